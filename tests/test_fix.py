@@ -11,6 +11,7 @@ from PIL import Image
 from support import contents, scratch, stripes, with_palette, write, write_pair, write_pairs
 
 from labelguard._colors import voc_color
+from labelguard._repair.staging import staged
 
 VOC = np.array([voc_color(i) for i in range(256)], "uint8")
 FIX = ("fix", "data", "--n-classes", 2)
@@ -192,3 +193,29 @@ def test_a_label_that_cannot_be_copied_still_fails(project):
     os.symlink("gone.png", "data/masks/s9.png")
     result = project.run(*FIX, "--out", "out")
     assert result.status == 1 and "broken link" in result.out
+
+
+@pytest.mark.parametrize(("out", "mine"), [("", "s0.png"), (" ", "s0.png"), ("new/../keep", "keep/s0.png")])
+def test_no_spelling_of_out_writes_over_a_file(project, out, mine):
+    write("data/s0.png", stripes([0, 255]))
+    write(mine, "mine")
+    before = contents(".")
+    assert project.run("fix", "data", "--n-classes", 2, "--out", out).status == 2
+    assert contents(".") == before
+
+
+def test_a_tilde_in_out_is_the_home_folder(project, monkeypatch):
+    monkeypatch.setenv("HOME", str(project.root / "home"))
+    write("data/s0.png", stripes([0, 255]))
+    assert project.run("fix", "data", "--n-classes", 2, "--out=~/fixed").status == 0
+    assert sorted(contents("home")) == ["home/fixed/labelguard-fix.json", "home/fixed/s0.png"]
+    assert project.run("fix", "data", "--n-classes", 2, "--out=~/fixed").status == 2
+
+
+def test_a_file_that_appears_in_out_while_fix_runs_is_kept(project):
+    target = project.root / "out"
+    target.mkdir()
+    with pytest.raises(FileExistsError), staged(target) as folder:
+        write(folder / "a.png", "new")
+        write("out/a.png", "mine")
+    assert contents("out") == {"out/a.png": b"mine"}

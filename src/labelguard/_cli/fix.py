@@ -28,14 +28,14 @@ def fix(path: str | None, out: str | None, maps: tuple[str, ...], color: str, **
     from labelguard._collect import collect
     from labelguard._repair.carry_out import carry_out
     from labelguard._repair.plan import make_plan, parse_mapping
-    from labelguard._repair.staging import check_destination
+    from labelguard._repair.staging import destination
     from labelguard._report import text
     from labelguard._report.plan import render_changes, render_next_steps, render_plan
 
     paint = painter(color)
     source, options = source_from([path] if path else [], flags), options_from(flags)
     if out is not None:
-        check_destination(out, source.paths)
+        destination(out, source.paths)
     survey = collect(source, options)
     mapping = parse_mapping(maps, of_names=survey.config.label_format == "voc-xml")
     plan = make_plan(survey, mapping, source.commands)

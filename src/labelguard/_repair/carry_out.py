@@ -19,7 +19,7 @@ from labelguard._measure.meter import Options
 from labelguard._measure.request import Unreadable
 from labelguard._measure.workers import HEAVY_BUDGET
 from labelguard._repair.plan import Job, Plan
-from labelguard._repair.staging import MANIFEST, check_destination, staged
+from labelguard._repair.staging import MANIFEST, destination, staged
 from labelguard._repair.writers import writer_for
 from labelguard._report.json import dump
 from labelguard._results import Report
@@ -38,11 +38,11 @@ def carry_out(plan: Plan, source: Source, out: str, options: Options) -> Report:
     folders = {
         posixpath.dirname(path) for path in (*(job.label.path for job in plan.jobs), *plan.survey.images)
     }
-    check_destination(out, [*dataset.roots, *sorted(folders - {""})])
+    target = destination(out, [*dataset.roots, *sorted(folders - {""})])
     largest = max((math.prod(job.change.facts.shape) for job in plan.jobs if job.change), default=1)
     lanes = max(1, min(options.jobs or default_jobs(), HEAVY_BUDGET // (_BYTES_PER_PIXEL * largest)))
     try:
-        with staged(out) as folder, options.progress("writing", len(plan.jobs)) as advance:
+        with staged(target) as folder, options.progress("writing", len(plan.jobs)) as advance:
             pool = ThreadPoolExecutor(lanes)
             try:
                 written = []
