@@ -1,11 +1,14 @@
 import os
+import shutil
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
-from support import contents, found, stripes, write, write_pair, write_pairs
+from support import contents, found, python, stripes, write, write_pair, write_pairs
 
+import labelguard
 from labelguard import scan
 from labelguard._measure import cache
 
@@ -120,3 +123,14 @@ def test_a_huge_folder_is_kept_in_parts(monkeypatch):
     write("data/masks/s2.bmp", stripes([0, 1, 4]))
     report = scan("data", n_classes=3)
     assert found(report) == [("out-of-range", "s2.bmp")] and report.summary.cached == 3
+
+
+def test_the_version_of_the_cache_covers_every_package(project):
+    shutil.copytree(Path(labelguard.__file__).parent, "copy/labelguard")
+    source = "from labelguard._measure.recall import readers_version; print(readers_version())"
+    versions = {python(source, cwd="copy")}
+    for package in ("_config", "_storage"):
+        with open(f"copy/labelguard/{package}/__init__.py", "a") as file:
+            file.write("# changed\n")
+        versions.add(python(source, cwd="copy"))
+    assert len(versions) == 3

@@ -5,7 +5,6 @@ import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache as once
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -33,10 +32,14 @@ class _Shelf(NamedTuple):
 
 @once
 def readers_version() -> str:
-    """Changes with the code that measures, also between two commits of one release."""
+    """Return a version that changes with any code of the package, also between two commits of one release."""
     checksum = 0
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
-        checksum = zlib.crc32(source.read_bytes(), checksum)
+    for folder, subfolders, names in os.walk(os.path.dirname(os.path.dirname(__file__))):
+        subfolders[:] = sorted(name for name in subfolders if name != "__pycache__")
+        for name in sorted(names):
+            if name.endswith((".py", ".c")):
+                with open(os.path.join(folder, name), "rb", buffering=0) as source:
+                    checksum = zlib.crc32(source.read(), checksum)
     return f"{VERSION}+{checksum:08x}"
 
 
