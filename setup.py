@@ -13,8 +13,8 @@ setup(
     package_data={"": ["py.typed", "*.pyi", "*.yaml", "templates/*"]},
     ext_modules=[
         Extension(
-            "labelguard._measure._unfilter",
-            ["src/labelguard/_measure/_unfilter.c"],
+            "labelguard._rasters._unfilter",
+            ["src/labelguard/_rasters/_unfilter.c"],
             define_macros=[("Py_LIMITED_API", "0x030A0000")] if STABLE_ABI else [],
             py_limited_api=STABLE_ABI,
             optional=True,

@@ -9,8 +9,8 @@ import zlib
 import atheris
 
 with atheris.instrument_imports(include=["labelguard"]):
-    from labelguard._measure.readers import png, png_fast
-    from labelguard._measure.request import Request, TooLarge, Unreadable
+    from labelguard._model.request import Request, TooLarge, Unreadable
+    from labelguard._rasters.readers import png, png_fast
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 KINDS = [(0, 1), (0, 2), (0, 4), (0, 8), (0, 16), (3, 1), (3, 2), (3, 4), (3, 8), (2, 8), (4, 8), (6, 8)]

@@ -6,7 +6,7 @@ checkout=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp -r "$checkout/src/labelguard" "$work/"
-extension=$work/labelguard/_measure/_unfilter
+extension=$work/labelguard/_rasters/_unfilter
 rm -f "$extension".*.so
 clang -shared -fPIC -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
     -I"$(python -c 'import sysconfig; print(sysconfig.get_path("include"))')" "$extension.c" -o "$extension.abi3.so"

@@ -4,7 +4,7 @@ import numpy as np
 from support import chunk, raw_png
 
 from labelguard._measure.files import measure_file
-from labelguard._measure.request import Request
+from labelguard._model.request import Request
 from labelguard._storage import LocalStore
 
 # Color type, bit depth.

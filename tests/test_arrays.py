@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from support import counts, found, python, scratch, stripes, write, write_photo
 
 from labelguard import scan
-from labelguard._measure.readers import flat, tiff_tifffile
+from labelguard._rasters.readers import flat, tiff_tifffile
 
 DTYPES = ("uint8", "int8", "int16", "uint16", "int32", "uint32", "int64", "float32", "float64")
 
@@ -158,7 +158,7 @@ def test_a_tiff_is_read_whole_with_tifffile_and_never_half_without(kind, monkeyp
     array, options = TIFFS[kind]
     tifffile.imwrite(write("data/a.tif", b""), array, **options)
     assert offenders(scan("data", n_classes=2)) == expected(array, 2)
-    monkeypatch.setattr("labelguard._measure.readers.tiff.with_tifffile", lambda: None)
+    monkeypatch.setattr("labelguard._rasters.readers.tiff.with_tifffile", lambda: None)
     report = scan("data", n_classes=2, jobs=1, cache=False)
     assert offenders(report) == expected(array, 2) or "pip install tifffile" in report.findings[0].message
 

@@ -44,7 +44,7 @@ def test_settings_that_change_facts_miss(setting):
 
 def test_other_reader_code_misses(monkeypatch):
     cached()
-    monkeypatch.setattr("labelguard._measure.recall.readers_version", lambda: "other")
+    monkeypatch.setattr("labelguard._measure.cached_facts.readers_version", lambda: "other")
     assert cached() == 0
 
 
@@ -116,9 +116,9 @@ def test_the_entries_used_longest_ago_go_first(monkeypatch):
 
 
 def test_a_huge_folder_is_kept_in_parts(monkeypatch):
-    for module in ("recall", "workers"):
+    for module in ("cached_facts", "workers"):
         monkeypatch.setattr(f"labelguard._measure.{module}.MANY_FILES", 3)
-    monkeypatch.setattr("labelguard._measure.recall._BYTES_AT_ONCE", 200)
+    monkeypatch.setattr("labelguard._measure.cached_facts._BYTES_AT_ONCE", 200)
     assert [cached(), cached()] == [0, 4]
     write("data/masks/s2.bmp", stripes([0, 1, 4]))
     report = scan("data", n_classes=3)
@@ -127,7 +127,7 @@ def test_a_huge_folder_is_kept_in_parts(monkeypatch):
 
 def test_the_version_of_the_cache_covers_every_package(project):
     shutil.copytree(Path(labelguard.__file__).parent, "copy/labelguard")
-    source = "from labelguard._measure.recall import readers_version; print(readers_version())"
+    source = "from labelguard._measure.cached_facts import readers_version; print(readers_version())"
     versions = {python(source, cwd="copy")}
     for package in ("_config", "_storage"):
         with open(f"copy/labelguard/{package}/__init__.py", "a") as file:

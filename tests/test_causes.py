@@ -8,7 +8,7 @@ from PIL import Image, ImageFilter
 from support import scratch, stripes, with_palette, write, write_pair, write_pairs
 
 from labelguard import scan
-from labelguard._colors import voc_color
+from labelguard._model.colors import voc_color
 
 VOC = [voc_color(i) for i in range(256)]
 RAW_CITYSCAPES = [0, 7, 8, 11, 21, 23, 24, 26, 33]

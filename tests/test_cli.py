@@ -82,7 +82,7 @@ def test_what_cannot_run_exits_2_on_standard_error(project, arguments):
 
 
 def test_an_internal_fault_is_exit_2_without_a_traceback():
-    source = "import labelguard._source as s, labelguard._cli as c; s.open_source = None; c.main()"
+    source = "import labelguard._pipeline.source as s, labelguard._cli as c; s.open_source = None; c.main()"
     done = subprocess.run([sys.executable, "-c", source, *SCAN], capture_output=True, text=True, check=False)
     assert done.returncode == 2 and "This is a bug" in done.stderr and "Traceback" not in done.stderr
 

@@ -11,10 +11,10 @@ import pytest
 from support import COMMAND, FAULTY_DATASETS, found, need, stripes, write_faulty_masks, write_pairs
 
 from labelguard import ScanError, scan
+from labelguard._commands.scan import Task, run_scan
 from labelguard._measure import cluster
 from labelguard._measure.meter import Options
-from labelguard._scan import Task, run_scan
-from labelguard._source import open_source
+from labelguard._pipeline.source import open_source
 
 distributed = need("distributed")
 

@@ -8,7 +8,7 @@ from PIL import Image
 from support import need, with_palette, write
 
 from labelguard._measure.files import measure_file
-from labelguard._measure.request import Request
+from labelguard._model.request import Request
 from labelguard._storage import LocalStore
 
 STORAGE = {
@@ -99,6 +99,6 @@ def test_opencv_applies_a_masks_orientation(orientation, extension):
 
 
 def test_counting_in_several_blocks(monkeypatch):
-    monkeypatch.setattr("labelguard._measure.raster.BLOCK_PIXELS", 100)
+    monkeypatch.setattr("labelguard._rasters.raster.BLOCK_PIXELS", 100)
     path = save("int32", "tif", seed=2, run=7)
     assert measured(path, "raw") == plain(np.array(Image.open(path)))

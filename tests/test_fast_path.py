@@ -10,10 +10,10 @@ from pngs import KINDS, by_both_decoders, make_png
 from support import chunk, need, raw_png, stripes, write, write_pairs
 
 from labelguard import scan
-from labelguard._measure.facts import Failure, MaskFacts
-from labelguard._measure.readers import png_chunks, png_fast
+from labelguard._model.facts import Failure, MaskFacts
+from labelguard._rasters.readers import png_chunks, png_fast
 
-unfilter = need("labelguard._measure._unfilter")
+unfilter = need("labelguard._rasters._unfilter")
 
 pngs = st.builds(
     lambda seed, kind, *rest: make_png(seed, *kind, *rest),
@@ -36,7 +36,7 @@ def test_every_filter_width_and_kind(png, read_as):
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_fast_path_is_really_taken(kind, monkeypatch):
     write("data/m.png", make_png(0, *kind, 33, 9, 5))
-    monkeypatch.delattr("labelguard._measure.readers.png._decode")
+    monkeypatch.delattr("labelguard._rasters.readers.png._decode")
     assert scan("data", n_classes=2).summary.labels == 1
 
 

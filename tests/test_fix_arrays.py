@@ -69,7 +69,7 @@ def test_scaled_nifti_values_are_rounded_and_the_header_stays(project):
 @pytest.mark.parametrize("library", ["tifffile", "Pillow"])
 def test_georeferencing_stays_and_the_nodata_tag_follows(project, library, monkeypatch):
     if library == "Pillow":
-        monkeypatch.setattr("labelguard._repair.writers.tiff.with_tifffile", lambda: None)
+        monkeypatch.setattr("labelguard._rasters.writers.tiff.with_tifffile", lambda: None)
     options = {"extratags": geo_tags(nodata=-9999), "tile": (16, 16), "resolution": (5, 7)}
     tifffile.imwrite(write("data/a.tif", b""), stripes([0, 1, -9999], "int16"), **options)
     assert project.run(*FIX, 2, "--ignore-index", 255).status == 0

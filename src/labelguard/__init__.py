@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from labelguard._errors import LabelError, ScanError
-from labelguard._version import VERSION
+from labelguard._base.errors import LabelError, ScanError
+from labelguard._base.version import VERSION
 
 if TYPE_CHECKING:
-    from labelguard._api import scan
-    from labelguard._results import Cause, Finding, Report
+    from labelguard._commands.api import scan
+    from labelguard._model.results import Cause, Finding, Report
     from labelguard._runtime.values import check_target
 
 __version__ = VERSION
@@ -16,11 +16,11 @@ __all__ = ["Cause", "Finding", "LabelError", "Report", "ScanError", "__version__
 
 # Imported on first use, so that `labelguard --help` loads none of them.
 _LAZY = {
-    "scan": "_api",
+    "scan": "_commands.api",
     "check_target": "_runtime.values",
-    "Cause": "_results",
-    "Finding": "_results",
-    "Report": "_results",
+    "Cause": "_model.results",
+    "Finding": "_model.results",
+    "Report": "_model.results",
 }
 
 if not TYPE_CHECKING:

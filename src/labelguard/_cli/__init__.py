@@ -10,17 +10,17 @@ from typing import NoReturn
 
 import click
 
+from labelguard._base.errors import ScanError
+from labelguard._base.version import VERSION
 from labelguard._cli import fix, init, probe, reference, scan, stats, triage
 from labelguard._cli.console import complain
-from labelguard._errors import ScanError
-from labelguard._version import VERSION
 
 CANNOT_RUN, INTERRUPTED = 2, 130
 
 
 def _show_version(context: click.Context, option: click.Parameter, wanted: bool) -> None:
     if wanted:
-        from labelguard._measure.readers.png_fast import AVAILABLE
+        from labelguard._rasters.readers.png_fast import AVAILABLE
 
         path = "C fast path" if AVAILABLE else "Pillow only; the C extension was not built"
         click.echo(f"labelguard {VERSION} (PNG masks: {path})")

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
 
 if TYPE_CHECKING:
-    from labelguard._progress import Advance
+    from labelguard._base.progress import Advance
+    from labelguard._model.results import Report
     from labelguard._report.text import Paint
-    from labelguard._results import Report
 
 _COLORS = {"error": "red", "warning": "yellow", "good": "green", "label": "cyan"}
 
@@ -65,7 +65,7 @@ def emit_report(report: "Report", output_format: str, color: str) -> None:
 
 
 def complain(message: str, kind: str = "error") -> None:
-    from labelguard._wording import inert, printable
+    from labelguard._base.wording import inert, printable
 
     first, *rest = map(printable, message.split("\n"))
     click.echo("\n".join([f"{kind}: {first}", *map(inert, rest)]), err=True)

@@ -25,10 +25,10 @@ def fix(path: str | None, out: str | None, maps: tuple[str, ...], color: str, **
     """
     from PIL import Image
 
-    from labelguard._collect import collect
-    from labelguard._repair.carry_out import carry_out
-    from labelguard._repair.plan import make_plan, parse_mapping
-    from labelguard._repair.staging import destination
+    from labelguard._diagnose.plan import make_plan, parse_mapping
+    from labelguard._pipeline.collect import collect
+    from labelguard._pipeline.repair.carry_out import carry_out
+    from labelguard._pipeline.repair.staging import destination
     from labelguard._report import text
     from labelguard._report.plan import render_changes, render_next_steps, render_plan
 

@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
+from labelguard._base.errors import ScanError
 from labelguard._cli.console import emit
 from labelguard._cli.options import dataset_options, options_from, source_from
-from labelguard._errors import ScanError
 
 
 @click.command()
@@ -17,7 +17,7 @@ def init(path: str, **flags: Any) -> None:
     It is written to the working directory, and never over an existing one. Flags go into it as they are.
     """
     from labelguard._config.loading import FILE_NAME
-    from labelguard._draft import draft_config
+    from labelguard._pipeline.draft import draft_config
 
     if os.path.lexists(FILE_NAME):
         raise ScanError(f"{FILE_NAME} exists already. Edit it, or move it away first.")

@@ -8,7 +8,7 @@ import click
 if TYPE_CHECKING:
     from labelguard._config.nodes import Node
     from labelguard._measure.meter import Options
-    from labelguard._source import Source
+    from labelguard._pipeline.source import Source
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -68,7 +68,7 @@ def overrides_from(flags: dict[str, Any]) -> dict[str, "Node"]:
 
 
 def source_from(paths: Sequence[str], flags: dict[str, Any], *, search: bool = True) -> "Source":
-    from labelguard._source import open_source
+    from labelguard._pipeline.source import open_source
 
     _own_the_process()
     return open_source(paths, flags["config"], overrides_from(flags), search=search)

@@ -50,10 +50,10 @@ def probe(
     \b
       labelguard probe train:make_dataset --n-classes 19 --ignore-index 255
     """
-    from labelguard import _probe
-    from labelguard._probe.factory import load
-    from labelguard._probe.samples import Samples
-    from labelguard._source import open_source
+    from labelguard._pipeline import probe as _probe
+    from labelguard._pipeline.probe.factory import load
+    from labelguard._pipeline.probe.samples import Samples
+    from labelguard._pipeline.source import open_source
 
     source = open_source([], flags["config"], overrides_from(flags))
     config = _probe.as_loaded(source.config)

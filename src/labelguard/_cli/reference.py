@@ -2,17 +2,17 @@
 
 import click
 
+from labelguard._base.errors import ScanError
 from labelguard._cli.console import emit
-from labelguard._errors import ScanError
 
 
 @click.command()
 @click.argument("name", required=False)
 def rules(name: str | None) -> None:
     """List the rules, or explain one."""
+    from labelguard._base.wording import did_you_mean
     from labelguard._report.manual import manual, overview
     from labelguard._rules import RULES
-    from labelguard._wording import did_you_mean
 
     if name is not None and name not in RULES:
         raise ScanError(

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from labelguard._base.errors import ScanError
 from labelguard._cli.console import complain, emit_report
 from labelguard._cli.options import color_option, dataset_options, options_from, source_from
-from labelguard._errors import ScanError
 from labelguard._report import FORMATS, render
 
 if TYPE_CHECKING:
-    from labelguard._results import Report
+    from labelguard._model.results import Report
 
 _SLOW_SECONDS = 5
 
@@ -55,8 +55,8 @@ def scan(
       labelguard scan data/ --config cityscapes.yaml
       labelguard scan data/ --n-classes 2 --report html=report.html
     """
-    from labelguard._outfile import write_atomically
-    from labelguard._scan import Task, run_scan
+    from labelguard._commands.scan import Task, run_scan
+    from labelguard._pipeline.outfile import write_atomically
 
     baseline = flags["write_baseline"] or flags["baseline"]
     files = _report_files(
@@ -80,7 +80,7 @@ def scan(
 
 def _report_files(reports: tuple[str, ...], taken: list[str]) -> dict[str, str]:
     """The format of each file. A mistake here must show before the scan, not after it."""
-    from labelguard._outfile import check_writable
+    from labelguard._pipeline.outfile import check_writable
 
     files: dict[str, str] = {}
     for report in reports:
@@ -98,7 +98,7 @@ def _report_files(reports: tuple[str, ...], taken: list[str]) -> dict[str, str]:
 
 
 def _mention_missing_fast_path(report: "Report") -> None:
-    from labelguard._measure.readers.png_fast import AVAILABLE
+    from labelguard._rasters.readers.png_fast import AVAILABLE
 
     if not AVAILABLE and any("png" in place.lower() for place in report._inputs.labels):
         complain(

@@ -14,10 +14,10 @@ from labelguard._cli.options import color_option, dataset_options, format_option
 @color_option
 def stats(path: str | None, output_format: str, color: str, **flags: Any) -> int:
     """Show class frequencies for each split, and class weights."""
-    from labelguard._collect import collect
-    from labelguard._judge import build_report, find
+    from labelguard._pipeline.collect import collect
+    from labelguard._pipeline.judge import build_report, find
     from labelguard._report.stats import render_json, render_text
-    from labelguard._stats import compute_stats
+    from labelguard._survey.stats import compute_stats
 
     source = source_from([path] if path else [], flags)
     survey = collect(source, options_from(flags))

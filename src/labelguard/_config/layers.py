@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from labelguard._config.model import ClassInfo, Color, Config
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import listed
 from labelguard._config.nodes import Node
 from labelguard._config.schema import read_setting
-from labelguard._errors import ScanError
-from labelguard._wording import listed
+from labelguard._model.config import ClassInfo, Color, Config
 
 
 @dataclass

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from labelguard._base.errors import ScanError
 from labelguard._config import scalars
 from labelguard._config.layers import Layer, combine
-from labelguard._config.model import Config
 from labelguard._config.nodes import MAX_DEPTH, Node, parse_yaml
 from labelguard._config.presets import find_preset, preset_text, require_preset
 from labelguard._config.textfiles import beside, read_text
 from labelguard._config.trainers import USUAL_NAMES, find_trainer, trainer_layer
-from labelguard._errors import ScanError
+from labelguard._model.config import Config
 from labelguard._storage import Storage, Store, join
 
 FILE_NAME = "labelguard.yaml"

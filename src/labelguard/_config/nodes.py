@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from labelguard._errors import ScanError
-from labelguard._wording import printable
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import printable
 
 MAX_BYTES = 8 << 20
 MAX_DEPTH = 32

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from labelguard._base.errors import ScanError
 from labelguard._config.nodes import Node, from_python, parse_yaml, yaml_scalar
 from labelguard._config.schema import PATH_KEYS
-from labelguard._errors import ScanError
 
 OWN_FLAGS = ("n_classes", "ignore_index", "labels", "images", "read_as", "label_format")
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from labelguard._errors import ScanError
-from labelguard._wording import did_you_mean
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import did_you_mean
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 

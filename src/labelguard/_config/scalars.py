@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Collection
 from typing import NoReturn
 
-from labelguard._config.model import Color
+from labelguard._base.wording import did_you_mean
 from labelguard._config.nodes import Node
-from labelguard._wording import did_you_mean
+from labelguard._model.config import Color
 
 _TRUE = ("true", "yes", "on", "1")
 _FALSE = ("false", "no", "off", "0")

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, get_args
 
+from labelguard._base.wording import did_you_mean
 from labelguard._config import scalars
-from labelguard._config.model import ClassInfo, Color, ReadAs
 from labelguard._config.nodes import Node
-from labelguard._wording import did_you_mean
+from labelguard._model.config import ClassInfo, Color, ReadAs
 
 MAX_CLASSES = 1_000_000
 LABEL_FORMATS = ("masks", "yolo", "coco", "voc-xml")

@@ -3,10 +3,10 @@
 import os
 import posixpath
 
+from labelguard._base.errors import ScanError
+from labelguard._base.text import decode_text
 from labelguard._config.nodes import MAX_BYTES
-from labelguard._errors import ScanError
 from labelguard._storage import FileProblem, Store, join, read_limited
-from labelguard._textfile import decode_text
 
 
 def read_text(store: Store, file: str) -> str:

@@ -6,10 +6,10 @@ A wrong cause is worse than none, so each cause speaks only on strong evidence.
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 
-from labelguard._commands import Commands
-from labelguard._config.value_map import Value
+from labelguard._config.command_lines import Commands
 from labelguard._diagnose.evidence import VALUE_RULES, Evidence
-from labelguard._results import Cause, Finding
+from labelguard._model.results import Cause, Finding
+from labelguard._model.value_map import Value
 from labelguard._survey import Survey
 
 # Each takes what it explains out of the evidence, so the more specific ones come first.

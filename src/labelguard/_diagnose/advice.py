@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from labelguard._config.value_map import Value
+from labelguard._base.wording import inflected
 from labelguard._diagnose.evidence import Case, Evidence, files
-from labelguard._wording import inflected
+from labelguard._model.value_map import Value
 
 CRASH = "The loss crashes on them."
 

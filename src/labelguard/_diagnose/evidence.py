@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from labelguard._commands import Commands
-from labelguard._config.value_map import UNDECLARED, Fate, Value
-from labelguard._measure.facts import LabelFacts
-from labelguard._results import Cause
+from labelguard._config.command_lines import Commands
+from labelguard._model.facts import LabelFacts
+from labelguard._model.results import Cause
+from labelguard._model.value_map import UNDECLARED, Fate, Value
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group
 

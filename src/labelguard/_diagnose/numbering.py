@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from labelguard._config.value_map import Fate, Value, color_table, pack
 from labelguard._diagnose.evidence import Case, Evidence, holders, pool, wrong_values
+from labelguard._model.value_map import Fate, Value, color_table, pack
 
 VOID_NAMES = frozenset(["void", "ignore", "ignored", "unlabeled", "unlabelled", "nodata"])
 

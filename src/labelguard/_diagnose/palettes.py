@@ -1,8 +1,8 @@
 """The colors that classes may have: those that the config declares, and PASCAL VOC's."""
 
-from labelguard._colors import voc_color
-from labelguard._config.value_map import Fate, color_table, pack
 from labelguard._diagnose.evidence import Evidence
+from labelguard._model.colors import voc_color
+from labelguard._model.value_map import Fate, color_table, pack
 
 _VOC_VOID = 255
 

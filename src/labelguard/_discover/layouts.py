@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from os.path import commonprefix
 
-from labelguard._config.model import Config
+from labelguard._base.errors import ScanError
 from labelguard._discover.folders import Folder, Role, read_folders, read_segment, split_of
 from labelguard._discover.names import PHOTO_EXTENSIONS, core, marks_a_label, split_extension
 from labelguard._discover.pairing import Member, pair
 from labelguard._discover.siblings import choose_kind
 from labelguard._discover.tree import Files, subtract
-from labelguard._errors import ScanError
+from labelguard._model.config import Config
 
 
 class Layout:

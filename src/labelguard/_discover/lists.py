@@ -6,15 +6,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from labelguard._config.model import Config
-from labelguard._discover.dataset import Dataset, Label, LoneImage, MissingFile
+from labelguard._base.errors import ScanError
+from labelguard._base.text import decode_text
 from labelguard._discover.folders import split_of
 from labelguard._discover.names import SAMPLE_EXTENSIONS, core, split_extension, stem_of
 from labelguard._discover.patterns import compile_pattern, is_pattern
 from labelguard._discover.tree import Tree, is_under
-from labelguard._errors import ScanError
+from labelguard._model.config import Config
+from labelguard._model.dataset import Dataset, Label, LoneImage, MissingFile
 from labelguard._storage import FileProblem, Store, join, read_limited
-from labelguard._textfile import decode_text
 
 MAX_BYTES = 512 << 20
 _HEADING = re.compile(r"(?:(?:image|img|mask|label|file|sample|name|path|id|stem|split)s?[\W_]*)+", re.I)

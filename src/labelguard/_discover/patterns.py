@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
 
 _TOKEN = re.compile(r"(\*\*/|/\*\*$|\*\*|\*|\?|\{[^{}/]*\})")
 _WILDCARDS = {"**/": "(?:.*/)?", "/**": "(?:/.*)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}

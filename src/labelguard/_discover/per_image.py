@@ -1,15 +1,15 @@
 """Pairs images with label files of another kind, one for each image."""
 
-from labelguard._config.model import Config
-from labelguard._discover.dataset import Dataset
 from labelguard._discover.describe import describe, describe_left_out
 from labelguard._discover.layouts import Layout
 from labelguard._discover.lists import apply_lists, find_lists
-from labelguard._discover.masks import assemble
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension, stem_of
 from labelguard._discover.pairing import pair
+from labelguard._discover.samples import assemble
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Files, Tree, subtract
+from labelguard._model.config import Config
+from labelguard._model.dataset import Dataset
 
 
 def chosen(tree: Tree, config: Config, candidates: Files) -> Files | None:

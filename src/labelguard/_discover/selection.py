@@ -3,16 +3,16 @@
 import posixpath
 from dataclasses import dataclass, field
 
-from labelguard._config.model import Config
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import did_you_mean, listed
 from labelguard._discover.folders import split_of
 from labelguard._discover.names import split_extension
 from labelguard._discover.pairing import Member
 from labelguard._discover.patterns import compile_pattern, is_pattern
 from labelguard._discover.tree import Files, Tree, is_under
-from labelguard._errors import ScanError
+from labelguard._model.config import Config
 from labelguard._storage import join
 from labelguard._storage.urls import require_plain
-from labelguard._wording import did_you_mean, listed
 
 
 @dataclass

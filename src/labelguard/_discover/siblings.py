@@ -2,9 +2,9 @@
 
 import re
 
-from labelguard._config.model import Config
 from labelguard._discover.names import split_extension
 from labelguard._discover.tree import Files
+from labelguard._model.config import Config
 
 # Best first.
 _ID_KINDS = (

@@ -4,14 +4,14 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 
-from labelguard._config.model import Config, Split, Trainer
-from labelguard._discover.dataset import Dataset, MissingFile
+from labelguard._base.wording import closest
 from labelguard._discover.folders import split_of
 from labelguard._discover.lists import read_lines
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.tree import Tree, is_under, walk
+from labelguard._model.config import Config, Split, Trainer
+from labelguard._model.dataset import Dataset, MissingFile
 from labelguard._storage import FileProblem, join
-from labelguard._wording import closest
 
 
 class Shelves:

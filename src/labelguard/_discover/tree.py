@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from labelguard._config.model import Config
+from labelguard._base.errors import ScanError
 from labelguard._discover.names import is_junk, split_extension
 from labelguard._discover.patterns import excluder
-from labelguard._errors import ScanError
+from labelguard._model.config import Config
 from labelguard._storage import FileProblem, Store, join
 
 Files = dict[str, list[str]]

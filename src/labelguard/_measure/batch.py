@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import msgspec
 
-from labelguard._errors import ScanError
-from labelguard._measure.facts import Facts
-from labelguard._measure.request import Request
+from labelguard._base.errors import ScanError
+from labelguard._model.facts import Facts
+from labelguard._model.request import Request
 from labelguard._storage import Entry, Storage
 
 _decode_reply = msgspec.msgpack.Decoder(list[Facts] | str).decode

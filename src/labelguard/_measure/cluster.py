@@ -11,14 +11,14 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
+from labelguard._base.progress import Advance, unwatched
 from labelguard._measure.batch import Batch, read_reply
+from labelguard._measure.cached_facts import readers_version
 from labelguard._measure.cluster_task import fingerprint
-from labelguard._measure.facts import Facts, Failure
-from labelguard._measure.recall import readers_version
-from labelguard._measure.request import Request
 from labelguard._measure.workers import Workers
-from labelguard._progress import Advance, unwatched
+from labelguard._model.facts import Facts, Failure
+from labelguard._model.request import Request
 from labelguard._storage import Storage
 from labelguard._storage.urls import scrubbed
 
@@ -35,11 +35,11 @@ def _task() -> Callable[[str, int, bytes], bytes | str]:
     # A nested function travels as code: the scheduler needs no labelguard, and a worker can say what it has.
     def measure(version: str, files: int, batch: bytes) -> bytes | str:
         try:
-            from labelguard._measure import cluster_task, recall
+            from labelguard._measure import cached_facts, cluster_task
         except ImportError as error:
             return f"cannot import labelguard ({error})"
-        if recall.readers_version() != version:
-            return f"has labelguard {recall.readers_version()}"
+        if cached_facts.readers_version() != version:
+            return f"has labelguard {cached_facts.readers_version()}"
         return cluster_task.run(files, batch) if batch else b""
 
     return measure

@@ -9,12 +9,12 @@ from contextlib import closing, suppress
 
 import msgspec
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
+from labelguard._base.progress import unwatched
+from labelguard._base.wording import encodable
 from labelguard._measure.batch import Batch
 from labelguard._measure.workers import Workers
-from labelguard._progress import unwatched
 from labelguard._storage import Storage
-from labelguard._wording import encodable
 
 _thread = threading.local()
 

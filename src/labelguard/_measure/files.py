@@ -7,10 +7,10 @@ from functools import cache
 from importlib import import_module
 from typing import BinaryIO
 
-from labelguard._measure.detached import open_sample
-from labelguard._measure.facts import Facts, Failure, Heavy
-from labelguard._measure.readers import open_raster, reader_for
-from labelguard._measure.request import NeedsKey, NeedsRoom, Request, TooLarge, Unreadable
+from labelguard._model.facts import Facts, Failure, Heavy
+from labelguard._model.request import NeedsKey, NeedsRoom, Request, TooLarge, Unreadable
+from labelguard._rasters.detached import open_sample
+from labelguard._rasters.readers import open_raster, reader_for
 from labelguard._storage import FileProblem, PastLimit, Storage, Store
 
 # glibc hands freed memory back to the system until it has seen a block this large come and go.
@@ -27,7 +27,7 @@ def mask_values(file: BinaryIO, request: Request) -> Facts:
     if hasattr(reader, "measure_mask"):
         facts: Facts = reader.measure_mask(file, request)
         return facts
-    from labelguard._measure.masks import mask_facts
+    from labelguard._rasters.mask_facts import mask_facts
 
     return mask_facts(open_raster(file, request), request)
 
@@ -38,22 +38,20 @@ def image_header(file: BinaryIO, request: Request) -> Facts:
 
 # By the kind of request: a module here and its function, imported on first use.
 MEASUREMENTS = {
-    "masks": ("files", "mask_values"),
-    "image": ("files", "image_header"),
-    "yolo": ("boxes.yolo", "measure"),
-    "coco": ("boxes.coco", "measure"),
-    "voc-xml": ("boxes.voc", "measure"),
-    "pixels": ("deep", "image_pixels"),
-    "edges": ("deep", "mask_edges"),
+    "masks": ("_measure.files", "mask_values"),
+    "image": ("_measure.files", "image_header"),
+    "yolo": ("_formats.yolo.reading", "measure"),
+    "coco": ("_formats.coco.reading", "measure"),
+    "voc-xml": ("_formats.voc_xml.reading", "measure"),
+    "pixels": ("_rasters.deep", "image_pixels"),
+    "edges": ("_rasters.deep", "mask_edges"),
 }
 
 
 @cache
 def _measurement(kind: str) -> Callable[[BinaryIO, Request], Facts]:
     module, name = MEASUREMENTS[kind]
-    function: Callable[[BinaryIO, Request], Facts] = getattr(
-        import_module(f"labelguard._measure.{module}"), name
-    )
+    function: Callable[[BinaryIO, Request], Facts] = getattr(import_module(f"labelguard.{module}"), name)
     return function
 
 

@@ -12,13 +12,13 @@ from typing import IO
 
 import msgspec
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import encodable
 from labelguard._measure.batch import Batch, read_reply
-from labelguard._measure.facts import Facts
 from labelguard._measure.files import measure_files
-from labelguard._measure.request import Request
+from labelguard._model.facts import Facts
+from labelguard._model.request import Request
 from labelguard._storage import Storage
-from labelguard._wording import encodable
 
 _LENGTH = struct.Struct("<Q")
 _READY = b"labelguard helper\n"

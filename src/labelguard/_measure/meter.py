@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
+from labelguard._base.progress import Advance, Progress, silent
 from labelguard._measure.cpus import default_jobs
-from labelguard._measure.facts import Facts
-from labelguard._measure.request import Request
 from labelguard._measure.workers import Workers
-from labelguard._progress import Advance, Progress, silent
+from labelguard._model.facts import Facts
+from labelguard._model.request import Request
 from labelguard._storage import Storage
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Meter:
     def measure(self, paths: Sequence[str], request: Request, advance: Advance) -> list[Facts]:
         if self._cache is None or not paths:
             return self._read(paths, request, advance)
-        from labelguard._measure.recall import Recall
+        from labelguard._measure.cached_facts import Recall
 
         recall = Recall(self._cache, self._store, paths, request)
         known = recall.known()

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from labelguard._errors import ScanError
-from labelguard._measure.facts import MANY_FILES, Facts, Failure, Heavy, share_parts
+from labelguard._base.errors import ScanError
 from labelguard._measure.files import REQUESTS_IN_FLIGHT, measure_files
 from labelguard._measure.helper import Helper, HelperDied
-from labelguard._measure.request import Request
+from labelguard._model.facts import MANY_FILES, Facts, Failure, Heavy, share_parts
+from labelguard._model.request import Request
 from labelguard._storage import Storage
 
 HEAVY_BUDGET = 1 << 30

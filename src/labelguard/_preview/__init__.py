@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, zip_longest
 
-from labelguard._measure.facts import BoxFacts
-from labelguard._measure.request import TooLarge, Unreadable
+from labelguard._base.progress import Progress
+from labelguard._model.facts import BoxFacts
+from labelguard._model.request import TooLarge, Unreadable
+from labelguard._model.results import Finding, Preview
 from labelguard._preview.boxes import draw_boxes
 from labelguard._preview.masks import draw_mask
-from labelguard._progress import Progress
-from labelguard._results import Finding, Preview
 from labelguard._storage import FileProblem, Store
 from labelguard._survey import Survey
 

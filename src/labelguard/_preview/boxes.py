@@ -5,16 +5,16 @@ from importlib import import_module
 
 from PIL import Image, ImageDraw
 
-from labelguard._colors import class_color
-from labelguard._config.value_map import Fate
-from labelguard._discover.dataset import Label
-from labelguard._measure.boxes import Outline
-from labelguard._measure.facts import ROW_FLAG_BITS, BoxFacts
+from labelguard._formats.objects import Outline
 from labelguard._measure.files import MEASUREMENTS
-from labelguard._measure.readers.pillow import TURNS
-from labelguard._measure.request import Request
+from labelguard._model.colors import class_color
+from labelguard._model.dataset import Label
+from labelguard._model.facts import ROW_FLAG_BITS, BoxFacts
+from labelguard._model.request import Request
+from labelguard._model.results import Finding, Picture
+from labelguard._model.value_map import Fate
 from labelguard._preview.canvas import MARK, SIDE, fitted, photo, picture
-from labelguard._results import Finding, Picture
+from labelguard._rasters.readers.pillow import TURNS
 from labelguard._storage import Store
 from labelguard._survey import Survey
 
@@ -29,7 +29,7 @@ def draw_boxes(
     entries = [_image_entry(facts, finding, number) for number, finding in enumerate(findings)]
     request = Request.for_labels(survey.config, has_room=True)
     with store.open(label.path) as file:
-        reader = import_module(f"labelguard._measure.{MEASUREMENTS[request.kind][0]}")
+        reader = import_module(f"labelguard.{MEASUREMENTS[request.kind][0]}")
         outlines = reader.outlines(file, request, {entry[0] for entry in entries if entry})
     drawn: list[tuple[Picture, ...]] = []
     for entry, finding in zip(entries, findings):

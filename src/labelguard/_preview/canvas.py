@@ -10,13 +10,13 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from labelguard._measure.detached import open_sample
-from labelguard._measure.facts import LabelFacts
-from labelguard._measure.raster import Array, Raster
-from labelguard._measure.readers import open_raster
-from labelguard._measure.request import Request, TooLarge, Unreadable
-from labelguard._results import Picture
-from labelguard._shapes import is_mirrored
+from labelguard._model.facts import LabelFacts
+from labelguard._model.request import Request, TooLarge, Unreadable
+from labelguard._model.results import Picture
+from labelguard._model.shapes import is_mirrored
+from labelguard._rasters.detached import open_sample
+from labelguard._rasters.raster import Array, Raster
+from labelguard._rasters.readers import open_raster
 from labelguard._storage import FileProblem, Store
 
 SIDE = 480

@@ -3,23 +3,23 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from labelguard._colors import Color, class_color
-from labelguard._config.value_map import Fate, Value
-from labelguard._discover.dataset import Label
-from labelguard._measure.decoders import decoder_for
-from labelguard._measure.detached import open_sample
-from labelguard._measure.facts import LabelFacts
-from labelguard._measure.histogram import packed_colors, plain_values
-from labelguard._measure.raster import Array, Raster
-from labelguard._measure.readers import open_raster
-from labelguard._measure.request import Request
+from labelguard._base.wording import position
+from labelguard._model.colors import Color, class_color
+from labelguard._model.dataset import Label
+from labelguard._model.facts import LabelFacts
+from labelguard._model.request import Request
+from labelguard._model.results import Finding, Picture
+from labelguard._model.shapes import can_be_color
+from labelguard._model.value_map import Fate, Value
 from labelguard._preview import canvas
 from labelguard._preview.canvas import MARK, Plane, fitted, in_plane, picture
-from labelguard._results import Finding, Picture
-from labelguard._shapes import can_be_color
+from labelguard._rasters.decoders import decoder_for
+from labelguard._rasters.detached import open_sample
+from labelguard._rasters.histogram import packed_colors, plain_values
+from labelguard._rasters.raster import Array, Raster
+from labelguard._rasters.readers import open_raster
 from labelguard._storage import Store
 from labelguard._survey import Survey
-from labelguard._wording import position
 
 _IGNORED = (0, 0, 0)
 _ZOOM_RADIUS, _ZOOM_FACTOR = 10, 9

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from labelguard._results import Report
+    from labelguard._model.results import Report
 
 # Each names a module here with a `render(report) -> str`.
 FORMATS = ("text", "json", "files", "github", "gitlab", "html", "junit", "markdown", "sarif")

@@ -1,7 +1,7 @@
 """The paths that have errors, one on each line, for a script to exclude."""
 
-from labelguard._results import Report
-from labelguard._wording import inert, printable
+from labelguard._base.wording import inert, printable
+from labelguard._model.results import Report
 
 
 def render(report: Report) -> str:

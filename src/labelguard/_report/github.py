@@ -4,11 +4,11 @@ import os
 from collections import Counter
 from itertools import chain, zip_longest
 
+from labelguard._base.wording import printable
+from labelguard._model.results import Report
 from labelguard._report import text
 from labelguard._report.identity import with_cause
 from labelguard._report.sections import sections
-from labelguard._results import Report
-from labelguard._wording import printable
 
 # GitHub shows ten of each level for a step, and drops the rest.
 _PER_LEVEL = 10

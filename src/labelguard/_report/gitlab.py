@@ -1,9 +1,9 @@
 """GitLab's Code Quality report."""
 
+from labelguard._base.json_text import encode
+from labelguard._base.wording import printable
+from labelguard._model.results import Report
 from labelguard._report.identity import fingerprinted, with_cause
-from labelguard._report.json import encode
-from labelguard._results import Report
-from labelguard._wording import printable
 
 
 def render(report: Report) -> str:

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from labelguard._colors import class_color
+from labelguard._base.version import VERSION
+from labelguard._base.wording import printable
+from labelguard._model.colors import class_color
+from labelguard._model.results import Finding, Report, locate
 from labelguard._report.sections import sections, verdict
-from labelguard._results import Finding, Report, locate
-from labelguard._version import VERSION
-from labelguard._wording import printable
 
 _FIRST_ROWS = 100
 _CHARTED_CLASSES = 200

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator
 
-from labelguard._results import Finding, Report
+from labelguard._model.results import Finding, Report
 
 
 def fingerprinted(report: Report) -> Iterator[tuple[Finding, str]]:

@@ -1,18 +1,11 @@
 """The report for programs. Its fields are a promise: later releases only add to them."""
 
-import re
-from collections.abc import Mapping
 from dataclasses import asdict
 
-import msgspec
-
-from labelguard._results import Finding, Report, ValueCount
-from labelguard._wording import LOG_COMMAND, encodable
+from labelguard._base.json_text import dump
+from labelguard._model.results import Finding, Report, ValueCount
 
 VERSION = 1
-
-# JSON allows these as they are, but terminals act on them.
-_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|" + LOG_COMMAND)
 
 
 def opening(report: Report) -> dict[str, object]:
@@ -65,33 +58,3 @@ def _value(entry: ValueCount) -> dict[str, object]:
     if stored is None:
         return {"value": value, "count": count, "first": first}
     return {"value": value, "stored": stored, "count": count, "first": first}
-
-
-def dump(document: Mapping[str, object]) -> str:
-    """One line for each entry of a top-level list, which suits grep and diff."""
-    fields = []
-    for key, value in document.items():
-        if isinstance(value, list) and value:
-            fields.append(f'  "{key}": [\n    ' + ",\n    ".join(map(encode, value)) + "\n  ]")
-        else:
-            fields.append(f'  "{key}": {encode(value)}')
-    return "{\n" + ",\n".join(fields) + "\n}\n"
-
-
-def encode(value: object) -> str:
-    try:
-        text = msgspec.json.encode(value).decode()
-    except UnicodeEncodeError:
-        text = msgspec.json.encode(_spelled_out(value)).decode()
-    if text.isascii() and "\x7f" not in text and "##" not in text:
-        return text
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match.group()):04x}", text)
-
-
-def _spelled_out(value: object) -> object:
-    """With the undecodable bytes of file names as `\\xff`."""
-    if isinstance(value, str):
-        return encodable(value)
-    if isinstance(value, dict):
-        return {_spelled_out(key): _spelled_out(item) for key, item in value.items()}
-    return [_spelled_out(item) for item in value] if isinstance(value, list | tuple) else value

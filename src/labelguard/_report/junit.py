@@ -3,11 +3,11 @@
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from labelguard._base.wording import printable
+from labelguard._model.results import Report, locate
 from labelguard._report.identity import with_cause
 from labelguard._report.sections import verdict
-from labelguard._results import Report, locate
 from labelguard._rules import RULES
-from labelguard._wording import printable
 
 
 def render(report: Report) -> str:

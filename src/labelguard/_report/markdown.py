@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from labelguard._base.wording import inflected, printable
+from labelguard._model.results import Report
 from labelguard._report.sections import sections, verdict
 from labelguard._report.text import describe, examples, explanation, plain
-from labelguard._results import Report
-from labelguard._wording import inflected, printable
 
 _EXAMPLES = 20
 # With these, even every rule at once stays below the 1 MiB of a GitHub job summary.

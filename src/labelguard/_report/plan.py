@@ -4,12 +4,12 @@ import os
 import shlex
 from collections import Counter
 
-from labelguard._config.value_map import Value, unpack
-from labelguard._judge import describe_inputs
-from labelguard._repair.plan import Plan
-from labelguard._repair.staging import MANIFEST
+from labelguard._base.wording import counted, inflected, listed, printable, spelled
+from labelguard._diagnose.plan import Plan
+from labelguard._model.change import MANIFEST
+from labelguard._model.value_map import Value, unpack
 from labelguard._report.text import Paint, describe, labelled
-from labelguard._wording import counted, inflected, listed, printable, spelled
+from labelguard._survey.inputs import describe_inputs
 
 
 def render_changes(plan: Plan, paint: Paint) -> str:

@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
+from labelguard._base.json_text import encode
+from labelguard._base.version import VERSION
+from labelguard._base.wording import printable
+from labelguard._model.results import Finding, Report
 from labelguard._report.identity import fingerprinted, with_cause
-from labelguard._report.json import encode
-from labelguard._results import Finding, Report
 from labelguard._rules import RULES
-from labelguard._version import VERSION
-from labelguard._wording import printable
 
 MAX_RESULTS = 25_000
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from labelguard._results import Cause, Finding, Report, Severity, locate
+from labelguard._base.wording import counted, inflected
+from labelguard._model.results import Cause, Finding, Report, Severity, locate
 from labelguard._rules import RULES
 from labelguard._rules.base import Rule
-from labelguard._wording import counted, inflected
 
 
 @dataclass

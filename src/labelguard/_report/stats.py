@@ -2,12 +2,13 @@
 
 from dataclasses import asdict
 
-from labelguard._report.json import dump, opening
+from labelguard._base.json_text import dump
+from labelguard._base.wording import listed, printable
+from labelguard._model.results import Report
+from labelguard._report.json import opening
 from labelguard._report.sections import verdict
 from labelguard._report.text import Paint, describe
-from labelguard._results import Report
-from labelguard._stats import Frequencies, Stats
-from labelguard._wording import listed, printable
+from labelguard._survey.stats import Frequencies, Stats
 
 _BAR_CELLS = 24
 _NAME_WIDTH = 24

@@ -3,10 +3,10 @@
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
+from labelguard._base.wording import inert, listed, printable
+from labelguard._model.results import Finding, Inputs, Report, locate
 from labelguard._report.sections import Section, sections, verdict
-from labelguard._results import Finding, Inputs, Report, locate
 from labelguard._rules.offenders import quote
-from labelguard._wording import inert, listed, printable
 
 Paint = Callable[[str, str], str]
 """Takes text and its role: error, warning, good, label or dim."""

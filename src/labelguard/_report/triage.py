@@ -1,9 +1,10 @@
 """The output of `labelguard triage`."""
 
-from labelguard._report.json import VERSION, dump
+from labelguard._base.json_text import dump
+from labelguard._base.wording import printable
+from labelguard._report.json import VERSION
 from labelguard._report.text import Paint, labelled
 from labelguard._triage import Triage
-from labelguard._wording import printable
 
 
 def render_json(result: Triage) -> str:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from labelguard._config.value_map import Fate
 from labelguard._discover.lists import is_unlabeled
+from labelguard._model.value_map import Fate
 from labelguard._rules.base import Problem, Rule
 from labelguard._survey import Survey
 

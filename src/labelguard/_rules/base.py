@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from labelguard._results import Severity, ValueCount
+from labelguard._model.results import Severity, ValueCount
 from labelguard._survey import Survey
 
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from labelguard._measure.facts import EdgeFacts
+from labelguard._model.facts import EdgeFacts
 from labelguard._rules.base import Problem, Rule
 from labelguard._survey import Survey
 

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
+from labelguard._base.wording import inflected
 from labelguard._rules.base import Problem, Rule
 from labelguard._survey import Survey
 from labelguard._survey.remapping import find_double_remap
-from labelguard._wording import inflected
 
 
 def check(survey: Survey) -> Iterator[Problem]:

@@ -2,7 +2,7 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from labelguard._measure.facts import Grid
+from labelguard._model.facts import Grid
 from labelguard._rules.base import Problem, Rule
 from labelguard._survey import Survey
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
+from labelguard._base.wording import counted, listed
 from labelguard._rules.base import Problem, Rule
 from labelguard._survey import Survey
-from labelguard._wording import counted, listed
 
 
 def check(survey: Survey) -> Iterator[Problem]:

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from labelguard._base.wording import dimensions
+from labelguard._model.shapes import VOLUMES, squeezed
 from labelguard._rules.base import Problem, Rule
 from labelguard._rules.objects import flaws_of, trainer_faults
-from labelguard._shapes import VOLUMES, squeezed
 from labelguard._survey import Survey
-from labelguard._wording import dimensions
 
 
 def check(survey: Survey) -> Iterator[Problem]:

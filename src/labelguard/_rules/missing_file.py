@@ -1,11 +1,11 @@
 import math
 from collections.abc import Iterator
 
+from labelguard._base.wording import counted
 from labelguard._discover.names import split_channel, split_extension
 from labelguard._rules.base import Problem, Rule
 from labelguard._rules.objects import flaws_of, trainer_faults
 from labelguard._survey import Survey
-from labelguard._wording import counted
 
 
 def check(survey: Survey) -> Iterator[Problem]:

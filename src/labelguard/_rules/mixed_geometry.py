@@ -1,7 +1,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from labelguard._measure.facts import MALFORMED, POLYGON
+from labelguard._model.facts import MALFORMED, POLYGON
 from labelguard._rules.base import Problem, Rule
 from labelguard._rules.objects import object_problem
 from labelguard._survey import Survey

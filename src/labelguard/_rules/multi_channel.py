@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from labelguard._measure.facts import LabelFacts
+from labelguard._base.wording import counted, dimensions
+from labelguard._model.facts import LabelFacts
+from labelguard._model.shapes import WITH_BANDS
 from labelguard._rules.base import Problem, Rule
-from labelguard._shapes import WITH_BANDS
 from labelguard._survey import Survey
-from labelguard._wording import counted, dimensions
 
 _KINDS = {2: " (gray and alpha)", 3: " (RGB)", 4: " (RGBA)"}
 

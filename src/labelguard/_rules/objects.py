@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from labelguard._config.value_map import Fate, Value
-from labelguard._discover.dataset import Label
-from labelguard._measure.facts import MALFORMED, ROW_FLAG_BITS, BoxFacts
-from labelguard._results import ValueCount
+from labelguard._model.dataset import Label
+from labelguard._model.facts import MALFORMED, ROW_FLAG_BITS, BoxFacts
+from labelguard._model.results import ValueCount
+from labelguard._model.value_map import Fate, Value
 from labelguard._rules.base import Problem
 from labelguard._survey import Survey
 

@@ -3,13 +3,13 @@
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 
-from labelguard._config.value_map import Fate, Value, unpack
-from labelguard._measure.facts import LabelFacts
-from labelguard._results import Shown, ValueCount
+from labelguard._base.wording import position, spelled
+from labelguard._model.facts import LabelFacts
+from labelguard._model.results import Shown, ValueCount
+from labelguard._model.value_map import Fate, Value, unpack
 from labelguard._rules.base import Problem
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group
-from labelguard._wording import position, spelled
 
 MAX_VALUES = 256
 _QUOTED = 6

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from labelguard._config.value_map import Fate, Value
+from labelguard._model.value_map import Fate, Value
 from labelguard._rules.base import Problem, Rule
 from labelguard._rules.objects import class_problems
 from labelguard._rules.offenders import value_problems

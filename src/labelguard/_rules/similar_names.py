@@ -2,10 +2,10 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from labelguard._base.wording import counted
 from labelguard._rules.base import Problem, Rule
 from labelguard._survey import Survey
 from labelguard._survey.naming import loosely
-from labelguard._wording import counted
 
 _SIMILARITY = 0.85
 _RARE = 0.2

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
+from labelguard._base.wording import listed
 from labelguard._rules.base import Problem, Rule
 from labelguard._survey import Survey
 from labelguard._survey.remapping import find_double_remap
-from labelguard._wording import listed
 
 _DIVIDED = "`ToTensor` does that to a mask: it divides by 255, so `.long()` makes every class 0 and void 1"
 

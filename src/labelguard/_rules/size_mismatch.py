@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from labelguard._measure.facts import ImageFacts
+from labelguard._base.wording import dimensions
+from labelguard._model.facts import ImageFacts
+from labelguard._model.shapes import fits
 from labelguard._rules.base import Problem, Rule
-from labelguard._shapes import fits
 from labelguard._survey import Survey
-from labelguard._wording import dimensions
 
 
 def check(survey: Survey) -> Iterator[Problem]:

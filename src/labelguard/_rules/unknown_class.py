@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 from functools import cache
 
-from labelguard._config.value_map import Fate, Value
+from labelguard._base.wording import did_you_mean
+from labelguard._model.value_map import Fate, Value
 from labelguard._rules.base import Problem, Rule
 from labelguard._rules.objects import class_problems
 from labelguard._survey import Survey
 from labelguard._survey.naming import loosely
-from labelguard._wording import did_you_mean
 
 
 def check(survey: Survey) -> Iterator[Problem]:

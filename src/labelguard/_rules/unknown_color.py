@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from labelguard._config.value_map import Fate
+from labelguard._model.value_map import Fate
 from labelguard._rules.base import Problem, Rule
 from labelguard._rules.offenders import value_problems
 from labelguard._survey import Survey

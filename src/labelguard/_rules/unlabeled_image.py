@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
+from labelguard._base.wording import inflected, listed
 from labelguard._rules.base import Problem, Rule
 from labelguard._survey import Survey
-from labelguard._wording import inflected, listed
 
 
 def check(survey: Survey) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from labelguard._errors import LabelError
+from labelguard._base.errors import LabelError
 from labelguard._runtime.values import Legal, check_values, ignore_indices
 
 Kind = Literal["cross-entropy", "nll", "binary", "other"]

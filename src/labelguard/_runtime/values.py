@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from labelguard._errors import LabelError
-from labelguard._measure.histogram import plain_values
-from labelguard._measure.raster import Array
-from labelguard._runtime.arrays import as_array, is_tensor
-from labelguard._wording import listed
+from labelguard._base.errors import LabelError
+from labelguard._base.wording import listed
+from labelguard._rasters.histogram import plain_values
+from labelguard._rasters.raster import Array
+from labelguard._rasters.tensors import as_array, is_tensor
 
 _QUOTED = 5
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
 from labelguard._storage.base import FileProblem, Listing, PastLimit
 from labelguard._storage.index import Index
 from labelguard._storage.local import LocalStore

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
 from labelguard._storage.base import FileProblem
 
 HEADER_BYTES = 16 << 10

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import counted
 from labelguard._storage.urls import scrubbed
-from labelguard._wording import counted
 
 ATTEMPTS = 6
 FIRST_PAUSE_SECONDS = 0.2

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
 
 _PASSWORD = re.compile(
     r"(?<=://)[^/\s]*:[^/\s]*@|(?<=://)[^/\s.:]*:(?!\d+/)\S*@|(?:(?<=http://)|(?<=https://))[^/\s]*@"

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
-from labelguard._config.model import Config
-from labelguard._config.value_map import Fate, ValueMap
-from labelguard._discover.dataset import Dataset, Label
 from labelguard._discover.lists import is_unlabeled
-from labelguard._measure.facts import BoxFacts, Facts, Failure, Flaw, ImageFacts, MaskFacts
+from labelguard._model.config import Config
+from labelguard._model.dataset import Dataset, Label
+from labelguard._model.facts import BoxFacts, Facts, Failure, Flaw, ImageFacts, MaskFacts
+from labelguard._model.value_map import Fate, ValueMap
 from labelguard._survey.groups import Group, Totals, class_totals, group_labels
 
 _Kind = TypeVar("_Kind")

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from labelguard._config.model import Config
-from labelguard._config.value_map import Fate, Value, ValueMap
-from labelguard._discover.dataset import Label
 from labelguard._discover.lists import is_unlabeled
-from labelguard._measure.facts import LabelFacts
+from labelguard._model.config import Config
+from labelguard._model.dataset import Label
+from labelguard._model.facts import LabelFacts
+from labelguard._model.value_map import Fate, Value, ValueMap
 
 _LEGAL = frozenset([Fate.CLASS, Fate.IGNORED])
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from msgspec.structs import replace as replace_fields
 
-from labelguard._config.model import ClassInfo, Config
 from labelguard._config.schema import MAX_CLASSES
-from labelguard._config.value_map import UNDECLARED, Value
-from labelguard._discover.dataset import Dataset, Label
-from labelguard._measure.facts import BoxFacts, Facts
+from labelguard._model.config import ClassInfo, Config
+from labelguard._model.dataset import Dataset, Label
+from labelguard._model.facts import BoxFacts, Facts
+from labelguard._model.value_map import UNDECLARED, Value
 
 
 def loosely(name: str) -> str:

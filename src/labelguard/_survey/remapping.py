@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from labelguard._config.value_map import Value
+from labelguard._model.value_map import Value
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import BinaryIO, NamedTuple
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
 from labelguard._triage.advice import advise
 from labelguard._triage.hardware import Hardware
 from labelguard._triage.signatures import DEVICE_ASSERT, SIGNATURES, Signature, Weight

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
-from labelguard._textfile import detect_encoding
+from labelguard._base.text import detect_encoding
 
 WINDOW_BYTES = 1 << 20
 _OVERLAP = 1024

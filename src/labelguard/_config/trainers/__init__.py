@@ -7,13 +7,13 @@ import posixpath
 from contextlib import suppress
 from importlib import import_module
 
+from labelguard._base.errors import ScanError
+from labelguard._base.text import decode_text
+from labelguard._base.wording import listed
 from labelguard._config.layers import Layer
 from labelguard._config.nodes import MAX_BYTES
 from labelguard._config.textfiles import read_text
-from labelguard._errors import ScanError
 from labelguard._storage import FileProblem, Store, join
-from labelguard._textfile import decode_text
-from labelguard._wording import listed
 
 # By extension.
 TRAINERS = {"yaml": "ultralytics", "yml": "ultralytics", "data": "darknet", "json": "nnunet"}

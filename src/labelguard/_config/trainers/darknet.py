@@ -5,10 +5,10 @@ from typing import Any
 
 from labelguard._config import scalars
 from labelguard._config.layers import Layer
-from labelguard._config.model import ClassInfo, Split, Trainer
 from labelguard._config.nodes import Node
 from labelguard._config.schema import MAX_CLASSES
 from labelguard._config.textfiles import beside, read_class_list
+from labelguard._model.config import ClassInfo, Split, Trainer
 from labelguard._storage import Store
 
 

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import listed
 from labelguard._config import scalars
 from labelguard._config.layers import Layer
-from labelguard._config.model import Cases, ClassInfo, Trainer
 from labelguard._config.nodes import Node, from_python
-from labelguard._errors import ScanError
+from labelguard._model.config import Cases, ClassInfo, Trainer
 from labelguard._storage import Store
-from labelguard._wording import listed
 
 SIGNS = re.compile(r"\b(numTraining|channel_names|file_ending|tensorImageSize)\b|modality.\s*:\s*{")
 _REQUIRED = ("channel_names", "numTraining", "file_ending")

@@ -5,10 +5,10 @@ from typing import Any
 
 from labelguard._config import scalars
 from labelguard._config.layers import Layer
-from labelguard._config.model import ClassInfo, Split, Trainer
 from labelguard._config.nodes import Node, parse_yaml
 from labelguard._config.schema import KEYS, MAX_CLASSES, read_classes
 from labelguard._config.textfiles import beside
+from labelguard._model.config import ClassInfo, Split, Trainer
 from labelguard._storage import Store, join
 
 _SPLITS = {"train": "train", "val": "val", "validation": "val", "test": "test", "minival": "minival"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from labelguard._diagnose.advice import by_fix, subject
 from labelguard._diagnose.evidence import Evidence
-from labelguard._results import Cause
+from labelguard._model.results import Cause
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from labelguard._diagnose.advice import by_setting, subject
 from labelguard._diagnose.evidence import Evidence
-from labelguard._results import Cause
+from labelguard._model.results import Cause
 from labelguard._survey.remapping import find_double_remap
 
 _PRESETS_WITHOUT_REMAP = {"cityscapes-labelids": "cityscapes", "coco-stuff-raw": "coco-stuff"}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from labelguard._diagnose.advice import by_fix, by_setting, subject
 from labelguard._diagnose.evidence import Evidence, files
 from labelguard._diagnose.numbering import contradiction
-from labelguard._results import Cause
+from labelguard._model.results import Cause
 
 _SILENT_RULES = ("single-class", "foreground-ignored")
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from statistics import median
 
-from labelguard._config.value_map import Fate, Value
 from labelguard._diagnose.advice import CRASH, by_fix, by_setting, subject
 from labelguard._diagnose.evidence import Case, Evidence, files, pool, wrong_values
-from labelguard._results import Cause
+from labelguard._model.results import Cause
+from labelguard._model.value_map import Fate, Value
 
 _COMMON = 6
 """A value with so many times the pixels of the typical invented one is real."""

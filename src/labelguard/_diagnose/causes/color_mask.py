@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from labelguard._config.value_map import Fate, unpack
+from labelguard._base.wording import inflected, listed, spelled
 from labelguard._diagnose.advice import by_fix, by_setting, subject
 from labelguard._diagnose.causes.gray_as_rgb import grays
 from labelguard._diagnose.evidence import Case, Evidence
 from labelguard._diagnose.palettes import declared_colors, voc_colors
-from labelguard._results import Cause
-from labelguard._wording import inflected, listed, spelled
+from labelguard._model.results import Cause
+from labelguard._model.value_map import Fate, unpack
 
 _FEW_COLORS = 64
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from labelguard._base.wording import listed
 from labelguard._diagnose.evidence import Case, Evidence, ordered, wrong_values
 from labelguard._discover.lists import is_unlabeled
-from labelguard._results import Cause
-from labelguard._wording import listed
+from labelguard._model.results import Cause
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from labelguard._config.value_map import Value, unpack
 from labelguard._diagnose.advice import by_fix, by_setting, subject
 from labelguard._diagnose.evidence import Case, Evidence
-from labelguard._results import Cause
+from labelguard._model.results import Cause
+from labelguard._model.value_map import Value, unpack
 
 
 def grays(case: Case) -> list[Value] | None:

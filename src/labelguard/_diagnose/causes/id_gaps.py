@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from labelguard._config.value_map import Value
+from labelguard._base.wording import listed
 from labelguard._diagnose.advice import by_fix, by_setting
 from labelguard._diagnose.evidence import Evidence, ordered, wrong_values
 from labelguard._diagnose.numbering import contradiction, is_uniform, usual_values
-from labelguard._results import Cause
-from labelguard._wording import listed
+from labelguard._model.results import Cause
+from labelguard._model.value_map import Value
 
 
 def renumbering(evidence: Evidence, values: set[Value]) -> dict[Value, int] | None:

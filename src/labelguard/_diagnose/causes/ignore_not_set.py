@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from labelguard._base.wording import listed
 from labelguard._diagnose.advice import by_fix, by_setting, subject
 from labelguard._diagnose.evidence import Evidence, files, wrong_values
 from labelguard._diagnose.numbering import VOID_NAMES, usual_values
-from labelguard._results import Cause
-from labelguard._wording import listed
+from labelguard._model.results import Cause
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from labelguard._config.value_map import UNDECLARED
+from labelguard._base.wording import listed, printable
 from labelguard._diagnose.advice import by_fix, subject
 from labelguard._diagnose.evidence import Evidence
-from labelguard._results import Cause
+from labelguard._model.results import Cause
+from labelguard._model.value_map import UNDECLARED
 from labelguard._survey.naming import loosely
-from labelguard._wording import listed, printable
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:

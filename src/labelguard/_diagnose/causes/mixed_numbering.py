@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from labelguard._config.value_map import Value
+from labelguard._base.wording import listed
 from labelguard._diagnose.advice import subject
 from labelguard._diagnose.causes.id_gaps import renumbering
 from labelguard._diagnose.causes.one_based import shift_table
 from labelguard._diagnose.evidence import Case, Evidence, few_of, files, holders
 from labelguard._diagnose.numbering import resembles
-from labelguard._results import Cause
-from labelguard._wording import listed
+from labelguard._model.results import Cause
+from labelguard._model.value_map import Value
 
 _ENOUGH_FILES = 3
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from labelguard._diagnose.advice import by_setting
 from labelguard._diagnose.evidence import Case, Evidence, files, holders, pool, wrong_values
 from labelguard._diagnose.numbering import usual_values
-from labelguard._results import Cause
+from labelguard._model.results import Cause
 
 _GAINED_SHARE = 0.15
 _TRACE_SHARE = 0.0003

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from labelguard._config.value_map import Value
 from labelguard._diagnose.advice import by_fix, by_setting, subject
 from labelguard._diagnose.evidence import Case, Evidence, files, ordered, pool, wrong_values
-from labelguard._results import Cause
+from labelguard._model.results import Cause
+from labelguard._model.value_map import Value
 
 _MARKERS = frozenset(["nan", "inf", "-inf", 9999, 32767, 65535, 2**31 - 1, 2**32 - 1])
 _FAR_BELOW = -99

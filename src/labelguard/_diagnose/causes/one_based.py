@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from labelguard._config.value_map import Value
 from labelguard._diagnose.advice import by_fix, by_setting
 from labelguard._diagnose.evidence import Evidence, files, pool
 from labelguard._diagnose.numbering import VOID_NAMES, contradiction, is_uniform, usual_values
-from labelguard._results import Cause
+from labelguard._model.results import Cause
+from labelguard._model.value_map import Value
 
 
 def shift_table(evidence: Evidence) -> dict[Value, int]:

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from labelguard._config.value_map import Fate, Value, unpack
+from labelguard._base.wording import counted, listed
 from labelguard._diagnose.advice import CRASH, by_fix, by_setting, subject
 from labelguard._diagnose.causes.gray_as_rgb import grays
 from labelguard._diagnose.evidence import Case, Evidence, files, ordered, pool, wrong_values
 from labelguard._diagnose.numbering import sort_by
 from labelguard._diagnose.palettes import declared_colors, voc_colors
-from labelguard._measure.decoders import libpng_gray, pillow_gray
-from labelguard._results import Cause
-from labelguard._wording import counted, listed
+from labelguard._model.results import Cause
+from labelguard._model.value_map import Fate, Value, unpack
+from labelguard._rasters.decoders import libpng_gray, pillow_gray
 
 _CHANCE = 0.1
 

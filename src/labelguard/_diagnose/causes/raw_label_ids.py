@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from labelguard._base.wording import counted, inflected
 from labelguard._config.loading import load_preset
-from labelguard._config.value_map import Value
 from labelguard._diagnose.advice import by_fix
 from labelguard._diagnose.evidence import Case, Evidence, files, pool, wrong_values
 from labelguard._diagnose.numbering import Sorting, sort_by
-from labelguard._results import Cause
-from labelguard._wording import counted, inflected
+from labelguard._model.results import Cause
+from labelguard._model.value_map import Value
 
 
 @dataclass(frozen=True)

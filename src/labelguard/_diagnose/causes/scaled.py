@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from labelguard._config.value_map import Fate, Value
 from labelguard._diagnose.advice import by_fix, subject
 from labelguard._diagnose.evidence import Case, Evidence, ordered, wrong_values
-from labelguard._results import Cause
+from labelguard._model.results import Cause
+from labelguard._model.value_map import Fate, Value
 
 _NOISE = 0.01
 

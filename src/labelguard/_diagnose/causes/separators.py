@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from labelguard._base.wording import inflected
 from labelguard._diagnose.advice import by_fix
 from labelguard._diagnose.evidence import Evidence
-from labelguard._results import Cause
-from labelguard._wording import inflected
+from labelguard._model.results import Cause
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:

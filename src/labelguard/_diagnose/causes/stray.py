@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from labelguard._config.value_map import unpack
+from labelguard._base.wording import inflected, listed, spelled
 from labelguard._diagnose.advice import by_fix, subject
 from labelguard._diagnose.evidence import Evidence, files, ordered, wrong_values
-from labelguard._results import Cause
-from labelguard._wording import inflected, listed, spelled
+from labelguard._model.results import Cause
+from labelguard._model.value_map import unpack
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:

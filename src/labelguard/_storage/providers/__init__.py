@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
 from labelguard._storage.base import Entry
 from labelguard._storage.retry import Absent, patiently
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
 from labelguard._storage.base import Entry
 from labelguard._storage.providers import Provider
 

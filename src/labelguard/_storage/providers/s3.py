@@ -7,7 +7,7 @@ from typing import Any
 import fsspec
 from fsspec.asyn import sync
 
-from labelguard._errors import ScanError
+from labelguard._base.errors import ScanError
 from labelguard._storage.base import Entry
 from labelguard._storage.providers import Provider, changed
 from labelguard._storage.retry import patiently

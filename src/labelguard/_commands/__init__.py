@@ -1,0 +1,1 @@
+"""One function for each command. The command line and the Python API both call these."""

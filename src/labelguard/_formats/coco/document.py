@@ -1,0 +1,115 @@
+"""A COCO file's JSON.
+
+Annotations stay undecoded until their turn, which keeps memory near the file's size.
+"""
+
+import re
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from labelguard._base.text import detect_encoding
+from labelguard._formats.objects import MAX_DEPTH
+from labelguard._model.facts import Flaw
+from labelguard._model.request import TooLarge, Unreadable
+
+MAX_BYTES = 8 << 30
+Id = int | float | str
+
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
+_PYTHON_CONSTANTS = re.compile(rb'("(?:[^"\\]|\\.)*")|-?Infinity|NaN')
+
+
+class Rle(Struct, gc=False):
+    size: tuple[int, int]
+    counts: list[int] | str
+
+
+class Annotation(Struct, gc=False):
+    id: Id
+    image_id: Id
+    category_id: Id
+    bbox: list[float | None]
+    area: Any = None
+    segmentation: list[list[float | None] | float] | Rle | None = None
+    keypoints: list[float] | None = None
+
+
+class Image(Struct, gc=False):
+    id: Id
+    width: float
+    height: float
+    file_name: str | None = None
+    coco_url: str | None = None
+
+
+class Category(Struct, gc=False):
+    id: int | float
+    name: str | int
+    supercategory: Any = None
+    keypoints: list[Any] | None = None
+
+
+class Document(Struct):
+    images: list[Raw] | None = None
+    categories: list[Raw] | None = None
+    annotations: list[Raw] | None = None
+
+
+class Malformed(Exception):
+    pass
+
+
+def as_utf8(content: bytes, flaws: list[Flaw]) -> bytes:
+    encoding = detect_encoding(content[:512])
+    if encoding == "utf-8-sig":
+        flaws.append(Flaw("byte-order-mark", None, "starts with a byte-order mark"))
+    elif encoding != "utf-8":
+        flaws.append(Flaw("malformed", None, "is saved as UTF-16, and trainers read UTF-8", "UTF-16"))
+    return content if encoding == "utf-8" else content.decode(encoding, "replace").encode()
+
+
+def without_constants(content: bytes) -> bytes:
+    """Python writes and reads NaN and Infinity, which JSON lacks."""
+    return _PYTHON_CONSTANTS.sub(lambda match: match[1] or b"null", content)
+
+
+def parse(content: bytes) -> Document:
+    if not content:
+        raise Unreadable("is empty (0 bytes)")
+    _check_depth(content)
+    if re.match(rb"\s*\[", content):
+        raise Unreadable("is a COCO results file, a list of predictions, and holds no labels")
+    try:
+        try:
+            return msgspec.json.decode(content, type=Document)
+        except msgspec.DecodeError:
+            if b"NaN" not in content and b"Infinity" not in content:
+                raise
+            return msgspec.json.decode(without_constants(content), type=Document)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise Malformed(*_slip(content, str(error))) from None
+
+
+def _slip(content: bytes, said: str) -> tuple[int | None, str]:
+    if "truncated" in said:
+        return None, "is not valid JSON: it ends early, as after an interrupted export"
+    if not (place := re.search(r" \(byte (\d+)\)", said)):
+        return None, f"is not a COCO file: {said}"
+    at = int(place[1])
+    hint = ", and JSON needs double quotes" if b"'" in content[max(0, at - 1) : at + 1] else ""
+    return content.count(b"\n", 0, at) + 1, f"is not valid JSON: {said.partition(': ')[2] or said}{hint}"
+
+
+def _check_depth(content: bytes) -> None:
+    if b'\\"' in content:
+        content = content.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = content.translate(_ONE_BRACKET, _NOT_STRUCTURE).replace(b'""', b"")
+    brackets = b"".join(marks.split(b'"')[::2])
+    # Each round takes away the innermost level.
+    for _ in range(MAX_DEPTH):
+        brackets = brackets.replace(b"[]", b"")
+    if b"[]" in brackets or b"[" * MAX_DEPTH in brackets:
+        raise TooLarge(f"is nested deeper than the limit of {MAX_DEPTH} levels")

@@ -1,0 +1,57 @@
+"""COCO files. Only category ids change, and every other value keeps its text."""
+
+import json
+from collections.abc import Mapping
+from typing import BinaryIO
+
+import msgspec
+from msgspec import Raw
+
+from labelguard._formats.coco.document import as_utf8
+from labelguard._model.change import Change
+from labelguard._model.value_map import Value
+
+
+def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
+    content = as_utf8(original.read(), [])
+    moves = {old: new for old, new in change.table.items() if old != new}
+    document = _outline(content)
+    declared = {category for category, _, _ in getattr(change.facts, "categories", ())}
+    # A mapping onto a declared category merges into it. One onto a new id moves the category there.
+    targets = list(moves.values())
+    moved: Mapping[Value, Value] = change.renumbering or {
+        old: new for old, new in moves.items() if new not in declared and targets.count(new) == 1
+    }
+    for key, field, table in (("annotations", "category_id", moves), ("categories", "id", moved)):
+        if isinstance(entries := document.get(key), list):
+            document[key] = [_moved(entry, field, table) for entry in entries]
+    output.write(msgspec.json.encode(document))
+
+
+def _outline(content: bytes) -> dict[str, Raw | list[Raw]]:
+    lists = ("annotations", "categories")
+    try:
+        fields = msgspec.json.decode(content, type=dict[str, Raw])
+        return {
+            key: msgspec.json.decode(raw, type=list[Raw]) if key in lists else raw
+            for key, raw in fields.items()
+        }
+    except msgspec.DecodeError:
+        # Only Python's own parser keeps NaN and Infinity.
+        return {
+            key: [Raw(json.dumps(item)) for item in value]
+            if key in lists and value
+            else Raw(json.dumps(value))
+            for key, value in json.loads(content).items()
+        }
+
+
+def _moved(entry: Raw, field: str, table: Mapping[Value, Value]) -> Raw:
+    try:
+        fields = msgspec.json.decode(entry, type=dict[str, Raw])
+        return Raw(msgspec.json.encode({**fields, field: table[msgspec.json.decode(fields[field])]}))
+    except (KeyError, TypeError, msgspec.ValidationError):
+        return entry
+    except msgspec.DecodeError:
+        plain = json.loads(bytes(entry))
+        return Raw(json.dumps({**plain, field: table[plain[field]]})) if plain.get(field) in table else entry

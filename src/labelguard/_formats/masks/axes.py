@@ -1,0 +1,75 @@
+"""Decides what an array file leaves open: which array is the label, and whether an axis holds channels."""
+
+import math
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from labelguard._model.config import Config
+from labelguard._model.facts import Failure, Form, ImageFacts, MaskFacts
+from labelguard._model.shapes import COLOR_CHANNELS, UNNAMED_AXES, VOLUMES, fits, readings, squeezed, without
+
+_NEARLY = 0.7
+"""Ignored pixels have no channel set."""
+
+
+def key_by_shape(failure: Failure, images: Sequence[ImageFacts]) -> str | None:
+    keys = [
+        key
+        for key, shape in failure.arrays
+        if images and all(fits(shape, "npz", image.shape, image.file_format) for image in images)
+    ]
+    return keys[0] if len(keys) == 1 else None
+
+
+def channel_form(facts: MaskFacts, images: Sequence[ImageFacts], config: Config) -> Form | None:
+    """None for a volume."""
+    shape = squeezed(facts.shape)
+    if len(shape) < 3 or facts.channels > 1 or config.channel_axis == "none":
+        return None
+    long_axes = [axis for axis, length in enumerate(facts.shape) if length > 1]
+    ends = {"last": long_axes[-1], "first": long_axes[0]}
+
+    def form(axis: int, *, doubtful: bool = False) -> Form:
+        one_hot = not doubtful and config.read_as == "raw" and _coverage(facts, axis) == 1
+        return replace(facts.form, channel_axis=axis, one_hot=one_hot, doubtful=doubtful)
+
+    suspects = [axis for axis in ends.values() if _may_be_channels(facts, axis, config)]
+    if config.channel_axis and (suspects or len(shape) > 3 or facts.file_format not in VOLUMES):
+        return form(ends[config.channel_axis])
+    for image in images[:1]:
+        whole, *parts = readings(image.shape, image.file_format, facts.file_format)
+        if shape == whole:
+            # An RGB image and an RGB label have one shape too, unless the image's format names its axes.
+            suspects = [
+                axis
+                for axis in suspects
+                if facts.shape[axis] <= COLOR_CHANNELS or _coverage(facts, axis) > _NEARLY
+            ]
+            if not suspects or (image.file_format not in UNNAMED_AXES and len(shape) == 3):
+                return None
+        elif shape in parts:
+            return None
+        else:
+            for axis in (*suspects, *ends.values()):
+                if squeezed(without(facts.shape, axis)) in (whole, *parts * (axis in suspects)):
+                    return form(axis)
+    if suspects:
+        return form(suspects[0], doubtful=config.read_as == "raw")
+    return form(min(long_axes, key=facts.shape.__getitem__), doubtful=True) if len(shape) > 3 else None
+
+
+def _coverage(facts: MaskFacts, axis: int) -> float:
+    """With the axis as channels of 0 and 1, the share of pixels that are set. One-hot gives exactly 1."""
+    share = dict(zip(facts.stored, facts.counts)).get(1, 0) * facts.shape[axis] / math.prod(facts.shape)
+    return share if set(facts.stored) == {0, 1} and share <= 1 else 0
+
+
+def _may_be_channels(facts: MaskFacts, axis: int, config: Config) -> bool:
+    length, classes = facts.shape[axis], config.n_classes
+    if facts.file_format not in UNNAMED_AXES:
+        return length == classes and _coverage(facts, axis) > _NEARLY
+    colors = length == 3 or (length == COLOR_CHANNELS and axis > 0)
+    # Masks of overlapping classes do not add up, and often leave the background out.
+    planes = facts.complete and set(facts.stored) <= {0, 1, 255} and classes in (length, length + 1)
+    return colors or planes or _coverage(facts, axis) == 1

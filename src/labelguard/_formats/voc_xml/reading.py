@@ -1,0 +1,164 @@
+"""PASCAL VOC's XML, read with expat, which gives line numbers and can refuse entities."""
+
+import math
+import zlib
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import BinaryIO
+from xml.parsers import expat
+
+from labelguard._formats.objects import MAX_DEPTH, Collector, Outline, corners, read_all
+from labelguard._model.facts import ROW_FLAG_BITS, BoxFacts, Flaw
+from labelguard._model.request import Request, TooLarge, Unreadable
+
+_SIDES = ("xmin", "ymin", "xmax", "ymax")
+
+
+class Malformed(Exception):
+    pass
+
+
+@dataclass(slots=True)
+class Element:
+    line: int
+    start: int
+    end: int = 0
+    """The byte at which its closing tag starts."""
+    text: str = ""
+    children: dict[str, list["Element"]] = field(default_factory=dict)
+
+    def first(self, *tags: str) -> "Element | None":
+        found = self.children.get(tags[0])
+        return None if not found else found[0].first(*tags[1:]) if tags[1:] else found[0]
+
+
+def parse(content: bytes) -> Element:
+    """The <annotation> element. Raises Malformed with a line and a message."""
+    parser, stack = expat.ParserCreate(), [Element(1, 0)]
+
+    def start(tag: str, attributes: object) -> None:
+        if len(stack) > MAX_DEPTH:
+            raise TooLarge(f"is nested deeper than the limit of {MAX_DEPTH} levels")
+        element = Element(parser.CurrentLineNumber, parser.CurrentByteIndex)
+        stack[-1].children.setdefault(tag, []).append(element)
+        stack.append(element)
+
+    def end(tag: str) -> None:
+        stack.pop().end = parser.CurrentByteIndex
+
+    def text(data: str) -> None:
+        if not stack[-1].children:
+            stack[-1].text += data
+
+    def refuse(*details: object) -> None:
+        raise Malformed(parser.CurrentLineNumber, "declares XML entities, which are never expanded")
+
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse
+    try:
+        parser.Parse(content, True)
+    except expat.ExpatError as error:
+        raise Malformed(error.lineno, f"is not valid XML: {_slip(error)}") from None
+    except (ValueError, LookupError):
+        raise Malformed(
+            1, "declares an encoding that Python's XML parser cannot read: save it as UTF-8"
+        ) from None
+    if (root := stack[0].first("annotation")) is None:
+        raise Malformed(
+            1, f"starts with <{next(iter(stack[0].children))}>, and a VOC file starts with <annotation>"
+        )
+    return root
+
+
+def _slip(error: expat.ExpatError) -> str:
+    said = expat.ErrorString(error.code)
+    if said in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN):
+        return "it ends before its closing tag"
+    if said == expat.errors.XML_ERROR_INVALID_TOKEN:
+        return f"column {error.offset + 1} has a bare & or <, or text that is not UTF-8"
+    return said
+
+
+def _number(parent: Element, *tags: str) -> float:
+    element = parent.first(*tags)
+    if element is None:
+        raise Malformed(parent.line, f"has no <{tags[-1] if parent.first(tags[0]) else tags[0]}>")
+    try:
+        if math.isfinite(number := float(element.text)):
+            return number
+    except ValueError:
+        pass
+    slip = "which has a decimal comma" if "," in element.text else "which is no number"
+    raise Malformed(element.line, f"has `{element.text.strip()[:40]}` in <{tags[-1]}>, {slip}")
+
+
+def _size(root: Element, found: Collector) -> tuple[int, ...]:
+    try:
+        return (
+            tuple(round(_number(root, "size", side)) for side in ("height", "width"))
+            if root.first("size")
+            else ()
+        )
+    except Malformed as fault:
+        found.flaws.append(Flaw("malformed", *fault.args))
+        return ()
+
+
+def measure(file: BinaryIO, request: Request) -> BoxFacts:
+    content, found = read_all(file, request), Collector()
+    if not content:
+        raise Unreadable("is empty (0 bytes)")
+    try:
+        root = parse(content)
+    except Malformed as fault:
+        found.flaws.append(Flaw("malformed", *fault.args))
+        return found.facts("VOC")
+    size = _size(root, found)
+    seen: dict[str, Element] = {}
+    for element in root.children.get("object", ()):
+        name = element.first("name")
+        try:
+            if name is None or not name.text.strip():
+                raise Malformed(element.line, "has an <object> with no <name>")
+            box = [_number(element, "bndbox", side) for side in _SIDES]
+        except Malformed as fault:
+            found.flaws.append(Flaw("malformed", fault.args[0], fault.args[1], fault.args[1]))
+            continue
+        row = " ".join([name.text, *(f"{side:g}" for side in box)])
+        found.add(name.text, name.line, zlib.crc32(row.encode()) << ROW_FLAG_BITS)
+        twin = seen.setdefault(row, element)
+        repeat = ("duplicate-row", f"repeats the object on line {twin.line}") if twin is not element else None
+        if verdict := _judge(box, size) or repeat:
+            found.flaws.append(Flaw(verdict[0], (element.first("bndbox") or element).line, verdict[1], row))
+    return found.facts("VOC", size)
+
+
+def _judge(box: list[float], size: tuple[int, ...]) -> tuple[str, str] | None:
+    left, top, right, bottom = box
+    for side, low, high in (("width", left, right), ("height", top, bottom)):
+        if high <= low:
+            axis = "x" if side == "width" else "y"
+            return (
+                "bad-box",
+                f"has a box with a {side} of {high - low:g}: {axis}min is {low:g}, {axis}max is {high:g}",
+            )
+    if right <= 1 and bottom <= 1 and right - left < 1:
+        return "bad-box", "has a box within the first pixel: VOC takes pixels, not fractions of the image"
+    edges = (right - size[1], bottom - size[0]) if size and min(size) > 0 else ()
+    if (beyond := max(-left, -top, *edges)) > 1:
+        return "out-of-bounds", f"has a box that leaves the image by {beyond:g} pixels"
+    return None
+
+
+def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[str, list[Outline]]:
+    found = []
+    with suppress(Malformed):
+        for element in parse(file.read()).children.get("object", ()):
+            with suppress(Malformed):
+                box = corners(*(_number(element, "bndbox", side) for side in _SIDES))
+                name, drawn = element.first("name"), element.first("bndbox") or element
+                # A finding's line is that of the name or that of the box.
+                found += [Outline(part.line, name.text, box) for part in (name, drawn)] if name else []
+    return dict.fromkeys(images, found)

@@ -1,0 +1,1 @@
+"""The data that the other packages pass to one another. Nothing here does I/O."""

@@ -1,0 +1,172 @@
+"""The records that measuring gives. They are cached, and sent between processes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import force_setattr
+
+from labelguard._model.value_map import Value
+
+MAX_DISTINCT = 4096
+"""A mask with more distinct values than this gets an incomplete record."""
+
+
+class Record(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
+    pass
+
+
+class Grid(Record, frozen=True):
+    """Where the pixels lie in the world. Axes run x, y, z, whatever the array's own order."""
+
+    size: tuple[int, ...]
+    origin: tuple[float, ...]
+    """The center of the first pixel."""
+    steps: tuple[tuple[float, ...], ...]
+
+
+class Form(Record, frozen=True):
+    """What volumes and array files add to a picture's facts, and how to read them the same way again."""
+
+    grid: Grid | None = None
+    key: str | None = None
+    data_file: str | None = None
+    channel_axis: int | None = None
+    one_hot: bool = False
+    """The values are those of the channel that is set."""
+    doubtful: bool = False
+    """The channel axis may be a volume's."""
+
+
+PLAIN = Form()
+
+
+class LabelFacts(Record, frozen=True):
+    """What masks and detection labels share: their values, and how often each occurs."""
+
+    shape: tuple[int, ...]
+    """Without the channel axis."""
+    dtype: str
+    channels: int
+    file_format: str
+    stored: tuple[Value, ...]
+    """Each distinct value. The channels of an 8-bit pixel are packed into one number, red first."""
+    count_bytes: bytes
+    first_bytes: bytes
+    decoded: tuple[Value, ...] | None = None
+    """What `read_as` makes of each stored value, unless it leaves them as they are."""
+    palette: bytes | None = None
+    lossy: bool = False
+    complete: bool = True
+    omitted: tuple[tuple[int, int, int], ...] = ()
+    """After a recount: a fate, and how many of its values and pixels the record leaves out."""
+    narrowed: bool = False
+    """The file has more bits for each channel than Pillow gives."""
+    nodata: Value | None = None
+    form: Form = PLAIN
+
+    @property
+    def counts(self) -> Sequence[int]:
+        return memoryview(self.count_bytes).cast("q")
+
+    @property
+    def firsts(self) -> Sequence[int]:
+        """The flat index of each value's first pixel."""
+        return memoryview(self.first_bytes).cast("q")
+
+    def unravel(self, flat: int) -> tuple[int, ...]:
+        if len(self.shape) == 2:
+            return divmod(flat, self.shape[1])
+        index = []
+        for length in reversed(self.shape):
+            flat, position = divmod(flat, length)
+            index.append(position)
+        return tuple(reversed(index))
+
+
+class MaskFacts(LabelFacts, tag=1, frozen=True):
+    pass
+
+
+POLYGON, MALFORMED, ROW_FLAG_BITS = 1, 2, 2
+"""The low bits of an object's mark.
+
+The others hold its row's checksum, or in COCO its image's number from 1.
+"""
+
+
+class Flaw(Record, frozen=True):
+    """A fault of a detection label that is one under any class map."""
+
+    rule: str
+    place: Value | None
+    """A line, or an annotation's id."""
+    message: str
+    row: str = ""
+    """What it is known by when lines move."""
+    mendable: bool = False
+    image: int = 0
+    line: int | None = None
+
+
+class BoxFacts(LabelFacts, tag=7, frozen=True):
+    """`stored` holds class ids, category ids or names, and `shape` the size that a VOC file gives its
+    image."""
+
+    object_bytes: bytes = b""
+    places: tuple[Value, ...] = ()
+    flaws: tuple[Flaw, ...] = ()
+    images: tuple[tuple[str, int, int], ...] = ()
+    """Name, height and width."""
+    categories: tuple[tuple[int, str, bool], ...] = ()
+    """Id, name, and whether it is only the others' parent."""
+
+    def objects(self) -> Iterator[tuple[int, Value, int]]:
+        """Each object's column in `stored`, its place and its mark."""
+        table = memoryview(self.object_bytes).cast("q")
+        return zip(table[0::2], self.places, table[1::2])
+
+
+class ImageFacts(Record, tag=2, frozen=True):
+    shape: tuple[int, ...]
+    orientation: int = 1
+    file_format: str = ""
+    """Empty for a picture, whose shape is known to have no channel axis."""
+    grid: Grid | None = None
+
+
+class Failure(Record, tag=3, frozen=True):
+    rule: Literal["unreadable", "too-large"]
+    reason: str
+    arrays: tuple[tuple[str, tuple[int, ...]], ...] = ()
+    """For a file of several arrays: their keys and shapes."""
+
+
+class Heavy(Record, tag=4, frozen=True):
+    """Not measured yet: it needs so much memory that it must wait its turn."""
+
+    needed_bytes: int
+
+
+class PixelFacts(Record, tag=5, frozen=True):
+    digest: bytes
+    blank: bool
+
+
+class EdgeFacts(Record, tag=6, frozen=True):
+    ramps: int
+    steps: int
+
+
+Facts = MaskFacts | BoxFacts | ImageFacts | Failure | Heavy | PixelFacts | EdgeFacts
+
+MANY_FILES = 100_000
+
+
+def share_parts(records: Iterable[Facts | None], pool: dict[object, object]) -> None:
+    """Decoded records each have their own copy of what most of them have in common."""
+    for record in records:
+        if type(record) is MaskFacts:
+            for name in ("shape", "dtype", "file_format", "stored", "palette"):
+                part = getattr(record, name)
+                force_setattr(record, name, pool.setdefault(part, part))

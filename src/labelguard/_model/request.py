@@ -1,0 +1,86 @@
+"""What to measure about a file, and the ways in which that can end early."""
+
+import math
+from collections.abc import Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from labelguard._base.wording import dimensions, listed
+from labelguard._model.config import Config, ReadAs
+from labelguard._model.facts import Form
+from labelguard._model.value_map import ValueMap
+
+LIGHT_BYTES = 96 << 20
+"""A file that needs more memory than this is measured apart from the others."""
+
+TRUNCATED = "is truncated: it ends before its last pixel"
+
+
+class Unreadable(Exception):
+    """The message continues a sentence whose subject is the file."""
+
+
+class NeedsExtra(Unreadable):
+    def __init__(self, what: str, extra: str, packages: str) -> None:
+        super().__init__(f"is {what}, which needs labelguard[{extra}]: run `pip install {packages}`")
+
+
+class NeedsKey(Unreadable):
+    def __init__(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
+        names = listed([f"{key} ({dimensions(shape) or 'a number'})" for key, shape in shapes.items()])
+        super().__init__(f"holds {len(shapes)} arrays: {names}. Name the label's with `array_key`")
+        self.shapes = tuple(shapes.items())
+
+
+class TooLarge(Exception):
+    pass
+
+
+class NeedsRoom(Exception):
+    def __init__(self, needed_bytes: int) -> None:
+        self.needed_bytes = needed_bytes
+
+
+class Request(Struct, frozen=True):
+    kind: str
+    read_as: ReadAs = "raw"
+    max_pixels: int = 1 << 30
+    decoder: str = "auto"
+    has_room: bool = False
+    keypoints: tuple[int, int] | None = None
+    recount: ValueMap | None = None
+    """For a mask with an incomplete record: which values to keep."""
+    array_key: str | None = None
+    channel_axis: int | None = None
+    one_hot: bool = False
+
+    @classmethod
+    def for_labels(cls, config: Config, *, decoder: str = "auto", has_room: bool = False) -> "Request":
+        return cls(
+            config.label_format or "masks",
+            config.read_as,
+            config.max_pixels,
+            decoder,
+            has_room,
+            config.kpt_shape,
+            array_key=config.array_key,
+        )
+
+    def like(self, form: Form) -> "Request":
+        """To read a file the way that gave this form."""
+        key = form.key or self.array_key
+        return replace(self, array_key=key, channel_axis=form.channel_axis, one_hot=form.one_hot)
+
+    def admit(self, shape: tuple[int, ...]) -> None:
+        pixels = math.prod(shape)
+        if pixels > self.max_pixels:
+            raise TooLarge(
+                f"is {dimensions(shape)}, which is {pixels:,} pixels; `max_pixels` is {self.max_pixels:,}"
+            )
+        if pixels <= 0:
+            raise Unreadable("has no pixels")
+
+    def reserve(self, needed_bytes: int) -> None:
+        if needed_bytes > LIGHT_BYTES and not self.has_room:
+            raise NeedsRoom(needed_bytes)

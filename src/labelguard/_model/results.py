@@ -1,0 +1,163 @@
+"""What a scan gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from labelguard._base.errors import LabelError
+from labelguard._base.wording import counted, printable
+
+Severity = Literal["error", "warning"]
+Shown = int | float | str | tuple[int, ...]
+"""A value as users see it: a number, "nan", "inf" or "-inf", or a color."""
+
+_QUOTED_ERRORS = 5
+
+
+class ValueCount(NamedTuple):
+    """One offending value of a label."""
+
+    value: Shown
+    count: int  # type: ignore[assignment]  # named as in JSON, over tuple.count
+    first: tuple[int, ...] | None = None
+    stored: Shown | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One thing that is wrong with one file, or with the whole dataset when `path` is None."""
+
+    rule: str
+    severity: Severity
+    path: str | None
+    message: str
+    line: int | None = None
+    values: tuple[ValueCount, ...] = ()
+    distinct_values: int = 0
+    sample: int | None = field(default=None, kw_only=True)
+    _offenders: tuple[str, ...] = field(default=(), repr=False)
+    """What offends, where `values` does not say it, in words that outlast edits elsewhere in the file."""
+    _files: tuple[str, ...] = field(default=(), repr=False)
+    """The other files that take part in it."""
+    annotation_id: int | float | str | None = None
+
+    def __str__(self) -> str:
+        place = locate(self)
+        return printable(f"{place}{': ' if place else ''}{self.severity}[{self.rule}] {self.message}")
+
+
+def locate(finding: Finding) -> str:
+    """Where a finding is, as editors spell it."""
+    if finding.path is None:
+        return "" if finding.sample is None else f"sample {finding.sample}"
+    return finding.path if finding.line is None else f"{finding.path}:{finding.line}"
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """Why a group of files is wrong, and what to do about it."""
+
+    cause: str
+    files: int
+    message: str
+    advice: str
+    _rules: tuple[str, ...] = field(default=(), repr=False)
+    """The rules whose findings it explains."""
+    _paths: frozenset[str] = field(default=frozenset(), repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ClassCount:
+    id: int
+    name: str
+    count: int
+    files: int
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    labels: int
+    images: int
+    errors: int
+    warnings: int
+    cached: int
+
+
+@dataclass(frozen=True, slots=True)
+class Inputs:
+    """What was read, in words, so that a wrong guess about the layout is plain to see."""
+
+    config: str
+    class_map: str
+    labels: tuple[str, ...]
+    images: tuple[str, ...]
+    left_out: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    caption: str
+    uri: str
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    path: str
+    finding: Finding | None
+    pictures: tuple[Picture, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Extras:
+    """What only some formats show."""
+
+    anchor: str = "."
+    """Where findings about the whole dataset go, in formats that need a place."""
+    unit: str = "pixel"
+    colors: Mapping[int, tuple[int, int, int]] = field(default_factory=dict)
+    previews: tuple[Preview, ...] = ()
+    baseline: Mapping[str, object] | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """The verdict on a dataset."""
+
+    findings: tuple[Finding, ...]
+    causes: tuple[Cause, ...]
+    classes: tuple[ClassCount, ...]
+    summary: Summary
+    _inputs: Inputs = field(compare=False)
+    _strict: bool = False
+    _extras: Extras = field(default_factory=Extras, compare=False)
+
+    @cached_property
+    def _failures(self) -> tuple[Finding, ...]:
+        return tuple(f for f in self.findings if self._strict or f.severity == "error")
+
+    @property
+    def ok(self) -> bool:
+        """No errors, and under `strict` no warnings either."""
+        return not self._failures
+
+    def raise_for_errors(self) -> None:
+        """Raise LabelError unless the report is ok."""
+        if self.ok:
+            return
+        lines = [f"{counted(len(self._failures), 'problem')} in the labels:"]
+        lines += [f"  {finding}" for finding in self._failures[:_QUOTED_ERRORS]]
+        if len(self._failures) > _QUOTED_ERRORS:
+            lines.append(f"  ... and {len(self._failures) - _QUOTED_ERRORS:,} more in report.findings")
+        for cause in self.causes:
+            lines += map(printable, [cause.message, *cause.advice.split("\n")])
+        raise LabelError("\n".join(lines))
+
+    def __repr__(self) -> str:
+        return f"Report(ok={self.ok}, {self.summary})"
+
+    def __str__(self) -> str:
+        from labelguard._report.text import render
+
+        return render(self)

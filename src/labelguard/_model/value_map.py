@@ -1,0 +1,97 @@
+"""What the training loader does to a decoded value, and whether the loss can take the result."""
+
+import math
+from enum import IntEnum
+
+from msgspec import Struct
+
+from labelguard._model.config import Color, Config
+
+Value = int | float | str
+"""Whole numbers are always int, and NaN and the infinities are text, so that values compare and hash."""
+
+UNDECLARED = "undeclared"
+"""What a class name or a category id decodes to when nothing declares it."""
+
+
+class Fate(IntEnum):
+    CLASS = 0
+    IGNORED = 1
+    OUT_OF_RANGE = 2
+    NON_INTEGER = 3
+    UNKNOWN_COLOR = 4
+    UNKNOWN_CLASS = 5
+
+
+class ValueMap(Struct, frozen=True):
+    n_classes: int
+    ignored: tuple[int, ...] = ()
+    threshold: float | None = None
+    reduce_zero_label: bool = False
+    remap: dict[int, int] = {}
+    remap_default: int | None = None
+    colors: dict[int, int | None] | None = None
+    """Under `read_as: color`, the class of each packed color, or None for a void one."""
+
+    @classmethod
+    def of(cls, config: Config) -> "ValueMap":
+        return cls(
+            config.n_classes or 0,
+            config.ignore_index,
+            config.threshold,
+            config.reduce_zero_label,
+            dict(config.remap),
+            config.remap_default,
+            color_table(config) if config.read_as == "color" else None,
+        )
+
+    def before_remap(self, value: Value) -> Value:
+        if self.threshold is not None:
+            value = int(float(value) > self.threshold)
+        if self.reduce_zero_label and not isinstance(value, str):
+            value = 255 if value in (0, 255) else value - 1
+        return value
+
+    def apply(self, decoded: Value) -> tuple[Value, Fate]:
+        """The value that reaches the loss, and what the loss makes of it."""
+        if decoded == UNDECLARED:
+            return decoded, Fate.UNKNOWN_CLASS
+        if self.colors is not None:
+            if not isinstance(decoded, int) or decoded not in self.colors:
+                return decoded, Fate.UNKNOWN_COLOR
+            class_id = self.colors[decoded]
+            if class_id is None:
+                return (self.ignored or (-1,))[0], Fate.IGNORED
+            decoded = class_id
+        value = self.before_remap(decoded)
+        if not isinstance(value, int):
+            # Whole numbers past 64 bits stay floats.
+            whole = isinstance(value, float) and value.is_integer()
+            return value, Fate.OUT_OF_RANGE if whole else Fate.NON_INTEGER
+        value = self.remap.get(value, value if self.remap_default is None else self.remap_default)
+        if value in self.ignored:
+            return value, Fate.IGNORED
+        return value, Fate.CLASS if 0 <= value < self.n_classes else Fate.OUT_OF_RANGE
+
+
+def pack(color: Color) -> int:
+    return int.from_bytes(bytes(color), "big")
+
+
+def unpack(packed: int, channels: int = 3) -> tuple[int, ...]:
+    return tuple(packed.to_bytes(channels, "big"))
+
+
+def color_table(config: Config) -> dict[int, int | None]:
+    table: dict[int, int | None] = {pack(color): None for color in config.ignore_colors}
+    # Where the void id shares a class's color, the class comes later and wins.
+    for class_id in sorted(config.classes, key=lambda i: i not in config.ignore_index):
+        if color := config.classes[class_id].color:
+            table[pack(color)] = class_id
+    return table
+
+
+def plain_float(value: float) -> Value:
+    if not math.isfinite(value):
+        return str(value)
+    return int(value) if value.is_integer() and abs(value) < 2**63 else value

@@ -1,0 +1,152 @@
+"""Baselines: the faults that a team knows of, so that only new ones fail.
+
+Users commit these files, so every later release must read version 1 as this one does.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import msgspec
+
+from labelguard._base.errors import ScanError
+from labelguard._base.json_text import dump
+from labelguard._base.text import decode_text
+from labelguard._base.wording import counted, encodable, inflected, spelled
+from labelguard._model.results import Finding
+from labelguard._pipeline.outfile import check_writable, write_atomically
+from labelguard._storage import FileProblem, Storage, read_limited
+from labelguard._survey import Survey
+
+VERSION = 1
+MAX_BYTES = 1 << 30
+_DEEP_RULES = ("blended-edges", "split-leak")
+
+_Key = tuple[str, str, str]
+"""A path, a rule, and one thing that offends. The path is empty for the whole dataset."""
+
+
+class _Entry(msgspec.Struct):
+    rule: str
+    path: str | None = None
+    what: str = ""
+    count: Annotated[int, msgspec.Meta(ge=1)] = 1
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+class _Document(msgspec.Struct):
+    known: list[_Entry]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    file: str
+    hidden: int
+    stale: list[_Key]
+    written: bool
+
+    def describe(self) -> str:
+        text = f"{self.file} {'now ' * self.written}hides {counted(self.hidden, 'known finding')}"
+        if self.stale:
+            path, rule, _ = self.stale[0]
+            gone = inflected("# <entry no longer applies|entries no longer apply>", len(self.stale))
+            text += f"; {gone}, such as {rule} for {path or 'the dataset'}: drop them with --write-baseline"
+        return text
+
+    def to_json(self) -> dict[str, object]:
+        stale = [{"path": path or None, "rule": rule, "what": what} for path, rule, what in self.stale]
+        return {"file": self.file, "hidden": self.hidden, "stale": stale}
+
+
+class Baseline:
+    def __init__(self, file: str) -> None:
+        self._file, self._folder = file, os.path.dirname(os.path.abspath(file))
+        self._known: Counter[_Key] = Counter()
+        self._written = False
+        self._folders: dict[str, str] = {}
+
+    @classmethod
+    def load(cls, file: str) -> "Baseline":
+        if "://" in file:
+            raise ScanError("a baseline must be a file on this machine, not a URL.")
+        baseline = cls(file)
+        try:
+            text = decode_text(read_limited(Storage(), file, MAX_BYTES))
+            if (version := msgspec.json.decode(text, type=_Versioned).version) != VERSION:
+                raise ScanError(f"{file} is a baseline of version {version}, which needs a newer labelguard.")
+            entries = msgspec.json.decode(text, type=_Document).known
+        except FileProblem as problem:
+            raise ScanError(f"the baseline {file} {problem}. --write-baseline makes one.") from None
+        except (msgspec.DecodeError, RecursionError) as error:
+            reason = "it holds the markers of a merge conflict" if "\n<<<<<<<" in text else error
+            raise ScanError(
+                f"{file} is not a labelguard baseline: {reason}. Remove it, and write it again."
+            ) from None
+        # A merge may repeat a line, which must not double what it allows.
+        for entry in entries:
+            key = (entry.path or "", entry.rule, entry.what)
+            baseline._known[key] = max(baseline._known[key], entry.count)
+        return baseline
+
+    @classmethod
+    def for_writing(cls, file: str) -> "Baseline":
+        check_writable(file)
+        if os.path.isfile(file) and os.path.getsize(file):
+            cls.load(file)
+        return cls(file)
+
+    def _relative(self, path: str) -> str:
+        if "://" in path:
+            return encodable(path)
+        folder, name = os.path.split(path)
+        if folder not in self._folders:
+            relative = os.path.relpath(folder or ".", self._folder).replace(os.sep, "/")
+            self._folders[folder] = "" if relative == "." else relative + "/"
+        return encodable(self._folders[folder] + name)
+
+    def _claims(self, finding: Finding) -> Counter[_Key]:
+        """A row's content stands for its values too."""
+        what = Counter([*map(encodable, finding._offenders), *map(self._relative, finding._files)])
+        if finding.line is None or not what:
+            what.update({spelled(entry.value): entry.count for entry in finding.values})
+        path = self._relative(finding.path) if finding.path else ""
+        return Counter({(path, finding.rule, item): count for item, count in (what or {"": 1}).items()})
+
+    def record(self, findings: Sequence[Finding]) -> None:
+        for finding in findings:
+            self._known.update(self._claims(finding))
+        entries = [
+            {"path": path or None, "rule": rule, **({"what": what} if what else {}), "count": count}
+            for (path, rule, what), count in sorted(self._known.items())
+        ]
+        write_atomically(self._file, dump({"version": VERSION, "known": entries}))
+        self._written = True
+
+    def apply(
+        self, findings: Sequence[Finding], survey: Survey, *, deep: bool
+    ) -> tuple[list[Finding], Outcome]:
+        """The findings that are new."""
+        allowed, new = self._known.copy(), []
+        seen: set[_Key] = set()
+        for finding in findings:
+            claims = self._claims(finding)
+            seen.update(claims)
+            if all(count <= allowed[key] for key, count in claims.items()):
+                allowed.subtract(claims)
+            else:
+                new.append(finding)
+
+        silent = {rule for rule, level in survey.config.rules.items() if level == "off"}
+        silent.update(() if deep else _DEEP_RULES)
+        roots = tuple(self._relative(f"{root}/") for root in survey.dataset.roots)
+        stale = [
+            (path, rule, what)
+            for path, rule, what in sorted(self._known.keys() - seen)
+            if rule not in silent and (path.startswith(roots) if path else survey.dataset.whole)
+        ]
+        return new, Outcome(self._file, len(findings) - len(new), stale, self._written)

@@ -1,0 +1,68 @@
+"""Files that a scan writes: checked before it starts, and replaced in one step."""
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from labelguard._base.errors import ScanError
+from labelguard._storage import Storage
+from labelguard._survey import Survey
+
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ScanError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _is_stream(path: str) -> bool:
+    """Such as /dev/stdout, which must be written to and not replaced."""
+    return path.startswith("/dev/") or (os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode))
+
+
+def _scratch_name(path: str) -> str:
+    return os.path.join(os.path.dirname(os.path.realpath(path)), f".labelguard-{os.urandom(6).hex()}.tmp")
+
+
+def check_writable(path: str) -> None:
+    if "://" in path:
+        raise ScanError("reports and baselines are written to files on this machine, not to a URL.")
+    if os.path.isdir(path) or not os.path.basename(path):
+        raise ScanError(f"{path} is a folder. Name a file.")
+    if not _is_stream(path):
+        with _explained(path), open(scratch := _scratch_name(path), "x"):
+            pass
+        os.remove(scratch)
+
+
+def refuse_inputs(paths: Sequence[str], survey: Survey, store: Storage) -> None:
+    for path in filter(os.path.exists, paths):
+        name = os.path.basename(os.path.realpath(path))
+        labels = (label.path for label in survey.dataset.labels)
+        inputs = (
+            survey.config.file or "",
+            *map(store.container, survey.dataset.roots),
+            *labels,
+            *survey.images,
+        )
+        if any(os.path.realpath(one) == os.path.realpath(path) for one in inputs if one.endswith(name)):
+            raise ScanError(f"{path} is one of the files that were checked, and is not written over.")
+
+
+def write_atomically(path: str, text: str) -> None:
+    content = text.encode(errors="backslashreplace")
+    direct = _is_stream(path)
+    scratch = path if direct else _scratch_name(path)
+    with _explained(path):
+        try:
+            with open(scratch, "ab" if direct else "xb") as file:
+                file.write(content)
+            if not direct:
+                os.replace(scratch, os.path.realpath(path))
+        finally:
+            if not direct:
+                with suppress(FileNotFoundError):
+                    os.remove(scratch)

@@ -1,0 +1,58 @@
+"""An output folder that appears whole or not at all."""
+
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from labelguard._base.errors import ScanError
+from labelguard._model.change import MANIFEST
+
+
+def destination(out: str, dataset_folders: Iterable[str]) -> Path:
+    """Return the folder that `--out` really means, or raise ScanError unless it is free to write to.
+
+    Every check is made on this path, and so is the writing: `new/../keep` is `keep`.
+    """
+    if "://" in out:
+        raise ScanError("--out must be a folder on this machine. Upload the result yourself.")
+    if not out.strip():
+        raise ScanError("--out is empty, as with a shell variable that is not set. Name a new folder.")
+    target = Path(os.path.realpath(os.path.expanduser(out)))
+    for folder in dataset_folders:
+        if target.is_relative_to(os.path.realpath(folder)):
+            raise ScanError(
+                f"--out {out} lies in the dataset ({folder}), which is never written to. Name a new folder."
+            )
+    try:
+        taken = os.path.lexists(target) and (not target.is_dir() or any(target.iterdir()))
+    except OSError as error:
+        raise ScanError(f"--out {out} cannot be used: {error.strerror}.") from None
+    if taken:
+        raise ScanError(f"--out {out} holds something already. Name a new or empty folder.")
+    return target
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """Yield a folder to fill, and move its content to `target` once the block has ended without an error."""
+    # A folder that exists may be a mount point, which nothing can be renamed over.
+    parent = target if target.exists() else target.parent
+    parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix="labelguard-incomplete-", dir=parent))
+    try:
+        folder = scratch / "labels"
+        folder.mkdir()
+        yield folder
+        if parent is not target:
+            folder.rename(target)
+        elif any(entry != scratch for entry in target.iterdir()):
+            raise FileExistsError(errno.EEXIST, "something else was put there meanwhile")
+        else:
+            for entry in sorted(folder.iterdir(), key=lambda entry: entry.name == MANIFEST):
+                entry.rename(target / entry.name)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

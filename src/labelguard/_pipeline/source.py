@@ -1,0 +1,41 @@
+"""What a command works on: the paths, the storage that holds them, and the config in force."""
+
+import itertools
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from labelguard._config.command_lines import Commands
+from labelguard._config.loading import dataset_root, load_config
+from labelguard._config.nodes import Node
+from labelguard._model.config import Config
+from labelguard._storage import Storage
+
+
+@dataclass(frozen=True)
+class Source:
+    store: Storage
+    paths: tuple[str, ...]
+    config: Config
+    commands: Commands
+
+
+def open_source(
+    paths: Sequence[str], named: str | None, overrides: Mapping[str, Node], *, search: bool = True
+) -> Source:
+    """Without `search`, no labelguard.yaml is looked for."""
+    store = Storage()
+    given = tuple(dict.fromkeys(dataset_root(store, path) for path in paths))
+    config = load_config(named, overrides, store, given, search=search)
+    roots = given or (dataset_root(store, config.root or "."),)
+    return Source(store, roots, config, Commands(given, named, overrides, _free_folder(roots)))
+
+
+def _free_folder(roots: Sequence[str]) -> str:
+    """A name that is not taken, outside the dataset."""
+    here, stem = os.path.join(os.getcwd(), ""), "fixed"
+    for root in map(os.path.realpath, roots):
+        if here.startswith(os.path.join(root, "")):
+            stem = os.path.relpath(root + "-fixed")
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(name for name in names if not os.path.lexists(name))

@@ -1,0 +1,1 @@
+"""File types of pixels: their readers and writers, and counting their values."""

@@ -1,0 +1,39 @@
+"""The measurements of `--deep`, which need the pixels."""
+
+import hashlib
+from typing import BinaryIO
+
+import numpy as np
+
+from labelguard._model.facts import EdgeFacts, PixelFacts
+from labelguard._model.request import Request
+from labelguard._rasters.raster import Array
+from labelguard._rasters.readers import open_raster
+
+
+def image_pixels(file: BinaryIO, request: Request) -> PixelFacts:
+    raster = open_raster(file, request)
+    digest = hashlib.sha256(repr((raster.shape, raster.channels, raster.palette)).encode())
+    extremes = set()
+    for _, block in raster.blocks:
+        digest.update(np.ascontiguousarray(block).view(np.uint8).data)
+        extremes |= {block.min().item(), block.max().item()}
+    return PixelFacts(digest.digest()[:16], blank=len(extremes) <= 1)
+
+
+def mask_edges(file: BinaryIO, request: Request) -> EdgeFacts:
+    ramps = steps = 0
+    for _, block in open_raster(file, request).blocks:
+        ids = block.astype(np.int16 if block.itemsize == 1 else np.float64)
+        for axis in range(ids.ndim):
+            more_ramps, more_steps = _along(np.moveaxis(ids, axis, 0))
+            ramps, steps = ramps + more_ramps, steps + more_steps
+    return EdgeFacts(ramps, steps)
+
+
+def _along(ids: Array) -> tuple[int, int]:
+    """A ramp is three strictly monotone neighbors. A step is a, a, b, b with a and b at least 2 apart."""
+    slope = ids[1:] - ids[:-1]
+    rising, falling, flat = slope > 0, slope < 0, slope == 0
+    ramps = np.count_nonzero(rising[1:] & rising[:-1]) + np.count_nonzero(falling[1:] & falling[:-1])
+    return int(ramps), int(np.count_nonzero(flat[:-2] & flat[2:] & (abs(slope[1:-1]) >= 2)))

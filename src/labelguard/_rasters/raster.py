@@ -1,0 +1,49 @@
+"""A mask that a reader has opened, whatever its file type."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelguard._model.facts import PLAIN, Form
+from labelguard._model.value_map import Value
+
+Array = NDArray[Any]
+Block = tuple[tuple[int, ...], Array]
+"""A box of pixels, and the index of its first corner. Channels, if there are several, are its last axis."""
+
+BLOCK_PIXELS = 1 << 21
+
+
+@dataclass
+class Raster:
+    shape: tuple[int, ...]
+    dtype: str
+    file_format: str
+    blocks: Iterable[Block]
+    channels: int = 1
+    palette: bytes | None = None
+    lossy: bool = False
+    narrowed: bool = False
+    nodata: Value | None = None
+    form: Form = PLAIN
+
+
+def slabs(array: Array, origin: tuple[int, ...]) -> Iterator[Block]:
+    """Cut along the first axis, so that counting needs little memory beside the array."""
+    step = max(1, BLOCK_PIXELS * len(array) // max(1, array.size))
+    for start in range(0, len(array), step):
+        yield (origin[0] + start, *origin[1:]), array[start : start + step]
+
+
+def box_of(block: Block) -> tuple[slice, ...]:
+    return tuple(slice(start, start + length) for start, length in zip(block[0], block[1].shape))
+
+
+def assembled(raster: Raster) -> Array:
+    whole = np.empty((*raster.shape, *[raster.channels] * (raster.channels > 1)), raster.dtype)
+    for block in raster.blocks:
+        whole[box_of(block)] = block[1]
+    return whole

@@ -1,0 +1,56 @@
+"""One reader for each kind of file, chosen by content and never by name."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, BinaryIO, Protocol, cast
+
+from labelguard._model.facts import ImageFacts
+from labelguard._model.request import Request, Unreadable
+from labelguard._rasters.readers.impostors import explain
+
+if TYPE_CHECKING:
+    from labelguard._rasters.raster import Raster
+
+
+class Reader(Protocol):
+    def open_mask(self, file: BinaryIO, request: Request) -> "Raster": ...
+
+    def read_header(self, file: BinaryIO, request: Request) -> ImageFacts: ...
+
+
+# Offset, signatures, module. A module is imported when its first file turns up.
+READERS: tuple[tuple[int, tuple[bytes, ...], str], ...] = (
+    (0, (b"\x89PNG\r\n\x1a\n",), "png"),
+    (0, (b"\xff\xd8\xff", b"BM", b"GIF87a", b"GIF89a", b"P1", b"P2", b"P3", b"P4", b"P5", b"P6"), "pillow"),
+    (0, (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff"),
+    (8, (b"WEBP",), "webp"),
+    (8, (b"avif", b"avis"), "pillow"),
+    (4, (b"jP  ",), "pillow"),
+    (0, (b"\x93NUMPY",), "npy"),
+    (0, (b"PK\x03\x04", b"PK\x05\x06"), "npz"),
+    (0, (b"\x1f\x8b", b"\x5c\x01\0\0", b"\0\0\x01\x5c", b"\x1c\x02\0\0", b"\0\0\x02\x1c"), "nifti"),
+    (0, (b"NRRD",), "nrrd"),
+    (0, (b"ObjectType", b"NDims", b"Comment", b"DimSize", b"BinaryData", b"Element"), "metaimage"),
+    (0, (b"MATLAB ",), "matlab"),
+)
+_HEAD_BYTES = 512
+_loaded: dict[str, Reader] = {}
+
+
+def reader_for(file: BinaryIO) -> Reader:
+    head = file.read(_HEAD_BYTES)
+    file.seek(0)
+    for offset, signatures, module in READERS:
+        if head.startswith(signatures, offset):
+            if module not in _loaded:
+                _loaded[module] = cast(Reader, import_module(f"{__name__}.{module}"))
+            return _loaded[module]
+    raise Unreadable(explain(head))
+
+
+def open_raster(file: BinaryIO, request: Request) -> "Raster":
+    raster = reader_for(file).open_mask(file, request)
+    if request.channel_axis is None:
+        return raster
+    from labelguard._rasters.channels import with_channels
+
+    return with_channels(raster, request.channel_axis, request)

@@ -1,0 +1,168 @@
+"""Arrays whose values simply follow one another, compressed or not. They are read in pieces."""
+
+import io
+import math
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, BinaryIO, Literal, cast
+
+import numpy as np
+from zlib_ng import gzip_ng, zlib_ng
+
+from labelguard._model.facts import PLAIN, Form, ImageFacts
+from labelguard._model.request import TRUNCATED, Request, TooLarge, Unreadable
+from labelguard._rasters.raster import BLOCK_PIXELS, Block, Raster
+
+Codec = Literal["raw", "gzip", "zlib", "bzip2"]
+
+MAX_AXES = 8
+MAX_SPARE_BYTES = 64 << 20
+"""What a compressed file may inflate to besides its pixels."""
+BEST_DEFLATE_RATIO = 1032
+_ZLIB_ERROR = cast(type[Exception], zlib_ng.error)
+
+
+@dataclass
+class Flat:
+    """What a header says."""
+
+    file_format: str
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    order: Literal["C", "F"] = "C"
+    channels: int = 1
+    """Stored side by side for each pixel."""
+    form: Form = PLAIN
+
+    def __post_init__(self) -> None:
+        if len(self.shape) > MAX_AXES:
+            raise TooLarge(f"has {len(self.shape)} axes, and the limit is {MAX_AXES}")
+        if min(*self.shape, self.channels, 1) < 0:
+            raise Unreadable("has a damaged header: it gives a negative size")
+        self.shape = tuple(map(int, self.shape)) or (1,)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape) * self.channels * self.dtype.itemsize
+
+    def image_facts(self) -> ImageFacts:
+        return ImageFacts(self.shape, 1, self.file_format, self.form.grid)
+
+
+def require_numbers(dtype: np.dtype[Any]) -> None:
+    if dtype.hasobject:
+        raise Unreadable(
+            "holds pickled Python objects, which are never loaded: save a plain array of numbers"
+        )
+    if dtype.kind not in "biuf" or dtype.itemsize > 8:
+        raise Unreadable(f"is a valid file of {dtype.name} values, which cannot be class ids")
+
+
+@contextmanager
+def inflating() -> Iterator[None]:
+    try:
+        yield
+    except EOFError:
+        raise Unreadable(TRUNCATED) from None
+    except (_ZLIB_ERROR, zlib.error, OSError) as error:
+        # The decompressors' own complaints have no number, unlike those of the system.
+        if getattr(error, "errno", None):
+            raise
+        raise Unreadable(f"is damaged: {error}") from None
+
+
+class _Zlib(io.RawIOBase):
+    """The standard library has file objects for gzip and bzip2, but none for a bare zlib stream."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._inflater = file, zlib_ng.decompressobj(32 + zlib_ng.MAX_WBITS)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._inflater.eof:
+            packed = self._inflater.unconsumed_tail or self._file.read(1 << 16)
+            if piece := self._inflater.decompress(packed, len(buffer)):
+                buffer[: len(piece)] = piece
+                return len(piece)
+            if not packed:
+                raise EOFError
+        return 0
+
+
+def inflated(file: BinaryIO, codec: Codec) -> BinaryIO:
+    if codec == "bzip2":
+        import bz2
+
+        return cast(BinaryIO, bz2.BZ2File(file))
+    if codec == "gzip":
+        return cast(BinaryIO, gzip_ng.GzipNGFile(fileobj=file, mode="rb"))  # type: ignore[no-untyped-call]
+    return io.BufferedReader(_Zlib(file)) if codec == "zlib" else file
+
+
+def bytes_left(file: BinaryIO) -> int:
+    here = file.tell()
+    left = file.seek(0, io.SEEK_END) - here
+    file.seek(here)
+    return left
+
+
+def open_flat(
+    flat: Flat, file: BinaryIO, request: Request, codec: Codec = "raw", skip: int = 0, *, exact: bool = False
+) -> Raster:
+    """The pixels start `skip` bytes into what follows in the file. With `exact`, nothing may follow them."""
+    admit(flat, request, bytes_left(file) * (1 if codec == "raw" else BEST_DEFLATE_RATIO) - skip, codec)
+    if not 0 <= skip <= MAX_SPARE_BYTES:
+        raise TooLarge(f"puts {skip:,} bytes before its pixels; the limit is {MAX_SPARE_BYTES >> 20} MiB")
+    stream = inflated(file, codec)
+    with inflating():
+        stream.read(skip)
+    return streamed(flat, stream, verify=codec != "raw", exact=exact)
+
+
+def admit(flat: Flat, request: Request, room: int, codec: Codec) -> None:
+    require_numbers(flat.dtype)
+    request.admit(flat.shape)
+    if flat.channels < 1:
+        raise Unreadable("has no pixels")
+    if flat.size > room and codec != "bzip2":
+        raise Unreadable(
+            f"is truncated: its header promises {flat.size:,} bytes of pixels, and the file cannot hold them"
+        )
+
+
+def streamed(flat: Flat, stream: BinaryIO, *, verify: bool, exact: bool = False) -> Raster:
+    blocks = _blocks(flat, stream, verify, exact)
+    return Raster(flat.shape, flat.dtype.name, flat.file_format, blocks, flat.channels, form=flat.form)
+
+
+def _blocks(flat: Flat, stream: BinaryIO, verify: bool, exact: bool) -> Iterator[Block]:
+    by_column = flat.order == "F"
+    stored = flat.shape[::-1] if by_column else flat.shape
+    turn = (*reversed(range(len(stored))), *[len(stored)] * (flat.channels > 1))
+    with inflating():
+        for origin, box in _boxes(stored, max(1, BLOCK_PIXELS // flat.channels)):
+            box += (flat.channels,) * (flat.channels > 1)
+            content = stream.read(size := math.prod(box) * flat.dtype.itemsize)
+            if len(content) < size:
+                raise Unreadable(TRUNCATED)
+            pixels = np.frombuffer(content, flat.dtype).reshape(box)
+            yield (origin[::-1], pixels.transpose(turn)) if by_column else (origin, pixels)
+        if exact and stream.read(1):
+            raise Unreadable("holds more data than its header says, so its size or its type is wrong")
+        # The checksum comes last.
+        if verify and stream.read(1) and len(stream.read(MAX_SPARE_BYTES)) == MAX_SPARE_BYTES:
+            raise TooLarge("inflates to far more than its header says")
+
+
+def _boxes(shape: tuple[int, ...], most: int) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
+    """The corner and the shape of each piece, in the order of storage."""
+    axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= most)
+    inner = shape[axis + 1 :]
+    step = most // math.prod(inner)
+    for outer in np.ndindex(shape[:axis]):
+        for start in range(0, shape[axis], step):
+            yield (*outer, start, *[0] * len(inner)), (*[1] * axis, min(step, shape[axis] - start), *inner)

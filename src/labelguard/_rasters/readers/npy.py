@@ -1,0 +1,35 @@
+"""NumPy's .npy files. Nothing is ever unpickled."""
+
+import io
+from tokenize import TokenError
+from typing import BinaryIO
+
+from numpy.lib import format as npy_format
+
+from labelguard._model.facts import ImageFacts
+from labelguard._model.request import Request, Unreadable
+from labelguard._rasters.raster import Raster
+from labelguard._rasters.readers.flat import Flat, open_flat
+
+_MAX_HEADER_BYTES = 10_000
+
+
+def parse_header(file: BinaryIO) -> Flat:
+    try:
+        old = npy_format.read_magic(file) == (1, 0)
+        length = file.read(2 if old else 4)
+        # NumPy would read whatever length the file claims before it refuses a long one.
+        header = io.BytesIO(length + file.read(min(int.from_bytes(length, "little"), _MAX_HEADER_BYTES)))
+        parse = npy_format.read_array_header_1_0 if old else npy_format.read_array_header_2_0
+        shape, by_column, dtype = parse(header)
+    except (ValueError, SyntaxError, TokenError, TypeError, RecursionError):
+        raise Unreadable("has a NumPy header that is damaged or cut short") from None
+    return Flat("NumPy", shape, dtype, "F" if by_column else "C")
+
+
+def read_header(file: BinaryIO, request: Request) -> ImageFacts:
+    return parse_header(file).image_facts()
+
+
+def open_mask(file: BinaryIO, request: Request) -> Raster:
+    return open_flat(parse_header(file), file, request)

@@ -1,0 +1,59 @@
+"""PNG files: checked here, and decoded by the fast path or by Pillow."""
+
+import io
+from typing import TYPE_CHECKING, BinaryIO
+
+from labelguard._model.facts import ImageFacts, MaskFacts
+from labelguard._model.request import Request
+from labelguard._rasters.readers import png_chunks, png_fast
+
+if TYPE_CHECKING:
+    from labelguard._rasters.raster import Raster
+
+
+def _orientation(exif: bytes | None) -> int:
+    if exif is None:
+        return 1
+    from labelguard._rasters.readers.pillow import exif_orientation
+
+    return exif_orientation(exif)
+
+
+def read_header(file: BinaryIO, request: Request) -> ImageFacts:
+    png = png_chunks.parse_header(file.read(33))
+    return ImageFacts((png.height, png.width), _orientation(png_chunks.exif_before_pixels(file)))
+
+
+def read_checked(file: BinaryIO, request: Request) -> png_chunks.Png:
+    header = png_chunks.parse_header(file.read(33))
+    request.admit((header.height, header.width))
+    request.reserve(3 * file.seek(0, io.SEEK_END))
+    file.seek(0)
+    return png_chunks.parse(file.read())
+
+
+def open_mask(file: BinaryIO, request: Request) -> "Raster":
+    return _decode(read_checked(file, request), request)
+
+
+def measure_mask(file: BinaryIO, request: Request) -> MaskFacts:
+    png = read_checked(file, request)
+    if facts := png_fast.measure(png, request):
+        return facts
+    from labelguard._rasters.mask_facts import mask_facts
+
+    return mask_facts(_decode(png, request), request)
+
+
+def _decode(png: png_chunks.Png, request: Request) -> "Raster":
+    from labelguard._rasters.readers import pillow
+
+    # Metadata stays behind: Pillow has limits of its own for it, which callers can change.
+    image = pillow.open_image(io.BytesIO(b"".join(png.essentials)))
+    request.reserve(pillow.memory_for(image))
+    for _ in png_chunks.strips(png):
+        pass
+    raster = pillow.to_raster(image, request, orientation=_orientation(png.exif))
+    raster.palette = png.palette
+    raster.narrowed = png.depth == 16 and png.channels > 1
+    return raster

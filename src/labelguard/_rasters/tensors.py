@@ -1,0 +1,24 @@
+"""Tensors and their kin as NumPy arrays."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from labelguard._rasters.raster import Array
+
+
+def is_tensor(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def as_array(value: Any) -> Array:
+    if not is_tensor(value):
+        return np.asarray(value)
+    tensor = value.detach().cpu()
+    try:
+        # NumPy has no bfloat16.
+        return np.asarray((tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy())
+    except RuntimeError:
+        # An old PyTorch cannot share memory with NumPy 2.
+        return np.array(tensor.tolist())

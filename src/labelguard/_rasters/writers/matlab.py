@@ -1,0 +1,22 @@
+"""MATLAB files, with their other variables and fields."""
+
+from typing import BinaryIO
+
+from scipy.io import savemat
+
+from labelguard._model.change import Change
+from labelguard._model.request import Unreadable
+from labelguard._rasters.readers.matlab import arrays, load
+from labelguard._rasters.writers.pixels import ANY_SIZE, repaired_pixels
+
+
+def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
+    pixels = repaired_pixels(original, change)
+    variables = load(original, ANY_SIZE, matlab_types=True)
+    for key, holder, name in arrays(variables):
+        if key == change.facts.form.key:
+            holder[name] = pixels
+    try:
+        savemat(output, variables, long_field_names=True, do_compression=True)
+    except (TypeError, ValueError) as error:
+        raise Unreadable(f"holds a variable that SciPy cannot write ({error})") from None

@@ -1,0 +1,84 @@
+"""Class frequencies for each split, and class weights."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from statistics import median
+
+from labelguard._discover.lists import is_unlabeled
+from labelguard._model.value_map import Fate
+from labelguard._survey import Survey
+
+NO_SPLIT = "other"
+_ENET_OFFSET = 1.02
+
+
+@dataclass
+class Frequencies:
+    labels: int = 0
+    counts: Counter[int] = field(default_factory=Counter)
+    files: Counter[int] = field(default_factory=Counter)
+    exposure: Counter[int] = field(default_factory=Counter)
+    """For each class, all the pixels or objects of the files that hold it."""
+
+    def absorb(self, other: "Frequencies") -> None:
+        self.labels += other.labels
+        self.counts += other.counts
+        self.files += other.files
+        self.exposure += other.exposure
+
+
+@dataclass
+class Stats:
+    splits: dict[str, Frequencies]
+    missing: dict[str, list[int]]
+    """For each split, the classes that only other splits have."""
+    weighed_on: str
+    weights: dict[str, list[float]]
+
+
+def compute_stats(survey: Survey) -> Stats:
+    by_split: dict[str, Frequencies] = defaultdict(Frequencies)
+    for group in survey.groups:
+        for label, facts in group.members:
+            own: Counter[int] = Counter()
+            for value, fate, count in zip(group.values, group.fates, facts.counts):
+                if fate is Fate.CLASS:
+                    own[int(value)] += count
+            split = by_split[label.split or NO_SPLIT]
+            split.labels += 1
+            split.counts.update(own)
+            split.files.update(own.keys())
+            split.exposure.update(dict.fromkeys(own, sum(facts.counts)))
+    splits = {name: by_split[name] for name in sorted(by_split, key=lambda name: (not _trains(name), name))}
+    missing = {
+        name: sorted(survey.totals.counts.keys() - split.counts.keys())
+        for name, split in splits.items()
+        if split.counts or not is_unlabeled(name, survey.config)
+    }
+    training = [name for name in splits if _trains(name)]
+    pooled = Frequencies()
+    for name in training or splits:
+        pooled.absorb(splits[name])
+    return Stats(
+        splits, missing, ", ".join(training) or "all labels", _weights(pooled, survey.config.n_classes or 0)
+    )
+
+
+def _trains(split: str) -> bool:
+    return split.lower() in ("train", "training", "tr")
+
+
+def _weights(found: Frequencies, n_classes: int) -> dict[str, list[float]]:
+    """A class that never occurs gets 0."""
+    counts, total = found.counts, found.counts.total()
+    where_present = {i: count / found.exposure[i] for i, count in counts.items()}
+    middle = median(where_present.values()) if counts else 0
+    formulas = {
+        "inverse_frequency": {i: total / (len(counts) * count) for i, count in counts.items()},
+        "median_frequency": {i: middle / share for i, share in where_present.items()},
+        "enet": {i: 1 / math.log(_ENET_OFFSET + count / total) for i, count in counts.items()},
+    }
+    return {
+        name: [float(f"{table.get(i, 0):.5g}") for i in range(n_classes)] for name, table in formulas.items()
+    }
