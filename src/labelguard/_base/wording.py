@@ -23,7 +23,7 @@ def printable(text: str) -> str:
     return text if text.isprintable() and "##" not in text else _UNSAFE.sub(_spell_out, text)
 
 
-def inert(line: str) -> str:
+def escape_ci_command(line: str) -> str:
     """CI runners take a line that starts with `::` for a command. As a path, this names the same file."""
     return "./" + line if line.lstrip().startswith("::") else line
 

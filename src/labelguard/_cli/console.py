@@ -65,10 +65,10 @@ def emit_report(report: "Report", output_format: str, color: str) -> None:
 
 
 def complain(message: str, kind: str = "error") -> None:
-    from labelguard._base.wording import inert, printable
+    from labelguard._base.wording import escape_ci_command, printable
 
     first, *rest = map(printable, message.split("\n"))
-    click.echo("\n".join([f"{kind}: {first}", *map(inert, rest)]), err=True)
+    click.echo("\n".join([f"{kind}: {first}", *map(escape_ci_command, rest)]), err=True)
 
 
 @contextmanager

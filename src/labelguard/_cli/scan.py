@@ -71,8 +71,8 @@ def scan(
     slow = time.monotonic() - started > _SLOW_SECONDS
 
     emit_report(report, output_format, color)
-    for file, file_format in files.items():
-        write_atomically(file, render(file_format, report))
+    for file, report_format in files.items():
+        write_atomically(file, render(report_format, report))
     if slow and flags["decoder"] == "auto":
         _mention_missing_fast_path(report)
     return 0 if report.ok else 1
@@ -84,8 +84,8 @@ def _report_files(reports: tuple[str, ...], taken: list[str]) -> dict[str, str]:
 
     files: dict[str, str] = {}
     for report in reports:
-        file_format, _, file = report.partition("=")
-        if file_format not in FORMATS or not file:
+        report_format, _, file = report.partition("=")
+        if report_format not in FORMATS or not file:
             raise ScanError(
                 f"--report {report}: write it as FORMAT=FILE. The formats are {', '.join(FORMATS)}."
             )
@@ -93,7 +93,7 @@ def _report_files(reports: tuple[str, ...], taken: list[str]) -> dict[str, str]:
         if os.path.realpath(file) in map(os.path.realpath, [*files, *taken]):
             raise ScanError(f"--report {report}: {file} is named twice.")
         check_writable(file)
-        files[file] = file_format
+        files[file] = report_format
     return files
 
 

@@ -13,7 +13,7 @@ from labelguard._model.value_map import Value
 
 
 @dataclass(frozen=True)
-class Commands:
+class CommandLines:
     paths: Sequence[str]
     config: str | None
     overrides: Mapping[str, Node]
@@ -39,6 +39,6 @@ class Commands:
         named = ["--config", config] if config else []
         return shlex.join(["labelguard", command, *paths, *named, *to_flags(overrides), *more])
 
-    def after_fix(self, out: str) -> "Commands":
+    def after_fix(self, out: str) -> "CommandLines":
         """A further repair starts from the originals again, and needs another folder."""
         return replace(self, out=f"{out}-2" if self.out == out else self.out)

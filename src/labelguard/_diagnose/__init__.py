@@ -6,7 +6,7 @@ A wrong cause is worse than none, so each cause speaks only on strong evidence.
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 
-from labelguard._config.command_lines import Commands
+from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose.evidence import VALUE_RULES, Evidence
 from labelguard._model.results import Cause, Finding
 from labelguard._model.value_map import Value
@@ -49,7 +49,7 @@ _EXPLAINABLE = frozenset(
 def diagnose(
     survey: Survey,
     findings: Sequence[Finding],
-    commands: Commands,
+    commands: CommandLines,
     pinned: Mapping[Value, Value] | None = None,
 ) -> Evidence:
     """`pinned` holds the user's own mapping, which no repair overrides."""
@@ -66,7 +66,7 @@ def _consult(name: str, evidence: Evidence) -> None:
     evidence.causes.extend(import_module(f"{__name__}.causes.{name}").diagnose(evidence))
 
 
-def explain(survey: Survey, findings: Sequence[Finding], commands: Commands) -> list[Cause]:
+def explain(survey: Survey, findings: Sequence[Finding], commands: CommandLines) -> list[Cause]:
     """The causes behind these findings."""
     open_paths = {finding.path for finding in findings if finding.rule in _EXPLAINABLE}
     causes = diagnose(survey, findings, commands).causes if open_paths else []

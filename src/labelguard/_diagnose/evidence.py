@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from labelguard._config.command_lines import Commands
+from labelguard._config.command_lines import CommandLines
 from labelguard._model.facts import LabelFacts
 from labelguard._model.results import Cause
-from labelguard._model.value_map import UNDECLARED, Fate, Value
+from labelguard._model.value_map import UNDECLARED, Status, Value
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group
 
@@ -40,7 +40,7 @@ class Case:
         return len(self.group.members)
 
     @property
-    def sample(self) -> LabelFacts:
+    def facts(self) -> LabelFacts:
         return self.group.members[0][1]
 
 
@@ -77,7 +77,7 @@ def few_of(total: int) -> int:
 
 
 class Evidence:
-    def __init__(self, survey: Survey, reported: Collection[str], commands: Commands) -> None:
+    def __init__(self, survey: Survey, reported: Collection[str], commands: CommandLines) -> None:
         self.survey, self.config, self.reported, self.commands = survey, survey.config, reported, commands
         config = survey.config
         self.n_classes = config.n_classes or 0
@@ -103,7 +103,7 @@ class Evidence:
         self.few = few_of(files(self.cases))
         for case in self.cases:
             # Where decoding clips or truncates, the decoded values say little about the file.
-            faithful = case.group.decoded == case.group.stored or case.sample.dtype in (
+            faithful = case.group.decoded == case.group.stored or case.facts.dtype in (
                 "uint8",
                 "bool",
                 "text",
@@ -116,7 +116,7 @@ class Evidence:
         for column, (value, count) in enumerate(zip(case.current or (), case.pixels)):
             if column not in case.closed and value != UNDECLARED:
                 case.open[value] = case.open.get(value, 0) + count
-        case.wrong = {value for value in case.open if self.apply(value)[1] > Fate.IGNORED}
+        case.wrong = {value for value in case.open if self.apply(value)[1] > Status.IGNORED}
 
     @property
     def faulty(self) -> list[Case]:
@@ -137,7 +137,7 @@ class Evidence:
         return [
             c
             for c in self.cases
-            if c.current is None and c.group.stored and not c.closed and not c.sample.narrowed
+            if c.current is None and c.group.stored and not c.closed and not c.facts.narrowed
         ]
 
     def is_speck(self, cases: Iterable[Case], values: Collection[Value]) -> bool:
@@ -203,5 +203,5 @@ class Evidence:
         advice: Iterable[str],
         rules: tuple[str, ...] = VALUE_RULES,
     ) -> Cause:
-        paths = frozenset(label.path for case in cases for label, _ in case.group.members)
+        paths = frozenset(sample.label for case in cases for sample, _ in case.group.members)
         return Cause(name, len(paths), message, "\n".join(advice), rules, paths)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from labelguard._diagnose.evidence import Case, Evidence, holders, pool, wrong_values
-from labelguard._model.value_map import Fate, Value, color_table, pack
+from labelguard._model.value_map import Status, Value, color_table, pack
 
 VOID_NAMES = frozenset(["void", "ignore", "ignored", "unlabeled", "unlabelled", "nodata"])
 
@@ -57,9 +57,9 @@ def is_uniform(evidence: Evidence) -> bool:
 def contradiction(evidence: Evidence, cases: Iterable[Case], table: Mapping[Value, int]) -> str | None:
     """What the config declares that speaks against this renumbering."""
     config = evidence.config
-    for label, facts in evidence.survey.boxes:
+    for sample, facts in evidence.survey.object_labels:
         if others := [category for category, _, _ in facts.categories if category not in table]:
-            return f"{label.path} also declares the category {others[0]}"
+            return f"{sample.label} also declares the category {others[0]}"
     declared = {info.name: class_id for class_id, info in config.classes.items()}
     for path, names in evidence.survey.dataset.class_lists.items():
         for stored, meant in enumerate(names):
@@ -73,7 +73,11 @@ def contradiction(evidence: Evidence, cases: Iterable[Case], table: Mapping[Valu
     palettes = {facts.palette for case in cases for _, facts in case.group.members} if owners else ()
     for palette in sorted(palettes, key=bool):
         for old, new in table.items():
-            if isinstance(old, int) and 0 <= old < 256 and (palette or evidence.apply(old)[1] > Fate.IGNORED):
+            if (
+                isinstance(old, int)
+                and 0 <= old < 256
+                and (palette or evidence.apply(old)[1] > Status.IGNORED)
+            ):
                 color = (
                     int.from_bytes(palette[3 * old : 3 * old + 3], "big")
                     if palette

@@ -2,7 +2,7 @@
 
 from labelguard._diagnose.evidence import Evidence
 from labelguard._model.colors import voc_color
-from labelguard._model.value_map import Fate, color_table, pack
+from labelguard._model.value_map import Status, color_table, pack
 
 _VOC_VOID = 255
 
@@ -28,6 +28,6 @@ def voc_colors(evidence: Evidence) -> dict[int, int]:
     table = {
         pack(voc_color(index)): index
         for index in range(_VOC_VOID)
-        if evidence.apply(index)[1] <= Fate.IGNORED
+        if evidence.apply(index)[1] <= Status.IGNORED
     }
     return table | {pack(voc_color(_VOC_VOID)): _VOC_VOID if void is None else void}

@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from labelguard._base.errors import ScanError
-from labelguard._config.command_lines import Commands
+from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose import diagnose
 from labelguard._diagnose.evidence import VALUE_RULES, Case, Evidence
 from labelguard._model.change import Change
-from labelguard._model.dataset import Label
+from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts
 from labelguard._model.results import Cause, Finding
-from labelguard._model.value_map import Fate, Value, plain_float
+from labelguard._model.value_map import Status, Value, plain_float
 from labelguard._pipeline.judge import find
 from labelguard._rasters.writers import writer_for
 from labelguard._survey import Survey
@@ -22,7 +22,7 @@ from labelguard._survey import Survey
 
 @dataclass(frozen=True)
 class Job:
-    label: Label
+    sample: Sample
     name: str
     """Relative to the output folder."""
     change: Change | None
@@ -63,7 +63,7 @@ def parse_mapping(words: Sequence[str], *, of_names: bool) -> dict[Value, Value]
     return mapping
 
 
-def make_plan(survey: Survey, mapping: Mapping[Value, Value], commands: Commands) -> Plan:
+def make_plan(survey: Survey, mapping: Mapping[Value, Value], commands: CommandLines) -> Plan:
     findings = find(survey)
     evidence = diagnose(survey, findings, commands, mapping)
     changes: dict[str, Change] = {}
@@ -71,27 +71,29 @@ def make_plan(survey: Survey, mapping: Mapping[Value, Value], commands: Commands
     mendable = survey.malformed_labels(mendable=True)
     for case in evidence.cases:
         if case.current is None or (
-            not case.sample.complete and case.threshold is None and case.repairs != ["--map"]
+            not case.facts.complete and case.threshold is None and case.repairs != ["--map"]
         ):
             continue
         table, legal = _outcome(case, evidence)
-        for label, facts in case.group.members:
+        for sample, facts in case.group.members:
             # A COCO file without such objects still lists the categories.
             relists = bool(evidence.renumbering and getattr(facts, "categories", ()))
-            repairs = (*case.repairs, *["separators"] * (label.path in mendable)) or ("categories",) * relists
+            repairs = (*case.repairs, *["separators"] * (sample.label in mendable)) or (
+                "categories",
+            ) * relists
             if repairs:
-                changes[label.path] = Change(
+                changes[sample.label] = Change(
                     repairs, table, case.threshold, facts, _changed(case, table, facts), evidence.renumbering
                 )
-                mended.update([label.path] * legal)
+                mended.update([sample.label] * legal)
     base = _base(survey.dataset.labels)
     jobs = [
-        _job(label, facts, base, changes.get(label.path), evidence)
-        for label, facts in zip(survey.dataset.labels, survey.facts)
+        _job(sample, facts, base, changes.get(sample.label), evidence)
+        for sample, facts in zip(survey.dataset.labels, survey.facts)
     ]
     for name, count in Counter(job.name for job in jobs).most_common(1):
         if count > 1:
-            rivals = " and ".join(job.label.path for job in jobs if job.name == name)
+            rivals = " and ".join(job.sample.label for job in jobs if job.name == name)
             raise ScanError(
                 f"{rivals} would both be written as {name}. Remove one, or leave it out with `exclude`."
             )
@@ -113,13 +115,13 @@ def _outcome(case: Case, evidence: Evidence) -> tuple[dict[Value, Value], bool]:
     group, current = case.group, case.current or []
     if evidence.masks or group.decoded == group.stored:
         return dict(zip(group.stored, current)), all(
-            evidence.apply(value)[1] <= Fate.IGNORED for value in current
+            evidence.apply(value)[1] <= Status.IGNORED for value in current
         )
     table = {
         old: current[column] if column in case.closed else old for column, old in enumerate(group.stored)
     }
     return table, all(
-        fate <= Fate.IGNORED or column in case.closed for column, fate in enumerate(group.fates)
+        status <= Status.IGNORED or column in case.closed for column, status in enumerate(group.statuses)
     )
 
 
@@ -130,12 +132,14 @@ def _changed(case: Case, table: Mapping[Value, Value], facts: LabelFacts) -> int
     return max(changed, sum(flaw.mendable for flaw in getattr(facts, "flaws", ())))
 
 
-def _base(labels: Sequence[Label]) -> str:
+def _base(labels: Sequence[Sample]) -> str:
     """The folder that output paths are relative to: PATH, or one above it if labels lie outside."""
-    roots = {label.root for label in labels}
-    if len(roots) == 1 and all(_relative(label.path, label.root) for label in labels):
+    roots = {sample.root for sample in labels}
+    if len(roots) == 1 and all(_relative(sample.label, sample.root) for sample in labels):
         return roots.pop()
-    return posixpath.commonpath([posixpath.abspath(p) for p in (*roots, *(label.path for label in labels))])
+    return posixpath.commonpath(
+        [posixpath.abspath(p) for p in (*roots, *(sample.label for sample in labels))]
+    )
 
 
 def _relative(path: str, folder: str) -> str | None:
@@ -143,12 +147,12 @@ def _relative(path: str, folder: str) -> str | None:
     return None if name.split("/")[0] == ".." else name
 
 
-def _job(label: Label, facts: Facts, base: str, change: Change | None, evidence: Evidence) -> Job:
-    name = _relative(label.path, base)
+def _job(sample: Sample, facts: Facts, base: str, change: Change | None, evidence: Evidence) -> Job:
+    name = _relative(sample.label, base)
     if name is None:
-        raise ScanError(f"{label.path} lies outside {base}, so it has no place in the output.")
+        raise ScanError(f"{sample.label} lies outside {base}, so it has no place in the output.")
     if evidence.renaming:
         name = re.sub(*evidence.renaming, name)
     if change and (output_name := getattr(writer_for(change.facts), "output_name", None)):
-        name = output_name(label.path, name, change)
-    return Job(label, name, change, facts.form.data_file if isinstance(facts, LabelFacts) else None)
+        name = output_name(sample.label, name, change)
+    return Job(sample, name, change, facts.form.data_file if isinstance(facts, LabelFacts) else None)

@@ -13,13 +13,13 @@ from labelguard._discover.names import SAMPLE_EXTENSIONS, core, split_extension,
 from labelguard._discover.patterns import compile_pattern, is_pattern
 from labelguard._discover.tree import Tree, is_under
 from labelguard._model.config import Config
-from labelguard._model.dataset import Dataset, Label, LoneImage, MissingFile
+from labelguard._model.dataset import Dataset, LoneImage, MissingFile, Sample
 from labelguard._storage import FileProblem, Store, join, read_limited
 
 MAX_BYTES = 512 << 20
 _HEADING = re.compile(r"(?:(?:image|img|mask|label|file|sample|name|path|id|stem|split)s?[\W_]*)+", re.I)
 
-_Sample = Label | LoneImage
+_Sample = Sample | LoneImage
 
 
 def is_unlabeled(split: str | None, config: Config) -> bool:
@@ -76,11 +76,11 @@ def apply_lists(dataset: Dataset, lists: Sequence[str], tree: Tree, config: Conf
             for sample in found:
                 sample.split = sample.split or split
                 if split and split != "trainval" and listed_in.setdefault(sample.path, split) != split:
-                    shown = sample.images[0] if isinstance(sample, Label) and sample.images else sample.path
+                    shown = sample.images[0] if isinstance(sample, Sample) and sample.images else sample.path
                     dataset.relisted[shown] = (listed_in[sample.path], split)
                 if not is_unlabeled(split, config):
                     needed.add(sample.path)
-            if any(isinstance(sample, Label) and sample.orphan for sample in found):
+            if any(isinstance(sample, Sample) and sample.orphan for sample in found):
                 dataset.missing.append(MissingFile(path, number, name, f"names {name}, which has no image"))
             elif not (
                 found
@@ -108,7 +108,7 @@ class _Index:
     def __init__(self, samples: Sequence[_Sample]) -> None:
         self._by_stem: dict[str, list[tuple[str, _Sample]]] = defaultdict(list)
         for sample in samples:
-            for path in (sample.path, *(sample.images if isinstance(sample, Label) else ())):
+            for path in (sample.path, *(sample.images if isinstance(sample, Sample) else ())):
                 for stem in {_stem(path), core(_stem(path))}:
                     self._by_stem[stem].append((path, sample))
 

@@ -56,6 +56,6 @@ def drop_excluded_partners(dataset: Dataset, tree: Tree) -> None:
     gone = {split_extension(name)[0] for names in tree.excluded.values() for name in names}
     if gone:
         dataset.labels = [
-            label for label in dataset.labels if label.images or stem_of(label.path) not in gone
+            sample for sample in dataset.labels if sample.images or stem_of(sample.label) not in gone
         ]
         dataset.lone_images = [image for image in dataset.lone_images if stem_of(image.path) not in gone]

@@ -10,7 +10,7 @@ from labelguard._discover.names import (
 from labelguard._discover.pairing import Pairing
 from labelguard._discover.tree import Tree
 from labelguard._model.config import Config
-from labelguard._model.dataset import Ambiguity, Dataset, Label, LoneImage
+from labelguard._model.dataset import Ambiguity, Dataset, LoneImage, Sample
 from labelguard._storage import join
 
 
@@ -23,7 +23,7 @@ def assemble(pairing: Pairing, tree: Tree, config: Config) -> Dataset:
     for member, partners in zip(pairing.labels, pairing.partners):
         path = prefix + member.path
         images = (prefix + partners[0],) if len(partners) == 1 else tuple(prefix + p for p in partners)
-        dataset.labels.append(Label(path, root, images, member.split, has_images and not images))
+        dataset.labels.append(Sample(path, root, images, member.split, has_images and not images))
         if len(images) > 1 and not _are_channels(images, pairing.by_channel):
             dataset.ambiguities.append(Ambiguity(path, images, "images"))
         for partner in partners:

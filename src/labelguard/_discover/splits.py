@@ -14,7 +14,7 @@ from labelguard._model.dataset import Dataset, MissingFile
 from labelguard._storage import FileProblem, join
 
 
-class Shelves:
+class FolderIndex:
     """The names in any folder. Those under PATH come from its one walk."""
 
     def __init__(self, tree: Tree) -> None:
@@ -64,26 +64,28 @@ def locate(split: Split, trainer: Trainer, tree: Tree, dataset: Dataset) -> str 
 
 
 def images_by_split(
-    tree: Tree, config: Config, trainer: Trainer, shelves: Shelves, dataset: Dataset
+    tree: Tree, config: Config, trainer: Trainer, folder_index: FolderIndex, dataset: Dataset
 ) -> dict[str, str]:
     splits: dict[str, str] = {}
     for split in trainer.splits:
         if (place := locate(split, trainer, tree, dataset)) is None:
             continue
         if tree.store.kind(place) == "folder":
-            images = list(shelves.pictures_under(place, config))
-            if not images and not any(is_under(path, place) for path in shelves.excluded):
+            images = list(folder_index.pictures_under(place, config))
+            if not images and not any(is_under(path, place) for path in folder_index.excluded):
                 message = f"names the {split.name} split {split.source}, which holds no images"
                 dataset.missing.append(MissingFile(trainer.file, split.line, split.source, message))
         else:
-            images = list(_listed(place, tree, trainer, shelves, dataset))
+            images = list(_listed(place, tree, trainer, folder_index, dataset))
         for image in images:
             if splits.setdefault(image, split.name) != split.name:
                 dataset.relisted[image] = (splits[image], split.name)
     return splits
 
 
-def _listed(file: str, tree: Tree, trainer: Trainer, shelves: Shelves, dataset: Dataset) -> Iterator[str]:
+def _listed(
+    file: str, tree: Tree, trainer: Trainer, folder_index: FolderIndex, dataset: Dataset
+) -> Iterator[str]:
     home = posixpath.dirname(file) or "."
     places: dict[str, list[str]] = {}
     try:
@@ -101,8 +103,8 @@ def _listed(file: str, tree: Tree, trainer: Trainer, shelves: Shelves, dataset: 
             # CVAT's lists take the export's own folder to be called `data`.
             renamed = [tree.store.resolve(join(home, folder[5:]))] * f"{folder}/".startswith("data/")
             places[folder] = tree.worth_trying([*resolved, *renamed])
-        if found := next((place for place in places[folder] if name in shelves.names(place)), None):
+        if found := next((place for place in places[folder] if name in folder_index.names(place)), None):
             if split_extension(name)[1] in PICTURE_EXTENSIONS:
                 yield join(found, name)
-        elif not any(join(place, name) in shelves.excluded for place in places[folder]):
+        elif not any(join(place, name) in folder_index.excluded for place in places[folder]):
             dataset.missing.append(MissingFile(file, number, line, f"names {line}, which is not there"))

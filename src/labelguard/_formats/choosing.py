@@ -71,7 +71,7 @@ def _masks_if_convincing(tree: Tree, config: Config, *, alone: bool) -> Dataset 
         if alone:
             raise
         return None
-    folders = {label.path.rpartition("/")[0].removeprefix(tree.root) for label in dataset.labels}
+    folders = {label.label.rpartition("/")[0].removeprefix(tree.root) for label in dataset.labels}
     named = any(read_segment(name).role == "label" for folder in folders for name in folder.split("/"))
     paired = 2 * sum(bool(label.images) for label in dataset.labels) > len(dataset.labels)
     plenty = 10 * len(dataset.labels) >= len(dataset.lone_images)

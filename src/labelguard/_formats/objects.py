@@ -4,7 +4,7 @@ import io
 from array import array
 from typing import BinaryIO, NamedTuple
 
-from labelguard._model.facts import BoxFacts, Flaw
+from labelguard._model.facts import Flaw, ObjectFacts
 from labelguard._model.request import Request, TooLarge, Unreadable
 from labelguard._model.value_map import Value
 from labelguard._storage.stand_ins import stand_in
@@ -52,13 +52,13 @@ class Collector:
         self._objects.extend((column, mark))
         self._places.append(place)
 
-    def facts(self, file_format: str, shape: tuple[int, ...] = ()) -> BoxFacts:
+    def facts(self, file_type: str, shape: tuple[int, ...] = ()) -> ObjectFacts:
         stored, counts = tuple(self._columns), self._counts.tobytes()
-        return BoxFacts(
+        return ObjectFacts(
             shape,
             "text",
             1,
-            file_format,
+            file_type,
             stored,
             counts,
             b"",

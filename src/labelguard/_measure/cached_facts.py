@@ -43,7 +43,7 @@ def readers_version() -> str:
     return f"{VERSION}+{checksum:08x}"
 
 
-class Recall:
+class CachedFacts:
     def __init__(self, cache: Cache, store: Store, paths: Sequence[str], request: Request) -> None:
         self._cache, self._store, self._paths = cache, store, paths
         self._prefix = readers_version().encode() + msgspec.msgpack.encode(request)
@@ -61,10 +61,10 @@ class Recall:
         key = self._prefix + os.fsencode(self._store.identity(folder))
         if len(members) <= MANY_FILES:
             return [_Shelf(key, folder, members)]
-        shelves = [_Shelf(key + b"\0%d" % number, folder, []) for number in range(_SHARDS)]
+        folder_index = [_Shelf(key + b"\0%d" % number, folder, []) for number in range(_SHARDS)]
         for i, name in zip(members, self._names(folder, members)):
-            shelves[zlib.crc32(name) % _SHARDS].members.append(i)
-        return [shelf for shelf in shelves if shelf.members]
+            folder_index[zlib.crc32(name) % _SHARDS].members.append(i)
+        return [shelf for shelf in folder_index if shelf.members]
 
     def _names(self, folder: str, members: list[int]) -> list[bytes]:
         return os.fsencode("\0".join([self._paths[i][len(folder) :] for i in members])).split(b"\0")

@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import BinaryIO
 
-from labelguard._model.facts import Facts, Failure, Heavy
+from labelguard._model.facts import Deferred, Facts, Failure
 from labelguard._model.request import NeedsKey, NeedsRoom, Request, TooLarge, Unreadable
 from labelguard._rasters.detached import open_sample
 from labelguard._rasters.readers import open_raster, reader_for
@@ -88,4 +88,4 @@ def measure_file(
     except MemoryError:
         return Failure("too-large", "does not fit in this machine's memory")
     except NeedsRoom as need:
-        return Heavy(need.needed_bytes)
+        return Deferred(need.needed_bytes)

@@ -53,16 +53,16 @@ class Meter:
     def measure(self, paths: Sequence[str], request: Request, advance: Advance) -> list[Facts]:
         if self._cache is None or not paths:
             return self._read(paths, request, advance)
-        from labelguard._measure.cached_facts import Recall
+        from labelguard._measure.cached_facts import CachedFacts
 
-        recall = Recall(self._cache, self._store, paths, request)
-        known = recall.known()
+        cached = CachedFacts(self._cache, self._store, paths, request)
+        known = cached.known()
         fresh = [i for i, facts in enumerate(known) if facts is None]
         advance(len(paths) - len(fresh))
         for i, facts in zip(fresh, self._read([paths[i] for i in fresh], request, advance)):
             known[i] = facts
         complete = cast(list[Facts], known)
-        recall.keep(complete, fresh)
+        cached.keep(complete, fresh)
         return complete
 
     def _read(self, paths: Sequence[str], request: Request, advance: Advance) -> list[Facts]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from labelguard._base.errors import ScanError
 from labelguard._measure.files import REQUESTS_IN_FLIGHT, measure_files
 from labelguard._measure.helper import Helper, HelperDied
-from labelguard._model.facts import MANY_FILES, Facts, Failure, Heavy, share_parts
+from labelguard._model.facts import MANY_FILES, Deferred, Facts, Failure, share_parts
 from labelguard._model.request import Request
 from labelguard._storage import Storage
 
@@ -74,13 +74,13 @@ class Workers:
     def measure(
         self, paths: Sequence[str], request: Request, advance: Callable[[int], object]
     ) -> list[Facts]:
-        results: list[Facts] = [Heavy(0)] * len(paths)
+        results: list[Facts] = [Deferred(0)] * len(paths)
         pool: dict[object, object] = {}
         for span, facts in self._run(paths, request, self._jobs, isolated=_pillow_is_altered()):
             results[span.start : span.stop] = facts
             share_parts(facts if len(paths) > MANY_FILES else (), pool)
-            advance(sum(type(record) is not Heavy for record in facts))
-        if heavy := {i: record.needed_bytes for i, record in enumerate(results) if type(record) is Heavy}:
+            advance(sum(type(record) is not Deferred for record in facts))
+        if heavy := {i: record.needed_bytes for i, record in enumerate(results) if type(record) is Deferred}:
             lanes = max(1, min(self._jobs, HEAVY_BUDGET // max(heavy.values())))
             order = list(heavy)
             roomy = replace(request, has_room=True)

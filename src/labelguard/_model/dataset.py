@@ -5,13 +5,17 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 
 
-class Label(Struct, gc=False):
-    path: str
+class Sample(Struct, gc=False):
+    label: str
     root: str
     images: tuple[str, ...] = ()
     split: str | None = None
     orphan: bool = False
     """It has no image although the dataset has images."""
+
+    @property
+    def path(self) -> str:
+        return self.label
 
 
 class LoneImage(Struct, gc=False):
@@ -39,7 +43,7 @@ class MissingFile(Struct):
 class Dataset:
     label_format: str = "masks"
     roots: list[str] = field(default_factory=list)
-    labels: list[Label] = field(default_factory=list)
+    labels: list[Sample] = field(default_factory=list)
     lone_images: list[LoneImage] = field(default_factory=list)
     ambiguities: list[Ambiguity] = field(default_factory=list)
     missing: list[MissingFile] = field(default_factory=list)
@@ -67,18 +71,18 @@ class Dataset:
     """False when single files were named, so that nothing can be said about the dataset."""
 
     def image_paths(self) -> list[str]:
-        paths = [image for label in self.labels for image in label.images]
+        paths = [image for sample in self.labels for image in sample.images]
         return list(dict.fromkeys(paths + [image.path for image in self.lone_images]))
 
     def bare_splits(self) -> set[str | None]:
         """Those in which no image has a label. That is a lost folder, not a set of backgrounds."""
-        paired = {label.split for label in self.labels if label.images}
+        paired = {sample.split for sample in self.labels if sample.images}
         return {image.split for image in self.lone_images if image.split or not paired} - paired
 
     def absorb(self, other: "Dataset") -> None:
         """Add another PATH's files. Where the two overlap, a file counts once."""
-        known = {label.path for label in self.labels}
-        self.labels += [label for label in other.labels if label.path not in known]
+        known = {sample.label for sample in self.labels}
+        self.labels += [sample for sample in other.labels if sample.label not in known]
         self.lone_images += other.lone_images
         self.lone_images = list({image.path: image for image in self.lone_images}.values())
         self.ambiguities += other.ambiguities

@@ -48,7 +48,7 @@ class LabelFacts(Record, frozen=True):
     """Without the channel axis."""
     dtype: str
     channels: int
-    file_format: str
+    file_type: str
     stored: tuple[Value, ...]
     """Each distinct value. The channels of an 8-bit pixel are packed into one number, red first."""
     count_bytes: bytes
@@ -59,7 +59,7 @@ class LabelFacts(Record, frozen=True):
     lossy: bool = False
     complete: bool = True
     omitted: tuple[tuple[int, int, int], ...] = ()
-    """After a recount: a fate, and how many of its values and pixels the record leaves out."""
+    """After a recount: a status, and how many of its values and pixels the record leaves out."""
     narrowed: bool = False
     """The file has more bits for each channel than Pillow gives."""
     nodata: Value | None = None
@@ -109,7 +109,7 @@ class Flaw(Record, frozen=True):
     line: int | None = None
 
 
-class BoxFacts(LabelFacts, tag=7, frozen=True):
+class ObjectFacts(LabelFacts, tag=7, frozen=True):
     """`stored` holds class ids, category ids or names, and `shape` the size that a VOC file gives its
     image."""
 
@@ -130,7 +130,7 @@ class BoxFacts(LabelFacts, tag=7, frozen=True):
 class ImageFacts(Record, tag=2, frozen=True):
     shape: tuple[int, ...]
     orientation: int = 1
-    file_format: str = ""
+    file_type: str = ""
     """Empty for a picture, whose shape is known to have no channel axis."""
     grid: Grid | None = None
 
@@ -142,7 +142,7 @@ class Failure(Record, tag=3, frozen=True):
     """For a file of several arrays: their keys and shapes."""
 
 
-class Heavy(Record, tag=4, frozen=True):
+class Deferred(Record, tag=4, frozen=True):
     """Not measured yet: it needs so much memory that it must wait its turn."""
 
     needed_bytes: int
@@ -158,7 +158,7 @@ class EdgeFacts(Record, tag=6, frozen=True):
     steps: int
 
 
-Facts = MaskFacts | BoxFacts | ImageFacts | Failure | Heavy | PixelFacts | EdgeFacts
+Facts = MaskFacts | ObjectFacts | ImageFacts | Failure | Deferred | PixelFacts | EdgeFacts
 
 MANY_FILES = 100_000
 
@@ -167,6 +167,6 @@ def share_parts(records: Iterable[Facts | None], pool: dict[object, object]) -> 
     """Decoded records each have their own copy of what most of them have in common."""
     for record in records:
         if type(record) is MaskFacts:
-            for name in ("shape", "dtype", "file_format", "stored", "palette"):
+            for name in ("shape", "dtype", "file_type", "stored", "palette"):
                 part = getattr(record, name)
                 force_setattr(record, name, pool.setdefault(part, part))

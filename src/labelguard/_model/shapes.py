@@ -21,23 +21,23 @@ def without(shape: Shape, axis: int) -> Shape:
     return tuple(length for i, length in enumerate(shape) if i != axis % len(shape))
 
 
-def is_mirrored(label_format: str, image_format: str) -> bool:
+def is_mirrored(label_type: str, image_type: str) -> bool:
     """SimpleITK gives a MetaImage as z, y, x. nibabel and pynrrd give x, y, z."""
-    formats = {label_format, image_format}
+    formats = {label_type, image_type}
     return len(formats) == 2 and "MetaImage" in formats and formats <= set(VOLUMES)
 
 
-def readings(image: Shape, image_format: str, label_format: str) -> Iterator[Shape]:
+def readings(image: Shape, image_type: str, label_type: str) -> Iterator[Shape]:
     """The image's shape in the label's order: as it is, and then without what may be a channel axis."""
-    shape = squeezed(image[::-1] if is_mirrored(label_format, image_format) else image)
+    shape = squeezed(image[::-1] if is_mirrored(label_type, image_type) else image)
     yield shape
     for axis in (0, -1) if len(shape) > 2 else ():
-        if image_format not in VOLUMES or len(shape) > 3 or shape[axis] <= COLOR_CHANNELS:
+        if image_type not in VOLUMES or len(shape) > 3 or shape[axis] <= COLOR_CHANNELS:
             yield without(shape, axis)
 
 
-def fits(label: Shape, label_format: str, image: Shape, image_format: str) -> bool:
-    return squeezed(label) in readings(image, image_format, label_format)
+def fits(label: Shape, label_type: str, image: Shape, image_type: str) -> bool:
+    return squeezed(label) in readings(image, image_type, label_type)
 
 
 def can_be_color(channels: int, dtype: str) -> bool:

@@ -14,7 +14,7 @@ UNDECLARED = "undeclared"
 """What a class name or a category id decodes to when nothing declares it."""
 
 
-class Fate(IntEnum):
+class Status(IntEnum):
     CLASS = 0
     IGNORED = 1
     OUT_OF_RANGE = 2
@@ -52,26 +52,26 @@ class ValueMap(Struct, frozen=True):
             value = 255 if value in (0, 255) else value - 1
         return value
 
-    def apply(self, decoded: Value) -> tuple[Value, Fate]:
+    def apply(self, decoded: Value) -> tuple[Value, Status]:
         """The value that reaches the loss, and what the loss makes of it."""
         if decoded == UNDECLARED:
-            return decoded, Fate.UNKNOWN_CLASS
+            return decoded, Status.UNKNOWN_CLASS
         if self.colors is not None:
             if not isinstance(decoded, int) or decoded not in self.colors:
-                return decoded, Fate.UNKNOWN_COLOR
+                return decoded, Status.UNKNOWN_COLOR
             class_id = self.colors[decoded]
             if class_id is None:
-                return (self.ignored or (-1,))[0], Fate.IGNORED
+                return (self.ignored or (-1,))[0], Status.IGNORED
             decoded = class_id
         value = self.before_remap(decoded)
         if not isinstance(value, int):
             # Whole numbers past 64 bits stay floats.
             whole = isinstance(value, float) and value.is_integer()
-            return value, Fate.OUT_OF_RANGE if whole else Fate.NON_INTEGER
+            return value, Status.OUT_OF_RANGE if whole else Status.NON_INTEGER
         value = self.remap.get(value, value if self.remap_default is None else self.remap_default)
         if value in self.ignored:
-            return value, Fate.IGNORED
-        return value, Fate.CLASS if 0 <= value < self.n_classes else Fate.OUT_OF_RANGE
+            return value, Status.IGNORED
+        return value, Status.CLASS if 0 <= value < self.n_classes else Status.OUT_OF_RANGE
 
 
 def pack(color: Color) -> int:

@@ -37,7 +37,7 @@ def _look_deeper(source: Source, survey: Survey, options: Options) -> None:
     plain = [
         group for group in survey.groups if group.legal and group.channels == 1 and config.threshold is None
     ]
-    forms = {label.path: facts.form for group in plain for label, facts in group.members if survey.masks}
+    forms = {sample.label: facts.form for group in plain for sample, facts in group.members if survey.masks}
     masks = list(forms)
     images = list(survey.headers)
     with (
@@ -70,7 +70,7 @@ def require_class_map(config: Config, path: str) -> None:
 
 
 def measure(source: Source, dataset: Dataset, config: Config, options: Options) -> Survey:
-    labels, images = [label.path for label in dataset.labels], dataset.image_paths()
+    labels, images = [sample.label for sample in dataset.labels], dataset.image_paths()
     request = Request.for_labels(config, decoder=options.decoder)
     with (
         closing(Meter(source.store, options)) as meter,

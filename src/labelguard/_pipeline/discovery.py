@@ -12,7 +12,7 @@ from labelguard._discover.tree import Tree, count, walk
 from labelguard._formats.choosing import BOX_FORMATS, discover_in
 from labelguard._formats.unsupported import unsupported_files, unsupported_format
 from labelguard._model.config import Config
-from labelguard._model.dataset import Dataset, Label
+from labelguard._model.dataset import Dataset, Sample
 from labelguard._storage import Store, join
 
 
@@ -81,7 +81,7 @@ def _from_files(paths: Sequence[str], config: Config) -> Dataset:
         formats.add(by_extension.get(extension, "masks"))
         split = split_in_name(name) if extension == "json" else None
         split = split or split_of("/".join(folder.split("/")[-2:]), config.unlabeled_splits)
-        labels.append(Label(path, folder or ".", split=split))
+        labels.append(Sample(path, folder or ".", split=split))
     if len(formats) != 1:
         raise ScanError(f"these files are labels of {len(formats)} formats. Name those of one format.")
     return Dataset(formats.pop(), labels=labels, label_places=[listed(paths, 2)], whole=False)

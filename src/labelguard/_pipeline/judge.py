@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from labelguard._config.command_lines import Commands
+from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose import explain
 from labelguard._model.results import ClassCount, Extras, Finding, Report, Severity, Summary
 from labelguard._rules import RULES
@@ -22,7 +22,9 @@ def find(survey: Survey) -> list[Finding]:
     return findings
 
 
-def build_report(survey: Survey, findings: Sequence[Finding], commands: Commands, *, strict: bool) -> Report:
+def build_report(
+    survey: Survey, findings: Sequence[Finding], commands: CommandLines, *, strict: bool
+) -> Report:
     config, totals = survey.config, survey.totals
     errors = sum(finding.severity == "error" for finding in findings)
     classes = (

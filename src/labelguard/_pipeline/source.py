@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from labelguard._config.command_lines import Commands
+from labelguard._config.command_lines import CommandLines
 from labelguard._config.loading import dataset_root, load_config
 from labelguard._config.nodes import Node
 from labelguard._model.config import Config
@@ -17,7 +17,7 @@ class Source:
     store: Storage
     paths: tuple[str, ...]
     config: Config
-    commands: Commands
+    commands: CommandLines
 
 
 def open_source(
@@ -28,7 +28,7 @@ def open_source(
     given = tuple(dict.fromkeys(dataset_root(store, path) for path in paths))
     config = load_config(named, overrides, store, given, search=search)
     roots = given or (dataset_root(store, config.root or "."),)
-    return Source(store, roots, config, Commands(given, named, overrides, _free_folder(roots)))
+    return Source(store, roots, config, CommandLines(given, named, overrides, _free_folder(roots)))
 
 
 def _free_folder(roots: Sequence[str]) -> str:

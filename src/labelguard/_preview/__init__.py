@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import chain, zip_longest
 
 from labelguard._base.progress import Progress
-from labelguard._model.facts import BoxFacts
+from labelguard._model.facts import ObjectFacts
 from labelguard._model.request import TooLarge, Unreadable
 from labelguard._model.results import Finding, Preview
 from labelguard._preview.boxes import draw_boxes
@@ -20,20 +20,20 @@ MAX_BYTES = 4_000_000
 def make_previews(
     store: Store, survey: Survey, findings: Sequence[Finding], progress: Progress
 ) -> tuple[Preview, ...]:
-    members = {label.path: (label, facts) for group in survey.groups for label, facts in group.members}
+    members = {sample.label: (sample, facts) for group in survey.groups for sample, facts in group.members}
     wanted: dict[str, list[Finding | None]] = {}
     for path, finding in chain(_bad(findings, set(members)), _good(survey, findings)):
         wanted.setdefault(path, []).append(finding)
     previews, size = [], 0
     with progress("drawing", len(wanted)) as advance:
         for path, shown in wanted.items():
-            label, facts = members[path]
+            sample, facts = members[path]
             # The scan has reported what cannot be read, and a report must not fail for a picture.
             with suppress(FileProblem, Unreadable, TooLarge, OSError, MemoryError):
-                if isinstance(facts, BoxFacts):
-                    drawn = draw_boxes(store, survey, label, facts, shown)
+                if isinstance(facts, ObjectFacts):
+                    drawn = draw_boxes(store, survey, sample, facts, shown)
                 else:
-                    drawn = [draw_mask(store, survey, label, facts, shown[0])]
+                    drawn = [draw_mask(store, survey, sample, facts, shown[0])]
                 for finding, pictures in zip(shown, drawn):
                     size += sum(len(picture.uri) for picture in pictures)
                     if pictures and size < MAX_BYTES:
@@ -64,7 +64,7 @@ def _bad(findings: Sequence[Finding], drawable: set[str]) -> Iterator[tuple[str,
 def _good(survey: Survey, findings: Sequence[Finding]) -> Iterator[tuple[str, None]]:
     coco = survey.config.label_format == "coco"
     flagged = set() if coco else {finding.path for finding in findings}
-    good = [m for group in survey.groups if group.legal for m in group.members if m[0].path not in flagged]
-    paths = sorted(label.path for label, _ in [m for m in good if len(m[1].stored) > 1] or good)
+    good = [m for group in survey.groups if group.legal for m in group.members if m[0].label not in flagged]
+    paths = sorted(sample.label for sample, _ in [m for m in good if len(m[1].stored) > 1] or good)
     paths = paths[:1] * GOOD_SAMPLES if coco else paths[:: max(1, len(paths) // GOOD_SAMPLES)][:GOOD_SAMPLES]
     return ((path, None) for path in paths)

@@ -8,11 +8,11 @@ from PIL import Image, ImageDraw
 from labelguard._formats.objects import Outline
 from labelguard._measure.files import MEASUREMENTS
 from labelguard._model.colors import class_color
-from labelguard._model.dataset import Label
-from labelguard._model.facts import ROW_FLAG_BITS, BoxFacts
+from labelguard._model.dataset import Sample
+from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.request import Request
 from labelguard._model.results import Finding, Picture
-from labelguard._model.value_map import Fate
+from labelguard._model.value_map import Status
 from labelguard._preview.canvas import MARK, SIDE, fitted, photo, picture
 from labelguard._rasters.readers.pillow import TURNS
 from labelguard._storage import Store
@@ -23,12 +23,12 @@ _RING_RADIUS = 12
 
 
 def draw_boxes(
-    store: Store, survey: Survey, label: Label, facts: BoxFacts, findings: Sequence[Finding | None]
+    store: Store, survey: Survey, sample: Sample, facts: ObjectFacts, findings: Sequence[Finding | None]
 ) -> list[tuple[Picture, ...]]:
     """One entry for each finding. A COCO file is read once for all of them."""
     entries = [_image_entry(facts, finding, number) for number, finding in enumerate(findings)]
     request = Request.for_labels(survey.config, has_room=True)
-    with store.open(label.path) as file:
+    with store.open(sample.label) as file:
         reader = import_module(f"labelguard.{MEASUREMENTS[request.kind][0]}")
         outlines = reader.outlines(file, request, {entry[0] for entry in entries if entry})
     drawn: list[tuple[Picture, ...]] = []
@@ -37,9 +37,11 @@ def draw_boxes(
             drawn.append(())
             continue
         name, size = entry[0], entry[1:]
-        path = survey.dataset.linked.get(label.path, {}).get(name) if name else next(iter(label.images), None)
+        path = (
+            survey.dataset.linked.get(sample.label, {}).get(name) if name else next(iter(sample.images), None)
+        )
         image, size = _backdrop(store, survey, path, size)
-        unit = (1, 1) if facts.file_format == "YOLO" else size
+        unit = (1, 1) if facts.file_type == "YOLO" else size
         place = finding and (finding.line if finding.annotation_id is None else finding.annotation_id)
         for outline in sorted(outlines[name], key=lambda outline: outline.place == place):
             _draw(image, outline, unit, survey, facts, offends=outline.place == place)
@@ -47,9 +49,9 @@ def draw_boxes(
     return drawn
 
 
-def _image_entry(facts: BoxFacts, finding: Finding | None, number: int) -> tuple[str, int, int] | None:
+def _image_entry(facts: ObjectFacts, finding: Finding | None, number: int) -> tuple[str, int, int] | None:
     """The image's name in the file, and the size that the file gives it."""
-    if facts.file_format != "COCO":
+    if facts.file_type != "COCO":
         height, width = facts.shape or (0, 0)
         return "", height, width
     if finding is None:
@@ -87,7 +89,7 @@ def _draw(
     outline: Outline,
     unit: tuple[int, int],
     survey: Survey,
-    facts: BoxFacts,
+    facts: ObjectFacts,
     *,
     offends: bool,
 ) -> None:
@@ -95,8 +97,8 @@ def _draw(
     xs = [min(max(x / unit[1], 0), 1) * (image.width - 1) for x in outline.points[0::2]]
     ys = [min(max(y / unit[0], 0), 1) * (image.height - 1) for y in outline.points[1::2]]
     decoded = dict(zip(facts.stored, facts.decoded or facts.stored)).get(outline.stored, outline.stored)
-    value, fate = survey.value_map.apply(decoded)
-    legal = fate is Fate.CLASS
+    value, status = survey.value_map.apply(decoded)
+    legal = status is Status.CLASS
     color = class_color(int(value), config.colors()) if legal and not offends else MARK
     pen.line([*zip(xs, ys), (xs[0], ys[0])], color, 4 if offends else 2)
     if offends and max(max(xs) - min(xs), max(ys) - min(ys)) < _RING_RADIUS:

@@ -28,8 +28,8 @@ Plane = tuple[int | None, ...]
 """An index for each axis, and None for the two that are shown."""
 
 
-def plane_through(shape: tuple[int, ...], file_format: str, point: tuple[int, ...] | None) -> Plane:
-    axes = range(len(shape)) if file_format in _SLICES_LAST else reversed(range(len(shape)))
+def plane_through(shape: tuple[int, ...], file_type: str, point: tuple[int, ...] | None) -> Plane:
+    axes = range(len(shape)) if file_type in _SLICES_LAST else reversed(range(len(shape)))
     shown = sorted(axes, key=lambda axis: shape[axis] == 1)[:2]
     point = point or tuple(length // 2 for length in shape)
     return tuple(None if axis in shown else index for axis, index in enumerate(point))
@@ -71,7 +71,7 @@ def _matching(raster: Raster, label: LabelFacts | None, plane: Plane) -> Plane:
         return 0, *plane
     if label and raster.shape[:-1] == label.shape:
         return *plane, 0
-    return plane_through(raster.shape, raster.file_format, None)
+    return plane_through(raster.shape, raster.file_type, None)
 
 
 def photo(
@@ -81,7 +81,7 @@ def photo(
         raster = open_raster(file, Request("pixels", max_pixels=max_pixels, has_room=True))
         if len(raster.shape) < 2:
             return None
-        if label and is_mirrored(label.file_format, raster.file_format):
+        if label and is_mirrored(label.file_type, raster.file_type):
             axes = (*reversed(range(len(raster.shape))), *[-1] * (raster.channels > 1))
             blocks = ((origin[::-1], block.transpose(axes)) for origin, block in raster.blocks)
             raster = replace(raster, shape=raster.shape[::-1], blocks=blocks)
@@ -104,10 +104,10 @@ def photo(
     return None
 
 
-def picture(caption: str, image: Image.Image, file_format: str = "PNG") -> Picture:
+def picture(caption: str, image: Image.Image, file_type: str = "PNG") -> Picture:
     buffer = io.BytesIO()
     # JPEG's usual chroma subsampling blurs thin colored outlines and their captions.
-    image.save(buffer, file_format, **({"quality": 88, "subsampling": 0} if file_format == "JPEG" else {}))
+    image.save(buffer, file_type, **({"quality": 88, "subsampling": 0} if file_type == "JPEG" else {}))
     return Picture(
-        caption, f"data:image/{file_format.lower()};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+        caption, f"data:image/{file_type.lower()};base64,{base64.b64encode(buffer.getvalue()).decode()}"
     )

@@ -5,12 +5,12 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from labelguard._base.wording import position
 from labelguard._model.colors import Color, class_color
-from labelguard._model.dataset import Label
+from labelguard._model.dataset import Sample
 from labelguard._model.facts import LabelFacts
 from labelguard._model.request import Request
 from labelguard._model.results import Finding, Picture
 from labelguard._model.shapes import can_be_color
-from labelguard._model.value_map import Fate, Value
+from labelguard._model.value_map import Status, Value
 from labelguard._preview import canvas
 from labelguard._preview.canvas import MARK, Plane, fitted, in_plane, picture
 from labelguard._rasters.decoders import decoder_for
@@ -27,7 +27,7 @@ _RING_RADIUS = 14
 
 
 def draw_mask(
-    store: Store, survey: Survey, label: Label, facts: LabelFacts, finding: Finding | None
+    store: Store, survey: Survey, sample: Sample, facts: LabelFacts, finding: Finding | None
 ) -> tuple[Picture, ...]:
     config = survey.config
     in_color = can_be_color(facts.channels, facts.dtype) and not (facts.form.one_hot or facts.form.doubtful)
@@ -36,14 +36,14 @@ def draw_mask(
     point = finding.values[0].first if finding and finding.values else None
     # In a sound volume, a slice with the highest class shows more than one from the middle.
     telling = facts.unravel(facts.firsts[-1]) if facts.stored else None
-    plane = canvas.plane_through(facts.shape, facts.file_format, point or telling)
-    with open_sample(store, label.path) as file:
+    plane = canvas.plane_through(facts.shape, facts.file_type, point or telling)
+    with open_sample(store, sample.label) as file:
         request = Request.for_labels(config, has_room=True).like(facts.form)
         colors, faults, zoom = _read(open_raster(file, request), survey, plane, point)
 
     where = "" if len(plane) == 2 else " at [" + ", ".join(":" if i is None else str(i) for i in plane) + "]"
     pictures = []
-    if label.images and (image := canvas.photo(store, label.images[0], config.max_pixels, facts, plane)):
+    if sample.images and (image := canvas.photo(store, sample.images[0], config.max_pixels, facts, plane)):
         pictures.append(picture("Image" + where, image, "JPEG"))
     mask = fitted(Image.fromarray(colors))
     as_stored = facts.channels > 1 and config.read_as == "raw"
@@ -92,14 +92,14 @@ def _paint(part: Array, raster: Raster, survey: Survey) -> tuple[Array, Array]:
         shown = part[..., :3] if raster.channels > 2 else part[..., [0, 0, 0]]
         # Ids saved as gray would look black.
         return shown * np.uint8(255 // max(1, int(shown.max()))), np.zeros(part.shape[:2], bool)
-    decode = decoder_for(config.read_as, raster.file_format, raster.dtype, raster.channels, raster.palette)
+    decode = decoder_for(config.read_as, raster.file_type, raster.dtype, raster.channels, raster.palette)
     declared = config.colors()
 
     def appearance(stored: Value) -> tuple[Color, bool]:
-        value, fate = survey.value_map.apply(decode(stored) if decode else stored)
-        if fate is Fate.CLASS:
+        value, status = survey.value_map.apply(decode(stored) if decode else stored)
+        if status is Status.CLASS:
             return class_color(int(value), declared), False
-        return (_IGNORED, False) if fate is Fate.IGNORED else (MARK, True)
+        return (_IGNORED, False) if status is Status.IGNORED else (MARK, True)
 
     ids = (
         packed_colors(part)

@@ -35,7 +35,7 @@ _OPENCV_GRAYS: dict[str, _Gray] = {
 
 
 def decoder_for(
-    read_as: ReadAs, file_format: str, dtype: str, channels: int, palette: bytes | None
+    read_as: ReadAs, file_type: str, dtype: str, channels: int, palette: bytes | None
 ) -> Decoder | None:
     """None when values stay as they are stored."""
     if read_as == "raw" or (read_as != "color" and dtype == "uint8" and channels == 1 and not palette):
@@ -59,5 +59,5 @@ def decoder_for(
 
     if read_as == "color":
         return lambda value: int.from_bytes(bytes(color(value)), "big")
-    gray = pillow_gray if read_as == "pillow-gray" else _OPENCV_GRAYS.get(file_format, _opencv_file_gray)
+    gray = pillow_gray if read_as == "pillow-gray" else _OPENCV_GRAYS.get(file_type, _opencv_file_gray)
     return lambda value: gray(*color(value))

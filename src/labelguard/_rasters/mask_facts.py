@@ -8,7 +8,7 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._model.facts import MAX_DISTINCT, PLAIN, MaskFacts
 from labelguard._model.request import Request
-from labelguard._model.value_map import Fate, Value, ValueMap
+from labelguard._model.value_map import Status, Value, ValueMap
 from labelguard._rasters.decoders import Decoder, decoder_for
 from labelguard._rasters.histogram import (
     NOT_ONE_HOT,
@@ -35,7 +35,7 @@ class _Entry:
 def mask_facts(raster: Raster, request: Request) -> MaskFacts:
     if raster.form.one_hot:
         return _one_hot_facts(raster)
-    decode = decoder_for(request.read_as, raster.file_format, raster.dtype, raster.channels, raster.palette)
+    decode = decoder_for(request.read_as, raster.file_type, raster.dtype, raster.channels, raster.palette)
     omitted: tuple[tuple[int, int, int], ...] = ()
     stored: tuple[Value, ...] = ()
     counts = firsts = b""
@@ -52,7 +52,7 @@ def mask_facts(raster: Raster, request: Request) -> MaskFacts:
         raster.shape,
         raster.dtype,
         raster.channels,
-        raster.file_format,
+        raster.file_type,
         stored,
         counts,
         firsts,
@@ -74,7 +74,7 @@ def _one_hot_facts(raster: Raster) -> MaskFacts:
     )
     if NOT_ONE_HOT in ids.stored or not ids.complete:
         form = replace_fields(raster.form, one_hot=False)
-        return MaskFacts(ids.shape, raster.dtype, raster.channels, ids.file_format, (), b"", b"", form=form)
+        return MaskFacts(ids.shape, raster.dtype, raster.channels, ids.file_type, (), b"", b"", form=form)
     return replace_fields(ids, channels=raster.channels, dtype="uint8", form=raster.form)
 
 
@@ -93,28 +93,28 @@ def _recount(
 ) -> tuple[list[_Entry], tuple[tuple[int, int, int], ...]]:
     """Judge every pixel, but keep one entry for each value that reaches the loss, and only the most
     frequent of the illegal ones."""
-    by_fate: dict[Fate, dict[Value, _Entry]] = {fate: {} for fate in Fate}
-    untracked = dict.fromkeys(Fate, 0)
+    by_status: dict[Status, dict[Value, _Entry]] = {status: {} for status in Status}
+    untracked = dict.fromkeys(Status, 0)
     for tally in tallies(raster):
         for stored, count, first in zip(
             plain_values(tally.values), tally.counts.tolist(), tally.firsts.tolist()
         ):
-            value, fate = value_map.apply(decode(stored) if decode else stored)
-            entries = by_fate[fate]
+            value, status = value_map.apply(decode(stored) if decode else stored)
+            entries = by_status[status]
             if entry := entries.get(value):
                 entry.count += count
                 if first < entry.first:
                     entry.stored, entry.first = stored, first
-            elif fate <= Fate.IGNORED or len(entries) < _TRACKED_ILLEGAL:
+            elif status <= Status.IGNORED or len(entries) < _TRACKED_ILLEGAL:
                 entries[value] = _Entry(stored, count, first)
             else:
-                untracked[fate] += count
+                untracked[status] += count
 
     kept, omitted = [], []
-    for fate, entries in by_fate.items():
+    for status, entries in by_status.items():
         ranked = sorted(entries.values(), key=lambda entry: (-entry.count, entry.first))
-        limit = len(ranked) if fate <= Fate.IGNORED else _KEPT_ILLEGAL
+        limit = len(ranked) if status <= Status.IGNORED else _KEPT_ILLEGAL
         kept += ranked[:limit]
         if rest := ranked[limit:]:
-            omitted.append((int(fate), len(rest), sum(entry.count for entry in rest) + untracked[fate]))
+            omitted.append((int(status), len(rest), sum(entry.count for entry in rest) + untracked[status]))
     return kept, tuple(omitted)

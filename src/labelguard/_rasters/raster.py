@@ -21,7 +21,7 @@ BLOCK_PIXELS = 1 << 21
 class Raster:
     shape: tuple[int, ...]
     dtype: str
-    file_format: str
+    file_type: str
     blocks: Iterable[Block]
     channels: int = 1
     palette: bytes | None = None

@@ -1,9 +1,9 @@
 """The paths that have errors, one on each line, for a script to exclude."""
 
-from labelguard._base.wording import inert, printable
+from labelguard._base.wording import escape_ci_command, printable
 from labelguard._model.results import Report
 
 
 def render(report: Report) -> str:
     paths = dict.fromkeys(finding.path for finding in report._failures if finding.path)
-    return "".join(inert(printable(path)) + "\n" for path in paths)
+    return "".join(escape_ci_command(printable(path)) + "\n" for path in paths)

@@ -74,13 +74,13 @@ def render_next_steps(plan: Plan, out: str, *, ok: bool) -> str:
     lines = [f"Wrote {counted(len(plan.jobs), 'label')} to {out}. {out}/{MANIFEST} lists every change."]
     if not ok:
         return printable(lines[0]) + "\nErrors remain in them, so they are not ready for training.\n"
-    renamed = [job for job in plan.jobs if not job.label.path.endswith(job.name)]
+    renamed = [job for job in plan.jobs if not job.sample.label.endswith(job.name)]
     if renamed:
         lines.append(
             f"{inflected('# <has a new name|have new names>', len(renamed))}, such as {renamed[0].name}."
         )
     lines.append(f"Point your loader at {folder}. The originals are untouched.")
-    base = plan.jobs[0].label.path.removesuffix(plan.jobs[0].name)
+    base = plan.jobs[0].sample.label.removesuffix(plan.jobs[0].name)
     if not renamed and len(tops) <= 4 and os.path.isdir(base or "."):
         copy = shlex.join(["cp", "-R", *(f"{out}/{top}" for top in tops), base or "."])
         lines += ["Or, once you have a backup, copy the new labels over them:", f"  {copy}"]

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
-from labelguard._base.wording import inert, listed, printable
+from labelguard._base.wording import escape_ci_command, listed, printable
 from labelguard._model.results import Finding, Inputs, Report, locate
 from labelguard._report.sections import Section, sections, verdict
 from labelguard._rules.offenders import quote
@@ -61,7 +61,7 @@ def explanation(section: Section, paint: Paint) -> Iterator[str]:
 
 def examples(findings: Sequence[Finding], room: int, paint: Paint) -> Iterator[str]:
     shown = findings[:room]
-    places = [inert(printable(locate(finding))) for finding in shown]
+    places = [escape_ci_command(printable(locate(finding))) for finding in shown]
     width = min(_ALIGNED_UP_TO, max(map(len, places)))
     for place, finding in zip(places, shown):
         has_places = finding.values and finding.values[0].first
@@ -86,4 +86,4 @@ def labelled(label: str, text: str, paint: Paint) -> Iterator[str]:
 
 def _wrap(text: str, width: int) -> list[str]:
     lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
-    return [inert(line) for line in lines] or [""]
+    return [escape_ci_command(line) for line in lines] or [""]

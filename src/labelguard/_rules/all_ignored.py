@@ -1,17 +1,17 @@
 from collections.abc import Iterator
 
 from labelguard._discover.lists import is_unlabeled
-from labelguard._model.value_map import Fate
+from labelguard._model.value_map import Status
 from labelguard._rules.base import Problem, Rule
 from labelguard._survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Problem]:
     for group in survey.groups if survey.masks else ():
-        if group.fate_set == {Fate.IGNORED}:
-            for label, _ in group.members:
-                if not is_unlabeled(label.split, survey.config):
-                    yield Problem(label.path, "has nothing but ignored pixels")
+        if group.status_set == {Status.IGNORED}:
+            for sample, _ in group.members:
+                if not is_unlabeled(sample.split, survey.config):
+                    yield Problem(sample.label, "has nothing but ignored pixels")
 
 
 RULE = Rule(
@@ -25,5 +25,5 @@ RULE = Rule(
         "weights."
     ),
     example="A tile lies wholly outside the annotated area.",
-    remedy="Label the image, or leave the pair out of training.",
+    remedy="Sample the image, or leave the pair out of training.",
 )

@@ -6,13 +6,13 @@ from labelguard._survey.naming import reference
 
 
 def check(survey: Survey) -> Iterator[Problem]:
-    if (chief := reference(survey.boxes)) is None:
+    if (chief := reference(survey.object_labels)) is None:
         return
     ours = [category[:2] for category in chief[1].categories]
-    for label, facts in survey.boxes:
+    for sample, facts in survey.object_labels:
         theirs = [category[:2] for category in facts.categories]
         if theirs != ours and sorted(theirs) == sorted(ours):
-            yield Problem(label.path, f"lists its categories in another order than {chief[0].path}")
+            yield Problem(sample.label, f"lists its categories in another order than {chief[0].label}")
 
 
 RULE = Rule(

@@ -12,10 +12,12 @@ def check(survey: Survey) -> Iterator[Problem]:
     lists = {path: dict(enumerate(names)) for path, names in survey.dataset.class_lists.items()}
     if trainer and trainer.names and config.label_format != "masks":
         lists[trainer.file] = dict(enumerate(trainer.names))
-    lists |= {label.path: class_names(facts, config) for label, facts in survey.boxes if facts.categories}
-    chief = reference(survey.boxes)
+    lists |= {
+        sample.label: class_names(facts, config) for sample, facts in survey.object_labels if facts.categories
+    }
+    chief = reference(survey.object_labels)
     source = (
-        (chief[0].path if chief else next(iter(lists), ""))
+        (chief[0].label if chief else next(iter(lists), ""))
         if config.names_found
         else config.file or "the config"
     )

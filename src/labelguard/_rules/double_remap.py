@@ -9,7 +9,7 @@ from labelguard._survey.remapping import find_double_remap
 def check(survey: Survey) -> Iterator[Problem]:
     if not (found := find_double_remap(survey)):
         return
-    paths = sorted(label.path for group in found.groups for label, _ in group.members)
+    paths = sorted(sample.label for group in found.groups for sample, _ in group.members)
     example = paths[0]
     which = "the masks hold" if found.everywhere else inflected("# <mask holds|masks hold>", found.files)
     yield Problem(

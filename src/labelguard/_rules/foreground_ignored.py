@@ -20,9 +20,10 @@ def check(survey: Survey) -> Iterator[Problem]:
         return
     for group, values in held.items():
         if values == {0, 255} and 255 in group.decoded:
-            for label, _ in group.members:
+            for sample, _ in group.members:
                 yield Problem(
-                    label.path, "holds only 0 and 255, which is ignored; other masks use 1 for the foreground"
+                    sample.label,
+                    "holds only 0 and 255, which is ignored; other masks use 1 for the foreground",
                 )
 
 

@@ -11,17 +11,17 @@ _TOLERANCE = 0.01
 
 
 def check(survey: Survey) -> Iterator[Problem]:
-    for label, facts in survey.masks if survey.headers else ():
+    for sample, facts in survey.masks if survey.headers else ():
         if (ours := facts.form.grid) is None:
             continue
-        for image in label.images:
+        for image in sample.images:
             theirs = getattr(survey.headers.get(image), "grid", None)
             if theirs is None or ours == theirs or ours.size != theirs.size:
                 continue
             if (distance := _corner_distance(ours, theirs)) > _TOLERANCE:
                 apart = f"{distance:,.2f} pixels"
                 message = f"lies up to {apart} from {image}: {_difference(ours, theirs)}"
-                yield Problem(label.path, message, offenders=(apart,))
+                yield Problem(sample.label, message, offenders=(apart,))
                 break
 
 

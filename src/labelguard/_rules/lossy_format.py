@@ -5,10 +5,10 @@ from labelguard._survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Problem]:
-    for label, facts in survey.masks:
+    for sample, facts in survey.masks:
         if facts.lossy:
-            kind = "JPEG" if facts.file_format in ("JPEG", "MPO") else f"lossy {facts.file_format}"
-            yield Problem(label.path, f"is stored as {kind}, which changes pixel values")
+            kind = "JPEG" if facts.file_type in ("JPEG", "MPO") else f"lossy {facts.file_type}"
+            yield Problem(sample.label, f"is stored as {kind}, which changes pixel values")
 
 
 RULE = Rule(

@@ -12,7 +12,7 @@ def check(survey: Survey) -> Iterator[Problem]:
         yield Problem(misfit.named_in, misfit.message, misfit.line, offenders=(misfit.name,))
     cases = survey.config.trainer and survey.config.trainer.cases
     for path, header in survey.headers.items() if cases and cases.ending else ():
-        if header.file_format in VOLUMES and len(squeezed(header.shape)) > 3:
+        if header.file_type in VOLUMES and len(squeezed(header.shape)) > 3:
             yield Problem(path, f"is {dimensions(header.shape)}, and nnU-Net needs a file for each channel")
     yield from trainer_faults(survey, "malformed")
     yield from flaws_of("malformed")(survey)

@@ -22,11 +22,7 @@ def _missing_channels(survey: Survey) -> Iterator[Problem]:
     if trainer and trainer.cases and trainer.cases.ending is None and (wanted := trainer.cases.channels):
         for path, header in survey.headers.items():
             held = math.prod(header.shape[3:])
-            if (
-                header.file_format == "NIfTI"
-                and held < wanted
-                and not split_channel(split_extension(path)[0])
-            ):
+            if header.file_type == "NIfTI" and held < wanted and not split_channel(split_extension(path)[0]):
                 yield Problem(path, f"has {counted(held, 'channel')}, and {trainer.file} names {wanted}")
 
 

@@ -10,7 +10,7 @@ from labelguard._survey import Survey
 def check(survey: Survey) -> Iterator[Problem]:
     if survey.config.label_format != "yolo":
         return
-    marks = memoryview(b"".join([facts.object_bytes for _, facts in survey.boxes])).cast("q")[1::2]
+    marks = memoryview(b"".join([facts.object_bytes for _, facts in survey.object_labels])).cast("q")[1::2]
     kinds = Counter(mark & (POLYGON | MALFORMED) for mark in marks)
     if not kinds[0] or not kinds[POLYGON]:
         return
@@ -20,10 +20,10 @@ def check(survey: Survey) -> Iterator[Problem]:
         if minority
         else f"is a box among {kinds[POLYGON]:,} polygon rows"
     )
-    for label, facts in survey.boxes:
+    for sample, facts in survey.object_labels:
         for _, place, mark in facts.objects():
             if mark & (POLYGON | MALFORMED) == minority:
-                yield object_problem(label, facts, place, mark, message)
+                yield object_problem(sample, facts, place, mark, message)
 
 
 RULE = Rule(

@@ -13,15 +13,15 @@ def check(survey: Survey) -> Iterator[Problem]:
     for group in survey.groups:
         if group.has_ids:
             continue
-        for label, facts in group.members:
-            yield Problem(label.path, _doubt(facts) if facts.form.doubtful else _complaint(facts))
+        for sample, facts in group.members:
+            yield Problem(sample.label, _doubt(facts) if facts.form.doubtful else _complaint(facts))
 
 
 def _complaint(facts: LabelFacts) -> str:
     colors = ""
     if facts.form.one_hot:
         colors = " (one-hot)"
-    elif facts.stored and facts.file_format not in WITH_BANDS:
+    elif facts.stored and facts.file_type not in WITH_BANDS:
         colors = f"{_KINDS[facts.channels]} and {counted(len(facts.stored), 'color')}"
     return f"has {facts.channels} channels{colors}, not one class id for each pixel"
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from labelguard._model.value_map import Fate
+from labelguard._model.value_map import Status
 from labelguard._rules.base import Problem, Rule
 from labelguard._rules.objects import class_problems
 from labelguard._rules.offenders import value_problems
@@ -8,10 +8,10 @@ from labelguard._survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Problem]:
-    yield from value_problems(survey, Fate.NON_INTEGER, "holds values that are not whole numbers")
-    if survey.boxes:
+    yield from value_problems(survey, Status.NON_INTEGER, "holds values that are not whole numbers")
+    if survey.object_labels:
         yield from class_problems(
-            survey, Fate.NON_INTEGER, lambda stored, _: f"starts with {stored}, which is no class id"
+            survey, Status.NON_INTEGER, lambda stored, _: f"starts with {stored}, which is no class id"
         )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from labelguard._base.wording import position, spelled
 from labelguard._model.facts import LabelFacts
 from labelguard._model.results import Shown, ValueCount
-from labelguard._model.value_map import Fate, Value, unpack
+from labelguard._model.value_map import Status, Value, unpack
 from labelguard._rules.base import Problem
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group
@@ -15,16 +15,18 @@ MAX_VALUES = 256
 _QUOTED = 6
 
 
-def value_problems(survey: Survey, fate: Fate, complaint: str) -> Iterator[Problem]:
-    """One problem for each mask that holds a value with this fate."""
-    for group in survey.groups_with(fate) if survey.masks else ():
-        sources = _sources(group, fate)
-        for label, facts in group.members:
+def value_problems(survey: Survey, status: Status, complaint: str) -> Iterator[Problem]:
+    """One problem for each mask that holds a value with this status."""
+    for group in survey.groups_with(status) if survey.masks else ():
+        sources = _sources(group, status)
+        for sample, facts in group.members:
             values = _counted(sources, facts)
-            distinct = len(values) + sum(n for kind, n, _ in facts.omitted if kind == fate)
+            distinct = len(values) + sum(n for kind, n, _ in facts.omitted if kind == status)
             kept = tuple(values[:MAX_VALUES])
             unlisted = (_digest(values[MAX_VALUES:], facts),) if distinct > len(kept) else ()
-            yield Problem(label.path, f"{complaint}: {quote(kept, distinct)}", None, kept, distinct, unlisted)
+            yield Problem(
+                sample.label, f"{complaint}: {quote(kept, distinct)}", None, kept, distinct, unlisted
+            )
 
 
 def _digest(unlisted: Sequence[ValueCount], facts: LabelFacts) -> str:
@@ -47,15 +49,15 @@ def quote(values: Sequence[ValueCount], distinct: int) -> str:
 _Source = tuple[Shown, list[int], Callable[[int], Shown | None]]
 
 
-def _sources(group: Group, fate: Fate) -> list[_Source]:
-    """Each value with that fate, and the columns of the stored values that become it."""
+def _sources(group: Group, status: Status) -> list[_Source]:
+    """Each value with that status, and the columns of the stored values that become it."""
     columns: dict[Value, list[int]] = {}
-    for column, (value, its_fate) in enumerate(zip(group.values, group.fates)):
-        if its_fate is fate:
+    for column, (value, its_status) in enumerate(zip(group.values, group.statuses)):
+        if its_status is status:
             columns.setdefault(value, []).append(column)
 
     def source(value: Value) -> _Source:
-        shown: Shown = unpack(int(value)) if fate is Fate.UNKNOWN_COLOR else value
+        shown: Shown = unpack(int(value)) if status is Status.UNKNOWN_COLOR else value
         stored = {column: _stored(group, column) for column in columns[value]}
         return shown, columns[value], {c: s for c, s in stored.items() if s != shown}.get
 

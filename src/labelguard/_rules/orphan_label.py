@@ -5,9 +5,9 @@ from labelguard._survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Problem]:
-    for label in survey.dataset.labels:
-        if label.orphan:
-            yield Problem(label.path, "has no image")
+    for sample in survey.dataset.labels:
+        if sample.orphan:
+            yield Problem(sample.label, "has no image")
 
 
 RULE = Rule(

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from labelguard._model.value_map import Fate, Value
+from labelguard._model.value_map import Status, Value
 from labelguard._rules.base import Problem, Rule
 from labelguard._rules.objects import class_problems
 from labelguard._rules.offenders import value_problems
@@ -14,8 +14,8 @@ def check(survey: Survey) -> Iterator[Problem]:
         origin = "" if stored == value else f" (stored as {stored})"
         return f"has the class id {value}{origin}, outside {limits}"
 
-    yield from value_problems(survey, Fate.OUT_OF_RANGE, f"holds values outside {limits}")
-    yield from class_problems(survey, Fate.OUT_OF_RANGE, complain) if survey.boxes else ()
+    yield from value_problems(survey, Status.OUT_OF_RANGE, f"holds values outside {limits}")
+    yield from class_problems(survey, Status.OUT_OF_RANGE, complain) if survey.object_labels else ()
 
 
 RULE = Rule(

@@ -24,7 +24,7 @@ def check(survey: Survey) -> Iterator[Problem]:
         rivals = [other for other in list(usual)[:_COMPARED_NAMES] if _digits(other) == _digits(key)]
         twins = [key] if key in usual else get_close_matches(key, rivals, 1, _SIMILARITY)
         if twins and (key in usual or count <= _RARE * counts.most_common(1)[0][1]):
-            path = min(label.path for label, facts in survey.boxes if name in facts.stored)
+            path = min(sample.label for sample, facts in survey.object_labels if name in facts.stored)
             message = f"`{name}` ({counted(count, 'object')}, as in {path}) is nearly `{usual[twins[0]]}`"
             yield Problem(None, message, offenders=(name,))
         usual.setdefault(key, name)

@@ -9,30 +9,33 @@ from labelguard._survey import Survey
 
 def check(survey: Survey) -> Iterator[Problem]:
     headers = survey.headers
-    for label, facts in survey.masks if headers else ():
-        for image in label.images:
+    for sample, facts in survey.masks if headers else ():
+        for image in sample.images:
             if (
                 (header := headers.get(image))
                 and facts.shape != header.shape
-                and not _fits(facts.shape, header, facts.file_format)
+                and not _fits(facts.shape, header, facts.file_type)
             ):
-                yield _problem(label.path, f"is {dimensions(facts.shape)}", facts.shape, image, header)
+                yield _problem(sample.label, f"is {dimensions(facts.shape)}", facts.shape, image, header)
                 break
-    for label, boxes in survey.boxes:
-        if 0 in boxes.shape and not label.images:
-            yield Problem(label.path, f"gives the size {dimensions(boxes.shape)}, which no image has")
-        linked = survey.dataset.linked.get(label.path, {})
+    for sample, boxes in survey.object_labels:
+        if 0 in boxes.shape and not sample.images:
+            yield Problem(sample.label, f"gives the size {dimensions(boxes.shape)}, which no image has")
+        linked = survey.dataset.linked.get(sample.label, {})
         declared = [(linked[name], (height, width)) for name, height, width in boxes.images if name in linked]
-        for image, shape in [*declared, *((image, boxes.shape) for image in label.images[:1] if boxes.shape)]:
+        for image, shape in [
+            *declared,
+            *((image, boxes.shape) for image in sample.images[:1] if boxes.shape),
+        ]:
             if (header := headers.get(image)) and shape != header.shape and not _fits(shape, header):
-                problem = _problem(label.path, f"gives the size {dimensions(shape)}", shape, image, header)
+                problem = _problem(sample.label, f"gives the size {dimensions(shape)}", shape, image, header)
                 yield problem._replace(files=(image,))
 
 
-def _fits(shape: tuple[int, ...], header: ImageFacts, file_format: str = "") -> bool:
+def _fits(shape: tuple[int, ...], header: ImageFacts, file_type: str = "") -> bool:
     # Orientations 5 to 8 swap width and height.
     turned = header.orientation >= 5 and shape == header.shape[::-1]
-    return turned or fits(shape, file_format, header.shape, header.file_format)
+    return turned or fits(shape, file_type, header.shape, header.file_type)
 
 
 def _problem(path: str, claim: str, shape: tuple[int, ...], image: str, header: ImageFacts) -> Problem:

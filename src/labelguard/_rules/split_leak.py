@@ -9,7 +9,7 @@ def check(survey: Survey) -> Iterator[Problem]:
     if not survey.deep:
         return
     dataset = survey.dataset
-    splits = {image: label.split for label in dataset.labels for image in label.images}
+    splits = {image: sample.split for sample in dataset.labels for image in sample.images}
     splits |= {image.path: image.split for image in dataset.lone_images}
     first_seen: dict[bytes, str] = {}
     leaks = {

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from labelguard._base.wording import did_you_mean
-from labelguard._model.value_map import Fate, Value
+from labelguard._model.value_map import Status, Value
 from labelguard._rules.base import Problem, Rule
 from labelguard._rules.objects import class_problems
 from labelguard._survey import Survey
@@ -24,12 +24,12 @@ def check(survey: Survey) -> Iterator[Problem]:
             f"has the class `{stored}`, which is not declared.{did_you_mean(str(stored), names)}"
         ).removesuffix(".")
 
-    return class_problems(survey, Fate.UNKNOWN_CLASS, complain)
+    return class_problems(survey, Status.UNKNOWN_CLASS, complain)
 
 
 def _shifted(survey: Survey) -> str:
-    used = {value for _, facts in survey.boxes for value in facts.stored}
-    declared = {category for _, facts in survey.boxes for category, _, _ in facts.categories}
+    used = {value for _, facts in survey.object_labels for value in facts.stored}
+    declared = {category for _, facts in survey.object_labels for category, _, _ in facts.categories}
     for shift in (-1, 1) if len(declared) > 1 else ():
         if used == {category + shift for category in declared}:
             start = min(declared)

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
-from labelguard._model.value_map import Fate
+from labelguard._model.value_map import Status
 from labelguard._rules.base import Problem, Rule
 from labelguard._rules.offenders import value_problems
 from labelguard._survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Problem]:
-    return value_problems(survey, Fate.UNKNOWN_COLOR, "holds colors that belong to no class")
+    return value_problems(survey, Status.UNKNOWN_COLOR, "holds colors that belong to no class")
 
 
 RULE = Rule(

@@ -30,7 +30,7 @@ def _hint(url: str, error: Exception) -> str:
     return f" Check the credentials that your provider's own tools would use here.{public}"
 
 
-def patiently(url: str, request: Callable[[], _Result]) -> _Result:
+def with_retries(url: str, request: Callable[[], _Result]) -> _Result:
     deadline, attempt = time.monotonic() + PATIENCE_SECONDS, 1
     while True:
         try:

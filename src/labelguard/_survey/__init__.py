@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from labelguard._discover.lists import is_unlabeled
 from labelguard._model.config import Config
-from labelguard._model.dataset import Dataset, Label
-from labelguard._model.facts import BoxFacts, Facts, Failure, Flaw, ImageFacts, MaskFacts
-from labelguard._model.value_map import Fate, ValueMap
+from labelguard._model.dataset import Dataset, Sample
+from labelguard._model.facts import Facts, Failure, Flaw, ImageFacts, MaskFacts, ObjectFacts
+from labelguard._model.value_map import Status, ValueMap
 from labelguard._survey.groups import Group, Totals, class_totals, group_labels
 
 _Kind = TypeVar("_Kind")
@@ -26,38 +26,38 @@ class Survey:
     deep: Mapping[str, Facts] = field(default_factory=dict)
     """What `--deep` adds, for labels and for images."""
 
-    def having(self, kind: type[_Kind]) -> Iterator[tuple[Label, _Kind]]:
+    def having(self, kind: type[_Kind]) -> Iterator[tuple[Sample, _Kind]]:
         return (
-            (label, facts) for label, facts in zip(self.dataset.labels, self.facts) if type(facts) is kind
+            (sample, facts) for sample, facts in zip(self.dataset.labels, self.facts) if type(facts) is kind
         )
 
     @cached_property
-    def masks(self) -> list[tuple[Label, MaskFacts]]:
+    def masks(self) -> list[tuple[Sample, MaskFacts]]:
         return list(self.having(MaskFacts))
 
     @cached_property
-    def boxes(self) -> list[tuple[Label, BoxFacts]]:
-        return list(self.having(BoxFacts))
+    def object_labels(self) -> list[tuple[Sample, ObjectFacts]]:
+        return list(self.having(ObjectFacts))
 
     @cached_property
-    def flaws(self) -> dict[str, list[tuple[Label, BoxFacts, Flaw]]]:
+    def flaws(self) -> dict[str, list[tuple[Sample, ObjectFacts, Flaw]]]:
         """By rule."""
-        found: dict[str, list[tuple[Label, BoxFacts, Flaw]]] = {}
-        for label, facts in self.boxes:
+        found: dict[str, list[tuple[Sample, ObjectFacts, Flaw]]] = {}
+        for sample, facts in self.object_labels:
             for flaw in facts.flaws:
-                if flaw.row == "annotations" and is_unlabeled(label.split, self.config):
+                if flaw.row == "annotations" and is_unlabeled(sample.split, self.config):
                     continue
-                found.setdefault(flaw.rule, []).append((label, facts, flaw))
+                found.setdefault(flaw.rule, []).append((sample, facts, flaw))
         return found
 
     def malformed_labels(self, *, mendable: bool) -> frozenset[str]:
         """Those with a malformed entry that `fix` can mend, or with one that it cannot."""
         flaws = self.flaws.get("malformed", ())
-        return frozenset(label.path for label, _, flaw in flaws if flaw.mendable == mendable)
+        return frozenset(sample.label for sample, _, flaw in flaws if flaw.mendable == mendable)
 
     @cached_property
     def failures(self) -> dict[str, Failure]:
-        found = {label.path: failure for label, failure in self.having(Failure)}
+        found = {sample.label: failure for sample, failure in self.having(Failure)}
         for others in (self.deep, self.images):
             found |= {path: facts for path, facts in others.items() if type(facts) is Failure}
         return found
@@ -72,10 +72,10 @@ class Survey:
 
     @cached_property
     def groups(self) -> list[Group]:
-        return group_labels(self.masks or self.boxes, self.config, self.value_map)
+        return group_labels(self.masks or self.object_labels, self.config, self.value_map)
 
-    def groups_with(self, fate: Fate) -> Iterator[Group]:
-        return (group for group in self.groups if fate in group.fate_set)
+    def groups_with(self, status: Status) -> Iterator[Group]:
+        return (group for group in self.groups if status in group.status_set)
 
     @cached_property
     def totals(self) -> Totals:
@@ -84,6 +84,6 @@ class Survey:
     @cached_property
     def faulty_labels(self) -> int:
         """How many labels cannot be read as ids, or hold ids that the loss cannot take."""
-        broken = {label.path for label, _, _ in self.flaws.get("malformed", ())}
-        legal = (label for group in self.groups if group.legal for label, _ in group.members)
-        return len(self.facts) - sum(label.path not in broken for label in legal)
+        broken = {sample.label for sample, _, _ in self.flaws.get("malformed", ())}
+        legal = (sample for group in self.groups if group.legal for sample, _ in group.members)
+        return len(self.facts) - sum(sample.label not in broken for sample in legal)

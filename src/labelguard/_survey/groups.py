@@ -7,11 +7,11 @@ from functools import cache
 
 from labelguard._discover.lists import is_unlabeled
 from labelguard._model.config import Config
-from labelguard._model.dataset import Label
+from labelguard._model.dataset import Sample
 from labelguard._model.facts import LabelFacts
-from labelguard._model.value_map import Fate, Value, ValueMap
+from labelguard._model.value_map import Status, Value, ValueMap
 
-_LEGAL = frozenset([Fate.CLASS, Fate.IGNORED])
+_LEGAL = frozenset([Status.CLASS, Status.IGNORED])
 
 
 @dataclass(slots=True, eq=False)
@@ -20,20 +20,20 @@ class Group:
     decoded: tuple[Value, ...]
     values: tuple[Value, ...]
     """What reaches the loss for each stored value."""
-    fates: tuple[Fate, ...]
-    fate_set: frozenset[Fate]
+    statuses: tuple[Status, ...]
+    status_set: frozenset[Status]
     channels: int
     has_ids: bool
-    """False for several channels under `read_as: raw`. Such a group has no values and no fates."""
-    members: list[tuple[Label, LabelFacts]] = field(default_factory=list)
+    """False for several channels under `read_as: raw`. Such a group has no values and no statuses."""
+    members: list[tuple[Sample, LabelFacts]] = field(default_factory=list)
 
     @property
     def legal(self) -> bool:
-        return self.has_ids and self.fate_set <= _LEGAL
+        return self.has_ids and self.status_set <= _LEGAL
 
     def is_unlabeled(self, config: Config) -> bool:
         """Whether all members lie in `unlabeled_splits`."""
-        return all(is_unlabeled(label.split, config) for label, _ in self.members)
+        return all(is_unlabeled(sample.split, config) for sample, _ in self.members)
 
     def pixels(self) -> Sequence[int]:
         """For each stored value, its count over all members."""
@@ -44,7 +44,7 @@ class Group:
 
 
 def group_labels(
-    labels: Iterable[tuple[Label, LabelFacts]], config: Config, value_map: ValueMap
+    labels: Iterable[tuple[Sample, LabelFacts]], config: Config, value_map: ValueMap
 ) -> list[Group]:
     apply = cache(value_map.apply)
     groups: dict[object, Group] = {}
@@ -63,8 +63,10 @@ def group_labels(
         if (group := groups.get(key)) is None:
             decoded = facts.decoded or facts.stored
             has_ids = facts.channels == 1 or config.read_as != "raw"
-            values, fates = zip(*map(apply, decoded)) if has_ids and decoded else ((), ())
-            group = Group(facts.stored, decoded, values, fates, frozenset(fates), facts.channels, has_ids)
+            values, statuses = zip(*map(apply, decoded)) if has_ids and decoded else ((), ())
+            group = Group(
+                facts.stored, decoded, values, statuses, frozenset(statuses), facts.channels, has_ids
+            )
             groups[key] = group
         group.members.append(member)
     return list(groups.values())
@@ -81,11 +83,11 @@ class Totals:
 def class_totals(groups: Iterable[Group]) -> Totals:
     totals = Totals()
     for group in groups:
-        if Fate.CLASS not in group.fate_set:
+        if Status.CLASS not in group.status_set:
             continue
         present = set()
-        for value, fate, count in zip(group.values, group.fates, group.pixels()):
-            if fate is Fate.CLASS and isinstance(value, int):
+        for value, status, count in zip(group.values, group.statuses, group.pixels()):
+            if status is Status.CLASS and isinstance(value, int):
                 totals.counts[value] += count
                 present.add(value)
         for value in present:

@@ -9,8 +9,8 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._config.schema import MAX_CLASSES
 from labelguard._model.config import ClassInfo, Config
-from labelguard._model.dataset import Dataset, Label
-from labelguard._model.facts import BoxFacts, Facts
+from labelguard._model.dataset import Dataset, Sample
+from labelguard._model.facts import Facts, ObjectFacts
 from labelguard._model.value_map import UNDECLARED, Value
 
 
@@ -19,18 +19,18 @@ def loosely(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).casefold()
 
 
-def class_ids(facts: BoxFacts, config: Config) -> dict[Value, int]:
+def class_ids(facts: ObjectFacts, config: Config) -> dict[Value, int]:
     """For each category of a COCO file."""
     ids = sorted(category for category, _, _ in facts.categories)
     return {category: category if config.category_ids == "raw" else rank for rank, category in enumerate(ids)}
 
 
-def class_names(facts: BoxFacts, config: Config) -> dict[int, str]:
+def class_names(facts: ObjectFacts, config: Config) -> dict[int, str]:
     ids = class_ids(facts, config)
     return {ids[category]: name for category, name, _ in facts.categories}
 
 
-def reference(labels: Sequence[tuple[Label, BoxFacts]]) -> tuple[Label, BoxFacts] | None:
+def reference(labels: Sequence[tuple[Sample, ObjectFacts]]) -> tuple[Sample, ObjectFacts] | None:
     """The COCO file that the others must agree with: that of the training split."""
     listing = [member for member in labels if member[1].categories]
     return min(
@@ -42,7 +42,7 @@ def reference(labels: Sequence[tuple[Label, BoxFacts]]) -> tuple[Label, BoxFacts
 
 def settle_classes(config: Config, dataset: Dataset, facts: list[Facts]) -> Config:
     """Fills in `decoded`, and whatever the labels say of the class map that the config does not."""
-    boxes = {i: record for i, record in enumerate(facts) if type(record) is BoxFacts}
+    boxes = {i: record for i, record in enumerate(facts) if type(record) is ObjectFacts}
     tables: dict[int, Mapping[Value, int]] = {}
     if dataset.label_format == "coco":
         tables = {i: class_ids(record, config) for i, record in boxes.items()}

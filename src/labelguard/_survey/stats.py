@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from labelguard._discover.lists import is_unlabeled
-from labelguard._model.value_map import Fate
+from labelguard._model.value_map import Status
 from labelguard._survey import Survey
 
 NO_SPLIT = "other"
@@ -40,12 +40,12 @@ class Stats:
 def compute_stats(survey: Survey) -> Stats:
     by_split: dict[str, Frequencies] = defaultdict(Frequencies)
     for group in survey.groups:
-        for label, facts in group.members:
+        for sample, facts in group.members:
             own: Counter[int] = Counter()
-            for value, fate, count in zip(group.values, group.fates, facts.counts):
-                if fate is Fate.CLASS:
+            for value, status, count in zip(group.values, group.statuses, facts.counts):
+                if status is Status.CLASS:
                     own[int(value)] += count
-            split = by_split[label.split or NO_SPLIT]
+            split = by_split[sample.split or NO_SPLIT]
             split.labels += 1
             split.counts.update(own)
             split.files.update(own.keys())

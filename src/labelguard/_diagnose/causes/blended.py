@@ -8,7 +8,7 @@ from statistics import median
 from labelguard._diagnose.advice import CRASH, by_fix, by_setting, subject
 from labelguard._diagnose.evidence import Case, Evidence, files, pool, wrong_values
 from labelguard._model.results import Cause
-from labelguard._model.value_map import Fate, Value
+from labelguard._model.value_map import Status, Value
 
 _COMMON = 6
 """A value with so many times the pixels of the typical invented one is real."""
@@ -16,8 +16,8 @@ _COMMON = 6
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
     faulty = evidence.faulty if evidence.masks else []
-    lossy = [case for case in faulty if case.sample.lossy]
-    cases = lossy + _smoothed(evidence, [case for case in faulty if not case.sample.lossy])
+    lossy = [case for case in faulty if case.facts.lossy]
+    cases = lossy + _smoothed(evidence, [case for case in faulty if not case.facts.lossy])
     if not cases:
         return
     how = "JPEG compression" if len(lossy) == len(cases) else "resizing, smoothing or JPEG compression"
@@ -61,8 +61,8 @@ def _smoothed(evidence: Evidence, faulty: list[Case]) -> list[Case]:
 
 def _has_countless_fractions(case: Case) -> bool:
     """An incomplete record keeps too few of them to show a ramp."""
-    omitted = sum(pixels for fate, _, pixels in case.sample.omitted if fate == Fate.NON_INTEGER)
-    return 0 < omitted < 0.5 * sum(case.sample.counts)
+    omitted = sum(pixels for status, _, pixels in case.facts.omitted if status == Status.NON_INTEGER)
+    return 0 < omitted < 0.5 * sum(case.facts.counts)
 
 
 def has_ramp(pixels: Mapping[Value, int], doubtful: Collection[Value]) -> bool:

@@ -8,7 +8,7 @@ from labelguard._diagnose.causes.gray_as_rgb import grays
 from labelguard._diagnose.evidence import Case, Evidence
 from labelguard._diagnose.palettes import declared_colors, voc_colors
 from labelguard._model.results import Cause
-from labelguard._model.value_map import Fate, unpack
+from labelguard._model.value_map import Status, unpack
 
 _FEW_COLORS = 64
 
@@ -26,7 +26,7 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     # grays.
     doubtful = [case for case in gray if set(rgb_values(case)) <= table.keys()]
     illegal_as_gray = any(
-        evidence.apply(level)[1] > Fate.IGNORED for case in gray for level in grays(case) or ()
+        evidence.apply(level)[1] > Status.IGNORED for case in gray for level in grays(case) or ()
     )
     if len(doubtful) == len(gray) and (cases or (declared and illegal_as_gray)):
         cases += doubtful

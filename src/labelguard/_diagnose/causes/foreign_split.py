@@ -35,4 +35,4 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
 
 
 def _by_split(cases: list[Case]) -> Counter[str]:
-    return Counter(label.split or "" for case in cases for label, _ in case.group.members)
+    return Counter(sample.split or "" for case in cases for sample, _ in case.group.members)

@@ -41,11 +41,11 @@ def _may_be_marker(value: Value, cases: list[Case]) -> bool:
         not isinstance(value, str) and (value == -1 or value <= _FAR_BELOW or value > 1e30)
     ):
         return True
-    return any(case.sample.nodata == value for case in cases)
+    return any(case.facts.nodata == value for case in cases)
 
 
 def _is_marker(evidence: Evidence, value: Value, cases: list[Case]) -> bool:
-    if isinstance(value, str) or any(case.sample.nodata == value for case in cases):
+    if isinstance(value, str) or any(case.facts.nodata == value for case in cases):
         return True
     if value == -1:
         # Without the highest class, the ids may have been shifted down.

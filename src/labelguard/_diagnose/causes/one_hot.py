@@ -10,7 +10,7 @@ from labelguard._model.value_map import unpack
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
-    cases = [case for case in evidence.layered if case.sample.form.one_hot]
+    cases = [case for case in evidence.layered if case.facts.form.one_hot]
     for case in cases:
         evidence.flatten(case, case.group.stored, "one-hot")
     for case in evidence.layered:
@@ -35,5 +35,5 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
 def _bands(case: Case) -> list[tuple[int, ...]] | None:
     """The channels of each distinct pixel, if they look like one band of 0 and 1 for each class."""
     pixels = [unpack(int(value), case.group.channels) for value in case.group.stored]
-    binary = case.sample.file_format in WITH_BANDS and max(map(max, pixels)) == 1
+    binary = case.facts.file_type in WITH_BANDS and max(map(max, pixels)) == 1
     return pixels if binary and any(0 in pixel and 1 in pixel for pixel in pixels) else None

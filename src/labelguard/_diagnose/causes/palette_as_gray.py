@@ -10,7 +10,7 @@ from labelguard._diagnose.evidence import Case, Evidence, files, ordered, pool, 
 from labelguard._diagnose.numbering import sort_by
 from labelguard._diagnose.palettes import declared_colors, voc_colors
 from labelguard._model.results import Cause
-from labelguard._model.value_map import Fate, Value, unpack
+from labelguard._model.value_map import Status, Value, unpack
 from labelguard._rasters.decoders import libpng_gray, pillow_gray
 
 _CHANCE = 0.1
@@ -28,18 +28,18 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
 
 def _made_by_the_loader(evidence: Evidence) -> Iterator[Cause]:
     def is_colored(case: Case) -> bool:
-        if case.sample.palette:
+        if case.facts.palette:
             return all(
-                evidence.apply(index)[1] <= Fate.IGNORED or index == 255 for index in case.group.stored
+                evidence.apply(index)[1] <= Status.IGNORED or index == 255 for index in case.group.stored
             )
         return (
             case.group.channels > 2 and not grays(case) and len(case.group.stored) <= evidence.n_classes + 1
         )
 
-    cases = [case for case in evidence.faulty if case.sample.decoded and is_colored(case)]
+    cases = [case for case in evidence.faulty if case.facts.decoded and is_colored(case)]
     if not cases:
         return
-    if any(case.sample.palette for case in cases):
+    if any(case.facts.palette for case in cases):
         advice = by_setting(
             evidence, "Load masks with `np.array(Image.open(path))`, and check with", read_as="raw"
         )

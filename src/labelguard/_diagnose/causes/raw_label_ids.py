@@ -55,7 +55,7 @@ def _try(evidence: Evidence, known: _Known) -> Iterator[Cause]:
         table[_VOID] = void
     found = sort_by(evidence, table)
     illegal, pixels = (wrong_values(found.suspects) & table.keys()) - {_VOID}, pool(found.suspects)
-    by_name = all("_labelIds." in label.path for case in found.suspects for label, _ in case.group.members)
+    by_name = all("_labelIds." in sample.label for case in found.suspects for sample, _ in case.group.members)
     common = files(found.suspects) > evidence.few and not evidence.is_speck(found.suspects, illegal)
     if not illegal or not (by_name or len(illegal) >= 3 or (named and common and len(illegal) > 1)):
         return
@@ -65,7 +65,7 @@ def _try(evidence: Evidence, known: _Known) -> Iterator[Cause]:
     highest = max(raw for raw in preset.remap if raw != _VOID)
     message = f"These are raw {known.title} label ids (0-{highest}), not train ids (0-{known.classes - 1})."
     if converted := found.converted + _too_clean(evidence, found):
-        example = min(label.path for case in converted for label, _ in case.group.members)
+        example = min(sample.label for case in converted for sample, _ in case.group.members)
         message += (
             f" {inflected('# other mask <looks|look>', files(converted))} converted already, such as "
             f"{example}."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from labelguard._diagnose.advice import by_fix, subject
 from labelguard._diagnose.evidence import Case, Evidence, ordered, wrong_values
 from labelguard._model.results import Cause
-from labelguard._model.value_map import Fate, Value
+from labelguard._model.value_map import Status, Value
 
 _NOISE = 0.01
 
@@ -21,7 +21,7 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         c
         for c in evidence.faulty
         if evidence.masks
-        and c.sample.complete
+        and c.facts.complete
         and any(isinstance(v, float) and not v.is_integer() for v in c.wrong)
     ]
     if divided := [case for case in fractional if _is_divided(evidence, case)]:
@@ -58,7 +58,7 @@ def _is_divided(evidence: Evidence, case: Case) -> bool:
     tiny = any(isinstance(value, float) and round(value * 255) == 0 for value in case.open)
     return (
         not tiny
-        and all(i is not None and (i == 255 or evidence.apply(i)[1] <= Fate.IGNORED) for i in ids)
+        and all(i is not None and (i == 255 or evidence.apply(i)[1] <= Status.IGNORED) for i in ids)
         and (len(set(ids)) == len(ids) and not all(_nearest(value) for value in case.wrong))
     )
 

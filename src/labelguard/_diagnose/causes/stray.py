@@ -26,7 +26,7 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
             "If `labelguard scan` finds the files clean, look at the transforms, and at the value that they "
             "pad with."
         ]
-    elif len(values) <= 3 and all(case.sample.decoded is None for case in cases):
+    elif len(values) <= 3 and all(case.facts.decoded is None for case in cases):
         void = evidence.void()
         if void is not None and void >= 0 and evidence.masks:
             advice += by_fix(evidence, "If those pixels may be ignored instead", dict.fromkeys(values, void))

@@ -11,7 +11,7 @@ from labelguard._discover.selection import select
 from labelguard._discover.tree import Files, Tree, peek
 from labelguard._formats.unsupported import json_kind
 from labelguard._model.config import Config
-from labelguard._model.dataset import Dataset, Label
+from labelguard._model.dataset import Dataset, Sample
 from labelguard._storage import join
 
 EXTENSIONS = ("json",)
@@ -62,7 +62,7 @@ def discover(tree: Tree, config: Config, labels: Files) -> Dataset:
     for folder, names in labels.items():
         for name in names:
             split = split_in_name(name) or split_of(folder, config.unlabeled_splits)
-            dataset.labels.append(Label(tree.shown(join(folder, name)), tree.root, split=split))
+            dataset.labels.append(Sample(tree.shown(join(folder, name)), tree.root, split=split))
     for folder, names in tree.having(EXTENSIONS).items():
         if folder not in labels:
             continue

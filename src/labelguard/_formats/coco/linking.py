@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe_paths
 from labelguard._discover.folders import split_of
-from labelguard._model.dataset import Dataset, Label, MissingFile
+from labelguard._model.dataset import Dataset, MissingFile, Sample
 from labelguard._storage import join
 
 
@@ -16,35 +16,35 @@ def link_images(dataset: Dataset, names: Sequence[Sequence[str]]) -> None:
     """`names` are the `file_name` entries of each label. They are only ever looked up in the listing."""
     splits: dict[str, str] = {}
     homeless = []
-    for label, its_names in zip(dataset.labels, names):
-        base = _base(label, its_names, dataset.pictures)
+    for sample, its_names in zip(dataset.labels, names):
+        base = _base(sample, its_names, dataset.pictures)
         if base is None:
-            homeless += [(label, its_names[0])] if its_names else []
+            homeless += [(sample, its_names[0])] if its_names else []
             continue
-        found = dataset.linked[label.path] = {}
+        found = dataset.linked[sample.label] = {}
         for name in its_names:
             if path := _find(base, name, dataset.pictures):
                 found[name] = path
-                if label.split and splits.setdefault(path, label.split) != label.split:
-                    dataset.relisted[path] = (splits[path], label.split)
+                if sample.split and splits.setdefault(path, sample.split) != sample.split:
+                    dataset.relisted[path] = (splits[path], sample.split)
             elif posixpath.basename(name) not in dataset.excluded_names:
                 dataset.missing.append(
-                    MissingFile(label.path, None, name, f"names the image {name}, which is not in {base}")
+                    MissingFile(sample.label, None, name, f"names the image {name}, which is not in {base}")
                 )
-        label.images = tuple(found.values())
+        sample.images = tuple(found.values())
 
-    used = {posixpath.dirname(image) or "." for label in dataset.labels for image in label.images}
+    used = {posixpath.dirname(image) or "." for sample in dataset.labels for image in sample.images}
     spare = sorted(folder for folder in dataset.pictures.keys() - used)
-    for label, example in homeless:
-        near = [folder for folder in spare if not used or split_of(folder) == label.split]
+    for sample, example in homeless:
+        near = [folder for folder in spare if not used or split_of(folder) == sample.split]
         if near := [folder for folder in near if "mask" not in folder.lower() and "panoptic" not in folder]:
             message = f"names images such as {example}, and none of them is in {listed(near, 2)}"
             plain = re.split(r"[/\\]", example)[-1]
             if any(plain in dataset.pictures[folder] for folder in near):
                 message += f" under that path, though {plain} is"
-            dataset.missing.append(MissingFile(label.path, None, example, message))
+            dataset.missing.append(MissingFile(sample.label, None, example, message))
         elif used:
-            dataset.notes.append(f"the images of {label.path} are not here, so it is checked alone")
+            dataset.notes.append(f"the images of {sample.label} are not here, so it is checked alone")
     dataset.image_places = describe_paths(dataset.image_paths())
 
 
@@ -56,13 +56,13 @@ def _find(base: str, name: str, pictures: dict[str, set[str]]) -> str | None:
     return path if file in pictures.get(folder or ".", ()) else None
 
 
-def _base(label: Label, names: Sequence[str], pictures: dict[str, set[str]]) -> str | None:
+def _base(sample: Sample, names: Sequence[str], pictures: dict[str, set[str]]) -> str | None:
     """The folder that the names are relative to.
 
     Splits often reuse names, so the label's own split comes first.
     """
     votes: Counter[str] = Counter()
-    home = posixpath.dirname(label.path) or "."
+    home = posixpath.dirname(sample.label) or "."
     for name in names[:: max(1, len(names) // 200)]:
         subfolder, file = posixpath.split(posixpath.normpath(name))
         for folder in (folder for folder, held in pictures.items() if file in held):
@@ -70,6 +70,6 @@ def _base(label: Label, names: Sequence[str], pictures: dict[str, set[str]]) -> 
                 votes[folder.removesuffix(subfolder).rstrip("/") or "."] += 1
         votes[home] += bool(subfolder.startswith("..") and _find(home, name, pictures))
     ranks = {
-        base: (base == home, split_of(base) == label.split, count) for base, count in votes.items() if count
+        base: (base == home, split_of(base) == sample.split, count) for base, count in votes.items() if count
     }
     return max(ranks, key=ranks.__getitem__, default=None)

@@ -20,7 +20,7 @@ from labelguard._formats.coco.document import (
 )
 from labelguard._formats.coco.geometry import Fault, judge_box, judge_keypoints, judge_segmentation
 from labelguard._formats.objects import Collector, Outline, corners, read_all
-from labelguard._model.facts import ROW_FLAG_BITS, BoxFacts, Flaw
+from labelguard._model.facts import ROW_FLAG_BITS, Flaw, ObjectFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.value_map import Value, plain_float
 
@@ -41,7 +41,7 @@ def _name(image: Image) -> str:
     return image.file_name or "/".join((image.coco_url or "").split("/")[-2:])
 
 
-def measure(file: BinaryIO, request: Request) -> BoxFacts:
+def measure(file: BinaryIO, request: Request) -> ObjectFacts:
     found = Collector()
     try:
         document = parse(as_utf8(read_all(file, request, MAX_BYTES), found.flaws))

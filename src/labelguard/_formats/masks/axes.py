@@ -17,7 +17,7 @@ def key_by_shape(failure: Failure, images: Sequence[ImageFacts]) -> str | None:
     keys = [
         key
         for key, shape in failure.arrays
-        if images and all(fits(shape, "npz", image.shape, image.file_format) for image in images)
+        if images and all(fits(shape, "npz", image.shape, image.file_type) for image in images)
     ]
     return keys[0] if len(keys) == 1 else None
 
@@ -35,10 +35,10 @@ def channel_form(facts: MaskFacts, images: Sequence[ImageFacts], config: Config)
         return replace(facts.form, channel_axis=axis, one_hot=one_hot, doubtful=doubtful)
 
     suspects = [axis for axis in ends.values() if _may_be_channels(facts, axis, config)]
-    if config.channel_axis and (suspects or len(shape) > 3 or facts.file_format not in VOLUMES):
+    if config.channel_axis and (suspects or len(shape) > 3 or facts.file_type not in VOLUMES):
         return form(ends[config.channel_axis])
     for image in images[:1]:
-        whole, *parts = readings(image.shape, image.file_format, facts.file_format)
+        whole, *parts = readings(image.shape, image.file_type, facts.file_type)
         if shape == whole:
             # An RGB image and an RGB label have one shape too, unless the image's format names its axes.
             suspects = [
@@ -46,7 +46,7 @@ def channel_form(facts: MaskFacts, images: Sequence[ImageFacts], config: Config)
                 for axis in suspects
                 if facts.shape[axis] <= COLOR_CHANNELS or _coverage(facts, axis) > _NEARLY
             ]
-            if not suspects or (image.file_format not in UNNAMED_AXES and len(shape) == 3):
+            if not suspects or (image.file_type not in UNNAMED_AXES and len(shape) == 3):
                 return None
         elif shape in parts:
             return None
@@ -67,7 +67,7 @@ def _coverage(facts: MaskFacts, axis: int) -> float:
 
 def _may_be_channels(facts: MaskFacts, axis: int, config: Config) -> bool:
     length, classes = facts.shape[axis], config.n_classes
-    if facts.file_format not in UNNAMED_AXES:
+    if facts.file_type not in UNNAMED_AXES:
         return length == classes and _coverage(facts, axis) > _NEARLY
     colors = length == 3 or (length == COLOR_CHANNELS and axis > 0)
     # Masks of overlapping classes do not add up, and often leave the background out.

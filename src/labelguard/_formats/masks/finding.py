@@ -110,16 +110,16 @@ def _detection_sees_more(layout: Layout, preferred: Selection, labels: Files | N
 
 def _drop_excluded_partners(dataset: Dataset, tree: Tree, config: Config) -> None:
     """Excluded files take no part in detection, so a second look finds whom they left alone."""
-    if not dataset.lone_images and all(label.images for label in dataset.labels):
+    if not dataset.lone_images and all(sample.images for sample in dataset.labels):
         return
     everything = tree.with_excluded()
     with suppress(ScanError):
         pairing = _sort_and_pair(everything, config, _samples(everything))[2]
         paired = {
             tree.shown(path)
-            for label, images in zip(pairing.labels, pairing.partners)
+            for sample, images in zip(pairing.labels, pairing.partners)
             if images
-            for path in (label.path, *images)
+            for path in (sample.path, *images)
         }
-        dataset.labels = [label for label in dataset.labels if label.images or label.path not in paired]
+        dataset.labels = [sample for sample in dataset.labels if sample.images or sample.label not in paired]
         dataset.lone_images = [image for image in dataset.lone_images if image.path not in paired]

@@ -9,7 +9,7 @@ from labelguard._base.progress import Advance, unwatched
 from labelguard._formats.masks.axes import channel_form, key_by_shape
 from labelguard._measure.meter import Meter
 from labelguard._model.config import Config
-from labelguard._model.dataset import Label
+from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, Failure, Form, ImageFacts, MaskFacts
 from labelguard._model.request import Request
 from labelguard._model.shapes import can_be_color, without
@@ -31,7 +31,7 @@ def measure_each(
 
 def reread(
     meter: Meter,
-    labels: Sequence[Label],
+    labels: Sequence[Sample],
     facts: list[Facts],
     images: Mapping[str, Facts],
     request: Request,
@@ -41,7 +41,7 @@ def reread(
         return [header for path in labels[i].images if type(header := images.get(path)) is ImageFacts]
 
     def again(forms: Mapping[int, Form], request: Request) -> None:
-        paths = [labels[i].path for i in forms]
+        paths = [labels[i].label for i in forms]
         for i, record in zip(forms, measure_each(meter, paths, [*forms.values()], request, unwatched)):
             facts[i] = record
 
@@ -61,9 +61,7 @@ def reread(
             if not form.doubtful and (form.one_hot or colors or config.read_as != "raw"):
                 layered[i] = form
             else:
-                facts[i] = MaskFacts(
-                    shape, record.dtype, channels, record.file_format, (), b"", b"", form=form
-                )
+                facts[i] = MaskFacts(shape, record.dtype, channels, record.file_type, (), b"", b"", form=form)
     again(layered, request)
 
     # With too many values for a record, a mask is judged against the config as it is read.

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from xml.parsers import expat
 
 from labelguard._formats.objects import MAX_DEPTH, Collector, Outline, corners, read_all
-from labelguard._model.facts import ROW_FLAG_BITS, BoxFacts, Flaw
+from labelguard._model.facts import ROW_FLAG_BITS, Flaw, ObjectFacts
 from labelguard._model.request import Request, TooLarge, Unreadable
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
@@ -106,7 +106,7 @@ def _size(root: Element, found: Collector) -> tuple[int, ...]:
         return ()
 
 
-def measure(file: BinaryIO, request: Request) -> BoxFacts:
+def measure(file: BinaryIO, request: Request) -> ObjectFacts:
     content, found = read_all(file, request), Collector()
     if not content:
         raise Unreadable("is empty (0 bytes)")

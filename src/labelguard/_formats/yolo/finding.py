@@ -10,10 +10,10 @@ from labelguard._discover.describe import describe_paths
 from labelguard._discover.folders import read_segment, split_of
 from labelguard._discover.lists import is_unlabeled
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
-from labelguard._discover.splits import Shelves, images_by_split
+from labelguard._discover.splits import FolderIndex, images_by_split
 from labelguard._discover.tree import Files, Tree, is_under, peek
 from labelguard._model.config import Config, Trainer
-from labelguard._model.dataset import Ambiguity, Dataset, Label, LoneImage
+from labelguard._model.dataset import Ambiguity, Dataset, LoneImage, Sample
 from labelguard._storage import join
 
 EXTENSIONS = ("txt",)
@@ -79,7 +79,7 @@ def discover(tree: Tree, config: Config, labels: Files) -> Dataset:
 
 def _is_a_copy(dataset: Dataset, tree: Tree) -> bool:
     """Whether PATH holds only labels, such as those that `fix` wrote, and the trainer reads others."""
-    paired = [label.path for label in dataset.labels if label.images]
+    paired = [sample.label for sample in dataset.labels if sample.images]
     return bool(paired) and not any(map(tree.holds, paired)) and not tree.having(PICTURE_EXTENSIONS)
 
 
@@ -96,37 +96,39 @@ def _label_folders(folder: str, trainer: Trainer) -> list[str]:
 
 
 def _as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, labels: Files) -> Dataset:
-    dataset, shelves = Dataset(backgrounds=True), Shelves(tree)
-    named = images_by_split(tree, config, trainer, shelves, dataset)
-    others = [image for image in shelves.pictures_under(tree.root, config) if image not in named]
+    dataset, folder_index = Dataset(backgrounds=True), FolderIndex(tree)
+    named = images_by_split(tree, config, trainer, folder_index, dataset)
+    others = [image for image in folder_index.pictures_under(tree.root, config) if image not in named]
     places: dict[str, list[str]] = {}
     base = trainer.bases[0]
     elsewhere = tree.holds(trainer.file) and not tree.holds(base) and not is_under(tree.root, base)
     if trainer.name == "ultralytics" and elsewhere and all(map(tree.holds, named)):
         dataset.notes.append(f"`path` in {trainer.file} leads to {base}, which the trainer reads instead")
-    found: dict[str, Label] = {}
+    found: dict[str, Sample] = {}
     left_out = []
     for image in [*named, *others]:
         folder, name = posixpath.split(image)
         if folder not in places:
             places[folder] = _label_folders(folder or ".", trainer)
         text = split_extension(name)[0] + ".txt"
-        path = next((join(place, text) for place in places[folder] if text in shelves.names(place)), None)
+        path = next(
+            (join(place, text) for place in places[folder] if text in folder_index.names(place)), None
+        )
         if path is None and image in named:
             dataset.lone_images.append(LoneImage(image, named[image], not is_unlabeled(named[image], config)))
         elif path is None:
             left_out.append(image)
         else:
-            label = found.setdefault(path, Label(path, tree.root, (), named.get(image)))
-            label.images += (image,)
+            sample = found.setdefault(path, Sample(path, tree.root, (), named.get(image)))
+            sample.images += (image,)
 
     for folder, names in labels.items():
         split = split_of(folder, config.unlabeled_splits)
         for path in (tree.shown(join(folder, name)) for name in names):
-            found.setdefault(path, Label(path, tree.root, (), split, orphan=bool(named or others)))
-    dataset.labels = sorted(found.values(), key=lambda label: label.path)
+            found.setdefault(path, Sample(path, tree.root, (), split, orphan=bool(named or others)))
+    dataset.labels = sorted(found.values(), key=lambda label: sample.label)
     dataset.ambiguities = [
-        Ambiguity(label.path, label.images, "images") for label in dataset.labels if label.images[1:]
+        Ambiguity(sample.label, sample.images, "images") for sample in dataset.labels if sample.images[1:]
     ]
     per_image.drop_excluded_partners(dataset, tree)
     dataset.label_places = describe_paths(found)

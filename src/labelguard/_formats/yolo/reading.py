@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from labelguard._base.text import detect_encoding
 from labelguard._formats.objects import Collector, Outline, corners, read_all
-from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, BoxFacts, Flaw
+from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, Flaw, ObjectFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.value_map import plain_float
 
@@ -51,7 +51,7 @@ def mended(row: str) -> tuple[str, str] | None:
     return None
 
 
-def measure(file: BinaryIO, request: Request) -> BoxFacts:
+def measure(file: BinaryIO, request: Request) -> ObjectFacts:
     text, encoding = decode(read_all(file, request))
     found = Collector()
     if encoding == "utf-8-sig":

@@ -60,7 +60,7 @@ def _pin_layout(draft: Draft, source: Source, dataset: Dataset) -> None:
         shared = commonprefix([path.split("/")[:-1] for path in paths])
         return "/".join(shared).removeprefix(draft.root).strip("/") or None if paths else None
 
-    labels, images = folder([label.path for label in dataset.labels]), folder(dataset.image_paths())
+    labels, images = folder([sample.label for sample in dataset.labels]), folder(dataset.image_paths())
     if labels and labels != images:
         pinned: Config = replace(draft.config, labels=labels, images=images)
         with suppress(ScanError):

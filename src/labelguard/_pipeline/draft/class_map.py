@@ -6,7 +6,7 @@ from typing import Any
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import listed, spelled
-from labelguard._config.command_lines import Commands
+from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose import diagnose
 from labelguard._diagnose.causes.blended import has_ramp
 from labelguard._diagnose.causes.color_mask import rgb_values
@@ -21,7 +21,7 @@ from labelguard._rules import similar_names
 from labelguard._survey import Survey
 
 _VOIDS = (255, -1, -100)
-_NO_COMMANDS = Commands((), None, {})
+_NO_COMMANDS = CommandLines((), None, {})
 
 
 def infer_class_map(draft: Draft, survey: Survey, named: ClassFile | None) -> None:
@@ -96,7 +96,9 @@ def _from_values(draft: Draft, evidence: Evidence, classes: Classes) -> dict[str
     count = max(count, 2 if evidence.masks else 1)
     held = holders(cases)
     if rare := [v for v in ordered(held) if v not in ids and v not in voids and v not in range(count)]:
-        example = min(label.path for case in cases if rare[0] in case.open for label, _ in case.group.members)
+        example = min(
+            sample.label for case in cases if rare[0] in case.open for sample, _ in case.group.members
+        )
         draft.notes.append(
             f"Rare values are left out, so a scan reports them: {listed(rare)} (as in {example})."
         )
@@ -109,7 +111,7 @@ def _usual_ids(evidence: Evidence, cases: list[Case]) -> set[int]:
     if found and 2 * files(case for case in found.cases if case.threshold is not None) > files(cases):
         return {0, 1}
     # Invented values fill the range up to the void id. The real ones are those that stand out.
-    smooth = [c for c in cases if len(c.open) > 32 and (c.sample.lossy or has_ramp(c.open, c.open))]
+    smooth = [c for c in cases if len(c.open) > 32 and (c.facts.lossy or has_ramp(c.open, c.open))]
     pixels, held = pool(smooth), holders(set(cases) - set(smooth))
     typical = sorted(pixels.values())[len(pixels) // 2] if pixels else 0
     ids = {value for value, count in pixels.items() if isinstance(value, int) and count > 10 * typical}

@@ -31,7 +31,7 @@ def _score(survey: Survey, name: str) -> float:
     if (
         config.labels
         and covered > 0.3
-        and all(layout.fullmatch(label.path) for label in survey.dataset.labels[:50])
+        and all(layout.fullmatch(sample.label) for sample in survey.dataset.labels[:50])
     ):
         return 1 + covered
     return covered if covered == 1 and (config.n_classes or 0) >= _TELLING_CLASSES else 0

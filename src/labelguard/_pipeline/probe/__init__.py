@@ -5,9 +5,9 @@ from itertools import islice
 
 from labelguard._base.errors import ScanError
 from labelguard._base.progress import Progress
-from labelguard._config.command_lines import Commands
+from labelguard._config.command_lines import CommandLines
 from labelguard._model.config import Config
-from labelguard._model.dataset import Dataset, Label
+from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, Failure
 from labelguard._model.results import Finding, Report
 from labelguard._pipeline.collect import require_class_map
@@ -34,7 +34,7 @@ def as_loaded(config: Config) -> Config:
 
 
 def probe(
-    samples: Samples, config: Config, limit: int | None, commands: Commands, progress: Progress
+    samples: Samples, config: Config, limit: int | None, commands: CommandLines, progress: Progress
 ) -> Report:
     dataset = Dataset(probed=True, image_places=["from the same samples"])
     facts: list[Facts] = []
@@ -51,7 +51,7 @@ def probe(
             facts.append(record)
             if header:
                 images[f"the image of {path}"] = header
-            dataset.labels.append(Label(path, ".", (f"the image of {path}",) if header else ()))
+            dataset.labels.append(Sample(path, ".", (f"the image of {path}",) if header else ()))
             advance(1)
     if not facts:
         raise ScanError(f"{commands.paths[0]} yields no samples.")

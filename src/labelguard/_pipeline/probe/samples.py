@@ -13,7 +13,7 @@ from labelguard._pipeline.probe.picking import Route, find_image, find_target, f
 _FAILURES_IN_A_ROW = 100
 
 
-class Sample(NamedTuple):
+class LoadedSample(NamedTuple):
     index: int  # type: ignore[assignment]  # over tuple.index
     target: Any = None
     image: Any = None
@@ -71,7 +71,7 @@ class Samples:
     def describe_target(self) -> str:
         return f"target {'.'.join(self._route)}" if self._route else "whole samples"
 
-    def __iter__(self) -> Iterator[Sample]:
+    def __iter__(self) -> Iterator[LoadedSample]:
         source = self._source
         if (
             self._is_loader
@@ -85,11 +85,11 @@ class Samples:
             return self._by_index(self.length)
         return self._by_iteration(batched=self._is_loader and source.batch_sampler is not None)
 
-    def _by_index(self, length: int) -> Iterator[Sample]:
+    def _by_index(self, length: int) -> Iterator[LoadedSample]:
         for number, item, problem in map(_Careful(self._source).__getitem__, range(length)):
-            yield Sample(number, problem=problem) if problem else self._pick(number, item)
+            yield LoadedSample(number, problem=problem) if problem else self._pick(number, item)
 
-    def _by_batch_sampler(self) -> Iterator[Sample]:
+    def _by_batch_sampler(self) -> Iterator[LoadedSample]:
         """The loader's own sampler, collation and workers, so that padding shows and indices are the
         dataset's."""
         loader = self._source
@@ -100,11 +100,11 @@ class Samples:
             **{name: getattr(loader, name) for name in kept},
         )
         for numbers, batch, failed in twin:
-            yield from (Sample(number, problem=problem) for number, problem in failed.items())
+            yield from (LoadedSample(number, problem=problem) for number, problem in failed.items())
             if numbers:
                 yield from self._split(numbers, batch)
 
-    def _by_iteration(self, *, batched: bool) -> Iterator[Sample]:
+    def _by_iteration(self, *, batched: bool) -> Iterator[LoadedSample]:
         items, number, failures = iter(self._source), 0, 0
         while failures < _FAILURES_IN_A_ROW:
             try:
@@ -112,7 +112,7 @@ class Samples:
             except StopIteration:
                 break
             except Exception as error:
-                yield Sample(number, problem=f"raised {describe_failure(error)}")
+                yield LoadedSample(number, problem=f"raised {describe_failure(error)}")
                 number, failures = number + 1, failures + 1
                 continue
             picked = (
@@ -123,17 +123,17 @@ class Samples:
         if failures:
             self.notes.append("the iteration ended at an exception, so later samples were not checked")
 
-    def _pick(self, number: int, item: Any) -> Sample:
+    def _pick(self, number: int, item: Any) -> LoadedSample:
         if self._route is None:
             self._route = find_target(item)
         try:
             target = follow(item, self._route, first=not self._seen_target)
         except LookupError:
-            return Sample(number, problem=f"has no {self.describe_target()}")
+            return LoadedSample(number, problem=f"has no {self.describe_target()}")
         self._seen_target = True
-        return Sample(number, target, find_image(item, self._route))
+        return LoadedSample(number, target, find_image(item, self._route))
 
-    def _split(self, numbers: Iterator[int] | Sequence[int], batch: Any) -> Iterator[Sample]:
+    def _split(self, numbers: Iterator[int] | Sequence[int], batch: Any) -> Iterator[LoadedSample]:
         if isinstance(batch, list) and all(isinstance(item, dict) for item in batch):
             yield from map(self._pick, numbers, batch)
             return
@@ -150,4 +150,4 @@ class Samples:
             return
         images = whole.image if whole.image is not None and len(whole.image) == size else [None] * size
         order = numbers if isinstance(numbers, Sequence) else itertools.chain([first], numbers)
-        yield from map(Sample, order, whole.target, images)
+        yield from map(LoadedSample, order, whole.target, images)

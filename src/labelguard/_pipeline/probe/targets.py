@@ -7,13 +7,13 @@ from labelguard._model.facts import Facts, Failure, ImageFacts, MaskFacts
 from labelguard._model.request import Request
 from labelguard._model.value_map import ValueMap
 from labelguard._pipeline.probe.picking import shape_of
-from labelguard._pipeline.probe.samples import Sample
+from labelguard._pipeline.probe.samples import LoadedSample
 from labelguard._rasters.mask_facts import mask_facts
 from labelguard._rasters.raster import Array, Raster, slabs
 from labelguard._rasters.tensors import as_array
 
 
-def measure_target(sample: Sample, config: Config) -> tuple[Facts, ImageFacts | None]:
+def measure_target(sample: LoadedSample, config: Config) -> tuple[Facts, ImageFacts | None]:
     try:
         target = np.atleast_1d(as_array(sample.target))
     except (ValueError, TypeError, RuntimeError) as error:

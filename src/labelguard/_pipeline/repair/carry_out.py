@@ -37,7 +37,7 @@ def carry_out(plan: Plan, source: Source, out: str, options: Options) -> Report:
     dataset = plan.survey.dataset
     # Linked folders may lead anywhere, so each folder that holds a sample counts as the dataset.
     folders = {
-        posixpath.dirname(path) for path in (*(job.label.path for job in plan.jobs), *plan.survey.images)
+        posixpath.dirname(path) for path in (*(job.sample.label for job in plan.jobs), *plan.survey.images)
     }
     target = destination(out, [*dataset.roots, *sorted(folders - {""})])
     largest = max((math.prod(job.change.facts.shape) for job in plan.jobs if job.change), default=1)
@@ -64,7 +64,7 @@ def _write(store: Store, job: Job, folder: Path) -> bool:
     """False for a label that cannot even be opened."""
     target = folder / job.name
     try:
-        with open_sample(store, job.label.path) as original:
+        with open_sample(store, job.sample.label) as original:
             target.parent.mkdir(parents=True, exist_ok=True)
             with open(target, "x+b") as output:
                 if job.change:
@@ -74,11 +74,11 @@ def _write(store: Store, job: Job, folder: Path) -> bool:
             if job.data_file and not job.change:
                 with open(target.with_name(job.data_file), "xb") as output:
                     shutil.copyfileobj(open_data(original, job.data_file), output)
-        _copy_georeferencing(store, job.label.path, target)
+        _copy_georeferencing(store, job.sample.label, target)
     except FileProblem:
         return False
     except Unreadable as problem:
-        raise ScanError(f"{job.label.path} {problem}, so nothing was written.") from None
+        raise ScanError(f"{job.sample.label} {problem}, so nothing was written.") from None
     return True
 
 
@@ -97,7 +97,7 @@ def _manifest(plan: Plan, source: Source, written: list[bool]) -> str:
     changed = [
         {
             "path": job.name,
-            "source": job.label.path,
+            "source": job.sample.label,
             "repairs": job.change.repairs,
             "changed": job.change.changed,
             "map": [[old, new] for old, new in job.change.table.items() if old != new],
@@ -112,7 +112,7 @@ def _manifest(plan: Plan, source: Source, written: list[bool]) -> str:
             "source": source.paths,
             "config": source.config.origin,
             "copied": sum(written) - len(changed),
-            "left_out": [job.label.path for job, done in zip(plan.jobs, written) if not done],
+            "left_out": [job.sample.label for job, done in zip(plan.jobs, written) if not done],
             "files": changed,
         }
     )
@@ -121,12 +121,12 @@ def _manifest(plan: Plan, source: Source, written: list[bool]) -> str:
 def _scan_result(plan: Plan, source: Source, out: str, written: list[bool], options: Options) -> Report:
     """The new labels keep their old images, so faults of pairing still show."""
     labels = [
-        replace_fields(job.label, path=join(out, job.name)) if done else job.label
+        replace_fields(job.sample, label=join(out, job.name)) if done else job.sample
         for job, done in zip(plan.jobs, written)
     ]
     places = [f"{out}{os.sep} ({sum(written):,})"]
     dataset = replace(plan.survey.dataset, labels=labels, label_places=places, left_out=[], junk=[])
-    moved = {job.label.path: label.path for job, label in zip(plan.jobs, labels)}
+    moved = {job.sample.label: sample.label for job, sample in zip(plan.jobs, labels)}
     dataset.linked = {moved[path]: images for path, images in dataset.linked.items()}
     config = replace(source.config, label_format=dataset.label_format)
     survey = measure(source, dataset, config, options)

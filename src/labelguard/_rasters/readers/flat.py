@@ -28,7 +28,7 @@ _ZLIB_ERROR = cast(type[Exception], zlib_ng.error)
 class Flat:
     """What a header says."""
 
-    file_format: str
+    file_type: str
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     order: Literal["C", "F"] = "C"
@@ -48,7 +48,7 @@ class Flat:
         return math.prod(self.shape) * self.channels * self.dtype.itemsize
 
     def image_facts(self) -> ImageFacts:
-        return ImageFacts(self.shape, 1, self.file_format, self.form.grid)
+        return ImageFacts(self.shape, 1, self.file_type, self.form.grid)
 
 
 def require_numbers(dtype: np.dtype[Any]) -> None:
@@ -136,7 +136,7 @@ def admit(flat: Flat, request: Request, room: int, codec: Codec) -> None:
 
 def streamed(flat: Flat, stream: BinaryIO, *, verify: bool, exact: bool = False) -> Raster:
     blocks = _blocks(flat, stream, verify, exact)
-    return Raster(flat.shape, flat.dtype.name, flat.file_format, blocks, flat.channels, form=flat.form)
+    return Raster(flat.shape, flat.dtype.name, flat.file_type, blocks, flat.channels, form=flat.form)
 
 
 def _blocks(flat: Flat, stream: BinaryIO, verify: bool, exact: bool) -> Iterator[Block]:

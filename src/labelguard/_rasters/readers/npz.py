@@ -39,7 +39,7 @@ def _open(file: BinaryIO, request: Request) -> tuple[Flat, BinaryIO]:
         shapes = {name[:-4]: parse_header(cast(BinaryIO, archive.open(name))).shape for name in names}
         key = choose_key(shapes, request)
         stream = cast(BinaryIO, archive.open(key + ".npy"))
-        return replace(parse_header(stream), file_format="npz", form=Form(key=key)), stream
+        return replace(parse_header(stream), file_type="npz", form=Form(key=key)), stream
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:

@@ -58,10 +58,10 @@ def decoding() -> Iterator[None]:
 
 
 @cache
-def _plugin(file_format: str) -> Any:
+def _plugin(file_type: str) -> Any:
     with suppress(ImportError):
-        import_module(f"PIL.{_PLUGINS[file_format]}ImagePlugin")
-    return Image.OPEN.get(file_format)
+        import_module(f"PIL.{_PLUGINS[file_type]}ImagePlugin")
+    return Image.OPEN.get(file_type)
 
 
 def open_image(file: BinaryIO) -> Image.Image:
@@ -119,7 +119,7 @@ def dtype_of(image: Image.Image) -> str:
 def to_raster(image: Image.Image, request: Request, orientation: int = 1) -> "Raster":
     from labelguard._rasters.raster import Raster
 
-    file_format = image.format or ""
+    file_type = image.format or ""
     with decoding():
         image.load()
         if request.read_as == "opencv-gray" and orientation in TURNS:
@@ -127,10 +127,10 @@ def to_raster(image: Image.Image, request: Request, orientation: int = 1) -> "Ra
         if request.read_as != "raw" and image.mode in ("CMYK", "YCbCr", "LAB", "PA"):
             image = image.convert("RGB")
     # Older Pillows widen a 16-bit PNG to 32 bits.
-    dtype = "uint16" if (file_format, image.mode) == ("PNG", "I") else dtype_of(image)
+    dtype = "uint16" if (file_type, image.mode) == ("PNG", "I") else dtype_of(image)
     palette = bytes(image.getpalette() or ()) if image.mode == "P" else None
     shape = (image.height, image.width)
-    return Raster(shape, dtype, file_format, _strips(image, dtype), len(image.getbands()), palette)
+    return Raster(shape, dtype, file_type, _strips(image, dtype), len(image.getbands()), palette)
 
 
 def _strips(image: Image.Image, dtype: str) -> Iterator["Block"]:

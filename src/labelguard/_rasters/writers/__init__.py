@@ -34,5 +34,5 @@ class Writer(Protocol):
 
 def writer_for(facts: LabelFacts) -> Writer:
     return cast(
-        Writer, import_module(f"labelguard.{WRITERS.get(facts.file_format, '_rasters.writers.picture')}")
+        Writer, import_module(f"labelguard.{WRITERS.get(facts.file_type, '_rasters.writers.picture')}")
     )

@@ -14,15 +14,15 @@ _KEPT_FORMATS = ("BMP", "GIF", "PPM")
 
 
 def _format(change: Change) -> str:
-    kept = change.facts.file_format in _KEPT_FORMATS and output_type(change).name == "uint8"
-    return change.facts.file_format if kept else "PNG"
+    kept = change.facts.file_type in _KEPT_FORMATS and output_type(change).name == "uint8"
+    return change.facts.file_type if kept else "PNG"
 
 
 def output_name(path: str, name: str, change: Change) -> str:
     if not all(isinstance(value, int) and 0 <= value < 1 << 16 for value in change.table.values()):
         raise ScanError(f"{path} cannot hold its new values: a PNG holds whole numbers from 0 to 65,535.")
     stem, extension = posixpath.splitext(name)
-    same = _format(change) == change.facts.file_format or extension.lower() == ".png"
+    same = _format(change) == change.facts.file_type or extension.lower() == ".png"
     return name if same else stem + ".png"
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from labelguard._base.errors import ScanError
 from labelguard._storage.base import Entry
-from labelguard._storage.retry import Absent, patiently
+from labelguard._storage.retry import Absent, with_retries
 
 # By scheme.
 PROVIDERS = {"s3": "s3", "s3a": "s3", "http": "http", "https": "http"}
@@ -43,7 +43,7 @@ class Provider:
 
     def describe(self, url: str) -> Entry | None:
         """None for a folder."""
-        details = patiently(url, lambda: self._info(url))
+        details = with_retries(url, lambda: self._info(url))
         return None if details["type"] == "directory" else _entry(url, details)
 
     def list(self, url: str, *, deep: bool) -> Iterator[tuple[str, Entry | None]]:
@@ -62,7 +62,7 @@ class Provider:
         # A listing may rightly take long, so a request that can time out goes first.
         with suppress(Absent):
             self.describe(url)
-        for details in patiently(url, request):
+        for details in with_retries(url, request):
             if details["name"].startswith(inner + "/"):
                 is_folder = details["type"] == "directory"
                 name = details["name"][len(inner) + 1 :]
@@ -72,7 +72,7 @@ class Provider:
         # One byte more shows a file that has grown.
         stop = end + (end == entry.size)
         request = partial(self.fs.cat_file, self._inner(url), start=start, end=stop, **self._limit)
-        content: bytes = patiently(url, request)
+        content: bytes = with_retries(url, request)
         if len(content) == entry.size > end - start:
             raise ScanError(f"the server of {url} does not send parts of a file. Download it first.")
         if len(content) != end - start:
@@ -100,7 +100,7 @@ def connect(origin: str) -> Provider:
     except ValueError:
         raise ScanError(f"{origin}: fsspec knows no `{scheme}://`.") from None
     kind = import_module(f"{__name__}.{PROVIDERS[scheme]}").PROVIDER if scheme in PROVIDERS else Provider
-    provider: Provider = patiently(origin, lambda: kind(origin))
+    provider: Provider = with_retries(origin, lambda: kind(origin))
     return provider
 
 

@@ -10,7 +10,7 @@ from fsspec.asyn import sync
 from labelguard._base.errors import ScanError
 from labelguard._storage.base import Entry
 from labelguard._storage.providers import Provider, changed
-from labelguard._storage.retry import patiently
+from labelguard._storage.retry import with_retries
 
 _CONNECTIONS = 64
 
@@ -36,7 +36,7 @@ class S3(Provider):
         bucket, prefix = self._address(url + "/")
         query = {"Bucket": bucket, "Prefix": prefix, **self.fs.req_kw} | ({} if deep else {"Delimiter": "/"})
         while True:
-            page = patiently(url, partial(self.fs.call_s3, "list_objects_v2", **query))
+            page = with_retries(url, partial(self.fs.call_s3, "list_objects_v2", **query))
             if "IsTruncated" not in page:
                 raise ScanError(f"{url} cannot be listed: the endpoint does not answer as S3 does.")
             for item in page.get("Contents", ()):
@@ -63,7 +63,7 @@ class S3(Provider):
                 raise ConnectionError(f"{len(content):,} of {end - start:,} bytes arrived")
             return content
 
-        fetched: bytes = patiently(url, lambda: sync(self.fs.loop, get))
+        fetched: bytes = with_retries(url, lambda: sync(self.fs.loop, get))
         return fetched
 
 
