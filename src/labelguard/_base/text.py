@@ -1,36 +1,35 @@
-"""Text as editors and shells really save it."""
+"""Turns the bytes of text files into text."""
 
-import codecs
+import io
+import json
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
-def detect_encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    # Unmarked UTF-16 shows as a zero in every other byte.
-    sample = head[:200]
-    even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    if odd > len(sample) // 4 and not even:
-        return "utf-16-le"
-    if even > len(sample) // 4 and not odd:
-        return "utf-16-be"
-    return "utf-8"
+def detect_encoding(data: bytes) -> str:
+    """Return the encoding of a file that a person saved, such as a config, a list or a log."""
+    import chardet
+
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, compat_names=False)
+    # chardet names no encoding for what it takes to be binary, such as a log with color codes.
+    return found["encoding"] or "utf-8"
 
 
 def decode_text(data: bytes) -> str:
-    """The text, with every line ending as a line feed."""
-    encoding = detect_encoding(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252" if encoding == "utf-8" else encoding, errors="replace")
+    """Return the text of a file that a person saved, with every line ending as a line feed."""
+    text = io.TextIOWrapper(io.BytesIO(data), detect_encoding(data), errors="replace").read()
     # Joining files leaves byte-order marks in the middle, and DOS tools end with Ctrl-Z.
-    return text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\ufeff", "").rstrip("\x1a")
+
+
+def label_encoding(head: bytes) -> str:
+    """Return which UTF a label file is in, from its first bytes.
+
+    Trainers read labels as plain UTF-8 and guess nothing, so any other answer is a flaw of the file.
+    """
+    return json.detect_encoding(head)
+
+
+def decode_head(head: bytes) -> str:
+    """Return the start of a label file as text, to recognize its format by."""
+    return head.decode(label_encoding(head), "replace")

@@ -1,6 +1,6 @@
 """Label formats that can be recognized but not checked, so that users are told so."""
 
-from labelguard._base.text import decode_text
+from labelguard._base.text import decode_head
 from labelguard._discover.names import split_extension
 from labelguard._discover.tree import Files, Tree, peek
 from labelguard._storage import join
@@ -29,7 +29,7 @@ def unsupported_format(tree: Tree) -> str | None:
     """A sentence that names such a format under the root, if there is one."""
     for folder, names in list(tree.having(["json"]).items())[:_PEEKED_FOLDERS]:
         for path in (join(folder, name) for name in names[:3]):
-            if kind := json_kind(path, decode_text(peek(tree, path, 65536))):
+            if kind := json_kind(path, decode_head(peek(tree, path, 65536))):
                 return f"{tree.shown(path)} is {kind}, which labelguard does not check."
     return None
 

@@ -46,7 +46,10 @@ class Window:
 def windows(log: BinaryIO) -> Iterator[Window]:
     piece = log.read(WINDOW_BYTES)
     encoding = detect_encoding(piece)
-    decoder = None if encoding.startswith("utf-8") else codecs.getincrementaldecoder(encoding)("replace")
+    # The patterns are ASCII, so only the wide encodings need converting.
+    decoder = None
+    if encoding.startswith(("utf-16", "utf-32")):
+        decoder = codecs.getincrementaldecoder(encoding)("replace")
     tail, line = b"", 1
     while piece:
         text = _cleaned(tail + (decoder.decode(piece).encode(errors="replace") if decoder else piece))

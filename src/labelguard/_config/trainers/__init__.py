@@ -8,7 +8,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from labelguard._base.errors import ScanError
-from labelguard._base.text import decode_text
+from labelguard._base.text import decode_head
 from labelguard._base.wording import listed
 from labelguard._config.layers import Layer
 from labelguard._config.nodes import MAX_BYTES
@@ -56,5 +56,5 @@ def _mentions_cases(store: Store, file: str) -> bool:
 
     with suppress(FileProblem), store.open(file, header_only=True) as opened:
         head = opened.read(MAX_BYTES)
-        return bool(SIGNS.search(decode_text(head)))
+        return bool(SIGNS.search(decode_head(head)))
     return True

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from labelguard._base.text import detect_encoding
+from labelguard._base.text import label_encoding
 from labelguard._formats.objects import MAX_DEPTH
 from labelguard._model.facts import Flaw
 from labelguard._model.request import TooLarge, Unreadable
@@ -63,7 +63,7 @@ class Malformed(Exception):
 
 
 def as_utf8(content: bytes, flaws: list[Flaw]) -> bytes:
-    encoding = detect_encoding(content[:512])
+    encoding = label_encoding(content[:512])
     if encoding == "utf-8-sig":
         flaws.append(Flaw("byte-order-mark", None, "starts with a byte-order mark"))
     elif encoding != "utf-8":

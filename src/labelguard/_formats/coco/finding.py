@@ -2,7 +2,7 @@
 
 import re
 
-from labelguard._base.text import decode_text
+from labelguard._base.text import decode_head
 from labelguard._discover import per_image
 from labelguard._discover.describe import describe
 from labelguard._discover.folders import split_in_name, split_of
@@ -44,7 +44,7 @@ def candidates(tree: Tree, config: Config) -> Files:
 
 
 def _is_coco(tree: Tree, path: str, expected: bool) -> bool:
-    head = decode_text(peek(tree, path, _PEEKED_BYTES))
+    head = decode_head(peek(tree, path, _PEEKED_BYTES))
     if json_kind(path, head) or "image_info" in path:
         return False
     if any(all(re.search(f"[\"']{key}[\"']", head) for key in keys) for keys in _SIGNS):
@@ -67,7 +67,7 @@ def discover(tree: Tree, config: Config, labels: Files) -> Dataset:
         if folder not in labels:
             continue
         for path in (join(folder, name) for name in names[:_PEEKED_FILES] if name not in labels[folder]):
-            kind = json_kind(path, decode_text(peek(tree, path, _PEEKED_BYTES)))
+            kind = json_kind(path, decode_head(peek(tree, path, _PEEKED_BYTES)))
             dataset.left_out.append(f"{tree.shown(path)} ({kind or 'no COCO labels'})")
     pictures = tree.having(PICTURE_EXTENSIONS)
     named = select("images", config, tree, pictures)

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from labelguard._base.text import decode_text
+from labelguard._base.text import decode_head
 from labelguard._discover import per_image
 from labelguard._discover.lists import apply_lists
 from labelguard._discover.tree import Files, Tree, peek
@@ -27,7 +27,7 @@ def candidates(tree: Tree, config: Config) -> Files:
         for folder, names in files.items()
         if (posixpath.basename(folder) == "Annotations" and config.label_format == "voc-xml")
         or any(
-            _ROOT.search(decode_text(peek(tree, join(folder, name), 4096))) for name in names[:_PEEKED_FILES]
+            _ROOT.search(decode_head(peek(tree, join(folder, name), 4096))) for name in names[:_PEEKED_FILES]
         )
     }
 

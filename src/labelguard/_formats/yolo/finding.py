@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from labelguard._base.text import decode_text
+from labelguard._base.text import decode_head
 from labelguard._config.textfiles import read_class_list
 from labelguard._discover import per_image
 from labelguard._discover.describe import describe_paths
@@ -35,7 +35,7 @@ def candidates(tree: Tree, config: Config) -> Files:
     stems = {split_extension(name)[0] for names in tree.having(PICTURE_EXTENSIONS).values() for name in names}
 
     def has_rows(folder: str, name: str) -> bool:
-        return bool(_ROW.search(decode_text(peek(tree, join(folder, name), 1024))))
+        return bool(_ROW.search(decode_head(peek(tree, join(folder, name), 1024))))
 
     def is_label(folder: str, name: str) -> bool:
         """In spite of its name."""

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Collection
 from typing import BinaryIO
 
-from labelguard._base.text import detect_encoding
+from labelguard._base.text import label_encoding
 from labelguard._formats.objects import Collector, Outline, corners, read_all
 from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, Flaw, ObjectFacts
 from labelguard._model.request import Request, Unreadable
@@ -21,7 +21,7 @@ _Fault = tuple[str, str]
 
 
 def decode(content: bytes) -> tuple[str, str]:
-    encoding = detect_encoding(content)
+    encoding = label_encoding(content)
     if encoding == "utf-8" and b"\0" in content[:512]:
         raise Unreadable("is not a text file")
     return content.decode(
