@@ -193,6 +193,7 @@ def test_a_detached_header_is_judged_by_its_data_file_as_it_is_now(monkeypatch):
     monkeypatch.setattr("labelguard._storage.local.SETTLED_SECONDS", 0)
     header = save("data/a.mhd", volume([0, 1]), packed=False)
     assert scan("data", n_classes=2).ok
+    assert scan("data", n_classes=2).summary.cached == 1
     write("data/a.raw", volume([0, 5]).tobytes())
     assert ("out-of-range", "a.mhd") in found(scan("data", n_classes=2))
     Path("data/a.raw").rename("a.raw")

@@ -25,10 +25,10 @@ def test_a_helper_that_dies_loses_nothing(eager, monkeypatch):
     monkeypatch.setattr(workers, "_pillow_is_altered", lambda: True)
     measure = helper.Helper.measure
 
-    def fragile(self, store, paths, request):
-        if "data/1.bmp" in paths:
+    def fragile(self, store, jobs):
+        if "data/1.bmp" in jobs.paths:
             self.kill()
-        return measure(self, store, paths, request)
+        return measure(self, store, jobs)
 
     monkeypatch.setattr(helper.Helper, "measure", fragile)
     rules = {f.path: f.rule for f in scan("data", n_classes=2).findings}

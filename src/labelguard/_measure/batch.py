@@ -1,12 +1,12 @@
 """Files for another process to measure, and its reply. Only facts come back."""
 
 import os
-from collections.abc import Sequence
 
 import msgspec
 
 from labelguard._base.errors import ScanError
 from labelguard._model.facts import Facts
+from labelguard._model.jobs import Jobs
 from labelguard._model.request import Request
 from labelguard._storage import Entry, Storage
 
@@ -14,26 +14,31 @@ _decode_reply = msgspec.msgpack.Decoder(list[Facts] | str).decode
 
 
 class Batch(msgspec.Struct, array_like=True):
-    """File names need not be valid text, so they travel as bytes."""
+    """Jobs on their way to another process. File names need not be valid text, so they travel as bytes."""
 
     base: bytes
     joined_paths: bytes
+    companions: list[list[bytes]]
     entries: dict[str, Entry]
     request: Request
 
     @classmethod
-    def of(cls, storage: Storage, paths: Sequence[str], request: Request) -> "Batch":
+    def of(cls, storage: Storage, jobs: Jobs) -> "Batch":
         return cls(
-            os.fsencode(storage.local.base), os.fsencode("\0".join(paths)), storage.entries(paths), request
+            os.fsencode(storage.local.base),
+            os.fsencode("\0".join(jobs.paths)),
+            [list(map(os.fsencode, others)) for others in jobs.companions],
+            storage.entries(jobs.files()),
+            jobs.request,
         )
 
-    @property
-    def paths(self) -> list[str]:
-        return os.fsdecode(self.joined_paths).split("\0")
+    def jobs(self) -> Jobs:
+        paths = os.fsdecode(self.joined_paths).split("\0")
+        return Jobs(self.request, paths, [tuple(map(os.fsdecode, others)) for others in self.companions])
 
 
 def read_reply(reply: bytes) -> list[Facts]:
-    """A reply is the facts, or the message of a ScanError."""
+    """Return the facts in a reply, or raise the ScanError that it holds instead."""
     content: list[Facts] | str = _decode_reply(reply)
     if isinstance(content, str):
         raise ScanError(content)

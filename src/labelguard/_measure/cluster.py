@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -18,7 +18,7 @@ from labelguard._measure.cached_facts import readers_version
 from labelguard._measure.cluster_task import fingerprint
 from labelguard._measure.workers import Workers
 from labelguard._model.facts import Facts, Failure
-from labelguard._model.request import Request
+from labelguard._model.jobs import Jobs
 from labelguard._storage import Storage
 from labelguard._storage.urls import scrubbed
 
@@ -46,6 +46,7 @@ def _task() -> Callable[[str, int, bytes], bytes | str]:
 
 
 def _accepted(reply: bytes | str, worker: str = "a Dask worker") -> bytes:
+    """Return a worker's reply, or raise ScanError if it is a complaint about the worker's labelguard."""
     if isinstance(reply, str):
         raise ScanError(
             f"{worker} {reply}. Install the same commit as here ({readers_version()}) on every worker."
@@ -54,7 +55,10 @@ def _accepted(reply: bytes | str, worker: str = "a Dask worker") -> bytes:
 
 
 def _within(seconds: float, call: Callable[[], _Result]) -> _Result:
-    """Dask's own timeouts do not cover a peer that accepts a connection and then says nothing."""
+    """Return the call's result, or raise TimeoutError after so many seconds.
+
+    Dask's own timeouts do not cover a peer that accepts a connection and then says nothing.
+    """
     outcome: Future[_Result] = Future()
 
     def run() -> None:
@@ -70,6 +74,8 @@ def _within(seconds: float, call: Callable[[], _Result]) -> _Result:
 
 
 class Cluster:
+    """Measures jobs on a Dask cluster. `here` measures again whatever fails there."""
+
     def __init__(self, address: str, storage: Storage, here: Workers) -> None:
         try:
             from distributed import Client
@@ -80,7 +86,10 @@ class Cluster:
             raise ScanError("--scheduler needs an address, such as tcp://10.0.0.5:8786.")
         self._address, self._storage, self._here = address, storage, here
         connect = partial(Client, address, timeout=CONNECT_SECONDS, set_as_default=False)
-        with self._explained("cannot be reached" + " (8787 is its dashboard)" * (":8787" in address)):
+        complaint = "cannot be reached"
+        if ":8787" in address:
+            complaint += " (8787 is its dashboard)"
+        with self._explained(complaint):
             self._client: Any = _within(CONNECT_SECONDS + 2, connect)
         try:
             self._await_workers(FIRST_WORKER_SECONDS)
@@ -106,7 +115,7 @@ class Cluster:
             raise ScanError(scrubbed(f"the Dask scheduler at {self._address} {what}: {said}.")) from None
 
     def _await_workers(self, seconds: float) -> int:
-        """Returns the number of their threads."""
+        """Wait until the cluster has workers, and return the number of their threads."""
         deadline = time.monotonic() + seconds
         with self._explained("was lost"):
             while not (threads := sum(_within(ANSWER_SECONDS, self._client.nthreads).values())):
@@ -122,34 +131,37 @@ class Cluster:
         with suppress(Exception):
             _within(CONNECT_SECONDS, self._client.close)
 
-    def measure(self, paths: Sequence[str], request: Request, advance: Advance) -> list[Facts]:
+    def measure(self, jobs: Jobs, advance: Advance) -> list[Facts]:
+        if not jobs:
+            return []
         found: dict[int, list[Facts]] = {}
-        for start, reply in self._replies(paths, request) if paths else ():
+        for start, reply in self._replies(jobs):
             found[start] = read_reply(_accepted(reply))
             advance(len(found[start]))
         results = [facts for start in sorted(found) for facts in found[start]]
         # A worker may lack a permission or an extra, which says nothing about the file.
         failed = [i for i, facts in enumerate(results) if type(facts) is Failure]
-        for i, facts in zip(failed, self._here.measure([paths[i] for i in failed], request, unwatched)):
+        for i, facts in zip(failed, self._here.measure(jobs.pick(failed), unwatched)):
             results[i] = facts
         return results
 
-    def _replies(self, paths: Sequence[str], request: Request) -> Iterator[tuple[int, bytes | str]]:
-        """Dask itself runs the batches of a lost worker again."""
+    def _replies(self, jobs: Jobs) -> Iterator[tuple[int, bytes | str]]:
+        """Yield each batch's first position and its reply. Dask itself reruns those of a lost worker."""
         threads = self._await_workers(LOST_WORKERS_SECONDS)
-        size = min(_MAX_BATCH, 1 + len(paths) // (4 * threads))
-        starts, task = iter(range(0, len(paths), size)), _task()
+        size = min(_MAX_BATCH, 1 + len(jobs) // (4 * threads))
+        starts, task = iter(range(0, len(jobs), size)), _task()
         pending: dict[Future[bytes | str], int] = {}
         with self._explained("did not finish the scan"):
             executor = self._client.get_executor(pure=False, retries=2)
             while True:
                 for start in islice(starts, max(0, 4 * threads - len(pending))):
-                    part = paths[start : start + size]
-                    batch = msgspec.msgpack.encode(Batch.of(self._storage, part, request))
-                    files = fingerprint(self._storage, part)
+                    part = jobs.pick(range(len(jobs))[start : start + size])
+                    batch = msgspec.msgpack.encode(Batch.of(self._storage, part))
+                    files = fingerprint(self._storage, part.files())
                     pending[executor.submit(task, readers_version(), files, batch)] = start
                 if not pending:
                     return
                 done = wait(pending, timeout=1, return_when=FIRST_COMPLETED).done
                 yield from ((pending.pop(future), future.result()) for future in done)
-                threads = threads if done else self._await_workers(LOST_WORKERS_SECONDS)
+                if not done:
+                    threads = self._await_workers(LOST_WORKERS_SECONDS)

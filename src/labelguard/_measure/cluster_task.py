@@ -20,7 +20,7 @@ _thread = threading.local()
 
 
 def fingerprint(storage: Storage, paths: Sequence[str]) -> int:
-    """Equal on two machines that see the same local files."""
+    """Return a checksum that is equal on two machines that see the same local files."""
     checksum = 0
     for path in dict.fromkeys(storage.container(path) for path in paths if "://" not in path):
         with suppress(OSError):
@@ -30,7 +30,7 @@ def fingerprint(storage: Storage, paths: Sequence[str]) -> int:
 
 
 def _storage_for(batch: Batch) -> Storage:
-    """Connections and archives are kept from one batch to the next."""
+    """Return this thread's storage, which keeps its connections and archives from one batch to the next."""
     if getattr(_thread, "base", None) != batch.base:
         _thread.base, _thread.storage = batch.base, Storage(os.fsdecode(batch.base))
     storage: Storage = _thread.storage
@@ -40,15 +40,17 @@ def _storage_for(batch: Batch) -> Storage:
 
 
 def run(files: int, encoded: bytes) -> bytes:
+    """Measure an encoded batch, and return the reply. `files` is the caller's fingerprint of the batch."""
     batch = msgspec.msgpack.decode(encoded, type=Batch)
+    jobs = batch.jobs()
     try:
         storage = _storage_for(batch)
         with closing(Workers(storage, 1)) as workers:
-            if fingerprint(storage, batch.paths) != files:
+            if fingerprint(storage, jobs.files()) != files:
                 raise ScanError(
-                    f"it does not see the same files around {storage.identity(batch.paths[0])}. The "
+                    f"it does not see the same files around {storage.identity(jobs.paths[0])}. The "
                     "dataset must lie at one path on every machine, and must not change during the scan."
                 )
-            return msgspec.msgpack.encode(workers.measure(batch.paths, batch.request, unwatched))
+            return msgspec.msgpack.encode(workers.measure(jobs, unwatched))
     except ScanError as error:
         return msgspec.msgpack.encode(encodable(f"on the Dask worker at {socket.gethostname()}, {error}"))

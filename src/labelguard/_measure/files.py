@@ -1,15 +1,18 @@
 """Measures one file. Whatever is wrong with it comes back as a record, and the scan goes on."""
 
+import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from importlib import import_module
+from itertools import repeat
 from typing import BinaryIO
 
-from labelguard._model.facts import Deferred, Facts, Failure
+from labelguard._model.facts import Deferred, Facts, Failure, NeedsCompanion
+from labelguard._model.jobs import Jobs
 from labelguard._model.request import NeedsKey, NeedsRoom, Request, TooLarge, Unreadable
-from labelguard._rasters.detached import open_sample
+from labelguard._rasters.detached import DataFileNeeded, open_sample
 from labelguard._rasters.readers import open_raster, reader_for
 from labelguard._storage import FileProblem, PastLimit, Storage, Store
 
@@ -55,25 +58,41 @@ def _measurement(kind: str) -> Callable[[BinaryIO, Request], Facts]:
     return function
 
 
-def measure_files(storage: Storage, paths: Sequence[str], request: Request) -> list[Facts]:
-    if not storage.is_remote or len(paths) < 2:
-        return [measure_file(storage, path, request) for path in paths]
+def measure_files(storage: Storage, jobs: Jobs) -> list[Facts]:
+    """Measure each job in this process."""
+    request = jobs.request
+    work = zip(jobs.paths, jobs.companions or repeat(()))
+    if not storage.is_remote or len(jobs) < 2:
+        return [measure_file(storage, path, request, companions) for path, companions in work]
     from concurrent.futures import ThreadPoolExecutor
 
     # Many files are on their way at once, but few are decoded at once, which bounds the memory.
-    gate = _OPEN if request.kind == "image" else threading.Semaphore(1 if request.has_room else 2)
+    gate: AbstractContextManager[object] = _OPEN
+    if request.kind != "image":
+        gate = threading.Semaphore(1 if request.has_room else 2)
     pool = ThreadPoolExecutor(REQUESTS_IN_FLIGHT)
     try:
-        return list(pool.map(lambda path: measure_file(storage, path, request, gate), paths))
+        futures = [
+            pool.submit(measure_file, storage, path, request, companions, gate) for path, companions in work
+        ]
+        return [future.result() for future in futures]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
 def measure_file(
-    store: Store, path: str, request: Request, gate: AbstractContextManager[object] = _OPEN
+    store: Store,
+    path: str,
+    request: Request,
+    companions: tuple[str, ...] = (),
+    gate: AbstractContextManager[object] = _OPEN,
 ) -> Facts:
+    """Measure one file, which is decoded while `gate` is held."""
     try:
-        with open_sample(store, path, header_only=request.kind == "image") as file, gate:
+        with (
+            open_sample(store, path, header_only=request.kind == "image", companions=companions) as file,
+            gate,
+        ):
             return _measurement(request.kind)(file, request)
     except (TooLarge, PastLimit) as problem:
         return Failure("too-large", str(problem))
@@ -89,3 +108,5 @@ def measure_file(
         return Failure("too-large", "does not fit in this machine's memory")
     except NeedsRoom as need:
         return Deferred(need.needed_bytes)
+    except DataFileNeeded as need:
+        return NeedsCompanion(os.fsencode(need.name))

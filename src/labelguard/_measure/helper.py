@@ -17,7 +17,7 @@ from labelguard._base.wording import encodable
 from labelguard._measure.batch import Batch, read_reply
 from labelguard._measure.files import measure_files
 from labelguard._model.facts import Facts
-from labelguard._model.request import Request
+from labelguard._model.jobs import Jobs
 from labelguard._storage import Storage
 
 _LENGTH = struct.Struct("<Q")
@@ -26,7 +26,11 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from labelguard._measure.helpe
 
 
 class HelperDied(Exception):
-    pass
+    """A helper could not be started, or ended before it had answered."""
+
+    def __init__(self, reason: str, status: int | None = None) -> None:
+        super().__init__(reason)
+        self.status = status
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
@@ -37,12 +41,18 @@ def _send(pipe: IO[bytes], message: object) -> None:
 
 def _receive(pipe: IO[bytes]) -> bytes:
     head = pipe.read(_LENGTH.size)
-    if len(head) < _LENGTH.size or len(body := pipe.read(length := _LENGTH.unpack(head)[0])) < length:
+    if len(head) < _LENGTH.size:
+        raise EOFError
+    (length,) = _LENGTH.unpack(head)
+    body = pipe.read(length)
+    if len(body) < length:
         raise EOFError
     return body
 
 
 class Helper:
+    """The calling side of one helper process."""
+
     def __init__(self) -> None:
         import subprocess
 
@@ -67,16 +77,17 @@ class Helper:
             self.close()
             raise HelperDied("it did not start")
 
-    def measure(self, storage: Storage, paths: list[str], request: Request) -> list[Facts]:
+    def measure(self, storage: Storage, jobs: Jobs) -> list[Facts]:
         try:
-            _send(self._requests, Batch.of(storage, paths, request))
+            _send(self._requests, Batch.of(storage, jobs))
             return read_reply(_receive(self._replies))
         except (EOFError, OSError, ValueError):
             self.close()
-            raise HelperDied(f"it ended with status {self._process.returncode}") from None
+            status = self._process.returncode
+            raise HelperDied(f"it ended with status {status}", status) from None
 
     def kill(self) -> None:
-        """Safe from any thread: the one that waits for a reply sees the helper die."""
+        """End the process, from any thread: the one that waits for a reply sees the helper die."""
         self._process.kill()
 
     def close(self) -> None:
@@ -88,6 +99,7 @@ class Helper:
 
 
 def serve() -> None:
+    """Answer batches from standard input until it closes. This is the helper's main function."""
     # Replies get a descriptor of their own, out of reach of anything that prints.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -104,6 +116,6 @@ def serve() -> None:
             storage = storage or Storage(os.fsdecode(batch.base))
             try:
                 storage.adopt(batch.entries)
-                _send(replies, measure_files(storage, batch.paths, batch.request))
+                _send(replies, measure_files(storage, batch.jobs()))
             except ScanError as error:
                 _send(replies, encodable(str(error)))

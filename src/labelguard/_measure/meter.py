@@ -1,16 +1,19 @@
 """Measures files, from the cache where it can."""
 
+import os
+import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
-from labelguard._base.progress import Advance, Progress, silent
+from labelguard._base.progress import Advance, Progress, silent, unwatched
 from labelguard._measure.cpus import default_jobs
 from labelguard._measure.workers import Workers
-from labelguard._model.facts import Facts
+from labelguard._model.facts import Facts, Failure, NeedsCompanion
+from labelguard._model.jobs import Jobs
 from labelguard._model.request import Request
-from labelguard._storage import Storage
+from labelguard._storage import Storage, join
 
 if TYPE_CHECKING:
     from labelguard._measure.cluster import Cluster
@@ -28,6 +31,8 @@ class Options:
 
 
 class Meter:
+    """Measures files on this machine or on a cluster, with the cache in front."""
+
     def __init__(self, store: Storage, options: Options) -> None:
         self._store = store
         self._workers: Workers | Cluster = Workers(store, options.jobs or default_jobs())
@@ -37,7 +42,7 @@ class Meter:
             self._workers = cluster.Cluster(options.scheduler, store, self._workers)
         self._cache = None
         self.labels_read: set[str] = set()
-        """Those that the cache could not serve."""
+        """The labels that the cache could not serve."""
         # Some Pythons are built without SQLite.
         with suppress(ImportError):
             if options.cache:
@@ -50,22 +55,35 @@ class Meter:
         if self._cache:
             self._cache.close()
 
-    def measure(self, paths: Sequence[str], request: Request, advance: Advance) -> list[Facts]:
-        if self._cache is None or not paths:
-            return self._read(paths, request, advance)
+    def measure(self, paths: Sequence[str], request: Request, advance: Advance = unwatched) -> list[Facts]:
+        """Return the facts of each file. A detached header is measured together with its data file."""
+        facts = self.run(Jobs(request, paths), advance)
+        needs = {i: record.name for i, record in enumerate(facts) if type(record) is NeedsCompanion}
+        headers = [paths[i] for i in needs]
+        data_files = [(join(posixpath.dirname(paths[i]), os.fsdecode(name)),) for i, name in needs.items()]
+        for i, record in zip(needs, self.run(Jobs(request, headers, data_files), unwatched)):
+            facts[i] = record
+            if type(record) is NeedsCompanion:
+                facts[i] = Failure("unreadable", "changed while it was read")
+        return facts
+
+    def run(self, jobs: Jobs, advance: Advance) -> list[Facts]:
+        """Return the facts of each job, and keep the new ones in the cache."""
+        if self._cache is None or not jobs:
+            return self._read(jobs, advance)
         from labelguard._measure.cached_facts import CachedFacts
 
-        cached = CachedFacts(self._cache, self._store, paths, request)
-        known = cached.known()
+        cached = CachedFacts(self._cache, self._store, jobs)
+        known = cached.load()
         fresh = [i for i, facts in enumerate(known) if facts is None]
-        advance(len(paths) - len(fresh))
-        for i, facts in zip(fresh, self._read([paths[i] for i in fresh], request, advance)):
+        advance(len(jobs) - len(fresh))
+        for i, facts in zip(fresh, self._read(jobs.pick(fresh), advance)):
             known[i] = facts
         complete = cast(list[Facts], known)
-        cached.keep(complete, fresh)
+        cached.save(complete, fresh)
         return complete
 
-    def _read(self, paths: Sequence[str], request: Request, advance: Advance) -> list[Facts]:
-        if request.kind != "image":
-            self.labels_read.update(paths)
-        return self._workers.measure(paths, request, advance)
+    def _read(self, jobs: Jobs, advance: Advance) -> list[Facts]:
+        if jobs.request.kind != "image":
+            self.labels_read.update(jobs.paths)
+        return self._workers.measure(jobs, advance)

@@ -148,6 +148,12 @@ class Deferred(Record, tag=4, frozen=True):
     needed_bytes: int
 
 
+class NeedsCompanion(Record, tag=8, frozen=True):
+    """Not measured yet: the file is a header, and its job must include the data file beside it."""
+
+    name: bytes
+
+
 class PixelFacts(Record, tag=5, frozen=True):
     digest: bytes
     blank: bool
@@ -158,7 +164,7 @@ class EdgeFacts(Record, tag=6, frozen=True):
     steps: int
 
 
-Facts = MaskFacts | ObjectFacts | ImageFacts | Failure | Deferred | PixelFacts | EdgeFacts
+Facts = MaskFacts | ObjectFacts | ImageFacts | Failure | Deferred | NeedsCompanion | PixelFacts | EdgeFacts
 
 MANY_FILES = 100_000
 
