@@ -1,6 +1,6 @@
 """Says why labels are wrong, and works out their repair. Pure functions of the facts: no I/O happens here.
 
-A wrong cause is worse than none, so each cause speaks only on strong evidence.
+A wrong cause is worse than none, so each cause is given only on strong evidence.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from labelguard._model.results import Cause, Finding
 from labelguard._model.value_map import Value
 from labelguard._survey import Survey
 
-# Each takes what it explains out of the evidence, so the more specific ones come first.
+# Modules in `causes`. Each takes what it explains out of the evidence, so the more specific come first.
 CHANNEL_CAUSES = ("one_hot", "alpha_mask", "color_mask", "gray_as_rgb")
 VALUE_CAUSES = (
     "separators",
@@ -33,7 +33,7 @@ VALUE_CAUSES = (
     "n_classes_too_small",
     "stray",
 )
-_EXPLAINABLE = frozenset(
+_EXPLAINABLE_RULES = frozenset(
     [
         *VALUE_RULES,
         "multi-channel",
@@ -52,22 +52,33 @@ def diagnose(
     commands: CommandLines,
     pinned: Mapping[Value, Value] | None = None,
 ) -> Evidence:
-    """`pinned` holds the user's own mapping, which no repair overrides."""
+    """Try every cause, and return the evidence with the causes that were found and their repairs.
+
+    `pinned` holds the user's own mapping, which no repair overrides.
+    """
     evidence = Evidence(survey, {finding.rule for finding in findings}, commands)
-    for name in CHANNEL_CAUSES if "multi-channel" in evidence.reported else ():
-        _consult(name, evidence)
-    evidence.pin(pinned or {})
+    if "multi-channel" in evidence.reported_rules:
+        for name in CHANNEL_CAUSES:
+            _try_cause(name, evidence)
+    if pinned:
+        evidence.pin(pinned)
     for name in VALUE_CAUSES:
-        _consult(name, evidence)
+        _try_cause(name, evidence)
     return evidence
 
 
-def _consult(name: str, evidence: Evidence) -> None:
-    evidence.causes.extend(import_module(f"{__name__}.causes.{name}").diagnose(evidence))
+def _try_cause(name: str, evidence: Evidence) -> None:
+    module = import_module(f"{__name__}.causes.{name}")
+    evidence.causes.extend(module.diagnose(evidence))
 
 
 def explain(survey: Survey, findings: Sequence[Finding], commands: CommandLines) -> list[Cause]:
-    """The causes behind these findings."""
-    open_paths = {finding.path for finding in findings if finding.rule in _EXPLAINABLE}
-    causes = diagnose(survey, findings, commands).causes if open_paths else []
-    return [cause for cause in causes if None in open_paths or not open_paths.isdisjoint(cause._paths)]
+    """Return the causes behind these findings."""
+    paths = {finding.path for finding in findings if finding.rule in _EXPLAINABLE_RULES}
+    if not paths:
+        return []
+    causes = diagnose(survey, findings, commands).causes
+    # A finding without a path is about the whole dataset, so any cause may be behind it.
+    if None in paths:
+        return causes
+    return [cause for cause in causes if not paths.isdisjoint(cause._paths)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from labelguard._config.command_lines import CommandLines
+from labelguard._model.config import Config
 from labelguard._model.facts import LabelFacts
 from labelguard._model.results import Cause
 from labelguard._model.value_map import UNDECLARED, Status, Value
@@ -14,194 +15,254 @@ from labelguard._survey.groups import Group
 
 VALUE_RULES = ("out-of-range", "non-integer", "unknown-color")
 _SPECK_SHARE = 0.002
+_SAFELY_DECODED_DTYPES = ("uint8", "bool", "text")
 
 
 @dataclass(eq=False, slots=True)
 class Case:
-    """The labels of one group, on their way through the repairs."""
+    """A group of labels that hold the same values, and the state of its repair.
+
+    A column is an index into `group.stored`, `pixels` and `current`.
+    """
 
     group: Group
     pixels: Sequence[int]
+    """For each stored value, its pixels or objects over all the labels."""
     current: list[Value] | None
     """For each stored value, what it has become. None while there are several channels."""
-    open: dict[Value, int] = field(default_factory=dict)
+    unexplained: dict[Value, int] = field(default_factory=dict)
     """The current values that no cause has taken yet, with their pixels."""
-    wrong: set[Value] = field(default_factory=set)
-    """The illegal ones among them."""
+    illegal: set[Value] = field(default_factory=set)
+    """The unexplained values that the loss cannot take."""
     closed: set[int] = field(default_factory=set)
     """The columns that a repair or the user has decided."""
     repairs: list[str] = field(default_factory=list)
+    """The names of the causes that have changed its values, in order."""
     true_ids: bool = False
     """Its values come from a lookup, so they cannot be in some other numbering."""
     threshold: float | None = None
+    """Set by a repair that makes the values above it class 1, and the rest class 0."""
 
     @property
-    def files(self) -> int:
+    def n_files(self) -> int:
         return len(self.group.members)
 
     @property
     def facts(self) -> LabelFacts:
+        """The facts of the first label, which stands for the group."""
         return self.group.members[0][1]
 
 
-def files(cases: Iterable[Case]) -> int:
+def count_files(cases: Iterable[Case]) -> int:
     return sum(len(case.group.members) for case in cases)
 
 
-def pool(cases: Iterable[Case]) -> Counter[Value]:
+def label_paths(cases: Iterable[Case]) -> list[str]:
+    return [sample.label for case in cases for sample, _ in case.group.members]
+
+
+def pixels_by_value(cases: Iterable[Case]) -> Counter[Value]:
+    """Return how many pixels each unexplained value covers in these cases."""
     pixels: Counter[Value] = Counter()
     for case in cases:
-        pixels.update(case.open)
+        pixels.update(case.unexplained)
     return pixels
 
 
-def holders(cases: Iterable[Case]) -> Counter[Value]:
-    """For each value, the files that hold it."""
-    found: Counter[Value] = Counter()
+def files_by_value(cases: Iterable[Case]) -> Counter[Value]:
+    """Return how many files of these cases hold each unexplained value."""
+    files: Counter[Value] = Counter()
     for case in cases:
-        found.update(dict.fromkeys(case.open, case.files))
-    return found
+        files.update(dict.fromkeys(case.unexplained, case.n_files))
+    return files
 
 
-def wrong_values(cases: Iterable[Case]) -> set[Value]:
-    return set().union(*(case.wrong for case in cases))
+def illegal_values(cases: Iterable[Case]) -> set[Value]:
+    """Return the illegal values of these cases that no cause has taken yet."""
+    return set().union(*(case.illegal for case in cases))
 
 
 def ordered(values: Iterable[Value]) -> list[Value]:
+    """Sort the values, numbers before text."""
     return sorted(values, key=lambda value: (isinstance(value, str), value))
 
 
-def few_of(total: int) -> int:
-    """So many files, or fewer, are the exception among the total."""
+def few_files_among(total: int) -> int:
+    """Return the most files that still count as an exception among `total` files."""
     return max(total // 20, min(3, total // 5))
 
 
 class Evidence:
-    def __init__(self, survey: Survey, reported: Collection[str], commands: CommandLines) -> None:
-        self.survey, self.config, self.reported, self.commands = survey, survey.config, reported, commands
+    """The state that the causes share. Each sets aside or repairs the values that it explains."""
+
+    def __init__(self, survey: Survey, reported_rules: Collection[str], commands: CommandLines) -> None:
         config = survey.config
+        self.survey = survey
+        self.config = config
+        self.reported_rules = reported_rules
+        self.commands = commands
         self.n_classes = config.n_classes or 0
         self.masks = config.label_format == "masks"
-        self.noun = "target" if survey.dataset.probed else "mask" if self.masks else "label"
-        self.plain = not (config.remap or config.reduce_zero_label or config.read_as == "color") and (
-            config.threshold is None and config.remap_default is None
-        )
-        self.plain &= config.label_format in ("masks", "yolo") or (
-            config.category_ids == "raw" and config.label_format == "coco"
-        )
-        """The loader hands decoded values to the loss as they are."""
+        self.loader_keeps_values = _loader_keeps_values(config)
         self.apply = cache(survey.value_map.apply)
         self.causes: list[Cause] = []
         self.renumbering: Mapping[Value, int] = {}
         """A repair of the whole numbering, which also covers ids that no label holds."""
         self.renaming: tuple[str, str] | None = None
         """For repaired files: a pattern in their names, and its replacement."""
-        self.cases = [
-            Case(group, group.pixels(), list(group.decoded) if group.has_ids else None)
-            for group in survey.groups
-        ]
-        self.few = few_of(files(self.cases))
-        for case in self.cases:
-            # Where decoding clips or truncates, the decoded values say little about the file.
-            faithful = case.group.decoded == case.group.stored or case.facts.dtype in (
-                "uint8",
-                "bool",
-                "text",
-            )
-            if case.group.has_ids and faithful:
-                self.reopen(case)
+        self.cases = [self._new_case(group) for group in survey.groups]
+        self.few_files = few_files_among(count_files(self.cases))
+        """So many files, or fewer, are an exception in this dataset."""
 
-    def reopen(self, case: Case) -> None:
-        case.open = {}
+    def _new_case(self, group: Group) -> Case:
+        if not group.has_ids:
+            return Case(group, group.pixels(), current=None)
+        case = Case(group, group.pixels(), current=list(group.decoded))
+        # Where decoding clips or truncates, the decoded values say little about the file.
+        if group.decoded == group.stored or case.facts.dtype in _SAFELY_DECODED_DTYPES:
+            self._recount(case)
+        return case
+
+    def _recount(self, case: Case) -> None:
+        """Rebuild the case's unexplained and illegal values from its current ones."""
+        case.unexplained = {}
         for column, (value, count) in enumerate(zip(case.current or (), case.pixels)):
             if column not in case.closed and value != UNDECLARED:
-                case.open[value] = case.open.get(value, 0) + count
-        case.wrong = {value for value in case.open if self.apply(value)[1] > Status.IGNORED}
+                case.unexplained[value] = case.unexplained.get(value, 0) + count
+        case.illegal = {value for value in case.unexplained if self.apply(value)[1] > Status.IGNORED}
+
+    @property
+    def noun(self) -> str:
+        """The word for one label in messages."""
+        if self.survey.dataset.probed:
+            return "target"
+        if self.masks:
+            return "mask"
+        return "label"
 
     @property
     def faulty(self) -> list[Case]:
-        return [case for case in self.cases if case.wrong]
+        """The cases with illegal values that no cause has taken."""
+        return [case for case in self.cases if case.illegal]
 
     @property
     def sound(self) -> list[Case]:
-        """The labels that are legal, and take part in training."""
+        """The cases that are legal, and take part in training."""
         return [
             case
             for case in self.cases
-            if case.open and not case.wrong and not case.group.is_unlabeled(self.config)
+            if case.unexplained and not case.illegal and not case.group.is_unlabeled(self.config)
         ]
 
     @property
-    def layered(self) -> list[Case]:
-        """Those with several channels that no cause has taken."""
+    def multi_channel(self) -> list[Case]:
+        """The cases with several channels that no cause has taken."""
         return [
-            c
-            for c in self.cases
-            if c.current is None and c.group.stored and not c.closed and not c.facts.narrowed
+            case
+            for case in self.cases
+            if case.current is None and case.group.stored and not case.closed and not case.facts.narrowed
         ]
 
-    def is_speck(self, cases: Iterable[Case], values: Collection[Value]) -> bool:
-        """Whether these values cover next to nothing of the masks that hold them."""
-        having = [case for case in cases if any(value in case.open for value in values)]
-        covered = sum(case.open.get(value, 0) for case in having for value in values)
-        return self.masks and covered < _SPECK_SHARE * sum(sum(case.pixels) for case in having)
+    def received(self, value: Value) -> Value:
+        """Return what the loss receives for a decoded value."""
+        return self.apply(value)[0]
 
-    def flatten(self, case: Case, values: Iterable[Value], cause: str) -> None:
-        """Give the case new values, which later causes may still change."""
+    def is_legal(self, value: Value) -> bool:
+        """True if a decoded value reaches the loss as a class, or is ignored."""
+        return self.apply(value)[1] <= Status.IGNORED
+
+    def is_speck(self, cases: Iterable[Case], values: Collection[Value]) -> bool:
+        """True if these values cover next to nothing of the masks that hold them."""
+        if not self.masks:
+            return False
+        holding = [case for case in cases if any(value in case.unexplained for value in values)]
+        covered = sum(case.unexplained.get(value, 0) for case in holding for value in values)
+        return covered < _SPECK_SHARE * sum(sum(case.pixels) for case in holding)
+
+    def replace_values(self, case: Case, values: Iterable[Value], cause: str) -> None:
+        """Give the case a new value for each stored one. Later causes may still change them."""
         case.current = list(values)
         case.repairs.append(cause)
-        self.reopen(case)
+        self._recount(case)
 
     def repair(self, cases: Iterable[Case], table: Mapping[Value, Value], cause: str) -> None:
+        """Map the unexplained values through the table. No later cause changes those that it covers."""
         for case in cases:
-            current, changed = case.current or [], False
+            current = case.current or []
+            changed = False
             for column, value in enumerate(current):
-                if value in table and value in case.open and column not in case.closed:
-                    changed |= table[value] != value
+                if value in table and value in case.unexplained and column not in case.closed:
+                    if table[value] != value:
+                        changed = True
                     current[column] = table[value]
                     case.closed.add(column)
             if changed:
                 case.repairs.append(cause)
-            self.settle([case], table)
+            self.set_aside([case], table)
 
-    def settle(self, cases: Iterable[Case], values: Collection[Value] | None = None) -> None:
-        """Take these values, or all, out of the evidence."""
+    def set_aside(self, cases: Iterable[Case], values: Collection[Value] | None = None) -> None:
+        """Take these values, or all, out of the evidence, so that no later cause explains them."""
         for case in cases:
-            case.open = {} if values is None else {v: n for v, n in case.open.items() if v not in values}
-            case.wrong &= case.open.keys()
+            if values is None:
+                case.unexplained = {}
+            else:
+                case.unexplained = {
+                    value: count for value, count in case.unexplained.items() if value not in values
+                }
+            case.illegal &= case.unexplained.keys()
             if case.current is None:
+                # Any closed column keeps the case out of `multi_channel`.
                 case.closed.add(0)
 
     def pin(self, mapping: Mapping[Value, Value]) -> None:
-        for case in self.cases if mapping else ():
+        """Apply the user's `--map` as a repair."""
+        for case in self.cases:
             if case.group.channels == 1 and not mapping.keys().isdisjoint(case.group.stored):
                 # The mapping is of stored values, whatever `read_as` makes of them.
                 case.current = list(case.group.stored)
-                self.reopen(case)
+                self._recount(case)
             elif not case.repairs:
                 continue
             self.repair([case], mapping, "--map")
             # Names and category ids are not what the loss sees, so they are no evidence.
             if not self.masks and case.group.decoded != case.group.stored:
-                self.settle([case])
+                self.set_aside([case])
 
     def stored_for(self, wanted: int) -> int | None:
-        """A value to store so that `wanted` reaches the loss."""
-        candidates = (wanted, wanted + 1, *self.config.remap, 255)
-        return next((value for value in candidates if self.apply(value)[0] == wanted), None)
+        """Return a value to store so that `wanted` reaches the loss, or None if none is found."""
+        for value in (wanted, wanted + 1, *self.config.remap, 255):
+            if self.received(value) == wanted:
+                return value
+        return None
 
-    def void(self) -> int | None:
-        """A value to store for pixels that are to be ignored. One that fits a byte is best."""
+    def void_value(self) -> int | None:
+        """Return a value to store for pixels that are to be ignored, preferring one that fits a byte."""
         found = (self.stored_for(index) for index in self.config.ignore_index)
-        return min((v for v in found if v is not None), key=lambda v: not 0 <= v < 256, default=None)
+        candidates = [value for value in found if value is not None]
+        for value in candidates:
+            if 0 <= value < 256:
+                return value
+        return candidates[0] if candidates else None
 
-    def conclude(
-        self,
-        name: str,
-        cases: Sequence[Case],
-        message: str,
-        advice: Iterable[str],
-        rules: tuple[str, ...] = VALUE_RULES,
-    ) -> Cause:
-        paths = frozenset(sample.label for case in cases for sample, _ in case.group.members)
-        return Cause(name, len(paths), message, "\n".join(advice), rules, paths)
+
+def _loader_keeps_values(config: Config) -> bool:
+    """True if the loader hands decoded values to the loss as they are."""
+    if config.remap or config.reduce_zero_label or config.read_as == "color":
+        return False
+    if config.threshold is not None or config.remap_default is not None:
+        return False
+    if config.label_format == "coco":
+        return config.category_ids == "raw"
+    return config.label_format in ("masks", "yolo")
+
+
+def make_cause(
+    name: str,
+    cases: Sequence[Case],
+    message: str,
+    advice: Iterable[str],
+    rules: tuple[str, ...] = VALUE_RULES,
+) -> Cause:
+    """Return the cause that explains what `rules` find in the labels of these cases."""
+    paths = frozenset(label_paths(cases))
+    return Cause(name, len(paths), message, "\n".join(advice), rules, paths)

@@ -2,32 +2,37 @@
 
 from labelguard._diagnose.evidence import Evidence
 from labelguard._model.colors import voc_color
-from labelguard._model.value_map import Status, color_table, pack
+from labelguard._model.config import Config
+from labelguard._model.value_map import color_table, pack
 
 _VOC_VOID = 255
 
 
 def declared_colors(evidence: Evidence) -> dict[int, int]:
-    """The value to store for each packed color."""
-    found = {
-        color: evidence.void() if owner is None else evidence.stored_for(owner)
-        for color, owner in color_table(evidence.config).items()
-    }
-    owners = [
-        info.color
-        for i, info in evidence.config.classes.items()
-        if info.color and i not in evidence.config.ignore_index
-    ]
-    shared = {pack(color) for color in owners if owners.count(color) > 1}
-    return {color: value for color, value in found.items() if value is not None and color not in shared}
+    """Return the value to store for each packed color that the config declares and no two classes share."""
+    shared = _shared_colors(evidence.config)
+    table = {}
+    for color, class_id in color_table(evidence.config).items():
+        value = evidence.void_value() if class_id is None else evidence.stored_for(class_id)
+        if value is not None and color not in shared:
+            table[color] = value
+    return table
+
+
+def _shared_colors(config: Config) -> set[int]:
+    """Return the packed colors that several classes have, not counting ignored classes."""
+    colors = [color for class_id, color in config.colors().items() if class_id not in config.ignore_index]
+    return {pack(color) for color in colors if colors.count(color) > 1}
 
 
 def voc_colors(evidence: Evidence) -> dict[int, int]:
-    """VOC's palette colors stand for the stored index, whatever the loader then does with it."""
-    void = evidence.void()
-    table = {
-        pack(voc_color(index)): index
-        for index in range(_VOC_VOID)
-        if evidence.apply(index)[1] <= Status.IGNORED
-    }
-    return table | {pack(voc_color(_VOC_VOID)): _VOC_VOID if void is None else void}
+    """Return the value to store for each packed color of VOC's palette whose index is legal, and for void.
+
+    A palette color stands for the stored index, whatever the loader then does with it.
+    """
+    table = {pack(voc_color(index)): index for index in range(_VOC_VOID) if evidence.is_legal(index)}
+    void = evidence.void_value()
+    if void is None:
+        void = _VOC_VOID
+    table[pack(voc_color(_VOC_VOID))] = void
+    return table

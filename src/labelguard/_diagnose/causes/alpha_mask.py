@@ -1,32 +1,41 @@
-"""Only the alpha channel varies."""
+"""Masks that keep their labels in the alpha channel: no other channel varies."""
 
 from collections.abc import Iterator
 
 from labelguard._diagnose.advice import by_fix, subject
-from labelguard._diagnose.evidence import Evidence
+from labelguard._diagnose.evidence import Case, Evidence, make_cause
 from labelguard._model.results import Cause
+
+_CHANNELS_WITH_ALPHA = (2, 4)
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
-    with_alpha = [case for case in evidence.layered if case.group.channels in (2, 4)]
-    inks = {case: {int(value) >> 8 for value in case.group.stored} for case in with_alpha}
-    cases = [case for case in with_alpha if len(inks[case]) == 1 < len(case.group.stored)]
+    with_alpha = [case for case in evidence.multi_channel if case.group.channels in _CHANNELS_WITH_ALPHA]
+    one_color = [case for case in with_alpha if _has_one_color(case)]
+    cases = [case for case in one_color if len(case.group.stored) > 1]
     if not cases:
         return
     # A mask in which nothing varies goes with the others, unless some keep their ids in the colors.
     blank = [case for case in with_alpha if len(case.group.stored) == 1]
-    if all(len(ink) == 1 for ink in inks.values()):
+    if len(one_color) == len(with_alpha):
         cases += blank
     else:
-        evidence.settle(case for case in blank if case.group.stored != (0,))
+        evidence.set_aside(case for case in blank if case.group.stored != (0,))
     for case in cases:
-        evidence.flatten(case, (int(value) & 255 for value in case.group.stored), "alpha-mask")
-    yield evidence.conclude(
-        "alpha-mask",
-        cases,
-        f"{subject(evidence, cases, '<keeps its|keep their>')} labels in the alpha channel. The loss "
-        f"crashes on "
-        "the extra channels, and a loader that converts to gray sees an empty mask.",
-        by_fix(evidence, "Extract the alpha channel"),
-        ("multi-channel",),
+        evidence.replace_values(case, _alpha_values(case), "alpha-mask")
+    message = (
+        f"{subject(evidence, cases, '<keeps its|keep their>')} labels in the alpha channel. "
+        "The loss crashes on the extra channels, and a loader that converts to gray sees an empty mask."
     )
+    advice = by_fix(evidence, "Extract the alpha channel")
+    yield make_cause("alpha-mask", cases, message, advice, ("multi-channel",))
+
+
+def _has_one_color(case: Case) -> bool:
+    """True if all the pixels are equal apart from their alpha."""
+    return len({int(value) >> 8 for value in case.group.stored}) == 1
+
+
+def _alpha_values(case: Case) -> list[int]:
+    """Return the alpha of each stored value, which is its lowest byte."""
+    return [int(value) & 0xFF for value in case.group.stored]

@@ -1,4 +1,4 @@
-"""Many rare values between a few common ones: resizing, anti-aliasing or JPEG."""
+"""Many rare values between a few common ones, invented by resizing, anti-aliasing or JPEG."""
 
 from bisect import bisect
 from collections.abc import Collection, Iterator, Mapping
@@ -6,96 +6,164 @@ from itertools import pairwise
 from statistics import median
 
 from labelguard._diagnose.advice import CRASH, by_fix, by_setting, subject
-from labelguard._diagnose.evidence import Case, Evidence, files, pool, wrong_values
+from labelguard._diagnose.evidence import (
+    Case,
+    Evidence,
+    count_files,
+    illegal_values,
+    make_cause,
+    pixels_by_value,
+)
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Status, Value
 
-_COMMON = 6
+_REAL_FACTOR = 6
 """A value with so many times the pixels of the typical invented one is real."""
+_MIN_RAMP_VALUES = 3
+_MAX_RAMP_SHARE = 0.4
+_MIN_BLENDED_COLORS = 8
+_MAX_BLENDED_COLOR_SHARE = 0.2
+_MIN_VALUES_AGAINST_BLENDING = 4
+"""A mask with so many of the invented values and no ramp suggests that they are real classes."""
+_MAX_UNIT_OVERSHOOT = 4
+"""Blending 0 and 1 is taken to give no higher value than this."""
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
-    faulty = evidence.faulty if evidence.masks else []
+    if not evidence.masks:
+        return
+    faulty = evidence.faulty
     lossy = [case for case in faulty if case.facts.lossy]
-    cases = lossy + _smoothed(evidence, [case for case in faulty if not case.facts.lossy])
+    lossless = [case for case in faulty if not case.facts.lossy]
+    smoothed = _smoothed_cases(evidence, lossless)
+    cases = lossy + smoothed
     if not cases:
         return
-    how = "JPEG compression" if len(lossy) == len(cases) else "resizing, smoothing or JPEG compression"
-    message = f"{subject(evidence, cases)} values that {how} invented along class borders."
-    middle = _midway(evidence, cases)
-    if middle is None:
+
+    origin = "JPEG compression"
+    if smoothed:
+        origin = "resizing, smoothing or JPEG compression"
+    message = f"{subject(evidence, cases)} values that {origin} invented along class borders."
+    threshold = _binary_threshold(evidence, cases)
+    if threshold is None:
         message += " The loss crashes on the illegal ones, and the legal ones mark the wrong class."
-        advice = ["Make the masks again from their source, as PNG and with nearest-neighbor resizing."]
         if evidence.survey.dataset.probed:
             advice = ["In the loader, resize and rotate masks with nearest-neighbor."]
-        evidence.settle(cases)
+        else:
+            advice = ["Make the masks again from their source, as PNG and with nearest-neighbor resizing."]
+        evidence.set_aside(cases)
     else:
         message += f" {CRASH}"
-        setting = int(middle) if middle > 1 else middle
-        advice = [
-            *by_fix(evidence, f"Make values above {setting} class 1, and the rest class 0"),
-            *by_setting(evidence, "or, if your loader does that", threshold=setting),
-        ]
-        for case in cases:
-            case.threshold = middle
-            evidence.repair([case], {value: int(float(value) > middle) for value in case.open}, "blended")
-    yield evidence.conclude("blended", cases, message, advice)
+        advice = _advise_threshold(evidence, threshold)
+        _apply_threshold(evidence, cases, threshold)
+    yield make_cause("blended", cases, message, advice)
 
 
-def _smoothed(evidence: Evidence, faulty: list[Case]) -> list[Case]:
+def _advise_threshold(evidence: Evidence, threshold: float) -> list[str]:
+    if threshold > 1:
+        threshold = int(threshold)
+    return [
+        *by_fix(evidence, f"Make values above {threshold} class 1, and the rest class 0"),
+        *by_setting(evidence, "or, if your loader does that", threshold=threshold),
+    ]
+
+
+def _apply_threshold(evidence: Evidence, cases: list[Case], threshold: float) -> None:
+    for case in cases:
+        case.threshold = threshold
+        table = {value: 1 if float(value) > threshold else 0 for value in case.unexplained}
+        evidence.repair([case], table, "blended")
+
+
+def _smoothed_cases(evidence: Evidence, faulty: list[Case]) -> list[Case]:
+    """Return those of the faulty masks whose values show blending."""
     if evidence.config.read_as == "color":
-        return [
-            c for c in faulty if len(c.wrong) >= 8 and sum(c.open[v] for v in c.wrong) < 0.2 * sum(c.pixels)
-        ]
-    cases = [case for case in faulty if has_ramp(case.open, case.wrong) or _has_countless_fractions(case)]
-    invented = wrong_values(cases)
-    if len(pool(cases)) <= evidence.n_classes + 2 and all(isinstance(value, int) for value in invented):
+        return [case for case in faulty if _has_blended_colors(case)]
+    cases = [case for case in faulty if has_ramp(case.unexplained, case.illegal) or _has_many_fractions(case)]
+    invented = illegal_values(cases)
+    has_few_values = len(pixels_by_value(cases)) <= evidence.n_classes + 2
+    if has_few_values and all(isinstance(value, int) for value in invented):
         return []
-    # Small real classes look like a ramp in some masks. Blending does in nearly all that hold its values.
     taken = set(cases)
-    others = [case for case in faulty if case not in taken and case.wrong <= invented]
-    if files(case for case in others if len(case.wrong) >= 4) > files(cases) / 2:
+    without_ramp = [case for case in faulty if case not in taken and case.illegal <= invented]
+    return _weigh_ramps(cases, without_ramp)
+
+
+def _weigh_ramps(with_ramp: list[Case], without_ramp: list[Case]) -> list[Case]:
+    """Return the blended masks, given those with a ramp and those that hold its values without one.
+
+    Small real classes look like a ramp in some masks. Blending does in nearly all that hold its values.
+    """
+    against = [case for case in without_ramp if len(case.illegal) >= _MIN_VALUES_AGAINST_BLENDING]
+    if count_files(against) > count_files(with_ramp) / 2:
         return []
-    return cases + [case for case in others if len(case.wrong) > 1 and files(others) < files(cases)]
+    if count_files(without_ramp) >= count_files(with_ramp):
+        return with_ramp
+    return with_ramp + [case for case in without_ramp if len(case.illegal) > 1]
 
 
-def _has_countless_fractions(case: Case) -> bool:
-    """An incomplete record keeps too few of them to show a ramp."""
+def _has_blended_colors(case: Case) -> bool:
+    """True if the mask has many unknown colors that cover little area."""
+    if len(case.illegal) < _MIN_BLENDED_COLORS:
+        return False
+    area = sum(case.unexplained[color] for color in case.illegal)
+    return area < _MAX_BLENDED_COLOR_SHARE * sum(case.pixels)
+
+
+def _has_many_fractions(case: Case) -> bool:
+    """True if the mask has more fractions than its facts can list, on a minority of its pixels.
+
+    Incomplete facts keep too few of them to show a ramp.
+    """
     omitted = sum(pixels for status, _, pixels in case.facts.omitted if status == Status.NON_INTEGER)
     return 0 < omitted < 0.5 * sum(case.facts.counts)
 
 
 def has_ramp(pixels: Mapping[Value, int], doubtful: Collection[Value]) -> bool:
-    """Whether rare values fill the gap between two neighbors among the real ones."""
+    """True if rare values among the `doubtful` ones fill the gap between two neighboring real values."""
     counts = {value: pixels[value] for value in doubtful if not isinstance(value, str)}
-    if len(counts) < 3:
+    if len(counts) < _MIN_RAMP_VALUES:
         return False
-    limit = _COMMON * median(counts.values())
+    limit = _REAL_FACTOR * median(counts.values())
     rare = sorted(value for value, count in counts.items() if count < limit)
-    if sum(counts[value] for value in rare) > 0.4 * sum(pixels.values()):
+    if sum(counts[value] for value in rare) > _MAX_RAMP_SHARE * sum(pixels.values()):
         return False
     real = sorted(value for value in pixels.keys() - set(rare) if not isinstance(value, str))
     for low, high in pairwise(real):
         inside = rare[bisect(rare, low) : bisect(rare, high)]
-        if len(inside) >= 3 and inside[0] < (low + high) / 2 < inside[-1]:
+        if len(inside) >= _MIN_RAMP_VALUES and inside[0] < (low + high) / 2 < inside[-1]:
             return True
     return False
 
 
-def _midway(evidence: Evidence, cases: list[Case]) -> float | None:
-    """The threshold, if the masks were made from 0 and one other value."""
-    found = pool(cases)
-    pixels = {float(value): count for value, count in found.items() if not isinstance(value, str)}
-    if evidence.n_classes != 2 or not evidence.plain or len(pixels) < len(found) or 0 not in pixels:
+def _binary_threshold(evidence: Evidence, cases: list[Case]) -> float | None:
+    """Return the threshold that undoes the blending, if the masks were made from 0 and one other value."""
+    if evidence.n_classes != 2 or not evidence.loader_keeps_values:
         return None
-    if max(pixels) <= 4:
-        beyond = sum(count for value, count in pixels.items() if value > 1.5)
-        return 0.5 if 4 * beyond < pixels.get(1, 0) else None
-    high = max((value for value in pixels if value >= 0.4 * max(pixels)), key=pixels.__getitem__)
-    between = [count for value, count in pixels.items() if 0.15 * high < value < 0.85 * high]
+    by_value = pixels_by_value(cases)
+    pixels = {float(value): count for value, count in by_value.items() if not isinstance(value, str)}
+    if len(pixels) < len(by_value) or 0 not in pixels:
+        return None
+    highest = max(pixels)
+    if highest <= _MAX_UNIT_OVERSHOOT:
+        overshoot = sum(count for value, count in pixels.items() if value > 1.5)
+        if overshoot < pixels.get(1, 0) / 4:
+            return 0.5
+        return None
+    high_values = [value for value in pixels if value >= 0.4 * highest]
+    foreground = max(high_values, key=pixels.__getitem__)
+    if _has_third_value(evidence, pixels, foreground):
+        return None
+    return foreground / 2
+
+
+def _has_third_value(evidence: Evidence, pixels: Mapping[float, int], foreground: float) -> bool:
+    """True if the masks seem to have a real value besides 0 and `foreground`."""
+    between = [count for value, count in pixels.items() if 0.15 * foreground < value < 0.85 * foreground]
     typical = median(between or [0])
-    third_class = any(count > _COMMON * typical and count > pixels[high] / 10 for count in between)
+    if any(count > _REAL_FACTOR * typical and count > pixels[foreground] / 10 for count in between):
+        return True
     # Beside a real class 1, the high value is void.
-    real_one = pixels.get(1, 0) > _COMMON * (pixels.get(2, 0) + pixels.get(3, 0) + typical)
-    void = any({1, high} <= case.open.keys() for case in evidence.sound)
-    return None if third_class or real_one or void else high / 2
+    if pixels.get(1, 0) > _REAL_FACTOR * (pixels.get(2, 0) + pixels.get(3, 0) + typical):
+        return True
+    return any({1, foreground} <= case.unexplained.keys() for case in evidence.sound)

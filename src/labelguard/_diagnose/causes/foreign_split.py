@@ -1,38 +1,49 @@
-"""The illegal ids occur in some splits only."""
+"""The illegal ids occur in some splits only, which points to an export with another class list."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from labelguard._base.wording import listed
-from labelguard._diagnose.evidence import Case, Evidence, ordered, wrong_values
+from labelguard._diagnose.evidence import Case, Evidence, illegal_values, make_cause, ordered
 from labelguard._discover.lists import is_unlabeled
 from labelguard._model.results import Cause
+
+_NO_SPLIT = ""
+_MIN_FAULTY_FILES = 2
+_MIN_FAULTY_RATE = 0.15
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
     cases = evidence.faulty
-    if not cases or evidence.is_speck(cases, wrong_values(cases)):
+    illegal = illegal_values(cases)
+    if not cases or evidence.is_speck(cases, illegal):
         return
-    bad, good = _by_split(cases), _by_split(evidence.sound)
-    clean = [split for split in good if split not in bad and not is_unlabeled(split, evidence.config)]
-    if not clean or "" in bad or "" in clean:
+    faulty = _files_by_split(cases)
+    sound = _files_by_split(evidence.sound)
+    clean = [split for split in sound if split not in faulty and not is_unlabeled(split, evidence.config)]
+    if not clean or _NO_SPLIT in faulty or _NO_SPLIT in clean:
         return
-    rate = bad.total() / sum(bad[split] + good[split] for split in bad)
-    # The clean splits must be large enough for their silence to mean something.
-    if bad.total() < 2 or rate < 0.15 or rate * sum(good[split] for split in clean) < (2 if rate == 1 else 5):
+    if not _is_beyond_chance(faulty, sound, clean):
         return
-    yield evidence.conclude(
-        "foreign-split",
-        cases,
-        f"The illegal values ({listed(ordered(wrong_values(cases)))}) occur only in {listed(sorted(bad))}, "
-        f"and never in "
-        f"{listed(sorted(clean))}. That points to another export, with another class list, so the legal ids "
-        f"there "
-        "may mean other classes too. Training or evaluation fails when it gets there.",
-        ["Export all the splits again with one class list."],
+    message = (
+        f"The illegal values ({listed(ordered(illegal))}) occur only in {listed(sorted(faulty))}, "
+        f"and never in {listed(sorted(clean))}. That points to another export, with another class list, "
+        "so the legal ids there may mean other classes too. Training or evaluation fails when it gets there."
     )
-    evidence.settle(cases)
+    yield make_cause("foreign-split", cases, message, ["Export all the splits again with one class list."])
+    evidence.set_aside(cases)
 
 
-def _by_split(cases: list[Case]) -> Counter[str]:
-    return Counter(sample.split or "" for case in cases for sample, _ in case.group.members)
+def _files_by_split(cases: list[Case]) -> Counter[str]:
+    return Counter(sample.split or _NO_SPLIT for case in cases for sample, _ in case.group.members)
+
+
+def _is_beyond_chance(faulty: Counter[str], sound: Counter[str], clean: list[str]) -> bool:
+    """True if faulty files are so common in their splits that the clean splits should have had some too."""
+    rate = faulty.total() / sum(faulty[split] + sound[split] for split in faulty)
+    if faulty.total() < _MIN_FAULTY_FILES or rate < _MIN_FAULTY_RATE:
+        return False
+    expected_in_clean = rate * sum(sound[split] for split in clean)
+    if rate == 1:
+        return expected_in_clean >= 2
+    return expected_in_clean >= 5

@@ -5,18 +5,20 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import listed
 from labelguard._diagnose.advice import by_fix, by_setting
-from labelguard._diagnose.evidence import Evidence, ordered, wrong_values
-from labelguard._diagnose.numbering import contradiction, is_uniform, usual_values
+from labelguard._diagnose.evidence import Evidence, illegal_values, make_cause, ordered
+from labelguard._diagnose.numbering import has_one_numbering, objection_to, usual_values
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Value
 
+_MAX_IDS_IN_PRINTED_REMAP = 12
 
-def renumbering(evidence: Evidence, values: set[Value]) -> dict[Value, int] | None:
-    """The classes in the order of these values, if there is one value for each."""
+
+def gap_closing_table(evidence: Evidence, values: set[Value]) -> dict[Value, int] | None:
+    """Return a table from these values, in order, to the classes, or None unless there is one for each."""
     ignored = values.intersection(evidence.config.ignore_index)
     ids = sorted(value for value in values - ignored if isinstance(value, int) and value >= 0)
     classes = evidence.config.trained_classes()
-    if not 2 <= len(ids) == len(values - ignored) == len(classes):
+    if len(ids) < 2 or len(ids) != len(values - ignored) or len(ids) != len(classes):
         return None
     # An ignored value among the ids may be one of them, moved there by the same mistake.
     if any(ids[0] < int(value) < ids[-1] for value in ignored):
@@ -25,38 +27,46 @@ def renumbering(evidence: Evidence, values: set[Value]) -> dict[Value, int] | No
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
-    if (
-        not evidence.faulty
-        or not is_uniform(evidence)
-        or not (table := renumbering(evidence, usual_values(evidence)))
-    ):
+    if not evidence.faulty or not has_one_numbering(evidence):
         return
-    cases = [case for case in evidence.faulty if not case.wrong.isdisjoint(table)]
-    illegal = wrong_values(cases) & table.keys()
+    table = gap_closing_table(evidence, usual_values(evidence))
+    if not table:
+        return
+    cases = [case for case in evidence.faulty if not case.illegal.isdisjoint(table)]
+    illegal = illegal_values(cases) & table.keys()
     if not cases or evidence.is_speck(cases, illegal):
         return
+
     ids = [int(value) for value in table]
+    highest = ids[-1]
     message = (
         f"The {evidence.noun}s number their {len(ids)} classes {listed(ids, 8)}, not 0 to {len(ids) - 1}. "
         f"Training fails on {listed(ordered(illegal))}."
     )
-    alternatives = by_setting(evidence, "or, if your loader does that", remap=table) if len(ids) <= 12 else []
-    if ids[-1] < 2 * len(ids):
-        message += f" The rival reading is {ids[-1] + 1} classes, of which some never occur."
-        alternatives += by_setting(evidence, "or, if there are that many", n_classes=ids[-1] + 1)
+    alternatives = []
+    if len(ids) <= _MAX_IDS_IN_PRINTED_REMAP:
+        alternatives += by_setting(evidence, "or, if your loader does that", remap=table)
+    if highest < 2 * len(ids):
+        message += f" The rival reading is {highest + 1} classes, of which some never occur."
+        alternatives += by_setting(evidence, "or, if there are that many", n_classes=highest + 1)
 
-    step = math.gcd(*ids)
-    if evidence.config.preset and evidence.config.classes:
-        against: str | None = f"the preset {evidence.config.preset} gives the ids other meanings"
-    elif step > 1 and ids[-1] - ids[0] > step * (len(ids) - 1) and ids[-1] < 2 * step * len(ids):
-        against = f"the ids go in steps of {step}, and some steps are missing"
-    else:
-        against = contradiction(evidence, evidence.cases, table)
-    if against:
-        advice = [f"`fix` leaves them alone, because {against}. Say what each means with --map OLD=NEW,"]
-        evidence.settle(cases, illegal)
+    if objection := _objection(evidence, ids, table):
+        advice = [f"`fix` leaves them alone, because {objection}. Say what each means with --map OLD=NEW,"]
+        evidence.set_aside(cases, illegal)
     else:
         advice = by_fix(evidence, "If they stand in the order of your classes, renumber them")
         evidence.repair(evidence.cases, table, "id-gaps")
         evidence.renumbering = table
-    yield evidence.conclude("id-gaps", cases, message, advice + alternatives)
+    yield make_cause("id-gaps", cases, message, advice + alternatives)
+
+
+def _objection(evidence: Evidence, ids: list[int], table: dict[Value, int]) -> str | None:
+    """Return why closing the gaps between these sorted ids may be wrong, or None."""
+    if evidence.config.preset and evidence.config.classes:
+        return f"the preset {evidence.config.preset} gives the ids other meanings"
+    step = math.gcd(*ids)
+    skips_steps = ids[-1] - ids[0] > step * (len(ids) - 1)
+    fills_most_steps = ids[-1] < 2 * step * len(ids)
+    if step > 1 and skips_steps and fills_most_steps:
+        return f"the ids go in steps of {step}, and some steps are missing"
+    return objection_to(evidence, evidence.cases, table)

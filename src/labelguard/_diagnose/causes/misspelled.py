@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import listed, printable
 from labelguard._diagnose.advice import by_fix, subject
-from labelguard._diagnose.evidence import Evidence
+from labelguard._diagnose.evidence import Case, Evidence, make_cause
+from labelguard._model.config import Config
 from labelguard._model.results import Cause
 from labelguard._model.value_map import UNDECLARED
 from labelguard._survey.naming import loosely
@@ -14,27 +15,44 @@ from labelguard._survey.naming import loosely
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
     if evidence.config.label_format != "voc-xml":
         return
-    names = [evidence.config.class_name(class_id) for class_id in evidence.config.classes]
-    uses = Counter(map(loosely, names))
-    declared = {loosely(name): name for name in names if uses[loosely(name)] == 1}
-    cases, slips = [], {}
+    declared = _declared_spellings(evidence.config)
+    cases = []
+    examples = []
     for case in evidence.cases:
-        unknown = (
-            i for i, value in enumerate(case.group.decoded) if value == UNDECLARED and i not in case.closed
-        )
-        right = {i: declared[key] for i in unknown if (key := loosely(str(case.group.stored[i]))) in declared}
-        if right and case.current:
-            for column, name in right.items():
-                slips[f"`{case.group.stored[column]}` for `{name}`"] = case.current[column] = name
-            case.closed |= right.keys()
-            case.repairs.append("misspelled")
-            cases.append(case)
-    if cases:
-        examples = printable(listed(list(slips), 3))
-        message = (
-            f"{subject(evidence, cases, '<spells|spell>')} a class differently: {examples}. "
-            f"Loaders fail on such names, or skip the objects."
-        )
-        yield evidence.conclude(
-            "misspelled", cases, message, by_fix(evidence, "Use the declared spelling"), ("unknown-class",)
-        )
+        corrections = _corrections(case, declared)
+        if not corrections or not case.current:
+            continue
+        for column, name in corrections.items():
+            case.current[column] = name
+            case.closed.add(column)
+            examples.append(f"`{case.group.stored[column]}` for `{name}`")
+        case.repairs.append("misspelled")
+        cases.append(case)
+    if not cases:
+        return
+    shown = printable(listed(list(dict.fromkeys(examples)), 3))
+    message = (
+        f"{subject(evidence, cases, '<spells|spell>')} a class differently: {shown}. "
+        "Loaders fail on such names, or skip the objects."
+    )
+    advice = by_fix(evidence, "Use the declared spelling")
+    yield make_cause("misspelled", cases, message, advice, ("unknown-class",))
+
+
+def _declared_spellings(config: Config) -> dict[str, str]:
+    """Return each class name by its loose spelling, except where several names share one."""
+    names = [config.class_name(class_id) for class_id in config.classes]
+    uses = Counter(map(loosely, names))
+    return {loosely(name): name for name in names if uses[loosely(name)] == 1}
+
+
+def _corrections(case: Case, declared: dict[str, str]) -> dict[int, str]:
+    """Return the declared name for each column that misspells one."""
+    corrections = {}
+    for column, value in enumerate(case.group.decoded):
+        if value != UNDECLARED or column in case.closed:
+            continue
+        spelling = loosely(str(case.group.stored[column]))
+        if spelling in declared:
+            corrections[column] = declared[spelling]
+    return corrections

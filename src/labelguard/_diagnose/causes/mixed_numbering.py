@@ -1,47 +1,67 @@
-"""`one-based` or `id-gaps` in part of a dataset. Which legal labels belong to that part cannot be told."""
+"""`one-based` or `id-gaps` in part of a dataset.
+
+There is no repair, because which legal labels belong to that part cannot be told.
+"""
 
 from collections.abc import Iterator
 
 from labelguard._base.wording import listed
 from labelguard._diagnose.advice import subject
-from labelguard._diagnose.causes.id_gaps import renumbering
+from labelguard._diagnose.causes.id_gaps import gap_closing_table
 from labelguard._diagnose.causes.one_based import shift_table
-from labelguard._diagnose.evidence import Case, Evidence, few_of, files, holders
+from labelguard._diagnose.evidence import (
+    Case,
+    Evidence,
+    count_files,
+    few_files_among,
+    files_by_value,
+    make_cause,
+)
 from labelguard._diagnose.numbering import resembles
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Value
 
 _ENOUGH_FILES = 3
+_MIN_SHARE_WITHOUT_ZERO = 0.75
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
-    if not evidence.plain or not evidence.faulty:
+    if not evidence.loader_keeps_values or not evidence.faulty:
         return
-    shift = shift_table(evidence)
-    shifted = [case for case in evidence.faulty if case.wrong == {len(shift)} and 0 not in case.open]
-    if 4 * files(shifted) > 3 * files(case for case in evidence.faulty if len(shift) in case.wrong):
-        yield from _report(evidence, "one-based", shifted, shift, "count their ids from 1")
-    held = holders(evidence.faulty)
-    common = {value for value, count in held.items() if count > few_of(files(evidence.faulty))}
-    if table := renumbering(evidence, common):
-        cases = [case for case in evidence.faulty if not case.wrong.isdisjoint(table)]
-        yield from _report(evidence, "id-gaps", cases, table, f"number the classes {listed(list(table), 8)}")
+    yield from _partly_one_based(evidence)
+    yield from _partly_with_gaps(evidence)
 
 
-def _report(
-    evidence: Evidence, name: str, cases: list[Case], table: dict[Value, int], what: str
+def _partly_one_based(evidence: Evidence) -> Iterator[Cause]:
+    table = shift_table(evidence)
+    highest = len(table)
+    with_highest = [case for case in evidence.faulty if highest in case.illegal]
+    shifted = [case for case in with_highest if case.illegal == {highest} and 0 not in case.unexplained]
+    if count_files(shifted) > _MIN_SHARE_WITHOUT_ZERO * count_files(with_highest):
+        yield from _confirm(evidence, "one-based", shifted, table, "count their ids from 1")
+
+
+def _partly_with_gaps(evidence: Evidence) -> Iterator[Cause]:
+    faulty = evidence.faulty
+    few_files = few_files_among(count_files(faulty))
+    common = {value for value, count in files_by_value(faulty).items() if count > few_files}
+    if table := gap_closing_table(evidence, common):
+        cases = [case for case in faulty if not case.illegal.isdisjoint(table)]
+        yield from _confirm(evidence, "id-gaps", cases, table, f"number the classes {listed(list(table), 8)}")
+
+
+def _confirm(
+    evidence: Evidence, name: str, cases: list[Case], table: dict[Value, int], verb_phrase: str
 ) -> Iterator[Cause]:
-    others = [
-        case
-        for case in evidence.sound
-        if not case.open.keys() - {*evidence.config.ignore_index} <= table.keys()
-    ]
-    if min(files(cases), files(others)) >= _ENOUGH_FILES and resembles(cases, table, others):
-        yield evidence.conclude(
-            name,
-            cases,
-            f"{subject(evidence, cases, what)}, unlike the others. Training fails on them, and more "
-            f"{evidence.noun}s from the same source may be legal but wrong.",
-            ["Put that source's labels in a folder of their own, and run `labelguard fix` on it."],
-        )
-        evidence.settle(cases)
+    """Yield the cause if the table makes these labels resemble the legal ones that cannot follow it."""
+    possible = {*table, *evidence.config.ignore_index}
+    others = [case for case in evidence.sound if not case.unexplained.keys() <= possible]
+    if min(count_files(cases), count_files(others)) < _ENOUGH_FILES or not resembles(cases, table, others):
+        return
+    message = (
+        f"{subject(evidence, cases, verb_phrase)}, unlike the others. Training fails on them, "
+        f"and more {evidence.noun}s from the same source may be legal but wrong."
+    )
+    advice = ["Put that source's labels in a folder of their own, and run `labelguard fix` on it."]
+    yield make_cause(name, cases, message, advice)
+    evidence.set_aside(cases)

@@ -1,54 +1,71 @@
-"""One illegal, far value that marks missing data."""
+"""An illegal value, far from the classes, that marks missing data."""
 
 from collections.abc import Iterator
 
 from labelguard._diagnose.advice import by_fix, by_setting, subject
-from labelguard._diagnose.evidence import Case, Evidence, files, ordered, pool, wrong_values
+from labelguard._diagnose.evidence import (
+    Case,
+    Evidence,
+    count_files,
+    illegal_values,
+    make_cause,
+    ordered,
+    pixels_by_value,
+)
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Value
 
-_MARKERS = frozenset(["nan", "inf", "-inf", 9999, 32767, 65535, 2**31 - 1, 2**32 - 1])
+_USUAL_MARKERS = frozenset(["nan", "inf", "-inf", 9999, 32767, 65535, 2**31 - 1, 2**32 - 1])
 _FAR_BELOW = -99
+_FAR_ABOVE = 1e30
+_MAX_MARKERS = 2
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
-    faulty = evidence.faulty if evidence.masks and evidence.config.read_as != "color" else []
-    markers = [value for value in ordered(wrong_values(faulty)) if _may_be_marker(value, faulty)]
-    if len(markers) > 2:
+    if not evidence.masks or evidence.config.read_as == "color":
+        return
+    faulty = evidence.faulty
+    markers = [value for value in ordered(illegal_values(faulty)) if _may_be_marker(value, faulty)]
+    if len(markers) > _MAX_MARKERS:
         return
     for value in markers:
-        cases = [case for case in faulty if value in case.wrong]
+        cases = [case for case in faulty if value in case.illegal]
         if not _is_marker(evidence, value, cases):
             continue
-        void = evidence.void()
+        void = evidence.void_value()
         if void is None:
-            advice = by_setting(
-                evidence, "Give the loss an ignore index, and `fix` maps it there", ignore_index=255
-            )
-            evidence.settle(cases, [value])
+            action = "Give the loss an ignore index, and `fix` maps it there"
+            advice = by_setting(evidence, action, ignore_index=255)
+            evidence.set_aside(cases, [value])
         else:
             advice = by_fix(evidence, f"Map it to {void}, which is ignored")
-            if isinstance(value, int):
-                remap = {**evidence.config.remap, value: evidence.apply(void)[0]}
-                advice += by_setting(evidence, "or, if your loader does that", remap=remap) * evidence.plain
+            if isinstance(value, int) and evidence.loader_keeps_values:
+                remap = {**evidence.config.remap, value: evidence.received(void)}
+                advice += by_setting(evidence, "or, if your loader does that", remap=remap)
             evidence.repair(cases, {value: void}, "nodata")
         message = f"{subject(evidence, cases)} {value}, which marks missing data. The loss crashes on it."
-        yield evidence.conclude("nodata", cases, message, advice)
+        yield make_cause("nodata", cases, message, advice)
 
 
 def _may_be_marker(value: Value, cases: list[Case]) -> bool:
-    if value in _MARKERS or (
-        not isinstance(value, str) and (value == -1 or value <= _FAR_BELOW or value > 1e30)
-    ):
+    """True if the value is of a kind that marks missing data, or a file declares that it does."""
+    if value in _USUAL_MARKERS:
+        return True
+    if not isinstance(value, str) and (value == -1 or value <= _FAR_BELOW or value > _FAR_ABOVE):
         return True
     return any(case.facts.nodata == value for case in cases)
 
 
 def _is_marker(evidence: Evidence, value: Value, cases: list[Case]) -> bool:
+    """True if the masks that hold a possible marker leave no better reading of it."""
     if isinstance(value, str) or any(case.facts.nodata == value for case in cases):
         return True
     if value == -1:
+        if count_files(cases) <= evidence.few_files:
+            return False
         # Without the highest class, the ids may have been shifted down.
-        return files(cases) > evidence.few and {0, evidence.n_classes - 1} <= pool(cases).keys()
+        return {0, evidence.n_classes - 1} <= pixels_by_value(cases).keys()
+    if value < 0:
+        return True
     # Beside nothing but 0, a high value may well be the foreground.
-    return value < 0 or any(case.open.keys() - case.wrong - {0} for case in cases)
+    return any(case.unexplained.keys() - case.illegal - {0} for case in cases)

@@ -1,70 +1,90 @@
-"""The ids went through floating point: divided by 255, or a hair off whole numbers."""
+"""The ids went through floating point: they were divided by 255, or are slightly off whole numbers."""
 
 from collections.abc import Iterator
 
 from labelguard._diagnose.advice import by_fix, subject
-from labelguard._diagnose.evidence import Case, Evidence, ordered, wrong_values
+from labelguard._diagnose.evidence import Case, Evidence, illegal_values, make_cause, ordered
 from labelguard._model.results import Cause
-from labelguard._model.value_map import Status, Value
+from labelguard._model.value_map import Value
 
-_NOISE = 0.01
+_TOLERANCE = 0.01
 
 
-def _nearest(value: Value, factor: int = 1) -> int | None:
-    if isinstance(value, str) or abs(value * factor - round(value * factor)) > _NOISE:
+def diagnose(evidence: Evidence) -> Iterator[Cause]:
+    if not evidence.masks:
+        return
+    fractional = [case for case in evidence.faulty if case.facts.complete and _has_fractions(case)]
+    if divided := [case for case in fractional if _is_divided(evidence, case)]:
+        yield _repair_divided(evidence, divided)
+    if noisy := [case for case in fractional if case.illegal and _is_noisy(case)]:
+        yield _repair_noisy(evidence, noisy)
+
+
+def _has_fractions(case: Case) -> bool:
+    return any(isinstance(value, float) and not value.is_integer() for value in case.illegal)
+
+
+def _nearest_id(value: Value, factor: int = 1) -> int | None:
+    """Return the whole number that `value * factor` nearly is, or None."""
+    if isinstance(value, str) or abs(value * factor - round(value * factor)) > _TOLERANCE:
         return None
     return round(value * factor)
 
 
-def diagnose(evidence: Evidence) -> Iterator[Cause]:
-    fractional = [
-        c
-        for c in evidence.faulty
-        if evidence.masks
-        and c.facts.complete
-        and any(isinstance(v, float) and not v.is_integer() for v in c.wrong)
-    ]
-    if divided := [case for case in fractional if _is_divided(evidence, case)]:
-        example = ordered(wrong_values(divided))[0]
-        message = (
-            f"{subject(evidence, divided)} ids divided by 255, as `ToTensor` leaves them: {example:.4} is "
-            f"{_nearest(example, 255)}/255. A cast to integers makes every class 0, and training learns "
-            f"nothing."
-        )
-        advice = ["Turn masks into tensors with `torch.from_numpy(np.array(mask)).long()`."]
-        if evidence.commands.out:
-            advice = by_fix(evidence, "Multiply them by 255")
-        for case in divided:
-            evidence.repair([case], {value: _nearest(value, 255) or 0 for value in case.open}, "scaled")
-        yield evidence.conclude("scaled", divided, message, advice)
-
-    if noisy := [case for case in fractional if case.wrong and _is_noisy(case)]:
-        example = next(value for value in ordered(wrong_values(noisy)) if isinstance(value, float))
-        message = (
-            f"{subject(evidence, noisy)} ids that are a hair off whole numbers, such as {example}, as when "
-            f"floats are "
-            "saved under an integer header with a scale. A cast cuts them down to the class below, without "
-            "an error."
-        )
-        for case in noisy:
-            evidence.flatten(
-                case, [v if isinstance(v, str) else round(v) for v in case.current or ()], "scaled"
-            )
-        yield evidence.conclude("scaled", noisy, message, by_fix(evidence, "Round them"))
-
-
 def _is_divided(evidence: Evidence, case: Case) -> bool:
-    ids = [_nearest(value, 255) for value in case.open]
-    tiny = any(isinstance(value, float) and round(value * 255) == 0 for value in case.open)
-    return (
-        not tiny
-        and all(i is not None and (i == 255 or evidence.apply(i)[1] <= Status.IGNORED) for i in ids)
-        and (len(set(ids)) == len(ids) and not all(_nearest(value) for value in case.wrong))
-    )
+    """True if multiplying by 255 gives distinct legal ids, and mere rounding does not explain the values."""
+    if any(isinstance(value, float) and round(value * 255) == 0 for value in case.unexplained):
+        return False
+    ids = [_nearest_id(value, 255) for value in case.unexplained]
+    for class_id in ids:
+        if class_id is None or (class_id != 255 and not evidence.is_legal(class_id)):
+            return False
+    if len(set(ids)) < len(ids):
+        return False
+    return any(_nearest_id(value) in (None, 0) for value in case.illegal)
 
 
 def _is_noisy(case: Case) -> bool:
-    """Scaling moves each id to one value, and blending to many."""
-    numbers = [value for value in case.open if not isinstance(value, str)]
-    ids = [_nearest(value) for value in numbers]
+    """True if each value is nearly a whole number, and no two are nearly the same one.
+
+    Scaling moves each id to one value, and blending to many.
+    """
+    ids = [_nearest_id(value) for value in case.unexplained if not isinstance(value, str)]
     return None not in ids and len(set(ids)) == len(ids)
+
+
+def _repair_divided(evidence: Evidence, cases: list[Case]) -> Cause:
+    """Multiply the values by 255, and return the cause."""
+    example = ordered(illegal_values(cases))[0]
+    message = (
+        f"{subject(evidence, cases)} ids divided by 255, as `ToTensor` leaves them: "
+        f"{example:.4} is {_nearest_id(example, 255)}/255. "
+        "A cast to integers makes every class 0, and training learns nothing."
+    )
+    if evidence.commands.out:
+        advice = by_fix(evidence, "Multiply them by 255")
+    else:
+        advice = ["Turn masks into tensors with `torch.from_numpy(np.array(mask)).long()`."]
+    for case in cases:
+        table = {value: _nearest_id(value, 255) or 0 for value in case.unexplained}
+        evidence.repair([case], table, "scaled")
+    return make_cause("scaled", cases, message, advice)
+
+
+def _repair_noisy(evidence: Evidence, cases: list[Case]) -> Cause:
+    """Round the values, and return the cause."""
+    example = min(value for value in illegal_values(cases) if isinstance(value, float))
+    message = (
+        f"{subject(evidence, cases)} ids that are a hair off whole numbers, such as {example}, "
+        "as when floats are saved under an integer header with a scale. "
+        "A cast cuts them down to the class below, without an error."
+    )
+    for case in cases:
+        evidence.replace_values(case, map(_rounded, case.current or ()), "scaled")
+    return make_cause("scaled", cases, message, by_fix(evidence, "Round them"))
+
+
+def _rounded(value: Value) -> Value:
+    if isinstance(value, str):
+        return value
+    return round(value)
