@@ -14,52 +14,12 @@ from labelguard._model.config import ClassInfo, Color
 from labelguard._storage import join
 
 Classes = dict[int, ClassInfo]
+_Row = list[str]
 
-
-@dataclass
-class ClassFile:
-    path: str
-    classes: Classes
-    problem: str | None = None
-
-
-def _lines(text: str) -> list[str]:
-    lines = (line.strip().strip("\u200b") for line in text.split("\n"))
-    return [line for line in lines if line and not line.startswith(("#", "```"))]
-
-
-def _whole(text: str) -> int:
-    if not re.fullmatch(r"-?\d{1,9}([.,]0+)?", text.strip()):
-        raise ValueError(f"`{text}` is no whole number")
-    return int(float(text.replace(",", ".")))
-
-
-def _color(parts: list[str]) -> Color:
-    if len(parts) == 1:
-        hexadecimal = re.fullmatch(r"#?([0-9a-fA-F]{6})", parts[0])
-        parts = (
-            [str(b) for b in bytes.fromhex(hexadecimal[1])] if hexadecimal else re.findall(r"\d+", parts[0])
-        )
-    channels = [_whole(part) for part in parts]
-    if len(channels) != 3 or not all(0 <= channel < 256 for channel in channels):
-        raise ValueError(f"`{', '.join(parts)}` is no color")
-    return channels[0], channels[1], channels[2]
-
-
-def read_names(text: str) -> Classes:
-    """One class on each line. CVAT adds `:r,g,b:parts:actions`, and labelme starts with `__ignore__`."""
-    classes: Classes = {}
-    for line in _lines(text):
-        if cvat := re.fullmatch(r"(.+?)\s*:\s*(\d+\s*,\s*\d+\s*,\s*\d+)?\s*(?::[^:]*:[^:]*)?", line):
-            classes[len(classes)] = ClassInfo(cvat[1], _color([cvat[2]]) if cvat[2] else None)
-        elif "::" in text:
-            raise ValueError(f"`{line[:60]}` is not in CVAT's form, NAME:R,G,B::")
-        elif line != "__ignore__":
-            classes[len(classes)] = ClassInfo(line)
-    return classes
-
-
-_COLUMNS = {
+_ZERO_WIDTH_SPACE = "\u200b"
+_CVAT_LINE = re.compile(r"(?P<name>.+?)\s*:\s*(?P<color>\d+\s*,\s*\d+\s*,\s*\d+)?\s*(?::[^:]*:[^:]*)?")
+_DELIMITERS = ",;\t|"
+_HEADINGS = {
     "id": ("id", "index", "value", "pixelvalue", "classid", "trainid", "labelid"),
     "name": ("name", "class", "label", "classname", "classnames", "labelname", "category"),
     "r": ("r", "red"),
@@ -67,44 +27,137 @@ _COLUMNS = {
     "b": ("b", "blue"),
     "color": ("color", "colour", "rgb", "hex"),
 }
+"""For each column of a table, the headings that it may have."""
+_COLUMNS_WITHOUT_HEADER = {"name": 0, "r": 1, "g": 2, "b": 3}
+
+
+@dataclass
+class ClassFile:
+    """A file that names classes, and what was read from it."""
+
+    path: str
+    classes: Classes
+    problem: str | None = None
+    """Why it could not be read."""
+
+
+def _content_lines(text: str) -> list[str]:
+    """Return the stripped lines, without blank ones, comments and Markdown fences."""
+    lines = (line.strip().strip(_ZERO_WIDTH_SPACE) for line in text.split("\n"))
+    return [line for line in lines if line and not line.startswith(("#", "```"))]
+
+
+def _parse_integer(text: str) -> int:
+    """Parse a whole number, which may be written as `3.0` or `3,0`."""
+    if not re.fullmatch(r"-?\d{1,9}([.,]0+)?", text.strip()):
+        raise ValueError(f"`{text}` is no whole number")
+    return int(float(text.replace(",", ".")))
+
+
+def _parse_color(parts: list[str]) -> Color:
+    """Parse a color from three numbers, or from one text that holds three numbers or `#rrggbb`."""
+    if len(parts) == 1:
+        if hexadecimal := re.fullmatch(r"#?([0-9a-fA-F]{6})", parts[0]):
+            red, green, blue = bytes.fromhex(hexadecimal[1])
+            return red, green, blue
+        parts = re.findall(r"\d+", parts[0])
+    channels = [_parse_integer(part) for part in parts]
+    if len(channels) != 3 or not all(0 <= channel < 256 for channel in channels):
+        raise ValueError(f"`{', '.join(parts)}` is no color")
+    return channels[0], channels[1], channels[2]
+
+
+def read_names(text: str) -> Classes:
+    """Read a file with one class on each line.
+
+    CVAT adds `:r,g,b:parts:actions` to each name, and labelme starts with `__ignore__`.
+    """
+    classes = []
+    for line in _content_lines(text):
+        if cvat := _CVAT_LINE.fullmatch(line):
+            color = None
+            if cvat["color"]:
+                color = _parse_color([cvat["color"]])
+            classes.append(ClassInfo(cvat["name"], color))
+        elif "::" in text:
+            raise ValueError(f"`{line[:60]}` is not in CVAT's form, NAME:R,G,B::")
+        elif line != "__ignore__":
+            classes.append(ClassInfo(line))
+    return dict(enumerate(classes))
 
 
 def _read_table(text: str) -> Classes:
-    lines = [line + "\n" for line in _lines(text) if not line.lower().startswith("sep=")]
-    tables = [list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in ",;\t|"]
-    table = max(tables, key=lambda rows: sum(len(row) > 1 for row in rows))
-    rows = [[cell.strip() for cell in row] for row in table if any(cell.strip() for cell in row)]
-    columns = {"name": 0, "r": 1, "g": 2, "b": 3}
-    for number, row in enumerate(rows):
-        headings = [re.sub(r"[\W_]", "", cell).lower() for cell in row]
-        found = {
-            key: i for key, names in _COLUMNS.items() for i, cell in enumerate(headings) if cell in names
-        }
-        if "name" in found and len(found) > 1:
-            columns, rows = found, [other for other in rows[number + 1 :] if other != row]
-            break
+    """Read a CSV or TSV file with one class in each row."""
+    columns, rows = _split_off_header(_parse_rows(text))
     classes: Classes = {}
     for row in rows:
-        cells = {key: row[i] if i < len(row) else "" for key, i in columns.items()}
-        if not cells["name"] or not any(cell for key, cell in cells.items() if key != "name"):
+        cells = {column: row[index] for column, index in columns.items() if index < len(row) and row[index]}
+        if "name" not in cells or len(cells) == 1:
             raise ValueError(f"the row `{', '.join(row)}` is incomplete")
-        parts = [cells[key] for key in ("r", "g", "b", "color") if cells.get(key)][:3]
-        class_id = _whole(cells["id"]) if "id" in cells else len(classes)
-        classes[class_id] = ClassInfo(cells["name"], _color(parts) if parts else None)
+        class_id = len(classes)
+        if "id" in columns:
+            class_id = _parse_integer(cells.get("id", ""))
+        classes[class_id] = ClassInfo(cells["name"], _color_in(cells))
     return classes
 
 
+def _parse_rows(text: str) -> list[_Row]:
+    """Return the rows that are not blank, split by the delimiter that splits the most of them."""
+    lines = [line + "\n" for line in _content_lines(text) if not line.lower().startswith("sep=")]
+    tables = [list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in _DELIMITERS]
+    rows = []
+    for row in max(tables, key=_count_split_rows):
+        cells = [cell.strip() for cell in row]
+        if any(cells):
+            rows.append(cells)
+    return rows
+
+
+def _count_split_rows(rows: list[_Row]) -> int:
+    return len([row for row in rows if len(row) > 1])
+
+
+def _split_off_header(rows: list[_Row]) -> tuple[dict[str, int], list[_Row]]:
+    """Return the index of each known column, and the rows below the header that do not repeat it."""
+    for number, row in enumerate(rows):
+        columns = _columns_named_in(row)
+        if "name" in columns and len(columns) > 1:
+            return columns, [other for other in rows[number + 1 :] if other != row]
+    return _COLUMNS_WITHOUT_HEADER, rows
+
+
+def _columns_named_in(row: _Row) -> dict[str, int]:
+    """Return the index of each column whose heading stands in this row."""
+    columns = {}
+    for index, cell in enumerate(row):
+        heading = re.sub(r"[\W_]", "", cell).lower()
+        for column, headings in _HEADINGS.items():
+            if heading in headings:
+                columns[column] = index
+    return columns
+
+
+def _color_in(cells: dict[str, str]) -> Color | None:
+    """Return the color that a row's filled cells give, if any. Separate channels win over a color column."""
+    parts = [cells[column] for column in ("r", "g", "b", "color") if column in cells]
+    if not parts:
+        return None
+    return _parse_color(parts[:3])
+
+
 def _read_json(text: str) -> Classes:
+    """Read a list of names, or an object from ids to names, which may stand under `id2label`."""
     document = json.loads(text)
     if isinstance(document, dict):
         document = document.get("id2label", document)
-    entries = list(document.items() if isinstance(document, dict) else enumerate(document))
-    if not all(isinstance(name, str) for _, name in entries):
+    if not isinstance(document, dict):
+        document = dict(enumerate(document))
+    if not all(isinstance(name, str) for name in document.values()):
         raise ValueError("it does not map ids to names")
-    return {_whole(str(class_id)): ClassInfo(name.strip()) for class_id, name in entries}
+    return {_parse_integer(str(class_id)): ClassInfo(name.strip()) for class_id, name in document.items()}
 
 
-# Those that say most come first.
+# The reader for each pattern of file names. The files that say the most about a class come first.
 READERS: dict[str, Callable[[str], Classes]] = {
     r"label_?map\.txt": read_names,
     r"(.*class_dict.*|_?classes|class_map|label_colors)\.[ct]sv": _read_table,
@@ -114,19 +167,25 @@ READERS: dict[str, Callable[[str], Classes]] = {
 
 
 def find_class_file(tree: Tree) -> ClassFile | None:
+    """Read the class file nearest to the root, among those of the first pattern in READERS that matches."""
     for pattern, read in READERS.items():
-        matches = re.compile(pattern, re.IGNORECASE).fullmatch
-        found = [
-            join(folder, name) for folder, names in tree.files.items() for name in filter(matches, names)
-        ]
-        if not found:
-            continue
-        path = tree.shown(min(found, key=lambda path: path.count("/")))
-        try:
-            classes = dict(sorted(read(read_text(tree.store, path)).items()))
-            if not classes or max(classes) >= MAX_CLASSES:
-                raise ValueError("it names no usable classes")
-        except (ValueError, TypeError, RecursionError, csv.Error, ScanError) as error:
-            return ClassFile(path, {}, str(error).rstrip("."))
-        return ClassFile(path, classes)
+        if paths := _files_named(tree, pattern):
+            nearest = min(paths, key=lambda path: path.count("/"))
+            return _read_class_file(tree, tree.shown(nearest), read)
     return None
+
+
+def _files_named(tree: Tree, pattern: str) -> list[str]:
+    matches = re.compile(pattern, re.IGNORECASE).fullmatch
+    return [join(folder, name) for folder, names in tree.files.items() for name in filter(matches, names)]
+
+
+def _read_class_file(tree: Tree, path: str, read: Callable[[str], Classes]) -> ClassFile:
+    """Return the file with its classes in the order of their ids, or with the problem that it has."""
+    try:
+        classes = read(read_text(tree.store, path))
+    except (ValueError, TypeError, RecursionError, csv.Error, ScanError) as error:
+        return ClassFile(path, {}, str(error).rstrip("."))
+    if not classes or max(classes) >= MAX_CLASSES:
+        return ClassFile(path, {}, "it names no usable classes")
+    return ClassFile(path, dict(sorted(classes.items())))

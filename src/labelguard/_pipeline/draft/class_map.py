@@ -10,8 +10,16 @@ from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose import diagnose
 from labelguard._diagnose.causes.blended import has_ramp
 from labelguard._diagnose.causes.color_mask import rgb_values
-from labelguard._diagnose.causes.gray_as_rgb import grays
-from labelguard._diagnose.evidence import Case, Evidence, files, holders, ordered, pool
+from labelguard._diagnose.causes.gray_as_rgb import gray_levels
+from labelguard._diagnose.evidence import (
+    Case,
+    Evidence,
+    count_files,
+    files_by_value,
+    label_paths,
+    ordered,
+    pixels_by_value,
+)
 from labelguard._diagnose.numbering import VOID_NAMES
 from labelguard._model.config import ClassInfo
 from labelguard._model.value_map import pack, unpack
@@ -20,136 +28,225 @@ from labelguard._pipeline.draft.document import Draft
 from labelguard._rules import similar_names
 from labelguard._survey import Survey
 
-_VOIDS = (255, -1, -100)
+_USUAL_VOIDS = (255, -1, -100)
 _NO_COMMANDS = CommandLines((), None, {})
+_MAX_COLORS = 256
+_MANY_VALUES = 32
+"""A mask is tested for blending only if it has more distinct values than this."""
+_REAL_FACTOR = 10
+"""In blended masks, a value with over so many times the pixels of the typical one is real."""
 
 
-def infer_class_map(draft: Draft, survey: Survey, named: ClassFile | None) -> None:
-    if named and named.problem:
-        draft.notes.append(f"{named.path} was not used: {named.problem}.")
-    classes = dict(named.classes) if named else dict(survey.config.classes)
-    evidence = Evidence(survey, (), _NO_COMMANDS)
-    colored = [case for case in evidence.layered if case.group.channels > 2 and not grays(case)]
-    if 2 * files(colored) > files(evidence.cases) and "read_as" not in draft.given:
-        inferred = _from_colors(draft, evidence, colored, classes)
-    else:
-        for case in evidence.layered:
-            if levels := grays(case):
-                evidence.flatten(case, levels, "")
-        inferred = _from_values(draft, evidence, classes)
-    if named and inferred.get("classes"):
-        draft.notes.append(f"The classes come from {named.path}.")
+def infer_class_map(draft: Draft, survey: Survey, class_file: ClassFile | None) -> None:
+    """Put the inferred class settings into the draft, except those that the user gave."""
+    classes = dict(survey.config.classes)
+    if class_file:
+        classes = dict(class_file.classes)
+        if class_file.problem:
+            draft.notes.append(f"{class_file.path} was not used: {class_file.problem}.")
+    inferred = _infer_settings(draft, survey, classes)
+    if class_file and inferred.get("classes"):
+        draft.notes.append(f"The classes come from {class_file.path}.")
     inferred = {key: value for key, value in inferred.items() if key not in draft.given}
     if draft.config.n_classes not in (None, len(inferred.get("classes", ()))):
         inferred.pop("classes", None)
     draft.config = replace(draft.config, **inferred)
 
 
-def _from_colors(draft: Draft, evidence: Evidence, cases: list[Case], classes: Classes) -> dict[str, Any]:
-    if not classes or not all(info.color for info in classes.values()):
-        for case in cases:
-            evidence.flatten(case, rgb_values(case), "")
-        held = holders(cases)
-        colors = [c for c in ordered(held) if held[c] > evidence.few and not evidence.is_speck(cases, [c])]
-        if not 2 <= len(colors) <= 256:
-            raise ScanError(
-                f"the files under {draft.root} do not look like masks. Name the masks with --labels."
-            )
-        if rare := [spelled(unpack(int(color))) for color in ordered(held.keys() - set(colors))]:
-            draft.notes.append(f"Rare colors are left out, so a scan reports them: {listed(rare)}.")
-        rgb = [unpack(int(color)) for color in colors]
-        classes = {i: ClassInfo(None, (red, green, blue)) for i, (red, green, blue) in enumerate(rgb)}
-        draft.notes.append(
-            "The masks are in color, and the order of the classes is a guess. Give them your ids."
-        )
-    classes = dict(enumerate(classes.values()))
-    distinct = len({pack(info.color) for info in classes.values() if info.color}) == len(classes)
-    return {"n_classes": len(classes), "classes": classes, "read_as": "color" if distinct else "raw"}
+def _infer_settings(draft: Draft, survey: Survey, classes: Classes) -> dict[str, Any]:
+    """Return config settings, from the colors if most masks are in color, and otherwise from the values."""
+    evidence = Evidence(survey, (), _NO_COMMANDS)
+    colored = [case for case in evidence.multi_channel if case.group.channels > 2 and not gray_levels(case)]
+    if count_files(colored) > count_files(evidence.cases) / 2 and "read_as" not in draft.given:
+        return _settings_from_colors(draft, evidence, colored, classes)
+    for case in evidence.multi_channel:
+        if levels := gray_levels(case):
+            evidence.replace_values(case, levels, cause="")
+    return _settings_from_values(draft, evidence, classes)
 
 
-def _from_values(draft: Draft, evidence: Evidence, classes: Classes) -> dict[str, Any]:
-    cases = [case for case in evidence.cases if case.open]
+def _settings_from_colors(
+    draft: Draft, evidence: Evidence, cases: list[Case], classes: Classes
+) -> dict[str, Any]:
+    """Return the settings for color masks. The known classes are used only if each has a color."""
+    infos = list(classes.values())
+    if not infos or not all(info.color for info in infos):
+        infos = _classes_from_colors(draft, evidence, cases)
+    distinct_colors = {pack(info.color) for info in infos if info.color}
+    read_as = "color" if len(distinct_colors) == len(infos) else "raw"
+    return {"n_classes": len(infos), "classes": dict(enumerate(infos)), "read_as": read_as}
+
+
+def _classes_from_colors(draft: Draft, evidence: Evidence, cases: list[Case]) -> list[ClassInfo]:
+    """Return an unnamed class for each color that is common in these masks."""
+    for case in cases:
+        evidence.replace_values(case, rgb_values(case), cause="")
+    files = files_by_value(cases)
+    common = []
+    rare = []
+    for color in ordered(files):
+        red, green, blue = unpack(int(color))
+        if files[color] > evidence.few_files and not evidence.is_speck(cases, [color]):
+            common.append((red, green, blue))
+        else:
+            rare.append((red, green, blue))
+    if not 2 <= len(common) <= _MAX_COLORS:
+        raise ScanError(f"the files under {draft.root} do not look like masks. Name the masks with --labels.")
+    if rare:
+        examples = listed([spelled(color) for color in rare])
+        draft.notes.append(f"Rare colors are left out, so a scan reports them: {examples}.")
+    draft.notes.append("The masks are in color, and the order of the classes is a guess. Give them your ids.")
+    return [ClassInfo(None, color) for color in common]
+
+
+def _settings_from_values(draft: Draft, evidence: Evidence, classes: Classes) -> dict[str, Any]:
+    """Return the settings for labels that hold ids."""
+    cases = [case for case in evidence.cases if case.unexplained]
     if not cases and not classes and "n_classes" not in draft.given:
         raise ScanError(
             f"no label under {draft.root} can be read as class ids. `labelguard scan --n-classes 2` says why."
         )
     for case in cases:
-        case.open = {evidence.apply(value)[0]: count for value, count in case.open.items()}
+        case.unexplained = {evidence.received(value): count for value, count in case.unexplained.items()}
     ids = _usual_ids(evidence, cases)
-    beside_classes = [case for case in cases if case.open.keys() & ids - {0, *_VOIDS}]
-    steps = [high - low for low, high in pairwise(sorted(ids))]
-    # In 0, 127, 255 the last is a class like the others.
-    spread = bool(steps) and max(steps) - min(steps) <= 2
-    voids = [v for v in _VOIDS if v in ids and not spread and any(v in case.open for case in beside_classes)]
-    voids += [
-        i for i in classes if (i < 0 or i >= len(classes)) and (classes[i].name or "").lower() in VOID_NAMES
-    ]
+    voids = _voids_in_labels(cases, ids) + _voids_in_classes(classes)
     ids = {value for value in ids - {*voids, *draft.config.ignore_index} if value >= 0}
-    classes = {i: info for i, info in classes.items() if i not in voids}
+    classes = _renumber_without_voids(draft, classes, voids)
 
-    if classes and list(classes) != list(range(len(classes))):
+    fewest_classes = 2 if evidence.masks else 1
+    n_classes = max(len(classes) or _class_count(draft, ids), fewest_classes)
+    _note_rare_values(draft, cases, {*ids, *voids}, n_classes)
+    return {"n_classes": n_classes, "ignore_index": tuple(dict.fromkeys(voids)), "classes": classes}
+
+
+def _voids_in_labels(cases: list[Case], ids: set[int]) -> list[int]:
+    """Return the usual void values among the ids that some label holds beside a class other than 0."""
+    steps = [high - low for low, high in pairwise(sorted(ids))]
+    # In evenly spread ids such as 0, 127, 255, the last is a class like the others.
+    if steps and max(steps) - min(steps) <= 2:
+        return []
+    foreground = ids - {0, *_USUAL_VOIDS}
+    with_foreground = [case for case in cases if case.unexplained.keys() & foreground]
+    candidates = [void for void in _USUAL_VOIDS if void in ids]
+    return [void for void in candidates if any(void in case.unexplained for case in with_foreground)]
+
+
+def _voids_in_classes(classes: Classes) -> list[int]:
+    """Return the ids that have a name such as "void" and lie outside the range of the classes."""
+    voids = []
+    for class_id, info in classes.items():
+        name = (info.name or "").lower()
+        if name in VOID_NAMES and not 0 <= class_id < len(classes):
+            voids.append(class_id)
+    return voids
+
+
+def _renumber_without_voids(draft: Draft, classes: Classes, voids: list[int]) -> Classes:
+    """Return the classes that are not void, numbered from 0. A note says if that changes their ids."""
+    kept = {class_id: info for class_id, info in classes.items() if class_id not in voids}
+    if list(kept) != list(range(len(kept))):
         draft.notes.append(
-            f"The class file's ids are {listed(list(classes))}, and a loss needs them from 0 without gaps."
+            f"The class file's ids are {listed(list(kept))}, and a loss needs them from 0 without gaps."
         )
-        classes = dict(enumerate(classes.values()))
-    count = len(classes) or _class_count(draft, ids)
-    count = max(count, 2 if evidence.masks else 1)
-    held = holders(cases)
-    if rare := [v for v in ordered(held) if v not in ids and v not in voids and v not in range(count)]:
-        example = min(
-            sample.label for case in cases if rare[0] in case.open for sample, _ in case.group.members
-        )
+    return dict(enumerate(kept.values()))
+
+
+def _note_rare_values(draft: Draft, cases: list[Case], usual: set[int], n_classes: int) -> None:
+    """Add a note on the values that are neither usual nor in the range of the classes."""
+    values = ordered(files_by_value(cases))
+    rare = [value for value in values if value not in usual and value not in range(n_classes)]
+    if rare:
+        example = min(label_paths(case for case in cases if rare[0] in case.unexplained))
         draft.notes.append(
             f"Rare values are left out, so a scan reports them: {listed(rare)} (as in {example})."
         )
-    return {"n_classes": count, "ignore_index": tuple(dict.fromkeys(voids)), "classes": classes}
 
 
 def _usual_ids(evidence: Evidence, cases: list[Case]) -> set[int]:
-    as_binary = replace(evidence.survey, config=replace(evidence.config, n_classes=2))
-    found = diagnose(as_binary, [], _NO_COMMANDS) if evidence.masks else None
-    if found and 2 * files(case for case in found.cases if case.threshold is not None) > files(cases):
+    """Return the ids that look intended, void included: not strays, and not invented by blending."""
+    if evidence.masks and _count_blended_binary_masks(evidence) > count_files(cases) / 2:
         return {0, 1}
-    # Invented values fill the range up to the void id. The real ones are those that stand out.
-    smooth = [c for c in cases if len(c.open) > 32 and (c.facts.lossy or has_ramp(c.open, c.open))]
-    pixels, held = pool(smooth), holders(set(cases) - set(smooth))
-    typical = sorted(pixels.values())[len(pixels) // 2] if pixels else 0
-    ids = {value for value, count in pixels.items() if isinstance(value, int) and count > 10 * typical}
-    whole = {value: count for value, count in held.items() if isinstance(value, int)}
-    ids |= {value for value, count in whole.items() if count > evidence.few}
-    # A long tail of real classes is rare too, but it covers areas and stays close to the other ids.
-    near = [value for value in whole.keys() - ids if 0 <= value <= 3 * len(whole)]
-    tail = [value for value in near if not evidence.is_speck(cases, [value])]
-    return ids | {value for value in tail if whole[value] >= 3 or len(tail) >= 3}
+    blended = [case for case in cases if _looks_blended(case)]
+    files = files_by_value(set(cases) - set(blended))
+    files_by_id = {value: count for value, count in files.items() if isinstance(value, int)}
+    ids = _real_ids_in_blended(blended)
+    ids |= {value for value, count in files_by_id.items() if count > evidence.few_files}
+    return ids | _long_tail(evidence, cases, files_by_id, ids)
+
+
+def _count_blended_binary_masks(evidence: Evidence) -> int:
+    """Count the masks that a threshold would repair if there were two classes."""
+    as_binary = replace(evidence.survey, config=replace(evidence.config, n_classes=2))
+    cases = diagnose(as_binary, [], _NO_COMMANDS).cases
+    return count_files(case for case in cases if case.threshold is not None)
+
+
+def _looks_blended(case: Case) -> bool:
+    if len(case.unexplained) <= _MANY_VALUES:
+        return False
+    return case.facts.lossy or has_ramp(case.unexplained, case.unexplained)
+
+
+def _real_ids_in_blended(cases: list[Case]) -> set[int]:
+    """Return the ids that stand out by their area. Invented values fill the range up to the void id."""
+    pixels = pixels_by_value(cases)
+    if not pixels:
+        return set()
+    typical = sorted(pixels.values())[len(pixels) // 2]
+    return {
+        value for value, count in pixels.items() if isinstance(value, int) and count > _REAL_FACTOR * typical
+    }
+
+
+def _long_tail(evidence: Evidence, cases: list[Case], files_by_id: dict[int, int], ids: set[int]) -> set[int]:
+    """Return the rare ids, outside `ids`, that look like real classes.
+
+    A long tail of real classes is rare too, but it covers areas and stays close to the other ids.
+    """
+    near = [value for value in files_by_id.keys() - ids if 0 <= value <= 3 * len(files_by_id)]
+    tail = {value for value in near if not evidence.is_speck(cases, [value])}
+    if len(tail) >= 3:
+        return tail
+    return {value for value in tail if files_by_id[value] >= 3}
 
 
 def _class_count(draft: Draft, ids: set[int]) -> int:
-    top = max(ids, default=1)
-    if ids == set(range(1, top + 1)) and top > 1:
-        draft.notes.append(f"The ids run from 1 to {top}, and a loss counts from 0. A scan says what to do.")
-        return top
-    if top >= 2 * len(ids) and top > 1 and (len(ids) < 16 or top > 4 * len(ids)):
+    """Return the number of classes that these ids suggest. A note says if they do not run from 0."""
+    highest = max(ids, default=1)
+    if highest > 1 and ids == set(range(1, highest + 1)):
         draft.notes.append(
-            f"The labels hold {listed(sorted(ids), 8)}, and a loss needs ids without gaps. A scan says what "
-            f"to do."
+            f"The ids run from 1 to {highest}, and a loss counts from 0. A scan says what to do."
+        )
+        return highest
+    if highest > 1 and _are_spread_out(len(ids), highest):
+        draft.notes.append(
+            f"The labels hold {listed(sorted(ids), 8)}, and a loss needs ids without gaps. "
+            "A scan says what to do."
         )
         return len(ids)
-    if missing := sorted(set(range(top)) - ids):
+    if missing := sorted(set(range(highest)) - ids):
         draft.notes.append(
-            f"No label, or hardly any, holds {listed(missing)}. Check that there are {top + 1} classes."
+            f"No label, or hardly any, holds {listed(missing)}. Check that there are {highest + 1} classes."
         )
-    return top + 1
+    return highest + 1
+
+
+def _are_spread_out(n_ids: int, highest: int) -> bool:
+    """True if the ids have too many gaps for these to be classes that happen not to occur."""
+    if n_ids < 16:
+        return highest >= 2 * n_ids
+    return highest > 4 * n_ids
 
 
 def leave_out_slips(draft: Draft, survey: Survey) -> None:
-    """Of the names in VOC files, those that are nearly a more common one."""
-    slips = {name for problem in similar_names.check(survey) for name in problem.offenders}
-    if slips:
-        classes = dict(enumerate(info for info in draft.config.classes.values() if info.name not in slips))
-        draft.config = replace(draft.config, n_classes=len(classes), classes=classes)
+    """Drop from the draft's classes the names in VOC files that are nearly a more common name."""
+    misspelled = {name for problem in similar_names.check(survey) for name in problem.offenders}
+    if misspelled:
+        kept = [info for info in draft.config.classes.values() if info.name not in misspelled]
+        draft.config = replace(draft.config, n_classes=len(kept), classes=dict(enumerate(kept)))
         draft.notes.append(
-            f"Names that look misspelled are left out, so a scan reports them: {listed(sorted(slips))}."
+            f"Names that look misspelled are left out, so a scan reports them: {listed(sorted(misspelled))}."
         )
     elif len(draft.config.classes) != draft.config.n_classes:
-        # Raw category ids have gaps, and the file goes on naming them.
+        # Raw category ids have gaps. The draft names no classes, and the label file still does.
         draft.config = replace(draft.config, classes={})

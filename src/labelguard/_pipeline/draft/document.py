@@ -9,76 +9,107 @@ from labelguard._config.overrides import flow
 from labelguard._config.schema import KEYS
 from labelguard._model.config import ClassInfo, Config
 
-_ALWAYS = ("labels", "images", "n_classes", "ignore_index")
-_WHEN_SET = ("read_as",)
+_LEADING_KEYS = ("labels", "images", "n_classes", "ignore_index")
+_INFERRED_KEYS = (*_LEADING_KEYS, "read_as")
+"""These are written whenever they differ from the default, and the others only if the user gave them."""
 _REMARKS = {
     "n_classes": "the number of outputs that your model has",
     "ignore_index": "must equal your loss's ignore_index",
     "read_as": "only if your loader really looks the colors up",
 }
+_YAML_BOOLEANS = ("yes", "no", "on", "off", "true", "false", "y", "n")
+_NOTE_WIDTH = 110
 
 
 @dataclass
 class Draft:
+    """A config that `init` is putting together, with the comments that go into its file."""
+
     root: str
     config: Config
     given: set[str]
+    """The keys that the user set. They are written as they are."""
     label_places: list[str]
     image_places: list[str]
     notes: list[str] = field(default_factory=list)
     extends: str | None = None
-    """A trainer's file, which says all that the draft would."""
+    """A trainer's file, which already holds all the settings that could be inferred."""
 
 
 def render(draft: Draft) -> str:
-    config = draft.config
+    """Return the draft as the text of a YAML file."""
     lines = [
         "# Drafted by `labelguard init` from the data alone. Make it describe your loader and your loss.",
-        f"root: {_text(draft.root)}",
+        f"root: {_yaml_string(draft.root)}",
     ]
     if draft.extends:
-        lines.append(f"extends: {_text(draft.extends)}")
+        lines.append(f"extends: {_yaml_string(draft.extends)}")
     for key, places in (("labels", draft.label_places), ("images", draft.image_places)):
-        if places and getattr(config, key) is None:
+        if places and getattr(draft.config, key) is None:
             lines.append(f"# {key} are detected: {printable(listed(places, 2))}")
-    for key in dict.fromkeys([*_ALWAYS, *KEYS]):
-        value = getattr(config, key)
-        is_set = key in draft.given or (
-            not draft.extends and key in _ALWAYS + _WHEN_SET and value != getattr(Config(), key)
-        )
-        if is_set and key not in ("root", "classes"):
-            single = key == "ignore_index" and len(value) == 1
-            remark = f"  # {_REMARKS[key]}" if key in _REMARKS and key not in draft.given else ""
-            lines.append(f"{key}: {flow(from_python(value[0] if single else value, key))}{remark}")
-    if config.ignore_colors and "ignore_colors" not in draft.given:
-        lines.append(f"ignore_colors: {[list(color) for color in config.ignore_colors]}")
-    if config.classes and (not draft.extends or "classes" in draft.given):
-        lines += ["classes:", *(f"  {class_id}: {_entry(info)}" for class_id, info in config.classes.items())]
+    for key in dict.fromkeys([*_LEADING_KEYS, *KEYS]):
+        if key not in ("root", "classes") and _is_written(draft, key):
+            lines.append(_setting_line(draft, key))
+    lines += _class_lines(draft)
     for note in draft.notes:
         lines += textwrap.wrap(
-            printable(note), 110, initial_indent="# ", subsequent_indent="#   ", break_on_hyphens=False
+            printable(note),
+            _NOTE_WIDTH,
+            initial_indent="# ",
+            subsequent_indent="#   ",
+            break_on_hyphens=False,
         )
     return "\n".join(lines) + "\n"
 
 
-def _text(text: str) -> str:
-    """Quoted also where another YAML reader would take it for a number or a truth value."""
-    plain = yaml_scalar(text)
-    typed = plain[0] in "-0123456789" or plain.lower() in (
-        "yes",
-        "no",
-        "on",
-        "off",
-        "true",
-        "false",
-        "y",
-        "n",
-    )
-    return f'"{plain}"' if typed else plain
+def _is_written(draft: Draft, key: str) -> bool:
+    """True if the user gave this key, or it was inferred to differ from the default."""
+    if key in draft.given:
+        return True
+    if draft.extends or key not in _INFERRED_KEYS:
+        return False
+    return bool(getattr(draft.config, key) != getattr(Config(), key))
 
 
-def _entry(info: ClassInfo) -> str:
-    name = _text(info.name) if info.name else None
-    if info.color is None:
-        return name or "{}"
-    return "{" + (f"name: {name}, " if name else "") + f"color: {list(info.color)}}}"
+def _setting_line(draft: Draft, key: str) -> str:
+    """Return `key: value`, with a remark if the value was inferred and needs checking."""
+    value = getattr(draft.config, key)
+    if key == "ignore_index" and len(value) == 1:
+        value = value[0]
+    line = f"{key}: {flow(from_python(value, key))}"
+    if key in _REMARKS and key not in draft.given:
+        line += f"  # {_REMARKS[key]}"
+    return line
+
+
+def _class_lines(draft: Draft) -> list[str]:
+    """Return the lines for `ignore_colors` and `classes`."""
+    config = draft.config
+    lines = []
+    if config.ignore_colors and "ignore_colors" not in draft.given:
+        lines.append(f"ignore_colors: {[list(color) for color in config.ignore_colors]}")
+    if config.classes and (not draft.extends or "classes" in draft.given):
+        lines.append("classes:")
+        for class_id, info in config.classes.items():
+            lines.append(f"  {class_id}: {_class_entry(info)}")
+    return lines
+
+
+def _class_entry(info: ClassInfo) -> str:
+    """Return a class as YAML: its name alone, or a mapping if it has a color or no name."""
+    if info.name and info.color is None:
+        return _yaml_string(info.name)
+    fields = []
+    if info.name:
+        fields.append(f"name: {_yaml_string(info.name)}")
+    if info.color is not None:
+        fields.append(f"color: {list(info.color)}")
+    return "{" + ", ".join(fields) + "}"
+
+
+def _yaml_string(text: str) -> str:
+    """Return the text as a YAML scalar, quoted also where another reader would see a number or a boolean."""
+    scalar = yaml_scalar(text)
+    if scalar[0] in "-0123456789" or scalar.lower() in _YAML_BOOLEANS:
+        return f'"{scalar}"'
+    return scalar
