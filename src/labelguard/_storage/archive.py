@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from labelguard._base.errors import ScanError
 from labelguard._storage.base import FileProblem, Listing, PastLimit
-from labelguard._storage.index import Index
+from labelguard._storage.index import FolderIndex
 from labelguard._storage.local import LocalStore
 from labelguard._storage.ranged import HEADER_BYTES, open_ranged
 from labelguard._storage.remote_members import RemoteMembers
@@ -21,14 +21,17 @@ if TYPE_CHECKING:
 
 SURE_BYTES = 256 << 20
 MAX_RATIO = 200
-"""A member may inflate to more than SURE_BYTES only by less than this."""
+"""A member that inflates to more than SURE_BYTES may grow by at most this factor."""
 
-_LINK = "is a link, which is not followed in an archive"
-_ENCRYPTED, _UTF_8 = 1, 0x800
+_LINK_PROBLEM = "is a link, which is not followed in an archive"
+_ENCRYPTED_FLAG = 1
+_UTF_8_FLAG = 0x800
+_STAND_IN_BYTES = 512
 
 
 @contextmanager
-def _unzipping() -> Iterator[None]:
+def _zip_errors_as_problems() -> Iterator[None]:
+    """Turn the errors of `zipfile` and its decompressors into FileProblem."""
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, EOFError, struct.error, ValueError) as error:
@@ -42,49 +45,66 @@ def _unzipping() -> Iterator[None]:
         raise FileProblem(f"is damaged: {error}") from None
 
 
-def _name(member: zipfile.ZipInfo) -> str:
+def _member_name(member: zipfile.ZipInfo) -> str:
+    """Return the member's name as a relative path with forward slashes."""
     name = member.filename
     # macOS and older Linux tools write UTF-8 without saying so.
-    if not member.flag_bits & _UTF_8 and not name.isascii():
+    if not member.flag_bits & _UTF_8_FLAG and not name.isascii():
         with suppress(UnicodeError):
             name = name.encode("cp437").decode()
     return name.replace("\\", "/").removeprefix("./").removeprefix("/")
 
 
+def _is_link(member: zipfile.ZipInfo) -> bool:
+    unix_mode = member.external_attr >> 16
+    return stat.S_ISLNK(unix_mode)
+
+
+def _why_not_a_zip(file: BinaryIO) -> str:
+    """Return the reason why a file does not open as a zip file, and close the file."""
+    with file:
+        file.seek(0)
+        return stand_in(file.read(_STAND_IN_BYTES)) or "is no whole zip file: it is damaged or cut short"
+
+
 class Archive:
+    """The members of one local or remote zip file, as paths below the zip file's own path."""
+
     def __init__(self, store: "LocalStore | Remote", path: str) -> None:
-        self._index: Index[zipfile.ZipInfo] = Index(lambda member: not member.file_size)
-        # Taken first, so that a change from here on shows next time.
+        self._index: FolderIndex[zipfile.ZipInfo] = FolderIndex(lambda member: not member.file_size)
+        # The stamp is taken before reading, so that the next scan notices any change from here on.
         self._stamp = store.stamps([path])[0]
         try:
             self._file = store.open(path, header_only=True)
-            with _unzipping():
-                self._zip = zipfile.ZipFile(self._file)
         except (FileProblem, OSError) as problem:
-            raise ScanError(f"{path} {self._explain(problem)}.") from None
-        self._remote = (
-            None if isinstance(store, LocalStore) else RemoteMembers(self._zip, *store.ranges(path))
-        )
-        self._index.add_folder(path, path)
-        for member in self._zip.infolist():
-            name = _name(member)
-            if self._index.get(f"{path}/{name}"):
-                self._index.refuse(path, name, "is in the archive twice, and only one of the two was checked")
-            # With no extension it most likely stands for a whole folder of samples.
-            if stat.S_ISLNK(member.external_attr >> 16) and "." not in name.rpartition("/")[2]:
-                self._index.refuse(path, name, _LINK)
-            elif name and not name.endswith("/"):
-                self._index.add(path, name, member)
+            raise ScanError(f"{path} {problem}.") from None
+        try:
+            with _zip_errors_as_problems():
+                self._zip = zipfile.ZipFile(self._file)
+        except (FileProblem, OSError):
+            raise ScanError(f"{path} {_why_not_a_zip(self._file)}.") from None
+        self._remote_members: RemoteMembers | None = None
+        if not isinstance(store, LocalStore):
+            size, fetch = store.ranges(path)
+            self._remote_members = RemoteMembers(self._zip, size, fetch)
+        self._index_members(path)
 
-    def _explain(self, problem: Exception) -> str:
-        if not hasattr(self, "_file"):
-            return str(problem)
-        with self._file as file:
-            file.seek(0)
-            return stand_in(file.read(512)) or "is no whole zip file: it is damaged or cut short"
+    def _index_members(self, root: str) -> None:
+        self._index.add_folder(root, root)
+        for member in self._zip.infolist():
+            name = _member_name(member)
+            if self._index.get(f"{root}/{name}"):
+                self._index.add_problem(
+                    root, name, "is in the archive twice, and only one of the two was checked"
+                )
+            # A link with no extension most likely stands for a whole folder of samples.
+            if _is_link(member) and "." not in name.rpartition("/")[2]:
+                self._index.add_problem(root, name, _LINK_PROBLEM)
+            elif name and not name.endswith("/"):
+                self._index.add(root, name, member)
 
     def close(self) -> None:
-        # A fault of the network has been raised already, where it happened.
+        # Closing repeats a network error, which was already raised where it happened.
         with suppress(ScanError):
             self._file.close()
 
@@ -95,30 +115,41 @@ class Archive:
         return self._index.walk(root, enter)
 
     def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
+        """Return the zip file's own stamp for every member."""
         return [self._stamp] * len(paths)
 
     def open(self, path: str, *, header_only: bool = False) -> BinaryIO:
-        if (member := self._index.get(path)) is None:
+        member = self._readable_member(path, header_only=header_only)
+        with _zip_errors_as_problems():
+            if self._remote_members:
+                stream = self._remote_members.open(member, header_only=header_only)
+            else:
+                stream = self._zip.open(member)
+
+        def fetch(start: int, end: int) -> bytes:
+            with _zip_errors_as_problems():
+                if stream.tell() != start:
+                    stream.seek(start)
+                content = stream.read(end - start)
+                if len(content) < end - start:
+                    raise EOFError("it is shorter than the archive says")
+            return content
+
+        if header_only:
+            return open_ranged(member.file_size, fetch, HEADER_BYTES)
+        return open_ranged(member.file_size, fetch)
+
+    def _readable_member(self, path: str, *, header_only: bool) -> zipfile.ZipInfo:
+        """Return the member at `path`, or raise FileProblem if it is missing or must not be read."""
+        member = self._index.get(path)
+        if member is None:
             raise FileProblem("is not in the archive")
-        if member.flag_bits & _ENCRYPTED:
+        if member.flag_bits & _ENCRYPTED_FLAG:
             raise FileProblem("is encrypted: unpack the archive first")
-        if stat.S_ISLNK(member.external_attr >> 16):
-            raise FileProblem(_LINK)
+        if _is_link(member):
+            raise FileProblem(_LINK_PROBLEM)
         if member.file_size > max(SURE_BYTES, MAX_RATIO * member.compress_size) and not header_only:
             raise PastLimit(
                 f"inflates from {member.compress_size:,} to {member.file_size:,} bytes: unpack it first"
             )
-        with _unzipping():
-            stream = (
-                self._remote.open(member, header_only=header_only) if self._remote else self._zip.open(member)
-            )
-
-        def fetch(start: int, end: int) -> bytes:
-            with _unzipping():
-                if stream.tell() != start:
-                    stream.seek(start)
-                if len(content := stream.read(end - start)) < end - start:
-                    raise EOFError("it is shorter than the archive says")
-            return content
-
-        return open_ranged(member.file_size, fetch, HEADER_BYTES if header_only else None)
+        return member

@@ -10,11 +10,11 @@ class FileProblem(Exception):
 
 
 class PastLimit(FileProblem):
-    pass
+    """A file is not read because it is larger than a safety limit."""
 
 
 class Entry(NamedTuple):
-    """What a listing says of a file."""
+    """The size and version of a remote file, as its listing gives them."""
 
     size: int
     version: str | None
@@ -22,19 +22,23 @@ class Entry(NamedTuple):
 
 @dataclass
 class Listing:
-    """The files under a root. Folders are relative to it, and the root itself is ""."""
+    """The file names in each folder under a root, and the problem of each path that was skipped.
+
+    Paths are relative to the root, and the root itself is "".
+    """
 
     folders: dict[str, list[str]] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
 
 
 class Store(Protocol):
-    """Paths are spelled as reports show them, with forward slashes."""
+    """Read-only access to files. Paths are spelled as reports show them, with forward slashes."""
 
     def resolve(self, path: str) -> str:
-        """The path as reports show it."""
+        """Return the path as reports show it."""
 
-    def kind(self, path: str) -> Literal["file", "folder"] | None: ...
+    def kind(self, path: str) -> Literal["file", "folder"] | None:
+        """Return what is at the path, or None if nothing is."""
 
     def walk(self, root: str, enter: Callable[[str], bool]) -> Listing:
         """List the root, and each folder under it for whose relative path `enter` is true."""
@@ -43,21 +47,26 @@ class Store(Protocol):
         """Open for reading, or raise FileProblem. `header_only` is a hint, for stores that read ahead."""
 
     def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
-        """For each file, something that changes whenever its content does, or None if nothing is sure to."""
+        """Return for each file a stamp that changes whenever its content does, or None if it has none."""
 
     def identity(self, path: str) -> str:
-        """The same from any working directory, and free of credentials."""
+        """Return a name for the file that is the same from any working directory, without credentials."""
 
-    def is_archived(self, path: str) -> bool: ...
+    def is_archived(self, path: str) -> bool:
+        """True if the path is a zip file or lies inside one."""
 
 
 def join(folder: str, name: str) -> str:
+    """Join two paths with a forward slash. An empty name, or the folder "" or ".", adds nothing."""
+    if not name:
+        return folder
     if folder in ("", "."):
-        return name or folder
-    return f"{folder.removesuffix('/')}/{name}" if name else folder
+        return name
+    return f"{folder.removesuffix('/')}/{name}"
 
 
 def read_limited(store: Store, path: str, limit: int) -> bytes:
+    """Return the whole file, or raise FileProblem if it has more than `limit` bytes."""
     with store.open(path) as file:
         data = file.read(limit + 1)
     if len(data) > limit:

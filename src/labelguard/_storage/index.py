@@ -9,52 +9,75 @@ from labelguard._storage.base import Listing, join
 _File = TypeVar("_File")
 
 
-class Index(Generic[_File]):
+class FolderIndex(Generic[_File]):
+    """A folder tree of full paths, which holds the store's own record for each file."""
+
     def __init__(self, is_empty: Callable[[_File], bool]) -> None:
         self._is_empty = is_empty
-        self.files: dict[str, dict[str, _File]] = {}
+        self._files_by_folder: dict[str, dict[str, _File]] = {}
         self._subfolders: dict[str, set[str]] = defaultdict(set)
         self._problems: dict[str, str] = {}
 
     def add(self, root: str, name: str, file: _File) -> None:
-        """`name` is relative to `root`."""
+        """Add a file whose `name` is relative to `root`, or record a problem if the name is illegal."""
         if not {"", ".", ".."}.isdisjoint(name.split("/")) or "\0" in name:
-            self.refuse(root, name, "has a name that no file in a folder can have, and was not read")
+            self.add_problem(root, name, "has a name that no file in a folder can have, and was not read")
             return
-        folder, _, last = f"{root}/{name}".rpartition("/")
-        if folder not in self.files:
+        folder, _, file_name = f"{root}/{name}".rpartition("/")
+        if folder not in self._files_by_folder:
             self.add_folder(root, folder)
-        self.files[folder][last] = file
+        self._files_by_folder[folder][file_name] = file
 
     def add_folder(self, root: str, folder: str) -> None:
-        self.files.setdefault(folder, {})
+        """Add a folder, given by its full path, and its parents up to `root`."""
+        self._files_by_folder.setdefault(folder, {})
         while folder != root:
             folder, _, name = folder.rpartition("/")
-            self.files.setdefault(folder, {})
+            self._files_by_folder.setdefault(folder, {})
             self._subfolders[folder].add(name)
 
-    def refuse(self, root: str, name: str, reason: str) -> None:
-        self.files.setdefault(root, {})
+    def add_problem(self, root: str, name: str, reason: str) -> None:
+        """Record why a file is not read, for `walk` to report."""
+        self._files_by_folder.setdefault(root, {})
         self._problems[f"{root}/{name}"] = reason
 
     def get(self, path: str) -> _File | None:
         folder, _, name = path.rpartition("/")
-        return self.files.get(folder, {}).get(name)
+        return self._files_by_folder.get(folder, {}).get(name)
+
+    def has_folder(self, path: str) -> bool:
+        return path in self._files_by_folder
 
     def kind(self, path: str) -> Literal["file", "folder"] | None:
-        return "folder" if path in self.files else "file" if self.get(path) else None
+        if self.has_folder(path):
+            return "folder"
+        if self.get(path):
+            return "file"
+        return None
 
-    def walk(self, root: str, enter: Callable[[str], bool], load: Callable[[str], object] = len) -> Listing:
-        """`load` gets the chance to add each folder's content first."""
-        listing, pending = Listing(), [""]
+    def walk(
+        self, root: str, enter: Callable[[str], bool], load: Callable[[str], None] | None = None
+    ) -> Listing:
+        """List the root as `Store.walk` does.
+
+        `load` is called with each folder's path before it is listed, and may add its content to the index.
+        """
+        listing = Listing()
+        pending = [""]
         while pending:
-            load(path := join(root, folder := pending.pop()))
+            folder = pending.pop()
+            path = join(root, folder)
+            if load:
+                load(path)
             subfolders = self._subfolders.get(path, set())
+            files = self._files_by_folder.get(path, {})
             # Some tools mark a folder with an empty object of its name.
-            files = self.files.get(path, {})
             markers = {name for name in subfolders if name in files and self._is_empty(files[name])}
             listing.folders[folder] = [name for name in files if name not in markers]
-            pending += filter(enter, (join(folder, name) for name in subfolders))
-        below = (path for path in self._problems if path.startswith(root + "/"))
-        listing.problems = {path[len(root) + 1 :]: self._problems[path] for path in below}
+            children = [join(folder, name) for name in subfolders]
+            pending.extend(filter(enter, children))
+        prefix = root + "/"
+        for path, reason in self._problems.items():
+            if path.startswith(prefix):
+                listing.problems[path.removeprefix(prefix)] = reason
         return listing

@@ -10,33 +10,44 @@ from labelguard._storage.base import FileProblem, Listing, join
 
 # Without O_NONBLOCK, opening a named pipe waits forever for a writer.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-
+_BUFFER_BYTES = 16 << 10
 
 SETTLED_SECONDS = 2.0
-"""The coarsest file systems keep time in steps of this, so a younger file could change and keep its stamp."""
+"""A file younger than this gets no stamp.
+
+The coarsest file systems keep time in steps of this size, so such a file could change and keep its stamp.
+"""
 
 
 class LocalStore:
+    """The local file system. Relative paths start at `base`, by default the working directory."""
+
     def __init__(self, base: str | None = None) -> None:
         self.base = base or os.getcwd()
         self._prefix = os.path.join(self.base, "")
 
     def absolute(self, path: str) -> str:
-        return path if path[:1] == "/" or (os.name == "nt" and os.path.isabs(path)) else self._prefix + path
+        if path[:1] == "/" or (os.name == "nt" and os.path.isabs(path)):
+            return path
+        return self._prefix + path
 
     def resolve(self, path: str) -> str:
+        """Return the path as reports show it: normalized, and relative to `base` if it lies below it."""
         given = self.absolute(os.path.expanduser(path))
         tidy = os.path.normpath(given)
         # After a linked folder, `..` leads somewhere else than the text suggests.
         if ".." in given and os.path.realpath(given) != os.path.realpath(tidy):
             tidy = os.path.realpath(given)
-        shown = "." if tidy == self.base else tidy.removeprefix(self._prefix)
-        return shown.replace(os.sep, "/")
+        if tidy == self.base:
+            return "."
+        return tidy.removeprefix(self._prefix).replace(os.sep, "/")
 
     def kind(self, path: str) -> Literal["file", "folder"] | None:
         if os.path.isdir(self.absolute(path)):
             return "folder"
-        return "file" if os.path.lexists(self.absolute(path)) else None
+        if os.path.lexists(self.absolute(path)):
+            return "file"
+        return None
 
     def walk(self, root: str, enter: Callable[[str], bool]) -> Listing:
         listing = Listing()
@@ -50,7 +61,8 @@ class LocalStore:
             except OSError as error:
                 listing.problems[folder] = f"this folder cannot be listed: {error.strerror}"
                 continue
-            names = listing.folders[folder] = []
+            names: list[str] = []
+            listing.folders[folder] = names
             for entry in entries:
                 if entry.is_file(follow_symlinks=False):
                     names.append(entry.name)
@@ -61,7 +73,7 @@ class LocalStore:
                     if enter(child) and not _leads_back(real, trail):
                         pending.append((child, (*trail, real)))
                 elif "." not in entry.name and not os.path.exists(entry.path):
-                    # With no extension it most likely stood for a whole folder of samples.
+                    # A broken link with no extension most likely stood for a whole folder of samples.
                     if enter(child):
                         listing.problems[child] = _broken_link(entry.path)
                 else:
@@ -79,32 +91,40 @@ class LocalStore:
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):
             os.close(descriptor)
             raise FileProblem("is not a regular file")
-        return open(descriptor, "rb", buffering=16384)
+        return open(descriptor, "rb", buffering=_BUFFER_BYTES)
 
     def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
-        """As git does. Tools can set a file's mtime back, but not its ctime."""
-        settled = time.time_ns() - int(SETTLED_SECONDS * 1e9)
-        found: list[bytes | None] = []
+        """Return each file's size, inode, mtime and ctime as its stamp, as git does.
+
+        The ctime is included because tools can set a file's mtime back, but not its ctime.
+        """
+        settled_before = time.time_ns() - int(SETTLED_SECONDS * 1e9)
+        stamps: list[bytes | None] = []
         for path in paths:
+            # The test saves a call for each absolute path.
+            absolute = path if path[0] == "/" else self.absolute(path)
             try:
-                status = os.stat(path if path[0] == "/" else self.absolute(path))
+                info = os.stat(absolute)
             except OSError:
-                found.append(None)
+                stamps.append(None)
                 continue
-            times = status.st_mtime_ns, status.st_ctime_ns
-            found.append(
-                b"%x %x %x %x" % (status.st_size, status.st_ino, *times) if max(times) < settled else None
-            )
-        return found
+            times = (info.st_mtime_ns, info.st_ctime_ns)
+            if max(times) < settled_before:
+                stamps.append(b"%x %x %x %x" % (info.st_size, info.st_ino, *times))
+            else:
+                stamps.append(None)
+        return stamps
 
     def identity(self, path: str) -> str:
         return self.absolute(path)
 
 
 def _leads_back(real: str, trail: tuple[str, ...]) -> bool:
+    """True if the folder `real` is, or contains, one of the folders that the walk came through."""
     inside = os.path.join(real, "")
     return any(step == real or step.startswith(inside) for step in trail)
 
 
 def _broken_link(path: str) -> str:
+    """Return the message for a link whose target is missing."""
     return f"is a broken link to {os.readlink(path)}"

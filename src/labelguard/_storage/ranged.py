@@ -1,4 +1,4 @@
-"""A file over something that hands out ranges of bytes."""
+"""A seekable file on top of a function that fetches ranges of bytes."""
 
 import errno
 import io
@@ -11,16 +11,23 @@ from labelguard._storage.base import FileProblem
 
 HEADER_BYTES = 16 << 10
 WINDOW_BYTES = 4 << 20
+_WINDOW_GROWTH = 4
 
 Fetch = Callable[[int, int], bytes]
-"""From a start to an end, in full."""
+"""Takes a start and an end, and returns all of the bytes between them."""
 
 
-class _Ranged(io.RawIOBase):
-    def __init__(self, size: int, fetch: Fetch, first: bytes) -> None:
-        self._size, self._fetch, self._first = size, fetch, first
-        self._position, self._start, self._window = 0, 0, first
-        self._fault: Exception | None = None
+class _RangedFile(io.RawIOBase):
+    """A file that keeps two ranges in memory: its first bytes, and a window that follows the reader."""
+
+    def __init__(self, size: int, fetch: Fetch, head: bytes) -> None:
+        self._size = size
+        self._fetch = fetch
+        self._head = head
+        self._position = 0
+        self._window_start = 0
+        self._window = head
+        self._fetch_error: Exception | None = None
 
     def readable(self) -> bool:
         return True
@@ -32,43 +39,62 @@ class _Ranged(io.RawIOBase):
         return self._position
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if (position := (0, self._position, self._size)[whence] + offset) < 0:
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}
+        position = origins[whence] + offset
+        if position < 0:
             raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
         self._position = position
         return position
 
     def readinto(self, buffer: Any) -> int:
-        at = self._position
-        if at >= self._size:
+        position = self._position
+        if position >= self._size:
             return 0
-        if at >= len(self._first) and not 0 <= at - self._start < len(self._window):
-            self._move_window(len(buffer))
-        start, window = (0, self._first) if at < len(self._first) else (self._start, self._window)
-        piece = memoryview(window)[at - start : at - start + len(buffer)]
+        if position < len(self._head):
+            source = self._head
+            offset = position
+        else:
+            if not 0 <= position - self._window_start < len(self._window):
+                self._move_window(len(buffer))
+            source = self._window
+            offset = position - self._window_start
+        piece = memoryview(source)[offset : offset + len(buffer)]
         buffer[: len(piece)] = piece
         self._position += len(piece)
         return len(piece)
 
     def _move_window(self, wanted: int) -> None:
-        """It grows while reading goes straight on, and shrinks again after a jump."""
-        onward = self._position == self._start + len(self._window)
-        length = max(min(4 * len(self._window), WINDOW_BYTES) if onward else HEADER_BYTES, wanted)
+        """Fetch a new window of at least `wanted` bytes, from the current position.
+
+        The window grows while reading is sequential, and shrinks again after a jump.
+        """
+        is_sequential = self._position == self._window_start + len(self._window)
+        length = HEADER_BYTES
+        if is_sequential:
+            length = min(_WINDOW_GROWTH * len(self._window), WINDOW_BYTES)
+        end = min(self._size, self._position + max(length, wanted))
         try:
-            self._window = self._fetch(self._position, min(self._size, self._position + length))
-        except (ScanError, FileProblem) as fault:
-            self._fault = fault
+            self._window = self._fetch(self._position, end)
+        except (ScanError, FileProblem) as error:
+            self._fetch_error = error
             raise
-        self._start = self._position
+        self._window_start = self._position
 
     def close(self) -> None:
+        """Close the file, and raise again the error of a fetch that failed.
+
+        A decoder may have caught that error, and taken the failed read for a damaged file or for its end.
+        """
         super().close()
-        # A decoder may have caught it, and taken a failed read for a damaged file or for its end.
-        if fault := self._fault:
-            self._fault = None
-            raise fault
+        error = self._fetch_error
+        if error:
+            self._fetch_error = None
+            raise error
 
 
 def open_ranged(size: int, fetch: Fetch, first_bytes: int | None = None) -> BinaryIO:
-    """The first range is fetched at once."""
-    first = fetch(0, min(size, first_bytes or WINDOW_BYTES)) if size else b""
-    return io.BufferedReader(_Ranged(size, fetch, first))
+    """Open a file of `size` bytes, and fetch its first `first_bytes` at once (by default, a full window)."""
+    head = b""
+    if size:
+        head = fetch(0, min(size, first_bytes or WINDOW_BYTES))
+    return io.BufferedReader(_RangedFile(size, fetch, head))

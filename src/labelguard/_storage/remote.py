@@ -1,92 +1,129 @@
 """The files of one bucket or host. PATH is listed once, and that listing answers for all below it."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import BinaryIO, Literal
 
 from labelguard._storage.base import Entry, FileProblem, Listing
-from labelguard._storage.index import Index
+from labelguard._storage.index import FolderIndex
 from labelguard._storage.providers import connect, is_portable
 from labelguard._storage.ranged import HEADER_BYTES, Fetch, open_ranged
 from labelguard._storage.retry import Absent
 
+_Description = Entry | Literal["folder"] | None
+"""What is at a URL: a file, a folder or nothing."""
+
 
 class Remote:
+    """One bucket or host. It remembers every listing and description, to save requests."""
+
     def __init__(self, origin: str) -> None:
         self._provider = connect(origin)
         self.is_portable = is_portable(origin)
-        self._index: Index[Entry] = Index(lambda entry: not entry.size)
-        self._roots: tuple[str, ...] = ()
+        self._index: FolderIndex[Entry] = FolderIndex(lambda entry: not entry.size)
+        # Folders that were listed with all that is below them. Each ends in a slash.
+        self._deep_roots: tuple[str, ...] = ()
+        # Folders that were listed one level deep.
         self._listed: set[str] = set()
-        self._described: dict[str, Entry | Literal["folder"] | None] = {}
+        # URLs outside the listings, which were asked for one by one.
+        self._described: dict[str, _Description] = {}
 
-    def take_in(self, url: str, *, is_file: bool) -> None:
-        """For what the user has named, which must be there."""
+    def add_root(self, url: str, *, is_file: bool) -> None:
+        """List or describe a URL that the user has named. Raise Absent if it does not exist."""
         if self._is_covered(url):
             return
         if not is_file:
             self._list(url, deep=True)
-            self._roots += (url + "/",) * (url in self._index.files)
+            if self._index.has_folder(url):
+                self._deep_roots += (url + "/",)
         if not self._is_covered(url):
-            self._described[url] = self._provider.describe(url) or "folder"
+            self._described[url] = self._describe(url)
 
     def adopt(self, url: str, entry: Entry) -> None:
+        """Remember an entry that another process has listed."""
         self._described[url] = entry
 
     def forget(self) -> None:
+        """Drop the entries that were adopted or described one by one. Listings are kept."""
         self._described.clear()
 
     def _is_covered(self, url: str) -> bool:
-        return f"{url}/".startswith(self._roots)
+        """True if a deep listing includes the URL, so that the index knows whether it exists."""
+        return f"{url}/".startswith(self._deep_roots)
 
     def _list(self, url: str, *, deep: bool) -> None:
+        """Add the provider's listing of a folder to the index."""
         for name, entry in self._provider.list(url, deep=deep):
-            if entry is None and name:
+            if not name:
+                continue
+            if entry is None:
                 self._index.add_folder(url, f"{url}/{name}")
-            elif entry and name and not name.endswith("/"):
+            elif not name.endswith("/"):
                 self._index.add(url, name, entry)
 
-    def _look_up(self, url: str) -> Entry | Literal["folder"] | None:
-        if url in self._index.files:
+    def _describe(self, url: str) -> _Description:
+        """Ask the provider what is at the URL. Raise Absent if nothing is."""
+        return self._provider.describe(url) or "folder"
+
+    def _look_up(self, url: str) -> _Description:
+        """Return what is at the URL. The provider is asked only if that is not known yet."""
+        if self._index.has_folder(url):
             return "folder"
-        if (entry := self._index.get(url)) or self._is_covered(url):
+        entry = self._index.get(url)
+        if entry or self._is_covered(url):
             return entry
         if url not in self._described:
-            found: Entry | Literal["folder"] | None = None
-            with suppress(Absent):
-                found = self._provider.describe(url) or "folder"
-            self._described[url] = found
+            try:
+                self._described[url] = self._describe(url)
+            except Absent:
+                self._described[url] = None
         return self._described[url]
 
     def entry(self, url: str) -> Entry | None:
+        """Return the size and version of the file at the URL, or None if there is no such file."""
         found = self._index.get(url) or self._look_up(url)
-        return found if isinstance(found, Entry) else None
+        if isinstance(found, Entry):
+            return found
+        return None
 
     def kind(self, path: str) -> Literal["file", "folder"] | None:
         found = self._look_up(path)
-        return "file" if isinstance(found, Entry) else found
+        if isinstance(found, Entry):
+            return "file"
+        return found
 
     def walk(self, root: str, enter: Callable[[str], bool]) -> Listing:
-        def load(folder: str) -> None:
-            if not self._is_covered(folder) and folder not in self._listed:
-                self._list(folder, deep=False)
-                self._listed.add(folder)
+        return self._index.walk(root, enter, self._list_once)
 
-        return self._index.walk(root, enter, load)
+    def _list_once(self, folder: str) -> None:
+        """List a folder one level deep, unless an earlier listing has its content."""
+        if not self._is_covered(folder) and folder not in self._listed:
+            self._list(folder, deep=False)
+            self._listed.add(folder)
 
     def ranges(self, path: str) -> tuple[int, Fetch]:
-        """The file's size, and a way to any part of it."""
-        if (entry := self.entry(path)) is None:
+        """Return the file's size, and a function that fetches any range of it."""
+        entry = self.entry(path)
+        if entry is None:
             raise FileProblem("is not there")
         return entry.size, partial(self._provider.fetch, path, entry)
 
     def open(self, path: str, *, header_only: bool = False) -> BinaryIO:
-        return open_ranged(*self.ranges(path), HEADER_BYTES if header_only else None)
+        size, fetch = self.ranges(path)
+        if header_only:
+            return open_ranged(size, fetch, HEADER_BYTES)
+        return open_ranged(size, fetch)
 
     def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
-        """Only from what is known already: the cache also asks after files that are gone."""
-        known = (self._index.get(path) or self._described.get(path) for path in paths)
-        return [
-            f"{e.size} {e.version}".encode() if isinstance(e, Entry) and e.version else None for e in known
-        ]
+        """Return each file's size and version as its stamp, from what is known already.
+
+        No request is made, because the cache also asks about files that are gone.
+        """
+        stamps: list[bytes | None] = []
+        for path in paths:
+            known = self._index.get(path) or self._described.get(path)
+            if isinstance(known, Entry) and known.version:
+                stamps.append(f"{known.size} {known.version}".encode())
+            else:
+                stamps.append(None)
+        return stamps

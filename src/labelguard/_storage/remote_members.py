@@ -1,4 +1,4 @@
-"""Reads the members of a remote zip file side by side. `ZipFile.open` would share one position among them."""
+"""Reads the members of a remote zip file in parallel. `ZipFile.open` would share one position among them."""
 
 import bisect
 import io
@@ -10,12 +10,15 @@ from typing import IO, cast
 
 from labelguard._storage.ranged import HEADER_BYTES, Fetch, open_ranged
 
+# The signature, then the lengths of the name and of the extra field, which precede the member's data.
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
+_LOCAL_SIGNATURE = b"PK\x03\x04"
 _BLOCK_BYTES = 1 << 20
 _KEPT_BLOCKS = 64
 
 
 def _by_blocks(size: int, fetch: Fetch) -> Fetch:
+    """Return a Fetch that downloads whole blocks, and keeps the most recently used ones."""
     lock = threading.Lock()
 
     @lru_cache(_KEPT_BLOCKS)
@@ -23,29 +26,42 @@ def _by_blocks(size: int, fetch: Fetch) -> Fetch:
         return fetch(start, min(size, start + _BLOCK_BYTES))
 
     def from_blocks(start: int, end: int) -> bytes:
+        first_block = start - start % _BLOCK_BYTES
+        pieces = []
         with lock:
-            starts = range(start - start % _BLOCK_BYTES, end, _BLOCK_BYTES)
-            return b"".join(block(at)[max(0, start - at) : end - at] for at in starts)
+            for block_start in range(first_block, end, _BLOCK_BYTES):
+                pieces.append(block(block_start)[max(0, start - block_start) : end - block_start])
+        return b"".join(pieces)
 
     return from_blocks
 
 
 class RemoteMembers:
+    """Opens each member of a remote zip file over its own range of bytes."""
+
     def __init__(self, archive: zipfile.ZipFile, size: int, fetch: Fetch) -> None:
         starts = [member.header_offset for member in archive.infolist()]
+        # A member ends where the next member, the central directory or the file's end comes.
         self._ends = sorted(min(start, size) for start in [*starts, archive.start_dir, size])
+        self._fetch = fetch
         # Many small members are cheaper to fetch together than one by one.
-        self._fetch = _by_blocks(size, fetch) if size < HEADER_BYTES * len(starts) else fetch
+        if size < HEADER_BYTES * len(starts):
+            self._fetch = _by_blocks(size, fetch)
 
     def open(self, member: zipfile.ZipInfo, *, header_only: bool) -> IO[bytes]:
+        """Return a stream of the member's unpacked bytes."""
         start = member.header_offset
         if not 0 <= start < self._ends[-1]:
             raise zipfile.BadZipFile("it lies outside the archive")
-        length = self._ends[bisect.bisect_right(self._ends, start)] - start
-        first = 2 * HEADER_BYTES if header_only else None
-        part = open_ranged(length, lambda low, high: self._fetch(start + low, start + high), first)
-        signature, *skipped = _LOCAL_HEADER.unpack(part.read(_LOCAL_HEADER.size))
-        if signature != b"PK\x03\x04":
+        end = self._ends[bisect.bisect_right(self._ends, start)]
+
+        def fetch_in_member(low: int, high: int) -> bytes:
+            return self._fetch(start + low, start + high)
+
+        first_bytes = 2 * HEADER_BYTES if header_only else None
+        packed = open_ranged(end - start, fetch_in_member, first_bytes)
+        signature, name_length, extra_length = _LOCAL_HEADER.unpack(packed.read(_LOCAL_HEADER.size))
+        if signature != _LOCAL_SIGNATURE:
             raise zipfile.BadZipFile("its header is not where the archive says")
-        part.seek(sum(skipped), io.SEEK_CUR)
-        return cast(IO[bytes], zipfile.ZipExtFile(part, "r", member))
+        packed.seek(name_length + extra_length, io.SEEK_CUR)
+        return cast(IO[bytes], zipfile.ZipExtFile(packed, "r", member))

@@ -18,17 +18,22 @@ _ZIP = re.compile(r"\.zip(?=/|$)", re.IGNORECASE)
 
 
 class Storage:
-    """A dataset is untrusted, so a URL is only ever opened on a host that the user has named."""
+    """The Store for local files, remote files and the members of zip files.
+
+    A dataset is untrusted, so a URL is only ever opened on a host that the user has named.
+    """
 
     def __init__(self, base: str | None = None) -> None:
         self.local = LocalStore(base)
         self._remotes: dict[str, Remote] = {}
+        # None marks a path that ends in .zip but is not a file.
         self._archives: dict[str, Archive | None] = {}
         self._lock = threading.Lock()
 
     def close(self) -> None:
         while self._archives:
-            if archive := self._archives.popitem()[1]:
+            _, archive = self._archives.popitem()
+            if archive:
                 archive.close()
 
     @property
@@ -37,51 +42,73 @@ class Storage:
 
     @property
     def is_portable(self) -> bool:
-        """Whether a fresh process would reach the same files."""
+        """True if a fresh process would reach the same files."""
         return all(remote.is_portable for remote in self._remotes.values())
 
     def trust(self, path: str) -> str:
-        """Resolves a path that the user has given."""
+        """Resolve a path that the user has given, and allow reading from its host if it is a URL."""
         if "://" not in path or path.startswith("file://"):
             return self.resolve(path)
         require_plain(path)
         url = normalized(path)
-        archive = _ZIP.search(url, len(origin_of(url)))
-        self._remote(url).take_in(url[: archive.end()] if archive else url, is_file=bool(archive))
+        zip_match = _ZIP.search(url, len(origin_of(url)))
+        if zip_match:
+            self._remote(url).add_root(url[: zip_match.end()], is_file=True)
+        else:
+            self._remote(url).add_root(url, is_file=False)
         return url
 
     def _remote(self, url: str) -> "Remote":
+        """Return the store for the URL's bucket or host, connecting to it on first use."""
         from labelguard._storage.remote import Remote
 
-        if (origin := origin_of(url)) not in self._remotes:
+        origin = origin_of(url)
+        if origin not in self._remotes:
             self._remotes[origin] = Remote(origin)
         return self._remotes[origin]
 
     def _outer(self, path: str) -> "LocalStore | Remote":
-        return self._remotes.get(origin_of(path), self.local) if self._remotes else self.local
+        """Return the remote or local store for the path, without looking into archives."""
+        if not self._remotes:
+            return self.local
+        return self._remotes.get(origin_of(path), self.local)
 
     def container(self, path: str) -> str:
-        """The archive that holds it, or else the path itself."""
+        """Return the path of the archive that holds `path`, or else `path` itself."""
         for match in _ZIP.finditer(path):
+            zip_path = path[: match.end()]
             with self._lock:
-                if (file := path[: match.end()]) not in self._archives:
-                    from labelguard._storage.archive import Archive
-
-                    outer = self._outer(file)
-                    self._archives[file] = Archive(outer, file) if outer.kind(file) == "file" else None
-            if self._archives[file]:
-                return file
+                if zip_path not in self._archives:
+                    self._archives[zip_path] = self._open_archive(zip_path)
+            if self._archives[zip_path]:
+                return zip_path
         return path
 
+    def _open_archive(self, path: str) -> "Archive | None":
+        """Open the zip file at `path`. Return None if the path is a folder or does not exist."""
+        from labelguard._storage.archive import Archive
+
+        outer = self._outer(path)
+        if outer.kind(path) != "file":
+            return None
+        return Archive(outer, path)
+
     def _holder(self, path: str) -> "LocalStore | Remote | Archive":
-        return (_ZIP.search(path) and self._archives.get(self.container(path))) or self._outer(path)
+        """Return the archive that holds the path, or else its remote or local store."""
+        if _ZIP.search(path):
+            archive = self._archives.get(self.container(path))
+            if archive:
+                return archive
+        return self._outer(path)
 
     def is_archived(self, path: str) -> bool:
         return bool(self._archives.get(self.container(path)))
 
     def resolve(self, path: str) -> str:
         path = path.removeprefix("file://")
-        return normalized(path) if "://" in path else self.local.resolve(path)
+        if "://" in path:
+            return normalized(path)
+        return self.local.resolve(path)
 
     def kind(self, path: str) -> Literal["file", "folder"] | None:
         return self._holder(path).kind(path)
@@ -95,33 +122,53 @@ class Storage:
     def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
         if not self._remotes and not self._archives:
             return self.local.stamps(paths)
-        return [
-            stamp for holder, run in itertools.groupby(paths, self._holder) for stamp in holder.stamps([*run])
-        ]
+        stamps: list[bytes | None] = []
+        for holder, its_paths in itertools.groupby(paths, self._holder):
+            stamps += holder.stamps(list(its_paths))
+        return stamps
 
     def identity(self, path: str) -> str:
-        return path if "://" in path else self.local.identity(path)
+        if "://" in path:
+            return path
+        return self.local.identity(path)
 
     def entries(self, paths: Sequence[str]) -> dict[str, Entry]:
-        """What another process needs to read these files without listing them again."""
-        urls = dict.fromkeys(self.container(path) for path in paths if "://" in path) if self._remotes else {}
-        return {
-            url: entry
-            for url in urls
-            if origin_of(url) in self._remotes and (entry := self._remote(url).entry(url))
-        }
+        """Return the entries that another process needs to read these files without listing them again."""
+        if not self._remotes:
+            return {}
+        urls = dict.fromkeys(self.container(path) for path in paths if "://" in path)
+        entries = {}
+        for url in urls:
+            remote = self._remotes.get(origin_of(url))
+            if remote is None:
+                continue
+            entry = remote.entry(url)
+            if entry:
+                entries[url] = entry
+        return entries
 
     def adopt(self, entries: Mapping[str, Entry]) -> None:
+        """Take over the result of another process's `entries`, in place of any adopted earlier."""
         for remote in self._remotes.values():
             remote.forget()
         for url, entry in entries.items():
             self._remote(url).adopt(url, entry)
 
     def reopen_changed(self) -> None:
-        """For a Storage that outlives one scan."""
+        """Drop the archives that may have changed, so that their next use opens them again.
+
+        This is for a Storage that outlives one scan.
+        """
         for path, archive in list(self._archives.items()):
-            stamp = archive and archive.stamps([path])[0]
-            if not stamp or [stamp] != self._outer(path).stamps([path]):
+            if archive is None:
                 del self._archives[path]
-                if archive:
-                    archive.close()
+            elif not self._is_unchanged(path, archive):
+                del self._archives[path]
+                archive.close()
+
+    def _is_unchanged(self, path: str, archive: "Archive") -> bool:
+        """True if the zip file had a stamp when it was opened, and still has the same one."""
+        stamp_when_opened = archive.stamps([path])[0]
+        if not stamp_when_opened:
+            return False
+        return stamp_when_opened == self._outer(path).stamps([path])[0]

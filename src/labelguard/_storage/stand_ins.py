@@ -1,8 +1,11 @@
-"""Files that stand where the real one should be."""
+"""Recognizes placeholders, such as Git LFS pointers, that are found in place of the real file."""
 
 
 def stand_in(head: bytes) -> str | None:
-    """What it is, and how to get the real one."""
+    """Return a message if a file's first bytes show a placeholder, or else None.
+
+    The message says what the file is and, where there is a way, how to get the real one.
+    """
     start = head.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
     if start.startswith(b"version https://git-lfs"):
         return "is a Git LFS pointer, not the file itself: run `git lfs pull`"

@@ -7,7 +7,9 @@ import re
 from labelguard._base.errors import ScanError
 
 _PASSWORD = re.compile(
-    r"(?<=://)[^/\s]*:[^/\s]*@|(?<=://)[^/\s.:]*:(?!\d+/)\S*@|(?:(?<=http://)|(?<=https://))[^/\s]*@"
+    r"(?<=://)[^/\s]*:[^/\s]*@"  # user:password@
+    r"|(?<=://)[^/\s.:]*:(?!\d+/)\S*@"  # the same with a slash in the password, but not host:port/
+    r"|(?:(?<=http://)|(?<=https://))[^/\s]*@"  # token@, over HTTP only
 )
 _QUERY = re.compile(r"\?[^\s/?]*=\S*|(?<=\.zip)\?\S+")
 _SECRET_VARIABLE = re.compile("KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|CONNECTION_STRING|_SAS")
@@ -15,23 +17,28 @@ _SHORTEST_SECRET = 6
 
 
 def origin_of(url: str) -> str:
-    """`s3://bucket`."""
+    """Return the scheme and the bucket or host, as in `s3://bucket`."""
     scheme, _, rest = url.partition("://")
     return f"{scheme}://{rest.partition('/')[0]}"
 
 
 def normalized(url: str) -> str:
+    """Return the URL with a lowercase scheme, and a path without `.`, `..` or extra slashes."""
     scheme, _, rest = url.partition("://")
     host, _, path = rest.partition("/")
-    return f"{scheme.lower()}://{host}{posixpath.normpath('/' + path.lstrip('/')).rstrip('/')}"
+    path = posixpath.normpath("/" + path.lstrip("/")).rstrip("/")
+    return f"{scheme.lower()}://{host}{path}"
 
 
 def require_plain(url: str) -> None:
-    """Paths go into reports, baselines and the cache."""
+    """Raise ScanError if the URL holds a password or a query, names no host, or is chained.
+
+    Credentials are refused because paths go into reports, baselines and the cache.
+    """
     if _PASSWORD.search(url) or _QUERY.search(url):
         raise ScanError(
-            f"{scrubbed(url)} holds a password or a query, which reports would show. Give the plain URL, and "
-            "keep credentials where your provider's tools find them."
+            f"{scrubbed(url)} holds a password or a query, which reports would show. "
+            "Give the plain URL, and keep credentials where your provider's tools find them."
         )
     if origin_of(url).endswith("://"):
         raise ScanError(f"{url} names no bucket or host.")
@@ -40,6 +47,7 @@ def require_plain(url: str) -> None:
 
 
 def scrubbed(text: str) -> str:
+    """Return the text with `***` for passwords, queries and the values of secret environment variables."""
     for name, value in os.environ.items():
         if len(value) >= _SHORTEST_SECRET and _SECRET_VARIABLE.search(name):
             text = text.replace(value, "***")

@@ -1,4 +1,4 @@
-"""Single files on a web server, such as a zip file. A web page is no listing to trust."""
+"""Single files on a web server, such as a zip file. Index pages are not trusted as listings."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +9,8 @@ from labelguard._storage.providers import Provider
 
 
 class Http(Provider):
+    """A web server. It lists nothing, and refuses web pages."""
+
     def list(self, url: str, *, deep: bool) -> Iterator[tuple[str, Entry | None]]:
         return iter(())
 
@@ -16,11 +18,13 @@ class Http(Provider):
         try:
             details = super()._info(url)
         except FileNotFoundError as error:
-            # fsspec calls every failure a missing file.
+            # fsspec reports every failure as a missing file. The cause has the real HTTP status.
             status = getattr(error.__cause__, "status", None)
             if error.__cause__ is None or status == 404:
                 raise
-            raise (PermissionError if status in (401, 403) else ConnectionError)(error.__cause__) from None
+            if status in (401, 403):
+                raise PermissionError(error.__cause__) from None
+            raise ConnectionError(error.__cause__) from None
         if details.get("mimetype") == "text/html":
             raise ScanError(f"{url} is a web page. Over HTTP, name a zip file or a single label.")
         return details

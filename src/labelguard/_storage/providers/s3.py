@@ -9,32 +9,36 @@ from fsspec.asyn import sync
 
 from labelguard._base.errors import ScanError
 from labelguard._storage.base import Entry
-from labelguard._storage.providers import Provider, changed
+from labelguard._storage.providers import Provider, changed_error
 from labelguard._storage.retry import with_retries
 
 _CONNECTIONS = 64
 
 
 class S3(Provider):
+    """An S3 bucket, which is listed and read with S3's own calls through s3fs."""
+
     def __init__(self, origin: str) -> None:
         super().__init__(origin)
         # Retries are counted in one place. Three layers of them would take minutes to give up.
         self.fs.retries = 1
-        # Requests that all come first would each set up a client.
+        # Connect now, or each of the first parallel requests would set up its own client.
         self.fs.connect()
 
     def options(self) -> dict[str, Any]:
-        theirs = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
-        ours = {"max_pool_connections": _CONNECTIONS, "retries": {"total_max_attempts": 1}}
-        return {**super().options(), "config_kwargs": ours | theirs}
+        from_user = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
+        defaults = {"max_pool_connections": _CONNECTIONS, "retries": {"total_max_attempts": 1}}
+        return {**super().options(), "config_kwargs": defaults | from_user}
 
-    def _address(self, url: str) -> tuple[str, str]:
+    def _bucket_and_key(self, url: str) -> tuple[str, str]:
         bucket, _, key = url.partition("://")[2].partition("/")
         return bucket, key
 
     def list(self, url: str, *, deep: bool) -> Iterator[tuple[str, Entry | None]]:
-        bucket, prefix = self._address(url + "/")
-        query = {"Bucket": bucket, "Prefix": prefix, **self.fs.req_kw} | ({} if deep else {"Delimiter": "/"})
+        bucket, prefix = self._bucket_and_key(url + "/")
+        query = {"Bucket": bucket, "Prefix": prefix, **self.fs.req_kw}
+        if not deep:
+            query["Delimiter"] = "/"
         while True:
             page = with_retries(url, partial(self.fs.call_s3, "list_objects_v2", **query))
             if "IsTruncated" not in page:
@@ -48,16 +52,16 @@ class S3(Provider):
             query["ContinuationToken"] = page["NextContinuationToken"]
 
     def fetch(self, url: str, entry: Entry, start: int, end: int) -> bytes:
-        bucket, key = self._address(url)
+        bucket, key = self._bucket_and_key(url)
         query = {"Bucket": bucket, "Key": key, "Range": f"bytes={start}-{end - 1}", **self.fs.req_kw}
 
         async def get() -> bytes:
             response = await self.fs._call_s3("get_object", **query)
             async with response["Body"] as body:
-                if entry.version and response.get("ETag", entry.version).strip('"') != entry.version.strip(
-                    '"'
-                ):
-                    raise changed(url)
+                if entry.version:
+                    current_version = response.get("ETag", entry.version)
+                    if current_version.strip('"') != entry.version.strip('"'):
+                        raise changed_error(url)
                 content: bytes = await body.read()
             if len(content) != end - start:
                 raise ConnectionError(f"{len(content):,} of {end - start:,} bytes arrived")
