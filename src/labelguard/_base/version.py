@@ -1,1 +1,3 @@
+"""The version of labelguard."""
+
 VERSION = "0.1.0"
