@@ -8,14 +8,20 @@ from typing import BinaryIO, NamedTuple
 from labelguard._base.errors import ScanError
 from labelguard._triage.advice import advise
 from labelguard._triage.hardware import Hardware
-from labelguard._triage.signatures import DEVICE_ASSERT, SIGNATURES, Signature, Weight
+from labelguard._triage.signatures import SIGNATURES, Signature, Weight
 from labelguard._triage.stream import Line, Window, windows
 
-_PIECES = {"{value}": rb"(?P<value>-?\d{1,20})", "{classes}": rb"(?P<classes>\d{1,9})", "...": rb".{0,200}?"}
-_BETWEEN = rb"[^a-z0-9]{0,16}?"
+_PLACEHOLDERS = {
+    "{value}": rb"(?P<value>-?\d{1,20})",
+    "{classes}": rb"(?P<classes>\d{1,9})",
+    "...": rb".{0,200}?",
+}
+_BETWEEN_WORDS = rb"[^a-z0-9]{0,16}?"
 
 
 class Hit(NamedTuple):
+    """A signature's text as found in the log, with the numbers that its placeholders matched."""
+
     signature: Signature
     line: Line
     numbers: dict[str, int]
@@ -23,6 +29,8 @@ class Hit(NamedTuple):
 
 @dataclass(frozen=True)
 class Triage:
+    """The verdict on a log, with the lines that support it and the next step."""
+
     verdict: str
     reason: str
     evidence: list[Line]
@@ -31,54 +39,80 @@ class Triage:
 
 @cache
 def _compiled(text: str) -> tuple[bytes, re.Pattern[bytes]]:
-    """The pattern, and its longest word, which is much quicker to look for."""
-    words = re.findall(r"\{\w+\}|\.\.\.|[a-z0-9]+", text.lower())
-    pattern = _BETWEEN.join(_PIECES.get(word, word.encode()) for word in words)
-    return max(filter(str.isalnum, words), key=len).encode(), re.compile(pattern, re.DOTALL)
+    """Return the longest word of a signature's text, and the pattern for the whole text.
+
+    The word is much quicker to look for than the pattern.
+    """
+    tokens = re.findall(r"\{\w+\}|\.\.\.|[a-z0-9]+", text.lower())
+    pattern = _BETWEEN_WORDS.join(_PLACEHOLDERS.get(token, token.encode()) for token in tokens)
+    longest_word = max(filter(str.isalnum, tokens), key=len)
+    return longest_word.encode(), re.compile(pattern, re.DOTALL)
 
 
 def _search(window: Window, hits: dict[str, Hit]) -> None:
-    contains = cache(window.lowered.__contains__)
+    """Add to `hits` the first match in this window of each signature text that has no hit yet."""
+    window_contains = cache(window.lowered.__contains__)
     for signature in SIGNATURES:
         for text in signature.texts:
-            word, pattern = _compiled(text)
-            if (
-                text not in hits
-                and contains(word)
-                and (match := pattern.search(window.lowered))
-                and window.is_whole(match)
-            ):
+            longest_word, pattern = _compiled(text)
+            if text in hits or not window_contains(longest_word):
+                continue
+            match = pattern.search(window.lowered)
+            if match and window.is_whole(match):
                 numbers = {name: int(digits) for name, digits in match.groupdict().items()}
                 hits[text] = Hit(signature, window.line_at(match), numbers)
 
 
-def triage(log: BinaryIO) -> Triage:
+def _read_log(log: BinaryIO) -> tuple[list[Hit], Hardware]:
+    """Return the hits in a log, and the GPUs and CUDA builds that it names."""
     hits: dict[str, Hit] = {}
-    hardware, empty = Hardware(), True
+    hardware = Hardware()
+    is_empty = True
     for window in windows(log):
-        empty = empty and not window.text.strip()
+        if is_empty and window.text.strip():
+            is_empty = False
         _search(window, hits)
         hardware.read(window)
-    if empty:
+    if is_empty:
         raise ScanError("the log is empty. Capture standard error too: python train.py > train.log 2>&1")
+    return list(hits.values()), hardware
 
-    has_context = any(hit.signature.weight is Weight.CONTEXT for hit in hits.values())
-    found = [
-        h for h in hits.values() if h.signature.weight and (has_context or not h.signature.needs_context)
-    ]
-    if not found:
-        return Triage(
-            "undetermined", "The log holds no error that labelguard knows.", [], advise("unknown", {})
-        )
-    # Among equals, the table's order decides.
-    best = min((hit.signature for hit in found), key=lambda one: (-one.weight, SIGNATURES.index(one)))
-    if best.weight is Weight.SYMPTOM and best.meaning != DEVICE_ASSERT and (mismatch := hardware.mismatch()):
-        return Triage(
-            "environment", mismatch[0], sorted({found[0].line, *mismatch[1]}), advise("environment", {})
-        )
-    support = [hit for hit in found if hit.signature.verdict == best.verdict]
-    numbers = {name: number for hit in support for name, number in hit.numbers.items()}
-    lines = {hit.line.number: hit.line for hit in support}
-    return Triage(
-        best.verdict, best.meaning, sorted(lines.values()), advise(best.verdict, numbers, best.meaning)
-    )
+
+def _error_hits(hits: list[Hit]) -> list[Hit]:
+    """Return the hits that point to a verdict. One that needs context counts only if the log has some."""
+    errors = [hit for hit in hits if hit.signature.weight is not Weight.CONTEXT]
+    has_context = len(errors) < len(hits)
+    if has_context:
+        return errors
+    return [hit for hit in errors if not hit.signature.needs_context]
+
+
+def _rank(signature: Signature) -> tuple[int, int]:
+    """Return a sort key that puts the heaviest signature first. Among equals, the table's order decides."""
+    return -signature.weight, SIGNATURES.index(signature)
+
+
+def triage(log: BinaryIO) -> Triage:
+    """Return the verdict of the strongest error in a log. Raise ScanError if the log is empty."""
+    hits, hardware = _read_log(log)
+    errors = _error_hits(hits)
+    if not errors:
+        reason = "The log holds no error that labelguard knows."
+        return Triage("undetermined", reason, [], advise("unknown", {}))
+
+    best = min((hit.signature for hit in errors), key=_rank)
+    if best.weight is Weight.SYMPTOM and not best.is_device_assert:
+        mismatch = hardware.mismatch()
+        if mismatch:
+            reason, hardware_lines = mismatch
+            evidence = sorted({errors[0].line, *hardware_lines})
+            return Triage("environment", reason, evidence, advise("environment", {}))
+
+    numbers: dict[str, int] = {}
+    lines_by_number: dict[int, Line] = {}
+    for hit in errors:
+        if hit.signature.verdict == best.verdict:
+            numbers.update(hit.numbers)
+            lines_by_number[hit.line.number] = hit.line
+    advice = advise(best.verdict, numbers, is_wrong_form=best.is_wrong_form)
+    return Triage(best.verdict, best.meaning, sorted(lines_by_number.values()), advice)

@@ -1,16 +1,14 @@
-"""The next step for each verdict. A line that starts with a space is one to paste."""
+"""The next step for each verdict. A line that starts with a space is a command to paste."""
 
 from collections.abc import Mapping
 
-from labelguard._triage.signatures import FORM
-
 _FIND_OUT = (
-    "Run one batch on the CPU, where a bad label gives a plain error. Or get the failing kernel's own line "
-    "with:\n"
+    "Run one batch on the CPU, where a bad label gives a plain error. "
+    "Or get the failing kernel's own line with:\n"
     "  CUDA_LAUNCH_BLOCKING=1 python train.py > train.log 2>&1\n"
-    "A notebook hides that line, so run a script. A crash after some good steps hints at the data, and one "
-    "in the "
-    "first convolution at the environment. To rule the labels out:\n"
+    "A notebook hides that line, so run a script. "
+    "A crash after some good steps hints at the data, and one in the first convolution at the environment. "
+    "To rule the labels out:\n"
     "  labelguard scan DATASET --n-classes N"
 )
 _AT_RUN_TIME = (
@@ -21,57 +19,66 @@ _ADVICE = {
     "undetermined": _FIND_OUT,
     "unknown": "Make sure that the log holds standard error, up to the crash. " + _FIND_OUT,
     "environment": (
-        "The labels are not the cause. Install a build of the framework whose CUDA fits your GPU and "
-        "driver. To see "
-        "what you have:\n  python -m torch.utils.collect_env"
+        "The labels are not the cause. "
+        "Install a build of the framework whose CUDA fits your GPU and driver. To see what you have:\n"
+        "  python -m torch.utils.collect_env"
     ),
     "memory": (
-        "The labels are not the cause. Lower the batch size, the crop size or the number of workers, and "
-        "see whether "
-        "another process holds the memory."
+        "The labels are not the cause. Lower the batch size, the crop size or the number of workers, "
+        "and see whether another process holds the memory."
     ),
-    "not-labels": "The labels are not the cause. Look at the model and its input, where the traceback "
-    "points.",
+    "not-labels": (
+        "The labels are not the cause. Look at the model and its input, where the traceback points."
+    ),
 }
 _VOC_GRAYS = (38, 75, 113, 147, 220)
+_LARGEST_16_BIT_VALUE = 65_535
+_LARGEST_CITYSCAPES_ID = 33
+_SMALLEST_INSTANCE_ID = 1000
 
 
-def advise(verdict: str, numbers: Mapping[str, int], meaning: str = "") -> str:
+def advise(verdict: str, numbers: Mapping[str, int], *, is_wrong_form: bool = False) -> str:
+    """Return the next step for a verdict. `numbers` has the `value` and `classes` that the log gave."""
     if verdict != "labels":
         return _ADVICE[verdict]
-    value, classes = numbers.get("value"), numbers.get("classes")
+    value = numbers.get("value")
+    classes = numbers.get("classes")
     at_run_time = _AT_RUN_TIME.format(classes=classes or "N")
     scan = f"  labelguard scan DATASET --n-classes {classes or 'N'}"
-    if value is not None and not 0 <= value < 1 << 16:
+    if value is not None and not 0 <= value <= _LARGEST_16_BIT_VALUE:
         return (
-            f"No 8- or 16-bit mask can hold {value}, so it probably arises after loading: in a transform, "
-            f"in padding "
-            f"or in memory. To catch it, {at_run_time}\nIf your labels are 32-bit files or text, also "
-            f"run:\n{scan}"
+            f"No 8- or 16-bit mask can hold {value}, so it probably arises after loading: "
+            f"in a transform, in padding or in memory. To catch it, {at_run_time}\n"
+            f"If your labels are 32-bit files or text, also run:\n{scan}"
         )
-    opening = "Check the files' channels and sizes" if meaning == FORM else "Find the files"
-    clue = f"{_clue(value, classes)} " if value is not None else ""
-    return f"{clue}{opening}:\n{scan}\nIf they are clean, {at_run_time}"
+    opening = "Find the files"
+    if is_wrong_form:
+        opening = "Check the files' channels and sizes"
+    advice = f"{opening}:\n{scan}\nIf they are clean, {at_run_time}"
+    if value is None:
+        return advice
+    return f"{_likely_origin(value, classes)} {advice}"
 
 
-def _clue(value: int, classes: int | None) -> str:
+def _likely_origin(value: int, classes: int | None) -> str:
+    """Return a sentence on where an illegal target value probably comes from."""
     if value == 255:
         return (
-            "255 is void where the loss has no `ignore_index=255`, or the foreground of a mask saved as 0 "
-            "and 255."
+            "255 is void where the loss has no `ignore_index=255`, "
+            "or the foreground of a mask saved as 0 and 255."
         )
     if value == classes:
         return (
-            f"{value} equals the number of classes: the ids count from 1, or the model has one output "
-            f"too few."
+            f"{value} equals the number of classes: "
+            "the ids count from 1, or the model has one output too few."
         )
     if value in _VOC_GRAYS:
         return f"{value} is the brightness of a PASCAL VOC color: a palette mask was converted to gray."
-    if value >= 1000:
+    if value >= _SMALLEST_INSTANCE_ID:
         return f"{value} may be an instance id, or a 16-bit nodata value."
-    if value <= 33:
+    if value <= _LARGEST_CITYSCAPES_ID:
         return (
-            f"{value} may be your number of classes, with ids that count from 1, or a raw Cityscapes id "
-            f"(0-33)."
+            f"{value} may be your number of classes, with ids that count from 1, "
+            "or a raw Cityscapes id (0-33)."
         )
     return f"{value} may be a gray level, a raw id, or a value that resizing invented."

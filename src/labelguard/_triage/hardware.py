@@ -1,4 +1,4 @@
-"""Whether a log names a CUDA build that is older than its GPU."""
+"""Finds out whether a log names a CUDA build that is older than its GPU."""
 
 import re
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from labelguard._triage.stream import Line, Window
 
 Version = tuple[int, int]
 
+# Each GPU generation, the first CUDA that supports it, and a pattern for its model names.
 # From NVIDIA's "CUDA Toolkit, Driver, and Architecture Matrix". Ada is listed there from 11.8, but it runs
 # code that was built for Ampere, so an 11.x build is no evidence against the environment.
 GENERATIONS: tuple[tuple[str, Version, bytes], ...] = (
@@ -24,6 +25,7 @@ GENERATIONS: tuple[tuple[str, Version, bytes], ...] = (
     ("Hopper", (11, 8), rb"\bg?h[128]00\b"),
     ("Blackwell", (12, 8), rb"rtx\W?50[5-9]0|(?:nvidia|gpu)\W+g?b[12]00\b"),
 )
+# These are much quicker to look for than the patterns, which run only where one of them occurs.
 _GPU_HINTS = (
     b"rtx",
     b"gtx",
@@ -38,52 +40,86 @@ _GPU_HINTS = (
     b"h200",
 )
 
-# The build that the framework carries counts for more than a toolkit that is merely installed.
-_VERSIONS = (
-    re.compile(rb"(?:\+cu|cuda used to build pytorch\W+|version\.cuda\W+|cudatoolkit\W+)(1\d|[7-9])\.?(\d)"),
-    re.compile(
-        rb"cuda(?: ?(?:runtime|toolkit))?(?:\W?version)?(?:[^\w\n]{0,6}v?(1\d|[7-9])\.(\d)| "
-        rb"?(1\d|[7-9])\b(?![.:]\d))"
-    ),
+# The CUDA that the framework was built with, as in `+cu102`.
+_FRAMEWORK_BUILD = re.compile(
+    rb"(?:\+cu|cuda used to build pytorch\W+|version\.cuda\W+|cudatoolkit\W+)(1\d|[7-9])\.?(\d)"
 )
+# Any other mention of a CUDA version, with or without its minor number.
+_TOOLKIT = re.compile(
+    rb"cuda(?: ?(?:runtime|toolkit))?(?:\W?version)?"
+    rb"(?:[^\w\n]{0,6}v?(1\d|[7-9])\.(\d)| ?(1\d|[7-9])\b(?![.:]\d))"
+)
+# Stands for a minor number that the log does not give. It compares as later than any real one.
 _ANY_MINOR = 99
 
 
 @dataclass
 class Hardware:
+    """The GPU generations and CUDA versions in a log, each with the line that first names it."""
+
     gpus: dict[tuple[str, Version], Line] = field(default_factory=dict)
-    builds: tuple[dict[Version, Line], ...] = field(default_factory=lambda: ({}, {}))
+    framework_builds: dict[Version, Line] = field(default_factory=dict)
+    toolkits: dict[Version, Line] = field(default_factory=dict)
 
     def read(self, window: Window) -> None:
+        """Record the GPUs and CUDA versions that one window of the log names."""
         if any(hint in window.lowered for hint in _GPU_HINTS):
-            for name, needed, pattern in GENERATIONS:
-                if (name, needed) not in self.gpus and (match := re.search(pattern, window.lowered)):
-                    self.gpus[name, needed] = window.line_at(match)
-        for spelling, found in zip(_VERSIONS, self.builds) if b"cu" in window.lowered else ():
-            for match in spelling.finditer(window.lowered):
-                major, *minor = (int(group) for group in match.groups() if group)
-                version = (major, minor[0] if minor else _ANY_MINOR)
-                if (
-                    version not in found
-                    and window.is_whole(match)
-                    and not _is_from_driver(window.lowered, match)
-                ):
-                    found[version] = window.line_at(match)
+            self._record_gpus(window)
+        if b"cu" in window.lowered:
+            _record_versions(window, _FRAMEWORK_BUILD, self.framework_builds)
+            _record_versions(window, _TOOLKIT, self.toolkits)
+
+    def _record_gpus(self, window: Window) -> None:
+        for name, needed, pattern in GENERATIONS:
+            if (name, needed) in self.gpus:
+                continue
+            match = re.search(pattern, window.lowered)
+            if match:
+                self.gpus[name, needed] = window.line_at(match)
 
     def mismatch(self) -> tuple[str, list[Line]] | None:
-        builds = next(filter(None, self.builds), None)
+        """Return a reason and its lines if the newest CUDA is too old for the newest GPU, or else None."""
+        # The build that the framework carries counts for more than a toolkit that is merely installed.
+        builds = self.framework_builds or self.toolkits
         if not builds or not self.gpus:
             return None
         name, needed = max(self.gpus, key=lambda gpu: gpu[1])
-        if max(builds) >= needed:
-            return None
         build = max(builds)
-        spelled = str(build[0]) if build[1] == _ANY_MINOR else f"{build[0]}.{build[1]}"
-        reason = f"{name} GPUs need CUDA {needed[0]}.{needed[1]} or later, and this run has CUDA {spelled}."
+        if build >= needed:
+            return None
+        reason = (
+            f"{name} GPUs need CUDA {_spelled(needed)} or later, and this run has CUDA {_spelled(build)}."
+        )
         return reason, [self.gpus[name, needed], builds[build]]
 
 
+def _record_versions(window: Window, pattern: re.Pattern[bytes], found: dict[Version, Line]) -> None:
+    """Add to `found` each new CUDA version that the pattern matches in the window."""
+    for match in pattern.finditer(window.lowered):
+        version = _matched_version(match)
+        if version not in found and window.is_whole(match) and not _is_from_driver(window.lowered, match):
+            found[version] = window.line_at(match)
+
+
+def _matched_version(match: re.Match[bytes]) -> Version:
+    numbers = [int(group) for group in match.groups() if group]
+    if len(numbers) == 1:
+        return numbers[0], _ANY_MINOR
+    return numbers[0], numbers[1]
+
+
+def _spelled(version: Version) -> str:
+    major, minor = version
+    if minor == _ANY_MINOR:
+        return str(major)
+    return f"{major}.{minor}"
+
+
 def _is_from_driver(text: bytes, match: re.Match[bytes]) -> bool:
-    """nvidia-smi shows the newest CUDA that the driver allows, not the one in use."""
-    before, after = text[max(0, match.start() - 40) : match.start()], text[match.end() : match.end() + 20]
+    """True if the version is in the header of nvidia-smi.
+
+    That header shows the newest CUDA that the driver allows, not the one in use.
+    """
+    before = text[max(0, match.start() - 40) : match.start()]
+    after = text[match.end() : match.end() + 20]
     return b"driver version" in before and b"|" in after

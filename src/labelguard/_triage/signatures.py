@@ -1,4 +1,4 @@
-"""What error texts point to. This table is all that `triage` knows of them.
+"""The error texts that `triage` knows, and the verdict that each points to.
 
 A text matches in any letter case, and with any punctuation or line breaks between its words.
 `{value}` and `{classes}` take numbers, and `...` skips a short stretch.
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 
 class Weight(IntEnum):
-    """A kernel's own assertion outranks the exception that surfaces later."""
+    """How much a signature proves. A kernel's own assertion outranks the exception that surfaces later."""
 
     CONTEXT = 0
     SYMPTOM = 1
@@ -19,23 +19,25 @@ class Weight(IntEnum):
 
 
 class Signature(NamedTuple):
+    """A group of error texts with one meaning and one verdict."""
+
     verdict: str
     weight: Weight
     meaning: str
     texts: tuple[str, ...]
     needs_context: bool = False
     """It counts only if the log also speaks of a loss or of one-hot targets."""
+    is_wrong_form: bool = False
+    """The target's channels, size or type are wrong, and not its values."""
+    is_device_assert: bool = False
+    """A kernel ran and failed an assertion, so a CUDA build too old for the GPU is not the cause."""
 
-
-RANGE = "A target value is neither a class nor the ignore index."
-FORM = "The target has the wrong channels, size or type for the loss."
-DEVICE_ASSERT = "A kernel's assertion failed, but the line that says which one is not in this log."
 
 SIGNATURES = (
     Signature(
         "labels",
         Weight.ASSERTED,
-        RANGE,
+        "A target value is neither a class nor the ignore index.",
         (
             "t >= 0 && t < n_classes",
             "cur_target >= 0 && cur_target < n_classes",
@@ -82,7 +84,7 @@ SIGNATURES = (
     Signature(
         "labels",
         Weight.STATED,
-        FORM,
+        "The target has the wrong channels, size or type for the loss.",
         (
             "only batches of spatial targets supported",
             "size mismatch (got input:",
@@ -95,6 +97,7 @@ SIGNATURES = (
             "must be the same as input size",
             "nll_loss_forward_reduce_cuda_kernel ... not implemented for",
         ),
+        is_wrong_form=True,
     ),
     Signature(
         "labels",
@@ -196,7 +199,13 @@ SIGNATURES = (
             "CUDNN_STATUS_ALLOC_FAILED",
         ),
     ),
-    Signature("undetermined", Weight.SYMPTOM, DEVICE_ASSERT, ("device-side assert triggered",)),
+    Signature(
+        "undetermined",
+        Weight.SYMPTOM,
+        "A kernel's assertion failed, but the line that says which one is not in this log.",
+        ("device-side assert triggered",),
+        is_device_assert=True,
+    ),
     Signature(
         "undetermined",
         Weight.SYMPTOM,
