@@ -27,7 +27,7 @@ def guard(
     ignore_index: int | Iterable[int] | None = None,
     every: int = 1,
 ) -> _Loss:
-    """The same loss, which raises LabelError on a target that it cannot take.
+    """Return a loss that computes the same, but raises LabelError on a target that it cannot take.
 
     The number of classes comes from the model's output, and the ignore index from the loss. Give them
     for a loss of your own that does not show them. `every=N` checks one batch in N, from the first.
@@ -36,7 +36,10 @@ def guard(
         raise ValueError(f"every must be at least 1, not {every}")
     if not callable(loss) or isinstance(loss, type):
         raise TypeError("guard() takes a loss such as nn.CrossEntropyLoss(), or a function")
-    check = BatchCheck(n_classes, None if ignore_index is None else ignore_indices(ignore_index), every)
+    ignored = None
+    if ignore_index is not None:
+        ignored = ignore_indices(ignore_index)
+    check = BatchCheck(n_classes, ignored, every)
     if isinstance(loss, nn.Module):
         return cast(_Loss, _with_hook(loss, check))
 
@@ -49,10 +52,17 @@ def guard(
 
 
 def _with_hook(loss: nn.Module, check: BatchCheck) -> nn.Module:
-    """A copy that shares the weights. A wrapper would change the type, and the keys of `state_dict`."""
-    twin = copy.copy(loss)
+    """Return a copy of the loss that shares its weights and runs the check before `forward`.
+
+    A wrapper would change the type, and the keys of `state_dict`.
+    """
+    guarded = copy.copy(loss)
+    # The copy needs hook tables of its own, or the original would get the hook too.
     for name in ("_forward_pre_hooks", "_forward_pre_hooks_with_kwargs"):
-        setattr(twin, name, OrderedDict(getattr(loss, name, {})))
-    takes_keywords = "with_kwargs" in inspect.signature(twin.register_forward_pre_hook).parameters
-    twin.register_forward_pre_hook(check, **({"with_kwargs": True} if takes_keywords else {}))
-    return twin
+        setattr(guarded, name, OrderedDict(getattr(loss, name, {})))
+    # Older releases of PyTorch cannot pass keyword arguments to a hook.
+    if "with_kwargs" in inspect.signature(guarded.register_forward_pre_hook).parameters:
+        guarded.register_forward_pre_hook(check, with_kwargs=True)
+    else:
+        guarded.register_forward_pre_hook(check)
+    return guarded

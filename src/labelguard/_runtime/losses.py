@@ -22,21 +22,30 @@ _LOSSES: tuple[tuple[Kind, type[nn.Module], object], ...] = (
     ("binary", nn.BCEWithLogitsLoss, functional.binary_cross_entropy_with_logits),
 )
 _DEFAULT_IGNORE_INDEX = -100
-# Of input, target, weight, size_average, ignore_index.
+# The functional losses take (input, target, weight, size_average, ignore_index).
 _IGNORE_INDEX_POSITION = 4
+_COLOR_CHANNELS = (3, 4)
 
 
 def _kind_of(loss: object) -> Kind:
-    """A subclass with its own `forward` may reshape or cast the target first."""
-    function = loss.func if isinstance(loss, functools.partial) else loss
-    for kind, module, plain in _LOSSES:
-        if function is plain or getattr(type(loss), "forward", None) is module.forward:
+    """Return which of PyTorch's losses this is, or "other".
+
+    A subclass with its own `forward` is "other", because it may reshape or cast the target first.
+    """
+    function = loss
+    if isinstance(loss, functools.partial):
+        function = loss.func
+    forward = getattr(type(loss), "forward", None)
+    for kind, module_class, torch_function in _LOSSES:
+        if function is torch_function or forward is module_class.forward:
             return kind
     return "other"
 
 
 @dataclass
 class BatchCheck:
+    """Checks the target of one in `every` calls to a loss. It also serves as a forward pre-hook."""
+
     n_classes: int | None
     ignored: tuple[int, ...] | None
     every: int
@@ -44,97 +53,136 @@ class BatchCheck:
     warned: bool = False
 
     def __call__(self, loss: object, args: Sequence[Any], kwargs: Mapping[str, Any] | None = None) -> None:
-        batch, self.calls = self.calls, self.calls + 1
+        """Raise LabelError if the loss cannot take the target in these arguments."""
+        batch = self.calls
+        self.calls += 1
         if batch % self.every:
             return
+        # A functools.partial holds keyword arguments of its own.
         kwargs = {**getattr(loss, "keywords", {}), **(kwargs or {})}
-        tensors = [*args[:2], *(kwargs[name] for name in ("input", "target") if name in kwargs)]
-        if len(tensors) < 2:
-            raise TypeError(
-                "a guarded loss takes the model's output and the target as its first two arguments"
-            )
-        output, target = tensors[:2]
-        kind, subject = _kind_of(loss), f"The target of batch {batch}"
+        output, target = _output_and_target(args, kwargs)
+        kind = _kind_of(loss)
+        subject = f"The target of batch {batch}"
         if kind != "other" and not torch.is_tensor(target):
             raise LabelError(f"{subject} is a {type(target).__name__}, not a tensor.")
         if problem := _wrong_form(kind, output, target):
             raise LabelError(f"{subject} {problem}")
 
         legal = Legal(self._class_count(kind, output, target), self._ignored(kind, loss, args, kwargs))
-        if not check_values(target, legal, subject) and not self.warned:
+        any_left = check_values(target, legal, subject)
+        if not any_left and not self.warned:
             self.warned = True
-            warnings.warn(
-                f"{subject} is all ignored, so a mean loss is NaN. This is said once.", stacklevel=2
-            )
+            message = f"{subject} is all ignored, so a mean loss is NaN. This is said once."
+            warnings.warn(message, stacklevel=2)
 
     def _class_count(self, kind: Kind, output: Any, target: Any) -> int | None:
-        """None where the target holds probabilities."""
+        """Return the number of classes that the target may use, or None if it holds probabilities."""
         if kind == "other" and self.n_classes is not None:
             return self.n_classes
         if not torch.is_tensor(output):
             raise TypeError("the model's output is not one tensor, so guard() needs n_classes")
-        outputs: int = output.shape[output.ndim > 1] if output.ndim else 1
-        if (
-            kind == "binary"
-            or (kind != "nll" and output.shape == target.shape)
-            or (kind == "other" and outputs == 1)
-        ):
+        if kind == "binary":
             return None
-        return min(outputs, self.n_classes or outputs)
+        if kind != "nll" and output.shape == target.shape:
+            return None
+        n_outputs = _class_axis_length(output)
+        if kind == "other" and n_outputs == 1:
+            return None
+        return min(n_outputs, self.n_classes or n_outputs)
 
     def _ignored(
         self, kind: Kind, loss: object, args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> tuple[int, ...]:
-        """PyTorch's own losses say what they ignore, and a wrong override must not hide a crash."""
-        known = kind in ("cross-entropy", "nll")
-        if self.ignored is not None and kind == "other":
+        """Return the values that the loss ignores in this call.
+
+        The `ignore_index` given to guard() applies only to a loss of the kind "other". PyTorch's own losses
+        say what they ignore, and a wrong override must not hide a crash.
+        """
+        if kind == "other" and self.ignored is not None:
             return self.ignored
-        given = kwargs.get(
-            "ignore_index", getattr(loss, "ignore_index", _DEFAULT_IGNORE_INDEX if known else None)
-        )
-        return ignore_indices(
-            args[_IGNORE_INDEX_POSITION] if known and args[_IGNORE_INDEX_POSITION:] else given
-        )
+        default = None
+        if kind in ("cross-entropy", "nll"):
+            if len(args) > _IGNORE_INDEX_POSITION:
+                return ignore_indices(args[_IGNORE_INDEX_POSITION])
+            default = _DEFAULT_IGNORE_INDEX
+        from_loss = getattr(loss, "ignore_index", default)
+        return ignore_indices(kwargs.get("ignore_index", from_loss))
+
+
+def _output_and_target(args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, Any]:
+    """Return the model's output and the target, whether they were passed by position or by name."""
+    given = list(args[:2])
+    given += [kwargs[name] for name in ("input", "target") if name in kwargs]
+    if len(given) < 2:
+        raise TypeError("a guarded loss takes the model's output and the target as its first two arguments")
+    return given[0], given[1]
+
+
+def _class_axis_length(output: Any) -> int:
+    """Return the number of scores that the model gives for each pixel or sample."""
+    if output.ndim == 0:
+        return 1
+    if output.ndim == 1:
+        return int(output.shape[0])
+    return int(output.shape[1])
 
 
 def _wrong_form(kind: Kind, output: Any, target: Any) -> str | None:
+    """Return what is wrong with the target's shape or type, as the rest of a sentence, or else None."""
     if kind == "other":
         return None
-    shape, scores = tuple(target.shape), tuple(output.shape)
-    if kind == "binary" or (kind == "cross-entropy" and shape == scores):
-        if shape != scores:
-            return f"has the shape {shape}, and a binary loss needs that of the model's output, {scores}."
-        if not target.is_floating_point():
-            return (
-                f"is {target.dtype} in the shape of the model's output. Probabilities must be floats: use "
-                f"target.float()."
-            )
-        return None
-    wanted = scores[:1] + scores[2:] if len(scores) > 1 else ()
-    if shape != wanted and (wanted, shape) != ((), (1,)):
-        hint = (
-            " Drop the axis of length 1 with target.squeeze(1)."
-            if shape[:1] + shape[2:] == wanted and shape[1:2] == (1,)
-            else ""
-        )
-        hint = hint or (
-            " It looks like a color mask."
-            if len(shape) > len(wanted) and {shape[-1], *shape[1:2]} & {3, 4}
-            else ""
-        )
-        return f"has the shape {shape}, and an output of {scores} needs {wanted}.{hint}"
-    if target.dtype != torch.int64 and not (
-        target.dtype == torch.uint8 and _takes_bytes(output.ndim, target.device)
-    ):
+    if kind == "binary" or (kind == "cross-entropy" and target.shape == output.shape):
+        return _wrong_form_of_probabilities(output, target)
+    return _wrong_form_of_class_ids(output, target)
+
+
+def _wrong_form_of_probabilities(output: Any, target: Any) -> str | None:
+    shape = tuple(target.shape)
+    output_shape = tuple(output.shape)
+    if shape != output_shape:
+        return f"has the shape {shape}, and a binary loss needs that of the model's output, {output_shape}."
+    if not target.is_floating_point():
         return (
-            f"is {target.dtype}, and class ids must be torch.int64. If they are whole ids, use target.long()."
+            f"is {target.dtype} in the shape of the model's output. "
+            "Probabilities must be floats: use target.float()."
         )
     return None
 
 
+def _wrong_form_of_class_ids(output: Any, target: Any) -> str | None:
+    shape = tuple(target.shape)
+    output_shape = tuple(output.shape)
+    # The target has the output's shape without the class axis.
+    wanted: tuple[int, ...] = ()
+    if len(output_shape) > 1:
+        wanted = output_shape[:1] + output_shape[2:]
+    is_one_id_without_batch = wanted == () and shape == (1,)
+    if shape != wanted and not is_one_id_without_batch:
+        hint = _shape_hint(shape, wanted)
+        return f"has the shape {shape}, and an output of {output_shape} needs {wanted}.{hint}"
+    if target.dtype == torch.int64:
+        return None
+    if target.dtype == torch.uint8 and _takes_bytes(output.ndim, target.device):
+        return None
+    return f"is {target.dtype}, and class ids must be torch.int64. If they are whole ids, use target.long()."
+
+
+def _shape_hint(shape: tuple[int, ...], wanted: tuple[int, ...]) -> str:
+    """Return a sentence to append that explains a target's extra axis, or "" if nothing does."""
+    second_axis = shape[1] if len(shape) > 1 else None
+    if second_axis == 1 and shape[:1] + shape[2:] == wanted:
+        return " Drop the axis of length 1 with target.squeeze(1)."
+    if len(shape) > len(wanted) and (second_axis in _COLOR_CHANNELS or shape[-1] in _COLOR_CHANNELS):
+        return " It looks like a color mask."
+    return ""
+
+
 @functools.cache
 def _takes_bytes(axes: int, device: torch.device) -> bool:
-    """This differs between releases of PyTorch and between its kernels, so ask it."""
+    """True if PyTorch takes uint8 class ids for an output with this many axes, on this device.
+
+    That differs between releases of PyTorch and between its kernels, so a tiny loss is tried.
+    """
     try:
         functional.nll_loss(
             torch.zeros((1,) * axes, device=device),

@@ -1,4 +1,4 @@
-"""Whether every value of a target is legal, at the cost of a few passes and one synchronization."""
+"""Checks that every value of a target is legal, at the cost of a few passes and one synchronization."""
 
 import operator
 from collections.abc import Iterable
@@ -13,35 +13,48 @@ from labelguard._rasters.histogram import plain_values
 from labelguard._rasters.raster import Array
 from labelguard._rasters.tensors import as_array, is_tensor
 
-_QUOTED = 5
+_QUOTED_VALUES = 5
+# Pieces that fit the CPU's cache make the several passes cost about as much as one.
+_PIECE_VALUES = 1 << 16
 
 
 @dataclass(frozen=True)
 class Legal:
+    """The values that a target may hold."""
+
     n_classes: int | None
     """None for probabilities, which lie between 0 and 1."""
     ignored: tuple[int, ...]
 
     def within(self, values: Any, *, floating: bool) -> Any:
-        """Written so that NaN fails, and so that it serves arrays and tensors alike."""
+        """Return, for each value, whether it is a class id or a probability. Ignore indices play no part.
+
+        The comparisons are written so that NaN fails, and so that they serve arrays and tensors alike.
+        """
         if self.n_classes is None:
             return (values >= 0) & (values <= 1)
         inside = (values >= 0) & (values < self.n_classes)
-        return inside & (values.round() == values) if floating else inside
+        if floating:
+            return inside & (values.round() == values)
+        return inside
 
     def describe(self) -> str:
-        allowed = "[0, 1]" if self.n_classes is None else f"the classes [0, {self.n_classes})"
-        return (
-            f"{allowed}, with the ignore index {listed(self.ignored)}"
-            if self.ignored
-            else f"{allowed}, with no ignore index"
-        )
+        """Return the legal values in words, for an error message."""
+        allowed = "[0, 1]"
+        if self.n_classes is not None:
+            allowed = f"the classes [0, {self.n_classes})"
+        if self.ignored:
+            return f"{allowed}, with the ignore index {listed(self.ignored)}"
+        return f"{allowed}, with no ignore index"
 
 
 def ignore_indices(given: int | Iterable[int] | None) -> tuple[int, ...]:
+    """Return an `ignore_index` argument as a tuple of integers."""
     if given is None:
         return ()
-    return tuple(map(operator.index, given if isinstance(given, Iterable) else [given]))
+    if isinstance(given, Iterable):
+        return tuple(map(operator.index, given))
+    return (operator.index(given),)
 
 
 def check_target(target: object, n_classes: int, ignore_index: int | Iterable[int] | None = None) -> None:
@@ -55,61 +68,81 @@ def check_target(target: object, n_classes: int, ignore_index: int | Iterable[in
 
 
 def check_values(target: Any, legal: Legal, subject: str) -> bool:
-    """Raises LabelError, or says whether any value is left to learn from."""
-    on_device = is_tensor(target) and target.device.type != "cpu"
-    values = target.detach() if on_device else as_array(target)
-    if not on_device and values.dtype.kind not in "biuf":
-        raise LabelError(f"{subject} holds {values.dtype} values, not numbers.")
-    sound, counted = verdict_on_device(values, legal) if on_device else _verdict(values, legal)
-    if not sound:
-        raise LabelError(
-            f"{subject} holds values outside {legal.describe()}: {_offenders(as_array(values), legal)}"
-        )
-    return counted
+    """Raise LabelError if a value is illegal. Otherwise return False only if every value is ignored.
+
+    `subject` names the target at the start of the message.
+    """
+    if is_tensor(target) and target.device.type != "cpu":
+        values = target.detach()
+        all_legal, any_left = verdict_on_device(values, legal)
+    else:
+        values = as_array(target)
+        if values.dtype.kind not in "biuf":
+            raise LabelError(f"{subject} holds {values.dtype} values, not numbers.")
+        all_legal, any_left = _verdict_on_cpu(values, legal)
+    if not all_legal:
+        offenders = _describe_offenders(as_array(values), legal)
+        raise LabelError(f"{subject} holds values outside {legal.describe()}: {offenders}")
+    return any_left
 
 
-def _masks(values: Array, legal: Legal) -> tuple[Array, Array]:
+def _legal_and_ignored(values: Array, legal: Legal) -> tuple[Array, Array]:
+    """Return two boolean arrays: where the values are legal, and where they are ignored."""
     # NumPy 1 would compare in the array's own small type.
     if values.itemsize < 4:
-        values = values.astype(np.float32 if values.dtype.kind == "f" else np.int32)
-    ignored = np.zeros(values.shape, bool)
+        wider_type = np.float32 if values.dtype.kind == "f" else np.int32
+        values = values.astype(wider_type)
+    is_ignored = np.zeros(values.shape, bool)
     for index in legal.ignored:
-        ignored |= values == index
-    return legal.within(values, floating=values.dtype.kind == "f") | ignored, ignored
+        is_ignored |= values == index
+    is_legal = legal.within(values, floating=values.dtype.kind == "f") | is_ignored
+    return is_legal, is_ignored
 
 
-def _verdict(values: Array, legal: Legal) -> tuple[bool, bool]:
-    flat, counted = values.reshape(-1), not values.size
-    # Pieces that fit the CPU's cache make the several passes cost about as much as one.
-    for start in range(0, flat.size, 1 << 16):
-        fine, ignored = _masks(flat[start : start + (1 << 16)], legal)
-        if not fine.all():
+def _verdict_on_cpu(values: Array, legal: Legal) -> tuple[bool, bool]:
+    """Return whether all values are legal, and whether any is not ignored. An empty array gives both."""
+    if not values.size:
+        return True, True
+    flat = values.reshape(-1)
+    any_left = False
+    for start in range(0, flat.size, _PIECE_VALUES):
+        is_legal, is_ignored = _legal_and_ignored(flat[start : start + _PIECE_VALUES], legal)
+        if not is_legal.all():
             return False, True
-        counted = counted or not ignored.all()
-    return True, counted
+        any_left = any_left or not is_ignored.all()
+    return True, any_left
 
 
 def verdict_on_device(values: Any, legal: Legal) -> tuple[bool, bool]:
+    """Return the same as `_verdict_on_cpu` for a tensor, with one synchronization and no copy to the CPU."""
     import torch
 
     floating = values.is_floating_point()
     # A comparison in a small type would wrap: to a byte, -100 equals 156.
-    values = values.long() if not floating else values.float() if values.element_size() < 4 else values
-    ignored = torch.zeros_like(values, dtype=torch.bool)
+    if not floating:
+        values = values.long()
+    elif values.element_size() < 4:
+        values = values.float()
+    is_ignored = torch.zeros_like(values, dtype=torch.bool)
     for index in legal.ignored:
-        ignored |= values == index
-    fine = legal.within(values, floating=floating) | ignored
-    sound, all_ignored = torch.stack([fine.all(), ignored.all()]).tolist()
-    return sound, not all_ignored or not values.numel()
+        is_ignored |= values == index
+    is_legal = legal.within(values, floating=floating) | is_ignored
+    all_legal, all_ignored = torch.stack([is_legal.all(), is_ignored.all()]).tolist()
+    return all_legal, not all_ignored or not values.numel()
 
 
-def _offenders(values: Array, legal: Legal) -> str:
-    places = np.flatnonzero(~_masks(values, legal)[0])
+def _describe_offenders(values: Array, legal: Legal) -> str:
+    """Return the most common illegal values in words, each with its count and its first index."""
+    is_legal, _ = _legal_and_ignored(values, legal)
+    places = np.flatnonzero(~is_legal)
     distinct, firsts, counts = np.unique(values.reshape(-1)[places], return_index=True, return_counts=True)
-    order = np.argsort(-counts, kind="stable")[:_QUOTED]
-    parts = [
-        f"{value} (x{counts[i]:,}, first at index "
-        f"{[int(n) for n in np.unravel_index(places[firsts[i]], values.shape or 1)]})"
-        for value, i in zip(plain_values(distinct[order]), order)
-    ]
-    return ", ".join(parts) + (f" and {len(distinct) - _QUOTED:,} more." if len(distinct) > _QUOTED else ".")
+    most_common = np.argsort(-counts, kind="stable")[:_QUOTED_VALUES]
+    parts = []
+    for value, i in zip(plain_values(distinct[most_common]), most_common):
+        # A scalar has the shape (), and is shown as index [0].
+        first_index = np.unravel_index(places[firsts[i]], values.shape or 1)
+        parts.append(f"{value} (x{counts[i]:,}, first at index {[int(n) for n in first_index]})")
+    quoted = ", ".join(parts)
+    if len(distinct) > _QUOTED_VALUES:
+        return f"{quoted} and {len(distinct) - _QUOTED_VALUES:,} more."
+    return f"{quoted}."
