@@ -1,4 +1,4 @@
-"""One renderer for each format, all from the same Report."""
+"""One renderer for each report format, all from the same Report."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -11,5 +11,6 @@ FORMATS = ("text", "json", "files", "github", "gitlab", "html", "junit", "markdo
 
 
 def render(output_format: str, report: "Report") -> str:
+    """Return the report in one of the report formats in FORMATS. Only that format's module is imported."""
     text: str = import_module(f"{__name__}.{output_format}").render(report)
     return text

@@ -2,10 +2,11 @@
 
 import os
 from collections import Counter
-from itertools import chain, zip_longest
+from collections.abc import Iterator
+from itertools import zip_longest
 
 from labelguard._base.wording import printable
-from labelguard._model.results import Report
+from labelguard._model.results import Finding, Report
 from labelguard._report import text
 from labelguard._report.identity import with_cause
 from labelguard._report.sections import sections
@@ -15,37 +16,58 @@ _PER_LEVEL = 10
 
 
 def render(report: Report) -> str:
-    lines = [
-        _command("notice", {"title": f"labelguard: {cause.cause}"}, f"{cause.message}\n{cause.advice}")
-        for cause in report.causes[:_PER_LEVEL]
-    ]
-    shown: Counter[str] = Counter()
-    # The rules take turns, so that each gets an annotation.
-    for finding in filter(None, chain(*zip_longest(*(s.findings[:_PER_LEVEL] for s in sections(report))))):
-        shown[finding.severity] += 1
-        if shown[finding.severity] <= _PER_LEVEL:
-            place = {"file": _in_workspace(finding.path or report._extras.anchor)}
-            place |= {"line": str(finding.line)} if finding.line else {}
-            message = printable(with_cause(report, finding))
-            lines.append(
-                _command(finding.severity, {**place, "title": f"labelguard: {finding.rule}"}, message)
-            )
-    return "\n".join([*lines, text.render(report)])
+    lines = []
+    for cause in report.causes[:_PER_LEVEL]:
+        properties = {"title": f"labelguard: {cause.cause}"}
+        lines.append(_command("notice", properties, f"{cause.message}\n{cause.advice}"))
+    seen: Counter[str] = Counter()
+    for finding in _round_robin(report):
+        seen[finding.severity] += 1
+        if seen[finding.severity] <= _PER_LEVEL:
+            lines.append(_annotation(report, finding))
+    lines.append(text.render(report))
+    return "\n".join(lines)
+
+
+def _round_robin(report: Report) -> Iterator[Finding]:
+    """Yield the first findings of each rule, round-robin, so that every rule gets an annotation."""
+    by_rule = [section.findings[:_PER_LEVEL] for section in sections(report)]
+    for one_of_each in zip_longest(*by_rule):
+        for finding in one_of_each:
+            if finding is not None:
+                yield finding
+
+
+def _annotation(report: Report, finding: Finding) -> str:
+    """Return the workflow command for one finding."""
+    properties = {"file": _in_workspace(finding.path or report._extras.anchor)}
+    if finding.line:
+        properties["line"] = str(finding.line)
+    properties["title"] = f"labelguard: {finding.rule}"
+    return _command(finding.severity, properties, printable(with_cause(report, finding)))
 
 
 def _in_workspace(path: str) -> str:
-    """A step may run in a subfolder, and annotations name files from the repository's root."""
+    """Return a local path relative to the repository's root, as annotations need it.
+
+    A step may run in a subfolder.
+    """
     workspace = os.environ.get("GITHUB_WORKSPACE")
-    return os.path.relpath(path, workspace).replace(os.sep, "/") if workspace and "://" not in path else path
+    if not workspace or "://" in path:
+        return path
+    return os.path.relpath(path, workspace).replace(os.sep, "/")
 
 
-def _escaped(message: str) -> str:
-    return "%0A".join(map(printable, message.replace("%", "%25").replace("\r", "%0D").split("\n")))
+def _escape_message(message: str) -> str:
+    lines = message.replace("%", "%25").replace("\r", "%0D").split("\n")
+    return "%0A".join(map(printable, lines))
+
+
+def _escape_property(value: str) -> str:
+    return _escape_message(value).replace(":", "%3A").replace(",", "%2C")
 
 
 def _command(level: str, properties: dict[str, str], message: str) -> str:
-    fields = (
-        f"{key}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
-        for key, value in properties.items()
-    )
-    return f"::{level} {','.join(fields)}::{_escaped(message)}"
+    """Return a workflow command, as in `::error file=a.png::message`."""
+    fields = ",".join(f"{key}={_escape_property(value)}" for key, value in properties.items())
+    return f"::{level} {fields}::{_escape_message(message)}"

@@ -12,11 +12,13 @@ from labelguard._base.version import VERSION
 from labelguard._base.wording import printable
 from labelguard._model.colors import class_color
 from labelguard._model.results import Finding, Report, locate
-from labelguard._report.sections import sections, verdict
+from labelguard._report.sections import Section, sections, verdict
 
 _FIRST_ROWS = 100
 _CHARTED_CLASSES = 200
 _PACKED_BYTES = 3_500_000
+# Rows do not all compress alike, so each cut aims a little below the limit.
+_CUT_MARGIN = 0.95
 
 
 def render(report: Report) -> str:
@@ -27,24 +29,24 @@ def render(report: Report) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
+        finalize=_printable_if_plain,
     )
     script = loader.get_source(environment, "report.js")[0]
-    found = sections(report)
-    findings = [finding for section in found for finding in section.findings]
-    packed, kept = _pack(
-        [_row(f) for section in sorted(found, key=lambda s: len(s.findings)) for f in section.findings]
-    )
+    all_sections = sections(report)
+    findings = _findings_of(all_sections)
+    # Rows are cut from the end, so this order makes the most common rule lose rows first.
+    rarest_first = sorted(all_sections, key=lambda section: len(section.findings))
+    packed, n_packed = _pack([_row(finding) for finding in _findings_of(rarest_first)])
     charted = sorted(report.classes, key=lambda entry: -entry.count)[:_CHARTED_CLASSES]
     return environment.get_template("report.html").render(
         report=report,
         extras=report._extras,
         inputs=report._inputs,
         verdict=verdict(report),
-        sections=found,
+        sections=all_sections,
         first_rows=[_row(finding) for finding in findings[:_FIRST_ROWS]],
         packed=packed,
-        left_out=len(findings) - kept,
+        left_out=len(findings) - n_packed,
         classes=sorted(charted, key=lambda entry: entry.id),
         total=sum(entry.count for entry in report.classes) or 1,
         largest=max((entry.count for entry in charted), default=0) or 1,
@@ -55,12 +57,30 @@ def render(report: Report) -> str:
     )
 
 
+def _printable_if_plain(value: object) -> object:
+    """Make a plain string printable. Markup, a subclass of str, and any other value pass unchanged."""
+    if type(value) is str:
+        return printable(value)
+    return value
+
+
+def _findings_of(some_sections: Sequence[Section]) -> list[Finding]:
+    return [finding for section in some_sections for finding in section.findings]
+
+
 def _row(finding: Finding) -> tuple[str, str, str, str]:
+    """Return a finding's row in the table: its severity, rule, place and message."""
     return finding.severity, finding.rule, printable(locate(finding)), printable(finding.message)
 
 
 def _pack(rows: Sequence[tuple[str, ...]]) -> tuple[str, int]:
-    """Compressed, so that 100,000 findings take a few megabytes. The most common rule loses rows first."""
-    while len(packed := zlib.compress(json.dumps(rows, separators=(",", ":")).encode())) > _PACKED_BYTES:
-        rows = rows[: int(0.95 * len(rows) * _PACKED_BYTES / len(packed))]
-    return base64.b64encode(packed).decode(), len(rows)
+    """Return the first rows that fit the size limit, as compressed JSON in base64, and their number.
+
+    Compressed, 100,000 findings take a few megabytes.
+    """
+    while True:
+        packed = zlib.compress(json.dumps(rows, separators=(",", ":")).encode())
+        if len(packed) <= _PACKED_BYTES:
+            return base64.b64encode(packed).decode(), len(rows)
+        n_fitting = int(_CUT_MARGIN * len(rows) * _PACKED_BYTES / len(packed))
+        rows = rows[:n_fitting]

@@ -9,7 +9,7 @@ VERSION = 1
 
 
 def opening(report: Report) -> dict[str, object]:
-    """The fields that `scan` and `stats` share."""
+    """Return the first fields of the document, which `scan` and `stats` share."""
     return {
         "version": VERSION,
         "ok": report.ok,
@@ -19,20 +19,19 @@ def opening(report: Report) -> dict[str, object]:
 
 
 def render(report: Report) -> str:
-    return dump(
-        {
-            **opening(report),
-            **({"baseline": report._extras.baseline} if report._extras.baseline else {}),
-            "findings": [_finding(finding) for finding in report.findings],
-            "causes": [
-                {"cause": c.cause, "files": c.files, "message": c.message, "advice": c.advice}
-                for c in report.causes
-            ],
-            "classes": [
-                {"id": c.id, "name": c.name, "count": c.count, "files": c.files} for c in report.classes
-            ],
-        }
-    )
+    document = opening(report)
+    if report._extras.baseline:
+        document["baseline"] = report._extras.baseline
+    document["findings"] = [_finding(finding) for finding in report.findings]
+    document["causes"] = [
+        {"cause": cause.cause, "files": cause.files, "message": cause.message, "advice": cause.advice}
+        for cause in report.causes
+    ]
+    document["classes"] = [
+        {"id": entry.id, "name": entry.name, "count": entry.count, "files": entry.files}
+        for entry in report.classes
+    ]
+    return dump(document)
 
 
 def _finding(finding: Finding) -> dict[str, object]:

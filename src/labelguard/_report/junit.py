@@ -14,15 +14,16 @@ def render(report: Report) -> str:
     counts = {"tests": str(len(report.findings) + 1), "failures": str(len(report._failures)), "errors": "0"}
     root = Element("testsuites", counts, name="labelguard")
     suite = SubElement(root, "testsuite", counts, name="labelguard")
-    # A suite without any case counts as a broken report.
+    # One case always passes, because a suite without any case counts as a broken report.
     ran = SubElement(suite, "testcase", classname="labelguard", name="the labels were read")
     SubElement(ran, "system-out").text = verdict(report)
     seen: Counter[str] = Counter()
     for finding in report.findings:
         name = printable(f"{finding.rule}: {locate(finding) or 'the dataset'}")
         seen[name] += 1
-        unique = name if seen[name] == 1 else f"{name} ({seen[name]})"
-        case = SubElement(suite, "testcase", classname=f"labelguard.{finding.rule}", name=unique)
+        if seen[name] > 1:
+            name = f"{name} ({seen[name]})"
+        case = SubElement(suite, "testcase", classname=f"labelguard.{finding.rule}", name=name)
         details = f"{printable(with_cause(report, finding))}\n{RULES[finding.rule].remedy}"
         if finding.severity == "error" or report._strict:
             SubElement(case, "failure", type=finding.rule, message=printable(finding.message)).text = details

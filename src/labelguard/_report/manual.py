@@ -5,29 +5,32 @@ import textwrap
 from labelguard._rules import RULES
 from labelguard._rules.base import Rule
 
-_WIDTH = 100
+_MANUAL_WIDTH = 100
+_OVERVIEW_WIDTH = 110
+_DOCS_WIDTH = 110
 
 
 def overview() -> str:
-    width = max(map(len, RULES))
-    rows = (
-        textwrap.fill(
-            rule.summary,
-            _WIDTH + 10,
-            initial_indent=f"{rule.name:{width}}  {rule.severity:7}  ",
-            subsequent_indent=" " * (width + 11),
+    """Return the output of `labelguard rules`: each rule's name, default severity and summary."""
+    name_width = max(map(len, RULES))
+    rows = []
+    for rule in RULES.values():
+        columns = f"{rule.name:{name_width}}  {rule.severity:7}  "
+        indent = " " * len(columns)
+        rows.append(
+            textwrap.fill(rule.summary, _OVERVIEW_WIDTH, initial_indent=columns, subsequent_indent=indent)
         )
-        for rule in RULES.values()
-    )
     return "\n".join(rows) + "\n\n`labelguard rules NAME` explains one.\n"
 
 
 def manual(rule: Rule) -> str:
+    """Return the output of `labelguard rules NAME`."""
     parts = [f"{rule.name} ({rule.severity} by default)", *_paragraphs(rule, "")]
-    return "\n\n".join(textwrap.fill(part, _WIDTH, break_on_hyphens=False) for part in parts) + "\n"
+    return "\n\n".join(textwrap.fill(part, _MANUAL_WIDTH, break_on_hyphens=False) for part in parts) + "\n"
 
 
 def markdown() -> str:
+    """Return the page of the docs that has every rule's manual."""
     parts = [
         "# Rules",
         "`labelguard rules NAME` prints the same text. Change a rule's level in the config, as in\n"
@@ -35,15 +38,14 @@ def markdown() -> str:
         "<!-- Written by scripts/write_rule_docs.py from the manuals in src/labelguard/_rules. -->",
     ]
     for rule in RULES.values():
-        first, *rest = _paragraphs(rule, "**")
-        paragraphs = [f"*{rule.severity.title()}.* {first}", *rest]
-        parts += [
-            f"## {rule.name}",
-            *(textwrap.fill(p, _WIDTH + 10, break_on_hyphens=False) for p in paragraphs),
-        ]
+        summary, *rest = _paragraphs(rule, "**")
+        parts.append(f"## {rule.name}")
+        for paragraph in [f"*{rule.severity.title()}.* {summary}", *rest]:
+            parts.append(textwrap.fill(paragraph, _DOCS_WIDTH, break_on_hyphens=False))
     return "\n\n".join(parts) + "\n"
 
 
-def _paragraphs(rule: Rule, mark: str) -> list[str]:
-    named = {"Why it matters": rule.why, "Example": rule.example, "What to do": rule.remedy}
-    return [rule.summary, *(f"{mark}{name}:{mark} {text}" for name, text in named.items())]
+def _paragraphs(rule: Rule, emphasis: str) -> list[str]:
+    """Return the paragraphs of a rule's manual, with `emphasis` on both sides of each title."""
+    titled = {"Why it matters": rule.why, "Example": rule.example, "What to do": rule.remedy}
+    return [rule.summary, *(f"{emphasis}{title}:{emphasis} {text}" for title, text in titled.items())]

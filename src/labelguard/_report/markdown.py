@@ -5,33 +5,39 @@ from collections.abc import Iterable
 
 from labelguard._base.wording import inflected, printable
 from labelguard._model.results import Report
-from labelguard._report.sections import sections, verdict
+from labelguard._report.sections import Section, sections, verdict
 from labelguard._report.text import describe, examples, explanation, plain
 
 _EXAMPLES = 20
-# With these, even every rule at once stays below the 1 MiB of a GitHub job summary.
+# With these two limits, even every rule at once stays below the 1 MiB of a GitHub job summary.
 _LINE_CHARACTERS = 300
 
 
 def render(report: Report) -> str:
-    parts = [f"## labelguard {verdict(report)}", _block(describe(report._inputs, plain))]
+    parts = [f"## labelguard {verdict(report)}", _code_block(describe(report._inputs, plain))]
     for section in sections(report):
-        parts.append(
-            f"### {section.severity} `{section.rule.name}`: "
-            f"{inflected(section.rule.headline, len(section.findings))}"
-        )
-        shown = (
-            [printable(section.headline)]
-            if section.is_general
-            else examples(section.findings, _EXAMPLES, plain)
-        )
-        parts.append(_block(line[:_LINE_CHARACTERS].strip() for line in shown))
-        if advice := [line[2:] for line in explanation(section, plain)]:
-            parts.append(_block(advice))
+        parts += _section_parts(section)
     return "\n\n".join(parts) + "\n"
 
 
-def _block(lines: Iterable[str]) -> str:
+def _section_parts(section: Section) -> list[str]:
+    """Return a section's heading, its examples and any advice."""
+    headline = inflected(section.rule.headline, len(section.findings))
+    parts = [f"### {section.severity} `{section.rule.name}`: {headline}"]
+    if section.is_general:
+        shown = [printable(section.headline)]
+    else:
+        shown = list(examples(section.findings, _EXAMPLES, plain))
+    parts.append(_code_block(line[:_LINE_CHARACTERS].strip() for line in shown))
+    advice = [line.removeprefix("  ") for line in explanation(section, plain)]
+    if advice:
+        parts.append(_code_block(advice))
+    return parts
+
+
+def _code_block(lines: Iterable[str]) -> str:
+    """Return the lines in a code block whose fence is longer than any run of backticks in them."""
     body = "\n".join(lines)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+    longest_run = max(map(len, re.findall("`+", body)), default=0)
+    fence = "`" * max(3, longest_run + 1)
     return f"{fence}text\n{body}\n{fence}"

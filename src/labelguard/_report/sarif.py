@@ -16,16 +16,17 @@ _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
 
 def render(report: Report) -> str:
-    kept = sorted(fingerprinted(report), key=lambda pair: pair[0].severity != "error")[:MAX_RESULTS]
-    used = sorted({finding.rule for finding, _ in kept})
+    errors_first = sorted(fingerprinted(report), key=lambda pair: pair[0].severity != "error")
+    kept = errors_first[:MAX_RESULTS]
+    rule_names = sorted({finding.rule for finding, _ in kept})
     invocation: dict[str, object] = {"executionSuccessful": True}
-    if left_out := len(report.findings) - len(kept):
+    left_out = len(report.findings) - len(kept)
+    if left_out:
         note = f"{left_out:,} more findings are left out. --format json has them all."
         invocation["toolExecutionNotifications"] = [{"level": "warning", "message": {"text": note}}]
+    driver = {"name": "labelguard", "version": VERSION, "rules": [_rule(name) for name in rule_names]}
     run = {
-        "tool": {
-            "driver": {"name": "labelguard", "version": VERSION, "rules": [_rule(name) for name in used]}
-        },
+        "tool": {"driver": driver},
         "invocations": [invocation],
         "results": [_result(report, finding, fingerprint) for finding, fingerprint in kept],
     }
@@ -46,7 +47,7 @@ def _rule(name: str) -> dict[str, object]:
 def _result(report: Report, finding: Finding, fingerprint: str) -> dict[str, object]:
     text = printable(with_cause(report, finding))
     if "](" in text:
-        # Even a plain message may hold a link in this form.
+        # SARIF reads `[text](target)` as a link even in a plain message, so the brackets are escaped.
         text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
     # One result without a place would make GitHub reject the whole file.
     place = {
@@ -63,7 +64,10 @@ def _result(report: Report, finding: Finding, fingerprint: str) -> dict[str, obj
 
 
 def _uri(path: str) -> str:
-    scheme, remote, rest = path.partition("://")
-    if remote:
+    """Return a path or a URL as a percent-encoded URI. A relative path stays relative."""
+    if "://" in path:
+        scheme, _, rest = path.partition("://")
         return f"{scheme}://{quote(os.fsencode(rest))}"
-    return Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path))
+    if os.path.isabs(path):
+        return Path(path).as_uri()
+    return quote(os.fsencode(path))

@@ -1,4 +1,4 @@
-"""Findings grouped by rule, as the formats for people show them."""
+"""Findings grouped by rule, as the report formats for people show them."""
 
 from dataclasses import dataclass
 
@@ -10,52 +10,71 @@ from labelguard._rules.base import Rule
 
 @dataclass
 class Section:
+    """The findings of one rule, and the causes that are shown under them."""
+
     rule: Rule
     severity: Severity
     findings: list[Finding]
     causes: list[Cause]
     explained: bool = False
+    """Some cause explains this rule's findings, though it may be shown under an earlier section."""
 
     @property
     def headline(self) -> str:
+        """The rule's headline with its count, or the message of a finding about the whole dataset."""
         if self.is_general:
             return self.findings[0].message
         # One label file may have a finding for each of its rows.
         labels = {(finding.path, finding.sample) for finding in self.findings}
         counts_labels = self.rule.headline.startswith("# <label ")
-        return inflected(self.rule.headline, len(labels if counts_labels else self.findings))
+        if counts_labels:
+            return inflected(self.rule.headline, len(labels))
+        return inflected(self.rule.headline, len(self.findings))
 
     @property
     def needs_remedy(self) -> bool:
-        """A cause says more than the rule's manual, and so does a warning about the whole dataset."""
+        """True if the rule's general remedy should be shown.
+
+        It is left out where a cause, or a warning about the whole dataset, already says more.
+        """
         return not self.explained and (self.severity == "error" or not self.is_general)
 
     @property
     def is_general(self) -> bool:
-        """About the whole dataset, with no file to list."""
+        """True if the section is about the whole dataset, with no file to list."""
         return len(self.findings) == 1 and not locate(self.findings[0])
 
 
 def sections(report: Report) -> list[Section]:
-    """Errors first. Each cause stands under the first section that it explains."""
+    """Group the findings by rule, errors first. Each cause goes under the first section that it explains."""
     by_rule: dict[str, list[Finding]] = {name: [] for name in RULES}
     for finding in report.findings:
         by_rule[finding.rule].append(finding)
     found = [Section(RULES[name], group[0].severity, group, []) for name, group in by_rule.items() if group]
     found.sort(key=lambda section: section.severity != "error")
     for cause in report.causes:
-        next((s for s in found if s.rule.name in cause._rules), found[0]).causes.append(cause)
-        for section in found:
-            section.explained |= section.rule.name in cause._rules
+        explained = [section for section in found if section.rule.name in cause._rules]
+        for section in explained:
+            section.explained = True
+        if explained:
+            explained[0].causes.append(cause)
+        else:
+            found[0].causes.append(cause)
     return found
 
 
 def verdict(report: Report) -> str:
+    """Return the summary line, as in "failed: 2 errors, 1 warning in 40 labels"."""
     summary = report.summary
     checked = counted(summary.labels, "label")
     if summary.images:
         checked += f" and {counted(summary.images, 'image')}"
-    found = [counted(summary.errors, "error") if summary.errors else "no errors"]
+    found = "no errors"
+    if summary.errors:
+        found = counted(summary.errors, "error")
     if summary.warnings:
-        found.append(counted(summary.warnings, "warning") + (" (strict)" if report._strict else ""))
-    return f"{'passed' if report.ok else 'failed'}: {', '.join(found)} in {checked}"
+        found += f", {counted(summary.warnings, 'warning')}"
+        if report._strict:
+            found += " (strict)"
+    outcome = "passed" if report.ok else "failed"
+    return f"{outcome}: {found} in {checked}"

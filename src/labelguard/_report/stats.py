@@ -12,20 +12,18 @@ from labelguard._survey.stats import Frequencies, Stats
 
 _BAR_CELLS = 24
 _NAME_WIDTH = 24
+_LISTED_MISSING_CLASSES = 10
+# The name and the bar. The other columns hold numbers.
+_LEFT_ALIGNED_COLUMNS = (1, 2)
 
 
 def render_json(report: Report, stats: Stats) -> str:
-    def classes(split: Frequencies) -> list[dict[str, object]]:
-        return [
-            {**asdict(c), "count": split.counts[c.id], "files": split.files[c.id]} for c in report.classes
-        ]
-
     splits = [
         {
             "split": name,
             "labels": split.labels,
             "missing": stats.missing.get(name, []),
-            "classes": classes(split),
+            "classes": _classes_in_split(report, split),
         }
         for name, split in stats.splits.items()
     ]
@@ -40,42 +38,23 @@ def render_json(report: Report, stats: Stats) -> str:
     )
 
 
+def _classes_in_split(report: Report, split: Frequencies) -> list[dict[str, object]]:
+    """Return the JSON entry of each class, with the counts of one split."""
+    return [
+        {**asdict(entry), "count": split.counts[entry.id], "files": split.files[entry.id]}
+        for entry in report.classes
+    ]
+
+
 def render_text(report: Report, stats: Stats, paint: Paint, bar: str) -> str:
-    unit, total = report._extras.unit + "s", sum(entry.count for entry in report.classes) or 1
-    largest = max((entry.count for entry in report.classes), default=0) or 1
-    splits = stats.splits if len(stats.splits) > 1 else {}
-    table = [["id", "name", "", "share", unit, "files", *(f"{printable(name)} (files)" for name in splits)]]
-    for entry in report.classes:
-        cells = bar * max(bool(entry.count), round(_BAR_CELLS * entry.count / largest))
-        shares = (
-            f"{s.counts[entry.id] / (s.counts.total() or 1):.2%} ({s.files[entry.id]:,})"
-            for s in splits.values()
-        )
-        name = printable(entry.name)[:_NAME_WIDTH]
-        table.append(
-            [
-                str(entry.id),
-                name,
-                cells,
-                f"{entry.count / total:.2%}",
-                f"{entry.count:,}",
-                f"{entry.files:,}",
-                *shares,
-            ]
-        )
-    widths = [max(map(len, column)) for column in zip(*table)]
-    heading, *rows = (
-        "  ".join(
-            cell.ljust(width) if i in (1, 2) else cell.rjust(width)
-            for i, (cell, width) in enumerate(zip(row, widths))
-        )
-        for row in table
-    )
+    """Return the table of classes and the class weights. `bar` is the character that draws the bars."""
+    heading, *rows = _aligned(_class_table(report, stats, bar))
     lines = [*describe(report._inputs, paint), "", paint(heading, "dim"), *rows, ""]
-    for split, ids in stats.missing.items():
-        if ids:
-            names = listed([report.classes[i].name for i in ids], 10)
-            lines.append(f"{paint(f'missing from {printable(split)}:', 'warning')} {printable(names)}")
+    for split, class_ids in stats.missing.items():
+        if class_ids:
+            names = [report.classes[class_id].name for class_id in class_ids]
+            title = paint(f"missing from {printable(split)}:", "warning")
+            lines.append(f"{title} {printable(listed(names, _LISTED_MISSING_CLASSES))}")
     lines.append(paint(f"# class weights, from {printable(stats.weighed_on)}", "dim"))
     lines += [f"{name} = {weights}" for name, weights in stats.weights.items()]
     if not report.ok:
@@ -85,3 +64,51 @@ def render_text(report: Report, stats: Stats, paint: Paint, bar: str) -> str:
             "These figures leave out what is wrong. `labelguard scan` shows it.",
         ]
     return "\n".join(lines) + "\n"
+
+
+def _class_table(report: Report, stats: Stats, bar: str) -> list[list[str]]:
+    """Return the cells of the table: a heading, then a row for each class."""
+    counts = [entry.count for entry in report.classes]
+    total = sum(counts) or 1
+    largest = max(counts, default=0) or 1
+    # The column of a single split would only repeat the totals.
+    splits = stats.splits if len(stats.splits) > 1 else {}
+    heading = ["id", "name", "", "share", report._extras.unit + "s", "files"]
+    heading += [f"{printable(name)} (files)" for name in splits]
+    table = [heading]
+    for entry in report.classes:
+        row = [
+            str(entry.id),
+            printable(entry.name)[:_NAME_WIDTH],
+            bar * _bar_length(entry.count, largest),
+            f"{entry.count / total:.2%}",
+            f"{entry.count:,}",
+            f"{entry.files:,}",
+        ]
+        for split in splits.values():
+            share = split.counts[entry.id] / (split.counts.total() or 1)
+            row.append(f"{share:.2%} ({split.files[entry.id]:,})")
+        table.append(row)
+    return table
+
+
+def _bar_length(count: int, largest: int) -> int:
+    """Return the number of cells in a class's bar. A class that occurs at all gets at least one."""
+    if not count:
+        return 0
+    return max(1, round(_BAR_CELLS * count / largest))
+
+
+def _aligned(table: list[list[str]]) -> list[str]:
+    """Return each row as a line, with its cells padded to the width of their columns."""
+    widths = [max(map(len, column)) for column in zip(*table)]
+    lines = []
+    for row in table:
+        cells = []
+        for column, cell in enumerate(row):
+            if column in _LEFT_ALIGNED_COLUMNS:
+                cells.append(cell.ljust(widths[column]))
+            else:
+                cells.append(cell.rjust(widths[column]))
+        lines.append("  ".join(cells))
+    return lines

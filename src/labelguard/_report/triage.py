@@ -8,22 +8,23 @@ from labelguard._triage import Triage
 
 
 def render_json(result: Triage) -> str:
-    evidence = [line.text for line in result.evidence]
-    fields = {
-        "verdict": result.verdict,
-        "reason": result.reason,
-        "evidence": evidence,
-        "advice": result.advice,
-    }
-    return dump({"version": VERSION, **fields})
+    return dump(
+        {
+            "version": VERSION,
+            "verdict": result.verdict,
+            "reason": result.reason,
+            "evidence": [line.text for line in result.evidence],
+            "advice": result.advice,
+        }
+    )
 
 
 def render_text(result: Triage, paint: Paint) -> str:
-    lines = [
-        f"{paint(f'verdict[{result.verdict}]', 'error' if result.verdict == 'labels' else 'warning')}  "
-        f"{result.reason}"
-    ]
-    lines += [
-        f"  {paint(f'line {line.number:,}', 'dim')}  {printable(line.text)}" for line in result.evidence
-    ]
-    return "\n".join([*lines, *labelled("next", result.advice, paint)]) + "\n"
+    role = "error" if result.verdict == "labels" else "warning"
+    tag = paint(f"verdict[{result.verdict}]", role)
+    lines = [f"{tag}  {result.reason}"]
+    for line in result.evidence:
+        place = paint(f"line {line.number:,}", "dim")
+        lines.append(f"  {place}  {printable(line.text)}")
+    lines += labelled("next", result.advice, paint)
+    return "\n".join(lines) + "\n"
