@@ -15,6 +15,8 @@ UNDECLARED = "undeclared"
 
 
 class Status(IntEnum):
+    """What the loss makes of a value. Those after IGNORED are illegal."""
+
     CLASS = 0
     IGNORED = 1
     OUT_OF_RANGE = 2
@@ -24,6 +26,8 @@ class Status(IntEnum):
 
 
 class ValueMap(Struct, frozen=True):
+    """The settings that turn a decoded value into the one that reaches the loss."""
+
     n_classes: int
     ignored: tuple[int, ...] = ()
     threshold: float | None = None
@@ -35,6 +39,9 @@ class ValueMap(Struct, frozen=True):
 
     @classmethod
     def of(cls, config: Config) -> "ValueMap":
+        colors = None
+        if config.read_as == "color":
+            colors = color_table(config)
         return cls(
             config.n_classes or 0,
             config.ignore_index,
@@ -42,18 +49,21 @@ class ValueMap(Struct, frozen=True):
             config.reduce_zero_label,
             dict(config.remap),
             config.remap_default,
-            color_table(config) if config.read_as == "color" else None,
+            colors,
         )
 
     def before_remap(self, value: Value) -> Value:
+        """Return the value after `threshold` and `reduce_zero_label`."""
         if self.threshold is not None:
             value = int(float(value) > self.threshold)
         if self.reduce_zero_label and not isinstance(value, str):
-            value = 255 if value in (0, 255) else value - 1
+            if value in (0, 255):
+                return 255
+            return value - 1
         return value
 
     def apply(self, decoded: Value) -> tuple[Value, Status]:
-        """The value that reaches the loss, and what the loss makes of it."""
+        """Return the value that reaches the loss, and its status."""
         if decoded == UNDECLARED:
             return decoded, Status.UNKNOWN_CLASS
         if self.colors is not None:
@@ -61,28 +71,38 @@ class ValueMap(Struct, frozen=True):
                 return decoded, Status.UNKNOWN_COLOR
             class_id = self.colors[decoded]
             if class_id is None:
-                return (self.ignored or (-1,))[0], Status.IGNORED
+                void_id = self.ignored[0] if self.ignored else -1
+                return void_id, Status.IGNORED
             decoded = class_id
         value = self.before_remap(decoded)
         if not isinstance(value, int):
             # Whole numbers past 64 bits stay floats.
-            whole = isinstance(value, float) and value.is_integer()
-            return value, Status.OUT_OF_RANGE if whole else Status.NON_INTEGER
-        value = self.remap.get(value, value if self.remap_default is None else self.remap_default)
+            if isinstance(value, float) and value.is_integer():
+                return value, Status.OUT_OF_RANGE
+            return value, Status.NON_INTEGER
+        if value in self.remap:
+            value = self.remap[value]
+        elif self.remap_default is not None:
+            value = self.remap_default
         if value in self.ignored:
             return value, Status.IGNORED
-        return value, Status.CLASS if 0 <= value < self.n_classes else Status.OUT_OF_RANGE
+        if 0 <= value < self.n_classes:
+            return value, Status.CLASS
+        return value, Status.OUT_OF_RANGE
 
 
 def pack(color: Color) -> int:
+    """Return a color as one number, with red in the highest byte."""
     return int.from_bytes(bytes(color), "big")
 
 
 def unpack(packed: int, channels: int = 3) -> tuple[int, ...]:
+    """Return the channels of a packed color."""
     return tuple(packed.to_bytes(channels, "big"))
 
 
 def color_table(config: Config) -> dict[int, int | None]:
+    """Return the class of each declared color, packed, or None for a color in `ignore_colors`."""
     table: dict[int, int | None] = {pack(color): None for color in config.ignore_colors}
     # Where the void id shares a class's color, the class comes later and wins.
     for class_id in sorted(config.classes, key=lambda i: i not in config.ignore_index):
@@ -92,6 +112,9 @@ def color_table(config: Config) -> dict[int, int | None]:
 
 
 def plain_float(value: float) -> Value:
+    """Return a float as a Value: an int if it is whole and fits in 64 bits, and text if it is not finite."""
     if not math.isfinite(value):
         return str(value)
-    return int(value) if value.is_integer() and abs(value) < 2**63 else value
+    if value.is_integer() and abs(value) < 2**63:
+        return int(value)
+    return value
