@@ -1,1 +1,1 @@
-"""File types of pixels: their readers and writers, and counting their values."""
+"""Read and write the file types that hold pixels, and count their values."""

@@ -1,4 +1,4 @@
-"""Takes one axis of an array for its channels."""
+"""Treat one axis of an array as its channels."""
 
 import math
 from collections.abc import Iterator
@@ -13,6 +13,8 @@ from labelguard._rasters.raster import Block, Raster, assembled, slabs
 
 
 def channels_last(raster: Raster, axis: int, request: Request) -> Raster:
+    """Return the raster with `axis` moved to the end, as its channels."""
+
     def blocks() -> Iterator[Block]:
         request.reserve(math.prod(raster.shape) * np.dtype(raster.dtype).itemsize)
         yield from slabs(np.moveaxis(assembled(raster), axis, -1), (0,) * len(shape))
@@ -22,6 +24,6 @@ def channels_last(raster: Raster, axis: int, request: Request) -> Raster:
 
 
 def with_channels(raster: Raster, axis: int, request: Request) -> Raster:
-    """Where the file itself does not say that it has channels."""
+    """Treat `axis` as channels in a file that does not declare any, and record that in its form."""
     form = replace_fields(raster.form, channel_axis=axis, one_hot=request.one_hot)
     return replace(channels_last(raster, axis, request), form=form)

@@ -8,29 +8,33 @@ import numpy as np
 
 from labelguard._model.shapes import can_be_color
 from labelguard._model.value_map import Value, plain_float
-from labelguard._rasters.raster import Array, Block, Raster
+from labelguard._rasters.raster import Array, Raster
 
 NOT_ONE_HOT = -1
 
 
 class Tally(NamedTuple):
+    """Parallel arrays: values, their numbers of pixels, and the flat index of each one's first pixel."""
+
     values: Array
     counts: Array
     firsts: Array
 
 
 def is_countable(raster: Raster) -> bool:
+    """True if each pixel is one value: a single channel, or a color."""
     return raster.channels == 1 or can_be_color(raster.channels, raster.dtype)
 
 
 def tallies(raster: Raster) -> Iterator[Tally]:
-    for block in raster.blocks:
-        if block[1].size:
-            yield _tally(block, raster)
+    """Yield a tally for each block that has pixels."""
+    for origin, pixels in raster.blocks:
+        if pixels.size:
+            yield _tally(origin, pixels, raster)
 
 
-def _tally(block: Block, raster: Raster) -> Tally:
-    origin, pixels = block
+def _tally(origin: tuple[int, ...], pixels: Array, raster: Raster) -> Tally:
+    """Count the values of one block. Its `firsts` are indexes into the whole raster."""
     box = pixels.shape[: len(origin)]
     if pixels.dtype == bool:
         # Pillow's booleans hold 255 for True.
@@ -44,56 +48,83 @@ def _tally(block: Block, raster: Raster) -> Tally:
         # Comparing bits keeps a run of NaN together.
         starts = _run_starts(flat.view(f"u{flat.itemsize}"))
         runs = flat[starts]
-    tally = merge([Tally(runs, np.diff(starts, append=math.prod(box)), starts)], in_order=True)
-    index = tuple(axis + start for axis, start in zip(np.unravel_index(tally.firsts, box), origin))
-    return tally._replace(firsts=np.asarray(np.ravel_multi_index(index, raster.shape)))
+    lengths = np.diff(starts, append=math.prod(box))
+    tally = merge([Tally(runs, lengths, starts)], in_order=True)
+    firsts = _raster_indexes(np.unravel_index(tally.firsts, box), origin, raster.shape)
+    return tally._replace(firsts=firsts)
 
 
 def _tally_by_column(origin: tuple[int, ...], pixels: Array, shape: tuple[int, ...]) -> Tally:
-    """Volumes are stored with the first axis fastest, and transposing would cost more than counting."""
+    """Count the values of a block that is stored with its first axis fastest.
+
+    Volumes are stored that way, and transposing would cost more than counting.
+    """
     flat = np.asarray(pixels.T, pixels.dtype.newbyteorder("=")).reshape(-1)
-    # A run that ends with its column starts at its own lowest index.
-    starts = _run_starts(flat.view(f"u{flat.itemsize}"), len(pixels))
-    index = tuple(axis + start for axis, start in zip(np.unravel_index(starts, pixels.shape, "F"), origin))
-    firsts = np.asarray(np.ravel_multi_index(index, shape))
-    return merge([Tally(flat[starts], np.diff(starts, append=len(flat)), firsts)])
+    # Cut the runs at each column, so that the start of a run is also its lowest index in the raster.
+    starts = _run_starts(flat.view(f"u{flat.itemsize}"), cut_every=len(pixels))
+    firsts = _raster_indexes(np.unravel_index(starts, pixels.shape, "F"), origin, shape)
+    lengths = np.diff(starts, append=len(flat))
+    return merge([Tally(flat[starts], lengths, firsts)])
 
 
-def _run_starts(flat: Array, longest: int | None = None) -> Array:
-    """Masks are mostly long runs of one value, so counting runs is far cheaper than counting pixels."""
+def _raster_indexes(in_block: tuple[Array, ...], origin: tuple[int, ...], shape: tuple[int, ...]) -> Array:
+    """Turn coordinates within a block into flat indexes into the whole raster."""
+    in_raster = tuple(coordinates + start for coordinates, start in zip(in_block, origin))
+    return np.asarray(np.ravel_multi_index(in_raster, shape))
+
+
+def _run_starts(flat: Array, cut_every: int | None = None) -> Array:
+    """Return the indexes at which a run of equal values starts, and each multiple of `cut_every`.
+
+    Masks are mostly long runs of one value, so counting runs is far cheaper than counting pixels.
+    """
     changes = np.empty(len(flat), bool)
     np.not_equal(flat[1:], flat[:-1], out=changes[1:])
-    changes[:: longest or len(flat)] = True
+    changes[:: cut_every or len(flat)] = True
     return np.flatnonzero(changes)
 
 
 def _color_runs(flat: Array, channels: int) -> tuple[Array, Array]:
-    pixels = np.flatnonzero(flat[channels:] != flat[:-channels]) // channels + 1
-    starts = np.concatenate([[0], pixels[_run_starts(pixels)] if len(pixels) else pixels])
+    """Return the first pixel and the packed color of each run of one color."""
+    changed = np.flatnonzero(flat[channels:] != flat[:-channels]) // channels + 1
+    if len(changed):
+        # A pixel is listed once for each channel that changed. Keep one of each.
+        changed = changed[_run_starts(changed)]
+    starts = np.concatenate([[0], changed])
     return starts, packed_colors(flat.reshape(-1, channels)[starts])
 
 
 def merge(parts: list[Tally], *, in_order: bool = False) -> Tally:
-    """One entry for each distinct value. `in_order` promises that the firsts ascend."""
-    values, counts, firsts = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts))
+    """Combine tallies into one entry for each distinct value. `in_order` promises that the firsts ascend."""
+    if len(parts) == 1:
+        values, counts, firsts = parts[0]
+    else:
+        values, counts, firsts = map(np.concatenate, zip(*parts))
     order = np.argsort(values, kind="stable")
     values = values[order]
     differs = values[1:] != values[:-1]
     if values.dtype.kind == "f":
+        # NaNs sort last, and count as one value.
         differs &= ~np.isnan(values[:-1])
     starts = np.concatenate([[0], np.flatnonzero(differs) + 1])
-    earliest = firsts[order[starts]] if in_order else np.minimum.reduceat(firsts[order], starts)
-    return Tally(values[starts], np.add.reduceat(counts[order], starts), earliest)
+    totals = np.add.reduceat(counts[order], starts)
+    if in_order:
+        # The sort is stable, so each value's first entry is its earliest.
+        return Tally(values[starts], totals, firsts[order[starts]])
+    return Tally(values[starts], totals, np.minimum.reduceat(firsts[order], starts))
 
 
 def plain_values(values: Array) -> tuple[Value, ...]:
+    """Return an array's values as the Python values that facts hold."""
+    if values.dtype.kind == "f":
+        return tuple(map(plain_float, values.tolist()))
     if values.dtype.kind == "b":
         values = values.astype(np.uint8)
-    return tuple(map(plain_float, values.tolist()) if values.dtype.kind == "f" else values.tolist())
+    return tuple(values.tolist())
 
 
 def packed_colors(pixels: Array) -> Array:
-    """The channels of each pixel as one number, as facts hold them."""
+    """Return the channels of each pixel packed into one number, as facts hold them."""
     packed = np.zeros(pixels.shape[:-1], np.uint32)
     for channel in range(pixels.shape[-1]):
         packed = packed << 8 | pixels[..., channel]
@@ -101,6 +132,6 @@ def packed_colors(pixels: Array) -> Array:
 
 
 def hot_ids(pixels: Array) -> Array:
-    """For each pixel, the one channel that is set."""
+    """Return for each pixel the one channel that is set, or NOT_ONE_HOT."""
     alone = (np.count_nonzero(pixels, axis=-1) == 1) & (pixels.max(axis=-1) == 1)
     return np.where(alone, pixels.argmax(axis=-1), NOT_ONE_HOT)

@@ -1,4 +1,4 @@
-"""From an opened mask to its facts."""
+"""Turn an opened mask into its facts."""
 
 from array import array
 from dataclasses import dataclass, replace
@@ -21,57 +21,71 @@ from labelguard._rasters.histogram import (
 )
 from labelguard._rasters.raster import Raster
 
+# For each illegal status, a recount counts _TRACKED_ILLEGAL values one by one, and keeps the most frequent.
 _KEPT_ILLEGAL = 256
 _TRACKED_ILLEGAL = 1 << 18
+
+_Omitted = tuple[tuple[int, int, int], ...]
+"""For each status: its number, and how many of its values and pixels the facts leave out."""
 
 
 @dataclass(slots=True)
 class _Entry:
+    """The pixels that reach the loss as one value. `stored` is what the first of them holds."""
+
     stored: Value
     count: int
     first: int
 
 
 def mask_facts(raster: Raster, request: Request) -> MaskFacts:
+    """Count a mask's values and return its facts."""
     if raster.form.one_hot:
         return _one_hot_facts(raster)
     decode = decoder_for(request.read_as, raster.file_type, raster.dtype, raster.channels, raster.palette)
-    omitted: tuple[tuple[int, int, int], ...] = ()
+    omitted: _Omitted = ()
     stored: tuple[Value, ...] = ()
     counts = firsts = b""
-    tally = None
+    complete = False
     if request.recount is not None:
         entries, omitted = _recount(raster, decode, request.recount)
         stored = tuple(entry.stored for entry in entries)
         counts = array("q", [entry.count for entry in entries]).tobytes()
         firsts = array("q", [entry.first for entry in entries]).tobytes()
-    elif is_countable(raster) and (tally := _count(raster)) is not None:
-        stored = plain_values(tally.values)
-        counts, firsts = (column.astype(np.int64).tobytes() for column in tally[1:])
+    elif is_countable(raster):
+        tally = _count(raster)
+        if tally is not None:
+            stored = plain_values(tally.values)
+            counts = tally.counts.astype(np.int64).tobytes()
+            firsts = tally.firsts.astype(np.int64).tobytes()
+            complete = True
+    decoded = None
+    if decode:
+        decoded = tuple(map(decode, stored))
     return MaskFacts(
-        raster.shape,
-        raster.dtype,
-        raster.channels,
-        raster.file_type,
-        stored,
-        counts,
-        firsts,
-        tuple(map(decode, stored)) if decode else None,
-        raster.palette,
-        raster.lossy,
-        tally is not None,
-        omitted,
-        raster.narrowed,
-        raster.nodata,
-        raster.form,
+        shape=raster.shape,
+        dtype=raster.dtype,
+        channels=raster.channels,
+        file_type=raster.file_type,
+        stored=stored,
+        count_bytes=counts,
+        first_bytes=firsts,
+        decoded=decoded,
+        palette=raster.palette,
+        lossy=raster.lossy,
+        complete=complete,
+        omitted=omitted,
+        narrowed=raster.narrowed,
+        nodata=raster.nodata,
+        form=raster.form,
     )
 
 
 def _one_hot_facts(raster: Raster) -> MaskFacts:
-    plain = replace(raster, channels=1, dtype="int64", form=PLAIN)
-    ids = mask_facts(
-        replace(plain, blocks=((at, hot_ids(part)) for at, part in raster.blocks)), Request("masks")
-    )
+    """Return facts whose values are the channels that are set, or no values if the mask is not one-hot."""
+    id_blocks = ((origin, hot_ids(pixels)) for origin, pixels in raster.blocks)
+    id_raster = replace(raster, channels=1, dtype="int64", form=PLAIN, blocks=id_blocks)
+    ids = mask_facts(id_raster, Request("masks"))
     if NOT_ONE_HOT in ids.stored or not ids.complete:
         form = replace_fields(raster.form, one_hot=False)
         return MaskFacts(ids.shape, raster.dtype, raster.channels, ids.file_type, (), b"", b"", form=form)
@@ -79,42 +93,55 @@ def _one_hot_facts(raster: Raster) -> MaskFacts:
 
 
 def _count(raster: Raster) -> Tally | None:
-    """None when there are too many distinct values to keep."""
+    """Return the tally of the whole mask, or None if it has too many distinct values to keep."""
     total = None
     for tally in tallies(raster):
-        total = tally if total is None else merge([total, tally])
+        if total is not None:
+            tally = merge([total, tally])
+        total = tally
         if len(total.values) > MAX_DISTINCT:
             return None
     return total
 
 
-def _recount(
-    raster: Raster, decode: Decoder | None, value_map: ValueMap
-) -> tuple[list[_Entry], tuple[tuple[int, int, int], ...]]:
-    """Judge every pixel, but keep one entry for each value that reaches the loss, and only the most
-    frequent of the illegal ones."""
+def _recount(raster: Raster, decode: Decoder | None, value_map: ValueMap) -> tuple[list[_Entry], _Omitted]:
+    """Judge every pixel, and return the entries to keep and a summary of the rest.
+
+    There is one entry for each value that reaches the loss. Of illegal values, only the most frequent stay.
+    """
     by_status: dict[Status, dict[Value, _Entry]] = {status: {} for status in Status}
-    untracked = dict.fromkeys(Status, 0)
+    untracked_pixels = dict.fromkeys(Status, 0)
     for tally in tallies(raster):
-        for stored, count, first in zip(
-            plain_values(tally.values), tally.counts.tolist(), tally.firsts.tolist()
-        ):
-            value, status = value_map.apply(decode(stored) if decode else stored)
+        rows = zip(plain_values(tally.values), tally.counts.tolist(), tally.firsts.tolist())
+        for stored, count, first in rows:
+            decoded = decode(stored) if decode else stored
+            value, status = value_map.apply(decoded)
             entries = by_status[status]
             if entry := entries.get(value):
                 entry.count += count
                 if first < entry.first:
-                    entry.stored, entry.first = stored, first
+                    entry.stored = stored
+                    entry.first = first
             elif status <= Status.IGNORED or len(entries) < _TRACKED_ILLEGAL:
                 entries[value] = _Entry(stored, count, first)
             else:
-                untracked[status] += count
+                untracked_pixels[status] += count
+    return _keep_most_frequent(by_status, untracked_pixels)
 
-    kept, omitted = [], []
+
+def _keep_most_frequent(
+    by_status: dict[Status, dict[Value, _Entry]], untracked_pixels: dict[Status, int]
+) -> tuple[list[_Entry], _Omitted]:
+    """Return every legal entry and the most frequent illegal ones, and a summary of the rest."""
+    kept = []
+    omitted = []
     for status, entries in by_status.items():
         ranked = sorted(entries.values(), key=lambda entry: (-entry.count, entry.first))
-        limit = len(ranked) if status <= Status.IGNORED else _KEPT_ILLEGAL
-        kept += ranked[:limit]
-        if rest := ranked[limit:]:
-            omitted.append((int(status), len(rest), sum(entry.count for entry in rest) + untracked[status]))
+        if status <= Status.IGNORED:
+            kept += ranked
+            continue
+        kept += ranked[:_KEPT_ILLEGAL]
+        if rest := ranked[_KEPT_ILLEGAL:]:
+            pixels = sum(entry.count for entry in rest) + untracked_pixels[status]
+            omitted.append((int(status), len(rest), pixels))
     return kept, tuple(omitted)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelguard._model.facts import PLAIN, Form
+from labelguard._model.shapes import optional_axis
 from labelguard._model.value_map import Value
 
 Array = NDArray[Any]
@@ -19,6 +20,8 @@ BLOCK_PIXELS = 1 << 21
 
 @dataclass
 class Raster:
+    """What a file says about its pixels, and the pixels in blocks, which can be iterated only once."""
+
     shape: tuple[int, ...]
     dtype: str
     file_type: str
@@ -32,18 +35,21 @@ class Raster:
 
 
 def slabs(array: Array, origin: tuple[int, ...]) -> Iterator[Block]:
-    """Cut along the first axis, so that counting needs little memory beside the array."""
+    """Yield an array as blocks, cut along its first axis so that counting needs little more memory."""
     step = max(1, BLOCK_PIXELS * len(array) // max(1, array.size))
     for start in range(0, len(array), step):
         yield (origin[0] + start, *origin[1:]), array[start : start + step]
 
 
 def box_of(block: Block) -> tuple[slice, ...]:
-    return tuple(slice(start, start + length) for start, length in zip(block[0], block[1].shape))
+    """Return the slices that place a block within its raster."""
+    origin, pixels = block
+    return tuple(slice(start, start + length) for start, length in zip(origin, pixels.shape))
 
 
 def assembled(raster: Raster) -> Array:
-    whole = np.empty((*raster.shape, *[raster.channels] * (raster.channels > 1)), raster.dtype)
-    for block in raster.blocks:
-        whole[box_of(block)] = block[1]
+    """Return all the blocks of a raster as one array."""
+    whole = np.empty((*raster.shape, *optional_axis(raster.channels)), raster.dtype)
+    for origin, pixels in raster.blocks:
+        whole[box_of((origin, pixels))] = pixels
     return whole

@@ -1,4 +1,4 @@
-"""Tensors and their kin as NumPy arrays."""
+"""Convert PyTorch tensors and other array-like values to NumPy arrays."""
 
 import sys
 from typing import Any
@@ -9,6 +9,7 @@ from labelguard._rasters.raster import Array
 
 
 def is_tensor(value: object) -> bool:
+    """True if the value is a PyTorch tensor. This never imports PyTorch."""
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
@@ -18,7 +19,9 @@ def as_array(value: Any) -> Array:
     tensor = value.detach().cpu()
     try:
         # NumPy has no bfloat16.
-        return np.asarray((tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy())
+        if "bfloat" in str(tensor.dtype):
+            return np.asarray(tensor.float().numpy())
+        return np.asarray(tensor.numpy())
     except RuntimeError:
         # An old PyTorch cannot share memory with NumPy 2.
         return np.array(tensor.tolist())

@@ -1,4 +1,4 @@
-"""One reader for each kind of file, chosen by content and never by name."""
+"""One reader for each file type, chosen by content and never by name."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO, Protocol, cast
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Reader(Protocol):
+    """What each reader's module provides: the pixels of a mask, and the header of an image."""
+
     def open_mask(self, file: BinaryIO, request: Request) -> "Raster": ...
 
     def read_header(self, file: BinaryIO, request: Request) -> ImageFacts: ...
@@ -37,6 +39,7 @@ _loaded: dict[str, Reader] = {}
 
 
 def reader_for(file: BinaryIO) -> Reader:
+    """Return the reader for the file's first bytes, or raise Unreadable. The file is left rewound."""
     head = file.read(_HEAD_BYTES)
     file.seek(0)
     for offset, signatures, module in READERS:
@@ -48,6 +51,7 @@ def reader_for(file: BinaryIO) -> Reader:
 
 
 def open_raster(file: BinaryIO, request: Request) -> "Raster":
+    """Open a file of any type, with the channel axis that the request names, if it names one."""
     raster = reader_for(file).open_mask(file, request)
     if request.channel_axis is None:
         return raster

@@ -13,6 +13,7 @@ from zlib_ng import gzip_ng, zlib_ng
 
 from labelguard._model.facts import PLAIN, Form, ImageFacts
 from labelguard._model.request import TRUNCATED, Request, TooLarge, Unreadable
+from labelguard._model.shapes import optional_axis
 from labelguard._rasters.raster import BLOCK_PIXELS, Block, Raster
 
 Codec = Literal["raw", "gzip", "zlib", "bzip2"]
@@ -21,12 +22,14 @@ MAX_AXES = 8
 MAX_SPARE_BYTES = 64 << 20
 """What a compressed file may inflate to besides its pixels."""
 BEST_DEFLATE_RATIO = 1032
+# Added to zlib's window bits, this accepts a zlib or a gzip header.
+_DETECT_WRAPPER = 32
 _ZLIB_ERROR = cast(type[Exception], zlib_ng.error)
 
 
 @dataclass
 class Flat:
-    """What a header says."""
+    """The layout of such an array, as its header gives it."""
 
     file_type: str
     shape: tuple[int, ...]
@@ -45,6 +48,7 @@ class Flat:
 
     @property
     def size(self) -> int:
+        """The number of bytes that the pixels take, uncompressed."""
         return math.prod(self.shape) * self.channels * self.dtype.itemsize
 
     def image_facts(self) -> ImageFacts:
@@ -52,6 +56,7 @@ class Flat:
 
 
 def require_numbers(dtype: np.dtype[Any]) -> None:
+    """Raise Unreadable unless the dtype is a boolean, an integer or a float of at most 64 bits."""
     if dtype.hasobject:
         raise Unreadable(
             "holds pickled Python objects, which are never loaded: save a plain array of numbers"
@@ -62,22 +67,24 @@ def require_numbers(dtype: np.dtype[Any]) -> None:
 
 @contextmanager
 def inflating() -> Iterator[None]:
+    """Turn a decompressor's errors into Unreadable."""
     try:
         yield
     except EOFError:
         raise Unreadable(TRUNCATED) from None
     except (_ZLIB_ERROR, zlib.error, OSError) as error:
-        # The decompressors' own complaints have no number, unlike those of the system.
+        # An error with an errno comes from the system, not from a decompressor.
         if getattr(error, "errno", None):
             raise
         raise Unreadable(f"is damaged: {error}") from None
 
 
 class _Zlib(io.RawIOBase):
-    """The standard library has file objects for gzip and bzip2, but none for a bare zlib stream."""
+    """A file object for a bare zlib stream. The standard library has them only for gzip and bzip2."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._inflater = file, zlib_ng.decompressobj(32 + zlib_ng.MAX_WBITS)
+        self._file = file
+        self._inflater = zlib_ng.decompressobj(_DETECT_WRAPPER + zlib_ng.MAX_WBITS)
 
     def readable(self) -> bool:
         return True
@@ -94,13 +101,16 @@ class _Zlib(io.RawIOBase):
 
 
 def inflated(file: BinaryIO, codec: Codec) -> BinaryIO:
+    """Return a stream that decompresses the rest of the file."""
     if codec == "bzip2":
         import bz2
 
         return cast(BinaryIO, bz2.BZ2File(file))
     if codec == "gzip":
         return cast(BinaryIO, gzip_ng.GzipNGFile(fileobj=file, mode="rb"))  # type: ignore[no-untyped-call]
-    return io.BufferedReader(_Zlib(file)) if codec == "zlib" else file
+    if codec == "zlib":
+        return io.BufferedReader(_Zlib(file))
+    return file
 
 
 def bytes_left(file: BinaryIO) -> int:
@@ -113,8 +123,14 @@ def bytes_left(file: BinaryIO) -> int:
 def open_flat(
     flat: Flat, file: BinaryIO, request: Request, codec: Codec = "raw", skip: int = 0, *, exact: bool = False
 ) -> Raster:
-    """The pixels start `skip` bytes into what follows in the file. With `exact`, nothing may follow them."""
-    admit(flat, request, bytes_left(file) * (1 if codec == "raw" else BEST_DEFLATE_RATIO) - skip, codec)
+    """Open the pixels that start `skip` decompressed bytes after the file's position.
+
+    With `exact`, nothing may follow them.
+    """
+    room = bytes_left(file)
+    if codec != "raw":
+        room *= BEST_DEFLATE_RATIO
+    admit(flat, request, room - skip, codec)
     if not 0 <= skip <= MAX_SPARE_BYTES:
         raise TooLarge(f"puts {skip:,} bytes before its pixels; the limit is {MAX_SPARE_BYTES >> 20} MiB")
     stream = inflated(file, codec)
@@ -124,6 +140,10 @@ def open_flat(
 
 
 def admit(flat: Flat, request: Request, room: int, codec: Codec) -> None:
+    """Raise unless the array holds numbers, is within the request's limits, and fits in `room` bytes.
+
+    `room` does not apply to bzip2, which can compress far better than deflate.
+    """
     require_numbers(flat.dtype)
     request.admit(flat.shape)
     if flat.channels < 1:
@@ -135,22 +155,34 @@ def admit(flat: Flat, request: Request, room: int, codec: Codec) -> None:
 
 
 def streamed(flat: Flat, stream: BinaryIO, *, verify: bool, exact: bool = False) -> Raster:
+    """Return a raster that reads its pixels from a decompressed stream.
+
+    With `verify`, the stream is read on to its checksum. With `exact`, nothing may follow the pixels.
+    """
     blocks = _blocks(flat, stream, verify, exact)
     return Raster(flat.shape, flat.dtype.name, flat.file_type, blocks, flat.channels, form=flat.form)
 
 
 def _blocks(flat: Flat, stream: BinaryIO, verify: bool, exact: bool) -> Iterator[Block]:
+    """Yield the pixels in the order of storage, and then check what follows them."""
     by_column = flat.order == "F"
-    stored = flat.shape[::-1] if by_column else flat.shape
-    turn = (*reversed(range(len(stored))), *[len(stored)] * (flat.channels > 1))
+    stored_shape = flat.shape[::-1] if by_column else flat.shape
+    # This transposition reverses the axes, and keeps the channels last.
+    reversed_axes = list(reversed(range(len(stored_shape))))
+    if flat.channels > 1:
+        reversed_axes.append(len(stored_shape))
     with inflating():
-        for origin, box in _boxes(stored, max(1, BLOCK_PIXELS // flat.channels)):
-            box += (flat.channels,) * (flat.channels > 1)
-            content = stream.read(size := math.prod(box) * flat.dtype.itemsize)
+        for origin, box in _boxes(stored_shape, max(1, BLOCK_PIXELS // flat.channels)):
+            box += optional_axis(flat.channels)
+            size = math.prod(box) * flat.dtype.itemsize
+            content = stream.read(size)
             if len(content) < size:
                 raise Unreadable(TRUNCATED)
             pixels = np.frombuffer(content, flat.dtype).reshape(box)
-            yield (origin[::-1], pixels.transpose(turn)) if by_column else (origin, pixels)
+            if by_column:
+                yield origin[::-1], pixels.transpose(reversed_axes)
+            else:
+                yield origin, pixels
         if exact and stream.read(1):
             raise Unreadable("holds more data than its header says, so its size or its type is wrong")
         # The checksum comes last.
@@ -158,11 +190,14 @@ def _blocks(flat: Flat, stream: BinaryIO, verify: bool, exact: bool) -> Iterator
             raise TooLarge("inflates to far more than its header says")
 
 
-def _boxes(shape: tuple[int, ...], most: int) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
-    """The corner and the shape of each piece, in the order of storage."""
-    axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= most)
-    inner = shape[axis + 1 :]
-    step = most // math.prod(inner)
-    for outer in np.ndindex(shape[:axis]):
+def _boxes(shape: tuple[int, ...], max_pixels: int) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
+    """Yield the corner and the shape of each piece of at most `max_pixels`, in the order of storage."""
+    # Cut along the first axis of which one slice fits into a piece.
+    axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= max_pixels)
+    inner_shape = shape[axis + 1 :]
+    step = max_pixels // math.prod(inner_shape)
+    for outer_index in np.ndindex(shape[:axis]):
         for start in range(0, shape[axis], step):
-            yield (*outer, start, *[0] * len(inner)), (*[1] * axis, min(step, shape[axis] - start), *inner)
+            corner = (*outer_index, start) + (0,) * len(inner_shape)
+            length = min(step, shape[axis] - start)
+            yield corner, (1,) * axis + (length, *inner_shape)

@@ -19,6 +19,7 @@ _UNSUPPORTED = {
 
 
 def explain(head: bytes) -> str:
+    """Return why no reader accepts a file that starts with `head`, as a sentence without its subject."""
     if not head:
         return "is empty (0 bytes)"
     if reason := stand_in(head):
@@ -32,6 +33,8 @@ def explain(head: bytes) -> str:
     for signature, name in _UNSUPPORTED.items():
         if head.startswith(signature):
             return f"is a {name} file, which is not supported here"
-    if head.isascii() and (text := head.decode().split()) and "".join(text).isprintable():
-        return f"is text, not a picture: it starts with `{' '.join(text)[:40]}`"
+    if head.isascii():
+        text = " ".join(head.decode().split())
+        if text and text.isprintable():
+            return f"is text, not a picture: it starts with `{text[:40]}`"
     return f"is in no known picture format: it starts with the bytes {head[:8].hex(' ')}"

@@ -8,6 +8,10 @@ from labelguard._model.request import NeedsKey, Request, Unreadable
 
 
 def choose_key(shapes: Mapping[str, tuple[int, ...]], request: Request, usual: str | None = None) -> str:
+    """Return the key of the array to read.
+
+    For an image, that is the largest. For a label, it is `array_key`, else `usual`, else the only array.
+    """
     if not shapes:
         raise Unreadable("holds no array")
     if request.kind in ("image", "pixels"):

@@ -1,11 +1,11 @@
 """MetaImage (.mha and .mhd), as SimpleITK gives it: indexed z, y, x.
 
 The libraries for this format want a local path, and read the whole volume at once. Its header is a few
-`Key = value` lines, and the tests hold this reader against SimpleITK.
+`Key = value` lines, and the tests compare this reader with SimpleITK.
 """
 
 import os
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from labelguard._model.facts import Form, Grid, ImageFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._rasters.detached import header_lines, open_data
 from labelguard._rasters.raster import Raster
-from labelguard._rasters.readers.flat import Flat, bytes_left, open_flat
+from labelguard._rasters.readers.flat import Codec, Flat, bytes_left, open_flat
 from labelguard._rasters.readers.grids import LPS_TO_RAS, make_grid
 
 END_OF_HEADER = r"\s*ElementDataFile\s*="
@@ -35,36 +35,54 @@ _Fields = dict[str, str]
 
 
 def read_fields(file: BinaryIO) -> _Fields:
+    """Return the header's `Key = value` lines, and leave the file after the last one."""
     pairs = (os.fsdecode(line).partition("=") for line in header_lines(file, END_OF_HEADER))
     return {key.strip(): value.strip() for key, equals, value in pairs if equals}
 
 
 def is_set(fields: _Fields, *keys: str) -> bool:
+    """True if any of these fields is true."""
     return any(fields.get(key, "").lower().startswith(("t", "1")) for key in keys)
 
 
+def codec_of(fields: _Fields) -> Codec:
+    """Return how the pixels are compressed."""
+    if is_set(fields, "CompressedData"):
+        return "zlib"
+    return "raw"
+
+
 def _numbers(fields: _Fields, *keys: str) -> list[float]:
-    return next(([float(word) for word in fields[key].split()] for key in keys if key in fields), [])
+    """Return the numbers in the first of these fields that the header has."""
+    for key in keys:
+        if key in fields:
+            return [float(word) for word in fields[key].split()]
+    return []
 
 
 def _grid(fields: _Fields, size: list[int]) -> Grid:
+    """Return where the pixels lie in the world."""
     axes = len(size)
     spacing = _numbers(fields, "ElementSpacing", "ElementSize") or [1.0] * axes
-    turn = np.reshape(
-        _numbers(fields, "TransformMatrix", "Rotation", "Orientation") or np.eye(axes), (axes, axes)
-    )
+    matrix = _numbers(fields, "TransformMatrix", "Rotation", "Orientation") or np.eye(axes)
+    directions = np.reshape(matrix, (axes, axes))
     origin = _numbers(fields, "Offset", "Position", "Origin") or [0.0] * axes
-    return make_grid(size, origin, turn * np.array(spacing[:axes])[:, None], LPS_TO_RAS)
+    steps = directions * np.array(spacing[:axes])[:, None]
+    return make_grid(size, origin, steps, LPS_TO_RAS)
 
 
 def _describe(fields: _Fields) -> tuple[Flat, int]:
+    """Return the layout and `HeaderSize`: the offset of the pixels, or negative if they end the file."""
     try:
         size = [int(word) for word in fields["DimSize"].split()][: int(fields["NDims"])]
         big_endian = is_set(fields, "BinaryDataByteOrderMSB", "ElementByteOrderMSB")
+        byte_order: Literal[">", "<"] = ">" if big_endian else "<"
         dtype = np.dtype(TYPES[fields["ElementType"].removesuffix("_ARRAY")])
-        flat = Flat("MetaImage", tuple(size[::-1]), dtype.newbyteorder(">" if big_endian else "<"))
+        flat = Flat("MetaImage", tuple(size[::-1]), dtype.newbyteorder(byte_order))
         flat.channels = int(fields.get("ElementNumberOfChannels", 1))
-        data_file = None if fields["ElementDataFile"].upper() == "LOCAL" else fields["ElementDataFile"]
+        data_file = None
+        if fields["ElementDataFile"].upper() != "LOCAL":
+            data_file = fields["ElementDataFile"]
         flat.form = Form(_grid(fields, size), data_file=data_file)
         return flat, int(fields.get("HeaderSize", 0))
     except KeyError as error:
@@ -78,6 +96,7 @@ def _describe(fields: _Fields) -> tuple[Flat, int]:
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     flat, _ = _describe(read_fields(file))
     if flat.form.data_file:
+        # This raises if the data file cannot be opened.
         open_data(file, flat.form.data_file)
     return flat.image_facts()
 
@@ -87,7 +106,11 @@ def open_mask(file: BinaryIO, request: Request) -> Raster:
     flat, skip = _describe(fields)
     if "BinaryData" in fields and not is_set(fields, "BinaryData"):
         raise Unreadable("is a valid MetaImage with its pixels as text, which is not supported")
-    data = open_data(file, flat.form.data_file) if flat.form.data_file else file
-    if skip:
-        data.seek(skip if skip > 0 else data.tell() + max(0, bytes_left(data) - flat.size))
-    return open_flat(flat, data, request, "zlib" if is_set(fields, "CompressedData") else "raw")
+    data = file
+    if flat.form.data_file:
+        data = open_data(file, flat.form.data_file)
+    if skip > 0:
+        data.seek(skip)
+    elif skip < 0:
+        data.seek(data.tell() + max(0, bytes_left(data) - flat.size))
+    return open_flat(flat, data, request, codec_of(fields))

@@ -15,61 +15,88 @@ from labelguard._rasters.readers.flat import Codec, Flat, inflating, open_flat
 from labelguard._rasters.readers.grids import make_grid
 from labelguard._storage.ranged import HEADER_BYTES
 
-_VERSION_1, _VERSION_2 = 348, 540
+# A header starts with its own length, which tells its version.
+_VERSION_1_BYTES = 348
+_VERSION_2_BYTES = 540
+_GZIP_SIGNATURE = b"\x1f\x8b"
 _SILENT = logging.Logger("nibabel's remarks on headers", logging.CRITICAL + 1)
 
 
 def codec_of(file: BinaryIO) -> Codec:
+    """Return how the file is compressed, and rewind it."""
     file.seek(0)
     signature = file.read(2)
     file.seek(0)
-    return "gzip" if signature == b"\x1f\x8b" else "raw"
+    if signature == _GZIP_SIGNATURE:
+        return "gzip"
+    return "raw"
+
+
+def _first_bytes(file: BinaryIO) -> bytes:
+    """Return enough decompressed bytes for a header of either version."""
+    with inflating():
+        codec = codec_of(file)
+        head = file.read(HEADER_BYTES)
+        if codec == "raw":
+            return head[:_VERSION_2_BYTES]
+        # The faster gzip reader would fetch half a megabyte for these few bytes.
+        return gzip.GzipFile(fileobj=io.BytesIO(head)).read(_VERSION_2_BYTES)
 
 
 def parse_header(file: BinaryIO) -> Any:
-    with inflating():
-        # The faster gzip reader would fetch half a megabyte for these few bytes.
-        packed, head = codec_of(file) == "gzip", io.BytesIO(file.read(HEADER_BYTES))
-        block = (gzip.GzipFile(fileobj=head) if packed else head).read(_VERSION_2)
+    """Return the header as nibabel's object, and rewind the file."""
+    block = _first_bytes(file)
     file.seek(0)
+    # The length may be in either byte order.
     length = min(int.from_bytes(block[:4], "little"), int.from_bytes(block[:4], "big"))
-    if length not in (_VERSION_1, _VERSION_2):
-        twice = ": it was compressed twice" if block.startswith(b"\x1f\x8b") else ""
-        raise Unreadable(f"is a gzip file that holds no NIfTI volume{twice}")
+    if length not in (_VERSION_1_BYTES, _VERSION_2_BYTES):
+        problem = "is a gzip file that holds no NIfTI volume"
+        if block.startswith(_GZIP_SIGNATURE):
+            problem += ": it was compressed twice"
+        raise Unreadable(problem)
     if len(block) < length:
         raise Unreadable("is truncated: it ends within its header")
     try:
         import nibabel
     except ImportError:
         raise NeedsExtra("a NIfTI file", "medical", "nibabel") from None
-    kind: Any = nibabel.Nifti1Header if length == _VERSION_1 else nibabel.Nifti2Header
-    header = kind(block[:length], check=False)
-    if header["magic"] != kind.single_magic:
+    header_class: Any = nibabel.Nifti1Header
+    if length == _VERSION_2_BYTES:
+        header_class = nibabel.Nifti2Header
+    header = header_class(block[:length], check=False)
+    if header["magic"] != header_class.single_magic:
         raise Unreadable("is the header of an Analyze pair, which is not supported: save it as .nii.gz")
     return header
 
 
 def data_offset(header: Any) -> int:
+    """Return where the pixels start in the decompressed file."""
     return int(max(header.get_data_offset(), header.single_vox_offset))
 
 
 def _describe(file: BinaryIO) -> tuple[Flat, int, float, float]:
+    """Return the layout, the offset of the pixels, and the slope and intercept that scale them."""
     header = parse_header(file)
     try:
         header.check_fix(_SILENT)
-        shape, dtype, affine = header.get_data_shape(), header.get_data_dtype(), header.get_best_affine()
-        (slope, intercept), offset = header.get_slope_inter(), data_offset(header)
+        shape = header.get_data_shape()
+        dtype = header.get_data_dtype()
+        affine = header.get_best_affine()
+        slope, intercept = header.get_slope_inter()
+        offset = data_offset(header)
     # nibabel's errors share no base class.
     except Exception as error:
         raise Unreadable(f"has a damaged NIfTI header: {error}") from None
     form = Form(make_grid(shape, affine[:3, 3], affine[:3, :3].T))
     if dtype.names:
+        # RGB and RGBA have a field for each channel, and are never scaled.
         return Flat("NIfTI", shape, np.dtype("uint8"), "F", len(dtype.names), form), offset, 1, 0
     return Flat("NIfTI", shape, dtype, "F", form=form), offset, slope or 1, intercept or 0
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
-    return _describe(file)[0].image_facts()
+    flat, *_ = _describe(file)
+    return flat.image_facts()
 
 
 def open_mask(file: BinaryIO, request: Request) -> Raster:

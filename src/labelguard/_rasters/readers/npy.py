@@ -15,13 +15,17 @@ _MAX_HEADER_BYTES = 10_000
 
 
 def parse_header(file: BinaryIO) -> Flat:
+    """Return the array's layout, and leave the file at its first value."""
     try:
-        old = npy_format.read_magic(file) == (1, 0)
-        length = file.read(2 if old else 4)
+        if npy_format.read_magic(file) == (1, 0):
+            length_field = file.read(2)
+            parse = npy_format.read_array_header_1_0
+        else:
+            length_field = file.read(4)
+            parse = npy_format.read_array_header_2_0
         # NumPy would read whatever length the file claims before it refuses a long one.
-        header = io.BytesIO(length + file.read(min(int.from_bytes(length, "little"), _MAX_HEADER_BYTES)))
-        parse = npy_format.read_array_header_1_0 if old else npy_format.read_array_header_2_0
-        shape, by_column, dtype = parse(header)
+        length = min(int.from_bytes(length_field, "little"), _MAX_HEADER_BYTES)
+        shape, by_column, dtype = parse(io.BytesIO(length_field + file.read(length)))
     except (ValueError, SyntaxError, TokenError, TypeError, RecursionError):
         raise Unreadable("has a NumPy header that is damaged or cut short") from None
     return Flat("NumPy", shape, dtype, "F" if by_column else "C")

@@ -19,6 +19,7 @@ MAX_ARRAYS = 10_000
 
 @contextmanager
 def unzipping() -> Iterator[None]:
+    """Turn the errors of zipfile into Unreadable."""
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
@@ -28,7 +29,7 @@ def unzipping() -> Iterator[None]:
 
 
 def _open(file: BinaryIO, request: Request) -> tuple[Flat, BinaryIO]:
-    """The chosen array's header, and the stream that follows it."""
+    """Return the chosen array's layout, and the stream of its values."""
     with unzipping():
         archive = zipfile.ZipFile(file)
         names = [name for name in archive.namelist() if name.endswith(".npy")]
@@ -36,14 +37,17 @@ def _open(file: BinaryIO, request: Request) -> tuple[Flat, BinaryIO]:
             raise Unreadable("is a zip file without NumPy arrays, which is not supported as a sample")
         if len(names) > MAX_ARRAYS:
             raise TooLarge(f"holds {len(names):,} arrays, and the limit is {MAX_ARRAYS:,}")
-        shapes = {name[:-4]: parse_header(cast(BinaryIO, archive.open(name))).shape for name in names}
+        shapes = {}
+        for name in names:
+            shapes[name.removesuffix(".npy")] = parse_header(cast(BinaryIO, archive.open(name))).shape
         key = choose_key(shapes, request)
         stream = cast(BinaryIO, archive.open(key + ".npy"))
         return replace(parse_header(stream), file_type="npz", form=Form(key=key)), stream
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
-    return _open(file, request)[0].image_facts()
+    flat, _ = _open(file, request)
+    return flat.image_facts()
 
 
 def open_mask(file: BinaryIO, request: Request) -> Raster:
@@ -55,5 +59,6 @@ def open_mask(file: BinaryIO, request: Request) -> Raster:
 
 
 def _guarded(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Yield the blocks, turning zipfile's errors into Unreadable while they are read."""
     with unzipping():
         yield from blocks

@@ -1,4 +1,7 @@
-"""NRRD, as pynrrd gives it: indexed x, y, z. It reads the header, but would inflate all pixels at once."""
+"""NRRD files, indexed x, y, z as pynrrd gives them.
+
+pynrrd reads only the header here, because it would inflate all the pixels at once.
+"""
 
 import io
 import math
@@ -19,12 +22,19 @@ END_OF_HEADER = r"\s*$"
 _CODECS: dict[str, Codec] = {"raw": "raw", "gzip": "gzip", "gz": "gzip", "bzip2": "bzip2", "bz2": "bzip2"}
 _TEXT = ("ascii", "text", "txt")
 _SPATIAL_KINDS = ("domain", "space", "time", "???", "none")
-_SIGNS = {"ras": (1, 1, 1), "right-anterior-superior": (1, 1, 1), "las": (-1, 1, 1)}
-_SIGNS["left-anterior-superior"] = _SIGNS["las"]
+# The signs that turn the coordinates of each space into right-anterior-superior ones.
+_SIGNS = {
+    "ras": (1, 1, 1),
+    "right-anterior-superior": (1, 1, 1),
+    "las": (-1, 1, 1),
+    "left-anterior-superior": (-1, 1, 1),
+}
+# This `byte skip` says that the pixels are the last bytes of the file.
+_AT_END = -1
 
 
 def parse_header(file: BinaryIO) -> tuple[dict[str, Any], Flat, int | None]:
-    """The fields, the array with all its axes, and the axis that holds channels."""
+    """Return the header's fields, the layout with all its axes, and the axis of channels if there is one."""
     try:
         import nrrd
     except ImportError:
@@ -33,10 +43,10 @@ def parse_header(file: BinaryIO) -> tuple[dict[str, Any], Flat, int | None]:
     try:
         fields = nrrd.read_header(lines)
         shape = tuple(fields["sizes"].tolist())
-        # An empty array of this type is pynrrd's public way to name the type.
-        blank = {key: fields[key] for key in ("type", "endian") if key in fields}
-        blank = {"endian": "little", **blank, "dimension": 1, "sizes": np.zeros(1, int), "encoding": "raw"}
-        dtype = nrrd.read_data(blank, io.BytesIO()).dtype
+        # Reading an empty array is the only public way to get the dtype from pynrrd.
+        empty = {"endian": "little", "dimension": 1, "sizes": np.zeros(1, int), "encoding": "raw"}
+        empty |= {key: fields[key] for key in ("type", "endian") if key in fields}
+        dtype = nrrd.read_data(empty, io.BytesIO()).dtype
         axis = _channel_axis(fields, shape)
         form = Form(_grid(fields, shape, axis), data_file=fields.get("data file", fields.get("datafile")))
         fields["encoding"] = fields["encoding"].lower()
@@ -52,25 +62,43 @@ def parse_header(file: BinaryIO) -> tuple[dict[str, Any], Flat, int | None]:
 
 
 def _is_direction(vector: Any) -> bool:
+    """True if an entry of `space directions` is a vector, and not `none`."""
     return vector is not None and not np.isnan(vector).all()
 
 
 def _channel_axis(fields: dict[str, Any], shape: tuple[int, ...]) -> int | None:
-    others = [i for i, kind in enumerate(fields.get("kinds", ())) if kind.lower() not in _SPATIAL_KINDS]
-    others += [i for i, vector in enumerate(fields.get("space directions", ())) if not _is_direction(vector)]
-    return next((axis for axis in others if shape[axis] > 1 and len(shape) > 1), None)
+    """Return the first axis that is not spatial and is longer than 1, if there is one."""
+    kinds = fields.get("kinds", ())
+    directions = fields.get("space directions", ())
+    not_spatial = [axis for axis, kind in enumerate(kinds) if kind.lower() not in _SPATIAL_KINDS]
+    not_spatial += [axis for axis, vector in enumerate(directions) if not _is_direction(vector)]
+    for axis in not_spatial:
+        if shape[axis] > 1 and len(shape) > 1:
+            return axis
+    return None
+
+
+def _spatial_shape(shape: tuple[int, ...], channel_axis: int | None) -> tuple[int, ...]:
+    if channel_axis is None:
+        return shape
+    return without(shape, channel_axis)
 
 
 def _grid(fields: dict[str, Any], shape: tuple[int, ...], channel_axis: int | None) -> Grid | None:
+    """Return where the pixels lie in the world, or None if the header does not say."""
     if "space directions" in fields:
-        spatial = [(n, v) for n, v in zip(shape, fields["space directions"]) if _is_direction(v)]
-        size, steps = [n for n, _ in spatial], [vector for _, vector in spatial]
+        size = []
+        steps = []
+        for length, vector in zip(shape, fields["space directions"]):
+            if _is_direction(vector):
+                size.append(length)
+                steps.append(vector)
     elif "spacings" in fields:
-        size = list(shape if channel_axis is None else without(shape, channel_axis))
+        size = list(_spatial_shape(shape, channel_axis))
         steps = list(np.diag([spacing for spacing in fields["spacings"] if math.isfinite(spacing)]))
     else:
         return None
-    # Without a space, ITK takes the numbers for its own.
+    # Without a space, ITK reads the numbers as its own left-posterior-superior coordinates.
     signs = _SIGNS.get(fields.get("space", "").lower().removesuffix("-time"), LPS_TO_RAS)
     return make_grid(size, fields.get("space origin", (0, 0, 0)), steps, signs)
 
@@ -78,18 +106,22 @@ def _grid(fields: dict[str, Any], shape: tuple[int, ...], channel_axis: int | No
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     _, flat, axis = parse_header(file)
     if flat.form.data_file:
+        # This raises if the data file cannot be opened.
         open_data(file, flat.form.data_file)
-    return ImageFacts(flat.shape if axis is None else without(flat.shape, axis), 1, "NRRD", flat.form.grid)
+    return ImageFacts(_spatial_shape(flat.shape, axis), 1, "NRRD", flat.form.grid)
 
 
 def open_mask(file: BinaryIO, request: Request) -> Raster:
     fields, flat, axis = parse_header(file)
-    data = open_data(file, flat.form.data_file) if flat.form.data_file else file
+    data = file
+    if flat.form.data_file:
+        data = open_data(file, flat.form.data_file)
     for _ in range(fields.get("line skip", fields.get("lineskip", 0))):
         if not data.readline():
             raise Unreadable(TRUNCATED)
-    encoding, skip = fields["encoding"], fields.get("byte skip", fields.get("byteskip", 0))
-    if skip == -1 and encoding == "raw":
+    encoding = fields["encoding"]
+    skip = fields.get("byte skip", fields.get("byteskip", 0))
+    if skip == _AT_END and encoding == "raw":
         skip = max(0, bytes_left(data) - flat.size)
     if encoding in _TEXT:
         raster = _from_text(flat, data, request)
@@ -99,16 +131,19 @@ def open_mask(file: BinaryIO, request: Request) -> Raster:
         raise Unreadable(
             f"is a valid NRRD file whose encoding ({encoding}, byte skip {skip}) is not supported"
         )
-    return raster if axis is None else channels_last(raster, axis, request)
+    if axis is None:
+        return raster
+    return channels_last(raster, axis, request)
 
 
 def _from_text(flat: Flat, data: BinaryIO, request: Request) -> Raster:
+    """Read pixels that are written as decimal numbers."""
     admit(flat, request, bytes_left(data) * flat.dtype.itemsize, "raw")
     request.reserve(32 * bytes_left(data))
+    # In the declared type, a number that does not fit would wrap around.
+    wide_type = np.float64 if flat.dtype.kind == "f" else np.int64
     try:
-        # In the declared type, a number that does not fit would wrap around.
-        wide = np.array(data.read().split()).astype(np.float64 if flat.dtype.kind == "f" else np.int64)
-        pixels = wide.reshape(flat.shape, order="F")
+        pixels = np.array(data.read().split()).astype(wide_type).reshape(flat.shape, order="F")
     except ValueError as error:
         raise Unreadable(f"is damaged or cut short: {error}") from None
     return Raster(flat.shape, pixels.dtype.name, "NRRD", slabs(pixels, (0,) * pixels.ndim), form=flat.form)

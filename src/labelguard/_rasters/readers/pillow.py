@@ -27,8 +27,9 @@ _PLUGINS = {
     "JPEG2000": "Jpeg2K",
     "AVIF": "Avif",
 }
-_DTYPES = {"1": "bool", "I": "int32", "F": "float32"} | dict.fromkeys(["I;16", "I;16B", "I;16L"], "uint16")
+_DTYPES = {"1": "bool", "I": "int32", "F": "float32", "I;16": "uint16", "I;16B": "uint16", "I;16L": "uint16"}
 _ORIENTATION = 274
+# What each EXIF orientation does to a picture.
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -41,31 +42,41 @@ TURNS = {
 _DECODE_ERRORS = (OSError, SyntaxError, ValueError, EOFError, IndexError, KeyError, TypeError, struct.error)
 
 
+class PillowError(Unreadable):
+    """A failure that Pillow explained. `complaint` is Pillow's own text."""
+
+    def __init__(self, problem: str, complaint: str) -> None:
+        super().__init__(f"{problem}: {complaint}")
+        self.complaint = complaint
+
+
 @contextmanager
 def decoding() -> Iterator[None]:
-    """Pillow has no exception of its own for a damaged file."""
+    """Turn Pillow's errors into Unreadable or TooLarge. It has no exception of its own for a damaged file."""
     try:
         yield
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise TooLarge("has a frame that is larger than Pillow will open") from None
     except _DECODE_ERRORS as error:
-        said = str(error) or type(error).__name__
-        if any(word in said.lower() for word in ("truncated", "not enough", "buffer is not large enough")):
+        complaint = str(error) or type(error).__name__
+        lowered = complaint.lower()
+        if any(words in lowered for words in ("truncated", "not enough", "buffer is not large enough")):
             raise Unreadable(TRUNCATED) from None
-        if "unsupported" in said.lower() or "cannot handle" in said.lower():
-            raise Unreadable(f"uses a feature that Pillow does not support: {said}") from None
-        raise Unreadable(f"is damaged or cut short: {said}") from None
+        if "unsupported" in lowered or "cannot handle" in lowered:
+            raise PillowError("uses a feature that Pillow does not support", complaint) from None
+        raise PillowError("is damaged or cut short", complaint) from None
 
 
 @cache
 def _plugin(file_type: str) -> Any:
+    """Return Pillow's factory and signature test for a file type, or None if this build lacks them."""
     with suppress(ImportError):
         import_module(f"PIL.{_PLUGINS[file_type]}ImagePlugin")
     return Image.OPEN.get(file_type)
 
 
 def open_image(file: BinaryIO) -> Image.Image:
-    """Unlike Image.open, this leaves the limit on pixels to `max_pixels`."""
+    """Open a picture without decoding it. Unlike Image.open, leave the pixel limit to `max_pixels`."""
     head = file.read(16)
     file.seek(0)
     for factory, accept in filter(None, map(_plugin, _PLUGINS)):
@@ -77,13 +88,15 @@ def open_image(file: BinaryIO) -> Image.Image:
 
 
 def exif_orientation(exif: bytes | None) -> int:
+    """Return the orientation in EXIF data, or 1 (upright) if it has no valid one."""
     if not exif:
         return 1
     tags = Image.Exif()
     # Broken metadata harms no training run.
     with suppress(*_DECODE_ERRORS, Warning):
         tags.load(exif)
-        if (orientation := tags.get(_ORIENTATION)) in TURNS:
+        orientation = tags.get(_ORIENTATION)
+        if orientation in TURNS:
             return int(orientation)
     return 1
 
@@ -107,8 +120,14 @@ def open_mask(file: BinaryIO, request: Request) -> "Raster":
 
 
 def memory_for(image: Image.Image) -> int:
-    per_pixel = 1 if image.mode in ("1", "L", "P") else 2 if image.mode.startswith("I;16") else 4
-    # The margin keeps Pillow's own limit of 89 million pixels out of reach of a light file.
+    """Return the number of bytes to reserve for decoding an image."""
+    if image.mode in ("1", "L", "P"):
+        per_pixel = 1
+    elif image.mode.startswith("I;16"):
+        per_pixel = 2
+    else:
+        per_pixel = 4
+    # With this margin, a file that needs less than LIGHT_BYTES is under Pillow's limit of 89 million pixels.
     return image.width * image.height * per_pixel * 9 // 8
 
 
@@ -117,6 +136,7 @@ def dtype_of(image: Image.Image) -> str:
 
 
 def to_raster(image: Image.Image, request: Request, orientation: int = 1) -> "Raster":
+    """Decode an image. Only `read_as: opencv-gray` applies the EXIF orientation."""
     from labelguard._rasters.raster import Raster
 
     file_type = image.format or ""
@@ -126,19 +146,26 @@ def to_raster(image: Image.Image, request: Request, orientation: int = 1) -> "Ra
             image = image.transpose(TURNS[orientation])
         if request.read_as != "raw" and image.mode in ("CMYK", "YCbCr", "LAB", "PA"):
             image = image.convert("RGB")
-    # Older Pillows widen a 16-bit PNG to 32 bits.
-    dtype = "uint16" if (file_type, image.mode) == ("PNG", "I") else dtype_of(image)
-    palette = bytes(image.getpalette() or ()) if image.mode == "P" else None
+    dtype = dtype_of(image)
+    if file_type == "PNG" and image.mode == "I":
+        # Older Pillows widen a 16-bit PNG to 32 bits.
+        dtype = "uint16"
+    palette = None
+    if image.mode == "P":
+        palette = bytes(image.getpalette() or ())
     shape = (image.height, image.width)
     return Raster(shape, dtype, file_type, _strips(image, dtype), len(image.getbands()), palette)
 
 
 def _strips(image: Image.Image, dtype: str) -> Iterator["Block"]:
+    """Yield a decoded image as blocks of whole rows."""
     import numpy as np
 
     from labelguard._rasters.raster import BLOCK_PIXELS
 
     step = max(1, BLOCK_PIXELS // image.width)
     for top in range(0, image.height, step):
-        box = (0, top, image.width, min(top + step, image.height))
-        yield (top, 0), np.asarray(image if step >= image.height else image.crop(box), dtype)
+        strip = image
+        if step < image.height:
+            strip = image.crop((0, top, image.width, min(top + step, image.height)))
+        yield (top, 0), np.asarray(strip, dtype)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 def _orientation(exif: bytes | None) -> int:
+    """Return the EXIF orientation. Pillow is imported only if there is EXIF data."""
     if exif is None:
         return 1
     from labelguard._rasters.readers.pillow import exif_orientation
@@ -20,12 +21,13 @@ def _orientation(exif: bytes | None) -> int:
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
-    png = png_chunks.parse_header(file.read(33))
+    png = png_chunks.parse_header(file.read(png_chunks.HEADER_BYTES))
     return ImageFacts((png.height, png.width), _orientation(png_chunks.exif_before_pixels(file)))
 
 
 def read_checked(file: BinaryIO, request: Request) -> png_chunks.Png:
-    header = png_chunks.parse_header(file.read(33))
+    """Read a whole PNG and check its chunks, if its size is within the request's limits."""
+    header = png_chunks.parse_header(file.read(png_chunks.HEADER_BYTES))
     request.admit((header.height, header.width))
     request.reserve(3 * file.seek(0, io.SEEK_END))
     file.seek(0)
@@ -37,6 +39,7 @@ def open_mask(file: BinaryIO, request: Request) -> "Raster":
 
 
 def measure_mask(file: BinaryIO, request: Request) -> MaskFacts:
+    """Return a mask's facts, by the fast path if that applies and otherwise through Pillow."""
     png = read_checked(file, request)
     if facts := png_fast.measure(png, request):
         return facts
@@ -46,11 +49,13 @@ def measure_mask(file: BinaryIO, request: Request) -> MaskFacts:
 
 
 def _decode(png: png_chunks.Png, request: Request) -> "Raster":
+    """Decode a PNG with Pillow, after checking its pixel data."""
     from labelguard._rasters.readers import pillow
 
-    # Metadata stays behind: Pillow has limits of its own for it, which callers can change.
+    # Metadata is left out: Pillow has limits of its own for it, which callers can change.
     image = pillow.open_image(io.BytesIO(b"".join(png.essentials)))
     request.reserve(pillow.memory_for(image))
+    # Inflating the rows raises for damage that Pillow would overlook.
     for _ in png_chunks.strips(png):
         pass
     raster = pillow.to_raster(image, request, orientation=_orientation(png.exif))

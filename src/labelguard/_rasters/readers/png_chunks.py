@@ -1,8 +1,10 @@
 """A PNG's structure, checked more strictly than Pillow does.
 
-Pillow loads a file with a wrong data checksum, and fills missing rows with 0, without a word.
+Pillow silently loads a file with a wrong data checksum, and fills missing rows with 0.
 """
 
+import io
+import math
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,19 +16,33 @@ from zlib_ng import zlib_ng as zlib
 from labelguard._model.request import Unreadable
 
 SIGNATURE_BYTES = 8
-_CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
-_DEPTHS = {0: (1, 2, 4, 8, 16), 2: (8, 16), 3: (1, 2, 4, 8), 4: (8, 16), 6: (8, 16)}
+HEADER_BYTES = 33
+"""The signature and the IHDR chunk."""
+
+# The color types.
+GRAY = 0
+RGB = 2
+INDEXED = 3
+GRAY_ALPHA = 4
+RGBA = 6
+
+_CHANNELS = {GRAY: 1, RGB: 3, INDEXED: 1, GRAY_ALPHA: 2, RGBA: 4}
+_DEPTHS = {GRAY: (1, 2, 4, 8, 16), RGB: (8, 16), INDEXED: (1, 2, 4, 8), GRAY_ALPHA: (8, 16), RGBA: (8, 16)}
 # Of each interlace pass: first column, first row, and the steps between them.
 _PASSES = ((0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2))
 _STRIP_BYTES = 1 << 20
 _FEED_BYTES = 1 << 18
-_TRANSPARENCY_BYTES = {0: (2,), 2: (6,), 3: range(1, 257)}
+_MAX_EXIF_BYTES = 1 << 20
+_MAX_PALETTE_BYTES = 3 * 256
+_TRANSPARENCY_BYTES = {GRAY: (2,), RGB: (6,), INDEXED: range(1, 257)}
 _FILTER_TYPES = bytes(range(5))
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"tRNS")
 
 
 @dataclass(slots=True)
 class Png:
+    """A PNG's header, and what its other chunks hold."""
+
     width: int
     height: int
     depth: int
@@ -35,7 +51,9 @@ class Png:
     palette: bytes | None = None
     exif: bytes | None = None
     odd_transparency: bool = False
+    """A tRNS chunk is misplaced, or has the wrong length."""
     data: list[memoryview] = field(default_factory=list)
+    """The bodies of the IDAT chunks."""
     essentials: list[memoryview] = field(default_factory=list)
     """The whole chunks that bear on the pixels."""
 
@@ -44,12 +62,13 @@ class Png:
         return _CHANNELS[self.color_type]
 
     def row_bytes(self, width: int) -> int:
-        """With the byte that names the row's filter."""
+        """Return the length of a row of `width` pixels, with the byte that names its filter."""
         return 1 + (width * self.channels * self.depth + 7) // 8
 
 
 def parse_header(head: bytes) -> Png:
-    if len(head) < 33:
+    """Check the IHDR chunk at the start of a file, and return what it says."""
+    if len(head) < HEADER_BYTES:
         raise Unreadable(f"is truncated: it has only {len(head)} bytes")
     length, kind, width, height, depth, color, method, filters, interlace, checksum = struct.unpack_from(
         ">I4sIIBBBBBI", head, SIGNATURE_BYTES
@@ -66,39 +85,48 @@ def parse_header(head: bytes) -> Png:
 
 
 def parse(content: bytes) -> Png:
-    png, view, at = parse_header(content), memoryview(content), 33
-    png.essentials.append(view[:at])
+    """Check every chunk of a file, and return what they hold. The pixel data stays compressed."""
+    png = parse_header(content)
+    view = memoryview(content)
+    start = HEADER_BYTES
+    png.essentials.append(view[:start])
     previous = b"IHDR"
-    while at + 12 <= len(content):
-        length, kind = struct.unpack_from(">I4s", content, at)
-        end = at + 8 + length
+    # A chunk is its length (4 bytes), its kind (4), its body, and a checksum (4) of the kind and the body.
+    while start + 12 <= len(content):
+        length, kind = struct.unpack_from(">I4s", content, start)
+        body_end = start + 8 + length
+        end = body_end + 4
         if not kind.isalpha():
-            raise Unreadable(f"is damaged: there is no valid chunk at byte {at:,}")
-        if end + 4 > len(content):
+            raise Unreadable(f"is damaged: there is no valid chunk at byte {start:,}")
+        if end > len(content):
             break
-        if zlib.crc32(view[at + 4 : end]) != int.from_bytes(content[end : end + 4], "big"):
-            raise Unreadable(f"fails the checksum of its {kind.decode()} chunk at byte {at:,}")
+        if zlib.crc32(view[start + 4 : body_end]) != int.from_bytes(content[body_end:end], "big"):
+            raise Unreadable(f"fails the checksum of its {kind.decode()} chunk at byte {start:,}")
         if kind == b"IEND":
             if not png.data:
                 raise Unreadable("has no pixel data")
-            if png.color_type == 3 and not png.palette:
+            if png.color_type == INDEXED and not png.palette:
                 raise Unreadable("is damaged: it has palette indices, but no palette")
-            png.essentials.append(view[at : end + 4])
+            png.essentials.append(view[start:end])
             return png
-        _take(png, kind, view[at + 8 : end], previous)
+        _record_chunk(png, kind, view[start + 8 : body_end], previous)
         if kind in _PIXEL_CHUNKS:
-            png.essentials.append(view[at : end + 4])
-        at, previous = end + 4, kind
+            png.essentials.append(view[start:end])
+        start = end
+        previous = kind
     raise Unreadable(f"is truncated: it ends after {len(content):,} bytes, before its closing chunk")
 
 
-def _take(png: Png, kind: bytes, body: memoryview, previous: bytes) -> None:
+def _record_chunk(png: Png, kind: bytes, body: memoryview, previous: bytes) -> None:
+    """Store in `png` what one chunk says. `previous` is the kind of the chunk before it."""
     if kind == b"IDAT" and (previous == kind or not png.data):
         png.data.append(body)
-    elif kind == b"PLTE" and not png.data and len(body) % 3 == 0 and len(body) <= 768:
-        png.palette = bytes(body) if png.color_type == 3 else None
+    elif kind == b"PLTE" and not png.data and len(body) % 3 == 0 and len(body) <= _MAX_PALETTE_BYTES:
+        if png.color_type == INDEXED:
+            png.palette = bytes(body)
     elif kind == b"tRNS":
-        png.odd_transparency |= bool(png.data) or len(body) not in _TRANSPARENCY_BYTES.get(png.color_type, ())
+        if png.data or len(body) not in _TRANSPARENCY_BYTES.get(png.color_type, ()):
+            png.odd_transparency = True
     elif kind == b"eXIf":
         png.exif = bytes(body)
     elif kind in (b"IHDR", b"IDAT", b"PLTE"):
@@ -106,34 +134,37 @@ def _take(png: Png, kind: bytes, body: memoryview, previous: bytes) -> None:
 
 
 def exif_before_pixels(file: BinaryIO) -> bytes | None:
-    """Reads on from the end of the header, as far as the first pixel data."""
+    """Return the EXIF data that precedes the pixels, if any. The file must be at the end of its header."""
     while len(head := file.read(8)) == 8:
         length, kind = struct.unpack(">I4s", head)
         if kind == b"IDAT":
             return None
         if kind == b"eXIf":
-            return file.read(min(length, 1 << 20))
+            return file.read(min(length, _MAX_EXIF_BYTES))
         if not kind.isalpha():
             raise Unreadable("is damaged: its header is followed by no valid chunk")
-        file.seek(length + 4, 1)
+        file.seek(length + 4, io.SEEK_CUR)
     raise Unreadable("is truncated: it ends before its pixel data")
 
 
 def strips(png: Png) -> Iterator[bytes]:
-    """The filtered rows, about a megabyte at a time."""
+    """Yield the inflated rows, still filtered, about a megabyte at a time. Raise Unreadable for damage."""
     passes = [(png.width, png.height)]
     if png.interlaced:
-        passes = [(-((x - png.width) // dx), -((y - png.height) // dy)) for x, y, dx, dy in _PASSES]
+        passes = _interlace_passes(png)
     inflater = _Inflater(b"".join(png.data))
     for width, height in passes:
         stride = png.row_bytes(width)
         step = max(1, _STRIP_BYTES // stride)
-        for row in range(0, height if width > 0 else 0, step):
+        for row in range(0, height, step):
             wanted = min(step, height - row) * stride
             strip = inflater.read(wanted)
             if len(strip) < wanted:
-                have = "fewer rows" if png.interlaced else f"only {row + len(strip) // stride:,} rows"
-                raise Unreadable(f"has {have} where its header says {png.height:,}")
+                if png.interlaced:
+                    raise Unreadable(f"has fewer rows where its header says {png.height:,}")
+                rows = row + len(strip) // stride
+                raise Unreadable(f"has only {rows:,} rows where its header says {png.height:,}")
+            # The first byte of each row names its filter.
             if strip[::stride].strip(_FILTER_TYPES):
                 raise Unreadable("is damaged: a row has an unknown filter type")
             yield strip
@@ -143,14 +174,29 @@ def strips(png: Png) -> Iterator[bytes]:
         raise Unreadable("is truncated: its pixel data ends before its checksum")
 
 
+def _interlace_passes(png: Png) -> list[tuple[int, int]]:
+    """Return the width and height of each interlace pass that has pixels."""
+    sizes = []
+    for column, row, column_step, row_step in _PASSES:
+        width = math.ceil((png.width - column) / column_step)
+        height = math.ceil((png.height - row) / row_step)
+        if width > 0 and height > 0:
+            sizes.append((width, height))
+    return sizes
+
+
 class _Inflater:
-    """Feeds the data in pieces, since the library copies all that it has not used yet at every call."""
+    """Inflates a zlib stream on demand.
+
+    It feeds the data in pieces, since at every call the library copies all of its unused input.
+    """
 
     def __init__(self, data: bytes) -> None:
         self.stream = zlib.decompressobj()
         self._pieces = (data[at : at + _FEED_BYTES] for at in range(0, len(data), _FEED_BYTES))
 
     def read(self, wanted: int) -> bytes:
+        """Return the next `wanted` bytes, or fewer if the stream ends first."""
         parts = []
         while wanted and not self.stream.eof:
             piece = self.stream.unconsumed_tail or next(self._pieces, b"")

@@ -1,10 +1,10 @@
-"""The fast path for ordinary PNGs. It gives the same facts as Pillow, or steps aside."""
+"""The fast path for ordinary PNGs. It gives the same facts as Pillow, or leaves the file to Pillow."""
 
 from labelguard._model.facts import MAX_DISTINCT, MaskFacts
 from labelguard._model.request import Request
 from labelguard._rasters.decoders import decoder_for
 from labelguard._rasters.readers import png_chunks
-from labelguard._rasters.readers.png_chunks import Png
+from labelguard._rasters.readers.png_chunks import GRAY, Png
 
 try:
     from labelguard._rasters._unfilter import count
@@ -19,22 +19,31 @@ _GRAY_SCALES = {2: 85, 4: 17}
 
 
 def measure(png: Png, request: Request) -> MaskFacts | None:
+    """Return a mask's facts, or None if the fast path does not apply."""
     if not AVAILABLE or request.decoder != "auto" or request.recount or not _is_ordinary(png, request):
         return None
     tally = count(png_chunks.strips(png), png.width, png.depth * png.channels, MAX_DISTINCT)
     if tally is None:
         return None
     stored, counts, firsts = tally
-    if png.color_type == 0 and png.depth in _GRAY_SCALES:
+    if png.color_type == GRAY and png.depth in _GRAY_SCALES:
         stored = tuple(value * _GRAY_SCALES[png.depth] for value in stored)
-    dtype = "uint16" if png.depth == 16 else "bool" if (png.color_type, png.depth) == (0, 1) else "uint8"
+    if png.depth == 16:
+        dtype = "uint16"
+    elif png.depth == 1 and png.color_type == GRAY:
+        dtype = "bool"
+    else:
+        dtype = "uint8"
     decode = decoder_for(request.read_as, "PNG", dtype, png.channels, png.palette)
-    decoded = tuple(map(decode, stored)) if decode else None
+    decoded = None
+    if decode:
+        decoded = tuple(map(decode, stored))
     shape = (png.height, png.width)
     return MaskFacts(shape, dtype, png.channels, "PNG", stored, counts, firsts, decoded, png.palette)
 
 
 def _is_ordinary(png: Png, request: Request) -> bool:
+    """True if the PNG uses nothing that only Pillow handles."""
     return not (
         png.interlaced
         or png.odd_transparency

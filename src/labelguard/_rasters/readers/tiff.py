@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @cache
 def with_tifffile() -> Any:
-    """The reader that uses it, or None."""
+    """Return the reader that uses tifffile, or None if tifffile is not installed."""
     try:
         return import_module(f"{__name__}_tifffile")
     except ImportError:
@@ -21,16 +21,17 @@ def with_tifffile() -> Any:
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
-    facts: ImageFacts = (with_tifffile() or import_module(f"{__name__}_pillow")).read_header(file, request)
+    reader = with_tifffile() or import_module(f"{__name__}_pillow")
+    facts: ImageFacts = reader.read_header(file, request)
     return facts
 
 
 def open_mask(file: BinaryIO, request: Request) -> "Raster":
-    reader = with_tifffile() if request.read_as == "raw" else None
-    raster: Raster | None = reader.open_mask(file, request) if reader else None
-    if raster is None:
-        from labelguard._rasters.readers import tiff_pillow
+    if request.read_as == "raw" and with_tifffile():
+        raster: Raster | None = with_tifffile().open_mask(file, request)
+        if raster is not None:
+            return raster
+    from labelguard._rasters.readers import tiff_pillow
 
-        file.seek(0)
-        raster = tiff_pillow.open_mask(file, request)
-    return raster
+    file.seek(0)
+    return tiff_pillow.open_mask(file, request)

@@ -1,4 +1,4 @@
-"""The TIFF files that Pillow reads rightly. Alone it would show one page, and hide some bands."""
+"""Read the TIFF files that Pillow gets right. On its own it would show one page, and hide some bands."""
 
 import importlib.util
 import io
@@ -8,37 +8,55 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from labelguard._model.facts import Form, ImageFacts
 from labelguard._model.request import TRUNCATED, NeedsExtra, Request, Unreadable
+from labelguard._model.shapes import optional_axis
 from labelguard._rasters.readers import pillow, tiff, tiff_tags
 
 if TYPE_CHECKING:
     from labelguard._rasters.raster import Block, Raster
 
-_BITS, _COMPRESSION, _DESCRIPTION, _SAMPLES, _SAMPLE_FORMAT, _DEPTH = 258, 259, 270, 277, 339, 32997
+# Tags.
+_BITS = 258
+_COMPRESSION = 259
+_DESCRIPTION = 270
+_SAMPLES = 277
+_SAMPLE_FORMAT = 339
+_DEPTH = 32997
+# The tags with the offsets and the lengths of the strips, and those of the tiles.
 _EXTENTS = ((273, 279), (324, 325))
+
+# Values of _SAMPLE_FORMAT.
+_UNSIGNED = 1
+_SIGNED = 2
+
+_UNCOMPRESSED = 1
 # None, the fax codings, LZW, JPEG, Deflate and PackBits: those that every build has.
 _SURE_COMPRESSIONS = (1, 2, 3, 4, 5, 6, 7, 8, 32773, 32946)
+# For a compression that it does not know, Pillow's whole complaint is its number.
+_UNSUPPORTED_COMPLAINT = re.compile(r"unknown pixel mode|samples per pixel|(^|: )\d+$")
 
 
 def _unsupported(what: str) -> Unreadable:
+    """Return the error for a TIFF that Pillow cannot decode, naming the extra if it is not installed."""
     if tiff.with_tifffile() and importlib.util.find_spec("imagecodecs"):
         return Unreadable(f"is a valid TIFF {what}, which Pillow cannot decode")
     return NeedsExtra(f"a TIFF {what}", "tiff", "tifffile imagecodecs")
 
 
 def _open(file: BinaryIO) -> Any:
-    big = file.read(4)[2:] in (b"+\0", b"\0+")
+    """Open a TIFF with Pillow, telling a valid but unsupported file from a damaged one."""
+    is_bigtiff = file.read(4)[2:] in (b"+\0", b"\0+")
     file.seek(0)
     try:
         return pillow.open_image(file)
-    except Unreadable as problem:
-        # For a compression that it does not know, Pillow's whole complaint is its number.
-        if big or re.search(r"unknown pixel mode|samples per pixel|: \d+$", str(problem)):
+    except Unreadable as error:
+        unusual = isinstance(error, pillow.PillowError) and _UNSUPPORTED_COMPLAINT.search(error.complaint)
+        if is_bigtiff or unusual:
             raise _unsupported("with unusual bands, types or compression") from None
         raise
 
 
 def _refuse_misread(image: Any, pages: int) -> None:
-    """Pillow opens these without a word, and gives a part of them or wrong values."""
+    """Raise for a file that Pillow would silently read in part, or with wrong values."""
     tags = image.tag_v2
     description = str(tags.get(_DESCRIPTION, ""))
     claimed = re.search(r"^images=(\d+)", description, re.MULTILINE)
@@ -46,14 +64,17 @@ def _refuse_misread(image: Any, pages: int) -> None:
         raise _unsupported("that holds a volume")
     if any(0 in tags.get(lengths, ()) for _, lengths in _EXTENTS):
         raise _unsupported("with empty tiles")
-    compression = tags.get(_COMPRESSION, 1)
-    swapped = tags.prefix == b"MM" and image.mode in ("I", "F") and compression != 1
-    if swapped or compression not in _SURE_COMPRESSIONS:
+    compression = tags.get(_COMPRESSION, _UNCOMPRESSED)
+    bytes_swapped = tags.prefix == b"MM" and image.mode in ("I", "F") and compression != _UNCOMPRESSED
+    if bytes_swapped or compression not in _SURE_COMPRESSIONS:
         raise _unsupported("with this compression")
 
 
-def _pages(image: Any, size: int) -> dict[int, object]:
-    """The pages that hold samples, each with its size and type. All must be whole."""
+def _pages(image: Any, file_size: int) -> dict[int, object]:
+    """Return the size and mode of each page of pixels, by its number. Raise if one is cut short.
+
+    Overviews and transparency masks do not count as pages.
+    """
     pages: dict[int, object] = {}
     with pillow.decoding():
         for page in range(image.n_frames):
@@ -62,72 +83,86 @@ def _pages(image: Any, size: int) -> dict[int, object]:
             if page and tags.get(tiff_tags.SUBFILE_TYPE, 0) & tiff_tags.OVERVIEW_OR_TRANSPARENCY:
                 continue
             for offsets, lengths in _EXTENTS:
-                if any(
-                    at + length > size for at, length in zip(tags.get(offsets, ()), tags.get(lengths, ()))
-                ):
+                extents = zip(tags.get(offsets, ()), tags.get(lengths, ()))
+                if any(start + length > file_size for start, length in extents):
                     raise Unreadable(TRUNCATED)
             pages[page] = (image.size, image.mode)
         # A page whose directory was cut off looks to Pillow like the end of the file.
-        if image.tag_v2.next >= size:
+        if image.tag_v2.next >= file_size:
             raise Unreadable(tiff_tags.LOST_PAGES)
         image.seek(0)
     return pages
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
-    size = file.seek(0, io.SEEK_END)
+    file_size = file.seek(0, io.SEEK_END)
     file.seek(0)
     image = _open(file)
-    kinds: list[object] = list(_pages(image, size).values()) if image.tag_v2.next else [None]
-    tags, depth = image.tag_v2.get, kinds.count(kinds[0])
-    shape = (*[depth] * (depth > 1), tags(tiff_tags.HEIGHT), tags(tiff_tags.WIDTH))
-    return ImageFacts(shape, tiff_tags.orientation(tags), "TIFF" * (depth > 1), tiff_tags.grid(tags))
+    depth = 1
+    if image.tag_v2.next:
+        layouts = list(_pages(image, file_size).values())
+        depth = layouts.count(layouts[0])
+    tags = image.tag_v2.get
+    return tiff_tags.image_facts((*optional_axis(depth), tags(tiff_tags.HEIGHT), tags(tiff_tags.WIDTH)), tags)
 
 
 def open_mask(file: BinaryIO, request: Request) -> "Raster":
     from labelguard._rasters.raster import Raster
 
-    size = file.seek(0, io.SEEK_END)
+    file_size = file.seek(0, io.SEEK_END)
     file.seek(0)
     image = _open(file)
     request.admit((image.height, image.width))
-    kinds = _pages(image, size)
-    if len(set(kinds.values())) > 1:
+    layouts = _pages(image, file_size)
+    if len(set(layouts.values())) > 1:
         raise Unreadable(tiff_tags.UNLIKE_PAGES)
-    pages = list(kinds) if request.read_as == "raw" else [0]
-    _refuse_misread(image, len(kinds))
-    request.admit((len(pages), image.height, image.width) if pages[1:] else (image.height, image.width))
-    request.reserve(pillow.memory_for(image) + size)
+    # The other ways of reading see only the first page.
+    pages = [0]
+    if request.read_as == "raw":
+        pages = list(layouts)
+    _refuse_misread(image, len(layouts))
+    request.admit((*optional_axis(len(pages)), image.height, image.width))
+    request.reserve(pillow.memory_for(image) + file_size)
     tags = image.tag_v2
-    lossy, bands, true_type = (
-        tags.get(_COMPRESSION) in tiff_tags.JPEG_COMPRESSIONS,
-        tags.get(_SAMPLES, 1),
-        _true_type(tags),
-    )
+    lossy = tags.get(_COMPRESSION) in tiff_tags.JPEG_COMPRESSIONS
+    bands = tags.get(_SAMPLES, 1)
+    true_type = _true_type(tags)
     if bands > len(image.getbands()) and request.read_as == "raw":
+        # Pillow hides some of the bands, so give their number and no pixels.
         return Raster((image.height, image.width), "unknown", "TIFF", (), bands)
 
     raster = pillow.to_raster(image, request)
     raster.lossy = lossy
     raster.narrowed = raster.channels > 1 and max(tags.get(_BITS, (1,))) > 8
-    raster.nodata, raster.form = tiff_tags.nodata(tags.get), Form(tiff_tags.grid(tags.get))
+    raster.nodata = tiff_tags.nodata(tags.get)
+    raster.form = Form(tiff_tags.grid(tags.get))
     if request.read_as == "raw":
         raster.blocks = _blocks(image, pages, request, true_type)
         raster.dtype = true_type or raster.dtype
-        raster.shape = (len(pages), *raster.shape) if pages[1:] else raster.shape
+        raster.shape = (*optional_axis(len(pages)), *raster.shape)
     return raster
 
 
 def _true_type(tags: Any) -> str | None:
-    """Pillow reads these two with the wrong sign."""
-    kind = (tuple(tags.get(_SAMPLE_FORMAT, (1,))), tuple(tags.get(_BITS, (1,))))
-    return {((2,), (8,)): "int8", ((1,), (32,)): "uint32"}.get(kind)
+    """Return the real dtype if it is one of the two that Pillow reads with the wrong sign."""
+    sample_format = tuple(tags.get(_SAMPLE_FORMAT, (_UNSIGNED,)))
+    bits = tuple(tags.get(_BITS, (1,)))
+    if sample_format == (_SIGNED,) and bits == (8,):
+        return "int8"
+    if sample_format == (_UNSIGNED,) and bits == (32,):
+        return "uint32"
+    return None
 
 
 def _blocks(image: Any, pages: list[int], request: Request, true_type: str | None) -> Iterator["Block"]:
+    """Yield the pixels of the pages. If there are several pages, they form the first axis."""
     for number, page in enumerate(pages):
         with pillow.decoding():
             image.seek(page)
         for origin, pixels in pillow.to_raster(image, request).blocks:
-            pixels = pixels.view(true_type) if true_type else pixels
-            yield ((number, *origin), pixels[None]) if pages[1:] else (origin, pixels)
+            if true_type:
+                pixels = pixels.view(true_type)
+            if len(pages) > 1:
+                yield (number, *origin), pixels[None]
+            else:
+                yield origin, pixels

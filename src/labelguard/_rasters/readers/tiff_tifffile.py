@@ -15,10 +15,14 @@ import tifffile
 from labelguard._base.errors import ScanError
 from labelguard._model.facts import Form, ImageFacts
 from labelguard._model.request import TRUNCATED, NeedsRoom, Request, TooLarge, Unreadable
+from labelguard._model.shapes import optional_axis
 from labelguard._rasters.raster import BLOCK_PIXELS, Block, Raster, slabs
 from labelguard._rasters.readers import flat, tiff_tags
 
-_WHITE_IS_ZERO, _PALETTE = 0, 3
+# Values of a page's `photometric`.
+_WHITE_IS_ZERO = 0
+_PALETTE = 3
+
 _thread = threading.local()
 # tifffile logs damage and reads on. The checks here report it, and other users of tifffile see no change.
 logging.getLogger("tifffile").addFilter(lambda record: not getattr(_thread, "reading", False))
@@ -26,6 +30,7 @@ logging.getLogger("tifffile").addFilter(lambda record: not getattr(_thread, "rea
 
 @contextmanager
 def reading() -> Iterator[None]:
+    """Silence tifffile's log in this thread, and turn its errors into Unreadable."""
     _thread.reading = True
     try:
         yield
@@ -45,21 +50,24 @@ def open_tiff(file: BinaryIO) -> Any:
 
 
 def _pages(tiff: Any) -> list[Any]:
+    """Return the pages without overviews and transparency masks. Raise if the last ones are cut off."""
     first, *others = tiff.pages
     handle = tiff.filehandle
     handle.seek(tiff.pages.next_page_offset)
-    if struct.unpack(tiff.tiff.offsetformat, handle.read(tiff.tiff.offsetsize))[0]:
+    next_page = struct.unpack(tiff.tiff.offsetformat, handle.read(tiff.tiff.offsetsize))[0]
+    if next_page:
         raise Unreadable(tiff_tags.LOST_PAGES)
     others = [page.aspage() for page in others]
     return [first, *(page for page in others if not page.subfiletype & tiff_tags.OVERVIEW_OR_TRANSPARENCY)]
 
 
-def _sides(page: Any) -> tuple[int, ...]:
-    return (*[page.imagedepth] * (page.imagedepth > 1), page.imagelength, page.imagewidth)
+def _page_shape(page: Any) -> tuple[int, ...]:
+    """Return a page's shape without its bands."""
+    return (*optional_axis(page.imagedepth), page.imagelength, page.imagewidth)
 
 
-def _stack(tiff: Any, pages: list[Any]) -> tuple[int, ...]:
-    """The axes before those of a page. ImageJ and tifffile may describe more pages than they list."""
+def _stack_shape(tiff: Any, pages: list[Any]) -> tuple[int, ...]:
+    """Return the axes before those of a page. ImageJ and tifffile may describe more pages than they list."""
     first = pages[0]
     if tiff.is_imagej or tiff.is_shaped or tiff.is_ome:
         shape = tiff.series[0].shape
@@ -68,20 +76,23 @@ def _stack(tiff: Any, pages: list[Any]) -> tuple[int, ...]:
             return tuple(shape[: -first.ndim])
         if count > len(pages):
             return (count,)
-    return (len(pages),) * (len(pages) > 1)
+    return optional_axis(len(pages))
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     with reading():
         tiff = open_tiff(file)
         pages = _pages(tiff)
-        stack = _stack(tiff, [page for page in pages if page.shape == pages[0].shape])
-        shape, tags = (*stack, *_sides(pages[0])), pages[0].tags.valueof
-        return ImageFacts(shape, tiff_tags.orientation(tags), "TIFF" * (len(shape) > 2), tiff_tags.grid(tags))
+        first = pages[0]
+        stack = _stack_shape(tiff, [page for page in pages if page.shape == first.shape])
+        return tiff_tags.image_facts((*stack, *_page_shape(first)), first.tags.valueof)
 
 
-def _is_pillows(page: Any) -> bool:
-    """Pillow inverts, stretches or turns these, and `raw` is what Pillow gives. It has its own codecs too."""
+def _needs_pillow(page: Any) -> bool:
+    """True if Pillow must read the page.
+
+    `raw` is what Pillow gives, and it inverts, stretches or turns some pages. It has its own codecs too.
+    """
     small = page.bitspersample in (1, 2, 4, 8) and page.samplesperpixel == 1
     # GDAL's users get the values as they are stored.
     changed = (page.photometric == _WHITE_IS_ZERO or page.bitspersample in (2, 4)) and not page.is_geotiff
@@ -94,30 +105,31 @@ def _is_pillows(page: Any) -> bool:
 
 
 def open_mask(file: BinaryIO, request: Request) -> Raster | None:
-    """None for a file that is left to Pillow."""
+    """Open a mask, or return None to leave it to Pillow."""
     with reading():
         tiff = open_tiff(file)
         pages = _pages(tiff)
-        first, tags = pages[0], pages[0].tags.valueof
-        if _is_pillows(first):
+        first = pages[0]
+        tags = first.tags.valueof
+        if _needs_pillow(first):
             return None
         if first.dtype is None:
             raise Unreadable("is a valid TIFF whose sample type is not supported")
         flat.require_numbers(first.dtype)
-        request.admit(_sides(first))
+        request.admit(_page_shape(first))
         for page in pages:
-            _check(page, first, tiff.filehandle.size, request)
-        stack = _stack(tiff, pages)
-        shape = (*stack, *_sides(first))
+            _check_page(page, first, tiff.filehandle.size, request)
+        stack = _stack_shape(tiff, pages)
+        shape = (*stack, *_page_shape(first))
         request.admit(shape)
         # tifffile loads tags on first use, which moves the file. So they all come before the pixels.
-        form, nodata = Form(tiff_tags.grid(tags)), tiff_tags.nodata(tags)
-        indexed = first.photometric == _PALETTE and first.dtype == np.uint8 and first.colormap is not None
-        palette = (first.colormap.T >> 8).astype(np.uint8).tobytes() if indexed else None
-        whole = flat.Flat(
-            "TIFF", shape, first.dtype.newbyteorder(tiff.byteorder), channels=first.shaped[-1], form=form
-        )
-        if len(pages) == 1 and first.is_final and first.shaped[0] == 1:
+        form = Form(tiff_tags.grid(tags))
+        nodata = tiff_tags.nodata(tags)
+        palette = _palette(first)
+        stored_type = first.dtype.newbyteorder(tiff.byteorder)
+        whole = flat.Flat("TIFF", shape, stored_type, channels=first.shaped[-1], form=form)
+        if len(pages) == 1 and first.is_final and not _has_separate_bands(first):
+            # The pixels lie in the file as one uncompressed array.
             file.seek(first.dataoffsets[0])
             raster = flat.open_flat(whole, file, request)
         elif math.prod(stack) == len(pages):
@@ -129,34 +141,52 @@ def open_mask(file: BinaryIO, request: Request) -> Raster | None:
     return replace(raster, palette=palette, lossy=lossy, nodata=nodata)
 
 
-def _check(page: Any, first: Any, size: int, request: Request) -> None:
+def _palette(page: Any) -> bytes | None:
+    """Return the 8-bit palette of an indexed page."""
+    if page.photometric == _PALETTE and page.dtype == np.uint8 and page.colormap is not None:
+        return bytes((page.colormap.T >> 8).astype(np.uint8).tobytes())
+    return None
+
+
+def _has_separate_bands(page: Any) -> bool:
+    """True if the bands are stored one after another, not side by side for each pixel."""
+    return bool(page.shaped[0] > 1)
+
+
+def _check_page(page: Any, first: Any, file_size: int, request: Request) -> None:
+    """Raise if a page differs from the first, has oversized tiles, or is cut short."""
     if (page.shape, page.dtype) != (first.shape, first.dtype):
         raise Unreadable(tiff_tags.UNLIKE_PAGES)
-    request.admit(page.chunks[: 3 if page.imagedepth > 1 else 2])
+    request.admit(page.chunks[: len(_page_shape(page))])
     extents = list(zip(page.dataoffsets, page.databytecounts))
-    if len(extents) < math.prod(page.chunked) or any(start + length > size for start, length in extents):
+    if len(extents) < math.prod(page.chunked) or any(start + length > file_size for start, length in extents):
         raise Unreadable(TRUNCATED)
 
 
 def _blocks(pages: list[Any], stack: tuple[int, ...], request: Request) -> Iterator[Block]:
+    """Yield the pixels of every page, placed within the stack."""
     with reading():
         for index, page in zip(np.ndindex(stack), pages):
-            for origin, pixels in _pieces(page, request):
+            for origin, pixels in _page_blocks(page, request):
                 yield (*index, *origin), pixels.reshape((1,) * len(stack) + pixels.shape)
 
 
-def _pieces(page: Any, request: Request) -> Iterator[Block]:
-    """Bands that are stored apart must come together, and a small page is quicker in one piece."""
-    sides, bands = _sides(page), (page.samplesperpixel,) * (page.samplesperpixel > 1)
-    if page.shaped[0] > 1 or page.size <= 4 * BLOCK_PIXELS:
+def _page_blocks(page: Any, request: Request) -> Iterator[Block]:
+    """Yield the pixels of one page, decoded at once or a tile at a time."""
+    sides = _page_shape(page)
+    bands = optional_axis(page.samplesperpixel)
+    # Bands that are stored apart must come together, and a small page is quicker in one piece.
+    if _has_separate_bands(page) or page.size <= 4 * BLOCK_PIXELS:
         request.reserve(2 * page.nbytes)
         pixels = page.asarray(squeeze=False, maxworkers=1)
         yield from slabs(np.moveaxis(pixels, 0, -1).reshape(*sides, *bands), (0,) * len(sides))
         return
     request.reserve(2 * math.prod(page.chunks) * page.dtype.itemsize)
     for tile, (_, *corner, _), shape in page.segments(maxworkers=1, buffersize=1 << 22):
+        if tile is None:
+            # GDAL leaves out the tiles that hold nothing but nodata.
+            tile = np.full(shape, page.nodata, page.dtype)
+        # A tile may reach past the edge of the page.
         box = [min(length, side - start) for length, side, start in zip(shape, page.shaped[1:], corner)]
-        # GDAL leaves out the tiles that hold nothing but nodata.
-        tile = np.full(shape, page.nodata, page.dtype) if tile is None else tile
         pixels = tile[: box[0], : box[1], : box[2]].reshape(*box[-len(sides) :], *bands)
         yield from slabs(pixels, tuple(corner[-len(sides) :]))

@@ -9,19 +9,28 @@ from zlib_ng import zlib_ng
 from labelguard._rasters.raster import Array
 from labelguard._rasters.readers.flat import Codec
 
+# Added to zlib's window bits, this asks for a gzip header and trailer.
+_GZIP_WRAPPER = 16
+
 
 def packed(parts: Iterable[bytes | Array], codec: Codec) -> Iterator[bytes]:
-    """Raw, or else as zlib or gzip."""
-    deflater = zlib_ng.compressobj(wbits=zlib_ng.MAX_WBITS + 16 * (codec != "zlib"))
+    """Yield the bytes of the parts: unchanged for "raw", as zlib for "zlib", and otherwise as gzip."""
+    window_bits = zlib_ng.MAX_WBITS
+    if codec != "zlib":
+        window_bits += _GZIP_WRAPPER
+    deflater = zlib_ng.compressobj(wbits=window_bits)
     for part in parts:
         content = part if isinstance(part, bytes) else part.tobytes()
-        yield content if codec == "raw" else deflater.compress(content)
+        if codec == "raw":
+            yield content
+        else:
+            yield deflater.compress(content)
     if codec != "raw":
         yield deflater.flush()
 
 
 def write_data(output: BinaryIO, data_file: str | None, content: Iterable[bytes]) -> None:
-    """After the header, or into the file beside it that the header names."""
+    """Write the pixels after the header, or into the file beside it that the header names."""
     if data_file is None:
         output.writelines(content)
     else:

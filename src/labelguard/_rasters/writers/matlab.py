@@ -1,4 +1,4 @@
-"""MATLAB files, with their other variables and fields."""
+"""Write MATLAB files, keeping their other variables and fields."""
 
 from typing import BinaryIO
 

@@ -1,4 +1,4 @@
-"""NumPy's .npy files."""
+"""Write NumPy's .npy files."""
 
 from typing import BinaryIO
 

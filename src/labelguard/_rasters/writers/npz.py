@@ -1,4 +1,4 @@
-"""NumPy's .npz archives. The other arrays are copied as they are."""
+"""Write NumPy's .npz archives. The other arrays are copied as they are."""
 
 import shutil
 import zipfile

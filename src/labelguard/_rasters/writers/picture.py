@@ -1,4 +1,4 @@
-"""Masks that Pillow writes. Those in a format that is lossy, or has no single channel, become PNGs."""
+"""Write masks with Pillow. Those of a file type that is lossy, or has no single channel, become PNGs."""
 
 import posixpath
 from typing import BinaryIO
@@ -10,29 +10,35 @@ from labelguard._model.change import Change
 from labelguard._rasters.raster import Array
 from labelguard._rasters.writers.pixels import output_type, repaired_pixels
 
-_KEPT_FORMATS = ("BMP", "GIF", "PPM")
+_KEPT_FILE_TYPES = ("BMP", "GIF", "PPM")
 
 
-def _format(change: Change) -> str:
-    kept = change.facts.file_type in _KEPT_FORMATS and output_type(change).name == "uint8"
-    return change.facts.file_type if kept else "PNG"
+def _output_file_type(change: Change) -> str:
+    if change.facts.file_type in _KEPT_FILE_TYPES and output_type(change).name == "uint8":
+        return change.facts.file_type
+    return "PNG"
 
 
 def output_name(path: str, name: str, change: Change) -> str:
+    """Return the name to write under, or raise ScanError if a PNG cannot hold the new values."""
     if not all(isinstance(value, int) and 0 <= value < 1 << 16 for value in change.table.values()):
         raise ScanError(f"{path} cannot hold its new values: a PNG holds whole numbers from 0 to 65,535.")
     stem, extension = posixpath.splitext(name)
-    same = _format(change) == change.facts.file_type or extension.lower() == ".png"
-    return name if same else stem + ".png"
+    if _output_file_type(change) == change.facts.file_type or extension.lower() == ".png":
+        return name
+    return stem + ".png"
 
 
 def kept_palette(pixels: Array, change: Change) -> bytes | None:
+    """Return the original's palette if the repaired mask can keep it."""
     # Under a gray `read_as`, a palette would change the values again.
-    harmless = change.facts.decoded in (None, change.facts.stored) and pixels.dtype.name == "uint8"
-    return change.facts.palette if harmless else None
+    if change.facts.decoded in (None, change.facts.stored) and pixels.dtype.name == "uint8":
+        return change.facts.palette
+    return None
 
 
 def to_image(pixels: Array, change: Change) -> Image.Image:
+    """Return the pixels as a Pillow image, with the original's palette if it can be kept."""
     image = Image.fromarray(pixels)
     if palette := kept_palette(pixels, change):
         image.putpalette(palette.ljust(3 * (int(pixels.max()) + 1), b"\0"))
@@ -41,6 +47,8 @@ def to_image(pixels: Array, change: Change) -> Image.Image:
 
 def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     pixels = repaired_pixels(original, change)
-    image = to_image(pixels if pixels.dtype.name == "uint8" else pixels.astype("uint16"), change)
+    if pixels.dtype.name != "uint8":
+        pixels = pixels.astype("uint16")
+    image = to_image(pixels, change)
     # For a GIF, optimizing renumbers the palette.
-    image.save(output, _format(change), optimize=False)
+    image.save(output, _output_file_type(change), optimize=False)

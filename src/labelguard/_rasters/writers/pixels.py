@@ -11,50 +11,82 @@ from labelguard._rasters.raster import Array, box_of
 from labelguard._rasters.readers import open_raster
 
 ANY_SIZE = Request("masks", max_pixels=1 << 62, has_room=True)
+"""A request without limits, for reading again a mask that has been checked."""
+
+_INTEGER_TYPES = ("uint8", "uint16", "int32", "int64")
 
 
 def output_type(change: Change) -> np.dtype[Any]:
-    """The file's own type where it holds the new values. Floats that are all whole become integers."""
+    """Return the dtype to write: the file's own if it holds the new values, else the first that does.
+
+    Floats that are all whole become integers.
+    """
     values = list(change.table.values())
-    stored: np.dtype[Any] = np.dtype("uint8" if change.facts.dtype == "bool" else change.facts.dtype)
-    exact = change.facts.complete or change.threshold is not None
-    if stored.kind == "f" and not (exact and all(isinstance(value, int) for value in values)):
+    stored: np.dtype[Any] = np.dtype(change.facts.dtype)
+    if stored.kind == "b":
+        stored = np.dtype("uint8")
+    all_values_known = change.facts.complete or change.threshold is not None
+    candidates: list[np.dtype[Any]] = [np.dtype(name) for name in _INTEGER_TYPES]
+    if stored.kind != "f":
+        candidates.insert(0, stored)
+    elif not all_values_known or not all(isinstance(value, int) for value in values):
         return stored
-    low, high = min(map(int, values)), max(map(int, values))
-    kinds: list[np.dtype[Any]] = [stored] * (stored.kind != "f") + [
-        np.dtype(name) for name in ("uint8", "uint16", "int32", "int64")
-    ]
-    roomy = (kind for kind in kinds if exact or np.can_cast(stored, kind))
-    return next(
-        (kind for kind in roomy if np.iinfo(kind).min <= low and high <= np.iinfo(kind).max), kinds[-1]
-    )
+
+    low = min(map(int, values))
+    high = max(map(int, values))
+    for dtype in candidates:
+        # Values that the table does not list stay as they are, and must fit too.
+        if not all_values_known and not np.can_cast(stored, dtype):
+            continue
+        if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
+            return dtype
+    return candidates[-1]
 
 
 def repaired_pixels(original: BinaryIO, change: Change, order: Literal["C", "F"] = "C") -> Array:
+    """Return the mask's new values as one array without channels, and rewind `original`."""
     original.seek(0)
     raster = open_raster(original, ANY_SIZE.like(change.facts.form))
     result = np.empty(raster.shape, output_type(change), order)
     for origin, block in raster.blocks:
-        if raster.channels > 1:
-            block = hot_ids(block) if raster.form.one_hot else packed_colors(block)
+        if raster.channels > 1 and raster.form.one_hot:
+            block = hot_ids(block)
+        elif raster.channels > 1:
+            block = packed_colors(block)
         result[box_of((origin, block))] = _translate(block, change, result.dtype)
     original.seek(0)
     return result
 
 
-def _translate(block: Array, change: Change, kind: np.dtype[Any]) -> Array:
+def _translate(block: Array, change: Change, dtype: np.dtype[Any]) -> Array:
+    """Return the block with each value replaced by its new one."""
     if block.dtype == bool:
+        # Pillow's booleans hold 255 for True.
         block = (block.view(np.uint8) != 0).view(np.uint8)
-    values = np.flatnonzero(np.bincount(block.ravel("K"))) if block.dtype == np.uint8 else np.unique(block)
-    new = []
+    if block.dtype == np.uint8:
+        values = np.flatnonzero(np.bincount(block.ravel("K")))
+        by_byte: Array = np.zeros(256, dtype)
+        by_byte[values] = _new_values(values, change, dtype)
+        return np.asarray(by_byte[block])
+    values = np.unique(block)
+    lookup = _new_values(values, change, dtype)
+    return np.asarray(lookup[np.searchsorted(values, block).clip(max=len(values) - 1)])
+
+
+def _new_values(values: Array, change: Change, dtype: np.dtype[Any]) -> Array:
+    """Return the new value for each of these stored ones."""
+    new_values = []
     for value in plain_values(values):
-        if value not in change.table and change.facts.complete:
+        if value in change.table:
+            new = change.table[value]
+        elif change.facts.complete:
             raise Unreadable("has changed since it was checked")
-        unlisted = value if change.threshold is None else int(float(value) > change.threshold)
-        new.append(change.table.get(value, unlisted))
-    lookup = np.array([float(value) if isinstance(value, str) else value for value in new], kind)
-    if block.dtype != np.uint8:
-        return np.asarray(lookup[np.searchsorted(values, block).clip(max=len(values) - 1)])
-    by_byte: Array = np.zeros(256, kind)
-    by_byte[values] = lookup
-    return np.asarray(by_byte[block])
+        elif change.threshold is not None:
+            new = int(float(value) > change.threshold)
+        else:
+            new = value
+        if isinstance(new, str):
+            # Facts hold NaN and the infinities as text.
+            new = float(new)
+        new_values.append(new)
+    return np.array(new_values, dtype)

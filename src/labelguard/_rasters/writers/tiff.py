@@ -1,4 +1,4 @@
-"""TIFF masks, with every page, their resolution and their georeferencing."""
+"""Write TIFF masks, keeping every page, their resolution and their georeferencing."""
 
 import re
 from typing import Any, BinaryIO
@@ -15,30 +15,46 @@ from labelguard._rasters.readers.tiff_tags import GEO_TAGS, NODATA
 from labelguard._rasters.writers.picture import kept_palette, to_image
 from labelguard._rasters.writers.pixels import output_type, repaired_pixels
 
-_ASCII, _DESCRIPTION, _GDAL_METADATA = 2, 270, 42112
+_ASCII = 2  # The type of a tag that holds text.
+_DESCRIPTION = 270
+_GDAL_METADATA = 42112
 _STATISTICS = re.compile(r'<Item name="STATISTICS_.*?</Item>')
 _RESOLUTION_TAGS = (282, 283, 296)
 _PILLOW_TYPES = {"int8": "int32", "int16": "int32"}
+# More pixel data than this is written as BigTIFF.
 _CLASSIC_BYTES = 1 << 31
 
 
 def output_name(path: str, name: str, change: Change) -> str:
-    kind = output_type(change)
-    if (kind.itemsize > 4 or kind == np.uint32) and not with_tifffile():
+    """Return the name unchanged, or raise ScanError if writing needs tifffile and that is missing."""
+    dtype = output_type(change)
+    if (dtype.itemsize > 4 or dtype == np.uint32) and not with_tifffile():
         raise ScanError(f"writing {path} needs labelguard[tiff]: run `pip install tifffile imagecodecs`.")
     return name
 
 
 def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     pixels = repaired_pixels(original, change)
+    nodata = _new_nodata(change)
+    if with_tifffile():
+        _write_with_tifffile(original, output, pixels, nodata, change)
+    else:
+        _write_with_pillow(original, output, pixels, nodata, change)
+
+
+def _new_nodata(change: Change) -> str | None:
+    """Return the text of the repaired mask's nodata tag, or None to leave the tag out."""
     nodata = change.facts.nodata
-    # The tag must not come to name a class, and a color's says nothing of the id that it becomes.
-    stale = change.facts.channels > 1 or (nodata not in change.table and nodata in change.moves.values())
-    marker = None if nodata is None or stale else str(change.table.get(nodata, nodata))
-    (_with_tifffile if with_tifffile() else _with_pillow)(original, output, pixels, marker, change)
+    # The nodata value of a color mask says nothing about the id that the color becomes.
+    if nodata is None or change.facts.channels > 1:
+        return None
+    # The tag must not end up naming a class.
+    if nodata not in change.table and nodata in change.moves.values():
+        return None
+    return str(change.table.get(nodata, nodata))
 
 
-def _with_tifffile(
+def _write_with_tifffile(
     original: BinaryIO, output: BinaryIO, pixels: Array, nodata: str | None, change: Change
 ) -> None:
     import tifffile
@@ -46,47 +62,70 @@ def _with_tifffile(
     with with_tifffile().reading():
         source = with_tifffile().open_tiff(original)
         page = source.pages[0]
-        tags = [
-            (tag.code, tag.dtype, tag.count, tag.value, True) for tag in page.tags if tag.code in GEO_TAGS
-        ]
+        tags = _kept_tags(page, change)
         options: dict[str, Any] = {"resolution": page.resolution, "resolutionunit": page.resolutionunit}
-        if change.facts.channels == 1 and (items := page.tags.valueof(_GDAL_METADATA)):
-            tags.append((_GDAL_METADATA, _ASCII, 0, _STATISTICS.sub("", items).encode(), True))
-        # These descriptions hold the distance between slices, and must go on fitting the pixels.
-        fitting = source.is_imagej or (source.is_ome and page.dtype == pixels.dtype)
-        if fitting and change.facts.channels == 1:
-            options |= {"description": page.description.encode(), "metadata": None}
-        elif source.is_shaped and change.facts.channels == 1:
-            options["metadata"] = {
-                k: v for k, v in source.shaped_metadata[0].items() if k not in ("shape", "truncated")
-            }
+        if change.facts.channels == 1:
+            options |= _description_options(source, pixels)
+    if nodata:
+        tags.append((NODATA, _ASCII, 0, nodata, True))
+    options["photometric"] = "minisblack"
     if palette := kept_palette(pixels, change):
-        options["colormap"] = np.frombuffer(palette.ljust(768, b"\0"), np.uint8).reshape(-1, 3).T * np.uint16(
-            257
-        )
-    tifffile.imwrite(
-        output,
-        pixels,
-        bigtiff=source.is_bigtiff or pixels.nbytes > _CLASSIC_BYTES,
-        photometric="palette" if palette else "minisblack",
-        compression="zlib",
-        tile=(page.tilelength, page.tilewidth) if page.is_tiled else None,
-        extratags=[*tags, *[(NODATA, _ASCII, 0, nodata, True)] * bool(nodata)],
-        **options,
-    )
+        options["photometric"] = "palette"
+        options["colormap"] = _colormap(palette)
+    if page.is_tiled:
+        options["tile"] = (page.tilelength, page.tilewidth)
+    bigtiff = source.is_bigtiff or pixels.nbytes > _CLASSIC_BYTES
+    tifffile.imwrite(output, pixels, bigtiff=bigtiff, compression="zlib", extratags=tags, **options)
 
 
-def _with_pillow(
+def _kept_tags(page: Any, change: Change) -> list[tuple[Any, ...]]:
+    """Return the georeferencing, and GDAL's metadata less its statistics, as tifffile's `extratags`."""
+    tags = [(tag.code, tag.dtype, tag.count, tag.value, True) for tag in page.tags if tag.code in GEO_TAGS]
+    if change.facts.channels == 1:
+        metadata = page.tags.valueof(_GDAL_METADATA)
+        if metadata:
+            tags.append((_GDAL_METADATA, _ASCII, 0, _STATISTICS.sub("", metadata).encode(), True))
+    return tags
+
+
+def _description_options(source: Any, pixels: Array) -> dict[str, Any]:
+    """Return the options for tifffile that keep the description, if it still fits the pixels.
+
+    Descriptions hold the distance between slices.
+    """
+    page = source.pages[0]
+    if source.is_imagej or (source.is_ome and page.dtype == pixels.dtype):
+        return {"description": page.description.encode(), "metadata": None}
+    if source.is_shaped:
+        entries = source.shaped_metadata[0].items()
+        return {"metadata": {key: value for key, value in entries if key not in ("shape", "truncated")}}
+    return {}
+
+
+def _colormap(palette: bytes) -> Array:
+    """Return a palette as TIFF keeps it: 256 reds, greens and blues of 16 bits each."""
+    colors = np.frombuffer(palette.ljust(3 * 256, b"\0"), np.uint8).reshape(-1, 3)
+    return colors.T * np.uint16(257)
+
+
+def _write_with_pillow(
     original: BinaryIO, output: BinaryIO, pixels: Array, nodata: str | None, change: Change
 ) -> None:
     pixels = pixels.astype(_PILLOW_TYPES.get(pixels.dtype.name, pixels.dtype), copy=False)
     source: Any = pillow.open_image(original)
+    kept_tags = [*GEO_TAGS, *_RESOLUTION_TAGS]
+    if str(source.tag_v2.get(_DESCRIPTION)).startswith("ImageJ") and change.facts.channels == 1:
+        kept_tags.append(_DESCRIPTION)
     tags = ImageFileDirectory_v2()
-    is_imagej = str(source.tag_v2.get(_DESCRIPTION)).startswith("ImageJ") and change.facts.channels == 1
-    for tag in (*GEO_TAGS, *_RESOLUTION_TAGS, *[_DESCRIPTION] * is_imagej):
+    for tag in kept_tags:
         if tag in source.tag_v2:
-            tags.tagtype[tag], tags[tag] = source.tag_v2.tagtype[tag], source.tag_v2[tag]
+            tags.tagtype[tag] = source.tag_v2.tagtype[tag]
+            tags[tag] = source.tag_v2[tag]
     if nodata:
-        tags.tagtype[NODATA], tags[NODATA] = _ASCII, nodata
-    first, *rest = (to_image(page, change) for page in (pixels if pixels.ndim == 3 else [pixels]))
+        tags.tagtype[NODATA] = _ASCII
+        tags[NODATA] = nodata
+    pages = [pixels]
+    if pixels.ndim == 3:
+        pages = list(pixels)
+    first, *rest = (to_image(page, change) for page in pages)
     first.save(output, "TIFF", tiffinfo=tags, compression="tiff_lzw", save_all=bool(rest), append_images=rest)
