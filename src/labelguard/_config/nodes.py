@@ -23,11 +23,13 @@ _ODD_INDENT = re.compile(r"^[ \t\xa0]+", re.MULTILINE)
 
 @dataclass(frozen=True, slots=True)
 class Node:
+    """A scalar's text, a list or a mapping, with `where` it was given, for messages."""
+
     value: "str | list[Node] | dict[str, Node]"
     where: str
     quoted: bool = False
     size: int = 1
-    """Nodes in this tree with aliases written out, which a few lines can push into the billions."""
+    """The number of nodes in this tree with aliases expanded. A few lines can push it into the billions."""
 
     @property
     def is_null(self) -> bool:
@@ -35,14 +37,19 @@ class Node:
 
     @property
     def line(self) -> int | None:
+        """The line number that `where` ends with, if it has one."""
         number = self.where.rpartition(", line ")[2]
-        return int(number) if number.isdecimal() else None
+        if number.isdecimal():
+            return int(number)
+        return None
 
     def fail(self, message: str) -> NoReturn:
+        """Raise a ScanError that says where this node was given."""
         raise ScanError(f"{self.where}: {message}")
 
 
 def parse_yaml(text: str, name: str, *, numbered: bool = True) -> Node:
+    """Parse one YAML document. Messages call it `name`, and add line numbers if `numbered`."""
     import yaml
 
     # Tabs, and the no-break spaces of text copied from a web page, are meant as indentation.
@@ -53,17 +60,21 @@ def parse_yaml(text: str, name: str, *, numbered: bool = True) -> Node:
         return _Builder(iter(events), name, numbered).document()
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
-        where = f"{name}, line {mark.line + 1}" if mark and numbered else name
+        where = name
+        if mark and numbered:
+            where = f"{name}, line {mark.line + 1}"
         problem = " ".join(filter(None, [error.problem, error.context]))
-        hint = (
-            " Put quotes around a pattern or a name with `{`, `*` or `:`." if re.search("[{*]", text) else ""
-        )
+        hint = ""
+        if "{" in text or "*" in text:
+            hint = " Put quotes around a pattern or a name with `{`, `*` or `:`."
         raise ScanError(f"{where}: this is not valid YAML: {problem}.{hint}") from None
     except (yaml.YAMLError, UnicodeError):
         raise ScanError(f"{name}: this is not a YAML text file.") from None
 
 
 class _Builder:
+    """Builds nodes from PyYAML's events, within the limits on depth and size."""
+
     def __init__(self, events: Iterator[Any], name: str, numbered: bool) -> None:
         self._events = events
         self._name = name
@@ -72,6 +83,7 @@ class _Builder:
         self._built = 0
 
     def document(self) -> Node:
+        """Return the only document that is not empty, or a null node if there is none."""
         found = []
         for event in self._events:
             if type(event).__name__ == "DocumentStartEvent":
@@ -79,10 +91,15 @@ class _Builder:
         found = [node for node in found if not node.is_null]
         if len(found) > 1:
             found[1].fail("a second YAML document starts here. Remove the `---` above it.")
-        return found[0] if found else Node("", self._name)
+        if found:
+            return found[0]
+        return Node("", self._name)
 
     def _node(self, event: Any, depth: int) -> Node:
-        where = f"{self._name}, line {event.start_mark.line + 1}" if self._numbered else self._name
+        """Return the node that starts with this event, consuming the events of its children."""
+        where = self._name
+        if self._numbered:
+            where = f"{self._name}, line {event.start_mark.line + 1}"
         kind = type(event).__name__
         if kind == "AliasEvent":
             if event.anchor not in self._anchors:
@@ -95,7 +112,10 @@ class _Builder:
         else:
             children = list(self._children(depth))
             size = 1 + sum(child.size for child in children)
-            node = Node(children if kind == "SequenceStartEvent" else _mapping(children), where, size=size)
+            if kind == "SequenceStartEvent":
+                node = Node(children, where, size=size)
+            else:
+                node = Node(_mapping(children), where, size=size)
         self._built += 1
         if max(node.size, self._built) > MAX_NODES:
             node.fail(f"more than the limit of {MAX_NODES:,} values, counting aliases.")
@@ -104,6 +124,7 @@ class _Builder:
         return node
 
     def _children(self, depth: int) -> Iterator[Node]:
+        """Yield the nodes up to the end of the current list or mapping."""
         for event in self._events:
             if type(event).__name__.endswith("EndEvent"):
                 return
@@ -111,13 +132,18 @@ class _Builder:
 
 
 def _mapping(children: list[Node]) -> dict[str, Node]:
+    """Return the mapping of alternating keys and values. Its own keys override those merged with `<<`."""
     merged: dict[str, Node] = {}
     own: dict[str, Node] = {}
     for key, value in zip(children[0::2], children[1::2]):
         if not isinstance(key.value, str):
             key.fail("a key must be a name or a number. Put quotes around a pattern that starts with `{`.")
         if key.value == "<<" and not key.quoted:
-            for source in reversed(value.value if isinstance(value.value, list) else [value]):
+            sources = [value]
+            if isinstance(value.value, list):
+                sources = value.value
+            # Of several sources, the first wins.
+            for source in reversed(sources):
                 if not isinstance(source.value, dict):
                     key.fail("`<<` takes a mapping.")
                 merged.update(source.value)
@@ -130,6 +156,7 @@ def _mapping(children: list[Node]) -> dict[str, Node]:
 
 
 def from_python(value: object, where: str) -> Node:
+    """Return a Python value as the nodes that the same value in YAML would give."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if value is None:
@@ -146,7 +173,7 @@ def from_python(value: object, where: str) -> Node:
 
 
 def yaml_scalar(text: str) -> str:
-    """The text as YAML that reads back the same."""
+    """Return the text as YAML that reads back the same, quoted only if it has to be."""
     if re.fullmatch(r"-?\w[\w./-]*( [\w./-]+)*", text, re.ASCII) and text not in _NULLS:
         return text
     return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'

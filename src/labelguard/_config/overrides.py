@@ -10,13 +10,37 @@ OWN_FLAGS = ("n_classes", "ignore_index", "labels", "images", "read_as", "label_
 
 
 def from_keywords(settings: Mapping[str, object]) -> dict[str, Node]:
+    """Return the settings that the Python API's keyword arguments give."""
     return {key: from_python(value, f"argument {key}") for key, value in settings.items()}
 
 
 def from_flags(
     flags: Mapping[str, str | Sequence[str] | None], assignments: Sequence[str]
 ) -> dict[str, Node]:
-    """`flags` holds the keys that have a flag of their own; `assignments` are those of --set."""
+    """Return the settings that a command line gives.
+
+    `flags` holds the keys that have a flag of their own. They override `assignments`, the values of --set.
+    """
+    nodes = _from_assignments(assignments)
+    for key, given in flags.items():
+        where = _flag_name(key)
+        if isinstance(given, str):
+            nodes[key] = Node(given, where)
+        elif given:
+            parts = [Node(part, where) for part in ",".join(given).split(",")]
+            if len(parts) == 1:
+                nodes[key] = parts[0]
+            else:
+                nodes[key] = Node(parts, where)
+    return nodes
+
+
+def _flag_name(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+def _from_assignments(assignments: Sequence[str]) -> dict[str, Node]:
+    """Return the settings of --set. `KEY.ENTRY=VALUE` and `rules=...` add to an earlier mapping."""
     nodes: dict[str, Node] = {}
     for assignment in assignments:
         key, equals, spelled = assignment.partition("=")
@@ -24,24 +48,19 @@ def from_flags(
             raise ScanError(f"--set {assignment}: write it as KEY=VALUE, such as --set threshold=127.")
         key, dot, entry = key.strip().partition(".")
         key = key.replace("-", "_")
-        node = _value(key, spelled, f"--set {key}")
+        node = _parse_value(key, spelled, f"--set {key}")
         if dot:
             node = Node({entry: node}, node.where)
-        earlier = nodes[key].value if key in nodes else None
-        if (dot or key == "rules") and isinstance(earlier, dict) and isinstance(node.value, dict):
-            node = Node(earlier | node.value, node.where)
+        if key in nodes and (dot or key == "rules"):
+            earlier = nodes[key].value
+            if isinstance(earlier, dict) and isinstance(node.value, dict):
+                node = Node(earlier | node.value, node.where)
         nodes[key] = node
-    for key, given in flags.items():
-        where = "--" + key.replace("_", "-")
-        if isinstance(given, str):
-            nodes[key] = Node(given, where)
-        elif given:
-            parts = [Node(part, where) for text in given for part in text.split(",")]
-            nodes[key] = parts[0] if len(parts) == 1 else Node(parts, where)
     return nodes
 
 
-def _value(key: str, spelled: str, where: str) -> Node:
+def _parse_value(key: str, spelled: str, where: str) -> Node:
+    """Parse the VALUE of --set as YAML, unless it is a bare path or pattern."""
     # To YAML, a pattern that starts with `{` is a mapping and one that starts with `*` an alias.
     if key in PATH_KEYS and not spelled.lstrip().startswith(("[", '"', "'")):
         return Node(spelled, where)
@@ -49,13 +68,14 @@ def _value(key: str, spelled: str, where: str) -> Node:
 
 
 def to_flags(overrides: Mapping[str, Node]) -> list[str]:
-    """Command-line words that give these overrides again, for commands that messages suggest."""
+    """Return the command-line words that give these overrides again, for the commands in messages."""
     words = []
     for key, node in overrides.items():
         if key in OWN_FLAGS and isinstance(node.value, str) and not node.is_null:
-            words += ["--" + key.replace("_", "-"), node.value]
+            words += [_flag_name(key), node.value]
         elif key == "ignore_index" and isinstance(node.value, list) and node.value:
-            words += [word for item in node.value for word in ("--ignore-index", flow(item))]
+            for item in node.value:
+                words += ["--ignore-index", flow(item)]
         elif key in PATH_KEYS and isinstance(node.value, str) and not node.is_null:
             words += ["--set", f"{key}={node.value}"]
         else:
@@ -64,9 +84,12 @@ def to_flags(overrides: Mapping[str, Node]) -> list[str]:
 
 
 def flow(node: Node) -> str:
+    """Return a node as YAML on one line."""
     if isinstance(node.value, list):
         return "[" + ", ".join(map(flow, node.value)) + "]"
     if isinstance(node.value, dict):
         entries = (f"{yaml_scalar(key)}: {flow(item)}" for key, item in node.value.items())
         return "{" + ", ".join(entries) + "}"
-    return "null" if node.is_null else yaml_scalar(node.value)
+    if node.is_null:
+        return "null"
+    return yaml_scalar(node.value)

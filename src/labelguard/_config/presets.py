@@ -9,9 +9,11 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 
 
 def _folder() -> Path:
-    # A wheel carries them inside the package; an editable install reads the checkout's.
+    """Return the folder of presets: inside the package for a wheel, the checkout's if it is editable."""
     installed = _PACKAGE / "_presets"
-    return installed if installed.is_dir() else _PACKAGE.parent.parent / "configs"
+    if installed.is_dir():
+        return installed
+    return _PACKAGE.parent.parent / "configs"
 
 
 def preset_names() -> list[str]:
@@ -19,11 +21,15 @@ def preset_names() -> list[str]:
 
 
 def find_preset(spelled: str) -> str | None:
+    """Return the name of the preset that the user means, in any letter case and with or without .yaml."""
     name = spelled.lower().removesuffix(".yaml").removesuffix(".yml").replace("_", "-")
-    return name if name in preset_names() else None
+    if name in preset_names():
+        return name
+    return None
 
 
 def require_preset(spelled: str, complaint: str) -> str:
+    """Return the name of the preset that the user means, or raise ScanError with `complaint` and a hint."""
     preset = find_preset(spelled)
     if preset is None:
         hint = did_you_mean(Path(spelled).stem, preset_names())
@@ -36,5 +42,5 @@ def preset_text(name: str) -> str:
 
 
 def preset_summary(name: str) -> str:
-    """The first line of its opening comment."""
+    """Return the first line of a preset's opening comment."""
     return preset_text(name).partition("\n")[0].lstrip("# ")

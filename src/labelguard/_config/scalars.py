@@ -16,21 +16,30 @@ _QUOTES = "\u2018\u2019\u201c\u201d"
 
 
 def reject(node: Node, key: str, expected: str, hint: str = "") -> NoReturn:
-    if isinstance(node.value, str):
-        found = f"`{node.value[:60]}`" if node.value else "empty"
+    """Raise a ScanError that says what `key` must be, and what it is instead."""
+    if isinstance(node.value, list):
+        found = "a list"
+    elif isinstance(node.value, dict):
+        found = "a mapping"
+    elif node.value:
+        found = f"`{node.value[:60]}`"
     else:
-        found = "a list" if isinstance(node.value, list) else "a mapping"
+        found = "empty"
     node.fail(f"`{key}` must be {expected}, not {found}.{hint}")
 
 
 def word(node: Node) -> str:
-    """A scalar without what keyboards and word processors add: wide digits, curly quotes, spaces."""
+    """Return a scalar's normalized text, or "" for a list or a mapping.
+
+    This undoes what keyboards and word processors add: wide digits, curly quotes and spaces.
+    """
     if not isinstance(node.value, str):
         return ""
     return unicodedata.normalize("NFKC", node.value).replace("\u2212", "-").strip().strip(_QUOTES)
 
 
 def text(node: Node, key: str) -> str:
+    """Return a scalar's stripped text, which must not be empty."""
     if isinstance(node.value, dict):
         reject(node, key, "text", " Put quotes around a pattern that starts with `{`.")
     if not isinstance(node.value, str) or not node.value.strip():
@@ -39,10 +48,12 @@ def text(node: Node, key: str) -> str:
 
 
 def path(node: Node, key: str) -> str:
+    """Return a path with forward slashes, and without curly quotes around it."""
     return text(node, key).strip(_QUOTES).replace("\\", "/")
 
 
 def number(node: Node, key: str) -> float:
+    """Return a finite number."""
     try:
         value = float(word(node))
     except ValueError:
@@ -53,6 +64,7 @@ def number(node: Node, key: str) -> float:
 
 
 def integer(node: Node, key: str, low: int = -(2**63), high: int = 2**63 - 1) -> int:
+    """Return a whole number from `low` to `high`. It may be written as 1_000, 1000.0, 0x3e8 or 1e3."""
     digits = word(node).replace("_", "")
     if re.fullmatch(r"[+-]?\d{1,30}(\.0*)?", digits):
         value = int(digits.partition(".")[0])
@@ -62,8 +74,10 @@ def integer(node: Node, key: str, low: int = -(2**63), high: int = 2**63 - 1) ->
         value = int(float(digits))
     else:
         reject(node, key, "a whole number")
-    if not low <= value <= high:
-        reject(node, key, f"at least {low:,}" if value < low else f"at most {high:,}")
+    if value < low:
+        reject(node, key, f"at least {low:,}")
+    if value > high:
+        reject(node, key, f"at most {high:,}")
     return value
 
 
@@ -75,6 +89,7 @@ def boolean(node: Node, key: str) -> bool:
 
 
 def choice(node: Node, key: str, choices: Collection[str]) -> str:
+    """Return the one of `choices` that the node names, in any letter case and with `_` for `-`."""
     spelled = word(node).lower().replace("_", "-")
     if spelled not in choices:
         reject(node, key, "one of " + ", ".join(choices), did_you_mean(spelled, choices))
@@ -82,11 +97,14 @@ def choice(node: Node, key: str, choices: Collection[str]) -> str:
 
 
 def items(node: Node) -> list[Node]:
-    """A list, where a single value stands for a list of one."""
-    return node.value if isinstance(node.value, list) else [node]
+    """Return the items of a list. A single value stands for a list of one."""
+    if isinstance(node.value, list):
+        return node.value
+    return [node]
 
 
 def mapping(node: Node, key: str, example: str) -> dict[str, Node]:
+    """Return the entries of a mapping. The message for anything else shows `example`."""
     if not isinstance(node.value, dict):
         reject(node, key, f"a mapping such as {example}")
     for name, value in node.value.items():
@@ -96,6 +114,7 @@ def mapping(node: Node, key: str, example: str) -> dict[str, Node]:
 
 
 def by_integer(node: Node, key: str, example: str) -> dict[int, Node]:
+    """Return the entries of a mapping whose keys are distinct whole numbers."""
     entries: dict[int, Node] = {}
     for spelled, value in mapping(node, key, example).items():
         entry_id = integer(Node(spelled, value.where), f"{key} id")
@@ -106,6 +125,7 @@ def by_integer(node: Node, key: str, example: str) -> dict[int, Node]:
 
 
 def color(node: Node, key: str) -> Color:
+    """Return a color that is given as "#rrggbb", or as three numbers in a list or in text."""
     if re.fullmatch(r"#[0-9a-fA-F]{6}", word(node)):
         red, green, blue = bytes.fromhex(word(node)[1:])
         return red, green, blue
