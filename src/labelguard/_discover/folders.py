@@ -29,6 +29,8 @@ _OTHERS = _words(
     "depth disparity instance instances inst panoptic pred preds prediction predictions"
 )
 _FILLERS = _words("dir png jpg jpeg tif ground set class map maps")
+_ROLE_WORDS = _LABELS | _VAGUE_LABELS | _IMAGES | _COLORED | _OTHERS | _FILLERS
+# The folders of well-known datasets: their role, and whether they are a second choice.
 _KNOWN: dict[str, tuple[Role, bool]] = {
     "leftimg8bit": ("image", False),
     "rightimg8bit": ("other", False),
@@ -40,12 +42,16 @@ _KNOWN: dict[str, tuple[Role, bool]] = {
     "segmentationclasspng": ("label", False),
     "segmentationobject": ("other", False),
 }
+# A word in capitals, a word in lower or title case, a number, or a run of other letters.
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
+# A split and a role without a gap, such as `trainannot`.
 _JOINED = re.compile(f"({'|'.join(sorted(_SPLITS))})({'|'.join(sorted(_LABELS | _IMAGES))})")
 
 
 @dataclass(frozen=True)
 class Segment:
+    """What one name in a folder's path says."""
+
     role: Role | None
     rest: str
     """The name without the words that give its role: `train` for `train_masks`."""
@@ -56,55 +62,95 @@ class Segment:
 
 @lru_cache(maxsize=4096)
 def read_segment(name: str) -> Segment:
+    """Return the role and the split that a folder's own name gives."""
     if name.lower() in _KNOWN:
-        known, second_choice = _KNOWN[name.lower()]
-        return Segment(known, "", None, second_choice)
-    tokens: list[str] = []
-    for token in _TOKEN.findall(name):
-        joined = _JOINED.fullmatch(token.lower())
-        tokens += joined.groups() if joined else [token.lower()]
+        known_role, second_choice = _KNOWN[name.lower()]
+        return Segment(known_role, "", None, second_choice)
+    tokens = _tokens(name)
     words = set(tokens)
-    rest = [t for t in tokens if t not in _LABELS | _VAGUE_LABELS | _IMAGES | _COLORED | _OTHERS | _FILLERS]
-    named = [t for t in rest if not t.isdigit() and t != "data"]
+    rest = [token for token in tokens if token not in _ROLE_WORDS]
+    role = _role_of(words, rest)
+    split = _split_among(rest, role)
+    if role is None and split is None:
+        return Segment(None, name, None)
+    if role != "label":
+        return Segment(role, "".join(rest), split)
+    colored = bool(words & _COLORED)
+    second_choice = colored or bool(words & _OTHERS)
+    return Segment(role, "".join(rest), split, second_choice, colored)
 
-    role: Role | None = None
-    if words & _LABELS or (words & _VAGUE_LABELS and not words & _IMAGES and set(rest) <= _SPLITS):
-        role = "label"
-    elif words & _OTHERS:
-        role = "other"
-    elif words & _IMAGES:
-        role = "image"
-    split = named[0] if len(named) == 1 and named[0] in _SPLITS else None
-    if role and named in (["tr"], ["ts"]):
-        split = named[0].title()
-    colored = role == "label" and bool(words & _COLORED)
-    kept = "".join(rest) if role or split else name
-    return Segment(role, kept, split, colored or (role == "label" and bool(words & _OTHERS)), colored)
+
+def _tokens(name: str) -> list[str]:
+    """Return the words and numbers of a name, in lower case."""
+    tokens: list[str] = []
+    for token in map(str.lower, _TOKEN.findall(name)):
+        if joined := _JOINED.fullmatch(token):
+            tokens += joined.groups()
+        else:
+            tokens.append(token)
+    return tokens
+
+
+def _role_of(words: set[str], rest: list[str]) -> Role | None:
+    """Return the role that a name's words give. `rest` are those that say nothing about a role."""
+    if words & _LABELS:
+        return "label"
+    if words & _VAGUE_LABELS and not words & _IMAGES and set(rest) <= _SPLITS:
+        return "label"
+    if words & _OTHERS:
+        return "other"
+    if words & _IMAGES:
+        return "image"
+    return None
+
+
+def _split_among(rest: list[str], role: Role | None) -> str | None:
+    """Return the split, if it is the only one of these words apart from numbers and `data`."""
+    words = [word for word in rest if not word.isdigit() and word != "data"]
+    if len(words) != 1:
+        return None
+    word = words[0]
+    if word in _SPLITS:
+        return word
+    # As in nnU-Net's imagesTr and labelsTs.
+    if role and word in ("tr", "ts"):
+        return word.title()
+    return None
 
 
 def split_of(folder: str, declared: Collection[str] = ()) -> str | None:
-    """The split that a folder's path names. `declared` are names that the config calls splits."""
-    names = folder.split("/")
-    segments = [read_segment(name) for name in names]
-    for name, segment in zip(names, segments):
+    """Return the split that a folder's path names. `declared` are names that the config calls splits."""
+    segments = [(name, read_segment(name)) for name in folder.split("/")]
+    for name, segment in segments:
         for split in declared:
-            plain = re.sub(r"[\W_]", "", split).lower()
-            if name == split or (
-                segment.split is None and plain == segment.rest.lower().rstrip("0123456789")
-            ):
+            if name == split or _spells_split(segment, split):
                 return split
-    # Of `test_data/train`, the plain name is the split.
-    plain_splits = (segment.split for name, segment in zip(names, segments) if name.lower() == segment.split)
-    return next(plain_splits, None) or next((segment.split for segment in segments if segment.split), None)
+    # A name that is only a split comes first: the split of `test_data/train` is train.
+    for name, segment in segments:
+        if name.lower() == segment.split:
+            return segment.split
+    for _, segment in segments:
+        if segment.split:
+            return segment.split
+    return None
+
+
+def _spells_split(segment: Segment, split: str) -> bool:
+    """True if a name with no usual split is the declared `split`, plus at most a role and a number."""
+    if segment.split is not None:
+        return False
+    return re.sub(r"[\W_]", "", split).lower() == segment.rest.lower().rstrip("0123456789")
 
 
 def split_in_name(name: str) -> str | None:
-    """`train` for instances_train2017.json."""
+    """Return the split in a file's name, such as `train` for instances_train2017.json."""
     return next((word for word in map(str.lower, _TOKEN.findall(name)) if word in _SPLITS), None)
 
 
 @dataclass(frozen=True)
 class Folder:
+    """What a folder's whole path says."""
+
     path: str
     role: Role | None
     group: tuple[str, ...]
@@ -116,30 +162,57 @@ class Folder:
 
 
 def read_folders(paths: Sequence[str]) -> dict[str, Folder]:
-    """Folders that all the paths lie in say nothing about any one of them, and are passed over."""
-    split_paths = {path: path.split("/") if path else [] for path in paths}
-    shared = len(commonprefix(list(split_paths.values())))
+    """Return what each folder's path says.
+
+    The folders that all the paths lie in say nothing about any one of them, and are skipped.
+    """
+    names_by_path = {path: _names_in(path) for path in paths}
+    shared = len(commonprefix(list(names_by_path.values())))
     roles_below: dict[tuple[str, ...], set[Role | None]] = defaultdict(set)
-    for names in split_paths.values():
+    for names in names_by_path.values():
         for i, name in enumerate(names):
             roles_below[tuple(names[:i])].add(read_segment(name).role)
+    # A fork is a folder that holds both a folder of labels and a folder of images.
     forks = {parent for parent, roles in roles_below.items() if {"label", "image"} <= roles}
-    return {path: _read_folder(path, names, shared, forks) for path, names in split_paths.items()}
+    return {path: _read_folder(path, names, shared, forks) for path, names in names_by_path.items()}
+
+
+def _names_in(path: str) -> list[str]:
+    if not path:
+        return []
+    return path.split("/")
 
 
 def _read_folder(path: str, names: list[str], shared: int, forks: set[tuple[str, ...]]) -> Folder:
+    """Return what one path says, skipping its first `shared` names."""
     segments = [read_segment(name) for name in names]
-    telling = [i for i in range(shared, len(names)) if segments[i].role]
-    if not telling:
+    deciding = _deciding_positions(names, segments, shared, forks)
+    if not deciding:
         return Folder(path, None, tuple(segment.rest for segment in segments[shared:]))
+    group = []
+    for i in range(shared, len(names)):
+        if i in deciding or not segments[i].role:
+            group.append(segments[i].rest)
+        else:
+            group.append(names[i])
+    return Folder(
+        path,
+        role=segments[deciding[0]].role,
+        group=tuple(filter(None, group)),
+        depth=deciding[-1] + 1,
+        second_choice=any(segments[i].second_choice or segments[i].role == "other" for i in deciding),
+        colored=any(segments[i].colored for i in deciding),
+    )
+
+
+def _deciding_positions(
+    names: list[str], segments: list[Segment], shared: int, forks: set[tuple[str, ...]]
+) -> list[int]:
+    """Return the position of the name that gives the role, then of later names that are only role words."""
+    with_role = [i for i in range(shared, len(names)) if segments[i].role]
+    if not with_role:
+        return []
     # In `masks/img_01` the first name decides, but in `gt_set/images` beside `gt_set/masks` the last.
-    decider = max((i for i in telling if tuple(names[:i]) in forks), default=telling[0])
-    tellers = [i for i in telling if i == decider or (i > decider and not segments[i].rest)]
-    role = segments[decider].role
-    second_choice = any(segments[i].second_choice or segments[i].role == "other" for i in tellers)
-    group = [
-        segments[i].rest if i in tellers or not segments[i].role else names[i]
-        for i in range(shared, len(names))
-    ]
-    colored = any(segments[i].colored for i in tellers)
-    return Folder(path, role, tuple(filter(None, group)), tellers[-1] + 1, second_choice, colored)
+    below_forks = [i for i in with_role if tuple(names[:i]) in forks]
+    decider = max(below_forks, default=with_role[0])
+    return [decider, *(i for i in with_role if i > decider and not segments[i].rest)]

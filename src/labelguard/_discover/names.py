@@ -1,17 +1,24 @@
-"""What a file's name says: its kind, its stem, and the affixes that mark labels and images."""
+"""What a file's name says: its extension, its stem, and the affixes that mark labels and images."""
 
 import re
 from functools import cache
 
-PICTURE_EXTENSIONS = frozenset(
-    [
-        *("png", "tif", "tiff", "bmp", "gif", "webp", "pbm", "pgm", "ppm", "pnm"),
-        *("jpg", "jpeg", "jpe", "jfif", "mpo", "jp2", "avif", "heic", "heif"),
-    ]
-)
+PHOTO_EXTENSIONS = frozenset(["jpg", "jpeg", "jpe", "jfif", "mpo", "avif", "heic", "heif"])
+PICTURE_EXTENSIONS = PHOTO_EXTENSIONS | {
+    "png",
+    "tif",
+    "tiff",
+    "bmp",
+    "gif",
+    "webp",
+    "pbm",
+    "pgm",
+    "ppm",
+    "pnm",
+    "jp2",
+}
 VOLUME_EXTENSIONS = frozenset(["nii", "nii.gz", "nrrd", "nhdr", "mha", "mhd"])
 SAMPLE_EXTENSIONS = PICTURE_EXTENSIONS | VOLUME_EXTENSIONS | {"npy", "npz", "mat"}
-PHOTO_EXTENSIONS = frozenset(["jpg", "jpeg", "jpe", "jfif", "mpo", "avif", "heic", "heif"])
 
 _LABEL_WORDS = (
     r"masks?|msk|labels?|lbl|lab|gt|gtfine|gtcoarse|ground_?truth|seg|segm|segmentation|segmask|semantic"
@@ -23,20 +30,31 @@ _IMAGE_WORDS = (
 _MODALITIES = r"ct|mri?|pet|flair|adc|dwi|t[12](?:ce|gd|[cnfw])?"
 _GAP = r"[_\-. ]+"
 
+_LABEL_SUFFIXES = f"{_LABEL_WORDS}|l|m|p|color"
+_ANY_PREFIXES = f"{_LABEL_WORDS}|{_IMAGE_WORDS}"
+_ANY_SUFFIXES = f"{_ANY_PREFIXES}|{_MODALITIES}|jpe?g|png|tiff?"
+
 
 @cache
-def _affix(words: str, side: str) -> re.Pattern[str]:
-    if side == "end":
-        return re.compile(rf"(?:(?:^|{_GAP}|(?<=\d))(?:{words}))+$", re.IGNORECASE)
+def _suffix_pattern(words: str) -> re.Pattern[str]:
+    """Return the pattern for one or more of the words at the end of a stem, with the gaps before them."""
+    return re.compile(rf"(?:(?:^|{_GAP}|(?<=\d))(?:{words}))+$", re.IGNORECASE)
+
+
+@cache
+def _prefix_pattern(words: str) -> re.Pattern[str]:
+    """Return the pattern for one of the words at the start of a stem, with the gap after it."""
     return re.compile(rf"^(?:{words})(?:{_GAP}|(?=\d))", re.IGNORECASE)
 
 
 def split_extension(name: str) -> tuple[str, str]:
-    """The stem, and the extension in lower case without its dot."""
+    """Return the stem, and the extension in lower case without its dot."""
     stem, dot, extension = name.rpartition(".")
     if len(extension) == 2 and name[-7:].lower() == ".nii.gz":
         return name[:-7], "nii.gz"
-    return (stem, extension.lower()) if dot else (name, "")
+    if dot:
+        return stem, extension.lower()
+    return name, ""
 
 
 def stem_of(path: str) -> str:
@@ -44,26 +62,31 @@ def stem_of(path: str) -> str:
 
 
 def without_label_suffix(stem: str) -> str:
-    return _affix(_LABEL_WORDS + "|l|m|p|color", "end").sub("", stem)
+    return _suffix_pattern(_LABEL_SUFFIXES).sub("", stem)
 
 
 def marks_a_label(stem: str) -> bool:
-    return bool(_affix(_LABEL_WORDS, "end").search(stem) or _affix(_LABEL_WORDS, "start").match(stem))
+    """True if the stem starts or ends with a word such as `mask`."""
+    return bool(_suffix_pattern(_LABEL_WORDS).search(stem) or _prefix_pattern(_LABEL_WORDS).match(stem))
 
 
 def core(stem: str) -> str:
-    """What is left without any affix: `img_07` and `07_mask` share the core `07`."""
-    words = f"{_LABEL_WORDS}|{_IMAGE_WORDS}"
-    return _affix(words, "start").sub(
-        "", _affix(f"{words}|{_MODALITIES}|jpe?g|png|tiff?", "end").sub("", stem)
-    )
+    """Return the stem without any affix: `img_07` and `07_mask` share the core `07`."""
+    without_suffixes = _suffix_pattern(_ANY_SUFFIXES).sub("", stem)
+    return _prefix_pattern(_ANY_PREFIXES).sub("", without_suffixes)
 
 
 def is_junk(name: str) -> bool:
+    """True for the files that macOS and Windows leave in folders."""
     return name.startswith("._") or name in (".DS_Store", "Thumbs.db", "thumbs.db", "desktop.ini")
 
 
 def split_channel(stem: str) -> tuple[str, int] | None:
-    """nnU-Net keeps each channel of a case in a file of its own: `case_0000`, `case_0001`."""
+    """Return the case and the channel's number for a stem such as `case_0001`, or else None.
+
+    nnU-Net keeps each channel of a case in a file of its own.
+    """
     case, gap, number = stem.rpartition("_")
-    return (case, int(number)) if gap and len(number) == 4 and number.isdecimal() else None
+    if gap and len(number) == 4 and number.isdecimal():
+        return case, int(number)
+    return None

@@ -21,37 +21,52 @@ class Member(Struct, gc=False):
 
 @dataclass
 class Pairing:
+    """Labels and images, and which images belong to each label."""
+
     labels: Sequence[Member]
     images: Sequence[Member]
     partners: list[tuple[str, ...]]
     """The image paths of each label."""
     by_channel: bool = False
+    """Some labels were paired with a file for each channel, as in nnU-Net."""
 
     def count(self) -> int:
+        """Return the number of labels that have an image."""
         return sum(map(bool, self.partners))
 
 
 _Grouping = Callable[[Member], Hashable]
 _Index = dict[Hashable, dict[str, tuple[str, ...]]]
+"""Image paths by group, and then by stem."""
+
+_FIRST_CHANNEL = "_0000"
+_CHANNEL_SUFFIX_LENGTH = len(_FIRST_CHANNEL)
 
 
 def pair(labels: Sequence[Member], images: Sequence[Member], *, exact: bool = False) -> Pairing:
-    """With `exact`, groups and stems must be equal as they are: they came from a pattern's captures."""
+    """Find the images of each label.
+
+    With `exact`, groups and stems must be equal as they are: they came from a pattern's captures.
+    """
     if exact or not images:
         index = _index(images, lambda member: member.group, str)
         return Pairing(labels, images, [index[label.group].get(label.stem, ()) for label in labels])
     for grouping in _groupings(labels, images):
         partners = _by_usual_affixes(labels, images, grouping)
-        by_channel = _by_channel(labels, images, grouping) if not all(partners) else []
-        if any(by_channel):
-            return Pairing(labels, images, [own or cut for own, cut in zip(partners, by_channel)], True)
-        if any(partners) or any(partners := _by_shared_endings(labels, images, grouping)):
+        if not all(partners):
+            channel_files = _by_channel(labels, images, grouping)
+            if any(channel_files):
+                partners = [found or channels for found, channels in zip(partners, channel_files)]
+                return Pairing(labels, images, partners, by_channel=True)
+        if not any(partners):
+            partners = _by_shared_endings(labels, images, grouping)
+        if any(partners):
             return Pairing(labels, images, partners)
     return Pairing(labels, images, [()] * len(labels))
 
 
 def _groupings(labels: Sequence[Member], images: Sequence[Member]) -> Iterator[_Grouping]:
-    """The folders' own grouping; then, for when that pairs nothing at all, coarser ones."""
+    """Yield the groupings to try: the folders' own, then coarser ones in case that pairs nothing."""
     yield lambda member: member.group
     if {label.group for label in labels} & {image.group for image in images}:
         return
@@ -60,17 +75,23 @@ def _groupings(labels: Sequence[Member], images: Sequence[Member]) -> Iterator[_
         yield lambda member: None
 
 
-def _index(images: Sequence[Member], grouping: _Grouping, spell: Callable[[str], str]) -> _Index:
+def _index(images: Sequence[Member], grouping: _Grouping, normalize: Callable[[str], str]) -> _Index:
+    """Index the images by their group and their normalized stem."""
     index: _Index = defaultdict(dict)
     for image in images:
-        stems, stem = index[grouping(image)], spell(image.stem)
-        stems[stem] = (*stems[stem], image.path) if stem in stems else (image.path,)
+        stems = index[grouping(image)]
+        stem = normalize(image.stem)
+        if stem in stems:
+            stems[stem] += (image.path,)
+        else:
+            stems[stem] = (image.path,)
     return index
 
 
 def _by_usual_affixes(
     labels: Sequence[Member], images: Sequence[Member], grouping: _Grouping
 ) -> list[tuple[str, ...]]:
+    """Return each label's images: by its stem, else without a label suffix, else without any affix."""
     by_stem = _index(images, grouping, str)
     by_core: _Index | None = None
     partners = []
@@ -78,7 +99,8 @@ def _by_usual_affixes(
         stems = by_stem[grouping(label)]
         found = stems.get(label.stem) or stems.get(without_label_suffix(label.stem))
         if not found:
-            by_core = by_core or _index(images, grouping, core)
+            if by_core is None:
+                by_core = _index(images, grouping, core)
             found = by_core[grouping(label)].get(core(label.stem), ())
         partners.append(found)
     return partners
@@ -87,24 +109,34 @@ def _by_usual_affixes(
 def _by_channel(
     labels: Sequence[Member], images: Sequence[Member], grouping: _Grouping
 ) -> list[tuple[str, ...]]:
-    firsts = {image.stem[:-5] for image in images if image.stem.endswith("_0000")}
-    if firsts.isdisjoint(label.stem for label in labels):
+    """Return each label's channel files, such as `case_0000` for `case`, or [] if none has a first one."""
+    cases = {image.stem[:-_CHANNEL_SUFFIX_LENGTH] for image in images if image.stem.endswith(_FIRST_CHANNEL)}
+    if cases.isdisjoint(label.stem for label in labels):
         return []
-    index = _index([image for image in images if split_channel(image.stem)], grouping, lambda stem: stem[:-5])
+    channel_files = [image for image in images if split_channel(image.stem)]
+    index = _index(channel_files, grouping, lambda stem: stem[:-_CHANNEL_SUFFIX_LENGTH])
     return [index[grouping(label)].get(label.stem, ()) for label in labels]
 
 
 def _by_shared_endings(
     labels: Sequence[Member], images: Sequence[Member], grouping: _Grouping
 ) -> list[tuple[str, ...]]:
-    """For suffixes of a project's own, such as `_pre` on every image and `_roads` on every label."""
-    label_ending, image_ending = _shared_ending(labels), _shared_ending(images)
+    """Return each label's images, ignoring the ending that all the stems on one side share.
+
+    This is for a project's own suffixes, such as `_pre` on every image and `_roads` on every label.
+    """
+    label_ending = _shared_ending(labels)
+    image_ending = _shared_ending(images)
     index = _index(images, grouping, lambda stem: stem.removesuffix(image_ending))
     return [index[grouping(label)].get(label.stem.removesuffix(label_ending), ()) for label in labels]
 
 
 def _shared_ending(members: Sequence[Member]) -> str:
+    """Return the longest ending that all the stems share and that starts with a separator."""
     if len(members) < 2:
         return ""
     ending = commonprefix([member.stem[::-1] for member in members])[::-1]
-    return next((ending[i:] for i, character in enumerate(ending) if character in "_-. "), "")
+    for i, character in enumerate(ending):
+        if character in "_-. ":
+            return ending[i:]
+    return ""

@@ -11,28 +11,42 @@ _EXTENSION = re.compile(r"(.*)(\.\w+)", re.DOTALL)
 
 
 def is_pattern(text: str) -> bool:
+    """True if the text has a wildcard or braces."""
     return bool(_TOKEN.search(text))
 
 
 def translate(pattern: str) -> str:
-    """The pattern as a regular expression. Extensions match in any letter case."""
-    parts, seen = [], set()
-    tokens = _TOKEN.split(re.sub(r"\*{3,}", "**", pattern))
-    for i, token in enumerate(tokens):
+    """Return the pattern as a regular expression. Extensions match in any letter case."""
+    # Literal text and tokens alternate, with literal text (perhaps empty) first and last.
+    *pieces, ending = _TOKEN.split(re.sub(r"\*{3,}", "**", pattern))
+    parts = []
+    captured = set()
+    for literal, token in zip(pieces[0::2], pieces[1::2]):
+        parts.append(re.escape(literal))
         name = token[1:-1]
-        if i % 2 == 0:
-            ending = _EXTENSION.fullmatch(token) if i == len(tokens) - 1 else None
-            parts.append(f"{re.escape(ending[1])}(?i:{re.escape(ending[2])})" if ending else re.escape(token))
-        elif token in _WILDCARDS:
+        if token in _WILDCARDS:
             parts.append(_WILDCARDS[token])
         elif "," in name:
-            parts.append(f"(?:{'|'.join(re.escape(option.strip()) for option in name.split(','))})")
+            options = "|".join(re.escape(option.strip()) for option in name.split(","))
+            parts.append(f"(?:{options})")
         elif not name.isidentifier():
             raise ScanError(f"in the pattern `{pattern}`, `{token}` is no name. Write it like `{{id}}`.")
+        elif name in captured:
+            parts.append(f"(?P={name})")
         else:
-            parts.append(f"(?P={name})" if name in seen else f"(?P<{name}>[^/]+)")
-            seen.add(name)
+            parts.append(f"(?P<{name}>[^/]+)")
+            captured.add(name)
+    parts.append(_translate_ending(ending))
     return "".join(parts)
+
+
+def _translate_ending(ending: str) -> str:
+    """Return the regular expression for a pattern's last literal text, with its extension in any case."""
+    match = _EXTENSION.fullmatch(ending)
+    if not match:
+        return re.escape(ending)
+    stem, extension = match.groups()
+    return f"{re.escape(stem)}(?i:{re.escape(extension)})"
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
@@ -40,21 +54,28 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def excluder(patterns: Sequence[str], root: str) -> Callable[[str], bool]:
-    """Tests a path relative to `root`. As in .gitignore, a pattern without a slash matches at any depth."""
-    literals, expressions = set(), []
+    """Return a test of whether the patterns exclude a path, which is relative to `root`.
+
+    As in .gitignore, a pattern without a slash matches at any depth.
+    """
+    literals = set()
+    expressions = []
     for spelled in patterns:
         pattern = spelled.removeprefix("./").strip("/")
         # Reports show paths with the root in front, and people paste those.
         for form in {pattern, pattern.removeprefix(root.strip("/") + "/")}:
             literals.add(form)
-            if is_pattern(form) or "/" not in pattern:
-                anywhere = "" if "/" in pattern else "(?:.*/)?"
-                expressions.append(re.compile(f"{anywhere}{translate(form)}(?:/.*)?", re.DOTALL))
+            if "/" not in pattern:
+                expressions.append(re.compile(f"(?:.*/)?{translate(form)}(?:/.*)?", re.DOTALL))
+            elif is_pattern(form):
+                expressions.append(re.compile(f"{translate(form)}(?:/.*)?", re.DOTALL))
 
     def excluded(path: str) -> bool:
         prefix = path
-        while prefix and prefix not in literals:
+        while prefix:
+            if prefix in literals:
+                return True
             prefix = prefix.rpartition("/")[0]
-        return bool(prefix) or any(expression.fullmatch(path) for expression in expressions)
+        return any(expression.fullmatch(path) for expression in expressions)
 
     return excluded
