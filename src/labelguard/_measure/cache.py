@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 MAX_BYTES = 512 << 20
-"""Past this, the entries that were used longest ago go."""
+"""Past this size, the least recently used entries are deleted."""
 
 _SCHEMA_VERSION = 1
 _SCHEMA = f"""
@@ -22,24 +22,31 @@ _SCHEMA = f"""
     COMMIT;
 """
 _LOCK_SECONDS = 1.0
+# SQLite's words for failures that leave the file intact. Python 3.10 does not expose its error codes.
+_HARMLESS_FAILURES = ("locked", "readonly", "full")
 
 
 def cache_folder() -> Path:
+    """Return the folder that the environment names, or else the platform's usual one."""
     if chosen := os.environ.get("LABELGUARD_CACHE_DIR"):
         return Path(os.path.expanduser(chosen))
-    usual = {"win32": os.environ.get("LOCALAPPDATA"), "darwin": "~/Library/Caches"}.get(sys.platform)
-    return Path(os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or usual or "~/.cache"), "labelguard")
+    by_platform = {"win32": os.environ.get("LOCALAPPDATA"), "darwin": "~/Library/Caches"}
+    parent = os.environ.get("XDG_CACHE_HOME") or by_platform.get(sys.platform) or "~/.cache"
+    return Path(os.path.expanduser(parent), "labelguard")
 
 
 class Cache:
-    """Byte strings by key. The checksum covers both, since SQLite does not notice flipped bits."""
+    """Stores byte strings by key. A checksum covers key and body, as SQLite does not notice flipped bits."""
 
     def __init__(self) -> None:
         self._file = cache_folder() / "facts.sqlite3"
         self._database: sqlite3.Connection | None = None
         self._used: list[bytes] = []
         # Without a home folder, `~` stays as it is, and would become a folder in the working directory.
-        for _ in range(0 if str(self._file).startswith("~") else 2):
+        if str(self._file).startswith("~"):
+            return
+        # If the first attempt finds a broken file and deletes it, the second makes a new one.
+        for _ in range(2):
             with self._guarded():
                 self._open()
                 break
@@ -56,14 +63,13 @@ class Cache:
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
+        """Swallow a failure and close the cache. Delete its file too, if that may be broken."""
         try:
             yield
         except (sqlite3.Error, OSError, OverflowError, TypeError, UnicodeError) as error:
             self.close()
-            busy = isinstance(error, OSError) or any(
-                word in str(error) for word in ("locked", "readonly", "full")
-            )
-            if not busy:
+            intact = isinstance(error, OSError) or any(word in str(error) for word in _HARMLESS_FAILURES)
+            if not intact:
                 with suppress(OSError):
                     self._file.unlink()
 
@@ -74,6 +80,7 @@ class Cache:
         self._database = None
 
     def get(self, key: bytes) -> bytes | None:
+        """Return the body stored under a key, or None if it is missing or damaged."""
         if self._database is None:
             return None
         with self._guarded():
@@ -85,10 +92,12 @@ class Cache:
         return None
 
     def put(self, bodies: Mapping[bytes, bytes]) -> None:
-        """Also notes which entries `get` has served since the last time."""
+        """Store the bodies, and mark as used the entries that `get` has served since the last call."""
         if self._database is None:
             return
-        now, used, self._used = time.time(), self._used, []
+        now = time.time()
+        used = self._used
+        self._used = []
         rows = [
             (key, zlib.crc32(body, zlib.crc32(key)), body)
             for key, body in bodies.items()
@@ -104,12 +113,13 @@ class Cache:
 
 
 def _evict(database: sqlite3.Connection) -> None:
+    """Delete the least recently used entries until the cache fits in MAX_BYTES."""
     excess = database.execute("SELECT total(size) FROM uses").fetchone()[0] - MAX_BYTES
-    for key, size in (
-        database.execute("SELECT key, size FROM uses ORDER BY used").fetchall() if excess > 0 else ()
-    ):
-        if excess <= 0:
-            break
+    if excess <= 0:
+        return
+    for key, size in database.execute("SELECT key, size FROM uses ORDER BY used").fetchall():
         database.execute("DELETE FROM uses WHERE key = ?", (key,))
         database.execute("DELETE FROM entries WHERE key = ?", (key,))
         excess -= size
+        if excess <= 0:
+            break
