@@ -25,5 +25,5 @@ RULE = Rule(
         "weights."
     ),
     example="A tile lies wholly outside the annotated area.",
-    remedy="Sample the image, or leave the pair out of training.",
+    remedy="Label the image, or leave the pair out of training.",
 )
