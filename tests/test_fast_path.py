@@ -87,7 +87,7 @@ def test_the_extension_refuses_what_it_cannot_count():
 
 def test_a_slow_scan_without_the_extension_says_so_once(project, monkeypatch):
     write_pairs(stripes([0, 1]))
-    monkeypatch.setattr("labelguard._cli.scan._SLOW_SECONDS", 0)
+    monkeypatch.setattr("labelguard._commands.scan._SLOW_SECONDS", 0)
     assert project.run("scan", "data", "--n-classes", 2).err == ""
     monkeypatch.setattr(png_fast, "AVAILABLE", False)
     assert project.run("scan", "data", "--n-classes", 2).err.count("C extension") == 1

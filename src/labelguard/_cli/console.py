@@ -81,3 +81,7 @@ def progress_bar(stage: str, total: int | None) -> Iterator["Advance"]:
 
     with tqdm(desc=stage, total=total, unit="", leave=False, delay=0.3, dynamic_ncols=True) as bar:
         yield bar.update
+
+
+def exit_status(ok: bool) -> int:
+    return 0 if ok else 1

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from labelguard._cli.console import emit, painter
+from labelguard._cli.console import emit, exit_status, painter
 from labelguard._cli.options import color_option, dataset_options, options_from, source_from
 
 
@@ -25,35 +25,10 @@ def fix(path: str | None, out: str | None, maps: tuple[str, ...], color: str, **
     """
     from PIL import Image
 
-    from labelguard._diagnose.plan import make_plan, parse_mapping
-    from labelguard._pipeline.collect import collect
-    from labelguard._pipeline.repair.carry_out import carry_out
-    from labelguard._pipeline.repair.staging import destination
-    from labelguard._report import text
-    from labelguard._report.plan import render_changes, render_next_steps, render_plan
+    from labelguard._commands.fix import run_fix
 
-    paint = painter(color)
-    source, options = source_from([path] if path else [], flags), options_from(flags)
-    if out is not None:
-        destination(out, source.paths)
-    survey = collect(source, options)
-    mapping = parse_mapping(maps, of_names=survey.config.label_format == "voc-xml")
-    plan = make_plan(survey, mapping, source.commands)
-    if out is None:
-        emit(render_plan(plan, source.commands.fix(mapping), paint))
-        return 1 if plan.remaining else 0
-
-    # The scan has applied `max_pixels` to these files already.
+    # `max_pixels` takes the place of Pillow's own limit.
     Image.MAX_IMAGE_PIXELS = None
-    report = carry_out(plan, source, out, options)
-    shown = source.store.resolve(out)
-    emit(
-        "\n".join(
-            [
-                render_changes(plan, paint),
-                text.render(report, paint),
-                render_next_steps(plan, shown, ok=report.ok),
-            ]
-        )
-    )
-    return 0 if report.ok else 1
+    repair = run_fix(source_from([path] if path else [], flags), options_from(flags), maps, out)
+    emit(repair.render(painter(color)))
+    return exit_status(repair.ok)

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from labelguard._model.label_formats import LABEL_FORMATS
+
 if TYPE_CHECKING:
     from labelguard._config.nodes import Node
     from labelguard._measure.meter import Options
@@ -47,7 +49,7 @@ dataset_options = _together(
         metavar="DECODER",
         help="How your loader decodes masks: raw, pillow-gray, opencv-gray or color.",
     ),
-    click.option("--label-format", metavar="FORMAT", help="masks, yolo, coco or voc-xml. Default: detected."),
+    click.option("--label-format", metavar="FORMAT", help=f"{', '.join(LABEL_FORMATS)}. Default: detected."),
     click.option(
         "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Files to read at once. Default: the CPUs."
     ),

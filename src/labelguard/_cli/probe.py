@@ -2,12 +2,11 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import replace
 from typing import Any
 
 import click
 
-from labelguard._cli.console import emit_report, progress_bar
+from labelguard._cli.console import emit_report, exit_status, progress_bar
 from labelguard._cli.options import (
     class_map_options,
     color_option,
@@ -18,7 +17,7 @@ from labelguard._cli.options import (
 
 @contextmanager
 def _prints_to_standard_error() -> Iterator[None]:
-    """The user's code and its worker processes may print, and standard output is for the report."""
+    """Send what the user's code and its workers print to standard error, away from the report."""
     sys.stdout.flush()
     saved = os.dup(1)
     os.dup2(2, 1)
@@ -50,17 +49,9 @@ def probe(
     \b
       labelguard probe train:make_dataset --n-classes 19 --ignore-index 255
     """
-    from labelguard._pipeline import probe as _probe
-    from labelguard._pipeline.probe.factory import load
-    from labelguard._pipeline.probe.samples import Samples
-    from labelguard._pipeline.source import open_source
+    from labelguard._commands.probe import run_probe
 
-    source = open_source([], flags["config"], overrides_from(flags))
-    config = _probe.as_loaded(source.config)
-    words = [spec, *(["--target", target] if target else [])]
-    commands = replace(source.commands, paths=words, out=None, check_with="probe")
     with _prints_to_standard_error():
-        samples = Samples(load(spec), tuple(target.split(".")) if target else None)
-        report = _probe.probe(samples, config, limit, commands, progress_bar)
+        report = run_probe(spec, target, limit, flags["config"], overrides_from(flags), progress_bar)
     emit_report(report, output_format, color)
-    return 0 if report.ok else 1
+    return exit_status(report.ok)

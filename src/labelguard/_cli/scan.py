@@ -1,18 +1,10 @@
-import os
-import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from labelguard._base.errors import ScanError
-from labelguard._cli.console import complain, emit_report
+from labelguard._cli.console import complain, emit_report, exit_status
 from labelguard._cli.options import color_option, dataset_options, options_from, source_from
-from labelguard._report import FORMATS, render
-
-if TYPE_CHECKING:
-    from labelguard._model.results import Report
-
-_SLOW_SECONDS = 5
+from labelguard._report import FORMATS
 
 
 @click.command()
@@ -55,54 +47,19 @@ def scan(
       labelguard scan data/ --config cityscapes.yaml
       labelguard scan data/ --n-classes 2 --report html=report.html
     """
-    from labelguard._commands.scan import Task, run_scan
-    from labelguard._pipeline.outfile import write_atomically
+    from labelguard._commands.scan import Task, run_scan, write_reports
 
-    baseline = flags["write_baseline"] or flags["baseline"]
-    files = _report_files(
-        reports, taken=[path for path in (flags["write_baseline"], flags["baseline"]) if path]
+    task = Task.from_flags(
+        strict=flags["strict"],
+        deep=flags["deep"],
+        baseline=flags["baseline"],
+        write_baseline=flags["write_baseline"],
+        output_format=output_format,
+        reports=reports,
     )
-    previews = "html" in (output_format, *files.values())
-    task = Task(
-        flags["strict"], flags["deep"], baseline, bool(flags["write_baseline"]), previews, list(files)
-    )
-    started = time.monotonic()
     report = run_scan(source_from(paths, flags), options_from(flags), task)
-    slow = time.monotonic() - started > _SLOW_SECONDS
-
     emit_report(report, output_format, color)
-    for file, report_format in files.items():
-        write_atomically(file, render(report_format, report))
-    if slow and flags["decoder"] == "auto":
-        _mention_missing_fast_path(report)
-    return 0 if report.ok else 1
-
-
-def _report_files(reports: tuple[str, ...], taken: list[str]) -> dict[str, str]:
-    """The format of each file. A mistake here must show before the scan, not after it."""
-    from labelguard._pipeline.outfile import check_writable
-
-    files: dict[str, str] = {}
-    for report in reports:
-        report_format, _, file = report.partition("=")
-        if report_format not in FORMATS or not file:
-            raise ScanError(
-                f"--report {report}: write it as FORMAT=FILE. The formats are {', '.join(FORMATS)}."
-            )
-        file = os.path.expanduser(file)
-        if os.path.realpath(file) in map(os.path.realpath, [*files, *taken]):
-            raise ScanError(f"--report {report}: {file} is named twice.")
-        check_writable(file)
-        files[file] = report_format
-    return files
-
-
-def _mention_missing_fast_path(report: "Report") -> None:
-    from labelguard._rasters.readers.png_fast import AVAILABLE
-
-    if not AVAILABLE and any("png" in place.lower() for place in report._inputs.labels):
-        complain(
-            "labelguard was installed without its C extension, which reads PNG masks several times faster. "
-            "Install a C compiler and Python's headers, then install labelguard again.",
-            "note",
-        )
+    write_reports(report, task)
+    if report._extras.speed_note:
+        complain(report._extras.speed_note, "note")
+    return exit_status(report.ok)

@@ -1,46 +1,107 @@
 """One scan from start to end, for the command and for the Python API."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from labelguard._base.errors import ScanError
 from labelguard._measure.meter import Options
 from labelguard._model.results import Report
 from labelguard._pipeline.collect import collect
-from labelguard._pipeline.judge import build_report, find
-from labelguard._pipeline.outfile import refuse_inputs
+from labelguard._pipeline.judge import build_report, judge
+from labelguard._pipeline.outfile import check_writable, refuse_inputs, write_atomically
 from labelguard._pipeline.source import Source
+from labelguard._report import FORMATS, render
+from labelguard._survey import Survey
+
+_SLOW_SECONDS = 5
+_NO_FAST_PATH = (
+    "labelguard was installed without its C extension, which reads PNG masks several times faster. "
+    "Install a C compiler and Python's headers, then install labelguard again."
+)
 
 
 @dataclass(frozen=True)
 class Task:
+    """What to do in one scan, beyond what the config says."""
+
     strict: bool = False
     deep: bool = False
     baseline: str | None = None
     write_baseline: bool = False
     previews: bool = False
-    outputs: Sequence[str] = ()
-    """The files that the caller is about to write."""
+    report_files: Mapping[str, str] = field(default_factory=dict)
+    """The report format of each file that the caller is about to write."""
+
+    @classmethod
+    def from_flags(
+        cls,
+        *,
+        strict: bool,
+        deep: bool,
+        baseline: str | None,
+        write_baseline: str | None,
+        output_format: str,
+        reports: Sequence[str],
+    ) -> "Task":
+        """Return the task that these flags ask for. A mistake in them shows here, before the scan."""
+        files = _report_files(reports, taken=list(filter(None, [baseline, write_baseline])))
+        previews = "html" in (output_format, *files.values())
+        return cls(strict, deep, write_baseline or baseline, bool(write_baseline), previews, files)
+
+
+def _report_files(reports: Sequence[str], taken: list[str]) -> dict[str, str]:
+    files: dict[str, str] = {}
+    for report in reports:
+        report_format, _, file = report.partition("=")
+        if report_format not in FORMATS or not file:
+            raise ScanError(
+                f"--report {report}: write it as FORMAT=FILE. The formats are {', '.join(FORMATS)}."
+            )
+        file = os.path.expanduser(file)
+        if os.path.realpath(file) in map(os.path.realpath, [*files, *taken]):
+            raise ScanError(f"--report {report}: {file} is named twice.")
+        check_writable(file)
+        files[file] = report_format
+    return files
 
 
 def run_scan(source: Source, options: Options, task: Task) -> Report:
+    started = time.monotonic()
     known = None
     if task.baseline is not None:
         from labelguard._pipeline.baseline import Baseline
 
         known = Baseline.for_writing(task.baseline) if task.write_baseline else Baseline.load(task.baseline)
     survey = collect(source, options, deep=task.deep)
-    refuse_inputs(task.outputs, survey, source.store)
-    findings = find(survey)
+    refuse_inputs(list(task.report_files), survey, source.store)
+    findings = judge(survey)
     outcome = None
     if known is not None:
         if task.write_baseline:
             known.record(findings)
-        findings, outcome = known.apply(findings, survey, deep=task.deep)
-        survey.dataset.notes.append(outcome.describe())
+        findings, outcome = known.apply(findings, survey)
+        survey.dataset = survey.dataset.with_notes([outcome.describe()])
     report = build_report(survey, findings, source.commands, strict=task.strict)
     extras = replace(report._extras, baseline=outcome.to_json() if outcome else None)
+    if time.monotonic() - started > _SLOW_SECONDS and _misses_the_fast_path(survey, options):
+        extras = replace(extras, speed_note=_NO_FAST_PATH)
     if task.previews:
         from labelguard._preview import make_previews
 
         extras = replace(extras, previews=make_previews(source.store, survey, findings, options.progress))
     return replace(report, _extras=extras)
+
+
+def _misses_the_fast_path(survey: Survey, options: Options) -> bool:
+    from labelguard._rasters.readers.png_fast import AVAILABLE
+
+    if AVAILABLE or options.decoder != "auto":
+        return False
+    return any(facts.file_type == "PNG" for _, facts in survey.masks)
+
+
+def write_reports(report: Report, task: Task) -> None:
+    for file, report_format in task.report_files.items():
+        write_atomically(file, render(report_format, report))

@@ -18,11 +18,15 @@ class Layer:
     values: dict[str, Any] = field(default_factory=dict)
     places: dict[str, str] = field(default_factory=dict)
     preset: str | None = None
+    rule_places: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, nodes: Mapping[str, Node], preset: str | None = None) -> "Layer":
         values = {key: read_setting(key, node) for key, node in nodes.items()}
-        return cls(values, {key: node.where for key, node in nodes.items()}, preset)
+        layer = cls(values, {key: node.where for key, node in nodes.items()}, preset)
+        if "rules" in nodes and isinstance(nodes["rules"].value, dict):
+            layer.rule_places = {name: level.where for name, level in nodes["rules"].value.items()}
+        return layer
 
 
 def combine(layers: Sequence[Layer], origin: str, file: str | None) -> Config:
@@ -46,6 +50,7 @@ def combine(layers: Sequence[Layer], origin: str, file: str | None) -> Config:
         file=file,
         preset=next((layer.preset for layer in reversed(layers) if layer.preset), None),
         preferences=frozenset(key for key in places if source[key].preset),
+        rule_places={name: place for layer in layers for name, place in layer.rule_places.items()},
     )
     if config.read_as == "color":
         _check_colors(config, places)

@@ -51,7 +51,7 @@ def _trainer_in(
         or (config.labels and config.n_classes)
     ):
         return None
-    if config.preset and config.label_format == "masks":
+    if config.preset and config.label_format and config.unit == "pixel":
         return None
     found = find_trainer(store, roots[0])
     chosen = None if "label_format" in config.preferences else config.label_format

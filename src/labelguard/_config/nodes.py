@@ -30,18 +30,11 @@ class Node:
     quoted: bool = False
     size: int = 1
     """The number of nodes in this tree with aliases expanded. A few lines can push it into the billions."""
+    line: int | None = None
 
     @property
     def is_null(self) -> bool:
         return not self.quoted and self.value in _NULLS
-
-    @property
-    def line(self) -> int | None:
-        """The line number that `where` ends with, if it has one."""
-        number = self.where.rpartition(", line ")[2]
-        if number.isdecimal():
-            return int(number)
-        return None
 
     def fail(self, message: str) -> NoReturn:
         """Raise a ScanError that says where this node was given."""
@@ -108,7 +101,7 @@ class _Builder:
         if depth > MAX_DEPTH:
             raise ScanError(f"{where}: nested deeper than the limit of {MAX_DEPTH} levels.")
         if kind == "ScalarEvent":
-            node = Node(event.value, where, quoted=bool(event.style))
+            node = Node(event.value, where, quoted=bool(event.style), line=event.start_mark.line + 1)
         else:
             children = list(self._children(depth))
             size = 1 + sum(child.size for child in children)
@@ -151,7 +144,7 @@ def _mapping(children: list[Node]) -> dict[str, Node]:
             key.fail(f"`{key.value}` is given twice; the first is at {own[key.value].where}.")
         else:
             # The key's line is the one to show: a block value starts on the next.
-            own[key.value] = Node(value.value, key.where, value.quoted, value.size)
+            own[key.value] = Node(value.value, key.where, value.quoted, value.size, key.line)
     return merged | own
 
 

@@ -7,9 +7,9 @@ from labelguard._base.wording import did_you_mean
 from labelguard._config import scalars
 from labelguard._config.nodes import Node
 from labelguard._model.config import ClassInfo, Color, ReadAs
+from labelguard._model.label_formats import LABEL_FORMATS
 
 MAX_CLASSES = 1_000_000
-LABEL_FORMATS = ("masks", "yolo", "coco", "voc-xml")
 PATH_KEYS = ("root", "labels", "images", "lists", "exclude")
 
 # What other tools call these keys; too far off for a spelling match.
@@ -79,14 +79,9 @@ def _paths(node: Node, key: str) -> tuple[str, ...]:
 
 
 def _rules(node: Node, key: str) -> dict[str, str | None]:
-    from labelguard._rules import RULES
-
+    """Read each rule's level. The names are checked when a dataset is opened, where the rules are known."""
     levels: dict[str, str | None] = {}
     for name, level in scalars.mapping(node, key, "{unused-class: off}").items():
-        if name not in RULES:
-            level.fail(
-                f"there is no rule `{name}`.{did_you_mean(name, RULES)} `labelguard rules` lists them."
-            )
         if level.is_null:
             levels[name] = None
         elif scalars.word(level).lower() == "false":

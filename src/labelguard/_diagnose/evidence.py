@@ -102,7 +102,7 @@ class Evidence:
         self.reported_rules = reported_rules
         self.commands = commands
         self.n_classes = config.n_classes or 0
-        self.masks = config.label_format == "masks"
+        self.masks = config.unit == "pixel"
         self.loader_keeps_values = _loader_keeps_values(config)
         self.apply = cache(survey.value_map.apply)
         self.causes: list[Cause] = []
@@ -251,9 +251,9 @@ def _loader_keeps_values(config: Config) -> bool:
         return False
     if config.threshold is not None or config.remap_default is not None:
         return False
-    if config.label_format == "coco":
+    if config.traits.classes_by == "category":
         return config.category_ids == "raw"
-    return config.label_format in ("masks", "yolo")
+    return config.traits.classes_by == "id"
 
 
 def make_cause(

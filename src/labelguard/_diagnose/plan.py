@@ -10,18 +10,19 @@ from labelguard._base.errors import ScanError
 from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose import diagnose
 from labelguard._diagnose.evidence import VALUE_RULES, Case, Evidence
+from labelguard._formats import optional
 from labelguard._model.change import Change
 from labelguard._model.dataset import Sample
-from labelguard._model.facts import Facts, LabelFacts
+from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.results import Cause, Finding
 from labelguard._model.value_map import Status, Value, plain_float
-from labelguard._pipeline.judge import find
-from labelguard._rasters.writers import writer_for
 from labelguard._survey import Survey
 
 
 @dataclass(frozen=True)
-class Job:
+class Output:
+    """One label to write, changed or as it is."""
+
     sample: Sample
     name: str
     """Relative to the output folder."""
@@ -33,7 +34,7 @@ class Job:
 @dataclass(frozen=True)
 class Plan:
     survey: Survey
-    jobs: Sequence[Job]
+    outputs: Sequence[Output]
     causes: Sequence[Cause]
     remaining: Sequence[Finding]
     """The errors that no repair addresses."""
@@ -41,65 +42,90 @@ class Plan:
     def totals(self) -> dict[tuple[str, ...], tuple[int, int]]:
         """For each chain of repairs, its files and its pixels."""
         totals: dict[tuple[str, ...], tuple[int, int]] = {}
-        for change in (job.change for job in self.jobs if job.change):
+        for change in (output.change for output in self.outputs if output.change):
             files, changed = totals.get(change.repairs, (0, 0))
             totals[change.repairs] = (files + 1, changed + change.changed)
         return totals
 
 
 def parse_mapping(words: Sequence[str], *, of_names: bool) -> dict[Value, Value]:
+    """Read the values of `--map`. One that maps numbers may hold several pairs, parted by commas."""
+    if not of_names:
+        words = [part for text in words for part in text.split(",")]
     mapping: dict[Value, Value] = {}
-    for word in words if of_names else [part for text in words for part in text.split(",")]:
-        old, _, new = word.partition("=")
-        try:
-            pair: tuple[Value, Value] = (old, new)
-            if not (of_names and old and new):
-                pair = int(old) if old.strip().lstrip("-").isdigit() else plain_float(float(old)), int(new)
-        except ValueError:
-            example = "names, such as --map Cat=cat" if of_names else "a whole NEW, such as --map 255=1"
-            raise ScanError(f"--map {word}: write it as OLD=NEW with {example}.") from None
-        if mapping.setdefault(*pair) != pair[1]:
+    for word in words:
+        old, new = _name_pair(word) if of_names else _number_pair(word)
+        if mapping.setdefault(old, new) != new:
             raise ScanError(f"--map gives {old} two new values.")
     return mapping
 
 
-def make_plan(survey: Survey, mapping: Mapping[Value, Value], commands: CommandLines) -> Plan:
-    findings = find(survey)
+def _name_pair(word: str) -> tuple[Value, Value]:
+    old, _, new = word.partition("=")
+    if not old or not new:
+        raise ScanError(f"--map {word}: write it as OLD=NEW with names, such as --map Cat=cat.")
+    return old, new
+
+
+def _number_pair(word: str) -> tuple[Value, Value]:
+    old, _, new = word.partition("=")
+    try:
+        if old.strip().lstrip("-").isdigit():
+            return int(old), int(new)
+        return plain_float(float(old)), int(new)
+    except ValueError:
+        raise ScanError(f"--map {word}: write it as OLD=NEW with a whole NEW, such as --map 255=1.") from None
+
+
+def make_plan(
+    survey: Survey, findings: Sequence[Finding], mapping: Mapping[Value, Value], commands: CommandLines
+) -> Plan:
+    """Return what to write for each label: the repairs that the evidence settles, and the mapping."""
     evidence = diagnose(survey, findings, commands, mapping)
-    changes: dict[str, Change] = {}
-    mended: set[str] = set()
-    mendable = survey.malformed_labels(mendable=True)
-    for case in evidence.cases:
-        if case.current is None or (
-            not case.facts.complete and case.threshold is None and case.repairs != ["--map"]
-        ):
-            continue
-        table, legal = _outcome(case, evidence)
-        for sample, facts in case.group.members:
-            # A COCO file without such objects still lists the categories.
-            relists = bool(evidence.renumbering and getattr(facts, "categories", ()))
-            repairs = (*case.repairs, *["separators"] * (sample.label in mendable)) or (
-                "categories",
-            ) * relists
-            if repairs:
-                changes[sample.label] = Change(
-                    repairs, table, case.threshold, facts, _changed(case, table, facts), evidence.renumbering
-                )
-                mended.update([sample.label] * legal)
-    base = _base(survey.dataset.labels)
-    jobs = [
-        _job(sample, facts, base, changes.get(sample.label), evidence)
-        for sample, facts in zip(survey.dataset.labels, survey.facts)
+    changes, mended = _changes(evidence)
+    samples = survey.dataset.labeled
+    outputs = [
+        _output(sample, facts, name, changes.get(sample.label), evidence)
+        for sample, facts, name in zip(samples, survey.facts, _output_names(samples))
     ]
-    for name, count in Counter(job.name for job in jobs).most_common(1):
+    for name, count in Counter(output.name for output in outputs).most_common(1):
         if count > 1:
-            rivals = " and ".join(job.sample.label for job in jobs if job.name == name)
+            rivals = " and ".join(output.sample.label for output in outputs if output.name == name)
             raise ScanError(
                 f"{rivals} would both be written as {name}. Remove one, or leave it out with `exclude`."
             )
     unmendable = survey.malformed_labels(mendable=False)
     remaining = [f for f in findings if f.severity == "error" and not _is_mended(f, mended, unmendable)]
-    return Plan(survey, jobs, evidence.causes, remaining)
+    return Plan(survey, outputs, evidence.causes, remaining)
+
+
+def _changes(evidence: Evidence) -> tuple[dict[str, Change], set[str]]:
+    """Return the change to each label that gets one, and the labels whose values are all legal after it."""
+    changes = {}
+    mended = set()
+    mendable = evidence.survey.malformed_labels(mendable=True)
+    for case in evidence.cases:
+        # An incomplete record lacks values, so only a rule that covers those too can be applied.
+        covers_all = case.facts.complete or case.threshold is not None or case.repairs == ["--map"]
+        if case.current is None or not covers_all:
+            continue
+        table, legal = _outcome(case, evidence)
+        for sample, facts in case.group.members:
+            repairs = list(case.repairs)
+            if sample.label in mendable:
+                repairs.append("separators")
+            # A label without such objects still lists the categories.
+            if not repairs and evidence.renumbering and isinstance(facts, ObjectFacts) and facts.categories:
+                repairs.append("categories")
+            if not repairs:
+                continue
+            changed = _changed(case, table, facts)
+            changes[sample.label] = Change(
+                tuple(repairs), table, case.threshold, facts, changed, evidence.renumbering
+            )
+            if legal:
+                mended.add(sample.label)
+    return changes, mended
 
 
 def _is_mended(finding: Finding, mended: set[str], unmendable: frozenset[str]) -> bool:
@@ -132,27 +158,20 @@ def _changed(case: Case, table: Mapping[Value, Value], facts: LabelFacts) -> int
     return max(changed, sum(flaw.mendable for flaw in getattr(facts, "flaws", ())))
 
 
-def _base(labels: Sequence[Sample]) -> str:
-    """The folder that output paths are relative to: PATH, or one above it if labels lie outside."""
-    roots = {sample.root for sample in labels}
-    if len(roots) == 1 and all(_relative(sample.label, sample.root) for sample in labels):
-        return roots.pop()
-    return posixpath.commonpath(
-        [posixpath.abspath(p) for p in (*roots, *(sample.label for sample in labels))]
-    )
+def _output_names(samples: Sequence[Sample]) -> list[str]:
+    """Return each label's path in the output: below PATH or, if some lie outside, below a folder above."""
+    roots = {sample.root for sample in samples}
+    keys = [sample.key for sample in samples]
+    if len(roots) == 1 and None not in keys:
+        return list(filter(None, keys))
+    labels = [sample.label for sample in samples]
+    base = posixpath.commonpath([posixpath.abspath(path) for path in (*roots, *labels)])
+    return [posixpath.relpath(path, base) for path in labels]
 
 
-def _relative(path: str, folder: str) -> str | None:
-    name = posixpath.relpath(path, folder)
-    return None if name.split("/")[0] == ".." else name
-
-
-def _job(sample: Sample, facts: Facts, base: str, change: Change | None, evidence: Evidence) -> Job:
-    name = _relative(sample.label, base)
-    if name is None:
-        raise ScanError(f"{sample.label} lies outside {base}, so it has no place in the output.")
+def _output(sample: Sample, facts: Facts, name: str, change: Change | None, evidence: Evidence) -> Output:
     if evidence.renaming:
         name = re.sub(*evidence.renaming, name)
-    if change and (output_name := getattr(writer_for(change.facts), "output_name", None)):
+    if change and (output_name := optional(evidence.config.traits, "output_name")):
         name = output_name(sample.label, name, change)
-    return Job(sample, name, change, facts.form.data_file if isinstance(facts, LabelFacts) else None)
+    return Output(sample, name, change, facts.form.data_file if isinstance(facts, LabelFacts) else None)

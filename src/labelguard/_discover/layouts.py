@@ -4,14 +4,22 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from os.path import commonprefix
+from typing import NamedTuple
 
-from labelguard._base.errors import ScanError
 from labelguard._discover.folders import Folder, Role, read_folders, read_segment, split_of
 from labelguard._discover.names import PHOTO_EXTENSIONS, core, marks_a_label, split_extension
 from labelguard._discover.pairing import Member, pair
 from labelguard._discover.siblings import choose_kind
 from labelguard._discover.tree import Files, subtract
 from labelguard._model.config import Config
+
+
+class Choice(NamedTuple):
+    """The files that were chosen as labels or as images."""
+
+    files: Files
+    question: str | None = None
+    """Set where several folders fit equally well, and the user must choose."""
 
 
 class Layout:
@@ -23,48 +31,54 @@ class Layout:
         self._folders = read_folders(list(pictures))
 
     def members(self, files: Files) -> list[Member]:
+        """Return the files for pairing, grouped by what their folders' names say."""
         found = []
         for folder, names in files.items():
-            group, split = self._folders[folder].group, split_of(folder, self._config.unlabeled_splits)
-            prefix = folder and folder + "/"
+            group = self._folders[folder].group
+            split = split_of(folder, self._config.unlabeled_splits)
+            prefix = folder + "/" if folder else ""
             found += [Member(prefix + name, group, split_extension(name)[0], split) for name in names]
         return found
 
-    def labels(self, images: Files | None = None) -> Files:
-        """The label files. `images` are those that the config names, if it does."""
+    def labels(self, images: Files | None = None) -> Choice:
+        """Choose the label files. `images` are those that the config names, if it does."""
+        files, question = self._label_candidates(images)
+        return Choice(choose_kind(files, self._config), question)
+
+    def _label_candidates(self, images: Files | None) -> Choice:
         pool = subtract(self._pictures, images or {})
         if named := self._with_role(pool, "label"):
-            known = images if images is not None else self._with_role(pool, "image")
-            return choose_kind(self._settle(self._first_choices(named), known, "labels"), self._config)
+            if images is None:
+                images = self._with_role(pool, "image")
+            return self._settle(self._first_choices(named), images, "labels")
         unnamed = self._with_role(pool, None)
         if images is not None:
-            return choose_kind(self._settle(self._partnered(unnamed, images), images, "labels"), self._config)
+            return self._settle(self._partnered(unnamed, images), images, "labels")
         if beside := self._side_by_side(self._with_role(pool, None, "image")):
-            return choose_kind(beside, self._config)
+            return Choice(beside)
         if photos := self._with_role(pool, "image") or self._only_photos(unnamed):
             partnered = self._partnered(subtract(unnamed, photos), photos)
             if partnered or self._with_role(pool, "image"):
-                return choose_kind(self._settle(partnered, photos, "labels"), self._config)
+                return self._settle(partnered, photos, "labels")
         around = [read_segment(name).role for name in commonprefix([f.split("/") for f in pool])]
         if next(filter(None, reversed(around)), None) == "image":
-            return {}
-        return choose_kind(unnamed, self._config)
+            return Choice({})
+        return Choice(unnamed)
 
-    def images(self, labels: Files) -> Files:
+    def images(self, labels: Files) -> Choice:
+        """Choose the images of these masks."""
         pool = subtract(self._pictures, labels)
         if named := self._with_role(pool, "image"):
             return self._settle(named, labels, "images")
         unnamed = self._with_role(pool, None)
         # Beside labels, a name that marks a label is another rendering, not an image.
         for folder in unnamed.keys() & labels.keys():
-            unnamed[folder] = [
-                name for name in unnamed[folder] if not marks_a_label(split_extension(name)[0])
-            ]
-        return self._settle(
-            self._partnered({f: n for f, n in unnamed.items() if n}, labels), labels, "images"
-        )
+            unnamed[folder] = [name for name in unnamed[folder] if not _is_marked(name)]
+        unnamed = {folder: names for folder, names in unnamed.items() if names}
+        return self._settle(self._partnered(unnamed, labels), labels, "images")
 
-    def images_for_boxes(self, pictures: Files, labels: Files) -> Files:
+    def images_for_objects(self, pictures: Files, labels: Files) -> Files:
+        """Return the images of labels that are no pictures themselves."""
         if named := self._with_role(pictures, "image"):
             return named
         beside = {folder: names for folder, names in pictures.items() if folder in labels}
@@ -74,6 +88,8 @@ class Layout:
         return {folder: names for folder, names in files.items() if self._folders[folder].role in roles}
 
     def _first_choices(self, files: Files) -> Files:
+        """Return the label folders of the best kind, such as gtFine before gtCoarse."""
+
         def rank(path: str) -> tuple[bool, bool]:
             folder = self._folders[path]
             return folder.colored and self._config.read_as == "color", not folder.second_choice
@@ -85,6 +101,7 @@ class Layout:
         return {core(split_extension(name)[0]) for name in files[folder]}
 
     def _side_by_side(self, files: Files) -> Files:
+        """Return the labels that lie in the same folder as their images."""
         for is_label in (_is_marked, _is_no_photo):
             labels = {folder: list(filter(is_label, names)) for folder, names in files.items()}
             labels = {folder: names for folder, names in labels.items() if names}
@@ -97,7 +114,7 @@ class Layout:
         return {folder: names for folder, names in files.items() if not any(map(_is_no_photo, names))}
 
     def _partnered(self, candidates: Files, others: Files) -> Files:
-        """The folders that pair with `others`, and those like them whose partners are all gone."""
+        """Return the folders that pair with `others`, and those like them whose partners are all gone."""
         if not candidates or not others:
             return {}
         theirs = self.members(others)
@@ -113,66 +130,86 @@ class Layout:
         def alike(folder: str) -> bool:
             if len(self._folders[folder].group) not in depths:
                 return False
-            return bool(split_of(folder)) if by_split else _folder_of(folder) in parents or len(found) > 1
+            if by_split:
+                return bool(split_of(folder))
+            return _folder_of(folder) in parents or len(found) > 1
 
         return {folder: names for folder, names in candidates.items() if folder in found or alike(folder)}
 
-    def _settle(self, files: Files, others: Files, key: str) -> Files:
+    def _settle(self, files: Files, others: Files, key: str) -> Choice:
         """Where several folders offer the same samples, keep the best, or ask."""
         if len(files) < 2:
-            return files
+            return Choice(files)
         their_groups = {self._folders[folder].group for folder in others}
         matched = {f: names for f, names in files.items() if self._folders[f].group in their_groups}
         if matched:
-            # A folder such as masks_old repeats samples that are taken already.
-            apart = {folder: names for folder, names in matched.items() if folder not in others}
-            spare = [f for f in files if f not in matched and self._is_variant(f, apart, files)]
-            files = {folder: names for folder, names in files.items() if folder not in spare}
+            files = _without_folders(files, self._variants(files, matched, others))
         contests: dict[object, list[str]] = defaultdict(list)
         for folder in files:
-            contests[self._folders[folder].group if matched or not others else split_of(folder)].append(
-                folder
-            )
-        losers = {loser for rivals in contests.values() for loser in self._losers(rivals, files, key)}
-        return {folder: names for folder, names in files.items() if folder not in losers}
+            contest = self._folders[folder].group if matched or not others else split_of(folder)
+            contests[contest].append(folder)
+        losers = []
+        for rivals in contests.values():
+            if len({self._family(folder) for folder in rivals}) < 2:
+                continue
+            best = self._most_like_the_setting(rivals, key)
+            if self._share_a_sample(best, files):
+                return Choice(files, self._ask([self._folders[folder] for folder in best], key))
+            losers += [folder for folder in rivals if folder not in best]
+        return Choice(_without_folders(files, losers))
+
+    def _variants(self, files: Files, matched: Files, others: Files) -> list[str]:
+        """Return the folders, such as masks_old, that repeat samples which are taken already."""
+        apart = _without_folders(matched, others)
+        return [
+            folder for folder in files if folder not in matched and self._is_variant(folder, apart, files)
+        ]
 
     def _family(self, folder: str) -> tuple[str, ...]:
-        """The part of the path that gives the role, with the split left open."""
+        """Return the part of the path that gives the role, with the split left open."""
         names = folder.split("/")[: self._folders[folder].depth or None]
         splits = [read_segment(name).split for name in names]
         return tuple(re.sub(s, "*", name, flags=re.I) if s else name for name, s in zip(names, splits))
 
     def _is_variant(self, folder: str, matched: Files, files: Files) -> bool:
+        """True if a sibling folder that pairs with the other side holds some of the same samples."""
         family = self._family(folder)
         kin = [f for f in matched if self._family(f)[:-1] == family[:-1] and split_of(f) == split_of(folder)]
         if any(self._family(f) == family for f in kin):
             return False
         return any(self._cores(folder, files) & self._cores(f, files) for f in kin)
 
-    def _losers(self, rivals: list[str], files: Files, key: str) -> list[str]:
-        families = {self._family(folder) for folder in rivals}
-        if len(families) < 2:
-            return []
+    def _most_like_the_setting(self, rivals: list[str], key: str) -> list[str]:
+        """Return the folders that share most names with a preset's `labels` or `images`."""
         wished = set((getattr(self._config, key) or "").split("/"))
         scores = {folder: len(wished.intersection(folder.split("/"))) for folder in rivals}
-        best = [folder for folder in rivals if scores[folder] == max(scores.values())]
-        owners: dict[str, str] = {}
-        for folder in best:
-            for stem in sorted(self._cores(folder, files)):
-                owner = owners.setdefault(stem, folder)
-                if self._family(owner) != self._family(folder):
-                    raise ScanError(self._ask([self._folders[f] for f in best], key))
-        return [folder for folder in rivals if folder not in best]
+        best = max(scores.values())
+        return [folder for folder in rivals if scores[folder] == best]
+
+    def _share_a_sample(self, folders: list[str], files: Files) -> bool:
+        """True if two folders of different families hold files of the same name."""
+        owners: dict[str, tuple[str, ...]] = {}
+        for folder in folders:
+            family = self._family(folder)
+            if any(owners.setdefault(stem, family) != family for stem in self._cores(folder, files)):
+                return True
+        return False
 
     def _ask(self, rivals: Iterable[Folder], key: str) -> str:
         families = sorted({self._family(folder.path) for folder in rivals})
         shared = len(commonprefix(families))
-        choices = ["/".join(["**"] * bool(shared) + list(family[shared:])) or "." for family in families]
+        start = ["**"] if shared else []
+        choices = ["/".join([*start, *family[shared:]]) or "." for family in families]
         lines = "\n".join(f'  {key}: "{choice}"' for choice in choices[:6])
         return (
             f"{len(families)} folders could each be the {key}. Put one of these lines in the config, "
             f"or pass its value to --{key}:\n{lines}"
         )
+
+
+def _without_folders(files: Files, folders: Iterable[str]) -> Files:
+    unwanted = set(folders)
+    return {folder: names for folder, names in files.items() if folder not in unwanted}
 
 
 def _folder_of(path: str) -> str:

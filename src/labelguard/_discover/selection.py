@@ -17,17 +17,27 @@ from labelguard._storage.urls import require_plain
 
 @dataclass
 class Selection:
+    """The files that one setting matches."""
+
     files: Files
     folder: str | None = None
     """Set when the setting is a plain folder."""
     captures: dict[str, dict[str, str]] = field(default_factory=dict)
     """By file, when the setting is a pattern of files."""
+    error: str | None = None
+    """Set when nothing matches. It ends the scan only if no other label format has a match either."""
+
+    def require(self) -> "Selection":
+        """Return the selection, or raise its error."""
+        if self.error:
+            raise ScanError(self.error)
+        return self
 
     def capture_names(self) -> set[str]:
         return set(next(iter(self.captures.values()), ()))
 
     def members(self, config: Config, names: list[str]) -> list[Member]:
-        """Grouped by these captures, or without any by their folder under the setting's."""
+        """Return the files for pairing: keyed by these captures or, without any, by folder and stem."""
         found = []
         for folder, files in self.files.items():
             split = split_of(folder, config.unlabeled_splits)
@@ -35,13 +45,16 @@ class Selection:
             for name in files:
                 path = join(folder, name)
                 captured = self.captures.get(path, {})
-                key = "/".join(captured[n] for n in names) if names else split_extension(name)[0]
-                found.append(Member(path, None if names else below, key, captured.get("split", split)))
+                its_split = captured.get("split", split)
+                if names:
+                    found.append(Member(path, None, "/".join(captured[n] for n in names), its_split))
+                else:
+                    found.append(Member(path, below, split_extension(name)[0], its_split))
         return found
 
 
 def select(key: str, config: Config, tree: Tree, candidates: Files) -> Selection | None:
-    """None when the setting is absent, or is a preset's and matches nothing."""
+    """Return what the setting `key` names. None if it is unset, or a preset's and unmatched."""
     spelled: str | None = getattr(config, key)
     if spelled is None:
         return None
@@ -63,11 +76,19 @@ def select(key: str, config: Config, tree: Tree, candidates: Files) -> Selection
     if key in config.preferences:
         return None
     folders = [folder or "." for folder in candidates]
-    hint = did_you_mean(spelled, folders) or (f" There are files in: {listed(folders)}." if folders else "")
-    raise ScanError(f"`{key}: {spelled}` matches no {key} under {tree.root}.{hint}")
+    hint = did_you_mean(spelled, folders)
+    if folders and not hint:
+        hint = f" There are files in: {listed(folders)}."
+    return Selection({}, error=f"`{key}: {spelled}` matches no {key} under {tree.root}.{hint}")
+
+
+def shared_captures(labels: Selection, images: Selection) -> list[str]:
+    """Return the names that both patterns capture."""
+    return sorted(labels.capture_names() & images.capture_names())
 
 
 def _match(form: str, candidates: Files) -> Selection:
+    """Try the setting as a folder, as one file, as a pattern of files, and as a pattern of folders."""
     if files := {folder: names for folder, names in candidates.items() if is_under(folder, form)}:
         return Selection(files, folder=form)
     if not is_pattern(form):

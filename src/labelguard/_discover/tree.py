@@ -1,5 +1,6 @@
 """One walk of a PATH, with junk, tool folders and exclusions set aside."""
 
+import posixpath
 import sys
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -26,6 +27,8 @@ _TOOL_FOLDERS = frozenset(
 
 @dataclass
 class Tree:
+    """The files under one PATH."""
+
     store: Store
     root: str
     files: Files
@@ -34,28 +37,45 @@ class Tree:
     problems: dict[str, str] = field(default_factory=dict)
 
     def shown(self, relative: str) -> str:
+        """Return a path below the root as reports show it."""
         return join(self.root, relative)
 
+    @property
+    def prefix(self) -> str:
+        """What `shown` puts before a relative path."""
+        return join(self.root, "x")[:-1]
+
+    def relative(self, shown: str) -> str:
+        """Undo `shown`. Names are hints only below the root, because the root's own must change nothing."""
+        return "" if shown == self.root else shown.removeprefix(self.prefix)
+
     def holds(self, path: str) -> bool:
+        """True if the path lies under the root."""
         if self.root == ".":
             return not path.startswith(("/", "../")) and "://" not in path
         return is_under(path, self.root)
 
     def worth_trying(self, paths: Iterable[str]) -> list[str]:
-        """Of the places that a file of the dataset may mean."""
+        """Filter and order the places that a path in one of the dataset's files may mean."""
         places = list(dict.fromkeys(paths))
         # An archive must not be completed by an unpacked copy that happens to lie beside it.
         if self.store.is_archived(self.root):
             return list(filter(self.store.is_archived, places))
         # In a bucket, the user may have no right to look outside PATH.
-        return sorted(places, key=lambda path: not self.holds(path)) if "://" in self.root else places
+        if "://" in self.root:
+            places.sort(key=lambda path: not self.holds(path))
+        return places
 
     def having(self, extensions: Collection[str]) -> Files:
+        """Return the files with one of these extensions."""
         found = {
             folder: [name for name, extension in zip(self.files[folder], endings) if extension in extensions]
             for folder, endings in self._extensions.items()
         }
         return {folder: names for folder, names in found.items() if names}
+
+    def has_any(self, extensions: Collection[str]) -> bool:
+        return any(extension in endings for endings in self._extensions.values() for extension in extensions)
 
     @cached_property
     def _extensions(self) -> Files:
@@ -65,12 +85,14 @@ class Tree:
         }
 
     def with_excluded(self) -> "Tree":
+        """Return the tree as it would be without `exclude`."""
         folders = sorted(self.files.keys() | self.excluded.keys())
         files = {f: self.files.get(f, []) + self.excluded.get(f, []) for f in folders}
         return replace(self, files=files, excluded={})
 
 
 def walk(store: Store, root: str, config: Config) -> Tree:
+    """List everything under the root, once."""
     junk: list[str] = []
 
     def enter(folder: str) -> bool:
@@ -105,7 +127,7 @@ def _set_aside(tree: Tree, config: Config) -> None:
 
 
 def peek(tree: Tree, path: str, length: int) -> bytes:
-    """The start of a file, to tell its format by. What is wrong with it shows when it is measured."""
+    """Return the start of a file, to tell its format by. Its flaws show when it is measured."""
     with suppress(FileProblem, OSError), tree.store.open(tree.shown(path), header_only=True) as file:
         return file.read(length)
     return b""
@@ -129,3 +151,15 @@ def subtract(files: Files, *others: Files) -> Files:
 
 def is_under(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(folder + "/")
+
+
+def paths_of(files: Files) -> list[str]:
+    return [join(folder, name) for folder, names in files.items() for name in names]
+
+
+def by_folder(paths: Iterable[str]) -> Files:
+    files: Files = {}
+    for path in paths:
+        folder, name = posixpath.split(path)
+        files.setdefault(folder, []).append(name)
+    return files

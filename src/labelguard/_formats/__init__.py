@@ -1,1 +1,66 @@
-"""Label formats."""
+"""One module for each label format. `_model.label_formats` has their table.
+
+A format's module has the functions of `FormatModule`. Where it needs them, it also has:
+
+    link(tree, config, dataset, facts) -> Dataset    find the images that its labels name
+    refine(measured)                                 correct facts in the light of the images or the config
+    outlines(file, request, images) -> dict          the shapes of its objects, for previews
+    embedded_image(file) -> bytes | None             the image that a label holds, for previews
+    output_name(path, name, change) -> str           the name of a repaired label, if it may differ
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, cast
+
+from labelguard._model.change import Change
+from labelguard._model.config import Config
+from labelguard._model.dataset import Dataset, Sample
+from labelguard._model.facts import Facts
+from labelguard._model.label_formats import LabelFormat
+from labelguard._model.request import Request
+
+if TYPE_CHECKING:
+    from labelguard._discover.tree import Tree
+    from labelguard._formats.claims import Claim
+
+
+class FormatModule(Protocol):
+    """What every label format does."""
+
+    def claim(self, tree: "Tree", config: Config) -> "Claim":
+        """Say which files are labels of this format, and how sure that is."""
+
+    def find(self, tree: "Tree", config: Config, claim: "Claim") -> Dataset:
+        """Turn the claimed files into samples."""
+
+    def read(self, file: BinaryIO, request: Request) -> Facts:
+        """Measure one label."""
+
+    def rewrite(self, original: BinaryIO, output: BinaryIO, change: Change) -> None:
+        """Write a repaired copy of one label."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What a format's `refine` works on. It replaces entries of `facts`, which has one for each sample."""
+
+    samples: Sequence[Sample]
+    facts: list[Facts]
+    images: Mapping[str, Facts]
+    config: Config
+    request: Request
+    measure: Callable[[Sequence[str], Request], list[Facts]]
+
+
+@cache
+def module_of(label_format: LabelFormat) -> FormatModule:
+    """Return a format's module, which is imported on first use."""
+    return cast(FormatModule, import_module(f"{__name__}.{label_format.module}"))
+
+
+def optional(label_format: LabelFormat, name: str) -> Callable[..., Any] | None:
+    """Return one of the functions that a format need not have."""
+    return getattr(module_of(label_format), name, None)

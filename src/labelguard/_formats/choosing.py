@@ -1,78 +1,119 @@
-"""Decides which kind of labels a PATH holds."""
+"""Decides which label format a PATH holds, by ranking the formats' claims."""
 
-from contextlib import suppress
-from dataclasses import replace
-from importlib import import_module
-from typing import Protocol, cast
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from labelguard._base.errors import ScanError
-from labelguard._discover.folders import read_segment
-from labelguard._discover.tree import Files, Tree, count
-from labelguard._formats.masks import finding as masks
+from labelguard._discover.names import split_extension
+from labelguard._discover.tree import Files, Tree, count, subtract
+from labelguard._formats import module_of
+from labelguard._formats.claims import NO_CLAIM, Claim, Strength
 from labelguard._model.config import Config
-from labelguard._model.dataset import Dataset
+from labelguard._model.label_formats import LABEL_FORMATS, MASKS, LabelFormat
 
-# For each detection format: its module here, and the extension of its files.
-BOX_FORMATS = {"yolo": ("yolo", "txt"), "coco": ("coco", "json"), "voc-xml": ("voc_xml", "xml")}
-
-
-class BoxFormat(Protocol):
-    def candidates(self, tree: Tree, config: Config) -> Files: ...
-
-    def discover(self, tree: Tree, config: Config, labels: Files) -> Dataset: ...
+Claims = dict[LabelFormat, Claim]
 
 
-def _module(label_format: str) -> BoxFormat:
-    return cast(BoxFormat, import_module(f"labelguard._formats.{BOX_FORMATS[label_format][0]}.finding"))
+@dataclass(frozen=True)
+class Winner:
+    """The format to check, and the other formats whose files are there too."""
+
+    label_format: LabelFormat
+    claim: Claim
+    others: Claims
 
 
-def _boxes(label_format: str, tree: Tree, config: Config, labels: Files) -> Dataset:
-    return replace(_module(label_format).discover(tree, config, labels), label_format=label_format)
+def choose(tree: Tree, config: Config) -> Winner:
+    """Return the format that the user has set or, without one, that with the strongest claim."""
+    if config.label_format is None:
+        return _strongest(tree, _gather(tree, config, LABEL_FORMATS.values()))
+    wanted = config.traits
+    claims = _gather(tree, config, [wanted])
+    if claims[wanted].doubtful or not claims[wanted].files:
+        # Other formats may take doubtful files, or explain why there are none.
+        others = [one for one in LABEL_FORMATS.values() if one is not wanted and one.unit == "object"]
+        claims = _settle_doubts(claims | _gather(tree, replace(config, label_format=None), others))
+    # A preset's class map also serves other formats of the same unit.
+    substitutes = {one: claim for one, claim in claims.items() if one.unit == wanted.unit and claim.files}
+    if "label_format" in config.preferences and not claims[wanted].files and substitutes:
+        return _strongest(tree, substitutes)
+    return _winner(wanted, claims)
 
 
-def discover_in(tree: Tree, config: Config) -> Dataset:
-    wanted = config.label_format
-    if wanted == "masks":
-        return masks.discover(tree, config)
-    if wanted is not None:
-        labels = _module(wanted).candidates(tree, config)
-        if labels or "label_format" not in config.preferences:
-            return _boxes(wanted, tree, config, labels)
+def formats_of_files(tree: Tree, config: Config) -> set[LabelFormat]:
+    """Return the formats of files that the user named. Each is a label, however broken it is."""
+    if config.label_format and "label_format" not in config.preferences:
+        return {config.traits} if tree.files else set()
+    formats = set()
+    for extension in {split_extension(name)[1] for names in tree.files.values() for name in names}:
+        candidates = [one for one in LABEL_FORMATS.values() if extension in one.extensions] or [MASKS]
+        if len(candidates) > 1:
+            claims = _gather(tree, replace(config, label_format=None), candidates)
+            candidates = [one for one, claim in claims.items() if claim.files] or candidates[:1]
+        formats.update(candidates)
+    return formats
 
-    found = {}
-    for name, (_, extension) in BOX_FORMATS.items():
-        # `labels` may well match the files of one format only.
-        with suppress(ScanError):
-            if tree.having([extension]) and (labels := _module(name).candidates(tree, config)):
-                found[name] = labels
-    if wanted is None and (dataset := _masks_if_convincing(tree, config, alone=not found)):
-        dataset.notes += [
-            f"there are {name} labels too: --label-format {name} checks those" for name in found
-        ]
-        return dataset
-    if len(found) > 1:
+
+def _gather(tree: Tree, config: Config, formats: Iterable[LabelFormat]) -> Claims:
+    """Return each format's claim. A format's module is imported only if files of its extensions are there."""
+    claims = {}
+    for label_format in formats:
+        is_set = label_format.name == config.label_format
+        if is_set or not label_format.extensions or tree.has_any(label_format.extensions):
+            claims[label_format] = module_of(label_format).claim(tree, config)
+    return _settle_doubts(claims)
+
+
+def _settle_doubts(claims: Claims) -> Claims:
+    """Take from each claim the doubtful files that another format accounts for."""
+    settled = {}
+    for label_format, claim in claims.items():
+        rivals = [other for other in claims.values() if other is not claim]
+        if claim.doubtful and _are_images_of_sources(claim, rivals):
+            claim = NO_CLAIM
+        elif claim.doubtful:
+            unchallenged = subtract(claim.doubtful, *(subtract(r.files, r.doubtful) for r in rivals))
+            files = subtract(claim.files, subtract(claim.doubtful, unchallenged))
+            claim = replace(claim, files=files, doubtful=unchallenged) if files else NO_CLAIM
+        settled[label_format] = claim
+    return settled
+
+
+def _are_images_of_sources(claim: Claim, rivals: list[Claim]) -> bool:
+    """True if all the claimed files are doubtful, and a tool saved its own files beside most of them."""
+    if count(claim.doubtful) < count(claim.files):
+        return False
+    for rival in rivals:
+        if rival.strength is Strength.SOURCE:
+            beside = _stems(claim.files) & _stems(subtract(rival.files, claim.files))
+            if 2 * len(beside) >= min(count(claim.files), count(rival.files)):
+                return True
+    return False
+
+
+def _stems(files: Files) -> set[tuple[str, str]]:
+    return {(folder, split_extension(name)[0]) for folder, names in files.items() for name in names}
+
+
+def _strongest(tree: Tree, claims: Claims) -> Winner:
+    top = max(claim.strength for claim in claims.values())
+    best = {label_format: claim for label_format, claim in claims.items() if claim.strength is top}
+    if len(best) > 1 and top is not Strength.NONE:
         lines = "\n".join(
-            f"  label_format: {name}  # {count(labels):,} files" for name, labels in found.items()
+            f"  label_format: {label_format.name}  # {claim.reason}: {count(claim.files):,}"
+            for label_format, claim in best.items()
         )
         raise ScanError(
-            f"{tree.root} holds labels in {len(found)} formats. Put one of these lines in the config, or "
-            f"pass its "
-            f"value to --label-format:\n{lines}"
+            f"{tree.root} holds labels in {len(best)} formats. Put one of these lines in the config, or "
+            f"pass its value to --label-format:\n{lines}"
         )
-    return next((_boxes(name, tree, config, labels) for name, labels in found.items()), Dataset())
+    return _winner(next(iter(best)), claims)
 
 
-def _masks_if_convincing(tree: Tree, config: Config, *, alone: bool) -> Dataset | None:
-    """Beside detection labels, pictures are images unless they pair like masks or lie in a folder for
-    them."""
-    try:
-        dataset = masks.discover(tree, config)
-    except ScanError:
-        if alone:
-            raise
-        return None
-    folders = {label.label.rpartition("/")[0].removeprefix(tree.root) for label in dataset.labels}
-    named = any(read_segment(name).role == "label" for folder in folders for name in folder.split("/"))
-    paired = 2 * sum(bool(label.images) for label in dataset.labels) > len(dataset.labels)
-    plenty = 10 * len(dataset.labels) >= len(dataset.lone_images)
-    return dataset if alone or (dataset.labels and (config.labels or named or (paired and plenty))) else None
+def _winner(chosen: LabelFormat, claims: Claims) -> Winner:
+    others = {
+        label_format: claim
+        for label_format, claim in claims.items()
+        if label_format is not chosen and claim.strength in (Strength.SOURCE, Strength.RECOGNIZED)
+    }
+    return Winner(chosen, claims[chosen], others)

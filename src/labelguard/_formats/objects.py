@@ -1,10 +1,11 @@
-"""Detection labels. Each format's module has `measure`, for its facts, and `outlines`, for pictures."""
+"""What the readers of labels with objects share."""
 
 import io
 from array import array
 from typing import BinaryIO, NamedTuple
 
-from labelguard._model.facts import Flaw, ObjectFacts
+from labelguard._model.facts import Category, NamedImage, ObjectFacts
+from labelguard._model.flaws import Flaw
 from labelguard._model.request import Request, TooLarge, Unreadable
 from labelguard._model.value_map import Value
 from labelguard._storage.stand_ins import stand_in
@@ -12,12 +13,22 @@ from labelguard._storage.stand_ins import stand_in
 MAX_TEXT_BYTES = 64 << 20
 MAX_DEPTH = 64
 
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
+
+Complaint = tuple[str, str]
+"""The rule that an object breaks, and the message."""
+
 
 class Outline(NamedTuple):
+    """One object, for drawing."""
+
     place: Value
     stored: Value
     points: list[float]
-    """x, y, x, y, ... around the object, in pixels or as fractions of the image."""
+    """x, y, x, y, ... around the object."""
+    normalized: bool = False
+    """The points are fractions of the image, not pixels."""
 
 
 def corners(left: float, top: float, right: float, bottom: float) -> list[float]:
@@ -25,7 +36,9 @@ def corners(left: float, top: float, right: float, bottom: float) -> list[float]
 
 
 def read_all(file: BinaryIO, request: Request, limit: int = MAX_TEXT_BYTES) -> bytes:
-    if (size := file.seek(0, io.SEEK_END)) > limit:
+    """Return a label's bytes, unless it is too large or only stands in for the real file."""
+    size = file.seek(0, io.SEEK_END)
+    if size > limit:
         raise TooLarge(f"has {size:,} bytes, and the limit for this kind of label is {limit >> 20:,} MiB")
     request.reserve(3 * size)
     file.seek(0)
@@ -35,16 +48,31 @@ def read_all(file: BinaryIO, request: Request, limit: int = MAX_TEXT_BYTES) -> b
     return content
 
 
+def check_json_depth(content: bytes) -> None:
+    """Raise TooLarge for JSON that is nested so deeply that it could overflow a parser's stack."""
+    if b'\\"' in content:
+        content = content.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = content.translate(_ONE_BRACKET, _NOT_STRUCTURE).replace(b'""', b"")
+    brackets = b"".join(marks.split(b'"')[::2])
+    # Each round takes away the innermost level.
+    for _ in range(MAX_DEPTH):
+        brackets = brackets.replace(b"[]", b"")
+    if b"[]" in brackets or b"[" * MAX_DEPTH in brackets:
+        raise TooLarge(f"is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
 class Collector:
     """Gathers one file's objects and flaws."""
 
     def __init__(self) -> None:
         self.flaws: list[Flaw] = []
         self._columns: dict[Value, int] = {}
-        self._counts, self._objects = array("q"), array("q")
+        self._counts = array("q")
+        self._objects = array("q")
         self._places: list[Value] = []
 
     def add(self, stored: Value, place: Value, mark: int) -> None:
+        """Count one object of the class `stored`."""
         column = self._columns.setdefault(stored, len(self._columns))
         if column == len(self._counts):
             self._counts.append(0)
@@ -52,17 +80,38 @@ class Collector:
         self._objects.extend((column, mark))
         self._places.append(place)
 
-    def facts(self, file_type: str, shape: tuple[int, ...] = ()) -> ObjectFacts:
-        stored, counts = tuple(self._columns), self._counts.tobytes()
+    def flaw(
+        self,
+        rule: str,
+        message: str,
+        known_by: str = "",
+        *,
+        line: int | None = None,
+        annotation_id: Value | None = None,
+        image: int = 0,
+        mendable: bool = False,
+    ) -> None:
+        """Record a flaw. `known_by` identifies it in a baseline when lines move."""
+        offenders = (known_by,) if known_by else ()
+        self.flaws.append(Flaw(None, message, line, rule, offenders, annotation_id, image, mendable))
+
+    def facts(
+        self,
+        shape: tuple[int, ...] = (),
+        images: tuple[NamedImage, ...] = (),
+        categories: tuple[Category, ...] = (),
+    ) -> ObjectFacts:
         return ObjectFacts(
-            shape,
-            "text",
-            1,
-            file_type,
-            stored,
-            counts,
-            b"",
+            shape=shape,
+            dtype="text",
+            channels=1,
+            file_type="text",
+            stored=tuple(self._columns),
+            count_bytes=self._counts.tobytes(),
+            first_bytes=b"",
             object_bytes=self._objects.tobytes(),
             places=tuple(self._places),
             flaws=tuple(self.flaws),
+            images=images,
+            categories=categories,
         )

@@ -9,11 +9,13 @@ from importlib import import_module
 from itertools import repeat
 from typing import BinaryIO
 
+from labelguard._formats import module_of
 from labelguard._model.facts import Deferred, Facts, Failure, NeedsCompanion
 from labelguard._model.jobs import Jobs
+from labelguard._model.label_formats import LABEL_FORMATS
 from labelguard._model.request import NeedsKey, NeedsRoom, Request, TooLarge, Unreadable
 from labelguard._rasters.detached import DataFileNeeded, open_sample
-from labelguard._rasters.readers import open_raster, reader_for
+from labelguard._rasters.readers import reader_for
 from labelguard._storage import FileProblem, PastLimit, Storage, Store
 
 # glibc hands freed memory back to the system until it has seen a block this large come and go.
@@ -24,37 +26,25 @@ REQUESTS_IN_FLIGHT = 32
 _OPEN = nullcontext()
 
 
-def mask_values(file: BinaryIO, request: Request) -> Facts:
-    reader = reader_for(file)
-    # A reader may know a quicker way to the facts than through the pixels.
-    if hasattr(reader, "measure_mask"):
-        facts: Facts = reader.measure_mask(file, request)
-        return facts
-    from labelguard._rasters.mask_facts import mask_facts
-
-    return mask_facts(open_raster(file, request), request)
-
-
-def image_header(file: BinaryIO, request: Request) -> Facts:
+def _image_header(file: BinaryIO, request: Request) -> Facts:
     return reader_for(file).read_header(file, request)
 
 
-# By the kind of request: a module here and its function, imported on first use.
-MEASUREMENTS = {
-    "masks": ("_measure.files", "mask_values"),
-    "image": ("_measure.files", "image_header"),
-    "yolo": ("_formats.yolo.reading", "measure"),
-    "coco": ("_formats.coco.reading", "measure"),
-    "voc-xml": ("_formats.voc_xml.reading", "measure"),
-    "pixels": ("_rasters.deep", "image_pixels"),
-    "edges": ("_rasters.deep", "mask_edges"),
-}
+# What `--deep` measures, by the kind of request: a module in `_rasters` and its function.
+_DEEP_MEASUREMENTS = {"pixels": ("deep", "image_pixels"), "edges": ("deep", "mask_edges")}
 
 
 @cache
 def _measurement(kind: str) -> Callable[[BinaryIO, Request], Facts]:
-    module, name = MEASUREMENTS[kind]
-    function: Callable[[BinaryIO, Request], Facts] = getattr(import_module(f"labelguard.{module}"), name)
+    """Return the function for a kind of request, which is imported on first use."""
+    if kind == "image":
+        return _image_header
+    if kind in LABEL_FORMATS:
+        return module_of(LABEL_FORMATS[kind]).read
+    module, name = _DEEP_MEASUREMENTS[kind]
+    function: Callable[[BinaryIO, Request], Facts] = getattr(
+        import_module(f"labelguard._rasters.{module}"), name
+    )
     return function
 
 

@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from labelguard._base.wording import counted
+from labelguard._model.flaws import Flaw
+from labelguard._model.label_formats import LABEL_FORMATS, MASKS, LabelFormat
+
 ReadAs = Literal["raw", "pillow-gray", "opencv-gray", "color"]
 Color = tuple[int, int, int]
 
@@ -15,6 +19,8 @@ class ClassInfo:
 
 
 class Split(NamedTuple):
+    """A split as a trainer's file names it."""
+
     name: str
     source: str
     """A folder of images, or a list of them."""
@@ -31,22 +37,36 @@ class Cases(NamedTuple):
     """Each label with its images, where the file lists them."""
 
 
+class Habits(NamedTuple):
+    """How a trainer finds and reads its files, where trainers differ."""
+
+    image_folders: tuple[str, ...] = ("images",)
+    """The last folder of such a name in an image's path becomes `labels` in its label's."""
+    labels_also_beside: tuple[str, ...] = ()
+    """Under these image folders, a label may lie beside its image instead."""
+    paths_from_working_directory: bool = False
+    """Its paths say little about where the dataset lies, so a file is also looked for by its name alone."""
+    names_its_class_list: bool = False
+    """Other `.names` files beside it belong to other datasets."""
+
+
 class Trainer(NamedTuple):
     """What a trainer's own file says beyond the config keys."""
 
-    name: str
     file: str
     splits: tuple[Split, ...] = ()
     bases: tuple[str, ...] = ()
     """The folders that its paths may be relative to."""
     names: tuple[str, ...] = ()
-    faults: tuple[tuple[str, int | None, str], ...] = ()
-    """Rule, line and message."""
+    flaws: tuple[Flaw, ...] = ()
     cases: Cases | None = None
+    habits: Habits = Habits()
 
 
 @dataclass(frozen=True)
 class Config:
+    """The config keys, followed by what loading and reading have learned about them."""
+
     root: str | None = None
     label_format: str | None = None
     n_classes: int | None = None
@@ -83,10 +103,18 @@ class Config:
     placeholders: frozenset[int] = frozenset()
     """Class ids that are not meant to occur, such as the gaps between raw category ids."""
 
+    rule_places: Mapping[str, str] = field(default_factory=dict)
+    """Where each name under `rules` was written."""
+
+    @property
+    def traits(self) -> LabelFormat:
+        """The table entry of the label format, which is that of masks until one is set."""
+        return LABEL_FORMATS[self.label_format or MASKS.name]
+
     @property
     def unit(self) -> str:
         """What the classes are counted in."""
-        return "pixel" if self.label_format == "masks" else "object"
+        return self.traits.unit
 
     def colors(self) -> dict[int, Color]:
         return {class_id: info.color for class_id, info in self.classes.items() if info.color}
@@ -96,20 +124,27 @@ class Config:
         return info.name if info and info.name is not None else str(class_id)
 
     def class_label(self, class_id: int) -> str:
-        """`3 (wall)`, or `3` when the class has no name."""
+        """Return `3 (wall)`, or `3` when the class has no name."""
         name = self.class_name(class_id)
         return name if name == str(class_id) else f"{class_id} ({name})"
+
+    def is_unlabeled(self, split: str | None) -> bool:
+        """True if the split is one of `unlabeled_splits`."""
+        return split is not None and split.lower() in map(str.lower, self.unlabeled_splits)
 
     def trained_classes(self) -> list[int]:
         return [i for i in range(self.n_classes or 0) if i not in self.ignore_index]
 
     def describe_class_map(self) -> str:
-        parts = [f"{self.n_classes:,} class{'' if self.n_classes == 1 else 'es'}"] if self.n_classes else []
+        """Return the settings that decide which values are legal, as the report's header shows them."""
+        parts = []
+        if self.n_classes:
+            parts.append(counted(self.n_classes, "class"))
         if self.ignore_index:
             parts.append("ignore " + " and ".join(map(str, self.ignore_index)))
-        elif self.label_format == "masks":
+        elif self.unit == "pixel":
             parts.append("no ignore index")
-        if self.label_format == "coco":
+        if self.traits.classes_by == "category":
             parts.append(f"{self.category_ids} category ids")
         if self.read_as != "raw":
             parts.append(f"read as {self.read_as}")

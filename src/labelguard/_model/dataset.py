@@ -1,98 +1,138 @@
 """What discovery found. Paths are spelled as reports show them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from enum import Enum, auto
+from functools import cached_property
 
 from msgspec import Struct
 
+from labelguard._model.flaws import Flaw
+from labelguard._model.label_formats import MASKS, LabelFormat
 
-class Sample(Struct, gc=False):
+
+class MissingLabel(Enum):
+    """What it means that an image has no label."""
+
+    ALLOWED = auto()
+    BACKGROUND = auto()
+    """It trains as an image with nothing in it."""
+    ERROR = auto()
+    LOST_SPLIT = auto()
+    """No image of its split has a label: that is a lost folder, not a set of backgrounds."""
+
+
+class Sample(Struct, frozen=True, gc=False):
+    """A label with its images, or an image that has no label."""
+
     label: str
+    """Empty where there is none."""
     root: str
+    """The PATH under which it was found."""
     images: tuple[str, ...] = ()
     split: str | None = None
     orphan: bool = False
     """It has no image although the dataset has images."""
+    missing_label: MissingLabel = MissingLabel.ALLOWED
+    image_names: tuple[str, ...] = ()
+    """For a label of many images, the name that it gives each of `images`."""
 
     @property
     def path(self) -> str:
-        return self.label
+        """The file that stands for the sample: its label, or else its image."""
+        return self.label or self.images[0]
+
+    @property
+    def key(self) -> str | None:
+        """The path below the root, which is the same wherever the dataset lies. None if it lies outside."""
+        if self.root == ".":
+            outside = self.path.startswith(("/", "../")) or "://" in self.path
+            return None if outside else self.path
+        prefix = self.root.removesuffix("/") + "/"
+        return self.path[len(prefix) :] if self.path.startswith(prefix) else None
 
 
-class LoneImage(Struct, gc=False):
-    """An image with no label."""
+class Scope(Enum):
+    """What the samples are."""
 
-    path: str
-    split: str | None
-    needs_label: bool = True
-
-
-class Ambiguity(Struct):
-    path: str
-    partners: tuple[str, ...]
-    partner_kind: str
+    WHOLE = auto()
+    FILES = auto()
+    """Single files that the user named, which say nothing about their dataset."""
+    LOADER = auto()
+    """Targets that the user's loader yields, not files."""
 
 
-class MissingFile(Struct):
-    named_in: str
-    line: int | None
-    name: str
-    message: str
+@dataclass(frozen=True)
+class Description:
+    """What was taken and what was not, for the first lines of a report."""
+
+    labels: Sequence[str] = ()
+    images: Sequence[str] = ()
+    left_out: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    junk: Sequence[str] = ()
 
 
-@dataclass
+@dataclass(frozen=True)
 class Dataset:
-    label_format: str = "masks"
-    roots: list[str] = field(default_factory=list)
-    labels: list[Sample] = field(default_factory=list)
-    lone_images: list[LoneImage] = field(default_factory=list)
-    ambiguities: list[Ambiguity] = field(default_factory=list)
-    missing: list[MissingFile] = field(default_factory=list)
-    misfits: list[MissingFile] = field(default_factory=list)
-    """Files that are there, but not as the trainer needs them."""
-    unlistable: dict[str, str] = field(default_factory=dict)
-    relisted: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """Samples that the lists of two splits name."""
-    junk: list[str] = field(default_factory=list)
-    label_places: list[str] = field(default_factory=list)
-    image_places: list[str] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    backgrounds: bool = False
-    """An image without a label trains as one with nothing in it."""
-    class_lists: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    pictures: dict[str, set[str]] = field(default_factory=dict)
-    """By folder, for labels that name their own images."""
-    excluded_names: set[str] = field(default_factory=set)
-    linked: dict[str, dict[str, str]] = field(default_factory=dict)
-    """For such a label, the path of each image that it names."""
-    probed: bool = False
-    """The labels are targets from the user's loader, not files."""
-    whole: bool = True
-    """False when single files were named, so that nothing can be said about the dataset."""
+    """The samples under one PATH or several, and what is wrong with how they are laid out."""
+
+    samples: Sequence[Sample] = ()
+    flaws: Sequence[Flaw] = ()
+    class_lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The names in each class file that lies beside the labels."""
+    description: Description = Description()
+    label_format: LabelFormat = MASKS
+    roots: Sequence[str] = ()
+    scope: Scope = Scope.WHOLE
+
+    @cached_property
+    def labeled(self) -> list[Sample]:
+        return [sample for sample in self.samples if sample.label]
+
+    @cached_property
+    def unlabeled(self) -> list[Sample]:
+        return [sample for sample in self.samples if not sample.label]
+
+    @property
+    def whole(self) -> bool:
+        """True if rules may judge the dataset as a whole."""
+        return self.scope is not Scope.FILES
+
+    @property
+    def probed(self) -> bool:
+        return self.scope is Scope.LOADER
 
     def image_paths(self) -> list[str]:
-        paths = [image for sample in self.labels for image in sample.images]
-        return list(dict.fromkeys(paths + [image.path for image in self.lone_images]))
+        return list(dict.fromkeys([image for sample in self.samples for image in sample.images]))
 
-    def bare_splits(self) -> set[str | None]:
-        """Those in which no image has a label. That is a lost folder, not a set of backgrounds."""
-        paired = {sample.split for sample in self.labels if sample.images}
-        return {image.split for image in self.lone_images if image.split or not paired} - paired
+    def with_flaws(self, flaws: Iterable[Flaw]) -> "Dataset":
+        return replace(self, flaws=[*self.flaws, *flaws])
 
-    def absorb(self, other: "Dataset") -> None:
-        """Add another PATH's files. Where the two overlap, a file counts once."""
-        known = {sample.label for sample in self.labels}
-        self.labels += [sample for sample in other.labels if sample.label not in known]
-        self.lone_images += other.lone_images
-        self.lone_images = list({image.path: image for image in self.lone_images}.values())
-        self.ambiguities += other.ambiguities
-        self.missing += other.missing
-        self.misfits += other.misfits
-        self.unlistable |= other.unlistable
-        self.relisted |= other.relisted
-        self.class_lists |= other.class_lists
-        self.pictures |= other.pictures
-        self.excluded_names |= other.excluded_names
-        for name in ("roots", "junk", "label_places", "image_places", "left_out", "notes"):
-            setattr(self, name, list(dict.fromkeys(getattr(self, name) + getattr(other, name))))
-        self.whole &= other.whole
+    def with_notes(self, notes: Iterable[str]) -> "Dataset":
+        return self.described(notes=[*self.description.notes, *notes])
+
+    def described(self, **parts: Sequence[str]) -> "Dataset":
+        """Return the dataset with these parts of its description replaced."""
+        return replace(self, description=replace(self.description, **parts))
+
+
+def concatenate(parts: Sequence[Dataset]) -> Dataset:
+    """Return one dataset of all the parts, which have one format and share no sample."""
+    if len(parts) == 1:
+        return parts[0]
+    description = {
+        entry.name: list(
+            dict.fromkeys(line for part in parts for line in getattr(part.description, entry.name))
+        )
+        for entry in fields(Description)
+    }
+    return Dataset(
+        samples=[sample for part in parts for sample in part.samples],
+        flaws=list(dict.fromkeys(flaw for part in parts for flaw in part.flaws)),
+        class_lists={path: names for part in parts for path, names in part.class_lists.items()},
+        description=Description(**description),
+        label_format=parts[0].label_format,
+        roots=[root for part in parts for root in part.roots],
+        scope=Scope.WHOLE if all(part.whole for part in parts) else Scope.FILES,
+    )

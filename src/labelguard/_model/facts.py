@@ -1,11 +1,12 @@
 """The records that measuring gives. They are cached, and sent between processes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Value
 
 MAX_DISTINCT = 4096
@@ -13,7 +14,7 @@ MAX_DISTINCT = 4096
 
 
 class Record(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
-    pass
+    """The base of all facts: compact in memory and in the cache."""
 
 
 class Grid(Record, frozen=True):
@@ -36,6 +37,10 @@ class Form(Record, frozen=True):
     """The values are those of the channel that is set."""
     doubtful: bool = False
     """The channel axis may be a volume's."""
+
+    def reading(self) -> "Form":
+        """Return only the parts that say how to read the file, which many files share."""
+        return Form(key=self.key, channel_axis=self.channel_axis, one_hot=self.one_hot)
 
 
 PLAIN = Form()
@@ -75,6 +80,7 @@ class LabelFacts(Record, frozen=True):
         return memoryview(self.first_bytes).cast("q")
 
     def unravel(self, flat: int) -> tuple[int, ...]:
+        """Return the position along each axis of the pixel at a flat index."""
         if len(self.shape) == 2:
             return divmod(flat, self.shape[1])
         index = []
@@ -85,49 +91,58 @@ class LabelFacts(Record, frozen=True):
 
 
 class MaskFacts(LabelFacts, tag=1, frozen=True):
-    pass
+    """The facts of a label that holds pixels."""
 
 
 POLYGON, MALFORMED, ROW_FLAG_BITS = 1, 2, 2
 """The low bits of an object's mark.
 
-The others hold its row's checksum, or in COCO its image's number from 1.
+The others hold a checksum of the object or, in a label of many images, its image's number from 1.
 """
 
 
-class Flaw(Record, frozen=True):
-    """A fault of a detection label that is one under any class map."""
+class NamedImage(NamedTuple):
+    """An image as a label names it."""
 
-    rule: str
-    place: Value | None
-    """A line, or an annotation's id."""
-    message: str
-    row: str = ""
-    """What it is known by when lines move."""
-    mendable: bool = False
-    image: int = 0
-    line: int | None = None
+    name: str
+    height: int
+    width: int
+    embedded: bool = False
+    """The label holds a copy, so the file need not be there."""
+
+
+class Category(NamedTuple):
+    """An entry in a label's own list of classes."""
+
+    id: int
+    name: str
+    is_parent: bool
+    """It only groups the others, and has no objects."""
 
 
 class ObjectFacts(LabelFacts, tag=7, frozen=True):
-    """`stored` holds class ids, category ids or names, and `shape` the size that a VOC file gives its
-    image."""
+    """The facts of a label that holds objects.
+
+    `stored` holds class ids, category ids or names, and `shape` the size that the label gives its one image.
+    """
 
     object_bytes: bytes = b""
     places: tuple[Value, ...] = ()
+    """Each object's line or annotation id."""
     flaws: tuple[Flaw, ...] = ()
-    images: tuple[tuple[str, int, int], ...] = ()
-    """Name, height and width."""
-    categories: tuple[tuple[int, str, bool], ...] = ()
-    """Id, name, and whether it is only the others' parent."""
+    """What is wrong under any class map."""
+    images: tuple[NamedImage, ...] = ()
+    categories: tuple[Category, ...] = ()
 
     def objects(self) -> Iterator[tuple[int, Value, int]]:
-        """Each object's column in `stored`, its place and its mark."""
+        """Yield each object's column in `stored`, its place and its mark."""
         table = memoryview(self.object_bytes).cast("q")
         return zip(table[0::2], self.places, table[1::2])
 
 
 class ImageFacts(Record, tag=2, frozen=True):
+    """What the header of an image says."""
+
     shape: tuple[int, ...]
     orientation: int = 1
     file_type: str = ""
@@ -136,6 +151,8 @@ class ImageFacts(Record, tag=2, frozen=True):
 
 
 class Failure(Record, tag=3, frozen=True):
+    """Stands in for the facts of a file that could not be measured."""
+
     rule: Literal["unreadable", "too-large"]
     reason: str
     arrays: tuple[tuple[str, tuple[int, ...]], ...] = ()
@@ -155,11 +172,15 @@ class NeedsCompanion(Record, tag=8, frozen=True):
 
 
 class PixelFacts(Record, tag=5, frozen=True):
+    """What decoding an image gives: a checksum of its pixels, and whether they are all alike."""
+
     digest: bytes
     blank: bool
 
 
 class EdgeFacts(Record, tag=6, frozen=True):
+    """How many of a mask's class borders pass through the ids in between, and how many jump."""
+
     ramps: int
     steps: int
 
@@ -170,7 +191,7 @@ MANY_FILES = 100_000
 
 
 def share_parts(records: Iterable[Facts | None], pool: dict[object, object]) -> None:
-    """Decoded records each have their own copy of what most of them have in common."""
+    """Make records share their equal parts, of which decoding gives each its own copy."""
     for record in records:
         if type(record) is MaskFacts:
             for name in ("shape", "dtype", "file_type", "stored", "palette"):

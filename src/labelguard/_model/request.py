@@ -58,7 +58,7 @@ class Request(Struct, frozen=True):
     @classmethod
     def for_labels(cls, config: Config, *, decoder: str = "auto", has_room: bool = False) -> "Request":
         return cls(
-            config.label_format or "masks",
+            config.traits.name,
             config.read_as,
             config.max_pixels,
             decoder,

@@ -119,6 +119,8 @@ class Extras:
     colors: Mapping[int, tuple[int, int, int]] = field(default_factory=dict)
     previews: tuple[Preview, ...] = ()
     baseline: Mapping[str, object] | None = None
+    speed_note: str | None = None
+    """Why the scan was slow, if that can be helped."""
 
 
 @dataclass(frozen=True, repr=False)

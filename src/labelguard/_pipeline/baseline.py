@@ -17,13 +17,12 @@ from labelguard._base.text import decode_text
 from labelguard._base.wording import counted, encodable, inflected, spelled
 from labelguard._model.results import Finding
 from labelguard._pipeline.outfile import check_writable, write_atomically
+from labelguard._rules import RULES, runnable_rules
 from labelguard._storage import FileProblem, Storage, read_limited
 from labelguard._survey import Survey
 
 VERSION = 1
 MAX_BYTES = 1 << 30
-_DEEP_RULES = ("blended-edges", "split-leak")
-
 _Key = tuple[str, str, str]
 """A path, a rule, and one thing that offends. The path is empty for the whole dataset."""
 
@@ -127,10 +126,8 @@ class Baseline:
         write_atomically(self._file, dump({"version": VERSION, "known": entries}))
         self._written = True
 
-    def apply(
-        self, findings: Sequence[Finding], survey: Survey, *, deep: bool
-    ) -> tuple[list[Finding], Outcome]:
-        """The findings that are new."""
+    def apply(self, findings: Sequence[Finding], survey: Survey) -> tuple[list[Finding], Outcome]:
+        """Return the findings that are new, and what became of the others."""
         allowed, new = self._known.copy(), []
         seen: set[_Key] = set()
         for finding in findings:
@@ -141,8 +138,7 @@ class Baseline:
             else:
                 new.append(finding)
 
-        silent = {rule for rule, level in survey.config.rules.items() if level == "off"}
-        silent.update(() if deep else _DEEP_RULES)
+        silent = RULES.keys() - {rule.name for rule in runnable_rules(survey)}
         roots = tuple(self._relative(f"{root}/") for root in survey.dataset.roots)
         stale = [
             (path, rule, what)

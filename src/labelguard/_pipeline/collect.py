@@ -1,57 +1,44 @@
-"""Finds a dataset's files and measures them."""
+"""Finds a dataset's files and measures them, which gives a survey."""
 
 import os
 import shlex
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from labelguard._base.errors import ScanError
 from labelguard._config.trainers import USUAL_NAMES
-from labelguard._formats.masks.refining import measure_each, reread
+from labelguard._formats import Measured, optional
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.config import Config
-from labelguard._model.dataset import Dataset
+from labelguard._model.dataset import concatenate
+from labelguard._model.facts import Facts, Form
 from labelguard._model.request import Request
-from labelguard._pipeline.discovery import discover
+from labelguard._pipeline.discovery import Part, discover
 from labelguard._pipeline.source import Source
+from labelguard._rules import enabled_rules
 from labelguard._survey import Survey
 from labelguard._survey.naming import settle_classes
 
 
 def collect(source: Source, options: Options, *, deep: bool = False) -> Survey:
-    dataset = discover(source.store, source.paths, source.config)
-    config = replace(source.config, label_format=dataset.label_format)
-    # COCO and VOC files name their own classes, and YOLO labels may have a class list beside them.
-    if dataset.label_format == "masks" or (dataset.label_format == "yolo" and not dataset.class_lists):
+    """Discover and measure the dataset. With `deep`, also measure what the enabled rules need."""
+    parts = discover(source.store, source.paths, source.config)
+    config = replace(source.config, label_format=parts[0].dataset.label_format.name)
+    # Other labels name their own classes.
+    if config.traits.classes_by == "id" and not any(part.dataset.class_lists for part in parts):
         require_class_map(config, source.paths[0])
-    survey = measure(source, dataset, config, options)
+    survey = measure(source, parts, config, options)
     if deep:
-        _look_deeper(source, survey, options)
+        survey.deep = _measure_deep(source, survey, options)
     return survey
 
 
-def _look_deeper(source: Source, survey: Survey, options: Options) -> None:
-    config = survey.config
-    # Only the stored values of a legal mask are ids, and a threshold is meant for soft edges.
-    plain = [
-        group for group in survey.groups if group.legal and group.channels == 1 and config.threshold is None
-    ]
-    forms = {sample.label: facts.form for group in plain for sample, facts in group.members if survey.masks}
-    masks = list(forms)
-    images = list(survey.headers)
-    with (
-        closing(Meter(source.store, options)) as meter,
-        options.progress("decoding", len(masks) + len(images)) as advance,
-    ):
-        edges = measure_each(
-            meter, masks, [*forms.values()], Request("edges", max_pixels=config.max_pixels), advance
-        )
-        pixels = meter.measure(images, Request("pixels", max_pixels=config.max_pixels), advance)
-    survey.deep = dict(zip(masks + images, edges + pixels))
-
-
 def require_class_map(config: Config, path: str) -> None:
+    """Raise ScanError unless the config has a usable number of classes."""
     if config.n_classes is None:
         above = (folder / name for folder in Path(path).parents[:3] for name in USUAL_NAMES)
         if nearby := next(filter(os.path.isfile, above), None):
@@ -59,32 +46,70 @@ def require_class_map(config: Config, path: str) -> None:
             raise ScanError(f"there is no class map to check against. Pass --n-classes N, or {flag}.")
         raise ScanError(
             "there is no class map to check against. Pass --n-classes N, or --config with a file or a preset "
-            f"(`labelguard presets` lists them), or draft a config from the data:\n  labelguard init "
-            f"{shlex.quote(path)}"
+            "(`labelguard presets` lists them), or draft a config from the data:\n"
+            f"  labelguard init {shlex.quote(path)}"
         )
-    if config.n_classes == 1 and config.label_format == "masks":
+    if config.n_classes == 1 and config.unit == "pixel":
         raise ScanError(
             "`n_classes` is 1, but masks have at least two classes: a model with one sigmoid output "
             "tells background (0) from foreground (1). Set `n_classes` to 2."
         )
 
 
-def measure(source: Source, dataset: Dataset, config: Config, options: Options) -> Survey:
-    labels, images = [sample.label for sample in dataset.labels], dataset.image_paths()
+def measure(source: Source, parts: Sequence[Part], config: Config, options: Options) -> Survey:
+    """Read the labels, link them with their images, read the images' headers, and refine the facts."""
     request = Request.for_labels(config, decoder=options.decoder)
+    dataset = concatenate([part.dataset for part in parts])
+    labels = [sample.label for sample in dataset.labeled]
+    images = dataset.image_paths()
     with (
         closing(Meter(source.store, options)) as meter,
         options.progress("checking", len(labels) + len(images)) as advance,
     ):
         facts = meter.measure(labels, request, advance)
-        if dataset.label_format == "coco" and dataset.pictures:
-            from labelguard._formats.coco.linking import link_images
-
-            link_images(dataset, [[image[0] for image in getattr(record, "images", ())] for record in facts])
-            dataset.pictures, images = {}, dataset.image_paths()
+        if any(part.to_link for part in parts):
+            remaining = iter(facts)
+            dataset = concatenate(
+                [part.linked(list(islice(remaining, len(part.dataset.labeled)))) for part in parts]
+            )
+            images = dataset.image_paths()
         headers = dict(zip(images, meter.measure(images, Request("image"), advance)))
-        if dataset.label_format == "masks":
-            reread(meter, dataset.labels, facts, headers, request, config)
+        if refine := optional(dataset.label_format, "refine"):
+            refine(Measured(dataset.labeled, facts, headers, config, request, meter.measure))
         cached = len(labels) - len(meter.labels_read)
-    config = settle_classes(config, dataset, facts) if dataset.label_format != "masks" else config
-    return Survey(config, dataset, facts, headers, cached)
+    return Survey(settle_classes(config, dataset, facts), dataset, facts, headers, cached)
+
+
+def _measure_deep(source: Source, survey: Survey, options: Options) -> dict[str, dict[str, Facts]]:
+    """Return the facts of each deep measurement, by file."""
+    # Decoding the images is a check in itself, whichever rules are on.
+    kinds = {"pixels", *(kind for rule in enabled_rules(survey.config) for kind in rule.needs)}
+    subjects = {kind: _SUBJECTS[kind](survey) for kind in sorted(kinds)}
+    total = sum(len(paths) for by_form in subjects.values() for paths in by_form.values())
+    found: dict[str, dict[str, Facts]] = {kind: {} for kind in subjects}
+    with closing(Meter(source.store, options)) as meter, options.progress("decoding", total) as advance:
+        for kind, by_form in subjects.items():
+            for form, paths in by_form.items():
+                request = Request(kind, max_pixels=survey.config.max_pixels).like(form)
+                found[kind].update(zip(paths, meter.measure(paths, request, advance)))
+    return found
+
+
+def _images(survey: Survey) -> dict[Form, list[str]]:
+    return {Form(): list(survey.headers)}
+
+
+def _masks_of_ids(survey: Survey) -> dict[Form, list[str]]:
+    """Return the masks whose stored values are ids, by how to read them."""
+    by_form: dict[Form, list[str]] = defaultdict(list)
+    # A threshold is meant for soft edges.
+    if survey.masks and survey.config.threshold is None:
+        for group in survey.groups:
+            if group.legal and group.channels == 1:
+                for sample, facts in group.members:
+                    by_form[facts.form.reading()].append(sample.label)
+    return by_form
+
+
+# For each measurement that a rule may need, the files to take it of.
+_SUBJECTS = {"pixels": _images, "edges": _masks_of_ids}

@@ -1,39 +1,53 @@
 """Runs the rules over a survey, and puts the report together."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose import explain
 from labelguard._model.results import ClassCount, Extras, Finding, Report, Severity, Summary
-from labelguard._rules import RULES
+from labelguard._rules import runnable_rules
 from labelguard._survey import Survey
 from labelguard._survey.inputs import describe_inputs
 
 
-def find(survey: Survey) -> list[Finding]:
-    """Sorted by path, line and rule, with those about the whole dataset first."""
+def judge(survey: Survey) -> list[Finding]:
+    """Return the findings, sorted by path, line and rule, with those about the whole dataset first."""
     findings = []
-    for rule in RULES.values():
+    for rule in runnable_rules(survey):
         level = survey.config.rules.get(rule.name, rule.severity)
-        if level != "off":
-            severity: Severity = "error" if level == "error" else "warning"
-            findings += [Finding(rule.name, severity, *problem) for problem in rule.check(survey)]
+        severity: Severity = "error" if level == "error" else "warning"
+        flaws = chain(survey.flaws.get(rule.name, ()), rule.check(survey) if rule.check else ())
+        findings += [
+            Finding(
+                rule.name,
+                severity,
+                flaw.path,
+                flaw.message,
+                flaw.line,
+                flaw.values,
+                flaw.distinct_values,
+                flaw.offenders,
+                flaw.files,
+                flaw.annotation_id,
+            )
+            for flaw in flaws
+        ]
     findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
     return findings
 
 
 def build_report(
-    survey: Survey, findings: Sequence[Finding], commands: CommandLines, *, strict: bool
+    survey: Survey, findings: Sequence[Finding], commands: CommandLines, *, strict: bool = False
 ) -> Report:
+    """Return the report of these findings, with their causes."""
     config, totals = survey.config, survey.totals
     errors = sum(finding.severity == "error" for finding in findings)
-    classes = (
+    classes = tuple(
         ClassCount(i, config.class_name(i), totals.counts.get(i, 0), totals.files.get(i, 0))
         for i in range(config.n_classes or 0)
     )
     summary = Summary(len(survey.facts), len(survey.images), errors, len(findings) - errors, survey.cached)
-    causes = explain(survey, findings, commands)
-    extras = Extras(config.file or survey.dataset.labels[0].root, config.unit, config.colors())
-    return Report(
-        tuple(findings), tuple(causes), tuple(classes), summary, describe_inputs(survey), strict, extras
-    )
+    causes = tuple(explain(survey, findings, commands))
+    extras = Extras(config.file or survey.dataset.labeled[0].root, config.unit, config.colors())
+    return Report(tuple(findings), causes, classes, summary, describe_inputs(survey), strict, extras)

@@ -41,7 +41,7 @@ def check_writable(path: str) -> None:
 def refuse_inputs(paths: Sequence[str], survey: Survey, store: Storage) -> None:
     for path in filter(os.path.exists, paths):
         name = os.path.basename(os.path.realpath(path))
-        labels = (sample.label for sample in survey.dataset.labels)
+        labels = (sample.label for sample in survey.dataset.labeled)
         inputs = (
             survey.config.file or "",
             *map(store.container, survey.dataset.roots),

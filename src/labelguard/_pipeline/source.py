@@ -5,10 +5,12 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from labelguard._base.errors import ScanError
 from labelguard._config.command_lines import CommandLines
 from labelguard._config.loading import dataset_root, load_config
 from labelguard._config.nodes import Node
 from labelguard._model.config import Config
+from labelguard._rules import RULES, no_such_rule
 from labelguard._storage import Storage
 
 
@@ -23,17 +25,25 @@ class Source:
 def open_source(
     paths: Sequence[str], named: str | None, overrides: Mapping[str, Node], *, search: bool = True
 ) -> Source:
-    """Without `search`, no labelguard.yaml is looked for."""
+    """Resolve the paths and load their config. Without `search`, no labelguard.yaml is looked for."""
     store = Storage()
     given = tuple(dict.fromkeys(dataset_root(store, path) for path in paths))
     config = load_config(named, overrides, store, given, search=search)
+    _check_rule_names(config)
     roots = given or (dataset_root(store, config.root or "."),)
     return Source(store, roots, config, CommandLines(given, named, overrides, _free_folder(roots)))
 
 
+def _check_rule_names(config: Config) -> None:
+    for name, place in config.rule_places.items():
+        if name not in RULES:
+            raise ScanError(f"{place}: {no_such_rule(name)}")
+
+
 def _free_folder(roots: Sequence[str]) -> str:
-    """A name that is not taken, outside the dataset."""
-    here, stem = os.path.join(os.getcwd(), ""), "fixed"
+    """Return a name for `fix --out` that is not taken, outside the dataset."""
+    here = os.path.join(os.getcwd(), "")
+    stem = "fixed"
     for root in map(os.path.realpath, roots):
         if here.startswith(os.path.join(root, "")):
             stem = os.path.relpath(root + "-fixed")

@@ -62,9 +62,15 @@ def _bad(findings: Sequence[Finding], drawable: set[str]) -> Iterator[tuple[str,
 
 
 def _good(survey: Survey, findings: Sequence[Finding]) -> Iterator[tuple[str, None]]:
-    coco = survey.config.label_format == "coco"
-    flagged = set() if coco else {finding.path for finding in findings}
-    good = [m for group in survey.groups if group.legal for m in group.members if m[0].label not in flagged]
-    paths = sorted(sample.label for sample, _ in [m for m in good if len(m[1].stored) > 1] or good)
-    paths = paths[:1] * GOOD_SAMPLES if coco else paths[:: max(1, len(paths) // GOOD_SAMPLES)][:GOOD_SAMPLES]
+    """Pick sound labels to preview, spread over the dataset, and with several classes where some have."""
+    per_image = survey.config.traits.per_image
+    flagged = {finding.path for finding in findings} if per_image else set()
+    members = [member for group in survey.groups if group.legal for member in group.members]
+    good = [(sample.label, facts) for sample, facts in members if sample.label not in flagged]
+    paths = sorted(path for path, facts in good if len(facts.stored) > 1) or sorted(path for path, _ in good)
+    if per_image:
+        paths = paths[:: max(1, len(paths) // GOOD_SAMPLES)][:GOOD_SAMPLES]
+    else:
+        # Each entry stands for another image of that one file.
+        paths = paths[:1] * GOOD_SAMPLES
     return ((path, None) for path in paths)

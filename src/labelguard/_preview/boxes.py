@@ -1,19 +1,19 @@
 """Detection labels drawn on their images, with the offending object in red."""
 
+import io
 from collections.abc import Sequence
-from importlib import import_module
 
 from PIL import Image, ImageDraw
 
+from labelguard._formats import optional
 from labelguard._formats.objects import Outline
-from labelguard._measure.files import MEASUREMENTS
 from labelguard._model.colors import class_color
 from labelguard._model.dataset import Sample
-from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
+from labelguard._model.facts import ROW_FLAG_BITS, NamedImage, ObjectFacts
 from labelguard._model.request import Request
 from labelguard._model.results import Finding, Picture
 from labelguard._model.value_map import Status
-from labelguard._preview.canvas import MARK, SIDE, fitted, photo, picture
+from labelguard._preview.canvas import MARK, SIDE, fitted, photo, photo_in, picture
 from labelguard._rasters.readers.pillow import TURNS
 from labelguard._storage import Store
 from labelguard._survey import Survey
@@ -25,63 +25,91 @@ _RING_RADIUS = 12
 def draw_boxes(
     store: Store, survey: Survey, sample: Sample, facts: ObjectFacts, findings: Sequence[Finding | None]
 ) -> list[tuple[Picture, ...]]:
-    """One entry for each finding. A COCO file is read once for all of them."""
-    entries = [_image_entry(facts, finding, number) for number, finding in enumerate(findings)]
-    request = Request.for_labels(survey.config, has_room=True)
-    with store.open(sample.label) as file:
-        reader = import_module(f"labelguard.{MEASUREMENTS[request.kind][0]}")
-        outlines = reader.outlines(file, request, {entry[0] for entry in entries if entry})
+    """Return the pictures for each finding. A label of many images is read once for all of them."""
+    traits = survey.config.traits
+    if traits.per_image:
+        height, width = facts.shape or (0, 0)
+        entries: list[NamedImage | None] = [NamedImage("", height, width) for _ in findings]
+        paths = dict(zip([""], sample.images))
+    else:
+        entries = [_image_of(facts, finding, number) for number, finding in enumerate(findings)]
+        paths = dict(zip(sample.image_names, sample.images))
+    outlines, embedded = _read(store, survey, sample, {entry.name for entry in entries if entry})
     drawn: list[tuple[Picture, ...]] = []
     for entry, finding in zip(entries, findings):
-        if entry is None or not outlines[entry[0]]:
+        if entry is None or not outlines.get(entry.name):
             drawn.append(())
             continue
-        name, size = entry[0], entry[1:]
-        path = (
-            survey.dataset.linked.get(sample.label, {}).get(name) if name else next(iter(sample.images), None)
-        )
-        image, size = _backdrop(store, survey, path, size)
-        unit = (1, 1) if facts.file_type == "YOLO" else size
-        place = finding and (finding.line if finding.annotation_id is None else finding.annotation_id)
-        for outline in sorted(outlines[name], key=lambda outline: outline.place == place):
-            _draw(image, outline, unit, survey, facts, offends=outline.place == place)
-        drawn.append((picture(path or f"{name or 'The image'} is not here", image, "JPEG"),))
+        caption, image, size = _backdrop(store, survey, entry, paths.get(entry.name), embedded)
+        place = None
+        if finding:
+            place = finding.line if finding.annotation_id is None else finding.annotation_id
+        # The offender comes last, so that it lies on top.
+        for outline in sorted(outlines[entry.name], key=lambda outline: outline.place == place):
+            _draw(
+                image,
+                outline,
+                (1, 1) if outline.normalized else size,
+                survey,
+                facts,
+                offends=outline.place == place,
+            )
+        drawn.append((picture(caption, image, "JPEG"),))
     return drawn
 
 
-def _image_entry(facts: ObjectFacts, finding: Finding | None, number: int) -> tuple[str, int, int] | None:
-    """The image's name in the file, and the size that the file gives it."""
-    if facts.file_type != "COCO":
-        height, width = facts.shape or (0, 0)
-        return "", height, width
+def _read(
+    store: Store, survey: Survey, sample: Sample, names: set[str]
+) -> tuple[dict[str, list[Outline]], bytes | None]:
+    """Return the label's outlines on these images, and the image that it holds itself."""
+    traits = survey.config.traits
+    outlines, embedded = {}, None
+    with store.open(sample.label) as file:
+        if read_outlines := optional(traits, "outlines"):
+            outlines = read_outlines(file, Request.for_labels(survey.config, has_room=True), names)
+        if not sample.images and (read_embedded := optional(traits, "embedded_image")):
+            file.seek(0)
+            embedded = read_embedded(file)
+    return outlines, embedded
+
+
+def _image_of(facts: ObjectFacts, finding: Finding | None, number: int) -> NamedImage | None:
+    """Return the image that a finding is on or, without a finding, the sound image of this number."""
     if finding is None:
         flagged = {flaw.image for flaw in facts.flaws}
         marks = (mark >> ROW_FLAG_BITS for _, _, mark in facts.objects())
         good = [image for image in dict.fromkeys(marks) if image and image not in flagged]
         return facts.images[good[number] - 1] if number < len(good) else None
-    image = next(
-        (mark >> ROW_FLAG_BITS for _, place, mark in facts.objects() if place == finding.annotation_id), 0
-    )
-    return facts.images[image - 1] if image else None
+    for _, place, mark in facts.objects():
+        if place == finding.annotation_id:
+            image = mark >> ROW_FLAG_BITS
+            return facts.images[image - 1] if image else None
+    return None
 
 
 def _backdrop(
-    store: Store, survey: Survey, path: str | None, size: tuple[int, int]
-) -> tuple[Image.Image, tuple[int, int]]:
+    store: Store, survey: Survey, entry: NamedImage, path: str | None, embedded: bytes | None
+) -> tuple[str, Image.Image, tuple[int, int]]:
+    """Return a caption, the picture to draw on, and the height and width that coordinates refer to."""
+    size = (entry.height, entry.width)
+    max_pixels = survey.config.max_pixels
     header = survey.headers.get(path or "")
-    image = photo(store, path, survey.config.max_pixels) if path and header else None
-    if image is None or header is None:
-        size = size if min(size) > 0 else (3, 4)
-        return fitted(
-            Image.new(
-                "RGB", (max(1, SIDE * size[1] // max(size)), max(1, SIDE * size[0] // max(size))), _BLANK
-            )
-        ), size
-    # Annotation tools show a photo turned upright.
-    if header.orientation in TURNS:
-        image = image.transpose(TURNS[header.orientation])
-    height, width = header.shape[:2] if header.orientation < 5 else header.shape[1::-1]
-    return image, size if min(size) > 0 else (height, width)
+    if path and header and (image := photo(store, path, max_pixels)):
+        # Annotation tools show a photo turned upright.
+        if header.orientation in TURNS:
+            image = image.transpose(TURNS[header.orientation])
+        height, width = header.shape[:2] if header.orientation < 5 else header.shape[1::-1]
+        return path, image, size if min(size) > 0 else (height, width)
+    if min(size) <= 0:
+        size = (3, 4)
+    if embedded and (image := photo_in(io.BytesIO(embedded), max_pixels)):
+        return "The image inside the label", image, size
+    height, width = (max(1, SIDE * side // max(size)) for side in size)
+    return (
+        path or f"{entry.name or 'The image'} is not here",
+        fitted(Image.new("RGB", (width, height), _BLANK)),
+        size,
+    )
 
 
 def _draw(

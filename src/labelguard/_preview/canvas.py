@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -77,31 +78,56 @@ def _matching(raster: Raster, label: LabelFacts | None, plane: Plane) -> Plane:
 def photo(
     store: Store, path: str, max_pixels: int, label: LabelFacts | None = None, plane: Plane = (None, None)
 ) -> Image.Image | None:
-    with suppress(FileProblem, Unreadable, TooLarge), open_sample(store, path) as file:
+    """Return a small view of an image, in the plane of its label, or None if it cannot be read."""
+    with suppress(FileProblem), open_sample(store, path) as file:
+        return photo_in(file, max_pixels, label, plane)
+    return None
+
+
+def photo_in(
+    file: BinaryIO, max_pixels: int, label: LabelFacts | None = None, plane: Plane = (None, None)
+) -> Image.Image | None:
+    """Do what `photo` does, for an open file."""
+    with suppress(Unreadable, TooLarge):
         raster = open_raster(file, Request("pixels", max_pixels=max_pixels, has_room=True))
         if len(raster.shape) < 2:
             return None
         if label and is_mirrored(label.file_type, raster.file_type):
-            axes = (*reversed(range(len(raster.shape))), *[-1] * (raster.channels > 1))
-            blocks = ((origin[::-1], block.transpose(axes)) for origin, block in raster.blocks)
-            raster = replace(raster, shape=raster.shape[::-1], blocks=blocks)
-        plane = _matching(raster, label, plane)
-        height, width = in_plane(raster.shape, plane)
-        step = step_for(height, width)
-        view = np.zeros((-(-height // step), -(-width // step), 3), np.float32)
-        for top, left, part in sections(raster, plane):
-            bands = part[..., None] if part.ndim == 2 else part[..., : 3 if part.shape[2] > 2 else 1]
-            paste_sampled(view, bands, top, left, step)
-        if raster.palette:
-            view = np.frombuffer(raster.palette.ljust(768, b"\0"), np.uint8).reshape(-1, 3)[
-                view[..., 0].astype(int)
-            ]
-        elif raster.dtype != "uint8":
-            view = np.nan_to_num(view, posinf=0, neginf=0)
-            low, high = np.percentile(view, [1, 99])
-            view = np.clip((view - low) * 255 / (high - low or 1), 0, 255)
-        return fitted(Image.fromarray(view.astype(np.uint8)), Image.Resampling.LANCZOS)
+            raster = _with_axes_reversed(raster)
+        view = _sampled_view(raster, _matching(raster, label, plane))
+        return fitted(Image.fromarray(_as_colors(view, raster)), Image.Resampling.LANCZOS)
     return None
+
+
+def _with_axes_reversed(raster: Raster) -> Raster:
+    axes = list(reversed(range(len(raster.shape))))
+    if raster.channels > 1:
+        axes.append(-1)
+    blocks = ((origin[::-1], block.transpose(axes)) for origin, block in raster.blocks)
+    return replace(raster, shape=raster.shape[::-1], blocks=blocks)
+
+
+def _sampled_view(raster: Raster, plane: Plane) -> Array:
+    """Return every so many pixels of the plane, in three bands."""
+    height, width = in_plane(raster.shape, plane)
+    step = step_for(height, width)
+    view = np.zeros((math.ceil(height / step), math.ceil(width / step), 3), np.float32)
+    for top, left, part in sections(raster, plane):
+        bands = np.atleast_3d(part)
+        paste_sampled(view, bands[..., :3] if bands.shape[2] > 2 else bands[..., :1], top, left, step)
+    return view
+
+
+def _as_colors(view: Array, raster: Raster) -> Array:
+    """Return the view as bytes: through the palette, or with other types stretched to a byte's range."""
+    if raster.palette:
+        colors = np.frombuffer(raster.palette.ljust(768, b"\0"), np.uint8).reshape(-1, 3)
+        view = colors[view[..., 0].astype(int)]
+    elif raster.dtype != "uint8":
+        view = np.nan_to_num(view, posinf=0, neginf=0)
+        low, high = np.percentile(view, [1, 99])
+        view = np.clip((view - low) * 255 / (high - low or 1), 0, 255)
+    return view.astype(np.uint8)
 
 
 def picture(caption: str, image: Image.Image, file_type: str = "PNG") -> Picture:

@@ -22,7 +22,7 @@ def render(report: Report) -> str:
 
 def _section_parts(section: Section) -> list[str]:
     """Return a section's heading, its examples and any advice."""
-    headline = inflected(section.rule.headline, len(section.findings))
+    headline = inflected(section.rule.headline, section.count)
     parts = [f"### {section.severity} `{section.rule.name}`: {headline}"]
     if section.is_general:
         shown = [printable(section.headline)]

@@ -21,7 +21,7 @@ def render_changes(plan: Plan, paint: Paint) -> str:
             f"{tag}  {counted(changed, unit)} in {counted(files, 'file')}",
             f"  {_moves(plan, repairs)}",
         ]
-    copied = sum(job.change is None for job in plan.jobs)
+    copied = sum(output.change is None for output in plan.outputs)
     if not lines:
         lines.append(
             "There is nothing that can be repaired." if plan.remaining else "There is nothing to repair."
@@ -34,7 +34,9 @@ def render_changes(plan: Plan, paint: Paint) -> str:
 def _moves(plan: Plan, repairs: tuple[str, ...]) -> str:
     moves: dict[str, Value] = {}
     changes = {
-        id(job.change.table): job.change for job in plan.jobs if job.change and job.change.repairs == repairs
+        id(output.change.table): output.change
+        for output in plan.outputs
+        if output.change and output.change.repairs == repairs
     }
     for change in changes.values():
         if change.threshold is not None and change.facts.channels == 1:
@@ -69,18 +71,18 @@ def render_plan(plan: Plan, command: str | None, paint: Paint) -> str:
 
 
 def render_next_steps(plan: Plan, out: str, *, ok: bool) -> str:
-    tops = sorted({job.name.split("/")[0] for job in plan.jobs})
-    folder = f"{out}/{tops[0]}" if len(tops) == 1 and "/" in plan.jobs[0].name else out
-    lines = [f"Wrote {counted(len(plan.jobs), 'label')} to {out}. {out}/{MANIFEST} lists every change."]
+    tops = sorted({output.name.split("/")[0] for output in plan.outputs})
+    folder = f"{out}/{tops[0]}" if len(tops) == 1 and "/" in plan.outputs[0].name else out
+    lines = [f"Wrote {counted(len(plan.outputs), 'label')} to {out}. {out}/{MANIFEST} lists every change."]
     if not ok:
         return printable(lines[0]) + "\nErrors remain in them, so they are not ready for training.\n"
-    renamed = [job for job in plan.jobs if not job.sample.label.endswith(job.name)]
+    renamed = [output for output in plan.outputs if not output.sample.label.endswith(output.name)]
     if renamed:
         lines.append(
             f"{inflected('# <has a new name|have new names>', len(renamed))}, such as {renamed[0].name}."
         )
     lines.append(f"Point your loader at {folder}. The originals are untouched.")
-    base = plan.jobs[0].sample.label.removesuffix(plan.jobs[0].name)
+    base = plan.outputs[0].sample.label.removesuffix(plan.outputs[0].name)
     if not renamed and len(tops) <= 4 and os.path.isdir(base or "."):
         copy = shlex.join(["cp", "-R", *(f"{out}/{top}" for top in tops), base or "."])
         lines += ["Or, once you have a backup, copy the new labels over them:", f"  {copy}"]

@@ -24,12 +24,14 @@ class Section:
         """The rule's headline with its count, or the message of a finding about the whole dataset."""
         if self.is_general:
             return self.findings[0].message
-        # One label file may have a finding for each of its rows.
-        labels = {(finding.path, finding.sample) for finding in self.findings}
-        counts_labels = self.rule.headline.startswith("# <label ")
-        if counts_labels:
-            return inflected(self.rule.headline, len(labels))
-        return inflected(self.rule.headline, len(self.findings))
+        return inflected(self.rule.headline, self.count)
+
+    @property
+    def count(self) -> int:
+        """The number in the headline. One label may have a finding for each of its rows."""
+        if self.rule.counts_labels:
+            return len({(finding.path, finding.sample) for finding in self.findings})
+        return len(self.findings)
 
     @property
     def needs_remedy(self) -> bool:

@@ -1,8 +1,11 @@
-"""The rules. Each is a pure function from a survey to problems, with its manual beside it."""
+"""The rules. Each is a pure function from a survey to flaws, with its manual beside it."""
 
 from importlib import import_module
 
+from labelguard._base.wording import did_you_mean
+from labelguard._model.config import Config
 from labelguard._rules.base import Rule
+from labelguard._survey import Survey
 
 # Reports keep this order.
 _MODULES = (
@@ -48,3 +51,17 @@ _MODULES = (
 RULES: dict[str, Rule] = {
     rule.name: rule for rule in (import_module(f"{__name__}.{module}").RULE for module in _MODULES)
 }
+
+
+def enabled_rules(config: Config) -> list[Rule]:
+    return [rule for rule in RULES.values() if config.rules.get(rule.name) != "off"]
+
+
+def runnable_rules(survey: Survey) -> list[Rule]:
+    """Return the enabled rules whose measurements were made."""
+    return [rule for rule in enabled_rules(survey.config) if survey.deep.keys() >= set(rule.needs)]
+
+
+def no_such_rule(name: str) -> str:
+    """Return the message for a name that is no rule's."""
+    return f"there is no rule `{name}`.{did_you_mean(name, RULES)} `labelguard rules` lists them."

@@ -1,17 +1,17 @@
 from collections.abc import Iterator
 
-from labelguard._discover.lists import is_unlabeled
+from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Status
-from labelguard._rules.base import Problem, Rule
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     for group in survey.groups if survey.masks else ():
         if group.status_set == {Status.IGNORED}:
             for sample, _ in group.members:
-                if not is_unlabeled(sample.split, survey.config):
-                    yield Problem(sample.label, "has nothing but ignored pixels")
+                if not survey.config.is_unlabeled(sample.split):
+                    yield Flaw(sample.label, "has nothing but ignored pixels")
 
 
 RULE = Rule(

@@ -1,24 +1,8 @@
-from collections.abc import Iterator
-
-from labelguard._base.wording import listed
-from labelguard._rules.base import Problem, Rule
-from labelguard._survey import Survey
-
-
-def check(survey: Survey) -> Iterator[Problem]:
-    for ambiguity in survey.dataset.ambiguities:
-        partners = ambiguity.partners
-        yield Problem(
-            ambiguity.path,
-            f"matches {len(partners)} {ambiguity.partner_kind}: {listed(partners, 3)}",
-            files=partners,
-        )
-
+from labelguard._rules.base import Rule
 
 RULE = Rule(
     name="ambiguous-pair",
     severity="error",
-    check=check,
     headline="# <file has|files have> more than one partner",
     summary="Two labels for one image, or two images for one label.",
     why=(

@@ -1,10 +1,8 @@
 from labelguard._rules.base import Rule
-from labelguard._rules.objects import flaws_of
 
 RULE = Rule(
     name="bad-box",
     severity="error",
-    check=flaws_of("bad-box"),
     headline="# <box has|boxes have> no area",
     summary="A box with a zero or negative width or height.",
     why=(

@@ -1,10 +1,8 @@
 from labelguard._rules.base import Rule
-from labelguard._rules.objects import flaws_of
 
 RULE = Rule(
     name="bad-polygon",
     severity="error",
-    check=flaws_of("bad-polygon"),
     headline="# <outline is|outlines are> broken",
     summary="A polygon with fewer than three points or an odd count of numbers, or a broken RLE.",
     why=(

@@ -2,34 +2,26 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from labelguard._model.results import Severity, ValueCount
+from labelguard._model.flaws import Flaw
+from labelguard._model.results import Severity
 from labelguard._survey import Survey
 
 
-class Problem(NamedTuple):
-    """A finding before the engine gives it a rule and a severity."""
-
-    path: str | None
-    message: str
-    line: int | None = None
-    values: tuple[ValueCount, ...] = ()
-    distinct_values: int = 0
-    offenders: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
-    annotation_id: int | float | str | None = None
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Rule:
     """A check with its manual, which `labelguard rules`, the docs and the reports all show."""
 
     name: str
     severity: Severity
-    check: Callable[[Survey], Iterable[Problem]]
+    check: Callable[[Survey], Iterable[Flaw]] | None = None
+    """Yields flaws beyond those that were recorded under the rule's name while files were found and read."""
+    needs: tuple[str, ...] = ()
+    """The measurements of `--deep` without which it does not run."""
     headline: str
     """Over a group of findings. `#` is their number, and `<one|many>` follows it."""
+    counts_labels: bool = False
+    """The headline's number is that of the labels, each of which may have several findings."""
     summary: str
     why: str
     example: str

@@ -1,25 +1,27 @@
 from collections.abc import Iterator
 
 from labelguard._model.facts import EdgeFacts
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 _MIN_RAMPS = 50
 _MIN_SHARE = 0.3
 
 
-def check(survey: Survey) -> Iterator[Problem]:
-    for path, edges in survey.deep.items():
+def check(survey: Survey) -> Iterator[Flaw]:
+    for path, edges in survey.deep["edges"].items():
         if type(edges) is EdgeFacts and edges.ramps >= _MIN_RAMPS:
             share = edges.ramps / (edges.ramps + edges.steps)
             if share > _MIN_SHARE:
-                yield Problem(path, f"passes through the ids in between on {share:.0%} of its class borders")
+                yield Flaw(path, f"passes through the ids in between on {share:.0%} of its class borders")
 
 
 RULE = Rule(
     name="blended-edges",
     severity="warning",
     check=check,
+    needs=("edges",),
     headline="# <mask has|masks have> ids that interpolation seems to have invented",
     summary="With `--deep`: legal ids that interpolation invented along class borders.",
     why=(

@@ -1,10 +1,8 @@
 from labelguard._rules.base import Rule
-from labelguard._rules.objects import flaws_of
 
 RULE = Rule(
     name="byte-order-mark",
     severity="warning",
-    check=flaws_of("byte-order-mark"),
     headline="# <file starts|files start> with a byte-order mark",
     summary="A YOLO or COCO file that starts with a byte-order mark.",
     why="Darknet, older releases of Ultralytics and Python's `json.load` all fail on it.",

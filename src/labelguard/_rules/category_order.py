@@ -1,18 +1,19 @@
 from collections.abc import Iterator
 
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.naming import reference
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     if (chief := reference(survey.object_labels)) is None:
         return
     ours = [category[:2] for category in chief[1].categories]
     for sample, facts in survey.object_labels:
         theirs = [category[:2] for category in facts.categories]
         if theirs != ours and sorted(theirs) == sorted(ours):
-            yield Problem(sample.label, f"lists its categories in another order than {chief[0].label}")
+            yield Flaw(sample.label, f"lists its categories in another order than {chief[0].label}")
 
 
 RULE = Rule(

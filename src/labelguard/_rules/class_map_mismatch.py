@@ -1,16 +1,16 @@
 from collections.abc import Iterator, Mapping
+from posixpath import basename
 
-from labelguard._rules.base import Problem, Rule
-from labelguard._rules.objects import trainer_faults
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.naming import class_names, loosely, reference
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     config, trainer = survey.config, survey.config.trainer
-    yield from trainer_faults(survey, "class-map-mismatch")
     lists = {path: dict(enumerate(names)) for path, names in survey.dataset.class_lists.items()}
-    if trainer and trainer.names and config.label_format != "masks":
+    if trainer and trainer.names and config.unit == "object":
         lists[trainer.file] = dict(enumerate(trainer.names))
     lists |= {
         sample.label: class_names(facts, config) for sample, facts in survey.object_labels if facts.categories
@@ -35,7 +35,7 @@ def check(survey: Survey) -> Iterator[Problem]:
             else _clash(ours, theirs, "classes" in config.preferences)
         )
         if clash is not None and not _is_another_task(path, source, ours, theirs):
-            yield Problem(
+            yield Flaw(
                 path,
                 f"makes class {clash} `{theirs[clash]}`, and {source} {_view(ours, theirs[clash], clash)}",
             )
@@ -66,7 +66,11 @@ def _view(ours: Mapping[int, str], name: str, class_id: int) -> str:
 
 def _is_another_task(path: str, source: str, ours: Mapping[int, str], theirs: Mapping[int, str]) -> bool:
     """COCO keeps things and stuff side by side, each with classes of its own."""
-    return "stuff_" in path and "stuff_" not in source and set(ours.values()).isdisjoint(theirs.values())
+    return (
+        "stuff_" in basename(path)
+        and "stuff_" not in basename(source)
+        and set(ours.values()).isdisjoint(theirs.values())
+    )
 
 
 RULE = Rule(

@@ -1,18 +1,19 @@
 from collections.abc import Iterator
 
 from labelguard._base.wording import inflected
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.remapping import find_double_remap
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     if not (found := find_double_remap(survey)):
         return
     paths = sorted(sample.label for group in found.groups for sample, _ in group.members)
     example = paths[0]
     which = "the masks hold" if found.everywhere else inflected("# <mask holds|masks hold>", found.files)
-    yield Problem(
+    yield Flaw(
         None,
         f"{which} only ids that `remap` produces, and remapping them again leaves {found.classes_out} "
         f"of their {found.classes_in} classes{'' if found.everywhere else f' (first: {example})'}",

@@ -1,10 +1,8 @@
 from labelguard._rules.base import Rule
-from labelguard._rules.objects import flaws_of
 
 RULE = Rule(
     name="duplicate-id",
     severity="error",
-    check=flaws_of("duplicate-id"),
     headline="# <id is|ids are> used twice",
     summary="COCO image, category or annotation ids that repeat.",
     why="pycocotools keeps the last entry for each id, so objects vanish or land on another image.",

@@ -1,10 +1,8 @@
 from labelguard._rules.base import Rule
-from labelguard._rules.objects import flaws_of
 
 RULE = Rule(
     name="duplicate-row",
     severity="warning",
-    check=flaws_of("duplicate-row"),
     headline="# <object is|objects are> labeled twice",
     summary="The same object twice in one image.",
     why=(

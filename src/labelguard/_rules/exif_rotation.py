@@ -1,13 +1,14 @@
 from collections.abc import Iterator
 
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     for path, header in survey.headers.items():
         if header.orientation != 1:
-            yield Problem(path, f"has EXIF orientation {header.orientation}, which only some loaders apply")
+            yield Flaw(path, f"has EXIF orientation {header.orientation}, which only some loaders apply")
 
 
 RULE = Rule(

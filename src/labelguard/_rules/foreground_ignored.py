@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     config = survey.config
     if (
         not survey.masks
@@ -21,7 +22,7 @@ def check(survey: Survey) -> Iterator[Problem]:
     for group, values in held.items():
         if values == {0, 255} and 255 in group.decoded:
             for sample, _ in group.members:
-                yield Problem(
+                yield Flaw(
                     sample.label,
                     "holds only 0 and 255, which is ignored; other masks use 1 for the foreground",
                 )

@@ -3,14 +3,15 @@ import math
 from collections.abc import Iterator
 
 from labelguard._model.facts import Grid
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 _TOLERANCE = 0.01
 """In pixels. Headers hold 32-bit floats, whose noise stays far below it."""
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     for sample, facts in survey.masks if survey.headers else ():
         if (ours := facts.form.grid) is None:
             continue
@@ -21,7 +22,7 @@ def check(survey: Survey) -> Iterator[Problem]:
             if (distance := _corner_distance(ours, theirs)) > _TOLERANCE:
                 apart = f"{distance:,.2f} pixels"
                 message = f"lies up to {apart} from {image}: {_difference(ours, theirs)}"
-                yield Problem(sample.label, message, offenders=(apart,))
+                yield Flaw(sample.label, message, offenders=(apart,))
                 break
 
 
@@ -62,6 +63,7 @@ RULE = Rule(
     severity="error",
     check=check,
     headline="# <label lies|labels lie> on another grid than <its image|their images>",
+    counts_labels=True,
     summary="A volume or GeoTIFF of its image's shape, with a corner more than 0.01 pixel from the image's.",
     why=(
         "A loader that resamples or reorients by the headers moves the label off the image. One that ignores "

@@ -1,13 +1,14 @@
 from collections.abc import Iterator
 
 from labelguard._base.wording import counted, listed
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
-    if junk := survey.dataset.junk:
-        yield Problem(
+def check(survey: Survey) -> Iterator[Flaw]:
+    if junk := survey.dataset.description.junk:
+        yield Flaw(
             None,
             f"{counted(len(junk), 'junk file')} that a loader may take for samples: {listed(junk, 3)}",
             files=tuple(junk),

@@ -1,14 +1,15 @@
 from collections.abc import Iterator
 
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     for sample, facts in survey.masks:
         if facts.lossy:
             kind = "JPEG" if facts.file_type in ("JPEG", "MPO") else f"lossy {facts.file_type}"
-            yield Problem(sample.label, f"is stored as {kind}, which changes pixel values")
+            yield Flaw(sample.label, f"is stored as {kind}, which changes pixel values")
 
 
 RULE = Rule(

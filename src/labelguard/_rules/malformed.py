@@ -1,21 +1,19 @@
 from collections.abc import Iterator
 
 from labelguard._base.wording import dimensions
+from labelguard._model.flaws import Flaw
 from labelguard._model.shapes import VOLUMES, squeezed
-from labelguard._rules.base import Problem, Rule
-from labelguard._rules.objects import flaws_of, trainer_faults
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
-    for misfit in survey.dataset.misfits:
-        yield Problem(misfit.named_in, misfit.message, misfit.line, offenders=(misfit.name,))
+def check(survey: Survey) -> Iterator[Flaw]:
     cases = survey.config.trainer and survey.config.trainer.cases
-    for path, header in survey.headers.items() if cases and cases.ending else ():
+    if not cases or not cases.ending:
+        return
+    for path, header in survey.headers.items():
         if header.file_type in VOLUMES and len(squeezed(header.shape)) > 3:
-            yield Problem(path, f"is {dimensions(header.shape)}, and nnU-Net needs a file for each channel")
-    yield from trainer_faults(survey, "malformed")
-    yield from flaws_of("malformed")(survey)
+            yield Flaw(path, f"is {dimensions(header.shape)}, and nnU-Net needs a file for each channel")
 
 
 RULE = Rule(

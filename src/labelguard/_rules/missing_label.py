@@ -1,22 +1,20 @@
 from collections.abc import Iterator
 
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.dataset import MissingLabel
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
-    dataset = survey.dataset
-    bare = dataset.bare_splits() if dataset.backgrounds else set()
-    for image in dataset.lone_images:
-        if image.needs_label and image.split in bare:
-            yield Problem(
-                image.path, f"has no label, nor has any other image of {image.split or 'the dataset'}"
+def check(survey: Survey) -> Iterator[Flaw]:
+    absence = "has no mask" if survey.config.unit == "pixel" else "is listed, but has no label"
+    for sample in survey.dataset.unlabeled:
+        if sample.missing_label is MissingLabel.LOST_SPLIT:
+            yield Flaw(
+                sample.path, f"has no label, nor has any other image of {sample.split or 'the dataset'}"
             )
-        elif image.needs_label and not dataset.backgrounds:
-            yield Problem(
-                image.path,
-                "has no mask" if dataset.label_format == "masks" else "is listed, but has no label",
-            )
+        elif sample.missing_label is MissingLabel.ERROR:
+            yield Flaw(sample.path, absence)
 
 
 RULE = Rule(

@@ -2,13 +2,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from labelguard._model.facts import MALFORMED, POLYGON
-from labelguard._rules.base import Problem, Rule
-from labelguard._rules.objects import object_problem
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
+from labelguard._rules.objects import object_flaw
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
-    if survey.config.label_format != "yolo":
+def check(survey: Survey) -> Iterator[Flaw]:
+    if survey.config.traits.placed_by != "line":
         return
     marks = memoryview(b"".join([facts.object_bytes for _, facts in survey.object_labels])).cast("q")[1::2]
     kinds = Counter(mark & (POLYGON | MALFORMED) for mark in marks)
@@ -23,7 +24,7 @@ def check(survey: Survey) -> Iterator[Problem]:
     for sample, facts in survey.object_labels:
         for _, place, mark in facts.objects():
             if mark & (POLYGON | MALFORMED) == minority:
-                yield object_problem(sample, facts, place, mark, message)
+                yield object_flaw(survey, sample, facts, place, mark, message)
 
 
 RULE = Rule(

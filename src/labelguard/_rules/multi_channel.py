@@ -2,19 +2,20 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import counted, dimensions
 from labelguard._model.facts import LabelFacts
+from labelguard._model.flaws import Flaw
 from labelguard._model.shapes import WITH_BANDS
-from labelguard._rules.base import Problem, Rule
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 _KINDS = {2: " (gray and alpha)", 3: " (RGB)", 4: " (RGBA)"}
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     for group in survey.groups:
         if group.has_ids:
             continue
         for sample, facts in group.members:
-            yield Problem(sample.label, _doubt(facts) if facts.form.doubtful else _complaint(facts))
+            yield Flaw(sample.label, _doubt(facts) if facts.form.doubtful else _complaint(facts))
 
 
 def _complaint(facts: LabelFacts) -> str:

@@ -1,10 +1,8 @@
 from labelguard._rules.base import Rule
-from labelguard._rules.objects import flaws_of
 
 RULE = Rule(
     name="not-normalized",
     severity="error",
-    check=flaws_of("not-normalized"),
     headline="# <row has|rows have> coordinates outside 0 to 1",
     summary="A YOLO coordinate outside [-0.01, 1.01].",
     why="Ultralytics drops the whole image with a warning that scrolls past, and trains on what is left.",

@@ -1,75 +1,50 @@
-"""Problems of single rows, objects and annotations, for the rules on detection labels."""
+"""Flaws of single objects, for the rules that judge them against the class map."""
 
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import MALFORMED, ROW_FLAG_BITS, ObjectFacts
+from labelguard._model.flaws import Flaw
 from labelguard._model.results import ValueCount
 from labelguard._model.value_map import Status, Value
-from labelguard._rules.base import Problem
 from labelguard._survey import Survey
 
 
-def flaws_of(rule: str) -> Callable[[Survey], Iterator[Problem]]:
-    """A check for a fault that needs no class map, and that the readers have noted already."""
-
-    def check(survey: Survey) -> Iterator[Problem]:
-        for sample, facts, flaw in survey.flaws.get(rule, ()):
-            problem = Problem(
-                sample.label, flaw.message, flaw.line, offenders=(flaw.row,) if flaw.row else ()
-            )
-            yield _placed(problem, facts, flaw.place)
-
-    return check
-
-
-def _placed(problem: Problem, facts: ObjectFacts, place: Value | None) -> Problem:
-    if place is None:
-        return problem
-    return (
-        problem._replace(annotation_id=place)
-        if facts.file_type == "COCO"
-        else problem._replace(line=int(place))
-    )
+def object_flaw(
+    survey: Survey, sample: Sample, facts: ObjectFacts, place: Value, mark: int, message: str
+) -> Flaw:
+    """Return the flaw of one object, placed and named as its format does."""
+    traits = survey.config.traits
+    checksum_or_image = mark >> ROW_FLAG_BITS
+    subject = f"{traits.noun} {place}"
+    known_by = f"row {checksum_or_image:08x}" if traits.per_image else subject
+    if traits.placed_by == "line":
+        return Flaw(sample.label, message, int(place), offenders=(known_by,))
+    if not traits.per_image and checksum_or_image:
+        subject += f" on {facts.images[checksum_or_image - 1].name}"
+    return Flaw(sample.label, f"has {subject}, which {message}", offenders=(known_by,), annotation_id=place)
 
 
-def object_problem(sample: Sample, facts: ObjectFacts, place: Value, mark: int, message: str) -> Problem:
-    if facts.file_type != "COCO":
-        return _placed(
-            Problem(sample.label, message, offenders=(f"row {mark >> ROW_FLAG_BITS:08x}",)), facts, place
-        )
-    number = mark >> ROW_FLAG_BITS
-    subject = f"has annotation {place}" + (f" on {facts.images[number - 1][0]}" if number else "")
-    return _placed(
-        Problem(sample.label, f"{subject}, which {message}", offenders=(f"annotation {place}",)), facts, place
-    )
+def class_flaws(survey: Survey, status: Status, complain: Callable[[Value, Value], str]) -> Iterator[Flaw]:
+    """Yield a flaw for each object whose class has this status.
 
-
-def class_problems(
-    survey: Survey, status: Status, complain: Callable[[Value, Value], str]
-) -> Iterator[Problem]:
-    """One for each object whose class has this status. `complain` takes its stored and its final id."""
+    `complain` takes what is stored and what the loss receives, and returns the message.
+    """
+    if not survey.object_labels:
+        return
     for group in survey.groups_with(status):
-        messages = {
-            i: complain(group.stored[i], group.values[i])
-            for i, its in enumerate(group.statuses)
-            if its is status
-        }
+        complaints = {}
+        for column, stored in enumerate(group.stored):
+            if group.statuses[column] is status:
+                value = stored if status is Status.UNKNOWN_CLASS else group.values[column]
+                entry = ValueCount(value, 1, None, None if stored == value else stored)
+                complaints[column] = complain(stored, group.values[column]), (entry,)
         for sample, facts in group.members:
-            if not isinstance(facts, ObjectFacts):
-                continue
+            assert isinstance(facts, ObjectFacts)
             for column, place, mark in facts.objects():
-                if column in messages and not mark & MALFORMED:
-                    stored = group.stored[column]
-                    value = stored if status is Status.UNKNOWN_CLASS else group.values[column]
-                    values = (ValueCount(value, 1, None, None if stored == value else stored),)
-                    yield object_problem(sample, facts, place, mark, messages[column])._replace(
-                        values=values, distinct_values=1
-                    )
-
-
-def trainer_faults(survey: Survey, rule: str) -> Iterator[Problem]:
-    trainer = survey.config.trainer
-    for its_rule, line, message in trainer.faults if trainer else ():
-        if trainer and its_rule == rule:
-            yield Problem(trainer.file, message, line, offenders=(message,))
+                if column in complaints and not mark & MALFORMED:
+                    message, values = complaints[column]
+                    flaw = object_flaw(survey, sample, facts, place, mark, message)
+                    yield replace(flaw, values=values, distinct_values=1)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from labelguard._base.wording import position, spelled
 from labelguard._model.facts import LabelFacts
+from labelguard._model.flaws import Flaw
 from labelguard._model.results import Shown, ValueCount
 from labelguard._model.value_map import Status, Value, unpack
-from labelguard._rules.base import Problem
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group
 
@@ -15,7 +15,7 @@ MAX_VALUES = 256
 _QUOTED = 6
 
 
-def value_problems(survey: Survey, status: Status, complaint: str) -> Iterator[Problem]:
+def value_flaws(survey: Survey, status: Status, complaint: str) -> Iterator[Flaw]:
     """One problem for each mask that holds a value with this status."""
     for group in survey.groups_with(status) if survey.masks else ():
         sources = _sources(group, status)
@@ -24,8 +24,12 @@ def value_problems(survey: Survey, status: Status, complaint: str) -> Iterator[P
             distinct = len(values) + sum(n for kind, n, _ in facts.omitted if kind == status)
             kept = tuple(values[:MAX_VALUES])
             unlisted = (_digest(values[MAX_VALUES:], facts),) if distinct > len(kept) else ()
-            yield Problem(
-                sample.label, f"{complaint}: {quote(kept, distinct)}", None, kept, distinct, unlisted
+            yield Flaw(
+                sample.label,
+                f"{complaint}: {quote(kept, distinct)}",
+                offenders=unlisted,
+                values=kept,
+                distinct_values=distinct,
             )
 
 

@@ -1,13 +1,14 @@
 from collections.abc import Iterator
 
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
-    for sample in survey.dataset.labels:
+def check(survey: Survey) -> Iterator[Flaw]:
+    for sample in survey.dataset.labeled:
         if sample.orphan:
-            yield Problem(sample.label, "has no image")
+            yield Flaw(sample.label, "has no image")
 
 
 RULE = Rule(
@@ -15,6 +16,7 @@ RULE = Rule(
     severity="warning",
     check=check,
     headline="# <label has|labels have> no image",
+    counts_labels=True,
     summary="A label with no image.",
     why=(
         "The work in it is never used, and a loader that pairs by position gives every later image the "

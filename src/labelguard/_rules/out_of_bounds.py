@@ -1,10 +1,8 @@
 from labelguard._rules.base import Rule
-from labelguard._rules.objects import flaws_of
 
 RULE = Rule(
     name="out-of-bounds",
     severity="warning",
-    check=flaws_of("out-of-bounds"),
     headline="# <box leaves|boxes leave> the image",
     summary="A box that leaves the image by more than one pixel, or in YOLO by more than 0.01.",
     why=(

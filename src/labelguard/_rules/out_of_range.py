@@ -1,21 +1,22 @@
 from collections.abc import Iterator
 
+from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Status, Value
-from labelguard._rules.base import Problem, Rule
-from labelguard._rules.objects import class_problems
-from labelguard._rules.offenders import value_problems
+from labelguard._rules.base import Rule
+from labelguard._rules.objects import class_flaws
+from labelguard._rules.offenders import value_flaws
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     limits = f"[0, {survey.config.n_classes})"
 
     def complain(stored: Value, value: Value) -> str:
         origin = "" if stored == value else f" (stored as {stored})"
         return f"has the class id {value}{origin}, outside {limits}"
 
-    yield from value_problems(survey, Status.OUT_OF_RANGE, f"holds values outside {limits}")
-    yield from class_problems(survey, Status.OUT_OF_RANGE, complain) if survey.object_labels else ()
+    yield from value_flaws(survey, Status.OUT_OF_RANGE, f"holds values outside {limits}")
+    yield from class_flaws(survey, Status.OUT_OF_RANGE, complain)
 
 
 RULE = Rule(
@@ -23,6 +24,7 @@ RULE = Rule(
     severity="error",
     check=check,
     headline="# <label holds|labels hold> values that are neither a class nor ignored",
+    counts_labels=True,
     summary="A value or class id that is neither a class nor an ignore index.",
     why=(
         "The loss uses each value as an index into the model's outputs. One pixel outside [0, n_classes) "

@@ -3,7 +3,8 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from labelguard._base.wording import counted
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.naming import loosely
 
@@ -12,8 +13,8 @@ _RARE = 0.2
 _COMPARED_NAMES = 1000
 
 
-def check(survey: Survey) -> Iterator[Problem]:
-    if survey.config.label_format != "voc-xml" or not survey.config.names_found:
+def check(survey: Survey) -> Iterator[Flaw]:
+    if survey.config.traits.classes_by != "name" or not survey.config.names_found:
         return
     counts = survey.totals.counts
     usual: dict[str, str] = {}
@@ -26,7 +27,7 @@ def check(survey: Survey) -> Iterator[Problem]:
         if twins and (key in usual or count <= _RARE * counts.most_common(1)[0][1]):
             path = min(sample.label for sample, facts in survey.object_labels if name in facts.stored)
             message = f"`{name}` ({counted(count, 'object')}, as in {path}) is nearly `{usual[twins[0]]}`"
-            yield Problem(None, message, offenders=(name,))
+            yield Flaw(None, message, offenders=(name,))
         usual.setdefault(key, name)
 
 

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from labelguard._base.wording import listed
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.remapping import find_double_remap
 
@@ -27,18 +28,18 @@ def _looks_divided(survey: Survey) -> bool:
     )
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     if not applies(survey):
         return
     config = survey.config
     if survey.dataset.probed and survey.totals.counts.keys() <= {0, 1} and 0 in survey.totals.counts:
         held = " and ".join(map(str, sorted(survey.totals.counts)))
-        yield Problem(None, f"the targets hold only {held}, of {config.n_classes:,} classes. {_DIVIDED}")
+        yield Flaw(None, f"the targets hold only {held}, of {config.n_classes:,} classes. {_DIVIDED}")
         return
     found = [f"only class {config.class_label(class_id)}" for class_id in survey.totals.counts] or [
         "no class"
     ]
-    yield Problem(None, f"{found[0]} has pixels, of {config.n_classes:,} declared{_explanation(survey)}")
+    yield Flaw(None, f"{found[0]} has pixels, of {config.n_classes:,} declared{_explanation(survey)}")
 
 
 def _explanation(survey: Survey) -> str:

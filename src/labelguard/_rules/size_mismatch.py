@@ -1,35 +1,46 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from labelguard._base.wording import dimensions
-from labelguard._model.facts import ImageFacts
+from labelguard._model.dataset import Sample
+from labelguard._model.facts import ImageFacts, ObjectFacts
+from labelguard._model.flaws import Flaw
 from labelguard._model.shapes import fits
-from labelguard._rules.base import Problem, Rule
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
+    if survey.headers:
+        yield from _check_masks(survey)
+    for sample, facts in survey.object_labels:
+        if 0 in facts.shape and not sample.images:
+            yield Flaw(sample.label, f"gives the size {dimensions(facts.shape)}, which no image has")
+        for image, shape in _declared_sizes(sample, facts):
+            header = survey.headers.get(image)
+            if header and shape != header.shape and not _fits(shape, header):
+                yield replace(_flaw(sample.label, "gives the size", shape, image, header), files=(image,))
+
+
+def _check_masks(survey: Survey) -> Iterator[Flaw]:
     headers = survey.headers
-    for sample, facts in survey.masks if headers else ():
+    for sample, facts in survey.masks:
         for image in sample.images:
-            if (
-                (header := headers.get(image))
-                and facts.shape != header.shape
-                and not _fits(facts.shape, header, facts.file_type)
-            ):
-                yield _problem(sample.label, f"is {dimensions(facts.shape)}", facts.shape, image, header)
+            header = headers.get(image)
+            if header and facts.shape != header.shape and not _fits(facts.shape, header, facts.file_type):
+                yield _flaw(sample.label, "is", facts.shape, image, header)
                 break
-    for sample, boxes in survey.object_labels:
-        if 0 in boxes.shape and not sample.images:
-            yield Problem(sample.label, f"gives the size {dimensions(boxes.shape)}, which no image has")
-        linked = survey.dataset.linked.get(sample.label, {})
-        declared = [(linked[name], (height, width)) for name, height, width in boxes.images if name in linked]
-        for image, shape in [
-            *declared,
-            *((image, boxes.shape) for image in sample.images[:1] if boxes.shape),
-        ]:
-            if (header := headers.get(image)) and shape != header.shape and not _fits(shape, header):
-                problem = _problem(sample.label, f"gives the size {dimensions(shape)}", shape, image, header)
-                yield problem._replace(files=(image,))
+
+
+def _declared_sizes(sample: Sample, facts: ObjectFacts) -> list[tuple[str, tuple[int, ...]]]:
+    """Return the label's images that are there, each with the size that the label gives it."""
+    if facts.shape and sample.images:
+        return [(sample.images[0], facts.shape)]
+    if not sample.image_names:
+        return []
+    paths = dict(zip(sample.image_names, sample.images))
+    return [(paths[image.name], (image.height, image.width)) for image in facts.images if image.name in paths]
 
 
 def _fits(shape: tuple[int, ...], header: ImageFacts, file_type: str = "") -> bool:
@@ -38,11 +49,13 @@ def _fits(shape: tuple[int, ...], header: ImageFacts, file_type: str = "") -> bo
     return turned or fits(shape, file_type, header.shape, header.file_type)
 
 
-def _problem(path: str, claim: str, shape: tuple[int, ...], image: str, header: ImageFacts) -> Problem:
-    turn = " (width and height are swapped)" if len(shape) == 2 else " (the axes are in reverse order)"
-    swapped = turn if shape == header.shape[::-1] else ""
-    sizes = f"{dimensions(shape)} against {dimensions(header.shape)}"
-    return Problem(path, f"{claim}, but {image} is {dimensions(header.shape)}{swapped}", offenders=(sizes,))
+def _flaw(path: str, verb: str, shape: tuple[int, ...], image: str, header: ImageFacts) -> Flaw:
+    message = f"{verb} {dimensions(shape)}, but {image} is {dimensions(header.shape)}"
+    if shape == header.shape[::-1]:
+        message += (
+            " (width and height are swapped)" if len(shape) == 2 else " (the axes are in reverse order)"
+        )
+    return Flaw(path, message, offenders=(f"{dimensions(shape)} against {dimensions(header.shape)}",))
 
 
 RULE = Rule(
@@ -50,6 +63,7 @@ RULE = Rule(
     severity="error",
     check=check,
     headline="# <label differs|labels differ> in size from <its image|their images>",
+    counts_labels=True,
     summary="A label that fits neither its image's stored size nor its EXIF-rotated size.",
     why=(
         "The loss fails with a size mismatch, or a crop takes different regions of the two and trains on "

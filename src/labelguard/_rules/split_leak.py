@@ -1,36 +1,36 @@
 from collections.abc import Iterator
 
 from labelguard._model.facts import PixelFacts
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
-    if not survey.deep:
-        return
-    dataset = survey.dataset
-    splits = {image: sample.split for sample in dataset.labels for image in sample.images}
-    splits |= {image.path: image.split for image in dataset.lone_images}
+def check(survey: Survey) -> Iterator[Flaw]:
+    splits = {image: sample.split for sample in survey.dataset.samples for image in sample.images}
+    listed_twice = {flaw.path for flaw in survey.flaws.get("split-leak", ())}
+
+    def training_first(path: str) -> tuple[bool, str]:
+        """The copy outside the training split is the one to name."""
+        return not (splits[path] or "").lower().startswith("tr"), path
+
     first_seen: dict[bytes, str] = {}
-    leaks = {
-        path: f"is listed in both {first} and {second}" for path, (first, second) in dataset.relisted.items()
-    }
-    # The copy outside the training split is the one to name.
-    for path in sorted(splits, key=lambda path: (not (splits[path] or "").lower().startswith("tr"), path)):
-        facts = survey.deep.get(path)
-        if type(facts) is PixelFacts and not facts.blank and splits[path] not in (None, "trainval"):
-            original = first_seen.setdefault(facts.digest, path)
-            if splits[original] != splits[path]:
-                leaks[path] = (
-                    f"is in {splits[path]}, and has the same pixels as {original} in {splits[original]}"
-                )
-    yield from (Problem(path, message) for path, message in leaks.items())
+    for path in sorted(splits, key=training_first):
+        facts = survey.deep["pixels"].get(path)
+        if type(facts) is not PixelFacts or facts.blank or splits[path] in (None, "trainval"):
+            continue
+        original = first_seen.setdefault(facts.digest, path)
+        if splits[original] != splits[path] and path not in listed_twice:
+            yield Flaw(
+                path, f"is in {splits[path]}, and has the same pixels as {original} in {splits[original]}"
+            )
 
 
 RULE = Rule(
     name="split-leak",
     severity="warning",
     check=check,
+    needs=("pixels",),
     headline="# <image is|images are> in more than one split",
     summary="With `--deep`: the same image in two splits, as equal pixels or as one file in two lists.",
     why="The model is scored on pictures that it was trained on, so the scores are too good.",

@@ -2,20 +2,21 @@ from collections.abc import Iterator
 from functools import cache
 
 from labelguard._base.wording import did_you_mean
+from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Status, Value
-from labelguard._rules.base import Problem, Rule
-from labelguard._rules.objects import class_problems
+from labelguard._rules.base import Rule
+from labelguard._rules.objects import class_flaws
 from labelguard._survey import Survey
 from labelguard._survey.naming import loosely
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     names = [survey.config.class_name(class_id) for class_id in survey.config.classes]
-    shifted = _shifted(survey) if survey.config.label_format == "coco" else ""
+    shifted = _shifted(survey) if survey.config.traits.classes_by == "category" else ""
 
     @cache
     def complain(stored: Value, value: Value) -> str:
-        if survey.config.label_format == "coco":
+        if survey.config.traits.classes_by == "category":
             quoted = ", in quotes" if isinstance(stored, str) else ""
             return f"has the category id {stored}{quoted}, which `categories` does not list{shifted}"
         if twin := next((name for name in names if loosely(name) == loosely(str(stored))), None):
@@ -24,7 +25,7 @@ def check(survey: Survey) -> Iterator[Problem]:
             f"has the class `{stored}`, which is not declared.{did_you_mean(str(stored), names)}"
         ).removesuffix(".")
 
-    return class_problems(survey, Status.UNKNOWN_CLASS, complain)
+    return class_flaws(survey, Status.UNKNOWN_CLASS, complain)
 
 
 def _shifted(survey: Survey) -> str:

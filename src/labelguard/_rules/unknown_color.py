@@ -1,13 +1,14 @@
 from collections.abc import Iterator
 
+from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Status
-from labelguard._rules.base import Problem, Rule
-from labelguard._rules.offenders import value_problems
+from labelguard._rules.base import Rule
+from labelguard._rules.offenders import value_flaws
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
-    return value_problems(survey, Status.UNKNOWN_COLOR, "holds colors that belong to no class")
+def check(survey: Survey) -> Iterator[Flaw]:
+    return value_flaws(survey, Status.UNKNOWN_COLOR, "holds colors that belong to no class")
 
 
 RULE = Rule(

@@ -1,23 +1,19 @@
 from collections.abc import Iterator
 
 from labelguard._base.wording import inflected, listed
-from labelguard._rules.base import Problem, Rule
+from labelguard._model.dataset import MissingLabel
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 
-def check(survey: Survey) -> Iterator[Problem]:
-    dataset = survey.dataset
-    if not dataset.backgrounds:
-        return
-    bare = dataset.bare_splits()
-    paths = sorted(
-        image.path for image in dataset.lone_images if image.needs_label and image.split not in bare
-    )
+def check(survey: Survey) -> Iterator[Flaw]:
+    paths = sorted(s.path for s in survey.dataset.unlabeled if s.missing_label is MissingLabel.BACKGROUND)
     if paths:
         opening = inflected(
             "# <image has|images have> no label file, and <trains|train> as background", len(paths)
         )
-        yield Problem(None, f"{opening}: {listed(paths, 3)}", files=tuple(paths))
+        yield Flaw(None, f"{opening}: {listed(paths, 3)}", files=tuple(paths))
 
 
 RULE = Rule(

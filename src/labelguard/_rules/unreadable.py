@@ -1,21 +1,8 @@
-from collections.abc import Iterator
-
-from labelguard._rules.base import Problem, Rule
-from labelguard._survey import Survey
-
-
-def check(survey: Survey) -> Iterator[Problem]:
-    for path, failure in survey.failures.items():
-        if failure.rule == "unreadable":
-            yield Problem(path, failure.reason)
-    for path, reason in survey.dataset.unlistable.items():
-        yield Problem(path, reason)
-
+from labelguard._rules.base import Rule
 
 RULE = Rule(
     name="unreadable",
     severity="error",
-    check=check,
     headline="# <file|files> cannot be read",
     summary=(
         "A label or image that is empty, cut short, damaged or not the file it claims to be, or a folder "

@@ -1,13 +1,14 @@
 from collections.abc import Iterator
 
 from labelguard._base.wording import inflected, listed
+from labelguard._model.flaws import Flaw
 from labelguard._rules import single_class
-from labelguard._rules.base import Problem, Rule
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.remapping import find_double_remap
 
 
-def check(survey: Survey) -> Iterator[Problem]:
+def check(survey: Survey) -> Iterator[Flaw]:
     config = survey.config
     # Where most labels are wrong, the classes are in there under other values.
     if not survey.dataset.whole or 2 * survey.faulty_labels > len(survey.facts):
@@ -18,7 +19,7 @@ def check(survey: Survey) -> Iterator[Problem]:
         return
     names = listed([config.class_label(class_id) for class_id in unused])
     opening = inflected("# <class never occurs|classes never occur>", len(unused))
-    yield Problem(
+    yield Flaw(
         None,
         f"{opening}: {names}{_explanation(survey, unused)}",
         offenders=tuple(f"class {i}" for i in unused),

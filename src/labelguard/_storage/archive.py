@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from labelguard._base.errors import ScanError
 from labelguard._storage.base import FileProblem, Listing, PastLimit
-from labelguard._storage.index import FolderIndex
+from labelguard._storage.index import NameIndex
 from labelguard._storage.local import LocalStore
 from labelguard._storage.ranged import HEADER_BYTES, open_ranged
 from labelguard._storage.remote_members import RemoteMembers
@@ -71,7 +71,7 @@ class Archive:
     """The members of one local or remote zip file, as paths below the zip file's own path."""
 
     def __init__(self, store: "LocalStore | Remote", path: str) -> None:
-        self._index: FolderIndex[zipfile.ZipInfo] = FolderIndex(lambda member: not member.file_size)
+        self._index: NameIndex[zipfile.ZipInfo] = NameIndex(lambda member: not member.file_size)
         # The stamp is taken before reading, so that the next scan notices any change from here on.
         self._stamp = store.stamps([path])[0]
         try:

@@ -9,7 +9,7 @@ from labelguard._storage.base import Listing, join
 _File = TypeVar("_File")
 
 
-class FolderIndex(Generic[_File]):
+class NameIndex(Generic[_File]):
     """A folder tree of full paths, which holds the store's own record for each file."""
 
     def __init__(self, is_empty: Callable[[_File], bool]) -> None:

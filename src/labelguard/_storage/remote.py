@@ -5,7 +5,7 @@ from functools import partial
 from typing import BinaryIO, Literal
 
 from labelguard._storage.base import Entry, FileProblem, Listing
-from labelguard._storage.index import FolderIndex
+from labelguard._storage.index import NameIndex
 from labelguard._storage.providers import connect, is_portable
 from labelguard._storage.ranged import HEADER_BYTES, Fetch, open_ranged
 from labelguard._storage.retry import Absent
@@ -20,7 +20,7 @@ class Remote:
     def __init__(self, origin: str) -> None:
         self._provider = connect(origin)
         self.is_portable = is_portable(origin)
-        self._index: FolderIndex[Entry] = FolderIndex(lambda entry: not entry.size)
+        self._index: NameIndex[Entry] = NameIndex(lambda entry: not entry.size)
         # Folders that were listed with all that is below them. Each ends in a slash.
         self._deep_roots: tuple[str, ...] = ()
         # Folders that were listed one level deep.

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
-from labelguard._discover.lists import is_unlabeled
+from msgspec.structs import replace
+
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
-from labelguard._model.facts import Facts, Failure, Flaw, ImageFacts, MaskFacts, ObjectFacts
+from labelguard._model.facts import Facts, Failure, ImageFacts, MaskFacts, ObjectFacts
+from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Status, ValueMap
 from labelguard._survey.groups import Group, Totals, class_totals, group_labels
 
@@ -17,50 +19,58 @@ _Kind = TypeVar("_Kind")
 
 @dataclass
 class Survey:
+    """A dataset with its facts and its config. Everything derived from those is worked out once."""
+
     config: Config
     dataset: Dataset
     facts: Sequence[Facts]
-    """One for each label of the dataset, in its order."""
+    """One for each labeled sample of the dataset, in its order."""
     images: Mapping[str, Facts] = field(default_factory=dict)
     cached: int = 0
-    deep: Mapping[str, Facts] = field(default_factory=dict)
-    """What `--deep` adds, for labels and for images."""
+    deep: Mapping[str, Mapping[str, Facts]] = field(default_factory=dict)
+    """For each measurement of `--deep` that was made, the facts by file."""
 
-    def having(self, kind: type[_Kind]) -> Iterator[tuple[Sample, _Kind]]:
-        return (
-            (sample, facts) for sample, facts in zip(self.dataset.labels, self.facts) if type(facts) is kind
-        )
+    def having(self, kind: type[_Kind]) -> list[tuple[Sample, _Kind]]:
+        """Return the samples whose facts are of this type."""
+        return [
+            (sample, facts) for sample, facts in zip(self.dataset.labeled, self.facts) if type(facts) is kind
+        ]
 
     @cached_property
     def masks(self) -> list[tuple[Sample, MaskFacts]]:
-        return list(self.having(MaskFacts))
+        return self.having(MaskFacts)
 
     @cached_property
     def object_labels(self) -> list[tuple[Sample, ObjectFacts]]:
-        return list(self.having(ObjectFacts))
+        return self.having(ObjectFacts)
 
     @cached_property
-    def flaws(self) -> dict[str, list[tuple[Sample, ObjectFacts, Flaw]]]:
-        """By rule."""
-        found: dict[str, list[tuple[Sample, ObjectFacts, Flaw]]] = {}
+    def flaws(self) -> dict[str, list[Flaw]]:
+        """By rule, the flaws that were recorded while the files were found and read."""
+        recorded = list(dict.fromkeys(self.dataset.flaws))
+        if self.config.trainer:
+            recorded += self.config.trainer.flaws
+        recorded += [
+            Flaw(path, failure.reason, rule=failure.rule) for path, failure in self._failures().items()
+        ]
         for sample, facts in self.object_labels:
             for flaw in facts.flaws:
-                if flaw.row == "annotations" and is_unlabeled(sample.split, self.config):
-                    continue
-                found.setdefault(flaw.rule, []).append((sample, facts, flaw))
+                recorded.append(replace(flaw, path=sample.label))
+        by_rule: dict[str, list[Flaw]] = {}
+        for flaw in recorded:
+            by_rule.setdefault(flaw.rule, []).append(flaw)
+        return by_rule
+
+    def _failures(self) -> dict[str, Failure]:
+        found = {sample.label: failure for sample, failure in self.having(Failure)}
+        for others in (*self.deep.values(), self.images):
+            found |= {path: facts for path, facts in others.items() if type(facts) is Failure}
         return found
 
     def malformed_labels(self, *, mendable: bool) -> frozenset[str]:
-        """Those with a malformed entry that `fix` can mend, or with one that it cannot."""
+        """Return the files with a malformed entry that `fix` can mend, or with one that it cannot."""
         flaws = self.flaws.get("malformed", ())
-        return frozenset(sample.label for sample, _, flaw in flaws if flaw.mendable == mendable)
-
-    @cached_property
-    def failures(self) -> dict[str, Failure]:
-        found = {sample.label: failure for sample, failure in self.having(Failure)}
-        for others in (self.deep, self.images):
-            found |= {path: facts for path, facts in others.items() if type(facts) is Failure}
-        return found
+        return frozenset(flaw.path for flaw in flaws if flaw.path and flaw.mendable == mendable)
 
     @cached_property
     def headers(self) -> dict[str, ImageFacts]:
@@ -84,6 +94,6 @@ class Survey:
     @cached_property
     def faulty_labels(self) -> int:
         """How many labels cannot be read as ids, or hold ids that the loss cannot take."""
-        broken = {sample.label for sample, _, _ in self.flaws.get("malformed", ())}
+        broken = {flaw.path for flaw in self.flaws.get("malformed", ())}
         legal = (sample for group in self.groups if group.legal for sample, _ in group.members)
         return len(self.facts) - sum(sample.label not in broken for sample in legal)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from labelguard._discover.lists import is_unlabeled
 from labelguard._model.config import Config
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import LabelFacts
@@ -33,7 +32,7 @@ class Group:
 
     def is_unlabeled(self, config: Config) -> bool:
         """Whether all members lie in `unlabeled_splits`."""
-        return all(is_unlabeled(sample.split, config) for sample, _ in self.members)
+        return all(config.is_unlabeled(sample.split) for sample, _ in self.members)
 
     def pixels(self) -> Sequence[int]:
         """For each stored value, its count over all members."""

@@ -5,10 +5,18 @@ from labelguard._survey import Survey
 
 
 def describe_inputs(survey: Survey) -> Inputs:
-    config, dataset = survey.config, survey.dataset
-    notes = list(dataset.notes)
+    config, description = survey.config, survey.dataset.description
+    notes = list(description.notes)
     if silenced := [name for name, level in config.rules.items() if level == "off"]:
         notes.append("rules turned off: " + ", ".join(silenced))
-    places = (dataset.label_places, dataset.image_places, dataset.left_out, notes)
-    origin = "the labels' own classes" if config.names_found and config.origin == "flags" else config.origin
-    return Inputs(origin, config.describe_class_map(), *map(tuple, places))
+    origin = config.origin
+    if config.names_found and not config.file and not config.preset:
+        origin = "the labels' own classes"
+    return Inputs(
+        config=origin,
+        class_map=config.describe_class_map(),
+        labels=tuple(description.labels),
+        images=tuple(description.images),
+        left_out=tuple(description.left_out),
+        notes=tuple(notes),
+    )

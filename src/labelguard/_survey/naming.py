@@ -1,8 +1,8 @@
-"""Turns the class names of VOC and the category ids of COCO into the class ids that the loss sees."""
+"""Turns the class names and category ids that labels store into the class ids that the loss sees."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from msgspec.structs import replace as replace_fields
@@ -13,74 +13,89 @@ from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, ObjectFacts
 from labelguard._model.value_map import UNDECLARED, Value
 
+# Class lists give these an id, although no object has them.
+_IMPLIED_NAMES = ("background", "ignore")
+
 
 def loosely(name: str) -> str:
-    """Without letter case, spaces and what stands for spaces."""
+    """Return a name without letter case, spaces and what stands for spaces."""
     return re.sub(r"[\s_-]+", "", name).casefold()
 
 
 def class_ids(facts: ObjectFacts, config: Config) -> dict[Value, int]:
-    """For each category of a COCO file."""
-    ids = sorted(category for category, _, _ in facts.categories)
-    return {category: category if config.category_ids == "raw" else rank for rank, category in enumerate(ids)}
+    """Return the class id for each category id of a label."""
+    ids = sorted(category.id for category in facts.categories)
+    if config.category_ids == "raw":
+        return {category: category for category in ids}
+    return {category: rank for rank, category in enumerate(ids)}
 
 
 def class_names(facts: ObjectFacts, config: Config) -> dict[int, str]:
+    """Return the name that a label's categories give each class id."""
     ids = class_ids(facts, config)
-    return {ids[category]: name for category, name, _ in facts.categories}
+    return {ids[category.id]: category.name for category in facts.categories}
 
 
 def reference(labels: Sequence[tuple[Sample, ObjectFacts]]) -> tuple[Sample, ObjectFacts] | None:
-    """The COCO file that the others must agree with: that of the training split."""
-    listing = [member for member in labels if member[1].categories]
-    return min(
-        listing,
-        key=lambda m: (not (m[0].split or "").startswith("train"), -len(m[1].categories)),
-        default=None,
-    )
+    """Return the label whose categories the others must agree with: that of the training split."""
+
+    def rank(member: tuple[Sample, ObjectFacts]) -> tuple[bool, int]:
+        sample, facts = member
+        return (sample.split or "").startswith("train"), len(facts.categories)
+
+    return max((member for member in labels if member[1].categories), key=rank, default=None)
 
 
 def settle_classes(config: Config, dataset: Dataset, facts: list[Facts]) -> Config:
-    """Fills in `decoded`, and whatever the labels say of the class map that the config does not."""
-    boxes = {i: record for i, record in enumerate(facts) if type(record) is ObjectFacts}
-    tables: dict[int, Mapping[Value, int]] = {}
-    if dataset.label_format == "coco":
-        tables = {i: class_ids(record, config) for i, record in boxes.items()}
-        chief = reference([(dataset.labels[i], record) for i, record in boxes.items()])
-        names = class_names(chief[1], config) if chief else {}
-        config = _with_names(config, names)
-        if chief:
-            parents = {
-                class_ids(chief[1], config)[category]
-                for category, _, is_parent in chief[1].categories
-                if is_parent
-            }
-            gaps = set(range(min(max(names), config.n_classes or 0))) - names.keys()
-            config = replace(config, placeholders=frozenset(parents | gaps))
-    elif dataset.label_format == "voc-xml":
-        found: Counter[Value] = Counter()
-        for record in boxes.values():
-            found.update(dict(zip(record.stored, record.counts)))
-        # With too many names for `n_classes`, the rarest are the likely slips.
-        order = [name for name, _ in found.most_common()]
-        kept = config.n_classes or len(order)
-        config = _with_names(
-            config, dict(enumerate(map(str, [*sorted(order[:kept], key=str), *order[kept:]])))
-        )
-        declared: dict[Value, int] = {config.class_name(i): i for i in config.classes}
-        if config.names_found:
-            declared |= {name: kept + i for i, name in enumerate(order[kept:])}
-        tables = dict.fromkeys(boxes, declared)
-    elif dataset.class_lists:
+    """Fill in the facts' `decoded`, and return the config with what the labels add to its class map."""
+    if dataset.class_lists:
         config = _with_names(config, dict(enumerate(next(iter(dataset.class_lists.values())))))
-    for i, table in tables.items():
-        facts[i] = replace_fields(
-            boxes[i], decoded=tuple(table.get(value, UNDECLARED) for value in boxes[i].stored)
-        )
+    if config.traits.classes_by == "id":
+        return config
+    records = {i: record for i, record in enumerate(facts) if type(record) is ObjectFacts}
+    tables: Mapping[int, Mapping[Value, int]]
+    if config.traits.classes_by == "category":
+        tables = {i: class_ids(record, config) for i, record in records.items()}
+        config = _from_categories(config, [(dataset.labeled[i], record) for i, record in records.items()])
+    else:
+        config, table = _from_names(config, records.values())
+        tables = dict.fromkeys(records, table)
+    for i, record in records.items():
+        facts[i] = replace_fields(record, decoded=tuple(tables[i].get(v, UNDECLARED) for v in record.stored))
     return config
 
 
+def _from_categories(config: Config, labels: Sequence[tuple[Sample, ObjectFacts]]) -> Config:
+    chief = reference(labels)
+    if chief is None:
+        return _with_names(config, {})
+    facts = chief[1]
+    names = class_names(facts, config)
+    config = _with_names(config, names)
+    ids = class_ids(facts, config)
+    parents = {ids[category.id] for category in facts.categories if category.is_parent}
+    gaps = set(range(min(max(names), config.n_classes or 0))) - names.keys()
+    return replace(config, placeholders=frozenset(parents | gaps))
+
+
+def _from_names(config: Config, records: Iterable[ObjectFacts]) -> tuple[Config, dict[Value, int]]:
+    """Return the config, with the names that occur if it declares none, and the class id of each name."""
+    beyond: dict[Value, int] = {}
+    if not config.classes:
+        counts: Counter[Value] = Counter()
+        for record in records:
+            counts.update(dict(zip(record.stored, record.counts)))
+        # With too many names for `n_classes`, the rarest are the likely slips.
+        by_count = [str(name) for name, _ in counts.most_common()]
+        room = config.n_classes or len(by_count)
+        config = _with_names(config, dict(enumerate(sorted(by_count[:room]))))
+        beyond = {name: room + i for i, name in enumerate(by_count[room:])}
+    implied = frozenset(i for i in config.classes if loosely(config.class_name(i)) in _IMPLIED_NAMES)
+    return replace(config, placeholders=implied), {config.class_name(i): i for i in config.classes} | beyond
+
+
 def _with_names(config: Config, names: Mapping[int, str]) -> Config:
+    """Return the config with these class names, unless it has its own."""
     if config.classes:
         return config
     count = config.n_classes or min(max(names, default=0) + 1, MAX_CLASSES)

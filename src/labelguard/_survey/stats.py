@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from statistics import median
 
-from labelguard._discover.lists import is_unlabeled
 from labelguard._model.value_map import Status
 from labelguard._survey import Survey
 
@@ -54,7 +53,7 @@ def compute_stats(survey: Survey) -> Stats:
     missing = {
         name: sorted(survey.totals.counts.keys() - split.counts.keys())
         for name, split in splits.items()
-        if split.counts or not is_unlabeled(name, survey.config)
+        if split.counts or not survey.config.is_unlabeled(name)
     }
     training = [name for name in splits if _trains(name)]
     pooled = Frequencies()

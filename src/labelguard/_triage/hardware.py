@@ -38,6 +38,7 @@ _GPU_HINTS = (
     b"a800",
     b"h100",
     b"h200",
+    b"h800",
 )
 
 # The CUDA that the framework was built with, as in `+cu102`.

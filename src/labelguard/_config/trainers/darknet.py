@@ -8,8 +8,17 @@ from labelguard._config.layers import Layer
 from labelguard._config.nodes import Node
 from labelguard._config.schema import MAX_CLASSES
 from labelguard._config.textfiles import beside, read_class_list
-from labelguard._model.config import ClassInfo, Split, Trainer
+from labelguard._model.config import ClassInfo, Habits, Split, Trainer
+from labelguard._model.flaws import Flaw, missing_file
 from labelguard._storage import Store
+
+_HABITS = Habits(
+    image_folders=("images", "JPEGImages"),
+    # Darknet's forks differ on `images`.
+    labels_also_beside=("images",),
+    paths_from_working_directory=True,
+    names_its_class_list=True,
+)
 
 
 def read(store: Store, file: str, text: str) -> Layer | None:
@@ -17,7 +26,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     for number, line in enumerate(text.split("\n"), 1):
         key, equals, value = line.partition("=")
         if equals and value.strip() and not line.lstrip().startswith(("#", ";")):
-            nodes[key.strip()] = Node(value.strip(), f"{file}, line {number}")
+            nodes[key.strip()] = Node(value.strip(), f"{file}, line {number}", line=number)
     if not nodes.keys() & {"train", "valid"}:
         return None
     home = posixpath.dirname(file) or "."
@@ -31,7 +40,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
         values["n_classes"] = scalars.integer(nodes["classes"], "classes", 1, MAX_CLASSES)
 
     names: tuple[str, ...] = ()
-    faults = []
+    flaws = []
     if node := nodes.get("names"):
         spelled = scalars.path(node, "names")
         places = (
@@ -42,11 +51,14 @@ def read(store: Store, file: str, text: str) -> Layer | None:
         if found := next((place for place in places if store.kind(place) == "file"), None):
             names = read_class_list(store, found)
         else:
-            faults.append(("missing-file", node.line, f"names the class list {spelled}, which is not there"))
+            absence = f"names the class list {spelled}, which is not there"
+            flaws.append(missing_file(file, absence, absence, node.line))
         if found and len(names) != values.get("n_classes", len(names)):
             disagreement = f"says {values['n_classes']} classes, but {found} names {len(names)}"
-            faults.append(("class-map-mismatch", nodes["classes"].line, disagreement))
+            flaws.append(
+                Flaw(file, disagreement, nodes["classes"].line, "class-map-mismatch", (disagreement,))
+            )
         elif names:
             values["classes"] = {i: ClassInfo(name) for i, name in enumerate(names)}
-    values["trainer"] = Trainer("darknet", file, tuple(splits), (".", home), names, tuple(faults))
+    values["trainer"] = Trainer(file, tuple(splits), (".", home), names, tuple(flaws), habits=_HABITS)
     return Layer(values, dict.fromkeys(values, file))

@@ -13,6 +13,7 @@ from labelguard._config import scalars
 from labelguard._config.layers import Layer
 from labelguard._config.nodes import Node, from_python
 from labelguard._model.config import Cases, ClassInfo, Trainer
+from labelguard._model.flaws import Flaw
 from labelguard._storage import Store
 
 SIGNS = re.compile(r"\b(numTraining|channel_names|file_ending|tensorImageSize)\b|modality.\s*:\s*{")
@@ -45,10 +46,10 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     # With gaps, classes are counted as the loss would count them, so that the labels show the fault too.
     classes = {rank: ClassInfo(_name(one, labels)) for rank, one in enumerate(ids)}
     home = posixpath.dirname(file) or "."
-    faults = tuple(("malformed", None, complaint) for complaint in complaints)
+    flaws = tuple(Flaw(file, complaint, rule="malformed", offenders=(complaint,)) for complaint in complaints)
     values: dict[str, Any] = {"label_format": "masks", "root": home, "classes": classes}
     values |= {"n_classes": len(ids), "ignore_index": tuple(ignored)}
-    values["trainer"] = Trainer("nnunet", file, bases=(home,), faults=faults, cases=_cases(nodes))
+    values["trainer"] = Trainer(file, bases=(home,), flaws=flaws, cases=_cases(nodes))
     return Layer(values, dict.fromkeys(values, file))
 
 

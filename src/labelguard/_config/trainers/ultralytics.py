@@ -40,7 +40,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     names = tuple(info.name or "" for info in values.get("classes", {}).values())
     values |= {
         "root": base or home,
-        "trainer": Trainer("ultralytics", file, splits, (base or home, home), names),
+        "trainer": Trainer(file, splits, (base or home, home), names),
     }
     return Layer(values, dict.fromkeys(values, file))
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import listed
 from labelguard._diagnose.evidence import Case, Evidence, illegal_values, make_cause, ordered
-from labelguard._discover.lists import is_unlabeled
 from labelguard._model.results import Cause
 
 _NO_SPLIT = ""
@@ -20,7 +19,7 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         return
     faulty = _files_by_split(cases)
     sound = _files_by_split(evidence.sound)
-    clean = [split for split in sound if split not in faulty and not is_unlabeled(split, evidence.config)]
+    clean = [split for split in sound if split not in faulty and not evidence.config.is_unlabeled(split)]
     if not clean or _NO_SPLIT in faulty or _NO_SPLIT in clean:
         return
     if not _is_beyond_chance(faulty, sound, clean):

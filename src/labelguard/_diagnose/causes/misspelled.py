@@ -1,4 +1,4 @@
-"""VOC names that differ from a declared class only in letter case or spaces."""
+"""Class names that differ from a declared class only in letter case or spaces."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from labelguard._survey.naming import loosely
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
-    if evidence.config.label_format != "voc-xml":
+    if evidence.config.traits.classes_by != "name":
         return
     declared = _declared_spellings(evidence.config)
     cases = []

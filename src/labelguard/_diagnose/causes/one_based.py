@@ -72,6 +72,6 @@ def _advice(evidence: Evidence, highest: int) -> list[str]:
     advice = by_fix(evidence, "Subtract 1 from every id")
     if evidence.masks and highest == evidence.n_classes:
         advice += by_setting(evidence, "or, if your loader does that", reduce_zero_label=True)
-    if config.label_format == "coco":
+    if config.traits.classes_by == "category":
         advice += by_setting(evidence, "or, if your trainer renumbers them", category_ids="contiguous")
     return advice

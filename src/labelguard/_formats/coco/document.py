@@ -10,15 +10,12 @@ import msgspec
 from msgspec import Raw, Struct
 
 from labelguard._base.text import label_encoding
-from labelguard._formats.objects import MAX_DEPTH
-from labelguard._model.facts import Flaw
-from labelguard._model.request import TooLarge, Unreadable
+from labelguard._formats.objects import check_json_depth
+from labelguard._model.request import Unreadable
 
 MAX_BYTES = 8 << 30
 Id = int | float | str
 
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
 _PYTHON_CONSTANTS = re.compile(rb'("(?:[^"\\]|\\.)*")|-?Infinity|NaN')
 
 
@@ -59,27 +56,30 @@ class Document(Struct):
 
 
 class Malformed(Exception):
-    pass
+    """The file as a whole is not COCO's JSON."""
+
+    def __init__(self, line: int | None, message: str) -> None:
+        self.line = line
+        self.message = message
 
 
-def as_utf8(content: bytes, flaws: list[Flaw]) -> bytes:
-    encoding = label_encoding(content[:512])
-    if encoding == "utf-8-sig":
-        flaws.append(Flaw("byte-order-mark", None, "starts with a byte-order mark"))
-    elif encoding != "utf-8":
-        flaws.append(Flaw("malformed", None, "is saved as UTF-16, and trainers read UTF-8", "UTF-16"))
-    return content if encoding == "utf-8" else content.decode(encoding, "replace").encode()
+def as_utf8(content: bytes) -> bytes:
+    encoding = label_encoding(content)
+    if encoding == "utf-8":
+        return content
+    return content.decode(encoding, "replace").encode()
 
 
 def without_constants(content: bytes) -> bytes:
-    """Python writes and reads NaN and Infinity, which JSON lacks."""
+    """Replace NaN and Infinity, which Python writes and reads but JSON lacks, with null."""
     return _PYTHON_CONSTANTS.sub(lambda match: match[1] or b"null", content)
 
 
 def parse(content: bytes) -> Document:
+    """Return the file's three lists, or raise Malformed."""
     if not content:
         raise Unreadable("is empty (0 bytes)")
-    _check_depth(content)
+    check_json_depth(content)
     if re.match(rb"\s*\[", content):
         raise Unreadable("is a COCO results file, a list of predictions, and holds no labels")
     try:
@@ -94,6 +94,7 @@ def parse(content: bytes) -> Document:
 
 
 def _slip(content: bytes, said: str) -> tuple[int | None, str]:
+    """Return the line and the message for what the JSON parser has said."""
     if "truncated" in said:
         return None, "is not valid JSON: it ends early, as after an interrupted export"
     if not (place := re.search(r" \(byte (\d+)\)", said)):
@@ -101,15 +102,3 @@ def _slip(content: bytes, said: str) -> tuple[int | None, str]:
     at = int(place[1])
     hint = ", and JSON needs double quotes" if b"'" in content[max(0, at - 1) : at + 1] else ""
     return content.count(b"\n", 0, at) + 1, f"is not valid JSON: {said.partition(': ')[2] or said}{hint}"
-
-
-def _check_depth(content: bytes) -> None:
-    if b'\\"' in content:
-        content = content.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = content.translate(_ONE_BRACKET, _NOT_STRUCTURE).replace(b'""', b"")
-    brackets = b"".join(marks.split(b'"')[::2])
-    # Each round takes away the innermost level.
-    for _ in range(MAX_DEPTH):
-        brackets = brackets.replace(b"[]", b"")
-    if b"[]" in brackets or b"[" * MAX_DEPTH in brackets:
-        raise TooLarge(f"is nested deeper than the limit of {MAX_DEPTH} levels")

@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 
 from labelguard._formats.coco.document import Annotation, Category, Image, Rle
+from labelguard._formats.objects import Complaint
 
-Fault = tuple[str, str]
 
-
-def judge_box(box: Sequence[float | None], image: Image | None) -> Fault | None:
+def judge_box(box: Sequence[float | None], image: Image | None) -> Complaint | None:
     if len(box) != 4:
         return "bad-box", f"has {len(box)} numbers in `bbox`, not x, y, width and height"
     x, y, width, height = box
     if x is None or y is None or width is None or height is None:
         return "bad-box", "has NaN, infinity or null in `bbox`"
-    if width <= 0 or height <= 0:
-        return (
-            "bad-box",
-            f"has a box with a {'width' if width <= 0 else 'height'} of {width if width <= 0 else height:g}",
-        )
+    if width <= 0:
+        return "bad-box", f"has a box with a width of {width:g}"
+    if height <= 0:
+        return "bad-box", f"has a box with a height of {height:g}"
     if width < 1 and height < 1 and x <= 1 and y <= 1:
         return "bad-box", "has a box within the first pixel: `bbox` takes pixels, not fractions of the image"
     if image and (beyond := max(-x, -y, x + width - image.width, y + height - image.height)) > 1 + 1e-9:
@@ -27,7 +25,7 @@ def judge_box(box: Sequence[float | None], image: Image | None) -> Fault | None:
     return None
 
 
-def judge_segmentation(annotation: Annotation, image: Image | None) -> Fault | None:
+def judge_segmentation(annotation: Annotation, image: Image | None) -> Complaint | None:
     segmentation = annotation.segmentation
     if isinstance(segmentation, Rle):
         problem = _broken_rle(segmentation, image)
@@ -62,7 +60,9 @@ def _broken_rle(rle: Rle, image: Image | None) -> str | None:
 
 
 def _expand(text: str) -> list[int] | None:
-    """Each character holds five bits of a signed number, and a bit that says whether more follow.
+    """Return the run lengths of a compressed RLE, or None if it is damaged.
+
+    Each character holds five bits of a signed number, and a bit that says whether more follow.
 
     From the fourth on, a number is the difference from the run two before.
     """
@@ -71,14 +71,19 @@ def _expand(text: str) -> list[int] | None:
     for character in text.encode(errors="replace"):
         if not 0 <= (bits := character - 48) < 64 or shift > 64:
             return None
-        value, shift = value | (bits & 31) << shift, shift + 5
+        value |= (bits & 31) << shift
+        shift += 5
         if not bits & 32:
-            runs.append(value - ((bits >> 4) << shift) + (runs[-2] if len(runs) > 2 else 0))
+            if bits & 16:
+                value -= 1 << shift
+            if len(runs) > 2:
+                value += runs[-2]
+            runs.append(value)
             value = shift = 0
     return None if shift else runs
 
 
-def judge_keypoints(points: Sequence[float], category: Category | None) -> Fault | None:
+def judge_keypoints(points: Sequence[float], category: Category | None) -> Complaint | None:
     named = len(category.keypoints or ()) if category else 0
     if len(points) % 3 or (named and len(points) != 3 * named):
         wanted = (

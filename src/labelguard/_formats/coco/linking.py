@@ -1,75 +1,133 @@
-"""Finds the images that COCO files name."""
+"""Finds the images that COCO files name. A name is only ever looked up in the listing, never opened."""
 
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+
+from msgspec.structs import replace as replace_fields
 
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe_paths
-from labelguard._discover.folders import split_of
-from labelguard._model.dataset import Dataset, MissingFile, Sample
+from labelguard._discover.folders import read_segment, split_of
+from labelguard._discover.names import PICTURE_EXTENSIONS, core, stem_of
+from labelguard._discover.samples import listed_twice
+from labelguard._discover.selection import select
+from labelguard._discover.tree import Tree
+from labelguard._model.config import Config
+from labelguard._model.dataset import Dataset, Sample
+from labelguard._model.facts import Facts, ObjectFacts
+from labelguard._model.flaws import Flaw, missing_file
 from labelguard._storage import join
 
+_VOTING_NAMES = 200
 
-def link_images(dataset: Dataset, names: Sequence[Sequence[str]]) -> None:
-    """`names` are the `file_name` entries of each label. They are only ever looked up in the listing."""
-    splits: dict[str, str] = {}
-    homeless = []
-    for sample, its_names in zip(dataset.labels, names):
-        base = _base(sample, its_names, dataset.pictures)
-        if base is None:
-            homeless += [(sample, its_names[0])] if its_names else []
-            continue
-        found = dataset.linked[sample.label] = {}
-        for name in its_names:
-            if path := _find(base, name, dataset.pictures):
-                found[name] = path
-                if sample.split and splits.setdefault(path, sample.split) != sample.split:
-                    dataset.relisted[path] = (splits[path], sample.split)
-            elif posixpath.basename(name) not in dataset.excluded_names:
-                dataset.missing.append(
-                    MissingFile(sample.label, None, name, f"names the image {name}, which is not in {base}")
-                )
-        sample.images = tuple(found.values())
 
-    used = {posixpath.dirname(image) or "." for sample in dataset.labels for image in sample.images}
-    spare = sorted(folder for folder in dataset.pictures.keys() - used)
-    for sample, example in homeless:
-        near = [folder for folder in spare if not used or split_of(folder) == sample.split]
-        if near := [folder for folder in near if "mask" not in folder.lower() and "panoptic" not in folder]:
-            message = f"names images such as {example}, and none of them is in {listed(near, 2)}"
-            plain = re.split(r"[/\\]", example)[-1]
-            if any(plain in dataset.pictures[folder] for folder in near):
-                message += f" under that path, though {plain} is"
-            dataset.missing.append(MissingFile(sample.label, None, example, message))
+def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -> Dataset:
+    linker = _Linker(tree, config)
+    samples = []
+    homeless: list[tuple[Sample, list[str]]] = []
+    for sample, record in zip(dataset.labeled, facts):
+        names = [image.name for image in record.images] if isinstance(record, ObjectFacts) else []
+        base = linker.base_folder(sample, names)
+        if base is not None:
+            sample = linker.with_images(sample, names, base)
+        elif names:
+            homeless.append((sample, names))
+        samples.append(sample)
+    dataset = replace(dataset, samples=samples)
+    images = dataset.image_paths()
+    used = {posixpath.dirname(image) or "." for image in images}
+    notes = []
+    for sample, names in homeless:
+        if folders := linker.likely_folders(sample, names, used):
+            linker.report_none_found(sample, names[0], folders)
         elif used:
-            dataset.notes.append(f"the images of {sample.label} are not here, so it is checked alone")
-    dataset.image_places = describe_paths(dataset.image_paths())
+            notes.append(f"the images of {sample.label} are not here, so it is checked alone")
+    return dataset.with_flaws(linker.flaws).with_notes(notes).described(images=describe_paths(images))
 
 
-def _find(base: str, name: str, pictures: dict[str, set[str]]) -> str | None:
-    if "/" not in name:
-        return join(base, name) if name in pictures.get(base, ()) else None
-    path = join(base, name) if "://" in base else posixpath.normpath(posixpath.join(base, name))
-    folder, file = posixpath.split(path)
-    return path if file in pictures.get(folder or ".", ()) else None
+class _Linker:
+    """Looks the names of images up among the pictures under one PATH, and collects the flaws."""
 
+    def __init__(self, tree: Tree, config: Config) -> None:
+        pictures = tree.having(PICTURE_EXTENSIONS)
+        if named := select("images", config, tree, pictures):
+            pictures = named.require().files
+        self._tree = tree
+        self._pictures = {tree.shown(folder): set(names) for folder, names in pictures.items()}
+        self._excluded = {name for names in tree.excluded.values() for name in names}
+        self._splits: dict[str, str] = {}
+        self.flaws: list[Flaw] = []
 
-def _base(sample: Sample, names: Sequence[str], pictures: dict[str, set[str]]) -> str | None:
-    """The folder that the names are relative to.
+    def _split_of(self, folder: str) -> str | None:
+        return split_of(self._tree.relative(folder))
 
-    Splits often reuse names, so the label's own split comes first.
-    """
-    votes: Counter[str] = Counter()
-    home = posixpath.dirname(sample.label) or "."
-    for name in names[:: max(1, len(names) // 200)]:
-        subfolder, file = posixpath.split(posixpath.normpath(name))
-        for folder in (folder for folder, held in pictures.items() if file in held):
-            if folder == subfolder or f"/{folder}".endswith(f"/{subfolder}") or not subfolder:
-                votes[folder.removesuffix(subfolder).rstrip("/") or "."] += 1
-        votes[home] += bool(subfolder.startswith("..") and _find(home, name, pictures))
-    ranks = {
-        base: (base == home, split_of(base) == sample.split, count) for base, count in votes.items() if count
-    }
-    return max(ranks, key=ranks.__getitem__, default=None)
+    def _find(self, base: str, name: str) -> str | None:
+        """Return the path of the picture that a name means, taken from the folder `base`."""
+        if "/" not in name:
+            return join(base, name) if name in self._pictures.get(base, ()) else None
+        path = join(base, name) if "://" in base else posixpath.normpath(posixpath.join(base, name))
+        folder, file = posixpath.split(path)
+        return path if file in self._pictures.get(folder or ".", ()) else None
+
+    def base_folder(self, sample: Sample, names: Sequence[str]) -> str | None:
+        """Return the folder that the names are relative to, or None if no folder holds any of them.
+
+        Splits often reuse names, so the label's own folder and its own split come first.
+        """
+        votes: Counter[str] = Counter()
+        home = posixpath.dirname(sample.label) or "."
+        for name in names[:: max(1, len(names) // _VOTING_NAMES)]:
+            subfolder, file = posixpath.split(posixpath.normpath(name))
+            for folder, held in self._pictures.items():
+                if file in held and (
+                    not subfolder or f"/{folder}".endswith(f"/{subfolder}") or folder == subfolder
+                ):
+                    votes[folder.removesuffix(subfolder).rstrip("/") or "."] += 1
+            if subfolder.startswith("..") and self._find(home, name):
+                votes[home] += 1
+        return max(
+            votes,
+            key=lambda base: (base == home, self._split_of(base) == sample.split, votes[base]),
+            default=None,
+        )
+
+    def with_images(self, sample: Sample, names: Sequence[str], base: str) -> Sample:
+        """Return the sample with the images that are there, and report the others."""
+        found = {}
+        for name in names:
+            if path := self._find(base, name):
+                found[name] = path
+                if sample.split and self._splits.setdefault(path, sample.split) != sample.split:
+                    self.flaws.append(listed_twice(path, self._splits[path], sample.split))
+            elif posixpath.basename(name) not in self._excluded:
+                message = f"names the image {name}, which is not in {base}"
+                self.flaws.append(missing_file(sample.label, name, message))
+        return replace_fields(sample, images=tuple(found.values()), image_names=tuple(found))
+
+    def likely_folders(self, sample: Sample, names: Sequence[str], used: set[str]) -> list[str]:
+        """Return the folders that seem meant to hold a label's images, although none of those is there."""
+        cores = {core(stem_of(name)) for name in names}
+        return [
+            folder
+            for folder in sorted(self._pictures.keys() - used)
+            if (not used or self._split_of(folder) == sample.split)
+            and not self._holds_renderings(folder, cores)
+        ]
+
+    def _holds_renderings(self, folder: str, cores: set[str]) -> bool:
+        """True if the folder is named for masks or the like, and most of its pictures for these images."""
+        roles = {read_segment(name).role for name in self._tree.relative(folder).split("/")}
+        if roles.isdisjoint({"label", "other"}):
+            return False
+        matching = sum(core(stem_of(name)) in cores for name in self._pictures[folder])
+        return 2 * matching >= min(len(self._pictures[folder]), len(cores))
+
+    def report_none_found(self, sample: Sample, example: str, folders: list[str]) -> None:
+        message = f"names images such as {example}, and none of them is in {listed(folders, 2)}"
+        plain = re.split(r"[/\\]", example)[-1]
+        if any(plain in self._pictures[folder] for folder in folders):
+            message += f" under that path, though {plain} is"
+        self.flaws.append(missing_file(sample.label, example, message))

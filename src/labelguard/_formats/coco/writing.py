@@ -13,9 +13,9 @@ from labelguard._model.value_map import Value
 
 
 def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
-    content = as_utf8(original.read(), [])
+    content = as_utf8(original.read())
     moves = {old: new for old, new in change.table.items() if old != new}
-    document = _outline(content)
+    document = _top_level(content)
     declared = {category for category, _, _ in getattr(change.facts, "categories", ())}
     # A mapping onto a declared category merges into it. One onto a new id moves the category there.
     targets = list(moves.values())
@@ -28,7 +28,8 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     output.write(msgspec.json.encode(document))
 
 
-def _outline(content: bytes) -> dict[str, Raw | list[Raw]]:
+def _top_level(content: bytes) -> dict[str, Raw | list[Raw]]:
+    """Split the document into its fields, and the two lists that change into their entries."""
     lists = ("annotations", "categories")
     try:
         fields = msgspec.json.decode(content, type=dict[str, Raw])
@@ -47,6 +48,7 @@ def _outline(content: bytes) -> dict[str, Raw | list[Raw]]:
 
 
 def _moved(entry: Raw, field: str, table: Mapping[Value, Value]) -> Raw:
+    """Return the entry with the value of `field` looked up in the table."""
     try:
         fields = msgspec.json.decode(entry, type=dict[str, Raw])
         return Raw(msgspec.json.encode({**fields, field: table[msgspec.json.decode(fields[field])]}))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,10 +11,11 @@ from labelguard._model.facts import Failure, Form, ImageFacts, MaskFacts
 from labelguard._model.shapes import COLOR_CHANNELS, UNNAMED_AXES, VOLUMES, fits, readings, squeezed, without
 
 _NEARLY = 0.7
-"""Ignored pixels have no channel set."""
+"""From this coverage on, a mask may be one-hot: its ignored pixels have no channel set."""
 
 
 def key_by_shape(failure: Failure, images: Sequence[ImageFacts]) -> str | None:
+    """Return the key of the one array that has the shape of the images, if there is just one."""
     keys = [
         key
         for key, shape in failure.arrays
@@ -23,7 +25,7 @@ def key_by_shape(failure: Failure, images: Sequence[ImageFacts]) -> str | None:
 
 
 def channel_form(facts: MaskFacts, images: Sequence[ImageFacts], config: Config) -> Form | None:
-    """None for a volume."""
+    """Return the form that takes one axis for the channels, or None if the mask is a volume."""
     shape = squeezed(facts.shape)
     if len(shape) < 3 or facts.channels > 1 or config.channel_axis == "none":
         return None
@@ -37,30 +39,47 @@ def channel_form(facts: MaskFacts, images: Sequence[ImageFacts], config: Config)
     suspects = [axis for axis in ends.values() if _may_be_channels(facts, axis, config)]
     if config.channel_axis and (suspects or len(shape) > 3 or facts.file_type not in VOLUMES):
         return form(ends[config.channel_axis])
-    for image in images[:1]:
-        whole, *parts = readings(image.shape, image.file_type, facts.file_type)
-        if shape == whole:
-            # An RGB image and an RGB label have one shape too, unless the image's format names its axes.
-            suspects = [
-                axis
-                for axis in suspects
-                if facts.shape[axis] <= COLOR_CHANNELS or _coverage(facts, axis) > _NEARLY
-            ]
-            if not suspects or (image.file_type not in UNNAMED_AXES and len(shape) == 3):
-                return None
-        elif shape in parts:
+    if images:
+        verdict = _by_image(facts, images[0], suspects, list(ends.values()))
+        if verdict.is_volume:
             return None
-        else:
-            for axis in (*suspects, *ends.values()):
-                if squeezed(without(facts.shape, axis)) in (whole, *parts * (axis in suspects)):
-                    return form(axis)
+        if verdict.axis is not None:
+            return form(verdict.axis)
+        suspects = verdict.suspects
     if suspects:
         return form(suspects[0], doubtful=config.read_as == "raw")
-    return form(min(long_axes, key=facts.shape.__getitem__), doubtful=True) if len(shape) > 3 else None
+    if len(shape) > 3:
+        return form(min(long_axes, key=facts.shape.__getitem__), doubtful=True)
+    return None
+
+
+class _Verdict(NamedTuple):
+    """What an image's shape says of its mask: a volume, a channel axis, or the axes still in doubt."""
+
+    suspects: list[int]
+    is_volume: bool = False
+    axis: int | None = None
+
+
+def _by_image(facts: MaskFacts, image: ImageFacts, suspects: list[int], ends: list[int]) -> _Verdict:
+    shape = squeezed(facts.shape)
+    whole, *without_channels = readings(image.shape, image.file_type, facts.file_type)
+    if shape == whole:
+        # An RGB image and an RGB label have one shape too, unless the image's file type names its axes.
+        suspects = [a for a in suspects if facts.shape[a] <= COLOR_CHANNELS or _coverage(facts, a) > _NEARLY]
+        has_named_axes = image.file_type not in UNNAMED_AXES and len(shape) == 3
+        return _Verdict(suspects, is_volume=not suspects or has_named_axes)
+    if shape in without_channels:
+        return _Verdict(suspects, is_volume=True)
+    for axis in (*suspects, *ends):
+        rest = squeezed(without(facts.shape, axis))
+        if rest == whole or (axis in suspects and rest in without_channels):
+            return _Verdict(suspects, axis=axis)
+    return _Verdict(suspects)
 
 
 def _coverage(facts: MaskFacts, axis: int) -> float:
-    """With the axis as channels of 0 and 1, the share of pixels that are set. One-hot gives exactly 1."""
+    """Return the share of pixels that are set, with the axis as channels of 0 and 1. One-hot gives 1."""
     share = dict(zip(facts.stored, facts.counts)).get(1, 0) * facts.shape[axis] / math.prod(facts.shape)
     return share if set(facts.stored) == {0, 1} and share <= 1 else 0
 

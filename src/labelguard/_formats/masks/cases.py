@@ -1,10 +1,12 @@
-"""Holds the files that were found against what a dataset.json promises."""
+"""Compares the files on disk with a dataset.json."""
 
 import posixpath
 from collections import defaultdict
+from dataclasses import replace
 
 from labelguard._base.wording import counted
 from labelguard._discover.describe import describe_paths
+from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.names import (
     SAMPLE_EXTENSIONS,
     split_channel,
@@ -12,110 +14,153 @@ from labelguard._discover.names import (
     stem_of,
     without_label_suffix,
 )
-from labelguard._discover.splits import FolderIndex
 from labelguard._discover.tree import Tree
 from labelguard._model.config import Cases
-from labelguard._model.dataset import Dataset, MissingFile, Sample
+from labelguard._model.dataset import Dataset, Sample
+from labelguard._model.flaws import Flaw, missing_file
 from labelguard._storage import join
 
 _COLOR_ENDINGS = (".png", ".bmp", ".tif", ".jpg", ".jpeg")
 
+_Channels = dict[str, set[int]]
+"""For each case, the numbers of its channel files."""
 
-def check_cases(dataset: Dataset, tree: Tree, file: str, cases: Cases) -> None:
-    home = posixpath.dirname(file) or "."
+
+def check_cases(dataset: Dataset, tree: Tree, file: str, cases: Cases) -> Dataset:
+    """Return the dataset with the pairs that `file` lists, and a flaw for each promise that does not hold."""
     # PATH may be a copy of the dataset, or only some of its labels.
     if not tree.holds(file) and "imagesTr" not in tree.files:
-        return
-    base, folder_index = home if tree.holds(file) else tree.root, FolderIndex(tree)
+        return dataset
+    comparison = _Comparison(tree, file, cases)
     if cases.listed:
-        _link_listed(dataset, tree, base, folder_index, file, cases)
-        found = len(cases.listed)
+        dataset = comparison.pair_as_listed(dataset)
+        comparison.check_count(len(cases.listed), "it lists")
     elif cases.ending:
-        found = _check_folders(dataset, base, folder_index, file, cases, cases.ending)
-    else:
-        return
-    if cases.number not in (None, found) and not tree.excluded:
-        where = "it lists" if cases.listed else "imagesTr holds"
-        message = f"says `numTraining` is {cases.number:,}, but {where} {counted(found, 'case')}"
-        faults = dataset.missing if found < (cases.number or 0) else dataset.misfits
-        faults.append(MissingFile(file, None, f"{found} cases", message))
+        channels = comparison.read_folders(cases.ending)
+        comparison.check_label_names(dataset, channels, cases.ending)
+        comparison.check_channels(channels, cases.ending)
+        # nnU-Net takes the cases from the images.
+        comparison.check_count(len(channels), "imagesTr holds")
+    return dataset.with_flaws(comparison.flaws)
 
 
-def _check_folders(
-    dataset: Dataset, base: str, folder_index: FolderIndex, file: str, cases: Cases, ending: str
-) -> int:
-    """Returns the number of cases, which nnU-Net takes from the images."""
-    images, labels = join(base, "imagesTr"), join(base, "labelsTr")
-    channels: dict[str, set[int]] = defaultdict(set)
-    for folder in (images, labels):
-        for name in sorted(folder_index.names(folder)):
-            path, parts = join(folder, name), split_channel(name.removesuffix(ending))
-            if not name.endswith(ending):
-                if split_extension(name)[1] in SAMPLE_EXTENSIONS:
-                    message = f"is never read: `file_ending` in {file} is {ending}"
-                    dataset.misfits.append(MissingFile(path, None, "ending", message))
-            elif folder == images and parts and not (parts[1] and name in folder_index.names(labels)):
-                channels[parts[0]].add(parts[1])
-            elif folder == images:
-                channels.setdefault(name.removesuffix(ending), set())
-                message = f"has no channel number: name it {name.removesuffix(ending)}_0000{ending}"
-                dataset.misfits.append(MissingFile(path, None, "channel", message))
+class _Comparison:
+    """The checks of one dataset.json, and the flaws that they find."""
 
-    for sample in dataset.labels:
-        stem = stem_of(sample.label)
-        meant = (stem, without_label_suffix(stem), stem.removesuffix("_0000"))
-        case = next((name for name in meant if name in channels), None)
-        lacking = case and sample.split != "Ts" and case + ending not in folder_index.names(labels)
-        if lacking and sample.label.endswith(ending):
-            message = f"is never read: nnU-Net looks for {labels}/{case}{ending}"
-            dataset.misfits.append(MissingFile(sample.label, None, "name", message))
+    def __init__(self, tree: Tree, file: str, cases: Cases) -> None:
+        self._tree = tree
+        self._file = file
+        self._cases = cases
+        self._index = FolderIndex(tree)
+        self._base = tree.root
+        if tree.holds(file):
+            self._base = posixpath.dirname(file) or "."
+        self._images = join(self._base, "imagesTr")
+        self._labels = join(self._base, "labelsTr")
+        self.flaws: list[Flaw] = []
 
-    wanted = set(range(cases.channels or 0))
-    if ending in _COLOR_ENDINGS and len(wanted) in (3, 4) and all(held <= {0} for held in channels.values()):
-        # One color picture holds all the channels.
-        wanted = {0}
-    for case, held in channels.items():
-        for number in sorted(wanted ^ held) if held and wanted else ():
-            path = join(images, f"{case}_{number:04}{ending}")
-            if number in held:
-                message = f"is channel {number}, and {file} names {counted(len(wanted), 'channel')}"
-                dataset.misfits.append(MissingFile(path, None, "channel", message))
-            elif path not in folder_index.excluded:
-                message = f"names {counted(len(wanted), 'channel')}, and {path} is not there"
-                dataset.missing.append(MissingFile(file, None, posixpath.basename(path), message))
-    return len(channels)
+    def _malformed(self, path: str, known_by: str, message: str) -> None:
+        self.flaws.append(Flaw(path, message, rule="malformed", offenders=(known_by,)))
 
+    def check_count(self, found: int, where: str) -> None:
+        promised = self._cases.number
+        if promised is None or promised == found or self._tree.excluded:
+            return
+        message = f"says `numTraining` is {promised:,}, but {where} {counted(found, 'case')}"
+        if found < promised:
+            self.flaws.append(missing_file(self._file, f"{found} cases", message))
+        else:
+            self._malformed(self._file, f"{found} cases", message)
 
-def _link_listed(
-    dataset: Dataset, tree: Tree, base: str, folder_index: FolderIndex, file: str, cases: Cases
-) -> None:
-    def find(spelled: str, variants: list[str]) -> list[str]:
-        """The path itself, or else all its variants."""
-        path = tree.store.resolve(posixpath.join(base, spelled))
-        names = folder_index.names(posixpath.dirname(path) or ".")
-        stem, extension = split_extension(path)
-        split_up = [f"{stem}{variant}.{extension}" for variant in variants]
-        paths = split_up if any(posixpath.basename(one) in names for one in split_up) else [path]
-        for one in paths:
-            if posixpath.basename(one) not in names and one not in folder_index.excluded:
-                shown = posixpath.join(posixpath.dirname(spelled), posixpath.basename(one))
-                dataset.missing.append(MissingFile(file, None, shown, f"names {shown}, which is not there"))
-        return [one for one in paths if posixpath.basename(one) in names]
+    def read_folders(self, ending: str) -> _Channels:
+        """Return the cases in imagesTr, and report the files that nnU-Net would not read."""
+        channels: _Channels = defaultdict(set)
+        for folder in (self._images, self._labels):
+            for name in sorted(self._index.names(folder)):
+                if name.endswith(ending) and folder == self._images:
+                    self._add_channel(channels, name, ending)
+                elif not name.endswith(ending) and split_extension(name)[1] in SAMPLE_EXTENSIONS:
+                    message = f"is never read: `file_ending` in {self._file} is {ending}"
+                    self._malformed(join(folder, name), "ending", message)
+        return channels
 
-    # Version 1 of nnU-Net lists a case under its plain name, and keeps a file for each channel.
-    numbers = [f"_{number:04}" for number in range(cases.channels or 1)]
-    labels = {sample.label: sample for sample in dataset.labels}
-    listed: set[str] = set()
-    its_images: set[str] = set()
-    for label_name, image_names in cases.listed:
-        images = tuple(path for name in image_names for path in find(name, numbers))
-        its_images.update(images)
-        for path in find(label_name, []):
-            labels[path] = Sample(path, tree.root, images, "Tr")
-            listed.add(path)
-    dataset.labels = [sample for path, sample in sorted(labels.items()) if path not in its_images]
-    listed |= its_images
-    dataset.lone_images = [image for image in dataset.lone_images if image.path not in listed]
-    dataset.ambiguities = [entry for entry in dataset.ambiguities if entry.path not in listed]
-    dataset.label_places = describe_paths(sample.label for sample in dataset.labels)
-    dataset.image_places = describe_paths(dataset.image_paths())
+    def _add_channel(self, channels: _Channels, name: str, ending: str) -> None:
+        stem = name.removesuffix(ending)
+        case, number = split_channel(stem) or (stem, None)
+        # With a label of the very same name, the number belongs to the case's name.
+        if number is None or (number > 0 and name in self._index.names(self._labels)):
+            channels.setdefault(stem, set())
+            message = f"has no channel number: name it {stem}_0000{ending}"
+            self._malformed(join(self._images, name), "channel", message)
+        else:
+            channels[case].add(number)
+
+    def check_label_names(self, dataset: Dataset, channels: _Channels, ending: str) -> None:
+        """Report the labels that pair with a case, but not under the name that nnU-Net looks for."""
+        for sample in dataset.labeled:
+            stem = stem_of(sample.label)
+            meant = (stem, without_label_suffix(stem), stem.removesuffix("_0000"))
+            case = next((name for name in meant if name in channels), None)
+            if not case or sample.split == "Ts" or not sample.label.endswith(ending):
+                continue
+            if case + ending not in self._index.names(self._labels):
+                message = f"is never read: nnU-Net looks for {self._labels}/{case}{ending}"
+                self._malformed(sample.label, "name", message)
+
+    def check_channels(self, channels: _Channels, ending: str) -> None:
+        """Report each channel file that is one too many or too few."""
+        wanted = set(range(self._cases.channels or 0))
+        if (
+            ending in _COLOR_ENDINGS
+            and len(wanted) in (3, 4)
+            and all(held <= {0} for held in channels.values())
+        ):
+            # One color picture holds all the channels.
+            wanted = {0}
+        promise = f"names {counted(len(wanted), 'channel')}"
+        for case, held in channels.items():
+            if not held or not wanted:
+                continue
+            for number in sorted(wanted ^ held):
+                name = f"{case}_{number:04}{ending}"
+                path = join(self._images, name)
+                if number in held:
+                    self._malformed(path, "channel", f"is channel {number}, and {self._file} {promise}")
+                elif path not in self._index.excluded:
+                    self.flaws.append(missing_file(self._file, name, f"{promise}, and {path} is not there"))
+
+    def pair_as_listed(self, dataset: Dataset) -> Dataset:
+        """Return the dataset with the listed pairs in place of those that were detected."""
+        # Version 1 of nnU-Net lists a case under its plain name, and keeps a file for each channel.
+        numbers = [f"_{number:04}" for number in range(self._cases.channels or 1)]
+        listed: dict[str, Sample] = {}
+        listed_images: set[str] = set()
+        for label_name, image_names in self._cases.listed:
+            images = tuple(path for name in image_names for path in self._existing(name, numbers))
+            listed_images.update(images)
+            for path in self._existing(label_name, []):
+                listed[path] = Sample(path, self._tree.root, images, "Tr")
+        labeled = {sample.label: sample for sample in dataset.labeled} | listed
+        taken = listed.keys() | listed_images
+        samples = [labeled[path] for path in sorted(labeled.keys() - listed_images)]
+        samples += [sample for sample in dataset.unlabeled if sample.path not in taken]
+        flaws = [flaw for flaw in dataset.flaws if flaw.rule != "ambiguous-pair" or flaw.path not in taken]
+        dataset = replace(dataset, samples=samples, flaws=flaws)
+        return dataset.described(
+            labels=describe_paths(sample.label for sample in dataset.labeled),
+            images=describe_paths(dataset.image_paths()),
+        )
+
+    def _existing(self, spelled: str, suffixes: list[str]) -> list[str]:
+        """Return the listed file or, if it is split up, its parts with these suffixes. Report absent ones."""
+        folder, name = posixpath.split(self._tree.store.resolve(posixpath.join(self._base, spelled)))
+        present = self._index.names(folder or ".")
+        stem, extension = split_extension(name)
+        names = [f"{stem}{suffix}.{extension}" for suffix in suffixes]
+        if present.isdisjoint(names):
+            names = [name]
+        for one in names:
+            if one not in present and join(folder, one) not in self._index.excluded:
+                shown = posixpath.join(posixpath.dirname(spelled), one)
+                self.flaws.append(missing_file(self._file, shown, f"names {shown}, which is not there"))
+        return [join(folder, one) for one in names if one in present]

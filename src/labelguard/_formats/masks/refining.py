@@ -1,75 +1,79 @@
-"""Second readings, for the masks whose first one the images or the config show to be too little."""
+"""Reads again the masks that need an array key, a channel axis or an exact recount."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from labelguard._base.progress import Advance, unwatched
+from labelguard._formats import Measured
 from labelguard._formats.masks.axes import channel_form, key_by_shape
-from labelguard._measure.meter import Meter
-from labelguard._model.config import Config
-from labelguard._model.dataset import Sample
-from labelguard._model.facts import Facts, Failure, Form, ImageFacts, MaskFacts
+from labelguard._model.facts import Failure, Form, ImageFacts, MaskFacts
 from labelguard._model.request import Request
 from labelguard._model.shapes import can_be_color, without
 from labelguard._model.value_map import ValueMap
 
 
-def measure_each(
-    meter: Meter, paths: Sequence[str], forms: Sequence[Form], request: Request, advance: Advance
-) -> list[Facts]:
-    """Each file in its own form."""
-    alike: dict[Form, list[int]] = defaultdict(list)
-    for i, form in enumerate(forms):
-        alike[Form(key=form.key, channel_axis=form.channel_axis, one_hot=form.one_hot)].append(i)
-    found: dict[int, Facts] = {}
-    for form, members in alike.items():
-        found.update(zip(members, meter.measure([paths[i] for i in members], request.like(form), advance)))
-    return [found[i] for i in range(len(paths))]
+def refine(measured: Measured) -> None:
+    _choose_arrays(measured)
+    _split_channels(measured)
+    _recount(measured)
 
 
-def reread(
-    meter: Meter,
-    labels: Sequence[Sample],
-    facts: list[Facts],
-    images: Mapping[str, Facts],
-    request: Request,
-    config: Config,
-) -> None:
-    def headers(i: int) -> list[ImageFacts]:
-        return [header for path in labels[i].images if type(header := images.get(path)) is ImageFacts]
+def _headers(measured: Measured, position: int) -> list[ImageFacts]:
+    records = map(measured.images.get, measured.samples[position].images)
+    return [record for record in records if type(record) is ImageFacts]
 
-    def again(forms: Mapping[int, Form], request: Request) -> None:
-        paths = [labels[i].label for i in forms]
-        for i, record in zip(forms, measure_each(meter, paths, [*forms.values()], request, unwatched)):
-            facts[i] = record
 
-    keys = {i: key_by_shape(record, headers(i)) for i, record in enumerate(facts) if type(record) is Failure}
-    again({i: Form(key=key) for i, key in keys.items() if key}, request)
+def _read_again(measured: Measured, forms: Mapping[int, Form], request: Request) -> None:
+    """Replace the facts at these positions, reading each file in its own form."""
+    by_request: dict[Form, list[int]] = defaultdict(list)
+    for position, form in forms.items():
+        by_request[form.reading()].append(position)
+    for form, positions in by_request.items():
+        paths = [measured.samples[position].label for position in positions]
+        for position, record in zip(positions, measured.measure(paths, request.like(form))):
+            measured.facts[position] = record
 
-    layered = {}
-    for i, record in enumerate(facts):
-        if (
-            type(record) is MaskFacts
-            and len(record.shape) > 2
-            and (form := channel_form(record, headers(i), config))
-        ):
-            axis = form.channel_axis or 0
-            channels, shape = record.shape[axis], without(record.shape, axis)
-            colors = can_be_color(channels, record.dtype)
-            if not form.doubtful and (form.one_hot or colors or config.read_as != "raw"):
-                layered[i] = form
-            else:
-                facts[i] = MaskFacts(shape, record.dtype, channels, record.file_type, (), b"", b"", form=form)
-    again(layered, request)
 
-    # With too many values for a record, a mask is judged against the config as it is read.
-    crowded = {
-        i: record.form
-        for i, record in enumerate(facts)
+def _choose_arrays(measured: Measured) -> None:
+    """In a file of several arrays, take the one that has its image's shape."""
+    forms = {}
+    for position, record in enumerate(measured.facts):
+        if type(record) is Failure and (key := key_by_shape(record, _headers(measured, position))):
+            forms[position] = Form(key=key)
+    _read_again(measured, forms, measured.request)
+
+
+def _split_channels(measured: Measured) -> None:
+    """Take an axis for the channels where the image or the config says that it is one."""
+    forms = {}
+    for position, record in enumerate(measured.facts):
+        if type(record) is not MaskFacts or len(record.shape) < 3:
+            continue
+        form = channel_form(record, _headers(measured, position), measured.config)
+        if form is None:
+            continue
+        axis = form.channel_axis or 0
+        channels = record.shape[axis]
+        countable = form.one_hot or can_be_color(channels, record.dtype) or measured.config.read_as != "raw"
+        if countable and not form.doubtful:
+            forms[position] = form
+        else:
+            shape = without(record.shape, axis)
+            measured.facts[position] = MaskFacts(
+                shape, record.dtype, channels, record.file_type, (), b"", b"", form=form
+            )
+    _read_again(measured, forms, measured.request)
+
+
+def _recount(measured: Measured) -> None:
+    """Judge a mask with too many values for a record against the config, as it is read."""
+    config = measured.config
+    forms = {
+        position: record.form
+        for position, record in enumerate(measured.facts)
         if type(record) is MaskFacts
         and not record.complete
         and (record.channels == 1 or config.read_as != "raw")
     }
-    again(crowded, replace(request, recount=ValueMap.of(config)))
+    _read_again(measured, forms, replace(measured.request, recount=ValueMap.of(config)))

@@ -1,1 +1,7 @@
-"""VOC XML."""
+"""PASCAL VOC's boxes: an XML file for each image."""
+
+from labelguard._formats.voc_xml.finding import claim, find
+from labelguard._formats.voc_xml.reading import outlines, read
+from labelguard._formats.voc_xml.writing import rewrite
+
+__all__ = ["claim", "find", "outlines", "read", "rewrite"]

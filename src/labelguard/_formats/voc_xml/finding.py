@@ -4,40 +4,45 @@ import posixpath
 import re
 
 from labelguard._base.text import decode_head
-from labelguard._discover import per_image
-from labelguard._discover.lists import apply_lists
-from labelguard._discover.tree import Files, Tree, peek
+from labelguard._discover.lists import Lists
+from labelguard._discover.per_image import pair_with_images
+from labelguard._discover.samples import with_backgrounds
+from labelguard._discover.selection import select
+from labelguard._discover.tree import Tree, peek
+from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 from labelguard._storage import join
 
-EXTENSIONS = ("xml",)
-
+_REASON = "XML files of boxes, as in the preset voc-detection"
 _ROOT = re.compile(r"<annotation[\s>/]")
 _LISTS = ("train.txt", "val.txt", "trainval.txt", "test.txt")
 _PEEKED_FILES = 20
 
 
-def candidates(tree: Tree, config: Config) -> Files:
-    files = tree.having(EXTENSIONS)
-    if files and (named := per_image.chosen(tree, config, files)) is not None:
-        return named
-    return {
-        folder: names
-        for folder, names in files.items()
-        if (posixpath.basename(folder) == "Annotations" and config.label_format == "voc-xml")
-        or any(
-            _ROOT.search(decode_head(peek(tree, join(folder, name), 4096))) for name in names[:_PEEKED_FILES]
-        )
-    }
+def claim(tree: Tree, config: Config) -> Claim:
+    files = tree.having(["xml"])
+    if files and (named := select("labels", config, tree, files)):
+        return claim_as_named(named, _REASON)
+    labels = {}
+    for folder, names in files.items():
+        is_expected = posixpath.basename(folder) == "Annotations" and config.label_format == "voc-xml"
+        heads = (decode_head(peek(tree, join(folder, name), 4096)) for name in names[:_PEEKED_FILES])
+        if is_expected or any(map(_ROOT.search, heads)):
+            labels[folder] = names
+    return claim_of(labels, Strength.RECOGNIZED, _REASON)
 
 
-def discover(tree: Tree, config: Config, labels: Files) -> Dataset:
-    dataset = per_image.discover(tree, config, labels)
-    for base in {posixpath.dirname(folder) for folder in labels} if not config.lists else ():
+def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
+    dataset = pair_with_images(tree, config, claim.files)
+    if config.lists:
+        return with_backgrounds(dataset)
+    entries = 0
+    for base in sorted({posixpath.dirname(folder) for folder in claim.files}):
         folder = join(base, "ImageSets/Main")
-        lists = [tree.shown(join(folder, name)) for name in _LISTS if name in tree.files.get(folder, ())]
-        # A loader opens the XML of every listed image, so none of those is a background.
-        if apply_lists(dataset, lists, tree, config, base):
-            dataset.backgrounds = False
-    return dataset
+        paths = [tree.shown(join(folder, name)) for name in _LISTS if name in tree.files.get(folder, ())]
+        lists = Lists(dataset, paths, tree, config, base)
+        dataset = lists.apply()
+        entries += lists.entries
+    # A loader opens the XML of every listed image, so none of those is a background.
+    return dataset if entries else with_backgrounds(dataset)

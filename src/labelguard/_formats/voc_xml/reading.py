@@ -8,19 +8,25 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 from xml.parsers import expat
 
-from labelguard._formats.objects import MAX_DEPTH, Collector, Outline, corners, read_all
-from labelguard._model.facts import ROW_FLAG_BITS, Flaw, ObjectFacts
+from labelguard._formats.objects import MAX_DEPTH, Collector, Complaint, Outline, corners, read_all
+from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.request import Request, TooLarge, Unreadable
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 
 
 class Malformed(Exception):
-    pass
+    """The file is not VOC's XML at this line."""
+
+    def __init__(self, line: int, message: str) -> None:
+        self.line = line
+        self.message = message
 
 
 @dataclass(slots=True)
 class Element:
+    """An XML element, with its place in the file."""
+
     line: int
     start: int
     end: int = 0
@@ -29,12 +35,17 @@ class Element:
     children: dict[str, list["Element"]] = field(default_factory=dict)
 
     def first(self, *tags: str) -> "Element | None":
-        found = self.children.get(tags[0])
-        return None if not found else found[0].first(*tags[1:]) if tags[1:] else found[0]
+        """Return the first child with the first tag, of that the first with the next, and so on."""
+        element = self
+        for tag in tags:
+            if tag not in element.children:
+                return None
+            element = element.children[tag][0]
+        return element
 
 
 def parse(content: bytes) -> Element:
-    """The <annotation> element. Raises Malformed with a line and a message."""
+    """Return the <annotation> element, or raise Malformed."""
     parser, stack = expat.ParserCreate(), [Element(1, 0)]
 
     def start(tag: str, attributes: object) -> None:
@@ -95,26 +106,26 @@ def _number(parent: Element, *tags: str) -> float:
 
 
 def _size(root: Element, found: Collector) -> tuple[int, ...]:
+    """Return the height and width that the file gives its image, or nothing."""
+    if not root.first("size"):
+        return ()
     try:
-        return (
-            tuple(round(_number(root, "size", side)) for side in ("height", "width"))
-            if root.first("size")
-            else ()
-        )
-    except Malformed as fault:
-        found.flaws.append(Flaw("malformed", *fault.args))
+        return round(_number(root, "size", "height")), round(_number(root, "size", "width"))
+    except Malformed as error:
+        found.flaw("malformed", error.message, line=error.line)
         return ()
 
 
-def measure(file: BinaryIO, request: Request) -> ObjectFacts:
-    content, found = read_all(file, request), Collector()
+def read(file: BinaryIO, request: Request) -> ObjectFacts:
+    content = read_all(file, request)
     if not content:
         raise Unreadable("is empty (0 bytes)")
+    found = Collector()
     try:
         root = parse(content)
-    except Malformed as fault:
-        found.flaws.append(Flaw("malformed", *fault.args))
-        return found.facts("VOC")
+    except Malformed as error:
+        found.flaw("malformed", error.message, line=error.line)
+        return found.facts()
     size = _size(root, found)
     seen: dict[str, Element] = {}
     for element in root.children.get("object", ()):
@@ -123,31 +134,32 @@ def measure(file: BinaryIO, request: Request) -> ObjectFacts:
             if name is None or not name.text.strip():
                 raise Malformed(element.line, "has an <object> with no <name>")
             box = [_number(element, "bndbox", side) for side in _SIDES]
-        except Malformed as fault:
-            found.flaws.append(Flaw("malformed", fault.args[0], fault.args[1], fault.args[1]))
+        except Malformed as error:
+            found.flaw("malformed", error.message, error.message, line=error.line)
             continue
         row = " ".join([name.text, *(f"{side:g}" for side in box)])
         found.add(name.text, name.line, zlib.crc32(row.encode()) << ROW_FLAG_BITS)
         twin = seen.setdefault(row, element)
-        repeat = ("duplicate-row", f"repeats the object on line {twin.line}") if twin is not element else None
-        if verdict := _judge(box, size) or repeat:
-            found.flaws.append(Flaw(verdict[0], (element.first("bndbox") or element).line, verdict[1], row))
-    return found.facts("VOC", size)
+        complaint = _judge(box, size)
+        if not complaint and twin is not element:
+            complaint = "duplicate-row", f"repeats the object on line {twin.line}"
+        if complaint:
+            found.flaw(*complaint, row, line=(element.first("bndbox") or element).line)
+    return found.facts(size)
 
 
-def _judge(box: list[float], size: tuple[int, ...]) -> tuple[str, str] | None:
+def _judge(box: list[float], size: tuple[int, ...]) -> Complaint | None:
     left, top, right, bottom = box
-    for side, low, high in (("width", left, right), ("height", top, bottom)):
+    for side, axis, low, high in (("width", "x", left, right), ("height", "y", top, bottom)):
         if high <= low:
-            axis = "x" if side == "width" else "y"
-            return (
-                "bad-box",
-                f"has a box with a {side} of {high - low:g}: {axis}min is {low:g}, {axis}max is {high:g}",
-            )
+            ends = f"{axis}min is {low:g}, {axis}max is {high:g}"
+            return "bad-box", f"has a box with a {side} of {high - low:g}: {ends}"
     if right <= 1 and bottom <= 1 and right - left < 1:
         return "bad-box", "has a box within the first pixel: VOC takes pixels, not fractions of the image"
-    edges = (right - size[1], bottom - size[0]) if size and min(size) > 0 else ()
-    if (beyond := max(-left, -top, *edges)) > 1:
+    beyond = max(-left, -top)
+    if size and min(size) > 0:
+        beyond = max(beyond, right - size[1], bottom - size[0])
+    if beyond > 1:
         return "out-of-bounds", f"has a box that leaves the image by {beyond:g} pixels"
     return None
 
@@ -158,7 +170,8 @@ def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[
         for element in parse(file.read()).children.get("object", ()):
             with suppress(Malformed):
                 box = corners(*(_number(element, "bndbox", side) for side in _SIDES))
-                name, drawn = element.first("name"), element.first("bndbox") or element
                 # A finding's line is that of the name or that of the box.
-                found += [Outline(part.line, name.text, box) for part in (name, drawn)] if name else []
+                if name := element.first("name"):
+                    drawn = element.first("bndbox") or element
+                    found += [Outline(name.line, name.text, box), Outline(drawn.line, name.text, box)]
     return dict.fromkeys(images, found)

@@ -10,7 +10,7 @@ from labelguard._model.request import Unreadable
 
 def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     content, done = original.read(), 0
-    encoding = _narrow_or_wide(content)
+    encoding = _name_encoding(content)
     try:
         objects = parse(content).children.get("object", ())
     except Malformed:
@@ -24,7 +24,8 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     output.write(content[done:])
 
 
-def _narrow_or_wide(content: bytes) -> str:
+def _name_encoding(content: bytes) -> str:
+    """Return the encoding to write names in. ASCII fits every encoding of single bytes."""
     if content.startswith((b"\xff\xfe", b"<\0")):
         return "utf-16-le"
     return "utf-16-be" if content.startswith((b"\xfe\xff", b"\0<")) else "ascii"

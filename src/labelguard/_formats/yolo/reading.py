@@ -4,11 +4,11 @@ import math
 import re
 import zlib
 from collections.abc import Collection
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from labelguard._base.text import label_encoding
-from labelguard._formats.objects import Collector, Outline, corners, read_all
-from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, Flaw, ObjectFacts
+from labelguard._formats.objects import Collector, Complaint, Outline, corners, read_all
+from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.value_map import plain_float
 
@@ -17,76 +17,96 @@ _LOW, _HIGH = -SLACK, 1 + SLACK + 1e-9
 _SEPARATORS = re.compile(r"\s*[,;\uff0c]\s*")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
-_Fault = tuple[str, str]
+
+class Repair(NamedTuple):
+    """A row with its separators put right, and what was wrong with them."""
+
+    row: str
+    slip: str
 
 
 def decode(content: bytes) -> tuple[str, str]:
+    """Return a label's text and its encoding. Bytes that are no UTF-8 are kept, for `fix` to write back."""
     encoding = label_encoding(content)
     if encoding == "utf-8" and b"\0" in content[:512]:
         raise Unreadable("is not a text file")
-    return content.decode(
-        encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace"
-    ), encoding
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    return content.decode(encoding, errors), encoding
 
 
 def numbers_in(row: str) -> list[float] | None:
+    """Return the row's fields as numbers, or None if one is no number."""
     try:
         return list(map(float, row.split()))
     except ValueError:
         return None
 
 
-def mended(row: str) -> tuple[str, str] | None:
-    """The row with its separators put right, and what was wrong with them."""
+def mended(row: str) -> Repair | None:
+    """Return the repair of a row with another locale's separators, if there is only one way to read it."""
     with_points = _DECIMAL_COMMA.sub(".", row)
-    attempts = [(with_points, "decimal commas")]
+    attempts = [Repair(with_points, "decimal commas")]
     if ";" in row:
-        attempts.append((with_points.replace(";", " "), "semicolons between its fields"))
-    attempts.append((_SEPARATORS.sub(" ", row), "commas between its fields"))
-    for attempt, slip in attempts:
-        numbers = numbers_in(attempt)
-        # In 0,0,5,0,5,0,2,0,2 nobody can tell which commas part the fields.
-        if numbers and len(numbers) >= 5 and (slip[0] != "c" or len(numbers) == 5 or "." in row):
-            return attempt, slip
-    return None
+        attempts.append(Repair(with_points.replace(";", " "), "semicolons between its fields"))
+    with_spaces = _SEPARATORS.sub(" ", row)
+    # In 0,0,5,0,5,0,2,0,2 nobody can tell which commas part the fields.
+    if "." in row or len(with_spaces.split()) == 5:
+        attempts.append(Repair(with_spaces, "commas between its fields"))
+    return next((attempt for attempt in attempts if len(numbers_in(attempt.row) or ()) >= 5), None)
 
 
-def measure(file: BinaryIO, request: Request) -> ObjectFacts:
+def read(file: BinaryIO, request: Request) -> ObjectFacts:
     text, encoding = decode(read_all(file, request))
     found = Collector()
     if encoding == "utf-8-sig":
-        found.flaws.append(Flaw("byte-order-mark", 1, "starts with a byte-order mark"))
+        found.flaw("byte-order-mark", "starts with a byte-order mark", line=1)
     elif encoding != "utf-8":
-        found.flaws.append(
-            Flaw("malformed", 1, "is saved as UTF-16, and trainers read UTF-8", "UTF-16", mendable=True)
+        found.flaw(
+            "malformed", "is saved as UTF-16, and trainers read UTF-8", "UTF-16", line=1, mendable=True
         )
-    seen: dict[tuple[float, ...], int] = {}
+    first_lines: dict[tuple[float, ...], int] = {}
     for line, row in enumerate(text.splitlines(), 1):
         numbers = numbers_in(row)
-        if numbers == []:
-            continue
-        repair = None if numbers else mended(row)
-        fault = _judge(numbers, request.keypoints) if numbers else ("malformed", _slip(row, repair))
-        content = " ".join(row.split()).encode(errors="backslashreplace")
-        if numbers and not fault and (twin := seen.setdefault(tuple(numbers), line)) != line:
-            fault = "duplicate-row", f"repeats line {twin}"
-        if fault:
-            found.flaws.append(
-                Flaw(fault[0], line, fault[1], content[:200].decode(errors="ignore"), bool(repair))
-            )
-        if first := numbers or numbers_in(repair[0] if repair else row.split()[0]):
-            flags = (
-                MALFORMED
-                if fault and fault[0] == "malformed"
-                else POLYGON * (len(first) > 5 and not request.keypoints)
-            )
-            found.add(plain_float(first[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | flags)
-    return found.facts("YOLO")
+        if numbers is None:
+            _add_unreadable_row(found, line, row)
+        elif numbers:
+            content = _content(row)
+            flags = 0
+            complaint = _judge(numbers, request.keypoints)
+            if not complaint and (twin := first_lines.setdefault(tuple(numbers), line)) != line:
+                complaint = "duplicate-row", f"repeats line {twin}"
+            if complaint:
+                found.flaw(*complaint, _known_by(content), line=line)
+            if complaint and complaint[0] == "malformed":
+                flags = MALFORMED
+            elif len(numbers) > 5 and not request.keypoints:
+                flags = POLYGON
+            found.add(plain_float(numbers[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | flags)
+    return found.facts()
 
 
-def _slip(row: str, repair: tuple[str, str] | None) -> str:
+def _content(row: str) -> bytes:
+    """Return the row without what an editor may change unseen."""
+    return " ".join(row.split()).encode(errors="backslashreplace")
+
+
+def _known_by(content: bytes) -> str:
+    return content[:200].decode(errors="ignore")
+
+
+def _add_unreadable_row(found: Collector, line: int, row: str) -> None:
+    """Report a row that is not all numbers, and count its class if that can be told."""
+    repair = mended(row)
+    content = _content(row)
+    found.flaw("malformed", _slip(row, repair), _known_by(content), line=line, mendable=repair is not None)
+    if numbers := numbers_in(repair.row if repair else row.split()[0]):
+        found.add(plain_float(numbers[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | MALFORMED)
+
+
+def _slip(row: str, repair: Repair | None) -> str:
+    """Return the likeliest reason why a row is not all numbers."""
     if repair:
-        return f"has {repair[1]}, and trainers need decimal points and spaces"
+        return f"has {repair.slip}, and trainers need decimal points and spaces"
     fields = row.split()
     odd = next(field for field in fields if numbers_in(field) is None)
     shown = odd[:40].encode(errors="backslashreplace").decode()
@@ -101,7 +121,7 @@ def _slip(row: str, repair: tuple[str, str] | None) -> str:
     return f"has `{shown}`, which is no number"
 
 
-def _judge(numbers: list[float], keypoints: tuple[int, int] | None) -> _Fault | None:
+def _judge(numbers: list[float], keypoints: tuple[int, int] | None) -> Complaint | None:
     count = len(numbers)
     if not math.isfinite(sum(numbers)):
         return "malformed", "has NaN or infinity, as after dividing by an image size of 0"
@@ -129,7 +149,7 @@ def _judge(numbers: list[float], keypoints: tuple[int, int] | None) -> _Fault | 
     return _unnormalized(numbers[1:])
 
 
-def _unnormalized(coordinates: list[float]) -> _Fault | None:
+def _unnormalized(coordinates: list[float]) -> Complaint | None:
     if min(coordinates) >= _LOW and max(coordinates) <= _HIGH:
         return None
     worst = max(coordinates, key=lambda value: abs(value - 0.5))
@@ -137,27 +157,31 @@ def _unnormalized(coordinates: list[float]) -> _Fault | None:
     return "not-normalized", f"has the coordinate {worst:g}, outside 0 to 1{hint}"
 
 
-def _judge_box(x: float, y: float, width: float, height: float) -> _Fault | None:
-    if width <= 0 or height <= 0:
-        return (
-            "bad-box",
-            f"has a {'width' if width <= 0 else 'height'} of {width if width <= 0 else height:g}",
-        )
-    if (beyond := max(abs(x - 0.5) + width / 2, abs(y - 0.5) + height / 2) - 0.5) <= SLACK + 1e-9:
-        return _unnormalized([width, height]) if max(width, height) > 1 else None
-    return _unnormalized([x, y, width, height]) or (
-        "out-of-bounds",
-        f"leaves the image by {beyond:.1%} of its size",
-    )
+def _judge_box(x: float, y: float, width: float, height: float) -> Complaint | None:
+    if width <= 0:
+        return "bad-box", f"has a width of {width:g}"
+    if height <= 0:
+        return "bad-box", f"has a height of {height:g}"
+    beyond = max(abs(x - 0.5) + width / 2, abs(y - 0.5) + height / 2) - 0.5
+    if beyond > SLACK + 1e-9:
+        overshoot = "out-of-bounds", f"leaves the image by {beyond:.1%} of its size"
+        return _unnormalized([x, y, width, height]) or overshoot
+    if max(width, height) > 1:
+        return _unnormalized([width, height])
+    return None
 
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[str, list[Outline]]:
     found = []
     for line, row in enumerate(decode(file.read())[0].splitlines(), 1):
-        numbers = numbers_in(row) or numbers_in((mended(row) or ("",))[0]) or []
-        if len(numbers) >= 5 and math.isfinite(sum(numbers)):
-            x, y, width, height = numbers[1:5]
-            box = corners(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-            is_polygon = len(numbers) > 6 and len(numbers) % 2 and not request.keypoints
-            found.append(Outline(line, plain_float(numbers[0]), numbers[1:] if is_polygon else box))
+        numbers = numbers_in(row)
+        if numbers is None and (repair := mended(row)):
+            numbers = numbers_in(repair.row)
+        if numbers is None or len(numbers) < 5 or not math.isfinite(sum(numbers)):
+            continue
+        x, y, width, height = numbers[1:5]
+        points = corners(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+        if len(numbers) > 6 and len(numbers) % 2 == 1 and not request.keypoints:
+            points = numbers[1:]
+        found.append(Outline(line, plain_float(numbers[0]), points, normalized=True))
     return dict.fromkeys(images, found)

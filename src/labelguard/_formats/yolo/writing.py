@@ -1,7 +1,6 @@
 """YOLO rows. Only class ids and wrong separators change."""
 
 import re
-from contextlib import suppress
 from typing import BinaryIO
 
 from labelguard._formats.yolo.reading import decode, mended, numbers_in
@@ -18,12 +17,15 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
 
 
 def _row(row: str, change: Change) -> str:
+    """Return the row with its separators and its class id put right."""
     body = row.rstrip("\r\n")
     if numbers_in(body) is None and (repair := mended(body)):
-        row = repair[0] + row[len(body) :]
-    with suppress(ValueError):
-        if (field := _FIRST_FIELD.match(row)) and change.table.get(
-            old := plain_float(float(field[2])), old
-        ) != old:
-            return f"{field[1]}{change.table[old]}{row[field.end() :]}"
-    return row
+        row = repair.row + row[len(body) :]
+    field = _FIRST_FIELD.match(row)
+    numbers = numbers_in(field[2]) if field else None
+    if not field or not numbers:
+        return row
+    old = plain_float(numbers[0])
+    if change.table.get(old, old) == old:
+        return row
+    return f"{field[1]}{change.table[old]}{row[field.end() :]}"

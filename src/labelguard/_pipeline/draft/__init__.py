@@ -20,50 +20,58 @@ from labelguard._pipeline.source import Source
 
 
 def draft_config(source: Source, options: Options) -> str:
+    """Return the text of a labelguard.yaml for the dataset under the source's one path."""
     root, config = source.paths[0], source.config
-    # What flags or a named config have set goes into the draft as it is.
-    given = {key for key in KEYS if getattr(config, key) != getattr(Config(), key)} | {
-        *source.commands.overrides
-    }
-    given -= config.preferences & {"labels", "images"}
     if source.store.kind(root) == "file":
         raise ScanError(f"{root} is a file. Name the dataset's folder.")
-    dataset = discover(source.store, [root], config)
-    config = replace(config, label_format=dataset.label_format)
+    given = _given_keys(source)
+    parts = discover(source.store, [root], config)
+    config = replace(config, label_format=parts[0].dataset.label_format.name)
     if "labels" in config.preferences:
         config = replace(config, labels=None, images=config.images if "images" in given else None)
-    survey = measure(source, dataset, config, options)
+    survey = measure(source, parts, config, options)
     if config.trainer:
-        given = {*source.commands.overrides}
-        return render(Draft(root, config, given, [], [], extends=config.trainer.file))
-    if dataset.label_format != "masks":
+        return render(
+            Draft(root, config, set(source.commands.overrides), [], [], extends=config.trainer.file)
+        )
+    if config.unit == "object":
         given.add("label_format")
+    description = survey.dataset.description
+    draft = Draft(root, config, given, list(description.labels), list(description.images))
     if survey.config.names_found:
-        named = replace(config, n_classes=survey.config.n_classes, classes=survey.config.classes)
-        draft = Draft(root, named, given, dataset.label_places, dataset.image_places)
+        draft.config = replace(config, n_classes=survey.config.n_classes, classes=survey.config.classes)
         leave_out_slips(draft, survey)
         return render(draft)
-    draft = Draft(root, config, given, dataset.label_places, dataset.image_places)
     infer_class_map(draft, survey, find_class_file(walk(source.store, root, config)))
     if preset := fitting_preset(survey):
         draft.notes.append(f"The data fits a preset: `extends: {preset}` can replace all but `root`.")
-    _pin_layout(draft, source, dataset)
+    if not draft.config.labels and not draft.config.images:
+        _pin_layout(draft, source, survey.dataset)
     return render(draft)
+
+
+def _given_keys(source: Source) -> set[str]:
+    """Return the keys that flags or a named config have set, which go into the draft as they are."""
+    config, defaults = source.config, Config()
+    given = {key for key in KEYS if getattr(config, key) != getattr(defaults, key)}
+    given.update(source.commands.overrides)
+    return given - (config.preferences & {"labels", "images"})
 
 
 def _pin_layout(draft: Draft, source: Source, dataset: Dataset) -> None:
     """Write the folders down, where they alone give the same pairs as detection does."""
-    if draft.config.labels or draft.config.images:
+    labels = _common_folder([sample.label for sample in dataset.labeled], draft.root)
+    images = _common_folder(dataset.image_paths(), draft.root)
+    if not labels or labels == images:
         return
+    pinned = replace(draft.config, labels=labels, images=images)
+    with suppress(ScanError):
+        (again,) = discover(source.store, [draft.root], pinned)
+        if again.dataset.samples == dataset.samples:
+            draft.config = pinned
 
-    def folder(paths: list[str]) -> str | None:
-        shared = commonprefix([path.split("/")[:-1] for path in paths])
-        return "/".join(shared).removeprefix(draft.root).strip("/") or None if paths else None
 
-    labels, images = folder([sample.label for sample in dataset.labels]), folder(dataset.image_paths())
-    if labels and labels != images:
-        pinned: Config = replace(draft.config, labels=labels, images=images)
-        with suppress(ScanError):
-            again = discover(source.store, [draft.root], pinned)
-            if (again.labels, again.lone_images) == (dataset.labels, dataset.lone_images):
-                draft.config = pinned
+def _common_folder(paths: list[str], root: str) -> str | None:
+    """Return the folder below the root that holds all the paths, if there is one."""
+    shared = commonprefix([path.split("/")[:-1] for path in paths])
+    return "/".join(shared).removeprefix(root).strip("/") or None

@@ -21,9 +21,9 @@ def fitting_preset(survey: Survey) -> str | None:
 
 def _score(survey: Survey, name: str) -> float:
     config = load_preset(name)
-    if (config.label_format == "masks") != (survey.dataset.label_format == "masks"):
+    if config.unit != survey.config.unit:
         return 0
-    trial = replace(survey, config=replace(config, label_format=survey.dataset.label_format))
+    trial = replace(survey, config=replace(config, label_format=survey.config.label_format))
     if 20 * trial.faulty_labels > len(trial.facts) or find_double_remap(trial):
         return 0
     covered = len(trial.totals.counts) / len(config.trained_classes())
@@ -31,7 +31,7 @@ def _score(survey: Survey, name: str) -> float:
     if (
         config.labels
         and covered > 0.3
-        and all(layout.fullmatch(sample.label) for sample in survey.dataset.labels[:50])
+        and all(layout.fullmatch(sample.label) for sample in survey.dataset.labeled[:50])
     ):
         return 1 + covered
     return covered if covered == 1 and (config.n_classes or 0) >= _TELLING_CLASSES else 0

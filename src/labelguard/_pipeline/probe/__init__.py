@@ -7,11 +7,12 @@ from labelguard._base.errors import ScanError
 from labelguard._base.progress import Progress
 from labelguard._config.command_lines import CommandLines
 from labelguard._model.config import Config
-from labelguard._model.dataset import Dataset, Sample
+from labelguard._model.dataset import Dataset, Sample, Scope
 from labelguard._model.facts import Facts, Failure
+from labelguard._model.label_formats import MASKS
 from labelguard._model.results import Finding, Report
 from labelguard._pipeline.collect import require_class_map
-from labelguard._pipeline.judge import build_report, find
+from labelguard._pipeline.judge import build_report, judge
 from labelguard._pipeline.probe.samples import Samples
 from labelguard._pipeline.probe.targets import measure_target
 from labelguard._survey import Survey
@@ -21,12 +22,9 @@ _ENOUGH_SAMPLES = 8
 
 
 def as_loaded(config: Config) -> Config:
-    """What the config says of the loader has happened already."""
-    steps = {
-        key: getattr(Config(), key)
-        for key in ("read_as", "threshold", "reduce_zero_label", "remap", "remap_default")
-    }
-    loaded = replace(config, label_format="masks", **steps)
+    """Return the config without the loader's steps, which have happened by the time a target is seen."""
+    steps = ("read_as", "threshold", "reduce_zero_label", "remap", "remap_default")
+    loaded = replace(config, label_format=MASKS.name, **{key: getattr(Config(), key) for key in steps})
     if loaded.n_classes is None:
         raise ScanError("there is no class map to check against. Pass --n-classes N, or --config.")
     require_class_map(loaded, "")
@@ -36,40 +34,46 @@ def as_loaded(config: Config) -> Config:
 def probe(
     samples: Samples, config: Config, limit: int | None, commands: CommandLines, progress: Progress
 ) -> Report:
-    dataset = Dataset(probed=True, image_places=["from the same samples"])
+    """Check the first `limit` samples, or all. `commands` names the loader as its first path."""
+    survey = _survey(samples, config, limit, progress)
+    seen = len(survey.facts)
+    if not seen:
+        raise ScanError(f"{commands.paths[0]} yields no samples.")
+    notes = list(samples.notes)
+    findings = judge(survey)
+    if seen == limit and samples.length != limit:
+        notes.append(f"stopped after {limit:,} samples, at --limit")
+        findings = [_softened(finding, seen) for finding in findings if finding.rule != "unused-class"]
+    survey.dataset = survey.dataset.described(
+        labels=[f"{commands.paths[0]}, {samples.describe_target()} ({seen:,})"],
+        images=["from the same samples"],
+        notes=notes,
+    )
+    report = build_report(survey, findings, commands)
+    numbered = sorted(map(_numbered, report.findings), key=lambda f: -1 if f.sample is None else f.sample)
+    return replace(report, findings=tuple(numbered))
+
+
+def _survey(samples: Samples, config: Config, limit: int | None, progress: Progress) -> Survey:
+    """Measure each target as if it were a file named `sample N`."""
+    found: list[Sample] = []
     facts: list[Facts] = []
     images: dict[str, Facts] = {}
     total = min(filter(None, [limit, samples.length]), default=None)
     with progress("probing", total) as advance:
-        for sample in islice(samples, limit):
-            path = f"{_PREFIX}{sample.index}"
-            record, header = (
-                (Failure("unreadable", sample.problem), None)
-                if sample.problem
-                else measure_target(sample, config)
-            )
+        for loaded in islice(samples, limit):
+            path = f"{_PREFIX}{loaded.index}"
+            record: Facts = Failure("unreadable", loaded.problem or "")
+            its_images: dict[str, Facts] = {}
+            if not loaded.problem:
+                record, header = measure_target(loaded, config)
+                if header:
+                    its_images[f"the image of {path}"] = header
             facts.append(record)
-            if header:
-                images[f"the image of {path}"] = header
-            dataset.labels.append(Sample(path, ".", (f"the image of {path}",) if header else ()))
+            images |= its_images
+            found.append(Sample(path, ".", tuple(its_images)))
             advance(1)
-    if not facts:
-        raise ScanError(f"{commands.paths[0]} yields no samples.")
-
-    dataset.label_places = [f"{commands.paths[0]}, {samples.describe_target()} ({len(facts):,})"]
-    dataset.notes = samples.notes
-    cut_short = len(facts) == limit and samples.length != limit
-    if cut_short:
-        dataset.notes.append(f"stopped after {limit:,} samples, at --limit")
-    survey = Survey(config, dataset, facts, images)
-    findings = [
-        _softened(f, len(facts)) if cut_short else f
-        for f in find(survey)
-        if not cut_short or f.rule != "unused-class"
-    ]
-    report = build_report(survey, findings, commands, strict=False)
-    numbered = sorted(map(_numbered, report.findings), key=lambda f: -1 if f.sample is None else f.sample)
-    return replace(report, findings=tuple(numbered))
+    return Survey(config, Dataset(found, scope=Scope.LOADER), facts, images)
 
 
 def _softened(finding: Finding, seen: int) -> Finding:

@@ -13,7 +13,8 @@ from msgspec.structs import replace as replace_fields
 from labelguard._base.errors import ScanError
 from labelguard._base.json_text import dump
 from labelguard._base.version import VERSION
-from labelguard._diagnose.plan import Job, Plan
+from labelguard._diagnose.plan import Output, Plan
+from labelguard._formats import FormatModule, module_of
 from labelguard._measure.cpus import default_jobs
 from labelguard._measure.meter import Options
 from labelguard._measure.workers import HEAVY_BUDGET
@@ -21,11 +22,11 @@ from labelguard._model.change import MANIFEST
 from labelguard._model.request import Unreadable
 from labelguard._model.results import Report
 from labelguard._pipeline.collect import measure
-from labelguard._pipeline.judge import build_report, find
+from labelguard._pipeline.discovery import Part
+from labelguard._pipeline.judge import build_report, judge
 from labelguard._pipeline.repair.staging import destination, staged
 from labelguard._pipeline.source import Source
 from labelguard._rasters.detached import open_data, open_sample
-from labelguard._rasters.writers import writer_for
 from labelguard._storage import FileProblem, Store, join
 
 MANIFEST_VERSION = 1
@@ -34,20 +35,27 @@ _SIDECARS = {".tif": (".tfw", ".prj"), ".tiff": (".tfw", ".prj"), ".png": (".pgw
 
 
 def carry_out(plan: Plan, source: Source, out: str, options: Options) -> Report:
+    """Write the plan's labels to the folder `out`, and return the report of a scan of them."""
     dataset = plan.survey.dataset
+    module = module_of(dataset.label_format)
     # Linked folders may lead anywhere, so each folder that holds a sample counts as the dataset.
     folders = {
-        posixpath.dirname(path) for path in (*(job.sample.label for job in plan.jobs), *plan.survey.images)
+        posixpath.dirname(path)
+        for path in (*(output.sample.label for output in plan.outputs), *plan.survey.images)
     }
     target = destination(out, [*dataset.roots, *sorted(folders - {""})])
-    largest = max((math.prod(job.change.facts.shape) for job in plan.jobs if job.change), default=1)
+    largest = max(
+        (math.prod(output.change.facts.shape) for output in plan.outputs if output.change), default=1
+    )
     lanes = max(1, min(options.jobs or default_jobs(), HEAVY_BUDGET // (_BYTES_PER_PIXEL * largest)))
     try:
-        with staged(target) as folder, options.progress("writing", len(plan.jobs)) as advance:
+        with staged(target) as folder, options.progress("writing", len(plan.outputs)) as advance:
             pool = ThreadPoolExecutor(lanes)
             try:
                 written = []
-                for done in pool.map(lambda job: _write(source.store, job, folder), plan.jobs):
+                for done in pool.map(
+                    lambda output: _write(source.store, module, output, folder), plan.outputs
+                ):
                     written.append(done)
                     advance(1)
             finally:
@@ -60,25 +68,25 @@ def carry_out(plan: Plan, source: Source, out: str, options: Options) -> Report:
     return _scan_result(plan, source, source.store.resolve(out), written, options)
 
 
-def _write(store: Store, job: Job, folder: Path) -> bool:
-    """False for a label that cannot even be opened."""
-    target = folder / job.name
+def _write(store: Store, module: FormatModule, output: Output, folder: Path) -> bool:
+    """Write one label into the folder. Return False for a label that cannot even be opened."""
+    target = folder / output.name
     try:
-        with open_sample(store, job.sample.label) as original:
+        with open_sample(store, output.sample.label) as original:
             target.parent.mkdir(parents=True, exist_ok=True)
-            with open(target, "x+b") as output:
-                if job.change:
-                    writer_for(job.change.facts).rewrite(original, output, job.change)
+            with open(target, "x+b") as file:
+                if output.change:
+                    module.rewrite(original, file, output.change)
                 else:
-                    shutil.copyfileobj(original, output)
-            if job.data_file and not job.change:
-                with open(target.with_name(job.data_file), "xb") as output:
-                    shutil.copyfileobj(open_data(original, job.data_file), output)
-        _copy_georeferencing(store, job.sample.label, target)
+                    shutil.copyfileobj(original, file)
+            if output.data_file and not output.change:
+                with open(target.with_name(output.data_file), "xb") as file:
+                    shutil.copyfileobj(open_data(original, output.data_file), file)
+        _copy_georeferencing(store, output.sample.label, target)
     except FileProblem:
         return False
     except Unreadable as problem:
-        raise ScanError(f"{job.sample.label} {problem}, so nothing was written.") from None
+        raise ScanError(f"{output.sample.label} {problem}, so nothing was written.") from None
     return True
 
 
@@ -96,14 +104,14 @@ def _copy_georeferencing(store: Store, path: str, target: Path) -> None:
 def _manifest(plan: Plan, source: Source, written: list[bool]) -> str:
     changed = [
         {
-            "path": job.name,
-            "source": job.sample.label,
-            "repairs": job.change.repairs,
-            "changed": job.change.changed,
-            "map": [[old, new] for old, new in job.change.table.items() if old != new],
+            "path": output.name,
+            "source": output.sample.label,
+            "repairs": output.change.repairs,
+            "changed": output.change.changed,
+            "map": [[old, new] for old, new in output.change.table.items() if old != new],
         }
-        for job, done in zip(plan.jobs, written)
-        if job.change and done
+        for output, done in zip(plan.outputs, written)
+        if output.change and done
     ]
     return dump(
         {
@@ -112,22 +120,20 @@ def _manifest(plan: Plan, source: Source, written: list[bool]) -> str:
             "source": source.paths,
             "config": source.config.origin,
             "copied": sum(written) - len(changed),
-            "left_out": [job.sample.label for job, done in zip(plan.jobs, written) if not done],
+            "left_out": [output.sample.label for output, done in zip(plan.outputs, written) if not done],
             "files": changed,
         }
     )
 
 
 def _scan_result(plan: Plan, source: Source, out: str, written: list[bool], options: Options) -> Report:
-    """The new labels keep their old images, so faults of pairing still show."""
-    labels = [
-        replace_fields(job.sample, label=join(out, job.name)) if done else job.sample
-        for job, done in zip(plan.jobs, written)
-    ]
-    places = [f"{out}{os.sep} ({sum(written):,})"]
-    dataset = replace(plan.survey.dataset, labels=labels, label_places=places, left_out=[], junk=[])
-    moved = {job.sample.label: sample.label for job, sample in zip(plan.jobs, labels)}
-    dataset.linked = {moved[path]: images for path, images in dataset.linked.items()}
-    config = replace(source.config, label_format=dataset.label_format)
-    survey = measure(source, dataset, config, options)
-    return build_report(survey, find(survey), source.commands.after_fix(out), strict=False)
+    """Scan the new labels. They keep their old images, so faults of pairing still show."""
+    samples = []
+    for output, done in zip(plan.outputs, written):
+        sample = output.sample
+        samples.append(replace_fields(sample, label=join(out, output.name)) if done else sample)
+    dataset = replace(plan.survey.dataset, samples=samples + plan.survey.dataset.unlabeled)
+    dataset = dataset.described(labels=[f"{out}{os.sep} ({sum(written):,})"], left_out=[], junk=[])
+    config = replace(source.config, label_format=dataset.label_format.name)
+    survey = measure(source, [Part(dataset)], config, options)
+    return build_report(survey, judge(survey), source.commands.after_fix(out))

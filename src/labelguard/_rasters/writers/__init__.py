@@ -1,4 +1,4 @@
-"""One writer for each kind of label file."""
+"""One writer for each file type of masks."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO, Protocol, cast
@@ -8,23 +8,20 @@ from labelguard._model.facts import LabelFacts
 if TYPE_CHECKING:
     from labelguard._model.change import Change
 
-# By the format that the facts name. Those that are not listed are pictures.
+# By the file type that the facts name. Those that are not listed are pictures.
 WRITERS = {
-    "TIFF": "_rasters.writers.tiff",
-    "NumPy": "_rasters.writers.npy",
-    "npz": "_rasters.writers.npz",
-    "MATLAB": "_rasters.writers.matlab",
-    "NIfTI": "_rasters.writers.nifti",
-    "NRRD": "_rasters.writers.nrrd",
-    "MetaImage": "_rasters.writers.metaimage",
-    "YOLO": "_formats.yolo.writing",
-    "COCO": "_formats.coco.writing",
-    "VOC": "_formats.voc_xml.writing",
+    "TIFF": "tiff",
+    "NumPy": "npy",
+    "npz": "npz",
+    "MATLAB": "matlab",
+    "NIfTI": "nifti",
+    "NRRD": "nrrd",
+    "MetaImage": "metaimage",
 }
 
 
 class Writer(Protocol):
-    """One whose format cannot hold every value also has `output_name(path, name, change)`.
+    """A writer whose file type cannot hold every value also has `output_name(path, name, change)`.
 
     That gives the name to write under, or raises ScanError.
     """
@@ -33,6 +30,4 @@ class Writer(Protocol):
 
 
 def writer_for(facts: LabelFacts) -> Writer:
-    return cast(
-        Writer, import_module(f"labelguard.{WRITERS.get(facts.file_type, '_rasters.writers.picture')}")
-    )
+    return cast(Writer, import_module(f"{__name__}.{WRITERS.get(facts.file_type, 'picture')}"))

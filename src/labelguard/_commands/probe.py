@@ -1,0 +1,32 @@
+"""Checks the targets of a loader that the user names."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from labelguard._base.progress import Progress
+from labelguard._config.nodes import Node
+from labelguard._model.results import Report
+from labelguard._pipeline.probe import as_loaded, probe
+from labelguard._pipeline.probe.factory import load
+from labelguard._pipeline.probe.samples import Samples
+from labelguard._pipeline.source import open_source
+
+
+def run_probe(
+    spec: str,
+    target: str | None,
+    limit: int | None,
+    named_config: str | None,
+    overrides: Mapping[str, Node],
+    progress: Progress,
+) -> Report:
+    """Import MODULE:FACTORY, and check what it yields. `target` is a path of keys, such as `1.labels`."""
+    source = open_source([], named_config, overrides)
+    config = as_loaded(source.config)
+    words = [spec]
+    route = None
+    if target:
+        words += ["--target", target]
+        route = tuple(target.split("."))
+    commands = replace(source.commands, paths=words, out=None, check_with="probe")
+    return probe(Samples(load(spec), route), config, limit, commands, progress)

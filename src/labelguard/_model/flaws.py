@@ -1,0 +1,33 @@
+"""The one record of something that is wrong with a file."""
+
+from msgspec import Struct
+
+from labelguard._model.results import ValueCount
+
+
+class Flaw(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
+    """What config readers, discovery, label readers and rules all report. With a severity it is a finding."""
+
+    path: str | None
+    """None for the whole dataset. Among a label's facts, None stands for that label."""
+    message: str
+    """It continues a sentence whose subject is the file."""
+    line: int | None = None
+    rule: str = ""
+    """A rule's own check leaves this empty."""
+    offenders: tuple[str, ...] = ()
+    """What a baseline knows it by, where `values` does not say, in words that outlast edits elsewhere."""
+    annotation_id: int | float | str | None = None
+    image: int = 0
+    """In a label of many images, the number of the one concerned, from 1."""
+    mendable: bool = False
+    """`fix` can put it right."""
+    files: tuple[str, ...] = ()
+    """The other files that take part in it."""
+    values: tuple[ValueCount, ...] = ()
+    distinct_values: int = 0
+
+
+def missing_file(named_in: str, name: str, message: str, line: int | None = None) -> Flaw:
+    """Return the flaw of a file that names something which is not there."""
+    return Flaw(named_in, message, line, "missing-file", (name,))

@@ -1,0 +1,38 @@
+"""The table of label formats. Code outside a format's own module goes by these traits, never by its name.
+
+`--help` reads this table, so it imports nothing.
+"""
+
+from typing import Literal, NamedTuple
+
+
+class LabelFormat(NamedTuple):
+    """One way to store labels."""
+
+    name: str
+    module: str
+    """Its module in `_formats`."""
+    extensions: tuple[str, ...]
+    """Formats may share one. Empty for labels of pixels, which may be of any raster file type."""
+    unit: Literal["pixel", "object"]
+    """What carries a class."""
+    classes_by: Literal["id", "category", "name"]
+    """What a file stores for a class: the id that the loss gets, an id in a list of its own, or a name."""
+    placed_by: Literal["pixel", "line", "annotation"]
+    """How a finding says where in the file it is."""
+    per_image: bool = True
+    """False where one file holds the labels of many images."""
+    noun: str = "object"
+    """What the format calls one object."""
+
+
+MASKS = LabelFormat("masks", "masks", (), "pixel", "id", "pixel")
+
+_TABLE = (
+    MASKS,
+    LabelFormat("yolo", "yolo", ("txt",), "object", "id", "line", noun="row"),
+    LabelFormat("coco", "coco", ("json",), "object", "category", "annotation", False, "annotation"),
+    LabelFormat("voc-xml", "voc_xml", ("xml",), "object", "name", "line"),
+)
+
+LABEL_FORMATS = {label_format.name: label_format for label_format in _TABLE}
