@@ -1,7 +1,14 @@
 #!/bin/sh
-# Installs labelguard and its development tools into .venv, and runs the tests. Arguments go to pytest.
+# Installs labelguard and its test tools into .venv, and runs the tests. Further arguments go to pytest.
+#   sh scripts/test.sh          under 400 MB; leaves out the tests that need a heavy package, and lists them
+#   sh scripts/test.sh --all    also PyTorch, OpenCV, SimpleITK, SciPy and an S3 emulator, and the linters
 set -eu
 cd "$(dirname "$0")/.."
+extra=dev-light
+if [ "${1:-}" = --all ]; then
+    extra=dev
+    shift
+fi
 [ -x .venv/bin/pip ] || python3 -m venv .venv
-.venv/bin/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+.venv/bin/pip install --quiet --disable-pip-version-check --editable ".[$extra]"
 PATH="$PWD/.venv/bin:$PATH" exec pytest --numprocesses auto "$@"

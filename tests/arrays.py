@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-from support import need
+from support import NeededOnUse, need
 
-nibabel, nrrd, sitk, tifffile = map(need, ("nibabel", "nrrd", "SimpleITK", "tifffile"))
-matlab = need("scipy.io")
+nibabel, nrrd, tifffile = map(need, ("nibabel", "nrrd", "tifffile"))
+sitk, matlab = NeededOnUse("SimpleITK"), NeededOnUse("scipy.io")
 
 MEDICAL = ("nii", "nii.gz", "nrrd", "nhdr", "mha", "mhd")
 EXTENSIONS = ("npy", "npz", "mat", "tif", *MEDICAL)

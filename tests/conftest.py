@@ -1,4 +1,5 @@
 import os
+from collections import defaultdict
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -34,3 +35,18 @@ def bucket(monkeypatch):
 
     with serve(monkeypatch) as served:
         yield served
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Say what was left out, and for want of what."""
+    files = defaultdict(set)
+    for report in terminalreporter.stats.get("skipped", ()):
+        files[report.longrepr[2].removeprefix("Skipped: ")].add(
+            os.path.basename(report.nodeid.split("::")[0])
+        )
+    for reason, names in sorted(files.items()):
+        terminalreporter.write_line(f"left out, {reason}: all or part of {', '.join(sorted(names))}")
+    if files:
+        terminalreporter.write_line(
+            "`sh scripts/test.sh --all` installs every Python package that tests need."
+        )

@@ -39,6 +39,19 @@ def need(module):
         _unavailable(module)
 
 
+class NeededOnUse:
+    """A heavy module, whose absence skips only the tests that use it."""
+
+    def __init__(self, module):
+        self._module = module
+
+    def __getattr__(self, name):
+        # pytest looks for such names on everything that a test module holds.
+        if name.startswith(("_", "pytest")):
+            raise AttributeError(name)
+        return getattr(need(self._module), name)
+
+
 def need_program(*names):
     return next(filter(None, map(shutil.which, names)), None) or _unavailable(names[0])
 
