@@ -150,7 +150,7 @@ def test_files_and_overlapping_paths():
     [
         ({"notes.md": b"x"}, {}, "no labels found under data"),
         ({"images/a.jpg": MASK}, {}, "no labels found"),
-        ({"a.jpg": MASK, "a.json": {"flags": {}, "shapes": []}}, {}, "LabelMe"),
+        ({"a.jpg": MASK, "a.json": {"segments_info": []}}, {}, "COCO panoptic"),
         ({"masks/a.png": MASK}, {"labels": "mask"}, "Did you mean `masks`"),
         ({"masks/a.png": MASK}, {"images": "photos"}, "photos"),
         ({"masks/a.png": MASK}, {"exclude": ["*.png"]}, "`exclude` dropped 1 file"),

@@ -37,7 +37,6 @@ _PANOPTIC = Unsupported("COCO panoptic")
 _JSON_SIGNS = {
     _PANOPTIC: ('"segments_info"',),
     Unsupported("Cityscapes polygon JSON", accompanies_masks=True): ('"imgHeight"', '"objects"'),
-    Unsupported("LabelMe JSON"): ('"shapes"', '"flags"'),
 }
 
 

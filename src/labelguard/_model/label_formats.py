@@ -33,6 +33,7 @@ _TABLE = (
     LabelFormat("yolo", "yolo", ("txt",), "object", "id", "line", noun="row"),
     LabelFormat("coco", "coco", ("json",), "object", "category", "annotation", False, "annotation"),
     LabelFormat("voc-xml", "voc_xml", ("xml",), "object", "name", "line"),
+    LabelFormat("labelme", "labelme", ("json",), "object", "name", "annotation", noun="shape"),
 )
 
 LABEL_FORMATS = {label_format.name: label_format for label_format in _TABLE}

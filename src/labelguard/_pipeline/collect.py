@@ -30,15 +30,15 @@ def collect(source: Source, options: Options, *, deep: bool = False) -> Survey:
     config = replace(source.config, label_format=parts[0].dataset.label_format.name)
     # Other labels name their own classes.
     if config.traits.classes_by == "id" and not any(part.dataset.class_lists for part in parts):
-        require_class_map(config, source.paths[0])
+        require_class_map(config, source.paths[0], parts[0].dataset.description.notes)
     survey = measure(source, parts, config, options)
     if deep:
         survey.deep = _measure_deep(source, survey, options)
     return survey
 
 
-def require_class_map(config: Config, path: str) -> None:
-    """Raise ScanError unless the config has a usable number of classes."""
+def require_class_map(config: Config, path: str, notes: Sequence[str] = ()) -> None:
+    """Raise ScanError unless the config has a usable number of classes. The notes may explain why not."""
     if config.n_classes is None:
         above = (folder / name for folder in Path(path).parents[:3] for name in USUAL_NAMES)
         if nearby := next(filter(os.path.isfile, above), None):
@@ -47,7 +47,7 @@ def require_class_map(config: Config, path: str) -> None:
         raise ScanError(
             "there is no class map to check against. Pass --n-classes N, or --config with a file or a preset "
             "(`labelguard presets` lists them), or draft a config from the data:\n"
-            f"  labelguard init {shlex.quote(path)}"
+            f"  labelguard init {shlex.quote(path)}" + "".join(f"\nnote: {note}" for note in notes)
         )
     if config.n_classes == 1 and config.unit == "pixel":
         raise ScanError(

@@ -31,7 +31,8 @@ class _MaskClaim(Claim):
 def claim(tree: Tree, config: Config) -> Claim:
     sorting = sort_and_pair(tree, config)
     doubtful: Files = {}
-    if config.labels is None and (not sorting.images or _are_photos(sorting.labels)):
+    is_named = config.labels is not None and "labels" not in config.preferences
+    if not is_named and (not sorting.images or _are_photos(sorting.labels)):
         doubtful = sorting.labels
     strength = _strength(sorting, config)
     return _MaskClaim(sorting.labels, strength, _REASON, doubtful, sorting.error, sorting=sorting)

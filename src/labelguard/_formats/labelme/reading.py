@@ -1,0 +1,194 @@
+"""Reads and rewrites a LabelMe file."""
+
+import base64
+import io
+import json
+import math
+import zlib
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+import msgspec
+
+from labelguard._base.text import label_encoding
+from labelguard._base.wording import dimensions, encodable
+from labelguard._formats.labelme.shapes import Shape, judge
+from labelguard._formats.objects import Collector, Complaint, Outline, check_json_depth, read_all
+from labelguard._model.change import Change
+from labelguard._model.facts import ROW_FLAG_BITS, ImageFacts, NamedImage, ObjectFacts
+from labelguard._model.request import Request, Unreadable
+from labelguard._rasters.readers import reader_for
+
+MAX_BYTES = 512 << 20
+# labelme's converters give this name the ignore index, so it is no class.
+_IGNORED = "__ignore__"
+
+
+class _Malformed(Exception):
+    """The file as a whole is not LabelMe's JSON."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        self.message = message
+        self.line = line
+
+
+def _parse(content: bytes) -> dict[str, Any]:
+    """Return the document, which has a list of `shapes`, or raise _Malformed."""
+    if not content:
+        raise Unreadable("is empty (0 bytes)")
+    check_json_depth(content)
+    try:
+        document = json.loads(content)
+    except UnicodeDecodeError:
+        raise _Malformed(
+            "has text that is not UTF-8, as old releases wrote on Windows: save it as UTF-8"
+        ) from None
+    except json.JSONDecodeError as error:
+        if not content.rstrip().endswith(b"}"):
+            raise _Malformed("is not valid JSON: it ends early, as after an interrupted save") from None
+        raise _Malformed(f"is not valid JSON: {error.msg}", error.lineno) from None
+    except ValueError:
+        raise _Malformed("holds a number that is too long") from None
+    if not isinstance(document, dict) or not isinstance(document.get("shapes"), list):
+        raise _Malformed("has no `shapes` list")
+    return document
+
+
+def read(file: BinaryIO, request: Request) -> ObjectFacts:
+    content = read_all(file, request, MAX_BYTES)
+    found = Collector()
+    try:
+        document = _parse(content)
+    except _Malformed as error:
+        found.flaw("malformed", error.message, error.message, line=error.line)
+        return found.facts()
+    if (encoding := label_encoding(content)) != "utf-8":
+        how = "with a byte-order mark" if encoding == "utf-8-sig" else "as UTF-16"
+        found.flaw("malformed", f"is saved {how}, and labelme reads plain UTF-8", encoding)
+    size = _image_size(document, found)
+    _check_shapes(document["shapes"], size, found)
+    return found.facts(size, _named_image(document, size, found))
+
+
+def _named_image(document: dict[str, Any], size: tuple[int, ...], found: Collector) -> tuple[NamedImage, ...]:
+    if "imageData" not in document:
+        found.flaw("malformed", "has no `imageData`, which labelme needs even as null", "imageData")
+    name = document.get("imagePath")
+    if not isinstance(name, str):
+        found.flaw("malformed", "has no `imagePath`", "imagePath")
+        return ()
+    height, width = size or (0, 0)
+    return (NamedImage(encodable(name), height, width, embedded=document.get("imageData") is not None),)
+
+
+def _image_size(document: dict[str, Any], found: Collector) -> tuple[int, ...]:
+    """Return the height and width that the file declares or, in old files, that its embedded image has."""
+    declared: tuple[Any, ...] = (document.get("imageHeight"), document.get("imageWidth"))
+    if declared == (None, None):
+        declared = ()
+    elif not all(type(side) is int and 0 <= side < 1 << 32 for side in declared):
+        found.flaw("malformed", "needs whole numbers in both `imageHeight` and `imageWidth`", "size")
+        declared = ()
+    if document.get("imageData") is None:
+        return declared
+    try:
+        header = _header(document["imageData"])
+    except Unreadable as error:
+        found.flaw("malformed", f"has an `imageData` that {error}", "imageData")
+        return declared
+    # Orientations 5 to 8 swap width and height.
+    turned = header.orientation >= 5 and declared == header.shape[::-1]
+    if declared and declared != header.shape and not turned:
+        claimed, real = dimensions(declared), dimensions(header.shape)
+        found.flaw(
+            "size-mismatch",
+            f"gives the size {claimed}, but its `imageData` is {real}",
+            f"{claimed} against {real}",
+        )
+    return declared or header.shape[-2:]
+
+
+def _header(encoded: object) -> ImageFacts:
+    """Return the header of a picture in base64, or raise Unreadable."""
+    try:
+        picture = io.BytesIO(base64.b64decode(encoded))  # type: ignore[arg-type]
+    except (ValueError, TypeError):
+        raise Unreadable("is no base64") from None
+    return reader_for(picture).read_header(picture, Request("image"))
+
+
+def _check_shapes(entries: list[object], size: tuple[int, ...], found: Collector) -> None:
+    """Count the entries of `shapes`, and record their flaws."""
+    # Only X-AnyLabeling writes this key.
+    is_x_anylabeling = any(isinstance(entry, dict) and "difficult" in entry for entry in entries)
+    first_numbers: dict[str, int] = {}
+    for number, entry in enumerate(entries, 1):
+        try:
+            shape = msgspec.convert(entry, Shape)
+        except msgspec.ValidationError as error:
+            said = str(error).replace(" - at `$.", " in `")
+            message = f"has shape {number}, which labelme cannot read: {said[0].lower()}{said[1:]}"
+            known_by = f"shape {zlib.crc32(ascii(entry).encode()):08x}"
+            found.flaw("malformed", message, known_by, annotation_id=number)
+            continue
+        name = encodable(shape.label)
+        content = ascii((name, shape.kind, shape.points, shape.mask))
+        checksum = zlib.crc32(content.encode())
+        if name.strip() and name != _IGNORED:
+            found.add(name, number, checksum << ROW_FLAG_BITS)
+        complaint = judge(shape, size, is_x_anylabeling=is_x_anylabeling) or _judge_mask(shape)
+        twin = first_numbers.setdefault(content, number)
+        if not complaint and twin != number:
+            complaint = "duplicate-row", f"repeats shape {twin}"
+        if complaint:
+            message = encodable(f"has shape {number} (`{name[:40]}`), which {complaint[1]}")
+            found.flaw(complaint[0], message, f"shape {checksum:08x}", annotation_id=number)
+
+
+def _judge_mask(shape: Shape) -> Complaint | None:
+    if shape.kind != "mask":
+        return None
+    if shape.mask is None:
+        return "malformed", "is of the type mask, and has no `mask`"
+    try:
+        _header(shape.mask)
+    except Unreadable as error:
+        return "malformed", f"has a `mask` that {error}"
+    return None
+
+
+def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[str, list[Outline]]:
+    found = []
+    with suppress(_Malformed):
+        for number, entry in enumerate(_parse(file.read())["shapes"], 1):
+            with suppress(msgspec.ValidationError):
+                shape = msgspec.convert(entry, Shape)
+                points = shape.outline()
+                if points and shape.label != _IGNORED and all(map(math.isfinite, points)):
+                    found.append(Outline(number, encodable(shape.label), points))
+    return dict.fromkeys(images, found)
+
+
+def embedded_image(file: BinaryIO) -> bytes | None:
+    with suppress(_Malformed, KeyError, TypeError, ValueError):
+        return base64.b64decode(_parse(file.read())["imageData"])
+    return None
+
+
+def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
+    """Write the file with its shapes renamed, laid out as labelme does. Every other value stays."""
+    content = original.read()
+    try:
+        document = _parse(content)
+    except _Malformed:
+        raise Unreadable("has changed since it was checked") from None
+    for entry in document["shapes"]:
+        if isinstance(entry, dict) and isinstance(entry.get("label"), str):
+            entry["label"] = change.table.get(entry["label"], entry["label"])
+    text = json.dumps(document, ensure_ascii=content.isascii() and b"\\u" in content, indent=2)
+    if content.endswith(b"\n"):
+        text += "\n"
+    if b"\r\n" in content:
+        text = text.replace("\n", "\r\n")
+    output.write(text.encode(errors="backslashreplace"))

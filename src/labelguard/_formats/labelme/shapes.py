@@ -1,0 +1,106 @@
+"""One LabelMe shape, and what can be wrong with it."""
+
+import math
+
+from msgspec import Struct
+
+from labelguard._base.wording import counted
+from labelguard._formats.objects import Complaint, corners
+
+# The fewest and the most points of each shape type.
+_POINTS = {
+    "point": (1, 1),
+    "points": (1, math.inf),
+    "line": (2, 2),
+    "linestrip": (2, math.inf),
+    "polygon": (3, math.inf),
+    "rectangle": (2, 2),
+    "oriented_rectangle": (4, 4),
+    "circle": (2, 2),
+    "mask": (2, 2),
+}
+# X-AnyLabeling writes LabelMe's format with further types, and with all four corners of a rectangle.
+_X_ANYLABELING_POINTS = _POINTS | {"rotation": (4, 4), "quadrilateral": (4, 4), "cuboid": (8, 8)}
+_BOXES = ("rectangle", "oriented_rectangle", "rotation", "circle", "mask")
+_CIRCLE_STEPS = 32
+
+
+class Shape(Struct):
+    """An entry of `shapes`."""
+
+    label: str
+    points: list[tuple[float, float]]
+    shape_type: str | None = None
+    mask: str | None = None
+
+    @property
+    def kind(self) -> str:
+        # Before there were types, every shape was a polygon.
+        return self.shape_type or "polygon"
+
+    def outline(self) -> list[float]:
+        """Return x, y, x, y, ... along the shape, for drawing."""
+        points = self.points
+        if self.kind in ("rectangle", "mask") and len(points) == 2:
+            return corners(*points[0], *points[1])
+        if self.kind == "circle" and len(points) == 2:
+            (x, y), radius = points[0], math.dist(*points)
+            angles = (math.tau * step / _CIRCLE_STEPS for step in range(_CIRCLE_STEPS))
+            points = [(x + radius * math.cos(angle), y + radius * math.sin(angle)) for angle in angles]
+        elif self.kind == "linestrip":
+            # An outline is drawn closed, so an open line runs back along itself.
+            points = points + points[::-1]
+        return [number for point in points for number in point]
+
+
+def judge(shape: Shape, size: tuple[int, ...], *, is_x_anylabeling: bool) -> Complaint | None:
+    """Return the first thing that is wrong with a shape. `size` is the image's height and width, if known."""
+    rule = "bad-box" if shape.kind in _BOXES else "bad-polygon"
+    if not shape.label.strip():
+        return "malformed", "has an empty `label`"
+    if complaint := _judge_count(shape, rule, is_x_anylabeling):
+        return complaint
+    if not all(math.isfinite(number) for point in shape.points for number in point):
+        return rule, "has NaN or infinity in `points`"
+    if _has_no_extent(shape):
+        return rule, f"is a {shape.kind} with no extent, as after a click without a drag"
+    numbers = [number for point in shape.points for number in point]
+    if len(shape.points) > 1 and min(numbers) >= 0 and max(numbers) <= 1 and shape.kind != "mask":
+        return rule, "lies within the first pixel: `points` takes pixels, not fractions of the image"
+    beyond = _overshoot(shape, size)
+    if beyond > 1:
+        return "out-of-bounds", f"leaves the image by {beyond:.4g} pixels"
+    return None
+
+
+def _judge_count(shape: Shape, rule: str, is_x_anylabeling: bool) -> Complaint | None:
+    limits = _X_ANYLABELING_POINTS if is_x_anylabeling else _POINTS
+    if shape.kind not in limits:
+        return "malformed", f"has the type `{shape.kind[:40]}`, and labelme knows {', '.join(_POINTS)}"
+    fewest, most = limits[shape.kind]
+    count = len(shape.points)
+    if fewest <= count <= most or (is_x_anylabeling and shape.kind == "rectangle" and count == 4):
+        return None
+    needed = f"exactly {fewest}" if fewest == most else f"at least {fewest}"
+    return rule, f"is a {shape.kind} of {counted(count, 'point')}, and needs {needed}"
+
+
+def _has_no_extent(shape: Shape) -> bool:
+    if shape.kind in ("point", "points", "mask"):
+        return False
+    distinct = list(dict.fromkeys(shape.points))
+    if len(distinct) < 2 or shape.kind in ("line", "linestrip", "circle"):
+        return len(distinct) < 2
+    (x0, y0), (x1, y1) = distinct[:2]
+    if shape.kind == "rectangle" and len(shape.points) == 2:
+        return x0 == x1 or y0 == y1
+    return all((x1 - x0) * (y - y0) == (y1 - y0) * (x - x0) for x, y in distinct)
+
+
+def _overshoot(shape: Shape, size: tuple[int, ...]) -> float:
+    """Return how far the points lie outside the image. A circle's rim may, so only its center counts."""
+    xs, ys = zip(*(shape.points[:1] if shape.kind == "circle" else shape.points))
+    beyond: float = max(-min(xs), -min(ys))
+    if size and min(size) > 0:
+        beyond = max(beyond, max(xs) - size[1], max(ys) - size[0])
+    return beyond
