@@ -7,7 +7,9 @@ from labelguard._survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    for group in survey.groups if survey.masks else ():
+    if not survey.masks:
+        return
+    for group in survey.groups:
         if group.status_set == {Status.IGNORED}:
             for sample, _ in group.members:
                 if not survey.config.is_unlabeled(sample.split):

@@ -19,9 +19,9 @@ class Rule:
     needs: tuple[str, ...] = ()
     """The measurements of `--deep` without which it does not run."""
     headline: str
-    """Over a group of findings. `#` is their number, and `<one|many>` follows it."""
+    """The title of a group of findings. `#` is their number, which also picks a side of `<one|many>`."""
     counts_labels: bool = False
-    """The headline's number is that of the labels, each of which may have several findings."""
+    """True if the headline counts labels instead of findings. One label may have several findings."""
     summary: str
     why: str
     example: str

@@ -7,13 +7,15 @@ from labelguard._survey.naming import reference
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    if (chief := reference(survey.object_labels)) is None:
+    found = reference(survey.object_labels)
+    if found is None:
         return
-    ours = [category[:2] for category in chief[1].categories]
+    reference_sample, reference_facts = found
+    expected = [category[:2] for category in reference_facts.categories]
     for sample, facts in survey.object_labels:
-        theirs = [category[:2] for category in facts.categories]
-        if theirs != ours and sorted(theirs) == sorted(ours):
-            yield Flaw(sample.label, f"lists its categories in another order than {chief[0].label}")
+        actual = [category[:2] for category in facts.categories]
+        if actual != expected and sorted(actual) == sorted(expected):
+            yield Flaw(sample.label, f"lists its categories in another order than {reference_sample.label}")
 
 
 RULE = Rule(

@@ -6,66 +6,81 @@ from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.naming import class_names, loosely, reference
 
+_Names = Mapping[int, str]
+_FEW_NAMES = 4
+
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    config, trainer = survey.config, survey.config.trainer
-    lists = {path: dict(enumerate(names)) for path, names in survey.dataset.class_lists.items()}
-    if trainer and trainer.names and config.unit == "object":
-        lists[trainer.file] = dict(enumerate(trainer.names))
-    lists |= {
-        sample.label: class_names(facts, config) for sample, facts in survey.object_labels if facts.categories
-    }
-    chief = reference(survey.object_labels)
-    source = (
-        (chief[0].label if chief else next(iter(lists), ""))
-        if config.names_found
-        else config.file or "the config"
-    )
-    ours = (
-        lists.get(source, {})
-        if config.names_found
-        else {i: c.name for i, c in config.classes.items() if c.name}
-    )
-
-    for path, theirs in lists.items():
+    config = survey.config
+    if config.remap and not config.names_found:
         # The loader's own mapping stands between a file's ids and the config's.
-        clash = (
-            None
-            if config.remap and not config.names_found
-            else _clash(ours, theirs, "classes" in config.preferences)
-        )
-        if clash is not None and not _is_another_task(path, source, ours, theirs):
+        return
+    lists = _class_lists(survey)
+    source, ours = _reference_names(survey, lists)
+    for path, theirs in lists.items():
+        class_id = _first_clash(ours, theirs, from_preset="classes" in config.preferences)
+        if class_id is not None and not _is_another_task(path, source, ours, theirs):
+            name = theirs[class_id]
             yield Flaw(
-                path,
-                f"makes class {clash} `{theirs[clash]}`, and {source} {_view(ours, theirs[clash], clash)}",
+                path, f"makes class {class_id} `{name}`, and {source} {_our_side(ours, name, class_id)}"
             )
 
 
-def _clash(ours: Mapping[int, str], theirs: Mapping[int, str], other_spellings: bool) -> int | None:
+def _class_lists(survey: Survey) -> dict[str, _Names]:
+    """Return the class names by id, for each file that gives any."""
+    config = survey.config
+    lists: dict[str, _Names] = {}
+    for path, names in survey.dataset.class_lists.items():
+        lists[path] = dict(enumerate(names))
+    if config.trainer and config.trainer.names and config.unit == "object":
+        lists[config.trainer.file] = dict(enumerate(config.trainer.names))
+    for sample, facts in survey.object_labels:
+        if facts.categories:
+            lists[sample.label] = class_names(facts, config)
+    return lists
+
+
+def _reference_names(survey: Survey, lists: Mapping[str, _Names]) -> tuple[str, _Names]:
+    """Return the file that the others are compared with, and its class names."""
+    config = survey.config
+    if not config.names_found:
+        declared = {class_id: info.name for class_id, info in config.classes.items() if info.name}
+        return config.file or "the config", declared
+    if found := reference(survey.object_labels):
+        sample, _ = found
+        source = sample.label
+    else:
+        source = next(iter(lists), "")
+    return source, lists.get(source, {})
+
+
+def _first_clash(ours: _Names, theirs: _Names, *, from_preset: bool) -> int | None:
+    """Return the lowest class id on which the two lists disagree, or None."""
     known = {loosely(name) for name in ours.values()}
+    shared = sum(1 for name in theirs.values() if loosely(name) in known)
     # A few names of a preset's dataset have other spellings. Another dataset shares hardly any.
-    other_spellings &= len(theirs) < 4 or 2 * sum(loosely(name) in known for name in theirs.values()) > len(
-        theirs
-    )
+    allow_other_spellings = from_preset and (len(theirs) < _FEW_NAMES or 2 * shared > len(theirs))
     for class_id, name in sorted(theirs.items()):
-        mine = ours.get(class_id)
-        if mine is not None and loosely(mine) in (loosely(name), str(class_id)):
+        our_name = ours.get(class_id)
+        if our_name is not None and loosely(our_name) in (loosely(name), str(class_id)):
             continue
-        if loosely(name) in known or (mine is not None and not other_spellings and name != str(class_id)):
+        if loosely(name) in known:
+            return class_id
+        if our_name is not None and not allow_other_spellings and name != str(class_id):
             return class_id
     return None
 
 
-def _view(ours: Mapping[int, str], name: str, class_id: int) -> str:
+def _our_side(ours: _Names, name: str, class_id: int) -> str:
+    """Return the end of the message: what the reference says about this id or this name."""
     if class_id in ours:
         return f"makes it `{ours[class_id]}`"
-    return (
-        f"gives that name to class {next(i for i, other in ours.items() if loosely(other) == loosely(name))}"
-    )
+    owner = next(our_id for our_id, our_name in ours.items() if loosely(our_name) == loosely(name))
+    return f"gives that name to class {owner}"
 
 
-def _is_another_task(path: str, source: str, ours: Mapping[int, str], theirs: Mapping[int, str]) -> bool:
-    """COCO keeps things and stuff side by side, each with classes of its own."""
+def _is_another_task(path: str, source: str, ours: _Names, theirs: _Names) -> bool:
+    """True for a COCO stuff file beside a things file. Each has classes of its own."""
     return (
         "stuff_" in basename(path)
         and "stuff_" not in basename(source)

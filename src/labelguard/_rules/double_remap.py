@@ -8,17 +8,19 @@ from labelguard._survey.remapping import find_double_remap
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    if not (found := find_double_remap(survey)):
+    found = find_double_remap(survey)
+    if not found:
+        return
+    complaint = (
+        f"only ids that `remap` produces, and remapping them again leaves {found.classes_out} "
+        f"of their {found.classes_in} classes"
+    )
+    if found.everywhere:
+        yield Flaw(None, f"the masks hold {complaint}")
         return
     paths = sorted(sample.label for group in found.groups for sample, _ in group.members)
-    example = paths[0]
-    which = "the masks hold" if found.everywhere else inflected("# <mask holds|masks hold>", found.files)
-    yield Flaw(
-        None,
-        f"{which} only ids that `remap` produces, and remapping them again leaves {found.classes_out} "
-        f"of their {found.classes_in} classes{'' if found.everywhere else f' (first: {example})'}",
-        files=() if found.everywhere else tuple(paths),
-    )
+    opening = inflected("# <mask holds|masks hold>", found.files)
+    yield Flaw(None, f"{opening} {complaint} (first: {paths[0]})", files=tuple(paths))
 
 
 RULE = Rule(

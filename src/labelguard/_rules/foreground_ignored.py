@@ -7,17 +7,14 @@ from labelguard._survey import Survey
 
 def check(survey: Survey) -> Iterator[Flaw]:
     config = survey.config
-    if (
-        not survey.masks
-        or config.n_classes != 2
-        or 255 not in config.ignore_index
-        or not survey.dataset.whole
-    ):
+    if not survey.masks or not survey.dataset.whole:
+        return
+    if config.n_classes != 2 or 255 not in config.ignore_index:
         return
     held = {group: set(group.values) for group in survey.groups if group.has_ids}
-    if not any(1 in values for values in held.values()) or any(
-        {1, 255} <= values for values in held.values()
-    ):
+    with_foreground = [values for values in held.values() if 1 in values]
+    # A mask with both 1 and 255 shows that 255 really means void.
+    if not with_foreground or any(255 in values for values in with_foreground):
         return
     for group, values in held.items():
         if values == {0, 255} and 255 in group.decoded:

@@ -1,6 +1,6 @@
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from labelguard._model.facts import Grid
 from labelguard._model.flaws import Flaw
@@ -12,14 +12,18 @@ _TOLERANCE = 0.01
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    for sample, facts in survey.masks if survey.headers else ():
-        if (ours := facts.form.grid) is None:
+    if not survey.headers:
+        return
+    for sample, facts in survey.masks:
+        ours = facts.form.grid
+        if ours is None:
             continue
         for image in sample.images:
             theirs = getattr(survey.headers.get(image), "grid", None)
             if theirs is None or ours == theirs or ours.size != theirs.size:
                 continue
-            if (distance := _corner_distance(ours, theirs)) > _TOLERANCE:
+            distance = _corner_distance(ours, theirs)
+            if distance > _TOLERANCE:
                 apart = f"{distance:,.2f} pixels"
                 message = f"lies up to {apart} from {image}: {_difference(ours, theirs)}"
                 yield Flaw(sample.label, message, offenders=(apart,))
@@ -27,33 +31,46 @@ def check(survey: Survey) -> Iterator[Flaw]:
 
 
 def _corner_distance(ours: Grid, theirs: Grid) -> float:
-    """In the image's pixels, along whichever of its axes is worst."""
+    """Return the largest gap between matching corners, in the image's pixels along any of its axes."""
     import numpy as np
 
     corners = np.array(list(itertools.product(*[(0, length - 1) for length in ours.size])))
     steps = np.array(theirs.steps)
     gaps = np.subtract(ours.origin, theirs.origin) + corners @ (np.array(ours.steps) - steps)
     if not np.isfinite(gaps).all():
-        return 0 if repr(ours) == repr(theirs) else math.inf
-    along = gaps @ np.linalg.pinv(steps)
-    return float(abs(along).max())
+        # NaN never equals itself, so the grids are compared as text.
+        if repr(ours) == repr(theirs):
+            return 0
+        return math.inf
+    gaps_in_pixels = gaps @ np.linalg.pinv(steps)
+    return float(abs(gaps_in_pixels).max())
 
 
 def _spacing(grid: Grid) -> str:
     return " x ".join(f"{math.hypot(*step):.6g}" for length, step in zip(grid.size, grid.steps) if length > 1)
 
 
+def _is_opposite(ours: Sequence[float], theirs: Sequence[float]) -> bool:
+    """True if one step is the other reversed, to within a hundredth of its length."""
+    return math.dist(ours, [-value for value in theirs]) < math.hypot(*theirs) / 100
+
+
 def _difference(ours: Grid, theirs: Grid) -> str:
-    axes = [
-        (name, a, b) for name, length, a, b in zip("xyz", ours.size, ours.steps, theirs.steps) if length > 1
-    ]
-    if flipped := [
-        name for name, a, b in axes if math.dist(a, [-value for value in b]) < math.hypot(*b) / 100
-    ]:
+    """Return how the label's grid differs from the image's, in words."""
+    flipped = []
+    is_turned = False
+    for name, length, our_step, their_step in zip("xyz", ours.size, ours.steps, theirs.steps):
+        if length <= 1:
+            continue
+        if _is_opposite(our_step, their_step):
+            flipped.append(name)
+        if math.dist(our_step, their_step) > math.hypot(*their_step) * _TOLERANCE / max(ours.size):
+            is_turned = True
+    if flipped:
         return f"it is flipped along {' and '.join(flipped)}"
     if _spacing(ours) != _spacing(theirs):
         return f"its spacing is {_spacing(ours)}, not {_spacing(theirs)}"
-    if any(math.dist(a, b) > math.hypot(*b) * _TOLERANCE / max(ours.size) for _, a, b in axes):
+    if is_turned:
         return "its axes point in other directions"
     return "its origin is elsewhere"
 

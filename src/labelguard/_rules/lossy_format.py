@@ -7,9 +7,13 @@ from labelguard._survey import Survey
 
 def check(survey: Survey) -> Iterator[Flaw]:
     for sample, facts in survey.masks:
-        if facts.lossy:
-            kind = "JPEG" if facts.file_type in ("JPEG", "MPO") else f"lossy {facts.file_type}"
-            yield Flaw(sample.label, f"is stored as {kind}, which changes pixel values")
+        if not facts.lossy:
+            continue
+        if facts.file_type in ("JPEG", "MPO"):
+            file_type = "JPEG"
+        else:
+            file_type = f"lossy {facts.file_type}"
+        yield Flaw(sample.label, f"is stored as {file_type}, which changes pixel values")
 
 
 RULE = Rule(

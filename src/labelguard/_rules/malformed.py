@@ -8,8 +8,9 @@ from labelguard._survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    cases = survey.config.trainer and survey.config.trainer.cases
-    if not cases or not cases.ending:
+    """Yield a flaw for each nnU-Net image that holds several channels in one file."""
+    trainer = survey.config.trainer
+    if not trainer or not trainer.cases or not trainer.cases.ending:
         return
     for path, header in survey.headers.items():
         if header.file_type in VOLUMES and len(squeezed(header.shape)) > 3:

@@ -11,11 +11,15 @@ from labelguard._survey import Survey
 def check(survey: Survey) -> Iterator[Flaw]:
     """Yield the images that lack channels. The Medical Segmentation Decathlon has them on the fourth axis."""
     trainer = survey.config.trainer
-    if trainer and trainer.cases and trainer.cases.ending is None and (wanted := trainer.cases.channels):
-        for path, header in survey.headers.items():
-            held = math.prod(header.shape[3:])
-            if header.file_type == "NIfTI" and held < wanted and not split_channel(split_extension(path)[0]):
-                yield Flaw(path, f"has {counted(held, 'channel')}, and {trainer.file} names {wanted}")
+    if not trainer or not trainer.cases or trainer.cases.ending is not None:
+        return
+    wanted = trainer.cases.channels
+    if not wanted:
+        return
+    for path, header in survey.headers.items():
+        held = math.prod(header.shape[3:])
+        if header.file_type == "NIfTI" and held < wanted and not split_channel(split_extension(path)[0]):
+            yield Flaw(path, f"has {counted(held, 'channel')}, and {trainer.file} names {wanted}")
 
 
 RULE = Rule(

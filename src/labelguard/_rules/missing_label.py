@@ -7,7 +7,10 @@ from labelguard._survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    absence = "has no mask" if survey.config.unit == "pixel" else "is listed, but has no label"
+    if survey.config.unit == "pixel":
+        absence = "has no mask"
+    else:
+        absence = "is listed, but has no label"
     for sample in survey.dataset.unlabeled:
         if sample.missing_label is MissingLabel.LOST_SPLIT:
             yield Flaw(

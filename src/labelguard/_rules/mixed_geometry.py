@@ -7,23 +7,29 @@ from labelguard._rules.base import Rule
 from labelguard._rules.objects import object_flaw
 from labelguard._survey import Survey
 
+# A row's kind is these bits of its mark. A sound box has neither.
+_KIND_BITS = POLYGON | MALFORMED
+_BOX = 0
+
 
 def check(survey: Survey) -> Iterator[Flaw]:
     if survey.config.traits.placed_by != "line":
         return
-    marks = memoryview(b"".join([facts.object_bytes for _, facts in survey.object_labels])).cast("q")[1::2]
-    kinds = Counter(mark & (POLYGON | MALFORMED) for mark in marks)
-    if not kinds[0] or not kinds[POLYGON]:
+    # Each object is two 64-bit numbers, of which the second is its mark.
+    packed = b"".join([facts.object_bytes for _, facts in survey.object_labels])
+    marks = memoryview(packed).cast("q")[1::2]
+    kinds = Counter(mark & _KIND_BITS for mark in marks)
+    if not kinds[_BOX] or not kinds[POLYGON]:
         return
-    minority = POLYGON if kinds[POLYGON] < kinds[0] else 0
-    message = (
-        f"is a polygon among {kinds[0]:,} box rows"
-        if minority
-        else f"is a box among {kinds[POLYGON]:,} polygon rows"
-    )
+    if kinds[POLYGON] < kinds[_BOX]:
+        minority = POLYGON
+        message = f"is a polygon among {kinds[_BOX]:,} box rows"
+    else:
+        minority = _BOX
+        message = f"is a box among {kinds[POLYGON]:,} polygon rows"
     for sample, facts in survey.object_labels:
         for _, place, mark in facts.objects():
-            if mark & (POLYGON | MALFORMED) == minority:
+            if mark & _KIND_BITS == minority:
                 yield object_flaw(survey, sample, facts, place, mark, message)
 
 

@@ -7,7 +7,7 @@ from labelguard._model.shapes import WITH_BANDS
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
-_KINDS = {2: " (gray and alpha)", 3: " (RGB)", 4: " (RGBA)"}
+_CHANNEL_NAMES = {2: " (gray and alpha)", 3: " (RGB)", 4: " (RGBA)"}
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
@@ -15,24 +15,28 @@ def check(survey: Survey) -> Iterator[Flaw]:
         if group.has_ids:
             continue
         for sample, facts in group.members:
-            yield Flaw(sample.label, _doubt(facts) if facts.form.doubtful else _complaint(facts))
+            if facts.form.doubtful:
+                yield Flaw(sample.label, _doubtful_axis_message(facts))
+            else:
+                yield Flaw(sample.label, _channels_message(facts))
 
 
-def _complaint(facts: LabelFacts) -> str:
+def _channels_message(facts: LabelFacts) -> str:
     colors = ""
     if facts.form.one_hot:
         colors = " (one-hot)"
     elif facts.stored and facts.file_type not in WITH_BANDS:
-        colors = f"{_KINDS[facts.channels]} and {counted(len(facts.stored), 'color')}"
+        colors = f"{_CHANNEL_NAMES[facts.channels]} and {counted(len(facts.stored), 'color')}"
     return f"has {facts.channels} channels{colors}, not one class id for each pixel"
 
 
-def _doubt(facts: LabelFacts) -> str:
+def _doubtful_axis_message(facts: LabelFacts) -> str:
     axis = facts.form.channel_axis or 0
     shape = dimensions((*facts.shape[:axis], facts.channels, *facts.shape[axis:]))
+    end = "last" if axis else "first"
     return (
         f"is {shape}, where {facts.channels} may be channels or a volume's depth, and no image's shape "
-        f"settles it: set `channel_axis` to none for a volume, or else to {'last' if axis else 'first'}"
+        f"settles it: set `channel_axis` to none for a volume, or else to {end}"
     )
 
 

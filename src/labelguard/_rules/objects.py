@@ -10,16 +10,20 @@ from labelguard._model.flaws import Flaw
 from labelguard._model.results import ValueCount
 from labelguard._model.value_map import Status, Value
 from labelguard._survey import Survey
+from labelguard._survey.groups import Group
 
 
 def object_flaw(
     survey: Survey, sample: Sample, facts: ObjectFacts, place: Value, mark: int, message: str
 ) -> Flaw:
-    """Return the flaw of one object, placed and named as its format does."""
+    """Return the flaw of one object, placed and named as its label format does."""
     traits = survey.config.traits
     checksum_or_image = mark >> ROW_FLAG_BITS
     subject = f"{traits.noun} {place}"
-    known_by = f"row {checksum_or_image:08x}" if traits.per_image else subject
+    if traits.per_image:
+        known_by = f"row {checksum_or_image:08x}"
+    else:
+        known_by = subject
     if traits.placed_by == "line":
         return Flaw(sample.label, message, int(place), offenders=(known_by,))
     if not traits.per_image and checksum_or_image:
@@ -35,12 +39,7 @@ def class_flaws(survey: Survey, status: Status, complain: Callable[[Value, Value
     if not survey.object_labels:
         return
     for group in survey.groups_with(status):
-        complaints = {}
-        for column, stored in enumerate(group.stored):
-            if group.statuses[column] is status:
-                value = stored if status is Status.UNKNOWN_CLASS else group.values[column]
-                entry = ValueCount(value, 1, None, None if stored == value else stored)
-                complaints[column] = complain(stored, group.values[column]), (entry,)
+        complaints = _complaints(group, status, complain)
         for sample, facts in group.members:
             assert isinstance(facts, ObjectFacts)
             for column, place, mark in facts.objects():
@@ -48,3 +47,22 @@ def class_flaws(survey: Survey, status: Status, complain: Callable[[Value, Value
                     message, values = complaints[column]
                     flaw = object_flaw(survey, sample, facts, place, mark, message)
                     yield replace(flaw, values=values, distinct_values=1)
+
+
+def _complaints(
+    group: Group, status: Status, complain: Callable[[Value, Value], str]
+) -> dict[int, tuple[str, tuple[ValueCount]]]:
+    """Return the message and the offending value for each column of the group that has this status."""
+    complaints = {}
+    for column, stored in enumerate(group.stored):
+        if group.statuses[column] is not status:
+            continue
+        value = group.values[column]
+        if status is Status.UNKNOWN_CLASS:
+            entry = ValueCount(stored, 1)
+        elif value == stored:
+            entry = ValueCount(value, 1)
+        else:
+            entry = ValueCount(value, 1, stored=stored)
+        complaints[column] = complain(stored, value), (entry,)
+    return complaints

@@ -1,7 +1,7 @@
 """Lists the offending values of masks, for the rules that judge values."""
 
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from labelguard._base.wording import position, spelled
 from labelguard._model.facts import LabelFacts
@@ -16,14 +16,18 @@ _QUOTED = 6
 
 
 def value_flaws(survey: Survey, status: Status, complaint: str) -> Iterator[Flaw]:
-    """One problem for each mask that holds a value with this status."""
-    for group in survey.groups_with(status) if survey.masks else ():
+    """Yield one flaw for each mask that holds a value with this status."""
+    if not survey.masks:
+        return
+    for group in survey.groups_with(status):
         sources = _sources(group, status)
         for sample, facts in group.members:
-            values = _counted(sources, facts)
-            distinct = len(values) + sum(n for kind, n, _ in facts.omitted if kind == status)
+            values = _value_counts(sources, facts)
+            distinct = len(values) + sum(n for its_status, n, _ in facts.omitted if its_status == status)
             kept = tuple(values[:MAX_VALUES])
-            unlisted = (_digest(values[MAX_VALUES:], facts),) if distinct > len(kept) else ()
+            unlisted: tuple[str, ...] = ()
+            if distinct > len(kept):
+                unlisted = (_digest(values[MAX_VALUES:], facts),)
             yield Flaw(
                 sample.label,
                 f"{complaint}: {quote(kept, distinct)}",
@@ -34,54 +38,72 @@ def value_flaws(survey: Survey, status: Status, complaint: str) -> Iterator[Flaw
 
 
 def _digest(unlisted: Sequence[ValueCount], facts: LabelFacts) -> str:
-    """Stands for the values that a finding has no room for, so that a baseline notices when they change."""
+    """Return a checksum of the values that a finding has no room for, so that a baseline sees changes."""
     summary = repr((sorted(repr(entry[:2]) for entry in unlisted), facts.omitted))
     return f"further values {zlib.crc32(summary.encode()):08x}"
 
 
 def quote(values: Sequence[ValueCount], distinct: int) -> str:
-    """`21 (x331,208, first at row 0, col 412), 23 (x90), 26`."""
+    """Return the values as a message lists them: `21 (x331,208, first at row 0, col 412), 23 (x90), 26`."""
     top = values[0]
-    origin = "" if top.stored is None else f"stored as {spelled(top.stored)}, "
-    place = f", first at {position(top.first)}" if top.first else ""
-    parts = [f"{spelled(top.value)} ({origin}x{top.count:,}{place})"]
+    details = f"x{top.count:,}"
+    if top.stored is not None:
+        details = f"stored as {spelled(top.stored)}, {details}"
+    if top.first:
+        details += f", first at {position(top.first)}"
+    parts = [f"{spelled(top.value)} ({details})"]
     parts += [f"{spelled(entry.value)} (x{entry.count:,})" for entry in values[1:2]]
     parts += [spelled(entry.value) for entry in values[2:_QUOTED]]
-    return ", ".join(parts) + (f" and {distinct - _QUOTED:,} more" if distinct > _QUOTED else "")
+    text = ", ".join(parts)
+    if distinct > _QUOTED:
+        text += f" and {distinct - _QUOTED:,} more"
+    return text
 
 
-_Source = tuple[Shown, list[int], Callable[[int], Shown | None]]
+_Source = tuple[Shown, list[int], dict[int, Shown]]
+"""An offending value, the columns that become it, and by column the stored values that differ from it."""
 
 
 def _sources(group: Group, status: Status) -> list[_Source]:
-    """Each value with that status, and the columns of the stored values that become it."""
-    columns: dict[Value, list[int]] = {}
+    """Return each value with this status, and the stored values that become it."""
+    columns_by_value: dict[Value, list[int]] = {}
     for column, (value, its_status) in enumerate(zip(group.values, group.statuses)):
         if its_status is status:
-            columns.setdefault(value, []).append(column)
+            columns_by_value.setdefault(value, []).append(column)
 
-    def source(value: Value) -> _Source:
-        shown: Shown = unpack(int(value)) if status is Status.UNKNOWN_COLOR else value
-        stored = {column: _stored(group, column) for column in columns[value]}
-        return shown, columns[value], {c: s for c, s in stored.items() if s != shown}.get
-
-    return [source(value) for value in columns]
+    sources = []
+    for value, columns in columns_by_value.items():
+        shown: Shown = value
+        if status is Status.UNKNOWN_COLOR:
+            shown = unpack(int(value))
+        stored_as = {}
+        for column in columns:
+            stored = _stored(group, column)
+            if stored != shown:
+                stored_as[column] = stored
+        sources.append((shown, columns, stored_as))
+    return sources
 
 
 def _stored(group: Group, column: int) -> Shown:
+    """Return a column's stored value as users see it."""
     value = group.stored[column]
-    return unpack(int(value), group.channels) if group.channels > 1 else value
+    if group.channels > 1:
+        return unpack(int(value), group.channels)
+    return value
 
 
-def _counted(sources: list[_Source], facts: LabelFacts) -> list[ValueCount]:
-    counts, firsts, unravel = facts.counts, facts.firsts, facts.unravel
+def _value_counts(sources: list[_Source], facts: LabelFacts) -> list[ValueCount]:
+    """Return the count and the first position of each offending value in one mask, most frequent first."""
+    counts = facts.counts
+    firsts = facts.firsts
     found = []
-    for value, columns, stored in sources:
+    for value, columns, stored_as in sources:
         earliest = columns[0]
         count = counts[earliest]
         if len(columns) > 1:
             earliest = min(columns, key=firsts.__getitem__)
             count = sum(counts[column] for column in columns)
-        found.append(ValueCount(value, count, unravel(firsts[earliest]), stored(earliest)))
+        found.append(ValueCount(value, count, facts.unravel(firsts[earliest]), stored_as.get(earliest)))
     found.sort(key=lambda entry: -entry.count)
     return found

@@ -12,8 +12,9 @@ def check(survey: Survey) -> Iterator[Flaw]:
     limits = f"[0, {survey.config.n_classes})"
 
     def complain(stored: Value, value: Value) -> str:
-        origin = "" if stored == value else f" (stored as {stored})"
-        return f"has the class id {value}{origin}, outside {limits}"
+        if stored == value:
+            return f"has the class id {value}, outside {limits}"
+        return f"has the class id {value} (stored as {stored}), outside {limits}"
 
     yield from value_flaws(survey, Status.OUT_OF_RANGE, f"holds values outside {limits}")
     yield from class_flaws(survey, Status.OUT_OF_RANGE, complain)

@@ -17,18 +17,30 @@ def check(survey: Survey) -> Iterator[Flaw]:
     if survey.config.traits.classes_by != "name" or not survey.config.names_found:
         return
     counts = survey.totals.counts
+    # The most common spelling of each name so far, by its loose form.
     usual: dict[str, str] = {}
     for class_id, count in counts.most_common():
         name = survey.config.class_name(class_id)
         key = loosely(name)
-        # class1 and class2 are meant to differ.
-        rivals = [other for other in list(usual)[:_COMPARED_NAMES] if _digits(other) == _digits(key)]
-        twins = [key] if key in usual else get_close_matches(key, rivals, 1, _SIMILARITY)
-        if twins and (key in usual or count <= _RARE * counts.most_common(1)[0][1]):
-            path = min(sample.label for sample, facts in survey.object_labels if name in facts.stored)
-            message = f"`{name}` ({counted(count, 'object')}, as in {path}) is nearly `{usual[twins[0]]}`"
-            yield Flaw(None, message, offenders=(name,))
-        usual.setdefault(key, name)
+        twin = usual.get(key)
+        if twin is None:
+            twin = _close_name(key, usual)
+            usual[key] = name
+            if twin is None or count > _RARE * counts.most_common(1)[0][1]:
+                continue
+        path = min(sample.label for sample, facts in survey.object_labels if name in facts.stored)
+        message = f"`{name}` ({counted(count, 'object')}, as in {path}) is nearly `{twin}`"
+        yield Flaw(None, message, offenders=(name,))
+
+
+def _close_name(key: str, usual: dict[str, str]) -> str | None:
+    """Return the name in `usual` that is spelled most like `key`, or None if none is close."""
+    # class1 and class2 are meant to differ.
+    candidates = [other for other in list(usual)[:_COMPARED_NAMES] if _digits(other) == _digits(key)]
+    matches = get_close_matches(key, candidates, 1, _SIMILARITY)
+    if not matches:
+        return None
+    return usual[matches[0]]
 
 
 def _digits(name: str) -> list[str]:

@@ -10,17 +10,17 @@ _DIVIDED = "`ToTensor` does that to a mask: it divides by 255, so `.long()` make
 
 
 def applies(survey: Survey) -> bool:
-    return (
-        bool(survey.masks)
-        and survey.dataset.whole
-        and (len(survey.totals.counts) < 2 <= len(survey.config.trained_classes()) or _looks_divided(survey))
-        and not survey.faulty_labels
-        and not find_double_remap(survey)
-    )
+    """True if the masks hold too few classes, and neither bad values nor a double remap explain that."""
+    if not survey.masks or not survey.dataset.whole:
+        return False
+    at_most_one_class = len(survey.totals.counts) < 2 <= len(survey.config.trained_classes())
+    if not at_most_one_class and not _looks_divided(survey):
+        return False
+    return not survey.faulty_labels and not find_double_remap(survey)
 
 
 def _looks_divided(survey: Survey) -> bool:
-    """Dividing by 255 and casting leaves 0 for every class, and 1 for void."""
+    """True if probed targets seem divided by 255, which leaves 0 for every class and 1 for void."""
     return (
         survey.dataset.probed
         and len(survey.config.trained_classes()) > 2
@@ -36,13 +36,16 @@ def check(survey: Survey) -> Iterator[Flaw]:
         held = " and ".join(map(str, sorted(survey.totals.counts)))
         yield Flaw(None, f"the targets hold only {held}, of {config.n_classes:,} classes. {_DIVIDED}")
         return
-    found = [f"only class {config.class_label(class_id)}" for class_id in survey.totals.counts] or [
-        "no class"
-    ]
-    yield Flaw(None, f"{found[0]} has pixels, of {config.n_classes:,} declared{_explanation(survey)}")
+    if survey.totals.counts:
+        class_id = next(iter(survey.totals.counts))
+        subject = f"only class {config.class_label(class_id)}"
+    else:
+        subject = "no class"
+    yield Flaw(None, f"{subject} has pixels, of {config.n_classes:,} declared{_explanation(survey)}")
 
 
 def _explanation(survey: Survey) -> str:
+    """Return the end of the message, which names the step that loses the classes."""
     config = survey.config
     stored = {value for group in survey.groups for value in group.stored}
     decoded = {value for group in survey.groups for value in group.decoded}
@@ -53,9 +56,10 @@ def _explanation(survey: Survey) -> str:
     values = listed(sorted(decoded, key=float))
     if config.threshold is not None:
         return f": the masks hold {values}, and `threshold: {config.threshold:g}` does not part them"
-    if config.remap or config.reduce_zero_label:
-        setting = "remap" if config.remap else "reduce_zero_label"
-        return f": the masks hold {values}, which `{setting}` merges or ignores"
+    if config.remap:
+        return f": the masks hold {values}, which `remap` merges or ignores"
+    if config.reduce_zero_label:
+        return f": the masks hold {values}, which `reduce_zero_label` merges or ignores"
     return f": the masks hold {values}, and the ignore index is {listed(config.ignore_index)}"
 
 

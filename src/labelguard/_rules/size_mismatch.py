@@ -44,6 +44,7 @@ def _declared_sizes(sample: Sample, facts: ObjectFacts) -> list[tuple[str, tuple
 
 
 def _fits(shape: tuple[int, ...], header: ImageFacts, file_type: str = "") -> bool:
+    """True if a label of this shape fits the image, as stored or as EXIF turns it."""
     # Orientations 5 to 8 swap width and height.
     turned = header.orientation >= 5 and shape == header.shape[::-1]
     return turned or fits(shape, file_type, header.shape, header.file_type)
@@ -52,9 +53,10 @@ def _fits(shape: tuple[int, ...], header: ImageFacts, file_type: str = "") -> bo
 def _flaw(path: str, verb: str, shape: tuple[int, ...], image: str, header: ImageFacts) -> Flaw:
     message = f"{verb} {dimensions(shape)}, but {image} is {dimensions(header.shape)}"
     if shape == header.shape[::-1]:
-        message += (
-            " (width and height are swapped)" if len(shape) == 2 else " (the axes are in reverse order)"
-        )
+        if len(shape) == 2:
+            message += " (width and height are swapped)"
+        else:
+            message += " (the axes are in reverse order)"
     return Flaw(path, message, offenders=(f"{dimensions(shape)} against {dimensions(header.shape)}",))
 
 

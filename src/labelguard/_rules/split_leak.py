@@ -11,7 +11,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
     listed_twice = {flaw.path for flaw in survey.flaws.get("split-leak", ())}
 
     def training_first(path: str) -> tuple[bool, str]:
-        """The copy outside the training split is the one to name."""
+        """Sort training images first, so that the flaw names the copy outside the training split."""
         return not (splits[path] or "").lower().startswith("tr"), path
 
     first_seen: dict[bytes, str] = {}

@@ -12,26 +12,39 @@ from labelguard._survey.naming import loosely
 
 def check(survey: Survey) -> Iterator[Flaw]:
     names = [survey.config.class_name(class_id) for class_id in survey.config.classes]
-    shifted = _shifted(survey) if survey.config.traits.classes_by == "category" else ""
+    by_category = survey.config.traits.classes_by == "category"
+    shift_note = _shift_note(survey) if by_category else ""
 
     @cache
     def complain(stored: Value, value: Value) -> str:
-        if survey.config.traits.classes_by == "category":
-            quoted = ", in quotes" if isinstance(stored, str) else ""
-            return f"has the category id {stored}{quoted}, which `categories` does not list{shifted}"
-        if twin := next((name for name in names if loosely(name) == loosely(str(stored))), None):
-            return f"has the class `{stored}`, which differs from `{twin}` only in letter case or spaces"
-        return (
-            f"has the class `{stored}`, which is not declared.{did_you_mean(str(stored), names)}"
-        ).removesuffix(".")
+        if by_category:
+            return _category_message(stored) + shift_note
+        return _name_message(str(stored), names)
 
     return class_flaws(survey, Status.UNKNOWN_CLASS, complain)
 
 
-def _shifted(survey: Survey) -> str:
+def _category_message(category: Value) -> str:
+    if isinstance(category, str):
+        return f"has the category id {category}, in quotes, which `categories` does not list"
+    return f"has the category id {category}, which `categories` does not list"
+
+
+def _name_message(name: str, declared: list[str]) -> str:
+    twin = next((other for other in declared if loosely(other) == loosely(name)), None)
+    if twin:
+        return f"has the class `{name}`, which differs from `{twin}` only in letter case or spaces"
+    message = f"has the class `{name}`, which is not declared.{did_you_mean(name, declared)}"
+    return message.removesuffix(".")
+
+
+def _shift_note(survey: Survey) -> str:
+    """Return a sentence to append if the used ids are the declared ones, off by one."""
     used = {value for _, facts in survey.object_labels for value in facts.stored}
     declared = {category for _, facts in survey.object_labels for category, _, _ in facts.categories}
-    for shift in (-1, 1) if len(declared) > 1 else ():
+    if len(declared) < 2:
+        return ""
+    for shift in (-1, 1):
         if used == {category + shift for category in declared}:
             start = min(declared)
             return f". The annotations count from {start + shift}, and the categories from {start}"

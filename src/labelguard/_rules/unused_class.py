@@ -27,12 +27,16 @@ def check(survey: Survey) -> Iterator[Flaw]:
 
 
 def _explanation(survey: Survey, unused: list[int]) -> str:
-    config, used = survey.config, survey.totals.counts
+    """Return a sentence to append, with the likely reason or the setting to change."""
+    config = survey.config
+    used = survey.totals.counts
     last = (config.n_classes or 0) - 1
     if config.threshold is not None:
         return ". `threshold` leaves only 0 and 1"
-    if config.remap_default is not None and not {*config.remap.values(), config.remap_default} & {*unused}:
-        return ". `remap` maps nothing there"
+    if config.remap_default is not None:
+        outputs = {*config.remap.values(), config.remap_default}
+        if outputs.isdisjoint(unused):
+            return ". `remap` maps nothing there"
     if config.reduce_zero_label and unused == [last]:
         return ". If the masks count from 0 already, turn `reduce_zero_label` off"
     if unused == [0] and survey.masks and not config.reduce_zero_label:
