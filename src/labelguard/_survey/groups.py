@@ -15,6 +15,8 @@ _LEGAL = frozenset([Status.CLASS, Status.IGNORED])
 
 @dataclass(slots=True, eq=False)
 class Group:
+    """Labels that store the same values, with what the class map makes of each value."""
+
     stored: tuple[Value, ...]
     decoded: tuple[Value, ...]
     values: tuple[Value, ...]
@@ -28,14 +30,15 @@ class Group:
 
     @property
     def legal(self) -> bool:
+        """True if every value is a class or is ignored."""
         return self.has_ids and self.status_set <= _LEGAL
 
     def is_unlabeled(self, config: Config) -> bool:
-        """Whether all members lie in `unlabeled_splits`."""
+        """True if all members lie in `unlabeled_splits`."""
         return all(config.is_unlabeled(sample.split) for sample, _ in self.members)
 
     def pixels(self) -> Sequence[int]:
-        """For each stored value, its count over all members."""
+        """Return each stored value's count, summed over all members."""
         if len(self.members) == 1:
             return self.members[0][1].counts
         table = memoryview(b"".join([facts.count_bytes for _, facts in self.members])).cast("q")
@@ -45,6 +48,7 @@ class Group:
 def group_labels(
     labels: Iterable[tuple[Sample, LabelFacts]], config: Config, value_map: ValueMap
 ) -> list[Group]:
+    """Group the labels by their values, and apply the class map once for each group."""
     apply = cache(value_map.apply)
     groups: dict[object, Group] = {}
     for member in labels:
@@ -59,10 +63,14 @@ def group_labels(
             facts.nodata,
             facts.form.one_hot,
         )
-        if (group := groups.get(key)) is None:
+        group = groups.get(key)
+        if group is None:
             decoded = facts.decoded or facts.stored
             has_ids = facts.channels == 1 or config.read_as != "raw"
-            values, statuses = zip(*map(apply, decoded)) if has_ids and decoded else ((), ())
+            values: tuple[Value, ...] = ()
+            statuses: tuple[Status, ...] = ()
+            if has_ids and decoded:
+                values, statuses = zip(*map(apply, decoded))
             group = Group(
                 facts.stored, decoded, values, statuses, frozenset(statuses), facts.channels, has_ids
             )
@@ -73,7 +81,7 @@ def group_labels(
 
 @dataclass
 class Totals:
-    """By class id: pixels or objects, and the files that hold any."""
+    """The number of pixels or objects of each class id, and of the files that hold any."""
 
     counts: Counter[int] = field(default_factory=Counter)
     files: Counter[int] = field(default_factory=Counter)

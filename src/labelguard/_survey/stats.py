@@ -14,6 +14,8 @@ _ENET_OFFSET = 1.02
 
 @dataclass
 class Frequencies:
+    """How often each class id occurs in a set of labels."""
+
     labels: int = 0
     counts: Counter[int] = field(default_factory=Counter)
     files: Counter[int] = field(default_factory=Counter)
@@ -21,6 +23,7 @@ class Frequencies:
     """For each class, all the pixels or objects of the files that hold it."""
 
     def absorb(self, other: "Frequencies") -> None:
+        """Add the other's numbers to these."""
         self.labels += other.labels
         self.counts += other.counts
         self.files += other.files
@@ -29,6 +32,8 @@ class Frequencies:
 
 @dataclass
 class Stats:
+    """What `labelguard stats` shows."""
+
     splits: dict[str, Frequencies]
     missing: dict[str, list[int]]
     """For each split, the classes that only other splits have."""
@@ -37,6 +42,22 @@ class Stats:
 
 
 def compute_stats(survey: Survey) -> Stats:
+    """Return the frequencies by split, and weights from the training splits or else from all labels."""
+    splits = _frequencies_by_split(survey)
+    missing = {}
+    for name, split in splits.items():
+        if split.counts or not survey.config.is_unlabeled(name):
+            missing[name] = sorted(survey.totals.counts.keys() - split.counts.keys())
+    training = [name for name in splits if _is_training(name)]
+    pooled = Frequencies()
+    for name in training or splits:
+        pooled.absorb(splits[name])
+    weighed_on = ", ".join(training) or "all labels"
+    return Stats(splits, missing, weighed_on, _weights(pooled, survey.config.n_classes or 0))
+
+
+def _frequencies_by_split(survey: Survey) -> dict[str, Frequencies]:
+    """Return each split's frequencies, with the training splits first."""
     by_split: dict[str, Frequencies] = defaultdict(Frequencies)
     for group in survey.groups:
         for sample, facts in group.members:
@@ -49,30 +70,20 @@ def compute_stats(survey: Survey) -> Stats:
             split.counts.update(own)
             split.files.update(own.keys())
             split.exposure.update(dict.fromkeys(own, sum(facts.counts)))
-    splits = {name: by_split[name] for name in sorted(by_split, key=lambda name: (not _trains(name), name))}
-    missing = {
-        name: sorted(survey.totals.counts.keys() - split.counts.keys())
-        for name, split in splits.items()
-        if split.counts or not survey.config.is_unlabeled(name)
-    }
-    training = [name for name in splits if _trains(name)]
-    pooled = Frequencies()
-    for name in training or splits:
-        pooled.absorb(splits[name])
-    return Stats(
-        splits, missing, ", ".join(training) or "all labels", _weights(pooled, survey.config.n_classes or 0)
-    )
+    names = sorted(by_split, key=lambda name: (not _is_training(name), name))
+    return {name: by_split[name] for name in names}
 
 
-def _trains(split: str) -> bool:
+def _is_training(split: str) -> bool:
     return split.lower() in ("train", "training", "tr")
 
 
 def _weights(found: Frequencies, n_classes: int) -> dict[str, list[float]]:
-    """A class that never occurs gets 0."""
-    counts, total = found.counts, found.counts.total()
+    """Return the class weights under each formula. A class that never occurs gets 0."""
+    counts = found.counts
+    total = counts.total()
     where_present = {i: count / found.exposure[i] for i, count in counts.items()}
-    middle = median(where_present.values()) if counts else 0
+    middle = median(where_present.values() or [0])
     formulas = {
         "inverse_frequency": {i: total / (len(counts) * count) for i, count in counts.items()},
         "median_frequency": {i: middle / share for i, share in where_present.items()},
