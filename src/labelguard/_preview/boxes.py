@@ -7,19 +7,22 @@ from PIL import Image, ImageDraw
 
 from labelguard._formats import optional
 from labelguard._formats.objects import Outline
-from labelguard._model.colors import class_color
+from labelguard._model.colors import Color, class_color
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import ROW_FLAG_BITS, NamedImage, ObjectFacts
 from labelguard._model.request import Request
 from labelguard._model.results import Finding, Picture
-from labelguard._model.value_map import Status
+from labelguard._model.value_map import Status, Value
 from labelguard._preview.canvas import MARK, SIDE, fitted, photo, photo_in, picture
 from labelguard._rasters.readers.pillow import TURNS
 from labelguard._storage import Store
 from labelguard._survey import Survey
 
 _BLANK = (225, 225, 225)
+_DEFAULT_SIZE = (3, 4)
+"""The height and width of the blank picture, where nothing gives the image's."""
 _RING_RADIUS = 12
+_MAX_NAME_LENGTH = 24
 
 
 def draw_boxes(
@@ -41,21 +44,21 @@ def draw_boxes(
             drawn.append(())
             continue
         caption, image, size = _backdrop(store, survey, entry, paths.get(entry.name), embedded)
-        place = None
-        if finding:
-            place = finding.line if finding.annotation_id is None else finding.annotation_id
+        place = _place_of(finding)
         # The offender comes last, so that it lies on top.
         for outline in sorted(outlines[entry.name], key=lambda outline: outline.place == place):
-            _draw(
-                image,
-                outline,
-                (1, 1) if outline.normalized else size,
-                survey,
-                facts,
-                offends=outline.place == place,
-            )
+            _draw(image, outline, size, survey, facts, offends=outline.place == place)
         drawn.append((picture(caption, image, "JPEG"),))
     return drawn
+
+
+def _place_of(finding: Finding | None) -> Value | None:
+    """Return the annotation id or the line that a finding points at."""
+    if finding is None:
+        return None
+    if finding.annotation_id is None:
+        return finding.line
+    return finding.annotation_id
 
 
 def _read(
@@ -63,7 +66,8 @@ def _read(
 ) -> tuple[dict[str, list[Outline]], bytes | None]:
     """Return the label's outlines on these images, and the image that it holds itself."""
     traits = survey.config.traits
-    outlines, embedded = {}, None
+    outlines = {}
+    embedded = None
     with store.open(sample.label) as file:
         if read_outlines := optional(traits, "outlines"):
             outlines = read_outlines(file, Request.for_labels(survey.config, has_room=True), names)
@@ -79,11 +83,15 @@ def _image_of(facts: ObjectFacts, finding: Finding | None, number: int) -> Named
         flagged = {flaw.image for flaw in facts.flaws}
         marks = (mark >> ROW_FLAG_BITS for _, _, mark in facts.objects())
         good = [image for image in dict.fromkeys(marks) if image and image not in flagged]
-        return facts.images[good[number] - 1] if number < len(good) else None
+        if number >= len(good):
+            return None
+        return facts.images[good[number] - 1]
     for _, place, mark in facts.objects():
         if place == finding.annotation_id:
             image = mark >> ROW_FLAG_BITS
-            return facts.images[image - 1] if image else None
+            if not image:
+                return None
+            return facts.images[image - 1]
     return None
 
 
@@ -98,10 +106,15 @@ def _backdrop(
         # Annotation tools show a photo turned upright.
         if header.orientation in TURNS:
             image = image.transpose(TURNS[header.orientation])
-        height, width = header.shape[:2] if header.orientation < 5 else header.shape[1::-1]
-        return path, image, size if min(size) > 0 else (height, width)
+        if min(size) > 0:
+            return path, image, size
+        height, width = header.shape[:2]
+        # Orientations 5 to 8 swap width and height.
+        if header.orientation >= 5:
+            height, width = width, height
+        return path, image, (height, width)
     if min(size) <= 0:
-        size = (3, 4)
+        size = _DEFAULT_SIZE
     if embedded and (image := photo_in(io.BytesIO(embedded), max_pixels)):
         return "The image inside the label", image, size
     height, width = (max(1, SIDE * side // max(size)) for side in size)
@@ -115,33 +128,40 @@ def _backdrop(
 def _draw(
     image: Image.Image,
     outline: Outline,
-    unit: tuple[int, int],
+    size: tuple[int, int],
     survey: Survey,
     facts: ObjectFacts,
     *,
     offends: bool,
 ) -> None:
-    config, pen = survey.config, ImageDraw.Draw(image)
-    xs = [min(max(x / unit[1], 0), 1) * (image.width - 1) for x in outline.points[0::2]]
-    ys = [min(max(y / unit[0], 0), 1) * (image.height - 1) for y in outline.points[1::2]]
-    decoded = dict(zip(facts.stored, facts.decoded or facts.stored)).get(outline.stored, outline.stored)
-    value, status = survey.value_map.apply(decoded)
-    legal = status is Status.CLASS
-    color = class_color(int(value), config.colors()) if legal and not offends else MARK
-    pen.line([*zip(xs, ys), (xs[0], ys[0])], color, 4 if offends else 2)
-    if offends and max(max(xs) - min(xs), max(ys) - min(ys)) < _RING_RADIUS:
-        pen.ellipse(
-            (xs[0] - _RING_RADIUS, ys[0] - _RING_RADIUS, xs[0] + _RING_RADIUS, ys[0] + _RING_RADIUS),
-            None,
-            MARK,
-            3,
-        )
-    # Pillow's built-in font has only these characters.
-    name = (
-        (config.class_name(int(value)) if legal else str(outline.stored))[:24]
-        .encode("ascii", "replace")
-        .decode()
-    )
+    """Draw one object and its class name. `size` is the height and width that pixel coordinates refer to."""
+    height, width = size
+    if outline.normalized:
+        height = width = 1
+    xs = [min(max(x / width, 0), 1) * (image.width - 1) for x in outline.points[0::2]]
+    ys = [min(max(y / height, 0), 1) * (image.height - 1) for y in outline.points[1::2]]
+    name, color = _name_and_color(outline.stored, survey, facts)
+    pen = ImageDraw.Draw(image)
+    points = [*zip(xs, ys), (xs[0], ys[0])]
+    if offends:
+        pen.line(points, MARK, width=4)
+        extent = max(max(xs) - min(xs), max(ys) - min(ys))
+        if extent < _RING_RADIUS:
+            ring = (xs[0] - _RING_RADIUS, ys[0] - _RING_RADIUS, xs[0] + _RING_RADIUS, ys[0] + _RING_RADIUS)
+            pen.ellipse(ring, outline=MARK, width=3)
+    else:
+        pen.line(points, color, width=2)
+    # Pillow's built-in font has only ASCII characters.
+    name = name[:_MAX_NAME_LENGTH].encode("ascii", "replace").decode()
     corner = (min(xs) + 2, max(0, min(ys) - 12))
     pen.rectangle(pen.textbbox(corner, name), (0, 0, 0))
     pen.text(corner, name, (255, 255, 255))
+
+
+def _name_and_color(stored: Value, survey: Survey, facts: ObjectFacts) -> tuple[str, Color]:
+    """Return the name and color of an object's class, or its stored value and red if that is no class."""
+    decoded = dict(zip(facts.stored, facts.decoded or facts.stored)).get(stored, stored)
+    value, status = survey.value_map.apply(decoded)
+    if status is not Status.CLASS:
+        return str(stored), MARK
+    return survey.config.class_name(int(value)), class_color(int(value), survey.config.colors())

@@ -30,42 +30,55 @@ Plane = tuple[int | None, ...]
 
 
 def plane_through(shape: tuple[int, ...], file_type: str, point: tuple[int, ...] | None) -> Plane:
-    axes = range(len(shape)) if file_type in _SLICES_LAST else reversed(range(len(shape)))
+    """Return the slice that holds the point, or without a point the middle slice."""
+    axes = list(range(len(shape)))
+    if file_type not in _SLICES_LAST:
+        axes.reverse()
     shown = sorted(axes, key=lambda axis: shape[axis] == 1)[:2]
     point = point or tuple(length // 2 for length in shape)
     return tuple(None if axis in shown else index for axis, index in enumerate(point))
 
 
 def in_plane(index: tuple[int, ...], plane: Plane) -> tuple[int, int]:
+    """Return the two entries of an index or a shape that belong to the shown axes."""
     first, second = (value for value, fixed in zip(index, plane) if fixed is None)
     return first, second
 
 
 def sections(raster: Raster, plane: Plane) -> Iterator[tuple[int, int, Array]]:
-    """The parts of the plane, each with its top row and its left column."""
+    """Yield the parts of the plane, each after its top row and its left column."""
     for origin, block in raster.blocks:
-        index = [slice(None) if fixed is None else fixed - start for fixed, start in zip(plane, origin)]
+        index: list[slice | int] = []
+        for fixed, start in zip(plane, origin):
+            if fixed is None:
+                index.append(slice(None))
+            else:
+                index.append(fixed - start)
         if all(isinstance(at, slice) or 0 <= at < length for at, length in zip(index, block.shape)):
             yield *in_plane(origin, plane), block[tuple(index)]
 
 
 def step_for(height: int, width: int) -> int:
+    """Return the sampling step that leaves at most twice SIDE pixels on each side."""
     return math.ceil(max(height, width) / (2 * SIDE))
 
 
 def paste_sampled(view: Array, part: Array, top: int, left: int, step: int) -> None:
+    """Copy into the view the part's pixels that lie on every `step`th row and column of the plane."""
     sampled = part[-top % step :: step, -left % step :: step]
-    row, column = -(-top // step), -(-left // step)
+    row = math.ceil(top / step)
+    column = math.ceil(left / step)
     view[row : row + sampled.shape[0], column : column + sampled.shape[1]] = sampled
 
 
 def fitted(image: Image.Image, method: Image.Resampling = Image.Resampling.NEAREST) -> Image.Image:
+    """Return the image scaled so that its longer side is SIDE."""
     scale = SIDE / max(image.size)
     return image.resize((max(1, round(image.width * scale)), max(1, round(image.height * scale))), method)
 
 
-def _matching(raster: Raster, label: LabelFacts | None, plane: Plane) -> Plane:
-    """The label's plane in the image. Of channels along an axis of their own, the first is shown."""
+def _matching_plane(raster: Raster, label: LabelFacts | None, plane: Plane) -> Plane:
+    """Return the image's plane that matches the label's. Of an axis of channels, take the first."""
     if label and raster.shape == label.shape:
         return plane
     if label and raster.shape[1:] == label.shape:
@@ -94,7 +107,7 @@ def photo_in(
             return None
         if label and is_mirrored(label.file_type, raster.file_type):
             raster = _with_axes_reversed(raster)
-        view = _sampled_view(raster, _matching(raster, label, plane))
+        view = _sampled_view(raster, _matching_plane(raster, label, plane))
         return fitted(Image.fromarray(_as_colors(view, raster)), Image.Resampling.LANCZOS)
     return None
 
@@ -114,7 +127,11 @@ def _sampled_view(raster: Raster, plane: Plane) -> Array:
     view = np.zeros((math.ceil(height / step), math.ceil(width / step), 3), np.float32)
     for top, left, part in sections(raster, plane):
         bands = np.atleast_3d(part)
-        paste_sampled(view, bands[..., :3] if bands.shape[2] > 2 else bands[..., :1], top, left, step)
+        if bands.shape[2] > 2:
+            bands = bands[..., :3]
+        else:
+            bands = bands[..., :1]
+        paste_sampled(view, bands, top, left, step)
     return view
 
 
@@ -131,9 +148,12 @@ def _as_colors(view: Array, raster: Raster) -> Array:
 
 
 def picture(caption: str, image: Image.Image, file_type: str = "PNG") -> Picture:
+    """Return the image encoded as a data URI, with its caption."""
     buffer = io.BytesIO()
-    # JPEG's usual chroma subsampling blurs thin colored outlines and their captions.
-    image.save(buffer, file_type, **({"quality": 88, "subsampling": 0} if file_type == "JPEG" else {}))
-    return Picture(
-        caption, f"data:image/{file_type.lower()};base64,{base64.b64encode(buffer.getvalue()).decode()}"
-    )
+    if file_type == "JPEG":
+        # JPEG's usual chroma subsampling blurs thin colored outlines and their captions.
+        image.save(buffer, file_type, quality=88, subsampling=0)
+    else:
+        image.save(buffer, file_type)
+    encoded = base64.b64encode(buffer.getvalue()).decode()
+    return Picture(caption, f"data:image/{file_type.lower()};base64,{encoded}")

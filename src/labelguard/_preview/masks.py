@@ -1,5 +1,7 @@
 """A mask in class colors, with its offending pixels marked so that a single one is easy to see."""
 
+import math
+
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
@@ -22,101 +24,132 @@ from labelguard._storage import Store
 from labelguard._survey import Survey
 
 _IGNORED = (0, 0, 0)
-_ZOOM_RADIUS, _ZOOM_FACTOR = 10, 9
+_ZOOM_RADIUS = 10
+_ZOOM_FACTOR = 9
 _RING_RADIUS = 14
 
 
 def draw_mask(
     store: Store, survey: Survey, sample: Sample, facts: LabelFacts, finding: Finding | None
 ) -> tuple[Picture, ...]:
+    """Return pictures of the image, the mask and its offending pixels. Some masks cannot be drawn."""
     config = survey.config
-    in_color = can_be_color(facts.channels, facts.dtype) and not (facts.form.one_hot or facts.form.doubtful)
-    if len(facts.shape) < 2 or (facts.channels > 1 and not in_color):
+    if not _is_drawable(facts):
         return ()
-    point = finding.values[0].first if finding and finding.values else None
-    # In a sound volume, a slice with the highest class shows more than one from the middle.
-    telling = facts.unravel(facts.firsts[-1]) if facts.stored else None
-    plane = canvas.plane_through(facts.shape, facts.file_type, point or telling)
+    point = None
+    if finding and finding.values:
+        point = finding.values[0].first
+    plane = _plane_to_show(facts, point)
     with open_sample(store, sample.label) as file:
         request = Request.for_labels(config, has_room=True).like(facts.form)
-        colors, faults, zoom = _read(open_raster(file, request), survey, plane, point)
+        colors, offending, zoom = _read(open_raster(file, request), survey, plane, point)
 
-    where = "" if len(plane) == 2 else " at [" + ", ".join(":" if i is None else str(i) for i in plane) + "]"
+    where = _slice_caption(plane)
     pictures = []
     if sample.images and (image := canvas.photo(store, sample.images[0], config.max_pixels, facts, plane)):
         pictures.append(picture("Image" + where, image, "JPEG"))
     mask = fitted(Image.fromarray(colors))
-    as_stored = facts.channels > 1 and config.read_as == "raw"
-    pictures.append(
-        picture(f"Mask{where} " + ("as stored" if as_stored else "in class colors; ignored is black"), mask)
-    )
+    if facts.channels > 1 and config.read_as == "raw":
+        pictures.append(picture(f"Mask{where} as stored", mask))
+    else:
+        pictures.append(picture(f"Mask{where} in class colors; ignored is black", mask))
     if point:
         row, column = in_plane(point, plane)
         scale = mask.width / in_plane(facts.shape, plane)[1]
         pictures.append(
-            picture("Offending pixels", _marked(mask, faults, (column + 0.5) * scale, (row + 0.5) * scale))
+            picture("Offending pixels", _marked(mask, offending, (column + 0.5) * scale, (row + 0.5) * scale))
         )
         close = Image.fromarray(zoom.repeat(_ZOOM_FACTOR, 0).repeat(_ZOOM_FACTOR, 1))
         pictures.append(picture(f"Around {position(point)}", close))
     return tuple(pictures)
 
 
+def _is_drawable(facts: LabelFacts) -> bool:
+    """True if the mask has a plane to show, with one channel or with channels that are colors."""
+    in_color = can_be_color(facts.channels, facts.dtype) and not (facts.form.one_hot or facts.form.doubtful)
+    return len(facts.shape) >= 2 and (facts.channels <= 1 or in_color)
+
+
+def _plane_to_show(facts: LabelFacts, point: tuple[int, ...] | None) -> Plane:
+    if not point and facts.stored:
+        # In a sound volume, a slice with the highest class shows more than one from the middle.
+        point = facts.unravel(facts.firsts[-1])
+    return canvas.plane_through(facts.shape, facts.file_type, point)
+
+
+def _slice_caption(plane: Plane) -> str:
+    """Return words such as ` at [:, :, 12]` for a slice of a volume, and nothing for a flat mask."""
+    if len(plane) == 2:
+        return ""
+    indexes = [":" if index is None else str(index) for index in plane]
+    return f" at [{', '.join(indexes)}]"
+
+
 def _read(
     raster: Raster, survey: Survey, plane: Plane, point: tuple[int, ...] | None
 ) -> tuple[Array, Array, Array]:
-    """The colors and the faults at a reduced size, and the colors around the point at full size."""
+    """Return the colors and the offending pixels at a reduced size, and a close-up around the point."""
     height, width = in_plane(raster.shape, plane)
     step = canvas.step_for(height, width)
-    colors = np.zeros((-(-height // step), -(-width // step), 3), np.uint8)
-    faults = np.zeros(colors.shape[:2], bool)
-    zoom = np.full((2 * _ZOOM_RADIUS + 1,) * 2 + (3,), 255, np.uint8)
-    around = [
-        np.arange(-_ZOOM_RADIUS, _ZOOM_RADIUS + 1) + center
-        for center in in_plane(point or raster.shape, plane)
-    ]
+    colors = np.zeros((math.ceil(height / step), math.ceil(width / step), 3), np.uint8)
+    offending = np.zeros(colors.shape[:2], bool)
+    offsets = np.arange(-_ZOOM_RADIUS, _ZOOM_RADIUS + 1)
+    zoom = np.full((len(offsets), len(offsets), 3), 255, np.uint8)
+    center_row, center_column = in_plane(point or raster.shape, plane)
     for top, left, part in canvas.sections(raster, plane):
         painted, wrong = _paint(part, raster, survey)
         canvas.paste_sampled(colors, painted, top, left, step)
         # Sampling would lose single pixels.
         rows, columns = np.nonzero(wrong)
-        faults[(rows + top) // step, (columns + left) // step] = True
-        rows, columns = around[0] - top, around[1] - left
-        inside = (rows >= 0) & (rows < len(part)), (columns >= 0) & (columns < part.shape[1])
-        zoom[np.ix_(*inside)] = painted[np.ix_(rows[inside[0]], columns[inside[1]])]
-    return colors, faults, zoom
+        offending[(rows + top) // step, (columns + left) // step] = True
+        rows = offsets + center_row - top
+        columns = offsets + center_column - left
+        row_inside = (rows >= 0) & (rows < part.shape[0])
+        column_inside = (columns >= 0) & (columns < part.shape[1])
+        zoom[np.ix_(row_inside, column_inside)] = painted[np.ix_(rows[row_inside], columns[column_inside])]
+    return colors, offending, zoom
 
 
 def _paint(part: Array, raster: Raster, survey: Survey) -> tuple[Array, Array]:
+    """Return the color of each pixel of the part, and whether the pixel offends."""
     config = survey.config
     if raster.channels > 1 and config.read_as == "raw":
-        shown = part[..., :3] if raster.channels > 2 else part[..., [0, 0, 0]]
+        if raster.channels > 2:
+            shown = part[..., :3]
+        else:
+            shown = part[..., [0, 0, 0]]
         # Ids saved as gray would look black.
         return shown * np.uint8(255 // max(1, int(shown.max()))), np.zeros(part.shape[:2], bool)
     decode = decoder_for(config.read_as, raster.file_type, raster.dtype, raster.channels, raster.palette)
     declared = config.colors()
 
     def appearance(stored: Value) -> tuple[Color, bool]:
-        value, status = survey.value_map.apply(decode(stored) if decode else stored)
+        if decode:
+            stored = decode(stored)
+        value, status = survey.value_map.apply(stored)
         if status is Status.CLASS:
             return class_color(int(value), declared), False
-        return (_IGNORED, False) if status is Status.IGNORED else (MARK, True)
+        if status is Status.IGNORED:
+            return _IGNORED, False
+        return MARK, True
 
-    ids = (
-        packed_colors(part)
-        if raster.channels > 1
-        else part.view(np.uint8) != 0
-        if part.dtype == bool
-        else part
-    )
+    if raster.channels > 1:
+        ids = packed_colors(part)
+    elif part.dtype == bool:
+        # A true byte may be any number but 0.
+        ids = part.view(np.uint8) != 0
+    else:
+        ids = part
     values, places = np.unique(ids.ravel(), return_inverse=True)
     colors, wrong = zip(*map(appearance, plain_values(values)))
     places = places.reshape(ids.shape)
     return np.array(colors, np.uint8)[places], np.array(wrong)[places]
 
 
-def _marked(mask: Image.Image, faults: Array, x: float, y: float) -> Image.Image:
-    marks = Image.fromarray(faults.astype(np.uint8) * 255).resize(mask.size, Image.Resampling.BOX)
-    marks = marks.point(lambda level: 255 * bool(level)).filter(ImageFilter.MaxFilter(3))
+def _marked(mask: Image.Image, offending: Array, x: float, y: float) -> Image.Image:
+    """Return the mask faded to gray, with its offending pixels in red and a ring around (x, y)."""
+    marks = Image.fromarray(offending.astype(np.uint8) * 255).resize(mask.size, Image.Resampling.BOX)
+    marks = marks.point(lambda level: 255 if level else 0).filter(ImageFilter.MaxFilter(3))
     faded = mask.convert("L").point(lambda level: 165 + level // 3).convert("RGB")
     faded.paste(MARK, mask=marks)
     ring = (x - _RING_RADIUS, y - _RING_RADIUS, x + _RING_RADIUS, y + _RING_RADIUS)
