@@ -22,6 +22,7 @@ class Layer:
 
     @classmethod
     def read(cls, nodes: Mapping[str, Node], preset: str | None = None) -> "Layer":
+        """Return the layer that these YAML nodes describe, with the place where each key was set."""
         values = {key: read_setting(key, node) for key, node in nodes.items()}
         layer = cls(values, {key: node.where for key, node in nodes.items()}, preset)
         if "rules" in nodes and isinstance(nodes["rules"].value, dict):
@@ -30,17 +31,8 @@ class Layer:
 
 
 def combine(layers: Sequence[Layer], origin: str, file: str | None) -> Config:
-    """Later layers win."""
-    values: dict[str, Any] = {}
-    source: dict[str, Layer] = {}
-    for layer in layers:
-        _drop_outdated(values, layer)
-        for key, value in layer.values.items():
-            if key == "rules" and value is not None:
-                value = {name: level for name, level in (values.get(key, {}) | value).items() if level}
-            values[key], source[key] = value, layer
-        values = {key: value for key, value in values.items() if value is not None}
-
+    """Return the Config that the layers add up to. Later layers win."""
+    values, source = _merge(layers)
     places = {key: source[key].places[key] for key in values if key in source}
     if "classes" in values:
         values["n_classes"] = _class_count(values, places)
@@ -57,28 +49,48 @@ def combine(layers: Sequence[Layer], origin: str, file: str | None) -> Config:
     return config
 
 
+def _merge(layers: Sequence[Layer]) -> tuple[dict[str, Any], dict[str, Layer]]:
+    """Return the value of each key that is set, and the last layer that gave each key."""
+    values: dict[str, Any] = {}
+    source: dict[str, Layer] = {}
+    for layer in layers:
+        _drop_outdated(values, layer)
+        for key, value in layer.values.items():
+            if key == "rules" and value is not None:
+                levels = values.get(key, {}) | value
+                value = {name: level for name, level in levels.items() if level}
+            values[key] = value
+            source[key] = layer
+        values = {key: value for key, value in values.items() if value is not None}
+    return values, source
+
+
 def _drop_outdated(values: dict[str, Any], layer: Layer) -> None:
-    """Keep an inherited half of the class map only while it agrees with the new half."""
+    """Drop an inherited `classes` or `n_classes` that the layer's own class map outdates."""
     if "classes" not in values:
         if layer.values.get("classes") and "n_classes" not in layer.values:
             values.pop("n_classes", None)
         return
+    old_count = values.get("n_classes")
     new_count = layer.values.get("n_classes")
     if layer.values.get("classes"):
         values.pop("n_classes", None)
     elif new_count and not _agree(values["classes"], new_count, values.get("ignore_index", ())):
         del values["classes"]
-    elif "ignore_index" in layer.values and (count := values.get("n_classes")):
+    elif "ignore_index" in layer.values and old_count:
         # An inherited name for the old ignore index is no class.
-        values["classes"] = {i: info for i, info in values["classes"].items() if 0 <= i < count}
+        values["classes"] = {i: info for i, info in values["classes"].items() if 0 <= i < old_count}
 
 
 def _agree(classes: Mapping[int, ClassInfo], count: int, ignored: Sequence[int]) -> bool:
+    """True if the ids in `classes` are those from 0 to `count` - 1, apart from the ignored ones."""
     return classes.keys() - set(ignored) == set(range(count)) - set(ignored)
 
 
 def _class_count(values: Mapping[str, Any], places: Mapping[str, str]) -> int:
-    classes, ignored = values["classes"], values.get("ignore_index", ())
+    """Return `n_classes`, as given or as `classes` implies it. Raise ScanError if the two disagree."""
+    classes = values["classes"]
+    ignored = values.get("ignore_index", ())
     count: int = values.get("n_classes") or max((i for i in classes if i not in ignored), default=0) + 1
     if "n_classes" not in values:
         while count in classes:
@@ -99,6 +111,7 @@ def _class_count(values: Mapping[str, Any], places: Mapping[str, str]) -> int:
 
 
 def _check_colors(config: Config, places: Mapping[str, str]) -> None:
+    """Raise ScanError unless each class has a color of its own."""
     where = places.get("classes") or places["read_as"]
     owners: dict[Color, int] = {}
     for class_id in config.trained_classes() or [0]:
@@ -110,7 +123,10 @@ def _check_colors(config: Config, places: Mapping[str, str]) -> None:
                 "{0: {name: road, color: [128, 64, 128]}, ...}."
             )
         if color in owners or color in config.ignore_colors:
-            rival = f"class {config.class_label(owners[color])}" if color in owners else "`ignore_colors`"
+            if color in owners:
+                rival = f"class {config.class_label(owners[color])}"
+            else:
+                rival = "`ignore_colors`"
             raise ScanError(
                 f"{where}: class {config.class_label(class_id)} and {rival} share the color {list(color)}, "
                 "so `read_as: color` cannot tell them apart."

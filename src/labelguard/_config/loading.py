@@ -20,45 +20,67 @@ _FILE_NAMES = (FILE_NAME, "labelguard.yml")
 def load_config(
     named: str | None, overrides: Mapping[str, Node], store: Storage, paths: Sequence[str], *, search: bool
 ) -> Config:
-    """The named config or the nearest one, under the overrides. `paths` lie in `store`."""
-    file = store.trust(named) if named is not None else _nearest(store, paths) if search else None
-    layers, origin = [], "flags"
-    if named is not None and store.kind(file or "") != "file":
-        preset = require_preset(named, f"there is no config file or preset `{named}`.")
-        file, layers, origin = None, _preset_layers(preset), f"{preset}.yaml (preset)"
-    elif file:
-        own = named is not None or not any(file in _configs_in(store, path) for path in paths)
-        layers, origin = _file_layers(store, file, (), own=own), file
+    """Return the named config or the nearest one, with the overrides applied. `paths` lie in `store`."""
+    file, layers, origin = _chosen_config(named, store, paths, search=search)
     flags = Layer.read(overrides)
     config = combine([*layers, flags], origin, file)
     roots = paths or [dataset_root(store, config.root or ".")]
     if trainer := _trainer_in(store, roots, config, layers):
+        trainer_file, trainer_settings = trainer
+        if layers:
+            origin = f"{origin} over {trainer_file}"
+        else:
+            origin = trainer_file
         # It lies underneath, so a labelguard.yaml needs to say only what the trainer's file does not.
-        origin = f"{origin} over {trainer[0]}" if layers else trainer[0]
-        layers, file = [trainer[1], *layers], file or trainer[0]
+        layers = [trainer_settings, *layers]
+        file = file or trainer_file
     if overrides and layers:
         origin += " with " + ", ".join(overrides) + " overridden"
     return combine([*layers, flags], origin, file)
 
 
+def _chosen_config(
+    named: str | None, store: Storage, paths: Sequence[str], *, search: bool
+) -> tuple[str | None, list[Layer], str]:
+    """Return the config's file if it has one, its layers, and its origin in words."""
+    file = None
+    if named is not None:
+        file = store.trust(named)
+        if store.kind(file) != "file":
+            preset = require_preset(named, f"there is no config file or preset `{named}`.")
+            return None, _preset_layers(preset), f"{preset}.yaml (preset)"
+    elif search:
+        file = _nearest(store, paths)
+    if not file:
+        return file, [], "flags"
+    own = named is not None or not any(file in _configs_in(store, path) for path in paths)
+    return file, _file_layers(store, file, (), own=own), file
+
+
 def _trainer_in(
     store: Store, roots: Sequence[str], config: Config, layers: list[Layer]
 ) -> tuple[str, Layer] | None:
-    if (
-        config.trainer
-        or len(roots) > 1
-        or store.kind(roots[0]) != "folder"
-        or (config.labels and config.n_classes)
-    ):
+    """Return the path and the layer of a trainer's file in the dataset, if one applies.
+
+    The trainer's label format wins over a preset's, which is then removed from `layers`.
+    """
+    if config.trainer or len(roots) > 1 or store.kind(roots[0]) != "folder":
+        return None
+    if config.labels and config.n_classes:
         return None
     if config.preset and config.label_format and config.unit == "pixel":
         return None
     found = find_trainer(store, roots[0])
-    chosen = None if "label_format" in config.preferences else config.label_format
-    if found and config.label_format and not chosen:
+    if not found or not config.label_format:
+        return found
+    if "label_format" in config.preferences:
         for layer in layers:
             layer.values.pop("label_format", None)
-    return found if found and chosen in (None, found[1].values["label_format"]) else None
+        return found
+    _, trainer_settings = found
+    if config.label_format != trainer_settings.values["label_format"]:
+        return None
+    return found
 
 
 def load_preset(name: str) -> Config:
@@ -66,27 +88,33 @@ def load_preset(name: str) -> Config:
 
 
 def _nearest(store: Storage, paths: Sequence[str]) -> str | None:
+    """Return the config file in the scanned folders, or else in or above the working directory."""
     inside = [file for path in paths if store.kind(path) == "folder" for file in _configs_in(store, path)]
     if len(set(inside)) > 1:
         raise ScanError(
             f"{inside[0]} and {inside[-1]} both apply. Scan one at a time, or choose with --config."
         )
+    if inside:
+        return inside[0]
     here = Path(store.local.base)
     above = (
         file for folder in (here, *here.parents) for file in _configs_in(store, store.resolve(str(folder)))
     )
-    return inside[0] if inside else next(above, None)
+    return next(above, None)
 
 
 def dataset_root(store: Storage, path: str) -> str:
-    """Archives often wrap a dataset, config and all, in one folder."""
+    """Return the path's root or, if an archive wraps a dataset and its config in one folder, that folder."""
     root = store.trust(path)
     if store.container(root) != root or not store.is_archived(root):
         return root
     top = store.walk(root, lambda folder: "/" not in folder and folder != "__MACOSX").folders
     inner = next((folder for folder in top if folder), "")
     has_config = not {*_FILE_NAMES, *USUAL_NAMES}.isdisjoint(top[inner])
-    return join(root, inner) if len(top) == 2 and has_config and top[""] in ([], [".DS_Store"]) else root
+    is_only_entry = len(top) == 2 and top[""] in ([], [".DS_Store"])
+    if has_config and is_only_entry:
+        return join(root, inner)
+    return root
 
 
 def _configs_in(store: Store, folder: str) -> Iterator[str]:
@@ -94,6 +122,7 @@ def _configs_in(store: Store, folder: str) -> Iterator[str]:
 
 
 def _settings(text: str, name: str) -> dict[str, Node]:
+    """Parse a config's text, and return its nodes by key."""
     document = parse_yaml(text, name)
     if document.is_null:
         return {}
@@ -103,14 +132,21 @@ def _settings(text: str, name: str) -> dict[str, Node]:
 
 
 def _preset_layers(name: str) -> list[Layer]:
+    """Return the layers of a preset and of those that it extends, lowest first."""
     nodes = _settings(preset_text(name), f"{name}.yaml (preset)")
     parent = nodes.pop("extends", None)
-    below = _preset_layers(scalars.text(parent, "extends")) if parent else []
+    below = []
+    if parent:
+        below = _preset_layers(scalars.text(parent, "extends"))
     return [*below, Layer.read(nodes, preset=name)]
 
 
 def _file_layers(store: Storage, file: str, chain: tuple[str, ...], *, own: bool = False) -> list[Layer]:
-    """The user's `own` file may extend a URL. One that came with the dataset may not."""
+    """Return the layers of a config file and of all that it extends, lowest first.
+
+    `chain` holds the files that led here. The user's `own` file may extend a URL. One that came with the
+    dataset may not.
+    """
     text = read_text(store, file)
     if trainer := trainer_layer(store, file, text):
         return [trainer]
@@ -123,7 +159,10 @@ def _file_layers(store: Storage, file: str, chain: tuple[str, ...], *, own: bool
         return [layer]
 
     spelled = scalars.path(parent, "extends")
-    target = store.trust(spelled) if own and "://" in spelled else beside(store, file, spelled)
+    if own and "://" in spelled:
+        target = store.trust(spelled)
+    else:
+        target = beside(store, file, spelled)
     # A file may carry the name of the preset that it adapts.
     if store.kind(target) != "file" or (target == file and find_preset(spelled)):
         complaint = f"{parent.where}: `extends` names `{spelled}`, which is no file and no preset."

@@ -32,22 +32,31 @@ def _ignore_index(node: Node, key: str) -> tuple[int, ...]:
 
 
 def _class_info(node: Node, key: str) -> ClassInfo:
+    """Read one class: a name, or a mapping with a name and a color."""
     if not isinstance(node.value, dict):
         return ClassInfo(scalars.text(node, f"{key} name"))
     fields = dict(scalars.mapping(node, key, "{name: road}"))
-    name, color = fields.pop("name", None), fields.pop("color", None) or fields.pop("colour", None)
+    name_node = fields.pop("name", None)
+    color_node = fields.pop("color", None) or fields.pop("colour", None)
     for extra, value in fields.items():
         value.fail(
             f"a class has a `name` and a `color`, not `{extra}`.{did_you_mean(extra, ['name', 'color'])}"
         )
-    return ClassInfo(
-        scalars.text(name, "name") if name else None, scalars.color(color, "color") if color else None
-    )
+    name = None
+    if name_node:
+        name = scalars.text(name_node, "name")
+    color = None
+    if color_node:
+        color = scalars.color(color_node, "color")
+    return ClassInfo(name, color)
 
 
 def read_classes(node: Node, key: str) -> dict[int, ClassInfo]:
+    """Read a list of classes, or a mapping from ids to classes."""
     if isinstance(node.value, str):
-        hint = " For a number of classes, use `n_classes`." if node.value.isdigit() else ""
+        hint = ""
+        if node.value.isdigit():
+            hint = " For a number of classes, use `n_classes`."
         scalars.reject(node, key, "a list of names, or a mapping from ids to names", hint)
     if not node.value:
         node.fail(f"`{key}` is empty.")
@@ -58,6 +67,7 @@ def read_classes(node: Node, key: str) -> dict[int, ClassInfo]:
 
 
 def _colors(node: Node, key: str) -> tuple[Color, ...]:
+    """Read a list of colors. A list of plain numbers is one color."""
     entries = scalars.items(node)
     if entries and all(scalars.word(entry).isdigit() for entry in entries):
         entries = [node]
@@ -69,7 +79,8 @@ def read_remap(node: Node, key: str) -> dict[int, int]:
 
 
 def _keypoint_shape(node: Node, key: str) -> tuple[int, int]:
-    if len(sides := scalars.items(node)) != 2:
+    sides = scalars.items(node)
+    if len(sides) != 2:
         scalars.reject(node, key, "the number of keypoints and of numbers for each, such as [17, 3]")
     return scalars.integer(sides[0], key, 1, MAX_CLASSES), scalars.integer(sides[1], key, 2, 3)
 
@@ -119,9 +130,15 @@ KEYS: dict[str, Callable[[Node, str], Any]] = {
 
 
 def read_setting(key: str, node: Node) -> Any:
-    """The key's value, or None where the node clears it."""
+    """Return the key's value, or None if the node clears it."""
     if key not in KEYS:
-        hint = f" Did you mean `{_OTHER_NAMES[key]}`?" if key in _OTHER_NAMES else ""
-        hint = hint or did_you_mean(key, [*KEYS, "extends"]) or f" The keys are: {', '.join(KEYS)}."
-        node.fail(f"unknown key `{key}`.{hint}")
-    return None if node.is_null else KEYS[key](node, key)
+        node.fail(f"unknown key `{key}`.{_unknown_key_hint(key)}")
+    if node.is_null:
+        return None
+    return KEYS[key](node, key)
+
+
+def _unknown_key_hint(key: str) -> str:
+    if key in _OTHER_NAMES:
+        return f" Did you mean `{_OTHER_NAMES[key]}`?"
+    return did_you_mean(key, [*KEYS, "extends"]) or f" The keys are: {', '.join(KEYS)}."

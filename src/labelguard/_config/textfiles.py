@@ -17,12 +17,14 @@ def read_text(store: Store, file: str) -> str:
 
 
 def read_class_list(store: Store, file: str) -> tuple[str, ...]:
+    """Return the file's lines, stripped, without the blank ones."""
     return tuple(filter(None, map(str.strip, read_text(store, file).split("\n"))))
 
 
 def beside(store: Store, file: str, relative: str) -> str:
-    """A path that a config file gives, which is relative to that file."""
+    """Resolve a path that a config file gives, relative to that file."""
     if "://" in relative:
         return relative
-    absolute = os.path.isabs(os.path.expanduser(relative))
-    return store.resolve(relative if absolute else join(posixpath.dirname(file), relative))
+    if os.path.isabs(os.path.expanduser(relative)):
+        return store.resolve(relative)
+    return store.resolve(join(posixpath.dirname(file), relative))

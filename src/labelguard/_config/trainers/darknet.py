@@ -22,43 +22,55 @@ _HABITS = Habits(
 
 
 def read(store: Store, file: str, text: str) -> Layer | None:
+    """Return the settings in a .data file, or None if it names no split."""
+    nodes = _parse(file, text)
+    splits = []
+    for key in ("train", "valid"):
+        if key in nodes:
+            splits.append(Split(key, scalars.path(nodes[key], key), nodes[key].line))
+    if not splits:
+        return None
+    home = posixpath.dirname(file) or "."
+    values: dict[str, Any] = {"label_format": "yolo", "root": home}
+    if "classes" in nodes:
+        values["n_classes"] = scalars.integer(nodes["classes"], "classes", 1, MAX_CLASSES)
+    names, flaws = _class_names(store, file, nodes, values.get("n_classes"))
+    if names and not flaws:
+        values["classes"] = {i: ClassInfo(name) for i, name in enumerate(names)}
+    values["trainer"] = Trainer(file, tuple(splits), (".", home), names, flaws, habits=_HABITS)
+    return Layer(values, dict.fromkeys(values, file))
+
+
+def _parse(file: str, text: str) -> dict[str, Node]:
+    """Return the value of each `key = value` line that is no comment."""
     nodes = {}
     for number, line in enumerate(text.split("\n"), 1):
         key, equals, value = line.partition("=")
         if equals and value.strip() and not line.lstrip().startswith(("#", ";")):
             nodes[key.strip()] = Node(value.strip(), f"{file}, line {number}", line=number)
-    if not nodes.keys() & {"train", "valid"}:
-        return None
-    home = posixpath.dirname(file) or "."
-    splits = [
-        Split(key, scalars.path(nodes[key], key), nodes[key].line)
-        for key in ("train", "valid")
-        if key in nodes
-    ]
-    values: dict[str, Any] = {"label_format": "yolo", "root": home}
-    if "classes" in nodes:
-        values["n_classes"] = scalars.integer(nodes["classes"], "classes", 1, MAX_CLASSES)
+    return nodes
 
-    names: tuple[str, ...] = ()
-    flaws = []
-    if node := nodes.get("names"):
-        spelled = scalars.path(node, "names")
-        places = (
-            store.resolve(spelled),
-            beside(store, file, spelled),
-            beside(store, file, posixpath.basename(spelled)),
-        )
-        if found := next((place for place in places if store.kind(place) == "file"), None):
-            names = read_class_list(store, found)
-        else:
-            absence = f"names the class list {spelled}, which is not there"
-            flaws.append(missing_file(file, absence, absence, node.line))
-        if found and len(names) != values.get("n_classes", len(names)):
-            disagreement = f"says {values['n_classes']} classes, but {found} names {len(names)}"
-            flaws.append(
-                Flaw(file, disagreement, nodes["classes"].line, "class-map-mismatch", (disagreement,))
-            )
-        elif names:
-            values["classes"] = {i: ClassInfo(name) for i, name in enumerate(names)}
-    values["trainer"] = Trainer(file, tuple(splits), (".", home), names, tuple(flaws), habits=_HABITS)
-    return Layer(values, dict.fromkeys(values, file))
+
+def _class_names(
+    store: Store, file: str, nodes: dict[str, Node], n_classes: int | None
+) -> tuple[tuple[str, ...], tuple[Flaw, ...]]:
+    """Return the names in the class list, and a flaw if that list is missing or of another length."""
+    node = nodes.get("names")
+    if not node:
+        return (), ()
+    spelled = scalars.path(node, "names")
+    places = (
+        store.resolve(spelled),
+        beside(store, file, spelled),
+        beside(store, file, posixpath.basename(spelled)),
+    )
+    found = next((place for place in places if store.kind(place) == "file"), None)
+    if not found:
+        absence = f"names the class list {spelled}, which is not there"
+        return (), (missing_file(file, absence, absence, node.line),)
+    names = read_class_list(store, found)
+    if n_classes is not None and len(names) != n_classes:
+        disagreement = f"says {n_classes} classes, but {found} names {len(names)}"
+        flaw = Flaw(file, disagreement, nodes["classes"].line, "class-map-mismatch", (disagreement,))
+        return names, (flaw,)
+    return names, ()

@@ -20,9 +20,11 @@ SIGNS = re.compile(r"\b(numTraining|channel_names|file_ending|tensorImageSize)\b
 _REQUIRED = ("channel_names", "numTraining", "file_ending")
 
 _Labels = list[tuple[str, list[int]]]
+"""Each name in `labels` with its ids. A region has several."""
 
 
 def read(store: Store, file: str, text: str) -> Layer | None:
+    """Return the settings in a dataset.json, or None if it is not nnU-Net's or the Decathlon's."""
     if not SIGNS.search(text):
         return None
     nodes = {key: node for key, node in _parse(file, text).items() if not node.is_null}
@@ -30,88 +32,122 @@ def read(store: Store, file: str, text: str) -> Layer | None:
         raise ScanError(f'{file} has no `labels`, such as {{"background": 0, "liver": 1}}.')
     entries = scalars.mapping(nodes["labels"], "labels", '{"background": 0, "liver": 1}')
     old_form = all(key.strip().isdecimal() for key in entries)
-    labels: _Labels = [
-        (scalars.text(node, "labels"), [int(key)]) if old_form else (key, _ids(node))
-        for key, node in entries.items()
-    ]
-    ignored = [] if old_form else dict(labels).get("ignore", [])
-    labels = [(name, ids) for name, ids in labels if old_form or name != "ignore"]
-    ids = sorted({one for _, its in labels for one in its})
+    labels, ignored = _read_labels(entries, old_form)
+    ids = sorted({class_id for _, label_ids in labels for class_id in label_ids})
     if not ids:
         raise ScanError(f"{file}: `labels` names no class.")
 
-    complaints = list(_gaps(ids, ignored))
+    complaints = list(_numbering_complaints(ids, ignored))
     if "file_ending" in nodes or not old_form:
-        complaints += _demands(nodes, labels, old_form)
+        complaints += _version_2_complaints(nodes, labels, old_form)
     # With gaps, classes are counted as the loss would count them, so that the labels show the fault too.
-    classes = {rank: ClassInfo(_name(one, labels)) for rank, one in enumerate(ids)}
+    classes = {rank: ClassInfo(_class_name(class_id, labels)) for rank, class_id in enumerate(ids)}
     home = posixpath.dirname(file) or "."
     flaws = tuple(Flaw(file, complaint, rule="malformed", offenders=(complaint,)) for complaint in complaints)
-    values: dict[str, Any] = {"label_format": "masks", "root": home, "classes": classes}
-    values |= {"n_classes": len(ids), "ignore_index": tuple(ignored)}
-    values["trainer"] = Trainer(file, bases=(home,), flaws=flaws, cases=_cases(nodes))
+    values = {
+        "label_format": "masks",
+        "root": home,
+        "classes": classes,
+        "n_classes": len(ids),
+        "ignore_index": tuple(ignored),
+        "trainer": Trainer(file, bases=(home,), flaws=flaws, cases=_cases(nodes)),
+    }
     return Layer(values, dict.fromkeys(values, file))
 
 
 def _parse(file: str, text: str) -> dict[str, Node]:
-    def once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(found := dict(pairs)) < len(pairs):
+    """Return the top-level nodes of the JSON text. Raise ScanError if it is invalid or repeats a key."""
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        if len(found) < len(pairs):
             twice = next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
             raise ScanError(f"{file}: `{twice}` is given twice, and nnU-Net keeps only the last.")
         return found
 
     try:
-        return scalars.mapping(
-            from_python(json.loads(text, object_pairs_hook=once), file), "it", '{"labels": ...}'
-        )
+        document = json.loads(text, object_pairs_hook=without_repeats)
+        return scalars.mapping(from_python(document, file), "it", '{"labels": ...}')
     except json.JSONDecodeError as error:
         raise ScanError(f"{file}, line {error.lineno}: this is not valid JSON: {error.msg}.") from None
     except (RecursionError, ValueError):
         raise ScanError(f"{file} is nested too deeply, or holds a number that is too long.") from None
 
 
-def _ids(node: Node) -> list[int]:
-    return [scalars.integer(item, "labels") for item in scalars.items(node)]
+def _read_labels(entries: dict[str, Node], old_form: bool) -> tuple[_Labels, list[int]]:
+    """Return the labels and the ignored ids. The old form maps ids to names, and ignores nothing."""
+    if old_form:
+        return [(scalars.text(node, "labels"), [int(key)]) for key, node in entries.items()], []
+    ids_by_name = {}
+    for name, node in entries.items():
+        ids_by_name[name] = [scalars.integer(item, "labels") for item in scalars.items(node)]
+    ignored = ids_by_name.pop("ignore", [])
+    return list(ids_by_name.items()), ignored
 
 
-def _name(class_id: int, labels: _Labels) -> str:
-    """In region-based training, that of the smallest region that holds it."""
-    return min((label for label in labels if class_id in label[1]), key=lambda label: len(label[1]))[0]
+def _class_name(class_id: int, labels: _Labels) -> str:
+    """Return the name of a class. In region-based training, it is that of its smallest region."""
+    sizes = [(name, len(ids)) for name, ids in labels if class_id in ids]
+    name, _ = min(sizes, key=lambda entry: entry[1])
+    return name
 
 
-def _gaps(ids: list[int], ignored: list[int]) -> Iterator[str]:
+def _numbering_complaints(ids: list[int], ignored: list[int]) -> Iterator[str]:
+    """Yield a complaint unless the ids run from 0 without gaps, with the ignored id last."""
     if ids != list(range(len(ids))):
         yield f"has the ids {listed(ids, 8)} in `labels`, and they must run from 0 without gaps"
     elif ignored not in ([], [len(ids)]):
         yield f"gives `ignore` the id {listed(ignored)}, and it must be {len(ids)}, after the last class"
 
 
-def _demands(nodes: dict[str, Node], labels: _Labels, old_form: bool) -> Iterator[str]:
-    """What version 2 refuses to start without."""
+def _version_2_complaints(nodes: dict[str, Node], labels: _Labels, old_form: bool) -> Iterator[str]:
+    """Yield a complaint for each thing that nnU-Net version 2 refuses to start without."""
     if old_form:
         yield 'maps ids to names in `labels`. Since version 2 it is the other way round: {"background": 0}'
     elif dict(labels).get("background") != [0]:
         yield 'has no `"background": 0` in `labels`'
-    if lacking := [f"`{key}`" for key in _REQUIRED if key not in nodes]:
+    lacking = [f"`{key}`" for key in _REQUIRED if key not in nodes]
+    if lacking:
         yield f"has no {listed(lacking)}"
-    order = scalars.items(nodes["regions_class_order"]) if "regions_class_order" in nodes else ()
-    regions = sum(set(ids) != {0} for _, ids in labels)
-    if any(len(ids) > 1 for _, ids in labels) and len(order) != regions:
+    ordered = 0
+    if "regions_class_order" in nodes:
+        ordered = len(scalars.items(nodes["regions_class_order"]))
+    regions = sum(1 for _, ids in labels if set(ids) != {0})
+    if any(len(ids) > 1 for _, ids in labels) and ordered != regions:
         yield f"has {regions} regions in `labels`, and needs a `regions_class_order` with an id for each"
 
 
 def _cases(nodes: dict[str, Node]) -> Cases:
-    count = scalars.integer(nodes["numTraining"], "numTraining", 0) if "numTraining" in nodes else None
+    """Return what the file says about its training cases."""
+    count = None
+    if "numTraining" in nodes:
+        count = scalars.integer(nodes["numTraining"], "numTraining", 0)
+    ending = None
+    if "file_ending" in nodes:
+        ending = scalars.text(nodes["file_ending"], "file_ending")
     channels = nodes.get("channel_names") or nodes.get("modality")
-    ending = scalars.text(nodes["file_ending"], "file_ending") if "file_ending" in nodes else None
-    listing = nodes.get("dataset") or (None if ending else nodes.get("training"))
-    entries = listing.value if listing and not isinstance(listing.value, str) else []
-    pairs = []
-    for entry in entries.values() if isinstance(entries, dict) else entries:
-        fields = scalars.mapping(entry, "a case", '{"image": ..., "label": ...}')
-        if not (images := fields.get("images") or fields.get("image")) or "label" not in fields:
-            entry.fail("each training case needs an image and a label.")
-        paths = tuple(scalars.path(image, "image") for image in scalars.items(images))
-        pairs.append((scalars.path(fields["label"], "label"), paths))
-    named = channels and not isinstance(channels.value, str) and len(channels.value)
-    return Cases(count, named or None, ending, tuple(pairs))
+    n_channels = len(_entries(channels)) or None
+    listing = nodes.get("dataset")
+    if not listing and not ending:
+        listing = nodes.get("training")
+    pairs = tuple(_case_paths(entry) for entry in _entries(listing))
+    return Cases(count, n_channels, ending, pairs)
+
+
+def _entries(node: Node | None) -> list[Node]:
+    """Return the items of a list or the values of a mapping. Anything else has none."""
+    if not node or isinstance(node.value, str):
+        return []
+    if isinstance(node.value, dict):
+        return list(node.value.values())
+    return list(node.value)
+
+
+def _case_paths(entry: Node) -> tuple[str, tuple[str, ...]]:
+    """Return the label and the images of one listed case."""
+    fields = scalars.mapping(entry, "a case", '{"image": ..., "label": ...}')
+    images = fields.get("images") or fields.get("image")
+    if not images or "label" not in fields:
+        entry.fail("each training case needs an image and a label.")
+    paths = tuple(scalars.path(image, "image") for image in scalars.items(images))
+    return scalars.path(fields["label"], "label"), paths
