@@ -9,19 +9,21 @@ from labelguard._model.value_map import Value
 
 @dataclass(frozen=True)
 class Change:
+    """The repairs to one label, and the values that they replace."""
+
     repairs: tuple[str, ...]
     table: Mapping[Value, Value]
     """The new value for each stored one."""
     threshold: float | None
-    """For the values that an incomplete record leaves out."""
+    """Decides the new value of the values that an incomplete record leaves out."""
     facts: LabelFacts
     changed: int
-    """Pixels or objects."""
+    """The number of pixels or objects that change."""
     renumbering: Mapping[Value, int]
 
     @property
     def moves(self) -> dict[Value, Value]:
-        """Also of the ids that this label happens not to hold."""
+        """Return the new value for each one that changes, even for ids that this label does not hold."""
         return {old: new for old, new in {**self.renumbering, **self.table}.items() if old != new}
 
 

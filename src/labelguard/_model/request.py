@@ -18,15 +18,19 @@ TRUNCATED = "is truncated: it ends before its last pixel"
 
 
 class Unreadable(Exception):
-    """The message continues a sentence whose subject is the file."""
+    """The file cannot be read. The message continues a sentence whose subject is the file."""
 
 
 class NeedsExtra(Unreadable):
+    """The file type needs an optional package that is not installed."""
+
     def __init__(self, what: str, extra: str, packages: str) -> None:
         super().__init__(f"is {what}, which needs labelguard[{extra}]: run `pip install {packages}`")
 
 
 class NeedsKey(Unreadable):
+    """The file holds several arrays, and `array_key` must name the label's."""
+
     def __init__(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
         names = listed([f"{key} ({dimensions(shape) or 'a number'})" for key, shape in shapes.items()])
         super().__init__(f"holds {len(shapes)} arrays: {names}. Name the label's with `array_key`")
@@ -34,15 +38,19 @@ class NeedsKey(Unreadable):
 
 
 class TooLarge(Exception):
-    pass
+    """The file is past a limit, such as `max_pixels`."""
 
 
 class NeedsRoom(Exception):
+    """The file needs more than LIGHT_BYTES of memory, and must be measured again with `has_room`."""
+
     def __init__(self, needed_bytes: int) -> None:
         self.needed_bytes = needed_bytes
 
 
 class Request(Struct, frozen=True):
+    """What to measure about a file, and how to read it."""
+
     kind: str
     read_as: ReadAs = "raw"
     max_pixels: int = 1 << 30
@@ -68,11 +76,12 @@ class Request(Struct, frozen=True):
         )
 
     def like(self, form: Form) -> "Request":
-        """To read a file the way that gave this form."""
+        """Return a request that reads a file in the way that gave this form."""
         key = form.key or self.array_key
         return replace(self, array_key=key, channel_axis=form.channel_axis, one_hot=form.one_hot)
 
     def admit(self, shape: tuple[int, ...]) -> None:
+        """Raise TooLarge or Unreadable if this shape has too many pixels, or none."""
         pixels = math.prod(shape)
         if pixels > self.max_pixels:
             raise TooLarge(
@@ -82,5 +91,6 @@ class Request(Struct, frozen=True):
             raise Unreadable("has no pixels")
 
     def reserve(self, needed_bytes: int) -> None:
+        """Raise NeedsRoom if this request may not use that much memory."""
         if needed_bytes > LIGHT_BYTES and not self.has_room:
             raise NeedsRoom(needed_bytes)

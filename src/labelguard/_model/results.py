@@ -43,15 +43,21 @@ class Finding:
     annotation_id: int | float | str | None = None
 
     def __str__(self) -> str:
-        place = locate(self)
-        return printable(f"{place}{': ' if place else ''}{self.severity}[{self.rule}] {self.message}")
+        text = f"{self.severity}[{self.rule}] {self.message}"
+        if place := locate(self):
+            text = f"{place}: {text}"
+        return printable(text)
 
 
 def locate(finding: Finding) -> str:
-    """Where a finding is, as editors spell it."""
+    """Return where a finding is, as editors spell it. It is empty for the whole dataset."""
     if finding.path is None:
-        return "" if finding.sample is None else f"sample {finding.sample}"
-    return finding.path if finding.line is None else f"{finding.path}:{finding.line}"
+        if finding.sample is None:
+            return ""
+        return f"sample {finding.sample}"
+    if finding.line is None:
+        return finding.path
+    return f"{finding.path}:{finding.line}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +75,8 @@ class Cause:
 
 @dataclass(frozen=True, slots=True)
 class ClassCount:
+    """The number of pixels or objects of one class, and of the files that hold it."""
+
     id: int
     name: str
     count: int
@@ -77,6 +85,8 @@ class ClassCount:
 
 @dataclass(frozen=True, slots=True)
 class Summary:
+    """The totals of a scan."""
+
     labels: int
     images: int
     errors: int
@@ -98,12 +108,16 @@ class Inputs:
 
 @dataclass(frozen=True, slots=True)
 class Picture:
+    """An image for the HTML report, as a data URI."""
+
     caption: str
     uri: str
 
 
 @dataclass(frozen=True, slots=True)
 class Preview:
+    """The pictures of one label. A sound label has no finding."""
+
     path: str
     finding: Finding | None
     pictures: tuple[Picture, ...]
@@ -111,10 +125,10 @@ class Preview:
 
 @dataclass(frozen=True, slots=True)
 class Extras:
-    """What only some formats show."""
+    """What only some report formats show."""
 
     anchor: str = "."
-    """Where findings about the whole dataset go, in formats that need a place."""
+    """Where findings about the whole dataset go, in report formats that need a place."""
     unit: str = "pixel"
     colors: Mapping[int, tuple[int, int, int]] = field(default_factory=dict)
     previews: tuple[Preview, ...] = ()
@@ -141,7 +155,7 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """No errors, and under `strict` no warnings either."""
+        """True if there are no errors, and under `strict` no warnings either."""
         return not self._failures
 
     def raise_for_errors(self) -> None:
