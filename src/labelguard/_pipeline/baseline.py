@@ -1,4 +1,4 @@
-"""Baselines: the faults that a team knows of, so that only new ones fail.
+"""Baselines: the findings that a team knows of, so that only new ones fail.
 
 Users commit these files, so every later release must read version 1 as this one does.
 """
@@ -44,13 +44,16 @@ class _Document(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a baseline did in one scan: the findings that it hid, and its entries that no longer apply."""
+
     file: str
     hidden: int
     stale: list[_Key]
     written: bool
 
     def describe(self) -> str:
-        text = f"{self.file} {'now ' * self.written}hides {counted(self.hidden, 'known finding')}"
+        verb = "now hides" if self.written else "hides"
+        text = f"{self.file} {verb} {counted(self.hidden, 'known finding')}"
         if self.stale:
             path, rule, _ = self.stale[0]
             gone = inflected("# <entry no longer applies|entries no longer apply>", len(self.stale))
@@ -63,8 +66,11 @@ class Outcome:
 
 
 class Baseline:
+    """A baseline file, with how often it allows each offender."""
+
     def __init__(self, file: str) -> None:
-        self._file, self._folder = file, os.path.dirname(os.path.abspath(file))
+        self._file = file
+        self._folder = os.path.dirname(os.path.abspath(file))
         self._known: Counter[_Key] = Counter()
         self._written = False
         self._folders: dict[str, str] = {}
@@ -76,13 +82,16 @@ class Baseline:
         baseline = cls(file)
         try:
             text = decode_text(read_limited(Storage(), file, MAX_BYTES))
-            if (version := msgspec.json.decode(text, type=_Versioned).version) != VERSION:
+            version = msgspec.json.decode(text, type=_Versioned).version
+            if version != VERSION:
                 raise ScanError(f"{file} is a baseline of version {version}, which needs a newer labelguard.")
             entries = msgspec.json.decode(text, type=_Document).known
         except FileProblem as problem:
             raise ScanError(f"the baseline {file} {problem}. --write-baseline makes one.") from None
         except (msgspec.DecodeError, RecursionError) as error:
-            reason = "it holds the markers of a merge conflict" if "\n<<<<<<<" in text else error
+            reason = str(error)
+            if "\n<<<<<<<" in text:
+                reason = "it holds the markers of a merge conflict"
             raise ScanError(
                 f"{file} is not a labelguard baseline: {reason}. Remove it, and write it again."
             ) from None
@@ -94,55 +103,77 @@ class Baseline:
 
     @classmethod
     def for_writing(cls, file: str) -> "Baseline":
+        """Return an empty baseline. Raise ScanError if the file is unwritable or holds something else."""
         check_writable(file)
         if os.path.isfile(file) and os.path.getsize(file):
             cls.load(file)
         return cls(file)
 
     def _relative(self, path: str) -> str:
+        """Return a path as the baseline spells it: relative to the baseline's folder."""
         if "://" in path:
             return encodable(path)
         folder, name = os.path.split(path)
         if folder not in self._folders:
             relative = os.path.relpath(folder or ".", self._folder).replace(os.sep, "/")
-            self._folders[folder] = "" if relative == "." else relative + "/"
+            if relative == ".":
+                self._folders[folder] = ""
+            else:
+                self._folders[folder] = relative + "/"
         return encodable(self._folders[folder] + name)
 
-    def _claims(self, finding: Finding) -> Counter[_Key]:
-        """A row's content stands for its values too."""
-        what = Counter([*map(encodable, finding._offenders), *map(self._relative, finding._files)])
-        if finding.line is None or not what:
-            what.update({spelled(entry.value): entry.count for entry in finding.values})
-        path = self._relative(finding.path) if finding.path else ""
-        return Counter({(path, finding.rule, item): count for item, count in (what or {"": 1}).items()})
+    def _entries_for(self, finding: Finding) -> Counter[_Key]:
+        """Return the entries, with their counts, that a baseline needs to hide this finding."""
+        offenders = Counter([*map(encodable, finding._offenders), *map(self._relative, finding._files)])
+        # A row's content stands for its values too.
+        if finding.line is None or not offenders:
+            offenders.update({spelled(entry.value): entry.count for entry in finding.values})
+        if not offenders:
+            offenders[""] = 1
+        path = ""
+        if finding.path:
+            path = self._relative(finding.path)
+        return Counter({(path, finding.rule, what): count for what, count in offenders.items()})
 
     def record(self, findings: Sequence[Finding]) -> None:
+        """Add the findings to the baseline, and write its file."""
         for finding in findings:
-            self._known.update(self._claims(finding))
-        entries = [
-            {"path": path or None, "rule": rule, **({"what": what} if what else {}), "count": count}
-            for (path, rule, what), count in sorted(self._known.items())
-        ]
+            self._known.update(self._entries_for(finding))
+        entries = []
+        for (path, rule, what), count in sorted(self._known.items()):
+            entry: dict[str, object] = {"path": path or None, "rule": rule}
+            if what:
+                entry["what"] = what
+            entry["count"] = count
+            entries.append(entry)
         write_atomically(self._file, dump({"version": VERSION, "known": entries}))
         self._written = True
 
     def apply(self, findings: Sequence[Finding], survey: Survey) -> tuple[list[Finding], Outcome]:
         """Return the findings that are new, and what became of the others."""
-        allowed, new = self._known.copy(), []
+        allowed = self._known.copy()
+        new = []
         seen: set[_Key] = set()
         for finding in findings:
-            claims = self._claims(finding)
-            seen.update(claims)
-            if all(count <= allowed[key] for key, count in claims.items()):
-                allowed.subtract(claims)
+            needed = self._entries_for(finding)
+            seen.update(needed)
+            if all(count <= allowed[key] for key, count in needed.items()):
+                allowed.subtract(needed)
             else:
                 new.append(finding)
-
-        silent = RULES.keys() - {rule.name for rule in runnable_rules(survey)}
-        roots = tuple(self._relative(f"{root}/") for root in survey.dataset.roots)
-        stale = [
-            (path, rule, what)
-            for path, rule, what in sorted(self._known.keys() - seen)
-            if rule not in silent and (path.startswith(roots) if path else survey.dataset.whole)
-        ]
+        stale = self._stale_entries(seen, survey)
         return new, Outcome(self._file, len(findings) - len(new), stale, self._written)
+
+    def _stale_entries(self, seen: set[_Key], survey: Survey) -> list[_Key]:
+        """Return the entries that no finding matched, although the scan covered their rule and path."""
+        not_run = RULES.keys() - {rule.name for rule in runnable_rules(survey)}
+        roots = tuple(self._relative(f"{root}/") for root in survey.dataset.roots)
+        stale = []
+        for path, rule, what in sorted(self._known.keys() - seen):
+            if path:
+                was_scanned = path.startswith(roots)
+            else:
+                was_scanned = survey.dataset.whole
+            if was_scanned and rule not in not_run:
+                stale.append((path, rule, what))
+        return stale

@@ -11,7 +11,8 @@ from labelguard._survey import Survey
 
 
 @contextmanager
-def _explained(path: str) -> Iterator[None]:
+def _write_errors_explained(path: str) -> Iterator[None]:
+    """Turn an OSError into a ScanError that names the path."""
     try:
         yield
     except OSError as error:
@@ -19,7 +20,7 @@ def _explained(path: str) -> Iterator[None]:
 
 
 def _is_stream(path: str) -> bool:
-    """Such as /dev/stdout, which must be written to and not replaced."""
+    """True for a device or a pipe, such as /dev/stdout, which must be written to and not replaced."""
     return path.startswith("/dev/") or (os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode))
 
 
@@ -28,17 +29,20 @@ def _scratch_name(path: str) -> str:
 
 
 def check_writable(path: str) -> None:
+    """Raise ScanError unless a file can be written at this path."""
     if "://" in path:
         raise ScanError("reports and baselines are written to files on this machine, not to a URL.")
     if os.path.isdir(path) or not os.path.basename(path):
         raise ScanError(f"{path} is a folder. Name a file.")
     if not _is_stream(path):
-        with _explained(path), open(scratch := _scratch_name(path), "x"):
-            pass
+        with _write_errors_explained(path):
+            scratch = _scratch_name(path)
+            open(scratch, "x").close()
         os.remove(scratch)
 
 
 def refuse_inputs(paths: Sequence[str], survey: Survey, store: Storage) -> None:
+    """Raise ScanError if one of the paths is a file that the scan read."""
     for path in filter(os.path.exists, paths):
         name = os.path.basename(os.path.realpath(path))
         labels = (sample.label for sample in survey.dataset.labeled)
@@ -53,16 +57,18 @@ def refuse_inputs(paths: Sequence[str], survey: Survey, store: Storage) -> None:
 
 
 def write_atomically(path: str, text: str) -> None:
+    """Replace the file in one step. A stream is appended to instead."""
     content = text.encode(errors="backslashreplace")
-    direct = _is_stream(path)
-    scratch = path if direct else _scratch_name(path)
-    with _explained(path):
+    if _is_stream(path):
+        with _write_errors_explained(path), open(path, "ab") as file:
+            file.write(content)
+        return
+    scratch = _scratch_name(path)
+    with _write_errors_explained(path):
         try:
-            with open(scratch, "ab" if direct else "xb") as file:
+            with open(scratch, "xb") as file:
                 file.write(content)
-            if not direct:
-                os.replace(scratch, os.path.realpath(path))
+            os.replace(scratch, os.path.realpath(path))
         finally:
-            if not direct:
-                with suppress(FileNotFoundError):
-                    os.remove(scratch)
+            with suppress(FileNotFoundError):
+                os.remove(scratch)

@@ -37,35 +37,43 @@ _SIDECARS = {".tif": (".tfw", ".prj"), ".tiff": (".tfw", ".prj"), ".png": (".pgw
 def carry_out(plan: Plan, source: Source, out: str, options: Options) -> Report:
     """Write the plan's labels to the folder `out`, and return the report of a scan of them."""
     dataset = plan.survey.dataset
-    module = module_of(dataset.label_format)
     # Linked folders may lead anywhere, so each folder that holds a sample counts as the dataset.
     folders = {
         posixpath.dirname(path)
         for path in (*(output.sample.label for output in plan.outputs), *plan.survey.images)
     }
     target = destination(out, [*dataset.roots, *sorted(folders - {""})])
-    largest = max(
-        (math.prod(output.change.facts.shape) for output in plan.outputs if output.change), default=1
-    )
-    lanes = max(1, min(options.jobs or default_jobs(), HEAVY_BUDGET // (_BYTES_PER_PIXEL * largest)))
     try:
-        with staged(target) as folder, options.progress("writing", len(plan.outputs)) as advance:
-            pool = ThreadPoolExecutor(lanes)
-            try:
-                written = []
-                for done in pool.map(
-                    lambda output: _write(source.store, module, output, folder), plan.outputs
-                ):
-                    written.append(done)
-                    advance(1)
-            finally:
-                pool.shutdown(cancel_futures=True)
+        with staged(target) as folder:
+            written = _write_all(plan, source.store, folder, options)
             (folder / MANIFEST).write_text(_manifest(plan, source, written), encoding="utf-8")
     except OSError as error:
         raise ScanError(
             f"{out} could not be written, and nothing was kept: {error.strerror or error}."
         ) from None
     return _scan_result(plan, source, source.store.resolve(out), written, options)
+
+
+def _write_all(plan: Plan, store: Store, folder: Path, options: Options) -> list[bool]:
+    """Write the labels in parallel, and return for each whether it was written."""
+    module = module_of(plan.survey.dataset.label_format)
+    written = []
+    with options.progress("writing", len(plan.outputs)) as advance:
+        pool = ThreadPoolExecutor(_thread_count(plan, options))
+        try:
+            for done in pool.map(lambda output: _write(store, module, output, folder), plan.outputs):
+                written.append(done)
+                advance(1)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return written
+
+
+def _thread_count(plan: Plan, options: Options) -> int:
+    """Return how many labels to write at once, so that even the largest fit the memory budget together."""
+    sizes = [math.prod(output.change.facts.shape) for output in plan.outputs if output.change]
+    fitting = HEAVY_BUDGET // (_BYTES_PER_PIXEL * max(sizes, default=1))
+    return max(1, min(options.jobs or default_jobs(), fitting))
 
 
 def _write(store: Store, module: FormatModule, output: Output, folder: Path) -> bool:
@@ -91,6 +99,7 @@ def _write(store: Store, module: FormatModule, output: Output, folder: Path) -> 
 
 
 def _copy_georeferencing(store: Store, path: str, target: Path) -> None:
+    """Copy the world file and the projection file that lie beside a label, if it has any."""
     stem, extension = posixpath.splitext(path)
     for ending in _SIDECARS.get(extension.lower(), ()):
         if store.kind(stem + ending) == "file":
@@ -102,6 +111,7 @@ def _copy_georeferencing(store: Store, path: str, target: Path) -> None:
 
 
 def _manifest(plan: Plan, source: Source, written: list[bool]) -> str:
+    """Return the JSON text that lists every change."""
     changed = [
         {
             "path": output.name,
@@ -127,11 +137,13 @@ def _manifest(plan: Plan, source: Source, written: list[bool]) -> str:
 
 
 def _scan_result(plan: Plan, source: Source, out: str, written: list[bool], options: Options) -> Report:
-    """Scan the new labels. They keep their old images, so faults of pairing still show."""
+    """Scan the new labels. They keep their old images, so flaws of pairing still show."""
     samples = []
     for output, done in zip(plan.outputs, written):
         sample = output.sample
-        samples.append(replace_fields(sample, label=join(out, output.name)) if done else sample)
+        if done:
+            sample = replace_fields(sample, label=join(out, output.name))
+        samples.append(sample)
     dataset = replace(plan.survey.dataset, samples=samples + plan.survey.dataset.unlabeled)
     dataset = dataset.described(labels=[f"{out}{os.sep} ({sum(written):,})"], left_out=[], junk=[])
     config = replace(source.config, label_format=dataset.label_format.name)

@@ -40,18 +40,20 @@ def destination(out: str, dataset_folders: Iterable[str]) -> Path:
 def staged(target: Path) -> Iterator[Path]:
     """Yield a folder to fill, and move its content to `target` once the block has ended without an error."""
     # A folder that exists may be a mount point, which nothing can be renamed over.
-    parent = target if target.exists() else target.parent
+    existed = target.exists()
+    parent = target if existed else target.parent
     parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix="labelguard-incomplete-", dir=parent))
     try:
         folder = scratch / "labels"
         folder.mkdir()
         yield folder
-        if parent is not target:
+        if not existed:
             folder.rename(target)
         elif any(entry != scratch for entry in target.iterdir()):
             raise FileExistsError(errno.EEXIST, "something else was put there meanwhile")
         else:
+            # The manifest comes last.
             for entry in sorted(folder.iterdir(), key=lambda entry: entry.name == MANIFEST):
                 entry.rename(target / entry.name)
     finally:
