@@ -11,8 +11,12 @@ from labelguard._model.value_map import Value, unpack
 from labelguard._report.text import Paint, describe, labelled
 from labelguard._survey.inputs import describe_inputs
 
+_MAX_COPIED_PATHS = 4
+"""The most files or folders that the suggested `cp` command names."""
+
 
 def render_changes(plan: Plan, paint: Paint) -> str:
+    """Return what each chain of repairs changes, and how many labels are only copied."""
     unit = plan.survey.config.unit
     lines = []
     for repairs, (files, changed) in plan.totals().items():
@@ -21,18 +25,21 @@ def render_changes(plan: Plan, paint: Paint) -> str:
             f"{tag}  {counted(changed, unit)} in {counted(files, 'file')}",
             f"  {_moves(plan, repairs)}",
         ]
-    copied = sum(output.change is None for output in plan.outputs)
+    copied = sum(1 for output in plan.outputs if output.change is None)
     if not lines:
-        lines.append(
-            "There is nothing that can be repaired." if plan.remaining else "There is nothing to repair."
-        )
+        if plan.remaining:
+            lines.append("There is nothing that can be repaired.")
+        else:
+            lines.append("There is nothing to repair.")
     if copied:
         lines.append(inflected("# <label is|labels are> copied unchanged.", copied))
     return "\n".join(lines) + "\n"
 
 
 def _moves(plan: Plan, repairs: tuple[str, ...]) -> str:
+    """Return what this chain of repairs replaces, such as `255 -> 1`."""
     moves: dict[str, Value] = {}
+    # Labels of one group share their table, so one change for each table is enough.
     changes = {
         id(output.change.table): output.change
         for output in plan.outputs
@@ -46,16 +53,21 @@ def _moves(plan: Plan, repairs: tuple[str, ...]) -> str:
         for old, new in change.table.items():
             if old != new or change.facts.channels > 1:
                 moves[f"{_shown(old, change.facts.channels)} -> {new}"] = old
-    if not moves:
-        return "decimal points and spaces, in UTF-8" if "separators" in repairs else "the list of categories"
-    return listed(sorted(moves, key=lambda move: (isinstance(moves[move], str), moves[move])), 8)
+    if moves:
+        return listed(sorted(moves, key=lambda move: (isinstance(moves[move], str), moves[move])), 8)
+    if "separators" in repairs:
+        return "decimal points and spaces, in UTF-8"
+    return "the list of categories"
 
 
 def _shown(value: Value, channels: int) -> str:
-    return spelled(unpack(int(value), channels) if channels > 1 else value)
+    if channels > 1:
+        return spelled(unpack(int(value), channels))
+    return spelled(value)
 
 
 def render_plan(plan: Plan, command: str | None, paint: Paint) -> str:
+    """Return the text of a dry run: the inputs, the repairs, what would remain, and the command."""
     lines = [*describe(describe_inputs(plan.survey), paint), "", render_changes(plan, paint).rstrip()]
     repaired = {name for repairs in plan.totals() for name in repairs}
     if plan.remaining:
@@ -71,8 +83,11 @@ def render_plan(plan: Plan, command: str | None, paint: Paint) -> str:
 
 
 def render_next_steps(plan: Plan, out: str, *, ok: bool) -> str:
-    tops = sorted({output.name.split("/")[0] for output in plan.outputs})
-    folder = f"{out}/{tops[0]}" if len(tops) == 1 and "/" in plan.outputs[0].name else out
+    """Return what was written to `out`, and how to use it."""
+    top_names = sorted({output.name.split("/")[0] for output in plan.outputs})
+    folder = out
+    if len(top_names) == 1 and "/" in plan.outputs[0].name:
+        folder = f"{out}/{top_names[0]}"
     lines = [f"Wrote {counted(len(plan.outputs), 'label')} to {out}. {out}/{MANIFEST} lists every change."]
     if not ok:
         return printable(lines[0]) + "\nErrors remain in them, so they are not ready for training.\n"
@@ -83,7 +98,7 @@ def render_next_steps(plan: Plan, out: str, *, ok: bool) -> str:
         )
     lines.append(f"Point your loader at {folder}. The originals are untouched.")
     base = plan.outputs[0].sample.label.removesuffix(plan.outputs[0].name)
-    if not renamed and len(tops) <= 4 and os.path.isdir(base or "."):
-        copy = shlex.join(["cp", "-R", *(f"{out}/{top}" for top in tops), base or "."])
+    if not renamed and len(top_names) <= _MAX_COPIED_PATHS and os.path.isdir(base or "."):
+        copy = shlex.join(["cp", "-R", *(f"{out}/{top}" for top in top_names), base or "."])
         lines += ["Or, once you have a backup, copy the new labels over them:", f"  {copy}"]
     return "\n".join(map(printable, lines)) + "\n"
