@@ -28,11 +28,13 @@ class Output:
     """Relative to the output folder."""
     change: Change | None
     data_file: str | None
-    """For a detached header."""
+    """The file that holds the pixels, if the label is a detached header."""
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Every label that `fix` will write, and the errors that will remain."""
+
     survey: Survey
     outputs: Sequence[Output]
     causes: Sequence[Cause]
@@ -40,7 +42,7 @@ class Plan:
     """The errors that no repair addresses."""
 
     def totals(self) -> dict[tuple[str, ...], tuple[int, int]]:
-        """For each chain of repairs, its files and its pixels."""
+        """Return the numbers of files and of changed pixels or objects, for each chain of repairs."""
         totals: dict[tuple[str, ...], tuple[int, int]] = {}
         for change in (output.change for output in self.outputs if output.change):
             files, changed = totals.get(change.repairs, (0, 0))
@@ -54,7 +56,10 @@ def parse_mapping(words: Sequence[str], *, of_names: bool) -> dict[Value, Value]
         words = [part for text in words for part in text.split(",")]
     mapping: dict[Value, Value] = {}
     for word in words:
-        old, new = _name_pair(word) if of_names else _number_pair(word)
+        if of_names:
+            old, new = _name_pair(word)
+        else:
+            old, new = _number_pair(word)
         if mapping.setdefault(old, new) != new:
             raise ScanError(f"--map gives {old} two new values.")
     return mapping
@@ -88,15 +93,20 @@ def make_plan(
         _output(sample, facts, name, changes.get(sample.label), evidence)
         for sample, facts, name in zip(samples, survey.facts, _output_names(samples))
     ]
-    for name, count in Counter(output.name for output in outputs).most_common(1):
-        if count > 1:
-            rivals = " and ".join(output.sample.label for output in outputs if output.name == name)
-            raise ScanError(
-                f"{rivals} would both be written as {name}. Remove one, or leave it out with `exclude`."
-            )
+    _refuse_shared_names(outputs)
     unmendable = survey.malformed_labels(mendable=False)
     remaining = [f for f in findings if f.severity == "error" and not _is_mended(f, mended, unmendable)]
     return Plan(survey, outputs, evidence.causes, remaining)
+
+
+def _refuse_shared_names(outputs: Sequence[Output]) -> None:
+    """Raise ScanError if two labels would be written to the same path."""
+    for name, count in Counter(output.name for output in outputs).most_common(1):
+        if count > 1:
+            labels = " and ".join(output.sample.label for output in outputs if output.name == name)
+            raise ScanError(
+                f"{labels} would both be written as {name}. Remove one, or leave it out with `exclude`."
+            )
 
 
 def _changes(evidence: Evidence) -> tuple[dict[str, Change], set[str]]:
@@ -119,7 +129,7 @@ def _changes(evidence: Evidence) -> tuple[dict[str, Change], set[str]]:
                 repairs.append("categories")
             if not repairs:
                 continue
-            changed = _changed(case, table, facts)
+            changed = _count_changed(case, table, facts)
             changes[sample.label] = Change(
                 tuple(repairs), table, case.threshold, facts, changed, evidence.renumbering
             )
@@ -129,6 +139,7 @@ def _changes(evidence: Evidence) -> tuple[dict[str, Change], set[str]]:
 
 
 def _is_mended(finding: Finding, mended: set[str], unmendable: frozenset[str]) -> bool:
+    """True if the planned repairs remove this finding."""
     if finding.path is None:
         return finding.rule == "single-class" and bool(mended)
     if finding.rule == "malformed":
@@ -137,25 +148,31 @@ def _is_mended(finding: Finding, mended: set[str], unmendable: frozenset[str]) -
 
 
 def _outcome(case: Case, evidence: Evidence) -> tuple[dict[Value, Value], bool]:
-    """What each stored value becomes, and whether all are then legal."""
-    group, current = case.group, case.current or []
+    """Return what each stored value becomes, and whether all are then legal."""
+    group = case.group
+    current = case.current or []
     if evidence.masks or group.decoded == group.stored:
-        return dict(zip(group.stored, current)), all(
-            evidence.apply(value)[1] <= Status.IGNORED for value in current
-        )
-    table = {
-        old: current[column] if column in case.closed else old for column, old in enumerate(group.stored)
-    }
-    return table, all(
+        legal = all(evidence.apply(value)[1] <= Status.IGNORED for value in current)
+        return dict(zip(group.stored, current)), legal
+    table = {}
+    for column, old in enumerate(group.stored):
+        if column in case.closed:
+            table[old] = current[column]
+        else:
+            table[old] = old
+    legal = all(
         status <= Status.IGNORED or column in case.closed for column, status in enumerate(group.statuses)
     )
+    return table, legal
 
 
-def _changed(case: Case, table: Mapping[Value, Value], facts: LabelFacts) -> int:
+def _count_changed(case: Case, table: Mapping[Value, Value], facts: LabelFacts) -> int:
+    """Return how many of the label's pixels or objects change."""
     changed = sum(n for old, n in zip(facts.stored, facts.counts) if facts.channels > 1 or table[old] != old)
     if case.threshold is not None:
         changed += sum(pixels for _, _, pixels in facts.omitted)
-    return max(changed, sum(flaw.mendable for flaw in getattr(facts, "flaws", ())))
+    mendable_rows = sum(1 for flaw in getattr(facts, "flaws", ()) if flaw.mendable)
+    return max(changed, mendable_rows)
 
 
 def _output_names(samples: Sequence[Sample]) -> list[str]:
@@ -174,4 +191,7 @@ def _output(sample: Sample, facts: Facts, name: str, change: Change | None, evid
         name = re.sub(*evidence.renaming, name)
     if change and (output_name := optional(evidence.config.traits, "output_name")):
         name = output_name(sample.label, name, change)
-    return Output(sample, name, change, facts.form.data_file if isinstance(facts, LabelFacts) else None)
+    data_file = None
+    if isinstance(facts, LabelFacts):
+        data_file = facts.form.data_file
+    return Output(sample, name, change, data_file)

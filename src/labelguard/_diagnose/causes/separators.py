@@ -11,11 +11,10 @@ from labelguard._model.results import Cause
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
     paths = evidence.survey.malformed_labels(mendable=True)
     if paths:
-        message = inflected(
-            "# <label was|labels were> written with another locale's separators or encoding", len(paths)
-        )
-        message += (
-            ", as a spreadsheet or PowerShell does. Trainers drop those images, or stop reading at that row."
+        opening = inflected("# <label was|labels were>", len(paths))
+        message = (
+            f"{opening} written with another locale's separators or encoding, as a spreadsheet or "
+            "PowerShell does. Trainers drop those images, or stop reading at that row."
         )
         advice = "\n".join(by_fix(evidence, "Put the separators right"))
         yield Cause("separators", len(paths), message, advice, ("malformed",), paths)
