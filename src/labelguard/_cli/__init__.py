@@ -15,15 +15,19 @@ from labelguard._base.version import VERSION
 from labelguard._cli import fix, init, probe, reference, scan, stats, triage
 from labelguard._cli.console import complain
 
-CANNOT_RUN, INTERRUPTED = 2, 130
+CANNOT_RUN = 2
+INTERRUPTED = 130
 
 
 def _show_version(context: click.Context, option: click.Parameter, wanted: bool) -> None:
     if wanted:
         from labelguard._rasters.readers.png_fast import AVAILABLE
 
-        path = "C fast path" if AVAILABLE else "Pillow only; the C extension was not built"
-        click.echo(f"labelguard {VERSION} (PNG masks: {path})")
+        if AVAILABLE:
+            decoder = "C fast path"
+        else:
+            decoder = "Pillow only; the C extension was not built"
+        click.echo(f"labelguard {VERSION} (PNG masks: {decoder})")
         context.exit()
 
 
@@ -54,7 +58,7 @@ def cli() -> None:
 
 
 def main() -> NoReturn:
-    """The one error boundary."""
+    """Run the command line and exit. This is the one place that turns errors into an exit status."""
     try:
         status = cli.main(prog_name="labelguard", standalone_mode=False) or 0
     except click.ClickException as error:

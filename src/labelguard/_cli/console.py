@@ -29,21 +29,24 @@ def _wants_color(choice: str) -> bool:
 
 
 def painter(choice: str) -> "Paint":
+    """Return a function that colors text by its role, as `--color` and the environment allow."""
     colored = _wants_color(choice)
 
     def paint(text: str, role: str) -> str:
         if not colored:
             return text
-        return (
-            click.style(text, dim=True) if role == "dim" else click.style(text, fg=_COLORS[role], bold=True)
-        )
+        if role == "dim":
+            return click.style(text, dim=True)
+        return click.style(text, fg=_COLORS[role], bold=True)
 
     return paint
 
 
 def emit(text: str, *, for_people: bool = True) -> None:
-    """Text for people takes the terminal's encoding. Other formats are always UTF-8."""
-    encoding = sys.stdout.encoding if for_people else "utf-8"
+    """Write to standard output: in the terminal's encoding if the text is for people, or else in UTF-8."""
+    encoding = "utf-8"
+    if for_people:
+        encoding = sys.stdout.encoding
     try:
         sys.stdout.flush()
         sys.stdout.buffer.write(text.encode(encoding, errors="backslashreplace"))
@@ -55,16 +58,17 @@ def emit(text: str, *, for_people: bool = True) -> None:
             raise ScanError(f"the output cannot be written: {error.strerror}.") from None
 
 
-def emit_report(report: "Report", output_format: str, color: str) -> None:
+def emit_report(report: "Report", report_format: str, color: str) -> None:
     from labelguard._report import render, text
 
-    if output_format == "text":
+    if report_format == "text":
         emit(text.render(report, painter(color)))
     else:
-        emit(render(output_format, report), for_people=False)
+        emit(render(report_format, report), for_people=False)
 
 
 def complain(message: str, kind: str = "error") -> None:
+    """Write a message to standard error, with control characters and CI commands escaped."""
     from labelguard._base.wording import escape_ci_command, printable
 
     first, *rest = map(printable, message.split("\n"))
@@ -73,6 +77,7 @@ def complain(message: str, kind: str = "error") -> None:
 
 @contextmanager
 def progress_bar(stage: str, total: int | None) -> Iterator["Advance"]:
+    """Yield a function that advances a progress bar, which is shown only on a terminal."""
     # pre-commit lends its hooks a terminal, but keeps all that they print for later.
     if not sys.stderr.isatty() or os.environ.get("PRE_COMMIT"):
         yield lambda steps: None

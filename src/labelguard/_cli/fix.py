@@ -1,3 +1,5 @@
+"""The `fix` command."""
+
 from typing import Any
 
 import click
@@ -29,6 +31,7 @@ def fix(path: str | None, out: str | None, maps: tuple[str, ...], color: str, **
 
     # `max_pixels` takes the place of Pillow's own limit.
     Image.MAX_IMAGE_PIXELS = None
-    repair = run_fix(source_from([path] if path else [], flags), options_from(flags), maps, out)
+    paths = [path] if path else []
+    repair = run_fix(source_from(paths, flags), options_from(flags), maps, out)
     emit(repair.render(painter(color)))
     return exit_status(repair.ok)

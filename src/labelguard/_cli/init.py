@@ -1,3 +1,5 @@
+"""The `init` command."""
+
 from typing import Any
 
 import click

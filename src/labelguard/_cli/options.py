@@ -16,6 +16,8 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    """Return one decorator that adds all these options, in this order."""
+
     def apply(command: _Command) -> _Command:
         for option in reversed(options):
             command = option(command)
@@ -64,20 +66,22 @@ color_option = click.option(
 
 
 def overrides_from(flags: dict[str, Any]) -> dict[str, "Node"]:
+    """Return the config settings that the flags give."""
     from labelguard._config.overrides import OWN_FLAGS, from_flags
 
     return from_flags({key: flags.get(key) for key in OWN_FLAGS}, flags["assignments"])
 
 
 def source_from(paths: Sequence[str], flags: dict[str, Any], *, search: bool = True) -> "Source":
+    """Open the dataset and its config as the flags say, after tuning the process for a scan."""
     from labelguard._pipeline.source import open_source
 
-    _own_the_process()
+    _tune_process()
     return open_source(paths, flags["config"], overrides_from(flags), search=search)
 
 
-def _own_the_process() -> None:
-    """For the commands that run none of the user's code."""
+def _tune_process() -> None:
+    """Silence warnings and logs, and collect garbage rarely. Only for commands that run no user code."""
     import gc
     import logging
     import warnings
@@ -90,6 +94,7 @@ def _own_the_process() -> None:
 
 
 def options_from(flags: dict[str, Any]) -> "Options":
+    """Return the options for measuring that the flags give."""
     from labelguard._cli.console import progress_bar
     from labelguard._measure.meter import Options
 

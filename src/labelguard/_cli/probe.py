@@ -1,3 +1,5 @@
+"""The `probe` command."""
+
 import os
 import sys
 from collections.abc import Iterator

@@ -1,3 +1,5 @@
+"""The `scan` command."""
+
 from typing import Any
 
 import click

@@ -1,3 +1,5 @@
+"""The `stats` command."""
+
 import sys
 from typing import Any
 
@@ -17,10 +19,13 @@ def stats(path: str | None, output_format: str, color: str, **flags: Any) -> int
     from labelguard._commands.stats import run_stats
     from labelguard._report.stats import render_json, render_text
 
-    report, figures = run_stats(source_from([path] if path else [], flags), options_from(flags))
+    paths = [path] if path else []
+    report, figures = run_stats(source_from(paths, flags), options_from(flags))
     if output_format == "json":
         emit(render_json(report, figures), for_people=False)
     else:
-        bar = "\N{FULL BLOCK}" if sys.stdout.encoding.lower().startswith("utf") else "#"
+        bar = "#"
+        if sys.stdout.encoding.lower().startswith("utf"):
+            bar = "\N{FULL BLOCK}"
         emit(render_text(report, figures, painter(color), bar))
     return exit_status(report.ok)

@@ -1,3 +1,5 @@
+"""The `triage` command."""
+
 from typing import BinaryIO
 
 import click
