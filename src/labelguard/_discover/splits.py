@@ -10,8 +10,9 @@ from labelguard._discover.lists import read_lines
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under
-from labelguard._model.config import Config, Split, Trainer
+from labelguard._model.config import Config
 from labelguard._model.flaws import Flaw, missing_file
+from labelguard._model.trainer import Split, Trainer
 from labelguard._storage import FileProblem, join
 
 

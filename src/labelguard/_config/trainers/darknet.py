@@ -8,8 +8,9 @@ from labelguard._config.layers import Layer
 from labelguard._config.nodes import Node
 from labelguard._config.schema import MAX_CLASSES
 from labelguard._config.textfiles import beside, read_class_list
-from labelguard._model.config import ClassInfo, Habits, Split, Trainer
+from labelguard._model.config import ClassInfo
 from labelguard._model.flaws import Flaw, missing_file
+from labelguard._model.trainer import Habits, Split, Trainer
 from labelguard._storage import Store
 
 _HABITS = Habits(

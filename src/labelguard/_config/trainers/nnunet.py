@@ -12,8 +12,9 @@ from labelguard._base.wording import listed
 from labelguard._config import scalars
 from labelguard._config.layers import Layer
 from labelguard._config.nodes import Node, from_python
-from labelguard._model.config import Cases, ClassInfo, Trainer
+from labelguard._model.config import ClassInfo
 from labelguard._model.flaws import Flaw
+from labelguard._model.trainer import Cases, Trainer
 from labelguard._storage import Store
 
 SIGNS = re.compile(r"\b(numTraining|channel_names|file_ending|tensorImageSize)\b|modality.\s*:\s*{")

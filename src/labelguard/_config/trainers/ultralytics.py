@@ -8,7 +8,8 @@ from labelguard._config.layers import Layer
 from labelguard._config.nodes import Node, parse_yaml
 from labelguard._config.schema import KEYS, MAX_CLASSES, read_classes
 from labelguard._config.textfiles import beside
-from labelguard._model.config import ClassInfo, Split, Trainer
+from labelguard._model.config import ClassInfo
+from labelguard._model.trainer import Split, Trainer
 from labelguard._storage import Store, join
 
 _SPLITS = {"train": "train", "val": "val", "validation": "val", "test": "test", "minival": "minival"}

@@ -15,9 +15,9 @@ from labelguard._discover.names import (
     without_label_suffix,
 )
 from labelguard._discover.tree import Tree
-from labelguard._model.config import Cases
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.flaws import Flaw, missing_file
+from labelguard._model.trainer import Cases
 from labelguard._storage import join
 
 _COLOR_ENDINGS = (".png", ".bmp", ".tif", ".jpg", ".jpeg")

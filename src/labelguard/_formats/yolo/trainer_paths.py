@@ -11,8 +11,9 @@ from labelguard._discover.names import split_extension
 from labelguard._discover.samples import ambiguous_pair, lone_image, without_excluded_partners
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.tree import Files, Tree, is_under
-from labelguard._model.config import Config, Habits, Trainer
+from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
+from labelguard._model.trainer import Habits, Trainer
 from labelguard._storage import join
 
 
