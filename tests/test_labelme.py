@@ -238,3 +238,34 @@ def test_any_value_in_any_field_is_a_finding_or_harmless(key, value):
         sample("a", shape() | {key: value}, **({key: value} if key != "shapes" else {}))
         report = scan("data", label_format="labelme")
         assert report.summary.labels == 1 and str(report)
+
+
+@pytest.mark.parametrize(
+    ("lists", "path"),
+    [
+        (["set/train/Labels.txt"], "set/train/a.json"),
+        (["set/labels.txt"], "set/train"),
+        (["set/labels.txt"], "set/train/a.json"),
+        (["set/train/labels.txt", "set/val/labels.txt"], "set"),
+        (["set/val/labels.txt"], "set"),
+    ],
+)
+def test_the_class_list_is_found_and_named(lists, path):
+    sample("a", shape("crop"), shape("krop"), folder="set/train")
+    sample("b", shape("crop"), folder="set/val")
+    for name in lists:
+        write(name, "__ignore__\n_background_\ncrop\n")
+    report = scan(path)
+    assert found(report) == [("unknown-class", "a.json")] and lists[0] in str(report)
+
+
+def test_a_list_above_path_must_be_labelmes_own():
+    write("labels.txt", "cat\ndog\n")
+    assert found(scan("data")) == []
+
+
+def test_a_split_without_labels_and_a_split_of_pointers():
+    sample("a", shape(), folder="set/train")
+    write_photo("set/val/b.jpg")
+    write("set/dev/c.json", "version https://git-lfs.github.com/spec/v1")
+    assert found(scan("set")) == [("missing-label", "b.jpg"), ("unreadable", "c.json")]

@@ -7,7 +7,7 @@ from labelguard._base.errors import ScanError
 from labelguard._discover.names import split_extension
 from labelguard._discover.tree import Files, Tree, count, subtract
 from labelguard._formats import module_of
-from labelguard._formats.claims import NO_CLAIM, Claim, Strength
+from labelguard._formats.claims import NO_CLAIM, Claim, Strength, are_photos
 from labelguard._model.config import Config
 from labelguard._model.label_formats import LABEL_FORMATS, MASKS, LabelFormat
 
@@ -29,8 +29,8 @@ def choose(tree: Tree, config: Config) -> Winner:
         return _strongest(tree, _gather(tree, config, LABEL_FORMATS.values()))
     wanted = config.traits
     claims = _gather(tree, config, [wanted])
-    if claims[wanted].doubtful or not claims[wanted].files:
-        # Other formats may take doubtful files, or explain why there are none.
+    # Other formats may take doubtful files, explain why there are none, or deserve a note.
+    if claims[wanted].doubtful or not claims[wanted].files or (config.trainer and wanted.unit == "object"):
         others = [one for one in LABEL_FORMATS.values() if one is not wanted and one.unit == "object"]
         claims = _settle_doubts(claims | _gather(tree, replace(config, label_format=None), others))
     # A preset's class map also serves other formats of the same unit.
@@ -80,19 +80,25 @@ def _settle_doubts(claims: Claims) -> Claims:
 
 
 def _are_images_of_sources(claim: Claim, rivals: list[Claim]) -> bool:
-    """True if all the claimed files are doubtful, and a tool saved its own files beside most of them."""
+    """True if all the claimed files are doubtful, and a tool has saved its own files for most of them."""
     if count(claim.doubtful) < count(claim.files):
         return False
+    # Photos without partners are images wherever they lie. Other pictures are only beside the tool's files.
+    anywhere = not claim.has_images and are_photos(claim.files)
     for rival in rivals:
         if rival.strength is Strength.SOURCE:
-            beside = _stems(claim.files) & _stems(subtract(rival.files, claim.files))
-            if 2 * len(beside) >= min(count(claim.files), count(rival.files)):
+            shared = _stems(claim.files, anywhere) & _stems(subtract(rival.files, claim.files), anywhere)
+            if 2 * len(shared) >= min(count(claim.files), count(rival.files)):
                 return True
     return False
 
 
-def _stems(files: Files) -> set[tuple[str, str]]:
-    return {(folder, split_extension(name)[0]) for folder, names in files.items() for name in names}
+def _stems(files: Files, anywhere: bool) -> set[tuple[str, str]]:
+    return {
+        ("" if anywhere else folder, split_extension(name)[0])
+        for folder, names in files.items()
+        for name in names
+    }
 
 
 def _strongest(tree: Tree, claims: Claims) -> Winner:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from labelguard._discover.names import PHOTO_EXTENSIONS, split_extension
 from labelguard._discover.selection import Selection
 from labelguard._discover.tree import Files
 
@@ -35,6 +36,8 @@ class Claim:
     """Those of `files` that were taken on their name alone, and that a surer format may take instead."""
     error: str | None = None
     """Why they cannot be checked as things stand. It ends the scan if no other claim is stronger."""
+    has_images: bool = True
+    """False for pictures that pair with no others, and so may be images themselves."""
 
 
 NO_CLAIM = Claim({}, Strength.NONE)
@@ -52,3 +55,8 @@ def claim_as_named(selection: Selection, reason: str) -> Claim:
     if selection.error:
         return Claim({}, Strength.NONE, error=selection.error)
     return claim_of(selection.files, Strength.RECOGNIZED, reason)
+
+
+def are_photos(files: Files) -> bool:
+    """True if all the files are of a lossy type that cameras write."""
+    return all(split_extension(name)[1] in PHOTO_EXTENSIONS for names in files.values() for name in names)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.text import decode_head
-from labelguard._config.textfiles import read_class_list
+from labelguard._base.wording import listed
 from labelguard._discover.describe import describe, describe_left_out, describe_paths
 from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.folders import split_of
@@ -17,8 +17,9 @@ from labelguard._discover.lists import Lists, find_lists
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension, stem_of
 from labelguard._discover.samples import ambiguous_pair, lone_image, with_backgrounds
 from labelguard._discover.selection import select
-from labelguard._discover.tree import Files, Tree, by_folder, paths_of, peek, subtract
+from labelguard._discover.tree import Tree, by_folder, paths_of, peek, subtract
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
+from labelguard._formats.labelme.class_lists import find_class_lists
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, NamedImage, ObjectFacts
@@ -30,7 +31,6 @@ _PEEKED_FILES = 5
 _PEEKED_BYTES = 4096
 # The oldest releases wrote the keys in any order, so the image may come first.
 _LEADING_IMAGE = re.compile(r'"imageData"\s*:\s*"[\w+/]{256}')
-_CLASS_LISTS = ("labels.txt", "classes.txt", "class_names.txt")
 
 
 def claim(tree: Tree, config: Config) -> Claim:
@@ -43,15 +43,14 @@ def claim(tree: Tree, config: Config) -> Claim:
     if config.label_format != "labelme" and not any(_has_signs(_head(tree, path)) for path in first_files):
         return claim_of({}, Strength.SOURCE, _REASON)
     pictures = tree.having(PICTURE_EXTENSIONS)
-    stems = {split_extension(name)[0] for names in pictures.values() for name in names}
     found, doubtful = [], []
     for folder, names in files.items():
         sure = _recognized(tree, folder, names, pictures.get(folder, []))
-        found += [join(folder, name) for name in names if name in sure]
-        # A file that is empty or cut short shows no signs, and must be reported all the same.
         for name in names:
-            is_expected = name not in sure and (sure or split_extension(name)[0] in stems)
-            if is_expected and _is_broken(_head(tree, join(folder, name))):
+            if name in sure:
+                found.append(join(folder, name))
+            # A file that is empty or cut short shows no signs, and must be reported all the same.
+            elif _is_broken(_head(tree, join(folder, name))):
                 doubtful.append(join(folder, name))
     return claim_of(by_folder(sorted(found + doubtful)), Strength.SOURCE, _REASON, by_folder(doubtful))
 
@@ -93,24 +92,9 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
         for name in names
     ]
     others = subtract(tree.having(["json"]), claim.files)
-    # Names are what the labels store, so only one list's order can matter, and the config's comes first.
-    class_lists = {} if config.classes else _class_list(tree, claim.files)
-    return Dataset(samples, class_lists=class_lists).described(
+    return Dataset(samples).described(
         labels=describe(claim.files, tree), left_out=describe_left_out(others, tree)
     )
-
-
-def _class_list(tree: Tree, labels: Files) -> dict[str, tuple[str, ...]]:
-    """Return the class list that lies beside or above all the labels, if there is one."""
-    shared = posixpath.commonprefix([folder.split("/") for folder in labels])
-    for depth in reversed(range(len(shared) + 1)):
-        folder = "/".join(shared[:depth])
-        for name in filter(tree.files.get(folder, []).__contains__, _CLASS_LISTS):
-            path = tree.shown(join(folder, name))
-            # labelme's converters give `__ignore__` the id -1.
-            if names := tuple(line for line in read_class_list(tree.store, path) if line != "__ignore__"):
-                return {path: names}
-    return {}
 
 
 def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -> Dataset:
@@ -130,7 +114,14 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
     places = describe_paths(images)
     if embedded := linker.embedded_only:
         places.append(f"inside the labels ({embedded:,})")
-    return with_backgrounds(dataset).described(images=places, left_out=left_out)
+    dataset = with_backgrounds(dataset).described(images=places, left_out=left_out)
+    # Names are what the labels store, so only one list's order can matter, and the config's comes first.
+    if config.classes:
+        return dataset
+    class_lists = find_class_lists(tree, linker.index, [sample.label for sample in samples])
+    if class_lists:
+        dataset = dataset.with_notes([f"the class names are those in {listed(list(class_lists), 2)}"])
+    return replace(dataset, class_lists=class_lists)
 
 
 def _shared_images(samples: Sequence[Sample]) -> list[Flaw]:
@@ -150,7 +141,7 @@ class _Linker:
     def __init__(self, tree: Tree, config: Config) -> None:
         self._tree = tree
         self._config = config
-        self._index = FolderIndex(tree)
+        self.index = FolderIndex(tree)
         pictures = tree.having(PICTURE_EXTENSIONS)
         named = select("images", config, tree, pictures)
         self._images_are_named = named is not None
@@ -181,7 +172,7 @@ class _Linker:
             return found
         if exists:
             return path
-        if path not in self._index.excluded:
+        if path not in self.index.excluded:
             self._report_missing(label, named.name, namesakes)
         return beside
 
@@ -195,6 +186,11 @@ class _Linker:
     def _split_of(self, path: str) -> str | None:
         return split_of(posixpath.dirname(self._tree.relative(path)), self._config.unlabeled_splits)
 
+    def _place_of(self, path: str) -> tuple[str, ...]:
+        """Return a picture's folder with the split left open: `train/images` is like `val/images`."""
+        names = self._tree.relative(path).split("/")[:-1]
+        return tuple("*" if split_of(name) else name for name in names)
+
     def _resolved(self, label: str, name: str) -> str:
         relative = name.replace("\\", "/").replace("\0", "\N{REPLACEMENT CHARACTER}")
         return self._tree.store.resolve(posixpath.join(posixpath.dirname(label) or ".", relative))
@@ -204,7 +200,7 @@ class _Linker:
         folder, name = posixpath.split(path)
         if split_extension(name)[1] not in PICTURE_EXTENSIONS or not self._tree.worth_trying([path]):
             return False
-        return name in self._index.names(folder or ".")
+        return name in self.index.names(folder or ".")
 
     def _report_missing(self, label: str, name: str, namesakes: list[str]) -> None:
         message = f"names the image {name}, which is not there"
@@ -216,15 +212,15 @@ class _Linker:
         self.flaws.append(missing_file(label, name, message))
 
     def lone_images(self, samples: Sequence[Sample]) -> list[Sample]:
-        """Return the pictures that lie among the labels' images, and have no label."""
+        """Return the pictures without a label that lie where the labels' images do, in any split."""
         used = {image for sample in samples for image in sample.images}
-        folders = {posixpath.dirname(image) for image in used}
-        explained = {stem_of(path) for path in self._index.excluded}
+        places = {self._place_of(image) for image in used}
+        explained = {stem_of(path) for path in self.index.excluded}
         explained |= {stem_of(sample.label) for sample in samples}
         return [
             lone_image(path, self._tree.root, self._split_of(path), self._config)
             for path in self._pictures
             if path not in used
             and stem_of(path) not in explained
-            and (self._images_are_named or posixpath.dirname(path) in folders)
+            and (self._images_are_named or self._place_of(path) in places)
         ]
