@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import yaml
 from PIL import Image, ImageFilter
-from support import found, stripes, write, write_pair, write_pairs
+from support import each, found, stripes, write, write_pair, write_pairs
 
 from labelguard import scan
 
@@ -97,7 +97,8 @@ def test_a_broken_class_file_is_named_and_passed_over(project):
 def test_color_masks_and_flags(project):
     write_pairs(stripes([(0, 0, 0), (9, 200, 9)]))
     draft = drafted(project, "--set", "exclude=s3.*")
-    assert (draft["read_as"], draft["exclude"]) == ("color", ["s3.*"]) and found(scan()) == []
+    assert "read_as" not in draft and draft["exclude"] == ["s3.*"]
+    assert found(scan()) == each("multi-channel", 3) and found(scan(read_as="color")) == []
 
 
 def test_a_preset_is_suggested_only_where_it_fits(project):

@@ -13,14 +13,17 @@ from labelguard._model.value_map import Value
 from labelguard._survey import Survey
 
 # Modules in `causes`. Each takes what it explains out of the evidence, so the more specific come first.
-CHANNEL_CAUSES = ("one_hot", "alpha_mask", "color_mask", "gray_as_rgb")
+CHANNEL_CAUSES = ("one_hot", "alpha_mask", "swapped_channels", "color_mask", "gray_as_rgb")
 VALUE_CAUSES = (
     "separators",
     "misspelled",
+    "blank",
+    "swapped_channels",
     "already_remapped",
     "scaled",
     "instance_ids",
     "raw_label_ids",
+    "wrapped",
     "blended",
     "nodata",
     "binary_255",
@@ -37,6 +40,7 @@ _EXPLAINABLE_RULES = frozenset(
     [
         *VALUE_RULES,
         "multi-channel",
+        "palette-mismatch",
         "malformed",
         "unknown-class",
         "single-class",
@@ -60,6 +64,8 @@ def diagnose(
     if "multi-channel" in evidence.reported_rules:
         for name in CHANNEL_CAUSES:
             _try_cause(name, evidence)
+    # This decides which class each index is, and the user's mapping is of those classes.
+    _try_cause("palette_order", evidence)
     if pinned:
         evidence.pin(pinned)
     for name in VALUE_CAUSES:

@@ -175,9 +175,13 @@ class Evidence:
         """True if these values cover next to nothing of the masks that hold them."""
         if not self.masks:
             return False
-        holding = [case for case in cases if any(value in case.unexplained for value in values)]
-        covered = sum(case.unexplained.get(value, 0) for case in holding for value in values)
-        return covered < _SPECK_SHARE * sum(sum(case.pixels) for case in holding)
+        wanted = values if isinstance(values, set) else set(values)
+        covered = area = 0
+        for case in cases:
+            if held := case.unexplained.keys() & wanted:
+                covered += sum(case.unexplained[value] for value in held)
+                area += sum(case.pixels)
+        return covered < _SPECK_SHARE * area
 
     def replace_values(self, case: Case, values: Iterable[Value], cause: str) -> None:
         """Give the case a new value for each stored one. Later causes may still change them."""
@@ -217,7 +221,11 @@ class Evidence:
     def pin(self, mapping: Mapping[Value, Value]) -> None:
         """Apply the user's `--map` as a repair."""
         for case in self.cases:
-            if case.group.channels == 1 and not mapping.keys().isdisjoint(case.group.stored):
+            if (
+                case.group.channels == 1
+                and not case.true_ids
+                and not mapping.keys().isdisjoint(case.group.stored)
+            ):
                 # The mapping is of stored values, whatever `read_as` makes of them.
                 case.current = list(case.group.stored)
                 self._recount(case)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from labelguard._diagnose.evidence import Case, Evidence, files_by_value, illegal_values, pixels_by_value
 from labelguard._model.config import Config
 from labelguard._model.value_map import Value, color_table, pack
+from labelguard._survey.palettes import palette_color
 
 VOID_NAMES = frozenset(["void", "ignore", "ignored", "unlabeled", "unlabelled", "nodata"])
 _MAX_SHARE_DISTANCE = 0.6
@@ -118,7 +119,7 @@ def _color_objection(evidence: Evidence, cases: Iterable[Case], table: Mapping[V
         return None
     palettes = {facts.palette for case in cases for _, facts in case.group.members}
     # Masks without a palette come first.
-    for palette in sorted(palettes, key=bool):
+    for palette in sorted(palettes, key=lambda palette: palette or b""):
         for old, new in table.items():
             color = _color_of(evidence, old, palette)
             if color is None:
@@ -137,7 +138,7 @@ def _color_of(evidence: Evidence, value: Value, palette: bytes | None) -> int | 
     if not isinstance(value, int) or not 0 <= value < 256:
         return None
     if palette:
-        color = int.from_bytes(palette[3 * value : 3 * value + 3], "big")
+        color = palette_color(palette, value)
     elif evidence.is_legal(value):
         return None
     else:

@@ -1,9 +1,12 @@
-"""The colors that classes may have: those that the config declares, and PASCAL VOC's."""
+"""The colors that classes may have: those in the config, in the masks' palettes, and PASCAL VOC's."""
+
+from collections import defaultdict
 
 from labelguard._diagnose.evidence import Evidence
 from labelguard._model.colors import voc_color
 from labelguard._model.config import Config
 from labelguard._model.value_map import color_table, pack
+from labelguard._survey.palettes import shown_colors
 
 _VOC_VOID = 255
 
@@ -36,3 +39,14 @@ def voc_colors(evidence: Evidence) -> dict[int, int]:
         void = _VOC_VOID
     table[pack(voc_color(_VOC_VOID))] = void
     return table
+
+
+def palette_colors(evidence: Evidence) -> dict[int, int]:
+    """Return the index that each packed color has in the palette masks, unless they disagree on any."""
+    indices: dict[int, set[int]] = defaultdict(set)
+    for case in evidence.cases:
+        for color, index in zip(shown_colors(case.group) or (), case.group.stored):
+            indices[color].add(int(index))
+    table = {color: min(found) for color, found in indices.items()}
+    is_one_to_one = sum(map(len, indices.values())) == len(set(table.values()))
+    return table if is_one_to_one else {}

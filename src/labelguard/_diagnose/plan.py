@@ -10,6 +10,7 @@ from labelguard._base.errors import ScanError
 from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose import diagnose
 from labelguard._diagnose.evidence import VALUE_RULES, Case, Evidence
+from labelguard._diagnose.palettes import declared_colors
 from labelguard._formats import optional
 from labelguard._model.change import Change
 from labelguard._model.dataset import Sample
@@ -17,6 +18,9 @@ from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.results import Cause, Finding
 from labelguard._model.value_map import Status, Value, plain_float
 from labelguard._survey import Survey
+from labelguard._survey.palettes import palette_color
+
+_MENDED_WITH_THE_VALUES = (*VALUE_RULES, "multi-channel", "unknown-class", "palette-mismatch")
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,7 @@ def _changes(evidence: Evidence) -> tuple[dict[str, Change], set[str]]:
         if case.current is None or not covers_all:
             continue
         table, legal = _outcome(case, evidence)
+        palette = _new_palette(case, table, evidence)
         for sample, facts in case.group.members:
             repairs = list(case.repairs)
             if sample.label in mendable:
@@ -131,11 +136,39 @@ def _changes(evidence: Evidence) -> tuple[dict[str, Change], set[str]]:
                 continue
             changed = _count_changed(case, table, facts)
             changes[sample.label] = Change(
-                tuple(repairs), table, case.threshold, facts, changed, evidence.renumbering
+                tuple(repairs),
+                table,
+                case.threshold,
+                facts,
+                changed,
+                evidence.renumbering,
+                palette,
+                evidence.config.read_as,
             )
-            if legal:
+            if legal and (case.true_ids or case.group not in evidence.survey.palette_conflicts):
                 mended.add(sample.label)
     return changes, mended
+
+
+def _new_palette(case: Case, table: Mapping[Value, Value], evidence: Evidence) -> bytes | None:
+    """Return the palette of the repaired masks, in which each class keeps its color."""
+    old = case.facts.palette
+    # `--map` alone changes classes, not their numbers, so each id keeps its color.
+    if not old or case.repairs in ([], ["--map"]):
+        return old
+    colors = [palette_color(old, index) for index in range(256)]
+    moves = {**evidence.renumbering, **table}
+    kept = {index for index, new in table.items() if index == new}
+    # Where several indices merge, the commonest one gives the color.
+    pixels = dict(zip(case.group.stored, case.pixels))
+    for index in sorted(moves, key=lambda index: pixels.get(index, 0)):
+        if isinstance(index, int) and index < 256 and moves[index] in range(256) and moves[index] not in kept:
+            colors[int(moves[index])] = palette_color(old, index)
+    if case.true_ids:
+        for color, index in declared_colors(evidence).items():
+            if 0 <= index < 256:
+                colors[index] = color
+    return b"".join(color.to_bytes(3, "big") for color in colors)
 
 
 def _is_mended(finding: Finding, mended: set[str], unmendable: frozenset[str]) -> bool:
@@ -144,7 +177,7 @@ def _is_mended(finding: Finding, mended: set[str], unmendable: frozenset[str]) -
         return finding.rule == "single-class" and bool(mended)
     if finding.rule == "malformed":
         return finding.path not in unmendable
-    return finding.path in mended and finding.rule in (*VALUE_RULES, "multi-channel", "unknown-class")
+    return finding.path in mended and finding.rule in _MENDED_WITH_THE_VALUES
 
 
 def _outcome(case: Case, evidence: Evidence) -> tuple[dict[Value, Value], bool]:

@@ -18,7 +18,7 @@ _ID_KINDS = (
     "labellevel1ids",
 )
 _COLOR_KINDS = ("color", "colour", "labelcolors")
-_OTHER_KINDS = ("instanceids", "instancetrainids", "instancelevel3ids", "panoptic", "vis", "overlay")
+_OTHER_KINDS = ("instanceids", "instancetrainids", "instancelevel3ids", "panoptic", "vis", "viz", "overlay")
 _KIND = re.compile(rf"_({'|'.join(_ID_KINDS + _COLOR_KINDS + _OTHER_KINDS)})\.\w+$", re.IGNORECASE)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from labelguard._model.config import ReadAs
 from labelguard._model.facts import LabelFacts
 from labelguard._model.value_map import Value
 
@@ -20,6 +21,9 @@ class Change:
     changed: int
     """The number of pixels or objects that change."""
     renumbering: Mapping[Value, int]
+    palette: bytes | None = None
+    """For a mask that has one: the palette that fits the new values."""
+    read_as: ReadAs = "raw"
 
     @property
     def moves(self) -> dict[Value, Value]:

@@ -71,6 +71,8 @@ class Description:
     left_out: Sequence[str] = ()
     notes: Sequence[str] = ()
     junk: Sequence[str] = ()
+    class_files: Sequence[str] = ()
+    """Files beside masks that give the classes their colors."""
 
 
 @dataclass(frozen=True)

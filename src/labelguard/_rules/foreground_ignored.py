@@ -4,6 +4,8 @@ from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
+_STRAY_SHARE = 0.001
+
 
 def check(survey: Survey) -> Iterator[Flaw]:
     config = survey.config
@@ -13,8 +15,12 @@ def check(survey: Survey) -> Iterator[Flaw]:
         return
     held = {group: set(group.values) for group in survey.groups if group.has_ids}
     with_foreground = [values for values in held.values() if 1 in values]
-    # A mask with both 1 and 255 shows that 255 really means void.
-    if not with_foreground or any(255 in values for values in with_foreground):
+    if not with_foreground:
+        return
+    # A mask with both 1 and 255 shows that 255 really means void, unless the 1 is only a stray.
+    is_stray = survey.totals.counts[1] < _STRAY_SHARE * survey.decoded_pixels[255]
+    is_rare = 2 * survey.totals.files[1] < len(survey.masks)
+    if any(255 in values for values in with_foreground) and not (is_stray and is_rare):
         return
     for group, values in held.items():
         if values == {0, 255} and 255 in group.decoded:

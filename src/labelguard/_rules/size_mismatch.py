@@ -1,3 +1,4 @@
+import math
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -29,8 +30,23 @@ def _check_masks(survey: Survey) -> Iterator[Flaw]:
         for image in sample.images:
             header = headers.get(image)
             if header and facts.shape != header.shape and not _fits(facts.shape, header, facts.file_type):
-                yield _flaw(sample.label, "is", facts.shape, image, header)
+                flaw = _flaw(sample.label, "is", facts.shape, image, header)
+                if _has_other_proportions(facts.shape, header.shape):
+                    flaw = replace(
+                        flaw,
+                        message=(
+                            f"{flaw.message}. Their proportions differ, so it may belong to another image"
+                        ),
+                    )
+                yield flaw
                 break
+
+
+def _has_other_proportions(mask: tuple[int, ...], image: tuple[int, ...]) -> bool:
+    """True if neither scaling, turning nor a little padding explains the difference between two pictures."""
+    if len(mask) != 2 or len(image) != 2 or mask == image[::-1]:
+        return False
+    return not math.isclose(mask[0] * image[1], mask[1] * image[0], rel_tol=0.1)
 
 
 def _declared_sizes(sample: Sample, facts: ObjectFacts) -> list[tuple[str, tuple[int, ...]]]:
@@ -73,7 +89,9 @@ RULE = Rule(
     ),
     example="The images were resized to 1024x512, and the masks are still 2048x1024.",
     remedy=(
-        "Make both the same size: resize masks with nearest-neighbor, or correct the size that an annotation "
-        "gives. Do not delete the loader's size check."
+        "Look at the label over its image first: it may be another image's, or a crop. If it is only scaled, "
+        "resize a mask with nearest-neighbor, or correct the size that an annotation gives. Do not delete "
+        "the "
+        "loader's size check."
     ),
 )

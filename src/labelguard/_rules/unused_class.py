@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import inflected, listed
 from labelguard._model.flaws import Flaw
-from labelguard._rules import single_class
+from labelguard._rules import inflated_classes, shifted_classes, single_class
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
-from labelguard._survey.remapping import find_double_remap
+from labelguard._survey.remapping import find_converted_twice, find_double_remap
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
@@ -15,7 +15,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
         return
     expected = [class_id for class_id in config.trained_classes() if class_id not in config.placeholders]
     unused = [class_id for class_id in expected if class_id not in survey.totals.counts]
-    if not unused or single_class.applies(survey) or find_double_remap(survey):
+    if not unused or _is_explained(survey):
         return
     names = listed([config.class_label(class_id) for class_id in unused])
     opening = inflected("# <class never occurs|classes never occur>", len(unused))
@@ -24,6 +24,13 @@ def check(survey: Survey) -> Iterator[Flaw]:
         f"{opening}: {names}{_explanation(survey, unused)}",
         offenders=tuple(f"class {i}" for i in unused),
     )
+
+
+def _is_explained(survey: Survey) -> bool:
+    """True if another rule says why classes are missing."""
+    if any(rule.applies(survey) for rule in (single_class, shifted_classes, inflated_classes)):
+        return True
+    return bool(find_double_remap(survey) or find_converted_twice(survey) == [None])
 
 
 def _explanation(survey: Survey, unused: list[int]) -> str:
@@ -43,7 +50,7 @@ def _explanation(survey: Survey, unused: list[int]) -> str:
         return f". If the ids count from 1, set `reduce_zero_label: true` and `n_classes: {last}`"
     if len(used) >= 2 and max(used) < unused[0]:
         return f". The labels fit `n_classes: {unused[0]}`"
-    return ". If that is expected, set `rules: {unused-class: off}`"
+    return ". Unless this is a subset, check that the class map is this dataset's"
 
 
 RULE = Rule(

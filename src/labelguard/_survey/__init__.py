@@ -1,5 +1,6 @@
 """Everything that is known about a dataset, in the form that rules and causes read. No I/O happens here."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,8 +12,10 @@ from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, Failure, ImageFacts, MaskFacts, ObjectFacts
 from labelguard._model.flaws import Flaw
-from labelguard._model.value_map import Status, ValueMap
-from labelguard._survey.groups import Group, Totals, class_totals, group_labels
+from labelguard._model.value_map import Status, Value, ValueMap
+from labelguard._survey.groups import Group, Totals, as_one_channel, class_totals, group_labels
+from labelguard._survey.palettes import Conflict, find_conflicts
+from labelguard._survey.splits import SplitCounts, count_splits
 
 _Kind = TypeVar("_Kind")
 
@@ -84,8 +87,34 @@ class Survey:
     def groups(self) -> list[Group]:
         return group_labels(self.masks or self.object_labels, self.config, self.value_map)
 
+    @cached_property
+    def _groups_of_ids(self) -> list[Group]:
+        """The groups whose values can be judged, which a channel fault need not prevent."""
+        groups = (g if g.has_ids else as_one_channel(g, self.config, self.value_map) for g in self.groups)
+        return list(filter(None, groups))
+
     def groups_with(self, status: Status) -> Iterator[Group]:
-        return (group for group in self.groups if status in group.status_set)
+        """Yield the groups that hold a value of this status."""
+        return (group for group in self._groups_of_ids if status in group.status_set)
+
+    @cached_property
+    def decoded_pixels(self) -> Counter[Value]:
+        """How often each value occurs before the loader's own steps, in the labels that hold ids."""
+        pixels: Counter[Value] = Counter()
+        for group in self.groups:
+            if group.has_ids:
+                for value, count in zip(group.decoded, group.pixels()):
+                    pixels[value] += count
+        return pixels
+
+    @cached_property
+    def splits(self) -> dict[str, SplitCounts]:
+        """The labeled splits, with how many images of each show each class."""
+        return count_splits(self.groups, self.config)
+
+    @cached_property
+    def palette_conflicts(self) -> dict[Group, Conflict]:
+        return find_conflicts(self.groups, self.config)
 
     @cached_property
     def totals(self) -> Totals:

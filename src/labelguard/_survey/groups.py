@@ -8,7 +8,7 @@ from functools import cache
 from labelguard._model.config import Config
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import LabelFacts
-from labelguard._model.value_map import Status, Value, ValueMap
+from labelguard._model.value_map import Status, Value, ValueMap, color_table, pack, unpack
 
 _LEGAL = frozenset([Status.CLASS, Status.IGNORED])
 
@@ -62,6 +62,7 @@ def group_labels(
             facts.narrowed,
             facts.nodata,
             facts.form.one_hot,
+            facts.palette,
         )
         group = groups.get(key)
         if group is None:
@@ -77,6 +78,34 @@ def group_labels(
             groups[key] = group
         group.members.append(member)
     return list(groups.values())
+
+
+def gray_levels(group: Group) -> list[Value] | None:
+    """Return the gray level of each stored color, or None unless all are grays and alpha adds nothing."""
+    color_channels = 3 if group.channels > 2 else 1
+    levels: list[Value] = []
+    for value in group.stored:
+        color = unpack(int(value), group.channels)[:color_channels]
+        if min(color) != max(color):
+            return None
+        levels.append(color[0])
+    return levels if len(set(levels)) == len(levels) else None
+
+
+def as_one_channel(group: Group, config: Config, value_map: ValueMap) -> Group | None:
+    """Return a group of several channels as one of ids, if it holds plain ids: one-hot, or as grays."""
+    facts = group.members[0][1]
+    if group.has_ids or not group.stored or facts.narrowed:
+        return None
+    ids = list(group.stored) if facts.form.one_hot else gray_levels(group)
+    if ids is None:
+        return None
+    # Grays may be the colors of classes, and then they are no ids.
+    declared = color_table(config)
+    if not facts.form.one_hot and all(pack((int(i), int(i), int(i))) in declared for i in ids):
+        return None
+    values, statuses = zip(*map(value_map.apply, ids))
+    return Group(tuple(ids), tuple(ids), values, statuses, frozenset(statuses), 1, True, group.members)
 
 
 @dataclass

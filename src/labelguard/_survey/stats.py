@@ -7,6 +7,7 @@ from statistics import median
 
 from labelguard._model.value_map import Status
 from labelguard._survey import Survey
+from labelguard._survey.splits import is_training
 
 NO_SPLIT = "other"
 _ENET_OFFSET = 1.02
@@ -48,7 +49,7 @@ def compute_stats(survey: Survey) -> Stats:
     for name, split in splits.items():
         if split.counts or not survey.config.is_unlabeled(name):
             missing[name] = sorted(survey.totals.counts.keys() - split.counts.keys())
-    training = [name for name in splits if _is_training(name)]
+    training = [name for name in splits if is_training(name)]
     pooled = Frequencies()
     for name in training or splits:
         pooled.absorb(splits[name])
@@ -70,12 +71,8 @@ def _frequencies_by_split(survey: Survey) -> dict[str, Frequencies]:
             split.counts.update(own)
             split.files.update(own.keys())
             split.exposure.update(dict.fromkeys(own, sum(facts.counts)))
-    names = sorted(by_split, key=lambda name: (not _is_training(name), name))
+    names = sorted(by_split, key=lambda name: (not is_training(name), name))
     return {name: by_split[name] for name in names}
-
-
-def _is_training(split: str) -> bool:
-    return split.lower() in ("train", "training", "tr")
 
 
 def _weights(found: Frequencies, n_classes: int) -> dict[str, list[float]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from labelguard._diagnose.advice import by_fix, by_setting, subject
-from labelguard._diagnose.evidence import Case, Evidence, count_files, make_cause
+from labelguard._diagnose.evidence import Case, Evidence, count_files, make_cause, pixels_by_value
 from labelguard._diagnose.numbering import objection_to
 from labelguard._model.results import Cause
 
@@ -22,8 +22,12 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     if objection := objection_to(evidence, cases, {0: 0, 255: 1}):
         advice = [f"`fix` leaves them alone, because {objection}. Say what they mean with --map."]
         evidence.set_aside(cases)
+    elif any(1 in case.unexplained for case in mixed):
+        action = "Some also hold a few pixels of 1. If those may count as foreground too, change 255 to 1"
+        advice = by_fix(evidence, action, {255: 1})
+        evidence.set_aside(cases, [255])
     else:
-        advice = _advice(evidence)
+        advice = _advice(evidence, cases)
         evidence.repair(cases, {255: 1}, "binary-255")
     if 255 in evidence.config.ignore_index:
         effect = "255 is ignored, so the model silently learns no foreground from them."
@@ -46,11 +50,9 @@ def _masks_with_255(evidence: Evidence) -> tuple[list[Case], list[Case]]:
 
 def _is_foreground(evidence: Evidence, binary: list[Case], mixed: list[Case]) -> bool:
     """True if 255 stands for class 1 in these masks, and not for void."""
-    if not any(0 in case.unexplained for case in binary):
+    if not any(0 in case.unexplained for case in binary + mixed):
         return False
-    if any(1 in case.unexplained for case in mixed):
-        return False
-    if count_files(mixed) > min(evidence.few_files, count_files(binary)):
+    if not _are_strays(evidence, binary, mixed):
         return False
     if 255 not in evidence.config.ignore_index:
         return True
@@ -60,8 +62,27 @@ def _is_foreground(evidence: Evidence, binary: list[Case], mixed: list[Case]) ->
     return any(rule in evidence.reported_rules for rule in _SILENT_RULES)
 
 
-def _advice(evidence: Evidence) -> list[str]:
+def _are_strays(evidence: Evidence, binary: list[Case], mixed: list[Case]) -> bool:
+    """True if the other values beside 0 and 255 are slips, and no third class."""
+    others = pixels_by_value(mixed).keys() - {0, 255}
+    if 1 not in others:
+        is_rare = count_files(mixed) <= min(evidence.few_files, count_files(binary))
+        return is_rare or evidence.is_speck(mixed, others)
+    # Beside a real class 1, 255 is void. A real class is more than a speck in a minority of the masks.
+    with_1 = [case for case in evidence.cases if 1 in case.unexplained]
+    return (
+        count_files(with_1) < count_files(binary)
+        and evidence.is_speck(with_1, [1])
+        and evidence.is_speck(mixed, others)
+    )
+
+
+def _advice(evidence: Evidence, cases: list[Case]) -> list[str]:
     advice = by_fix(evidence, "Change 255 to 1")
+    pixels = pixels_by_value(cases)
+    if pixels[255] > pixels[0]:
+        condition = "or, as 255 covers most of the area: if it is the background, invert the masks"
+        advice += by_fix(evidence, condition, {255: 0, 0: 1})
     if any(1 in case.unexplained for case in evidence.cases):
         advice += by_setting(evidence, "or, if your loader takes all but 0 as foreground", threshold=0)
     else:

@@ -1,8 +1,9 @@
 """Many rare values between a few common ones, invented by resizing, anti-aliasing or JPEG."""
 
+import math
 from bisect import bisect
 from collections.abc import Collection, Iterator, Mapping
-from itertools import pairwise
+from itertools import combinations, pairwise
 from statistics import median
 
 from labelguard._diagnose.advice import CRASH, by_fix, by_setting, subject
@@ -15,7 +16,7 @@ from labelguard._diagnose.evidence import (
     pixels_by_value,
 )
 from labelguard._model.results import Cause
-from labelguard._model.value_map import Status, Value
+from labelguard._model.value_map import Status, Value, unpack
 
 _REAL_FACTOR = 6
 """A value with so many times the pixels of the typical invented one is real."""
@@ -25,6 +26,8 @@ _MIN_BLENDED_COLORS = 8
 _MAX_BLENDED_COLOR_SHARE = 0.2
 _MIN_VALUES_AGAINST_BLENDING = 4
 """A mask with so many of the invented values and no ramp suggests that they are real classes."""
+_ROUNDING = 2
+_MAX_DETOUR = 0.1
 _MAX_UNIT_OVERSHOOT = 4
 """Blending 0 and 1 is taken to give no higher value than this."""
 
@@ -103,11 +106,24 @@ def _weigh_ramps(with_ramp: list[Case], without_ramp: list[Case]) -> list[Case]:
 
 
 def _has_blended_colors(case: Case) -> bool:
-    """True if the mask has many unknown colors that cover little area."""
-    if len(case.illegal) < _MIN_BLENDED_COLORS:
-        return False
+    """True if the mask's unknown colors cover little area, and are many or lie between two known ones."""
     area = sum(case.unexplained[color] for color in case.illegal)
-    return area < _MAX_BLENDED_COLOR_SHARE * sum(case.pixels)
+    if area >= _MAX_BLENDED_COLOR_SHARE * sum(case.pixels):
+        return False
+    if len(case.illegal) >= _MIN_BLENDED_COLORS:
+        return True
+    known = [unpack(int(color)) for color in case.unexplained.keys() - case.illegal]
+    mixtures = (
+        any(_is_between(unpack(int(color)), *ends) for ends in combinations(known, 2))
+        for color in case.illegal
+    )
+    return all(mixtures)
+
+
+def _is_between(color: tuple[int, ...], start: tuple[int, ...], end: tuple[int, ...]) -> bool:
+    """True if a color is a mixture of two others, to within rounding, and is close to neither."""
+    legs = math.dist(start, color), math.dist(color, end)
+    return min(legs) > _ROUNDING and sum(legs) - math.dist(start, end) < _MAX_DETOUR
 
 
 def _has_many_fractions(case: Case) -> bool:

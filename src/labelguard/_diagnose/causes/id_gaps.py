@@ -51,7 +51,10 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         alternatives += by_setting(evidence, "or, if there are that many", n_classes=highest + 1)
 
     if objection := _objection(evidence, ids, table):
-        advice = [f"`fix` leaves them alone, because {objection}. Say what each means with --map OLD=NEW,"]
+        advice = [
+            f"`fix` leaves them alone, because {objection}. Say what each means with --map "
+            f"OLD=NEW{',' if alternatives else '.'}"
+        ]
         evidence.set_aside(cases, illegal)
     else:
         advice = by_fix(evidence, "If they stand in the order of your classes, renumber them")

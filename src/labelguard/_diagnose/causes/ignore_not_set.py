@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import listed
 from labelguard._diagnose.advice import by_fix, by_setting, subject
-from labelguard._diagnose.evidence import Case, Evidence, count_files, illegal_values, make_cause
+from labelguard._diagnose.evidence import (
+    Case,
+    Evidence,
+    count_files,
+    illegal_values,
+    make_cause,
+    pixels_by_value,
+)
 from labelguard._diagnose.numbering import VOID_NAMES, usual_values
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Value
@@ -27,7 +34,11 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         f"{subject(evidence, cases)} 255 beside valid classes. "
         f"By convention it marks void pixels, but {setting}, so the loss crashes on it."
     )
-    advice = by_setting(evidence, "If your loss has `ignore_index=255`, or can be given it", ignore_index=255)
+    condition = "If your loss has `ignore_index=255`, or can be given it"
+    # An ignore index that the masks use must stay one.
+    held = {evidence.received(value) for value in pixels_by_value(evidence.cases)}
+    in_use = [index for index in config.ignore_index if index in held]
+    advice = by_setting(evidence, condition, ignore_index=[*in_use, 255] if in_use else 255)
     replacement = _replacement(evidence)
     if replacement is not None and replacement >= 0 and voids == {255}:
         advice += by_fix(evidence, f"or change it to {config.class_label(replacement)}", {255: replacement})

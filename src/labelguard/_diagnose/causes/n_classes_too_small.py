@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import median
 
 from labelguard._diagnose.advice import by_setting
 from labelguard._diagnose.evidence import (
@@ -24,6 +25,7 @@ _MAX_GAINED_SHARE = 0.15
 _USUAL_FILE_SHARE = 0.6
 _TRACE_SHARE = 0.0003
 """A value that covers less than this of the masks that hold it is a trace."""
+_TAIL_CLASSES = 9
 _MAX_TAIL_SHARE = 0.03
 _MIN_SHARE_WITH_EVERY_ID = 0.8
 
@@ -57,14 +59,24 @@ def _highest_consecutive_id(evidence: Evidence) -> int:
 
 def _are_real_classes(evidence: Evidence, cases: list[Case], extra_ids: set[Value]) -> bool:
     """True if the ids past the limit are common, and nothing else explains them."""
-    if count_files(cases) <= evidence.few_files:
+    if count_files(cases) <= evidence.few_files and not _continues_a_long_tail(evidence, extra_ids):
         return False
     other_illegal = (illegal_values(cases) & usual_values(evidence)) - extra_ids
     if other_illegal or evidence.is_speck(cases, extra_ids):
         return False
-    if not evidence.masks:
+    # A handful of masks differs from the rest by chance.
+    if not evidence.masks or count_files(cases) <= evidence.few_files:
         return True
     return not _are_numbered_otherwise(evidence, cases) and not _is_overshoot(evidence, cases)
+
+
+def _continues_a_long_tail(evidence: Evidence, extra_ids: set[Value]) -> bool:
+    """True if the one id past the limit is in few files, but so are the rarest classes, as in ADE20K."""
+    if extra_ids != {evidence.n_classes}:
+        return False
+    files = files_by_value(evidence.cases)
+    last_classes = [files[value] for value in range(evidence.n_classes)[-_TAIL_CLASSES:]]
+    return files[evidence.n_classes] >= max(_MIN_SOUND_FILES, median(last_classes) / 3)
 
 
 def _are_numbered_otherwise(evidence: Evidence, cases: list[Case]) -> bool:

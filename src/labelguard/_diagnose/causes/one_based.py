@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from labelguard._diagnose.advice import by_fix, by_setting
-from labelguard._diagnose.evidence import Case, Evidence, count_files, make_cause, pixels_by_value
+from labelguard._diagnose.advice import by_fix, by_setting, subject
+from labelguard._diagnose.evidence import Case, Evidence, count_files, make_cause, ordered, pixels_by_value
 from labelguard._diagnose.numbering import VOID_NAMES, has_one_numbering, objection_to, usual_values
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Value
+
+_MOST_IDS = 0.75
 
 
 def shift_table(evidence: Evidence) -> dict[Value, int]:
@@ -27,6 +29,9 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     if not cases or not _counts_from_one(evidence, cases, table):
         return
 
+    if evidence.masks and not _shows_most_ids(evidence, table):
+        yield _void_or_shifted(evidence, cases, table)
+        return
     if objection := _objection(evidence, table):
         advice = [
             f"`fix` leaves them alone, because {objection}. If a class is missing from the config, add it."
@@ -56,6 +61,29 @@ def _counts_from_one(evidence: Evidence, cases: list[Case], table: dict[Value, i
     if is_rare and (evidence.is_speck(cases, [highest]) or not table.keys() <= present):
         return False
     return len(table.keys() & present) >= min(2, highest)
+
+
+def _shows_most_ids(evidence: Evidence, table: dict[Value, int]) -> bool:
+    """True if so many ids occur that the absence of 0 is no chance."""
+    present = pixels_by_value(evidence.cases).keys() & table.keys()
+    return 1 in present and len(present) >= _MOST_IDS * len(table)
+
+
+def _void_or_shifted(evidence: Evidence, cases: list[Case], table: dict[Value, int]) -> Cause:
+    """Return the cause with both readings, for masks that show too few ids to tell them apart."""
+    highest = len(table)
+    message = (
+        f"{subject(evidence, cases)} {highest}, one past the last id, and 0 never occurs. The ids may count "
+        f"from 1, or {highest} may be void. Too few ids occur to tell, so `fix` leaves them alone."
+    )
+    ignore_index = [*evidence.config.ignore_index, highest]
+    advice = by_setting(evidence, f"If {highest} is void, ignore it", ignore_index=ignore_index)
+    shift: dict[Value, Value] = {
+        old: table[old] for old in ordered(pixels_by_value(evidence.cases)) if old in table
+    }
+    advice += by_fix(evidence, "or, if they count from 1, subtract 1", shift)
+    evidence.set_aside(cases, [highest])
+    return make_cause("one-based", cases, message, advice)
 
 
 def _objection(evidence: Evidence, table: dict[Value, int]) -> str | None:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 from labelguard._base.wording import counted, listed
 from labelguard._diagnose.advice import CRASH, by_fix, by_setting, subject
-from labelguard._diagnose.causes.gray_as_rgb import gray_levels
 from labelguard._diagnose.evidence import (
     Case,
     Evidence,
@@ -19,6 +18,7 @@ from labelguard._diagnose.palettes import declared_colors, voc_colors
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Value, unpack
 from labelguard._rasters.decoders import libpng_gray, pillow_gray
+from labelguard._survey.groups import gray_levels
 
 _MAX_CHANCE = 0.1
 """The highest accepted probability that arbitrary values would match the colors' grays as well."""
@@ -58,7 +58,7 @@ def _has_class_colors(evidence: Evidence, case: Case) -> bool:
     """True if the mask has a palette with legal indices, or no more colors than the classes and void."""
     if case.facts.palette:
         return all(evidence.is_legal(index) or index == 255 for index in case.group.stored)
-    is_colored = case.group.channels > 2 and not gray_levels(case)
+    is_colored = case.group.channels > 2 and not gray_levels(case.group)
     return is_colored and len(case.group.stored) <= evidence.n_classes + 1
 
 

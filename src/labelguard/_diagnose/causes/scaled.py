@@ -8,6 +8,7 @@ from labelguard._model.results import Cause
 from labelguard._model.value_map import Value
 
 _TOLERANCE = 0.01
+_MAX_HALF_STEP = 0.3
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
@@ -24,9 +25,9 @@ def _has_fractions(case: Case) -> bool:
     return any(isinstance(value, float) and not value.is_integer() for value in case.illegal)
 
 
-def _nearest_id(value: Value, factor: int = 1) -> int | None:
+def _nearest_id(value: Value, factor: int = 1, tolerance: float = _TOLERANCE) -> int | None:
     """Return the whole number that `value * factor` nearly is, or None."""
-    if isinstance(value, str) or abs(value * factor - round(value * factor)) > _TOLERANCE:
+    if isinstance(value, str) or abs(value * factor - round(value * factor)) > tolerance:
         return None
     return round(value * factor)
 
@@ -49,7 +50,11 @@ def _is_noisy(case: Case) -> bool:
 
     Scaling moves each id to one value, and blending to many.
     """
-    ids = [_nearest_id(value) for value in case.unexplained if not isinstance(value, str)]
+    numbers = [value for value in case.unexplained if not isinstance(value, str)]
+    # Stored in a byte with a scale, an id is off by up to half a step of the range.
+    half_step = (max(numbers) - min(*numbers, 0)) / 255 / 2
+    tolerance = _TOLERANCE + min(half_step, _MAX_HALF_STEP)
+    ids = [_nearest_id(value, tolerance=tolerance) for value in numbers]
     return None not in ids and len(set(ids)) == len(ids)
 
 

@@ -6,11 +6,11 @@ from labelguard._base.errors import ScanError
 from labelguard._discover.describe import describe, describe_left_out
 from labelguard._discover.folders import read_segment
 from labelguard._discover.lists import Lists, find_lists
-from labelguard._discover.names import PHOTO_EXTENSIONS, split_extension
 from labelguard._discover.samples import assemble
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.tree import Files, Tree, count, subtract
-from labelguard._formats.claims import Claim, Strength
+from labelguard._formats.claims import Claim, Strength, are_photos
+from labelguard._formats.masks.name_files import with_name_files
 from labelguard._formats.masks.sorting import Sorting, sort_and_pair
 from labelguard._formats.masks.voc_lists import excuse_detection_images
 from labelguard._formats.unsupported import unsupported_beside, unsupported_json
@@ -32,14 +32,12 @@ def claim(tree: Tree, config: Config) -> Claim:
     sorting = sort_and_pair(tree, config)
     doubtful: Files = {}
     is_named = config.labels is not None and "labels" not in config.preferences
-    if not is_named and (not sorting.images or _are_photos(sorting.labels)):
+    if not is_named and (not sorting.images or are_photos(sorting.labels)):
         doubtful = sorting.labels
     strength = _strength(sorting, config)
-    return _MaskClaim(sorting.labels, strength, _REASON, doubtful, sorting.error, sorting=sorting)
-
-
-def _are_photos(files: Files) -> bool:
-    return all(split_extension(name)[1] in PHOTO_EXTENSIONS for names in files.values() for name in names)
+    return _MaskClaim(
+        sorting.labels, strength, _REASON, doubtful, sorting.error, bool(sorting.images), sorting=sorting
+    )
 
 
 def _strength(sorting: Sorting, config: Config) -> Strength:
@@ -75,7 +73,7 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     dataset = dataset.described(
         labels=describe(sorting.labels, tree), images=describe(sorting.images, tree), left_out=left_out
     )
-    dataset = _with_trainer(dataset, tree, config)
+    dataset = with_name_files(_with_trainer(dataset, tree, config), tree, config)
     if config.labels is None and dataset.labeled and not dataset.description.images:
         _refuse_guess(tree)
     return dataset

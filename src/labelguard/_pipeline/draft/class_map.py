@@ -1,16 +1,15 @@
 """Infers the class map. It leaves out what looks like a defect, so that the first scan reports it."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from labelguard._base.errors import ScanError
-from labelguard._base.wording import listed, spelled
+from labelguard._base.wording import listed
 from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose import diagnose
 from labelguard._diagnose.causes.blended import has_ramp
-from labelguard._diagnose.causes.color_mask import rgb_values
-from labelguard._diagnose.causes.gray_as_rgb import gray_levels
 from labelguard._diagnose.evidence import (
     Case,
     Evidence,
@@ -21,16 +20,16 @@ from labelguard._diagnose.evidence import (
     pixels_by_value,
 )
 from labelguard._diagnose.numbering import VOID_NAMES
-from labelguard._model.config import ClassInfo
-from labelguard._model.value_map import pack, unpack
+from labelguard._model.value_map import Value
 from labelguard._pipeline.draft.class_files import Classes, ClassFile
+from labelguard._pipeline.draft.colors import cases_in_color, settings_from_colors
 from labelguard._pipeline.draft.document import Draft
 from labelguard._rules import similar_names
 from labelguard._survey import Survey
+from labelguard._survey.groups import gray_levels
 
 _USUAL_VOIDS = (255, -1, -100)
 _NO_COMMANDS = CommandLines((), None, {})
-_MAX_COLORS = 256
 _MANY_VALUES = 32
 """A mask is tested for blending only if it has more distinct values than this."""
 _REAL_FACTOR = 10
@@ -56,47 +55,12 @@ def infer_class_map(draft: Draft, survey: Survey, class_file: ClassFile | None) 
 def _infer_settings(draft: Draft, survey: Survey, classes: Classes) -> dict[str, Any]:
     """Return config settings, from the colors if most masks are in color, and otherwise from the values."""
     evidence = Evidence(survey, (), _NO_COMMANDS)
-    colored = [case for case in evidence.multi_channel if case.group.channels > 2 and not gray_levels(case)]
-    if count_files(colored) > count_files(evidence.cases) / 2 and "read_as" not in draft.given:
-        return _settings_from_colors(draft, evidence, colored, classes)
+    if "read_as" not in draft.given and (colored := cases_in_color(evidence)):
+        return settings_from_colors(draft, evidence, colored, list(classes.values()))
     for case in evidence.multi_channel:
-        if levels := gray_levels(case):
+        if levels := gray_levels(case.group):
             evidence.replace_values(case, levels, cause="")
     return _settings_from_values(draft, evidence, classes)
-
-
-def _settings_from_colors(
-    draft: Draft, evidence: Evidence, cases: list[Case], classes: Classes
-) -> dict[str, Any]:
-    """Return the settings for color masks. The known classes are used only if each has a color."""
-    infos = list(classes.values())
-    if not infos or not all(info.color for info in infos):
-        infos = _classes_from_colors(draft, evidence, cases)
-    distinct_colors = {pack(info.color) for info in infos if info.color}
-    read_as = "color" if len(distinct_colors) == len(infos) else "raw"
-    return {"n_classes": len(infos), "classes": dict(enumerate(infos)), "read_as": read_as}
-
-
-def _classes_from_colors(draft: Draft, evidence: Evidence, cases: list[Case]) -> list[ClassInfo]:
-    """Return an unnamed class for each color that is common in these masks."""
-    for case in cases:
-        evidence.replace_values(case, rgb_values(case), cause="")
-    files = files_by_value(cases)
-    common = []
-    rare = []
-    for color in ordered(files):
-        red, green, blue = unpack(int(color))
-        if files[color] > evidence.few_files and not evidence.is_speck(cases, [color]):
-            common.append((red, green, blue))
-        else:
-            rare.append((red, green, blue))
-    if not 2 <= len(common) <= _MAX_COLORS:
-        raise ScanError(f"the files under {draft.root} do not look like masks. Name the masks with --labels.")
-    if rare:
-        examples = listed([spelled(color) for color in rare])
-        draft.notes.append(f"Rare colors are left out, so a scan reports them: {examples}.")
-    draft.notes.append("The masks are in color, and the order of the classes is a guess. Give them your ids.")
-    return [ClassInfo(None, color) for color in common]
 
 
 def _settings_from_values(draft: Draft, evidence: Evidence, classes: Classes) -> dict[str, Any]:
@@ -107,7 +71,10 @@ def _settings_from_values(draft: Draft, evidence: Evidence, classes: Classes) ->
             f"no label under {draft.root} can be read as class ids. `labelguard scan --n-classes 2` says why."
         )
     for case in cases:
-        case.unexplained = {evidence.received(value): count for value, count in case.unexplained.items()}
+        received: Counter[Value] = Counter()
+        for value, count in case.unexplained.items():
+            received[evidence.received(value)] += count
+        case.unexplained = dict(received)
     ids = _usual_ids(evidence, cases)
     voids = _voids_in_labels(cases, ids) + _voids_in_classes(classes)
     ids = {value for value in ids - {*voids, *draft.config.ignore_index} if value >= 0}

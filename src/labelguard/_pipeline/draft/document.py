@@ -10,12 +10,10 @@ from labelguard._config.schema import KEYS
 from labelguard._model.config import ClassInfo, Config
 
 _LEADING_KEYS = ("labels", "images", "n_classes", "ignore_index")
-_INFERRED_KEYS = (*_LEADING_KEYS, "read_as")
 """These are written whenever they differ from the default, and the others only if the user gave them."""
 _REMARKS = {
     "n_classes": "the number of outputs that your model has",
     "ignore_index": "must equal your loss's ignore_index",
-    "read_as": "only if your loader really looks the colors up",
 }
 _YAML_BOOLEANS = ("yes", "no", "on", "off", "true", "false", "y", "n")
 _NOTE_WIDTH = 110
@@ -66,7 +64,7 @@ def _is_written(draft: Draft, key: str) -> bool:
     """True if the user gave this key, or it was inferred to differ from the default."""
     if key in draft.given:
         return True
-    if draft.extends or key not in _INFERRED_KEYS:
+    if draft.extends or key not in _LEADING_KEYS:
         return False
     return bool(getattr(draft.config, key) != getattr(Config(), key))
 

@@ -30,15 +30,15 @@ def output_name(path: str, name: str, change: Change) -> str:
 
 
 def kept_palette(pixels: Array, change: Change) -> bytes | None:
-    """Return the original's palette if the repaired mask can keep it."""
+    """Return the palette for the repaired mask, if it can have one."""
     # Under a gray `read_as`, a palette would change the values again.
     if change.facts.decoded in (None, change.facts.stored) and pixels.dtype.name == "uint8":
-        return change.facts.palette
+        return change.palette
     return None
 
 
 def to_image(pixels: Array, change: Change) -> Image.Image:
-    """Return the pixels as a Pillow image, with the original's palette if it can be kept."""
+    """Return the pixels as a Pillow image, with their palette if they can have one."""
     image = Image.fromarray(pixels)
     if palette := kept_palette(pixels, change):
         image.putpalette(palette.ljust(3 * (int(pixels.max()) + 1), b"\0"))

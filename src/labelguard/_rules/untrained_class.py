@@ -1,0 +1,68 @@
+from collections import Counter
+from collections.abc import Iterator
+
+from labelguard._base.wording import inflected, listed
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
+from labelguard._rules.blank_split import blank_splits
+from labelguard._survey import Survey
+from labelguard._survey.remapping import find_converted_twice
+from labelguard._survey.splits import chance_all_among, is_training
+
+_TOO_UNLIKELY = 0.05
+_IMAGES_PER_CLASS = 20
+"""A training split with so many images for each class is no small subset."""
+
+
+def check(survey: Survey) -> Iterator[Flaw]:
+    training = [name for name in survey.splits if is_training(name)]
+    # `trainval` is trained on too.
+    others = [name for name in survey.splits if not is_training(name) and name != "trainval"]
+    if not training or not others or not survey.dataset.whole or 2 * survey.faulty_labels > len(survey.facts):
+        return
+    missing = _missing_classes(survey, others)
+    if missing and not blank_splits(survey) and not find_converted_twice(survey):
+        names = listed([survey.config.class_label(class_id) for class_id in missing])
+        opening = inflected("# <class occurs|classes occur>", len(missing))
+        yield Flaw(
+            None,
+            f"{opening} in {listed(sorted(others))}, but never in {listed(training)}: {names}. Check that "
+            "the splits were exported with one class list, or move some such images into training",
+            offenders=tuple(f"class {class_id}" for class_id in missing),
+        )
+
+
+def _missing_classes(survey: Survey, held_out: list[str]) -> list[int]:
+    """Return the classes that only the held-out splits have, less those that chance explains."""
+    trained, trained_images = _pooled(survey, [name for name in survey.splits if name not in held_out])
+    judged, judged_images = _pooled(survey, held_out)
+    if not trained:
+        return []
+    missing = sorted(judged.keys() - trained.keys())
+    if trained_images >= _IMAGES_PER_CLASS * len(trained | judged):
+        return missing
+    total = trained_images + judged_images
+    return [
+        i for i in missing if len(judged) * chance_all_among(judged[i], judged_images, total) < _TOO_UNLIKELY
+    ]
+
+
+def _pooled(survey: Survey, splits: list[str]) -> tuple[Counter[int], int]:
+    """Return how many images of these splits show each class, and how many images they have."""
+    by_class = sum((survey.splits[name].images_by_class() for name in splits), Counter[int]())
+    return by_class, sum(survey.splits[name].images for name in splits)
+
+
+RULE = Rule(
+    name="untrained-class",
+    severity="warning",
+    check=check,
+    headline="some classes are missing from the training split",
+    summary=(
+        "Classes that other splits have and the training split lacks, beyond what chance explains in a "
+        "small set."
+    ),
+    why="The model is scored on classes that it has never seen.",
+    example="Only the patients in `val` have cysts.",
+    remedy="Split the data again, so that training has every class.",
+)

@@ -1,0 +1,113 @@
+"""Finds the palette masks in which a color stands for another id than elsewhere."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from labelguard._model.config import Config
+from labelguard._model.value_map import Status, Value, color_table, pack
+from labelguard._survey.groups import Group
+
+VOID = "void"
+"""What every ignored value means."""
+
+Meanings = dict[int, Value]
+"""For each packed color, the id that the loss receives for it, or VOID."""
+
+# Nearly every palette has these, so alone they do not show that two masks use one set of colors.
+_BLACK, _WHITE = 0x000000, 0xFFFFFF
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """The colors that mean something else in a group of masks than they should."""
+
+    own: Meanings
+    expected: Meanings
+    declared: bool
+    """`expected` comes from `classes`, not from the other masks."""
+
+
+def palette_color(palette: bytes, index: Value) -> int:
+    """Return the packed color of an index. Past the palette's end, viewers show black."""
+    return int.from_bytes(palette[3 * int(index) : 3 * int(index) + 3].ljust(3, b"\0"), "big")
+
+
+def shown_colors(group: Group) -> list[int] | None:
+    """Return the color of each stored index, or None if the palette says nothing about classes."""
+    palette = group.members[0][1].palette
+    if not palette or group.channels > 1 or group.decoded != group.stored:
+        return None
+    colors = [palette_color(palette, index) for index in group.stored]
+    # A ramp of grays only spells the ids out.
+    is_ramp = len(palette) > 3 and palette[:6] == b"\0\0\0\1\1\1"
+    return None if is_ramp else colors
+
+
+def meanings_of(group: Group) -> Meanings:
+    """Return what each color means in a group, leaving out those that stand for several ids within it."""
+    meanings: dict[int, set[Value]] = defaultdict(set)
+    for color, value, status in zip(shown_colors(group) or (), group.values, group.statuses):
+        meanings[color].add(VOID if status is Status.IGNORED else value)
+    return {color: values.pop() for color, values in meanings.items() if len(values) == 1}
+
+
+def declared_meanings(config: Config) -> Meanings:
+    """Return what `classes` and `ignore_colors` make of each color that only one class has."""
+    owners = Counter(pack(color) for i, color in config.colors().items() if i not in config.ignore_index)
+    meanings: Meanings = {}
+    for color, class_id in color_table(config).items():
+        if owners[color] < 2:
+            meanings[color] = VOID if class_id is None or class_id in config.ignore_index else class_id
+    return meanings
+
+
+def _usual_meanings(by_group: Mapping[Group, Meanings], declared: Meanings) -> Meanings:
+    """Return what most masks make of each color. Those that agree with `classes` are right however few."""
+    votes: dict[int, Counter[Value]] = defaultdict(Counter)
+    for group, meanings in by_group.items():
+        for color, meaning in meanings.items():
+            votes[color][meaning] += len(group.members)
+    usual = {color: tally.most_common(1)[0][0] for color, tally in votes.items()}
+    return usual | {color: meaning for color, meaning in declared.items() if meaning in votes.get(color, ())}
+
+
+def find_conflicts(groups: Sequence[Group], config: Config) -> dict[Group, Conflict]:
+    """Return the groups that disagree with `classes` or, where that does not settle it, with most masks."""
+    if config.read_as == "color":
+        return {}
+    by_group = {group: meanings for group in groups if (meanings := meanings_of(group))}
+    declared = declared_meanings(config)
+    usual = _usual_meanings(by_group, declared)
+    foreign_palettes = {
+        group.members[0][1].palette
+        for group, meanings in by_group.items()
+        if meanings.keys() - declared.keys()
+    }
+    agreed_colors = {
+        color
+        for meanings in by_group.values()
+        if not _differences(meanings, usual, config)
+        for color in meanings
+    }
+    conflicts = {}
+    for group, meanings in by_group.items():
+        colors = set(shown_colors(group) or ())
+        # A blank mask under a palette of other colors is black by chance.
+        by_chance = colors <= {_BLACK, _WHITE} and group.members[0][1].palette in foreign_palettes
+        is_declared = colors <= declared.keys() and not by_chance
+        expected = _differences(meanings, declared if is_declared else usual, config)
+        is_telling = is_declared or expected.keys() - {_BLACK, _WHITE} or colors <= agreed_colors
+        if expected and is_telling:
+            conflicts[group] = Conflict({color: meanings[color] for color in expected}, expected, is_declared)
+    return conflicts
+
+
+def _differences(meanings: Meanings, reference: Meanings, config: Config) -> Meanings:
+    """Return the reference's meaning of each color that has another one here."""
+    return {
+        color: reference[color]
+        for color, meaning in meanings.items()
+        # A raw id that `remap` sends to void may well share its color with a class.
+        if reference.get(color, meaning) != meaning and not (meaning == VOID and config.remap)
+    }

@@ -1,0 +1,72 @@
+"""How the classes are spread over the splits."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from labelguard._model.config import Config
+from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
+from labelguard._model.value_map import Status
+from labelguard._survey.groups import Group
+
+
+@dataclass
+class SplitCounts:
+    """The images of one split whose labels can be read as ids."""
+
+    by_classes: Counter[frozenset[int]] = field(default_factory=Counter)
+    """How many images show exactly these classes."""
+
+    @property
+    def images(self) -> int:
+        return self.by_classes.total()
+
+    def images_by_class(self) -> Counter[int]:
+        counts: Counter[int] = Counter()
+        for classes, images in self.by_classes.items():
+            counts.update(dict.fromkeys(classes, images))
+        return counts
+
+
+def is_training(split: str) -> bool:
+    return split.lower() in ("train", "training", "tr")
+
+
+def count_splits(groups: Iterable[Group], config: Config) -> dict[str, SplitCounts]:
+    """Return the counts of each named split outside `unlabeled_splits`."""
+    splits: dict[str | None, SplitCounts] = defaultdict(SplitCounts)
+    for group in groups:
+        if not group.has_ids:
+            continue
+        classes = {
+            column: int(value)
+            for column, (value, status) in enumerate(zip(group.values, group.statuses))
+            if status is Status.CLASS
+        }
+        if config.traits.per_image:
+            shown = frozenset(classes.values())
+            for split, images in Counter([sample.split for sample, _ in group.members]).items():
+                splits[split].by_classes[shown] += images
+            continue
+        for sample, facts in group.members:
+            if sample.split and isinstance(facts, ObjectFacts):
+                splits[sample.split].by_classes.update(_classes_by_image(facts, classes))
+    return {name: counts for name, counts in splits.items() if name and not config.is_unlabeled(name)}
+
+
+def _classes_by_image(facts: ObjectFacts, classes: dict[int, int]) -> Iterator[frozenset[int]]:
+    """Yield the classes on each image of a label of many. `classes` has the id of each legal column."""
+    shown: dict[int, set[int]] = defaultdict(set)
+    for column, _, mark in facts.objects():
+        if column in classes:
+            shown[mark >> ROW_FLAG_BITS].add(classes[column])
+    return map(frozenset, shown.values())
+
+
+def chance_all_among(special: int, room: int, total: int) -> float:
+    """Return the chance that all of `special` things among `total` land in `room` places, by a fair draw."""
+    if special > room:
+        return 0
+    logarithm = math.lgamma(room + 1) - math.lgamma(room - special + 1)
+    return math.exp(logarithm - math.lgamma(total + 1) + math.lgamma(total - special + 1))

@@ -1,0 +1,201 @@
+"""A cause is named, and `fix` acts, only after the rival readings have been tried."""
+
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+from support import found, need, scratch, stripes, with_palette, write, write_pair, write_pairs
+
+from labelguard import scan
+
+COLORS = np.array(
+    [(0, 0, 0), (0, 215, 255), (255, 0, 204), (0, 255, 133), (90, 40, 10), (20, 90, 60)], "uint8"
+)
+
+
+def classes(count):
+    return {i: {"color": COLORS[i].tolist()} for i in range(count)}
+
+
+def only_cause(report):
+    (cause,) = report.causes
+    return cause
+
+
+def commands(cause):
+    return [shlex.split(line)[1:] for line in cause.advice.split("\n") if line.startswith("  labelguard")]
+
+
+def read(name):
+    return np.array(Image.open(name))
+
+
+def test_255_may_be_the_background(project):
+    write_pairs(stripes([255, 255, 255, 0]))
+    cause = only_cause(scan("data", n_classes=2))
+    assert cause.cause == "binary-255" and "background" in cause.advice
+    assert project.run(*commands(cause)[1]).status == 0
+    assert np.array_equal(read("fixed/masks/s0.png"), stripes([0, 0, 0, 1]))
+
+
+@pytest.mark.parametrize(("stray", "count"), [(1, 2), (3, 2), (254, 9)])
+@pytest.mark.parametrize("ignored", [None, 255])
+def test_0_and_255_with_strays_is_not_taken_for_void(project, stray, count, ignored):
+    mask = stripes([0, 255], size=(100, 100))
+    for i in range(12):
+        write(
+            f"data/{i}.png",
+            np.where((np.arange(10_000).reshape(100, 100) == 0) & (i < count), stray, mask).astype("uint8"),
+        )
+    report = scan("data", n_classes=2, ignore_index=ignored, strict=True)
+    assert not report.ok and report.causes[0].cause == "binary-255"
+    assert "ignore-not-set" not in [cause.cause for cause in report.causes]
+
+
+def test_a_top_id_on_thin_evidence_gets_both_readings(project):
+    for value in (3, 11, 14, 16):
+        write(f"data/{value}.png", stripes([19, value]))
+    cause = only_cause(scan("data", "cityscapes"))
+    assert project.run("fix", "data", "-c", "cityscapes").status == 1
+    assert [project.run(*command).status for command in commands(cause)] == [0, 0]
+    assert np.array_equal(read("fixed/3.png"), stripes([18, 2]))
+
+
+def test_the_rarest_class_of_a_long_tail_is_no_slip():
+    for i in range(200):
+        write(f"data/{i}.png", stripes([0, 1, 1 + i % 40]))
+    cause = only_cause(scan("data", n_classes=40, ignore_index=255))
+    assert cause.cause == "n-classes-too-small" and "reduce_zero_label" in cause.advice
+
+
+@pytest.mark.parametrize("factor", [255, 100])
+def test_ids_that_wrapped_around(project, factor):
+    ids = stripes([0, 1, 2, 3])
+    write_pairs((ids.astype(int) * factor).astype("uint8"))
+    cause = only_cause(scan("data", n_classes=4))
+    assert cause.cause == "wrapped" and project.run("fix", "data", "--n-classes", 4).status == 1
+    assert project.run(*commands(cause)[0]).status == 0
+    assert np.array_equal(read("fixed/masks/s0.png"), ids)
+
+
+def test_ids_times_a_factor_that_does_not_wrap():
+    write_pairs(stripes([0, 64, 128, 192]))
+    assert only_cause(scan("data", n_classes=4)).cause == "id-gaps"
+
+
+@pytest.mark.parametrize("read_as", ["raw", "color"])
+def test_red_and_blue_swapped(project, read_as):
+    write_pairs(COLORS[:, ::-1][stripes([0, 1, 2])])
+    cause = only_cause(scan("data", classes=classes(3), read_as=read_as))
+    assert cause.cause == "swapped-channels"
+    (command,) = commands(cause)
+    assert project.run(*command, "--read-as", "color").status == 0
+
+
+def test_a_few_mixed_colors_along_a_border():
+    write_pairs(COLORS[stripes([1, 2])])
+    write_pair("soft", stripes([COLORS[1]] * 9 + [(128, 107, 230)] + [COLORS[2]] * 9))
+    assert only_cause(scan("data", classes=classes(3), read_as="color")).cause == "blended"
+
+
+def test_blank_masks_are_no_foreground(project):
+    write_pairs(stripes([(255, 255, 255)]))
+    assert "blank" in [cause.cause for cause in scan("data", n_classes=2).causes]
+    assert project.run("fix", "data", "--n-classes", 2).status == 1
+
+
+@pytest.mark.parametrize(
+    ("size", "may_be_anothers"), [((12, 20), False), ((40, 24), False), ((40, 30), True)]
+)
+def test_a_mask_of_other_proportions_may_be_another_images(size, may_be_anothers):
+    write_pair("a", stripes([0, 1], size=size))
+    (finding,) = scan("data", n_classes=2).findings
+    assert ("another image" in finding.message) == may_be_anothers
+
+
+def test_ids_quantized_by_a_scale(project):
+    nibabel = need("nibabel")
+    ids = stripes(range(13))[..., None].repeat(3, 2)
+    volume = nibabel.Nifti1Image(ids.astype(float), np.eye(4))
+    volume.set_data_dtype("uint8")
+    nibabel.save(volume, write("data/a.nii", b""))
+    assert found(scan("data", n_classes=13))[-1] == ("non-integer", "a.nii")
+    assert project.run("fix", "data", "--n-classes", 13, "--out", "fixed").status == 0
+    assert np.array_equal(nibabel.load("fixed/a.nii").get_fdata(), ids)
+
+
+def test_fix_reads_a_jpeg_as_the_scan_did(project):
+    ids = stripes([0, 1, 0], size=(50, 50))
+    write_pairs(np.dstack([ids * 255] * 3), extension="jpg", size=(50, 50))
+    assert (
+        project.run("fix", "data", "--n-classes", 2, "--read-as", "opencv-gray", "--out", "fixed").status == 0
+    )
+    assert np.array_equal(read("fixed/masks/s0.png"), ids)
+
+
+def with_stray(mask, count):
+    mask = mask.copy()
+    mask[0, 0] = 77
+    return mask
+
+
+# Each takes a mask and the number of classes.
+VALUE_FAULTS = {
+    "count from 1": lambda mask, count: mask + np.uint8(1),
+    "times 255": lambda mask, count: mask * np.uint8(255),
+    "times 100": lambda mask, count: mask * np.uint8(100),
+    "times 10": lambda mask, count: mask * np.uint8(10),
+    "stretched": lambda mask, count: mask * np.uint8(255 // (count - 1)),
+    "stray": with_stray,
+}
+STORAGE_FAULTS = {
+    "plain": lambda mask, turn: mask,
+    "gray as RGB": lambda mask, turn: np.dstack([mask] * 3),
+    "in alpha": lambda mask, turn: np.dstack([mask * 0] * 3 + [mask]),
+    "divided by 255": lambda mask, turn: (mask / 255).astype("float32"),
+}
+COLOR_FAULTS = {
+    "RGB": lambda mask, turn: COLORS[mask],
+    "BGR": lambda mask, turn: np.ascontiguousarray(COLORS[:, ::-1][mask]),
+    "palette": lambda mask, turn: with_palette(mask, COLORS),
+    "own palette": lambda mask, turn: with_palette((mask + turn) % 6, np.roll(COLORS, turn, 0)),
+}
+SHARES = st.sampled_from([1, 1, 1, 2, 7])
+
+
+@settings(max_examples=150)
+@given(
+    count=st.integers(2, 6),
+    faults=st.lists(
+        st.tuples(st.sampled_from(list(VALUE_FAULTS)), SHARES), max_size=2, unique_by=lambda f: f[0]
+    ),
+    storage=st.lists(st.sampled_from([*STORAGE_FAULTS, *COLOR_FAULTS]), min_size=1, max_size=2),
+    seed=st.integers(0, 99),
+)
+def test_whenever_fix_passes_it_has_restored_the_labels(project, count, faults, storage, seed):
+    random = np.random.default_rng(seed)
+    with scratch():
+        originals, all_show = [], True
+        for i in range(14):
+            mask = stripes(random.permutation([0, count - 1, i % count, *random.integers(0, count, 2)]))
+            originals.append(mask)
+            store = storage[i % len(storage)]
+            for name, every in faults if store in STORAGE_FAULTS else ():
+                if i % every == 0:
+                    mask = VALUE_FAULTS[name](mask, count)
+            # Faults that leave other legal ids in a mask cannot be seen by anyone.
+            all_show &= mask.max() >= count or np.array_equal(mask, originals[-1])
+            extension = "tif" if store == "divided by 255" else "png"
+            write(f"data/{i}.{extension}", (STORAGE_FAULTS | COLOR_FAULTS)[store](mask, i))
+        write(
+            "labelguard.yaml",
+            {"classes": classes(count)} if COLOR_FAULTS.keys() & storage else {"n_classes": count},
+        )
+        if all_show and project.run("fix", "data", "--jobs", 1, "--out", "fixed").status == 0:
+            for i, original in enumerate(originals):
+                (path,) = Path("fixed").glob(f"{i}.*")
+                assert np.array_equal(read(path), original)
