@@ -81,7 +81,7 @@ def test_polygons_and_keypoints():
         ("bad-polygon", 4),
     ]
     sample("a", "0 .5 .5 .2 .2 .1 .1 2 0 0 0\n0 .5 .5 .2 .2\n0 .5 .5 .2 .2 31 .1 2 0 0 0\n")
-    write("data/data.yaml", "train: images/train\nnc: 1\nkpt_shape: [2, 3]")
+    write("data/data.yaml", "train: images/train\nval: images/train\nnc: 1\nkpt_shape: [2, 3]")
     assert [(f.rule, f.line) for f in scan("data").findings] == [("malformed", 2), ("not-normalized", 3)]
 
 
@@ -89,8 +89,8 @@ def test_polygons_and_keypoints():
     "splits",
     [
         "train: ../images/train\nval: ./images/val/",
-        "path: /content/elsewhere\ntrain: [images/train]\nvalidation: images\\val\ntest:",
-        "path: images\ntrain: train\nval: ../val.txt",
+        "train: [images/train]\nvalidation: images\\val\ntest:",
+        "path: data/images\ntrain: train\nval: ../val.txt",
     ],
 )
 def test_ways_of_naming_splits(dataset, splits):
@@ -253,8 +253,8 @@ def test_a_path_that_leads_to_another_copy_is_pointed_out():
 def test_a_list_from_cvat():
     two_splits(0, 1)
     write("data/train.txt", "data/images/train/a.jpg")
-    write("data/data.yaml", "train: train.txt\nnames: [a, b]")
-    assert found(scan(Path("data").rename("export"))) == []
+    write("data/data.yaml", "train: train.txt\nval: images/val\nnames: [a, b]")
+    assert found(scan(Path("data").rename("export"))) == [("stale-path", "train.txt")]
 
 
 def test_a_pose_without_kpt_shape_names_the_setting():

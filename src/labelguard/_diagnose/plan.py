@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from labelguard._base.errors import ScanError
 from labelguard._config.command_lines import CommandLines
@@ -92,6 +92,7 @@ def make_plan(
     """Return what to write for each label: the repairs that the evidence settles, and the mapping."""
     evidence = diagnose(survey, findings, commands, mapping)
     changes, mended = _changes(evidence)
+    _cover_malformed_rows(changes, evidence, mapping)
     samples = survey.dataset.labeled
     outputs = [
         _output(sample, facts, name, changes.get(sample.label), evidence)
@@ -169,6 +170,19 @@ def _new_palette(case: Case, table: Mapping[Value, Value], evidence: Evidence) -
             if 0 <= index < 256:
                 colors[index] = color
     return b"".join(color.to_bytes(3, "big") for color in colors)
+
+
+def _cover_malformed_rows(
+    changes: dict[str, Change], evidence: Evidence, mapping: Mapping[Value, Value]
+) -> None:
+    """Extend the changes to malformed rows. Their ids are not counted, but must move with the rest."""
+    table = {**evidence.renumbering, **mapping}
+    if not table or evidence.config.traits.classes_by != "id":
+        return
+    for sample, facts in evidence.survey.object_labels:
+        if any(flaw.rule == "malformed" for flaw in facts.flaws):
+            change = changes.get(sample.label) or Change(("renumbering",), {}, None, facts, 0, {})
+            changes[sample.label] = replace(change, table={**table, **change.table})
 
 
 def _is_mended(finding: Finding, mended: set[str], unmendable: frozenset[str]) -> bool:

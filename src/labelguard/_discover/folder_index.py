@@ -1,9 +1,8 @@
 """Looks files up by folder, also outside PATH."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from labelguard._discover.names import PICTURE_EXTENSIONS
 from labelguard._discover.tree import Tree, is_under, paths_of, walk
 from labelguard._model.config import Config
 from labelguard._storage import join
@@ -25,12 +24,12 @@ class FolderIndex:
                 self._known[folder].update(store.walk(folder, lambda _: False).folders.get("", ()))
         return self._known[folder]
 
-    def pictures_under(self, folder: str, config: Config) -> Iterator[str]:
-        """Yield the path of each picture in the folder or below it."""
+    def pictures_under(self, folder: str, config: Config, extensions: Collection[str]) -> Iterator[str]:
+        """Yield the path of each file with one of these extensions in the folder or below it."""
         tree = self._tree
         if folder not in self._known or not tree.holds(folder):
             tree = walk(tree.store, folder, replace(config, exclude=()))
-        for relative, names in tree.having(PICTURE_EXTENSIONS).items():
+        for relative, names in tree.having(extensions).items():
             shown = tree.shown(relative)
             if folder == "." or is_under(shown, folder):
                 yield from (join(shown, name) for name in names)

@@ -1,7 +1,9 @@
 """The images that a trainer's file names, split by split. They may lie outside PATH."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
 
 from labelguard._base.wording import closest
 from labelguard._discover.folder_index import FolderIndex
@@ -22,10 +24,18 @@ class TrainerSplits:
     def __init__(self, tree: Tree, trainer: Trainer) -> None:
         self._tree = tree
         self._trainer = trainer
+        self._extensions = PICTURE_EXTENSIONS | trainer.habits.image_extensions
+        # Only on disk, and only for a trainer whose paths are exact, is it known where that trainer looks.
+        is_on_disk = not any(
+            "://" in path or tree.store.is_archived(path) for path in (tree.root, trainer.file)
+        )
+        self._paths_are_exact = is_on_disk and not trainer.habits.paths_from_working_directory
         self.flaws: list[Flaw] = []
+        self.hidden: set[str] = set()
+        """The images in a split's folder that the trainer does not see, for a dot that starts a name."""
 
     def locate(self, split: Split) -> str | None:
-        """Return the split's folder or list. One that is nowhere becomes a flaw."""
+        """Return the split's folder or list. One that is not where the trainer looks becomes a flaw."""
         tree, trainer = self._tree, self._trainer
         # Roboflow's exports rely on a second try without the leading ../
         forms = [split.source, split.source.removeprefix("../")]
@@ -35,42 +45,74 @@ class TrainerSplits:
         elif not tree.holds(bases[0]):
             # A config may describe a copy of the dataset, so what lies under PATH comes first.
             bases = (tree.root, *bases)
+        place = self._first_of(bases, forms)
+        if place is None:
+            self._complain(split, f"is not there{self._nearest(split)}")
+        elif split.is_one_of_several and not self._first_of(bases, forms[:1]):
+            self._complain(split, f"is not there. Inside a list, the trainer needs it written as {forms[1]}")
+        elif self._paths_are_exact and not self._first_of(trainer.bases[:1], forms):
+            self._warn_of_other_base(split, place)
+        return place
+
+    def _first_of(self, bases: Sequence[str], forms: Sequence[str]) -> str | None:
+        """Return the first of these paths that exists under one of the bases."""
+        tree = self._tree
         places = (tree.store.resolve(posixpath.join(base, form)) for base in bases for form in forms)
-        if place := next(filter(tree.store.kind, tree.worth_trying(places)), None):
-            return place
-        self._complain(split, f"is not there{self._nearest(split)}")
-        return None
+        return next(filter(tree.store.kind, tree.worth_trying(places)), None)
+
+    def _warn_of_other_base(self, split: Split, place: str) -> None:
+        sought = self._tree.store.resolve(posixpath.join(self._trainer.bases[0], split.source))
+        message = (
+            f"leads the trainer to {sought}, which is not there. The {split.name} split was read from {place}"
+        )
+        self.flaws.append(Flaw(self._trainer.file, message, split.line, "stale-path", (split.source,)))
 
     def _nearest(self, split: Split) -> str:
         """Return a sentence that names the folder which the split may mean, or nothing."""
         folders = [folder for folder in self._tree.having(PICTURE_EXTENSIONS) if folder]
         alike = [folder for folder in folders if (split_of(folder) or "")[:3] == split.name[:3]]
-        nearest = alike[0] if len(alike) == 1 else closest(split.source.removeprefix("../"), alike or folders)
+        # To offer another split's folder would be to advise a leak.
+        candidates = alike or [folder for folder in folders if split_of(folder) is None]
+        nearest = alike[0] if len(alike) == 1 else closest(split.source.removeprefix("../"), candidates)
         return f". The nearest folder is {nearest}" if nearest else ""
 
     def _complain(self, split: Split, complaint: str) -> None:
         message = f"names the {split.name} split {split.source}, which {complaint}"
-        self.flaws.append(missing_file(self._trainer.file, split.source, message, split.line))
+        self._missing(split, missing_file(self._trainer.file, split.source, message, split.line))
+
+    def _missing(self, split: Split, flaw: Flaw) -> None:
+        """Record that a part of the split is missing, which is no error if training runs without it."""
+        if split.name in self._trainer.habits.optional_splits:
+            flaw = replace(flaw, rule="stale-path")
+        self.flaws.append(flaw)
 
     def images(self, index: FolderIndex, config: Config) -> dict[str, str]:
-        """Return the split of each image that the trainer reads."""
+        """Return the split of each image that the trainer's file leads to."""
         splits: dict[str, str] = {}
         for split in self._trainer.splits:
             place = self.locate(split)
             if place is None:
                 continue
             if self._tree.store.kind(place) == "folder":
-                images = list(index.pictures_under(place, config))
-                if not images and not any(is_under(path, place) for path in index.excluded):
-                    self._complain(split, "holds no images")
+                images = self._in_folder(split, place, index, config)
             else:
-                images = list(self._listed(place, index))
+                images = list(self._listed(split, place, index))
             for image in images:
                 if splits.setdefault(image, split.name) != split.name:
                     self.flaws.append(listed_twice(image, splits[image], split.name))
         return splits
 
-    def _listed(self, file: str, index: FolderIndex) -> Iterator[str]:
+    def _in_folder(self, split: Split, folder: str, index: FolderIndex, config: Config) -> list[str]:
+        """Return the images in a split's folder."""
+        images = list(index.pictures_under(folder, config, self._extensions))
+        if not images and not any(is_under(path, folder) for path in index.excluded):
+            self._complain(split, "holds no images")
+        if self._trainer.habits.skips_hidden_images:
+            start = len(join(folder, "x")) - 1
+            self.hidden.update(image for image in images if "/." in f"/{image[start:]}")
+        return images
+
+    def _listed(self, split: Split, file: str, index: FolderIndex) -> Iterator[str]:
         """Yield the images that a list names."""
         try:
             lines = list(read_lines(self._tree.store, file))
@@ -78,17 +120,32 @@ class TrainerSplits:
             self.flaws.append(Flaw(file, str(problem), rule="unreadable"))
             return
         if not lines:
-            self.flaws.append(missing_file(file, "", "lists no images"))
+            self._missing(split, missing_file(file, "", "lists no images"))
+        home = posixpath.dirname(file) or "."
         places: dict[str, list[str]] = {}
+        strays = []
         for number, line in lines:
             folder, name = posixpath.split(line)
             if folder not in places:
-                places[folder] = self._places(folder, posixpath.dirname(file) or ".")
+                places[folder] = self._places(folder, home)
             if found := next((place for place in places[folder] if name in index.names(place)), None):
-                if split_extension(name)[1] in PICTURE_EXTENSIONS:
+                if found != places[folder][0]:
+                    strays.append((number, line, join(found, name)))
+                if split_extension(name)[1] in self._extensions:
                     yield join(found, name)
             elif not any(join(place, name) in index.excluded for place in places[folder]):
-                self.flaws.append(missing_file(file, line, f"names {line}, which is not there", number))
+                self._missing(split, missing_file(file, line, f"names {line}, which is not there", number))
+        if strays and self._paths_are_exact:
+            self._warn_of_stray_line(file, *strays[0])
+
+    def _warn_of_stray_line(self, file: str, number: int, line: str, image: str) -> None:
+        """Record the first line of a list that was found elsewhere than where the trainer looks."""
+        if line.startswith("./"):
+            start = "the list's own folder"
+        else:
+            start = "the working directory, for lack of a leading ./"
+        message = f"names {line}, which the trainer takes from {start}. It was read from {image}"
+        self.flaws.append(Flaw(file, message, number, "stale-path", ("relative lines",)))
 
     def _places(self, folder: str, home: str) -> list[str]:
         """Return the folders that `folder` may mean in a list that lies in `home`, best first."""

@@ -133,6 +133,8 @@ class ObjectFacts(LabelFacts, tag=7, frozen=True):
     """What is wrong under any class map."""
     images: tuple[NamedImage, ...] = ()
     categories: tuple[Category, ...] = ()
+    corner_misfits: tuple[int, ...] = ()
+    """For YOLO: how many boxes cannot be a top-left corner and a size, and how many cannot be two corners."""
 
     def objects(self) -> Iterator[tuple[int, Value, int]]:
         """Yield each object's column in `stored`, its place and its mark."""
@@ -146,7 +148,7 @@ class ImageFacts(Record, tag=2, frozen=True):
     shape: tuple[int, ...]
     orientation: int = 1
     file_type: str = ""
-    """Empty for a picture, whose shape is known to have no channel axis."""
+    """Empty for a picture other than a GIF. Its shape is known to have no channel axis."""
     grid: Grid | None = None
 
 

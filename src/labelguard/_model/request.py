@@ -62,6 +62,8 @@ class Request(Struct, frozen=True):
     array_key: str | None = None
     channel_axis: int | None = None
     one_hot: bool = False
+    plain_boxes: bool = False
+    """A row of text must be an integer and four numbers."""
 
     @classmethod
     def for_labels(cls, config: Config, *, decoder: str = "auto", has_room: bool = False) -> "Request":
@@ -73,6 +75,7 @@ class Request(Struct, frozen=True):
             has_room,
             config.kpt_shape,
             array_key=config.array_key,
+            plain_boxes=config.trainer is not None and config.trainer.habits.plain_boxes,
         )
 
     def like(self, form: Form) -> "Request":

@@ -12,6 +12,8 @@ class Split(NamedTuple):
     source: str
     """A folder of images, or a list of them."""
     line: int | None
+    is_one_of_several: bool = False
+    """It is an item of a list, so the trainer takes it as written and makes no second try."""
 
 
 class Cases(NamedTuple):
@@ -35,6 +37,21 @@ class Habits(NamedTuple):
     """Its paths say little about where the dataset lies, so a file is also looked for by its name alone."""
     names_its_class_list: bool = False
     """Other `.names` files beside it belong to other datasets."""
+    optional_splits: tuple[str, ...] = ()
+    """Training runs without these."""
+    plain_boxes: bool = False
+    """It scans a label for an integer and four numbers at a time, whatever the rows hold."""
+    refuses_mixed_rows: bool = False
+    """It drops a label with both boxes and polygons, and stops at a box in a dataset of polygons."""
+    image_extensions: frozenset[str] = frozenset()
+    """If any are given, it skips the images with another extension."""
+    labeled_endings: tuple[str, ...] = ()
+    """If any are given, it finds no label for an image whose name ends otherwise. Case matters."""
+    skips_hidden_images: bool = False
+    """In a folder, it does not see the files and folders whose name starts with a dot."""
+    refused_image_types: tuple[str, ...] = ()
+    """It skips the images of these file types, whatever their extension."""
+    shortest_image_side: int = 0
 
 
 class Trainer(NamedTuple):
@@ -48,3 +65,4 @@ class Trainer(NamedTuple):
     flaws: tuple[Flaw, ...] = ()
     cases: Cases | None = None
     habits: Habits = Habits()
+    notes: tuple[str, ...] = ()

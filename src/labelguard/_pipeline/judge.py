@@ -15,9 +15,10 @@ def judge(survey: Survey) -> list[Finding]:
     """Return the findings, sorted by path, line and rule, with those about the whole dataset first."""
     findings = []
     for rule in runnable_rules(survey):
-        level = survey.config.rules.get(rule.name, rule.severity)
+        flaws = list(chain(survey.flaws.get(rule.name, ()), rule.check(survey) if rule.check else ()))
+        usual = "error" if flaws and rule.is_fatal and rule.is_fatal(survey) else rule.severity
+        level = survey.config.rules.get(rule.name, usual)
         severity: Severity = "error" if level == "error" else "warning"
-        flaws = chain(survey.flaws.get(rule.name, ()), rule.check(survey) if rule.check else ())
         findings += [
             Finding(
                 rule.name,

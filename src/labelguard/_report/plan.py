@@ -56,7 +56,7 @@ def _moves(plan: Plan, repairs: tuple[str, ...]) -> str:
     if moves:
         return listed(sorted(moves, key=lambda move: (isinstance(moves[move], str), moves[move])), 8)
     if "separators" in repairs:
-        return "decimal points and spaces, in UTF-8"
+        return "integer ids, decimal points and spaces, in UTF-8"
     return "the list of categories"
 
 

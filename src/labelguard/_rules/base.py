@@ -16,6 +16,8 @@ class Rule:
     severity: Severity
     check: Callable[[Survey], Iterable[Flaw]] | None = None
     """Yields flaws beyond those that were recorded under the rule's name while files were found and read."""
+    is_fatal: Callable[[Survey], bool] | None = None
+    """True where the flaws of a warning are certain to break training, which makes them errors."""
     needs: tuple[str, ...] = ()
     """The measurements of `--deep` without which it does not run."""
     headline: str

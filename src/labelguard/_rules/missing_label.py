@@ -25,7 +25,10 @@ RULE = Rule(
     severity="error",
     check=check,
     headline="# <image has|images have> no label",
-    summary="An image with no mask, or a whole split without detection labels, outside `unlabeled_splits`.",
+    summary=(
+        "An image with no mask, a whole split without detection labels, or a YOLO label that is not where "
+        "the trainer looks. `unlabeled_splits` need no labels."
+    ),
     why=(
         "The loader stops at the missing file. One that pairs by position gives every later image the wrong "
         "mask."

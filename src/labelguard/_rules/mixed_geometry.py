@@ -12,13 +12,31 @@ _KIND_BITS = POLYGON | MALFORMED
 _BOX = 0
 
 
+def _kinds(object_bytes: bytes) -> Counter[int]:
+    """Count the rows of each kind."""
+    # Each object is two 64-bit numbers, of which the second is its mark.
+    return Counter(mark & _KIND_BITS for mark in memoryview(object_bytes).cast("q")[1::2])
+
+
+def _all_kinds(survey: Survey) -> Counter[int]:
+    return _kinds(b"".join([facts.object_bytes for _, facts in survey.object_labels]))
+
+
+def is_fatal(survey: Survey) -> bool:
+    """True if the trainer refuses this mix. Detection takes a few labels of polygons alone as boxes."""
+    trainer = survey.config.trainer
+    if not trainer or not trainer.habits.refuses_mixed_rows:
+        return False
+    kinds = _all_kinds(survey)
+    if kinds[POLYGON] >= kinds[_BOX]:
+        return True
+    return any(_kinds(facts.object_bytes).keys() >= {_BOX, POLYGON} for _, facts in survey.object_labels)
+
+
 def check(survey: Survey) -> Iterator[Flaw]:
     if survey.config.traits.placed_by != "line":
         return
-    # Each object is two 64-bit numbers, of which the second is its mark.
-    packed = b"".join([facts.object_bytes for _, facts in survey.object_labels])
-    marks = memoryview(packed).cast("q")[1::2]
-    kinds = Counter(mark & _KIND_BITS for mark in marks)
+    kinds = _all_kinds(survey)
     if not kinds[_BOX] or not kinds[POLYGON]:
         return
     if kinds[POLYGON] < kinds[_BOX]:
@@ -37,11 +55,12 @@ RULE = Rule(
     name="mixed-geometry",
     severity="warning",
     check=check,
+    is_fatal=is_fatal,
     headline="# <row is|rows are> of another kind than the rest",
     summary="YOLO box rows among polygon rows, or the reverse. It names the minority.",
     why=(
-        "With one box row in the dataset, Ultralytics drops every polygon. With both kinds in one file, it "
-        "drops that image."
+        "Ultralytics drops an image whose label has both kinds, and a box row stops its segment and OBB "
+        "tasks. Under a data.yaml this is an error, unless boxes are the majority and no label has both."
     ),
     example="A few objects of a segmentation project were drawn with the box tool.",
     remedy="Draw those objects again, or convert the rows to the other kind.",

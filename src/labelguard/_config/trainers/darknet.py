@@ -13,12 +13,15 @@ from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.trainer import Habits, Split, Trainer
 from labelguard._storage import Store
 
+_ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".tiff")
 _HABITS = Habits(
     image_folders=("images", "JPEGImages"),
     # Darknet's forks differ on `images`.
     labels_also_beside=("images",),
     paths_from_working_directory=True,
     names_its_class_list=True,
+    plain_boxes=True,
+    labeled_endings=(*_ENDINGS, *map(str.upper, _ENDINGS)),
 )
 
 
@@ -33,6 +36,8 @@ def read(store: Store, file: str, text: str) -> Layer | None:
         return None
     home = posixpath.dirname(file) or "."
     values: dict[str, Any] = {"label_format": "yolo", "root": home}
+    # Darknet reads no box at all from a file with the mark.
+    values["rules"] = {"byte-order-mark": "error"}
     if "classes" in nodes:
         values["n_classes"] = scalars.integer(nodes["classes"], "classes", 1, MAX_CLASSES)
     names, flaws = _class_names(store, file, nodes, values.get("n_classes"))

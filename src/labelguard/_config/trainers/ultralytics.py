@@ -1,6 +1,7 @@
 """Ultralytics' data.yaml. Its `download` key holds code, and is never looked at."""
 
 import posixpath
+from collections.abc import Iterator
 from typing import Any
 
 from labelguard._config import scalars
@@ -9,11 +10,24 @@ from labelguard._config.nodes import Node, parse_yaml
 from labelguard._config.schema import KEYS, MAX_CLASSES, read_classes
 from labelguard._config.textfiles import beside
 from labelguard._model.config import ClassInfo
-from labelguard._model.trainer import Split, Trainer
+from labelguard._model.flaws import Flaw
+from labelguard._model.trainer import Habits, Split, Trainer
 from labelguard._storage import Store, join
 
 _SPLITS = {"train": "train", "val": "val", "validation": "val", "test": "test", "minival": "minival"}
+_MISTAKEN_FOR_VAL = "valid"
+_DEFAULT_MASKS = "masks"
 _IGNORED = 255
+_HABITS = Habits(
+    optional_splits=("test", "minival"),
+    refuses_mixed_rows=True,
+    image_extensions=frozenset(
+        ["avif", "bmp", "dng", "heic", "heif", "jp2", "jpeg", "jpg", "mpo", "png", "tif", "tiff", "webp"]
+    ),
+    skips_hidden_images=True,
+    refused_image_types=("GIF",),
+    shortest_image_side=10,
+)
 
 
 def read(store: Store, file: str, text: str) -> Layer | None:
@@ -31,25 +45,62 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     values: dict[str, Any] = {"label_format": "yolo", **_class_map(nodes)}
     if "kpt_shape" in nodes:
         values["kpt_shape"] = KEYS["kpt_shape"](nodes["kpt_shape"], "kpt_shape")
-    if "masks_dir" in nodes:
-        values |= _mask_task(nodes, values)
+    flaws = [*_absent_splits(file, nodes), *_bad_flips(file, nodes, values.get("kpt_shape"))]
     home = posixpath.dirname(file) or "."
     root = home
     if "path" in nodes:
         root = _base(store, file, nodes["path"]) or home
+        flaws += _stale_base(store, file, nodes["path"], root)
+    masks, notes = _masks_folder(store, root, nodes)
+    if masks is not None:
+        values |= _mask_task(masks, nodes, values)
     names = tuple(info.name or "" for info in values.get("classes", {}).values())
     values["root"] = root
-    values["trainer"] = Trainer(file, splits, (root, home), names)
+    values["trainer"] = Trainer(file, splits, (root, home), names, tuple(flaws), habits=_HABITS, notes=notes)
     return Layer(values, dict.fromkeys(values, file))
 
 
 def _splits(nodes: dict[str, Node]) -> tuple[Split, ...]:
+    keys = {key: name for key, name in _SPLITS.items() if key in nodes}
+    if "val" not in keys.values() and _MISTAKEN_FOR_VAL in nodes:
+        keys[_MISTAKEN_FOR_VAL] = "val"
     splits = []
-    for key, name in _SPLITS.items():
-        if key in nodes:
-            for item in scalars.items(nodes[key]):
-                splits.append(Split(name, scalars.path(item, key), item.line))
+    for key, name in keys.items():
+        is_list = isinstance(nodes[key].value, list)
+        for item in scalars.items(nodes[key]):
+            splits.append(Split(name, scalars.path(item, key), item.line, is_list))
     return tuple(splits)
+
+
+def _absent_splits(file: str, nodes: dict[str, Node]) -> Iterator[Flaw]:
+    """Yield a flaw for each split that the trainer insists on, unless the file is only a class list."""
+    if nodes.keys().isdisjoint([*_SPLITS, _MISTAKEN_FOR_VAL, "path"]):
+        return
+    given = {name for key, name in _SPLITS.items() if key in nodes and nodes[key].value}
+    for name in ("train", "val"):
+        if name in given:
+            continue
+        if name == "val" and _MISTAKEN_FOR_VAL in nodes:
+            message = f"has `{_MISTAKEN_FOR_VAL}`, and Ultralytics stops unless that key is called `val`"
+            yield Flaw(file, message, nodes[_MISTAKEN_FOR_VAL].line, "malformed", (name,))
+        else:
+            yield Flaw(file, f"has no `{name}`, and Ultralytics stops without it", None, "malformed", (name,))
+
+
+def _bad_flips(file: str, nodes: dict[str, Node], kpt_shape: tuple[int, int] | None) -> Iterator[Flaw]:
+    """Yield a flaw unless `flip_idx`, if it is given, names each keypoint once."""
+    node = nodes.get("flip_idx")
+    if node is None or not node.value or kpt_shape is None:
+        return
+    count = kpt_shape[0]
+    entries = [scalars.word(item) for item in scalars.items(node)]
+    if len(entries) != count:
+        message = f"has a `flip_idx` of length {len(entries)}, and `kpt_shape` needs {count}"
+    elif set(entries) != set(map(str, range(count))):
+        message = f"has a `flip_idx` that does not name each keypoint from 0 to {count - 1} once"
+    else:
+        return
+    yield Flaw(file, message, node.line, "malformed", ("flip_idx",))
 
 
 def _class_map(nodes: dict[str, Node]) -> dict[str, Any]:
@@ -70,9 +121,21 @@ def _class_map(nodes: dict[str, Node]) -> dict[str, Any]:
     return {"classes": classes}
 
 
-def _mask_task(nodes: dict[str, Node], values: dict[str, Any]) -> dict[str, Any]:
-    """Return the settings for semantic segmentation, which `masks_dir` turns on."""
-    masks = scalars.path(nodes["masks_dir"], "masks_dir").strip("/")
+def _masks_folder(store: Store, root: str, nodes: dict[str, Node]) -> tuple[str | None, tuple[str, ...]]:
+    """Return the folder of masks if they are the labels to check, and a note if they are passed over."""
+    if "masks_dir" in nodes:
+        return scalars.path(nodes["masks_dir"], "masks_dir").strip("/"), ()
+    if any(store.kind(join(root, name)) != "folder" for name in (_DEFAULT_MASKS, "images")):
+        return None, ()
+    # With both kinds of label, the task decides, and the file does not name the task.
+    if store.kind(join(root, "labels")) == "folder":
+        folder = join(root, _DEFAULT_MASKS)
+        return None, (f"the semantic task reads {folder} instead: `masks_dir: {_DEFAULT_MASKS}` checks that",)
+    return _DEFAULT_MASKS, ()
+
+
+def _mask_task(masks: str, nodes: dict[str, Node], values: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings for semantic segmentation from the folder `masks`."""
     task: dict[str, Any] = {"label_format": "masks", "ignore_index": (_IGNORED,), "labels": f"**/{masks}"}
     if "label_mapping" in nodes:
         entries = scalars.by_integer(nodes["label_mapping"], "label_mapping", "{7: 0}")
@@ -100,3 +163,25 @@ def _base(store: Store, file: str, node: Node) -> str | None:
     spelled = scalars.path(node, "path")
     places = (beside(store, file, spelled), store.resolve(spelled), store.resolve(join("datasets", spelled)))
     return next((place for place in places if store.kind(place) == "folder"), None)
+
+
+def _stale_base(store: Store, file: str, node: Node, root: str) -> Iterator[Flaw]:
+    """Yield a flaw if `path` does not lead the trainer to `root`, where the scan reads the data."""
+    # The trainer reads a copy of these, and nobody knows where that will lie.
+    if "://" in file or store.is_archived(file):
+        return
+    spelled = scalars.path(node, "path")
+    usual = posixpath.normpath(posixpath.join("datasets", spelled))
+    places = (store.resolve(spelled), store.resolve(usual))
+    trainers = next((place for place in places if store.kind(place) == "folder"), None)
+    if trainers == root:
+        return
+    # The trainer's own `datasets` folder is a setting, and may be the one that holds the data.
+    if trainers is None and posixpath.abspath(root).endswith(f"/{usual}"):
+        return
+    if posixpath.isabs(spelled):
+        problem = "which is not there"
+    else:
+        problem = "which Ultralytics takes from the working directory"
+    message = f"has `path: {spelled}`, {problem}. The data was read from {root}"
+    yield Flaw(file, message, node.line, "stale-path", (spelled,))

@@ -1,4 +1,4 @@
-"""YOLO rows with decimal commas, with commas or semicolons between fields, or in UTF-16."""
+"""YOLO rows with decimal commas, commas or semicolons between fields, UTF-16, or ids like `1.0`."""
 
 from collections.abc import Iterator
 
@@ -12,9 +12,18 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     paths = evidence.survey.malformed_labels(mendable=True)
     if paths:
         opening = inflected("# <label was|labels were>", len(paths))
-        message = (
-            f"{opening} written with another locale's separators or encoding, as a spreadsheet or "
-            "PowerShell does. Trainers drop those images, or stop reading at that row."
-        )
-        advice = "\n".join(by_fix(evidence, "Put the separators right"))
+        trainer = evidence.config.trainer
+        if trainer and trainer.habits.plain_boxes:
+            message = (
+                f"{opening} written with ids such as `1.0`, or with another locale's separators or encoding. "
+                "The trainer reads wrong boxes from them, or none, and does not say so."
+            )
+            action = "Write integer ids, decimal points and spaces"
+        else:
+            message = (
+                f"{opening} written with another locale's separators or encoding, as a spreadsheet or "
+                "PowerShell does. Trainers drop those images, or stop reading at that row."
+            )
+            action = "Put the separators right"
+        advice = "\n".join(by_fix(evidence, action))
         yield Cause("separators", len(paths), message, advice, ("malformed",), paths)

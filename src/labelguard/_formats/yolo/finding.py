@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from labelguard._base.text import decode_head
@@ -13,9 +14,10 @@ from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Files, Tree, peek
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
-from labelguard._formats.yolo.trainer_paths import pair_as_the_trainer_does
+from labelguard._formats.yolo.trainer_paths import label_not_found, pair_as_the_trainer_does
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
+from labelguard._model.flaws import Flaw
 from labelguard._storage import join
 
 _REASON = "text files of rows"
@@ -83,7 +85,16 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
         dataset = pair_as_the_trainer_does(tree, config, config.trainer, claim.files)
     if dataset is None or (claim.files and _is_a_copy(dataset, tree)):
         dataset = pair_with_images(tree, config, claim.files)
+        if not config.labels:
+            dataset = dataset.with_flaws(_other_extensions(dataset))
     return replace(with_backgrounds(dataset), class_lists=_class_lists(tree, config))
+
+
+def _other_extensions(dataset: Dataset) -> Iterator[Flaw]:
+    """Yield a flaw for each label that ends in .TXT or the like. Trainers look for .txt alone."""
+    for sample in dataset.labeled:
+        if not sample.label.endswith(".txt") and sample.images:
+            yield label_not_found(sample.images[0], sample.label, sample.label[:-4] + ".txt")
 
 
 def _is_a_copy(dataset: Dataset, tree: Tree) -> bool:

@@ -6,20 +6,23 @@ import zlib
 from collections.abc import Collection
 from typing import BinaryIO, NamedTuple
 
+from msgspec.structs import replace
+
 from labelguard._base.text import label_encoding
-from labelguard._formats.objects import Collector, Complaint, Outline, corners, read_all
+from labelguard._formats.objects import Collector, Outline, corners, read_all
+from labelguard._formats.yolo.geometry import NOT_FINITE, count_misfits, judge
 from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.value_map import plain_float
 
-SLACK = 0.01
-_LOW, _HIGH = -SLACK, 1 + SLACK + 1e-9
+FIRST_FIELD = re.compile(r"(\s*)(\S+)")
+_PLAIN_BOX = re.compile(r"\s*[-+]?\d+(?:\s+[-+.\deE]+){4}\s*", re.ASCII)
 _SEPARATORS = re.compile(r"\s*[,;\uff0c]\s*")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
 
 class Repair(NamedTuple):
-    """A row with its separators put right, and what was wrong with them."""
+    """A row with its spelling put right, and what was wrong with it."""
 
     row: str
     slip: str
@@ -64,25 +67,32 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         found.flaw(
             "malformed", "is saved as UTF-16, and trainers read UTF-8", "UTF-16", line=1, mendable=True
         )
+    plain_boxes = request.plain_boxes and not request.keypoints
     first_lines: dict[tuple[float, ...], int] = {}
+    boxes = []
     for line, row in enumerate(text.splitlines(), 1):
         numbers = numbers_in(row)
-        if numbers is None:
-            _add_unreadable_row(found, line, row)
-        elif numbers:
-            content = _content(row)
-            flags = 0
-            complaint = _judge(numbers, request.keypoints)
-            if not complaint and (twin := first_lines.setdefault(tuple(numbers), line)) != line:
-                complaint = "duplicate-row", f"repeats line {twin}"
-            if complaint:
-                found.flaw(*complaint, _known_by(content), line=line)
-            if complaint and complaint[0] == "malformed":
-                flags = MALFORMED
-            elif len(numbers) > 5 and not request.keypoints:
-                flags = POLYGON
-            found.add(plain_float(numbers[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | flags)
-    return found.facts()
+        if numbers == []:
+            continue
+        if numbers is None or (plain_boxes and len(numbers) >= 5 and not _PLAIN_BOX.fullmatch(row)):
+            _add_unreadable_row(found, line, row, request)
+            continue
+        content = _content(row)
+        complaint = judge(numbers, request.keypoints)
+        if not complaint and (twin := first_lines.setdefault(tuple(numbers), line)) != line:
+            complaint = "duplicate-row", f"repeats line {twin}"
+        if complaint:
+            found.flaw(*complaint, _known_by(content), line=line)
+            # The first number of a malformed row may be anything, such as a count or a coordinate.
+            if complaint[0] == "malformed":
+                continue
+        flags = 0
+        if len(numbers) > 5 and not request.keypoints:
+            flags = POLYGON
+        else:
+            boxes.append(numbers[:5])
+        found.add(plain_float(numbers[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | flags)
+    return replace(found.facts(), corner_misfits=count_misfits(boxes))
 
 
 def _content(row: str) -> bytes:
@@ -94,13 +104,46 @@ def _known_by(content: bytes) -> str:
     return content[:200].decode(errors="ignore")
 
 
-def _add_unreadable_row(found: Collector, line: int, row: str) -> None:
-    """Report a row that is not all numbers, and count its class if that can be told."""
-    repair = mended(row)
+def _add_unreadable_row(found: Collector, line: int, row: str, request: Request) -> None:
+    """Report a row that the trainer cannot parse, and count its class if mending makes a sound row of it."""
     content = _content(row)
-    found.flaw("malformed", _slip(row, repair), _known_by(content), line=line, mendable=repair is not None)
-    if numbers := numbers_in(repair.row if repair else row.split()[0]):
-        found.add(plain_float(numbers[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | MALFORMED)
+    repair = None
+    numbers = numbers_in(row)
+    if numbers is None:
+        repair = mended(row)
+        message = _slip(row, repair)
+    else:
+        message, repair = _not_a_plain_box(row, numbers)
+    found.flaw("malformed", message, _known_by(content), line=line, mendable=repair is not None)
+    if repair and (numbers := numbers_in(repair.row)):
+        complaint = judge(numbers, request.keypoints)
+        if not complaint or complaint[0] not in ("malformed", "not-normalized"):
+            found.add(plain_float(numbers[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | MALFORMED)
+
+
+def _not_a_plain_box(row: str, numbers: list[float]) -> tuple[str, Repair | None]:
+    """Return why a row of numbers is not an integer and four more, and its repair if it has one."""
+    consequence = "so the trainer misreads the file from here on"
+    if len(numbers) > 5:
+        return f"has {len(numbers)} numbers where a box has 5, {consequence}", None
+    if not math.isfinite(sum(numbers)):
+        return NOT_FINITE, None
+    with_integer = with_plain_id(row)
+    message = f"has the id `{row.split()[0][:40]}`, which is not written as an integer, {consequence}"
+    if _PLAIN_BOX.fullmatch(with_integer):
+        return message, Repair(with_integer, "an id that is not written as an integer")
+    if numbers[0].is_integer():
+        return f"has characters other than plain digits and spaces, {consequence}", None
+    return message, None
+
+
+def with_plain_id(row: str) -> str:
+    """Return the row with a whole id, such as `1.0`, written as an integer."""
+    field = FIRST_FIELD.match(row)
+    numbers = numbers_in(field[2]) if field else None
+    if not field or not numbers or not numbers[0].is_integer():
+        return row
+    return f"{field[1]}{int(numbers[0])}{row[field.end() :]}"
 
 
 def _slip(row: str, repair: Repair | None) -> str:
@@ -119,56 +162,6 @@ def _slip(row: str, repair: Repair | None) -> str:
     if odd == fields[0] and len(fields) >= 5:
         return f"starts with the name `{shown}` where a class id belongs"
     return f"has `{shown}`, which is no number"
-
-
-def _judge(numbers: list[float], keypoints: tuple[int, int] | None) -> Complaint | None:
-    count = len(numbers)
-    if not math.isfinite(sum(numbers)):
-        return "malformed", "has NaN or infinity, as after dividing by an image size of 0"
-    if keypoints:
-        points, axes = keypoints
-        if count != 5 + points * axes:
-            return (
-                "malformed",
-                f"has {count} numbers, and `kpt_shape: [{points}, {axes}]` needs {5 + points * axes}",
-            )
-        return _unnormalized(numbers[5::axes] + numbers[6::axes]) or _judge_box(*numbers[1:5])
-    if count == 5:
-        return _judge_box(*numbers[1:])
-    if count < 5:
-        return "malformed", f"has only {count} of the 5 numbers class, x, y, width and height"
-    if count == 6:
-        return "malformed", "has 6 numbers where a box has 5: the last may be a prediction's confidence"
-    if count % 2 == 0:
-        return "bad-polygon", f"has an odd count of coordinates ({count - 1}). For keypoints, set `kpt_shape`"
-    if count % 3 == 2 and 2 in numbers[7::3] and set(numbers[7::3]) <= {0, 1, 2}:
-        return "malformed", f"looks like a pose, which needs `kpt_shape: [{(count - 5) // 3}, 3]`"
-    xs, ys = numbers[1::2], numbers[2::2]
-    if min(xs) == max(xs) or min(ys) == max(ys):
-        return "bad-polygon", "has no area: its points lie on one line"
-    return _unnormalized(numbers[1:])
-
-
-def _unnormalized(coordinates: list[float]) -> Complaint | None:
-    if min(coordinates) >= _LOW and max(coordinates) <= _HIGH:
-        return None
-    worst = max(coordinates, key=lambda value: abs(value - 0.5))
-    hint = ": these look like pixels, so divide by the image's width and height" if worst > 2 else ""
-    return "not-normalized", f"has the coordinate {worst:g}, outside 0 to 1{hint}"
-
-
-def _judge_box(x: float, y: float, width: float, height: float) -> Complaint | None:
-    if width <= 0:
-        return "bad-box", f"has a width of {width:g}"
-    if height <= 0:
-        return "bad-box", f"has a height of {height:g}"
-    beyond = max(abs(x - 0.5) + width / 2, abs(y - 0.5) + height / 2) - 0.5
-    if beyond > SLACK + 1e-9:
-        overshoot = "out-of-bounds", f"leaves the image by {beyond:.1%} of its size"
-        return _unnormalized([x, y, width, height]) or overshoot
-    if max(width, height) > 1:
-        return _unnormalized([width, height])
-    return None
 
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[str, list[Outline]]:

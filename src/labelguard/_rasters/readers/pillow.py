@@ -103,7 +103,8 @@ def exif_orientation(exif: bytes | None) -> int:
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     image = open_image(file)
-    return ImageFacts((image.height, image.width), exif_orientation(image.info.get("exif")))
+    file_type = "GIF" if image.format == "GIF" else ""
+    return ImageFacts((image.height, image.width), exif_orientation(image.info.get("exif")), file_type)
 
 
 def open_mask(file: BinaryIO, request: Request) -> "Raster":
