@@ -7,6 +7,7 @@ import pytest
 from support import found, stripes, write, write_pair, write_pairs, write_photo
 
 from labelguard import ScanError, scan
+from labelguard._pipeline import baseline
 
 # As the first release wrote it. This text must keep working as it stands.
 VERSION_1 = """{
@@ -37,15 +38,31 @@ def new(n_classes=3):
     return found(scan("data", n_classes=n_classes, baseline="ci/known.json"))
 
 
-def test_the_written_file_is_version_1(project):
-    os.remove("ci/known.json")
+# This text, too, must keep working as it stands.
+VERSION_2 = """{
+  "version": 2,
+  "known": [
+    {"path":"../data/","rule":"unused-class","what":"class 2","count":1},
+    {"path":"../data/Thumbs.db","rule":"junk-file","count":1},
+    {"path":"../data/images/alone.jpg","rule":"missing-label","count":1},
+    {"path":"../data/masks/old.png","rule":"out-of-range","what":"8","count":320},
+    {"path":"../data/masks/old.png","rule":"out-of-range","what":"9","count":320},
+    {"path":"../data/masks/small.png","rule":"size-mismatch","what":"3x2 against 40x24","count":1}
+  ]
+}
+"""
+
+
+def test_writing_renews_a_file_of_version_1(project):
+    assert "version 1" in project.run("scan", "data", "--n-classes", 3, "--baseline", "ci/known.json").out
     assert project.run("scan", "data", "--n-classes", 3, "--write-baseline", "ci/known.json").status == 0
-    assert Path("ci/known.json").read_text() == VERSION_1
+    assert Path("ci/known.json").read_text() == VERSION_2
 
 
+@pytest.mark.parametrize("text", [VERSION_1, VERSION_2], ids=["1", "2"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_known_findings_are_hidden_from_any_folder(encoding):
-    write("ci/known.json", VERSION_1.replace("\n", "\r\n").encode(encoding))
+def test_known_findings_are_hidden_from_any_folder(text, encoding):
+    write("ci/known.json", text.replace("\n", "\r\n").encode(encoding))
     shutil.copytree(".", "../moved")
     os.chdir("../moved/data")
     report = scan(".", n_classes=3, baseline="../ci/known.json", strict=True)
@@ -98,7 +115,7 @@ def test_entries_that_no_longer_apply_are_pointed_out(project):
     ("text", "said"),
     [
         ("{}", "not a labelguard baseline"),
-        ('{"version": 2}', "newer labelguard"),
+        ('{"version": 3}', "newer labelguard"),
         ("{\n<<<<<<< HEAD\n", "merge conflict"),
     ],
 )
@@ -108,3 +125,121 @@ def test_another_file_is_neither_read_nor_written_over(project, text, said):
         new()
     assert project.run("scan", "data", "--n-classes", 3, "--write-baseline", "ci/known.json").status == 2
     assert Path("ci/known.json").read_text() == text
+
+
+def test_a_file_past_the_limit_is_not_read(monkeypatch):
+    monkeypatch.setattr(baseline, "MAX_BYTES", 9)
+    monkeypatch.setattr(baseline, "read_limited", None)
+    with pytest.raises(ScanError, match="limit"):
+        new()
+
+
+@pytest.mark.parametrize("renewed", [False, True])
+@pytest.mark.parametrize(
+    "part", [["data/masks/val"], ["data/masks/val/v.png"], ["data/masks"], ["data", "--set", "exclude=old.*"]]
+)
+def test_writing_for_a_part_keeps_the_rest(project, part, renewed):
+    flags = ("--n-classes", 3, "--write-baseline", "ci/known.json")
+    if renewed:
+        project.run("scan", "data", *flags)
+    write("data/masks/val/v.png", stripes([0, 1, 7]))
+    write_photo("data/images/val/v.jpg")
+    assert project.run("scan", *part, *flags).status == 0
+    assert new() == []
+
+
+def test_writing_drops_what_was_mended_or_deleted(project):
+    write_pair("old", stripes([0, 1]))
+    os.remove("data/images/alone.jpg")
+    project.run("scan", "data", "--n-classes", 3, "--write-baseline", "ci/known.json")
+    write_pair("old", stripes([0, 8, 9]))
+    write_photo("data/images/alone.jpg")
+    assert new() == [("missing-label", "alone.jpg"), ("out-of-range", "old.png")]
+
+
+def test_what_is_known_of_one_dataset_is_not_known_of_another(project):
+    write("other/masks/a.png", stripes([0, 1]))
+    project.run("scan", "data", "--n-classes", 3, "--write-baseline", "ci/known.json")
+    assert found(scan("other", n_classes=3, baseline="ci/known.json")) == [("unused-class", "")]
+    assert found(scan("data/masks", n_classes=3, baseline="ci/known.json")) == []
+
+
+def test_a_scan_that_read_no_label_neither_passes_nor_changes_the_entries(project):
+    flags = ("scan", "data", "--n-classes", 3, "--write-baseline", "ci/known.json")
+    project.run(*flags)
+    for path in Path("data/masks").iterdir():
+        write(path, b"")
+    assert project.run(*flags).status == 1 and Path("ci/known.json").read_text() == VERSION_2
+    assert not scan("data", n_classes=3, baseline="ci/known.json").ok
+
+
+def coco(*boxes, names=("a",)):
+    """Each box is its image, its category and its width. They are numbered in order, as exporters do."""
+    return {
+        "images": [{"id": i, "file_name": f"{i}.jpg", "width": 40, "height": 24} for i in (1, 2)],
+        "categories": [{"id": i, "name": name} for i, name in enumerate(names, 1)],
+        "annotations": [
+            {"id": i, "image_id": image, "category_id": c, "bbox": [1, 1, width, 4], "area": 9, "iscrowd": 0}
+            for i, (image, c, width) in enumerate(boxes, 1)
+        ],
+    }
+
+
+def voc(name="a", width=40, xmax=9):
+    box = f"<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>{xmax}</xmax><ymax>9</ymax></bndbox>"
+    size = f"<size><width>{width}</width><height>24</height></size>"
+    return f"<annotation>{size}<object><name>{name}</name>{box}</object></annotation>"
+
+
+LONG_ROW = "0 " + "0.123456 0.234567 0.523456 0.634567 " * 8
+SOUND = {"json": coco((1, 1, 3)), "xml": voc(), "txt": "0 .5 .5 .1 .1", "png": stripes([0, 1])}
+
+
+@pytest.mark.parametrize(
+    ("extension", "before", "after", "rule"),
+    [
+        ("json", coco((1, 1, 0)), coco((2, 1, 0)), "bad-box"),
+        ("json", coco((1, 1, 0)), coco((1, 1, -5)), "bad-box"),
+        ("json", coco((1, 7, 3)), coco((1, 7, 5)), "unknown-class"),
+        ("json", coco((1, 1, "3")), coco((2, 1, "3")), "malformed"),
+        ("json", coco(names="xb"), coco(names="xy"), "class-map-mismatch"),
+        ("xml", voc(width=""), voc()[:90], "malformed"),
+        ("xml", voc(xmax="x"), voc("b", xmax="x"), "malformed"),
+        ("xml", voc(xmax=50), voc(width=9, xmax=50), "out-of-bounds"),
+        ("txt", LONG_ROW + "1.02 0.5", LONG_ROW + "640 480", "not-normalized"),
+        ("png", stripes([(0, 0, 0), (9, 0, 0)]), stripes([(0, 0, 0), (0, 9, 0)]), "multi-channel"),
+        ("png", b"", b"<html>", "unreadable"),
+    ],
+    ids=range(11),
+)
+def test_another_fault_in_the_same_place_shows(project, extension, before, after, rule):
+    write("set/labelguard.yaml", "classes: [a, b]\nrules: {unused-class: off}")
+    write(f"set/labels/good.{extension}", SOUND[extension])
+    write(f"set/labels/bad.{extension}", before)
+    project.run("scan", "set", "--write-baseline", "set.json")
+    assert found(scan(Path("set").absolute(), baseline="set.json")) == []
+    write(f"set/labels/bad.{extension}", after)
+    assert found(scan("set", baseline="set.json")) == [(rule, f"bad.{extension}")]
+
+
+def test_known_annotations_may_be_numbered_afresh(project):
+    write("set/a.json", coco((1, 1, 0), (2, 7, 3), (2, 1, 3)))
+    project.run("scan", "set", "--write-baseline", "set.json")
+    write("set/a.json", coco((2, 1, 3), (1, 1, 0), (2, 7, 3)))
+    assert found(scan("set", baseline="set.json")) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "entry"),
+    [
+        ("a.json", coco((1, 1, 0)), {"rule": "bad-box", "what": "annotation 1"}),
+        ("a.xml", voc(width=""), {"rule": "malformed"}),
+        ("a.xml", voc(xmax=1), {"rule": "bad-box", "what": "a 1 1 1 9"}),
+        ("a.txt", LONG_ROW + "640 480", {"rule": "not-normalized", "what": LONG_ROW[:200]}),
+    ],
+    ids=range(4),
+)
+def test_version_1_entries_of_objects_still_hide_their_findings(name, content, entry):
+    write(f"set/labels/{name}", content)
+    write("set.json", {"version": 1, "known": [{"path": f"set/labels/{name}", "count": 1, **entry}]})
+    assert not scan("set", classes=["a"]).ok and found(scan("set", classes=["a"], baseline="set.json")) == []

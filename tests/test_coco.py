@@ -1,4 +1,5 @@
 import json
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ def document(ids=(1, 3), name="a.jpg", **changes):
             "image_id": 5,
             "category_id": c,
             "bbox": [1, 1, 9, 9],
+            "area": 32,
             "iscrowd": 0,
             "segmentation": [[1, 1, 9, 1, 9, 9]],
         }
@@ -47,7 +49,7 @@ def errors(**settings):
         ({"bbox": [1, 1, 0, 9]}, "bad-box", "width"),
         ({"bbox": []}, "bad-box", "0 numbers"),
         ({"bbox": [1, float("nan"), 9, 9]}, "bad-box", "NaN"),
-        ({"bbox": [30, 2, 39, 20]}, "out-of-bounds", "two corners"),
+        ({"bbox": [30, 2, 39, 20], "segmentation": [[30, 2, 39, 2, 39, 20]]}, "out-of-bounds", "two corners"),
         ({"bbox": ["1", 1, 9, 9]}, "malformed", "in quotes"),
         ({"bbox": "absent"}, "malformed", "no `bbox`"),
         ({"segmentation": [1, 1, 9, 1, 9, 9]}, "bad-polygon", "flat list"),
@@ -56,6 +58,17 @@ def errors(**settings):
         ({"segmentation": {"size": [24, 40], "counts": "b'PQ1'"}}, "bad-polygon", "decoded"),
         ({"keypoints": [1, 1, 2, 5]}, "malformed", "keypoints"),
         ({"category_id": 1}, "duplicate-row", "repeats annotation 10"),
+        ({"image_id": "5"}, "missing-file", "`image_id` as text"),
+        ({"area": "absent"}, "annotation-field", "no `area`"),
+        ({"area": 0}, "annotation-field", "`area` of 0"),
+        ({"area": "32"}, "malformed", "`area`"),
+        ({"iscrowd": "absent"}, "annotation-field", "no `iscrowd`"),
+        ({"iscrowd": "0"}, "malformed", "`iscrowd`"),
+        ({"iscrowd": [0]}, "malformed", "`iscrowd`"),
+        ({"ignore": 1}, "annotation-field", "`ignore`"),
+        ({"segmentation": []}, "outline-mismatch", "no `segmentation`"),
+        ({"segmentation": [[20, 1, 29, 1, 29, 9]]}, "outline-mismatch", "by 19 pixels"),
+        ({"segmentation": {"size": [24, 40], "counts": [960]}}, "outline-mismatch", "without a pixel"),
     ],
 )
 def test_a_bad_annotation(change, rule, said):
@@ -72,7 +85,8 @@ def test_ids():
 
 
 def test_an_ordinary_roboflow_export_is_silent():
-    export = document(ids=(1, 2), bbox=[30.5, 0, 10, 24.5], segmentation=[])
+    export = document(ids=(1, 2), bbox=[30.5, 0, 10, 24.5])
+    export["annotations"] = [entry | {"segmentation": []} for entry in export["annotations"]]
     export["categories"] = [{"id": 0, "name": "c2", "supercategory": "none"}] + [
         c | {"supercategory": "c2"} for c in export["categories"]
     ]
@@ -225,3 +239,87 @@ def test_fractions_for_pixels_and_ids_that_are_off_by_one():
 def test_a_preset_does_not_adopt_another_dataset():
     write(FILE, document((1, 2, 3, 4)))
     assert errors(config="coco") == [("class-map-mismatch", None)]
+
+
+def test_a_byte_order_mark_is_an_error():
+    write(FILE, json.dumps(document()).encode("utf-8-sig"))
+    assert not scan("data").ok and scan("data", rules={"byte-order-mark": "warning"}).ok
+
+
+@pytest.mark.parametrize(("its_id", "rule"), [("a7", "text-id"), ("7", "annotation-field")])
+def test_an_annotation_id_as_text(its_id, rule):
+    write(FILE, document(id=its_id))
+    assert errors() == [(rule, its_id)]
+
+
+def test_image_ids_as_text_are_one_finding():
+    export = document()
+    export["images"][0]["id"] = "im1"
+    export["annotations"] = [entry | {"image_id": "im1"} for entry in export["annotations"]]
+    write(FILE, export)
+    assert errors() == [("text-id", None)]
+
+
+def test_a_slip_in_every_annotation_is_one_finding_and_lvis_needs_no_iscrowd():
+    export = document()
+    for entry in export["annotations"]:
+        del entry["iscrowd"]
+    write(FILE, export)
+    assert errors() == [("annotation-field", None)] and "all 2 annotations" in str(scan("data"))
+    export["images"][0]["not_exhaustive_category_ids"] = []
+    write(FILE, export)
+    assert errors() == []
+
+
+def run_lengths(flat):
+    runs = np.diff([0, *np.flatnonzero(np.diff(flat)) + 1, flat.size]).tolist()
+    return [0, *runs] if flat[0] else runs
+
+
+@given(st.integers(0, 10**6))
+def test_an_rle_agrees_with_its_own_box(seed):
+    random = np.random.default_rng(seed)
+    mask = np.zeros((24, 40), "int8")
+    for _ in range(random.integers(1, 4)):
+        y, x = random.integers(0, 24), random.integers(0, 40)
+        mask[max(0, y - random.integers(30)) : y + 1, max(0, x - random.integers(50)) : x + 1] = 1
+    ys, xs = np.nonzero(mask)
+    box = [int(side) for side in (xs.min(), ys.min(), np.ptp(xs) + 1, np.ptp(ys) + 1)]
+    rle = {"size": [24, 40], "counts": run_lengths(mask.ravel("F"))}
+    write(FILE, document(bbox=box, area=int(mask.sum()), segmentation=rle))
+    assert errors() == []
+
+
+@pytest.mark.parametrize(
+    ("encode", "said"),
+    [
+        (lambda mask: run_lengths(mask.ravel("F"))[1:], "inverted"),
+        (lambda mask: run_lengths(mask.ravel("C")), "along the rows"),
+    ],
+)
+def test_an_rle_that_is_encoded_the_wrong_way(encode, said):
+    mask = np.zeros((24, 40), "int8")
+    mask[:6, :9] = 1
+    write(FILE, document(bbox=[0, 0, 9, 6], segmentation={"size": [24, 40], "counts": encode(mask)}))
+    assert errors() == [("bad-polygon", 11)] and said in str(scan("data"))
+
+
+def test_categories_that_are_not_sorted():
+    write(FILE, document((3, 1)))
+    assert errors() == [("category-order", None)]
+    assert errors(category_ids="listed", classes=["c3", "c1"]) == []
+    assert errors(category_ids="listed", classes=["c1", "c3"]) == [("class-map-mismatch", None)]
+
+
+@pytest.mark.parametrize(
+    ("named", "stored", "said"),
+    [
+        ("sub\\a.jpg", "sub/a.jpg", "backslashes"),
+        (unicodedata.normalize("NFD", "\xe9.jpg"), "\xe9.jpg", "accents"),
+        ("a.jpg", "a.JPG", "letter case"),
+    ],
+)
+def test_a_name_that_opens_only_on_another_system_is_explained(named, stored, said):
+    write(FILE, document(name=named))
+    write_photo(f"data/images/{stored}", format="JPEG")
+    assert errors() == [("missing-file", None)] and said in scan("data").findings[0].message

@@ -82,6 +82,7 @@ def coco():
     names = [info.name for info in load_preset("coco").classes.values()]
     categories = [{"id": i + 1, "name": name} for i, name in zip(RAW_COCO_STUFF, names)]
     boxes = [{"id": c["id"], "category_id": c["id"], "image_id": 9, "bbox": [1, 1, 5, 5]} for c in categories]
+    boxes = [box | {"area": 25, "iscrowd": 0} for box in boxes]
     for split in ("train", "val", "test"):
         write_photo(f"data/{split}2017/{split}9.jpg")
         images = {"images": [{"id": 9, "file_name": f"{split}9.jpg", "width": 40, "height": 24}]}

@@ -98,3 +98,48 @@ def test_fix_changes_only_names(project, encoding):
     assert project.run(*flags, "--map", "kitten=cat", "--out", "out").status == 0
     assert Path("out/Annotations/case.xml").read_bytes() == xml().encode(encoding)
     assert Path("out/Annotations/other.xml").read_text() == xml()
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (
+            xml().replace("<object>", "<objects><object>").replace("</object>", "</object></objects>"),
+            "<objects>",
+        ),
+        (xml().replace("object>", "Object>"), "<Object>"),
+        (xml().replace("</object>", "<object><name>cat</name></object></object>"), "inside <object>"),
+        (xml().replace("</object>", "<bndbox/></object>"), "further <bndbox>"),
+    ],
+    ids=range(4),
+)
+def test_objects_where_no_loader_looks(content, said):
+    sample("bad", content)
+    report = scan("data")
+    assert found(report) == [("malformed", "bad.xml")] and said in report.findings[0].message
+
+
+def test_the_parts_of_a_person_are_no_lost_objects():
+    sample("parts", xml().replace("</object>", "<part><name>head</name><bndbox/></part></object>"))
+    assert found(scan("data")) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "fits"),
+    [("a.jpg", True), ("a", True), ("C:\\x\\a.jpg", True), ("a.JPG", False), ("good0.jpg", False)],
+)
+def test_the_filename_is_that_of_the_image(name, fits):
+    sample("a", xml().replace("<size>", f"<filename>{name}</filename><size>"))
+    assert found(scan("data")) == ([] if fits else [("filename-mismatch", "a.xml")])
+
+
+def test_slips_are_found_among_many_names():
+    names = [f"{a}{a}{b}{b}{c}{c}wort" for a in "abcd" for b in "efgh" for c in "ijkl"]
+    for name in names:
+        sample(name, xml(name))
+        sample(f"{name}2", xml(name[:-1]))
+    messages = [f.message for f in scan("data", classes=["cat", *names]).findings]
+    assert len(messages) == len(names) and all(
+        f"mean `{name}`" in said for name, said in zip(names, messages)
+    )
+    assert found(scan("data")) == [("similar-names", "")] * len(names)

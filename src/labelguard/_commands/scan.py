@@ -80,7 +80,7 @@ def run_scan(source: Source, options: Options, task: Task) -> Report:
     outcome = None
     if known is not None:
         if task.write_baseline:
-            known.record(findings)
+            known.record(findings, survey)
         findings, outcome = known.apply(findings, survey)
         survey.dataset = survey.dataset.with_notes([outcome.describe()])
     report = build_report(survey, findings, source.commands, strict=task.strict)

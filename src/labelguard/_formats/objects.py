@@ -70,6 +70,8 @@ class Collector:
         self._counts = array("q")
         self._objects = array("q")
         self._places: list[Value] = []
+        self.checksums = array("I")
+        self.skipped = 0
 
     def add(self, stored: Value, place: Value, mark: int) -> None:
         """Count one object of the class `stored`."""
@@ -90,10 +92,17 @@ class Collector:
         annotation_id: Value | None = None,
         image: int = 0,
         mendable: bool = False,
+        identity: str = "",
     ) -> None:
-        """Record a flaw. `known_by` identifies it in a baseline when lines move."""
+        """Record a flaw. `known_by` identifies it in a baseline when lines move.
+
+        Where `known_by` could be another fault's too, `identity` takes its place in newer baselines.
+        """
         offenders = (known_by,) if known_by else ()
-        self.flaws.append(Flaw(None, message, line, rule, offenders, annotation_id, image, mendable))
+        exact = (identity,) if identity else ()
+        self.flaws.append(
+            Flaw(None, message, line, rule, offenders, annotation_id, image, mendable, identity=exact)
+        )
 
     def facts(
         self,
@@ -114,4 +123,6 @@ class Collector:
             flaws=tuple(self.flaws),
             images=images,
             categories=categories,
+            checksum_bytes=self.checksums.tobytes(),
+            skipped=self.skipped,
         )

@@ -135,6 +135,10 @@ class ObjectFacts(LabelFacts, tag=7, frozen=True):
     categories: tuple[Category, ...] = ()
     corner_misfits: tuple[int, ...] = ()
     """For YOLO: how many boxes cannot be a top-left corner and a size, and how many cannot be two corners."""
+    checksum_bytes: bytes = b""
+    """In a label of many images, a 32-bit checksum of each object, for which its mark has no room."""
+    skipped: int = 0
+    """How many of the objects loaders leave out of training, such as crowds."""
 
     def objects(self) -> Iterator[tuple[int, Value, int]]:
         """Yield each object's column in `stored`, its place and its mark."""

@@ -1,5 +1,7 @@
 """The one record of something that is wrong with a file."""
 
+import zlib
+
 from msgspec import Struct
 
 from labelguard._model.results import ValueCount
@@ -16,7 +18,10 @@ class Flaw(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
     rule: str = ""
     """A rule's own check leaves this empty."""
     offenders: tuple[str, ...] = ()
-    """What a baseline knows it by, where `values` does not say, in words that outlast edits elsewhere."""
+    """What a baseline knows it by, where `values` does not say, in words that outlast edits elsewhere.
+
+    Stored baselines and fingerprints hold these words, so they never change. To say more, set `identity`.
+    """
     annotation_id: int | float | str | None = None
     image: int = 0
     """In a label of many images, the number of the one concerned, from 1."""
@@ -26,6 +31,13 @@ class Flaw(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
     """The other files that take part in it."""
     values: tuple[ValueCount, ...] = ()
     distinct_values: int = 0
+    identity: tuple[str, ...] = ()
+    """What a baseline knows it by from version 2 on, where `offenders` could be another fault's too."""
+
+
+def checksum(content: object) -> str:
+    """Return a short stand-in, for a flaw's identity, of plain values that are too long to spell out."""
+    return f"{zlib.crc32(ascii(content).encode()):08x}"
 
 
 def missing_file(named_in: str, name: str, message: str, line: int | None = None) -> Flaw:

@@ -24,6 +24,8 @@ class LabelFormat(NamedTuple):
     """False where one file holds the labels of many images."""
     noun: str = "object"
     """What the format calls one object."""
+    errors: tuple[str, ...] = ()
+    """The rules that are warnings elsewhere, and that every loader of this format stops at."""
 
 
 MASKS = LabelFormat("masks", "masks", (), "pixel", "id", "pixel")
@@ -31,7 +33,17 @@ MASKS = LabelFormat("masks", "masks", (), "pixel", "id", "pixel")
 _TABLE = (
     MASKS,
     LabelFormat("yolo", "yolo", ("txt",), "object", "id", "line", noun="row"),
-    LabelFormat("coco", "coco", ("json",), "object", "category", "annotation", False, "annotation"),
+    LabelFormat(
+        "coco",
+        "coco",
+        ("json",),
+        "object",
+        "category",
+        "annotation",
+        False,
+        "annotation",
+        ("byte-order-mark",),
+    ),
     LabelFormat("voc-xml", "voc_xml", ("xml",), "object", "name", "line"),
     LabelFormat("labelme", "labelme", ("json",), "object", "name", "annotation", noun="shape"),
 )

@@ -41,6 +41,8 @@ class Finding:
     _files: tuple[str, ...] = field(default=(), repr=False)
     """The other files that take part in it."""
     annotation_id: int | float | str | None = None
+    _identity: tuple[str, ...] = field(default=(), repr=False)
+    """What a baseline knows it by, where `_offenders` says too little."""
 
     def __str__(self) -> str:
         text = f"{self.severity}[{self.rule}] {self.message}"

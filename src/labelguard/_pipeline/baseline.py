@@ -1,6 +1,6 @@
 """Baselines: the findings that a team knows of, so that only new ones fail.
 
-Users commit these files, so every later release must read version 1 as this one does.
+Users commit these files, so every later release must read versions 1 and 2 as this one does.
 """
 
 import os
@@ -14,17 +14,22 @@ import msgspec
 from labelguard._base.errors import ScanError
 from labelguard._base.json_text import dump
 from labelguard._base.text import decode_text
-from labelguard._base.wording import counted, encodable, inflected, spelled
+from labelguard._base.wording import counted, inflected
 from labelguard._model.results import Finding
+from labelguard._pipeline.baseline_entries import (
+    VERSION,
+    Coverage,
+    Key,
+    Paths,
+    entries,
+    version_1_entries,
+    was_read,
+)
 from labelguard._pipeline.outfile import check_writable, write_atomically
-from labelguard._rules import RULES, runnable_rules
 from labelguard._storage import FileProblem, Storage, read_limited
 from labelguard._survey import Survey
 
-VERSION = 1
 MAX_BYTES = 1 << 30
-_Key = tuple[str, str, str]
-"""A path, a rule, and one thing that offends. The path is empty for the whole dataset."""
 
 
 class _Entry(msgspec.Struct):
@@ -32,6 +37,8 @@ class _Entry(msgspec.Struct):
     path: str | None = None
     what: str = ""
     count: Annotated[int, msgspec.Meta(ge=1)] = 1
+    version: int | None = None
+    """Set on an entry that was kept from a file of an older version."""
 
 
 class _Versioned(msgspec.Struct):
@@ -48,20 +55,31 @@ class Outcome:
 
     file: str
     hidden: int
-    stale: list[_Key]
+    stale: list[Key]
     written: bool
+    has_version_1: bool = False
+    read_no_label: bool = False
 
     def describe(self) -> str:
+        if self.read_no_label:
+            return f"{self.file} hides nothing, because no label could be read"
         verb = "now hides" if self.written else "hides"
         text = f"{self.file} {verb} {counted(self.hidden, 'known finding')}"
         if self.stale:
-            path, rule, _ = self.stale[0]
+            path, rule, _, _ = self.stale[0]
             gone = inflected("# <entry no longer applies|entries no longer apply>", len(self.stale))
             text += f"; {gone}, such as {rule} for {path or 'the dataset'}: drop them with --write-baseline"
+        elif self.has_version_1 and not self.written:
+            text += (
+                "; it is of version 1, which takes some new faults for known ones: --write-baseline renews it"
+            )
         return text
 
     def to_json(self) -> dict[str, object]:
-        stale = [{"path": path or None, "rule": rule, "what": what} for path, rule, what in self.stale]
+        stale = []
+        for path, rule, what, _ in self.stale:
+            is_file = path and not path.endswith("/")
+            stale.append({"path": path if is_file else None, "rule": rule, "what": what})
         return {"file": self.file, "hidden": self.hidden, "stale": stale}
 
 
@@ -70,22 +88,23 @@ class Baseline:
 
     def __init__(self, file: str) -> None:
         self._file = file
-        self._folder = os.path.dirname(os.path.abspath(file))
-        self._known: Counter[_Key] = Counter()
+        self._paths = Paths(file)
+        self._known: Counter[Key] = Counter()
         self._written = False
-        self._folders: dict[str, str] = {}
 
     @classmethod
     def load(cls, file: str) -> "Baseline":
         if "://" in file:
             raise ScanError("a baseline must be a file on this machine, not a URL.")
+        if os.path.isfile(file) and os.path.getsize(file) > MAX_BYTES:
+            raise ScanError(f"the baseline {file} is larger than the limit of {MAX_BYTES >> 20} MiB.")
         baseline = cls(file)
         try:
             text = decode_text(read_limited(Storage(), file, MAX_BYTES))
             version = msgspec.json.decode(text, type=_Versioned).version
-            if version != VERSION:
+            if not 1 <= version <= VERSION:
                 raise ScanError(f"{file} is a baseline of version {version}, which needs a newer labelguard.")
-            entries = msgspec.json.decode(text, type=_Document).known
+            listed = msgspec.json.decode(text, type=_Document).known
         except FileProblem as problem:
             raise ScanError(f"the baseline {file} {problem}. --write-baseline makes one.") from None
         except (msgspec.DecodeError, RecursionError) as error:
@@ -96,84 +115,83 @@ class Baseline:
                 f"{file} is not a labelguard baseline: {reason}. Remove it, and write it again."
             ) from None
         # A merge may repeat a line, which must not double what it allows.
-        for entry in entries:
-            key = (entry.path or "", entry.rule, entry.what)
+        for entry in listed:
+            key = Key(entry.path or "", entry.rule, entry.what, entry.version or version)
             baseline._known[key] = max(baseline._known[key], entry.count)
         return baseline
 
     @classmethod
     def for_writing(cls, file: str) -> "Baseline":
-        """Return an empty baseline. Raise ScanError if the file is unwritable or holds something else."""
+        """Return the baseline so far. Raise ScanError if the file is unwritable or holds something else."""
         check_writable(file)
         if os.path.isfile(file) and os.path.getsize(file):
-            cls.load(file)
+            return cls.load(file)
         return cls(file)
 
-    def _relative(self, path: str) -> str:
-        """Return a path as the baseline spells it: relative to the baseline's folder."""
-        if "://" in path:
-            return encodable(path)
-        folder, name = os.path.split(path)
-        if folder not in self._folders:
-            relative = os.path.relpath(folder or ".", self._folder).replace(os.sep, "/")
-            if relative == ".":
-                self._folders[folder] = ""
-            else:
-                self._folders[folder] = relative + "/"
-        return encodable(self._folders[folder] + name)
-
-    def _entries_for(self, finding: Finding) -> Counter[_Key]:
-        """Return the entries, with their counts, that a baseline needs to hide this finding."""
-        offenders = Counter([*map(encodable, finding._offenders), *map(self._relative, finding._files)])
-        # A row's content stands for its values too.
-        if finding.line is None or not offenders:
-            offenders.update({spelled(entry.value): entry.count for entry in finding.values})
-        if not offenders:
-            offenders[""] = 1
-        path = ""
-        if finding.path:
-            path = self._relative(finding.path)
-        return Counter({(path, finding.rule, what): count for what, count in offenders.items()})
-
-    def record(self, findings: Sequence[Finding]) -> None:
-        """Add the findings to the baseline, and write its file."""
-        for finding in findings:
-            self._known.update(self._entries_for(finding))
-        entries = []
-        for (path, rule, what), count in sorted(self._known.items()):
-            entry: dict[str, object] = {"path": path or None, "rule": rule}
-            if what:
-                entry["what"] = what
-            entry["count"] = count
-            entries.append(entry)
-        write_atomically(self._file, dump({"version": VERSION, "known": entries}))
+    def record(self, findings: Sequence[Finding], survey: Survey) -> None:
+        """Replace the entries that this scan covers with its findings, keep the rest, and write the file."""
+        if any(map(was_read, survey.facts)):
+            roots = self._roots(survey)
+            fresh: Counter[Key] = Counter()
+            for finding in findings:
+                fresh.update(entries(finding, self._paths, roots))
+            renewed = {(key.path, key.rule) for key in fresh}
+            coverage = Coverage(survey, self._paths, list(self._known))
+            for key, count in self._known.items():
+                if (key.path, key.rule) not in renewed and not coverage.covers(key):
+                    fresh[key] = count
+            self._known = fresh
+        known = [_to_json(key, count) for key, count in sorted(self._known.items())]
+        write_atomically(self._file, dump({"version": VERSION, "known": known}))
         self._written = True
 
     def apply(self, findings: Sequence[Finding], survey: Survey) -> tuple[list[Finding], Outcome]:
         """Return the findings that are new, and what became of the others."""
-        allowed = self._known.copy()
+        if not any(map(was_read, survey.facts)):
+            return list(findings), Outcome(self._file, 0, [], self._written, read_no_label=True)
+        roots = self._roots(survey)
+        has_version_1 = any(key.version == 1 for key in self._known)
+        allowed = self._known + self._inherited(roots)
         new = []
-        seen: set[_Key] = set()
+        seen: set[Key] = set()
         for finding in findings:
-            needed = self._entries_for(finding)
-            seen.update(needed)
-            if all(count <= allowed[key] for key, count in needed.items()):
-                allowed.subtract(needed)
+            spellings = [entries(finding, self._paths, roots)]
+            if has_version_1:
+                spellings.append(version_1_entries(finding, self._paths))
+            seen.update(*spellings)
+            for needed in spellings:
+                if all(count <= allowed[key] for key, count in needed.items()):
+                    allowed.subtract(needed)
+                    break
             else:
                 new.append(finding)
-        stale = self._stale_entries(seen, survey)
-        return new, Outcome(self._file, len(findings) - len(new), stale, self._written)
-
-    def _stale_entries(self, seen: set[_Key], survey: Survey) -> list[_Key]:
-        """Return the entries that no finding matched, although the scan covered their rule and path."""
-        not_run = RULES.keys() - {rule.name for rule in runnable_rules(survey)}
-        roots = tuple(self._relative(f"{root}/") for root in survey.dataset.roots)
         stale = []
-        for path, rule, what in sorted(self._known.keys() - seen):
-            if path:
-                was_scanned = path.startswith(roots)
-            else:
-                was_scanned = survey.dataset.whole
-            if was_scanned and rule not in not_run:
-                stale.append((path, rule, what))
-        return stale
+        if unmatched := self._known.keys() - seen:
+            stale = sorted(filter(Coverage(survey, self._paths, list(self._known)).covers, unmatched))
+        return new, Outcome(self._file, len(findings) - len(new), stale, self._written, has_version_1)
+
+    def _roots(self, survey: Survey) -> list[str]:
+        """Return the folders that findings about the whole dataset belong to."""
+        roots = survey.dataset.roots or {sample.root for sample in survey.dataset.labeled}
+        return sorted(set(map(self._paths.folder, roots)))
+
+    def _inherited(self, roots: list[str]) -> Counter[Key]:
+        """Return the entries of the datasets that these folders are parts of, as the folders' own."""
+        inherited: Counter[Key] = Counter()
+        for key, count in self._known.items():
+            if key.path.endswith("/"):
+                for root in roots:
+                    own = key._replace(path=root)
+                    if own not in self._known and self._paths.holds(key.path, root):
+                        inherited[own] = count
+        return inherited
+
+
+def _to_json(key: Key, count: int) -> dict[str, object]:
+    entry: dict[str, object] = {"path": key.path or None, "rule": key.rule}
+    if key.what:
+        entry["what"] = key.what
+    entry["count"] = count
+    if key.version != VERSION:
+        entry["version"] = key.version
+    return entry

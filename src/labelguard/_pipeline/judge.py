@@ -7,6 +7,7 @@ from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose import explain
 from labelguard._model.results import ClassCount, Extras, Finding, Report, Severity, Summary
 from labelguard._rules import runnable_rules
+from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.inputs import describe_inputs
 
@@ -16,9 +17,9 @@ def judge(survey: Survey) -> list[Finding]:
     findings = []
     for rule in runnable_rules(survey):
         flaws = list(chain(survey.flaws.get(rule.name, ()), rule.check(survey) if rule.check else ()))
-        usual = "error" if flaws and rule.is_fatal and rule.is_fatal(survey) else rule.severity
-        level = survey.config.rules.get(rule.name, usual)
-        severity: Severity = "error" if level == "error" else "warning"
+        if not flaws:
+            continue
+        severity = _severity(rule, survey)
         findings += [
             Finding(
                 rule.name,
@@ -31,11 +32,21 @@ def judge(survey: Survey) -> list[Finding]:
                 flaw.offenders,
                 flaw.files,
                 flaw.annotation_id,
+                flaw.identity,
             )
             for flaw in flaws
         ]
     findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
     return findings
+
+
+def _severity(rule: Rule, survey: Survey) -> Severity:
+    """Return the level that the user has set or, without one, the level for this format and trainer."""
+    if level := survey.config.rules.get(rule.name):
+        return "error" if level == "error" else "warning"
+    if rule.name in survey.config.traits.errors or (rule.is_fatal and rule.is_fatal(survey)):
+        return "error"
+    return rule.severity
 
 
 def build_report(

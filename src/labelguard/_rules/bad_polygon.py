@@ -4,7 +4,7 @@ RULE = Rule(
     name="bad-polygon",
     severity="error",
     headline="# <outline is|outlines are> broken",
-    summary="A polygon with fewer than three points or an odd count of numbers, or a broken RLE.",
+    summary="A polygon of under three points or an odd count of numbers, or a broken or inverted RLE.",
     why=(
         "pycocotools takes a first polygon of four numbers for a box and crashes, and decodes a broken RLE "
         "into a wrong mask."

@@ -21,9 +21,10 @@ def check(survey: Survey) -> Iterator[Flaw]:
         class_id = _first_clash(ours, theirs, from_preset="classes" in config.preferences)
         if class_id is not None and not _is_another_task(path, source, ours, theirs):
             name = theirs[class_id]
-            yield Flaw(
-                path, f"makes class {class_id} `{name}`, and {source} {_our_side(ours, name, class_id)}"
-            )
+            message = f"makes class {class_id} `{name}`, and {source} {_our_side(ours, name, class_id)}"
+            # The message names only the first clash, and a baseline must see a further one.
+            clashes = [f"{i}: {its} against {ours.get(i)}" for i, its in theirs.items() if its != ours.get(i)]
+            yield Flaw(path, message, identity=tuple(clashes))
 
 
 def _class_lists(survey: Survey) -> dict[str, _Names]:

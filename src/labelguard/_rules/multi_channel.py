@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import counted, dimensions
 from labelguard._model.facts import LabelFacts
-from labelguard._model.flaws import Flaw
+from labelguard._model.flaws import Flaw, checksum
 from labelguard._model.shapes import WITH_BANDS
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
@@ -16,9 +16,17 @@ def check(survey: Survey) -> Iterator[Flaw]:
             continue
         for sample, facts in group.members:
             if facts.form.doubtful:
-                yield Flaw(sample.label, _doubtful_axis_message(facts))
+                yield Flaw(sample.label, _doubtful_axis_message(facts), identity=_identity(facts))
             else:
-                yield Flaw(sample.label, _channels_message(facts))
+                yield Flaw(sample.label, _channels_message(facts), identity=_identity(facts))
+
+
+def _identity(facts: LabelFacts) -> tuple[str, ...]:
+    """Return the mask's channels and colors, so that a baseline does not hide a new color."""
+    colors = sorted(map(str, facts.stored))
+    if len(colors) > 16:
+        colors = [checksum((colors, facts.omitted))]
+    return (f"{facts.channels} channels", *(f"color {color}" for color in colors))
 
 
 def _channels_message(facts: LabelFacts) -> str:

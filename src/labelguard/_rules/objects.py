@@ -27,8 +27,14 @@ def object_flaw(
     if traits.placed_by == "line":
         return Flaw(sample.label, message, int(place), offenders=(known_by,))
     if not traits.per_image and checksum_or_image:
-        subject += f" on {facts.images[checksum_or_image - 1].name}"
+        subject += f" on {_image_name(facts, mark)}"
     return Flaw(sample.label, f"has {subject}, which {message}", offenders=(known_by,), annotation_id=place)
+
+
+def _image_name(facts: ObjectFacts, mark: int) -> str:
+    """Return the name of an object's image, in a label of many images."""
+    number = mark >> ROW_FLAG_BITS
+    return facts.images[number - 1].name if number else "no image"
 
 
 def class_flaws(survey: Survey, status: Status, complain: Callable[[Value, Value], str]) -> Iterator[Flaw]:
@@ -42,10 +48,16 @@ def class_flaws(survey: Survey, status: Status, complain: Callable[[Value, Value
         complaints = _complaints(group, status, complain)
         for sample, facts in group.members:
             assert isinstance(facts, ObjectFacts)
-            for column, place, mark in facts.objects():
+            checksums = memoryview(facts.checksum_bytes).cast("I")
+            for position, (column, place, mark) in enumerate(facts.objects()):
                 if column in complaints and not mark & MALFORMED:
                     message, values = complaints[column]
                     flaw = object_flaw(survey, sample, facts, place, mark, message)
+                    # Exporters number annotations afresh, so an id says little about which one it is.
+                    if checksums:
+                        flaw = replace(
+                            flaw, identity=(f"{_image_name(facts, mark)} {checksums[position]:08x}",)
+                        )
                     yield replace(flaw, values=values, distinct_values=1)
 
 

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from functools import cache
 
 from labelguard._base.wording import did_you_mean
 from labelguard._model.flaws import Flaw
@@ -7,21 +6,23 @@ from labelguard._model.value_map import Status, Value
 from labelguard._rules.base import Rule
 from labelguard._rules.objects import class_flaws
 from labelguard._survey import Survey
-from labelguard._survey.naming import loosely
+from labelguard._survey.naming import NearNames, loosely
+
+# Comparing a name with every class takes time in proportion to their number.
+_FULLY_COMPARED = 20
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    names = [survey.config.class_name(class_id) for class_id in survey.config.classes]
-    by_category = survey.config.traits.classes_by == "category"
-    shift_note = _shift_note(survey) if by_category else ""
-
-    @cache
-    def complain(stored: Value, value: Value) -> str:
-        if by_category:
-            return _category_message(stored) + shift_note
-        return _name_message(str(stored), names)
-
-    return class_flaws(survey, Status.UNKNOWN_CLASS, complain)
+    if not any(survey.groups_with(Status.UNKNOWN_CLASS)):
+        return
+    if survey.config.traits.classes_by == "category":
+        note = _shift_note(survey)
+        yield from class_flaws(
+            survey, Status.UNKNOWN_CLASS, lambda stored, _: _category_message(stored) + note
+        )
+    else:
+        messages = _name_messages(survey)
+        yield from class_flaws(survey, Status.UNKNOWN_CLASS, lambda stored, _: messages[str(stored)])
 
 
 def _category_message(category: Value) -> str:
@@ -30,12 +31,30 @@ def _category_message(category: Value) -> str:
     return f"has the category id {category}, which `categories` does not list"
 
 
-def _name_message(name: str, declared: list[str]) -> str:
-    twin = next((other for other in declared if loosely(other) == loosely(name)), None)
-    if twin:
-        return f"has the class `{name}`, which differs from `{twin}` only in letter case or spaces"
-    message = f"has the class `{name}`, which is not declared.{did_you_mean(name, declared)}"
-    return message.removesuffix(".")
+def _name_messages(survey: Survey) -> dict[str, str]:
+    """Return the message for each name that is not declared."""
+    declared = [survey.config.class_name(class_id) for class_id in survey.config.classes]
+    by_loose = {loosely(name): name for name in reversed(declared)}
+    index = NearNames(by_loose)
+    unknown = {
+        str(stored)
+        for group in survey.groups_with(Status.UNKNOWN_CLASS)
+        for stored, status in zip(group.stored, group.statuses)
+        if status is Status.UNKNOWN_CLASS
+    }
+    messages = {}
+    for rank, name in enumerate(sorted(unknown)):
+        if twin := by_loose.get(loosely(name)):
+            messages[name] = (
+                f"has the class `{name}`, which differs from `{twin}` only in letter case or spaces"
+            )
+            continue
+        candidates = [by_loose[key] for key in index.near(loosely(name))]
+        if not candidates and rank < _FULLY_COMPARED:
+            candidates = declared
+        message = f"has the class `{name}`, which is not declared.{did_you_mean(name, candidates)}"
+        messages[name] = message.removesuffix(".")
+    return messages
 
 
 def _shift_note(survey: Survey) -> str:

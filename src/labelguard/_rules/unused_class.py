@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import inflected, listed
 from labelguard._model.flaws import Flaw
-from labelguard._rules import inflated_classes, shifted_classes, single_class
+from labelguard._rules import inflated_classes, no_objects, shifted_classes, single_class
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.remapping import find_converted_twice, find_double_remap
@@ -29,6 +29,8 @@ def check(survey: Survey) -> Iterator[Flaw]:
 def _is_explained(survey: Survey) -> bool:
     """True if another rule says why classes are missing."""
     if any(rule.applies(survey) for rule in (single_class, shifted_classes, inflated_classes)):
+        return True
+    if not survey.totals.counts and any(no_objects.check(survey)):
         return True
     return bool(find_double_remap(survey) or find_converted_twice(survey) == [None])
 

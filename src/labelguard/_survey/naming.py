@@ -15,6 +15,7 @@ from labelguard._model.value_map import UNDECLARED, Value
 
 # Class lists give these an id, although no object has them.
 _IMPLIED_NAMES = ("background", "ignore")
+_LONGEST_COMPARED = 64
 
 
 def loosely(name: str) -> str:
@@ -22,9 +23,35 @@ def loosely(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).casefold()
 
 
+class NearNames:
+    """Finds the names that are one slip of the keyboard from a given one, without going through them all."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self._by_variant: dict[str, str] = {}
+        for name in names:
+            self.add(name)
+
+    def add(self, name: str) -> None:
+        for variant in _variants(name):
+            self._by_variant.setdefault(variant, name)
+
+    def near(self, name: str) -> list[str]:
+        found = (self._by_variant.get(variant) for variant in _variants(name))
+        return list(dict.fromkeys(filter(None, found)))
+
+
+def _variants(name: str) -> list[str]:
+    """Return the name, and each way to leave a letter out. Names one slip apart share one of these."""
+    if len(name) > _LONGEST_COMPARED:
+        return [name]
+    return [name, *(name[:i] + name[i + 1 :] for i in range(len(name)))]
+
+
 def class_ids(facts: ObjectFacts, config: Config) -> dict[Value, int]:
     """Return the class id for each category id of a label."""
-    ids = sorted(category.id for category in facts.categories)
+    ids = [category.id for category in facts.categories]
+    if config.category_ids != "listed":
+        ids.sort()
     if config.category_ids == "raw":
         return {category: category for category in ids}
     return {category: rank for rank, category in enumerate(ids)}

@@ -12,6 +12,7 @@ from msgspec import Raw, Struct
 from labelguard._base.text import label_encoding
 from labelguard._formats.objects import check_json_depth
 from labelguard._model.request import Unreadable
+from labelguard._model.value_map import Value, plain_float
 
 MAX_BYTES = 8 << 30
 Id = int | float | str
@@ -30,6 +31,8 @@ class Annotation(Struct, gc=False):
     category_id: Id
     bbox: list[float | None]
     area: Any = None
+    iscrowd: Any = msgspec.UNSET
+    ignore: Any = None
     segmentation: list[list[float | None] | float] | Rle | None = None
     keypoints: list[float] | None = None
 
@@ -40,6 +43,11 @@ class Image(Struct, gc=False):
     height: float
     file_name: str | None = None
     coco_url: str | None = None
+
+    @property
+    def name(self) -> str:
+        """The image's file name. LVIS gives only a URL, which ends in the folder and the name."""
+        return self.file_name or "/".join((self.coco_url or "").split("/")[-2:])
 
 
 class Category(Struct, gc=False):
@@ -61,6 +69,13 @@ class Malformed(Exception):
     def __init__(self, line: int | None, message: str) -> None:
         self.line = line
         self.message = message
+
+
+def plain_id(value: Id) -> Value:
+    """Return an id as facts can hold it, whose numbers have at most 64 bits."""
+    if isinstance(value, float):
+        return plain_float(value)
+    return value if isinstance(value, str) or abs(value) < 2**63 else str(value)
 
 
 def as_utf8(content: bytes) -> bytes:

@@ -1,9 +1,16 @@
 """What can be wrong with the shape of one COCO annotation."""
 
 from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, cast
 
 from labelguard._formats.coco.document import Annotation, Category, Image, Rle
 from labelguard._formats.objects import Complaint
+
+_Extent = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
+_SLACK = 2
+"""In pixels. Tools round boxes in different ways."""
 
 
 def judge_box(box: Sequence[float | None], image: Image | None) -> Complaint | None:
@@ -28,9 +35,10 @@ def judge_box(box: Sequence[float | None], image: Image | None) -> Complaint | N
 def judge_segmentation(annotation: Annotation, image: Image | None) -> Complaint | None:
     segmentation = annotation.segmentation
     if isinstance(segmentation, Rle):
-        problem = _broken_rle(segmentation, image)
-        return ("bad-polygon", f"has an RLE whose {problem}") if problem else None
-    for polygon in segmentation or ():
+        return _judge_rle(segmentation, annotation, image)
+    if not segmentation:
+        return None
+    for polygon in segmentation:
         if not isinstance(polygon, list):
             return "bad-polygon", "has one flat list in `segmentation`, where a list of polygons belongs"
         if len(polygon) < 6 or len(polygon) % 2:
@@ -43,20 +51,100 @@ def judge_segmentation(annotation: Annotation, image: Image | None) -> Complaint
             sum(polygon)  # type: ignore[arg-type]
         except TypeError:
             return "bad-polygon", "has NaN, infinity or null in a polygon"
-    return None
+    return _judge_place(cast("list[list[float]]", segmentation), annotation.bbox)
 
 
-def _broken_rle(rle: Rle, image: Image | None) -> str | None:
+def _extent_of_box(box: Sequence[float | None]) -> _Extent | None:
+    """Return the sides of a sound box. Any other has a finding of its own."""
+    if judge_box(box, None):
+        return None
+    x, y, width, height = cast("Sequence[float]", box)
+    return x, y, x + width, y + height
+
+
+def _judge_place(polygons: list[list[float]], box: Any) -> Complaint | None:
+    # Wrong units or a wrong box move all the points, so one that lies in the box spares a look at the rest.
+    try:
+        x, y, width, height = box
+        if -1 <= polygons[0][0] - x <= width + 1 and -1 <= polygons[0][1] - y <= height + 1:
+            return None
+    except (TypeError, ValueError):
+        return None
+    xs = [x for polygon in polygons for x in polygon[0::2]]
+    ys = [y for polygon in polygons for y in polygon[1::2]]
+    return _judge_extent((min(xs), min(ys), max(xs), max(ys)), _extent_of_box(box))
+
+
+def _judge_extent(outline: _Extent, box: _Extent | None) -> Complaint | None:
+    """Complain of an outline that reaches far beyond its box. A box may be larger, around hidden parts."""
+    if box is None:
+        return None
+    left, top, right, bottom = box
+    across = max(left - outline[0], outline[2] - right)
+    down = max(top - outline[1], outline[3] - bottom)
+    if across <= _SLACK + (right - left) / 2 and down <= _SLACK + (bottom - top) / 2:
+        return None
+    return "outline-mismatch", f"has an outline that leaves its `bbox` by {max(across, down):.0f} pixels"
+
+
+def _judge_rle(rle: Rle, annotation: Annotation, image: Image | None) -> Complaint | None:
     height, width = rle.size
     if image and (height, width) != (image.height, image.width):
-        return (
-            f"`size` is {[height, width]}, and the image's height and width are "
-            f"{[int(image.height), int(image.width)]}"
+        sizes = (
+            f"{[height, width]}, and the image's height and width are {[int(image.height), int(image.width)]}"
         )
+        return "bad-polygon", f"has an RLE whose `size` is {sizes}"
     runs = _expand(rle.counts) if isinstance(rle.counts, str) else rle.counts
-    if runs is None or min(runs, default=0) < 0:
-        return "`counts` cannot be decoded"
-    return f"runs cover {sum(runs):,} of {height * width:,} pixels" if sum(runs) != height * width else None
+    if runs is None or min(runs, default=0) < 0 or min(rle.size) < 0:
+        return "bad-polygon", "has an RLE whose `counts` cannot be decoded"
+    if sum(runs) != height * width:
+        return "bad-polygon", f"has an RLE whose runs cover {sum(runs):,} of {height * width:,} pixels"
+    box = _extent_of_box(annotation.bbox)
+    if box is None:
+        return None
+    return _judge_runs(runs, rle.size, box, annotation.area)
+
+
+def _judge_runs(runs: list[int], size: tuple[int, int], box: _Extent, area: object) -> Complaint | None:
+    """Compare an RLE with its box, and name the slip if another reading of the runs fits the box."""
+    height, width = size
+    extent = _extent_of_runs(runs, height)
+    fits = _fits(extent, box)
+    # An object that touches all four borders has the same box when inverted, and only `area` tells.
+    has_inverse_area = area == sum(runs[0::2]) != sum(runs[1::2]) and area != (box[2] - box[0]) * (
+        box[3] - box[1]
+    )
+    if fits and not has_inverse_area:
+        return None
+    if _fits(_extent_of_runs([0, *runs], height), box):
+        return (
+            "bad-polygon",
+            "has an inverted RLE: `counts` must start with a run of background, even one of 0",
+        )
+    if extent is None:
+        return "outline-mismatch", "has an RLE without a pixel"
+    by_rows = _extent_of_runs(runs, width)
+    if not fits and by_rows and _fits((by_rows[1], by_rows[0], by_rows[3], by_rows[2]), box):
+        return "bad-polygon", "has an RLE that runs along the rows, and COCO's runs go down the columns"
+    return _judge_extent(extent, box)
+
+
+def _fits(extent: _Extent | None, box: _Extent) -> bool:
+    return extent is not None and all(abs(ours - theirs) <= _SLACK for ours, theirs in zip(extent, box))
+
+
+def _extent_of_runs(runs: list[int], height: int) -> _Extent | None:
+    """Return the box around the pixels of every second run, or None if there are none."""
+    ends = list(accumulate(runs))
+    spans = [(start, end) for start, end in zip(ends[0::2], ends[1::2]) if end > start]
+    if not spans:
+        return None
+    top = min([start % height for start, _ in spans])
+    bottom = max([start % height + end - start for start, end in spans])
+    # A run that goes on in the next column touches both borders.
+    if bottom > height:
+        top, bottom = 0, height
+    return spans[0][0] // height, top, (spans[-1][1] - 1) // height + 1, bottom
 
 
 def _expand(text: str) -> list[int] | None:

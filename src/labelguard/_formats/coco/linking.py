@@ -1,7 +1,8 @@
-"""Finds the images that COCO files name. A name is only ever looked up in the listing, never opened."""
+"""Finds the images that COCO files name. A name is looked up in the listing, and never opened."""
 
 import posixpath
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +19,7 @@ from labelguard._discover.tree import Tree
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, ObjectFacts
-from labelguard._model.flaws import Flaw, missing_file
+from labelguard._model.flaws import Flaw, checksum, missing_file
 from labelguard._storage import join
 
 _VOTING_NAMES = 200
@@ -42,7 +43,7 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
     notes = []
     for sample, names in homeless:
         if folders := linker.likely_folders(sample, names, used):
-            linker.report_none_found(sample, names[0], folders)
+            linker.report_none_found(sample, names, folders)
         elif used:
             notes.append(f"the images of {sample.label} are not here, so it is checked alone")
     return dataset.with_flaws(linker.flaws).with_notes(notes).described(images=describe_paths(images))
@@ -59,6 +60,7 @@ class _Linker:
         self._pictures = {tree.shown(folder): set(names) for folder, names in pictures.items()}
         self._excluded = {name for names in tree.excluded.values() for name in names}
         self._splits: dict[str, str] = {}
+        self._by_spelling: dict[str, dict[str, str]] = {}
         self.flaws: list[Flaw] = []
 
     def _split_of(self, folder: str) -> str | None:
@@ -72,6 +74,29 @@ class _Linker:
         folder, file = posixpath.split(path)
         return path if file in self._pictures.get(folder or ".", ()) else None
 
+    def _spellings(self, folder: str) -> dict[str, str]:
+        """Return a folder's pictures by their loose names."""
+        if folder not in self._by_spelling:
+            self._by_spelling[folder] = {
+                _loosely(file): file for file in sorted(self._pictures.get(folder, ()))
+            }
+        return self._by_spelling[folder]
+
+    def _find_loosely(self, base: str, name: str) -> str | None:
+        """Return the picture that a name means if slashes, case and the form of accents do not count."""
+        subfolder, file = posixpath.split(name.replace("\\", "/"))
+        for form in ("NFC", "NFD"):
+            folder = join(base, unicodedata.normalize(form, subfolder))
+            if "://" not in base:
+                folder = posixpath.normpath(folder)
+            if found := self._spellings(folder).get(_loosely(file)):
+                return join(folder, found)
+        return None
+
+    def _opens_as_a_twin(self, base: str, name: str) -> bool:
+        """True if this file system opens a picture under another spelling of its name, as macOS does."""
+        return bool(self._find_loosely(base, name)) and self._tree.store.kind(join(base, name)) == "file"
+
     def base_folder(self, sample: Sample, names: Sequence[str]) -> str | None:
         """Return the folder that the names are relative to, or None if no folder holds any of them.
 
@@ -80,7 +105,7 @@ class _Linker:
         votes: Counter[str] = Counter()
         home = posixpath.dirname(sample.label) or "."
         for name in names[:: max(1, len(names) // _VOTING_NAMES)]:
-            subfolder, file = posixpath.split(posixpath.normpath(name))
+            subfolder, file = posixpath.split(posixpath.normpath(name.replace("\\", "/")))
             for folder, held in self._pictures.items():
                 if file in held and (
                     not subfolder or f"/{folder}".endswith(f"/{subfolder}") or folder == subfolder
@@ -88,6 +113,8 @@ class _Linker:
                     votes[folder.removesuffix(subfolder).rstrip("/") or "."] += 1
             if subfolder.startswith("..") and self._find(home, name):
                 votes[home] += 1
+        if names and not votes:
+            votes.update(folder for folder in self._pictures if self._opens_as_a_twin(folder, names[0]))
         return max(
             votes,
             key=lambda base: (base == home, self._split_of(base) == sample.split, votes[base]),
@@ -98,12 +125,18 @@ class _Linker:
         """Return the sample with the images that are there, and report the others."""
         found = {}
         for name in names:
-            if path := self._find(base, name):
+            path = self._find(base, name)
+            twin = None if path else self._find_loosely(base, name)
+            if twin and self._opens_as_a_twin(base, name):
+                path = twin
+            if path:
                 found[name] = path
                 if sample.split and self._splits.setdefault(path, sample.split) != sample.split:
                     self.flaws.append(listed_twice(path, self._splits[path], sample.split))
             elif posixpath.basename(name) not in self._excluded:
                 message = f"names the image {name}, which is not in {base}"
+                if twin:
+                    message += f", though {twin} is: {_difference(name, twin)}"
                 self.flaws.append(missing_file(sample.label, name, message))
         return replace_fields(sample, images=tuple(found.values()), image_names=tuple(found))
 
@@ -125,9 +158,26 @@ class _Linker:
         matching = sum(core(stem_of(name)) in cores for name in self._pictures[folder])
         return 2 * matching >= min(len(self._pictures[folder]), len(cores))
 
-    def report_none_found(self, sample: Sample, example: str, folders: list[str]) -> None:
+    def report_none_found(self, sample: Sample, names: Sequence[str], folders: list[str]) -> None:
+        example = names[0]
         message = f"names images such as {example}, and none of them is in {listed(folders, 2)}"
         plain = re.split(r"[/\\]", example)[-1]
         if any(plain in self._pictures[folder] for folder in folders):
             message += f" under that path, though {plain} is"
-        self.flaws.append(missing_file(sample.label, example, message))
+        elif twin := next(filter(None, (self._find_loosely(folder, example) for folder in folders)), None):
+            message += f", though {twin} is: {_difference(example, twin)}"
+        flaw = missing_file(sample.label, example, message)
+        self.flaws.append(replace_fields(flaw, identity=(f"all images {checksum(sorted(names))}",)))
+
+
+def _loosely(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _difference(name: str, twin: str) -> str:
+    """Return why a name does not open the picture that it seems to mean."""
+    if "\\" in name:
+        return "backslashes part folders only on Windows"
+    if unicodedata.normalize("NFC", twin).endswith(unicodedata.normalize("NFC", posixpath.basename(name))):
+        return "their accents are composed differently, which only macOS overlooks"
+    return "they differ in letter case"

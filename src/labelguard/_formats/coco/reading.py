@@ -1,4 +1,4 @@
-"""COCO annotation files: each entry, and the references between them."""
+"""COCO annotation files: the file as a whole, its images and its categories."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -8,10 +8,11 @@ import msgspec
 from msgspec.structs import replace
 
 from labelguard._base.text import label_encoding
+from labelguard._base.wording import counted
 from labelguard._formats import Measured
+from labelguard._formats.coco.annotations import check_annotations, decode_annotation
 from labelguard._formats.coco.document import (
     MAX_BYTES,
-    Annotation,
     Category,
     Document,
     Id,
@@ -19,29 +20,16 @@ from labelguard._formats.coco.document import (
     Malformed,
     as_utf8,
     parse,
+    plain_id,
 )
-from labelguard._formats.coco.geometry import judge_box, judge_keypoints, judge_segmentation
+from labelguard._formats.coco.malformed import report_malformed
 from labelguard._formats.objects import Collector, Outline, corners, read_all
 from labelguard._model import facts
-from labelguard._model.facts import ROW_FLAG_BITS, NamedImage, ObjectFacts
+from labelguard._model.facts import NamedImage, ObjectFacts
+from labelguard._model.flaws import checksum
 from labelguard._model.request import Request, Unreadable
-from labelguard._model.value_map import Value, plain_float
 
 _Entry = TypeVar("_Entry", Image, Category)
-_encode = msgspec.msgpack.Encoder().encode
-_decode_annotation = msgspec.json.Decoder(Annotation).decode
-
-
-def _plain(value: Id) -> Value:
-    """Return an id as facts can hold it, whose numbers have at most 64 bits."""
-    if isinstance(value, float):
-        return plain_float(value)
-    return value if isinstance(value, str) or abs(value) < 2**63 else str(value)
-
-
-def _name(image: Image) -> str:
-    """Return the image's file name. LVIS gives only a URL, which ends in the folder and the name."""
-    return image.file_name or "/".join((image.coco_url or "").split("/")[-2:])
 
 
 def read(file: BinaryIO, request: Request) -> ObjectFacts:
@@ -49,11 +37,11 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         document, encoding = _parse(read_all(file, request, MAX_BYTES))
     except Malformed as error:
         broken = Collector()
-        broken.flaw("malformed", error.message, line=error.line)
+        broken.flaw("malformed", error.message, line=error.line, identity=f"file of {file.tell()} bytes")
         return broken.facts()
     found = Collector()
     if encoding == "utf-8-sig":
-        found.flaw("byte-order-mark", "starts with a byte-order mark")
+        found.flaw("byte-order-mark", "starts with a byte-order mark, at which pycocotools stops")
     elif encoding != "utf-8":
         found.flaw("malformed", "is saved as UTF-16, and trainers read UTF-8", "UTF-16")
     for key in ("images", "categories", "annotations"):
@@ -62,11 +50,11 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
     images = _images(document, found)
     categories = _index(document.categories, Category, "category", found)
     if document.images is not None:
-        _check_annotations(document, images, categories, found)
+        check_annotations(document, images, categories, found)
     sound_images = filter(None, images.values())
     return found.facts(
         images=tuple(
-            NamedImage(_name(image), round(image.height), round(image.width)) for image in sound_images
+            NamedImage(image.name, round(image.height), round(image.width)) for image in sound_images
         ),
         categories=_category_facts(list(filter(None, categories.values()))),
     )
@@ -93,10 +81,22 @@ def _parse(content: bytes) -> tuple[Document, str]:
 def _images(document: Document, found: Collector) -> dict[Id, Image | None]:
     images = _index(document.images, Image, "image", found)
     for image in list(filter(None, images.values())):
-        if image.width <= 0 or image.height <= 0 or not _name(image):
-            lack = "a size of 0" if _name(image) else "no `file_name`"
-            found.flaw("malformed", f"gives image {image.id} {lack}", f"image {image.id}")
+        if image.width <= 0 or image.height <= 0 or not image.name:
+            lack = "a size of 0" if image.name else "no `file_name`"
+            found.flaw(
+                "malformed",
+                f"gives image {image.id} {lack}",
+                f"image {image.id}",
+                identity=f"image {image.name or image.id} with {lack}",
+            )
             images[image.id] = None
+    if as_text := [its_id for its_id in images if isinstance(its_id, str)]:
+        message = (
+            f'gives {counted(len(as_text), "image")} an id that is text, such as "{as_text[0]}", '
+            "for which pycocotools' `getAnnIds` finds no objects"
+        )
+        which = "all" if len(as_text) == len(images) else checksum(as_text)
+        found.flaw("text-id", message, f"image ids: {which}")
     return images
 
 
@@ -119,84 +119,15 @@ def _index(
         try:
             entry = decode(raw)
         except (msgspec.DecodeError, UnicodeError) as error:
-            its_id = _salvage_id(raw)
-            which = _which(noun, its_id, position)
-            found.flaw("malformed", f"has {which}, which {_explain(error)}", which)
+            its_id = report_malformed(found, noun, position, raw, error)
             if its_id is not None:
                 by_id.setdefault(its_id, None)
             continue
         if by_id.setdefault(entry.id, entry) is not entry:
-            found.flaw("duplicate-id", f"uses the {noun} id {entry.id} twice", f"{noun} {entry.id}")
+            which = f"{noun} {entry.id}"
+            identity = f"{which} {checksum(msgspec.structs.astuple(entry))}"
+            found.flaw("duplicate-id", f"uses the {noun} id {entry.id} twice", which, identity=identity)
     return by_id
-
-
-def _which(noun: str, its_id: Value | None, position: int) -> str:
-    if its_id is None:
-        return f"the {noun} at position {position}"
-    return f"{noun} {its_id}"
-
-
-def _salvage_id(raw: msgspec.Raw) -> Value | None:
-    """Return the id of a malformed entry, if that much can be read."""
-    with suppress(msgspec.DecodeError, UnicodeError, KeyError):
-        return _plain(
-            msgspec.json.decode(msgspec.json.decode(raw, type=dict[str, msgspec.Raw])["id"], type=Id)
-        )
-    return None
-
-
-def _explain(error: Exception) -> str:
-    """Return msgspec's complaint about an entry, as the end of a sentence."""
-    if isinstance(error, UnicodeError):
-        return "has text that is not UTF-8"
-    said, _, place = str(error).partition(" - at `$.")
-    where = f" in `{place}" if place else ""
-    if "missing required field" in said:
-        return f"has no {said.rpartition(' ')[2]}{where}"
-    quoted = ", a number in quotes perhaps" if said.endswith("`str`") else ""
-    return f"has a wrong type{where}: {said[0].lower()}{said[1:]}{quoted}"
-
-
-def _check_annotations(
-    document: Document,
-    images: dict[Id, Image | None],
-    categories: dict[Id, Category | None],
-    found: Collector,
-) -> None:
-    numbers = {image.id: number for number, image in enumerate(filter(None, images.values()), 1)}
-    ids: set[Id] = set()
-    shapes: dict[int, Id] = {}
-    for position, raw in enumerate(document.annotations or ()):
-        try:
-            annotation = _decode_annotation(raw)
-        except (msgspec.DecodeError, UnicodeError) as error:
-            salvaged = _salvage_id(raw)
-            which = _which("annotation", salvaged, position)
-            rule = "bad-polygon" if "$.segmentation" in str(error) else "malformed"
-            found.flaw(rule, f"has {which}, which {_explain(error)}", which, annotation_id=salvaged)
-            continue
-        its_id, image_id = annotation.id, annotation.image_id
-        image, number = images.get(image_id), numbers.get(image_id, 0)
-        found.add(_plain(annotation.category_id), _plain(its_id), number << ROW_FLAG_BITS)
-        complaints = [judge_box(annotation.bbox, image), judge_segmentation(annotation, image)]
-        if annotation.keypoints:
-            complaints.append(judge_keypoints(annotation.keypoints, categories.get(annotation.category_id)))
-        if its_id in ids:
-            complaints.append(("duplicate-id", "has the id of an earlier annotation"))
-        elif its_id == 0:
-            complaints.append(("zero-id", "has the id 0 and so scores as a miss in pycocotools"))
-        ids.add(its_id)
-        if image_id not in images:
-            complaints.append(("missing-file", "names an image that `images` does not list"))
-        shape = (image_id, annotation.category_id, annotation.bbox, annotation.area, annotation.keypoints)
-        twin = shapes.setdefault(hash(_encode(shape)), its_id)
-        if twin != its_id:
-            complaints.append(("duplicate-row", f"repeats annotation {twin}"))
-        for rule, message in filter(None, complaints):
-            which = f"annotation {_plain(its_id)}"
-            where = _name(image) if image else f"image {image_id!r}"
-            message = f"has {which} on {where}, which {message}"
-            found.flaw(rule, message, which, annotation_id=_plain(its_id), image=number)
 
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[str, list[Outline]]:
@@ -204,13 +135,13 @@ def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[
     with suppress(Malformed):
         document = parse(as_utf8(file.read()))
         listed = _index(document.images, Image, "image", Collector()).values()
-        wanted = {image.id: found[_name(image)] for image in listed if image and _name(image) in found}
+        wanted = {image.id: found[image.name] for image in listed if image and image.name in found}
         for raw in document.annotations or ():
             with suppress(msgspec.DecodeError, ValueError, TypeError):
-                if (annotation := _decode_annotation(raw)).image_id in wanted:
+                if (annotation := decode_annotation(raw)).image_id in wanted:
                     x, y, width, height = (float(side) for side in annotation.bbox if side is not None)
                     box = corners(x, y, x + width, y + height)
                     wanted[annotation.image_id].append(
-                        Outline(_plain(annotation.id), _plain(annotation.category_id), box)
+                        Outline(plain_id(annotation.id), plain_id(annotation.category_id), box)
                     )
     return found

@@ -2,14 +2,16 @@
 
 import math
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import BinaryIO
 from xml.parsers import expat
 
+from labelguard._base.wording import dimensions
 from labelguard._formats.objects import MAX_DEPTH, Collector, Complaint, Outline, corners, read_all
-from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
+from labelguard._model.facts import ROW_FLAG_BITS, NamedImage, ObjectFacts
+from labelguard._model.flaws import checksum
 from labelguard._model.request import Request, TooLarge, Unreadable
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
@@ -112,7 +114,9 @@ def _size(root: Element, found: Collector) -> tuple[int, ...]:
     try:
         return round(_number(root, "size", "height")), round(_number(root, "size", "width"))
     except Malformed as error:
-        found.flaw("malformed", error.message, line=error.line)
+        found.flaw(
+            "malformed", error.message, line=error.line, identity=f"size {_checksum(root.first('size'))}"
+        )
         return ()
 
 
@@ -124,28 +128,78 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
     try:
         root = parse(content)
     except Malformed as error:
-        found.flaw("malformed", error.message, line=error.line)
+        # Nothing in such a file is checked, so a baseline must not hide it once it has changed.
+        identity = f"file {checksum(content.split())}"
+        found.flaw("malformed", error.message, line=error.line, identity=identity)
         return found.facts()
     size = _size(root, found)
     seen: dict[str, Element] = {}
-    for element in root.children.get("object", ()):
+    objects = root.children.get("object", ())
+    for element in objects:
         name = element.first("name")
         try:
             if name is None or not name.text.strip():
                 raise Malformed(element.line, "has an <object> with no <name>")
             box = [_number(element, "bndbox", side) for side in _SIDES]
         except Malformed as error:
-            found.flaw("malformed", error.message, error.message, line=error.line)
+            found.flaw(
+                "malformed",
+                error.message,
+                error.message,
+                line=error.line,
+                identity=f"object {_checksum(element)}",
+            )
             continue
         row = " ".join([name.text, *(f"{side:g}" for side in box)])
         found.add(name.text, name.line, zlib.crc32(row.encode()) << ROW_FLAG_BITS)
+        if (difficult := element.first("difficult")) and difficult.text.strip() == "1":
+            found.skipped += 1
         twin = seen.setdefault(row, element)
         complaint = _judge(box, size)
         if not complaint and twin is not element:
             complaint = "duplicate-row", f"repeats the object on line {twin.line}"
         if complaint:
-            found.flaw(*complaint, row, line=(element.first("bndbox") or element).line)
-    return found.facts(size)
+            line = (element.first("bndbox") or element).line
+            found.flaw(*complaint, row, line=line, identity=f"{row} in {dimensions(size)}" if size else row)
+    # Counting the tags spares nearly every file a walk through all its elements.
+    if not objects or not content.count(b"<object") == content.count(b"<bndbox") == len(objects):
+        for element, message in _unread(root):
+            found.flaw("malformed", message, f"unread {_checksum(element)}", line=element.line)
+    return found.facts(size, _named_image(root, size))
+
+
+def _checksum(element: Element | None) -> str:
+    """Return a checksum of all that an element holds, without its layout."""
+    if element is None:
+        return ""
+    children = [(tag, list(map(_checksum, elements))) for tag, elements in element.children.items()]
+    return checksum((element.text.strip(), children))
+
+
+def _named_image(root: Element, size: tuple[int, ...]) -> tuple[NamedImage, ...]:
+    filename = root.first("filename")
+    if filename is None or not filename.text.strip():
+        return ()
+    height, width = size or (0, 0)
+    return (NamedImage(filename.text.strip(), height, width),)
+
+
+def _unread(parent: Element, path: tuple[str, ...] = ()) -> Iterator[tuple[Element, str]]:
+    """Yield the objects and boxes that lie where loaders do not look, each with its message."""
+    inside = f"<{path[-1] if path else 'annotation'}>"
+    for tag, elements in parent.children.items():
+        for number, element in enumerate(elements):
+            if tag == "object" and path:
+                yield (
+                    element,
+                    f"has an <object> inside {inside}, and loaders read only those right under <annotation>",
+                )
+            elif tag == "bndbox" and path[:1] != ("object",):
+                yield element, f"has a <bndbox> inside {inside}, and loaders read only those of an <object>"
+            elif tag == "bndbox" and number and path == ("object",):
+                yield element, "has a further <bndbox> in one <object>, and loaders read only the first"
+            else:
+                yield from _unread(element, (*path, tag))
 
 
 def _judge(box: list[float], size: tuple[int, ...]) -> Complaint | None:

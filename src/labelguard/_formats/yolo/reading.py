@@ -82,7 +82,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         if not complaint and (twin := first_lines.setdefault(tuple(numbers), line)) != line:
             complaint = "duplicate-row", f"repeats line {twin}"
         if complaint:
-            found.flaw(*complaint, _known_by(content), line=line)
+            found.flaw(*complaint, _known_by(content), line=line, identity=_identity(content))
             # The first number of a malformed row may be anything, such as a count or a coordinate.
             if complaint[0] == "malformed":
                 continue
@@ -104,6 +104,13 @@ def _known_by(content: bytes) -> str:
     return content[:200].decode(errors="ignore")
 
 
+def _identity(content: bytes) -> str:
+    """Return the start of a long row with a checksum of all of it, or nothing for a short row."""
+    if len(content) < 200:
+        return ""
+    return f"{_known_by(content[:40])} ... {zlib.crc32(content):08x}"
+
+
 def _add_unreadable_row(found: Collector, line: int, row: str, request: Request) -> None:
     """Report a row that the trainer cannot parse, and count its class if mending makes a sound row of it."""
     content = _content(row)
@@ -114,7 +121,14 @@ def _add_unreadable_row(found: Collector, line: int, row: str, request: Request)
         message = _slip(row, repair)
     else:
         message, repair = _not_a_plain_box(row, numbers)
-    found.flaw("malformed", message, _known_by(content), line=line, mendable=repair is not None)
+    found.flaw(
+        "malformed",
+        message,
+        _known_by(content),
+        line=line,
+        mendable=repair is not None,
+        identity=_identity(content),
+    )
     if repair and (numbers := numbers_in(repair.row)):
         complaint = judge(numbers, request.keypoints)
         if not complaint or complaint[0] not in ("malformed", "not-normalized"):

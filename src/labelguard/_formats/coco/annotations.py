@@ -1,0 +1,155 @@
+"""Counts and checks the annotations of a COCO file."""
+
+import zlib
+from collections import defaultdict
+
+import msgspec
+
+from labelguard._formats.coco.document import Annotation, Category, Document, Id, Image, plain_id
+from labelguard._formats.coco.fields import NO_CROWD, NO_OUTLINE, Slip, field_slips, is_skipped
+from labelguard._formats.coco.geometry import judge_box, judge_keypoints, judge_segmentation
+from labelguard._formats.coco.malformed import report_malformed
+from labelguard._formats.objects import Collector, Complaint
+from labelguard._model.facts import ROW_FLAG_BITS
+from labelguard._model.flaws import checksum
+
+decode_annotation = msgspec.json.Decoder(Annotation).decode
+_encode = msgspec.msgpack.Encoder().encode
+
+
+def check_annotations(
+    document: Document,
+    images: dict[Id, Image | None],
+    categories: dict[Id, Category | None],
+    found: Collector,
+) -> None:
+    checker = _Checker(document.annotations or [], images, categories, found)
+    checker.check_each()
+    # LVIS has no crowds, and its own scoring.
+    if document.images and b'"not_exhaustive_category_ids"' in bytes(document.images[0]):
+        checker.slips.pop(NO_CROWD, None)
+    checker.report_slips()
+
+
+class _Checker:
+    """Holds what the annotations of one file are compared with."""
+
+    def __init__(
+        self,
+        entries: list[msgspec.Raw],
+        images: dict[Id, Image | None],
+        categories: dict[Id, Category | None],
+        found: Collector,
+    ) -> None:
+        self._entries = entries
+        self._images = images
+        self._categories = categories
+        self._found = found
+        self._numbers = {image.id: number for number, image in enumerate(filter(None, images.values()), 1)}
+        self._ids: set[Id] = set()
+        self._shapes: dict[int, Id] = {}
+        self._has_outlines = False
+        self.slips: dict[Slip, list[int]] = defaultdict(list)
+        """The positions of the annotations that have each slip."""
+
+    def check_each(self) -> None:
+        for position, raw in enumerate(self._entries):
+            try:
+                annotation = decode_annotation(raw)
+            except (msgspec.DecodeError, UnicodeError) as error:
+                report_malformed(self._found, "annotation", position, raw, error)
+            else:
+                self._check(annotation, position)
+
+    def _check(self, annotation: Annotation, position: int) -> None:
+        found, its_id, image_id = self._found, annotation.id, annotation.image_id
+        image = self._images.get(image_id)
+        shape = _encode((annotation.category_id, annotation.bbox, annotation.area, annotation.keypoints))
+        mark = self._numbers.get(image_id, 0) << ROW_FLAG_BITS
+        found.add(plain_id(annotation.category_id), plain_id(its_id), mark)
+        found.checksums.append(zlib.crc32(shape))
+        box_complaint = judge_box(annotation.bbox, image)
+        complaints = [box_complaint, judge_segmentation(annotation, image)]
+        if annotation.keypoints:
+            complaints.append(
+                judge_keypoints(annotation.keypoints, self._categories.get(annotation.category_id))
+            )
+        if its_id in self._ids:
+            complaints.append(("duplicate-id", "has the id of an earlier annotation"))
+        elif its_id == 0:
+            complaints.append(("zero-id", "has the id 0 and so scores as a miss in pycocotools"))
+        self._ids.add(its_id)
+        if image_id not in self._images:
+            complaints.append(self._no_such_image(image_id))
+        twin = self._shapes.setdefault(hash((image_id, shape)), its_id)
+        if twin != its_id:
+            complaints.append(("duplicate-row", f"repeats annotation {twin}"))
+        for rule, message in filter(None, complaints):
+            self._report(annotation, rule, f", which {message}")
+        slips = field_slips(annotation, has_sound_box=not box_complaint or box_complaint[0] != "bad-box")
+        if slips or annotation.iscrowd:
+            found.skipped += is_skipped(annotation, slips)
+            for slip in slips:
+                self.slips[slip].append(position)
+        # Crowds often have an outline where the other objects have none, and the reverse.
+        if annotation.iscrowd == 1:
+            return
+        if annotation.segmentation:
+            self._has_outlines = True
+        else:
+            self.slips[NO_OUTLINE].append(position)
+
+    def _no_such_image(self, image_id: Id) -> Complaint:
+        if isinstance(image_id, str):
+            if image_id.isdecimal() and len(image_id) < 20 and int(image_id) in self._images:
+                return "missing-file", "has its `image_id` as text, and `images` has it as an integer"
+        elif str(image_id) in self._images:
+            return "missing-file", "has its `image_id` as an integer, and `images` has it as text"
+        return "missing-file", "names an image that `images` does not list"
+
+    def _describe(self, annotation: Annotation) -> tuple[str, str]:
+        """Return the names of an annotation and of its image."""
+        image = self._images.get(annotation.image_id)
+        where = image.name if image else f"image {annotation.image_id!r}"
+        return f"annotation {plain_id(annotation.id)}", where
+
+    def _report(self, annotation: Annotation, rule: str, ending: str, detail: str = "") -> None:
+        """Record a flaw of one annotation. `detail` tells it from the annotation's others under that rule."""
+        which, where = self._describe(annotation)
+        image = self._images.get(annotation.image_id)
+        # Exporters number annotations afresh, so a baseline goes by the image and the content.
+        content = msgspec.to_builtins(msgspec.structs.replace(annotation, id=0, image_id=0))
+        size = (image.width, image.height) if image else None
+        identity = f"{where} {checksum((content, size))} {detail}".rstrip()
+        self._found.flaw(
+            rule,
+            f"has {which} on {where}{ending}",
+            which,
+            annotation_id=plain_id(annotation.id),
+            image=self._numbers.get(annotation.image_id, 0),
+            # Whichever annotation has the id 0, it is the same fault.
+            identity="" if rule == "zero-id" else identity,
+        )
+
+    def report_slips(self) -> None:
+        """Record a flaw for each annotation with a slip, or one for the file if most have it."""
+        total = len(self._found.checksums)
+        if not self._has_outlines:
+            self.slips.pop(NO_OUTLINE, None)
+        for slip, positions in self.slips.items():
+            if len(positions) == 1 or 2 * len(positions) <= total:
+                for position in positions:
+                    self._report(
+                        decode_annotation(self._entries[position]),
+                        slip.rule,
+                        f" with {slip.message}",
+                        slip.key,
+                    )
+                continue
+            first, where = self._describe(decode_annotation(self._entries[positions[0]]))
+            if len(positions) == total:
+                amount, known_by = f"all {total:,}", "all"
+            else:
+                amount, known_by = f"{len(positions):,} of {total:,}", checksum(positions)
+            message = f"has {amount} annotations with {slip.message} (first: {first} on {where})"
+            self._found.flaw(slip.rule, message, f"{slip.key}: {known_by}")

@@ -1,0 +1,18 @@
+from labelguard._rules.base import Rule
+
+RULE = Rule(
+    name="annotation-field",
+    severity="warning",
+    headline="# <label has|labels have> annotations that some loaders drop or refuse",
+    counts_labels=True,
+    summary="A COCO annotation without `area` or `iscrowd`, or with an `area` of 0, `ignore` or a quoted id.",
+    why=(
+        "MMDetection silently drops an object whose `area` is 0. pycocotools needs `area` and `iscrowd` for "
+        "scoring, so a run stops only after its first epoch."
+    ),
+    example='A converter writes `"area": 0` for every box.',
+    remedy=(
+        "Give each annotation an integer `id`, an `iscrowd` of 0 or 1, and its `area` in pixels, which for a "
+        "box is width times height. Remove those that have `ignore`, or make them crowds."
+    ),
+)

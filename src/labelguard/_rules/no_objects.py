@@ -1,0 +1,138 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+
+from labelguard._base.wording import counted
+from labelguard._model.dataset import MissingLabel
+from labelguard._model.facts import ObjectFacts
+from labelguard._model.flaws import Flaw
+from labelguard._model.value_map import Status
+from labelguard._rules.base import Rule
+from labelguard._survey import Survey
+
+_FEWEST_IMAGES = 5
+# Where most images are backgrounds, a small split may lack objects by chance.
+_CHANCE = 0.01
+
+
+@dataclass
+class _Tally:
+    """What the labels of one split, or of all, hold."""
+
+    images: int = 0
+    objects: int = 0
+    ignored: int = 0
+    """The objects that the class map ignores."""
+    trained: int = 0
+    images_with_objects: int = 0
+    """An upper bound, in a label of many images."""
+
+
+def check(survey: Survey) -> Iterator[Flaw]:
+    if not _can_be_judged(survey):
+        return
+    total, by_split = _tallies(survey)
+    unread = _splits_with_unread_labels(survey)
+    if not total.trained:
+        if not unread and total.images > 1:
+            reason, words = _emptiness(total)
+            yield Flaw(None, f"the dataset has nothing to learn: {words}", offenders=(reason,))
+        return
+    if all_are_background(survey):
+        message = (
+            f"all {total.objects:,} objects are of class 0, which is the background for a model with "
+            f"{survey.config.n_classes} classes and raw category ids. Number the categories from 1"
+        )
+        yield Flaw(None, message, offenders=("class 0",))
+    for split, tally in by_split.items():
+        if not split or split in unread or tally.trained or tally.images < _FEWEST_IMAGES:
+            continue
+        share = total.images_with_objects / max(1, total.images - tally.images)
+        if tally.objects or split.startswith("train") or (1 - share) ** tally.images < _CHANCE:
+            reason, words = _emptiness(tally)
+            yield Flaw(
+                None,
+                f"the split {split} has nothing to learn or score: {words}",
+                offenders=(f"{split}: {reason}",),
+            )
+
+
+def all_are_background(survey: Survey) -> bool:
+    """True if raw ids make every object class 0, in a model with a class to spare for the background."""
+    config = survey.config
+    if config.traits.classes_by != "category" or config.category_ids != "raw":
+        return False
+    if survey.totals.counts.keys() != {0} or survey.totals.counts[0] < _FEWEST_IMAGES or survey.faulty_labels:
+        return False
+    declared = {category.id for _, facts in survey.object_labels for category in facts.categories}
+    return config.names_found and declared == {0} and (config.n_classes or 0) > 1
+
+
+def _can_be_judged(survey: Survey) -> bool:
+    """True for a dataset of objects. A file of many images is a whole split even when it is named alone."""
+    return bool(survey.object_labels) and (survey.dataset.whole or not survey.config.traits.per_image)
+
+
+def _tallies(survey: Survey) -> tuple[_Tally, dict[str | None, _Tally]]:
+    """Return what all labels outside `unlabeled_splits` hold, and what those of each split do."""
+    by_split: dict[str | None, _Tally] = defaultdict(_Tally)
+    per_image = survey.config.traits.per_image
+    for group in survey.groups:
+        ignored_columns = [column for column, status in enumerate(group.statuses) if status is Status.IGNORED]
+        for sample, facts in group.members:
+            assert isinstance(facts, ObjectFacts)
+            tally = by_split[sample.split]
+            images = 1 if per_image else len(facts.images)
+            ignored = sum(facts.counts[column] for column in ignored_columns) if ignored_columns else 0
+            # The two kinds may overlap, so this errs towards silence.
+            trained = len(facts.places) - max(ignored, facts.skipped)
+            tally.images += images
+            tally.objects += len(facts.places)
+            tally.ignored += ignored
+            tally.trained += trained
+            tally.images_with_objects += min(images, trained)
+    for sample in survey.dataset.unlabeled:
+        if sample.missing_label is MissingLabel.BACKGROUND and sample.split in by_split:
+            by_split[sample.split].images += 1
+    labeled = {split: tally for split, tally in by_split.items() if not survey.config.is_unlabeled(split)}
+    total = _Tally(*map(sum, zip(*map(astuple, labeled.values()))))
+    return total, labeled
+
+
+def _splits_with_unread_labels(survey: Survey) -> set[str | None]:
+    """Return the splits whose objects may be in labels or entries that could not be read."""
+    broken = {
+        flaw.path for rule in ("unreadable", "too-large", "malformed") for flaw in survey.flaws.get(rule, ())
+    }
+    return {sample.split for sample in survey.dataset.labeled if sample.label in broken}
+
+
+def _emptiness(tally: _Tally) -> tuple[str, str]:
+    """Return why nothing is left, as a baseline knows it and in words."""
+    if not tally.objects:
+        return "empty", f"its labels are empty, with no object in {tally.images:,} images"
+    objects = counted(tally.objects, "object")
+    if tally.ignored == tally.objects:
+        return "ignored", f"the class map ignores all of its {objects}"
+    return (
+        "skipped",
+        f"each of its {objects} is a crowd, has an `area` of 0, or is marked as difficult or ignored",
+    )
+
+
+RULE = Rule(
+    name="no-objects",
+    severity="error",
+    check=check,
+    headline="# <part of the dataset has|parts of the dataset have> no object to learn",
+    summary=(
+        "A detection dataset of several images, or a labeled split of five or more, with no object or with "
+        "none that loaders keep."
+    ),
+    why="Training runs, the loss falls, and the model predicts nothing. Every score is 0 or NaN.",
+    example="A converter knew none of the class names, and wrote an empty file for each image.",
+    remedy=(
+        "Check the export or the converter that wrote the labels. A split that is meant to have no objects "
+        "belongs in `unlabeled_splits`."
+    ),
+)
