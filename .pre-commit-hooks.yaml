@@ -6,3 +6,6 @@
   # pre-commit never passes deleted files, and a changed config affects every label.
   pass_filenames: false
   always_run: true
+  # Without this, it would also scan for each commit message, checkout and rebase.
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"

@@ -99,3 +99,16 @@ def test_nothing_vanishes_under_a_wrapping_folder():
     report = scan(pack([("ds/labelguard.yaml", b"n_classes: 2"), *members]))
     assert found(report) == [("unreadable", "a.bmp"), ("unreadable", "val")]
     assert "not opened: data.zip/ds/more.zip" in str(report)
+
+
+def test_a_member_past_the_depth_limit_is_an_error():
+    members = [("d/" * 128 + "a.bmp", BAD), ("d/" * 6000 + "b.bmp", GOOD)]
+    assert found(scan(pack(members), n_classes=2)) == [("out-of-range", "a.bmp"), ("unreadable", "d")]
+
+
+def test_a_link_that_may_be_a_folder_is_an_error():
+    links = [zipfile.ZipInfo(name) for name in ("masks/2024.06", "README.md", ".venv/lib64")]
+    for link in links:
+        link.external_attr = 0o120777 << 16
+    members = [("masks/2024.05/a.bmp", GOOD), *((link, "elsewhere") for link in links)]
+    assert found(scan(pack(members), n_classes=2)) == [("unreadable", "2024.06")]

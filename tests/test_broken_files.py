@@ -145,3 +145,12 @@ def test_a_mask_past_pillows_own_limit_is_checked():
     write("data/scene.tif", mask, compression="group4")
     report = scan("data", n_classes=2)
     assert found(report) == [] and report.classes[1].count == 1
+
+
+def test_an_object_in_glacier_is_to_be_restored(project, bucket):
+    write("data/a.png", stripes([0, 1]))
+    url = bucket.upload("data")
+    refusal = ("403 Forbidden", "InvalidObjectState", "Not valid for the storage class")
+    bucket.interfere = lambda environ: refusal if "HTTP_RANGE" in environ else None
+    result = project.run("scan", url, "--n-classes", 2)
+    assert result.status == 2 and "Restore it" in result.err and "credentials" not in result.err

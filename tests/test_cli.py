@@ -1,11 +1,15 @@
 import fcntl
+import json
 import os
 import pty
+import re
+import shlex
 import signal
 import struct
 import subprocess
 import sys
 import termios
+from pathlib import Path
 
 import pytest
 from support import COMMAND, REPOSITORY, contents, python, stripes, write, write_pair, write_pairs
@@ -143,9 +147,8 @@ def test_the_rules_page_is_current():
 
 
 def test_help_loads_nothing_heavy():
-    source = (
-        "import sys, labelguard._cli; print({'numpy', 'PIL', 'yaml', 'tqdm', 'msgspec'} & set(sys.modules))"
-    )
+    heavy = {"numpy", "PIL", "yaml", "tqdm", "msgspec"}
+    source = f"import sys, labelguard._cli.group; print({heavy} & set(sys.modules))"
     assert python(source) == "set()\n"
 
 
@@ -157,3 +160,128 @@ def test_the_python_api_raises_on_request():
         labelguard.scan("data", n_classes=2).raise_for_errors()
     with pytest.raises(labelguard.ScanError, match="n_classes"):
         labelguard.scan("data", num_classes=2)
+
+
+def shell(line):
+    """Run a line in bash, where `labelguard` is the code under test."""
+    script = f'labelguard() {{ {shlex.join(COMMAND)} "$@"; }}; {line}'
+    return subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=False)
+
+
+SCAN_LINE = "labelguard scan data --n-classes 2 --no-cache"
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"ulimit -f 1; {SCAN_LINE} --format json > out.json",
+        f"{SCAN_LINE} >&-",
+        "ulimit -f 0; labelguard --help > out.txt",
+        "ulimit -f 0; labelguard init data --no-cache",
+    ],
+)
+def test_output_that_is_not_written_whole_is_exit_2(monkeypatch, line, unbuffered):
+    write_pairs(stripes([0, 9]), 10)
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    done = shell(line)
+    assert done.returncode == 2 and re.fullmatch(r"error: .* cannot be written: .*\n", done.stderr)
+    assert not os.path.exists("labelguard.yaml")
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("ulimit -f 0; labelguard scan absent --n-classes 2 2> log.txt", 2),
+        ("ulimit -f 0; labelguard scan --bogus 2> log.txt", 2),
+        ("labelguard scan absent --n-classes 2 2>&-", 2),
+        (f"{SCAN_LINE} <&- 2>&-", 0),
+    ],
+)
+def test_the_status_does_not_depend_on_standard_error(line, status):
+    write_pairs(stripes([0, 1]))
+    assert shell(line).returncode == status
+
+
+@pytest.mark.parametrize("command", ['scan "$data"', "init .", "fix", "stats", "probe a:b"])
+def test_a_deleted_working_directory_is_named(command):
+    done = shell(f"data=$PWD; mkdir gone; cd gone; rmdir ../gone; labelguard {command} --n-classes 2")
+    assert done.returncode == 2 and "working directory has been deleted" in done.stderr
+
+
+def test_a_report_replaces_a_file_and_is_appended_to_a_stream():
+    write_pairs(stripes([0, 9]), 1)
+    line = f"{SCAN_LINE} --format files --report json=/dev/..$PWD/r.json --report files=/dev/stdout"
+    shell(f"{line} > out.txt; {line} >> out.txt")
+    assert json.loads(Path("r.json").read_text())["ok"] is False
+    assert Path("out.txt").read_text() == "data/masks/s0.png\n" * 4
+
+
+@pytest.mark.parametrize("module", ["click", "msgspec"])
+@pytest.mark.parametrize("reaction", ["raise", "raise ImportError from None", "pass"])
+def test_ctrl_c_during_an_import_is_quiet(module, reaction):
+    write_pairs(stripes([0, 1]))
+    source = f"""
+import signal, sys
+class Interrupter:
+    def find_spec(self, name, *rest):
+        if name == {module!r}:
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt:
+                {reaction}
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Interrupter())
+from labelguard._cli import main
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", source, *SCAN], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr.strip()) == (130, "")
+
+
+LATIN_1 = os.fsdecode(b"donn\xe9es")
+
+
+@pytest.mark.parametrize("folder", [LATIN_1, "a\t1'\\", "a\nb", "~", "-x", "##[a]", "a b"], ids=ascii)
+def test_suggested_commands_work_as_printed(project, monkeypatch, folder):
+    monkeypatch.setenv("HOME", str(write("home/notes.txt", "").parent.resolve()))
+    write(f"./{folder}/masks/a.png", stripes([0, 255]))
+    flags = ("--n-classes", 2, "--set", 'exclude="[old"')
+    (fix,) = re.findall(r"labelguard fix .*", project.run("scan", f"./{folder}", *flags).out)
+    (copy,) = re.findall(r"cp -R .*", shell(fix.replace("--out fixed", "--out -fixed")).stdout)
+    assert shell(copy).returncode == 0
+    assert project.run("scan", f"./{folder}", *flags).status == 0
+
+
+@pytest.mark.parametrize("folder", ["~", "a\tb", "null", "-x", "a: #b", "{x}", "2024"], ids=ascii)
+def test_a_draft_names_its_folder(project, folder):
+    write(f"./{folder}/masks/a.png", stripes([0, 1]))
+    assert project.run("init", f"./{folder}").status == 0
+    assert project.run("scan", "--format", "json").json["summary"]["labels"] == 1
+
+
+@pytest.mark.parametrize("folder", [LATIN_1, "a\\b", "a "], ids=ascii)
+def test_no_draft_is_written_for_a_folder_that_a_config_cannot_name(project, monkeypatch, folder):
+    write(f"{folder}/masks/a.png", stripes([0, 1]))
+    result = project.run("init", folder)
+    assert result.status == 2 and "`labelguard init .`" in result.err and os.listdir() == [folder]
+    monkeypatch.chdir(folder)
+    assert project.run("init", ".").status == project.run("scan").status == 0
+
+
+@pytest.mark.parametrize(
+    ("make_link", "linked"),
+    [
+        (os.symlink, "masks/a.png"),
+        (os.link, "masks/a.png"),
+        (os.symlink, "masks/a.pgw"),
+        (os.symlink, "masks"),
+    ],
+)
+def test_no_copy_is_suggested_through_a_link(project, make_link, linked):
+    write("data/masks/a.png", stripes([0, 255]))
+    write("data/masks/a.pgw", "1")
+    os.rename(f"data/{linked}", "stored")
+    make_link(os.path.abspath("stored"), f"data/{linked}")
+    result = project.run("fix", "data", "--n-classes", 2, "--out", "fixed")
+    assert result.status == 0 and "cp -R" not in result.out and f"data/{linked} is a link" in result.out

@@ -74,3 +74,11 @@ def test_the_actions_scan_step_annotates_summarizes_and_fails(tmp_path):
     )
     assert done.returncode == 1 and "::error file=my data/bad.png" in done.stdout
     assert "bad.png" in Path("summary.md").read_text() and not Path("ran").exists()
+
+
+def test_the_hook_does_not_run_for_messages_or_checkouts():
+    need("pre_commit")
+    from pre_commit.clientlib import load_manifest
+
+    (hook,) = load_manifest(REPOSITORY / ".pre-commit-hooks.yaml")
+    assert hook["stages"] == ["pre-commit", "pre-merge-commit", "pre-push", "manual"]

@@ -116,3 +116,43 @@ def test_junit_fails_only_errors_and_gitlab_keeps_findings_apart(project):
 def test_markdown_renders_no_markup_from_the_dataset(project):
     html = need("markdown_it").MarkdownIt().render(output(project, "markdown"))
     assert set(re.findall(r"<(\w+)", html)) == {"h2", "h3", "pre", "code"} and "bad.png" in html
+
+
+def ci_places(project, path):
+    """Return the places in the three formats for code hosts, and the fingerprints."""
+    scan = ("scan", path, "--n-classes", 2, "--set", "rules.unused-class=off", "--format")
+    (entry,) = project.run(*scan, "gitlab").json
+    (result,) = project.run(*scan, "sarif").json["runs"][0]["results"]
+    (file,) = re.findall(r"^::error file=([^,]*),", project.run(*scan, "github").out, re.MULTILINE)
+    uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+    fingerprints = entry["fingerprint"], result["partialFingerprints"]["primaryLocationLineHash"]
+    return {entry["location"]["path"], uri, file}, fingerprints
+
+
+@pytest.mark.parametrize("root_by", ["git", "CI_PROJECT_DIR", "GITHUB_WORKSPACE", "git in the workspace"])
+def test_ci_paths_and_fingerprints_are_the_same_from_any_folder(project, monkeypatch, root_by):
+    write("set/masks/a.png", stripes([0, 9]))
+    os.symlink(project.root, project.root.parent / "link")
+    os.mkdir("tools")
+    if root_by.startswith("git"):
+        os.mkdir(".git")
+    else:
+        monkeypatch.setenv(root_by, str(project.root))
+    if root_by == "git in the workspace":
+        monkeypatch.setenv("GITHUB_WORKSPACE", str(project.root.parent))
+        write("set/.git", "gitdir: ../.git/modules/set")
+    at_root = ci_places(project, "set")
+    assert at_root[0] == {"set/masks/a.png"}
+    for folder, path in (("set", "."), ("tools", "../set"), ("tools", project.root.parent / "link/set")):
+        monkeypatch.chdir(project.root / folder)
+        assert ci_places(project, path) == at_root
+
+
+def test_sarif_of_a_bucket_has_relative_uris_and_whole_regions(project, bucket):
+    write("set/a.png", stripes([0, 1, 9]))
+    document = project.run("scan", bucket.upload("set"), "--n-classes", 2, "--format", "sarif").json
+    (result,) = document["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": f"{bucket.name}/set/a.png"},
+        "region": {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1},
+    }

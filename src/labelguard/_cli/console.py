@@ -1,10 +1,11 @@
-"""Standard output and standard error: color, progress, and pipes that close early."""
+"""Standard output and standard error: color, progress, and streams that are closed or full."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
@@ -16,6 +17,36 @@ if TYPE_CHECKING:
     from labelguard._report.text import Paint
 
 _COLORS = {"error": "red", "warning": "yellow", "good": "green", "label": "cyan"}
+
+
+def require_streams() -> None:
+    """Raise ScanError if standard output is closed. The other two streams get the null device if they are."""
+    # The next file to be opened would otherwise take the place of the closed stream.
+    if sys.stdin is None:
+        sys.stdin = open(os.devnull)  # noqa: SIM115
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:
+        raise ScanError("the output cannot be written: standard output is closed.")
+
+
+def _discard(stream: TextIO) -> None:
+    """Point a stream at the null device. Python flushes on its way out, which must not fail again."""
+    null = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(null, stream.fileno())
+    os.close(null)
+
+
+@contextmanager
+def failures_dropped() -> Iterator[None]:
+    """Give up quietly on a message that cannot be written, so that the exit status stays what it is."""
+    with suppress(OSError):
+        yield
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            _discard(stream)
 
 
 def _wants_color(choice: str) -> bool:
@@ -49,13 +80,22 @@ def emit(text: str, *, for_people: bool = True) -> None:
         encoding = sys.stdout.encoding
     try:
         sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode(encoding, errors="backslashreplace"))
-        sys.stdout.buffer.flush()
+        _write_whole(text.encode(encoding, errors="backslashreplace"))
     except OSError as error:
-        # Python flushes once more on its way out, which must not fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         if not isinstance(error, BrokenPipeError):
             raise ScanError(f"the output cannot be written: {error.strerror}.") from None
+
+
+def _write_whole(content: bytes) -> None:
+    """Write all of it to standard output. When Python is unbuffered, one write may take only a part."""
+    rest = memoryview(content)
+    while rest:
+        written = sys.stdout.buffer.write(rest)
+        if not written:
+            raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+        rest = rest[written:]
+    sys.stdout.buffer.flush()
 
 
 def emit_report(report: "Report", report_format: str, color: str) -> None:
@@ -72,7 +112,8 @@ def complain(message: str, kind: str = "error") -> None:
     from labelguard._base.wording import escape_ci_command, printable
 
     first, *rest = map(printable, message.split("\n"))
-    click.echo("\n".join([f"{kind}: {first}", *map(escape_ci_command, rest)]), err=True)
+    with failures_dropped():
+        click.echo("\n".join([f"{kind}: {first}", *map(escape_ci_command, rest)]), err=True)
 
 
 @contextmanager

@@ -4,8 +4,10 @@ import os
 
 from labelguard._base.errors import ScanError
 from labelguard._config.loading import FILE_NAME
+from labelguard._config.scalars import can_spell_path
 from labelguard._measure.meter import Options
 from labelguard._pipeline.draft import draft_config
+from labelguard._pipeline.outfile import write_new
 from labelguard._pipeline.source import Source
 
 _SHOWN_WHOLE = 40
@@ -16,12 +18,14 @@ def run_init(source: Source, options: Options) -> str:
     """Write labelguard.yaml, and return what to tell the user."""
     if os.path.lexists(FILE_NAME):
         raise ScanError(f"{FILE_NAME} exists already. Edit it, or move it away first.")
+    root = source.paths[0]
+    if not can_spell_path(root):
+        raise ScanError(
+            f"a config cannot name {root}, because of a backslash, a byte that is not UTF-8, or a space or "
+            "quote at either end. Rename the folder, or run `labelguard init .` inside it."
+        )
     text = draft_config(source, options)
-    try:
-        with open(FILE_NAME, "x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise ScanError(f"{FILE_NAME} cannot be written: {error.strerror}.") from None
+    write_new(FILE_NAME, text)
     return "\n".join(
         [*_shortened(text), "", f"Wrote {FILE_NAME}. Read it, then run:", "  labelguard scan", ""]
     )

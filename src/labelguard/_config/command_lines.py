@@ -3,16 +3,44 @@
 They repeat the user's own paths and flags, so that they can be pasted.
 """
 
+import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from labelguard._base.wording import printable
 from labelguard._config.nodes import Node
 from labelguard._config.overrides import from_keywords, to_flags
 from labelguard._model.value_map import Value
 
 # These say which files to check, so they still apply under another config.
 _FILE_KEYS = ("labels", "images", "exclude")
+
+
+def shell_line(words: Iterable[str]) -> str:
+    """Return the words as a command line that still gives the same words after a report has printed it."""
+    return " ".join(map(_quote, words))
+
+
+def _quote(word: str) -> str:
+    """Quote a word for the shell, with `$'...'` if it has characters that reports would escape."""
+    if printable(word) == word:
+        return shlex.quote(word)
+    pieces = []
+    for character in word:
+        if character in "\\'#!" or printable(character) != character:
+            # Octal escapes have a fixed length, so a digit may follow one.
+            pieces += [f"\\{byte:03o}" for byte in os.fsencode(character)]
+        else:
+            pieces.append(character)
+    return "$'" + "".join(pieces) + "'"
+
+
+def as_argument(path: str) -> str:
+    """Return the path so that no program takes it for a flag."""
+    if path.startswith("-"):
+        return f"./{path}"
+    return path
 
 
 @dataclass(frozen=True)
@@ -44,15 +72,10 @@ class CommandLines:
 
     def _line(self, command: str, config: str | None, overrides: Mapping[str, Node], *more: str) -> str:
         """Return a whole command, quoted for the shell."""
-        words = ["labelguard", command]
-        for path in self.paths:
-            if path.startswith("-"):
-                # It would be taken for a flag.
-                path = f"./{path}"
-            words.append(path)
+        words = ["labelguard", command, *map(as_argument, self.paths)]
         if config:
             words += ["--config", config]
-        return shlex.join([*words, *to_flags(overrides), *more])
+        return shell_line([*words, *to_flags(overrides), *more])
 
     def after_fix(self, out: str) -> "CommandLines":
         """Return the command lines to suggest once `fix` has written to `out`.

@@ -62,22 +62,31 @@ def _from_assignments(assignments: Sequence[str]) -> dict[str, Node]:
 def _parse_value(key: str, spelled: str, where: str) -> Node:
     """Parse the VALUE of --set as YAML, unless it is a bare path or pattern."""
     # To YAML, a pattern that starts with `{` is a mapping and one that starts with `*` an alias.
-    if key in PATH_KEYS and not spelled.lstrip().startswith(("[", '"', "'")):
+    if key in PATH_KEYS and _is_bare(spelled):
         return Node(spelled, where)
     return parse_yaml(spelled, where, numbered=False)
+
+
+def _is_bare(spelled: str) -> bool:
+    """True unless the text starts as a YAML list or in quotes."""
+    return not spelled.lstrip().startswith(("[", '"', "'"))
 
 
 def to_flags(overrides: Mapping[str, Node]) -> list[str]:
     """Return the command-line words that give these overrides again, for the commands in messages."""
     words = []
     for key, node in overrides.items():
-        if key in OWN_FLAGS and isinstance(node.value, str) and not node.is_null:
-            words += [_flag_name(key), node.value]
+        # Without its quotes, a folder named `null` would clear the setting.
+        text = None
+        if isinstance(node.value, str) and not Node(node.value, node.where).is_null:
+            text = node.value
+        if key in OWN_FLAGS and text:
+            words += [_flag_name(key), text]
         elif key == "ignore_index" and isinstance(node.value, list) and node.value:
             for item in node.value:
                 words += ["--ignore-index", flow(item)]
-        elif key in PATH_KEYS and isinstance(node.value, str) and not node.is_null:
-            words += ["--set", f"{key}={node.value}"]
+        elif key in PATH_KEYS and text and _is_bare(text):
+            words += ["--set", f"{key}={text}"]
         else:
             words += ["--set", f"{key}={flow(node)}"]
     return words

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection
 from typing import NoReturn
 
-from labelguard._base.wording import did_you_mean
+from labelguard._base.wording import did_you_mean, encodable
 from labelguard._config.nodes import Node
 from labelguard._model.config import Color
 
@@ -50,6 +50,11 @@ def text(node: Node, key: str) -> str:
 def path(node: Node, key: str) -> str:
     """Return a path with forward slashes, and without curly quotes around it."""
     return text(node, key).strip(_QUOTES).replace("\\", "/")
+
+
+def can_spell_path(name: str) -> bool:
+    """True if a config can hold this path, so that `path` reads it back as it is."""
+    return name == name.strip().strip(_QUOTES) and "\\" not in name and encodable(name) == name
 
 
 def number(node: Node, key: str) -> float:

@@ -1,7 +1,6 @@
 """Path patterns: `{name}` captures within a segment, `*` and `**` match without capturing."""
 
 import re
-from collections.abc import Callable, Sequence
 
 from labelguard._base.errors import ScanError
 
@@ -17,8 +16,7 @@ def is_pattern(text: str) -> bool:
 
 def translate(pattern: str) -> str:
     """Return the pattern as a regular expression. Extensions match in any letter case."""
-    # Literal text and tokens alternate, with literal text (perhaps empty) first and last.
-    *pieces, ending = _TOKEN.split(re.sub(r"\*{3,}", "**", pattern))
+    *pieces, ending = _split(pattern)
     parts = []
     captured = set()
     for literal, token in zip(pieces[0::2], pieces[1::2]):
@@ -53,29 +51,11 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     return re.compile(translate(pattern), re.DOTALL)
 
 
-def excluder(patterns: Sequence[str], root: str) -> Callable[[str], bool]:
-    """Return a test of whether the patterns exclude a path, which is relative to `root`.
+def literal_pieces(pattern: str) -> list[str]:
+    """Return the pieces of plain text that every match of the pattern holds."""
+    return list(filter(None, _split(pattern)[0::2]))
 
-    As in .gitignore, a pattern without a slash matches at any depth.
-    """
-    literals = set()
-    expressions = []
-    for spelled in patterns:
-        pattern = spelled.removeprefix("./").strip("/")
-        # Reports show paths with the root in front, and people paste those.
-        for form in {pattern, pattern.removeprefix(root.strip("/") + "/")}:
-            literals.add(form)
-            if "/" not in pattern:
-                expressions.append(re.compile(f"(?:.*/)?{translate(form)}(?:/.*)?", re.DOTALL))
-            elif is_pattern(form):
-                expressions.append(re.compile(f"{translate(form)}(?:/.*)?", re.DOTALL))
 
-    def excluded(path: str) -> bool:
-        prefix = path
-        while prefix:
-            if prefix in literals:
-                return True
-            prefix = prefix.rpartition("/")[0]
-        return any(expression.fullmatch(path) for expression in expressions)
-
-    return excluded
+def _split(pattern: str) -> list[str]:
+    """Return literal text and tokens in turn, with literal text (perhaps empty) first and last."""
+    return _TOKEN.split(re.sub(r"\*{3,}", "**", pattern))

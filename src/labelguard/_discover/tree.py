@@ -6,20 +6,25 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 from labelguard._base.errors import ScanError
+from labelguard._discover.exclusions import Exclusions
 from labelguard._discover.names import is_junk, split_extension
-from labelguard._discover.patterns import excluder
+from labelguard._discover.skipped import may_be_a_folder, may_hold_samples
 from labelguard._model.config import Config
 from labelguard._storage import FileProblem, Store, join
+from labelguard._storage.base import MAX_DEPTH, TOO_DEEP
 
 Files = dict[str, list[str]]
 """File names by folder, relative to the root."""
 
 _JUNK_FOLDERS = (".ipynb_checkpoints", "__MACOSX")
+# Tools keep their own files here, but people also put datasets there.
+_CACHE_FOLDER = ".cache"
 _TOOL_FOLDERS = frozenset(
     [
-        *(".git", ".hg", ".svn", ".dvc", ".cache", ".venv", ".tox", ".conda", ".idea", ".vscode"),
+        *(".git", ".hg", ".svn", ".dvc", ".venv", ".tox", ".conda", ".idea", ".vscode"),
         *("__pycache__", "node_modules", "site-packages", "lost+found", "@eaDir", ".snapshot"),
     ]
 )
@@ -35,6 +40,10 @@ class Tree:
     excluded: Files = field(default_factory=dict)
     junk: list[str] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)
+    dead_files: dict[str, str] = field(default_factory=dict)
+    """Those of `files` that are links which cannot be followed, with the reason."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """The folders that may hold samples and were not entered, each with a phrase that says what it is."""
 
     def shown(self, relative: str) -> str:
         """Return a path below the root as reports show it."""
@@ -94,36 +103,70 @@ class Tree:
 def walk(store: Store, root: str, config: Config) -> Tree:
     """List everything under the root, once."""
     junk: list[str] = []
+    caches: list[str] = []
+    too_deep: list[str] = []
 
     def enter(folder: str) -> bool:
         name = folder.rpartition("/")[2]
         if name in _JUNK_FOLDERS:
             junk.append(folder)
-        return name not in _JUNK_FOLDERS and name not in _TOOL_FOLDERS
+        elif name == _CACHE_FOLDER:
+            caches.append(folder)
+        elif folder.count("/") >= MAX_DEPTH:
+            too_deep.append(folder)
+        else:
+            return name not in _TOOL_FOLDERS
+        return False
 
     listing = store.walk(root, enter)
     if "" in listing.problems:
         raise ScanError(f"{root}: {listing.problems['']}.")
-    tree = Tree(store, root, {}, problems=listing.problems)
+    tree = Tree(store, root, {}, problems=listing.problems, skipped=listing.skipped)
+    tree.problems.update(dict.fromkeys(too_deep, TOO_DEEP))
+    for folder in caches:
+        if may_hold_samples(store, tree.shown(folder)):
+            tree.skipped[folder] = "a cache folder, which is checked only when it is PATH"
     for folder, names in sorted(listing.folders.items()):
         if unwanted := set(filter(is_junk, names)):
             junk += [join(folder, name) for name in unwanted]
             names = [name for name in names if name not in unwanted]
         tree.files[folder] = sorted(names)
     tree.junk = sorted(junk)
+    _sort_dead_links(tree, listing.dead_links)
     if config.exclude:
         _set_aside(tree, config)
     return tree
 
 
+def _sort_dead_links(tree: Tree, dead_links: dict[str, str]) -> None:
+    """Take the links that may have stood for a whole folder of samples out of the files, as problems."""
+    folders = []
+    for path, reason in sorted(dead_links.items()):
+        name = path.rpartition("/")[2]
+        if name in _TOOL_FOLDERS or name in _JUNK_FOLDERS or is_junk(name):
+            continue
+        if may_be_a_folder(name):
+            tree.problems[path] = reason
+            folders.append(path)
+        else:
+            tree.dead_files[path] = reason
+    for folder, names in by_folder(folders).items():
+        tree.files[folder] = sorted(set(tree.files[folder]).difference(names))
+
+
 def _set_aside(tree: Tree, config: Config) -> None:
-    excluded = excluder(config.exclude, tree.root)
+    """Move the excluded files to `excluded`, and forget what is wrong with excluded paths."""
+    files = (join(folder, name) for folder, names in tree.files.items() for name in names)
+    everything = chain(files, tree.files, tree.junk, tree.problems, tree.skipped)
+    excluded = Exclusions(config.exclude, tree.root, everything).covers
     for folder, names in tree.files.items():
         if dropped := {name for name in names if excluded(join(folder, name))}:
             tree.excluded[folder] = sorted(dropped)
             tree.files[folder] = [name for name in names if name not in dropped]
     tree.junk = [path for path in tree.junk if not excluded(path)]
-    tree.problems = {path: reason for path, reason in tree.problems.items() if not excluded(path)}
+    for reasons in (tree.problems, tree.dead_files, tree.skipped):
+        for path in list(filter(excluded, reasons)):
+            del reasons[path]
 
 
 def peek(tree: Tree, path: str, length: int) -> bytes:

@@ -1,7 +1,6 @@
 """Finds a dataset's files and measures them, which gives a survey."""
 
 import os
-import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
@@ -10,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from labelguard._base.errors import ScanError
+from labelguard._config.command_lines import as_argument, shell_line
 from labelguard._config.trainers import USUAL_NAMES
 from labelguard._formats import Measured, optional
 from labelguard._measure.meter import Meter, Options
@@ -42,12 +42,13 @@ def require_class_map(config: Config, path: str, notes: Sequence[str] = ()) -> N
     if config.n_classes is None:
         above = (folder / name for folder in Path(path).parents[:3] for name in USUAL_NAMES)
         if nearby := next(filter(os.path.isfile, above), None):
-            flag = shlex.join(["--config", str(nearby)])
+            flag = shell_line(["--config", str(nearby)])
             raise ScanError(f"there is no class map to check against. Pass --n-classes N, or {flag}.")
         raise ScanError(
             "there is no class map to check against. Pass --n-classes N, or --config with a file or a preset "
             "(`labelguard presets` lists them), or draft a config from the data:\n"
-            f"  labelguard init {shlex.quote(path)}" + "".join(f"\nnote: {note}" for note in notes)
+            f"  labelguard init {shell_line([as_argument(path)])}"
+            + "".join(f"\nnote: {note}" for note in notes)
         )
     if config.n_classes == 1 and config.unit == "pixel":
         raise ScanError(

@@ -89,11 +89,35 @@ def _from_folder(store: Store, root: str, config: Config) -> Part:
         ]
     if tree.excluded:
         notes.append(f"{counted(count(tree.excluded), 'file')} excluded by the config")
-    unlistable = (Flaw(tree.shown(path), reason, rule="unreadable") for path, reason in tree.problems.items())
-    dataset = (
-        dataset.with_flaws(unlistable).with_notes(notes).described(junk=list(map(tree.shown, tree.junk)))
+    problems = tree.problems | _unclaimed_dead_labels(tree, winner, dataset)
+    unread = (Flaw(tree.shown(path), reason, rule="unreadable") for path, reason in problems.items())
+    dataset = dataset.with_flaws(unread).with_notes(notes)
+    dataset = dataset.described(
+        junk=list(map(tree.shown, tree.junk)), left_out=[*dataset.description.left_out, *_skipped(tree)]
     )
     return _part(replace(dataset, label_format=winner.label_format, roots=[root]), tree, config)
+
+
+def _unclaimed_dead_labels(tree: Tree, winner: Winner, dataset: Dataset) -> dict[str, str]:
+    """Return the dead links that may be labels, but were not taken because their content cannot be seen."""
+    # Masks are taken by their names alone.
+    if not tree.dead_files or winner.label_format.unit == "pixel":
+        return {}
+    labels = {sample.label for sample in dataset.labeled}
+    reported = labels | {flaw.path for flaw in dataset.flaws}
+    extensions = {split_extension(label)[1] for label in labels}
+    # At the top of a dataset with a label for each image, such a file is a README or a license.
+    top_counts = not winner.label_format.per_image or any("/" not in tree.relative(label) for label in labels)
+    unclaimed = {}
+    for path, reason in tree.dead_files.items():
+        may_be_label = split_extension(path)[1] in extensions and (top_counts or "/" in path)
+        if may_be_label and tree.shown(path) not in reported:
+            unclaimed[path] = reason
+    return unclaimed
+
+
+def _skipped(tree: Tree) -> list[str]:
+    return [f"{tree.shown(path)} ({what})" for path, what in sorted(tree.skipped.items())]
 
 
 def _unopened(tree: Tree) -> list[str]:
@@ -109,7 +133,10 @@ def _no_labels(tree: Tree, winner: Winner, dataset: Dataset) -> str:
     if folders := [tree.shown(folder) for folder, names in tree.files.items() if names]:
         opening += f" in {listed(folders)}"
     lines = [opening]
-    lines += [f"{tree.shown(path)}: {reason}" for path, reason in list(tree.problems.items())[:3]]
+    problems = tree.problems | tree.dead_files
+    lines += [f"{tree.shown(path)}: {reason}" for path, reason in list(problems.items())[:3]]
+    if tree.skipped:
+        lines.append(f"Left out: {listed(_skipped(tree), 3)}")
     lines += _unopened(tree)
     if tree.excluded:
         lines.append(f"`exclude` dropped {counted(count(tree.excluded), 'file')}")

@@ -1,6 +1,7 @@
 """Files that a scan writes: checked before it starts, and replaced in one step."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -8,6 +9,8 @@ from contextlib import contextmanager, suppress
 from labelguard._base.errors import ScanError
 from labelguard._storage import Storage
 from labelguard._survey import Survey
+
+_DESCRIPTOR_FOLDER = re.compile(r"/dev/fd|/proc/.+/fd")
 
 
 @contextmanager
@@ -20,8 +23,21 @@ def _write_errors_explained(path: str) -> Iterator[None]:
 
 
 def _is_stream(path: str) -> bool:
-    """True for a device or a pipe, such as /dev/stdout, which must be written to and not replaced."""
-    return path.startswith("/dev/") or (os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode))
+    """True for a device, a pipe or an open descriptor, which must be written to and not replaced."""
+    try:
+        mode = os.stat(path).st_mode
+    except OSError:
+        return False
+    return not stat.S_ISREG(mode) or _is_descriptor(path)
+
+
+def _is_descriptor(path: str) -> bool:
+    """True for a path such as /dev/stdout, which looks like a regular file when the shell redirects it."""
+    while not _DESCRIPTOR_FOLDER.fullmatch(os.path.realpath(os.path.dirname(path))):
+        if not os.path.islink(path):
+            return False
+        path = os.path.join(os.path.dirname(path), os.readlink(path))
+    return True
 
 
 def _scratch_name(path: str) -> str:
@@ -72,3 +88,16 @@ def write_atomically(path: str, text: str) -> None:
         finally:
             with suppress(FileNotFoundError):
                 os.remove(scratch)
+
+
+def write_new(path: str, text: str) -> None:
+    """Create a file that does not exist yet, and leave none behind if it cannot be written whole."""
+    content = text.encode(errors="backslashreplace")
+    with _write_errors_explained(path):
+        file = open(path, "xb")  # noqa: SIM115
+        try:
+            with file:
+                file.write(content)
+        except BaseException:
+            os.remove(path)
+            raise

@@ -1,6 +1,5 @@
 """Workflow commands that GitHub Actions turns into annotations, followed by the text report."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -9,6 +8,7 @@ from labelguard._base.wording import printable
 from labelguard._model.results import Finding, Report
 from labelguard._report import text
 from labelguard._report.identity import with_cause
+from labelguard._report.repository import from_root, repository_root
 from labelguard._report.sections import sections
 
 # GitHub shows ten of each level for a step, and drops the rest.
@@ -40,22 +40,11 @@ def _round_robin(report: Report) -> Iterator[Finding]:
 
 def _annotation(report: Report, finding: Finding) -> str:
     """Return the workflow command for one finding."""
-    properties = {"file": _in_workspace(finding.path or report._extras.anchor)}
+    properties = {"file": from_root(finding.path or report._extras.anchor, repository_root())}
     if finding.line:
         properties["line"] = str(finding.line)
     properties["title"] = f"labelguard: {finding.rule}"
     return _command(finding.severity, properties, printable(with_cause(report, finding)))
-
-
-def _in_workspace(path: str) -> str:
-    """Return a local path relative to the repository's root, as annotations need it.
-
-    A step may run in a subfolder.
-    """
-    workspace = os.environ.get("GITHUB_WORKSPACE")
-    if not workspace or "://" in path:
-        return path
-    return os.path.relpath(path, workspace).replace(os.sep, "/")
 
 
 def _escape_message(message: str) -> str:

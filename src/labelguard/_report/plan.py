@@ -1,10 +1,11 @@
 """What `fix` tells its user."""
 
 import os
-import shlex
 from collections import Counter
+from collections.abc import Iterator
 
 from labelguard._base.wording import counted, inflected, listed, printable, spelled
+from labelguard._config.command_lines import as_argument, shell_line
 from labelguard._diagnose.plan import Plan
 from labelguard._model.change import MANIFEST
 from labelguard._model.value_map import Value, unpack
@@ -99,6 +100,35 @@ def render_next_steps(plan: Plan, out: str, *, ok: bool) -> str:
     lines.append(f"Point your loader at {folder}. The originals are untouched.")
     base = plan.outputs[0].sample.label.removesuffix(plan.outputs[0].name)
     if not renamed and len(top_names) <= _MAX_COPIED_PATHS and os.path.isdir(base or "."):
-        copy = shlex.join(["cp", "-R", *(f"{out}/{top}" for top in top_names), base or "."])
-        lines += ["Or, once you have a backup, copy the new labels over them:", f"  {copy}"]
+        lines += _copy_advice(out, top_names, base or ".")
     return "\n".join(map(printable, lines)) + "\n"
+
+
+def _copy_advice(out: str, top_names: list[str], base: str) -> list[str]:
+    """Return the lines that offer to copy the new labels over the old, or that say why not to."""
+    for name in _written_names(out):
+        original = os.path.join(base, name)
+        if _is_shared(original):
+            return [
+                f"Do not copy the new labels over them: {original} is a link, as DVC and git-annex make, "
+                "so the copy would also change what it is linked to."
+            ]
+        if os.path.exists(original) and not os.access(original, os.W_OK):
+            return []
+    paths = [*(f"{out}/{top}" for top in top_names), base]
+    copy = shell_line(["cp", "-R", *map(as_argument, paths)])
+    return ["Or, once you have a backup, copy the new labels over them:", f"  {copy}"]
+
+
+def _written_names(out: str) -> Iterator[str]:
+    """Yield the relative path of each folder and file in `out`. Labels may have other files beside them."""
+    prefix = os.path.join(out, "")
+    for folder, subfolders, files in os.walk(out):
+        subfolders.sort()
+        for name in [*subfolders, *sorted(files)]:
+            yield os.path.join(folder, name).removeprefix(prefix)
+
+
+def _is_shared(path: str) -> bool:
+    """True for a symbolic link, and for a file that has another name through a hard link."""
+    return os.path.islink(path) or (os.path.isfile(path) and os.stat(path).st_nlink > 1)

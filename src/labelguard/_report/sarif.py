@@ -8,7 +8,8 @@ from labelguard._base.json_text import encode
 from labelguard._base.version import VERSION
 from labelguard._base.wording import printable
 from labelguard._model.results import Finding, Report
-from labelguard._report.identity import fingerprinted, with_cause
+from labelguard._report.identity import with_cause
+from labelguard._report.repository import placed
 from labelguard._rules import RULES
 
 MAX_RESULTS = 25_000
@@ -16,9 +17,9 @@ _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
 
 def render(report: Report) -> str:
-    errors_first = sorted(fingerprinted(report), key=lambda pair: pair[0].severity != "error")
+    errors_first = sorted(placed(report), key=lambda entry: entry[0].severity != "error")
     kept = errors_first[:MAX_RESULTS]
-    rule_names = sorted({finding.rule for finding, _ in kept})
+    rule_names = sorted({finding.rule for finding, _, _ in kept})
     invocation: dict[str, object] = {"executionSuccessful": True}
     left_out = len(report.findings) - len(kept)
     if left_out:
@@ -28,7 +29,7 @@ def render(report: Report) -> str:
     run = {
         "tool": {"driver": driver},
         "invocations": [invocation],
-        "results": [_result(report, finding, fingerprint) for finding, fingerprint in kept],
+        "results": [_result(report, finding, path, fingerprint) for finding, path, fingerprint in kept],
     }
     return encode({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
 
@@ -44,30 +45,32 @@ def _rule(name: str) -> dict[str, object]:
     }
 
 
-def _result(report: Report, finding: Finding, fingerprint: str) -> dict[str, object]:
+def _result(report: Report, finding: Finding, path: str, fingerprint: str) -> dict[str, object]:
     text = printable(with_cause(report, finding))
     if "](" in text:
         # SARIF reads `[text](target)` as a link even in a plain message, so the brackets are escaped.
         text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+    line = finding.line or 1
     # One result without a place would make GitHub reject the whole file.
     place = {
-        "artifactLocation": {"uri": _uri(finding.path or report._extras.anchor)},
-        "region": {"startLine": finding.line or 1},
+        "artifactLocation": {"uri": _uri(path)},
+        "region": {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 1},
     }
     return {
         "ruleId": finding.rule,
         "level": finding.severity,
         "message": {"text": text},
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"labelguard/v1": fingerprint},
+        # GitHub tracks alerts by the second key alone.
+        "partialFingerprints": {"labelguard/v1": fingerprint, "primaryLocationLineHash": f"{fingerprint}:1"},
     }
 
 
 def _uri(path: str) -> str:
-    """Return a path or a URL as a percent-encoded URI. A relative path stays relative."""
+    """Return a path or a URL as a percent-encoded URI. All but an absolute path become relative."""
     if "://" in path:
-        scheme, _, rest = path.partition("://")
-        return f"{scheme}://{quote(os.fsencode(rest))}"
+        # GitHub rejects a whole file for one URI of another scheme. The message has the full URL.
+        path = path.partition("://")[2].lstrip("/")
     if os.path.isabs(path):
         return Path(path).as_uri()
     return quote(os.fsencode(path))

@@ -97,10 +97,9 @@ class Archive:
                 self._index.add_problem(
                     root, name, "is in the archive twice, and only one of the two was checked"
                 )
-            # A link with no extension most likely stands for a whole folder of samples.
-            if _is_link(member) and "." not in name.rpartition("/")[2]:
-                self._index.add_problem(root, name, _LINK_PROBLEM)
-            elif name and not name.endswith("/"):
+            if _is_link(member):
+                self._index.mark_dead_link(root, name, _LINK_PROBLEM)
+            if name and not name.endswith("/"):
                 self._index.add(root, name, member)
 
     def close(self) -> None:

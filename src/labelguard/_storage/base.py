@@ -4,6 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import BinaryIO, Literal, NamedTuple, Protocol
 
+MAX_DEPTH = 128
+"""The most folders between a root and a file. Work and memory grow with the square of the depth."""
+TOO_DEEP = f"lies deeper than the limit of {MAX_DEPTH} folders, and was not read"
+
 
 class FileProblem(Exception):
     """One file cannot be opened. It becomes a finding, and the scan goes on."""
@@ -29,6 +33,10 @@ class Listing:
 
     folders: dict[str, list[str]] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
+    dead_links: dict[str, str] = field(default_factory=dict)
+    """Why each link cannot be followed. It is listed as a file, though it may have stood for a folder."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """The links to folders that were not followed on purpose, each with a phrase that says what it is."""
 
 
 class Store(Protocol):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Generic, Literal, TypeVar
 
-from labelguard._storage.base import Listing, join
+from labelguard._storage.base import MAX_DEPTH, TOO_DEEP, Listing, join
 
 _File = TypeVar("_File")
 
@@ -17,11 +17,16 @@ class NameIndex(Generic[_File]):
         self._files_by_folder: dict[str, dict[str, _File]] = {}
         self._subfolders: dict[str, set[str]] = defaultdict(set)
         self._problems: dict[str, str] = {}
+        self._dead_links: dict[str, str] = {}
 
     def add(self, root: str, name: str, file: _File) -> None:
         """Add a file whose `name` is relative to `root`, or record a problem if the name is illegal."""
         if not {"", ".", ".."}.isdisjoint(name.split("/")) or "\0" in name:
             self.add_problem(root, name, "has a name that no file in a folder can have, and was not read")
+            return
+        if name.count("/") > MAX_DEPTH:
+            first_too_deep = name.split("/", MAX_DEPTH + 1)[:-1]
+            self.add_problem(root, "/".join(first_too_deep), TOO_DEEP)
             return
         folder, _, file_name = f"{root}/{name}".rpartition("/")
         if folder not in self._files_by_folder:
@@ -40,6 +45,10 @@ class NameIndex(Generic[_File]):
         """Record why a file is not read, for `walk` to report."""
         self._files_by_folder.setdefault(root, {})
         self._problems[f"{root}/{name}"] = reason
+
+    def mark_dead_link(self, root: str, name: str, reason: str) -> None:
+        """Record that a file is a link which cannot be followed, for `walk` to report."""
+        self._dead_links[f"{root}/{name}"] = reason
 
     def get(self, path: str) -> _File | None:
         folder, _, name = path.rpartition("/")
@@ -76,8 +85,14 @@ class NameIndex(Generic[_File]):
             listing.folders[folder] = [name for name in files if name not in markers]
             children = [join(folder, name) for name in subfolders]
             pending.extend(filter(enter, children))
-        prefix = root + "/"
-        for path, reason in self._problems.items():
-            if path.startswith(prefix):
-                listing.problems[path.removeprefix(prefix)] = reason
+        listing.problems = _below(root, self._problems)
+        for path, reason in _below(root, self._dead_links).items():
+            if path.rpartition("/")[0] in listing.folders:
+                listing.dead_links[path] = reason
         return listing
+
+
+def _below(root: str, reasons: dict[str, str]) -> dict[str, str]:
+    """Return the entries whose paths lie below the root, by their relative paths."""
+    prefix = root + "/"
+    return {path.removeprefix(prefix): reason for path, reason in reasons.items() if path.startswith(prefix)}

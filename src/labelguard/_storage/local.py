@@ -6,7 +6,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import BinaryIO, Literal
 
-from labelguard._storage.base import FileProblem, Listing, join
+from labelguard._base.errors import ScanError
+from labelguard._storage.base import FileProblem, Listing
+from labelguard._storage.local_walk import LocalWalk, broken_link
 
 # Without O_NONBLOCK, opening a named pipe waits forever for a writer.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -23,7 +25,7 @@ class LocalStore:
     """The local file system. Relative paths start at `base`, by default the working directory."""
 
     def __init__(self, base: str | None = None) -> None:
-        self.base = base or os.getcwd()
+        self.base = base or _working_directory()
         self._prefix = os.path.join(self.base, "")
 
     def absolute(self, path: str) -> str:
@@ -40,7 +42,11 @@ class LocalStore:
             tidy = os.path.realpath(given)
         if tidy == self.base:
             return "."
-        return tidy.removeprefix(self._prefix).replace(os.sep, "/")
+        shown = tidy.removeprefix(self._prefix).replace(os.sep, "/")
+        if os.path.expanduser(shown) != shown:
+            # A folder that is really named `~` must not become the home folder when it is named again.
+            return f"./{shown}"
+        return shown
 
     def kind(self, path: str) -> Literal["file", "folder"] | None:
         if os.path.isdir(self.absolute(path)):
@@ -50,35 +56,7 @@ class LocalStore:
         return None
 
     def walk(self, root: str, enter: Callable[[str], bool]) -> Listing:
-        listing = Listing()
-        # Each folder carries the real paths that led to it, to notice a link that leads back.
-        pending: list[tuple[str, tuple[str, ...]]] = [("", (os.path.realpath(self.absolute(root)),))]
-        while pending:
-            folder, trail = pending.pop()
-            try:
-                with os.scandir(self.absolute(join(root, folder))) as scan:
-                    entries = list(scan)
-            except OSError as error:
-                listing.problems[folder] = f"this folder cannot be listed: {error.strerror}"
-                continue
-            names: list[str] = []
-            listing.folders[folder] = names
-            for entry in entries:
-                if entry.is_file(follow_symlinks=False):
-                    names.append(entry.name)
-                    continue
-                child = join(folder, entry.name)
-                if os.path.isdir(entry.path):
-                    real = os.path.realpath(entry.path)
-                    if enter(child) and not _leads_back(real, trail):
-                        pending.append((child, (*trail, real)))
-                elif "." not in entry.name and not os.path.exists(entry.path):
-                    # A broken link with no extension most likely stood for a whole folder of samples.
-                    if enter(child):
-                        listing.problems[child] = _broken_link(entry.path)
-                else:
-                    names.append(entry.name)
-        return listing
+        return LocalWalk(self.absolute(root), enter).run()
 
     def open(self, path: str, *, header_only: bool = False) -> BinaryIO:
         absolute = self.absolute(path)
@@ -86,7 +64,7 @@ class LocalStore:
             descriptor = os.open(absolute, _OPEN_FLAGS)
         except OSError as error:
             if os.path.islink(absolute) and not os.path.exists(absolute):
-                raise FileProblem(_broken_link(absolute)) from None
+                raise FileProblem(broken_link(absolute)) from None
             raise FileProblem(f"cannot be opened: {error.strerror}") from None
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):
             os.close(descriptor)
@@ -119,12 +97,8 @@ class LocalStore:
         return self.absolute(path)
 
 
-def _leads_back(real: str, trail: tuple[str, ...]) -> bool:
-    """True if the folder `real` is, or contains, one of the folders that the walk came through."""
-    inside = os.path.join(real, "")
-    return any(step == real or step.startswith(inside) for step in trail)
-
-
-def _broken_link(path: str) -> str:
-    """Return the message for a link whose target is missing."""
-    return f"is a broken link to {os.readlink(path)}"
+def _working_directory() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise ScanError("the working directory has been deleted. Change to a folder that exists.") from None

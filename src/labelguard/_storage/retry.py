@@ -65,6 +65,10 @@ def _raise_if_permanent(url: str, error: Exception, reason: str) -> None:
         if reason in url:
             raise Absent(f"{url} does not exist.") from None
         raise Absent(f"{url} does not exist: {reason}.") from None
+    if _is_in_cold_storage(error):
+        raise ScanError(
+            f"{url} is in an archive tier, such as Glacier, and cannot be read. Restore it, then scan again."
+        ) from None
     if isinstance(error, PermissionError) or "credential" in type(error).__name__.lower():
         hint = "Check the credentials that your provider's own tools would use here."
         if url.startswith("s3"):
@@ -72,3 +76,9 @@ def _raise_if_permanent(url: str, error: Exception, reason: str) -> None:
         raise ScanError(f"{url} cannot be read: {reason}. {hint}") from None
     if isinstance(error, ValueError | TypeError) and not isinstance(error, OSError):
         raise ScanError(f"{url} cannot be read: {reason}.") from None
+
+
+def _is_in_cold_storage(error: Exception) -> bool:
+    """True for S3's answer about an archived object, which s3fs passes on as a PermissionError."""
+    response = getattr(error.__cause__ or error, "response", None)
+    return isinstance(response, dict) and response.get("Error", {}).get("Code") == "InvalidObjectState"

@@ -5,6 +5,7 @@ from dataclasses import replace
 from os.path import commonprefix
 
 from labelguard._base.errors import ScanError
+from labelguard._config.scalars import can_spell_path
 from labelguard._config.schema import KEYS
 from labelguard._discover.tree import walk
 from labelguard._measure.meter import Options
@@ -62,7 +63,7 @@ def _pin_layout(draft: Draft, source: Source, dataset: Dataset) -> None:
     """Write the folders down, where they alone give the same pairs as detection does."""
     labels = _common_folder([sample.label for sample in dataset.labeled], draft.root)
     images = _common_folder(dataset.image_paths(), draft.root)
-    if not labels or labels == images:
+    if not labels or labels == images or not all(map(can_spell_path, [labels, images or ""])):
         return
     pinned = replace(draft.config, labels=labels, images=images)
     with suppress(ScanError):
