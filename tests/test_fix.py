@@ -219,3 +219,23 @@ def test_a_file_that_appears_in_out_while_fix_runs_is_kept(project):
         write(folder / "a.png", "new")
         write("out/a.png", "mine")
     assert contents("out") == {"out/a.png": b"mine"}
+
+
+def test_the_command_that_a_scan_of_several_paths_prints_works(project):
+    for root in "ab":
+        write(f"{root}/masks/0.png", stripes([0, 255]))
+    assert (
+        "labelguard fix a b --n-classes 2 --out fixed" in project.run("scan", "a", "b", "--n-classes", 2).out
+    )
+    assert project.run("fix", "a", "b", "--n-classes", 2, "--out", "fixed").status == 0
+    assert sorted(contents("fixed")) == [
+        "fixed/a/masks/0.png",
+        "fixed/b/masks/0.png",
+        "fixed/labelguard-fix.json",
+    ]
+
+
+def test_a_mapping_of_a_value_that_no_label_holds_is_mentioned(project):
+    write("data/0.png", stripes([0, 1, 7]))
+    said = project.run("fix", "data", "--n-classes", 2, "--map", "7=1,77=1").out
+    assert "No label holds 77, which" in said

@@ -269,3 +269,18 @@ def test_a_split_without_labels_and_a_split_of_pointers():
     write_photo("set/val/b.jpg")
     write("set/dev/c.json", "version https://git-lfs.github.com/spec/v1")
     assert found(scan("set")) == [("missing-label", "b.jpg"), ("unreadable", "c.json")]
+
+
+def test_photos_in_a_folder_named_like_masks_are_the_images():
+    write_photo("set/gt_data/a.jpg")
+    write("set/json/a.json", document("../gt_data/a", [shape()]))
+    report = scan("set")
+    assert found(report) == [] and report.summary.images == 1
+
+
+def test_a_data_yaml_does_not_hide_the_note(project):
+    for split in ("train", "val"):
+        write_photo(f"data/images/{split}/a.jpg")
+        write(f"data/labels/{split}/a.txt", "0 .5 .5 .2 .2")
+    write("data/data.yaml", "train: images/train\nval: images/val\nnames: [a]")
+    assert "--label-format labelme" in project.run("scan", "data").out

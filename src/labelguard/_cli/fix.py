@@ -9,14 +9,14 @@ from labelguard._cli.options import color_option, dataset_options, options_from,
 
 
 @click.command()
-@click.argument("path", required=False)
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option(
     "--out", metavar="DIR", help="A new or empty folder for the labels. Without it, print the plan."
 )
 @click.option("--map", "maps", metavar="OLD=NEW", multiple=True, help="Change a stored value. Repeatable.")
 @dataset_options
 @color_option
-def fix(path: str | None, out: str | None, maps: tuple[str, ...], color: str, **flags: Any) -> int:
+def fix(paths: tuple[str, ...], out: str | None, maps: tuple[str, ...], color: str, **flags: Any) -> int:
     """Write repaired copies of the labels.
 
     The originals are never changed, and nothing is guessed. The exit status is 1 if errors remain.
@@ -31,7 +31,7 @@ def fix(path: str | None, out: str | None, maps: tuple[str, ...], color: str, **
 
     # `max_pixels` takes the place of Pillow's own limit.
     Image.MAX_IMAGE_PIXELS = None
-    paths = [path] if path else []
+    paths = paths
     repair = run_fix(source_from(paths, flags), options_from(flags), maps, out)
     emit(repair.render(painter(color)))
     return exit_status(repair.ok)

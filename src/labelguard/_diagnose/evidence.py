@@ -106,6 +106,8 @@ class Evidence:
         self.loader_keeps_values = _loader_keeps_values(config)
         self.apply = cache(survey.value_map.apply)
         self.causes: list[Cause] = []
+        self.pinned: set[Value] = set()
+        """The values that the user's mapping has applied to."""
         self.renumbering: Mapping[Value, int] = {}
         """A repair of the whole numbering, which also covers ids that no label holds."""
         self.renaming: tuple[str, str] | None = None
@@ -231,6 +233,7 @@ class Evidence:
                 self._recount(case)
             elif not case.repairs:
                 continue
+            self.pinned |= mapping.keys() & case.unexplained.keys()
             self.repair([case], mapping, "--map")
             # Names and category ids are not what the loss sees, so they are no evidence.
             if not self.masks and case.group.decoded != case.group.stored:

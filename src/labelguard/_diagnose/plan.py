@@ -44,6 +44,8 @@ class Plan:
     causes: Sequence[Cause]
     remaining: Sequence[Finding]
     """The errors that no repair addresses."""
+    unused_maps: Sequence[Value] = ()
+    """The values that `--map` names and no label holds."""
 
     def totals(self) -> dict[tuple[str, ...], tuple[int, int]]:
         """Return the numbers of files and of changed pixels or objects, for each chain of repairs."""
@@ -101,7 +103,8 @@ def make_plan(
     _refuse_shared_names(outputs)
     unmendable = survey.malformed_labels(mendable=False)
     remaining = [f for f in findings if f.severity == "error" and not _is_mended(f, mended, unmendable)]
-    return Plan(survey, outputs, evidence.causes, remaining)
+    held = {value for case in evidence.cases for value in case.group.stored} | evidence.pinned
+    return Plan(survey, outputs, evidence.causes, remaining, [old for old in mapping if old not in held])
 
 
 def _refuse_shared_names(outputs: Sequence[Output]) -> None:

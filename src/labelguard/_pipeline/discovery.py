@@ -82,7 +82,7 @@ def _from_folder(store: Store, root: str, config: Config) -> Part:
     if not dataset.labeled:
         raise ScanError(_no_labels(tree, winner, dataset))
     notes = _unopened(tree)
-    if config.label_format is None:
+    if config.label_format is None or config.trainer:
         notes += [
             f"there are {other.name} labels too: --label-format {other.name} checks those"
             for other in winner.others

@@ -32,6 +32,8 @@ def render_changes(plan: Plan, paint: Paint) -> str:
             lines.append("There is nothing that can be repaired.")
         else:
             lines.append("There is nothing to repair.")
+    if plan.unused_maps:
+        lines.append(printable(f"No label holds {listed(plan.unused_maps)}, which --map names."))
     if copied:
         lines.append(inflected("# <label is|labels are> copied unchanged.", copied))
     return "\n".join(lines) + "\n"
@@ -97,7 +99,12 @@ def render_next_steps(plan: Plan, out: str, *, ok: bool) -> str:
         lines.append(
             f"{inflected('# <has a new name|have new names>', len(renamed))}, such as {renamed[0].name}."
         )
-    lines.append(f"Point your loader at {folder}. The originals are untouched.")
+    traits = plan.survey.config.traits
+    if traits.per_image and any(facts.images for _, facts in plan.survey.object_labels):
+        lines.append("Each names its image by a relative path, so they belong where the originals are.")
+        lines.append("The originals are untouched.")
+    else:
+        lines.append(f"Point your loader at {folder}. The originals are untouched.")
     base = plan.outputs[0].sample.label.removesuffix(plan.outputs[0].name)
     if not renamed and len(top_names) <= _MAX_COPIED_PATHS and os.path.isdir(base or "."):
         lines += _copy_advice(out, top_names, base or ".")
@@ -117,7 +124,7 @@ def _copy_advice(out: str, top_names: list[str], base: str) -> list[str]:
             return []
     paths = [*(f"{out}/{top}" for top in top_names), base]
     copy = shell_line(["cp", "-R", *map(as_argument, paths)])
-    return ["Or, once you have a backup, copy the new labels over them:", f"  {copy}"]
+    return ["Once you have a backup, you can copy the new labels over them:", f"  {copy}"]
 
 
 def _written_names(out: str) -> Iterator[str]:

@@ -3,7 +3,7 @@ from labelguard._rules.base import Rule
 RULE = Rule(
     name="out-of-bounds",
     severity="warning",
-    headline="# <box leaves|boxes leave> the image",
+    headline="# <object leaves|objects leave> the image",
     summary="A box that leaves the image by more than one pixel, or a YOLO box or polygon by more than 0.01.",
     why=(
         "Augmentation libraries refuse such boxes, and many of them point to a wrong image size or box "
