@@ -134,3 +134,14 @@ def test_the_path_for_other_devices_reads_back_once(made, expected):
     with Counting():
         assert verdict_on_device(made, Legal(3, (-100,))) == expected
     assert reads == ["tolist"]
+
+
+def test_probabilities_that_pytorch_refuses():
+    scores = torch.full((2, 3), 0.5)
+    with pytest.raises(LabelError, match="float64"):
+        guard(nn.BCELoss())(scores, scores.double())
+    with pytest.raises(LabelError, match="ignore_index=255"):
+        guard(nn.CrossEntropyLoss(ignore_index=255))(scores, scores)
+    guard(nn.BCEWithLogitsLoss())(scores, scores.double())
+    with torch.autocast("cpu"):
+        guard(nn.BCELoss())(scores.bfloat16(), scores)

@@ -86,3 +86,10 @@ def test_100000_findings_stay_small_and_can_be_filtered(tmp_path):
     unlocked = re.sub(r"<meta http-equiv[^>]*>", "", page)
     document = in_browser(unlocked + TYPING % "_9999", tmp_path)
     assert ">11 of 11<" in document and document.count('<tr class="error">') == 11
+
+
+def test_a_picture_shows_a_limited_number_of_objects(project):
+    write("data/images/a.jpg", stripes([0, 1]))
+    write("data/labels/a.txt", "".join(f"{i} .5 .5 .1 .1\n" for i in range(600)))
+    page = project.run("scan", "data", "--n-classes", 2, "--format", "html").out
+    assert [caption for caption, _ in pictures(page)] == ["data/images/a.jpg (500 of 600 objects)"]

@@ -121,3 +121,33 @@ def test_a_streaming_loader_and_class_labels(probe):
         data = torch.utils.data.DataLoader(Stream(), 2)
     """)
     assert found(result) == [("out-of-range", 5)]
+
+
+@pytest.mark.parametrize(("method", "expected"), [("NEAREST", []), ("BILINEAR", [("blended-edges", 0)])])
+def test_a_resize_that_invents_legal_ids(probe, method, expected):
+    result = probe(f"""
+        from PIL import Image
+        ids = np.kron(np.indices((6, 6)).sum(0) % 2 * 2, np.ones((8, 8))).astype("uint8")
+        ids[:8, :8] = 1
+        data = [np.array(Image.fromarray(ids).resize((40, 40), Image.{method}))[None].astype(int)]
+    """)
+    assert found(result) == expected
+
+
+def test_a_table_of_ids_has_no_edges(probe):
+    assert found(probe("data = [np.random.default_rng(0).integers(0, 3, (64, 64))]")) == []
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        ("np.eye(3)[mask()]", []),
+        ("np.eye(3)[mask()].transpose(2, 0, 1)[None]", []),
+        ("np.eye(4)[mask(0, 1, 2, 3)][..., :3]", []),
+        ("np.eye(4)[mask(0, 1, 2, 3)]", [("out-of-range", 0)]),
+    ],
+)
+def test_one_hot_targets_are_named(probe, target, expected):
+    source = f"data = [(IMAGE, {target})]"
+    assert found(probe(source, "--ignore-index", 255)) == expected
+    assert "1 one-hot target" in probe(source, "--ignore-index", 255, "--format", "text").out

@@ -2,6 +2,7 @@ import io
 import tracemalloc
 
 import pytest
+from support import need
 
 from labelguard._triage import stream, triage
 from labelguard._triage.signatures import SIGNATURES, Weight
@@ -96,3 +97,81 @@ def test_the_command(project):
     assert result.status == 0 and result.json["evidence"] == [ASSERTION]
     assert "CUDA_LAUNCH_BLOCKING=1" in project.run("triage", "-", stdin=CUDNN.encode()).out
     assert project.run("triage", "-").status == project.run("triage", "missing.log").status == 2
+
+
+NEW_HEAD = "size mismatch for head.weight: copying a param with shape torch.Size([19]) from checkpoint"
+NO_MEMORY = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB"
+OLD_BUILD = "UserWarning: sm_86 is not compatible with the current PyTorch installation."
+DEVICE_ASSERT = "RuntimeError: CUDA error: device-side assert triggered"
+SKIPPED = "train: WARNING a.jpg: ignoring corrupt image/label: non-integer class labels [0.5]"
+BOXES = "    assert (boxes{0}[:, 2:] >= boxes{0}[:, :2]).all()\n           " + "^" * 38 + "\nAssertionError"
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        NEW_HEAD,
+        NO_MEMORY,
+        OLD_BUILD,
+        "WARNING: ran out of memory, retrying batch",
+        "IndexError: index out of range in self\nretrying",
+    ],
+)
+@pytest.mark.parametrize("crash", ["KeyError: 7", "AssertionError", "Segmentation fault (core dumped)"])
+@pytest.mark.parametrize("steps", [0, 500])
+def test_an_earlier_message_never_clears_the_labels(monkeypatch, earlier, crash, steps):
+    monkeypatch.setattr(stream, "WINDOW_BYTES", 2048)
+    assert judge(earlier + "\n" + "step 1\n" * steps + crash).verdict == "undetermined"
+
+
+@pytest.mark.parametrize(
+    ("lines", "verdict"),
+    [
+        ([NEW_HEAD], "undetermined"),
+        ([NEW_HEAD, CUDNN], "undetermined"),
+        ([NEW_HEAD, NO_MEMORY], "memory"),
+        (["RuntimeError: Error(s) in loading state_dict for Net:", NEW_HEAD], "not-labels"),
+        (["WARNING: CUDA out of memory with batch=16, retrying", "epoch 2"], "undetermined"),
+        ([NO_MEMORY, CUDNN], "undetermined"),
+        ([NO_MEMORY, "KeyError: 1", NO_MEMORY], "memory"),
+        ([NO_MEMORY, "torch.distributed.elastic.multiprocessing.errors.ChildFailedError:"], "memory"),
+        ([NO_MEMORY, "During handling of the above exception, another one:", "KeyError: 1"], "memory"),
+        ([NO_MEMORY, "srun: error: task 0: Exited with exit code 1"], "memory"),
+        ([OLD_BUILD, CUDNN], "environment"),
+        ([OLD_BUILD, DEVICE_ASSERT], "undetermined"),
+        ([DEVICE_ASSERT, "RuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED"], "undetermined"),
+        (["Assertion `srcIndex < srcSelectDimSize` failed.", DEVICE_ASSERT], "not-labels"),
+        ([SKIPPED, NO_MEMORY], "memory"),
+        ([SKIPPED, "RuntimeError: No valid images found"], "labels"),
+        ([BOXES.format(1)], "not-labels"),
+        ([BOXES.format(2)], "labels"),
+        (["ValueError: cost matrix is infeasible"], "not-labels"),
+    ],
+)
+def test_the_verdict_is_on_what_ended_the_run(lines, verdict):
+    assert judge("\n".join(lines) + "\n").verdict == verdict
+
+
+def test_paddle_gives_the_value_and_the_classes():
+    advice = judge("The value of label[93] expected >= 0 and < 5, or == 255,but got 5. Please check").advice
+    assert "5 equals the number of classes" in advice
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "F.cross_entropy(torch.zeros(2, 3), torch.zeros(4).long())",
+        "F.cross_entropy(torch.zeros(2, 3, 4, 4, 4), torch.zeros(2, 4, 4, 5).long())",
+        "F.cross_entropy(torch.zeros(2, 3), torch.zeros(2).long(), torch.ones(2))",
+        "F.cross_entropy(torch.zeros(2, 3), torch.zeros(2, 3), ignore_index=255)",
+        "F.binary_cross_entropy(torch.zeros(2, 1), torch.zeros(2))",
+        "F.binary_cross_entropy(torch.zeros(2), torch.zeros(2).long())",
+        "F.binary_cross_entropy_with_logits(torch.zeros(2), torch.zeros(2).long())",
+        "F.one_hot(torch.zeros(2))",
+    ],
+)
+def test_what_pytorch_says_of_a_wrong_target(call):
+    torch = need("torch")
+    with pytest.raises((RuntimeError, ValueError)) as raised:
+        eval(call, {"torch": torch, "F": torch.nn.functional})
+    assert judge(raised.exconly()).verdict == "labels"

@@ -1,5 +1,6 @@
 """Finds the config that a scan should use, and reads it with all that it extends."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -15,6 +16,24 @@ from labelguard._storage import Storage, Store, join
 
 FILE_NAME = "labelguard.yaml"
 _FILE_NAMES = (FILE_NAME, "labelguard.yml")
+# Trainers whose files are not read: a line that gives each away, and the flags that say the same.
+_UNREAD_TRAINERS = (
+    (
+        "a PaddleSeg",
+        r"^(?:(?:train|val)_dataset|_base_) *:",
+        "DATASET_ROOT --n-classes NUM_CLASSES --ignore-index 255 --set lists=TRAIN_PATH",
+    ),
+    (
+        "an mmsegmentation or other OpenMMLab",
+        r"^(?:(?:_base_|data_root|dataset_type|train_dataloader|model|data) *=|with read_base)",
+        "DATA_ROOT --n-classes NUM_CLASSES --ignore-index 255 --set reduce_zero_label=TRUE_OR_FALSE",
+    ),
+    (
+        "an HRNet or similar",
+        r"^DATASET *:",
+        "ROOT --n-classes NUM_CLASSES --ignore-index IGNORE_LABEL --set lists=TRAIN_SET",
+    ),
+)
 
 
 def load_config(
@@ -141,6 +160,19 @@ def _preset_layers(name: str) -> list[Layer]:
     return [*below, Layer.read(nodes, preset=name)]
 
 
+def _refuse_unread_trainer(file: str, text: str) -> None:
+    """Raise ScanError if the text is the config of a trainer whose files are not read."""
+    # Ultralytics and Darknet allow keys of any name beside their own.
+    if file.endswith(".data") or re.search(r"^(?:names|nc) *:", text, re.MULTILINE):
+        return
+    for trainer, sign, flags in _UNREAD_TRAINERS:
+        if re.search(sign, text, re.MULTILINE):
+            raise ScanError(
+                f"{file} looks like {trainer} config, which labelguard does not read. "
+                f"Give its values as flags:\n  labelguard scan {flags}"
+            )
+
+
 def _file_layers(store: Storage, file: str, chain: tuple[str, ...], *, own: bool = False) -> list[Layer]:
     """Return the layers of a config file and of all that it extends, lowest first.
 
@@ -148,6 +180,7 @@ def _file_layers(store: Storage, file: str, chain: tuple[str, ...], *, own: bool
     dataset may not.
     """
     text = read_text(store, file)
+    _refuse_unread_trainer(file, text)
     if trainer := trainer_layer(store, file, text):
         return [trainer]
     nodes = _settings(text, file)

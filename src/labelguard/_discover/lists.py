@@ -1,4 +1,4 @@
-"""Sample lists, such as splits/train.txt: which samples need a label, and in which split they are."""
+"""Sample lists, such as splits/train.txt: which samples need a label, their splits and their pairs."""
 
 import csv
 import posixpath
@@ -6,12 +6,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
 from labelguard._base.text import decode_text
+from labelguard._base.wording import counted, listed
 from labelguard._discover.folders import split_of
+from labelguard._discover.list_rows import Cell, Row, read_rows
+from labelguard._discover.listed_pairs import ListedPair, paired_as_listed
 from labelguard._discover.names import SAMPLE_EXTENSIONS, core, split_extension, stem_of
 from labelguard._discover.patterns import compile_pattern, is_pattern
 from labelguard._discover.samples import listed_twice
@@ -59,6 +63,7 @@ class Lists:
     ) -> None:
         self._dataset = dataset
         self._config = config
+        self._tree = tree
         self._folder = tree.shown(scope) if scope else ""
         self._excluded = {
             core(split_extension(name)[0]) for names in tree.excluded.values() for name in names
@@ -66,48 +71,139 @@ class Lists:
         self._splits: dict[str, str] = {}
         self._first_listed_in: dict[str, str] = {}
         self._needed: set[str] = set()
+        self._pairs: list[ListedPair] = []
+        self._used: list[str] = []
         self.flaws: list[Flaw] = []
         self.entries = 0
-        if not paths:
-            return
-        index = _Index([sample for sample in dataset.samples if is_under(sample.path, self._folder)])
         # A list that joins two splits must not name the split of its samples.
-        for path in sorted(paths, key=lambda path: "trainval" in stem_of(path)):
+        for path in sorted(dict.fromkeys(paths), key=lambda path: "trainval" in stem_of(path)):
             try:
-                self._match(path, list(read_lines(tree.store, path)), index)
+                self._match(path, read_rows(list(read_lines(tree.store, path)), path, tree))
             except FileProblem as problem:
                 self.flaws.append(Flaw(path, str(problem), rule="unreadable"))
 
-    def _match(self, path: str, lines: list[tuple[int, str]], index: "_Index") -> None:
-        split = split_of(stem_of(path), self._config.unlabeled_splits)
-        self.entries += len(lines)
-        for position, (number, line) in enumerate(lines):
-            name, found = index.find(line, split)
-            for sample in found:
-                self._note(sample, split)
-            if any(sample.orphan for sample in found):
-                self.flaws.append(missing_file(path, name, f"names {name}, which has no image", number))
-            is_heading = position == 0 and _HEADING.fullmatch(line)
-            if found or is_heading or self._config.is_unlabeled(split) or core(_stem(name)) in self._excluded:
-                continue
-            self.flaws.append(missing_file(path, name, f"names {name}, which is not in the dataset", number))
+    @cached_property
+    def _index(self) -> "_Index":
+        return _Index([sample for sample in self._dataset.samples if is_under(sample.path, self._folder)])
 
-    def _note(self, sample: Sample, split: str | None) -> None:
-        """Record that a list of this split names the sample."""
+    @cached_property
+    def _by_label(self) -> dict[str, Sample]:
+        return {sample.label: sample for sample in self._dataset.labeled}
+
+    @cached_property
+    def _by_image(self) -> dict[str, Sample]:
+        return {image: sample for sample in self._dataset.samples for image in sample.images}
+
+    @cached_property
+    def _excluded_files(self) -> set[str]:
+        return set(paths_of(self._tree.excluded))
+
+    def _match(self, path: str, rows: list[Row]) -> None:
+        split = split_of(stem_of(path), self._config.unlabeled_splits)
+        self.entries += len(rows)
+        if rows and _HEADING.fullmatch(rows[0].line) and not self._index.find(rows[0].line, split)[1]:
+            rows = rows[1:]
+        has_pairs = 2 * sum(row.has_label for row in rows) > len(rows)
+        if has_pairs:
+            self._used.append(f"{path} ({counted(len(rows), 'pair')})")
+        else:
+            self._used.append(f"{path} ({counted(len(rows), 'entry', 'entries')})")
+        needs_masks = has_pairs and self._config.unit == "pixel" and not self._config.is_unlabeled(split)
+        for row in rows:
+            if row.cells:
+                self._match_paths(path, row, split)
+            elif self._match_name(path, row.number, row.line, split) and needs_masks:
+                message = "does not name both an image and a mask, as the other rows do"
+                self.flaws.append(Flaw(path, message, row.number, "malformed", (row.line[:200],)))
+
+    def _match_name(self, path: str, number: int, line: str, split: str | None) -> bool:
+        """Match an entry by its stem. Return True if it names a label."""
+        name, found = self._index.find(line, split)
+        for sample in found:
+            self._note(sample, split)
+        if any(sample.orphan for sample in found):
+            self.flaws.append(missing_file(path, name, f"names {name}, which has no image", number))
+        if not (found or self._config.is_unlabeled(split) or core(_stem(name)) in self._excluded):
+            self.flaws.append(missing_file(path, name, f"names {name}, which is not in the dataset", number))
+        return any(sample.label for sample in found)
+
+    def _match_paths(self, path: str, row: Row, split: str | None) -> None:
+        """Match a row of several paths, each of which must exist as it is spelled."""
+        if any(cell.files and self._excluded_files.issuperset(cell.files) for cell in row.cells):
+            return
+        if row.spaced_name:
+            message = (
+                f"has a space in {row.spaced_name}, and spaces separate its columns: "
+                "rename the files, or separate the columns with tabs"
+            )
+            self.flaws.append(Flaw(path, message, row.number, "malformed", (row.spaced_name,)))
+        image = self._choose(row.cells[0], self._by_image, split)
+        label = None
+        if row.has_label:
+            label = self._choose(row.cells[1], self._by_label, split)
+        absent = [cell for cell in row.cells if not cell.files]
+        if image and label:
+            self._pairs.append(ListedPair(image, label, path, row.number))
+            self._note(self._by_label[label], split, image)
+        elif absent:
+            absent = self._note_incomplete(row, absent, image, split)
+        elif problem := self._wrong_column(row, image, label):
+            self.flaws.append(Flaw(path, problem, row.number, "malformed", (row.cells[0].name,)))
+        else:
+            self._match_name(path, row.number, row.cells[0].name, split)
+        if absent and not self._config.is_unlabeled(split):
+            names = " and ".join(cell.name for cell in absent[:2])
+            verb = "is" if len(absent) == 1 else "are"
+            message = f"names {names}, which {verb} not in the dataset"
+            self.flaws.append(missing_file(path, absent[0].name, message, row.number))
+
+    def _choose(self, cell: Cell, side: dict[str, Sample], split: str | None) -> str | None:
+        """Return the file of this side that a cell names. Of several, take that of the list's split."""
+        files = [file for file in map(self._tree.shown, cell.files) if file in side]
+        return min(files, key=lambda file: side[file].split != split, default=None)
+
+    def _note_incomplete(
+        self, row: Row, absent: list[Cell], image: str | None, split: str | None
+    ) -> list[Cell]:
+        """Record a row that names an absent file. Return the absent files that no other rule reports."""
+        if image is None or not row.has_label:
+            return absent
+        sample, named_label = self._by_image[image], row.cells[1]
+        is_namesake = core(_stem(named_label.name)) == core(_stem(image))
+        if sample.label or is_namesake:
+            self._note(sample, split)
+        if not sample.label and is_namesake:
+            return [cell for cell in absent if cell is not named_label]
+        return absent
+
+    def _wrong_column(self, row: Row, image: str | None, label: str | None) -> str | None:
+        """Return a message if a row has a label in place of its image, or an image in place of its label."""
+        first, second = row.cells[:2]
+        if not row.has_label:
+            return None
+        if not image and self._choose(first, self._by_label, None):
+            return f"has the label {first.name} in the column of the images"
+        if not label and self._choose(second, self._by_image, None):
+            return f"has the image {second.name} in the column of the labels"
+        return None
+
+    def _note(self, sample: Sample, split: str | None, image: str | None = None) -> None:
+        """Record that a list of this split names the sample, perhaps with the image that it pairs."""
         if not self._config.is_unlabeled(split):
             self._needed.add(sample.path)
         if split is None:
             return
         self._splits.setdefault(sample.path, split)
-        if split != "trainval" and self._first_listed_in.setdefault(sample.path, split) != split:
-            image = sample.images[0] if sample.images else sample.label
-            self.flaws.append(listed_twice(image, self._first_listed_in[sample.path], split))
+        image = image or next(iter(sample.images), sample.label)
+        if split != "trainval" and self._first_listed_in.setdefault(image, split) != split:
+            self.flaws.append(listed_twice(image, self._first_listed_in[image], split))
 
     def apply(self) -> Dataset:
-        """Return the dataset with the lists' splits and flaws, in which only listed images need a label."""
+        """Return the dataset with the lists' pairs, splits and flaws. Only listed images need a label."""
         dataset = self._dataset.with_flaws(self.flaws)
         if not self.entries:
             return dataset
+        dataset = paired_as_listed(dataset, self._pairs).with_notes([f"lists used: {listed(self._used)}"])
         samples = []
         for sample in dataset.samples:
             if sample.split is None and sample.path in self._splits:

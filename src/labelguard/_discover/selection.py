@@ -1,6 +1,7 @@
 """The files that a `labels` or `images` setting names."""
 
 import posixpath
+from collections import Counter
 from dataclasses import dataclass, field
 
 from labelguard._base.errors import ScanError
@@ -9,7 +10,7 @@ from labelguard._discover.folders import split_of
 from labelguard._discover.names import split_extension
 from labelguard._discover.pairing import Member
 from labelguard._discover.patterns import compile_pattern, is_pattern
-from labelguard._discover.tree import Files, Tree, is_under
+from labelguard._discover.tree import Files, Tree, is_under, paths_of
 from labelguard._model.config import Config
 from labelguard._storage import join
 from labelguard._storage.urls import require_plain
@@ -76,10 +77,28 @@ def select(key: str, config: Config, tree: Tree, candidates: Files) -> Selection
     if key in config.preferences:
         return None
     folders = [folder or "." for folder in candidates]
-    hint = did_you_mean(spelled, folders)
+    hint = _other_extensions(forms, candidates) or did_you_mean(spelled, folders)
     if folders and not hint:
         hint = f" There are files in: {listed(folders)}."
     return Selection({}, error=f"`{key}: {spelled}` matches no {key} under {tree.root}.{hint}")
+
+
+def _other_extensions(forms: list[str], candidates: Files) -> str:
+    """Return a sentence on the files that match in all but their extension, or "" if there are none."""
+    for form in forms:
+        stem, extension = split_extension(form)
+        if not extension or "/" in extension:
+            continue
+        pattern = compile_pattern(stem)
+        counts: Counter[str] = Counter()
+        for path in paths_of(candidates):
+            its_stem, _ = split_extension(path)
+            if pattern.fullmatch(its_stem):
+                counts[path.removeprefix(its_stem)] += 1
+        if counts:
+            endings = [ending for ending, _ in counts.most_common()]
+            return f" The files there end in {listed(endings)}. Did you mean `{stem}{endings[0]}`?"
+    return ""
 
 
 def shared_captures(labels: Selection, images: Selection) -> list[str]:

@@ -1,7 +1,7 @@
 """Detection labels drawn on their images, with the offending object in red."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PIL import Image, ImageDraw
 
@@ -23,6 +23,8 @@ _DEFAULT_SIZE = (3, 4)
 """The height and width of the blank picture, where nothing gives the image's."""
 _RING_RADIUS = 12
 _MAX_NAME_LENGTH = 24
+# More would cover the picture.
+_MAX_OUTLINES = 500
 
 
 def draw_boxes(
@@ -38,6 +40,7 @@ def draw_boxes(
         entries = [_image_of(facts, finding, number) for number, finding in enumerate(findings)]
         paths = dict(zip(sample.image_names, sample.images))
     outlines, embedded = _read(store, survey, sample, {entry.name for entry in entries if entry})
+    decoded = dict(zip(facts.stored, facts.decoded or facts.stored))
     drawn: list[tuple[Picture, ...]] = []
     for entry, finding in zip(entries, findings):
         if entry is None or not outlines.get(entry.name):
@@ -46,8 +49,11 @@ def draw_boxes(
         caption, image, size = _backdrop(store, survey, entry, paths.get(entry.name), embedded)
         place = _place_of(finding)
         # The offender comes last, so that it lies on top.
-        for outline in sorted(outlines[entry.name], key=lambda outline: outline.place == place):
-            _draw(image, outline, size, survey, facts, offends=outline.place == place)
+        ordered = sorted(outlines[entry.name], key=lambda outline: outline.place == place)
+        if len(ordered) > _MAX_OUTLINES:
+            caption += f" ({_MAX_OUTLINES} of {len(ordered):,} objects)"
+        for outline in ordered[-_MAX_OUTLINES:]:
+            _draw(image, outline, size, survey, decoded, offends=outline.place == place)
         drawn.append((picture(caption, image, "JPEG"),))
     return drawn
 
@@ -130,7 +136,7 @@ def _draw(
     outline: Outline,
     size: tuple[int, int],
     survey: Survey,
-    facts: ObjectFacts,
+    decoded: Mapping[Value, Value],
     *,
     offends: bool,
 ) -> None:
@@ -140,7 +146,7 @@ def _draw(
         height = width = 1
     xs = [min(max(x / width, 0), 1) * (image.width - 1) for x in outline.points[0::2]]
     ys = [min(max(y / height, 0), 1) * (image.height - 1) for y in outline.points[1::2]]
-    name, color = _name_and_color(outline.stored, survey, facts)
+    name, color = _name_and_color(outline.stored, survey, decoded)
     pen = ImageDraw.Draw(image)
     points = [*zip(xs, ys), (xs[0], ys[0])]
     if offends:
@@ -158,10 +164,9 @@ def _draw(
     pen.text(corner, name, (255, 255, 255))
 
 
-def _name_and_color(stored: Value, survey: Survey, facts: ObjectFacts) -> tuple[str, Color]:
+def _name_and_color(stored: Value, survey: Survey, decoded: Mapping[Value, Value]) -> tuple[str, Color]:
     """Return the name and color of an object's class, or its stored value and red if that is no class."""
-    decoded = dict(zip(facts.stored, facts.decoded or facts.stored)).get(stored, stored)
-    value, status = survey.value_map.apply(decoded)
+    value, status = survey.value_map.apply(decoded.get(stored, stored))
     if status is not Status.CLASS:
         return str(stored), MARK
     return survey.config.class_name(int(value)), class_color(int(value), survey.config.colors())

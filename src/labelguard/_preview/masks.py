@@ -27,6 +27,7 @@ _IGNORED = (0, 0, 0)
 _ZOOM_RADIUS = 10
 _ZOOM_FACTOR = 9
 _RING_RADIUS = 14
+_BAND_PIXELS = 1 << 20
 
 
 def draw_mask(
@@ -97,17 +98,38 @@ def _read(
     zoom = np.full((len(offsets), len(offsets), 3), 255, np.uint8)
     center_row, center_column = in_plane(point or raster.shape, plane)
     for top, left, part in canvas.sections(raster, plane):
-        painted, wrong = _paint(part, raster, survey)
-        canvas.paste_sampled(colors, painted, top, left, step)
-        # Sampling would lose single pixels.
-        rows, columns = np.nonzero(wrong)
-        offending[(rows + top) // step, (columns + left) // step] = True
+        if (sampled := part[-top % step :: step, -left % step :: step]).size:
+            row, column = math.ceil(top / step), math.ceil(left / step)
+            canvas.paste_sampled(colors, _paint(sampled, raster, survey)[0], row, column, 1)
+        if not point:
+            continue
+        _mark_offending(offending, part, (top, left), step, raster, survey)
         rows = offsets + center_row - top
         columns = offsets + center_column - left
         row_inside = (rows >= 0) & (rows < part.shape[0])
         column_inside = (columns >= 0) & (columns < part.shape[1])
-        zoom[np.ix_(row_inside, column_inside)] = painted[np.ix_(rows[row_inside], columns[column_inside])]
+        if (around := part[np.ix_(rows[row_inside], columns[column_inside])]).size:
+            zoom[np.ix_(row_inside, column_inside)] = _paint(around, raster, survey)[0]
     return colors, offending, zoom
+
+
+def _mark_offending(
+    offending: Array, part: Array, corner: tuple[int, int], step: int, raster: Raster, survey: Survey
+) -> None:
+    """Mark each cell of the reduced view in which a pixel of the part offends.
+
+    Sampling would lose single pixels. So every run of equal pixels is judged, cut at the cells' borders.
+    """
+    top, left = corner
+    band_height = max(1, _BAND_PIXELS // part.shape[1])
+    for start in range(0, len(part), band_height):
+        band = part[start : start + band_height]
+        starts_run = np.ones(band.shape[:2], bool)
+        starts_run[:, 1:] = np.atleast_3d(band[:, 1:] != band[:, :-1]).any(axis=2)
+        starts_run[:, -left % step :: step] = True
+        rows, columns = np.divmod(np.flatnonzero(starts_run), band.shape[1])
+        wrong = _paint(band[rows, columns][None], raster, survey)[1][0]
+        offending[(rows[wrong] + start + top) // step, (columns[wrong] + left) // step] = True
 
 
 def _paint(part: Array, raster: Raster, survey: Survey) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """The measurements of `--deep`, which need the pixels."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import BinaryIO
 
 import numpy as np
@@ -24,8 +25,13 @@ def image_pixels(file: BinaryIO, request: Request) -> PixelFacts:
 
 def mask_edges(file: BinaryIO, request: Request) -> EdgeFacts:
     """Count a mask's gradual edges (ramps) and sharp edges (steps) along every axis."""
+    return edges_of(block for _, block in open_raster(file, request).blocks)
+
+
+def edges_of(blocks: Iterable[Array]) -> EdgeFacts:
+    """Do what `mask_edges` does, for the blocks of a mask in memory."""
     ramps = steps = 0
-    for _, block in open_raster(file, request).blocks:
+    for block in blocks:
         # Differences between neighbors need a signed type with room for them.
         signed_type = np.int16 if block.itemsize == 1 else np.float64
         ids = block.astype(signed_type)

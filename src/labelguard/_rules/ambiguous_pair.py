@@ -4,11 +4,14 @@ RULE = Rule(
     name="ambiguous-pair",
     severity="error",
     headline="# <file has|files have> more than one partner",
-    summary="Two labels for one image, or two images for one label.",
+    summary="Two labels for one image, two images for one label, or a list's row that contradicts the names.",
     why=(
         "Which one the loader takes depends on the order of a listing, and a loader that pairs by position "
-        "is shifted from there on."
+        "is shifted from there on. A list that was written from two such listings keeps the shift."
     ),
     example="Both `masks/a.png` and `masks/a.tif` match `images/a.jpg`.",
-    remedy='Remove the spare file, or choose with a pattern such as `labels: "masks/{id}.png"`.',
+    remedy=(
+        'Remove the spare file, or choose with a pattern such as `labels: "masks/{id}.png"`. '
+        "In a list, correct the row, or rename the files if the row is right."
+    ),
 )

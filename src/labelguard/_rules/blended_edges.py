@@ -7,13 +7,18 @@ from labelguard._survey import Survey
 
 _MIN_RAMPS = 50
 _MIN_SHARE = 0.3
+# A loader may shrink a mask until thin objects are one pixel wide, which looks like a ramp too.
+_MIN_SHARE_IN_A_LOADER = 0.5
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
+    least = _MIN_SHARE
+    if survey.dataset.probed:
+        least = _MIN_SHARE_IN_A_LOADER
     for path, edges in survey.deep["edges"].items():
         if type(edges) is EdgeFacts and edges.ramps >= _MIN_RAMPS:
             share = edges.ramps / (edges.ramps + edges.steps)
-            if share > _MIN_SHARE:
+            if share > least:
                 yield Flaw(path, f"passes through the ids in between on {share:.0%} of its class borders")
 
 
@@ -23,7 +28,7 @@ RULE = Rule(
     check=check,
     needs=("edges",),
     headline="# <mask has|masks have> ids that interpolation seems to have invented",
-    summary="With `--deep`: legal ids that interpolation invented along class borders.",
+    summary="With `--deep`, and in `probe`: legal ids that interpolation invented along class borders.",
     why=(
         "Every id stays in range, so nothing crashes, and the model learns a thin line of the wrong class "
         "around each object."

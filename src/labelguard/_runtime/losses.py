@@ -13,14 +13,15 @@ from torch.nn import functional
 from labelguard._base.errors import LabelError
 from labelguard._runtime.values import Legal, check_values, ignore_indices
 
-Kind = Literal["cross-entropy", "nll", "binary", "other"]
+Kind = Literal["cross-entropy", "nll", "binary", "binary-logits", "other"]
 
 _LOSSES: tuple[tuple[Kind, type[nn.Module], object], ...] = (
     ("cross-entropy", nn.CrossEntropyLoss, functional.cross_entropy),
     ("nll", nn.NLLLoss, functional.nll_loss),
     ("binary", nn.BCELoss, functional.binary_cross_entropy),
-    ("binary", nn.BCEWithLogitsLoss, functional.binary_cross_entropy_with_logits),
+    ("binary-logits", nn.BCEWithLogitsLoss, functional.binary_cross_entropy_with_logits),
 )
+_BINARY = ("binary", "binary-logits")
 _DEFAULT_IGNORE_INDEX = -100
 # The functional losses take (input, target, weight, size_average, ignore_index).
 _IGNORE_INDEX_POSITION = 4
@@ -65,10 +66,11 @@ class BatchCheck:
         subject = f"The target of batch {batch}"
         if kind != "other" and not torch.is_tensor(target):
             raise LabelError(f"{subject} is a {type(target).__name__}, not a tensor.")
-        if problem := _wrong_form(kind, output, target):
+        ignored = self._ignored(kind, loss, args, kwargs)
+        if problem := _wrong_form(kind, output, target, ignored):
             raise LabelError(f"{subject} {problem}")
 
-        legal = Legal(self._class_count(kind, output, target), self._ignored(kind, loss, args, kwargs))
+        legal = Legal(self._class_count(kind, output, target), ignored)
         any_left = check_values(target, legal, subject)
         if not any_left and not self.warned:
             self.warned = True
@@ -81,7 +83,7 @@ class BatchCheck:
             return self.n_classes
         if not torch.is_tensor(output):
             raise TypeError("the model's output is not one tensor, so guard() needs n_classes")
-        if kind == "binary":
+        if kind in _BINARY:
             return None
         if kind != "nll" and output.shape == target.shape:
             return None
@@ -127,16 +129,18 @@ def _class_axis_length(output: Any) -> int:
     return int(output.shape[1])
 
 
-def _wrong_form(kind: Kind, output: Any, target: Any) -> str | None:
+def _wrong_form(kind: Kind, output: Any, target: Any, ignored: tuple[int, ...]) -> str | None:
     """Return what is wrong with the target's shape or type, as the rest of a sentence, or else None."""
     if kind == "other":
         return None
-    if kind == "binary" or (kind == "cross-entropy" and target.shape == output.shape):
-        return _wrong_form_of_probabilities(output, target)
+    if kind in _BINARY or (kind == "cross-entropy" and target.shape == output.shape):
+        return _wrong_form_of_probabilities(kind, output, target, ignored)
     return _wrong_form_of_class_ids(output, target)
 
 
-def _wrong_form_of_probabilities(output: Any, target: Any) -> str | None:
+def _wrong_form_of_probabilities(
+    kind: Kind, output: Any, target: Any, ignored: tuple[int, ...]
+) -> str | None:
     shape = tuple(target.shape)
     output_shape = tuple(output.shape)
     if shape != output_shape:
@@ -146,7 +150,23 @@ def _wrong_form_of_probabilities(output: Any, target: Any) -> str | None:
             f"is {target.dtype} in the shape of the model's output. "
             "Probabilities must be floats: use target.float()."
         )
+    if kind == "cross-entropy" and ignored and ignored[0] >= 0:
+        return (
+            f"holds probabilities, for which the loss cannot have ignore_index={ignored[0]}. "
+            "Pass class ids, or drop the ignore index."
+        )
+    if kind == "binary" and target.dtype != output.dtype and _refuses_mixed_types(output, target):
+        return f"is {target.dtype}, and this loss needs the output's type: use target.to({output.dtype})."
     return None
+
+
+def _refuses_mixed_types(output: Any, target: Any) -> bool:
+    """True if BCELoss refuses these two types. Autocast may make them equal, so a tiny loss is tried."""
+    try:
+        functional.binary_cross_entropy(output.new_zeros(1), target.new_zeros(1))
+    except RuntimeError as error:
+        return "dtype" in str(error)
+    return False
 
 
 def _wrong_form_of_class_ids(output: Any, target: Any) -> str | None:

@@ -1,12 +1,14 @@
 """Says whether a training crash was caused by labels, from its log."""
 
 import re
+from collections import deque
 from dataclasses import dataclass
 from functools import cache
 from typing import BinaryIO, NamedTuple
 
 from labelguard._base.errors import ScanError
 from labelguard._triage.advice import advise
+from labelguard._triage.ending import Ending, is_warning
 from labelguard._triage.hardware import Hardware
 from labelguard._triage.signatures import SIGNATURES, Signature, Weight
 from labelguard._triage.stream import Line, Window, windows
@@ -16,7 +18,7 @@ _PLACEHOLDERS = {
     "{classes}": rb"(?P<classes>\d{1,9})",
     "...": rb".{0,200}?",
 }
-_BETWEEN_WORDS = rb"[^a-z0-9]{0,16}?"
+_BETWEEN_WORDS = rb"[^a-z0-9]{0,24}?"
 
 
 class Hit(NamedTuple):
@@ -25,6 +27,9 @@ class Hit(NamedTuple):
     signature: Signature
     line: Line
     numbers: dict[str, int]
+    end: int
+    """Where its last occurrence ends in the log."""
+    is_warning: bool
 
 
 @dataclass(frozen=True)
@@ -50,32 +55,36 @@ def _compiled(text: str) -> tuple[bytes, re.Pattern[bytes]]:
 
 
 def _search(window: Window, hits: dict[str, Hit]) -> None:
-    """Add to `hits` the first match in this window of each signature text that has no hit yet."""
+    """Add to `hits` the last match in this window of each signature text."""
     window_contains = cache(window.lowered.__contains__)
     for signature in SIGNATURES:
         for text in signature.texts:
             longest_word, pattern = _compiled(text)
-            if text in hits or not window_contains(longest_word):
+            is_settled = signature.weight is Weight.CONTEXT and text in hits
+            if is_settled or not window_contains(longest_word):
                 continue
-            match = pattern.search(window.lowered)
-            if match and window.is_whole(match):
+            for match in deque(filter(window.is_whole, pattern.finditer(window.lowered)), maxlen=1):
                 numbers = {name: int(digits) for name, digits in match.groupdict().items()}
-                hits[text] = Hit(signature, window.line_at(match), numbers)
+                end = window.offset + match.end()
+                warned = is_warning(window, match.start())
+                hits[text] = Hit(signature, window.line_at(match), numbers, end, warned)
 
 
-def _read_log(log: BinaryIO) -> tuple[list[Hit], Hardware]:
-    """Return the hits in a log, and the GPUs and CUDA builds that it names."""
+def _read_log(log: BinaryIO) -> tuple[list[Hit], Hardware, Ending]:
+    """Return the hits in a log, the GPUs and CUDA builds that it names, and its last failure."""
     hits: dict[str, Hit] = {}
     hardware = Hardware()
+    ending = Ending()
     is_empty = True
     for window in windows(log):
         if is_empty and window.text.strip():
             is_empty = False
         _search(window, hits)
         hardware.read(window)
+        ending.read(window)
     if is_empty:
         raise ScanError("the log is empty. Capture standard error too: python train.py > train.log 2>&1")
-    return list(hits.values()), hardware
+    return list(hits.values()), hardware, ending
 
 
 def _error_hits(hits: list[Hit]) -> list[Hit]:
@@ -87,17 +96,45 @@ def _error_hits(hits: list[Hit]) -> list[Hit]:
     return [hit for hit in errors if not hit.signature.needs_context]
 
 
+def _deciding_hits(errors: list[Hit], ending: Ending) -> list[Hit]:
+    """Return the hits that bear on what ended the run."""
+    final = [hit for hit in errors if ending.includes(hit.end) and not hit.is_warning]
+    has_device_assert = any(hit.signature.is_device_assert for hit in errors)
+    ends_in_symptom = any(hit.signature.weight is Weight.SYMPTOM for hit in final)
+
+    def counts(hit: Hit) -> bool:
+        signature = hit.signature
+        if signature.is_device_assert or (signature.verdict == "labels" and not hit.is_warning):
+            return True
+        if signature.verdict == "labels":
+            return all(other.signature.weight < Weight.STATED for other in final)
+        # A failed kernel's line comes before the exception, and every later call fails in its own way.
+        if signature.weight is Weight.ASSERTED:
+            return hit in final or ends_in_symptom or has_device_assert
+        if has_device_assert:
+            return False
+        # A build that does not fit its GPU is announced at start-up, and fails in the first kernel.
+        if signature.verdict == "environment" and (ends_in_symptom or ending.offset is None):
+            return True
+        return hit in final
+
+    return list(filter(counts, errors))
+
+
 def _rank(signature: Signature) -> tuple[int, int]:
     """Return a sort key that puts the heaviest signature first. Among equals, the table's order decides."""
     return -signature.weight, SIGNATURES.index(signature)
 
 
 def triage(log: BinaryIO) -> Triage:
-    """Return the verdict of the strongest error in a log. Raise ScanError if the log is empty."""
-    hits, hardware = _read_log(log)
-    errors = _error_hits(hits)
+    """Return the verdict on the error that ended a run. Raise ScanError if the log is empty."""
+    hits, hardware, ending = _read_log(log)
+    known = _error_hits(hits)
+    errors = _deciding_hits(known, ending)
     if not errors:
         reason = "The log holds no error that labelguard knows."
+        if known:
+            reason = "The run went on after the messages that labelguard knows, so they did not end it."
         return Triage("undetermined", reason, [], advise("unknown", {}))
 
     best = min((hit.signature for hit in errors), key=_rank)
@@ -114,5 +151,8 @@ def triage(log: BinaryIO) -> Triage:
         if hit.signature.verdict == best.verdict:
             numbers.update(hit.numbers)
             lines_by_number[hit.line.number] = hit.line
-    advice = advise(best.verdict, numbers, is_wrong_form=best.is_wrong_form)
-    return Triage(best.verdict, best.meaning, sorted(lines_by_number.values()), advice)
+    reason = best.meaning
+    if all(hit.is_warning for hit in errors if hit.signature is best):
+        reason += " That was a warning, so something else may have ended the run."
+    advice = advise(best.advice or best.verdict, numbers, is_wrong_form=best.is_wrong_form)
+    return Triage(best.verdict, reason, sorted(lines_by_number.values()), advice)

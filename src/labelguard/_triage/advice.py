@@ -27,6 +27,12 @@ _ADVICE = {
         "The labels are not the cause. Lower the batch size, the crop size or the number of workers, "
         "and see whether another process holds the memory."
     ),
+    "diverged": (
+        "Training has probably diverged, so that the model's outputs are NaN or infinite. "
+        "Lower the learning rate, clip the gradients, and try without mixed precision. "
+        "If it fails in the first steps, or always on one batch, rule out empty or oversized boxes:\n"
+        "  labelguard scan DATASET"
+    ),
     "not-labels": (
         "The labels are not the cause. Look at the model and its input, where the traceback points."
     ),

@@ -31,6 +31,8 @@ class Signature(NamedTuple):
     """The target's channels, size or type are wrong, and not its values."""
     is_device_assert: bool = False
     """A kernel ran and failed an assertion, so a CUDA build too old for the GPU is not the cause."""
+    advice: str | None = None
+    """The key of its advice, where the verdict's own does not fit."""
 
 
 SIGNATURES = (
@@ -48,6 +50,15 @@ SIGNATURES = (
             "Received a label value of {value} which is outside the valid range of [0, {classes})",
             "`labels` out of bound",
             "Detected more unique values in `target` than",
+            # Paddle
+            "The value of label ... expected >= 0 and < {classes}, or == ... but got {value}",
+            "The value of label ... expected >= 0 and <",
+            "Target {value} is out of upper bound",
+            "Target {value} is out of lower bound",
+            "is out of class_dimension's",
+            "label should not out of bound",
+            "label >= 0 && label < feature_size_",
+            "label[i] >= 0 && label[i] < D",
         ),
     ),
     Signature(
@@ -69,11 +80,19 @@ SIGNATURES = (
             "Label class {value} exceeds",
             "non-normalized or out of bounds coordinate",
             "negative label values",
-            "labels require 5 columns",
+            "labels require ... columns",
+            "non-integer class labels",
+            "are not dataset class ids or 255 ignore",
+            "mask size ... does not match image size",
             "Wrong annotation: class_id",
             "All bounding boxes should have positive height and width",
             "Annotation ids ... are not unique",
             "Unexpected labels found in file",
+            "contained unexpected labels",
+            "Shape mismatch between segmentation and",
+            "Spacing mismatch between segmentation and",
+            "Segmentation contains NaN pixel values",
+            "File list format incorrect",
             "Got an invalid category_id={value}",
             "Cannot create a polygon from",
             "x_max is less than or equal to x_min for bbox",
@@ -96,14 +115,55 @@ SIGNATURES = (
             "multi-target not supported",
             "must be the same as input size",
             "nll_loss_forward_reduce_cuda_kernel ... not implemented for",
+            "Expected target size ... got",
+            "Using a target size ... different to the input size",
+            "Found dtype Long but expected Float",
+            "Found dtype Double but expected Float",
+            "Found dtype Byte but expected Float",
+            "Found dtype Int but expected Float",
+            "Found dtype Bool but expected Float",
+            "result type Float can't be cast to the desired output type",
+            "ignore_index is not supported for floating point target",
+            "one_hot is only applicable to index tensor",
         ),
         is_wrong_form=True,
     ),
     Signature(
         "labels",
         Weight.STATED,
+        "The target and the model's output differ in length: one of the two was reshaped wrongly.",
+        ("Expected input batch_size ... to match target batch_size",),
+        is_wrong_form=True,
+    ),
+    Signature(
+        "labels",
+        Weight.STATED,
+        "The loss has another number of class weights than the model has classes.",
+        (
+            "weight tensor should be defined either for all {classes} classes",
+            "weight tensor should be defined either for all or no classes",
+        ),
+    ),
+    Signature(
+        "labels",
+        Weight.ASSERTED,
+        "A target box has a negative or NaN width or height.",
+        (
+            # DETR and its descendants compare predictions, `boxes1`, with targets, `boxes2`.
+            "boxes2[:, :2]).all() AssertionError",
+            "boxes2[:, :2]).all(), boxes2 AssertionError",
+            "ValueError: boxes2 must be in",
+        ),
+    ),
+    Signature(
+        "labels",
+        Weight.STATED,
         "Box rows and polygon rows are mixed in one dataset.",
-        ("Box and segment counts should be equal",),
+        (
+            "Box and segment counts should be equal",
+            "requires equal numbers of boxes and segments",
+            "labels mix segment and detection rows",
+        ),
     ),
     Signature(
         "labels",
@@ -149,10 +209,31 @@ SIGNATURES = (
             "mat1 and mat2 shapes cannot be multiplied",
             "Given groups=1, weight of size",
             "Expected more than 1 value per channel",
-            "copying a param with shape",
+            # Only as an exception: mmengine prints the same sizes for a new head, and goes on.
+            "RuntimeError: Error(s) in loading state_dict",
             "Expected all tensors to be on the same device",
             "and weight type ... should be the same",
         ),
+    ),
+    Signature(
+        "not-labels",
+        Weight.STATED,
+        "The matcher got predictions that are NaN or infinite.",
+        (
+            "boxes1[:, :2]).all() AssertionError",
+            "boxes1[:, :2]).all(), boxes1 AssertionError",
+            "boxes1 ... AssertionError: tensor([[nan",
+            "ValueError: boxes1 must be in",
+            "cost matrix is infeasible",
+        ),
+        advice="diverged",
+    ),
+    Signature(
+        "undetermined",
+        Weight.LIKELY,
+        "The matcher's costs hold NaN: most often from the predictions, and sometimes from an empty box.",
+        ("matrix contains invalid numeric entries",),
+        advice="diverged",
     ),
     Signature(
         "environment",
@@ -195,6 +276,7 @@ SIGNATURES = (
             "Unable to allocate ... for an array",
             "OOM when allocating",
             "insufficient shared memory",
+            "out of shared memory",
             "CUBLAS_STATUS_ALLOC_FAILED",
             "CUDNN_STATUS_ALLOC_FAILED",
         ),
@@ -216,6 +298,8 @@ SIGNATURES = (
             "CUDA error",
             "cuda runtime error",
             "illegal memory access",
+            "Failed to get convolution algorithm",
+            "DNN library is not found",
         ),
     ),
     Signature(

@@ -14,6 +14,8 @@ _CONTEXT = 110
 
 # Color and cursor codes, also as notebooks save them and as they look once a paste has lost the escape.
 _CODES = re.compile(rb"\x1b\[[0-9;?]{0,20}[A-Za-z]|(?:\\u001b|\\x1b)?\[[0-9;]{1,20}m")
+# Python's marks under the failing part of a source line.
+_UNDERLINE = re.compile(rb"[~^]{4,}")
 _ESCAPES = {b"&gt;": b">", b"&lt;": b"<", b"&amp;": b"&", b"&quot;": b'"', b"&#39;": b"'", b"\\n": b" "}
 
 
@@ -28,6 +30,8 @@ class Window:
     lowered: bytes
     first_line: int
     last: bool
+    offset: int
+    """Where it starts in the whole log."""
 
     def is_whole(self, match: re.Match[bytes]) -> bool:
         """A match at the very end may go on, and comes again in the next window."""
@@ -50,18 +54,21 @@ def windows(log: BinaryIO) -> Iterator[Window]:
     decoder = None
     if encoding.startswith(("utf-16", "utf-32")):
         decoder = codecs.getincrementaldecoder(encoding)("replace")
-    tail, line = b"", 1
+    tail, line, offset = b"", 1, 0
     while piece:
         text = _cleaned(tail + (decoder.decode(piece).encode(errors="replace") if decoder else piece))
         piece = log.read(WINDOW_BYTES)
-        yield Window(text, text.lower(), line, last=not piece)
+        yield Window(text, text.lower(), line, last=not piece, offset=offset)
         tail = text[-_OVERLAP:]
         line += text.count(b"\n", 0, len(text) - len(tail))
+        offset += len(text) - len(tail)
 
 
 def _cleaned(text: bytes) -> bytes:
     # Zero bytes are what remains of UTF-16 that was appended to a UTF-8 log.
     text = _CODES.sub(b"", text.replace(b"\0", b""))
+    if b"^^^^" in text:
+        text = _UNDERLINE.sub(b"", text)
     for escape, plain in _ESCAPES.items():
         text = text.replace(escape, plain)
     return text

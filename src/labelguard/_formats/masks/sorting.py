@@ -43,7 +43,14 @@ def sort_and_pair(tree: Tree, config: Config) -> Sorting:
     labels, images = _narrowed(labels, images, layout, config)
     chosen_labels = Choice(labels.files) if labels else layout.labels(images.files if images else None)
     chosen_images = Choice(images.files) if images else layout.images(chosen_labels.files)
-    if question := chosen_labels.question or chosen_images.question:
+    question = chosen_labels.question or chosen_images.question
+    if config.lists and rasters:
+        from labelguard._formats.masks.listed_sides import sides_as_listed
+
+        found = ({}, {}) if question else (chosen_labels.files, chosen_images.files)
+        if sides := sides_as_listed(tree, config, rasters, *found):
+            return Sorting(rasters, *sides, pair(*map(layout.members, sides)))
+    if question:
         return Sorting(rasters, chosen_labels.files, {}, pair([], []), question)
     pairing = _pair_as_named(labels, images, config)
     if pairing is None:

@@ -5,10 +5,11 @@ from itertools import islice
 
 from labelguard._base.errors import ScanError
 from labelguard._base.progress import Progress
+from labelguard._base.wording import counted
 from labelguard._config.command_lines import CommandLines
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample, Scope
-from labelguard._model.facts import Facts, Failure
+from labelguard._model.facts import Facts
 from labelguard._model.label_formats import MASKS
 from labelguard._model.results import Finding, Report
 from labelguard._pipeline.collect import require_class_map
@@ -39,7 +40,7 @@ def probe(
     seen = len(survey.facts)
     if not seen:
         raise ScanError(f"{commands.paths[0]} yields no samples.")
-    notes = list(samples.notes)
+    notes = [*survey.dataset.description.notes, *samples.notes]
     findings = judge(survey)
     if seen == limit and samples.length != limit:
         notes.append(f"stopped after {limit:,} samples, at --limit")
@@ -59,21 +60,35 @@ def _survey(samples: Samples, config: Config, limit: int | None, progress: Progr
     found: list[Sample] = []
     facts: list[Facts] = []
     images: dict[str, Facts] = {}
+    edges: dict[str, Facts] = {}
+    one_hot = 0
     total = min(filter(None, [limit, samples.length]), default=None)
     with progress("probing", total) as advance:
         for loaded in islice(samples, limit):
             path = f"{_PREFIX}{loaded.index}"
-            record: Facts = Failure("unreadable", loaded.problem or "")
+            measured = measure_target(loaded, config)
             its_images: dict[str, Facts] = {}
-            if not loaded.problem:
-                record, header = measure_target(loaded, config)
-                if header:
-                    its_images[f"the image of {path}"] = header
-            facts.append(record)
+            if measured.image:
+                its_images[f"the image of {path}"] = measured.image
+            if measured.edges:
+                edges[path] = measured.edges
+            one_hot += measured.is_one_hot
+            facts.append(measured.facts)
             images |= its_images
             found.append(Sample(path, ".", tuple(its_images)))
             advance(1)
-    return Survey(config, Dataset(found, scope=Scope.LOADER), facts, images)
+    dataset = Dataset(found, scope=Scope.LOADER)
+    if one_hot:
+        note = (
+            f"{counted(one_hot, 'one-hot target')}, checked as class ids. "
+            "A loss that takes class ids needs their argmax"
+        )
+        dataset = dataset.with_notes([note])
+    survey = Survey(config, dataset, facts, images)
+    # As in a scan, a mask with illegal values has its finding already.
+    legal = (sample.label for group in survey.groups if group.legal for sample, _ in group.members)
+    survey.deep = {"edges": {path: edges[path] for path in legal if path in edges}}
+    return survey
 
 
 def _softened(finding: Finding, seen: int) -> Finding:

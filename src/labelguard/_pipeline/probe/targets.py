@@ -1,34 +1,53 @@
 """Measures a target in memory, and gives the same facts as for a file."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from labelguard._model.config import Config
-from labelguard._model.facts import Facts, Failure, ImageFacts, MaskFacts
+from labelguard._model.facts import EdgeFacts, Facts, Failure, ImageFacts, MaskFacts
 from labelguard._model.request import Request
 from labelguard._model.value_map import ValueMap
 from labelguard._pipeline.probe.picking import shape_of
 from labelguard._pipeline.probe.samples import LoadedSample
+from labelguard._rasters.deep import edges_of
 from labelguard._rasters.mask_facts import mask_facts
 from labelguard._rasters.raster import Array, Raster, slabs
 from labelguard._rasters.tensors import as_array
 
 _COLOR_CHANNELS = (3, 4)
+_SMALLEST_MASK_SIDE = 16
 
 
-def measure_target(sample: LoadedSample, config: Config) -> tuple[Facts, ImageFacts | None]:
-    """Return the facts of a sample's target, and those of its image if the two can be compared."""
+class MeasuredTarget(NamedTuple):
+    """What is known of one sample."""
+
+    facts: Facts
+    image: ImageFacts | None = None
+    """Set if the image's size can be compared with the target's."""
+    edges: EdgeFacts | None = None
+    """Set if the target is a map of regions."""
+    is_one_hot: bool = False
+
+
+def measure_target(sample: LoadedSample, config: Config) -> MeasuredTarget:
+    """Measure a sample's target. One that is one-hot is measured as its class ids."""
+    if sample.problem:
+        return MeasuredTarget(Failure("unreadable", sample.problem))
     try:
         target = np.atleast_1d(as_array(sample.target))
     except (ValueError, TypeError, RuntimeError) as error:
-        return Failure("unreadable", f"has a target that is no array: {error}"), None
+        return MeasuredTarget(Failure("unreadable", f"has a target that is no array: {error}"))
     if target.dtype.kind not in "biuf":
         type_name = type(sample.target).__name__
-        return Failure("unreadable", f"has a target of the type {type_name}, not of numbers"), None
+        return MeasuredTarget(Failure("unreadable", f"has a target of the type {type_name}, not of numbers"))
     if not target.size:
-        return MaskFacts(target.shape, target.dtype.name, 1, "array", (), b"", b""), None
+        return MeasuredTarget(MaskFacts(target.shape, target.dtype.name, 1, "array", (), b"", b""))
 
     image_shape = shape_of(sample.image)
-    target = _from_one_hot(target, config.n_classes or 0)
+    ids = _from_one_hot(target, config)
+    if ids is not None:
+        target = ids
     shape = target.shape
     channels = 1
     if target.ndim == 3 and _is_color_mask(shape, image_shape):
@@ -44,19 +63,40 @@ def measure_target(sample: LoadedSample, config: Config) -> tuple[Facts, ImageFa
     facts = measure(Request("masks"))
     if not facts.complete and channels == 1:
         facts = measure(Request("masks", recount=ValueMap.of(config)))
-    return facts, _image_facts(shape, image_shape)
+    edges = None
+    if channels == 1 and _is_map_of_regions(target):
+        # Only the last two axes are surely in space: another may count frames or objects.
+        with np.errstate(invalid="ignore"):
+            planes = target.reshape(-1, *target.squeeze().shape[-2:])
+            edges = edges_of(planes)
+    return MeasuredTarget(facts, _image_facts(shape, image_shape), edges, is_one_hot=ids is not None)
 
 
-def _from_one_hot(target: Array, n_classes: int) -> Array:
-    """Return the class ids of a target that is one-hot on its first or last axis, or else the target."""
-    if target.ndim <= 2:
-        return target
-    for axis in (0, -1):
-        if target.shape[axis] != n_classes:
+def _is_map_of_regions(target: Array) -> bool:
+    """True if most neighbors are equal, unlike in a table of class labels or of tokens."""
+    sides = target.squeeze()
+    if sides.ndim < 2 or min(sides.shape[-2:]) < _SMALLEST_MASK_SIDE:
+        return False
+    return bool(2 * np.count_nonzero(sides[..., 1:] == sides[..., :-1]) > sides.size)
+
+
+def _from_one_hot(target: Array, config: Config) -> Array | None:
+    """Return the class ids of a target that is one-hot on its first or last axis, or else None."""
+    while target.ndim > 3 and target.shape[0] == 1:
+        target = target[0]
+    if target.ndim <= 2 or not ((target == 0) | (target == 1)).all():
+        return None
+    for axis in sorted((0, -1), key=lambda axis: target.shape[axis] != config.n_classes):
+        planes = target.shape[axis]
+        classes_per_pixel = np.count_nonzero(target, axis)
+        if planes < 2 or classes_per_pixel.max() > 1:
             continue
-        if np.isin(target, (0, 1)).all() and (target.sum(axis) == 1).all():
+        if classes_per_pixel.all():
             return np.asarray(target.argmax(axis))
-    return target
+        # Encoders leave an ignored pixel without a class.
+        if planes == config.n_classes and config.ignore_index and classes_per_pixel.any():
+            return np.where(classes_per_pixel, target.argmax(axis), min(config.ignore_index))
+    return None
 
 
 def _is_color_mask(shape: tuple[int, ...], image_shape: tuple[int, ...]) -> bool:

@@ -1,0 +1,240 @@
+"""Reads the rows of a sample list, and finds the files that a row of several paths names."""
+
+import csv
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from labelguard._discover.folders import read_segment
+from labelguard._discover.names import PHOTO_EXTENSIONS, SAMPLE_EXTENSIONS, marks_a_label, split_extension
+from labelguard._discover.tree import Tree
+from labelguard._storage import join
+
+_TEXT_EXTENSIONS = frozenset(["xml", "txt", "json"])
+_EXTENSIONS = SAMPLE_EXTENSIONS | _TEXT_EXTENSIONS
+_LONGEST_ROW = 4096
+_MOST_WORDS_IN_A_NAME = 32
+_ROWS_THAT_VOTE = 200
+_SCORE_OF_ROLE = {"label": 2, "image": -2, "other": -3}
+
+
+class Cell(NamedTuple):
+    """A path as a row spells it, and the files that it may mean, relative to the root."""
+
+    name: str
+    files: tuple[str, ...]
+
+
+class Row(NamedTuple):
+    """One line of a list. It has cells only if it holds several paths."""
+
+    number: int
+    line: str
+    cells: tuple[Cell, ...] = ()
+    """The image, then the label if `has_label`, then any other paths."""
+    has_label: bool = False
+    spaced_name: str | None = None
+    """A name that holds a space, where spaces also separate the columns."""
+
+
+def read_rows(lines: Sequence[tuple[int, str]], list_path: str, tree: Tree) -> list[Row]:
+    """Return the rows of a list's numbered lines."""
+    finder = _Finder(tree, list_path)
+    split_lines = [_paths_in(line, finder) for _, line in lines]
+    several = [names for names, _ in split_lines if names]
+    finder.old_root = _shared_root(name for names in several for name in names)
+    label_column = _label_column(several)
+    rows = []
+    for (number, line), (names, spaced_name) in zip(lines, split_lines):
+        cells = [Cell(name, finder.find(name)) for name in names]
+        has_label = False
+        if label_column is not None and label_column < len(cells):
+            cells.insert(1, cells.pop(label_column))
+            has_label = True
+        rows.append(Row(number, line, tuple(cells), has_label, spaced_name))
+    return rows
+
+
+def _is_path(cell: str) -> bool:
+    # A web address beside a file's name says where the file came from.
+    return split_extension(cell)[1] in _EXTENSIONS and not cell.startswith(("http://", "https://"))
+
+
+def _columns(line: str, delimiter: str) -> list[str]:
+    cells = line.split(delimiter)
+    if '"' in line:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def _paths_in(line: str, finder: "_Finder") -> tuple[list[str], str | None]:
+    """Return the paths in a line if it has several, and a name that splitting at spaces would cut."""
+    if line.count(".") < 2 or len(line) > _LONGEST_ROW:
+        return [], None
+    for delimiter in "\t;,|":
+        if delimiter in line:
+            names = list(filter(_is_path, _columns(line, delimiter)))
+            if len(names) > 1:
+                return names, None
+    # One file may be called `a.jpg copy.jpg`.
+    inner_words = line.rpartition("/")[2].split(" ")[:-1]
+    if " " not in line or (any(map(_is_path, inner_words)) and finder.knows_name(line)):
+        return [], None
+    names = []
+    spaced_name = None
+    words: list[str] = []
+    for word in _columns(line, " "):
+        words.append(word)
+        if _is_path(word):
+            names.append(_name_ending(words[-_MOST_WORDS_IN_A_NAME:], finder))
+            if names[-1] != word:
+                spaced_name = spaced_name or names[-1]
+            words = []
+    if len(names) < 2:
+        return [], None
+    return names, spaced_name
+
+
+def _name_ending(words: list[str], finder: "_Finder") -> str:
+    """Return the path that ends with the last word. Earlier words are part of it, or columns of their own."""
+    if len(words) == 1:
+        return words[0]
+    readings = [" ".join(words[start:]).strip() for start in range(len(words))]
+    # A path's first word usually holds a slash, and a column such as an id does not.
+    from_a_slash = [reading for reading, word in zip(readings, words) if "/" in word]
+    for reading in readings:
+        if finder.is_exact(reading):
+            return reading
+    if from_a_slash:
+        return from_a_slash[0]
+    return next(filter(finder.knows_name, readings), words[-1])
+
+
+def _shared_root(names: Iterable[str]) -> str:
+    """Return the folders that all the paths start with, up to the first that names a split or a role."""
+    one_for_each_folder = {name.rpartition("/")[0]: name for name in names}
+    folders = set(map(_folder_of, one_for_each_folder.values()))
+    root = []
+    for name in posixpath.commonprefix([folder.split("/") for folder in folders]):
+        segment = read_segment(name)
+        if segment.split or (segment.role and not segment.rest):
+            break
+        root.append(name)
+    return "/".join(root)
+
+
+def _folder_of(name: str) -> str:
+    folder = posixpath.normpath(name).rpartition("/")[0]
+    return folder.lstrip("/")
+
+
+def _label_score(name: str) -> int:
+    """Return how much a path looks like a label's. Below 0, it looks like something else."""
+    *folders, file = name.split("/")
+    stem, extension = split_extension(file)
+    roles = [role for folder in folders if (role := read_segment(folder).role)]
+    score = 0
+    if roles:
+        score = _SCORE_OF_ROLE[roles[-1]]
+    if extension in _TEXT_EXTENSIONS or marks_a_label(stem):
+        score += 3
+    if extension in PHOTO_EXTENSIONS:
+        score -= 1
+    return score
+
+
+def _label_column(rows: Sequence[Sequence[str]]) -> int | None:
+    """Return the column of the labels: the second, unless the names say otherwise. None if all are images."""
+    scores: dict[int, int] = defaultdict(int)
+    for names in rows[:_ROWS_THAT_VOTE]:
+        for column, name in enumerate(names):
+            scores[column] += _label_score(name)
+    if not scores:
+        return None
+    best = max(range(1, len(scores)), key=scores.__getitem__)
+    if scores[0] > 0 >= scores[best]:
+        return 0
+    if scores[best] < 0 and scores[best] <= scores[0]:
+        return None
+    return best
+
+
+class _Finder:
+    """Finds files by the paths in one list, which may be those of the machine that wrote it."""
+
+    def __init__(self, tree: Tree, list_path: str) -> None:
+        self._tree = tree
+        self.old_root = ""
+        self._bases = [""]
+        if tree.holds(list_path):
+            above = tree.relative(list_path).split("/")[:-1]
+            self._bases = ["/".join(above[:depth]) for depth in range(len(above), -1, -1)]
+        self._meanings: dict[str, set[str]] = {}
+
+    @cached_property
+    def _files(self) -> dict[str, set[str]]:
+        """The names in each folder. Excluded files are there too."""
+        return {folder: set(names) for folder, names in self._tree.with_excluded().files.items()}
+
+    @cached_property
+    def _folders_by_file(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for folder, names in self._files.items():
+            for name in names:
+                found[name].append(folder)
+        return found
+
+    @cached_property
+    def _folders_by_ending(self) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for folder in self._files:
+            for ending in _endings(folder):
+                found[ending].add(folder)
+        return found
+
+    def knows_name(self, path: str) -> bool:
+        """True if a file in any folder has this path's name."""
+        return posixpath.basename(path) in self._folders_by_file
+
+    def is_exact(self, path: str) -> bool:
+        """True if the path leads to a file from the list's folder or from one above it."""
+        name = posixpath.basename(path)
+        return any(name in self._files[folder] for folder in self._from_bases(_folder_of(path)))
+
+    def find(self, path: str) -> tuple[str, ...]:
+        """Return the files that a path may mean."""
+        spelled, _, name = path.rpartition("/")
+        if spelled not in self._meanings:
+            self._meanings[spelled] = self._folders_meant(_folder_of(path))
+        folders: Iterable[str] = self._meanings[spelled]
+        if not folders and _folder_of(path) in ("", self.old_root):
+            folders = self._folders_by_file.get(name, ())
+        files = [join(folder, name) for folder in folders if name in self._files[folder]]
+        return tuple(sorted(files))
+
+    def _from_bases(self, folder: str) -> list[str]:
+        """Return the folders that this path leads to from the list's folder and from those above it."""
+        places = [posixpath.normpath(posixpath.join(base, folder)) for base in self._bases]
+        places = ["" if place == "." else place for place in places]
+        return [place for place in places if place in self._files]
+
+    def _folders_meant(self, folder: str) -> set[str]:
+        """Return the folders that a path's folder may be. Where it exists as spelled, no other counts."""
+        if not folder:
+            return set()
+        if exact := self._from_bases(folder):
+            return {next((place for place in exact if self._files[place]), exact[0])}
+        if deeper := self._folders_by_ending.get(folder):
+            return deeper
+        for ending in _endings(folder):
+            if ending in self._files:
+                return {ending}
+        return self._folders_by_ending.get(folder.removeprefix(self.old_root + "/"), set())
+
+
+def _endings(folder: str) -> list[str]:
+    """Return `a/b/c`, `b/c` and `c` for the first."""
+    names = folder.split("/")
+    return ["/".join(names[start:]) for start in range(len(names))]

@@ -1,0 +1,153 @@
+import os
+
+import pytest
+from support import found, stripes, write, write_pair, write_pairs, write_photo
+
+from labelguard import ScanError, scan
+
+MASK = stripes([0, 1])
+
+
+def rows(template="images/s{0}.jpg masks/s{0}.png", **changed):
+    return "".join(changed.get(f"s{i}", template).format(i) + "\n" for i in range(4))
+
+
+def check(text, **settings):
+    write("data/train.txt", text)
+    report = scan("data", n_classes=2, lists=["train.txt"], **settings)
+    return [(finding.rule, finding.line or os.path.basename(finding.path)) for finding in report.findings]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rows(),
+        rows("./images/s{0}.jpg\t./masks/s{0}.png"),
+        rows("data/images/s{0}.jpg  data/masks/s{0}.png 3"),
+        rows("/old/home/images/s{0}.jpg;/old/home/masks/s{0}.png"),
+        rows("C:\\set\\images\\s{0}.jpg C:\\set\\masks\\s{0}.png"),
+        rows("s{0}.jpg s{0}.png"),
+        rows("{0} images/s{0}.jpg masks/s{0}.png"),
+        rows("masks/s{0}.png images/s{0}.jpg"),
+        rows("s{0}.jpg,https://example.org/{0}.jpg"),
+        "id,image,mask\n" + rows('{0},"images/s{0}.jpg","masks/s{0}.png"'),
+    ],
+)
+def test_sound_lists_are_quiet(text):
+    write_pairs(MASK)
+    assert check(text) == []
+
+
+@pytest.mark.parametrize(
+    ("row", "rule"),
+    [
+        ("images/s2.jpg masks/gone.png", "missing-file"),
+        ("images/s2.jpg masks/s2.tif", "missing-file"),
+        ("images/s2.png masks/s2.png", "missing-file"),
+        ("images/s2.jpg old/s2.png", "missing-file"),
+        ("images/s2.jpg masks/s2.png edges/s2.png", "missing-file"),
+        ("images/s2.jpg masks/s3.png", "ambiguous-pair"),
+        ("images/s2.jpg", "malformed"),
+        ("images/s2.jpg masks/s2", "malformed"),
+        ("masks/s2.png images/s2.jpg", "malformed"),
+        ("images/s2.jpg images/s2.jpg", "malformed"),
+    ],
+)
+def test_one_bad_row(row, rule):
+    write_pairs(MASK)
+    assert check(rows(s2=row)) == [(rule, 3)]
+
+
+def test_a_copy_in_another_folder_does_not_stand_in():
+    write_pairs(MASK)
+    write("data/backup/masks/extra.png", MASK)
+    text = rows(s2="images/s2.jpg masks/extra.png")
+    assert check(text, labels="masks") == [("missing-file", 3)]
+
+
+@pytest.mark.parametrize("folders", [("images", "masks"), ("A", "B"), ("all", "all")])
+def test_the_pair_is_what_the_row_says(folders):
+    text = ""
+    for i, word in enumerate(["ash", "birch", "cedar"]):
+        image, mask = f"{folders[0]}/{word}.png", f"{folders[1]}/{9 - i}.png"
+        write_photo(f"data/{image}", (10 + i, 12))
+        write(f"data/{mask}", stripes([0, 1], size=(10 + i, 12)))
+        text += f"{image} {mask}\n"
+    assert check(text) == []
+    write(f"data/{mask}", MASK)
+    assert check(text) == [("size-mismatch", "7.png")]
+
+
+@pytest.mark.parametrize("folder", ["labels", "second_try"])
+def test_the_listed_masks_are_the_ones_checked(folder):
+    write_pairs(MASK)
+    for i in range(4):
+        write(f"data/{folder}/s{i}.png", stripes([0, 1, 7 * (i == 1)]))
+    assert check(rows("images/s{0}.jpg " + folder + "/s{0}.png")) == [("out-of-range", "s1.png")]
+
+
+def test_a_row_settles_which_partner_counts():
+    write_pairs(MASK)
+    write_photo("data/images/s1.png", (5, 5))
+    write_photo("data/images/s1_flipped.jpg")
+    assert check(rows() + "images/s1_flipped.jpg masks/s1.png\n") == []
+
+
+def test_spaces_in_names_need_another_separator():
+    write_pairs(MASK, prefix="a b ")
+    assert check(rows("images/a b {0}.jpg masks/a b {0}.png")) == [("malformed", n) for n in (1, 2, 3, 4)]
+    assert check(rows("images/a b {0}.jpg\tmasks/a b {0}.png")) == []
+    assert check(rows('"images/a b {0}.jpg" "masks/a b {0}.png"')) == []
+    assert check(rows("images/a b {0}.jpg")) == []
+
+
+def test_rows_of_excluded_files_are_skipped():
+    write_pairs(MASK)
+    write_pair("bad", stripes([9]))
+    assert check(rows() + "images/bad.jpg masks/bad.png\n", exclude=["bad.png"]) == []
+
+
+def test_lists_pair_boxes_too():
+    box = "<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax></bndbox>"
+    size = "<size><width>40</width><height>24</height></size>"
+    for i in range(4):
+        write_photo(f"data/images/s{i}.jpg")
+        write(
+            f"data/Annotations/s{i}.xml",
+            f"<annotation>{size}<object><name>a</name>{box}</object></annotation>",
+        )
+    write(
+        "data/train.txt", rows("images/s{0}.jpg Annotations/s{0}.xml", s1="images/s1.jpg Annotations/s.xml")
+    )
+    assert found(scan("data", lists=["train.txt"])) == [("missing-file", "train.txt")]
+
+
+def test_the_report_names_its_lists():
+    write_pairs(MASK)
+    write("data/train.txt", rows())
+    assert "data/train.txt (4 pairs)" in str(scan("data", n_classes=2, lists=["train.txt"]))
+
+
+@pytest.mark.parametrize(
+    ("setting", "said"),
+    [({"images": "images/{id}.png"}, "`images/{id}.jpg`"), ({"labels": "masks/*.nii.gz"}, "`masks/*.png`")],
+)
+def test_a_pattern_with_the_wrong_extension(setting, said):
+    write_pairs(MASK)
+    with pytest.raises(ScanError) as raised:
+        scan("data", n_classes=2, **setting)
+    assert said in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "trainer"),
+    [
+        ("a.yml", "batch_size: 4\ntrain_dataset:\n  num_classes: 2\n", "PaddleSeg"),
+        ("a.py", "_base_ = ['b.py']\nmodel = dict(a=1)\n", "mmsegmentation"),
+        ("a.yaml", "DATASET:\n  NUM_CLASSES: 2\n", "HRNet"),
+    ],
+)
+def test_a_config_of_a_trainer_that_is_not_read(project, name, text, trainer):
+    write_pairs(MASK)
+    result = project.run("scan", "data", "--config", write(name, text))
+    assert result.status == 2 and trainer in result.err and "--n-classes" in result.err
