@@ -340,3 +340,15 @@ def test_a_geotiff_of_two_bits_keeps_its_values():
         tiff.pages[0].tags["BitsPerSample"].overwrite(2)
         tiff.pages[0].tags["ImageWidth"].overwrite(160)
     assert found(scan("data", n_classes=2)) == []
+
+
+@pytest.mark.parametrize("extension", ["mhd", "nhdr"])
+def test_a_data_file_may_be_named_from_the_headers_folder(project, extension):
+    header = Path(f"data/labels/a.{extension}")
+    save(str(header), volume([0, 255]))
+    text = header.read_text().replace("File = a.", "File = ./a.").replace("file: a.", "file: ./a.")
+    assert "./a." in text
+    header.write_text(text)
+    assert found(scan("data", n_classes=2)) == [("out-of-range", header.name)]
+    assert project.run("fix", "data", "--n-classes", 2, "--out", "fixed").status == 0
+    assert found(scan("fixed", n_classes=2)) == []

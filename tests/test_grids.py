@@ -1,11 +1,17 @@
-"""grid-mismatch."""
+"""grid-mismatch and ambiguous-grid."""
+
+import gzip
+import itertools
 
 import numpy as np
 import pytest
-from arrays import MEDICAL, geo_tags, nibabel, save_placed, tifffile, volume
+from arrays import MEDICAL, geo_tags, nibabel, save_placed, sitk, tifffile, volume
 from support import found, stripes, write
 
 from labelguard import scan
+from labelguard._measure.files import measure_file
+from labelguard._model.request import Request
+from labelguard._storage import LocalStore
 
 
 @pytest.mark.parametrize("image", ["nii.gz", "nrrd", "mha"])
@@ -55,3 +61,97 @@ def test_geotiffs(library, monkeypatch):
     assert found(scan("data", n_classes=2, jobs=1)) == [
         ("grid-mismatch", n) for n in ("half.tif", "scaled.tif")
     ]
+
+
+def affine(x=1.0, spacing=0.703125, shear=0.0, turn=0.0):
+    matrix = np.array([[spacing, shear, 0, x], [0, 0.7, 0, 2], [0, 0, -2.5, 3], [0, 0, 0, 1]])
+    matrix[:2] = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]) @ matrix[:2]
+    return matrix
+
+
+def save_nifti(name, sform=None, qform=None, codes=(1, 1), pixdim=None, units=2):
+    """Byte by byte, since nibabel would bring the header's parts into line."""
+    pixels = volume([0, 1])
+    header = nibabel.Nifti1Header()
+    header.set_data_shape(pixels.shape)
+    header.set_data_dtype("uint8")
+    header.set_sform(affine() if sform is None else sform, codes[0])
+    header.set_qform(affine() if qform is None else qform, codes[1])
+    header["xyzt_units"], header["vox_offset"] = units, 352
+    if pixdim:
+        header["pixdim"][1:4] = pixdim
+    return str(write(name, gzip.compress(header.binaryblock + bytes(4) + pixels.tobytes("F"))))
+
+
+def test_itks_grid_is_that_of_simpleitk():
+    sforms = [affine(), affine(80, turn=0.3), affine(shear=0.1), affine(shear=1e-5)]
+    qforms = [affine(), affine(turn=np.pi), affine(turn=2)]
+    codes = list(itertools.product(range(3), repeat=2))
+    extras = [{}, {"pixdim": (1, 1, 1)}, {"pixdim": (-0.7, 0, 2.5)}, {"units": 1}, {"units": 11}]
+    for sform, qform, code, extra in itertools.product(sforms, qforms, codes, extras):
+        path = save_nifti("a.nii.gz", sform, qform, code, **extra)
+        ours = measure_file(LocalStore(), path, Request("image")).grid.nifti.itk
+        if ours is None:
+            with pytest.raises(RuntimeError, match="orthonormal"):
+                sitk.ReadImage(path)
+            continue
+        image = sitk.ReadImage(path)
+        steps = (np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()).T
+        assert np.allclose(np.multiply(ours.origin, (-1, -1, 1)), image.GetOrigin())
+        assert np.allclose(np.multiply(ours.steps, (-1, -1, 1)), steps, atol=1e-4 * abs(steps).max())
+
+
+def write_dataset_json(**changes):
+    settings = {"channel_names": {"0": "CT"}, "numTraining": 1, "file_ending": ".nii.gz"}
+    write("data/dataset.json", {"labels": {"background": 0, "organ": 1}} | settings | changes)
+
+
+@pytest.mark.parametrize(
+    ("label", "alone", "by_itk", "by_nibabel"),
+    [
+        ({"pixdim": (1, 1, 1)}, "ambiguous-grid", "grid-mismatch", "grid-mismatch"),
+        (
+            {"sform": affine(spacing=0.7031), "qform": affine(spacing=0.7031)},
+            None,
+            "grid-mismatch",
+            "grid-mismatch",
+        ),
+        ({"sform": affine(1.00001), "qform": affine(spacing=0.7031251)}, None, None, None),
+        ({"qform": affine(81), "codes": (2, 1)}, "ambiguous-grid", "grid-mismatch", None),
+        ({"sform": affine(81), "codes": (2, 1)}, "ambiguous-grid", None, "grid-mismatch"),
+        ({"sform": affine(shear=2e-4), "codes": (2, 0)}, None, "malformed", None),
+    ],
+)
+def test_the_library_that_reads_decides(label, alone, by_itk, by_nibabel):
+    save_nifti("data/imagesTr/a_0000.nii.gz")
+    save_nifti("data/labelsTr/a.nii.gz", **label)
+    reports = [scan("data", n_classes=2)]
+    for reader in ("None", "NibabelIO"):
+        write_dataset_json(overwrite_image_reader_writer=reader)
+        reports.append(scan("data"))
+    for report, rule in zip(reports, (alone, by_itk, by_nibabel)):
+        assert found(report) == ([(rule, "a.nii.gz")] if rule else [])
+
+
+def test_nnunet_turns_to_nibabel_if_simpleitk_refuses_the_first_image():
+    for name in ("imagesTr/a_0000", "labelsTr/a"):
+        save_nifti(f"data/{name}.nii.gz", affine(shear=0.1), codes=(2, 0))
+    write_dataset_json()
+    assert found(scan("data")) == []
+
+
+@pytest.mark.parametrize(
+    ("image", "alone"),
+    [
+        ({"codes": (0, 0)}, []),
+        ({"units": 3}, []),
+        ({"sform": affine(81), "codes": (2, 1)}, [("ambiguous-grid", "a.nii.gz")]),
+    ],
+)
+def test_a_label_that_simpleitk_placed_on_its_image(image, alone):
+    label = sitk.GetImageFromArray(volume([0, 1]).T)
+    label.CopyInformation(sitk.ReadImage(save_nifti("data/imagesTr/a_0000.nii.gz", **image)))
+    sitk.WriteImage(label, str(write("data/labelsTr/a.nii.gz", b"")))
+    assert found(scan("data", n_classes=2)) == alone
+    write_dataset_json()
+    assert found(scan("data")) == []

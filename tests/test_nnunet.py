@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from arrays import save, volume
-from support import found, stripes, write, write_photo
+from support import found, stripes, with_palette, write, write_photo
 
 from labelguard import ScanError, scan
 
@@ -86,6 +86,11 @@ def test_files_that_nnunet_would_not_find():
         ({"labels": {"0": "background", "1": "a", "2": "b"}}, "the other way round"),
         ({"labels": {"background": 0, "a": 1, "b": 4}}, "without gaps"),
         ({"regions_class_order": None}, "regions_class_order"),
+        ({"labels": {"background": [0], "a": 1, "b": 2}}, "a list"),
+        ({"labels": {"background": 0, "a": 1, "b": 2, "ignore": "3"}}, "without quotes"),
+        ({"labels": {"background": 0, "a": 1, "b": 2, "ignore": [3]}}, "or brackets"),
+        ({"numTraining": "2"}, "without quotes"),
+        ({"channel_names": ["T1", "T2"]}, "a mapping"),
         ({"channel_names": None}, "has no `channel_names`"),
     ],
 )
@@ -141,9 +146,12 @@ def test_the_decathlon_and_version_1(split_up):
 
 def test_the_file_as_people_save_it_and_as_they_break_it():
     version_2()
-    text = json.dumps(V2 | {"numTraining": "2"}, indent="\t")
-    write("data/dataset.json", text.replace("\n", "\r\n").encode("utf-16"))
+    text = json.dumps(V2 | {"name": "Gefäße"}, indent="\t", ensure_ascii=False)
+    write("data/dataset.json", text.replace("\n", "\r\n").encode())
     assert found(scan("data")) == []
+    for encoding in ("utf-16", "utf-16-le", "utf-8-sig", "cp1252"):
+        write("data/dataset.json", text.encode(encoding))
+        assert "which nnU-Net cannot load" in only_message(scan("data"))
     write("data/dataset.json", text.replace('"core": 2', '"core": 2,'))
     with pytest.raises(ScanError, match=r"dataset\.json, line 8: this is not valid JSON"):
         scan("data")
@@ -173,3 +181,84 @@ def test_channels_in_one_file_are_not_for_version_2():
     version_2()
     save("data/imagesTr/case_0001_0000.nii.gz", volume([0, 9], shape=(9, 12, 7, 3)))
     assert "a file for each channel" in only_message(scan("data"))
+
+
+def pictures(depths, names, ending=".png", **changes):
+    """One case, with a file for each of these numbers of channels."""
+    for number, depth in enumerate(depths):
+        write(f"data/imagesTr/a_000{number}{ending}", stripes([(9,) * depth if depth > 1 else 9]))
+    write(f"data/labelsTr/a{ending}", stripes([0, 1, 2]))
+    settings = {"channel_names": dict(enumerate(names)), "numTraining": 1, "file_ending": ending}
+    write("data/dataset.json", V2 | settings | changes)
+
+
+@pytest.mark.parametrize("ending", [".png", ".tif"])
+@pytest.mark.parametrize(
+    ("depths", "names", "sound"),
+    [
+        ([1], "g", True),
+        ([4], "RGBA", True),
+        ([3, 1], "RGBh", True),
+        ([3, 3], "RGBrgb", True),
+        ([1, 1, 1], "RGB", True),
+        ([3], "g", False),
+        ([1], "RGB", False),
+        ([4], "RGB", False),
+        ([2], "g", False),
+        ([3, 1], "ab", False),
+    ],
+)
+def test_channels_are_counted_once_decoded(depths, names, sound, ending):
+    pictures(depths, names, ending)
+    assert found(scan("data")) == ([] if sound else [("malformed", f"a_0000{ending}")])
+
+
+@pytest.mark.parametrize("ending", [".png", ".bmp", ".tif"])
+def test_a_palette_is_expanded_except_in_a_tiff(ending):
+    pictures([1], "g", ending)
+    indexed = with_palette(stripes([0, 1, 2]), [(0, 0, 0), (128, 0, 0), (0, 128, 0)])
+    names = [f"a_0000{ending}", f"a{ending}"]
+    for folder, name in zip(("imagesTr", "labelsTr"), names):
+        write(f"data/{folder}/{name}", indexed)
+    assert found(scan("data")) == (
+        [] if ending == ".tif" else [("malformed", name) for name in sorted(names)]
+    )
+
+
+def test_an_ending_needs_a_reader():
+    pictures([1], "g", ".pgm")
+    assert "reads only .nii.gz" in only_message(scan("data"))
+    pictures([1], "g", ".pgm", overwrite_image_reader_writer="MyReader")
+    assert found(scan("data")) == []
+
+
+@pytest.mark.parametrize(
+    ("regions", "order", "wrong"),
+    [
+        ({"whole": [1, 2, 3], "masses": [2, 3], "tumor": 2}, [1, 3, 2], []),
+        ({"whole": [1, 2, 3], "core": [1, 2]}, [3, 2], []),
+        ({"a": [1, 3], "b": [2, 3]}, [1, 2], []),
+        ({"whole": [1, 2, 3], "masses": [2, 3], "tumor": 2}, [1, 2, 3], ["masses", "tumor"]),
+        ({"tumor": 2, "whole": [1, 2, 3]}, [2, 1], ["tumor"]),
+        ({"whole": [1, 2, 3]}, [7], ["whole"]),
+    ],
+)
+def test_regions_must_be_painted_with_their_own_ids(regions, order, wrong):
+    version_2(labels={"background": 0} | regions, regions_class_order=order)
+    report = scan("data")
+    assert found(report) == [("region-order", "dataset.json")] * len(wrong)
+    assert [finding.message.split("`")[1] for finding in report.findings] == wrong
+
+
+def test_listed_paths_may_hold_variables_and_must_name_each_channel(monkeypatch):
+    for name in ("elsewhere/t1", "data/x/truth"):
+        save(f"{name}.nii.gz", volume([0, 1, 2]))
+    case = {"images": ["$SCANS/t1.nii.gz"], "label": "x/truth.nii.gz"}
+    document = V2 | {"numTraining": 1, "dataset": {"a": case}}
+    write("data/dataset.json", document)
+    monkeypatch.setenv("SCANS", str(Path("elsewhere").resolve()))
+    assert "names 2 channels, and lists 1 image" in only_message(scan("data"))
+    write("data/dataset.json", document | {"channel_names": {"0": "T1"}})
+    assert found(scan("data")) == []
+    monkeypatch.setenv("SCANS", "secret")
+    assert "names $SCANS/t1.nii.gz" in only_message(scan("data")) and "secret" not in str(scan("data"))

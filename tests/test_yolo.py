@@ -1,9 +1,10 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
-from support import counts, found, stripes, write, write_photo
+from support import counts, found, stripes, with_palette, write, write_photo
 
 from labelguard import ScanError, scan
 
@@ -260,3 +261,13 @@ def test_a_list_from_cvat():
 def test_a_pose_without_kpt_shape_names_the_setting():
     write("a.txt", "0 .5 .5 .2 .2 .4 .4 2 .6 .6 2")
     assert "kpt_shape: [2, 3]" in scan("a.txt", n_classes=1).findings[0].message
+
+
+def test_semantic_masks_are_decoded_as_ultralytics_does():
+    ids = stripes([0, 1, 2])
+    for split in ("train", "val"):
+        write_photo(f"data/images/{split}/a.jpg")
+    write("data/masks/train/a.png", np.dstack([ids] * 3))
+    write("data/masks/val/a.png", with_palette(ids, [(level,) * 3 for level in (0, 100, 200)]))
+    write("data/data.yaml", "train: images/train\nval: images/val\nnames: [a, b, c]")
+    assert [(f.rule, f.path) for f in scan("data").findings] == [("out-of-range", "data/masks/val/a.png")]

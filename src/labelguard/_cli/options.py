@@ -49,7 +49,7 @@ dataset_options = _together(
     click.option(
         "--read-as",
         metavar="DECODER",
-        help="How your loader decodes masks: raw, pillow-gray, opencv-gray or color.",
+        help="How your loader decodes masks: raw, pillow-gray, opencv-gray, ultralytics or color.",
     ),
     click.option("--label-format", metavar="FORMAT", help=f"{', '.join(LABEL_FORMATS)}. Default: detected."),
     click.option(

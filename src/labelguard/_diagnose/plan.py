@@ -147,7 +147,6 @@ def _changes(evidence: Evidence) -> tuple[dict[str, Change], set[str]]:
                 changed,
                 evidence.renumbering,
                 palette,
-                evidence.config.read_as,
             )
             if legal and (case.true_ids or case.group not in evidence.survey.palette_conflicts):
                 mended.add(sample.label)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from labelguard._model.config import ReadAs
 from labelguard._model.facts import LabelFacts
 from labelguard._model.value_map import Value
 
@@ -23,7 +22,6 @@ class Change:
     renumbering: Mapping[Value, int]
     palette: bytes | None = None
     """For a mask that has one: the palette that fits the new values."""
-    read_as: ReadAs = "raw"
 
     @property
     def moves(self) -> dict[Value, Value]:

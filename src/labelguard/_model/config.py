@@ -8,7 +8,11 @@ from labelguard._base.wording import counted
 from labelguard._model.label_formats import LABEL_FORMATS, MASKS, LabelFormat
 from labelguard._model.trainer import Trainer
 
-ReadAs = Literal["raw", "pillow-gray", "opencv-gray", "color"]
+ReadAs = Literal["raw", "pillow-gray", "opencv-gray", "ultralytics", "color"]
+INDEX_OR_GRAY: ReadAs = "ultralytics"
+"""The `read_as` that takes the indices of a colored palette, and otherwise OpenCV's gray at full depth."""
+THROUGH_OPENCV = ("opencv-gray", INDEX_OR_GRAY)
+"""The values of `read_as` that stand for OpenCV's decoders."""
 Color = tuple[int, int, int]
 
 

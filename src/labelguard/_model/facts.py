@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from labelguard._model.config import ReadAs
 from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Value
 
@@ -24,6 +25,18 @@ class Grid(Record, frozen=True):
     origin: tuple[float, ...]
     """The center of the first pixel."""
     steps: tuple[tuple[float, ...], ...]
+    nifti: "NiftiPlacement | None" = None
+    """For a NIfTI file, of which the fields above are nibabel's affine."""
+
+
+class NiftiPlacement(Record, frozen=True):
+    """What a NIfTI header says besides its affine."""
+
+    itk: Grid | None
+    """The grid that ITK gives, or None if it refuses the file."""
+    zooms: tuple[float, ...]
+    in_millimeters: bool
+    """False if the affine is in another unit, or is made up because the header has none."""
 
 
 class Form(Record, frozen=True):
@@ -37,10 +50,12 @@ class Form(Record, frozen=True):
     """The values are those of the channel that is set."""
     doubtful: bool = False
     """The channel axis may be a volume's."""
+    read_as: ReadAs | None = None
+    """Set if the reader applied it to the pixels, so that any other would give other stored values."""
 
     def reading(self) -> "Form":
         """Return only the parts that say how to read the file, which many files share."""
-        return Form(key=self.key, channel_axis=self.channel_axis, one_hot=self.one_hot)
+        return Form(key=self.key, channel_axis=self.channel_axis, one_hot=self.one_hot, read_as=self.read_as)
 
 
 PLAIN = Form()
@@ -154,6 +169,8 @@ class ImageFacts(Record, tag=2, frozen=True):
     file_type: str = ""
     """Empty for a picture other than a GIF. Its shape is known to have no channel axis."""
     grid: Grid | None = None
+    channels: int = 1
+    """Those that the file declares, apart from `shape`. A palette gives three, except in a TIFF."""
 
 
 class Failure(Record, tag=3, frozen=True):

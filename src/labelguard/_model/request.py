@@ -81,7 +81,10 @@ class Request(Struct, frozen=True):
     def like(self, form: Form) -> "Request":
         """Return a request that reads a file in the way that gave this form."""
         key = form.key or self.array_key
-        return replace(self, array_key=key, channel_axis=form.channel_axis, one_hot=form.one_hot)
+        read_as = form.read_as or self.read_as
+        return replace(
+            self, read_as=read_as, array_key=key, channel_axis=form.channel_axis, one_hot=form.one_hot
+        )
 
     def admit(self, shape: tuple[int, ...]) -> None:
         """Raise TooLarge or Unreadable if this shape has too many pixels, or none."""

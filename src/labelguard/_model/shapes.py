@@ -62,3 +62,10 @@ def fits(label: Shape, label_type: str, image: Shape, image_type: str) -> bool:
 def can_be_color(channels: int, dtype: str) -> bool:
     """True if the channels can be a color. Only then do the channels of a pixel count as one value."""
     return channels <= COLOR_CHANNELS and dtype == "uint8"
+
+
+def pictures_can_hold(files: int, channels: int) -> bool:
+    """True if that many pictures, each gray, RGB or RGBA, can have that many channels together."""
+    # Each color picture adds two or three.
+    spare = channels - files
+    return spare == 0 or 2 <= spare <= 3 * files

@@ -4,6 +4,12 @@ from typing import NamedTuple
 
 from labelguard._model.flaws import Flaw
 
+# The libraries that trainers read with.
+ITK = "SimpleITK"
+NIBABEL = "nibabel"
+SKIMAGE = "scikit-image"
+TIFFFILE = "tifffile"
+
 
 class Split(NamedTuple):
     """A split as a trainer's file names it."""
@@ -24,6 +30,8 @@ class Cases(NamedTuple):
     ending: str | None
     listed: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """Each label with its images, where the file lists them."""
+    libraries: tuple[str, ...] = ()
+    """What the files are read with, in the order of trying. Empty if that is not known."""
 
 
 class Habits(NamedTuple):

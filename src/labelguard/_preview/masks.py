@@ -142,7 +142,9 @@ def _paint(part: Array, raster: Raster, survey: Survey) -> tuple[Array, Array]:
             shown = part[..., [0, 0, 0]]
         # Ids saved as gray would look black.
         return shown * np.uint8(255 // max(1, int(shown.max()))), np.zeros(part.shape[:2], bool)
-    decode = decoder_for(config.read_as, raster.file_type, raster.dtype, raster.channels, raster.palette)
+    decode = decoder_for(
+        config.read_as, raster.file_type, raster.dtype, raster.channels, raster.palette, raster.gamma
+    )
     declared = config.colors()
 
     def appearance(stored: Value) -> tuple[Color, bool]:

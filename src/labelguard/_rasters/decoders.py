@@ -1,10 +1,12 @@
 """What each `read_as` makes of a stored value. The tests compare these with Pillow and OpenCV."""
 
 from collections.abc import Callable
+from typing import Any
 
-from labelguard._model.config import ReadAs
+from labelguard._model.config import INDEX_OR_GRAY, ReadAs
 from labelguard._model.request import Unreadable
 from labelguard._model.value_map import Value
+from labelguard._rasters import libpng
 
 Decoder = Callable[[Value], Value]
 _Gray = Callable[[int, int, int], int]
@@ -15,13 +17,12 @@ def pillow_gray(red: int, green: int, blue: int) -> int:
     return (19595 * red + 38470 * green + 7471 * blue + 0x8000) >> 16
 
 
-def libpng_gray(red: int, green: int, blue: int) -> int:
-    """Return the gray level that OpenCV gives a color in a PNG. It uses libpng, which truncates."""
-    return (9797 * red + 19234 * green + 3737 * blue) >> 15
+libpng_gray = libpng.gray_for(None)
+"""The gray level that OpenCV gives a color in a PNG that declares no gamma."""
 
 
-def _opencv_file_gray(red: int, green: int, blue: int) -> int:
-    """Return the gray level that most of OpenCV's file readers give a color."""
+def opencv_file_gray(red: Any, green: Any, blue: Any) -> Any:
+    """Return the gray level that most of OpenCV's file readers give a color, or arrays of them."""
     return (4899 * red + 9617 * green + 1868 * blue + 0x2000) >> 14
 
 
@@ -31,18 +32,24 @@ def _opencv_converted_gray(red: int, green: int, blue: int) -> int:
 
 
 _OPENCV_GRAYS: dict[str, _Gray] = {
-    "PNG": libpng_gray,
     "WEBP": _opencv_converted_gray,
     "GIF": _opencv_converted_gray,
 }
 
 
 def decoder_for(
-    read_as: ReadAs, file_type: str, dtype: str, channels: int, palette: bytes | None
+    read_as: ReadAs,
+    file_type: str,
+    dtype: str,
+    channels: int,
+    palette: bytes | None,
+    gamma: int | None = None,
 ) -> Decoder | None:
     """Return the function that decodes a stored value, or None if values stay as they are stored."""
     if read_as == "raw":
         return None
+    if read_as == INDEX_OR_GRAY and channels == 1:
+        return _ultralytics_decoder(dtype, palette)
     already_gray = dtype == "uint8" and channels == 1 and not palette
     if already_gray and read_as != "color":
         return None
@@ -54,10 +61,24 @@ def decoder_for(
     color = _color_decoder(read_as, dtype, channels, palette)
     if read_as == "color":
         return lambda value: int.from_bytes(bytes(color(value)), "big")
-    gray = _OPENCV_GRAYS.get(file_type, _opencv_file_gray)
+    gray: _Gray
     if read_as == "pillow-gray":
         gray = pillow_gray
+    elif file_type == "PNG":
+        gray = libpng.gray_for(gamma)
+    else:
+        gray = _OPENCV_GRAYS.get(file_type, opencv_file_gray)
     return lambda value: gray(*color(value))
+
+
+def _ultralytics_decoder(dtype: str, palette: bytes | None) -> Decoder | None:
+    """Return the decoder for one channel. Ultralytics keeps every value, except under a palette of grays."""
+    if dtype.startswith("float"):
+        raise Unreadable(f"is a valid file of {dtype} values, which Ultralytics cannot take for class ids")
+    if not palette or not palette[0::3] == palette[1::3] == palette[2::3]:
+        return None
+    levels = palette[0::3].ljust(256, b"\0")
+    return lambda value: levels[int(value)]
 
 
 def _color_decoder(

@@ -48,6 +48,11 @@ def open_sample(
     return header
 
 
+def data_name(spelled: str) -> str:
+    """Return the name of a header's data file without a leading `./`."""
+    return re.sub(r"^(\./+)+(?=.)", "", spelled)
+
+
 def open_data(header: BinaryIO, name: str) -> BinaryIO:
     """Open the data file that a header names. It stays open for as long as the header does."""
     if not isinstance(header, _Header):

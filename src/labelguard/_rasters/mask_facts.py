@@ -42,7 +42,9 @@ def mask_facts(raster: Raster, request: Request) -> MaskFacts:
     """Count a mask's values and return its facts."""
     if raster.form.one_hot:
         return _one_hot_facts(raster)
-    decode = decoder_for(request.read_as, raster.file_type, raster.dtype, raster.channels, raster.palette)
+    decode = decoder_for(
+        request.read_as, raster.file_type, raster.dtype, raster.channels, raster.palette, raster.gamma
+    )
     omitted: _Omitted = ()
     stored: tuple[Value, ...] = ()
     counts = firsts = b""

@@ -32,6 +32,8 @@ class Raster:
     narrowed: bool = False
     nodata: Value | None = None
     form: Form = PLAIN
+    gamma: int | None = None
+    """What a PNG declares, in units of 1/100,000."""
 
 
 def slabs(array: Array, origin: tuple[int, ...]) -> Iterator[Block]:

@@ -61,6 +61,6 @@ RULE = Rule(
     example="A mask was saved as RGB, with one color for each class.",
     remedy=(
         "Save the masks with one channel. If your loader converts them, say so with `read_as`: `color`, "
-        "`pillow-gray` or `opencv-gray`."
+        "`pillow-gray`, `opencv-gray` or `ultralytics`."
     ),
 )

@@ -8,17 +8,39 @@ from collections.abc import Iterator
 from typing import Any
 
 from labelguard._base.errors import ScanError
+from labelguard._base.text import label_encoding
 from labelguard._base.wording import listed
 from labelguard._config import scalars
 from labelguard._config.layers import Layer
-from labelguard._config.nodes import Node, from_python
+from labelguard._config.nodes import MAX_BYTES, Node, from_python
+from labelguard._config.trainers.nnunet_regions import order_flaws
 from labelguard._model.config import ClassInfo
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer import Cases, Trainer
-from labelguard._storage import Store
+from labelguard._model.trainer import ITK, NIBABEL, SKIMAGE, TIFFFILE, Cases, Trainer
+from labelguard._storage import Store, read_limited
 
 SIGNS = re.compile(r"\b(numTraining|channel_names|file_ending|tensorImageSize)\b|modality.\s*:\s*{")
 _REQUIRED = ("channel_names", "numTraining", "file_ending")
+_OWN_READER = "overwrite_image_reader_writer"
+_LIBRARIES_BY_ENDING = {
+    ".nii.gz": (ITK, NIBABEL),
+    ".nii": (NIBABEL,),
+    ".nrrd": (ITK,),
+    ".mha": (ITK,),
+    ".gipl": (ITK,),
+    ".png": (SKIMAGE,),
+    ".bmp": (SKIMAGE,),
+    ".tif": (SKIMAGE,),
+    ".tiff": (TIFFFILE,),
+}
+_LIBRARIES_BY_READER = {
+    "SimpleITKIO": (ITK,),
+    "SimpleITKIOWithReorient": (ITK,),
+    "NibabelIO": (NIBABEL,),
+    "NibabelIOWithReorient": (NIBABEL,),
+    "NaturalImage2DIO": (SKIMAGE,),
+    "Tiff3DIO": (TIFFFILE,),
+}
 
 _Labels = list[tuple[str, list[int]]]
 """Each name in `labels` with its ids. A region has several."""
@@ -38,20 +60,28 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     if not ids:
         raise ScanError(f"{file}: `labels` names no class.")
 
-    complaints = list(_numbering_complaints(ids, ignored))
+    cases = _cases(nodes)
+    complaints = [*_encoding_complaints(store, file), *_numbering_complaints(ids, ignored)]
     if "file_ending" in nodes or not old_form:
         complaints += _version_2_complaints(nodes, labels, old_form)
+        complaints += _type_complaints(nodes, entries)
+    if cases.ending and not cases.libraries and not _own_reader(nodes):
+        endings = ", ".join(_LIBRARIES_BY_ENDING)
+        complaints.append(f"has the `file_ending` {cases.ending}, and nnU-Net reads only {endings}")
     # With gaps, classes are counted as the loss would count them, so that the labels show the fault too.
     classes = {rank: ClassInfo(_class_name(class_id, labels)) for rank, class_id in enumerate(ids)}
     home = posixpath.dirname(file) or "."
     flaws = tuple(Flaw(file, complaint, rule="malformed", offenders=(complaint,)) for complaint in complaints)
+    regions, order = _regions(labels), _region_order(nodes)
+    if _has_regions(labels) and len(order) == len(regions):
+        flaws += tuple(order_flaws(file, regions, [scalars.integer(n, "regions_class_order") for n in order]))
     values = {
         "label_format": "masks",
         "root": home,
         "classes": classes,
         "n_classes": len(ids),
         "ignore_index": tuple(ignored),
-        "trainer": Trainer(file, bases=(home,), flaws=flaws, cases=_cases(nodes)),
+        "trainer": Trainer(file, bases=(home,), flaws=flaws, cases=cases),
     }
     return Layer(values, dict.fromkeys(values, file))
 
@@ -93,6 +123,19 @@ def _class_name(class_id: int, labels: _Labels) -> str:
     return name
 
 
+def _encoding_complaints(store: Store, file: str) -> Iterator[str]:
+    """Yield a complaint unless the file is plain UTF-8, as Python's `json.load` needs it."""
+    data = read_limited(store, file, MAX_BYTES)
+    encoding = label_encoding(data)
+    advice = "which nnU-Net cannot load: save it as UTF-8 without a byte-order mark"
+    if encoding == "utf-8-sig":
+        yield f"starts with a byte-order mark, {advice}"
+    elif encoding != "utf-8":
+        yield f"is in {encoding.upper()}, {advice}"
+    elif data.decode(errors="ignore").encode() != data:
+        yield f"has bytes that are not UTF-8, {advice}"
+
+
 def _numbering_complaints(ids: list[int], ignored: list[int]) -> Iterator[str]:
     """Yield a complaint unless the ids run from 0 without gaps, with the ignored id last."""
     if ids != list(range(len(ids))):
@@ -110,12 +153,44 @@ def _version_2_complaints(nodes: dict[str, Node], labels: _Labels, old_form: boo
     lacking = [f"`{key}`" for key in _REQUIRED if key not in nodes]
     if lacking:
         yield f"has no {listed(lacking)}"
-    ordered = 0
-    if "regions_class_order" in nodes:
-        ordered = len(scalars.items(nodes["regions_class_order"]))
-    regions = sum(1 for _, ids in labels if set(ids) != {0})
-    if any(len(ids) > 1 for _, ids in labels) and ordered != regions:
+    regions = len(_regions(labels))
+    if _has_regions(labels) and len(_region_order(nodes)) != regions:
         yield f"has {regions} regions in `labels`, and needs a `regions_class_order` with an id for each"
+
+
+def _type_complaints(nodes: dict[str, Node], entries: dict[str, Node]) -> Iterator[str]:
+    """Yield a complaint for each value whose meaning is clear, but whose JSON type nnU-Net refuses."""
+    if "background" in entries and isinstance(entries["background"].value, list):
+        yield "gives `background` a list, and it must be the number 0"
+    ignore = entries.get("ignore")
+    if ignore and not ignore.is_null and (ignore.quoted or not scalars.word(ignore).lstrip("-").isdecimal()):
+        yield "must give `ignore` one whole number, without quotes or brackets"
+    if "numTraining" in nodes and nodes["numTraining"].quoted:
+        yield "must give `numTraining` a number, without quotes"
+    if "channel_names" in nodes and not isinstance(nodes["channel_names"].value, dict):
+        yield 'must give `channel_names` a mapping, such as {"0": "CT"}'
+
+
+def _has_regions(labels: _Labels) -> bool:
+    return any(len(ids) > 1 for _, ids in labels)
+
+
+def _regions(labels: _Labels) -> _Labels:
+    """Return what region-based training predicts: all but the background."""
+    return [(name, ids) for name, ids in labels if set(ids) != {0}]
+
+
+def _region_order(nodes: dict[str, Node]) -> list[Node]:
+    if "regions_class_order" not in nodes:
+        return []
+    return scalars.items(nodes["regions_class_order"])
+
+
+def _own_reader(nodes: dict[str, Node]) -> str:
+    """Return the name of the reader class that the file asks for, or "" for the default."""
+    if _OWN_READER not in nodes or nodes[_OWN_READER].value == "None":
+        return ""
+    return scalars.word(nodes[_OWN_READER])
 
 
 def _cases(nodes: dict[str, Node]) -> Cases:
@@ -132,7 +207,10 @@ def _cases(nodes: dict[str, Node]) -> Cases:
     if not listing and not ending:
         listing = nodes.get("training")
     pairs = tuple(_case_paths(entry) for entry in _entries(listing))
-    return Cases(count, n_channels, ending, pairs)
+    libraries: tuple[str, ...] = _LIBRARIES_BY_ENDING.get((ending or "").lower(), ())
+    if ending and (reader := _own_reader(nodes)):
+        libraries = _LIBRARIES_BY_READER.get(reader, ())
+    return Cases(count, n_channels, ending, pairs, libraries)
 
 
 def _entries(node: Node | None) -> list[Node]:

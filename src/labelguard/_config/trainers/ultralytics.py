@@ -9,7 +9,7 @@ from labelguard._config.layers import Layer
 from labelguard._config.nodes import Node, parse_yaml
 from labelguard._config.schema import KEYS, MAX_CLASSES, read_classes
 from labelguard._config.textfiles import beside
-from labelguard._model.config import ClassInfo
+from labelguard._model.config import INDEX_OR_GRAY, ClassInfo
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer import Habits, Split, Trainer
 from labelguard._storage import Store, join
@@ -137,6 +137,7 @@ def _masks_folder(store: Store, root: str, nodes: dict[str, Node]) -> tuple[str 
 def _mask_task(masks: str, nodes: dict[str, Node], values: dict[str, Any]) -> dict[str, Any]:
     """Return the settings for semantic segmentation from the folder `masks`."""
     task: dict[str, Any] = {"label_format": "masks", "ignore_index": (_IGNORED,), "labels": f"**/{masks}"}
+    task["read_as"] = INDEX_OR_GRAY
     if "label_mapping" in nodes:
         entries = scalars.by_integer(nodes["label_mapping"], "label_mapping", "{7: 0}")
         task["remap"] = {old: _mapped_id(new) for old, new in entries.items()}

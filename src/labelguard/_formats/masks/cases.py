@@ -1,5 +1,6 @@
 """Compares the files on disk with a dataset.json."""
 
+import os
 import posixpath
 from collections import defaultdict
 from dataclasses import replace
@@ -17,6 +18,7 @@ from labelguard._discover.names import (
 from labelguard._discover.tree import Tree
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.flaws import Flaw, missing_file
+from labelguard._model.shapes import pictures_can_hold
 from labelguard._model.trainer import Cases
 from labelguard._storage import join
 
@@ -35,6 +37,7 @@ def check_cases(dataset: Dataset, tree: Tree, file: str, cases: Cases) -> Datase
     if cases.listed:
         dataset = comparison.pair_as_listed(dataset)
         comparison.check_count(len(cases.listed), "it lists")
+        comparison.check_listed_channels()
     elif cases.ending:
         channels = comparison.read_folders(cases.ending)
         comparison.check_label_names(dataset, channels, cases.ending)
@@ -110,14 +113,10 @@ class _Comparison:
     def check_channels(self, channels: _Channels, ending: str) -> None:
         """Report each channel file that is one too many or too few."""
         wanted = set(range(self._cases.channels or 0))
-        if (
-            ending in _COLOR_ENDINGS
-            and len(wanted) in (3, 4)
-            and all(held <= {0} for held in channels.values())
-        ):
-            # One color picture holds all the channels.
-            wanted = {0}
         promise = f"names {counted(len(wanted), 'channel')}"
+        files = 1 + max((number for held in channels.values() for number in held), default=0)
+        if self._can_hold_channels(files):
+            wanted = set(range(files))
         for case, held in channels.items():
             if not held or not wanted:
                 continue
@@ -129,10 +128,30 @@ class _Comparison:
                 elif path not in self._index.excluded:
                     self.flaws.append(missing_file(self._file, name, f"{promise}, and {path} is not there"))
 
+    def _can_hold_channels(self, files: int) -> bool:
+        """True if a case of that many files may have the named channels. A color picture holds several."""
+        channels = self._cases.channels or 0
+        if self._cases.ending in _COLOR_ENDINGS:
+            return pictures_can_hold(files, channels)
+        return files == channels
+
+    def check_listed_channels(self) -> None:
+        """Report each case of nnU-Net's `dataset` that lists too many images or too few."""
+        if not self._cases.libraries or not self._cases.channels:
+            return
+        promise = f"names {counted(self._cases.channels, 'channel')}"
+        for label, images in self._cases.listed:
+            if not self._can_hold_channels(len(images)):
+                self._malformed(
+                    self._file, label, f"{promise}, and lists {counted(len(images), 'image')} for {label}"
+                )
+
     def pair_as_listed(self, dataset: Dataset) -> Dataset:
         """Return the dataset with the listed pairs in place of those that were detected."""
         # Version 1 of nnU-Net lists a case under its plain name, and keeps a file for each channel.
-        numbers = [f"_{number:04}" for number in range(self._cases.channels or 1)]
+        numbers = []
+        if not self._cases.ending:
+            numbers = [f"_{number:04}" for number in range(self._cases.channels or 1)]
         listed: dict[str, Sample] = {}
         listed_images: set[str] = set()
         for label_name, image_names in self._cases.listed:
@@ -153,7 +172,11 @@ class _Comparison:
 
     def _existing(self, spelled: str, suffixes: list[str]) -> list[str]:
         """Return the listed file or, if it is split up, its parts with these suffixes. Report absent ones."""
-        folder, name = posixpath.split(self._tree.store.resolve(posixpath.join(self._base, spelled)))
+        path = posixpath.join(self._base, spelled)
+        # nnU-Net expands variables. Their values may be secret, so no server and no message gets them.
+        if self._cases.ending and "://" not in path:
+            path = posixpath.join(self._base, os.path.expandvars(spelled))
+        folder, name = posixpath.split(self._tree.store.resolve(path))
         present = self._index.names(folder or ".")
         stem, extension = split_extension(name)
         names = [f"{stem}{suffix}.{extension}" for suffix in suffixes]
@@ -161,6 +184,8 @@ class _Comparison:
             names = [name]
         for one in names:
             if one not in present and join(folder, one) not in self._index.excluded:
-                shown = posixpath.join(posixpath.dirname(spelled), one)
+                shown = spelled
+                if one != name:
+                    shown = posixpath.join(posixpath.dirname(spelled), one)
                 self.flaws.append(missing_file(self._file, shown, f"names {shown}, which is not there"))
         return [join(folder, one) for one in names if one in present]

@@ -52,7 +52,7 @@ class Flat:
         return math.prod(self.shape) * self.channels * self.dtype.itemsize
 
     def image_facts(self) -> ImageFacts:
-        return ImageFacts(self.shape, 1, self.file_type, self.form.grid)
+        return ImageFacts(self.shape, 1, self.file_type, self.form.grid, self.channels)
 
 
 def require_numbers(dtype: np.dtype[Any]) -> None:

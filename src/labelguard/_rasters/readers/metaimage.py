@@ -11,7 +11,7 @@ import numpy as np
 
 from labelguard._model.facts import Form, Grid, ImageFacts
 from labelguard._model.request import Request, Unreadable
-from labelguard._rasters.detached import header_lines, open_data
+from labelguard._rasters.detached import data_name, header_lines, open_data
 from labelguard._rasters.raster import Raster
 from labelguard._rasters.readers.flat import Codec, Flat, bytes_left, open_flat
 from labelguard._rasters.readers.grids import LPS_TO_RAS, make_grid
@@ -82,7 +82,7 @@ def _describe(fields: _Fields) -> tuple[Flat, int]:
         flat.channels = int(fields.get("ElementNumberOfChannels", 1))
         data_file = None
         if fields["ElementDataFile"].upper() != "LOCAL":
-            data_file = fields["ElementDataFile"]
+            data_file = data_name(fields["ElementDataFile"])
         flat.form = Form(_grid(fields, size), data_file=data_file)
         return flat, int(fields.get("HeaderSize", 0))
     except KeyError as error:

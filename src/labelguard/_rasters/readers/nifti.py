@@ -12,7 +12,7 @@ from labelguard._model.facts import Form, ImageFacts
 from labelguard._model.request import NeedsExtra, Request, Unreadable
 from labelguard._rasters.raster import Raster
 from labelguard._rasters.readers.flat import Codec, Flat, inflating, open_flat
-from labelguard._rasters.readers.grids import make_grid
+from labelguard._rasters.readers.nifti_itk import affine_grid, placement
 from labelguard._storage.ranged import HEADER_BYTES
 
 # A header starts with its own length, which tells its version.
@@ -78,16 +78,16 @@ def _describe(file: BinaryIO) -> tuple[Flat, int, float, float]:
     """Return the layout, the offset of the pixels, and the slope and intercept that scale them."""
     header = parse_header(file)
     try:
+        nifti = placement(header)
         header.check_fix(_SILENT)
         shape = header.get_data_shape()
         dtype = header.get_data_dtype()
-        affine = header.get_best_affine()
+        form = Form(affine_grid(header, nifti))
         slope, intercept = header.get_slope_inter()
         offset = data_offset(header)
     # nibabel's errors share no base class.
     except Exception as error:
         raise Unreadable(f"has a damaged NIfTI header: {error}") from None
-    form = Form(make_grid(shape, affine[:3, 3], affine[:3, :3].T))
     if dtype.names:
         # RGB and RGBA have a field for each channel, and are never scaled.
         return Flat("NIfTI", shape, np.dtype("uint8"), "F", len(dtype.names), form), offset, 1, 0

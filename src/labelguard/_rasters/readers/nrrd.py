@@ -13,7 +13,7 @@ from labelguard._model.facts import Form, Grid, ImageFacts
 from labelguard._model.request import TRUNCATED, NeedsExtra, Request, Unreadable
 from labelguard._model.shapes import without
 from labelguard._rasters.channels import channels_last
-from labelguard._rasters.detached import header_lines, open_data
+from labelguard._rasters.detached import data_name, header_lines, open_data
 from labelguard._rasters.raster import Raster, slabs
 from labelguard._rasters.readers.flat import Codec, Flat, admit, bytes_left, open_flat
 from labelguard._rasters.readers.grids import LPS_TO_RAS, make_grid
@@ -48,7 +48,8 @@ def parse_header(file: BinaryIO) -> tuple[dict[str, Any], Flat, int | None]:
         empty |= {key: fields[key] for key in ("type", "endian") if key in fields}
         dtype = nrrd.read_data(empty, io.BytesIO()).dtype
         axis = _channel_axis(fields, shape)
-        form = Form(_grid(fields, shape, axis), data_file=fields.get("data file", fields.get("datafile")))
+        data_file = fields.get("data file", fields.get("datafile"))
+        form = Form(_grid(fields, shape, axis), data_file=data_file and data_name(data_file))
         fields["encoding"] = fields["encoding"].lower()
         if fields["dimension"] != len(shape):
             raise ValueError("`dimension` and `sizes` disagree")
@@ -108,7 +109,8 @@ def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     if flat.form.data_file:
         # This raises if the data file cannot be opened.
         open_data(file, flat.form.data_file)
-    return ImageFacts(_spatial_shape(flat.shape, axis), 1, "NRRD", flat.form.grid)
+    channels = 1 if axis is None else flat.shape[axis]
+    return ImageFacts(_spatial_shape(flat.shape, axis), 1, "NRRD", flat.form.grid, channels)
 
 
 def open_mask(file: BinaryIO, request: Request) -> Raster:

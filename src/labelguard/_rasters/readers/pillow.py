@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from PIL import Image
 
-from labelguard._model.facts import ImageFacts
+from labelguard._model.config import INDEX_OR_GRAY, THROUGH_OPENCV
+from labelguard._model.facts import PLAIN, Form, ImageFacts
 from labelguard._model.request import TRUNCATED, Request, TooLarge, Unreadable
 
 if TYPE_CHECKING:
@@ -104,7 +105,9 @@ def exif_orientation(exif: bytes | None) -> int:
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     image = open_image(file)
     file_type = "GIF" if image.format == "GIF" else ""
-    return ImageFacts((image.height, image.width), exif_orientation(image.info.get("exif")), file_type)
+    channels = 3 if image.mode == "P" else len(image.getbands())
+    orientation = exif_orientation(image.info.get("exif"))
+    return ImageFacts((image.height, image.width), orientation, file_type, channels=channels)
 
 
 def open_mask(file: BinaryIO, request: Request) -> "Raster":
@@ -112,11 +115,18 @@ def open_mask(file: BinaryIO, request: Request) -> "Raster":
     request.admit((image.height, image.width))
     request.reserve(memory_for(image))
     lossy = image.format in ("JPEG", "MPO", "AVIF")
-    if request.read_as == "opencv-gray" and image.format in ("JPEG", "MPO"):
+    takes_luma = request.read_as in THROUGH_OPENCV and image.format in ("JPEG", "MPO")
+    if takes_luma:
         # OpenCV takes a JPEG's luma as it is stored, without going through RGB.
         image.draft("L", image.size)
     raster = to_raster(image, request, exif_orientation(image.info.get("exif")))
     raster.lossy = lossy
+    if takes_luma:
+        raster.form = Form(read_as=request.read_as)
+    elif request.read_as in THROUGH_OPENCV and image.format == "PPM":
+        from labelguard._rasters.readers import opencv
+
+        return opencv.netpbm(raster, file, request)
     return raster
 
 
@@ -137,14 +147,18 @@ def dtype_of(image: Image.Image) -> str:
 
 
 def to_raster(image: Image.Image, request: Request, orientation: int = 1) -> "Raster":
-    """Decode an image. Only `read_as: opencv-gray` applies the EXIF orientation."""
+    """Decode an image. Only a `read_as` that goes through OpenCV applies the EXIF orientation."""
     from labelguard._rasters.raster import Raster
 
     file_type = image.format or ""
+    form = PLAIN
+    # Ultralytics leaves a palette picture to Pillow.
+    by_pillow = request.read_as not in THROUGH_OPENCV or (request.read_as, image.mode) == (INDEX_OR_GRAY, "P")
     with decoding():
         image.load()
-        if request.read_as == "opencv-gray" and orientation in TURNS:
+        if orientation in TURNS and not by_pillow:
             image = image.transpose(TURNS[orientation])
+            form = Form(read_as=request.read_as)
         if request.read_as != "raw" and image.mode in ("CMYK", "YCbCr", "LAB", "PA"):
             image = image.convert("RGB")
     dtype = dtype_of(image)
@@ -155,7 +169,7 @@ def to_raster(image: Image.Image, request: Request, orientation: int = 1) -> "Ra
     if image.mode == "P":
         palette = bytes(image.getpalette() or ())
     shape = (image.height, image.width)
-    return Raster(shape, dtype, file_type, _strips(image, dtype), len(image.getbands()), palette)
+    return Raster(shape, dtype, file_type, _strips(image, dtype), len(image.getbands()), palette, form=form)
 
 
 def _strips(image: Image.Image, dtype: str) -> Iterator["Block"]:

@@ -3,6 +3,7 @@
 import io
 from typing import TYPE_CHECKING, BinaryIO
 
+from labelguard._model.config import THROUGH_OPENCV
 from labelguard._model.facts import ImageFacts, MaskFacts
 from labelguard._model.request import Request
 from labelguard._rasters.readers import png_chunks, png_fast
@@ -22,7 +23,9 @@ def _orientation(exif: bytes | None) -> int:
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     png = png_chunks.parse_header(file.read(png_chunks.HEADER_BYTES))
-    return ImageFacts((png.height, png.width), _orientation(png_chunks.exif_before_pixels(file)))
+    orientation = _orientation(png_chunks.exif_before_pixels(file))
+    channels = 3 if png.color_type == png_chunks.INDEXED else png.channels
+    return ImageFacts((png.height, png.width), orientation, channels=channels)
 
 
 def read_checked(file: BinaryIO, request: Request) -> png_chunks.Png:
@@ -58,7 +61,13 @@ def _decode(png: png_chunks.Png, request: Request) -> "Raster":
     # Inflating the rows raises for damage that Pillow would overlook.
     for _ in png_chunks.strips(png):
         pass
-    raster = pillow.to_raster(image, request, orientation=_orientation(png.exif))
+    orientation = _orientation(png.exif)
+    raster = pillow.to_raster(image, request, orientation)
     raster.palette = png.palette
     raster.narrowed = png.depth == 16 and png.channels > 1
+    raster.gamma = png.gamma
+    if raster.narrowed and request.read_as in THROUGH_OPENCV:
+        from labelguard._rasters.readers import opencv
+
+        return opencv.deep_png(raster, png, orientation, request)
     return raster

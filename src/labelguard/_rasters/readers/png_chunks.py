@@ -14,6 +14,7 @@ from typing import BinaryIO
 from zlib_ng import zlib_ng as zlib
 
 from labelguard._model.request import Unreadable
+from labelguard._rasters.libpng import SRGB_GAMMA
 
 SIGNATURE_BYTES = 8
 HEADER_BYTES = 33
@@ -50,6 +51,7 @@ class Png:
     interlaced: bool
     palette: bytes | None = None
     exif: bytes | None = None
+    gamma: int | None = None
     odd_transparency: bool = False
     """A tRNS chunk is misplaced, or has the wrong length."""
     data: list[memoryview] = field(default_factory=list)
@@ -129,8 +131,20 @@ def _record_chunk(png: Png, kind: bytes, body: memoryview, previous: bytes) -> N
             png.odd_transparency = True
     elif kind == b"eXIf":
         png.exif = bytes(body)
+    elif kind in (b"sRGB", b"gAMA"):
+        _record_gamma(png, kind, body)
     elif kind in (b"IHDR", b"IDAT", b"PLTE"):
         raise Unreadable(f"is damaged: it has a misplaced or invalid {kind.decode()} chunk")
+
+
+def _record_gamma(png: Png, kind: bytes, body: memoryview) -> None:
+    """Store the gamma that libpng takes: sRGB's, or else the first one. It skips a chunk that comes late."""
+    if png.data or png.palette:
+        return
+    if kind == b"sRGB" and len(body) == 1:
+        png.gamma = SRGB_GAMMA
+    elif kind == b"gAMA" and len(body) == 4 and png.gamma is None:
+        png.gamma = int.from_bytes(body, "big")
 
 
 def exif_before_pixels(file: BinaryIO) -> bytes | None:

@@ -1,5 +1,6 @@
 """The fast path for ordinary PNGs. It gives the same facts as Pillow, or leaves the file to Pillow."""
 
+from labelguard._model.config import THROUGH_OPENCV
 from labelguard._model.facts import MAX_DISTINCT, MaskFacts
 from labelguard._model.request import Request
 from labelguard._rasters.decoders import decoder_for
@@ -34,7 +35,7 @@ def measure(png: Png, request: Request) -> MaskFacts | None:
         dtype = "bool"
     else:
         dtype = "uint8"
-    decode = decoder_for(request.read_as, "PNG", dtype, png.channels, png.palette)
+    decode = decoder_for(request.read_as, "PNG", dtype, png.channels, png.palette, png.gamma)
     decoded = None
     if decode:
         decoded = tuple(map(decode, stored))
@@ -49,5 +50,5 @@ def _is_ordinary(png: Png, request: Request) -> bool:
         or png.odd_transparency
         or png.width > _MAX_WIDTH
         or (png.depth == 16 and png.channels > 1)
-        or (png.exif and request.read_as == "opencv-gray")
+        or (png.exif and request.read_as in THROUGH_OPENCV)
     )

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from labelguard._model.config import THROUGH_OPENCV
 from labelguard._model.facts import Form, ImageFacts
 from labelguard._model.request import TRUNCATED, NeedsExtra, Request, Unreadable
 from labelguard._model.shapes import optional_axis
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 _BITS = 258
 _COMPRESSION = 259
 _DESCRIPTION = 270
-_SAMPLES = 277
 _SAMPLE_FORMAT = 339
 _DEPTH = 32997
 # The tags with the offsets and the lengths of the strips, and those of the tiles.
@@ -125,7 +125,7 @@ def open_mask(file: BinaryIO, request: Request) -> "Raster":
     request.reserve(pillow.memory_for(image) + file_size)
     tags = image.tag_v2
     lossy = tags.get(_COMPRESSION) in tiff_tags.JPEG_COMPRESSIONS
-    bands = tags.get(_SAMPLES, 1)
+    bands = tags.get(tiff_tags.SAMPLES, 1)
     true_type = _true_type(tags)
     if bands > len(image.getbands()) and request.read_as == "raw":
         # Pillow hides some of the bands, so give their number and no pixels.
@@ -140,6 +140,10 @@ def open_mask(file: BinaryIO, request: Request) -> "Raster":
         raster.blocks = _blocks(image, pages, request, true_type)
         raster.dtype = true_type or raster.dtype
         raster.shape = (*optional_axis(len(pages)), *raster.shape)
+    elif request.read_as in THROUGH_OPENCV:
+        from labelguard._rasters.readers import opencv
+
+        return opencv.tiff_page(raster, image, file, request)
     return raster
 
 

@@ -15,6 +15,7 @@ SUBFILE_TYPE = 254
 WIDTH = 256
 HEIGHT = 257
 ORIENTATION = 274
+SAMPLES = 277
 PIXEL_SCALE = 33550
 TIE_POINTS = 33922
 TRANSFORMATION = 34264
@@ -40,7 +41,7 @@ _PIXEL_IS_POINT = 2
 def image_facts(shape: tuple[int, ...], tags: Tags) -> ImageFacts:
     """Return the facts of a TIFF image. One with two axes is a picture, so its facts name no file type."""
     file_type = "TIFF" if len(shape) > 2 else ""
-    return ImageFacts(shape, orientation(tags), file_type, grid(tags))
+    return ImageFacts(shape, orientation(tags), file_type, grid(tags), int(tags(SAMPLES) or 1))
 
 
 def orientation(tags: Tags) -> int:

@@ -3,7 +3,6 @@
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
-from msgspec.structs import replace
 
 from labelguard._model.change import Change
 from labelguard._model.request import Request, Unreadable
@@ -47,11 +46,7 @@ def output_type(change: Change) -> np.dtype[Any]:
 def repaired_pixels(original: BinaryIO, change: Change, order: Literal["C", "F"] = "C") -> Array:
     """Return the mask's new values as one array without channels, and rewind `original`."""
     original.seek(0)
-    request = ANY_SIZE.like(change.facts.form)
-    if change.facts.lossy:
-        # What a JPEG stores depends on the decoder: OpenCV takes its gray without ever making colors.
-        request = replace(request, read_as=change.read_as)
-    raster = open_raster(original, request)
+    raster = open_raster(original, ANY_SIZE.like(change.facts.form))
     result = np.empty(raster.shape, output_type(change), order)
     for origin, block in raster.blocks:
         if raster.channels > 1 and raster.form.one_hot:
