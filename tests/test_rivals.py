@@ -199,3 +199,95 @@ def test_whenever_fix_passes_it_has_restored_the_labels(project, count, faults, 
             for i, original in enumerate(originals):
                 (path,) = Path("fixed").glob(f"{i}.*")
                 assert np.array_equal(read(path), original)
+
+
+def write_masks(*kinds, count=12):
+    for i in range(count):
+        write(f"data/{i}.png", kinds[i % len(kinds)])
+
+
+def write_boxes(splits, names):
+    write("data/data.yaml", {"train": "images/train", "val": "images/val", "names": names})
+    for split, ids in splits.items():
+        for i in range(8):
+            write(f"data/images/{split}/{split}{i}.png", stripes([0]))
+            write(f"data/labels/{split}/{split}{i}.txt", "".join(f"{n} 0.5 0.5 0.2 0.2\n" for n in ids))
+
+
+def test_values_that_never_meet_may_be_one_class(project):
+    write_masks(stripes([0, 1, 2]), stripes([0, 60, 120]))
+    cause = only_cause(scan("data", n_classes=5))
+    assert cause.cause == "id-gaps" and "1 and 60 never share" in cause.advice
+    assert project.run("fix", "data", "--n-classes", 5).status == 1
+
+
+def test_init_takes_1_and_255_for_one_foreground(project):
+    write_masks(stripes([0, 1]), stripes([0, 255]))
+    project.run("init", "data")
+    assert project.run("fix", "--out", "fixed").status == 0
+    assert np.array_equal(read("fixed/1.png"), stripes([0, 1]))
+
+
+def test_init_takes_no_wrapped_id_for_void(project):
+    write_masks(stripes([0, 255, 254]))
+    project.run("init", "data")
+    assert only_cause(scan("data", "labelguard.yaml")).cause == "wrapped"
+
+
+@pytest.mark.parametrize(
+    ("train", "val", "reason"),
+    [([1, 2], [2, 3], "train holds 1"), ([0, 2], [0, 5], "train holds 2"), ([0, 2, 7], [0, 2, 7], "order")],
+)
+def test_boxes_are_not_renumbered_on_a_guess(project, train, val, reason):
+    write_boxes({"train": train, "val": val}, ["cone", "cube", "robot"])
+    assert reason in only_cause(scan("data")).advice
+    assert project.run("fix", "data").status == 1
+
+
+def test_advice_under_a_trainers_file_is_to_change_that_file():
+    write_boxes({"train": [0, 1, 2], "val": [0, 1, 2]}, ["cone", "cube"])
+    cause = only_cause(scan("data"))
+    assert "data.yaml" in cause.advice and not commands(cause)
+
+
+@pytest.mark.parametrize(
+    ("white", "other"),
+    [
+        (stripes([255, 255, 255, 0]), stripes([0, 0, 0, 1])),
+        (stripes([0, 0, 0, 255]), with_palette(stripes([1, 1, 1, 0]), [(255, 255, 255), (0, 0, 0)])),
+    ],
+)
+def test_binary_masks_of_opposite_polarity(project, white, other):
+    write_masks(white, other)
+    cause = only_cause(scan("data", n_classes=2))
+    assert "inverted" in cause.advice and not commands(cause)
+    assert project.run("fix", "data", "--n-classes", 2).status == 1
+
+
+def test_some_masks_that_are_mostly_255_are_named():
+    write_masks(*[stripes([0, 0, 0, 255])] * 11, stripes([255, 255, 255, 0]))
+    assert "11.png" in only_cause(scan("data", n_classes=2)).advice
+
+
+@pytest.mark.parametrize("background", [3, 255])
+def test_the_background_may_be_stored_as_another_value(project, background):
+    write_masks(stripes([background] * 3 + [1, 2]))
+    assert project.run("fix", "data", "--n-classes", 3).status == 1
+    assert project.run(*commands(only_cause(scan("data", n_classes=3)))[-1]).status == 0
+    assert np.array_equal(read("fixed/0.png"), stripes([0, 0, 0, 1, 2]))
+
+
+def test_a_palette_with_red_and_blue_swapped_leaves_the_ids_alone(project):
+    write_masks(with_palette(stripes([0, 1, 2]), [(0, 0, 0), (0, 0, 255), (255, 0, 0)]))
+    colors = [[0, 0, 0], [255, 0, 0], [0, 0, 255]]
+    write("labelguard.yaml", {"classes": {i: {"color": color} for i, color in enumerate(colors)}})
+    assert only_cause(scan("data", "labelguard.yaml")).cause == "swapped-channels"
+    assert project.run("fix", "data").status == 1
+
+
+def test_swapped_colors_that_are_other_classes(project):
+    voc = np.array([(0, 0, 0), (128, 0, 0), (0, 128, 0)], "uint8")
+    ids = stripes([0, 1, 2])
+    write_masks(with_palette(ids, voc), np.ascontiguousarray(voc[:, ::-1][ids]))
+    assert only_cause(scan("data", "voc")).cause == "swapped-channels"
+    assert project.run("fix", "data", "-c", "voc").status == 1

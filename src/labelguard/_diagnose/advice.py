@@ -31,4 +31,9 @@ def by_setting(evidence: Evidence, condition: str, **settings: object) -> list[s
     # A probe sees what the loader has made of the labels, so nothing about the loader is left to declare.
     if evidence.survey.dataset.probed and not settings.keys() <= {"n_classes", "ignore_index"}:
         return []
+    if trainer := evidence.config.trainer:
+        # The trainer reads its own file and no flag of ours, and has no loader that the user could describe.
+        if not settings.keys() <= {"n_classes", "ignore_index", "classes"}:
+            return []
+        return [f"{condition}: say so in {trainer.file}."]
     return [f"{condition}:", f"  {evidence.commands.check(None, **settings)}"]

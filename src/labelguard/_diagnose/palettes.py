@@ -5,7 +5,7 @@ from collections import defaultdict
 from labelguard._diagnose.evidence import Evidence
 from labelguard._model.colors import voc_color
 from labelguard._model.config import Config
-from labelguard._model.value_map import color_table, pack
+from labelguard._model.value_map import color_table, pack, unpack
 from labelguard._survey.palettes import shown_colors
 
 _VOC_VOID = 255
@@ -50,3 +50,9 @@ def palette_colors(evidence: Evidence) -> dict[int, int]:
     table = {color: min(found) for color, found in indices.items()}
     is_one_to_one = sum(map(len, indices.values())) == len(set(table.values()))
     return table if is_one_to_one else {}
+
+
+def swap_red_and_blue(color: int) -> int:
+    """Return the packed color as it is in the other of the orders RGB and BGR."""
+    red, green, blue = unpack(color)
+    return pack((blue, green, red))

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+from labelguard._base.wording import counted
 from labelguard._diagnose.advice import by_fix, by_setting, subject
 from labelguard._diagnose.evidence import Case, Evidence, count_files, make_cause, pixels_by_value
 from labelguard._diagnose.numbering import objection_to
 from labelguard._model.results import Cause
+from labelguard._survey.palettes import shown_colors
 
+_BLACK, _WHITE = 0x000000, 0xFFFFFF
 _SILENT_RULES = ("single-class", "foreground-ignored")
 """The rules that report such masks when 255 is ignored, and nothing crashes."""
 
@@ -21,6 +24,12 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     cases = binary + mixed
     if objection := objection_to(evidence, cases, {0: 0, 255: 1}):
         advice = [f"`fix` leaves them alone, because {objection}. Say what they mean with --map."]
+        evidence.set_aside(cases)
+    elif sign := _sign_of_inversion(evidence, cases):
+        advice = [
+            f"`fix` leaves them alone, because {sign}, so one part may be inverted. Look at a few. Then "
+            "put these in a folder of their own, and run `labelguard fix` on it."
+        ]
         evidence.set_aside(cases)
     elif any(1 in case.unexplained for case in mixed):
         action = "Some also hold a few pixels of 1. If those may count as foreground too, change 255 to 1"
@@ -77,14 +86,47 @@ def _are_strays(evidence: Evidence, binary: list[Case], mixed: list[Case]) -> bo
     )
 
 
+def _sign_of_inversion(evidence: Evidence, cases: list[Case]) -> str | None:
+    """Return, as a clause, a sign that 255 in these masks is the opposite of 1 in the others, or None."""
+    others = [case for case in evidence.sound if 1 in case.unexplained and 255 not in case.unexplained]
+    for case in others:
+        if shown_colors(case.group) == [_WHITE, _BLACK]:
+            return f"white is class 0 in {case.group.members[0][0].label}"
+    ours, theirs = pixels_by_value(cases), pixels_by_value(others)
+    if others and ours[255] > ours[0] and theirs[1] < theirs[0]:
+        share, other_share = ours[255] / ours.total(), theirs[1] / theirs.total()
+        if share > 2 * other_share:
+            return f"255 covers {share:.0%} of them, and 1 only {other_share:.0%} of the other masks"
+    return None
+
+
+def _mostly_255(cases: list[Case]) -> list[str]:
+    """Return the masks in which 255 covers most of the area."""
+    return [
+        sample.label
+        for case in cases
+        if case.current and 255 in case.current
+        for sample, facts in case.group.members
+        if 2 * facts.counts[case.current.index(255)] > sum(facts.counts)
+    ]
+
+
 def _advice(evidence: Evidence, cases: list[Case]) -> list[str]:
     advice = by_fix(evidence, "Change 255 to 1")
     pixels = pixels_by_value(cases)
-    if pixels[255] > pixels[0]:
+    has_ones = any(1 in case.unexplained for case in evidence.cases)
+    # `--map` applies to every mask, so it would also invert those that hold 0 and 1.
+    if pixels[255] > pixels[0] and not has_ones:
         condition = "or, as 255 covers most of the area: if it is the background, invert the masks"
         advice += by_fix(evidence, condition, {255: 0, 0: 1})
-    if any(1 in case.unexplained for case in evidence.cases):
+    if has_ones:
         advice += by_setting(evidence, "or, if your loader takes all but 0 as foreground", threshold=0)
     else:
         advice += by_setting(evidence, "or, if your loader divides by 255 or thresholds", threshold=127)
+    mostly_255 = _mostly_255(cases)
+    if 0 < len(mostly_255) < count_files(cases):
+        advice.append(
+            f"255 covers most of {counted(len(mostly_255), 'mask')}, such as {min(mostly_255)}. "
+            "Check that it is not the background there."
+        )
     return advice

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 from labelguard._base.wording import listed
 from labelguard._diagnose.advice import by_fix, by_setting
+from labelguard._diagnose.company import two_sources
 from labelguard._diagnose.evidence import Evidence, illegal_values, make_cause, ordered
 from labelguard._diagnose.numbering import has_one_numbering, objection_to, usual_values
 from labelguard._model.results import Cause
@@ -38,29 +40,43 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         return
 
     ids = [int(value) for value in table]
-    highest = ids[-1]
+    rivals, alternatives = _rivals(evidence, ids, table)
     message = (
         f"The {evidence.noun}s number their {len(ids)} classes {listed(ids, 8)}, not 0 to {len(ids) - 1}. "
-        f"Training fails on {listed(ordered(illegal))}."
+        f"Training fails on {listed(ordered(illegal))}.{rivals}"
     )
-    alternatives = []
-    if len(ids) <= _MAX_IDS_IN_PRINTED_REMAP:
-        alternatives += by_setting(evidence, "or, if your loader does that", remap=table)
-    if highest < 2 * len(ids):
-        message += f" The rival reading is {highest + 1} classes, of which some never occur."
-        alternatives += by_setting(evidence, "or, if there are that many", n_classes=highest + 1)
-
     if objection := _objection(evidence, ids, table):
         advice = [
             f"`fix` leaves them alone, because {objection}. Say what each means with --map "
             f"OLD=NEW{',' if alternatives else '.'}"
         ]
         evidence.set_aside(cases, illegal)
+    elif doubt := two_sources(evidence, table) or _doubt_about_order(evidence, ids):
+        advice = [f"`fix` leaves them alone, because {doubt}. Say what each means with --map OLD=NEW."]
+        if len(ids) <= _MAX_IDS_IN_PRINTED_REMAP:
+            moves: dict[Value, Value] = {old: new for old, new in table.items() if old != new}
+            advice += by_fix(evidence, "If each is a class of its own, in the order of yours", moves)
+        evidence.set_aside(cases, illegal)
     else:
         advice = by_fix(evidence, "If they stand in the order of your classes, renumber them")
         evidence.repair(evidence.cases, table, "id-gaps")
         evidence.renumbering = table
     yield make_cause("id-gaps", cases, message, advice + alternatives)
+
+
+def _rivals(evidence: Evidence, ids: list[int], table: dict[Value, int]) -> tuple[str, list[str]]:
+    """Return sentences that name the other readings of these sorted ids, and the advice for those."""
+    highest = ids[-1]
+    sentences = ""
+    advice = []
+    if highest == 255 and len(ids) > 2 and evidence.masks:
+        sentences += " Check that 255 is a class here, and not void."
+    if len(ids) <= _MAX_IDS_IN_PRINTED_REMAP:
+        advice += by_setting(evidence, "or, if your loader does that", remap=table)
+    if highest < 2 * len(ids):
+        sentences += f" The rival reading is {highest + 1} classes, of which some never occur."
+        advice += by_setting(evidence, "or, if there are that many", n_classes=highest + 1)
+    return sentences, advice
 
 
 def _objection(evidence: Evidence, ids: list[int], table: dict[Value, int]) -> str | None:
@@ -73,3 +89,18 @@ def _objection(evidence: Evidence, ids: list[int], table: dict[Value, int]) -> s
     if step > 1 and skips_steps and fills_most_steps:
         return f"the ids go in steps of {step}, and some steps are missing"
     return objection_to(evidence, evidence.cases, table)
+
+
+def _doubt_about_order(evidence: Evidence, ids: list[int]) -> str | None:
+    """Return why these sorted ids may stand in another order than the named classes, or None."""
+    is_named = any(info.name for info in evidence.config.classes.values())
+    # Categories say which name each id has, and `objection_to` compares them.
+    if not is_named or any(facts.categories for _, facts in evidence.survey.object_labels):
+        return None
+    steps = [high - low for low, high in pairwise(ids)]
+    if max(steps) == 1:
+        return None
+    # Masks are often stretched over the grays, or skip a class that was dropped.
+    if evidence.masks and (max(steps) - min(steps) <= 2 or ids[-1] < 2 * len(ids)):
+        return None
+    return "they come from another list of classes, which may be in another order"

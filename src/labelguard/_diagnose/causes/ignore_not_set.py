@@ -42,6 +42,9 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     replacement = _replacement(evidence)
     if replacement is not None and replacement >= 0 and voids == {255}:
         advice += by_fix(evidence, f"or change it to {config.class_label(replacement)}", {255: replacement})
+    if voids == {255} and evidence.loader_keeps_values and 0 not in held:
+        message += " But 0 never occurs, so 255 may be the background, which would then never be learned."
+        advice += by_fix(evidence, "or, if it is the background", {255: 0})
     yield make_cause("ignore-not-set", cases, message, advice)
     evidence.set_aside(cases, voids)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from labelguard._diagnose.advice import by_fix, by_setting, subject
+from labelguard._diagnose.company import between_splits
 from labelguard._diagnose.evidence import Case, Evidence, count_files, make_cause, ordered, pixels_by_value
 from labelguard._diagnose.numbering import VOID_NAMES, has_one_numbering, objection_to, usual_values
 from labelguard._model.results import Cause
@@ -29,7 +30,7 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     if not cases or not _counts_from_one(evidence, cases, table):
         return
 
-    if evidence.masks and not _shows_most_ids(evidence, table):
+    if evidence.masks and (_fills_most(evidence, highest) or not _shows_most_ids(evidence, table)):
         yield _void_or_shifted(evidence, cases, table)
         return
     if objection := _objection(evidence, table):
@@ -69,12 +70,18 @@ def _shows_most_ids(evidence: Evidence, table: dict[Value, int]) -> bool:
     return 1 in present and len(present) >= _MOST_IDS * len(table)
 
 
+def _fills_most(evidence: Evidence, value: int) -> bool:
+    """True if the value covers most of the area, as a background does."""
+    pixels = pixels_by_value(evidence.cases)
+    return 2 * pixels[value] > pixels.total()
+
+
 def _void_or_shifted(evidence: Evidence, cases: list[Case], table: dict[Value, int]) -> Cause:
-    """Return the cause with both readings, for masks that show too few ids to tell them apart."""
+    """Return the cause with each reading, for masks whose values do not tell the readings apart."""
     highest = len(table)
     message = (
         f"{subject(evidence, cases)} {highest}, one past the last id, and 0 never occurs. The ids may count "
-        f"from 1, or {highest} may be void. Too few ids occur to tell, so `fix` leaves them alone."
+        f"from 1, or {highest} may be void. The values do not tell, so `fix` leaves them alone."
     )
     ignore_index = [*evidence.config.ignore_index, highest]
     advice = by_setting(evidence, f"If {highest} is void, ignore it", ignore_index=ignore_index)
@@ -82,6 +89,9 @@ def _void_or_shifted(evidence: Evidence, cases: list[Case], table: dict[Value, i
         old: table[old] for old in ordered(pixels_by_value(evidence.cases)) if old in table
     }
     advice += by_fix(evidence, "or, if they count from 1, subtract 1", shift)
+    if _fills_most(evidence, highest):
+        condition = f"or, if {highest} is the background, as it covers most of the area"
+        advice += by_fix(evidence, condition, {highest: 0})
     evidence.set_aside(cases, [highest])
     return make_cause("one-based", cases, message, advice)
 
@@ -92,7 +102,7 @@ def _objection(evidence: Evidence, table: dict[Value, int]) -> str | None:
     name = first_class.strip("_").lower()
     if name in VOID_NAMES or (name == "background" and not evidence.masks):
         return f"class 0 is named {first_class}"
-    return objection_to(evidence, evidence.cases, table)
+    return objection_to(evidence, evidence.cases, table) or between_splits(evidence.cases, table)
 
 
 def _advice(evidence: Evidence, highest: int) -> list[str]:

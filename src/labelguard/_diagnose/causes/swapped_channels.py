@@ -11,18 +11,21 @@ from labelguard._diagnose.evidence import (
     Evidence,
     make_cause,
 )
+from labelguard._diagnose.palettes import palette_colors, swap_red_and_blue
 from labelguard._model.results import Cause
-from labelguard._model.value_map import color_table, pack, unpack
+from labelguard._model.value_map import color_table, unpack
 
 _MAX_PRINTED_CLASSES = 12
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
-    declared = color_table(evidence.config).keys()
+    colors = _colors_by_case(evidence)
+    # In a set such as VOC's, a swapped color is another class's, and only the palette masks tell.
+    in_palettes = _swapped_beside_palettes(evidence, colors)
+    declared = in_palettes or set(color_table(evidence.config))
     if not declared:
         return
-    colors = _colors_by_case(evidence)
-    exchanged = {_exchanged(color) for color in declared}
+    exchanged = {swap_red_and_blue(color) for color in declared}
     fitting = [case for case, held in colors.items() if held and held <= exchanged]
     cases = [case for case in fitting if not colors[case] <= declared]
     if not cases:
@@ -30,9 +33,12 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     example = min(color for case in cases for color in colors[case] - declared)
     message = (
         f"{subject(evidence, cases)} the colors of the classes with red and blue swapped, such as "
-        f"{spelled(unpack(example))} for {spelled(unpack(_exchanged(example)))}: OpenCV orders them BGR."
+        f"{spelled(unpack(example))} for {spelled(unpack(swap_red_and_blue(example)))}: OpenCV orders them "
+        "BGR."
     )
-    others_are_right = any(held <= declared and not held <= exchanged for held in colors.values())
+    others_are_right = bool(in_palettes) or any(
+        held <= declared and not held <= exchanged for held in colors.values()
+    )
     yield make_cause(
         "swapped-channels",
         cases,
@@ -41,7 +47,9 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         ("multi-channel", *VALUE_RULES),
     )
     # A mask that fits both orders may be swapped too, so no lookup is safe for it.
-    evidence.set_aside(case for case in fitting if any(color != _exchanged(color) for color in colors[case]))
+    evidence.set_aside(
+        case for case in fitting if any(color != swap_red_and_blue(color) for color in colors[case])
+    )
 
 
 def _colors_by_case(evidence: Evidence) -> dict[Case, set[int]]:
@@ -51,9 +59,13 @@ def _colors_by_case(evidence: Evidence) -> dict[Case, set[int]]:
     return {case: set(rgb_values(case)) for case in evidence.multi_channel if case.group.channels > 2}
 
 
-def _exchanged(color: int) -> int:
-    red, green, blue = unpack(color)
-    return pack((blue, green, red))
+def _swapped_beside_palettes(evidence: Evidence, colors: dict[Case, set[int]]) -> set[int]:
+    """Return the colors of the palette masks if the color masks have those only when swapped."""
+    in_palettes = set(palette_colors(evidence))
+    held = set().union(*colors.values())
+    if not held <= in_palettes and set(map(swap_red_and_blue, held)) <= in_palettes:
+        return in_palettes
+    return set()
 
 
 def _advice(evidence: Evidence, others_are_right: bool) -> list[str]:

@@ -78,8 +78,10 @@ def _settings_from_values(draft: Draft, evidence: Evidence, classes: Classes) ->
     ids = _usual_ids(evidence, cases)
     voids = _voids_in_labels(cases, ids) + _voids_in_classes(classes)
     ids = {value for value in ids - {*voids, *draft.config.ignore_index} if value >= 0}
+    # This 255 is no void, so it never stands beside 1: they are two ways to save one foreground.
+    if evidence.masks and ids == {0, 1, 255}:
+        ids = {0, 255}
     classes = _renumber_without_voids(draft, classes, voids)
-
     fewest_classes = 2 if evidence.masks else 1
     n_classes = max(len(classes) or _class_count(draft, ids), fewest_classes)
     _note_rare_values(draft, cases, {*ids, *voids}, n_classes)
@@ -91,6 +93,9 @@ def _voids_in_labels(cases: list[Case], ids: set[int]) -> list[int]:
     steps = [high - low for low, high in pairwise(sorted(ids))]
     # In evenly spread ids such as 0, 127, 255, the last is a class like the others.
     if steps and max(steps) - min(steps) <= 2:
+        return []
+    # Ids times 255 wrap around to 255, 254 and so on.
+    if 254 in ids and ids - {0} == set(range(min(ids - {0}), 256)):
         return []
     foreground = ids - {0, *_USUAL_VOIDS}
     with_foreground = [case for case in cases if case.unexplained.keys() & foreground]
