@@ -109,7 +109,7 @@ def test_exclude_drops_both_halves(pattern):
         b"s0\nalone\ngone\n",
         b"\xef\xbb\xbfs0.jpg\r\n alone.jpg \r\ngone.jpg",
         "s0\ralone\rgone\r".encode("utf-16"),
-        b"/old/home/images/s0.jpg masks/s0.png\nimages\\alone.jpg masks\\alone.png\nimages/gone.jpg x\n",
+        b"/old/images/s0.jpg /old/masks/s0.png\n\\old\\images\\alone.jpg \\old\\masks\\alone.png\ngone.jpg x",
         b'"s0",1\n"alone",1\n"gone",1\n',
     ],
 )

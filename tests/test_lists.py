@@ -1,4 +1,5 @@
 import os
+import shlex
 
 import pytest
 from support import found, stripes, write, write_pair, write_pairs, write_photo
@@ -27,6 +28,9 @@ def check(text, **settings):
         rows("/old/home/images/s{0}.jpg;/old/home/masks/s{0}.png"),
         rows("C:\\set\\images\\s{0}.jpg C:\\set\\masks\\s{0}.png"),
         rows("s{0}.jpg s{0}.png"),
+        rows("/old/test/set/images/s{0}.jpg /old/test/set/masks/s{0}.png"),
+        rows("s{0}.jpg,images/s{0}.jpg"),
+        rows().replace("\n", "\r"),
         rows("{0} images/s{0}.jpg masks/s{0}.png"),
         rows("masks/s{0}.png images/s{0}.jpg"),
         rows("s{0}.jpg,https://example.org/{0}.jpg"),
@@ -45,6 +49,9 @@ def test_sound_lists_are_quiet(text):
         ("images/s2.jpg masks/s2.tif", "missing-file"),
         ("images/s2.png masks/s2.png", "missing-file"),
         ("images/s2.jpg old/s2.png", "missing-file"),
+        ("images/s2.jpg gone/masks/s2.png", "missing-file"),
+        ("gone/images/s2.jpg gone/masks/s2.png", "missing-file"),
+        ("images/s2.jpg masks/s2.png images/s3.jpg masks/s3.png", "malformed"),
         ("images/s2.jpg masks/s2.png edges/s2.png", "missing-file"),
         ("images/s2.jpg masks/s3.png", "ambiguous-pair"),
         ("images/s2.jpg", "malformed"),
@@ -56,6 +63,68 @@ def test_sound_lists_are_quiet(text):
 def test_one_bad_row(row, rule):
     write_pairs(MASK)
     assert check(rows(s2=row)) == [(rule, 3)]
+
+
+@pytest.mark.parametrize(
+    ("row", "rule"),
+    [
+        ("images/s{0}.jpg old/masks/s{0}.png", "missing-file"),
+        ("/home/images/s{0}.jpg /home/old/masks/s{0}.png", "missing-file"),
+        ("images/s{0}.jpg ./images/s{0}.jpg", "malformed"),
+    ],
+)
+def test_a_bad_column(row, rule):
+    write_pairs(MASK)
+    assert check(rows(row)) == [(rule, line) for line in (1, 2, 3, 4)]
+
+
+def test_one_column_may_have_the_real_root():
+    write_pairs(MASK)
+    assert check(rows(os.path.abspath("data") + "/images/s{0}.jpg\tmasks/s{0}.png")) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rows().replace("\n", " "),
+        rows().replace("\n", " ") * 100,
+        rows().replace("\n", " ") * 100 + "\n" + rows(),
+        rows("images/s{0}.jpg").replace("\n", " "),
+        rows("images/s{0}.jpg").replace("\n", ""),
+        rows("s{0}").replace("\n", ","),
+    ],
+    ids=range(6),
+)
+def test_rows_without_line_breaks(text):
+    write_pairs(MASK)
+    assert check(text) == [("malformed", 1)]
+
+
+@pytest.mark.parametrize(
+    ("stems", "mask", "findings"),
+    [
+        (["ash", "birch", "cedar"], "m0", [("ambiguous-pair", 6)]),
+        (["ash", "birch", "cedar"], "empty", []),
+        (["ash", "ash_dark", "ash_noisy"], "m0", []),
+    ],
+)
+def test_images_that_share_a_mask(stems, mask, findings):
+    write_pairs(MASK)
+    write(f"data/masks/{mask}.png", MASK)
+    for stem in stems:
+        write_photo(f"data/images/{stem}.jpg")
+    assert check(rows() + "".join(f"images/{stem}.jpg masks/{mask}.png\n" for stem in stems)) == findings
+
+
+def test_an_unused_list_is_named_with_a_flag_that_uses_it(project):
+    write_pairs(MASK)
+    write("data/my lists/train.txt", rows(s2="images/s2.jpg masks/s3.png"))
+    write("data/my lists/val.txt", "")
+    result = project.run("scan", "data", "--n-classes", "2")
+    assert result.status == 0 and "lists not used: data/my lists/train.txt." in result.out
+    flag = shlex.split(" ".join(result.out.partition(", add ")[2].partition("\n\n")[0].split()))[:2]
+    result = project.run("scan", "data", "--n-classes", "2", *flag)
+    assert result.status == 1 and "ambiguous-pair" in result.out and "not used" not in result.out
 
 
 def test_a_copy_in_another_folder_does_not_stand_in():

@@ -1,7 +1,9 @@
 """Reads the rows of a sample list, and finds the files that a row of several paths names."""
 
 import csv
+import os
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -14,6 +16,7 @@ from labelguard._storage import join
 
 _TEXT_EXTENSIONS = frozenset(["xml", "txt", "json"])
 _EXTENSIONS = SAMPLE_EXTENSIONS | _TEXT_EXTENSIONS
+_SEPARATORS = re.compile(r"""[\s;,|"']+""")
 _LONGEST_ROW = 4096
 _MOST_WORDS_IN_A_NAME = 32
 _ROWS_THAT_VOTE = 200
@@ -44,7 +47,8 @@ def read_rows(lines: Sequence[tuple[int, str]], list_path: str, tree: Tree) -> l
     finder = _Finder(tree, list_path)
     split_lines = [_paths_in(line, finder) for _, line in lines]
     several = [names for names, _ in split_lines if names]
-    finder.old_root = _shared_root(name for names in several for name in names)
+    finder.shared_folders = _shared_folders(name for names in several for name in names)
+    finder.old_root = _root_among(finder.shared_folders)
     label_column = _label_column(several)
     rows = []
     for (number, line), (names, spaced_name) in zip(lines, split_lines):
@@ -55,6 +59,22 @@ def read_rows(lines: Sequence[tuple[int, str]], list_path: str, tree: Tree) -> l
             has_label = True
         rows.append(Row(number, line, tuple(cells), has_label, spaced_name))
     return rows
+
+
+def names_if_joined(row: Row, is_only_row: bool) -> list[str]:
+    """Return the words of a line that may be a whole list without its line breaks, or nothing."""
+    if not is_only_row and len(row.line) <= _LONGEST_ROW:
+        return []
+    line = row.line
+    # Rows that were written with nothing between them part after their extension.
+    if _is_path(line):
+        ending = line[line.rindex(".") :]
+        line = line.replace(ending, ending + " ")
+    words = list(filter(None, _SEPARATORS.split(line)))
+    if is_only_row:
+        return words
+    # A long row may hold a run-length code, whose numbers look like stems.
+    return list(filter(_is_path, words))
 
 
 def _is_path(cell: str) -> bool:
@@ -112,12 +132,17 @@ def _name_ending(words: list[str], finder: "_Finder") -> str:
     return next(filter(finder.knows_name, readings), words[-1])
 
 
-def _shared_root(names: Iterable[str]) -> str:
-    """Return the folders that all the paths start with, up to the first that names a split or a role."""
+def _shared_folders(names: Iterable[str]) -> list[str]:
+    """Return the folders that all the paths start with."""
     one_for_each_folder = {name.rpartition("/")[0]: name for name in names}
     folders = set(map(_folder_of, one_for_each_folder.values()))
+    return list(posixpath.commonprefix([folder.split("/") for folder in folders]))
+
+
+def _root_among(folders: Sequence[str]) -> str:
+    """Return the path of these folders, up to the first that names a split or a role."""
     root = []
-    for name in posixpath.commonprefix([folder.split("/") for folder in folders]):
+    for name in folders:
         segment = read_segment(name)
         if segment.split or (segment.role and not segment.rest):
             break
@@ -166,6 +191,7 @@ class _Finder:
 
     def __init__(self, tree: Tree, list_path: str) -> None:
         self._tree = tree
+        self.shared_folders: list[str] = []
         self.old_root = ""
         self._bases = [""]
         if tree.holds(list_path):
@@ -228,7 +254,11 @@ class _Finder:
             return {next((place for place in exact if self._files[place]), exact[0])}
         if deeper := self._folders_by_ending.get(folder):
             return deeper
-        for ending in _endings(folder):
+        own_root = os.path.abspath(self._tree.root).replace(os.sep, "/").strip("/") + "/"
+        if folder.startswith(own_root) and folder.removeprefix(own_root) in self._files:
+            return {folder.removeprefix(own_root)}
+        # Only folders that every path starts with can be the root of another machine.
+        for ending in _endings(folder)[: len(self.shared_folders) + 1]:
             if ending in self._files:
                 return {ending}
         return self._folders_by_ending.get(folder.removeprefix(self.old_root + "/"), set())

@@ -14,7 +14,7 @@ from labelguard._base.errors import ScanError
 from labelguard._base.text import decode_text
 from labelguard._base.wording import counted, listed
 from labelguard._discover.folders import split_of
-from labelguard._discover.list_rows import Cell, Row, read_rows
+from labelguard._discover.list_rows import Cell, Row, names_if_joined, read_rows
 from labelguard._discover.listed_pairs import ListedPair, paired_as_listed
 from labelguard._discover.names import SAMPLE_EXTENSIONS, core, split_extension, stem_of
 from labelguard._discover.patterns import compile_pattern, is_pattern
@@ -26,12 +26,14 @@ from labelguard._model.flaws import Flaw, missing_file
 from labelguard._storage import FileProblem, Store, join, read_limited
 
 MAX_BYTES = 512 << 20
+_FEWEST_JOINED_LABELS = 3
 _HEADING = re.compile(r"(?:(?:image|img|mask|label|file|sample|name|path|id|stem|split)s?[\W_]*)+", re.I)
 
 
 def read_lines(store: Store, path: str) -> Iterator[tuple[int, str]]:
     """Yield the lines that say something, with their numbers."""
     text = decode_text(read_limited(store, path, MAX_BYTES))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     for number, line in enumerate(text.split("\n"), 1):
         line = line.replace("\\", "/").strip().strip("\u200b")
         if line.strip(",;") and not line.startswith("#"):
@@ -110,11 +112,33 @@ class Lists:
             self._used.append(f"{path} ({counted(len(rows), 'entry', 'entries')})")
         needs_masks = has_pairs and self._config.unit == "pixel" and not self._config.is_unlabeled(split)
         for row in rows:
-            if row.cells:
+            if self._holds_second_pair(row) or self._name_many_labels(names_if_joined(row, len(rows) == 1)):
+                message = "holds several samples, and loaders take one from each line: add the line breaks"
+                self.flaws.append(Flaw(path, message, row.number, "malformed", (row.line[:200],)))
+            elif row.cells:
                 self._match_paths(path, row, split)
             elif self._match_name(path, row.number, row.line, split) and needs_masks:
                 message = "does not name both an image and a mask, as the other rows do"
                 self.flaws.append(Flaw(path, message, row.number, "malformed", (row.line[:200],)))
+
+    def _holds_second_pair(self, row: Row) -> bool:
+        """True if a row's further paths are an image, and another label from the folder of its own."""
+        if not row.has_label or len(row.cells) < 4:
+            return False
+        label, further = row.cells[1], row.cells[2:]
+        folder = posixpath.dirname(label.name)
+        beside = [cell for cell in further if cell != label and posixpath.dirname(cell.name) == folder]
+        has_label = any(self._choose(cell, self._by_label, None) for cell in beside)
+        return has_label and any(self._choose(cell, self._by_image, None) for cell in further)
+
+    def _name_many_labels(self, names: Sequence[str]) -> bool:
+        """True if the names lead to more labels than one row has use for."""
+        labels: set[str] = set()
+        for name in names:
+            labels.update(sample.label for sample in self._index.find(name, None)[1][:1] if sample.label)
+            if len(labels) >= _FEWEST_JOINED_LABELS:
+                return True
+        return False
 
     def _match_name(self, path: str, number: int, line: str, split: str | None) -> bool:
         """Match an entry by its stem. Return True if it names a label."""
@@ -147,7 +171,7 @@ class Lists:
             self._note(self._by_label[label], split, image)
         elif absent:
             absent = self._note_incomplete(row, absent, image, split)
-        elif problem := self._wrong_column(row, image, label):
+        elif problem := self._wrong_column(row, image, label, split):
             self.flaws.append(Flaw(path, problem, row.number, "malformed", (row.cells[0].name,)))
         else:
             self._match_name(path, row.number, row.cells[0].name, split)
@@ -176,10 +200,14 @@ class Lists:
             return [cell for cell in absent if cell is not named_label]
         return absent
 
-    def _wrong_column(self, row: Row, image: str | None, label: str | None) -> str | None:
+    def _wrong_column(self, row: Row, image: str | None, label: str | None, split: str | None) -> str | None:
         """Return a message if a row has a label in place of its image, or an image in place of its label."""
         first, second = row.cells[:2]
         if not row.has_label:
+            is_repeated = posixpath.normpath(first.name) == posixpath.normpath(second.name)
+            # A list of unlabeled samples may repeat the image to fill its second column.
+            if is_repeated and len(first.files) == 1 and not self._config.is_unlabeled(split):
+                return f"has {first.name} in both columns, and no label"
             return None
         if not image and self._choose(first, self._by_label, None):
             return f"has the label {first.name} in the column of the images"

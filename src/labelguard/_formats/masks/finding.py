@@ -9,6 +9,7 @@ from labelguard._discover.lists import Lists, find_lists
 from labelguard._discover.samples import assemble
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.tree import Files, Tree, count, subtract
+from labelguard._discover.unused_lists import notes_on_unused_lists
 from labelguard._formats.claims import Claim, Strength, are_photos
 from labelguard._formats.masks.name_files import with_name_files
 from labelguard._formats.masks.sorting import Sorting, sort_and_pair
@@ -67,6 +68,7 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
         dataset = _with_lists(dataset, tree, config)
     else:
         dataset = excuse_detection_images(dataset, sorting.labels, tree, config)
+    dataset = dataset.with_notes(notes_on_unused_lists(tree, config))
     left_out = describe_left_out(subtract(sorting.rasters, sorting.labels, sorting.images), tree)
     for place in describe(unsupported_beside(sorting.labels, tree), tree):
         left_out.append(f"{place}, which are not supported")

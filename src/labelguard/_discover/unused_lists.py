@@ -1,0 +1,38 @@
+"""Finds the sample lists that lie in a dataset and that `lists` does not name."""
+
+import json
+import posixpath
+import re
+import shlex
+
+from labelguard._base.wording import listed
+from labelguard._discover.lists import find_lists
+from labelguard._discover.tree import Tree, paths_of, peek
+from labelguard._model.config import Config
+
+_LIST_NAME = re.compile(r"(train|val|valid|validation|trainval|test)([_-]?list)?\.(txt|lst)", re.I)
+
+
+def notes_on_unused_lists(tree: Tree, config: Config) -> list[str]:
+    """Return a note that names the unused lists and the flag that uses them, or nothing."""
+    # A trainer's config says which lists count, and VOC's are found without being named.
+    if config.trainer:
+        return []
+    candidates = [
+        path
+        for path in sorted(paths_of(tree.having(["txt", "lst"])))
+        if _LIST_NAME.fullmatch(posixpath.basename(path)) and "ImageSets" not in path.split("/")
+    ]
+    if not candidates:
+        return []
+    used = {posixpath.abspath(path) for path in find_lists(tree, config)}
+    unused = [path for path in candidates if posixpath.abspath(tree.shown(path)) not in used]
+    unused = [path for path in unused if peek(tree, path, 64).strip()]
+    if not unused:
+        return []
+    # Lists in other folders are usually other folds of the same samples.
+    together = [path for path in unused if posixpath.dirname(path) == posixpath.dirname(unused[0])]
+    names = [*config.lists, *together]
+    spelled = [name if re.fullmatch(r"[\w./-]+", name) else json.dumps(name) for name in names]
+    flag = "--set " + shlex.quote(f"lists=[{','.join(spelled)}]")
+    return [f"lists not used: {listed(list(map(tree.shown, unused)))}. To check their rows, add {flag}"]
