@@ -175,3 +175,27 @@ def test_what_pytorch_says_of_a_wrong_target(call):
     with pytest.raises((RuntimeError, ValueError)) as raised:
         eval(call, {"torch": torch, "F": torch.nn.functional})
     assert judge(raised.exconly()).verdict == "labels"
+
+
+@pytest.mark.parametrize(
+    ("log", "verdict", "said"),
+    [
+        ("TypeError: Argument 'bb' has incorrect type (expected numpy.ndarray)", "labels", "segmentation"),
+        ("The geometry of the image a/b does not match the geometry of the label file.", "labels", "scan"),
+        (
+            "class `CocoDataset` in mmdet/datasets/coco.py: need at least one array to concatenate",
+            "labels",
+            "class names",
+        ),
+        ("ValueError: need at least one array to concatenate", "undetermined", "class names"),
+    ],
+)
+def test_errors_of_loaders(log, verdict, said):
+    result = judge(log)
+    assert result.verdict == verdict and said in result.advice
+
+
+@pytest.mark.parametrize(("classes", "may_be_cityscapes"), [(1, False), (19, True)])
+def test_a_known_class_count_rules_out_guesses(classes, may_be_cityscapes):
+    advice = judge(f"Label class 26 exceeds dataset class count {classes}.").advice
+    assert ("Cityscapes" in advice) == may_be_cityscapes and "your number of classes" not in advice

@@ -33,6 +33,13 @@ _ADVICE = {
         "If it fails in the first steps, or always on one batch, rule out empty or oversized boxes:\n"
         "  labelguard scan DATASET"
     ),
+    "short-polygon": "Find the annotations whose `segmentation` is too short:\n  labelguard scan DATASET",
+    "no-samples": (
+        "mmdet drops every object whose class is not in the config's `metainfo` or `classes`, "
+        "and then every image without objects. Check the config's paths, "
+        "and compare its class names, letter for letter, with those that this prints:\n"
+        "  labelguard stats DATASET"
+    ),
     "not-labels": (
         "The labels are not the cause. Look at the model and its input, where the traceback points."
     ),
@@ -40,6 +47,7 @@ _ADVICE = {
 _VOC_GRAYS = (38, 75, 113, 147, 220)
 _LARGEST_16_BIT_VALUE = 65_535
 _LARGEST_CITYSCAPES_ID = 33
+_CITYSCAPES_CLASS_COUNTS = (19, 20)
 _SMALLEST_INSTANCE_ID = 1000
 
 
@@ -82,6 +90,13 @@ def _likely_origin(value: int, classes: int | None) -> str:
         return f"{value} is the brightness of a PASCAL VOC color: a palette mask was converted to gray."
     if value >= _SMALLEST_INSTANCE_ID:
         return f"{value} may be an instance id, or a 16-bit nodata value."
+    if classes is not None and value <= _LARGEST_CITYSCAPES_ID:
+        if classes in _CITYSCAPES_CLASS_COUNTS:
+            return f"{value} may be a raw Cityscapes id (0-33), which was not mapped to a train id."
+        return (
+            f"{value} is past the last class id, {classes - 1}: "
+            "the labels were made for a longer class list, or their ids have gaps."
+        )
     if value <= _LARGEST_CITYSCAPES_ID:
         return (
             f"{value} may be your number of classes, with ids that count from 1, "

@@ -91,6 +91,7 @@ SIGNATURES = (
             "contained unexpected labels",
             "Shape mismatch between segmentation and",
             "Spacing mismatch between segmentation and",
+            "does not match the geometry of the label",
             "Segmentation contains NaN pixel values",
             "File list format incorrect",
             "Got an invalid category_id={value}",
@@ -164,6 +165,33 @@ SIGNATURES = (
             "requires equal numbers of boxes and segments",
             "labels mix segment and detection rows",
         ),
+    ),
+    Signature(
+        "labels",
+        Weight.STATED,
+        "pycocotools took a polygon of only two points for a box.",
+        ("Argument 'bb' has incorrect type",),
+        advice="short-polygon",
+    ),
+    Signature(
+        "labels",
+        Weight.STATED,
+        "The dataset is empty once loaded, most often as the config's class names are not the labels'.",
+        (
+            "mmdet/datasets ... need at least one array to concatenate",
+            "mmyolo/datasets ... need at least one array to concatenate",
+            # The lines that raise it in mmengine's dataset, and in the sampler of mmdet 2.
+            "np.concatenate(data_list) ... need at least one array to concatenate",
+            "np.concatenate(indices) ... need at least one array to concatenate",
+        ),
+        advice="no-samples",
+    ),
+    Signature(
+        "undetermined",
+        Weight.LIKELY,
+        "NumPy got an empty list. If that was while a dataset was loaded, no sample was left.",
+        ("need at least one array to concatenate",),
+        advice="no-samples",
     ),
     Signature(
         "labels",
