@@ -52,6 +52,16 @@ def test_a_bad_file(content, rule, line, said):
     assert (finding.rule, finding.line) == (rule, line) and said in finding.message
 
 
+@pytest.mark.parametrize(
+    ("mark", "is_integer"),
+    [("Unspecified", False), ("", False), ("0.0", False), ("False", False), (" 1\n", True)],
+)
+def test_difficult_must_be_an_integer(mark, is_integer):
+    sample("a", xml().replace("</object>", f"<difficult>{mark}</difficult></object>"))
+    findings = [(finding.rule, finding.line) for finding in scan("data").findings]
+    assert findings == ([] if is_integer else [("malformed", 6)])
+
+
 def test_forms_that_parsers_accept_are_clean():
     for i, content in enumerate(
         [xml().encode("utf-16"), xml().encode("utf-8-sig"), xml("<![CDATA[cat]]>", (" 1 ", "1e0", 9, 9))]

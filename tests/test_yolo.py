@@ -43,6 +43,8 @@ def dataset():
         ("0 .95 .5 .2 .2", "out-of-bounds", "5.0%"),
         ("0 0.50 0.5 0.2 0.2", "duplicate-row", "line 1"),
         (POLYGON, "mixed-geometry", "polygon among"),
+        ("0 .5 .5 .2 .2 1 .3 .3 .1 .1", "malformed", "2 rows on one line"),
+        ("0 .5 .5 .2 .2 1 .3 .3 .1 .1 0 .7 .7 .1 .1", "malformed", "3 rows on one line"),
     ],
 )
 def test_a_bad_row_is_named_with_its_line_and_its_slip(dataset, row, rule, said):
@@ -53,6 +55,23 @@ def test_a_bad_row_is_named_with_its_line_and_its_slip(dataset, row, rule, said)
         "data/labels/train/bad.txt",
         4,
     ) and said in finding.message
+
+
+def test_boxes_that_were_normalized_twice(dataset):
+    sample("twice", "0 0.0014 0.0009 0.0003 0.0004\n1 0.0005 0.0007 0.0003 0.0004\n")
+    sample("one_speck", ROWS + "0 0.002 0.002 0.003 0.003\n")
+    sample("tiny", "0 0.5 0.002 0.001 0.001\n")
+    findings = scan("data").findings
+    assert [(f.rule, Path(f.path).stem, f.line) for f in findings] == [
+        ("bad-box", "twice", n) for n in (1, 2)
+    ]
+    assert "size twice" in findings[0].message
+
+
+def test_polygons_that_were_normalized_twice():
+    sample("along_the_edge", "0 .4 .4 .2 .2 0 .5 0 .6 .3 1 .6 1 .7 .5\n")
+    sample("twice", "0 .001 .001 .002 .001 .002 .002\n")
+    assert found(scan("data", n_classes=1)) == [("bad-polygon", "twice.txt")]
 
 
 def test_forms_that_trainers_accept_are_clean(dataset):

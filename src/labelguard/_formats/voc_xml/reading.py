@@ -152,7 +152,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
             continue
         row = " ".join([name.text, *(f"{side:g}" for side in box)])
         found.add(name.text, name.line, zlib.crc32(row.encode()) << ROW_FLAG_BITS)
-        if (difficult := element.first("difficult")) and difficult.text.strip() == "1":
+        if _is_difficult(element, row, found):
             found.skipped += 1
         twin = seen.setdefault(row, element)
         complaint = _judge(box, size)
@@ -166,6 +166,21 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         for element, message in _unread(root):
             found.flaw("malformed", message, f"unread {_checksum(element)}", line=element.line)
     return found.facts(size, _named_image(root, size))
+
+
+def _is_difficult(element: Element, row: str, found: Collector) -> bool:
+    """True if an object is marked as difficult. A mark that is no integer is recorded as a flaw."""
+    difficult = element.first("difficult")
+    if difficult is None:
+        return False
+    try:
+        return int(difficult.text) != 0
+    except ValueError:
+        mark = difficult.text.strip()[:40]
+        held = f"`{mark}`" if mark else "nothing"
+        message = f"has {held} in <difficult>, which loaders read with int(): write 0 or 1"
+        found.flaw("malformed", message, f"{row} difficult {mark}", line=difficult.line)
+        return False
 
 
 def _checksum(element: Element | None) -> str:

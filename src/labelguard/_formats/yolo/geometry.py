@@ -7,6 +7,7 @@ from labelguard._formats.objects import Complaint
 NOT_FINITE = "has NaN or infinity, as after dividing by an image size of 0"
 SLACK = 0.01
 _LOW, _HIGH = -SLACK, 1 + SLACK + 1e-9
+_CORNER = 0.005
 
 
 def judge(numbers: list[float], keypoints: tuple[int, int] | None) -> Complaint | None:
@@ -22,6 +23,8 @@ def judge(numbers: list[float], keypoints: tuple[int, int] | None) -> Complaint 
         return "malformed", f"has only {count} of the 5 numbers class, x, y, width and height"
     if count == 6:
         return "malformed", "has 6 numbers where a box has 5: the last may be a prediction's confidence"
+    if count % 5 == 0 and _are_joined_boxes(numbers):
+        return "malformed", _joined(count // 5)
     if count % 2 == 0:
         return "bad-polygon", f"has an odd count of coordinates ({count - 1}). For keypoints, set `kpt_shape`"
     if count % 3 == 2 and 2 in numbers[7::3] and set(numbers[7::3]) <= {0, 1, 2}:
@@ -29,11 +32,28 @@ def judge(numbers: list[float], keypoints: tuple[int, int] | None) -> Complaint 
     return _judge_polygon(numbers[1::2], numbers[2::2])
 
 
+def _joined(rows: int) -> str:
+    return f"looks like {rows} rows on one line: the script that wrote it probably left out the newlines"
+
+
+def _are_joined_boxes(numbers: list[float]) -> bool:
+    """True if every five numbers are a class id and a box."""
+    if not all(number.is_integer() and number >= 0 for number in numbers[::5]):
+        return False
+    boxes = [numbers[start + 1 : start + 5] for start in range(0, len(numbers), 5)]
+    if len(numbers) % 2 == 0 or max(numbers[5::5]) > 1:
+        return all(0 < number <= _HIGH for box in boxes for number in box)
+    # This may also be a sound polygon along the image's edge, which has more zeros and ones.
+    return all(min(box) > 0 and max(box) < 1 and not _judge_box(*box) for box in boxes)
+
+
 def _judge_pose(numbers: list[float], points: int, axes: int) -> Complaint | None:
     needed = 5 + points * axes
     if len(numbers) != needed:
         message = f"has {len(numbers)} numbers, and `kpt_shape: [{points}, {axes}]` needs {needed}"
-        if shapes := _fitting_shapes(numbers[5:]):
+        if len(numbers) % needed == 0 and all(map(float.is_integer, numbers[::needed])):
+            message += f". It {_joined(len(numbers) // needed)}"
+        elif shapes := _fitting_shapes(numbers[5:]):
             message += f". The row fits {' or '.join(shapes)}"
         return "malformed", message
     if axes == 3 and (lowest := min(numbers[7::3])) < _LOW:
@@ -88,6 +108,18 @@ def _judge_box(x: float, y: float, width: float, height: float) -> Complaint | N
     if max(width, height) > 1:
         return _unnormalized([width, height])
     return None
+
+
+def judge_scale(numbers: list[float], is_polygon: bool) -> Complaint | None:
+    """Return a complaint if a sound row lies where dividing by the image's size twice would put it."""
+    if is_polygon:
+        rule, reach = "bad-polygon", max(numbers[1:])
+    else:
+        x, y, width, height = numbers[1:5]
+        rule, reach = "bad-box", max(x + width / 2, y + height / 2)
+    if reach > _CORNER:
+        return None
+    return rule, f"lies within the top-left {_CORNER:.1%} of the image, as after dividing by its size twice"
 
 
 def count_misfits(boxes: list[list[float]]) -> tuple[int, int]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from labelguard._base.text import label_encoding
 from labelguard._formats.objects import Collector, Outline, corners, read_all
-from labelguard._formats.yolo.geometry import NOT_FINITE, count_misfits, judge
+from labelguard._formats.yolo.geometry import NOT_FINITE, count_misfits, judge, judge_scale
 from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.value_map import plain_float
@@ -92,7 +92,24 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         else:
             boxes.append(numbers[:5])
         found.add(plain_float(numbers[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | flags)
+    _add_shrunken_rows(found, first_lines, text, request)
     return replace(found.facts(), corner_misfits=count_misfits(boxes))
+
+
+def _add_shrunken_rows(
+    found: Collector, sound_rows: dict[tuple[float, ...], int], text: str, request: Request
+) -> None:
+    """Report the sound rows if all were normalized twice. Among other objects, a tiny one may be real."""
+    complaints = {}
+    for numbers, line in sound_rows.items():
+        complaint = judge_scale(list(numbers), len(numbers) > 5 and not request.keypoints)
+        if complaint is None:
+            return
+        complaints[line] = complaint
+    rows = text.splitlines()
+    for line, complaint in complaints.items():
+        content = _content(rows[line - 1])
+        found.flaw(*complaint, _known_by(content), line=line, identity=_identity(content))
 
 
 def _content(row: str) -> bytes:
