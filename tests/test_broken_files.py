@@ -154,3 +154,10 @@ def test_an_object_in_glacier_is_to_be_restored(project, bucket):
     bucket.interfere = lambda environ: refusal if "HTTP_RANGE" in environ else None
     result = project.run("scan", url, "--n-classes", 2)
     assert result.status == 2 and "Restore it" in result.err and "credentials" not in result.err
+
+
+def test_an_unreadable_text_label_gets_no_advice_on_pictures():
+    write("data/labels/a.txt", b"\0\1\2")
+    write("data/labels/b.txt", "0 .5 .5 .2 .2\n")
+    text = str(scan("data", n_classes=1, label_format="yolo"))
+    assert "error[unreadable]" in text and "LOAD_TRUNCATED_IMAGES" not in text

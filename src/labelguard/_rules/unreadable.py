@@ -10,11 +10,9 @@ RULE = Rule(
     ),
     why=(
         "The run stops when the loader reaches it. Some damage is worse: Pillow loads a PNG that lacks "
-        "rows, and fills them with class 0. Of an image, only the header is read without `--deep`."
+        "rows, and fills them with class 0. Setting `LOAD_TRUNCATED_IMAGES` is no cure for a picture that is "
+        "cut short: it invents the missing pixels. Of an image, only the header is read without `--deep`."
     ),
     example="A clone without Git LFS holds pointer files in place of the masks.",
-    remedy=(
-        "Where the message names no step, copy, download or export the file again. Do not set "
-        "`LOAD_TRUNCATED_IMAGES`: it invents the missing pixels."
-    ),
+    remedy="Where the message names no step, copy, download or export the file again.",
 )
