@@ -31,6 +31,7 @@ _MODULES = (
     "shifted_classes",
     "inflated_classes",
     "blank_split",
+    "sparse_split",
     "foreground_ignored",
     "instance_masks",
     "unused_remap",

@@ -3,27 +3,36 @@ from collections.abc import Iterator
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
-from labelguard._survey.remapping import find_converted_twice
+from labelguard._survey.second_pass import find_converted_twice
+
+_REMAINS = (
+    "that is what remains of Cityscapes' train ids after its table is applied a second time. Road and sky "
+    "are gone, and cars are class 4"
+)
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    for split in find_converted_twice(survey):
-        masks = f"the masks of {split}" if split else "the masks"
-        yield Flaw(
-            None,
-            f"{masks} are mostly void, and hold only the ids 0 to 5: that is what remains of Cityscapes' "
-            "train "
-            "ids after its table is applied a second time. Road and sky are gone, and cars are class 4",
-            offenders=(split or "all",),
-        )
+    found = find_converted_twice(survey)
+    if not found:
+        return
+    complaint = f"are mostly void, and hold only the ids 0 to 5: {_REMAINS}"
+    if found.everywhere:
+        yield Flaw(None, f"the masks {complaint}", offenders=("all",))
+    for split in found.splits:
+        yield Flaw(None, f"the masks of {split} {complaint}", offenders=(split,))
+    for path in found.files:
+        yield Flaw(path, f"has much void and only ids up to 5, unlike the other masks: {_REMAINS}")
 
 
 RULE = Rule(
     name="converted-twice",
     severity="error",
     check=check,
-    headline="the masks of # <split were|splits were> converted twice",
-    summary="Cityscapes train ids that went through the dataset's table again on disk, in a split or in all.",
+    headline="masks were converted twice",
+    summary=(
+        "Cityscapes train ids that went through the dataset's table again on disk: all, a split, or single "
+        "masks among whole street scenes."
+    ),
     why="Every value stays legal. 13 of the 19 classes become void, and the other six become other classes.",
     example="A conversion script ran twice on the same folder, and wrote over its input.",
     remedy=(

@@ -6,18 +6,20 @@ from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._rules.blank_split import blank_splits
 from labelguard._survey import Survey
-from labelguard._survey.remapping import find_converted_twice
+from labelguard._survey.second_pass import find_converted_twice
 from labelguard._survey.splits import chance_all_among, is_training
 
 _TOO_UNLIKELY = 0.05
 _IMAGES_PER_CLASS = 20
 """A training split with so many images for each class is no small subset."""
+_NO_CHANCE = 1e-4
+_COMMON = 0.25
+"""A class is common if this share of the held-out images shows it."""
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
     training = [name for name in survey.splits if is_training(name)]
-    # `trainval` is trained on too.
-    others = [name for name in survey.splits if not is_training(name) and name != "trainval"]
+    others = _held_out(survey)
     if not training or not others or not survey.dataset.whole or 2 * survey.faulty_labels > len(survey.facts):
         return
     missing = _missing_classes(survey, others)
@@ -30,6 +32,26 @@ def check(survey: Survey) -> Iterator[Flaw]:
             "the splits were exported with one class list, or move some such images into training",
             offenders=tuple(f"class {class_id}" for class_id in missing),
         )
+
+
+def is_fatal(survey: Survey) -> bool:
+    """True if a class is common in the held-out splits, and no fair draw leaves it out of a large one."""
+    held_out = _held_out(survey)
+    trained, trained_images = _pooled(survey, [name for name in survey.splits if name not in held_out])
+    judged, judged_images = _pooled(survey, held_out)
+    if trained_images < _IMAGES_PER_CLASS * len(trained | judged):
+        return False
+    total = trained_images + judged_images
+    return any(
+        judged[i] >= _COMMON * judged_images
+        and len(judged) * chance_all_among(judged[i], judged_images, total) < _NO_CHANCE
+        for i in judged.keys() - trained.keys()
+    )
+
+
+def _held_out(survey: Survey) -> list[str]:
+    # `trainval` is trained on too.
+    return [name for name in survey.splits if not is_training(name) and name != "trainval"]
 
 
 def _missing_classes(survey: Survey, held_out: list[str]) -> list[int]:
@@ -57,10 +79,11 @@ RULE = Rule(
     name="untrained-class",
     severity="warning",
     check=check,
+    is_fatal=is_fatal,
     headline="some classes are missing from the training split",
     summary=(
         "Classes that other splits have and the training split lacks, beyond what chance explains in a "
-        "small set."
+        "small set. An error if such a class is common in them, and the training split is large."
     ),
     why="The model is scored on classes that it has never seen.",
     example="Only the patients in `val` have cysts.",

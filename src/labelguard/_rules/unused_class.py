@@ -5,7 +5,8 @@ from labelguard._model.flaws import Flaw
 from labelguard._rules import inflated_classes, no_objects, shifted_classes, single_class
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
-from labelguard._survey.remapping import find_converted_twice, find_double_remap
+from labelguard._survey.remapping import find_double_remap
+from labelguard._survey.second_pass import find_converted_twice
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
@@ -32,7 +33,8 @@ def _is_explained(survey: Survey) -> bool:
         return True
     if not survey.totals.counts and any(no_objects.check(survey)):
         return True
-    return bool(find_double_remap(survey) or find_converted_twice(survey) == [None])
+    twice = find_converted_twice(survey)
+    return bool(find_double_remap(survey) or (twice and twice.everywhere))
 
 
 def _explanation(survey: Survey, unused: list[int]) -> str:

@@ -88,14 +88,14 @@ class Survey:
         return group_labels(self.masks or self.object_labels, self.config, self.value_map)
 
     @cached_property
-    def _groups_of_ids(self) -> list[Group]:
+    def groups_of_ids(self) -> list[Group]:
         """The groups whose values can be judged, which a channel fault need not prevent."""
         groups = (g if g.has_ids else as_one_channel(g, self.config, self.value_map) for g in self.groups)
         return list(filter(None, groups))
 
     def groups_with(self, status: Status) -> Iterator[Group]:
         """Yield the groups that hold a value of this status."""
-        return (group for group in self._groups_of_ids if status in group.status_set)
+        return (group for group in self.groups_of_ids if status in group.status_set)
 
     @cached_property
     def decoded_pixels(self) -> Counter[Value]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from labelguard._model.config import Config
-from labelguard._model.value_map import Status, Value, color_table, pack
+from labelguard._model.value_map import Status, Value, ValueMap, color_table, pack
 from labelguard._survey.groups import Group
 
 VOID = "void"
@@ -16,6 +16,8 @@ Meanings = dict[int, Value]
 
 # Nearly every palette has these, so alone they do not show that two masks use one set of colors.
 _BLACK, _WHITE = 0x000000, 0xFFFFFF
+_GRAY = 0x010101
+"""A gray level times this is its packed color."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,56 @@ def shown_colors(group: Group) -> list[int] | None:
         return None
     colors = [palette_color(palette, index) for index in group.stored]
     # A ramp of grays only spells the ids out.
-    is_ramp = len(palette) > 3 and palette[:6] == b"\0\0\0\1\1\1"
+    is_ramp = palette[:6] == b"\0\0\0\1\1\1" and colors == [_GRAY * int(i) for i in group.stored]
     return None if is_ramp else colors
+
+
+def _own_grays(group: Group) -> list[int] | None:
+    """Return the gray level of each stored index, if the palette has just the grays that the mask shows."""
+    colors = shown_colors(group)
+    if not colors or any(color % _GRAY for color in colors):
+        return None
+    palette = group.members[0][1].palette or b""
+    # Writers pad a palette with black.
+    if len(palette.rstrip(b"\0")) > 3 * len(colors):
+        return None
+    return [color // _GRAY for color in colors]
+
+
+def ids_in_grays(groups: Sequence[Group], config: Config) -> dict[Group, list[int]]:
+    """Return the ids of the masks that hold them as the grays of their palettes, and not as indices.
+
+    An optimizer does that to a gray mask: it lists the levels that occur, and stores places in that list.
+    """
+    grays = {group: levels for group in groups if (levels := _own_grays(group))}
+    if not grays:
+        return {}
+    indices: dict[Value, set[Value]] = defaultdict(set)
+    for group in groups:
+        if group in grays or (group.channels == 1 and not shown_colors(group)):
+            for level, index in zip(grays.get(group, group.stored), group.stored):
+                indices[level].add(index)
+    ids = {*range(config.n_classes or 2 * len(indices)), *config.ignore_index, *config.remap, 255}
+    for group, levels in grays.items():
+        moved = {level for level, index in zip(levels, group.stored) if level != index} - {0, 255}
+        if ids.issuperset(levels) and any(len(indices[level]) > 1 for level in moved):
+            return grays
+    return {}
+
+
+def _gray_conflicts(grays: Mapping[Group, list[int]], config: Config) -> dict[Group, Conflict]:
+    """Return the groups whose indices mean something else than the ids that their grays spell."""
+    value_map = ValueMap.of(config)
+    conflicts = {}
+    for group, levels in grays.items():
+        spelled: Meanings = {}
+        for level in levels:
+            value, status = value_map.apply(level)
+            spelled[_GRAY * level] = VOID if status is Status.IGNORED else value
+        own = {color: meaning for color, meaning in meanings_of(group).items() if meaning != spelled[color]}
+        if own:
+            conflicts[group] = Conflict(own, {color: spelled[color] for color in own}, declared=False)
+    return conflicts
 
 
 def meanings_of(group: Group) -> Meanings:
@@ -76,8 +126,19 @@ def find_conflicts(groups: Sequence[Group], config: Config) -> dict[Group, Confl
     """Return the groups that disagree with `classes` or, where that does not settle it, with most masks."""
     if config.read_as == "color":
         return {}
-    by_group = {group: meanings for group in groups if (meanings := meanings_of(group))}
     declared = declared_meanings(config)
+    grays = {
+        group: levels
+        for group, levels in ids_in_grays(groups, config).items()
+        if not all(_GRAY * level in declared for level in levels)
+    }
+    others = [group for group in groups if group not in grays]
+    return _gray_conflicts(grays, config) | _color_conflicts(others, declared, config)
+
+
+def _color_conflicts(groups: Sequence[Group], declared: Meanings, config: Config) -> dict[Group, Conflict]:
+    """Return the groups in which a color has another meaning than the declared or the usual one."""
+    by_group = {group: meanings for group in groups if (meanings := meanings_of(group))}
     usual = _usual_meanings(by_group, declared)
     foreign_palettes = {
         group.members[0][1].palette
@@ -100,6 +161,40 @@ def find_conflicts(groups: Sequence[Group], config: Config) -> dict[Group, Confl
         is_telling = is_declared or expected.keys() - {_BLACK, _WHITE} or colors <= agreed_colors
         if expected and is_telling:
             conflicts[group] = Conflict({color: meanings[color] for color in expected}, expected, is_declared)
+    return _split_colors(by_group, usual, config) | conflicts
+
+
+def _split_colors(
+    by_group: Mapping[Group, Meanings], usual: Meanings, config: Config
+) -> dict[Group, Conflict]:
+    """Return the groups that spread one color over several ids, where most masks have one id for it.
+
+    A palette with an entry for each level of transparency does that.
+    """
+    shared = Counter(map(pack, config.colors().values()))
+    files: Counter[int] = Counter()
+    palettes: dict[int, set[bytes | None]] = defaultdict(set)
+    for group, meanings in by_group.items():
+        for color in meanings:
+            files[color] += len(group.members)
+            palettes[color].add(group.members[0][1].palette)
+    n_files = sum(len(group.members) for group in by_group)
+    # Black also pads palettes, and stands for indices past their end.
+    common = {color for color in files if 2 * files[color] > n_files and shared[color] < 2} - {_BLACK}
+    conflicts = {}
+    for group, meanings in by_group.items():
+        colors = shown_colors(group) or []
+        # Under one palette, classes may well share a color.
+        split = {c for c in common - meanings.keys() if group.members[0][1].palette not in palettes[c]}
+        if split.isdisjoint(colors):
+            continue
+        own: Meanings = {}
+        columns = zip(group.pixels(), colors, group.values, group.statuses)
+        for _, color, value, status in sorted(columns, key=lambda column: column[0]):
+            if color in split and status is not Status.IGNORED and value != usual[color]:
+                own[color] = value
+        if own:
+            conflicts[group] = Conflict(own, {color: usual[color] for color in own}, declared=False)
     return conflicts
 
 

@@ -1,18 +1,14 @@
-"""Finds masks that go through a table of ids twice, in the loader or on disk."""
+"""Finds masks that the loader sends through a table of ids that they went through already."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from labelguard._model.config import Config
-from labelguard._model.value_map import Status, Value
+from labelguard._model.value_map import Value
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group
 
 _ENOUGH_CLASSES = 3
-_CITYSCAPES_CLASSES = 19
-_CAR_AFTER_TWO_PASSES = 4
-_LAST_SURVIVOR = 5
 
 
 @dataclass(frozen=True)
@@ -56,47 +52,3 @@ def _converted(inputs: Mapping[Group, frozenset[Value]], config: Config) -> tupl
     # Among raw masks, a converted one shows by an output that no raw mask can hold, such as 255.
     telling = outputs - config.remap.keys() - raw_values
     return [group for group in suspects if inputs[group] & telling], False
-
-
-def find_converted_twice(survey: Survey) -> list[str | None]:
-    """Return the splits whose Cityscapes train ids went through the table again, or [None] if all did.
-
-    A second pass keeps only the six train ids that are also raw ids of classes, and renumbers them 0 to 5.
-    """
-    config = survey.config
-    if not survey.masks or not survey.dataset.whole or config.n_classes != _CITYSCAPES_CLASSES:
-        return []
-    if config.remap or config.class_name(0).lower() not in ("0", "road"):
-        return []
-    labeled = [group for group in survey.groups if group.legal and not group.is_unlabeled(config)]
-    if _looks_converted_twice(labeled, None):
-        return [None]
-    suspects = [
-        name
-        for name, split in survey.splits.items()
-        if max(split.images_by_class(), default=0) <= _LAST_SURVIVOR
-    ]
-    return [name for name in sorted(suspects) if _looks_converted_twice(labeled, name)]
-
-
-def _looks_converted_twice(groups: list[Group], split: str | None) -> bool:
-    """True if a split's masks, or all, are mostly void, with the ids of signs, plants, people and cars."""
-    pixels: Counter[Value] = Counter()
-    void = 0
-    for group in groups:
-        members = [facts for sample, facts in group.members if split in (None, sample.split)]
-        for column, (value, status) in enumerate(zip(group.values, group.statuses)):
-            if members and status is Status.CLASS and int(value) > _LAST_SURVIVOR:
-                return False
-            count = sum(facts.counts[column] for facts in members)
-            if status is Status.IGNORED:
-                void += count
-            elif count:
-                pixels[value] += count
-    has_cars = _CAR_AFTER_TWO_PASSES in pixels
-    return (
-        void > pixels.total()
-        and len(pixels) >= _ENOUGH_CLASSES
-        and has_cars
-        and 2 * pixels[0] < pixels.total()
-    )

@@ -70,3 +70,16 @@ def chance_all_among(special: int, room: int, total: int) -> float:
         return 0
     logarithm = math.lgamma(room + 1) - math.lgamma(room - special + 1)
     return math.exp(logarithm - math.lgamma(total + 1) + math.lgamma(total - special + 1))
+
+
+def chance_at_most(found: int, special: int, room: int, total: int) -> float:
+    """Return the chance that at most `found` of `special` things among `total` land in `room` places."""
+    fewest = max(0, room - (total - special))
+    return sum(
+        math.exp(_log_choose(special, n) + _log_choose(total - special, room - n) - _log_choose(total, room))
+        for n in range(fewest, min(found, special, room) + 1)
+    )
+
+
+def _log_choose(total: int, chosen: int) -> float:
+    return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)

@@ -83,7 +83,7 @@ def _try_dataset(evidence: Evidence, known: _KnownDataset) -> Iterator[Cause]:
     highest = max(raw for raw in preset.remap if raw != _VOID)
     message = f"These are raw {known.title} label ids (0-{highest}), not train ids (0-{known.n_classes - 1})."
     if converted := partition.converted + _probably_converted(evidence, partition):
-        others = inflected("# other mask <looks|look>", count_files(converted))
+        others = inflected("# other <mask looks|masks look>", count_files(converted))
         message += f" {others} converted already, such as {min(label_paths(converted))}."
         advice = [
             "Convert again from the dataset's own files. `fix` cannot tell the two kinds apart for certain."

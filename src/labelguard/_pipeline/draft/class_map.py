@@ -20,16 +20,19 @@ from labelguard._diagnose.evidence import (
     pixels_by_value,
 )
 from labelguard._diagnose.numbering import VOID_NAMES
+from labelguard._model.config import ClassInfo
 from labelguard._model.value_map import Value
 from labelguard._pipeline.draft.class_files import Classes, ClassFile
 from labelguard._pipeline.draft.colors import cases_in_color, settings_from_colors
 from labelguard._pipeline.draft.document import Draft
 from labelguard._rules import similar_names
 from labelguard._survey import Survey
-from labelguard._survey.groups import gray_levels
+from labelguard._survey.groups import Group, gray_levels
+from labelguard._survey.palettes import ids_in_grays
 
 _USUAL_VOIDS = (255, -1, -100)
 _NO_COMMANDS = CommandLines((), None, {})
+_GRAY_LEVELS = 256
 _MANY_VALUES = 32
 """A mask is tested for blending only if it has more distinct values than this."""
 _REAL_FACTOR = 10
@@ -55,12 +58,36 @@ def infer_class_map(draft: Draft, survey: Survey, class_file: ClassFile | None) 
 def _infer_settings(draft: Draft, survey: Survey, classes: Classes) -> dict[str, Any]:
     """Return config settings, from the colors if most masks are in color, and otherwise from the values."""
     evidence = Evidence(survey, (), _NO_COMMANDS)
+    if grays := ids_in_grays(survey.groups, survey.config):
+        return _settings_from_grays(draft, evidence, classes, grays)
     if "read_as" not in draft.given and (colored := cases_in_color(evidence)):
         return settings_from_colors(draft, evidence, colored, list(classes.values()))
     for case in evidence.multi_channel:
         if levels := gray_levels(case.group):
             evidence.replace_values(case, levels, cause="")
     return _settings_from_values(draft, evidence, classes)
+
+
+def _settings_from_grays(
+    draft: Draft, evidence: Evidence, classes: Classes, grays: dict[Group, list[int]]
+) -> dict[str, Any]:
+    """Return the settings for masks whose ids are their palettes' grays, with the colors that `fix` needs."""
+    for case in evidence.cases:
+        if case.group in grays:
+            evidence.replace_values(case, grays[case.group], cause="")
+    settings = _settings_from_values(draft, evidence, classes)
+    n_classes = draft.config.n_classes or settings["n_classes"]
+    if n_classes > _GRAY_LEVELS or not evidence.loader_keeps_values:
+        return settings
+    known = settings["classes"]
+    settings["classes"] = {i: replace(known.get(i, ClassInfo()), color=(i, i, i)) for i in range(n_classes)}
+    voids = draft.config.ignore_index or settings["ignore_index"]
+    settings["ignore_colors"] = tuple((i, i, i) for i in voids if n_classes <= i < _GRAY_LEVELS)
+    draft.notes.append(
+        "Some masks hold their ids as the grays of a palette, and a loader reads the indices. "
+        "`labelguard fix` renumbers them by these colors."
+    )
+    return settings
 
 
 def _settings_from_values(draft: Draft, evidence: Evidence, classes: Classes) -> dict[str, Any]:
