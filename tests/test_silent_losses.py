@@ -52,9 +52,10 @@ def test_grays_that_only_show_the_ids(grays):
     assert found(scan("data", n_classes=2, ignore_index=255)) == []
 
 
-def test_one_color_under_several_indices():
+@pytest.mark.parametrize("white", [255, 249])
+def test_one_color_under_several_indices(white):
     write_pairs(with_palette(stripes([0, 1]), np.repeat([0, 255], 3)))
-    write_pair("soft", with_palette(stripes([0, 1, 2, 2]), np.repeat([0, 255, 255], 3)))
+    write_pair("soft", with_palette(stripes([0, 1, 2, 2]), np.repeat([0, white, white], 3)))
     assert found(scan("data", n_classes=3)) == [("palette-mismatch", "soft.png")]
 
 

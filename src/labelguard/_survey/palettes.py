@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from labelguard._model.config import Config
-from labelguard._model.value_map import Status, Value, ValueMap, color_table, pack
+from labelguard._model.value_map import Status, Value, ValueMap, color_table, pack, unpack
 from labelguard._survey.groups import Group
 
 VOID = "void"
@@ -16,6 +16,8 @@ Meanings = dict[int, Value]
 
 # Nearly every palette has these, so alone they do not show that two masks use one set of colors.
 _BLACK, _WHITE = 0x000000, 0xFFFFFF
+_CLOSE = 8
+"""Colors look alike if no channel differs by more."""
 _GRAY = 0x010101
 """A gray level times this is its packed color."""
 
@@ -183,19 +185,33 @@ def _split_colors(
     common = {color for color in files if 2 * files[color] > n_files and shared[color] < 2} - {_BLACK}
     conflicts = {}
     for group, meanings in by_group.items():
-        colors = shown_colors(group) or []
-        # Under one palette, classes may well share a color.
-        split = {c for c in common - meanings.keys() if group.members[0][1].palette not in palettes[c]}
-        if split.isdisjoint(colors):
-            continue
-        own: Meanings = {}
-        columns = zip(group.pixels(), colors, group.values, group.statuses)
-        for _, color, value, status in sorted(columns, key=lambda column: column[0]):
-            if color in split and status is not Status.IGNORED and value != usual[color]:
-                own[color] = value
-        if own:
-            conflicts[group] = Conflict(own, {color: usual[color] for color in own}, declared=False)
+        palette = group.members[0][1].palette
+        expected: Meanings = {}
+        for color in set(shown_colors(group) or ()) - meanings.keys():
+            alike = [other for other in sorted(common) if _look_alike(color, other)]
+            # Under one palette, classes may well share a color.
+            if alike and not any(palette in palettes[other] for other in (color, *alike)):
+                expected[color] = usual[color if color in alike else alike[0]]
+        if expected and (own := _largest_departures(group, expected)):
+            conflicts[group] = Conflict(own, {color: expected[color] for color in own}, declared=False)
     return conflicts
+
+
+def _look_alike(color: int, other: int) -> bool:
+    """True if two packed colors are too close to tell apart, as when one was picked by eye."""
+    if _BLACK in (color, other):
+        return color == other
+    return all(abs(a - b) <= _CLOSE for a, b in zip(unpack(color), unpack(other)))
+
+
+def _largest_departures(group: Group, expected: Meanings) -> Meanings:
+    """Return for each color the id with the most pixels that is neither the expected one nor void."""
+    own: Meanings = {}
+    columns = zip(group.pixels(), shown_colors(group) or (), group.values, group.statuses)
+    for _, color, value, status in sorted(columns, key=lambda column: column[0]):
+        if status is not Status.IGNORED and expected.get(color, value) != value:
+            own[color] = value
+    return own
 
 
 def _differences(meanings: Meanings, reference: Meanings, config: Config) -> Meanings:
