@@ -291,3 +291,10 @@ def test_swapped_colors_that_are_other_classes(project):
     write_masks(with_palette(ids, voc), np.ascontiguousarray(voc[:, ::-1][ids]))
     assert only_cause(scan("data", "voc")).cause == "swapped-channels"
     assert project.run("fix", "data", "-c", "voc").status == 1
+
+
+def test_palette_indices_are_not_thresholded(project):
+    indices = stripes([0] * 30 + list(range(10, 250, 20)) + [255] * 30, size=(12, 72))
+    write_masks(with_palette(indices, [(255 - i, 255 - i, 255 - i) for i in range(256)]))
+    assert only_cause(scan("data", n_classes=2)).cause == "blended"
+    assert project.run("fix", "data", "--n-classes", 2).status == 1

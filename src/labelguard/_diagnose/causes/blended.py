@@ -17,6 +17,7 @@ from labelguard._diagnose.evidence import (
 )
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Status, Value, unpack
+from labelguard._survey.palettes import shown_colors
 
 _REAL_FACTOR = 6
 """A value with so many times the pixels of the typical invented one is real."""
@@ -47,7 +48,9 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     if smoothed:
         origin = "resizing, smoothing or JPEG compression"
     message = f"{subject(evidence, cases)} values that {origin} invented along class borders."
-    threshold = _binary_threshold(evidence, cases)
+    threshold = None
+    if all(map(_holds_intensities, cases)):
+        threshold = _binary_threshold(evidence, cases)
     if threshold is None:
         message += " The loss crashes on the illegal ones, and the legal ones mark the wrong class."
         if evidence.survey.dataset.probed:
@@ -60,6 +63,14 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         advice = _advise_threshold(evidence, threshold)
         _apply_threshold(evidence, cases, threshold)
     yield make_cause("blended", cases, message, advice)
+
+
+def _holds_intensities(case: Case) -> bool:
+    """False for palette indices that are not their own gray levels: a threshold would cut them anywhere."""
+    colors = shown_colors(case.group)
+    if case.true_ids or not colors:
+        return True
+    return [unpack(color) for color in colors] == [(index, index, index) for index in case.group.stored]
 
 
 def _advise_threshold(evidence: Evidence, threshold: float) -> list[str]:
