@@ -298,3 +298,9 @@ def test_palette_indices_are_not_thresholded(project):
     write_masks(with_palette(indices, [(255 - i, 255 - i, 255 - i) for i in range(256)]))
     assert only_cause(scan("data", n_classes=2)).cause == "blended"
     assert project.run("fix", "data", "--n-classes", 2).status == 1
+
+
+@pytest.mark.parametrize("stored", [[255, 254], [255, 254, 253]])
+def test_ids_that_count_down_from_255_are_not_numbered_in_order(project, stored):
+    write_masks(stripes(stored))
+    assert project.run("fix", "data", "--n-classes", len(stored)).status == 1

@@ -83,6 +83,9 @@ def _objection(evidence: Evidence, ids: list[int], table: dict[Value, int]) -> s
     """Return why closing the gaps between these sorted ids may be wrong, or None."""
     if evidence.config.preset and evidence.config.classes:
         return f"the preset {evidence.config.preset} gives the ids other meanings"
+    counted_down = [value for value in ids if value]
+    if evidence.masks and len(counted_down) > 1 and counted_down == list(range(counted_down[0], 256)):
+        return "ids times 255 wrap around to 255, 254 and so on, which reverses their order"
     step = math.gcd(*ids)
     skips_steps = ids[-1] - ids[0] > step * (len(ids) - 1)
     fills_most_steps = ids[-1] < 2 * step * len(ids)
