@@ -300,7 +300,7 @@ def test_palette_indices_are_not_thresholded(project):
     assert project.run("fix", "data", "--n-classes", 2).status == 1
 
 
-@pytest.mark.parametrize("stored", [[255, 254], [255, 254, 253]])
-def test_ids_that_count_down_from_255_are_not_numbered_in_order(project, stored):
+@pytest.mark.parametrize("stored", [[255, 254], [255, 254, 253], [100, 200, 44]])
+def test_ids_from_1_that_wrapped_around_are_not_numbered_in_order(project, stored):
     write_masks(stripes(stored))
     assert project.run("fix", "data", "--n-classes", len(stored)).status == 1
