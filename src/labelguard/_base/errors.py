@@ -1,4 +1,4 @@
-"""The two exceptions that callers see."""
+"""The two exceptions that callers see, and one that never reaches them."""
 
 
 class LabelError(ValueError):
@@ -7,3 +7,13 @@ class LabelError(ValueError):
 
 class ScanError(Exception):
     """The labels could not be checked: a bad config, a missing path, or no labels at all."""
+
+
+class Ambiguity(ScanError):
+    """Several sets of masks could be the labels. The command that catches it words the choices."""
+
+    def __init__(self, root: str, choices: dict[str, int]) -> None:
+        super().__init__(root, choices)
+        self.root = root
+        self.choices = choices
+        """Each value of `labels` that settles it, with its number of files."""

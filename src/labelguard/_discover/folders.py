@@ -28,6 +28,13 @@ _OTHERS = _words(
     "vis viz visual visualization visualizations overlay overlays preview previews thumbnails thumbs "
     "depth disparity instance instances inst panoptic pred preds prediction predictions"
 )
+# These set a series aside only beside another that does not have them.
+_DERIVED = _words(
+    "old ori orig original originals backup bak copy result results output outputs out runs predict "
+    "predicted inference show view render rendered blend color colour colored edge edges boundary "
+    "boundaries contour contours skeleton weight weights"
+)
+_ALTERED = _words("flip flipped hflip vflip rot rotate rotated aug augmented crop cropped copy resized")
 _FILLERS = _words("dir png jpg jpeg tif ground set class map maps")
 _ROLE_WORDS = _LABELS | _VAGUE_LABELS | _IMAGES | _COLORED | _OTHERS | _FILLERS
 # The folders of well-known datasets: their role, and whether they are a second choice.
@@ -89,6 +96,28 @@ def _tokens(name: str) -> list[str]:
         else:
             tokens.append(token)
     return tokens
+
+
+def telling_words(name: str) -> set[str]:
+    """Return the words and numbers of a name, other than those that give a role."""
+    if name.lower() in _KNOWN:
+        return set()
+    return set(_tokens(name)) - _ROLE_WORDS
+
+
+def is_derived(name: str) -> bool:
+    """True if a word in the name says that its files are old, copied, rendered or predicted."""
+    return not _DERIVED.isdisjoint(_tokens(name))
+
+
+def is_altered(word: str) -> bool:
+    """True for a word that marks an augmented image, which needs a label of its own."""
+    return word in _ALTERED
+
+
+def without_splits(name: str) -> str:
+    """Return the name's words, other than those that name a split."""
+    return " ".join(token for token in _tokens(name) if token not in _SPLITS)
 
 
 def _role_of(words: set[str], rest: list[str]) -> Role | None:

@@ -40,6 +40,10 @@ class Layout:
             found += [Member(prefix + name, group, split_extension(name)[0], split) for name in names]
         return found
 
+    def holds_labels(self, folder: str) -> bool:
+        """True if the folder's path says that it is for labels."""
+        return self._folders[folder].role == "label"
+
     def labels(self, images: Files | None = None) -> Choice:
         """Choose the label files. `images` are those that the config names, if it does."""
         files, question = self._label_candidates(images)

@@ -29,7 +29,9 @@ _IMAGE_WORDS = (
 )
 _MODALITIES = r"ct|mri?|pet|flair|adc|dwi|t[12](?:ce|gd|[cnfw])?"
 _GAP = r"[_\-. ]+"
-
+_NUMBER = re.compile(r"\d+")
+_WORD = re.compile(r"[^\W\d_]+")
+_WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
 _LABEL_SUFFIXES = f"{_LABEL_WORDS}|l|m|p|color"
 _ANY_PREFIXES = f"{_LABEL_WORDS}|{_IMAGE_WORDS}"
 _ANY_SUFFIXES = f"{_ANY_PREFIXES}|{_MODALITIES}|jpe?g|png|tiff?"
@@ -70,6 +72,11 @@ def marks_a_label(stem: str) -> bool:
     return bool(_suffix_pattern(_LABEL_WORDS).search(stem) or _prefix_pattern(_LABEL_WORDS).match(stem))
 
 
+def marks_an_image(stem: str) -> bool:
+    """True if the stem starts or ends with a word such as `img`."""
+    return bool(_suffix_pattern(_IMAGE_WORDS).search(stem) or _prefix_pattern(_IMAGE_WORDS).match(stem))
+
+
 def core(stem: str) -> str:
     """Return the stem without any affix: `img_07` and `07_mask` share the core `07`."""
     without_suffixes = _suffix_pattern(_ANY_SUFFIXES).sub("", stem)
@@ -90,3 +97,28 @@ def split_channel(stem: str) -> tuple[str, int] | None:
     if gap and len(number) == 4 and number.isdecimal():
         return case, int(number)
     return None
+
+
+def shape_of(name: str) -> str:
+    """Return the name with `#` for each number."""
+    return _NUMBER.sub("#", name)
+
+
+def numbers_in(name: str) -> str:
+    """Return the name's numbers alone, without leading zeros."""
+    return " ".join(number.lstrip("0") or "0" for number in _NUMBER.findall(name))
+
+
+def normalized(name: str) -> str:
+    """Return the name's words and numbers, without letter case, punctuation and leading zeros."""
+    return " ".join(token.lstrip("0") or "0" for token in _WORD_OR_NUMBER.findall(name.lower()))
+
+
+def word_starts(stem: str) -> list[int]:
+    """Return the position of each run of letters."""
+    return [word.start() for word in _WORD.finditer(stem)]
+
+
+def leading_word_ends(stem: str) -> list[int]:
+    """Return where each run of letters ends that comes before the first number."""
+    return [word.end() for word in _WORD.finditer(_NUMBER.split(stem, maxsplit=1)[0])]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os.path import commonprefix
 
 from msgspec import Struct
@@ -29,6 +29,10 @@ class Pairing:
     """The image paths of each label."""
     by_channel: bool = False
     """Some labels were paired with a file for each channel, as in nnU-Net."""
+    with_bands: set[str] = field(default_factory=set)
+    """The labels whose several images make one sample."""
+    lacking: dict[str, str] = field(default_factory=dict)
+    """The labels that lack one of those images, each with such an image of another sample."""
 
     def count(self) -> int:
         """Return the number of labels that have an image."""

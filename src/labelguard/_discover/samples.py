@@ -50,7 +50,8 @@ def assemble(pairing: Pairing, tree: Tree, config: Config) -> Dataset:
             images: tuple[str, ...] = (prefix + partners[0],)
         else:
             images = tuple(prefix + partner for partner in partners)
-            if images and not _are_channels(images, pairing.by_channel):
+            is_one_sample = member.path in pairing.with_bands
+            if images and not is_one_sample and not _are_channels(images, pairing.by_channel):
                 flaws.append(ambiguous_pair(path, images, "images"))
         samples.append(Sample(path, root, images, member.split, has_images and not images))
         for partner in partners:
@@ -58,6 +59,9 @@ def assemble(pairing: Pairing, tree: Tree, config: Config) -> Dataset:
                 rivals[partner].append(path)
     for image, others in rivals.items():
         flaws.append(ambiguous_pair(prefix + image, [owners[image], *others], "labels"))
+    for label, example in pairing.lacking.items():
+        message = f"lacks one of its images: the other labels have one such as {prefix + example}"
+        flaws.append(Flaw(prefix + label, message, rule="missing-file"))
     lone = [
         lone_image(prefix + image.path, root, image.split, config)
         for image in pairing.images

@@ -25,6 +25,8 @@ class Selection:
     """Set when the setting is a plain folder."""
     captures: dict[str, dict[str, str]] = field(default_factory=dict)
     """By file, when the setting is a pattern of files."""
+    of_folders: bool = False
+    """The setting is a pattern of folders."""
     error: str | None = None
     """Set when nothing matches. It ends the scan only if no other label format has a match either."""
 
@@ -71,7 +73,7 @@ def select(key: str, config: Config, tree: Tree, candidates: Files) -> Selection
     if is_under(from_here, "" if tree.root == "." else tree.root):
         forms.append(from_here.removeprefix(tree.root + "/") if from_here != tree.root else ".")
     for form in forms:
-        selection = _match("" if form == "." else form, candidates)
+        selection = matching("" if form == "." else form, candidates)
         if selection.files:
             return selection
     if key in config.preferences:
@@ -106,7 +108,7 @@ def shared_captures(labels: Selection, images: Selection) -> list[str]:
     return sorted(labels.capture_names() & images.capture_names())
 
 
-def _match(form: str, candidates: Files) -> Selection:
+def matching(form: str, candidates: Files) -> Selection:
     """Try the setting as a folder, as one file, as a pattern of files, and as a pattern of folders."""
     if files := {folder: names for folder, names in candidates.items() if is_under(folder, form)}:
         return Selection(files, folder=form)
@@ -123,4 +125,5 @@ def _match(form: str, candidates: Files) -> Selection:
     if selection.files:
         return selection
     of_folders = compile_pattern(form + "/**")
-    return Selection({folder: names for folder, names in candidates.items() if of_folders.fullmatch(folder)})
+    files = {folder: names for folder, names in candidates.items() if of_folders.fullmatch(folder)}
+    return Selection(files, of_folders=True)

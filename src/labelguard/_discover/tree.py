@@ -2,7 +2,7 @@
 
 import posixpath
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +13,8 @@ from labelguard._discover.exclusions import Exclusions
 from labelguard._discover.names import is_junk, split_extension
 from labelguard._discover.skipped import may_be_a_folder, may_hold_samples
 from labelguard._model.config import Config
+from labelguard._model.facts import Facts, Failure
+from labelguard._model.request import Request
 from labelguard._storage import FileProblem, Store, join
 from labelguard._storage.base import MAX_DEPTH, TOO_DEEP
 
@@ -30,6 +32,13 @@ _TOOL_FOLDERS = frozenset(
 )
 
 
+Measure = Callable[[Sequence[str], Request], list[Facts]]
+
+
+def _measure_nothing(paths: Sequence[str], request: Request) -> list[Facts]:
+    return [Failure("unreadable", "was not read")] * len(paths)
+
+
 @dataclass
 class Tree:
     """The files under one PATH."""
@@ -44,6 +53,8 @@ class Tree:
     """Those of `files` that are links which cannot be followed, with the reason."""
     skipped: dict[str, str] = field(default_factory=dict)
     """The folders that may hold samples and were not entered, each with a phrase that says what it is."""
+    measure: Measure = _measure_nothing
+    """Gives the facts of a few files, by the paths that reports show."""
 
     def shown(self, relative: str) -> str:
         """Return a path below the root as reports show it."""

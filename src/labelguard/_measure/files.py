@@ -30,8 +30,8 @@ def _image_header(file: BinaryIO, request: Request) -> Facts:
     return reader_for(file).read_header(file, request)
 
 
-# What `--deep` measures, by the kind of request: a module in `_rasters` and its function.
-_DEEP_MEASUREMENTS = {"pixels": ("deep", "image_pixels"), "edges": ("deep", "mask_edges")}
+# The other kinds of request: a module in `_rasters` and its function.
+_OF_PIXELS = {"pixels": ("deep", "image_pixels"), "edges": ("deep", "mask_edges"), "look": ("look", "look")}
 
 
 @cache
@@ -41,7 +41,7 @@ def _measurement(kind: str) -> Callable[[BinaryIO, Request], Facts]:
         return _image_header
     if kind in LABEL_FORMATS:
         return module_of(LABEL_FORMATS[kind]).read
-    module, name = _DEEP_MEASUREMENTS[kind]
+    module, name = _OF_PIXELS[kind]
     function: Callable[[BinaryIO, Request], Facts] = getattr(
         import_module(f"labelguard._rasters.{module}"), name
     )

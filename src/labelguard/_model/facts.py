@@ -208,7 +208,26 @@ class EdgeFacts(Record, tag=6, frozen=True):
     steps: int
 
 
-Facts = MaskFacts | ObjectFacts | ImageFacts | Failure | Deferred | NeedsCompanion | PixelFacts | EdgeFacts
+class LookFacts(Record, tag=20, frozen=True):
+    """What a quick look at some rows of a picture gives."""
+
+    roughness: float
+    """The share of pixels with a rare value or, if that is less, with another value than their neighbor."""
+    regions: int
+    """A checksum of where the values change, which is the same under other colors. 0 if they never do."""
+
+
+Facts = (
+    MaskFacts
+    | ObjectFacts
+    | ImageFacts
+    | Failure
+    | Deferred
+    | NeedsCompanion
+    | PixelFacts
+    | EdgeFacts
+    | LookFacts
+)
 
 MANY_FILES = 100_000
 

@@ -8,8 +8,9 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from labelguard._base.errors import ScanError
-from labelguard._config.command_lines import as_argument, shell_line
+from labelguard._base.errors import Ambiguity, ScanError
+from labelguard._base.wording import counted
+from labelguard._config.command_lines import CommandLines, as_argument, shell_line
 from labelguard._config.trainers import USUAL_NAMES
 from labelguard._formats import Measured, optional
 from labelguard._measure.meter import Meter, Options
@@ -26,7 +27,7 @@ from labelguard._survey.naming import settle_classes
 
 def collect(source: Source, options: Options, *, deep: bool = False) -> Survey:
     """Discover and measure the dataset. With `deep`, also measure what the enabled rules need."""
-    parts = discover(source.store, source.paths, source.config)
+    parts = find_parts(source, options)
     config = replace(source.config, label_format=parts[0].dataset.label_format.name)
     # Other labels name their own classes.
     if config.traits.classes_by == "id" and not any(part.dataset.class_lists for part in parts):
@@ -35,6 +36,26 @@ def collect(source: Source, options: Options, *, deep: bool = False) -> Survey:
     if deep:
         survey.deep = _measure_deep(source, survey, options)
     return survey
+
+
+def find_parts(source: Source, options: Options) -> list[Part]:
+    """Discover the dataset. Where the user must choose, raise ScanError with a command for each choice."""
+    # Discovery looks at a few files, which is not worth a helper process.
+    with closing(Meter(source.store, replace(options, jobs=1, scheduler=None))) as meter:
+        try:
+            return discover(source.store, source.paths, source.config, meter.measure)
+        except Ambiguity as ambiguity:
+            raise ScanError(_question(ambiguity, source.commands)) from None
+
+
+def _question(ambiguity: Ambiguity, commands: CommandLines) -> str:
+    if len(commands.paths) > 1:
+        commands = replace(commands, paths=[ambiguity.root])
+    lines = [f"{ambiguity.root} holds several sets of masks for the same images. Which one do you train on?"]
+    for pattern, files in ambiguity.choices.items():
+        lines += [f"  # {counted(files, 'mask')}", f"  {commands.check(labels=pattern)}"]
+    lines.append("In a config or in Python, the setting for --labels is `labels`.")
+    return "\n".join(lines)
 
 
 def require_class_map(config: Config, path: str, notes: Sequence[str] = ()) -> None:

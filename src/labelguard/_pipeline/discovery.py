@@ -8,7 +8,7 @@ from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, listed
 from labelguard._discover.folders import split_in_name, split_of
 from labelguard._discover.names import split_extension
-from labelguard._discover.tree import Tree, by_folder, count, paths_of, walk
+from labelguard._discover.tree import Measure, Tree, by_folder, count, paths_of, walk
 from labelguard._formats import module_of, optional
 from labelguard._formats.choosing import Winner, choose, formats_of_files
 from labelguard._formats.unsupported import unsupported_file
@@ -38,14 +38,14 @@ class Part:
         return dataset
 
 
-def discover(store: Store, paths: Sequence[str], config: Config) -> list[Part]:
+def discover(store: Store, paths: Sequence[str], config: Config, measure: Measure) -> list[Part]:
     """Return a part for each folder, and one for all the files. No two parts share a sample."""
     # Sorting makes the result the same in any order, and puts a folder before those inside it.
     kinds = {path: store.kind(path) for path in sorted(paths)}
     for path, kind in kinds.items():
         if kind is None:
             raise ScanError(f"{path} does not exist.")
-    parts = [_from_folder(store, path, config) for path, kind in kinds.items() if kind == "folder"]
+    parts = [_from_folder(store, path, config, measure) for path, kind in kinds.items() if kind == "folder"]
     if files := [path for path, kind in kinds.items() if kind == "file"]:
         parts.append(_from_files(store, files, config))
     formats = sorted({part.dataset.label_format.name for part in parts})
@@ -73,8 +73,8 @@ def _part(dataset: Dataset, tree: Tree, config: Config) -> Part:
     return Part(dataset)
 
 
-def _from_folder(store: Store, root: str, config: Config) -> Part:
-    tree = walk(store, root, config)
+def _from_folder(store: Store, root: str, config: Config, measure: Measure) -> Part:
+    tree = replace(walk(store, root, config), measure=measure)
     winner = choose(tree, config)
     if winner.claim.error:
         raise ScanError(winner.claim.error)

@@ -1,8 +1,9 @@
 """Finds segmentation masks and their images."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from labelguard._base.errors import ScanError
+from labelguard._base.errors import Ambiguity, ScanError
 from labelguard._discover.describe import describe, describe_left_out
 from labelguard._discover.folders import read_segment
 from labelguard._discover.lists import Lists, find_lists
@@ -36,8 +37,9 @@ def claim(tree: Tree, config: Config) -> Claim:
     if not is_named and (not sorting.images or are_photos(sorting.labels)):
         doubtful = sorting.labels
     strength = _strength(sorting, config)
+    error = sorting.error if sorting.is_settled else None
     return _MaskClaim(
-        sorting.labels, strength, _REASON, doubtful, sorting.error, bool(sorting.images), sorting=sorting
+        sorting.labels, strength, _REASON, doubtful, error, bool(sorting.images), sorting=sorting
     )
 
 
@@ -60,7 +62,9 @@ def _strength(sorting: Sorting, config: Config) -> Strength:
 def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     if not isinstance(claim, _MaskClaim):
         return Dataset()
-    sorting = claim.sorting
+    sorting = _weighed(claim.sorting, tree, config)
+    if sorting.error:
+        raise ScanError(sorting.error)
     dataset = assemble(sorting.pairing, tree, config)
     if tree.excluded:
         dataset = _without_excluded_partners(dataset, tree, config)
@@ -79,6 +83,15 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     if config.labels is None and dataset.labeled and not dataset.description.images:
         _refuse_guess(tree)
     return dataset
+
+
+def _weighed(sorting: Sorting, tree: Tree, config: Config) -> Sorting:
+    """Return the sorting by names if that leaves no doubt, and else the one by evidence."""
+    if sorting.is_settled:
+        return sorting
+    from labelguard._formats.masks.evidence import by_evidence
+
+    return by_evidence(sorting, tree, config)
 
 
 def _with_lists(dataset: Dataset, tree: Tree, config: Config) -> Dataset:
@@ -120,7 +133,12 @@ def _without_excluded_partners(dataset: Dataset, tree: Tree, config: Config) -> 
     """
     if all(sample.label and sample.images for sample in dataset.samples):
         return dataset
-    pairing = sort_and_pair(tree.with_excluded(), config).pairing
+    whole = tree.with_excluded()
+    sorting = sort_and_pair(whole, config)
+    # To exclude one of two sets of masks is a way to choose the other.
+    with suppress(Ambiguity):
+        sorting = _weighed(sorting, whole, config)
+    pairing = sorting.pairing
     paired: set[str] = set()
     for label, images in zip(pairing.labels, pairing.partners):
         if images:

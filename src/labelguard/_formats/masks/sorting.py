@@ -1,16 +1,17 @@
 """Sorts pictures and arrays into masks and images, and pairs them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from labelguard._discover.folders import read_segment
 from labelguard._discover.layouts import Choice, Layout
 from labelguard._discover.names import PICTURE_EXTENSIONS, SAMPLE_EXTENSIONS, split_extension
 from labelguard._discover.pairing import Member, Pairing, pair
 from labelguard._discover.selection import Selection, select, shared_captures
-from labelguard._discover.siblings import choose_kind
+from labelguard._discover.siblings import choose_kind, kind_of
 from labelguard._discover.tree import Files, Tree, count, subtract
 from labelguard._model.config import Config
 
+_SHARE_OF_STRAYS = 0.02
 _SAME_FOLDER = (
     "`labels` and `images` name the same folder. Tell the files apart with patterns, "
     'such as labels: "{id}_mask.png" and images: "{id}.jpg".'
@@ -27,6 +28,13 @@ class Sorting:
     pairing: Pairing
     error: str | None = None
     """Why they could not be sorted."""
+    is_settled: bool = True
+    """False where the names leave a doubt that the files' contents may resolve."""
+    declared_labels: Files = field(default_factory=dict)
+    declared_images: Files = field(default_factory=dict)
+    """The files that the config's `labels` and `images` match."""
+    names_files: bool = False
+    """`labels` names the very files, not their folder."""
 
 
 def sort_and_pair(tree: Tree, config: Config) -> Sorting:
@@ -51,13 +59,49 @@ def sort_and_pair(tree: Tree, config: Config) -> Sorting:
         if sides := sides_as_listed(tree, config, rasters, *found):
             return Sorting(rasters, *sides, pair(*map(layout.members, sides)))
     if question:
-        return Sorting(rasters, chosen_labels.files, {}, pair([], []), question)
-    pairing = _pair_as_named(labels, images, config)
-    if pairing is None:
-        pairing = pair(
+        sorting = Sorting(rasters, chosen_labels.files, {}, pair([], []), question)
+    else:
+        pairing = _pair_as_named(labels, images, config) or pair(
             _members(layout, chosen_labels.files, labels), _members(layout, chosen_images.files, images)
         )
-    return Sorting(rasters, chosen_labels.files, chosen_images.files, pairing)
+        sorting = Sorting(rasters, chosen_labels.files, chosen_images.files, pairing)
+    return _with_doubts(sorting, labels, images, layout, config)
+
+
+def _with_doubts(
+    sorting: Sorting, labels: Selection | None, images: Selection | None, layout: Layout, config: Config
+) -> Sorting:
+    """Return the sorting with what the config has declared, unsettled unless the names explain it all."""
+    if config.trainer or (labels and images and set(shared_captures(labels, images)) - {"split"}):
+        return sorting
+    if _pairs_one_to_one(sorting.pairing, config) and (labels or _names_explain(sorting, layout)):
+        return sorting
+    return replace(
+        sorting,
+        is_settled=False,
+        declared_labels=labels.files if labels else {},
+        declared_images=images.files if images else {},
+        names_files=labels is not None and labels.folder is None and not labels.of_folders,
+    )
+
+
+def _pairs_one_to_one(pairing: Pairing, config: Config) -> bool:
+    """True if all but a few strays on either side have exactly one partner."""
+    strays = len(pairing.labels) * _SHARE_OF_STRAYS
+    paired = set().union(*pairing.partners)
+    lone = sum(image.path not in paired and not config.is_unlabeled(image.split) for image in pairing.images)
+    singles = len(
+        {partners for partners in pairing.partners if len(partners) == 1 or pairing.by_channel} - {()}
+    )
+    return bool(paired) and lone <= strays and len(pairing.labels) - singles <= strays
+
+
+def _names_explain(sorting: Sorting, layout: Layout) -> bool:
+    """True if the masks lie in folders for masks, and all other files are images or known renderings."""
+    if not all(map(layout.holds_labels, sorting.labels)):
+        return False
+    others = subtract(sorting.rasters, sorting.labels, sorting.images)
+    return all(kind_of(name) for names in others.values() for name in names)
 
 
 def _rasters(tree: Tree) -> Files:

@@ -11,8 +11,7 @@ from labelguard._discover.tree import walk
 from labelguard._measure.meter import Options
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
-from labelguard._pipeline.collect import measure
-from labelguard._pipeline.discovery import discover
+from labelguard._pipeline.collect import find_parts, measure
 from labelguard._pipeline.draft.class_files import find_class_file
 from labelguard._pipeline.draft.class_map import infer_class_map, leave_out_slips
 from labelguard._pipeline.draft.document import Draft, render
@@ -26,7 +25,7 @@ def draft_config(source: Source, options: Options) -> str:
     if source.store.kind(root) == "file":
         raise ScanError(f"{root} is a file. Name the dataset's folder.")
     given = _given_keys(source)
-    parts = discover(source.store, [root], config)
+    parts = find_parts(replace(source, commands=replace(source.commands, check_with="init")), options)
     config = replace(config, label_format=parts[0].dataset.label_format.name)
     if "labels" in config.preferences:
         config = replace(config, labels=None, images=config.images if "images" in given else None)
@@ -47,7 +46,7 @@ def draft_config(source: Source, options: Options) -> str:
     if preset := fitting_preset(survey):
         draft.notes.append(f"The data fits a preset: `extends: {preset}` can replace all but `root`.")
     if not draft.config.labels and not draft.config.images:
-        _pin_layout(draft, source, survey.dataset)
+        _pin_layout(draft, source, survey.dataset, options)
     return render(draft)
 
 
@@ -59,7 +58,7 @@ def _given_keys(source: Source) -> set[str]:
     return given - (config.preferences & {"labels", "images"})
 
 
-def _pin_layout(draft: Draft, source: Source, dataset: Dataset) -> None:
+def _pin_layout(draft: Draft, source: Source, dataset: Dataset, options: Options) -> None:
     """Write the folders down, where they alone give the same pairs as detection does."""
     labels = _common_folder([sample.label for sample in dataset.labeled], draft.root)
     images = _common_folder(dataset.image_paths(), draft.root)
@@ -67,7 +66,7 @@ def _pin_layout(draft: Draft, source: Source, dataset: Dataset) -> None:
         return
     pinned = replace(draft.config, labels=labels, images=images)
     with suppress(ScanError):
-        (again,) = discover(source.store, [draft.root], pinned)
+        (again,) = find_parts(replace(source, config=pinned), options)
         if again.dataset.samples == dataset.samples:
             draft.config = pinned
 

@@ -1,0 +1,198 @@
+"""Groups files into series: files of one kind, with one for each sample.
+
+A folder is one series, unless its names show that it holds several files for each sample. A stray file
+therefore stays with its neighbors, where it becomes a finding.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from msgspec import Struct
+
+from labelguard._discover.names import (
+    leading_word_ends,
+    normalized,
+    numbers_in,
+    shape_of,
+    split_extension,
+    word_starts,
+)
+from labelguard._discover.places import Place
+from labelguard._discover.tree import Files
+
+# A sample has at most so many files in one folder, and an affix at most so many words.
+_MOST_KINDS = 16
+_MOST_WORDS = 3
+# With fewer files than this, a kind is taken for strays beside a much larger one.
+_FEWEST_FILES = 5
+_NAMES_SURVEYED = 200
+_SEPARATORS = "_-. "
+_FIRST_WORD = re.compile(r"[^\W_]*")
+
+_Item = TypeVar("_Item")
+
+
+class Entry(Struct, frozen=True, gc=False):
+    """One file of a series."""
+
+    folder: str
+    name: str
+    stem: str
+    extension: str
+    case: tuple[str, ...]
+
+    @property
+    def path(self) -> str:
+        if self.folder:
+            return f"{self.folder}/{self.name}"
+        return self.name
+
+
+@dataclass(eq=False)
+class Series:
+    """Files that lie in the same place, and whose names follow one pattern."""
+
+    template: tuple[str, ...]
+    entries: list[Entry]
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    @cached_property
+    def suffixes(self) -> list[str]:
+        """The endings that most stems have, the shortest first. Each starts with a word."""
+        return self._usual(lambda stem: [stem[start:] for start in word_starts(stem)[-_MOST_WORDS:]])
+
+    @cached_property
+    def prefixes(self) -> list[str]:
+        """The leading words that most stems have, the shortest first."""
+        return self._usual(lambda stem: [stem[:end] for end in leading_word_ends(stem)[:_MOST_WORDS]])
+
+    @cached_property
+    def extension(self) -> str:
+        """The extension that most files have."""
+        surveyed = spread(self.entries, _NAMES_SURVEYED)
+        return Counter(entry.extension for entry in surveyed).most_common(1)[0][0]
+
+    def _usual(self, affixes: Callable[[str], list[str]]) -> list[str]:
+        surveyed = spread(self.entries, _NAMES_SURVEYED)
+        counts = Counter(affix for entry in surveyed for affix in affixes(entry.stem))
+        return sorted((affix for affix, count in counts.items() if 2 * count > len(surveyed)), key=len)
+
+
+def spread(items: Sequence[_Item], most: int) -> list[_Item]:
+    """Return at most so many of the items, evenly spaced."""
+    if len(items) <= most:
+        return list(items)
+    return [items[(2 * i + 1) * len(items) // (2 * most)] for i in range(most)]
+
+
+def files_of(series: Sequence[Series]) -> Files:
+    """Return the files of all the series, sorted."""
+    files: Files = defaultdict(list)
+    for one in series:
+        for entry in one.entries:
+            files[entry.folder].append(entry.name)
+    return {folder: sorted(names) for folder, names in sorted(files.items())}
+
+
+def series_of(files: Files, places: Mapping[str, Place]) -> list[Series]:
+    """Return the series that the files make. Each file is in exactly one."""
+    by_template: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    for folder, names in files.items():
+        template, case = places[folder]
+        by_template[template] += [Entry(folder, name, *split_extension(name), case) for name in names]
+    folders_by_name = Counter(name for names in files.values() for name in names)
+    found = []
+    for template, entries in by_template.items():
+        kinds = [entries]
+        for cuts in (_cut_suffixes, _cut_prefixes, _cut_words):
+            kinds = [part for kind in kinds for part in _separated(kind, cuts)]
+        if len(kinds) == 1 and _has_fixed_names(entries, folders_by_name):
+            kinds = _separated(entries, _cut_all)
+        found += [Series(template, kind) for kind in kinds if kind]
+    return found
+
+
+class _Tag(NamedTuple):
+    """What is left of a file's name without the part that names its sample."""
+
+    nearest: str
+    """The word next to that part."""
+    affix: str
+    extension: str
+
+
+_Cuts = Callable[[Entry], Iterator[tuple[str, _Tag]]]
+"""Yields each way to cut a name into a sample's key and a tag, the shortest tag first."""
+
+
+def _cut_suffixes(entry: Entry) -> Iterator[tuple[str, _Tag]]:
+    stem = entry.stem
+    yield stem, _Tag("", "", entry.extension)
+    for start in reversed(word_starts(stem)[-_MOST_WORDS:]):
+        if key := stem[:start].rstrip(_SEPARATORS):
+            suffix = stem[start:]
+            yield key, _Tag(_FIRST_WORD.findall(suffix)[0], suffix, entry.extension)
+
+
+def _cut_prefixes(entry: Entry) -> Iterator[tuple[str, _Tag]]:
+    stem = entry.stem
+    yield normalized(stem), _Tag("", "", entry.extension)
+    word_start = 0
+    for end in leading_word_ends(stem)[:_MOST_WORDS]:
+        if key := normalized(stem[end:]):
+            yield key, _Tag(stem[word_start:end], stem[:end], entry.extension)
+        word_start = end
+
+
+def _cut_words(entry: Entry) -> Iterator[tuple[str, _Tag]]:
+    if key := numbers_in(entry.stem):
+        shape = shape_of(entry.stem)
+        yield key, _Tag(shape, shape, entry.extension)
+
+
+def _cut_all(entry: Entry) -> Iterator[tuple[str, _Tag]]:
+    yield "", _Tag(entry.stem, entry.stem, entry.extension)
+
+
+def _has_fixed_names(entries: list[Entry], folders_by_name: Mapping[str, int]) -> bool:
+    """True if the folder of each case holds the same few names, such as scan.png and outline.png."""
+    recurring = sum(folders_by_name[entry.name] > 1 for entry in entries)
+    return 2 * recurring > len(entries)
+
+
+def _separated(entries: list[Entry], cuts: _Cuts) -> list[list[Entry]]:
+    """Return the entries by kind, or as one list if this way to cut their names shows no kinds."""
+    if len({shape_of(entry.name) for entry in spread(entries, _NAMES_SURVEYED + 1)}) == 1:
+        neighbors = {shape_of(entry.name) for entry in entries[:_NAMES_SURVEYED]}
+        if len(neighbors) == 1:
+            return [entries]
+    tags = _parallel_tags(entries, cuts)
+    if not 2 <= len(tags) <= _MOST_KINDS:
+        return [entries]
+    kinds: dict[_Tag | None, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        fitting = [tag for _, tag in cuts(entry) if tag in tags]
+        kinds[fitting[-1] if fitting else None].append(entry)
+    return list(kinds.values())
+
+
+def _parallel_tags(entries: list[Entry], cuts: _Cuts) -> set[_Tag]:
+    """Return the tags that many files have, each beside another file of the same key."""
+    by_key: dict[tuple[str, str], list[_Tag]] = defaultdict(list)
+    for entry in entries:
+        for key, tag in cuts(entry):
+            by_key[entry.folder, key].append(tag)
+    votes: Counter[_Tag] = Counter()
+    for tags in by_key.values():
+        # If the tags all go on with the same word, that word is part of the key.
+        if 2 <= len(tags) <= _MOST_KINDS and len({tag.nearest or tag.extension for tag in tags}) > 1:
+            votes.update(tags)
+    # Two kinds that fill a small folder are not strays.
+    fewest = min(_FEWEST_FILES, len(entries) / (len(votes) + 1))
+    return {tag for tag, count in votes.items() if count >= fewest}

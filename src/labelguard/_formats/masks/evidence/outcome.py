@@ -1,0 +1,64 @@
+"""Turns the chosen series into files and their pairing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from labelguard._discover.layouts import Layout
+from labelguard._discover.pairing import Pairing
+from labelguard._discover.series import files_of
+from labelguard._formats.masks.evidence.clues import Candidate
+from labelguard._formats.masks.evidence.matching import MaskSet
+from labelguard._formats.masks.sorting import Sorting
+from labelguard._model.config import Config
+
+
+def sorting_of(
+    chosen: Sequence[MaskSet],
+    masks: Sequence[Candidate],
+    more_images: Sequence[Candidate],
+    by_names: Sorting,
+    config: Config,
+) -> Sorting:
+    """Return the sorting in which the chosen sets pair as they were found to, and the rest by their names."""
+    matches = [match for one in chosen for match in one.matches]
+    bands = dict.fromkeys(match.images.series for one in chosen for match in one.bands)
+    firsts = list(
+        dict.fromkeys([*(match.images.series for match in matches), *(one.series for one in more_images)])
+    )
+    mask_files = files_of([one.series for one in masks])
+    layout = Layout(by_names.rasters, config)
+    # A sample without a mask is one finding, so the further bands are no images of their own.
+    labels, images = layout.members(mask_files), layout.members(files_of(firsts))
+    partners = _partners_by_names(by_names.pairing, {image.path for image in images})
+    pairing = Pairing(labels, images, [])
+    pairing.by_channel = by_names.pairing.by_channel or any(
+        match.link.image_key.kept == "channel" for match in matches
+    )
+    for one in chosen:
+        partners.update(_partners_in(one, pairing))
+    pairing.partners = [partners.get(label.path, ()) for label in labels]
+    return replace(
+        by_names, labels=mask_files, images=files_of([*firsts, *bands]), pairing=pairing, error=None
+    )
+
+
+def _partners_by_names(pairing: Pairing, images: set[str]) -> dict[str, tuple[str, ...]]:
+    return {
+        label.path: tuple(filter(images.__contains__, partners))
+        for label, partners in zip(pairing.labels, pairing.partners)
+    }
+
+
+def _partners_in(one: MaskSet, pairing: Pairing) -> dict[str, tuple[str, ...]]:
+    """Return the images of each mask, and record in the pairing which have bands and which lack one."""
+    partners = {}
+    for mask, firsts in one.pairs.items():
+        images = list(firsts)
+        for band in one.bands:
+            images += band.link.partners(mask)
+            if not band.link.partners(mask) and mask in one.matches[0].link.pairs:
+                pairing.lacking[mask.path] = band.images.series.entries[0].path
+        if one.bands and len(images) <= len(one.bands) + 1 and len(firsts) == 1:
+            pairing.with_bands.add(mask.path)
+        partners[mask.path] = tuple(image.path for image in images)
+    return partners
