@@ -127,7 +127,7 @@ def test_two_equal_readings_ask_for_a_choice():
     write_pairs(MASK)
     for i in range(4):
         write(f"data/labels/s{i}.png", MASK)
-    with pytest.raises(ScanError, match=r'(?s)labels: "labels".*labels: "masks"'):
+    with pytest.raises(ScanError, match=r"(?s)--labels labels\n.*--labels masks\n"):
         scan("data", n_classes=2)
     assert scan("data", n_classes=2, labels="masks").ok
 

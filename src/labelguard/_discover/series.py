@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 
+from labelguard._discover.folders import read_segment
 from labelguard._discover.names import (
     leading_word_ends,
     normalized,
@@ -30,6 +31,7 @@ _MOST_WORDS = 3
 # With fewer files than this, a kind is taken for strays beside a much larger one.
 _FEWEST_FILES = 5
 _NAMES_SURVEYED = 200
+_BAND_DIGITS = 2
 _SEPARATORS = "_-. "
 _FIRST_WORD = re.compile(r"[^\W_]*")
 
@@ -162,8 +164,12 @@ def _cut_all(entry: Entry) -> Iterator[tuple[str, _Tag]]:
 
 def _has_fixed_names(entries: list[Entry], folders_by_name: Mapping[str, int]) -> bool:
     """True if the folder of each case holds the same few names, such as scan.png and outline.png."""
-    recurring = sum(folders_by_name[entry.name] > 1 for entry in entries)
-    return 2 * recurring > len(entries)
+    if not entries[0].case and read_segment(entries[0].folder.rpartition("/")[2]).role:
+        return False
+    fixed = sum(
+        folders_by_name[entry.name] > 1 and len(numbers_in(entry.stem)) <= _BAND_DIGITS for entry in entries
+    )
+    return 2 * fixed > len(entries)
 
 
 def _separated(entries: list[Entry], cuts: _Cuts) -> list[list[Entry]]:
@@ -189,10 +195,20 @@ def _parallel_tags(entries: list[Entry], cuts: _Cuts) -> set[_Tag]:
         for key, tag in cuts(entry):
             by_key[entry.folder, key].append(tag)
     votes: Counter[_Tag] = Counter()
-    for tags in by_key.values():
-        # If the tags all go on with the same word, that word is part of the key.
-        if 2 <= len(tags) <= _MOST_KINDS and len({tag.nearest or tag.extension for tag in tags}) > 1:
+    shared = {place: tags for place, tags in by_key.items() if _are_kinds(tags)}
+    for (folder, key), tags in shared.items():
+        if len(shared) > 1 or _names_a_sample(key, folder, tags):
             votes.update(tags)
     # Two kinds that fill a small folder are not strays.
     fewest = min(_FEWEST_FILES, len(entries) / (len(votes) + 1))
     return {tag for tag, count in votes.items() if count >= fewest}
+
+
+def _are_kinds(tags: list[_Tag]) -> bool:
+    # If the tags all go on with the same word, that word is part of the key.
+    return 2 <= len(tags) <= _MOST_KINDS and len({tag.nearest or tag.extension for tag in tags}) > 1
+
+
+def _names_a_sample(key: str, folder: str, tags: list[_Tag]) -> bool:
+    """False if the key is a mere word that all the names share, as `mask` is in ash_mask and elm_mask."""
+    return bool(numbers_in(key)) or key in folder or not all(tag.affix for tag in tags)

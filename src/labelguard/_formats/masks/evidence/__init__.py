@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+
 from labelguard._base.errors import Ambiguity
 from labelguard._discover.folders import Role, read_folders
 from labelguard._discover.links import Linker

@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median_low
 
-from labelguard._discover.folders import Folder, Role, is_derived, read_segment, split_of, telling_words
+from labelguard._discover.folders import (
+    Folder,
+    Role,
+    is_derived,
+    read_segment,
+    split_in_name,
+    split_of,
+    telling_words,
+)
 from labelguard._discover.links import Link
 from labelguard._discover.names import marks_a_label, marks_an_image
 from labelguard._discover.series import Entry, Series, spread
@@ -74,7 +82,8 @@ class Candidate:
 
     @cached_property
     def split(self) -> str | None:
-        return split_of(self.folder.path, self.sampler.config.unlabeled_splits)
+        path = self.folder.path
+        return split_of(path, self.sampler.config.unlabeled_splits) or split_in_name(path.rpartition("/")[2])
 
     @cached_property
     def affixes(self) -> list[str]:

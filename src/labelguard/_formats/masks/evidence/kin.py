@@ -1,25 +1,40 @@
 """Recognizes the series that are one kind of file in several splits or parts."""
 
 from labelguard._discover.folders import without_splits
+from labelguard._discover.names import shape_of
 from labelguard._formats.masks.evidence.clues import Candidate
 
 
 def is_kin(one: Candidate, model: Candidate, partner: Candidate) -> bool:
-    """True if a series is to its part of the dataset what `model` is to the part that it has with `partner`.
+    """True if a series has all that tells `model` from its `partner`, and lies as deep.
 
     `val/gt` is kin to `train/gt`, which pairs with `train/img`. `train/fov` is not.
     """
-    template, model_template = _template(one), _template(model)
-    if len(template) != len(model_template) or _names(one) != _names(model):
+    if len(one.series.template) != len(model.series.template):
         return False
-    telling = set(model_template) - set(_template(partner))
-    return telling <= set(template)
+    marks, model_marks, partner_marks = _marks(one), _marks(model), _marks(partner)
+    telling = model_marks - partner_marks
+    # A plain name is told from its partner by what it lacks.
+    if not telling:
+        return (
+            marks.isdisjoint(partner_marks - model_marks) and one.series.extension == model.series.extension
+        )
+    return telling <= marks
 
 
-def _template(one: Candidate) -> list[str]:
-    return list(map(without_splits, one.series.template))
+def is_in_a_like_place(one: Candidate, model: Candidate) -> bool:
+    """True if the two folders have the same name, apart from numbers and splits."""
+    return _folders(one)[-1:] == _folders(model)[-1:]
 
 
-def _names(one: Candidate) -> tuple[str, list[str]]:
-    """Return the extension and the last word of the usual ending."""
-    return one.series.extension, list(map(without_splits, one.series.suffixes[:1]))
+def _folders(one: Candidate) -> list[str]:
+    return [shape_of(without_splits(name)) for name in one.series.template]
+
+
+def _marks(one: Candidate) -> set[tuple[str, str]]:
+    """Return the words of its folders and of its usual affixes, and its extension."""
+    series = one.series
+    affixes = " ".join([*series.prefixes[-1:], *series.suffixes[-1:]])
+    marks = {("folder", word) for name in series.template for word in without_splits(name).split()}
+    marks.update(("name", word) for word in without_splits(affixes).split())
+    return marks | {("extension", series.extension)}

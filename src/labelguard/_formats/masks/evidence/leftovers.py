@@ -6,7 +6,7 @@ from functools import cached_property
 
 from labelguard._discover.pairing import Pairing
 from labelguard._formats.masks.evidence.clues import Candidate
-from labelguard._formats.masks.evidence.kin import is_kin
+from labelguard._formats.masks.evidence.kin import is_in_a_like_place, is_kin
 from labelguard._formats.masks.evidence.matching import MaskSet
 
 _FULLY = 0.9
@@ -23,7 +23,7 @@ class Leftovers:
 
     def are_masks(self, one: Candidate) -> bool:
         """True if the series is masks whose images are lost, or strays among the masks."""
-        if one.declared:
+        if one.declared or self.chosen[0].masks.declared:
             return one.declared == "label"
         if any(one.is_derived(chosen.masks) for chosen in self.chosen) or one.holds_vectors:
             return False
@@ -41,7 +41,7 @@ class Leftovers:
 
     def are_images(self, one: Candidate, masks: set[str]) -> bool:
         """True if the series is images that need masks, or that pair with these by the usual affixes."""
-        if one.declared:
+        if one.declared or self.chosen[0].images.declared:
             return one.declared == "image"
         partners = [self._named_partner[e.path] for e in one.series.entries if e.path in self._named_partner]
         if 2 * len(partners) > len(one):
@@ -58,8 +58,7 @@ class Leftovers:
             return one.is_rough(self.limit)
         is_placed = bool(one.split) or _is_mostly_in(one, self._named_images)
         return any(
-            is_kin(one, chosen.images, chosen.masks)
-            and (is_placed or one.series.template[-1:] == chosen.images.series.template[-1:])
+            is_kin(one, chosen.images, chosen.masks) and (is_placed or is_in_a_like_place(one, chosen.images))
             for chosen in self.chosen
         )
 

@@ -137,6 +137,9 @@ def _is_band(match: Match, best: Match) -> bool:
     images, first = match.images, best.images
     if images.is_derived(first) or any(map(is_altered, images.words - first.words)):
         return False
+    # part2 is no band of part1 for the masks in part1_gt.
+    if not first.folder_words & match.masks.folder_words <= images.folder_words:
+        return False
     # With more dropped from the masks' names, cat1.jpg would pass for an image of dog1.png.
     key, best_key = match.link.label_key, best.link.label_key
     if (key.prefix, key.suffix, key.kept == "numbers") != (

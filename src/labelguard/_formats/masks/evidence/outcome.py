@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from labelguard._discover.layouts import Layout
+from labelguard._discover.names import normalized
 from labelguard._discover.pairing import Pairing
-from labelguard._discover.series import files_of
+from labelguard._discover.series import Entry, Series, files_of
 from labelguard._formats.masks.evidence.clues import Candidate
 from labelguard._formats.masks.evidence.matching import MaskSet
 from labelguard._formats.masks.sorting import Sorting
@@ -27,8 +28,8 @@ def sorting_of(
     )
     mask_files = files_of([one.series for one in masks])
     layout = Layout(by_names.rasters, config)
-    # A sample without a mask is one finding, so the further bands are no images of their own.
-    labels, images = layout.members(mask_files), layout.members(files_of(firsts))
+    lone_bands = [Series(one.images.series.template, _lone_bands(one)) for one in chosen]
+    labels, images = layout.members(mask_files), layout.members(files_of([*firsts, *lone_bands]))
     partners = _partners_by_names(by_names.pairing, {image.path for image in images})
     pairing = Pairing(labels, images, [])
     pairing.by_channel = by_names.pairing.by_channel or any(
@@ -40,6 +41,22 @@ def sorting_of(
     return replace(
         by_names, labels=mask_files, images=files_of([*firsts, *bands]), pairing=pairing, error=None
     )
+
+
+def _lone_bands(one: MaskSet) -> list[Entry]:
+    """Return an image of each sample that has only further bands, so that it is one finding."""
+    if not one.bands:
+        return []
+    seen: set[tuple[tuple[str, ...], str]] = set()
+    lone = []
+    for match in (one.matches[0], *one.bands):
+        paired = {image for images in match.link.pairs.values() for image in images}
+        for image in match.images.series.entries:
+            sample = image.case, normalized(match.link.image_key.of(image))
+            if match in one.bands and image not in paired and sample not in seen:
+                lone.append(image)
+            seen.add(sample)
+    return lone
 
 
 def _partners_by_names(pairing: Pairing, images: set[str]) -> dict[str, tuple[str, ...]]:

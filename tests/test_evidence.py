@@ -1,0 +1,287 @@
+"""Layouts whose names do not say what is what."""
+
+import os
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+from support import found, scratch, write, write_photo
+
+from labelguard import ScanError, scan
+
+ANIMALS = [start + end for start in ("ko", "la", "mi", "nu") for end in ("bra", "do", "fel", "gus")]
+
+
+def size_of(i):
+    return 30 + i, 32
+
+
+def disc(i, radius=9):
+    rows, columns = np.indices(size_of(i))
+    return ((rows - 14 - i % 3) ** 2 + (columns - 15) ** 2 < radius**2).astype("uint8")
+
+
+def spelled(pattern, i, split="train"):
+    return "data/" + pattern.format(n=i, word=ANIMALS[i % len(ANIMALS)], split=split)
+
+
+def build(photos, masks, count=8, split="train", start=0):
+    """Write each pattern of photos and of masks. Each sample has a size of its own."""
+    for i in range(start, start + count):
+        for pattern in photos:
+            write_photo(spelled(pattern, i, split), size_of(i))
+        for pattern, draw in masks.items():
+            write(spelled(pattern, i, split), draw(i))
+
+
+def check(**settings):
+    report = scan("data", n_classes=2, **settings)
+    return found(report), report.summary.labels, report.summary.images
+
+
+LAYOUTS = [
+    ("{split}/{n}.bmp", "{split}/{n}.png"),
+    ("{split}/{n}.png", "{split}/{n}.bmp"),
+    ("{split}/{word}.tif", "{split}/{word}_outline.tif"),
+    ("{split}/{word}_scan.png", "{split}/{word}.png"),
+    ("{split}/foto_{n}.png", "{split}/kontur_{n:03}.png"),
+    ("{split}/p{n}_us_7.png", "{split}/p{n}_cyst_7.png"),
+    ("{split}/x/{n}.png", "{split}/y/{n}.png"),
+    ("{split}/y/{word}.png", "{split}/x/{word}.png"),
+    ("x/{split}/{n}.png", "y/{split}/{n}.png"),
+    ("x_{split}/{n}.png", "y_{split}/{n}.png"),
+    ("{split}/原图/{n}.png", "{split}/标注/{n}.png"),
+    ("{split}/Bilder/bild_{n:04}.png", "{split}/Masken/maske_{n}.png"),
+    ("{split}/input/img({n}).png", "{split}/labels/target({n}).png"),
+    ("{split}/images/{word}_a.png", "{split}/masks/b_{word}.png"),
+    ("{split}/ortho/t_{n}_RGBIR.tif", "{split}/t_{n}_label.tif"),
+    ("{split}/case{n}/case{n}_photo/case{n}.bmp", "{split}/case{n}/case{n}_lesion/case{n}_lesion.bmp"),
+    ("{split}/case{n}/scan.png", "{split}/case{n}/outline.png"),
+    ("{split}/{word}/scan.png", "{split}/{word}/outline.png"),
+    ("{split}/{word}/x/1.png", "{split}/{word}/y/1.png"),
+    ("{split}/x/p{n}/1.png", "{split}/y/p{n}/1.png"),
+    ("{split}/p{n}_ct/1.png", "{split}/p{n}_liver/1.png"),
+    ("{split}/Imgs/{n}.bmp", "{split}/Imgs/{n}.png"),
+]
+
+
+@pytest.mark.parametrize("count", [4, 16])
+@pytest.mark.parametrize(("photo", "mask"), LAYOUTS)
+def test_contents_tell_masks_from_images_and_no_fault_hides(photo, mask, count):
+    for split in ("train", "val"):
+        build([photo], {mask: disc}, count, split)
+    assert check() == ([], 2 * count, 2 * count)
+
+    victim = Path(spelled(mask, 2, "val"))
+    write(victim, disc(2) * 7)
+    assert check()[0] == [("out-of-range", victim.name)]
+    write_photo(str(victim), size_of(2))
+    # Among a few folders of one case each, the photograph reads as an image without a mask.
+    assert {("multi-channel", victim.name), ("missing-label", victim.name)} & set(check()[0])
+    victim.unlink()
+    assert check()[0] == [("missing-label", Path(spelled(photo, 2, "val")).name)]
+
+    write(victim, disc(2))
+    os.remove(spelled(photo, 2, "val"))
+    assert check()[0] == [("orphan-label", victim.name)]
+
+
+@pytest.mark.parametrize(("photo", "mask"), LAYOUTS)
+@pytest.mark.parametrize("lost", ["masks", "images"])
+def test_a_split_that_lost_one_half_is_reported(photo, mask, lost):
+    build([photo], {mask: disc}, 16)
+    if lost == "masks":
+        build([photo], {}, 8, "val")
+    else:
+        build([], {mask: disc}, 8, "val")
+    rule = {"masks": "missing-label", "images": "orphan-label"}[lost]
+    assert [rule for rule, _ in check()[0]] == [rule] * 8
+
+
+@pytest.mark.parametrize(
+    "photos",
+    [
+        ["A/{n}.png", "B/{n}.png"],
+        ["before/{n}.png", "after_storm/{n}.png"],
+        ["images/{n}_pre.png", "images/{n}_post.png"],
+        ["images/{n}.png", "images/{n}_nir.png"],
+        ["images/t1/{n}.png", "images/t2/{n}.png"],
+    ],
+)
+def test_several_images_make_one_sample(photos):
+    build(photos, {"label/{n}.png": disc})
+    assert check() == ([], 8, 16)
+    write_photo(spelled(photos[1], 3), (9, 9))
+    assert check()[0] == [("size-mismatch", "3.png")]
+    os.remove(spelled(photos[1], 3))
+    assert check()[0] == [("missing-file", "3.png")]
+    os.remove("data/label/3.png")
+    assert [rule for rule, _ in check()[0]] == ["missing-label"]
+
+
+@pytest.mark.parametrize("other", ["images/dog{n}_flipped.png", "images/cat{n}.png"])
+def test_images_that_only_resemble_bands_need_masks(other):
+    build(["images/dog{n}.png", other], {"masks/dog{n}.png": disc})
+    assert [rule for rule, _ in check()[0]] == ["missing-label"] * 8
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "masks/{n}_preview.png",
+        "masks/{n}_shown.png",
+        "masks/old-ori/{n}.png",
+        "masks_255/{n}.png",
+        "bright/{n}.png",
+        "results/{n}.png",
+        "runs/exp/masks/{n}.png",
+    ],
+)
+def test_renderings_and_predictions_are_left_out_and_named(extra):
+    build(["images/{n}.png"], {"masks/{n}_mask.png": disc, extra: lambda i: disc(i) * 255})
+    assert check() == ([], 8, 8)
+    assert "left out: data/" + extra.partition("/")[0] in str(scan("data", n_classes=2))
+
+
+def test_figures_and_tag_vectors_are_no_samples():
+    build(["crack/pictures/{n}.jpg"], {"crack/pictures/{n}.png": disc}, 20)
+    for name in ("overview.png", "overview.jpg", "docs/example.jpg"):
+        write_photo(f"data/{name}")
+    write("data/docs/example_mask.png", disc(0) * 255)
+    os.mkdir("data/labels")
+    for i in range(20):
+        np.save(f"data/labels/{i}.npy", np.arange(5))
+    assert check() == ([], 20, 20)
+
+
+@pytest.mark.parametrize(
+    ("photo", "mask"),
+    [
+        ("{split}/images/{n}.png", "{split}/masks/{n}.png"),
+        ("{split}/x/{n}.png", "{split}/y/{n}.png"),
+        ("images/{split}/{n}.png", "masks/{split}/{n}.png"),
+        ("{split}/{n}.png", "{split}_gt/{n}.png"),
+        ("{split}/{n}.jpg", "{split}/{n}.png"),
+    ],
+)
+def test_parts_with_the_same_file_names_pair_apart(photo, mask):
+    for part in ("part1", "part2"):
+        build([photo], {mask: disc}, split=part)
+    assert check() == ([], 16, 16)
+    for i in range(8):
+        os.remove(spelled(mask, i, "part2"))
+    assert [rule for rule, _ in check()[0]] == ["missing-label"] * 8
+
+
+def test_datasets_of_different_layouts_under_one_root_are_all_checked():
+    build(["one/images/{n}.jpg"], {"one/masks/{n}.png": disc})
+    build(["two/{n}.bmp"], {"two/{n}.png": disc})
+    build(["three/x/{n}.png"], {"three/y/{n}_z.png": lambda i: disc(i) * (1 + (i == 5))})
+    assert check() == ([("out-of-range", "5_z.png")], 24, 24)
+
+
+def test_masks_that_are_all_wrong_keep_their_place():
+    build(["images/{n}.png", "masks/{n}.png"], {"results/{n}.png": disc})
+    assert [rule for rule, _ in check()[0]] == ["multi-channel"] * 8
+
+
+def test_a_figure_does_not_displace_masks_without_images():
+    build([], {"y/{n}.png": lambda i: disc(i) * (1 + (i == 5))})
+    build(["demo/example.jpg"], {"demo/example.png": disc}, 1)
+    assert ("out-of-range", "5.png") in check()[0]
+
+
+def test_a_few_second_masks_stay_findings():
+    build(["images/{n}.png"], {"masks/{n}.png": disc}, 20)
+    build([], {"masks/{n}.bmp": disc}, 6)
+    assert [rule for rule, _ in check()[0]] == ["ambiguous-pair"] * 6
+
+
+def test_a_lossy_copy_of_each_mask_is_left_out():
+    build(["x/{n}.png"], {"y/{n}.bmp": disc, "y/{n}.jpg": disc})
+    assert check() == ([], 8, 8)
+
+
+def test_numbers_alone_pair_nothing_of_another_size():
+    build([], {"y/plan{n}.png": disc})
+    for i in range(8):
+        write_photo(f"data/x/holiday{i}.png", (20, 20))
+    assert "size-mismatch" not in {rule for rule, _ in check()[0]}
+
+
+def test_blurred_masks_are_still_masks():
+    def blurred(i):
+        return (
+            Image.fromarray(disc(i) * 255)
+            .resize((13, 13), Image.LANCZOS)
+            .resize(size_of(i)[::-1], Image.BILINEAR)
+        )
+
+    build(["x/{n}.png"], {"y/{n}.png": blurred})
+    assert check(threshold=127) == ([], 8, 8)
+
+
+RIVALS = [
+    (
+        "{split}/images/{n}_{split}.tif",
+        "{split}/mask/{n}_{split}_mask.gif",
+        "{split}/1st_manual/{n}_manual1.gif",
+    ),
+    ("{split}/images/{n}.png", "{split}/mask/{n}.png", "{split}/vessel/{n}.png"),
+    ("{split}/images/{n}.png", "{split}/mask/{n}.png", "{split}/vessel_mask/{n}.png"),
+    ("images/{split}/{n}.jpg", "labels/one/{split}/{n}.png", "labels/two/{split}/{n}.png"),
+    ("{split}/{n}.png", "{split}/{n}_cup.png", "{split}/{n}_disc.png"),
+    ("{split}/{word}.png", "{split}/cup {word}.png", "{split}/disc {word}.png"),
+    ("{split}/c{n}/scan.png", "{split}/c{n}/liver.png", "{split}/c{n}/tumor.png"),
+    ("{split}/x/{n}.png", "{split}/y/{n}.png", "{split}/z/{n}.png"),
+]
+
+
+@pytest.mark.parametrize(("photo", "one", "other"), RIVALS)
+@pytest.mark.parametrize("command", ["scan", "init"])
+def test_two_sets_of_masks_are_a_question_whose_commands_work(photo, one, other, command, project):
+    for split in ("training", "test"):
+        build([photo], {one: disc, other: lambda i: disc(i, 5)}, split=split)
+    refusal = project.run(command, "data", "--n-classes", "2")
+    offered = [shlex.split(line)[1:] for line in refusal.err.splitlines() if line.startswith("  labelguard")]
+    assert refusal.status == 2 and [words[0] for words in offered] == [command] * 2
+    foregrounds = set()
+    for words in offered:
+        if command == "init":
+            assert project.run(*words).status == 0
+            words = ["scan"]
+        report = project.run(*words, "--format", "json").json
+        assert (report["findings"], report["summary"]["labels"], report["summary"]["images"]) == ([], 16, 16)
+        foregrounds.add(report["classes"][1]["count"])
+        Path("labelguard.yaml").unlink(missing_ok=True)
+    assert len(foregrounds) == 2
+
+
+def test_excluding_one_set_chooses_the_other():
+    build(["images/{n}.png"], {"mask/{n}.png": disc, "vessel/{n}.png": lambda i: disc(i, 5)})
+    with pytest.raises(ScanError, match="several sets of masks"):
+        check()
+    assert check(exclude=["mask"]) == ([], 8, 8)
+
+
+def test_named_folders_learn_how_their_names_pair():
+    build(["x/bild_{n:04}.png"], {"y/maske_{n}.png": disc})
+    assert check(labels="y", images="x") == check(labels="y") == check(images="x") == ([], 8, 8)
+
+
+_WORDS = st.text("bcdfghjkqvwxzäßж图", min_size=2, max_size=6)
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(words=st.lists(_WORDS, min_size=4, max_size=4, unique=True), apart=st.booleans(), first=st.booleans())
+def test_the_words_in_the_names_do_not_matter(words, apart, first):
+    folders = words[:2] if apart else [words[0]] * 2
+    names = [f"{word}_{{n}}.png" if first else f"{{n}}-{word}.png" for word in words[2:]]
+    photo, mask = (f"{folder}/{name}" for folder, name in zip(folders, names))
+    with scratch():
+        build([photo], {mask: lambda i: disc(i) * (1 + (i == 5))})
+        assert check() == ([("out-of-range", Path(spelled(mask, 5)).name)], 8, 8)
