@@ -36,6 +36,8 @@ class Sample(Struct, frozen=True, gc=False):
     missing_label: MissingLabel = MissingLabel.ALLOWED
     image_names: tuple[str, ...] = ()
     """For a label of many images, the name that it gives each of `images`."""
+    lost_image: str = ""
+    """For an orphan, the end of a sentence that says where its image seems to be."""
 
     @property
     def path(self) -> str:

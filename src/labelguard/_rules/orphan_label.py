@@ -8,7 +8,7 @@ from labelguard._survey import Survey
 def check(survey: Survey) -> Iterator[Flaw]:
     for sample in survey.dataset.labeled:
         if sample.orphan:
-            yield Flaw(sample.label, "has no image")
+            yield Flaw(sample.label, f"has no image{sample.lost_image}")
 
 
 RULE = Rule(
