@@ -20,6 +20,7 @@ from labelguard._discover.names import SAMPLE_EXTENSIONS, core, split_extension,
 from labelguard._discover.patterns import compile_pattern, is_pattern
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under, paths_of
+from labelguard._discover.whereabouts import NAMED_EXTENSIONS, Whereabouts
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, MissingLabel, Sample
 from labelguard._model.flaws import Flaw, missing_file
@@ -70,6 +71,7 @@ class Lists:
         self._excluded = {
             core(split_extension(name)[0]) for names in tree.excluded.values() for name in names
         }
+        self._whereabouts = Whereabouts(tree, NAMED_EXTENSIONS, labels_too=True)
         self._splits: dict[str, str] = {}
         self._first_listed_in: dict[str, str] = {}
         self._needed: set[str] = set()
@@ -95,6 +97,20 @@ class Lists:
     @cached_property
     def _by_image(self) -> dict[str, Sample]:
         return {image: sample for sample in self._dataset.samples for image in sample.images}
+
+    @cached_property
+    def _has_images(self) -> bool:
+        return any(sample.images for sample in self._dataset.samples)
+
+    @property
+    def _goes_without_images(self) -> bool:
+        """True if there is no image at all, and the lists are not ones that the user has asked to check."""
+        return not self._has_images and not self._config.lists
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        """The files of the pairs, none of which is what an orphan lacks."""
+        return {*self._by_label, *(image for sample in self._dataset.labeled for image in sample.images)}
 
     @cached_property
     def _excluded_files(self) -> set[str]:
@@ -146,9 +162,12 @@ class Lists:
         for sample in found:
             self._note(sample, split)
         if any(sample.orphan for sample in found):
-            self.flaws.append(missing_file(path, name, f"names {name}, which has no image", number))
+            message = f"names {name}, which has no image{self._whereabouts.clause(name, None, self._taken)}"
+            self.flaws.append(missing_file(path, name, message, number))
         if not (found or self._config.is_unlabeled(split) or core(_stem(name)) in self._excluded):
-            self.flaws.append(missing_file(path, name, f"names {name}, which is not in the dataset", number))
+            absence = "is not in the dataset" if self._has_images else "has no label"
+            message = f"names {name}, which {absence}{self._whereabouts.clause(name)}"
+            self.flaws.append(missing_file(path, name, message, number))
         return any(sample.label for sample in found)
 
     def _match_paths(self, path: str, row: Row, split: str | None) -> None:
@@ -166,6 +185,9 @@ class Lists:
         if row.has_label:
             label = self._choose(row.cells[1], self._by_label, split)
         absent = [cell for cell in row.cells if not cell.files]
+        if label and not row.cells[0].files and self._goes_without_images:
+            self._note(self._by_label[label], split)
+            return
         if image and label:
             self._pairs.append(ListedPair(image, label, path, row.number))
             self._note(self._by_label[label], split, image)
@@ -176,10 +198,17 @@ class Lists:
         else:
             self._match_name(path, row.number, row.cells[0].name, split)
         if absent and not self._config.is_unlabeled(split):
-            names = " and ".join(cell.name for cell in absent[:2])
-            verb = "is" if len(absent) == 1 else "are"
-            message = f"names {names}, which {verb} not in the dataset"
-            self.flaws.append(missing_file(path, absent[0].name, message, row.number))
+            self._report_absent(path, row, absent)
+
+    def _report_absent(self, path: str, row: Row, absent: list[Cell]) -> None:
+        names = " and ".join(cell.name for cell in absent[:2])
+        verb = "is" if len(absent) == 1 else "are"
+        present = {self._tree.shown(file) for cell in row.cells for file in cell.files}
+        where = self._whereabouts.clause(absent[0].name, None, present)
+        if not where and present and not self._has_images:
+            where = ": no image at all was found"
+        message = f"names {names}, which {verb} not in the dataset{where}"
+        self.flaws.append(missing_file(path, absent[0].name, message, row.number))
 
     def _choose(self, cell: Cell, side: dict[str, Sample], split: str | None) -> str | None:
         """Return the file of this side that a cell names. Of several, take that of the list's split."""

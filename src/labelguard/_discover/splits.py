@@ -12,6 +12,7 @@ from labelguard._discover.lists import read_lines
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under
+from labelguard._discover.whereabouts import Whereabouts, loosely
 from labelguard._model.config import Config
 from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.trainer import Split, Trainer
@@ -25,6 +26,7 @@ class TrainerSplits:
         self._tree = tree
         self._trainer = trainer
         self._extensions = PICTURE_EXTENSIONS | trainer.habits.image_extensions
+        self._whereabouts = Whereabouts(tree, self._extensions)
         # Only on disk, and only for a trainer whose paths are exact, is it known where that trainer looks.
         is_on_disk = not any(
             "://" in path or tree.store.is_archived(path) for path in (tree.root, trainer.file)
@@ -69,7 +71,13 @@ class TrainerSplits:
 
     def _nearest(self, split: Split) -> str:
         """Return a sentence that names the folder which the split may mean, or nothing."""
+        if split_extension(split.source)[1] == "txt":
+            return Whereabouts(self._tree, ["txt"]).clause(split.source)
         folders = [folder for folder in self._tree.having(PICTURE_EXTENSIONS) if folder]
+        spelled = posixpath.normpath(split.source).removeprefix("../")
+        for folder in self._tree.files:
+            if folder != spelled and loosely(folder) == loosely(spelled):
+                return self._whereabouts.clause_on(spelled, spelled, self._tree.shown(folder))
         alike = [folder for folder in folders if (split_of(folder) or "")[:3] == split.name[:3]]
         # To offer another split's folder would be to advise a leak.
         candidates = alike or [folder for folder in folders if split_of(folder) is None]
@@ -134,7 +142,8 @@ class TrainerSplits:
                 if split_extension(name)[1] in self._extensions:
                     yield join(found, name)
             elif not any(join(place, name) in index.excluded for place in places[folder]):
-                self._missing(split, missing_file(file, line, f"names {line}, which is not there", number))
+                message = f"names {line}, which is not there{self._whereabouts.clause(line)}"
+                self._missing(split, missing_file(file, line, message, number))
         if strays and self._paths_are_exact:
             self._warn_of_stray_line(file, *strays[0])
 

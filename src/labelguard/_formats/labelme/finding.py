@@ -18,6 +18,7 @@ from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension, stem
 from labelguard._discover.samples import ambiguous_pair, lone_image, with_backgrounds
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Tree, by_folder, paths_of, peek, subtract
+from labelguard._discover.whereabouts import Whereabouts
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
 from labelguard._formats.labelme.class_lists import find_class_lists
 from labelguard._model.config import Config
@@ -142,6 +143,7 @@ class _Linker:
         self._tree = tree
         self._config = config
         self.index = FolderIndex(tree)
+        self._whereabouts = Whereabouts(tree)
         pictures = tree.having(PICTURE_EXTENSIONS)
         named = select("images", config, tree, pictures)
         self._images_are_named = named is not None
@@ -173,7 +175,7 @@ class _Linker:
         if exists:
             return path
         if path not in self.index.excluded:
-            self._report_missing(label, named.name, namesakes)
+            self._report_missing(label, named.name, path, namesakes)
         return beside
 
     def _namesakes(self, label: str) -> list[str]:
@@ -202,8 +204,10 @@ class _Linker:
             return False
         return name in self.index.names(folder or ".")
 
-    def _report_missing(self, label: str, name: str, namesakes: list[str]) -> None:
+    def _report_missing(self, label: str, name: str, sought: str, namesakes: list[str]) -> None:
         message = f"names the image {name}, which is not there"
+        # labelme takes backslashes for slashes on every system.
+        message += self._whereabouts.clause(name.replace("\\", "/"), sought)
         if namesakes:
             folder = posixpath.dirname(self._tree.relative(namesakes[0])) or "."
             message += (
