@@ -133,7 +133,7 @@ def test_other_kinds_are_named(content, said):
     write(FILE, content)
     with pytest.raises(ScanError, match=said):
         scan("data")
-    assert said in scan(FILE).findings[0].message
+    assert said in scan(FILE, label_format="coco").findings[0].message
 
 
 def test_images_are_looked_for_where_they_are_present():

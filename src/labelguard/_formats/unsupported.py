@@ -1,81 +1,180 @@
-"""Label formats that can be recognized but not checked, so that users are told so."""
+"""Finds the files of formats that are recognized but not checked, so that users are told so."""
 
-from typing import NamedTuple
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 
+from labelguard._base.errors import ScanError
 from labelguard._base.text import decode_head
-from labelguard._discover.names import split_extension
-from labelguard._discover.tree import Files, Tree, peek
+from labelguard._discover.folders import read_segment
+from labelguard._discover.names import PHOTO_EXTENSIONS, marks_a_label, split_extension
+from labelguard._discover.tree import Files, Tree, paths_of, peek, subtract
+from labelguard._formats.unsupported_kinds import (
+    KINDS,
+    PANOPTIC,
+    TEXT_EXTENSIONS,
+    Holds,
+    Unsupported,
+    has_rows_of_numbers,
+    kind_of,
+)
 from labelguard._storage import join
 
 PEEKED_BYTES = 1 << 16
-_PEEKED_FOLDERS = 20
-_PEEKED_FILES = 3
-_BY_EXTENSION = {
-    "h5": "HDF5",
-    "hdf5": "HDF5",
-    "dcm": "DICOM",
-    "hdr": "an Analyze or ENVI header",
-    "b2nd": "Blosc2",
-    "mgz": "a FreeSurfer volume",
-    "geojson": "GeoJSON",
-    "shp": "a shapefile",
-}
+_PEEKED_FILES = 20
+# Each look is a request in a bucket, so a search of the whole tree takes only a few.
+_PEEKED_IN_A_SEARCH = 40
+_FEW_FILES = 8
+_PEEKED_OF_MANY = 3
+_PEEKED_SIBLING_FOLDERS = 3
+_TAR_MARK = b"ustar"
+_TAR_MARK_AT = 257
+_EXTENSIONS = frozenset(extension for kind in KINDS for extension in kind.extensions)
+_DATA_EXTENSIONS = frozenset(
+    extension
+    for kind in KINDS
+    if not kind.recognizes and kind.holds is Holds.ANYTHING
+    for extension in kind.extensions
+)
 
 
-class Unsupported(NamedTuple):
-    """A kind of file that is not checked."""
-
-    name: str
-    accompanies_masks: bool = False
-    """Datasets keep it beside their masks, so it casts no doubt on those."""
-
-    def sentence(self, path: str) -> str:
-        return f"{path} is {self.name}, which labelguard does not check."
+def _head(tree: Tree, path: str) -> str:
+    if split_extension(path)[1] not in TEXT_EXTENSIONS:
+        return ""
+    return decode_head(peek(tree, path, PEEKED_BYTES))
 
 
-_PANOPTIC = Unsupported("COCO panoptic")
-_JSON_SIGNS = {
-    _PANOPTIC: ('"segments_info"',),
-    Unsupported("Cityscapes polygon JSON", accompanies_masks=True): ('"imgHeight"', '"objects"'),
-}
+def kind_of_file(tree: Tree, path: str) -> Unsupported | None:
+    """Return the format of a file under the root, if that is not checked."""
+    return kind_of(posixpath.basename(path), _head(tree, path))
 
 
-def json_kind(path: str, head: str) -> Unsupported | None:
-    """Return what a JSON file is, going by its name and its first text, if that is not checked."""
-    name = path.rpartition("/")[2]
-    if head.lstrip().startswith("[") and '"image_id"' in head:
-        return Unsupported("COCO results")
-    for kind, signs in _JSON_SIGNS.items():
-        if all(sign in head for sign in signs):
-            return kind
-    # In COCO's own files the annotations come megabytes later, so only then does the name count.
-    if '"images"' in head and '"category_id"' not in head:
-        if name.startswith("panoptic"):
-            return _PANOPTIC
-        if name.startswith("captions"):
-            return Unsupported("COCO captions")
-    return None
+def is_tar(tree: Tree, path: str) -> bool:
+    """True for a tar archive, whatever its name."""
+    return peek(tree, path, 2 * _TAR_MARK_AT).startswith(_TAR_MARK, _TAR_MARK_AT)
 
 
-def unsupported_json(tree: Tree) -> tuple[str, Unsupported] | None:
-    """Return the first JSON file under the root that is of such a kind."""
-    for folder, names in list(tree.having(["json"]).items())[:_PEEKED_FOLDERS]:
-        for name in names[:_PEEKED_FILES]:
-            path = join(folder, name)
-            if kind := json_kind(path, decode_head(peek(tree, path, PEEKED_BYTES))):
-                return tree.shown(path), kind
-    return None
+def _spread(items: Sequence[str], most: int) -> Sequence[str]:
+    """Return up to `most` of the items, at even steps."""
+    return items[:: -(-len(items) // most) or 1]
 
 
-def unsupported_file(tree: Tree) -> tuple[str, Unsupported] | None:
-    """Return any file under the root that is of such a kind."""
-    if found := unsupported_json(tree):
-        return found
-    for folder, names in tree.having(_BY_EXTENSION).items():
-        return tree.shown(join(folder, names[0])), Unsupported(_BY_EXTENSION[split_extension(names[0])[1]])
-    return None
+def kind_of_most(tree: Tree, paths: Sequence[str]) -> tuple[str, Unsupported] | None:
+    """Return one of these files and its format, if they are of a format that is not checked.
+
+    An odd file among labels that can be checked is a broken label, so those decide.
+    """
+    found = []
+    others = 0
+    for path in _spread(paths, _PEEKED_FILES):
+        head = _head(tree, path)
+        if kind := kind_of(posixpath.basename(path), head):
+            found.append((path, kind))
+        elif split_extension(path)[1] != "txt" or has_rows_of_numbers(head):
+            return None
+        elif head.strip():
+            others += 1
+    return found[0] if len(found) > others else None
+
+
+def refuse_unsupported(tree: Tree, labels: Files) -> None:
+    """Raise ScanError if the files that the user gave as labels are of a format that is not checked."""
+    found = kind_of_most(tree, paths_of(labels))
+    if found and found[1].holds is not Holds.ANYTHING:
+        raise ScanError(found[1].sentence(tree.shown(found[0])))
+
+
+def unsupported_files(tree: Tree, labels: Files) -> dict[Unsupported, str]:
+    """Return a file of each such format under the root, other than these labels, in the table's order."""
+    found: dict[Unsupported, str] = {}
+    candidates = subtract(tree.having(_EXTENSIONS), labels)
+    texts: Files = {}
+    for folder, names in candidates.items():
+        for name in names:
+            if split_extension(name)[1] in TEXT_EXTENSIONS:
+                texts.setdefault(folder, []).append(name)
+            elif kind := kind_of(name, ""):
+                found.setdefault(kind, join(folder, name))
+    for path in islice(_worth_a_look(texts), _PEEKED_IN_A_SEARCH):
+        if kind := kind_of_file(tree, path):
+            found.setdefault(kind, path)
+    return {kind: tree.shown(found[kind]) for kind in KINDS if kind in found}
+
+
+def _worth_a_look(texts: Files) -> Iterator[str]:
+    """Yield a few files of each extension in each folder. Of many like folders, a few will do."""
+    seen: Counter[tuple[int, str, frozenset[str]]] = Counter()
+    for folder in sorted(texts, key=_promise):
+        by_extension: Files = {}
+        for name in texts[folder]:
+            by_extension.setdefault(split_extension(name)[1], []).append(name)
+        # Folders below the top that hold the same types are most likely cities, cases or videos.
+        likeness = folder.count("/"), folder.partition("/")[0], frozenset(by_extension)
+        seen[likeness] += 1
+        if seen[likeness] > _PEEKED_SIBLING_FOLDERS and not _is_for_labels(posixpath.basename(folder)):
+            continue
+        for names in by_extension.values():
+            chosen = names if len(names) <= _FEW_FILES else _spread(names, _PEEKED_OF_MANY)
+            yield from (join(folder, name) for name in chosen)
+
+
+def _promise(folder: str) -> tuple[bool, int, str]:
+    """Order folders for a search: the root and those named for labels, then the others from the top down."""
+    is_likely = not folder or _is_for_labels(posixpath.basename(folder))
+    return not is_likely, folder.count("/"), folder
+
+
+def notes_on_unsupported(tree: Tree, labels: Files) -> list[str]:
+    """Return a note for each format that lies beside these labels and may hold others."""
+    return [
+        f"not checked: {path} is {kind.name}"
+        for kind, path in unsupported_files(tree, labels).items()
+        if kind.holds is not Holds.ANYTHING
+    ]
+
+
+def refuse_images_of_unsupported(tree: Tree, pictures: Files) -> None:
+    """Raise ScanError if pictures that pair with nothing may be the images of labels that are not checked."""
+    for kind, path in unsupported_files(tree, {}).items():
+        if kind.holds is Holds.LABELS and not _are_named_as_masks(pictures, tree.relative(path)):
+            way_out = f"If the pictures under {tree.root} are masks, name them with --labels."
+            raise ScanError(f"{kind.sentence(path)}\n{way_out}")
+
+
+def _are_named_as_masks(pictures: Files, other_label: str) -> bool:
+    """True if the names of pictures say that they are masks, and not the images of that other label."""
+    for folder, names in pictures.items():
+        stem, extension = split_extension(names[0])
+        # The second form is for a word after the mark, as in gtFine_color.
+        if marks_a_label(stem) or marks_a_label(stem.rpartition("_")[0]):
+            return True
+        is_apart = folder != posixpath.dirname(other_label)
+        if is_apart and extension not in PHOTO_EXTENSIONS and _is_for_labels(folder):
+            return True
+    return False
+
+
+def _is_for_labels(folder: str) -> bool:
+    return any(read_segment(name).role == "label" for name in folder.split("/"))
+
+
+def without_panoptic_pictures(tree: Tree) -> Tree:
+    """Return the tree without the pictures of COCO panoptic files, which number segments, not classes."""
+    dropped = {}
+    for folder, names in tree.files.items():
+        parent, name = posixpath.split(folder)
+        if "panoptic" not in name.lower() or not names or f"{name}.json" not in tree.files.get(parent, ()):
+            continue
+        if kind_of_file(tree, f"{folder}.json") is PANOPTIC:
+            dropped[folder] = f"the pictures of {PANOPTIC.name}"
+    if not dropped:
+        return tree
+    files = {folder: names for folder, names in tree.files.items() if folder not in dropped}
+    return replace(tree, files=files, skipped=tree.skipped | dropped)
 
 
 def unsupported_beside(labels: Files, tree: Tree) -> Files:
     """Return the files of unsupported types in the labels' folders."""
-    return {folder: names for folder, names in tree.having(_BY_EXTENSION).items() if folder in labels}
+    return {folder: names for folder, names in tree.having(_DATA_EXTENSIONS).items() if folder in labels}

@@ -7,18 +7,29 @@ from dataclasses import dataclass, replace
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, listed
 from labelguard._discover.folders import split_in_name, split_of
-from labelguard._discover.names import split_extension
+from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
+from labelguard._discover.run_outputs import output_folders, without_outputs
 from labelguard._discover.tree import Measure, Tree, by_folder, count, paths_of, walk
+from labelguard._discover.whereabouts import with_lost_images
 from labelguard._formats import module_of, optional
 from labelguard._formats.choosing import Winner, choose, formats_of_files
-from labelguard._formats.unsupported import unsupported_file
+from labelguard._formats.unsupported import (
+    is_tar,
+    notes_on_unsupported,
+    refuse_unsupported,
+    unsupported_files,
+    without_panoptic_pictures,
+)
+from labelguard._formats.unsupported_kinds import TAR, Holds, kind_of
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Description, Sample, Scope
 from labelguard._model.facts import Facts
 from labelguard._model.flaws import Flaw
+from labelguard._model.label_formats import LABEL_FORMATS
 from labelguard._storage import Store
 
-_OTHER_ARCHIVES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".7z", ".rar")
+_LABEL_EXTENSIONS = frozenset(extension for one in LABEL_FORMATS.values() for extension in one.extensions)
+_MOST_FORMATS_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -73,15 +84,44 @@ def _part(dataset: Dataset, tree: Tree, config: Config) -> Part:
     return Part(dataset)
 
 
-def _from_folder(store: Store, root: str, config: Config, measure: Measure) -> Part:
-    tree = replace(walk(store, root, config), measure=measure)
+def _is_given(key: str, config: Config) -> bool:
+    """True if the user or a trainer's file has set this key, and not merely a preset."""
+    return getattr(config, key) is not None and key not in config.preferences
+
+
+def _choose(tree: Tree, config: Config) -> tuple[Tree, Winner]:
+    """Return the tree without what only looks like labels, and the format to check."""
+    if _is_given("labels", config):
+        winner = choose(tree, config)
+        if winner.label_format.unit == "object" and not _is_given("label_format", config):
+            refuse_unsupported(tree, winner.claim.files)
+        return tree, winner
+    outputs = output_folders(tree)
+    if config.trainer:
+        sources = [f"/{split.source}/" for split in config.trainer.splits]
+        outputs = [folder for folder in outputs if not any(f"/{folder}/" in source for source in sources)]
+    tree = without_outputs(without_panoptic_pictures(tree), outputs, _LABEL_EXTENSIONS)
     winner = choose(tree, config)
+    if winner.label_format.unit == "object":
+        tree = without_outputs(tree, outputs, PICTURE_EXTENSIONS)
+    return tree, winner
+
+
+def _from_folder(store: Store, root: str, config: Config, measure: Measure) -> Part:
+    tree, winner = _choose(replace(walk(store, root, config), measure=measure), config)
     if winner.claim.error:
         raise ScanError(winner.claim.error)
     dataset = module_of(winner.label_format).find(tree, config, winner.claim)
     if not dataset.labeled:
         raise ScanError(_no_labels(tree, winner, dataset))
     notes = _unopened(tree)
+    labels = winner.claim.files
+    if winner.label_format.unit == "object":
+        dataset = with_lost_images(dataset, tree)
+        # A trainer's file may lead to labels that no format has claimed.
+        if config.trainer:
+            labels = by_folder(tree.relative(sample.label) for sample in dataset.labeled)
+    notes += notes_on_unsupported(tree, labels)
     if config.label_format is None or config.trainer:
         notes += [
             f"there are {other.name} labels too: --label-format {other.name} checks those"
@@ -143,9 +183,11 @@ def _no_labels(tree: Tree, winner: Winner, dataset: Dataset) -> str:
     for other, claim in winner.others.items():
         lines.append(f"There are {claim.reason}: --label-format {other.name} checks those")
     sentences = [f"{line}." for line in lines]
-    if found := unsupported_file(tree):
-        sentences.append(found[1].sentence(found[0]))
-    else:
+    unsupported = list(unsupported_files(tree, {}).items())
+    # What is known to hold labels explains more than the files around it.
+    unsupported = [(kind, path) for kind, path in unsupported if kind.holds is Holds.LABELS] or unsupported
+    sentences += [kind.sentence(path) for kind, path in unsupported[:_MOST_FORMATS_NAMED]]
+    if not unsupported:
         sentences.append("Name the label folder with --labels, if there is one.")
     absent = [flaw for flaw in dataset.flaws if flaw.rule == "missing-file"]
     return "\n".join(sentences + [f"{flaw.path} {flaw.message}." for flaw in absent[:3]])
@@ -157,7 +199,12 @@ def _from_files(store: Store, paths: Sequence[str], config: Config) -> Part:
     labels = [path for path in paths if posixpath.basename(path) != "classes.txt"]
     # The settings that pick files out of a folder mean nothing for files that were named.
     config = replace(config, labels=None, images=None, lists=())
-    formats = formats_of_files(Tree(store, ".", by_folder(labels)), config)
+    tree = Tree(store, ".", by_folder(labels))
+    if len(labels) == 1 and is_tar(tree, labels[0]):
+        raise ScanError(TAR.sentence(labels[0]))
+    if not _is_given("label_format", config):
+        refuse_unsupported(tree, tree.files)
+    formats = formats_of_files(tree, config)
     if len(formats) != 1:
         raise ScanError(f"these files are labels of {len(formats)} formats. Name those of one format.")
     label_format = formats.pop()
@@ -177,5 +224,6 @@ def _require_label(path: str) -> None:
     name = posixpath.basename(path)
     if split_extension(name)[1] in ("yaml", "yml", "data") or name == "dataset.json":
         raise ScanError(f"{path} is a config, not a label. Name it with --config.")
-    if name.lower().endswith(_OTHER_ARCHIVES):
-        raise ScanError(f"{path} is an archive, and only zip files are read in place. Unpack it first.")
+    kind = kind_of(name, "")
+    if kind and kind.holds is Holds.FILES:
+        raise ScanError(kind.sentence(path))

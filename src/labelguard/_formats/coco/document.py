@@ -11,10 +11,12 @@ from msgspec import Raw, Struct
 
 from labelguard._base.text import label_encoding
 from labelguard._formats.objects import check_json_depth
+from labelguard._formats.unsupported_kinds import Holds, kind_of
 from labelguard._model.request import Unreadable
 from labelguard._model.value_map import Value, plain_float
 
 MAX_BYTES = 8 << 30
+_PEEKED_BYTES = 1 << 16
 Id = int | float | str
 
 _PYTHON_CONSTANTS = re.compile(rb'("(?:[^"\\]|\\.)*")|-?Infinity|NaN')
@@ -96,6 +98,9 @@ def parse(content: bytes) -> Document:
         raise Unreadable("is empty (0 bytes)")
     check_json_depth(content)
     if re.match(rb"\s*\[", content):
+        kind = kind_of("list.json", content[:_PEEKED_BYTES].decode(errors="replace"))
+        if kind and kind.holds is Holds.LABELS:
+            raise Unreadable(f"is {kind.name}, not COCO. {kind.instead.removesuffix('.')}")
         raise Unreadable("is a COCO results file, a list of predictions, and holds no labels")
     try:
         try:

@@ -8,7 +8,8 @@ from labelguard._discover.folders import split_in_name, split_of
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Files, Tree, peek
 from labelguard._formats.claims import NO_CLAIM, Claim, Strength, claim_as_named, claim_of
-from labelguard._formats.unsupported import PEEKED_BYTES, json_kind
+from labelguard._formats.unsupported import PEEKED_BYTES
+from labelguard._formats.unsupported_kinds import kind_of
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._storage import join
@@ -40,7 +41,7 @@ def claim(tree: Tree, config: Config) -> Claim:
             if "image_info" in name or not (usual or number < _PEEKED_FILES or folder in found):
                 continue
             head = _head(tree, folder, name)
-            if json_kind(name, head):
+            if kind_of(name, head):
                 continue
             if _has_signs(head):
                 found.setdefault(folder, []).append(name)
@@ -74,7 +75,7 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
             samples.append(Sample(tree.shown(join(folder, name)), tree.root, split=split))
         for name in json_files[folder][:_PEEKED_FILES]:
             if name not in names:
-                kind = json_kind(name, _head(tree, folder, name))
+                kind = kind_of(name, _head(tree, folder, name))
                 left_out.append(
                     f"{tree.shown(join(folder, name))} ({kind.name if kind else 'no COCO labels'})"
                 )

@@ -15,7 +15,7 @@ from labelguard._formats.claims import Claim, Strength, are_photos
 from labelguard._formats.masks.name_files import with_name_files
 from labelguard._formats.masks.sorting import Sorting, sort_and_pair
 from labelguard._formats.masks.voc_lists import excuse_detection_images
-from labelguard._formats.unsupported import unsupported_beside, unsupported_json
+from labelguard._formats.unsupported import refuse_images_of_unsupported, unsupported_beside
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 
@@ -81,7 +81,7 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     )
     dataset = with_name_files(_with_trainer(dataset, tree, config), tree, config)
     if config.labels is None and dataset.labeled and not dataset.description.images:
-        _refuse_guess(tree)
+        refuse_images_of_unsupported(tree, sorting.labels)
     return dataset
 
 
@@ -114,16 +114,6 @@ def _with_trainer(dataset: Dataset, tree: Tree, config: Config) -> Dataset:
     for split in trainer.splits:
         splits.locate(split)
     return dataset.with_flaws(splits.flaws)
-
-
-def _refuse_guess(tree: Tree) -> None:
-    """Raise ScanError if pictures that pair with nothing may be the images of labels that are not checked."""
-    if found := unsupported_json(tree):
-        path, kind = found
-        if not kind.accompanies_masks:
-            raise ScanError(
-                f"{kind.sentence(path)} If the pictures under {tree.root} are masks, name them with --labels."
-            )
 
 
 def _without_excluded_partners(dataset: Dataset, tree: Tree, config: Config) -> Dataset:

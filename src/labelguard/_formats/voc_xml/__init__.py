@@ -1,7 +1,7 @@
 """PASCAL VOC's boxes: an XML file for each image."""
 
-from labelguard._formats.voc_xml.finding import claim, find
+from labelguard._formats.voc_xml.finding import claim, find, link
 from labelguard._formats.voc_xml.reading import outlines, read
 from labelguard._formats.voc_xml.writing import rewrite
 
-__all__ = ["claim", "find", "outlines", "read", "rewrite"]
+__all__ = ["claim", "find", "link", "outlines", "read", "rewrite"]

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 
 from labelguard._base.text import decode_head
 from labelguard._discover.lists import Lists
@@ -9,9 +10,12 @@ from labelguard._discover.per_image import pair_with_images
 from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Tree, peek
+from labelguard._discover.whereabouts import with_lost_images
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
+from labelguard._formats.unsupported import kind_of_file
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
+from labelguard._model.facts import Facts, ObjectFacts
 from labelguard._storage import join
 
 _REASON = "XML files of boxes, as in the preset voc-detection"
@@ -29,8 +33,15 @@ def claim(tree: Tree, config: Config) -> Claim:
         is_expected = posixpath.basename(folder) == "Annotations" and config.label_format == "voc-xml"
         heads = (decode_head(peek(tree, join(folder, name), 4096)) for name in names[:_PEEKED_FILES])
         if is_expected or any(map(_ROOT.search, heads)):
-            labels[folder] = names
-    return claim_of(labels, Strength.RECOGNIZED, _REASON)
+            labels[folder] = [name for name in names if not _is_an_export(tree, folder, name)]
+    return claim_of(
+        {folder: names for folder, names in labels.items() if names}, Strength.RECOGNIZED, _REASON
+    )
+
+
+def _is_an_export(tree: Tree, folder: str, name: str) -> bool:
+    """True for a tool's file of a whole dataset, such as CVAT's, beside the labels that were made from it."""
+    return name.startswith("annotations") and kind_of_file(tree, join(folder, name)) is not None
 
 
 def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
@@ -46,3 +57,13 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
         entries += lists.entries
     # A loader opens the XML of every listed image, so none of those is a background.
     return dataset if entries else with_backgrounds(dataset)
+
+
+def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -> Dataset:
+    """Say where the image in `<filename>` is, for each label that pairs with none by its own name."""
+    names = {
+        sample.label: record.images[0].name
+        for sample, record in zip(dataset.labeled, facts)
+        if sample.orphan and isinstance(record, ObjectFacts) and record.images
+    }
+    return with_lost_images(dataset, tree, names) if names else dataset

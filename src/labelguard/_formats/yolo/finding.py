@@ -14,6 +14,7 @@ from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Files, Tree, peek
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
+from labelguard._formats.yolo.lookalikes import without_lookalikes
 from labelguard._formats.yolo.trainer_paths import label_not_found, pair_as_the_trainer_does
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
@@ -52,7 +53,7 @@ def claim(tree: Tree, config: Config) -> Claim:
     if is_expected and not found and not stems:
         found = set(texts)
     labels = {folder: names for folder, names in texts.items() if folder in found}
-    return claim_of(labels, Strength.RECOGNIZED, _REASON)
+    return claim_of(without_lookalikes(labels, tree, config), Strength.RECOGNIZED, _REASON)
 
 
 def _is_split(folder: str) -> bool:

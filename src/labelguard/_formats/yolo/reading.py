@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from labelguard._base.text import label_encoding
 from labelguard._formats.objects import Collector, Outline, corners, read_all
+from labelguard._formats.unsupported_kinds import kind_of
 from labelguard._formats.yolo.geometry import NOT_FINITE, count_misfits, judge, judge_scale
 from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.request import Request, Unreadable
@@ -181,6 +182,8 @@ def _slip(row: str, repair: Repair | None) -> str:
     """Return the likeliest reason why a row is not all numbers."""
     if repair:
         return f"has {repair.slip}, and trainers need decimal points and spaces"
+    if kind := kind_of("row.txt", row):
+        return f"has a row of {kind.name}, which is not YOLO's format"
     fields = row.split()
     odd = next(field for field in fields if numbers_in(field) is None)
     shown = odd[:40].encode(errors="backslashreplace").decode()
