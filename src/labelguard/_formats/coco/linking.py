@@ -1,7 +1,6 @@
 """Finds the images that COCO files name. A name is looked up in the listing, and never opened."""
 
 import posixpath
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -9,13 +8,17 @@ from dataclasses import replace
 
 from msgspec.structs import replace as replace_fields
 
-from labelguard._base.wording import listed
+from labelguard._base.wording import counted, listed
+from labelguard._config.command_lines import as_argument, shell_line
 from labelguard._discover.describe import describe_paths
 from labelguard._discover.folders import read_segment, split_of
 from labelguard._discover.names import PICTURE_EXTENSIONS, core, stem_of
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Tree
+from labelguard._discover.whereabouts import Whereabouts, loosely
+from labelguard._formats.coco.by_name import images_by_name
+from labelguard._formats.coco.reading import lists_images_alone
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, ObjectFacts
@@ -28,11 +31,17 @@ _VOTING_NAMES = 200
 def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -> Dataset:
     linker = _Linker(tree, config)
     samples = []
+    notes = []
     homeless: list[tuple[Sample, list[str]]] = []
     for sample, record in zip(dataset.labeled, facts):
         names = [image.name for image in record.images] if isinstance(record, ObjectFacts) else []
+        if sample.split is None and lists_images_alone(record):
+            notes.append(f"{sample.label} lists images alone, without annotations")
         base = linker.base_folder(sample, names)
-        if base is not None:
+        if by_name := linker.by_name(sample, names, base):
+            sample = linker.with_images(sample, names, base, by_name)
+            notes.append(f"the paths in {sample.label} lead nowhere here, so its images were found by name")
+        elif base is not None:
             sample = linker.with_images(sample, names, base)
         elif names:
             homeless.append((sample, names))
@@ -40,10 +49,11 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
     dataset = replace(dataset, samples=samples)
     images = dataset.image_paths()
     used = {posixpath.dirname(image) or "." for image in images}
-    notes = []
     for sample, names in homeless:
         if folders := linker.likely_folders(sample, names, used):
             linker.report_none_found(sample, names, folders)
+        elif used and linker.needs_images(sample, names):
+            linker.report_none_found(sample, names, [])
         elif used:
             notes.append(f"the images of {sample.label} are not here, so it is checked alone")
     return dataset.with_flaws(linker.flaws).with_notes(notes).described(images=describe_paths(images))
@@ -57,6 +67,9 @@ class _Linker:
         if named := select("images", config, tree, pictures):
             pictures = named.require().files
         self._tree = tree
+        self._config = config
+        self._images_are_named = named is not None and "images" not in config.preferences
+        self._whereabouts = Whereabouts(tree)
         self._pictures = {tree.shown(folder): set(names) for folder, names in pictures.items()}
         self._excluded = {name for names in tree.excluded.values() for name in names}
         self._splits: dict[str, str] = {}
@@ -78,7 +91,7 @@ class _Linker:
         """Return a folder's pictures by their loose names."""
         if folder not in self._by_spelling:
             self._by_spelling[folder] = {
-                _loosely(file): file for file in sorted(self._pictures.get(folder, ()))
+                loosely(file): file for file in sorted(self._pictures.get(folder, ()))
             }
         return self._by_spelling[folder]
 
@@ -89,7 +102,7 @@ class _Linker:
             folder = join(base, unicodedata.normalize(form, subfolder))
             if "://" not in base:
                 folder = posixpath.normpath(folder)
-            if found := self._spellings(folder).get(_loosely(file)):
+            if found := self._spellings(folder).get(loosely(file)):
                 return join(folder, found)
         return None
 
@@ -121,24 +134,50 @@ class _Linker:
             default=None,
         )
 
-    def with_images(self, sample: Sample, names: Sequence[str], base: str) -> Sample:
+    def by_name(self, sample: Sample, names: Sequence[str], base: str | None) -> dict[str, str]:
+        """Return the pictures of these names, if the user has said where the images are and no path works."""
+        if not self._images_are_named or (base is not None and any(self._find(base, n) for n in names)):
+            return {}
+        own = {f: held for f, held in self._pictures.items() if self._split_of(f) == sample.split}
+        return images_by_name(names, own or self._pictures)
+
+    def with_images(
+        self, sample: Sample, names: Sequence[str], base: str | None, by_name: dict[str, str] | None = None
+    ) -> Sample:
         """Return the sample with the images that are there, and report the others."""
         found = {}
         for name in names:
-            path = self._find(base, name)
-            twin = None if path else self._find_loosely(base, name)
-            if twin and self._opens_as_a_twin(base, name):
-                path = twin
+            path = by_name.get(name) if by_name else self._open(base or ".", name)
             if path:
                 found[name] = path
                 if sample.split and self._splits.setdefault(path, sample.split) != sample.split:
                     self.flaws.append(listed_twice(path, self._splits[path], sample.split))
             elif posixpath.basename(name) not in self._excluded:
-                message = f"names the image {name}, which is not in {base}"
-                if twin:
-                    message += f", though {twin} is: {_difference(name, twin)}"
+                place = self._config.images if by_name else base
+                message = f"names the image {name}, which is not in {place}{self._where(base or '.', name)}"
                 self.flaws.append(missing_file(sample.label, name, message))
         return replace_fields(sample, images=tuple(found.values()), image_names=tuple(found))
+
+    def _open(self, base: str, name: str) -> str | None:
+        """Return the picture that this file system opens under the name."""
+        path = self._find(base, name)
+        if path is None and self._opens_as_a_twin(base, name):
+            return self._find_loosely(base, name)
+        return path
+
+    def _where(self, base: str, name: str) -> str:
+        return self._whereabouts.clause(name, join(base, name))
+
+    def needs_images(self, sample: Sample, names: Sequence[str]) -> bool:
+        """True unless the user has set this label's images aside, or nothing trains on its split."""
+        if self._config.is_unlabeled(sample.split):
+            return False
+        # `images` may name one split's folder, or pass over the folder that these are in.
+        if self._images_are_named and (
+            split_of(self._config.images or "") or self._whereabouts.find(names[0])
+        ):
+            return False
+        return self._excluded.isdisjoint(map(posixpath.basename, names))
 
     def likely_folders(self, sample: Sample, names: Sequence[str], used: set[str]) -> list[str]:
         """Return the folders that seem meant to hold a label's images, although none of those is there."""
@@ -160,24 +199,19 @@ class _Linker:
 
     def report_none_found(self, sample: Sample, names: Sequence[str], folders: list[str]) -> None:
         example = names[0]
-        message = f"names images such as {example}, and none of them is in {listed(folders, 2)}"
-        plain = re.split(r"[/\\]", example)[-1]
-        if any(plain in self._pictures[folder] for folder in folders):
-            message += f" under that path, though {plain} is"
-        elif twin := next(filter(None, (self._find_loosely(folder, example) for folder in folders)), None):
-            message += f", though {twin} is: {_difference(example, twin)}"
+        if folders:
+            message = f"names images such as {example}, and none of them is in {listed(folders, 2)}"
+            base = folders[0]
+        else:
+            message = (
+                f"names {counted(len(names), 'image')} such as {example}, and none of them is here, "
+                "while those of other files are"
+            )
+            base = posixpath.dirname(sample.label)
+        message += self._where(base, example)
+        by_name = (f for f in folders if images_by_name(names, {f: self._pictures[f]}))
+        if not self._images_are_named and (folder := next(by_name, None)):
+            flag = shell_line(["--images", as_argument(self._tree.relative(folder) or ".")])
+            message += f". If your loader goes by the files' names, pass {flag}"
         flaw = missing_file(sample.label, example, message)
         self.flaws.append(replace_fields(flaw, identity=(f"all images {checksum(sorted(names))}",)))
-
-
-def _loosely(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _difference(name: str, twin: str) -> str:
-    """Return why a name does not open the picture that it seems to mean."""
-    if "\\" in name:
-        return "backslashes part folders only on Windows"
-    if unicodedata.normalize("NFC", twin).endswith(unicodedata.normalize("NFC", posixpath.basename(name))):
-        return "their accents are composed differently, which only macOS overlooks"
-    return "they differ in letter case"

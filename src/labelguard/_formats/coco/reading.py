@@ -7,6 +7,7 @@ from typing import BinaryIO, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from labelguard._base.errors import ScanError
 from labelguard._base.text import label_encoding
 from labelguard._base.wording import counted
 from labelguard._formats import Measured
@@ -25,16 +26,18 @@ from labelguard._formats.coco.document import (
 from labelguard._formats.coco.malformed import report_malformed
 from labelguard._formats.objects import Collector, Outline, corners, read_all
 from labelguard._model import facts
-from labelguard._model.facts import NamedImage, ObjectFacts
+from labelguard._model.facts import Facts, NamedImage, ObjectFacts
 from labelguard._model.flaws import checksum
 from labelguard._model.request import Request, Unreadable
 
 _Entry = TypeVar("_Entry", Image, Category)
+_IMAGES_ALONE = "images alone"
+_KEYS_OF_NO_LABELS = frozenset(["images", "categories", "info", "licenses", "type"])
 
 
 def read(file: BinaryIO, request: Request) -> ObjectFacts:
     try:
-        document, encoding = _parse(read_all(file, request, MAX_BYTES))
+        document, encoding, is_images_alone = _parse(read_all(file, request, MAX_BYTES))
     except Malformed as error:
         broken = Collector()
         broken.flaw("malformed", error.message, line=error.line, identity=f"file of {file.tell()} bytes")
@@ -44,9 +47,15 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         found.flaw("byte-order-mark", "starts with a byte-order mark, at which pycocotools stops")
     elif encoding != "utf-8":
         found.flaw("malformed", "is saved as UTF-16, and trainers read UTF-8", "UTF-16")
-    for key in ("images", "categories", "annotations"):
-        if getattr(document, key) is None:
-            found.flaw("malformed", f"has no `{key}` list", key)
+    if is_images_alone:
+        message = (
+            "lists images and has no `annotations`. A split without labels belongs in `unlabeled_splits`"
+        )
+        found.flaw("malformed", message, _IMAGES_ALONE)
+    else:
+        for key in ("images", "categories", "annotations"):
+            if getattr(document, key) is None:
+                found.flaw("malformed", f"has no `{key}` list", key)
     images = _images(document, found)
     categories = _index(document.categories, Category, "category", found)
     if document.images is not None:
@@ -60,22 +69,49 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
     )
 
 
+def lists_images_alone(record: Facts) -> bool:
+    """True for a file that lists images, and has nothing that could be annotations under another name."""
+    return isinstance(record, ObjectFacts) and any(f.offenders == (_IMAGES_ALONE,) for f in record.flaws)
+
+
 def refine(measured: Measured) -> None:
-    """Let the files of `unlabeled_splits` go without an `annotations` list."""
-    for position, (sample, record) in enumerate(zip(measured.samples, measured.facts)):
-        if isinstance(record, ObjectFacts) and measured.config.is_unlabeled(sample.split):
-            flaws = tuple(flaw for flaw in record.flaws if flaw.offenders != ("annotations",))
+    """Let the files of `unlabeled_splits`, and lists of images that are no split, go without annotations."""
+    pairs = list(zip(measured.samples, measured.facts))
+    if pairs and all(sample.split is None and lists_images_alone(record) for sample, record in pairs):
+        raise ScanError(
+            f"{pairs[0][0].label} lists images and no annotations, so there are no labels to check."
+        )
+    for position, (sample, record) in enumerate(pairs):
+        excused = []
+        if measured.config.is_unlabeled(sample.split):
+            excused = [(_IMAGES_ALONE,), ("annotations",)]
+        elif sample.split is None:
+            excused = [(_IMAGES_ALONE,)]
+        if isinstance(record, ObjectFacts) and excused:
+            flaws = tuple(flaw for flaw in record.flaws if flaw.offenders not in excused)
             measured.facts[position] = replace(record, flaws=flaws)
 
 
-def _parse(content: bytes) -> tuple[Document, str]:
-    """Return the document and its encoding, unless it is another of COCO's tasks."""
-    document = parse(as_utf8(content))
+def _is_images_alone(document: Document, content: bytes) -> bool:
+    if document.annotations is not None or not document.images:
+        return False
+    if b'"bbox"' in content or b'"category_id"' in content:
+        return False
+    try:
+        return msgspec.json.decode(content, type=dict[str, msgspec.Raw]).keys() <= _KEYS_OF_NO_LABELS
+    except (msgspec.DecodeError, UnicodeError):
+        return False
+
+
+def _parse(content: bytes) -> tuple[Document, str, bool]:
+    """Return the document, its encoding and whether it lists images alone. Refuse COCO's other tasks."""
+    text = as_utf8(content)
+    document = parse(text)
     first = bytes(document.annotations[0]) if document.annotations else b""
     if b'"segments_info"' in first or (b'"caption"' in first and b'"category_id"' not in first):
         kind = "panoptic" if b'"segments_info"' in first else "captions"
         raise Unreadable(f"is a COCO {kind} file, which is not supported: leave it out with `exclude`")
-    return document, label_encoding(content)
+    return document, label_encoding(content), _is_images_alone(document, text)
 
 
 def _images(document: Document, found: Collector) -> dict[Id, Image | None]:
