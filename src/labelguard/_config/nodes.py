@@ -19,6 +19,9 @@ MAX_NODES = 1_000_000
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _ODD_INDENT = re.compile(r"^[ \t\xa0]+", re.MULTILINE)
+_TAB_INDENT = re.compile(r" *\t\s*[^\s#]")
+_TAB_AFTER_DASH = re.compile(r"^( *-)\t", re.MULTILINE)
+_TAB_PROBLEM = "the line is indented with a tab. Indent it with spaces, like the lines around it."
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,30 +48,50 @@ def parse_yaml(text: str, name: str, *, numbered: bool = True) -> Node:
     """Parse one YAML document. Messages call it `name`, and add line numbers if `numbered`."""
     import yaml
 
+    tabbed = _lines_with_tabs(text)
     # Tabs, and the no-break spaces of text copied from a web page, are meant as indentation.
     text = _ODD_INDENT.sub(lambda m: m.group().replace("\xa0", " ").expandtabs(4), text)
     text = text.replace(":\xa0", ": ").replace("-\xa0", "- ")
+    text = _TAB_AFTER_DASH.sub(r"\1 ", text)
     try:
         events = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        return _Builder(iter(events), name, numbered).document()
+        return _Builder(iter(events), name, numbered, tabbed).document()
     except yaml.MarkedYAMLError as error:
-        mark = error.context_mark or error.problem_mark
-        where = name
-        if mark and numbered:
-            where = f"{name}, line {mark.line + 1}"
-        problem = " ".join(filter(None, [error.problem, error.context]))
-        hint = ""
-        if "{" in text or "*" in text:
-            hint = " Put quotes around a pattern or a name with `{`, `*` or `:`."
-        raise ScanError(f"{where}: this is not valid YAML: {problem}.{hint}") from None
+        line, problem = _explain(error, text, tabbed)
+        where = f"{name}, line {line}" if line and numbered else name
+        raise ScanError(f"{where}: this is not valid YAML: {problem}") from None
     except (yaml.YAMLError, UnicodeError):
         raise ScanError(f"{name}: this is not a YAML text file.") from None
+
+
+def _lines_with_tabs(text: str) -> list[int]:
+    """Return the numbers of the lines that are indented with a tab."""
+    if "\t" not in text:
+        return []
+    return [number for number, line in enumerate(text.split("\n"), 1) if _TAB_INDENT.match(line)]
+
+
+def _explain(error: Any, text: str, tabbed: list[int]) -> tuple[int | None, str]:
+    """Return the line to look at, and what is wrong there, for an error of PyYAML's."""
+    mark = error.context_mark or error.problem_mark
+    # A block starts many lines above its fault. An open quote or bracket is itself the fault.
+    if "block" in (error.context or ""):
+        mark = error.problem_mark or mark
+    line = mark.line + 1 if mark else None
+    # A tab that is wider than the spaces around it shows only at the next line that has spaces.
+    if line and (near := [number for number in tabbed if number in (line - 1, line)]):
+        return near[-1], _TAB_PROBLEM
+    problem = " ".join(filter(None, [error.problem, error.context])) + "."
+    if "{" in text or "*" in text:
+        problem += " Put quotes around a pattern or a name with `{`, `*` or `:`."
+    return line, problem
 
 
 class _Builder:
     """Builds nodes from PyYAML's events, within the limits on depth and size."""
 
-    def __init__(self, events: Iterator[Any], name: str, numbered: bool) -> None:
+    def __init__(self, events: Iterator[Any], name: str, numbered: bool, tabbed: list[int]) -> None:
+        self._tabbed = set(tabbed)
         self._events = events
         self._name = name
         self._numbered = numbered
@@ -101,6 +124,7 @@ class _Builder:
         if depth > MAX_DEPTH:
             raise ScanError(f"{where}: nested deeper than the limit of {MAX_DEPTH} levels.")
         if kind == "ScalarEvent":
+            self._refuse_joined_entries(event)
             node = Node(event.value, where, quoted=bool(event.style), line=event.start_mark.line + 1)
         else:
             children = list(self._children(depth))
@@ -115,6 +139,13 @@ class _Builder:
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
+
+    def _refuse_joined_entries(self, event: Any) -> None:
+        """Raise ScanError where a tab has made a list's entry the second line of the entry before it."""
+        if self._tabbed and not event.style and " - " in event.value:
+            for line in range(event.start_mark.line + 2, event.end_mark.line + 2):
+                if line in self._tabbed:
+                    raise ScanError(f"{self._name}, line {line}: this is not valid YAML: {_TAB_PROBLEM}")
 
     def _children(self, depth: int) -> Iterator[Node]:
         """Yield the nodes up to the end of the current list or mapping."""

@@ -1,6 +1,7 @@
 """Darknet's .data file."""
 
 import posixpath
+import re
 from typing import Any
 
 from labelguard._config import scalars
@@ -14,6 +15,8 @@ from labelguard._model.trainer import Habits, Split, Trainer
 from labelguard._storage import Store
 
 _ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".tiff")
+_COMMENT = re.compile(r"\s(?:[#;]|//).*")
+_PATH_KEYS = ("train", "valid", "names")
 _HABITS = Habits(
     image_folders=("images", "JPEGImages"),
     # Darknet's forks differ on `images`.
@@ -27,7 +30,7 @@ _HABITS = Habits(
 
 def read(store: Store, file: str, text: str) -> Layer | None:
     """Return the settings in a .data file, or None if it names no split."""
-    nodes = _parse(file, text)
+    nodes, comment_flaws = _parse(file, text)
     splits = []
     for key in ("train", "valid"):
         if key in nodes:
@@ -43,18 +46,31 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     names, flaws = _class_names(store, file, nodes, values.get("n_classes"))
     if names and not flaws:
         values["classes"] = {i: ClassInfo(name) for i, name in enumerate(names)}
-    values["trainer"] = Trainer(file, tuple(splits), (".", home), names, flaws, habits=_HABITS)
+    values["trainer"] = Trainer(
+        file, tuple(splits), (".", home), names, (*comment_flaws, *flaws), habits=_HABITS
+    )
     return Layer(values, dict.fromkeys(values, file))
 
 
-def _parse(file: str, text: str) -> dict[str, Node]:
-    """Return the value of each `key = value` line that is no comment."""
+def _parse(file: str, text: str) -> tuple[dict[str, Node], list[Flaw]]:
+    """Return the value of each `key = value` line, and a flaw for each comment that does harm.
+
+    Darknet knows only comments that fill a line. It reads a number up to its last digit, and a path whole.
+    """
     nodes = {}
+    flaws = []
     for number, line in enumerate(text.split("\n"), 1):
-        key, equals, value = line.partition("=")
-        if equals and value.strip() and not line.lstrip().startswith(("#", ";")):
-            nodes[key.strip()] = Node(value.strip(), f"{file}, line {number}", line=number)
-    return nodes
+        key, equals, value = (part.strip() for part in line.partition("="))
+        if not equals or not value or key.startswith(("#", ";")):
+            continue
+        bare = _COMMENT.sub("", value).rstrip()
+        if key == "classes":
+            bare = re.split("[#;]", bare)[0]
+        elif key in _PATH_KEYS and bare != value:
+            message = f"has a comment after `{key}`, which Darknet reads as part of the path: remove it"
+            flaws.append(Flaw(file, message, number, "malformed", (key,)))
+        nodes[key] = Node(bare, f"{file}, line {number}", line=number)
+    return nodes, flaws
 
 
 def _class_names(

@@ -46,6 +46,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     if "kpt_shape" in nodes:
         values["kpt_shape"] = KEYS["kpt_shape"](nodes["kpt_shape"], "kpt_shape")
     flaws = [*_absent_splits(file, nodes), *_bad_flips(file, nodes, values.get("kpt_shape"))]
+    flaws += _refused_tabs(file, text)
     home = posixpath.dirname(file) or "."
     root = home
     if "path" in nodes:
@@ -85,6 +86,26 @@ def _absent_splits(file: str, nodes: dict[str, Node]) -> Iterator[Flaw]:
             yield Flaw(file, message, nodes[_MISTAKEN_FOR_VAL].line, "malformed", (name,))
         else:
             yield Flaw(file, f"has no `{name}`, and Ultralytics stops without it", None, "malformed", (name,))
+
+
+def _refused_tabs(file: str, text: str) -> Iterator[Flaw]:
+    """Yield a flaw if PyYAML, which the trainer uses, stops at a tab that labelguard forgives."""
+    import yaml
+
+    if "\t" not in text:
+        return
+    try:
+        for _ in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+            pass
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        yield Flaw(
+            file,
+            "has a tab where YAML needs spaces, and Ultralytics stops at it",
+            line,
+            "malformed",
+            ("tab",),
+        )
 
 
 def _bad_flips(file: str, nodes: dict[str, Node], kpt_shape: tuple[int, int] | None) -> Iterator[Flaw]:
