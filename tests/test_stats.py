@@ -2,7 +2,7 @@ import ast
 import math
 
 import pytest
-from support import stripes, write_pair
+from support import stripes, write, write_pair
 
 STATS = ("stats", "data", "--set", "classes=[a, b, c, d]", "--ignore-index", 255)
 
@@ -42,3 +42,35 @@ def test_faulty_labels_do_not_pass(project):
     write_pair("train/bad", stripes([0, 9]))
     result = project.run(*STATS)
     assert result.status == 1 and "labelguard scan" in result.out
+
+
+def test_the_ignored_share(project):
+    document = project.run(*STATS, "--format", "json").json
+    assert document["ignored"] == {"count": 1200, "share": 0.3125}
+    assert [split["ignored"]["share"] for split in document["splits"]] == [0.125, 1, 0]
+    assert "ignored: 31.25% of all pixels (train 12.50%, test 100.00%, val 0.00%)" in project.run(*STATS).out
+
+
+def test_several_paths(project):
+    for name in "ab":
+        write(f"{name}/masks/x.png", stripes([0, 1]))
+    document = project.run("stats", "a", "b", "--n-classes", 2, "--format", "json").json
+    assert [entry["count"] for entry in document["classes"]] == [960, 960]
+
+
+def test_a_file_that_repeats_another_is_not_counted(project):
+    def coco(image, classes):
+        box = {"image_id": 1, "area": 25, "iscrowd": 0}
+        return {
+            "images": [{"id": 1, "file_name": image, "width": 40, "height": 24}],
+            "categories": [{"id": c, "name": f"c{c}"} for c in classes],
+            "annotations": [{**box, "id": c, "category_id": c, "bbox": [c, 1, 5, 5]} for c in classes],
+        }
+
+    write("coco/instances_val.json", coco("a.jpg", [1, 2]))
+    write("coco/person_keypoints_val.json", coco("a.jpg", [1]))
+    write("coco/more_val.json", coco("b.jpg", [1, 2]))
+    document = project.run("stats", "coco", "--format", "json").json
+    assert [entry["count"] for entry in document["classes"]] == [2, 2]
+    assert [entry["count"] for entry in document["splits"][0]["classes"]] == [2, 2]
+    assert document["repeats"] == {"coco/person_keypoints_val.json": "coco/instances_val.json"}

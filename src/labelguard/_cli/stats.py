@@ -10,16 +10,15 @@ from labelguard._cli.options import color_option, dataset_options, format_option
 
 
 @click.command()
-@click.argument("path", required=False)
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
 @dataset_options
 @format_option
 @color_option
-def stats(path: str | None, output_format: str, color: str, **flags: Any) -> int:
+def stats(paths: tuple[str, ...], output_format: str, color: str, **flags: Any) -> int:
     """Show class frequencies for each split, and class weights."""
     from labelguard._commands.stats import run_stats
     from labelguard._report.stats import render_json, render_text
 
-    paths = [path] if path else []
     report, figures = run_stats(source_from(paths, flags), options_from(flags))
     if output_format == "json":
         emit(render_json(report, figures), for_people=False)

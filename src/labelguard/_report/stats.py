@@ -24,6 +24,7 @@ def render_json(report: Report, stats: Stats) -> str:
             "labels": split.labels,
             "missing": stats.missing.get(name, []),
             "classes": _classes_in_split(report, split),
+            "ignored": _ignored(split),
         }
         for name, split in stats.splits.items()
     ]
@@ -31,11 +32,17 @@ def render_json(report: Report, stats: Stats) -> str:
         {
             **opening(report),
             "classes": [asdict(entry) for entry in report.classes],
+            "ignored": _ignored(stats.overall),
+            "repeats": stats.repeats,
             "splits": splits,
             "weighed_on": stats.weighed_on,
             "weights": stats.weights,
         }
     )
+
+
+def _ignored(found: Frequencies) -> dict[str, float]:
+    return {"count": found.ignored, "share": round(found.ignored_share, 6)}
 
 
 def _classes_in_split(report: Report, split: Frequencies) -> list[dict[str, object]]:
@@ -50,6 +57,10 @@ def render_text(report: Report, stats: Stats, paint: Paint, bar: str) -> str:
     """Return the table of classes and the class weights. `bar` is the character that draws the bars."""
     heading, *rows = _aligned(_class_table(report, stats, bar))
     lines = [*describe(report._inputs, paint), "", paint(heading, "dim"), *rows, ""]
+    if stats.overall.ignored:
+        lines.append(_ignored_line(report, stats))
+    for label, twin in stats.repeats.items():
+        lines.append(printable(f"not counted: {label}, whose objects are all in {twin}"))
     for split, class_ids in stats.missing.items():
         if class_ids:
             names = [report.classes[class_id].name for class_id in class_ids]
@@ -64,6 +75,14 @@ def render_text(report: Report, stats: Stats, paint: Paint, bar: str) -> str:
             "These figures leave out what is wrong. `labelguard scan` shows it.",
         ]
     return "\n".join(lines) + "\n"
+
+
+def _ignored_line(report: Report, stats: Stats) -> str:
+    line = f"ignored: {stats.overall.ignored_share:.2%} of all {report._extras.unit}s"
+    if len(stats.splits) > 1:
+        shares = (f"{printable(name)} {split.ignored_share:.2%}" for name, split in stats.splits.items())
+        line += f" ({', '.join(shares)})"
+    return line
 
 
 def _class_table(report: Report, stats: Stats, bar: str) -> list[list[str]]:

@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from statistics import median
 
-from labelguard._model.value_map import Status
+from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
+from labelguard._model.value_map import Status, Value
 from labelguard._survey import Survey
 from labelguard._survey.splits import is_training
 
@@ -22,6 +23,13 @@ class Frequencies:
     files: Counter[int] = field(default_factory=Counter)
     exposure: Counter[int] = field(default_factory=Counter)
     """For each class, all the pixels or objects of the files that hold it."""
+    ignored: int = 0
+    total: int = 0
+    """All pixels or objects, also the ignored and the illegal ones."""
+
+    @property
+    def ignored_share(self) -> float:
+        return self.ignored / (self.total or 1)
 
     def absorb(self, other: "Frequencies") -> None:
         """Add the other's numbers to these."""
@@ -29,6 +37,8 @@ class Frequencies:
         self.counts += other.counts
         self.files += other.files
         self.exposure += other.exposure
+        self.ignored += other.ignored
+        self.total += other.total
 
 
 @dataclass
@@ -40,11 +50,18 @@ class Stats:
     """For each split, the classes that only other splits have."""
     weighed_on: str
     weights: dict[str, list[float]]
+    overall: Frequencies
+    repeats: dict[str, str]
+    """The labels that are not counted, each with the label that holds all of its objects too."""
 
 
 def compute_stats(survey: Survey) -> Stats:
     """Return the frequencies by split, and weights from the training splits or else from all labels."""
-    splits = _frequencies_by_split(survey)
+    repeats = _repeats(survey)
+    splits = _frequencies_by_split(survey, repeats)
+    overall = Frequencies()
+    for split in splits.values():
+        overall.absorb(split)
     missing = {}
     for name, split in splits.items():
         if split.counts or not survey.config.is_unlabeled(name):
@@ -54,19 +71,56 @@ def compute_stats(survey: Survey) -> Stats:
     for name in training or splits:
         pooled.absorb(splits[name])
     weighed_on = ", ".join(training) or "all labels"
-    return Stats(splits, missing, weighed_on, _weights(pooled, survey.config.n_classes or 0))
+    return Stats(
+        splits, missing, weighed_on, _weights(pooled, survey.config.n_classes or 0), overall, repeats
+    )
 
 
-def _frequencies_by_split(survey: Survey) -> dict[str, Frequencies]:
+def _repeats(survey: Survey) -> dict[str, str]:
+    """Return the labels whose objects another label of their split has too, as COCO's person_keypoints."""
+    if survey.config.traits.per_image:
+        return {}
+    by_split = defaultdict(list)
+    for sample, facts in sorted(survey.object_labels, key=lambda member: -len(member[1].places)):
+        by_split[sample.split].append((sample.label, facts))
+    repeats = {}
+    for members in by_split.values():
+        if len(members) < 2:
+            continue
+        counted: dict[str, set[tuple[str, Value, Value]]] = {}
+        for label, facts in members:
+            objects = _identities(facts)
+            if twin := next((other for other, its in counted.items() if objects and objects <= its), None):
+                repeats[label] = twin
+            else:
+                counted[label] = objects
+    return repeats
+
+
+def _identities(facts: ObjectFacts) -> set[tuple[str, Value, Value]]:
+    """Return the image, the id and the class of each object."""
+    images = ["", *(image.name for image in facts.images)]
+    return {
+        (images[mark >> ROW_FLAG_BITS], its_id, facts.stored[column])
+        for column, its_id, mark in facts.objects()
+    }
+
+
+def _frequencies_by_split(survey: Survey, repeats: dict[str, str]) -> dict[str, Frequencies]:
     """Return each split's frequencies, with the training splits first."""
     by_split: dict[str, Frequencies] = defaultdict(Frequencies)
     for group in survey.groups:
         for sample, facts in group.members:
+            if sample.label in repeats:
+                continue
+            split = by_split[sample.split or NO_SPLIT]
             own: Counter[int] = Counter()
             for value, status, count in zip(group.values, group.statuses, facts.counts):
+                split.total += count
                 if status is Status.CLASS:
                     own[int(value)] += count
-            split = by_split[sample.split or NO_SPLIT]
+                elif status is Status.IGNORED:
+                    split.ignored += count
             split.labels += 1
             split.counts.update(own)
             split.files.update(own.keys())
