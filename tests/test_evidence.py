@@ -285,3 +285,21 @@ def test_the_words_in_the_names_do_not_matter(words, apart, first):
     with scratch():
         build([photo], {mask: lambda i: disc(i) * (1 + (i == 5))})
         assert check() == ([("out-of-range", Path(spelled(mask, 5)).name)], 8, 8)
+
+
+def test_photographs_alone_are_no_masks():
+    build(["holiday/{n}.png"], {})
+    with pytest.raises(ScanError, match=r"(?s)no labels found.*look like photographs"):
+        check()
+    assert [rule for rule, _ in check(labels="holiday")[0]] == ["multi-channel"] * 8
+
+
+def test_photographs_whose_names_pair_with_no_mask_lack_their_labels():
+    build(["x/{word}.png"], {"y/{n}.png": disc})
+    assert [rule for rule, _ in check()[0]] == ["missing-label"] * 8 + ["orphan-label"] * 8
+
+
+def test_a_figure_beside_masks_without_images_is_left_out():
+    build([], {"y/{n}.png": disc}, 20)
+    write_photo("data/overview.png")
+    assert check() == ([], 20, 0)

@@ -177,7 +177,7 @@ def _no_labels(tree: Tree, winner: Winner, dataset: Dataset) -> str:
     lines += [f"{tree.shown(path)}: {reason}" for path, reason in list(problems.items())[:3]]
     if tree.skipped:
         lines.append(f"Left out: {listed(_skipped(tree), 3)}")
-    lines += _unopened(tree)
+    lines += [*dataset.description.notes, *_unopened(tree)]
     if tree.excluded:
         lines.append(f"`exclude` dropped {counted(count(tree.excluded), 'file')}")
     for other, claim in winner.others.items():

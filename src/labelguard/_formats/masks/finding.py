@@ -65,6 +65,8 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     sorting = _weighed(claim.sorting, tree, config)
     if sorting.error:
         raise ScanError(sorting.error)
+    if sorting.remark:
+        return Dataset().with_notes([sorting.remark])
     dataset = assemble(sorting.pairing, tree, config)
     if tree.excluded:
         dataset = _without_excluded_partners(dataset, tree, config)

@@ -28,6 +28,8 @@ class Sorting:
     pairing: Pairing
     error: str | None = None
     """Why they could not be sorted."""
+    remark: str | None = None
+    """Why there are no masks."""
     is_settled: bool = True
     """False where the names leave a doubt that the files' contents may resolve."""
     declared_labels: Files = field(default_factory=dict)

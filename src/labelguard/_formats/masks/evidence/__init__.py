@@ -17,6 +17,7 @@ from labelguard._formats.masks.evidence.matching import MaskSet, find_sets
 from labelguard._formats.masks.evidence.offers import offers
 from labelguard._formats.masks.evidence.outcome import sorting_of
 from labelguard._formats.masks.evidence.rivals import is_ambiguous, without_losers
+from labelguard._formats.masks.evidence.unpaired import without_photographs
 from labelguard._formats.masks.sorting import Sorting
 from labelguard._model.config import Config
 
@@ -25,9 +26,6 @@ from labelguard._model.config import Config
 _ROUGHNESS_LIMITS = (0.05, 0.002, 0.35)
 _MOST_SERIES = 400
 _MANY_SERIES = 30
-# A set is a figure if it has at most so many masks, and another has so many times more.
-_FIGURE_FILES = 2
-_FIGURE_RATIO = 10
 
 
 def by_evidence(by_names: Sorting, tree: Tree, config: Config) -> Sorting:
@@ -43,7 +41,7 @@ def by_evidence(by_names: Sorting, tree: Tree, config: Config) -> Sorting:
         if sets := find_sets(masks, images, linker):
             break
     else:
-        return by_names
+        return without_photographs(candidates, by_names, tree, config)
     chosen = sets
     if not by_names.names_files:
         chosen = without_losers(_without_asides(sets))
@@ -128,9 +126,7 @@ def _is_prediction(one: MaskSet) -> bool:
 
 def _is_figure(one: MaskSet, largest: int, sets: Sequence[MaskSet]) -> bool:
     masks = one.masks
-    if len(masks) > _FIGURE_FILES or _FIGURE_RATIO * len(masks) > largest:
-        return False
-    if masks.declared or masks.folder.role == "label" or masks.split:
+    if not masks.may_be_a_figure(largest):
         return False
     large = [other for other in sets if len(other.masks) == largest]
     return not any(

@@ -24,6 +24,9 @@ from labelguard._model.request import Request
 from labelguard._model.shapes import fits, squeezed
 
 _HEADER = Request("image")
+# Figures are at most so many files, and a dataset has so many times more.
+_FIGURE_FILES = 2
+_FIGURE_RATIO = 10
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,12 @@ class Candidate:
             return self.folder.second_choice and not wanted
         names = {*self.series.template, *self.affixes} - {*beside.series.template, *beside.affixes}
         return any(is_derived(name) or read_segment(name).role == "other" for name in names)
+
+    def may_be_a_figure(self, dataset_size: int) -> bool:
+        """True for a file or two, in no place for labels, beside a dataset of so many samples."""
+        if self.declared or self.folder.role == "label" or self.split:
+            return False
+        return len(self) <= _FIGURE_FILES and _FIGURE_RATIO * len(self) <= dataset_size
 
     @cached_property
     def roughness(self) -> float | None:
