@@ -67,7 +67,7 @@ class Segment:
     colored: bool = False
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 15)
 def read_segment(name: str) -> Segment:
     """Return the role and the split that a folder's own name gives."""
     if name.lower() in _KNOWN:

@@ -28,21 +28,17 @@ class Layout:
     def __init__(self, pictures: Files, config: Config) -> None:
         self._pictures = pictures
         self._config = config
-        self._folders = read_folders(list(pictures))
+        self.folders = read_folders(list(pictures))
 
     def members(self, files: Files) -> list[Member]:
         """Return the files for pairing, grouped by what their folders' names say."""
         found = []
         for folder, names in files.items():
-            group = self._folders[folder].group
+            group = self.folders[folder].group
             split = split_of(folder, self._config.unlabeled_splits)
             prefix = folder + "/" if folder else ""
             found += [Member(prefix + name, group, split_extension(name)[0], split) for name in names]
         return found
-
-    def holds_labels(self, folder: str) -> bool:
-        """True if the folder's path says that it is for labels."""
-        return self._folders[folder].role == "label"
 
     def labels(self, images: Files | None = None) -> Choice:
         """Choose the label files. `images` are those that the config names, if it does."""
@@ -89,13 +85,13 @@ class Layout:
         return {**self._partnered(self._with_role(pictures, None), labels), **beside}
 
     def _with_role(self, files: Files, *roles: Role | None) -> Files:
-        return {folder: names for folder, names in files.items() if self._folders[folder].role in roles}
+        return {folder: names for folder, names in files.items() if self.folders[folder].role in roles}
 
     def _first_choices(self, files: Files) -> Files:
         """Return the label folders of the best kind, such as gtFine before gtCoarse."""
 
         def rank(path: str) -> tuple[bool, bool]:
-            folder = self._folders[path]
+            folder = self.folders[path]
             return folder.colored and self._config.read_as == "color", not folder.second_choice
 
         best = max(map(rank, files))
@@ -127,12 +123,12 @@ class Layout:
             _folder_of(member.path) for member, images in zip(pairing.labels, pairing.partners) if images
         }
         found |= {_folder_of(path) for paths in pair(theirs, pairing.labels).partners for path in paths}
-        depths = {len(self._folders[folder].group) for folder in found}
+        depths = {len(self.folders[folder].group) for folder in found}
         parents = {_folder_of(folder) for folder in found if "/" in folder}
         by_split = any(map(split_of, found))
 
         def alike(folder: str) -> bool:
-            if len(self._folders[folder].group) not in depths:
+            if len(self.folders[folder].group) not in depths:
                 return False
             if by_split:
                 return bool(split_of(folder))
@@ -144,13 +140,13 @@ class Layout:
         """Where several folders offer the same samples, keep the best, or ask."""
         if len(files) < 2:
             return Choice(files)
-        their_groups = {self._folders[folder].group for folder in others}
-        matched = {f: names for f, names in files.items() if self._folders[f].group in their_groups}
+        their_groups = {self.folders[folder].group for folder in others}
+        matched = {f: names for f, names in files.items() if self.folders[f].group in their_groups}
         if matched:
             files = _without_folders(files, self._variants(files, matched, others))
         contests: dict[object, list[str]] = defaultdict(list)
         for folder in files:
-            contest = self._folders[folder].group if matched or not others else split_of(folder)
+            contest = self.folders[folder].group if matched or not others else split_of(folder)
             contests[contest].append(folder)
         losers = []
         for rivals in contests.values():
@@ -158,7 +154,7 @@ class Layout:
                 continue
             best = self._most_like_the_setting(rivals, key)
             if self._share_a_sample(best, files):
-                return Choice(files, self._ask([self._folders[folder] for folder in best], key))
+                return Choice(files, self._ask([self.folders[folder] for folder in best], key))
             losers += [folder for folder in rivals if folder not in best]
         return Choice(_without_folders(files, losers))
 
@@ -171,7 +167,7 @@ class Layout:
 
     def _family(self, folder: str) -> tuple[str, ...]:
         """Return the part of the path that gives the role, with the split left open."""
-        names = folder.split("/")[: self._folders[folder].depth or None]
+        names = folder.split("/")[: self.folders[folder].depth or None]
         splits = [read_segment(name).split for name in names]
         return tuple(re.sub(s, "*", name, flags=re.I) if s else name for name, s in zip(names, splits))
 

@@ -10,6 +10,8 @@ from labelguard._discover.names import normalized, numbers_in, split_channel
 from labelguard._discover.series import Entry, Series, spread
 
 _NAMES_TRIED = 64
+# Pictures that are so many times fewer than the labels pair by their very names, or not at all.
+_FEW_IMAGES = 50
 
 
 class Key(NamedTuple):
@@ -98,6 +100,8 @@ def _lookup(entry: Entry, key: Key, by_case: bool) -> Hashable:
 def _keys(labels: Series, images: Series) -> Iterator[tuple[Key, Key]]:
     """Yield the keys to try for the labels and for the images, those that drop the least first."""
     yield Key(), Key()
+    if _FEW_IMAGES * len(images) < len(labels):
+        return
     is_numbered = all(split_channel(entry.stem) for entry in spread(images.entries, _NAMES_TRIED))
     if is_numbered and any(entry.stem.endswith("_0000") for entry in images.entries):
         yield Key(), Key("channel")

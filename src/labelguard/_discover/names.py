@@ -31,7 +31,9 @@ _MODALITIES = r"ct|mri?|pet|flair|adc|dwi|t[12](?:ce|gd|[cnfw])?"
 _GAP = r"[_\-. ]+"
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W\d_]+")
-_WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
+# These two leave out a number's leading zeros.
+_BARE_NUMBER = re.compile(r"0*(\d+)")
+_WORD_OR_NUMBER = re.compile(r"(?:0+(?=\d))?([^\W\d_]+|\d+)")
 _LABEL_SUFFIXES = f"{_LABEL_WORDS}|l|m|p|color"
 _ANY_PREFIXES = f"{_LABEL_WORDS}|{_IMAGE_WORDS}"
 _ANY_SUFFIXES = f"{_ANY_PREFIXES}|{_MODALITIES}|jpe?g|png|tiff?"
@@ -106,12 +108,12 @@ def shape_of(name: str) -> str:
 
 def numbers_in(name: str) -> str:
     """Return the name's numbers alone, without leading zeros."""
-    return " ".join(number.lstrip("0") or "0" for number in _NUMBER.findall(name))
+    return " ".join(_BARE_NUMBER.findall(name))
 
 
 def normalized(name: str) -> str:
     """Return the name's words and numbers, without letter case, punctuation and leading zeros."""
-    return " ".join(token.lstrip("0") or "0" for token in _WORD_OR_NUMBER.findall(name.lower()))
+    return " ".join(_WORD_OR_NUMBER.findall(name.lower()))
 
 
 def word_starts(stem: str) -> list[int]:

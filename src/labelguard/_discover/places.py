@@ -30,7 +30,9 @@ class _CaseNames(NamedTuple):
 def places_of(folders: Collection[str]) -> dict[str, Place]:
     """Return the place of each folder."""
     known = _CaseNames(set(), set())
-    _take_apart(folders, known)
+    places = _take_apart(folders, known)
+    if not known.names and not known.shapes:
+        return places
     # What is a case among the images is one among the labels too, even if few have labels.
     return _take_apart(folders, known)
 
@@ -58,7 +60,7 @@ def _without_case(path: list[str], depth: int, parent: Place) -> str:
     """Return the name at this depth, with `*` where it repeats the name of a case above it."""
     name = path[depth]
     for real, templated in zip(path, parent.template):
-        if real != templated:
+        if real != templated and real in name:
             name = re.sub(rf"(?<![^\W_]){re.escape(real)}(?![^\W_])", _ANY_CASE, name, count=1)
     return name
 

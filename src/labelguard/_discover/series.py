@@ -31,6 +31,8 @@ _MOST_WORDS = 3
 # With fewer files than this, a kind is taken for strays beside a much larger one.
 _FEWEST_FILES = 5
 _NAMES_SURVEYED = 200
+_STRETCHES = 10
+_STRETCH = 48
 _BAND_DIGITS = 2
 _SEPARATORS = "_-. "
 _FIRST_WORD = re.compile(r"[^\W_]*")
@@ -112,8 +114,8 @@ def series_of(files: Files, places: Mapping[str, Place]) -> list[Series]:
     found = []
     for template, entries in by_template.items():
         kinds = [entries]
-        for cuts in (_cut_suffixes, _cut_prefixes, _cut_words):
-            kinds = [part for kind in kinds for part in _separated(kind, cuts)]
+        for separate in (_by_suffix, _by_prefix, _by_words):
+            kinds = [part for kind in kinds for part in separate(kind)]
         if len(kinds) == 1 and _has_fixed_names(entries, folders_by_name):
             kinds = _separated(entries, _cut_all)
         found += [Series(template, kind) for kind in kinds if kind]
@@ -166,18 +168,56 @@ def _has_fixed_names(entries: list[Entry], folders_by_name: Mapping[str, int]) -
     """True if the folder of each case holds the same few names, such as scan.png and outline.png."""
     if not entries[0].case and read_segment(entries[0].folder.rpartition("/")[2]).role:
         return False
+    surveyed = _surveyed(entries)
     fixed = sum(
-        folders_by_name[entry.name] > 1 and len(numbers_in(entry.stem)) <= _BAND_DIGITS for entry in entries
+        folders_by_name[entry.name] > 1 and len(numbers_in(entry.stem)) <= _BAND_DIGITS for entry in surveyed
     )
-    return 2 * fixed > len(entries)
+    return 2 * fixed > len(surveyed)
+
+
+def _surveyed(entries: list[Entry]) -> list[Entry]:
+    """Return stretches of neighbors from all over the list. The files of one sample sort together."""
+    starts = spread(range(0, len(entries), _STRETCH), _STRETCHES)
+    return [entry for start in starts for entry in entries[start : start + _STRETCH]]
+
+
+def _by_suffix(entries: list[Entry]) -> list[list[Entry]]:
+    tags = _parallel_tags(_surveyed(entries), _cut_suffixes)
+    if not 2 <= len(tags) <= _MOST_KINDS:
+        return [entries]
+    longest_first = sorted(tags, key=lambda tag: -len(tag.affix))
+    kinds: dict[_Tag | None, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        fitting = (
+            t for t in longest_first if t.extension == entry.extension and entry.stem.endswith(t.affix)
+        )
+        kinds[next(fitting, None)].append(entry)
+    return list(kinds.values())
+
+
+def _by_prefix(entries: list[Entry]) -> list[list[Entry]]:
+    if _vary_among_few(entries, lambda stem: shape_of(stem).partition("#")[0]):
+        return _separated(entries, _cut_prefixes)
+    return [entries]
+
+
+def _by_words(entries: list[Entry]) -> list[list[Entry]]:
+    if _vary_among_few(entries, shape_of):
+        return _separated(entries, _cut_words)
+    return [entries]
+
+
+def _vary_among_few(entries: list[Entry], part: Callable[[str], str]) -> bool:
+    """True if this part of the stems takes a few values. Only then is it worth cutting every name."""
+    if len(entries) <= _STRETCH * _STRETCHES:
+        return True
+    return 2 <= len({part(entry.stem) for entry in _surveyed(entries)}) <= _MOST_KINDS
 
 
 def _separated(entries: list[Entry], cuts: _Cuts) -> list[list[Entry]]:
     """Return the entries by kind, or as one list if this way to cut their names shows no kinds."""
-    if len({shape_of(entry.name) for entry in spread(entries, _NAMES_SURVEYED + 1)}) == 1:
-        neighbors = {shape_of(entry.name) for entry in entries[:_NAMES_SURVEYED]}
-        if len(neighbors) == 1:
-            return [entries]
+    if len({shape_of(entry.name) for entry in _surveyed(entries)}) == 1:
+        return [entries]
     tags = _parallel_tags(entries, cuts)
     if not 2 <= len(tags) <= _MOST_KINDS:
         return [entries]

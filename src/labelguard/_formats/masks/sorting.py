@@ -23,6 +23,7 @@ class Sorting:
     """The rasters under a PATH, and which of them are masks and images."""
 
     rasters: Files
+    layout: Layout
     labels: Files
     images: Files
     pairing: Pairing
@@ -49,7 +50,7 @@ def sort_and_pair(tree: Tree, config: Config) -> Sorting:
     if "images" in config.preferences and not (labels and "labels" in config.preferences):
         images = None
     if error := _error_in(labels, images):
-        return Sorting(rasters, {}, {}, pair([], []), error)
+        return Sorting(rasters, layout, {}, {}, pair([], []), error)
     labels, images = _narrowed(labels, images, layout, config)
     chosen_labels = Choice(labels.files) if labels else layout.labels(images.files if images else None)
     chosen_images = Choice(images.files) if images else layout.images(chosen_labels.files)
@@ -59,24 +60,24 @@ def sort_and_pair(tree: Tree, config: Config) -> Sorting:
 
         found = ({}, {}) if question else (chosen_labels.files, chosen_images.files)
         if sides := sides_as_listed(tree, config, rasters, *found):
-            return Sorting(rasters, *sides, pair(*map(layout.members, sides)))
+            return Sorting(rasters, layout, *sides, pair(*map(layout.members, sides)))
     if question:
-        sorting = Sorting(rasters, chosen_labels.files, {}, pair([], []), question)
+        sorting = Sorting(rasters, layout, chosen_labels.files, {}, pair([], []), question)
     else:
         pairing = _pair_as_named(labels, images, config) or pair(
             _members(layout, chosen_labels.files, labels), _members(layout, chosen_images.files, images)
         )
-        sorting = Sorting(rasters, chosen_labels.files, chosen_images.files, pairing)
-    return _with_doubts(sorting, labels, images, layout, config)
+        sorting = Sorting(rasters, layout, chosen_labels.files, chosen_images.files, pairing)
+    return _with_doubts(sorting, labels, images, config)
 
 
 def _with_doubts(
-    sorting: Sorting, labels: Selection | None, images: Selection | None, layout: Layout, config: Config
+    sorting: Sorting, labels: Selection | None, images: Selection | None, config: Config
 ) -> Sorting:
     """Return the sorting with what the config has declared, unsettled unless the names explain it all."""
     if config.trainer or (labels and images and set(shared_captures(labels, images)) - {"split"}):
         return sorting
-    if _pairs_one_to_one(sorting.pairing, config) and (labels or _names_explain(sorting, layout)):
+    if _pairs_one_to_one(sorting.pairing, config) and (labels or _names_explain(sorting)):
         return sorting
     return replace(
         sorting,
@@ -98,12 +99,20 @@ def _pairs_one_to_one(pairing: Pairing, config: Config) -> bool:
     return bool(paired) and lone <= strays and len(pairing.labels) - singles <= strays
 
 
-def _names_explain(sorting: Sorting, layout: Layout) -> bool:
+def _names_explain(sorting: Sorting) -> bool:
     """True if the masks lie in folders for masks, and all other files are images or known renderings."""
-    if not all(map(layout.holds_labels, sorting.labels)):
+    if not all(sorting.layout.folders[folder].role == "label" for folder in sorting.labels):
         return False
-    others = subtract(sorting.rasters, sorting.labels, sorting.images)
-    return all(kind_of(name) for names in others.values() for name in names)
+    return not subtract(sorting.rasters, sorting.labels, sorting.images, renderings(sorting))
+
+
+def renderings(sorting: Sorting) -> Files:
+    """Return the files, such as gtFine_color, that well-known datasets keep beside these masks."""
+    spare = subtract(sorting.rasters, sorting.labels, sorting.images)
+    found = {
+        folder: list(filter(kind_of, names)) for folder, names in spare.items() if folder in sorting.labels
+    }
+    return {folder: names for folder, names in found.items() if names}
 
 
 def _rasters(tree: Tree) -> Files:

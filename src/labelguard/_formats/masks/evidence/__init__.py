@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from labelguard._base.errors import Ambiguity
-from labelguard._discover.folders import Role, read_folders
+from labelguard._discover.folders import Role
 from labelguard._discover.links import Linker
 from labelguard._discover.places import places_of
-from labelguard._discover.series import files_of, series_of
-from labelguard._discover.siblings import choose_kind
-from labelguard._discover.tree import Files, Tree, subtract
+from labelguard._discover.series import series_of
+from labelguard._discover.siblings import choose_kind, kind_of
+from labelguard._discover.tree import Files, Tree, by_folder, subtract
 from labelguard._formats.masks.evidence.clues import Candidate, Sampler
 from labelguard._formats.masks.evidence.kin import is_kin
 from labelguard._formats.masks.evidence.leftovers import Leftovers
@@ -18,7 +18,7 @@ from labelguard._formats.masks.evidence.offers import offers
 from labelguard._formats.masks.evidence.outcome import sorting_of
 from labelguard._formats.masks.evidence.rivals import is_ambiguous, without_losers
 from labelguard._formats.masks.evidence.unpaired import without_photographs
-from labelguard._formats.masks.sorting import Sorting
+from labelguard._formats.masks.sorting import Sorting, renderings
 from labelguard._model.config import Config
 
 # Masks are rarely rougher than the first limit. The second finds them beside nearly empty images, and the
@@ -41,7 +41,7 @@ def by_evidence(by_names: Sorting, tree: Tree, config: Config) -> Sorting:
         if sets := find_sets(masks, images, linker):
             break
     else:
-        return without_photographs(candidates, by_names, tree, config)
+        return without_photographs(candidates, by_names, tree)
     chosen = sets
     if not by_names.names_files:
         chosen = without_losers(_without_asides(sets))
@@ -56,8 +56,8 @@ def by_evidence(by_names: Sorting, tree: Tree, config: Config) -> Sorting:
 
 def _candidates(by_names: Sorting, tree: Tree, config: Config) -> list[Candidate]:
     """Return a candidate for each series, or none if the files fall into no order."""
-    rasters = by_names.rasters
-    places, folders = places_of(rasters), read_folders(list(rasters))
+    rasters = subtract(by_names.rasters, renderings(by_names))
+    places, folders = places_of(rasters), by_names.layout.folders
     parts: dict[Role | None, Files] = {"label": by_names.declared_labels, "image": by_names.declared_images}
     parts[None] = subtract(rasters, *parts.values())
     series = [(one, role) for role, files in parts.items() for one in series_of(files, places)]
@@ -109,8 +109,11 @@ def _looks_like_masks(one: Candidate, limit: float, by_names: Sorting) -> bool:
 
 def _of_the_best_kind(masks: list[Candidate], config: Config) -> list[Candidate]:
     """Drop the renderings that well-known datasets keep beside their files of class ids."""
-    kept = choose_kind(files_of([one.series for one in masks]), config)
-    return [one for one in masks if subtract(files_of([one.series]), kept) != files_of([one.series])]
+    if not any(kind_of(one.series.entries[0].name) for one in masks):
+        return masks
+    samples = {one: one.series.entries[0] for one in masks}
+    kept = choose_kind(by_folder(entry.path for entry in samples.values()), config)
+    return [one for one, entry in samples.items() if entry.name in kept.get(entry.folder, ())]
 
 
 def _without_asides(sets: Sequence[MaskSet]) -> list[MaskSet]:
@@ -142,4 +145,4 @@ def _with_leftovers(
     masks = list(dict.fromkeys(masks))
     paths = {entry.path for one in masks for entry in one.series.entries}
     images = [one for one in others if one not in masks and leftovers.are_images(one, paths)]
-    return sorting_of(chosen, masks, images, by_names, config)
+    return sorting_of(chosen, masks, images, by_names)

@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from labelguard._discover.layouts import Layout
 from labelguard._discover.names import normalized
 from labelguard._discover.pairing import Pairing
 from labelguard._discover.series import Entry, Series, files_of
 from labelguard._formats.masks.evidence.clues import Candidate
 from labelguard._formats.masks.evidence.matching import MaskSet
 from labelguard._formats.masks.sorting import Sorting
-from labelguard._model.config import Config
 
 
 def sorting_of(
@@ -18,7 +16,6 @@ def sorting_of(
     masks: Sequence[Candidate],
     more_images: Sequence[Candidate],
     by_names: Sorting,
-    config: Config,
 ) -> Sorting:
     """Return the sorting in which the chosen sets pair as they were found to, and the rest by their names."""
     matches = [match for one in chosen for match in one.matches]
@@ -27,7 +24,7 @@ def sorting_of(
         dict.fromkeys([*(match.images.series for match in matches), *(one.series for one in more_images)])
     )
     mask_files = files_of([one.series for one in masks])
-    layout = Layout(by_names.rasters, config)
+    layout = by_names.layout
     lone_bands = [Series(one.images.series.template, _lone_bands(one)) for one in chosen]
     labels, images = layout.members(mask_files), layout.members(files_of([*firsts, *lone_bands]))
     partners = _partners_by_names(by_names.pairing, {image.path for image in images})

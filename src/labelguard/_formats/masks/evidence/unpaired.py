@@ -4,21 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from labelguard._discover.describe import describe
-from labelguard._discover.layouts import Layout
 from labelguard._discover.pairing import pair
 from labelguard._discover.series import files_of
 from labelguard._discover.tree import Tree, count, subtract
 from labelguard._formats.masks.evidence.clues import Candidate
 from labelguard._formats.masks.sorting import Sorting
-from labelguard._model.config import Config
 
 # Even blurred masks are far plainer than this.
 _PHOTO_ROUGHNESS = 0.5
 
 
-def without_photographs(
-    candidates: Sequence[Candidate], by_names: Sorting, tree: Tree, config: Config
-) -> Sorting:
+def without_photographs(candidates: Sequence[Candidate], by_names: Sorting, tree: Tree) -> Sorting:
     """Return the sorting with the photographs as images that lack their masks, and without figures."""
     if by_names.images or by_names.error or by_names.declared_labels:
         return by_names
@@ -34,6 +30,6 @@ def without_photographs(
         places = ", ".join(describe(by_names.labels, tree))
         return replace(by_names, labels={}, pairing=pair([], []), remark=f"{places} look like photographs")
     images = files_of([one.series for one in photos if not one.may_be_a_figure(count(masks))])
-    layout = Layout(by_names.rasters, config)
+    layout = by_names.layout
     pairing = pair(layout.members(masks), layout.members(images))
     return replace(by_names, labels=masks, images=images, pairing=pairing)
