@@ -18,7 +18,8 @@ def main() -> NoReturn:
     """Run the command line and exit."""
     try:
         with _interrupts_kept():
-            from labelguard._cli.group import explain_failure, run
+            with _no_collections():
+                from labelguard._cli.group import explain_failure, run
 
             failure = None
             try:
@@ -35,6 +36,17 @@ def main() -> NoReturn:
     # The collections at exit would walk every record, only to free what the system frees anyway.
     gc.freeze()
     sys.exit(status)
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """Collect no garbage meanwhile, and leave what is made out of later collections. It stays until exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

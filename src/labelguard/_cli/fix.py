@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from labelguard._cli.console import emit, exit_status, painter
-from labelguard._cli.options import color_option, dataset_options, options_from, source_from
+from labelguard._cli.options import color_option, dataset_options, options_from, source_from, tune_process
 
 
 @click.command()
@@ -25,13 +25,13 @@ def fix(paths: tuple[str, ...], out: str | None, maps: tuple[str, ...], color: s
       labelguard fix data/ --n-classes 2
       labelguard fix data/ --config voc --map 77=255 --out fixed/
     """
+    tune_process()
     from PIL import Image
 
     from labelguard._commands.fix import run_fix
 
     # `max_pixels` takes the place of Pillow's own limit.
     Image.MAX_IMAGE_PIXELS = None
-    paths = paths
     repair = run_fix(source_from(paths, flags), options_from(flags), maps, out)
     emit(repair.render(painter(color)))
     return exit_status(repair.ok)

@@ -73,15 +73,17 @@ def overrides_from(flags: dict[str, Any]) -> dict[str, "Node"]:
 
 
 def source_from(paths: Sequence[str], flags: dict[str, Any], *, search: bool = True) -> "Source":
-    """Open the dataset and its config as the flags say, after tuning the process for a scan."""
+    """Open the dataset and its config as the flags say."""
     from labelguard._pipeline.source import open_source
 
-    _tune_process()
     return open_source(paths, flags["config"], overrides_from(flags), search=search)
 
 
-def _tune_process() -> None:
-    """Silence warnings and logs, and collect garbage rarely. Only for commands that run no user code."""
+def tune_process() -> None:
+    """Silence warnings and logs, and collect garbage rarely. Only for commands that run no user code.
+
+    A command calls this before its imports, which would otherwise set off many collections.
+    """
     import gc
     import logging
     import warnings

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from labelguard._cli.console import complain, emit_report, exit_status
-from labelguard._cli.options import color_option, dataset_options, options_from, source_from
+from labelguard._cli.options import color_option, dataset_options, options_from, source_from, tune_process
 from labelguard._report import FORMATS
 
 
@@ -49,6 +49,7 @@ def scan(
       labelguard scan data/ --config cityscapes.yaml
       labelguard scan data/ --n-classes 2 --report html=report.html
     """
+    tune_process()
     from labelguard._commands.scan import Task, run_scan, write_reports
 
     task = Task.from_flags(

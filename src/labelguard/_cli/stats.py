@@ -6,7 +6,14 @@ from typing import Any
 import click
 
 from labelguard._cli.console import emit, exit_status, painter
-from labelguard._cli.options import color_option, dataset_options, format_option, options_from, source_from
+from labelguard._cli.options import (
+    color_option,
+    dataset_options,
+    format_option,
+    options_from,
+    source_from,
+    tune_process,
+)
 
 
 @click.command()
@@ -16,6 +23,7 @@ from labelguard._cli.options import color_option, dataset_options, format_option
 @color_option
 def stats(paths: tuple[str, ...], output_format: str, color: str, **flags: Any) -> int:
     """Show class frequencies for each split, and class weights."""
+    tune_process()
     from labelguard._commands.stats import run_stats
     from labelguard._report.stats import render_json, render_text
 
