@@ -4,12 +4,12 @@ import os
 import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
+
+from msgspec import Struct
 
 from labelguard._base.progress import Advance, Progress, silent, unwatched
 from labelguard._measure.cpus import default_jobs
-from labelguard._measure.workers import Workers
 from labelguard._model.facts import Facts, Failure, NeedsCompanion
 from labelguard._model.jobs import Jobs
 from labelguard._model.request import Request
@@ -17,10 +17,10 @@ from labelguard._storage import Storage, join
 
 if TYPE_CHECKING:
     from labelguard._measure.cluster import Cluster
+    from labelguard._measure.workers import Workers
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Struct, frozen=True):
     """How to measure. None of these changes a verdict."""
 
     jobs: int | None = None
@@ -35,11 +35,12 @@ class Meter:
 
     def __init__(self, store: Storage, options: Options) -> None:
         self._store = store
-        self._workers: Workers | Cluster = Workers(store, options.jobs or default_jobs())
+        self._lanes = options.jobs
+        self._workers: Workers | Cluster | None = None
         if options.scheduler is not None:
             from labelguard._measure import cluster
 
-            self._workers = cluster.Cluster(options.scheduler, store, self._workers)
+            self._workers = cluster.Cluster(options.scheduler, store, self._local_workers())
         self._cache = None
         self.labels_read: set[str] = set()
         """The labels that the cache could not serve."""
@@ -51,7 +52,8 @@ class Meter:
                 self._cache = Cache()
 
     def close(self) -> None:
-        self._workers.close()
+        if self._workers:
+            self._workers.close()
         if self._cache:
             self._cache.close()
 
@@ -84,6 +86,16 @@ class Meter:
         return complete
 
     def _read(self, jobs: Jobs, advance: Advance) -> list[Facts]:
+        if not jobs:
+            return []
         if jobs.request.kind != "image":
             self.labels_read.update(jobs.paths)
+        if self._workers is None:
+            self._workers = self._local_workers()
         return self._workers.measure(jobs, advance)
+
+    def _local_workers(self) -> "Workers":
+        """Return workers on this machine. A scan that the cache serves whole never imports them."""
+        from labelguard._measure.workers import Workers
+
+        return Workers(self._store, self._lanes or default_jobs())

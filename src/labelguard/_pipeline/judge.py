@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from labelguard._config.command_lines import CommandLines
-from labelguard._diagnose import explain
-from labelguard._model.results import ClassCount, Extras, Finding, Report, Severity, Summary
+from labelguard._model.results import Cause, ClassCount, Extras, Finding, Report, Severity, Summary
 from labelguard._rules import runnable_rules
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
@@ -60,6 +59,10 @@ def build_report(
         for i in range(config.n_classes or 0)
     )
     summary = Summary(len(survey.facts), len(survey.images), errors, len(findings) - errors, survey.cached)
-    causes = tuple(explain(survey, findings, commands))
+    causes: tuple[Cause, ...] = ()
+    if findings:
+        from labelguard._diagnose import explain
+
+        causes = tuple(explain(survey, findings, commands))
     extras = Extras(config.file or survey.dataset.labeled[0].root, config.unit, config.colors())
     return Report(tuple(findings), causes, classes, summary, describe_inputs(survey), strict, extras)

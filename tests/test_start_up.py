@@ -1,0 +1,32 @@
+"""A scan loads no more than it needs, and leaves the caller's garbage collector as it was."""
+
+import gc
+
+from support import python, stripes, write_pairs
+
+import labelguard
+
+SCAN = """
+import sys, labelguard, labelguard._storage.local as local
+local.SETTLED_SECONDS = -1
+assert not labelguard.scan("data", n_classes=2).findings
+print(sorted({"labelguard._diagnose", "labelguard._measure.workers"} & set(sys.modules)))
+"""
+
+
+def test_a_clean_scan_loads_no_causes_and_a_cached_one_no_workers():
+    write_pairs(stripes([0, 1]))
+    assert python(SCAN) == "['labelguard._measure.workers']\n"
+    assert python(SCAN) == "[]\n"
+
+
+def test_the_library_leaves_the_collector_alone():
+    write_pairs(stripes([0, 1]))
+    gc.set_threshold(700)
+    labelguard.scan("data", n_classes=2)
+    assert (gc.isenabled(), gc.get_threshold()[0]) == (True, 700)
+
+
+def test_the_collector_runs_again_after_the_command_line_has_loaded(project):
+    assert project.run("--help").status == 0
+    assert gc.isenabled()
