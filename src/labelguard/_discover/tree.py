@@ -88,14 +88,25 @@ class Tree:
 
     def having(self, extensions: Collection[str]) -> Files:
         """Return the files with one of these extensions."""
-        found = {
-            folder: [name for name, extension in zip(self.files[folder], endings) if extension in extensions]
-            for folder, endings in self._extensions.items()
-        }
-        return {folder: names for folder, names in found.items() if names}
+        found = {}
+        for folder, present in self._distinct_extensions.items():
+            names = self.files[folder]
+            if present.isdisjoint(extensions):
+                continue
+            if present.issubset(extensions):
+                found[folder] = list(names)
+            else:
+                pairs = zip(names, self._extensions[folder])
+                found[folder] = [name for name, extension in pairs if extension in extensions]
+        return found
 
     def has_any(self, extensions: Collection[str]) -> bool:
-        return any(extension in endings for endings in self._extensions.values() for extension in extensions)
+        return any(not present.isdisjoint(extensions) for present in self._distinct_extensions.values())
+
+    @cached_property
+    def _distinct_extensions(self) -> dict[str, set[str]]:
+        """Most folders hold one type of file, so this settles most questions without a look at each name."""
+        return {folder: set(extensions) for folder, extensions in self._extensions.items()}
 
     @cached_property
     def _extensions(self) -> Files:

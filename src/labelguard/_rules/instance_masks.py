@@ -6,7 +6,7 @@ from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
-_INSTANCE_FOLDER = re.compile(r"SegmentationObject|(?<![a-z])inst(ances?)?(?![a-z])", re.IGNORECASE)
+_INSTANCE_FOLDER = r"(?i)SegmentationObject|(?<![a-z])inst(ances?)?(?![a-z])"
 _ENOUGH_MASKS = 3
 
 
@@ -20,14 +20,17 @@ def check(survey: Survey) -> Iterator[Flaw]:
         or max(map(len, objects), default=0) < 2
     ):
         return
-    folders = {posixpath.dirname(sample.key or "") for sample, _ in survey.masks}
-    if all(map(_INSTANCE_FOLDER.search, folders)):
-        yield Flaw(
-            None,
-            f"the masks in {min(folders)} count from 1 without a gap, as instance masks do: an id there is "
-            "an "
-            "object's number, not its class. Name the class masks with --labels",
-        )
+    folders = set()
+    for sample, _ in survey.masks:
+        folder = posixpath.dirname(sample.key or "")
+        if folder not in folders and not re.search(_INSTANCE_FOLDER, folder):
+            return
+        folders.add(folder)
+    yield Flaw(
+        None,
+        f"the masks in {min(folders)} count from 1 without a gap, as instance masks do: an id there is an "
+        "object's number, not its class. Name the class masks with --labels",
+    )
 
 
 RULE = Rule(

@@ -78,17 +78,16 @@ class LocalStore:
         """
         settled_before = time.time_ns() - int(SETTLED_SECONDS * 1e9)
         stamps: list[bytes | None] = []
-        for path in paths:
-            # The test saves a call for each absolute path.
-            absolute = path if path[0] == "/" else self.absolute(path)
+        for absolute in map(self.absolute, paths):
             try:
                 info = os.stat(absolute)
             except OSError:
                 stamps.append(None)
                 continue
-            times = (info.st_mtime_ns, info.st_ctime_ns)
-            if max(times) < settled_before:
-                stamps.append(b"%x %x %x %x" % (info.st_size, info.st_ino, *times))
+            if info.st_mtime_ns < settled_before and info.st_ctime_ns < settled_before:
+                stamps.append(
+                    b"%x %x %x %x" % (info.st_size, info.st_ino, info.st_mtime_ns, info.st_ctime_ns)
+                )
             else:
                 stamps.append(None)
         return stamps

@@ -5,8 +5,9 @@ A second pass keeps only the six train ids that are also raw ids of classes, and
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from labelguard._model.dataset import Sample
 from labelguard._model.value_map import Status
@@ -27,8 +28,7 @@ _MOST_SIGNS = 0.1
 """The share of a scene that traffic signs may cover. A second pass gives them the id of the road."""
 
 
-@dataclass(frozen=True)
-class ConvertedTwice:
+class ConvertedTwice(Struct, frozen=True):
     """Where the masks are converted twice: everywhere, or in these splits and these further files."""
 
     everywhere: bool = False
@@ -49,10 +49,14 @@ def find_converted_twice(survey: Survey) -> ConvertedTwice | None:
     groups = {group: _ids(group) for group in survey.groups_of_ids if group.legal}
     # Where void is 19, a second pass takes it for the raw id of traffic lights, and makes it 6.
     highest = _LAST_SURVIVOR + 1 if survey.config.n_classes == _CLASSES + 1 else _LAST_SURVIVOR
-    low = list(_masks(survey, {g: ids for g, ids in groups.items() if max(ids, default=0) <= highest}))
-    if not any(_CAR_AFTER_TWO_PASSES in mask.pixels for mask in low):
+    low_groups = {group: ids for group, ids in groups.items() if max(ids, default=0) <= highest}
+    # Every verdict needs cars among the low ids, and a mask that is mostly void. Most datasets end here.
+    if not {_CAR_AFTER_TWO_PASSES, _VOID} <= set().union(*low_groups.values()):
         return None
-    sound = list(_masks(survey, {g: ids for g, ids in groups.items() if max(ids, default=0) > highest}))
+    low = list(_masks(survey, low_groups))
+    if not any(2 * mask.pixels[_VOID] > mask.pixels.total() for mask in low):
+        return None
+    sound = list(_masks(survey, {group: ids for group, ids in groups.items() if group not in low_groups}))
     if not sound and _look_converted_twice(low):
         return ConvertedTwice(everywhere=True)
     splits = _whole_splits(low, sound)
