@@ -1,6 +1,5 @@
 """Spreads measuring over the cores, within a bound on memory."""
 
-import dataclasses
 import queue
 import sys
 import threading
@@ -90,7 +89,7 @@ class Workers:
         if needs:
             lanes = max(1, min(self._lanes, HEAVY_BUDGET // max(needs.values())))
             order = list(needs)
-            heavy = dataclasses.replace(jobs.pick(order), request=replace(jobs.request, has_room=True))
+            heavy = replace(jobs.pick(order), request=replace(jobs.request, has_room=True))
             for span, facts in self._run(heavy, lanes, isolated=True):
                 for i, record in zip(span, facts):
                     results[order[i]] = record

@@ -1,13 +1,13 @@
 """The files that one request is to be measured on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from labelguard._model.request import Request
 
 
-@dataclass(frozen=True)
-class Jobs:
+class Jobs(Struct, frozen=True):
     """One job for each path. A job may read further files, and its facts then depend on all of them.
 
     The jobs are kept as columns, because a scan may have millions.

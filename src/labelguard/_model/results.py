@@ -108,16 +108,14 @@ class Inputs:
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Picture:
+class Picture(NamedTuple):
     """An image for the HTML report, as a data URI."""
 
     caption: str
     uri: str
 
 
-@dataclass(frozen=True, slots=True)
-class Preview:
+class Preview(NamedTuple):
     """The pictures of one label. A sound label has no finding."""
 
     path: str

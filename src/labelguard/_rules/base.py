@@ -1,15 +1,15 @@
 """What a rule is."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from labelguard._model.flaws import Flaw
 from labelguard._model.results import Severity
 from labelguard._survey import Survey
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rule:
+class Rule(Struct, frozen=True, kw_only=True):
     """A check with its manual, which `labelguard rules`, the docs and the reports all show."""
 
     name: str

@@ -1,8 +1,9 @@
 """What every kind of storage offers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import BinaryIO, Literal, NamedTuple, Protocol
+
+from msgspec import Struct, field
 
 MAX_DEPTH = 128
 """The most folders between a root and a file. Work and memory grow with the square of the depth."""
@@ -24,8 +25,7 @@ class Entry(NamedTuple):
     version: str | None
 
 
-@dataclass
-class Listing:
+class Listing(Struct):
     """The file names in each folder under a root, and the problem of each path that was skipped.
 
     Paths are relative to the root, and the root itself is "".

@@ -6,13 +6,14 @@ import re
 
 from labelguard._base.errors import ScanError
 
-_PASSWORD = re.compile(
+# Left for `re` to compile on first use, which a local scan never comes to.
+_PASSWORD = (
     r"(?<=://)[^/\s]*:[^/\s]*@"  # user:password@
     r"|(?<=://)[^/\s.:]*:(?!\d+/)\S*@"  # the same with a slash in the password, but not host:port/
     r"|(?:(?<=http://)|(?<=https://))[^/\s]*@"  # token@, over HTTP only
 )
-_QUERY = re.compile(r"\?[^\s/?]*=\S*|(?<=\.zip)\?\S+")
-_SECRET_VARIABLE = re.compile("KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|CONNECTION_STRING|_SAS")
+_QUERY = r"\?[^\s/?]*=\S*|(?<=\.zip)\?\S+"
+_SECRET_VARIABLE = "KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|CONNECTION_STRING|_SAS"
 _SHORTEST_SECRET = 6
 
 
@@ -35,7 +36,7 @@ def require_plain(url: str) -> None:
 
     Credentials are refused because paths go into reports, baselines and the cache.
     """
-    if _PASSWORD.search(url) or _QUERY.search(url):
+    if re.search(_PASSWORD, url) or re.search(_QUERY, url):
         raise ScanError(
             f"{scrubbed(url)} holds a password or a query, which reports would show. "
             "Give the plain URL, and keep credentials where your provider's tools find them."
@@ -49,6 +50,6 @@ def require_plain(url: str) -> None:
 def scrubbed(text: str) -> str:
     """Return the text with `***` for passwords, queries and the values of secret environment variables."""
     for name, value in os.environ.items():
-        if len(value) >= _SHORTEST_SECRET and _SECRET_VARIABLE.search(name):
+        if len(value) >= _SHORTEST_SECRET and re.search(_SECRET_VARIABLE, name):
             text = text.replace(value, "***")
-    return _QUERY.sub("?***", _PASSWORD.sub("***@", text))
+    return re.sub(_QUERY, "?***", re.sub(_PASSWORD, "***@", text))

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import cache
+
+from msgspec import Struct, field
 
 from labelguard._model.config import Config
 from labelguard._model.dataset import Sample
@@ -13,8 +14,7 @@ from labelguard._model.value_map import Status, Value, ValueMap, color_table, pa
 _LEGAL = frozenset([Status.CLASS, Status.IGNORED])
 
 
-@dataclass(slots=True, eq=False)
-class Group:
+class Group(Struct, eq=False):
     """Labels that store the same values, with what the class map makes of each value."""
 
     stored: tuple[Value, ...]
@@ -108,8 +108,7 @@ def as_one_channel(group: Group, config: Config, value_map: ValueMap) -> Group |
     return Group(tuple(ids), tuple(ids), values, statuses, frozenset(statuses), 1, True, group.members)
 
 
-@dataclass
-class Totals:
+class Totals(Struct):
     """The number of pixels or objects of each class id, and of the files that hold any."""
 
     counts: Counter[int] = field(default_factory=Counter)

@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from labelguard._model.config import Config
 from labelguard._model.value_map import Status, Value, ValueMap, color_table, pack, unpack
@@ -22,8 +23,7 @@ _GRAY = 0x010101
 """A gray level times this is its packed color."""
 
 
-@dataclass(frozen=True)
-class Conflict:
+class Conflict(Struct, frozen=True):
     """The colors that mean something else in a group of masks than they should."""
 
     own: Meanings

@@ -1,7 +1,8 @@
 """Finds masks that the loader sends through a table of ids that they went through already."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from labelguard._model.config import Config
 from labelguard._model.value_map import Value
@@ -11,8 +12,7 @@ from labelguard._survey.groups import Group
 _ENOUGH_CLASSES = 3
 
 
-@dataclass(frozen=True)
-class DoubleRemap:
+class DoubleRemap(Struct, frozen=True):
     """Masks that `remap` is applied to although they hold its outputs."""
 
     groups: list[Group]

@@ -3,7 +3,8 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from labelguard._model.config import Config
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
@@ -11,8 +12,7 @@ from labelguard._model.value_map import Status
 from labelguard._survey.groups import Group
 
 
-@dataclass
-class SplitCounts:
+class SplitCounts(Struct):
     """The images of one split whose labels can be read as ids."""
 
     by_classes: Counter[frozenset[int]] = field(default_factory=Counter)
