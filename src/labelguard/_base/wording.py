@@ -7,8 +7,9 @@ LOG_COMMAND = r"#(?=#(?:vso)?\[)"
 """GitHub's and Azure's runners act on `##[...]` anywhere in a line of output."""
 
 # Controls, line and paragraph separators, direction overrides, noncharacters and undecodable bytes.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]|" + LOG_COMMAND)
-_UNDECODABLE = re.compile("[\ud800-\udfff]")
+# They are slow to compile and seldom needed, so `re` compiles them on first use.
+_UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]|" + LOG_COMMAND
+_UNDECODABLE = "[\ud800-\udfff]"
 
 
 def _spell_out(match: re.Match[str]) -> str:
@@ -26,7 +27,7 @@ def printable(text: str) -> str:
     """Return the text on one line, escaping what a terminal or a CI runner would act on."""
     if text.isprintable() and "##" not in text:
         return text
-    return _UNSAFE.sub(_spell_out, text)
+    return re.sub(_UNSAFE, _spell_out, text)
 
 
 def escape_ci_command(line: str) -> str:
@@ -43,7 +44,7 @@ def encodable(text: str) -> str:
     """Return the text with undecodable bytes escaped, for report formats that escape controls themselves."""
     if text.isascii():
         return text
-    return _UNDECODABLE.sub(_spell_out, text)
+    return re.sub(_UNDECODABLE, _spell_out, text)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

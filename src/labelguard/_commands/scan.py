@@ -3,7 +3,9 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+
+from msgspec import Struct, field
 
 from labelguard._base.errors import ScanError
 from labelguard._measure.meter import Options
@@ -22,8 +24,7 @@ _NO_FAST_PATH = (
 )
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(Struct, frozen=True):
     """What to do in one scan, beyond what the config says."""
 
     strict: bool = False

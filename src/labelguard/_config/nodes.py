@@ -7,8 +7,9 @@ text until the key that they belong to says what they are.
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, NoReturn
+
+from msgspec import Struct
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import printable
@@ -24,8 +25,7 @@ _TAB_AFTER_DASH = re.compile(r"^( *-)\t", re.MULTILINE)
 _TAB_PROBLEM = "the line is indented with a tab. Indent it with spaces, like the lines around it."
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+class Node(Struct, frozen=True):
     """A scalar's text, a list or a mapping, with `where` it was given, for messages."""
 
     value: "str | list[Node] | dict[str, Node]"

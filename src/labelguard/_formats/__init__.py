@@ -10,10 +10,11 @@ A format's module has the functions of `FormatModule`. Where it needs them, it a
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, cast
+
+from msgspec import Struct
 
 from labelguard._model.change import Change
 from labelguard._model.config import Config
@@ -43,8 +44,7 @@ class FormatModule(Protocol):
         """Write a repaired copy of one label."""
 
 
-@dataclass(frozen=True)
-class Measured:
+class Measured(Struct, frozen=True):
     """What a format's `refine` works on. It replaces entries of `facts`, which has one for each sample."""
 
     samples: Sequence[Sample]

@@ -1,7 +1,9 @@
 """Decides which label format a PATH holds, by ranking the formats' claims."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from labelguard._base.errors import ScanError
 from labelguard._discover.names import split_extension
@@ -14,8 +16,7 @@ from labelguard._model.label_formats import LABEL_FORMATS, MASKS, LabelFormat
 Claims = dict[LabelFormat, Claim]
 
 
-@dataclass(frozen=True)
-class Winner:
+class Winner(Struct, frozen=True):
     """The format to check, and the other formats whose files are there too."""
 
     label_format: LabelFormat

@@ -3,7 +3,8 @@
 import itertools
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from labelguard._base.errors import ScanError
 from labelguard._config.command_lines import CommandLines
@@ -14,8 +15,7 @@ from labelguard._rules import RULES, no_such_rule
 from labelguard._storage import Storage
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     store: Storage
     paths: tuple[str, ...]
     config: Config

@@ -1,6 +1,6 @@
 """Findings grouped by rule, as the report formats for people show them."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from labelguard._base.wording import counted, inflected
 from labelguard._model.results import Cause, Finding, Report, Severity, locate
@@ -8,8 +8,7 @@ from labelguard._rules import RULES
 from labelguard._rules.base import Rule
 
 
-@dataclass
-class Section:
+class Section(Struct):
     """The findings of one rule, and the causes that are shown under them."""
 
     rule: Rule
