@@ -25,7 +25,9 @@ def test_the_hook_blocks_bad_commits(tmp_path, monkeypatch):
     need("pre_commit")
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
     hooks = tmp_path / "hooks"
-    skipped = shutil.ignore_patterns(".git", ".venv*", ".*_cache", "build", "example-data", "*.so")
+    skipped = shutil.ignore_patterns(
+        ".git", ".venv*", ".*_cache", "build", "example-data", "*.so", "__pycache__"
+    )
     shutil.copytree(REPOSITORY, hooks, ignore=skipped)
     for arguments in (["init"], ["add", "--all"], ["commit", "--message", "hooks"], ["tag", "v0"]):
         git("-C", hooks, *arguments)
