@@ -10,5 +10,7 @@ if [ "${1:-}" = --all ]; then
     shift
 fi
 [ -x .venv/bin/pip ] || python3 -m venv .venv
-.venv/bin/pip install --quiet --disable-pip-version-check --editable ".[$extra]"
+# The tests import a small part of what is installed, so Python compiles each module on first use, and keeps it.
+unset PYTHONDONTWRITEBYTECODE
+.venv/bin/pip install --quiet --no-compile --disable-pip-version-check --editable ".[$extra]"
 PATH="$PWD/.venv/bin:$PATH" exec pytest --numprocesses auto "$@"
