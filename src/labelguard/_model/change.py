@@ -22,6 +22,8 @@ class Change:
     renumbering: Mapping[Value, int]
     palette: bytes | None = None
     """For a mask that has one: the palette that fits the new values."""
+    nearest: Mapping[int, int] | None = None
+    """Packed colors with their ids. A color that an incomplete record leaves out gets the nearest one's."""
 
     @property
     def moves(self) -> dict[Value, Value]:

@@ -12,6 +12,7 @@ from labelguard._model.value_map import Value
 
 MAX_DISTINCT = 4096
 """A mask with more distinct values than this gets an incomplete record."""
+NEARLY_WHOLE = 0.1
 
 
 class Record(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
@@ -52,6 +53,8 @@ class Form(Record, frozen=True):
     """The channel axis may be a volume's."""
     read_as: ReadAs | None = None
     """Set if the reader applied it to the pixels, so that any other would give other stored values."""
+    binary_bands: bool = False
+    """The channels hold only 0 and 1, or 0 and 255, but are not one-hot."""
 
     def reading(self) -> "Form":
         """Return only the parts that say how to read the file, which many files share."""
@@ -107,6 +110,9 @@ class LabelFacts(Record, frozen=True):
 
 class MaskFacts(LabelFacts, tag=1, frozen=True):
     """The facts of a label that holds pixels."""
+
+    near_whole: tuple[tuple[int, int], ...] = ()
+    """After a recount of floats: whole numbers, and how many pixels lie within NEARLY_WHOLE of each."""
 
 
 POLYGON, MALFORMED, ROW_FLAG_BITS = 1, 2, 2

@@ -23,7 +23,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
 
 def _identity(facts: LabelFacts) -> tuple[str, ...]:
     """Return the mask's channels and colors, so that a baseline does not hide a new color."""
-    colors = sorted(map(str, facts.stored))
+    colors = sorted(map(str, facts.stored)) if facts.complete else []
     if len(colors) > 16:
         colors = [checksum((colors, facts.omitted))]
     return (f"{facts.channels} channels", *(f"color {color}" for color in colors))
@@ -33,7 +33,7 @@ def _channels_message(facts: LabelFacts) -> str:
     colors = ""
     if facts.form.one_hot:
         colors = " (one-hot)"
-    elif facts.stored and facts.file_type not in WITH_BANDS:
+    elif facts.stored and facts.complete and facts.file_type not in WITH_BANDS:
         colors = f"{_CHANNEL_NAMES[facts.channels]} and {counted(len(facts.stored), 'color')}"
     return f"has {facts.channels} channels{colors}, not one class id for each pixel"
 

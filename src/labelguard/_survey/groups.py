@@ -62,6 +62,7 @@ def group_labels(
             facts.narrowed,
             facts.nodata,
             facts.form.one_hot,
+            facts.form.binary_bands,
             facts.palette,
         )
         group = groups.get(key)
@@ -95,7 +96,7 @@ def gray_levels(group: Group) -> list[Value] | None:
 def as_one_channel(group: Group, config: Config, value_map: ValueMap) -> Group | None:
     """Return a group of several channels as one of ids, if it holds plain ids: one-hot, or as grays."""
     facts = group.members[0][1]
-    if group.has_ids or not group.stored or facts.narrowed:
+    if group.has_ids or not group.stored or facts.narrowed or not facts.complete:
         return None
     ids = list(group.stored) if facts.form.one_hot else gray_levels(group)
     if ids is None:
