@@ -304,3 +304,6 @@ def test_palette_indices_are_not_thresholded(project):
 def test_ids_from_1_that_wrapped_around_are_not_numbered_in_order(project, stored):
     write_masks(stripes(stored))
     assert project.run("fix", "data", "--n-classes", len(stored)).status == 1
+    cause = only_cause(scan("data", n_classes=len(stored)))
+    assert cause.cause == "wrapped" and project.run(*commands(cause)[0]).status == 0
+    assert np.array_equal(read("fixed/0.png"), stripes(range(len(stored))))

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 from labelguard._base.wording import listed
 from labelguard._diagnose.advice import by_fix, by_setting
+from labelguard._diagnose.causes.wrapped import find_wrapping
 from labelguard._diagnose.company import two_sources
 from labelguard._diagnose.evidence import Evidence, illegal_values, make_cause, ordered
 from labelguard._diagnose.numbering import has_one_numbering, objection_to, usual_values
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Value
 
-_BYTE = 256
 _MAX_IDS_IN_PRINTED_REMAP = 12
 
 
@@ -84,8 +84,8 @@ def _objection(evidence: Evidence, ids: list[int], table: dict[Value, int]) -> s
     """Return why closing the gaps between these sorted ids may be wrong, or None."""
     if evidence.config.preset and evidence.config.classes:
         return f"the preset {evidence.config.preset} gives the ids other meanings"
-    if evidence.masks and (factor := _wrapping_factor(ids)):
-        return f"ids times {factor} wrap around in a byte to these values, which changes their order"
+    if evidence.masks and ids[-1] <= 255 and (wrapping := find_wrapping(set(ids))):
+        return f"ids times {wrapping.factor} wrap around in a byte to these values, which changes their order"
     step = math.gcd(*ids)
     skips_steps = ids[-1] - ids[0] > step * (len(ids) - 1)
     fills_most_steps = ids[-1] < 2 * step * len(ids)
@@ -107,15 +107,3 @@ def _doubt_about_order(evidence: Evidence, ids: list[int]) -> str | None:
     if evidence.masks and (max(steps) - min(steps) <= 2 or ids[-1] < 2 * len(ids)):
         return None
     return "they come from another list of classes, which may be in another order"
-
-
-def _wrapping_factor(ids: list[int]) -> int | None:
-    """Return a factor that gives these sorted values in another order, with ids from 0 or from 1."""
-    if ids == [index * ids[1] for index in range(len(ids))] or ids[-1] >= _BYTE:
-        return None
-    for factor in range(_BYTE - 1, 1, -1):
-        for start in (0, 1, factor):
-            values = [(start + index * factor) % _BYTE for index in range(len(ids))]
-            if values != ids and sorted(values) == ids:
-                return factor
-    return None
