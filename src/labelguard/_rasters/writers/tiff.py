@@ -1,4 +1,4 @@
-"""Write TIFF masks, keeping every page, their resolution and their georeferencing."""
+"""Write TIFF masks, keeping every page, their overviews, resolution and georeferencing."""
 
 import re
 from typing import Any, BinaryIO
@@ -17,6 +17,7 @@ from labelguard._rasters.writers.pixels import output_type, repaired_pixels
 
 _ASCII = 2  # The type of a tag that holds text.
 _DESCRIPTION = 270
+_OVERVIEW, _VALIDITY_MASK = 1, 4  # Bits of a page's subfile type.
 _GDAL_METADATA = 42112
 _STATISTICS = re.compile(r'<Item name="STATISTICS_.*?</Item>')
 _RESOLUTION_TAGS = (282, 283, 296)
@@ -66,6 +67,7 @@ def _write_with_tifffile(
         options: dict[str, Any] = {"resolution": page.resolution, "resolutionunit": page.resolutionunit}
         if change.facts.channels == 1:
             options |= _description_options(source, pixels)
+        extra_pages = _extra_pages(source, pixels)
     if nodata:
         tags.append((NODATA, _ASCII, 0, nodata, True))
     options["photometric"] = "minisblack"
@@ -75,7 +77,48 @@ def _write_with_tifffile(
     if page.is_tiled:
         options["tile"] = (page.tilelength, page.tilewidth)
     bigtiff = source.is_bigtiff or pixels.nbytes > _CLASSIC_BYTES
-    tifffile.imwrite(output, pixels, bigtiff=bigtiff, compression="zlib", extratags=tags, **options)
+    if extra_pages:
+        # tifffile's own description would promise a series that the further pages do not continue.
+        options["metadata"] = None
+    shared: dict[str, Any] = {
+        key: options[key] for key in ("photometric", "colormap", "tile") if key in options
+    }
+    with tifffile.TiffWriter(output, bigtiff=bigtiff) as writer:
+        writer.write(pixels, compression="zlib", extratags=tags, **options)
+        for kind, page_pixels in extra_pages:
+            own = dict(shared)
+            if kind & _VALIDITY_MASK:
+                own |= {"photometric": "mask", "colormap": None}
+            else:
+                own["extratags"] = [tag for tag in tags if tag[0] == NODATA]
+            writer.write(page_pixels, subfiletype=kind, compression="zlib", metadata=None, **own)
+
+
+def _extra_pages(source: Any, pixels: Array) -> list[tuple[int, Array]]:
+    """Return the subfile type and the pixels of each overview and validity mask.
+
+    Overviews are made anew with nearest-neighbor: the old ones may hold averages, which no repair covers.
+    """
+    if pixels.ndim != 2:
+        return []
+    pages = []
+    for page in (page.aspage() for page in source.pages[1:]):
+        kind = int(page.subfiletype)
+        # A header may claim any size, and only the first page's has been checked.
+        if page.imagelength > pixels.shape[0] or page.imagewidth > pixels.shape[1]:
+            continue
+        if kind & _VALIDITY_MASK and len(page.shape) == 2:
+            pages.append((kind, page.asarray(maxworkers=1) != 0))
+        elif kind == _OVERVIEW:
+            rows = _centers(page.imagelength, pixels.shape[0])
+            columns = _centers(page.imagewidth, pixels.shape[1])
+            pages.append((kind, pixels[np.ix_(rows, columns)]))
+    return pages
+
+
+def _centers(count: int, length: int) -> Array:
+    """Return the index at the center of each of `count` equal parts of an axis."""
+    return (2 * np.arange(count) + 1) * length // (2 * count)
 
 
 def _kept_tags(page: Any, change: Change) -> list[tuple[Any, ...]]:
