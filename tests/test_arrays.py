@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import counts, found, python, scratch, stripes, write, write_photo
 
-from labelguard import scan
+from labelguard import ScanError, scan
 from labelguard._rasters.readers import flat, tiff_tifffile
 
 DTYPES = ("uint8", "int8", "int16", "uint16", "int32", "uint32", "int64", "float32", "float64")
@@ -216,15 +216,15 @@ def test_sbd_with_its_instances_left_out():
 
 def test_several_arrays_need_a_key_unless_one_has_the_images_shape():
     np.savez(write("data/masks/a.npz", b""), mask=stripes([0, 1, 5]), spacing=np.ones(2))
-    (finding,) = scan("data", n_classes=2).findings
-    assert finding.rule == "unreadable" and all(
-        w in finding.message for w in ("array_key", "mask", "spacing")
-    )
+    with pytest.raises(ScanError, match=r"spacing(?s:.*)  --set array_key=mask$"):
+        scan("data", n_classes=2)
     assert "has no array `seg`" in scan("data", n_classes=2, array_key="seg").findings[0].message
     assert found(scan("data", n_classes=2, array_key="mask")) == [("out-of-range", "a.npz")]
     write_photo("data/images/a.jpg")
     assert found(scan("data", n_classes=2, deep=True)) == [("out-of-range", "a.npz")]
     np.savez("data/masks/a.npz", mask=stripes([0, 1]), weights=stripes([0, 1]))
+    np.savez("data/masks/b.npz", stripes([0, 1]))
+    write_photo("data/images/b.jpg")
     assert found(scan("data", n_classes=2)) == [("unreadable", "a.npz")]
 
 

@@ -112,7 +112,8 @@ def test_a_band_for_each_class_is_no_color_and_no_alpha(project):
     tifffile.imwrite(write("data/gaps.tif", b""), stripes([(0, 0), (0, 1)]), **options)
     tifffile.imwrite("data/overlaps.tif", stripes([(0, 1, 1), (1, 0, 0)]), **options)
     tifffile.imwrite("data/hot.tif", stripes([(0, 1), (1, 0)]), **options)
-    assert [(cause.cause, cause.files) for cause in scan("data", n_classes=2).causes] == [("one-hot", 1)]
+    causes = scan("data", n_classes=2).causes
+    assert [(cause.cause, cause.files) for cause in causes] == [("one-hot", 1), ("class-bands", 2)]
     assert project.run(*FIX, 2).status == 1
     assert np.array_equal(load("out/hot.tif"), stripes([1, 0]))
 
@@ -120,7 +121,8 @@ def test_a_band_for_each_class_is_no_color_and_no_alpha(project):
 def test_overlapping_channels_that_happen_to_add_up_are_not_one_hot():
     save("data/a.npy", np.dstack([stripes([0, 1])] * 2).astype("float32"))
     report = scan("data", n_classes=2, channel_axis="last")
-    assert [finding.rule for finding in report.findings] == ["multi-channel"] and not report.causes
+    assert [finding.rule for finding in report.findings] == ["multi-channel"]
+    assert [cause.cause for cause in report.causes] == ["class-bands"]
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,8 @@ def diagnose(
     if "multi-channel" in evidence.reported_rules:
         for name in CHANNEL_CAUSES:
             _try_cause(name, evidence)
-    # This decides which class each index is, and the user's mapping is of those classes.
+    # These decide which class each index is, and the user's mapping is of those classes.
+    _try_cause("palette_shades", evidence)
     _try_cause("palette_order", evidence)
     if pinned:
         evidence.pin(pinned)

@@ -42,6 +42,8 @@ class Case:
     """Its values come from a lookup, so they cannot be in some other numbering."""
     threshold: float | None = None
     """Set by a repair that makes the values above it class 1, and the rest class 0."""
+    nearest: Mapping[int, int] | None = None
+    """Set by a repair that gives the colors that the facts leave out the id of the nearest of these."""
 
     @property
     def n_files(self) -> int:

@@ -123,9 +123,7 @@ def _changes(evidence: Evidence) -> tuple[dict[str, Change], set[str]]:
     mended = set()
     mendable = evidence.survey.malformed_labels(mendable=True)
     for case in evidence.cases:
-        # An incomplete record lacks values, so only a rule that covers those too can be applied.
-        covers_all = case.facts.complete or case.threshold is not None or case.repairs == ["--map"]
-        if case.current is None or not covers_all:
+        if case.current is None or not _covers_all_values(case):
             continue
         table, legal = _outcome(case, evidence)
         palette = _new_palette(case, table, evidence)
@@ -147,10 +145,17 @@ def _changes(evidence: Evidence) -> tuple[dict[str, Change], set[str]]:
                 changed,
                 evidence.renumbering,
                 palette,
+                case.nearest,
             )
             if legal and (case.true_ids or case.group not in evidence.survey.palette_conflicts):
                 mended.add(sample.label)
     return changes, mended
+
+
+def _covers_all_values(case: Case) -> bool:
+    """False if the case's record lacks values, and its repair has no rule for those."""
+    has_rule = case.threshold is not None or case.nearest is not None
+    return case.facts.complete or has_rule or case.repairs == ["--map"]
 
 
 def _new_palette(case: Case, table: Mapping[Value, Value], evidence: Evidence) -> bytes | None:
@@ -161,7 +166,8 @@ def _new_palette(case: Case, table: Mapping[Value, Value], evidence: Evidence) -
         return old
     colors = [palette_color(old, index) for index in range(256)]
     moves = {**evidence.renumbering, **table}
-    kept = {index for index, new in table.items() if index == new}
+    # An index that was looked up by its color may have been a mere shade.
+    kept = {index for index, new in table.items() if index == new and not case.true_ids}
     # Where several indices merge, the commonest one gives the color.
     pixels = dict(zip(case.group.stored, case.pixels))
     for index in sorted(moves, key=lambda index: pixels.get(index, 0)):
@@ -218,7 +224,7 @@ def _outcome(case: Case, evidence: Evidence) -> tuple[dict[Value, Value], bool]:
 def _count_changed(case: Case, table: Mapping[Value, Value], facts: LabelFacts) -> int:
     """Return how many of the label's pixels or objects change."""
     changed = sum(n for old, n in zip(facts.stored, facts.counts) if facts.channels > 1 or table[old] != old)
-    if case.threshold is not None:
+    if case.threshold is not None or case.nearest:
         changed += sum(pixels for _, _, pixels in facts.omitted)
     mendable_rows = sum(1 for flaw in getattr(facts, "flaws", ()) if flaw.mendable)
     return max(changed, mendable_rows)

@@ -11,6 +11,7 @@ from labelguard._model.value_map import Value, plain_float
 from labelguard._rasters.raster import Array, Raster
 
 NOT_ONE_HOT = -1
+NOT_BINARY = -2
 
 
 class Tally(NamedTuple):
@@ -132,6 +133,8 @@ def packed_colors(pixels: Array) -> Array:
 
 
 def hot_ids(pixels: Array) -> Array:
-    """Return for each pixel the one channel that is set, or NOT_ONE_HOT."""
-    alone = (np.count_nonzero(pixels, axis=-1) == 1) & (pixels.max(axis=-1) == 1)
-    return np.where(alone, pixels.argmax(axis=-1), NOT_ONE_HOT)
+    """Return for each pixel the one channel that is 1 or 255, or else NOT_ONE_HOT or NOT_BINARY."""
+    is_set = pixels != 0
+    ids = np.where(np.count_nonzero(is_set, axis=-1) == 1, is_set.argmax(axis=-1), NOT_ONE_HOT)
+    other = is_set & (pixels != 1) & (pixels != np.uint8(255))
+    return np.where(other.any(axis=-1), NOT_BINARY, ids)

@@ -1,16 +1,19 @@
 """Turn an opened mask into its facts."""
 
 from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec.structs import replace as replace_fields
 
-from labelguard._model.facts import MAX_DISTINCT, PLAIN, MaskFacts
+from labelguard._model.facts import MAX_DISTINCT, NEARLY_WHOLE, PLAIN, MaskFacts
 from labelguard._model.request import Request
 from labelguard._model.value_map import Status, Value, ValueMap
 from labelguard._rasters.decoders import Decoder, decoder_for
 from labelguard._rasters.histogram import (
+    NOT_BINARY,
     NOT_ONE_HOT,
     Tally,
     hot_ids,
@@ -19,11 +22,12 @@ from labelguard._rasters.histogram import (
     plain_values,
     tallies,
 )
-from labelguard._rasters.raster import Raster
+from labelguard._rasters.raster import Block, Raster
 
 # For each illegal status, a recount counts _TRACKED_ILLEGAL values one by one, and keeps the most frequent.
 _KEPT_ILLEGAL = 256
 _TRACKED_ILLEGAL = 1 << 18
+_MAX_NEAR_WHOLE = 512
 
 _Omitted = tuple[tuple[int, int, int], ...]
 """For each status: its number, and how many of its values and pixels the facts leave out."""
@@ -40,8 +44,8 @@ class _Entry:
 
 def mask_facts(raster: Raster, request: Request) -> MaskFacts:
     """Count a mask's values and return its facts."""
-    if raster.form.one_hot:
-        return _one_hot_facts(raster)
+    if raster.form.one_hot or (request.read_as == "raw" and not is_countable(raster)):
+        return _band_facts(raster)
     decode = decoder_for(
         request.read_as, raster.file_type, raster.dtype, raster.channels, raster.palette, raster.gamma
     )
@@ -49,8 +53,14 @@ def mask_facts(raster: Raster, request: Request) -> MaskFacts:
     stored: tuple[Value, ...] = ()
     counts = firsts = b""
     complete = False
+    near_whole: Counter[int] = Counter()
     if request.recount is not None:
-        entries, omitted = _recount(raster, decode, request.recount)
+        if raster.dtype.startswith("float"):
+            raster = replace(raster, blocks=_noting_near_whole(raster.blocks, near_whole))
+        if raster.channels > 1 and request.read_as == "raw":
+            entries, omitted = _commonest_colors(raster)
+        else:
+            entries, omitted = _recount(raster, decode, request.recount)
         stored = tuple(entry.stored for entry in entries)
         counts = array("q", [entry.count for entry in entries]).tobytes()
         firsts = array("q", [entry.first for entry in entries]).tobytes()
@@ -80,18 +90,59 @@ def mask_facts(raster: Raster, request: Request) -> MaskFacts:
         narrowed=raster.narrowed,
         nodata=raster.nodata,
         form=raster.form,
+        near_whole=tuple(sorted(near_whole.items())),
     )
 
 
-def _one_hot_facts(raster: Raster) -> MaskFacts:
+def _band_facts(raster: Raster) -> MaskFacts:
     """Return facts whose values are the channels that are set, or no values if the mask is not one-hot."""
-    id_blocks = ((origin, hot_ids(pixels)) for origin, pixels in raster.blocks)
-    id_raster = replace(raster, channels=1, dtype="int64", form=PLAIN, blocks=id_blocks)
+    tops: set[int] = set()
+
+    def id_blocks() -> Iterator[Block]:
+        for origin, pixels in raster.blocks:
+            ids = hot_ids(pixels)
+            yield origin, ids
+            if (ids == NOT_BINARY).any():
+                return
+            tops.update(top for top in (1, 255) if (pixels == np.uint8(top)).any())
+
+    id_raster = replace(raster, channels=1, dtype="int64", form=PLAIN, blocks=id_blocks())
     ids = mask_facts(id_raster, Request("masks"))
-    if NOT_ONE_HOT in ids.stored or not ids.complete:
-        form = replace_fields(raster.form, one_hot=False)
-        return MaskFacts(ids.shape, raster.dtype, raster.channels, ids.file_type, (), b"", b"", form=form)
-    return replace_fields(ids, channels=raster.channels, dtype="uint8", form=raster.form)
+    # Beside 1, 255 is more likely void.
+    is_binary = ids.complete and NOT_BINARY not in ids.stored and len(tops) < 2
+    if is_binary and NOT_ONE_HOT not in ids.stored:
+        form = replace_fields(raster.form, one_hot=True)
+        return replace_fields(ids, channels=raster.channels, dtype="uint8", form=form)
+    form = replace_fields(raster.form, one_hot=False, binary_bands=is_binary)
+    return MaskFacts(ids.shape, raster.dtype, raster.channels, ids.file_type, (), b"", b"", form=form)
+
+
+def _commonest_colors(raster: Raster) -> tuple[list[_Entry], _Omitted]:
+    """Return the commonest of countless colors and a summary of the rest, or nothing for a photo."""
+    total = None
+    for tally in tallies(raster):
+        total = tally if total is None else merge([total, tally])
+        if len(total.values) > _TRACKED_ILLEGAL:
+            return [], ()
+    if total is None:
+        return [], ()
+    order = np.argsort(-total.counts, kind="stable")[:_KEPT_ILLEGAL]
+    entries = [_Entry(*row) for row in zip(*(column[order].tolist() for column in total))]
+    kept = sum(entry.count for entry in entries)
+    rest = int(total.counts.sum()) - kept
+    if rest > kept:
+        return [], ()
+    return entries, ((int(Status.UNKNOWN_COLOR), len(total.values) - len(entries), rest),)
+
+
+def _noting_near_whole(blocks: Iterable[Block], near_whole: Counter[int]) -> Iterator[Block]:
+    """Yield blocks of floats, and add up how many of their pixels lie near each whole number."""
+    for origin, pixels in blocks:
+        small = pixels[np.abs(pixels) < _MAX_NEAR_WHOLE]
+        rounded = np.rint(small)
+        wholes, counts = np.unique(rounded[np.abs(small - rounded) <= NEARLY_WHOLE], return_counts=True)
+        near_whole.update(dict(zip(map(int, wholes), counts.tolist())))
+        yield origin, pixels
 
 
 def _count(raster: Raster) -> Tally | None:

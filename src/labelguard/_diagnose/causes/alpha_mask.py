@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from labelguard._diagnose.advice import by_fix, subject
-from labelguard._diagnose.evidence import Case, Evidence, make_cause
+from labelguard._diagnose.evidence import Case, Evidence, count_files, make_cause
 from labelguard._model.results import Cause
 
 _CHANNELS_WITH_ALPHA = (2, 4)
@@ -11,9 +11,12 @@ _CHANNELS_WITH_ALPHA = (2, 4)
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
     with_alpha = [case for case in evidence.multi_channel if case.group.channels in _CHANNELS_WITH_ALPHA]
+    with_alpha = [case for case in with_alpha if case.facts.complete]
     one_color = [case for case in with_alpha if _has_one_color(case)]
     cases = [case for case in one_color if len(case.group.stored) > 1]
-    if not cases:
+    # Where most masks have gaps in their alpha and labels in their colors, these are just blank.
+    with_gaps = [case for case in with_alpha if not _has_one_color(case) and _has_gaps(case)]
+    if count_files(cases) <= count_files(with_gaps):
         return
     # A mask in which nothing varies goes with the others, unless some keep their ids in the colors.
     blank = [case for case in with_alpha if len(case.group.stored) == 1]
@@ -34,6 +37,12 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
 def _has_one_color(case: Case) -> bool:
     """True if all the pixels are equal apart from their alpha."""
     return len({int(value) >> 8 for value in case.group.stored}) == 1
+
+
+def _has_gaps(case: Case) -> bool:
+    """True if some color occurs both opaque and fully transparent."""
+    stored = set(case.group.stored)
+    return any(int(value) & 0xFF == 0 and int(value) | 0xFF in stored for value in stored)
 
 
 def _alpha_values(case: Case) -> list[int]:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from labelguard._base.wording import counted
+from labelguard._base.wording import counted, listed
 from labelguard._diagnose.advice import by_fix, by_setting, subject
-from labelguard._diagnose.evidence import Case, Evidence, count_files, make_cause, pixels_by_value
+from labelguard._diagnose.evidence import Case, Evidence, count_files, make_cause, ordered, pixels_by_value
 from labelguard._diagnose.numbering import objection_to
 from labelguard._model.results import Cause
+from labelguard._model.value_map import Value
 from labelguard._survey.palettes import shown_colors
 
 _BLACK, _WHITE = 0x000000, 0xFFFFFF
+_FAINT = 8
 _SILENT_RULES = ("single-class", "foreground-ignored")
 """The rules that report such masks when 255 is ignored, and nothing crashes."""
 
@@ -36,8 +38,9 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         advice = by_fix(evidence, action, {255: 1})
         evidence.set_aside(cases, [255])
     else:
-        advice = _advice(evidence, cases)
-        evidence.repair(cases, {255: 1}, "binary-255")
+        faint = _faint_values(evidence, binary, mixed)
+        advice = _advice(evidence, cases, faint)
+        evidence.repair(cases, {255: 1, **faint}, "binary-255")
     if 255 in evidence.config.ignore_index:
         effect = "255 is ignored, so the model silently learns no foreground from them."
     else:
@@ -76,7 +79,7 @@ def _are_strays(evidence: Evidence, binary: list[Case], mixed: list[Case]) -> bo
     others = pixels_by_value(mixed).keys() - {0, 255}
     if 1 not in others:
         is_rare = count_files(mixed) <= min(evidence.few_files, count_files(binary))
-        return is_rare or evidence.is_speck(mixed, others)
+        return is_rare or evidence.is_speck(mixed, others) or bool(_faint_values(evidence, binary, mixed))
     # Beside a real class 1, 255 is void. A real class is more than a speck in a minority of the masks.
     with_1 = [case for case in evidence.cases if 1 in case.unexplained]
     return (
@@ -86,11 +89,31 @@ def _are_strays(evidence: Evidence, binary: list[Case], mixed: list[Case]) -> bo
     )
 
 
+def _faint_values(evidence: Evidence, binary: list[Case], mixed: list[Case]) -> dict[Value, int]:
+    """Return the class of each value that no eye tells from black or white, if few masks hold such values.
+
+    A loader that divides by 255 or thresholds takes them for those, so nobody noticed them.
+    """
+    if 255 in evidence.config.ignore_index or 4 * count_files(mixed) > count_files(binary):
+        return {}
+    others = pixels_by_value(mixed).keys() - {0, 255}
+    # In a mask without white, such a value may be the foreground.
+    elsewhere = pixels_by_value(case for case in evidence.faulty if 255 not in case.unexplained)
+    faint: dict[Value, int] = {}
+    for value in others:
+        if not isinstance(value, int) or value in elsewhere:
+            return {}
+        if not (1 < value <= _FAINT or 255 - _FAINT <= value < 255):
+            return {}
+        faint[value] = int(value > _FAINT)
+    return faint
+
+
 def _sign_of_inversion(evidence: Evidence, cases: list[Case]) -> str | None:
     """Return, as a clause, a sign that 255 in these masks is the opposite of 1 in the others, or None."""
     others = [case for case in evidence.sound if 1 in case.unexplained and 255 not in case.unexplained]
     for case in others:
-        if shown_colors(case.group) == [_WHITE, _BLACK]:
+        if shown_colors(case.group) == [_WHITE, _BLACK] and not case.true_ids:
             return f"white is class 0 in {case.group.members[0][0].label}"
     ours, theirs = pixels_by_value(cases), pixels_by_value(others)
     if others and ours[255] > ours[0] and theirs[1] < theirs[0]:
@@ -111,14 +134,17 @@ def _mostly_255(cases: list[Case]) -> list[str]:
     ]
 
 
-def _advice(evidence: Evidence, cases: list[Case]) -> list[str]:
-    advice = by_fix(evidence, "Change 255 to 1")
+def _advice(evidence: Evidence, cases: list[Case], faint: dict[Value, int]) -> list[str]:
+    action = "Change 255 to 1"
+    if faint:
+        action += f", and count {listed(ordered(faint))} as the black or white that they look like"
+    advice = by_fix(evidence, action)
     pixels = pixels_by_value(cases)
     has_ones = any(1 in case.unexplained for case in evidence.cases)
     # `--map` applies to every mask, so it would also invert those that hold 0 and 1.
     if pixels[255] > pixels[0] and not has_ones:
         condition = "or, as 255 covers most of the area: if it is the background, invert the masks"
-        advice += by_fix(evidence, condition, {255: 0, 0: 1})
+        advice += by_fix(evidence, condition, {255: 0, 0: 1} | {v: 1 - new for v, new in faint.items()})
     if has_ones:
         advice += by_setting(evidence, "or, if your loader takes all but 0 as foreground", threshold=0)
     else:

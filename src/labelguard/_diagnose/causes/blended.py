@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations, pairwise
 from statistics import median
 
+from labelguard._base.wording import listed
 from labelguard._diagnose.advice import CRASH, by_fix, by_setting, subject
 from labelguard._diagnose.evidence import (
     Case,
@@ -15,12 +16,17 @@ from labelguard._diagnose.evidence import (
     make_cause,
     pixels_by_value,
 )
+from labelguard._diagnose.levels import (
+    REAL_FACTOR,
+    binary_threshold,
+    faintly_blended,
+    near_whole,
+    separate_levels,
+)
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Status, Value, unpack
 from labelguard._survey.palettes import shown_colors
 
-_REAL_FACTOR = 6
-"""A value with so many times the pixels of the typical invented one is real."""
 _MIN_RAMP_VALUES = 3
 _MAX_RAMP_SHARE = 0.4
 _MIN_BLENDED_COLORS = 8
@@ -29,8 +35,9 @@ _MIN_VALUES_AGAINST_BLENDING = 4
 """A mask with so many of the invented values and no ramp suggests that they are real classes."""
 _ROUNDING = 2
 _MAX_DETOUR = 0.1
-_MAX_UNIT_OVERSHOOT = 4
-"""Blending 0 and 1 is taken to give no higher value than this."""
+_MIN_SECOND_SHARE = 0.1
+_MIN_SIXTEENTHS = 6
+_NOISE = 16
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
@@ -47,22 +54,42 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     origin = "JPEG compression"
     if smoothed:
         origin = "resizing, smoothing or JPEG compression"
-    message = f"{subject(evidence, cases)} values that {origin} invented along class borders."
-    threshold = None
+    invented = f"values that {origin} invented along class borders."
+    threshold = levels = None
     if all(map(_holds_intensities, cases)):
-        threshold = _binary_threshold(evidence, cases)
-    if threshold is None:
-        message += " The loss crashes on the illegal ones, and the legal ones mark the wrong class."
+        threshold = binary_threshold(evidence, cases)
+        levels = separate_levels(evidence, cases)
+    if threshold is not None:
+        cases += faintly_blended(evidence, cases, threshold)
+        message = f"{subject(evidence, cases)} {invented} {CRASH}"
+        advice = _advise_threshold(evidence, threshold)
+        _apply_threshold(evidence, cases, threshold)
+    elif levels:
+        message = f"{subject(evidence, cases)} {invented} {CRASH}"
+        advice = by_fix(evidence, f"Move each value to the nearest of {listed(levels, 8)}")
+        _move_to_levels(evidence, cases, levels)
+    else:
+        message = (
+            f"{subject(evidence, cases)} {invented} "
+            "The loss crashes on the illegal ones, and the legal ones mark the wrong class."
+        )
         if evidence.survey.dataset.probed:
             advice = ["In the loader, resize and rotate masks with nearest-neighbor."]
         else:
             advice = ["Make the masks again from their source, as PNG and with nearest-neighbor resizing."]
         evidence.set_aside(cases)
-    else:
-        message += f" {CRASH}"
-        advice = _advise_threshold(evidence, threshold)
-        _apply_threshold(evidence, cases, threshold)
     yield make_cause("blended", cases, message, advice)
+
+
+def _move_to_levels(evidence: Evidence, cases: list[Case], levels: list[int]) -> None:
+    """Replace each value with the nearest level, and leave the numbering of those to later causes."""
+    nearest = [min(levels, key=lambda level: abs(level - value)) for value in range(256)]
+    for case in cases:
+        values = [
+            value if column in case.closed else nearest[int(value)]
+            for column, value in enumerate(case.current or ())
+        ]
+        evidence.replace_values(case, values, "blended")
 
 
 def _holds_intensities(case: Case) -> bool:
@@ -93,14 +120,22 @@ def _smoothed_cases(evidence: Evidence, faulty: list[Case]) -> list[Case]:
     """Return those of the faulty masks whose values show blending."""
     if evidence.config.read_as == "color":
         return [case for case in faulty if _has_blended_colors(case)]
-    cases = [case for case in faulty if has_ramp(case.unexplained, case.illegal) or _has_many_fractions(case)]
+    cases = [case for case in faulty if _shows_blending(evidence, case)]
     invented = illegal_values(cases)
     has_few_values = len(pixels_by_value(cases)) <= evidence.n_classes + 2
-    if has_few_values and all(isinstance(value, int) for value in invented):
+    is_noise = evidence.n_classes == 2 and any(map(_has_noise_at_both_ends, cases))
+    if has_few_values and not is_noise and all(isinstance(value, int) for value in invented):
         return []
     taken = set(cases)
     without_ramp = [case for case in faulty if case not in taken and case.illegal <= invented]
     return _weigh_ramps(cases, without_ramp)
+
+
+def _shows_blending(evidence: Evidence, case: Case) -> bool:
+    """True if a mask's own values look blended."""
+    if has_ramp(case.unexplained, case.illegal) or _has_many_fractions(case) or _is_resampled(case):
+        return True
+    return evidence.n_classes == 2 and (_has_noise_at_both_ends(case) or _has_sixteenths(case))
 
 
 def _weigh_ramps(with_ramp: list[Case], without_ramp: list[Case]) -> list[Case]:
@@ -137,6 +172,22 @@ def _is_between(color: tuple[int, ...], start: tuple[int, ...], end: tuple[int, 
     return min(legs) > _ROUNDING and sum(legs) - math.dist(start, end) < _MAX_DETOUR
 
 
+def _is_resampled(case: Case) -> bool:
+    """True if the mask has many fractions, but most of its pixels lie at or near a few whole numbers."""
+    fractions = [value for value in case.illegal if isinstance(value, float)]
+    if len(fractions) < _MIN_RAMP_VALUES:
+        return False
+    area = case.n_files * math.prod(case.facts.shape)
+    wholes = near_whole(case)
+    between = area - wholes.total()
+    if len(wholes) < 2 or between > _MAX_RAMP_SHARE * area:
+        return False
+    # An image with an empty background is near 0 too, but fills no area with another whole number.
+    second = wholes.most_common(2)[1][1]
+    largest_fraction = max(case.unexplained[value] for value in fractions)
+    return second > _MIN_SECOND_SHARE * between and (largest_fraction < second or not case.facts.complete)
+
+
 def _has_many_fractions(case: Case) -> bool:
     """True if the mask has more fractions than its facts can list, on a minority of its pixels.
 
@@ -146,12 +197,31 @@ def _has_many_fractions(case: Case) -> bool:
     return 0 < omitted < 0.5 * sum(case.facts.counts)
 
 
+def _has_noise_at_both_ends(case: Case) -> bool:
+    """True if black and white each have a few rare neighbors, as in a PNG that was a good JPEG before."""
+    pixels = case.unexplained
+    dark = [pixels[value] for value in range(1, _NOISE) if value in pixels]
+    bright = [pixels[value] for value in range(256 - _NOISE, 255) if value in pixels]
+    if not dark or not bright or len(dark) + len(bright) + 2 != len(pixels):
+        return False
+    return 1 in pixels and 254 in pixels and sum(dark) < pixels.get(0, 0) and max(bright) < pixels.get(255, 0)
+
+
+def _has_sixteenths(case: Case) -> bool:
+    """True if a mostly black mask holds many sixteenths of white, as linear resizing by two leaves them."""
+    pixels = case.unexplained
+    if len(pixels) < _MIN_SIXTEENTHS + 2 or 2 * pixels.get(0, 0) < sum(pixels.values()):
+        return False
+    in_steps = all(isinstance(value, int) and value % 16 in (0, 15) for value in pixels)
+    return in_steps and 128 < max(map(int, pixels)) <= 255
+
+
 def has_ramp(pixels: Mapping[Value, int], doubtful: Collection[Value]) -> bool:
     """True if rare values among the `doubtful` ones fill the gap between two neighboring real values."""
     counts = {value: pixels[value] for value in doubtful if not isinstance(value, str)}
     if len(counts) < _MIN_RAMP_VALUES:
         return False
-    limit = _REAL_FACTOR * median(counts.values())
+    limit = REAL_FACTOR * median(counts.values())
     rare = sorted(value for value, count in counts.items() if count < limit)
     if sum(counts[value] for value in rare) > _MAX_RAMP_SHARE * sum(pixels.values()):
         return False
@@ -161,36 +231,3 @@ def has_ramp(pixels: Mapping[Value, int], doubtful: Collection[Value]) -> bool:
         if len(inside) >= _MIN_RAMP_VALUES and inside[0] < (low + high) / 2 < inside[-1]:
             return True
     return False
-
-
-def _binary_threshold(evidence: Evidence, cases: list[Case]) -> float | None:
-    """Return the threshold that undoes the blending, if the masks were made from 0 and one other value."""
-    if evidence.n_classes != 2 or not evidence.loader_keeps_values:
-        return None
-    by_value = pixels_by_value(cases)
-    pixels = {float(value): count for value, count in by_value.items() if not isinstance(value, str)}
-    if len(pixels) < len(by_value) or 0 not in pixels:
-        return None
-    highest = max(pixels)
-    if highest <= _MAX_UNIT_OVERSHOOT:
-        overshoot = sum(count for value, count in pixels.items() if value > 1.5)
-        if overshoot < pixels.get(1, 0) / 4:
-            return 0.5
-        return None
-    high_values = [value for value in pixels if value >= 0.4 * highest]
-    foreground = max(high_values, key=pixels.__getitem__)
-    if _has_third_value(evidence, pixels, foreground):
-        return None
-    return foreground / 2
-
-
-def _has_third_value(evidence: Evidence, pixels: Mapping[float, int], foreground: float) -> bool:
-    """True if the masks seem to have a real value besides 0 and `foreground`."""
-    between = [count for value, count in pixels.items() if 0.15 * foreground < value < 0.85 * foreground]
-    typical = median(between or [0])
-    if any(count > _REAL_FACTOR * typical and count > pixels[foreground] / 10 for count in between):
-        return True
-    # Beside a real class 1, the high value is void.
-    if pixels.get(1, 0) > _REAL_FACTOR * (pixels.get(2, 0) + pixels.get(3, 0) + typical):
-        return True
-    return any({1, foreground} <= case.unexplained.keys() for case in evidence.sound)

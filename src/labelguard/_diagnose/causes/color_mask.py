@@ -1,41 +1,138 @@
 """Masks that hold a few distinct colors in place of class ids."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 
 from labelguard._base.wording import inflected, listed, spelled
 from labelguard._diagnose.advice import by_fix, by_setting, subject
 from labelguard._diagnose.evidence import Case, Evidence, make_cause
+from labelguard._diagnose.grays import grays_of
 from labelguard._diagnose.palettes import declared_colors, palette_colors, voc_colors
+from labelguard._diagnose.shades import BLACK, alike, black_and_one, colors_under_shades, merged
+from labelguard._diagnose.snapping import colors_to_snap_to, snap
 from labelguard._model.results import Cause
 from labelguard._model.value_map import unpack
 from labelguard._survey.groups import gray_levels
 
 _FEW_COLORS = 64
 _MIN_SHARE_OF_FEW_COLORS = 0.9
+_MIN_SOFT_ALPHAS = 8
+_RULES = ("multi-channel",)
+
+_Shaded = Mapping[Case, Counter[int]]
+"""The masks with blended colors, and the true colors of each."""
 
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
-    candidates = [case for case in evidence.multi_channel if case.group.channels > 2]
-    gray = [case for case in candidates if gray_levels(case.group)]
-    colored = [case for case in candidates if not gray_levels(case.group) and _has_few_colors(evidence, case)]
+    gray, crisp, shaded = _sort_masks(evidence)
+    has_colored = bool(crisp or shaded)
     declared = bool(evidence.config.colors())
     table = declared_colors(evidence) if declared else _guessed_colors(evidence)
-    cases = colored + _take_gray_masks(evidence, gray, table, has_colored=bool(colored), declared=declared)
+    unknown = _unknown_colors(crisp, shaded, table, declared=declared)
+    as_binary = {}
+    if unknown and not declared and (as_binary := _binary_colors(evidence, crisp, shaded)):
+        table, unknown = as_binary, []
+    crisp += _take_gray_masks(evidence, gray, table, has_colored=has_colored, declared=declared)
+    if unknown and not declared:
+        crisp += _in_colors(gray, unknown, taken=set(crisp))
+    cases = [*crisp, *shaded]
     if not cases:
         return
 
-    unknown = sorted({color for case in cases for color in rgb_values(case)} - table.keys())
     if unknown and not declared:
         # The table is only a guess, which one color outside it refutes.
         evidence.set_aside(cases)
     else:
-        _look_up_colors(evidence, cases, table)
+        _look_up_colors(evidence, crisp, table)
+        _snap_colors(evidence, shaded, table)
     message = (
         f"{subject(evidence, cases)} colors where class ids belong. The loss crashes on the channel axis, "
         "and converting to gray gives brightness, not ids."
     )
-    advice = _advice(evidence, declared, unknown)
-    yield make_cause("color-mask", cases, message, advice, ("multi-channel",))
+    if as_binary:
+        advice = by_fix(evidence, "Make black class 0, and the one other color class 1")
+    else:
+        advice = _advice(evidence, declared, unknown)
+    yield make_cause("color-mask", cases, message, advice, _RULES)
+    if shaded:
+        yield _blending(evidence, shaded, has_ids=not unknown)
+
+
+def _sort_masks(evidence: Evidence) -> tuple[list[Case], list[Case], _Shaded]:
+    """Return the RGB masks that are gray, those of a few crisp colors, and those of blended colors."""
+    candidates = [case for case in evidence.multi_channel if case.group.channels > 2]
+    gray = [case for case in candidates if gray_levels(case.group) and case.facts.complete]
+    in_color = [case for case in candidates if not grays_of(evidence, case)]
+    shaded = {case: found for case in in_color if (found := _colors_under_blending(evidence, case))}
+    crisp = [case for case in in_color if case not in shaded and _has_few_colors(evidence, case)]
+    return gray, crisp, shaded
+
+
+def _colors_under_blending(evidence: Evidence, case: Case) -> Counter[int] | None:
+    """Return a mask's true colors if smoothing or compression has added others, and else None."""
+    colors = rgb_values(case)
+    if len(set(colors)) < min(len(colors), evidence.n_classes + 2):
+        # Only alpha is soft.
+        return None
+    # Ids in one channel, such as (0, 0, 1), look like shades of black.
+    found = colors_under_shades(case, colors, evidence.n_classes)
+    if found and list(found) == [BLACK] and not case.facts.lossy:
+        return None
+    return found
+
+
+def _unknown_colors(
+    crisp: list[Case], shaded: _Shaded, table: dict[int, int], *, declared: bool
+) -> list[int]:
+    """Return the true colors of these masks that the table lacks."""
+    exact = {color for case in crisp for color in rgb_values(case)}
+    rough = [color for color in merged(shaded.values()) if alike(color, exact) is None]
+    if declared:
+        rough = [color for color in rough if alike(color, table) is None]
+    return sorted({*exact, *rough} - table.keys())
+
+
+def _binary_colors(evidence: Evidence, crisp: list[Case], shaded: _Shaded) -> dict[int, int]:
+    """Return the ids of two classes, if the masks show nothing but black and one other color."""
+    dataset = evidence.survey.dataset
+    if evidence.n_classes != 2 or not evidence.loader_keeps_values:
+        return {}
+    if dataset.description.class_files or not dataset.whole:
+        return {}
+    # Any other mask that is not blank may hold another foreground, or give these colors other ids.
+    colored = {*crisp, *shaded}
+    if any(len(case.group.stored) > 1 for case in evidence.cases if case not in colored):
+        return {}
+    return black_and_one(_unknown_colors(crisp, shaded, {}, declared=False))
+
+
+def _snap_colors(evidence: Evidence, shaded: _Shaded, table: dict[int, int]) -> None:
+    """Turn blended colors into ids. Set aside the masks in which that could give a wrong class."""
+    for case, true_colors in shaded.items():
+        colors = rgb_values(case)
+        if target := colors_to_snap_to(case, colors, true_colors, table):
+            case.repairs.append("color-mask")
+            snap(evidence, case, colors, target, "blended")
+        else:
+            evidence.set_aside([case])
+
+
+def _blending(evidence: Evidence, shaded: _Shaded, *, has_ids: bool) -> Cause:
+    """Return the cause for the masks with blended colors."""
+    cases = list(shaded)
+    names = listed([spelled(unpack(color)) for color in sorted(merged(shaded.values()))], 6)
+    message = (
+        f"{subject(evidence, cases)} colors that resizing, smoothing or JPEG compression invented along "
+        f"class borders. The true ones are about {names}."
+    )
+    again = "Make the masks again from their source, as PNG and with nearest-neighbor resizing."
+    if all(case.true_ids for case in cases):
+        advice = by_fix(evidence, "Give each pixel the class of the nearest color")
+    elif has_ids:
+        advice = [f"`fix` leaves those alone in which a mixture of two colors can pass for a third. {again}"]
+    else:
+        advice = [f"{again} Or declare the colors: `labelguard fix` takes the nearest where it can."]
+    return make_cause("blended", cases, message, advice, _RULES)
 
 
 def _guessed_colors(evidence: Evidence) -> dict[int, int]:
@@ -62,7 +159,7 @@ def _has_few_colors(evidence: Evidence, case: Case) -> bool:
     Smoothed edges add many colors, but little area. A photo has neither few colors nor large areas.
     """
     largest = sorted(case.pixels, reverse=True)[: max(_FEW_COLORS, evidence.n_classes)]
-    return sum(largest) >= _MIN_SHARE_OF_FEW_COLORS * sum(case.pixels)
+    return case.facts.complete and sum(largest) >= _MIN_SHARE_OF_FEW_COLORS * sum(case.pixels)
 
 
 def _take_gray_masks(
@@ -86,19 +183,34 @@ def _take_gray_masks(
     return []
 
 
+def _in_colors(gray: list[Case], colors: list[int], taken: set[Case]) -> list[Case]:
+    """Return the other gray masks that show only these colors, such as a white background."""
+    known = {BLACK, *colors}
+    left = [case for case in gray if case not in taken and not case.closed]
+    return [case for case in left if known.issuperset(rgb_values(case)) and any(rgb_values(case))]
+
+
 def _has_illegal_gray(evidence: Evidence, case: Case) -> bool:
     return not all(evidence.is_legal(level) for level in gray_levels(case.group) or ())
 
 
 def _look_up_colors(evidence: Evidence, cases: list[Case], table: dict[int, int]) -> None:
-    """Turn colors into ids. Set aside masks with an unknown color, or with one color under several alphas."""
+    """Turn colors into ids. Set aside masks with an unknown color, or with one that alpha splits."""
     for case in cases:
         colors = rgb_values(case)
-        if set(colors) <= table.keys() and len(set(colors)) == len(colors):
+        if set(colors) <= table.keys() and not _is_split_by_alpha(case):
             evidence.replace_values(case, (table[color] for color in colors), "color-mask")
             case.true_ids = True
         else:
             evidence.set_aside([case])
+
+
+def _is_split_by_alpha(case: Case) -> bool:
+    """True if alpha may tell classes of one color apart. A soft edge has many alphas, and none is 0."""
+    alphas: dict[int, set[int]] = defaultdict(set)
+    for color, value in zip(rgb_values(case), case.group.stored):
+        alphas[color].add(int(value) & 0xFF)
+    return any(len(held) > 1 and (0 in held or len(held) < _MIN_SOFT_ALPHAS) for held in alphas.values())
 
 
 def _advice(evidence: Evidence, declared: bool, unknown: list[int]) -> list[str]:

@@ -20,7 +20,8 @@ _RULES = ("palette-mismatch", *VALUE_RULES)
 
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
     conflicts = evidence.survey.palette_conflicts
-    cases = [case for case in evidence.cases if case.group in conflicts]
+    cases = [case for case in evidence.cases if case.group in conflicts and case.unexplained]
+    cases = [case for case in cases if not case.true_ids]
     if not cases:
         return
     table = declared_colors(evidence)

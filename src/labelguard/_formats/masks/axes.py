@@ -34,7 +34,8 @@ def channel_form(facts: MaskFacts, images: Sequence[ImageFacts], config: Config)
 
     def form(axis: int, *, doubtful: bool = False) -> Form:
         one_hot = not doubtful and config.read_as == "raw" and _coverage(facts, axis) == 1
-        return replace(facts.form, channel_axis=axis, one_hot=one_hot, doubtful=doubtful)
+        bands = _has_overlaps_or_gaps(facts, axis, config)
+        return replace(facts.form, channel_axis=axis, one_hot=one_hot, doubtful=doubtful, binary_bands=bands)
 
     suspects = [axis for axis in ends.values() if _may_be_channels(facts, axis, config)]
     if config.channel_axis and (suspects or len(shape) > 3 or facts.file_type not in VOLUMES):
@@ -84,10 +85,24 @@ def _coverage(facts: MaskFacts, axis: int) -> float:
     return share if set(facts.stored) == {0, 1} and share <= 1 else 0
 
 
+def _has_white_planes(facts: MaskFacts, axis: int, config: Config) -> bool:
+    """True if the axis has a plane of 0 and 255 for each class. As a volume, that would be two classes."""
+    length, classes = facts.shape[axis], config.n_classes
+    return set(facts.stored) == {0, 255} and classes != 2 and classes in (length, length + 1)
+
+
+def _has_overlaps_or_gaps(facts: MaskFacts, axis: int, config: Config) -> bool:
+    """True if white planes, too many for a color, do not add up to one for each pixel."""
+    if facts.shape[axis] <= COLOR_CHANNELS or not _has_white_planes(facts, axis, config):
+        return False
+    return facts.counts[facts.stored.index(255)] * facts.shape[axis] != math.prod(facts.shape)
+
+
 def _may_be_channels(facts: MaskFacts, axis: int, config: Config) -> bool:
     length, classes = facts.shape[axis], config.n_classes
     if facts.file_type not in UNNAMED_AXES:
-        return length == classes and _coverage(facts, axis) > _NEARLY
+        is_hot = length == classes and _coverage(facts, axis) > _NEARLY
+        return is_hot or _has_white_planes(facts, axis, config)
     colors = length == 3 or (length == COLOR_CHANNELS and axis > 0)
     # Masks of overlapping classes do not add up, and often leave the background out.
     planes = facts.complete and set(facts.stored) <= {0, 1, 255} and classes in (length, length + 1)

@@ -1,11 +1,13 @@
 """Applies a change to a mask's pixels."""
 
+from collections.abc import Mapping
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
 
 from labelguard._model.change import Change
 from labelguard._model.request import Request, Unreadable
+from labelguard._model.value_map import unpack
 from labelguard._rasters.histogram import hot_ids, packed_colors, plain_values
 from labelguard._rasters.raster import Array, box_of
 from labelguard._rasters.readers import open_raster
@@ -21,7 +23,7 @@ def output_type(change: Change) -> np.dtype[Any]:
 
     Floats that are all whole become integers.
     """
-    values = list(change.table.values())
+    values = [*change.table.values(), *(change.nearest or {}).values()]
     stored: np.dtype[Any] = np.dtype(change.facts.dtype)
     if stored.kind == "b":
         stored = np.dtype("uint8")
@@ -49,13 +51,28 @@ def repaired_pixels(original: BinaryIO, change: Change, order: Literal["C", "F"]
     raster = open_raster(original, ANY_SIZE.like(change.facts.form))
     result = np.empty(raster.shape, output_type(change), order)
     for origin, block in raster.blocks:
-        if raster.channels > 1 and raster.form.one_hot:
+        if raster.channels > 1 and change.facts.form.one_hot:
             block = hot_ids(block)
+        elif change.nearest:
+            result[box_of((origin, block))] = _nearest_ids(block, change.nearest)
+            continue
         elif raster.channels > 1:
             block = packed_colors(block)
         result[box_of((origin, block))] = _translate(block, change, result.dtype)
     original.seek(0)
     return result
+
+
+def _nearest_ids(block: Array, ids_by_color: Mapping[int, int]) -> Array:
+    """Return for each pixel the id of the nearest of these packed colors."""
+    colors = block[..., :3].astype(np.int32)
+    ids = np.zeros(colors.shape[:-1], np.int64)
+    least = np.full(ids.shape, np.iinfo(np.int64).max)
+    for color, class_id in ids_by_color.items():
+        distances = np.square(colors - np.array(unpack(color), np.int32)).sum(axis=-1)
+        ids[distances < least] = class_id
+        least = np.minimum(least, distances)
+    return ids
 
 
 def _translate(block: Array, change: Change, dtype: np.dtype[Any]) -> Array:
