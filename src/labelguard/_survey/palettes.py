@@ -188,7 +188,7 @@ def _split_colors(
         palette = group.members[0][1].palette
         expected: Meanings = {}
         for color in set(shown_colors(group) or ()) - meanings.keys():
-            alike = [other for other in sorted(common) if _look_alike(color, other)]
+            alike = [other for other in sorted(common) if look_alike(color, other)]
             # Under one palette, classes may well share a color.
             if alike and not any(palette in palettes[other] for other in (color, *alike)):
                 expected[color] = usual[color if color in alike else alike[0]]
@@ -197,7 +197,7 @@ def _split_colors(
     return conflicts
 
 
-def _look_alike(color: int, other: int) -> bool:
+def look_alike(color: int, other: int) -> bool:
     """True if two packed colors are too close to tell apart, as when one was picked by eye."""
     if _BLACK in (color, other):
         return color == other
