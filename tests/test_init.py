@@ -107,3 +107,17 @@ def test_a_preset_is_suggested_only_where_it_fits(project):
     Path("labelguard.yaml").unlink()
     write("other/a.png", stripes([0, 1, 2]))
     assert "extends" not in project.run("init", "other").out
+
+
+@pytest.mark.parametrize(
+    ("folder", "values"),
+    [
+        ("annotations", range(60)),
+        ("SegmentationClass", range(10)),
+        ("masks", range(19)),
+        ("masks", range(21)),
+    ],
+)
+def test_no_preset_on_a_count_or_a_common_folder_name(project, folder, values):
+    write(f"data/{folder}/a.png", stripes(list(values)))
+    assert "extends" not in project.run("init", "data").out

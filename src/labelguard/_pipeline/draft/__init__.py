@@ -8,11 +8,11 @@ from labelguard._base.errors import ScanError
 from labelguard._config.scalars import can_spell_path
 from labelguard._config.schema import KEYS
 from labelguard._discover.tree import walk
+from labelguard._formats.class_files import find_class_file
 from labelguard._measure.meter import Options
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 from labelguard._pipeline.collect import find_parts, measure
-from labelguard._pipeline.draft.class_files import find_class_file
 from labelguard._pipeline.draft.class_map import infer_class_map, leave_out_slips
 from labelguard._pipeline.draft.document import Draft, render
 from labelguard._pipeline.draft.suggest import fitting_preset
@@ -43,7 +43,7 @@ def draft_config(source: Source, options: Options) -> str:
         leave_out_slips(draft, survey)
         return render(draft)
     infer_class_map(draft, survey, find_class_file(walk(source.store, root, config)))
-    if preset := fitting_preset(survey):
+    if preset := fitting_preset(survey, draft.config.classes):
         draft.notes.append(f"The data fits a preset: `extends: {preset}` can replace all but `root`.")
     if not draft.config.labels and not draft.config.images:
         _pin_layout(draft, source, survey.dataset, options)

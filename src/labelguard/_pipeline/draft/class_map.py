@@ -1,71 +1,102 @@
 """Infers the class map. It leaves out what looks like a defect, so that the first scan reports it."""
 
-from collections import Counter
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 from labelguard._base.errors import ScanError
-from labelguard._base.wording import listed
-from labelguard._config.command_lines import CommandLines
-from labelguard._diagnose import diagnose
+from labelguard._base.wording import counted, listed
 from labelguard._diagnose.causes.blended import has_ramp
-from labelguard._diagnose.evidence import (
-    Case,
-    Evidence,
-    count_files,
-    files_by_value,
-    label_paths,
-    ordered,
-    pixels_by_value,
+from labelguard._diagnose.evidence import Case, Evidence, count_files, files_by_value, label_paths, ordered
+from labelguard._formats.class_files import (
+    Classes,
+    ClassFile,
+    lacks_background,
+    split_off_voids,
+    with_background,
 )
-from labelguard._diagnose.numbering import VOID_NAMES
 from labelguard._model.config import ClassInfo
 from labelguard._model.value_map import Value
-from labelguard._pipeline.draft.class_files import Classes, ClassFile
-from labelguard._pipeline.draft.colors import cases_in_color, settings_from_colors
+from labelguard._pipeline.draft.areas import MANY_VALUES
+from labelguard._pipeline.draft.colors import cases_in_color, colors_of_palettes, settings_from_colors
 from labelguard._pipeline.draft.document import Draft
+from labelguard._pipeline.draft.ids import Ids, are_levels, find_ids
+from labelguard._pipeline.draft.trials import read_values
 from labelguard._rules import similar_names
 from labelguard._survey import Survey
-from labelguard._survey.groups import Group, gray_levels
-from labelguard._survey.palettes import ids_in_grays
+from labelguard._survey.groups import Group
+from labelguard._survey.palettes import ids_in_grays, shown_colors
 
-_USUAL_VOIDS = (255, -1, -100)
-_NO_COMMANDS = CommandLines((), None, {})
 _GRAY_LEVELS = 256
-_MANY_VALUES = 32
-"""A mask is tested for blending only if it has more distinct values than this."""
-_REAL_FACTOR = 10
-"""In blended masks, a value with over so many times the pixels of the typical one is real."""
+_USUAL_VOID = 255
+_MOST_COLOR_CHANNELS = 4
 
 
 def infer_class_map(draft: Draft, survey: Survey, class_file: ClassFile | None) -> None:
     """Put the inferred class settings into the draft, except those that the user gave."""
     classes = dict(survey.config.classes)
-    if class_file:
+    if class_file and class_file.classes:
         classes = dict(class_file.classes)
-        if class_file.problem:
-            draft.notes.append(f"{class_file.path} was not used: {class_file.problem}.")
-    inferred = _infer_settings(draft, survey, classes)
-    if class_file and inferred.get("classes"):
-        draft.notes.append(f"The classes come from {class_file.path}.")
+    inferred = _infer_settings(draft, survey, classes, class_file)
     inferred = {key: value for key, value in inferred.items() if key not in draft.given}
     if draft.config.n_classes not in (None, len(inferred.get("classes", ()))):
         inferred.pop("classes", None)
+    if class_file and "classes" not in draft.given:
+        draft.notes.append(_origin_note(class_file, inferred.get("classes", {})))
     draft.config = replace(draft.config, **inferred)
 
 
-def _infer_settings(draft: Draft, survey: Survey, classes: Classes) -> dict[str, Any]:
+def _origin_note(class_file: ClassFile, classes: Classes) -> str:
+    """Return the sentence that says whether the class file was used."""
+    if class_file.problem:
+        return f"{class_file.path} was not used: {class_file.problem}."
+    if any(info.name for info in classes.values()):
+        return f"The classes come from {class_file.path}."
+    return f"{class_file.path} was not used: it does not say which of these classes is which."
+
+
+def _infer_settings(
+    draft: Draft, survey: Survey, classes: Classes, class_file: ClassFile | None
+) -> dict[str, Any]:
     """Return config settings, from the colors if most masks are in color, and otherwise from the values."""
-    evidence = Evidence(survey, (), _NO_COMMANDS)
-    if grays := ids_in_grays(survey.groups, survey.config):
+    evidence = read_values(survey)
+    grays = ids_in_grays(survey.groups, survey.config)
+    # The grays of soft edges are no ids.
+    if grays and not _are_soft(evidence, grays):
         return _settings_from_grays(draft, evidence, classes, grays)
-    if "read_as" not in draft.given and (colored := cases_in_color(evidence)):
+    if "read_as" in draft.given and survey.config.read_as != "color":
+        return _settings_from_values(draft, evidence, classes)
+    if colored := cases_in_color(evidence, classes):
+        if class_file and class_file.problem and class_file.has_colors:
+            raise ScanError(
+                f"{class_file.path} gives the colors of these masks their ids, but {class_file.problem}. "
+                "Correct it, and run `labelguard init` again."
+            )
         return settings_from_colors(draft, evidence, colored, list(classes.values()))
-    for case in evidence.multi_channel:
-        if levels := gray_levels(case.group):
-            evidence.replace_values(case, levels, cause="")
+    if survey.palette_conflicts and evidence.loader_keeps_values:
+        return _settings_from_plain_and_palette_masks(draft, evidence, classes)
     return _settings_from_values(draft, evidence, classes)
+
+
+def _are_soft(evidence: Evidence, grays: dict[Group, list[int]]) -> bool:
+    """True if most of these masks with gray palettes have a long ramp of grays."""
+    soft = []
+    for case in evidence.cases:
+        pixels: dict[Value, int] = dict(zip(grays.get(case.group, ()), case.pixels))
+        if len(pixels) > MANY_VALUES and has_ramp(pixels, pixels):
+            soft.append(case)
+    return 2 * len(soft) > len(grays)
+
+
+def _settings_from_plain_and_palette_masks(
+    draft: Draft, evidence: Evidence, classes: Classes
+) -> dict[str, Any]:
+    """Return the settings for masks of ids among which some have palettes that disagree."""
+    paletted = [case for case in evidence.cases if shown_colors(case.group)]
+    evidence.set_aside(paletted)
+    settings = _settings_from_values(draft, evidence, classes)
+    if not any(info.color for info in settings["classes"].values()):
+        settings |= colors_of_palettes(draft, evidence, paletted, settings)
+    return settings
 
 
 def _settings_from_grays(
@@ -94,66 +125,74 @@ def _settings_from_values(draft: Draft, evidence: Evidence, classes: Classes) ->
     """Return the settings for labels that hold ids."""
     cases = [case for case in evidence.cases if case.unexplained]
     if not cases and not classes and "n_classes" not in draft.given:
+        if bands := _class_bands(evidence):
+            draft.notes.append(f"The masks have {bands} bands, and each is taken for a class.")
+            return {"n_classes": bands, "ignore_index": (), "classes": {}}
         raise ScanError(
             f"no label under {draft.root} can be read as class ids. `labelguard scan --n-classes 2` says why."
         )
-    for case in cases:
-        received: Counter[Value] = Counter()
-        for value, count in case.unexplained.items():
-            received[evidence.received(value)] += count
-        case.unexplained = dict(received)
-    ids = _usual_ids(evidence, cases)
-    voids = _voids_in_labels(cases, ids) + _voids_in_classes(classes)
-    ids = {value for value in ids - {*voids, *draft.config.ignore_index} if value >= 0}
-    # This 255 is no void, so it never stands beside 1: they are two ways to save one foreground.
-    if evidence.masks and ids == {0, 1, 255}:
-        ids = {0, 255}
-    classes = _renumber_without_voids(draft, classes, voids)
+    if not evidence.loader_keeps_values:
+        for case in cases:
+            evidence.replace_values(case, map(evidence.received, case.current or ()), cause="")
+    ids = find_ids(evidence, cases)
+    classes, named_voids = split_off_voids(classes)
+    voids = [*ids.voids, *named_voids]
+    ids.classes -= {*voids, *draft.config.ignore_index}
+    if evidence.masks and lacks_background(classes, len(ids.classes | {0})) and 0 in ids.classes:
+        draft.notes.append("The masks have one class more than the class file, so class 0 is the background.")
+        classes = with_background(classes)
+    classes = _renumbered(draft, classes)
     fewest_classes = 2 if evidence.masks else 1
-    n_classes = max(len(classes) or _class_count(draft, ids), fewest_classes)
-    _note_rare_values(draft, cases, {*ids, *voids}, n_classes)
-    return {"n_classes": n_classes, "ignore_index": tuple(dict.fromkeys(voids)), "classes": classes}
+    n_classes = max(len(classes) or _class_count(draft, ids.classes), fewest_classes)
+    _note_left_out(draft, cases, ids, n_classes)
+    if ids.markers and not voids and _USUAL_VOID not in ids.classes and n_classes <= _USUAL_VOID:
+        voids.append(_USUAL_VOID)
+    settings = {"n_classes": n_classes, "ignore_index": tuple(dict.fromkeys(voids)), "classes": classes}
+    return _with_colors_of_rare_levels(evidence, ids, settings)
 
 
-def _voids_in_labels(cases: list[Case], ids: set[int]) -> list[int]:
-    """Return the usual void values among the ids that some label holds beside a class other than 0."""
-    steps = [high - low for low, high in pairwise(sorted(ids))]
-    # In evenly spread ids such as 0, 127, 255, the last is a class like the others.
-    if steps and max(steps) - min(steps) <= 2:
-        return []
-    # Ids times 255 wrap around to 255, 254 and so on.
-    if 254 in ids and ids - {0} == set(range(min(ids - {0}), 256)):
-        return []
-    foreground = ids - {0, *_USUAL_VOIDS}
-    with_foreground = [case for case in cases if case.unexplained.keys() & foreground]
-    candidates = [void for void in _USUAL_VOIDS if void in ids]
-    return [void for void in candidates if any(void in case.unexplained for case in with_foreground)]
+def _class_bands(evidence: Evidence) -> int | None:
+    """Return the number of channels that all the masks have, if that is too many for colors."""
+    channels = {case.group.channels for case in evidence.cases}
+    if len(channels) == 1 and min(channels) > _MOST_COLOR_CHANNELS:
+        return channels.pop()
+    return None
 
 
-def _voids_in_classes(classes: Classes) -> list[int]:
-    """Return the ids that have a name such as "void" and lie outside the range of the classes."""
-    voids = []
-    for class_id, info in classes.items():
-        name = (info.name or "").lower()
-        if name in VOID_NAMES and not 0 <= class_id < len(classes):
-            voids.append(class_id)
-    return voids
-
-
-def _renumber_without_voids(draft: Draft, classes: Classes, voids: list[int]) -> Classes:
-    """Return the classes that are not void, numbered from 0. A note says if that changes their ids."""
-    kept = {class_id: info for class_id, info in classes.items() if class_id not in voids}
-    if list(kept) != list(range(len(kept))):
+def _renumbered(draft: Draft, classes: Classes) -> Classes:
+    """Return the classes numbered from 0. A note says if that changes their ids."""
+    if list(classes) != list(range(len(classes))):
         draft.notes.append(
-            f"The class file's ids are {listed(list(kept))}, and a loss needs them from 0 without gaps."
+            f"The class file's ids are {listed(list(classes))}, and a loss needs them from 0 without gaps."
         )
-    return dict(enumerate(kept.values()))
+    return dict(enumerate(classes.values()))
 
 
-def _note_rare_values(draft: Draft, cases: list[Case], usual: set[int], n_classes: int) -> None:
-    """Add a note on the values that are neither usual nor in the range of the classes."""
+def _with_colors_of_rare_levels(evidence: Evidence, ids: Ids, settings: dict[str, Any]) -> dict[str, Any]:
+    """Give each class its gray if one is so rare that a scan would otherwise take it for a slip."""
+    levels = sorted(ids.classes)
+    files = files_by_value(evidence.cases)
+    if settings["classes"] or len(levels) < 3 or not are_levels(ids.classes) or levels[-1] >= _GRAY_LEVELS:
+        return settings
+    if all(files[level] > evidence.few_files for level in levels):
+        return settings
+    return settings | {"classes": {i: ClassInfo(None, (gray, gray, gray)) for i, gray in enumerate(levels)}}
+
+
+def _note_left_out(draft: Draft, cases: list[Case], ids: Ids, n_classes: int) -> None:
+    """Add notes on the values that are neither classes nor void."""
+    if ids.blended:
+        draft.notes.append(
+            f"The values that resizing or JPEG invented in {counted(count_files(ids.blended), 'mask')} "
+            "are no classes."
+        )
+    if ids.markers:
+        draft.notes.append(
+            f"Missing data is marked with {listed(ordered(ids.markers))}. A scan says what to do."
+        )
+    meant = {*ids.classes, *ids.voids, *ids.markers, *draft.config.ignore_index}
     values = ordered(files_by_value(cases))
-    rare = [value for value in values if value not in usual and value not in range(n_classes)]
+    rare = [value for value in values if value not in meant and value not in range(n_classes)]
     if rare:
         example = min(label_paths(case for case in cases if rare[0] in case.unexplained))
         draft.notes.append(
@@ -161,57 +200,14 @@ def _note_rare_values(draft: Draft, cases: list[Case], usual: set[int], n_classe
         )
 
 
-def _usual_ids(evidence: Evidence, cases: list[Case]) -> set[int]:
-    """Return the ids that look intended, void included: not strays, and not invented by blending."""
-    if evidence.masks and _count_blended_binary_masks(evidence) > count_files(cases) / 2:
-        return {0, 1}
-    blended = [case for case in cases if _looks_blended(case)]
-    files = files_by_value(set(cases) - set(blended))
-    files_by_id = {value: count for value, count in files.items() if isinstance(value, int)}
-    ids = _real_ids_in_blended(blended)
-    ids |= {value for value, count in files_by_id.items() if count > evidence.few_files}
-    return ids | _long_tail(evidence, cases, files_by_id, ids)
-
-
-def _count_blended_binary_masks(evidence: Evidence) -> int:
-    """Count the masks that a threshold would repair if there were two classes."""
-    as_binary = replace(evidence.survey, config=replace(evidence.config, n_classes=2))
-    cases = diagnose(as_binary, [], _NO_COMMANDS).cases
-    return count_files(case for case in cases if case.threshold is not None)
-
-
-def _looks_blended(case: Case) -> bool:
-    if len(case.unexplained) <= _MANY_VALUES:
-        return False
-    return case.facts.lossy or has_ramp(case.unexplained, case.unexplained)
-
-
-def _real_ids_in_blended(cases: list[Case]) -> set[int]:
-    """Return the ids that stand out by their area. Invented values fill the range up to the void id."""
-    pixels = pixels_by_value(cases)
-    if not pixels:
-        return set()
-    typical = sorted(pixels.values())[len(pixels) // 2]
-    return {
-        value for value, count in pixels.items() if isinstance(value, int) and count > _REAL_FACTOR * typical
-    }
-
-
-def _long_tail(evidence: Evidence, cases: list[Case], files_by_id: dict[int, int], ids: set[int]) -> set[int]:
-    """Return the rare ids, outside `ids`, that look like real classes.
-
-    A long tail of real classes is rare too, but it covers areas and stays close to the other ids.
-    """
-    near = [value for value in files_by_id.keys() - ids if 0 <= value <= 3 * len(files_by_id)]
-    tail = {value for value in near if not evidence.is_speck(cases, [value])}
-    if len(tail) >= 3:
-        return tail
-    return {value for value in tail if files_by_id[value] >= 3}
-
-
 def _class_count(draft: Draft, ids: set[int]) -> int:
     """Return the number of classes that these ids suggest. A note says if they do not run from 0."""
     highest = max(ids, default=1)
+    if ids == {0, 255}:
+        draft.notes.append(
+            "The masks mark their foreground with 255, and a loss needs 1. A scan says what to do."
+        )
+        return 2
     if highest > 1 and ids == set(range(1, highest + 1)):
         draft.notes.append(
             f"The ids run from 1 to {highest}, and a loss counts from 0. A scan says what to do."

@@ -1,16 +1,18 @@
 """Finds the preset that a dataset seems to be."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 from labelguard._config.loading import load_preset
 from labelguard._config.presets import preset_names
 from labelguard._discover.patterns import translate
+from labelguard._model.config import ClassInfo
 from labelguard._survey import Survey
+from labelguard._survey.naming import loosely
 from labelguard._survey.remapping import find_double_remap
 
-# With fewer classes, the ids alone could be those of any dataset.
-_TELLING_CLASSES = 19
+_MOST = 0.9
 # A preset does not fit if more than one label in this many is faulty under it.
 _LABELS_PER_FAULTY = 20
 # The share of a preset's classes that must occur, where the paths match its layout.
@@ -18,29 +20,36 @@ _MIN_COVERED = 0.3
 _COMPARED_PATHS = 50
 
 
-def fitting_preset(survey: Survey) -> str | None:
-    """Return the name of the preset that fits the dataset best, or None if none fits."""
-    scores = {name: _score(survey, name) for name in preset_names()}
+def fitting_preset(survey: Survey, classes: Mapping[int, ClassInfo]) -> str | None:
+    """Return the name of the preset that fits the dataset and its drafted classes best, if any does."""
+    scores = {name: _score(survey, name, classes) for name in preset_names()}
     best = max(scores, key=scores.__getitem__)
     if not scores[best]:
         return None
     return best
 
 
-def _score(survey: Survey, name: str) -> float:
-    """Return 0 if the preset does not fit, 1 if its classes do, and more if its layout does too."""
+def _score(survey: Survey, name: str, classes: Mapping[int, ClassInfo]) -> float:
+    """Return 0 unless the layout or the class names show the preset's dataset. Ids alone could be any's."""
     config = load_preset(name)
     if config.unit != survey.config.unit:
+        return 0
+    names = {loosely(info.name) for info in classes.values() if info.name}
+    shared = names & {loosely(config.class_name(class_id)) for class_id in config.classes}
+    if len(shared) < _MOST * len(names):
+        return 0
+    has_layout = bool(config.labels and _has_layout(survey, config.labels))
+    if not has_layout and len(shared) < _MOST * len(config.trained_classes()):
         return 0
     trial = replace(survey, config=replace(config, label_format=survey.config.label_format))
     if _LABELS_PER_FAULTY * trial.faulty_labels > len(trial.facts) or find_double_remap(trial):
         return 0
     covered = len(trial.totals.counts) / len(config.trained_classes())
-    if config.labels and covered > _MIN_COVERED and _has_layout(survey, config.labels):
-        return 1 + covered
-    if covered == 1 and (config.n_classes or 0) >= _TELLING_CLASSES:
-        return covered
-    return 0
+    # Many datasets borrow a folder's name, such as `annotations`, and few a whole pattern.
+    is_borrowed = not shared and "{" not in (config.labels or "")
+    if covered < (_MOST if is_borrowed else _MIN_COVERED):
+        return 0
+    return 1 + covered if has_layout else covered
 
 
 def _has_layout(survey: Survey, pattern: str) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from labelguard._base.errors import ScanError
 from labelguard._config.schema import MAX_CLASSES
 from labelguard._config.textfiles import read_text
+from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.tree import Tree
 from labelguard._model.config import ClassInfo, Color
 from labelguard._storage import join
@@ -18,6 +20,11 @@ _Row = list[str]
 
 _ZERO_WIDTH_SPACE = "\u200b"
 _CVAT_LINE = re.compile(r"(?P<name>.+?)\s*:\s*(?P<color>\d+\s*,\s*\d+\s*,\s*\d+)?\s*(?::[^:]*:[^:]*)?")
+_BOX_ROW = re.compile(r"\S+(?:[\s,]+-?[\d.]+){4}.*")
+_VOID_NAMES = frozenset(["void", "ignore", "ignored", "unlabeled", "unlabelled", "nodata"])
+_BACKGROUND_NAMES = _VOID_NAMES | {"background", "bg", "none", "other"}
+COLOR_FILE = re.compile(r"label_?map\.txt|(.*class_dict.*|label_colors)\.[ct]sv", re.IGNORECASE)
+"""The names of the files that give classes their colors."""
 _DELIMITERS = ",;\t|"
 _HEADINGS = {
     "id": ("id", "index", "value", "pixelvalue", "classid", "trainid", "labelid"),
@@ -39,6 +46,11 @@ class ClassFile:
     classes: Classes
     problem: str | None = None
     """Why it could not be read."""
+
+    @property
+    def has_colors(self) -> bool:
+        """True if it is the kind of file that gives classes their colors."""
+        return bool(COLOR_FILE.fullmatch(posixpath.basename(self.path)))
 
 
 def _content_lines(text: str) -> list[str]:
@@ -81,6 +93,8 @@ def read_names(text: str) -> Classes:
             classes.append(ClassInfo(cvat["name"], color))
         elif "::" in text:
             raise ValueError(f"`{line[:60]}` is not in CVAT's form, NAME:R,G,B::")
+        elif _BOX_ROW.fullmatch(line) or split_extension(line)[1] in PICTURE_EXTENSIONS:
+            raise ValueError(f"`{line[:60]}` is no class name")
         elif line != "__ignore__":
             classes.append(ClassInfo(line))
     return dict(enumerate(classes))
@@ -95,9 +109,15 @@ def _read_table(text: str) -> Classes:
         if "name" not in cells or len(cells) == 1:
             raise ValueError(f"the row `{', '.join(row)}` is incomplete")
         class_id = len(classes)
-        if "id" in columns:
-            class_id = _parse_integer(cells.get("id", ""))
-        classes[class_id] = ClassInfo(cells["name"], _color_in(cells))
+        try:
+            if "id" in columns:
+                class_id = _parse_integer(cells.get("id", ""))
+            color = _color_in(cells)
+        except ValueError as error:
+            raise ValueError(f"in the row of `{cells['name']}`, {error}") from None
+        if class_id in classes:
+            raise ValueError(f"`{classes[class_id].name}` and `{cells['name']}` both have the id {class_id}")
+        classes[class_id] = ClassInfo(cells["name"], color)
     return classes
 
 
@@ -162,7 +182,7 @@ READERS: dict[str, Callable[[str], Classes]] = {
     r"label_?map\.txt": read_names,
     r"(.*class_dict.*|_?classes|class_map|label_colors)\.[ct]sv": _read_table,
     r".*id2label\.json": _read_json,
-    r"(class_names|classes|labels)\.txt|.*\.names": read_names,
+    r"(class_names|classes|labels)\.txt|.*\.names|_darknet\.labels": read_names,
 }
 
 
@@ -186,6 +206,28 @@ def _read_class_file(tree: Tree, path: str, read: Callable[[str], Classes]) -> C
         classes = read(read_text(tree.store, path))
     except (ValueError, TypeError, RecursionError, csv.Error, ScanError) as error:
         return ClassFile(path, {}, str(error).rstrip("."))
-    if not classes or max(classes) >= MAX_CLASSES:
+    if not classes:
+        return ClassFile(path, {}, "it names no classes")
+    if max(classes) >= MAX_CLASSES:
         return ClassFile(path, {}, "it names no usable classes")
     return ClassFile(path, dict(sorted(classes.items())))
+
+
+def split_off_voids(classes: Classes) -> tuple[Classes, list[int]]:
+    """Return the real classes, and the ids that have a name such as "void" and lie outside their range."""
+    voids = []
+    for class_id, info in classes.items():
+        if (info.name or "").lower() in _VOID_NAMES and not 0 <= class_id < len(classes):
+            voids.append(class_id)
+    return {class_id: info for class_id, info in classes.items() if class_id not in voids}, voids
+
+
+def lacks_background(classes: Classes, n_ids: int) -> bool:
+    """True if these classes are all but the background of masks that hold so many ids."""
+    names = {(info.name or "").strip("_").lower() for info in classes.values()}
+    return bool(classes) and len(classes) == n_ids - 1 and names.isdisjoint(_BACKGROUND_NAMES)
+
+
+def with_background(classes: Classes) -> Classes:
+    """Return the classes after a background, numbered from 0."""
+    return dict(enumerate([ClassInfo("background"), *classes.values()]))
