@@ -1,13 +1,13 @@
 """Files beside masks that say what their ids or colors mean."""
 
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Mapping
 
 from labelguard._base.text import decode_text
 from labelguard._config.nodes import MAX_BYTES
 from labelguard._discover.tree import Tree, paths_of
+from labelguard._formats.class_files import COLOR_FILE
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.flaws import Flaw
@@ -15,7 +15,6 @@ from labelguard._storage import FileProblem, join, read_limited
 
 # labelme writes one beside each mask, and numbers the names of that image alone unless it is given a list.
 _NAME_FILE = "label_names.txt"
-_COLOR_FILE = re.compile(r"label_?map\.txt|(.*class_dict.*|label_colors)\.[ct]sv", re.IGNORECASE)
 
 _Names = tuple[str, ...]
 
@@ -26,7 +25,7 @@ def with_name_files(dataset: Dataset, tree: Tree, config: Config) -> Dataset:
         return dataset
     texts = tree.having(("txt", "csv", "tsv"))
     color_files = [
-        tree.shown(path) for path in paths_of(texts) if _COLOR_FILE.fullmatch(posixpath.basename(path))
+        tree.shown(path) for path in paths_of(texts) if COLOR_FILE.fullmatch(posixpath.basename(path))
     ]
     folders = [tree.shown(folder) for folder, names in texts.items() if _NAME_FILE in names]
     dataset = dataset.described(class_files=color_files)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from labelguard._base.text import decode_head
 from labelguard._config.textfiles import read_class_list
+from labelguard._config.trainers import USUAL_NAMES
 from labelguard._discover.folders import read_segment, split_of
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.per_image import pair_with_images
@@ -14,6 +15,7 @@ from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Files, Tree, peek
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
+from labelguard._formats.class_files import find_class_file
 from labelguard._formats.yolo.lookalikes import without_lookalikes
 from labelguard._formats.yolo.trainer_paths import label_not_found, pair_as_the_trainer_does
 from labelguard._model.config import Config
@@ -22,7 +24,7 @@ from labelguard._model.flaws import Flaw
 from labelguard._storage import join
 
 _REASON = "text files of rows"
-_CLASS_LIST = re.compile(r"classes\.txt|.*\.names", re.IGNORECASE)
+_CLASS_LIST = re.compile(r"classes\.txt|.*\.names|_darknet\.labels", re.IGNORECASE)
 _NO_LABEL = re.compile(
     r"(classes|class_names|labels|label_?map|readme.*|license.*|notes|requirements|list"
     r"|(train|val|test)[a-z_]*)\.txt",
@@ -88,7 +90,7 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
         dataset = pair_with_images(tree, config, claim.files)
         if not config.labels:
             dataset = dataset.with_flaws(_other_extensions(dataset))
-    return replace(with_backgrounds(dataset), class_lists=_class_lists(tree, config))
+    return _with_class_lists(with_backgrounds(dataset), tree, config)
 
 
 def _other_extensions(dataset: Dataset) -> Iterator[Flaw]:
@@ -102,6 +104,28 @@ def _is_a_copy(dataset: Dataset, tree: Tree) -> bool:
     """True if PATH holds only labels, such as those that `fix` wrote, and the trainer reads others."""
     paired = [sample.label for sample in dataset.labeled if sample.images]
     return bool(paired) and not any(map(tree.holds, paired)) and not tree.has_any(PICTURE_EXTENSIONS)
+
+
+def _with_class_lists(dataset: Dataset, tree: Tree, config: Config) -> Dataset:
+    """Return the dataset with the names in its class files, and a note on each that is of no use."""
+    lists = _class_lists(tree, config)
+    notes = [f"{path} is empty" for path, names in lists.items() if not names]
+    notes += [f"{path} is empty" for path in _empty_trainer_files(tree)]
+    lists = {path: names for path, names in lists.items() if names}
+    # Files of other names may have other uses, so they count only where nothing else gives the classes.
+    if not lists and config.n_classes is None and (other := find_class_file(tree)):
+        if list(other.classes) == list(range(len(other.classes))) and not other.problem:
+            lists[other.path] = tuple(info.name or "" for info in other.classes.values())
+            notes.append(f"the class names are those in {other.path}")
+        elif f"{other.path} is empty" not in notes:
+            notes.append(f"{other.path} was not used: {other.problem or 'its ids do not run from 0'}")
+    return replace(dataset, class_lists=lists).with_notes(notes)
+
+
+def _empty_trainer_files(tree: Tree) -> list[str]:
+    """Return the blank files at the top that are named like a trainer's."""
+    names = [name for name in tree.files.get("", ()) if name in USUAL_NAMES]
+    return [tree.shown(name) for name in names if not decode_head(peek(tree, name, 1024)).strip()]
 
 
 def _class_lists(tree: Tree, config: Config) -> dict[str, tuple[str, ...]]:
