@@ -18,6 +18,7 @@ from labelguard._model.config import Config
 from labelguard._model.dataset import concatenate
 from labelguard._model.facts import Facts, Form
 from labelguard._model.request import Request
+from labelguard._pipeline.class_file import with_class_file
 from labelguard._pipeline.discovery import Part, discover
 from labelguard._pipeline.source import Source
 from labelguard._rules import enabled_rules
@@ -29,6 +30,9 @@ def collect(source: Source, options: Options, *, deep: bool = False) -> Survey:
     """Discover and measure the dataset. With `deep`, also measure what the enabled rules need."""
     parts = find_parts(source, options)
     config = replace(source.config, label_format=parts[0].dataset.label_format.name)
+    if config.unit == "pixel" and config.n_classes is None:
+        config, notes = with_class_file(source, config)
+        parts[0] = replace(parts[0], dataset=parts[0].dataset.with_notes(notes))
     # Other labels name their own classes.
     if config.traits.classes_by == "id" and not any(part.dataset.class_lists for part in parts):
         require_class_map(config, source.paths[0], parts[0].dataset.description.notes)
@@ -65,6 +69,8 @@ def require_class_map(config: Config, path: str, notes: Sequence[str] = ()) -> N
         if nearby := next(filter(os.path.isfile, above), None):
             flag = shell_line(["--config", str(nearby)])
             raise ScanError(f"there is no class map to check against. Pass --n-classes N, or {flag}.")
+        if config.file:
+            notes = [f"{config.file} gives no classes", *notes]
         raise ScanError(
             "there is no class map to check against. Pass --n-classes N, or --config with a file or a preset "
             "(`labelguard presets` lists them), or draft a config from the data:\n"

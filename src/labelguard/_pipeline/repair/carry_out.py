@@ -147,5 +147,8 @@ def _scan_result(plan: Plan, source: Source, out: str, written: list[bool], opti
     dataset = replace(plan.survey.dataset, samples=samples + plan.survey.dataset.unlabeled)
     dataset = dataset.described(labels=[f"{out}{os.sep} ({sum(written):,})"], left_out=[], junk=[])
     config = replace(source.config, label_format=dataset.label_format.name)
+    if config.unit == "pixel":
+        # The class map may have come from a class file.
+        config = plan.survey.config
     survey = measure(source, [Part(dataset)], config, options)
     return build_report(survey, judge(survey), source.commands.after_fix(out))
