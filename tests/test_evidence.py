@@ -303,3 +303,9 @@ def test_a_figure_beside_masks_without_images_is_left_out():
     build([], {"y/{n}.png": disc}, 20)
     write_photo("data/overview.png")
     assert check() == ([], 20, 0)
+
+
+def test_the_choice_survives_the_request_for_a_class_map():
+    build(["images/{n}.png"], {"mask/{n}.png": disc, "vessel/{n}.png": lambda i: disc(i, 5)})
+    with pytest.raises(ScanError, match="labelguard init data --labels vessel"):
+        scan("data", labels="vessel")

@@ -71,11 +71,14 @@ def require_class_map(config: Config, path: str, notes: Sequence[str] = ()) -> N
             raise ScanError(f"there is no class map to check against. Pass --n-classes N, or {flag}.")
         if config.file:
             notes = [f"{config.file} gives no classes", *notes]
+        draft = ["labelguard", "init", as_argument(path)]
+        for key in ("labels", "images"):
+            if getattr(config, key) and key not in config.preferences:
+                draft += [f"--{key}", getattr(config, key)]
         raise ScanError(
             "there is no class map to check against. Pass --n-classes N, or --config with a file or a preset "
             "(`labelguard presets` lists them), or draft a config from the data:\n"
-            f"  labelguard init {shell_line([as_argument(path)])}"
-            + "".join(f"\nnote: {note}" for note in notes)
+            f"  {shell_line(draft)}" + "".join(f"\nnote: {note}" for note in notes)
         )
     if config.n_classes == 1 and config.unit == "pixel":
         raise ScanError(
