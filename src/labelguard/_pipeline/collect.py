@@ -8,6 +8,8 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from msgspec.structs import replace as replace_fields
+
 from labelguard._base.errors import Ambiguity, ScanError
 from labelguard._base.wording import counted
 from labelguard._config.command_lines import CommandLines, as_argument, shell_line
@@ -45,7 +47,7 @@ def collect(source: Source, options: Options, *, deep: bool = False) -> Survey:
 def find_parts(source: Source, options: Options) -> list[Part]:
     """Discover the dataset. Where the user must choose, raise ScanError with a command for each choice."""
     # Discovery looks at a few files, which is not worth a helper process.
-    with closing(Meter(source.store, replace(options, jobs=1, scheduler=None))) as meter:
+    with closing(Meter(source.store, replace_fields(options, jobs=1, scheduler=None))) as meter:
         try:
             return discover(source.store, source.paths, source.config, meter.measure)
         except Ambiguity as ambiguity:

@@ -4,6 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from os.path import commonprefix
 
+from msgspec.structs import replace as replace_fields
+
 from labelguard._base.errors import ScanError
 from labelguard._config.scalars import can_spell_path
 from labelguard._config.schema import KEYS
@@ -25,7 +27,8 @@ def draft_config(source: Source, options: Options) -> str:
     if source.store.kind(root) == "file":
         raise ScanError(f"{root} is a file. Name the dataset's folder.")
     given = _given_keys(source)
-    parts = find_parts(replace(source, commands=replace(source.commands, check_with="init")), options)
+    commands = replace(source.commands, check_with="init")
+    parts = find_parts(replace_fields(source, commands=commands), options)
     config = replace(config, label_format=parts[0].dataset.label_format.name)
     if "labels" in config.preferences:
         config = replace(config, labels=None, images=config.images if "images" in given else None)
@@ -66,7 +69,7 @@ def _pin_layout(draft: Draft, source: Source, dataset: Dataset, options: Options
         return
     pinned = replace(draft.config, labels=labels, images=images)
     with suppress(ScanError):
-        (again,) = find_parts(replace(source, config=pinned), options)
+        (again,) = find_parts(replace_fields(source, config=pinned), options)
         if again.dataset.samples == dataset.samples:
             draft.config = pinned
 
