@@ -309,3 +309,13 @@ def test_a_palette_is_renumbered_with_the_ids(project, extension):
     write(f"data/a.{extension}", with_palette(stripes([1, 2, 3]), [(9, 9, 9), *APART]), optimize=False)
     assert project.run("fix", "data", "--n-classes", 3, "--out", "fixed").status == 0
     assert np.array_equal(Image.open(f"fixed/a.{extension}").convert("RGB"), APART[stripes([0, 1, 2])])
+
+
+def test_white_in_sixteen_bits_beside_masks_of_one_bit(project):
+    for i in range(COUNT):
+        write(f"data/masks/wide{i}.png", discs(i).astype("uint16") * 65535)
+        write(f"data/masks/narrow{i}.png", discs(i).astype(bool))
+    assert project.run("init", "data").status == 0
+    assert [cause.cause for cause in scan().causes] == ["binary-255"]
+    assert project.run("fix", "--out", "fixed").status == 0
+    assert np.array_equal(Image.open("fixed/masks/wide2.png"), discs(2))

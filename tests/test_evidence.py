@@ -309,3 +309,16 @@ def test_the_choice_survives_the_request_for_a_class_map():
     build(["images/{n}.png"], {"mask/{n}.png": disc, "vessel/{n}.png": lambda i: disc(i, 5)})
     with pytest.raises(ScanError, match="labelguard init data --labels vessel"):
         scan("data", labels="vessel")
+
+
+def test_masks_that_pair_only_with_their_overlays_are_predictions():
+    build(["images/{n}.png"], {"masks/{n}.png": disc})
+    build(["inference/{n}.png", "results/overlay_{n}.png"], {"results/mask_{n}.png": disc}, start=20)
+    assert check() == ([], 8, 8)
+
+
+def test_a_number_that_most_names_end_with_is_no_suffix():
+    for i, tile in enumerate(["00", "01", "00"]):
+        write_photo(f"data/images/{i // 2}.jpgtile_{tile}.jpg", size_of(0))
+        write(f"data/masks/{i // 2}.pngtile_{tile}.png", disc(0))
+    assert check() == ([], 3, 3)

@@ -33,6 +33,7 @@ _FEWEST_FILES = 5
 _NAMES_SURVEYED = 200
 _STRETCHES = 10
 _STRETCH = 48
+_NEARLY_ALL = 0.9
 _BAND_DIGITS = 2
 _SEPARATORS = "_-. "
 _FIRST_WORD = re.compile(r"[^\W_]*")
@@ -85,7 +86,13 @@ class Series:
     def _usual(self, affixes: Callable[[str], list[str]]) -> list[str]:
         surveyed = spread(self.entries, _NAMES_SURVEYED)
         counts = Counter(affix for entry in surveyed for affix in affixes(entry.stem))
-        return sorted((affix for affix, count in counts.items() if 2 * count > len(surveyed)), key=len)
+        usual = []
+        for affix, count in counts.items():
+            # A number that only most names have belongs to the names of the samples.
+            share = _NEARLY_ALL if numbers_in(affix) else 0.5
+            if count > share * len(surveyed):
+                usual.append(affix)
+        return sorted(usual, key=len)
 
 
 def spread(items: Sequence[_Item], most: int) -> list[_Item]:

@@ -2,12 +2,13 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from pathlib import PureWindowsPath
 
 from msgspec.structs import replace
 
 from labelguard._base.wording import closest
 from labelguard._discover.folder_index import FolderIndex
-from labelguard._discover.folders import split_of
+from labelguard._discover.folders import split_in_name, split_of
 from labelguard._discover.lists import read_lines
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.samples import listed_twice
@@ -49,12 +50,24 @@ class TrainerSplits:
             bases = (tree.root, *bases)
         place = self._first_of(bases, forms)
         if place is None:
-            self._complain(split, f"is not there{self._nearest(split)}")
+            place = self._moved(split)
+            if place is None:
+                self._complain(split, f"is not there{self._nearest(split)}")
+            else:
+                self._warn_of_other_base(split, place)
         elif split.is_one_of_several and not self._first_of(bases, forms[:1]):
             self._complain(split, f"is not there. Inside a list, the trainer needs it written as {forms[1]}")
         elif self._paths_are_exact and not self._first_of(trainer.bases[:1], forms):
             self._warn_of_other_base(split, place)
         return place
+
+    def _moved(self, split: Split) -> str | None:
+        """Return the place beside the trainer's file that another machine's absolute path ends with."""
+        if not _is_absolute(split.source):
+            return None
+        # One name alone, such as `images`, could be another split's.
+        endings = [ending for ending in _endings(split.source) if "/" in ending or split_in_name(ending)]
+        return self._first_of([posixpath.dirname(self._trainer.file) or "."], endings)
 
     def _first_of(self, bases: Sequence[str], forms: Sequence[str]) -> str | None:
         """Return the first of these paths that exists under one of the bases."""
@@ -63,7 +76,9 @@ class TrainerSplits:
         return next(filter(tree.store.kind, tree.worth_trying(places)), None)
 
     def _warn_of_other_base(self, split: Split, place: str) -> None:
-        sought = self._tree.store.resolve(posixpath.join(self._trainer.bases[0], split.source))
+        sought = split.source
+        if not _is_absolute(sought):
+            sought = self._tree.store.resolve(posixpath.join(self._trainer.bases[0], sought))
         message = (
             f"leads the trainer to {sought}, which is not there. The {split.name} split was read from {place}"
         )
@@ -166,3 +181,13 @@ class TrainerSplits:
         if f"{folder}/".startswith("data/"):
             places.append(join(home, folder[len("data/") :]))
         return self._tree.worth_trying(map(self._tree.store.resolve, places))
+
+
+def _is_absolute(path: str) -> bool:
+    return posixpath.isabs(path) or bool(PureWindowsPath(path).drive)
+
+
+def _endings(path: str) -> list[str]:
+    """Return each way to write the end of an absolute path, the longest first."""
+    names = PureWindowsPath(path).parts[1:]
+    return ["/".join(names[start:]) for start in range(len(names))]

@@ -46,8 +46,8 @@ def find_ids(evidence: Evidence, cases: list[Case]) -> Ids:
         return Ids({0, _WHITE}, [void for void in _USUAL_VOIDS if void < 0 and void in usual], markers, soft)
     voids = _voids_among(usual, cases)
     classes = {value for value in usual if value >= 0} - set(voids)
-    # This 255 is no void, so it never stands beside 1: they are two ways to save one foreground.
-    if classes == {0, 1, _WHITE}:
+    # This white is no void, so it never stands beside 1: they are ways to save one foreground.
+    if classes - {1, *binary_255.WHITES} == {0} and not classes.isdisjoint(binary_255.WHITES):
         classes = {0, _WHITE}
     return Ids(classes, voids, markers, soft)
 

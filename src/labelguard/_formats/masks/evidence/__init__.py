@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from labelguard._base.errors import Ambiguity
-from labelguard._discover.folders import Role
+from labelguard._discover.folders import Role, is_derived
 from labelguard._discover.links import Linker
 from labelguard._discover.places import places_of
 from labelguard._discover.series import series_of
@@ -124,7 +124,12 @@ def _without_asides(sets: Sequence[MaskSet]) -> list[MaskSet]:
 
 
 def _is_prediction(one: MaskSet) -> bool:
-    return one.masks.is_derived(one.images) or "runs" in one.masks.series.template
+    """True if the names say so, or if the masks lie among their inputs in a folder such as `results`."""
+    masks = one.masks
+    if masks.is_derived(one.images) or "runs" in masks.series.template:
+        return True
+    is_in_output = any(map(is_derived, masks.series.template)) or masks.folder.role == "other"
+    return is_in_output and one.images in masks.siblings and one.images.is_derived(masks)
 
 
 def _is_figure(one: MaskSet, largest: int, sets: Sequence[MaskSet]) -> bool:
