@@ -319,3 +319,39 @@ def test_white_in_sixteen_bits_beside_masks_of_one_bit(project):
     assert [cause.cause for cause in scan().causes] == ["binary-255"]
     assert project.run("fix", "--out", "fixed").status == 0
     assert np.array_equal(Image.open("fixed/masks/wide2.png"), discs(2))
+
+
+def drafted_classes(project):
+    assert project.run("init", "data").status == 0
+    return len(scan().classes)
+
+
+def test_the_steps_of_a_halved_mask_are_no_classes(project):
+    rng = np.random.default_rng(0)
+    for i in range(COUNT):
+        mask = discs(i % 5) * 255
+        border = rng.permutation(np.flatnonzero(np.array(blurred(mask)) % 255))
+        mask.flat[border[:180]] = np.repeat([64, 128, 192], [60 + 4 * i, 60, 60 - 4 * i])
+        mask.flat[border[180:200]] = np.arange(20) * 12 + 5
+        write(f"data/masks/{i}.png", mask)
+    assert drafted_classes(project) == 2
+
+
+def test_a_color_in_a_few_masks_of_a_small_dataset_is_a_class(project):
+    for i in range(11):
+        ids = discs(0)
+        ids[:6, :6] = 2 * (i < 2)
+        write(f"data/masks/{i}.png", APART[ids])
+    assert drafted_classes(project) == 3
+
+
+def test_soft_masks_with_an_off_black_and_tinted_borders(project):
+    for i in range(COUNT):
+        gray = np.array(lanczos(i % 5))
+        mask = np.maximum(gray[..., None], np.array([7, 7, 5] if i % 2 else [0, 0, 0], "uint8"))
+        row, column = np.argwhere((gray > 150) & (gray < 200))[0]
+        mask[row, column, 0] += 45
+        write(f"data/masks/{i}.png", mask)
+    assert drafted_classes(project) == 2
+    assert project.run("fix", "--out", "fixed").status == 0
+    assert np.array_equal(Image.open("fixed/masks/1.png"), np.array(lanczos(1)) > 127)

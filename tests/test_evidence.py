@@ -322,3 +322,8 @@ def test_a_number_that_most_names_end_with_is_no_suffix():
         write_photo(f"data/images/{i // 2}.jpgtile_{tile}.jpg", size_of(0))
         write(f"data/masks/{i // 2}.pngtile_{tile}.png", disc(0))
     assert check() == ([], 3, 3)
+
+
+def test_a_word_for_images_hides_no_mask():
+    build([], {"s{n}.png": disc, "rgb{n}.png": lambda i: disc(i) * (1 + (i == 5))})
+    assert check() == ([("out-of-range", "rgb5.png")], 16, 0)

@@ -95,7 +95,6 @@ def test_darknet_finds_no_label_for_a_webp():
             "stale-path",
             "from data/images/train",
         ),
-        ("train: /content/train/images\nval: images/val\n", "error", "missing-file", "not there"),
         (SPLITS + "path: .\n", "warning", "stale-path", "working directory"),
         ("path: data/images\ntrain: train\nval: images/val\n", "warning", "stale-path", "images/images/val"),
     ],

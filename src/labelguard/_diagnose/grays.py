@@ -6,6 +6,9 @@ from labelguard._rasters.decoders import pillow_gray
 
 _MAX_TINT = 24
 """The channels of a color that passes for gray differ by no more."""
+_MAX_TINT_OF_A_TRACE = 80
+_TRACE_PIXELS = 8
+"""A color with fewer pixels than this in each mask is noise along a border, and may be more tinted."""
 _DARK, _BRIGHT = 32, 224
 
 
@@ -22,12 +25,13 @@ def grays_of(evidence: Evidence, case: Case) -> list[Value] | None:
         return [int(value) >> 8 for value in case.group.stored]
     levels: list[Value] = []
     is_tinted = False
-    for value in case.group.stored:
+    for value, count in zip(case.group.stored, case.pixels):
         red, green, blue = unpack(int(value), case.group.channels)[:3]
         if red == green == blue:
             levels.append(red)
             continue
-        if max(red, green, blue) - min(red, green, blue) > _MAX_TINT:
+        is_trace = count < _TRACE_PIXELS * case.n_files
+        if max(red, green, blue) - min(red, green, blue) > (_MAX_TINT_OF_A_TRACE if is_trace else _MAX_TINT):
             return None
         is_tinted = True
         levels.append(pillow_gray(red, green, blue))

@@ -21,8 +21,10 @@ _SILENT_RULES = ("single-class", "foreground-ignored")
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
     if evidence.n_classes != 2 or not evidence.loader_keeps_values or not evidence.masks:
         return
-    for white in WHITES:
-        yield from _diagnose_white(white, evidence)
+    yield from _diagnose_white(255, evidence)
+    # Where all the masks have 16 bits, `id-gaps` explains them.
+    if any(not case.unexplained.keys() <= {0, 65535} or case.repairs for case in evidence.cases):
+        yield from _diagnose_white(65535, evidence)
 
 
 def _diagnose_white(white: int, evidence: Evidence) -> Iterator[Cause]:

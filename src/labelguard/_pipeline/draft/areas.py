@@ -23,6 +23,8 @@ _BAND_SHARE = 0.1
 """Of at least _BAND_VALUES invented values, hardly any has this share of the pixels of the rarer ones."""
 _FEWEST_PIXELS = 16
 _LEADING = 32
+_FEWEST_STEPS = 3
+_SPREAD_OF_STEPS = 5
 _SPIKE = 4
 _DETOUR = 0.005
 _MIRROR_TOLERANCE = 0.1
@@ -94,7 +96,21 @@ def real_values(blended: Sequence[Case], point_of: Callable[[int], Point]) -> se
         # A class that lies between two others must show that it is more than their border.
         if ends and (value not in standing.prominent or _is_mirrored(value, ends, blended, point_of)):
             real.remove(value)
-    return real
+    return real - _steps_of_a_border({value: peaks[value] for value in real}, large, pixels)
+
+
+def _steps_of_a_border(real: dict[int, Point], large: set[int], pixels: dict[int, int]) -> set[int]:
+    """Return the values such as 64, 128 and 192 that shrinking by a whole factor leaves between two classes.
+
+    Each is about as common as its opposite, and none fills much of any mask.
+    """
+    for start, end in combinations(large & real.keys(), 2):
+        steps = {value for value in real.keys() - large if is_mixture(real[value], real[start], real[end])}
+        counts = [pixels[value] for value in sorted(steps)]
+        is_symmetric = all(one <= 2 * opposite for one, opposite in zip(counts, reversed(counts)))
+        if len(steps) >= _FEWEST_STEPS and is_symmetric and max(counts) <= _SPREAD_OF_STEPS * min(counts):
+            return steps
+    return set()
 
 
 def _peaks(pixels: dict[int, int], standing: _Standing, point_of: Callable[[int], Point]) -> dict[int, Point]:

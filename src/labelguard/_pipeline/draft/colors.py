@@ -18,6 +18,7 @@ from labelguard._diagnose.evidence import (
     files_by_value,
     pixels_by_value,
 )
+from labelguard._diagnose.shades import alike
 from labelguard._formats.class_files import Classes
 from labelguard._model.colors import voc_color
 from labelguard._model.config import ClassInfo, Color
@@ -47,6 +48,7 @@ _MAX_MIXED_COLORS = 16
 _INDICES_PER_COLOR = 4
 _CLEAR_MAJORITY = 0.7
 _FAR = 0.7
+_SCARCE_SHARE = 0.1
 
 
 def cases_in_color(evidence: Evidence, known: Classes) -> list[Case]:
@@ -239,9 +241,11 @@ def _real_colors(draft: Draft, evidence: Evidence, cases: list[Case]) -> list[in
     large = filling_much(sharp, files)
     common = {color for color, count in files.items() if count > few_files_among(count_files(cases))}
     real = {int(color) for color in large | common} | real_values(soft, unpack)
+    real |= _scarce_classes(sharp, real)
     pixels = pixels_by_value(cases)
     by_area = sorted(real, key=lambda color: (-pixels[color], color))
     real -= _mixtures(cases, by_area, large) | _second_spellings(cases, by_area)
+    real -= _second_blacks(soft, [color for color in by_area if color in real])
     if len(real) == 1:
         real |= _small_foreground(pixels, min(real))
     if len(real) > _MAX_COLORS:
@@ -255,6 +259,24 @@ def _real_colors(draft: Draft, evidence: Evidence, cases: list[Case]) -> list[in
         draft.notes.append(f"Rare colors are left out, so a scan reports them: {examples}.")
     background = _BLACK if _BLACK in real else max(sorted(real), key=pixels.__getitem__, default=None)
     return sorted(real, key=lambda color: (color != background, color))
+
+
+def _scarce_classes(sharp: list[Case], real: set[int]) -> set[int]:
+    """Return the colors of their own that several masks of a small dataset show."""
+    fewest = max(2, _SCARCE_SHARE * count_files(sharp))
+    scarce = {int(color) for color, count in files_by_value(sharp).items() if count >= fewest} - real
+    return {color for color in scarce if not _is_tiny(sharp, color) and alike(color, real) is None}
+
+
+def _second_blacks(soft: list[Case], by_area: list[int]) -> set[int]:
+    """Return the nearly black colors that stand in for the commonest one in some blended masks."""
+    blacks = [color for color in by_area if alike(color, [_BLACK]) is not None]
+    # With no bright color at all, the dark ones are ids.
+    if len(blacks) < 2 or blacks == by_area:
+        return set()
+    if any(len(filling_much([case], blacks)) > 1 for case in soft):
+        return set()
+    return {int(color) for color in filling_much(soft, blacks[1:])}
 
 
 def _small_foreground(pixels: Counter[Value], background: int) -> set[int]:
