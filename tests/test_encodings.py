@@ -355,3 +355,12 @@ def test_soft_masks_with_an_off_black_and_tinted_borders(project):
     assert drafted_classes(project) == 2
     assert project.run("fix", "--out", "fixed").status == 0
     assert np.array_equal(Image.open("fixed/masks/1.png"), np.array(lanczos(1)) > 127)
+
+
+def test_rings_too_thin_to_keep_any_flat_white(project):
+    ring = (abs(np.hypot(Y - 40, X - 47) - 17) < 0.6).astype("uint8") * 255
+    soft = np.array(Image.fromarray(ring).resize((131, 131), Image.LANCZOS).rotate(9, Image.BICUBIC))
+    write("data/masks/soft.png", np.minimum(soft, 240 + np.indices(soft.shape).sum(0) % 16).astype("uint8"))
+    write("data/masks/sharp.png", ring)
+    assert project.run("fix", "data", "--n-classes", 2, "--out", "fixed").status == 0
+    assert np.array_equal(Image.open("fixed/masks/soft.png"), soft > 127)

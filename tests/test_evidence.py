@@ -327,3 +327,45 @@ def test_a_number_that_most_names_end_with_is_no_suffix():
 def test_a_word_for_images_hides_no_mask():
     build([], {"s{n}.png": disc, "rgb{n}.png": lambda i: disc(i) * (1 + (i == 5))})
     assert check() == ([("out-of-range", "rgb5.png")], 16, 0)
+
+
+def test_predictions_among_masks_that_are_named_for_a_split():
+    build(["raw/test{n}.jpg", "masks/pred_test{n}.jpg"], {"masks/test{n}.png": disc})
+    assert check() == ([], 8, 8)
+
+
+@pytest.mark.parametrize(
+    ("photo", "mask", "is_checked"),
+    [
+        ("JPEGImages_Origin/{n}.png", "SegmentationClass_Origin/{n}.png", False),
+        ("aug/image_{n}_81725.png", "aug/mask_{n}_81725.png", False),
+        ("aug/images/{n}.png", "aug/masks/{n}.png", True),
+        ("aug/image_{n}.png", "aug/mask_{n}.png", True),
+        ("old/images/{word}.png", "old/masks/{word}.png", True),
+    ],
+)
+def test_an_old_copy_and_a_generator_s_previews_are_no_second_dataset(photo, mask, is_checked):
+    build(["images/{n}.png", photo], {"masks/{n}.png": disc, mask: disc})
+    files = 16 if is_checked else 8
+    assert check() == ([], files, files)
+
+
+def test_other_versions_of_the_images_need_no_masks():
+    build(
+        ["crop/original_images/a{n}.png", "crop/heat_images/heat{n}.png"],
+        {"json_to_image/SegmentationClass/a{n}.png": disc},
+    )
+    build(["crop/dark_images/a{n}.png"], {}, 3)
+    assert check() == ([], 8, 8)
+
+
+def test_exported_masks_outrank_their_sources_under_any_name():
+    build(["x/{n}.png"], {"y/{n}.png": lambda i: disc(i) * 7})
+    for i in range(8):
+        height, width = size_of(i)
+        shape = {"label": "cat", "shape_type": "rectangle", "points": [[1, 1], [5, 5]]}
+        write(
+            f"data/x/{i}.json",
+            {"shapes": [shape], "imagePath": f"{i}.png", "imageHeight": height, "imageWidth": width},
+        )
+    assert [rule for rule, _ in check()[0]] == ["out-of-range"] * 8

@@ -29,10 +29,11 @@ _OTHERS = _words(
     "depth disparity instance instances inst panoptic pred preds prediction predictions"
 )
 # These set a series aside only beside another that does not have them.
-_DERIVED = _words(
-    "old ori orig original originals backup bak copy result results output outputs out runs predict "
-    "predicted inference show view render rendered blend color colour colored edge edges boundary "
-    "boundaries contour contours skeleton weight weights"
+_ORIGINAL = _words("ori orig origin original originals")
+_DERIVED = _ORIGINAL | _words(
+    "old backup bak copy result results output outputs out runs predict predicted inference show view render "
+    "rendered blend color colour colored edge edges boundary boundaries contour contours skeleton weight "
+    "weights"
 )
 _ALTERED = _words("flip flipped hflip vflip rot rotate rotated aug augmented crop cropped copy resized")
 _FILLERS = _words("dir png jpg jpeg tif ground set class map maps")
@@ -108,6 +109,11 @@ def telling_words(name: str) -> set[str]:
 def is_derived(name: str) -> bool:
     """True if a word in the name says that its files are old, copied, rendered or predicted."""
     return not _DERIVED.isdisjoint(_tokens(name))
+
+
+def is_original(name: str) -> bool:
+    """True if the name says `original`: for masks an earlier form, but for images the usual one."""
+    return not _ORIGINAL.isdisjoint(_tokens(name))
 
 
 def is_altered(word: str) -> bool:
@@ -241,6 +247,8 @@ def _deciding_positions(
     with_role = [i for i in range(shared, len(names)) if segments[i].role]
     if not with_role:
         return []
+    if known := [i for i in with_role if names[i].lower() in _KNOWN and segments[i].role == "label"]:
+        with_role = [i for i in with_role if i >= known[0]]
     # In `masks/img_01` the first name decides, but in `gt_set/images` beside `gt_set/masks` the last.
     below_forks = [i for i in with_role if tuple(names[:i]) in forks]
     decider = max(below_forks, default=with_role[0])

@@ -114,7 +114,7 @@ class Dataset:
         return replace(self, flaws=[*self.flaws, *flaws])
 
     def with_notes(self, notes: Iterable[str]) -> "Dataset":
-        return self.described(notes=[*self.description.notes, *notes])
+        return self.described(notes=list(dict.fromkeys([*self.description.notes, *notes])))
 
     def described(self, **parts: Sequence[str]) -> "Dataset":
         """Return the dataset with these parts of its description replaced."""

@@ -37,6 +37,8 @@ _ROUNDING = 2
 _MAX_DETOUR = 0.1
 _MIN_SECOND_SHARE = 0.1
 _MIN_SIXTEENTHS = 6
+_MIN_GRAYS_OF_LINES = 32
+_PIXELS_PER_GRAY = 4
 _NOISE = 16
 
 
@@ -135,7 +137,9 @@ def _shows_blending(evidence: Evidence, case: Case) -> bool:
     """True if a mask's own values look blended."""
     if has_ramp(case.unexplained, case.illegal) or _has_many_fractions(case) or _is_resampled(case):
         return True
-    return evidence.n_classes == 2 and (_has_noise_at_both_ends(case) or _has_sixteenths(case))
+    if evidence.n_classes != 2:
+        return False
+    return _has_noise_at_both_ends(case) or _has_sixteenths(case) or _has_soft_lines(case)
 
 
 def _weigh_ramps(with_ramp: list[Case], without_ramp: list[Case]) -> list[Case]:
@@ -205,6 +209,20 @@ def _has_noise_at_both_ends(case: Case) -> bool:
     if not dark or not bright or len(dark) + len(bright) + 2 != len(pixels):
         return False
     return 1 in pixels and 254 in pixels and sum(dark) < pixels.get(0, 0) and max(bright) < pixels.get(255, 0)
+
+
+def _has_soft_lines(case: Case) -> bool:
+    """True for lines on black that are so thin that resizing has left them no flat area of white.
+
+    They hold many grays of a few pixels each. Numbered objects would hold every value up to the highest.
+    """
+    grays = {value: n for value, n in case.unexplained.items() if isinstance(value, int) and 0 < value <= 255}
+    if len(grays) < _MIN_GRAYS_OF_LINES or len(grays) + 1 != len(case.unexplained):
+        return False
+    counts = list(grays.values())
+    is_scattered = len(grays) < 0.9 * max(grays) and median(counts) <= _PIXELS_PER_GRAY * case.n_files
+    is_uneven = max(counts) > 2 * min(counts)
+    return is_scattered and is_uneven and max(grays) > 200 and 10 * sum(counts) < case.unexplained.get(0, 0)
 
 
 def _has_sixteenths(case: Case) -> bool:

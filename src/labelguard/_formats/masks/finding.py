@@ -21,6 +21,7 @@ from labelguard._model.dataset import Dataset
 
 _REASON = "pictures or arrays"
 _MOST_IMAGES_PER_MASK = 10
+_FEWEST_SOURCES = 4
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class _MaskClaim(Claim):
 
 def claim(tree: Tree, config: Config) -> Claim:
     sorting = sort_and_pair(tree, config)
+    if exported := _exported(sorting, tree, config):
+        return _MaskClaim(exported.labels, Strength.PLAUSIBLE, _REASON, sorting=exported)
     doubtful: Files = {}
     is_named = config.labels is not None and "labels" not in config.preferences
     if not is_named and (not sorting.images or are_photos(sorting.labels)):
@@ -41,6 +44,24 @@ def claim(tree: Tree, config: Config) -> Claim:
     return _MaskClaim(
         sorting.labels, strength, _REASON, doubtful, error, bool(sorting.images), sorting=sorting
     )
+
+
+def _exported(sorting: Sorting, tree: Tree, config: Config) -> Sorting | None:
+    """Return the masks that lie beside an annotation tool's files, if only their contents tell them.
+
+    Elsewhere the contents are looked at once masks have won.
+    """
+    if sorting.is_settled or sorting.images or sorting.error or are_photos(sorting.rasters):
+        return None
+    if count(tree.having(["json"])) < _FEWEST_SOURCES:
+        return None
+    try:
+        weighed = _weighed(sorting, tree, config)
+    except Ambiguity:
+        return None
+    if not weighed.pairing.count():
+        return None
+    return replace(weighed, is_settled=True)
 
 
 def _strength(sorting: Sorting, config: Config) -> Strength:

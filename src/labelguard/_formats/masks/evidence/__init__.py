@@ -1,17 +1,16 @@
 """Tells masks from images by what they hold and how they pair, where their names leave any doubt."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from labelguard._base.errors import Ambiguity
-from labelguard._discover.folders import Role, is_derived
+from labelguard._discover.folders import Role
 from labelguard._discover.links import Linker
 from labelguard._discover.places import places_of
 from labelguard._discover.series import series_of
 from labelguard._discover.siblings import choose_kind, kind_of
 from labelguard._discover.tree import Files, Tree, by_folder, subtract
+from labelguard._formats.masks.evidence.asides import without_asides
 from labelguard._formats.masks.evidence.clues import Candidate, Sampler
-from labelguard._formats.masks.evidence.kin import is_kin
 from labelguard._formats.masks.evidence.leftovers import Leftovers
 from labelguard._formats.masks.evidence.matching import MaskSet, find_sets
 from labelguard._formats.masks.evidence.offers import offers
@@ -44,12 +43,12 @@ def by_evidence(by_names: Sorting, tree: Tree, config: Config) -> Sorting:
         return without_photographs(candidates, by_names, tree)
     chosen = sets
     if not by_names.names_files:
-        chosen = without_losers(_without_asides(sets))
+        chosen = without_losers(without_asides(sets))
         if is_ambiguous(chosen):
             choices = offers(chosen, by_names.rasters)
             raise Ambiguity(tree.root, choices)
     settled = {one.masks for one in sets}
-    settled.update(match.images for one in chosen for match in (*one.matches, *one.bands))
+    settled.update(match.images for one in sets for match in (*one.matches, *one.bands))
     others = [one for one in candidates if one not in settled]
     return _with_leftovers(chosen, others, Leftovers(chosen, by_names.pairing, limit), by_names, config)
 
@@ -114,32 +113,6 @@ def _of_the_best_kind(masks: list[Candidate], config: Config) -> list[Candidate]
     samples = {one: one.series.entries[0] for one in masks}
     kept = choose_kind(by_folder(entry.path for entry in samples.values()), config)
     return [one for one, entry in samples.items() if entry.name in kept.get(entry.folder, ())]
-
-
-def _without_asides(sets: Sequence[MaskSet]) -> list[MaskSet]:
-    """Drop a README's figures, and predictions for images that have no labels."""
-    proper = [one for one in sets if not _is_prediction(one)] or list(sets)
-    largest = max(len(one.masks) for one in proper)
-    return [one for one in proper if not _is_figure(one, largest, proper)]
-
-
-def _is_prediction(one: MaskSet) -> bool:
-    """True if the names say so, or if the masks lie among their inputs in a folder such as `results`."""
-    masks = one.masks
-    if masks.is_derived(one.images) or "runs" in masks.series.template:
-        return True
-    is_in_output = any(map(is_derived, masks.series.template)) or masks.folder.role == "other"
-    return is_in_output and one.images in masks.siblings and one.images.is_derived(masks)
-
-
-def _is_figure(one: MaskSet, largest: int, sets: Sequence[MaskSet]) -> bool:
-    masks = one.masks
-    if not masks.may_be_a_figure(largest):
-        return False
-    large = [other for other in sets if len(other.masks) == largest]
-    return not any(
-        masks in other.masks.siblings or is_kin(masks, other.masks, other.images) for other in large
-    )
 
 
 def _with_leftovers(

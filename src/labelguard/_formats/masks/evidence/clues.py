@@ -9,10 +9,12 @@ from labelguard._discover.folders import (
     Folder,
     Role,
     is_derived,
+    is_original,
     read_segment,
     split_in_name,
     split_of,
     telling_words,
+    without_splits,
 )
 from labelguard._discover.links import Link
 from labelguard._discover.names import marks_a_label, marks_an_image
@@ -100,7 +102,8 @@ class Candidate:
         """The role that its files' own names give it."""
         if any(map(marks_a_label, self.affixes)):
             return "label"
-        if self.siblings and any(map(marks_an_image, self.affixes)):
+        is_marked = any(marks_an_image(without_splits(affix)) for affix in self.affixes)
+        if is_marked and self.siblings and self.folder.role != "label":
             return "image"
         return None
 
@@ -123,17 +126,20 @@ class Candidate:
         """Those words, and the ones in its affixes."""
         return self.folder_words.union(*map(telling_words, self.affixes))
 
-    def is_derived(self, beside: "Candidate") -> bool:
+    def is_derived(self, beside: "Candidate", *, as_images: bool = False) -> bool:
         """True if a name that `beside` does not share says that it was made from other files."""
         if self.folder.role == "label" and self.folder.second_choice != beside.folder.second_choice:
             wanted = self.folder.colored and self.sampler.config.read_as == "color"
             return self.folder.second_choice and not wanted
         names = {*self.series.template, *self.affixes} - {*beside.series.template, *beside.affixes}
-        return any(is_derived(name) or read_segment(name).role == "other" for name in names)
+        if as_images:
+            names = {name for name in names if not is_original(name)}
+        segments = map(read_segment, names)
+        return any(map(is_derived, names)) or any(s.role == "other" or s.second_choice for s in segments)
 
     def may_be_a_figure(self, dataset_size: int) -> bool:
         """True for a file or two, in no place for labels, beside a dataset of so many samples."""
-        if self.declared or self.folder.role == "label" or self.split:
+        if self.declared or self.folder.role == "label" or split_of(self.folder.path):
             return False
         return len(self) <= _FIGURE_FILES and _FIGURE_RATIO * len(self) <= dataset_size
 

@@ -52,6 +52,8 @@ class Leftovers:
             return one.hint == "image" and masks.isdisjoint(partners)
         if any(one.is_derived(chosen.images) for chosen in self.chosen):
             return _is_mostly_in(one, self._named_images) and one.hint == "image"
+        if not self.by_names.images and any(one in chosen.spare for chosen in self.chosen):
+            return False
         if one.hint == "image" and (not self.by_names.images or _is_mostly_in(one, self._named_images)):
             return True
         if any(one in chosen.images.siblings for chosen in self.chosen):

@@ -10,7 +10,7 @@ from labelguard._discover.series import Entry
 from labelguard._formats.masks.evidence.clues import Candidate
 
 # A further image of each sample is there for at least this share of them.
-_SHARE_WITH_BAND = 0.75
+_SHARE_WITH_BAND = 0.85
 
 
 @dataclass(eq=False)
@@ -28,10 +28,10 @@ class Match:
     @property
     def distance(self) -> tuple[bool, int]:
         """How little the two have to do with each other, going by their folders."""
-        apart = self.masks.folder_words ^ self.images.folder_words
+        is_derived = self.images.is_derived(self.masks, as_images=True)
         if self.masks.series.template == self.images.series.template:
-            return self.images.is_derived(self.masks), -1
-        return self.images.is_derived(self.masks), len(apart)
+            return is_derived, -1
+        return is_derived, len(self.masks.folder_words ^ self.images.folder_words)
 
     @property
     def overlap(self) -> float:
@@ -49,6 +49,8 @@ class MaskSet:
     """Each pairs other masks. The first is the best."""
     bands: list[Match] = field(default_factory=list)
     """These give the same masks further images."""
+    spare: list[Candidate] = field(default_factory=list)
+    """Other versions of the images, in folders of their own."""
 
     @cached_property
     def pairs(self) -> dict[Entry, list[Entry]]:
@@ -77,6 +79,7 @@ def find_sets(masks: Sequence[Candidate], images: Sequence[Candidate], linker: L
     for one in sets:
         spare = [match for match in by_masks[one.masks] if match.images not in taken]
         one.bands = [match for match in spare if _is_band(match, one.matches[0])]
+        one.spare = [match.images for match in spare if _is_another_version(match, one.matches[0])]
     return sets
 
 
@@ -135,13 +138,21 @@ def _complementary(ranked: list[Match]) -> list[Match]:
     return kept
 
 
+def _is_of_the_same_part(match: Match, best: Match) -> bool:
+    """False for the images in part2, if those in part1 pair with the masks in part1_gt."""
+    return best.images.folder_words & match.masks.folder_words <= match.images.folder_words
+
+
+def _is_another_version(match: Match, best: Match) -> bool:
+    return match.images not in best.images.siblings and _is_of_the_same_part(match, best)
+
+
 def _is_band(match: Match, best: Match) -> bool:
     """True if the match gives each sample a further image: another band, date or modality."""
     images, first = match.images, best.images
     if images.is_derived(first) or any(map(is_altered, images.words - first.words)):
         return False
-    # part2 is no band of part1 for the masks in part1_gt.
-    if not first.folder_words & match.masks.folder_words <= images.folder_words:
+    if not _is_of_the_same_part(match, best):
         return False
     # With more dropped from the masks' names, cat1.jpg would pass for an image of dog1.png.
     key, best_key = match.link.label_key, best.link.label_key
