@@ -35,7 +35,7 @@ def test_every_filter_width_and_kind(png, read_as):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_fast_path_is_really_taken(kind, monkeypatch):
-    write("data/m.png", make_png(0, *kind, 33, 9, 5))
+    write("data/masks/m.png", make_png(0, *kind, 33, 9, 5))
     monkeypatch.delattr("labelguard._rasters.readers.png._decode")
     assert scan("data", n_classes=2).summary.labels == 1
 

@@ -86,6 +86,7 @@ def run_scan(source: Source, options: Options, task: Task) -> Report:
         survey.dataset = survey.dataset.with_notes([outcome.describe()])
     report = build_report(survey, findings, source.commands, strict=task.strict)
     extras = replace(report._extras, baseline=outcome.to_json() if outcome else None)
+    extras = replace(extras, could_compare=bool(survey.headers) and not task.deep)
     if time.monotonic() - started > _SLOW_SECONDS and _misses_the_fast_path(survey, options):
         extras = replace(extras, speed_note=_NO_FAST_PATH)
     if task.previews:

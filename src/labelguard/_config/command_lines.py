@@ -61,14 +61,14 @@ class CommandLines:
             kept = {key: node for key, node in kept.items() if key in _FILE_KEYS}
         return self._line(self.check_with, config or self.config, kept | from_keywords(settings))
 
-    def fix(self, mapping: Mapping[Value, Value] | None = None) -> str | None:
+    def fix(self, mapping: Mapping[Value, Value] | None = None, *, deep: bool = False) -> str | None:
         """Return the `fix` command with a --map for each entry, or None if `fix` has nothing to work on."""
         if self.out is None:
             return None
-        maps = []
+        flags = ["--deep"] if deep else []
         for old, new in (mapping or {}).items():
-            maps += ["--map", f"{old}={new}"]
-        return self._line("fix", self.config, self.overrides, *maps, "--out", self.out)
+            flags += ["--map", f"{old}={new}"]
+        return self._line("fix", self.config, self.overrides, *flags, "--out", self.out)
 
     def _line(self, command: str, config: str | None, overrides: Mapping[str, Node], *more: str) -> str:
         """Return a whole command, quoted for the shell."""

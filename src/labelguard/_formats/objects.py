@@ -2,6 +2,7 @@
 
 import io
 from array import array
+from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple
 
 from labelguard._model.facts import Category, NamedImage, ObjectFacts
@@ -20,6 +21,14 @@ Complaint = tuple[str, str]
 """The rule that an object breaks, and the message."""
 
 
+class Runs(NamedTuple):
+    """An object's pixels as runs down the columns. The first run is background."""
+
+    height: int
+    width: int
+    lengths: Sequence[float]
+
+
 class Outline(NamedTuple):
     """One object, for drawing."""
 
@@ -29,6 +38,17 @@ class Outline(NamedTuple):
     """x, y, x, y, ... around the object."""
     normalized: bool = False
     """The points are fractions of the image, not pixels."""
+    polygons: Sequence[Sequence[float]] = ()
+    """The object's parts, where `points` are only its box."""
+    runs: Runs | None = None
+
+    @property
+    def is_box(self) -> bool:
+        """True if the label gives no more of the object's shape than an upright rectangle."""
+        if self.runs:
+            return False
+        shapes = self.polygons or [self.points]
+        return all(len(set(shape[0::2])) <= 2 and len(set(shape[1::2])) <= 2 for shape in shapes)
 
 
 def corners(left: float, top: float, right: float, bottom: float) -> list[float]:

@@ -6,7 +6,7 @@ import msgspec
 
 from labelguard._base.errors import ScanError
 from labelguard._model.facts import Facts
-from labelguard._model.jobs import Jobs
+from labelguard._model.jobs import Given, Jobs
 from labelguard._model.request import Request
 from labelguard._storage import Entry, Storage
 
@@ -21,6 +21,7 @@ class Batch(msgspec.Struct, array_like=True):
     companions: list[list[bytes]]
     entries: dict[str, Entry]
     request: Request
+    given: list[Given]
 
     @classmethod
     def of(cls, storage: Storage, jobs: Jobs) -> "Batch":
@@ -30,11 +31,13 @@ class Batch(msgspec.Struct, array_like=True):
             [list(map(os.fsencode, others)) for others in jobs.companions],
             storage.entries(jobs.files()),
             jobs.request,
+            list(jobs.given),
         )
 
     def jobs(self) -> Jobs:
         paths = os.fsdecode(self.joined_paths).split("\0")
-        return Jobs(self.request, paths, [tuple(map(os.fsdecode, others)) for others in self.companions])
+        companions = [tuple(map(os.fsdecode, others)) for others in self.companions]
+        return Jobs(self.request, paths, companions, self.given)
 
 
 def read_reply(reply: bytes) -> list[Facts]:

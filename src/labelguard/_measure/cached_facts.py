@@ -12,7 +12,7 @@ import msgspec
 from labelguard._base.version import VERSION
 from labelguard._measure.cache import Cache
 from labelguard._model.facts import MANY_FILES, Facts, Failure, share_parts
-from labelguard._model.jobs import Jobs
+from labelguard._model.jobs import Given, Jobs
 from labelguard._storage import Store
 
 _Entry = dict[bytes, tuple[bytes, Facts]]
@@ -20,6 +20,9 @@ _Entry = dict[bytes, tuple[bytes, Facts]]
 
 _decode = msgspec.msgpack.Decoder(_Entry).decode
 _SHARDS = 64
+# The facts of these kinds take kilobytes each.
+_LARGE_RECORDS = ("pixels", "edges", "outlines")
+_MANY_LARGE_RECORDS = 5_000
 _BYTES_AT_ONCE = 32 << 20
 # No file name and no stamp holds this byte.
 _SEPARATOR = b"\0"
@@ -58,6 +61,8 @@ class CachedFacts:
         self._stamps = store.stamps(jobs.paths)
         for i, companions in enumerate(jobs.companions):
             self._stamps[i] = _joined([self._stamps[i], *store.stamps(companions)])
+        for i, given in enumerate(jobs.given):
+            self._stamps[i] = _joined([self._stamps[i], _checksum(given)])
         folders: dict[str, list[int]] = defaultdict(list)
         for i, path in enumerate(jobs.paths):
             folders[path[: path.rfind("/") + 1]].append(i)
@@ -71,7 +76,7 @@ class CachedFacts:
         An entry is read and written whole, which for a huge folder would double the scan's memory.
         """
         key = self._prefix + os.fsencode(self._store.identity(folder))
-        if len(members) <= MANY_FILES:
+        if len(members) <= (_MANY_LARGE_RECORDS if self._jobs.request.kind in _LARGE_RECORDS else MANY_FILES):
             return [_Shard(key, folder, members)]
         shards = [_Shard(key + b"\0%d" % number, folder, []) for number in range(_SHARDS)]
         for i, name in zip(members, self._names(folder, members)):
@@ -147,6 +152,13 @@ class CachedFacts:
         for name, stamp in zip(others, self._store.stamps(paths)):
             if entry[name][0].partition(_SEPARATOR)[0] != stamp:
                 del entry[name]
+
+
+def _checksum(given: Given) -> bytes:
+    """Return a stamp for what a job is given."""
+    import hashlib
+
+    return hashlib.blake2b(msgspec.msgpack.encode(given), digest_size=8).hexdigest().encode()
 
 
 def _joined(stamps: Sequence[bytes | None]) -> bytes | None:

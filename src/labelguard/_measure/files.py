@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from labelguard._formats import module_of
 from labelguard._model.facts import Deferred, Facts, Failure, NeedsCompanion
-from labelguard._model.jobs import Jobs
+from labelguard._model.jobs import Given, Jobs
 from labelguard._model.label_formats import LABEL_FORMATS
 from labelguard._model.request import NeedsKey, NeedsRoom, Request, TooLarge, Unreadable
 from labelguard._rasters.detached import DataFileNeeded, open_sample
@@ -30,30 +30,34 @@ def _image_header(file: BinaryIO, request: Request) -> Facts:
     return reader_for(file).read_header(file, request)
 
 
-# The other kinds of request: a module in `_rasters` and its function.
-_OF_PIXELS = {"pixels": ("deep", "image_pixels"), "edges": ("deep", "mask_edges"), "look": ("look", "look")}
+# The other kinds of request: a module and its function, which also takes what its job is given.
+_MEASUREMENTS = {
+    "pixels": ("_rasters.deep", "image_pixels"),
+    "fits": ("_rasters.deep", "image_fits"),
+    "edges": ("_rasters.deep", "mask_edges"),
+    "outlines": ("_formats.sketching", "sketch_outlines"),
+    "look": ("_rasters.look", "look"),
+}
 
 
 @cache
-def _measurement(kind: str) -> Callable[[BinaryIO, Request], Facts]:
+def _measurement(kind: str) -> Callable[..., Facts]:
     """Return the function for a kind of request, which is imported on first use."""
     if kind == "image":
         return _image_header
     if kind in LABEL_FORMATS:
         return module_of(LABEL_FORMATS[kind]).read
-    module, name = _OF_PIXELS[kind]
-    function: Callable[[BinaryIO, Request], Facts] = getattr(
-        import_module(f"labelguard._rasters.{module}"), name
-    )
+    module, name = _MEASUREMENTS[kind]
+    function: Callable[..., Facts] = getattr(import_module(f"labelguard.{module}"), name)
     return function
 
 
 def measure_files(storage: Storage, jobs: Jobs) -> list[Facts]:
     """Measure each job in this process."""
     request = jobs.request
-    work = zip(jobs.paths, jobs.companions or repeat(()))
+    work = zip(jobs.paths, jobs.companions or repeat(()), jobs.given or repeat(()))
     if not storage.is_remote or len(jobs) < 2:
-        return [measure_file(storage, path, request, companions) for path, companions in work]
+        return [measure_file(storage, path, request, companions, given) for path, companions, given in work]
     from concurrent.futures import ThreadPoolExecutor
 
     # Many files are on their way at once, but few are decoded at once, which bounds the memory.
@@ -63,7 +67,8 @@ def measure_files(storage: Storage, jobs: Jobs) -> list[Facts]:
     pool = ThreadPoolExecutor(REQUESTS_IN_FLIGHT)
     try:
         futures = [
-            pool.submit(measure_file, storage, path, request, companions, gate) for path, companions in work
+            pool.submit(measure_file, storage, path, request, companions, given, gate)
+            for path, companions, given in work
         ]
         return [future.result() for future in futures]
     finally:
@@ -75,6 +80,7 @@ def measure_file(
     path: str,
     request: Request,
     companions: tuple[str, ...] = (),
+    given: Given = (),
     gate: AbstractContextManager[object] = _OPEN,
 ) -> Facts:
     """Measure one file, which is decoded while `gate` is held."""
@@ -83,7 +89,7 @@ def measure_file(
             open_sample(store, path, header_only=request.kind == "image", companions=companions) as file,
             gate,
         ):
-            return _measurement(request.kind)(file, request)
+            return _measurement(request.kind)(file, request, *given)
     except (TooLarge, PastLimit) as problem:
         return Failure("too-large", str(problem))
     except NeedsKey as problem:

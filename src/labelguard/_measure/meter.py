@@ -7,11 +7,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from labelguard._base.progress import Advance, Progress, silent, unwatched
 from labelguard._measure.cpus import default_jobs
 from labelguard._model.facts import Facts, Failure, NeedsCompanion
-from labelguard._model.jobs import Jobs
+from labelguard._model.jobs import Given, Jobs
 from labelguard._model.request import Request
 from labelguard._storage import Storage, join
 
@@ -57,13 +58,20 @@ class Meter:
         if self._cache:
             self._cache.close()
 
-    def measure(self, paths: Sequence[str], request: Request, advance: Advance = unwatched) -> list[Facts]:
+    def measure(
+        self,
+        paths: Sequence[str],
+        request: Request,
+        advance: Advance = unwatched,
+        given: Sequence[Given] = (),
+    ) -> list[Facts]:
         """Return the facts of each file. A detached header is measured together with its data file."""
-        facts = self.run(Jobs(request, paths), advance)
+        jobs = Jobs(request, paths, given=given)
+        facts = self.run(jobs, advance)
         needs = {i: record.name for i, record in enumerate(facts) if type(record) is NeedsCompanion}
-        headers = [paths[i] for i in needs]
         data_files = [(join(posixpath.dirname(paths[i]), os.fsdecode(name)),) for i, name in needs.items()]
-        for i, record in zip(needs, self.run(Jobs(request, headers, data_files), unwatched)):
+        with_data = replace(jobs.pick(list(needs)), companions=data_files)
+        for i, record in zip(needs, self.run(with_data, unwatched)):
             facts[i] = record
             if type(record) is NeedsCompanion:
                 facts[i] = Failure("unreadable", "changed while it was read")

@@ -8,6 +8,7 @@ from msgspec.structs import force_setattr
 
 from labelguard._model.config import ReadAs
 from labelguard._model.flaws import Flaw
+from labelguard._model.turns import Turn
 from labelguard._model.value_map import Value
 
 MAX_DISTINCT = 4096
@@ -200,11 +201,62 @@ class NeedsCompanion(Record, tag=8, frozen=True):
     name: bytes
 
 
+class Sketch(Record, frozen=True):
+    """A label's regions at a small size, for comparing it with images."""
+
+    shape: tuple[int, ...]
+    """The label's own, without axes of length 1."""
+    regions: bytes
+    """Compressed squares, one for each slice. The commonest value is 0, the next 1, and so on."""
+    detail: int
+    """The number of distinct rows or, if that is less, of distinct columns."""
+    slice_axis: int | None = None
+    slices: tuple[int, ...] = ()
+    boxes: bool = False
+    """The label holds only boxes, whose sides need not follow any edge."""
+
+
+class Question(Record, tag="question", frozen=True):
+    """Asks how well a sketch fits an image."""
+
+    sketch: Sketch
+    turns: tuple[Turn, ...]
+    """The first leaves the label as it is."""
+    orientation: int = 1
+    """The EXIF orientation to apply to the image."""
+    reverse_axes: bool = False
+    """The image's file type gives its axes in the opposite order to the label's."""
+
+
+class Canvas(Record, tag="canvas", frozen=True):
+    """Asks for the sketch of a label's objects on one image."""
+
+    name: str
+    height: int
+    width: int
+
+
+class Fit(Record, frozen=True):
+    """The answer to a Question. Scores are standard deviations above the fit at a random shift."""
+
+    scores: tuple[float, ...]
+    """One for each turn."""
+    nearby: float
+    """The best score as stored, allowing for the play that careful labels have."""
+    shift: tuple[int, int]
+    """The best of the shifts beyond that play, in rows and columns of the label."""
+    shifted: float
+
+
 class PixelFacts(Record, tag=5, frozen=True):
-    """What decoding an image gives: a checksum of its pixels, and whether they are all alike."""
+    """What decoding an image gives: a checksum of its pixels, whether they are all alike, and its edges."""
 
     digest: bytes
     blank: bool
+    fits: tuple[Fit | None, ...] = ()
+    """One for each question of the job. None where the label's axes are not the image's."""
+    edge_signs: bytes = b""
+    """A coarse map of the edges, by which to search for the image that a label belongs to."""
 
 
 class EdgeFacts(Record, tag=6, frozen=True):
@@ -212,6 +264,14 @@ class EdgeFacts(Record, tag=6, frozen=True):
 
     ramps: int
     steps: int
+    sketch: Sketch | None = None
+    """None for a mask without borders."""
+
+
+class OutlineFacts(Record, tag=21, frozen=True):
+    """The sketch of a label's objects for each Canvas of the job, or None where it has none."""
+
+    sketches: tuple[Sketch | None, ...]
 
 
 class LookFacts(Record, tag=20, frozen=True):
@@ -233,6 +293,7 @@ Facts = (
     | PixelFacts
     | EdgeFacts
     | LookFacts
+    | OutlineFacts
 )
 
 MANY_FILES = 100_000

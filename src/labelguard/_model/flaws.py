@@ -33,6 +33,8 @@ class Flaw(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
     distinct_values: int = 0
     identity: tuple[str, ...] = ()
     """What a baseline knows it by from version 2 on, where `offenders` could be another fault's too."""
+    fits: dict[str, object] | None = None
+    """For a misaligned label, what would fit."""
 
 
 def checksum(content: object) -> str:

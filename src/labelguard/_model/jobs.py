@@ -4,7 +4,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from labelguard._model.facts import Canvas, Question
 from labelguard._model.request import Request
+
+Given = tuple[Question | Canvas, ...]
+"""What one job is told besides its files."""
 
 
 class Jobs(Struct, frozen=True):
@@ -17,16 +21,17 @@ class Jobs(Struct, frozen=True):
     paths: Sequence[str]
     companions: Sequence[tuple[str, ...]] = ()
     """The further files of each job. Empty where no job has any."""
+    given: Sequence[Given] = ()
+    """Empty where no job is told anything."""
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def pick(self, indices: Sequence[int]) -> "Jobs":
         """Return the jobs at these positions."""
-        paths = [self.paths[i] for i in indices]
-        if not self.companions:
-            return Jobs(self.request, paths)
-        return Jobs(self.request, paths, [self.companions[i] for i in indices])
+        companions = [self.companions[i] for i in indices] if self.companions else ()
+        given = [self.given[i] for i in indices] if self.given else ()
+        return Jobs(self.request, [self.paths[i] for i in indices], companions, given)
 
     def files(self) -> list[str]:
         """Return every file that any job reads."""

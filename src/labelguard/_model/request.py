@@ -64,6 +64,10 @@ class Request(Struct, frozen=True):
     one_hot: bool = False
     plain_boxes: bool = False
     """A row of text must be an integer and four numbers."""
+    least_side: int = 0
+    """If set, a picture may be decoded at a reduced size with no side shorter than this."""
+    label_format: str = ""
+    """For the kind `outlines`."""
 
     @classmethod
     def for_labels(cls, config: Config, *, decoder: str = "auto", has_room: bool = False) -> "Request":

@@ -43,6 +43,8 @@ class Finding:
     annotation_id: int | float | str | None = None
     _identity: tuple[str, ...] = field(default=(), repr=False)
     """What a baseline knows it by, where `_offenders` says too little."""
+    fits: Mapping[str, object] | None = field(default=None, kw_only=True, hash=False)
+    """For `misaligned-mask`, the transform or the image that would fit, where the evidence settles it."""
 
     def __str__(self) -> str:
         text = f"{self.severity}[{self.rule}] {self.message}"
@@ -123,6 +125,14 @@ class Preview(NamedTuple):
     pictures: tuple[Picture, ...]
 
 
+class Compared(NamedTuple):
+    """How many pairs of a label and an image got each verdict."""
+
+    fit: int
+    misfit: int
+    not_judged: int
+
+
 @dataclass(frozen=True, slots=True)
 class Extras:
     """What only some report formats show."""
@@ -135,6 +145,9 @@ class Extras:
     baseline: Mapping[str, object] | None = None
     speed_note: str | None = None
     """Why the scan was slow, if that can be helped."""
+    compared: Compared | None = None
+    could_compare: bool = False
+    """The labels have images, and `--deep` was not given."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,6 +9,8 @@ UNNAMED_AXES = ("NumPy", "npz", "MATLAB")
 VOLUMES = ("NIfTI", "NRRD", "MetaImage")
 WITH_BANDS = ("TIFF", *UNNAMED_AXES, *VOLUMES)
 """In these, channels need not be colors."""
+SLICES_LAST = ("NIfTI", "NRRD")
+"""These store their slices along the last axis, and the others along the first."""
 COLOR_CHANNELS = 4
 
 

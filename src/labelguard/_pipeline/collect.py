@@ -1,7 +1,6 @@
 """Finds a dataset's files and measures them, which gives a survey."""
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -18,12 +17,10 @@ from labelguard._formats import Measured, optional
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.config import Config
 from labelguard._model.dataset import concatenate
-from labelguard._model.facts import Facts, Form
 from labelguard._model.request import Request
 from labelguard._pipeline.class_file import with_class_file
 from labelguard._pipeline.discovery import Part, discover
 from labelguard._pipeline.source import Source
-from labelguard._rules import enabled_rules
 from labelguard._survey import Survey
 from labelguard._survey.naming import settle_classes
 
@@ -40,7 +37,9 @@ def collect(source: Source, options: Options, *, deep: bool = False) -> Survey:
         require_class_map(config, source.paths[0], parts[0].dataset.description.notes)
     survey = measure(source, parts, config, options)
     if deep:
-        survey.deep = _measure_deep(source, survey, options)
+        from labelguard._pipeline.deep import measure_deep
+
+        measure_deep(source.store, survey, options)
     return survey
 
 
@@ -111,38 +110,3 @@ def measure(source: Source, parts: Sequence[Part], config: Config, options: Opti
             refine(Measured(dataset.labeled, facts, headers, config, request, meter.measure))
         cached = len(labels) - len(meter.labels_read)
     return Survey(settle_classes(config, dataset, facts), dataset, facts, headers, cached)
-
-
-def _measure_deep(source: Source, survey: Survey, options: Options) -> dict[str, dict[str, Facts]]:
-    """Return the facts of each deep measurement, by file."""
-    # Decoding the images is a check in itself, whichever rules are on.
-    kinds = {"pixels", *(kind for rule in enabled_rules(survey.config) for kind in rule.needs)}
-    subjects = {kind: _SUBJECTS[kind](survey) for kind in sorted(kinds)}
-    total = sum(len(paths) for by_form in subjects.values() for paths in by_form.values())
-    found: dict[str, dict[str, Facts]] = {kind: {} for kind in subjects}
-    with closing(Meter(source.store, options)) as meter, options.progress("decoding", total) as advance:
-        for kind, by_form in subjects.items():
-            for form, paths in by_form.items():
-                request = Request(kind, max_pixels=survey.config.max_pixels).like(form)
-                found[kind].update(zip(paths, meter.measure(paths, request, advance)))
-    return found
-
-
-def _images(survey: Survey) -> dict[Form, list[str]]:
-    return {Form(): list(survey.headers)}
-
-
-def _masks_of_ids(survey: Survey) -> dict[Form, list[str]]:
-    """Return the masks whose stored values are ids, by how to read them."""
-    by_form: dict[Form, list[str]] = defaultdict(list)
-    # A threshold is meant for soft edges.
-    if survey.masks and survey.config.threshold is None:
-        for group in survey.groups:
-            if group.legal and group.channels == 1:
-                for sample, facts in group.members:
-                    by_form[facts.form.reading()].append(sample.label)
-    return by_form
-
-
-# For each measurement that a rule may need, the files to take it of.
-_SUBJECTS = {"pixels": _images, "edges": _masks_of_ids}

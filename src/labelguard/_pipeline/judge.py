@@ -32,6 +32,7 @@ def judge(survey: Survey) -> list[Finding]:
                 flaw.files,
                 flaw.annotation_id,
                 flaw.identity,
+                fits=flaw.fits,
             )
             for flaw in flaws
         ]
@@ -64,5 +65,14 @@ def build_report(
         from labelguard._diagnose import explain
 
         causes = tuple(explain(survey, findings, commands))
-    extras = Extras(config.file or survey.dataset.labeled[0].root, config.unit, config.colors())
+    if findings and survey.alignment.misfits:
+        from labelguard._diagnose.misfits import explain_misfits
+
+        causes += tuple(explain_misfits(survey, findings, commands))
+    extras = Extras(
+        config.file or survey.dataset.labeled[0].root,
+        config.unit,
+        config.colors(),
+        compared=survey.alignment.counts(),
+    )
     return Report(tuple(findings), causes, classes, summary, describe_inputs(survey), strict, extras)

@@ -14,7 +14,7 @@ from PIL import Image
 from labelguard._model.facts import LabelFacts
 from labelguard._model.request import Request, TooLarge, Unreadable
 from labelguard._model.results import Picture
-from labelguard._model.shapes import is_mirrored
+from labelguard._model.shapes import SLICES_LAST, is_mirrored
 from labelguard._rasters.detached import open_sample
 from labelguard._rasters.raster import Array, Raster
 from labelguard._rasters.readers import open_raster
@@ -22,8 +22,6 @@ from labelguard._storage import FileProblem, Store
 
 SIDE = 480
 MARK = (255, 30, 30)
-# These store their slices along the last axis, and the others along the first.
-_SLICES_LAST = ("NIfTI", "NRRD")
 
 Plane = tuple[int | None, ...]
 """An index for each axis, and None for the two that are shown."""
@@ -32,7 +30,7 @@ Plane = tuple[int | None, ...]
 def plane_through(shape: tuple[int, ...], file_type: str, point: tuple[int, ...] | None) -> Plane:
     """Return the slice that holds the point, or without a point the middle slice."""
     axes = list(range(len(shape)))
-    if file_type not in _SLICES_LAST:
+    if file_type not in SLICES_LAST:
         axes.reverse()
     shown = sorted(axes, key=lambda axis: shape[axis] == 1)[:2]
     point = point or tuple(length // 2 for length in shape)

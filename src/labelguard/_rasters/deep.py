@@ -1,45 +1,74 @@
 """The measurements of `--deep`, which need the pixels."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
 
-from labelguard._model.facts import EdgeFacts, PixelFacts
+from labelguard._model.facts import EdgeFacts, PixelFacts, Question
 from labelguard._model.request import Request
-from labelguard._rasters.raster import Array
+from labelguard._rasters.questions import answer
+from labelguard._rasters.raster import Array, Block, Raster
 from labelguard._rasters.readers import open_raster
+from labelguard._rasters.sketches import cut_to_sketch, sketch_mask
+from labelguard._rasters.small import take
 
 
-def image_pixels(file: BinaryIO, request: Request) -> PixelFacts:
-    """Return a digest of an image's pixels, and whether they all have one value."""
+def image_pixels(file: BinaryIO, request: Request, *questions: Question) -> PixelFacts:
+    """Decode an image once, for a digest of its pixels and the answers to the questions."""
     raster = open_raster(file, request)
     digest = hashlib.sha256(repr((raster.shape, raster.channels, raster.palette)).encode())
     extremes = set()
-    for _, block in raster.blocks:
-        digest.update(np.ascontiguousarray(block).view(np.uint8).data)
-        extremes |= {block.min().item(), block.max().item()}
-    return PixelFacts(digest.digest()[:16], blank=len(extremes) <= 1)
+
+    def digested() -> Iterator[Block]:
+        for origin, block in raster.blocks:
+            digest.update(np.ascontiguousarray(block).view(np.uint8).data)
+            extremes.update([block.min().item(), block.max().item()])
+            yield origin, block
+
+    if not _is_picture(raster):
+        take(raster, digested(), [])
+        return PixelFacts(digest.digest()[:16], len(extremes) <= 1, (None,) * len(questions))
+    answers = answer(raster, digested(), questions)
+    return PixelFacts(digest.digest()[:16], len(extremes) <= 1, answers.fits, answers.edge_signs)
+
+
+def image_fits(file: BinaryIO, request: Request, *questions: Question) -> PixelFacts:
+    """Answer further questions about an image, and measure nothing else."""
+    raster = open_raster(file, request)
+    return PixelFacts(b"", False, answer(raster, raster.blocks, questions).fits)
+
+
+def _is_picture(raster: Raster) -> bool:
+    return len(raster.shape) >= 2 and np.dtype(raster.dtype).kind in "biuf"
 
 
 def mask_edges(file: BinaryIO, request: Request) -> EdgeFacts:
-    """Count a mask's gradual edges (ramps) and sharp edges (steps) along every axis."""
-    return edges_of(block for _, block in open_raster(file, request).blocks)
+    return edges_of(open_raster(file, request))
 
 
-def edges_of(blocks: Iterable[Array]) -> EdgeFacts:
-    """Do what `mask_edges` does, for the blocks of a mask in memory."""
-    ramps = steps = 0
-    for block in blocks:
-        # Differences between neighbors need a signed type with room for them.
-        signed_type = np.int16 if block.itemsize == 1 else np.float64
-        ids = block.astype(signed_type)
-        for axis in range(ids.ndim):
-            more_ramps, more_steps = _count_edges(np.moveaxis(ids, axis, 0))
-            ramps += more_ramps
-            steps += more_steps
-    return EdgeFacts(ramps, steps)
+def edges_of(raster: Raster, *, last_axes: int | None = None) -> EdgeFacts:
+    """Sketch a mask, and count its gradual edges (ramps) and sharp edges (steps).
+
+    They are counted along every axis, or only along so many of the last.
+    """
+    counts = [(0, 0)]
+
+    def counted() -> Iterator[Block]:
+        for origin, block in raster.blocks:
+            if raster.channels == 1:
+                # Differences between neighbors need a signed type with room for them.
+                ids = block.astype(np.int16 if block.itemsize == 1 else np.float64)
+                axes = range(-(last_axes or ids.ndim), 0)
+                with np.errstate(invalid="ignore", over="ignore"):
+                    counts.extend(_count_edges(np.moveaxis(ids, axis, 0)) for axis in axes)
+            yield origin, block
+
+    cuts = list(filter(None, [cut_to_sketch(raster)]))
+    views = take(raster, counted(), cuts)
+    ramps, steps = map(sum, zip(*counts))
+    return EdgeFacts(ramps, steps, sketch_mask(raster, cuts[0], views[0]) if cuts else None)
 
 
 def _count_edges(ids: Array) -> tuple[int, int]:

@@ -22,6 +22,8 @@ def render(report: Report) -> str:
     document = opening(report)
     if report._extras.baseline:
         document["baseline"] = report._extras.baseline
+    if report._extras.compared:
+        document["compared"] = report._extras.compared._asdict()
     document["findings"] = [_finding(finding) for finding in report.findings]
     document["causes"] = [
         {"cause": cause.cause, "files": cause.files, "message": cause.message, "advice": cause.advice}
@@ -47,6 +49,8 @@ def _finding(finding: Finding) -> dict[str, object]:
         entry["annotation_id"] = finding.annotation_id
     if finding.sample is not None:
         entry["sample"] = finding.sample
+    if finding.fits:
+        entry["fits"] = finding.fits
     if finding.values:
         entry["distinct_values"] = finding.distinct_values
     return entry

@@ -22,6 +22,9 @@ _LISTED_PLACES = 3
 _LABEL_WIDTH = 5
 # The label has two spaces on each side.
 _LABELLED_TEXT_WIDTH = WIDTH - _LABEL_WIDTH - 4
+_DEEP_HINT = (
+    "--deep also compares masks and outlines with their images, for mirrored, shifted or swapped ones."
+)
 
 
 def plain(text: str, role: str) -> str:
@@ -43,7 +46,10 @@ def render(report: Report, paint: Paint = plain) -> str:
             lines += examples(section.findings, limit, paint)
         lines += explanation(section, paint)
     role = "good" if report.ok else "error"
-    lines += ["", paint(verdict(report), role)]
+    lines.append("")
+    if report.ok and report._extras.could_compare:
+        lines.append(paint(_DEEP_HINT, "dim"))
+    lines.append(paint(verdict(report), role))
     return "\n".join(lines) + "\n"
 
 

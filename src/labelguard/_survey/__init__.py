@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from labelguard._model.alignment import Alignment
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, Failure, ImageFacts, MaskFacts, ObjectFacts
@@ -32,6 +33,8 @@ class Survey:
     cached: int = 0
     deep: Mapping[str, Mapping[str, Facts]] = field(default_factory=dict)
     """For each measurement of `--deep` that was made, the facts by file."""
+    alignment: Alignment = field(default_factory=Alignment)
+    """Empty unless labels were compared with their images."""
 
     def having(self, kind: type[_Kind]) -> list[tuple[Sample, _Kind]]:
         """Return the samples whose facts are of this type."""

@@ -1,6 +1,6 @@
 """Says in words what a scan has read."""
 
-from labelguard._model.results import Inputs
+from labelguard._model.results import Compared, Inputs
 from labelguard._survey import Survey
 
 
@@ -9,6 +9,8 @@ def describe_inputs(survey: Survey) -> Inputs:
     notes = list(description.notes)
     if silenced := [name for name, level in config.rules.items() if level == "off"]:
         notes.append("rules turned off: " + ", ".join(silenced))
+    if compared := survey.alignment.counts():
+        notes.append(_describe_comparison(compared))
     origin = config.origin
     if config.names_found and not config.file and not config.preset:
         origin = "the labels' own classes"
@@ -20,3 +22,10 @@ def describe_inputs(survey: Survey) -> Inputs:
         left_out=tuple(description.left_out),
         notes=tuple(notes),
     )
+
+
+def _describe_comparison(compared: Compared) -> str:
+    text = f"compared with their images: {compared.fit:,} fit, {compared.misfit:,} misaligned"
+    if compared.not_judged:
+        text += f", {compared.not_judged:,} could not be judged (no borders that the image shows clearly)"
+    return text

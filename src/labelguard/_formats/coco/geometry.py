@@ -1,11 +1,12 @@
 """What can be wrong with the shape of one COCO annotation."""
 
+from array import array
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, cast
 
 from labelguard._formats.coco.document import Annotation, Category, Image, Rle
-from labelguard._formats.objects import Complaint
+from labelguard._formats.objects import Complaint, Outline, Runs
 
 _Extent = tuple[float, float, float, float]
 """Left, top, right and bottom."""
@@ -52,6 +53,20 @@ def judge_segmentation(annotation: Annotation, image: Image | None) -> Complaint
         except TypeError:
             return "bad-polygon", "has NaN, infinity or null in a polygon"
     return _judge_place(cast("list[list[float]]", segmentation), annotation.bbox)
+
+
+def with_shape(outline: Outline, annotation: Annotation) -> Outline:
+    """Return the outline of a box with the annotation's polygons or runs, if it has sound ones."""
+    segmentation = annotation.segmentation
+    if not segmentation or judge_segmentation(annotation, None):
+        return outline
+    # Arrays take an eighth of the memory of lists, and one file may hold a million objects.
+    if isinstance(segmentation, Rle):
+        counts = segmentation.counts
+        lengths = _expand(counts) if isinstance(counts, str) else counts
+        return outline._replace(runs=Runs(*segmentation.size, array("I", lengths or ())))
+    polygons = cast("list[list[float]]", segmentation)
+    return outline._replace(polygons=[array("f", polygon) for polygon in polygons])
 
 
 def _extent_of_box(box: Sequence[float | None]) -> _Extent | None:

@@ -23,6 +23,7 @@ from labelguard._formats.coco.document import (
     parse,
     plain_id,
 )
+from labelguard._formats.coco.geometry import with_shape
 from labelguard._formats.coco.malformed import report_malformed
 from labelguard._formats.objects import Collector, Outline, corners, read_all
 from labelguard._model import facts
@@ -173,11 +174,10 @@ def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[
         listed = _index(document.images, Image, "image", Collector()).values()
         wanted = {image.id: found[image.name] for image in listed if image and image.name in found}
         for raw in document.annotations or ():
-            with suppress(msgspec.DecodeError, ValueError, TypeError):
+            with suppress(msgspec.DecodeError, ValueError, TypeError, OverflowError):
                 if (annotation := decode_annotation(raw)).image_id in wanted:
                     x, y, width, height = (float(side) for side in annotation.bbox if side is not None)
                     box = corners(x, y, x + width, y + height)
-                    wanted[annotation.image_id].append(
-                        Outline(plain_id(annotation.id), plain_id(annotation.category_id), box)
-                    )
+                    outline = Outline(plain_id(annotation.id), plain_id(annotation.category_id), box)
+                    wanted[annotation.image_id].append(with_shape(outline, annotation))
     return found

@@ -14,6 +14,7 @@ from labelguard._model.label_formats import MASKS
 from labelguard._model.results import Finding, Report
 from labelguard._pipeline.collect import require_class_map
 from labelguard._pipeline.judge import build_report, judge
+from labelguard._pipeline.probe.pairs import LoadedPairs
 from labelguard._pipeline.probe.samples import Samples
 from labelguard._pipeline.probe.targets import measure_target
 from labelguard._survey import Survey
@@ -61,6 +62,7 @@ def _survey(samples: Samples, config: Config, limit: int | None, progress: Progr
     facts: list[Facts] = []
     images: dict[str, Facts] = {}
     edges: dict[str, Facts] = {}
+    pairs = LoadedPairs()
     one_hot = 0
     total = min(filter(None, [limit, samples.length]), default=None)
     with progress("probing", total) as advance:
@@ -76,6 +78,8 @@ def _survey(samples: Samples, config: Config, limit: int | None, progress: Progr
             facts.append(measured.facts)
             images |= its_images
             found.append(Sample(path, ".", tuple(its_images)))
+            if measured.image:
+                pairs.add(found[-1], measured.edges.sketch if measured.edges else None, loaded.image)
             advance(1)
     dataset = Dataset(found, scope=Scope.LOADER)
     if one_hot:
@@ -87,7 +91,8 @@ def _survey(samples: Samples, config: Config, limit: int | None, progress: Progr
     survey = Survey(config, dataset, facts, images)
     # As in a scan, a mask with illegal values has its finding already.
     legal = (sample.label for group in survey.groups if group.legal for sample, _ in group.members)
-    survey.deep = {"edges": {path: edges[path] for path in legal if path in edges}}
+    survey.deep = {"edges": {path: edges[path] for path in legal if path in edges}, "sketches": {}}
+    survey.alignment = pairs.alignment()
     return survey
 
 

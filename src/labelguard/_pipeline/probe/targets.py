@@ -66,10 +66,13 @@ def measure_target(sample: LoadedSample, config: Config) -> MeasuredTarget:
     edges = None
     if channels == 1 and _is_map_of_regions(target):
         # Only the last two axes are surely in space: another may count frames or objects.
-        with np.errstate(invalid="ignore"):
-            planes = target.reshape(-1, *target.squeeze().shape[-2:])
-            edges = edges_of(planes)
+        edges = edges_of(in_memory(target.squeeze()), last_axes=2)
     return MeasuredTarget(facts, _image_facts(shape, image_shape), edges, is_one_hot=ids is not None)
+
+
+def in_memory(pixels: Array) -> Raster:
+    """Return an array as a raster with one channel."""
+    return Raster(pixels.shape, pixels.dtype.name, "array", slabs(pixels, (0,) * pixels.ndim))
 
 
 def _is_map_of_regions(target: Array) -> bool:

@@ -119,6 +119,8 @@ def open_mask(file: BinaryIO, request: Request) -> "Raster":
     if takes_luma:
         # OpenCV takes a JPEG's luma as it is stored, without going through RGB.
         image.draft("L", image.size)
+    elif request.least_side:
+        image.draft(image.mode, (request.least_side, request.least_side))
     raster = to_raster(image, request, exif_orientation(image.info.get("exif")))
     raster.lossy = lossy
     if takes_luma:

@@ -1,0 +1,95 @@
+"""Scores how well a sketch's borders lie on an image's edges.
+
+A score is the correlation of their maps, in standard deviations of that correlation over all shifts.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from labelguard._rasters.edge_maps import EdgeMaps
+from labelguard._rasters.raster import Array
+
+# In cells, of which a side has 128.
+_PLAY = 1
+_SHORTEST_SHIFT = 3
+_LONGEST_SHIFT = 20
+_SHORTEST_SHIFT_IN_PIXELS = 3
+_TINY = 1e-20
+
+
+def spectra(maps: EdgeMaps) -> EdgeMaps:
+    return EdgeMaps(np.fft.rfft2(maps.lines), np.fft.rfft2(maps.slopes))
+
+
+def score(image: EdgeMaps, sketch: EdgeMaps) -> float:
+    """Return the score of two spectra without a shift, which needs no inverse transform."""
+    lines, slopes = _cross_spectra(image, sketch)
+    line_fit, line_variance = _at_origin(lines)
+    slope_fits, slope_variances = _at_origin(slopes)
+    line_score = line_fit / np.sqrt(line_variance + _TINY)
+    slope_score = np.sqrt(np.square(slope_fits).sum() / (slope_variances.sum() + _TINY))
+    return float(line_score + slope_score) / 2
+
+
+def scores_by_shift(image: EdgeMaps, sketch: EdgeMaps) -> Array:
+    """Return the score for each shift of the sketch, in a square with no shift at its center."""
+    lines, slopes = (np.fft.irfft2(cross) for cross in _cross_spectra(image, sketch))
+    line_scores = lines / np.sqrt(np.square(lines).mean() + _TINY)
+    energy = np.square(slopes).sum(axis=(0, 1))
+    slope_scores = np.sqrt(energy / (energy.mean() + _TINY))
+    shifts = np.arange(-_LONGEST_SHIFT - 1, _LONGEST_SHIFT + 2)
+    # Slopes have half as many cells, so an odd shift lies between two of them.
+    below, above = shifts // 2, (shifts + 1) // 2
+    between = (slope_scores[below] + slope_scores[above]) / 2
+    between = (between[:, below] + between[:, above]) / 2
+    return np.asarray((line_scores[np.ix_(shifts, shifts)] + between) / 2)
+
+
+def best_nearby(by_shift: Array) -> float:
+    """Return the best score within the play that careful labels have."""
+    center = len(by_shift) // 2
+    around = slice(center - _PLAY, center + _PLAY + 1)
+    return float(by_shift[around, around].max())
+
+
+def best_shift(by_shift: Array, shape: tuple[int, ...]) -> tuple[tuple[int, int], float]:
+    """Return the best shift beyond that play, in rows and columns of a slice of this shape, and its score."""
+    center = len(by_shift) // 2
+    cells = np.abs(np.arange(len(by_shift)) - center)
+    far_rows, far_columns = (
+        (cells >= _SHORTEST_SHIFT) & (cells * side / 128 >= _SHORTEST_SHIFT_IN_PIXELS) for side in shape
+    )
+    candidates = np.where(far_rows[:, np.newaxis] | far_columns, by_shift, -np.inf)[1:-1, 1:-1]
+    row, column = (int(index) + 1 for index in np.unravel_index(candidates.argmax(), candidates.shape))
+    down = row - center + _peak_offset(by_shift[row - 1 : row + 2, column])
+    across = column - center + _peak_offset(by_shift[row, column - 1 : column + 2])
+    return (round(down * shape[0] / 128), round(across * shape[1] / 128)), float(by_shift[row, column])
+
+
+def _peak_offset(three: Array) -> float:
+    """Return how far from the middle one of three scores the parabola through them has its top."""
+    before, middle, after = map(float, three)
+    if middle <= max(before, after):
+        return 0
+    return (after - before) / (2 * (2 * middle - before - after))
+
+
+def _cross_spectra(image: EdgeMaps, sketch: EdgeMaps) -> tuple[Array, Array]:
+    """Return the cross spectrum of the lines, and that of the slopes for each band and region."""
+    lines = (image.lines * sketch.lines.conj()).sum(axis=(0, 1))
+    slopes = (image.slopes[:, :, np.newaxis] * sketch.slopes[:, np.newaxis].conj()).sum(axis=(0, 3))
+    return lines, slopes
+
+
+def _at_origin(cross: Array) -> tuple[Array, Array]:
+    """Return a correlation without a shift, and its mean square over all shifts, both to one scale."""
+    weights = _column_weights(cross.shape[-1])
+    power = np.square(cross.real) + np.square(cross.imag)
+    return (cross.real.sum(axis=-2) * weights).sum(axis=-1), (power.sum(axis=-2) * weights).sum(axis=-1)
+
+
+@cache
+def _column_weights(columns: int) -> Array:
+    """Return how many columns of a whole spectrum each column of a real one stands for."""
+    return np.array([1, *[2] * (columns - 2), 1], np.float64)

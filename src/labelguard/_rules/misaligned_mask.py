@@ -1,0 +1,46 @@
+from collections.abc import Iterator
+
+from labelguard._model.alignment import Misfit, Pair
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
+from labelguard._survey import Survey
+from labelguard._survey.misfits import as_fits, describe_remedy
+
+_NAMED_REMEDIES = 3
+
+
+def check(survey: Survey) -> Iterator[Flaw]:
+    for pair, misfit in survey.alignment.misfits:
+        fits = as_fits(misfit.remedy, pair) if misfit.remedy else None
+        known_by = pair.image_name or "its image"
+        yield Flaw(pair.sample.label, _message(pair, misfit), offenders=(known_by,), fits=fits)
+
+
+def _message(pair: Pair, misfit: Misfit) -> str:
+    opening = f"does not fit {pair.image}, and fits"
+    if pair.image_name:
+        opening = f"has outlines that do not fit {pair.image}, and fit"
+    remedies = " or ".join(map(describe_remedy, misfit.remedies[:_NAMED_REMEDIES]))
+    if misfit.by_exif:
+        remedies += ", as the image's EXIF orientation explains"
+    if misfit.with_set:
+        return f"{opening} {remedies}, like the rest of its set"
+    return (
+        f"{opening} {remedies} (score {misfit.remedies[0].score:.0f} against {max(0, pair.score or 0):.0f})"
+    )
+
+
+RULE = Rule(
+    name="misaligned-mask",
+    severity="warning",
+    check=check,
+    needs=("sketches",),
+    headline="# <label does|labels do> not fit <its image|their images>",
+    summary=(
+        "With `--deep`, and in `probe`: a mask or outline whose borders lie far better on the image's edges "
+        "once it is mirrored, turned or shifted, or on those of another image."
+    ),
+    why="Every value is legal, so nothing crashes, and the model learns from labels in the wrong places.",
+    example="A script flipped the images and not the masks.",
+    remedy="Look at the label over its image (`--deep --report html=report.html`), and export it again.",
+)
