@@ -10,12 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelguard._model.turns import Turn
 from labelguard._rasters.raster import Array
-from labelguard._rasters.small import turned
 
-_LINE_SURROUNDINGS = 9
-_SLOPE_SURROUNDINGS = 7
 _FINE_WEIGHT = 0.6
 _SLOPE_REGIONS = 3
 _TINY = 1e-9
@@ -29,16 +25,11 @@ class EdgeMaps(NamedTuple):
     slopes: Array
     """Slices, bands or regions, down and across, 64 rows and columns."""
 
-    def turned(self, turn: Turn) -> "EdgeMaps":
-        """Return the maps that the turned slices would give. Directions turn with them."""
-        lines, slopes = turned(self.lines, turn).copy(), turned(self.slopes, turn).copy()
-        if turn.axes != (0, 1):
-            lines[:, 0] *= -1
-            slopes = slopes[:, :, ::-1]
-        for axis in turn.flipped:
-            lines[:, 1] *= -1
-            slopes[:, :, axis] *= -1
-        return EdgeMaps(lines, slopes)
+    def transposed(self) -> "EdgeMaps":
+        """Return the maps that the transposed slices would give. Directions turn with them."""
+        lines = self.lines.swapaxes(-2, -1).copy()
+        lines[:, 0] *= -1
+        return EdgeMaps(lines, self.slopes.swapaxes(-2, -1)[:, :, ::-1])
 
 
 def image_maps(pictures: Array) -> EdgeMaps:
@@ -47,7 +38,7 @@ def image_maps(pictures: Array) -> EdgeMaps:
     lines = _image_lines(_directions(half)) + _FINE_WEIGHT * _image_lines(_halved(_directions(pictures)))
     slopes = _gradient(_halved(_apart_from_brightness(half)))
     strength = np.sqrt(np.square(slopes).sum(axis=(1, 2), keepdims=True))
-    return EdgeMaps(lines, slopes / _usual(strength, _SLOPE_SURROUNDINGS))
+    return EdgeMaps(lines, slopes / _usual(strength))
 
 
 def sketch_maps(regions: Array) -> EdgeMaps:
@@ -56,7 +47,7 @@ def sketch_maps(regions: Array) -> EdgeMaps:
     shares = _halved((regions[:, np.newaxis] == numbers).view(np.uint8))
     directions = _directions(shares)
     lines = directions[:, :2] / np.sqrt(directions[:, 2:] + _TINY)
-    lines -= _blurred(lines, _LINE_SURROUNDINGS)
+    lines -= _blurred(lines)
     slopes = _gradient(_halved(shares[:, 1 : 1 + _SLOPE_REGIONS]))
     return EdgeMaps(lines * _fade(lines.shape[-1]), slopes * _fade(slopes.shape[-1]))
 
@@ -69,13 +60,13 @@ def coarse_lines(maps: EdgeMaps) -> Array:
 def _image_lines(directions: Array) -> Array:
     """Return an image's lines, each weighed against its surroundings so that faint ones count too."""
     strength = np.sqrt(directions[:, 2:] + _TINY)
-    lines = directions[:, :2] / (strength * _usual(strength, _LINE_SURROUNDINGS))
-    return np.asarray(lines - _blurred(lines, _LINE_SURROUNDINGS))
+    lines = directions[:, :2] / (strength * _usual(strength))
+    return np.asarray(lines - _blurred(lines))
 
 
-def _usual(strength: Array, side: int) -> Array:
+def _usual(strength: Array) -> Array:
     """Return the mean strength around each cell, with a floor that keeps noise in flat areas small."""
-    return np.asarray(_blurred(strength, side) + strength.mean(axis=(-2, -1), keepdims=True) + _TINY)
+    return np.asarray(_blurred(strength) + strength.mean(axis=(-2, -1), keepdims=True) + _TINY)
 
 
 def _apart_from_brightness(pictures: Array) -> Array:
@@ -109,18 +100,14 @@ def _halved(squares: Array) -> Array:
     return np.asarray((rows[..., 0::2] + rows[..., 1::2]).astype(np.float32, copy=False) / 4)
 
 
-def _blurred(squares: Array, side: int) -> Array:
-    """Return the mean over a box around each cell."""
-    length = squares.shape[-1]
-    margins = [(0, 0)] * (squares.ndim - 2) + [(side // 2, side // 2)] * 2
-    padded = np.pad(squares, margins, "symmetric")
-    rows = padded[..., :length, :].copy()
-    for start in range(1, side):
-        rows += padded[..., start : start + length, :]
-    sums = rows[..., :length].copy()
-    for start in range(1, side):
-        sums += rows[..., start : start + length]
-    return np.asarray(sums / (side * side))
+def _blurred(squares: Array) -> Array:
+    """Return the mean over the 9 by 9 cells around each cell, as three sums of three along each axis."""
+    rows = np.concatenate([squares[..., 3::-1, :], squares, squares[..., :-5:-1, :]], axis=-2)
+    rows = rows[..., :-2, :] + rows[..., 1:-1, :] + rows[..., 2:, :]
+    rows = rows[..., :-6, :] + rows[..., 3:-3, :] + rows[..., 6:, :]
+    sums = np.concatenate([rows[..., 3::-1], rows, rows[..., :-5:-1]], axis=-1)
+    sums = sums[..., :-2] + sums[..., 1:-1] + sums[..., 2:]
+    return np.asarray((sums[..., :-6] + sums[..., 3:-3] + sums[..., 6:]) / 81)
 
 
 @cache

@@ -3,10 +3,12 @@
 A score is the correlation of their maps, in standard deviations of that correlation over all shifts.
 """
 
+from collections.abc import Collection
 from functools import cache
 
 import numpy as np
 
+from labelguard._model.turns import Turn
 from labelguard._rasters.edge_maps import EdgeMaps
 from labelguard._rasters.raster import Array
 
@@ -20,6 +22,40 @@ _TINY = 1e-20
 
 def spectra(maps: EdgeMaps) -> EdgeMaps:
     return EdgeMaps(np.fft.rfft2(maps.lines), np.fft.rfft2(maps.slopes))
+
+
+def turned_spectra(maps: EdgeMaps, turns: Collection[Turn]) -> dict[Turn, EdgeMaps]:
+    """Return the spectra of the maps after each turn. A flip needs no transform of its own."""
+    orders = {turn.axes for turn in turns}
+    plain = {axes: spectra(maps if axes == (0, 1) else maps.transposed()) for axes in orders}
+    return {turn: _flipped(plain[turn.axes], turn.flipped) for turn in turns}
+
+
+def _flipped(unflipped: EdgeMaps, axes: tuple[int, ...]) -> EdgeMaps:
+    if not axes:
+        return unflipped
+    lines, slopes = (_flipped_spectrum(spectrum, axes) for spectrum in unflipped)
+    for axis in axes:
+        lines[:, 1] *= -1
+        slopes[:, :, axis] *= -1
+    return EdgeMaps(lines, slopes)
+
+
+def _flipped_spectrum(spectrum: Array, axes: tuple[int, ...]) -> Array:
+    """Return the real spectrum of a square that is flipped along these axes."""
+    side = spectrum.shape[-2]
+    if len(axes) == 1:
+        spectrum = spectrum.take(-np.arange(side), axis=-2)
+    if 1 in axes:
+        spectrum = spectrum.conj()
+    return np.asarray(spectrum * _phases(side, axes))
+
+
+@cache
+def _phases(side: int, axes: tuple[int, ...]) -> Array:
+    """Return what moves a reversed square by the one cell that lies between its center and the spectrum's."""
+    frequencies = np.indices((side, side // 2 + 1))[list(axes)].sum(axis=0)
+    return np.asarray(np.exp(2j * np.pi * frequencies / side), np.complex64)
 
 
 def score(image: EdgeMaps, sketch: EdgeMaps) -> float:
@@ -85,8 +121,8 @@ def _cross_spectra(image: EdgeMaps, sketch: EdgeMaps) -> tuple[Array, Array]:
 def _at_origin(cross: Array) -> tuple[Array, Array]:
     """Return a correlation without a shift, and its mean square over all shifts, both to one scale."""
     weights = _column_weights(cross.shape[-1])
-    power = np.square(cross.real) + np.square(cross.imag)
-    return (cross.real.sum(axis=-2) * weights).sum(axis=-1), (power.sum(axis=-2) * weights).sum(axis=-1)
+    power = (cross * cross.conj()).sum(axis=-2).real
+    return (cross.sum(axis=-2).real * weights).sum(axis=-1), (power * weights).sum(axis=-1)
 
 
 @cache

@@ -77,8 +77,7 @@ def _fit(question: Question, images: Sequence[EdgeMaps]) -> Fit:
     if sketch.slice_axis is not None:
         shape = without(shape, sketch.slice_axis)
         turns = tuple(turn.within_slices(sketch.slice_axis) for turn in turns)
-    maps = sketch_maps(regions_of(sketch))
-    spectra = {turn: fitting.spectra(maps.turned(turn)) for turn in set(turns)}
+    spectra = fitting.turned_spectra(sketch_maps(regions_of(sketch)), set(turns))
     scores = tuple(round(fitting.score(image, spectra[turn]), 2) for image, turn in zip(images, turns))
     by_shift = fitting.scores_by_shift(images[0], spectra[turns[0]])
     shift, shifted = fitting.best_shift(by_shift, shape)

@@ -1,8 +1,7 @@
 """Reduces a label to a sketch: its regions on a small square, whatever its values mean."""
 
-import zlib
-
 import numpy as np
+from zlib_ng import zlib_ng
 
 from labelguard._model.facts import Sketch
 from labelguard._model.shapes import SLICES_LAST, squeezed
@@ -112,14 +111,14 @@ def sketch_of(
     centers = (np.arange(2 * SIDE) + 0.5) / (2 * SIDE)
     rows, columns = ((centers * length).astype(np.intp) for length in ranks.shape[1:])
     # The rarer value wins each cell, so that thin lines survive.
-    squares = np.maximum(ranks[:, rows[0::2]], ranks[:, rows[1::2]])
-    squares = np.maximum(squares[:, :, columns[0::2]], squares[:, :, columns[1::2]])
+    squares = np.maximum(ranks.take(rows[0::2], axis=1), ranks.take(rows[1::2], axis=1))
+    squares = np.maximum(squares.take(columns[0::2], axis=2), squares.take(columns[1::2], axis=2))
     if squares.min() == squares.max():
         return None
-    detail = min(len(set(map(bytes, lines))) for lines in (squares[0], squares[0].T))
-    return Sketch(shape, zlib.compress(squares.tobytes()), detail, slice_axis, slices, boxes)
+    detail = min(len(set(map(bytes, lines))) for lines in (squares[0], squares[0].T.copy()))
+    return Sketch(shape, zlib_ng.compress(squares.tobytes()), detail, slice_axis, slices, boxes)
 
 
 def regions_of(sketch: Sketch) -> Array:
     """Return a sketch's squares, one for each slice."""
-    return np.frombuffer(zlib.decompress(sketch.regions), np.uint8).reshape(-1, SIDE, SIDE)
+    return np.frombuffer(zlib_ng.decompress(sketch.regions), np.uint8).reshape(-1, SIDE, SIDE)
