@@ -79,7 +79,7 @@ def _message(kind: _Kind, misfits: Sequence[Misfit]) -> str:
         "exif-one-half": "EXIF orientation is applied to one half of # <pair|pairs>, and not to the other.",
         "swapped-pair": "# labels have changed places, two by two.",
         "wrong-image": "# <label belongs to another image|labels belong to other images>.",
-        "misaligned": "# <label fits|labels fit> far better in several ways, of which none stands out.",
+        "misaligned": "# <label fits|labels fit> far better in another way, but it is not clear in which.",
     }[name]
 
 

@@ -33,11 +33,13 @@ class Misfit(Struct, frozen=True):
     """The turn is the one by which loaders differ that do and do not apply the image's EXIF orientation."""
     with_set: bool = False
     """The remedy explains the label's whole folder, split or dataset."""
+    is_weak: bool = False
+    """The best remedy shows that the label is misplaced, but scores too low to be surely the right one."""
 
     @property
     def remedy(self) -> Remedy | None:
         """The one remedy that the evidence settles, if it does."""
-        return self.remedies[0] if len(self.remedies) == 1 else None
+        return self.remedies[0] if len(self.remedies) == 1 and not self.is_weak else None
 
 
 class Pair(Struct, gc=False):

@@ -14,6 +14,7 @@ from labelguard._rasters.raster import Array
 
 _FINE_WEIGHT = 0.6
 _SLOPE_REGIONS = 3
+_SHARE_OF_OTHER_BANDS = 0.05
 _TINY = 1e-9
 
 
@@ -37,7 +38,9 @@ def image_maps(pictures: Array) -> EdgeMaps:
     half = _halved(pictures)
     lines = _image_lines(_directions(half)) + _FINE_WEIGHT * _image_lines(_halved(_directions(pictures)))
     slopes = _gradient(_halved(_apart_from_brightness(half)))
-    strength = np.sqrt(np.square(slopes).sum(axis=(1, 2), keepdims=True))
+    # Each band is weighed by itself, since hue varies less than brightness and often says more.
+    energy = np.square(slopes).sum(axis=2, keepdims=True)
+    strength = np.sqrt(energy) + _SHARE_OF_OTHER_BANDS * np.sqrt(energy.sum(axis=1, keepdims=True))
     return EdgeMaps(lines, slopes / _usual(strength))
 
 
@@ -114,5 +117,5 @@ def _blurred(squares: Array) -> Array:
 def _fade(side: int) -> Array:
     """Return weights that fall to 0 at the rim, where frames and padding draw lines that fit any turn."""
     to_rim = np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5
-    weights = np.clip(to_rim * 32 / side - 0.5, 0, 1).astype(np.float32)
+    weights = np.clip(to_rim * 32 / side - 1, 0, 1).astype(np.float32)
     return np.outer(weights, weights)

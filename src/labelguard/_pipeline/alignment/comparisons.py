@@ -13,7 +13,7 @@ from labelguard._model.turns import EXIF_TURNS, Turn, all_turns
 CLEAR = 5.0
 """The score from which a fit is no accident."""
 # A sound label that is nearly symmetric, or has similar neighbors, scores well in wrong places too.
-_OWN_WEIGHT = 1.4
+_OWN_WEIGHT = 1.2
 
 Ask = Callable[[Sequence[tuple[str, Question]]], Sequence[Fit | None]]
 """Gives the fit for each image and question."""

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from labelguard._model.alignment import Remedy
 from labelguard._model.facts import Question
 from labelguard._model.shapes import readings
+from labelguard._pipeline.alignment.bars import Bars
 from labelguard._pipeline.alignment.comparisons import CLEAR, Ask, Comparison, Scene
 from labelguard._pipeline.alignment.pooling import FEWEST, explains_all, is_systematic
 from labelguard._rasters.edge_maps import coarse_lines, sketch_maps
@@ -23,16 +24,17 @@ _MOST_SEARCHED = 1000
 _SCENES_AT_ONCE = 2048
 _CANDIDATES = 3
 _SHARE_OF_A_USUAL_SCORE = 0.75
-_LEAST_COARSE_SCORE = 7.0
-_LEAST_COARSE_LEAD = 3.0
-_LEAST_GAIN_OF_A_SWAP = 9.0
-_LEAST_GAIN_OF_EACH_HALF = 1.5
+_LEAST_COARSE_SCORE = 4.0
+_LEAST_COARSE_LEAD = 2.0
+_LEAST_GAIN_OF_EACH_HALF = 1.0
 _LEAST_GAIN_OF_A_LINK = 6.0
 _LEAST_DETAIL = 16
 _LONGEST_OFFSET = 10
 _SAMPLED_FOR_AN_OFFSET = 40
 
 Trial = tuple[Comparison, Scene]
+Moves = dict[Comparison, dict[Remedy, bool]]
+"""For each label, the other images that were tried, and whether there is evidence from both sides."""
 
 
 class Search:
@@ -71,8 +73,8 @@ class Search:
                 if scene.split == comparison.scene.split and _could_hold(scene, comparison):
                     yield other - place, scene
 
-    def true_images(self, placed: dict[Comparison, Remedy]) -> dict[Comparison, list[Remedy]]:
-        """Return the other images that labels fit, where there is evidence from both sides.
+    def moves(self, placed: dict[Comparison, Remedy], bars: Bars) -> Moves:
+        """Try the labels that fit poorly on the images that their labels fit poorly.
 
         `placed` has the labels whose image is known already.
         """
@@ -89,24 +91,24 @@ class Search:
             if owner and _could_hold(comparison.scene, owner):
                 trials[owner, comparison.scene] = None
         moves = {(one, scene.path): remedy for (one, scene), remedy in zip(trials, self._try(list(trials)))}
-        return self._supported(moves, placed)
+        return self._weighed(moves, placed, bars)
 
-    def _supported(
-        self, moves: dict[tuple[Comparison, str], Remedy], placed: dict[Comparison, Remedy]
-    ) -> dict[Comparison, list[Remedy]]:
-        """Keep the moves that are half of a swap, or a link in a chain of clear ones."""
+    def _weighed(
+        self, moves: dict[tuple[Comparison, str], Remedy], placed: dict[Comparison, Remedy], bars: Bars
+    ) -> Moves:
+        """Say of each move whether it is half of a swap, or a link in a chain of clear ones."""
         links = {move: remedy for move, remedy in moves.items() if self._is_clear(*move, remedy.score)}
         leaving = {one.scene.path for one, _ in links} | {one.scene.path for one in placed}
         wanted = {image for _, image in links} | {remedy.image for remedy in placed.values()}
-        found: dict[Comparison, list[Remedy]] = {}
+        found: Moves = {}
         for (comparison, image), remedy in moves.items():
             in_chain = (comparison, image) in links and (image in leaving or comparison.scene.path in wanted)
             owner = self._owners.get(image)
-            back = moves.get((owner, comparison.scene.path)) if owner else None
-            if in_chain or (
-                owner and back and _is_swap(comparison.gain(remedy.score), owner.gain(back.score))
-            ):
-                found.setdefault(comparison, []).append(remedy)
+            in_swap = False
+            if owner and (back := moves.get((owner, comparison.scene.path))):
+                gains = comparison.gain(remedy.score), owner.gain(back.score)
+                in_swap = sum(gains) >= bars.swap and min(gains) >= _LEAST_GAIN_OF_EACH_HALF
+            found.setdefault(comparison, {})[remedy] = in_chain or in_swap
         return found
 
     def _is_clear(self, comparison: Comparison, image: str, score: float) -> bool:
@@ -130,10 +132,6 @@ class Search:
         owner = self._owners.get(scene.path)
         orientation = owner.question.orientation if owner else 1
         return replace(comparison.question, turns=comparison.question.turns[:1], orientation=orientation)
-
-
-def _is_swap(*gains: float) -> bool:
-    return sum(gains) >= _LEAST_GAIN_OF_A_SWAP and min(gains) >= _LEAST_GAIN_OF_EACH_HALF
 
 
 def _candidates(suspects: Sequence[Comparison], scenes: Sequence[Scene]) -> Iterator[Trial]:

@@ -4,17 +4,21 @@ A low score alone accuses no label, since many borders cannot be seen. Something
 """
 
 from collections.abc import Iterator, Sequence
-from statistics import median
 
 from labelguard._model.alignment import Misfit, Remedy
 from labelguard._model.turns import EXIF_TURNS
+from labelguard._pipeline.alignment.bars import Bars, bars_for
 from labelguard._pipeline.alignment.comparisons import CLEAR, Ask, Comparison, Scene
 from labelguard._pipeline.alignment.partners import Search
 from labelguard._pipeline.alignment.pooling import FEWEST, Remedies, common_shift, common_turn, fits_as_a_set
 
-_LEAST_GAIN_OF_A_TURN = 3.5
-# A shift is the best of some 1,600, so chance does more for it.
-_LEAST_GAIN_OF_A_SHIFT = 5.5
+_LEAST_SCORE_OF_A_TURN = 4.0
+_LEAST_SHARE_OF_THE_USUAL = 0.7
+# Any label fits somewhere when it may slide, so a shift is named only if it is well ahead.
+_WEIGHT_OF_A_SHIFT = 0.7
+# Below these scores, a label that belongs to another image may fit its own by chance.
+_SETTLING_SCORE = 6.0
+_SETTLING_SHIFT = 7.5
 _TIE_SHARE = 0.15
 _TIE = 1.0
 _DETAILED = 24
@@ -32,15 +36,19 @@ def decide(comparisons: Sequence[Comparison], scenes: Sequence[Scene], ask: Ask)
         if not any(comparison in of_sets for comparison in members):
             placed |= search.common_offset(members)
     of_sets |= {comparison: (remedy,) for comparison, remedy in placed.items()}
-    images = search.true_images(placed)
+    bars = bars_for(comparisons)
+    moves = search.moves(placed, bars)
     for comparison in comparisons:
         pair = comparison.pair
-        remedies = of_sets.get(comparison) or _remedies(comparison, images.get(comparison, []))
+        remedies = of_sets.get(comparison) or _remedies(comparison, moves.get(comparison, {}), bars)
         if remedies:
-            pair.misfit = Misfit(remedies, _is_exif(comparison, remedies[0]), comparison in of_sets)
+            best = remedies[0]
+            with_set = comparison in of_sets
+            is_weak = not with_set and best.score < (_SETTLING_SHIFT if best.shift else _SETTLING_SCORE)
+            pair.misfit = Misfit(remedies, _is_exif(comparison, best), with_set, is_weak)
         rivals = [*comparison.fit.scores, comparison.fit.shifted]
         pair.judged = bool(remedies) or comparison.own >= max(CLEAR, *rivals)
-    _mark_reused(comparisons)
+    _mark_reused(comparisons, bars.usual)
 
 
 def _grouped(comparisons: Sequence[Comparison], *, by_folder: bool) -> Iterator[list[Comparison]]:
@@ -71,19 +79,28 @@ def _remedies_of_sets(comparisons: Sequence[Comparison]) -> Remedies:
     return found
 
 
-def _remedies(comparison: Comparison, images: Sequence[Remedy]) -> tuple[Remedy, ...]:
-    """Return what fits one label far better than its own image does, with anything that comes close."""
+def _remedies(comparison: Comparison, moves: dict[Remedy, bool], bars: Bars) -> tuple[Remedy, ...]:
+    """Return what fits one label far better than its own image does, with anything that comes close.
+
+    `moves` has the other images that were tried, and for each whether it is evidence enough.
+    """
     if comparison.sketch.boxes:
         return ()
-    turns = comparison.turned()
+    accuses = dict(moves)
+    for turn in comparison.turned():
+        accuses[turn] = turn.score >= _LEAST_SCORE_OF_A_TURN and comparison.gain(turn.score) >= bars.turn
     shift = Remedy(comparison.fit.shifted, shift=comparison.fit.shift)
-    best_turn = max(remedy.score for remedy in turns)
-    is_turned = best_turn >= CLEAR and comparison.gain(best_turn) >= _LEAST_GAIN_OF_A_TURN
-    if not (images or is_turned or comparison.gain(shift.score) >= _LEAST_GAIN_OF_A_SHIFT):
+    is_usual = shift.score >= max(CLEAR, min(_LEAST_SHARE_OF_THE_USUAL * bars.usual, _SETTLING_SHIFT))
+    accuses[shift] = is_usual and comparison.gain(shift.score) >= bars.shift
+    if not any(accuses.values()):
         return ()
-    ranked = sorted([*images, *turns, shift], key=lambda remedy: -remedy.score)
-    least = ranked[0].score - max(_TIE, _TIE_SHARE * ranked[0].score)
-    return tuple(remedy for remedy in ranked if remedy.score >= least)
+    best = max(_weight(remedy) for remedy, is_enough in accuses.items() if is_enough)
+    close = (remedy for remedy in accuses if _weight(remedy) >= best - max(_TIE, _TIE_SHARE * best))
+    return tuple(sorted(close, key=_weight, reverse=True))
+
+
+def _weight(remedy: Remedy) -> float:
+    return remedy.score * _WEIGHT_OF_A_SHIFT if remedy.shift else remedy.score
 
 
 def _is_exif(comparison: Comparison, remedy: Remedy) -> bool:
@@ -95,7 +112,7 @@ def _is_exif(comparison: Comparison, remedy: Remedy) -> bool:
     return remedy.turn == (turn if was_applied else turn.inverse())
 
 
-def _mark_reused(comparisons: Sequence[Comparison]) -> None:
+def _mark_reused(comparisons: Sequence[Comparison], usual: float) -> None:
     """Mark the copies of a detailed mask that do not fit their images.
 
     Copies that do fit are sound, as for one scene under several exposures.
@@ -104,7 +121,6 @@ def _mark_reused(comparisons: Sequence[Comparison]) -> None:
     for comparison in comparisons:
         if comparison.sketch.detail >= _DETAILED and not comparison.sketch.boxes:
             copies.setdefault(comparison.sketch.regions, []).append(comparison)
-    usual = median(comparison.own for comparison in comparisons)
     for same in (same for same in copies.values() if len(same) > 1):
         best, second, *_ = sorted(same, key=lambda comparison: -comparison.own)
         expected = max(best.own, usual)
