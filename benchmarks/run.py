@@ -6,11 +6,14 @@ import tempfile
 
 import arrays
 import boxes
+import deep
 import masks
 import runtime
 import scale
 
-CASES = {case.__name__: case for module in (masks, boxes, arrays, scale, runtime) for case in module.CASES}
+CASES = {
+    case.__name__: case for module in (masks, deep, boxes, arrays, scale, runtime) for case in module.CASES
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - CASES.keys():

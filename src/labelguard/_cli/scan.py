@@ -19,7 +19,9 @@ from labelguard._report import FORMATS
     help="pillow turns the fast path for PNGs off.",
 )
 @click.option(
-    "--deep", is_flag=True, help="Also decode the images, and look for blended edges and split leaks."
+    "--deep",
+    is_flag=True,
+    help="Also decode the images, to find misaligned labels, split leaks and blended edges.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Read the files on the workers of this Dask cluster.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
