@@ -112,3 +112,8 @@ def spelled(value: object) -> str:
     if isinstance(value, tuple):
         return str(list(value))
     return str(value)
+
+
+def without_folders(message: str) -> str:
+    """Return a message with each path in it cut down to the file's name."""
+    return re.sub(r"[^\s`]*/", "", message)

@@ -257,6 +257,8 @@ class PixelFacts(Record, tag=5, frozen=True):
     """One for each question of the job. None where the label's axes are not the image's."""
     edge_signs: bytes = b""
     """A coarse map of the edges, by which to search for the image that a label belongs to."""
+    likeness: bytes = b""
+    """A thumbnail, by which to search for near copies. Empty if it would show nothing."""
 
 
 class EdgeFacts(Record, tag=6, frozen=True):

@@ -1,11 +1,10 @@
 """The entries that stand for a finding in a baseline, and which entries a scan can speak for."""
 
 import os
-import re
 from collections import Counter
 from typing import NamedTuple
 
-from labelguard._base.wording import encodable, spelled
+from labelguard._base.wording import encodable, spelled, without_folders
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
 from labelguard._model.facts import Facts, Failure, ObjectFacts
 from labelguard._model.label_formats import LABEL_FORMATS
@@ -31,7 +30,6 @@ _RULES_OF_PAIRS = frozenset(["ambiguous-pair", "grid-mismatch", "orphan-label", 
 # Version 1 has the files of these findings under `what`, and no path.
 _RULES_OF_MANY_FILES = frozenset(["double-remap", "junk-file", "unlabeled-image"])
 _SAMPLE_EXTENSIONS = SAMPLE_EXTENSIONS.union(*(entry.extensions for entry in LABEL_FORMATS.values()))
-_FOLDERS = re.compile(r"[^\s`]*/")
 
 
 class Key(NamedTuple):
@@ -106,7 +104,7 @@ def _unnamed_offender(finding: Finding) -> str:
     if finding.rule in _ONE_WAY_RULES:
         return ""
     # The folders in a message follow the working directory.
-    return encodable(_FOLDERS.sub("", finding.message))
+    return encodable(without_folders(finding.message))
 
 
 def version_1_entries(finding: Finding, paths: Paths) -> Counter[Key]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from labelguard._model.facts import EdgeFacts, PixelFacts, Question
 from labelguard._model.request import Request
+from labelguard._rasters.likeness import likeness
 from labelguard._rasters.questions import answer
 from labelguard._rasters.raster import Array, Block, Raster
 from labelguard._rasters.readers import open_raster
@@ -31,7 +32,8 @@ def image_pixels(file: BinaryIO, request: Request, *questions: Question) -> Pixe
         take(raster, digested(), [])
         return PixelFacts(digest.digest()[:16], len(extremes) <= 1, (None,) * len(questions))
     answers = answer(raster, digested(), questions)
-    return PixelFacts(digest.digest()[:16], len(extremes) <= 1, answers.fits, answers.edge_signs)
+    thumbnail = likeness(answers.picture)
+    return PixelFacts(digest.digest()[:16], len(extremes) <= 1, answers.fits, answers.edge_signs, thumbnail)
 
 
 def image_fits(file: BinaryIO, request: Request, *questions: Question) -> PixelFacts:

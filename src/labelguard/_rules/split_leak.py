@@ -1,9 +1,13 @@
 from collections.abc import Iterator
 
+from labelguard._base.wording import without_folders
 from labelguard._model.facts import PixelFacts
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
+
+# A JPEG whose sides are at least this long is decoded at half its size or less.
+_REDUCED_FROM = 512
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
@@ -14,16 +18,52 @@ def check(survey: Survey) -> Iterator[Flaw]:
         """Sort training images first, so that the flaw names the copy outside the training split."""
         return not (splits[path] or "").lower().startswith("tr"), path
 
-    first_seen: dict[bytes, str] = {}
+    def same_pixels(path: str, original: str) -> str:
+        return f"is in {splits[path]}, and has the same pixels as {original} in {splits[original]}"
+
+    pixels: dict[str, PixelFacts] = {}
     for path in sorted(splits, key=training_first):
         facts = survey.deep["pixels"].get(path)
-        if type(facts) is not PixelFacts or facts.blank or splits[path] in (None, "trainval"):
+        if type(facts) is PixelFacts and not facts.blank and splits[path] not in (None, "trainval"):
+            pixels[path] = facts
+    first_seen: dict[bytes, str] = {}
+    for path, facts in pixels.items():
+        first_seen.setdefault(facts.digest, path)
+    distinct = {path: splits[path] or "" for path in first_seen.values() if pixels[path].likeness}
+    near_copies = _near_copies(survey, distinct, pixels)
+
+    for path, facts in pixels.items():
+        if path in listed_twice:
             continue
-        original = first_seen.setdefault(facts.digest, path)
-        if splits[original] != splits[path] and path not in listed_twice:
-            yield Flaw(
-                path, f"is in {splits[path]}, and has the same pixels as {original} in {splits[original]}"
-            )
+        first = first_seen[facts.digest]
+        if splits[first] != splits[path]:
+            yield Flaw(path, same_pixels(path, first))
+        elif first in near_copies:
+            original, changes = near_copies[first]
+            # A second shot of a still scene differs from the first no more than a second JPEG does.
+            how = ", ".join(changes) or "saved or shot again"
+            message = f"is in {splits[path]}, and is a near copy ({how}) of {original} in {splits[original]}"
+            # Baselines know an exact copy by these words, and may know a JPEG's twin in PNG as one.
+            yield Flaw(path, message, identity=(without_folders(same_pixels(path, original)),))
+
+
+def _near_copies(
+    survey: Survey, splits: dict[str, str], pixels: dict[str, PixelFacts]
+) -> dict[str, tuple[str, list[str]]]:
+    """For each of these images that is a copy of an earlier one, return that one and what was done to it."""
+    if len(set(splits.values())) < 2:
+        return {}
+    # These load NumPy, which a plain scan does without.
+    from labelguard._survey.near_copies import find_near_copies
+    from labelguard._survey.thumbnails import Picture
+
+    paths = list(splits)
+    pictures = []
+    for path in paths:
+        shape = survey.headers[path].shape
+        reduced = path.lower().endswith((".jpg", ".jpeg")) and min(shape) >= _REDUCED_FROM
+        pictures.append(Picture(pixels[path].likeness, shape, splits[path], reduced))
+    return {paths[copy]: (paths[original], changes) for copy, original, changes in find_near_copies(pictures)}
 
 
 RULE = Rule(
@@ -32,8 +72,12 @@ RULE = Rule(
     check=check,
     needs=("pixels",),
     headline="# <image is|images are> in more than one split",
-    summary="With `--deep`: the same image in two splits, as equal pixels or as one file in two lists.",
+    summary=(
+        "With `--deep`: the same image in two splits, as one file in two lists, as equal pixels, or as a "
+        "near copy: saved again, resized, mirrored, turned, gray, or with other brightness or contrast. "
+        "Similar scenes, such as the frames of a video, do not count."
+    ),
     why="The model is scored on pictures that it was trained on, so the scores are too good.",
-    example="`val/0042.jpg` is a copy of `train/0007.jpg`.",
+    example="`val/0042.jpg` is a mirrored copy of `train/0007.jpg`.",
     remedy="Keep the image in one split only.",
 )

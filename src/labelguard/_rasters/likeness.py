@@ -1,0 +1,64 @@
+"""A thumbnail of a picture, by which its near copies are found."""
+
+from functools import cache
+
+import numpy as np
+
+from labelguard._rasters.raster import Array
+
+SIDE = 32
+COLOR_SIDE = 4
+
+LAYOUT = np.dtype(
+    [
+        ("darkest", "<f4"),
+        ("step", "<f4"),
+        ("gray", "u1", (SIDE, SIDE)),
+        ("color", "i1", (2, COLOR_SIDE, COLOR_SIDE)),
+    ]
+)
+"""A cell's level, from 0 to 255, is `darkest + step * gray`. `color` is red and blue minus gray, halved."""
+
+# The weights by which JPEG, Pillow and OpenCV make gray, so that a gray copy has the same thumbnail.
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+def likeness(small: Array) -> bytes:
+    """Return the thumbnail of a small picture (bands, rows, columns), or nothing if it is all one gray."""
+    levels = np.stack([_shrunk(band, SIDE) for band in small]) * 255
+    record = np.zeros((), LAYOUT)
+    if len(levels) == 3:
+        gray = np.einsum("b,brc->rc", _LUMA, levels)
+        cell = SIDE // COLOR_SIDE
+        color = (levels[::2] - gray).reshape(2, COLOR_SIDE, cell, COLOR_SIDE, cell).mean(axis=(2, 4))
+        record["color"] = np.rint(np.nan_to_num(color / 2).clip(-127, 127))
+    else:
+        gray = levels.mean(axis=0)
+    darkest = gray.min()
+    step = (gray.max() - darkest) / 255
+    if not 1e-5 < step < np.inf:
+        return b""
+    record["darkest"] = darkest
+    record["step"] = step
+    record["gray"] = np.rint((gray - darkest) / step)
+    return record.tobytes()
+
+
+def _shrunk(band: Array, side: int) -> Array:
+    rows, columns = band.shape
+    shrunk: Array = _weights(rows, side) @ band @ _weights(columns, side).T
+    return shrunk
+
+
+@cache
+def _weights(length: int, side: int) -> Array:
+    """Return the matrix that shrinks one axis.
+
+    Plain averaging would fold fine texture into the cells, and a resized copy has lost that texture.
+    """
+    centers = (np.arange(length) + 0.5) * side / length - 0.5
+    weights = np.exp(-2.5 * (centers - np.arange(side)[:, None]) ** 2)
+    # Denormal numbers are slow to multiply.
+    weights[weights < 1e-6] = 0
+    normalized: Array = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    return normalized
