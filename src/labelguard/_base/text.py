@@ -1,7 +1,8 @@
-"""Turns the bytes of text files into text."""
+"""Turns the bytes of text files into text, and sorts names."""
 
 import io
 import json
+import re
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
@@ -33,3 +34,9 @@ def label_encoding(head: bytes) -> str:
 def decode_head(head: bytes) -> str:
     """Return the start of a label file as text, to recognize its format by."""
     return head.decode(label_encoding(head), "replace")
+
+
+def natural_order(path: str) -> list[tuple[int, str]]:
+    """Return a key that sorts 9 before 10."""
+    parts = re.split(r"0*([0-9]+)", path)
+    return [(len(part) if place % 2 else 0, part) for place, part in enumerate(parts)]

@@ -1,10 +1,13 @@
 """Plans repairs, and writes the repaired labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from msgspec.structs import replace as replace_fields
 
 from labelguard._diagnose.plan import Plan, make_plan, parse_mapping
 from labelguard._measure.meter import Options
+from labelguard._model.realignment import Realignment
 from labelguard._model.results import Report
 from labelguard._pipeline.collect import collect
 from labelguard._pipeline.judge import judge
@@ -37,14 +40,30 @@ class Repair:
         return "\n".join([render_changes(self.plan, paint), text.render(self.report, paint), next_steps])
 
 
-def run_fix(source: Source, options: Options, maps: Sequence[str], out: str | None) -> Repair:
-    """Repair the labels into the folder `out` or, without one, only plan that."""
+def run_fix(
+    source: Source, options: Options, maps: Sequence[str], out: str | None, *, deep: bool = False
+) -> Repair:
+    """Repair the labels into the folder `out` or, without one, only plan that.
+
+    With `deep`, also turn and move the labels that do not fit their images.
+    """
     if out is not None:
         # A folder that cannot be used must show before the scan, not after it.
         destination(out, source.paths)
-    survey = collect(source, options)
+    source = replace_fields(source, commands=replace(source.commands, deep=deep))
+    survey = collect(source, options, deep=deep)
     mapping = parse_mapping(maps, of_names=survey.config.traits.classes_by == "name")
-    plan = make_plan(survey, judge(survey), mapping, source.commands)
+    findings = judge(survey)
+    realignment, after_realignment = Realignment(), findings
+    if deep:
+        from labelguard._diagnose.realign import realign
+        from labelguard._pipeline.repair.realigned import foresee
+
+        realignment = realign(survey, findings)
+        if realignment.undone or realignment.unplaced:
+            after_realignment = judge(foresee(survey, realignment))
+    plan = make_plan(survey, findings, mapping, source.commands, realignment, after_realignment)
     if out is None:
         return Repair(plan, command=source.commands.fix(mapping))
-    return Repair(plan, report=carry_out(plan, source, out, options), folder=source.store.resolve(out))
+    report = carry_out(plan, source, out, options, deep=deep)
+    return Repair(plan, report=report, folder=source.store.resolve(out))

@@ -53,19 +53,24 @@ class CommandLines:
     out: str | None = None
     """A folder that `fix` would accept. None where there is nothing that it could work on."""
     check_with: str = "scan"
+    deep: bool = False
+    """Every command gets `--deep`."""
+    of_output: bool = False
+    """The report is about what `fix` wrote, while the commands name the originals."""
 
     def check(self, config: str | None = None, **settings: object) -> str:
         """Return the command for the same check with other settings, or with another config."""
         kept = dict(self.overrides)
         if config is not None:
             kept = {key: node for key, node in kept.items() if key in _FILE_KEYS}
-        return self._line(self.check_with, config or self.config, kept | from_keywords(settings))
+        flags = ["--deep"] if self.deep else []
+        return self._line(self.check_with, config or self.config, kept | from_keywords(settings), *flags)
 
     def fix(self, mapping: Mapping[Value, Value] | None = None, *, deep: bool = False) -> str | None:
         """Return the `fix` command with a --map for each entry, or None if `fix` has nothing to work on."""
         if self.out is None:
             return None
-        flags = ["--deep"] if deep else []
+        flags = ["--deep"] if deep or self.deep else []
         for old, new in (mapping or {}).items():
             flags += ["--map", f"{old}={new}"]
         return self._line("fix", self.config, self.overrides, *flags, "--out", self.out)
@@ -83,5 +88,5 @@ class CommandLines:
         A further repair starts from the originals again, and needs another folder.
         """
         if self.out == out:
-            return replace(self, out=f"{out}-2")
-        return self
+            return replace(self, out=f"{out}-2", of_output=True)
+        return replace(self, of_output=True)

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from labelguard._base.wording import inflected
+from labelguard._base.wording import counted, inflected
 from labelguard._config.command_lines import CommandLines
+from labelguard._diagnose.realign import realign
 from labelguard._model.alignment import Misfit, Pair
+from labelguard._model.realignment import Realignment
 from labelguard._model.results import Cause, Finding
 from labelguard._model.turns import TURN_NAMES, Turn
 from labelguard._survey import Survey
@@ -13,7 +15,8 @@ from labelguard._survey.misfits import describe_shift, describe_turn
 
 _RULES = ("misaligned-dataset", "misaligned-mask")
 _FEWEST_WITH_ONE_OFFSET = 3
-_LOOK = "Look at them over their images with `--deep --report html=report.html`."
+_NAMED_REASONS = 2
+_LOOK = "Look at them over their images with `scan --deep --report html=report.html`."
 _IN_A_LOADER = (
     "Check that each flip, turn and crop draws its random numbers once for the image and its target, and "
     "that both are listed in the same order."
@@ -32,13 +35,13 @@ def explain_misfits(survey: Survey, findings: Sequence[Finding], commands: Comma
     groups: dict[_Kind, list[tuple[Pair, Misfit]]] = {}
     for pair, misfit in misfits:
         groups.setdefault(_kind(pair, misfit, offsets, partners), []).append((pair, misfit))
+    realignment = Realignment() if survey.dataset.probed else realign(survey, findings)
     causes = []
     for kind, members in sorted(groups.items(), key=lambda group: -len(group[1])):
         message = inflected(_message(kind, [misfit for _, misfit in members]), len(members))
         labels = frozenset(pair.sample.label for pair, _ in members)
-        causes.append(
-            Cause(kind[0], len(labels), message, _advice(kind[0], survey, commands), _RULES, labels)
-        )
+        advice = _advice(kind[0], labels, survey, realignment, commands)
+        causes.append(Cause(kind[0], len(labels), message, advice, _RULES, labels))
     return causes
 
 
@@ -83,7 +86,9 @@ def _message(kind: _Kind, misfits: Sequence[Misfit]) -> str:
     }[name]
 
 
-def _advice(name: str, survey: Survey, commands: CommandLines) -> str:
+def _advice(
+    name: str, labels: frozenset[str], survey: Survey, realignment: Realignment, commands: CommandLines
+) -> str:
     if name == "exif-one-half":
         return (
             "OpenCV and most annotation tools turn a photo by its EXIF orientation, and Pillow does not. "
@@ -96,6 +101,14 @@ def _advice(name: str, survey: Survey, commands: CommandLines) -> str:
     if name == "shifted":
         return f"Look for padding or a crop that only one of the two got, and export them again. {_LOOK}"
     command = commands.fix(deep=True)
-    if name == "misaligned" or not command or not survey.masks:
+    if name == "misaligned" or not command or commands.of_output:
         return f"Export them again. {_LOOK}"
+    reasons = Counter(realignment.declined[label] for label in sorted(labels & realignment.declined.keys()))
+    why = " ".join(reason for reason, _ in reasons.most_common(_NAMED_REASONS))
+    repaired = len(labels & realignment.undone.keys())
+    if not repaired:
+        return f"Export them again, since `fix` leaves them as they are. {why} {_LOOK}"
+    if repaired < len(labels):
+        left = counted(len(labels) - repaired, "label")
+        return f"{_LOOK} `fix` leaves {left}. {why} To write the rest so that they fit:\n  {command}"
     return f"{_LOOK} To write them so that they fit:\n  {command}"

@@ -4,7 +4,9 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+
+from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
 from labelguard._config.command_lines import CommandLines
@@ -15,6 +17,7 @@ from labelguard._formats import optional
 from labelguard._model.change import Change
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
+from labelguard._model.realignment import UNPLACED_FOLDER, Realignment, Undo
 from labelguard._model.results import Cause, Finding
 from labelguard._model.value_map import Status, Value, plain_float
 from labelguard._survey import Survey
@@ -33,6 +36,14 @@ class Output:
     change: Change | None
     data_file: str | None
     """The file that holds the pixels, if the label is a detached header."""
+    undo: Undo | None = None
+
+    @property
+    def replaces(self) -> str:
+        """The label whose place this one takes: itself, unless it moves. Empty if the image had none."""
+        if self.undo and self.undo.place:
+            return self.undo.replaces
+        return self.sample.label
 
 
 @dataclass(frozen=True)
@@ -46,11 +57,16 @@ class Plan:
     """The errors that no repair addresses."""
     unused_maps: Sequence[Value] = ()
     """The values that `--map` names and no label holds."""
+    realignment: Realignment = field(default_factory=Realignment)
+    unplaced: Sequence[Output] = ()
+    """The labels that lose their place and get no other. They are kept apart from the outputs."""
 
     def totals(self) -> dict[tuple[str, ...], tuple[int, int]]:
         """Return the numbers of files and of changed pixels or objects, for each chain of repairs."""
         totals: dict[tuple[str, ...], tuple[int, int]] = {}
         for change in (output.change for output in self.outputs if output.change):
+            if change.keeps_values:
+                continue
             files, changed = totals.get(change.repairs, (0, 0))
             totals[change.repairs] = (files + 1, changed + change.changed)
         return totals
@@ -89,22 +105,55 @@ def _number_pair(word: str) -> tuple[Value, Value]:
 
 
 def make_plan(
-    survey: Survey, findings: Sequence[Finding], mapping: Mapping[Value, Value], commands: CommandLines
+    survey: Survey,
+    findings: Sequence[Finding],
+    mapping: Mapping[Value, Value],
+    commands: CommandLines,
+    realignment: Realignment,
+    after_realignment: Sequence[Finding],
 ) -> Plan:
-    """Return what to write for each label: the repairs that the evidence settles, and the mapping."""
+    """Return what to write for each label: the repairs that the evidence settles, and the mapping.
+
+    `after_realignment` are the findings that would be left if labels were only turned and moved.
+    """
     evidence = diagnose(survey, findings, commands, mapping)
     changes, mended = _changes(evidence)
     _cover_malformed_rows(changes, evidence, mapping)
     samples = survey.dataset.labeled
-    outputs = [
-        _output(sample, facts, name, changes.get(sample.label), evidence)
-        for sample, facts, name in zip(samples, survey.facts, _output_names(samples))
-    ]
+    undos = [realignment.undone.get(sample.label) for sample in samples]
+    names = _output_names([undo.place if undo and undo.place else own for own, undo in zip(samples, undos)])
+    outputs = []
+    unplaced = []
+    for sample, facts, name, undo in zip(samples, survey.facts, names, undos):
+        if sample.label in realignment.unplaced:
+            unplaced.append(Output(sample, f"{UNPLACED_FOLDER}/{name}", None, _data_file(facts)))
+        else:
+            change = _with_undo(changes.get(sample.label), facts, undo)
+            name = _final_name(sample, name, change, evidence)
+            outputs.append(Output(sample, name, change, _data_file(facts), undo))
     _refuse_shared_names(outputs)
-    unmendable = survey.malformed_labels(mendable=False)
-    remaining = [f for f in findings if f.severity == "error" and not _is_mended(f, mended, unmendable)]
+    remaining = _remaining(after_realignment, mended, survey)
     held = {value for case in evidence.cases for value in case.group.stored} | evidence.pinned
-    return Plan(survey, outputs, evidence.causes, remaining, [old for old in mapping if old not in held])
+    unused_maps = [old for old in mapping if old not in held]
+    return Plan(survey, outputs, evidence.causes, remaining, unused_maps, realignment, unplaced)
+
+
+def _remaining(findings: Sequence[Finding], mended: set[str], survey: Survey) -> list[Finding]:
+    """Return the errors that the repairs of values leave."""
+    unmendable = survey.malformed_labels(mendable=False)
+    return [f for f in findings if f.severity == "error" and not _is_mended(f, mended, unmendable)]
+
+
+def _with_undo(change: Change | None, facts: Facts, undo: Undo | None) -> Change | None:
+    """Return the change with the label's turn, or with the new name of its data file."""
+    if undo is None or not isinstance(facts, LabelFacts):
+        return change
+    if undo.turn:
+        return replace(change or Change((), {}, None, facts, 0, {}, facts.palette), turn=undo.turn)
+    if change and undo.data_file:
+        form = replace_fields(facts.form, data_file=undo.data_file)
+        return replace(change, facts=replace_fields(facts, form=form))
+    return change
 
 
 def _refuse_shared_names(outputs: Sequence[Output]) -> None:
@@ -241,12 +290,14 @@ def _output_names(samples: Sequence[Sample]) -> list[str]:
     return [posixpath.relpath(path, base) for path in labels]
 
 
-def _output(sample: Sample, facts: Facts, name: str, change: Change | None, evidence: Evidence) -> Output:
+def _final_name(sample: Sample, name: str, change: Change | None, evidence: Evidence) -> str:
+    """Return the name after what a repair does to it, such as another extension."""
     if evidence.renaming:
         name = re.sub(*evidence.renaming, name)
     if change and (output_name := optional(evidence.config.traits, "output_name")):
         name = output_name(sample.label, name, change)
-    data_file = None
-    if isinstance(facts, LabelFacts):
-        data_file = facts.form.data_file
-    return Output(sample, name, change, data_file)
+    return name
+
+
+def _data_file(facts: Facts) -> str | None:
+    return facts.form.data_file if isinstance(facts, LabelFacts) else None

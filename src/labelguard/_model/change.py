@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from labelguard._model.facts import LabelFacts
+from labelguard._model.turns import Turn
 from labelguard._model.value_map import Value
 
 
@@ -12,6 +13,7 @@ class Change:
     """The repairs to one label, and the values that they replace."""
 
     repairs: tuple[str, ...]
+    """Those of the values. A label that is only turned has none."""
     table: Mapping[Value, Value]
     """The new value for each stored one."""
     threshold: float | None
@@ -24,6 +26,12 @@ class Change:
     """For a mask that has one: the palette that fits the new values."""
     nearest: Mapping[int, int] | None = None
     """Packed colors with their ids. A color that an incomplete record leaves out gets the nearest one's."""
+    turn: Turn | None = None
+
+    @property
+    def keeps_values(self) -> bool:
+        """True if values, type, palette and channels all stay as they are."""
+        return not self.repairs
 
     @property
     def moves(self) -> dict[Value, Value]:

@@ -26,13 +26,15 @@ class LabelFormat(NamedTuple):
     """What the format calls one object."""
     errors: tuple[str, ...] = ()
     """The rules that are warnings elsewhere, and that every loader of this format stops at."""
+    realigned: bool = False
+    """`fix --deep` can turn its labels, and rename them: nothing in them names an image."""
 
 
-MASKS = LabelFormat("masks", "masks", (), "pixel", "id", "pixel")
+MASKS = LabelFormat("masks", "masks", (), "pixel", "id", "pixel", realigned=True)
 
 _TABLE = (
     MASKS,
-    LabelFormat("yolo", "yolo", ("txt",), "object", "id", "line", noun="row"),
+    LabelFormat("yolo", "yolo", ("txt",), "object", "id", "line", noun="row", realigned=True),
     LabelFormat(
         "coco",
         "coco",

@@ -1,6 +1,7 @@
 """Headers that keep their pixels in a second file, as .mhd and .nhdr do."""
 
 import io
+import os
 import posixpath
 import re
 from collections.abc import Collection
@@ -51,6 +52,12 @@ def open_sample(
 def data_name(spelled: str) -> str:
     """Return the name of a header's data file without a leading `./`."""
     return re.sub(r"^(\./+)+(?=.)", "", spelled)
+
+
+def with_data_name(header: bytes, name: str) -> bytes:
+    """Return a detached header that names another data file."""
+    field = rb"(?m)^([ \t]*ElementDataFile[ \t]*=[ \t]*|data ?file:[ \t]*)[^\r\n]*"
+    return re.sub(field, lambda line: line[1] + os.fsencode(name), header)
 
 
 def open_data(header: BinaryIO, name: str) -> BinaryIO:

@@ -9,6 +9,7 @@ from labelguard._config.command_lines import as_argument, shell_line
 from labelguard._diagnose.plan import Plan
 from labelguard._model.change import MANIFEST
 from labelguard._model.value_map import Value, unpack
+from labelguard._report.realignment import declined_lines, undone_lines
 from labelguard._report.text import Paint, describe, labelled
 from labelguard._survey.inputs import describe_inputs
 
@@ -26,12 +27,14 @@ def render_changes(plan: Plan, paint: Paint) -> str:
             f"{tag}  {counted(changed, unit)} in {counted(files, 'file')}",
             f"  {_moves(plan, repairs)}",
         ]
-    copied = sum(1 for output in plan.outputs if output.change is None)
+    lines += undone_lines(plan, paint)
+    copied = sum(1 for output in plan.outputs if output.change is None and output.undo is None)
     if not lines:
-        if plan.remaining:
+        if plan.remaining or plan.realignment.declined:
             lines.append("There is nothing that can be repaired.")
         else:
             lines.append("There is nothing to repair.")
+    lines += declined_lines(plan, paint)
     if plan.unused_maps:
         lines.append(printable(f"No label holds {listed(plan.unused_maps)}, which --map names."))
     if copied:
@@ -80,7 +83,7 @@ def render_plan(plan: Plan, command: str | None, paint: Paint) -> str:
         for cause in plan.causes:
             if cause.cause not in repaired:
                 lines += [*labelled("cause", cause.message, paint), *labelled("next", cause.advice, paint)]
-    if repaired and command:
+    if (repaired or plan.realignment.undone) and command:
         lines += ["", "Nothing was written. To write the repaired labels:", f"  {printable(command)}"]
     return "\n".join(lines) + "\n"
 
@@ -94,7 +97,7 @@ def render_next_steps(plan: Plan, out: str, *, ok: bool) -> str:
     lines = [f"Wrote {counted(len(plan.outputs), 'label')} to {out}. {out}/{MANIFEST} lists every change."]
     if not ok:
         return printable(lines[0]) + "\nErrors remain in them, so they are not ready for training.\n"
-    renamed = [output for output in plan.outputs if not output.sample.label.endswith(output.name)]
+    renamed = [output for output in plan.outputs if not output.replaces.endswith(output.name)]
     if renamed:
         lines.append(
             f"{inflected('# <has a new name|have new names>', len(renamed))}, such as {renamed[0].name}."
@@ -105,8 +108,14 @@ def render_next_steps(plan: Plan, out: str, *, ok: bool) -> str:
         lines.append("The originals are untouched.")
     else:
         lines.append(f"Point your loader at {folder}. The originals are untouched.")
-    base = plan.outputs[0].sample.label.removesuffix(plan.outputs[0].name)
-    if not renamed and len(top_names) <= _MAX_COPIED_PATHS and os.path.isdir(base or "."):
+    base = plan.outputs[0].replaces.removesuffix(plan.outputs[0].name)
+    # A copy would leave the old file wherever no new one has its name.
+    if (
+        not renamed
+        and not plan.unplaced
+        and len(top_names) <= _MAX_COPIED_PATHS
+        and os.path.isdir(base or ".")
+    ):
         lines += _copy_advice(out, top_names, base or ".")
     return "\n".join(map(printable, lines)) + "\n"
 

@@ -1,10 +1,12 @@
-"""YOLO rows. Only class ids and wrong separators change."""
+"""YOLO rows. Only class ids, wrong separators and, under a turn, coordinates change."""
 
+from decimal import Decimal
 from typing import BinaryIO
 
 from labelguard._formats.yolo.reading import FIRST_FIELD, decode, mended, numbers_in, with_plain_id
 from labelguard._model.change import Change
 from labelguard._model.facts import ObjectFacts
+from labelguard._model.turns import Turn
 from labelguard._model.value_map import plain_float
 
 
@@ -18,6 +20,8 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
             rows.append(_renumbered(with_plain_id(_mended(row)), change))
         else:
             rows.append(_renumbered(row, change))
+    if change.turn:
+        rows = [_turned(row, change.turn) for row in rows]
     output.write("".join(rows).encode(encoding if encoding == "utf-8-sig" else "utf-8", "surrogateescape"))
 
 
@@ -39,3 +43,21 @@ def _renumbered(row: str, change: Change) -> str:
     if change.table.get(old, old) == old:
         return row
     return f"{field[1]}{change.table[old]}{row[field.end() :]}"
+
+
+def _turned(row: str, turn: Turn) -> str:
+    """Return the row of a box or a polygon after a turn. A mirrored number keeps its count of digits."""
+    if not row.strip():
+        return row
+    class_id, *fields = row.split()
+    is_box = len(fields) == 4
+    turned = [class_id]
+    for start in range(0, len(fields), 2):
+        # A turn counts rows before columns.
+        y_and_x = fields[start + 1], fields[start]
+        pair = [y_and_x[axis] for axis in turn.axes]
+        is_size = is_box and start == 2
+        for axis in () if is_size else turn.flipped:
+            pair[axis] = f"{1 - Decimal(pair[axis]):f}"
+        turned += reversed(pair)
+    return " ".join(turned) + row[len(row.rstrip()) :]

@@ -4,12 +4,12 @@ Coarse edge maps pick the candidates, and only those are decoded again. At most 
 looked for, so the search is linear in the number of images.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
+from labelguard._base.text import natural_order
 from labelguard._model.alignment import Remedy
 from labelguard._model.facts import Question
 from labelguard._model.shapes import readings
@@ -42,7 +42,7 @@ class Search:
 
     def __init__(self, comparisons: Sequence[Comparison], scenes: Sequence[Scene], ask: Ask) -> None:
         self._comparisons = comparisons
-        self._scenes = sorted(scenes, key=lambda scene: (scene.split or "", _natural_order(scene.path)))
+        self._scenes = sorted(scenes, key=lambda scene: (scene.split or "", natural_order(scene.path)))
         self._places = {scene.path: place for place, scene in enumerate(self._scenes)}
         self._owners = {comparison.scene.path: comparison for comparison in comparisons}
         self._ask = ask
@@ -177,9 +177,3 @@ def _signs(scenes: Sequence[Scene]) -> Array:
     """Return the images' coarse edges as rows of 1 and -1."""
     packed = np.frombuffer(b"".join(scene.edge_signs for scene in scenes), np.uint8)
     return np.unpackbits(packed.reshape(len(scenes), -1), axis=1).astype(np.float32) * 2 - 1
-
-
-def _natural_order(path: str) -> list[tuple[int, str]]:
-    """Return a key that sorts 9 before 10."""
-    parts = re.split(r"0*([0-9]+)", path)
-    return [(len(part) if place % 2 else 0, part) for place, part in enumerate(parts)]

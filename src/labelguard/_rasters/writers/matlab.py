@@ -15,7 +15,8 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     variables = load(original, ANY_SIZE, matlab_types=True)
     for key, holder, name in arrays(variables):
         if key == change.facts.form.key:
-            holder[name] = pixels
+            # MATLAB may store an array in a narrower type than the one that it has.
+            holder[name] = pixels.astype(holder[name].dtype) if change.keeps_values else pixels
     try:
         savemat(output, variables, long_field_names=True, do_compression=True)
     except (TypeError, ValueError) as error:

@@ -23,7 +23,7 @@ _DROPPED = (
 
 def output_name(path: str, name: str, change: Change) -> str:
     """Return the name unchanged, or raise ScanError if the volume's geometry cannot be kept."""
-    if change.facts.form.channel_axis is not None:
+    if change.facts.form.channel_axis is not None and not change.keeps_values:
         raise ScanError(f"{path} keeps its channels along an axis in space, so its geometry cannot be kept.")
     return name
 
@@ -36,6 +36,11 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     fields = {key: value for key, value in old.items() if key not in _DROPPED}
     fields["BinaryDataByteOrderMSB"] = "False"
     fields["ElementType"] = next(name for name, kind in TYPES.items() if kind == pixels.dtype.name)
+    if change.turn:
+        sizes = pixels.shape[: int(old["NDims"])]
+        fields["DimSize"] = " ".join(map(str, reversed(sizes)))
+    if change.keeps_values and "ElementNumberOfChannels" in old:
+        fields["ElementNumberOfChannels"] = old["ElementNumberOfChannels"]
     if is_set(old, "CompressedData"):
         fields["CompressedDataSize"] = str(sum(map(len, content)))
     # This line ends the header.

@@ -8,13 +8,17 @@ from PIL import Image
 from labelguard._base.errors import ScanError
 from labelguard._model.change import Change
 from labelguard._rasters.raster import Array
-from labelguard._rasters.writers.pixels import output_type, repaired_pixels
+from labelguard._rasters.writers.pixels import check_written, output_type, repaired_pixels
+from labelguard._rasters.writers.png import turn_png
 
 _KEPT_FILE_TYPES = ("BMP", "GIF", "PPM")
 
 
 def _output_file_type(change: Change) -> str:
-    if change.facts.file_type in _KEPT_FILE_TYPES and output_type(change).name == "uint8":
+    is_narrow = output_type(change).name in ("uint8", "bool")
+    # Pillow reads no alpha back from these.
+    has_alpha = change.keeps_values and change.facts.channels in (2, 4)
+    if change.facts.file_type in _KEPT_FILE_TYPES and is_narrow and not has_alpha:
         return change.facts.file_type
     return "PNG"
 
@@ -31,6 +35,8 @@ def output_name(path: str, name: str, change: Change) -> str:
 
 def kept_palette(pixels: Array, change: Change) -> bytes | None:
     """Return the palette for the repaired mask, if it can have one."""
+    if change.keeps_values:
+        return change.palette if change.facts.channels == 1 else None
     # Under a gray `read_as`, a palette would change the values again.
     if change.facts.decoded in (None, change.facts.stored) and pixels.dtype.name == "uint8":
         return change.palette
@@ -46,9 +52,14 @@ def to_image(pixels: Array, change: Change) -> Image.Image:
 
 
 def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
+    if change.keeps_values and change.turn and change.facts.file_type == "PNG":
+        turn_png(original, output, change.turn, upright=change.facts.form.read_as is not None)
+        return
     pixels = repaired_pixels(original, change)
-    if pixels.dtype.name != "uint8":
+    if pixels.dtype.name not in ("uint8", "bool"):
         pixels = pixels.astype("uint16")
     image = to_image(pixels, change)
     # For a GIF, optimizing renumbers the palette.
     image.save(output, _output_file_type(change), optimize=False)
+    if change.keeps_values:
+        check_written(output, pixels, change)

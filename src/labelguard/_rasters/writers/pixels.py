@@ -7,9 +7,10 @@ import numpy as np
 
 from labelguard._model.change import Change
 from labelguard._model.request import Request, Unreadable
+from labelguard._model.turns import Turn
 from labelguard._model.value_map import unpack
 from labelguard._rasters.histogram import hot_ids, packed_colors, plain_values
-from labelguard._rasters.raster import Array, box_of
+from labelguard._rasters.raster import Array, Raster, assembled, box_of
 from labelguard._rasters.readers import open_raster
 
 ANY_SIZE = Request("masks", max_pixels=1 << 62, has_room=True)
@@ -23,6 +24,8 @@ def output_type(change: Change) -> np.dtype[Any]:
 
     Floats that are all whole become integers.
     """
+    if change.keeps_values:
+        return np.dtype(change.facts.dtype)
     values = [*change.table.values(), *(change.nearest or {}).values()]
     stored: np.dtype[Any] = np.dtype(change.facts.dtype)
     if stored.kind == "b":
@@ -46,9 +49,47 @@ def output_type(change: Change) -> np.dtype[Any]:
 
 
 def repaired_pixels(original: BinaryIO, change: Change, order: Literal["C", "F"] = "C") -> Array:
-    """Return the mask's new values as one array without channels, and rewind `original`."""
+    """Return the mask's new pixels as one array, and rewind `original`.
+
+    New values have no channels. Values that are kept have theirs last, or on the array's own channel axis.
+    """
     original.seek(0)
-    raster = open_raster(original, ANY_SIZE.like(change.facts.form))
+    form = change.facts.form
+    raster = open_raster(original, ANY_SIZE.like(form))
+    if change.turn and raster.shape != change.facts.shape:
+        raise Unreadable("holds other pixels than the ones that were checked")
+    pixels = assembled(raster) if change.keeps_values else _new_pixels(raster, change, order)
+    original.seek(0)
+    if change.turn is None:
+        return pixels
+    has_channels = pixels.ndim > len(raster.shape)
+    pixels = turned(pixels, change.turn, pixels.ndim - 1 if has_channels else None)
+    if has_channels and form.channel_axis is not None:
+        pixels = np.moveaxis(pixels, -1, form.channel_axis)
+    return pixels.copy(order)
+
+
+def turned(pixels: Array, turn: Turn, channel_axis: int | None = None) -> Array:
+    """Return a turned view of an array. Its channels, and its axes of length 1, stay where they are."""
+    axes = [axis for axis in range(pixels.ndim) if channel_axis is None or axis != channel_axis % pixels.ndim]
+    if len(axes) > len(turn.axes):
+        axes = [axis for axis in axes if pixels.shape[axis] > 1]
+    moved = np.moveaxis(pixels, [axes[source] for source in turn.axes], axes)
+    return np.flip(moved, tuple(axes[place] for place in turn.flipped))
+
+
+def check_written(output: BinaryIO, pixels: Array, change: Change) -> None:
+    """Raise Unreadable unless a mask whose values are kept reads back as exactly these pixels."""
+    output.seek(0)
+    written = assembled(open_raster(output, ANY_SIZE))
+    if not np.array_equal(written, pixels, equal_nan=pixels.dtype.kind == "f"):
+        raise Unreadable(
+            f"is a kind of {change.facts.file_type} that cannot be turned without a change of values"
+        )
+
+
+def _new_pixels(raster: Raster, change: Change, order: Literal["C", "F"]) -> Array:
+    """Return the new value of each pixel."""
     result = np.empty(raster.shape, output_type(change), order)
     for origin, block in raster.blocks:
         if raster.channels > 1 and change.facts.form.one_hot:
@@ -59,7 +100,6 @@ def repaired_pixels(original: BinaryIO, change: Change, order: Literal["C", "F"]
         elif raster.channels > 1:
             block = packed_colors(block)
         result[box_of((origin, block))] = _translate(block, change, result.dtype)
-    original.seek(0)
     return result
 
 

@@ -1,0 +1,88 @@
+"""Extends a numbering that is off by some places to the labels that could not be judged alone."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from labelguard._base.text import natural_order
+from labelguard._model.alignment import Pair
+from labelguard._model.dataset import Sample
+from labelguard._survey import Survey
+
+_NUMBER = re.compile(r"([0-9]{1,18})")
+
+
+def follow_offsets(survey: Survey, free: Collection[str]) -> tuple[dict[str, str], set[str]]:
+    """Return the image of each label that moves with its set, and the labels that fall off its end.
+
+    Only the `free` labels are considered.
+    """
+    by_split: dict[str | None, list[Pair]] = {}
+    for pair in survey.alignment.pairs:
+        by_split.setdefault(pair.sample.split, []).append(pair)
+    images: dict[str, str] = {}
+    beyond: set[str] = set()
+    for split, pairs in by_split.items():
+        known = [(pair, image) for pair in pairs if pair.sample.label in free and (image := _by_set(pair))]
+        if not known:
+            continue
+        samples = [sample for sample in survey.dataset.samples if sample.split == split]
+        order = sorted((s for s in samples if s.images), key=lambda sample: natural_order(sample.images[0]))
+        places = {image: place for place, sample in enumerate(order) for image in sample.images}
+        offsets = {places[image] - places[pair.image] if image in places else None for pair, image in known}
+        offset = offsets.pop()
+        if offsets or offset is None:
+            continue
+        folders = {pair.folder for pair, _ in known}
+        for pair in pairs:
+            if pair.judged or pair.folder not in folders or pair.sample.label not in free:
+                continue
+            place = places[pair.image] + offset
+            if 0 <= place < len(order):
+                images[pair.sample.label] = order[place].images[0]
+            else:
+                beyond.add(pair.sample.label)
+        steps = {pair.sample.label: order[places[image]].label for pair, image in known}
+        images |= _orphans(samples, steps, free)
+    return images, beyond
+
+
+def _by_set(pair: Pair) -> str | None:
+    """Return the image that a label belongs to, if an offset of its whole set says so."""
+    if pair.misfit and pair.misfit.with_set and pair.misfit.remedy:
+        return pair.misfit.remedy.image
+    return None
+
+
+def _orphans(samples: Sequence[Sample], steps: Mapping[str, str], free: Collection[str]) -> dict[str, str]:
+    """Return the image of each orphan whose name continues the count, if every move counts alike.
+
+    `steps` has for each label that moves the label whose place it takes, if there is one.
+    """
+    strides = {_stride(old, new) for old, new in steps.items() if new}
+    stride = strides.pop() if len(strides) == 1 else None
+    if stride is None:
+        return {}
+    patterns = {_parts(label)[0] for label in steps}
+    by_name = {_parts(sample.label): sample for sample in samples if sample.label and sample.images}
+    found = {}
+    for sample in samples:
+        if sample.orphan and sample.label in free:
+            pattern, numbers = _parts(sample.label)
+            place = by_name.get((pattern, tuple(number + by for number, by in zip(numbers, stride))))
+            if place and pattern in patterns:
+                found[sample.label] = place.images[0]
+    return found
+
+
+def _stride(old: str, new: str) -> tuple[int, ...] | None:
+    """Return by how much each number differs between two paths, or None if more than numbers do."""
+    (old_pattern, old_numbers), (new_pattern, new_numbers) = _parts(old), _parts(new)
+    if old_pattern != new_pattern:
+        return None
+    return tuple(after - before for before, after in zip(old_numbers, new_numbers))
+
+
+def _parts(path: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    """Return the text around a path's numbers, and the numbers."""
+    parts = _NUMBER.split(path)
+    return tuple(parts[0::2]), tuple(map(int, parts[1::2]))
