@@ -9,17 +9,25 @@ import numpy as np
 import pytest
 from arrays import geo_tags, load, nibabel, nrrd, save, sitk, tifffile
 from PIL import Image, ImageDraw
-from support import chunk, contents, python, raw_png, with_palette, write
+from support import chunk, contents, need, python, raw_png, with_palette, write
 
 from labelguard._formats import masks as mask_format
+from labelguard._formats.yolo.writing import _turned
 from labelguard._model.change import Change
 from labelguard._model.request import Request
 from labelguard._model.turns import FLAT_TURNS, Turn
+from labelguard._rasters.detached import open_sample
+from labelguard._storage import Storage
 
 SHAPE = (96, 128)
 COLORS = np.array([[0, 0, 0], [200, 30, 30], [20, 90, 220]], "uint8")
 FLAGS = ("data", "--n-classes", "3", "--deep", "-j", "1")
 QUARTER = FLAT_TURNS["rotate-90"]
+
+
+@pytest.fixture(autouse=True)
+def _cache_at_once(monkeypatch):
+    monkeypatch.setattr("labelguard._storage.local.SETTLED_SECONDS", -1)
 
 
 @cache
@@ -46,10 +54,6 @@ def dataset(spoil=lambda i, masks: masks[i], count=6, blank=(), label="data/mask
         if (stored := spoil(i, masks)) is not None:
             write(label.format(i), stored)
     return masks
-
-
-def swapped(i, masks):
-    return masks[{1: 4, 4: 1}.get(i, i)]
 
 
 def fix(project, *more):
@@ -106,14 +110,14 @@ def test_a_mask_too_slight_to_sketch_is_flipped_with_its_set_and_a_blank_one_is_
 
 
 def test_a_turn_goes_with_a_repair_of_values_and_the_plan_keeps_the_flag(project):
-    masks = dataset(lambda i, masks: np.dstack([masks[i][::-1] if i == 2 else masks[i]] * 3))
+    masks = dataset(lambda i, masks: np.dstack([masks[i][::-1] if i == 2 else masks[i]] * 3), count=3)
     assert "--deep --out fixed" in project.run("fix", *FLAGS).out
     assert (fix(project).status, written()) == (0, named(masks))
     assert manifest()["files"][2]["repairs"] == ["gray-as-rgb", "turn"]
 
 
 def test_plain_fix_turns_nothing_and_loads_no_deep_code():
-    dataset(lambda i, masks: np.fliplr(masks[i]))
+    dataset(lambda i, masks: np.fliplr(masks[i]), count=1)
     source = """
 import sys
 from labelguard._commands.fix import Options, run_fix
@@ -127,7 +131,7 @@ print([name for name in sys.modules if name.endswith(("_pipeline.deep", ".realig
 
 
 def test_a_cycle_moves_with_each_file_s_own_extension_and_world_file(project):
-    masks = dataset(lambda i, masks: None if i == 0 else masks[{1: 2, 2: 0}.get(i, i)])
+    masks = dataset(lambda i, masks: None if i == 0 else masks[{1: 2, 2: 0}.get(i, i)], count=4)
     write("data/masks/0.tif", masks[1])
     write("data/masks/0.tfw", "1 0 0 -1 5 5")
     done = fix(project)
@@ -162,8 +166,15 @@ def test_labels_counted_from_one_take_an_unlabeled_image_and_the_orphan_that_is_
 
 
 def test_a_chain_that_would_overwrite_a_label_is_declined(project):
-    dataset(lambda i, masks: {0: masks[1], 1: masks[2], 2: ellipses(50)}.get(i, masks[i]), count=10)
+    dataset(lambda i, masks: {0: masks[1], 1: masks[2], 2: ellipses(50)}.get(i, masks[i]), count=5)
     assert_declined(project, "would overwrite data/masks/2.png")
+
+
+def test_a_swap_that_may_be_part_of_an_unsettled_offset_is_declined(project):
+    stored = {0: 1, 1: 2, 2: 50, 5: 6, 6: 5}
+    dataset(lambda i, masks: ellipses(stored.get(i, i)), count=9)
+    assert "whole numbering may be off" in fix(project).out
+    assert manifest()["files"] == []
 
 
 def test_a_shift_is_declined(project):
@@ -176,7 +187,7 @@ def test_a_tie_is_declined(project):
     mask[48:] = mask[47::-1]
     write("data/images/0.png", photo_of(mask))
     write("data/masks/0.png", np.fliplr(mask))
-    assert_declined(project, "Several remedies")
+    assert_declined(project, "No one remedy")
 
 
 def test_exif_is_declined(project):
@@ -188,7 +199,7 @@ def test_exif_is_declined(project):
 
 
 def test_a_rule_that_is_off_repairs_nothing(project):
-    dataset(swapped)
+    dataset(lambda i, masks: np.fliplr(masks[i]), count=1)
     assert_declined(project, "turned off", "--set", "rules={misaligned-mask: off}")
 
 
@@ -247,12 +258,31 @@ def yolo_rows(shapes):
     return "".join(f"1 {' '.join(f'{n:.4f}' for n in shape.ravel())}\n" for shape in shapes)
 
 
+def draw_polygons(i):
+    drawing = Image.new("L", SHAPE[::-1])
+    for shape in polygons(i):
+        ImageDraw.Draw(drawing).polygon((shape * SHAPE[::-1]).ravel().tolist(), 1)
+    write(f"data/images/{i}.png", photo_of(np.asarray(drawing)))
+
+
+def test_labelme_shapes_are_declined(project):
+    draw_polygons(0)
+    shapes = [{"label": "a", "points": ((1 - shape) * SHAPE[::-1]).tolist()} for shape in polygons(0)]
+    write(
+        "data/images/0.json", {"shapes": shapes, "imagePath": "0.png", "imageHeight": 96, "imageWidth": 128}
+    )
+    assert_declined(project, "Only masks and YOLO")
+
+
+def test_yolo_rows_of_which_one_is_malformed_are_declined(project):
+    draw_polygons(0)
+    write("data/labels/0.txt", yolo_rows(1 - polygons(0)) + "1 0.5 0.5\n")
+    assert_declined(project, "neither sound boxes")
+
+
 def test_yolo_polygons_are_turned_and_moved(project):
     for i in range(4):
-        drawing = Image.new("L", SHAPE[::-1])
-        for shape in polygons(i):
-            ImageDraw.Draw(drawing).polygon((shape * SHAPE[::-1]).ravel().tolist(), 1)
-        write(f"data/images/{i}.png", photo_of(np.asarray(drawing)))
+        draw_polygons(i)
     stored = [polygons(1), polygons(0), polygons(2)[..., ::-1] * [-1, 1] + [1, 0], polygons(3)]
     for i, shapes in enumerate(stored):
         write(f"data/labels/{i}.txt", yolo_rows(shapes))
@@ -263,9 +293,6 @@ def test_yolo_polygons_are_turned_and_moved(project):
 
 def turn_file(name, turn=QUARTER, table=None, **reading):
     """Runs the writer alone, and returns the name of what it wrote."""
-    from labelguard._rasters.detached import open_sample
-    from labelguard._storage import Storage
-
     with open_sample(Storage(), name) as original:
         facts = mask_format.read(original, Request("masks", has_room=True, **reading))
     change = Change(("--map",) if table else (), table or {}, None, facts, 0, {}, facts.palette, turn=turn)
@@ -277,8 +304,6 @@ def turn_file(name, turn=QUARTER, table=None, **reading):
 
 
 def test_a_yolo_box_keeps_its_size_and_its_line_ending():
-    from labelguard._formats.yolo.writing import _turned
-
     assert _turned("2 0.10 0.3 0.05 0.2\r\n", QUARTER) == "2 0.3 0.90 0.2 0.05\r\n"
 
 
@@ -337,8 +362,7 @@ def test_pictures_keep_their_values_palette_and_channels(extension, mode):
     ("depth", "color", "bits"), [(1, 0, 1), (2, 0, 2), (4, 0, 4), (16, 2, 48), (16, 4, 32)]
 )
 def test_a_png_keeps_its_depth_and_its_other_chunks(depth, color, bits):
-    from imagecodecs import png_decode
-
+    png_decode = need("imagecodecs").png_decode
     rows = np.random.default_rng(0).integers(0, 256, (5, 1 + bits), "uint8")
     rows[:, 0] = 0
     gamma = chunk(b"gAMA", (50000).to_bytes(4, "big"))
@@ -346,6 +370,15 @@ def test_a_png_keeps_its_depth_and_its_other_chunks(depth, color, bits):
     after = Path(turn_file("a.png")).read_bytes()
     assert np.array_equal(png_decode(after), np.rot90(png_decode(before)))
     assert (after[24:26], gamma in after) == (before[24:26], True)
+
+
+@pytest.mark.parametrize("mode", ["P", "RGB"])
+def test_a_tiff_is_turned_without_tifffile(monkeypatch, mode):
+    for module in ("readers", "writers"):
+        monkeypatch.setattr(f"labelguard._rasters.{module}.tiff.with_tifffile", lambda: None)
+    before = Image.open(write("a.tif", with_palette(ellipses(0), COLORS).convert(mode)))
+    after = Image.open(turn_file("a.tif"))
+    assert (np.array_equal(after, np.rot90(before)), after.getpalette()) == (True, before.getpalette())
 
 
 def test_a_geotiff_keeps_its_tags_its_planes_and_its_overview():

@@ -12,7 +12,7 @@ from labelguard._survey import Survey
 
 _TURNED_OFF = "The rule misaligned-mask is turned off."
 _REUSED = "A label that is a copy of another image's says nothing of its own image."
-_TIE = "Several remedies fit about as well, and nothing is guessed."
+_TIE = "No one remedy stands out clearly enough, and nothing is guessed."
 _EXIF = "The fault is in the image's EXIF orientation, so the image is what to repair."
 _SHIFT = "A shift has lost the pixels along one edge, which cannot be restored."
 _FORMAT = "Only masks and YOLO labels are turned or moved."

@@ -24,6 +24,10 @@ from labelguard._survey import Survey
 _SEVERAL_LABELS = "An image has several labels, so their names do not pair one to one."
 _RIVALS = "Several labels fit the same image."
 _NO_NAME = "The image that fits has no label, and the other names do not show what to call one."
+_HIDDEN_OFFSET = (
+    "Other labels are off by as many places, so the whole numbering may be off among images that look alike."
+)
+_FEWEST_WITH_ONE_OFFSET = 2
 _NAME_TAKEN = "Another file has the name that the label needs."
 
 
@@ -49,6 +53,8 @@ def plan_moves(survey: Survey, obstacles: Obstacles, decided: Collection[str]) -
     reasons = dict.fromkeys(_with_taken_names(survey, obstacles, undone), _NAME_TAKEN)
     reasons.update(_conflicts(survey, obstacles, targets, undone, beyond))
     stopped = _spread(reasons, targets)
+    suspects = _like_stopped_moves(survey, stopped.keys() & targets.keys())
+    stopped = _spread(dict.fromkeys(suspects & targets.keys(), _HIDDEN_OFFSET), targets) | stopped
     return Realignment(
         {label: undo for label, undo in undone.items() if label not in stopped},
         {label: reason for label, reason in stopped.items() if label in targets or label in beyond},
@@ -109,6 +115,20 @@ def _spread(reasons: Mapping[str, str], targets: Mapping[str, Sample]) -> dict[s
                 spread[other] = spread[path]
                 waiting.append(other)
     return spread
+
+
+def _like_stopped_moves(survey: Survey, stopped: Collection[str]) -> set[str]:
+    """Return the labels that, on their own evidence, are off by as many places as several that cannot move.
+
+    Among similar frames or slices, a numbering that is off shows only at an odd image, and looks like a swap.
+    """
+    offsets = {
+        pair.sample.label: (pair.folder, misfit.remedy.offset)
+        for pair, misfit in survey.alignment.misfits
+        if misfit.remedy and misfit.remedy.image and not misfit.with_set
+    }
+    counts = Counter(offset for label, offset in offsets.items() if label in stopped)
+    return {label for label, offset in offsets.items() if counts[offset] >= _FEWEST_WITH_ONE_OFFSET}
 
 
 def _with_taken_names(survey: Survey, obstacles: Obstacles, undone: Mapping[str, Undo]) -> list[str]:
