@@ -1,7 +1,7 @@
 """Extends a numbering that is off by some places to the labels that could not be judged alone."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from labelguard._base.text import natural_order
 from labelguard._model.alignment import Pair
@@ -22,28 +22,40 @@ def follow_offsets(survey: Survey, free: Collection[str]) -> tuple[dict[str, str
     images: dict[str, str] = {}
     beyond: set[str] = set()
     for split, pairs in by_split.items():
-        known = [(pair, image) for pair in pairs if pair.sample.label in free and (image := _by_set(pair))]
-        if not known:
-            continue
         samples = [sample for sample in survey.dataset.samples if sample.split == split]
-        order = sorted((s for s in samples if s.images), key=lambda sample: natural_order(sample.images[0]))
-        places = {image: place for place, sample in enumerate(order) for image in sample.images}
-        offsets = {places[image] - places[pair.image] if image in places else None for pair, image in known}
-        offset = offsets.pop()
-        if offsets or offset is None:
-            continue
-        folders = {pair.folder for pair, _ in known}
-        for pair in pairs:
-            if pair.judged or pair.folder not in folders or pair.sample.label not in free:
-                continue
-            place = places[pair.image] + offset
-            if 0 <= place < len(order):
-                images[pair.sample.label] = order[place].images[0]
+        for label, image in _followers([pair for pair in pairs if pair.sample.label in free], samples, free):
+            if image:
+                images[label] = image
             else:
-                beyond.add(pair.sample.label)
-        steps = {pair.sample.label: order[places[image]].label for pair, image in known}
-        images |= _orphans(samples, steps, free)
+                beyond.add(label)
     return images, beyond
+
+
+def _followers(
+    pairs: Sequence[Pair], samples: Sequence[Sample], free: Collection[str]
+) -> Iterator[tuple[str, str | None]]:
+    """Yield each unjudged label of a split that one offset explains, with its image, or None past the end."""
+    known = [(pair, image) for pair in pairs if (image := _by_set(pair))]
+    if not known:
+        return
+    order = sorted((s for s in samples if s.images), key=lambda sample: natural_order(sample.images[0]))
+    places = {image: place for place, sample in enumerate(order) for image in sample.images}
+    offset = _common_offset(known, places)
+    if offset is None:
+        return
+    folders = {pair.folder for pair, _ in known}
+    for pair in pairs:
+        if not pair.judged and pair.folder in folders:
+            place = places[pair.image] + offset
+            yield pair.sample.label, order[place].images[0] if 0 <= place < len(order) else None
+    steps = {pair.sample.label: order[places[image]].label for pair, image in known}
+    yield from _orphans(samples, steps, free).items()
+
+
+def _common_offset(known: Sequence[tuple[Pair, str]], places: Mapping[str, int]) -> int | None:
+    """Return by how many places each of these labels is off, if it is the same for all."""
+    offsets = {places[image] - places[pair.image] if image in places else None for pair, image in known}
+    return offsets.pop() if len(offsets) == 1 else None
 
 
 def _by_set(pair: Pair) -> str | None:
