@@ -29,6 +29,7 @@ def test_clean_data_takes_a_few_lines_and_stays_untouched(project):
         0,
         "labels  data/masks/*.png (4)\nimages  data/images/*.jpg (4)\n"
         "config  flags: 2 classes, no ignore index\n"
+        "\n--deep also compares masks and outlines with their images, for mirrored, shifted or swapped ones."
         "\npassed: no errors in 4 labels and 4 images\n",
         "",
     )

@@ -42,3 +42,11 @@ def test_one_image_in_two_lists_is_a_leak():
     for name, stems in {"train": "a\nb", "val": "b\nc", "trainval": "a\nb\nc"}.items():
         write(f"data/{name}.txt", stems)
     assert found(scan("data", n_classes=2, lists=["*.txt"], deep=True)) == [("split-leak", "b.jpg")]
+
+
+def test_a_large_plain_jpeg_and_its_png_have_equal_pixels():
+    size = (600, 800)
+    write("data/images/train/a.jpg", stripes([(0, 0, 0), (90, 40, 0)], size=size))
+    write("data/masks/train/a.png", stripes([0, 1], size=size))
+    write("data/images/test/copy.png", Image.open("data/images/train/a.jpg"))
+    assert found(scan("data", n_classes=2, deep=True)) == [("split-leak", "copy.png")]

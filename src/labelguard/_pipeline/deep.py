@@ -48,6 +48,7 @@ class _DeepMeter:
         self._survey = survey
         self._progress = progress
         self._request = Request("pixels", max_pixels=survey.config.max_pixels)
+        self._least_side = 0 if _may_hold_converted_jpegs(survey) else SIDE
 
     def measure(self, needs: set[str]) -> None:
         survey = self._survey
@@ -121,7 +122,7 @@ class _DeepMeter:
     def _images(
         self, kind: str, title: str, questions: Mapping[str, tuple[Question, ...]]
     ) -> dict[str, Facts]:
-        request = replace(self._request, kind=kind, least_side=SIDE)
+        request = replace(self._request, kind=kind, least_side=self._least_side)
         paths = list(questions)
         with self._progress(title, len(paths)) as advance:
             return dict(zip(paths, self._meter.measure(paths, request, advance, list(questions.values()))))
@@ -134,6 +135,16 @@ class _DeepMeter:
             path: iter(facts.fits if type(facts) is PixelFacts else ()) for path, facts in found.items()
         }
         return [next(answers[image], None) for image, _ in asked]
+
+
+def _may_hold_converted_jpegs(survey: Survey) -> bool:
+    """True if a JPEG may have its twin in another split and file type, which only its full pixels match."""
+    kinds = {
+        (sample.split, image.lower().endswith((".jpg", ".jpeg")))
+        for sample in survey.dataset.samples
+        for image in sample.images
+    }
+    return len({split for split, _ in kinds}) > 1 and len({is_jpeg for _, is_jpeg in kinds}) > 1
 
 
 def _masks_of_ids(survey: Survey) -> list[str]:

@@ -90,6 +90,12 @@ class Search:
             owner = self._owners.get(scene.path)
             if owner and _could_hold(comparison.scene, owner):
                 trials[owner, comparison.scene] = None
+        # Among look-alikes whose numbering is off, two neighbors can pass for a swap. The rival is the
+        # image on the other side, even if its own label seems to fit it.
+        for comparison, scene in list(trials):
+            near = dict(self._neighbors(comparison))
+            if opposite := near.get(self._places[comparison.scene.path] - self._places[scene.path]):
+                trials[comparison, opposite] = None
         moves = {(one, scene.path): remedy for (one, scene), remedy in zip(trials, self._try(list(trials)))}
         return self._weighed(moves, placed, bars)
 
