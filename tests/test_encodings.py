@@ -118,8 +118,8 @@ def test_a_mask_too_faint_for_a_ramp_goes_with_the_blended_ones(project):
 
 
 @pytest.mark.parametrize(("value", "status"), [(3, 0), (1, 1), (77, 1)])
-def test_a_patch_that_looks_black_in_one_mask(project, value, status):
-    write_masks(lambda i: discs(i % 5) * 255 + ((Y < 9) & (i == 0)) * np.uint8(value))
+def test_a_speck_that_looks_black_in_one_mask(project, value, status):
+    write_masks(lambda i: discs(i % 5) * 255 + ((X + Y < 3) & (i == 0)) * np.uint8(value))
     assert project.run("fix", "data", "--n-classes", 2, "--out", "fixed").status == status
     assert not np.array(Image.open("fixed/0.png"))[:9].any() or status == 1
 

@@ -98,7 +98,7 @@ BINARY = {
     "soft alpha": (lambda i: rgba(np.zeros(SIZE, "uint8"), resized(white(i))), "png"),
     "soft gif": (lambda i: resized(white(i)), "gif"),
     "sixteen bits": (lambda i: ids(i).astype("uint16") * 65535, "png"),
-    "faint strays": (lambda i: np.where((Y > 100) & (i < 4), 3, white(i)).astype("uint8"), "png"),
+    "faint strays": (lambda i: np.where((X + Y < 3) & (i < 4), 3, white(i)).astype("uint8"), "png"),
     "floats": (lambda i: ids(i).astype("float32"), "npy"),
     "soft floats": (lambda i: resized(ids(i).astype("float32")), "npy"),
     "soft over 255": (lambda i: resized(white(i)) / 255, "npy"),

@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cache
+
+from msgspec.structs import replace as replace_fields
 
 from labelguard._config.command_lines import CommandLines
 from labelguard._model.config import Config
@@ -221,6 +224,22 @@ class Evidence:
             if case.current is None:
                 # Any closed column keeps the case out of `multi_channel`.
                 case.closed.add(0)
+
+    def split_off(self, case: Case, chosen: Sequence[bool]) -> Case:
+        """Return a case of the chosen members alone. The others stay in this one."""
+        group = case.group
+        if all(chosen) or group in self.survey.palette_conflicts:
+            return case
+        part = replace(case, current=copy(case.current), closed=set(case.closed), repairs=list(case.repairs))
+        for one, wanted in ((part, True), (case, False)):
+            members = [member for member, is_chosen in zip(group.members, chosen) if is_chosen == wanted]
+            one.group = replace_fields(group, members=members)
+            one.pixels = one.group.pixels()
+            taken = set(one.current or ()) - one.unexplained.keys()
+            self._recount(one)
+            self.set_aside([one], taken)
+        self.cases.append(part)
+        return part
 
     def pin(self, mapping: Mapping[Value, Value]) -> None:
         """Apply the user's `--map` as a repair."""

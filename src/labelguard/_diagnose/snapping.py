@@ -1,10 +1,14 @@
 """The repair that gives each shade the class of the nearest color, where that cannot be a third class."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from labelguard._diagnose.evidence import Case, Evidence
+from labelguard._base.wording import listed
+from labelguard._diagnose.evidence import Case, Evidence, label_paths
+from labelguard._diagnose.regions import Point, areas_among
 from labelguard._diagnose.shades import alike, mixtures_stay_apart, nearest
+from labelguard._model.value_map import unpack
 
 # The masks of a dataset share most of their shades.
 _nearest = lru_cache(maxsize=1 << 17)(nearest)
@@ -16,6 +20,8 @@ def colors_to_snap_to(
     """Return the colors of the table that a mask's shades belong to, or None if some shade is in doubt."""
     if any(alike(color, table) is None for color in true_colors):
         return None
+    if _has_another_area(case, colors, table):
+        return None
     if mixtures_stay_apart(table):
         return dict(table)
     if not case.facts.complete:
@@ -24,6 +30,31 @@ def colors_to_snap_to(
     distinct = set(colors)
     present = {color: value for color, value in table.items() if alike(color, distinct) is not None}
     return present if mixtures_stay_apart(present) else None
+
+
+def _has_another_area(case: Case, colors: Sequence[int], table: Mapping[int, int]) -> bool:
+    """True if a shade that the table lacks fills an area of one of the masks."""
+    # JPEG gives one flat color several values.
+    if case.facts.lossy or not table:
+        return False
+    points = [unpack(color) for color in colors]
+    real = [unpack(color) for color in table]
+    for _, facts in case.group.members:
+        pixels: Counter[Point] = Counter()
+        for point, count in zip(points, facts.counts):
+            pixels[point] += count
+        if areas_among(pixels, real, len(facts.shape)):
+            return True
+    return False
+
+
+def left_alone(cases: Iterable[Case]) -> str:
+    """Return the sentence on those of these masks that were not snapped."""
+    paths = sorted(label_paths(case for case in cases if not case.true_ids))
+    return (
+        f"`fix` leaves {listed(paths, 3)} alone: a mixture of two colors can pass for a third there, or "
+        "another shade fills an area."
+    )
 
 
 def snap(evidence: Evidence, case: Case, colors: Sequence[int], table: Mapping[int, int], cause: str) -> None:

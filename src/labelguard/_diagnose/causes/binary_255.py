@@ -6,6 +6,7 @@ from labelguard._base.wording import counted, listed
 from labelguard._diagnose.advice import by_fix, by_setting, subject
 from labelguard._diagnose.evidence import Case, Evidence, count_files, make_cause, ordered, pixels_by_value
 from labelguard._diagnose.numbering import objection_to
+from labelguard._diagnose.regions import MIN_AREA, leave_values, pixels_of_each_mask
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Value
 from labelguard._survey.palettes import shown_colors
@@ -14,6 +15,7 @@ WHITES = (255, 65535)
 """White in 8 and in 16 bits."""
 _BLACK_COLOR, _WHITE_COLOR = 0x000000, 0xFFFFFF
 _FAINT = 8
+_THIRD_REGION = 3
 _SILENT_RULES = ("single-class", "foreground-ignored")
 """The rules that report such masks when 255 is ignored, and nothing crashes."""
 
@@ -49,7 +51,7 @@ def _diagnose_white(white: int, evidence: Evidence) -> Iterator[Cause]:
         advice = by_fix(evidence, action, {white: 1})
         evidence.set_aside(cases, [white])
     else:
-        faint = _faint_values(white, evidence, binary, mixed)
+        faint = _meaningless(_faint_values(white, evidence, binary, mixed), evidence, mixed)
         advice = _advice(white, evidence, cases, faint)
         evidence.repair(cases, {white: 1, **faint}, "binary-255")
     if white in evidence.config.ignore_index:
@@ -60,6 +62,10 @@ def _diagnose_white(white: int, evidence: Evidence) -> Iterator[Cause]:
         )
     message = f"{subject(evidence, cases, '<marks its|mark their>')} foreground with {white}, not 1. {effect}"
     yield make_cause("binary-255", cases, message, advice, ("out-of-range", *_SILENT_RULES))
+    # White has taken class 1, so a later cause that numbered another value would merge the two.
+    if held := {case: set(case.illegal) for case in mixed if case.illegal and "binary-255" in case.repairs}:
+        yield leave_values(evidence, held)
+        evidence.set_aside(held)
 
 
 def _masks_with_white(white: int, evidence: Evidence) -> tuple[list[Case], list[Case]]:
@@ -122,6 +128,25 @@ def _faint_values(white: int, evidence: Evidence, binary: list[Case], mixed: lis
             return {}
         faint[value] = int(value > _FAINT)
     return faint
+
+
+def _meaningless(faint: dict[Value, int], evidence: Evidence, mixed: list[Case]) -> dict[Value, int]:
+    """Return those of the faint values that are no class: specks, or the numbers of regions."""
+    if faint and _are_region_numbers(evidence, mixed):
+        return faint
+    masks = [pixels for case in mixed for pixels in pixels_of_each_mask(case)]
+    return {value: new for value, new in faint.items() if all(pixels[value] < MIN_AREA for pixels in masks)}
+
+
+def _are_region_numbers(evidence: Evidence, mixed: list[Case]) -> bool:
+    """True if each of many masks counts on from 3 without a gap, and some count further than others.
+
+    Such masks numbered their connected regions. The first two became black and white, and the further ones
+    are background that the foreground has cut off.
+    """
+    runs = {tuple(ordered(case.unexplained.keys() - {0, *WHITES})) for case in mixed}
+    count_on = all(run == tuple(range(_THIRD_REGION, _THIRD_REGION + len(run))) for run in runs)
+    return count_on and len(runs) > 1 and count_files(mixed) > evidence.few_files
 
 
 def _sign_of_inversion(white: int, evidence: Evidence, cases: list[Case]) -> str | None:

@@ -23,6 +23,7 @@ from labelguard._diagnose.levels import (
     near_whole,
     separate_levels,
 )
+from labelguard._diagnose.regions import leave_photographs, leave_values, photographs, split_off_areas
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Status, Value, unpack
 from labelguard._survey.palettes import shown_colors
@@ -45,6 +46,9 @@ _NOISE = 16
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
     if not evidence.masks:
         return
+    if photos := [case for case in photographs(evidence) if case.illegal]:
+        yield leave_photographs(evidence, photos)
+        evidence.set_aside(photos)
     faulty = evidence.faulty
     lossy = [case for case in faulty if case.facts.lossy]
     lossless = [case for case in faulty if not case.facts.lossy]
@@ -57,30 +61,43 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     if smoothed:
         origin = "resizing, smoothing or JPEG compression"
     invented = f"values that {origin} invented along class borders."
-    threshold = levels = None
     if all(map(_holds_intensities, cases)):
-        threshold = binary_threshold(evidence, cases)
-        levels = separate_levels(evidence, cases)
-    if threshold is not None:
-        cases += faintly_blended(evidence, cases, threshold)
-        message = f"{subject(evidence, cases)} {invented} {CRASH}"
-        advice = _advise_threshold(evidence, threshold)
-        _apply_threshold(evidence, cases, threshold)
-    elif levels:
-        message = f"{subject(evidence, cases)} {invented} {CRASH}"
-        advice = by_fix(evidence, f"Move each value to the nearest of {listed(levels, 8)}")
-        _move_to_levels(evidence, cases, levels)
+        if (threshold := binary_threshold(evidence, cases)) is not None:
+            cases += faintly_blended(evidence, cases, threshold)
+            yield from _undo(evidence, cases, invented, threshold, [])
+            return
+        if levels := separate_levels(evidence, cases):
+            yield from _undo(evidence, cases, invented, None, levels)
+            return
+    message = (
+        f"{subject(evidence, cases)} {invented} "
+        "The loss crashes on the illegal ones, and the legal ones mark the wrong class."
+    )
+    if evidence.survey.dataset.probed:
+        advice = ["In the loader, resize and rotate masks with nearest-neighbor."]
     else:
-        message = (
-            f"{subject(evidence, cases)} {invented} "
-            "The loss crashes on the illegal ones, and the legal ones mark the wrong class."
-        )
-        if evidence.survey.dataset.probed:
-            advice = ["In the loader, resize and rotate masks with nearest-neighbor."]
-        else:
-            advice = ["Make the masks again from their source, as PNG and with nearest-neighbor resizing."]
-        evidence.set_aside(cases)
+        advice = ["Make the masks again from their source, as PNG and with nearest-neighbor resizing."]
+    evidence.set_aside(cases)
     yield make_cause("blended", cases, message, advice)
+
+
+def _undo(
+    evidence: Evidence, cases: list[Case], invented: str, threshold: float | None, levels: list[int]
+) -> Iterator[Cause]:
+    """Repair by the threshold or else by the levels, except the masks in which another value fills areas."""
+    real = levels if threshold is None else [0, 2 * threshold]
+    held = split_off_areas(evidence, cases, real)
+    if cases := [case for case in cases if case not in held]:
+        if threshold is None:
+            advice = by_fix(evidence, f"Move each value to the nearest of {listed(levels, 8)}")
+            _move_to_levels(evidence, cases, levels)
+        else:
+            advice = _advise_threshold(evidence, threshold)
+            _apply_threshold(evidence, cases, threshold)
+        yield make_cause("blended", cases, f"{subject(evidence, cases)} {invented} {CRASH}", advice)
+    if held:
+        yield leave_values(evidence, held)
+        evidence.set_aside(held)
 
 
 def _move_to_levels(evidence: Evidence, cases: list[Case], levels: list[int]) -> None:

@@ -9,7 +9,7 @@ from labelguard._diagnose.evidence import Case, Evidence, make_cause
 from labelguard._diagnose.grays import grays_of
 from labelguard._diagnose.palettes import declared_colors, palette_colors, voc_colors
 from labelguard._diagnose.shades import BLACK, alike, black_and_one, colors_under_shades, merged
-from labelguard._diagnose.snapping import colors_to_snap_to, snap
+from labelguard._diagnose.snapping import colors_to_snap_to, left_alone, snap
 from labelguard._model.results import Cause
 from labelguard._model.value_map import unpack
 from labelguard._survey.groups import gray_levels
@@ -129,7 +129,7 @@ def _blending(evidence: Evidence, shaded: _Shaded, *, has_ids: bool) -> Cause:
     if all(case.true_ids for case in cases):
         advice = by_fix(evidence, "Give each pixel the class of the nearest color")
     elif has_ids:
-        advice = [f"`fix` leaves those alone in which a mixture of two colors can pass for a third. {again}"]
+        advice = [f"{left_alone(cases)} {again}"]
     else:
         advice = [f"{again} Or declare the colors: `labelguard fix` takes the nearest where it can."]
     return make_cause("blended", cases, message, advice, _RULES)

@@ -33,7 +33,9 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     declares_colors = bool(evidence.config.colors())
     if declares_colors and (colors := declared_colors(evidence)):
         yield from _stored_as_gray(evidence, colors, trusted=True)
-    yield from _stored_as_gray(evidence, voc_colors(evidence), trusted=not declares_colors)
+    # Masks in black and white were not drawn in VOC's colors.
+    if not any("binary-255" in case.repairs or case.threshold is not None for case in evidence.cases):
+        yield from _stored_as_gray(evidence, voc_colors(evidence), trusted=not declares_colors)
 
 
 def _converted_by_loader(evidence: Evidence) -> Iterator[Cause]:

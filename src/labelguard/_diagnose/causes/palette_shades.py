@@ -8,7 +8,7 @@ from labelguard._diagnose.advice import by_fix, subject
 from labelguard._diagnose.evidence import VALUE_RULES, Case, Evidence, make_cause
 from labelguard._diagnose.palettes import declared_colors
 from labelguard._diagnose.shades import BLACK, alike, black_and_one, colors_under_shades, merged
-from labelguard._diagnose.snapping import colors_to_snap_to, snap
+from labelguard._diagnose.snapping import colors_to_snap_to, left_alone, snap
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Status, unpack
 from labelguard._survey.palettes import shown_colors
@@ -49,7 +49,7 @@ def _advice(evidence: Evidence, cases: list[Case], colors: list[int], table: Map
     if all(case.true_ids for case in cases):
         return by_fix(evidence, "Give each index the class of its color")
     if all(alike(color, table) is not None for color in colors):
-        return ["A mixture of two of the colors can pass for a third. Export the masks without smoothing."]
+        return [f"{left_alone(cases)} Export the masks without smoothing."]
     return ["Give each class its color in `classes`. `labelguard fix` then numbers the masks by color."]
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from labelguard._diagnose.evidence import Case, count_files, pixels_by_value
+from labelguard._diagnose.regions import pixels_of_each_mask
 from labelguard._model.value_map import Value
 
 Point = tuple[int, ...]
@@ -49,11 +50,7 @@ class _Standing:
 
 def _masks(case: Case) -> Iterator[tuple[Counter[Value], int]]:
     """Yield the pixels of each value, and the size, for each mask of the case."""
-    for _, facts in case.group.members:
-        pixels: Counter[Value] = Counter()
-        for value, count in zip(case.current or (), facts.counts):
-            if value in case.unexplained:
-                pixels[value] += count
+    for (_, facts), pixels in zip(case.group.members, pixels_of_each_mask(case)):
         yield pixels, math.prod(facts.shape)
 
 
