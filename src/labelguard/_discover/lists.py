@@ -266,10 +266,16 @@ class Lists:
             if sample.split is None and sample.path in self._splits:
                 sample = replace_fields(sample, split=self._splits[sample.path])
             if not sample.label and is_under(sample.path, self._folder):
-                meaning = MissingLabel.ERROR if sample.path in self._needed else MissingLabel.ALLOWED
-                sample = replace_fields(sample, missing_label=meaning)
+                sample = replace_fields(sample, missing_label=self._meaning_of_no_label(sample))
             samples.append(sample)
         return replace(dataset, samples=samples)
+
+    def _meaning_of_no_label(self, sample: Sample) -> MissingLabel:
+        if sample.path in self._needed:
+            return MissingLabel.ERROR
+        if sample.path in self._splits:
+            return MissingLabel.UNLABELED_SPLIT
+        return MissingLabel.ALLOWED
 
 
 def _stem(path: str) -> str:

@@ -27,7 +27,7 @@ def listed_twice(image: str, first_split: str, second_split: str) -> Flaw:
 
 def lone_image(path: str, root: str, split: str | None, config: Config) -> Sample:
     """Return the sample of an image without a label, which needs one outside `unlabeled_splits`."""
-    meaning = MissingLabel.ALLOWED if config.is_unlabeled(split) else MissingLabel.ERROR
+    meaning = MissingLabel.UNLABELED_SPLIT if config.is_unlabeled(split) else MissingLabel.ERROR
     return Sample("", root, (path,), split, missing_label=meaning)
 
 

@@ -15,6 +15,8 @@ class MissingLabel(Enum):
     """What it means that an image has no label."""
 
     ALLOWED = auto()
+    UNLABELED_SPLIT = auto()
+    """It is allowed only because its split is one of `unlabeled_splits`."""
     BACKGROUND = auto()
     """It trains as an image with nothing in it."""
     ERROR = auto()

@@ -20,6 +20,7 @@ _MODULES = (
     "grid_mismatch",
     "ambiguous_grid",
     "missing_label",
+    "partly_labeled",
     "missing_file",
     "stale_path",
     "skipped_image",
