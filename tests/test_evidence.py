@@ -261,6 +261,46 @@ def test_two_sets_of_masks_are_a_question_whose_commands_work(photo, one, other,
     assert len(foregrounds) == 2
 
 
+def offered_commands(project):
+    refusal = project.run("scan", "data", "--n-classes", "2")
+    assert refusal.status == 2
+    return [shlex.split(line)[1:] for line in refusal.err.splitlines() if line.startswith("  labelguard")]
+
+
+@pytest.mark.parametrize(
+    ("photo", "one", "other"),
+    [
+        ("test/images/{n}.png", "test/masks/{n}.png", "test/expert/{n}.png"),
+        ("test/images/a, b/{n}.png", "test/masks/a, b one/{n}.png", "test/masks/a, b two/{n}.png"),
+        ("test/{n}.png", "test/{n}_cup.bmp", "test/{n}_disc.bmp"),
+        ("test/c{n}/scan.png", "test/c{n}/liver.png", "test/c{n}/tumor.png"),
+    ],
+)
+def test_each_offered_command_covers_the_splits_that_have_one_set(photo, one, other, project):
+    build(["train/images/{n}.png"], {"train/masks/{n}.png": lambda i: disc(i) * (1 + (i == 5))})
+    build(["val/images/deep/{n}.png"], {"val/masks/deep/{n}.png": disc})
+    build([photo], {one: disc, other: lambda i: disc(i, 5)})
+    reports = [project.run(*words, "--format", "json").json for words in offered_commands(project)]
+    assert len(reports) == len({report["classes"][1]["count"] for report in reports}) == 2
+    for report in reports:
+        assert [(f["rule"], f["path"]) for f in report["findings"]] == [
+            ("out-of-range", "data/train/masks/5.png")
+        ]
+        assert (report["summary"]["labels"], report["summary"]["images"]) == (24, 24)
+
+
+def test_each_offered_command_keeps_a_split_that_lost_its_images(project):
+    build(
+        ["train/images/{n}.png"], {"train/masks/{n}.png": disc, "train/expert/{n}.png": lambda i: disc(i, 5)}
+    )
+    build([], {"val/masks/{n}.png": disc, "val/expert/{n}.png": disc}, start=20)
+    commands = offered_commands(project)
+    assert len(commands) == 2
+    for words in commands:
+        findings = project.run(*words, "--format", "json").json["findings"]
+        assert [finding["rule"] for finding in findings] == ["orphan-label"] * 8
+
+
 def test_excluding_one_set_chooses_the_other():
     build(["images/{n}.png"], {"mask/{n}.png": disc, "vessel/{n}.png": lambda i: disc(i, 5)})
     with pytest.raises(ScanError, match="several sets of masks"):

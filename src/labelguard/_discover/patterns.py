@@ -4,7 +4,7 @@ import re
 
 from labelguard._base.errors import ScanError
 
-_TOKEN = re.compile(r"(\*\*/|/\*\*$|\*\*|\*|\?|\{[^{}/]*\})")
+_TOKEN = re.compile(r"(\*\*/|/\*\*$|\*\*|\*|\?|\{[^{}/]*\}|\{[^{},]*,[^{}]*\})")
 _WILDCARDS = {"**/": "(?:.*/)?", "/**": "(?:/.*)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _EXTENSION = re.compile(r"(.*)(\.\w+)", re.DOTALL)
 
@@ -25,7 +25,7 @@ def translate(pattern: str) -> str:
         if token in _WILDCARDS:
             parts.append(_WILDCARDS[token])
         elif "," in name:
-            options = "|".join(re.escape(option.strip()) for option in name.split(","))
+            options = "|".join(_translate_option(option.strip()) for option in name.split(","))
             parts.append(f"(?:{options})")
         elif not name.isidentifier():
             raise ScanError(f"in the pattern `{pattern}`, `{token}` is no name. Write it like `{{id}}`.")
@@ -36,6 +36,11 @@ def translate(pattern: str) -> str:
             captured.add(name)
     parts.append(_translate_ending(ending))
     return "".join(parts)
+
+
+def _translate_option(option: str) -> str:
+    """Return the regular expression for one of the alternatives in braces, which may hold wildcards."""
+    return "".join(_WILDCARDS.get(piece) or re.escape(piece) for piece in _split(option))
 
 
 def _translate_ending(ending: str) -> str:

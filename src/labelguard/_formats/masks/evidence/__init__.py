@@ -13,7 +13,7 @@ from labelguard._formats.masks.evidence.asides import without_asides
 from labelguard._formats.masks.evidence.clues import Candidate, Sampler
 from labelguard._formats.masks.evidence.leftovers import Leftovers
 from labelguard._formats.masks.evidence.matching import MaskSet, find_sets
-from labelguard._formats.masks.evidence.offers import offers
+from labelguard._formats.masks.evidence.offers import offer, readings
 from labelguard._formats.masks.evidence.outcome import sorting_of
 from labelguard._formats.masks.evidence.rivals import is_ambiguous, without_losers
 from labelguard._formats.masks.evidence.unpaired import without_photographs
@@ -41,15 +41,19 @@ def by_evidence(by_names: Sorting, tree: Tree, config: Config) -> Sorting:
             break
     else:
         return without_photographs(candidates, by_names, tree)
+    settled = {one.masks for one in sets}
+    settled.update(match.images for one in sets for match in (*one.matches, *one.bands))
+    others = [one for one in candidates if one not in settled]
     chosen = sets
     if not by_names.names_files:
         chosen = without_losers(without_asides(sets))
         if is_ambiguous(chosen):
-            choices = offers(chosen, by_names.rasters)
+            choices = {}
+            for reading in readings(chosen):
+                masks = _masks_with_leftovers(others, Leftovers(reading, by_names.pairing, limit), config)
+                with_strays = offer([one.series for one in masks], by_names.rasters)
+                choices.update(with_strays or offer([one.masks.series for one in reading], by_names.rasters))
             raise Ambiguity(tree.root, choices)
-    settled = {one.masks for one in sets}
-    settled.update(match.images for one in sets for match in (*one.matches, *one.bands))
-    others = [one for one in candidates if one not in settled]
     return _with_leftovers(chosen, others, Leftovers(chosen, by_names.pairing, limit), by_names, config)
 
 
@@ -115,12 +119,17 @@ def _of_the_best_kind(masks: list[Candidate], config: Config) -> list[Candidate]
     return [one for one, entry in samples.items() if entry.name in kept.get(entry.folder, ())]
 
 
+def _masks_with_leftovers(others: list[Candidate], leftovers: Leftovers, config: Config) -> list[Candidate]:
+    """Return the chosen masks, and those of the others that are masks without images."""
+    masks = [one.masks for one in leftovers.chosen]
+    masks += _of_the_best_kind([*masks, *filter(leftovers.are_masks, others)], config)
+    return list(dict.fromkeys(masks))
+
+
 def _with_leftovers(
     chosen: list[MaskSet], others: list[Candidate], leftovers: Leftovers, by_names: Sorting, config: Config
 ) -> Sorting:
-    masks = [one.masks for one in chosen]
-    masks += _of_the_best_kind([*masks, *filter(leftovers.are_masks, others)], config)
-    masks = list(dict.fromkeys(masks))
+    masks = _masks_with_leftovers(others, leftovers, config)
     paths = {entry.path for one in masks for entry in one.series.entries}
     images = [one for one in others if one not in masks and leftovers.are_images(one, paths)]
     return sorting_of(chosen, masks, images, by_names)

@@ -22,6 +22,11 @@ def is_kin(one: Candidate, model: Candidate, partner: Candidate) -> bool:
     return telling <= marks
 
 
+def difference(one: Candidate, other: Candidate) -> int:
+    """Return how many words of their folders and affixes the two do not share."""
+    return len(_marks(one) ^ _marks(other))
+
+
 def is_in_a_like_place(one: Candidate, model: Candidate) -> bool:
     """True if the two folders have the same name, apart from numbers and splits."""
     return _folders(one)[-1:] == _folders(model)[-1:]

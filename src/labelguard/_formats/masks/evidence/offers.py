@@ -1,61 +1,109 @@
-"""Words the choice between sets of masks as values of `labels`, each of which names exactly one set."""
+"""Words the choice between sets of masks as values of `labels`, each of which covers all the splits."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from os.path import commonprefix
+from string import digits
 
 from labelguard._discover.selection import matching
 from labelguard._discover.series import Series, files_of
 from labelguard._discover.tree import Files, count
-from labelguard._formats.masks.evidence.kin import is_kin
+from labelguard._formats.masks.evidence.kin import difference
 from labelguard._formats.masks.evidence.matching import MaskSet
+from labelguard._formats.masks.evidence.rivals import are_rivals
 from labelguard._storage import join
 
 _MOST_OFFERS = 8
+_MOST_FOLDERS_SPELLED = 12
+_UNSPELLABLE = re.compile("[{},]")
 _PATTERN_SIGNS = frozenset("{},*?")
 
 
-def offers(sets: Sequence[MaskSet], rasters: Files) -> dict[str, int]:
-    """Return a pattern for each kind of mask, with its number of files."""
-    kinds: list[list[MaskSet]] = []
-    for one in sorted(sets, key=lambda one: one.masks.series.entries[0].path):
-        kind = next((kind for kind in kinds if _continues(one, kind)), None)
-        if kind is None:
-            kinds.append([one])
-        else:
-            kind.append(one)
-    found = {}
-    for kind in sorted(kinds, key=lambda kind: -sum(len(one.masks) for one in kind))[:_MOST_OFFERS]:
-        series = [one.masks.series for one in kind]
-        found.update(_offer(series, rasters) or _each_offer(series, rasters))
-    return found
+def readings(sets: Sequence[MaskSet]) -> list[list[MaskSet]]:
+    """Return each way to choose among the rivals. Each has masks for every split and part."""
+    in_order = sorted(sets, key=lambda one: (-len(one.masks), one.masks.series.entries[0].path))
+    found: list[list[MaskSet]] = []
+    for first in in_order:
+        is_contested = any(are_rivals(first, other) for other in sets if other is not first)
+        if is_contested and not any(first in reading for reading in found):
+            found.append(_completed(first, in_order))
+    found.sort(key=lambda reading: -sum(len(one.masks) for one in reading))
+    return found[:_MOST_OFFERS]
 
 
-def _continues(one: MaskSet, kind: list[MaskSet]) -> bool:
-    """True if the set is of this kind, and for other images."""
-    if any(one.mask_of.keys() & other.mask_of.keys() for other in kind):
-        return False
-    return is_kin(one.masks, kind[0].masks, kind[0].images)
+def _completed(first: MaskSet, sets: Sequence[MaskSet]) -> list[MaskSet]:
+    """Return the set, and for all other images the sets that are named most like it."""
+    reading = [first]
+    for one in sorted(sets, key=lambda one: difference(one.masks, first.masks)):
+        if one is not first and not any(are_rivals(one, other) for other in reading):
+            reading.append(one)
+    return reading
 
 
-def _each_offer(series: list[Series], rasters: Files) -> dict[str, int]:
-    return {pattern: files for one in series for pattern, files in _offer([one], rasters).items()}
-
-
-def _offer(series: list[Series], rasters: Files) -> dict[str, int]:
-    """Return the simplest pattern that matches these files and no others, if there is one."""
+def offer(series: list[Series], rasters: Files) -> dict[str, int]:
+    """Return the simplest pattern that matches these files and no others, with their number."""
     files = files_of(series)
-    for folder in _folder_patterns(list(files)):
-        for names in _name_patterns(series):
-            pattern = join(folder, names).rstrip("/")
-            if pattern and matching(pattern, rasters).files == files:
-                return {pattern: count(files)}
+    for pattern in chain(_patterns(series), _joined_patterns(series, rasters)):
+        if matching(pattern, rasters).files == files:
+            return {pattern: count(files)}
     return {}
 
 
+def _patterns(series: list[Series]) -> Iterator[str]:
+    for folder in _folder_patterns(list(files_of(series))):
+        for names in _name_patterns(series):
+            if pattern := join(folder, names).rstrip("/"):
+                yield pattern
+
+
+def _joined_patterns(series: list[Series], rasters: Files) -> Iterator[str]:
+    """Yield a pattern with an alternative for each series, for parts that are laid out in different ways."""
+    options = []
+    for one in series:
+        options += _plain_patterns(one, rasters)
+    yield _either(sorted(options))
+
+
+def _plain_patterns(series: Series, rasters: Files) -> list[str]:
+    """Return patterns of files, without braces, that together match the series."""
+    files = files_of([series])
+    stems = _wildcard(sorted({entry.stem for entry in series.entries}))
+    endings = sorted({entry.name[len(entry.stem) :] for entry in series.entries})
+    start, star, end = stems.partition("*")
+    numbered = [f"{start}{star}{digit}{end}" for digit in digits]
+    patterns = []
+    for folders in ([_by_column(list(files), _wildcard)], list(files)):
+        for names in (["*"], [stems], numbered):
+            paths = [
+                join(folder, name + ending) for folder in folders for name in names for ending in endings
+            ]
+            patterns = [_UNSPELLABLE.sub("?", path) for path in paths]
+            if matching(_either(patterns), rasters).files == files:
+                return patterns
+    return patterns
+
+
+def _either(paths: list[str]) -> str:
+    """Return a pattern for any of these paths, with the folders that they share before the braces."""
+    if len(paths) == 1:
+        return paths[0]
+    shared = commonprefix([path.split("/")[:-1] for path in paths])
+    rests = ["/".join(path.split("/")[len(shared) :]) for path in paths]
+    return join("/".join(shared), "{" + ",".join(rests) + "}")
+
+
 def _folder_patterns(folders: list[str]) -> Iterator[str]:
+    yield _by_column(folders, _wildcard)
+    yield _by_column(folders, _alternatives)
+    if len(folders) <= _MOST_FOLDERS_SPELLED:
+        yield _either([_UNSPELLABLE.sub("?", folder) for folder in folders])
+
+
+def _by_column(folders: list[str], pattern_of: Callable[[list[str]], str]) -> str:
+    """Return one pattern for these folders, with a part for each level."""
     columns = [sorted(set(column)) for column in zip(*(folder.split("/") for folder in folders))]
-    yield "/".join(map(_wildcard, columns))
-    yield "/".join(map(_alternatives, columns))
+    return "/".join(map(pattern_of, columns))
 
 
 def _wildcard(names: list[str]) -> str:

@@ -13,7 +13,7 @@ _FILES_COMPARED = 5
 
 def without_losers(sets: Sequence[MaskSet]) -> list[MaskSet]:
     """Return the sets that no rival clearly beats."""
-    contests = [(one, other) for one, other in permutations(sets, 2) if _are_rivals(one, other)]
+    contests = [(one, other) for one, other in permutations(sets, 2) if are_rivals(one, other)]
     wins = {(one, other) for one, other in contests if _beats(one, other)}
     losers = {loser for winner, loser in wins if (loser, winner) not in wins}
     return [one for one in sets if one not in losers] or list(sets)
@@ -22,12 +22,13 @@ def without_losers(sets: Sequence[MaskSet]) -> list[MaskSet]:
 def is_ambiguous(sets: Sequence[MaskSet]) -> bool:
     """True if two of the sets could each be the labels of the same images."""
     return any(
-        _are_rivals(one, other) and not _are_strays(one, other) and not _are_strays(other, one)
+        are_rivals(one, other) and not _are_strays(one, other) and not _are_strays(other, one)
         for one, other in permutations(sets, 2)
     )
 
 
-def _are_rivals(one: MaskSet, other: MaskSet) -> bool:
+def are_rivals(one: MaskSet, other: MaskSet) -> bool:
+    """True if the two sets are masks for the same images."""
     if {match.images for match in one.matches}.isdisjoint(match.images for match in other.matches):
         return False
     shared = one.mask_of.keys() & other.mask_of.keys()
