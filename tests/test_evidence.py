@@ -301,6 +301,31 @@ def test_each_offered_command_keeps_a_split_that_lost_its_images(project):
         assert [finding["rule"] for finding in findings] == ["orphan-label"] * 8
 
 
+@pytest.mark.parametrize(
+    ("folder", "count"), [("masks_b", 16), ("masks_corrected", 16), ("masks_v2", 4), ("fixed", 4)]
+)
+def test_a_copy_with_one_mask_redrawn_is_a_question(folder, count, project):
+    build(["images/{n}.png"], {"masks/{n}.png": disc}, 16)
+    build([], {folder + "/{n}.png": lambda i: disc(i, 9 if i else 5)}, count)
+    assert sorted(words[-1] for words in offered_commands(project)) == sorted(["masks", folder])
+
+
+def test_an_exact_copy_is_left_out():
+    build(["images/{n}.png"], {"masks/{n}.png": disc, "masks_b/{n}.png": disc}, 16)
+    assert check() == ([], 16, 16)
+
+
+def test_a_second_set_needs_no_word_of_the_images_folder(project):
+    build(["train/images/{n}.png"], {"train/masks/{n}.png": disc})
+    masks = {"test/masks/clinic_drawn/{n}.png": disc, "test/masks/annotator2/{n}.png": lambda i: disc(i, 5)}
+    build(["test/images/clinic_scans/{n}.png"], masks)
+    commands = offered_commands(project)
+    assert len(commands) == 2
+    for words in commands:
+        report = project.run(*words, "--format", "json").json
+        assert (report["findings"], report["summary"]["labels"]) == ([], 16)
+
+
 def test_excluding_one_set_chooses_the_other():
     build(["images/{n}.png"], {"mask/{n}.png": disc, "vessel/{n}.png": lambda i: disc(i, 5)})
     with pytest.raises(ScanError, match="several sets of masks"):

@@ -35,6 +35,10 @@ _DERIVED = _ORIGINAL | _words(
     "rendered blend color colour colored edge edges boundary boundaries contour contours skeleton weight "
     "weights"
 )
+_CORRECTED = _words(
+    "corrected correct correction corrections fixed fix revised reviewed refined edited updated cleaned "
+    "clean relabeled relabelled redrawn improved verified new final v"
+)
 _ALTERED = _words("flip flipped hflip vflip rot rotate rotated aug augmented crop cropped copy resized")
 _FILLERS = _words("dir png jpg jpeg tif ground set class map maps")
 _ROLE_WORDS = _LABELS | _VAGUE_LABELS | _IMAGES | _COLORED | _OTHERS | _FILLERS
@@ -114,6 +118,11 @@ def is_derived(name: str) -> bool:
 def is_original(name: str) -> bool:
     """True if the name says `original`: for masks an earlier form, but for images the usual one."""
     return not _ORIGINAL.isdisjoint(_tokens(name))
+
+
+def is_correction(word: str) -> bool:
+    """True for a word that marks a later version, such as `corrected`, or the `v` of `v2`."""
+    return word in _CORRECTED
 
 
 def is_altered(word: str) -> bool:

@@ -1,7 +1,7 @@
 """What a series' names hint at, and what a few of its files hold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median_low
 
@@ -44,6 +44,10 @@ class Sampler:
         return self._measure(
             entries, Request("look", max_pixels=config.max_pixels, array_key=config.array_key)
         )
+
+    def values(self, entries: Sequence[Entry]) -> list[Facts]:
+        """Return the facts that a scan takes of these masks."""
+        return self._measure(entries, Request.for_labels(replace(self.config, label_format="masks")))
 
     def headers(self, entries: Sequence[Entry]) -> list[Facts]:
         return self._measure(entries, _HEADER)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from os.path import commonprefix
 
 from labelguard._discover.folders import is_altered
 from labelguard._discover.links import Link, Linker
 from labelguard._discover.series import Entry
 from labelguard._formats.masks.evidence.clues import Candidate
+from labelguard._formats.masks.evidence.kin import is_kin
 
 # A further image of each sample is there for at least this share of them.
 _SHARE_WITH_BAND = 0.85
@@ -105,11 +107,35 @@ def _is_same_split(one: str, other: str) -> bool:
 
 def _belongs_elsewhere(match: Match, matches: Sequence[Match]) -> bool:
     """True for `part2/masks` with `part1/images`, if `part1/masks` is there."""
-    lacking = match.images.folder_words - match.masks.folder_words
-    return any(
-        other.images is match.images and other.images.folder_words - other.masks.folder_words < lacking
-        for other in matches
-    )
+    closer = _closer_to_its_images(match, matches)
+    if not closer:
+        return False
+    if not any(_is_second_set(match, other) for other in closer):
+        return True
+    return any(other.masks is match.masks and not _closer_to_its_images(other, matches) for other in matches)
+
+
+def _closer_to_its_images(match: Match, matches: Sequence[Match]) -> list[Match]:
+    """Return the matches of the same images whose masks' folders have more of the images' words."""
+    lacking = _lacking(match)
+    return [other for other in matches if other.images is match.images and _lacking(other) < lacking]
+
+
+def _lacking(match: Match) -> frozenset[str]:
+    """Return the words in the images' folders that the masks' folders do not have."""
+    return match.images.folder_words - match.masks.folder_words
+
+
+def _is_second_set(match: Match, first: Match) -> bool:
+    """True for `masks/annotator2` beside `masks/clinic_gt`, where both fit `images/clinic`.
+
+    Masks that are named like the first set are another part, which has lost its images.
+    """
+    images = match.images.series.template
+    own, theirs = (len(commonprefix([one.masks.series.template, images])) for one in (match, first))
+    if own < theirs or is_kin(match.masks, first.masks, first.images):
+        return False
+    return match.sizes_agree
 
 
 def _ranked(matches: list[Match]) -> list[Match]:

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from itertools import permutations
 
+from labelguard._discover.folders import is_correction
 from labelguard._discover.names import PHOTO_EXTENSIONS
-from labelguard._discover.series import spread
+from labelguard._discover.series import Entry, spread
 from labelguard._formats.masks.evidence.matching import MaskSet
-from labelguard._model.facts import LookFacts
+from labelguard._model.facts import Facts, LookFacts, MaskFacts
 
 _FILES_COMPARED = 5
+_MOST_COPIES_COMPARED = 500
 
 
 def without_losers(sets: Sequence[MaskSet]) -> list[MaskSet]:
@@ -50,12 +52,14 @@ def _beats(one: MaskSet, other: MaskSet) -> bool:
         return False
     if rival.is_derived(masks):
         return True
+    if any(map(is_correction, rival.words - masks.words)):
+        return False
     if _are_strays(other, one) or 2 * len(one.pairs) < len(other.pairs):
         return False
     if 2 * len(other.pairs) < len(one.pairs) or _is_lossy_copy(other, one):
         return True
     if is_named and (not rival_is_named or masks.words < rival.words):
-        return not other.matches[0].sizes_agree or _have_the_same_regions(one, other)
+        return not other.matches[0].sizes_agree or _repeats(other, one)
     if is_named and rival.words < masks.words:
         return False
     return one.matches[0].sizes_agree and not other.matches[0].sizes_agree
@@ -70,9 +74,33 @@ def _is_lossy_copy(copy: MaskSet, original: MaskSet) -> bool:
     )
 
 
-def _have_the_same_regions(one: MaskSet, other: MaskSet) -> bool:
-    """True if the masks of a few images differ in nothing but their values, and are not all blank."""
-    images = spread([image for image in one.mask_of if image in other.mask_of], _FILES_COMPARED)
+def _repeats(other: MaskSet, one: MaskSet) -> bool:
+    """True if the other set is a rendering of the first in other values, or a copy with no mask redrawn."""
+    images = [image for image in one.mask_of if image in other.mask_of]
+    few = spread(images, _FILES_COMPARED)
+    if not _have_the_same_regions(one, other, few):
+        return False
+    if not _have_the_same_values(one, other, few):
+        return True
+    # A copy is made to be edited, and the edit may be in any one mask.
+    return len(images) <= _MOST_COPIES_COMPARED and _have_the_same_values(one, other, images)
+
+
+def _have_the_same_values(one: MaskSet, other: MaskSet, images: Sequence[Entry]) -> bool:
+    ours, theirs = (
+        masks.masks.sampler.values([masks.mask_of[image] for image in images]) for masks in (one, other)
+    )
+    return list(map(_histogram, ours)) == list(map(_histogram, theirs))
+
+
+def _histogram(facts: Facts) -> object:
+    if isinstance(facts, MaskFacts):
+        return facts.shape, facts.stored, facts.count_bytes, facts.first_bytes
+    return None
+
+
+def _have_the_same_regions(one: MaskSet, other: MaskSet, images: Sequence[Entry]) -> bool:
+    """True if the masks of these images differ in nothing but their values, and are not all blank."""
     regions = []
     for masks in (one, other):
         looks = masks.masks.sampler.looks([masks.mask_of[image] for image in images])
