@@ -147,6 +147,33 @@ def test_renderings_and_predictions_are_left_out_and_named(extra):
     assert "left out: data/" + extra.partition("/")[0] in str(scan("data", n_classes=2))
 
 
+FIGURES = ["loss_curve.png", "network.png", "result_1.jpg"]
+
+
+@pytest.mark.parametrize("folder", ["readme_images", "docs/images", "assets/img", "images"])
+@pytest.mark.parametrize("count", [8, 160])
+def test_a_folder_of_figures_holds_no_images(folder, count):
+    build(["set/images/{n}.png"], {"set/masks/{n}.png": disc}, count)
+    for i, name in enumerate(FIGURES):
+        write_photo(f"data/{folder}/{name}", (20 + i, 50))
+    assert check() == ([], count, count)
+    assert f"left out: data/{folder}/" in str(scan("data", n_classes=2))
+
+
+def test_figures_beside_masks_without_images():
+    build([], {"masks/{n}.png": disc})
+    for name in FIGURES:
+        write_photo(f"data/readme_images/{name}")
+    assert check() == ([], 8, 0)
+
+
+@pytest.mark.parametrize("lost", ["docs/images/{n}.png", "more_images/{n}.png", "other/images/{word}.png"])
+def test_images_that_lost_their_masks_are_no_figures(lost):
+    build(["set/images/{n}.png"], {"set/masks/{n}.png": disc})
+    build([lost], {}, 4, start=20)
+    assert [rule for rule, _ in check()[0]] == ["missing-label"] * 4
+
+
 def test_figures_and_tag_vectors_are_no_samples():
     build(["crack/pictures/{n}.jpg"], {"crack/pictures/{n}.png": disc}, 20)
     for name in ("overview.png", "overview.jpg", "docs/example.jpg"):

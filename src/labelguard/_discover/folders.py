@@ -39,6 +39,7 @@ _CORRECTED = _words(
     "corrected correct correction corrections fixed fix revised reviewed refined edited updated cleaned "
     "clean relabeled relabelled redrawn improved verified new final v"
 )
+_DOCUMENTS = _words("readme doc docs documentation fig figs figure figures screenshot screenshots assets")
 _ALTERED = _words("flip flipped hflip vflip rot rotate rotated aug augmented crop cropped copy resized")
 _FILLERS = _words("dir png jpg jpeg tif ground set class map maps")
 _ROLE_WORDS = _LABELS | _VAGUE_LABELS | _IMAGES | _COLORED | _OTHERS | _FILLERS
@@ -123,6 +124,11 @@ def is_original(name: str) -> bool:
 def is_correction(word: str) -> bool:
     """True for a word that marks a later version, such as `corrected`, or the `v` of `v2`."""
     return word in _CORRECTED
+
+
+def is_for_documents(word: str) -> bool:
+    """True for a word that marks a folder of figures."""
+    return word in _DOCUMENTS
 
 
 def is_altered(word: str) -> bool:

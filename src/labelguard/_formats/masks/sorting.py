@@ -1,6 +1,7 @@
 """Sorts pictures and arrays into masks and images, and pairs them."""
 
 from dataclasses import dataclass, field, replace
+from posixpath import dirname
 
 from labelguard._discover.folders import read_segment
 from labelguard._discover.layouts import Choice, Layout
@@ -103,7 +104,18 @@ def _names_explain(sorting: Sorting) -> bool:
     """True if the masks lie in folders for masks, and all other files are images or known renderings."""
     if not all(sorting.layout.folders[folder].role == "label" for folder in sorting.labels):
         return False
-    return not subtract(sorting.rasters, sorting.labels, sorting.images, renderings(sorting))
+    if subtract(sorting.rasters, sorting.labels, sorting.images, renderings(sorting)):
+        return False
+    return not _may_have_figures(sorting.pairing)
+
+
+def _may_have_figures(pairing: Pairing) -> bool:
+    """True if some folder of images lies in no split, and has no image with a mask."""
+    paired = set().union(*pairing.partners)
+    folders = {
+        dirname(image.path) for image in pairing.images if not image.split and image.path not in paired
+    }
+    return bool(folders and folders.difference(map(dirname, paired)))
 
 
 def renderings(sorting: Sorting) -> Files:

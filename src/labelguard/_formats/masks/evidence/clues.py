@@ -9,6 +9,7 @@ from labelguard._discover.folders import (
     Folder,
     Role,
     is_derived,
+    is_for_documents,
     is_original,
     read_segment,
     split_in_name,
@@ -140,6 +141,11 @@ class Candidate:
             names = {name for name in names if not is_original(name)}
         segments = map(read_segment, names)
         return any(map(is_derived, names)) or any(s.role == "other" or s.second_choice for s in segments)
+
+    def is_among_documents(self, samples: Sequence["Candidate"]) -> bool:
+        """True if its folders have a word such as `readme` or `docs`, which those of the samples do not."""
+        own_words = self.folder_words.difference(*(other.folder_words for other in samples))
+        return any(map(is_for_documents, own_words))
 
     def may_be_a_figure(self, dataset_size: int) -> bool:
         """True for a file or two, in no place for labels, beside a dataset of so many samples."""

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from labelguard._discover.pairing import Pairing
 from labelguard._formats.masks.evidence.clues import Candidate
+from labelguard._formats.masks.evidence.figures import are_figures
 from labelguard._formats.masks.evidence.kin import is_in_a_like_place, is_kin
 from labelguard._formats.masks.evidence.matching import MaskSet
 
@@ -50,6 +51,12 @@ class Leftovers:
             if not waiting.isdisjoint(partners):
                 return True
             return one.hint == "image" and masks.isdisjoint(partners)
+        if one.hint == "image" and are_figures(one, self.chosen):
+            return False
+        return self._have_lost_their_masks(one)
+
+    def _have_lost_their_masks(self, one: Candidate) -> bool:
+        """True if a series that pairs with nothing is named or placed like the chosen images."""
         if any(one.is_derived(chosen.images) for chosen in self.chosen):
             return _is_mostly_in(one, self._named_images) and one.hint == "image"
         if not self.by_names.images and any(one in chosen.spare for chosen in self.chosen):

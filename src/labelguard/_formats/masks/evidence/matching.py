@@ -94,6 +94,9 @@ def _match(masks: Candidate, images: Candidate, linker: Linker) -> Match | None:
     # A name such as rgb_7.png does not make an image of what looks like a mask.
     if masks.hint != "label" and not images.declared and images.is_plain(0):
         return None
+    # A figure may have the number of some sample.
+    if not images.declared and images.is_among_documents([masks]) and 2 * len(link.pairs) < len(masks):
+        return None
     match = Match(masks, images, link)
     # Numbers coincide easily, so a pairing that was learned must be confirmed.
     if link.is_exact or (masks.hint == "label" and images.hint == "image") or match.sizes_agree:

@@ -19,6 +19,7 @@ _FEWEST_PHOTOS = 3
 
 def without_photographs(candidates: Sequence[Candidate], by_names: Sorting, tree: Tree) -> Sorting:
     """Return the sorting with the photographs as images that lack their masks, and without figures."""
+    by_names = _without_figures(candidates, by_names)
     if by_names.images or by_names.error or by_names.declared_labels:
         return by_names
     photos = [one for one in candidates if one.folder.path in by_names.labels and _are_photographs(one)]
@@ -34,6 +35,17 @@ def without_photographs(candidates: Sequence[Candidate], by_names: Sorting, tree
     layout = by_names.layout
     pairing = pair(layout.members(masks), layout.members(images))
     return replace(by_names, labels=masks, images=images, pairing=pairing)
+
+
+def _without_figures(candidates: Sequence[Candidate], by_names: Sorting) -> Sorting:
+    """Return the sorting without its images, if they all lie among documents and few have a mask."""
+    if by_names.declared_images or 2 * by_names.pairing.count() > count(by_names.images):
+        return by_names
+    masks = [one for one in candidates if one.folder.path in by_names.labels]
+    images = [one for one in candidates if one.folder.path in by_names.images]
+    if not masks or not images or not all(one.is_among_documents(masks) for one in images):
+        return by_names
+    return replace(by_names, images={}, pairing=pair(by_names.pairing.labels, []))
 
 
 def _are_photographs(one: Candidate) -> bool:
