@@ -206,6 +206,27 @@ def test_a_mixture_that_may_be_another_class_stays(project, name, drawn, declare
     assert project.run("fix", "data").status == 1
 
 
+@pytest.mark.parametrize("name", SOFT_COLORS)
+@pytest.mark.parametrize("crisp", [0, 2])
+def test_no_fix_command_is_offered_that_would_repair_nothing(project, name, crisp):
+    soften, extension, _ = SOFT_COLORS[name]
+    for i in range(COUNT - 1):
+        write(f"data/{i}.{extension}", soften(IN_LINE[discs(i, 3)]))
+    for i in range(crisp):
+        write(f"data/crisp{i}.png", IN_LINE[discs(i, 3)])
+    declare(IN_LINE)
+    assert ("  labelguard fix" in project.run("scan", "data").out) == bool(crisp)
+    outcome = project.run("fix", "data", "--out", "fixed")
+    assert outcome.status == 1 and "  labelguard fix" not in outcome.out
+
+
+def test_colors_that_alpha_splits_get_no_fix_command(project):
+    write_masks(lambda i: np.dstack([APART[discs(0, 3)], np.where(X < 40, 0, 255).astype("uint8")]))
+    declare(APART)
+    outcome = project.run("scan", "data")
+    assert "Alpha may tell" in outcome.out and "  labelguard fix" not in outcome.out
+
+
 def test_the_fringes_of_straight_borders_are_no_classes(project):
     ids = np.roll(stripes([0, 1, 2], size=(192, 96)), 3, 0)
     write("data/a.jpg", APART[ids], quality=90)

@@ -94,6 +94,12 @@ def test_one_gray_among_black_and_white_masks_is_no_color_of_voc(project):
     assert errors_in("fixed") == [("out-of-range", "0.png")]
 
 
+def test_fix_does_not_recommend_itself(project):
+    write_masks(lambda i: sharp(i) if i else disc(i) * 38)
+    outcome = fix(project)
+    assert outcome.status == 1 and "  labelguard fix" not in outcome.out
+
+
 def test_a_dark_region_among_soft_colors(project):
     def red(i):
         return np.dstack([soft(i), 0 * soft(i), 0 * soft(i)])

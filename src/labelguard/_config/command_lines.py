@@ -53,6 +53,8 @@ class CommandLines:
     out: str | None = None
     """A folder that `fix` would accept. None where there is nothing that it could work on."""
     check_with: str = "scan"
+    has_fixed: bool = False
+    """`fix` has just run, so running it again in the same way would change nothing."""
 
     def check(self, config: str | None = None, **settings: object) -> str:
         """Return the command for the same check with other settings, or with another config."""
@@ -63,7 +65,7 @@ class CommandLines:
 
     def fix(self, mapping: Mapping[Value, Value] | None = None, *, deep: bool = False) -> str | None:
         """Return the `fix` command with a --map for each entry, or None if `fix` has nothing to work on."""
-        if self.out is None:
+        if self.out is None or (self.has_fixed and not mapping):
             return None
         flags = ["--deep"] if deep else []
         for old, new in (mapping or {}).items():
@@ -83,5 +85,5 @@ class CommandLines:
         A further repair starts from the originals again, and needs another folder.
         """
         if self.out == out:
-            return replace(self, out=f"{out}-2")
-        return self
+            return replace(self, out=f"{out}-2", has_fixed=True)
+        return replace(self, has_fixed=True)

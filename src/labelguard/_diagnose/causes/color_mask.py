@@ -49,7 +49,9 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         f"{subject(evidence, cases)} colors where class ids belong. The loss crashes on the channel axis, "
         "and converting to gray gives brightness, not ids."
     )
-    if as_binary:
+    if not unknown and table and not any(case.true_ids for case in cases):
+        advice = [_why_not_looked_up(crisp)]
+    elif as_binary:
         advice = by_fix(evidence, "Make black class 0, and the one other color class 1")
     else:
         advice = _advice(evidence, declared, unknown)
@@ -211,6 +213,15 @@ def _is_split_by_alpha(case: Case) -> bool:
     for color, value in zip(rgb_values(case), case.group.stored):
         alphas[color].add(int(value) & 0xFF)
     return any(len(held) > 1 and (0 in held or len(held) < _MIN_SOFT_ALPHAS) for held in alphas.values())
+
+
+def _why_not_looked_up(crisp: list[Case]) -> str:
+    """Return the advice where every color is known, and `fix` can still convert no mask."""
+    if any(map(_is_split_by_alpha, crisp)):
+        return (
+            "Alpha may tell classes of one color apart, so `fix` leaves them alone. Export them without it."
+        )
+    return "`fix` cannot give every pixel a class. Export the masks again, as class ids or in exact colors."
 
 
 def _advice(evidence: Evidence, declared: bool, unknown: list[int]) -> list[str]:
