@@ -288,3 +288,37 @@ def test_bands_that_overlap(project):
 def test_a_class_file_that_leaves_the_background_out(project):
     write("data/classes.txt", "cat\ndog\n")
     assert drafted(project, lambda i: ids(i, 3))["classes"] == {0: "background", 1: "cat", 2: "dog"}
+
+
+def photograph(kind):
+    shade = np.clip(np.random.default_rng(0).normal(X + Y // 2 + 20, 12), 0, 255).astype("uint8")
+    if kind == "on black":
+        return shade * ids(0, radius=36)
+    if kind == "in color":
+        return np.dstack([shade, shade.T, 255 - shade])
+    if kind == "in 16 bits":
+        return shade.astype("uint16") * 200 + X.astype("uint16")
+    return shade
+
+
+@pytest.mark.parametrize("kind", ["gray", "on black", "in color", "in 16 bits"])
+@pytest.mark.parametrize(
+    ("draw", "n_classes"),
+    [
+        (white, 2),
+        (lambda i: resized(white(i)), 2),
+        (lambda i: ids(i, 3), 3),
+        (lambda i: COLORS[ids(i, 3)], 3),
+    ],
+    ids=["white", "soft", "ids", "colors"],
+)
+def test_a_photograph_among_the_masks_adds_no_class(project, draw, n_classes, kind):
+    draft = drafted(project, lambda i: draw(i) if i else photograph(kind))
+    assert (draft["n_classes"], draft.get("ignore_index")) == (n_classes, None)
+    outcome = project.run("fix", "--out", "fixed")
+    assert outcome.status == 1
+    Path("labelguard.yaml").unlink()
+    findings = project.run("scan", "fixed/masks", "--n-classes", n_classes, "--format", "json").json[
+        "findings"
+    ]
+    assert [Path(finding["path"]).name for finding in findings] == ["s0.png"]

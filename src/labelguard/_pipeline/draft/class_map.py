@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from labelguard._base.errors import ScanError
-from labelguard._base.wording import counted, listed
+from labelguard._base.wording import counted, inflected, listed
 from labelguard._diagnose.causes.blended import has_ramp
 from labelguard._diagnose.evidence import Case, Evidence, count_files, files_by_value, label_paths, ordered
+from labelguard._diagnose.regions import photographs
 from labelguard._formats.class_files import (
     Classes,
     ClassFile,
@@ -59,6 +60,7 @@ def _infer_settings(
 ) -> dict[str, Any]:
     """Return config settings, from the colors if most masks are in color, and otherwise from the values."""
     evidence = read_values(survey)
+    _leave_out_photographs(draft, evidence)
     grays = ids_in_grays(survey.groups, survey.config)
     # The grays of soft edges are no ids.
     if grays and not _are_soft(evidence, grays):
@@ -75,6 +77,15 @@ def _infer_settings(
     if survey.palette_conflicts and evidence.loader_keeps_values:
         return _settings_from_plain_and_palette_masks(draft, evidence, classes)
     return _settings_from_values(draft, evidence, classes)
+
+
+def _leave_out_photographs(draft: Draft, evidence: Evidence) -> None:
+    """Take the photographs among the masks out of the evidence, as their grays are no classes."""
+    if photos := photographs(evidence):
+        evidence.set_aside(photos)
+        paths = sorted(label_paths(photos))
+        opening = inflected("# <mask looks like a photograph|masks look like photographs>", len(paths))
+        draft.notes.append(f"{opening}, which a scan reports: {listed(paths, 3)}.")
 
 
 def _are_soft(evidence: Evidence, grays: dict[Group, list[int]]) -> bool:
