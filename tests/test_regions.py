@@ -139,5 +139,6 @@ def test_the_numbers_of_further_regions_are_background(project):
         return mask
 
     write_masks(numbered)
-    assert fix(project).status == 0
+    outcome = fix(project)
+    assert outcome.status == 0 and "The regions of 3, 4 in 4 masks" in outcome.out
     assert np.array_equal(read("fixed/0.png"), numbered(0) == 255)

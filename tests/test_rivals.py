@@ -264,6 +264,25 @@ def test_binary_masks_of_opposite_polarity(project, white, other):
     assert project.run("fix", "data", "--n-classes", 2).status == 1
 
 
+@pytest.mark.parametrize(
+    ("masks", "n_classes", "caution"),
+    [
+        ([stripes([0, 0, 0, 255])] * 11 + [stripes([255, 255, 255, 0])], 2, "1 mask, such as data/11.png"),
+        ([stripes([255, 255, 255, 0])], 2, "255 covers most of 12 masks"),
+        ([stripes([0, 100, 255])], 3, "Check that 255 is a class here"),
+        ([stripes([1, 2, 3])], 3, "count from 1"),
+        ([stripes([0, 0, 0, 255])], 2, None),
+    ],
+)
+@pytest.mark.parametrize("flags", [[], ["--out", "fixed"]])
+def test_fix_repeats_the_cautions_of_scan(project, masks, n_classes, caution, flags):
+    write_masks(*masks)
+    outcome = project.run("fix", "data", "--n-classes", n_classes, *flags)
+    assert outcome.status == 0
+    assert ("  check  " in outcome.out) == bool(caution)
+    assert (caution or "") in " ".join(outcome.out.split())
+
+
 def test_some_masks_that_are_mostly_255_are_named():
     write_masks(*[stripes([0, 0, 0, 255])] * 11, stripes([255, 255, 255, 0]))
     assert "11.png" in only_cause(scan("data", n_classes=2)).advice

@@ -111,6 +111,8 @@ class Evidence:
         self.loader_keeps_values = _loader_keeps_values(config)
         self.apply = cache(survey.value_map.apply)
         self.causes: list[Cause] = []
+        self.cautions: list[str] = []
+        """What a repair takes for granted and the user should check. `fix` repeats these."""
         self.pinned: set[Value] = set()
         """The values that the user's mapping has applied to."""
         self.renumbering: Mapping[Value, int] = {}

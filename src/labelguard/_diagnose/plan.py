@@ -46,6 +46,7 @@ class Plan:
     """The errors that no repair addresses."""
     unused_maps: Sequence[Value] = ()
     """The values that `--map` names and no label holds."""
+    cautions: Sequence[str] = ()
 
     def totals(self) -> dict[tuple[str, ...], tuple[int, int]]:
         """Return the numbers of files and of changed pixels or objects, for each chain of repairs."""
@@ -104,7 +105,8 @@ def make_plan(
     unmendable = survey.malformed_labels(mendable=False)
     remaining = [f for f in findings if f.severity == "error" and not _is_mended(f, mended, unmendable)]
     held = {value for case in evidence.cases for value in case.group.stored} | evidence.pinned
-    return Plan(survey, outputs, evidence.causes, remaining, [old for old in mapping if old not in held])
+    unused_maps = [old for old in mapping if old not in held]
+    return Plan(survey, outputs, evidence.causes, remaining, unused_maps, evidence.cautions)
 
 
 def _refuse_shared_names(outputs: Sequence[Output]) -> None:

@@ -17,7 +17,7 @@ _MAX_COPIED_PATHS = 4
 
 
 def render_changes(plan: Plan, paint: Paint) -> str:
-    """Return what each chain of repairs changes, and how many labels are only copied."""
+    """Return what each chain of repairs changes, what to check, and how many labels are only copied."""
     unit = plan.survey.config.unit
     lines = []
     for repairs, (files, changed) in plan.totals().items():
@@ -32,6 +32,8 @@ def render_changes(plan: Plan, paint: Paint) -> str:
             lines.append("There is nothing that can be repaired.")
         else:
             lines.append("There is nothing to repair.")
+    for caution in plan.cautions:
+        lines += labelled("check", caution, paint)
     if plan.unused_maps:
         lines.append(printable(f"No label holds {listed(plan.unused_maps)}, which --map names."))
     if copied:
@@ -94,6 +96,8 @@ def render_next_steps(plan: Plan, out: str, *, ok: bool) -> str:
     lines = [f"Wrote {counted(len(plan.outputs), 'label')} to {out}. {out}/{MANIFEST} lists every change."]
     if not ok:
         return printable(lines[0]) + "\nErrors remain in them, so they are not ready for training.\n"
+    if plan.cautions:
+        lines.append("Before you use them, see `check` above.")
     renamed = [output for output in plan.outputs if not output.sample.label.endswith(output.name)]
     if renamed:
         lines.append(

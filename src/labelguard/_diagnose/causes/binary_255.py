@@ -53,6 +53,9 @@ def _diagnose_white(white: int, evidence: Evidence) -> Iterator[Cause]:
     else:
         faint = _meaningless(_faint_values(white, evidence, binary, mixed), evidence, mixed)
         advice = _advice(white, evidence, cases, faint)
+        of_areas = _caution_of_faint_areas(faint, mixed)
+        advice += of_areas
+        evidence.cautions += [*_caution_of_inversion(white, cases), *of_areas]
         evidence.repair(cases, {white: 1, **faint}, "binary-255")
     if white in evidence.config.ignore_index:
         effect = f"{white} is ignored, so the model silently learns no foreground from them."
@@ -191,10 +194,33 @@ def _advice(white: int, evidence: Evidence, cases: list[Case], faint: dict[Value
         advice += by_setting(
             evidence, f"or, if your loader divides by {white} or thresholds", threshold=white // 2
         )
-    mostly_white = _mostly_white(white, cases)
-    if 0 < len(mostly_white) < count_files(cases):
-        advice.append(
-            f"{white} covers most of {counted(len(mostly_white), 'mask')}, such as {min(mostly_white)}. "
-            "Check that it is not the background there."
-        )
+    if 0 < len(_mostly_white(white, cases)) < count_files(cases):
+        advice += _caution_of_inversion(white, cases)
     return advice
+
+
+def _caution_of_inversion(white: int, cases: list[Case]) -> list[str]:
+    """Return a sentence on the masks that are mostly white, if there are any."""
+    mostly_white = _mostly_white(white, cases)
+    if not mostly_white:
+        return []
+    return [
+        f"{white} covers most of {counted(len(mostly_white), 'mask')}, such as {min(mostly_white)}. "
+        "Check that it is not the background there."
+    ]
+
+
+def _caution_of_faint_areas(faint: dict[Value, int], mixed: list[Case]) -> list[str]:
+    """Return a sentence on the masks in which a faint value that is repaired fills an area, if any."""
+    paths = [
+        sample.label
+        for case in mixed
+        for (sample, _), pixels in zip(case.group.members, pixels_of_each_mask(case))
+        if any(pixels[value] >= MIN_AREA for value in faint)
+    ]
+    if not paths:
+        return []
+    return [
+        f"The regions of {listed(ordered(faint))} in {counted(len(paths), 'mask')}, such as {min(paths)}, "
+        "become background. Check that they are no class."
+    ]

@@ -218,9 +218,7 @@ def _is_split_by_alpha(case: Case) -> bool:
 def _why_not_looked_up(crisp: list[Case]) -> str:
     """Return the advice where every color is known, and `fix` can still convert no mask."""
     if any(map(_is_split_by_alpha, crisp)):
-        return (
-            "Alpha may tell classes of one color apart, so `fix` leaves them alone. Export them without it."
-        )
+        return "Alpha may tell classes of one color apart, so `fix` leaves them alone. Remove it."
     return "`fix` cannot give every pixel a class. Export the masks again, as class ids or in exact colors."
 
 

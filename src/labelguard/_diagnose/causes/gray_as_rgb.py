@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from labelguard._base.wording import counted
 from labelguard._diagnose.advice import by_fix, by_setting, subject
 from labelguard._diagnose.evidence import Case, Evidence, count_files, make_cause
 from labelguard._diagnose.grays import grays_of, with_alpha
@@ -41,6 +42,10 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         action = "Keep one channel"
         if split:
             action = "If that margin may count as its gray, as it does for such a loader, keep one channel"
+            evidence.cautions.append(
+                f"The transparent margin of {counted(count_files(split), 'mask')}, such as {example}, counts "
+                "as its gray. Check that it is no class."
+            )
         advice = [
             *by_fix(evidence, action),
             *by_setting(evidence, "or, if your loader converts masks to gray", read_as="pillow-gray"),

@@ -60,6 +60,7 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         evidence.set_aside(cases, illegal)
     else:
         advice = by_fix(evidence, "If they stand in the order of your classes, renumber them")
+        evidence.cautions.append(f"Check that {listed(ids, 8)} stand in the order of your classes.{rivals}")
         evidence.repair(evidence.cases, table, "id-gaps")
         evidence.renumbering = table
     yield make_cause("id-gaps", cases, message, advice + alternatives)

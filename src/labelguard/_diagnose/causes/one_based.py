@@ -40,6 +40,7 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         evidence.set_aside(cases, [highest])
     else:
         advice = _advice(evidence, highest)
+        evidence.cautions.append(f"Check that the ids count from 1, and are not {highest + 1} with 0 unused.")
         evidence.repair(evidence.cases, table, "one-based")
         evidence.renumbering = table
     message = (
