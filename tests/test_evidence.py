@@ -147,6 +147,33 @@ def test_renderings_and_predictions_are_left_out_and_named(extra):
     assert "left out: data/" + extra.partition("/")[0] in str(scan("data", n_classes=2))
 
 
+FIGURES = ["loss_curve.png", "network.png", "result_1.jpg"]
+
+
+@pytest.mark.parametrize("folder", ["readme_images", "docs/images", "assets/img", "images"])
+@pytest.mark.parametrize("count", [8, 160])
+def test_a_folder_of_figures_holds_no_images(folder, count):
+    build(["set/images/{n}.png"], {"set/masks/{n}.png": disc}, count)
+    for i, name in enumerate(FIGURES):
+        write_photo(f"data/{folder}/{name}", (20 + i, 50))
+    assert check() == ([], count, count)
+    assert f"left out: data/{folder}/" in str(scan("data", n_classes=2))
+
+
+def test_figures_beside_masks_without_images():
+    build([], {"masks/{n}.png": disc})
+    for name in FIGURES:
+        write_photo(f"data/readme_images/{name}")
+    assert check() == ([], 8, 0)
+
+
+@pytest.mark.parametrize("lost", ["docs/images/{n}.png", "more_images/{n}.png", "other/images/{word}.png"])
+def test_images_that_lost_their_masks_are_no_figures(lost):
+    build(["set/images/{n}.png"], {"set/masks/{n}.png": disc})
+    build([lost], {}, 4, start=20)
+    assert [rule for rule, _ in check()[0]] == ["missing-label"] * 4
+
+
 def test_figures_and_tag_vectors_are_no_samples():
     build(["crack/pictures/{n}.jpg"], {"crack/pictures/{n}.png": disc}, 20)
     for name in ("overview.png", "overview.jpg", "docs/example.jpg"):
@@ -259,6 +286,71 @@ def test_two_sets_of_masks_are_a_question_whose_commands_work(photo, one, other,
         foregrounds.add(report["classes"][1]["count"])
         Path("labelguard.yaml").unlink(missing_ok=True)
     assert len(foregrounds) == 2
+
+
+def offered_commands(project):
+    refusal = project.run("scan", "data", "--n-classes", "2")
+    assert refusal.status == 2
+    return [shlex.split(line)[1:] for line in refusal.err.splitlines() if line.startswith("  labelguard")]
+
+
+@pytest.mark.parametrize(
+    ("photo", "one", "other"),
+    [
+        ("test/images/{n}.png", "test/masks/{n}.png", "test/expert/{n}.png"),
+        ("test/images/a, b/{n}.png", "test/masks/a, b one/{n}.png", "test/masks/a, b two/{n}.png"),
+        ("test/{n}.png", "test/{n}_cup.bmp", "test/{n}_disc.bmp"),
+        ("test/c{n}/scan.png", "test/c{n}/liver.png", "test/c{n}/tumor.png"),
+    ],
+)
+def test_each_offered_command_covers_the_splits_that_have_one_set(photo, one, other, project):
+    build(["train/images/{n}.png"], {"train/masks/{n}.png": lambda i: disc(i) * (1 + (i == 5))})
+    build(["val/images/deep/{n}.png"], {"val/masks/deep/{n}.png": disc})
+    build([photo], {one: disc, other: lambda i: disc(i, 5)})
+    reports = [project.run(*words, "--format", "json").json for words in offered_commands(project)]
+    assert len(reports) == len({report["classes"][1]["count"] for report in reports}) == 2
+    for report in reports:
+        assert [(f["rule"], f["path"]) for f in report["findings"]] == [
+            ("out-of-range", "data/train/masks/5.png")
+        ]
+        assert (report["summary"]["labels"], report["summary"]["images"]) == (24, 24)
+
+
+def test_each_offered_command_keeps_a_split_that_lost_its_images(project):
+    build(
+        ["train/images/{n}.png"], {"train/masks/{n}.png": disc, "train/expert/{n}.png": lambda i: disc(i, 5)}
+    )
+    build([], {"val/masks/{n}.png": disc, "val/expert/{n}.png": disc}, start=20)
+    commands = offered_commands(project)
+    assert len(commands) == 2
+    for words in commands:
+        findings = project.run(*words, "--format", "json").json["findings"]
+        assert [finding["rule"] for finding in findings] == ["orphan-label"] * 8
+
+
+@pytest.mark.parametrize(
+    ("folder", "count"), [("masks_b", 16), ("masks_corrected", 16), ("masks_v2", 4), ("fixed", 4)]
+)
+def test_a_copy_with_one_mask_redrawn_is_a_question(folder, count, project):
+    build(["images/{n}.png"], {"masks/{n}.png": disc}, 16)
+    build([], {folder + "/{n}.png": lambda i: disc(i, 9 if i else 5)}, count)
+    assert sorted(words[-1] for words in offered_commands(project)) == sorted(["masks", folder])
+
+
+def test_an_exact_copy_is_left_out():
+    build(["images/{n}.png"], {"masks/{n}.png": disc, "masks_b/{n}.png": disc}, 16)
+    assert check() == ([], 16, 16)
+
+
+def test_a_second_set_needs_no_word_of_the_images_folder(project):
+    build(["train/images/{n}.png"], {"train/masks/{n}.png": disc})
+    masks = {"test/masks/clinic_drawn/{n}.png": disc, "test/masks/annotator2/{n}.png": lambda i: disc(i, 5)}
+    build(["test/images/clinic_scans/{n}.png"], masks)
+    commands = offered_commands(project)
+    assert len(commands) == 2
+    for words in commands:
+        report = project.run(*words, "--format", "json").json
+        assert (report["findings"], report["summary"]["labels"]) == ([], 16)
 
 
 def test_excluding_one_set_chooses_the_other():

@@ -68,7 +68,8 @@ class CommandLines:
 
     def fix(self, mapping: Mapping[Value, Value] | None = None, *, deep: bool = False) -> str | None:
         """Return the `fix` command with a --map for each entry, or None if `fix` has nothing to work on."""
-        if self.out is None:
+        repeats_the_last_fix = self.of_output and not mapping and (self.deep or not deep)
+        if self.out is None or repeats_the_last_fix:
             return None
         flags = ["--deep"] if deep or self.deep else []
         for old, new in (mapping or {}).items():

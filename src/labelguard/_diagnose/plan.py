@@ -57,6 +57,7 @@ class Plan:
     """The errors that no repair addresses."""
     unused_maps: Sequence[Value] = ()
     """The values that `--map` names and no label holds."""
+    cautions: Sequence[str] = ()
     realignment: Realignment = field(default_factory=Realignment)
     unplaced: Sequence[Output] = ()
     """The labels that lose their place and get no other. They are kept apart from the outputs."""
@@ -135,7 +136,7 @@ def make_plan(
     remaining = _remaining(after_realignment, mended, survey)
     held = {value for case in evidence.cases for value in case.group.stored} | evidence.pinned
     unused_maps = [old for old in mapping if old not in held]
-    return Plan(survey, outputs, evidence.causes, remaining, unused_maps, realignment, unplaced)
+    return Plan(survey, outputs, evidence.causes, remaining, unused_maps, evidence.cautions, realignment, unplaced)
 
 
 def _remaining(findings: Sequence[Finding], mended: set[str], survey: Survey) -> list[Finding]:
