@@ -90,9 +90,10 @@ def run_scan(source: Source, options: Options, task: Task) -> Report:
     if time.monotonic() - started > _SLOW_SECONDS and _misses_the_fast_path(survey, options):
         extras = replace(extras, speed_note=_NO_FAST_PATH)
     if task.previews:
-        from labelguard._preview import make_previews
+        from labelguard._preview import make_grid, make_previews
 
         extras = replace(extras, previews=make_previews(source.store, survey, findings, options.progress))
+        extras = replace(extras, grid=make_grid(source.store, survey, findings, options.progress))
     return replace(report, _extras=extras)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -118,11 +119,70 @@ class Picture(NamedTuple):
 
 
 class Preview(NamedTuple):
-    """The pictures of one label. A sound label has no finding."""
+    """The pictures that show where a finding is."""
 
     path: str
-    finding: Finding | None
+    finding: Finding
     pictures: tuple[Picture, ...]
+
+
+class Verdict(Enum):
+    """What is known of how a label lies on its image. The worst comes first."""
+
+    MISALIGNED = "misaligned"
+    NOT_JUDGED = "could not be judged"
+    FITS = "fits"
+    NOT_COMPARED = "not compared"
+
+
+class Swatch(NamedTuple):
+    """An entry in the legend."""
+
+    name: str
+    color: tuple[int, int, int]
+    class_id: int | None = None
+
+
+class Overlay(NamedTuple):
+    """A label over an image, as data URIs of one size."""
+
+    caption: str
+    image: str
+    """Empty where there is no image to show."""
+    areas: str
+    outlines: str
+
+    @property
+    def uris(self) -> tuple[str, ...]:
+        return self.image, self.areas, self.outlines
+
+
+class Tile(NamedTuple):
+    """One sample of the grid."""
+
+    label: str
+    image: str
+    split: str | None
+    verdict: Verdict
+    score: float | None
+    overlays: tuple[Overlay, ...]
+    """The label as stored, and then wherever else it may belong."""
+    notes: tuple[str, ...]
+    rules: tuple[str, ...]
+    """The other rules that its files break."""
+
+
+class Grid(NamedTuple):
+    """The samples that the HTML report shows, the worst first."""
+
+    tiles: tuple[Tile, ...]
+    totals: Mapping[Verdict, int]
+    """How many samples have each verdict, shown or not."""
+    legend: tuple[Swatch, ...]
+    clear_class: int | None
+    """The class that is left unpainted."""
+    cut_short: bool
+    """The limit on size or on time left out some of the chosen samples."""
 
 
 class Compared(NamedTuple):
@@ -142,6 +202,7 @@ class Extras:
     unit: str = "pixel"
     colors: Mapping[int, tuple[int, int, int]] = field(default_factory=dict)
     previews: tuple[Preview, ...] = ()
+    grid: Grid | None = None
     baseline: Mapping[str, object] | None = None
     speed_note: str | None = None
     """Why the scan was slow, if that can be helped."""

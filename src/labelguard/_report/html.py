@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from labelguard._base.version import VERSION
 from labelguard._base.wording import printable
 from labelguard._model.colors import class_color
-from labelguard._model.results import Finding, Report, locate
+from labelguard._model.results import Finding, Report, Verdict, locate
 from labelguard._report.sections import Section, sections, verdict
 
 _FIRST_ROWS = 100
@@ -51,6 +51,8 @@ def render(report: Report) -> str:
         total=sum(entry.count for entry in report.classes) or 1,
         largest=max((entry.count for entry in charted), default=0) or 1,
         color=lambda class_id: "#" + bytes(class_color(class_id, report._extras.colors)).hex(),
+        verdicts=Verdict,
+        most_classes=_CHARTED_CLASSES,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         version=VERSION,

@@ -1,0 +1,160 @@
+"""The objects of one image as layers over it."""
+
+import io
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from labelguard._formats import optional
+from labelguard._formats.objects import Outline, Runs
+from labelguard._model.alignment import Pair
+from labelguard._model.dataset import Sample
+from labelguard._model.facts import ObjectFacts
+from labelguard._model.request import Request
+from labelguard._model.results import Swatch
+from labelguard._model.turns import AS_STORED, EXIF_TURNS, Turn
+from labelguard._model.value_map import Value
+from labelguard._preview.layers import Frame, Move, borders
+from labelguard._preview.paint import swatch_of
+from labelguard._preview.photos import photo, photo_in
+from labelguard._rasters.raster import Array
+from labelguard._storage import Store
+from labelguard._survey import Survey
+
+# More would cover the picture.
+MAX_OUTLINES = 500
+INSIDE_THE_LABEL = "The image inside the label"
+
+_DEFAULT_SIZE = (3, 4)
+"""The height and width of the picture, where nothing gives the image's."""
+_MAX_NAME_LENGTH = 24
+_NAME_HEIGHT = 12
+
+
+class Contents(NamedTuple):
+    """What a label file holds to draw."""
+
+    outlines: Mapping[str, Sequence[Outline]]
+    """By the name that the label gives their image, which is empty in a label of one image."""
+    embedded: Image.Image | None
+    """The image that the label holds itself, if it has no other."""
+
+
+def read_contents(store: Store, survey: Survey, sample: Sample, names: Collection[str]) -> Contents:
+    traits = survey.config.traits
+    outlines = {}
+    embedded = None
+    with store.open(sample.label) as file:
+        if read_outlines := optional(traits, "outlines"):
+            outlines = read_outlines(file, Request.for_labels(survey.config, has_room=True), names)
+        if not sample.images and (read_embedded := optional(traits, "embedded_image")):
+            file.seek(0)
+            embedded = photo_in(io.BytesIO(read_embedded(file) or b""), survey.config.max_pixels)
+    return Contents(outlines, embedded)
+
+
+def coordinate_size(survey: Survey, facts: ObjectFacts, name: str, path: str) -> Frame:
+    """Return the height and width that coordinates refer to: as declared, or else the upright image's."""
+    shape = facts.shape
+    if name:
+        shape = next(((image.height, image.width) for image in facts.images if image.name == name), ())
+    header = survey.headers.get(path)
+    if (not shape or min(shape) <= 0) and header:
+        shape = EXIF_TURNS.get(header.orientation, AS_STORED).shape_after(header.shape)
+    if not shape or min(shape) <= 0:
+        return _DEFAULT_SIZE
+    return shape[0], shape[1]
+
+
+def swatches_by_value(facts: ObjectFacts, outlines: Sequence[Outline], survey: Survey) -> dict[Value, Swatch]:
+    """Return the swatch of each value that these outlines store."""
+    decoded = dict(zip(facts.stored, facts.decoded or facts.stored))
+    values = {outline.stored for outline in outlines}
+    received = {stored: survey.value_map.apply(decoded.get(stored, stored)) for stored in values}
+    return {stored: swatch_of(value, status, survey) for stored, (value, status) in received.items()}
+
+
+def write_name(pen: ImageDraw.ImageDraw, stored: Value, swatch: Swatch, left: float, top: float) -> None:
+    """Write an object's class above its corner, or its stored value if that is no class."""
+    name = str(stored) if swatch.class_id is None else swatch.name
+    # Pillow's built-in font has only ASCII characters.
+    name = name[:_MAX_NAME_LENGTH].encode("ascii", "replace").decode()
+    corner = (max(0, left) + 2, max(0, top - _NAME_HEIGHT))
+    pen.rectangle(pen.textbbox(corner, name), (0, 0, 0))
+    pen.text(corner, name, (255, 255, 255))
+
+
+class ObjectLabel:
+    """The objects of one image. Boxes are outlined, and other shapes are filled too."""
+
+    def __init__(
+        self, store: Store, survey: Survey, pair: Pair, facts: ObjectFacts, contents: Contents
+    ) -> None:
+        self._store = store
+        self._survey = survey
+        self._embedded = contents.embedded
+        # A format may give an object twice, once for each place that a finding can point at.
+        distinct = {
+            repr(outline._replace(place=0)): outline for outline in contents.outlines.get(pair.image_name, ())
+        }
+        self._outlines = list(distinct.values())[:MAX_OUTLINES]
+        self._by_value = swatches_by_value(facts, self._outlines, survey)
+        self.size = coordinate_size(survey, facts, pair.image_name, pair.image)
+        self.swatches = set(self._by_value.values())
+        self.notes = []
+        if not distinct:
+            self.notes.append("No objects.")
+        if len(distinct) > MAX_OUTLINES:
+            self.notes.append(f"{MAX_OUTLINES} of {len(distinct):,} objects.")
+        if contents.embedded:
+            self.notes.append(f"{INSIDE_THE_LABEL}.")
+
+    def backdrop(self, path: str, turn: Turn | None) -> Image.Image | None:
+        return self._embedded or photo(self._store, self._survey, path)
+
+    def in_plane(self, turn: Turn) -> Turn:
+        return turn
+
+    def layers(self, move: Move, frame: Frame) -> tuple[Image.Image, Image.Image]:
+        areas, lines = (Image.new("RGBA", frame[::-1]) for _ in range(2))
+        area_pen, line_pen = ImageDraw.Draw(areas), ImageDraw.Draw(lines)
+        line_pen.fontmode = "1"
+        corners: dict[Value, Array] = {}
+        for outline in self._outlines:
+            color = self._by_value[outline.stored].color
+            corners.setdefault(outline.stored, self._placed(outline, outline.points, move, frame).min(axis=0))
+            if outline.runs:
+                covered = move.pixels(_covered(outline.runs, move.turn.shape_after(frame)))
+                areas.paste(color, mask=Image.fromarray(covered))
+                lines.paste(color, mask=Image.fromarray(borders(covered)))
+                continue
+            is_box = outline.is_box
+            for polygon in outline.polygons or [outline.points]:
+                points = self._placed(outline, polygon, move, frame).ravel().tolist()
+                line_pen.line(points + points[:2], color, width=2)
+                if not is_box and len(points) > 2:
+                    area_pen.polygon(points, color)
+        # A name on every object would hide the image, so the first of each class gets one.
+        for stored, (left, top) in corners.items():
+            write_name(line_pen, stored, self._by_value[stored], left, top)
+        return areas, lines
+
+    def _placed(self, outline: Outline, polygon: Sequence[float], move: Move, frame: Frame) -> Array:
+        """Return the x and y of each point in the picture."""
+        size = (1, 1) if outline.normalized else self.size
+        fractions = np.nan_to_num(np.reshape(polygon, (-1, 2))[:, ::-1] / np.array(size, float))
+        # Far outside the image, coordinates would overflow Pillow's integers.
+        points = move.points(fractions.clip(-1, 2)) * frame - 0.5
+        return np.asarray(points[:, ::-1].round())
+
+
+def _covered(runs: Runs, frame: tuple[int, ...]) -> Array:
+    """Return which pixels of a picture lie in every second run."""
+    rows, columns = (
+        np.floor((np.arange(length) + 0.5) / length * side)
+        for length, side in zip(frame, (runs.height, runs.width))
+    )
+    places = columns[:, np.newaxis] * runs.height + rows
+    return np.asarray(np.searchsorted(np.cumsum(runs.lengths, dtype=np.float64), places, "right").T % 2 == 1)
