@@ -168,7 +168,7 @@ class Tile(NamedTuple):
     overlays: tuple[Overlay, ...]
     """The label as stored, and then wherever else it may belong."""
     notes: tuple[str, ...]
-    rules: tuple[str, ...]
+    rules: Mapping[str, Severity]
     """The other rules that its files break."""
 
 

@@ -87,4 +87,4 @@ def _draw(image: Image.Image, outline: Outline, size: Frame, swatch: Swatch, *, 
             pen.ellipse(ring, outline=MARK, width=3)
     else:
         pen.line(points, swatch.color, width=2)
-    write_name(pen, outline.stored, swatch, min(xs), min(ys))
+    write_name(image, outline.stored, swatch, min(xs), min(ys))

@@ -9,7 +9,7 @@ from PIL import Image
 from labelguard._base.progress import Progress
 from labelguard._model.alignment import Pair, Remedy
 from labelguard._model.facts import ObjectFacts
-from labelguard._model.results import Finding, Grid, Overlay, Swatch, Tile, Verdict
+from labelguard._model.results import Finding, Grid, Overlay, Severity, Swatch, Tile, Verdict
 from labelguard._model.turns import AS_STORED
 from labelguard._preview.budget import CANNOT_DRAW, Budget
 from labelguard._preview.canvas import data_uri, frame_for
@@ -71,17 +71,19 @@ def _label_opener(store: Store, survey: Survey, chosen: Sequence[Candidate]) -> 
     return open_label
 
 
-def _rules_by_file(findings: Sequence[Finding], chosen: Sequence[Candidate]) -> dict[str, set[str]]:
+def _rules_by_file(
+    findings: Sequence[Finding], chosen: Sequence[Candidate]
+) -> dict[str, dict[str, Severity]]:
     """Return the rules that each chosen image breaks, and each chosen label that has only one image."""
-    rules: dict[str, set[str]] = {one.pair.image: set() for one in chosen}
-    rules |= {one.pair.sample.label: set() for one in chosen if not one.pair.image_name}
+    rules: dict[str, dict[str, Severity]] = {one.pair.image: {} for one in chosen}
+    rules |= {one.pair.sample.label: {} for one in chosen if not one.pair.image_name}
     for finding in findings:
         if finding.path and finding.path in rules and finding.rule != "misaligned-mask":
-            rules[finding.path].add(finding.rule)
+            rules[finding.path][finding.rule] = finding.severity
     return rules
 
 
-def _tile(candidate: Candidate, label: Label, rules: dict[str, set[str]]) -> Tile:
+def _tile(candidate: Candidate, label: Label, rules: dict[str, dict[str, Severity]]) -> Tile:
     pair = candidate.pair
     image = label.backdrop(pair.image, None)
     overlays = [_overlay("As stored", label, image, Move())]
@@ -97,7 +99,7 @@ def _tile(candidate: Candidate, label: Label, rules: dict[str, set[str]]) -> Til
     elif pair.reuses:
         caption = f"On {pair.reuses}, which has the same shapes"
         overlays.append(_overlay(caption, label, label.backdrop(pair.reuses, None), Move()))
-    broken = rules.get(pair.sample.label, set()) | rules[pair.image]
+    broken = rules.get(pair.sample.label, {}) | rules[pair.image]
     return Tile(
         label=pair.sample.label,
         image=pair.image or pair.image_name,
@@ -106,7 +108,7 @@ def _tile(candidate: Candidate, label: Label, rules: dict[str, set[str]]) -> Til
         score=pair.score,
         overlays=tuple(overlays),
         notes=tuple(notes),
-        rules=tuple(sorted(broken)),
+        rules=broken,
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from labelguard._formats import optional
 from labelguard._formats.objects import Outline, Runs
@@ -30,7 +30,8 @@ INSIDE_THE_LABEL = "The image inside the label"
 _DEFAULT_SIZE = (3, 4)
 """The height and width of the picture, where nothing gives the image's."""
 _MAX_NAME_LENGTH = 24
-_NAME_HEIGHT = 12
+_FONT_HEIGHT = 13
+_NAME_HEIGHT = 20
 
 
 class Contents(NamedTuple):
@@ -76,14 +77,20 @@ def swatches_by_value(facts: ObjectFacts, outlines: Sequence[Outline], survey: S
     return {stored: swatch_of(value, status, survey) for stored, (value, status) in received.items()}
 
 
-def write_name(pen: ImageDraw.ImageDraw, stored: Value, swatch: Swatch, left: float, top: float) -> None:
+def write_name(image: Image.Image, stored: Value, swatch: Swatch, left: float, top: float) -> None:
     """Write an object's class above its corner, or its stored value if that is no class."""
     name = str(stored) if swatch.class_id is None else swatch.name
     # Pillow's built-in font has only ASCII characters.
     name = name[:_MAX_NAME_LENGTH].encode("ascii", "replace").decode()
-    corner = (max(0, left) + 2, max(0, top - _NAME_HEIGHT))
-    pen.rectangle(pen.textbbox(corner, name), (0, 0, 0))
-    pen.text(corner, name, (255, 255, 255))
+    font = ImageFont.load_default()
+    tag = Image.new("L", (round(font.getlength(name)) + 2, _FONT_HEIGHT))
+    ImageDraw.Draw(tag).text((1, 0), name, 255, font)
+    # The page shows pictures at less than their size, and older Pillows have the font in one size only.
+    tag = tag.resize((tag.width * _NAME_HEIGHT // tag.height, _NAME_HEIGHT), Image.Resampling.BICUBIC)
+    x = max(0, min(round(left), image.width - tag.width))
+    y = max(0, min(round(top), image.height) - tag.height)
+    # Few grays leave room for the classes in a palette.
+    image.paste(ImageOps.posterize(tag, 4), (x, y))
 
 
 class ObjectLabel:
@@ -99,7 +106,8 @@ class ObjectLabel:
         distinct = {
             repr(outline._replace(place=0)): outline for outline in contents.outlines.get(pair.image_name, ())
         }
-        self._outlines = list(distinct.values())[:MAX_OUTLINES]
+        # Small objects are drawn last, so that a wall does not hide its windows.
+        self._outlines = sorted(list(distinct.values())[:MAX_OUTLINES], key=_extent, reverse=True)
         self._by_value = swatches_by_value(facts, self._outlines, survey)
         self.size = coordinate_size(survey, facts, pair.image_name, pair.image)
         self.swatches = set(self._by_value.values())
@@ -120,7 +128,6 @@ class ObjectLabel:
     def layers(self, move: Move, frame: Frame) -> tuple[Image.Image, Image.Image]:
         areas, lines = (Image.new("RGBA", frame[::-1]) for _ in range(2))
         area_pen, line_pen = ImageDraw.Draw(areas), ImageDraw.Draw(lines)
-        line_pen.fontmode = "1"
         corners: dict[Value, Array] = {}
         for outline in self._outlines:
             color = self._by_value[outline.stored].color
@@ -138,7 +145,7 @@ class ObjectLabel:
                     area_pen.polygon(points, color)
         # A name on every object would hide the image, so the first of each class gets one.
         for stored, (left, top) in corners.items():
-            write_name(line_pen, stored, self._by_value[stored], left, top)
+            write_name(lines, stored, self._by_value[stored], left, top)
         return areas, lines
 
     def _placed(self, outline: Outline, polygon: Sequence[float], move: Move, frame: Frame) -> Array:
@@ -148,6 +155,12 @@ class ObjectLabel:
         # Far outside the image, coordinates would overflow Pillow's integers.
         points = move.points(fractions.clip(-1, 2)) * frame - 0.5
         return np.asarray(points[:, ::-1].round())
+
+
+def _extent(outline: Outline) -> float:
+    """Return the area of an object's box."""
+    xs, ys = outline.points[0::2], outline.points[1::2]
+    return (max(xs) - min(xs)) * (max(ys) - min(ys))
 
 
 def _covered(runs: Runs, frame: tuple[int, ...]) -> Array:
