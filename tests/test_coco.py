@@ -181,7 +181,7 @@ def test_fix_moves_annotations_and_categories_together(project):
 def test_boxes_are_drawn(project):
     write(FILE, document(category_id=2))
     write_photo("data/a.jpg")
-    assert project.run("scan", "data", "--format", "html").out.count("data:image/jpeg") == 1
+    assert project.run("scan", "data", "--format", "html").out.count("data:image/jpeg") == 2
 
 
 @pytest.mark.filterwarnings("ignore")

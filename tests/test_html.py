@@ -109,7 +109,7 @@ def test_names_stay_text_in_a_browser(page, browser):
     assert browser.value("document.querySelectorAll('[onerror], script i, li > i + i').length") == 0
     assert f"data/masks/{name}.png" in browser.texts("td")
     assert f"data/masks/{name}.png" in browser.texts(".tile code")
-    assert browser.texts(".legend li") == [name, "</script><i>", "no class"]
+    assert browser.texts(".legend li") == [f"{name} (left clear)", "</script><i>", "no class"]
 
 
 def test_100000_findings_stay_small_and_can_be_filtered(browser):
@@ -208,7 +208,9 @@ def test_polygons_and_runs_are_turned_to_fit(page, as_runs):
     if as_runs:
         ends = np.flatnonzero(np.diff(rocks(0).T.ravel(), append=9)) + 1
         segmentation = {"size": [HEIGHT, WIDTH], "counts": np.diff(ends, prepend=0).tolist()}
-    annotation = {"id": 1, "image_id": 1, "category_id": 1, "bbox": [0, 0, WIDTH, HEIGHT], "area": 9}
+    left, top, right, bottom = Image.fromarray(rocks(0)).getbbox()
+    box = [left, top, right - left, bottom - top]
+    annotation = {"id": 1, "image_id": 1, "category_id": 1, "bbox": box, "area": 9}
     document = {
         "images": [{"id": 1, "file_name": "a.png", "width": WIDTH, "height": HEIGHT}],
         "annotations": [{**annotation, "iscrowd": 0, "segmentation": segmentation}],

@@ -208,7 +208,7 @@ def test_stats_init_and_previews(project):
     write("data/a.json", document("gone", [shape(points=TRIANGLE[:2])], imageData=EMBEDDED))
     assert [c["count"] for c in project.run("stats", "data", "--format", "json").json["classes"]] == [2, 1]
     page = project.run("scan", "data", "--format", "html").out
-    assert page.count("data:image/jpeg") == 2 and "The image inside the label" in page
+    assert page.count("data:image/jpeg") == 3 and "The image inside the label" in page
     assert project.run("init", "data").status == 0
     assert "label_format: labelme" in Path("labelguard.yaml").read_text()
     assert found(scan()) == [("bad-polygon", "a.json")]

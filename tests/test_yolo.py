@@ -218,7 +218,7 @@ def test_baselines_stats_init_and_pictures(project, dataset):
         2,
         1,
     ]
-    assert project.run("scan", "data", "--format", "html").out.count("data:image/jpeg") == 3
+    assert project.run("scan", "data", "--format", "html").out.count("data:image/jpeg") == 4
     project.run("init", "data")
     assert yaml.safe_load(Path("labelguard.yaml").read_text()) == {
         "root": "data",

@@ -94,7 +94,9 @@ def _tile(candidate: Candidate, label: Label, rules: dict[str, dict[str, Severit
         opening = "Would fit" if pair.misfit.remedy else "May fit"
         for remedy in pair.misfit.remedies[:_SHOWN_REMEDIES]:
             caption = f"{opening} {describe_remedy(remedy)} (score {remedy.score:.1f})"
-            backdrop = label.backdrop(remedy.image or pair.image, remedy.turn)
+            backdrop = image
+            if remedy.image or pair.slice_axis is not None:
+                backdrop = label.backdrop(remedy.image or pair.image, remedy.turn)
             overlays.append(_overlay(caption, label, backdrop, _move(remedy, label)))
     elif pair.reuses:
         caption = f"On {pair.reuses}, which has the same shapes"
@@ -116,8 +118,10 @@ def _notes(pair: Pair) -> Iterator[str]:
     misfit = pair.misfit
     if misfit is None:
         return
-    if misfit.remedy is None:
-        yield f"The evidence does not settle which of {len(misfit.remedies)} remedies is right."
+    if len(misfit.remedies) > 1:
+        yield f"The evidence does not settle which of {len(misfit.remedies)} remedies is right, if any."
+    elif misfit.remedy is None:
+        yield "The evidence does not settle that this remedy is right."
     if misfit.by_exif:
         yield "The image's EXIF orientation explains it."
     if misfit.with_set:

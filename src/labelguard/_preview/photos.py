@@ -110,7 +110,8 @@ def _cut(shape: Shape, shown: list[int], fixed: dict[int, int]) -> Cut:
 def _as_colors(bands: Array, raster: Raster) -> Array:
     """Return three bands of bytes: through the palette, or with other types stretched to a byte's range."""
     if raster.palette and raster.channels == 1:
-        return np.frombuffer(raster.palette.ljust(768, b"\0"), np.uint8).reshape(-1, 3)[bands[..., 0]]
+        colors = np.frombuffer(raster.palette.ljust(768, b"\0"), np.uint8).reshape(-1, 3)
+        return np.asarray(colors.take(bands[..., 0].astype(int), axis=0, mode="clip"))
     bands = bands[..., :3] if bands.shape[2] >= 3 else bands[..., :1]
     if bands.dtype != np.uint8:
         bands = _stretched(bands)
