@@ -1,5 +1,6 @@
 """Gives each value of a label its color and its entry in the legend."""
 
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -78,7 +79,7 @@ def paint(part: Array, raster: Raster, survey: Survey) -> Painted:
     else:
         ids = part
     stored, places = np.unique(ids.ravel(), return_inverse=True)
-    values = plain_values(stored)
+    values: Sequence[Value] = plain_values(stored)
     read_as = survey.config.read_as
     decode = decoder_for(
         read_as, raster.file_type, raster.dtype, raster.channels, raster.palette, raster.gamma
