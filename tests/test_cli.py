@@ -121,7 +121,11 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_exits_130():
         os.link(first, f"data/{i}.gif")
     terminal, its_other_end = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-    with subprocess.Popen([*COMMAND, *SCAN], stderr=its_other_end, stdout=subprocess.PIPE) as child:
+    # A shell's background jobs, which the tests may be, inherit an ignored Ctrl-C.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    child = subprocess.Popen([*COMMAND, *SCAN], stderr=its_other_end, stdout=subprocess.PIPE)
+    signal.signal(signal.SIGINT, inherited)
+    with child:
         os.close(its_other_end)
         assert b"checking" in os.read(terminal, 100)
         child.send_signal(signal.SIGINT)

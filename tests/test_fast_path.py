@@ -37,7 +37,8 @@ def test_every_filter_width_and_kind(png, read_as):
 def test_the_fast_path_is_really_taken(kind, monkeypatch):
     write("data/masks/m.png", make_png(0, *kind, 33, 9, 5))
     monkeypatch.delattr("labelguard._rasters.readers.png._decode")
-    assert scan("data", n_classes=2).summary.labels == 1
+    # Discovery decodes a few files to look at them, unless it is told where the labels are.
+    assert scan("data", n_classes=2, labels="masks").summary.labels == 1
 
 
 @given(pngs)

@@ -15,7 +15,6 @@ from labelguard._survey.misfits import describe_shift, describe_turn
 
 _RULES = ("misaligned-dataset", "misaligned-mask")
 _FEWEST_WITH_ONE_OFFSET = 3
-_NAMED_REASONS = 2
 _LOOK = "Look at them over their images with `scan --deep --report html=report.html`."
 _IN_A_LOADER = (
     "Check that each flip, turn and crop draws its random numbers once for the image and its target, and "
@@ -82,7 +81,7 @@ def _message(kind: _Kind, misfits: Sequence[Misfit]) -> str:
         "exif-one-half": "EXIF orientation is applied to one half of # <pair|pairs>, and not to the other.",
         "swapped-pair": "# labels have changed places, two by two.",
         "wrong-image": "# <label belongs to another image|labels belong to other images>.",
-        "misaligned": "# <label fits|labels fit> far better in another way, but it is not clear in which.",
+        "misaligned": "# <label fits|labels fit> better in another way, but the evidence settles no remedy.",
     }[name]
 
 
@@ -101,10 +100,12 @@ def _advice(
     if name == "shifted":
         return f"Look for padding or a crop that only one of the two got, and export them again. {_LOOK}"
     command = commands.fix(deep=True)
-    if name == "misaligned" or not command or commands.of_output:
+    if name == "misaligned":
+        return f"{_LOOK} Export again those that are out of place."
+    if not command or commands.of_output:
         return f"Export them again. {_LOOK}"
     reasons = Counter(realignment.declined[label] for label in sorted(labels & realignment.declined.keys()))
-    why = " ".join(reason for reason, _ in reasons.most_common(_NAMED_REASONS))
+    why = max(reasons, key=reasons.__getitem__, default="")
     repaired = len(labels & realignment.undone.keys())
     if not repaired:
         return f"Export them again, since `fix` leaves them as they are. {why} {_LOOK}"

@@ -77,10 +77,14 @@ def _heading(section: Section, paint: Paint) -> list[str]:
 
 
 def explanation(section: Section, paint: Paint) -> Iterator[str]:
-    """Yield the `cause` and `next` lines of a section."""
+    """Yield the `cause` and `next` lines of a section. Causes with the same advice share its line."""
+    by_advice: dict[str, list[str]] = {}
     for cause in section.causes:
-        yield from labelled("cause", cause.message, paint)
-        yield from labelled("next", cause.advice, paint)
+        by_advice.setdefault(cause.advice, []).append(cause.message)
+    for advice, messages in by_advice.items():
+        for message in messages:
+            yield from labelled("cause", message, paint)
+        yield from labelled("next", advice, paint)
     if section.needs_remedy:
         yield from labelled("next", section.rule.remedy, paint)
 
