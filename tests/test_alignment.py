@@ -1,7 +1,9 @@
 """Whether each label belongs to its image."""
 
+import json
 import os
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -161,6 +163,40 @@ def test_faint_masks_are_found_together_and_not_alone():
     assert causes(report) == [("flipped", 16)]
 
 
+def test_faint_masks_of_which_most_are_turned_fail_and_are_not_repaired(project):
+    write_scenes(lambda i, mask: np.flipud(mask), count=16, contrast=0.07, noise=14)
+    write_scenes(lambda i, mask: np.flipud(mask), count=3, first=16)
+    write_scenes(count=2, first=19)
+    report = deep()
+    accused = misfits(report)
+    faint = {name: fits for name, fits in accused.items() if int(name[:-4]) < 16}
+    assert not report.ok and causes(report) == [("flipped", len(accused))]
+    assert accused.keys() - faint.keys() == {"16.png", "17.png", "18.png"}
+    assert len(faint) >= 5 and not any(faint.values())
+    project.run("fix", "data", "--n-classes", "3", "--deep", "--out", "fixed")
+    manifest = json.loads(Path("fixed/labelguard-fix.json").read_text())
+    assert sorted(os.path.basename(file["path"]) for file in manifest["files"]) == [
+        "16.png",
+        "17.png",
+        "18.png",
+    ]
+
+
+def test_fix_says_which_labels_only_follow_their_set(project):
+    write_scenes(lambda i, mask: np.flipud(mask), count=6)
+    command = ("fix", "data", "--n-classes", "3", "--deep")
+    assert "too faint" not in project.run(*command).out
+    write_scenes(lambda i, mask: np.flipud(mask), count=1, first=6, contrast=0)
+    assert "1 label is too faint to judge alone, such as data/masks/6.png" in project.run(*command).out
+
+
+def test_a_pass_says_when_most_pairs_could_not_be_judged():
+    write_scenes(count=2)
+    assert "Most pairs" not in str(deep())
+    write_scenes(count=3, first=2, contrast=0)
+    assert "Most pairs could not be judged" in str(deep())
+
+
 def test_one_split_is_turned_and_the_other_is_not():
     write_scenes(count=26, folder="train/", size=(64, 64))
     write_scenes(lambda i, mask: np.fliplr(mask), count=5, folder="val/", first=30, size=(64, 64))
@@ -275,6 +311,14 @@ def test_volumes(depth, spoil, fits):
 def test_one_detailed_mask_for_several_images():
     write_scenes(lambda i, mask: scene(0)[1] if i < 3 else mask, count=5)
     assert found(deep()) == [("reused-mask", "1.png"), ("reused-mask", "2.png")]
+
+
+def test_one_faint_mask_for_several_images():
+    write_scenes(lambda i, mask: scene(0)[1], count=4, contrast=0)
+    assert [rule for rule, _ in found(deep())] == ["reused-mask"] * 3
+    for i in range(4):
+        write(f"data/images/{i}.png", scene(0, contrast=0)[0] + 10 * i)
+    assert found(deep()) == []
 
 
 def test_one_scene_under_two_exposures_may_share_its_mask():

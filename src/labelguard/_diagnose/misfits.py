@@ -45,7 +45,7 @@ def explain_misfits(survey: Survey, findings: Sequence[Finding], commands: Comma
 
 
 def _kind(pair: Pair, misfit: Misfit, offsets: Counter[int], partners: dict[str, str | None]) -> _Kind:
-    remedy = misfit.remedy
+    remedy = misfit.remedies[0] if misfit.with_most else misfit.remedy
     if remedy is None:
         return "misaligned", None
     if misfit.by_exif:

@@ -136,9 +136,8 @@ def make_plan(
     remaining = _remaining(after_realignment, mended, survey)
     held = {value for case in evidence.cases for value in case.group.stored} | evidence.pinned
     unused_maps = [old for old in mapping if old not in held]
-    return Plan(
-        survey, outputs, evidence.causes, remaining, unused_maps, evidence.cautions, realignment, unplaced
-    )
+    cautions = [*evidence.cautions, *realignment.cautions]
+    return Plan(survey, outputs, evidence.causes, remaining, unused_maps, cautions, realignment, unplaced)
 
 
 def _remaining(findings: Sequence[Finding], mended: set[str], survey: Survey) -> list[Finding]:

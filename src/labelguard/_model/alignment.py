@@ -35,6 +35,8 @@ class Misfit(Struct, frozen=True):
     """The remedy explains the label's whole folder, split or dataset."""
     is_weak: bool = False
     """The best remedy shows that the label is misplaced, but scores too low to be surely the right one."""
+    with_most: bool = False
+    """The label is too faint alone, and leans to a turn that suits most of its set but not all."""
 
     @property
     def remedy(self) -> Remedy | None:

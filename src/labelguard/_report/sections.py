@@ -33,6 +33,14 @@ class Section(Struct):
         return len(self.findings)
 
     @property
+    def causes_by_advice(self) -> dict[str, list[Cause]]:
+        """The causes under each advice, which several may share."""
+        grouped: dict[str, list[Cause]] = {}
+        for cause in self.causes:
+            grouped.setdefault(cause.advice, []).append(cause)
+        return grouped
+
+    @property
     def needs_remedy(self) -> bool:
         """True if the rule's general remedy should be shown.
 

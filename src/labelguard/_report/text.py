@@ -25,6 +25,7 @@ _LABELLED_TEXT_WIDTH = WIDTH - _LABEL_WIDTH - 4
 _DEEP_HINT = (
     "--deep also compares masks and outlines with their images, for mirrored, shifted or swapped ones."
 )
+_MOSTLY_NOT_JUDGED = "Most pairs could not be judged. See them with `scan --deep --report html=report.html`."
 
 
 def plain(text: str, role: str) -> str:
@@ -49,6 +50,9 @@ def render(report: Report, paint: Paint = plain) -> str:
     lines.append("")
     if report.ok and report._extras.could_compare:
         lines.append(paint(_DEEP_HINT, "dim"))
+    compared = report._extras.compared
+    if report.ok and compared and compared.not_judged > compared.fit:
+        lines.append(_MOSTLY_NOT_JUDGED)
     lines.append(paint(verdict(report), role))
     return "\n".join(lines) + "\n"
 
@@ -78,12 +82,9 @@ def _heading(section: Section, paint: Paint) -> list[str]:
 
 def explanation(section: Section, paint: Paint) -> Iterator[str]:
     """Yield the `cause` and `next` lines of a section. Causes with the same advice share its line."""
-    by_advice: dict[str, list[str]] = {}
-    for cause in section.causes:
-        by_advice.setdefault(cause.advice, []).append(cause.message)
-    for advice, messages in by_advice.items():
-        for message in messages:
-            yield from labelled("cause", message, paint)
+    for advice, causes in section.causes_by_advice.items():
+        for cause in causes:
+            yield from labelled("cause", cause.message, paint)
         yield from labelled("next", advice, paint)
     if section.needs_remedy:
         yield from labelled("next", section.rule.remedy, paint)

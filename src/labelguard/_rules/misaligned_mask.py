@@ -25,6 +25,8 @@ def _message(pair: Pair, misfit: Misfit) -> str:
         remedies += ", as the image's EXIF orientation explains"
     if misfit.with_set:
         return f"{opening} {remedies}, like the rest of its set"
+    if misfit.with_most:
+        return f"{opening} better {remedies}, like most of its set"
     return (
         f"{opening} {remedies} (score {misfit.remedies[0].score:.0f} against {max(0, pair.score or 0):.0f})"
     )

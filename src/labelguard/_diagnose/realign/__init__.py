@@ -1,10 +1,12 @@
 """Decides which misfits `fix --deep` undoes, and why it leaves the others."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
+from labelguard._base.text import natural_order
+from labelguard._base.wording import inflected
 from labelguard._diagnose.realign.moves import plan_moves
 from labelguard._diagnose.realign.obstacles import Obstacles
-from labelguard._diagnose.realign.turns import plan_turns
+from labelguard._diagnose.realign.turns import MIXED_SET, plan_turns
 from labelguard._model.alignment import Pair
 from labelguard._model.realignment import Realignment
 from labelguard._model.results import Finding
@@ -16,6 +18,7 @@ _TIE = "No one remedy stands out clearly enough, and nothing is guessed."
 _EXIF = "The fault is in the image's EXIF orientation, so the image is what to repair."
 _SHIFT = "A shift has lost the pixels along one edge, which cannot be restored."
 _FORMAT = "Only masks and YOLO labels are turned or moved."
+_EVIDENT_GAIN = 2.0
 
 
 def realign(survey: Survey, findings: Sequence[Finding]) -> Realignment:
@@ -30,8 +33,25 @@ def realign(survey: Survey, findings: Sequence[Finding]) -> Realignment:
     obstacles = Obstacles(survey, findings)
     moves = plan_moves(survey, obstacles, declined.keys())
     turns = plan_turns(survey, obstacles, {*declined, *moves.undone, *moves.declined, *moves.unplaced})
-    return Realignment(
-        {**turns.undone, **moves.undone}, {**declined, **turns.declined, **moves.declined}, moves.unplaced
+    undone = {**turns.undone, **moves.undone}
+    declined = {**declined, **turns.declined, **moves.declined}
+    return Realignment(undone, declined, moves.unplaced, _cautions(survey, undone.keys()))
+
+
+def _cautions(survey: Survey, undone: Set[str]) -> tuple[str, ...]:
+    """Return a sentence on the labels that are turned or moved only because their set is."""
+    evident = {
+        pair.sample.label
+        for pair, misfit in survey.alignment.misfits
+        if not misfit.with_set or misfit.remedies[0].score - (pair.score or 0) >= _EVIDENT_GAIN
+    }
+    followers = sorted(undone - evident, key=natural_order)
+    if not followers:
+        return ()
+    opening = inflected("# <label is|labels are> too faint to judge alone", len(followers))
+    return (
+        f"{opening}, such as {followers[0]}. Each is treated like the rest of its set, which is right if one "
+        "step misplaced them all. A sound label among them would be spoiled.",
     )
 
 
@@ -51,6 +71,8 @@ def _never_repaired(pair: Pair, survey: Survey, reported: set[str]) -> str | Non
         return _REUSED
     if misfit is None:
         return None
+    if misfit.with_most:
+        return MIXED_SET
     if misfit.remedy is None:
         return _TIE
     if misfit.by_exif:

@@ -9,7 +9,7 @@ from labelguard._model.turns import Turn
 from labelguard._survey import Survey
 from labelguard._survey.misfits import as_fits
 
-_MIXED_SET = "The label cannot be judged alone, and no one turn is settled for all of its set."
+MIXED_SET = "The label cannot be judged alone, and no one turn is settled for all of its set."
 
 _Set = tuple[str | None, ...]
 """A split and a folder, a split, or nothing for the whole dataset."""
@@ -22,7 +22,7 @@ def plan_turns(survey: Survey, obstacles: Obstacles, decided: Collection[str]) -
     for pair, witness, turn in _wanted(survey, obstacles, decided):
         label = pair.sample.label
         if witness is None:
-            declined[label] = _MIXED_SET
+            declined[label] = MIXED_SET
         elif reason := obstacles.to_turn(pair.sample, turn):
             declined[label] = reason
         else:

@@ -16,6 +16,9 @@ _LEAST_SHARE_OF_WINS = 0.75
 # A symmetric label scores the same either way, and takes no side.
 _TIE = 0.3
 _CLEAR_PREFERENCE = 3.0
+_FEWEST_WITNESSES = 3
+_LEAST_LEAD_OF_MOST = 3.0
+_LEAST_GAIN_WITH_MOST = 2.0
 _SHIFT_CELLS = 64
 _LEAST_SHARE_OF_ONE_SHIFT = 0.6
 
@@ -41,7 +44,14 @@ def is_systematic(gains: Sequence[float], least_mean: float = _LEAST_MEAN_GAIN) 
 def explains_all(remedies: Mapping[Comparison, Remedy]) -> bool:
     """True if the remedies are better as a whole, and no label is clearly better without its own."""
     gains = [remedy.score - comparison.fit.scores[0] for comparison, remedy in remedies.items()]
-    return is_systematic(gains) and min(gains) > -_CLEAR_PREFERENCE
+    return is_systematic(gains) and not any(_contradicts(*entry) for entry in remedies.items())
+
+
+def _contradicts(comparison: Comparison, remedy: Remedy) -> bool:
+    """True if a label is clearly better as it is stored."""
+    # A small play also helps a label that is out of place, so it counts only where the fit is clear.
+    as_stored = comparison.own if comparison.own >= CLEAR else comparison.fit.scores[0]
+    return as_stored - remedy.score >= _CLEAR_PREFERENCE
 
 
 def fits_as_a_set(members: Sequence[Comparison]) -> bool:
@@ -68,6 +78,35 @@ def common_turn(members: Sequence[Comparison]) -> Remedies:
         and not is_systematic([best[one].score - remedies[one].score for one in best if one in remedies], 0)
     ]
     return {one: (best[one], *(remedies[one] for remedies in rivals if one in remedies)) for one in best}
+
+
+def turn_of_most(members: Sequence[Comparison]) -> dict[Comparison, Remedy]:
+    """Return the labels that lean to a turn which most of them prefer, though some may be sound."""
+    shared = [remedies for remedies in _by_turn(members).values() if _suits_most(remedies)]
+    if not shared:
+        return {}
+    best = max(shared, key=lambda remedies: sum(remedy.score for remedy in remedies.values()))
+    return {
+        one: remedy
+        for one, remedy in best.items()
+        if remedy.score - one.fit.scores[0] >= _LEAST_GAIN_WITH_MOST and remedy.score > one.own
+    }
+
+
+def _suits_most(remedies: Mapping[Comparison, Remedy]) -> bool:
+    """True if far more labels gain than lose, and some of them clearly."""
+    gains = [remedy.score - one.fit.scores[0] for one, remedy in remedies.items()]
+    wins = sum(gain > _TIE for gain in gains)
+    losses = sum(gain < -_TIE for gain in gains)
+    witnesses = sum(
+        remedy.score >= CLEAR and gain >= _CLEAR_PREFERENCE for remedy, gain in zip(remedies.values(), gains)
+    )
+    lead_by_chance = math.sqrt(wins + losses)
+    return (
+        witnesses >= _FEWEST_WITNESSES
+        and wins >= 2 * losses
+        and wins - losses >= _LEAST_LEAD_OF_MOST * lead_by_chance
+    )
 
 
 def _by_turn(members: Sequence[Comparison]) -> dict[Turn | None, dict[Comparison, Remedy]]:

@@ -10,7 +10,15 @@ from labelguard._model.turns import EXIF_TURNS
 from labelguard._pipeline.alignment.bars import Bars, bars_for
 from labelguard._pipeline.alignment.comparisons import CLEAR, Ask, Comparison, Scene
 from labelguard._pipeline.alignment.partners import Search
-from labelguard._pipeline.alignment.pooling import FEWEST, Remedies, common_shift, common_turn, fits_as_a_set
+from labelguard._pipeline.alignment.pooling import (
+    FEWEST,
+    Remedies,
+    common_shift,
+    common_turn,
+    fits_as_a_set,
+    turn_of_most,
+)
+from labelguard._pipeline.alignment.reuse import mark_reused
 
 _LEAST_SCORE_OF_A_TURN = 4.0
 _LEAST_SHARE_OF_THE_USUAL = 0.7
@@ -21,8 +29,6 @@ _SETTLING_SCORE = 6.0
 _SETTLING_SHIFT = 7.5
 _TIE_SHARE = 0.15
 _TIE = 1.0
-_DETAILED = 24
-_SHARE_OF_A_FIT = 0.4
 
 
 def decide(comparisons: Sequence[Comparison], scenes: Sequence[Scene], ask: Ask) -> None:
@@ -36,6 +42,7 @@ def decide(comparisons: Sequence[Comparison], scenes: Sequence[Scene], ask: Ask)
         if not any(comparison in of_sets for comparison in members):
             placed |= search.common_offset(members)
     of_sets |= {comparison: (remedy,) for comparison, remedy in placed.items()}
+    leanings = _leanings(comparisons)
     bars = bars_for(comparisons)
     moves = search.moves(placed, bars)
     for comparison in comparisons:
@@ -46,9 +53,12 @@ def decide(comparisons: Sequence[Comparison], scenes: Sequence[Scene], ask: Ask)
             with_set = comparison in of_sets
             is_weak = not with_set and best.score < (_SETTLING_SHIFT if best.shift else _SETTLING_SCORE)
             pair.misfit = Misfit(remedies, _is_exif(comparison, best), with_set, is_weak)
+        is_explained = comparison in of_sets or (pair.misfit and pair.misfit.remedy)
+        if comparison in leanings and not is_explained:
+            pair.misfit = Misfit((leanings[comparison],), is_weak=True, with_most=True)
         rivals = [*comparison.fit.scores, comparison.fit.shifted]
-        pair.judged = bool(remedies) or comparison.own >= max(CLEAR, *rivals)
-    _mark_reused(comparisons, bars.usual)
+        pair.judged = pair.misfit is not None or comparison.own >= max(CLEAR, *rivals)
+    mark_reused(comparisons, bars.usual)
 
 
 def _grouped(comparisons: Sequence[Comparison], *, by_folder: bool) -> Iterator[list[Comparison]]:
@@ -60,16 +70,29 @@ def _grouped(comparisons: Sequence[Comparison], *, by_folder: bool) -> Iterator[
     return (members for members in groups.values() if len(members) >= FEWEST)
 
 
+def _sets(comparisons: Sequence[Comparison]) -> list[tuple[Comparison, ...]]:
+    """Return each folder, each split and the whole dataset, once and in that order."""
+    sets = [*_grouped(comparisons, by_folder=True), *_grouped(comparisons, by_folder=False), comparisons]
+    return list(dict.fromkeys(map(tuple, sets)))
+
+
+def _leanings(comparisons: Sequence[Comparison]) -> dict[Comparison, Remedy]:
+    """Return the labels that lean to a turn which suits most of their folder, split or dataset."""
+    found: dict[Comparison, Remedy] = {}
+    sound: set[Comparison] = set()
+    for members in _sets(comparisons):
+        if leaning := turn_of_most(members):
+            found |= {one: remedy for one, remedy in leaning.items() if one not in sound}
+        elif fits_as_a_set(members):
+            sound.update(members)
+    return found
+
+
 def _remedies_of_sets(comparisons: Sequence[Comparison]) -> Remedies:
     """Return the remedies that explain a whole folder, split or dataset."""
-    sets = [
-        *_grouped(comparisons, by_folder=True),
-        *_grouped(comparisons, by_folder=False),
-        list(comparisons),
-    ]
     found: Remedies = {}
     sound: set[Comparison] = set()
-    for members in dict.fromkeys(map(tuple, sets)):
+    for members in _sets(comparisons):
         if not sound.isdisjoint(members):
             continue
         if remedies := common_turn(members) or common_shift(members):
@@ -110,21 +133,3 @@ def _is_exif(comparison: Comparison, remedy: Remedy) -> bool:
         return False
     was_applied = comparison.question.orientation != 1
     return remedy.turn == (turn if was_applied else turn.inverse())
-
-
-def _mark_reused(comparisons: Sequence[Comparison], usual: float) -> None:
-    """Mark the copies of a detailed mask that do not fit their images.
-
-    Copies that do fit are sound, as for one scene under several exposures.
-    """
-    copies: dict[bytes, list[Comparison]] = {}
-    for comparison in comparisons:
-        if comparison.sketch.detail >= _DETAILED and not comparison.sketch.boxes:
-            copies.setdefault(comparison.sketch.regions, []).append(comparison)
-    for same in (same for same in copies.values() if len(same) > 1):
-        best, second, *_ = sorted(same, key=lambda comparison: -comparison.own)
-        expected = max(best.own, usual)
-        for comparison in same:
-            other = second if comparison is best else best
-            if expected >= 2 * CLEAR and comparison.own < _SHARE_OF_A_FIT * expected:
-                comparison.pair.reuses = other.scene.path
