@@ -175,11 +175,7 @@ def test_faint_masks_of_which_most_are_turned_fail_and_are_not_repaired(project)
     assert len(faint) >= 5 and not any(faint.values())
     project.run("fix", "data", "--n-classes", "3", "--deep", "--out", "fixed")
     manifest = json.loads(Path("fixed/labelguard-fix.json").read_text())
-    assert sorted(os.path.basename(file["path"]) for file in manifest["files"]) == [
-        "16.png",
-        "17.png",
-        "18.png",
-    ]
+    assert [file["path"] for file in manifest["files"]] == [f"masks/{i}.png" for i in (16, 17, 18)]
 
 
 def test_fix_says_which_labels_only_follow_their_set(project):

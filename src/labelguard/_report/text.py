@@ -25,7 +25,7 @@ _LABELLED_TEXT_WIDTH = WIDTH - _LABEL_WIDTH - 4
 _DEEP_HINT = (
     "--deep also compares masks and outlines with their images, for mirrored, shifted or swapped ones."
 )
-_MOSTLY_NOT_JUDGED = "Most pairs could not be judged. See them with `scan --deep --report html=report.html`."
+_MOSTLY_NOT_JUDGED = "Most pairs could not be judged. `scan --report html=FILE` shows labels over images."
 
 
 def plain(text: str, role: str) -> str:
