@@ -317,6 +317,15 @@ def test_one_faint_mask_for_several_images():
     assert found(deep()) == []
 
 
+def test_a_faint_pair_may_be_repeated_among_clear_ones():
+    write_scenes(count=5)
+    for name in ("a", "b", "c"):
+        picture, mask = scene(9, contrast=0)
+        write(f"data/images/{name}.png", picture)
+        write(f"data/masks/{name}.png", mask)
+    assert found(deep()) == []
+
+
 def test_one_scene_under_two_exposures_may_share_its_mask():
     write_scenes()
     write("data/images/dark.png", scene(0)[0] // 2)

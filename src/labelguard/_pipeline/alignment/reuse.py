@@ -25,25 +25,30 @@ def mark_reused(comparisons: Sequence[Comparison], usual: float) -> None:
             copies.setdefault(comparison.sketch.regions, []).append(comparison)
     for same in (same for same in copies.values() if len(same) > 1):
         best, second, *_ = sorted(same, key=lambda comparison: -comparison.own)
-        expected = max(best.own, usual)
-        if expected >= 2 * CLEAR and best.sketch.detail >= _DETAILED:
-            strangers = [one for one in same if one.own < _SHARE_OF_A_FIT * expected]
-        else:
-            strangers = _on_other_scenes(same, best)
-        for comparison in strangers:
+        strangers = _on_other_scenes(same, best)
+        for comparison in same:
             other = second if comparison is best else best
-            comparison.pair.reuses = other.scene.path
+            if comparison in strangers or _fits_far_worse(comparison, other, usual):
+                comparison.pair.reuses = other.scene.path
 
 
-def _on_other_scenes(same: Sequence[Comparison], best: Comparison) -> list[Comparison]:
+def _fits_far_worse(copy: Comparison, other: Comparison, usual: float) -> bool:
+    """True if a copy fits far worse than the other one does, or than is usual if that is of another scene."""
+    expected = other.own
+    if _agreement(copy, other) < _AGREEMENT_OF_ONE_SCENE:
+        expected = max(other.own, usual)
+    return copy.sketch.detail >= _DETAILED and expected >= 2 * CLEAR and copy.own < _SHARE_OF_A_FIT * expected
+
+
+def _on_other_scenes(same: Sequence[Comparison], best: Comparison) -> set[Comparison]:
     """Return the copies of a faint or small mask whose images are unlike the one that it fits best.
 
     A poor fit proves nothing where sound masks fit poorly too, so the images have to differ.
     """
     if len(same) < _FEWEST_FAINT_COPIES:
-        return []
-    unlike = [one for one in same if one.own < CLEAR and _agreement(one, best) < _AGREEMENT_OF_ONE_SCENE]
-    return unlike if 2 * len(unlike) > len(same) else []
+        return set()
+    unlike = {one for one in same if one.own < CLEAR and _agreement(one, best) < _AGREEMENT_OF_ONE_SCENE}
+    return unlike if 2 * len(unlike) > len(same) else set()
 
 
 def _agreement(one: Comparison, other: Comparison) -> float:
