@@ -461,3 +461,13 @@ def test_exported_masks_outrank_their_sources_under_any_name():
             {"shapes": [shape], "imagePath": f"{i}.png", "imageHeight": height, "imageWidth": width},
         )
     assert [rule for rule, _ in check()[0]] == ["out-of-range"] * 8
+
+
+def test_a_folder_of_all_sorts_of_files_is_checked_whole():
+    for i in range(5):
+        for first in ("ka", "lo", "mi", "nu", "po", "ru"):
+            write(f"data/{first}_{i}_east.png", disc(0))
+            write(f"data/{first}_{i}_west.png", disc(0))
+        for first in ("ka", "lo", "mi", "nu", "po", "ru"):
+            write_photo(f"data/{first}_{i + 3}_north.png", size_of(0))
+    assert check()[1:] == (90, 0)

@@ -26,7 +26,7 @@ from labelguard._discover.places import Place
 from labelguard._discover.tree import Files
 
 # A sample has at most so many files in one folder, and an affix at most so many words.
-_MOST_KINDS = 16
+MOST_KINDS = 16
 _MOST_WORDS = 3
 # With fewer files than this, a kind is taken for strays beside a much larger one.
 _FEWEST_FILES = 5
@@ -190,7 +190,7 @@ def _surveyed(entries: list[Entry]) -> list[Entry]:
 
 def _by_suffix(entries: list[Entry]) -> list[list[Entry]]:
     tags = _parallel_tags(_surveyed(entries), _cut_suffixes)
-    if not 2 <= len(tags) <= _MOST_KINDS:
+    if not 2 <= len(tags) <= MOST_KINDS:
         return [entries]
     longest_first = sorted(tags, key=lambda tag: -len(tag.affix))
     kinds: dict[_Tag | None, list[Entry]] = defaultdict(list)
@@ -218,7 +218,7 @@ def _vary_among_few(entries: list[Entry], part: Callable[[str], str]) -> bool:
     """True if this part of the stems takes a few values. Only then is it worth cutting every name."""
     if len(entries) <= _STRETCH * _STRETCHES:
         return True
-    return 2 <= len({part(entry.stem) for entry in _surveyed(entries)}) <= _MOST_KINDS
+    return 2 <= len({part(entry.stem) for entry in _surveyed(entries)}) <= MOST_KINDS
 
 
 def _separated(entries: list[Entry], cuts: _Cuts) -> list[list[Entry]]:
@@ -226,7 +226,7 @@ def _separated(entries: list[Entry], cuts: _Cuts) -> list[list[Entry]]:
     if len({shape_of(entry.name) for entry in _surveyed(entries)}) == 1:
         return [entries]
     tags = _parallel_tags(entries, cuts)
-    if not 2 <= len(tags) <= _MOST_KINDS:
+    if not 2 <= len(tags) <= MOST_KINDS:
         return [entries]
     kinds: dict[_Tag | None, list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -253,7 +253,7 @@ def _parallel_tags(entries: list[Entry], cuts: _Cuts) -> set[_Tag]:
 
 def _are_kinds(tags: list[_Tag]) -> bool:
     # If the tags all go on with the same word, that word is part of the key.
-    return 2 <= len(tags) <= _MOST_KINDS and len({tag.nearest or tag.extension for tag in tags}) > 1
+    return 2 <= len(tags) <= MOST_KINDS and len({tag.nearest or tag.extension for tag in tags}) > 1
 
 
 def _names_a_sample(key: str, folder: str, tags: list[_Tag]) -> bool:

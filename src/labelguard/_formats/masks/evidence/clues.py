@@ -19,7 +19,7 @@ from labelguard._discover.folders import (
 )
 from labelguard._discover.links import Link
 from labelguard._discover.names import marks_a_label, marks_an_image
-from labelguard._discover.series import Entry, Series, spread
+from labelguard._discover.series import MOST_KINDS, Entry, Series, spread
 from labelguard._discover.tree import Tree
 from labelguard._model.config import Config
 from labelguard._model.facts import Facts, ImageFacts, LookFacts
@@ -161,6 +161,11 @@ class Candidate:
         if not known:
             return None
         return median_low(known)
+
+    @property
+    def is_in_a_jumble(self) -> bool:
+        """True if its folder holds more kinds of file than a sample can have."""
+        return len(self.siblings) >= MOST_KINDS
 
     def is_plain(self, limit: float) -> bool:
         """True if its files are known to be no rougher than the limit."""

@@ -97,6 +97,10 @@ def _match(masks: Candidate, images: Candidate, linker: Linker) -> Match | None:
     # A figure may have the number of some sample.
     if not images.declared and images.is_among_documents([masks]) and 2 * len(link.pairs) < len(masks):
         return None
+    # In a folder of all sorts of files, the names of some two sorts pair by chance.
+    is_named = masks.hint == "label" or masks.declared
+    if not link.is_exact and not is_named and images in masks.siblings and masks.is_in_a_jumble:
+        return None
     match = Match(masks, images, link)
     # Numbers coincide easily, so a pairing that was learned must be confirmed.
     if link.is_exact or (masks.hint == "label" and images.hint == "image") or match.sizes_agree:

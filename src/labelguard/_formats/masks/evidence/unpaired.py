@@ -49,6 +49,6 @@ def _without_figures(candidates: Sequence[Candidate], by_names: Sorting) -> Sort
 
 
 def _are_photographs(one: Candidate) -> bool:
-    if one.hint == "label" or one.series.extension not in PICTURE_EXTENSIONS:
+    if one.hint == "label" or one.is_in_a_jumble or one.series.extension not in PICTURE_EXTENSIONS:
         return False
     return one.is_rough(_PHOTO_ROUGHNESS)
