@@ -206,17 +206,3 @@ def test_a_pattern_with_the_wrong_extension(setting, said):
     with pytest.raises(ScanError) as raised:
         scan("data", n_classes=2, **setting)
     assert said in str(raised.value)
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "trainer"),
-    [
-        ("a.yml", "batch_size: 4\ntrain_dataset:\n  num_classes: 2\n", "PaddleSeg"),
-        ("a.py", "_base_ = ['b.py']\nmodel = dict(a=1)\n", "mmsegmentation"),
-        ("a.yaml", "DATASET:\n  NUM_CLASSES: 2\n", "HRNet"),
-    ],
-)
-def test_a_config_of_a_trainer_that_is_not_read(project, name, text, trainer):
-    write_pairs(MASK)
-    result = project.run("scan", "data", "--config", write(name, text))
-    assert result.status == 2 and trainer in result.err and "--n-classes" in result.err

@@ -22,7 +22,7 @@ def compared_texts(source):
 
 def test_no_format_or_trainer_is_compared_by_name_outside_its_own_module():
     homes = {name: f"_formats/{entry.module}" for name, entry in LABEL_FORMATS.items()}
-    homes |= {module: f"_config/trainers/{module}" for module in TRAINERS.values()}
+    homes |= {module: f"_config/trainers/{module}" for module in TRAINERS}
     compared = {
         (text.lower(), source.relative_to(PACKAGE).as_posix())
         for source in SOURCES

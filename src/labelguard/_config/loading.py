@@ -1,6 +1,5 @@
 """Finds the config that a scan should use, and reads it with all that it extends."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -10,30 +9,13 @@ from labelguard._config.layers import Layer, combine
 from labelguard._config.nodes import MAX_DEPTH, Node, parse_yaml
 from labelguard._config.presets import find_preset, preset_text, require_preset
 from labelguard._config.textfiles import beside, read_text
-from labelguard._config.trainers import USUAL_NAMES, find_trainer, trainer_layer
+from labelguard._config.trainers import USUAL_NAMES, file_of_model, find_trainer, trainer_layer
+from labelguard._config.unknowns import without_supplied
 from labelguard._model.config import Config
 from labelguard._storage import Storage, Store, join
 
 FILE_NAME = "labelguard.yaml"
 _FILE_NAMES = (FILE_NAME, "labelguard.yml")
-# Trainers whose files are not read: a line that gives each away, and the flags that say the same.
-_UNREAD_TRAINERS = (
-    (
-        "a PaddleSeg",
-        r"^(?:(?:train|val)_dataset|_base_) *:",
-        "DATASET_ROOT --n-classes NUM_CLASSES --ignore-index 255 --set lists=TRAIN_PATH",
-    ),
-    (
-        "an mmsegmentation or other OpenMMLab",
-        r"^(?:(?:_base_|data_root|dataset_type|train_dataloader|model|data) *=|with read_base)",
-        "DATA_ROOT --n-classes NUM_CLASSES --ignore-index 255 --set reduce_zero_label=TRUE_OR_FALSE",
-    ),
-    (
-        "an HRNet or similar",
-        r"^DATASET *:",
-        "ROOT --n-classes NUM_CLASSES --ignore-index IGNORE_LABEL --set lists=TRAIN_SET",
-    ),
-)
 
 
 def load_config(
@@ -55,7 +37,7 @@ def load_config(
         file = file or trainer_file
     if overrides and layers:
         origin += " with " + ", ".join(overrides) + " overridden"
-    return combine([*layers, flags], origin, file)
+    return without_supplied(combine([*layers, flags], origin, file), [*layers, flags], store, paths)
 
 
 def _chosen_config(
@@ -64,7 +46,7 @@ def _chosen_config(
     """Return the config's file if it has one, its layers, and its origin in words."""
     file = None
     if named is not None:
-        file = store.trust(named)
+        file = file_of_model(store, store.trust(named))
         if store.kind(file) != "file":
             preset = require_preset(named, f"there is no config file or preset `{named}`.")
             return None, _preset_layers(preset), f"{preset}.yaml (preset)"
@@ -160,28 +142,14 @@ def _preset_layers(name: str) -> list[Layer]:
     return [*below, Layer.read(nodes, preset=name)]
 
 
-def _refuse_unread_trainer(file: str, text: str) -> None:
-    """Raise ScanError if the text is the config of a trainer whose files are not read."""
-    # Ultralytics and Darknet allow keys of any name beside their own.
-    if file.endswith(".data") or re.search(r"^(?:names|nc) *:", text, re.MULTILINE):
-        return
-    for trainer, sign, flags in _UNREAD_TRAINERS:
-        if re.search(sign, text, re.MULTILINE):
-            raise ScanError(
-                f"{file} looks like {trainer} config, which labelguard does not read. "
-                f"Give its values as flags:\n  labelguard scan {flags}"
-            )
-
-
 def _file_layers(store: Storage, file: str, chain: tuple[str, ...], *, own: bool = False) -> list[Layer]:
     """Return the layers of a config file and of all that it extends, lowest first.
 
-    `chain` holds the files that led here. The user's `own` file may extend a URL. One that came with the
-    dataset may not.
+    `chain` holds the files that led here. The user's `own` file may extend a URL, and what it extends may
+    read environment variables. One that came with the dataset may not.
     """
     text = read_text(store, file)
-    _refuse_unread_trainer(file, text)
-    if trainer := trainer_layer(store, file, text):
+    if trainer := trainer_layer(store, file, text, own=own):
         return [trainer]
     nodes = _settings(text, file)
     parent = nodes.pop("extends", None)
@@ -192,10 +160,11 @@ def _file_layers(store: Storage, file: str, chain: tuple[str, ...], *, own: bool
         return [layer]
 
     spelled = scalars.path(parent, "extends")
-    if own and "://" in spelled:
+    if own and not chain and "://" in spelled:
         target = store.trust(spelled)
     else:
         target = beside(store, file, spelled)
+    target = file_of_model(store, target)
     # A file may carry the name of the preset that it adapts.
     if store.kind(target) != "file" or (target == file and find_preset(spelled)):
         complaint = f"{parent.where}: `extends` names `{spelled}`, which is no file and no preset."
@@ -203,4 +172,4 @@ def _file_layers(store: Storage, file: str, chain: tuple[str, ...], *, own: bool
     chain = (*chain, file)
     if target in chain or len(chain) > MAX_DEPTH:
         parent.fail(f"`extends` runs in a loop: {' -> '.join((*chain, target))}.")
-    return [*_file_layers(store, target, chain), layer]
+    return [*_file_layers(store, target, chain, own=own), layer]

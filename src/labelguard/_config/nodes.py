@@ -44,8 +44,11 @@ class Node(Struct, frozen=True):
         raise ScanError(f"{self.where}: {message}")
 
 
-def parse_yaml(text: str, name: str, *, numbered: bool = True) -> Node:
-    """Parse one YAML document. Messages call it `name`, and add line numbers if `numbered`."""
+def parse_yaml(text: str, name: str, *, numbered: bool = True, last_wins: bool = False) -> Node:
+    """Parse one YAML document. Messages call it `name`, and add line numbers if `numbered`.
+
+    A key that is given twice is an error, unless `last_wins`, as it does in PyYAML.
+    """
     import yaml
 
     tabbed = _lines_with_tabs(text)
@@ -55,7 +58,7 @@ def parse_yaml(text: str, name: str, *, numbered: bool = True) -> Node:
     text = _TAB_AFTER_DASH.sub(r"\1 ", text)
     try:
         events = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        return _Builder(iter(events), name, numbered, tabbed).document()
+        return _Builder(iter(events), name, numbered, tabbed, last_wins).document()
     except yaml.MarkedYAMLError as error:
         line, problem = _explain(error, text, tabbed)
         where = f"{name}, line {line}" if line and numbered else name
@@ -90,7 +93,8 @@ def _explain(error: Any, text: str, tabbed: list[int]) -> tuple[int | None, str]
 class _Builder:
     """Builds nodes from PyYAML's events, within the limits on depth and size."""
 
-    def __init__(self, events: Iterator[Any], name: str, numbered: bool, tabbed: list[int]) -> None:
+    def __init__(self, events: Iterator[Any], name: str, numbered: bool, tabbed: list[int], last_wins: bool) -> None:
+        self._last_wins = last_wins
         self._tabbed = set(tabbed)
         self._events = events
         self._name = name
@@ -132,7 +136,7 @@ class _Builder:
             if kind == "SequenceStartEvent":
                 node = Node(children, where, size=size)
             else:
-                node = Node(_mapping(children), where, size=size)
+                node = Node(_mapping(children, self._last_wins), where, size=size)
         self._built += 1
         if max(node.size, self._built) > MAX_NODES:
             node.fail(f"more than the limit of {MAX_NODES:,} values, counting aliases.")
@@ -155,7 +159,7 @@ class _Builder:
             yield self._node(event, depth + 1)
 
 
-def _mapping(children: list[Node]) -> dict[str, Node]:
+def _mapping(children: list[Node], last_wins: bool) -> dict[str, Node]:
     """Return the mapping of alternating keys and values. Its own keys override those merged with `<<`."""
     merged: dict[str, Node] = {}
     own: dict[str, Node] = {}
@@ -171,7 +175,7 @@ def _mapping(children: list[Node]) -> dict[str, Node]:
                 if not isinstance(source.value, dict):
                     key.fail("`<<` takes a mapping.")
                 merged.update(source.value)
-        elif key.value in own:
+        elif key.value in own and not last_wins:
             key.fail(f"`{key.value}` is given twice; the first is at {own[key.value].where}.")
         else:
             # The key's line is the one to show: a block value starts on the next.

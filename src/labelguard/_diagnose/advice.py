@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from labelguard._base.wording import inflected
 from labelguard._diagnose.evidence import Case, Evidence, count_files
+from labelguard._model.config import Config
+from labelguard._model.trainer import Trainer
 from labelguard._model.value_map import Value
 
 CRASH = "The loss crashes on them."
@@ -32,8 +34,32 @@ def by_setting(evidence: Evidence, condition: str, **settings: object) -> list[s
     if evidence.survey.dataset.probed and not settings.keys() <= {"n_classes", "ignore_index"}:
         return []
     if trainer := evidence.config.trainer:
+        if trainer.keys:
+            return _in_trainers_words(evidence.config, trainer, condition, settings)
         # The trainer reads its own file and no flag of ours, and has no loader that the user could describe.
         if not settings.keys() <= {"n_classes", "ignore_index", "classes"}:
             return []
         return [f"{condition}: say so in {trainer.file}."]
     return [f"{condition}:", f"  {evidence.commands.check(None, **settings)}"]
+
+
+def _in_trainers_words(
+    config: Config, trainer: Trainer, condition: str, settings: Mapping[str, object]
+) -> list[str]:
+    """Return the advice to change the trainer's own keys, or none if it cannot be told these settings."""
+    changes = []
+    for setting, value in settings.items():
+        if setting in trainer.instead:
+            return [f"{condition}: {trainer.instead[setting]}."]
+        if setting not in trainer.keys:
+            return []
+        key = trainer.keys[setting]
+        if isinstance(value, list):
+            if len(value) > 1:
+                return [f"{condition}: {key} takes one value, so store all void pixels as that one."]
+            value = value[0]
+        if getattr(config, setting) not in (value, (value,)):
+            changes.append(f"{key} to {trainer.spell(value)}")
+    if not changes:
+        return []
+    return [f"{condition}: set {' and '.join(changes)}."]

@@ -9,6 +9,7 @@ from labelguard._config.command_lines import CommandLines
 from labelguard._model.config import Config
 from labelguard._model.facts import LabelFacts
 from labelguard._model.results import Cause
+from labelguard._model.trainer import HIGH_BYTE
 from labelguard._model.value_map import UNDECLARED, Status, Value
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group
@@ -263,6 +264,8 @@ def _loader_keeps_values(config: Config) -> bool:
     if config.remap or config.reduce_zero_label or config.read_as == "color":
         return False
     if config.threshold is not None or config.remap_default is not None:
+        return False
+    if config.habits.kept_byte == HIGH_BYTE:
         return False
     if config.traits.classes_by == "category":
         return config.category_ids == "raw"

@@ -6,7 +6,7 @@ from typing import Literal
 
 from labelguard._base.wording import counted
 from labelguard._model.label_formats import LABEL_FORMATS, MASKS, LabelFormat
-from labelguard._model.trainer import Trainer
+from labelguard._model.trainer import Habits, Trainer
 
 ReadAs = Literal["raw", "pillow-gray", "opencv-gray", "ultralytics", "color"]
 INDEX_OR_GRAY: ReadAs = "ultralytics"
@@ -74,6 +74,19 @@ class Config:
     def unit(self) -> str:
         """What the classes are counted in."""
         return self.traits.unit
+
+    @property
+    def habits(self) -> Habits:
+        """The habits of the trainer, or the usual ones if the config is no trainer's."""
+        if self.trainer:
+            return self.trainer.habits
+        return Habits()
+
+    def trainers_key(self, setting: str) -> str:
+        """Return a sentence to append that names the trainer's key for a setting, or "" if it has none."""
+        if self.trainer and setting in self.trainer.keys:
+            return f". The trainer's key is {self.trainer.keys[setting]}"
+        return ""
 
     def colors(self) -> dict[int, Color]:
         return {class_id: info.color for class_id, info in self.classes.items() if info.color}

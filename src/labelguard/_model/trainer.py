@@ -1,14 +1,20 @@
 """What a trainer's own file says, and how that trainer behaves."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from labelguard._model.flaws import Flaw
+from labelguard._model.trainer_sources import Key, SampleSources, Unknown
 
 # The libraries that trainers read with.
 ITK = "SimpleITK"
 NIBABEL = "nibabel"
 SKIMAGE = "scikit-image"
 TIFFFILE = "tifffile"
+
+LOW_BYTE = 0
+HIGH_BYTE = 1
+PALETTE = "palette"
 
 
 class Split(NamedTuple):
@@ -60,6 +66,20 @@ class Habits(NamedTuple):
     refused_image_types: tuple[str, ...] = ()
     """It skips the images of these file types, whatever their extension."""
     shortest_image_side: int = 0
+    kept_byte: int | None = None
+    """Of each decoded value it keeps only LOW_BYTE, as a cast to uint8 does, or only HIGH_BYTE."""
+    reduced_zero: int = 255
+    """What 0 becomes under `reduce_zero_label`."""
+    reduces_255: bool = False
+    """Under `reduce_zero_label`, 255 drops by 1 like every other value."""
+    misread_masks: tuple[str, ...] = ()
+    """The dtypes, or PALETTE, of the masks from which its loader gets other values than the stored ones."""
+    classifies_regions: bool = False
+    """Its model has an output of its own for "no class", so one class is enough."""
+
+    def after_loading(self) -> "Habits":
+        """Return the habits that still apply to targets which the loader has yielded."""
+        return self._replace(kept_byte=None, misread_masks=())
 
 
 class Trainer(NamedTuple):
@@ -74,3 +94,18 @@ class Trainer(NamedTuple):
     cases: Cases | None = None
     habits: Habits = Habits()
     notes: tuple[str, ...] = ()
+    sources: SampleSources | None = None
+    keys: Mapping[str, Key] = {}
+    """For each of our settings that the file can change, the trainer's key."""
+    instead: Mapping[str, str] = {}
+    """For a setting that the trainer has no key for, what to do instead."""
+    unknowns: tuple[Unknown, ...] = ()
+    flaws_if_ignoring: tuple[Flaw, ...] = ()
+    """These count only if some label holds an ignored value."""
+    is_python: bool = False
+
+    def spell(self, value: object) -> str:
+        """Return a number or a truth value as the trainer's file would write it."""
+        if self.is_python:
+            return str(value)
+        return str(value).lower()

@@ -36,6 +36,9 @@ class ValueMap(Struct, frozen=True):
     remap_default: int | None = None
     colors: dict[int, int | None] | None = None
     """Under `read_as: color`, the class of each packed color, or None for a void one."""
+    kept_byte: int | None = None
+    reduced_zero: int = 255
+    reduces_255: bool = False
 
     @classmethod
     def of(cls, config: Config) -> "ValueMap":
@@ -50,14 +53,21 @@ class ValueMap(Struct, frozen=True):
             dict(config.remap),
             config.remap_default,
             colors,
+            config.habits.kept_byte,
+            config.habits.reduced_zero,
+            config.habits.reduces_255,
         )
 
     def before_remap(self, value: Value) -> Value:
-        """Return the value after `threshold` and `reduce_zero_label`."""
+        """Return the value after the trainer's cast, `threshold` and `reduce_zero_label`."""
+        if self.kept_byte is not None and isinstance(value, int):
+            value = (value >> 8 * self.kept_byte) & 0xFF
         if self.threshold is not None:
             value = int(float(value) > self.threshold)
         if self.reduce_zero_label and not isinstance(value, str):
-            if value in (0, 255):
+            if value == 0:
+                return self.reduced_zero
+            if value == 255 and not self.reduces_255:
                 return 255
             return value - 1
         return value

@@ -81,7 +81,7 @@ def require_class_map(config: Config, path: str, notes: Sequence[str] = ()) -> N
             "(`labelguard presets` lists them), or draft a config from the data:\n"
             f"  {shell_line(draft)}" + "".join(f"\nnote: {note}" for note in notes)
         )
-    if config.n_classes == 1 and config.unit == "pixel":
+    if config.n_classes == 1 and config.unit == "pixel" and not config.habits.classifies_regions:
         raise ScanError(
             "`n_classes` is 1, but masks have at least two classes: a model with one sigmoid output "
             "tells background (0) from foreground (1). Set `n_classes` to 2."

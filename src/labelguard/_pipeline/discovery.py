@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, listed
+from labelguard._config.unknowns import refuse_unknowns
 from labelguard._discover.folders import split_in_name, split_of
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.run_outputs import output_folders, without_outputs
@@ -51,11 +52,12 @@ class Part:
 
 def discover(store: Store, paths: Sequence[str], config: Config, measure: Measure) -> list[Part]:
     """Return a part for each folder, and one for all the files. No two parts share a sample."""
+    refuse_unknowns(config)
     # Sorting makes the result the same in any order, and puts a folder before those inside it.
     kinds = {path: store.kind(path) for path in sorted(paths)}
     for path, kind in kinds.items():
         if kind is None:
-            raise ScanError(f"{path} does not exist.")
+            raise ScanError(f"{path} does not exist.{_who_names(path, config)}")
     parts = [_from_folder(store, path, config, measure) for path, kind in kinds.items() if kind == "folder"]
     if files := [path for path, kind in kinds.items() if kind == "file"]:
         parts.append(_from_files(store, files, config))
@@ -65,6 +67,16 @@ def discover(store: Store, paths: Sequence[str], config: Config, measure: Measur
             f"these paths hold labels of different formats ({listed(formats)}). Scan each on its own."
         )
     return _without_repeats(parts) if len(parts) > 1 else parts
+
+
+def _who_names(path: str, config: Config) -> str:
+    """Return a sentence to append if the path is the root in a trainer's file, or else ""."""
+    if not config.trainer or not config.trainer.sources or path != config.root:
+        return ""
+    sources = config.trainer.sources
+    if not sources.root or posixpath.abspath(path) != posixpath.abspath(sources.root.path):
+        return ""
+    return f" It comes from {sources.root.key}. Run labelguard where you train, or give the folder as PATH."
 
 
 def _without_repeats(parts: list[Part]) -> list[Part]:
@@ -108,6 +120,15 @@ def _choose(tree: Tree, config: Config) -> tuple[Tree, Winner]:
 
 
 def _from_folder(store: Store, root: str, config: Config, measure: Measure) -> Part:
+    if config.trainer and config.trainer.sources is not None:
+        if config.trainer.sources.entries and not (config.labels or config.images or config.lists):
+            from labelguard._discover.sources import find_as_the_trainer_does
+
+            dataset = find_as_the_trainer_does(store, root, config.trainer.sources, config)
+            return Part(dataset.with_notes(config.trainer.notes))
+        # The file gives only the class map, so the labels are found as they are without it.
+        part = _from_folder(store, root, replace(config, trainer=None), measure)
+        return replace(part, dataset=part.dataset.with_notes(config.trainer.notes))
     tree, winner = _choose(replace(walk(store, root, config), measure=measure), config)
     if winner.claim.error:
         raise ScanError(winner.claim.error)

@@ -36,7 +36,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
             None,
             f"the masks hold the ids 0 to {last} already, so `reduce_zero_label` ignores class "
             f"{config.class_label(0)}, moves every other class down by one, and leaves class "
-            f"{config.class_label(last)} empty",
+            f"{config.class_label(last)} empty{config.trainers_key('reduce_zero_label')}",
         )
 
 

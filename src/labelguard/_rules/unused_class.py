@@ -49,11 +49,13 @@ def _explanation(survey: Survey, unused: list[int]) -> str:
         if outputs.isdisjoint(unused):
             return ". `remap` maps nothing there"
     if config.reduce_zero_label and unused == [last]:
-        return ". If the masks count from 0 already, turn `reduce_zero_label` off"
+        advice = ". If the masks count from 0 already, turn `reduce_zero_label` off"
+        return advice + config.trainers_key("reduce_zero_label")
     if unused == [0] and survey.masks and not config.reduce_zero_label:
-        return f". If the ids count from 1, set `reduce_zero_label: true` and `n_classes: {last}`"
+        advice = f". If the ids count from 1, set `reduce_zero_label: true` and `n_classes: {last}`"
+        return advice + config.trainers_key("reduce_zero_label")
     if len(used) >= 2 and max(used) < unused[0]:
-        return f". The labels fit `n_classes: {unused[0]}`"
+        return f". The labels fit `n_classes: {unused[0]}`" + config.trainers_key("n_classes")
     return ". Unless this is a subset, check that the class map is this dataset's"
 
 

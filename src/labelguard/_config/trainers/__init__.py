@@ -4,9 +4,11 @@ Each module has `read`, which gives None for a file that is not its kind.
 """
 
 import posixpath
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
+from typing import NamedTuple
 
 from labelguard._base.errors import ScanError
 from labelguard._base.text import decode_head
@@ -16,17 +18,65 @@ from labelguard._config.nodes import MAX_BYTES
 from labelguard._config.textfiles import read_text
 from labelguard._storage import FileProblem, Store, join
 
-# By extension.
-TRAINERS = {"yaml": "ultralytics", "yml": "ultralytics", "data": "darknet", "json": "nnunet"}
+
+class Reader(NamedTuple):
+    """How to recognize a trainer's file without importing its module."""
+
+    sign: str
+    """A pattern that the text must hold. `^` is the start of any line."""
+    lies_in_dataset: bool = False
+    """It describes one dataset and lies in it, so it applies without being named."""
+    takes_environment: bool = False
+    """Its `read` also takes `own`, which says whether the file may read environment variables."""
+
+
+_PYTHON_SIGN = (
+    r"^(?:with read_base\(|_base_ *=|dataset_type *= *['\"]"
+    r"|(?:model|data|(?:train|val)_dataloader) *= *(?:dict\(|\{))"
+)
+# A block of text in a YAML file may hold code with such a line.
+_DARKNET_SIGN = r"\A(?![\s\S]*: *[|>][-+]? *$)[\s\S]*^[^\S\n]*(?:train|valid)[^\S\n]*="
+
+# By module, in the order of trying.
+TRAINERS = {
+    "mmseg": Reader(_PYTHON_SIGN, takes_environment=True),
+    "darknet": Reader(_DARKNET_SIGN, lies_in_dataset=True),
+    "hugging_face": Reader(r'"(?:model_type|id2label|(?:image_processor|feature_extractor)_type)"\s*:'),
+    "nnunet": Reader(r"\A\s*[{\[/]", lies_in_dataset=True),
+    "ultralytics": Reader(r"\b(?:names|nc)['\"]?\s*:", lies_in_dataset=True),
+    "paddleseg": Reader(r"\b(?:train_dataset|val_dataset|_base_)['\"]? *:"),
+    "hrnet": Reader(r"\bDATASET['\"]? *:"),
+    "bonnetal": Reader(r"\blabels_w['\"]? *:"),
+}
 USUAL_NAMES = ("data.yaml", "data.yml", "dataset.yaml", "dataset.json", "obj.data")
+MODEL_FILE = "config.json"
 _MOST_CANDIDATES = 20
 
 
-def trainer_layer(store: Store, file: str, text: str) -> Layer | None:
-    """Return the settings in a trainer's file, or None if the text is no trainer's."""
-    module = TRAINERS.get(file.rpartition(".")[2].lower(), "ultralytics")
-    layer: Layer | None = import_module(f"{__name__}.{module}").read(store, file, text)
-    return layer
+def trainer_layer(store: Store, file: str, text: str, *, own: bool = False, named: bool = True) -> Layer | None:
+    """Return the settings in a trainer's file, or None if the text is no trainer's.
+
+    A file that was not `named`, but found in a dataset, is tried only as the kinds that lie there.
+    """
+    for module, reader in TRAINERS.items():
+        if not (named or reader.lies_in_dataset) or not re.search(reader.sign, text, re.MULTILINE):
+            continue
+        options = {"own": own} if reader.takes_environment else {}
+        layer: Layer | None = import_module(f"{__name__}.{module}").read(store, file, text, **options)
+        if layer:
+            return layer
+    return None
+
+
+def file_of_model(store: Store, path: str) -> str:
+    """Return the config in the folder of a Hugging Face model. Any other path is returned as it is."""
+    file = join(path, MODEL_FILE)
+    if store.kind(path) != "folder" or store.kind(file) != "file":
+        return path
+    # Datasets have files of this name too, and their folder may be named like a preset.
+    if re.search(TRAINERS["hugging_face"].sign, read_text(store, file)):
+        return file
+    return path
 
 
 def find_trainer(store: Store, folder: str) -> tuple[str, Layer] | None:
@@ -39,7 +89,7 @@ def find_trainer(store: Store, folder: str) -> tuple[str, Layer] | None:
         # COCO exports of any size go by this name too.
         if name.endswith(".json") and not _may_be_nnunet(store, file):
             continue
-        if layer := trainer_layer(store, file, read_text(store, file)):
+        if layer := trainer_layer(store, file, read_text(store, file), named=False):
             return file, layer
     return _find_under_other_name(store, folder, names)
 
@@ -53,7 +103,7 @@ def _find_under_other_name(store: Store, folder: str, names: Iterable[str]) -> t
     for file in candidates:
         # Under an unusual name, a file that does not parse was most likely meant for something else.
         with suppress(ScanError):
-            if layer := trainer_layer(store, file, read_text(store, file)):
+            if layer := trainer_layer(store, file, read_text(store, file), named=False):
                 found.append((file, layer))
     if not found:
         return None

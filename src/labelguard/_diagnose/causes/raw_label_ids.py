@@ -170,6 +170,9 @@ def _advise_repair(evidence: Evidence, known: _KnownDataset, ambiguous: list[Cas
     action = "Apply the dataset's table to every mask"
     if ambiguous:
         action += f", {counted(count_files(ambiguous), 'legal one')} included"
+    # A trainer's file has said already what its loader does.
+    if evidence.config.trainer and evidence.config.trainer.keys:
+        return by_fix(evidence, action)
     return [
         *by_fix(evidence, action),
         "or, if your loader remaps them:",

@@ -7,6 +7,7 @@ from labelguard._base.errors import ScanError
 from labelguard._base.progress import Progress
 from labelguard._base.wording import counted
 from labelguard._config.command_lines import CommandLines
+from labelguard._config.unknowns import refuse_unknowns
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample, Scope
 from labelguard._model.facts import Facts
@@ -27,6 +28,9 @@ def as_loaded(config: Config) -> Config:
     """Return the config without the loader's steps, which have happened by the time a target is seen."""
     steps = ("read_as", "threshold", "reduce_zero_label", "remap", "remap_default")
     loaded = replace(config, label_format=MASKS.name, **{key: getattr(Config(), key) for key in steps})
+    if config.trainer:
+        refuse_unknowns(config, only=("n_classes", "ignore_index"))
+        loaded = replace(loaded, trainer=config.trainer._replace(habits=config.habits.after_loading()))
     if loaded.n_classes is None:
         raise ScanError("there is no class map to check against. Pass --n-classes N, or --config.")
     require_class_map(loaded, "")

@@ -1,0 +1,298 @@
+"""Works out the value of an expression from its syntax tree. What cannot be known stays opaque."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from labelguard._config.trainers.entries import Opaque, Place, Table
+from labelguard._config.trainers.mmseg import operations
+from labelguard._config.trainers.mmseg.operations import DependsOn, Unsupported, items_of, known, plain
+from labelguard._config.trainers.mmseg.values import (
+    MAX_DEPTH,
+    Budget,
+    PastLimit,
+    deep_copy,
+    merged,
+    spoil,
+    too_large,
+    update,
+)
+
+FAILURES = (Unsupported, DependsOn, PastLimit, ArithmeticError, LookupError, TypeError, ValueError)
+"""What ends the work on one expression or statement. The last four would stop the trainer too."""
+_DICTS = ("dict", "ConfigDict", "OrderedDict")
+_LIST_METHODS = ("append", "insert", "pop", "reverse", "clear")
+
+
+class Evaluator:
+    """Evaluates the expressions of one file against its variables."""
+
+    def __init__(self, file: str, budget: Budget) -> None:
+        self.file = file
+        self.budget = budget
+        self.names = Table()
+        self._depth = 0
+
+    def place(self, node: ast.AST) -> Place:
+        return self.file, getattr(node, "lineno", None)
+
+    def opaque(self, node: ast.AST, failure: Exception | None = None, name: str = "") -> Opaque:
+        """Return the value that stands for a node which could not be worked out."""
+        if isinstance(failure, DependsOn):
+            return failure.opaque
+        if isinstance(failure, PastLimit):
+            return too_large(self.place(node))
+        return Opaque("cannot be known without running the file", self.place(node), name)
+
+    def value(self, node: ast.expr) -> Any:
+        """Return the node's value. A part that is not known does not spoil the list or table around it."""
+        self._depth += 1
+        try:
+            self.budget.spend()
+            if self._depth > MAX_DEPTH:
+                raise PastLimit
+            return self._evaluate(node)
+        except FAILURES as failure:
+            return self.opaque(node, failure)
+        finally:
+            self._depth -= 1
+
+    def known(self, node: ast.expr) -> Any:
+        return known(self.value(node), self.budget)
+
+    def _evaluate(self, node: ast.expr) -> Any:
+        match node:
+            case ast.Constant(value=str() | int() | float() | None):
+                return self.budget.admit(node.value)
+            case ast.Name():
+                return self.names.get(node.id, self.opaque(node, name=node.id))
+            case ast.List():
+                return self._items(node.elts)
+            case ast.Tuple():
+                return tuple(self._items(node.elts))
+            case ast.Dict():
+                return self._table(node)
+            case ast.Set(elts=[ast.Set(elts=[inner])]):
+                # To Python, {{_base_.name}} is a set in a set.
+                return deep_copy(self.value(inner), self.budget)
+            case ast.Attribute():
+                return self._attribute(node)
+            case ast.Subscript():
+                return self._item(self.value(node.value), self.index(node.slice))
+            case ast.Call():
+                return self._call(node)
+            case ast.ListComp() | ast.GeneratorExp() | ast.DictComp():
+                return self._comprehension(node)
+            case ast.JoinedStr():
+                return self.budget.admit("".join(map(self._formatted, node.values)))
+        return self._operation(node)
+
+    def _operation(self, node: ast.expr) -> Any:
+        match node:
+            case ast.BinOp():
+                return operations.operate(node.op, [self.value(node.left), self.value(node.right)], self.budget)
+            case ast.UnaryOp():
+                return operations.operate(node.op, [self.value(node.operand)], self.budget)
+            case ast.Compare():
+                sides = list(map(self.value, [node.left, *node.comparators]))
+                steps = enumerate(node.ops)
+                return all(operations.operate(symbol, sides[i : i + 2], self.budget) for i, symbol in steps)
+            case ast.IfExp():
+                return self.value(node.body if self.known(node.test) else node.orelse)
+            case ast.BoolOp():
+                for operand in node.values[:-1]:
+                    value = self.known(operand)
+                    if bool(value) == isinstance(node.op, ast.Or):
+                        return value
+                return self.value(node.values[-1])
+        raise Unsupported
+
+    def _items(self, nodes: Sequence[ast.expr]) -> list[Any]:
+        items = []
+        for node in nodes:
+            if isinstance(node, ast.Starred):
+                items += items_of(self.value(node.value), self.budget)
+            else:
+                items.append(self.value(node))
+        return items
+
+    def _table(self, node: ast.Dict) -> Table:
+        table = Table()
+        for key, item in zip(node.keys, node.values):
+            if key is None:
+                self._absorb(table, self.value(item), item)
+            else:
+                table.put(self.index(key), self.value(item), self.place(key))
+        return table
+
+    def _absorb(self, table: Table, other: Any, node: ast.AST) -> None:
+        """Add the entries of a table or of a list of pairs, as `**other` and `dict(other)` do."""
+        if isinstance(other, Opaque):
+            table.clear()
+            table.doubt = other
+        elif isinstance(other, Table):
+            update(table, other, self.budget)
+        else:
+            for key, value in items_of(other, self.budget):
+                table.put(plain(key, self.budget), value, self.place(node))
+
+    def index(self, node: ast.expr) -> Any:
+        """Return a key, an index or a slice."""
+        if isinstance(node, ast.Slice):
+            return slice(*(part and self.known(part) for part in (node.lower, node.upper, node.step)))
+        return plain(self.value(node), self.budget)
+
+    def _item(self, owner: Any, index: Any) -> Any:
+        if isinstance(owner, Table):
+            if index in owner:
+                return owner[index]
+            return known(owner, self.budget)[index]
+        item = known(owner, self.budget)[index]
+        if isinstance(index, slice):
+            self.budget.admit(item)
+        return item
+
+    def _attribute(self, node: ast.Attribute) -> Any:
+        owner = self.value(node.value)
+        if isinstance(owner, Opaque) and owner.name:
+            return self.opaque(node, name=f"{owner.name}.{node.attr}")
+        return self._item(owner, node.attr)
+
+    def _formatted(self, node: ast.expr) -> str:
+        if not isinstance(node, ast.FormattedValue):
+            return str(self.known(node))
+        if node.conversion not in (-1, ord("s")):
+            raise Unsupported
+        layout = self.known(node.format_spec) if node.format_spec else ""
+        operations.check_template(f":{layout}")
+        return format(plain(self.value(node.value), self.budget), layout)
+
+    def _comprehension(self, node: ast.ListComp | ast.GeneratorExp | ast.DictComp) -> Any:
+        outer = self.names
+        self.budget.spend(len(outer) // 16)
+        self.names = outer.clone()
+        try:
+            if not isinstance(node, ast.DictComp):
+                return [self.value(node.elt) for _ in self._rounds(node.generators)]
+            table = Table()
+            for _ in self._rounds(node.generators):
+                table.put(self.index(node.key), self.value(node.value), self.place(node))
+            return table
+        finally:
+            self.names = outer
+
+    def _rounds(self, loops: Sequence[ast.comprehension]) -> Iterator[None]:
+        """Yield once for each round of nested loops, with their variables set."""
+        if not loops:
+            yield
+            return
+        if len(loops) > MAX_DEPTH:
+            raise PastLimit
+        for item in items_of(self.value(loops[0].iter), self.budget):
+            self.assign(loops[0].target, item)
+            if all(map(self.known, loops[0].ifs)):
+                yield from self._rounds(loops[1:])
+
+    def assign(self, target: ast.expr, value: Any) -> None:
+        self.budget.spend()
+        if isinstance(target, ast.Name):
+            self.names.put(target.id, value, self.place(target))
+        elif isinstance(target, ast.Tuple | ast.List):
+            for inner, item in zip(target.elts, items_of(value, self.budget), strict=True):
+                self.assign(inner, item)
+        else:
+            owner, index = self.slot(target)
+            if isinstance(owner, Table):
+                owner.put(index, value, self.place(target))
+            elif isinstance(index, slice):
+                known(owner, self.budget)[index] = items_of(value, self.budget)
+            else:
+                known(owner, self.budget)[index] = value
+
+    def slot(self, target: ast.expr) -> tuple[Any, Any]:
+        """Return the container and the key that an assignment or a `del` changes."""
+        if isinstance(target, ast.Name):
+            return self.names, target.id
+        if isinstance(target, ast.Attribute):
+            return self.value(target.value), target.attr
+        if isinstance(target, ast.Subscript):
+            return self.value(target.value), self.index(target.slice)
+        raise Unsupported
+
+    def _call(self, node: ast.Call) -> Any:
+        if isinstance(node.func, ast.Attribute):
+            owner = self.value(node.func.value)
+            if not isinstance(owner, Opaque):
+                return self._call_method(owner, node.func.attr, node)
+            if not owner.name:
+                raise DependsOn(owner)
+            name = f"{owner.name}.{node.func.attr}"
+        else:
+            name = getattr(self.value(node.func), "name", "")
+        arguments = self._items(node.args)
+        if name.rpartition(".")[2] in _DICTS:
+            return self._keywords(node, arguments)
+        if name == "copy.deepcopy":
+            return deep_copy(arguments[0], self.budget)
+        if name in operations.FUNCTIONS and not node.keywords:
+            return operations.call_function(name, arguments, self.budget)
+        raise Unsupported
+
+    def _keywords(self, node: ast.Call, mappings: Sequence[Any] = ()) -> Table:
+        """Return the table that `dict` makes of these mappings and the call's keywords."""
+        table = Table()
+        for mapping in mappings:
+            self._absorb(table, mapping, node)
+        for keyword in node.keywords:
+            if keyword.arg is None:
+                self._absorb(table, self.value(keyword.value), keyword)
+            else:
+                table.put(keyword.arg, self.value(keyword.value), self.place(keyword))
+        return table
+
+    def _call_method(self, owner: Any, name: str, node: ast.Call) -> Any:
+        if isinstance(owner, str):
+            return operations.call_text_method(owner, name, self._items(node.args), self._keywords(node), self.budget)
+        try:
+            if isinstance(owner, Table):
+                return self._call_table_method(owner, name, self._items(node.args), node)
+            return self._call_list_method(owner, name, self._items(node.args))
+        except FAILURES as failure:
+            # A call that was not followed may have changed its owner in any way.
+            if name not in ("get", "keys", "values", "items", "index", "count", "copy"):
+                spoil(owner, self.opaque(node, failure))
+            raise
+
+    def _call_table_method(self, table: Table, name: str, arguments: list[Any], node: ast.Call) -> Any:
+        if name == "update":
+            update(table, self._keywords(node, arguments), self.budget)
+            return None
+        if name == "merge":
+            result = merged(self._keywords(node, arguments), table, self.budget)
+            table.clear()
+            update(table, result, self.budget)
+            return None
+        if name == "copy":
+            return self.budget.admit(table.clone())
+        if name in ("keys", "values", "items"):
+            return self.budget.admit(list(getattr(known(table, self.budget), name)()))
+        if name not in ("get", "pop", "setdefault"):
+            raise Unsupported
+        key = plain(arguments[0], self.budget)
+        if key not in table:
+            known(table, self.budget)
+            table.places.setdefault(key, self.place(node))
+        return getattr(table, name)(*arguments)
+
+    def _call_list_method(self, items: Any, name: str, arguments: list[Any]) -> Any:
+        if not isinstance(known(items, self.budget), list | tuple):
+            raise Unsupported
+        if name in ("index", "count"):
+            return getattr(plain(items, self.budget), name)(plain(arguments[0], self.budget))
+        if name == "copy":
+            return items_of(items, self.budget)
+        if isinstance(items, list) and name == "extend":
+            return items.extend(items_of(arguments[0], self.budget))
+        if isinstance(items, list) and name in _LIST_METHODS:
+            return getattr(items, name)(*arguments)
+        raise Unsupported

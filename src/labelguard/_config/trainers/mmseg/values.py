@@ -1,0 +1,137 @@
+"""Copies and merges the values of a Python config, within limits on work and size."""
+
+from typing import Any
+
+from labelguard._config.trainers.entries import Opaque, Place, Table
+
+MAX_DEPTH = 40
+MAX_LENGTH = 100_000
+_MAX_BITS = 128
+_STEPS_IN_ALL = 2_000_000
+_STEPS_AT_ONCE = 200_000
+_DELETE = "_delete_"
+
+
+class PastLimit(Exception):
+    """Working a value out would take too much time, memory or depth."""
+
+
+class Budget:
+    """Counts steps, for one statement and for a config with all its bases. An item that is made is a step."""
+
+    def __init__(self) -> None:
+        self._left_in_all = _STEPS_IN_ALL
+        self._left = _STEPS_AT_ONCE
+
+    def renew(self) -> None:
+        """Start on the next statement, so that one costly value does not spoil the others."""
+        self._left = _STEPS_AT_ONCE
+
+    def spend(self, steps: int = 1) -> None:
+        if steps > min(self._left, self._left_in_all):
+            raise PastLimit
+        self._left -= steps
+        self._left_in_all -= steps
+
+    def admit(self, value: Any) -> Any:
+        """Return a value that was just made, or raise PastLimit if it is too large."""
+        if isinstance(value, int) and value.bit_length() > _MAX_BITS:
+            raise PastLimit
+        if isinstance(value, str | list | tuple | dict | range):
+            if len(value) > MAX_LENGTH:
+                raise PastLimit
+            self.spend(len(value))
+        return value
+
+
+def too_large(place: Place) -> Opaque:
+    return Opaque("is too large, or nested too deeply, to be worked out", place)
+
+
+def deep_copy(value: Any, budget: Budget, *, inherited: bool = False, depth: int = 0) -> Any:
+    """Return a copy that shares nothing mutable. With `inherited`, its tables update recursively."""
+    budget.spend()
+    if depth > MAX_DEPTH:
+        raise PastLimit
+    if isinstance(value, Table):
+        table = value.clone()
+        table.is_inherited |= inherited
+        for key, item in value.items():
+            table[key] = deep_copy(item, budget, inherited=inherited, depth=depth + 1)
+        return table
+    if isinstance(value, list | tuple):
+        return type(value)(deep_copy(item, budget, inherited=inherited, depth=depth + 1) for item in value)
+    return value
+
+
+def merged(child: Any, base: Any, budget: Budget, depth: int = 0) -> Any:
+    """Return the child's value over the base's: tables merge, unless `_delete_` is set, and others replace."""
+    if not isinstance(child, Table):
+        return child
+    if depth > MAX_DEPTH:
+        raise PastLimit
+    result = Table()
+    if isinstance(child.get(_DELETE), Opaque):
+        base = child[_DELETE]
+    elif child.get(_DELETE):
+        base = None
+    if child.doubt:
+        # The keys that are not known may replace any of the base's.
+        base = child.doubt
+    if isinstance(base, Table):
+        result = base.clone()
+    elif isinstance(base, Opaque):
+        result.doubt = base
+    budget.spend(1 + len(result) + len(child))
+    for key, value in child.items():
+        if key != _DELETE:
+            result.put(key, merged(value, result.get(key, result.doubt), budget, depth + 1), child.places[key])
+    return result
+
+
+def update(table: Table, other: Table, budget: Budget, depth: int = 0) -> None:
+    """Update a table in place. An inherited one is a ConfigDict, which updates its inner tables too."""
+    budget.spend(len(other))
+    if depth > MAX_DEPTH:
+        raise PastLimit
+    if other.doubt:
+        table.clear()
+        table.doubt = other.doubt
+    for key, value in list(other.items()):
+        if table.is_inherited and isinstance(value, Table) and isinstance(table.get(key), Table):
+            update(table[key], value, budget, depth + 1)
+        else:
+            table.put(key, value, other.places[key])
+
+
+def spoil(value: Any, doubt: Opaque) -> None:
+    """Make all that is mutable in the value unknown, under every name that it goes by."""
+    pending = [value]
+    # The values are kept, so that no id is used twice.
+    seen: dict[int, Any] = {}
+    while pending:
+        current = pending.pop()
+        if not isinstance(current, Table | list | tuple) or id(current) in seen:
+            continue
+        seen[id(current)] = current
+        if isinstance(current, Table):
+            pending += current.values()
+            current.clear()
+            current.doubt = doubt
+        else:
+            pending += current
+            if isinstance(current, list):
+                current[:] = [Gap(doubt.reason, doubt.place)]
+
+
+class Gap(Opaque, frozen=True):
+    """Stands in a list for any number of items that are not known."""
+
+
+def gap_in(items: Any) -> Opaque | None:
+    """Return why the length of a list is not known, or None if it is."""
+    if isinstance(items, list | tuple):
+        for item in items:
+            if isinstance(item, Gap):
+                return Opaque(item.reason, item.place)
+    return None

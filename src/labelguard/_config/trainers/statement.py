@@ -1,0 +1,177 @@
+"""Collects what a training config says, checks it against itself, and turns it into a layer."""
+
+import os
+import posixpath
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from labelguard._base.wording import counted
+from labelguard._config.layers import Layer
+from labelguard._config.schema import MAX_CLASSES
+from labelguard._config.trainers.entries import Entry, NotKnown
+from labelguard._model.config import ClassInfo
+from labelguard._model.flaws import Flaw
+from labelguard._model.trainer import Habits, Trainer
+from labelguard._model.trainer_sources import Key, SampleSource, SampleSources, Stated, Unknown
+from labelguard._storage import Store, join
+
+VOID = 255
+_MOST_FOLDERS_UP = 6
+
+
+def class_count(entry: Entry, default: int | None = None) -> int:
+    return entry.integer(default, 1, MAX_CLASSES)
+
+
+def under(root: str, path: str) -> str:
+    """Join two paths as trainers do: an absolute path or a URL stands alone."""
+    if "://" in path or os.path.isabs(path):
+        return path
+    return join(root, path)
+
+
+def working_folders(store: Store, file: str) -> list[str]:
+    """Return where the trainer may be started: here, or else in or above the folder of its config."""
+    folders = ["."]
+    if "://" not in file and not store.is_archived(file):
+        folder = os.path.abspath(file)
+        for _ in range(_MOST_FOLDERS_UP):
+            folder = os.path.dirname(folder)
+            folders.append(store.resolve(folder))
+    return list(dict.fromkeys(folders))
+
+
+def flaw_at(key: Key, complaint: str, rule: str) -> Flaw:
+    """Return a flaw at the key's place. `complaint` continues a sentence whose subject is the file."""
+    return Flaw(key.file, complaint, key.line, rule, (key.name,))
+
+
+class Statement:
+    """What a reader has learned so far from one training config."""
+
+    def __init__(self, store: Store, file: str) -> None:
+        self.store = store
+        self.file = file
+        self.values: dict[str, Any] = {"label_format": "masks"}
+        self.keys: dict[str, Key] = {}
+        self.instead: dict[str, str] = {}
+        self.habits = Habits()
+        self.notes: list[str] = []
+        self.flaws_if_ignoring: list[Flaw] = []
+        self._flaws: list[Flaw] = []
+        self._unknowns: dict[str, Unknown] = {}
+        self._sources: list[SampleSource] = []
+        self._roots: list[Stated] = []
+
+    @property
+    def n_classes(self) -> int | None:
+        return self.values.get("n_classes")
+
+    def state(self, setting: str, value: object, key: Key) -> None:
+        """Record a setting, with the trainer's key that changes it."""
+        self.values[setting] = value
+        self.keys[setting] = key
+
+    @contextmanager
+    def needing(self, setting: str) -> Iterator[None]:
+        """Leave the block at a value that is not known, and record that the user must give the setting."""
+        try:
+            yield
+        except NotKnown as problem:
+            self.unknown(setting, problem.key, problem.reason)
+
+    def unknown(self, setting: str, key: Key, reason: str) -> None:
+        self._unknowns.setdefault(setting, Unknown(setting, key, reason))
+
+    def conflict(self, key: Key, complaint: str) -> None:
+        self._flaws.append(flaw_at(key, complaint, "config-conflict"))
+
+    def risk(self, key: Key, complaint: str) -> None:
+        self._flaws.append(flaw_at(key, complaint, "config-risk"))
+
+    def add_source(self, root: Stated, source: SampleSource) -> None:
+        self._roots.append(root)
+        self._sources.append(source)
+
+    def name_classes(self, names: Sequence[str]) -> None:
+        """Give the classes these names, if there is one for each."""
+        if len(names) == self.n_classes:
+            self.values["classes"] = {i: ClassInfo(name.strip() or None) for i, name in enumerate(names)}
+
+    def check_agreement(self, entry: Entry, expected: int, source: Key, default: int | None = None) -> None:
+        """Record a conflict if the entry holds another number than `source` does."""
+        with suppress(NotKnown):
+            value = entry.integer(default)
+            if value != expected:
+                self.conflict(entry.key, f"{_has(entry, value)}, but {source} makes it {expected}")
+
+    def check_length(self, key: Key, length: int, noun: str, needed: int) -> None:
+        """Record a conflict unless a list with an item for each class has the needed length."""
+        if length != needed:
+            complaint = f"has {counted(length, noun)} in `{key.name}`"
+            self.conflict(key, f"{complaint}, but {self.keys['n_classes']} calls for {needed}")
+
+    def check_padding(self, entry: Entry) -> None:
+        """Record a flaw unless the loss ignores the value that labels are padded with."""
+        if not self.n_classes or not self.values.get("ignore_index"):
+            return
+        (ignored,) = self.values["ignore_index"]
+        with suppress(NotKnown):
+            value = entry.integer(VOID)
+            if value == ignored:
+                return
+            opening = f"{_has(entry, value)}, and the loss ignores {ignored}"
+            if 0 <= value < self.n_classes:
+                self.risk(entry.key, f"{opening}, so padding is learned as class {value}")
+            else:
+                self.conflict(entry.key, f"{opening}, so the first padded label stops training")
+
+    def layer(self, *, is_python: bool = False) -> Layer:
+        sources = self._located_sources()
+        values = dict(self.values)
+        if sources.root:
+            values["root"] = self.store.resolve(under(sources.working_folder, sources.root.path))
+        values["trainer"] = Trainer(
+            self.file,
+            flaws=tuple(dict.fromkeys(self._flaws)),
+            habits=self.habits,
+            notes=tuple(dict.fromkeys(self.notes)),
+            sources=sources,
+            keys=self.keys,
+            instead=self.instead,
+            unknowns=tuple(self._unknowns.values()),
+            flaws_if_ignoring=tuple(self.flaws_if_ignoring),
+            is_python=is_python,
+        )
+        places = dict.fromkeys(values, self.file) | {name: key.place for name, key in self.keys.items()}
+        return Layer(values, places)
+
+    def _located_sources(self) -> SampleSources:
+        if not self._sources or "labels" in self._unknowns:
+            return SampleSources()
+        root = _shared_root(self._roots)
+        first = self._sources[0]
+        landmark = (first.listing or first.labels).path
+        for folder in working_folders(self.store, self.file):
+            if self.store.kind(self.store.resolve(under(folder, landmark))):
+                if folder != ".":
+                    self.notes.append(f"the paths in {self.file} lead to data only if you train in {folder}")
+                return SampleSources(tuple(self._sources), root, folder)
+        return SampleSources(tuple(self._sources), root)
+
+
+def _has(entry: Entry, value: int) -> str:
+    if entry.is_given:
+        return f"sets `{entry.key.name}` to {value}"
+    return f"leaves `{entry.key.name}` at {value}"
+
+
+def _shared_root(roots: Sequence[Stated]) -> Stated:
+    """Return the folder that holds all the roots, or the first root if they share none."""
+    first = roots[0]
+    if any("://" in root.path for root in roots):
+        return first
+    columns = [posixpath.normpath(root.path).split("/") for root in roots]
+    shared = "/".join(posixpath.commonprefix(columns))
+    return Stated(shared or first.path or ".", first.key)

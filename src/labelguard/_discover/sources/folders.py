@@ -1,0 +1,127 @@
+"""Pairs a folder of images with a folder of labels, by name or by position."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Sequence
+
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import counted
+from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
+from labelguard._discover.sources.search import Pair, Search
+from labelguard._model.flaws import Flaw
+from labelguard._model.trainer_sources import Endings, SampleSource
+from labelguard._storage import join
+
+_Stems = dict[str, str]
+"""Each file's path below its folder, with that path less its ending."""
+
+
+def pair_folders(search: Search, source: SampleSource) -> list[Pair]:
+    """Return the pairs that the trainer makes, and record what it would miss."""
+    image_folder = search.require(source.images, "folder")
+    label_folder = search.require(source.labels, "folder")
+    if not image_folder or not label_folder:
+        return []
+    images = matching_files(search, source, image_folder, source.image_endings)
+    labels = matching_files(search, source, label_folder, source.label_endings)
+    if not images or not labels:
+        return []
+    if source.by_position:
+        image_paths = [join(image_folder, name) for name in images]
+        return _by_position(search, source, image_paths, [join(label_folder, name) for name in labels])
+    if not source.image_endings or not source.label_endings:
+        _require_plain_names(source, images, labels)
+    return _by_name(search, source, image_folder, images, label_folder, labels)
+
+
+def matching_files(search: Search, source: SampleSource, folder: str, endings: Endings | None) -> _Stems:
+    """Return the files with one of the endings, or all pictures if those are not known."""
+    files = search.files_under(folder, source)
+    stems = {}
+    for path in files:
+        if endings is None:
+            stem, extension = split_extension(path)
+            if extension in PICTURE_EXTENSIONS:
+                stems[path] = stem
+        elif path.endswith(endings.choices):
+            stems[path] = path.removesuffix(next(filter(path.endswith, endings.choices)))
+    if stems:
+        return stems
+    if endings and files:
+        usual, _ = Counter(posixpath.splitext(path)[1] for path in files).most_common(1)[0]
+        example = next(path for path in files if path.endswith(usual))
+        wanted = " or ".join(endings.choices)
+        complaint = f"looks for names that end in {wanted}, by `{endings.key.name}`, and {folder} has none"
+        search.complain(endings.key, f"{complaint}: its files are named like {example}")
+    else:
+        key = source.images.key if folder == search.locate(source.images) else source.labels.key
+        search.complain(key, f"leads through `{key.name}` to {folder}, where the trainer sees no pictures")
+    return {}
+
+
+def _require_plain_names(source: SampleSource, images: _Stems, labels: _Stems) -> None:
+    """Raise ScanError unless the names alone pair the files, as they must where the endings are not known."""
+    label_stems = set(labels.values())
+    is_plain = len(label_stems) == len(labels) and not label_stems.isdisjoint(images.values())
+    if not is_plain or source.images.path == source.labels.path:
+        key = source.labels.key
+        raise ScanError(
+            f"{key.place}: the names of the files under `{key.name}` end in a way that only the dataset's "
+            "code knows. Supply them with --labels PATTERN."
+        )
+
+
+def _by_name(
+    search: Search, source: SampleSource, image_folder: str, images: _Stems, label_folder: str, labels: _Stems
+) -> list[Pair]:
+    by_stem = {stem: name for name, stem in labels.items()}
+    ending = source.label_endings.choices[0] if source.label_endings else ".*"
+    pairs = []
+    for name, stem in images.items():
+        image = join(image_folder, name)
+        label = join(label_folder, by_stem.get(stem, stem + ending))
+        if stem in by_stem:
+            pairs.append(Pair(image, label, source.split, source.images.key))
+        elif not search.is_excluded(image, label) and not search.config.is_unlabeled(source.split):
+            message = f"has no mask: {source.labels.key} leads to {label}"
+            search.flaws.append(Flaw(image, message, rule="missing-label"))
+    message = "has no image, so the trainer never reads it"
+    if endings := source.image_endings:
+        message = f"has no image that ends in {endings.choices[0]}, as {endings.key} asks, so it is never read"
+    for stem in sorted(by_stem.keys() - set(images.values())):
+        label = join(label_folder, by_stem[stem])
+        if not search.is_excluded(label):
+            search.orphans.append(Flaw(label, message, rule="orphan-label"))
+    return pairs
+
+
+def _by_position(search: Search, source: SampleSource, images: list[str], labels: list[str]) -> list[Pair]:
+    """Pair by position, and record a conflict where the counts or the names show that this goes wrong."""
+    key = source.labels.key
+    image_names = _bare_names(images)
+    label_names = _bare_names(labels)
+    own_labels = dict(zip(label_names, labels))
+    names_tell = len(own_labels) == len(labels) and 2 * len(own_labels.keys() & image_names) > len(images)
+    problems = []
+    if len(images) != len(labels):
+        problems.append(f"there are {counted(len(images), 'image')} and {counted(len(labels), 'label')}")
+    pairs = list(zip(images, labels))
+    if names_tell:
+        wrong = [pair for pair, name in zip(pairs, image_names) if own_labels.get(name) != pair[1]]
+        if wrong:
+            problems.append(f"{wrong[0][0]} gets {wrong[0][1]}")
+        # The fault is reported once, and not again as a mismatch of every later pair.
+        pairs = [(image, own_labels[name]) for image, name in zip(images, image_names) if name in own_labels]
+    if problems:
+        complaint = f"has a `{key.name}` that pairs the files of {source.split} by sorted position"
+        search.complain(key, f"{complaint}, but {', and '.join(problems)}", "config-conflict")
+    paired = {label for _, label in pairs}
+    pairs += [("", label) for label in labels if label not in paired]
+    return [Pair(image, label, source.split, key) for image, label in pairs]
+
+
+def _bare_names(paths: Sequence[str]) -> list[str]:
+    """Return the file names without their extensions, and without the words that all of them end in."""
+    words = [split_extension(posixpath.basename(path))[0].split("_") for path in paths]
+    shared = len(posixpath.commonprefix([its_words[:0:-1] for its_words in words]))
+    return ["_".join(its_words[: len(its_words) - shared]) for its_words in words]

@@ -1,0 +1,131 @@
+"""Reads a trainer's list of samples as strictly as the trainer does."""
+
+import io
+import posixpath
+from collections.abc import Iterator
+
+from labelguard._base.text import decode_text, label_encoding
+from labelguard._base.wording import counted
+from labelguard._discover.sources.folders import matching_files
+from labelguard._discover.sources.search import Pair, Search
+from labelguard._model.flaws import Flaw, missing_file
+from labelguard._model.trainer_sources import Endings, PairLines, SampleSource, Stated
+from labelguard._storage import FileProblem, join, read_limited
+
+_MAX_BYTES = 256 << 20
+_SEPARATOR_NAMES = {None: "white space", " ": "each single space", "\t": "each tab"}
+
+_Line = tuple[int, str]
+_Named = tuple[int, str, str]
+"""A line's number, with the image and the label that it names below their folders."""
+
+
+def pair_listed(search: Search, source: SampleSource, listing: Stated) -> list[Pair]:
+    """Return the pairs that the list names, and record each line at which the trainer would stop."""
+    file = search.require(listing, "file")
+    image_folder = search.require(source.images, "folder")
+    label_folder = search.require(source.labels, "folder")
+    if not file or not image_folder or not label_folder:
+        return []
+    lines = _read_lines(search, file, listing)
+    if source.pairs:
+        named = list(_split_lines(search, file, lines, source.pairs))
+        image_folder = label_folder = _base_of_pairs(search, label_folder, named, source.pairs)
+    else:
+        named = _complete_names(search, source, lines, image_folder, label_folder)
+    pairs = []
+    for number, image_name, label_name in named:
+        image, has_image = search.find(image_folder, image_name)
+        label, has_label = search.find(label_folder, label_name)
+        if has_label:
+            pairs.append(Pair(image if has_image else "", label, source.split, listing.key))
+        if (has_image and has_label) or search.is_excluded(image, label):
+            continue
+        absent, key = (label, source.labels.key) if has_image else (image, source.images.key)
+        message = f"names {absent}, which is not there. The folder comes from {key}"
+        search.flaws.append(missing_file(file, label_name if has_image else image_name, message, number))
+    _record_unlisted(search, source, pairs)
+    return pairs
+
+
+def _read_lines(search: Search, file: str, listing: Stated) -> list[_Line]:
+    """Return the stripped lines that hold anything. Trainers read plain UTF-8, and skip no line."""
+    try:
+        data = read_limited(search.store, file, _MAX_BYTES)
+    except FileProblem as problem:
+        search.flaws.append(Flaw(file, str(problem), rule="unreadable"))
+        return []
+    text = data.decode(errors="replace")
+    if label_encoding(data) != "utf-8" or text.encode() != data:
+        message = "is not plain UTF-8, so the trainer misreads it: save it as UTF-8 without a byte-order mark"
+        search.flaws.append(Flaw(file, message, rule="malformed", offenders=("encoding",)))
+        text = decode_text(data)
+    lines = []
+    for number, line in enumerate(io.StringIO(text.replace("\0", "\ufffd"), newline=None), 1):
+        if line.strip():
+            lines.append((number, line.strip()))
+        else:
+            message = "has an empty line, which the trainer takes for a sample"
+            search.flaws.append(Flaw(file, message, number, "malformed", ("empty line",)))
+    if not lines:
+        search.complain(listing.key, f"leads through `{listing.key.name}` to {file}, which lists no sample")
+    return lines
+
+
+def _split_lines(search: Search, file: str, lines: list[_Line], form: PairLines) -> Iterator[_Named]:
+    for number, line in lines:
+        fields = line.split(form.separator)
+        if len(fields) != form.fields:
+            separator = _SEPARATOR_NAMES.get(form.separator, f"each `{form.separator}`")
+            message = f"has {counted(len(fields), 'field')} when split at {separator}"
+            message += f", and the trainer needs {form.fields}"
+            search.flaws.append(Flaw(file, message, number, "malformed", (line,)))
+            # The label can still be checked if only the spacing is wrong.
+            fields = line.split()
+        if len(fields) == form.fields:
+            yield number, fields[0], fields[1]
+
+
+def _base_of_pairs(search: Search, root: str, named: list[_Named], form: PairLines) -> str:
+    """Return the root, or the subfolder that some versions insert if the labels lie only there."""
+    if not form.subfolder or any(search.find(root, label)[1] for _, _, label in named):
+        return root
+    inner = join(root, form.subfolder)
+    if not any(search.find(inner, label)[1] for _, _, label in named):
+        return root
+    search.notes.append(f"the listed files lie in {inner}, where only some versions of the trainer look")
+    return inner
+
+
+def _complete_names(
+    search: Search, source: SampleSource, lines: list[_Line], image_folder: str, label_folder: str
+) -> list[_Named]:
+    """Return the files that a list of bare names stands for."""
+    names = [name for _, name in lines]
+    images = _with_ending(search, source, names, image_folder, source.image_endings)
+    labels = _with_ending(search, source, names, label_folder, source.label_endings)
+    return [(number, image, label) for (number, _), image, label in zip(lines, images, labels)]
+
+
+def _with_ending(
+    search: Search, source: SampleSource, names: list[str], folder: str, endings: Endings | None
+) -> list[str]:
+    """Return the file for each name, or none after recording that no file in the folder has the ending."""
+    if endings is None:
+        by_stem = {stem: path for path, stem in matching_files(search, source, folder, None).items()}
+        return [by_stem.get(name, f"{name}.*") for name in names]
+    files = [name + endings.choices[0] for name in names]
+    if any(search.find(folder, file)[1] for file in files) or matching_files(search, source, folder, endings):
+        return files
+    return []
+
+
+def _record_unlisted(search: Search, source: SampleSource, pairs: list[Pair]) -> None:
+    """Record the files that lie beside the listed labels and are named like them."""
+    endings = tuple({posixpath.splitext(pair.label)[1] for pair in pairs})
+    if source.label_endings:
+        endings = source.label_endings.choices
+    image_folders = {posixpath.dirname(pair.image) for pair in pairs}
+    for folder in {posixpath.dirname(pair.label) for pair in pairs} - image_folders:
+        shown, names = search.folder(folder)
+        search.unlisted.update(join(shown, name) for name in names if name.endswith(endings))
