@@ -21,6 +21,7 @@ _MODULES = (
     "grid_mismatch",
     "ambiguous_grid",
     "missing_label",
+    "partly_labeled",
     "missing_file",
     "config_conflict",
     "config_risk",
