@@ -93,7 +93,9 @@ def _explain(error: Any, text: str, tabbed: list[int]) -> tuple[int | None, str]
 class _Builder:
     """Builds nodes from PyYAML's events, within the limits on depth and size."""
 
-    def __init__(self, events: Iterator[Any], name: str, numbered: bool, tabbed: list[int], last_wins: bool) -> None:
+    def __init__(
+        self, events: Iterator[Any], name: str, numbered: bool, tabbed: list[int], last_wins: bool
+    ) -> None:
         self._last_wins = last_wins
         self._tabbed = set(tabbed)
         self._events = events

@@ -36,7 +36,9 @@ def _wrapped(survey: Survey) -> Iterator[Flaw]:
 def _misread(survey: Survey, kinds: tuple[str, ...]) -> Iterator[Flaw]:
     for sample, facts in survey.masks:
         if facts.palette and PALETTE in kinds:
-            yield Flaw(sample.label, "has a palette, and the trainer's loader reads colors instead of indices")
+            yield Flaw(
+                sample.label, "has a palette, and the trainer's loader reads colors instead of indices"
+            )
         elif facts.dtype in kinds:
             depth = "1-bit" if facts.dtype == "bool" else facts.dtype
             yield Flaw(sample.label, f"holds {depth} values, and the trainer's loader is written for 8 bits")

@@ -46,14 +46,16 @@ TRAINERS = {
     "ultralytics": Reader(r"\b(?:names|nc)['\"]?\s*:", lies_in_dataset=True),
     "paddleseg": Reader(r"\b(?:train_dataset|val_dataset|_base_)['\"]? *:"),
     "hrnet": Reader(r"\bDATASET['\"]? *:"),
-    "bonnetal": Reader(r"\blabels_w['\"]? *:"),
+    "bonnetal": Reader(r"\b(?:labels_w|img_prop)['\"]? *:"),
 }
 USUAL_NAMES = ("data.yaml", "data.yml", "dataset.yaml", "dataset.json", "obj.data")
 MODEL_FILE = "config.json"
 _MOST_CANDIDATES = 20
 
 
-def trainer_layer(store: Store, file: str, text: str, *, own: bool = False, named: bool = True) -> Layer | None:
+def trainer_layer(
+    store: Store, file: str, text: str, *, own: bool = False, named: bool = True
+) -> Layer | None:
     """Return the settings in a trainer's file, or None if the text is no trainer's.
 
     A file that was not `named`, but found in a dataset, is tried only as the kinds that lie there.

@@ -25,6 +25,19 @@ class Opaque(Struct, frozen=True):
     """The dotted name, if the value is something imported."""
 
 
+class Gap(Opaque, frozen=True):
+    """Stands in a list for any number of items that are not known."""
+
+
+def gap_in(items: Any) -> Opaque | None:
+    """Return why the length of a list is not known, or None if it is."""
+    if isinstance(items, list | tuple):
+        for item in items:
+            if isinstance(item, Gap):
+                return Opaque(item.reason, item.place)
+    return None
+
+
 class Table(dict[Any, Any]):
     """A mapping that knows where each of its keys was set."""
 
@@ -79,6 +92,11 @@ class Entry(Struct, frozen=True):
         return self.value is not None
 
     @property
+    def is_known(self) -> bool:
+        """True if the key is given, with a value that could be worked out."""
+        return self.is_given and not self.is_opaque
+
+    @property
     def is_opaque(self) -> bool:
         return isinstance(self.value, Opaque)
 
@@ -97,6 +115,19 @@ class Entry(Struct, frozen=True):
             if isinstance(item, Table):
                 place = next(iter(item.places.values()), place)
             yield Entry(item, Key(f"{self.key.name}[{index}]", *place))
+
+    def length(self) -> int:
+        """Return the number of items in a list."""
+        if gap := gap_in(self.value):
+            Entry(gap, self.key).reject("a list")
+        if not self.is_list:
+            self.reject("a list")
+        return len(self.value)
+
+    def table(self) -> Table:
+        if not isinstance(self.value, Table):
+            self.reject("a mapping")
+        return self.value
 
     def integer(self, default: int | None = None, low: int = -(2**63), high: int = 2**63 - 1) -> int:
         value = default if self.value is None else self.value
@@ -120,8 +151,7 @@ class Entry(Struct, frozen=True):
 
     def texts(self) -> tuple[str, ...]:
         """Return a list of names. Numbers count as names too."""
-        if not self.is_list:
-            self.reject("a list")
+        self.length()
         return tuple(item.name() for item in self.each())
 
     def name(self) -> str:

@@ -1,7 +1,5 @@
 """Collects what a training config says, checks it against itself, and turns it into a layer."""
 
-import os
-import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -10,36 +8,26 @@ from labelguard._base.wording import counted
 from labelguard._config.layers import Layer
 from labelguard._config.schema import MAX_CLASSES
 from labelguard._config.trainers.entries import Entry, NotKnown
+from labelguard._config.trainers.paths import (
+    is_absolute,
+    lies_under,
+    shared_folder,
+    under,
+    with_slashes,
+    working_folders,
+)
 from labelguard._model.config import ClassInfo
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer import Habits, Trainer
 from labelguard._model.trainer_sources import Key, SampleSource, SampleSources, Stated, Unknown
-from labelguard._storage import Store, join
+from labelguard._storage import Store
 
 VOID = 255
-_MOST_FOLDERS_UP = 6
+_ESCAPED = {"\a": r"\a", "\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\v": r"\v"}
 
 
 def class_count(entry: Entry, default: int | None = None) -> int:
     return entry.integer(default, 1, MAX_CLASSES)
-
-
-def under(root: str, path: str) -> str:
-    """Join two paths as trainers do: an absolute path or a URL stands alone."""
-    if "://" in path or os.path.isabs(path):
-        return path
-    return join(root, path)
-
-
-def working_folders(store: Store, file: str) -> list[str]:
-    """Return where the trainer may be started: here, or else in or above the folder of its config."""
-    folders = ["."]
-    if "://" not in file and not store.is_archived(file):
-        folder = os.path.abspath(file)
-        for _ in range(_MOST_FOLDERS_UP):
-            folder = os.path.dirname(folder)
-            folders.append(store.resolve(folder))
-    return list(dict.fromkeys(folders))
 
 
 def flaw_at(key: Key, complaint: str, rule: str) -> Flaw:
@@ -84,14 +72,36 @@ class Statement:
     def unknown(self, setting: str, key: Key, reason: str) -> None:
         self._unknowns.setdefault(setting, Unknown(setting, key, reason))
 
+    def own_loader(self, kind: Entry) -> None:
+        """Record that the dataset is of a kind that the user wrote, so that its decoder is not known."""
+        reason = f"names {kind.value}, which is not built in, so only your code knows how it reads labels"
+        self.unknown("read_as", kind.key, reason)
+
     def conflict(self, key: Key, complaint: str) -> None:
         self._flaws.append(flaw_at(key, complaint, "config-conflict"))
 
     def risk(self, key: Key, complaint: str) -> None:
         self._flaws.append(flaw_at(key, complaint, "config-risk"))
 
-    def add_source(self, root: Stated, source: SampleSource) -> None:
-        self._roots.append(root)
+    def path(self, entry: Entry, default: str | None = None) -> str:
+        """Return the path that the entry holds, after checking that no backslash was read as an escape."""
+        path = entry.text(default)
+        if escaped := next((character for character in path if character in _ESCAPED), None):
+            spelled = _ESCAPED[escaped]
+            complaint = f"has {spelled} in `{entry.key.name}`, which is read as a control character"
+            self.conflict(entry.key, f"{complaint}: write the path with forward slashes")
+        return path.translate(str.maketrans(_ESCAPED))
+
+    def root(self, entry: Entry, default: str | None = None) -> Stated:
+        """Record and return the folder that PATH replaces. If it is not known, PATH must be given."""
+        root = Stated(".", entry.key)
+        with self.needing("root"):
+            root = Stated(self.path(entry, default), entry.key)
+        if root.path:
+            self._roots.append(root)
+        return root
+
+    def add_source(self, source: SampleSource) -> None:
         self._sources.append(source)
 
     def name_classes(self, names: Sequence[str]) -> None:
@@ -131,7 +141,9 @@ class Statement:
         sources = self._located_sources()
         values = dict(self.values)
         if sources.root:
-            values["root"] = self.store.resolve(under(sources.working_folder, sources.root.path))
+            values["root"] = self.store.resolve(
+                under(sources.working_folder, with_slashes(sources.root.path))
+            )
         values["trainer"] = Trainer(
             self.file,
             flaws=tuple(dict.fromkeys(self._flaws)),
@@ -148,11 +160,14 @@ class Statement:
         return Layer(values, places)
 
     def _located_sources(self) -> SampleSources:
-        if not self._sources or "labels" in self._unknowns:
-            return SampleSources()
-        root = _shared_root(self._roots)
+        """Return the sources, with the folder that PATH replaces and the one where the trainer is started."""
+        if "labels" in self._unknowns or not self._sources:
+            return SampleSources(root=next(iter(self._roots), None))
+        root = _root_of(self._roots, self._sources)
         first = self._sources[0]
-        landmark = (first.listing or first.labels).path
+        landmark = with_slashes((first.listing or first.labels).path)
+        if "://" in landmark:
+            return SampleSources(tuple(self._sources), root)
         for folder in working_folders(self.store, self.file):
             if self.store.kind(self.store.resolve(under(folder, landmark))):
                 if folder != ".":
@@ -167,11 +182,15 @@ def _has(entry: Entry, value: int) -> str:
     return f"leaves `{entry.key.name}` at {value}"
 
 
-def _shared_root(roots: Sequence[Stated]) -> Stated:
-    """Return the folder that holds all the roots, or the first root if they share none."""
-    first = roots[0]
-    if any("://" in root.path for root in roots):
-        return first
-    columns = [posixpath.normpath(root.path).split("/") for root in roots]
-    shared = "/".join(posixpath.commonprefix(columns))
-    return Stated(shared or first.path or ".", first.key)
+def _root_of(roots: Sequence[Stated], sources: Sequence[SampleSource]) -> Stated:
+    """Return the folder that holds the stated roots or, if the labels lie elsewhere, the files' folders."""
+    used = [root for root in roots if any(lies_under(source.labels.path, root.path) for source in sources)]
+    if used:
+        return Stated(shared_folder([root.path for root in used]) or used[0].path, used[0].key)
+    folders = [folder.path for source in sources for folder in (source.images, source.labels)]
+    labels = sources[0].labels
+    if shared := shared_folder(folders):
+        return Stated(shared, labels.key)
+    if is_absolute(labels.path):
+        return labels
+    return Stated(".", labels.key)

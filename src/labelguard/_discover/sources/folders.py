@@ -87,7 +87,9 @@ def _by_name(
             search.flaws.append(Flaw(image, message, rule="missing-label"))
     message = "has no image, so the trainer never reads it"
     if endings := source.image_endings:
-        message = f"has no image that ends in {endings.choices[0]}, as {endings.key} asks, so it is never read"
+        message = (
+            f"has no image that ends in {endings.choices[0]}, as {endings.key} asks, so it is never read"
+        )
     for stem in sorted(by_stem.keys() - set(images.values())):
         label = join(label_folder, by_stem[stem])
         if not search.is_excluded(label):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from labelguard._base.text import decode_text, label_encoding
 from labelguard._base.wording import counted
 from labelguard._discover.sources.folders import matching_files
-from labelguard._discover.sources.search import Pair, Search
+from labelguard._discover.sources.search import WINDOWS_ONLY, Pair, Search
 from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.trainer_sources import Endings, PairLines, SampleSource, Stated
 from labelguard._storage import FileProblem, join, read_limited
@@ -67,6 +67,10 @@ def _read_lines(search: Search, file: str, listing: Stated) -> list[_Line]:
         else:
             message = "has an empty line, which the trainer takes for a sample"
             search.flaws.append(Flaw(file, message, number, "malformed", ("empty line",)))
+    if first := next((number for number, line in lines if search.has_wrong_separator(line)), None):
+        search.flaws.append(
+            Flaw(file, f"has a backslash, {WINDOWS_ONLY}", first, "malformed", ("backslash",))
+        )
     if not lines:
         search.complain(listing.key, f"leads through `{listing.key.name}` to {file}, which lists no sample")
     return lines

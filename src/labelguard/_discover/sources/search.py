@@ -4,13 +4,16 @@ import os
 import posixpath
 from typing import NamedTuple
 
-from labelguard._config.trainers.statement import flaw_at, under
+from labelguard._config.trainers.paths import has_drive, under, with_slashes
+from labelguard._config.trainers.statement import flaw_at
 from labelguard._discover.exclusions import Exclusions
 from labelguard._model.config import Config
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer_sources import Key, SampleSource, SampleSources, Stated
 from labelguard._storage import Store, join
 from labelguard._storage.base import MAX_DEPTH
+
+WINDOWS_ONLY = "which separates folders on Windows only: write forward slashes"
 
 
 class Pair(NamedTuple):
@@ -38,6 +41,8 @@ class Search:
         self.notes: list[str] = []
         self._working_folder = sources.working_folder
         self._trainers_root = self._absolute(sources.root.path if sources.root else ".")
+        stated_root = sources.root.path if sources.root else ""
+        self._is_for_windows = os.sep == "\\" or has_drive(stated_root) or "\\" in stated_root
         self._exclusions = Exclusions(config.exclude, root, ())
         self._is_archived = store.is_archived(root)
         self._folders: dict[str, tuple[str, set[str]]] = {}
@@ -48,7 +53,7 @@ class Search:
             self._base = store.resolve(self._trainers_root)
 
     def _absolute(self, path: str) -> str:
-        return _absolute(self.store.resolve(under(self._working_folder, path)))
+        return _absolute(self.store.resolve(under(self._working_folder, with_slashes(path))))
 
     def _is_present(self, source: SampleSource) -> bool:
         """True if the source's labels, or their list, exist below the root."""
@@ -68,10 +73,20 @@ class Search:
     def require(self, stated: Stated, kind: str) -> str | None:
         """Return the path of a "file" or a "folder", or None after recording that it is missing."""
         path = self.locate(stated)
+        if self.has_wrong_separator(stated.path):
+            self.complain(
+                stated.key, f"has a backslash in `{stated.key.name}`, {WINDOWS_ONLY}", "config-conflict"
+            )
         if self.store.kind(path) == kind:
             return path
-        self.complain(stated.key, f"leads through `{stated.key.name}` to the {kind} {path}, which is not there")
+        self.complain(
+            stated.key, f"leads through `{stated.key.name}` to the {kind} {path}, which is not there"
+        )
         return None
+
+    def has_wrong_separator(self, path: str) -> bool:
+        """True if the path has a backslash, and neither this machine nor the trainer's root is of Windows."""
+        return "\\" in path and not self._is_for_windows
 
     def complain(self, key: Key, complaint: str, rule: str = "missing-file") -> None:
         self.flaws.append(flaw_at(key, complaint, rule))
@@ -93,7 +108,7 @@ class Search:
 
     def find(self, folder: str, spelled: str) -> tuple[str, bool]:
         """Return the path of a file that a list names, and whether it exists. Folders are listed once."""
-        parent, name = posixpath.split(under(folder, spelled))
+        parent, name = posixpath.split(under(folder, with_slashes(spelled)))
         shown, names = self.folder(parent)
         path = join(shown, name)
         # Some file systems ignore case, which a listing does not show.

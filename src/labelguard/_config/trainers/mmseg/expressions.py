@@ -90,7 +90,9 @@ class Evaluator:
     def _operation(self, node: ast.expr) -> Any:
         match node:
             case ast.BinOp():
-                return operations.operate(node.op, [self.value(node.left), self.value(node.right)], self.budget)
+                return operations.operate(
+                    node.op, [self.value(node.left), self.value(node.right)], self.budget
+                )
             case ast.UnaryOp():
                 return operations.operate(node.op, [self.value(node.operand)], self.budget)
             case ast.Compare():
@@ -252,7 +254,9 @@ class Evaluator:
 
     def _call_method(self, owner: Any, name: str, node: ast.Call) -> Any:
         if isinstance(owner, str):
-            return operations.call_text_method(owner, name, self._items(node.args), self._keywords(node), self.budget)
+            return operations.call_text_method(
+                owner, name, self._items(node.args), self._keywords(node), self.budget
+            )
         try:
             if isinstance(owner, Table):
                 return self._call_table_method(owner, name, self._items(node.args), node)

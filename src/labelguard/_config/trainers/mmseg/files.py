@@ -4,7 +4,6 @@ import ast
 import os
 import posixpath
 import re
-import warnings
 from importlib.machinery import PathFinder
 
 from labelguard._base.errors import ScanError
@@ -12,29 +11,24 @@ from labelguard._config.textfiles import beside, read_text
 from labelguard._config.trainers.entries import Opaque, Place, Table
 from labelguard._config.trainers.mmseg.statements import Interpreter
 from labelguard._config.trainers.mmseg.values import Budget, PastLimit, deep_copy, merged, too_large
-from labelguard._config.trainers.statement import working_folders
+from labelguard._config.trainers.paths import with_slashes, working_folders
+from labelguard._config.trainers.python_text import parse_python
 from labelguard._storage import Store, join
 
 _BASE = "_base_"
-_MAX_CHARACTERS = 1 << 20
 _MAX_FILES = 100
 _FILE_VARIABLE = re.compile(r"\{\{\s*(file(?:Dirname|Basename|BasenameNoExtension|Extname))\s*\}\}")
 _ENVIRONMENT_VARIABLE = re.compile(r"""\{\{['"]?\s*\$(\w+)\s*:\s*(\S{0,4096}?)\s*['"]?\}\}""")
 
 
-def parse_python(text: str, file: str) -> ast.Module:
-    """Return the syntax tree, or raise ScanError."""
-    if len(text) > _MAX_CHARACTERS:
-        raise ScanError(f"{file} is larger than the limit of 1 MiB for a Python config.")
-    try:
-        # Python warns about escapes such as those in a Windows path.
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(text)
-    except SyntaxError as error:
-        raise ScanError(f"{file}, line {error.lineno or 1}: this is not valid Python: {error.msg}.") from None
-    except (RecursionError, MemoryError, ValueError):
-        raise ScanError(f"{file} is nested too deeply, or is not Python text.") from None
+def package_folders(store: Store, file: str, package: str) -> list[str]:
+    """Return the folders of a package that is checked out near the config, or installed. Nothing is imported."""
+    if not package.isidentifier():
+        return []
+    homes = [join(folder, package) for folder in working_folders(store, file)]
+    if spec := PathFinder.find_spec(package):
+        homes += map(store.resolve, spec.submodule_search_locations or ())
+    return [home for home in dict.fromkeys(homes) if store.kind(home) == "folder"]
 
 
 class ConfigFiles:
@@ -110,7 +104,7 @@ class ConfigFiles:
             if separator:
                 base = self._from_package(package, [f".mim/configs/{inner}", f"../configs/{inner}"], place)
             else:
-                base = self._load_base(beside(self._store, place[0], spelled), place)
+                base = self._load_base(beside(self._store, place[0], with_slashes(spelled)), place)
             if shared := sorted(inherited.keys() & base.keys()):
                 raise ScanError(f"{where}: two bases both set `{shared[0]}`, and the trainer refuses that.")
             inherited.update(base)
@@ -132,14 +126,11 @@ class ConfigFiles:
         return self.load(file, read_text(self._store, file))
 
     def _from_package(self, package: str, inner_paths: list[str], place: Place) -> Table:
-        """Load a base from a package that is checked out nearby or installed. It is found, never imported."""
-        homes = [join(folder, package) for folder in working_folders(self._store, self._chain[0])]
-        if package.isidentifier() and (spec := PathFinder.find_spec(package)):
-            homes += spec.submodule_search_locations or ()
-        for home in homes:
+        """Load a base from the first of these paths that the package has."""
+        for home in package_folders(self._store, self._chain[0], package):
             for inner in inner_paths:
                 file = self._store.resolve(join(home, inner))
-                if self._store.kind(home) == "folder" and self._store.kind(file) == "file":
+                if self._store.kind(file) == "file":
                     return self._load_base(file, place)
         return _unread(f"may come from a base in the package {package}, which is not installed here", place)
 

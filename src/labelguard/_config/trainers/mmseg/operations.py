@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from labelguard._config.trainers.entries import Opaque, Table
-from labelguard._config.trainers.mmseg.values import MAX_LENGTH, Budget, PastLimit, gap_in
+from labelguard._config.trainers.entries import Opaque, Table, gap_in
+from labelguard._config.trainers.mmseg.values import MAX_LENGTH, Budget, PastLimit
 
 _SCALARS = (str, int, float, type(None))
 _MAX_EXPONENT = 128

@@ -96,7 +96,11 @@ class Interpreter(Evaluator):
         if not self._functions or isinstance(statement, ast.FunctionDef | ast.ClassDef):
             return
         for node in ast.walk(statement):
-            if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in self._functions:
+            if (
+                isinstance(node, ast.Call)
+                and isinstance(node.func, ast.Name)
+                and node.func.id in self._functions
+            ):
                 doubt = self.opaque(node)
                 self._give_up(node, doubt)
                 function = self._functions[node.func.id]
@@ -107,7 +111,9 @@ class Interpreter(Evaluator):
         """Make opaque the variables that the code sets, and the values that it may change in place."""
         doubt = Opaque(doubt.reason, doubt.place)
         nodes = list(ast.walk(code))
-        stored = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
+        stored = {
+            node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)
+        }
         changed = [part for node in nodes for part in _changed_in_place(node)]
         # A variable that the code sets itself may be another name for anything that the code mentions.
         if any(_root_name(part) in stored for part in changed):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from labelguard._config.trainers.entries import Opaque, Place, Table
+from labelguard._config.trainers.entries import Gap, Opaque, Place, Table
 
 MAX_DEPTH = 40
 MAX_LENGTH = 100_000
@@ -85,7 +85,9 @@ def merged(child: Any, base: Any, budget: Budget, depth: int = 0) -> Any:
     budget.spend(1 + len(result) + len(child))
     for key, value in child.items():
         if key != _DELETE:
-            result.put(key, merged(value, result.get(key, result.doubt), budget, depth + 1), child.places[key])
+            result.put(
+                key, merged(value, result.get(key, result.doubt), budget, depth + 1), child.places[key]
+            )
     return result
 
 
@@ -122,16 +124,3 @@ def spoil(value: Any, doubt: Opaque) -> None:
             pending += current
             if isinstance(current, list):
                 current[:] = [Gap(doubt.reason, doubt.place)]
-
-
-class Gap(Opaque, frozen=True):
-    """Stands in a list for any number of items that are not known."""
-
-
-def gap_in(items: Any) -> Opaque | None:
-    """Return why the length of a list is not known, or None if it is."""
-    if isinstance(items, list | tuple):
-        for item in items:
-            if isinstance(item, Gap):
-                return Opaque(item.reason, item.place)
-    return None

@@ -1,0 +1,113 @@
+"""The YAML experiments of HRNet-Semantic-Segmentation."""
+
+from labelguard._config.layers import Layer
+from labelguard._config.presets import preset_remap
+from labelguard._config.trainers.entries import Entry, Table, read_yaml, top_entry
+from labelguard._config.trainers.hrnet.loader_code import LoaderCode, find_loader_code
+from labelguard._config.trainers.statement import VOID, Statement, class_count
+from labelguard._model.trainer import Habits
+from labelguard._model.trainer_sources import Key, PairLines, SampleSource, Stated
+from labelguard._storage import Store
+
+_CITYSCAPES = "cityscapes"
+_CITYSCAPES_CLASSES = 19
+_THROUGH_PALETTE_MODE = ("ade20k", "cocostuff", "lip", "pascal_ctx")
+_PALETTE_MODE_HABITS = Habits(reduces_255=True, misread_masks=("bool", "uint16", "int32"))
+_COCO_IDS = [i for i in range(183) if i not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83, 91)]
+_LISTS = (
+    ("train", "TRAIN_SET", "list/cityscapes/train.lst"),
+    ("train", "EXTRA_TRAIN_SET", ""),
+    ("val", "TEST_SET", "list/cityscapes/val.lst"),
+)
+
+
+def read(store: Store, file: str, text: str) -> Layer | None:
+    """Return the settings in an experiment, or None if it has no `DATASET` section of HRNet's."""
+    config = top_entry(read_yaml(text, file), file)
+    dataset = config["DATASET"]
+    if not isinstance(dataset.value, Table) or not dataset.value.keys() & {
+        "DATASET",
+        "TRAIN_SET",
+        "NUM_CLASSES",
+    }:
+        return None
+    statement = Statement(store, file)
+    with statement.needing("n_classes"):
+        count = dataset["NUM_CLASSES"]
+        statement.state("n_classes", class_count(count, _CITYSCAPES_CLASSES), count.key)
+    with statement.needing("ignore_index"):
+        ignored = config["TRAIN"]["IGNORE_LABEL"]
+        statement.state("ignore_index", (ignored.integer(-1),), ignored.key)
+    with statement.needing("read_as"):
+        _state_reading(statement, dataset["DATASET"])
+    root = statement.root(dataset["ROOT"], "")
+    with statement.needing("labels"):
+        _state_sources(statement, dataset, root)
+    return statement.layer()
+
+
+def _state_reading(statement: Statement, kind: Entry) -> None:
+    name = kind.text(_CITYSCAPES)
+    if name in _THROUGH_PALETTE_MODE:
+        statement.habits = _PALETTE_MODE_HABITS
+        if name == "ade20k" or (name == "pascal_ctx" and statement.n_classes == 59):
+            statement.values["reduce_zero_label"] = True
+        elif name == "cocostuff":
+            # The loader subtracts 1 from a byte.
+            statement.values["remap"] = {old: (rank - 1) % 256 for rank, old in enumerate(_COCO_IDS)}
+            statement.values["remap_default"] = VOID - 1
+    elif code := find_loader_code(statement.store, statement.file, name):
+        statement.notes.append(f"the loader's `label_mapping` is read from {code.key.place}")
+        _state_gray_loader(statement, code)
+    elif name == _CITYSCAPES:
+        table = {
+            old: None if new == VOID else new for old, new in preset_remap("cityscapes-labelids").items()
+        }
+        code = LoaderCode(table, _CITYSCAPES_CLASSES, Key("label_mapping", "lib/datasets/cityscapes.py"))
+        _state_gray_loader(statement, code)
+    else:
+        statement.own_loader(kind)
+
+
+def _state_gray_loader(statement: Statement, code: LoaderCode) -> None:
+    """Record the habits of the Cityscapes loader, or of a copy of it."""
+    (ignored,) = statement.values.get("ignore_index", (VOID,))
+    statement.values["read_as"] = "opencv-gray"
+    # The new ids are stored into bytes, so -1 reaches the loss as 255.
+    table = {old: (ignored if new is None else new) % 256 for old, new in code.mapping.items()}
+    statement.values["remap"] = {old: new for old, new in table.items() if old >= 0}
+    statement.instead["remap"] = f"change {code.key}, or give it the files that it is written for"
+    if statement.n_classes and code.n_weights not in (None, statement.n_classes):
+        key = statement.keys["n_classes"]
+        complaint = f"sets `{key.name}` to {statement.n_classes}, but {code.key.file} has {code.n_weights} `class_weights`"
+        statement.conflict(key, f"{complaint}: change them there, and its `label_mapping` too")
+
+
+def _state_sources(statement: Statement, dataset: Entry, root: Stated) -> None:
+    name = dataset["DATASET"].text(_CITYSCAPES)
+    for split, key, default in _LISTS:
+        entry = dataset[key]
+        spelled = statement.path(entry, default)
+        if not spelled:
+            continue
+        if name == _CITYSCAPES and "test" in spelled:
+            _without_labels(statement, split, entry)
+            continue
+        pairs = PairLines(subfolder=name)
+        if name == "lip" and "train" in spelled:
+            pairs = PairLines(fields=3)
+        # The trainer puts no slash between the two.
+        listing = Stated(root.path + spelled, entry.key)
+        folder = Stated(root.path or ".", root.key)
+        statement.add_source(
+            SampleSource(split=split, images=folder, labels=folder, listing=listing, pairs=pairs)
+        )
+
+
+def _without_labels(statement: Statement, split: str, entry: Entry) -> None:
+    """Record a list from which the loader reads no labels, because its path holds `test`."""
+    complaint = f"has `test` in `{entry.key.name}`, so the loader reads no labels for it"
+    if split == "train":
+        statement.conflict(entry.key, complaint)
+    else:
+        statement.risk(entry.key, f"{complaint}, which suits tools/test.py and stops tools/train.py")

@@ -1,0 +1,80 @@
+"""Reads the tables in a checkout's copy of the Cityscapes loader, which people edit for their own data."""
+
+import ast
+from typing import NamedTuple
+
+from labelguard._config.textfiles import read_text
+from labelguard._config.trainers.entries import NotKnown
+from labelguard._config.trainers.paths import working_folders
+from labelguard._config.trainers.python_text import parse_python
+from labelguard._model.trainer_sources import Key
+from labelguard._storage import Store, join
+
+
+class LoaderCode(NamedTuple):
+    """What a loader has in its code."""
+
+    mapping: dict[int, int | None]
+    """None stands for the ignore label."""
+    n_weights: int | None
+    key: Key
+
+
+def find_loader_code(store: Store, config_file: str, name: str) -> LoaderCode | None:
+    """Return the tables in lib/datasets/NAME.py, or None if no such file near the config reads gray labels."""
+    if not name.isidentifier():
+        return None
+    for folder in working_folders(store, config_file):
+        file = join(folder, f"lib/datasets/{name}.py")
+        if store.kind(file) == "file":
+            return _read(parse_python(read_text(store, file), file), file)
+    return None
+
+
+def _read(module: ast.Module, file: str) -> LoaderCode:
+    nodes = list(ast.walk(module))
+    attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    assigned = {
+        getattr(node.targets[0], "attr", ""): node.value for node in nodes if isinstance(node, ast.Assign)
+    }
+    if "IMREAD_GRAYSCALE" not in attributes:
+        raise NotKnown(Key("__getitem__", file), "reads labels in a way of its own")
+    table = assigned.get("label_mapping")
+    key = Key("label_mapping", file, getattr(table, "lineno", None))
+    mapping = {}
+    # A copy for other data often has the call taken out, and the table left in.
+    if "convert_label" in attributes:
+        mapping = _mapping(table, key)
+    return LoaderCode(mapping, _count_weights(assigned.get("class_weights")), key)
+
+
+def _mapping(table: ast.expr | None, key: Key) -> dict[int, int | None]:
+    unknown = NotKnown(key, "cannot be known without running the file")
+    if not isinstance(table, ast.Dict):
+        raise unknown
+    mapping = {}
+    for old_node, new_node in zip(table.keys, table.values):
+        old, new = _integer(old_node), _integer(new_node)
+        is_ignored = "ignore_label" in (getattr(new_node, "id", None), getattr(new_node, "attr", None))
+        if old is None or (new is None and not is_ignored):
+            raise unknown
+        mapping[old] = new
+    return mapping
+
+
+def _integer(node: ast.expr | None) -> int | None:
+    match node:
+        case ast.Constant(value=int() as value):
+            return value
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() as value)):
+            return -value
+    return None
+
+
+def _count_weights(node: ast.expr | None) -> int | None:
+    """Return the length of the list in `torch.FloatTensor([...]).cuda()`, or None for anything else."""
+    while isinstance(node, ast.Call):
+        if node.args and isinstance(node.args[0], ast.List):
+            return len(node.args[0].elts)
+        node = getattr(node.func, "value", None)
+    return None

@@ -1,0 +1,189 @@
+"""The config.json of a Hugging Face model, with the config of its image processor beside it."""
+
+import json
+import posixpath
+import re
+from contextlib import suppress
+from typing import Any
+
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import listed
+from labelguard._config.layers import Layer
+from labelguard._config.textfiles import read_text
+from labelguard._config.trainers import MODEL_FILE
+from labelguard._config.trainers.entries import Entry, NotKnown, Table, top_entry
+from labelguard._config.trainers.statement import VOID, Statement, class_count
+from labelguard._model.trainer import Habits
+from labelguard._model.trainer_sources import Key
+from labelguard._storage import Store, join
+
+_PROCESSOR_FILE = "preprocessor_config.json"
+_COMBINED_FILE = "processor_config.json"
+_MODEL_KEYS = ("model_type", "id2label")
+_PROCESSOR_KEYS = ("image_processor_type", "feature_extractor_type", "image_processor")
+_SEMANTIC = "semantic_loss_ignore_index"
+_IGNORE_KEYS = {
+    **dict.fromkeys(
+        ("segformer", "beit", "data2vec-vision", "dpt", "mobilenet_v2", "mobilevit", "mobilevitv2"), _SEMANTIC
+    ),
+    "upernet": "loss_ignore_index",
+}
+_REGION_MODELS = ("maskformer", "mask2former", "oneformer")
+"""Their processor turns a label into a mask for each class, and drops the ignored value."""
+_OTHER_TASKS = re.compile(r"For(?:ImageClassification|ObjectDetection|DepthEstimation|MaskedImageModeling)")
+_DEFAULT_COUNT = 2
+_DEEPEST_KEY = 2
+
+
+def read(store: Store, file: str, text: str) -> Layer | None:
+    """Return the settings of the model that this file or the config.json beside it describes, if either does."""
+    model = _parse(file, text)
+    folder = posixpath.dirname(file)
+    processor = None
+    if not any(model[key].is_given for key in _MODEL_KEYS):
+        if not any(model[key].is_given for key in _PROCESSOR_KEYS):
+            return None
+        processor, model_file = _image_processor(model), join(folder, MODEL_FILE)
+        if store.kind(model_file) != "file":
+            raise ScanError(
+                f"{file} describes only the processor, and the model's {MODEL_FILE} is not beside it."
+            )
+        model = _parse(model_file, read_text(store, model_file))
+    # The data of a dataset.json or of an Ultralytics file may mention a model too.
+    if model["labels"].is_given or model["names"].is_given:
+        return None
+    statement = Statement(store, file)
+    processor = processor or _find_processor(statement, folder)
+    with statement.needing("n_classes"):
+        _state_classes(statement, model)
+    with statement.needing("reduce_zero_label"):
+        _state_reduction(statement, processor)
+    with statement.needing("ignore_index"):
+        if model["model_type"].value in _REGION_MODELS:
+            _state_processors_ignore_index(statement, processor)
+        else:
+            _state_models_ignore_index(statement, model)
+    return statement.layer()
+
+
+def _parse(file: str, text: str) -> Entry:
+    if not text.lstrip().startswith("{"):
+        return top_entry(Table(), file)
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ScanError(f"{file}, line {error.lineno}: this is not valid JSON: {error.msg}.") from None
+    except (RecursionError, ValueError):
+        raise ScanError(f"{file} is nested too deeply, or has a number that is too long.") from None
+    return top_entry(_table(document, file, _key_lines(text), 1), file)
+
+
+def _key_lines(text: str) -> dict[tuple[int, str], int]:
+    """Return the line of each key in valid JSON, by its depth and its name."""
+    lines: dict[tuple[int, str], int] = {}
+    depth, line = 0, 1
+    for token in re.finditer(r'"([^"\\]*(?:\\.[^"\\]*)*)"( *:)?|[{}\n]', text):
+        if token[0] == "\n":
+            line += 1
+        elif token[0] == "{":
+            depth += 1
+        elif token[0] == "}":
+            depth -= 1
+        elif token[2]:
+            lines.setdefault((depth, token[1]), line)
+    return lines
+
+
+def _table(document: dict[str, Any], file: str, lines: dict[tuple[int, str], int], depth: int) -> Table:
+    table = Table()
+    for key, value in document.items():
+        if isinstance(value, dict) and depth < _DEEPEST_KEY:
+            value = _table(value, file, lines, depth + 1)
+        table.put(key, value, (file, lines.get((depth, key))))
+    return table
+
+
+def _image_processor(document: Entry) -> Entry:
+    if isinstance(document["image_processor"].value, Table):
+        return document["image_processor"]
+    return document
+
+
+def _find_processor(statement: Statement, folder: str) -> Entry:
+    """Return the image processor's settings, which are all defaults if no file has them."""
+    for name in (_COMBINED_FILE, _PROCESSOR_FILE):
+        file = join(folder, name)
+        if statement.store.kind(file) == "file":
+            document = _parse(file, read_text(statement.store, file))
+            if name == _PROCESSOR_FILE or document["image_processor"].is_given:
+                return _image_processor(document)
+    file = join(folder, _PROCESSOR_FILE)
+    statement.notes.append(f"there is no {file}, so `do_reduce_labels` is taken to be false")
+    return Entry(Table(), Key("", file))
+
+
+def _state_classes(statement: Statement, model: Entry) -> None:
+    for architecture in model["architectures"].each():
+        if _OTHER_TASKS.search(str(architecture.value)):
+            reason = f"names {architecture.value}, so its labels are not the classes of a segmentation"
+            raise NotKnown(model["architectures"].key, reason)
+    names = model["id2label"]
+    if names.is_given:
+        count = class_count(Entry(len(names.table()), names.key))
+        statement.instead["n_classes"] = f"give each class an entry in {names.key}"
+        _state_names(statement, model, count)
+    else:
+        names = model["num_labels"]
+        count = class_count(names, _DEFAULT_COUNT)
+    # One output tells 0 from 1.
+    if count == 1 and model["model_type"].value not in _REGION_MODELS:
+        statement.values.pop("classes", None)
+        count = 2
+    statement.state("n_classes", count, names.key)
+
+
+def _state_names(statement: Statement, model: Entry, count: int) -> None:
+    names = model["id2label"]
+    statement.state("n_classes", count, names.key)
+    statement.check_agreement(model["num_labels"], count, names.key)
+    ids = dict.fromkeys(map(str, range(count)))
+    if foreign := [key for key in names.table() if key not in ids]:
+        complaint = f"has the id {listed(foreign, 3)} in `{names.key.name}`"
+        statement.risk(
+            names.key, f"{complaint}, but the model counts its entries, and learns 0 to {count - 1}"
+        )
+        return
+    with suppress(NotKnown):
+        statement.name_classes([names[i].name() for i in ids])
+
+
+def _state_reduction(statement: Statement, processor: Entry) -> None:
+    reduction, outdated = processor["do_reduce_labels"], processor["reduce_labels"]
+    statement.state("reduce_zero_label", reduction.truth(), reduction.key)
+    if outdated.value is True and not reduction.truth():
+        complaint = f"sets `{outdated.key.name}`, which transformers 5 no longer reads"
+        statement.risk(outdated.key, f"{complaint}: if you mean it, set `do_reduce_labels`")
+
+
+def _state_models_ignore_index(statement: Statement, model: Entry) -> None:
+    kind = model["model_type"]
+    name = _IGNORE_KEYS.get(str(kind.value))
+    name = name or next((key for key in _IGNORE_KEYS.values() if model[key].is_given), None)
+    if name is None and kind.is_given:
+        raise NotKnown(kind.key, f"is {kind.value}, whose ignore index is not known here")
+    ignored = model[name or _SEMANTIC]
+    statement.state("ignore_index", (ignored.integer(VOID),), ignored.key)
+
+
+def _state_processors_ignore_index(statement: Statement, processor: Entry) -> None:
+    ignored = processor["ignore_index"]
+    statement.habits = Habits(classifies_regions=True, reduced_zero=ignored.integer(VOID), reduces_255=True)
+    if ignored.is_given:
+        statement.state("ignore_index", (ignored.integer(),), ignored.key)
+        return
+    statement.state("ignore_index", (), ignored.key)
+    if statement.values.get("reduce_zero_label"):
+        key = statement.keys["reduce_zero_label"]
+        statement.conflict(
+            key, f"sets `{key.name}` without `{ignored.key.name}`, which the processor refuses"
+        )

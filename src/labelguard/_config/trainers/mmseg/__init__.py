@@ -1,0 +1,32 @@
+"""The Python configs of mmsegmentation 1.x and 0.x."""
+
+from labelguard._config.layers import Layer
+from labelguard._config.trainers.entries import top_entry
+from labelguard._config.trainers.mmseg.datasets import find_datasets, is_version_0
+from labelguard._config.trainers.mmseg.files import ConfigFiles
+from labelguard._config.trainers.mmseg.heads import check_heads, refuse_other_tasks, state_heads
+from labelguard._config.trainers.mmseg.names import check_names
+from labelguard._config.trainers.mmseg.pipelines import check_ignored_values
+from labelguard._config.trainers.mmseg.reading import state_reading
+from labelguard._config.trainers.mmseg.sources import state_sources
+from labelguard._config.trainers.statement import Statement
+from labelguard._model.trainer import LOW_BYTE, Habits
+from labelguard._storage import Store
+
+_HABITS = Habits(kept_byte=LOW_BYTE)
+
+
+def read(store: Store, file: str, text: str, *, own: bool) -> Layer:
+    """Return the settings in a config and its bases. Only the user's `own` may read the environment."""
+    config = top_entry(ConfigFiles(store, own=own).load(file, text), file)
+    refuse_other_tasks(config["model"])
+    statement = Statement(store, file)
+    statement.habits = _HABITS
+    datasets = find_datasets(statement, config)
+    state_heads(statement, config["model"], datasets)
+    check_heads(statement, config["model"], is_version_0=is_version_0(config))
+    state_reading(statement, datasets)
+    check_names(statement, datasets)
+    check_ignored_values(statement, config, datasets)
+    state_sources(statement, datasets)
+    return statement.layer(is_python=True)

@@ -1,0 +1,210 @@
+"""Works out what a dataset class adds to the config: from its source if that is at hand, without running it."""
+
+import ast
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from labelguard._base.errors import ScanError
+from labelguard._config.textfiles import read_text
+from labelguard._config.trainers.entries import Entry, Opaque, Place
+from labelguard._config.trainers.mmseg.built_in import BASE_CLASSES, BUILT_IN, BuiltIn
+from labelguard._config.trainers.mmseg.class_search import ClassSearch
+from labelguard._config.trainers.mmseg.statements import Interpreter
+from labelguard._config.trainers.mmseg.values import Budget
+from labelguard._config.trainers.python_text import parse_python
+from labelguard._config.trainers.statement import VOID, Statement
+from labelguard._model.trainer_sources import Key
+
+OPTIONS = ("img_suffix", "seg_map_suffix", "reduce_zero_label", "ignore_index")
+_FINDING_METHODS = ("load_data_list", "load_annotations", "full_init", "_join_prefix")
+_READING_METHODS = ("__getitem__", "prepare_data", "prepare_train_img", "get_label_map", "get_data_info")
+_MOST_ANCESTORS = 8
+
+
+@dataclass(frozen=True)
+class DatasetClass:
+    """What a dataset class decides beyond its config."""
+
+    name: str
+    defaults: dict[str, Any]
+    """For each of OPTIONS."""
+    names: Entry
+    """Its own class names, if it has any."""
+    fixed: dict[str, Entry] = field(default_factory=dict)
+    """The options that its code sets, whatever the config says."""
+    finds_files: Opaque | None = None
+    """Set if its own code finds the files."""
+    changes_labels: Opaque | None = None
+    """Set if its own code may change the labels."""
+
+
+class DatasetClasses:
+    """Looks up the dataset classes that one config names."""
+
+    def __init__(self, statement: Statement, modules: list[str]) -> None:
+        self._statement = statement
+        self._search = ClassSearch(statement.store, statement.file, modules)
+        self._budget = Budget()
+        self._known: dict[str, DatasetClass] = {}
+
+    def named(self, name: str, key: Key, depth: int = 0) -> DatasetClass:
+        """Return the class that the key names."""
+        if name not in self._known:
+            self._known[name] = self._look_up(name, key, depth)
+        return self._known[name]
+
+    def _look_up(self, name: str, key: Key, depth: int) -> DatasetClass:
+        file = None
+        if name not in BASE_CLASSES and depth < _MOST_ANCESTORS:
+            file = self._search.file_of(name, is_built_in=name in BUILT_IN)
+        if file and (found := self._from_source(name, file, key, depth)):
+            return found
+        if name in BUILT_IN:
+            return _built_in(name, BUILT_IN[name], key)
+        hidden = Opaque(f"is left to the class {name}, whose source was not found", (key.file, key.line))
+        self._statement.notes.append(f"the source of {name} was not found, so what it does is not checked")
+        return DatasetClass(name, dict.fromkeys(OPTIONS, hidden), Entry(None, key))
+
+    def _from_source(self, name: str, file: str, key: Key, depth: int) -> DatasetClass | None:
+        try:
+            module = parse_python(read_text(self._statement.store, file), file)
+        except ScanError:
+            return None
+        interpreter = Interpreter(file, self._budget)
+        for node in module.body:
+            if isinstance(node, ast.ClassDef) and node.name == name:
+                parents = [dotted_name(interpreter.value(base)) for base in node.bases]
+                if len(parents) != 1 or parents[0] in ("", name):
+                    return None
+                parent = self.named(parents[0], key, depth + 1)
+                self._statement.notes.append(f"{name} is read from {file}, line {node.lineno}")
+                return _derived(replace(parent, name=name), node, interpreter)
+            interpreter.follow(node)
+        return None
+
+
+def dotted_name(value: object) -> str:
+    """Return the last part of a `type`, which is text or an imported class, or "" if it is neither."""
+    if isinstance(value, Opaque):
+        value = value.name
+    if isinstance(value, str):
+        return value.rpartition(".")[2]
+    return ""
+
+
+def _built_in(name: str, built_in: BuiltIn, key: Key) -> DatasetClass:
+    values = (built_in.img_suffix, built_in.seg_map_suffix, built_in.reduce_zero_label, VOID)
+    names: object = built_in.class_names() or None
+    if built_in.has_unlisted_names:
+        names = Opaque(f"names {name}, whose own class names are not known here", (key.file, key.line))
+    return DatasetClass(name, dict(zip(OPTIONS, values)), Entry(names, key))
+
+
+def _derived(parent: DatasetClass, definition: ast.ClassDef, interpreter: Interpreter) -> DatasetClass:
+    """Return the parent with what the definition changes."""
+    derived = parent
+    methods = {}
+    for node in definition.body:
+        if isinstance(node, ast.FunctionDef):
+            methods[node.name] = node
+        else:
+            interpreter.follow(node)
+    variables = Entry(interpreter.names, Key("", interpreter.file))
+    assigned = {
+        target.id
+        for node in definition.body
+        if not isinstance(node, ast.FunctionDef)
+        for target in ast.walk(node)
+        if isinstance(target, ast.Name) and isinstance(target.ctx, ast.Store)
+    }
+    if "METAINFO" in assigned:
+        derived = replace(derived, names=variables["METAINFO"]["classes"])
+    elif "CLASSES" in assigned:
+        derived = replace(derived, names=variables["CLASSES"])
+    for name, method in methods.items():
+        doubt = Opaque(f"names {parent.name}, which has its own `{name}`", interpreter.place(method))
+        if name in _FINDING_METHODS:
+            derived = replace(derived, finds_files=doubt)
+        if name in _READING_METHODS or _sets_label_map(method):
+            derived = replace(derived, changes_labels=doubt)
+    if "__init__" in methods:
+        derived = _with_constructor(derived, methods["__init__"], interpreter)
+    return derived
+
+
+def _sets_label_map(method: ast.FunctionDef) -> bool:
+    for node in ast.walk(method):
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            if getattr(node.value, "attr", None) == "label_map":
+                return True
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) and node.attr == "label_map":
+            return True
+    return False
+
+
+def _with_constructor(
+    parent: DatasetClass, constructor: ast.FunctionDef, interpreter: Interpreter
+) -> DatasetClass:
+    """Return the class with the defaults and the fixed values that its `__init__` hands to its parent's."""
+    parameters = _parameters(constructor.args)
+    handed = _handed_to_parent(constructor)
+    defaults, fixed = dict(parent.defaults), dict(parent.fixed)
+    for option in OPTIONS:
+        place: Place = interpreter.place(constructor)
+        argument = (handed or {}).get(option)
+        is_passed_on = option in parameters and getattr(argument, "id", None) == option
+        if handed is None or _is_changed(option, constructor):
+            fixed[option] = Entry(
+                Opaque(f"is decided by the code of {parent.name}", place), Key(option, *place)
+            )
+        elif is_passed_on:
+            default = parameters[option]
+            if default is not None:
+                defaults[option] = interpreter.value(default)
+        elif argument is not None:
+            fixed[option] = Entry(interpreter.value(argument), Key(option, *interpreter.place(argument)))
+        elif option in parameters:
+            # It is taken and never handed on.
+            fixed.setdefault(option, Entry(defaults[option], Key(option, *place)))
+    return replace(parent, defaults=defaults, fixed=fixed)
+
+
+def _parameters(arguments: ast.arguments) -> dict[str, ast.expr | None]:
+    """Return each named parameter with its default."""
+    parameters: dict[str, ast.expr | None] = {argument.arg: None for argument in arguments.args}
+    for argument, default in zip(reversed(arguments.args), reversed(arguments.defaults)):
+        parameters[argument.arg] = default
+    parameters.update(zip((argument.arg for argument in arguments.kwonlyargs), arguments.kw_defaults))
+    return parameters
+
+
+def _handed_to_parent(constructor: ast.FunctionDef) -> dict[str | None, ast.expr] | None:
+    """Return the keywords of the one call of the parent's `__init__`, or None if they do not tell all."""
+    calls = [
+        node
+        for node in ast.walk(constructor)
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", None) == "__init__"
+    ]
+    if len(calls) != 1:
+        return None
+    for argument in calls[0].args:
+        if not isinstance(argument, ast.Starred) and getattr(argument, "id", None) != "self":
+            return None
+    return {keyword.arg: keyword.value for keyword in calls[0].keywords}
+
+
+def _is_changed(option: str, constructor: ast.FunctionDef) -> bool:
+    """True if the constructor sets the option in another way, as in `kwargs["img_suffix"] = ...`."""
+    for node in ast.walk(constructor):
+        if isinstance(node, ast.Constant) and node.value == option:
+            return True
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id == option:
+            return True
+        if isinstance(node, ast.Assign) and getattr(node.targets[0], "attr", None) == option:
+            # Keeping a copy of the parameter changes nothing.
+            if getattr(node.value, "id", None) != option:
+                return True
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", None) != "__init__":
+            if any(keyword.arg == option for keyword in node.keywords):
+                return True
+    return False

@@ -1,0 +1,91 @@
+"""Finds the datasets in a config, inside their wrappers, under the keys of either version."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from labelguard._config.trainers.entries import Entry, NotKnown
+from labelguard._config.trainers.mmseg.dataset_classes import DatasetClass, DatasetClasses, dotted_name
+from labelguard._config.trainers.statement import Statement
+
+
+@dataclass(frozen=True)
+class ConfiguredDataset:
+    """One dataset that reads files, as the config and its class describe it together."""
+
+    split: str
+    entry: Entry
+    kind: DatasetClass
+    steps: tuple[Entry, ...]
+    """Its pipeline, followed by those of its wrappers."""
+    is_version_0: bool
+
+    def option(self, name: str) -> Entry:
+        """Return the value in force of an option that the class may fix or have a default for."""
+        if name in self.kind.fixed:
+            return self.kind.fixed[name]
+        entry = self.entry[name]
+        if entry.is_given:
+            return entry
+        return Entry(self.kind.defaults[name], entry.key)
+
+    @property
+    def given_names(self) -> Entry:
+        """The class names in the config: a list, or the path of a file."""
+        if self.is_version_0:
+            return self.entry["classes"]
+        return self.entry["metainfo"]["classes"]
+
+
+def is_version_0(config: Entry) -> bool:
+    has_loader = (
+        config["train_dataloader"]["dataset"].is_known or config["val_dataloader"]["dataset"].is_known
+    )
+    return not has_loader and (config["data"]["train"].is_known or config["data"]["val"].is_known)
+
+
+def find_datasets(statement: Statement, config: Entry) -> list[ConfiguredDataset]:
+    """Return the datasets for training, and then those for validation."""
+    is_old = is_version_0(config)
+    if is_old:
+        splits = {split: config["data"][split] for split in ("train", "val")}
+    else:
+        splits = {split: config[f"{split}_dataloader"]["dataset"] for split in ("train", "val")}
+    leaves = [(split, *leaf) for split, top in splits.items() for leaf in _unwrapped(top, ())]
+    classes = DatasetClasses(statement, _imported_modules(config, [entry for _, entry, _ in leaves]))
+    datasets = []
+    for split, entry, steps in leaves:
+        try:
+            name = dotted_name(entry["type"].value) or entry["type"].text()
+        except NotKnown as problem:
+            statement.unknown("labels", problem.key, problem.reason)
+            if split == "train":
+                statement.unknown("reduce_zero_label", problem.key, problem.reason)
+        else:
+            datasets.append(
+                ConfiguredDataset(split, entry, classes.named(name, entry["type"].key), steps, is_old)
+            )
+    if not leaves:
+        statement.unknown("root", splits["train"].key, "is not given")
+        statement.unknown("reduce_zero_label", splits["train"].key, "is not given")
+    return datasets
+
+
+def _unwrapped(entry: Entry, outer_steps: tuple[Entry, ...]) -> Iterator[tuple[Entry, tuple[Entry, ...]]]:
+    """Yield each dataset inside lists and wrappers such as RepeatDataset, with the steps that it goes through."""
+    for item in entry.each():
+        steps = (*item["pipeline"].each(), *outer_steps)
+        inner = [item[key] for key in ("dataset", "datasets") if item[key].is_known]
+        if inner:
+            yield from _unwrapped(inner[0], steps)
+        else:
+            yield item, steps
+
+
+def _imported_modules(config: Entry, datasets: list[Entry]) -> list[str]:
+    """Return the modules that may define the dataset classes: by an import, or by `custom_imports`."""
+    imported = [entry["type"].value.name for entry in datasets if entry["type"].is_opaque]
+    modules = [name.rpartition(".")[0] for name in imported]
+    modules += [
+        item.value for item in config["custom_imports"]["imports"].each() if isinstance(item.value, str)
+    ]
+    return list(dict.fromkeys(filter(None, modules)))

@@ -1,0 +1,167 @@
+"""The class count and the ignore index in a model's heads, and what must agree with them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from labelguard._base.errors import ScanError
+from labelguard._config.trainers.entries import Entry, NotKnown
+from labelguard._config.trainers.mmseg.dataset_classes import dotted_name
+from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
+from labelguard._config.trainers.mmseg.names import class_names
+from labelguard._config.trainers.statement import VOID, Statement, class_count, flaw_at
+
+_HEADS_OF_OTHER_TASKS = ("bbox_head", "roi_head", "rpn_head", "keypoint_head", "cls_head", "head")
+_DEPTH_HEADS = ("VPDDepthHead",)
+_BORDER_HEADS = ("STDCHead",)
+_REGION_HEADS = ("MaskFormerHead", "Mask2FormerHead", "SideAdapterCLIPHead")
+_PIXEL_HEADS = frozenset(
+    f"{name}Head"
+    for name in ["ANN", "APC", "ASPP", "CC", "DA", "DDR", "DepthwiseSeparableASPP", "DepthwiseSeparableFCN", "DM", "DNL", "DPT", "EMA", "Enc", "FCN", "FPN", "GC", "ISA", "KernelUpdate", "LightHam", "LRASPP", "NL", "OCR", "PID", "Point", "PSA", "PSP", "Segformer", "SegmenterMaskTransformer", "SETRMLA", "SETRUP", "UPer"]
+)
+_CROSS_ENTROPY = "CrossEntropyLoss"
+
+
+def refuse_other_tasks(model: Entry) -> None:
+    """Raise ScanError if the model is one that learns no class for each pixel."""
+    key = None
+    if _kind(model["decode_head"]) in _DEPTH_HEADS:
+        key = model["decode_head"]["type"].key
+    elif not model["decode_head"].is_given:
+        key = next((model[name].key for name in _HEADS_OF_OTHER_TASKS if model[name].is_known), None)
+    if key:
+        raise ScanError(
+            f"{key.place}: `{key.name}` is for another task than semantic segmentation, and of OpenMMLab's "
+            "configs only those are read. Scan the dataset without --config."
+        )
+
+
+def state_heads(statement: Statement, model: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
+    """Record the class count and the ignore index of the head that makes the prediction."""
+    head = _main_head(model)
+    with statement.needing("n_classes"):
+        if model.is_given or not datasets:
+            statement.state("n_classes", _count(statement, head), head["num_classes"].key)
+        else:
+            _count_names(statement, head, datasets[0])
+    with statement.needing("ignore_index"):
+        statement.state("ignore_index", (head["ignore_index"].integer(VOID),), head["ignore_index"].key)
+
+
+def _count(statement: Statement, head: Entry) -> int:
+    count = class_count(head["num_classes"])
+    if _kind(head) in _REGION_HEADS:
+        statement.habits = statement.habits._replace(classifies_regions=True)
+        return count
+    # One output tells 0 from 1.
+    if count == 1 or head["out_channels"].value == 1:
+        return 2
+    return count
+
+
+def _count_names(statement: Statement, head: Entry, dataset: ConfiguredDataset) -> None:
+    """Take the count from the names, in a file that describes only the data."""
+    names = class_names(statement, dataset)
+    if not names.is_known or not names.length():
+        head["num_classes"].reject("a whole number")
+    statement.state("n_classes", names.length(), names.key)
+    statement.notes.append(f"{statement.file} has no `model`, so the classes are counted by their names")
+
+
+def _kind(entry: Entry) -> str:
+    return dotted_name(entry["type"].value)
+
+
+def _stages(heads: Entry) -> list[Entry]:
+    """Return the heads under a key: one, those of a cascade, or the stages of K-Net."""
+    stages = []
+    for head in heads.each():
+        if head["kernel_generate_head"].is_known:
+            stages += [*head["kernel_update_head"].each(), head["kernel_generate_head"]]
+        else:
+            stages.append(head)
+    return stages
+
+
+def _main_head(model: Entry) -> Entry:
+    return (_stages(model["decode_head"]) or [model["decode_head"]])[-1]
+
+
+def check_heads(statement: Statement, model: Entry, *, is_version_0: bool) -> None:
+    """Record the heads and the losses that disagree with the main head."""
+    main = _main_head(model)
+    for head in [*_stages(model["decode_head"]), *_stages(model["auxiliary_head"])]:
+        if _kind(head) in _BORDER_HEADS:
+            continue
+        with suppress(NotKnown):
+            _check_count(statement, head, main)
+        # K-Net's later stages use the first one's loss.
+        if "ignore_index" in statement.values and _kind(head) != "KernelUpdateHead":
+            (ignored,) = statement.values["ignore_index"]
+            statement.check_agreement(head["ignore_index"], ignored, statement.keys["ignore_index"], VOID)
+        if statement.n_classes:
+            _check_losses(statement, head, is_version_0=is_version_0)
+
+
+def _is_built_in(head: Entry) -> bool:
+    return _kind(head) in _PIXEL_HEADS or not head["type"].is_given
+
+
+def _check_count(statement: Statement, head: Entry, main: Entry) -> None:
+    entry = head["num_classes"]
+    count, expected = entry.integer(), main["num_classes"].integer()
+    # Both 1 and 2 describe a binary task.
+    if max(count, 2) != max(expected, 2):
+        complaint = f"sets `{entry.key.name}` to {count}, but {main['num_classes'].key} is {expected}"
+        if _is_built_in(head):
+            statement.conflict(entry.key, complaint)
+        else:
+            statement.risk(entry.key, f"{complaint}, which is right only if that head learns something else")
+    outputs = head["out_channels"]
+    if _is_built_in(head) and _kind(head) != "KernelUpdateHead" and outputs.integer(count) != count:
+        if outputs.value != 1 or count != 2:
+            complaint = f"sets `{outputs.key.name}` to {outputs.value} for {count} classes"
+            statement.conflict(outputs.key, f"{complaint}: it must be the same, or 1 for 2 classes")
+
+
+def _check_losses(statement: Statement, head: Entry, *, is_version_0: bool) -> None:
+    with suppress(NotKnown):
+        if _kind(head) in _REGION_HEADS:
+            weights = head["loss_cls"]["class_weight"]
+            statement.check_length(weights.key, weights.length(), "weight", head["num_classes"].integer() + 1)
+    if not _is_built_in(head):
+        return
+    for loss in head["loss_decode"].each():
+        with suppress(NotKnown):
+            _check_own_ignore_index(statement, loss, head)
+        with suppress(NotKnown):
+            if not loss["use_sigmoid"].truth():
+                _check_softmax_loss(statement, loss, head, is_version_0=is_version_0)
+
+
+def _check_own_ignore_index(statement: Statement, loss: Entry, head: Entry) -> None:
+    ignored = head["ignore_index"].integer(VOID)
+    own = loss["ignore_index"]
+    # Dice losses use theirs to leave a class out, which may be meant.
+    if own.integer(ignored) != ignored:
+        statement.risk(
+            own.key, f"sets `{own.key.name}` to {own.value}, but {head['ignore_index'].key} is {ignored}"
+        )
+
+
+def _check_softmax_loss(statement: Statement, loss: Entry, head: Entry, *, is_version_0: bool) -> None:
+    count = head["num_classes"].integer()
+    is_cross_entropy = _kind(loss) == _CROSS_ENTROPY
+    if is_cross_entropy and head["out_channels"].integer(count) == 1:
+        key = loss["use_sigmoid"].key
+        statement.conflict(
+            key, f"gives a head one output without setting `{key.name}`, so the loss cannot take a 1"
+        )
+        return
+    weights = loss["class_weight"]
+    statement.check_length(weights.key, weights.length(), "weight", count)
+    if is_cross_entropy and not is_version_0 and head["ignore_index"].integer(VOID) >= count:
+        complaint = (
+            f"sets `{weights.key.name}`, and labels hold the ignored value. mmsegmentation 1.2.2 looks up a "
+            "weight for that value too, and crashes"
+        )
+        statement.flaws_if_ignoring.append(flaw_at(weights.key, complaint, "config-risk"))

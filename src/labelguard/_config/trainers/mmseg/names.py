@@ -1,0 +1,85 @@
+"""The class names of the datasets, and the renumbering that a choice among a class's own names brings."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from labelguard._base.wording import counted, listed
+from labelguard._config.textfiles import read_class_list
+from labelguard._config.trainers.entries import Entry, NotKnown
+from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
+from labelguard._config.trainers.paths import under, with_slashes, working_folders
+from labelguard._config.trainers.statement import VOID, Statement
+
+
+def class_names(statement: Statement, dataset: ConfiguredDataset) -> Entry:
+    """Return the list of names in force: the config's, those in the file that it names, or the class's own."""
+    given = dataset.given_names
+    if not given.is_given:
+        return dataset.kind.names
+    if not isinstance(given.value, str):
+        return given
+    store = statement.store
+    for folder in working_folders(store, statement.file):
+        file = store.resolve(under(folder, with_slashes(given.text())))
+        if "://" not in file and store.kind(file) == "file":
+            return Entry(read_class_list(store, file), given.key)
+    raise NotKnown(given.key, f"names the file {given.value}, which is not there")
+
+
+def label_map(statement: Statement, dataset: ConfiguredDataset) -> dict[int, int]:
+    """Return the ids that change because the config picks or reorders the class's own names."""
+    if doubt := dataset.kind.changes_labels:
+        Entry(doubt, dataset.entry["type"].key).reject("known")
+    if not dataset.given_names.is_given or not dataset.kind.names.is_given:
+        return {}
+    own = [name.strip() for name in dataset.kind.names.texts()]
+    chosen = [name.strip() for name in class_names(statement, dataset).texts()]
+    if chosen == own:
+        return {}
+    if foreign := [name for name in chosen if name not in own]:
+        key = dataset.given_names.key
+        complaint = (
+            f"names {listed(foreign, 3)} in `{key.name}`, and {dataset.kind.name} takes only its own names"
+        )
+        base = "CustomDataset" if dataset.is_version_0 else "BaseSegDataset"
+        statement.conflict(key, f"{complaint}: for other classes, make the `type` {base}")
+        return {}
+    positions = {name: position for position, name in reversed(list(enumerate(chosen)))}
+    return {old: positions.get(name, VOID) for old, name in enumerate(own) if positions.get(name) != old}
+
+
+def check_names(statement: Statement, datasets: Sequence[ConfiguredDataset]) -> None:
+    """Name the classes, and record the lists of names and of colors that have another length."""
+    for dataset in datasets:
+        with suppress(NotKnown):
+            entry = class_names(statement, dataset)
+            names = entry.texts()
+            if "classes" not in statement.values:
+                statement.name_classes(names)
+            _check_count(statement, dataset, entry, len(names))
+            _check_palette(statement, dataset, len(names))
+
+
+def _check_count(statement: Statement, dataset: ConfiguredDataset, names: Entry, count: int) -> None:
+    if statement.n_classes in (None, count):
+        return
+    if dataset.given_names.is_given:
+        statement.check_length(names.key, count, "name", statement.values["n_classes"])
+        return
+    # Borrowing a built-in class for other data is common, and it trains.
+    key = statement.keys["n_classes"]
+    complaint = f"makes it {counted(statement.values['n_classes'], 'class')} by `{key.name}`"
+    statement.risk(
+        key, f"{complaint}, but {dataset.kind.name} names {count}, and the metrics go by the names"
+    )
+
+
+def _check_palette(statement: Statement, dataset: ConfiguredDataset, n_names: int) -> None:
+    palette = dataset.entry["metainfo"]["palette"]
+    # A choice among the class's own names picks from a longer palette.
+    may_be_longer = dataset.kind.names.is_given and dataset.given_names.is_given
+    n_colors = palette.length()
+    if n_colors in (0, n_names) or (n_colors > n_names and may_be_longer):
+        return
+    complaint = f"has {counted(n_colors, 'color')} in `{palette.key.name}` for {counted(n_names, 'name')}"
+    statement.conflict(palette.key, f"{complaint}, which the trainer refuses")

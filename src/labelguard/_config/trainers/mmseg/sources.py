@@ -1,0 +1,66 @@
+"""Where the datasets' images and labels are."""
+
+from collections.abc import Sequence
+
+from labelguard._config.trainers.entries import Entry, NotKnown
+from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
+from labelguard._config.trainers.paths import under
+from labelguard._config.trainers.statement import Statement
+from labelguard._model.trainer_sources import Endings, SampleSource, Stated
+
+
+def state_sources(statement: Statement, datasets: Sequence[ConfiguredDataset]) -> None:
+    for dataset in datasets:
+        root = statement.root(dataset.entry["data_root"], "")
+        with statement.needing("labels"):
+            if doubt := dataset.kind.finds_files:
+                Entry(doubt, dataset.entry["type"].key).reject("known")
+            for images, labels, listing in _locations(dataset):
+                statement.add_source(_source(statement, dataset, root, images, labels, listing))
+
+
+def _locations(dataset: ConfiguredDataset) -> list[tuple[Entry, Entry, Entry]]:
+    """Return each folder of images with its folder of labels and its list. In 0.x, each may be several."""
+    entry = dataset.entry
+    if not dataset.is_version_0:
+        return [(entry["data_prefix"]["img_path"], entry["data_prefix"]["seg_map_path"], entry["ann_file"])]
+    columns = [entry["img_dir"], entry["ann_dir"], entry["split"]]
+    count = max((column.length() for column in columns if column.is_list), default=1)
+    rows = []
+    for column in columns:
+        if not column.is_list:
+            rows.append([column] * count)
+        elif column.length() == count:
+            rows.append(list(column.each()))
+        else:
+            raise NotKnown(column.key, f"must have {count} entries, like the list beside it")
+    return list(zip(rows[0], rows[1], rows[2]))
+
+
+def _source(
+    statement: Statement,
+    dataset: ConfiguredDataset,
+    root: Stated,
+    images: Entry,
+    labels: Entry,
+    listing: Entry,
+) -> SampleSource:
+    def located(entry: Entry) -> Stated:
+        return Stated(under(root.path, statement.path(entry)) or ".", entry.key)
+
+    return SampleSource(
+        split=dataset.split,
+        images=located(images),
+        labels=located(labels),
+        image_endings=_endings(dataset, "img_suffix"),
+        label_endings=_endings(dataset, "seg_map_suffix"),
+        listing=located(listing) if listing.text("") else None,
+    )
+
+
+def _endings(dataset: ConfiguredDataset, option: str) -> Endings | None:
+    """Return the suffix, or None if it is left to a class whose source was not found."""
+    entry = dataset.option(option)
+    if entry.is_opaque and not dataset.entry[option].is_given:
+        return None
+    return Endings((entry.text(),), entry.key)

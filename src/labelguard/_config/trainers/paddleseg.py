@@ -1,0 +1,225 @@
+"""The YAML configs of PaddleSeg."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from labelguard._base.errors import ScanError
+from labelguard._config.layers import Layer
+from labelguard._config.textfiles import beside, read_text
+from labelguard._config.trainers.entries import Entry, NotKnown, Table, read_yaml, top_entry
+from labelguard._config.trainers.paths import under, with_slashes
+from labelguard._config.trainers.statement import VOID, Statement, class_count
+from labelguard._model.trainer import Habits
+from labelguard._model.trainer_sources import Endings, PairLines, SampleSource, Stated
+from labelguard._storage import Store
+
+_BASE = "_base_"
+_INHERITED = "_inherited_"
+_MAX_FILES = 100
+_GENERIC = "Dataset"
+_PADDING_STEPS = (
+    "Padding",
+    "PaddingByAspectRatio",
+    "RandomPaddingCrop",
+    "ScalePadding",
+    "RandomRotation",
+    "RandomAffine",
+)
+
+
+class _BuiltIn(NamedTuple):
+    """A dataset type with a fixed class count and layout. In its paths, {} stands for the mode."""
+
+    n_classes: int
+    images: str = ""
+    labels: str = ""
+    listing: str = ""
+    pairs: PairLines | None = None
+    endings: tuple[str, str] = (".jpg", ".png")
+    depth: int | None = None
+    by_position: bool = False
+    long_modes: bool = False
+    """Its folders are named `training` and `validation`."""
+    subtracts_one: bool = False
+
+
+_LISTED_PAIRS = _BuiltIn(2, listing="{}_list.txt", pairs=PairLines())
+_BUILT_IN = {
+    "Cityscapes": _BuiltIn(
+        19,
+        "leftImg8bit/{}",
+        "gtFine/{}",
+        endings=("_leftImg8bit.png", "_gtFine_labelTrainIds.png"),
+        depth=1,
+        by_position=True,
+    ),
+    "ADE20K": _BuiltIn(150, "images/{}", "annotations/{}", depth=0, long_modes=True, subtracts_one=True),
+    "CocoStuff": _BuiltIn(171, "images/{}2017", "annotations/{}2017", depth=0, by_position=True),
+    "PascalVOC": _BuiltIn(
+        21, "VOC2012/JPEGImages", "VOC2012/SegmentationClass", "VOC2012/ImageSets/Segmentation/{}.txt"
+    ),
+    "PascalContext": _BuiltIn(60, "JPEGImages", "Context", "ImageSets/Segmentation/{}_context.txt"),
+    "MiniDeepGlobeRoadExtraction": _BuiltIn(2, listing="{}.txt", pairs=PairLines("|")),
+    "PPHumanSeg14K": _BuiltIn(2, listing="{}.txt", pairs=PairLines(" ")),
+    **dict.fromkeys(("OpticDiscSeg", "CHASEDB1", "DRIVE", "HRF", "STARE"), _LISTED_PAIRS),
+}
+_LONG_MODES = {"train": "training", "val": "validation"}
+
+
+def read(store: Store, file: str, text: str) -> Layer | None:
+    """Return the settings in a config and its bases, or None if it has no dataset of PaddleSeg's."""
+    config = top_entry(_with_bases(store, [file], text, []), file)
+    datasets = {split: config[f"{split}_dataset"] for split in ("train", "val")}
+    datasets = {split: entry for split, entry in datasets.items() if isinstance(entry.value, Table)}
+    if not datasets:
+        return None
+    statement = Statement(store, file)
+    first, *others = datasets.values()
+    _state_class_map(statement, first, config["model"])
+    for other in others:
+        _compare(statement, first, other)
+    for split, dataset in datasets.items():
+        root = statement.root(dataset["dataset_root"])
+        with statement.needing("labels"):
+            for source in _sources(statement, split, dataset, root):
+                statement.add_source(source)
+    _check_losses(statement, config["loss"])
+    for step in config["train_dataset"]["transforms"].each():
+        if step["type"].value in _PADDING_STEPS:
+            statement.check_padding(step["label_padding_value"])
+    return statement.layer()
+
+
+def _with_bases(store: Store, chain: list[str], text: str, loaded: list[str]) -> Table:
+    """Return the last file of the chain over its bases, of which the earlier win. `loaded` gets each base."""
+    file = chain[-1]
+    config = read_yaml(text, file)
+    bases = top_entry(config, file)[_BASE]
+    config.pop(_BASE, None)
+    for entry in bases.each():
+        where = bases.key.place
+        if not isinstance(entry.value, str) or "\0" in entry.value:
+            raise ScanError(f"{where}: `{_BASE}` must be a path, or a list of paths.")
+        base = beside(store, file, with_slashes(entry.value))
+        if base in chain:
+            raise ScanError(f"{where}: the bases run in a loop: {' -> '.join([*chain, base])}.")
+        if store.kind(base) != "file":
+            raise ScanError(f"{where}: the base config {base} is not there.")
+        loaded.append(base)
+        if len(loaded) > _MAX_FILES:
+            raise ScanError(f"{where}: more than the limit of {_MAX_FILES} base configs.")
+        config = _merged(config, _with_bases(store, [*chain, base], read_text(store, base), loaded))
+    return config
+
+
+def _merged(child: Any, base: Any) -> Any:
+    if not isinstance(child, Table) or not isinstance(base, Table):
+        return child
+    if not child.get(_INHERITED, True):
+        result = child.clone()
+        del result[_INHERITED]
+        return result
+    result = base.clone()
+    for key, value in child.items():
+        result.put(key, _merged(value, base.get(key)), child.places[key])
+    return result
+
+
+def _built_in(dataset: Entry) -> _BuiltIn | None:
+    return _BUILT_IN.get(str(dataset["type"].value))
+
+
+def _is_generic(dataset: Entry) -> bool:
+    return dataset["type"].value in (_GENERIC, None)
+
+
+def _state_class_map(statement: Statement, dataset: Entry, model: Entry) -> None:
+    if built_in := _built_in(dataset):
+        kind = dataset["type"]
+        statement.state("n_classes", built_in.n_classes, kind.key)
+        statement.state("ignore_index", (VOID,), kind.key)
+        advice = f"{kind.value} fixes that, so make {kind.key} {_GENERIC}, which takes it as a key"
+        statement.instead.update(n_classes=advice, ignore_index=advice)
+        if built_in.subtracts_one:
+            statement.values["reduce_zero_label"] = True
+            statement.habits = Habits(reduces_255=True)
+    else:
+        if not _is_generic(dataset):
+            statement.own_loader(dataset["type"])
+        count = dataset["num_classes"]
+        if not count.is_given and model["num_classes"].is_given:
+            count = model["num_classes"]
+        with statement.needing("n_classes"):
+            statement.state("n_classes", class_count(count), count.key)
+        with statement.needing("ignore_index"):
+            ignored = dataset["ignore_index"]
+            statement.state("ignore_index", (ignored.integer(VOID),), ignored.key)
+    if statement.n_classes:
+        statement.check_agreement(model["num_classes"], statement.n_classes, statement.keys["n_classes"])
+
+
+def _compare(statement: Statement, train: Entry, val: Entry) -> None:
+    """Record where the dataset for validation disagrees with the one for training."""
+    mine, theirs = _built_in(train), _built_in(val)
+    if mine and theirs:
+        differs = (mine.n_classes, mine.subtracts_one) != (theirs.n_classes, theirs.subtracts_one)
+    else:
+        differs = _is_generic(train) and not _is_generic(val)
+    if differs:
+        key = val["type"].key
+        statement.conflict(key, f"sets `{key.name}` to {val['type'].value}, unlike {train['type'].key}")
+    if theirs:
+        return
+    if statement.n_classes:
+        statement.check_agreement(val["num_classes"], statement.n_classes, statement.keys["n_classes"])
+    for ignored in statement.values.get("ignore_index", ()):
+        statement.check_agreement(val["ignore_index"], ignored, statement.keys["ignore_index"], VOID)
+
+
+def _sources(statement: Statement, split: str, dataset: Entry, root: Stated) -> Iterator[SampleSource]:
+    mode = dataset["mode"].text(split).lower()
+    built_in = _built_in(dataset)
+    if built_in is None:
+        listing = dataset[f"{mode}_path"]
+        pairs = PairLines(dataset["separator"].text(" ") or None)
+        path = Stated(statement.path(listing), listing.key)
+        yield SampleSource(split=split, images=root, labels=root, listing=path, pairs=pairs)
+    elif mode == "trainaug":
+        yield _built_in_source(built_in, split, "train", dataset, root)
+        augmented = built_in._replace(labels=f"{built_in.labels}Aug")
+        yield _built_in_source(augmented, split, "aug", dataset, root)
+    else:
+        yield _built_in_source(built_in, split, mode, dataset, root)
+
+
+def _built_in_source(built_in: _BuiltIn, split: str, mode: str, dataset: Entry, root: Stated) -> SampleSource:
+    if built_in.long_modes:
+        mode = _LONG_MODES.get(mode, mode)
+
+    def located(template: str) -> Stated:
+        return Stated(under(root.path, template.format(mode)), root.key)
+
+    image_ending, label_ending = built_in.endings
+    return SampleSource(
+        split=split,
+        images=located(built_in.images),
+        labels=located(built_in.labels),
+        image_endings=Endings((image_ending,), dataset["type"].key),
+        label_endings=Endings((label_ending,), dataset["type"].key),
+        listing=located(built_in.listing) if built_in.listing else None,
+        pairs=built_in.pairs,
+        by_position=built_in.by_position,
+        depth=built_in.depth,
+    )
+
+
+def _check_losses(statement: Statement, losses: Entry) -> None:
+    for outer in losses["types"].each():
+        for loss in [outer, *outer["losses"].each()]:
+            for ignored in statement.values.get("ignore_index", ()):
+                statement.check_agreement(loss["ignore_index"], ignored, statement.keys["ignore_index"])
+            if statement.n_classes and loss["type"].value == "CrossEntropyLoss":
+                with suppress(NotKnown):
+                    weights = loss["weight"]
+                    statement.check_length(weights.key, weights.length(), "weight", statement.n_classes)
