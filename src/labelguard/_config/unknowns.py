@@ -40,9 +40,9 @@ def refuse_unknowns(config: Config, only: Collection[str] = tuple(_FLAGS)) -> No
     if not config.trainer:
         return
     lines = [
-        f"{unknown.key.place}: `{unknown.key.name}` {unknown.reason}. Supply it with {_FLAGS[unknown.setting]}."
-        for unknown in config.trainer.unknowns
-        if unknown.setting in only
+        f"{key.place}: `{key.name}` {reason}. Supply it with {_FLAGS[setting]}."
+        for setting, key, reason in config.trainer.unknowns
+        if setting in only
     ]
     if lines:
         raise ScanError("\n".join(lines))

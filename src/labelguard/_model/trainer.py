@@ -82,6 +82,14 @@ class Habits(NamedTuple):
         return self._replace(kept_byte=None, misread_masks=())
 
 
+class LatentFlaw(NamedTuple):
+    """A flaw of a config that does harm only to some labels."""
+
+    flaw: Flaw
+    smaller_than: tuple[int, int] | None = None
+    """It concerns labels below this height or width. Without it, those that hold an ignored value."""
+
+
 class Trainer(NamedTuple):
     """What a trainer's own file says beyond the config keys."""
 
@@ -100,8 +108,7 @@ class Trainer(NamedTuple):
     instead: Mapping[str, str] = {}
     """For a setting that the trainer has no key for, what to do instead."""
     unknowns: tuple[Unknown, ...] = ()
-    flaws_if_ignoring: tuple[Flaw, ...] = ()
-    """These count only if some label holds an ignored value."""
+    latent_flaws: tuple[LatentFlaw, ...] = ()
     is_python: bool = False
 
     def spell(self, value: object) -> str:

@@ -1,5 +1,7 @@
 """Where a trainer's samples are, in a form that all trainers share."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
 
@@ -72,7 +74,7 @@ class SampleSources(Struct, frozen=True):
     working_folder: str = "."
 
 
-class Unknown(Struct, frozen=True):
+class Unknown(NamedTuple):
     """A setting that a trainer's file does not reveal, so the user has to give it."""
 
     setting: str

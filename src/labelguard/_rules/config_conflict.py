@@ -1,8 +1,12 @@
+from functools import partial
+
 from labelguard._rules.base import Rule
+from labelguard._rules.latent import flaws_set_off
 
 RULE = Rule(
     name="config-conflict",
     severity="error",
+    check=partial(flaws_set_off, rule="config-conflict"),
     headline="# <setting|settings> in the trainer's config cannot work",
     summary=(
         "A trainer's config that contradicts itself: class counts, names, weights, ignore indices or padding "

@@ -1,21 +1,12 @@
-from collections.abc import Iterator
+from functools import partial
 
-from labelguard._model.flaws import Flaw
-from labelguard._model.value_map import Status
 from labelguard._rules.base import Rule
-from labelguard._survey import Survey
-
-
-def check(survey: Survey) -> Iterator[Flaw]:
-    trainer = survey.config.trainer
-    if trainer and trainer.flaws_if_ignoring and any(survey.groups_with(Status.IGNORED)):
-        yield from trainer.flaws_if_ignoring
-
+from labelguard._rules.latent import flaws_set_off
 
 RULE = Rule(
     name="config-risk",
     severity="warning",
-    check=check,
+    check=partial(flaws_set_off, rule="config-risk"),
     headline="# <setting|settings> in the trainer's config may not do what you mean",
     summary="A setting in a trainer's config whose harm depends on the trainer's version, or on your intent.",
     why="The file alone does not settle whether training stops or learns something else.",

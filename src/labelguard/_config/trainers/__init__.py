@@ -70,6 +70,12 @@ def trainer_layer(
     return None
 
 
+def is_training_config(text: str) -> bool:
+    """True if the text has the sign of a trainer whose file lies with the code, and not in the dataset."""
+    readers = [reader for reader in TRAINERS.values() if not reader.lies_in_dataset]
+    return any(re.search(reader.sign, text, re.MULTILINE) for reader in readers)
+
+
 def file_of_model(store: Store, path: str) -> str:
     """Return the config in the folder of a Hugging Face model. Any other path is returned as it is."""
     file = join(path, MODEL_FILE)

@@ -36,7 +36,7 @@ _DEEPEST_KEY = 2
 
 
 def read(store: Store, file: str, text: str) -> Layer | None:
-    """Return the settings of the model that this file or the config.json beside it describes, if either does."""
+    """Return the settings of a model, given its config or its processor's. Any other file gives None."""
     model = _parse(file, text)
     folder = posixpath.dirname(file)
     processor = None

@@ -154,6 +154,8 @@ def _state_class_map(statement: Statement, dataset: Entry, model: Entry) -> None
             statement.state("n_classes", class_count(count), count.key)
         with statement.needing("ignore_index"):
             ignored = dataset["ignore_index"]
+            if not ignored.is_given and not _is_generic(dataset):
+                raise NotKnown(ignored.key, f"is left to the class {dataset['type'].value}")
             statement.state("ignore_index", (ignored.integer(VOID),), ignored.key)
     if statement.n_classes:
         statement.check_agreement(model["num_classes"], statement.n_classes, statement.keys["n_classes"])

@@ -18,7 +18,7 @@ from labelguard._config.trainers.paths import (
 )
 from labelguard._model.config import ClassInfo
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer import Habits, Trainer
+from labelguard._model.trainer import Habits, LatentFlaw, Trainer
 from labelguard._model.trainer_sources import Key, SampleSource, SampleSources, Stated, Unknown
 from labelguard._storage import Store
 
@@ -46,7 +46,7 @@ class Statement:
         self.instead: dict[str, str] = {}
         self.habits = Habits()
         self.notes: list[str] = []
-        self.flaws_if_ignoring: list[Flaw] = []
+        self.latent_flaws: list[LatentFlaw] = []
         self._flaws: list[Flaw] = []
         self._unknowns: dict[str, Unknown] = {}
         self._sources: list[SampleSource] = []
@@ -73,8 +73,8 @@ class Statement:
         self._unknowns.setdefault(setting, Unknown(setting, key, reason))
 
     def own_loader(self, kind: Entry) -> None:
-        """Record that the dataset is of a kind that the user wrote, so that its decoder is not known."""
-        reason = f"names {kind.value}, which is not built in, so only your code knows how it reads labels"
+        """Record that the dataset is of a kind whose loader is not known, such as one that the user wrote."""
+        reason = f"names {kind.value}, whose way of reading labels only its code knows"
         self.unknown("read_as", kind.key, reason)
 
     def conflict(self, key: Key, complaint: str) -> None:
@@ -122,25 +122,33 @@ class Statement:
             complaint = f"has {counted(length, noun)} in `{key.name}`"
             self.conflict(key, f"{complaint}, but {self.keys['n_classes']} calls for {needed}")
 
-    def check_padding(self, entry: Entry) -> None:
-        """Record a flaw unless the loss ignores the value that labels are padded with."""
-        if not self.n_classes or not self.values.get("ignore_index"):
+    def check_padding(self, entry: Entry, below: tuple[int, int] | None = None) -> None:
+        """Record a flaw unless the loss ignores the value that labels are padded with.
+
+        With `below`, a height and a width, only labels that are smaller get padded.
+        """
+        if not self.n_classes or not self.values.get("ignore_index") or entry.is_opaque:
             return
         (ignored,) = self.values["ignore_index"]
-        with suppress(NotKnown):
-            value = entry.integer(VOID)
-            if value == ignored:
-                return
-            opening = f"{_has(entry, value)}, and the loss ignores {ignored}"
-            if 0 <= value < self.n_classes:
-                self.risk(entry.key, f"{opening}, so padding is learned as class {value}")
-            else:
-                self.conflict(entry.key, f"{opening}, so the first padded label stops training")
+        value = entry.value if entry.is_given else VOID
+        if not isinstance(value, int) or value == ignored:
+            return
+        opening = f"{_has(entry, value)}, and the loss ignores {ignored}"
+        if 0 <= value < self.n_classes:
+            flaw = flaw_at(entry.key, f"{opening}, so padding is learned as class {value}", "config-risk")
+        else:
+            flaw = flaw_at(
+                entry.key, f"{opening}, so the first padded label stops training", "config-conflict"
+            )
+        if below:
+            self.latent_flaws.append(LatentFlaw(flaw, smaller_than=below))
+        else:
+            self._flaws.append(flaw)
 
     def layer(self, *, is_python: bool = False) -> Layer:
         sources = self._located_sources()
         values = dict(self.values)
-        if sources.root:
+        if sources.root and "root" not in self._unknowns:
             values["root"] = self.store.resolve(
                 under(sources.working_folder, with_slashes(sources.root.path))
             )
@@ -153,7 +161,7 @@ class Statement:
             keys=self.keys,
             instead=self.instead,
             unknowns=tuple(self._unknowns.values()),
-            flaws_if_ignoring=tuple(self.flaws_if_ignoring),
+            latent_flaws=tuple(dict.fromkeys(self.latent_flaws)),
             is_python=is_python,
         )
         places = dict.fromkeys(values, self.file) | {name: key.place for name, key in self.keys.items()}

@@ -7,13 +7,16 @@ from os.path import commonprefix
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
+from labelguard._base.wording import listed
 from labelguard._config.scalars import can_spell_path
 from labelguard._config.schema import KEYS
+from labelguard._config.trainers.search import configs_for
 from labelguard._discover.tree import walk
 from labelguard._formats.class_files import find_class_file
 from labelguard._measure.meter import Options
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
+from labelguard._model.trainer import Trainer
 from labelguard._pipeline.collect import find_parts, measure
 from labelguard._pipeline.draft.class_map import infer_class_map, leave_out_slips
 from labelguard._pipeline.draft.document import Draft, render
@@ -34,9 +37,7 @@ def draft_config(source: Source, options: Options) -> str:
         config = replace(config, labels=None, images=config.images if "images" in given else None)
     survey = measure(source, parts, config, options)
     if config.trainer:
-        return render(
-            Draft(root, config, set(source.commands.overrides), [], [], extends=config.trainer.file)
-        )
+        return render(_extension(source, config, config.trainer))
     if config.unit == "object":
         given.add("label_format")
     description = survey.dataset.description
@@ -48,9 +49,30 @@ def draft_config(source: Source, options: Options) -> str:
     infer_class_map(draft, survey, find_class_file(walk(source.store, root, config)))
     if preset := fitting_preset(survey, draft.config.classes):
         draft.notes.append(f"The data fits a preset: `extends: {preset}` can replace all but `root`.")
+    if configs := configs_for(source.store, root):
+        draft.notes.append(_offer(configs))
     if not draft.config.labels and not draft.config.images:
         _pin_layout(draft, source, survey.dataset, options)
     return render(draft)
+
+
+def _extension(source: Source, config: Config, trainer: Trainer) -> Draft:
+    """Return a draft that leaves all it can to the trainer's file."""
+    root = source.paths[0]
+    draft = Draft(root, config, set(source.commands.overrides), [], [], extends=trainer.file)
+    draft.inherits_root = trainer.sources is not None and config.root == root
+    return draft
+
+
+def _offer(configs: list[str]) -> str:
+    """Return the note that offers training configs in place of the drafted settings."""
+    note = (
+        f"{configs[0]} is a training config that may be for this data. To check the labels against it, keep "
+        f"only `root` here, and add `extends: {configs[0]}`."
+    )
+    if others := configs[1:]:
+        note += f" Others: {listed(others, 3)}."
+    return note
 
 
 def _given_keys(source: Source) -> set[str]:

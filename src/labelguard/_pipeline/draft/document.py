@@ -32,14 +32,17 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     extends: str | None = None
     """A trainer's file, which already holds all the settings that could be inferred."""
+    inherits_root: bool = False
+    """That file names the same root, so the draft follows it when it changes."""
 
 
 def render(draft: Draft) -> str:
     """Return the draft as the text of a YAML file."""
     lines = [
         "# Drafted by `labelguard init` from the data alone. Make it describe your loader and your loss.",
-        f"root: {_yaml_string(draft.root)}",
     ]
+    if not draft.inherits_root:
+        lines.append(f"root: {_yaml_string(draft.root)}")
     if draft.extends:
         lines.append(f"extends: {_yaml_string(draft.extends)}")
     for key, places in (("labels", draft.label_places), ("images", draft.image_places)):

@@ -79,8 +79,10 @@ def _state_gray_loader(statement: Statement, code: LoaderCode) -> None:
     statement.instead["remap"] = f"change {code.key}, or give it the files that it is written for"
     if statement.n_classes and code.n_weights not in (None, statement.n_classes):
         key = statement.keys["n_classes"]
-        complaint = f"sets `{key.name}` to {statement.n_classes}, but {code.key.file} has {code.n_weights} `class_weights`"
-        statement.conflict(key, f"{complaint}: change them there, and its `label_mapping` too")
+        complaint = f"sets `{key.name}` to {statement.n_classes}, but {code.key.file} has {code.n_weights}"
+        statement.conflict(
+            key, f"{complaint} `class_weights`: change them there, and its `label_mapping` too"
+        )
 
 
 def _state_sources(statement: Statement, dataset: Entry, root: Stated) -> None:

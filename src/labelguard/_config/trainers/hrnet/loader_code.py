@@ -21,7 +21,7 @@ class LoaderCode(NamedTuple):
 
 
 def find_loader_code(store: Store, config_file: str, name: str) -> LoaderCode | None:
-    """Return the tables in lib/datasets/NAME.py, or None if no such file near the config reads gray labels."""
+    """Return the tables in lib/datasets/NAME.py, or None if there is no such file near the config."""
     if not name.isidentifier():
         return None
     for folder in working_folders(store, config_file):

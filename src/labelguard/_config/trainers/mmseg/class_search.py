@@ -35,7 +35,7 @@ class ClassSearch:
         return None
 
     def _places(self, is_built_in: bool) -> Iterator[list[str]]:
-        """Yield sets of files, the likeliest first: what the config imports, mmseg itself, and the project."""
+        """Yield sets of files, the likeliest first: the config's imports, mmseg itself, the project."""
         for module in self._modules:
             yield self._files_of_module(module)
         # People edit the built-in classes in their checkout.
@@ -66,10 +66,15 @@ class ClassSearch:
     def _project_files(self, folder: str) -> list[str]:
         """Return the Python files in the folder, and in the folders named like `datasets` near its top."""
         files = self._python_files(folder, depth=0)
-        children: list[str] = [""]
-        # The walk offers each subfolder, and entering none keeps it out of the data.
+        children = [""]
+
+        def note_without_entering(child: str) -> bool:
+            # A subfolder may hold millions of pictures.
+            children.append(child)
+            return False
+
         if self._store.kind(folder) == "folder":
-            self._store.walk(folder, lambda child: bool(children.append(child)))
+            self._store.walk(folder, note_without_entering)
         for child in sorted(children)[:_MOST_FILES]:
             for name in _CODE_FOLDERS:
                 files += self._python_files(join(join(folder, child), name), depth=0)

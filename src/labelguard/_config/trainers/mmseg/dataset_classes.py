@@ -1,8 +1,8 @@
-"""Works out what a dataset class adds to the config: from its source if that is at hand, without running it."""
+"""Works out what a dataset class adds to the config, from its source if that is at hand. Nothing is run."""
 
 import ast
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from labelguard._base.errors import ScanError
 from labelguard._config.textfiles import read_text
@@ -16,9 +16,20 @@ from labelguard._config.trainers.statement import VOID, Statement
 from labelguard._model.trainer_sources import Key
 
 OPTIONS = ("img_suffix", "seg_map_suffix", "reduce_zero_label", "ignore_index")
-_FINDING_METHODS = ("load_data_list", "load_annotations", "full_init", "_join_prefix")
-_READING_METHODS = ("__getitem__", "prepare_data", "prepare_train_img", "get_label_map", "get_data_info")
 _MOST_ANCESTORS = 8
+
+
+class _Hooks(NamedTuple):
+    """The methods that one version calls, through which a class can find files or change labels."""
+
+    finding: tuple[str, ...]
+    reading: tuple[str, ...]
+
+
+_HOOKS_1 = _Hooks(
+    ("load_data_list", "full_init"), ("__getitem__", "prepare_data", "get_data_info", "get_label_map")
+)
+_HOOKS_0 = _Hooks(("load_annotations",), ("__getitem__", "prepare_train_img"))
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,8 @@ class DatasetClass:
 class DatasetClasses:
     """Looks up the dataset classes that one config names."""
 
-    def __init__(self, statement: Statement, modules: list[str]) -> None:
+    def __init__(self, statement: Statement, modules: list[str], *, is_version_0: bool) -> None:
+        self._hooks = _HOOKS_0 if is_version_0 else _HOOKS_1
         self._statement = statement
         self._search = ClassSearch(statement.store, statement.file, modules)
         self._budget = Budget()
@@ -78,7 +90,7 @@ class DatasetClasses:
                     return None
                 parent = self.named(parents[0], key, depth + 1)
                 self._statement.notes.append(f"{name} is read from {file}, line {node.lineno}")
-                return _derived(replace(parent, name=name), node, interpreter)
+                return _derived(replace(parent, name=name), node, interpreter, self._hooks)
             interpreter.follow(node)
         return None
 
@@ -100,7 +112,9 @@ def _built_in(name: str, built_in: BuiltIn, key: Key) -> DatasetClass:
     return DatasetClass(name, dict(zip(OPTIONS, values)), Entry(names, key))
 
 
-def _derived(parent: DatasetClass, definition: ast.ClassDef, interpreter: Interpreter) -> DatasetClass:
+def _derived(
+    parent: DatasetClass, definition: ast.ClassDef, interpreter: Interpreter, hooks: _Hooks
+) -> DatasetClass:
     """Return the parent with what the definition changes."""
     derived = parent
     methods = {}
@@ -123,9 +137,9 @@ def _derived(parent: DatasetClass, definition: ast.ClassDef, interpreter: Interp
         derived = replace(derived, names=variables["CLASSES"])
     for name, method in methods.items():
         doubt = Opaque(f"names {parent.name}, which has its own `{name}`", interpreter.place(method))
-        if name in _FINDING_METHODS:
+        if name in hooks.finding:
             derived = replace(derived, finds_files=doubt)
-        if name in _READING_METHODS or _sets_label_map(method):
+        if name in hooks.reading or _sets_label_map(method):
             derived = replace(derived, changes_labels=doubt)
     if "__init__" in methods:
         derived = _with_constructor(derived, methods["__init__"], interpreter)
@@ -196,15 +210,16 @@ def _handed_to_parent(constructor: ast.FunctionDef) -> dict[str | None, ast.expr
 def _is_changed(option: str, constructor: ast.FunctionDef) -> bool:
     """True if the constructor sets the option in another way, as in `kwargs["img_suffix"] = ...`."""
     for node in ast.walk(constructor):
-        if isinstance(node, ast.Constant) and node.value == option:
-            return True
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id == option:
-            return True
-        if isinstance(node, ast.Assign) and getattr(node.targets[0], "attr", None) == option:
-            # Keeping a copy of the parameter changes nothing.
-            if getattr(node.value, "id", None) != option:
+        match node:
+            case ast.Constant(value=text) | ast.Name(id=text, ctx=ast.Store()) if text == option:
                 return True
-        if isinstance(node, ast.Call) and getattr(node.func, "attr", None) != "__init__":
-            if any(keyword.arg == option for keyword in node.keywords):
+            # Keeping a copy of the parameter changes nothing.
+            case ast.Assign(targets=[ast.Attribute(attr=name)]) if (
+                name == option != getattr(node.value, "id", None)
+            ):
+                return True
+            case ast.Call(func=ast.Attribute(attr="update")) if option in [
+                word.arg for word in node.keywords
+            ]:
                 return True
     return False

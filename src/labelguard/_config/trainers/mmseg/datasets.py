@@ -51,7 +51,8 @@ def find_datasets(statement: Statement, config: Entry) -> list[ConfiguredDataset
     else:
         splits = {split: config[f"{split}_dataloader"]["dataset"] for split in ("train", "val")}
     leaves = [(split, *leaf) for split, top in splits.items() for leaf in _unwrapped(top, ())]
-    classes = DatasetClasses(statement, _imported_modules(config, [entry for _, entry, _ in leaves]))
+    modules = _imported_modules(config, [entry for _, entry, _ in leaves])
+    classes = DatasetClasses(statement, modules, is_version_0=is_old)
     datasets = []
     for split, entry, steps in leaves:
         try:
@@ -71,7 +72,7 @@ def find_datasets(statement: Statement, config: Entry) -> list[ConfiguredDataset
 
 
 def _unwrapped(entry: Entry, outer_steps: tuple[Entry, ...]) -> Iterator[tuple[Entry, tuple[Entry, ...]]]:
-    """Yield each dataset inside lists and wrappers such as RepeatDataset, with the steps that it goes through."""
+    """Yield each dataset inside lists and wrappers such as RepeatDataset, with all its steps."""
     for item in entry.each():
         steps = (*item["pipeline"].each(), *outer_steps)
         inner = [item[key] for key in ("dataset", "datasets") if item[key].is_known]

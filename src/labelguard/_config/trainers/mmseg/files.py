@@ -22,7 +22,7 @@ _ENVIRONMENT_VARIABLE = re.compile(r"""\{\{['"]?\s*\$(\w+)\s*:\s*(\S{0,4096}?)\s
 
 
 def package_folders(store: Store, file: str, package: str) -> list[str]:
-    """Return the folders of a package that is checked out near the config, or installed. Nothing is imported."""
+    """Return the folders of a package that is checked out near the config, or installed."""
     if not package.isidentifier():
         return []
     homes = [join(folder, package) for folder in working_folders(store, file)]

@@ -9,15 +9,19 @@ from labelguard._config.trainers.mmseg.dataset_classes import dotted_name
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.names import class_names
 from labelguard._config.trainers.statement import VOID, Statement, class_count, flaw_at
+from labelguard._model.trainer import LatentFlaw
 
 _HEADS_OF_OTHER_TASKS = ("bbox_head", "roi_head", "rpn_head", "keypoint_head", "cls_head", "head")
 _DEPTH_HEADS = ("VPDDepthHead",)
 _BORDER_HEADS = ("STDCHead",)
 _REGION_HEADS = ("MaskFormerHead", "Mask2FormerHead", "SideAdapterCLIPHead")
-_PIXEL_HEADS = frozenset(
-    f"{name}Head"
-    for name in ["ANN", "APC", "ASPP", "CC", "DA", "DDR", "DepthwiseSeparableASPP", "DepthwiseSeparableFCN", "DM", "DNL", "DPT", "EMA", "Enc", "FCN", "FPN", "GC", "ISA", "KernelUpdate", "LightHam", "LRASPP", "NL", "OCR", "PID", "Point", "PSA", "PSP", "Segformer", "SegmenterMaskTransformer", "SETRMLA", "SETRUP", "UPer"]
+_PIXEL_HEAD_STEMS = (
+    "ANN APC ASPP CC DA DDR DepthwiseSeparableASPP DepthwiseSeparableFCN DM DNL DPT EMA Enc FCN FPN GC "
+    "ISA KernelUpdate LightHam LRASPP NL OCR PID Point PSA PSP Segformer SegmenterMaskTransformer SETRMLA "
+    "SETRUP UPer"
 )
+_PIXEL_HEADS = frozenset(f"{stem}Head" for stem in _PIXEL_HEAD_STEMS.split())
+_LATER_STAGE = "KernelUpdateHead"
 _CROSS_ENTROPY = "CrossEntropyLoss"
 
 
@@ -95,7 +99,7 @@ def check_heads(statement: Statement, model: Entry, *, is_version_0: bool) -> No
         with suppress(NotKnown):
             _check_count(statement, head, main)
         # K-Net's later stages use the first one's loss.
-        if "ignore_index" in statement.values and _kind(head) != "KernelUpdateHead":
+        if "ignore_index" in statement.values and _kind(head) != _LATER_STAGE:
             (ignored,) = statement.values["ignore_index"]
             statement.check_agreement(head["ignore_index"], ignored, statement.keys["ignore_index"], VOID)
         if statement.n_classes:
@@ -112,15 +116,19 @@ def _check_count(statement: Statement, head: Entry, main: Entry) -> None:
     # Both 1 and 2 describe a binary task.
     if max(count, 2) != max(expected, 2):
         complaint = f"sets `{entry.key.name}` to {count}, but {main['num_classes'].key} is {expected}"
-        if _is_built_in(head):
+        if _is_built_in(head) and _is_built_in(main):
             statement.conflict(entry.key, complaint)
         else:
-            statement.risk(entry.key, f"{complaint}, which is right only if that head learns something else")
+            statement.risk(
+                entry.key, f"{complaint}, which is right only if the two heads learn different things"
+            )
     outputs = head["out_channels"]
-    if _is_built_in(head) and _kind(head) != "KernelUpdateHead" and outputs.integer(count) != count:
-        if outputs.value != 1 or count != 2:
-            complaint = f"sets `{outputs.key.name}` to {outputs.value} for {count} classes"
-            statement.conflict(outputs.key, f"{complaint}: it must be the same, or 1 for 2 classes")
+    # K-Net's later stages mean a width by this key.
+    if not _is_built_in(head) or _kind(head) == _LATER_STAGE:
+        return
+    if outputs.integer(count) != count and (outputs.value, count) != (1, 2):
+        complaint = f"sets `{outputs.key.name}` to {outputs.value} for {count} classes"
+        statement.conflict(outputs.key, f"{complaint}: it must be the same, or 1 for 2 classes")
 
 
 def _check_losses(statement: Statement, head: Entry, *, is_version_0: bool) -> None:
@@ -164,4 +172,4 @@ def _check_softmax_loss(statement: Statement, loss: Entry, head: Entry, *, is_ve
             f"sets `{weights.key.name}`, and labels hold the ignored value. mmsegmentation 1.2.2 looks up a "
             "weight for that value too, and crashes"
         )
-        statement.flaws_if_ignoring.append(flaw_at(weights.key, complaint, "config-risk"))
+        statement.latent_flaws.append(LatentFlaw(flaw_at(weights.key, complaint, "config-risk")))

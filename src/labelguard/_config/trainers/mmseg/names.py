@@ -12,7 +12,7 @@ from labelguard._config.trainers.statement import VOID, Statement
 
 
 def class_names(statement: Statement, dataset: ConfiguredDataset) -> Entry:
-    """Return the list of names in force: the config's, those in the file that it names, or the class's own."""
+    """Return the list of names in force: the config's, those in a file, or the class's own."""
     given = dataset.given_names
     if not given.is_given:
         return dataset.kind.names

@@ -1,5 +1,6 @@
 """The steps that a label goes through, and the values that they pad it with."""
 
+import re
 from collections.abc import Sequence
 
 from labelguard._base.wording import listed
@@ -10,9 +11,16 @@ from labelguard._config.trainers.statement import VOID, Statement
 
 _LOADER = "LoadAnnotations"
 _PADDING_STEPS = ("Pad", "RandomRotate", "RandomMosaic")
-_STEPS_THAT_KEEP_VALUES = frozenset(
-    ["AdjustGamma", "Albu", "CenterCrop", "CLAHE", "Collect", "ConcatCDInput", "DefaultFormatBundle", "GenerateEdge", "ImageToTensor", "LoadImageFromFile", "LoadMultipleRSImageFromFile", "LoadSingleRSImageFromFile", "MultiScaleFlipAug", "Normalize", "PackSegInputs", "PhotoMetricDistortion", "RandomChoiceResize", "RandomCrop", "RandomCutOut", "RandomFlip", "RandomGrayscale", "RandomResize", "RandomRotFlip", "Rerange", "Resize", "ResizeShortestEdge", "ResizeToMultiple", "RGB2Gray", "SegRescale", "ToDataContainer", "ToTensor", "Transpose"]
+_STEPS_THAT_KEEP_VALUES = (
+    "AdjustGamma Albu CenterCrop CLAHE Collect ConcatCDInput DefaultFormatBundle GenerateEdge "
+    "ImageToTensor LoadImageFromFile LoadMultipleRSImageFromFile LoadSingleRSImageFromFile "
+    "MultiScaleFlipAug Normalize PackSegInputs PhotoMetricDistortion RandomChoiceResize RandomCrop "
+    "RandomCutOut RandomFlip RandomGrayscale RandomResize RandomRotFlip Rerange Resize ResizeShortestEdge "
+    "ResizeToMultiple RGB2Gray SegRescale ToDataContainer ToTensor Transpose"
 )
+_KNOWN_STEPS = frozenset([*_STEPS_THAT_KEEP_VALUES.split(), *_PADDING_STEPS, _LOADER])
+_HINT_OF_RELABELING = re.compile("Label|Class|Remap|Mapping|Reduce|Binar|Convert|Ignore|Ids?(?![a-z])")
+_RESIZING = re.compile("Resize|Scale|Mosaic")
 
 
 def step_name(step: Entry) -> str:
@@ -33,37 +41,62 @@ def loading_step(dataset: ConfiguredDataset) -> Entry:
     raise NotKnown(pipeline.key, f"has no {_LOADER}, so only your code knows how labels are read")
 
 
-def note_foreign_steps(statement: Statement, dataset: ConfiguredDataset) -> None:
-    known = {*_STEPS_THAT_KEEP_VALUES, *_PADDING_STEPS, _LOADER}
-    foreign = [step_name(step) or step.key.name for step in dataset.steps if step_name(step) not in known]
+def check_foreign_steps(statement: Statement, dataset: ConfiguredDataset) -> None:
+    """Record the user's own steps after loading. One that is named like a relabeling is asked about."""
+    names = list(map(step_name, dataset.steps))
+    if _LOADER not in names:
+        return
+    foreign = []
+    for step in dataset.steps[names.index(_LOADER) :]:
+        name = step_name(step)
+        if name in _KNOWN_STEPS:
+            continue
+        if _HINT_OF_RELABELING.search(name):
+            statement.unknown(
+                "remap", step["type"].key, f"is {name}, a step of your own that may change the ids"
+            )
+        foreign.append(name or step.key.name)
     if foreign:
         statement.notes.append(
-            f"taken to keep the labels' values: {listed(foreign)}. `labelguard probe` can tell"
+            f"these steps are not followed, but `labelguard probe` runs them: {listed(foreign)}"
         )
 
 
 def check_ignored_values(statement: Statement, config: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
     """Record the padding values and the datasets' ignore indices that the loss does not ignore."""
+    for dataset in datasets:
+        _check_ignore_index(statement, dataset)
+    steps = [step for dataset in datasets if dataset.split == "train" for step in dataset.steps]
     preprocessor = config["model"]["data_preprocessor"]
     if not preprocessor.is_given:
         preprocessor = config["data_preprocessor"]
     if preprocessor["size"].is_known or preprocessor["size_divisor"].is_known:
-        statement.check_padding(preprocessor["seg_pad_val"])
-    for dataset in datasets:
-        _check_ignore_index(statement, dataset)
-        if dataset.split == "train":
-            for step in dataset.steps:
-                _check_step(statement, step, is_version_0=dataset.is_version_0)
+        statement.check_padding(preprocessor["seg_pad_val"], _size_that_spares(preprocessor["size"], steps))
+    for step in steps:
+        name = step_name(step)
+        if name == "Pad" and not datasets[0].is_version_0:
+            statement.check_padding(step["pad_val"]["seg"])
+        elif name == "Pad":
+            statement.check_padding(step["seg_pad_val"], _size_that_spares(step["size"], steps))
+        elif name in _PADDING_STEPS:
+            statement.check_padding(step["seg_pad_val"])
+        elif name == "RandomCutOut" and step["seg_fill_in"].is_given:
+            statement.check_padding(step["seg_fill_in"])
 
 
-def _check_step(statement: Statement, step: Entry, *, is_version_0: bool) -> None:
-    name = step_name(step)
-    if name == "Pad" and not is_version_0:
-        statement.check_padding(step["pad_val"]["seg"])
-    elif name in _PADDING_STEPS:
-        statement.check_padding(step["seg_pad_val"])
-    elif name == "RandomCutOut" and step["seg_fill_in"].is_given:
-        statement.check_padding(step["seg_fill_in"])
+def _size_that_spares(size: Entry, steps: Sequence[Entry]) -> tuple[int, int] | None:
+    """Return the height and width from which a label is never padded, or None if any may be."""
+    try:
+        height, width = (side.integer() for side in size.each())
+    except (NotKnown, ValueError):
+        return None
+    for step in steps:
+        crop = step["crop_size"]
+        if _RESIZING.search(step_name(step)) or (
+            crop.is_given and crop.value not in ((height, width), [height, width])
+        ):
+            return None
+    return height, width
 
 
 def _check_ignore_index(statement: Statement, dataset: ConfiguredDataset) -> None:

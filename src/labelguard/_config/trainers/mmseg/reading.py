@@ -6,7 +6,7 @@ from contextlib import suppress
 from labelguard._config.trainers.entries import Entry, NotKnown
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.names import label_map
-from labelguard._config.trainers.mmseg.pipelines import loading_step, note_foreign_steps
+from labelguard._config.trainers.mmseg.pipelines import check_foreign_steps, loading_step
 from labelguard._config.trainers.statement import VOID, Statement
 from labelguard._model.trainer import PALETTE
 
@@ -20,7 +20,7 @@ def state_reading(statement: Statement, datasets: Sequence[ConfiguredDataset]) -
         return
     first, *others = datasets
     if first.split == "train" or not first.is_version_0:
-        note_foreign_steps(statement, first)
+        check_foreign_steps(statement, first)
         with statement.needing("read_as"):
             backend = loading_step(first)["imdecode_backend"].text("pillow")
             statement.habits = statement.habits._replace(misread_masks=_MISREAD_BY_BACKEND.get(backend, ()))

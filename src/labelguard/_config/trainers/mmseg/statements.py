@@ -1,4 +1,4 @@
-"""Follows the statements of a Python config. Whatever a statement that is not followed may change is opaque."""
+"""Follows the statements of a Python config. What one that is not followed may change is opaque."""
 
 import ast
 from collections.abc import Sequence

@@ -65,7 +65,7 @@ def deep_copy(value: Any, budget: Budget, *, inherited: bool = False, depth: int
 
 
 def merged(child: Any, base: Any, budget: Budget, depth: int = 0) -> Any:
-    """Return the child's value over the base's: tables merge, unless `_delete_` is set, and others replace."""
+    """Return the child's value over the base's: tables merge unless `_delete_` is set, others replace."""
     if not isinstance(child, Table):
         return child
     if depth > MAX_DEPTH:
