@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from labelguard._base.wording import inflected
+from labelguard._base.wording import inflected, listed
 from labelguard._diagnose.evidence import Case, Evidence, count_files
-from labelguard._model.config import Config
 from labelguard._model.trainer import Trainer
 from labelguard._model.value_map import Value
 
@@ -33,9 +32,11 @@ def by_setting(evidence: Evidence, condition: str, **settings: object) -> list[s
     # A probe sees what the loader has made of the labels, so nothing about the loader is left to declare.
     if evidence.survey.dataset.probed and not settings.keys() <= {"n_classes", "ignore_index"}:
         return []
-    if trainer := evidence.config.trainer:
-        if trainer.keys:
-            return _in_trainers_words(evidence.config, trainer, condition, settings)
+    trainer = evidence.config.trainer
+    # What the user has put over a training config by a flag is changed by that flag.
+    if trainer and trainer.keys and not settings.keys() <= evidence.commands.overrides.keys():
+        return _in_trainers_words(evidence, trainer, condition, settings)
+    if trainer and not trainer.keys:
         # The trainer reads its own file and no flag of ours, and has no loader that the user could describe.
         if not settings.keys() <= {"n_classes", "ignore_index", "classes"}:
             return []
@@ -44,22 +45,35 @@ def by_setting(evidence: Evidence, condition: str, **settings: object) -> list[s
 
 
 def _in_trainers_words(
-    config: Config, trainer: Trainer, condition: str, settings: Mapping[str, object]
+    evidence: Evidence, trainer: Trainer, condition: str, settings: Mapping[str, object]
 ) -> list[str]:
     """Return the advice to change the trainer's own keys, or none if it cannot be told these settings."""
     changes = []
+    followers: list[str] = []
     for setting, value in settings.items():
+        if isinstance(value, list):
+            if len(value) > 1:
+                return _merge_voids(evidence, condition, value[-1])
+            value = value[0]
+        if getattr(evidence.config, setting) in (value, (value,)):
+            continue
         if setting in trainer.instead:
             return [f"{condition}: {trainer.instead[setting]}."]
         if setting not in trainer.keys:
             return []
-        key = trainer.keys[setting]
-        if isinstance(value, list):
-            if len(value) > 1:
-                return [f"{condition}: {key} takes one value, so store all void pixels as that one."]
-            value = value[0]
-        if getattr(config, setting) not in (value, (value,)):
-            changes.append(f"{key} to {trainer.spell(value)}")
+        changes.append(f"{trainer.keys[setting]} to {trainer.spell(value)}")
+        followers += [f"`{key.name}`" for key in trainer.followers.get(setting, ())]
     if not changes:
         return []
-    return [f"{condition}: set {' and '.join(changes)}."]
+    advice = f"{condition}: set {' and '.join(changes)}."
+    if followers:
+        advice += f" Change {listed(followers, 3)} to match."
+    return [advice]
+
+
+def _merge_voids(evidence: Evidence, condition: str, void: int) -> list[str]:
+    """Return the advice to store a second void value as the first, because trainers ignore only one."""
+    stored, ignored = evidence.stored_for(void), evidence.void_value()
+    if stored is None or ignored is None:
+        return []
+    return by_fix(evidence, f"{condition}, by storing it as {ignored}", {stored: ignored})

@@ -105,6 +105,8 @@ class Trainer(NamedTuple):
     sources: SampleSources | None = None
     keys: Mapping[str, Key] = {}
     """For each of our settings that the file can change, the trainer's key."""
+    followers: Mapping[str, tuple[Key, ...]] = {}
+    """For each of those settings, the other keys that must agree with it."""
     instead: Mapping[str, str] = {}
     """For a setting that the trainer has no key for, what to do instead."""
     unknowns: tuple[Unknown, ...] = ()

@@ -96,10 +96,11 @@ def _state_classes(statement: Statement, labels: Entry, weights: Entry) -> None:
     )
     with suppress(NotKnown):
         statement.name_classes([labels[i].name() for i in ids])
+    legal = set(ids)
     for entry in (labels, weights):
         if not isinstance(entry.value, Table):
             continue
-        if foreign := [i for i in entry.value if i not in set(ids)]:
+        if foreign := [i for i in entry.value if i not in legal]:
             complaint = f"has the id {listed(foreign, 3)} in `{entry.key.name}`"
             statement.conflict(entry[foreign[0]].key, f"{complaint}, and its classes run from 0 to {ids[-1]}")
         elif absent := [i for i in ids if i not in entry.value]:

@@ -145,7 +145,7 @@ def _state_classes(statement: Statement, model: Entry) -> None:
 def _state_names(statement: Statement, model: Entry, count: int) -> None:
     names = model["id2label"]
     statement.state("n_classes", count, names.key)
-    statement.check_agreement(model["num_labels"], count, names.key)
+    statement.check_agreement(model["num_labels"], "n_classes")
     ids = dict.fromkeys(map(str, range(count)))
     if foreign := [key for key in names.table() if key not in ids]:
         complaint = f"has the id {listed(foreign, 3)} in `{names.key.name}`"

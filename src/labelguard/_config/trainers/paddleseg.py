@@ -157,8 +157,7 @@ def _state_class_map(statement: Statement, dataset: Entry, model: Entry) -> None
             if not ignored.is_given and not _is_generic(dataset):
                 raise NotKnown(ignored.key, f"is left to the class {dataset['type'].value}")
             statement.state("ignore_index", (ignored.integer(VOID),), ignored.key)
-    if statement.n_classes:
-        statement.check_agreement(model["num_classes"], statement.n_classes, statement.keys["n_classes"])
+    statement.check_agreement(model["num_classes"], "n_classes")
 
 
 def _compare(statement: Statement, train: Entry, val: Entry) -> None:
@@ -173,10 +172,8 @@ def _compare(statement: Statement, train: Entry, val: Entry) -> None:
         statement.conflict(key, f"sets `{key.name}` to {val['type'].value}, unlike {train['type'].key}")
     if theirs:
         return
-    if statement.n_classes:
-        statement.check_agreement(val["num_classes"], statement.n_classes, statement.keys["n_classes"])
-    for ignored in statement.values.get("ignore_index", ()):
-        statement.check_agreement(val["ignore_index"], ignored, statement.keys["ignore_index"], VOID)
+    statement.check_agreement(val["num_classes"], "n_classes")
+    statement.check_agreement(val["ignore_index"], "ignore_index", VOID)
 
 
 def _sources(statement: Statement, split: str, dataset: Entry, root: Stated) -> Iterator[SampleSource]:
@@ -219,8 +216,7 @@ def _built_in_source(built_in: _BuiltIn, split: str, mode: str, dataset: Entry, 
 def _check_losses(statement: Statement, losses: Entry) -> None:
     for outer in losses["types"].each():
         for loss in [outer, *outer["losses"].each()]:
-            for ignored in statement.values.get("ignore_index", ()):
-                statement.check_agreement(loss["ignore_index"], ignored, statement.keys["ignore_index"])
+            statement.check_agreement(loss["ignore_index"], "ignore_index")
             if statement.n_classes and loss["type"].value == "CrossEntropyLoss":
                 with suppress(NotKnown):
                     weights = loss["weight"]

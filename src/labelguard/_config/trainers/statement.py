@@ -48,6 +48,7 @@ class Statement:
         self.notes: list[str] = []
         self.latent_flaws: list[LatentFlaw] = []
         self._flaws: list[Flaw] = []
+        self._followers: dict[str, list[Key]] = {}
         self._unknowns: dict[str, Unknown] = {}
         self._sources: list[SampleSource] = []
         self._roots: list[Stated] = []
@@ -109,15 +110,28 @@ class Statement:
         if len(names) == self.n_classes:
             self.values["classes"] = {i: ClassInfo(name.strip() or None) for i, name in enumerate(names)}
 
-    def check_agreement(self, entry: Entry, expected: int, source: Key, default: int | None = None) -> None:
-        """Record a conflict if the entry holds another number than `source` does."""
+    def follows(self, setting: str, key: Key) -> None:
+        """Record that a key must be changed together with the setting's own."""
+        self._followers.setdefault(setting, []).append(key)
+
+    def check_agreement(self, entry: Entry, setting: str, default: int | None = None) -> None:
+        """Record a conflict if the entry holds another number than `n_classes` or `ignore_index` does."""
+        if setting not in self.values:
+            return
+        expected = self.values[setting]
+        if isinstance(expected, tuple):
+            (expected,) = expected
         with suppress(NotKnown):
             value = entry.integer(default)
+            self.follows(setting, entry.key)
             if value != expected:
-                self.conflict(entry.key, f"{_has(entry, value)}, but {source} makes it {expected}")
+                self.conflict(
+                    entry.key, f"{_has(entry, value)}, but {self.keys[setting]} makes it {expected}"
+                )
 
     def check_length(self, key: Key, length: int, noun: str, needed: int) -> None:
         """Record a conflict unless a list with an item for each class has the needed length."""
+        self.follows("n_classes", key)
         if length != needed:
             complaint = f"has {counted(length, noun)} in `{key.name}`"
             self.conflict(key, f"{complaint}, but {self.keys['n_classes']} calls for {needed}")
@@ -131,6 +145,7 @@ class Statement:
             return
         (ignored,) = self.values["ignore_index"]
         value = entry.value if entry.is_given else VOID
+        self.follows("ignore_index", entry.key)
         if not isinstance(value, int) or value == ignored:
             return
         opening = f"{_has(entry, value)}, and the loss ignores {ignored}"
@@ -159,6 +174,7 @@ class Statement:
             notes=tuple(dict.fromkeys(self.notes)),
             sources=sources,
             keys=self.keys,
+            followers={setting: self._followers_of(setting) for setting in self.keys},
             instead=self.instead,
             unknowns=tuple(self._unknowns.values()),
             latent_flaws=tuple(dict.fromkeys(self.latent_flaws)),
@@ -166,6 +182,10 @@ class Statement:
         )
         places = dict.fromkeys(values, self.file) | {name: key.place for name, key in self.keys.items()}
         return Layer(values, places)
+
+    def _followers_of(self, setting: str) -> tuple[Key, ...]:
+        keys = dict.fromkeys(self._followers.get(setting, ()))
+        return tuple(key for key in keys if key != self.keys[setting])
 
     def _located_sources(self) -> SampleSources:
         """Return the sources, with the folder that PATH replaces and the one where the trainer is started."""

@@ -33,6 +33,9 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
 def _advise_no_remap(evidence: Evidence) -> list[str]:
     """Return the advice to check without the mapping, through a preset where there is one."""
     action = "Take the mapping out of your loader, and check with"
+    trainer = evidence.config.trainer
+    if trainer and "remap" in trainer.instead:
+        return [f"To take the mapping out, {trainer.instead['remap']},"]
     preset = _PRESETS_WITHOUT_REMAP.get(evidence.config.preset or "")
     if evidence.commands.config and preset:
         return [f"{action}:", f"  {evidence.commands.check(preset)}"]

@@ -35,6 +35,8 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         f"By convention it marks void pixels, but {setting}, so the loss crashes on it."
     )
     condition = "If your loss has `ignore_index=255`, or can be given it"
+    if config.trainer and config.trainer.keys:
+        condition = "If 255 is void"
     # An ignore index that the masks use must stay one.
     held = {evidence.received(value) for value in pixels_by_value(evidence.cases)}
     in_use = [index for index in config.ignore_index if index in held]

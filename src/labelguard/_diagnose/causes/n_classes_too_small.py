@@ -41,7 +41,7 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         return
     message = (
         f"The ids run without a gap from 0 to {highest}, which makes {highest + 1}, "
-        f"and `n_classes` is {evidence.n_classes}. "
+        f"and {_count_in_config(evidence)}. "
         f"The {evidence.noun}s look sound, and training fails on ids from {evidence.n_classes} up."
     )
     yield make_cause("n-classes-too-small", cases, message, _advice(evidence, highest))
@@ -124,6 +124,13 @@ def _count_common_traces(cases: list[Case], pixels: Counter[Value]) -> int:
     mask_size = pixels.total() / n_files
     common = [value for value in illegal_values(cases) if files[value] > 0.1 * n_files]
     return len([value for value in common if pixels[value] < _TRACE_SHARE * mask_size * files[value]])
+
+
+def _count_in_config(evidence: Evidence) -> str:
+    trainer = evidence.config.trainer
+    if trainer and "n_classes" in trainer.keys and "n_classes" not in evidence.commands.overrides:
+        return f"`{trainer.keys['n_classes'].name}` makes {evidence.n_classes}"
+    return f"`n_classes` is {evidence.n_classes}"
 
 
 def _has_thin_tail(evidence: Evidence, pixels: Counter[Value]) -> bool:

@@ -52,7 +52,9 @@ def _converted_by_loader(evidence: Evidence) -> Iterator[Cause]:
         f"{subject(evidence, cases, '<is|are>')} in color, and reading them as {evidence.config.read_as} "
         f"gives the colors' brightness ({examples}) in place of class ids. {CRASH}"
     )
-    yield make_cause("palette-as-gray", cases, message, by_setting(evidence, action, read_as="raw"))
+    advice = by_setting(evidence, action, read_as="raw")
+    advice = advice or ["The trainer's loader reads gray, so save each mask's indices as a gray picture."]
+    yield make_cause("palette-as-gray", cases, message, advice)
     evidence.set_aside(cases)
 
 

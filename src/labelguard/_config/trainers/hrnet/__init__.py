@@ -76,7 +76,7 @@ def _state_gray_loader(statement: Statement, code: LoaderCode) -> None:
     # The new ids are stored into bytes, so -1 reaches the loss as 255.
     table = {old: (ignored if new is None else new) % 256 for old, new in code.mapping.items()}
     statement.values["remap"] = {old: new for old, new in table.items() if old >= 0}
-    statement.instead["remap"] = f"change {code.key}, or give it the files that it is written for"
+    statement.instead["remap"] = f"change {code.key}"
     if statement.n_classes and code.n_weights not in (None, statement.n_classes):
         key = statement.keys["n_classes"]
         complaint = f"sets `{key.name}` to {statement.n_classes}, but {code.key.file} has {code.n_weights}"

@@ -99,9 +99,8 @@ def check_heads(statement: Statement, model: Entry, *, is_version_0: bool) -> No
         with suppress(NotKnown):
             _check_count(statement, head, main)
         # K-Net's later stages use the first one's loss.
-        if "ignore_index" in statement.values and _kind(head) != _LATER_STAGE:
-            (ignored,) = statement.values["ignore_index"]
-            statement.check_agreement(head["ignore_index"], ignored, statement.keys["ignore_index"], VOID)
+        if _kind(head) != _LATER_STAGE:
+            statement.check_agreement(head["ignore_index"], "ignore_index", VOID)
         if statement.n_classes:
             _check_losses(statement, head, is_version_0=is_version_0)
 
@@ -113,6 +112,7 @@ def _is_built_in(head: Entry) -> bool:
 def _check_count(statement: Statement, head: Entry, main: Entry) -> None:
     entry = head["num_classes"]
     count, expected = entry.integer(), main["num_classes"].integer()
+    statement.follows("n_classes", entry.key)
     # Both 1 and 2 describe a binary task.
     if max(count, 2) != max(expected, 2):
         complaint = f"sets `{entry.key.name}` to {count}, but {main['num_classes'].key} is {expected}"

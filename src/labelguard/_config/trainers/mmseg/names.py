@@ -61,14 +61,16 @@ def check_names(statement: Statement, datasets: Sequence[ConfiguredDataset]) -> 
 
 
 def _check_count(statement: Statement, dataset: ConfiguredDataset, names: Entry, count: int) -> None:
-    if statement.n_classes in (None, count):
+    if not statement.n_classes:
         return
     if dataset.given_names.is_given:
-        statement.check_length(names.key, count, "name", statement.values["n_classes"])
+        statement.check_length(names.key, count, "name", statement.n_classes)
+        return
+    if count == statement.n_classes:
         return
     # Borrowing a built-in class for other data is common, and it trains.
     key = statement.keys["n_classes"]
-    complaint = f"makes it {counted(statement.values['n_classes'], 'class')} by `{key.name}`"
+    complaint = f"makes it {counted(statement.n_classes, 'class')} by `{key.name}`"
     statement.risk(
         key, f"{complaint}, but {dataset.kind.name} names {count}, and the metrics go by the names"
     )

@@ -56,6 +56,7 @@ def _reduction(statement: Statement, dataset: ConfiguredDataset) -> Entry:
     # The trainer stops unless the two agree, so either tells the other.
     if of_dataset.is_opaque:
         return of_step
+    statement.follows(_REDUCE, of_step.key)
     if of_step.truth() != of_dataset.truth():
         complaint = (
             f"sets `{of_step.key.name}` to {of_step.truth()}, but {of_dataset.key} is {of_dataset.truth()}"
@@ -68,6 +69,7 @@ def _compare_reduction(statement: Statement, first: ConfiguredDataset, other: Co
     reduction = _reduction(statement, other)
     if _REDUCE not in statement.values or other.entry["gt_seg_map_loader_cfg"][_REDUCE].is_given:
         return
+    statement.follows(_REDUCE, reduction.key)
     if reduction.truth() != statement.values[_REDUCE]:
         difference = f"is {reduction.truth()}, unlike {statement.keys[_REDUCE]} in"
         _differs(statement, first, other, reduction, difference)
@@ -93,6 +95,4 @@ def _state_remap(statement: Statement, dataset: ConfiguredDataset, table: dict[i
         statement.values[_REDUCE] = False
         del statement.keys[_REDUCE]
     statement.values["remap"] = table
-    statement.instead["remap"] = (
-        f"{dataset.given_names.key} renumbers them, so give the `type` no names of its own"
-    )
+    statement.instead["remap"] = f"change {dataset.given_names.key}, which renumbers the ids"

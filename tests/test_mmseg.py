@@ -1,0 +1,407 @@
+"""mmsegmentation's Python configs as the class map."""
+
+import os
+import time
+from pathlib import Path
+
+import pytest
+from support import counts, each, found, stripes, with_palette, write, write_pair, write_pairs, write_photo
+
+from labelguard import ScanError, scan
+
+BASE = """\
+data_root = 'data'
+pipeline = [dict(type='LoadImageFromFile'), dict(type='LoadAnnotations')]
+train_dataloader = dict(dataset=dict(
+    type='BaseSegDataset', data_root=data_root, pipeline=pipeline,
+    data_prefix=dict(img_path='images', seg_map_path='masks')))
+model = dict(
+    decode_head=dict(type='PSPHead', num_classes=3),
+    auxiliary_head=dict(type='FCNHead', num_classes=3))
+"""
+OLD = """\
+model = dict(decode_head=dict(num_classes={count}))
+common = dict(type='{kind}', data_root='data', {options})
+data = dict(
+    train=dict(type='RepeatDataset', times=2, dataset=dict(
+        img_dir='images', ann_dir='masks', pipeline=[dict(type='LoadAnnotations', {loading})], **common)),
+    {val})
+"""
+VAL = "val_dataloader = dict(dataset=dict(type='BaseSegDataset', data_root='data', {}, data_prefix=dict({})))"
+MASK = stripes([0, 1, 2])
+CONFLICT = [("config-conflict", "child.py")]
+RISK = [("config-risk", "child.py")]
+
+
+def child(*lines):
+    write("configs/base.py", BASE)
+    return str(write("configs/child.py", "\n".join(["_base_ = 'base.py'", *lines, ""])))
+
+
+def dataset(options):
+    return f"train_dataloader = dict(dataset=dict({options}))"
+
+
+def head(options):
+    return f"model = dict(decode_head=dict({options}))"
+
+
+def old(count=3, kind="CustomDataset", options="", loading="", val=""):
+    return str(write("old.py", OLD.format(count=count, kind=kind, options=options, loading=loading, val=val)))
+
+
+def refusal(config, *paths, **settings):
+    with pytest.raises(ScanError) as raised:
+        scan(*paths, config=config, **settings)
+    return str(raised.value)
+
+
+def write_val():
+    write_photo("data/val/images/v.jpg")
+    write("data/val/masks/v.png", stripes([2, 1, 0]))
+    return "img_path='val/images', seg_map_path='val/masks'"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["n = len('a b c d'.split())", head("num_classes=n")],
+        ["n = sum([1 for i in range(8) if i % 2])", head("num_classes=n")],
+        ["n = {{_base_.model.decode_head.num_classes}}", head("num_classes=n + 1")],
+        ["_base_.model.decode_head.num_classes = 4"],
+        ["model = _base_.model", "model['decode_head'].update(num_classes=4)"],
+        [head("_delete_=True, type='FCNHead', num_classes=int('{{$LABELGUARD_UNSET:4}}')")],
+        ["model = dict(decode_head=[dict(num_classes=4), dict(num_classes=4)])"],
+        ["import torch", "speed = torch.cuda.device_count()", "print(speed)", head("num_classes=4")],
+    ],
+)
+def test_ways_to_state_the_count(lines):
+    write_pairs(stripes([0, 1, 2, 3]))
+    report = scan(config=child(*lines))
+    assert len(report.classes) == 4
+    assert found(report) == [("config-conflict", "base.py")]
+
+
+def test_a_child_cannot_move_the_bases_data_root():
+    write_pairs(MASK)
+    assert scan(config=child("data_root = 'elsewhere'")).summary.labels == 4
+
+
+def test_the_style_with_imports():
+    write_pairs(MASK)
+    write("configs/base.py", BASE)
+    text = (
+        "from mmengine.config import read_base\nfrom mmseg.datasets import LoveDADataset\n"
+        "with read_base():\n    from .base import *\n"
+        "train_dataloader['dataset'].update(type=LoveDADataset, img_suffix='.jpg')\n"
+        "model.update(decode_head=dict(num_classes=7), auxiliary_head=None)\n"
+    )
+    report = scan(config=write("configs/new.py", text))
+    assert (report.classes[1].name, list(counts(report))) == ("building", [0, 1])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [head("num_classes=open('ran', 'w').write('abc')")],
+        ["model = _base_.model", "patch(model)"],
+        ["n = 3", "while more(): n += 1", head("num_classes=n")],
+        [head("num_classes=len([0] * 10**9)")],
+        [head("num_classes=9**9**9")],
+        [head("num_classes=len([0 for a in range(9999) for b in range(9999)])")],
+    ],
+)
+def test_a_count_that_cannot_be_known_is_asked_for(lines):
+    write_pairs(MASK)
+    config = child(*lines)
+    started = time.monotonic()
+    message = refusal(config)
+    assert time.monotonic() - started < 5
+    assert "`model.decode_head.num_classes`" in message and "--n-classes" in message
+    assert "configs/child.py, line" in message and not os.path.exists("ran")
+    assert found(scan(config=config, n_classes=3, ignore_index=255)) == []
+
+
+def test_path_supplies_a_root_that_cannot_be_known():
+    write_pairs(MASK)
+    config = child("import os", dataset("data_root=os.environ['DATA']"))
+    assert "Supply it with PATH" in refusal(config)
+    assert found(scan("data", config=config)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("_base_ = 'a.py'", "loop"),
+        ("_base_ = 'absent.py'", "a.py, line 1: the base config absent.py is not there"),
+        ("model = dict(\n  x=1 y=2)", "a.py, line 2: this is not valid Python"),
+        ("model = dict(bbox_head=dict(num_classes=80))", "another task"),
+        ("_base_ = 'nosuchpackage::a/b.py'", "package nosuchpackage"),
+    ],
+)
+def test_configs_that_are_refused(text, said):
+    assert said in refusal(write("a.py", text))
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        (dataset("metainfo=dict(classes=('a', 'b'))"), CONFLICT),
+        (dataset("metainfo=dict(classes=('a', 'b', 'c'), palette=[[0, 0, 0]])"), CONFLICT),
+        (dataset("type='HRFDataset', img_suffix='.jpg', metainfo=dict(classes=('a', 'b', 'c'))"), CONFLICT),
+        (dataset("type='PascalVOCDataset'"), [("config-risk", "base.py")]),
+        (dataset("ignore_index=0"), CONFLICT),
+        (dataset("pipeline=[dict(type='LoadAnnotations', reduce_zero_label=True)]"), CONFLICT),
+        (
+            dataset("pipeline=[dict(type='LoadAnnotations'), dict(type='RandomRotate', seg_pad_val=9)]"),
+            CONFLICT,
+        ),
+        (dataset("pipeline=[dict(type='LoadAnnotations'), dict(type='Pad', pad_val=dict(seg=0))]"), RISK),
+        (head("loss_decode=dict(class_weight=[1.0] * 2)"), CONFLICT),
+        (head("loss_decode=dict(type='CrossEntropyLoss', class_weight=[1.0] * 3)"), []),
+        (head("loss_decode=[dict(type='DiceLoss', ignore_index=0)]"), RISK),
+        (head("type='Mask2FormerHead', loss_cls=dict(class_weight=[1.0] * 3)"), CONFLICT),
+        (head("type='Mask2FormerHead', loss_cls=dict(class_weight=[1.0] * 3 + [0.1])"), []),
+        (head("out_channels=2"), CONFLICT),
+        ("model = dict(auxiliary_head=dict(ignore_index=9))", CONFLICT),
+        ("model = dict(auxiliary_head=dict(type='STDCHead', num_classes=2))", []),
+        ("model = dict(auxiliary_head=dict(type='EdgeHead', num_classes=2))", RISK),
+        ("model = dict(data_preprocessor=dict(size=(512, 512), seg_pad_val=9))", CONFLICT),
+        ("model = dict(data_preprocessor=dict(size=(24, 40), seg_pad_val=9))", []),
+    ],
+)
+def test_self_checks(line, expected):
+    write_pairs(MASK)
+    assert found(scan(config=child(line))) == expected
+
+
+def test_weights_are_a_risk_only_with_ignored_pixels():
+    write_pairs(stripes([0, 1, 2, 255]))
+    assert (
+        found(scan(config=child(head("loss_decode=dict(type='CrossEntropyLoss', class_weight=[1, 2, 3])"))))
+        == RISK
+    )
+
+
+@pytest.mark.parametrize(("sigmoid", "expected"), [(True, []), (False, CONFLICT)])
+def test_one_output_is_a_binary_task(sigmoid, expected):
+    write_pairs(stripes([0, 1]))
+    loss = f"loss_decode=dict(type='CrossEntropyLoss', use_sigmoid={sigmoid})"
+    report = scan(config=child(f"model = dict(auxiliary_head=None, decode_head=dict(num_classes=1, {loss}))"))
+    assert (found(report), len(report.classes)) == (expected, 2)
+
+
+def test_train_and_val_that_are_read_differently():
+    write_pairs(MASK)
+    folders = write_val()
+    assert found(scan(config=child(VAL.format("reduce_zero_label=False", folders)))) == []
+    assert found(scan(config=child(VAL.format("reduce_zero_label=True", folders)))) == CONFLICT
+
+
+def test_a_choice_among_built_in_names_renumbers():
+    write_pairs(stripes([0, 7, 7, 15, 15, 15, 3, 3]))
+    line = dataset("type='PascalVOCDataset', metainfo=dict(classes=('person', 'background', 'car'))")
+    assert counts(scan(config=child(line))) == {0: 1440, 1: 480, 2: 960}
+
+
+def test_version_0_reduces_by_the_loading_step_alone():
+    write_pairs(stripes([0, 1, 2, 3]))
+    assert found(scan(config=old(loading="reduce_zero_label=True"))) == []
+    assert found(scan(config=old(options="reduce_zero_label=True"))) == each("out-of-range")
+    write_val()
+    val = "val=dict(img_dir='val/images', ann_dir='val/masks', **common)"
+    assert ("config-conflict", "old.py") in found(scan(config=old(loading="reduce_zero_label=True", val=val)))
+
+
+def test_version_0_renumbers_before_it_reduces():
+    write_pairs(stripes([0, 7, 15, 15]))
+    config = old(3, "PascalVOCDataset", "classes=('car', 'background', 'person')", "reduce_zero_label=True")
+    assert counts(scan(config=config)) == {0: 960, 1: 1920}
+
+
+def test_wrappers_and_lists():
+    write_pairs(MASK)
+    write("data/one.txt", "s0\ns1\n")
+    write("data/two.txt", "s2\ngone\n")
+    config = child(
+        "inner = _base_.train_dataloader.dataset",
+        "parts = [dict(inner, ann_file=name) for name in ('one.txt', 'two.txt')]",
+        dataset("_delete_=True, type='RepeatDataset', dataset=dict(type='ConcatDataset', datasets=parts)"),
+    )
+    report = scan(config=config)
+    assert (found(report), report.summary.labels) == ([("missing-file", "two.txt")], 3)
+
+
+def test_a_suffix_that_matches_no_file():
+    write_pairs(MASK)
+    message = refusal(child(dataset("seg_map_suffix='_mask.png'")))
+    assert "configs/child.py, line 2" in message and "seg_map_suffix" in message and "s0.png" in message
+
+
+OWN_CLASS = """\
+from mmseg.datasets import BaseSegDataset
+NAMES = ('soil', 'crop', 'weed')
+open('ran', 'w')
+
+@DATASETS.register_module()
+class FieldDataset(BaseSegDataset):
+    METAINFO = dict(classes=NAMES)
+
+    def __init__(self, seg_map_suffix='.bmp', **kwargs):
+        super().__init__(seg_map_suffix=seg_map_suffix, reduce_zero_label=True, **kwargs)
+"""
+
+
+@pytest.mark.parametrize(
+    ("file", "line"),
+    [
+        ("mmseg/datasets/field.py", ""),
+        ("project/datasets/field.py", ""),
+        ("a/b/c/field.py", "custom_imports = dict(imports=['a.b.c.field'])"),
+    ],
+)
+def test_a_dataset_class_is_read_from_its_source(file, line):
+    write_pairs(stripes([0, 1, 2, 3]), extension="bmp")
+    write(file, OWN_CLASS)
+    report = scan(config=child(line, dataset("type='FieldDataset'")))
+    assert (found(report), report.classes[2].name, os.path.exists("ran")) == ([], "weed", False)
+
+
+def test_a_checkouts_edit_of_a_built_in_class_counts():
+    write_pairs(stripes([0, 1, 2, 3]), extension="bmp")
+    write("mmseg/datasets/voc.py", OWN_CLASS.replace("FieldDataset", "PascalVOCDataset"))
+    assert found(scan(config=child(dataset("type='PascalVOCDataset'")))) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "flag", "settings"),
+    [
+        (None, "--set reduce_zero_label", {"reduce_zero_label": True}),
+        ("    def load_data_list(self): pass", "--labels", {"labels": "masks"}),
+        ("        self.label_map = {4: 1}", "remap", {"remap": {}}),
+    ],
+)
+def test_what_a_class_hides_is_asked_for(code, flag, settings):
+    write_pairs(stripes([0, 1, 2, 3]), extension="bmp")
+    if code:
+        write("field.py", OWN_CLASS + code)
+    config = child(dataset("type='FieldDataset'"))
+    assert flag in refusal(config)
+    assert found(scan(config=config, **settings)) == []
+
+
+def test_steps_of_ones_own():
+    write_pairs(MASK)
+    assert "--read-as" in refusal(child(dataset("pipeline=[dict(type='LoadMine')]")))
+    after_loading = dataset("pipeline=[dict(type='LoadAnnotations'), dict(type='%s')]")
+    assert "remap" in refusal(child(after_loading % "MergeClasses"))
+    assert "Fog" in str(scan(config=child(after_loading % "Fog")))
+
+
+def test_the_cast_to_a_byte():
+    write_pairs(stripes([0, 1, 2, 65535], "uint16"))
+    write_pair("wide", stripes([0, 1, 258], "uint16"))
+    assert found(scan(config=child())) == [("altered-value", "wide.png")]
+
+
+def test_opencv_as_the_backend_misreads_palettes():
+    write_pairs(with_palette(MASK, [[0, 0, 0], [128, 0, 0], [0, 128, 0]]))
+    line = dataset("pipeline=[dict(type='LoadAnnotations', imdecode_backend='cv2')]")
+    assert found(scan(config=child(line))) == each("altered-value")
+
+
+def test_path_replaces_the_root():
+    write_pairs(MASK)
+    Path("data").rename("moved")
+    assert "`train_dataloader.dataset.data_root` (configs/base.py, line 4)" in refusal(child())
+    assert found(scan("moved", config=child())) == []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        r"data_root=r'D:\work\field', data_prefix=dict(img_path=r'.\images')",
+        r"data_root=None, data_prefix=dict(img_path='D:\\f\\images', seg_map_path='D:\\f\\masks')",
+        "data_root='ignored', data_prefix=dict(img_path='/gone/images', seg_map_path='/gone/masks')",
+    ],
+)
+def test_path_replaces_the_root_of_another_machine(options):
+    write_pairs(MASK)
+    report = scan("data", config=child(dataset(options)))
+    assert (found(report), report.summary.labels) == ([], 4)
+
+
+def test_a_windows_path_with_an_escape():
+    write_pairs(MASK)
+    report = scan("data", config=child(dataset(r"data_root='D:\train'")))
+    assert found(report) == CONFLICT and "control character" in report.findings[0].message
+
+
+def test_the_config_is_named_from_another_folder(monkeypatch):
+    write_pairs(MASK)
+    config = os.path.abspath(child())
+    monkeypatch.chdir("configs")
+    assert scan(config=config).summary.labels == 4
+
+
+def test_advice_names_the_trainers_keys():
+    write_pairs(stripes([0, 1, 2, 3]), 8)
+    (cause,) = scan(config=child()).causes
+    assert "`model.decode_head.num_classes` (configs/base.py, line 7) to 4" in cause.advice
+    assert "Change `model.auxiliary_head.num_classes` to match" in cause.advice
+    assert "--map 3=255" in cause.advice and "n_classes" not in cause.advice + cause.message
+
+
+def test_a_wrong_reduce_zero_label_is_reported():
+    write_pairs(MASK)
+    report = scan(config=child(dataset("reduce_zero_label=True")))
+    assert (
+        "`train_dataloader.dataset.reduce_zero_label` (configs/child.py, line 2)"
+        in report.findings[0].message
+    )
+
+
+def test_stats_and_fix(project):
+    write_pairs(stripes([0, 255]))
+    config = child("model = dict(decode_head=dict(num_classes=2), auxiliary_head=None)")
+    assert project.run("fix", "-c", config, "--out", "fixed").status == 0
+    os.rename("data/images", "fixed/images")
+    result = project.run("stats", "fixed", "-c", config, "--format", "json")
+    assert (result.status, [one["count"] for one in result.json["classes"]]) == (0, [1920, 1920])
+
+
+def test_probe_takes_the_count_and_leaves_the_loaders_steps(project):
+    write(
+        "my_loader.py",
+        "import numpy\ndef make(): return [(numpy.zeros((3, 2, 2)), numpy.array([[0, 1], [2, 256]]))]",
+    )
+    result = project.run("probe", "my_loader:make", "-c", child(dataset("type='Unseen'")), "--format", "json")
+    assert [(one["rule"], one["values"][0]["value"]) for one in result.json["findings"]] == [
+        ("out-of-range", 256)
+    ]
+
+
+def test_init_offers_a_config_for_this_data(project):
+    write_pairs(MASK)
+    write("configs/_base_/base.py", BASE)
+    write("configs/mine.py", "_base_ = '_base_/base.py'")
+    write("configs/other.py", BASE.replace("'data'", "'other'"))
+    out = project.run("init", "data").out
+    assert "configs/mine.py" in out and "other.py" not in out and "base.py" not in out
+
+
+def test_a_draft_that_extends_follows_the_config(project):
+    write_pairs(MASK)
+    assert project.run("init", "data", "-c", child()).status == 0
+    Path("data").rename("moved")
+    child(dataset("data_root='moved'"))
+    assert project.run("scan").status == 0
+
+
+def test_a_config_in_the_dataset_may_not_read_the_environment(monkeypatch):
+    write_pairs(MASK)
+    monkeypatch.setenv("LABELGUARD_FOLDER", "data")
+    write("data/net.py", BASE.replace("'data'", "'{{$LABELGUARD_FOLDER:x}}'"))
+    write("data/labelguard.yaml", "extends: net.py")
+    assert "only if you name it" in refusal(None, "data")
+    assert found(scan(config="data/net.py")) == []
