@@ -72,6 +72,7 @@ def write_val():
         ["model = _base_.model", "model['decode_head'].update(num_classes=4)"],
         [head("_delete_=True, type='FCNHead', num_classes=int('{{$LABELGUARD_UNSET:4}}')")],
         ["model = dict(decode_head=[dict(num_classes=4), dict(num_classes=4)])"],
+        ["import os", head("num_classes=int(os.getenv('LABELGUARD_UNSET', 4))")],
         ["import torch", "speed = torch.cuda.device_count()", "print(speed)", head("num_classes=4")],
     ],
 )
@@ -368,6 +369,24 @@ def test_stats_and_fix(project):
     os.rename("data/images", "fixed/images")
     result = project.run("stats", "fixed", "-c", config, "--format", "json")
     assert (result.status, [one["count"] for one in result.json["classes"]]) == (0, [1920, 1920])
+
+
+@pytest.mark.parametrize("reduced", [False, True])
+def test_fix_numbers_colors_by_the_configs_palette(project, reduced):
+    palette = [[0, 0, 0], [0, 128, 0], [128, 0, 0]]
+    write_pairs(stripes([palette[0], palette[1], palette[2], palette[2]]))
+    config = child(
+        dataset(f"reduce_zero_label={reduced}, metainfo=dict(classes=list('abc'), palette={palette})")
+    )
+    assert project.run("fix", "-c", config, "--out", "fixed").status == 0
+    os.rename("data/images", "fixed/images")
+    assert counts(scan("fixed", config=config)) == {0: 960, 1: 960, 2: 1920}
+
+
+def test_the_configs_palette_is_not_held_against_masks_of_ids():
+    write_pairs(with_palette(MASK, [[0, 0, 0], [128, 0, 0], [0, 128, 0]]))
+    line = dataset("metainfo=dict(classes=list('abc'), palette=[[0, 0, 0], [0, 128, 0], [128, 0, 0]])")
+    assert found(scan(config=child(line))) == []
 
 
 def test_probe_takes_the_count_and_leaves_the_loaders_steps(project):

@@ -174,7 +174,7 @@ def test_bonnetal_pairs_by_position():
 def test_bonnetal_reads_a_palette_as_gray():
     write_persons(with_palette(MASK, [[0, 0, 0], [128, 0, 0]]))
     (cause,) = scan(config=bonnetal()).causes
-    assert cause.name == "palette-as-gray" and "as a gray picture" in cause.advice
+    assert cause.cause == "palette-as-gray" and "as a gray picture" in cause.advice
 
 
 def test_bonnetals_mapillary_takes_the_high_byte():

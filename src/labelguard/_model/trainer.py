@@ -111,6 +111,8 @@ class Trainer(NamedTuple):
     """For a setting that the trainer has no key for, what to do instead."""
     unknowns: tuple[Unknown, ...] = ()
     latent_flaws: tuple[LatentFlaw, ...] = ()
+    colors: tuple[tuple[int, int, int], ...] = ()
+    """The color that each class is shown in. It says nothing of masks that hold ids."""
     is_python: bool = False
 
     def spell(self, value: object) -> str:

@@ -23,6 +23,7 @@ from labelguard._pipeline.discovery import Part, discover
 from labelguard._pipeline.source import Source
 from labelguard._survey import Survey
 from labelguard._survey.naming import settle_classes
+from labelguard._survey.trainers_colors import with_trainers_colors
 
 
 def collect(source: Source, options: Options, *, deep: bool = False) -> Survey:
@@ -109,4 +110,5 @@ def measure(source: Source, parts: Sequence[Part], config: Config, options: Opti
         if refine := optional(dataset.label_format, "refine"):
             refine(Measured(dataset.labeled, facts, headers, config, request, meter.measure))
         cached = len(labels) - len(meter.labels_read)
-    return Survey(settle_classes(config, dataset, facts), dataset, facts, headers, cached)
+    config = with_trainers_colors(settle_classes(config, dataset, facts), facts)
+    return Survey(config, dataset, facts, headers, cached)

@@ -37,7 +37,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
     yield Flaw(
         None,
         f"`n_classes` is {survey.config.n_classes:,}, which makes 255 a class, but the masks hold "
-        f"{listed(ids[:-1], 6) or 'nothing else'} beside it. {reading}",
+        f"{listed(ids[:-1], 6) or 'nothing else'} beside it. {reading}{survey.config.trainers_key('n_classes')}",
     )
 
 

@@ -73,7 +73,6 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     if parser is None:
         statement.own_loader(dataset["name"])
         return statement.layer()
-    statement.values["read_as"] = parser.read_as
     statement.habits = parser.habits
     if parser.void_class is not None:
         statement.values["remap"] = {i: i for i in range(parser.void_class)}
@@ -81,6 +80,9 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     if parser.read_as == "color":
         with statement.needing("read_as"):
             _state_colors(statement, labels, dataset["color_map"])
+            statement.values["read_as"] = parser.read_as
+    else:
+        statement.values["read_as"] = parser.read_as
     for split, subset in zip(("train", "val"), parser.subsets):
         statement.add_source(_source(parser, split, subset, root, dataset["name"].key))
     return statement.layer()
@@ -111,10 +113,7 @@ def _state_classes(statement: Statement, labels: Entry, weights: Entry) -> None:
 def _state_colors(statement: Statement, labels: Entry, colors: Entry) -> None:
     classes = {}
     for class_id in range(len(labels.value)):
-        color = colors[str(class_id)]
-        if color.length() != 3:
-            color.reject("blue, green and red")
-        blue, green, red = (part.integer(low=0, high=255) for part in color.each())
+        blue, green, red = colors[str(class_id)].color()
         classes[class_id] = ClassInfo(labels[str(class_id)].name(), (red, green, blue))
     statement.values["classes"] = classes
 

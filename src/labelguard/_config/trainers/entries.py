@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from msgspec import Struct
 
 from labelguard._config.nodes import Node, parse_yaml
+from labelguard._model.config import Color
 from labelguard._model.trainer_sources import Key
 
 Place = tuple[str, int | None]
@@ -153,6 +154,13 @@ class Entry(Struct, frozen=True):
         """Return a list of names. Numbers count as names too."""
         self.length()
         return tuple(item.name() for item in self.each())
+
+    def color(self) -> Color:
+        """Return a list of three bytes, in its own order."""
+        if self.length() != 3:
+            self.reject("three numbers")
+        first, second, third = (part.integer(low=0, high=255) for part in self.each())
+        return first, second, third
 
     def name(self) -> str:
         """Return a scalar as the name of a class."""

@@ -16,7 +16,7 @@ from labelguard._config.trainers.paths import (
     with_slashes,
     working_folders,
 )
-from labelguard._model.config import ClassInfo
+from labelguard._model.config import ClassInfo, Color
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer import Habits, LatentFlaw, Trainer
 from labelguard._model.trainer_sources import Key, SampleSource, SampleSources, Stated, Unknown
@@ -45,6 +45,7 @@ class Statement:
         self.keys: dict[str, Key] = {}
         self.instead: dict[str, str] = {}
         self.habits = Habits()
+        self.colors: tuple[Color, ...] = ()
         self.notes: list[str] = []
         self.latent_flaws: list[LatentFlaw] = []
         self._flaws: list[Flaw] = []
@@ -178,6 +179,7 @@ class Statement:
             instead=self.instead,
             unknowns=tuple(self._unknowns.values()),
             latent_flaws=tuple(dict.fromkeys(self.latent_flaws)),
+            colors=self.colors,
             is_python=is_python,
         )
         places = dict.fromkeys(values, self.file) | {name: key.place for name, key in self.keys.items()}

@@ -41,6 +41,7 @@ class DatasetClass:
     """For each of OPTIONS."""
     names: Entry
     """Its own class names, if it has any."""
+    palette: Entry
     fixed: dict[str, Entry] = field(default_factory=dict)
     """The options that its code sets, whatever the config says."""
     finds_files: Opaque | None = None
@@ -75,7 +76,7 @@ class DatasetClasses:
             return _built_in(name, BUILT_IN[name], key)
         hidden = Opaque(f"is left to the class {name}, whose source was not found", (key.file, key.line))
         self._statement.notes.append(f"the source of {name} was not found, so what it does is not checked")
-        return DatasetClass(name, dict.fromkeys(OPTIONS, hidden), Entry(None, key))
+        return DatasetClass(name, dict.fromkeys(OPTIONS, hidden), Entry(None, key), Entry(None, key))
 
     def _from_source(self, name: str, file: str, key: Key, depth: int) -> DatasetClass | None:
         try:
@@ -109,7 +110,7 @@ def _built_in(name: str, built_in: BuiltIn, key: Key) -> DatasetClass:
     names: object = built_in.class_names() or None
     if built_in.has_unlisted_names:
         names = Opaque(f"names {name}, whose own class names are not known here", (key.file, key.line))
-    return DatasetClass(name, dict(zip(OPTIONS, values)), Entry(names, key))
+    return DatasetClass(name, dict(zip(OPTIONS, values)), Entry(names, key), Entry(None, key))
 
 
 def _derived(
@@ -132,9 +133,11 @@ def _derived(
         if isinstance(target, ast.Name) and isinstance(target.ctx, ast.Store)
     }
     if "METAINFO" in assigned:
-        derived = replace(derived, names=variables["METAINFO"]["classes"])
+        derived = replace(
+            derived, names=variables["METAINFO"]["classes"], palette=variables["METAINFO"]["palette"]
+        )
     elif "CLASSES" in assigned:
-        derived = replace(derived, names=variables["CLASSES"])
+        derived = replace(derived, names=variables["CLASSES"], palette=variables["PALETTE"])
     for name, method in methods.items():
         doubt = Opaque(f"names {parent.name}, which has its own `{name}`", interpreter.place(method))
         if name in hooks.finding:

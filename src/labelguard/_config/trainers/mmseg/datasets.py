@@ -35,6 +35,12 @@ class ConfiguredDataset:
             return self.entry["classes"]
         return self.entry["metainfo"]["classes"]
 
+    @property
+    def given_palette(self) -> Entry:
+        if self.is_version_0:
+            return self.entry["palette"]
+        return self.entry["metainfo"]["palette"]
+
 
 def is_version_0(config: Entry) -> bool:
     has_loader = (

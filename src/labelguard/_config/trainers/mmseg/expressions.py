@@ -1,6 +1,7 @@
 """Works out the value of an expression from its syntax tree. What cannot be known stays opaque."""
 
 import ast
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -27,7 +28,8 @@ _LIST_METHODS = ("append", "insert", "pop", "reverse", "clear")
 class Evaluator:
     """Evaluates the expressions of one file against its variables."""
 
-    def __init__(self, file: str, budget: Budget) -> None:
+    def __init__(self, file: str, budget: Budget, *, sees_environment: bool = False) -> None:
+        self._sees_environment = sees_environment
         self.file = file
         self.budget = budget
         self.names = Table()
@@ -236,6 +238,8 @@ class Evaluator:
             return self._keywords(node, arguments)
         if name == "copy.deepcopy":
             return deep_copy(arguments[0], self.budget)
+        if name in ("os.getenv", "os.environ.get") and self._sees_environment and not node.keywords:
+            return os.environ.get(plain(arguments[0], self.budget), *arguments[1:])
         if name in operations.FUNCTIONS and not node.keywords:
             return operations.call_function(name, arguments, self.budget)
         raise Unsupported
@@ -264,7 +268,7 @@ class Evaluator:
         except FAILURES as failure:
             # A call that was not followed may have changed its owner in any way.
             if name not in ("get", "keys", "values", "items", "index", "count", "copy"):
-                spoil(owner, self.opaque(node, failure))
+                self.budget.spend(spoil(owner, self.opaque(node, failure)))
             raise
 
     def _call_table_method(self, table: Table, name: str, arguments: list[Any], node: ast.Call) -> Any:

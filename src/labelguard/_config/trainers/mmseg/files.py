@@ -45,7 +45,7 @@ class ConfigFiles:
         """Return the file's variables over those of its bases."""
         self._chain.append(file)
         tree = parse_python(self._substituted(file, text), file)
-        interpreter = Interpreter(file, self._budget)
+        interpreter = Interpreter(file, self._budget, sees_environment=self._own)
         declaration = next(filter(_declares_bases, tree.body), None)
         inherited = Table()
         if isinstance(declaration, ast.Assign):

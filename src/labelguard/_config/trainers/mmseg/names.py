@@ -9,6 +9,7 @@ from labelguard._config.trainers.entries import Entry, NotKnown
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.paths import under, with_slashes, working_folders
 from labelguard._config.trainers.statement import VOID, Statement
+from labelguard._model.config import Color
 
 
 def class_names(statement: Statement, dataset: ConfiguredDataset) -> Entry:
@@ -58,6 +59,22 @@ def check_names(statement: Statement, datasets: Sequence[ConfiguredDataset]) -> 
                 statement.name_classes(names)
             _check_count(statement, dataset, entry, len(names))
             _check_palette(statement, dataset, len(names))
+    if datasets and not statement.values.get("remap"):
+        with suppress(NotKnown):
+            statement.colors = _colors(datasets[0], statement.n_classes)
+
+
+def _colors(dataset: ConfiguredDataset, n_classes: int | None) -> tuple[Color, ...]:
+    """Return the config's or the class's palette, if it gives each class a color of its own."""
+    palette = dataset.given_palette
+    if not palette.is_given:
+        palette = dataset.kind.palette
+    if palette.length() != n_classes:
+        return ()
+    colors = tuple(entry.color() for entry in palette.each())
+    if len(set(colors)) < len(colors):
+        return ()
+    return colors
 
 
 def _check_count(statement: Statement, dataset: ConfiguredDataset, names: Entry, count: int) -> None:
@@ -77,7 +94,9 @@ def _check_count(statement: Statement, dataset: ConfiguredDataset, names: Entry,
 
 
 def _check_palette(statement: Statement, dataset: ConfiguredDataset, n_names: int) -> None:
-    palette = dataset.entry["metainfo"]["palette"]
+    palette = dataset.given_palette
+    if dataset.is_version_0 or not palette.is_given:
+        return
     # A choice among the class's own names picks from a longer palette.
     may_be_longer = dataset.kind.names.is_given and dataset.given_names.is_given
     n_colors = palette.length()

@@ -106,13 +106,15 @@ def update(table: Table, other: Table, budget: Budget, depth: int = 0) -> None:
             table.put(key, value, other.places[key])
 
 
-def spoil(value: Any, doubt: Opaque) -> None:
-    """Make all that is mutable in the value unknown, under every name that it goes by."""
+def spoil(value: Any, doubt: Opaque) -> int:
+    """Make all that is mutable in the value unknown, under every name that it has. Return the steps taken."""
+    steps = 0
     pending = [value]
     # The values are kept, so that no id is used twice.
     seen: dict[int, Any] = {}
     while pending:
         current = pending.pop()
+        steps += 1
         if not isinstance(current, Table | list | tuple) or id(current) in seen:
             continue
         seen[id(current)] = current
@@ -124,3 +126,4 @@ def spoil(value: Any, doubt: Opaque) -> None:
             pending += current
             if isinstance(current, list):
                 current[:] = [Gap(doubt.reason, doubt.place)]
+    return steps
