@@ -28,7 +28,10 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
 
 class_map_options = _together(
     click.option(
-        "-c", "--config", metavar="FILE|PRESET", help="The config. Default: the nearest labelguard.yaml."
+        "-c",
+        "--config",
+        metavar="FILE|PRESET",
+        help="The config, or your trainer's. Default: the nearest labelguard.yaml.",
     ),
     click.option("--n-classes", metavar="N", help="The number of classes that the model predicts."),
     click.option(

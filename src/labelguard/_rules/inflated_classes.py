@@ -34,10 +34,11 @@ def check(survey: Survey) -> Iterator[Flaw]:
         reading = "If 255 is the foreground, set `n_classes: 2`, and a scan says how to convert it"
     else:
         reading = "Set `n_classes` to the number of real classes, and a scan says how to convert the masks"
+    reading += survey.config.trainers_key("n_classes")
     yield Flaw(
         None,
         f"`n_classes` is {survey.config.n_classes:,}, which makes 255 a class, but the masks hold "
-        f"{listed(ids[:-1], 6) or 'nothing else'} beside it. {reading}{survey.config.trainers_key('n_classes')}",
+        f"{listed(ids[:-1], 6) or 'nothing else'} beside it. {reading}",
     )
 
 

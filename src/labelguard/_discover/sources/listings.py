@@ -12,7 +12,7 @@ from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.trainer_sources import Endings, PairLines, SampleSource, Stated
 from labelguard._storage import FileProblem, join, read_limited
 
-_MAX_BYTES = 256 << 20
+_MAX_BYTES = 512 << 20
 _SEPARATOR_NAMES = {None: "white space", " ": "each single space", "\t": "each tab"}
 
 _Line = tuple[int, str]

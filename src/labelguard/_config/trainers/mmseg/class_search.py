@@ -22,12 +22,12 @@ class ClassSearch:
         self._store = store
         self._file = file
         self._modules = modules
-        self._defined: dict[str, list[bytes]] = {}
+        self._defined: dict[str, list[str]] = {}
 
     def file_of(self, name: str, *, is_built_in: bool) -> str | None:
         """Return the file that defines the class, or None if none does or several may be meant."""
         for candidates in self._places(is_built_in):
-            files = [file for file in dict.fromkeys(candidates) if name.encode() in self._classes_in(file)]
+            files = [file for file in dict.fromkeys(candidates) if name in self._classes_in(file)]
             if len(files) == 1:
                 return files[0]
             if files:
@@ -87,9 +87,10 @@ class ClassSearch:
         files = [join(inner, name) for inner, names in listing.folders.items() for name in names]
         return [join(folder, file) for file in sorted(files) if file.endswith(".py")][:_MOST_FILES]
 
-    def _classes_in(self, file: str) -> list[bytes]:
+    def _classes_in(self, file: str) -> list[str]:
         if file not in self._defined:
             self._defined[file] = []
             with suppress(FileProblem):
-                self._defined[file] = _DEFINITION.findall(read_limited(self._store, file, MAX_CHARACTERS))
+                names = _DEFINITION.findall(read_limited(self._store, file, MAX_CHARACTERS))
+                self._defined[file] = [name.decode() for name in names]
         return self._defined[file]

@@ -268,7 +268,7 @@ class Evaluator:
         except FAILURES as failure:
             # A call that was not followed may have changed its owner in any way.
             if name not in ("get", "keys", "values", "items", "index", "count", "copy"):
-                self.budget.spend(spoil(owner, self.opaque(node, failure)))
+                spoil(owner, self.opaque(node, failure), self.budget)
             raise
 
     def _call_table_method(self, table: Table, name: str, arguments: list[Any], node: ast.Call) -> Any:

@@ -18,7 +18,7 @@ from labelguard._storage import Store, join
 _BASE = "_base_"
 _MAX_FILES = 100
 _FILE_VARIABLE = re.compile(r"\{\{\s*(file(?:Dirname|Basename|BasenameNoExtension|Extname))\s*\}\}")
-_ENVIRONMENT_VARIABLE = re.compile(r"""\{\{['"]?\s*\$(\w+)\s*:\s*(\S{0,4096}?)\s*['"]?\}\}""")
+_ENVIRONMENT_VARIABLE = re.compile(r"""\{\{['"]?\s*\$(\w+)\s*:\s*([^\s{}]{0,4096}?)\s*['"]?\}\}""")
 
 
 def package_folders(store: Store, file: str, package: str) -> list[str]:

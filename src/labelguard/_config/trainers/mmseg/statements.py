@@ -4,13 +4,11 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
-from labelguard._base.errors import ScanError
 from labelguard._config.trainers.entries import Opaque, Table
 from labelguard._config.trainers.mmseg.expressions import FAILURES, Evaluator
 from labelguard._config.trainers.mmseg.operations import FUNCTIONS, Unsupported, items_of, known, operate
 from labelguard._config.trainers.mmseg.values import Budget, spoil
 
-_MOST_STEPS_ON_DOUBTS = 500_000
 _HARMLESS_CALLS = frozenset([*FUNCTIONS, "print", "isinstance", "dict", "deepcopy"])
 _HARMLESS_METHODS = ("get", "keys", "values", "items", "index", "count", "copy", "deepcopy", "format", "join")
 
@@ -20,7 +18,6 @@ class Interpreter(Evaluator):
 
     def __init__(self, file: str, budget: Budget, *, sees_environment: bool = False) -> None:
         super().__init__(file, budget, sees_environment=sees_environment)
-        self._spent_on_doubts = 0
         self._functions: dict[str, ast.FunctionDef] = {}
 
     def follow(self, statement: ast.stmt) -> None:
@@ -121,22 +118,12 @@ class Interpreter(Evaluator):
         # A variable that the code sets itself may be another name for anything that the code mentions.
         if any(_root_name(part) in stored for part in changed):
             changed += [node for node in nodes if isinstance(node, ast.Name)]
-        self._spent_on_doubts += len(nodes)
+        self.budget.spend_on_doubts(len(nodes), self.place(code))
         for part in changed:
-            self._spent_on_doubts += spoil(self._reached(part), doubt)
-            self._refuse_endless_doubts(code)
-        self._refuse_endless_doubts(code)
+            spoil(self._reached(part), doubt, self.budget)
         if rebinds:
             for name in stored:
                 self.names.put(name, doubt, self.place(code))
-
-    def _refuse_endless_doubts(self, code: ast.AST) -> None:
-        """Raise ScanError past the limit. Stopping in silence would leave values that may be stale."""
-        if self._spent_on_doubts > _MOST_STEPS_ON_DOUBTS:
-            file, line = self.place(code)
-            raise ScanError(
-                f"{file}, line {line}: too much of this file cannot be followed without running it."
-            )
 
     def _reached(self, node: ast.expr) -> Any:
         """Return the innermost value that a chain such as `model['head'].loss` is known to lead into."""

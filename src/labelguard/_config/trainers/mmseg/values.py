@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from labelguard._base.errors import ScanError
 from labelguard._config.trainers.entries import Gap, Opaque, Place, Table
 
 MAX_DEPTH = 40
@@ -9,6 +10,7 @@ MAX_LENGTH = 100_000
 _MAX_BITS = 128
 _STEPS_IN_ALL = 2_000_000
 _STEPS_AT_ONCE = 200_000
+_STEPS_ON_DOUBTS = 300_000
 _DELETE = "_delete_"
 
 
@@ -21,6 +23,7 @@ class Budget:
 
     def __init__(self) -> None:
         self._left_in_all = _STEPS_IN_ALL
+        self._left_for_doubts = _STEPS_ON_DOUBTS
         self._left = _STEPS_AT_ONCE
 
     def renew(self) -> None:
@@ -32,6 +35,15 @@ class Budget:
             raise PastLimit
         self._left -= steps
         self._left_in_all -= steps
+
+    def spend_on_doubts(self, steps: int, place: Place) -> None:
+        """Count the work of making values unknown. It cannot be cut short, so too much is refused."""
+        self._left_for_doubts -= steps
+        if self._left_for_doubts < 0:
+            file, line = place
+            raise ScanError(
+                f"{file}, line {line}: too much of this file cannot be followed without running it."
+            )
 
     def admit(self, value: Any) -> Any:
         """Return a value that was just made, or raise PastLimit if it is too large."""
@@ -106,15 +118,14 @@ def update(table: Table, other: Table, budget: Budget, depth: int = 0) -> None:
             table.put(key, value, other.places[key])
 
 
-def spoil(value: Any, doubt: Opaque) -> int:
-    """Make all that is mutable in the value unknown, under every name that it has. Return the steps taken."""
-    steps = 0
+def spoil(value: Any, doubt: Opaque, budget: Budget) -> None:
+    """Make all that is mutable in the value unknown, under every name that it goes by."""
     pending = [value]
     # The values are kept, so that no id is used twice.
     seen: dict[int, Any] = {}
     while pending:
         current = pending.pop()
-        steps += 1
+        budget.spend_on_doubts(1, doubt.place)
         if not isinstance(current, Table | list | tuple) or id(current) in seen:
             continue
         seen[id(current)] = current
@@ -126,4 +137,3 @@ def spoil(value: Any, doubt: Opaque) -> int:
             pending += current
             if isinstance(current, list):
                 current[:] = [Gap(doubt.reason, doubt.place)]
-    return steps
