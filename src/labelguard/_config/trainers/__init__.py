@@ -42,7 +42,7 @@ TRAINERS = {
     "mmseg": Reader(_PYTHON_SIGN, takes_environment=True),
     "darknet": Reader(_DARKNET_SIGN, lies_in_dataset=True),
     "hugging_face": Reader(r'"(?:model_type|id2label|(?:image_processor|feature_extractor)_type)"\s*:'),
-    "nnunet": Reader(r"\A\s*[{\[/]", lies_in_dataset=True),
+    "nnunet": Reader(r'\A\s*[{\[/]|"(?:numTraining|channel_names|file_ending)"\s*:', lies_in_dataset=True),
     "ultralytics": Reader(r"\b(?:names|nc)['\"]?\s*:", lies_in_dataset=True),
     "paddleseg": Reader(r"\b(?:train_dataset|val_dataset|_base_)['\"]? *:"),
     "hrnet": Reader(r"\bDATASET['\"]? *:"),

@@ -67,7 +67,8 @@ def read(store: Store, file: str, text: str) -> Layer | None:
 
 
 def _parse(file: str, text: str) -> Entry:
-    if not text.lstrip().startswith("{"):
+    # YAML may quote its keys too.
+    if not text.lstrip().startswith("{") and not file.lower().endswith(".json"):
         return top_entry(Table(), file)
     try:
         document = json.loads(text)
@@ -75,6 +76,8 @@ def _parse(file: str, text: str) -> Entry:
         raise ScanError(f"{file}, line {error.lineno}: this is not valid JSON: {error.msg}.") from None
     except (RecursionError, ValueError):
         raise ScanError(f"{file} is nested too deeply, or has a number that is too long.") from None
+    if not isinstance(document, dict):
+        return top_entry(Table(), file)
     return top_entry(_table(document, file, _key_lines(text), 1), file)
 
 

@@ -73,7 +73,8 @@ def _leaks(pairs: Sequence[Pair]) -> list[Flaw]:
 
 def _no_labels(search: Search, sources: SampleSources, n_excluded: int) -> str:
     lines = [f"no labels found under {search.root}, where the trainer would look."]
-    for flaw in search.flaws[:_MOST_REASONS]:
+    of_config = search.config.trainer.flaws if search.config.trainer else ()
+    for flaw in [*search.flaws[:_MOST_REASONS], *of_config[:_MOST_REASONS]]:
         place = f"{flaw.path}, line {flaw.line}," if flaw.line else flaw.path
         lines.append(f"{place} {flaw.message}.")
     if n_excluded:
