@@ -1,6 +1,7 @@
 """mmsegmentation's Python configs as the class map."""
 
 import os
+import shutil
 import time
 from pathlib import Path
 
@@ -331,6 +332,14 @@ def test_path_replaces_the_root_of_another_machine(options):
     write_pairs(MASK)
     report = scan("data", config=child(dataset(options)))
     assert (found(report), report.summary.labels) == ([], 4)
+
+
+def test_path_may_hold_the_root():
+    write_pairs(MASK)
+    shutil.make_archive("set", "zip", base_dir="data")
+    assert scan(".", config=child()).summary.labels == 4
+    assert scan(".", config=child(dataset("data_root='/gone/data'"))).summary.labels == 4
+    assert scan("set.zip", config=child(dataset("data_root='/gone/field'"))).summary.labels == 4
 
 
 def test_a_windows_path_with_an_escape():

@@ -13,6 +13,7 @@ from labelguard._diagnose.evidence import (
     pixels_by_value,
 )
 from labelguard._diagnose.numbering import VOID_NAMES, usual_values
+from labelguard._model.config import Config
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Value
 
@@ -34,13 +35,10 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         f"{subject(evidence, cases)} 255 beside valid classes. "
         f"By convention it marks void pixels, but {setting}, so the loss crashes on it."
     )
-    condition = "If your loss has `ignore_index=255`, or can be given it"
-    if config.trainer and config.trainer.keys:
-        condition = "If 255 is void"
     # An ignore index that the masks use must stay one.
     held = {evidence.received(value) for value in pixels_by_value(evidence.cases)}
     in_use = [index for index in config.ignore_index if index in held]
-    advice = by_setting(evidence, condition, ignore_index=[*in_use, 255] if in_use else 255)
+    advice = by_setting(evidence, _condition(config), ignore_index=[*in_use, 255] if in_use else 255)
     replacement = _replacement(evidence)
     if replacement is not None and replacement >= 0 and voids == {255}:
         advice += by_fix(evidence, f"or change it to {config.class_label(replacement)}", {255: replacement})
@@ -49,6 +47,13 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         advice += by_fix(evidence, "or, if it is the background", {255: 0})
     yield make_cause("ignore-not-set", cases, message, advice)
     evidence.set_aside(cases, voids)
+
+
+def _condition(config: Config) -> str:
+    # A training config has said already what the loss ignores.
+    if config.trainer and config.trainer.keys:
+        return "If 255 is void"
+    return "If your loss has `ignore_index=255`, or can be given it"
 
 
 def _looks_like_void(evidence: Evidence, cases: list[Case], voids: set[Value]) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from labelguard._config.trainers.paths import has_drive, under, with_slashes
@@ -46,11 +47,26 @@ class Search:
         self._exclusions = Exclusions(config.exclude, root, ())
         self._is_archived = store.is_archived(root)
         self._folders: dict[str, tuple[str, set[str]]] = {}
-        self._base = root
-        # A PATH above the trainer's root, such as the project's folder, means that root.
-        is_above = self._trainers_root.startswith(join(_absolute(root), "x")[:-1])
-        if is_above and not any(map(self._is_present, sources.entries)):
-            self._base = store.resolve(self._trainers_root)
+        for base in self._possible_bases():
+            self._base = base
+            if any(map(self._is_present, sources.entries)):
+                break
+        else:
+            self._base = root
+
+    def _possible_bases(self) -> Iterator[str]:
+        """Yield what PATH may mean: the trainer's root itself, or a folder or an archive that holds it."""
+        yield self.root
+        if self._trainers_root.startswith(join(_absolute(self.root), "x")[:-1]):
+            yield self.store.resolve(self._trainers_root)
+        yield join(self.root, posixpath.basename(self._trainers_root))
+        if self._is_archived:
+            top = self.store.walk(
+                self.root, lambda folder: "/" not in folder and folder != "__MACOSX"
+            ).folders
+            wrappers = [folder for folder in top if folder]
+            if len(wrappers) == 1:
+                yield join(self.root, wrappers[0])
 
     def _absolute(self, path: str) -> str:
         return _absolute(self.store.resolve(under(self._working_folder, with_slashes(path))))
