@@ -41,10 +41,14 @@ class_map_options = _together(
 dataset_options = _together(
     class_map_options,
     click.option(
-        "--labels", metavar="FOLDER|PATTERN", help="Where the labels are, under PATH. Default: detected."
+        "--labels",
+        metavar="FOLDER|PATTERN",
+        help="Where the labels are, under PATH, or their Parquet column. Default: detected.",
     ),
     click.option(
-        "--images", metavar="FOLDER|PATTERN", help="Where the images are, under PATH. Default: detected."
+        "--images",
+        metavar="FOLDER|PATTERN",
+        help="Where the images are, under PATH, or their Parquet column. Default: detected.",
     ),
     click.option(
         "--read-as",

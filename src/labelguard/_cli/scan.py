@@ -44,8 +44,8 @@ def scan(
 ) -> int:
     """Check every label under PATH.
 
-    PATH is a dataset folder, a label file, a .zip file or a URL such as s3://bucket/data. It defaults to the
-    config's `root`, or the working directory.
+    PATH is a dataset folder, a label file, a .zip or .parquet file, or a URL such as s3://bucket/data. It
+    defaults to the config's `root`, or the working directory.
 
     \b
       labelguard scan data/ --config cityscapes.yaml

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from labelguard._base.errors import ScanError
 from labelguard._diagnose.plan import Plan, make_plan, parse_mapping
 from labelguard._measure.meter import Options
 from labelguard._model.results import Report
@@ -43,6 +44,12 @@ def run_fix(source: Source, options: Options, maps: Sequence[str], out: str | No
         # A folder that cannot be used must show before the scan, not after it.
         destination(out, source.paths)
     survey = collect(source, options)
+    if survey.config.from_shards:
+        raise ScanError(
+            "`fix` does not write Parquet shards. Correct the masks with `Dataset.map` in `datasets`, or run "
+            "`fix` on the files that the shards were made from. This names each row and what to change:\n"
+            f"  {source.commands.check()}"
+        )
     mapping = parse_mapping(maps, of_names=survey.config.traits.classes_by == "name")
     plan = make_plan(survey, judge(survey), mapping, source.commands)
     if out is None:

@@ -22,6 +22,7 @@ class Batch(msgspec.Struct, array_like=True):
     entries: dict[str, Entry]
     request: Request
     given: list[Given]
+    contents: list[bytes]
 
     @classmethod
     def of(cls, storage: Storage, jobs: Jobs) -> "Batch":
@@ -32,12 +33,13 @@ class Batch(msgspec.Struct, array_like=True):
             storage.entries(jobs.files()),
             jobs.request,
             list(jobs.given),
+            list(jobs.contents),
         )
 
     def jobs(self) -> Jobs:
         paths = os.fsdecode(self.joined_paths).split("\0")
         companions = [tuple(map(os.fsdecode, others)) for others in self.companions]
-        return Jobs(self.request, paths, companions, self.given)
+        return Jobs(self.request, paths, companions, self.given, self.contents)
 
 
 def read_reply(reply: bytes) -> list[Facts]:

@@ -1,5 +1,6 @@
 """Measures one file. Whatever is wrong with it comes back as a record, and the scan goes on."""
 
+import io
 import os
 import threading
 from collections.abc import Callable
@@ -55,6 +56,11 @@ def _measurement(kind: str) -> Callable[..., Facts]:
 def measure_files(storage: Storage, jobs: Jobs) -> list[Facts]:
     """Measure each job in this process."""
     request = jobs.request
+    if jobs.contents:
+        cells = zip(jobs.paths, jobs.given or repeat(()), jobs.contents)
+        return [
+            measure_file(storage, path, request, given=given, content=held) for path, given, held in cells
+        ]
     work = zip(jobs.paths, jobs.companions or repeat(()), jobs.given or repeat(()))
     if not storage.is_remote or len(jobs) < 2:
         return [measure_file(storage, path, request, companions, given) for path, companions, given in work]
@@ -82,13 +88,15 @@ def measure_file(
     companions: tuple[str, ...] = (),
     given: Given = (),
     gate: AbstractContextManager[object] = _OPEN,
+    content: bytes | None = None,
 ) -> Facts:
-    """Measure one file, which is decoded while `gate` is held."""
+    """Measure one file, which is decoded while `gate` is held. With its `content`, it is not opened."""
     try:
-        with (
-            open_sample(store, path, header_only=request.kind == "image", companions=companions) as file,
-            gate,
-        ):
+        if content is None:
+            file = open_sample(store, path, header_only=request.kind == "image", companions=companions)
+        else:
+            file = io.BytesIO(content)
+        with file, gate:
             return _measurement(request.kind)(file, request, *given)
     except (TooLarge, PastLimit) as problem:
         return Failure("too-large", str(problem))

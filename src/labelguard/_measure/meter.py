@@ -100,6 +100,10 @@ class Meter:
             self.labels_read.update(jobs.paths)
         if self._workers is None:
             self._workers = self._local_workers()
+        if self._store.has_shards:
+            from labelguard._measure.cells import measure_cells
+
+            return measure_cells(self._store, jobs, self._workers.measure, advance)
         return self._workers.measure(jobs, advance)
 
     def _local_workers(self) -> "Workers":

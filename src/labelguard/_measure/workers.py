@@ -101,7 +101,7 @@ class Workers:
 
         With `isolated`, nothing is measured in this process.
         """
-        remote = self._store.is_remote and not jobs.request.has_room
+        remote = self._store.is_remote and not jobs.request.has_room and not jobs.contents
         todo = _Queue(len(jobs), lanes, 4 * REQUESTS_IN_FLIGHT if remote else 1)
         if not self._store.is_portable:
             if _pillow_is_lenient():

@@ -61,6 +61,8 @@ class Config:
     """The class names come from the labels, not from the config."""
     placeholders: frozenset[int] = frozenset()
     """Class ids that are not meant to occur, such as the gaps between raw category ids."""
+    from_shards: bool = False
+    """The samples are rows of Parquet shards. `datasets` turns their masks and images as EXIF says."""
 
     rule_places: Mapping[str, str] = field(default_factory=dict)
     """Where each name under `rules` was written."""

@@ -23,6 +23,8 @@ class Jobs(Struct, frozen=True):
     """The further files of each job. Empty where no job has any."""
     given: Sequence[Given] = ()
     """Empty where no job is told anything."""
+    contents: Sequence[bytes] = ()
+    """Each job's file, where the jobs are cells of Parquet shards. Empty where they open their own."""
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -31,8 +33,11 @@ class Jobs(Struct, frozen=True):
         """Return the jobs at these positions."""
         companions = [self.companions[i] for i in indices] if self.companions else ()
         given = [self.given[i] for i in indices] if self.given else ()
-        return Jobs(self.request, [self.paths[i] for i in indices], companions, given)
+        contents = [self.contents[i] for i in indices] if self.contents else ()
+        return Jobs(self.request, [self.paths[i] for i in indices], companions, given, contents)
 
     def files(self) -> list[str]:
-        """Return every file that any job reads."""
+        """Return every file that any job opens."""
+        if self.contents:
+            return []
         return [*self.paths, *(path for others in self.companions for path in others)]

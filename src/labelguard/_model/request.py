@@ -68,6 +68,8 @@ class Request(Struct, frozen=True):
     """If set, a picture may be decoded at a reduced size with no side shorter than this."""
     label_format: str = ""
     """For the kind `outlines`."""
+    upright: bool = False
+    """A mask is turned as its EXIF orientation says, under any `read_as`."""
 
     @classmethod
     def for_labels(cls, config: Config, *, decoder: str = "auto", has_room: bool = False) -> "Request":
@@ -80,6 +82,7 @@ class Request(Struct, frozen=True):
             config.kpt_shape,
             array_key=config.array_key,
             plain_boxes=config.trainer is not None and config.trainer.habits.plain_boxes,
+            upright=config.from_shards,
         )
 
     def like(self, form: Form) -> "Request":

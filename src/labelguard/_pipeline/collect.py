@@ -90,6 +90,7 @@ def require_class_map(config: Config, path: str, notes: Sequence[str] = ()) -> N
 
 def measure(source: Source, parts: Sequence[Part], config: Config, options: Options) -> Survey:
     """Read the labels, link them with their images, read the images' headers, and refine the facts."""
+    config = replace(config, **parts[0].settings)
     request = Request.for_labels(config, decoder=options.decoder)
     dataset = concatenate([part.dataset for part in parts])
     labels = [sample.label for sample in dataset.labeled]

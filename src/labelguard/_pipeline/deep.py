@@ -74,15 +74,16 @@ class _DeepMeter:
             if sample.label in labels:
                 by_form[facts.form.reading()].append(sample.label)
         found: dict[str, Facts] = {}
+        upright = self._survey.config.from_shards
         with self._progress("tracing", len(labels)) as advance:
             for form, paths in by_form.items():
-                request = replace(self._request, kind="edges").like(form)
+                request = replace(self._request, kind="edges", upright=upright).like(form)
                 found.update(zip(paths, self._meter.measure(paths, request, advance)))
         return found
 
     def _masks(self, edges: Mapping[str, Facts]) -> Iterator[Subject]:
         headers = self._survey.headers
-        upright = self._survey.config.read_as in THROUGH_OPENCV
+        upright = self._survey.config.from_shards or self._survey.config.read_as in THROUGH_OPENCV
         for sample, facts in self._survey.masks:
             if not sample.images:
                 continue

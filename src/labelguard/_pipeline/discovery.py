@@ -1,8 +1,9 @@
 """Finds the labels and images under each PATH, and pairs them. It never judges a label's content."""
 
 import posixpath
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, listed
@@ -39,6 +40,8 @@ class Part:
     dataset: Dataset
     to_link: tuple[Tree, Config] | None = None
     """Kept only for labels that name their own images, because a large tree takes much memory."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The fields of the config that the labels' container decides."""
 
     def linked(self, facts: Sequence[Facts]) -> Dataset:
         """Return the dataset with the images that its labels name."""
@@ -57,14 +60,30 @@ def discover(store: Store, paths: Sequence[str], config: Config, measure: Measur
         if kind is None:
             raise ScanError(f"{path} does not exist.")
     parts = [_from_folder(store, path, config, measure) for path, kind in kinds.items() if kind == "folder"]
-    if files := [path for path, kind in kinds.items() if kind == "file"]:
+    files = [path for path, kind in kinds.items() if kind == "file"]
+    if shards := [path for path in files if _is_shard(path)]:
+        parts.append(_from_shards(Tree(store, ".", by_folder(shards), measure=measure), config))
+    if files := [path for path in files if not _is_shard(path)]:
         parts.append(_from_files(store, files, config))
+    if any(part.settings != parts[0].settings for part in parts):
+        raise ScanError("the Parquet shards among these paths are decoded otherwise. Scan each on its own.")
     formats = sorted({part.dataset.label_format.name for part in parts})
     if len(formats) > 1:
         raise ScanError(
             f"these paths hold labels of different formats ({listed(formats)}). Scan each on its own."
         )
     return _without_repeats(parts) if len(parts) > 1 else parts
+
+
+def _is_shard(path: str) -> bool:
+    return path[-8:].lower() == ".parquet"
+
+
+def _from_shards(tree: Tree, config: Config) -> Part:
+    from labelguard._pipeline import shards
+
+    dataset, settings = shards.in_files(tree, config)
+    return Part(dataset, settings=settings)
 
 
 def _without_repeats(parts: list[Part]) -> list[Part]:
@@ -109,12 +128,19 @@ def _choose(tree: Tree, config: Config) -> tuple[Tree, Winner]:
 
 def _from_folder(store: Store, root: str, config: Config, measure: Measure) -> Part:
     tree, winner = _choose(replace(walk(store, root, config), measure=measure), config)
+    notes = _unopened(tree)
+    if tree.has_any(["parquet"]):
+        from labelguard._pipeline import shards
+
+        if found := shards.in_folder(tree, winner, config):
+            dataset, settings = found
+            return Part(_with_remarks(dataset, tree, tree.problems, notes), settings=settings)
+        notes += shards.notes_on_shards(tree)
     if winner.claim.error:
         raise ScanError(winner.claim.error)
     dataset = module_of(winner.label_format).find(tree, config, winner.claim)
     if not dataset.labeled:
         raise ScanError(_no_labels(tree, winner, dataset))
-    notes = _unopened(tree)
     labels = winner.claim.files
     if winner.label_format.unit == "object":
         dataset = with_lost_images(dataset, tree)
@@ -127,15 +153,21 @@ def _from_folder(store: Store, root: str, config: Config, measure: Measure) -> P
             f"there are {other.name} labels too: --label-format {other.name} checks those"
             for other in winner.others
         ]
-    if tree.excluded:
-        notes.append(f"{counted(count(tree.excluded), 'file')} excluded by the config")
     problems = tree.problems | _unclaimed_dead_labels(tree, winner, dataset)
+    dataset = _with_remarks(dataset, tree, problems, notes)
+    return _part(replace(dataset, label_format=winner.label_format), tree, config)
+
+
+def _with_remarks(dataset: Dataset, tree: Tree, problems: dict[str, str], notes: list[str]) -> Dataset:
+    """Return the dataset with its root, and with what the walk has skipped or could not read."""
+    if tree.excluded:
+        notes = [*notes, f"{counted(count(tree.excluded), 'file')} excluded by the config"]
     unread = (Flaw(tree.shown(path), reason, rule="unreadable") for path, reason in problems.items())
     dataset = dataset.with_flaws(unread).with_notes(notes)
     dataset = dataset.described(
         junk=list(map(tree.shown, tree.junk)), left_out=[*dataset.description.left_out, *_skipped(tree)]
     )
-    return _part(replace(dataset, label_format=winner.label_format, roots=[root]), tree, config)
+    return replace(dataset, roots=[tree.root])
 
 
 def _unclaimed_dead_labels(tree: Tree, winner: Winner, dataset: Dataset) -> dict[str, str]:

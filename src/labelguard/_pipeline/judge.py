@@ -1,6 +1,7 @@
 """Runs the rules over a survey, and puts the report together."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 from labelguard._config.command_lines import CommandLines
@@ -49,6 +50,13 @@ def _severity(rule: Rule, survey: Survey) -> Severity:
     return rule.severity
 
 
+def _first_root(survey: Survey) -> str:
+    """Return the PATH of the first label. Shards that are all damaged give findings, but no label."""
+    if survey.dataset.labeled:
+        return survey.dataset.labeled[0].root
+    return next(iter(survey.dataset.roots), ".")
+
+
 def build_report(
     survey: Survey, findings: Sequence[Finding], commands: CommandLines, *, strict: bool = False
 ) -> Report:
@@ -61,6 +69,9 @@ def build_report(
     )
     summary = Summary(len(survey.facts), len(survey.images), errors, len(findings) - errors, survey.cached)
     causes: tuple[Cause, ...] = ()
+    if config.from_shards:
+        # `fix` writes no shards, so no cause may offer it.
+        commands = replace(commands, out=None)
     if findings:
         from labelguard._diagnose import explain
 
@@ -70,7 +81,7 @@ def build_report(
 
         causes += tuple(explain_misfits(survey, findings, commands))
     extras = Extras(
-        config.file or survey.dataset.labeled[0].root,
+        config.file or _first_root(survey),
         config.unit,
         config.colors(),
         compared=survey.alignment.counts(),

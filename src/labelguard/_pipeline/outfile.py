@@ -65,7 +65,7 @@ def refuse_inputs(paths: Sequence[str], survey: Survey, store: Storage) -> None:
         inputs = (
             survey.config.file or "",
             *map(store.container, survey.dataset.roots),
-            *labels,
+            *map(store.container, labels),
             *survey.images,
         )
         if any(os.path.realpath(one) == os.path.realpath(path) for one in inputs if one.endswith(name)):

@@ -7,7 +7,12 @@ from labelguard._survey import Survey
 
 def check(survey: Survey) -> Iterator[Flaw]:
     for path, header in survey.headers.items():
-        if header.orientation != 1:
+        if header.orientation == 1:
+            continue
+        if survey.config.from_shards:
+            message = "which `datasets` applies, so its mask must be drawn on the turned picture"
+            yield Flaw(path, f"has EXIF orientation {header.orientation}, {message}")
+        else:
             yield Flaw(path, f"has EXIF orientation {header.orientation}, which only some loaders apply")
 
 

@@ -26,6 +26,8 @@ def check(survey: Survey) -> Iterator[Flaw]:
 
 def _check_masks(survey: Survey) -> Iterator[Flaw]:
     headers = survey.headers
+    if survey.config.from_shards:
+        headers = {path: _upright(header) for path, header in headers.items()}
     for sample, facts in survey.masks:
         for image in sample.images:
             header = headers.get(image)
@@ -40,6 +42,13 @@ def _check_masks(survey: Survey) -> Iterator[Flaw]:
                     )
                 yield flaw
                 break
+
+
+def _upright(header: ImageFacts) -> ImageFacts:
+    """Return the header of the image once its EXIF orientation has been applied."""
+    if header.orientation >= 5:
+        return replace(header, shape=header.shape[::-1], orientation=1)
+    return header
 
 
 def _has_other_proportions(mask: tuple[int, ...], image: tuple[int, ...]) -> bool:

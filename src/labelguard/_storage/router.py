@@ -12,13 +12,14 @@ from labelguard._storage.urls import normalized, origin_of, require_plain
 
 if TYPE_CHECKING:
     from labelguard._storage.archive import Archive
+    from labelguard._storage.parquet import Shard
     from labelguard._storage.remote import Remote
 
 _ZIP = re.compile(r"\.zip(?=/|$)", re.IGNORECASE)
 
 
 class Storage:
-    """The Store for local files, remote files and the members of zip files.
+    """The Store for local files, remote files, the members of zip files and the cells of Parquet shards.
 
     A dataset is untrusted, so a URL is only ever opened on a host that the user has named.
     """
@@ -28,6 +29,7 @@ class Storage:
         self._remotes: dict[str, Remote] = {}
         # None marks a path that ends in .zip but is not a file.
         self._archives: dict[str, Archive | None] = {}
+        self._shards: dict[str, Shard] = {}
         self._lock = threading.Lock()
 
     def close(self) -> None:
@@ -44,6 +46,21 @@ class Storage:
     def is_portable(self) -> bool:
         """True if a fresh process would reach the same files."""
         return all(remote.is_portable for remote in self._remotes.values())
+
+    @property
+    def has_shards(self) -> bool:
+        return bool(self._shards)
+
+    def open_shard(self, path: str) -> "Shard":
+        from labelguard._storage.parquet import Shard
+
+        if path not in self._shards:
+            self._shards[path] = Shard(self, path)
+        return self._shards[path]
+
+    def shard_of(self, path: str) -> "Shard | None":
+        """Return the opened shard of which the path is a cell, if there is one."""
+        return self._shards.get(path.rpartition("/")[0])
 
     def trust(self, path: str) -> str:
         """Resolve a path that the user has given, and allow reading from its host if it is a URL."""
@@ -74,7 +91,7 @@ class Storage:
         return self._remotes.get(origin_of(path), self.local)
 
     def container(self, path: str) -> str:
-        """Return the path of the archive that holds `path`, or else `path` itself."""
+        """Return the path of the archive or the shard that holds `path`, or else `path` itself."""
         for match in _ZIP.finditer(path):
             zip_path = path[: match.end()]
             with self._lock:
@@ -82,6 +99,8 @@ class Storage:
                     self._archives[zip_path] = self._open_archive(zip_path)
             if self._archives[zip_path]:
                 return zip_path
+        if self._shards and (shard := self.shard_of(path)):
+            return shard.path
         return path
 
     def _open_archive(self, path: str) -> "Archive | None":
@@ -117,9 +136,22 @@ class Storage:
         return self._holder(root).walk(root, enter)
 
     def open(self, path: str, *, header_only: bool = False) -> BinaryIO:
+        if self._shards and (shard := self.shard_of(path)):
+            return shard.open_cell(*shard.place_of(path.rpartition("/")[2]))
         return self._holder(path).open(path, header_only=header_only)
 
     def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
+        if not self._shards:
+            return self._file_stamps(paths)
+        stamps: list[bytes | None] = []
+        for shard, its_paths in itertools.groupby(paths, self.shard_of):
+            if shard:
+                stamps += [shard.stamp for _ in its_paths]
+            else:
+                stamps += self._file_stamps(list(its_paths))
+        return stamps
+
+    def _file_stamps(self, paths: Sequence[str]) -> list[bytes | None]:
         if not self._remotes and not self._archives:
             return self.local.stamps(paths)
         stamps: list[bytes | None] = []

@@ -24,7 +24,8 @@ from labelguard._pipeline.source import Source
 def draft_config(source: Source, options: Options) -> str:
     """Return the text of a labelguard.yaml for the dataset under the source's one path."""
     root, config = source.paths[0], source.config
-    if source.store.kind(root) == "file":
+    is_file = source.store.kind(root) == "file"
+    if is_file and not root.lower().endswith(".parquet"):
         raise ScanError(f"{root} is a file. Name the dataset's folder.")
     given = _given_keys(source)
     commands = replace(source.commands, check_with="init")
@@ -45,10 +46,10 @@ def draft_config(source: Source, options: Options) -> str:
         draft.config = replace(config, n_classes=survey.config.n_classes, classes=survey.config.classes)
         leave_out_slips(draft, survey)
         return render(draft)
-    infer_class_map(draft, survey, find_class_file(walk(source.store, root, config)))
+    infer_class_map(draft, survey, None if is_file else find_class_file(walk(source.store, root, config)))
     if preset := fitting_preset(survey, draft.config.classes):
         draft.notes.append(f"The data fits a preset: `extends: {preset}` can replace all but `root`.")
-    if not draft.config.labels and not draft.config.images:
+    if not draft.config.labels and not draft.config.images and not survey.config.from_shards:
         _pin_layout(draft, source, survey.dataset, options)
     return render(draft)
 

@@ -149,7 +149,7 @@ def dtype_of(image: Image.Image) -> str:
 
 
 def to_raster(image: Image.Image, request: Request, orientation: int = 1) -> "Raster":
-    """Decode an image. Only a `read_as` that goes through OpenCV applies the EXIF orientation."""
+    """Decode an image. Only `upright`, or a `read_as` that goes through OpenCV, applies EXIF orientation."""
     from labelguard._rasters.raster import Raster
 
     file_type = image.format or ""
@@ -161,6 +161,8 @@ def to_raster(image: Image.Image, request: Request, orientation: int = 1) -> "Ra
         if orientation in TURNS and not by_pillow:
             image = image.transpose(TURNS[orientation])
             form = Form(read_as=request.read_as)
+        elif orientation in TURNS and request.upright:
+            image = image.transpose(TURNS[orientation])
         if request.read_as != "raw" and image.mode in ("CMYK", "YCbCr", "LAB", "PA"):
             image = image.convert("RGB")
     dtype = dtype_of(image)

@@ -50,5 +50,5 @@ def _is_ordinary(png: Png, request: Request) -> bool:
         or png.odd_transparency
         or png.width > _MAX_WIDTH
         or (png.depth == 16 and png.channels > 1)
-        or (png.exif and request.read_as in THROUGH_OPENCV)
+        or (png.exif and (request.upright or request.read_as in THROUGH_OPENCV))
     )

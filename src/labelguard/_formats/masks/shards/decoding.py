@@ -1,0 +1,49 @@
+"""What `datasets` does to a mask before the training script gets it, as settings and flaws."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import listed
+from labelguard._model.config import Config
+from labelguard._model.flaws import Flaw
+from labelguard._storage.parquet import Shard
+
+_ONE_CHANNEL = ("P", "I", "I;16", "I;16B", "I;16L", "F")
+# Pillow also dithers the grays between black and white, which masks do not have.
+_ONE_BIT_THRESHOLD = 127
+
+
+class Decoding(NamedTuple):
+    settings: dict[str, object]
+    """The fields of the config to replace."""
+    notes: list[str]
+    flaws: list[Flaw]
+
+
+def decoding_of(label_columns: Mapping[Shard, str], config: Config) -> Decoding:
+    """Return how the label columns are decoded: turned by EXIF, then converted to their feature's `mode`."""
+    decoding = Decoding({"from_shards": True}, [], [])
+    by_mode = {shard.columns[name].mode: (shard, name) for shard, name in reversed(label_columns.items())}
+    # A `read_as` says what the script makes of the pictures, whatever their mode.
+    if config.read_as != "raw" or not any(by_mode):
+        return decoding
+    if len(by_mode) > 1:
+        examples = listed([f"{shard.path} has {mode or 'none'}" for mode, (shard, _) in by_mode.items()])
+        raise ScanError(f"these shards give their masks different modes: {examples}. Scan each on its own.")
+    ((mode, (shard, name)),) = by_mode.items()
+    conversion = f"`datasets` converts the column {name} to mode {mode}"
+    if mode in ("L", "1"):
+        decoding.settings["read_as"] = "pillow-gray"
+        if mode == "1":
+            decoding.settings["threshold"] = _ONE_BIT_THRESHOLD
+        decoding.notes.append(f"{conversion}, and so does this check")
+    elif mode in _ONE_CHANNEL:
+        decoding.notes.append(f"{conversion}; its masks are checked as they are stored")
+    else:
+        message = (
+            f"gives the column {name} the mode {mode}, so `datasets` yields masks of several channels: "
+            "cast it to Image(), or pass --read-as if your script converts them"
+        )
+        decoding.flaws.append(Flaw(shard.path, message, rule="multi-channel", offenders=(f"mode {mode}",)))
+    return decoding

@@ -1,0 +1,88 @@
+"""Decides whether Parquet files are the dataset under a PATH, or only lie beside one."""
+
+from dataclasses import replace
+
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import listed
+from labelguard._discover.describe import describe_left_out
+from labelguard._discover.names import PICTURE_EXTENSIONS
+from labelguard._discover.tree import Tree, paths_of
+from labelguard._formats.choosing import Winner
+from labelguard._formats.claims import Strength
+from labelguard._formats.masks.shards import Shards
+from labelguard._formats.masks.shards.columns import named_column
+from labelguard._formats.masks.shards.names import series_of
+from labelguard._model.config import Config
+from labelguard._model.dataset import Dataset, Scope
+from labelguard._storage.parquet import NeedsPyarrow, may_hold_pictures
+
+Found = tuple[Dataset, dict[str, object]]
+"""The rows as samples, and the fields of the config that their decoding replaces."""
+
+
+def in_folder(tree: Tree, winner: Winner, config: Config) -> Found | None:
+    """Return the dataset in the tree's shards, or None if there is none or the winner's labels come first."""
+    claim = winner.claim
+    is_weak = claim.strength <= Strength.LAST_RESORT or claim.strength is Strength.PLAUSIBLE
+    is_named = named_column("labels", config) and claim.files and not claim.error
+    if config.unit != "pixel" or is_named or not (is_weak or claim.error):
+        return None
+    try:
+        shards = Shards(tree, config)
+    except NeedsPyarrow:
+        if claim.files and not _with_pictures(tree):
+            return None
+        raise
+    if claim.files:
+        # A series that is all damaged, as in a clone without Git LFS, must not give way to a README's figures.
+        has_lost_series = any(series_of(flaw.path or "") for flaw in shards.damaged)
+        if not shards.has_pairs and not (has_lost_series and claim.strength <= Strength.LAST_RESORT):
+            return None
+    elif not shards.has_masks and not shards.has_pictures and not shards.damaged:
+        return None
+    dataset, settings = _found(shards, f"under {tree.root}")
+    loose = describe_left_out(tree.having(PICTURE_EXTENSIONS), tree)
+    dataset = dataset.described(left_out=[*dataset.description.left_out, *loose])
+    return dataset.with_flaws(shards.gaps()), settings
+
+
+def in_files(tree: Tree, config: Config) -> Found:
+    """Return the dataset in shards that the user named. A part of a series says nothing about the whole."""
+    shards = Shards(tree, config)
+    dataset, settings = _found(shards, f"in {listed(shards.paths, 2)}")
+    if shards.gaps():
+        dataset = replace(dataset, scope=Scope.FILES)
+    return dataset, settings
+
+
+def _found(shards: Shards, where: str) -> Found:
+    dataset, settings = shards.dataset()
+    if dataset.labeled or (shards.damaged and not shards.has_pictures):
+        return dataset, settings
+    lines = [f"no labels found {where}."]
+    if shards.has_masks:
+        lines.append("No row has a mask, other than those that `exclude` drops.")
+    else:
+        lines += shards.why_no_masks()
+    lines += [f"{flaw.path} {flaw.message}." for flaw in shards.damaged[:3]]
+    raise ScanError("\n".join(lines))
+
+
+def notes_on_shards(tree: Tree) -> list[str]:
+    """Return a note on the shards with pictures that lie beside the labels which are checked."""
+    if paths := _with_pictures(tree):
+        return [f"not opened: {listed(paths, 2)}; Parquet shards are scanned when they are PATH"]
+    return []
+
+
+def _with_pictures(tree: Tree) -> list[str]:
+    """Return the shards that may hold pictures, going by the first of each folder's series."""
+    verdicts: dict[object, bool] = {}
+    found = []
+    for path in map(tree.shown, paths_of(tree.having(["parquet"]))):
+        kin = series_of(path) or path
+        if kin not in verdicts:
+            verdicts[kin] = may_hold_pictures(tree.store, path)
+        if verdicts[kin]:
+            found.append(path)
+    return found
