@@ -118,8 +118,8 @@ def test_a_mask_too_faint_for_a_ramp_goes_with_the_blended_ones(project):
 
 
 @pytest.mark.parametrize(("value", "status"), [(3, 0), (1, 1), (77, 1)])
-def test_a_patch_that_looks_black_in_one_mask(project, value, status):
-    write_masks(lambda i: discs(i % 5) * 255 + ((Y < 9) & (i == 0)) * np.uint8(value))
+def test_a_speck_that_looks_black_in_one_mask(project, value, status):
+    write_masks(lambda i: discs(i % 5) * 255 + ((X + Y < 3) & (i == 0)) * np.uint8(value))
     assert project.run("fix", "data", "--n-classes", 2, "--out", "fixed").status == status
     assert not np.array(Image.open("fixed/0.png"))[:9].any() or status == 1
 
@@ -204,6 +204,27 @@ def test_a_mixture_that_may_be_another_class_stays(project, name, drawn, declare
     write_masks(lambda i: soften(drawn[discs(i, 3)]), extension)
     declare(declared)
     assert project.run("fix", "data").status == 1
+
+
+@pytest.mark.parametrize("name", SOFT_COLORS)
+@pytest.mark.parametrize("crisp", [0, 2])
+def test_no_fix_command_is_offered_that_would_repair_nothing(project, name, crisp):
+    soften, extension, _ = SOFT_COLORS[name]
+    for i in range(COUNT - 1):
+        write(f"data/{i}.{extension}", soften(IN_LINE[discs(i, 3)]))
+    for i in range(crisp):
+        write(f"data/crisp{i}.png", IN_LINE[discs(i, 3)])
+    declare(IN_LINE)
+    assert ("  labelguard fix" in project.run("scan", "data").out) == bool(crisp)
+    outcome = project.run("fix", "data", "--out", "fixed")
+    assert outcome.status == 1 and "  labelguard fix" not in outcome.out
+
+
+def test_colors_that_alpha_splits_get_no_fix_command(project):
+    write_masks(lambda i: np.dstack([APART[discs(0, 3)], np.where(X < 40, 0, 255).astype("uint8")]))
+    declare(APART)
+    outcome = project.run("scan", "data")
+    assert "Alpha may tell" in outcome.out and "  labelguard fix" not in outcome.out
 
 
 def test_the_fringes_of_straight_borders_are_no_classes(project):

@@ -6,6 +6,7 @@ from labelguard._base.wording import counted, listed
 from labelguard._diagnose.advice import by_fix, by_setting, subject
 from labelguard._diagnose.evidence import Case, Evidence, count_files, make_cause, ordered, pixels_by_value
 from labelguard._diagnose.numbering import objection_to
+from labelguard._diagnose.regions import MIN_AREA, leave_values, pixels_of_each_mask
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Value
 from labelguard._survey.palettes import shown_colors
@@ -14,6 +15,7 @@ WHITES = (255, 65535)
 """White in 8 and in 16 bits."""
 _BLACK_COLOR, _WHITE_COLOR = 0x000000, 0xFFFFFF
 _FAINT = 8
+_THIRD_REGION = 3
 _SILENT_RULES = ("single-class", "foreground-ignored")
 """The rules that report such masks when 255 is ignored, and nothing crashes."""
 
@@ -49,8 +51,11 @@ def _diagnose_white(white: int, evidence: Evidence) -> Iterator[Cause]:
         advice = by_fix(evidence, action, {white: 1})
         evidence.set_aside(cases, [white])
     else:
-        faint = _faint_values(white, evidence, binary, mixed)
+        faint = _meaningless(_faint_values(white, evidence, binary, mixed), evidence, mixed)
         advice = _advice(white, evidence, cases, faint)
+        of_areas = _caution_of_faint_areas(faint, mixed)
+        advice += of_areas
+        evidence.cautions += [*_caution_of_inversion(white, cases), *of_areas]
         evidence.repair(cases, {white: 1, **faint}, "binary-255")
     if white in evidence.config.ignore_index:
         effect = f"{white} is ignored, so the model silently learns no foreground from them."
@@ -60,6 +65,10 @@ def _diagnose_white(white: int, evidence: Evidence) -> Iterator[Cause]:
         )
     message = f"{subject(evidence, cases, '<marks its|mark their>')} foreground with {white}, not 1. {effect}"
     yield make_cause("binary-255", cases, message, advice, ("out-of-range", *_SILENT_RULES))
+    # White has taken class 1, so a later cause that numbered another value would merge the two.
+    if held := {case: set(case.illegal) for case in mixed if case.illegal and "binary-255" in case.repairs}:
+        yield leave_values(evidence, held)
+        evidence.set_aside(held)
 
 
 def _masks_with_white(white: int, evidence: Evidence) -> tuple[list[Case], list[Case]]:
@@ -124,6 +133,25 @@ def _faint_values(white: int, evidence: Evidence, binary: list[Case], mixed: lis
     return faint
 
 
+def _meaningless(faint: dict[Value, int], evidence: Evidence, mixed: list[Case]) -> dict[Value, int]:
+    """Return those of the faint values that are no class: specks, or the numbers of regions."""
+    if faint and _are_region_numbers(evidence, mixed):
+        return faint
+    masks = [pixels for case in mixed for pixels in pixels_of_each_mask(case)]
+    return {value: new for value, new in faint.items() if all(pixels[value] < MIN_AREA for pixels in masks)}
+
+
+def _are_region_numbers(evidence: Evidence, mixed: list[Case]) -> bool:
+    """True if each of many masks counts on from 3 without a gap, and some count further than others.
+
+    Such masks numbered their connected regions. The first two became black and white, and the further ones
+    are background that the foreground has cut off.
+    """
+    runs = {tuple(ordered(case.unexplained.keys() - {0, *WHITES})) for case in mixed}
+    count_on = all(run == tuple(range(_THIRD_REGION, _THIRD_REGION + len(run))) for run in runs)
+    return count_on and len(runs) > 1 and count_files(mixed) > evidence.few_files
+
+
 def _sign_of_inversion(white: int, evidence: Evidence, cases: list[Case]) -> str | None:
     """Return, as a clause, a sign that white in these masks is the opposite of 1 in the others, or None."""
     others = [case for case in evidence.sound if 1 in case.unexplained and white not in case.unexplained]
@@ -166,10 +194,33 @@ def _advice(white: int, evidence: Evidence, cases: list[Case], faint: dict[Value
         advice += by_setting(
             evidence, f"or, if your loader divides by {white} or thresholds", threshold=white // 2
         )
-    mostly_white = _mostly_white(white, cases)
-    if 0 < len(mostly_white) < count_files(cases):
-        advice.append(
-            f"{white} covers most of {counted(len(mostly_white), 'mask')}, such as {min(mostly_white)}. "
-            "Check that it is not the background there."
-        )
+    if 0 < len(_mostly_white(white, cases)) < count_files(cases):
+        advice += _caution_of_inversion(white, cases)
     return advice
+
+
+def _caution_of_inversion(white: int, cases: list[Case]) -> list[str]:
+    """Return a sentence on the masks that are mostly white, if there are any."""
+    mostly_white = _mostly_white(white, cases)
+    if not mostly_white:
+        return []
+    return [
+        f"{white} covers most of {counted(len(mostly_white), 'mask')}, such as {min(mostly_white)}. "
+        "Check that it is not the background there."
+    ]
+
+
+def _caution_of_faint_areas(faint: dict[Value, int], mixed: list[Case]) -> list[str]:
+    """Return a sentence on the masks in which a faint value that is repaired fills an area, if any."""
+    paths = [
+        sample.label
+        for case in mixed
+        for (sample, _), pixels in zip(case.group.members, pixels_of_each_mask(case))
+        if any(pixels[value] >= MIN_AREA for value in faint)
+    ]
+    if not paths:
+        return []
+    return [
+        f"The regions of {listed(ordered(faint))} in {counted(len(paths), 'mask')}, such as {min(paths)}, "
+        "become background. Check that they are no class."
+    ]

@@ -9,7 +9,7 @@ from labelguard._diagnose.evidence import Case, Evidence, make_cause
 from labelguard._diagnose.grays import grays_of
 from labelguard._diagnose.palettes import declared_colors, palette_colors, voc_colors
 from labelguard._diagnose.shades import BLACK, alike, black_and_one, colors_under_shades, merged
-from labelguard._diagnose.snapping import colors_to_snap_to, snap
+from labelguard._diagnose.snapping import colors_to_snap_to, left_alone, snap
 from labelguard._model.results import Cause
 from labelguard._model.value_map import unpack
 from labelguard._survey.groups import gray_levels
@@ -49,7 +49,9 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         f"{subject(evidence, cases)} colors where class ids belong. The loss crashes on the channel axis, "
         "and converting to gray gives brightness, not ids."
     )
-    if as_binary:
+    if not unknown and table and not any(case.true_ids for case in cases):
+        advice = [_why_not_looked_up(crisp)]
+    elif as_binary:
         advice = by_fix(evidence, "Make black class 0, and the one other color class 1")
     else:
         advice = _advice(evidence, declared, unknown)
@@ -129,7 +131,7 @@ def _blending(evidence: Evidence, shaded: _Shaded, *, has_ids: bool) -> Cause:
     if all(case.true_ids for case in cases):
         advice = by_fix(evidence, "Give each pixel the class of the nearest color")
     elif has_ids:
-        advice = [f"`fix` leaves those alone in which a mixture of two colors can pass for a third. {again}"]
+        advice = [f"{left_alone(cases)} {again}"]
     else:
         advice = [f"{again} Or declare the colors: `labelguard fix` takes the nearest where it can."]
     return make_cause("blended", cases, message, advice, _RULES)
@@ -211,6 +213,13 @@ def _is_split_by_alpha(case: Case) -> bool:
     for color, value in zip(rgb_values(case), case.group.stored):
         alphas[color].add(int(value) & 0xFF)
     return any(len(held) > 1 and (0 in held or len(held) < _MIN_SOFT_ALPHAS) for held in alphas.values())
+
+
+def _why_not_looked_up(crisp: list[Case]) -> str:
+    """Return the advice where every color is known, and `fix` can still convert no mask."""
+    if any(map(_is_split_by_alpha, crisp)):
+        return "Alpha may tell classes of one color apart, so `fix` leaves them alone. Remove it."
+    return "`fix` cannot give every pixel a class. Export the masks again, as class ids or in exact colors."
 
 
 def _advice(evidence: Evidence, declared: bool, unknown: list[int]) -> list[str]:
