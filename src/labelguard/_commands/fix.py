@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from msgspec.structs import replace as replace_fields
 
-from labelguard._base.errors import ScanError
 from labelguard._diagnose.plan import Plan, make_plan, parse_mapping
 from labelguard._measure.meter import Options
 from labelguard._model.realignment import Realignment
@@ -52,13 +51,7 @@ def run_fix(
         # A folder that cannot be used must show before the scan, not after it.
         destination(out, source.paths)
     source = replace_fields(source, commands=replace(source.commands, deep=deep))
-    survey = collect(source, options, deep=deep)
-    if survey.config.from_shards:
-        raise ScanError(
-            "`fix` does not write Parquet shards. Correct the masks with `Dataset.map` in `datasets`, or run "
-            "`fix` on the files that the shards were made from. This names each row and what to change:\n"
-            f"  {source.commands.check()}"
-        )
+    survey = collect(source, options, deep=deep, to_rewrite=True)
     mapping = parse_mapping(maps, of_names=survey.config.traits.classes_by == "name")
     findings = judge(survey)
     realignment, after_realignment = Realignment(), findings

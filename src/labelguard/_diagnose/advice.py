@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from labelguard._base.wording import inflected
+from labelguard._base.wording import inflected, listed
 from labelguard._diagnose.evidence import Case, Evidence, count_files
 from labelguard._model.value_map import Value
 
@@ -23,7 +23,17 @@ def by_fix(evidence: Evidence, action: str, mapping: Mapping[Value, Value] | Non
     command = evidence.commands.fix(mapping)
     if command:
         return [f"{action}:", f"  {command}"]
+    if evidence.config.from_shards and mapping:
+        changes = listed([f"{old} to {new}" for old, new in mapping.items()], 8)
+        return [f"{action}: with `Dataset.map`, change {changes}."]
     return [f"{action}."]
+
+
+def repair_tool(evidence: Evidence) -> str:
+    """Return the subject of a sentence about a later repair. `fix` writes no Parquet shards."""
+    if evidence.config.from_shards:
+        return "your own `Dataset.map`"
+    return "`labelguard fix`"
 
 
 def by_setting(evidence: Evidence, condition: str, **settings: object) -> list[str]:

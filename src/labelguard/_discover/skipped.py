@@ -5,12 +5,12 @@ from collections import deque
 from labelguard._discover.names import SAMPLE_EXTENSIONS, is_junk, split_extension
 from labelguard._storage import Store, join
 
-_DATA_EXTENSIONS = SAMPLE_EXTENSIONS | {"txt", "xml", "json"}
+_DATA_EXTENSIONS = SAMPLE_EXTENSIONS | {"txt", "xml", "json", "parquet"}
 _OTHER_EXTENSIONS = frozenset(
     [
         *("md", "rst", "pdf", "html", "doc", "docx", "bib", "cff", "log", "csv", "tsv", "xls", "xlsx"),
         *("yaml", "yml", "toml", "ini", "cfg", "data", "names", "list", "lock", "dvc", "cache", "jsonl"),
-        *("py", "pyc", "ipynb", "sh", "m", "so", "md5", "sha256", "db", "sqlite", "parquet", "arrow"),
+        *("py", "pyc", "ipynb", "sh", "m", "so", "md5", "sha256", "db", "sqlite", "arrow"),
         *("pt", "pth", "ckpt", "onnx", "safetensors", "weights", "bin", "pb", "pkl", "h5", "hdf5"),
         *("zip", "tar", "gz", "tgz", "bz2", "xz", "7z", "rar", "mp4", "avi", "mov", "mkv", "wav", "svg"),
         *("raw", "zraw", "dcm", "hdr", "img", "tfw", "pgw", "jgw", "prj", "ovr", "geojson", "shp"),

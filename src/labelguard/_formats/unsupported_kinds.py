@@ -209,6 +209,12 @@ KINDS = (
         Holds.ANYTHING,
     ),
     Unsupported("HDF5", ("h5", "hdf5"), _TO_ARRAYS, holds=Holds.ANYTHING),
+    Unsupported(
+        "an Arrow table",
+        ("arrow",),
+        "Write it as Parquet with `Dataset.to_parquet` in `datasets`, and scan that.",
+        holds=Holds.ANYTHING,
+    ),
     Unsupported("DICOM", ("dcm",), _TO_ARRAYS, holds=Holds.ANYTHING),
     Unsupported("an Analyze or ENVI header", ("hdr",), _TO_ARRAYS, holds=Holds.ANYTHING),
     Unsupported("Blosc2", ("b2nd",), "Scan the labels that it was made from.", holds=Holds.ANYTHING),

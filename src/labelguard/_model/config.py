@@ -77,6 +77,11 @@ class Config:
         """What the classes are counted in."""
         return self.traits.unit
 
+    @property
+    def applies_exif(self) -> bool:
+        """True if the loader of masks turns pictures as their EXIF orientation says."""
+        return self.from_shards or self.read_as in THROUGH_OPENCV
+
     def colors(self) -> dict[int, Color]:
         return {class_id: info.color for class_id, info in self.classes.items() if info.color}
 

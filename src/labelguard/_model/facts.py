@@ -178,6 +178,7 @@ class ImageFacts(Record, tag=2, frozen=True):
     grid: Grid | None = None
     channels: int = 1
     """Those that the file declares, apart from `shape`. A palette gives three, except in a TIFF."""
+    is_jpeg: bool = False
 
 
 class Failure(Record, tag=3, frozen=True):

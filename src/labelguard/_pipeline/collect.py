@@ -25,9 +25,18 @@ from labelguard._survey import Survey
 from labelguard._survey.naming import settle_classes
 
 
-def collect(source: Source, options: Options, *, deep: bool = False) -> Survey:
-    """Discover and measure the dataset. With `deep`, also measure what the enabled rules need."""
+def collect(source: Source, options: Options, *, deep: bool = False, to_rewrite: bool = False) -> Survey:
+    """Discover and measure the dataset. With `deep`, also measure what the enabled rules need.
+
+    With `to_rewrite`, labels that cannot be rewritten raise ScanError before they are read.
+    """
     parts = find_parts(source, options)
+    if to_rewrite and parts[0].settings.get("from_shards"):
+        raise ScanError(
+            "`fix` does not write Parquet shards. Correct the masks with `Dataset.map` in `datasets`, or run "
+            "`fix` on the files that the shards were made from. This names each row and what to change:\n"
+            f"  {source.commands.check()}"
+        )
     config = replace(source.config, label_format=parts[0].dataset.label_format.name)
     if config.unit == "pixel" and config.n_classes is None:
         config, notes = with_class_file(source, config)

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from labelguard._base.progress import Progress
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.alignment import Pair
-from labelguard._model.config import THROUGH_OPENCV
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import (
     Canvas,
@@ -84,7 +83,7 @@ class _DeepMeter:
 
     def _masks(self, edges: Mapping[str, Facts]) -> Iterator[Subject]:
         headers = self._survey.headers
-        upright = self._survey.config.from_shards or self._survey.config.read_as in THROUGH_OPENCV
+        upright = self._survey.config.applies_exif
         for sample, facts in self._survey.masks:
             if not sample.images:
                 continue
@@ -141,9 +140,10 @@ class _DeepMeter:
 def _may_hold_converted_jpegs(survey: Survey) -> bool:
     """True if a JPEG may have its twin in another split and file type, which only its full pixels match."""
     kinds = {
-        (sample.split, image.lower().endswith((".jpg", ".jpeg")))
+        (sample.split, survey.headers[image].is_jpeg)
         for sample in survey.dataset.samples
         for image in sample.images
+        if image in survey.headers
     }
     return len({split for split, _ in kinds}) > 1 and len({is_jpeg for _, is_jpeg in kinds}) > 1
 

@@ -66,7 +66,9 @@ def discover(store: Store, paths: Sequence[str], config: Config, measure: Measur
     if files := [path for path in files if not _is_shard(path)]:
         parts.append(_from_files(store, files, config))
     if any(part.settings != parts[0].settings for part in parts):
-        raise ScanError("the Parquet shards among these paths are decoded otherwise. Scan each on its own.")
+        raise ScanError(
+            "these paths mix Parquet shards with labels that are decoded in another way. Scan each on its own."
+        )
     formats = sorted({part.dataset.label_format.name for part in parts})
     if len(formats) > 1:
         raise ScanError(
@@ -76,7 +78,7 @@ def discover(store: Store, paths: Sequence[str], config: Config, measure: Measur
 
 
 def _is_shard(path: str) -> bool:
-    return path[-8:].lower() == ".parquet"
+    return path.lower().endswith(".parquet")
 
 
 def _from_shards(tree: Tree, config: Config) -> Part:
@@ -140,7 +142,7 @@ def _from_folder(store: Store, root: str, config: Config, measure: Measure) -> P
         raise ScanError(winner.claim.error)
     dataset = module_of(winner.label_format).find(tree, config, winner.claim)
     if not dataset.labeled:
-        raise ScanError(_no_labels(tree, winner, dataset))
+        raise ScanError(_no_labels(tree, winner, dataset.with_notes(notes)))
     labels = winner.claim.files
     if winner.label_format.unit == "object":
         dataset = with_lost_images(dataset, tree)
@@ -209,7 +211,7 @@ def _no_labels(tree: Tree, winner: Winner, dataset: Dataset) -> str:
     lines += [f"{tree.shown(path)}: {reason}" for path, reason in list(problems.items())[:3]]
     if tree.skipped:
         lines.append(f"Left out: {listed(_skipped(tree), 3)}")
-    lines += [*dataset.description.notes, *_unopened(tree)]
+    lines += dataset.description.notes
     if tree.excluded:
         lines.append(f"`exclude` dropped {counted(count(tree.excluded), 'file')}")
     for other, claim in winner.others.items():

@@ -37,8 +37,20 @@ def judge(survey: Survey) -> list[Finding]:
             )
             for flaw in flaws
         ]
-    findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
+    if survey.config.from_shards:
+        findings.sort(key=_in_order_of_rows)
+    else:
+        findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
     return findings
+
+
+def _in_order_of_rows(finding: Finding) -> tuple[str, int, str]:
+    """Return a sort key that puts a shard's row 2 before its row 10."""
+    shard, _, cell = (finding.path or "").rpartition("/row-")
+    if not shard:
+        return cell, 0, ""
+    digits_of_row = cell.find(".")
+    return shard, digits_of_row, cell
 
 
 def _severity(rule: Rule, survey: Survey) -> Severity:

@@ -10,11 +10,11 @@ from labelguard._discover.tree import Tree, paths_of
 from labelguard._formats.choosing import Winner
 from labelguard._formats.claims import Strength
 from labelguard._formats.masks.shards import Shards
-from labelguard._formats.masks.shards.columns import named_column
+from labelguard._formats.masks.shards.columns import named_column, role_of
 from labelguard._formats.masks.shards.names import series_of
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Scope
-from labelguard._storage.parquet import NeedsPyarrow, may_hold_pictures
+from labelguard._storage.parquet import NeedsPyarrow, fields_of_bytes
 
 Found = tuple[Dataset, dict[str, object]]
 """The rows as samples, and the fields of the config that their decoding replaces."""
@@ -30,7 +30,7 @@ def in_folder(tree: Tree, winner: Winner, config: Config) -> Found | None:
     try:
         shards = Shards(tree, config)
     except NeedsPyarrow:
-        if claim.files and not _with_pictures(tree):
+        if (claim.files or claim.error) and not _with_pictures(tree):
             return None
         raise
     if claim.files:
@@ -48,6 +48,10 @@ def in_folder(tree: Tree, winner: Winner, config: Config) -> Found | None:
 
 def in_files(tree: Tree, config: Config) -> Found:
     """Return the dataset in shards that the user named. A part of a series says nothing about the whole."""
+    if config.unit != "pixel":
+        raise ScanError(
+            f"only masks are read from Parquet shards, and the config is for {config.traits.name}."
+        )
     shards = Shards(tree, config)
     dataset, settings = _found(shards, f"in {listed(shards.paths, 2)}")
     if shards.gaps():
@@ -56,6 +60,7 @@ def in_files(tree: Tree, config: Config) -> Found:
 
 
 def _found(shards: Shards, where: str) -> Found:
+    """Return the shards' dataset, or raise ScanError if it has neither labels nor damage to report."""
     dataset, settings = shards.dataset()
     if dataset.labeled or (shards.damaged and not shards.has_pictures):
         return dataset, settings
@@ -71,7 +76,7 @@ def _found(shards: Shards, where: str) -> Found:
 def notes_on_shards(tree: Tree) -> list[str]:
     """Return a note on the shards with pictures that lie beside the labels which are checked."""
     if paths := _with_pictures(tree):
-        return [f"not opened: {listed(paths, 2)}; Parquet shards are scanned when they are PATH"]
+        return [f"not opened: {listed(paths, 2)}; Parquet shards of masks are scanned when they are PATH"]
     return []
 
 
@@ -82,7 +87,9 @@ def _with_pictures(tree: Tree) -> list[str]:
     for path in map(tree.shown, paths_of(tree.having(["parquet"]))):
         kin = series_of(path) or path
         if kin not in verdicts:
-            verdicts[kin] = may_hold_pictures(tree.store, path)
+            # `datasets` keeps a picture in the field `bytes` of a record. Others use a bare column.
+            names = fields_of_bytes(tree.store, path)
+            verdicts[kin] = "bytes" in names or any(role_of(name) == "label" for name in names)
         if verdicts[kin]:
             found.append(path)
     return found

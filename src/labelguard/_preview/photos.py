@@ -6,7 +6,6 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image
 
-from labelguard._model.config import THROUGH_OPENCV
 from labelguard._model.request import Request
 from labelguard._model.shapes import Shape, is_mirrored
 from labelguard._preview.budget import CANNOT_DRAW
@@ -32,7 +31,7 @@ def photo(
 ) -> Image.Image | None:
     """Return an image as its label is compared with it, or None if it cannot be read.
 
-    Annotation tools and detectors apply the EXIF orientation. Of the loaders of masks, only OpenCV does.
+    Annotation tools and detectors apply the EXIF orientation. Of the loaders of masks, only some do.
     """
     header = survey.headers.get(path)
     if header is None:
@@ -46,7 +45,7 @@ def photo(
 
 
 def applies_exif(survey: Survey) -> bool:
-    return not survey.masks or survey.config.read_as in THROUGH_OPENCV
+    return not survey.masks or survey.config.applies_exif
 
 
 def photo_in(

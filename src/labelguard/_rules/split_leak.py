@@ -60,9 +60,9 @@ def _near_copies(
     paths = list(splits)
     pictures = []
     for path in paths:
-        shape = survey.headers[path].shape
-        reduced = path.lower().endswith((".jpg", ".jpeg")) and min(shape) >= _REDUCED_FROM
-        pictures.append(Picture(pixels[path].likeness, shape, splits[path], reduced))
+        header = survey.headers[path]
+        reduced = header.is_jpeg and min(header.shape) >= _REDUCED_FROM
+        pictures.append(Picture(pixels[path].likeness, header.shape, splits[path], reduced))
     return {paths[copy]: (paths[original], changes) for copy, original, changes in find_near_copies(pictures)}
 
 

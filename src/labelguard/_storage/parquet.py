@@ -6,6 +6,7 @@ A column of a row group can only be read from its start, so cells are read in ru
 import bisect
 import io
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import accumulate, groupby
@@ -23,8 +24,9 @@ Content = bytes | FileProblem
 _MAGIC = b"PAR1"
 _STAND_IN_BYTES = 512
 _FOOTER_BYTES = 1 << 20
-# How a footer spells the name of the field that holds an encoded picture.
-_BYTES_FIELD = b"\x18\x05bytes"
+# A field of the footer's schema in Thrift's compact protocol: the type BYTE_ARRAY, required or optional, and
+# a name with its length. Then comes its end, where a field of text has its converted type.
+_FIELD_OF_BYTES = re.compile(rb"\x15\x0c\x25[\x00\x02]\x18([\x01-\x7f])([^\x00]{1,127})\x00")
 _BUFFER_BYTES = 1 << 20
 _BATCH_BYTES = 4 << 20
 _MOST_ROWS_IN_A_BATCH = 256
@@ -32,6 +34,14 @@ _MOST_ROWS_IN_A_BATCH = 256
 
 class NullCell(FileProblem):
     """A cell holds neither a file nor a path."""
+
+
+class PathCell(FileProblem):
+    """A cell holds only the path of a file. It is not followed."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(f"holds only the path {path}, not the picture: write the shard with its bytes")
+        self.path = path
 
 
 class Column(NamedTuple):
@@ -66,6 +76,7 @@ class Shard:
             raise PastLimit(f"has {self.rows:,} rows, and the limit for one shard is {MAX_ROWS:,}")
 
     def cell_path(self, row: int, column: str) -> str:
+        """Return a cell's path, whose last part holds no slash whatever the column's name."""
         spelled = column.replace("%", "%25").replace("/", "%2F").replace("\0", "%00")
         return f"{self.path}/row-{row}.{spelled}"
 
@@ -132,15 +143,19 @@ class Shard:
                 yield table
 
 
-def may_hold_pictures(store: Store, path: str) -> bool:
-    """True if a shard's footer names a field `bytes`, as that of pictures does. This needs no pyarrow."""
+def fields_of_bytes(store: Store, path: str) -> list[str]:
+    """Return the names of the fields that hold raw bytes, or none if the footer cannot be read.
+
+    This needs no pyarrow, and so can tell whether pyarrow is needed.
+    """
     with suppress(FileProblem, OSError), store.open(path, header_only=True) as file:
         size = file.seek(0, io.SEEK_END)
         file.seek(max(0, size - 8))
         footer_length = int.from_bytes(file.read(4), "little")
         file.seek(max(0, size - 8 - footer_length))
-        return _BYTES_FIELD in file.read(min(footer_length, _FOOTER_BYTES))
-    return False
+        names = _FIELD_OF_BYTES.findall(file.read(min(footer_length, _FOOTER_BYTES)))
+        return [name.decode(errors="replace") for length, name in names if len(name) == ord(length)]
+    return []
 
 
 def _pyarrow_parquet(path: str) -> Any:
@@ -240,6 +255,7 @@ def _nested_pictures(table: Any) -> list[str]:
 
 
 def _may_have_nulls(table: Any, leaf: int) -> bool:
+    """False only if the footer's statistics rule nulls out."""
     for group in range(table.num_row_groups):
         statistics = table.metadata.row_group(group).column(leaf).statistics
         if statistics is None or statistics.null_count != 0:
@@ -265,8 +281,5 @@ def _content(cell: Any) -> Content:
     if isinstance(value, bytes):
         return value
     if path is not None:
-        return FileProblem(
-            f"holds only the path {path}, not the picture: scan the folder of those files, or write the "
-            "shard with their bytes"
-        )
-    return NullCell("is null: the row has no picture in this column")
+        return PathCell(str(path))
+    return NullCell("is null: give the row a picture in this column, or drop the row")

@@ -45,7 +45,7 @@ def _advice(evidence: Evidence, cases: list[Case], values: list[Value]) -> list[
     void = evidence.void_value()
     if void is not None and void >= 0 and evidence.masks:
         advice += by_fix(evidence, "If those pixels may be ignored instead", dict.fromkeys(values, void))
-    else:
+    elif not evidence.config.from_shards:
         example = _shown(evidence, values[0])
         advice.append(
             f"Once you know which class {example} should be, "

@@ -107,7 +107,8 @@ def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     file_type = "GIF" if image.format == "GIF" else ""
     channels = 3 if image.mode == "P" else len(image.getbands())
     orientation = exif_orientation(image.info.get("exif"))
-    return ImageFacts((image.height, image.width), orientation, file_type, channels=channels)
+    is_jpeg = image.format in ("JPEG", "MPO")
+    return ImageFacts((image.height, image.width), orientation, file_type, channels=channels, is_jpeg=is_jpeg)
 
 
 def open_mask(file: BinaryIO, request: Request) -> "Raster":

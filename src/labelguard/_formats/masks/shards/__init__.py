@@ -18,6 +18,8 @@ from labelguard._model.flaws import Flaw
 from labelguard._storage import FileProblem, PastLimit
 from labelguard._storage.parquet import Shard
 
+_ONLY_COLUMNS = " For shards, --labels names a column. To scan only some shards, give those as PATH."
+
 
 @dataclass
 class _Table:
@@ -75,12 +77,13 @@ class Shards:
             if not table.columns:
                 sentences.append(f"{place} has no column with a picture in each row.")
             elif wanted:
-                hint = did_you_mean(wanted, table.columns)
+                hint = did_you_mean(wanted, table.columns) or _ONLY_COLUMNS
                 sentences.append(f"{place} has pictures in {names}, and none in `{wanted}`.{hint}")
             else:
                 sentences.append(
                     f"{place} has pictures in {names}, which do not look like masks. "
-                    "If a column does hold masks, name it with --labels."
+                    "If a column does hold masks, name it with --labels. Boxes, polygons and masks that are "
+                    "stored as lists of numbers are not read."
                 )
             if nested := table.shards[0].nested:
                 sentences.append(f"Pictures inside lists or records are not read: {listed(nested)}.")
@@ -91,6 +94,8 @@ class Shards:
 
         Raises Ambiguity if several columns could be the labels.
         """
+        self._refuse_paths()
+        self._require_known_images()
         self._require_one_choice()
         samples: list[Sample] = []
         labels, images, left_out = [], [], []
@@ -101,7 +106,8 @@ class Shards:
             labels.append(_describe(table.shards, [label]))
             if table.roles.images:
                 images.append(_describe(table.shards, table.roles.images))
-            others = [name for name in table.columns if name not in (label, *table.roles.images)]
+            accounted_for = (label, *table.roles.images, *table.roles.only_paths)
+            others = [name for name in table.columns if name not in accounted_for]
             if others := others + table.shards[0].nested:
                 left_out.append(_describe(table.shards, others))
         flaws = list(self.damaged)
@@ -130,7 +136,18 @@ class Shards:
         ours = {series_of(path) for path in self.paths if path not in unrelated}
         return [flaw for series, flaw in missing_shards(present) if series in ours]
 
-    def _require_one_choice(self) -> None:
+    def _refuse_paths(self) -> None:
+        """Raise ScanError if the masks are not in the shards. Such a dataset may well be sound."""
+        for table in self._labeled:
+            if table.roles.only_paths.keys() >= set(table.roles.labels):
+                name = table.roles.labels[0]
+                raise ScanError(
+                    f"the column {name} of {_place(table.shards)} holds only paths, such as "
+                    f"{table.roles.only_paths[name]}, and no pictures. Scan the folder of those files."
+                )
+
+    def _require_known_images(self) -> None:
+        """Raise ScanError if `images` names no column."""
         wanted = named_column("images", self._config)
         for table in self._labeled:
             if wanted and (wanted not in table.columns or [wanted] == table.roles.labels):
@@ -139,6 +156,9 @@ class Shards:
                     f"`images` is {wanted}, but {_place(table.shards)} has no such column of pictures beside "
                     f"its masks. It has {listed(others, 10) or 'none'}."
                 )
+
+    def _require_one_choice(self) -> None:
+        """Raise Ambiguity if several columns could be the labels."""
         if all(len(table.roles.labels) == 1 for table in self._labeled):
             return
         choices: dict[str, int] = defaultdict(int)
@@ -148,7 +168,7 @@ class Shards:
         raise Ambiguity(self._tree.root, dict(choices))
 
     def _without_labels(self) -> Iterator[tuple[Shard, list[str] | None]]:
-        """Yield each shard without masks, with its columns of images, or None if it is no part of a dataset."""
+        """Yield each shard without masks, with its columns of images, or None if it is unrelated."""
         series = {series_of(shard.path) for table in self._labeled for shard in table.shards} - {None}
         images_at: dict[tuple[str, ...], set[str]] = defaultdict(set)
         for table in self._labeled:
@@ -166,7 +186,11 @@ class Shards:
         return listed(list(dict.fromkeys(table.roles.labels[0] for table in self._labeled)))
 
     def _notes(self) -> list[str]:
-        notes = []
+        notes = [
+            f"not checked: the column {name} of {_place(table.shards)} holds only paths, such as {path}"
+            for table in self._labeled
+            for name, path in table.roles.only_paths.items()
+        ]
         if self._rows.excluded:
             notes.append(f"{counted(self._rows.excluded, 'row')} excluded by the config")
         if self._config.lists and "lists" not in self._config.preferences:

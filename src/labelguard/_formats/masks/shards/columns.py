@@ -1,7 +1,7 @@
 """Tells which columns of a shard hold pictures, and which of those are the masks and the images."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from statistics import median_low
 from typing import NamedTuple
@@ -13,11 +13,13 @@ from labelguard._model.config import Config
 from labelguard._model.facts import LookFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._rasters.readers import reader_for
-from labelguard._storage.parquet import Shard
+from labelguard._storage.parquet import NullCell, PathCell, Shard
 
-# Masks are rarely rougher than the first limit. The second finds them beside nearly empty images, and the
-# third those that JPEG or resizing has blurred.
-_ROUGHNESS_LIMITS = (0.05, 0.002, 0.35)
+_MOST_ROUGHNESS_OF_MASKS = 0.05
+# Images can be nearly empty too, as in microscopy.
+_MOST_ROUGHNESS_BESIDE_PLAIN_IMAGES = 0.002
+# JPEG and resizing blur masks.
+_MOST_ROUGHNESS_OF_BLURRED_MASKS = 0.35
 _SHARDS_LOOKED_AT = 3
 _ROWS_LOOKED_AT = 3
 _ROWS_SNIFFED = 16
@@ -30,6 +32,8 @@ class Roles(NamedTuple):
     labels: list[str]
     """Several if the user must choose, and none if nothing looks like masks."""
     images: list[str]
+    only_paths: Mapping[str, str] = {}
+    """The columns that hold paths in place of pictures, each with one of its paths."""
 
 
 def picture_columns(shard: Shard) -> tuple[str, ...]:
@@ -38,6 +42,7 @@ def picture_columns(shard: Shard) -> tuple[str, ...]:
 
 
 def _sniff(shard: Shard, name: str) -> bool:
+    """True if a column of bytes that no metadata explains may hold pictures."""
     contents = list(shard.read(name, range(min(shard.rows, _ROWS_SNIFFED))))
     files = [content for content in contents if isinstance(content, bytes)]
     for content in files:
@@ -46,10 +51,11 @@ def _sniff(shard: Shard, name: str) -> bool:
             return True
     # A column of masks must not drop out because its first rows are broken.
     has_paths = len(shard.columns[name].leaves) > 1
-    return _role(name) == "label" or (has_paths and not files)
+    return role_of(name) == "label" or (has_paths and not files)
 
 
-def _role(column: str) -> Role | None:
+def role_of(column: str) -> Role | None:
+    """Return what a column's name says that it holds."""
     if column in _IMAGE_COLUMNS:
         return "image"
     return read_segment(column).role
@@ -68,22 +74,38 @@ def choose_roles(columns: Sequence[str], shards: Sequence[Shard], tree: Tree, co
     label, image = named_column("labels", config), named_column("images", config)
     if label and label not in columns:
         return Roles([], [])
-    free = [name for name in columns if name not in (label, image)]
-    roughness = {name: _roughness(name, shards, tree, config) for name in free}
+    roughness = {name: _roughness(name, shards, tree, config) for name in columns}
+    unread = [name for name, value in roughness.items() if value is None]
+    only_paths = {name: path for name in unread if (path := _path_if_only_paths(name, shards))}
+    free = {name: value for name, value in roughness.items() if name not in (label, image)}
     if label:
         labels = [label]
     else:
-        labels = _may_be_masks(roughness, has_images=image in columns)
+        labels = _may_be_masks(free, has_images=image in columns)
     if image in columns:
-        return Roles(labels, [str(image)])
-    return Roles(labels, _images({name: roughness[name] for name in free if name not in labels}))
+        images = [str(image)]
+    else:
+        images = _images({name: value for name, value in free.items() if name not in labels})
+    return Roles(labels, [name for name in images if name not in only_paths], only_paths)
+
+
+def _path_if_only_paths(column: str, shards: Sequence[Shard]) -> str | None:
+    """Return the column's first path if it has paths and no pictures, as `to_parquet` writes it for files."""
+    first = None
+    for shard in shards:
+        for content in shard.read(column, range(shard.rows)):
+            if isinstance(content, PathCell):
+                first = first or content.path
+            elif not isinstance(content, NullCell):
+                return None
+    return first
 
 
 def _roughness(column: str, shards: Sequence[Shard], tree: Tree, config: Config) -> float | None:
-    """Return that of a typical cell among the first of a few shards, or None if none can be read."""
+    """Return the roughness of a typical cell among the first of a few shards, or None if none can be read."""
     cells = [
         shard.cell_path(row, column)
-        for shard in spread([shard for shard in shards if shard.rows], _SHARDS_LOOKED_AT)
+        for shard in spread(shards, _SHARDS_LOOKED_AT)
         for row in range(min(shard.rows, _ROWS_LOOKED_AT))
     ]
     looks = tree.measure(cells, Request("look", max_pixels=config.max_pixels))
@@ -92,38 +114,32 @@ def _roughness(column: str, shards: Sequence[Shard], tree: Tree, config: Config)
 
 
 def _may_be_masks(roughness: dict[str, float | None], *, has_images: bool) -> list[str]:
-    """Return the columns that could be the labels.
+    """Return the columns that could be the labels. `has_images` says that a further column holds images.
 
-    One that is named so always could: masks that are all wrong must not hand their place to others.
+    One that is named so always could, as could one that cannot be read: masks that are all wrong must not
+    hand their place to others. One that is named for images never could: drawings are as plain as masks.
     """
-    named = [name for name in roughness if _role(name) == "label"]
-    has_images = has_images or any(_role(name) == "image" for name in roughness)
-    unknown = [name for name, value in roughness.items() if value is None and _role(name) != "image"]
-    for limit in _ROUGHNESS_LIMITS:
-        plain = [name for name, value in roughness.items() if value is not None and value <= limit]
-        is_only_plain = len(plain) == len(roughness)
-        # Drawings and scans can be as plain as masks.
-        if is_only_plain or not set(named).isdisjoint(plain) or len(roughness) - len(plain) <= len(unknown):
-            plain = [name for name in plain if _role(name) != "image"]
-        found = [name for name in roughness if name in (*named, *plain, *unknown)]
-        if len(found) == len(roughness) > 1 and not has_images and limit == _ROUGHNESS_LIMITS[0]:
-            return _plainest(roughness, named)
-        if found or len(roughness) == 1:
-            return found
-    return []
+    candidates = {name: value for name, value in roughness.items() if role_of(name) != "image"}
 
+    def within(limit: float) -> list[str]:
+        return [
+            name
+            for name, value in candidates.items()
+            if role_of(name) == "label" or value is None or value <= limit
+        ]
 
-def _plainest(roughness: dict[str, float | None], named: list[str]) -> list[str]:
-    """Return the columns that could be the labels, where all look so and none is named for images."""
-    limit = min(_ROUGHNESS_LIMITS)
-    found = [name for name, value in roughness.items() if name in named or value is None or value <= limit]
-    return found or list(roughness)
+    found = within(_MOST_ROUGHNESS_OF_MASKS)
+    if not has_images and len(found) == len(roughness):
+        return within(_MOST_ROUGHNESS_BESIDE_PLAIN_IMAGES) or found
+    if not found and (has_images or len(roughness) > 1):
+        return within(_MOST_ROUGHNESS_OF_BLURRED_MASKS)
+    return found
 
 
 def _images(roughness: dict[str, float | None]) -> list[str]:
     """Return the columns that are named for images, or else those that look like photographs."""
-    if named := [name for name in roughness if _role(name) == "image"]:
+    if named := [name for name in roughness if role_of(name) == "image"]:
         return named
-    unnamed = {name: value for name, value in roughness.items() if _role(name) is None}
-    rough = [name for name, value in unnamed.items() if value is None or value > _ROUGHNESS_LIMITS[0]]
+    unnamed = {name: value for name, value in roughness.items() if role_of(name) is None}
+    rough = [name for name, value in unnamed.items() if value is None or value > _MOST_ROUGHNESS_OF_MASKS]
     return rough or list(unnamed)
