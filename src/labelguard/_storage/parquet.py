@@ -23,10 +23,13 @@ Content = bytes | FileProblem
 
 _MAGIC = b"PAR1"
 _STAND_IN_BYTES = 512
+# The footer's length and the magic number.
+_TRAILER_BYTES = 8
 _FOOTER_BYTES = 1 << 20
-# A field of the footer's schema in Thrift's compact protocol: the type BYTE_ARRAY, required or optional, and
-# a name with its length. Then comes its end, where a field of text has its converted type.
-_FIELD_OF_BYTES = re.compile(rb"\x15\x0c\x25[\x00\x02]\x18([\x01-\x7f])([^\x00]{1,127})\x00")
+# How a field of the footer's schema starts in Thrift's compact protocol: the type BYTE_ARRAY, required or
+# optional, and the length of its name. After the name, a field of text goes on with one of these types.
+_BYTE_ARRAY_FIELD = re.compile(rb"\x15\x0c\x25[\x00\x02]\x18([\x01-\x7f])")
+_CONVERTED_OR_LOGICAL_TYPE = (b"\x25", b"\x6c")
 _BUFFER_BYTES = 1 << 20
 _BATCH_BYTES = 4 << 20
 _MOST_ROWS_IN_A_BATCH = 256
@@ -134,13 +137,12 @@ class Shard:
         """Open the shard as pyarrow's ParquetFile."""
         with _arrow_errors_as_problems():
             file = self._store.open(self.path, header_only=True)
-        with file:
-            with _arrow_errors_as_problems():
-                _check_ends(file)
-                table = _pyarrow_parquet(self.path).ParquetFile(
-                    file, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
-                )
-                yield table
+        with file, _arrow_errors_as_problems():
+            _check_ends(file)
+            table = _pyarrow_parquet(self.path).ParquetFile(
+                file, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+            )
+            yield table
 
 
 def fields_of_bytes(store: Store, path: str) -> list[str]:
@@ -148,14 +150,19 @@ def fields_of_bytes(store: Store, path: str) -> list[str]:
 
     This needs no pyarrow, and so can tell whether pyarrow is needed.
     """
+    footer = b""
     with suppress(FileProblem, OSError), store.open(path, header_only=True) as file:
         size = file.seek(0, io.SEEK_END)
-        file.seek(max(0, size - 8))
+        file.seek(max(0, size - _TRAILER_BYTES))
         footer_length = int.from_bytes(file.read(4), "little")
-        file.seek(max(0, size - 8 - footer_length))
-        names = _FIELD_OF_BYTES.findall(file.read(min(footer_length, _FOOTER_BYTES)))
-        return [name.decode(errors="replace") for length, name in names if len(name) == ord(length)]
-    return []
+        file.seek(max(0, size - _TRAILER_BYTES - footer_length))
+        footer = file.read(min(footer_length, _FOOTER_BYTES))
+    names = []
+    for field in _BYTE_ARRAY_FIELD.finditer(footer):
+        end_of_name = field.end() + ord(field[1])
+        if not footer.startswith(_CONVERTED_OR_LOGICAL_TYPE, end_of_name):
+            names.append(footer[field.end() : end_of_name].decode(errors="replace"))
+    return names
 
 
 def _pyarrow_parquet(path: str) -> Any:
@@ -226,7 +233,7 @@ def _features(table: Any) -> dict[str, Any]:
 
 
 def _columns(table: Any) -> Iterator[Column]:
-    """Yield the columns of bytes, bare or in a record with a path, that are not declared as sound or video."""
+    """Yield the columns of bytes, bare or in a record with a path, other than those of sound or video."""
     features = _features(table)
     flat = {tuple(path): position for position, path in enumerate(table.reader.column_paths)}
     for name in table.schema_arrow.names:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from labelguard._base.wording import inflected, listed, spelled
-from labelguard._diagnose.advice import by_fix, by_setting, subject
+from labelguard._diagnose.advice import by_fix, by_setting, repair_tool, subject
 from labelguard._diagnose.evidence import Case, Evidence, make_cause
 from labelguard._diagnose.grays import grays_of
 from labelguard._diagnose.palettes import declared_colors, palette_colors, voc_colors
@@ -133,7 +133,7 @@ def _blending(evidence: Evidence, shaded: _Shaded, *, has_ids: bool) -> Cause:
     elif has_ids:
         advice = [f"{left_alone(cases)} {again}"]
     else:
-        advice = [f"{again} Or declare the colors: `labelguard fix` takes the nearest where it can."]
+        advice = [f"{again} Or declare the colors: {repair_tool(evidence)} takes the nearest where it can."]
     return make_cause("blended", cases, message, advice, _RULES)
 
 
@@ -227,8 +227,7 @@ def _advice(evidence: Evidence, declared: bool, unknown: list[int]) -> list[str]
     if class_files and not declared:
         return [
             f"{class_files[0]} says which class has which color. `labelguard init` drafts a config from it, "
-            "and "
-            "`labelguard fix` then converts the masks."
+            f"and {repair_tool(evidence)} then converts the masks."
         ]
     if unknown:
         examples = listed([spelled(unpack(color)) for color in unknown], 3)
@@ -236,7 +235,8 @@ def _advice(evidence: Evidence, declared: bool, unknown: list[int]) -> list[str]
             f"No class has the {inflected('color<|s>', len(unknown))} {examples}. "
             "Give each class its color in the config, and list void colors in `ignore_colors`:",
             f"  classes: {{0: {{name: NAME, color: {list(unpack(unknown[0]))}}}, ...}}",
-            "Then `labelguard fix` converts the masks, or `read_as: color` describes a loader that does.",
+            f"Then {repair_tool(evidence)} converts the masks, or `read_as: color` describes a loader that "
+            "does.",
         ]
     if not declared and palette_colors(evidence):
         return by_fix(evidence, "Give each color the index that it has in the palette masks")

@@ -63,5 +63,7 @@ def _confirm(
         f"and more {evidence.noun}s from the same source may be legal but wrong."
     )
     advice = ["Put that source's labels in a folder of their own, and run `labelguard fix` on it."]
+    if evidence.config.from_shards:
+        advice = ["Find the rows from that source, and renumber them with `Dataset.map`."]
     yield make_cause(name, cases, message, advice)
     evidence.set_aside(cases)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from labelguard._base.wording import listed, spelled
-from labelguard._diagnose.advice import by_fix, subject
+from labelguard._diagnose.advice import by_fix, repair_tool, subject
 from labelguard._diagnose.evidence import (
     VALUE_RULES,
     Case,
@@ -80,5 +80,5 @@ def _advice(evidence: Evidence, unknown: set[int]) -> list[str]:
     colors = listed([spelled(unpack(color)) for color in sorted(unknown)], 3)
     return [
         f"Give each class its color in `classes`, which lacks {colors}. `labelguard init` drafts that, "
-        "and `labelguard fix` then renumbers the masks by color."
+        f"and {repair_tool(evidence)} then renumbers the masks by color."
     ]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from labelguard._base.wording import listed, spelled
-from labelguard._diagnose.advice import by_fix, subject
+from labelguard._diagnose.advice import by_fix, repair_tool, subject
 from labelguard._diagnose.evidence import VALUE_RULES, Case, Evidence, make_cause
 from labelguard._diagnose.palettes import declared_colors
 from labelguard._diagnose.shades import BLACK, alike, black_and_one, colors_under_shades, merged
@@ -50,7 +50,8 @@ def _advice(evidence: Evidence, cases: list[Case], colors: list[int], table: Map
         return by_fix(evidence, "Give each index the class of its color")
     if all(alike(color, table) is not None for color in colors):
         return [f"{left_alone(cases)} Export the masks without smoothing."]
-    return ["Give each class its color in `classes`. `labelguard fix` then numbers the masks by color."]
+    tool = repair_tool(evidence)
+    return [f"Give each class its color in `classes`, and {tool} then numbers the masks by color."]
 
 
 def _true_colors(evidence: Evidence, case: Case) -> Counter[int] | None:
