@@ -22,7 +22,7 @@ _PORTION_CELLS = 20_000
 def measure_cells(
     store: Storage, jobs: Jobs, measure: Callable[[Jobs, Advance], list[Facts]], advance: Advance
 ) -> list[Facts]:
-    """Return the facts of each job. Those that are no cells are measured as usual."""
+    """Return the facts of each job. All must be cells: no scan mixes shards with other labels."""
     found: dict[int, Facts] = {}
     portion: dict[int, bytes] = {}
     size = 0
@@ -43,13 +43,11 @@ def measure_cells(
             measure_portion()
             size = 0
     measure_portion()
-    files = [i for i in range(len(jobs)) if i not in found]
-    found.update(zip(files, measure(jobs.pick(files), advance)))
     return [found[i] for i in range(len(jobs))]
 
 
 def _contents(store: Storage, jobs: Jobs) -> Iterator[tuple[int, Content]]:
-    """Yield the position and the content of each job that is a cell, one column of a shard after another."""
+    """Yield the position and the content of each job, one column of a shard after another."""
     runs: dict[tuple[Shard, str], list[tuple[int, int]]] = defaultdict(list)
     for i, path in enumerate(jobs.paths):
         if shard := store.shard_of(path):

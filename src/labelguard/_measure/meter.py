@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, cast
 
 from msgspec import Struct
@@ -100,11 +100,19 @@ class Meter:
             self.labels_read.update(jobs.paths)
         if self._workers is None:
             self._workers = self._local_workers()
-        if self._store.has_shards:
-            from labelguard._measure.cells import measure_cells
-
-            return measure_cells(self._store, jobs, self._workers.measure, advance)
+        if self._store.shard_of(jobs.paths[0]):
+            return self._read_cells(jobs, self._workers, advance)
         return self._workers.measure(jobs, advance)
+
+    def _read_cells(self, jobs: Jobs, workers: "Workers | Cluster", advance: Advance) -> list[Facts]:
+        from labelguard._measure.cells import measure_cells
+        from labelguard._measure.workers import Workers
+
+        if jobs.request.kind != "image":
+            return measure_cells(self._store, jobs, workers.measure, advance)
+        # To read an image's header costs less than to send the image to another process.
+        with closing(Workers(self._store, 1)) as one_lane:
+            return measure_cells(self._store, jobs, one_lane.measure, advance)
 
     def _local_workers(self) -> "Workers":
         """Return workers on this machine. A scan that the cache serves whole never imports them."""

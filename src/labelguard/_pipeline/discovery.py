@@ -67,7 +67,8 @@ def discover(store: Store, paths: Sequence[str], config: Config, measure: Measur
         parts.append(_from_files(store, files, config))
     if any(part.settings != parts[0].settings for part in parts):
         raise ScanError(
-            "these paths mix Parquet shards with labels that are decoded in another way. Scan each on its own."
+            "these paths mix Parquet shards with other labels, or with shards of another mode. "
+            "Scan each on its own."
         )
     formats = sorted({part.dataset.label_format.name for part in parts})
     if len(formats) > 1:

@@ -34,7 +34,7 @@ def in_folder(tree: Tree, winner: Winner, config: Config) -> Found | None:
             return None
         raise
     if claim.files:
-        # A series that is all damaged, as in a clone without Git LFS, must not give way to a README's figures.
+        # Damaged shards, as in a clone without Git LFS, must not give way to a README's figures.
         has_lost_series = any(series_of(flaw.path or "") for flaw in shards.damaged)
         if not shards.has_pairs and not (has_lost_series and claim.strength <= Strength.LAST_RESORT):
             return None

@@ -47,10 +47,6 @@ class Storage:
         """True if a fresh process would reach the same files."""
         return all(remote.is_portable for remote in self._remotes.values())
 
-    @property
-    def has_shards(self) -> bool:
-        return bool(self._shards)
-
     def open_shard(self, path: str) -> "Shard":
         from labelguard._storage.parquet import Shard
 
