@@ -4,14 +4,16 @@ Run it in an environment of its own, after `pip install datasets pillow`. The sh
 datasets 5.2.0. It prints what `datasets` decodes from each, which test_parquet.py expects.
 """
 
+import contextlib
 import io
+import tempfile
 from pathlib import Path
 
 import datasets
 import numpy as np
 from PIL import Image
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 SIZE = (8, 12)
 
 
@@ -71,3 +73,9 @@ write(
         (photo(11), turned(plain)),
     ],
 )
+# For pictures that were given as files, `to_parquet` writes only their paths.
+with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    photo(12).save("photo.png")
+    plain.save("mask.png")
+    write("paths.parquet", [("photo.png", "mask.png")])
+    write("image-paths.parquet", [("photo.png", Image.fromarray(mask(9)))])
