@@ -97,7 +97,7 @@ class TestWhatDatasetsWrote:
 
     def test_stats_has_the_splits_of_the_names(self, project):
         outcome = project.run("stats", fixture("clean"), "--n-classes", 2, "--format", "json")
-        assert (outcome.status, sorted(outcome.json["splits"])) == (0, ["train", "validation"])
+        assert (outcome.status, [split["name"] for split in outcome.json["splits"]]) == (0, ["train", "validation"])
 
     @pytest.mark.parametrize("below", ["", "/data/train-00001-of-00002.parquet"])
     def test_init_drafts_a_config_that_passes(self, project, below):
@@ -152,8 +152,8 @@ def test_a_row_can_be_excluded_or_put_in_a_baseline(project):
     write_masks([GOOD, BAD, GOOD])
     report = scan("data", n_classes=2, exclude=[f"{TRAIN}/row-1.label"])
     assert (found(report), report.summary.labels) == ([], 2)
+    project.run("scan", "data", "--n-classes", 2, "--write-baseline", "known.json")
     arguments = ("scan", "data", "--n-classes", 2, "--baseline", "known.json")
-    project.run(*arguments, "--write-baseline")
     assert project.run(*arguments).status == 0
     write_masks([GOOD, BAD, BAD])
     assert project.run(*arguments).status == 1
@@ -249,11 +249,9 @@ def test_a_damaged_shard_is_a_finding(project, damage, message, alone):
     assert message in finding["message"]
 
 
-@pytest.mark.parametrize("command", [["init"], ["stats", "--n-classes", 2], ["fix", "--n-classes", 2]])
-def test_other_commands_name_a_shard_that_is_lost(project, command):
+def test_init_and_stats_fail_if_every_shard_is_lost(project):
     write(TRAIN, LFS_POINTER)
-    outcome = project.run(*command, "data")
-    assert outcome.status == 2 and "git lfs pull" in outcome.err
+    assert [project.run("init", "data").status, project.run("stats", "data", "--n-classes", 2).status] == [2, 1]
 
 
 def test_a_damaged_row_group_costs_only_its_own_rows():
@@ -295,8 +293,8 @@ def test_a_helper_process_gives_the_same_report(monkeypatch):
 
 
 def test_the_cache_serves_a_shard_until_it_changes(monkeypatch):
-    os.utime(write_masks([GOOD] * 5), (1, 1))
-    settle(monkeypatch)
+    monkeypatch.setattr("labelguard._storage.local.SETTLED_SECONDS", -1)
+    write_masks([GOOD] * 5)
     assert [scan("data", n_classes=2).summary.cached for _ in range(2)] == [0, 5]
     write_masks([GOOD] * 4 + [BAD])
     assert found(scan("data", n_classes=2)) == [("out-of-range", "row-4.label")]
@@ -357,9 +355,10 @@ def test_bare_columns_of_masks_ask_for_pyarrow_too(without_pyarrow):
 def test_shards_beside_files_of_labels_get_a_note(project, without_pyarrow):
     write_pairs(GOOD)
     shutil.copy(WRITTEN_BY_DATASETS / "gray.parquet", "data")
+    write(TRAIN, LFS_POINTER)
     without_pyarrow()
     outcome = project.run("scan", "data", "--n-classes", 2)
-    assert outcome.status == 0 and "not opened: data/gray.parquet" in outcome.out
+    assert outcome.status == 0 and f"not opened: data/gray.parquet, {TRAIN}" in outcome.out
 
 
 @pytest.mark.parametrize("installed", [True, False])

@@ -132,15 +132,17 @@ def _choose(tree: Tree, config: Config) -> tuple[Tree, Winner]:
 def _from_folder(store: Store, root: str, config: Config, measure: Measure) -> Part:
     tree, winner = _choose(replace(walk(store, root, config), measure=measure), config)
     notes = _unopened(tree)
+    about_shards = []
     if tree.has_any(["parquet"]):
         from labelguard._pipeline import shards
 
         if found := shards.in_folder(tree, winner, config):
             dataset, settings = found
             return Part(_with_remarks(dataset, tree, tree.problems, notes), settings=settings)
-        notes += shards.notes_on_shards(tree)
+        about_shards = shards.notes_on_shards(tree)
     if winner.claim.error:
-        raise ScanError(winner.claim.error)
+        raise ScanError("\nnote: ".join([winner.claim.error, *about_shards]))
+    notes += about_shards
     dataset = module_of(winner.label_format).find(tree, config, winner.claim)
     if not dataset.labeled:
         raise ScanError(_no_labels(tree, winner, dataset.with_notes(notes)))

@@ -8,7 +8,7 @@ from labelguard._discover.describe import describe_left_out
 from labelguard._discover.names import PICTURE_EXTENSIONS
 from labelguard._discover.tree import Tree, paths_of
 from labelguard._formats.choosing import Winner
-from labelguard._formats.claims import Strength
+from labelguard._formats.claims import Claim, Strength
 from labelguard._formats.masks.shards import Shards
 from labelguard._formats.masks.shards.columns import named_column, role_of
 from labelguard._formats.masks.shards.names import series_of
@@ -33,17 +33,24 @@ def in_folder(tree: Tree, winner: Winner, config: Config) -> Found | None:
         if (claim.files or claim.error) and not _with_pictures(tree):
             return None
         raise
-    if claim.files:
-        # Damaged shards, as in a clone without Git LFS, must not give way to a README's figures.
-        has_lost_series = any(series_of(flaw.path or "") for flaw in shards.damaged)
-        if not shards.has_pairs and not (has_lost_series and claim.strength <= Strength.LAST_RESORT):
-            return None
-    elif not shards.has_masks and not shards.has_pictures and not shards.damaged:
+    if not _come_first(shards, claim, tree):
         return None
     dataset, settings = _found(shards, f"under {tree.root}")
     loose = describe_left_out(tree.having(PICTURE_EXTENSIONS), tree)
     dataset = dataset.described(left_out=[*dataset.description.left_out, *loose])
     return dataset.with_flaws(shards.gaps()), settings
+
+
+def _come_first(shards: Shards, claim: Claim, tree: Tree) -> bool:
+    """True if the shards are more likely the dataset than the files beside them, whose claim is weak."""
+    # Damaged shards, as in a clone without Git LFS, must not give way to a README's figures.
+    if claim.strength <= Strength.LAST_RESORT and any(series_of(flaw.path or "") for flaw in shards.damaged):
+        return True
+    if claim.files:
+        return shards.has_pairs
+    if claim.error and tree.has_any(PICTURE_EXTENSIONS):
+        return shards.has_masks
+    return shards.has_masks or shards.has_pictures or bool(shards.damaged)
 
 
 def in_files(tree: Tree, config: Config) -> Found:
@@ -87,9 +94,15 @@ def _with_pictures(tree: Tree) -> list[str]:
     for path in map(tree.shown, paths_of(tree.having(["parquet"]))):
         kin = series_of(path) or path
         if kin not in verdicts:
-            # `datasets` keeps a picture in the field `bytes` of a record. Others use a bare column.
-            names = fields_of_bytes(tree.store, path)
-            verdicts[kin] = "bytes" in names or any(role_of(name) == "label" for name in names)
+            verdicts[kin] = _may_hold_pictures(tree, path)
         if verdicts[kin]:
             found.append(path)
     return found
+
+
+def _may_hold_pictures(tree: Tree, path: str) -> bool:
+    names = fields_of_bytes(tree.store, path)
+    if names is None:
+        return series_of(path) is not None
+    # `datasets` keeps a picture in the field `bytes` of a record. Others use a bare column.
+    return "bytes" in names or any(role_of(name) == "label" for name in names)

@@ -145,18 +145,20 @@ class Shard:
             yield table
 
 
-def fields_of_bytes(store: Store, path: str) -> list[str]:
-    """Return the names of the fields that hold raw bytes, or none if the footer cannot be read.
+def fields_of_bytes(store: Store, path: str) -> list[str] | None:
+    """Return the names of the fields that hold raw bytes, or None if the file has no footer.
 
     This needs no pyarrow, and so can tell whether pyarrow is needed.
     """
-    footer = b""
-    with suppress(FileProblem, OSError), store.open(path, header_only=True) as file:
-        size = file.seek(0, io.SEEK_END)
-        file.seek(max(0, size - _TRAILER_BYTES))
-        footer_length = int.from_bytes(file.read(4), "little")
-        file.seek(max(0, size - _TRAILER_BYTES - footer_length))
-        footer = file.read(min(footer_length, _FOOTER_BYTES))
+    try:
+        with store.open(path, header_only=True) as file:
+            _check_ends(file)
+            end = file.seek(-_TRAILER_BYTES, io.SEEK_END)
+            footer_length = int.from_bytes(file.read(4), "little")
+            file.seek(max(0, end - footer_length))
+            footer = file.read(min(footer_length, _FOOTER_BYTES))
+    except (FileProblem, OSError):
+        return None
     names = []
     for field in _BYTE_ARRAY_FIELD.finditer(footer):
         end_of_name = field.end() + ord(field[1])
@@ -212,7 +214,7 @@ def _check_ends(file: BinaryIO) -> None:
         raise FileProblem(stand_in(head) or "is no Parquet file, or its start is damaged")
     size = file.seek(0, io.SEEK_END)
     file.seek(size - len(_MAGIC))
-    if size == len(_MAGIC) or file.read() != _MAGIC:
+    if size < _TRAILER_BYTES or file.read() != _MAGIC:
         raise FileProblem("is cut short, as after an interrupted download: its footer is missing")
 
 
