@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs labelguard and its test tools into .venv, and runs the tests. Further arguments go to pytest.
 #   sh scripts/test.sh          under 400 MB; leaves out the tests that need a heavy package, and lists them
-#   sh scripts/test.sh --all    also PyTorch, OpenCV, SimpleITK, SciPy and an S3 emulator, and the linters
+#   sh scripts/test.sh --all    also PyTorch, OpenCV, SimpleITK, SciPy, pyarrow and an S3 emulator, and the linters
 set -eu
 cd "$(dirname "$0")/.."
 extra=dev-light

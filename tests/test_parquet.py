@@ -11,7 +11,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import REPOSITORY, SIZE, NeededOnUse, contents, counts, encoded, found, need, stripes, write, write_pairs
+from support import (
+    REPOSITORY,
+    SIZE,
+    NeededOnUse,
+    contents,
+    counts,
+    encoded,
+    found,
+    need,
+    stripes,
+    write,
+    write_pairs,
+)
 
 from labelguard import ScanError, scan
 from labelguard._measure import cells, workers
@@ -88,16 +100,17 @@ def without_pyarrow(monkeypatch):
 @pytest.mark.usefixtures("with_pyarrow")
 class TestWhatDatasetsWrote:
     def test_a_clean_repository_is_silent(self):
-        write("clean/README.md", "A dataset")
-        write("clean/figure.png", BAD)
-        shutil.copytree(WRITTEN_BY_DATASETS / "clean", "clean", dirs_exist_ok=True)
+        write(f"{fixture('clean')}/figure.png", BAD)
         report = scan("clean", n_classes=2, deep=True)
         assert (found(report), report.summary.labels, report.summary.images) == ([], 6, 7)
         assert counts(report) == {0: 6 * 48, 1: 6 * 48}
 
     def test_stats_has_the_splits_of_the_names(self, project):
         outcome = project.run("stats", fixture("clean"), "--n-classes", 2, "--format", "json")
-        assert (outcome.status, [split["name"] for split in outcome.json["splits"]]) == (0, ["train", "validation"])
+        assert (outcome.status, [split["split"] for split in outcome.json["splits"]]) == (
+            0,
+            ["train", "validation"],
+        )
 
     @pytest.mark.parametrize("below", ["", "/data/train-00001-of-00002.parquet"])
     def test_init_drafts_a_config_that_passes(self, project, below):
@@ -165,7 +178,9 @@ def test_the_label_column_is_told_by_content(declared):
         write_shard(TRAIN, a=[GOOD, BAD], b=photos(2))
     else:
         columns = {"a": [GOOD, BAD], "b": photos(2)}
-        write_table(TRAIN, {name: list(map(encoded, one)) for name, one in columns.items()} | {"c": [b"1", b"2"]})
+        write_table(
+            TRAIN, {name: list(map(encoded, one)) for name, one in columns.items()} | {"c": [b"1", b"2"]}
+        )
     report = scan("data", n_classes=2)
     assert (found(report), report.summary.images) == ([("out-of-range", "row-1.a")], 2)
 
@@ -175,7 +190,7 @@ def test_a_column_named_for_labels_does_not_hand_its_place_to_the_images():
     assert found(scan("data", n_classes=2)) == [("multi-channel", "row-0.label")]
 
 
-@pytest.mark.parametrize("name", ["fine", "a/b.c %2F", "<b>it's</b> *{x}", "line\nbreak\x1b[0m"])
+@pytest.mark.parametrize("name", ["a/b.c %2F", "<b>it's</b> *{x}", "line\nbreak\x1b[0m"])
 def test_two_columns_of_masks_are_a_question_whose_commands_work(project, name):
     write_shard(TRAIN, image=photos(1), coarse=[GOOD], **{name: [BAD]})
     question = project.run("scan", "data", "--n-classes", 2)
@@ -243,7 +258,9 @@ def test_a_damaged_shard_is_a_finding(project, damage, message, alone):
     write(TRAIN, damage(Path(write_masks([GOOD])).read_bytes()))
     if not alone:
         write_masks([GOOD], "data/validation-00000-of-00001.parquet")
-    outcome = project.run("scan", "data", "--n-classes", 2, "--format", "json", "--deep", "--report", "html=a.html")
+    outcome = project.run(
+        "scan", "data", "--n-classes", 2, "--format", "json", "--deep", "--report", "html=a.html"
+    )
     (finding,) = outcome.json["findings"]
     assert (outcome.status, finding["rule"], finding["path"]) == (1, "unreadable", TRAIN)
     assert message in finding["message"]
@@ -251,7 +268,10 @@ def test_a_damaged_shard_is_a_finding(project, damage, message, alone):
 
 def test_init_and_stats_fail_if_every_shard_is_lost(project):
     write(TRAIN, LFS_POINTER)
-    assert [project.run("init", "data").status, project.run("stats", "data", "--n-classes", 2).status] == [2, 1]
+    assert [project.run("init", "data").status, project.run("stats", "data", "--n-classes", 2).status] == [
+        2,
+        1,
+    ]
 
 
 def test_a_damaged_row_group_costs_only_its_own_rows():

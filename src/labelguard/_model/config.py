@@ -68,6 +68,11 @@ class Config:
     """Where each name under `rules` was written."""
 
     @property
+    def applies_exif(self) -> bool:
+        """True if the loader of masks turns pictures as their EXIF orientation says."""
+        return self.from_shards or self.read_as in THROUGH_OPENCV
+
+    @property
     def traits(self) -> LabelFormat:
         """The table entry of the label format, which is that of masks until one is set."""
         return LABEL_FORMATS[self.label_format or MASKS.name]
@@ -76,11 +81,6 @@ class Config:
     def unit(self) -> str:
         """What the classes are counted in."""
         return self.traits.unit
-
-    @property
-    def applies_exif(self) -> bool:
-        """True if the loader of masks turns pictures as their EXIF orientation says."""
-        return self.from_shards or self.read_as in THROUGH_OPENCV
 
     def colors(self) -> dict[int, Color]:
         return {class_id: info.color for class_id, info in self.classes.items() if info.color}

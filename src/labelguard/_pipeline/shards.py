@@ -69,8 +69,11 @@ def in_files(tree: Tree, config: Config) -> Found:
 def _found(shards: Shards, where: str) -> Found:
     """Return the shards' dataset, or raise ScanError if it has neither labels nor damage to report."""
     dataset, settings = shards.dataset()
-    if dataset.labeled or (shards.damaged and not shards.has_pictures):
+    if dataset.labeled:
         return dataset, settings
+    if shards.damaged and not shards.has_pictures:
+        # Without a single label, nothing can be said about the classes.
+        return replace(dataset, scope=Scope.FILES), settings
     lines = [f"no labels found {where}."]
     if shards.has_masks:
         lines.append("No row has a mask, other than those that `exclude` drops.")

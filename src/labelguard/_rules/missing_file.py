@@ -27,7 +27,10 @@ RULE = Rule(
     severity="error",
     check=check,
     headline="# <entry names|entries name> something that is not there",
-    summary="A list, a trainer's config or an annotation names something that is not there.",
+    summary=(
+        "A list, a trainer's config or an annotation names something that is not there, or a numbered series "
+        "of Parquet shards has a gap."
+    ),
     why="The loader stops when it reaches that entry, which may be hours into the first epoch.",
     example="`splits/train.txt` lists `0042`, and the dataset has no such image.",
     remedy="Restore the file, or remove the entry.",
