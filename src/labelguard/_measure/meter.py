@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from labelguard._measure.cluster import Cluster
     from labelguard._measure.workers import Workers
 
+# With more helpers beside pyarrow and its buffers, a scan would take over 500 MB.
+_DEFAULT_JOBS_FOR_SHARDS = 4
+
 
 class Options(Struct, frozen=True):
     """How to measure. None of these changes a verdict."""
@@ -98,9 +101,12 @@ class Meter:
             return []
         if jobs.request.kind != "image":
             self.labels_read.update(jobs.paths)
+        are_cells = self._store.shard_of(jobs.paths[0]) is not None
+        if are_cells and self._lanes is None:
+            self._lanes = min(default_jobs(), _DEFAULT_JOBS_FOR_SHARDS)
         if self._workers is None:
             self._workers = self._local_workers()
-        if self._store.shard_of(jobs.paths[0]):
+        if are_cells:
             return self._read_cells(jobs, self._workers, advance)
         return self._workers.measure(jobs, advance)
 

@@ -78,17 +78,6 @@ def discover(store: Store, paths: Sequence[str], config: Config, measure: Measur
     return _without_repeats(parts) if len(parts) > 1 else parts
 
 
-def _is_shard(path: str) -> bool:
-    return path.lower().endswith(".parquet")
-
-
-def _from_shards(tree: Tree, config: Config) -> Part:
-    from labelguard._pipeline import shards
-
-    dataset, settings = shards.in_files(tree, config)
-    return Part(dataset, settings=settings)
-
-
 def _without_repeats(parts: list[Part]) -> list[Part]:
     """Drop the samples that an earlier PATH has found already."""
     seen: set[str] = set()
@@ -228,6 +217,17 @@ def _no_labels(tree: Tree, winner: Winner, dataset: Dataset) -> str:
         sentences.append("Name the label folder with --labels, if there is one.")
     absent = [flaw for flaw in dataset.flaws if flaw.rule == "missing-file"]
     return "\n".join(sentences + [f"{flaw.path} {flaw.message}." for flaw in absent[:3]])
+
+
+def _is_shard(path: str) -> bool:
+    return path.lower().endswith(".parquet")
+
+
+def _from_shards(tree: Tree, config: Config) -> Part:
+    from labelguard._pipeline import shards
+
+    dataset, settings = shards.in_files(tree, config)
+    return Part(dataset, settings=settings)
 
 
 def _from_files(store: Store, paths: Sequence[str], config: Config) -> Part:

@@ -24,7 +24,7 @@ class Decoding(NamedTuple):
 def decoding_of(label_columns: Mapping[Shard, str], config: Config) -> Decoding:
     """Return how the label columns are decoded: turned by EXIF, then converted to their feature's `mode`."""
     decoding = Decoding({"from_shards": True}, [], [])
-    by_mode = {shard.columns[name].mode: (shard, name) for shard, name in reversed(label_columns.items())}
+    by_mode = {shard.columns[name].mode: (shard, name) for shard, name in label_columns.items()}
     # A `read_as` says what the script makes of the pictures, whatever their mode.
     if config.read_as != "raw" or not any(by_mode):
         return decoding
