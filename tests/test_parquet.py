@@ -284,6 +284,11 @@ def test_a_damaged_row_group_costs_only_its_own_rows():
     assert found(scan("data", n_classes=2)) == [("out-of-range", "row-8.label"), *unreadable]
 
 
+def test_metadata_that_datasets_cannot_parse_is_damage():
+    write_table(TRAIN, {"label": [encoded(GOOD)]}, {"huggingface": '{"info"'})
+    assert found(scan("data", n_classes=2)) == [("unreadable", os.path.basename(TRAIN))]
+
+
 def test_too_many_rows_are_refused(monkeypatch):
     monkeypatch.setattr(parquet, "MAX_ROWS", 1)
     assert found(scan(write_masks([GOOD] * 2), n_classes=2)) == [("too-large", os.path.basename(TRAIN))]

@@ -227,8 +227,13 @@ def _group_sizes(table: Any) -> list[int]:
 
 def _features(table: Any) -> dict[str, Any]:
     """Return what `datasets` has recorded about each column. Other writers record nothing."""
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
-        features = json.loads(table.schema_arrow.metadata[b"huggingface"])["info"]["features"]
+    recorded = (table.schema_arrow.metadata or {}).get(b"huggingface", b"{}")
+    try:
+        document = json.loads(recorded)
+    except (ValueError, RecursionError):
+        raise FileProblem("is damaged: its metadata for `datasets` is not JSON") from None
+    with suppress(LookupError, TypeError):
+        features = document["info"]["features"]
         if isinstance(features, dict):
             return {name: feature for name, feature in features.items() if isinstance(feature, dict)}
     return {}
