@@ -51,7 +51,7 @@ def run_fix(
         # A folder that cannot be used must show before the scan, not after it.
         destination(out, source.paths)
     source = replace_fields(source, commands=replace(source.commands, deep=deep))
-    survey = collect(source, options, deep=deep)
+    survey = collect(source, options, deep=deep, to_rewrite=True)
     mapping = parse_mapping(maps, of_names=survey.config.traits.classes_by == "name")
     findings = judge(survey)
     realignment, after_realignment = Realignment(), findings

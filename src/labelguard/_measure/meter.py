@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, cast
 
 from msgspec import Struct
@@ -19,6 +19,9 @@ from labelguard._storage import Storage, join
 if TYPE_CHECKING:
     from labelguard._measure.cluster import Cluster
     from labelguard._measure.workers import Workers
+
+# With more helpers beside pyarrow and its buffers, a scan would take over 500 MB.
+_DEFAULT_JOBS_FOR_SHARDS = 4
 
 
 class Options(Struct, frozen=True):
@@ -98,9 +101,24 @@ class Meter:
             return []
         if jobs.request.kind != "image":
             self.labels_read.update(jobs.paths)
+        are_cells = self._store.shard_of(jobs.paths[0]) is not None
+        if are_cells and self._lanes is None:
+            self._lanes = min(default_jobs(), _DEFAULT_JOBS_FOR_SHARDS)
         if self._workers is None:
             self._workers = self._local_workers()
+        if are_cells:
+            return self._read_cells(jobs, self._workers, advance)
         return self._workers.measure(jobs, advance)
+
+    def _read_cells(self, jobs: Jobs, workers: "Workers | Cluster", advance: Advance) -> list[Facts]:
+        from labelguard._measure.cells import measure_cells
+        from labelguard._measure.workers import Workers
+
+        if jobs.request.kind != "image":
+            return measure_cells(self._store, jobs, workers.measure, advance)
+        # To read an image's header costs less than to send the image to another process.
+        with closing(Workers(self._store, 1)) as one_lane:
+            return measure_cells(self._store, jobs, one_lane.measure, advance)
 
     def _local_workers(self) -> "Workers":
         """Return workers on this machine. A scan that the cache serves whole never imports them."""

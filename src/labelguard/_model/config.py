@@ -61,9 +61,16 @@ class Config:
     """The class names come from the labels, not from the config."""
     placeholders: frozenset[int] = frozenset()
     """Class ids that are not meant to occur, such as the gaps between raw category ids."""
+    from_shards: bool = False
+    """The samples are rows of Parquet shards. `datasets` turns their masks and images as EXIF says."""
 
     rule_places: Mapping[str, str] = field(default_factory=dict)
     """Where each name under `rules` was written."""
+
+    @property
+    def applies_exif(self) -> bool:
+        """True if the loader of masks turns pictures as their EXIF orientation says."""
+        return self.from_shards or self.read_as in THROUGH_OPENCV
 
     @property
     def traits(self) -> LabelFormat:

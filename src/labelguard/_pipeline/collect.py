@@ -26,9 +26,18 @@ from labelguard._survey.naming import settle_classes
 from labelguard._survey.trainers_colors import with_trainers_colors
 
 
-def collect(source: Source, options: Options, *, deep: bool = False) -> Survey:
-    """Discover and measure the dataset. With `deep`, also measure what the enabled rules need."""
+def collect(source: Source, options: Options, *, deep: bool = False, to_rewrite: bool = False) -> Survey:
+    """Discover and measure the dataset. With `deep`, also measure what the enabled rules need.
+
+    With `to_rewrite`, labels that cannot be rewritten raise ScanError before they are read.
+    """
     parts = find_parts(source, options)
+    if to_rewrite and parts[0].settings.get("from_shards"):
+        raise ScanError(
+            "`fix` does not write Parquet shards. Correct the masks with `Dataset.map` in `datasets`, or run "
+            "`fix` on the files that the shards were made from. This names each row and what to change:\n"
+            f"  {source.commands.check()}"
+        )
     config = replace(source.config, label_format=parts[0].dataset.label_format.name)
     if config.unit == "pixel" and config.n_classes is None:
         config, notes = with_class_file(source, config)
@@ -91,6 +100,7 @@ def require_class_map(config: Config, path: str, notes: Sequence[str] = ()) -> N
 
 def measure(source: Source, parts: Sequence[Part], config: Config, options: Options) -> Survey:
     """Read the labels, link them with their images, read the images' headers, and refine the facts."""
+    config = replace(config, **parts[0].settings)
     request = Request.for_labels(config, decoder=options.decoder)
     dataset = concatenate([part.dataset for part in parts])
     labels = [sample.label for sample in dataset.labeled]

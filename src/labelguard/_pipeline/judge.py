@@ -1,6 +1,7 @@
 """Runs the rules over a survey, and puts the report together."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 from labelguard._config.command_lines import CommandLines
@@ -36,8 +37,20 @@ def judge(survey: Survey) -> list[Finding]:
             )
             for flaw in flaws
         ]
-    findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
+    if survey.config.from_shards:
+        findings.sort(key=_in_order_of_rows)
+    else:
+        findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
     return findings
+
+
+def _in_order_of_rows(finding: Finding) -> tuple[str, int, str]:
+    """Return a sort key that puts a shard's row 2 before its row 10."""
+    shard, _, cell = (finding.path or "").rpartition("/row-")
+    if not shard:
+        return cell, 0, ""
+    digits_of_row = cell.find(".")
+    return shard, digits_of_row, cell
 
 
 def _severity(rule: Rule, survey: Survey) -> Severity:
@@ -47,6 +60,13 @@ def _severity(rule: Rule, survey: Survey) -> Severity:
     if rule.name in survey.config.traits.errors or (rule.is_fatal and rule.is_fatal(survey)):
         return "error"
     return rule.severity
+
+
+def _first_root(survey: Survey) -> str:
+    """Return the PATH of the first label. Shards that are all damaged give findings, but no label."""
+    if survey.dataset.labeled:
+        return survey.dataset.labeled[0].root
+    return next(iter(survey.dataset.roots), ".")
 
 
 def build_report(
@@ -61,6 +81,9 @@ def build_report(
     )
     summary = Summary(len(survey.facts), len(survey.images), errors, len(findings) - errors, survey.cached)
     causes: tuple[Cause, ...] = ()
+    if config.from_shards:
+        # `fix` writes no shards, so no cause may offer it.
+        commands = replace(commands, out=None)
     if findings:
         from labelguard._diagnose import explain
 
@@ -70,7 +93,7 @@ def build_report(
 
         causes += tuple(explain_misfits(survey, findings, commands))
     extras = Extras(
-        config.file or survey.dataset.labeled[0].root,
+        config.file or _first_root(survey),
         config.unit,
         config.colors(),
         compared=survey.alignment.counts(),

@@ -107,7 +107,8 @@ def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     file_type = "GIF" if image.format == "GIF" else ""
     channels = 3 if image.mode == "P" else len(image.getbands())
     orientation = exif_orientation(image.info.get("exif"))
-    return ImageFacts((image.height, image.width), orientation, file_type, channels=channels)
+    is_jpeg = image.format in ("JPEG", "MPO")
+    return ImageFacts((image.height, image.width), orientation, file_type, channels=channels, is_jpeg=is_jpeg)
 
 
 def open_mask(file: BinaryIO, request: Request) -> "Raster":
@@ -149,7 +150,7 @@ def dtype_of(image: Image.Image) -> str:
 
 
 def to_raster(image: Image.Image, request: Request, orientation: int = 1) -> "Raster":
-    """Decode an image. Only a `read_as` that goes through OpenCV applies the EXIF orientation."""
+    """Decode an image. Only `upright`, or a `read_as` that goes through OpenCV, applies EXIF orientation."""
     from labelguard._rasters.raster import Raster
 
     file_type = image.format or ""
@@ -161,6 +162,8 @@ def to_raster(image: Image.Image, request: Request, orientation: int = 1) -> "Ra
         if orientation in TURNS and not by_pillow:
             image = image.transpose(TURNS[orientation])
             form = Form(read_as=request.read_as)
+        elif orientation in TURNS and request.upright:
+            image = image.transpose(TURNS[orientation])
         if request.read_as != "raw" and image.mode in ("CMYK", "YCbCr", "LAB", "PA"):
             image = image.convert("RGB")
     dtype = dtype_of(image)
