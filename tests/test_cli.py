@@ -86,8 +86,10 @@ def test_what_cannot_run_exits_2_on_standard_error(project, arguments):
     assert (result.status, result.out) == (2, "") and result.err
 
 
-def test_an_internal_fault_is_exit_2_without_a_traceback():
-    source = "import labelguard._pipeline.source as s, labelguard._cli as c; s.open_source = None; c.main()"
+@pytest.mark.parametrize("broken", ["None", "lambda *a, **k: marshal.loads(b'')"])
+def test_an_internal_fault_is_exit_2_without_a_traceback(broken):
+    imports = "import marshal, labelguard._pipeline.source as s, labelguard._cli as c"
+    source = f"{imports}; s.open_source = {broken}; c.main()"
     done = subprocess.run([sys.executable, "-c", source, *SCAN], capture_output=True, text=True, check=False)
     assert done.returncode == 2 and "This is a bug" in done.stderr and "Traceback" not in done.stderr
 
@@ -169,7 +171,8 @@ def test_the_python_api_raises_on_request():
 
 def shell(line):
     """Run a line in bash, where `labelguard` is the code under test."""
-    script = f'labelguard() {{ {shlex.join(COMMAND)} "$@"; }}; {line}'
+    # Under a limit on file sizes, Python would leave truncated bytecode for all later runs.
+    script = f'labelguard() {{ PYTHONDONTWRITEBYTECODE=1 {shlex.join(COMMAND)} "$@"; }}; {line}'
     return subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=False)
 
 

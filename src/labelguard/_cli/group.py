@@ -60,7 +60,10 @@ def run() -> int:
     require_streams()
     try:
         return cli.main(prog_name="labelguard", standalone_mode=False) or 0
-    except click.Abort:
+    except click.Abort as abort:
+        # click takes every EOFError for the end of a prompt's input, and labelguard has no prompts.
+        if isinstance(abort.__context__, EOFError):
+            raise abort.__context__ from None
         raise KeyboardInterrupt from None
 
 
