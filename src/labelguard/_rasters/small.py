@@ -11,6 +11,7 @@ from labelguard._rasters.raster import Array, Block, Raster
 
 SIDE = 256
 MOST_BANDS = 8
+_MOST_COLOR_CHANNELS = 4
 _CLIPPED_PERCENT = 0.5
 
 Cut = tuple[range, ...]
@@ -34,7 +35,12 @@ def take(raster: Raster, blocks: Iterable[Block], cuts: Sequence[Cut]) -> list[A
         for view, cut in zip(views, cuts):
             overlaps = [_overlap(*along) for along in zip(cut, origin, block.shape)]
             in_view, in_block = zip(*overlaps)
-            view[in_view] = block[in_block]
+            if 1 < raster.channels <= _MOST_COLOR_CHANNELS:
+                # NumPy copies along the last axis, which is slow where that is so short.
+                for channel in range(raster.channels):
+                    view[(*in_view, channel)] = block[(*in_block, channel)]
+            else:
+                view[in_view] = block[in_block]
     return views
 
 
