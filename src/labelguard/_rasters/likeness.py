@@ -46,7 +46,9 @@ def likeness(small: Array) -> bytes:
 
 def _shrunk(band: Array, side: int) -> Array:
     rows, columns = band.shape
-    shrunk: Array = _weights(rows, side) @ band @ _weights(columns, side).T
+    # `@` would wake the threads of BLAS, which then spin on the cores that other files need.
+    fewer_rows = np.einsum("sr,rc->sc", _weights(rows, side), band)
+    shrunk: Array = np.einsum("sc,tc->st", fewer_rows, _weights(columns, side))
     return shrunk
 
 

@@ -72,7 +72,7 @@ def _ranks(slices: Array) -> Array:
     starts = np.flatnonzero(np.append(True, (pixels[1:] != pixels[:-1]).any(axis=1)))
     lengths = np.diff(starts, append=len(pixels))
     colors = np.nan_to_num(pixels[starts].astype(np.float64)).clip(-1e18, 1e18)
-    numbers = colors @ np.sqrt(np.arange(colors.shape[1]) + np.pi)
+    numbers = (colors * np.sqrt(np.arange(colors.shape[1]) + np.pi)).sum(axis=1)
     _, firsts, values = np.unique(numbers, return_index=True, return_inverse=True)
     if len(firsts) > _FEW_VALUES:
         values = _solid_values(colors[firsts], values, lengths)[values]
