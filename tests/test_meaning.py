@@ -251,3 +251,15 @@ def test_no_message_offers_to_switch_a_rule_off():
     write_pairs(stripes([0, 2]))
     report = scan("data", n_classes=3)
     assert found(report) == [("unused-class", "")] and "off" not in str(report)
+
+
+@pytest.mark.parametrize(
+    ("train", "val", "is_shifted"),
+    [([1, 2, 3], [0, 1, 2], True), ([0, 1, 2], [1, 2, 3], True), ([1, 2, 3], [0, 1, 2, 3], False)],
+)
+def test_reduce_zero_label_on_one_split_that_counts_from_zero(train, val, is_shifted):
+    for split, values in (("train", train), ("val", val)):
+        for i in range(4):
+            write(f"data/masks/{split}/{split}{i}.png", stripes(values))
+    report = scan("data", n_classes=3, ignore_index=255, reduce_zero_label=True)
+    assert (("shifted-classes", "") in found(report)) == is_shifted

@@ -166,6 +166,9 @@ def test_configs_that_are_refused(text, said):
         (head("type='Mask2FormerHead', loss_cls=dict(class_weight=[1.0] * 3)"), CONFLICT),
         (head("type='Mask2FormerHead', loss_cls=dict(class_weight=[1.0] * 3 + [0.1])"), []),
         (head("out_channels=2"), CONFLICT),
+        (head("out_channels=1"), CONFLICT),
+        (head("loss_decode=[dict(type='OhemCrossEntropy', ignore_label=0)]"), CONFLICT),
+        (head("loss_decode=[dict(type='OhemCrossEntropy')]"), []),
         ("model = dict(auxiliary_head=dict(ignore_index=9))", CONFLICT),
         ("model = dict(auxiliary_head=dict(type='STDCHead', num_classes=2))", []),
         ("model = dict(auxiliary_head=dict(type='EdgeHead', num_classes=2))", RISK),
@@ -199,6 +202,43 @@ def test_train_and_val_that_are_read_differently():
     folders = write_val()
     assert found(scan(config=child(VAL.format("reduce_zero_label=False", folders)))) == []
     assert found(scan(config=child(VAL.format("reduce_zero_label=True", folders)))) == CONFLICT
+
+
+NAMES = "metainfo=dict(classes=('a', 'b', 'c'))"
+
+
+@pytest.mark.parametrize(
+    ("options", "metric", "expected"),
+    [
+        (NAMES, "", []),
+        ("test_mode=False", "", CONFLICT),
+        ("metainfo=dict(classes=('b', 'a', 'c'))", "", CONFLICT),
+        (f"{NAMES}, pipeline=[dict(type='LoadImageFromFile'), dict(type='PackSegInputs')]", "", CONFLICT),
+        (f"{NAMES}, pipeline=[dict(type='LoadImageFromFile'), dict(type='LoadMine')]", "", []),
+        (NAMES, "ignore_index=0", RISK),
+    ],
+)
+def test_what_validation_needs(options, metric, expected):
+    write_pairs(stripes([0, 1, 2, 255]))
+    evaluator = f"val_evaluator = dict(type='IoUMetric', {metric})"
+    assert found(scan(config=child(dataset(NAMES), VAL.format(options, write_val()), evaluator))) == expected
+
+
+def test_version_0_needs_names_to_validate():
+    write_pairs(MASK)
+    write_val()
+    val = "val=dict(img_dir='val/images', ann_dir='val/masks', **common)"
+    for options, expected in (("", [("config-conflict", "old.py")]), ("classes=('a', 'b', 'c')", [])):
+        config = Path(old(options=options, val=val))
+        write(config, config.read_text() + "evaluation = dict(metric='mIoU')\n")
+        assert found(scan(config=config)) == expected
+
+
+def test_a_reduced_zero_that_is_not_ignored_is_no_fault_of_the_masks():
+    write_pairs(stripes([0, 1, 2, 3]))
+    heads = "model = dict(decode_head=dict(ignore_index=0), auxiliary_head=None)"
+    (cause,) = scan(config=child(heads, dataset("reduce_zero_label=True"))).causes
+    assert "`model.decode_head.ignore_index`" in cause.advice and "--map" not in cause.advice
 
 
 def test_a_choice_among_built_in_names_renumbers():
@@ -268,6 +308,21 @@ def test_a_dataset_class_is_read_from_its_source(file, line):
     write(file, OWN_CLASS)
     report = scan(config=child(line, dataset("type='FieldDataset'")))
     assert (found(report), report.classes[2].name, os.path.exists("ran")) == ([], "weed", False)
+
+
+@pytest.mark.parametrize(
+    ("old_text", "new_text", "options", "expected"),
+    [
+        ("", "", "reduce_zero_label=True", CONFLICT),
+        ("self, seg", "self, img_suffix='.jpg', seg", "img_suffix='.png'", RISK),
+        ("self, seg", "self, img_suffix='.jpg', seg", "img_suffix='.jpg'", []),
+        ("=NAMES", "=NAMES, palette=[[0, 0, 0], [9, 9, 9]]", "", [("config-conflict", "field.py")]),
+    ],
+)
+def test_a_class_that_disagrees_with_the_config_or_itself(old_text, new_text, options, expected):
+    write_pairs(stripes([0, 1, 2, 3]), extension="bmp")
+    write("field.py", OWN_CLASS.replace(old_text, new_text))
+    assert found(scan(config=child(dataset(f"type='FieldDataset', {options}")))) == expected
 
 
 def test_a_checkouts_edit_of_a_built_in_class_counts():

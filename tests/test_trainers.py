@@ -53,6 +53,15 @@ def test_paddleseg_self_checks(text, expected):
     ]
 
 
+@pytest.mark.parametrize(("mode", "expected"), [("mode: val", []), ("", [("config-conflict", "child.yml")])])
+def test_paddleseg_val_needs_its_mode(mode, expected):
+    write_pairs(MASK)
+    write_pair("v", stripes([1, 0]))
+    write("val.txt", "images/v.jpg masks/v.png")
+    val = f"val_dataset: {{dataset_root: data, val_path: val.txt, num_classes: 2, {mode}}}"
+    assert errors(scan(config=paddle(f"train_dataset: {{mode: train}}\n{val}"))) == expected
+
+
 def test_paddleseg_val_with_another_count():
     write_pairs(MASK)
     write_pair("v", stripes([1, 0]))
@@ -216,6 +225,15 @@ def test_the_image_processor_inside_a_processors_config():
         )
         == []
     )
+
+
+@pytest.mark.parametrize(("first", "merges"), [("sky", 0), ("unlabeled", 1)])
+def test_void_is_merged_only_into_void(first, merges):
+    write_pairs(stripes([0, 1, 2, 255]))
+    config = model(id2label={"0": first, "1": "road", "2": "car"}, semantic_loss_ignore_index=0)
+    (cause,) = scan("data", config=config).causes
+    assert cause.advice.count("255=0") == merges
+    assert ("`semantic_loss_ignore_index`" in cause.advice) == (not merges)
 
 
 def test_the_outdated_key_is_not_read():

@@ -35,7 +35,7 @@ RULE = Rule(
     ),
     example="`images/0042.jpg` is there, and `masks/0042.png` was never exported.",
     remedy=(
-        "Add the label under the image's name, or leave the image out with `exclude`. For a split without "
-        "labels, add it to `unlabeled_splits`."
+        "Add the label under the image's name, or take the image out. If your loader skips it, `exclude` "
+        "it. For a split without labels, add it to `unlabeled_splits`."
     ),
 )

@@ -1,11 +1,15 @@
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from labelguard._model.flaws import Flaw
+from labelguard._model.value_map import Value
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
 _ENOUGH_MASKS = 20
 _LARGE_SHARE = 0.1
+_LEAST_EXPECTED = 3
+"""A split lacks a value only if chance would have given it to so many of its masks."""
 
 
 def applies(survey: Survey) -> bool:
@@ -28,10 +32,43 @@ def applies(survey: Survey) -> bool:
     return void_has_its_own_value or zero_is_the_background or too_many_for_chance
 
 
+def _splits_that_differ(survey: Survey) -> Iterator[tuple[str, str]]:
+    """Yield each split that holds exactly the ids from 0, with one that holds exactly those from 1."""
+    config = survey.config
+    count = config.n_classes or 0
+    if not config.reduce_zero_label or config.remap or not survey.masks or count < 2:
+        return
+    sizes: Counter[str] = Counter()
+    files: dict[str, Counter[Value]] = defaultdict(Counter)
+    for group in survey.groups_of_ids:
+        in_splits = Counter(sample.split for sample, _ in group.members if sample.split)
+        sizes += in_splits
+        for split, n_files in in_splits.items():
+            files[split].update(dict.fromkeys(set(group.decoded) - {255}, n_files))
+
+    def is_missed(value: int, holder: str, other: str) -> bool:
+        return files[holder][value] * sizes[other] >= _LEAST_EXPECTED * sizes[holder]
+
+    from_zero = [split for split in sorted(files) if files[split].keys() == set(range(count))]
+    from_one = [split for split in sorted(files) if files[split].keys() == set(range(1, count + 1))]
+    for split in from_zero:
+        for other in from_one:
+            if is_missed(0, split, other) and is_missed(count, other, split):
+                yield split, other
+                break
+
+
 def check(survey: Survey) -> Iterator[Flaw]:
+    config = survey.config
+    last = (config.n_classes or 0) - 1
+    for split, other in _splits_that_differ(survey):
+        yield Flaw(
+            None,
+            f"the masks of {split} hold the ids 0 to {last}, and those of {other} hold 1 to {last + 1}, so "
+            f"`reduce_zero_label` is right for {other} alone. Export {split} again with ids from 1",
+            offenders=(split,),
+        )
     if applies(survey):
-        config = survey.config
-        last = (config.n_classes or 0) - 1
         yield Flaw(
             None,
             f"the masks hold the ids 0 to {last} already, so `reduce_zero_label` ignores class "
@@ -45,11 +82,11 @@ RULE = Rule(
     severity="error",
     check=check,
     headline="`reduce_zero_label` shifts the classes",
-    summary="`reduce_zero_label` on masks whose ids start at 0.",
+    summary="`reduce_zero_label` on masks whose ids start at 0, in the whole dataset or in one split.",
     why=(
         "Every value stays legal, so nothing crashes. The first class is never learned, and the others get "
         "the wrong names."
     ),
     example="A config for ADE20K, whose 0 is void, was copied for masks whose 0 is the background.",
-    remedy="Turn `reduce_zero_label` off in the loader and in the config.",
+    remedy="Turn `reduce_zero_label` off in the loader and in the config, if all splits count from 0.",
 )

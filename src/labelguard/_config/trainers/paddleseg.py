@@ -170,6 +170,12 @@ def _compare(statement: Statement, train: Entry, val: Entry) -> None:
     if differs:
         key = val["type"].key
         statement.conflict(key, f"sets `{key.name}` to {val['type'].value}, unlike {train['type'].key}")
+    # Without `mode`, the types read their training split, and Dataset stops.
+    if train["mode"].is_given and not val["mode"].is_given and (theirs or _is_generic(val)):
+        key = val["mode"].key
+        statement.conflict(
+            key, f"lacks `{key.name}`, so the split for validation is never read: set it to val"
+        )
     if theirs:
         return
     statement.check_agreement(val["num_classes"], "n_classes")

@@ -38,9 +38,15 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     # An ignore index that the masks use must stay one.
     held = {evidence.received(value) for value in pixels_by_value(evidence.cases)}
     in_use = [index for index in config.ignore_index if index in held]
-    advice = by_setting(evidence, _condition(config), ignore_index=[*in_use, 255] if in_use else 255)
+    condition = _condition(config)
+    # A trainer ignores one value, and the two can be merged only if both are stored as void.
+    if _has_keys(config) and in_use and (voids != {255} or _is_real_class(config, in_use[0])):
+        condition += f", and {config.class_label(in_use[0])} is a class to learn"
+        in_use = []
+    advice = by_setting(evidence, condition, ignore_index=[*in_use, 255] if in_use else 255)
     replacement = _replacement(evidence)
-    if replacement is not None and replacement >= 0 and voids == {255}:
+    is_merged_already = _has_keys(config) and in_use
+    if replacement is not None and replacement >= 0 and voids == {255} and not is_merged_already:
         advice += by_fix(evidence, f"or change it to {config.class_label(replacement)}", {255: replacement})
     if voids == {255} and evidence.loader_keeps_values and 0 not in held:
         message += " But 0 never occurs, so 255 may be the background, which would then never be learned."
@@ -49,9 +55,18 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     evidence.set_aside(cases, voids)
 
 
+def _has_keys(config: Config) -> bool:
+    return bool(config.trainer and config.trainer.keys)
+
+
+def _is_real_class(config: Config, value: int) -> bool:
+    """True if the config gives the value a name, and not one such as "void"."""
+    return config.class_name(value).lower() not in {str(value), *VOID_NAMES}
+
+
 def _condition(config: Config) -> str:
     # A training config has said already what the loss ignores.
-    if config.trainer and config.trainer.keys:
+    if _has_keys(config):
         return "If 255 is void"
     return "If your loss has `ignore_index=255`, or can be given it"
 
@@ -72,7 +87,7 @@ def _looks_like_void(evidence: Evidence, cases: list[Case], voids: set[Value]) -
 def _replacement(evidence: Evidence) -> int | None:
     """Return what 255 could become: an ignored value, or else a class with a name such as "void"."""
     void = evidence.void_value()
-    if void is not None:
+    if void is not None and not _is_real_class(evidence.config, void):
         return void
     for class_id in evidence.config.classes:
         if evidence.config.class_name(class_id).lower() in VOID_NAMES:

@@ -1,6 +1,7 @@
 """Works out what a dataset class adds to the config, from its source if that is at hand. Nothing is run."""
 
 import ast
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -44,6 +45,10 @@ class DatasetClass:
     palette: Entry
     fixed: dict[str, Entry] = field(default_factory=dict)
     """The options that its code sets, whatever the config says."""
+    refused: frozenset[str] = frozenset()
+    """Those of them that its parent would get twice, if the config gave them."""
+    is_nameless: bool = False
+    """It is known to have no class names of its own."""
     finds_files: Opaque | None = None
     """Set if its own code finds the files."""
     changes_labels: Opaque | None = None
@@ -110,7 +115,8 @@ def _built_in(name: str, built_in: BuiltIn, key: Key) -> DatasetClass:
     names: object = built_in.class_names() or None
     if built_in.has_unlisted_names:
         names = Opaque(f"names {name}, whose own class names are not known here", (key.file, key.line))
-    return DatasetClass(name, dict(zip(OPTIONS, values)), Entry(names, key), Entry(None, key))
+    defaults = dict(zip(OPTIONS, values))
+    return DatasetClass(name, defaults, Entry(names, key), Entry(None, key), is_nameless=name in BASE_CLASSES)
 
 
 def _derived(
@@ -138,6 +144,9 @@ def _derived(
         )
     elif "CLASSES" in assigned:
         derived = replace(derived, names=variables["CLASSES"], palette=variables["PALETTE"])
+    # A method may name the classes too.
+    if derived.names.is_given or any(map(_mentions_names, methods.values())):
+        derived = replace(derived, is_nameless=False)
     for name, method in methods.items():
         doubt = Opaque(f"names {parent.name}, which has its own `{name}`", interpreter.place(method))
         if name in hooks.finding:
@@ -147,6 +156,10 @@ def _derived(
     if "__init__" in methods:
         derived = _with_constructor(derived, methods["__init__"], interpreter)
     return derived
+
+
+def _mentions_names(method: ast.FunctionDef) -> bool:
+    return bool(re.search("metainfo|classes", ast.dump(method), re.IGNORECASE))
 
 
 def _sets_label_map(method: ast.FunctionDef) -> bool:
@@ -166,6 +179,7 @@ def _with_constructor(
     parameters = _parameters(constructor.args)
     handed = _handed_to_parent(constructor)
     defaults, fixed = dict(parent.defaults), dict(parent.fixed)
+    refused = parent.refused - parameters.keys()
     for option in OPTIONS:
         place: Place = interpreter.place(constructor)
         argument = (handed or {}).get(option)
@@ -180,10 +194,13 @@ def _with_constructor(
                 defaults[option] = interpreter.value(default)
         elif argument is not None:
             fixed[option] = Entry(interpreter.value(argument), Key(option, *interpreter.place(argument)))
+            # The key None stands for `**kwargs`.
+            if option not in parameters and None in handed:
+                refused |= {option}
         elif option in parameters:
             # It is taken and never handed on.
             fixed.setdefault(option, Entry(defaults[option], Key(option, *place)))
-    return replace(parent, defaults=defaults, fixed=fixed)
+    return replace(parent, defaults=defaults, fixed=fixed, refused=refused)
 
 
 def _parameters(arguments: ast.arguments) -> dict[str, ast.expr | None]:

@@ -1,6 +1,6 @@
 """Finds the datasets in a config, inside their wrappers, under the keys of either version."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from labelguard._config.trainers.entries import Entry, NotKnown
@@ -36,10 +36,12 @@ class ConfiguredDataset:
         return self.entry["metainfo"]["classes"]
 
     @property
-    def given_palette(self) -> Entry:
-        if self.is_version_0:
-            return self.entry["palette"]
-        return self.entry["metainfo"]["palette"]
+    def palette(self) -> Entry:
+        """The colors in force: the config's, or else the class's own."""
+        given = self.entry["palette"] if self.is_version_0 else self.entry["metainfo"]["palette"]
+        if given.is_given:
+            return given
+        return self.kind.palette
 
 
 def is_version_0(config: Entry) -> bool:
@@ -75,6 +77,22 @@ def find_datasets(statement: Statement, config: Entry) -> list[ConfiguredDataset
         statement.unknown("root", splits["train"].key, "is not given")
         statement.unknown("reduce_zero_label", splits["train"].key, "is not given")
     return datasets
+
+
+def check_options(statement: Statement, datasets: Sequence[ConfiguredDataset]) -> None:
+    """Record the options that the config gives, and that the dataset's class refuses or overrules."""
+    for dataset in datasets:
+        for name, fixed in dataset.kind.fixed.items():
+            given = dataset.entry[name]
+            if not given.is_known or fixed.is_opaque:
+                continue
+            opening = f"sets `{given.key.name}`, but {dataset.kind.name} ({fixed.key.place})"
+            if name in dataset.kind.refused:
+                statement.conflict(
+                    given.key, f"{opening} hands its own to its parent too, which raises a TypeError"
+                )
+            elif given.value != fixed.value:
+                statement.risk(given.key, f"{opening} does not hand it on, so {fixed.value!r} applies")
 
 
 def _unwrapped(entry: Entry, outer_steps: tuple[Entry, ...]) -> Iterator[tuple[Entry, tuple[Entry, ...]]]:

@@ -23,6 +23,7 @@ _PIXEL_HEAD_STEMS = (
 _PIXEL_HEADS = frozenset(f"{stem}Head" for stem in _PIXEL_HEAD_STEMS.split())
 _LATER_STAGE = "KernelUpdateHead"
 _CROSS_ENTROPY = "CrossEntropyLoss"
+_HARD_EXAMPLES = "OhemCrossEntropy"
 
 
 def refuse_other_tasks(model: Entry) -> None:
@@ -57,9 +58,7 @@ def _count(statement: Statement, head: Entry) -> int:
         statement.habits = statement.habits._replace(classifies_regions=True)
         return count
     # One output tells 0 from 1.
-    if count == 1 or head["out_channels"].value == 1:
-        return 2
-    return count
+    return max(count, 2)
 
 
 def _count_names(statement: Statement, head: Entry, dataset: ConfiguredDataset) -> None:
@@ -139,6 +138,9 @@ def _check_losses(statement: Statement, head: Entry, *, is_version_0: bool) -> N
     if not _is_built_in(head):
         return
     for loss in head["loss_decode"].each():
+        # This loss is not told what the head ignores.
+        if _kind(loss) == _HARD_EXAMPLES:
+            statement.check_agreement(loss["ignore_label"], "ignore_index", VOID)
         with suppress(NotKnown):
             _check_own_ignore_index(statement, loss, head)
         with suppress(NotKnown):

@@ -66,9 +66,7 @@ def check_names(statement: Statement, datasets: Sequence[ConfiguredDataset]) -> 
 
 def _colors(dataset: ConfiguredDataset, n_classes: int | None) -> tuple[Color, ...]:
     """Return the config's or the class's palette, if it gives each class a color of its own."""
-    palette = dataset.given_palette
-    if not palette.is_given:
-        palette = dataset.kind.palette
+    palette = dataset.palette
     if palette.length() != n_classes:
         return ()
     colors = tuple(entry.color() for entry in palette.each())
@@ -94,7 +92,7 @@ def _check_count(statement: Statement, dataset: ConfiguredDataset, names: Entry,
 
 
 def _check_palette(statement: Statement, dataset: ConfiguredDataset, n_names: int) -> None:
-    palette = dataset.given_palette
+    palette = dataset.palette
     if dataset.is_version_0 or not palette.is_given:
         return
     # A choice among the class's own names picks from a longer palette.

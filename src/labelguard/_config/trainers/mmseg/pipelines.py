@@ -41,6 +41,12 @@ def loading_step(dataset: ConfiguredDataset) -> Entry:
     raise NotKnown(pipeline.key, f"has no {_LOADER}, so only your code knows how labels are read")
 
 
+def loads_no_label(dataset: ConfiguredDataset) -> bool:
+    """True if all of the dataset's steps are the trainer's own, and none of them reads the label."""
+    names = set(map(step_name, dataset.steps))
+    return bool(names) and names <= _KNOWN_STEPS - {_LOADER, "MultiScaleFlipAug"}
+
+
 def check_foreign_steps(statement: Statement, dataset: ConfiguredDataset) -> None:
     """Record the user's own steps after loading. One that is named like a relabeling is asked about."""
     names = list(map(step_name, dataset.steps))

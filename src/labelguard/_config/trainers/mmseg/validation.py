@@ -1,0 +1,66 @@
+"""What validation needs, and where it scores other things than training learns."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from labelguard._config.trainers.entries import Entry, NotKnown
+from labelguard._config.trainers.mmseg.dataset_classes import dotted_name
+from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
+from labelguard._config.trainers.mmseg.names import class_names
+from labelguard._config.trainers.mmseg.pipelines import loads_no_label
+from labelguard._config.trainers.statement import VOID, Statement, flaw_at
+from labelguard._model.trainer import LatentFlaw
+
+_METRIC = "IoUMetric"
+
+
+def check_validation(statement: Statement, config: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
+    """Record the flaws that show only at the first validation, which may be hours into a run."""
+    metrics = [
+        metric for metric in config["val_evaluator"].each() if dotted_name(metric["type"].value) == _METRIC
+    ]
+    for metric in metrics:
+        with suppress(NotKnown):
+            _check_ignore_index(statement, metric["ignore_index"])
+    for dataset in datasets:
+        if dataset.split != "val":
+            continue
+        with suppress(NotKnown):
+            _check_order(statement, datasets[0], dataset)
+        if metrics or (dataset.is_version_0 and config["evaluation"].is_known):
+            _check_names_exist(statement, dataset)
+        # 0.x reads the labels for validation outside the pipeline.
+        if metrics and loads_no_label(dataset):
+            key = dataset.entry["pipeline"].key
+            statement.conflict(
+                key, f"has no LoadAnnotations in `{key.name}`, so validation stops for lack of labels"
+            )
+
+
+def _check_ignore_index(statement: Statement, entry: Entry) -> None:
+    if "ignore_index" not in statement.values:
+        return
+    (ignored,) = statement.values["ignore_index"]
+    statement.follows("ignore_index", entry.key)
+    if entry.integer(VOID) != ignored:
+        complaint = (
+            f"makes `{entry.key.name}` {entry.integer(VOID)}, so validation scores the {ignored} that "
+            f"{statement.keys['ignore_index']} ignores"
+        )
+        statement.latent_flaws.append(LatentFlaw(flaw_at(entry.key, complaint, "config-risk")))
+
+
+def _check_order(statement: Statement, train: ConfiguredDataset, val: ConfiguredDataset) -> None:
+    # The order of a class's own names renumbers the ids, and is compared with the rest of the reading.
+    if train.kind.names.is_given and train.kind.name == val.kind.name:
+        return
+    learned, scored = class_names(statement, train), class_names(statement, val)
+    if learned.texts() != scored.texts() and sorted(learned.texts()) == sorted(scored.texts()):
+        complaint = f"has the names of {learned.key} in another order in `{scored.key.name}`"
+        statement.conflict(scored.key, f"{complaint}, so scores are shown under the wrong names")
+
+
+def _check_names_exist(statement: Statement, dataset: ConfiguredDataset) -> None:
+    if dataset.kind.is_nameless and not dataset.given_names.is_given:
+        key = dataset.given_names.key
+        statement.conflict(key, f"names no classes in `{key.name}`, and validation stops without them")
