@@ -35,8 +35,19 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         f"{subject(evidence, cases)} 255 beside valid classes. "
         f"By convention it marks void pixels, but {setting}, so the loss crashes on it."
     )
-    # An ignore index that the masks use must stay one.
     held = {evidence.received(value) for value in pixels_by_value(evidence.cases)}
+    advice = _ways_to_ignore(evidence, voids, held)
+    if voids == {255} and evidence.loader_keeps_values and 0 not in held:
+        message += " But 0 never occurs, so 255 may be the background, which would then never be learned."
+        advice += by_fix(evidence, "or, if it is the background", {255: 0})
+    yield make_cause("ignore-not-set", cases, message, advice)
+    evidence.set_aside(cases, voids)
+
+
+def _ways_to_ignore(evidence: Evidence, voids: set[Value], held: set[Value]) -> list[str]:
+    """Return the steps by which 255 comes to be ignored. `held` are the values that reach the loss."""
+    config = evidence.config
+    # An ignore index that the masks use must stay one.
     in_use = [index for index in config.ignore_index if index in held]
     condition = _condition(config)
     # A trainer ignores one value, and the two can be merged only if both are stored as void.
@@ -48,11 +59,7 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
     is_merged_already = _has_keys(config) and in_use
     if replacement is not None and replacement >= 0 and voids == {255} and not is_merged_already:
         advice += by_fix(evidence, f"or change it to {config.class_label(replacement)}", {255: replacement})
-    if voids == {255} and evidence.loader_keeps_values and 0 not in held:
-        message += " But 0 never occurs, so 255 may be the background, which would then never be learned."
-        advice += by_fix(evidence, "or, if it is the background", {255: 0})
-    yield make_cause("ignore-not-set", cases, message, advice)
-    evidence.set_aside(cases, voids)
+    return advice
 
 
 def _has_keys(config: Config) -> bool:
