@@ -87,6 +87,12 @@ def test_a_list_for_windows_under_a_root_of_windows():
     assert found(scan("data", config=paddle(text, PAIRS.replace("/", "\\").replace("\n", "\r\n")))) == []
 
 
+def test_a_missing_value_names_the_trainer():
+    config = write("lite.yml", "train_dataset: {type: Dataset, dataset_root: data, num_classes: 2}")
+    with pytest.raises(ScanError, match=r"lite\.yml was read as a config of PaddleSeg"):
+        scan(config=config)
+
+
 def test_paddleseg_inheritance():
     write_pairs(MASK)
     paddle()

@@ -45,4 +45,5 @@ def refuse_unknowns(config: Config, only: Collection[str] = tuple(_FLAGS)) -> No
         if setting in only
     ]
     if lines:
-        raise ScanError("\n".join(lines))
+        reading = f"{config.trainer.file} was read as a config of {config.trainer.title}."
+        raise ScanError("\n".join([*lines, reading]))

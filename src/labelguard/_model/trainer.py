@@ -114,6 +114,8 @@ class Trainer(NamedTuple):
     colors: tuple[tuple[int, int, int], ...] = ()
     """The color that each class is shown in. It says nothing of masks that hold ids."""
     is_python: bool = False
+    title: str = ""
+    """The trainer's name in messages."""
 
     def spell(self, value: object) -> str:
         """Return a number or a truth value as the trainer's file would write it."""

@@ -66,7 +66,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     labels = dataset["labels"]
     if not isinstance(labels.value, Table) or not labels.value:
         return None
-    statement = Statement(store, file)
+    statement = Statement(store, file, "bonnetal")
     _state_classes(statement, labels, dataset["labels_w"])
     root = statement.root(dataset["location"])
     parser = _PARSERS.get(str(dataset["name"].value))

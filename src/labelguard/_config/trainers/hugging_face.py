@@ -52,7 +52,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     # The data of a dataset.json or of an Ultralytics file may mention a model too.
     if model["labels"].is_given or model["names"].is_given:
         return None
-    statement = Statement(store, file)
+    statement = Statement(store, file, "Hugging Face")
     processor = processor or _find_processor(statement, folder)
     with statement.needing("n_classes"):
         _state_classes(statement, model)

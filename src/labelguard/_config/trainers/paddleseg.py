@@ -74,7 +74,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     datasets = {split: entry for split, entry in datasets.items() if isinstance(entry.value, Table)}
     if not datasets:
         return None
-    statement = Statement(store, file)
+    statement = Statement(store, file, "PaddleSeg")
     first, *others = datasets.values()
     _state_class_map(statement, first, config["model"])
     for other in others:

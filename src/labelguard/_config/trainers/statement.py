@@ -38,9 +38,10 @@ def flaw_at(key: Key, complaint: str, rule: str) -> Flaw:
 class Statement:
     """What a reader has learned so far from one training config."""
 
-    def __init__(self, store: Store, file: str) -> None:
+    def __init__(self, store: Store, file: str, title: str) -> None:
         self.store = store
         self.file = file
+        self.title = title
         self.values: dict[str, Any] = {"label_format": "masks"}
         self.keys: dict[str, Key] = {}
         self.instead: dict[str, str] = {}
@@ -181,6 +182,7 @@ class Statement:
             latent_flaws=tuple(dict.fromkeys(self.latent_flaws)),
             colors=self.colors,
             is_python=is_python,
+            title=self.title,
         )
         places = dict.fromkeys(values, self.file) | {name: key.place for name, key in self.keys.items()}
         return Layer(values, places)

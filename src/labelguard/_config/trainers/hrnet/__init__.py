@@ -31,7 +31,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
         "NUM_CLASSES",
     }:
         return None
-    statement = Statement(store, file)
+    statement = Statement(store, file, "HRNet")
     with statement.needing("n_classes"):
         count = dataset["NUM_CLASSES"]
         statement.state("n_classes", class_count(count, _CITYSCAPES_CLASSES), count.key)

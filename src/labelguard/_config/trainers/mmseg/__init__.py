@@ -21,7 +21,7 @@ def read(store: Store, file: str, text: str, *, own: bool) -> Layer:
     """Return the settings in a config and its bases. Only the user's `own` may read the environment."""
     config = top_entry(ConfigFiles(store, own=own).load(file, text), file)
     refuse_other_tasks(config["model"])
-    statement = Statement(store, file)
+    statement = Statement(store, file, "mmsegmentation")
     statement.habits = _HABITS
     datasets = find_datasets(statement, config)
     state_heads(statement, config["model"], datasets)
