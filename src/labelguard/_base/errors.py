@@ -1,4 +1,4 @@
-"""The two exceptions that callers see, and one that never reaches them."""
+"""The two exceptions that callers see, and the kinds of the second that commands tell apart."""
 
 
 class LabelError(ValueError):
@@ -7,6 +7,14 @@ class LabelError(ValueError):
 
 class ScanError(Exception):
     """The labels could not be checked: a bad config, a missing path, or no labels at all."""
+
+
+class NoLabels(ScanError):
+    """A PATH does not exist, or holds no labels."""
+
+
+class NoClassMap(ScanError):
+    """Neither a config nor the labels say what the classes are."""
 
 
 class Ambiguity(ScanError):

@@ -10,7 +10,7 @@ import click
 
 from labelguard._base.errors import ScanError
 from labelguard._base.version import VERSION
-from labelguard._cli import fix, init, probe, reference, scan, stats, triage
+from labelguard._cli import diff, fix, init, probe, reference, scan, stats, triage
 from labelguard._cli.console import complain, emit, failures_dropped, require_streams
 
 CANNOT_RUN = 2
@@ -35,6 +35,7 @@ def _show_version(context: click.Context, option: click.Parameter, wanted: bool)
         init.init,
         fix.fix,
         stats.stats,
+        diff.diff,
         triage.triage,
         probe.probe,
         reference.rules,

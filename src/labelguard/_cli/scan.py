@@ -1,5 +1,6 @@
 """The `scan` command."""
 
+from contextlib import closing
 from typing import Any
 
 import click
@@ -24,6 +25,7 @@ from labelguard._report import FORMATS
     help="Also decode the images, to find misaligned labels, split leaks and blended edges.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Read the files on the workers of this Dask cluster.")
+@click.option("--staged", is_flag=True, help="Check what git would commit: untracked files count as absent.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--baseline", metavar="FILE", help="Hide the findings that this file lists.")
 @click.option("--write-baseline", metavar="FILE", help="Record today's findings in this file, and hide them.")
@@ -62,7 +64,13 @@ def scan(
         output_format=output_format,
         reports=reports,
     )
-    report = run_scan(source_from(paths, flags), options_from(flags), task)
+    source = source_from(paths, flags)
+    if flags["staged"]:
+        from labelguard._pipeline.staged import as_staged
+
+        source = as_staged(source)
+    with closing(source.store):
+        report = run_scan(source, options_from(flags), task)
     emit_report(report, output_format, color)
     write_reports(report, task)
     if report._extras.speed_note:

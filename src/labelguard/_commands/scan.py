@@ -1,18 +1,16 @@
 """One scan from start to end, for the command and for the Python API."""
 
-import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from msgspec import Struct, field
 
-from labelguard._base.errors import ScanError
 from labelguard._measure.meter import Options
 from labelguard._model.results import Report
 from labelguard._pipeline.collect import collect
 from labelguard._pipeline.judge import build_report, judge
-from labelguard._pipeline.outfile import check_writable, refuse_inputs, write_atomically
+from labelguard._pipeline.outfile import refuse_inputs, report_files, write_atomically
 from labelguard._pipeline.source import Source
 from labelguard._report import FORMATS, render
 from labelguard._survey import Survey
@@ -47,25 +45,9 @@ class Task(Struct, frozen=True):
         reports: Sequence[str],
     ) -> "Task":
         """Return the task that these flags ask for. A mistake in them shows here, before the scan."""
-        files = _report_files(reports, taken=list(filter(None, [baseline, write_baseline])))
+        files = report_files(reports, FORMATS, taken=list(filter(None, [baseline, write_baseline])))
         previews = "html" in (output_format, *files.values())
         return cls(strict, deep, write_baseline or baseline, bool(write_baseline), previews, files)
-
-
-def _report_files(reports: Sequence[str], taken: list[str]) -> dict[str, str]:
-    files: dict[str, str] = {}
-    for report in reports:
-        report_format, _, file = report.partition("=")
-        if report_format not in FORMATS or not file:
-            raise ScanError(
-                f"--report {report}: write it as FORMAT=FILE. The formats are {', '.join(FORMATS)}."
-            )
-        file = os.path.expanduser(file)
-        if os.path.realpath(file) in map(os.path.realpath, [*files, *taken]):
-            raise ScanError(f"--report {report}: {file} is named twice.")
-        check_writable(file)
-        files[file] = report_format
-    return files
 
 
 def run_scan(source: Source, options: Options, task: Task) -> Report:

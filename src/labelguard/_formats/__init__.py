@@ -4,12 +4,12 @@ A format's module has the functions of `FormatModule`. Where it needs them, it a
 
     link(tree, config, dataset, facts) -> Dataset    find the images that its labels name
     refine(measured)                                 correct facts in the light of the images or the config
-    outlines(file, request, images) -> dict          the shapes of its objects, for previews
+    outlines(file, request, images) -> Iterator      its objects, for previews, `--deep` and `diff`
     embedded_image(file) -> bytes | None             the image that a label holds, for previews
     output_name(path, name, change) -> str           the name of a repaired label, if it may differ
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, cast
@@ -26,6 +26,7 @@ from labelguard._model.request import Request
 if TYPE_CHECKING:
     from labelguard._discover.tree import Tree
     from labelguard._formats.claims import Claim
+    from labelguard._formats.objects import Outline
 
 
 class FormatModule(Protocol):
@@ -64,3 +65,15 @@ def module_of(label_format: LabelFormat) -> FormatModule:
 def optional(label_format: LabelFormat, name: str) -> Callable[..., Any] | None:
     """Return one of the functions that a format need not have."""
     return getattr(module_of(label_format), name, None)
+
+
+def outlines_by_image(
+    label_format: LabelFormat, file: BinaryIO, request: Request, images: Collection[str]
+) -> dict[str, list["Outline"]]:
+    """Return the objects with a class on each of these images. A label of one image calls it ""."""
+    found: dict[str, list[Outline]] = {name: [] for name in images}
+    if outlines := optional(label_format, "outlines"):
+        for outline in outlines(file, request, found.keys()):
+            if not outline.is_void and outline.image in found:
+                found[outline.image].append(outline)
+    return found

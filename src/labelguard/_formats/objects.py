@@ -30,7 +30,7 @@ class Runs(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """One object, for drawing."""
+    """One object, for drawing and for comparing."""
 
     place: Value
     stored: Value
@@ -41,6 +41,18 @@ class Outline(NamedTuple):
     polygons: Sequence[Sequence[float]] = ()
     """The object's parts, where `points` are only its box."""
     runs: Runs | None = None
+    image: str = ""
+    """In a label of many images, the name of the one that it is on."""
+    details: tuple[object, ...] = ()
+    """Whatever else a trainer takes from it, such as keypoints or a mark as a crowd."""
+    box_place: Value | None = None
+    """Where its box is, if that is not at `place`."""
+    is_void: bool = False
+    """It marks an area to be ignored, and has no class."""
+
+    def is_at(self, place: Value | None) -> bool:
+        """True if a finding at this line or id is about this object."""
+        return place is not None and place in (self.place, self.box_place)
 
     @property
     def is_box(self) -> bool:

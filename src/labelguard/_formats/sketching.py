@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image, ImageDraw
 
-from labelguard._formats import optional
+from labelguard._formats import outlines_by_image
 from labelguard._formats.objects import Outline, Runs
 from labelguard._model.facts import Canvas, OutlineFacts, Sketch
 from labelguard._model.label_formats import LABEL_FORMATS
@@ -20,9 +20,8 @@ _DRAWN_SIDE = 2 * SIDE
 
 def sketch_outlines(file: BinaryIO, request: Request, *canvases: Canvas) -> OutlineFacts:
     """Return a sketch of the label's objects on each image."""
-    outlines = {}
-    if read_outlines := optional(LABEL_FORMATS[request.label_format], "outlines"):
-        outlines = read_outlines(file, request, {canvas.name for canvas in canvases})
+    names = {canvas.name for canvas in canvases}
+    outlines = outlines_by_image(LABEL_FORMATS[request.label_format], file, request, names)
     return OutlineFacts(tuple(_sketch(outlines.get(canvas.name, ()), canvas) for canvas in canvases))
 
 

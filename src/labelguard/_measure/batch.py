@@ -23,6 +23,7 @@ class Batch(msgspec.Struct, array_like=True):
     request: Request
     given: list[Given]
     contents: list[bytes]
+    redirects: bytes
 
     @classmethod
     def of(cls, storage: Storage, jobs: Jobs) -> "Batch":
@@ -34,6 +35,7 @@ class Batch(msgspec.Struct, array_like=True):
             jobs.request,
             list(jobs.given),
             list(jobs.contents),
+            storage.redirects(jobs.files()),
         )
 
     def jobs(self) -> Jobs:

@@ -5,7 +5,7 @@ row group is read once, and only one is in memory however many helpers there are
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -32,7 +32,7 @@ def measure_cells(
         found.update(zip(portion, measure(with_contents, advance)))
         portion.clear()
 
-    for i, content in _contents(store, jobs):
+    for i, content in read_cells(store, jobs.paths):
         if isinstance(content, FileProblem):
             found[i] = Failure("too-large" if isinstance(content, PastLimit) else "unreadable", str(content))
             advance(1)
@@ -46,10 +46,10 @@ def measure_cells(
     return [found[i] for i in range(len(jobs))]
 
 
-def _contents(store: Storage, jobs: Jobs) -> Iterator[tuple[int, Content]]:
-    """Yield the position and the content of each job, one column of a shard after another."""
+def read_cells(store: Storage, paths: Sequence[str]) -> Iterator[tuple[int, Content]]:
+    """Yield the position and the content of each path that is a cell, one column of a shard after another."""
     runs: dict[tuple[Shard, str], list[tuple[int, int]]] = defaultdict(list)
-    for i, path in enumerate(jobs.paths):
+    for i, path in enumerate(paths):
         if shard := store.shard_of(path):
             row, column = shard.place_of(path.rpartition("/")[2])
             runs[shard, column].append((row, i))

@@ -35,6 +35,7 @@ def _storage_for(batch: Batch) -> Storage:
         _thread.base, _thread.storage = batch.base, Storage(os.fsdecode(batch.base))
     storage: Storage = _thread.storage
     storage.adopt(batch.entries)
+    storage.follow(batch.redirects)
     storage.reopen_changed()
     return storage
 

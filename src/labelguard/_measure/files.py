@@ -37,6 +37,7 @@ _MEASUREMENTS = {
     "fits": ("_rasters.deep", "image_fits"),
     "edges": ("_rasters.deep", "mask_edges"),
     "outlines": ("_formats.sketching", "sketch_outlines"),
+    "digest": ("_measure.digests", "digest_of"),
     "look": ("_rasters.look", "look"),
 }
 

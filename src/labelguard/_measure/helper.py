@@ -116,6 +116,7 @@ def serve() -> None:
             storage = storage or Storage(os.fsdecode(batch.base))
             try:
                 storage.adopt(batch.entries)
+                storage.follow(batch.redirects)
                 _send(replies, measure_files(storage, batch.jobs()))
             except ScanError as error:
                 _send(replies, encodable(str(error)))

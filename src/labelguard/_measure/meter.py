@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, cast
 
@@ -18,6 +18,7 @@ from labelguard._storage import Storage, join
 
 if TYPE_CHECKING:
     from labelguard._measure.cluster import Cluster
+    from labelguard._measure.shared import SharedFacts
     from labelguard._measure.workers import Workers
 
 # With more helpers beside pyarrow and its buffers, a scan would take over 500 MB.
@@ -32,6 +33,7 @@ class Options(Struct, frozen=True):
     cache: bool = True
     decoder: str = "auto"
     scheduler: str | None = None
+    shared: "SharedFacts | None" = None
 
 
 class Meter:
@@ -40,6 +42,7 @@ class Meter:
     def __init__(self, store: Storage, options: Options) -> None:
         self._store = store
         self._lanes = options.jobs
+        self._shared = options.shared
         self._workers: Workers | Cluster | None = None
         if options.scheduler is not None:
             from labelguard._measure import cluster
@@ -81,20 +84,23 @@ class Meter:
         return facts
 
     def run(self, jobs: Jobs, advance: Advance) -> list[Facts]:
+        """Return the facts of each job."""
+        if self._shared is None:
+            return self._cached(jobs, advance)
+        facts, _ = _completed(self._shared.load(jobs), jobs, advance, self._cached)
+        self._shared.save(jobs, facts)
+        return facts
+
+    def _cached(self, jobs: Jobs, advance: Advance) -> list[Facts]:
         """Return the facts of each job, and keep the new ones in the cache."""
         if self._cache is None or not jobs:
             return self._read(jobs, advance)
         from labelguard._measure.cached_facts import CachedFacts
 
         cached = CachedFacts(self._cache, self._store, jobs)
-        known = cached.load()
-        fresh = [i for i, facts in enumerate(known) if facts is None]
-        advance(len(jobs) - len(fresh))
-        for i, facts in zip(fresh, self._read(jobs.pick(fresh), advance)):
-            known[i] = facts
-        complete = cast(list[Facts], known)
-        cached.save(complete, fresh)
-        return complete
+        facts, fresh = _completed(cached.load(), jobs, advance, self._read)
+        cached.save(facts, fresh)
+        return facts
 
     def _read(self, jobs: Jobs, advance: Advance) -> list[Facts]:
         if not jobs:
@@ -125,3 +131,14 @@ class Meter:
         from labelguard._measure.workers import Workers
 
         return Workers(self._store, self._lanes or default_jobs())
+
+
+def _completed(
+    known: list[Facts | None], jobs: Jobs, advance: Advance, measure: Callable[[Jobs, Advance], list[Facts]]
+) -> tuple[list[Facts], list[int]]:
+    """Measure the jobs whose facts are not known. Return all the facts, and the positions of the new ones."""
+    fresh = [i for i, facts in enumerate(known) if facts is None]
+    advance(len(jobs) - len(fresh))
+    for i, facts in zip(fresh, measure(jobs.pick(fresh), advance)):
+        known[i] = facts
+    return cast(list[Facts], known), fresh

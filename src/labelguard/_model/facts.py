@@ -286,6 +286,12 @@ class LookFacts(Record, tag=20, frozen=True):
     """A checksum of where the values change, which is the same under other colors. 0 if they never do."""
 
 
+class DigestFacts(Record, tag=22, frozen=True):
+    """The SHA-256 of a file's bytes, together with those of its data file if it has one."""
+
+    digest: bytes
+
+
 Facts = (
     MaskFacts
     | ObjectFacts
@@ -297,6 +303,7 @@ Facts = (
     | EdgeFacts
     | LookFacts
     | OutlineFacts
+    | DigestFacts
 )
 
 MANY_FILES = 100_000

@@ -2,14 +2,14 @@
 
 import os
 from collections import Counter
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from labelguard._base.wording import encodable, spelled, without_folders
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
 from labelguard._model.facts import Facts, Failure, ObjectFacts
 from labelguard._model.label_formats import LABEL_FORMATS
 from labelguard._model.results import Finding
-from labelguard._rules import RULES, runnable_rules
+from labelguard._rules import RULES, has_needs, runnable_rules
 from labelguard._survey import Survey
 
 VERSION = 2
@@ -40,6 +40,11 @@ class Key(NamedTuple):
     rule: str
     what: str
     version: int = VERSION
+
+
+class Spelling(Protocol):
+    def relative(self, path: str) -> str:
+        """Return the path as entries hold it."""
 
 
 class Paths:
@@ -75,7 +80,7 @@ class Paths:
         return f"{self.absolute(path)}/".startswith(self.absolute(folder).removesuffix("/") + "/")
 
 
-def entries(finding: Finding, paths: Paths, roots: list[str]) -> Counter[Key]:
+def entries(finding: Finding, paths: Spelling, roots: list[str]) -> Counter[Key]:
     """Return the entries, with their counts, that a baseline needs to hide this finding."""
     offenders = Counter(map(encodable, finding._identity or finding._offenders))
     # A row's content stands for its values too.
@@ -134,7 +139,9 @@ class Coverage:
         dataset = survey.dataset
         self._paths = paths
         self._roots = list(map(paths.folder, dataset.roots))
-        self._not_run = RULES.keys() - {rule.name for rule in runnable_rules(survey)}
+        self._not_run = RULES.keys() - {
+            rule.name for rule in runnable_rules(survey) if has_needs(rule, survey)
+        }
         if not survey.images:
             self._not_run |= _RULES_OF_PAIRS
         if not dataset.whole:

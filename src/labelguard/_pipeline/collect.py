@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace as replace_fields
 
-from labelguard._base.errors import Ambiguity, ScanError
+from labelguard._base.errors import Ambiguity, NoClassMap, ScanError
 from labelguard._base.wording import counted
 from labelguard._config.command_lines import CommandLines, as_argument, shell_line
 from labelguard._config.trainers import USUAL_NAMES
@@ -20,6 +20,7 @@ from labelguard._model.dataset import concatenate
 from labelguard._model.request import Request
 from labelguard._pipeline.class_file import with_class_file
 from labelguard._pipeline.discovery import Part, discover
+from labelguard._pipeline.namesakes import measure_namesakes
 from labelguard._pipeline.source import Source
 from labelguard._survey import Survey
 from labelguard._survey.naming import settle_classes
@@ -46,10 +47,14 @@ def collect(source: Source, options: Options, *, deep: bool = False, to_rewrite:
     if config.traits.classes_by == "id" and not any(part.dataset.class_lists for part in parts):
         require_class_map(config, source.paths[0], parts[0].dataset.description.notes)
     survey = measure(source, parts, config, options)
+    if source.notes:
+        survey.dataset = survey.dataset.with_notes(source.notes)
     if deep:
         from labelguard._pipeline.deep import measure_deep
 
         measure_deep(source.store, survey, options)
+    elif config.rules.get("split-leak") != "off":
+        survey.namesakes = measure_namesakes(source.store, survey, options)
     return survey
 
 
@@ -79,14 +84,14 @@ def require_class_map(config: Config, path: str, notes: Sequence[str] = ()) -> N
         above = (folder / name for folder in Path(path).parents[:3] for name in USUAL_NAMES)
         if nearby := next(filter(os.path.isfile, above), None):
             flag = shell_line(["--config", str(nearby)])
-            raise ScanError(f"there is no class map to check against. Pass --n-classes N, or {flag}.")
+            raise NoClassMap(f"there is no class map to check against. Pass --n-classes N, or {flag}.")
         if config.file:
             notes = [f"{config.file} gives no classes", *notes]
         draft = ["labelguard", "init", as_argument(path)]
         for key in ("labels", "images"):
             if getattr(config, key) and key not in config.preferences:
                 draft += [f"--{key}", getattr(config, key)]
-        raise ScanError(
+        raise NoClassMap(
             "there is no class map to check against. Pass --n-classes N, or --config with a file or a preset "
             "(`labelguard presets` lists them), or draft a config from the data:\n"
             f"  {shell_line(draft)}" + "".join(f"\nnote: {note}" for note in notes)

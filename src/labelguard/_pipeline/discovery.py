@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from labelguard._base.errors import ScanError
+from labelguard._base.errors import NoLabels, ScanError
 from labelguard._base.wording import counted, listed
 from labelguard._config.unknowns import refuse_unknowns
 from labelguard._discover.folders import split_in_name, split_of
@@ -60,7 +60,7 @@ def discover(store: Store, paths: Sequence[str], config: Config, measure: Measur
     kinds = {path: store.kind(path) for path in sorted(paths)}
     for path, kind in kinds.items():
         if kind is None:
-            raise ScanError(f"{path} does not exist.{_who_names(path, config)}")
+            raise NoLabels(f"{path} does not exist.{_who_names(path, config)}")
     parts = [_from_folder(store, path, config, measure) for path, kind in kinds.items() if kind == "folder"]
     files = [path for path, kind in kinds.items() if kind == "file"]
     if shards := [path for path in files if _is_shard(path)]:
@@ -155,7 +155,7 @@ def _from_folder(store: Store, root: str, config: Config, measure: Measure) -> P
     notes += about_shards
     dataset = module_of(winner.label_format).find(tree, config, winner.claim)
     if not dataset.labeled:
-        raise ScanError(_no_labels(tree, winner, dataset.with_notes(notes)))
+        raise NoLabels(_no_labels(tree, winner, dataset.with_notes(notes)))
     labels = winner.claim.files
     if winner.label_format.unit == "object":
         dataset = with_lost_images(dataset, tree)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from labelguard._config.command_lines import CommandLines
+from labelguard._model.flaws import Flaw
 from labelguard._model.results import Cause, ClassCount, Extras, Finding, Report, Severity, Summary
 from labelguard._rules import runnable_rules
 from labelguard._rules.base import Rule
@@ -17,31 +18,35 @@ def judge(survey: Survey) -> list[Finding]:
     findings = []
     for rule in runnable_rules(survey):
         flaws = list(chain(survey.flaws.get(rule.name, ()), rule.check(survey) if rule.check else ()))
-        if not flaws:
-            continue
-        severity = _severity(rule, survey)
-        findings += [
-            Finding(
-                rule.name,
-                severity,
-                flaw.path,
-                flaw.message,
-                flaw.line,
-                flaw.values,
-                flaw.distinct_values,
-                flaw.offenders,
-                flaw.files,
-                flaw.annotation_id,
-                flaw.identity,
-                fits=flaw.fits,
-            )
-            for flaw in flaws
-        ]
+        findings += findings_of(rule, flaws, survey)
     if survey.config.from_shards:
         findings.sort(key=_in_order_of_rows)
     else:
         findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
     return findings
+
+
+def findings_of(rule: Rule, flaws: Sequence[Flaw], survey: Survey) -> list[Finding]:
+    if not flaws:
+        return []
+    severity = _severity(rule, survey)
+    return [
+        Finding(
+            rule.name,
+            severity,
+            flaw.path,
+            flaw.message,
+            flaw.line,
+            flaw.values,
+            flaw.distinct_values,
+            flaw.offenders,
+            flaw.files,
+            flaw.annotation_id,
+            flaw.identity,
+            fits=flaw.fits,
+        )
+        for flaw in flaws
+    ]
 
 
 def _in_order_of_rows(finding: Finding) -> tuple[str, int, str]:

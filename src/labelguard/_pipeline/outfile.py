@@ -57,6 +57,23 @@ def check_writable(path: str) -> None:
         os.remove(scratch)
 
 
+def report_files(reports: Sequence[str], formats: Sequence[str], taken: Sequence[str] = ()) -> dict[str, str]:
+    """Return the report format of each file that `--report` names, or raise ScanError."""
+    files: dict[str, str] = {}
+    for report in reports:
+        report_format, _, file = report.partition("=")
+        if report_format not in formats or not file:
+            raise ScanError(
+                f"--report {report}: write it as FORMAT=FILE. The formats are {', '.join(formats)}."
+            )
+        file = os.path.expanduser(file)
+        if os.path.realpath(file) in map(os.path.realpath, [*files, *taken]):
+            raise ScanError(f"--report {report}: {file} is named twice.")
+        check_writable(file)
+        files[file] = report_format
+    return files
+
+
 def refuse_inputs(paths: Sequence[str], survey: Survey, store: Storage) -> None:
     """Raise ScanError if one of the paths is a file that the scan read."""
     for path in filter(os.path.exists, paths):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from labelguard._base.errors import ScanError
+from labelguard._base.errors import NoLabels, ScanError
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe_left_out
 from labelguard._discover.names import PICTURE_EXTENSIONS
@@ -80,7 +80,7 @@ def _found(shards: Shards, where: str) -> Found:
     else:
         lines += shards.why_no_masks()
     lines += [f"{flaw.path} {flaw.message}." for flaw in shards.damaged[:3]]
-    raise ScanError("\n".join(lines))
+    raise NoLabels("\n".join(lines))
 
 
 def notes_on_shards(tree: Tree) -> list[str]:

@@ -20,18 +20,31 @@ class Source(Struct, frozen=True):
     paths: tuple[str, ...]
     config: Config
     commands: CommandLines
+    notes: tuple[str, ...] = ()
+    """What a report should say about the store."""
 
 
 def open_source(
-    paths: Sequence[str], named: str | None, overrides: Mapping[str, Node], *, search: bool = True
+    paths: Sequence[str],
+    named: str | None,
+    overrides: Mapping[str, Node],
+    *,
+    search: bool = True,
+    store: Storage | None = None,
 ) -> Source:
     """Resolve the paths and load their config. Without `search`, no labelguard.yaml is looked for."""
-    store = Storage()
+    store = store or Storage()
     given = tuple(dict.fromkeys(dataset_root(store, path) for path in paths))
     config = load_config(named, overrides, store, given, search=search)
     _check_rule_names(config)
     roots = given or (dataset_root(store, config.root or "."),)
     return Source(store, roots, config, CommandLines(given, named, overrides, _free_folder(roots)))
+
+
+def reopened(source: Source, store: Storage) -> Source:
+    """Return what the user's paths, config and flags mean in another store."""
+    commands = source.commands
+    return open_source(commands.paths, commands.config, commands.overrides, store=store)
 
 
 def _check_rule_names(config: Config) -> None:

@@ -48,13 +48,13 @@ def draw_bad_objects(
             caption, image = INSIDE_THE_LABEL, embedded.copy()
         place = finding.line if finding.annotation_id is None else finding.annotation_id
         # The offender comes last, so that it lies on top.
-        ordered = sorted(outlines[name], key=lambda outline: outline.place == place)
+        ordered = sorted(outlines[name], key=lambda outline: outline.is_at(place))
         if len(ordered) > MAX_OUTLINES:
             caption += f" ({MAX_OUTLINES} of {len(ordered):,} objects)"
         shown = ordered[-MAX_OUTLINES:]
         swatches = swatches_by_value(facts, shown, survey)
         for outline in shown:
-            _draw(image, outline, size, swatches[outline.stored], offends=outline.place == place)
+            _draw(image, outline, size, swatches[outline.stored], offends=outline.is_at(place))
         drawn.append((picture(caption, image, "JPEG"),))
     return drawn
 

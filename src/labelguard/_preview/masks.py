@@ -100,7 +100,7 @@ class MaskLabel:
         return turn
 
     def layers(self, move: Move, frame: Frame) -> tuple[Image.Image, Image.Image]:
-        pixels = _resized(move.pixels(self._pixels), frame)
+        pixels = at_frame(move.pixels(self._pixels), frame)
         return as_layer(pixels), as_layer(pixels * borders(pixels))
 
 
@@ -140,7 +140,7 @@ def _in_stored_colors(part: Array) -> Array:
     return as_numbers(rgba)
 
 
-def _resized(pixels: Array, frame: Frame) -> Array:
+def at_frame(pixels: Array, frame: Frame) -> Array:
     """Return the pixels at the frame's size. A painted pixel wins over a clear one, so thin lines survive."""
     for axis, length in enumerate(frame):
         starts = np.arange(length) * pixels.shape[axis] // length

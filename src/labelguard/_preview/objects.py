@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from labelguard._formats import optional
+from labelguard._formats import optional, outlines_by_image
 from labelguard._formats.objects import Outline, Runs
 from labelguard._model.alignment import Pair
 from labelguard._model.dataset import Sample
@@ -45,11 +45,9 @@ class Contents(NamedTuple):
 
 def read_contents(store: Store, survey: Survey, sample: Sample, names: Collection[str]) -> Contents:
     traits = survey.config.traits
-    outlines = {}
     embedded = None
     with store.open(sample.label) as file:
-        if read_outlines := optional(traits, "outlines"):
-            outlines = read_outlines(file, Request.for_labels(survey.config, has_room=True), names)
+        outlines = outlines_by_image(traits, file, Request.for_labels(survey.config, has_room=True), names)
         if not sample.images and (read_embedded := optional(traits, "embedded_image")):
             file.seek(0)
             embedded = photo_in(io.BytesIO(read_embedded(file) or b""), survey.config.max_pixels)
@@ -102,20 +100,17 @@ class ObjectLabel:
         self._store = store
         self._survey = survey
         self._embedded = contents.embedded
-        # A format may give an object twice, once for each place that a finding can point at.
-        distinct = {
-            repr(outline._replace(place=0)): outline for outline in contents.outlines.get(pair.image_name, ())
-        }
+        outlines = contents.outlines.get(pair.image_name, ())
         # Small objects are drawn last, so that a wall does not hide its windows.
-        self._outlines = sorted(list(distinct.values())[:MAX_OUTLINES], key=_extent, reverse=True)
+        self._outlines = sorted(outlines[:MAX_OUTLINES], key=_extent, reverse=True)
         self._by_value = swatches_by_value(facts, self._outlines, survey)
         self.size = coordinate_size(survey, facts, pair.image_name, pair.image)
         self.swatches = set(self._by_value.values())
         self.notes = []
-        if not distinct:
+        if not outlines:
             self.notes.append("No objects.")
-        if len(distinct) > MAX_OUTLINES:
-            self.notes.append(f"{MAX_OUTLINES} of {len(distinct):,} objects.")
+        if len(outlines) > MAX_OUTLINES:
+            self.notes.append(f"{MAX_OUTLINES} of {len(outlines):,} objects.")
         if contents.embedded:
             self.notes.append(f"{INSIDE_THE_LABEL}.")
 

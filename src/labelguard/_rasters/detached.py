@@ -35,11 +35,15 @@ class _Header(io.BufferedReader):
         super().close()
 
 
+def may_be_detached(path: str) -> bool:
+    return path[-5:].lower().endswith((".mhd", ".nhdr"))
+
+
 def open_sample(
     store: Store, path: str, *, header_only: bool = False, companions: Collection[str] | None = None
 ) -> BinaryIO:
     """Open a label or an image. With `companions`, a detached header may read no other file than those."""
-    if not path[-5:].lower().endswith((".mhd", ".nhdr")):
+    if not may_be_detached(path):
         return store.open(path, header_only=header_only)
     header = _Header(cast(io.RawIOBase, store.open(path)))
     header.store = store
@@ -47,6 +51,16 @@ def open_sample(
     header.header_only = header_only
     header.companions = companions
     return header
+
+
+def is_detached(file: BinaryIO) -> bool:
+    """True for an open file that may keep its pixels in another."""
+    return isinstance(file, _Header)
+
+
+def data_file_of(header: BinaryIO) -> BinaryIO | None:
+    """Return the data file that a reader has opened for this header."""
+    return header.data if isinstance(header, _Header) else None
 
 
 def data_name(spelled: str) -> str:

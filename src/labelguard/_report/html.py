@@ -22,6 +22,11 @@ _CUT_MARGIN = 0.95
 
 
 def render(report: Report) -> str:
+    return render_page("report.html", report, verdict=verdict(report))
+
+
+def render_page(template: str, report: Report, **more: object) -> str:
+    """Fill in the report's template, or one that extends it and needs more."""
     loader = PackageLoader("labelguard._report")
     environment = Environment(
         loader=loader,
@@ -38,11 +43,10 @@ def render(report: Report) -> str:
     rarest_first = sorted(all_sections, key=lambda section: len(section.findings))
     packed, n_packed = _pack([_row(finding) for finding in _findings_of(rarest_first)])
     charted = sorted(report.classes, key=lambda entry: -entry.count)[:_CHARTED_CLASSES]
-    return environment.get_template("report.html").render(
+    return environment.get_template(template).render(
         report=report,
         extras=report._extras,
         inputs=report._inputs,
-        verdict=verdict(report),
         sections=all_sections,
         first_rows=[_row(finding) for finding in findings[:_FIRST_ROWS]],
         packed=packed,
@@ -56,6 +60,7 @@ def render(report: Report) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         version=VERSION,
+        **more,
     )
 
 

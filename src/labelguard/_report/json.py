@@ -19,6 +19,10 @@ def opening(report: Report) -> dict[str, object]:
 
 
 def render(report: Report) -> str:
+    return dump(document_of(report))
+
+
+def document_of(report: Report) -> dict[str, object]:
     document = opening(report)
     if report._extras.baseline:
         document["baseline"] = report._extras.baseline
@@ -33,7 +37,7 @@ def render(report: Report) -> str:
         {"id": entry.id, "name": entry.name, "count": entry.count, "files": entry.files}
         for entry in report.classes
     ]
-    return dump(document)
+    return document
 
 
 def _finding(finding: Finding) -> dict[str, object]:

@@ -14,13 +14,13 @@ _LINE_CHARACTERS = 300
 
 
 def render(report: Report) -> str:
-    parts = [f"## labelguard {verdict(report)}", _code_block(describe(report._inputs, plain))]
+    parts = [f"## labelguard {verdict(report)}", code_block(describe(report._inputs, plain))]
     for section in sections(report):
-        parts += _section_parts(section)
+        parts += section_parts(section)
     return "\n\n".join(parts) + "\n"
 
 
-def _section_parts(section: Section) -> list[str]:
+def section_parts(section: Section) -> list[str]:
     """Return a section's heading, its examples and any advice."""
     headline = inflected(section.rule.headline, section.count)
     parts = [f"### {section.severity} `{section.rule.name}`: {headline}"]
@@ -28,14 +28,14 @@ def _section_parts(section: Section) -> list[str]:
         shown = [printable(section.headline)]
     else:
         shown = list(examples(section.findings, _EXAMPLES, plain))
-    parts.append(_code_block(line[:_LINE_CHARACTERS].strip() for line in shown))
+    parts.append(code_block(line[:_LINE_CHARACTERS].strip() for line in shown))
     advice = [line.removeprefix("  ") for line in explanation(section, plain)]
     if advice:
-        parts.append(_code_block(advice))
+        parts.append(code_block(advice))
     return parts
 
 
-def _code_block(lines: Iterable[str]) -> str:
+def code_block(lines: Iterable[str]) -> str:
     """Return the lines in a code block whose fence is longer than any run of backticks in them."""
     body = "\n".join(lines)
     longest_run = max(map(len, re.findall("`+", body)), default=0)

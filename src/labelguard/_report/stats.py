@@ -7,6 +7,7 @@ from labelguard._base.wording import listed, printable
 from labelguard._model.results import Report
 from labelguard._report.json import opening
 from labelguard._report.sections import verdict
+from labelguard._report.tables import aligned
 from labelguard._report.text import Paint, describe
 from labelguard._survey.stats import Frequencies, Stats
 
@@ -55,7 +56,7 @@ def _classes_in_split(report: Report, split: Frequencies) -> list[dict[str, obje
 
 def render_text(report: Report, stats: Stats, paint: Paint, bar: str) -> str:
     """Return the table of classes and the class weights. `bar` is the character that draws the bars."""
-    heading, *rows = _aligned(_class_table(report, stats, bar))
+    heading, *rows = aligned(_class_table(report, stats, bar), _LEFT_ALIGNED_COLUMNS)
     lines = [*describe(report._inputs, paint), "", paint(heading, "dim"), *rows, ""]
     if stats.overall.ignored:
         lines.append(_ignored_line(report, stats))
@@ -116,18 +117,3 @@ def _bar_length(count: int, largest: int) -> int:
     if not count:
         return 0
     return max(1, round(_BAR_CELLS * count / largest))
-
-
-def _aligned(table: list[list[str]]) -> list[str]:
-    """Return each row as a line, with its cells padded to the width of their columns."""
-    widths = [max(map(len, column)) for column in zip(*table)]
-    lines = []
-    for row in table:
-        cells = []
-        for column, cell in enumerate(row):
-            if column in _LEFT_ALIGNED_COLUMNS:
-                cells.append(cell.ljust(widths[column]))
-            else:
-                cells.append(cell.rjust(widths[column]))
-        lines.append("  ".join(cells))
-    return lines

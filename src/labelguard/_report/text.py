@@ -35,6 +35,21 @@ def plain(text: str, role: str) -> str:
 
 def render(report: Report, paint: Paint = plain) -> str:
     lines = list(describe(report._inputs, paint))
+    lines += finding_lines(report, paint)
+    role = "good" if report.ok else "error"
+    lines.append("")
+    if report.ok and report._extras.could_compare:
+        lines.append(paint(_DEEP_HINT, "dim"))
+    compared = report._extras.compared
+    if report.ok and compared and compared.not_judged > compared.fit:
+        lines.append(_MOSTLY_NOT_JUDGED)
+    lines.append(paint(verdict(report), role))
+    return "\n".join(lines) + "\n"
+
+
+def finding_lines(report: Report, paint: Paint) -> list[str]:
+    """Return the section of each rule, with an empty line before it."""
+    lines: list[str] = []
     all_sections = sections(report)
     with_examples = [section for section in all_sections if not section.is_general]
     room = max(_FEWEST_EXAMPLES, _EXAMPLE_LINES // max(1, len(with_examples)))
@@ -46,15 +61,7 @@ def render(report: Report, paint: Paint = plain) -> str:
                 limit = min(room, _EXAMPLES_OF_MANY)
             lines += examples(section.findings, limit, paint)
         lines += explanation(section, paint)
-    role = "good" if report.ok else "error"
-    lines.append("")
-    if report.ok and report._extras.could_compare:
-        lines.append(paint(_DEEP_HINT, "dim"))
-    compared = report._extras.compared
-    if report.ok and compared and compared.not_judged > compared.fit:
-        lines.append(_MOSTLY_NOT_JUDGED)
-    lines.append(paint(verdict(report), role))
-    return "\n".join(lines) + "\n"
+    return lines
 
 
 def describe(inputs: Inputs, paint: Paint) -> Iterator[str]:
@@ -96,7 +103,8 @@ def examples(findings: Sequence[Finding], limit: int, paint: Paint) -> Iterator[
     places = [escape_ci_command(printable(locate(finding))) for finding in shown]
     width = min(_WIDEST_PLACE_COLUMN, max(map(len, places)))
     for place, finding in zip(places, shown):
-        yield f"  {place:{width}}   {printable(_detail(finding))}"
+        detail = printable(_detail(finding))
+        yield f"  {place:{width}}   {detail}" if width else f"  {escape_ci_command(detail)}"
     n_hidden = len(findings) - len(shown)
     if n_hidden:
         # The `files` report format lists only the paths that have errors.

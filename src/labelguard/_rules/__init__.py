@@ -73,6 +73,10 @@ _MODULES = (
     "byte_order_mark",
     "unlabeled_image",
     "similar_names",
+    "bulk_relabel",
+    "class_lost",
+    "split_change",
+    "bulk_removal",
 )
 
 RULES: dict[str, Rule] = {
@@ -85,8 +89,12 @@ def enabled_rules(config: Config) -> list[Rule]:
 
 
 def runnable_rules(survey: Survey) -> list[Rule]:
-    """Return the enabled rules whose measurements were made."""
-    return [rule for rule in enabled_rules(survey.config) if survey.deep.keys() >= set(rule.needs)]
+    """Return the enabled rules that can find anything with the measurements that were made."""
+    return [rule for rule in enabled_rules(survey.config) if rule.runs_in_part or has_needs(rule, survey)]
+
+
+def has_needs(rule: Rule, survey: Survey) -> bool:
+    return survey.deep.keys() >= set(rule.needs)
 
 
 def no_such_rule(name: str) -> str:

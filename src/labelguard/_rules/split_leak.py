@@ -5,12 +5,16 @@ from labelguard._model.facts import PixelFacts
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
+from labelguard._survey.splits import is_held_apart
 
 # A JPEG whose sides are at least this long is decoded at half its size or less.
 _REDUCED_FROM = 512
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
+    measured = survey.deep.get("pixels", survey.namesakes)
+    if not measured:
+        return
     splits = {image: sample.split for sample in survey.dataset.samples for image in sample.images}
     listed_twice = {flaw.path for flaw in survey.flaws.get("split-leak", ())}
 
@@ -22,9 +26,9 @@ def check(survey: Survey) -> Iterator[Flaw]:
         return f"is in {splits[path]}, and has the same pixels as {original} in {splits[original]}"
 
     pixels: dict[str, PixelFacts] = {}
-    for path in sorted(splits, key=training_first):
-        facts = survey.deep["pixels"].get(path)
-        if type(facts) is PixelFacts and not facts.blank and splits[path] not in (None, "trainval"):
+    for path in sorted(measured, key=training_first):
+        facts = measured[path]
+        if type(facts) is PixelFacts and not facts.blank and is_held_apart(splits.get(path)):
             pixels[path] = facts
     first_seen: dict[bytes, str] = {}
     for path, facts in pixels.items():
@@ -71,11 +75,13 @@ RULE = Rule(
     severity="warning",
     check=check,
     needs=("pixels",),
+    runs_in_part=True,
     headline="# <image is|images are> in more than one split",
     summary=(
-        "With `--deep`: the same image in two splits, as one file in two lists, as equal pixels, or as a "
-        "near copy: saved again, resized, mirrored, turned, gray, or with other brightness or contrast. "
-        "Similar scenes, such as the frames of a video, do not count."
+        "The same image in two splits: as one file in two lists, or as a copy under the same name. With "
+        "`--deep`, also under any name, as equal pixels or as a near copy: saved again, resized, mirrored, "
+        "turned, gray, or with other brightness or contrast. Equal labels do not count, nor do similar "
+        "scenes, such as the frames of a video."
     ),
     why="The model is scored on pictures that it was trained on, so the scores are too good.",
     example="`val/0042.jpg` is a mirrored copy of `train/0007.jpg`.",

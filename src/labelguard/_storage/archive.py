@@ -117,6 +117,10 @@ class Archive:
         """Return the zip file's own stamp for every member."""
         return [self._stamp] * len(paths)
 
+    def size(self, path: str) -> int | None:
+        member = self._index.get(path)
+        return member.file_size if member else None
+
     def open(self, path: str, *, header_only: bool = False) -> BinaryIO:
         member = self._readable_member(path, header_only=header_only)
         with _zip_errors_as_problems():

@@ -3,12 +3,15 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Sequence
-from typing import BinaryIO, Literal
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from labelguard._base.errors import ScanError
 from labelguard._storage.base import FileProblem, Listing
 from labelguard._storage.local_walk import LocalWalk, broken_link
+
+if TYPE_CHECKING:
+    from labelguard._storage.git.redirected import Redirects
 
 # Without O_NONBLOCK, opening a named pipe waits forever for a writer.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -27,6 +30,9 @@ class LocalStore:
     def __init__(self, base: str | None = None) -> None:
         self.base = base or _working_directory()
         self._prefix = os.path.join(self.base, "")
+
+    def close(self) -> None:
+        """Release what reading has taken. Plain files take nothing."""
 
     def absolute(self, path: str) -> str:
         if path[:1] == "/" or (os.name == "nt" and os.path.isabs(path)):
@@ -91,6 +97,16 @@ class LocalStore:
             else:
                 stamps.append(None)
         return stamps
+
+    def size(self, path: str) -> int | None:
+        try:
+            return os.path.getsize(self.absolute(path))
+        except OSError:
+            return None
+
+    def redirects(self, paths: Iterable[str]) -> "Redirects | None":
+        """Return what another process needs to read these files, if their paths are not enough."""
+        return None
 
     def identity(self, path: str) -> str:
         return self.absolute(path)

@@ -86,6 +86,10 @@ class Remote:
             return found
         return None
 
+    def size(self, path: str) -> int | None:
+        entry = self.entry(path)
+        return entry.size if entry else None
+
     def kind(self, path: str) -> Literal["file", "folder"] | None:
         found = self._look_up(path)
         if isinstance(found, Entry):

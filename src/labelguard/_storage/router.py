@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
+import msgspec
+
 from labelguard._storage.base import Entry, Listing
 from labelguard._storage.local import LocalStore
 from labelguard._storage.urls import normalized, origin_of, require_plain
@@ -24,8 +26,8 @@ class Storage:
     A dataset is untrusted, so a URL is only ever opened on a host that the user has named.
     """
 
-    def __init__(self, base: str | None = None) -> None:
-        self.local = LocalStore(base)
+    def __init__(self, base: str | None = None, local: LocalStore | None = None) -> None:
+        self.local = local or LocalStore(base)
         self._remotes: dict[str, Remote] = {}
         # None marks a path that ends in .zip but is not a file.
         self._archives: dict[str, Archive | None] = {}
@@ -33,6 +35,7 @@ class Storage:
         self._lock = threading.Lock()
 
     def close(self) -> None:
+        self.local.close()
         while self._archives:
             _, archive = self._archives.popitem()
             if archive:
@@ -155,6 +158,12 @@ class Storage:
             stamps += holder.stamps(list(its_paths))
         return stamps
 
+    def size(self, path: str) -> int | None:
+        """Return the number of bytes in a file, if that is known without reading it."""
+        if self._shards and self.shard_of(path):
+            return None
+        return self._holder(path).size(path)
+
     def identity(self, path: str) -> str:
         if "://" in path:
             return path
@@ -181,6 +190,22 @@ class Storage:
             remote.forget()
         for url, entry in entries.items():
             self._remote(url).adopt(url, entry)
+
+    def redirects(self, paths: Sequence[str]) -> bytes:
+        """Return what another process needs to read these files from a git version, or else nothing."""
+        redirects = self.local.redirects(map(self.container, paths))
+        return b"" if redirects is None else msgspec.msgpack.encode(redirects)
+
+    def follow(self, redirects: bytes) -> None:
+        """Take over the result of another process's `redirects`, in place of any earlier one."""
+        if redirects:
+            from labelguard._storage.git.redirected import RedirectedStore, Redirects
+
+            if not isinstance(self.local, RedirectedStore):
+                self.local = RedirectedStore(self.local.base)
+            self.local.targets = msgspec.msgpack.decode(redirects, type=Redirects)
+        elif type(self.local) is not LocalStore:
+            self.local = LocalStore(self.local.base)
 
     def reopen_changed(self) -> None:
         """Drop the archives that may have changed, so that their next use opens them again.

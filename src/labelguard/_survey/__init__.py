@@ -35,6 +35,8 @@ class Survey:
     """For each measurement of `--deep` that was made, the facts by file."""
     alignment: Alignment = field(default_factory=Alignment)
     """Empty unless labels were compared with their images."""
+    namesakes: Mapping[str, Facts] = field(default_factory=dict)
+    """Without `--deep`: the pixels' facts of the images with a copy under the same name in another split."""
 
     def having(self, kind: type[_Kind]) -> list[tuple[Sample, _Kind]]:
         """Return the samples whose facts are of this type."""

@@ -1,6 +1,6 @@
 """Labels that hold the same set of values share one verdict, which is worked out once."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -39,9 +39,18 @@ class Group(Struct, eq=False):
 
     def pixels(self) -> Sequence[int]:
         """Return each stored value's count, summed over all members."""
-        if len(self.members) == 1:
-            return self.members[0][1].counts
-        table = memoryview(b"".join([facts.count_bytes for _, facts in self.members])).cast("q")
+        return self._summed([facts for _, facts in self.members])
+
+    def pixels_by_split(self) -> dict[str | None, Sequence[int]]:
+        by_split = defaultdict(list)
+        for sample, facts in self.members:
+            by_split[sample.split].append(facts)
+        return {split: self._summed(labels) for split, labels in by_split.items()}
+
+    def _summed(self, labels: Sequence[LabelFacts]) -> Sequence[int]:
+        if len(labels) == 1:
+            return labels[0].counts
+        table = memoryview(b"".join([facts.count_bytes for facts in labels])).cast("q")
         return [sum(table[column :: len(self.stored)]) for column in range(len(self.stored))]
 
 

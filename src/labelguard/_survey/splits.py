@@ -33,6 +33,11 @@ def is_training(split: str) -> bool:
     return split.lower() in ("train", "training", "tr")
 
 
+def is_held_apart(split: str | None) -> bool:
+    """True for a split that should share no image with another. `trainval` is made of two others."""
+    return split not in (None, "trainval")
+
+
 def count_splits(groups: Iterable[Group], config: Config) -> dict[str, SplitCounts]:
     """Return the counts of each named split outside `unlabeled_splits`."""
     splits: dict[str | None, SplitCounts] = defaultdict(SplitCounts)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from labelguard._base.errors import ScanError
+from labelguard._base.errors import NoLabels
 from labelguard._base.wording import counted
 from labelguard._discover.describe import describe_paths
 from labelguard._discover.sources.folders import pair_folders
@@ -29,7 +29,7 @@ def find_as_the_trainer_does(store: Store, root: str, sources: SampleSources, co
             pairs += pair_folders(search, source)
     kept = [pair for pair in pairs if not search.is_excluded(pair.image, pair.label)]
     if not kept:
-        raise ScanError(_no_labels(search, sources, len(pairs)))
+        raise NoLabels(_no_labels(search, sources, len(pairs)))
     if len(kept) < len(pairs):
         search.notes.append(f"{counted(len(pairs) - len(kept), 'sample')} excluded by the config")
     samples = _samples(kept, root)

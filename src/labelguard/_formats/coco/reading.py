@@ -1,6 +1,6 @@
 """COCO annotation files: the file as a whole, its images and its categories."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import BinaryIO, TypeVar
 
@@ -167,17 +167,25 @@ def _index(
     return by_id
 
 
-def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[str, list[Outline]]:
-    found: dict[str, list[Outline]] = {name: [] for name in images}
+def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
     with suppress(Malformed):
         document = parse(as_utf8(file.read()))
         listed = _index(document.images, Image, "image", Collector()).values()
-        wanted = {image.id: found[image.name] for image in listed if image and image.name in found}
+        wanted = {image.id: image.name for image in listed if image and image.name in images}
         for raw in document.annotations or ():
             with suppress(msgspec.DecodeError, ValueError, TypeError, OverflowError):
                 if (annotation := decode_annotation(raw)).image_id in wanted:
                     x, y, width, height = (float(side) for side in annotation.bbox if side is not None)
                     box = corners(x, y, x + width, y + height)
-                    outline = Outline(plain_id(annotation.id), plain_id(annotation.category_id), box)
-                    wanted[annotation.image_id].append(with_shape(outline, annotation))
-    return found
+                    outline = Outline(
+                        plain_id(annotation.id),
+                        plain_id(annotation.category_id),
+                        box,
+                        image=wanted[annotation.image_id],
+                        details=(
+                            annotation.keypoints or None,
+                            bool(annotation.iscrowd),
+                            bool(annotation.ignore),
+                        ),
+                    )
+                    yield with_shape(outline, annotation)

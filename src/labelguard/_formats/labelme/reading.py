@@ -5,7 +5,7 @@ import io
 import json
 import math
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
@@ -158,16 +158,16 @@ def _judge_mask(shape: Shape) -> Complaint | None:
     return None
 
 
-def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[str, list[Outline]]:
-    found = []
+def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
     with suppress(_Malformed):
         for number, entry in enumerate(_parse(file.read())["shapes"], 1):
             with suppress(msgspec.ValidationError):
                 shape = msgspec.convert(entry, Shape)
                 points = shape.outline()
-                if points and shape.label != _IGNORED and all(map(math.isfinite, points)):
-                    found.append(Outline(number, encodable(shape.label), points))
-    return dict.fromkeys(images, found)
+                if points and all(map(math.isfinite, points)):
+                    details = (shape.kind, shape.mask, entry.get("group_id"))
+                    name = encodable(shape.label)
+                    yield Outline(number, name, points, details=details, is_void=name == _IGNORED)
 
 
 def embedded_image(file: BinaryIO) -> bytes | None:

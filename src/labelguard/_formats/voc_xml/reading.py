@@ -233,14 +233,12 @@ def _judge(box: list[float], size: tuple[int, ...]) -> Complaint | None:
     return None
 
 
-def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[str, list[Outline]]:
-    found = []
+def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
     with suppress(Malformed):
         for element in parse(file.read()).children.get("object", ()):
             with suppress(Malformed):
                 box = corners(*(_number(element, "bndbox", side) for side in _SIDES))
-                # A finding's line is that of the name or that of the box.
                 if name := element.first("name"):
                     drawn = element.first("bndbox") or element
-                    found += [Outline(name.line, name.text, box), Outline(drawn.line, name.text, box)]
-    return dict.fromkeys(images, found)
+                    is_difficult = _is_difficult(element, "", Collector())
+                    yield Outline(name.line, name.text, box, details=(is_difficult,), box_place=drawn.line)

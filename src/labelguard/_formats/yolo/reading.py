@@ -3,7 +3,7 @@
 import math
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import BinaryIO, NamedTuple
 
 from msgspec.structs import replace
@@ -198,8 +198,7 @@ def _slip(row: str, repair: Repair | None) -> str:
     return f"has `{shown}`, which is no number"
 
 
-def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[str, list[Outline]]:
-    found = []
+def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
     for line, row in enumerate(decode(file.read())[0].splitlines(), 1):
         numbers = numbers_in(row)
         if numbers is None and (repair := mended(row)):
@@ -210,5 +209,4 @@ def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> dict[
         points = corners(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
         if len(numbers) > 6 and len(numbers) % 2 == 1 and not request.keypoints:
             points = numbers[1:]
-        found.append(Outline(line, plain_float(numbers[0]), points, normalized=True))
-    return dict.fromkeys(images, found)
+        yield Outline(line, plain_float(numbers[0]), points, normalized=True, details=tuple(numbers[1:]))

@@ -1,0 +1,100 @@
+"""How one sample differs between two versions of a dataset."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from labelguard._model.dataset import Sample
+from labelguard._model.facts import Facts
+from labelguard._model.value_map import Status, Value
+
+
+class Received(NamedTuple):
+    """What the loss gets for a pixel or an object."""
+
+    value: Value
+    status: Status
+
+
+Move = tuple[Received | None, Received | None]
+"""What something was, and what it is. None stands for an object that is not there."""
+
+
+def is_alike(old: Received | None, new: Received | None) -> bool:
+    """True if the loss cannot tell the two apart. It skips all ignored values alike."""
+    if old and new and old.status is new.status is Status.IGNORED:
+        return True
+    return old == new
+
+
+class Item(Struct, gc=False):
+    """One thing to train on, in one version: a label with its images, or one image of a label of many."""
+
+    key: str
+    """What it is known by in any version that has it in the same place."""
+    sample: Sample
+    facts: Facts | None
+    """None for an image that trains without a label."""
+    images: tuple[str, ...]
+    image_name: str = ""
+    """The name that a label of many images gives it."""
+
+    @property
+    def place(self) -> str:
+        if self.image_name:
+            return f"{self.sample.label}: {self.image_name}"
+        return self.sample.path
+
+
+class Edit(Struct):
+    """What became of the pixels or the objects of one label."""
+
+    count: int | None = 0
+    """How many differ. None where that cannot be told, which `remark` then explains."""
+    total: int = 0
+    moves: Counter[Move] = field(default_factory=Counter)
+    """All pixels or objects, also those that stay as they were."""
+    is_estimate: bool = False
+    """The masks differ in size, so `moves` comes from the pixels at like places."""
+    remark: str = ""
+    first: tuple[int, ...] = ()
+    """For a mask, a pixel that differs."""
+    places: tuple[frozenset[Value], frozenset[Value]] = (frozenset(), frozenset())
+    """The lines or ids of the objects that differ, in the old and in the new label."""
+
+    def changed_moves(self) -> Iterator[tuple[Move, int]]:
+        return ((move, count) for move, count in self.moves.items() if not is_alike(*move))
+
+
+class Difference(Struct):
+    """A sample that is not as it was."""
+
+    old: Item | None
+    new: Item | None
+    edit: Edit = field(default_factory=Edit)
+    image_change: str = ""
+    """One of `replaced`, `added` and `removed`, if its image is not the same."""
+    is_moved: bool = False
+    copy_of: Item | None = None
+    """For an added sample, the one in another split that it repeats."""
+
+    @property
+    def item(self) -> Item:
+        """The sample as it is now or, if it is gone, as it was."""
+        item = self.new or self.old
+        assert item
+        return item
+
+    @property
+    def is_changed(self) -> bool:
+        return self.edit.count != 0 or bool(self.image_change)
+
+    @property
+    def kind(self) -> str:
+        if self.old is None:
+            return "added"
+        if self.new is None:
+            return "removed"
+        return "moved" if self.is_moved else "changed"

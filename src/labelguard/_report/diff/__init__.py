@@ -1,0 +1,41 @@
+"""The output of `labelguard diff`, with one module for each report format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from labelguard._base.wording import counted
+from labelguard._model.results import Picture, Report
+from labelguard._survey.comparison import Comparison
+
+
+@dataclass(frozen=True)
+class Review:
+    """All that there is to show of a change."""
+
+    comparison: Comparison
+    report: Report
+    """Of the new version, with only the findings that are new."""
+    old: str
+    """The old version, in words."""
+    pictures: Sequence[tuple[int, tuple[Picture, ...]]] = ()
+    """By their position among the differences, the largest changes as before, after and difference."""
+
+    @property
+    def verdict(self) -> str:
+        """The summary line, as in "passed: 2 changed of 40 samples; nothing new is wrong"."""
+        changes = [f"{count:,} {kind}" for kind, count in self.comparison.summary.items() if count]
+        total = counted(self.comparison.new.sizes.total(), "sample")
+        samples = f"{', '.join(changes)}, now {total}" if changes else f"no change in {total}"
+        summary = self.report.summary
+        found = counted(summary.errors, "new error") if summary.errors else "no new errors"
+        if summary.warnings:
+            found += f", {counted(summary.warnings, 'new warning')}"
+            if self.report._strict:
+                found += " (strict)"
+        return f"{'passed' if self.report.ok else 'failed'}: {found}; {samples}"
+
+
+def render(output_format: str, review: Review) -> str:
+    text: str = import_module(f"{__name__}.{output_format}").render(review)
+    return text

@@ -1,0 +1,23 @@
+"""A change as one HTML file, with pictures of the largest."""
+
+from labelguard._report.diff import Review
+from labelguard._report.diff.overview import describe, tables
+from labelguard._report.html import render_page
+
+_ROWS = 200
+
+
+def render(review: Review) -> str:
+    comparison = review.comparison
+    changes = []
+    for position, pictures in review.pictures:
+        difference = comparison.differences[position]
+        changes.append((difference.item.place, describe(difference, comparison), pictures))
+    return render_page(
+        "diff.html",
+        review.report,
+        verdict=f"diff {review.verdict}",
+        old=review.old,
+        changes=changes,
+        tables=tables(comparison, _ROWS),
+    )

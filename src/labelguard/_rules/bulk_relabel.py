@@ -1,0 +1,112 @@
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from labelguard._base.wording import counted, listed
+from labelguard._model.flaws import Flaw
+from labelguard._model.value_map import Status
+from labelguard._rules.base import Rule
+
+if TYPE_CHECKING:
+    from labelguard._model.differences import Move, Received
+    from labelguard._survey.comparison import Comparison
+
+_MOST_SENTENCES = 4
+
+
+def compare(comparison: "Comparison") -> Iterator[Flaw]:
+    from labelguard._survey.relabeling import bulk_moves
+
+    moves = bulk_moves(comparison)
+    sentences = list(_sentences(moves, comparison))
+    if len(sentences) > _MOST_SENTENCES:
+        sentences = [_renumbering(moves, comparison)]
+    for sentence in [*sentences, *_names_alone(moves, comparison)]:
+        yield Flaw(None, sentence)
+
+
+def _sentences(moves: Mapping["Move", set[int]], comparison: "Comparison") -> Iterator[str]:
+    """Yield a sentence for each two classes that changed places, and for each target of the other moves."""
+    by_target: dict[Received | None, list[Move]] = defaultdict(list)
+    told: set[Move] = set()
+    for move in sorted(moves, key=lambda move: (-len(moves[move]), repr(move))):
+        back = (move[1], move[0])
+        if back not in moves or comparison.names(move) != comparison.names(back)[::-1]:
+            by_target[move[1]].append(move)
+        elif back not in told:
+            told.add(move)
+            labels = counted(len(moves[move] | moves[back]), comparison.noun)
+            yield f"{' and '.join(comparison.names(move))} changed places in {labels}"
+    for its_moves in by_target.values():
+        labels = counted(len(set().union(*(moves[move] for move in its_moves))), comparison.noun)
+        sources = listed([comparison.names(move)[0] for move in its_moves])
+        if its_moves[0][1] is None:
+            yield f"every object of {sources} was removed from {labels}"
+        else:
+            yield f"{sources} became {_target(its_moves[0], comparison)} in {labels}"
+
+
+def _target(move: "Move", comparison: "Comparison") -> str:
+    from labelguard._survey.relabeling import SEVERAL
+
+    return "other classes" if move[1] == SEVERAL else comparison.names(move)[1]
+
+
+def _renumbering(moves: Mapping["Move", set[int]], comparison: "Comparison") -> str:
+    """Return one sentence for a mapping of many classes."""
+    labels = counted(len(set().union(*moves.values())), comparison.noun)
+    ordered = sorted(moves, key=lambda move: (-len(moves[move]), repr(move)))
+    pairs = listed([f"{comparison.names(move)[0]} became {_target(move, comparison)}" for move in ordered], 4)
+    steps = {
+        int(new.value) - int(old.value)
+        for old, new in moves
+        if old and new and old.status is new.status is Status.CLASS
+    }
+    if len(steps) == 1:
+        step = steps.pop()
+        return f"class ids {'rose' if step > 0 else 'fell'} by {abs(step)} in {labels}: {pairs}"
+    return f"the classes were mapped to others in {labels}: {pairs}"
+
+
+def _names_alone(moves: Mapping["Move", set[int]], comparison: "Comparison") -> Iterator[str]:
+    """Yield a sentence if the class map gives one class's name to another, and the labels did not follow."""
+    old, new = comparison.old, comparison.new
+    followed = {source.value for source, _ in moves if source and source.status is Status.CLASS}
+    left_behind = [
+        f"{i} was {old.config.class_name(i)} and is {new.config.class_name(i)}"
+        for i, counterpart in comparison.counterparts.items()
+        if counterpart != i
+        and i not in followed
+        and old.totals[i]
+        and new.totals[i]
+        and not _moved(i, comparison)
+    ]
+    if left_behind:
+        yield f"ids have other names in the class map, and the labels keep them: {listed(left_behind, 4)}"
+
+
+def _moved(class_id: int, comparison: "Comparison") -> bool:
+    """True if most of a class now has another id."""
+    amount = sum(one.amount for one in comparison.transitions if one.move[0] == (class_id, Status.CLASS))
+    return 2 * amount > comparison.old.totals[class_id]
+
+
+RULE = Rule(
+    name="bulk-relabel",
+    severity="warning",
+    compare=compare,
+    headline="# <mapping explains|mappings explain> the change in many labels",
+    summary=(
+        "In `diff`: a class became another one throughout ten labels or more, or throughout at least three "
+        "that are half of those that held it. Also a class map that reorders the names over the same ids."
+    ),
+    why=(
+        "People correct objects, not classes. A change like this comes from a script or an export with "
+        "another class order, and every label stays legal."
+    ),
+    example="`road` and `sidewalk` changed places in 200 masks.",
+    remedy=(
+        "If it is not meant, export the labels again with the old class order. If it is, check that it "
+        "reached every label, and that no model trained on the old ids is used with the new."
+    ),
+)

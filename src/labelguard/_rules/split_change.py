@@ -1,0 +1,44 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from labelguard._base.wording import inflected
+from labelguard._model.flaws import Flaw
+from labelguard._rules.base import Rule
+
+if TYPE_CHECKING:
+    from labelguard._survey.comparison import Comparison
+
+
+def compare(comparison: "Comparison") -> Iterator[Flaw]:
+    places: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for difference in comparison.differences:
+        origin, now = difference.copy_of or difference.old, difference.new
+        if (
+            origin
+            and now
+            and origin.sample.split
+            and now.sample.split
+            and origin.sample.split != now.sample.split
+        ):
+            verb = "<was|were> copied" if difference.copy_of else "moved"
+            places[verb, origin.sample.split, now.sample.split].append(now.place)
+    for (verb, source, target), found in sorted(places.items()):
+        samples = inflected(f"# <sample|samples> {verb}", len(found))
+        example = inflected("<:|, such as>", len(found))
+        yield Flaw(None, f"{samples} from {source} to {target}{example} {found[0]}")
+
+
+RULE = Rule(
+    name="split-change",
+    severity="warning",
+    compare=compare,
+    headline="samples have changed splits",
+    summary="In `diff`: samples that moved from one split to another, or were copied there under any name.",
+    why=(
+        "Scores from before and after cannot be compared, and a model is scored on images that it, or the "
+        "checkpoint that it starts from, was trained on."
+    ),
+    example="50 pairs were copied from `train/` to `val/`.",
+    remedy="Put the samples back. If the new splits are meant, train and score the baselines again.",
+)

@@ -1,0 +1,108 @@
+"""Asks the `git` program about one repository."""
+
+import os
+import subprocess
+from functools import cached_property
+
+from labelguard._base.errors import ScanError
+
+# A hook inherits these, and they would make git take any folder for the top of the hook's repository.
+_LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+_ENVIRONMENT = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "LC_ALL": "C",
+}
+_SETTINGS = (
+    # A partial clone would download what it lacks.
+    "protocol.allow=never",
+    "core.fsmonitor=false",
+    # To compare a file with the index, git would have Git LFS store a copy of it.
+    "filter.lfs.process=",
+    "filter.lfs.clean=",
+    "filter.lfs.required=false",
+)
+
+
+class Repository:
+    """A repository with a working tree. `top` is the real path of that tree."""
+
+    def __init__(self, top: str) -> None:
+        self.top = top
+        self._environment = {
+            name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES
+        } | _ENVIRONMENT
+
+    @classmethod
+    def around(cls, path: str) -> "Repository | None":
+        """Return the innermost repository whose working tree holds the path, which need not exist."""
+        folder = os.path.realpath(path)
+        while not os.path.exists(os.path.join(folder, ".git")):
+            if os.path.dirname(folder) == folder:
+                return None
+            folder = os.path.dirname(folder)
+        return cls(folder)
+
+    def use_index_of_hook(self) -> None:
+        """Read the index that a running `git commit -a` has prepared, if it is this repository's."""
+        index = os.environ.get("GIT_INDEX_FILE")
+        if index:
+            index = os.path.realpath(os.path.join(self.top, index))
+            if os.path.dirname(index) == os.path.realpath(self.line("rev-parse", "--absolute-git-dir")):
+                self._environment["GIT_INDEX_FILE"] = index
+
+    def start(self, *arguments: str, takes_input: bool = False) -> "subprocess.Popen[bytes]":
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        try:
+            return subprocess.Popen(
+                ["git", "-C", self.top, *settings, *arguments],
+                stdin=subprocess.PIPE if takes_input else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=self._environment,
+            )
+        except OSError as error:
+            raise ScanError(
+                f"git cannot be started: {error.strerror}. Install it, or add it to PATH."
+            ) from None
+
+    def finish(self, process: "subprocess.Popen[bytes]") -> str:
+        """Return what a command has printed, or raise ScanError with git's own complaint."""
+        output, complaint = process.communicate()
+        if process.returncode:
+            raise ScanError(f"git cannot read {self.top}: {os.fsdecode(complaint).strip()}")
+        return os.fsdecode(output)
+
+    def line(self, *arguments: str) -> str:
+        return self.finish(self.start(*arguments)).removesuffix("\n")
+
+    def answer(self, *arguments: str) -> str | None:
+        """Return the one line that a command prints, or None if it fails."""
+        process = self.start(*arguments)
+        output, _ = process.communicate()
+        if process.returncode:
+            return None
+        return os.fsdecode(output).removesuffix("\n")
+
+    def commit(self, revision: str) -> str | None:
+        """Return the id of the commit that a revision names, if it is here."""
+        if revision.startswith("-"):
+            return None
+        found = self.answer("rev-parse", "--verify", "--quiet", revision)
+        # `:/text` takes all that follows for a part of the text, so the commit is asked for in a second step.
+        return found and self.answer("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
+
+    @cached_property
+    def remote(self) -> str:
+        """The name of the remote to suggest."""
+        names = self.line("remote").split()
+        if names and "origin" not in names:
+            return names[0]
+        return "origin"
+
+    @cached_property
+    def lfs_folder(self) -> str:
+        """Where Git LFS keeps its objects."""
+        common = os.path.join(self.top, self.line("rev-parse", "--git-common-dir"))
+        return os.path.join(common, self.answer("config", "--path", "lfs.storage") or "lfs", "objects")

@@ -1,0 +1,64 @@
+"""Finds the mapping of classes that explains a change in many labels."""
+
+from collections import Counter, defaultdict
+
+from labelguard._model.differences import Difference, Move, Received, is_alike
+from labelguard._model.value_map import Status
+from labelguard._survey.comparison import Comparison
+
+SEVERAL = Received("several", Status.UNKNOWN_CLASS)
+"""The target of a class that is gone from a label, and that no one class has replaced."""
+
+_WHOLESALE = 0.9
+"""The share of a class in one label that must have become one other class."""
+_EXPLAINED = 0.8
+"""The share of a label's change that such moves must make up. A mirrored mask has some by chance."""
+_MANY = 10
+_FEWEST = 3
+"""So many labels are enough, if they are at least half of those that held the class."""
+
+
+def bulk_moves(comparison: Comparison) -> dict[Move, set[int]]:
+    """Return each move that is no single correction, with the positions of the differences that show it."""
+    shown_by: dict[Move, set[int]] = defaultdict(set)
+    for position, difference in enumerate(comparison.differences):
+        for move in _wholesale_moves(difference):
+            shown_by[move].add(position)
+    bulk = {move: found for move, found in shown_by.items() if _is_many(move, len(found), comparison)}
+    # A rare class takes part in a renumbering too, although few labels hold it.
+    affected = set().union(*bulk.values())
+    linked = {end for move in bulk for end in move}
+    return {
+        move: found
+        for move, found in shown_by.items()
+        if move in bulk or (found <= affected and move[1] != SEVERAL and not linked.isdisjoint(move))
+    }
+
+
+def _is_many(move: Move, labels: int, comparison: Comparison) -> bool:
+    if labels >= _MANY or labels < _FEWEST:
+        return labels >= _MANY
+    source = move[0]
+    holders = comparison.old.sizes.total()
+    if source and source.status is Status.CLASS and comparison.old.config.traits.per_image:
+        holders = comparison.old.survey.totals.files[int(source.value)]
+    return 2 * labels >= holders
+
+
+def _wholesale_moves(difference: Difference) -> list[Move]:
+    """Return the moves that took all of a class in one label."""
+    edit = difference.edit
+    changed = dict(edit.changed_moves())
+    before: Counter[Received | None] = Counter()
+    for (old, _), count in edit.moves.items():
+        before[old] += count
+    wholesale = [move for move, count in changed.items() if move[0] and count >= _WHOLESALE * before[move[0]]]
+    if sum(changed[move] for move in wholesale) >= _EXPLAINED * sum(changed.values()):
+        return wholesale
+    if difference.image_change:
+        return []
+    # A class that is gone from the label counts, whatever else has changed in it.
+    after = {new for _, new in edit.moves}
+    targets = dict(wholesale)
+    gone = [old for old in before if old and not any(is_alike(old, new) for new in after)]
+    return [(old, targets.get(old, SEVERAL)) for old in gone]
