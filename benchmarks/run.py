@@ -6,13 +6,16 @@ import tempfile
 
 import arrays
 import boxes
+import changes
 import deep
 import masks
 import runtime
 import scale
 
 CASES = {
-    case.__name__: case for module in (masks, deep, boxes, arrays, scale, runtime) for case in module.CASES
+    case.__name__: case
+    for module in (masks, changes, deep, boxes, arrays, scale, runtime)
+    for case in module.CASES
 }
 
 if __name__ == "__main__":

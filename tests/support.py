@@ -157,6 +157,17 @@ def python(source, **options):
     return done.stdout
 
 
+def git(*arguments, check=True):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    return subprocess.run(["git", *identity, *arguments], capture_output=True, text=True, check=check)
+
+
+def use_lfs(pattern):
+    need_program("git-lfs")
+    git("lfs", "install", "--local")
+    git("lfs", "track", pattern)
+
+
 class Outcome(NamedTuple):
     status: int
     out: str

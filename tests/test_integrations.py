@@ -6,14 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
-from support import REPOSITORY, need, need_program, stripes, write, write_pair, write_pairs
+from support import REPOSITORY, git, need, need_program, stripes, use_lfs, write, write_pair, write_pairs
 
-IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
-
-
-def git(*arguments, check=True):
-    return subprocess.run(["git", *IDENTITY, *arguments], capture_output=True, text=True, check=check)
+from labelguard._cli.action import split_arguments
 
 
 def commit():
@@ -54,6 +51,9 @@ def test_the_hook_blocks_bad_commits(tmp_path, monkeypatch):
         assert blocked.returncode == 1 and said in blocked.stderr
         git("reset", "--hard")
     write_pair("good", stripes([0, 2]))
+    git("add", "data/images")
+    without_its_mask = git("commit", "--message", "half", check=False)
+    assert without_its_mask.returncode == 1 and "missing-label" in without_its_mask.stderr
     assert commit().returncode == 0
 
 
@@ -78,9 +78,62 @@ def test_the_actions_scan_step_annotates_summarizes_and_fails(tmp_path):
     assert "bad.png" in Path("summary.md").read_text() and not Path("ran").exists()
 
 
-def test_the_hook_does_not_run_for_messages_or_checkouts():
+def test_the_hook_runs_before_a_commit_only():
     need("pre_commit")
     from pre_commit.clientlib import load_manifest
 
     (hook,) = load_manifest(REPOSITORY / ".pre-commit-hooks.yaml")
-    assert hook["stages"] == ["pre-commit", "pre-merge-commit", "pre-push", "manual"]
+    assert hook["stages"] == ["pre-commit"]
+
+
+def compare_step(tmp_path, **settings):
+    steps = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"]
+    (step,) = (step for step in steps if step.get("id") == "compare")
+    if not (tmp_path / "labelguard").exists():
+        (tmp_path / "labelguard").symlink_to(sys.prefix)
+    summary = write(tmp_path / "summary.md", "")
+    runner = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(summary), "BASE_BRANCH": "main"}
+    arguments = "data --n-classes 3 --strict --baseline known.json --report html=scan.html"
+    defaults = {"DATASET": "", "CONFIG": "", "ARGS": arguments, "MODE": "summary"}
+    command = ["bash", "-eo", "pipefail", "-c", step["run"]]
+    done = subprocess.run(
+        command, env=os.environ | runner | defaults | settings, capture_output=True, check=False
+    )
+    return done.returncode, summary.read_text()
+
+
+@pytest.mark.parametrize(("checked_out", "with_lfs"), [("merged", True), ("topic", False)])
+def test_the_action_summarizes_only_what_a_pull_request_changes(tmp_path, monkeypatch, checked_out, with_lfs):
+    git("init", "--initial-branch", "main")
+    if with_lfs:
+        use_lfs("*.png")
+    write_pairs(stripes([0, 1, 2]), 12)
+    commit()
+    git("switch", "--create", "topic")
+    write_pairs(stripes([0, 2, 1]), 12)
+    commit()
+    head = git("rev-parse", "HEAD").stdout.strip()
+    git("switch", "main")
+    write_pair("of-someone-else", stripes([0, 1]))
+    commit()
+    git("switch", "--create", "merged")
+    git("merge", "--no-edit", "topic")
+    git("clone", "--depth", "1", "--branch", checked_out, Path.cwd().as_uri(), tmp_path / "job")
+    monkeypatch.chdir(tmp_path / "job")
+    if with_lfs:
+        git("lfs", "install", "--local")
+        git("lfs", "pull")
+
+    status, summary = compare_step(tmp_path, HEAD_COMMIT=head)
+    assert status == 0 and "class 1 and class 2 changed places in 12 masks" in summary
+    assert "of-someone-else" not in summary and not Path("scan.html").exists()
+    assert compare_step(tmp_path, HEAD_COMMIT=head, MODE="strict")[0] == 1
+    status, summary = compare_step(tmp_path, HEAD_COMMIT=head, ARGS="nowhere --n-classes 3")
+    assert status == 0 and "could not compare" in summary and "    error: nowhere does not exist" in summary
+
+
+def test_the_actions_arguments_keep_their_backslashes_on_windows():
+    line = r"--baseline ci\known.json --labels 'my masks' --set a=#1"
+    expected = ["--baseline", r"ci\known.json", "--labels", "my masks", "--set", "a=#1"]
+    assert split_arguments(line, on_windows=True) == expected
+    assert split_arguments(r"my\ data", on_windows=False) == ["my data"]

@@ -13,6 +13,8 @@ from labelguard._survey.comparison import KINDS, Comparison, Side
 
 _MOST_SPLITS = 6
 _LONGEST_NAME = 40
+_LEAST_SHIFT = 0.01
+"""A share that moves by less than this part of itself is not shown."""
 
 
 class Table(NamedTuple):
@@ -116,8 +118,8 @@ def _shares(comparison: Comparison) -> Table:
             for split in splits
         ]
         cells = [(_percent(before), _percent(after)) for before, after in shares]
-        if any(before != after for before, after in cells):
-            shift = max(abs(after - before) / (max(before, after) or 1) for before, after in shares)
+        shift = max((abs(after - before) / (max(before, after) or 1) for before, after in shares), default=0)
+        if shift >= _LEAST_SHIFT:
             ranked.append(
                 (shift, [name[:_LONGEST_NAME], *(f"{before} -> {after:>7}" for before, after in cells)])
             )

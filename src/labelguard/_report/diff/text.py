@@ -23,5 +23,10 @@ def render(review: Review, paint: Paint = plain) -> str:
             *(f"  {row}" for row in rows),
         ]
     lines += finding_lines(review.report, paint)
-    lines += ["", paint(review.verdict, "good" if review.report.ok else "error")]
+    lines.append("")
+    role = "good" if review.report.ok else "error"
+    if review.report.ok and review.report.findings:
+        role = "warning"
+        lines.append(paint("--strict fails on new warnings too.", "dim"))
+    lines.append(paint(review.verdict, role))
     return "\n".join(lines) + "\n"
