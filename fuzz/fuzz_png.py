@@ -5,12 +5,14 @@ import struct
 import sys
 import warnings
 import zlib
+from collections import Counter
 
 import atheris
+from PIL import Image
 
 with atheris.instrument_imports(include=["labelguard"]):
     from labelguard._model.request import Request, TooLarge, Unreadable
-    from labelguard._rasters.readers import png, png_fast
+    from labelguard._rasters.readers import png, png_chunks, png_fast
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 KINDS = [(0, 1), (0, 2), (0, 4), (0, 8), (0, 16), (3, 1), (3, 2), (3, 4), (3, 8), (2, 8), (4, 8), (6, 8)]
@@ -48,10 +50,23 @@ def outcome(content: bytes, decoder: str) -> object:
         return type(refusal)
 
 
+def compare_halves(data: bytes) -> None:
+    """Takes the input for the rows of two masks, and counts their pairs of values in C and with Pillow."""
+    gray = bytes([KINDS.index((0, 8)), data[1]])
+    half = len(data) // 2
+    contents = [around_rows(gray + rows) for rows in (data[:half], data[half : 2 * half])]
+    request = Request("masks")
+    pairs = png_fast.pairs_of_values(*map(png_chunks.parse, contents), (request, request))
+    expected = Counter(zip(*(Image.open(io.BytesIO(content)).tobytes() for content in contents)))
+    assert pairs is not None and {(old, new): count for old, new, count, _ in pairs} == expected
+
+
 def try_one(data: bytes) -> None:
     if len(data) < 8:
         return
     png_fast.count([data[2:]], data[0] + 1, (1, 2, 4, 8, 16, 24, 32)[data[1] % 7], data[2] + 1)
+    png_fast.count_pairs([(data[2:], data[: -2 - data[1] % 2])], data[0] + 1, data[2] + 1)
+    compare_halves(data)
     for content in (data, with_checksums(data)) if data.startswith(SIGNATURE) else (around_rows(data),):
         fast, reference = outcome(content, "auto"), outcome(content, "pillow")
         assert fast == reference, (fast, reference, content)

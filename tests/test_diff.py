@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from support import SIZE, encoded, need, scratch, stripes, with_palette, write, write_photo
 
-from labelguard._rasters import received
+from labelguard._pipeline.diff import masks
 
 CLASSES = "classes: [sky, road, sidewalk, person]\nignore_index: 255\n"
 SCENE = stripes([0, 1, 1, 2, 3, 255])
@@ -93,8 +93,8 @@ def test_the_same_values_in_other_bytes_are_no_change(project, both):
 
 def test_masks_with_the_same_bytes_are_not_decoded_for_comparing(project, both, monkeypatch):
     compared = []
-    compare = received.compare_masks
-    monkeypatch.setattr(received, "compare_masks", lambda *masks: compared.append(1) or compare(*masks))
+    compare = masks._compare
+    monkeypatch.setattr(masks, "_compare", lambda *pair: compared.append(1) or compare(*pair))
     edit(train(2), np.flipud)
     assert kinds(diff(project)) == {"changed": 2} and len(compared) == 2
 

@@ -1,16 +1,20 @@
 """The fast path gives exactly Pillow's facts, and the same refusals."""
 
+import io
 import zlib
+from collections import Counter
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 from pngs import KINDS, by_both_decoders, make_png
 from support import chunk, need, raw_png, stripes, write, write_pairs
 
 from labelguard import scan
 from labelguard._model.facts import Failure, MaskFacts
+from labelguard._model.request import Request
 from labelguard._rasters.readers import png_chunks, png_fast
 
 unfilter = need("labelguard._rasters._unfilter")
@@ -39,6 +43,16 @@ def test_the_fast_path_is_really_taken(kind, monkeypatch):
     monkeypatch.delattr("labelguard._rasters.readers.png._decode")
     # Discovery decodes a few files to look at them, unless it is told where the labels are.
     assert scan("data", n_classes=2, labels="masks").summary.labels == 1
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0, 3]), st.integers(1, 150), st.sampled_from([1, 3, 40, 400]))
+def test_pairs_of_values_are_those_of_pillows_pixels(seed, color, width, run):
+    contents = make_png(seed, color, 8, width, 12, run), make_png(seed + 1, 0, 8, width, 12, 40)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(png_chunks, "_STRIP_BYTES", 300)
+        pairs = png_fast.pairs_of_values(*map(png_chunks.parse, contents), (Request("masks"),) * 2)
+    pixels = list(zip(*(Image.open(io.BytesIO(content)).tobytes() for content in contents)))
+    assert pairs == [(*pair, count, pixels.index(pair)) for pair, count in sorted(Counter(pixels).items())]
 
 
 @given(pngs)

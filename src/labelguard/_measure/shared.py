@@ -13,21 +13,21 @@ class SharedFacts:
 
     def __init__(self) -> None:
         self._by_request: dict[bytes, dict[str, Facts]] = {}
-        self._is_unchanged: Callable[[str], bool] | None = None
+        self._differing: Callable[[Sequence[str]], set[str]] | None = None
 
-    def lend(self, is_unchanged: Callable[[str], bool]) -> None:
-        """Serve the facts of the files that pass this test."""
-        self._is_unchanged = is_unchanged
+    def lend(self, differing: Callable[[Sequence[str]], set[str]]) -> None:
+        """Serve the facts of all files but those that this function picks out."""
+        self._differing = differing
 
     def load(self, jobs: Jobs) -> list[Facts | None]:
-        is_unchanged = self._is_unchanged
-        if is_unchanged is None or not _is_plain(jobs):
+        if self._differing is None or not _is_plain(jobs):
             return [None] * len(jobs)
         kept = self._by_request.get(msgspec.msgpack.encode(jobs.request), {})
-        return [kept.get(path) if is_unchanged(path) else None for path in jobs.paths]
+        differing = self._differing(jobs.paths)
+        return [None if path in differing else kept.get(path) for path in jobs.paths]
 
     def save(self, jobs: Jobs, facts: Sequence[Facts]) -> None:
-        if self._is_unchanged is None and _is_plain(jobs):
+        if self._differing is None and _is_plain(jobs):
             self._by_request.setdefault(msgspec.msgpack.encode(jobs.request), {}).update(
                 zip(jobs.paths, facts)
             )

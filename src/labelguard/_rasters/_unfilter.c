@@ -166,37 +166,102 @@ static PyObject *count_strips(State *s, PyObject *strips) {
     return ok ? tally(s) : Py_BuildValue("");
 }
 
-static PyObject *count(PyObject *module, PyObject *args) {
-    PyObject *iterable, *strips, *result = NULL;
-    int width, bits, limit;
-    if (!PyArg_ParseTuple(args, "Oiii", &iterable, &width, &bits, &limit)) return NULL;
+/* Sets up a state for rows of this form. Returns 0, with an exception set, if it cannot. */
+static int prepare(State *s, int width, int bits, int limit) {
     int known_bits = bits == 1 || bits == 2 || bits == 4 || (bits > 0 && bits <= 32 && bits % 8 == 0);
     if (width < 1 || width > 1 << 24 || !known_bits || limit < 1 || limit > 1 << 16) {
         PyErr_SetString(PyExc_ValueError, "unsupported width, pixel size or limit");
-        return NULL;
+        return 0;
     }
-    if (!(strips = PyObject_GetIter(iterable))) return NULL;
-
-    State s = {.width = width, .unit_bytes = (bits + 7) / 8, .depth = bits, .capacity = 256, .limit = limit};
-    s.units = bits < 8 ? (s.width * bits + 7) / 8 : s.width;
-    while (bits > 8 && s.capacity < 2 * s.limit) s.capacity *= 2;
-    s.above = malloc(s.units * sizeof(Run));
-    s.current = malloc(s.units * sizeof(Run));
-    s.slots = calloc(s.capacity, sizeof(Slot));
-    if (s.above && s.current && s.slots) {
-        s.above[0] = (Run){0, (uint32_t)s.units};
-        result = count_strips(&s, strips);
-    } else {
+    *s = (State){.width = width, .unit_bytes = (bits + 7) / 8, .depth = bits, .capacity = 256, .limit = limit};
+    s->units = bits < 8 ? (s->width * bits + 7) / 8 : s->width;
+    while (bits > 8 && s->capacity < 2 * s->limit) s->capacity *= 2;
+    s->above = malloc(s->units * sizeof(Run));
+    s->current = malloc(s->units * sizeof(Run));
+    s->slots = calloc(s->capacity, sizeof(Slot));
+    if (!s->above || !s->current || !s->slots) {
         PyErr_NoMemory();
+        return 0;
     }
-    free(s.above);
-    free(s.current);
-    free(s.slots);
-    Py_DECREF(strips);
+    s->above[0] = (Run){0, (uint32_t)s->units};
+    return 1;
+}
+
+static void release(State *s) {
+    free(s->above);
+    free(s->current);
+    free(s->slots);
+}
+
+static PyObject *count(PyObject *module, PyObject *args) {
+    PyObject *iterable, *strips, *result = NULL;
+    int width, bits, limit;
+    State s = {0};
+    if (!PyArg_ParseTuple(args, "Oiii", &iterable, &width, &bits, &limit)) return NULL;
+    if (prepare(&s, width, bits, limit) && (strips = PyObject_GetIter(iterable))) {
+        result = count_strips(&s, strips);
+        Py_DECREF(strips);
+    }
+    release(&s);
     return result;
 }
 
-static PyMethodDef methods[] = {{"count", count, METH_VARARGS, "See _unfilter.pyi."}, {NULL, NULL, 0, NULL}};
+/* Counts the rows of two masks of one byte for each pixel, and in `pairs` the two bytes at each place. */
+static int count_row_pairs(State *old, State *new, State *pairs, const uint8_t *was, const uint8_t *is, size_t length) {
+    size_t stride = 1 + pairs->width;
+    if (length % stride) return 0;
+    for (size_t at = 0; at < length; at += stride, pairs->row++) {
+        if (!count_row(old, was + at, 1) || !count_row(new, is + at, 1)) return 0;
+        const Run *first = old->above, *second = new->above;
+        for (size_t start = 0, end; start < pairs->width; start = end) {
+            end = first->end < second->end ? first->end : second->end;
+            if (!add_run(pairs, first->value << 8 | second->value, start, end)) return 0;
+            first += first->end == end;
+            second += second->end == end;
+        }
+    }
+    return 1;
+}
+
+static PyObject *count_strip_pairs(State *old, State *new, State *pairs, PyObject *strips) {
+    PyObject *both, *was, *is;
+    int ok = 1;
+    while (ok && (both = PyIter_Next(strips))) {
+        ok = PyTuple_Check(both) && PyArg_ParseTuple(both, "SS", &was, &is) && PyBytes_Size(was) == PyBytes_Size(is);
+        if (ok) {
+            const char *old_rows = PyBytes_AsString(was), *new_rows = PyBytes_AsString(is);
+            size_t length = PyBytes_Size(was);
+            Py_BEGIN_ALLOW_THREADS
+            ok = count_row_pairs(old, new, pairs, (const uint8_t *)old_rows, (const uint8_t *)new_rows, length);
+            Py_END_ALLOW_THREADS
+        }
+        Py_DECREF(both);
+    }
+    if (PyErr_Occurred()) return NULL;
+    return ok ? tally(pairs) : Py_BuildValue("");
+}
+
+static PyObject *count_pairs(PyObject *module, PyObject *args) {
+    PyObject *iterable, *strips, *result = NULL;
+    int width, limit;
+    State old = {0}, new = {0}, pairs = {0};
+    if (!PyArg_ParseTuple(args, "Oii", &iterable, &width, &limit)) return NULL;
+    int ready = prepare(&old, width, 8, 256) && prepare(&new, width, 8, 256) && prepare(&pairs, width, 16, limit);
+    if (ready && (strips = PyObject_GetIter(iterable))) {
+        result = count_strip_pairs(&old, &new, &pairs, strips);
+        Py_DECREF(strips);
+    }
+    release(&old);
+    release(&new);
+    release(&pairs);
+    return result;
+}
+
+static PyMethodDef methods[] = {
+    {"count", count, METH_VARARGS, "See _unfilter.pyi."},
+    {"count_pairs", count_pairs, METH_VARARGS, "See _unfilter.pyi."},
+    {NULL, NULL, 0, NULL},
+};
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_unfilter", NULL, 0, methods};
 
 PyMODINIT_FUNC PyInit__unfilter(void) { return PyModuleDef_Init(&definition); }

@@ -7,3 +7,8 @@ def count(
 
     None for an unknown filter, a strip that is not whole rows, or more than `limit` values.
     """
+
+def count_pairs(
+    strips: Iterable[tuple[bytes, bytes]], width: int, limit: int, /
+) -> tuple[tuple[int, ...], bytes, bytes] | None:
+    """The same for two masks of 8 bits and one size. A value is the first mask's byte, then the second's."""

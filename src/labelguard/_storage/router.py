@@ -102,6 +102,12 @@ class Storage:
             return shard.path
         return path
 
+    def containers(self, paths: Sequence[str]) -> Sequence[str]:
+        """Return the `container` of each of these paths, which were found through this store."""
+        if self._archives or self._shards:
+            return list(map(self.container, paths))
+        return paths
+
     def _open_archive(self, path: str) -> "Archive | None":
         """Open the zip file at `path`. Return None if the path is a folder or does not exist."""
         from labelguard._storage.archive import Archive

@@ -85,7 +85,7 @@ def _differences_of_pairs(
 ) -> list[Difference]:
     pairs = matching.in_place + matching.elsewhere
     other_images = contents.with_other_pixels(
-        pair for old, new in pairs for pair in zip(old.images, new.images)
+        pair for old, new in pairs[matching.intact :] for pair in zip(old.images, new.images)
     )
     edits = _edits(pairs, contents, versions, options)
     differences = []

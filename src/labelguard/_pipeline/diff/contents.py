@@ -88,9 +88,10 @@ class Contents:
         self.new = Digests(versions.new, options)
 
     def with_other_bytes(self, pairs: Iterable[PathPair]) -> set[PathPair]:
-        is_one_file = self._versions.is_one_file
+        pairs = list(pairs)
+        differing = self._versions.differing([old for old, new in pairs if old == new])
         doubtful = [
-            pair for pair in dict.fromkeys(pairs) if not is_one_file(*pair) or may_be_detached(pair[0])
+            (old, new) for old, new in pairs if old != new or old in differing or may_be_detached(old)
         ]
         self.old.take(old for old, _ in doubtful)
         self.new.take(new for _, new in doubtful)

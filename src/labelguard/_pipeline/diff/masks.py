@@ -2,20 +2,23 @@
 
 import io
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from labelguard._base.wording import dimensions
 from labelguard._measure.cells import read_cells
 from labelguard._measure.cpus import default_jobs
 from labelguard._measure.meter import Options
-from labelguard._model.differences import Edit, Item, Move, Received
+from labelguard._model.differences import Edit, Item, Move, Received, is_alike
 from labelguard._model.facts import Facts, Failure, MaskFacts
 from labelguard._model.request import Request, TooLarge, Unreadable
+from labelguard._model.value_map import Value
 from labelguard._pipeline.diff.versions import Version, Versions
 from labelguard._rasters.detached import open_sample
+from labelguard._rasters.readers import png_fast
+from labelguard._rasters.readers.png import read_checked
+from labelguard._rasters.readers.png_chunks import Png
 from labelguard._storage import FileProblem
 from labelguard._survey import Survey
 
@@ -56,11 +59,19 @@ def _from_facts(pairing: Pairing, versions: Versions) -> Edit | None:
     is_turned = versions.old.survey.config.applies_exif != versions.new.survey.config.applies_exif
     if before is None or after is None or is_turned:
         return None
-    moves: Counter[Move] = Counter()
-    for move, count in zip(zip(before, after), new.counts):
-        moves[move] += count
-    edit = Edit(total=moves.total(), moves=moves)
-    edit.count = sum(count for _, count in edit.changed_moves())
+    return _edit_of(zip(zip(before, after), new.counts, new.firsts), new)
+
+
+def _edit_of(counted: Iterable[tuple[Move, int, int]], facts: MaskFacts) -> Edit:
+    """Return the edit for these moves, each with its number of pixels and the flat index of its first."""
+    edit = Edit()
+    changed = 0
+    for move, count, first in counted:
+        edit.moves[move] += count
+        if not is_alike(*move):
+            changed += count
+            edit.first = edit.first or facts.unravel(first)
+    edit.count, edit.total = changed, edit.moves.total()
     return edit
 
 
@@ -100,31 +111,62 @@ class _Reader:
 
     def __init__(self, version: Version, labels: list[str]) -> None:
         self._version = version
+        self.request = Request.for_labels(version.survey.config, has_room=True)
         self._cells = {labels[i]: content for i, content in read_cells(version.store, labels)}
+
+    def _open(self, item: Item) -> BinaryIO:
+        cell = self._cells.get(item.sample.label)
+        if isinstance(cell, FileProblem):
+            raise cell
+        return open_sample(self._version.store, item.sample.label) if cell is None else io.BytesIO(cell)
 
     def mask(self, item: Item) -> "Mask":
         from labelguard._rasters.readers import open_raster
         from labelguard._rasters.received import mask_of
 
         assert isinstance(item.facts, MaskFacts)
-        survey = self._version.survey
-        request = Request.for_labels(survey.config, has_room=True).like(item.facts.form)
-        cell = self._cells.get(item.sample.label)
-        if isinstance(cell, FileProblem):
-            raise cell
-        file = open_sample(self._version.store, item.sample.label) if cell is None else io.BytesIO(cell)
-        with file:
-            return mask_of(open_raster(file, request), request, survey.value_map)
+        request = self.request.like(item.facts.form)
+        with self._open(item) as file:
+            return mask_of(open_raster(file, request), request, self._version.survey.value_map)
+
+    def png(self, item: Item) -> tuple[Png, dict[Value, Received]] | None:
+        """Return a PNG of one channel, with what the loss gets for each of its values."""
+        facts = item.facts
+        if not isinstance(facts, MaskFacts) or facts.file_type != "PNG" or facts.channels > 1:
+            return None
+        with self._open(item) as file:
+            checked = read_checked(file, self.request)
+        return checked, dict(zip(facts.stored, _received(facts, self._version.survey) or ()))
 
 
 def _compare(pairing: Pairing, old: _Reader, new: _Reader) -> Edit:
+    try:
+        return _by_fast_path(pairing, old, new) or _by_arrays(pairing, old, new)
+    except (FileProblem, Unreadable, TooLarge, OSError) as problem:
+        return Edit(None, remark=f"not compared: one of the two {problem}")
+    except MemoryError:
+        return Edit(None, remark="not compared: the two do not fit in this machine's memory")
+
+
+def _by_fast_path(pairing: Pairing, old: _Reader, new: _Reader) -> Edit | None:
+    """Compare two plain PNGs without building their pictures, or loading NumPy and Pillow."""
+    if not (was := old.png(pairing.old)) or not (now := new.png(pairing.new)):
+        return None
+    (old_png, before), (new_png, after) = was, now
+    pairs = png_fast.pairs_of_values(old_png, new_png, (old.request, new.request))
+    if pairs is None or any(first not in before or second not in after for first, second, _, _ in pairs):
+        return None
+    assert isinstance(pairing.new.facts, MaskFacts)
+    return _edit_of(
+        (((before[a], after[b]), count, first) for a, b, count, first in pairs), pairing.new.facts
+    )
+
+
+def _by_arrays(pairing: Pairing, old: _Reader, new: _Reader) -> Edit:
     from labelguard._rasters.received import compare_masks
 
-    try:
-        before, after = old.mask(pairing.old), new.mask(pairing.new)
-        edit = compare_masks(before, after)
-    except (FileProblem, Unreadable, TooLarge, OSError, MemoryError) as problem:
-        return Edit(None, remark=f"not compared: one of the two {problem or 'does not fit in memory'}")
+    before, after = old.mask(pairing.old), new.mask(pairing.new)
+    edit = compare_masks(before, after)
     if edit.is_estimate:
         edit.remark = f"was {dimensions(before.pixels.shape)}, is {dimensions(after.pixels.shape)}"
     return edit

@@ -26,6 +26,8 @@ class Matching:
 
         self.in_place = self._pair(_place)
         doubtful = self._release_those_with_other_images()
+        self.intact = len(self.in_place)
+        """So many of the first pairs are known to have the same images."""
         # Where files were numbered afresh, a place holds another sample, and the old one lies elsewhere.
         self.elsewhere += self._pair(_all_of(_images, _label_or_none, _name))
         self.elsewhere += self._pair(_all_of(_images, _label_or_none))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec.structs import replace as replace_fields
 
@@ -45,15 +46,15 @@ class Versions:
     unversioned: frozenset[str] = frozenset()
     """The labels of which git has no history, so that nothing is known of their old state."""
 
-    def is_one_file(self, old_path: str, new_path: str) -> bool:
-        """True if the two are known to have the same content, without reading either."""
-        if old_path != new_path:
-            return False
-        return self.git is None or _is_unchanged(self.git, self.old.store, old_path)
+    def differing(self, paths: Sequence[str]) -> set[str]:
+        """Of paths that both versions have, return those that may not lead to the same content."""
+        return _differing(self.git, self.old.store, paths) if self.git else set()
 
 
-def _is_unchanged(git: GitStore, store: Storage, path: str) -> bool:
-    return "://" in path or git.serves_working_file(store.container(path))
+def _differing(git: GitStore, store: Storage, paths: Sequence[str]) -> set[str]:
+    containers = store.containers(paths)
+    found = git.differing(containers)
+    return {path for path, container in zip(paths, containers) if container in found}
 
 
 def of_folders(old: Source, new: Source, options: Options, *, deep: bool) -> Versions:
@@ -74,7 +75,7 @@ def since(new: Source, spelled: str, options: Options, *, deep: bool) -> Version
     notes = _notes_on_gaps(unversioned, git, new.paths)
 
     store = Storage(local=git)
-    shared.lend(lambda path: _is_unchanged(git, store, path))
+    shared.lend(partial(_differing, git, store))
     try:
         old = reopened(new, store)
     except ScanError as error:
@@ -134,7 +135,8 @@ def _unversioned(version: Version, git: GitStore) -> frozenset[str]:
     known = git.differences.tracked | git.differences.untracked
     working = GitStore(git.base, Differences(links=git.differences.links))
     labels = [sample.label for sample in version.survey.dataset.labeled]
-    found = frozenset(label for label in labels if working.real(version.store.container(label)) not in known)
+    places = map(working.real, version.store.containers(labels))
+    found = frozenset(label for label, place in zip(labels, places) if place not in known)
     if labels and len(found) == len(labels):
         raise ScanError(
             f"git has no history of the labels, such as {labels[0]}: it ignores them, as with DVC, or they "

@@ -8,7 +8,7 @@ from labelguard._rasters.readers import png_chunks
 from labelguard._rasters.readers.png_chunks import GRAY, Png
 
 try:
-    from labelguard._rasters._unfilter import count
+    from labelguard._rasters._unfilter import count, count_pairs
 
     AVAILABLE = True
 except ImportError:
@@ -41,6 +41,27 @@ def measure(png: Png, request: Request) -> MaskFacts | None:
         decoded = tuple(map(decode, stored))
     shape = (png.height, png.width)
     return MaskFacts(shape, dtype, png.channels, "PNG", stored, counts, firsts, decoded, png.palette)
+
+
+def pairs_of_values(
+    old: Png, new: Png, requests: tuple[Request, Request]
+) -> list[tuple[int, int, int, int]] | None:
+    """Return each two values that lie at one place, their count and their first flat index.
+
+    Return None if the fast path does not apply.
+    """
+    if not AVAILABLE or (old.width, old.height) != (new.width, new.height):
+        return None
+    for png, request in zip((old, new), requests):
+        if png.depth * png.channels != 8 or not _is_ordinary(png, request):
+            return None
+    tally = count_pairs(
+        zip(png_chunks.strips(old), png_chunks.strips(new), strict=True), new.width, MAX_DISTINCT
+    )
+    if tally is None:
+        return None
+    counts, firsts = (memoryview(column).cast("q") for column in tally[1:])
+    return [(pair >> 8, pair & 0xFF, pixels, first) for pair, pixels, first in zip(tally[0], counts, firsts)]
 
 
 def _is_ordinary(png: Png, request: Request) -> bool:

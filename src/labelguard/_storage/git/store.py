@@ -117,14 +117,23 @@ class GitStore(LocalStore):
             self._is_unchanged[place] = is_unchanged
         return None if self._is_unchanged[place] else blob
 
-    def serves_working_file(self, path: str) -> bool:
-        """True if the path has the same content in this version and in the working tree."""
+    def differing(self, paths: Iterable[str]) -> set[str]:
+        """Return the paths that have other content in this version than in the working tree."""
+        if not self._has_other_links and not self._absent_folders:
+            paths = [path for path in paths if path[path.rfind("/") + 1 :] in self._telling_names]
+        return set(filter(self._differs, paths))
+
+    def _differs(self, path: str) -> bool:
         place = self.real(path)
         if self.blob(place) or self._is_absent(place):
-            return False
-        return not self._has_other_links or place == os.path.realpath(self.absolute(path)).replace(
-            os.sep, "/"
-        )
+            return True
+        return self._has_other_links and place != os.path.realpath(self.absolute(path)).replace(os.sep, "/")
+
+    @cached_property
+    def _telling_names(self) -> set[str]:
+        """A file of any other name is the working tree's, unless a whole folder is another."""
+        differences = self.differences
+        return set(map(posixpath.basename, [*differences.restored, *differences.absent, *differences.links]))
 
     @cached_property
     def _has_other_links(self) -> bool:
