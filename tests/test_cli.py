@@ -256,9 +256,8 @@ def test_suggested_commands_work_as_printed(project, monkeypatch, folder):
     write(f"./{folder}/masks/a.png", stripes([0, 255]))
     flags = ("--n-classes", 2, "--set", 'exclude="[old"')
     (fix,) = re.findall(r"labelguard fix .*", project.run("scan", f"./{folder}", *flags).out)
-    (copy,) = re.findall(r"cp -R .*", shell(fix.replace("--out fixed", "--out -fixed")).stdout)
-    assert shell(copy).returncode == 0
-    assert project.run("scan", f"./{folder}", *flags).status == 0
+    assert shell(fix.replace("--out fixed", "--out -fixed")).returncode == 0
+    assert project.run("scan", "./-fixed", *flags).status == 0
 
 
 @pytest.mark.parametrize("folder", ["~", "a\tb", "null", "-x", "a: #b", "{x}", "2024"], ids=ascii)
@@ -275,21 +274,3 @@ def test_no_draft_is_written_for_a_folder_that_a_config_cannot_name(project, mon
     assert result.status == 2 and "`labelguard init .`" in result.err and os.listdir() == [folder]
     monkeypatch.chdir(folder)
     assert project.run("init", ".").status == project.run("scan").status == 0
-
-
-@pytest.mark.parametrize(
-    ("make_link", "linked"),
-    [
-        (os.symlink, "masks/a.png"),
-        (os.link, "masks/a.png"),
-        (os.symlink, "masks/a.pgw"),
-        (os.symlink, "masks"),
-    ],
-)
-def test_no_copy_is_suggested_through_a_link(project, make_link, linked):
-    write("data/masks/a.png", stripes([0, 255]))
-    write("data/masks/a.pgw", "1")
-    os.rename(f"data/{linked}", "stored")
-    make_link(os.path.abspath("stored"), f"data/{linked}")
-    result = project.run("fix", "data", "--n-classes", 2, "--out", "fixed")
-    assert result.status == 0 and "cp -R" not in result.out and f"data/{linked} is a link" in result.out

@@ -469,3 +469,109 @@ def test_the_same_image_under_one_name_is_a_leak_without_deep(project):
         assert [one["path"] for one in findings if one["rule"] == "split-leak"] == [
             "new/images/val/train0.png"
         ]
+
+
+def write_lists(root, **splits):
+    for i in range(40):
+        write(f"{root}/SegmentationClass/{i}.png", SCENE)
+        write(f"{root}/JPEGImages/{i}.png", np.full((*SIZE, 3), i, "uint8"))
+    for split, numbers in splits.items():
+        write(f"{root}/ImageSets/Segmentation/{split}.txt", "\n".join(map(str, numbers)))
+    write(f"{root}/labelguard.yaml", CLASSES)
+
+
+def test_samples_that_a_list_no_longer_names_are_lost(project):
+    write_lists("old", train=range(30), val=range(30, 40))
+    write_lists("new", train=range(15), val=range(30, 40))
+    assert said(diff(project)) == [
+        ("bulk-removal", "15 of the 30 samples of train are in no split any more (50%)")
+    ]
+
+
+def test_a_test_image_in_the_list_that_joins_train_and_val(project):
+    write_lists("old", train=range(20), val=range(20, 30), trainval=range(30), test=range(30, 40))
+    write_lists("new", train=range(20), val=range(20, 30), trainval=range(31), test=range(30, 40))
+    assert said(diff(project)) == [("split-leak", "is listed in both test and trainval")]
+
+
+def test_a_pair_that_was_copied_over_one_of_another_split(project, both):
+    carry(shutil.copy, "train0", new_stem="val0")
+    assert said(diff(project)) == [
+        ("split-change", "1 sample was copied from train to val: new/masks/val/val0.png")
+    ]
+
+
+def test_lost_images_and_blanked_masks(project, both):
+    shutil.rmtree("new/images")
+    edit(train(5), np.zeros_like)
+    assert [message for _, message in said(diff(project))] == [
+        "24 of the 24 samples of train lost their images (100%)",
+        "6 of the 6 samples of val lost their images (100%)",
+        "5 masks showed something and are blank now, such as new/masks/train/train0.png",
+    ]
+
+
+def test_a_split_that_is_spelled_otherwise_is_quiet(project, both):
+    for kind in ("images", "masks"):
+        os.rename(f"new/{kind}/val", f"new/{kind}/valid")
+    assert said(diff(project)) == []
+
+
+def test_a_renumbering_of_classes_that_are_all_rare(project):
+    for i in range(8):
+        write(f"old/{i}.png", stripes([0, i + 1]))
+        write(f"new/{i}.png", stripes([0, 8 - i]))
+    assert rules(diff(project, "--n-classes", 9)) == ["bulk-relabel"]
+
+
+def edited_coco(change):
+    write_objects("old", "coco", lambda i: [(0, 2), (1, 20)])
+    document = json.loads(Path("old/annotations.json").read_text())
+    for annotation in document["annotations"]:
+        left = annotation["bbox"][0]
+        annotation["segmentation"] = [[left, 2, left + 8, 2, left + 8, 10]]
+    write("old/annotations.json", document)
+    shutil.copytree("old", "new")
+    for annotation in document["annotations"]:
+        change(annotation)
+    write("new/annotations.json", document)
+
+
+def test_a_class_that_is_marked_as_crowds_everywhere(project):
+    edited_coco(lambda annotation: annotation.update(iscrowd=int(annotation["category_id"] == 1)))
+    assert said(diff(project)) == [("bulk-relabel", "cat became ignored in 12 images")]
+
+
+def test_outlines_that_were_all_deleted(project):
+    edited_coco(lambda annotation: annotation.pop("segmentation"))
+    assert said(diff(project)) == [
+        ("bulk-removal", "24 objects in 12 images lost their outlines, and are only boxes now")
+    ]
+
+
+def test_rounding_is_no_change_and_a_shift_is_measured(project):
+    write_objects("old", "yolo", lambda i: [(0, 2), (1, 20)])
+    write_objects("new", "yolo", lambda i: [(0, 2.001), (1, 20 + (i == 3))])
+    (change,) = diff(project)["changes"]
+    assert change["note"] == "1 moved or resized, by up to 2.50% of the image"
+
+
+def test_an_export_with_new_hashes_and_images_is_still_compared(project):
+    for root, ids in (("old", "01"), ("new", "10")):
+        for i in range(12):
+            write_photo(f"{root}/images/{i}_jpg.rf.{root}.jpg")
+            write(f"{root}/labels/{i}_jpg.rf.{root}.txt", f"{ids[0]} .2 .2 .1 .1\n{ids[1]} .6 .6 .1 .1\n")
+    assert rules(diff(project, "--n-classes", 2)) == ["bulk-relabel"]
+
+
+def test_old_faults_stay_old_under_another_file_type_or_class_name(project):
+    write_masks()
+    os.remove("old/images/val/val0.png")
+    shutil.copytree("old", "new")
+    write("new/masks/val/val0.tif", Image.open("old/masks/val/val0.png"))
+    os.remove("new/masks/val/val0.png")
+    assert said(diff(project)) == []
+    box = "<bndbox><xmin>5</xmin><ymin>2</ymin><xmax>5</xmax><ymax>9</ymax></bndbox>"
+    for name in ("RBC", "rbc"):
+        write(f"{name}/a.xml", f"<annotation><object><name>{name}</name>{box}</object></annotation>")
+    assert project.run("diff", "RBC", "rbc").status == 0

@@ -198,24 +198,19 @@ def test_blended_colors_go_to_the_nearest_declared_one(project, name):
 
 
 @pytest.mark.parametrize("name", SOFT_COLORS)
-@pytest.mark.parametrize(("drawn", "declared"), [(IN_LINE, IN_LINE), (APART, APART[:2])])
-def test_a_mixture_that_may_be_another_class_stays(project, name, drawn, declared):
+def test_a_color_that_no_class_has_stays(project, name):
     soften, extension, _ = SOFT_COLORS[name]
-    write_masks(lambda i: soften(drawn[discs(i, 3)]), extension)
-    declare(declared)
+    write_masks(lambda i: soften(APART[discs(i, 3)]), extension)
+    declare(APART[:2])
     assert project.run("fix", "data").status == 1
 
 
 @pytest.mark.parametrize("name", SOFT_COLORS)
-@pytest.mark.parametrize("crisp", [0, 2])
-def test_no_fix_command_is_offered_that_would_repair_nothing(project, name, crisp):
+def test_no_fix_command_is_offered_that_would_repair_nothing(project, name):
     soften, extension, _ = SOFT_COLORS[name]
-    for i in range(COUNT - 1):
-        write(f"data/{i}.{extension}", soften(IN_LINE[discs(i, 3)]))
-    for i in range(crisp):
-        write(f"data/crisp{i}.png", IN_LINE[discs(i, 3)])
-    declare(IN_LINE)
-    assert ("  labelguard fix" in project.run("scan", "data").out) == bool(crisp)
+    write_masks(lambda i: soften(APART[discs(i, 3)]), extension)
+    declare(APART[:2])
+    assert "  labelguard fix" not in project.run("scan", "data").out
     outcome = project.run("fix", "data", "--out", "fixed")
     assert outcome.status == 1 and "  labelguard fix" not in outcome.out
 

@@ -81,7 +81,10 @@ def assert_declined(project, why, *more):
     assert why in fix(project, *more).out
     assert [entry for entry in manifest()["files"] if "fits" in entry] == []
     assert why in manifest()["declined"][0]["reason"]
-    assert "labelguard fix" not in project.run("scan", *FLAGS, *more).out
+    offers = [
+        line for line in project.run("scan", *FLAGS, *more).out.splitlines() if "labelguard fix" in line
+    ]
+    assert all("--resize" in line for line in offers)
 
 
 def test_the_printed_command_turns_a_whole_set_and_its_blank_mask(project):
@@ -111,7 +114,7 @@ def test_a_mask_too_slight_to_sketch_is_flipped_with_its_set_and_a_blank_one_is_
 
 def test_a_turn_goes_with_a_repair_of_values_and_the_plan_keeps_the_flag(project):
     masks = dataset(lambda i, masks: np.dstack([masks[i][::-1] if i == 2 else masks[i]] * 3), count=3)
-    assert "--deep --out fixed" in project.run("fix", *FLAGS).out
+    assert "--deep --with-images link --out fixed" in project.run("fix", *FLAGS).out
     assert (fix(project).status, written()) == (0, named(masks))
     assert manifest()["files"][2]["repairs"] == ["gray-as-rgb", "turn"]
 
@@ -120,10 +123,10 @@ def test_plain_fix_turns_nothing_and_loads_no_deep_code():
     dataset(lambda i, masks: np.fliplr(masks[i]), count=1)
     source = """
 import sys
-from labelguard._commands.fix import Options, run_fix
+from labelguard._commands.fix import FixTask, Options, run_fix
 from labelguard._config.overrides import from_keywords
 from labelguard._pipeline.source import open_source
-run_fix(open_source(["data"], None, from_keywords({"n_classes": 3})), Options(jobs=1), [], "fixed")
+run_fix(open_source(["data"], None, from_keywords({"n_classes": 3})), Options(jobs=1), FixTask(), "fixed")
 print([name for name in sys.modules if name.endswith(("_pipeline.deep", ".realign", "_pipeline.alignment"))])
 """
     assert python(source) == "[]\n"

@@ -302,3 +302,11 @@ def test_staged_checks_what_git_does_not_keep(project):
     git("add", "data")
     write_photo("data/images/untracked.jpg")
     assert staged(project) == ["out-of-range"]
+
+
+def test_a_dataset_whose_folder_was_renamed(project):
+    start()
+    write_pair("s0", SWAPPED)
+    os.rename("data", "dataset")
+    result = since(project, "HEAD", "dataset")
+    assert kinds(result) == {"changed": 1} and result["inputs"]["notes"] == ["dataset was data then"]

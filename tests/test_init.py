@@ -39,7 +39,7 @@ def test_a_clean_dataset_scans_clean_under_its_draft(project):
     ],
 )
 def test_a_defect_is_not_adopted(project, mask, n_classes, cause):
-    write_pairs(mask)
+    write_pairs(mask, size=np.shape(mask)[:2])
     assert drafted(project)["n_classes"] == n_classes
     assert [found.cause for found in scan().causes] == [cause]
 

@@ -26,7 +26,10 @@ def version_2(values=(0, 1, 2, 3), **changes):
         save(f"data/labelsTr/{case}.nii.gz", volume(values))
         for folder in ("imagesTr", "imagesTs"):
             for channel in range(2):
-                save(f"data/{folder}/{case}_000{channel}.nii.gz", volume([-5, 90], "int16"))
+                save(
+                    f"data/{folder}/{case}_000{channel}.nii.gz",
+                    volume([-5, 90 + (folder == "imagesTs")], "int16"),
+                )
     write("data/dataset.json", V2 | changes)
 
 

@@ -70,7 +70,7 @@ def test_an_exception_is_a_finding_and_the_probe_goes_on(probe):
         ("(mask() / 255).astype('float32')", "non-integer", "scaled"),
         ("mask(0, 1, 2, 255)", "out-of-range", "ignore-not-set"),
         ("np.dstack([mask()] * 3).astype('uint8')", "multi-channel", "gray-as-rgb"),
-        ("mask()[:5]", "size-mismatch", None),
+        ("mask()[:5]", "size-mismatch", "other-proportions"),
         ("np.eye(3)[mask()]", None, None),
     ],
 )

@@ -102,7 +102,11 @@ def test_polygons_and_keypoints():
     ]
     sample("a", "0 .5 .5 .2 .2 .1 .1 2 0 0 0\n0 .5 .5 .2 .2\n0 .5 .5 .2 .2 31 .1 2 0 0 0\n")
     write("data/data.yaml", "train: images/train\nval: images/train\nnc: 1\nkpt_shape: [2, 3]")
-    assert [(f.rule, f.line) for f in scan("data").findings] == [("malformed", 2), ("not-normalized", 3)]
+    assert [(f.rule, f.line) for f in scan("data").findings] == [
+        ("split-leak", None),
+        ("malformed", 2),
+        ("not-normalized", 3),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -7,16 +7,29 @@ from labelguard._base.errors import LabelError, ScanError
 from labelguard._base.version import VERSION
 
 if TYPE_CHECKING:
-    from labelguard._commands.api import scan
+    from labelguard._commands.api import diff, fix, probe, scan, stats
     from labelguard._model.results import Cause, Finding, Report
     from labelguard._runtime.values import check_target
 
 __version__ = VERSION
-__all__ = ["Cause", "Finding", "LabelError", "Report", "ScanError", "__version__", "check_target", "scan"]
+__all__ = [
+    "Cause",
+    "Finding",
+    "LabelError",
+    "Report",
+    "ScanError",
+    "__version__",
+    "check_target",
+    "diff",
+    "fix",
+    "probe",
+    "scan",
+    "stats",
+]
 
 # Imported on first use, so that `labelguard --help` loads none of them.
 _LAZY = {
-    "scan": "_commands.api",
+    **dict.fromkeys(["diff", "fix", "probe", "scan", "stats"], "_commands.api"),
     "check_target": "_runtime.values",
     "Cause": "_model.results",
     "Finding": "_model.results",

@@ -13,7 +13,26 @@ from labelguard._cli.options import color_option, dataset_options, options_from,
 @click.option(
     "--out", metavar="DIR", help="A new or empty folder for the labels. Without it, print the plan."
 )
-@click.option("--map", "maps", metavar="OLD=NEW", multiple=True, help="Change a stored value. Repeatable.")
+@click.option(
+    "--with-images",
+    type=click.Choice(["link", "copy"]),
+    help="Write a whole dataset: also its images, its lists and a config.",
+)
+@click.option(
+    "--map",
+    "maps",
+    metavar="OLD=NEW",
+    multiple=True,
+    help="Change a value, a #rrggbb color or a class. Repeatable.",
+)
+@click.option(
+    "--apply-config", is_flag=True, help="Store what the loss receives, after `remap` and the like."
+)
+@click.option(
+    "--resize", is_flag=True, help="Scale masks to their images, where the proportions are the same."
+)
+@click.option("--drop", is_flag=True, help="Leave out the objects and samples that cannot be repaired.")
+@click.option("--to", type=click.Choice(["masks"]), help="Convert LabelMe files to masks/ and images/.")
 @click.option(
     "--deep", is_flag=True, help="Also compare with the images, and undo flips, turns and wrong pairings."
 )
@@ -26,16 +45,27 @@ def fix(paths: tuple[str, ...], out: str | None, maps: tuple[str, ...], color: s
 
     \b
       labelguard fix data/ --n-classes 2
-      labelguard fix data/ --config voc --map 77=255 --out fixed/
+      labelguard fix data/ --config voc --map 77=255 --with-images link --out fixed/
+      labelguard fix data/ --to masks --out masks-and-images/
       labelguard fix data/ --n-classes 2 --deep --out fixed/
     """
     tune_process()
     from PIL import Image
 
     from labelguard._commands.fix import run_fix
+    from labelguard._model.fix_task import FixTask
 
     # `max_pixels` takes the place of Pillow's own limit.
     Image.MAX_IMAGE_PIXELS = None
-    repair = run_fix(source_from(paths, flags), options_from(flags), maps, out, deep=flags["deep"])
+    task = FixTask(
+        maps=maps,
+        with_images=flags["with_images"],
+        apply_config=flags["apply_config"],
+        resize=flags["resize"],
+        drop=flags["drop"],
+        to_masks=flags["to"] is not None,
+        deep=flags["deep"],
+    )
+    repair = run_fix(source_from(paths, flags), options_from(flags), task, out)
     emit(repair.render(painter(color)))
     return exit_status(repair.ok)

@@ -22,7 +22,10 @@ from labelguard._cli.options import (
 @format_option
 @color_option
 def stats(paths: tuple[str, ...], output_format: str, color: str, **flags: Any) -> int:
-    """Show class frequencies for each split, and class weights."""
+    """Show class frequencies for each split, and class weights.
+
+    Without a class map, show which values the labels hold.
+    """
     tune_process()
     from labelguard._commands.stats import run_stats
     from labelguard._report.stats import render_json, render_text

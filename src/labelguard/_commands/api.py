@@ -1,21 +1,30 @@
-"""The Python face of `labelguard scan`."""
+"""The Python face of the commands. In each, further keywords are config keys, and override the config."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
+from typing import TYPE_CHECKING, Literal
 
 from labelguard._base.errors import ScanError
+from labelguard._base.progress import silent
 from labelguard._commands.scan import Task, run_scan
 from labelguard._config.overrides import from_keywords
 from labelguard._measure.meter import Options
+from labelguard._model.fix_task import COPY, LINK, FixTask
+from labelguard._model.label_formats import MASKS
 from labelguard._model.results import Report
-from labelguard._pipeline.source import open_source
+from labelguard._pipeline.source import Source, open_source
+
+if TYPE_CHECKING:
+    from labelguard._commands.results import DiffResult, FixResult, StatsResult
 
 _Path = str | os.PathLike[str]
+_Paths = _Path | Iterable[_Path] | None
+_LOADERS = ("Dataset", "DataLoader", "IterableDataset", "DatasetDict")
 
 
 def scan(
-    path: _Path | Iterable[_Path] | None = None,
+    path: _Paths = None,
     config: _Path | None = None,
     *,
     strict: bool = False,
@@ -33,13 +42,160 @@ def scan(
 
     Faults in the labels come back in the report. ScanError means that they could not be checked.
     """
+    options = _options(jobs, cache, scheduler)
+    source = _source(path, config, settings)
+    with closing(source.store):
+        return run_scan(source, options, Task(strict, deep, _text(baseline)))
+
+
+def fix(
+    path: _Paths = None,
+    config: _Path | None = None,
+    *,
+    out: _Path | None = None,
+    with_images: Literal["link", "copy"] | None = None,
+    map: Mapping[object, object] | None = None,
+    apply_config: bool = False,
+    resize: bool = False,
+    drop: bool = False,
+    to: Literal["masks"] | None = None,
+    deep: bool = False,
+    jobs: int | None = None,
+    cache: bool = True,
+    **settings: object,
+) -> "FixResult":
+    """Write repaired copies of the labels to the new folder `out` or, without one, only plan that.
+
+    The keywords mirror the flags of `labelguard fix`. `map` is a dict, such as `{255: 1, "#ff0000": "car"}`.
+    """
+    from labelguard._commands.fix import run_fix
+    from labelguard._commands.results import FixResult
+
+    if with_images not in (None, LINK, COPY):
+        raise ScanError(f'`with_images` must be "link" or "copy", not {with_images!r}.')
+    if to not in (None, MASKS.name):
+        raise ScanError(f'`to` must be "masks", not {to!r}.')
+    if not isinstance(map, Mapping | None):
+        raise ScanError('`map` must be a dict from old to new, such as {255: 1, "#ff0000": "car"}.')
+    task = FixTask(
+        maps=[f"{_as_word(old)}={new}" for old, new in (map or {}).items()],
+        with_images=with_images,
+        apply_config=apply_config,
+        resize=resize,
+        drop=drop,
+        to_masks=to is not None,
+        deep=deep,
+    )
+    options = _options(jobs, cache)
+    source = _source(path, config, settings)
+    with closing(source.store):
+        return FixResult(run_fix(source, options, task, _text(out)))
+
+
+def stats(
+    path: _Paths = None,
+    config: _Path | None = None,
+    *,
+    jobs: int | None = None,
+    cache: bool = True,
+    **settings: object,
+) -> "StatsResult":
+    """Count the classes of each split, and weigh them. Without a class map, count the stored values."""
+    from labelguard._commands.results import StatsResult
+    from labelguard._commands.stats import run_stats
+
+    options = _options(jobs, cache)
+    source = _source(path, config, settings)
+    with closing(source.store):
+        return StatsResult(*run_stats(source, options))
+
+
+def diff(
+    old: _Paths = None,
+    new: _Path | None = None,
+    config: _Path | None = None,
+    *,
+    since: str | None = None,
+    strict: bool = False,
+    deep: bool = False,
+    jobs: int | None = None,
+    cache: bool = True,
+    **settings: object,
+) -> "DiffResult":
+    """Compare two datasets, `diff("v1", "v2")`, or one with its past, `diff("data", since="HEAD")`."""
+    from labelguard._commands.diff import DiffTask, run_diff
+    from labelguard._commands.results import DiffResult
+
+    if since is not None and new is not None:
+        raise ScanError("give either two datasets, or one and `since`.")
+    paths = [*_paths(old), *_paths(new)]
+    task = DiffTask(paths, since, _text(config), from_keywords(settings), strict=strict, deep=deep)
+    return DiffResult(run_diff(task, _options(jobs, cache)))
+
+
+def probe(
+    data: object,
+    config: _Path | None = None,
+    *,
+    target: str | int | None = None,
+    limit: int | None = None,
+    **settings: object,
+) -> Report:
+    """Check the targets that a Dataset, a DataLoader or any iterable yields.
+
+    `target` is their key or position in a sample, such as "mask", 1 or "1.labels".
+    """
+    from labelguard._commands.probe import run_probe
+
+    if isinstance(data, str | os.PathLike):
+        raise ScanError(
+            f"`probe` takes a dataset or a loader. For files, use labelguard.scan({os.fspath(data)!r})."
+        )
+    if isinstance(data, Mapping) or not (isinstance(data, Iterable) or hasattr(data, "__getitem__")):
+        raise ScanError(f"`probe` takes one dataset, loader or other iterable, not a {type(data).__name__}.")
+    if limit is not None and limit < 1:
+        raise ScanError(f"`limit` must be at least 1, not {limit}.")
+    route = None if target is None else str(target)
+    return run_probe(type(data).__name__, route, limit, _text(config), from_keywords(settings), silent, data)
+
+
+def _text(path: _Path | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
+def _as_word(old: object) -> str:
+    if isinstance(old, tuple) and len(old) == 3 and all(part in range(256) for part in old):
+        return "#" + bytes(int(part) for part in old).hex()
+    return str(old)
+
+
+def _options(jobs: int | None, cache: bool, scheduler: str | None = None) -> Options:
     if jobs is not None and jobs < 1:
         raise ScanError(f"`jobs` must be at least 1, not {jobs}.")
-    paths = [path] if isinstance(path, str | os.PathLike) else list(path or ())
-    if path is not None and not paths:
+    return Options(jobs, cache=cache, scheduler=scheduler)
+
+
+def _source(path: _Paths, config: _Path | None, settings: Mapping[str, object]) -> Source:
+    return open_source(_paths(path), _text(config), from_keywords(settings))
+
+
+def _paths(path: _Paths) -> list[str]:
+    if path is None:
+        return []
+    if isinstance(path, str | os.PathLike):
+        return [os.fspath(path)]
+    not_paths = ScanError(
+        f"this takes the paths of files, and a {type(path).__name__} of samples is none. To check what a "
+        "dataset or a loader yields, use labelguard.probe(dataset, n_classes=N)."
+    )
+    # To go through a loader would run the user's code, and may start its workers.
+    if any(base.__name__ in _LOADERS for base in type(path).__mro__):
+        raise not_paths
+    paths = []
+    for one in path:
+        if not isinstance(one, str | os.PathLike):
+            raise not_paths
+        paths.append(os.fspath(one))
+    if not paths:
         raise ScanError("the list of paths is empty, so there are no labels to check.")
-    named = None if config is None else os.fspath(config)
-    source = open_source([os.fspath(one) for one in paths], named, from_keywords(settings))
-    known = None if baseline is None else os.fspath(baseline)
-    with closing(source.store):
-        return run_scan(source, Options(jobs, cache=cache, scheduler=scheduler), Task(strict, deep, known))
+    return paths

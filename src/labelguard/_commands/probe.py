@@ -19,8 +19,12 @@ def run_probe(
     named_config: str | None,
     overrides: Mapping[str, Node],
     progress: Progress,
+    data: object = None,
 ) -> Report:
-    """Import MODULE:FACTORY, and check what it yields. `target` is a path of keys, such as `1.labels`."""
+    """Import MODULE:FACTORY, and check what it yields. `target` is a path of keys, such as `1.labels`.
+
+    With `data`, that is checked instead, and `spec` is only what the report calls it.
+    """
     source = open_source([], named_config, overrides)
     config = as_loaded(source.config)
     words = [spec]
@@ -29,4 +33,4 @@ def run_probe(
         words += ["--target", target]
         route = tuple(target.split("."))
     commands = replace(source.commands, paths=words, out=None, check_with="probe")
-    return probe(Samples(load(spec), route), config, limit, commands, progress)
+    return probe(Samples(load(spec) if data is None else data, route), config, limit, commands, progress)

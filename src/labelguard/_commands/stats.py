@@ -3,16 +3,24 @@
 from dataclasses import replace
 
 from labelguard._measure.meter import Options
-from labelguard._model.results import Report
-from labelguard._pipeline.collect import collect
-from labelguard._pipeline.judge import build_report, judge
+from labelguard._model.results import Extras, Report, Summary
+from labelguard._pipeline.collect import collect, require_class_map
+from labelguard._pipeline.judge import build_report, findings_of, judge
 from labelguard._pipeline.source import Source
+from labelguard._rules import RULES
+from labelguard._survey import Survey
+from labelguard._survey.inputs import describe_inputs
 from labelguard._survey.stats import Stats, compute_stats
+
+_RULES_OF_READING = ("unreadable", "too-large", "malformed")
 
 
 def run_stats(source: Source, options: Options) -> tuple[Report, Stats]:
     """Return the figures, with the report that says whether they can be trusted."""
-    survey = collect(source, options)
+    survey = collect(source, options, needs_classes=False)
+    if survey.config.n_classes is None:
+        return _report_on_reading(survey), compute_stats(survey)
+    require_class_map(survey.config, source.paths[0])
     report = build_report(survey, judge(survey), source.commands)
     stats = compute_stats(survey)
     if stats.repeats:
@@ -20,3 +28,13 @@ def run_stats(source: Source, options: Options) -> tuple[Report, Stats]:
         classes = tuple(replace(one, count=counts[one.id], files=files[one.id]) for one in report.classes)
         report = replace(report, classes=classes)
     return report, stats
+
+
+def _report_on_reading(survey: Survey) -> Report:
+    """Return a report of what could not be read. Without a class map, no value can be judged."""
+    rules = [RULES[name] for name in _RULES_OF_READING]
+    findings = [one for rule in rules for one in findings_of(rule, survey.flaws.get(rule.name, ()), survey)]
+    errors = sum(finding.severity == "error" for finding in findings)
+    summary = Summary(len(survey.facts), len(survey.images), errors, len(findings) - errors, survey.cached)
+    inputs = replace(describe_inputs(survey), class_map="no class map, so the values are shown as they are")
+    return Report(tuple(findings), (), (), summary, inputs, _extras=Extras(unit=survey.config.unit))

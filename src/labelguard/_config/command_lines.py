@@ -57,6 +57,12 @@ class CommandLines:
     """Every command gets `--deep`."""
     of_output: bool = False
     """The report is about what `fix` wrote, while the commands name the originals."""
+    can_link: bool = True
+    """The dataset lies in plain files on this machine."""
+    with_images: str | None = None
+    fix_flags: Sequence[str] = ()
+    """The further flags of the `fix` that is running."""
+    maps: Sequence[str] = ()
 
     def check(self, config: str | None = None, **settings: object) -> str:
         """Return the command for the same check with other settings, or with another config."""
@@ -66,14 +72,23 @@ class CommandLines:
         flags = ["--deep"] if self.deep else []
         return self._line(self.check_with, config or self.config, kept | from_keywords(settings), *flags)
 
-    def fix(self, mapping: Mapping[Value, Value] | None = None, *, deep: bool = False) -> str | None:
+    def fix(
+        self, mapping: Mapping[Value, Value] | None = None, *, deep: bool = False, also: Sequence[str] = ()
+    ) -> str | None:
         """Return the `fix` command with a --map for each entry, or None if `fix` has nothing to work on."""
-        repeats_the_last_fix = self.of_output and not mapping and (self.deep or not deep)
+        new_flags = [flag for flag in also if flag not in self.fix_flags]
+        repeats_the_last_fix = self.of_output and not mapping and not new_flags and (self.deep or not deep)
         if self.out is None or repeats_the_last_fix:
             return None
-        flags = ["--deep"] if deep or self.deep else []
-        for old, new in (mapping or {}).items():
-            flags += ["--map", f"{old}={new}"]
+        flags = [*self.fix_flags, *new_flags]
+        if deep or self.deep:
+            flags.append("--deep")
+        pairs = {pair.partition("=")[0]: pair for pair in self.maps}
+        pairs |= {str(old): f"{old}={new}" for old, new in (mapping or {}).items()}
+        for pair in pairs.values():
+            flags += ["--map", pair]
+        if self.with_images:
+            flags += ["--with-images", self.with_images]
         return self._line("fix", self.config, self.overrides, *flags, "--out", self.out)
 
     def _line(self, command: str, config: str | None, overrides: Mapping[str, Node], *more: str) -> str:

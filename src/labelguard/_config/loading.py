@@ -15,7 +15,7 @@ from labelguard._model.config import Config
 from labelguard._storage import Storage, Store, join
 
 FILE_NAME = "labelguard.yaml"
-_FILE_NAMES = (FILE_NAME, "labelguard.yml")
+FILE_NAMES = (FILE_NAME, "labelguard.yml")
 
 
 def load_config(
@@ -111,7 +111,7 @@ def dataset_root(store: Storage, path: str) -> str:
         return root
     top = store.walk(root, lambda folder: "/" not in folder and folder != "__MACOSX").folders
     inner = next((folder for folder in top if folder), "")
-    has_config = not {*_FILE_NAMES, *USUAL_NAMES}.isdisjoint(top[inner])
+    has_config = not {*FILE_NAMES, *USUAL_NAMES}.isdisjoint(top[inner])
     is_only_entry = len(top) == 2 and top[""] in ([], [".DS_Store"])
     if has_config and is_only_entry:
         return join(root, inner)
@@ -119,7 +119,7 @@ def dataset_root(store: Storage, path: str) -> str:
 
 
 def _configs_in(store: Store, folder: str) -> Iterator[str]:
-    return (join(folder, name) for name in _FILE_NAMES if store.kind(join(folder, name)) == "file")
+    return (join(folder, name) for name in FILE_NAMES if store.kind(join(folder, name)) == "file")
 
 
 def _settings(text: str, name: str) -> dict[str, Node]:

@@ -3,13 +3,14 @@
 A wrong cause is worse than none, so each cause is given only on strong evidence.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 
 from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose.evidence import VALUE_RULES, Evidence
+from labelguard._diagnose.mapping import Mapping
+from labelguard._diagnose.palettes import pin_colors
 from labelguard._model.results import Cause, Finding
-from labelguard._model.value_map import Value
 from labelguard._survey import Survey
 
 # Modules in `causes`. Each takes what it explains out of the evidence, so the more specific come first.
@@ -54,21 +55,26 @@ def diagnose(
     survey: Survey,
     findings: Sequence[Finding],
     commands: CommandLines,
-    pinned: Mapping[Value, Value] | None = None,
+    pinned: Mapping | None = None,
+    *,
+    applies_config: bool = False,
 ) -> Evidence:
     """Try every cause, and return the evidence with the causes that were found and their repairs.
 
     `pinned` holds the user's own mapping, which no repair overrides.
     """
     evidence = Evidence(survey, {finding.rule for finding in findings}, commands)
+    evidence.applies_config = applies_config
+    if pinned and pinned.colors:
+        pin_colors(evidence, pinned.colors)
     if "multi-channel" in evidence.reported_rules:
         for name in CHANNEL_CAUSES:
             _try_cause(name, evidence)
     # These decide which class each index is, and the user's mapping is of those classes.
     _try_cause("palette_shades", evidence)
     _try_cause("palette_order", evidence)
-    if pinned:
-        evidence.pin(pinned)
+    if pinned and pinned.values:
+        evidence.pin(pinned.values)
     for name in VALUE_CAUSES:
         _try_cause(name, evidence)
     return evidence

@@ -46,8 +46,8 @@ class Case:
     """Its values come from a lookup, so they cannot be in some other numbering."""
     threshold: float | None = None
     """Set by a repair that makes the values above it class 1, and the rest class 0."""
-    nearest: Mapping[int, int] | None = None
-    """Set by a repair that gives the colors that the facts leave out the id of the nearest of these."""
+    snap_to: Mapping[int, int] | None = None
+    """For blended colors: the value of each true one. Only the pixels can tell whether they snap to those."""
 
     @property
     def n_files(self) -> int:
@@ -116,6 +116,10 @@ class Evidence:
         """What a repair takes for granted and the user should check. `fix` repeats these."""
         self.pinned: set[Value] = set()
         """The values that the user's mapping has applied to."""
+        self.applies_config = False
+        """`fix` is to store what the loss receives."""
+        self.mapped_colors: Mapping[int, int] = {}
+        """The user's value for each packed color. It takes the place of any declared one."""
         self.renumbering: Mapping[Value, int] = {}
         """A repair of the whole numbering, which also covers ids that no label holds."""
         self.renaming: tuple[str, str] | None = None
@@ -176,6 +180,14 @@ class Evidence:
     def received(self, value: Value) -> Value:
         """Return what the loss receives for a decoded value."""
         return self.apply(value)[0]
+
+    def outcome_of(self, case: Case, column: int) -> tuple[Value, Status]:
+        """Return what the loss receives for one of a case's values once it is repaired."""
+        assert case.current is not None
+        # An id in place of a color needs no looking up, as long as the output is read without that step.
+        if self.applies_config and (case.true_ids or column in case.closed):
+            return self.survey.id_map.apply(case.current[column])
+        return self.apply(case.current[column])
 
     def is_legal(self, value: Value) -> bool:
         """True if a decoded value reaches the loss as a class, or is ignored."""
@@ -266,7 +278,7 @@ class Evidence:
     def stored_for(self, wanted: int) -> int | None:
         """Return a value to store so that `wanted` reaches the loss, or None if none is found."""
         for value in (wanted, wanted + 1, *self.config.remap, 255):
-            if self.received(value) == wanted:
+            if self.survey.id_map.apply(value)[0] == wanted:
                 return value
         return None
 

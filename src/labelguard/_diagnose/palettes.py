@@ -1,6 +1,7 @@
 """The colors that classes may have: those in the config, in the masks' palettes, and PASCAL VOC's."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from labelguard._diagnose.evidence import Evidence
 from labelguard._model.colors import voc_color
@@ -19,7 +20,23 @@ def declared_colors(evidence: Evidence) -> dict[int, int]:
         value = evidence.void_value() if class_id is None else evidence.stored_for(class_id)
         if value is not None and color not in shared:
             table[color] = value
-    return table
+    return {**table, **evidence.mapped_colors}
+
+
+def pin_colors(evidence: Evidence, mapped: Mapping[int, int]) -> None:
+    """Apply the colors of the user's `--map` to the masks with a palette, and to those read as colors."""
+    evidence.mapped_colors = mapped
+    for case in evidence.cases:
+        colors = shown_colors(case.group)
+        if evidence.config.read_as == "color":
+            colors = list(map(int, case.group.decoded))
+        if not colors or case.current is None or mapped.keys().isdisjoint(colors):
+            continue
+        for column, color in enumerate(colors):
+            if color in mapped:
+                case.current[column] = mapped[color]
+                case.closed.add(column)
+        evidence.replace_values(case, case.current, "--map")
 
 
 def _shared_colors(config: Config) -> set[int]:

@@ -1,27 +1,30 @@
-"""What `fix` will write, worked out from the facts alone."""
+"""What `fix` will write, worked out from the facts."""
 
-import posixpath
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from msgspec.structs import replace as replace_fields
 
-from labelguard._base.errors import ScanError
 from labelguard._config.command_lines import CommandLines
-from labelguard._diagnose import diagnose
-from labelguard._diagnose.evidence import VALUE_RULES, Case, Evidence
-from labelguard._diagnose.palettes import declared_colors
+from labelguard._diagnose import diagnose, mapping
+from labelguard._diagnose.causes.raw_label_ids import renaming_for
+from labelguard._diagnose.changes import Changes, MeasureSnaps, changes_of
+from labelguard._diagnose.dropping import IsObject, choose_drops
+from labelguard._diagnose.evidence import VALUE_RULES
+from labelguard._diagnose.merges import merges_of, unused_maps
+from labelguard._diagnose.output_names import Layout, refuse_shared_names
+from labelguard._diagnose.sizes import explain_sizes, new_sizes
 from labelguard._formats import optional
 from labelguard._model.change import Change
 from labelguard._model.dataset import Sample
+from labelguard._model.drops import Drops
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
+from labelguard._model.fix_task import FixTask
 from labelguard._model.realignment import UNPLACED_FOLDER, Realignment, Undo
 from labelguard._model.results import Cause, Finding
-from labelguard._model.value_map import Status, Value, plain_float
+from labelguard._model.shapes import Shape
 from labelguard._survey import Survey
-from labelguard._survey.palettes import palette_color
 
 _MENDED_WITH_THE_VALUES = (*VALUE_RULES, "multi-channel", "unknown-class", "palette-mismatch")
 
@@ -31,12 +34,21 @@ class Output:
     """One label to write, changed or as it is."""
 
     sample: Sample
+    facts: Facts
     name: str
     """Relative to the output folder."""
     change: Change | None
-    data_file: str | None
-    """The file that holds the pixels, if the label is a detached header."""
     undo: Undo | None = None
+
+    @property
+    def data_file(self) -> str | None:
+        """The file that holds the pixels, if the label is a detached header."""
+        return self.facts.form.data_file if isinstance(self.facts, LabelFacts) else None
+
+    @property
+    def place(self) -> Sample:
+        """The sample that it will be: its own, unless it moves to another image."""
+        return self.undo.place if self.undo and self.undo.place else self.sample
 
     @property
     def replaces(self) -> str:
@@ -51,16 +63,26 @@ class Plan:
     """Every label that `fix` will write, and the errors that will remain."""
 
     survey: Survey
+    task: FixTask
+    layout: Layout
     outputs: Sequence[Output]
     causes: Sequence[Cause]
     remaining: Sequence[Finding]
     """The errors that no repair addresses."""
-    unused_maps: Sequence[Value] = ()
-    """The values that `--map` names and no label holds."""
+    unused_maps: Sequence[str] = ()
+    """What `--map` names and no label holds."""
+    merges: Sequence[str] = ()
+    """A sentence for each class that `--map` makes of several."""
     cautions: Sequence[str] = ()
     realignment: Realignment = field(default_factory=Realignment)
     unplaced: Sequence[Output] = ()
     """The labels that lose their place and get no other. They are kept apart from the outputs."""
+    drops: Drops = field(default_factory=Drops)
+    not_snapped: Mapping[str, str] = field(default_factory=dict)
+    unconvertible: Sequence[str] = ()
+    """The labels that cannot take the new form. No folder may mix the two forms, so nothing is written."""
+    renaming: tuple[str, str] | None = None
+    """A pattern in the labels' names, and its replacement."""
 
     def totals(self) -> dict[tuple[str, ...], tuple[int, int]]:
         """Return the numbers of files and of changed pixels or objects, for each chain of repairs."""
@@ -73,77 +95,158 @@ class Plan:
         return totals
 
 
-def parse_mapping(words: Sequence[str], *, of_names: bool) -> dict[Value, Value]:
-    """Read the values of `--map`. One that maps numbers may hold several pairs, parted by commas."""
-    if not of_names:
-        words = [part for text in words for part in text.split(",")]
-    mapping: dict[Value, Value] = {}
-    for word in words:
-        if of_names:
-            old, new = _name_pair(word)
-        else:
-            old, new = _number_pair(word)
-        if mapping.setdefault(old, new) != new:
-            raise ScanError(f"--map gives {old} two new values.")
-    return mapping
+@dataclass(frozen=True)
+class Planner:
+    """What a plan is made from. The two functions look into files, which nothing here does itself."""
+
+    survey: Survey
+    findings: Sequence[Finding]
+    task: FixTask
+    commands: CommandLines
+    realignment: Realignment
+    after_realignment: Sequence[Finding]
+    """The findings that would be left if labels were only turned and moved."""
+    measure_snaps: MeasureSnaps
+    is_object: IsObject
+
+    def plan(self) -> Plan:
+        """Return what to write for each label: the repairs that the evidence settles, and those asked for."""
+        survey, task = self.survey, self.task
+        mapped = mapping.parse_mapping(task.maps, survey)
+        evidence = diagnose(survey, self.findings, self.commands, mapped, applies_config=task.apply_config)
+        changes = changes_of(evidence, mapped.values, self.measure_snaps)
+        sizes = {}
+        if task.resize:
+            sizes = {
+                label: size
+                for label, size in new_sizes(survey).items()
+                if label not in self.realignment.undone
+            }
+        remaining = _remaining(self.after_realignment, changes, sizes, survey)
+        causes = [*evidence.causes, *explain_sizes(survey, remaining, self.commands)]
+        drops = Drops()
+        if task.drop:
+            drops = choose_drops(survey, remaining, self.is_object, has_lists=bool(task.with_images))
+            remaining = _left_by(drops, remaining)
+
+        renaming = evidence.renaming or (renaming_for(survey.config) if task.apply_config else None)
+        layout = self._layout()
+        outputs, unplaced = self._outputs(layout, changes, sizes, drops, renaming)
+        return Plan(
+            survey,
+            task,
+            layout,
+            outputs,
+            causes,
+            remaining,
+            unused_maps(mapped, evidence),
+            merges_of(mapped, evidence),
+            [*evidence.cautions, *self.realignment.cautions],
+            self.realignment,
+            unplaced,
+            drops,
+            {label: reason for label, reason in changes.not_snapped.items() if label not in drops.files},
+            self._unconvertible(outputs, changes, remaining),
+            renaming,
+        )
+
+    def _layout(self) -> Layout:
+        dataset = self.survey.dataset
+        places = [undo.place.label for undo in self.realignment.undone.values() if undo.place]
+        files = [*(sample.label for sample in dataset.labeled), *places]
+        if self.task.with_images:
+            files += dataset.image_paths()
+        return Layout(list(dict.fromkeys(sample.root for sample in dataset.labeled)), files)
+
+    def _outputs(
+        self,
+        layout: Layout,
+        changes: Changes,
+        sizes: Mapping[str, Shape],
+        drops: Drops,
+        renaming: tuple[str, str] | None,
+    ) -> tuple[list[Output], list[Output]]:
+        """Return the labels to write, and those to keep apart."""
+        survey = self.survey
+        output_name = optional(survey.config.traits, "output_name")
+        outputs, unplaced = [], []
+        for sample, facts in zip(survey.dataset.labeled, survey.facts):
+            label = sample.label
+            if label in self.realignment.unplaced:
+                unplaced.append(Output(sample, facts, f"{UNPLACED_FOLDER}/{layout.name(label)}", None))
+            elif label not in drops.files:
+                undo = self.realignment.undone.get(label)
+                change = _with_undo(changes.by_label.get(label), facts, undo)
+                change = self._with_cuts(change, sample, facts, sizes.get(label), drops)
+                name = layout.name(undo.place.label if undo and undo.place else label)
+                if renaming:
+                    name = re.sub(*renaming, name)
+                if change and output_name:
+                    name = output_name(label, name, change)
+                outputs.append(Output(sample, facts, name, change, undo))
+        refuse_shared_names([(output.sample.label, output.name) for output in outputs])
+        return outputs, unplaced
+
+    def _with_cuts(
+        self, change: Change | None, sample: Sample, facts: Facts, size: Shape | None, drops: Drops
+    ) -> Change | None:
+        """Return the change with the mask's new size, or with the objects and images to leave out."""
+        places = frozenset(drops.places.get(sample.label, ()))
+        images = frozenset(drops.image_names.get(sample.label, ()))
+        if self.task.with_images and sample.image_names and isinstance(facts, ObjectFacts):
+            images |= self._excluded_images(sample, facts)
+        if not (size or places or images) or not isinstance(facts, LabelFacts):
+            return change
+        return replace(change or Change.none(facts), size=size, dropped=places, dropped_images=images)
+
+    def _excluded_images(self, sample: Sample, facts: ObjectFacts) -> set[str]:
+        """Return the images of a label of many that `exclude` takes out, and that the output so lacks."""
+        if not self.survey.config.exclude:
+            return set()
+        missing = {name for flaw in self.survey.flaws.get("missing-file", ()) for name in flaw.offenders}
+        return {image.name for image in facts.images} - set(sample.image_names) - missing
+
+    def _unconvertible(
+        self, outputs: list[Output], changes: Changes, remaining: Sequence[Finding]
+    ) -> list[str]:
+        labels = [output.sample.label for output in outputs]
+        if self.task.to_masks:
+            faulty = {finding.path for finding in remaining}
+            return [label for label in labels if label in faulty]
+        if self.task.apply_config and self.survey.config.unit == "pixel":
+            return [label for label in labels if label in changes.not_applied]
+        return []
 
 
-def _name_pair(word: str) -> tuple[Value, Value]:
-    old, _, new = word.partition("=")
-    if not old or not new:
-        raise ScanError(f"--map {word}: write it as OLD=NEW with names, such as --map Cat=cat.")
-    return old, new
+def _remaining(
+    findings: Sequence[Finding], changes: Changes, sizes: Mapping[str, Shape], survey: Survey
+) -> list[Finding]:
+    """Return the errors that the repairs leave."""
+    unmendable = {(flaw.path, flaw.line) for flaw in survey.flaws.get("malformed", ()) if not flaw.mendable}
+
+    def is_mended(finding: Finding) -> bool:
+        if finding.path is None:
+            return finding.rule == "single-class" and bool(changes.mended)
+        if finding.rule == "malformed":
+            return (finding.path, finding.line) not in unmendable
+        if finding.rule == "size-mismatch":
+            return finding.path in sizes
+        if finding.rule not in _MENDED_WITH_THE_VALUES:
+            return False
+        if finding.path in changes.mended or survey.masks or not finding.values:
+            return finding.path in changes.mended
+        # One object may be mended while another of its label is not.
+        offender = finding.values[0]
+        stored = offender.value if offender.stored is None else offender.stored
+        return stored in changes.mended_values.get(finding.path, ())
+
+    return [finding for finding in findings if finding.severity == "error" and not is_mended(finding)]
 
 
-def _number_pair(word: str) -> tuple[Value, Value]:
-    old, _, new = word.partition("=")
-    try:
-        if old.strip().lstrip("-").isdigit():
-            return int(old), int(new)
-        return plain_float(float(old)), int(new)
-    except ValueError:
-        raise ScanError(f"--map {word}: write it as OLD=NEW with a whole NEW, such as --map 255=1.") from None
-
-
-def make_plan(
-    survey: Survey,
-    findings: Sequence[Finding],
-    mapping: Mapping[Value, Value],
-    commands: CommandLines,
-    realignment: Realignment,
-    after_realignment: Sequence[Finding],
-) -> Plan:
-    """Return what to write for each label: the repairs that the evidence settles, and the mapping.
-
-    `after_realignment` are the findings that would be left if labels were only turned and moved.
-    """
-    evidence = diagnose(survey, findings, commands, mapping)
-    changes, mended = _changes(evidence)
-    _cover_malformed_rows(changes, evidence, mapping)
-    samples = survey.dataset.labeled
-    undos = [realignment.undone.get(sample.label) for sample in samples]
-    names = _output_names([undo.place if undo and undo.place else own for own, undo in zip(samples, undos)])
-    outputs = []
-    unplaced = []
-    for sample, facts, name, undo in zip(samples, survey.facts, names, undos):
-        if sample.label in realignment.unplaced:
-            unplaced.append(Output(sample, f"{UNPLACED_FOLDER}/{name}", None, _data_file(facts)))
-        else:
-            change = _with_undo(changes.get(sample.label), facts, undo)
-            name = _final_name(sample, name, change, evidence)
-            outputs.append(Output(sample, name, change, _data_file(facts), undo))
-    _refuse_shared_names(outputs)
-    remaining = _remaining(after_realignment, mended, survey)
-    held = {value for case in evidence.cases for value in case.group.stored} | evidence.pinned
-    unused_maps = [old for old in mapping if old not in held]
-    cautions = [*evidence.cautions, *realignment.cautions]
-    return Plan(survey, outputs, evidence.causes, remaining, unused_maps, cautions, realignment, unplaced)
-
-
-def _remaining(findings: Sequence[Finding], mended: set[str], survey: Survey) -> list[Finding]:
-    """Return the errors that the repairs of values leave."""
-    unmendable = survey.malformed_labels(mendable=False)
-    return [f for f in findings if f.severity == "error" and not _is_mended(f, mended, unmendable)]
+def _left_by(drops: Drops, errors: Sequence[Finding]) -> list[Finding]:
+    """Return the errors that are in nothing that is left out."""
+    gone = {id(finding) for drop in drops.entries for finding in drop.findings}
+    return [finding for finding in errors if id(finding) not in gone and finding.path not in drops.files]
 
 
 def _with_undo(change: Change | None, facts: Facts, undo: Undo | None) -> Change | None:
@@ -151,155 +254,8 @@ def _with_undo(change: Change | None, facts: Facts, undo: Undo | None) -> Change
     if undo is None or not isinstance(facts, LabelFacts):
         return change
     if undo.turn:
-        return replace(change or Change((), {}, None, facts, 0, {}, facts.palette), turn=undo.turn)
+        return replace(change or Change.none(facts), turn=undo.turn)
     if change and undo.data_file:
         form = replace_fields(facts.form, data_file=undo.data_file)
         return replace(change, facts=replace_fields(facts, form=form))
     return change
-
-
-def _refuse_shared_names(outputs: Sequence[Output]) -> None:
-    """Raise ScanError if two labels would be written to the same path."""
-    for name, count in Counter(output.name for output in outputs).most_common(1):
-        if count > 1:
-            labels = " and ".join(output.sample.label for output in outputs if output.name == name)
-            raise ScanError(
-                f"{labels} would both be written as {name}. Remove one, or leave it out with `exclude`."
-            )
-
-
-def _changes(evidence: Evidence) -> tuple[dict[str, Change], set[str]]:
-    """Return the change to each label that gets one, and the labels whose values are all legal after it."""
-    changes = {}
-    mended = set()
-    mendable = evidence.survey.malformed_labels(mendable=True)
-    for case in evidence.cases:
-        if case.current is None or not _covers_all_values(case):
-            continue
-        table, legal = _outcome(case, evidence)
-        palette = _new_palette(case, table, evidence)
-        for sample, facts in case.group.members:
-            repairs = list(case.repairs)
-            if sample.label in mendable:
-                repairs.append("separators")
-            # A label without such objects still lists the categories.
-            if not repairs and evidence.renumbering and isinstance(facts, ObjectFacts) and facts.categories:
-                repairs.append("categories")
-            if not repairs:
-                continue
-            changed = _count_changed(case, table, facts)
-            changes[sample.label] = Change(
-                tuple(repairs),
-                table,
-                case.threshold,
-                facts,
-                changed,
-                evidence.renumbering,
-                palette,
-                case.nearest,
-            )
-            if legal and (case.true_ids or case.group not in evidence.survey.palette_conflicts):
-                mended.add(sample.label)
-    return changes, mended
-
-
-def _covers_all_values(case: Case) -> bool:
-    """False if the case's record lacks values, and its repair has no rule for those."""
-    has_rule = case.threshold is not None or case.nearest is not None
-    return case.facts.complete or has_rule or case.repairs == ["--map"]
-
-
-def _new_palette(case: Case, table: Mapping[Value, Value], evidence: Evidence) -> bytes | None:
-    """Return the palette of the repaired masks, in which each class keeps its color."""
-    old = case.facts.palette
-    # `--map` alone changes classes, not their numbers, so each id keeps its color.
-    if not old or case.repairs in ([], ["--map"]):
-        return old
-    colors = [palette_color(old, index) for index in range(256)]
-    moves = {**evidence.renumbering, **table}
-    # An index that was looked up by its color may have been a mere shade.
-    kept = {index for index, new in table.items() if index == new and not case.true_ids}
-    # Where several indices merge, the commonest one gives the color.
-    pixels = dict(zip(case.group.stored, case.pixels))
-    for index in sorted(moves, key=lambda index: pixels.get(index, 0)):
-        if isinstance(index, int) and index < 256 and moves[index] in range(256) and moves[index] not in kept:
-            colors[int(moves[index])] = palette_color(old, index)
-    if case.true_ids:
-        for color, index in declared_colors(evidence).items():
-            if 0 <= index < 256:
-                colors[index] = color
-    return b"".join(color.to_bytes(3, "big") for color in colors)
-
-
-def _cover_malformed_rows(
-    changes: dict[str, Change], evidence: Evidence, mapping: Mapping[Value, Value]
-) -> None:
-    """Extend the changes to malformed rows. Their ids are not counted, but must move with the rest."""
-    table = {**evidence.renumbering, **mapping}
-    if not table or evidence.config.traits.classes_by != "id":
-        return
-    for sample, facts in evidence.survey.object_labels:
-        if any(flaw.rule == "malformed" for flaw in facts.flaws):
-            change = changes.get(sample.label) or Change(("renumbering",), {}, None, facts, 0, {})
-            changes[sample.label] = replace(change, table={**table, **change.table})
-
-
-def _is_mended(finding: Finding, mended: set[str], unmendable: frozenset[str]) -> bool:
-    """True if the planned repairs remove this finding."""
-    if finding.path is None:
-        return finding.rule == "single-class" and bool(mended)
-    if finding.rule == "malformed":
-        return finding.path not in unmendable
-    return finding.path in mended and finding.rule in _MENDED_WITH_THE_VALUES
-
-
-def _outcome(case: Case, evidence: Evidence) -> tuple[dict[Value, Value], bool]:
-    """Return what each stored value becomes, and whether all are then legal."""
-    group = case.group
-    current = case.current or []
-    if evidence.masks or group.decoded == group.stored:
-        legal = all(evidence.apply(value)[1] <= Status.IGNORED for value in current)
-        return dict(zip(group.stored, current)), legal
-    table = {}
-    for column, old in enumerate(group.stored):
-        if column in case.closed:
-            table[old] = current[column]
-        else:
-            table[old] = old
-    legal = all(
-        status <= Status.IGNORED or column in case.closed for column, status in enumerate(group.statuses)
-    )
-    return table, legal
-
-
-def _count_changed(case: Case, table: Mapping[Value, Value], facts: LabelFacts) -> int:
-    """Return how many of the label's pixels or objects change."""
-    changed = sum(n for old, n in zip(facts.stored, facts.counts) if facts.channels > 1 or table[old] != old)
-    if case.threshold is not None or case.nearest:
-        changed += sum(pixels for _, _, pixels in facts.omitted)
-    mendable_rows = sum(1 for flaw in getattr(facts, "flaws", ()) if flaw.mendable)
-    return max(changed, mendable_rows)
-
-
-def _output_names(samples: Sequence[Sample]) -> list[str]:
-    """Return each label's path in the output: below PATH or, if some lie outside, below a folder above."""
-    roots = {sample.root for sample in samples}
-    keys = [sample.key for sample in samples]
-    if len(roots) == 1 and None not in keys:
-        return list(filter(None, keys))
-    labels = [sample.label for sample in samples]
-    base = posixpath.commonpath([posixpath.abspath(path) for path in (*roots, *labels)])
-    return [posixpath.relpath(path, base) for path in labels]
-
-
-def _final_name(sample: Sample, name: str, change: Change | None, evidence: Evidence) -> str:
-    """Return the name after what a repair does to it, such as another extension."""
-    if evidence.renaming:
-        name = re.sub(*evidence.renaming, name)
-    if change and (output_name := optional(evidence.config.traits, "output_name")):
-        name = output_name(sample.label, name, change)
-    return name
-
-
-def _data_file(facts: Facts) -> str | None:
-    return facts.form.data_file if isinstance(facts, LabelFacts) else None

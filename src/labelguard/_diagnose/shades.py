@@ -7,11 +7,10 @@ from functools import lru_cache
 from itertools import combinations
 
 from labelguard._diagnose.evidence import Case
+from labelguard._model.shades import NOISE
 from labelguard._model.value_map import unpack
 
 BLACK = 0x000000
-_NOISE = 48
-"""Compression and ringing move a color by up to this distance."""
 _COMMONEST = 48
 """So many of a mask's colors are looked at."""
 _MAX_TRUE_COLORS = 16
@@ -21,7 +20,6 @@ _AREA_SHARE = 0.15
 """A color with this share of the pixels of those that it lies between fills areas, not just their borders."""
 _FRINGE_SHARE = 0.002
 """JPEG keeps hue more coarsely than brightness. The fringes that this gives cover less of a mask."""
-_MARGIN = 1.05
 
 
 def pixels_by_color(colors: Iterable[int], case: Case) -> Counter[int]:
@@ -82,27 +80,13 @@ def alike(color: int, others: Collection[int]) -> int | None:
     if not others:
         return None
     closest = nearest(color, others)
-    return closest if math.dist(_channels(color), _channels(closest)) <= _NOISE else None
+    return closest if math.dist(_channels(color), _channels(closest)) <= NOISE else None
 
 
 def nearest(color: int, others: Iterable[int]) -> int:
     """Return the nearest of the other colors. Of equally near ones, the first."""
     channels = _channels(color)
     return min(others, key=lambda other: math.dist(channels, _channels(other)))
-
-
-def mixtures_stay_apart(colors: Collection[int]) -> bool:
-    """True if every mixture of two of these colors is nearer to one of the two than to a third."""
-    points = [_channels(color) for color in colors]
-    for first, second in combinations(points, 2):
-        if math.dist(first, second) <= 2 * _NOISE:
-            return False
-        # If a third color is nearest to any of the mixtures, it is nearest to the even one.
-        middle = [(a + b) / 2 for a, b in zip(first, second)]
-        reach = _MARGIN * math.dist(first, middle)
-        if any(math.dist(third, middle) < reach for third in points if third not in (first, second)):
-            return False
-    return True
 
 
 def black_and_one(colors: Sequence[int]) -> dict[int, int]:
@@ -125,7 +109,7 @@ def _is_mixture(color: int, count: int, others: Mapping[int, int], lossy: bool) 
         if share >= _AREA_SHARE:
             continue
         # A fringe has one color's brightness and some of the other's hue, so it lies further off the line.
-        reach = _NOISE if lossy and share < _AREA_SHARE / 3 else _NOISE / 2
+        reach = NOISE if lossy and share < _AREA_SHARE / 3 else NOISE / 2
         if _distance_to_line(_channels(color), _channels(start), _channels(end)) <= reach:
             return True
     return False

@@ -1,4 +1,7 @@
-"""The repair that gives each shade the class of the nearest color, where that cannot be a third class."""
+"""Decides which blended masks get the classes of the nearest colors.
+
+A palette's shades are mapped as values, where that cannot give a third class. Other masks go by their pixels.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,9 +9,14 @@ from functools import lru_cache
 
 from labelguard._base.wording import listed
 from labelguard._diagnose.evidence import Case, Evidence, label_paths
-from labelguard._diagnose.regions import Point, areas_among
-from labelguard._diagnose.shades import alike, mixtures_stay_apart, nearest
-from labelguard._model.value_map import unpack
+from labelguard._diagnose.regions import MIN_AREA, Point, areas_among
+from labelguard._diagnose.shades import alike, nearest
+from labelguard._model.change import Change, Snapping
+from labelguard._model.facts import Facts, LabelFacts, SnapFacts
+from labelguard._model.shades import mixtures_stay_apart
+from labelguard._model.value_map import Value, unpack
+
+_MOST_FAR = 0.1
 
 # The masks of a dataset share most of their shades.
 _nearest = lru_cache(maxsize=1 << 17)(nearest)
@@ -24,8 +32,6 @@ def colors_to_snap_to(
         return None
     if mixtures_stay_apart(table):
         return dict(table)
-    if not case.facts.complete:
-        return None
     # Classes that the mask lacks are no rivals. Any color that some pixel is near counts as present.
     distinct = set(colors)
     present = {color: value for color, value in table.items() if alike(color, distinct) is not None}
@@ -34,8 +40,7 @@ def colors_to_snap_to(
 
 def _has_another_area(case: Case, colors: Sequence[int], table: Mapping[int, int]) -> bool:
     """True if a shade that the table lacks fills an area of one of the masks."""
-    # JPEG gives one flat color several values.
-    if case.facts.lossy or not table:
+    if not table:
         return False
     points = [unpack(color) for color in colors]
     real = [unpack(color) for color in table]
@@ -62,5 +67,24 @@ def snap(evidence: Evidence, case: Case, colors: Sequence[int], table: Mapping[i
     targets = tuple(table)
     evidence.replace_values(case, (table[_nearest(color, targets)] for color in colors), cause)
     case.true_ids = True
-    if not case.facts.complete:
-        case.nearest = table
+
+
+def snapped(facts: LabelFacts, measured: Facts, table: Mapping[int, int], evidence: Evidence) -> Change | str:
+    """Return the change that snaps a blended mask to the table's colors, or the reason why none may."""
+    if not isinstance(measured, SnapFacts):
+        return "They cannot be read as flat pictures in color."
+    pixels = sum(measured.counts) + measured.far
+    void = evidence.void_value()
+    if measured.foreign >= MIN_AREA:
+        color = f"#{measured.foreign_color:06x}"
+        return f"A color that no class has fills areas, about {color}. Say what it is: --map '{color}=CLASS'."
+    if measured.far > _MOST_FAR * pixels:
+        return f"Over {_MOST_FAR:.0%} of their pixels are far from every class. Export them again, as PNG."
+    if measured.far and void is None:
+        return "Some pixels are far from every class. To ignore those, give --ignore-index 255."
+    occurring: dict[Value, Value] = {
+        color: value for (color, value), count in zip(table.items(), measured.counts) if count
+    }
+    far_value = int(next(iter(occurring.values()))) if void is None or not measured.far else void
+    snapping = Snapping(tuple(table), tuple(table.values()), far_value, measured.far)
+    return Change(("color-mask", "blended"), occurring, None, facts, pixels, {}, snapping=snapping)

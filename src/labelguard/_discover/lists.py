@@ -252,6 +252,10 @@ class Lists:
             return
         self._splits.setdefault(sample.path, split)
         image = image or next(iter(sample.images), sample.label)
+        first = self._first_listed_in.get(image, "")
+        # That list joins the splits for training and validation, so only a test split is held apart from it.
+        if split == "trainval" and first.startswith("test"):
+            self.flaws.append(listed_twice(image, first, split))
         if split != "trainval" and self._first_listed_in.setdefault(image, split) != split:
             self.flaws.append(listed_twice(image, self._first_listed_in[image], split))
 

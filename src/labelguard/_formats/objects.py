@@ -43,8 +43,12 @@ class Outline(NamedTuple):
     runs: Runs | None = None
     image: str = ""
     """In a label of many images, the name of the one that it is on."""
+    further_numbers: Sequence[float] = ()
+    """Those that a trainer takes besides its outline, such as keypoints."""
     details: tuple[object, ...] = ()
-    """Whatever else a trainer takes from it, such as keypoints or a mark as a crowd."""
+    """Whatever else a trainer takes from it."""
+    is_skipped: bool = False
+    """Loaders leave it out of training, as they do a crowd."""
     box_place: Value | None = None
     """Where its box is, if that is not at `place`."""
     is_void: bool = False
@@ -60,7 +64,13 @@ class Outline(NamedTuple):
         if self.runs:
             return False
         shapes = self.polygons or [self.points]
-        return all(len(set(shape[0::2])) <= 2 and len(set(shape[1::2])) <= 2 for shape in shapes)
+        return all(map(_is_rectangle, shapes))
+
+
+def _is_rectangle(shape: Sequence[float]) -> bool:
+    xs, ys = shape[0::2], shape[1::2]
+    width, height = len(set(xs)), len(set(ys))
+    return width <= 2 and height <= 2 and len(set(zip(xs, ys))) == width * height
 
 
 def corners(left: float, top: float, right: float, bottom: float) -> list[float]:

@@ -38,6 +38,7 @@ _MEASUREMENTS = {
     "edges": ("_rasters.deep", "mask_edges"),
     "outlines": ("_formats.sketching", "sketch_outlines"),
     "digest": ("_measure.digests", "digest_of"),
+    "snap": ("_rasters.snapping", "count_snapped"),
     "look": ("_rasters.look", "look"),
 }
 

@@ -2,10 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from labelguard._model.config import ReadAs
 from labelguard._model.facts import LabelFacts
 from labelguard._model.turns import Turn
-from labelguard._model.value_map import Value
+from labelguard._model.value_map import Value, ValueMap
+
+
+class Snapping(NamedTuple):
+    colors: tuple[int, ...]
+    """Packed."""
+    values: tuple[int, ...]
+    """What to store for each."""
+    far_value: int
+    """What to store for a pixel that is near none."""
+    far_pixels: int
+
+
+class Loader(NamedTuple):
+    """All that lies between a stored value and the loss."""
+
+    read_as: ReadAs
+    value_map: ValueMap
 
 
 @dataclass(frozen=True)
@@ -13,7 +32,7 @@ class Change:
     """The repairs to one label, and the values that they replace."""
 
     repairs: tuple[str, ...]
-    """Those of the values. A label that is only turned has none."""
+    """Those of the values. A label that is only turned or resized, or loses objects, has none."""
     table: Mapping[Value, Value]
     """The new value for each stored one."""
     threshold: float | None
@@ -24,14 +43,31 @@ class Change:
     renumbering: Mapping[Value, int]
     palette: bytes | None = None
     """For a mask that has one: the palette that fits the new values."""
-    nearest: Mapping[int, int] | None = None
-    """Packed colors with their ids. A color that an incomplete record leaves out gets the nearest one's."""
     turn: Turn | None = None
+    snapping: Snapping | None = None
+    """It decides each pixel of a blended mask. `table` then only has the colors that occur."""
+    loader: Loader | None = None
+    """Decides the new value of the values that an incomplete record leaves out, after `threshold`."""
+    size: tuple[int, ...] | None = None
+    """The height and width to scale a mask to."""
+    dropped: frozenset[Value] = frozenset()
+    """The lines or ids of the objects to leave out."""
+    dropped_images: frozenset[str] = frozenset()
+    """In a label of many images, the names of those to leave out with their objects."""
+
+    @classmethod
+    def none(cls, facts: LabelFacts) -> "Change":
+        """Return a change that does nothing yet."""
+        return cls((), {}, None, facts, 0, {}, facts.palette)
 
     @property
     def keeps_values(self) -> bool:
         """True if values, type, palette and channels all stay as they are."""
         return not self.repairs
+
+    @property
+    def new_values(self) -> list[Value]:
+        return [*self.table.values(), *([self.snapping.far_value] if self.snapping else [])]
 
     @property
     def moves(self) -> dict[Value, Value]:

@@ -1,7 +1,7 @@
 """The settings of one scan, checked and frozen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from labelguard._base.wording import counted
@@ -13,6 +13,8 @@ INDEX_OR_GRAY: ReadAs = "ultralytics"
 """The `read_as` that takes the indices of a colored palette, and otherwise OpenCV's gray at full depth."""
 THROUGH_OPENCV = ("opencv-gray", INDEX_OR_GRAY)
 """The values of `read_as` that stand for OpenCV's decoders."""
+LOADER_STEPS = ("read_as", "threshold", "reduce_zero_label", "remap", "remap_default")
+"""The keys that say what a loader does to the stored values."""
 Color = tuple[int, int, int]
 
 
@@ -88,6 +90,13 @@ class Config:
         if self.trainer:
             return self.trainer.habits
         return Habits()
+
+    def without_loader_steps(self) -> "Config":
+        """Return the config for values that are as the loss receives them."""
+        plain = replace(self, **{key: getattr(Config(), key) for key in LOADER_STEPS})
+        if self.trainer:
+            return replace(plain, trainer=self.trainer._replace(habits=self.habits.after_loading()))
+        return plain
 
     def trainers_key(self, setting: str) -> str:
         """Return a sentence to append that names the trainer's key for a setting, or "" if it has none."""

@@ -64,6 +64,16 @@ class Edit(Struct):
     places: tuple[frozenset[Value], frozenset[Value]] = (frozenset(), frozenset())
     """The lines or ids of the objects that differ, in the old and in the new label."""
 
+    lost_outlines: int = 0
+    """The objects that had a shape of their own, and are only boxes now."""
+
+    @property
+    def is_blanking(self) -> bool:
+        """True if the label showed something, and holds one value or no object now."""
+        before = {old for old, _ in self.moves}
+        after = {new for _, new in self.moves}
+        return after == {None} or (len(after) == 1 < len(before) and not any(self.places))
+
     def changed_moves(self) -> Iterator[tuple[Move, int]]:
         return ((move, count) for move, count in self.moves.items() if not is_alike(*move))
 
@@ -78,7 +88,7 @@ class Difference(Struct):
     """One of `replaced`, `added` and `removed`, if its image is not the same."""
     is_moved: bool = False
     copy_of: Item | None = None
-    """For an added sample, the one in another split that it repeats."""
+    """For a sample that is added or has a new image, the one in another split that it repeats."""
 
     @property
     def item(self) -> Item:

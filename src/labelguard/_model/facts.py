@@ -292,6 +292,19 @@ class DigestFacts(Record, tag=22, frozen=True):
     digest: bytes
 
 
+class SnapFacts(Record, tag=23, frozen=True):
+    """What snapping a blended mask to some colors gives."""
+
+    counts: tuple[int, ...]
+    """The pixels of each color."""
+    far: int
+    """The pixels that are near none of the colors, and no mixture of those around them."""
+    foreign: int
+    """Those among them that lie in flat areas."""
+    foreign_color: int
+    """The commonest color of those areas, packed."""
+
+
 Facts = (
     MaskFacts
     | ObjectFacts
@@ -304,6 +317,7 @@ Facts = (
     | LookFacts
     | OutlineFacts
     | DigestFacts
+    | SnapFacts
 )
 
 MANY_FILES = 100_000

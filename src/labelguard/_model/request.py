@@ -70,6 +70,8 @@ class Request(Struct, frozen=True):
     """For the kind `outlines`."""
     upright: bool = False
     """A mask is turned as its EXIF orientation says, under any `read_as`."""
+    colors: tuple[int, ...] = ()
+    """For the kind `snap`: the packed colors to snap to."""
 
     @classmethod
     def for_labels(cls, config: Config, *, decoder: str = "auto", has_room: bool = False) -> "Request":

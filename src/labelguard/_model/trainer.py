@@ -90,6 +90,20 @@ class LatentFlaw(NamedTuple):
     """It concerns labels below this height or width. Without it, those that hold an ignored value."""
 
 
+class Relocation(NamedTuple):
+    """How a repaired copy of a dataset differs from the one that a trainer's file was written for."""
+
+    folder: str
+    """Where it lies, as an absolute path."""
+    splits: Mapping[str, str]
+    """For each folder or list as the file spells it, its path in the copy."""
+    file_names: Mapping[str, str | None]
+    """The new name of each label and image, without folders. None for one that is left out."""
+    n_labels: int
+    is_converted: bool
+    """The labels hold what the loss receives."""
+
+
 class Trainer(NamedTuple):
     """What a trainer's own file says beyond the config keys."""
 

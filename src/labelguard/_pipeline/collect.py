@@ -27,7 +27,14 @@ from labelguard._survey.naming import settle_classes
 from labelguard._survey.trainers_colors import with_trainers_colors
 
 
-def collect(source: Source, options: Options, *, deep: bool = False, to_rewrite: bool = False) -> Survey:
+def collect(
+    source: Source,
+    options: Options,
+    *,
+    deep: bool = False,
+    to_rewrite: bool = False,
+    needs_classes: bool = True,
+) -> Survey:
     """Discover and measure the dataset. With `deep`, also measure what the enabled rules need.
 
     With `to_rewrite`, labels that cannot be rewritten raise ScanError before they are read.
@@ -44,7 +51,11 @@ def collect(source: Source, options: Options, *, deep: bool = False, to_rewrite:
         config, notes = with_class_file(source, config)
         parts[0] = replace(parts[0], dataset=parts[0].dataset.with_notes(notes))
     # Other labels name their own classes.
-    if config.traits.classes_by == "id" and not any(part.dataset.class_lists for part in parts):
+    if (
+        needs_classes
+        and config.traits.classes_by == "id"
+        and not any(part.dataset.class_lists for part in parts)
+    ):
         require_class_map(config, source.paths[0], parts[0].dataset.description.notes)
     survey = measure(source, parts, config, options)
     if source.notes:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from labelguard._config.command_lines import CommandLines
+from labelguard._model.fix_task import COPY, LINK
 from labelguard._model.flaws import Flaw
 from labelguard._model.results import Cause, ClassCount, Extras, Finding, Report, Severity, Summary
 from labelguard._rules import runnable_rules
@@ -74,6 +75,15 @@ def _first_root(survey: Survey) -> str:
     return next(iter(survey.dataset.roots), ".")
 
 
+def fitted(commands: CommandLines, survey: Survey) -> CommandLines:
+    """Return the commands with the `fix` that suits this dataset: one that gives a whole one, if it can."""
+    if survey.config.from_shards:
+        return replace(commands, out=None)
+    if survey.images and survey.dataset.whole and not commands.with_images:
+        return replace(commands, with_images=LINK if commands.can_link else COPY)
+    return commands
+
+
 def build_report(
     survey: Survey, findings: Sequence[Finding], commands: CommandLines, *, strict: bool = False
 ) -> Report:
@@ -86,13 +96,15 @@ def build_report(
     )
     summary = Summary(len(survey.facts), len(survey.images), errors, len(findings) - errors, survey.cached)
     causes: tuple[Cause, ...] = ()
-    if config.from_shards:
-        # `fix` writes no shards, so no cause may offer it.
-        commands = replace(commands, out=None)
+    commands = fitted(commands, survey)
     if findings:
         from labelguard._diagnose import explain
 
         causes = tuple(explain(survey, findings, commands))
+    if any(finding.rule == "size-mismatch" for finding in findings):
+        from labelguard._diagnose.sizes import explain_sizes
+
+        causes += tuple(explain_sizes(survey, findings, commands))
     if findings and survey.alignment.misfits:
         from labelguard._diagnose.misfits import explain_misfits
 

@@ -23,10 +23,7 @@ def measure_namesakes(store: Storage, survey: Survey, options: Options) -> dict[
     splits = {
         image: sample.split for sample in samples if is_held_apart(sample.split) for image in sample.images
     }
-    groups = _across_splits(((path.rpartition("/")[2], path) for path in splits), splits)
-    by_size = (((name, store.size(path)), path) for name, paths in groups.items() for path in paths)
-    suspects = [(key, path) for key, paths in _across_splits(by_size, splits).items() for path in paths]
-    suspects = [(key, path) for key, path in suspects if path in survey.headers]
+    suspects = [(key, path) for key, path in _of_one_name_and_size(store, splits) if path in survey.headers]
     if not suspects:
         return {}
     with closing(Meter(store, options)) as meter:
@@ -46,6 +43,13 @@ def measure_namesakes(store: Storage, survey: Survey, options: Options) -> dict[
         if type(facts) is PixelFacts
         for path in paths
     }
+
+
+def _of_one_name_and_size(store: Storage, splits: Mapping[str, str | None]) -> list[tuple[Hashable, str]]:
+    """Return each image that shares these with one in another split, after what they share."""
+    groups = _across_splits(((path.rpartition("/")[2], path) for path in splits), splits)
+    by_size = (((name, store.size(path)), path) for name, paths in groups.items() for path in paths)
+    return [(key, path) for key, paths in _across_splits(by_size, splits).items() for path in paths]
 
 
 def _across_splits(

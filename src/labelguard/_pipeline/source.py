@@ -38,7 +38,9 @@ def open_source(
     config = load_config(named, overrides, store, given, search=search)
     _check_rule_names(config)
     roots = given or (dataset_root(store, config.root or "."),)
-    return Source(store, roots, config, CommandLines(given, named, overrides, _free_folder(roots)))
+    can_link = not any("://" in root or store.is_archived(root) for root in roots)
+    commands = CommandLines(given, named, overrides, _free_folder(roots), can_link=can_link)
+    return Source(store, roots, config, commands)
 
 
 def reopened(source: Source, store: Storage) -> Source:

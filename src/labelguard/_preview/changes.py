@@ -20,8 +20,8 @@ from labelguard._preview.objects import Contents, ObjectLabel, read_contents
 from labelguard._preview.paint import swatch_of
 from labelguard._preview.photos import photo
 from labelguard._preview.planes import Plane, plane_through
-from labelguard._rasters.raster import Array
-from labelguard._rasters.received import mask_of, resampled
+from labelguard._rasters.raster import Array, resampled
+from labelguard._rasters.received import mask_of
 from labelguard._storage import Store
 from labelguard._survey import Survey
 from labelguard._survey.comparison import Comparison

@@ -55,3 +55,10 @@ def assembled(raster: Raster) -> Array:
     for origin, pixels in raster.blocks:
         whole[box_of((origin, pixels))] = pixels
     return whole
+
+
+def resampled(pixels: Array, shape: tuple[int, ...]) -> Array:
+    """Return an array at another size, in which each pixel is the one nearest to its center."""
+    for axis, length in enumerate(shape):
+        pixels = pixels.take((2 * np.arange(length) + 1) * pixels.shape[axis] // (2 * length), axis)
+    return pixels

@@ -12,7 +12,7 @@ from labelguard._model.shapes import squeezed
 from labelguard._model.value_map import Status, Value, ValueMap
 from labelguard._rasters.decoders import decoder_for
 from labelguard._rasters.histogram import hot_ids, is_countable, packed_colors, plain_values
-from labelguard._rasters.raster import BLOCK_PIXELS, Array, Raster, assembled
+from labelguard._rasters.raster import BLOCK_PIXELS, Array, Raster, assembled, resampled
 
 # Illegal values can be countless, as in a photo that was saved as a mask.
 _MOST_MOVES = 4096
@@ -62,13 +62,6 @@ def compare_masks(old: Mask, new: Mask) -> Edit:
     if before.ndim == after.ndim:
         edit = _compare(old, new, resampled(before, after.shape).reshape(-1), after.reshape(-1))
     return Edit(after.size, after.size, edit.moves, is_estimate=True)
-
-
-def resampled(pixels: Array, shape: tuple[int, ...]) -> Array:
-    """Return an array at another size, in which each pixel is the one nearest to its center."""
-    for axis, length in enumerate(shape):
-        pixels = pixels.take((2 * np.arange(length) + 1) * pixels.shape[axis] // (2 * length), axis)
-    return pixels
 
 
 def _compare(old: Mask, new: Mask, before: Array, after: Array) -> Edit:

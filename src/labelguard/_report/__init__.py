@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 # Each names a module here with a `render(report) -> str`.
 FORMATS = ("text", "json", "files", "github", "gitlab", "html", "junit", "markdown", "sarif")
-DIFF_FORMATS = ("text", "json", "markdown", "html")
+DIFF_FORMATS = ("text", "json", "files", "markdown", "html")
 
 
 def render(output_format: str, report: "Report") -> str:

@@ -1,24 +1,31 @@
 """The output of `labelguard stats`."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 
 from labelguard._base.json_text import dump
-from labelguard._base.wording import listed, printable
+from labelguard._base.wording import counted, listed, printable, spelled
 from labelguard._model.results import Report
 from labelguard._report.json import opening
 from labelguard._report.sections import verdict
 from labelguard._report.tables import aligned
 from labelguard._report.text import Paint, describe
 from labelguard._survey.stats import Frequencies, Stats
+from labelguard._survey.values import Values
 
 _BAR_CELLS = 24
 _NAME_WIDTH = 24
+_MOST_VALUES = 64
 _LISTED_MISSING_CLASSES = 10
 # The name and the bar. The other columns hold numbers.
 _LEFT_ALIGNED_COLUMNS = (1, 2)
 
 
 def render_json(report: Report, stats: Stats) -> str:
+    return dump(document_of(report, stats))
+
+
+def document_of(report: Report, stats: Stats) -> dict[str, object]:
     splits = [
         {
             "split": name,
@@ -29,17 +36,22 @@ def render_json(report: Report, stats: Stats) -> str:
         }
         for name, split in stats.splits.items()
     ]
-    return dump(
-        {
-            **opening(report),
-            "classes": [asdict(entry) for entry in report.classes],
-            "ignored": _ignored(stats.overall),
-            "repeats": stats.repeats,
-            "splits": splits,
-            "weighed_on": stats.weighed_on,
-            "weights": stats.weights,
-        }
-    )
+    document = {
+        **opening(report),
+        "classes": [asdict(entry) for entry in report.classes],
+        "ignored": _ignored(stats.overall),
+        "repeats": stats.repeats,
+        "splits": splits,
+        "weighed_on": stats.weighed_on,
+        "weights": stats.weights,
+    }
+    if values := stats.values:
+        document["values"] = [
+            {"value": value, "count": count, "files": values.files[value]}
+            for value, count in values.in_order()
+        ]
+        document["unlisted"] = values.unlisted
+    return document
 
 
 def _ignored(found: Frequencies) -> dict[str, float]:
@@ -56,7 +68,8 @@ def _classes_in_split(report: Report, split: Frequencies) -> list[dict[str, obje
 
 def render_text(report: Report, stats: Stats, paint: Paint, bar: str) -> str:
     """Return the table of classes and the class weights. `bar` is the character that draws the bars."""
-    heading, *rows = aligned(_class_table(report, stats, bar), _LEFT_ALIGNED_COLUMNS)
+    table = _value_table(report, stats.values, bar) if stats.values else _class_table(report, stats, bar)
+    heading, *rows = aligned(table, _LEFT_ALIGNED_COLUMNS)
     lines = [*describe(report._inputs, paint), "", paint(heading, "dim"), *rows, ""]
     if stats.overall.ignored:
         lines.append(_ignored_line(report, stats))
@@ -67,7 +80,10 @@ def render_text(report: Report, stats: Stats, paint: Paint, bar: str) -> str:
             names = [report.classes[class_id].name for class_id in class_ids]
             title = paint(f"missing from {printable(split)}:", "warning")
             lines.append(f"{title} {printable(listed(names, _LISTED_MISSING_CLASSES))}")
-    lines.append(paint(f"# class weights, from {printable(stats.weighed_on)}", "dim"))
+    if stats.values:
+        lines += _notes_on_values(report, stats.values)
+    else:
+        lines.append(paint(f"# class weights, from {printable(stats.weighed_on)}", "dim"))
     lines += [f"{name} = {weights}" for name, weights in stats.weights.items()]
     if not report.ok:
         lines += [
@@ -110,6 +126,28 @@ def _class_table(report: Report, stats: Stats, bar: str) -> list[list[str]]:
             row.append(f"{share:.2%} ({split.files[entry.id]:,})")
         table.append(row)
     return table
+
+
+def _value_table(report: Report, values: Values, bar: str) -> list[list[str]]:
+    """Return the cells of the table of stored values: a heading, then the commonest in their own order."""
+    commonest = dict(values.counts.most_common(_MOST_VALUES))
+    total = values.counts.total() + values.unlisted or 1
+    largest = max(commonest.values(), default=1)
+    table = [["value", "", "", "share", report._extras.unit + "s", "files"]]
+    for value, count in values.in_order():
+        if value in commonest:
+            color = "#" + bytes(value[:3]).hex() if isinstance(value, tuple) and len(value) > 2 else ""
+            figures = [f"{count / total:.2%}", f"{count:,}", f"{values.files[value]:,}"]
+            table.append([printable(spelled(value)), color, bar * _bar_length(count, largest), *figures])
+    return table
+
+
+def _notes_on_values(report: Report, values: Values) -> Iterator[str]:
+    if len(values.counts) > _MOST_VALUES:
+        yield f"{len(values.counts) - _MOST_VALUES:,} rarer values are not shown (--format json lists them)."
+    if values.unlisted:
+        yield f"{counted(values.unlisted, 'pixel')} hold values that are too many to list, or several bands."
+    yield "With --n-classes or --config, these are judged and weighed. `labelguard init` drafts a config."
 
 
 def _bar_length(count: int, largest: int) -> int:

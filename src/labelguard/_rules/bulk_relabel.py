@@ -98,7 +98,9 @@ RULE = Rule(
     headline="# <mapping explains|mappings explain> the change in many labels",
     summary=(
         "In `diff`: a class became another one throughout ten labels or more, or throughout at least three "
-        "that are half of those that held it. Also a class map that reorders the names over the same ids."
+        "that are half of those that held it. Also three classes that each became another everywhere, and a "
+        "class map that reorders the names over the same ids. Objects that are marked as `difficult` or as "
+        "crowds count as ignored."
     ),
     why=(
         "People correct objects, not classes. A change like this comes from a script or an export with "

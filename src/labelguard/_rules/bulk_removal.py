@@ -1,8 +1,7 @@
-from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from labelguard._base.wording import counted
+from labelguard._base.wording import counted, inflected
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 
@@ -12,28 +11,58 @@ if TYPE_CHECKING:
 _FEWEST = 10
 _LEAST_SHARE = 0.1
 _MANY = 100
+_FEWEST_BLANKED = 5
 
 
 def compare(comparison: "Comparison") -> Iterator[Flaw]:
-    removed = Counter(one.item.sample.split for one in comparison.differences if one.new is None)
+    yield from _lost_samples(comparison)
+    yield from _lost_content(comparison)
+
+
+def _lost_samples(comparison: "Comparison") -> Iterator[Flaw]:
+    differences = comparison.differences
     for split in comparison.splits:
-        count, before = removed[split], comparison.old.sizes[split]
-        if count and (count == before or count >= _MANY or count >= max(_FEWEST, _LEAST_SHARE * before)):
-            where = split or ("no split" if len(comparison.splits) > 1 else "the dataset")
-            verb = "was" if count == 1 else "were"
-            samples = f"{count:,} of the {counted(before, 'sample')} of {where}"
-            yield Flaw(None, f"{samples} {verb} removed ({count / before:.0%})")
+        its = [one for one in differences if one.old and one.old.sample.split == split]
+        before = comparison.old.sizes[split]
+        where = split or ("no split" if len(comparison.splits) > 1 else "the dataset")
+        losses = {
+            "<was|were> removed": sum(one.new is None for one in its),
+            "<is|are> in no split any more": sum(
+                bool(split and one.new and not one.new.sample.split) for one in its
+            ),
+            "lost <its image|their images>": sum(one.image_change == "removed" for one in its),
+        }
+        for loss, count in losses.items():
+            if count and (count == before or count >= _MANY or count >= max(_FEWEST, _LEAST_SHARE * before)):
+                samples = f"{count:,} of the {counted(before, 'sample')} of {where}"
+                yield Flaw(None, f"{samples} {inflected(loss, count)} ({count / before:.0%})")
+
+
+def _lost_content(comparison: "Comparison") -> Iterator[Flaw]:
+    differences = comparison.differences
+    blanked = [one for one in differences if one.edit.is_blanking]
+    if len(blanked) >= _FEWEST_BLANKED:
+        labels = counted(len(blanked), comparison.noun)
+        yield Flaw(None, f"{labels} showed something and are blank now, such as {blanked[0].item.place}")
+    without_outlines = [one.edit.lost_outlines for one in differences if one.edit.lost_outlines]
+    if len(without_outlines) >= _FEWEST:
+        labels = counted(len(without_outlines), comparison.noun)
+        yield Flaw(
+            None, f"{sum(without_outlines):,} objects in {labels} lost their outlines, and are only boxes now"
+        )
 
 
 RULE = Rule(
     name="bulk-removal",
     severity="warning",
     compare=compare,
-    headline="many samples were removed",
+    headline="much was removed",
     summary=(
-        "In `diff`: a split that has lost a hundred samples, or at least ten that are a tenth of it, or all."
+        "In `diff`: a split that has lost a hundred samples, or at least ten that are a tenth of it, or all. "
+        "A sample is lost too if its image is, or if no list names it any more. Also five labels that became "
+        "blank, and ten whose objects lost their outlines."
     ),
     why="A copy or an export that stopped early leaves a smaller dataset, in which every label is legal.",
     example="A sync was interrupted, and 200 of the 367 training pairs are gone.",
-    remedy="Restore the samples, unless they are meant to go.",
+    remedy="Restore what is gone, unless it is meant to go.",
 )

@@ -78,10 +78,10 @@ RULE = Rule(
     runs_in_part=True,
     headline="# <image is|images are> in more than one split",
     summary=(
-        "The same image in two splits: as one file in two lists, or as a copy under the same name. With "
-        "`--deep`, also under any name, as equal pixels or as a near copy: saved again, resized, mirrored, "
-        "turned, gray, or with other brightness or contrast. Equal labels do not count, nor do similar "
-        "scenes, such as the frames of a video."
+        "The same image in two splits: as one file in two lists, or as a copy, byte for byte, under the same "
+        "name. With `--deep`, also under any name, as equal pixels or as a near copy: saved again, resized, "
+        "mirrored, turned, gray, or with other brightness or contrast. Equal labels do not count, nor do "
+        "similar scenes, such as the frames of a video."
     ),
     why="The model is scored on pictures that it was trained on, so the scores are too good.",
     example="`val/0042.jpg` is a mirrored copy of `train/0007.jpg`.",

@@ -89,6 +89,11 @@ class Survey:
         return ValueMap.of(self.config)
 
     @cached_property
+    def id_map(self) -> ValueMap:
+        """What the loader does to a value once a color has been looked up."""
+        return replace(self.value_map, colors=None)
+
+    @cached_property
     def groups(self) -> list[Group]:
         return group_labels(self.masks or self.object_labels, self.config, self.value_map)
 
@@ -101,6 +106,14 @@ class Survey:
     def groups_with(self, status: Status) -> Iterator[Group]:
         """Yield the groups that hold a value of this status."""
         return (group for group in self.groups_of_ids if status in group.status_set)
+
+    @cached_property
+    def ids_by_stored(self) -> dict[Value, Value]:
+        """For labels that store names or category ids, the class id of each."""
+        found: dict[Value, Value] = {self.config.class_name(i): i for i in self.config.classes}
+        for group in self.groups:
+            found.update(zip(group.stored, group.decoded))
+        return found
 
     @cached_property
     def decoded_pixels(self) -> Counter[Value]:

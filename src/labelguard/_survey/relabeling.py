@@ -25,6 +25,10 @@ def bulk_moves(comparison: Comparison) -> dict[Move, set[int]]:
         for move in _wholesale_moves(difference):
             shown_by[move].add(position)
     bulk = {move: found for move, found in shown_by.items() if _is_many(move, len(found), comparison)}
+    # Where every class is rare, a renumbering shows in how many of them it takes whole.
+    complete = _complete_moves(comparison) & shown_by.keys()
+    if len(complete) >= _FEWEST:
+        bulk |= {move: shown_by[move] for move in complete}
     # A rare class takes part in a renumbering too, although few labels hold it.
     affected = set().union(*bulk.values())
     linked = {end for move in bulk for end in move}
@@ -32,6 +36,18 @@ def bulk_moves(comparison: Comparison) -> dict[Move, set[int]]:
         move: found
         for move, found in shown_by.items()
         if move in bulk or (found <= affected and move[1] != SEVERAL and not linked.isdisjoint(move))
+    }
+
+
+def _complete_moves(comparison: Comparison) -> set[Move]:
+    """Return the moves from one class to another that took all of that class in the dataset."""
+    return {
+        (old, new)
+        for (old, new), amount, _ in comparison.transitions
+        if old
+        and new
+        and old.status is Status.CLASS
+        and amount >= _WHOLESALE * comparison.old.totals[int(old.value)]
     }
 
 
@@ -60,5 +76,8 @@ def _wholesale_moves(difference: Difference) -> list[Move]:
     # A class that is gone from the label counts, whatever else has changed in it.
     after = {new for _, new in edit.moves}
     targets = dict(wholesale)
+    if any(old is None for old, _ in changed):
+        # Objects that made way for others were not simply removed.
+        targets = {old: new for old, new in wholesale if new}
     gone = [old for old in before if old and not any(is_alike(old, new) for new in after)]
     return [(old, targets.get(old, SEVERAL)) for old in gone]

@@ -9,6 +9,7 @@ from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.value_map import Status, Value
 from labelguard._survey import Survey
 from labelguard._survey.splits import is_training
+from labelguard._survey.values import Values, count_values
 
 NO_SPLIT = "other"
 _ENET_OFFSET = 1.02
@@ -53,6 +54,8 @@ class Stats:
     overall: Frequencies
     repeats: dict[str, str]
     """The labels that are not counted, each with the label that holds all of its objects too."""
+    values: Values | None = None
+    """Only where there is no class map."""
 
 
 def compute_stats(survey: Survey) -> Stats:
@@ -71,9 +74,9 @@ def compute_stats(survey: Survey) -> Stats:
     for name in training or splits:
         pooled.absorb(splits[name])
     weighed_on = ", ".join(training) or "all labels"
-    return Stats(
-        splits, missing, weighed_on, _weights(pooled, survey.config.n_classes or 0), overall, repeats
-    )
+    if survey.config.n_classes is None:
+        return Stats(splits, {}, "", {}, overall, repeats, count_values(survey))
+    return Stats(splits, missing, weighed_on, _weights(pooled, survey.config.n_classes), overall, repeats)
 
 
 def _repeats(survey: Survey) -> dict[str, str]:
@@ -121,6 +124,8 @@ def _frequencies_by_split(survey: Survey, repeats: dict[str, str]) -> dict[str, 
                     own[int(value)] += count
                 elif status is Status.IGNORED:
                     split.ignored += count
+            if not group.has_ids:
+                split.total += math.prod(facts.shape)
             split.labels += 1
             split.counts.update(own)
             split.files.update(own.keys())

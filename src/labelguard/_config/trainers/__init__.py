@@ -1,6 +1,7 @@
 """A trainer's own file as a config.
 
-Each module has `read`, which gives None for a file that is not its kind.
+Each module has `read`, which gives None for a file that is not its kind. One whose file lies in a dataset
+also has `relocated`, which gives its files for a repaired copy of that dataset.
 """
 
 import posixpath
@@ -16,6 +17,7 @@ from labelguard._base.wording import listed
 from labelguard._config.layers import Layer
 from labelguard._config.nodes import MAX_BYTES
 from labelguard._config.textfiles import read_text
+from labelguard._model.trainer import Relocation
 from labelguard._storage import FileProblem, Store, join
 
 
@@ -68,6 +70,17 @@ def trainer_layer(
         if layer:
             return layer
     return None
+
+
+def relocated(store: Store, file: str, relocation: Relocation) -> dict[str, str]:
+    """Return the text of a trainer's file, and of any that it needs, by their names in a dataset's copy."""
+    text = read_text(store, file)
+    for name, reader in TRAINERS.items():
+        module = import_module(f"{__name__}.{name}") if reader.lies_in_dataset else None
+        if module and re.search(reader.sign, text, re.MULTILINE) and module.read(store, file, text):
+            texts: dict[str, str] = module.relocated(store, file, text, relocation)
+            return texts
+    raise ScanError(f"{file} has changed since it was read.")
 
 
 def is_training_config(text: str) -> bool:

@@ -11,7 +11,7 @@ from labelguard._config.schema import MAX_CLASSES
 from labelguard._config.textfiles import beside, read_class_list
 from labelguard._model.config import ClassInfo
 from labelguard._model.flaws import Flaw, missing_file
-from labelguard._model.trainer import Habits, Split, Trainer
+from labelguard._model.trainer import Habits, Relocation, Split, Trainer
 from labelguard._storage import Store
 
 _ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".tiff")
@@ -50,6 +50,26 @@ def read(store: Store, file: str, text: str) -> Layer | None:
         file, tuple(splits), (".", home), names, (*comment_flaws, *flaws), habits=_HABITS
     )
     return Layer(values, dict.fromkeys(values, file))
+
+
+def relocated(store: Store, file: str, text: str, relocation: Relocation) -> dict[str, str]:
+    """Return the .data file of a copy, and its class list. Darknet's paths start at the working directory."""
+    nodes, _ = _parse(file, text)
+    names, _ = _class_names(store, file, nodes, None)
+    places: dict[str, str | None] = {
+        key: relocation.splits.get(scalars.path(nodes[key], key))
+        for key in ("train", "valid")
+        if key in nodes
+    }
+    texts = {}
+    if names:
+        places["names"] = class_list = posixpath.basename(scalars.path(nodes["names"], "names"))
+        texts[class_list] = "\n".join(names) + "\n"
+    lines = text.split("\n")
+    for key, place in places.items():
+        if place:
+            lines[(nodes[key].line or 1) - 1] = f"{key} = {posixpath.join(relocation.folder, place)}"
+    return {posixpath.basename(file): "\n".join(lines), **texts}
 
 
 def _parse(file: str, text: str) -> tuple[dict[str, Node], list[Flaw]]:

@@ -16,7 +16,7 @@ from labelguard._config.nodes import MAX_BYTES, Node, from_python
 from labelguard._config.trainers.nnunet_regions import order_flaws
 from labelguard._model.config import ClassInfo
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer import ITK, NIBABEL, SKIMAGE, TIFFFILE, Cases, Trainer
+from labelguard._model.trainer import ITK, NIBABEL, SKIMAGE, TIFFFILE, Cases, Relocation, Trainer
 from labelguard._storage import Store, read_limited
 
 SIGNS = re.compile(r"\b(numTraining|channel_names|file_ending|tensorImageSize)\b|modality.\s*:\s*{")
@@ -84,6 +84,27 @@ def read(store: Store, file: str, text: str) -> Layer | None:
         "trainer": Trainer(file, bases=(home,), flaws=flaws, cases=cases),
     }
     return Layer(values, dict.fromkeys(values, file))
+
+
+def relocated(store: Store, file: str, text: str, relocation: Relocation) -> dict[str, str]:
+    """Return the dataset.json of a copy, without the cases that are left out."""
+    document = json.loads(text)
+    file_names = relocation.file_names
+
+    def is_kept(case: object) -> bool:
+        label = case.get("label") if isinstance(case, dict) else None
+        return not isinstance(label, str) or file_names.get(posixpath.basename(label), "") is not None
+
+    if isinstance(document.get("training"), list):
+        document["training"] = list(filter(is_kept, document["training"]))
+    if isinstance(document.get("dataset"), dict):
+        document["dataset"] = {name: case for name, case in document["dataset"].items() if is_kept(case)}
+    # A count that was wrong for another reason stays wrong, because cases may be lost.
+    if "numTraining" in document and None in file_names.values():
+        document["numTraining"] = relocation.n_labels
+    if document != json.loads(text):
+        text = json.dumps(document, indent=4, ensure_ascii=False) + "\n"
+    return {posixpath.basename(file): text}
 
 
 def _parse(file: str, text: str) -> dict[str, Node]:

@@ -6,12 +6,12 @@ from typing import Any
 
 from labelguard._config import scalars
 from labelguard._config.layers import Layer
-from labelguard._config.nodes import Node, parse_yaml
+from labelguard._config.nodes import Node, parse_yaml, yaml_scalar
 from labelguard._config.schema import KEYS, MAX_CLASSES, read_classes
 from labelguard._config.textfiles import beside
 from labelguard._model.config import INDEX_OR_GRAY, ClassInfo
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer import Habits, Split, Trainer
+from labelguard._model.trainer import Habits, Relocation, Split, Trainer
 from labelguard._storage import Store, join
 
 _SPLITS = {"train": "train", "val": "val", "validation": "val", "test": "test", "minival": "minival"}
@@ -59,6 +59,38 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     values["root"] = root
     values["trainer"] = Trainer(file, splits, (root, home), names, tuple(flaws), habits=_HABITS, notes=notes)
     return Layer(values, dict.fromkeys(values, file))
+
+
+def relocated(store: Store, file: str, text: str, relocation: Relocation) -> dict[str, str]:
+    """Return the data.yaml of a copy. Without `path`, the trainer takes the splits from the file's folder."""
+    document = parse_yaml(text, file).value
+    assert isinstance(document, dict)
+    left_out = ["path", "download", *(["label_mapping"] if relocation.is_converted else [])]
+    lines = []
+    for key, node in document.items():
+        if key in (*_SPLITS, _MISTAKEN_FOR_VAL) and not node.is_null:
+            spelled = [scalars.path(item, key) for item in scalars.items(node)]
+            places = [yaml_scalar(relocation.splits.get(one, one)) for one in spelled]
+            value = places[0] if len(places) == 1 else f"[{', '.join(places)}]"
+            is_mistaken = key == _MISTAKEN_FOR_VAL and document.keys().isdisjoint(["val", "validation"])
+            lines.append(f"{'val' if is_mistaken else key}: {value}")
+        elif key not in left_out:
+            lines.append(f"{yaml_scalar(key)}: {_as_yaml(node)}")
+    return {posixpath.basename(file): "\n".join(lines) + "\n"}
+
+
+def _as_yaml(node: Node) -> str:
+    """Return a node on one line. Unlike labelguard, the trainer tells `"1"` and `"no"` from `1` and `no`."""
+    if isinstance(node.value, list):
+        return "[" + ", ".join(map(_as_yaml, node.value)) + "]"
+    if isinstance(node.value, dict):
+        return (
+            "{" + ", ".join(f"{yaml_scalar(key)}: {_as_yaml(item)}" for key, item in node.value.items()) + "}"
+        )
+    if node.is_null:
+        return "null"
+    scalar = yaml_scalar(node.value)
+    return f'"{scalar}"' if node.quoted and scalar == node.value else scalar
 
 
 def _splits(nodes: dict[str, Node]) -> tuple[Split, ...]:

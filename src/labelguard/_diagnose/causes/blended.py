@@ -23,6 +23,7 @@ from labelguard._diagnose.levels import (
     near_whole,
     separate_levels,
 )
+from labelguard._diagnose.palettes import declared_colors
 from labelguard._diagnose.regions import leave_photographs, leave_values, photographs, split_off_areas
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Status, Value, unpack
@@ -77,8 +78,23 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         advice = ["In the loader, resize and rotate masks with nearest-neighbor."]
     else:
         advice = ["Make the masks again from their source, as PNG and with nearest-neighbor resizing."]
+        advice += _snap_to_ids(evidence, cases)
     evidence.set_aside(cases)
     yield make_cause("blended", cases, message, advice)
+
+
+def _snap_to_ids(evidence: Evidence, cases: list[Case]) -> list[str]:
+    """Have masks that are read as colors snapped, if `fix` is to write ids. Return the advice to do so."""
+    in_color = [case for case in cases if case.group.channels > 2]
+    if evidence.config.read_as != "color" or not in_color:
+        return []
+    if evidence.applies_config:
+        for case in in_color:
+            case.snap_to = declared_colors(evidence)
+    command = evidence.commands.fix(also=["--apply-config"])
+    return (
+        ["Or write ids, each pixel with the class of the nearest color:", f"  {command}"] if command else []
+    )
 
 
 def _undo(

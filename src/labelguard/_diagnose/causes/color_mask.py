@@ -1,5 +1,6 @@
 """Masks that hold a few distinct colors in place of class ids."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -8,14 +9,21 @@ from labelguard._diagnose.advice import by_fix, by_setting, repair_tool, subject
 from labelguard._diagnose.evidence import Case, Evidence, make_cause
 from labelguard._diagnose.grays import grays_of
 from labelguard._diagnose.palettes import declared_colors, palette_colors, voc_colors
-from labelguard._diagnose.shades import BLACK, alike, black_and_one, colors_under_shades, merged
-from labelguard._diagnose.snapping import colors_to_snap_to, left_alone, snap
+from labelguard._diagnose.shades import (
+    BLACK,
+    alike,
+    black_and_one,
+    colors_under_shades,
+    merged,
+    pixels_by_color,
+)
 from labelguard._model.results import Cause
 from labelguard._model.value_map import unpack
 from labelguard._survey.groups import gray_levels
 
 _FEW_COLORS = 64
 _MIN_SHARE_OF_FEW_COLORS = 0.9
+_MAX_SHARE_OF_A_SHADE = 0.002
 _MIN_SOFT_ALPHAS = 8
 _RULES = ("multi-channel",)
 
@@ -26,7 +34,7 @@ _Shaded = Mapping[Case, Counter[int]]
 def diagnose(evidence: Evidence) -> Iterator[Cause]:
     gray, crisp, shaded = _sort_masks(evidence)
     has_colored = bool(crisp or shaded)
-    declared = bool(evidence.config.colors())
+    declared = bool(evidence.config.colors() or evidence.mapped_colors)
     table = declared_colors(evidence) if declared else _guessed_colors(evidence)
     unknown = _unknown_colors(crisp, shaded, table, declared=declared)
     as_binary = {}
@@ -44,12 +52,14 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
         evidence.set_aside(cases)
     else:
         _look_up_colors(evidence, crisp, table)
-        _snap_colors(evidence, shaded, table)
+        for case in shaded:
+            case.snap_to = table
+        evidence.set_aside(shaded)
     message = (
         f"{subject(evidence, cases)} colors where class ids belong. The loss crashes on the channel axis, "
         "and converting to gray gives brightness, not ids."
     )
-    if not unknown and table and not any(case.true_ids for case in cases):
+    if not unknown and table and not any(case.true_ids or case.snap_to for case in cases):
         advice = [_why_not_looked_up(crisp)]
     elif as_binary:
         advice = by_fix(evidence, "Make black class 0, and the one other color class 1")
@@ -77,10 +87,26 @@ def _colors_under_blending(evidence: Evidence, case: Case) -> Counter[int] | Non
         # Only alpha is soft.
         return None
     # Ids in one channel, such as (0, 0, 1), look like shades of black.
-    found = colors_under_shades(case, colors, evidence.n_classes)
+    found = _declared_under_shades(evidence, case, colors) or colors_under_shades(
+        case, colors, evidence.n_classes
+    )
     if found and list(found) == [BLACK] and not case.facts.lossy:
         return None
     return found
+
+
+def _declared_under_shades(evidence: Evidence, case: Case, colors: list[int]) -> Counter[int] | None:
+    """Return the declared colors that a mask of very many colors mostly consists of, if it does."""
+    table = declared_colors(evidence)
+    if len(table) < 2 or not (case.facts.lossy or len(colors) > max(_FEW_COLORS, 2 * len(table))):
+        return None
+    found: Counter[int] = Counter()
+    for color, count in pixels_by_color(colors, case).most_common(_FEW_COLORS):
+        if (match := alike(color, table)) is not None:
+            found[match] += count
+        elif count > _MAX_SHARE_OF_A_SHADE * sum(case.pixels):
+            return None
+    return found if 2 * found.total() > case.n_files * math.prod(case.facts.shape) else None
 
 
 def _unknown_colors(
@@ -108,17 +134,6 @@ def _binary_colors(evidence: Evidence, crisp: list[Case], shaded: _Shaded) -> di
     return black_and_one(_unknown_colors(crisp, shaded, {}, declared=False))
 
 
-def _snap_colors(evidence: Evidence, shaded: _Shaded, table: dict[int, int]) -> None:
-    """Turn blended colors into ids. Set aside the masks in which that could give a wrong class."""
-    for case, true_colors in shaded.items():
-        colors = rgb_values(case)
-        if target := colors_to_snap_to(case, colors, true_colors, table):
-            case.repairs.append("color-mask")
-            snap(evidence, case, colors, target, "blended")
-        else:
-            evidence.set_aside([case])
-
-
 def _blending(evidence: Evidence, shaded: _Shaded, *, has_ids: bool) -> Cause:
     """Return the cause for the masks with blended colors."""
     cases = list(shaded)
@@ -128,10 +143,8 @@ def _blending(evidence: Evidence, shaded: _Shaded, *, has_ids: bool) -> Cause:
         f"class borders. The true ones are about {names}."
     )
     again = "Make the masks again from their source, as PNG and with nearest-neighbor resizing."
-    if all(case.true_ids for case in cases):
+    if has_ids and all(case.snap_to for case in cases):
         advice = by_fix(evidence, "Give each pixel the class of the nearest color")
-    elif has_ids:
-        advice = [f"{left_alone(cases)} {again}"]
     else:
         advice = [f"{again} Or declare the colors: {repair_tool(evidence)} takes the nearest where it can."]
     return make_cause("blended", cases, message, advice, _RULES)
@@ -174,7 +187,8 @@ def _take_gray_masks(
     """
     in_table = [case for case in gray if set(rgb_values(case)) <= table.keys()]
     illegal_as_gray = any(_has_illegal_gray(evidence, case) for case in gray)
-    expects_colors = has_colored or (declared and illegal_as_gray)
+    is_mapped = any(color in evidence.mapped_colors for case in gray for color in rgb_values(case))
+    expects_colors = has_colored or is_mapped or (declared and illegal_as_gray)
     if expects_colors and len(in_table) == len(gray):
         return in_table
     if has_colored:
@@ -201,7 +215,10 @@ def _look_up_colors(evidence: Evidence, cases: list[Case], table: dict[int, int]
     for case in cases:
         colors = rgb_values(case)
         if set(colors) <= table.keys() and not _is_split_by_alpha(case):
-            evidence.replace_values(case, (table[color] for color in colors), "color-mask")
+            is_mapped = not evidence.mapped_colors.keys().isdisjoint(colors)
+            evidence.replace_values(
+                case, map(table.__getitem__, colors), "--map" if is_mapped else "color-mask"
+            )
             case.true_ids = True
         else:
             evidence.set_aside([case])
@@ -236,7 +253,7 @@ def _advice(evidence: Evidence, declared: bool, unknown: list[int]) -> list[str]
             "Give each class its color in the config, and list void colors in `ignore_colors`:",
             f"  classes: {{0: {{name: NAME, color: {list(unpack(unknown[0]))}}}, ...}}",
             f"Then {repair_tool(evidence)} converts the masks, or `read_as: color` describes a loader that "
-            "does.",
+            f"does. `fix` also takes colors itself, as in --map '#{unknown[0]:06x}=CLASS'.",
         ]
     if not declared and palette_colors(evidence):
         return by_fix(evidence, "Give each color the index that it has in the palette masks")

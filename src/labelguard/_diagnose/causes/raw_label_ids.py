@@ -69,6 +69,14 @@ def diagnose(evidence: Evidence) -> Iterator[Cause]:
             yield from _try_dataset(evidence, known)
 
 
+def renaming_for(config: Config) -> tuple[str, str] | None:
+    """Return how a known dataset's files are named once they are converted, if the config does that."""
+    for known in _KNOWN_DATASETS:
+        if config.remap and config.remap == load_preset(known.preset).remap:
+            return known.renaming
+    return None
+
+
 def _try_dataset(evidence: Evidence, known: _KnownDataset) -> Iterator[Cause]:
     """Yield the cause if the faulty masks hold this dataset's raw ids, and repair them where that is safe."""
     preset = load_preset(known.preset)

@@ -23,6 +23,7 @@ from labelguard._formats.coco.document import (
     parse,
     plain_id,
 )
+from labelguard._formats.coco.fields import field_slips, is_skipped
 from labelguard._formats.coco.geometry import with_shape
 from labelguard._formats.coco.malformed import report_malformed
 from labelguard._formats.objects import Collector, Outline, corners, read_all
@@ -182,10 +183,7 @@ def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Itera
                         plain_id(annotation.category_id),
                         box,
                         image=wanted[annotation.image_id],
-                        details=(
-                            annotation.keypoints or None,
-                            bool(annotation.iscrowd),
-                            bool(annotation.ignore),
-                        ),
+                        further_numbers=annotation.keypoints or (),
+                        is_skipped=is_skipped(annotation, field_slips(annotation, has_sound_box=True)),
                     )
                     yield with_shape(outline, annotation)

@@ -1,13 +1,13 @@
-"""COCO files. Only category ids change, and every other value keeps its text."""
+"""COCO files. Category ids change and entries are left out, and every other value keeps its text."""
 
 import json
 from collections.abc import Mapping
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 from msgspec import Raw
 
-from labelguard._formats.coco.document import as_utf8
+from labelguard._formats.coco.document import Image, as_utf8, without_constants
 from labelguard._model.change import Change
 from labelguard._model.value_map import Value
 
@@ -16,6 +16,8 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     content = as_utf8(original.read())
     moves = {old: new for old, new in change.table.items() if old != new}
     document = _top_level(content)
+    if change.dropped or change.dropped_images:
+        _leave_out(document, change)
     declared = {category for category, _, _ in getattr(change.facts, "categories", ())}
     # A mapping onto a declared category merges into it. One onto a new id moves the category there.
     targets = list(moves.values())
@@ -28,9 +30,46 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     output.write(msgspec.json.encode(document))
 
 
+class _Identity(msgspec.Struct):
+    """What an image or an annotation is known by, however malformed the rest of it is."""
+
+    id: Any = None
+    image_id: Any = None
+    file_name: Any = None
+    coco_url: Any = None
+
+
+def _identity(entry: Raw) -> _Identity:
+    try:
+        return msgspec.json.decode(without_constants(bytes(entry)), type=_Identity)
+    except msgspec.DecodeError:
+        return _Identity()
+
+
+def _leave_out(document: dict[str, Raw | list[Raw]], change: Change) -> None:
+    images, annotations = document.get("images"), document.get("annotations")
+    gone = []
+    if isinstance(images, list):
+        kept = []
+        for entry in images:
+            image = _identity(entry)
+            if Image(0, 0, 0, image.file_name, image.coco_url).name in change.dropped_images:
+                gone.append(image.id)
+            else:
+                kept.append(entry)
+        document["images"] = kept
+    if isinstance(annotations, list):
+        dropped_ids, dropped_images = set(map(repr, change.dropped)), set(map(repr, gone))
+        document["annotations"] = [
+            entry
+            for entry, annotation in zip(annotations, map(_identity, annotations))
+            if repr(annotation.id) not in dropped_ids and repr(annotation.image_id) not in dropped_images
+        ]
+
+
 def _top_level(content: bytes) -> dict[str, Raw | list[Raw]]:
-    """Split the document into its fields, and the two lists that change into their entries."""
-    lists = ("annotations", "categories")
+    """Split the document into its fields, and the three lists that change into their entries."""
+    lists = ("annotations", "categories", "images")
     try:
         fields = msgspec.json.decode(content, type=dict[str, Raw])
         return {

@@ -22,7 +22,7 @@ from labelguard._rasters.readers import reader_for
 
 MAX_BYTES = 512 << 20
 # labelme's converters give this name the ignore index, so it is no class.
-_IGNORED = "__ignore__"
+IGNORED = "__ignore__"
 
 
 class _Malformed(Exception):
@@ -33,7 +33,7 @@ class _Malformed(Exception):
         self.line = line
 
 
-def _parse(content: bytes) -> dict[str, Any]:
+def parse(content: bytes) -> dict[str, Any]:
     """Return the document, which has a list of `shapes`, or raise _Malformed."""
     if not content:
         raise Unreadable("is empty (0 bytes)")
@@ -59,7 +59,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
     content = read_all(file, request, MAX_BYTES)
     found = Collector()
     try:
-        document = _parse(content)
+        document = parse(content)
     except _Malformed as error:
         found.flaw("malformed", error.message, error.message, line=error.line)
         return found.facts()
@@ -135,7 +135,7 @@ def _check_shapes(entries: list[object], size: tuple[int, ...], found: Collector
         name = encodable(shape.label)
         content = ascii((name, shape.kind, shape.points, shape.mask))
         checksum = zlib.crc32(content.encode())
-        if name.strip() and name != _IGNORED:
+        if name.strip() and name != IGNORED:
             found.add(name, number, checksum << ROW_FLAG_BITS)
         complaint = judge(shape, size, is_x_anylabeling=is_x_anylabeling) or _judge_mask(shape)
         twin = first_numbers.setdefault(content, number)
@@ -160,29 +160,31 @@ def _judge_mask(shape: Shape) -> Complaint | None:
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
     with suppress(_Malformed):
-        for number, entry in enumerate(_parse(file.read())["shapes"], 1):
+        for number, entry in enumerate(parse(file.read())["shapes"], 1):
             with suppress(msgspec.ValidationError):
                 shape = msgspec.convert(entry, Shape)
                 points = shape.outline()
                 if points and all(map(math.isfinite, points)):
                     details = (shape.kind, shape.mask, entry.get("group_id"))
                     name = encodable(shape.label)
-                    yield Outline(number, name, points, details=details, is_void=name == _IGNORED)
+                    yield Outline(number, name, points, details=details, is_void=name == IGNORED)
 
 
 def embedded_image(file: BinaryIO) -> bytes | None:
     with suppress(_Malformed, KeyError, TypeError, ValueError):
-        return base64.b64decode(_parse(file.read())["imageData"])
+        return base64.b64decode(parse(file.read())["imageData"])
     return None
 
 
 def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
-    """Write the file with its shapes renamed, laid out as labelme does. Every other value stays."""
+    """Write the file with its shapes renamed or left out, laid out as labelme does. All else stays."""
     content = original.read()
     try:
-        document = _parse(content)
+        document = parse(content)
     except _Malformed:
         raise Unreadable("has changed since it was checked") from None
+    numbered = enumerate(document["shapes"], 1)
+    document["shapes"] = [entry for number, entry in numbered if number not in change.dropped]
     for entry in document["shapes"]:
         if isinstance(entry, dict) and isinstance(entry.get("label"), str):
             entry["label"] = change.table.get(entry["label"], entry["label"])

@@ -241,4 +241,4 @@ def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Itera
                 if name := element.first("name"):
                     drawn = element.first("bndbox") or element
                     is_difficult = _is_difficult(element, "", Collector())
-                    yield Outline(name.line, name.text, box, details=(is_difficult,), box_place=drawn.line)
+                    yield Outline(name.line, name.text, box, is_skipped=is_difficult, box_place=drawn.line)

@@ -1,11 +1,12 @@
-"""VOC XML. Only the bytes of class names change."""
+"""VOC XML. Only the bytes of class names, and of the objects that are left out, change."""
 
 from html import escape
 from typing import BinaryIO
 
-from labelguard._formats.voc_xml.reading import Malformed, parse
+from labelguard._formats.voc_xml.reading import Element, Malformed, parse
 from labelguard._model.change import Change
 from labelguard._model.request import Unreadable
+from labelguard._model.value_map import Value
 
 
 def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
@@ -15,13 +16,40 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
         objects = parse(content).children.get("object", ())
     except Malformed:
         raise Unreadable("has changed since it was checked") from None
-    for name in filter(None, (element.first("name") for element in objects)):
-        if (new := change.table.get(name.text, name.text)) != name.text:
+    for element in objects:
+        name = element.first("name")
+        if not change.dropped.isdisjoint(lines_of(element)):
+            output.write(content[done : element.start])
+            done = _end_of(element, content, encoding)
+        elif name and (new := change.table.get(name.text, name.text)) != name.text:
             # Character references are right in any encoding that the file may declare.
             opening = f"<name>{escape(str(new), quote=False)}".encode(encoding, "xmlcharrefreplace")
             output.write(content[done : name.start] + opening)
             done = name.end
     output.write(content[done:])
+
+
+def _end_of(element: Element, content: bytes, encoding: str) -> int:
+    """Return the byte after an element. For `<object/>`, the parser's end is that already."""
+    closing = ">".encode(encoding)
+    if not content.startswith("</object".encode(encoding), element.end):
+        return element.end
+    return content.index(closing, element.end) + len(closing)
+
+
+def lines_of(element: Element) -> set[int]:
+    """Return the lines at which an element and those inside it start."""
+    inner = (child for children in element.children.values() for child in children)
+    return {element.line}.union(*map(lines_of, inner))
+
+
+def is_object(file: BinaryIO, place: Value) -> bool:
+    """True if a line belongs to exactly one object. A file may have several on one line."""
+    try:
+        objects = parse(file.read()).children.get("object", ())
+    except Malformed:
+        return False
+    return sum(place in lines_of(element) for element in objects) == 1
 
 
 def _name_encoding(content: bytes) -> str:

@@ -207,6 +207,7 @@ def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Itera
             continue
         x, y, width, height = numbers[1:5]
         points = corners(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+        further = numbers[5:]
         if len(numbers) > 6 and len(numbers) % 2 == 1 and not request.keypoints:
-            points = numbers[1:]
-        yield Outline(line, plain_float(numbers[0]), points, normalized=True, details=tuple(numbers[1:]))
+            points, further = numbers[1:], []
+        yield Outline(line, plain_float(numbers[0]), points, normalized=True, further_numbers=further)

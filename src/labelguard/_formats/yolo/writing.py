@@ -16,6 +16,8 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     mendable = {flaw.line for flaw in change.facts.flaws if flaw.mendable}
     rows = []
     for line, row in enumerate(text.splitlines(keepends=True), 1):
+        if line in change.dropped:
+            continue
         if line in mendable:
             rows.append(_renumbered(with_plain_id(_mended(row)), change))
         else:

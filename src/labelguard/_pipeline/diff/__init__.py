@@ -26,10 +26,13 @@ def compare(versions: Versions, options: Options) -> Comparison:
     contents = Contents(versions, options)
     matching = Matching(old_items, new_items, contents)
 
-    originals = matching.originals()
-    differences = [Difference(None, item, copy_of=originals.get(id(item))) for item in matching.added]
+    differences = [Difference(None, item) for item in matching.added]
     differences += [Difference(item, None) for item in matching.removed]
     differences += _differences_of_pairs(matching, contents, versions, options)
+    newcomers = [one for one in differences if one.old is None or one.image_change in ("added", "replaced")]
+    originals = matching.originals([one.item for one in newcomers])
+    for difference in newcomers:
+        difference.copy_of = originals.get(id(difference.new))
     differences.sort(key=lambda difference: difference.item.place)
     return Comparison(_side(versions.old, old_items), _side(versions.new, new_items), differences)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from labelguard._discover.names import split_extension
 from labelguard._model.results import Finding
 from labelguard._pipeline.baseline_entries import Key, entries, was_read
 from labelguard._pipeline.diff.items import Keys
@@ -13,14 +14,19 @@ from labelguard._survey.comparison import Comparison
 
 
 class _Spelling:
-    """Spells the paths of one version so that a file is the same in both, also if it has moved."""
+    """Spells one version's paths so that a file is the same in both, even if moved or of another type."""
 
     def __init__(self, version: Version, moved: Mapping[str, str]) -> None:
         self._keys = Keys(version)
         self._moved = moved
 
     def relative(self, path: str) -> str:
-        return self._moved.get(path) or self._keys.of(path)
+        return split_extension(self._moved.get(path) or self._keys.of(path))[0]
+
+    def statement(self, finding: Finding) -> tuple[object, ...]:
+        """Return all that a finding says, for one whose offender is known by something that has changed."""
+        place = self.relative(finding.path) if finding.path else None
+        return finding.rule, finding.severity, place, finding.line, finding.message, finding.values
 
 
 def findings_of_change(comparison: Comparison) -> list[Finding]:
@@ -44,7 +50,9 @@ def new_findings(versions: Versions, comparison: Comparison) -> tuple[list[Findi
     old_spelling = _Spelling(versions.old, _moved_files(comparison, Keys(versions.new)))
     new_spelling = _Spelling(versions.new, {})
     allowed: dict[str, Counter[Key]] = {"error": Counter(), "warning": Counter()}
+    said: Counter[tuple[object, ...]] = Counter()
     for finding in judge(versions.old.survey) if versions.old.survey.facts else ():
+        said[old_spelling.statement(finding)] += 1
         # A known warning does not excuse the same fault as an error.
         for severity in {finding.severity, "warning"}:
             allowed[severity].update(entries(finding, old_spelling, [""]))
@@ -53,10 +61,15 @@ def new_findings(versions: Versions, comparison: Comparison) -> tuple[list[Findi
     for finding in findings:
         needed = entries(finding, new_spelling, [""])
         known = allowed[finding.severity]
-        if finding.path not in unknown and all(count <= known[key] for key, count in needed.items()):
-            known.subtract(needed)
-        else:
+        statement = new_spelling.statement(finding)
+        is_same_object = said[statement] > 0 and (finding.line or finding.annotation_id is not None)
+        if finding.path in unknown or not (
+            is_same_object or all(n <= known[key] for key, n in needed.items())
+        ):
             new.append(finding)
+        else:
+            known.subtract(needed)
+            said[statement] -= 1
     return new, len(findings) - len(new)
 
 

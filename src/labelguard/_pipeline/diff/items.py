@@ -47,4 +47,6 @@ class Keys:
 
 def name_of(item: Item) -> str:
     """Return the name of a sample without its folders and its extension."""
-    return split_extension((item.image_name or item.sample.path).rpartition("/")[2])[0]
+    stem = split_extension((item.image_name or item.sample.path).rpartition("/")[2])[0]
+    # Each of Roboflow's exports appends another hash.
+    return stem.partition(".rf.")[0]

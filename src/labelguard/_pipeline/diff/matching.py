@@ -79,27 +79,40 @@ class Matching:
         self.in_place = kept
         return True
 
-    def originals(self) -> dict[int, Item]:
-        """By the `id` of each added item that is a copy, return the item in another split that it repeats."""
+    def originals(self, newcomers: Sequence[Item]) -> dict[int, Item]:
+        """By the `id` of each of these that is a copy, return the item in another split that it repeats."""
         digests = self._contents.new
-        added = [item for item in self.added if is_held_apart(item.sample.split)]
-        kept = [new for _, new in self.in_place + self.elsewhere if added and is_held_apart(new.sample.split)]
+        added = [item for item in newcomers if is_held_apart(item.sample.split)]
+        are_new = set(map(id, newcomers))
+        paired = [new for _, new in self.in_place + self.elsewhere] if added else []
+        kept = [item for item in paired if id(item) not in are_new and is_held_apart(item.sample.split)]
         splits = {item.sample.split for item in added}
         kept = [item for item in kept if splits != {item.sample.split}]
-        found = {}
+        if not kept:
+            return {}
         # Equal labels alone make no copy, so the name must be the same too.
-        for hint, sign in ((_size_of_image, _images), (_name, _all_of(_label_alone, _name))):
-            hints = set(hint(digests, added if kept else [])) - {None}
-            suspects = [item for item, its in zip(kept, hint(digests, kept if hints else [])) if its in hints]
-            by_sign = defaultdict(list)
-            for item, its_sign in zip(suspects, sign(digests, suspects)):
-                if its_sign is not None:
-                    by_sign[its_sign].append(item)
-            for item, its_sign in zip(added, sign(digests, added if by_sign else [])):
-                for original in by_sign.get(its_sign, ()):
-                    if original.sample.split != item.sample.split:
-                        found[id(item)] = original
-        return found
+        by_label = _originals(digests, added, kept, _name, _all_of(_label_alone, _name))
+        return by_label | _originals(digests, added, kept, _size_of_image, _images)
+
+
+def _originals(
+    digests: Digests, added: list[Item], kept: list[Item], hint: Sign, sign: Sign
+) -> dict[int, Item]:
+    """Find the copies by a sign that takes reading, among the items that share a hint which does not."""
+    hints = set(hint(digests, added)) - {None}
+    suspects = [item for item, its_hint in zip(kept, hint(digests, kept)) if its_hint in hints]
+    by_sign = defaultdict(list)
+    for item, its_sign in zip(suspects, sign(digests, suspects)):
+        if its_sign is not None:
+            by_sign[its_sign].append(item)
+    if not by_sign:
+        return {}
+    return {
+        id(item): original
+        for item, its_sign in zip(added, sign(digests, added))
+        for original in by_sign.get(its_sign, ())
+        if original.sample.split != item.sample.split
+    }
 
 
 def _place(digests: Digests, items: Sequence[Item]) -> list[Hashable | None]:

@@ -1,12 +1,13 @@
 """Compares the objects of matched samples."""
 
 import math
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
-import msgspec
-
+from labelguard._base.wording import inflected
 from labelguard._formats import optional
 from labelguard._formats.objects import Outline
 from labelguard._measure.meter import Options
@@ -19,6 +20,8 @@ from labelguard._pipeline.diff.versions import Version, Versions
 from labelguard._storage import FileProblem
 
 _LEAST_OVERLAP = 0.5
+_ROUNDING = {True: 1e-4, False: 0.05}
+"""By so much a coordinate may differ when it is saved again: as a part of the image, and in pixels."""
 _MOST_OVERLAPS = 1_000_000
 """Beyond so many pairs of boxes on one image, those that moved count as removed and added."""
 
@@ -27,10 +30,14 @@ class _Object(NamedTuple):
     """What is kept of an object. A label of many images may have a million."""
 
     received: Received
-    shape: int
-    """A hash of all but its class."""
+    numbers: bytes
+    """All its coordinates, as floats of 32 bits."""
+    details: int
+    """A hash of all else but its class."""
     box: tuple[float, float, float, float]
     place: Value
+    is_normalized: bool
+    has_outline: bool
 
 
 def edits_of_objects(pairings: Sequence[Pairing], versions: Versions, options: Options) -> list[Edit]:
@@ -108,30 +115,68 @@ class _Reader:
 
 
 def _object(outline: Outline, received: Received) -> _Object:
-    runs = outline.runs and (outline.runs.height, outline.runs.width, list(outline.runs.lengths))
-    shape = (outline.points, [list(polygon) for polygon in outline.polygons], runs)
+    if outline.is_skipped:
+        received = Received(received.value, Status.IGNORED)
+    numbers = array("f", chain(outline.points, *outline.polygons, outline.further_numbers))
+    runs = outline.runs and (outline.runs.height, outline.runs.width, hash(tuple(outline.runs.lengths)))
+    details = hash((ascii(outline.details), runs, tuple(map(len, outline.polygons))))
     xs, ys = outline.points[0::2], outline.points[1::2]
-    identity = hash((msgspec.msgpack.encode(shape), ascii(outline.details)))
-    return _Object(received, identity, (min(xs), min(ys), max(xs), max(ys)), outline.place)
+    box = min(xs), min(ys), max(xs), max(ys)
+    return _Object(
+        received, numbers.tobytes(), details, box, outline.place, outline.normalized, not outline.is_box
+    )
+
+
+def _shift(was: _Object, now: _Object) -> float:
+    """Return by how much any coordinate differs, or infinity for shapes that are not of one kind."""
+    if was.details != now.details or len(was.numbers) != len(now.numbers):
+        return math.inf
+    if was.numbers == now.numbers:
+        return 0
+    pairs = zip(memoryview(was.numbers).cast("f"), memoryview(now.numbers).cast("f"))
+    return max(math.inf if math.isnan(first - second) else abs(first - second) for first, second in pairs)
 
 
 def _compare(old: list[_Object], new: list[_Object]) -> Edit:
     """Pair the objects: those that are the same, those that only changed class, and those that overlap."""
     total = max(len(old), len(new))
-    same = _take_pairs(old, new, lambda one: (one.shape, one.received))
-    edited = _take_pairs(old, new, lambda one: one.shape)
-    same += [pair for pair in edited if is_alike(pair[0].received, pair[1].received)]
-    edited = [pair for pair in edited if not is_alike(pair[0].received, pair[1].received)]
-    edited += _take_overlapping(old, new)
-    moves: Counter[Move] = Counter((was.received, now.received) for was, now in same + edited)
+    pairs = _take_pairs(old, new, lambda one: (one.numbers, one.details, one.received))
+    pairs += _take_pairs(old, new, lambda one: (one.numbers, one.details))
+    pairs += _take_overlapping(old, new)
+    reshaped = [(was, now) for was, now in pairs if _shift(was, now) > _ROUNDING[now.is_normalized]]
+    edited = {*reshaped, *((was, now) for was, now in pairs if not is_alike(was.received, now.received))}
+    count = len(edited) + len(old) + len(new)
+    if not count:
+        return Edit()
+    moves: Counter[Move] = Counter((was.received, now.received) for was, now in pairs)
     moves.update((one.received, None) for one in old)
     moves.update((None, one.received) for one in new)
-    count = len(edited) + len(old) + len(new)
     places = (
         frozenset(one.place for one in [*old, *(was for was, _ in edited)]),
         frozenset(one.place for one in [*new, *(now for _, now in edited)]),
     )
-    return Edit(count, max(total, count), moves, places=places) if count else Edit()
+    lost = sum(was.has_outline and not now.has_outline for was, now in reshaped)
+    return Edit(
+        count,
+        max(total, count),
+        moves,
+        remark=_how_reshaped(reshaped, lost),
+        places=places,
+        lost_outlines=lost,
+    )
+
+
+def _how_reshaped(pairs: list[tuple[_Object, _Object]], lost_outlines: int) -> str:
+    if lost_outlines:
+        return inflected("# <has lost its outline|have lost their outlines>", lost_outlines)
+    if not pairs:
+        return ""
+    shift = max(abs(first - second) for was, now in pairs for first, second in zip(was.box, now.box))
+    is_normalized = pairs[0][1].is_normalized
+    if shift <= _ROUNDING[is_normalized]:
+        return inflected("# <has|have> other points within the same box", len(pairs))
+    amount = f"{shift:.2%} of the image" if is_normalized else f"{shift:.3g} pixels"
+    return f"{len(pairs):,} moved or resized, by up to {amount}"
 
 
 def _take_pairs(

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 
 from msgspec.structs import replace as replace_fields
@@ -21,6 +22,9 @@ from labelguard._storage.git.differences import Differences
 from labelguard._storage.git.revisions import Revision, find_revision, repository_for
 from labelguard._storage.git.store import GitStore
 from labelguard._survey import Survey
+
+_TRIED = 20
+"""So many labels are looked for under another root."""
 
 
 @dataclass
@@ -82,6 +86,11 @@ def since(new: Source, spelled: str, options: Options, *, deep: bool) -> Version
         old = replace_fields(new, store=store)
         if revision.commit and not _lacks_named_config(new, store):
             notes.append(f"the old version is read with the new config, because its own fails: {error}")
+    if former := _former_root(new_version, old, git):
+        notes.append(f"{new.paths[0]} was {former} then")
+        old = replace_fields(old, paths=(former,), commands=replace(old.commands, paths=[former]))
+        with suppress(ScanError):
+            old = reopened(old, store)
     try:
         old_version = _survey_old(old, new, options, notes, deep=deep)
     except NoLabels:
@@ -108,6 +117,21 @@ def _open_revision(source: Source, spelled: str) -> tuple[Revision, GitStore]:
     differences.add(repository, revision.commit or repository.line("hash-object", "-t", "tree", "--stdin"))
     differences.absent |= differences.untracked
     return revision, GitStore(base, differences)
+
+
+def _former_root(new: Version, old: Source, git: GitStore) -> str | None:
+    """Return the folder that PATH was renamed from: one that has lost labels of the same names."""
+    labels = new.survey.dataset.labeled
+    if len(old.paths) > 1 or not labels or any(old.store.kind(sample.label) for sample in labels[:_TRIED]):
+        return None
+    if old.paths != new.source.paths:
+        return None
+    endings = tuple(f"/{sample.key}" for sample in labels[:_TRIED] if sample.key)
+    for path in git.differences.restored:
+        if path.endswith(endings) and not os.path.lexists(path):
+            ending = max(filter(path.endswith, endings), key=len)
+            return git.resolve(path.removesuffix(ending))
+    return None
 
 
 def _lacks_named_config(new: Source, old_store: Storage) -> bool:

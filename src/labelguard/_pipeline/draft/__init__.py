@@ -86,8 +86,8 @@ def _given_keys(source: Source) -> set[str]:
 
 def _pin_layout(draft: Draft, source: Source, dataset: Dataset, options: Options) -> None:
     """Write the folders down, where they alone give the same pairs as detection does."""
-    labels = _common_folder([sample.label for sample in dataset.labeled], draft.root)
-    images = _common_folder(dataset.image_paths(), draft.root)
+    labels = common_folder([sample.label for sample in dataset.labeled], draft.root)
+    images = common_folder(dataset.image_paths(), draft.root)
     if not labels or labels == images or not all(map(can_spell_path, [labels, images or ""])):
         return
     pinned = replace(draft.config, labels=labels, images=images)
@@ -97,7 +97,7 @@ def _pin_layout(draft: Draft, source: Source, dataset: Dataset, options: Options
             draft.config = pinned
 
 
-def _common_folder(paths: list[str], root: str) -> str | None:
+def common_folder(paths: list[str], root: str) -> str | None:
     """Return the folder below the root that holds all the paths, if there is one."""
     shared = commonprefix([path.split("/")[:-1] for path in paths])
     return "/".join(shared).removeprefix(root).strip("/") or None

@@ -34,13 +34,14 @@ class Draft:
     """A trainer's file, which already holds all the settings that could be inferred."""
     inherits_root: bool = False
     """That file names the same root, so the draft follows it when it changes."""
+    heading: str = (
+        "Drafted by `labelguard init` from the data alone. Make it describe your loader and your loss."
+    )
 
 
 def render(draft: Draft) -> str:
     """Return the draft as the text of a YAML file."""
-    lines = [
-        "# Drafted by `labelguard init` from the data alone. Make it describe your loader and your loss.",
-    ]
+    lines = [f"# {draft.heading}"]
     if not draft.inherits_root:
         lines.append(f"root: {_yaml_string(draft.root)}")
     if draft.extends:

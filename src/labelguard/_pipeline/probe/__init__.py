@@ -26,11 +26,9 @@ _ENOUGH_SAMPLES = 8
 
 def as_loaded(config: Config) -> Config:
     """Return the config without the loader's steps, which have happened by the time a target is seen."""
-    steps = ("read_as", "threshold", "reduce_zero_label", "remap", "remap_default")
-    loaded = replace(config, label_format=MASKS.name, **{key: getattr(Config(), key) for key in steps})
+    loaded = replace(config.without_loader_steps(), label_format=MASKS.name)
     if config.trainer:
         refuse_unknowns(config, only=("n_classes", "ignore_index"))
-        loaded = replace(loaded, trainer=config.trainer._replace(habits=config.habits.after_loading()))
     if loaded.n_classes is None:
         raise ScanError("there is no class map to check against. Pass --n-classes N, or --config.")
     require_class_map(loaded, "")

@@ -1,190 +1,157 @@
 """Writes a plan's files, records what changed, and scans the result."""
 
-import math
 import os
 import posixpath
-import shutil
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
-from labelguard._base.json_text import dump
-from labelguard._base.version import VERSION
+from labelguard._diagnose.output_names import refuse_shared_names
 from labelguard._diagnose.plan import Output, Plan
-from labelguard._formats import FormatModule, module_of
-from labelguard._measure.cpus import default_jobs
 from labelguard._measure.meter import Options
-from labelguard._measure.workers import HEAVY_BUDGET
 from labelguard._model.change import MANIFEST
-from labelguard._model.request import Unreadable
+from labelguard._model.dataset import Dataset, Sample
+from labelguard._model.flaws import Flaw
 from labelguard._model.results import Report
-from labelguard._pipeline.collect import measure
+from labelguard._pipeline.collect import collect, measure
 from labelguard._pipeline.discovery import Part
 from labelguard._pipeline.judge import build_report, judge
+from labelguard._pipeline.repair.images import kept_images, put_image
+from labelguard._pipeline.repair.labels import in_parallel, write_labels
+from labelguard._pipeline.repair.manifest import manifest_of
+from labelguard._pipeline.repair.new_config import config_of_output, write_fitting_config
 from labelguard._pipeline.repair.realigned import rearranged
+from labelguard._pipeline.repair.side_files import SideFiles
 from labelguard._pipeline.repair.staging import destination, staged
-from labelguard._pipeline.source import Source
-from labelguard._rasters.detached import open_data, open_sample, with_data_name
-from labelguard._storage import FileProblem, Store, join
-
-MANIFEST_VERSION = 1
-_BYTES_PER_PIXEL = 8
-_SIDECARS = {".tif": (".tfw", ".prj"), ".tiff": (".tfw", ".prj"), ".png": (".pgw", ".prj")}
+from labelguard._pipeline.source import Source, open_source
+from labelguard._storage import join
+from labelguard._survey import Survey
 
 
-def carry_out(plan: Plan, source: Source, out: str, options: Options, *, deep: bool = False) -> Report:
-    """Write the plan's labels to the folder `out`, and return the report of a scan of them."""
+class Written(NamedTuple):
+    """What is in the output folder."""
+
+    report: Report
+    outputs: Sequence[Output]
+    trainer_name: str | None = None
+
+
+def carry_out(plan: Plan, source: Source, out: str, options: Options) -> Written:
+    """Write the plan to the folder `out`, and scan what was written."""
     dataset = plan.survey.dataset
     # Linked folders may lead anywhere, so each folder that holds a sample counts as the dataset.
-    folders = {
-        posixpath.dirname(path)
-        for path in (*(sample.label for sample in dataset.labeled), *plan.survey.images)
-    }
-    target = destination(out, [*dataset.roots, *sorted(folders - {""})])
+    paths = (*(sample.label for sample in dataset.labeled), *plan.survey.images)
+    target = destination(out, [*dataset.roots, *sorted(set(map(posixpath.dirname, paths)) - {""})])
+    shown = source.store.resolve(out)
+    outputs, trainer_name = plan.outputs, None
     try:
         with staged(target) as folder:
-            written = _write_all(plan, source.store, folder, options)
-            _write_unplaced(plan, source.store, folder)
-            (folder / MANIFEST).write_text(_manifest(plan, source, written), encoding="utf-8")
+            if plan.task.to_masks:
+                from labelguard._pipeline.repair.to_masks import write_as_masks
+
+                outputs = write_as_masks(plan, source.store, folder, options)
+                written = [True] * len(outputs)
+            else:
+                written = write_labels(plan, source.store, folder, options)
+                if plan.task.with_images:
+                    trainer_name = _complete(plan, source, folder, target, shown, options)
+            (folder / MANIFEST).write_text(manifest_of(plan, source, outputs, written), encoding="utf-8")
     except OSError as error:
         raise ScanError(
             f"{out} could not be written, and nothing was kept: {error.strerror or error}."
         ) from None
-    return _scan_result(plan, source, source.store.resolve(out), written, options, deep=deep)
+    if plan.task.with_images:
+        survey = _survey_of_dataset(plan, shown, sum(written), options)
+    else:
+        survey = _survey_of_labels(plan, source, shown, written, options)
+    return Written(
+        build_report(survey, judge(survey), source.commands.after_fix(shown)), outputs, trainer_name
+    )
 
 
-def _write_all(plan: Plan, store: Store, folder: Path, options: Options) -> list[bool]:
-    """Write the labels in parallel, and return for each whether it was written."""
-    module = module_of(plan.survey.dataset.label_format)
-    written = []
-    with options.progress("writing", len(plan.outputs)) as advance:
-        pool = ThreadPoolExecutor(_thread_count(plan, options))
-        try:
-            for done in pool.map(lambda output: _write(store, module, output, folder), plan.outputs):
-                written.append(done)
-                advance(1)
-        finally:
-            pool.shutdown(cancel_futures=True)
-    return written
+def _complete(
+    plan: Plan, source: Source, folder: Path, target: Path, out: str, options: Options
+) -> str | None:
+    """Add the images, the lists and the configs. Return the name of the trainer's file, if there is one."""
+    images = {image: plan.layout.name(image) for image in kept_images(plan)}
+    labels = {output.place.label: output.name for output in plan.outputs}
+    refuse_shared_names([*labels.items(), *images.items()])
+
+    def put(image: str) -> None:
+        put_image(source.store, image, folder / images[image], plan.task.with_images)
+
+    in_parallel("adding images", put, list(images), plan, options)
+    names = labels | images
+    side_files = SideFiles(plan, source, names, out)
+    side_files.write(folder)
+    write_fitting_config(plan, source, folder, target, names, side_files.list_names, side_files.trainer_name)
+    return side_files.trainer_name
 
 
-def _write_unplaced(plan: Plan, store: Store, folder: Path) -> None:
-    module = module_of(plan.survey.dataset.label_format)
-    for output in plan.unplaced:
-        if not _write(store, module, output, folder):
-            raise ScanError(f"{output.sample.label} can no longer be opened, so nothing was written.")
-
-
-def _thread_count(plan: Plan, options: Options) -> int:
-    """Return how many labels to write at once, so that even the largest fit the memory budget together."""
-    sizes = [math.prod(output.change.facts.shape) for output in plan.outputs if output.change]
-    fitting = HEAVY_BUDGET // (_BYTES_PER_PIXEL * max(sizes, default=1))
-    return max(1, min(options.jobs or default_jobs(), fitting))
-
-
-def _write(store: Store, module: FormatModule, output: Output, folder: Path) -> bool:
-    """Write one label into the folder. Return False for a label that cannot even be opened."""
-    target = folder / output.name
-    new_data_file = output.undo.data_file if output.undo else None
+def _survey_of_dataset(plan: Plan, out: str, n_labels: int, options: Options) -> Survey:
+    """Survey the output as `labelguard scan` would, and make sure that this is all of it and nothing else."""
     try:
-        with open_sample(store, output.sample.label) as original:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with open(target, "x+b") as file:
-                if output.change:
-                    module.rewrite(original, file, output.change)
-                else:
-                    shutil.copyfileobj(original, file)
-            if output.data_file and not output.change:
-                with open(target.with_name(new_data_file or output.data_file), "xb") as file:
-                    shutil.copyfileobj(open_data(original, output.data_file), file)
-        if new_data_file:
-            target.write_bytes(with_data_name(target.read_bytes(), new_data_file))
-        _copy_georeferencing(store, output.sample.label, target)
-    except FileProblem as problem:
-        # The rest of its set or chain must not be written without it.
-        if output.undo:
-            raise ScanError(f"{output.sample.label} {problem}, so nothing was written.") from None
-        return False
-    except Unreadable as problem:
-        raise ScanError(f"{output.sample.label} {problem}, so nothing was written.") from None
-    return True
-
-
-def _copy_georeferencing(store: Store, path: str, target: Path) -> None:
-    """Copy the world file and the projection file that lie beside a label, if it has any."""
-    stem, extension = posixpath.splitext(path)
-    for ending in _SIDECARS.get(extension.lower(), ()):
-        if store.kind(stem + ending) == "file":
-            with (
-                store.open(stem + ending) as sidecar,
-                open(target.with_name(target.stem + ending), "wb") as copy,
-            ):
-                shutil.copyfileobj(sidecar, copy)
-
-
-def _manifest(plan: Plan, source: Source, written: list[bool]) -> str:
-    """Return the JSON text that lists every change."""
-    changed = [
-        _entry(output)
-        for output, done in zip(plan.outputs, written)
-        if done and (output.change or output.undo)
+        source = open_source([out], None, {})
+        with closing(source.store):
+            survey = collect(source, options, deep=plan.task.deep)
+    except ScanError as error:
+        raise ScanError(
+            f"{out} was written, but cannot be checked under its labelguard.yaml: {error}"
+        ) from None
+    labels = [sample.label for sample in survey.dataset.labeled]
+    strays = [path for path in (*labels, *survey.images) if not path.startswith(join(out, "x")[:-1])]
+    if strays or len(labels) != n_labels:
+        found = (
+            f"also leads to {strays[0]}" if strays else f"leads to {len(labels):,} of its {n_labels:,} labels"
+        )
+        raise ScanError(f"{out} was written, but its labelguard.yaml {found}. Correct that, and scan it.")
+    # What is not in the output cannot show there, and is no less wrong for that.
+    absent = [finding for finding in plan.remaining if finding.rule == "unreadable"]
+    flaws = [
+        Flaw(one.path, one.message, rule=one.rule) for one in absent if not _is_there(one.path, plan, out)
     ]
-    manifest = {
-        "version": MANIFEST_VERSION,
-        "labelguard": VERSION,
-        "source": source.paths,
-        "config": source.config.origin,
-        "copied": sum(written) - len(changed),
-        "left_out": [output.sample.label for output, done in zip(plan.outputs, written) if not done],
-        "files": changed,
-    }
-    if plan.unplaced:
-        manifest["unplaced"] = [{"path": one.name, "source": one.sample.label} for one in plan.unplaced]
-    if declined := plan.realignment.declined:
-        manifest["declined"] = [{"source": label, "reason": declined[label]} for label in sorted(declined)]
-    return dump(manifest)
+    survey.dataset = survey.dataset.with_flaws(flaws)
+    return survey
 
 
-def _entry(output: Output) -> dict[str, object]:
-    """Return what the manifest says of a label that was changed or moved."""
-    change, undo = output.change, output.undo
-    repairs = list(change.repairs) if change else []
-    entry: dict[str, object] = {
-        "path": output.name,
-        "source": output.sample.label,
-        "repairs": repairs,
-        "changed": 0,
-        "map": [],
-    }
-    if change:
-        entry["changed"] = change.changed
-        entry["map"] = [[old, new] for old, new in change.table.items() if old != new]
-    if undo:
-        repairs.append("turn" if undo.turn else "move")
-        entry["fits"] = undo.fits
-    return entry
+def _is_there(path: str | None, plan: Plan, out: str) -> bool:
+    return bool(path and plan.layout.holds(path) and os.path.isfile(join(out, plan.layout.name(path))))
 
 
-def _scan_result(
-    plan: Plan, source: Source, out: str, written: list[bool], options: Options, *, deep: bool
-) -> Report:
-    """Scan the new labels. Unless they moved, they keep their old images, so flaws of pairing still show."""
-    dataset = rearranged(plan.survey.dataset, plan.realignment)
+def _survey_of_labels(plan: Plan, source: Source, out: str, written: list[bool], options: Options) -> Survey:
+    """Survey the new labels. Unless they moved, they keep their old images, so flaws of pairing show."""
+    dataset = _without_drops(rearranged(plan.survey.dataset, plan.realignment), plan)
     samples = []
-    for sample, output, done in zip(dataset.labeled, plan.outputs, written):
+    for sample, output, done in zip(dataset.labeled, plan.outputs, written, strict=True):
         samples.append(replace_fields(sample, label=join(out, output.name)) if done else sample)
     dataset = replace(dataset, samples=samples + dataset.unlabeled)
     dataset = dataset.described(labels=[f"{out}{os.sep} ({sum(written):,})"], left_out=[], junk=[])
-    config = replace(source.config, label_format=dataset.label_format.name)
-    if config.unit == "pixel":
-        # The class map may have come from a class file.
-        config = plan.survey.config
-    survey = measure(source, [Part(dataset)], config, options)
-    if deep:
+    survey = measure(source, [Part(dataset)], config_of_output(plan, source), options)
+    if plan.task.deep:
         from labelguard._pipeline.deep import measure_deep
 
         measure_deep(source.store, survey, options)
-    return build_report(survey, judge(survey), source.commands.after_fix(out))
+    return survey
+
+
+def _without_drops(dataset: Dataset, plan: Plan) -> Dataset:
+    drops = plan.drops
+    if not drops.entries:
+        return dataset
+    settled = {(finding.path, finding.message) for drop in drops.entries for finding in drop.findings}
+    flaws = [flaw for flaw in dataset.flaws if (flaw.path, flaw.message) not in settled]
+    samples = [_without_images(one, plan) for one in dataset.samples if one.path not in drops.files]
+    return replace(dataset, samples=samples, flaws=[flaw for flaw in flaws if flaw.path not in drops.files])
+
+
+def _without_images(sample: Sample, plan: Plan) -> Sample:
+    gone = plan.drops.image_names.get(sample.label)
+    if not gone:
+        return sample
+    kept = {name: image for name, image in zip(sample.image_names, sample.images) if name not in gone}
+    return replace_fields(sample, image_names=tuple(kept), images=tuple(kept.values()))

@@ -25,8 +25,14 @@ def _output_file_type(change: Change) -> str:
 
 def output_name(path: str, name: str, change: Change) -> str:
     """Return the name to write under, or raise ScanError if a PNG cannot hold the new values."""
-    if not all(isinstance(value, int) and 0 <= value < 1 << 16 for value in change.table.values()):
-        raise ScanError(f"{path} cannot hold its new values: a PNG holds whole numbers from 0 to 65,535.")
+    if misfits := [
+        value for value in change.new_values if not isinstance(value, int) or not 0 <= value < 1 << 16
+    ]:
+        advice = " To store ignored pixels, give --ignore-index 255." if misfits[0] in (-1, -100) else ""
+        raise ScanError(
+            f"{path} cannot hold its new values, such as {misfits[0]}: a PNG holds whole numbers from 0 to "
+            f"65,535.{advice}"
+        )
     stem, extension = posixpath.splitext(name)
     if _output_file_type(change) == change.facts.file_type or extension.lower() == ".png":
         return name

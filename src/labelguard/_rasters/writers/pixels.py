@@ -1,21 +1,23 @@
 """Applies a change to a mask's pixels."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
 
-from labelguard._model.change import Change
+from labelguard._model.change import Change, Snapping
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.turns import Turn
-from labelguard._model.value_map import unpack
+from labelguard._model.value_map import Value
+from labelguard._rasters.decoders import decoder_for
 from labelguard._rasters.histogram import hot_ids, packed_colors, plain_values
-from labelguard._rasters.raster import Array, Raster, assembled, box_of
+from labelguard._rasters.raster import Array, Raster, assembled, box_of, resampled
 from labelguard._rasters.readers import open_raster
 
 ANY_SIZE = Request("masks", max_pixels=1 << 62, has_room=True)
 """A request without limits, for reading again a mask that has been checked."""
 
+_Rule = Callable[[Value], Value]
 _INTEGER_TYPES = ("uint8", "uint16", "int32", "int64")
 
 
@@ -26,11 +28,13 @@ def output_type(change: Change) -> np.dtype[Any]:
     """
     if change.keeps_values:
         return np.dtype(change.facts.dtype)
-    values = [*change.table.values(), *(change.nearest or {}).values()]
+    values = change.new_values
     stored: np.dtype[Any] = np.dtype(change.facts.dtype)
     if stored.kind == "b":
         stored = np.dtype("uint8")
-    all_values_known = change.facts.complete or change.threshold is not None
+    all_values_known = (
+        change.facts.complete or change.threshold is not None or change.snapping or change.loader
+    )
     candidates: list[np.dtype[Any]] = [np.dtype(name) for name in _INTEGER_TYPES]
     if stored.kind != "f":
         candidates.insert(0, stored)
@@ -60,6 +64,8 @@ def repaired_pixels(original: BinaryIO, change: Change, order: Literal["C", "F"]
         raise Unreadable("holds other pixels than the ones that were checked")
     pixels = assembled(raster) if change.keeps_values else _new_pixels(raster, change, order)
     original.seek(0)
+    if change.size:
+        pixels = resampled(pixels, change.size)
     if change.turn is None:
         return pixels
     has_channels = pixels.ndim > len(raster.shape)
@@ -83,39 +89,59 @@ def check_written(output: BinaryIO, pixels: Array, change: Change) -> None:
     output.seek(0)
     written = assembled(open_raster(output, ANY_SIZE))
     if not np.array_equal(written, pixels, equal_nan=pixels.dtype.kind == "f"):
-        raise Unreadable(
-            f"is a kind of {change.facts.file_type} that cannot be turned without a change of values"
-        )
+        raise Unreadable(f"is a kind of {change.facts.file_type} that cannot be turned or resized as it is")
 
 
 def _new_pixels(raster: Raster, change: Change, order: Literal["C", "F"]) -> Array:
     """Return the new value of each pixel."""
+    if change.snapping:
+        return _snapped(raster, change.snapping).astype(output_type(change), order)
     result = np.empty(raster.shape, output_type(change), order)
+    unlisted = _rule_for_unlisted(raster, change)
     for origin, block in raster.blocks:
         if raster.channels > 1 and change.facts.form.one_hot:
             block = hot_ids(block)
-        elif change.nearest:
-            result[box_of((origin, block))] = _nearest_ids(block, change.nearest)
-            continue
         elif raster.channels > 1:
             block = packed_colors(block)
-        result[box_of((origin, block))] = _translate(block, change, result.dtype)
+        result[box_of((origin, block))] = _translate(block, change, unlisted, result.dtype)
     return result
 
 
-def _nearest_ids(block: Array, ids_by_color: Mapping[int, int]) -> Array:
-    """Return for each pixel the id of the nearest of these packed colors."""
-    colors = block[..., :3].astype(np.int32)
-    ids = np.zeros(colors.shape[:-1], np.int64)
-    least = np.full(ids.shape, np.iinfo(np.int64).max)
-    for color, class_id in ids_by_color.items():
-        distances = np.square(colors - np.array(unpack(color), np.int32)).sum(axis=-1)
-        ids[distances < least] = class_id
-        least = np.minimum(least, distances)
-    return ids
+def _snapped(raster: Raster, snapping: Snapping) -> Array:
+    from labelguard._rasters.snapping import snap
+
+    indexes = snap(assembled(raster), snapping.colors, lossy=raster.lossy)
+    if np.count_nonzero(indexes < 0) != snapping.far_pixels:
+        raise Unreadable("has changed since it was checked")
+    return np.asarray(np.array([snapping.far_value, *snapping.values])[indexes.clip(-1) + 1])
 
 
-def _translate(block: Array, change: Change, dtype: np.dtype[Any]) -> Array:
+def _rule_for_unlisted(raster: Raster, change: Change) -> _Rule:
+    """Return the function that gives the new value of one that the change's table lacks."""
+    decode = None
+    if change.loader:
+        decode = decoder_for(
+            change.loader.read_as,
+            raster.file_type,
+            raster.dtype,
+            raster.channels,
+            raster.palette,
+            raster.gamma,
+        )
+
+    def new_value(value: Value) -> Value:
+        if change.facts.complete:
+            raise Unreadable("has changed since it was checked")
+        if change.threshold is not None:
+            value = int(float(value) > change.threshold)
+        elif decode:
+            value = decode(value)
+        return change.loader.value_map.apply(value)[0] if change.loader else value
+
+    return new_value
+
+
+def _translate(block: Array, change: Change, unlisted: _Rule, dtype: np.dtype[Any]) -> Array:
     """Return the block with each value replaced by its new one."""
     if block.dtype == bool:
         # Pillow's booleans hold 255 for True.
@@ -123,25 +149,18 @@ def _translate(block: Array, change: Change, dtype: np.dtype[Any]) -> Array:
     if block.dtype == np.uint8:
         values = np.flatnonzero(np.bincount(block.ravel("K")))
         by_byte: Array = np.zeros(256, dtype)
-        by_byte[values] = _new_values(values, change, dtype)
+        by_byte[values] = _new_values(values, change, unlisted, dtype)
         return np.asarray(by_byte[block])
     values = np.unique(block)
-    lookup = _new_values(values, change, dtype)
+    lookup = _new_values(values, change, unlisted, dtype)
     return np.asarray(lookup[np.searchsorted(values, block).clip(max=len(values) - 1)])
 
 
-def _new_values(values: Array, change: Change, dtype: np.dtype[Any]) -> Array:
+def _new_values(values: Array, change: Change, unlisted: _Rule, dtype: np.dtype[Any]) -> Array:
     """Return the new value for each of these stored ones."""
     new_values = []
     for value in plain_values(values):
-        if value in change.table:
-            new = change.table[value]
-        elif change.facts.complete:
-            raise Unreadable("has changed since it was checked")
-        elif change.threshold is not None:
-            new = int(float(value) > change.threshold)
-        else:
-            new = value
+        new = change.table[value] if value in change.table else unlisted(value)
         if isinstance(new, str):
             # Facts hold NaN and the infinities as text.
             new = float(new)

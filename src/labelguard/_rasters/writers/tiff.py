@@ -10,7 +10,7 @@ from labelguard._base.errors import ScanError
 from labelguard._model.change import Change
 from labelguard._model.shapes import squeezed
 from labelguard._model.turns import AS_STORED, Turn
-from labelguard._rasters.raster import Array
+from labelguard._rasters.raster import Array, resampled
 from labelguard._rasters.readers import pillow
 from labelguard._rasters.readers.tiff import with_tifffile
 from labelguard._rasters.readers.tiff_tags import GEO_TAGS, NODATA
@@ -78,7 +78,7 @@ def _write_with_tifffile(
             options |= _description_options(source, pixels)
         has_bands = _has_bands(change)
         extra_pages = []
-        if pixels.ndim == 2 + has_bands:
+        if pixels.ndim == 2 + has_bands and not change.size:
             extra_pages = _extra_pages(source, pixels, change.turn or AS_STORED)
     if nodata:
         tags.append((NODATA, _ASCII, 0, nodata, True))
@@ -116,7 +116,7 @@ def _has_bands(change: Change) -> bool:
 
 def _keeps_description(change: Change) -> bool:
     """True if the mask still has the axes that its description speaks of."""
-    if change.facts.channels > 1 and not change.keeps_values:
+    if change.size or (change.facts.channels > 1 and not change.keeps_values):
         return False
     if change.turn is None:
         return True
@@ -157,15 +157,8 @@ def _extra_pages(source: Any, pixels: Array, turn: Turn) -> list[tuple[int, Arra
         if kind & _VALIDITY_MASK and len(page.shape) == 2:
             pages.append((kind, turned(page.asarray(maxworkers=1) != 0, turn)))
         elif kind == _OVERVIEW:
-            rows = _centers(height, pixels.shape[0])
-            columns = _centers(width, pixels.shape[1])
-            pages.append((kind, pixels[np.ix_(rows, columns)]))
+            pages.append((kind, resampled(pixels, (height, width))))
     return pages
-
-
-def _centers(count: int, length: int) -> Array:
-    """Return the index at the center of each of `count` equal parts of an axis."""
-    return (2 * np.arange(count) + 1) * length // (2 * count)
 
 
 def _kept_tags(page: Any, change: Change) -> list[tuple[Any, ...]]:

@@ -1,0 +1,25 @@
+"""What the user asks of `fix`, beyond the repairs that need no asking."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+LINK, COPY = "link", "copy"
+
+
+class FixTask(Struct, frozen=True, kw_only=True):
+    maps: Sequence[str] = ()
+    """Each as OLD=NEW."""
+    with_images: str | None = None
+    """LINK or COPY."""
+    apply_config: bool = False
+    resize: bool = False
+    drop: bool = False
+    to_masks: bool = False
+    deep: bool = False
+
+    def flags(self) -> tuple[str, ...]:
+        """Return the flags that a further `fix` must repeat, other than --map, --with-images and --deep."""
+        wanted = {"--apply-config": self.apply_config, "--resize": self.resize, "--drop": self.drop}
+        flags = tuple(flag for flag, is_given in wanted.items() if is_given)
+        return (*flags, "--to", "masks") if self.to_masks else flags

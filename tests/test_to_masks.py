@@ -1,0 +1,111 @@
+"""`fix --to masks`."""
+
+import base64
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import SIZE, encoded, write, write_photo
+from test_fix_dataset import files, fix, pixels
+
+from labelguard import scan
+
+BOX = [[2, 2], [10, 10]]
+
+
+def annotate(stem, *shapes, **fields):
+    shapes = [
+        {"label": label, "shape_type": kind, "points": points, **dict(more)}
+        for label, kind, points, *more in shapes
+    ]
+    if "imageData" not in fields and "imagePath" not in fields:
+        write_photo(f"data/{stem}.jpg")
+    document = {"flags": {}, "shapes": shapes, "imagePath": f"{Path(stem).name}.jpg", "imageData": None}
+    write(f"data/{stem}.json", document | fields)
+
+
+def names():
+    return [entry.name for entry in scan("out").classes]
+
+
+@pytest.mark.parametrize(
+    ("kind", "points", "area", "corners"),
+    [
+        ("rectangle", [[10.9, 8.2], [2.5, 3.7]], 54, [[3, 2], [8, 10]]),
+        ("polygon", [[2, 2], [10, 2], [10, 10]], 45, [[2, 2], [10, 10]]),
+        ("line", [[5, 12], [30, 12]], 260, [[8, 5], [17, 30]]),
+        ("point", [[20, 12]], 97, [[7, 15], [17, 25]]),
+        ("circle", [[20, 12], [23, 16]], 97, [[7, 15], [17, 25]]),
+    ],
+)
+def test_each_shape_covers_what_labelme_gives_it(project, kind, points, area, corners):
+    annotate("a", ("crop", kind, points))
+    fix(project, "--to", "masks")
+    covered = np.argwhere(pixels("out/masks/a.png") == 1)
+    assert len(covered) == area and [covered.min(0).tolist(), covered.max(0).tolist()] == corners
+
+
+def test_one_numbering_later_shapes_on_top_and_ignored_areas(project):
+    patch = base64.b64encode(encoded(np.array([[1, 0], [1, 1]], "uint8"))).decode()
+    annotate(
+        "train/a",
+        ("weed", "rectangle", BOX),
+        ("crop", "rectangle", [[8, 8], [20, 20]]),
+        ("__ignore__", "point", [[30, 10]]),
+    )
+    annotate(
+        "val/b",
+        ("weed", "rectangle", BOX),
+        ("_background_", "rectangle", [[4, 4], [6, 6]]),
+        ("crop", "mask", [[30, 5], [31, 6]], ("mask", patch)),
+    )
+    write_photo("data/val/unlabeled.jpg")
+    assert "1 image has no label file" in fix(project, "--to", "masks").out
+    a, b = pixels("out/masks/train/a.png"), pixels("out/masks/val/b.png")
+    assert names() == ["_background_", "crop", "weed"]
+    assert (a[0, 0], a[3, 3], a[9, 9], a[10, 30], b[3, 3], b[5, 5]) == (0, 2, 1, 255, 2, 0)
+    assert b[5:7, 30:32].tolist() == [[1, 0], [1, 1]]
+    assert [name for name in files() if "images" in name] == ["images/train/a.jpg", "images/val/b.jpg"]
+
+
+@pytest.mark.parametrize("listed", ["__ignore__\n_background_\nweed\ncrop\n", "weed\ncrop\n"])
+def test_a_class_list_gives_the_order(project, listed):
+    annotate("a", ("Crop", "rectangle", BOX))
+    write("data/labels.txt", listed)
+    fix(project, "--to", "masks")
+    assert names() == ["_background_", "weed", "crop"] and pixels("out/masks/a.png")[5, 5] == 2
+
+
+def test_images_inside_labels_and_turned_ones_come_as_the_annotator_saw_them(project):
+    photo = np.random.default_rng(0).integers(0, 256, (*SIZE, 3), "uint8")
+    annotate("inside", ("crop", "rectangle", BOX), imageData=base64.b64encode(encoded(photo)).decode())
+    exif = Image.Exif()
+    exif[274] = 6
+    write("data/turned.png", np.rot90(photo), exif=exif)
+    annotate("turned", ("crop", "rectangle", BOX), imagePath="turned.png", imageHeight=24, imageWidth=40)
+    fix(project, "--to", "masks", "--with-images", "link")
+    for stem in ("inside", "turned"):
+        assert (
+            np.array_equal(pixels(f"out/images/{stem}.png"), photo)
+            and pixels(f"out/masks/{stem}.png").shape == SIZE
+        )
+    assert not Image.open("out/images/turned.png").getexif()
+
+
+def test_nothing_is_drawn_from_a_faulty_file_unless_its_fault_is_dropped_or_mapped(project):
+    write("data/labelguard.yaml", "classes: [_background_, crop]")
+    annotate("a", ("crop", "rectangle", BOX), ("tractor", "rectangle", [[20, 2], [30, 10]]))
+    annotate("b", ("crop", "rectangle", BOX))
+    assert "tractor" in fix(project, "--to", "masks", status=1).out and not Path("out").exists()
+    for option, value in ((["--drop"], 0), (["--map", "tractor=crop"], 1)):
+        fix(project, "--to", "masks", *option)
+        assert pixels("out/masks/a.png")[5, 25] == value
+        shutil.rmtree("out")
+        shutil.rmtree("again")
+
+
+def test_other_labels_are_refused(project):
+    write("data/masks/a.png", np.eye(8, dtype="uint8"))
+    assert "converts LabelMe" in project.run("fix", "data", "--n-classes", 2, "--to", "masks").err
