@@ -488,3 +488,71 @@ def test_coco_loses_the_images_that_are_missing_or_excluded(project):
     assert [image["id"] for image in document["images"]] == list(range(4, 13)) and len(
         document["annotations"]
     ) == 18
+
+
+def yolo_with_names(root, names):
+    write_objects(root, "yolo", lambda i: [(names.index("cone"), 2), (names.index("cube"), 20)])
+    write(f"{root}/classes.txt", "\n".join(names))
+    write(
+        f"{root}/data.yaml",
+        f"path: {Path(root).resolve()}\ntrain: images\nval: images\nnc: 2\nnames: {names}",
+    )
+
+
+def test_datasets_of_two_class_orders_merge_only_once_one_is_renumbered(project):
+    yolo_with_names("first", ["cone", "cube"])
+    yolo_with_names("second", ["cube", "cone"])
+    write("common.yaml", "classes: [cone, cube]")
+    common = ("-c", "common.yaml", "--with-images", "link")
+    os.remove("second/classes.txt")
+    refused = project.run("fix", "first", "second", *common, "--out", "refused")
+    assert refused.status == 1 and "second/data.yaml" in refused.out
+    write("second/classes.txt", "cube\ncone")
+    fix(project, *common, "--map", "0=cube,1=cone", path="second")
+    assert (
+        yaml.safe_load(Path("out/data.yaml").read_text())["names"]
+        == Path("out/classes.txt").read_text().split()
+    )
+    merged = project.run("fix", "first", "out", *common, "--out", "merged")
+    assert merged.status == 0 and "first/data.yaml, out/data.yaml" in merged.out
+    assert not list(Path("merged").rglob("data.yaml"))
+    assert Path("merged/out/labels/0.txt").read_text() == Path("first/labels/0.txt").read_text()
+
+
+def test_files_that_cannot_follow_are_named(project):
+    write_pairs(stripes([0, 90, 200]), extension="jpg", quality=100)
+    write("data/classes.txt", "void\nsoil\ncrop")
+    write("data/splits.json", {"train": ["masks/s0.jpg"]})
+    outcome = whole(
+        project, "--n-classes", 2, "--set", "threshold=127", "--apply-config", "--labels", "masks"
+    )
+    assert "originals only: data/classes.txt" in outcome.out and "or dropped: splits.json" in outcome.out
+
+
+def test_a_line_of_another_machine_is_repointed_and_one_of_a_lost_image_is_not(project):
+    yolo_delivery()
+    write("data/train.txt", "".join(f"/content/train/images/train{i}.jpg\n" for i in range(4)))
+    write("data/valid.txt", "data/valid/images/valid0.jpg\ndata/valid/lost/train0.jpg\n")
+    write("data/obj.data", "classes = 2\ntrain = data/train.txt\nvalid = data/valid.txt\n")
+    assert "4 lines lead" in whole(project, status=1).out
+    assert Path("out/valid.txt").read_text().endswith("data/valid/lost/train0.jpg\n")
+    shutil.rmtree("out")
+    whole(project, "--drop")
+    assert len(manifest()["dropped"]) == 1 and len(Path("out/train.txt").read_text().splitlines()) == 4
+
+
+def test_a_map_that_would_undo_the_renumbering_by_color_is_refused(project):
+    write_pairs(with_palette(stripes([0, 2, 1]), COLORS[[0, 2, 1]]))
+    declare(COLORS)
+    outcome = project.run("fix", "data", "--map", "1=2,2=1")
+    assert outcome.status == 2 and "would undo" in outcome.err
+
+
+def test_a_thin_line_of_a_mixture_is_no_third_class(project):
+    for i in range(4):
+        colors = np.array(smoothed(VOC[scene(i)]))
+        colors[40, 25:45] = VOC[8]
+        write_pair(f"s{i}", colors, size=LARGE)
+    declare(VOC, "ignore_index: 255")
+    fix(project)
+    assert 8 not in pixels("out/masks/s0.png")

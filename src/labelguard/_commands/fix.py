@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from msgspec.structs import replace as replace_fields
 
+from labelguard._base.wording import printable
 from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose.plan import Plan
 from labelguard._measure.meter import Options
@@ -38,13 +39,15 @@ class Repair:
     def render(self, paint: text.Paint) -> str:
         if self.written is None:
             return render_plan(self.plan, self.commands.fix(), paint)
-        report, outputs, trainer_name = self.written
+        report, outputs, trainer_name, notes = self.written
         again = replace(self.commands.after_fix(self.folder), of_output=False)
         whole_command = again.fix() if again.with_images else None
         next_steps = render_next_steps(
             self.plan, outputs, self.folder, trainer_name, whole_command, ok=self.ok
         )
-        return "\n".join([render_changes(self.plan, paint), text.render(report, paint), next_steps])
+        return "\n".join(
+            [render_changes(self.plan, paint), text.render(report, paint), *map(printable, notes), next_steps]
+        )
 
 
 def run_fix(source: Source, options: Options, task: FixTask, out: str | None) -> Repair:

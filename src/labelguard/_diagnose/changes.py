@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from labelguard._base.errors import ScanError
 from labelguard._diagnose.applying import APPLIED, applied_table, with_config_applied
 from labelguard._diagnose.evidence import Case, Evidence
 from labelguard._diagnose.palettes import declared_colors
@@ -11,6 +12,8 @@ from labelguard._model.change import Change
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.value_map import Status, Value
 from labelguard._survey.palettes import palette_color
+
+_NOTABLY_FAR = 0.001
 
 MeasureSnaps = Callable[[Sequence[str], tuple[int, ...]], list[Facts]]
 """Takes masks and packed colors, and gives what snapping each mask to those would do."""
@@ -36,6 +39,7 @@ def changes_of(evidence: Evidence, mapping: Mapping[Value, Value], measure_snaps
         if case.current is not None and _covers_all_values(case) and not case.snap_to:
             _add_case(changes, case, evidence, mendable)
     _add_snapped(changes, evidence, mapping, measure_snaps)
+    _caution_about_far_pixels(changes, evidence)
     if evidence.applies_config:
         for case in evidence.cases:
             _apply_config(changes, case, evidence)
@@ -45,6 +49,12 @@ def changes_of(evidence: Evidence, mapping: Mapping[Value, Value], measure_snaps
 
 def _add_case(changes: Changes, case: Case, evidence: Evidence, mendable: frozenset[str]) -> None:
     table, legal = _outcome(case, evidence)
+    is_renumbered_twice = case.true_ids and case.group.channels == 1 and "--map" in case.repairs[1:]
+    if is_renumbered_twice and all(old == new for old, new in table.items()):
+        raise ScanError(
+            f"{case.group.members[0][0].label} is renumbered by the colors of its palette, and --map would "
+            "undo that. Leave --map out, or give its OLD as #rrggbb."
+        )
     palette = _new_palette(case, table, evidence, case.repairs)
     for sample, facts in case.group.members:
         repairs = list(case.repairs)
@@ -88,6 +98,15 @@ def _add_snapped(
                 evidence.survey.id_map.apply(value)[1] <= Status.IGNORED for value in outcome.table.values()
             ):
                 changes.mended.add(sample.label)
+
+
+def _caution_about_far_pixels(changes: Changes, evidence: Evidence) -> None:
+    snappings = [(change.snapping, change.changed) for change in changes.by_label.values() if change.snapping]
+    if sum(one.far_pixels for one, _ in snappings) > _NOTABLY_FAR * sum(pixels for _, pixels in snappings):
+        evidence.cautions.append(
+            "A line of a pixel or two loses its color to blending, so the ignored pixels may be much of a "
+            "thin class, such as poles. If one matters, export the masks again, as PNG."
+        )
 
 
 def _apply_config(changes: Changes, case: Case, evidence: Evidence) -> None:

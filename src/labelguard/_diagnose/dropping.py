@@ -119,14 +119,21 @@ class _Chooser:
             if self._survey.config.traits.per_image:
                 if len(drops) >= _objects_in(facts, drops):
                     emptied.append(
-                        Drop("sample", label, [one for drop in drops.values() for one in drop.findings])
+                        Drop(
+                            "sample",
+                            label,
+                            [one for drop in drops.values() for one in drop.findings],
+                            is_emptied=True,
+                        )
                     )
                 continue
             kept = {mark >> ROW_FLAG_BITS for _, place, mark in facts.objects() if place not in drops}
             for _, place, mark in facts.objects():
                 if (number := mark >> ROW_FLAG_BITS) and number not in kept:
                     name = facts.images[number - 1].name
-                    emptied.append(Drop("sample", label, list(drops[place].findings), image_name=name))
+                    emptied.append(
+                        Drop("sample", label, list(drops[place].findings), image_name=name, is_emptied=True)
+                    )
         return emptied
 
 

@@ -1,6 +1,7 @@
 """What `fix` will write, worked out from the facts."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose import diagnose, mapping
+from labelguard._diagnose.applying import steps_of
 from labelguard._diagnose.causes.raw_label_ids import renaming_for
 from labelguard._diagnose.changes import Changes, MeasureSnaps, changes_of
 from labelguard._diagnose.dropping import IsObject, choose_drops
@@ -83,6 +85,10 @@ class Plan:
     """The labels that cannot take the new form. No folder may mix the two forms, so nothing is written."""
     renaming: tuple[str, str] | None = None
     """A pattern in the labels' names, and its replacement."""
+    new_names: tuple[str, ...] = ()
+    """The config's class names, where the labels are renumbered to them. Their own lists must follow."""
+    repointed: int = 0
+    """How many lines of lists name a missing file, and will lead to the one that is meant."""
 
     def totals(self) -> dict[tuple[str, ...], tuple[int, int]]:
         """Return the numbers of files and of changed pixels or objects, for each chain of repairs."""
@@ -123,6 +129,14 @@ class Planner:
                 if label not in self.realignment.undone
             }
         remaining = _remaining(self.after_realignment, changes, sizes, survey)
+        new_names = self._new_names()
+        repointed = _lines_found_again(remaining, survey) if task.with_images else set()
+        remaining = [
+            finding
+            for finding in remaining
+            if id(finding) not in repointed
+            and not (new_names and task.maps and _is_about_class_list(finding, survey))
+        ]
         causes = [*evidence.causes, *explain_sizes(survey, remaining, self.commands)]
         drops = Drops()
         if task.drop:
@@ -148,7 +162,20 @@ class Planner:
             {label: reason for label, reason in changes.not_snapped.items() if label not in drops.files},
             self._unconvertible(outputs, changes, remaining),
             renaming,
+            new_names,
+            len(repointed),
         )
+
+    def _new_names(self) -> tuple[str, ...]:
+        config, task = self.survey.config, self.task
+        is_renumbered = task.maps or (task.apply_config and steps_of(config))
+        is_one_dataset = len(self.survey.dataset.roots) == 1
+        if (
+            not (task.with_images and is_renumbered and is_one_dataset and config.classes)
+            or config.names_found
+        ):
+            return ()
+        return tuple(map(config.class_name, range(config.n_classes or 0)))
 
     def _layout(self) -> Layout:
         dataset = self.survey.dataset
@@ -241,6 +268,28 @@ def _remaining(
         return stored in changes.mended_values.get(finding.path, ())
 
     return [finding for finding in findings if finding.severity == "error" and not is_mended(finding)]
+
+
+def _is_about_class_list(finding: Finding, survey: Survey) -> bool:
+    trainer = survey.config.trainer
+    is_list = finding.path in survey.dataset.class_lists or bool(trainer and finding.path == trainer.file)
+    return finding.rule == "class-map-mismatch" and is_list
+
+
+def _lines_found_again(errors: Sequence[Finding], survey: Survey) -> set[int]:
+    """Return the `id` of each error whose line names a missing file with the folder and name of just one."""
+    trainer = survey.config.trainer
+    lines = [
+        finding
+        for finding in errors
+        if finding.rule == "missing-file" and finding.line and finding._offenders
+        if not (trainer and finding.path == trainer.file)
+    ]
+    if not lines:
+        return set()
+    files = [*survey.dataset.image_paths(), *(sample.label for sample in survey.dataset.labeled)]
+    endings = Counter(tuple(path.split("/")[-2:]) for path in files)
+    return {id(line) for line in lines if endings[tuple(line._offenders[0].split("/")[-2:])] == 1}
 
 
 def _left_by(drops: Drops, errors: Sequence[Finding]) -> list[Finding]:

@@ -195,6 +195,11 @@ def find_class_file(tree: Tree) -> ClassFile | None:
     return None
 
 
+def class_files_in(tree: Tree) -> list[str]:
+    """Return every file that is named like a class file."""
+    return [tree.shown(path) for pattern in READERS for path in _files_named(tree, pattern)]
+
+
 def _files_named(tree: Tree, pattern: str) -> list[str]:
     matches = re.compile(pattern, re.IGNORECASE).fullmatch
     return [join(folder, name) for folder, names in tree.files.items() for name in filter(matches, names)]

@@ -21,6 +21,8 @@ class Drop(NamedTuple):
     image_name: str = ""
     """For a sample in a label of many images."""
     has_label: bool = True
+    is_emptied: bool = False
+    """A sample that goes because all its objects do."""
 
 
 @dataclass(frozen=True)

@@ -98,10 +98,12 @@ class Relocation(NamedTuple):
     splits: Mapping[str, str]
     """For each folder or list as the file spells it, its path in the copy."""
     file_names: Mapping[str, str | None]
-    """The new name of each label and image, without folders. None for one that is left out."""
+    """The new name of each label that gets one, without folders. None for one that is left out."""
     n_labels: int
     is_converted: bool
     """The labels hold what the loss receives."""
+    class_names: tuple[str, ...] = ()
+    """Set where the labels were renumbered to another class map."""
 
 
 class Trainer(NamedTuple):

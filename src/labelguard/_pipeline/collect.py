@@ -58,6 +58,10 @@ def collect(
     ):
         require_class_map(config, source.paths[0], parts[0].dataset.description.notes)
     survey = measure(source, parts, config, options)
+    if len(source.paths) > 1 and survey.dataset.whole:
+        from labelguard._pipeline.own_class_maps import clashes_of_parts
+
+        survey.dataset = survey.dataset.with_flaws(clashes_of_parts(source, survey.config))
     if source.notes:
         survey.dataset = survey.dataset.with_notes(source.notes)
     if deep:

@@ -85,6 +85,8 @@ def _snap_strip(pixels: Array, colors: Sequence[int], lossy: bool) -> Array:
     own = nearest[doubtful]
     neighbor, residue = _as_mixtures(pixels[doubtful], points, around, lossy)
     is_thin = is_near[doubtful] & (distance[doubtful] <= _THIN_TOLERANCE)
+    for index, is_around in around.items():
+        is_thin &= ~(is_around & _lie_between(points, index)[own])
     # The first condition that holds decides.
     settled = np.select([residue <= _ON_THE_LINE, is_thin, residue <= NOISE], [neighbor, own, neighbor], FAR)
     indexes = np.where(is_area, nearest, FOREIGN)
@@ -155,6 +157,15 @@ def _as_mixtures(pixels: Array, points: Array, around: dict[int, Array], lossy: 
         squares = sum(_squared_distance(offsets[:, part], line[part]) for part in parts)
         residue[both] = np.minimum(residue[both], np.sqrt(squares))
     return nearest, residue
+
+
+def _lie_between(points: Array, first: int) -> Array:
+    """Return which of the colors are also a mixture of this one and some third."""
+    offsets = points - points[first]
+    are_mixtures = np.array([_squared_distance(offsets, line) <= _THIN_TOLERANCE**2 for line in offsets])
+    np.fill_diagonal(are_mixtures, False)
+    are_mixtures[:, first] = False
+    return np.asarray(are_mixtures.any(axis=0))
 
 
 def _squared_distance(offsets: Array, line: Array) -> Array:

@@ -17,6 +17,7 @@ from labelguard._diagnose.merges import class_of
 from labelguard._diagnose.numbering_of_masks import mask_config
 from labelguard._diagnose.plan import Plan
 from labelguard._model.change import Change
+from labelguard._model.results import locate
 from labelguard._model.value_map import Value, color_table, unpack
 from labelguard._report.realignment import declined_lines, undone_lines
 from labelguard._report.text import Paint, labelled
@@ -43,6 +44,9 @@ def render_changes(plan: Plan, paint: Paint) -> str:
         *_dropped(plan, paint),
         *_drawn(plan, paint),
     ]
+    if plan.repointed:
+        repointed = inflected("# <line leads|lines lead> to the file of that folder and name", plan.repointed)
+        lines.append(f"{paint('repair[lists]', 'label')}  {repointed}")
     if not lines:
         if plan.remaining or plan.realignment.declined:
             lines.append("There is nothing that can be repaired.")
@@ -151,12 +155,15 @@ def _dropped(plan: Plan, paint: Paint) -> Iterator[str]:
     amounts = [
         counted(count, kind, "lines of lists" if " " in kind else None) for kind, count in kinds.items()
     ]
-    rules = Counter(drop.findings[0].rule for drop in entries)
+    rules = Counter("no object left" if drop.is_emptied else drop.findings[0].rule for drop in entries)
     reasons = listed([f"{rule} ({count:,})" for rule, count in rules.most_common()])
     yield f"{paint('dropped', 'warning')}  {' and '.join(amounts)}, for {reasons}"
     for drop in entries[:_EXAMPLES]:
         finding = drop.findings[0]
-        yield _indented(f"{finding.path}{f':{finding.line}' if finding.line else ''} {finding.message}")
+        statement = f"{locate(finding)} {finding.message}"
+        if drop.is_emptied:
+            statement = f"{drop.image_name or drop.source} would have no object left: {statement}"
+        yield _indented(statement)
 
 
 def _drawn(plan: Plan, paint: Paint) -> Iterator[str]:

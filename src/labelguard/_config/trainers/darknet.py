@@ -64,8 +64,10 @@ def relocated(store: Store, file: str, text: str, relocation: Relocation) -> dic
     texts = {}
     if names:
         places["names"] = class_list = posixpath.basename(scalars.path(nodes["names"], "names"))
-        texts[class_list] = "\n".join(names) + "\n"
+        texts[class_list] = "\n".join(relocation.class_names or names) + "\n"
     lines = text.split("\n")
+    if relocation.class_names and "classes" in nodes:
+        lines[(nodes["classes"].line or 1) - 1] = f"classes = {len(relocation.class_names)}"
     for key, place in places.items():
         if place:
             lines[(nodes[key].line or 1) - 1] = f"{key} = {posixpath.join(relocation.folder, place)}"

@@ -74,6 +74,9 @@ def relocated(store: Store, file: str, text: str, relocation: Relocation) -> dic
             value = places[0] if len(places) == 1 else f"[{', '.join(places)}]"
             is_mistaken = key == _MISTAKEN_FOR_VAL and document.keys().isdisjoint(["val", "validation"])
             lines.append(f"{'val' if is_mistaken else key}: {value}")
+        elif key in ("names", "nc") and relocation.class_names:
+            names = [Node(name, file, quoted=True) for name in relocation.class_names]
+            lines.append(f"{key}: {_as_yaml(Node(names, file)) if key == 'names' else len(names)}")
         elif key not in left_out:
             lines.append(f"{yaml_scalar(key)}: {_as_yaml(node)}")
     return {posixpath.basename(file): "\n".join(lines) + "\n"}

@@ -39,6 +39,7 @@ class Written(NamedTuple):
     report: Report
     outputs: Sequence[Output]
     trainer_name: str | None = None
+    notes: Sequence[str] = ()
 
 
 def carry_out(plan: Plan, source: Source, out: str, options: Options) -> Written:
@@ -48,7 +49,7 @@ def carry_out(plan: Plan, source: Source, out: str, options: Options) -> Written
     paths = (*(sample.label for sample in dataset.labeled), *plan.survey.images)
     target = destination(out, [*dataset.roots, *sorted(set(map(posixpath.dirname, paths)) - {""})])
     shown = source.store.resolve(out)
-    outputs, trainer_name = plan.outputs, None
+    outputs, side_files = plan.outputs, None
     try:
         with staged(target) as folder:
             if plan.task.to_masks:
@@ -59,7 +60,7 @@ def carry_out(plan: Plan, source: Source, out: str, options: Options) -> Written
             else:
                 written = write_labels(plan, source.store, folder, options)
                 if plan.task.with_images:
-                    trainer_name = _complete(plan, source, folder, target, shown, options)
+                    side_files = _complete(plan, source, folder, target, shown, options)
             (folder / MANIFEST).write_text(manifest_of(plan, source, outputs, written), encoding="utf-8")
     except OSError as error:
         raise ScanError(
@@ -69,15 +70,16 @@ def carry_out(plan: Plan, source: Source, out: str, options: Options) -> Written
         survey = _survey_of_dataset(plan, shown, sum(written), options)
     else:
         survey = _survey_of_labels(plan, source, shown, written, options)
-    return Written(
-        build_report(survey, judge(survey), source.commands.after_fix(shown)), outputs, trainer_name
-    )
+    report = build_report(survey, judge(survey), source.commands.after_fix(shown))
+    if side_files:
+        return Written(report, outputs, side_files.trainer_name, side_files.notes())
+    return Written(report, outputs)
 
 
 def _complete(
     plan: Plan, source: Source, folder: Path, target: Path, out: str, options: Options
-) -> str | None:
-    """Add the images, the lists and the configs. Return the name of the trainer's file, if there is one."""
+) -> SideFiles:
+    """Add the images, the lists and the configs."""
     images = {image: plan.layout.name(image) for image in kept_images(plan)}
     labels = {output.place.label: output.name for output in plan.outputs}
     refuse_shared_names([*labels.items(), *images.items()])
@@ -90,7 +92,7 @@ def _complete(
     side_files = SideFiles(plan, source, names, out)
     side_files.write(folder)
     write_fitting_config(plan, source, folder, target, names, side_files.list_names, side_files.trainer_name)
-    return side_files.trainer_name
+    return side_files
 
 
 def _survey_of_dataset(plan: Plan, out: str, n_labels: int, options: Options) -> Survey:
@@ -111,7 +113,7 @@ def _survey_of_dataset(plan: Plan, out: str, n_labels: int, options: Options) ->
         )
         raise ScanError(f"{out} was written, but its labelguard.yaml {found}. Correct that, and scan it.")
     # What is not in the output cannot show there, and is no less wrong for that.
-    absent = [finding for finding in plan.remaining if finding.rule == "unreadable"]
+    absent = [finding for finding in plan.remaining if finding.rule in ("unreadable", "class-map-mismatch")]
     flaws = [
         Flaw(one.path, one.message, rule=one.rule) for one in absent if not _is_there(one.path, plan, out)
     ]

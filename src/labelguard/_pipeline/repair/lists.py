@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from labelguard._diagnose.output_names import absolute
+from labelguard._discover.folders import split_of
 from labelguard._discover.names import core, stem_of
 
 _FIELD = re.compile(r"""[^\s,;"']+""")
@@ -30,23 +31,33 @@ class ListWriter:
         self._gone_stems = self.all_stems - self._stems
 
     def rewritten(
-        self, text: str, name: str, dropped_lines: Collection[object], *, anchor: str | None = None
+        self,
+        text: str,
+        name: str,
+        dropped: Collection[object],
+        faulty: Collection[object],
+        *,
+        anchor: str | None,
     ) -> str:
-        """Return the text of the list that gets this name in the output.
+        """Return the text of the list that gets this name in the output. Its `faulty` lines stay as they are.
 
         With an `anchor`, each path is spelled so that it holds from any working directory: from `./` if the
         anchor is that, and otherwise from the top.
         """
         lines = []
         for number, line in enumerate(text.splitlines(keepends=True), 1):
-            if number not in dropped_lines and (new := self._line(line, name, anchor)) is not None:
+            if number in faulty:
+                lines.append(line)
+            elif number not in dropped and (new := self._line(line, name, anchor)) is not None:
                 lines.append(new)
         return "".join(lines)
 
     def _line(self, line: str, list_name: str, anchor: str | None) -> str | None:
         """Return the new line, or None if its sample is gone."""
         for pattern in (_CELL, _FIELD):
-            found = [(match, path) for match in pattern.finditer(line) if (path := self._file(match[0]))]
+            found = [
+                (match, path) for match in pattern.finditer(line) if (path := self._file(match[0], list_name))
+            ]
             # The last of several paths with spaces between them would pass for the whole cell.
             if found and all(_is_whole(match[0], path) for match, path in found):
                 break
@@ -65,12 +76,15 @@ class ListWriter:
             )
         return line
 
-    def _file(self, spelled: str) -> str | None:
-        """Return the file whose path ends most like this one. Of equally good ones, one that stays."""
+    def _file(self, spelled: str, list_name: str) -> str | None:
+        """Return the file whose path ends most like this one. In a tie, one of the list's split."""
         steps = spelled.replace("\\", "/").split("/")[::-1]
+        split = split_of(stem_of(list_name)) or split_of(posixpath.dirname(list_name))
 
-        def likeness(path: str) -> tuple[int, bool]:
-            return len(os.path.commonprefix([steps, path.split("/")[::-1]])), self._names[path] is not None
+        def likeness(path: str) -> tuple[int, bool, bool]:
+            shared = len(os.path.commonprefix([steps, path.split("/")[::-1]]))
+            folders = "/".join(path.split("/")[-4:-1])
+            return shared, split is not None and split_of(folders) == split, self._names[path] is not None
 
         return max(self._by_file_name.get(steps[0], ()), key=likeness, default=None)
 

@@ -55,9 +55,8 @@ def write_fitting_config(
     """Write the config of a whole dataset. `names` has each label's and image's name in it."""
     config = replace(config_of_output(plan, source), exclude=(), lists=tuple(dict.fromkeys(lists)))
     if config.trainer:
-        base = load_config(config.trainer.file, {}, source.store, source.paths, search=False)
-        if trainer_name and plan.task.apply_config:
-            base = base.without_loader_steps()
+        file = str(folder / trainer_name) if trainer_name else config.trainer.file
+        base = load_config(file, {}, source.store, [str(folder)], search=False)
         extends = trainer_name or _from(target, config.trainer.file)
         write_config(folder, next(_layouts(config, plan, names)), extends, base)
         return

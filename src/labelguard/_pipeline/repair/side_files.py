@@ -1,18 +1,23 @@
 """Carries over what belongs to a dataset besides its labels and images: lists, class files and notes."""
 
 import posixpath
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from labelguard._base.errors import ScanError
 from labelguard._base.text import decode_head, decode_text
+from labelguard._base.wording import listed
 from labelguard._config.loading import FILE_NAMES
-from labelguard._config.trainers import relocated
+from labelguard._config.trainers import relocated, trainer_layer
+from labelguard._diagnose.applying import steps_of
 from labelguard._diagnose.plan import Plan
 from labelguard._discover.lists import MAX_BYTES, find_lists
 from labelguard._discover.names import core, split_extension
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.tree import Tree, paths_of, peek, walk
+from labelguard._formats.class_files import class_files_in
 from labelguard._model.change import MANIFEST
 from labelguard._model.trainer import Relocation
 from labelguard._pipeline.repair.lists import ListWriter
@@ -22,6 +27,9 @@ from labelguard._storage import FileProblem, join, read_limited
 _LISTS = frozenset(["txt", "csv", "tsv", "lst", "list"])
 _OTHERS = frozenset(["names", "labels", "data", "yaml", "yml", "json", "md", "rst", "cff", ""])
 _SIGNS_OF_LABELS = ('"annotations"', '"shapes"', '"images"', '"objects"')
+_OF_TRAINERS = ("yaml", "yml", "data", "json")
+_FILE_NAME = re.compile(r"""[^\s/\\"',]+""")
+_COLUMNS = re.compile(r"[,;:\t]|^\d+ ", re.MULTILINE)
 _PEEKED_BYTES = 1 << 16
 _LARGEST_OTHER = 4 << 20
 
@@ -48,11 +56,20 @@ class SideFiles:
         excluded = [tree.shown(path) for tree in self._trees for path in paths_of(tree.excluded)]
         gone = list(_dropped_files(plan))
         self._lists = ListWriter(names, [*gone, *excluded], out)
-        self._renamed = {
-            posixpath.basename(path): posixpath.basename(names[path]) if path in names else None
-            for path in [*gone, *excluded, *names]
-        }
+        self._renamed: dict[str, str | None] = dict.fromkeys(map(posixpath.basename, [*gone, *excluded]))
+        for path, name in names.items():
+            if posixpath.basename(path) != posixpath.basename(name):
+                self._renamed[posixpath.basename(path)] = posixpath.basename(name)
         self._n_labels = len(plan.outputs)
+        self._left_behind: list[str] = []
+        self._outdated: list[str] = []
+        self._class_files = {
+            *dataset.class_lists,
+            *(path for tree in self._trees for path in class_files_in(tree)),
+        }
+        self._missing_lines: dict[str | None, set[int | None]] = defaultdict(set)
+        for finding in plan.remaining:
+            self._missing_lines[finding.path].add(finding.line)
         self.list_names: list[str] = []
         """The names in the output of the lists that the config names."""
         self.trainer_name: str | None = None
@@ -77,6 +94,17 @@ class SideFiles:
         for path, name in files.items():
             if not (folder / name).exists():
                 self._copy(path, folder / name, name, anchors.get(path))
+
+    def notes(self) -> list[str]:
+        """Return what the user must know of the files that could not be brought up to date."""
+        notes = []
+        if self._left_behind:
+            notes.append(f"Left behind, as true of the originals only: {listed(self._left_behind)}.")
+        if self._outdated:
+            notes.append(
+                f"Copied as is, with names of files that were renamed or dropped: {listed(self._outdated)}."
+            )
+        return notes
 
     def _name(self, path: str) -> str:
         layout = self._plan.layout
@@ -115,6 +143,7 @@ class SideFiles:
             self._renamed,
             self._n_labels,
             self._plan.task.apply_config,
+            self._plan.new_names,
         )
         texts = relocated(self._store, file, relocation)
         self.trainer_name = name
@@ -126,10 +155,42 @@ class SideFiles:
             content = read_limited(self._store, path, MAX_BYTES)
         except FileProblem as problem:
             raise ScanError(f"{path} {problem}, so nothing was written. `exclude` leaves it out.") from None
-        if split_extension(name)[1] in _LISTS or anchor or name in self.list_names:
-            text = decode_text(content)
-            new = self._lists.rewritten(text, name, self._plan.drops.places.get(path, ()), anchor=anchor)
-            if new != text:
-                content = new.encode(errors="surrogateescape")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(content)
+        new_content = self._brought_up_to_date(path, name, content, anchor)
+        if new_content is None:
+            self._left_behind.append(path)
+        else:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(new_content)
+
+    def _brought_up_to_date(self, path: str, name: str, content: bytes, anchor: str | None) -> bytes | None:
+        """Return a file's content for the output, or None if it would mislead there."""
+        plan = self._plan
+        extension = split_extension(name)[1]
+        text = decode_text(content)
+        if path in self._class_files:
+            return self._class_file(
+                content, is_list_of_names=extension != "json" and not _COLUMNS.search(text)
+            )
+        if extension in _LISTS or anchor or name in self.list_names:
+            dropped = plan.drops.places.get(path, ())
+            new = self._lists.rewritten(text, name, dropped, self._missing_lines[path], anchor=anchor)
+            return content if new == text else new.encode(errors="surrogateescape")
+        if extension in _OF_TRAINERS and self._is_a_trainers(path, text):
+            return None
+        if not self._renamed.keys().isdisjoint(_FILE_NAME.findall(text)):
+            self._outdated.append(name)
+        return content
+
+    def _class_file(self, content: bytes, *, is_list_of_names: bool) -> bytes | None:
+        plan = self._plan
+        if plan.new_names and is_list_of_names:
+            return "".join(f"{name}\n" for name in plan.new_names).encode(errors="surrogateescape")
+        if plan.new_names or (plan.task.apply_config and steps_of(self._config)):
+            return None
+        return content
+
+    def _is_a_trainers(self, path: str, text: str) -> bool:
+        try:
+            return trainer_layer(self._store, path, text, named=False) is not None
+        except ScanError:
+            return False
