@@ -60,7 +60,8 @@ def run() -> int:
     """Run the command that the arguments name, and return its exit status."""
     require_streams()
     try:
-        return cli.main(prog_name="labelguard", standalone_mode=False) or 0
+        # On Windows, click would expand the pattern in `--labels "masks/*.png"`, quoted or not.
+        return cli.main(prog_name="labelguard", standalone_mode=False, windows_expand_args=False) or 0
     except click.Abort as abort:
         # click takes every EOFError for the end of a prompt's input, and labelguard has no prompts.
         if isinstance(abort.__context__, EOFError):

@@ -4,6 +4,7 @@ They repeat the user's own paths and flags, so that they can be pasted.
 """
 
 import os
+import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,14 +17,45 @@ from labelguard._model.value_map import Value
 # These say which files to check, so they still apply under another config.
 _FILE_KEYS = ("labels", "images", "exclude")
 
+_ON_WINDOWS = os.name == "nt"
+# PowerShell splits a word such as `-1.5=0` at its dot.
+_BARE_ON_WINDOWS = re.compile(r"[\w=-]+|[\w./][\w./:=+-]*")
+_BACKSLASHES_BEFORE_QUOTE = re.compile(r'(\\+)(?="|\Z)')
+# PowerShell also ends a string at typographic double quotes.
+_SPECIAL_TO_POWERSHELL = re.compile(r"[`\u201c-\u201e]|\$(?=[\w({$?^:])")
+
 
 def shell_line(words: Iterable[str]) -> str:
     """Return the words as a command line that still gives the same words after a report has printed it."""
-    return " ".join(map(_quote, words))
+    if _ON_WINDOWS:
+        return " ".join(map(_quote_for_windows, words))
+    return " ".join(map(_quote_for_posix, words))
 
 
-def _quote(word: str) -> str:
-    """Quote a word for the shell, with `$'...'` if it has characters that reports would escape."""
+def _quote_for_windows(word: str) -> str:
+    """Quote a word for both cmd.exe and PowerShell, or for PowerShell where no spelling suits both."""
+    if _BARE_ON_WINDOWS.fullmatch(word):
+        return word
+    word = _BACKSLASHES_BEFORE_QUOTE.sub(r"\1\1", word).replace('"', '""')
+    word = _SPECIAL_TO_POWERSHELL.sub(r"`\g<0>", word)
+    pieces = []
+    for character in word:
+        # Reports escape `##`, which starts a command to some CI runners.
+        if printable(character) != character or (character == "#" and "##" in word):
+            pieces.append(f"$([regex]::Unescape('{_utf16_escapes(character)}'))")
+        else:
+            pieces.append(character)
+    return '"' + "".join(pieces) + '"'
+
+
+def _utf16_escapes(character: str) -> str:
+    """Return the character as .NET escapes it: one `\\uXXXX` for each UTF-16 unit."""
+    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    return "".join(f"\\u{unit}" for unit in units)
+
+
+def _quote_for_posix(word: str) -> str:
+    """Quote a word for a POSIX shell, with `$'...'` if it has characters that reports would escape."""
     if printable(word) == word:
         return shlex.quote(word)
     pieces = []

@@ -13,7 +13,7 @@ _FLAGS = {
     "ignore_index": "--ignore-index N",
     "reduce_zero_label": "--set reduce_zero_label=false (or true)",
     "read_as": "--read-as raw (or another decoder)",
-    "remap": "--set 'remap={OLD: NEW}' (or 'remap={}')",
+    "remap": '--set "remap={OLD: NEW}" (or "remap={}")',
     "root": "PATH",
     "labels": "PATH --labels FOLDER",
 }

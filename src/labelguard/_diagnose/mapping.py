@@ -48,7 +48,7 @@ def _add(table: dict[Value, Value] | dict[int, int], old: Value, new: Value, wor
 
 
 def _add_pair(mapping: Mapping, pair: str, survey: Survey) -> None:
-    old, new = map(str.strip, _sides(pair, "such as --map 255=1, --map '#ff0000=car' or --map van=car"))
+    old, new = map(str.strip, _sides(pair, 'such as --map 255=1, --map "#ff0000=car" or --map van=car'))
     target = _number(new)
     if target is None:
         target = _stored_values(new, pair, survey)[0]

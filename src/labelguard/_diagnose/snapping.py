@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from labelguard._base.wording import listed
+from labelguard._config.command_lines import shell_line
 from labelguard._diagnose.evidence import Case, Evidence, label_paths
 from labelguard._diagnose.regions import MIN_AREA, Point, areas_among
 from labelguard._diagnose.shades import alike, nearest
@@ -77,7 +78,8 @@ def snapped(facts: LabelFacts, measured: Facts, table: Mapping[int, int], eviden
     void = evidence.void_value()
     if measured.foreign >= MIN_AREA:
         color = f"#{measured.foreign_color:06x}"
-        return f"A color that no class has fills areas, about {color}. Say what it is: --map '{color}=CLASS'."
+        flag = shell_line(["--map", f"{color}=CLASS"])
+        return f"A color that no class has fills areas, about {color}. Say what it is: {flag}."
     if measured.far > _MOST_FAR * pixels:
         return f"Over {_MOST_FAR:.0%} of their pixels are far from every class. Export them again, as PNG."
     if measured.far and void is None:

@@ -3,9 +3,10 @@
 import json
 import posixpath
 import re
-import shlex
 
+from labelguard._base.paths import absolute_path
 from labelguard._base.wording import listed
+from labelguard._config.command_lines import shell_line
 from labelguard._discover.lists import find_lists
 from labelguard._discover.tree import Tree, paths_of, peek
 from labelguard._model.config import Config
@@ -25,8 +26,8 @@ def notes_on_unused_lists(tree: Tree, config: Config) -> list[str]:
     ]
     if not candidates:
         return []
-    used = {posixpath.abspath(path) for path in find_lists(tree, config)}
-    unused = [path for path in candidates if posixpath.abspath(tree.shown(path)) not in used]
+    used = {absolute_path(path) for path in find_lists(tree, config)}
+    unused = [path for path in candidates if absolute_path(tree.shown(path)) not in used]
     unused = [path for path in unused if peek(tree, path, 64).strip()]
     if not unused:
         return []
@@ -34,5 +35,5 @@ def notes_on_unused_lists(tree: Tree, config: Config) -> list[str]:
     together = [path for path in unused if posixpath.dirname(path) == posixpath.dirname(unused[0])]
     names = [*config.lists, *together]
     spelled = [name if re.fullmatch(r"[\w./-]+", name) else json.dumps(name) for name in names]
-    flag = "--set " + shlex.quote(f"lists=[{','.join(spelled)}]")
+    flag = shell_line(["--set", f"lists=[{','.join(spelled)}]"])
     return [f"lists not used: {listed(list(map(tree.shown, unused)))}. To check their rows, add {flag}"]

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from typing import NamedTuple, Protocol
 
+from labelguard._base.paths import relative_path
 from labelguard._base.wording import encodable, spelled, without_folders
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
 from labelguard._model.facts import Facts, Failure, ObjectFacts
@@ -59,11 +60,11 @@ class Paths:
             return encodable(path)
         folder, name = os.path.split(path)
         if folder not in self._folders:
-            relative = os.path.relpath(folder or ".", self._folder).replace(os.sep, "/")
+            relative = relative_path(folder or ".", self._folder)
             if relative == ".":
                 self._folders[folder] = ""
             else:
-                self._folders[folder] = relative + "/"
+                self._folders[folder] = relative.removesuffix("/") + "/"
         return encodable(self._folders[folder] + name)
 
     def folder(self, path: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from labelguard._base.errors import NoLabels, ScanError
+from labelguard._base.paths import absolute_path
 from labelguard._base.wording import counted, listed
 from labelguard._config.unknowns import refuse_unknowns
 from labelguard._discover.folders import split_in_name, split_of
@@ -85,7 +86,7 @@ def _who_names(path: str, config: Config) -> str:
     if not config.trainer or not config.trainer.sources or path != config.root:
         return ""
     sources = config.trainer.sources
-    if not sources.root or posixpath.abspath(path) != posixpath.abspath(sources.root.path):
+    if not sources.root or absolute_path(path) != absolute_path(sources.root.path):
         return ""
     return f" It comes from {sources.root.key}. Run labelguard where you train, or give the folder as PATH."
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from labelguard._base.errors import ScanError
+from labelguard._base.paths import relative_path
 from labelguard._config.command_lines import CommandLines
 from labelguard._config.loading import dataset_root, load_config
 from labelguard._config.nodes import Node
@@ -61,6 +62,6 @@ def _free_folder(roots: Sequence[str]) -> str:
     stem = "fixed"
     for root in map(os.path.realpath, roots):
         if here.startswith(os.path.join(root, "")):
-            stem = os.path.relpath(root + "-fixed")
+            stem = relative_path(root + "-fixed")
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     return next(name for name in names if not os.path.lexists(name))

@@ -39,7 +39,7 @@ def from_root(path: str, root: str | None) -> str:
         real = os.path.join(os.path.realpath(folder), os.path.relpath(absolute, folder))
         if real.startswith(inside):
             return real.removeprefix(inside).replace(os.sep, "/")
-    return absolute
+    return absolute.replace(os.sep, "/")
 
 
 def placed(report: Report) -> Iterator[tuple[Finding, str, str]]:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any
 
+from labelguard._base.paths import absolute_path
 from labelguard._config import scalars
 from labelguard._config.layers import Layer
 from labelguard._config.nodes import Node, parse_yaml, yaml_scalar
@@ -234,7 +235,7 @@ def _stale_base(store: Store, file: str, node: Node, root: str) -> Iterator[Flaw
     if trainers == root:
         return
     # The trainer's own `datasets` folder is a setting, and may be the one that holds the data.
-    if trainers is None and posixpath.abspath(root).endswith(f"/{usual}"):
+    if trainers is None and absolute_path(root).endswith(f"/{usual}"):
         return
     if posixpath.isabs(spelled):
         problem = "which is not there"

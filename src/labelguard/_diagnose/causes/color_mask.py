@@ -253,7 +253,7 @@ def _advice(evidence: Evidence, declared: bool, unknown: list[int]) -> list[str]
             "Give each class its color in the config, and list void colors in `ignore_colors`:",
             f"  classes: {{0: {{name: NAME, color: {list(unpack(unknown[0]))}}}, ...}}",
             f"Then {repair_tool(evidence)} converts the masks, or `read_as: color` describes a loader that "
-            f"does. `fix` also takes colors itself, as in --map '#{unknown[0]:06x}=CLASS'.",
+            f'does. `fix` also takes colors itself, as in --map "#{unknown[0]:06x}=CLASS".',
         ]
     if not declared and palette_colors(evidence):
         return by_fix(evidence, "Give each color the index that it has in the palette masks")

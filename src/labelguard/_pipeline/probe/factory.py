@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Iterable
 
 from labelguard._base.errors import ScanError
+from labelguard._base.paths import relative_path
 
 _LIBRARY_PATH_PARTS = ("site-packages", "<frozen", f"labelguard{os.sep}_")
 _MESSAGE_CHARACTERS = 300
@@ -19,7 +20,7 @@ def describe_failure(error: BaseException) -> str:
     description = f"{type(error).__name__}: {last_line[:_MESSAGE_CHARACTERS]}"
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if not any(part in frame.filename for part in _LIBRARY_PATH_PARTS):
-            return f"{description} ({os.path.relpath(frame.filename)}:{frame.lineno})"
+            return f"{description} ({relative_path(frame.filename)}:{frame.lineno})"
     return description
 
 

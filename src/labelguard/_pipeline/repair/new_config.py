@@ -1,13 +1,12 @@
 """Writes the labelguard.yaml under which the output of `fix` is the dataset that was checked."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from labelguard._base.errors import ScanError
+from labelguard._base.paths import relative_path
 from labelguard._config.loading import FILE_NAME, load_config
 from labelguard._config.schema import KEYS
 from labelguard._diagnose.plan import Plan
@@ -74,10 +73,9 @@ def write_fitting_config(
 
 def _from(folder: Path, file: str) -> str:
     """Return a file's path from a folder, or from the top if they are on different drives or machines."""
-    if "://" not in file:
-        with suppress(ValueError):
-            return os.path.relpath(file, folder).replace(os.sep, "/")
-    return file
+    if "://" in file:
+        return file
+    return relative_path(file, str(folder))
 
 
 def _images_of(sample: Sample, names: Mapping[str, str]) -> set[str]:

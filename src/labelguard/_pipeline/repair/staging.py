@@ -3,7 +3,6 @@
 import errno
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,7 +42,9 @@ def staged(target: Path) -> Iterator[Path]:
     existed = target.exists()
     parent = target if existed else target.parent
     parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix="labelguard-incomplete-", dir=parent))
+    # Not mkdtemp: on Windows, what is made in its folder stays private to the owner after it has moved out.
+    scratch = parent / f"labelguard-incomplete-{os.urandom(6).hex()}"
+    scratch.mkdir()
     try:
         folder = scratch / "labels"
         folder.mkdir()

@@ -1,0 +1,16 @@
+"""Local paths with forward slashes, as reports and baselines spell them on every system."""
+
+import os
+
+
+def absolute_path(path: str) -> str:
+    """Return the path from the top, with its drive on Windows."""
+    return os.path.abspath(path).replace(os.sep, "/")
+
+
+def relative_path(path: str, start: str = ".") -> str:
+    """Return the path as seen from `start`, or from the top if the two are on different drives."""
+    try:
+        return os.path.relpath(path, start).replace(os.sep, "/")
+    except ValueError:
+        return absolute_path(path)
