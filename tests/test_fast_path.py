@@ -105,7 +105,8 @@ def test_a_slow_scan_without_the_extension_says_so_once(project, monkeypatch):
     monkeypatch.setattr("labelguard._commands.scan._SLOW_SECONDS", 0)
     assert project.run("scan", "data", "--n-classes", 2).err == ""
     monkeypatch.setattr(png_fast, "AVAILABLE", False)
-    assert project.run("scan", "data", "--n-classes", 2).err.count("C extension") == 1
+    said = project.run("scan", "data", "--n-classes", 2).err
+    assert said.count("C extension") == 1 and "Install a C compiler" in said
     assert "Pillow only" in project.run("--version").out
 
 
