@@ -30,6 +30,8 @@ class Task(Struct, frozen=True):
     baseline: str | None = None
     write_baseline: bool = False
     previews: bool = False
+    is_last_work: bool = False
+    """The process ends after this scan."""
     report_files: Mapping[str, str] = field(default_factory=dict)
     """The report format of each file that the caller is about to write."""
 
@@ -47,7 +49,7 @@ class Task(Struct, frozen=True):
         """Return the task that these flags ask for. A mistake in them shows here, before the scan."""
         files = report_files(reports, FORMATS, taken=list(filter(None, [baseline, write_baseline])))
         previews = "html" in (output_format, *files.values())
-        return cls(strict, deep, write_baseline or baseline, bool(write_baseline), previews, files)
+        return cls(strict, deep, write_baseline or baseline, bool(write_baseline), previews, True, files)
 
 
 def run_scan(source: Source, options: Options, task: Task) -> Report:
@@ -76,6 +78,10 @@ def run_scan(source: Source, options: Options, task: Task) -> Report:
 
         extras = replace(extras, previews=make_previews(source.store, survey, findings, options.progress))
         extras = replace(extras, grid=make_grid(source.store, survey, findings, options.progress))
+    if task.is_last_work:
+        # A cycle keeps the records from being freed one by one, which takes a tenth of a cached scan.
+        cycle: list[object] = [survey]
+        cycle.append(cycle)
     return replace(report, _extras=extras)
 
 

@@ -7,7 +7,15 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from labelguard._discover.folders import Folder, Role, read_folders, read_segment, split_of
-from labelguard._discover.names import PHOTO_EXTENSIONS, core, marks_a_label, split_extension
+from labelguard._discover.names import (
+    PHOTO_EXTENSIONS,
+    core,
+    marks_a_label,
+    shared_extension,
+    split_extension,
+    stems_of,
+    without_numbering,
+)
 from labelguard._discover.pairing import Member, pair
 from labelguard._discover.siblings import choose_kind
 from labelguard._discover.tree import Files, subtract
@@ -37,7 +45,7 @@ class Layout:
             group = self.folders[folder].group
             split = split_of(folder, self._config.unlabeled_splits)
             prefix = folder + "/" if folder else ""
-            found += [Member(prefix + name, group, split_extension(name)[0], split) for name in names]
+            found += [Member(prefix + name, group, stem, split) for name, stem in zip(names, stems_of(names))]
         return found
 
     def labels(self, images: Files | None = None) -> Choice:
@@ -102,8 +110,8 @@ class Layout:
 
     def _side_by_side(self, files: Files) -> Files:
         """Return the labels that lie in the same folder as their images."""
-        for is_label in (_is_marked, _is_no_photo):
-            labels = {folder: list(filter(is_label, names)) for folder, names in files.items()}
+        for labels_among in (_marked, _no_photos):
+            labels = {folder: labels_among(names) for folder, names in files.items()}
             labels = {folder: names for folder, names in labels.items() if names}
             others = subtract(files, labels)
             if any(self._cores(f, labels) & self._cores(f, others) for f in labels.keys() & others.keys()):
@@ -111,7 +119,7 @@ class Layout:
         return {}
 
     def _only_photos(self, files: Files) -> Files:
-        return {folder: names for folder, names in files.items() if not any(map(_is_no_photo, names))}
+        return {folder: names for folder, names in files.items() if not _no_photos(names)}
 
     def _partnered(self, candidates: Files, others: Files) -> Files:
         """Return the folders that pair with `others`, and those like them whose partners are all gone."""
@@ -220,5 +228,11 @@ def _is_marked(name: str) -> bool:
     return marks_a_label(split_extension(name)[0])
 
 
-def _is_no_photo(name: str) -> bool:
-    return split_extension(name)[1] not in PHOTO_EXTENSIONS
+def _marked(names: list[str]) -> list[str]:
+    return list(filter(_is_marked, names)) if any(map(_is_marked, without_numbering(names))) else []
+
+
+def _no_photos(names: list[str]) -> list[str]:
+    if extension := shared_extension(names):
+        return [] if extension in PHOTO_EXTENSIONS else list(names)
+    return [name for name in names if split_extension(name)[1] not in PHOTO_EXTENSIONS]

@@ -1,6 +1,7 @@
 """What a file's name says: its extension, its stem, and the affixes that mark labels and images."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 PHOTO_EXTENSIONS = frozenset(["jpg", "jpeg", "jpe", "jfif", "mpo", "avif", "heic", "heif"])
@@ -28,6 +29,8 @@ _IMAGE_WORDS = (
     r"images?|img|im|rgb|sat|input|photo|raw|orig|original|leftimg8bit|training|test|imaging|volume"
 )
 _MODALITIES = r"ct|mri?|pet|flair|adc|dwi|t[12](?:ce|gd|[cnfw])?"
+_SAME_DIGITS = str.maketrans("123456789", "0" * 9)
+_JUNK_NAMES = (".DS_Store", "Thumbs.db", "thumbs.db", "desktop.ini")
 _GAP = r"[_\-. ]+"
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -61,6 +64,28 @@ def split_extension(name: str) -> tuple[str, str]:
     return name, ""
 
 
+def shared_extension(names: Sequence[str]) -> str | None:
+    """Return the extension of these files if all spell it alike, without a look at each."""
+    extension = split_extension(names[0])[1] if names else ""
+    # Only some files that end in .gz have that for their extension.
+    if extension in ("", "gz"):
+        return None
+    ending = names[0][-len(extension) - 1 :]
+    return extension if "/".join([*names, ""]).count(f"{ending}/") == len(names) else None
+
+
+def stems_of(names: Sequence[str]) -> list[str]:
+    if extension := shared_extension(names):
+        end = -len(extension) - 1
+        return [name[:end] for name in names]
+    return [split_extension(name)[0] for name in names]
+
+
+def without_numbering(names: Sequence[str]) -> set[str]:
+    """Return the names with 0 for each digit. Few are left of a large folder, to test in its place."""
+    return set("/".join(names).translate(_SAME_DIGITS).split("/"))
+
+
 def stem_of(path: str) -> str:
     return split_extension(path.rpartition("/")[2])[0]
 
@@ -87,7 +112,14 @@ def core(stem: str) -> str:
 
 def is_junk(name: str) -> bool:
     """True for the files that macOS and Windows leave in folders."""
-    return name.startswith("._") or name in (".DS_Store", "Thumbs.db", "thumbs.db", "desktop.ini")
+    return name.startswith("._") or name in _JUNK_NAMES
+
+
+def junk_among(names: Sequence[str]) -> set[str]:
+    joined = "/".join(["", *names])
+    if "/._" in joined or any(name in joined for name in _JUNK_NAMES):
+        return set(filter(is_junk, names))
+    return set()
 
 
 def split_channel(stem: str) -> tuple[str, int] | None:

@@ -10,7 +10,7 @@ from itertools import chain
 
 from labelguard._base.errors import ScanError
 from labelguard._discover.exclusions import Exclusions
-from labelguard._discover.names import is_junk, split_extension
+from labelguard._discover.names import is_junk, junk_among, shared_extension, split_extension
 from labelguard._discover.skipped import may_be_a_folder, may_hold_samples
 from labelguard._model.config import Config
 from labelguard._model.facts import Facts, Failure
@@ -96,7 +96,7 @@ class Tree:
             if present.issubset(extensions):
                 found[folder] = list(names)
             else:
-                pairs = zip(names, self._extensions[folder])
+                pairs = zip(names, self._extensions(folder))
                 found[folder] = [name for name, extension in pairs if extension in extensions]
         return found
 
@@ -106,14 +106,18 @@ class Tree:
     @cached_property
     def _distinct_extensions(self) -> dict[str, set[str]]:
         """Most folders hold one type of file, so this settles most questions without a look at each name."""
-        return {folder: set(extensions) for folder, extensions in self._extensions.items()}
+        shared = {folder: shared_extension(names) for folder, names in self.files.items()}
+        return {folder: {one} if one else set(self._extensions(folder)) for folder, one in shared.items()}
+
+    def _extensions(self, folder: str) -> list[str]:
+        if folder not in self._mixed_extensions:
+            names = self.files[folder]
+            self._mixed_extensions[folder] = [sys.intern(split_extension(name)[1]) for name in names]
+        return self._mixed_extensions[folder]
 
     @cached_property
-    def _extensions(self) -> Files:
-        return {
-            folder: [sys.intern(split_extension(name)[1]) for name in names]
-            for folder, names in self.files.items()
-        }
+    def _mixed_extensions(self) -> Files:
+        return {}
 
     def with_excluded(self) -> "Tree":
         """Return the tree as it would be without `exclude`."""
@@ -149,10 +153,11 @@ def walk(store: Store, root: str, config: Config) -> Tree:
         if may_hold_samples(store, tree.shown(folder)):
             tree.skipped[folder] = "a cache folder, which is checked only when it is PATH"
     for folder, names in sorted(listing.folders.items()):
-        if unwanted := set(filter(is_junk, names)):
+        if unwanted := junk_among(names):
             junk += [join(folder, name) for name in unwanted]
             names = [name for name in names if name not in unwanted]
-        tree.files[folder] = sorted(names)
+        # Made anew, the names lie in memory in their order, which speeds up every later pass over them.
+        tree.files[folder] = "/".join(sorted(names)).split("/") if names else []
     tree.junk = sorted(junk)
     _sort_dead_links(tree, listing.dead_links)
     if config.exclude:
@@ -209,7 +214,7 @@ def subtract(files: Files, *others: Files) -> Files:
         if any(len(these) == len(names) and these == names for these in taken):
             continue
         gone = set().union(*taken)
-        if left := [name for name in names if name not in gone]:
+        if left := [name for name in names if name not in gone] if gone else list(names):
             remaining[folder] = left
     return remaining
 

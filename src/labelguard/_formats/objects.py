@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple
 
-from labelguard._model.facts import Category, NamedImage, ObjectFacts
+from labelguard._model.facts import Category, NamedImage, ObjectFacts, as_table
 from labelguard._model.flaws import Flaw
 from labelguard._model.request import Request, TooLarge, Unreadable
 from labelguard._model.value_map import Value
@@ -158,8 +158,7 @@ class Collector:
             channels=1,
             file_type="text",
             stored=tuple(self._columns),
-            count_bytes=self._counts.tobytes(),
-            first_bytes=b"",
+            table=as_table(self._counts),
             object_bytes=self._objects.tobytes(),
             places=tuple(self._places),
             flaws=tuple(self.flaws),

@@ -10,20 +10,22 @@ from importlib import import_module
 from itertools import repeat
 from typing import BinaryIO
 
-from labelguard._formats import module_of
+from labelguard._formats import module_of, optional
 from labelguard._model.facts import Deferred, Facts, Failure, NeedsCompanion
 from labelguard._model.jobs import Given, Jobs
 from labelguard._model.label_formats import LABEL_FORMATS
 from labelguard._model.request import NeedsKey, NeedsRoom, Request, TooLarge, Unreadable
 from labelguard._rasters.detached import DataFileNeeded, open_sample
-from labelguard._rasters.readers import reader_for
-from labelguard._storage import FileProblem, PastLimit, Storage, Store
+from labelguard._rasters.readers import plain_header, reader_for
+from labelguard._storage import FileProblem, LocalStore, PastLimit, Storage, Store
 
 # glibc hands freed memory back to the system until it has seen a block this large come and go.
 # Faulting those pages in again for each file would double a scan's time.
 bytes(30 << 20)
 
 REQUESTS_IN_FLIGHT = 32
+_HEADER_BYTES = 4 << 10
+_SMALL_BYTES = 64 << 10
 _OPEN = nullcontext()
 
 
@@ -55,6 +57,24 @@ def _measurement(kind: str) -> Callable[..., Facts]:
     return function
 
 
+def _shortcut(store: LocalStore, request: Request) -> Callable[[str], Facts | None] | None:
+    """Return a function that measures the usual small file with less work, and gives None for any other."""
+    read_start = store.read_start
+    if request.kind == "image":
+        return lambda path: plain_header(read_start(path, _HEADER_BYTES, whole=False))
+    read_plain = (
+        optional(LABEL_FORMATS[request.kind], "read_plain") if request.kind in LABEL_FORMATS else None
+    )
+    if read_plain is None:
+        return None
+
+    def read(path: str) -> Facts | None:
+        content = read_start(path, _SMALL_BYTES, whole=True)
+        return read_plain(content, request) if content else None
+
+    return read
+
+
 def measure_files(storage: Storage, jobs: Jobs) -> list[Facts]:
     """Measure each job in this process."""
     request = jobs.request
@@ -64,6 +84,9 @@ def measure_files(storage: Storage, jobs: Jobs) -> list[Facts]:
             measure_file(storage, path, request, given=given, content=held) for path, given, held in cells
         ]
     work = zip(jobs.paths, jobs.companions or repeat(()), jobs.given or repeat(()))
+    is_plain = type(storage.local) is LocalStore and not (storage.is_remote or jobs.companions or jobs.given)
+    if is_plain and (shortcut := _shortcut(storage.local, request)):
+        return [shortcut(path) or measure_file(storage, path, request) for path in jobs.paths]
     if not storage.is_remote or len(jobs) < 2:
         return [measure_file(storage, path, request, companions, given) for path, companions, given in work]
     from concurrent.futures import ThreadPoolExecutor

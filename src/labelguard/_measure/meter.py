@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from array import array
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, cast
@@ -49,14 +50,19 @@ class Meter:
 
             self._workers = cluster.Cluster(options.scheduler, store, self._local_workers())
         self._cache = None
-        self.labels_read: set[str] = set()
-        """The labels that the cache could not serve."""
+        self._labels_read: list[Sequence[str]] = []
         # Some Pythons are built without SQLite.
         with suppress(ImportError):
             if options.cache:
                 from labelguard._measure.cache import Cache
 
                 self._cache = Cache()
+
+    def count_labels_read(self) -> int:
+        """Return how many labels the cache could not serve. Most are read once, and a few of them again."""
+        first, *later = self._labels_read or [()]
+        again = set().union(*later)
+        return len(first) + len(again.difference(first)) if again else len(first)
 
     def close(self) -> None:
         if self._workers:
@@ -74,6 +80,8 @@ class Meter:
         """Return the facts of each file. A detached header is measured together with its data file."""
         jobs = Jobs(request, paths, given=given)
         facts = self.run(jobs, advance)
+        if NeedsCompanion not in set(map(type, facts)):
+            return facts
         needs = {i: record.name for i, record in enumerate(facts) if type(record) is NeedsCompanion}
         data_files = [(join(posixpath.dirname(paths[i]), os.fsdecode(name)),) for i, name in needs.items()]
         with_data = replace(jobs.pick(list(needs)), companions=data_files)
@@ -106,7 +114,7 @@ class Meter:
         if not jobs:
             return []
         if jobs.request.kind != "image":
-            self.labels_read.update(jobs.paths)
+            self._labels_read.append(jobs.paths)
         are_cells = self._store.shard_of(jobs.paths[0]) is not None
         if are_cells and self._lanes is None:
             self._lanes = min(default_jobs(), _DEFAULT_JOBS_FOR_SHARDS)
@@ -135,10 +143,14 @@ class Meter:
 
 def _completed(
     known: list[Facts | None], jobs: Jobs, advance: Advance, measure: Callable[[Jobs, Advance], list[Facts]]
-) -> tuple[list[Facts], list[int]]:
+) -> tuple[list[Facts], Sequence[int]]:
     """Measure the jobs whose facts are not known. Return all the facts, and the positions of the new ones."""
-    fresh = [i for i, facts in enumerate(known) if facts is None]
+    fresh = (
+        array("I", [i for i, facts in enumerate(known) if facts is None]) if any(known) else range(len(jobs))
+    )
     advance(len(jobs) - len(fresh))
+    if len(fresh) == len(jobs):
+        return measure(jobs, advance), fresh
     for i, facts in zip(fresh, measure(jobs.pick(fresh), advance)):
         known[i] = facts
     return cast(list[Facts], known), fresh

@@ -1,5 +1,6 @@
 """The records that measuring gives. They are cached, and sent between processes."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -65,6 +66,19 @@ class Form(Record, frozen=True):
 PLAIN = Form()
 
 
+def as_table(counts: Sequence[int], firsts: Sequence[int] = ()) -> bytes:
+    """Return both columns as numbers of 2, 4 or 8 bytes. They take most of a huge scan's memory."""
+    numbers = [*counts, *(firsts or [0] * len(counts))]
+    largest = max(numbers, default=0)
+    return array("H" if largest < 1 << 16 else "I" if largest < 1 << 32 else "q", numbers).tobytes()
+
+
+def numbers_of(table: bytes, size: int) -> Sequence[int]:
+    """Return the numbers of this many bytes each."""
+    view = memoryview(table)
+    return view.cast("H") if size == 2 else view.cast("I") if size == 4 else view.cast("q")
+
+
 class LabelFacts(Record, frozen=True):
     """What masks and detection labels share: their values, and how often each occurs."""
 
@@ -75,8 +89,8 @@ class LabelFacts(Record, frozen=True):
     file_type: str
     stored: tuple[Value, ...]
     """Each distinct value. The channels of an 8-bit pixel are packed into one number, red first."""
-    count_bytes: bytes
-    first_bytes: bytes
+    table: bytes
+    """The count of each value, and then the flat index of its first pixel, as `as_table` packs them."""
     decoded: tuple[Value, ...] | None = None
     """What `read_as` makes of each stored value, unless it leaves them as they are."""
     palette: bytes | None = None
@@ -91,12 +105,15 @@ class LabelFacts(Record, frozen=True):
 
     @property
     def counts(self) -> Sequence[int]:
-        return memoryview(self.count_bytes).cast("q")
+        return self._numbers()[: len(self.stored)]
 
     @property
     def firsts(self) -> Sequence[int]:
         """The flat index of each value's first pixel."""
-        return memoryview(self.first_bytes).cast("q")
+        return self._numbers()[len(self.stored) :]
+
+    def _numbers(self) -> Sequence[int]:
+        return numbers_of(self.table, len(self.table) // (2 * len(self.stored) or 1))
 
     def unravel(self, flat: int) -> tuple[int, ...]:
         """Return the position along each axis of the pixel at a flat index."""

@@ -139,6 +139,6 @@ def measure(source: Source, parts: Sequence[Part], config: Config, options: Opti
         headers = dict(zip(images, meter.measure(images, Request("image"), advance)))
         if refine := optional(dataset.label_format, "refine"):
             refine(Measured(dataset.labeled, facts, headers, config, request, meter.measure))
-        cached = len(labels) - len(meter.labels_read)
+        cached = len(labels) - meter.count_labels_read()
     config = with_trainers_colors(settle_classes(config, dataset, facts), facts)
     return Survey(config, dataset, facts, headers, cached)

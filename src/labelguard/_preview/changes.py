@@ -136,7 +136,7 @@ class _ObjectsOnImage:
         self._shown = shown
         item = shown.item
         self._image = item.images[0] if item.images else ""
-        self._facts = ObjectFacts((), "text", 1, "text", (), b"", b"")
+        self._facts = ObjectFacts((), "text", 1, "text", (), b"")
         self._contents = Contents({}, None)
         if isinstance(item.facts, ObjectFacts):
             self._facts = item.facts

@@ -10,22 +10,29 @@
 #include <stdlib.h>
 #include <string.h>
 
+#if defined(__GNUC__)
+#define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static inline
+#endif
+
 typedef struct { uint32_t value, end; } Run;
 typedef struct { uint32_t value; int64_t count, first; } Slot;
 
 typedef struct {
     size_t width, units; /* A unit is a pixel, or a byte where pixels are smaller than that. */
     int unit_bytes, depth;
-    int64_t row;
+    int64_t row, repeats; /* The row that `above` holds, and how many rows from there on are like it. */
     Run *above, *current;
     Slot *slots;
     size_t capacity, used, limit;
 } State;
 
-static int add(State *s, uint32_t value, int64_t count, int64_t first) {
-    size_t at = s->unit_bytes == 1 ? value : (value * 2654435761u) >> 12;
-    Slot *slot;
-    while ((slot = &s->slots[at++ & (s->capacity - 1)])->count && slot->value != value) {}
+/* Returns 0 past the limit of values. */
+INLINE int add(State *s, uint32_t value, int64_t count, int64_t first, const int size) {
+    size_t at = size == 1 ? value : (value * 2654435761u) >> 12 & (s->capacity - 1);
+    while (size > 1 && s->slots[at].count && s->slots[at].value != value) at = (at + 1) & (s->capacity - 1);
+    Slot *slot = &s->slots[at];
     if (!slot->count) {
         if (++s->used > s->limit) return 0;
         slot->value = value;
@@ -35,31 +42,49 @@ static int add(State *s, uint32_t value, int64_t count, int64_t first) {
     return 1;
 }
 
-static int add_run(State *s, uint32_t value, size_t start, size_t end) {
-    int64_t row_start = s->row * (int64_t)s->width;
-    if (s->depth >= 8) return add(s, value, end - start, row_start + start);
+/* Counts a run of bytes that each hold several pixels. */
+static int add_packed_run(State *s, uint32_t value, size_t start, size_t end) {
     size_t per_byte = 8 / s->depth;
     for (size_t i = 0; i < per_byte; i++) {
         /* The last byte of a row may end in padding. */
-        size_t count = end - start - ((end - 1) * per_byte + i >= s->width);
+        int64_t count = end - start - ((end - 1) * per_byte + i >= s->width);
         uint32_t pixel = value >> (8 - s->depth * (i + 1)) & ((1u << s->depth) - 1);
-        if (count && !add(s, pixel, count, row_start + start * per_byte + i)) return 0;
+        if (count && !add(s, pixel, count * s->repeats, s->row * s->width + start * per_byte + i, 1)) return 0;
     }
     return 1;
 }
 
-static inline int predict(int filter, int left, int up, int corner) {
+/* Counts the row that `above` holds, as often as it has occurred. */
+INLINE int count_above(State *s, const int size) {
+    const int64_t repeats = s->repeats, row_start = s->row * s->width;
+    const size_t units = s->units;
+    const int is_packed = s->depth < 8;
+    size_t start = 0;
+    for (const Run *run = s->above; repeats && start < units; start = run++->end) {
+        if (is_packed ? !add_packed_run(s, run->value, start, run->end)
+                      : !add(s, run->value, (run->end - start) * repeats, row_start + start, size))
+            return 0;
+    }
+    s->row += repeats;
+    s->repeats = 0;
+    return 1;
+}
+
+INLINE int predict(int filter, int left, int up, int corner) {
     switch (filter) {
     case 0: return 0;
     case 1: return left;
     case 2: return up;
     case 3: return (left + up) >> 1;
     }
+    if (up == corner) return left;
+    if (left == corner) return up;
     int to_left = abs(up - corner), to_up = abs(left - corner), to_corner = abs(left + up - 2 * corner);
-    return to_left <= to_up && to_left <= to_corner ? left : to_up <= to_corner ? up : corner;
+    int other = to_up <= to_corner ? up : corner;
+    return (to_left <= to_up) & (to_left <= to_corner) ? left : other;
 }
 
-static inline uint32_t decode(const uint8_t *bytes, int size, int filter, uint32_t left, uint32_t up, uint32_t corner) {
+INLINE uint32_t decode(const uint8_t *bytes, int size, int filter, uint32_t left, uint32_t up, uint32_t corner) {
     uint32_t pixel = 0;
     for (int shift = 8 * (size - 1); shift >= 0; shift -= 8) {
         int guess = predict(filter, left >> shift & 255, up >> shift & 255, corner >> shift & 255);
@@ -68,56 +93,100 @@ static inline uint32_t decode(const uint8_t *bytes, int size, int filter, uint32
     return pixel;
 }
 
-static inline uint64_t word_at(const uint8_t *bytes) {
-    uint64_t word;
-    memcpy(&word, bytes, 8);
-    return word;
+/* Eight bytes, with the first in the lowest bits. Compilers make one load of this. */
+INLINE uint64_t word_at(const uint8_t *p) {
+    return (uint64_t)p[0] | (uint64_t)p[1] << 8 | (uint64_t)p[2] << 16 | (uint64_t)p[3] << 24 |
+           (uint64_t)p[4] << 32 | (uint64_t)p[5] << 40 | (uint64_t)p[6] << 48 | (uint64_t)p[7] << 56;
+}
+
+/* The position of the first byte of a word that is not 0. There must be one. */
+INLINE size_t first_byte(uint64_t word) {
+#if defined(__GNUC__)
+    return (size_t)__builtin_ctzll(word) / 8;
+#else
+    size_t at = 0;
+    for (; !(word & 255); word >>= 8) at++;
+    return at;
+#endif
 }
 
 /* The first unit after `unit` whose filtered bytes differ from that one's. */
-static inline size_t repeat_end(const uint8_t *row, size_t unit, size_t units, int size) {
+INLINE size_t repeat_end(const uint8_t *row, size_t unit, size_t units, const int size) {
     const uint8_t *p = row + unit * size, *last = row + (units - 1) * size;
-    if (p == last || p[0] != p[size]) return unit + 1;
 #define DIFFERENCE(at) (word_at(p + (at)) ^ word_at(p + (at) + size))
-    while (last - p >= 32 && !(DIFFERENCE(0) | DIFFERENCE(8) | DIFFERENCE(16) | DIFFERENCE(24))) p += 32;
-    while (last - p >= 8 && !DIFFERENCE(0)) p += 8;
+    while (last - p >= 8) {
+        uint64_t difference = DIFFERENCE(0);
+        if (difference) return (size_t)(p + first_byte(difference) - row) / size + 1;
+        p += 8;
+        while (last - p >= 32 && !(DIFFERENCE(0) | DIFFERENCE(8) | DIFFERENCE(16) | DIFFERENCE(24))) p += 32;
+    }
     while (p < last && p[0] == p[size]) p++;
     return (size_t)(p - row) / size + 1;
 }
 
-static inline int count_row(State *s, const uint8_t *row, const int size) {
-    const int filter = *row++;
+/* Turns a filtered row into the runs of `current`. */
+INLINE void find_runs(State *s, const uint8_t *row, size_t repeats_until, const int size, const int filter) {
     const size_t units = s->units;
     const Run *above = s->above;
     Run *runs = s->current;
     uint32_t left = 0, corner = 0;
-    size_t x = 0, start = 0, repeats_until = 0;
-    if (filter > 4) return 0;
+    size_t x = 0;
     while (x < units) {
         if (x >= repeats_until) repeats_until = repeat_end(row, x, units, size);
-        while (above->end <= x) above++;
-        uint32_t pixel = decode(row + x * size, size, filter, left, above->value, corner);
-        if (x && pixel != left) {
-            *runs++ = (Run){left, (uint32_t)x};
-            if (!add_run(s, left, start, x)) return 0;
-            start = x;
+        size_t end = repeats_until;
+        uint32_t up = 0;
+        if (filter >= 2) {
+            above += above->end <= x;
+            up = above->value;
+            if (above->end < end) end = above->end;
         }
-        int settled = filter == 0 || filter == 2 || (pixel == left && corner == above->value);
-        x = !settled ? x + 1 : repeats_until < above->end ? repeats_until : above->end;
+        uint32_t pixel = decode(row + x * size, size, filter, left, up, corner);
+        *runs = (Run){left, (uint32_t)x};
+        runs += (x > 0) & (pixel != left);
+        /* The next pixel has the same bytes, and the same value to its upper left as above it. */
+        int settled = filter == 0 || filter == 2 || decode(row + x * size, size, filter, pixel, up, up) == pixel;
+        x = settled ? end : x + 1;
         left = pixel;
-        corner = above->value;
+        corner = up;
     }
     *runs = (Run){left, (uint32_t)units};
-    runs = s->above, s->above = s->current, s->current = runs;
-    return add_run(s, left, start, units);
+}
+
+/* Takes in one filtered row. Afterwards, `above` holds it. */
+INLINE int read_row(State *s, const uint8_t *row, const int size) {
+    const int filter = *row++;
+    const size_t repeats_until = repeat_end(row, 0, s->units, size);
+    const int is_blank = repeats_until == s->units && !decode(row, size, 0, 0, 0, 0);
+    if (!(is_blank && (filter == 2 || filter == 4))) {
+        /* The constants let the compiler write a loop for each filter. */
+        switch (filter) {
+        case 0: find_runs(s, row, repeats_until, size, 0); break;
+        case 1: find_runs(s, row, repeats_until, size, 1); break;
+        case 2: find_runs(s, row, repeats_until, size, 2); break;
+        case 3: find_runs(s, row, repeats_until, size, 3); break;
+        case 4: find_runs(s, row, repeats_until, size, 4); break;
+        default: return 0;
+        }
+        if (!count_above(s, size)) return 0;
+        Run *spare = s->above;
+        s->above = s->current;
+        s->current = spare;
+    }
+    s->repeats++;
+    return 1;
+}
+
+static int read_row_of_bytes(State *s, const uint8_t *row) { return read_row(s, row, 1); }
+
+static int read_row_of_pixels(State *s, const uint8_t *row) {
+    return s->unit_bytes == 3 ? read_row(s, row, 3) : read_row(s, row, s->unit_bytes);
 }
 
 static int count_rows(State *s, const uint8_t *rows, size_t length) {
     size_t stride = 1 + s->units * s->unit_bytes;
     if (length % stride) return 0;
-    for (size_t at = 0; at < length; at += stride, s->row++) {
-        /* The constant lets the compiler specialize the common case. */
-        if (!(s->unit_bytes == 1 ? count_row(s, rows + at, 1) : count_row(s, rows + at, s->unit_bytes))) return 0;
+    for (size_t at = 0; at < length; at += stride) {
+        if (!(s->unit_bytes == 1 ? read_row_of_bytes(s, rows + at) : read_row_of_pixels(s, rows + at))) return 0;
     }
     return 1;
 }
@@ -127,25 +196,36 @@ static int by_value(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+static void store(char *table, Py_ssize_t index, int size, int64_t number) {
+    uint16_t small = (uint16_t)number;
+    uint32_t middle = (uint32_t)number;
+    memcpy(table + index * size, size == 2 ? (void *)&small : size == 4 ? (void *)&middle : (void *)&number, size);
+}
+
+/* Returns the values, and a table of their counts followed by their first places. */
 static PyObject *tally(State *s) {
+    if (!count_above(s, s->unit_bytes)) return Py_BuildValue("");
     Py_ssize_t n = 0;
+    int64_t largest = 0;
     for (size_t i = 0; i < s->capacity; i++) {
-        if (s->slots[i].count) s->slots[n++] = s->slots[i];
+        Slot slot = s->slots[i];
+        if (!slot.count) continue;
+        s->slots[n++] = slot;
+        largest = Py_MAX(largest, Py_MAX(slot.count, slot.first));
     }
     qsort(s->slots, n, sizeof(Slot), by_value);
-    PyObject *values = PyTuple_New(n), *result = NULL;
-    PyObject *counts = PyBytes_FromStringAndSize(NULL, 8 * n), *firsts = PyBytes_FromStringAndSize(NULL, 8 * n);
-    int ok = values && counts && firsts;
+    int size = largest <= UINT16_MAX ? 2 : largest <= UINT32_MAX ? 4 : 8;
+    PyObject *values = PyTuple_New(n), *table = PyBytes_FromStringAndSize(NULL, 2 * n * size), *result = NULL;
+    int ok = values && table;
     for (Py_ssize_t i = 0; ok && i < n; i++) {
         PyObject *value = PyLong_FromUnsignedLong(s->slots[i].value);
         ok = value && PyTuple_SetItem(values, i, value) == 0;
-        memcpy(PyBytes_AsString(counts) + 8 * i, &s->slots[i].count, 8);
-        memcpy(PyBytes_AsString(firsts) + 8 * i, &s->slots[i].first, 8);
+        store(PyBytes_AsString(table), i, size, s->slots[i].count);
+        store(PyBytes_AsString(table), n + i, size, s->slots[i].first);
     }
-    if (ok) result = PyTuple_Pack(3, values, counts, firsts);
+    if (ok) result = PyTuple_Pack(2, values, table);
     Py_XDECREF(values);
-    Py_XDECREF(counts);
-    Py_XDECREF(firsts);
+    Py_XDECREF(table);
     return result;
 }
 
@@ -211,11 +291,11 @@ static int count_row_pairs(State *old, State *new, State *pairs, const uint8_t *
     size_t stride = 1 + pairs->width;
     if (length % stride) return 0;
     for (size_t at = 0; at < length; at += stride, pairs->row++) {
-        if (!count_row(old, was + at, 1) || !count_row(new, is + at, 1)) return 0;
+        if (!read_row_of_bytes(old, was + at) || !read_row_of_bytes(new, is + at)) return 0;
         const Run *first = old->above, *second = new->above;
         for (size_t start = 0, end; start < pairs->width; start = end) {
             end = first->end < second->end ? first->end : second->end;
-            if (!add_run(pairs, first->value << 8 | second->value, start, end)) return 0;
+            if (!add(pairs, first->value << 8 | second->value, end - start, pairs->row * pairs->width + start, 2)) return 0;
             first += first->end == end;
             second += second->end == end;
         }

@@ -1,6 +1,5 @@
 """Turn an opened mask into its facts."""
 
-from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -8,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec.structs import replace as replace_fields
 
-from labelguard._model.facts import MAX_DISTINCT, NEARLY_WHOLE, PLAIN, MaskFacts
+from labelguard._model.facts import MAX_DISTINCT, NEARLY_WHOLE, PLAIN, MaskFacts, as_table
 from labelguard._model.request import Request
 from labelguard._model.value_map import Status, Value, ValueMap
 from labelguard._rasters.decoders import Decoder, decoder_for
@@ -51,7 +50,7 @@ def mask_facts(raster: Raster, request: Request) -> MaskFacts:
     )
     omitted: _Omitted = ()
     stored: tuple[Value, ...] = ()
-    counts = firsts = b""
+    table = b""
     complete = False
     near_whole: Counter[int] = Counter()
     if request.recount is not None:
@@ -62,14 +61,12 @@ def mask_facts(raster: Raster, request: Request) -> MaskFacts:
         else:
             entries, omitted = _recount(raster, decode, request.recount)
         stored = tuple(entry.stored for entry in entries)
-        counts = array("q", [entry.count for entry in entries]).tobytes()
-        firsts = array("q", [entry.first for entry in entries]).tobytes()
+        table = as_table([entry.count for entry in entries], [entry.first for entry in entries])
     elif is_countable(raster):
         tally = _count(raster)
         if tally is not None:
             stored = plain_values(tally.values)
-            counts = tally.counts.astype(np.int64).tobytes()
-            firsts = tally.firsts.astype(np.int64).tobytes()
+            table = as_table(tally.counts.tolist(), tally.firsts.tolist())
             complete = True
     decoded = None
     if decode:
@@ -80,8 +77,7 @@ def mask_facts(raster: Raster, request: Request) -> MaskFacts:
         channels=raster.channels,
         file_type=raster.file_type,
         stored=stored,
-        count_bytes=counts,
-        first_bytes=firsts,
+        table=table,
         decoded=decoded,
         palette=raster.palette,
         lossy=raster.lossy,
@@ -114,7 +110,7 @@ def _band_facts(raster: Raster) -> MaskFacts:
         form = replace_fields(raster.form, one_hot=True)
         return replace_fields(ids, channels=raster.channels, dtype="uint8", form=form)
     form = replace_fields(raster.form, one_hot=False, binary_bands=is_binary)
-    return MaskFacts(ids.shape, raster.dtype, raster.channels, ids.file_type, (), b"", b"", form=form)
+    return MaskFacts(ids.shape, raster.dtype, raster.channels, ids.file_type, (), b"", form=form)
 
 
 def _commonest_colors(raster: Raster) -> tuple[list[_Entry], _Omitted]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 from labelguard._base.errors import ScanError
 from labelguard._storage.base import FileProblem, Listing
 from labelguard._storage.local_walk import LocalWalk, broken_link
+from labelguard._storage.stamps import stamps_of
 
 if TYPE_CHECKING:
     from labelguard._storage.git.redirected import Redirects
@@ -77,26 +78,25 @@ class LocalStore:
             raise FileProblem("is not a regular file")
         return open(descriptor, "rb", buffering=_BUFFER_BYTES)
 
-    def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
-        """Return each file's size, inode, mtime and ctime as its stamp, as git does.
+    def read_start(self, path: str, limit: int, *, whole: bool) -> bytes:
+        """Return a file's first bytes with the least work. Return none if it must be opened to know more.
 
-        The ctime is included because tools can set a file's mtime back, but not its ctime.
+        With `whole`, that is also the answer for a file that is longer than the limit.
         """
-        settled_before = time.time_ns() - int(SETTLED_SECONDS * 1e9)
-        stamps: list[bytes | None] = []
-        for absolute in map(self.absolute, paths):
-            try:
-                info = os.stat(absolute)
-            except OSError:
-                stamps.append(None)
-                continue
-            if info.st_mtime_ns < settled_before and info.st_ctime_ns < settled_before:
-                stamps.append(
-                    b"%x %x %x %x" % (info.st_size, info.st_ino, info.st_mtime_ns, info.st_ctime_ns)
-                )
-            else:
-                stamps.append(None)
-        return stamps
+        try:
+            descriptor = os.open(self.absolute(path), _OPEN_FLAGS)
+        except OSError:
+            return b""
+        try:
+            start = os.read(descriptor, limit)
+            return b"" if whole and os.read(descriptor, 1) else start
+        except OSError:
+            return b""
+        finally:
+            os.close(descriptor)
+
+    def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
+        return stamps_of(list(map(self.absolute, paths)), time.time_ns() - int(SETTLED_SECONDS * 1e9))
 
     def size(self, path: str) -> int | None:
         try:

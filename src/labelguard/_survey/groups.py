@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from labelguard._model.config import Config
 from labelguard._model.dataset import Sample
-from labelguard._model.facts import LabelFacts
+from labelguard._model.facts import LabelFacts, numbers_of
 from labelguard._model.value_map import Status, Value, ValueMap, color_table, pack, unpack
 
 _LEGAL = frozenset([Status.CLASS, Status.IGNORED])
@@ -50,8 +50,12 @@ class Group(Struct, eq=False):
     def _summed(self, labels: Sequence[LabelFacts]) -> Sequence[int]:
         if len(labels) == 1:
             return labels[0].counts
-        table = memoryview(b"".join([facts.count_bytes for facts in labels])).cast("q")
-        return [sum(table[column :: len(self.stored)]) for column in range(len(self.stored))]
+        by_length: dict[int, list[bytes]] = defaultdict(list)
+        for facts in labels:
+            by_length[len(facts.table)].append(facts.table)
+        stride = 2 * len(self.stored)
+        tables = [numbers_of(b"".join(some), length // (stride or 1)) for length, some in by_length.items()]
+        return [sum(sum(table[column::stride]) for table in tables) for column in range(len(self.stored))]
 
 
 def group_labels(

@@ -5,7 +5,7 @@ from typing import BinaryIO
 from labelguard._model.change import Change
 from labelguard._model.facts import Facts
 from labelguard._model.request import Request
-from labelguard._rasters.readers import open_raster, reader_for
+from labelguard._rasters.readers import PNG_SIGNATURE, open_raster, png, reader_for
 from labelguard._rasters.writers import writer_for
 
 
@@ -18,6 +18,10 @@ def read(file: BinaryIO, request: Request) -> Facts:
     from labelguard._rasters.mask_facts import mask_facts
 
     return mask_facts(open_raster(file, request), request)
+
+
+def read_plain(content: bytes, request: Request) -> Facts | None:
+    return png.measure_plain(content, request) if content.startswith(PNG_SIGNATURE) else None
 
 
 def output_name(path: str, name: str, change: Change) -> str:

@@ -82,7 +82,7 @@ def _split_channels(measured: Measured) -> None:
         else:
             shape = without(record.shape, axis)
             measured.facts[position] = MaskFacts(
-                shape, record.dtype, channels, record.file_type, (), b"", b"", form=form
+                shape, record.dtype, channels, record.file_type, (), b"", form=form
             )
     _read_again(measured, forms, measured.request)
 

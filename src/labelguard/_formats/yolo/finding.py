@@ -9,7 +9,7 @@ from labelguard._base.text import decode_head
 from labelguard._config.textfiles import read_class_list
 from labelguard._config.trainers import USUAL_NAMES
 from labelguard._discover.folders import read_segment, split_of
-from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
+from labelguard._discover.names import PICTURE_EXTENSIONS, stems_of, without_numbering
 from labelguard._discover.per_image import pair_with_images
 from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
@@ -36,7 +36,7 @@ _PEEKED_FILES = 20
 
 
 def claim(tree: Tree, config: Config) -> Claim:
-    stems = {split_extension(name)[0] for names in tree.having(PICTURE_EXTENSIONS).values() for name in names}
+    stems = set().union(*map(stems_of, tree.having(PICTURE_EXTENSIONS).values()))
     texts = _possible_labels(tree, stems)
     if named := select("labels", config, tree, texts):
         return claim_as_named(named, _REASON)
@@ -58,6 +58,15 @@ def claim(tree: Tree, config: Config) -> Claim:
     return claim_of(without_lookalikes(labels, tree, config), Strength.RECOGNIZED, _REASON)
 
 
+def _named_like(pattern: re.Pattern[str], names: list[str]) -> list[str]:
+    """Return the names that match a pattern which treats all digits alike."""
+    return (
+        list(filter(pattern.fullmatch, names))
+        if any(map(pattern.fullmatch, without_numbering(names)))
+        else []
+    )
+
+
 def _is_split(folder: str) -> bool:
     return split_of(posixpath.basename(folder)) is not None
 
@@ -75,10 +84,10 @@ def _possible_labels(tree: Tree, image_stems: set[str]) -> Files:
             return False
         return name[:-4] in image_stems or (name.startswith(_SPLITS) and _has_rows(tree, folder, name))
 
-    texts = {
-        folder: [name for name in names if not _NO_LABEL.fullmatch(name) or is_label_after_all(folder, name)]
-        for folder, names in tree.having(["txt"]).items()
-    }
+    texts = tree.having(["txt"])
+    for folder, names in texts.items():
+        if others := {name for name in _named_like(_NO_LABEL, names) if not is_label_after_all(folder, name)}:
+            texts[folder] = [name for name in names if name not in others]
     return {folder: names for folder, names in texts.items() if names}
 
 
@@ -132,7 +141,7 @@ def _class_lists(tree: Tree, config: Config) -> dict[str, tuple[str, ...]]:
     skips_names_files = config.trainer is not None and config.trainer.habits.names_its_class_list
     lists = {}
     for folder, names in tree.files.items():
-        for name in filter(_CLASS_LIST.fullmatch, names):
+        for name in _named_like(_CLASS_LIST, names):
             if name.endswith("txt") or not skips_names_files:
                 path = tree.shown(join(folder, name))
                 lists[path] = read_class_list(tree.store, path)

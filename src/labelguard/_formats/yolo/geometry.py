@@ -6,8 +6,8 @@ from labelguard._formats.objects import Complaint
 
 NOT_FINITE = "has NaN or infinity, as after dividing by an image size of 0"
 SLACK = 0.01
-_LOW, _HIGH = -SLACK, 1 + SLACK + 1e-9
-_CORNER = 0.005
+_LOW, HIGH = -SLACK, 1 + SLACK + 1e-9
+CORNER = 0.005
 
 
 def judge(numbers: list[float], keypoints: tuple[int, int] | None) -> Complaint | None:
@@ -42,7 +42,7 @@ def _are_joined_boxes(numbers: list[float]) -> bool:
         return False
     boxes = [numbers[start + 1 : start + 5] for start in range(0, len(numbers), 5)]
     if len(numbers) % 2 == 0 or max(numbers[5::5]) > 1:
-        return all(0 < number <= _HIGH for box in boxes for number in box)
+        return all(0 < number <= HIGH for box in boxes for number in box)
     # This may also be a sound polygon along the image's edge, which has more zeros and ones.
     return all(min(box) > 0 and max(box) < 1 and not _judge_box(*box) for box in boxes)
 
@@ -77,7 +77,7 @@ def _judge_polygon(xs: list[float], ys: list[float]) -> Complaint | None:
     left, right, top, bottom = min(xs), max(xs), min(ys), max(ys)
     if left == right or top == bottom:
         return "bad-polygon", "has no area: its points lie on one line"
-    if min(left, top) >= _LOW and max(right, bottom) <= _HIGH:
+    if min(left, top) >= _LOW and max(right, bottom) <= HIGH:
         return None
     # Ultralytics tests only the enclosing box, and its own tiling leaves corners outside the tile.
     if _unnormalized([(left + right) / 2, (top + bottom) / 2, right - left, bottom - top]):
@@ -90,7 +90,7 @@ def _overshoot(share: float) -> Complaint:
 
 
 def _unnormalized(coordinates: list[float]) -> Complaint | None:
-    if min(coordinates) >= _LOW and max(coordinates) <= _HIGH:
+    if min(coordinates) >= _LOW and max(coordinates) <= HIGH:
         return None
     worst = max(coordinates, key=lambda value: abs(value - 0.5))
     hint = ": these look like pixels, so divide by the image's width and height" if worst > 2 else ""
@@ -117,16 +117,16 @@ def judge_scale(numbers: list[float], is_polygon: bool) -> Complaint | None:
     else:
         x, y, width, height = numbers[1:5]
         rule, reach = "bad-box", max(x + width / 2, y + height / 2)
-    if reach > _CORNER:
+    if reach > CORNER:
         return None
-    return rule, f"lies within the top-left {_CORNER:.1%} of the image, as after dividing by its size twice"
+    return rule, f"lies within the top-left {CORNER:.1%} of the image, as after dividing by its size twice"
 
 
 def count_misfits(boxes: list[list[float]]) -> tuple[int, int]:
     """Return how many box rows cannot be a top-left corner and a size, and how many cannot be two corners."""
     no_corner_and_size = no_two_corners = 0
     for _, left, top, third, fourth in boxes:
-        if left + third > _HIGH or top + fourth > _HIGH:
+        if left + third > HIGH or top + fourth > HIGH:
             no_corner_and_size += 1
         if third <= left or fourth <= top:
             no_two_corners += 1

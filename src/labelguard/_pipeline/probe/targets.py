@@ -42,7 +42,7 @@ def measure_target(sample: LoadedSample, config: Config) -> MeasuredTarget:
         type_name = type(sample.target).__name__
         return MeasuredTarget(Failure("unreadable", f"has a target of the type {type_name}, not of numbers"))
     if not target.size:
-        return MeasuredTarget(MaskFacts(target.shape, target.dtype.name, 1, "array", (), b"", b""))
+        return MeasuredTarget(MaskFacts(target.shape, target.dtype.name, 1, "array", (), b""))
 
     image_shape = shape_of(sample.image)
     ids = _from_one_hot(target, config)

@@ -1,10 +1,14 @@
 """One reader for each file type, chosen by content and never by name."""
 
+import io
+from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO, Protocol, cast
 
 from labelguard._model.facts import ImageFacts
 from labelguard._model.request import Request, Unreadable
+from labelguard._rasters.readers import jpeg_header
 from labelguard._rasters.readers.impostors import explain
 
 if TYPE_CHECKING:
@@ -19,9 +23,11 @@ class Reader(Protocol):
     def read_header(self, file: BinaryIO, request: Request) -> ImageFacts: ...
 
 
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+
 # Offset, signatures, module. A module is imported when its first file turns up.
 READERS: tuple[tuple[int, tuple[bytes, ...], str], ...] = (
-    (0, (b"\x89PNG\r\n\x1a\n",), "png"),
+    (0, (PNG_SIGNATURE,), "png"),
     (0, (b"\xff\xd8\xff", b"BM", b"GIF87a", b"GIF89a", b"P1", b"P2", b"P3", b"P4", b"P5", b"P6"), "pillow"),
     (0, (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff"),
     (8, (b"WEBP",), "webp"),
@@ -35,7 +41,11 @@ READERS: tuple[tuple[int, tuple[bytes, ...], str], ...] = (
     (0, (b"MATLAB ",), "matlab"),
 )
 _HEAD_BYTES = 512
-_loaded: dict[str, Reader] = {}
+
+
+@cache
+def _reader(module: str) -> Reader:
+    return cast(Reader, import_module(f"{__name__}.{module}"))
 
 
 def reader_for(file: BinaryIO) -> Reader:
@@ -44,9 +54,7 @@ def reader_for(file: BinaryIO) -> Reader:
     file.seek(0)
     for offset, signatures, module in READERS:
         if head.startswith(signatures, offset):
-            if module not in _loaded:
-                _loaded[module] = cast(Reader, import_module(f"{__name__}.{module}"))
-            return _loaded[module]
+            return _reader(module)
     raise Unreadable(explain(head))
 
 
@@ -58,3 +66,15 @@ def open_raster(file: BinaryIO, request: Request) -> "Raster":
     from labelguard._rasters.channels import with_channels
 
     return with_channels(raster, request.channel_axis, request)
+
+
+def plain_header(head: bytes) -> ImageFacts | None:
+    """Return the facts of an ordinary JPEG or PNG from its first bytes, or None to leave it to its reader."""
+    if head.startswith(PNG_SIGNATURE):
+        with suppress(Unreadable):
+            return (
+                _reader("png").read_header(io.BytesIO(head), Request("image"))
+                if b"eXIf" not in head
+                else None
+            )
+    return jpeg_header.plain_header(head)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from labelguard._model.config import THROUGH_OPENCV
 from labelguard._model.facts import ImageFacts, MaskFacts
-from labelguard._model.request import Request
+from labelguard._model.request import Request, Unreadable
 from labelguard._rasters.readers import png_chunks, png_fast
 
 if TYPE_CHECKING:
@@ -49,6 +49,15 @@ def measure_mask(file: BinaryIO, request: Request) -> MaskFacts:
     from labelguard._rasters.mask_facts import mask_facts
 
     return mask_facts(_decode(png, request), request)
+
+
+def measure_plain(content: bytes, request: Request) -> MaskFacts | None:
+    """Return the facts of a small mask by the fast path, or None for `measure_mask` to decide."""
+    try:
+        png = png_chunks.parse(content)
+        return png_fast.measure(png, request) if png.width * png.height <= request.max_pixels else None
+    except Unreadable:
+        return None
 
 
 def _decode(png: png_chunks.Png, request: Request) -> "Raster":

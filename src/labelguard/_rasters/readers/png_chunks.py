@@ -32,6 +32,10 @@ _DEPTHS = {GRAY: (1, 2, 4, 8, 16), RGB: (8, 16), INDEXED: (1, 2, 4, 8), GRAY_ALP
 # Of each interlace pass: first column, first row, and the steps between them.
 _PASSES = ((0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2))
 _STRIP_BYTES = 1 << 20
+_AT_ONCE_BYTES = 4 << 20
+_AT_ONCE_PACKED_BYTES = 64 << 10
+"""No stream of this length inflates to more than about a thousand times as much."""
+_FEW_CHUNKS = 8
 _FEED_BYTES = 1 << 18
 _MAX_EXIF_BYTES = 1 << 20
 _MAX_PALETTE_BYTES = 3 * 256
@@ -159,6 +163,19 @@ def exif_before_pixels(file: BinaryIO) -> bytes | None:
             raise Unreadable("is damaged: its header is followed by no valid chunk")
         file.seek(length + 4, io.SEEK_CUR)
     raise Unreadable("is truncated: it ends before its pixel data")
+
+
+def small_at_once(png: Png) -> bytes | None:
+    """Return all the inflated rows of a small, sound file that is not interlaced, in one quicker step."""
+    size = png.row_bytes(png.width) * png.height
+    data = png.data[0] if len(png.data) == 1 else b"".join(png.data[:_FEW_CHUNKS])
+    if size > _AT_ONCE_BYTES or len(data) > _AT_ONCE_PACKED_BYTES or len(png.data) > _FEW_CHUNKS:
+        return None
+    try:
+        rows: bytes = zlib.decompress(data, bufsize=size + 1)
+    except zlib.error:  # type: ignore[misc]  # its stub declares a value, not a class
+        return None
+    return rows if len(rows) == size else None
 
 
 def strips(png: Png) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """The fast path for ordinary PNGs. It gives the same facts as Pillow, or leaves the file to Pillow."""
 
 from labelguard._model.config import THROUGH_OPENCV
-from labelguard._model.facts import MAX_DISTINCT, MaskFacts
+from labelguard._model.facts import MAX_DISTINCT, MaskFacts, numbers_of
 from labelguard._model.request import Request
 from labelguard._rasters.decoders import decoder_for
 from labelguard._rasters.readers import png_chunks
@@ -23,10 +23,12 @@ def measure(png: Png, request: Request) -> MaskFacts | None:
     """Return a mask's facts, or None if the fast path does not apply."""
     if not AVAILABLE or request.decoder != "auto" or request.recount or not _is_ordinary(png, request):
         return None
-    tally = count(png_chunks.strips(png), png.width, png.depth * png.channels, MAX_DISTINCT)
+    channels = png.channels
+    rows = png_chunks.small_at_once(png)
+    tally = count([rows] if rows else png_chunks.strips(png), png.width, png.depth * channels, MAX_DISTINCT)
     if tally is None:
         return None
-    stored, counts, firsts = tally
+    stored, table = tally
     if png.color_type == GRAY and png.depth in _GRAY_SCALES:
         stored = tuple(value * _GRAY_SCALES[png.depth] for value in stored)
     if png.depth == 16:
@@ -35,12 +37,12 @@ def measure(png: Png, request: Request) -> MaskFacts | None:
         dtype = "bool"
     else:
         dtype = "uint8"
-    decode = decoder_for(request.read_as, "PNG", dtype, png.channels, png.palette, png.gamma)
+    decode = decoder_for(request.read_as, "PNG", dtype, channels, png.palette, png.gamma)
     decoded = None
     if decode:
         decoded = tuple(map(decode, stored))
     shape = (png.height, png.width)
-    return MaskFacts(shape, dtype, png.channels, "PNG", stored, counts, firsts, decoded, png.palette)
+    return MaskFacts(shape, dtype, channels, "PNG", stored, table, decoded, png.palette)
 
 
 def pairs_of_values(
@@ -60,8 +62,9 @@ def pairs_of_values(
     )
     if tally is None:
         return None
-    counts, firsts = (memoryview(column).cast("q") for column in tally[1:])
-    return [(pair >> 8, pair & 0xFF, pixels, first) for pair, pixels, first in zip(tally[0], counts, firsts)]
+    pairs, table = tally
+    numbers = numbers_of(table, len(table) // (2 * len(pairs)))
+    return [(pair >> 8, pair & 0xFF, numbers[i], numbers[len(pairs) + i]) for i, pair in enumerate(pairs)]
 
 
 def _is_ordinary(png: Png, request: Request) -> bool:

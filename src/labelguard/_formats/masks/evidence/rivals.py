@@ -95,7 +95,7 @@ def _have_the_same_values(one: MaskSet, other: MaskSet, images: Sequence[Entry])
 
 def _histogram(facts: Facts) -> object:
     if isinstance(facts, MaskFacts):
-        return facts.shape, facts.stored, facts.count_bytes, facts.first_bytes
+        return facts.shape, facts.stored, facts.table
     return None
 
 

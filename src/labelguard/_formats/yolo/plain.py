@@ -1,0 +1,60 @@
+"""The fast path for a label of sound boxes. It gives the same facts as `read`, or leaves the file to that."""
+
+import zlib
+from array import array
+
+from labelguard._formats.yolo.geometry import CORNER, HIGH
+from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts, as_table
+from labelguard._model.request import Request
+
+_HAIR = 0.01
+_CHARACTERS = b"0123456789. \r\n"
+
+
+def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
+    """Return the facts of a label whose rows are each an integer and a box that lies within the image."""
+    if request.keypoints or content.translate(None, _CHARACTERS):
+        return None
+    columns: dict[int, int] = {}
+    counts: list[int] = []
+    objects: list[int] = []
+    seen = set()
+    no_corner_and_size = no_two_corners = 0
+    for row in content.splitlines():
+        try:
+            first, second, third, fourth, fifth = row.split(b" ")
+            box = class_id, x, y, width, height = (
+                int(first),
+                float(second),
+                float(third),
+                float(fourth),
+                float(fifth),
+            )
+        except ValueError:
+            return None
+        # Rounding may put a side a hair outside. All that is further out is for `read` to judge.
+        if not (0 < width <= 2 * x + _HAIR and 0 < height <= 2 * y + _HAIR):
+            return None
+        if 2 * x + width > 2 + _HAIR or 2 * y + height > 2 + _HAIR:
+            return None
+        if box in seen or len(first) > 9 or x + y <= 2 * CORNER or width > 1 or height > 1:
+            return None
+        seen.add(box)
+        column = columns.setdefault(class_id, len(counts))
+        if column == len(counts):
+            counts.append(0)
+        counts[column] += 1
+        objects += column, zlib.crc32(row) << ROW_FLAG_BITS
+        no_corner_and_size += x + width > HIGH or y + height > HIGH
+        no_two_corners += width <= x or height <= y
+    return ObjectFacts(
+        (),
+        "text",
+        1,
+        "text",
+        tuple(columns),
+        as_table(counts),
+        object_bytes=array("q", objects).tobytes(),
+        places=tuple(range(1, len(seen) + 1)),
+        corner_misfits=(no_corner_and_size, no_two_corners),
+    )
