@@ -199,3 +199,11 @@ def test_errors_of_loaders(log, verdict, said):
 def test_a_known_class_count_rules_out_guesses(classes, may_be_cityscapes):
     advice = judge(f"Label class 26 exceeds dataset class count {classes}.").advice
     assert ("Cityscapes" in advice) == may_be_cityscapes and "your number of classes" not in advice
+
+
+@pytest.mark.parametrize(
+    "gpu", ["RTX 3090", "3080Ti", "3080 ti", "A100-SXM4", "NVIDIA A10G", "GPU: L4", "GH200", "NVIDIA GB200"]
+)
+def test_a_gpu_is_found_among_lines_that_differ_only_in_numbers(gpu):
+    steps = "".join(f"step {step} on cuda:0, loss 0.{step}\n" for step in range(3000))
+    assert judge(f"{steps}{gpu}\ntorch 1.8.1+cu102\n{steps}{CUDNN}\n").verdict == "environment"

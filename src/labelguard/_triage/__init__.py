@@ -43,25 +43,25 @@ class Triage:
 
 
 @cache
-def _compiled(text: str) -> tuple[bytes, re.Pattern[bytes]]:
-    """Return the longest word of a signature's text, and the pattern for the whole text.
+def _compiled(text: str) -> tuple[list[bytes], re.Pattern[bytes]]:
+    """Return the words of a signature's text, longest first, and the pattern for the whole text.
 
-    The word is much quicker to look for than the pattern.
+    The words are much quicker to look for than the pattern.
     """
     tokens = re.findall(r"\{\w+\}|\.\.\.|[a-z0-9]+", text.lower())
     pattern = _BETWEEN_WORDS.join(_PLACEHOLDERS.get(token, token.encode()) for token in tokens)
-    longest_word = max(filter(str.isalnum, tokens), key=len)
-    return longest_word.encode(), re.compile(pattern, re.DOTALL)
+    words = sorted((token.encode() for token in tokens if token.isalnum()), key=len, reverse=True)
+    return words, re.compile(pattern, re.DOTALL)
 
 
 def _search(window: Window, hits: dict[str, Hit]) -> None:
     """Add to `hits` the last match in this window of each signature text."""
-    window_contains = cache(window.lowered.__contains__)
+    may_hold = cache(window.may_hold)
     for signature in SIGNATURES:
         for text in signature.texts:
-            longest_word, pattern = _compiled(text)
+            words, pattern = _compiled(text)
             is_settled = signature.weight is Weight.CONTEXT and text in hits
-            if is_settled or not window_contains(longest_word):
+            if is_settled or not all(map(may_hold, words)):
                 continue
             for match in deque(filter(window.is_whole, pattern.finditer(window.lowered)), maxlen=1):
                 numbers = {name: int(digits) for name, digits in match.groupdict().items()}

@@ -17,6 +17,10 @@ _RELAYED = re.compile(
 )
 # These announce an exception that follows from the one before it.
 _SEQUEL = re.compile(rb"of the above exception|above exception was the direct cause|Exception ignored in")
+# Each failure and each sequel holds one of these. The other patterns run only where one occurs.
+_HINTS = re.compile(
+    rb"error(?: ?:|\xef|[ \t]*$)|exception|enforcenotmet|segmentation fault|killed", re.MULTILINE
+)
 _WARNING = re.compile(rb"warn|ignoring corrupt")
 _RAISED = re.compile(rb"\w(?:error|exception):")
 _LOOK_BACK = 400
@@ -33,6 +37,8 @@ class Ending:
 
     def read(self, window: Window) -> None:
         """Take in the next window of the log."""
+        if not _HINTS.search(window.outline):
+            return
         matches = [*_FAILURE.finditer(window.text), *_SEQUEL.finditer(window.text)]
         for match in sorted(matches, key=re.Match.start):
             if window.offset + match.start() < self._read_up_to or not window.is_whole(match):

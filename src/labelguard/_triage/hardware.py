@@ -25,31 +25,21 @@ GENERATIONS: tuple[tuple[str, Version, bytes], ...] = (
     ("Hopper", (11, 8), rb"\bg?h[128]00\b"),
     ("Blackwell", (12, 8), rb"rtx\W?50[5-9]0|(?:nvidia|gpu)\W+g?b[12]00\b"),
 )
-# These are much quicker to look for than the patterns, which run only where one of them occurs.
-_GPU_HINTS = (
-    b"rtx",
-    b"gtx",
-    b"tesla",
-    b"nvidia",
-    b"gpu",
-    b"0ti",
-    b"0 ti",
-    b"a100",
-    b"a800",
-    b"h100",
-    b"h200",
-    b"h800",
-)
+# Each of those names leaves one of these in a window's outline. The patterns run only where one occurs.
+_GPU_HINTS = re.compile(rb"rtx|gtx|0000 ?ti|\b(?:[tal]|g?[bh])0")
 
 # The CUDA that the framework was built with, as in `+cu102`.
 _FRAMEWORK_BUILD = re.compile(
     rb"(?:\+cu|cuda used to build pytorch\W+|version\.cuda\W+|cudatoolkit\W+)(1\d|[7-9])\.?(\d)"
 )
+_BUILD_HINTS = (b"+cu", b"cuda used", b"version.cuda", b"cudatoolkit")
 # Any other mention of a CUDA version, with or without its minor number.
 _TOOLKIT = re.compile(
     rb"cuda(?: ?(?:runtime|toolkit))?(?:\W?version)?"
     rb"(?:[^\w\n]{0,6}v?(1\d|[7-9])\.(\d)| ?(1\d|[7-9])\b(?![.:]\d))"
 )
+# In an outline: any CUDA but a device's name, such as cuda:0, which many logs print on each line.
+_TOOLKIT_HINT = re.compile(rb"cuda(?!:0(?!0?\.))")
 # Stands for a minor number that the log does not give. It compares as later than any real one.
 _ANY_MINOR = 99
 
@@ -64,10 +54,11 @@ class Hardware:
 
     def read(self, window: Window) -> None:
         """Record the GPUs and CUDA versions that one window of the log names."""
-        if any(hint in window.lowered for hint in _GPU_HINTS):
+        if _GPU_HINTS.search(window.outline):
             self._record_gpus(window)
-        if b"cu" in window.lowered:
+        if any(map(window.may_hold, _BUILD_HINTS)):
             _record_versions(window, _FRAMEWORK_BUILD, self.framework_builds)
+        if _TOOLKIT_HINT.search(window.outline):
             _record_versions(window, _TOOLKIT, self.toolkits)
 
     def _record_gpus(self, window: Window) -> None:

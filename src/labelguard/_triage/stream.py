@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
 from labelguard._base.text import detect_encoding
@@ -12,8 +13,12 @@ WINDOW_BYTES = 1 << 20
 _OVERLAP = 1024
 _CONTEXT = 110
 
-# Color and cursor codes, also as notebooks save them and as they look once a paste has lost the escape.
-_CODES = re.compile(rb"\x1b\[[0-9;?]{0,20}[A-Za-z]|(?:\\u001b|\\x1b)?\[[0-9;]{1,20}m")
+# Color and cursor codes.
+_CODES = re.compile(rb"\x1b\[[0-9;?]{0,20}[A-Za-z]")
+# Color codes as they look once a paste has lost the escape, and as notebooks save them.
+_BARE_CODES = re.compile(rb"\[[0-9;]{1,20}m")
+_SPELLED_CODES = re.compile(rb"\\(?:u001b|x1b)\[[0-9;]{1,20}m")
+_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 # Python's marks under the failing part of a source line.
 _UNDERLINE = re.compile(rb"[~^]{4,}")
 _ESCAPES = {b"&gt;": b">", b"&lt;": b"<", b"&amp;": b"&", b"&quot;": b'"', b"&#39;": b"'", b"\\n": b" "}
@@ -32,6 +37,18 @@ class Window:
     last: bool
     offset: int
     """Where it starts in the whole log."""
+
+    @cached_property
+    def outline(self) -> bytes:
+        """Each distinct line once, in lower case and with 0 for each digit.
+
+        A training log repeats a few lines with other numbers, so a word is ruled out much sooner here.
+        """
+        return b"\n".join(set(self.lowered.translate(_ZEROS).splitlines()))
+
+    def may_hold(self, word: bytes) -> bool:
+        """False if this lower-case word is certainly not in the window."""
+        return word.translate(_ZEROS) in self.outline
 
     def is_whole(self, match: re.Match[bytes]) -> bool:
         """A match at the very end may go on, and comes again in the next window."""
@@ -67,8 +84,11 @@ def windows(log: BinaryIO) -> Iterator[Window]:
 def _cleaned(text: bytes) -> bytes:
     # Zero bytes are what remains of UTF-16 that was appended to a UTF-8 log.
     text = _CODES.sub(b"", text.replace(b"\0", b""))
-    if b"^^^^" in text:
+    text = _BARE_CODES.sub(b"", _SPELLED_CODES.sub(b"", text) if b"\\" in text else text)
+    # One byte is found many times faster than several.
+    if b"^" in text and b"^^^^" in text:
         text = _UNDERLINE.sub(b"", text)
     for escape, plain in _ESCAPES.items():
-        text = text.replace(escape, plain)
+        if escape[:1] in text:
+            text = text.replace(escape, plain)
     return text
