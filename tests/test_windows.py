@@ -153,6 +153,11 @@ def test_suggested_flags_have_no_single_quotes(project, windows_shell):
     assert 'labelguard fix "my data"' in said and '--set "lists=[train.txt]"' in said
 
 
+def test_the_suggested_fix_copies_the_images(project, windows_shell):
+    write_masks_to_fix()
+    assert "--with-images copy" in project.run("scan", "data").out
+
+
 def test_the_systems_own_shell_gives_the_words_back():
     words = list(SPELLED_FOR_BOTH_SHELLS)
     write("show.py", "import sys; print(ascii(sys.argv[1:]))")

@@ -96,6 +96,11 @@ class CommandLines:
     """The further flags of the `fix` that is running."""
     maps: Sequence[str] = ()
 
+    @property
+    def suggests_links(self) -> bool:
+        """True if links to the images are likely to work. Windows allows them only to some users."""
+        return self.can_link and not _ON_WINDOWS
+
     def check(self, config: str | None = None, **settings: object) -> str:
         """Return the command for the same check with other settings, or with another config."""
         kept = dict(self.overrides)

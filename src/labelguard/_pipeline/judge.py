@@ -80,7 +80,7 @@ def fitted(commands: CommandLines, survey: Survey) -> CommandLines:
     if survey.config.from_shards:
         return replace(commands, out=None)
     if survey.images and survey.dataset.whole and not commands.with_images:
-        return replace(commands, with_images=LINK if commands.can_link else COPY)
+        return replace(commands, with_images=LINK if commands.suggests_links else COPY)
     return commands
 
 
