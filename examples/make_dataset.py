@@ -4,7 +4,7 @@ import random
 import sys
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 WIDTH, HEIGHT = 512, 256
 SKY, BUILDING, ROAD, TREE, CAR = range(5)
@@ -42,16 +42,30 @@ def street(seed: int) -> tuple[Image.Image, Image.Image]:
     return image.filter(ImageFilter.GaussianBlur(0.7)), mask
 
 
+def faulty_street(number: int) -> tuple[Image.Image, Image.Image]:
+    """A picture and its mask, of which a few have a fault."""
+    # A picture for validation that is also one for training.
+    image, mask = street(10 if number == 38 else number)
+    if number == 3:
+        mask = ImageOps.mirror(mask)
+    if number == 7:
+        mask.putpixel((301, 190), 5)
+    if number == 12:
+        mask = mask.resize((WIDTH // 2, HEIGHT // 2), Image.Resampling.NEAREST)
+    if number in (17, 18):
+        _, mask = street(18 if number == 17 else 17)
+    if number == 21:
+        mask = mask.convert("RGB")
+    if number == 26:
+        mask = mask.resize((WIDTH // 2, HEIGHT // 2), Image.Resampling.NEAREST)
+        mask = mask.resize((WIDTH, HEIGHT), Image.Resampling.BILINEAR)
+    return image, mask
+
+
 def write_dataset(root: Path) -> None:
     for number in range(40):
         split = "train" if number < 32 else "val"
-        image, mask = street(number)
-        if number == 7:
-            mask.putpixel((301, 190), 5)
-        if number == 12:
-            mask = mask.resize((WIDTH // 2, HEIGHT // 2), Image.Resampling.NEAREST)
-        if number == 21:
-            mask = mask.convert("RGB")
+        image, mask = faulty_street(number)
         for kind in ("images", "masks"):
             (root / kind / split).mkdir(parents=True, exist_ok=True)
         image.save(root / "images" / split / f"{number:03}.jpg")
