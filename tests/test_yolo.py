@@ -28,6 +28,8 @@ def dataset():
     ("row", "rule", "said"),
     [
         ("2 .5 .5 .2 .2", "out-of-range", "class id 2"),
+        ("0 1.003 .5 .002 .2", "out-of-bounds", "wholly outside"),
+        ("0 .5 -0.005 .2 .004", "out-of-bounds", "wholly outside"),
         ("0.5 .5 .5 .2 .2", "non-integer", "0.5"),
         ("0 20 12 8 8", "not-normalized", "pixels"),
         ("0 .5 -.02 .2 .2", "not-normalized", "-0.02"),
@@ -294,3 +296,9 @@ def test_semantic_masks_are_decoded_as_ultralytics_does():
     write("data/masks/val/a.png", with_palette(ids, [(level,) * 3 for level in (0, 100, 200)]))
     write("data/data.yaml", "train: images/train\nval: images/val\nnames: [a, b, c]")
     assert [(f.rule, f.path) for f in scan("data").findings] == [("out-of-range", "data/masks/val/a.png")]
+
+
+def test_a_polygon_just_beside_the_image_is_out_of_bounds():
+    sample("a", POLYGON + "1 1.002 .1 1.008 .1 1.008 .5\n")
+    (finding,) = scan("data", n_classes=2).findings
+    assert (finding.rule, finding.line) == ("out-of-bounds", 2)

@@ -4,7 +4,8 @@ RULE = Rule(
     name="out-of-bounds",
     severity="warning",
     headline="# <object leaves|objects leave> the image",
-    summary="A box that leaves the image by more than one pixel, or a YOLO box or polygon by more than 0.01.",
+    summary="A box that leaves the image by more than one pixel, "
+    "or a YOLO box or polygon by more than 0.01 or altogether.",
     why=(
         "Augmentation libraries refuse such boxes, and many of them point to a wrong image size or box "
         "format."

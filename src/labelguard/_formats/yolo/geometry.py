@@ -8,6 +8,7 @@ NOT_FINITE = "has NaN or infinity, as after dividing by an image size of 0"
 SLACK = 0.01
 _LOW, HIGH = -SLACK, 1 + SLACK + 1e-9
 CORNER = 0.005
+_WHOLLY_OUTSIDE = "out-of-bounds", "lies wholly outside the image, so clipping leaves nothing of it"
 
 
 def judge(numbers: list[float], keypoints: tuple[int, int] | None) -> Complaint | None:
@@ -78,7 +79,7 @@ def _judge_polygon(xs: list[float], ys: list[float]) -> Complaint | None:
     if left == right or top == bottom:
         return "bad-polygon", "has no area: its points lie on one line"
     if min(left, top) >= _LOW and max(right, bottom) <= HIGH:
-        return None
+        return _WHOLLY_OUTSIDE if min(right, bottom) <= 0 or max(left, top) >= 1 else None
     # Ultralytics tests only the enclosing box, and its own tiling leaves corners outside the tile.
     if _unnormalized([(left + right) / 2, (top + bottom) / 2, right - left, bottom - top]):
         return _unnormalized(xs + ys)
@@ -107,6 +108,8 @@ def _judge_box(x: float, y: float, width: float, height: float) -> Complaint | N
         return _unnormalized([x, y, width, height]) or _overshoot(beyond)
     if max(width, height) > 1:
         return _unnormalized([width, height])
+    if max(abs(x - 0.5) - width / 2, abs(y - 0.5) - height / 2) >= 0.5:
+        return _WHOLLY_OUTSIDE
     return None
 
 

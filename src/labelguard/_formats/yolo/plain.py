@@ -35,7 +35,7 @@ def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
         # Rounding may put a side a hair outside. All that is further out is for `read` to judge.
         if not (0 < width <= 2 * x + _HAIR and 0 < height <= 2 * y + _HAIR):
             return None
-        if 2 * x + width > 2 + _HAIR or 2 * y + height > 2 + _HAIR:
+        if 2 * x + width > 2 + _HAIR or 2 * y + height > 2 + _HAIR or not (0 < x < 1 and 0 < y < 1):
             return None
         if box in seen or len(first) > 9 or x + y <= 2 * CORNER or width > 1 or height > 1:
             return None
