@@ -207,3 +207,16 @@ def test_a_known_class_count_rules_out_guesses(classes, may_be_cityscapes):
 def test_a_gpu_is_found_among_lines_that_differ_only_in_numbers(gpu):
     steps = "".join(f"step {step} on cuda:0, loss 0.{step}\n" for step in range(3000))
     assert judge(f"{steps}{gpu}\ntorch 1.8.1+cu102\n{steps}{CUDNN}\n").verdict == "environment"
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "GPU 0: Tesla V100\nPyTorch: 1.7.0+cu101\nloading A100.png",
+        "PyTorch: 1.7.0+cu101\nloading /data/a100/img.png",
+        "PyTorch: 1.7.0+cu101\nloading H100-left.jpg",
+        "CUDA_HOME: /usr/local/cuda-10.2\nGPU 0: NVIDIA GeForce RTX 3090\nPyTorch: 2.1.0",
+    ],
+)
+def test_a_file_name_or_a_compilers_home_does_not_clear_the_labels(start):
+    assert judge(f"{start}\n{CUDNN}\n").verdict == "undetermined"

@@ -28,6 +28,10 @@ GENERATIONS: tuple[tuple[str, Version, bytes], ...] = (
 # Each of those names leaves one of these in a window's outline. The patterns run only where one occurs.
 _GPU_HINTS = re.compile(rb"rtx|gtx|0000 ?ti|\b(?:[tal]|g?[bh])0")
 
+_REST_OF_A_PATH = re.compile(rb"[\w-]{0,40}(?:\.[a-z]|[/\\])")
+# A toolkit that is set up for compiling. A framework brings its own CUDA all the same.
+_COMPILERS_HOME = re.compile(rb"cuda_(?:home|path)[^\r\n]*\Z")
+
 # The CUDA that the framework was built with, as in `+cu102`.
 _FRAMEWORK_BUILD = re.compile(
     rb"(?:\+cu|cuda used to build pytorch\W+|version\.cuda\W+|cudatoolkit\W+)(1\d|[7-9])\.?(\d)"
@@ -65,8 +69,8 @@ class Hardware:
         for name, needed, pattern in GENERATIONS:
             if (name, needed) in self.gpus:
                 continue
-            match = re.search(pattern, window.lowered)
-            if match:
+            matches = re.finditer(pattern, window.lowered)
+            if match := next((one for one in matches if not _is_in_a_path(window.lowered, one)), None):
                 self.gpus[name, needed] = window.line_at(match)
 
     def mismatch(self) -> tuple[str, list[Line]] | None:
@@ -85,11 +89,16 @@ class Hardware:
         return reason, [self.gpus[name, needed], builds[build]]
 
 
+def _is_in_a_path(text: bytes, match: re.Match[bytes]) -> bool:
+    """True for the name of a file or a folder, such as A100.png."""
+    return text.endswith((b"/", b"\\"), 0, match.start()) or bool(_REST_OF_A_PATH.match(text, match.end()))
+
+
 def _record_versions(window: Window, pattern: re.Pattern[bytes], found: dict[Version, Line]) -> None:
     """Add to `found` each new CUDA version that the pattern matches in the window."""
     for match in pattern.finditer(window.lowered):
         version = _matched_version(match)
-        if version not in found and window.is_whole(match) and not _is_from_driver(window.lowered, match):
+        if version not in found and window.is_whole(match) and _may_be_in_use(window.lowered, match):
             found[version] = window.line_at(match)
 
 
@@ -107,11 +116,11 @@ def _spelled(version: Version) -> str:
     return f"{major}.{minor}"
 
 
-def _is_from_driver(text: bytes, match: re.Match[bytes]) -> bool:
-    """True if the version is in the header of nvidia-smi.
+def _may_be_in_use(text: bytes, match: re.Match[bytes]) -> bool:
+    """False for a compiler's version, and for that in the header of nvidia-smi.
 
     That header shows the newest CUDA that the driver allows, not the one in use.
     """
     before = text[max(0, match.start() - 40) : match.start()]
     after = text[match.end() : match.end() + 20]
-    return b"driver version" in before and b"|" in after
+    return not (b"driver version" in before and b"|" in after) and not _COMPILERS_HOME.search(before)
