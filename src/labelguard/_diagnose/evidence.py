@@ -247,7 +247,7 @@ class Evidence:
             return case
         part = replace(case, current=copy(case.current), closed=set(case.closed), repairs=list(case.repairs))
         for one, wanted in ((part, True), (case, False)):
-            members = [member for member, is_chosen in zip(group.members, chosen) if is_chosen == wanted]
+            members = group.members.where(is_chosen == wanted for is_chosen in chosen)
             one.group = replace_fields(group, members=members)
             one.pixels = one.group.pixels()
             taken = set(one.current or ()) - one.unexplained.keys()

@@ -5,6 +5,7 @@ therefore stays with its neighbors, where it becomes a finding.
 """
 
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -116,8 +117,12 @@ def series_of(files: Files, places: Mapping[str, Place]) -> list[Series]:
     by_template: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
     for folder, names in files.items():
         template, case = places[folder]
-        by_template[template] += [Entry(folder, name, *split_extension(name), case) for name in names]
-    folders_by_name = Counter(name for names in files.values() for name in names)
+        entries = by_template[template]
+        for name in names:
+            stem, extension = split_extension(name)
+            entries.append(Entry(folder, name, stem, sys.intern(extension), case))
+    # In a single folder each name occurs once, and is not worth counting.
+    folders_by_name = Counter(name for names in files.values() if len(files) > 1 for name in names)
     found = []
     for template, entries in by_template.items():
         kinds = [entries]

@@ -60,7 +60,7 @@ _SHARDS = 64
 # The facts of these kinds take kilobytes each.
 _LARGE_RECORDS = ("pixels", "edges", "outlines")
 _MANY_LARGE_RECORDS = 5_000
-_BYTES_AT_ONCE = 8 << 20
+_BYTES_AT_ONCE = 2 << 20
 # No file name and no stamp holds this byte.
 _SEPARATOR = b"\0"
 
@@ -100,7 +100,7 @@ class CachedFacts:
             for shard in self._split(folder, members)
         ]
         self._stamps: dict[bytes, bytes] = {}
-        """By the key of a shard that has jobs to measure, the stamps of all of its jobs."""
+        """By the key of a shard that has jobs to measure, the stamps of all of its jobs, deflated."""
 
     def _stamps_of(self, members: Sequence[int]) -> list[bytes | None]:
         jobs = self._jobs
@@ -156,7 +156,8 @@ class CachedFacts:
             else:
                 kept = zip(map(entry.jobs().get, names), stamps)
                 known = [job[1] if job and job[0] == stamp else None for job, stamp in kept]
-                self._stamps[key] = packed_stamps
+                # A million stamps would take 50 MB for as long as the files are read.
+                self._stamps[key] = zlib.compress(packed_stamps, level=1 if len(found) > MANY_FILES else 0)
             if isinstance(members, range):
                 found[members.start : members.stop] = known
             else:
@@ -179,7 +180,7 @@ class CachedFacts:
         for key, folder, members in self._shards:
             if key not in self._stamps:
                 continue
-            stamps = _decode_column(self._stamps.pop(key))
+            stamps = _decode_column(zlib.decompress(self._stamps.pop(key)))
             if not any(is_fresh[i] and stamp for i, stamp in zip(members, stamps)):
                 continue
             # In the order of this scan, the next one will find them at once.

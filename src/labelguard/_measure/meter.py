@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, cast
 from msgspec import Struct
 from msgspec.structs import replace
 
+from labelguard._base.memory import release_freed_memory
 from labelguard._base.progress import Advance, Progress, silent, unwatched
 from labelguard._measure.cpus import default_jobs
-from labelguard._model.facts import Facts, Failure, NeedsCompanion
+from labelguard._model.facts import MANY_FILES, Facts, Failure, NeedsCompanion
 from labelguard._model.jobs import Given, Jobs
 from labelguard._model.request import Request
 from labelguard._storage import Storage, join
@@ -107,6 +108,8 @@ class Meter:
 
         cached = CachedFacts(self._cache, self._store, jobs)
         facts, fresh = _completed(cached.load(), jobs, advance, self._read)
+        if len(fresh) > MANY_FILES:
+            release_freed_memory()
         cached.save(facts, fresh)
         return facts
 
@@ -115,6 +118,8 @@ class Meter:
             return []
         if jobs.request.kind != "image":
             self._labels_read.append(jobs.paths)
+        if len(jobs) > MANY_FILES:
+            release_freed_memory()
         are_cells = self._store.shard_of(jobs.paths[0]) is not None
         if are_cells and self._lanes is None:
             self._lanes = min(default_jobs(), _DEFAULT_JOBS_FOR_SHARDS)

@@ -79,6 +79,15 @@ def numbers_of(table: bytes, size: int) -> Sequence[int]:
     return view.cast("H") if size == 2 else view.cast("I") if size == 4 else view.cast("q")
 
 
+class Recount(Record, frozen=True):
+    """What a second reading adds to the facts of a mask that has too many values to list."""
+
+    omitted: tuple[tuple[int, int, int], ...]
+    """A status, and how many of its values and pixels the record leaves out."""
+    near_whole: tuple[tuple[int, int], ...]
+    """Of floats: whole numbers, and how many pixels lie within NEARLY_WHOLE of each."""
+
+
 class LabelFacts(Record, frozen=True):
     """What masks and detection labels share: their values, and how often each occurs."""
 
@@ -96,12 +105,19 @@ class LabelFacts(Record, frozen=True):
     palette: bytes | None = None
     lossy: bool = False
     complete: bool = True
-    omitted: tuple[tuple[int, int, int], ...] = ()
-    """After a recount: a status, and how many of its values and pixels the record leaves out."""
+    recount: Recount | None = None
     narrowed: bool = False
     """The file has more bits for each channel than Pillow gives."""
     nodata: Value | None = None
     form: Form = PLAIN
+
+    @property
+    def omitted(self) -> tuple[tuple[int, int, int], ...]:
+        return self.recount.omitted if self.recount else ()
+
+    @property
+    def near_whole(self) -> tuple[tuple[int, int], ...]:
+        return self.recount.near_whole if self.recount else ()
 
     @property
     def counts(self) -> Sequence[int]:
@@ -128,9 +144,6 @@ class LabelFacts(Record, frozen=True):
 
 class MaskFacts(LabelFacts, tag=1, frozen=True):
     """The facts of a label that holds pixels."""
-
-    near_whole: tuple[tuple[int, int], ...] = ()
-    """After a recount of floats: whole numbers, and how many pixels lie within NEARLY_WHOLE of each."""
 
 
 POLYGON, MALFORMED, ROW_FLAG_BITS = 1, 2, 2
@@ -344,6 +357,6 @@ def share_parts(records: Iterable[Facts | None], pool: dict[object, object]) -> 
     """Make records share their equal parts, of which decoding gives each its own copy."""
     for record in records:
         if type(record) is MaskFacts:
-            for name in ("shape", "dtype", "file_type", "stored", "palette"):
+            for name in ("shape", "dtype", "file_type", "stored", "palette", "form"):
                 part = getattr(record, name)
                 force_setattr(record, name, pool.setdefault(part, part))

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import Ambiguity, NoClassMap, ScanError
+from labelguard._base.memory import release_freed_memory
 from labelguard._base.wording import counted
 from labelguard._config.command_lines import CommandLines, as_argument, shell_line
 from labelguard._config.trainers import USUAL_NAMES
@@ -17,6 +18,7 @@ from labelguard._formats import Measured, optional
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.config import Config
 from labelguard._model.dataset import concatenate
+from labelguard._model.facts import MANY_FILES
 from labelguard._model.request import Request
 from labelguard._pipeline.class_file import with_class_file
 from labelguard._pipeline.discovery import Part, discover
@@ -125,6 +127,8 @@ def measure(source: Source, parts: Sequence[Part], config: Config, options: Opti
     dataset = concatenate([part.dataset for part in parts])
     labels = [sample.label for sample in dataset.labeled]
     images = dataset.image_paths()
+    if len(labels) > MANY_FILES:
+        release_freed_memory()
     with (
         closing(Meter(source.store, options)) as meter,
         options.progress("checking", len(labels) + len(images)) as advance,
@@ -140,5 +144,7 @@ def measure(source: Source, parts: Sequence[Part], config: Config, options: Opti
         if refine := optional(dataset.label_format, "refine"):
             refine(Measured(dataset.labeled, facts, headers, config, request, meter.measure))
         cached = len(labels) - meter.count_labels_read()
+    if len(labels) > MANY_FILES:
+        release_freed_memory()
     config = with_trainers_colors(settle_classes(config, dataset, facts), facts)
     return Survey(config, dataset, facts, headers, cached)

@@ -6,11 +6,11 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from labelguard._model.alignment import Pair
-from labelguard._model.dataset import Sample
 from labelguard._model.facts import ROW_FLAG_BITS, LabelFacts, ObjectFacts
 from labelguard._model.results import Finding, Verdict
 from labelguard._preview.paint import is_drawable
 from labelguard._survey import Survey
+from labelguard._survey.pairs import Pairs
 
 MAX_SAMPLES = 48
 _SPREAD_BITS = 6
@@ -63,7 +63,7 @@ def worst_first(candidate: Candidate) -> tuple[bool, bool, float, str, str]:
 def _candidates(survey: Survey) -> Iterator[Candidate]:
     """Yield a candidate for each image of each label that could be read."""
     compared = {(pair.sample.label, pair.image_name): pair for pair in survey.alignment.pairs}
-    labels: Sequence[tuple[Sample, LabelFacts]] = survey.masks or survey.object_labels
+    labels: Pairs[LabelFacts] = survey.masks or survey.object_labels
     for sample, facts in labels:
         paths = dict(zip(sample.image_names or [""], sample.images))
         for name, is_blank in _images_of(facts, survey).items():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec.structs import replace as replace_fields
 
-from labelguard._model.facts import MAX_DISTINCT, NEARLY_WHOLE, PLAIN, MaskFacts, as_table
+from labelguard._model.facts import MAX_DISTINCT, NEARLY_WHOLE, PLAIN, MaskFacts, Recount, as_table
 from labelguard._model.request import Request
 from labelguard._model.value_map import Status, Value, ValueMap
 from labelguard._rasters.decoders import Decoder, decoder_for
@@ -82,11 +82,10 @@ def mask_facts(raster: Raster, request: Request) -> MaskFacts:
         palette=raster.palette,
         lossy=raster.lossy,
         complete=complete,
-        omitted=omitted,
+        recount=Recount(omitted, tuple(sorted(near_whole.items()))) if omitted or near_whole else None,
         narrowed=raster.narrowed,
         nodata=raster.nodata,
         form=raster.form,
-        near_whole=tuple(sorted(near_whole.items())),
     )
 
 

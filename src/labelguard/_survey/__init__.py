@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from msgspec.structs import replace
 
 from labelguard._model.alignment import Alignment
 from labelguard._model.config import Config
-from labelguard._model.dataset import Dataset, Sample
+from labelguard._model.dataset import Dataset
 from labelguard._model.facts import Facts, Failure, ImageFacts, MaskFacts, ObjectFacts
 from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Status, Value, ValueMap
 from labelguard._survey.groups import Group, Totals, as_one_channel, class_totals, group_labels
+from labelguard._survey.pairs import Pairs
 from labelguard._survey.palettes import Conflict, find_conflicts
 from labelguard._survey.splits import SplitCounts, count_splits
 
@@ -38,18 +39,17 @@ class Survey:
     namesakes: Mapping[str, Facts] = field(default_factory=dict)
     """Without `--deep`: the pixels' facts of the images with a copy under the same name in another split."""
 
-    def having(self, kind: type[_Kind]) -> list[tuple[Sample, _Kind]]:
+    def having(self, kind: type[_Kind]) -> Pairs[_Kind]:
         """Return the samples whose facts are of this type."""
-        return [
-            (sample, facts) for sample, facts in zip(self.dataset.labeled, self.facts) if type(facts) is kind
-        ]
+        pairs = Pairs(self.dataset.labeled, self.facts).where(type(facts) is kind for facts in self.facts)
+        return cast(Pairs[_Kind], pairs)
 
     @cached_property
-    def masks(self) -> list[tuple[Sample, MaskFacts]]:
+    def masks(self) -> Pairs[MaskFacts]:
         return self.having(MaskFacts)
 
     @cached_property
-    def object_labels(self) -> list[tuple[Sample, ObjectFacts]]:
+    def object_labels(self) -> Pairs[ObjectFacts]:
         return self.having(ObjectFacts)
 
     @cached_property

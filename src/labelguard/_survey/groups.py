@@ -10,8 +10,11 @@ from labelguard._model.config import Config
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import LabelFacts, numbers_of
 from labelguard._model.value_map import Status, Value, ValueMap, color_table, pack, unpack
+from labelguard._survey.pairs import Pairs
 
 _LEGAL = frozenset([Status.CLASS, Status.IGNORED])
+
+_SUMMED_AT_ONCE = 10_000
 
 
 class Group(Struct, eq=False):
@@ -26,7 +29,7 @@ class Group(Struct, eq=False):
     channels: int
     has_ids: bool
     """False for several channels under `read_as: raw`. Such a group has no values and no statuses."""
-    members: list[tuple[Sample, LabelFacts]] = field(default_factory=list)
+    members: Pairs[LabelFacts]
 
     @property
     def legal(self) -> bool:
@@ -35,11 +38,11 @@ class Group(Struct, eq=False):
 
     def is_unlabeled(self, config: Config) -> bool:
         """True if all members lie in `unlabeled_splits`."""
-        return all(config.is_unlabeled(sample.split) for sample, _ in self.members)
+        return all(config.is_unlabeled(sample.split) for sample in self.members.samples)
 
     def pixels(self) -> Sequence[int]:
         """Return each stored value's count, summed over all members."""
-        return self._summed([facts for _, facts in self.members])
+        return self._summed(self.members.facts)
 
     def pixels_by_split(self) -> dict[str | None, Sequence[int]]:
         by_split = defaultdict(list)
@@ -50,12 +53,16 @@ class Group(Struct, eq=False):
     def _summed(self, labels: Sequence[LabelFacts]) -> Sequence[int]:
         if len(labels) == 1:
             return labels[0].counts
-        by_length: dict[int, list[bytes]] = defaultdict(list)
-        for facts in labels:
-            by_length[len(facts.table)].append(facts.table)
         stride = 2 * len(self.stored)
-        tables = [numbers_of(b"".join(some), length // (stride or 1)) for length, some in by_length.items()]
-        return [sum(sum(table[column::stride]) for table in tables) for column in range(len(self.stored))]
+        sums = [0] * len(self.stored)
+        for start in range(0, len(labels), _SUMMED_AT_ONCE):
+            by_length: dict[int, list[bytes]] = defaultdict(list)
+            for facts in labels[start : start + _SUMMED_AT_ONCE]:
+                by_length[len(facts.table)].append(facts.table)
+            for length, tables in by_length.items():
+                numbers = numbers_of(b"".join(tables), length // (stride or 1))
+                sums = [total + sum(numbers[column::stride]) for column, total in enumerate(sums)]
+        return sums
 
 
 def group_labels(
@@ -63,9 +70,8 @@ def group_labels(
 ) -> list[Group]:
     """Group the labels by their values, and apply the class map once for each group."""
     apply = cache(value_map.apply)
-    groups: dict[object, Group] = {}
-    for member in labels:
-        facts = member[1]
+    columns: dict[object, tuple[list[Sample], list[LabelFacts]]] = defaultdict(lambda: ([], []))
+    for sample, facts in labels:
         key = (
             facts.stored,
             facts.decoded,
@@ -78,20 +84,25 @@ def group_labels(
             facts.form.binary_bands,
             facts.palette,
         )
-        group = groups.get(key)
-        if group is None:
-            decoded = facts.decoded or facts.stored
-            has_ids = facts.channels == 1 or config.read_as != "raw"
-            values: tuple[Value, ...] = ()
-            statuses: tuple[Status, ...] = ()
-            if has_ids and decoded:
-                values, statuses = zip(*map(apply, decoded))
-            group = Group(
-                facts.stored, decoded, values, statuses, frozenset(statuses), facts.channels, has_ids
+        samples, records = columns[key]
+        samples.append(sample)
+        records.append(facts)
+    groups = []
+    for samples, records in columns.values():
+        facts = records[0]
+        decoded = facts.decoded or facts.stored
+        has_ids = facts.channels == 1 or config.read_as != "raw"
+        values: tuple[Value, ...] = ()
+        statuses: tuple[Status, ...] = ()
+        if has_ids and decoded:
+            values, statuses = zip(*map(apply, decoded))
+        members = Pairs(samples, records)
+        groups.append(
+            Group(
+                facts.stored, decoded, values, statuses, frozenset(statuses), facts.channels, has_ids, members
             )
-            groups[key] = group
-        group.members.append(member)
-    return list(groups.values())
+        )
+    return groups
 
 
 def gray_levels(group: Group) -> list[Value] | None:

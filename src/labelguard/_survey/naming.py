@@ -63,7 +63,7 @@ def class_names(facts: ObjectFacts, config: Config) -> dict[int, str]:
     return {ids[category.id]: category.name for category in facts.categories}
 
 
-def reference(labels: Sequence[tuple[Sample, ObjectFacts]]) -> tuple[Sample, ObjectFacts] | None:
+def reference(labels: Iterable[tuple[Sample, ObjectFacts]]) -> tuple[Sample, ObjectFacts] | None:
     """Return the label whose categories the others must agree with: that of the training split."""
 
     def rank(member: tuple[Sample, ObjectFacts]) -> tuple[bool, int]:
