@@ -1,6 +1,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
+from operator import sub
+from typing import cast
 
 from labelguard._base.wording import counted
 from labelguard._model.dataset import MissingLabel
@@ -79,18 +81,8 @@ def _tallies(survey: Survey) -> tuple[_Tally, dict[str | None, _Tally]]:
     per_image = survey.config.traits.per_image
     for group in survey.groups:
         ignored_columns = [column for column, status in enumerate(group.statuses) if status is Status.IGNORED]
-        for sample, facts in group.members:
-            assert isinstance(facts, ObjectFacts)
-            tally = by_split[sample.split]
-            images = 1 if per_image else len(facts.images)
-            ignored = sum(facts.counts[column] for column in ignored_columns) if ignored_columns else 0
-            # The two kinds may overlap, so this errs towards silence.
-            trained = len(facts.places) - max(ignored, facts.skipped)
-            tally.images += images
-            tally.objects += len(facts.places)
-            tally.ignored += ignored
-            tally.trained += trained
-            tally.images_with_objects += min(images, trained)
+        for split, labels in group.by_split().items():
+            _add(by_split[split], cast(list[ObjectFacts], labels), ignored_columns, per_image)
     for sample in survey.dataset.unlabeled:
         if sample.missing_label is MissingLabel.BACKGROUND and sample.split in by_split:
             by_split[sample.split].images += 1
@@ -136,3 +128,19 @@ RULE = Rule(
         "belongs in `unlabeled_splits`."
     ),
 )
+
+
+def _add(tally: _Tally, labels: list[ObjectFacts], ignored_columns: list[int], per_image: bool) -> None:
+    objects = [len(facts.places) for facts in labels]
+    images = [1] * len(labels) if per_image else [len(facts.images) for facts in labels]
+    left_out = [facts.skipped for facts in labels]
+    if ignored_columns:
+        ignored = [sum(facts.counts[column] for column in ignored_columns) for facts in labels]
+        tally.ignored += sum(ignored)
+        # The two kinds may overlap, so this errs towards silence.
+        left_out = list(map(max, ignored, left_out))
+    trained = list(map(sub, objects, left_out))
+    tally.images += sum(images)
+    tally.objects += sum(objects)
+    tally.trained += sum(trained)
+    tally.images_with_objects += sum(map(min, images, trained))

@@ -96,7 +96,10 @@ class LocalStore:
             os.close(descriptor)
 
     def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
-        return stamps_of(list(map(self.absolute, paths)), time.time_ns() - int(SETTLED_SECONDS * 1e9))
+        # The system finds a file sooner by a shorter path.
+        if self.base != _working_directory():
+            paths = list(map(self.absolute, paths))
+        return stamps_of(paths, time.time_ns() - int(SETTLED_SECONDS * 1e9))
 
     def size(self, path: str) -> int | None:
         try:

@@ -59,20 +59,19 @@ class LocalWalk:
         pending = [(top, real_top)]
         while pending:
             folder, real = pending.pop()
+            names: list[str] = []
+            others = []
             try:
                 with os.scandir(join(self._root, folder)) as scan:
-                    entries = list(scan)
+                    for entry in scan:
+                        if entry.is_file(follow_symlinks=False) or not self._is_folder(entry, folder):
+                            names.append(entry.name)
+                        else:
+                            others.append(entry)
             except OSError as error:
                 self._listing.problems[folder] = f"this folder cannot be listed: {error.strerror}"
                 continue
-            names: list[str] = []
-            others = []
             self._listing.folders[folder] = names
-            for entry in entries:
-                if entry.is_file(follow_symlinks=False) or not self._is_folder(entry, folder):
-                    names.append(entry.name)
-                else:
-                    others.append(entry)
             # Which of two ways to a link comes first must not depend on the file system.
             for entry in sorted(others, key=lambda entry: entry.name):
                 child, place = join(folder, entry.name), os.path.join(real, entry.name)

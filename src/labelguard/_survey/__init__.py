@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import TypeVar, cast
 
 from msgspec.structs import replace
@@ -41,8 +42,16 @@ class Survey:
 
     def having(self, kind: type[_Kind]) -> Pairs[_Kind]:
         """Return the samples whose facts are of this type."""
-        pairs = Pairs(self.dataset.labeled, self.facts).where(type(facts) is kind for facts in self.facts)
+        if kind not in self._kinds:
+            return Pairs([], [])
+        pairs = Pairs(self.dataset.labeled, self.facts)
+        if len(self._kinds) > 1:
+            pairs = pairs.where(type(facts) is kind for facts in self.facts)
         return cast(Pairs[_Kind], pairs)
+
+    @cached_property
+    def _kinds(self) -> set[type]:
+        return set(map(type, self.facts))
 
     @cached_property
     def masks(self) -> Pairs[MaskFacts]:
@@ -81,7 +90,9 @@ class Survey:
         return frozenset(flaw.path for flaw in flaws if flaw.path and flaw.mendable == mendable)
 
     @cached_property
-    def headers(self) -> dict[str, ImageFacts]:
+    def headers(self) -> Mapping[str, ImageFacts]:
+        if set(map(type, self.images.values())) == {ImageFacts}:
+            return cast(Mapping[str, ImageFacts], self.images)
         return {path: facts for path, facts in self.images.items() if type(facts) is ImageFacts}
 
     @cached_property
@@ -142,5 +153,6 @@ class Survey:
     def faulty_labels(self) -> int:
         """How many labels cannot be read as ids, or hold ids that the loss cannot take."""
         broken = {flaw.path for flaw in self.flaws.get("malformed", ())}
-        legal = (sample for group in self.groups if group.legal for sample, _ in group.members)
-        return len(self.facts) - sum(sample.label not in broken for sample in legal)
+        legal = [group.members.samples for group in self.groups if group.legal]
+        legal_but_broken = sum(sample.label in broken for sample in chain(*legal)) if broken else 0
+        return len(self.facts) - sum(map(len, legal)) + legal_but_broken

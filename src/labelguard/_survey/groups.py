@@ -45,10 +45,13 @@ class Group(Struct, eq=False):
         return self._summed(self.members.facts)
 
     def pixels_by_split(self) -> dict[str | None, Sequence[int]]:
-        by_split = defaultdict(list)
+        return {split: self._summed(labels) for split, labels in self.by_split().items()}
+
+    def by_split(self) -> dict[str | None, list[LabelFacts]]:
+        labels = defaultdict(list)
         for sample, facts in self.members:
-            by_split[sample.split].append(facts)
-        return {split: self._summed(labels) for split, labels in by_split.items()}
+            labels[sample.split].append(facts)
+        return labels
 
     def _summed(self, labels: Sequence[LabelFacts]) -> Sequence[int]:
         if len(labels) == 1:

@@ -27,13 +27,19 @@ def mismatches(survey: Survey) -> Iterator[Mismatch]:
         return
     if survey.config.from_shards:
         headers = {path: _upright(header) for path, header in headers.items()}
-    for sample, facts in survey.masks:
+    # Many datasets have one size throughout, which shows without a look at each pair.
+    shapes = {facts.shape for facts in survey.masks.facts}
+    if len(shapes) == 1:
+        shapes |= {header.shape for header in headers.values()}
+    for sample, facts in survey.masks if len(shapes) > 1 else ():
         for image in sample.images:
             header = headers.get(image)
             if header and facts.shape != header.shape and not _fits(facts.shape, header, facts.file_type):
                 yield Mismatch(sample, facts, facts.shape, image, header)
                 break
     for sample, objects in survey.object_labels:
+        if not objects.shape and not sample.image_names:
+            continue
         for image, shape in _declared_sizes(sample, objects):
             header = headers.get(image)
             if header and shape != header.shape and not _fits(shape, header):
@@ -51,8 +57,6 @@ def _declared_sizes(sample: Sample, facts: ObjectFacts) -> list[tuple[str, tuple
     """Return the label's images that are there, each with the size that the label gives it."""
     if facts.shape and sample.images:
         return [(sample.images[0], facts.shape)]
-    if not sample.image_names:
-        return []
     paths = dict(zip(sample.image_names, sample.images))
     return [(paths[image.name], (image.height, image.width)) for image in facts.images if image.name in paths]
 
