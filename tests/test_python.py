@@ -86,3 +86,11 @@ def test_stats_without_a_class_map_lists_the_values(project):
     ]
     write_pair("cut", b"")
     assert project.run("stats", "data").status == 1
+
+
+@pytest.mark.parametrize("path", ["nowhere", "data"])
+def test_callers_get_the_public_exception_itself(path):
+    write_pairs(stripes([0, 1]))
+    with pytest.raises(labelguard.ScanError) as raised:
+        labelguard.scan(path)
+    assert raised.type is labelguard.ScanError

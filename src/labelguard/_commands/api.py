@@ -1,11 +1,11 @@
 """The Python face of the commands. In each, further keywords are config keys, and override the config."""
 
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Literal
 
-from labelguard._base.errors import ScanError
+from labelguard._base.errors import NoClassMap, NoLabels, ScanError
 from labelguard._base.progress import silent
 from labelguard._commands.scan import Task, run_scan
 from labelguard._config.overrides import from_keywords
@@ -23,6 +23,16 @@ _Paths = _Path | Iterable[_Path] | None
 _LOADERS = ("Dataset", "DataLoader", "IterableDataset", "DatasetDict")
 
 
+@contextmanager
+def _as_scan_error() -> Iterator[None]:
+    """Raise ScanError itself in place of its kinds, which are not public."""
+    try:
+        yield
+    except (NoLabels, NoClassMap) as error:
+        raise ScanError(*error.args) from None
+
+
+@_as_scan_error()
 def scan(
     path: _Paths = None,
     config: _Path | None = None,
@@ -48,6 +58,7 @@ def scan(
         return run_scan(source, options, Task(strict, deep, _text(baseline)))
 
 
+@_as_scan_error()
 def fix(
     path: _Paths = None,
     config: _Path | None = None,
@@ -92,6 +103,7 @@ def fix(
         return FixResult(run_fix(source, options, task, _text(out)))
 
 
+@_as_scan_error()
 def stats(
     path: _Paths = None,
     config: _Path | None = None,
@@ -110,6 +122,7 @@ def stats(
         return StatsResult(*run_stats(source, options))
 
 
+@_as_scan_error()
 def diff(
     old: _Paths = None,
     new: _Path | None = None,
@@ -133,6 +146,7 @@ def diff(
     return DiffResult(run_diff(task, _options(jobs, cache)))
 
 
+@_as_scan_error()
 def probe(
     data: object,
     config: _Path | None = None,
