@@ -10,7 +10,7 @@ extension=$work/labelguard/_rasters/_unfilter
 rm -f "$extension".*.so
 clang -shared -fPIC -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
     -I"$(python -c 'import sysconfig; print(sysconfig.get_path("include"))')" "$extension.c" -o "$extension.abi3.so"
-PYTHONPATH=$checkout/tests python - "$work/corpus" <<'SEEDS'
+PYTHONPATH=$checkout/src:$checkout/tests python - "$work/corpus" <<'SEEDS'
 import sys
 from pngs import KINDS, make_png
 from support import write

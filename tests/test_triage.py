@@ -202,7 +202,8 @@ def test_a_known_class_count_rules_out_guesses(classes, may_be_cityscapes):
 
 
 @pytest.mark.parametrize(
-    "gpu", ["RTX 3090", "3080Ti", "3080 ti", "A100-SXM4", "NVIDIA A10G", "GPU: L4", "GH200", "NVIDIA GB200"]
+    "gpu",
+    ["RTX\xa03090", "3080Ti", "3080 ti", "A100-SXM4", "NVIDIA A10G", "GPU: L4", "GH200", "NVIDIA GB200"],
 )
 def test_a_gpu_is_found_among_lines_that_differ_only_in_numbers(gpu):
     steps = "".join(f"step {step} on cuda:0, loss 0.{step}\n" for step in range(3000))

@@ -21,7 +21,15 @@ _SPELLED_CODES = re.compile(rb"\\(?:u001b|x1b)\[[0-9;]{1,20}m")
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 # Python's marks under the failing part of a source line.
 _UNDERLINE = re.compile(rb"[~^]{4,}")
-_ESCAPES = {b"&gt;": b">", b"&lt;": b"<", b"&amp;": b"&", b"&quot;": b'"', b"&#39;": b"'", b"\\n": b" "}
+_ESCAPES = {
+    b"&gt;": b">",
+    b"&lt;": b"<",
+    b"&amp;": b"&",
+    b"&quot;": b'"',
+    b"&#39;": b"'",
+    b"\\n": b" ",
+    "\N{NO-BREAK SPACE}".encode(): b" ",
+}
 
 
 class Line(NamedTuple):
