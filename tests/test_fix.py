@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image
 from support import contents, scratch, stripes, with_palette, write, write_pair, write_pairs
 
+from labelguard._fix.writing.staging import staged
 from labelguard._model.colors import voc_color
-from labelguard._pipeline.repair.staging import staged
 
 VOC = np.array([voc_color(i) for i in range(256)], "uint8")
 FIX = ("fix", "data", "--n-classes", 2)

@@ -6,18 +6,18 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._base.wording import printable
 from labelguard._config.command_lines import CommandLines
-from labelguard._diagnose.plan import Plan
+from labelguard._fix.carry_out import Written, carry_out
+from labelguard._fix.plan import Plan
+from labelguard._fix.planning.start import plan_repairs
+from labelguard._fix.report.outcome import render_next_steps, render_plan
+from labelguard._fix.report.repairs import render_changes
+from labelguard._fix.writing.staging import destination
 from labelguard._measure.meter import Options
 from labelguard._model.fix_task import COPY, FixTask
 from labelguard._pipeline.collect import collect
 from labelguard._pipeline.judge import fitted
-from labelguard._pipeline.repair.carry_out import Written, carry_out
-from labelguard._pipeline.repair.planning import plan_repairs
-from labelguard._pipeline.repair.staging import destination
 from labelguard._pipeline.source import Source
 from labelguard._report import text
-from labelguard._report.plan import render_next_steps, render_plan
-from labelguard._report.repairs import render_changes
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class _Result:
 
 class FixResult(_Result):
     def __init__(self, repair: "Repair") -> None:
-        from labelguard._pipeline.repair.manifest import dropped_entry
+        from labelguard._fix.writing.manifest import dropped_entry
 
         super().__init__(repair.ok, repair.render)
         self.report: Report | None = repair.written.report if repair.written else None

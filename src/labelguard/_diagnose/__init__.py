@@ -8,8 +8,8 @@ from importlib import import_module
 
 from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose.evidence import VALUE_RULES, Evidence
-from labelguard._diagnose.mapping import Mapping
 from labelguard._diagnose.palettes import pin_colors
+from labelguard._model.change import UserMap
 from labelguard._model.results import Cause, Finding
 from labelguard._survey import Survey
 
@@ -55,7 +55,7 @@ def diagnose(
     survey: Survey,
     findings: Sequence[Finding],
     commands: CommandLines,
-    pinned: Mapping | None = None,
+    pinned: UserMap | None = None,
     *,
     applies_config: bool = False,
 ) -> Evidence:

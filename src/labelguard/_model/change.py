@@ -10,6 +10,14 @@ from labelguard._model.turns import Turn
 from labelguard._model.value_map import Value, ValueMap
 
 
+class UserMap(NamedTuple):
+    """What to store in place of what."""
+
+    values: dict[Value, Value]
+    colors: dict[int, int]
+    """By packed color."""
+
+
 class Snapping(NamedTuple):
     colors: tuple[int, ...]
     """Packed."""

@@ -4,7 +4,8 @@ from collections import defaultdict
 
 from labelguard._base.wording import spelled
 from labelguard._diagnose.evidence import Evidence
-from labelguard._diagnose.mapping import Mapping, stands_for
+from labelguard._fix.planning.mapping import stands_for
+from labelguard._model.change import UserMap
 from labelguard._model.value_map import UNDECLARED, Value, color_table
 from labelguard._survey import Survey
 from labelguard._survey.palettes import shown_colors
@@ -18,7 +19,7 @@ def class_of(stored: Value, survey: Survey) -> int | None:
     return None if decoded == UNDECLARED else stands_for(decoded, survey)
 
 
-def merges_of(mapping: Mapping, evidence: Evidence) -> list[str]:
+def merges_of(mapping: UserMap, evidence: Evidence) -> list[str]:
     """Return a sentence for each class that several classes become."""
     survey, config = evidence.survey, evidence.config
     held = {value for case in evidence.cases for value in case.group.stored if case.group.channels == 1}
@@ -60,7 +61,7 @@ def _held_colors(evidence: Evidence) -> set[int]:
     return colors
 
 
-def unused_maps(mapping: Mapping, evidence: Evidence) -> list[str]:
+def unused_maps(mapping: UserMap, evidence: Evidence) -> list[str]:
     """Return the values and the colors of the mapping that no label holds."""
     held = {value for case in evidence.cases for value in case.group.stored} | evidence.pinned
     unused = [spelled(old) for old in mapping.values if old not in held]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from labelguard._base.wording import counted, escape_ci_command, inflected, listed, printable
-from labelguard._diagnose.plan import Plan
+from labelguard._fix.plan import Plan
 from labelguard._model.realignment import UNPLACED_FOLDER
 from labelguard._model.turns import Turn
 from labelguard._report.text import Paint, labelled

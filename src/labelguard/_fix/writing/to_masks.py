@@ -11,19 +11,19 @@ import numpy as np
 from PIL import Image
 
 from labelguard._base.errors import ScanError
-from labelguard._diagnose.numbering_of_masks import mask_config
-from labelguard._diagnose.output_names import refuse_shared_names
-from labelguard._diagnose.plan import Output, Plan
 from labelguard._discover.folders import split_of
+from labelguard._fix.plan import Output, Plan
+from labelguard._fix.planning.numbering_of_masks import mask_config
+from labelguard._fix.planning.output_names import refuse_shared_names
+from labelguard._fix.writing.images import put_image
+from labelguard._fix.writing.labels import in_parallel
+from labelguard._fix.writing.new_config import write_config
 from labelguard._formats import module_of, optional
 from labelguard._measure.meter import Options
 from labelguard._model.colors import voc_color
 from labelguard._model.config import Config
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.request import Unreadable
-from labelguard._pipeline.repair.images import put_image
-from labelguard._pipeline.repair.labels import in_parallel
-from labelguard._pipeline.repair.new_config import write_config
 from labelguard._rasters.raster import Array
 from labelguard._rasters.readers import pillow
 from labelguard._storage import FileProblem, Storage

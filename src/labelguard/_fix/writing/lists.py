@@ -6,9 +6,9 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from labelguard._diagnose.output_names import absolute
 from labelguard._discover.folders import split_of
 from labelguard._discover.names import core, stem_of
+from labelguard._fix.planning.output_names import absolute
 
 _FIELD = re.compile(r"""[^\s,;"']+""")
 _CELL = re.compile(r"""[^\s,;"'](?:[^\t,;"'\r\n]*[^\s,;"'])?""")

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from labelguard._base.json_text import dump
 from labelguard._base.version import VERSION
-from labelguard._diagnose.applying import steps_of
-from labelguard._diagnose.plan import Output, Plan
-from labelguard._model.drops import Drop
+from labelguard._fix.drops import Drop
+from labelguard._fix.plan import Output, Plan
+from labelguard._fix.planning.applying import steps_of
 from labelguard._pipeline.source import Source
 
 MANIFEST_VERSION = 1

@@ -11,16 +11,16 @@ from labelguard._base.text import decode_head, decode_text
 from labelguard._base.wording import listed
 from labelguard._config.loading import FILE_NAMES
 from labelguard._config.trainers import relocated, trainer_layer
-from labelguard._diagnose.applying import steps_of
-from labelguard._diagnose.plan import Plan
 from labelguard._discover.lists import MAX_BYTES, find_lists
 from labelguard._discover.names import core, split_extension
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.tree import Tree, paths_of, peek, walk
+from labelguard._fix.plan import Plan
+from labelguard._fix.planning.applying import steps_of
+from labelguard._fix.writing.lists import ListWriter
 from labelguard._formats.class_files import class_files_in
 from labelguard._model.change import MANIFEST
 from labelguard._model.trainer import Relocation
-from labelguard._pipeline.repair.lists import ListWriter
 from labelguard._pipeline.source import Source
 from labelguard._storage import FileProblem, join, read_limited
 

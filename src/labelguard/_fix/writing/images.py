@@ -6,12 +6,12 @@ import shutil
 from pathlib import Path
 
 from labelguard._base.errors import ScanError
-from labelguard._diagnose.plan import Plan
+from labelguard._fix.plan import Plan
+from labelguard._fix.planning.realigned import rearranged
+from labelguard._fix.writing.labels import copy_georeferencing
 from labelguard._model.dataset import MissingLabel
 from labelguard._model.fix_task import LINK
 from labelguard._model.request import Request, TooLarge, Unreadable
-from labelguard._pipeline.repair.labels import copy_georeferencing
-from labelguard._pipeline.repair.realigned import rearranged
 from labelguard._rasters.detached import DataFileNeeded, may_be_detached, open_sample
 from labelguard._rasters.readers import reader_for
 from labelguard._storage import FileProblem, Storage, join

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import did_you_mean
+from labelguard._model.change import UserMap
 from labelguard._model.value_map import Status, Value, plain_float
 from labelguard._survey import Survey
 
@@ -13,17 +13,9 @@ _COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 _IGNORED = "ignore"
 
 
-class Mapping(NamedTuple):
-    """What to store in place of what."""
-
-    values: dict[Value, Value]
-    colors: dict[int, int]
-    """By packed color."""
-
-
-def parse_mapping(words: Sequence[str], survey: Survey) -> Mapping:
+def parse_mapping(words: Sequence[str], survey: Survey) -> UserMap:
     """Return the mapping in stored values, or raise ScanError."""
-    mapping = Mapping({}, {})
+    mapping = UserMap({}, {})
     for word in words:
         if survey.config.traits.classes_by == "name":
             _add(mapping.values, *_sides(word, "with names, such as --map Cat=cat"), word)
@@ -47,7 +39,7 @@ def _add(table: dict[Value, Value] | dict[int, int], old: Value, new: Value, wor
         raise ScanError(f"--map gives {word.partition('=')[0]} two new values.")
 
 
-def _add_pair(mapping: Mapping, pair: str, survey: Survey) -> None:
+def _add_pair(mapping: UserMap, pair: str, survey: Survey) -> None:
     old, new = map(str.strip, _sides(pair, 'such as --map 255=1, --map "#ff0000=car" or --map van=car'))
     target = _number(new)
     if target is None:

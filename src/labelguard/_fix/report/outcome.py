@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from labelguard._base.wording import counted, escape_ci_command, inflected, listed, printable
-from labelguard._diagnose.applying import steps_of
-from labelguard._diagnose.plan import Output, Plan
+from labelguard._fix.plan import Output, Plan
+from labelguard._fix.planning.applying import steps_of
+from labelguard._fix.report.repairs import render_changes
 from labelguard._model.change import MANIFEST
 from labelguard._model.fix_task import LINK
-from labelguard._report.repairs import render_changes
 from labelguard._report.text import Paint, describe, labelled
 from labelguard._survey.inputs import describe_inputs
 

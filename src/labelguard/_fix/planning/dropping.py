@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from labelguard._base.wording import counted
+from labelguard._fix.drops import Drop, Drops
 from labelguard._model.dataset import Sample
-from labelguard._model.drops import Drop, Drops
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.results import Finding
 from labelguard._model.value_map import Value

@@ -12,14 +12,14 @@ from labelguard._base.wording import (
     printable,
     spelled,
 )
-from labelguard._diagnose.applying import steps_of
-from labelguard._diagnose.merges import class_of
-from labelguard._diagnose.numbering_of_masks import mask_config
-from labelguard._diagnose.plan import Plan
+from labelguard._fix.plan import Plan
+from labelguard._fix.planning.applying import steps_of
+from labelguard._fix.planning.merges import class_of
+from labelguard._fix.planning.numbering_of_masks import mask_config
+from labelguard._fix.report.realignment import declined_lines, undone_lines
 from labelguard._model.change import Change
 from labelguard._model.results import locate
 from labelguard._model.value_map import Value, color_table, unpack
-from labelguard._report.realignment import declined_lines, undone_lines
 from labelguard._report.text import Paint, labelled
 
 _EXAMPLES = 5

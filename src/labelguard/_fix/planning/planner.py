@@ -3,102 +3,34 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from msgspec.structs import replace as replace_fields
 
 from labelguard._config.command_lines import CommandLines
-from labelguard._diagnose import diagnose, mapping
-from labelguard._diagnose.applying import steps_of
+from labelguard._diagnose import diagnose
 from labelguard._diagnose.causes.raw_label_ids import renaming_for
-from labelguard._diagnose.changes import Changes, MeasureSnaps, changes_of
-from labelguard._diagnose.dropping import IsObject, choose_drops
 from labelguard._diagnose.evidence import VALUE_RULES
-from labelguard._diagnose.merges import merges_of, unused_maps
-from labelguard._diagnose.output_names import Layout, refuse_shared_names
 from labelguard._diagnose.sizes import explain_sizes, new_sizes
+from labelguard._fix.drops import Drops
+from labelguard._fix.plan import Output, Plan
+from labelguard._fix.planning import mapping
+from labelguard._fix.planning.applying import steps_of
+from labelguard._fix.planning.changes import Changes, MeasureSnaps, changes_of
+from labelguard._fix.planning.dropping import IsObject, choose_drops
+from labelguard._fix.planning.merges import merges_of, unused_maps
+from labelguard._fix.planning.output_names import Layout, refuse_shared_names
 from labelguard._formats import optional
 from labelguard._model.change import Change
 from labelguard._model.dataset import Sample
-from labelguard._model.drops import Drops
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.fix_task import FixTask
 from labelguard._model.realignment import UNPLACED_FOLDER, Realignment, Undo
-from labelguard._model.results import Cause, Finding
+from labelguard._model.results import Finding
 from labelguard._model.shapes import Shape
 from labelguard._survey import Survey
 
 _MENDED_WITH_THE_VALUES = (*VALUE_RULES, "multi-channel", "unknown-class", "palette-mismatch")
-
-
-@dataclass(frozen=True)
-class Output:
-    """One label to write, changed or as it is."""
-
-    sample: Sample
-    facts: Facts
-    name: str
-    """Relative to the output folder."""
-    change: Change | None
-    undo: Undo | None = None
-
-    @property
-    def data_file(self) -> str | None:
-        """The file that holds the pixels, if the label is a detached header."""
-        return self.facts.form.data_file if isinstance(self.facts, LabelFacts) else None
-
-    @property
-    def place(self) -> Sample:
-        """The sample that it will be: its own, unless it moves to another image."""
-        return self.undo.place if self.undo and self.undo.place else self.sample
-
-    @property
-    def replaces(self) -> str:
-        """The label whose place this one takes: itself, unless it moves. Empty if the image had none."""
-        if self.undo and self.undo.place:
-            return self.undo.replaces
-        return self.sample.label
-
-
-@dataclass(frozen=True)
-class Plan:
-    """Every label that `fix` will write, and the errors that will remain."""
-
-    survey: Survey
-    task: FixTask
-    layout: Layout
-    outputs: Sequence[Output]
-    causes: Sequence[Cause]
-    remaining: Sequence[Finding]
-    """The errors that no repair addresses."""
-    unused_maps: Sequence[str] = ()
-    """What `--map` names and no label holds."""
-    merges: Sequence[str] = ()
-    """A sentence for each class that `--map` makes of several."""
-    cautions: Sequence[str] = ()
-    realignment: Realignment = field(default_factory=Realignment)
-    unplaced: Sequence[Output] = ()
-    """The labels that lose their place and get no other. They are kept apart from the outputs."""
-    drops: Drops = field(default_factory=Drops)
-    not_snapped: Mapping[str, str] = field(default_factory=dict)
-    unconvertible: Sequence[str] = ()
-    """The labels that cannot take the new form. No folder may mix the two forms, so nothing is written."""
-    renaming: tuple[str, str] | None = None
-    """A pattern in the labels' names, and its replacement."""
-    new_names: tuple[str, ...] = ()
-    """The config's class names, where the labels are renumbered to them. Their own lists must follow."""
-    repointed: int = 0
-    """How many lines of lists name a missing file, and will lead to the one that is meant."""
-
-    def totals(self) -> dict[tuple[str, ...], tuple[int, int]]:
-        """Return the numbers of files and of changed pixels or objects, for each chain of repairs."""
-        totals: dict[tuple[str, ...], tuple[int, int]] = {}
-        for change in (output.change for output in self.outputs if output.change):
-            if change.keeps_values:
-                continue
-            files, changed = totals.get(change.repairs, (0, 0))
-            totals[change.repairs] = (files + 1, changed + change.changed)
-        return totals
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,15 @@ from typing import NamedTuple
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
-from labelguard._diagnose.output_names import refuse_shared_names
-from labelguard._diagnose.plan import Output, Plan
+from labelguard._fix.plan import Output, Plan
+from labelguard._fix.planning.output_names import refuse_shared_names
+from labelguard._fix.planning.realigned import rearranged
+from labelguard._fix.writing.images import kept_images, put_image
+from labelguard._fix.writing.labels import in_parallel, write_labels
+from labelguard._fix.writing.manifest import manifest_of
+from labelguard._fix.writing.new_config import config_of_output, write_fitting_config
+from labelguard._fix.writing.side_files import SideFiles
+from labelguard._fix.writing.staging import destination, staged
 from labelguard._measure.meter import Options
 from labelguard._model.change import MANIFEST
 from labelguard._model.dataset import Dataset, Sample
@@ -21,13 +28,6 @@ from labelguard._model.results import Report
 from labelguard._pipeline.collect import collect, measure
 from labelguard._pipeline.discovery import Part
 from labelguard._pipeline.judge import build_report, judge
-from labelguard._pipeline.repair.images import kept_images, put_image
-from labelguard._pipeline.repair.labels import in_parallel, write_labels
-from labelguard._pipeline.repair.manifest import manifest_of
-from labelguard._pipeline.repair.new_config import config_of_output, write_fitting_config
-from labelguard._pipeline.repair.realigned import rearranged
-from labelguard._pipeline.repair.side_files import SideFiles
-from labelguard._pipeline.repair.staging import destination, staged
 from labelguard._pipeline.source import Source, open_source
 from labelguard._storage import join
 from labelguard._survey import Survey
@@ -53,7 +53,7 @@ def carry_out(plan: Plan, source: Source, out: str, options: Options) -> Written
     try:
         with staged(target) as folder:
             if plan.task.to_masks:
-                from labelguard._pipeline.repair.to_masks import write_as_masks
+                from labelguard._fix.writing.to_masks import write_as_masks
 
                 outputs = write_as_masks(plan, source.store, folder, options)
                 written = [True] * len(outputs)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from labelguard._base.errors import ScanError
-from labelguard._diagnose.applying import APPLIED, applied_table, with_config_applied
 from labelguard._diagnose.evidence import Case, Evidence
 from labelguard._diagnose.palettes import declared_colors
-from labelguard._diagnose.snapping import snapped
+from labelguard._fix.planning.applying import APPLIED, applied_table, with_config_applied
+from labelguard._fix.planning.snapping import snapped
 from labelguard._model.change import Change
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.value_map import Status, Value

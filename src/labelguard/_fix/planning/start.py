@@ -6,8 +6,9 @@ from contextlib import closing, suppress
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import listed
-from labelguard._diagnose.applying import steps_of
-from labelguard._diagnose.plan import Plan, Planner
+from labelguard._fix.plan import Plan
+from labelguard._fix.planning.applying import steps_of
+from labelguard._fix.planning.planner import Planner
 from labelguard._formats import optional
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.change import MANIFEST
@@ -34,7 +35,7 @@ def plan_repairs(source: Source, survey: Survey, task: FixTask, options: Options
     realignment, after_realignment = Realignment(), findings
     if task.deep:
         from labelguard._diagnose.realign import realign
-        from labelguard._pipeline.repair.realigned import foresee
+        from labelguard._fix.planning.realigned import foresee
 
         realignment = realign(survey, findings)
         if realignment.undone or realignment.unplaced:

@@ -9,7 +9,7 @@ from labelguard._base.errors import ScanError
 from labelguard._base.paths import relative_path
 from labelguard._config.loading import FILE_NAME, load_config
 from labelguard._config.schema import KEYS
-from labelguard._diagnose.plan import Plan
+from labelguard._fix.plan import Plan
 from labelguard._measure.meter import Options
 from labelguard._model.config import Config
 from labelguard._model.dataset import Sample

@@ -1,7 +1,7 @@
 """The classes of the masks that `fix --to masks` draws."""
 
 from labelguard._base.errors import ScanError
-from labelguard._diagnose.plan import Plan
+from labelguard._fix.plan import Plan
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.label_formats import MASKS

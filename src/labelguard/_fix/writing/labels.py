@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from labelguard._base.errors import ScanError
-from labelguard._diagnose.plan import Output, Plan
+from labelguard._fix.plan import Output, Plan
 from labelguard._formats import FormatModule, module_of
 from labelguard._measure.cpus import default_jobs
 from labelguard._measure.meter import Options

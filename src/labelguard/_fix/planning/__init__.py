@@ -1,0 +1,1 @@
+"""Works out from the facts what `fix` will write."""

@@ -1,0 +1,1 @@
+"""What `fix` tells its user."""

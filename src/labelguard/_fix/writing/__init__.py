@@ -1,0 +1,1 @@
+"""Writes a plan's files into a new folder."""
