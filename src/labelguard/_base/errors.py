@@ -1,5 +1,7 @@
 """The two exceptions that callers see, and the kinds of the second that commands tell apart."""
 
+from labelguard._base.secrets import masked
+
 
 class LabelError(ValueError):
     """The labels were checked, and they are wrong."""
@@ -7,6 +9,9 @@ class LabelError(ValueError):
 
 class ScanError(Exception):
     """The labels could not be checked: a bad config, a missing path, or no labels at all."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*(masked(arg) if isinstance(arg, str) else arg for arg in args))
 
 
 class NoLabels(ScanError):

@@ -9,6 +9,7 @@ import os
 import click
 
 from labelguard._base.errors import ScanError
+from labelguard._base.secrets import masked
 from labelguard._base.version import VERSION
 from labelguard._cli import diff, fix, init, probe, reference, scan, stats, triage
 from labelguard._cli.console import complain, emit, failures_dropped, require_streams
@@ -73,6 +74,7 @@ def explain_failure(error: Exception) -> int:
     """Tell the user why a command could not run, and return the exit status."""
     with failures_dropped():
         if isinstance(error, click.ClickException):
+            error.message = masked(error.message)
             error.show()
         elif isinstance(error, ScanError):
             complain(str(error))
@@ -83,8 +85,9 @@ def explain_failure(error: Exception) -> int:
                 import traceback
 
                 traceback.print_exception(error)
+            reason = masked(f"{type(error).__name__}: {error}")
             complain(
-                f"the labels were not checked, because labelguard failed: {type(error).__name__}: {error}\n"
+                f"the labels were not checked, because labelguard failed: {reason}\n"
                 "This is a bug. Please report it, with the output of a run under LABELGUARD_DEBUG=1."
             )
     return CANNOT_RUN

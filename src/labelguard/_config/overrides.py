@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from labelguard._base.errors import ScanError
+from labelguard._base.secrets import masked_if_url
 from labelguard._config.nodes import Node, from_python, parse_yaml, yaml_scalar
 from labelguard._config.schema import PATH_KEYS
 
@@ -89,7 +90,7 @@ def to_flags(overrides: Mapping[str, Node]) -> list[str]:
             words += ["--set", f"{key}={text}"]
         else:
             words += ["--set", f"{key}={flow(node)}"]
-    return words
+    return list(map(masked_if_url, words))
 
 
 def flow(node: Node) -> str:

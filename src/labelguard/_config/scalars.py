@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Collection
 from typing import NoReturn
 
+from labelguard._base.secrets import masked, masked_if_url
 from labelguard._base.wording import did_you_mean, encodable
 from labelguard._config.nodes import Node
 from labelguard._model.config import Color
@@ -22,7 +23,7 @@ def reject(node: Node, key: str, expected: str, hint: str = "") -> NoReturn:
     elif isinstance(node.value, dict):
         found = "a mapping"
     elif node.value:
-        found = f"`{node.value[:60]}`"
+        found = f"`{masked(node.value)[:60]}`"
     else:
         found = "empty"
     node.fail(f"`{key}` must be {expected}, not {found}.{hint}")
@@ -48,8 +49,8 @@ def text(node: Node, key: str) -> str:
 
 
 def path(node: Node, key: str) -> str:
-    """Return a path with forward slashes, and without curly quotes around it."""
-    return text(node, key).strip(_QUOTES).replace("\\", "/")
+    """Return a path with forward slashes, without curly quotes around it, and without a URL's secrets."""
+    return masked_if_url(text(node, key).strip(_QUOTES).replace("\\", "/"))
 
 
 def can_spell_path(name: str) -> bool:

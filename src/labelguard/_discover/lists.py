@@ -11,6 +11,7 @@ from functools import cached_property
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
+from labelguard._base.secrets import masked_if_url
 from labelguard._base.text import decode_text
 from labelguard._base.wording import counted, listed
 from labelguard._discover.folders import split_of
@@ -38,7 +39,7 @@ def read_lines(store: Store, path: str) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(text.split("\n"), 1):
         line = line.replace("\\", "/").strip().strip("\u200b")
         if line.strip(",;") and not line.startswith("#"):
-            yield number, line
+            yield number, masked_if_url(line)
 
 
 def find_lists(tree: Tree, config: Config) -> list[str]:

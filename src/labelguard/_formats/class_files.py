@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from labelguard._base.errors import ScanError
+from labelguard._base.secrets import masked
 from labelguard._config.schema import MAX_CLASSES
 from labelguard._config.textfiles import read_text
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
@@ -92,9 +93,9 @@ def read_names(text: str) -> Classes:
                 color = _parse_color([cvat["color"]])
             classes.append(ClassInfo(cvat["name"], color))
         elif "::" in text:
-            raise ValueError(f"`{line[:60]}` is not in CVAT's form, NAME:R,G,B::")
+            raise ValueError(f"`{masked(line)[:60]}` is not in CVAT's form, NAME:R,G,B::")
         elif _BOX_ROW.fullmatch(line) or split_extension(line)[1] in PICTURE_EXTENSIONS:
-            raise ValueError(f"`{line[:60]}` is no class name")
+            raise ValueError(f"`{masked(line)[:60]}` is no class name")
         elif line != "__ignore__":
             classes.append(ClassInfo(line))
     return dict(enumerate(classes))

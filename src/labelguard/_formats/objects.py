@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple
 
+from labelguard._base.secrets import masked, may_hold_secret
 from labelguard._model.facts import Category, NamedImage, ObjectFacts, as_table
 from labelguard._model.flaws import Flaw
 from labelguard._model.request import Request, TooLarge, Unreadable
@@ -103,6 +104,10 @@ def check_json_depth(content: bytes) -> None:
         raise TooLarge(f"is nested deeper than the limit of {MAX_DEPTH} levels")
 
 
+def _with_masked_name(image: NamedImage) -> NamedImage:
+    return image._replace(name=masked(image.name)) if may_hold_secret(image.name) else image
+
+
 class Collector:
     """Gathers one file's objects and flaws."""
 
@@ -162,7 +167,7 @@ class Collector:
             object_bytes=self._objects.tobytes(),
             places=tuple(self._places),
             flaws=tuple(self.flaws),
-            images=images,
+            images=tuple(map(_with_masked_name, images)),
             categories=categories,
             checksum_bytes=self.checksums.tobytes(),
             skipped=self.skipped,

@@ -12,7 +12,8 @@ from pathlib import Path
 MAX_BYTES = 512 << 20
 """Past this size, the least recently used entries are deleted."""
 
-_SCHEMA_VERSION = 1
+# A file of another version is deleted. One of version 1 may hold the secrets of URLs.
+_SCHEMA_VERSION = 2
 _SCHEMA = f"""
     PRAGMA auto_vacuum = FULL;
     BEGIN IMMEDIATE;

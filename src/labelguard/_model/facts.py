@@ -191,6 +191,8 @@ class ObjectFacts(LabelFacts, tag=7, frozen=True):
     """In a label of many images, a 32-bit checksum of each object, for which its mark has no room."""
     skipped: int = 0
     """How many of the objects loaders leave out of training, such as crowds."""
+    names_checksum: str = ""
+    """For COCO: that of the images' names as the file spells them, which baselines hold."""
 
     def objects(self) -> Iterator[tuple[int, Value, int]]:
         """Yield each object's column in `stored`, its place and its mark."""

@@ -3,7 +3,9 @@
 import zlib
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
+from labelguard._base.secrets import masked, may_hold_secret
 from labelguard._model.results import ValueCount
 
 
@@ -35,6 +37,13 @@ class Flaw(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
     """What a baseline knows it by from version 2 on, where `offenders` could be another fault's too."""
     fits: dict[str, object] | None = None
     """For a misaligned label, what would fit."""
+
+    def __post_init__(self) -> None:
+        """Mask the secrets in what the flaw quotes, before it reaches the cache, a report or a baseline."""
+        if may_hold_secret("".join((self.message, *self.offenders, *self.identity))):
+            force_setattr(self, "message", masked(self.message))
+            force_setattr(self, "offenders", tuple(map(masked, self.offenders)))
+            force_setattr(self, "identity", tuple(map(masked, self.identity)))
 
 
 def checksum(content: object) -> str:

@@ -13,6 +13,7 @@ import msgspec
 
 from labelguard._base.errors import ScanError
 from labelguard._base.json_text import dump
+from labelguard._base.secrets import masked
 from labelguard._base.text import decode_text
 from labelguard._base.wording import counted, inflected
 from labelguard._model.results import Finding
@@ -115,9 +116,13 @@ class Baseline:
                 f"{file} is not a labelguard baseline: {reason}. Remove it, and write it again."
             ) from None
         # A merge may repeat a line, which must not double what it allows.
+        stored: Counter[Key] = Counter()
         for entry in listed:
             key = Key(entry.path or "", entry.rule, entry.what, entry.version or version)
-            baseline._known[key] = max(baseline._known[key], entry.count)
+            stored[key] = max(stored[key], entry.count)
+        # Earlier releases stored URLs whole, and findings now hold them masked.
+        for key, count in stored.items():
+            baseline._known[key._replace(what=masked(key.what))] += count
         return baseline
 
     @classmethod

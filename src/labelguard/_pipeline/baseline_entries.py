@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple, Protocol
 
 from labelguard._base.paths import relative_path
+from labelguard._base.secrets import masked
 from labelguard._base.wording import encodable, spelled, without_folders
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
 from labelguard._model.facts import Facts, Failure, ObjectFacts
@@ -92,7 +93,7 @@ def entries(finding: Finding, paths: Spelling, roots: list[str]) -> Counter[Key]
         offenders[_unnamed_offender(finding)] = 1
     needed: Counter[Key] = Counter()
     if finding.path:
-        offenders.update(files)
+        offenders.update(map(masked, files))
         places = [paths.relative(finding.path)]
     else:
         needed.update(Key(file, finding.rule, "") for file in files)
@@ -114,8 +115,9 @@ def _unnamed_offender(finding: Finding) -> str:
 
 
 def version_1_entries(finding: Finding, paths: Paths) -> Counter[Key]:
-    """Return the entries that the first release wrote for this finding. This must never change."""
-    offenders = Counter([*map(encodable, finding._offenders), *map(paths.relative, finding._files)])
+    """Return the entries that the first release wrote for this finding, masked. This must never change."""
+    files = (masked(paths.relative(file)) for file in finding._files)
+    offenders = Counter([*map(encodable, finding._offenders), *files])
     if finding.line is None or not offenders:
         offenders.update({spelled(entry.value): entry.count for entry in finding.values})
     if not offenders:

@@ -5,14 +5,8 @@ import posixpath
 import re
 
 from labelguard._base.errors import ScanError
+from labelguard._base.secrets import MASK, masked
 
-# Left for `re` to compile on first use, which a local scan never comes to.
-_PASSWORD = (
-    r"(?<=://)[^/\s]*:[^/\s]*@"  # user:password@
-    r"|(?<=://)[^/\s.:]*:(?!\d+/)\S*@"  # the same with a slash in the password, but not host:port/
-    r"|(?:(?<=http://)|(?<=https://))[^/\s]*@"  # token@, over HTTP only
-)
-_QUERY = r"\?[^\s/?]*=\S*|(?<=\.zip)\?\S+"
 _SECRET_VARIABLE = "KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|CONNECTION_STRING|_SAS"
 _SHORTEST_SECRET = 6
 
@@ -36,7 +30,8 @@ def require_plain(url: str) -> None:
 
     Credentials are refused because paths go into reports, baselines and the cache.
     """
-    if re.search(_PASSWORD, url) or re.search(_QUERY, url):
+    # A config's URLs have been masked already.
+    if masked(url) != url or f"{MASK}@" in url or f"?{MASK}" in url:
         raise ScanError(
             f"{scrubbed(url)} holds a password or a query, which reports would show. "
             "Give the plain URL, and keep credentials where your provider's tools find them."
@@ -51,5 +46,5 @@ def scrubbed(text: str) -> str:
     """Return the text with `***` for passwords, queries and the values of secret environment variables."""
     for name, value in os.environ.items():
         if len(value) >= _SHORTEST_SECRET and re.search(_SECRET_VARIABLE, name):
-            text = text.replace(value, "***")
-    return re.sub(_QUERY, "?***", re.sub(_PASSWORD, "***@", text))
+            text = text.replace(value, MASK)
+    return masked(text)

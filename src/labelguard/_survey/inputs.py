@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from labelguard._base.secrets import masked
 from labelguard._base.wording import inflected, listed
 from labelguard._model.dataset import Dataset, MissingLabel
 from labelguard._model.results import Compared, Inputs
@@ -24,7 +25,7 @@ def describe_inputs(survey: Survey) -> Inputs:
         labels=tuple(description.labels),
         images=tuple(description.images),
         left_out=tuple(description.left_out),
-        notes=tuple(notes),
+        notes=tuple(map(masked, notes)),
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from msgspec import Struct
 
+from labelguard._base.secrets import masked
 from labelguard._config.nodes import Node, parse_yaml
 from labelguard._model.config import Color
 from labelguard._model.trainer_sources import Key
@@ -180,7 +181,7 @@ class Entry(Struct, frozen=True):
         elif self.is_list:
             found = "a list"
         else:
-            found = repr(value)[:60]
+            found = masked(repr(value))[:60]
         raise NotKnown(self.key, f"must be {expected}, not {found}")
 
 

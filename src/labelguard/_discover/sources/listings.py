@@ -4,6 +4,7 @@ import io
 import posixpath
 from collections.abc import Iterator
 
+from labelguard._base.secrets import masked_if_url
 from labelguard._base.text import decode_text, label_encoding
 from labelguard._base.wording import counted
 from labelguard._discover.sources.folders import matching_files
@@ -63,7 +64,7 @@ def _read_lines(search: Search, file: str, listing: Stated) -> list[_Line]:
     lines = []
     for number, line in enumerate(io.StringIO(text.replace("\0", "\ufffd"), newline=None), 1):
         if line.strip():
-            lines.append((number, line.strip()))
+            lines.append((number, masked_if_url(line.strip())))
         else:
             message = "has an empty line, which the trainer takes for a sample"
             search.flaws.append(Flaw(file, message, number, "malformed", ("empty line",)))

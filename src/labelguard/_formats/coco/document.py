@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from labelguard._base.secrets import masked
 from labelguard._base.text import label_encoding
 from labelguard._formats.objects import check_json_depth
 from labelguard._formats.unsupported_kinds import Holds, kind_of
@@ -48,8 +49,18 @@ class Image(Struct, gc=False):
 
     @property
     def name(self) -> str:
-        """The image's file name. LVIS gives only a URL, which ends in the folder and the name."""
-        return self.file_name or "/".join((self.coco_url or "").split("/")[-2:])
+        """The image's file name, without the secrets of a URL."""
+        # `fix` also asks for the names of malformed entries, which may be numbers.
+        return masked(str(self.file_name or "")) or _folder_and_name(masked(self.coco_url or ""))
+
+    @property
+    def unmasked_name(self) -> str:
+        return self.file_name or _folder_and_name(self.coco_url or "")
+
+
+def _folder_and_name(url: str) -> str:
+    """Return the end of a URL, which is all that LVIS names an image by."""
+    return "/".join(url.split("/")[-2:])
 
 
 class Category(Struct, gc=False):

@@ -22,7 +22,7 @@ from labelguard._formats.coco.reading import lists_images_alone
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, ObjectFacts
-from labelguard._model.flaws import Flaw, checksum, missing_file
+from labelguard._model.flaws import Flaw, missing_file
 from labelguard._storage import join
 
 _VOTING_NAMES = 200
@@ -32,7 +32,7 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
     linker = _Linker(tree, config)
     samples = []
     notes = []
-    homeless: list[tuple[Sample, list[str]]] = []
+    homeless: list[tuple[Sample, list[str], str]] = []
     for sample, record in zip(dataset.labeled, facts):
         names = [image.name for image in record.images] if isinstance(record, ObjectFacts) else []
         if sample.split is None and lists_images_alone(record):
@@ -43,17 +43,17 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
             notes.append(f"the paths in {sample.label} lead nowhere here, so its images were found by name")
         elif base is not None:
             sample = linker.with_images(sample, names, base)
-        elif names:
-            homeless.append((sample, names))
+        elif names and isinstance(record, ObjectFacts):
+            homeless.append((sample, names, record.names_checksum))
         samples.append(sample)
     dataset = replace(dataset, samples=samples)
     images = dataset.image_paths()
     used = {posixpath.dirname(image) or "." for image in images}
-    for sample, names in homeless:
+    for sample, names, checksum in homeless:
         if folders := linker.likely_folders(sample, names, used):
-            linker.report_none_found(sample, names, folders)
+            linker.report_none_found(sample, names, checksum, folders)
         elif used and linker.needs_images(sample, names):
-            linker.report_none_found(sample, names, [])
+            linker.report_none_found(sample, names, checksum, [])
         elif used:
             notes.append(f"the images of {sample.label} are not here, so it is checked alone")
     return dataset.with_flaws(linker.flaws).with_notes(notes).described(images=describe_paths(images))
@@ -197,7 +197,9 @@ class _Linker:
         matching = sum(core(stem_of(name)) in cores for name in self._pictures[folder])
         return 2 * matching >= min(len(self._pictures[folder]), len(cores))
 
-    def report_none_found(self, sample: Sample, names: Sequence[str], folders: list[str]) -> None:
+    def report_none_found(
+        self, sample: Sample, names: Sequence[str], checksum: str, folders: list[str]
+    ) -> None:
         example = names[0]
         if folders:
             message = f"names images such as {example}, and none of them is in {listed(folders, 2)}"
@@ -214,4 +216,4 @@ class _Linker:
             flag = shell_line(["--images", as_argument(self._tree.relative(folder) or ".")])
             message += f". If your loader goes by the files' names, pass {flag}"
         flaw = missing_file(sample.label, example, message)
-        self.flaws.append(replace_fields(flaw, identity=(f"all images {checksum(sorted(names))}",)))
+        self.flaws.append(replace_fields(flaw, identity=(f"all images {checksum}",)))

@@ -62,13 +62,14 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
     categories = _index(document.categories, Category, "category", found)
     if document.images is not None:
         check_annotations(document, images, categories, found)
-    sound_images = filter(None, images.values())
-    return found.facts(
+    sound_images = list(filter(None, images.values()))
+    record = found.facts(
         images=tuple(
             NamedImage(image.name, round(image.height), round(image.width)) for image in sound_images
         ),
         categories=_category_facts(list(filter(None, categories.values()))),
     )
+    return replace(record, names_checksum=checksum(sorted(image.unmasked_name for image in sound_images)))
 
 
 def lists_images_alone(record: Facts) -> bool:

@@ -5,6 +5,7 @@ import posixpath
 from collections import defaultdict
 from dataclasses import replace
 
+from labelguard._base.secrets import masked_if_url
 from labelguard._base.wording import counted
 from labelguard._discover.describe import describe_paths
 from labelguard._discover.folder_index import FolderIndex
@@ -172,6 +173,7 @@ class _Comparison:
 
     def _existing(self, spelled: str, suffixes: list[str]) -> list[str]:
         """Return the listed file or, if it is split up, its parts with these suffixes. Report absent ones."""
+        spelled = masked_if_url(spelled)
         path = posixpath.join(self._base, spelled)
         # nnU-Net expands variables. Their values may be secret, so no server and no message gets them.
         if self._cases.ending and "://" not in path:

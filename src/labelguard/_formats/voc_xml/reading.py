@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 from xml.parsers import expat
 
+from labelguard._base.secrets import masked
 from labelguard._base.wording import dimensions
 from labelguard._formats.objects import MAX_DEPTH, Collector, Complaint, Outline, corners, read_all
 from labelguard._model.facts import ROW_FLAG_BITS, NamedImage, ObjectFacts
@@ -104,7 +105,7 @@ def _number(parent: Element, *tags: str) -> float:
     except ValueError:
         pass
     slip = "which has a decimal comma" if "," in element.text else "which is no number"
-    raise Malformed(element.line, f"has `{element.text.strip()[:40]}` in <{tags[-1]}>, {slip}")
+    raise Malformed(element.line, f"has `{masked(element.text.strip())[:40]}` in <{tags[-1]}>, {slip}")
 
 
 def _size(root: Element, found: Collector) -> tuple[int, ...]:
@@ -176,7 +177,7 @@ def _is_difficult(element: Element, row: str, found: Collector) -> bool:
     try:
         return int(difficult.text) != 0
     except ValueError:
-        mark = difficult.text.strip()[:40]
+        mark = masked(difficult.text.strip())[:40]
         held = f"`{mark}`" if mark else "nothing"
         message = f"has {held} in <difficult>, which loaders read with int(): write 0 or 1"
         found.flaw("malformed", message, f"{row} difficult {mark}", line=difficult.line)

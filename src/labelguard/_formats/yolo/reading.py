@@ -8,6 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from msgspec.structs import replace
 
+from labelguard._base.secrets import masked
 from labelguard._base.text import label_encoding
 from labelguard._formats.objects import Collector, Outline, corners, read_all
 from labelguard._formats.unsupported_kinds import kind_of
@@ -76,7 +77,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         if numbers == []:
             continue
         if numbers is None or (plain_boxes and len(numbers) >= 5 and not _PLAIN_BOX.fullmatch(row)):
-            _add_unreadable_row(found, line, row, request)
+            _add_unreadable_row(found, line, masked(row), request)
             continue
         content = _content(row)
         complaint = judge(numbers, request.keypoints)

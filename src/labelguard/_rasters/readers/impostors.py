@@ -1,5 +1,6 @@
 """Says what a file is when it is not what its name claims."""
 
+from labelguard._base.secrets import masked
 from labelguard._storage.stand_ins import stand_in
 
 _UNSUPPORTED = {
@@ -36,5 +37,5 @@ def explain(head: bytes) -> str:
     if head.isascii():
         text = " ".join(head.decode().split())
         if text and text.isprintable():
-            return f"is text, not a picture: it starts with `{text[:40]}`"
+            return f"is text, not a picture: it starts with `{masked(text)[:40]}`"
     return f"is in no known picture format: it starts with the bytes {head[:8].hex(' ')}"
