@@ -4,6 +4,7 @@ Commands import what they need when they run, so that `--help` loads nothing but
 """
 
 import errno
+import io
 import os
 
 import click
@@ -74,8 +75,10 @@ def explain_failure(error: Exception) -> int:
     """Tell the user why a command could not run, and return the exit status."""
     with failures_dropped():
         if isinstance(error, click.ClickException):
-            error.message = masked(error.message)
-            error.show()
+            # click quotes the argument that it rejects.
+            usage = io.StringIO()
+            error.show(usage)
+            click.echo(masked(usage.getvalue()), err=True, nl=False)
         elif isinstance(error, ScanError):
             complain(str(error))
         elif isinstance(error, OSError) and error.errno in _NO_ROOM:
