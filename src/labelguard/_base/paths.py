@@ -14,3 +14,8 @@ def relative_path(path: str, start: str = ".") -> str:
         return os.path.relpath(path, start).replace(os.sep, "/")
     except ValueError:
         return absolute_path(path)
+
+
+def spelled_like(path: str, model: str) -> str:
+    """Return a path that was derived from `model`: from the top only if that is."""
+    return absolute_path(path) if os.path.isabs(model) else relative_path(path)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from labelguard._base.errors import ScanError
+from labelguard._base.paths import relative_path
 from labelguard._config import scalars
 from labelguard._config.layers import Layer, combine
 from labelguard._config.nodes import MAX_DEPTH, Node, parse_yaml
@@ -98,15 +99,14 @@ def _nearest(store: Storage, paths: Sequence[str]) -> str | None:
     if inside:
         return inside[0]
     here = Path(store.local.base)
-    above = (
-        file for folder in (here, *here.parents) for file in _configs_in(store, store.resolve(str(folder)))
-    )
+    folders = (relative_path(str(folder), str(here)) for folder in (here, *here.parents))
+    above = (store.resolve(file) for folder in folders for file in _configs_in(store, folder))
     return next(above, None)
 
 
 def dataset_root(store: Storage, path: str) -> str:
     """Return the path's root or, if an archive wraps a dataset and its config in one folder, that folder."""
-    root = store.trust(path)
+    root = store.trust_root(path)
     if store.container(root) != root or not store.is_archived(root):
         return root
     top = store.walk(root, lambda folder: "/" not in folder and folder != "__MACOSX").folders

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from labelguard._base.errors import ScanError
+from labelguard._base.paths import absolute_path
 from labelguard._base.wording import encodable, printable
 from labelguard._discover.patterns import is_pattern, literal_pieces, translate
 
@@ -23,7 +24,8 @@ class Exclusions:
         self._paths: set[str] = set()
         self._names: set[str] = set()
         odd_names = _odd_names(paths) if any(map(is_pattern, entries)) else set()
-        prefixes = [spelling.removeprefix("./").strip("/") + "/" for spelling in _spellings(root)]
+        roots = [*_spellings(root), absolute_path(root)]
+        prefixes = [spelling.removeprefix("./").strip("/") + "/" for spelling in roots]
         expressions = {}
         for entry in entries:
             entry = entry.removeprefix("./").strip("/")

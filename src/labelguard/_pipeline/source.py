@@ -35,8 +35,14 @@ def open_source(
 ) -> Source:
     """Resolve the paths and load their config. Without `search`, no labelguard.yaml is looked for."""
     store = store or Storage()
+    # A root above the working directory changes how the paths under it are spelled, so all roots come first.
+    for path in paths:
+        store.trust_root(path)
     given = tuple(dict.fromkeys(dataset_root(store, path) for path in paths))
     config = load_config(named, overrides, store, given, search=search)
+    if not given and store.resolve(".") != ".":
+        # The config names such a root, which was not known when the config's own paths were spelled.
+        config = load_config(named, overrides, store, given, search=search)
     _check_rule_names(config)
     roots = given or (dataset_root(store, config.root or "."),)
     can_link = not any("://" in root or store.is_archived(root) for root in roots)

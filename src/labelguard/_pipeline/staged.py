@@ -53,5 +53,5 @@ def _local_roots(source: Source) -> list[str]:
 
 def _with_trust(store: Storage, source: Source) -> Storage:
     for path in source.paths:
-        store.trust(path)
+        store.trust_root(path)
     return store

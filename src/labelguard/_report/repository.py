@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from labelguard._base.paths import relative_path
 from labelguard._model.results import Finding, Report
 from labelguard._report.identity import fingerprinted
 
@@ -25,7 +26,7 @@ def repository_root() -> str | None:
 
 
 def from_root(path: str, root: str | None) -> str:
-    """Return the path relative to the root. A URL stays as it is, and a path outside becomes absolute."""
+    """Return the path relative to the root. A URL stays as it is, and so does an absolute path outside."""
     if root is None or "://" in path:
         return path
     absolute = os.path.abspath(path)
@@ -39,7 +40,7 @@ def from_root(path: str, root: str | None) -> str:
         real = os.path.join(os.path.realpath(folder), os.path.relpath(absolute, folder))
         if real.startswith(inside):
             return real.removeprefix(inside).replace(os.sep, "/")
-    return absolute.replace(os.sep, "/")
+    return path if os.path.isabs(path) else relative_path(absolute, root)
 
 
 def placed(report: Report) -> Iterator[tuple[Finding, str, str]]:

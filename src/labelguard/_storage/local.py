@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 from labelguard._base.errors import ScanError
 from labelguard._storage.base import FileProblem, Listing
 from labelguard._storage.local_walk import LocalWalk, broken_link
+from labelguard._storage.spelling import Spelling
 from labelguard._storage.stamps import stamps_of
 
 if TYPE_CHECKING:
@@ -31,25 +32,40 @@ class LocalStore:
     def __init__(self, base: str | None = None) -> None:
         self.base = base or _working_directory()
         self._prefix = os.path.join(self.base, "")
+        self._spelling = Spelling(self.base)
 
     def close(self) -> None:
         """Release what reading has taken. Plain files take nothing."""
 
     def absolute(self, path: str) -> str:
+        """Return the path at which the system finds a file that reports show as `path`."""
+        return self._from_base(path)
+
+    def _from_base(self, path: str) -> str:
         if path[:1] == "/" or (os.name == "nt" and os.path.isabs(path)):
             return path
-        return self._prefix + path
+        if not path.startswith(("..", "./..")):
+            return self._prefix + path
+        # The working directory's own path has no links, so a leading `..` is its parent.
+        folder, names = self.base, path.split("/")
+        while names and names[0] in (".", ".."):
+            if names.pop(0) == "..":
+                folder = os.path.dirname(folder)
+        return os.path.join(folder, "/".join(names)) if names else folder
+
+    def add_root(self, root: str) -> None:
+        """Take note of a dataset's root, as `resolve` has spelled it."""
+        self._spelling.add_root(os.path.normpath(self._from_base(root)), root)
 
     def resolve(self, path: str) -> str:
-        """Return the path as reports show it: normalized, and relative to `base` if it lies below it."""
-        given = self.absolute(os.path.expanduser(path))
+        """Return the path as reports show it: normalized, and spelled as `Spelling` says."""
+        named = os.path.expanduser(path)
+        given = self._from_base(named)
         tidy = os.path.normpath(given)
         # After a linked folder, `..` leads somewhere else than the text suggests.
         if ".." in given and os.path.realpath(given) != os.path.realpath(tidy):
             tidy = os.path.realpath(given)
-        if tidy == self.base:
-            return "."
-        shown = tidy.removeprefix(self._prefix).replace(os.sep, "/")
+        shown = self._spelling.of(tidy, named)
         if os.path.expanduser(shown) != shown:
             # A folder that is really named `~` must not become the home folder when it is named again.
             return f"./{shown}"

@@ -74,6 +74,13 @@ class Storage:
             self._remote(url).add_root(url, is_file=False)
         return url
 
+    def trust_root(self, path: str) -> str:
+        """Trust a path as the root of a dataset, so that all files under it are spelled through it."""
+        root = self.trust(path)
+        if "://" not in root:
+            self.local.add_root(root)
+        return root
+
     def _remote(self, url: str) -> "Remote":
         """Return the store for the URL's bucket or host, connecting to it on first use."""
         from labelguard._storage.remote import Remote

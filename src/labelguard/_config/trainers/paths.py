@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from labelguard._base.paths import spelled_like
 from labelguard._storage import Store, join
 
 _DRIVE = re.compile(r"[A-Za-z]:[/\\]")
@@ -54,5 +55,5 @@ def working_folders(store: Store, file: str) -> list[str]:
         folder = os.path.abspath(file)
         for _ in range(_MOST_FOLDERS_UP):
             folder = os.path.dirname(folder)
-            folders.append(store.resolve(folder))
+            folders.append(store.resolve(spelled_like(folder, file)))
     return list(dict.fromkeys(folders))

@@ -9,6 +9,7 @@ from functools import partial
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import NoClassMap, NoLabels, ScanError
+from labelguard._base.paths import spelled_like
 from labelguard._base.wording import inflected, listed
 from labelguard._measure.meter import Options
 from labelguard._measure.shared import SharedFacts
@@ -116,7 +117,10 @@ def _open_revision(source: Source, spelled: str) -> tuple[Revision, GitStore]:
     differences = Differences()
     differences.add(repository, revision.commit or repository.line("hash-object", "-t", "tree", "--stdin"))
     differences.absent |= differences.untracked
-    return revision, GitStore(base, differences)
+    git = GitStore(base, differences)
+    for root in roots:
+        git.add_root(git.resolve(root))
+    return revision, git
 
 
 def _former_root(new: Version, old: Source, git: GitStore) -> str | None:
@@ -130,7 +134,7 @@ def _former_root(new: Version, old: Source, git: GitStore) -> str | None:
     for path in git.differences.restored:
         if path.endswith(endings) and not os.path.lexists(path):
             ending = max(filter(path.endswith, endings), key=len)
-            return git.resolve(path.removesuffix(ending))
+            return git.resolve(spelled_like(path.removesuffix(ending), old.paths[0]))
     return None
 
 

@@ -11,6 +11,7 @@ from typing import BinaryIO, cast
 
 from msgspec import Struct
 
+from labelguard._base.paths import relative_path
 from labelguard._storage.base import FileProblem
 from labelguard._storage.digests import POINTER_BYTES, digest, pointed_at
 from labelguard._storage.git.repository import Repository
@@ -28,7 +29,7 @@ class NotFetched(FileProblem):
         here = Repository.around(".")
         self.reason = reason
         self.command = command
-        self.where = "" if here and here.top == repository.top else f" in {repository.top}"
+        self.where = "" if here and here.top == repository.top else f" in {relative_path(repository.top)}"
         self.digest = its_digest
         super().__init__(f"{reason}: run `{command}`{self.where}")
 

@@ -5,6 +5,7 @@ import subprocess
 from functools import cached_property
 
 from labelguard._base.errors import ScanError
+from labelguard._base.paths import relative_path
 
 # A hook inherits these, and they would make git take any folder for the top of the hook's repository.
 _LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
@@ -71,7 +72,7 @@ class Repository:
         """Return what a command has printed, or raise ScanError with git's own complaint."""
         output, complaint = process.communicate()
         if process.returncode:
-            raise ScanError(f"git cannot read {self.top}: {os.fsdecode(complaint).strip()}")
+            raise ScanError(f"git cannot read {relative_path(self.top)}: {os.fsdecode(complaint).strip()}")
         return os.fsdecode(output)
 
     def line(self, *arguments: str) -> str:

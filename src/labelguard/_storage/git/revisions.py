@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from labelguard._base.errors import ScanError
+from labelguard._base.paths import relative_path
 from labelguard._storage.git.repository import Repository
 
 _PARENT = re.compile(r"(.+?)(?:\^1?|~1?)")
@@ -58,4 +59,6 @@ def find_revision(repository: Repository, spelled: str) -> Revision:
         advice = "Name one commit, not a range: it is compared with the working tree."
     elif repository.commit(f"{repository.remote}/{spelled}"):
         advice = f"Did you mean `{repository.remote}/{spelled}`?"
-    raise ScanError(f"the repository at {repository.top} has no revision `{spelled}`. {advice}")
+    top = relative_path(repository.top)
+    which = "this repository" if top == "." else f"the repository at {top}"
+    raise ScanError(f"{which} has no revision `{spelled}`. {advice}")

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import BinaryIO, Literal
 
 from labelguard._base.errors import ScanError
+from labelguard._base.paths import relative_path
 from labelguard._storage.base import FileProblem, Listing, join
 from labelguard._storage.git.blobs import Blob, Blobs
 from labelguard._storage.git.differences import Differences
@@ -75,7 +76,7 @@ class GitStore(LocalStore):
             try:
                 return os.fsdecode(self._blobs.stored(blob).read())
             except FileProblem as problem:
-                raise ScanError(f"the link {place} {problem}.") from None
+                raise ScanError(f"the link {relative_path(place)} {problem}.") from None
         if os.path.islink(place) and not self._is_absent(place):
             return os.readlink(place)
         return None

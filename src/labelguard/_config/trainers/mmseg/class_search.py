@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from labelguard._base.paths import spelled_like
 from labelguard._config.trainers.mmseg.files import package_folders
 from labelguard._config.trainers.python_text import MAX_CHARACTERS
 from labelguard._storage import FileProblem, Store, join, read_limited
@@ -61,7 +62,8 @@ class ClassSearch:
         """Return the working directory, the config's folder, and the folder that holds its `configs`."""
         home = posixpath.dirname(os.path.abspath(self._file).replace(os.sep, "/"))
         project = home.rpartition("/configs")[0] or home
-        return list(dict.fromkeys(map(self._store.resolve, [".", home, project])))
+        folders = [".", spelled_like(home, self._file), spelled_like(project, self._file)]
+        return list(dict.fromkeys(map(self._store.resolve, folders)))
 
     def _project_files(self, folder: str) -> list[str]:
         """Return the Python files in the folder, and in the folders named like `datasets` near its top."""
