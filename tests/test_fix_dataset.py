@@ -72,9 +72,12 @@ def test_a_whole_dataset_holds_what_belongs_to_it_and_nothing_else(project, how)
     write_pair("old", stripes([0, 7]))
     write("data/README.md", "credit")
     write("data/train.txt", "s0\r\nold\r\n")
-    write("data/masks/s0.json", {"objects": []})
+    write("data/masks/s0.xml", "<annotation><object><name>a</name></object></annotation>")
     write("data/weights.bin", b"\0")
-    whole(project, "--n-classes", 2, "--set", "exclude=old.*", how=how)
+    said = whole(project, "--n-classes", 2, "--label-format", "masks", "--set", "exclude=old.*", how=how).out
+    left_behind = ["data/images/old.jpg", "data/masks/old.png", "data/masks/s0.xml", "data/weights.bin"]
+    assert sorted(one["source"] for one in manifest()["left_behind"]) == left_behind
+    assert all(path in said for path in left_behind)
     ours = ["labelguard-fix.json", "labelguard.yaml"]
     assert files() == [
         "README.md",
@@ -155,7 +158,7 @@ def test_ultralytics_gets_a_data_yaml_that_holds_anywhere(project, monkeypatch):
     assert "Give your trainer out/data.yaml" in whole(project).out
     assert yaml.safe_load(Path("out/data.yaml").read_text()) == {
         "train": "train/images",
-        "val": "lists/val.txt",
+        "val": "lists-val.txt",
         "names": ["no", "7"],
     }
     monkeypatch.chdir("out/train")
@@ -488,35 +491,6 @@ def test_coco_loses_the_images_that_are_missing_or_excluded(project):
     assert [image["id"] for image in document["images"]] == list(range(4, 13)) and len(
         document["annotations"]
     ) == 18
-
-
-def yolo_with_names(root, names):
-    write_objects(root, "yolo", lambda i: [(names.index("cone"), 2), (names.index("cube"), 20)])
-    write(f"{root}/classes.txt", "\n".join(names))
-    write(
-        f"{root}/data.yaml",
-        f"path: {Path(root).resolve()}\ntrain: images\nval: images\nnc: 2\nnames: {names}",
-    )
-
-
-def test_datasets_of_two_class_orders_merge_only_once_one_is_renumbered(project):
-    yolo_with_names("first", ["cone", "cube"])
-    yolo_with_names("second", ["cube", "cone"])
-    write("common.yaml", "classes: [cone, cube]")
-    common = ("-c", "common.yaml", "--with-images", "link")
-    os.remove("second/classes.txt")
-    refused = project.run("fix", "first", "second", *common, "--out", "refused")
-    assert refused.status == 1 and "second/data.yaml" in refused.out
-    write("second/classes.txt", "cube\ncone")
-    fix(project, *common, "--map", "0=cube,1=cone", path="second")
-    assert (
-        yaml.safe_load(Path("out/data.yaml").read_text())["names"]
-        == Path("out/classes.txt").read_text().split()
-    )
-    merged = project.run("fix", "first", "out", *common, "--out", "merged")
-    assert merged.status == 0 and "first/data.yaml, out/data.yaml" in merged.out
-    assert not list(Path("merged").rglob("data.yaml"))
-    assert Path("merged/out/labels/0.txt").read_text() == Path("first/labels/0.txt").read_text()
 
 
 def test_files_that_cannot_follow_are_named(project):

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 from functools import cache
 from pathlib import Path
 
@@ -108,8 +109,23 @@ def test_a_mask_too_slight_to_sketch_is_flipped_with_its_set_and_a_blank_one_is_
     thin = np.tri(8, 40, dtype="uint8")
     write("data/images/6.png", photo_of(thin))
     write("data/masks/6.png", np.fliplr(thin))
-    assert (fix(project).status, written()) == (0, named([*masks, thin]))
+    assert (fix(project, "--faint", "follow").status, written()) == (0, named([*masks, thin]))
     assert manifest()["copied"] == 1
+
+
+def test_a_faint_label_among_turned_ones_waits_for_the_user(project):
+    masks = dataset(lambda i, masks: np.fliplr(masks[i]), count=9)
+    write("data/images/0.png", photo_of(0 * masks[0]))
+    write("data/masks/0.png", masks[0])
+    asked = project.run("fix", *FLAGS, "--out", "fixed")
+    assert (asked.status, written()) == (1, named(masks)) and "passed" not in asked.out
+    assert [one["source"] for one in manifest()["declined"]] == ["data/masks/0.png"]
+    commands = [line for line in asked.out.splitlines() if "labelguard fix" in line]
+    for command, first in zip(commands, [np.fliplr(masks[0]), masks[0]], strict=True):
+        shutil.rmtree("fixed-2", ignore_errors=True)
+        assert project.run(*shlex.split(command)[1:]).status == 0
+        assert np.array_equal(Image.open("fixed-2/masks/0.png"), first)
+        assert np.array_equal(Image.open("fixed-2/masks/1.png"), masks[1])
 
 
 def test_a_turn_goes_with_a_repair_of_values_and_the_plan_keeps_the_flag(project):
@@ -165,7 +181,7 @@ def test_labels_counted_from_one_take_an_unlabeled_image_and_the_orphan_that_is_
     expected = named(masks[:count], "{}_mask.png")
     if count < 8:
         expected["80_mask.png"] = masks[7].tolist()
-    assert (fix(project).status, written()) == (int(count < 8), expected)
+    assert (fix(project, "--faint", "follow").status, written()) == (int(count < 8), expected)
 
 
 def test_a_chain_that_would_overwrite_a_label_is_declined(project):

@@ -72,7 +72,7 @@ def test_one_numbering_later_shapes_on_top_and_ignored_areas(project):
 
 @pytest.mark.parametrize("listed", ["__ignore__\n_background_\nweed\ncrop\n", "weed\ncrop\n"])
 def test_a_class_list_gives_the_order(project, listed):
-    annotate("a", ("Crop", "rectangle", BOX))
+    annotate("a", ("Crop", "rectangle", BOX), ("weed", "point", [[30, 10]]))
     write("data/labels.txt", listed)
     fix(project, "--to", "masks")
     assert names() == ["_background_", "weed", "crop"] and pixels("out/masks/a.png")[5, 5] == 2

@@ -23,7 +23,7 @@ from labelguard._cli.options import color_option, dataset_options, options_from,
     "maps",
     metavar="OLD=NEW",
     multiple=True,
-    help="Change a value, a #rrggbb color or a class. Repeatable.",
+    help="Change a value, a #rrggbb color or a class of the source. NEW may be `ignore`. Repeatable.",
 )
 @click.option(
     "--apply-config", is_flag=True, help="Store what the loss receives, after `remap` and the like."
@@ -36,16 +36,23 @@ from labelguard._cli.options import color_option, dataset_options, options_from,
 @click.option(
     "--deep", is_flag=True, help="Also compare with the images, and undo flips, turns and wrong pairings."
 )
+@click.option(
+    "--faint",
+    type=click.Choice(["follow", "keep"]),
+    help="With --deep: treat labels that are too faint to judge like the rest of their set, or keep them.",
+)
 @dataset_options
 @color_option
 def fix(paths: tuple[str, ...], out: str | None, maps: tuple[str, ...], color: str, **flags: Any) -> int:
     """Write repaired copies of the labels.
 
-    The originals are never changed, and nothing is guessed. The exit status is 1 if errors remain.
+    The originals are never changed. Each PATH is read under its own class names, and written under the
+    config's. The exit status is 1 if errors remain, or if something is left for you to decide.
 
     \b
       labelguard fix data/ --n-classes 2
       labelguard fix data/ --config voc --map 77=255 --with-images link --out fixed/
+      labelguard fix first/ second/ --config common.yaml --with-images link --out merged/
       labelguard fix data/ --to masks --out masks-and-images/
       labelguard fix data/ --n-classes 2 --deep --out fixed/
     """
@@ -65,6 +72,7 @@ def fix(paths: tuple[str, ...], out: str | None, maps: tuple[str, ...], color: s
         drop=flags["drop"],
         to_masks=flags["to"] is not None,
         deep=flags["deep"],
+        faint=flags["faint"],
     )
     repair = run_fix(source_from(paths, flags), options_from(flags), task, out)
     emit(repair.render(painter(color)))

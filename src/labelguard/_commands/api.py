@@ -10,7 +10,7 @@ from labelguard._base.progress import silent
 from labelguard._commands.scan import Task, run_scan
 from labelguard._config.overrides import from_keywords
 from labelguard._measure.meter import Options
-from labelguard._model.fix_task import COPY, LINK, FixTask
+from labelguard._model.fix_task import COPY, FOLLOW, KEEP, LINK, FixTask
 from labelguard._model.label_formats import MASKS
 from labelguard._model.results import Report
 from labelguard._pipeline.source import Source, open_source
@@ -71,6 +71,7 @@ def fix(
     drop: bool = False,
     to: Literal["masks"] | None = None,
     deep: bool = False,
+    faint: Literal["follow", "keep"] | None = None,
     jobs: int | None = None,
     cache: bool = True,
     **settings: object,
@@ -84,6 +85,8 @@ def fix(
 
     if with_images not in (None, LINK, COPY):
         raise ScanError(f'`with_images` must be "link" or "copy", not {with_images!r}.')
+    if faint not in (None, FOLLOW, KEEP):
+        raise ScanError(f'`faint` must be "follow" or "keep", not {faint!r}.')
     if to not in (None, MASKS.name):
         raise ScanError(f'`to` must be "masks", not {to!r}.')
     if not isinstance(map, Mapping | None):
@@ -96,6 +99,7 @@ def fix(
         drop=drop,
         to_masks=to is not None,
         deep=deep,
+        faint=faint,
     )
     options = _options(jobs, cache)
     source = _source(path, config, settings)

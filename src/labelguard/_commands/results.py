@@ -39,7 +39,9 @@ class FixResult(_Result):
         super().__init__(repair.ok, repair.render)
         self.report: Report | None = repair.written.report if repair.written else None
         """The scan of what was written, or None if nothing was."""
-        self.dropped: list[dict[str, Any]] = list(map(dropped_entry, repair.plan.drops.entries))
+        self.dropped: list[dict[str, Any]] = [
+            dropped_entry(drop) for plan in repair.plan.plans for drop in plan.drops.entries
+        ]
 
 
 class StatsResult(_Result):

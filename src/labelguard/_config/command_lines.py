@@ -3,6 +3,7 @@
 They repeat the user's own paths and flags, so that they can be pasted.
 """
 
+import itertools
 import os
 import re
 import shlex
@@ -75,6 +76,18 @@ def as_argument(path: str) -> str:
     return path
 
 
+def split_pairs(word: str) -> list[str]:
+    """Return the pairs in one value of --map. A comma parts them, unless it is in a name."""
+    parts = word.split(",")
+    return parts if all("=" in part for part in parts) else [word]
+
+
+def free_name(taken: str) -> str:
+    """Return the first of `taken-2`, `taken-3` and so on that does not exist."""
+    names = (f"{taken}-{number}" for number in itertools.count(2))
+    return next(name for name in names if not os.path.lexists(name))
+
+
 @dataclass(frozen=True)
 class CommandLines:
     """The user's paths, config and overrides, from which to build commands."""
@@ -120,7 +133,7 @@ class CommandLines:
         flags = [*self.fix_flags, *new_flags]
         if deep or self.deep:
             flags.append("--deep")
-        pairs = {pair.partition("=")[0]: pair for pair in self.maps}
+        pairs = {pair.partition("=")[0]: pair for word in self.maps for pair in split_pairs(word)}
         pairs |= {str(old): f"{old}={new}" for old, new in (mapping or {}).items()}
         for pair in pairs.values():
             flags += ["--map", pair]
@@ -140,6 +153,4 @@ class CommandLines:
 
         A further repair starts from the originals again, and needs another folder.
         """
-        if self.out == out:
-            return replace(self, out=f"{out}-2", of_output=True)
-        return replace(self, of_output=True)
+        return replace(self, out=free_name(out), of_output=True)

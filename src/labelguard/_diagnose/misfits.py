@@ -7,6 +7,7 @@ from labelguard._base.wording import counted, inflected
 from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose.realign import realign
 from labelguard._model.alignment import Misfit, Pair
+from labelguard._model.fix_task import FOLLOW
 from labelguard._model.realignment import Realignment
 from labelguard._model.results import Cause, Finding
 from labelguard._model.turns import TURN_NAMES, Turn
@@ -106,7 +107,13 @@ def _advice(
         return f"Export them again. {_LOOK}"
     reasons = Counter(realignment.declined[label] for label in sorted(labels & realignment.declined.keys()))
     why = max(reasons, key=reasons.__getitem__, default="")
+    if not why and labels & realignment.faint:
+        why = "They are too faint to judge alone, so it asks about them."
     repaired = len(labels & realignment.undone.keys())
+    if not repaired and labels & realignment.faint:
+        return (
+            f"{_LOOK} If one step misplaced them all:\n  {commands.fix(deep=True, also=['--faint', FOLLOW])}"
+        )
     if not repaired:
         return f"Export them again, since `fix` leaves them as they are. {why} {_LOOK}"
     if repaired < len(labels):

@@ -192,6 +192,14 @@ def _spells_split(segment: Segment, split: str) -> bool:
     return re.sub(r"[\W_]", "", split).lower() == segment.rest.lower().rstrip("0123456789")
 
 
+def usual_split(split: str) -> str:
+    """Return which of train, val and test a split is, by whatever name it goes."""
+    name = split.lower()
+    if name.startswith("tr"):
+        return "train"
+    return "test" if name.startswith(("test", "ts")) else "val"
+
+
 def split_in_name(name: str) -> str | None:
     """Return the split in a file's name, such as `train` for instances_train2017.json."""
     return next((word for word in map(str.lower, _TOKEN.findall(name)) if word in _SPLITS), None)

@@ -10,7 +10,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from labelguard._discover.folders import read_segment
-from labelguard._discover.names import PHOTO_EXTENSIONS, SAMPLE_EXTENSIONS, marks_a_label, split_extension
+from labelguard._discover.names import (
+    PHOTO_EXTENSIONS,
+    SAMPLE_EXTENSIONS,
+    endings,
+    marks_a_label,
+    split_extension,
+)
 from labelguard._discover.tree import Tree
 from labelguard._storage import join
 
@@ -216,7 +222,7 @@ class _Finder:
     def _folders_by_ending(self) -> dict[str, set[str]]:
         found = defaultdict(set)
         for folder in self._files:
-            for ending in _endings(folder):
+            for ending in endings(folder):
                 found[ending].add(folder)
         return found
 
@@ -258,13 +264,7 @@ class _Finder:
         if folder.startswith(own_root) and folder.removeprefix(own_root) in self._files:
             return {folder.removeprefix(own_root)}
         # Only folders that every path starts with can be the root of another machine.
-        for ending in _endings(folder)[: len(self.shared_folders) + 1]:
+        for ending in endings(folder)[: len(self.shared_folders) + 1]:
             if ending in self._files:
                 return {ending}
         return self._folders_by_ending.get(folder.removeprefix(self.old_root + "/"), set())
-
-
-def _endings(folder: str) -> list[str]:
-    """Return `a/b/c`, `b/c` and `c` for the first."""
-    names = folder.split("/")
-    return ["/".join(names[start:]) for start in range(len(names))]

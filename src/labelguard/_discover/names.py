@@ -156,3 +156,9 @@ def word_starts(stem: str) -> list[int]:
 def leading_word_ends(stem: str) -> list[int]:
     """Return where each run of letters ends that comes before the first number."""
     return [word.end() for word in _WORD.finditer(_NUMBER.split(stem, maxsplit=1)[0])]
+
+
+def endings(path: str) -> list[str]:
+    """Return `a/b/c`, `b/c` and `c` for the first."""
+    names = path.strip("/").split("/")
+    return ["/".join(names[start:]) for start in range(len(names))]

@@ -119,7 +119,7 @@ class TrainerSplits:
             if self._tree.store.kind(place) == "folder":
                 images = self._in_folder(split, place, index, config)
             else:
-                images = list(self._listed(split, place, index))
+                images = [image for _, image in self.listed(split, place, index)]
             for image in images:
                 if splits.setdefault(image, split.name) != split.name:
                     self.flaws.append(listed_twice(image, splits[image], split.name))
@@ -135,8 +135,8 @@ class TrainerSplits:
             self.hidden.update(image for image in images if "/." in f"/{image[start:]}")
         return images
 
-    def _listed(self, split: Split, file: str, index: FolderIndex) -> Iterator[str]:
-        """Yield the images that a list names."""
+    def listed(self, split: Split, file: str, index: FolderIndex) -> Iterator[tuple[int, str]]:
+        """Yield the number of each line of a list that names an image, with that image."""
         try:
             lines = list(read_lines(self._tree.store, file))
         except FileProblem as problem:
@@ -155,7 +155,7 @@ class TrainerSplits:
                 if found != places[folder][0]:
                     strays.append((number, line, join(found, name)))
                 if split_extension(name)[1] in self._extensions:
-                    yield join(found, name)
+                    yield number, join(found, name)
             elif not any(join(place, name) in index.excluded for place in places[folder]):
                 message = f"names {line}, which is not there{self._whereabouts.clause(line)}"
                 self._missing(split, missing_file(file, line, message, number))

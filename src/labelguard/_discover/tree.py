@@ -12,6 +12,7 @@ from labelguard._base.errors import ScanError
 from labelguard._discover.exclusions import Exclusions
 from labelguard._discover.names import is_junk, junk_among, shared_extension, split_extension
 from labelguard._discover.skipped import may_be_a_folder, may_hold_samples
+from labelguard._model.change import INCOMPLETE
 from labelguard._model.config import Config
 from labelguard._model.facts import Facts, Failure
 from labelguard._model.request import Request
@@ -24,6 +25,9 @@ Files = dict[str, list[str]]
 _JUNK_FOLDERS = (".ipynb_checkpoints", "__MACOSX")
 # Tools keep their own files here, but people also put datasets there.
 _CACHE_FOLDER = ".cache"
+_LEFT_BY_FIX = (
+    "is unfinished output of a `labelguard fix` that was killed or still runs: delete it, and run that again"
+)
 _TOOL_FOLDERS = frozenset(
     [
         *(".git", ".hg", ".svn", ".dvc", ".venv", ".tox", ".conda", ".idea", ".vscode"),
@@ -72,7 +76,7 @@ class Tree:
     def holds(self, path: str) -> bool:
         """True if the path lies under the root."""
         if self.root == ".":
-            return not path.startswith(("/", "../")) and "://" not in path
+            return not f"{path}/".startswith(("/", "../")) and "://" not in path
         return is_under(path, self.root)
 
     def worth_trying(self, paths: Iterable[str]) -> list[str]:
@@ -128,9 +132,11 @@ class Tree:
 
 def walk(store: Store, root: str, config: Config) -> Tree:
     """List everything under the root, once."""
+    if any(name.startswith(INCOMPLETE) for name in store.identity(root).split("/")):
+        raise ScanError(f"{root} {_LEFT_BY_FIX}.")
     junk: list[str] = []
     caches: list[str] = []
-    too_deep: list[str] = []
+    refused: dict[str, str] = {}
 
     def enter(folder: str) -> bool:
         name = folder.rpartition("/")[2]
@@ -139,7 +145,9 @@ def walk(store: Store, root: str, config: Config) -> Tree:
         elif name == _CACHE_FOLDER:
             caches.append(folder)
         elif folder.count("/") >= MAX_DEPTH:
-            too_deep.append(folder)
+            refused[folder] = TOO_DEEP
+        elif name.startswith(INCOMPLETE):
+            refused[folder] = _LEFT_BY_FIX
         else:
             return name not in _TOOL_FOLDERS
         return False
@@ -148,7 +156,7 @@ def walk(store: Store, root: str, config: Config) -> Tree:
     if "" in listing.problems:
         raise ScanError(f"{root}: {listing.problems['']}.")
     tree = Tree(store, root, {}, problems=listing.problems, skipped=listing.skipped)
-    tree.problems.update(dict.fromkeys(too_deep, TOO_DEEP))
+    tree.problems.update(refused)
     for folder in caches:
         if may_hold_samples(store, tree.shown(folder)):
             tree.skipped[folder] = "a cache folder, which is checked only when it is PATH"

@@ -10,6 +10,11 @@ from labelguard._model.results import Finding
 from labelguard._model.value_map import Value
 
 
+def place_of(finding: Finding) -> Value | None:
+    """Return the line or the id of the object that a finding is about."""
+    return finding.line if finding.annotation_id is None else finding.annotation_id
+
+
 class Drop(NamedTuple):
     kind: Literal["sample", "object", "line"]
     source: str
@@ -29,12 +34,17 @@ class Drop(NamedTuple):
 class Drops:
     entries: Sequence[Drop] = ()
     refusal: str = ""
-    """Why nothing is left out although it was asked for."""
+    """Why something stays although --drop was given."""
 
     @cached_property
     def files(self) -> frozenset[str]:
         """The labels, and the images without one, whose samples go whole."""
         return frozenset(one.source for one in self.entries if one.kind == "sample" and not one.image_name)
+
+    @cached_property
+    def emptied(self) -> frozenset[str]:
+        """The labels that go because all their objects do."""
+        return frozenset(one.source for one in self.entries if one.is_emptied and not one.image_name)
 
     @cached_property
     def places(self) -> dict[str, set[Value]]:

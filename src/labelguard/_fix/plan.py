@@ -1,16 +1,23 @@
 """What `fix` will write."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from labelguard._fix.classes.origins import Origin
+from labelguard._fix.classes.translation import Meaning, Translation
+from labelguard._fix.doubts import Doubt
 from labelguard._fix.drops import Drops
+from labelguard._fix.planning.applying import steps_of
 from labelguard._fix.planning.output_names import Layout
 from labelguard._model.change import Change
+from labelguard._model.config import Config
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts
 from labelguard._model.fix_task import FixTask
 from labelguard._model.realignment import Realignment, Undo
 from labelguard._model.results import Cause, Finding
+from labelguard._model.value_map import Value
+from labelguard._pipeline.source import Source
 from labelguard._survey import Survey
 
 
@@ -45,8 +52,9 @@ class Output:
 
 @dataclass(frozen=True)
 class Plan:
-    """Every label that `fix` will write, and the errors that will remain."""
+    """Every label that `fix` will write of one origin, and the errors that will remain."""
 
+    origin: Origin
     survey: Survey
     task: FixTask
     layout: Layout
@@ -68,10 +76,47 @@ class Plan:
     """The labels that cannot take the new form. No folder may mix the two forms, so nothing is written."""
     renaming: tuple[str, str] | None = None
     """A pattern in the labels' names, and its replacement."""
-    new_names: tuple[str, ...] = ()
-    """The config's class names, where the labels are renumbered to them. Their own lists must follow."""
-    repointed: int = 0
-    """How many lines of lists name a missing file, and will lead to the one that is meant."""
+    repointed: Mapping[tuple[str, int], str] = field(default_factory=dict)
+    """For each line of a list that has another machine's path: the file that it will lead to."""
+    translation: Translation | None = None
+    meanings: Mapping[str, Mapping[Value, Meaning]] = field(default_factory=dict)
+    """For each label whose values are ids or categories, what each stored value is in the source."""
+    doubts: Sequence[Doubt] = ()
+
+    @property
+    def written_config(self) -> Config:
+        """The config that the new labels are to be read with."""
+        config = self.origin.target
+        if self.translation is None and self.survey.config.unit == "pixel":
+            # The class map may have come from a class file.
+            config = self.survey.config
+        config = replace(config, label_format=self.survey.dataset.label_format.name)
+        return config.without_loader_steps() if self.task.apply_config else config
+
+    @property
+    def file_of_names(self) -> str:
+        """The file that the written class names were read from."""
+        return self.written_config.classes_file or next(iter(self.survey.dataset.class_lists), "")
+
+    def uses_map(self, old: str) -> bool:
+        """False if no label holds this OLD of `--map`, or if it is a name of another source."""
+        is_name = not old.startswith("#") and not old.lstrip("-")[:1].isdigit()
+        return old not in self.unused_maps and (not is_name or old in self.survey.config.names().values())
+
+    @property
+    def applied_steps(self) -> list[str]:
+        """The config keys that the new labels have been through."""
+        if not (self.task.apply_config or self.translation):
+            return []
+        return [key for key in steps_of(self.survey.config) if key not in steps_of(self.written_config)]
+
+    @property
+    def new_names(self) -> tuple[str, ...]:
+        """The config's class names, where the labels are renumbered to them. Their own lists must follow."""
+        config = self.written_config
+        if self.translation or (self.applied_steps and self.origin.target.names()):
+            return tuple(map(config.class_name, range(config.n_classes or 0)))
+        return ()
 
     def totals(self) -> dict[tuple[str, ...], tuple[int, int]]:
         """Return the numbers of files and of changed pixels or objects, for each chain of repairs."""
@@ -82,3 +127,35 @@ class Plan:
             files, changed = totals.get(change.repairs, (0, 0))
             totals[change.repairs] = (files + 1, changed + change.changed)
         return totals
+
+
+@dataclass(frozen=True)
+class WholePlan:
+    """The plans of all the origins, which make one output."""
+
+    source: Source
+    """As the user has given it."""
+    task: FixTask
+    layout: Layout
+    plans: Sequence[Plan]
+
+    @property
+    def outputs(self) -> list[Output]:
+        return [output for plan in self.plans for output in plan.outputs]
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        return [doubt for plan in self.plans for doubt in plan.doubts]
+
+    @property
+    def remaining(self) -> list[Finding]:
+        return [finding for plan in self.plans for finding in plan.remaining]
+
+    @property
+    def is_stopped(self) -> bool:
+        """True if nothing may be written."""
+        return any(plan.unconvertible for plan in self.plans) or any(doubt.stops_all for doubt in self.doubts)
+
+    @property
+    def is_merge(self) -> bool:
+        return len(self.source.paths) > 1

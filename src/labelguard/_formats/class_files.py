@@ -4,7 +4,7 @@ import csv
 import json
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from labelguard._base.errors import ScanError
@@ -80,13 +80,19 @@ def _parse_color(parts: list[str]) -> Color:
     return channels[0], channels[1], channels[2]
 
 
+def _without_numbers(lines: list[str]) -> list[str]:
+    """Return the lines without their ids, if they count from 0 as in `0 road` or `0: road`."""
+    numbered = [re.fullmatch(rf"{number}[\s:,;]+(\D.*)", line) for number, line in enumerate(lines)]
+    return [match[1] for match in numbered if match] if all(numbered) else lines
+
+
 def read_names(text: str) -> Classes:
     """Read a file with one class on each line.
 
     CVAT adds `:r,g,b:parts:actions` to each name, and labelme starts with `__ignore__`.
     """
     classes = []
-    for line in _content_lines(text):
+    for line in _without_numbers(_content_lines(text)):
         if cvat := _CVAT_LINE.fullmatch(line):
             color = None
             if cvat["color"]:
@@ -187,13 +193,15 @@ READERS: dict[str, Callable[[str], Classes]] = {
 }
 
 
-def find_class_file(tree: Tree) -> ClassFile | None:
-    """Read the class file nearest to the root, among those of the first pattern in READERS that matches."""
+def read_class_files(tree: Tree) -> Iterator[ClassFile]:
+    """Read each class file: in the order of the patterns in READERS, and the nearest to the root first."""
     for pattern, read in READERS.items():
-        if paths := _files_named(tree, pattern):
-            nearest = min(paths, key=lambda path: path.count("/"))
-            return _read_class_file(tree, tree.shown(nearest), read)
-    return None
+        for path in sorted(_files_named(tree, pattern), key=lambda path: path.count("/")):
+            yield _read_class_file(tree, tree.shown(path), read)
+
+
+def find_class_file(tree: Tree) -> ClassFile | None:
+    return next(read_class_files(tree), None)
 
 
 def class_files_in(tree: Tree) -> list[str]:
@@ -228,10 +236,14 @@ def split_off_voids(classes: Classes) -> tuple[Classes, list[int]]:
     return {class_id: info for class_id, info in classes.items() if class_id not in voids}, voids
 
 
+def has_background(classes: Mapping[int, ClassInfo]) -> bool:
+    """True if a class is named like a background or a void."""
+    return any((info.name or "").strip("_").lower() in _BACKGROUND_NAMES for info in classes.values())
+
+
 def lacks_background(classes: Classes, n_ids: int) -> bool:
     """True if these classes are all but the background of masks that hold so many ids."""
-    names = {(info.name or "").strip("_").lower() for info in classes.values()}
-    return bool(classes) and len(classes) == n_ids - 1 and names.isdisjoint(_BACKGROUND_NAMES)
+    return bool(classes) and len(classes) == n_ids - 1 and not has_background(classes)
 
 
 def with_background(classes: Classes) -> Classes:

@@ -1,7 +1,7 @@
 """What `fix` does to one label."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from labelguard._model.config import ReadAs
@@ -16,6 +16,17 @@ class UserMap(NamedTuple):
     values: dict[Value, Value]
     colors: dict[int, int]
     """By packed color."""
+    left_out: set[Value]
+    """The stored classes whose objects are to be left out."""
+
+
+class NewCategory(NamedTuple):
+    """An entry of a label's own list of classes, as it is to be written."""
+
+    id: int
+    name: str
+    old_id: int | None
+    """The entry whose other fields it keeps."""
 
 
 class Snapping(NamedTuple):
@@ -26,6 +37,8 @@ class Snapping(NamedTuple):
     far_value: int
     """What to store for a pixel that is near none."""
     far_pixels: int
+    pixels: tuple[int, ...]
+    """How many each color gets."""
 
 
 class Loader(NamedTuple):
@@ -62,11 +75,23 @@ class Change:
     """The lines or ids of the objects to leave out."""
     dropped_images: frozenset[str] = frozenset()
     """In a label of many images, the names of those to leave out with their objects."""
+    left_out: frozenset[Value] = frozenset()
+    """The stored classes whose objects are all left out."""
+    categories: tuple[NewCategory, ...] = ()
+    """If any are given, they replace the label's own list of classes."""
 
     @classmethod
     def none(cls, facts: LabelFacts) -> "Change":
         """Return a change that does nothing yet."""
         return cls((), {}, None, facts, 0, {}, facts.palette)
+
+    def without(self, classes: frozenset[Value], repair: str) -> "Change":
+        """Return the change that also leaves out the objects of these stored classes."""
+        objects = sum(
+            count for stored, count in zip(self.facts.stored, self.facts.counts) if stored in classes
+        )
+        repairs = tuple(dict.fromkeys([*self.repairs, repair]))
+        return replace(self, repairs=repairs, changed=self.changed + objects, left_out=classes)
 
     @property
     def keeps_values(self) -> bool:
@@ -84,3 +109,5 @@ class Change:
 
 
 MANIFEST = "labelguard-fix.json"
+INCOMPLETE = "labelguard-incomplete-"
+"""Starts the name of the folder that `fix` fills, until all in it is written and proved."""

@@ -15,6 +15,8 @@ THROUGH_OPENCV = ("opencv-gray", INDEX_OR_GRAY)
 """The values of `read_as` that stand for OpenCV's decoders."""
 LOADER_STEPS = ("read_as", "threshold", "reduce_zero_label", "remap", "remap_default")
 """The keys that say what a loader does to the stored values."""
+CLASS_KEYS = ("n_classes", "classes", "ignore_index", "ignore_colors", "category_ids", *LOADER_STEPS)
+"""The keys that say which class a stored value is."""
 Color = tuple[int, int, int]
 
 
@@ -54,6 +56,8 @@ class Config:
     origin: str = "flags"
     """Where the settings came from, as reports show it."""
     file: str | None = None
+    classes_file: str = ""
+    """The file, the preset or the flag that gives `classes`."""
     preset: str | None = None
     """The preset at the bottom of the `extends` chain."""
     preferences: frozenset[str] = frozenset()
@@ -97,6 +101,14 @@ class Config:
         if self.trainer:
             return replace(plain, trainer=self.trainer._replace(habits=self.habits.after_loading()))
         return plain
+
+    def with_classes_of(self, other: "Config") -> "Config":
+        """Return the config for the same files, were they to store the classes as the other says."""
+        return replace(self, **{key: getattr(other, key) for key in (*CLASS_KEYS, "classes_file")})
+
+    def names(self) -> dict[int, str]:
+        """Return the name of each class that has one. Its own id is none."""
+        return {i: info.name for i, info in self.classes.items() if info.name and info.name != str(i)}
 
     def trainers_key(self, setting: str) -> str:
         """Return a sentence to append that names the trainer's key for a setting, or "" if it has none."""

@@ -28,13 +28,19 @@ class LabelFormat(NamedTuple):
     """The rules that are warnings elsewhere, and that every loader of this format stops at."""
     realigned: bool = False
     """`fix --deep` can turn its labels, and rename them: nothing in them names an image."""
+    void_name: str | None = None
+    """The name of the objects that mark an area to be ignored."""
+    merged_by: str | None = None
+    """The module in `_config/trainers` whose file describes a merge of such datasets."""
 
 
 MASKS = LabelFormat("masks", "masks", (), "pixel", "id", "pixel", realigned=True)
 
 _TABLE = (
     MASKS,
-    LabelFormat("yolo", "yolo", ("txt",), "object", "id", "line", noun="row", realigned=True),
+    LabelFormat(
+        "yolo", "yolo", ("txt",), "object", "id", "line", noun="row", realigned=True, merged_by="ultralytics"
+    ),
     LabelFormat(
         "coco",
         "coco",
@@ -47,7 +53,9 @@ _TABLE = (
         ("byte-order-mark",),
     ),
     LabelFormat("voc-xml", "voc_xml", ("xml",), "object", "name", "line"),
-    LabelFormat("labelme", "labelme", ("json",), "object", "name", "annotation", noun="shape"),
+    LabelFormat(
+        "labelme", "labelme", ("json",), "object", "name", "annotation", noun="shape", void_name="__ignore__"
+    ),
 )
 
 LABEL_FORMATS = {label_format.name: label_format for label_format in _TABLE}

@@ -33,5 +33,5 @@ class Realignment:
     """Why a label stays as it is, as a sentence."""
     unplaced: frozenset[str] = frozenset()
     """The labels at the end of a numbering that is off, whose images are not in the dataset."""
-    cautions: tuple[str, ...] = ()
-    """What the turns and moves take for granted, as sentences."""
+    faint: frozenset[str] = frozenset()
+    """The labels that stay as they are because only their set, and not their own image, asks for a change."""

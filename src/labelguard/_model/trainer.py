@@ -94,11 +94,11 @@ class Relocation(NamedTuple):
     """How a repaired copy of a dataset differs from the one that a trainer's file was written for."""
 
     folder: str
-    """Where it lies, as an absolute path."""
+    """Where it lies, as the user has spelled that."""
     splits: Mapping[str, str]
     """For each folder or list as the file spells it, its path in the copy."""
-    file_names: Mapping[str, str | None]
-    """The new name of each label that gets one, without folders. None for one that is left out."""
+    gone: frozenset[str]
+    """The names of the files that are left out, without folders."""
     n_labels: int
     is_converted: bool
     """The labels hold what the loss receives."""
@@ -130,6 +130,8 @@ class Trainer(NamedTuple):
     colors: tuple[tuple[int, int, int], ...] = ()
     """The color that each class is shown in. It says nothing of masks that hold ids."""
     is_python: bool = False
+    names_file: str = ""
+    """The file that gives `names`, if it is another."""
     title: str = ""
     """The trainer's name in messages."""
 

@@ -33,6 +33,7 @@ def with_class_file(source: Source, config: Config) -> tuple[Config, list[str]]:
         config,
         n_classes=len(classes),
         classes=dict(enumerate(classes.values())),
+        classes_file=found.path,
         ignore_index=config.ignore_index or tuple(voids),
     )
     return config, [f"the classes are those in {found.path}"]

@@ -24,7 +24,7 @@ def clashes_of_parts(source: Source, config: Config) -> Iterator[Flaw]:
             if loosely(name) != loosely(references[0].class_name(class_id)) and loosely(name) in ids:
                 message = (
                     f"makes class {class_id} `{name}`, and {references[0].origin} gives that name to class "
-                    f"{ids[loosely(name)]}. Renumber this dataset first, with `fix --map`"
+                    f"{ids[loosely(name)]}. `fix` merges the datasets by name"
                 )
                 yield Flaw(own.file, message, rule="class-map-mismatch", offenders=(f"{class_id}: {name}",))
                 break

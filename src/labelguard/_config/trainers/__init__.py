@@ -6,7 +6,7 @@ also has `relocated`, which gives its files for a repaired copy of that dataset.
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple
@@ -81,6 +81,14 @@ def relocated(store: Store, file: str, relocation: Relocation) -> dict[str, str]
             texts: dict[str, str] = module.relocated(store, file, text, relocation)
             return texts
     raise ScanError(f"{file} has changed since it was read.")
+
+
+def merged(
+    module: str, texts: Mapping[str, str], splits: Mapping[str, Sequence[str]], names: Sequence[str]
+) -> tuple[str, str]:
+    """Return the name and the text of one trainer's file for several datasets, whose own are in `texts`."""
+    file: tuple[str, str] = import_module(f"{__name__}.{module}").merged(texts, splits, names)
+    return file
 
 
 def is_training_config(text: str) -> bool:

@@ -43,13 +43,20 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     values["rules"] = {"byte-order-mark": "error"}
     if "classes" in nodes:
         values["n_classes"] = scalars.integer(nodes["classes"], "classes", 1, MAX_CLASSES)
+    names_file = _class_list(store, file, nodes) or ""
     names, flaws = _class_names(store, file, nodes, values.get("n_classes"))
     if names and not flaws:
         values["classes"] = {i: ClassInfo(name) for i, name in enumerate(names)}
     values["trainer"] = Trainer(
-        file, tuple(splits), (".", home), names, (*comment_flaws, *flaws), habits=_HABITS
+        file,
+        tuple(splits),
+        (".", home),
+        names,
+        (*comment_flaws, *flaws),
+        habits=_HABITS,
+        names_file=names_file,
     )
-    return Layer(values, dict.fromkeys(values, file))
+    return Layer(values, dict.fromkeys(values, file) | {"classes": names_file})
 
 
 def relocated(store: Store, file: str, text: str, relocation: Relocation) -> dict[str, str]:
@@ -95,6 +102,19 @@ def _parse(file: str, text: str) -> tuple[dict[str, Node], list[Flaw]]:
     return nodes, flaws
 
 
+def _class_list(store: Store, file: str, nodes: dict[str, Node]) -> str | None:
+    """Return the file that `names` leads to, if it does to any."""
+    if "names" not in nodes:
+        return None
+    spelled = scalars.path(nodes["names"], "names")
+    places = (
+        store.resolve(spelled),
+        beside(store, file, spelled),
+        beside(store, file, posixpath.basename(spelled)),
+    )
+    return next((place for place in places if store.kind(place) == "file"), None)
+
+
 def _class_names(
     store: Store, file: str, nodes: dict[str, Node], n_classes: int | None
 ) -> tuple[tuple[str, ...], tuple[Flaw, ...]]:
@@ -103,12 +123,7 @@ def _class_names(
     if not node:
         return (), ()
     spelled = scalars.path(node, "names")
-    places = (
-        store.resolve(spelled),
-        beside(store, file, spelled),
-        beside(store, file, posixpath.basename(spelled)),
-    )
-    found = next((place for place in places if store.kind(place) == "file"), None)
+    found = _class_list(store, file, nodes)
     if not found:
         absence = f"names the class list {spelled}, which is not there"
         return (), (missing_file(file, absence, absence, node.line),)

@@ -1,9 +1,11 @@
 """Ultralytics' data.yaml. Its `download` key holds code, and is never looked at."""
 
 import posixpath
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from labelguard._base.errors import ScanError
 from labelguard._base.paths import absolute_path
 from labelguard._config import scalars
 from labelguard._config.layers import Layer
@@ -17,6 +19,7 @@ from labelguard._storage import Store, join
 
 _SPLITS = {"train": "train", "val": "val", "validation": "val", "test": "test", "minival": "minival"}
 _MISTAKEN_FOR_VAL = "valid"
+_OF_THE_TASK = ("kpt_shape", "flip_idx", "channels")
 _DEFAULT_MASKS = "masks"
 _IGNORED = 255
 _HABITS = Habits(
@@ -64,23 +67,61 @@ def read(store: Store, file: str, text: str) -> Layer | None:
 
 def relocated(store: Store, file: str, text: str, relocation: Relocation) -> dict[str, str]:
     """Return the data.yaml of a copy. Without `path`, the trainer takes the splits from the file's folder."""
+    document = _document(file, text)
+    left_out = ["path", "download", *(["label_mapping"] if relocation.is_converted else [])]
+    values = {key: _as_yaml(node) for key, node in document.items()}
+    new_values = {key: value for key, value in values.items() if key not in left_out}
+    for key in new_values.keys() & {*_SPLITS, _MISTAKEN_FOR_VAL}:
+        spelled = [scalars.path(item, key) for item in scalars.items(document[key]) if not item.is_null]
+        places = [relocation.splits.get(one, one) for one in spelled]
+        if places != spelled:
+            new_values[key] = _one_or_list(places)
+    if _MISTAKEN_FOR_VAL in document and document.keys().isdisjoint(["val", "validation"]):
+        new_values["val"] = new_values.pop(_MISTAKEN_FOR_VAL)
+    if relocation.class_names:
+        new_values["names"] = _names(relocation.class_names)
+        if "nc" in document:
+            new_values["nc"] = str(len(relocation.class_names))
+    # A file that needs no change keeps its comments.
+    return {posixpath.basename(file): text if new_values == values else _lines(new_values)}
+
+
+def merged(
+    texts: Mapping[str, str], splits: Mapping[str, Sequence[str]], names: Sequence[str]
+) -> tuple[str, str]:
+    """Return the name and the text of the data.yaml of several datasets. `texts` has the sources' own."""
+    values = {split: _one_or_list(places) for split, places in splits.items()}
+    values |= {"nc": str(len(names)), "names": _names(names)}
+    for key in _OF_THE_TASK:
+        given = {
+            _as_yaml(node): file
+            for file, text in texts.items()
+            if re.search(rf"^{key}\s*:", text, re.MULTILINE) and (node := _document(file, text).get(key))
+        }
+        if len(given) > 1:
+            raise ScanError(f"{' and '.join(given.values())} differ in `{key}`, so no model trains on both.")
+        if given:
+            values[key] = next(iter(given))
+    return "data.yaml", _lines(values)
+
+
+def _document(file: str, text: str) -> dict[str, Node]:
     document = parse_yaml(text, file).value
     assert isinstance(document, dict)
-    left_out = ["path", "download", *(["label_mapping"] if relocation.is_converted else [])]
-    lines = []
-    for key, node in document.items():
-        if key in (*_SPLITS, _MISTAKEN_FOR_VAL) and not node.is_null:
-            spelled = [scalars.path(item, key) for item in scalars.items(node)]
-            places = [yaml_scalar(relocation.splits.get(one, one)) for one in spelled]
-            value = places[0] if len(places) == 1 else f"[{', '.join(places)}]"
-            is_mistaken = key == _MISTAKEN_FOR_VAL and document.keys().isdisjoint(["val", "validation"])
-            lines.append(f"{'val' if is_mistaken else key}: {value}")
-        elif key in ("names", "nc") and relocation.class_names:
-            names = [Node(name, file, quoted=True) for name in relocation.class_names]
-            lines.append(f"{key}: {_as_yaml(Node(names, file)) if key == 'names' else len(names)}")
-        elif key not in left_out:
-            lines.append(f"{yaml_scalar(key)}: {_as_yaml(node)}")
-    return {posixpath.basename(file): "\n".join(lines) + "\n"}
+    return document
+
+
+def _lines(values: Mapping[str, str]) -> str:
+    return "".join(f"{yaml_scalar(key)}: {value}\n" for key, value in values.items())
+
+
+def _one_or_list(paths: Sequence[str]) -> str:
+    spelled = list(map(yaml_scalar, paths))
+    return spelled[0] if len(spelled) == 1 else f"[{', '.join(spelled)}]"
+
+
+def _names(names: Sequence[str]) -> str:
+    return _as_yaml(Node([Node(name, "", quoted=True) for name in names], ""))
 
 
 def _as_yaml(node: Node) -> str:

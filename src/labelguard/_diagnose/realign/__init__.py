@@ -1,9 +1,7 @@
 """Decides which misfits `fix --deep` undoes, and why it leaves the others."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 
-from labelguard._base.text import natural_order
-from labelguard._base.wording import inflected
 from labelguard._diagnose.realign.moves import plan_moves
 from labelguard._diagnose.realign.obstacles import Obstacles
 from labelguard._diagnose.realign.turns import MIXED_SET, plan_turns
@@ -21,8 +19,11 @@ _FORMAT = "Only masks and YOLO labels are turned or moved."
 _EVIDENT_GAIN = 2.0
 
 
-def realign(survey: Survey, findings: Sequence[Finding]) -> Realignment:
-    """Return the turns and the moves that the evidence settles."""
+def realign(survey: Survey, findings: Sequence[Finding], *, faint_follow: bool = False) -> Realignment:
+    """Return the turns and the moves that the evidence settles.
+
+    With `faint_follow`, a label that is too faint to judge alone is treated like the rest of its set.
+    """
     reported = _reported(survey, findings)
     declined: dict[str, str] = {}
     for pair in survey.alignment.pairs:
@@ -31,28 +32,22 @@ def realign(survey: Survey, findings: Sequence[Finding]) -> Realignment:
     if not survey.config.traits.realigned:
         return Realignment(declined=declined)
     obstacles = Obstacles(survey, findings)
-    moves = plan_moves(survey, obstacles, declined.keys())
-    turns = plan_turns(survey, obstacles, {*declined, *moves.undone, *moves.declined, *moves.unplaced})
+    settled = set(obstacles.facts) if faint_follow else _evident(survey)
+    moves = plan_moves(survey, obstacles, declined.keys(), settled)
+    decided = {*declined, *moves.undone, *moves.declined, *moves.unplaced, *moves.faint}
+    turns = plan_turns(survey, obstacles, decided, settled)
     undone = {**turns.undone, **moves.undone}
     declined = {**declined, **turns.declined, **moves.declined}
-    return Realignment(undone, declined, moves.unplaced, _cautions(survey, undone.keys()))
+    return Realignment(undone, declined, moves.unplaced, moves.faint | turns.faint)
 
 
-def _cautions(survey: Survey, undone: Set[str]) -> tuple[str, ...]:
-    """Return a sentence on the labels that are turned or moved only because their set is."""
-    evident = {
+def _evident(survey: Survey) -> set[str]:
+    """Return the labels whose own image shows that they are out of place."""
+    return {
         pair.sample.label
         for pair, misfit in survey.alignment.misfits
         if not misfit.with_set or misfit.remedies[0].score - (pair.score or 0) >= _EVIDENT_GAIN
     }
-    followers = sorted(undone - evident, key=natural_order)
-    if not followers:
-        return ()
-    opening = inflected("# <label is|labels are> too faint to judge alone", len(followers))
-    return (
-        f"{opening}, such as {followers[0]}. Each is treated like the rest of its set, which is right if one "
-        "step misplaced them all. A sound label among them would be spoiled.",
-    )
 
 
 def _reported(survey: Survey, findings: Sequence[Finding]) -> set[str]:

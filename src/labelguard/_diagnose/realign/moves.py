@@ -31,8 +31,10 @@ _FEWEST_WITH_ONE_OFFSET = 2
 _NAME_TAKEN = "Another file has the name that the label needs."
 
 
-def plan_moves(survey: Survey, obstacles: Obstacles, decided: Collection[str]) -> Realignment:
-    """Return the moves of the labels that are not among those `decided` already."""
+def plan_moves(
+    survey: Survey, obstacles: Obstacles, decided: Collection[str], settled: Collection[str]
+) -> Realignment:
+    """Return the moves of the labels that are not `decided` already. Those not `settled` may be sound."""
     free = obstacles.facts.keys() - decided
     images = {
         pair.sample.label: misfit.remedy.image
@@ -45,6 +47,9 @@ def plan_moves(survey: Survey, obstacles: Obstacles, decided: Collection[str]) -
     images |= with_set
     owners = {image: sample for sample in survey.dataset.samples for image in sample.images}
     targets = {label: owners[image] for label, image in images.items()}
+    faint = (targets.keys() | beyond) - _displaced(targets, settled)
+    targets = {label: target for label, target in targets.items() if label not in faint}
+    beyond -= faint
     undone = {
         label: undo
         for label, target in targets.items()
@@ -59,7 +64,21 @@ def plan_moves(survey: Survey, obstacles: Obstacles, decided: Collection[str]) -
         {label: undo for label, undo in undone.items() if label not in stopped},
         {label: reason for label, reason in stopped.items() if label in targets or label in beyond},
         frozenset(beyond - stopped.keys()),
+        frozenset(faint),
     )
+
+
+def _displaced(targets: Mapping[str, Sample], settled: Collection[str]) -> set[str]:
+    """Return the settled labels, and those that cannot stay because another takes their image."""
+    displaced = set(settled)
+    waiting = [label for label in targets if label in settled]
+    while waiting:
+        label = targets[waiting.pop()].label
+        if label not in displaced:
+            displaced.add(label)
+            if label in targets:
+                waiting.append(label)
+    return displaced
 
 
 def _move(label: str, image: str, target: Sample, survey: Survey, obstacles: Obstacles) -> Undo | None:

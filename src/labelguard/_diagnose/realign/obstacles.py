@@ -77,6 +77,11 @@ class Obstacles:
             return _GRID
         return None
 
+    def fits_as_stored(self, sample: Sample) -> bool:
+        """False for a mask that cannot be sound, since it lacks its image's shape."""
+        facts = self.facts[sample.label]
+        return not isinstance(facts, MaskFacts) or _has_shape(facts.shape, facts, self._headers(sample))
+
     def is_unaffected(self, sample: Sample, turn: Turn) -> bool:
         """True for a blank label that a turn would not change, or that has its image's shape already."""
         facts = self.facts[sample.label]

@@ -15,9 +15,12 @@ _Set = tuple[str | None, ...]
 """A split and a folder, a split, or nothing for the whole dataset."""
 
 
-def plan_turns(survey: Survey, obstacles: Obstacles, decided: Collection[str]) -> Realignment:
-    """Return the turns of the labels that are not among those `decided` already."""
+def plan_turns(
+    survey: Survey, obstacles: Obstacles, decided: Collection[str], settled: Collection[str]
+) -> Realignment:
+    """Return the turns of the labels that are not `decided` already. Those not `settled` may be sound."""
     undone = {}
+    faint = set()
     declined = {}
     for pair, witness, turn in _wanted(survey, obstacles, decided):
         label = pair.sample.label
@@ -25,9 +28,11 @@ def plan_turns(survey: Survey, obstacles: Obstacles, decided: Collection[str]) -
             declined[label] = MIXED_SET
         elif reason := obstacles.to_turn(pair.sample, turn):
             declined[label] = reason
-        else:
+        elif label in settled or not obstacles.fits_as_stored(pair.sample):
             undone[label] = Undo(as_fits(Remedy(0, turn), witness), turn)
-    return Realignment(undone, declined)
+        elif not obstacles.is_unaffected(pair.sample, turn):
+            faint.add(label)
+    return Realignment(undone, declined, faint=frozenset(faint))
 
 
 def _wanted(

@@ -1,13 +1,13 @@
 """Turns repairs into those that store what the loss receives, for `fix --apply-config`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from labelguard._diagnose.evidence import Case, Evidence
 from labelguard._model.change import Change, Loader
 from labelguard._model.config import LOADER_STEPS, Config
 from labelguard._model.facts import LabelFacts
-from labelguard._model.value_map import Status, Value
+from labelguard._model.value_map import Status, Value, ValueMap
 
 APPLIED = "--apply-config"
 
@@ -30,8 +30,8 @@ def applied_table(case: Case, evidence: Evidence) -> dict[Value, Value] | None:
     return table
 
 
-def with_config_applied(
-    change: Change | None, facts: LabelFacts, table: Mapping[Value, Value], evidence: Evidence
+def with_table(
+    change: Change | None, facts: LabelFacts, table: Mapping[Value, Value], repair: str, loader: Loader | None
 ) -> Change | None:
     """Return the change that stores the table's values, or the given one if that does so already."""
     before = change.table if change else {value: value for value in facts.stored}
@@ -39,11 +39,19 @@ def with_config_applied(
     if is_plain and table == before:
         return change
     change = change or Change.none(facts)
-    changed = sum(n for old, n in zip(facts.stored, facts.counts) if facts.channels > 1 or table[old] != old)
-    return replace(
-        change,
-        repairs=(*change.repairs, APPLIED),
-        table=table,
-        changed=changed,
-        loader=Loader(evidence.config.read_as, evidence.survey.value_map),
+    changed = sum(
+        count for old, count in zip(facts.stored, facts.counts) if facts.channels > 1 or table[old] != old
     )
+    return replace(change, repairs=(*change.repairs, repair), table=table, changed=changed, loader=loader)
+
+
+def stands_for(stored: Value, config: Config) -> int | None:
+    """Return the class or the ignore index that a stored id becomes, if it becomes either."""
+    value, status = ValueMap.of(replace(config, read_as="raw")).apply(stored)
+    return int(value) if status <= Status.IGNORED else None
+
+
+def stored_values(ids: Sequence[int], config: Config) -> list[int]:
+    """Return the values that the config turns into one of these ids, with the plainest first."""
+    candidates = dict.fromkeys([*ids, *(class_id + 1 for class_id in ids), *config.remap, 0, 255])
+    return [value for value in candidates if stands_for(value, config) in ids]

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from labelguard._base.errors import ScanError
 from labelguard._diagnose.evidence import Case, Evidence
 from labelguard._diagnose.palettes import declared_colors
-from labelguard._fix.planning.applying import APPLIED, applied_table, with_config_applied
+from labelguard._fix.classes.translation import Meaning
+from labelguard._fix.planning.applying import APPLIED, applied_table, with_table
 from labelguard._fix.planning.snapping import snapped
-from labelguard._model.change import Change
+from labelguard._model.change import Change, Loader, UserMap
+from labelguard._model.config import Config
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.value_map import Status, Value
 from labelguard._survey.palettes import palette_color
@@ -29,22 +31,62 @@ class Changes:
     not_snapped: dict[str, str] = field(default_factory=dict)
     """Why each blended mask stays as it is, as a sentence."""
     not_applied: set[str] = field(default_factory=set)
-    """The masks for which the config gives no legal values."""
+    """The labels that cannot be converted, because the config gives them no legal values."""
+    meanings: dict[str, Mapping[Value, Meaning]] = field(default_factory=dict)
+    """For each label whose values are ids or categories: what each is, before any translation by name."""
+
+    def all_meanings(self) -> set[Meaning]:
+        shared = {id(meanings): meanings for meanings in self.meanings.values()}
+        return {meaning for meanings in shared.values() for meaning in meanings.values()}
 
 
-def changes_of(evidence: Evidence, mapping: Mapping[Value, Value], measure_snaps: MeasureSnaps) -> Changes:
+def changes_of(
+    evidence: Evidence, mapping: UserMap, measure_snaps: MeasureSnaps, *, applies_config: bool
+) -> Changes:
     changes = Changes()
     mendable = evidence.survey.malformed_labels(mendable=True)
     for case in evidence.cases:
         if case.current is not None and _covers_all_values(case) and not case.snap_to:
             _add_case(changes, case, evidence, mendable)
-    _add_snapped(changes, evidence, mapping, measure_snaps)
+        _add_meanings(changes, case, evidence)
+    _add_snapped(changes, evidence, mapping.values, measure_snaps)
     _caution_about_far_pixels(changes, evidence)
-    if evidence.applies_config:
+    if applies_config:
         for case in evidence.cases:
             _apply_config(changes, case, evidence)
-    _cover_malformed_rows(changes.by_label, evidence, mapping)
+    _cover_malformed_rows(changes.by_label, evidence, mapping.values)
+    for sample, facts in evidence.survey.object_labels if mapping.left_out else ():
+        if left_out := frozenset(mapping.left_out.intersection(facts.stored)):
+            change = changes.by_label.get(sample.label) or Change.none(facts)
+            changes.by_label[sample.label] = change.without(left_out, "--map")
     return changes
+
+
+def meaning_of(value: Value, received: Value, config: Config) -> Meaning:
+    """Return what a value is that reaches the loss as `received`."""
+    if received in config.ignore_index:
+        return Meaning(value, is_ignored=True)
+    if not isinstance(received, int) or not 0 <= received < (config.n_classes or 0):
+        return Meaning(value)
+    # A class file may leave gaps between its ids.
+    if config.classes and received not in config.classes and not config.names_found:
+        return Meaning(value)
+    return Meaning(value, config.class_name(received), received)
+
+
+def _add_meanings(changes: Changes, case: Case, evidence: Evidence) -> None:
+    if case.current is None or case.snap_to or evidence.config.traits.classes_by != "id":
+        return
+    if case.repairs and not _covers_all_values(case):
+        return
+    meanings = {}
+    for column, (stored, value) in enumerate(zip(case.group.stored, case.current)):
+        received, status = evidence.outcome_of(case, column)
+        if status is Status.CLASS:
+            meanings[stored] = meaning_of(value, received, evidence.config)
+        else:
+            meanings[stored] = Meaning(value, is_ignored=status is Status.IGNORED)
+    changes.meanings.update((sample.label, meanings) for sample in case.group.members.samples)
 
 
 def _add_case(changes: Changes, case: Case, evidence: Evidence, mendable: frozenset[str]) -> None:
@@ -94,6 +136,10 @@ def _add_snapped(
                 changes.not_snapped[sample.label] = outcome
                 continue
             changes.by_label[sample.label] = outcome
+            changes.meanings[sample.label] = {
+                color: meaning_of(value, evidence.survey.id_map.apply(value)[0], evidence.config)
+                for color, value in outcome.table.items()
+            }
             if all(
                 evidence.survey.id_map.apply(value)[1] <= Status.IGNORED for value in outcome.table.values()
             ):
@@ -111,13 +157,14 @@ def _caution_about_far_pixels(changes: Changes, evidence: Evidence) -> None:
 
 def _apply_config(changes: Changes, case: Case, evidence: Evidence) -> None:
     table = None if case.snap_to else applied_table(case, evidence)
+    loader = Loader(evidence.config.read_as, evidence.survey.value_map)
     for sample, facts in case.group.members:
         change = changes.by_label.get(sample.label)
         if change and change.snapping and sample.label in changes.mended:
             changes.by_label[sample.label] = _snapped_and_applied(change, evidence)
         elif table is None or (facts.omitted and case.threshold is None):
             changes.not_applied.add(sample.label)
-        elif applied := with_config_applied(change, facts, table, evidence):
+        elif applied := with_table(change, facts, table, APPLIED, loader):
             palette = _new_palette(case, table, evidence, applied.repairs)
             changes.by_label[sample.label] = replace(applied, palette=palette)
 

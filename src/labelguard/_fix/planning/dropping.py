@@ -1,37 +1,97 @@
 """Decides what `fix --drop` leaves out: the objects, samples and lines of lists that have errors."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Protocol
 
-from labelguard._base.wording import counted
-from labelguard._fix.drops import Drop, Drops
+from labelguard._base.wording import counted, inflected
+from labelguard._fix.drops import Drop, Drops, place_of
+from labelguard._fix.planning.changes import Changes
+from labelguard._model.change import Change
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.results import Finding
-from labelguard._model.value_map import Value
+from labelguard._model.value_map import UNDECLARED, Value
 from labelguard._survey import Survey
 
-IsObject = Callable[[Sample, Value], bool]
-"""Says whether a line of a label, or an id in it, is that of an object."""
+_SEE_THE_CAUSE = "Such a fault is one of the config or of the export: see its cause."
 
 
-def choose_drops(survey: Survey, errors: Sequence[Finding], is_object: IsObject, *, has_lists: bool) -> Drops:
+class Looks(Protocol):
+    """What only a look into a file can tell."""
+
+    def object_at(self, sample: Sample, place: Value) -> Value | None:
+        """Return the place by which facts know the object at a line or an id, or None if none is there."""
+
+    def is_unfetched(self, path: str) -> bool:
+        """True for a pointer that stands in for a file which has not been downloaded."""
+
+
+def choose_drops(
+    survey: Survey, errors: Sequence[Finding], changes: Changes, looks: Looks, *, has_lists: bool
+) -> Drops:
     """Return what to leave out for these errors. With `has_lists`, lists are written too."""
-    chooser = _Chooser(survey, is_object, has_lists)
-    entries = [drop for finding in errors for drop in chooser.drops_for(finding)]
-    entries += chooser.of_emptied_labels(entries)
+    pointers = {one.path for one in errors if one.rule == "unreadable" and looks.is_unfetched(one.path or "")}
+    chooser = _Chooser(survey, looks, has_lists)
+    entries = [drop for one in errors if one.path not in pointers for drop in chooser.drops_for(one)]
+    entries += chooser.of_emptied_labels(entries, changes)
     drops = Drops(_without_repeats(entries))
+    if (
+        reason := _too_many(drops, survey)
+        or _emptied_split(drops, survey)
+        or _emptied_class(drops, survey, changes)
+    ):
+        return Drops(refusal=f"--drop leaves out nothing, because {reason}")
+    if pointers:
+        files = inflected("# <file that is|files that are>", len(pointers))
+        return Drops(drops.entries, f"--drop keeps {files} only not downloaded yet.")
+    return drops
+
+
+def _too_many(drops: Drops, survey: Survey) -> str | None:
     samples = len(survey.dataset.labeled) if survey.config.traits.per_image else len(survey.headers)
     objects = sum(len(facts.places) for _, facts in survey.object_labels)
     lost_samples = sum(1 for drop in drops.entries if drop.kind == "sample" and drop.has_label)
     lost_objects = sum(1 for drop in drops.entries if drop.kind == "object")
     for lost, total, noun in ((lost_samples, samples, "sample"), (lost_objects, objects, "object")):
         if 2 * lost > total and lost > 1:
-            return Drops(
-                refusal=f"--drop leaves out nothing, because {counted(lost, noun)} would go, which is most "
-                "of them. Such a fault is one of the config or of the export: see its cause."
-            )
-    return drops
+            return f"{counted(lost, noun)} would go, which is most of them. {_SEE_THE_CAUSE}"
+    return None
+
+
+def _emptied_split(drops: Drops, survey: Survey) -> str | None:
+    kept, lost = set(), set()
+    for sample in survey.dataset.samples:
+        gone = drops.image_names.get(sample.label, set())
+        if sample.path in drops.files or (gone and gone.issuperset(sample.image_names)):
+            lost.add(sample.split)
+        elif sample.label:
+            kept.add(sample.split)
+    emptied = sorted(split for split in lost - kept if split and not survey.config.is_unlabeled(split))
+    return f"no label of the split {emptied[0]} would be left. {_SEE_THE_CAUSE}" if emptied else None
+
+
+def _emptied_class(drops: Drops, survey: Survey, changes: Changes) -> str | None:
+    """Say so if the sound pixels or objects of a class all lie in samples that go for another fault."""
+    if not drops.files:
+        return None
+    kept: set[str] = set()
+    lost: dict[str, str] = {}
+    for sample, facts in (*survey.masks, *survey.object_labels):
+        meanings = changes.meanings.get(sample.label, {})
+        names = {meaning.name for meaning in meanings.values() if meaning.name}
+        if isinstance(facts, ObjectFacts) and survey.config.traits.classes_by == "name":
+            names = {str(name) for name in facts.stored if survey.ids_by_stored[name] != UNDECLARED}
+        if sample.label not in drops.files:
+            kept |= names
+        elif sample.label not in drops.emptied:
+            lost |= dict.fromkeys(names, sample.label)
+    for name in sorted(lost.keys() - kept):
+        return (
+            f"the class `{name}` would be lost with {lost[name]}. Repair that sample or, to do without the "
+            "class, leave it out with `exclude`."
+        )
+    return None
 
 
 def _without_repeats(entries: list[Drop]) -> list[Drop]:
@@ -47,9 +107,9 @@ def _without_repeats(entries: list[Drop]) -> list[Drop]:
 
 
 class _Chooser:
-    def __init__(self, survey: Survey, is_object: IsObject, has_lists: bool) -> None:
+    def __init__(self, survey: Survey, looks: Looks, has_lists: bool) -> None:
         self._survey = survey
-        self._is_object = is_object
+        self._looks = looks
         self._has_lists = has_lists
         self._facts = {sample.label: facts for sample, facts in survey.object_labels}
         self._by_label = {sample.label: sample for sample in survey.dataset.labeled}
@@ -74,9 +134,10 @@ class _Chooser:
         return []
 
     def _in_label(self, sample: Sample, finding: Finding) -> list[Drop]:
-        place = finding.line if finding.annotation_id is None else finding.annotation_id
+        place = place_of(finding)
         if self._survey.config.traits.per_image:
-            if place is not None and sample.label in self._facts and self._is_object(sample, place):
+            is_in_object = place is not None and sample.label in self._facts
+            if is_in_object and (place := self._looks.object_at(sample, place or 0)) is not None:
                 return [Drop("object", sample.label, [finding], place)]
             return [Drop("sample", sample.label, [finding])]
         facts = self._facts.get(sample.label)
@@ -107,7 +168,7 @@ class _Chooser:
             return Drop("sample", sample.label, [finding], image_name=name)
         return Drop("sample", sample.path, [finding], has_label=bool(sample.label))
 
-    def of_emptied_labels(self, entries: list[Drop]) -> list[Drop]:
+    def of_emptied_labels(self, entries: list[Drop], changes: Changes) -> list[Drop]:
         """Return a drop for each image that loses all its objects, and would train as a background."""
         by_label: dict[str, dict[Value | None, Drop]] = defaultdict(dict)
         for drop in entries:
@@ -116,8 +177,9 @@ class _Chooser:
         emptied = []
         for label, drops in by_label.items():
             facts = self._facts[label]
+            left_out = left_out_places(facts, changes.by_label.get(label))
             if self._survey.config.traits.per_image:
-                if len(drops) >= _objects_in(facts, drops):
+                if len(left_out.union(drops)) >= _objects_in(facts, drops):
                     emptied.append(
                         Drop(
                             "sample",
@@ -127,14 +189,25 @@ class _Chooser:
                         )
                     )
                 continue
-            kept = {mark >> ROW_FLAG_BITS for _, place, mark in facts.objects() if place not in drops}
+            kept = {
+                mark >> ROW_FLAG_BITS
+                for _, place, mark in facts.objects()
+                if place not in drops and place not in left_out
+            }
             for _, place, mark in facts.objects():
-                if (number := mark >> ROW_FLAG_BITS) and number not in kept:
+                if (number := mark >> ROW_FLAG_BITS) and number not in kept and place in drops:
                     name = facts.images[number - 1].name
                     emptied.append(
                         Drop("sample", label, list(drops[place].findings), image_name=name, is_emptied=True)
                     )
         return emptied
+
+
+def left_out_places(facts: ObjectFacts, change: Change | None) -> set[Value | None]:
+    """Return the lines or the ids of the objects that go with their class."""
+    if change is None or not change.left_out:
+        return set()
+    return {place for column, place, _ in facts.objects() if facts.stored[column] in change.left_out}
 
 
 def _objects_in(facts: ObjectFacts, drops: dict[Value | None, Drop]) -> int:

@@ -1,60 +1,135 @@
 """Reads the values of `--map`: numbers, colors and the names of classes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import did_you_mean
+from labelguard._config.command_lines import split_pairs
+from labelguard._fix.classes.translation import LEFT_OUT, Place, Translation
+from labelguard._fix.planning.applying import stands_for, stored_values
 from labelguard._model.change import UserMap
-from labelguard._model.value_map import Status, Value, plain_float
+from labelguard._model.config import Config
+from labelguard._model.value_map import Value, plain_float
 from labelguard._survey import Survey
+from labelguard._survey.naming import loosely
 
 _COLOR = re.compile(r"#[0-9a-fA-F]{6}")
-_IGNORED = "ignore"
+_FIRST_STAND_IN = 1 << 40
+"""No mask stores this, and no packed color is as large."""
+
+_Key = TypeVar("_Key")
+_New = TypeVar("_New")
 
 
-def parse_mapping(words: Sequence[str], survey: Survey) -> UserMap:
-    """Return the mapping in stored values, or raise ScanError."""
-    mapping = UserMap({}, {})
+class Pair(NamedTuple):
+    old: str
+    new: str
+
+    def refusal(self, reason: str) -> ScanError:
+        return ScanError(f"--map {self.old}={self.new}: {reason}")
+
+
+def pairs_in(words: Sequence[str]) -> Iterator[Pair]:
     for word in words:
-        if survey.config.traits.classes_by == "name":
-            _add(mapping.values, *_sides(word, "with names, such as --map Cat=cat"), word)
+        for part in split_pairs(word):
+            old, _, new = part.partition("=")
+            if not old.strip() or not new.strip():
+                raise ScanError(
+                    f'--map {part}: write it as OLD=NEW, such as --map 255=1, --map "#ff0000=car" or '
+                    "--map van=car."
+                )
+            yield Pair(old, new)
+
+
+def parse_mapping(
+    words: Sequence[str], survey: Survey, foreign: Collection[str], *, to_masks: bool
+) -> UserMap:
+    """Return the mapping in stored values, or raise ScanError. `foreign` names are of other sources."""
+    config = survey.config
+    mapping = UserMap({}, {}, set())
+    for pair in pairs_in(words):
+        if config.traits.classes_by == "name":
+            _add_names(mapping, pair, config, to_masks=to_masks)
             continue
-        # A comma parts several pairs, unless it is in a name.
-        parts = word.split(",")
-        for pair in parts if all("=" in part for part in parts) else [word]:
-            _add_pair(mapping, pair, survey)
+        pair = Pair(pair.old.strip(), pair.new.strip())
+        if pair.old in foreign and pair.old not in config.names().values():
+            continue
+        if _leaves_out(pair, config):
+            for old in _stored_for(pair.old, pair, survey):
+                _add(mapping.values, old, old, pair)
+                mapping.left_out.add(old)
+            continue
+        new = _stored_for(pair.new, pair, survey)[0]
+        if not isinstance(new, int):
+            raise pair.refusal("write it as OLD=NEW with a whole NEW, such as --map 255=1.")
+        if (color := _color(pair, config)) is not None:
+            _add(mapping.colors, color, new, pair)
+        else:
+            for old in _stored_for(pair.old, pair, survey):
+                _add(mapping.values, old, new, pair)
     return mapping
 
 
-def _sides(word: str, form: str) -> tuple[str, str]:
-    old, _, new = word.partition("=")
-    if not old or not new:
-        raise ScanError(f"--map {word}: write it as OLD=NEW {form}.")
-    return old, new
+def with_mapping(
+    translation: Translation, words: Sequence[str], own: Collection[str], foreign: Collection[str]
+) -> Translation:
+    """Return the translation with what `--map` asks for. OLD is among the source's `own` names."""
+    target = translation.target
+    by_value: dict[Value, Place] = {}
+    by_name: dict[str, Place] = {}
+    colors: dict[int, int] = {}
+    for pair in pairs_in(words):
+        pair = Pair(pair.old.strip(), pair.new.strip())
+        place = _place(pair, target)
+        names = [name for name in own if name == pair.old]
+        names = names or [name for name in own if loosely(name) == loosely(pair.old)]
+        if (color := _color(pair, target)) is not None:
+            _add(by_value, colors.setdefault(color, _FIRST_STAND_IN + color), place, pair)
+        elif (number := _number(pair.old)) is not None:
+            _add(by_value, number, place, pair)
+        elif names:
+            for name in names:
+                _add(by_name, name, place, pair)
+        elif loosely(pair.old) not in map(loosely, foreign):
+            raise pair.refusal(
+                f"OLD is the source's name, and {translation.file} has no `{pair.old}`."
+                + did_you_mean(pair.old, [*own, *foreign])
+            )
+    return replace(translation, by_value=by_value, by_name=by_name, colors=colors)
 
 
-def _add(table: dict[Value, Value] | dict[int, int], old: Value, new: Value, word: str) -> None:
-    if table.setdefault(old, new) != new:  # type: ignore[arg-type]
-        raise ScanError(f"--map gives {word.partition('=')[0]} two new values.")
+def _add(table: dict[_Key, _New], old: _Key, new: _New, pair: Pair) -> None:
+    if table.setdefault(old, new) != new:
+        raise ScanError(f"--map gives {pair.old} two new values.")
 
 
-def _add_pair(mapping: UserMap, pair: str, survey: Survey) -> None:
-    old, new = map(str.strip, _sides(pair, 'such as --map 255=1, --map "#ff0000=car" or --map van=car'))
-    target = _number(new)
-    if target is None:
-        target = _stored_values(new, pair, survey)[0]
-    if not isinstance(target, int):
-        raise ScanError(f"--map {pair}: write it as OLD=NEW with a whole NEW, such as --map 255=1.")
-    if old.startswith("#") and survey.config.unit == "pixel":
-        if not _COLOR.fullmatch(old):
-            raise ScanError(f"--map {pair}: write a color as #rrggbb, such as #ff8000.")
-        _add(mapping.colors, int(old[1:], 16), target, pair)
-    elif (number := _number(old)) is not None:
-        _add(mapping.values, number, target, pair)
-    else:
-        for stored in _stored_values(old, pair, survey):
-            _add(mapping.values, stored, target, pair)
+def _leaves_out(pair: Pair, config: Config) -> bool:
+    """True if NEW is `ignore`, for objects that have no class of that name."""
+    return config.unit == "object" and pair.new == LEFT_OUT and LEFT_OUT not in config.names().values()
+
+
+def _add_names(mapping: UserMap, pair: Pair, config: Config, *, to_masks: bool) -> None:
+    """Add a pair for labels that store names. Spaces count, since the files may hold a stray one."""
+    new = pair.new
+    if _leaves_out(pair, config) and to_masks and config.traits.void_name:
+        new = config.traits.void_name
+    elif _leaves_out(pair, config):
+        new = pair.old
+        mapping.left_out.add(pair.old)
+    elif not config.names_found and new != config.traits.void_name:
+        _class_ids(new, pair, config)
+    _add(mapping.values, pair.old, new, pair)
+
+
+def _color(pair: Pair, config: Config) -> int | None:
+    if not pair.old.startswith("#") or config.unit != "pixel":
+        return None
+    if not _COLOR.fullmatch(pair.old):
+        raise pair.refusal("write a color as #rrggbb, such as #ff8000.")
+    return int(pair.old[1:], 16)
 
 
 def _number(text: str) -> Value | None:
@@ -64,38 +139,53 @@ def _number(text: str) -> Value | None:
         return None
 
 
-def _stored_values(name: str, pair: str, survey: Survey) -> list[int]:
-    """Return the values that labels store for the class of this name, with the plainest first."""
-    config = survey.config
+def _place(pair: Pair, config: Config) -> Place:
+    """Return the config's class that NEW is."""
+    if _leaves_out(pair, config):
+        return LEFT_OUT
+    number = _number(pair.new)
+    if number is None:
+        return _class_ids(pair.new, pair, config)[0]
+    if config.traits.classes_by == "category" and config.category_ids != "raw" and isinstance(number, int):
+        number -= 1
+    place = stands_for(number, config)
+    if place is None:
+        raise pair.refusal(f"{pair.new} is no class of the config.")
+    return place
+
+
+def _class_ids(name: str, pair: Pair, config: Config) -> list[int]:
+    """Return the id of the class of this name, or the ignore indices."""
     ids = [class_id for class_id in config.classes if config.class_name(class_id) == name]
     if len(ids) > 1:
-        raise ScanError(f"--map {pair}: the classes {ids[0]} and {ids[1]} are both `{name}`. Give the id.")
-    if not ids and name == _IGNORED and config.ignore_index:
+        raise pair.refusal(f"the classes {ids[0]} and {ids[1]} are both `{name}`. Give the id.")
+    if not ids and name == LEFT_OUT:
         ids = list(config.ignore_index)
     if not ids:
         names = [config.class_name(class_id) for class_id in config.classes]
         hint = did_you_mean(name, names) if names else " The config names no classes: give numbers."
-        if name == _IGNORED:
+        if name == LEFT_OUT:
             hint = " Give an ignore index first, such as --ignore-index 255."
-        raise ScanError(f"--map {pair}: no class is named `{name}`.{hint}")
-    if config.traits.classes_by == "category":
-        return [_category_id(name, pair, survey)]
-    candidates = dict.fromkeys([*ids, *(class_id + 1 for class_id in ids), *config.remap, 0, 255])
-    found = [value for value in candidates if stands_for(value, survey) in ids]
+        raise pair.refusal(f"no class is named `{name}`.{hint}")
+    return ids
+
+
+def _stored_for(side: str, pair: Pair, survey: Survey) -> list[Value]:
+    """Return the values that labels store for one side of a pair, with the plainest first."""
+    if (number := _number(side)) is not None:
+        return [number]
+    ids = _class_ids(side, pair, survey.config)
+    if survey.config.traits.classes_by == "category":
+        return [_category_id(side, pair, survey)]
+    found = stored_values(ids, survey.config)
     if not found:
-        raise ScanError(f"--map {pair}: under this config, no stored value becomes `{name}`.")
-    return found
+        raise pair.refusal(f"under this config, no stored value becomes `{side}`.")
+    return list(found)
 
 
-def stands_for(stored: Value, survey: Survey) -> int | None:
-    """Return the class or the ignore index that a stored id becomes, if it becomes either."""
-    value, status = survey.id_map.apply(stored)
-    return int(value) if status <= Status.IGNORED else None
-
-
-def _category_id(name: str, pair: str, survey: Survey) -> int:
+def _category_id(name: str, pair: Pair, survey: Survey) -> int:
     categories = {category for _, facts in survey.object_labels for category in facts.categories}
     ids = {category.id for category in categories if category.name == name}
     if len(ids) != 1 or any(category.id in ids and category.name != name for category in categories):
-        raise ScanError(f"--map {pair}: the files do not agree on one category id for `{name}`. Give the id.")
+        raise pair.refusal(f"the files do not agree on one category id for `{name}`. Give the id.")
     return ids.pop()

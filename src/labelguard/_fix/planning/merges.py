@@ -4,7 +4,9 @@ from collections import defaultdict
 
 from labelguard._base.wording import spelled
 from labelguard._diagnose.evidence import Evidence
-from labelguard._fix.planning.mapping import stands_for
+from labelguard._fix.classes.translation import Translation
+from labelguard._fix.planning.applying import stands_for
+from labelguard._fix.planning.changes import Changes
 from labelguard._model.change import UserMap
 from labelguard._model.value_map import UNDECLARED, Value, color_table
 from labelguard._survey import Survey
@@ -14,9 +16,9 @@ from labelguard._survey.palettes import shown_colors
 def class_of(stored: Value, survey: Survey) -> int | None:
     """Return the class or the ignore index that a stored value stands for, if it does for any."""
     if survey.config.traits.classes_by == "id":
-        return stands_for(stored, survey)
+        return stands_for(stored, survey.config)
     decoded = survey.ids_by_stored.get(stored, UNDECLARED)
-    return None if decoded == UNDECLARED else stands_for(decoded, survey)
+    return None if decoded == UNDECLARED else stands_for(decoded, survey.config)
 
 
 def merges_of(mapping: UserMap, evidence: Evidence) -> list[str]:
@@ -45,6 +47,21 @@ def merges_of(mapping: UserMap, evidence: Evidence) -> list[str]:
     return sentences
 
 
+def merges_by_name(changes: Changes, translation: Translation) -> list[str]:
+    """Return a sentence for each of the config's classes that several of the source's become."""
+    sources = defaultdict(set)
+    for meaning in changes.all_meanings():
+        if meaning.name is not None:
+            sources[translation.place_of(meaning)].add(f"`{meaning.name}`")
+    config = translation.target
+    sentences = []
+    for place, names in sources.items():
+        if isinstance(place, int) and place not in config.ignore_index and len(names) > 1:
+            *others, last = sorted(names)
+            sentences.append(f"{', '.join(others)} and {last} become one class, {config.class_label(place)}.")
+    return sentences
+
+
 def _held_colors(evidence: Evidence) -> set[int]:
     colors: set[int] = set()
     for case in evidence.cases:
@@ -61,10 +78,16 @@ def _held_colors(evidence: Evidence) -> set[int]:
     return colors
 
 
-def unused_maps(mapping: UserMap, evidence: Evidence) -> list[str]:
-    """Return the values and the colors of the mapping that no label holds."""
+def unused_maps(
+    mapping: UserMap, evidence: Evidence, translation: Translation | None, changes: Changes
+) -> list[str]:
+    """Return the values, the names and the colors of the mapping that no label holds."""
     held = {value for case in evidence.cases for value in case.group.stored} | evidence.pinned
+    held.update(mapping.colors.values() if translation else ())
     unused = [spelled(old) for old in mapping.values if old not in held]
+    if translation:
+        names = {meaning.name for meaning in changes.all_meanings()}
+        unused += [name for name in translation.by_name if name not in names]
     if mapping.colors:
         colors = _held_colors(evidence).union(*(shown_colors(case.group) or () for case in evidence.cases))
         unused += [f"#{color:06x}" for color in mapping.colors if color not in colors]

@@ -1,14 +1,28 @@
-"""The classes of the masks that `fix --to masks` draws."""
+"""The classes and the names of the masks that `fix --to masks` draws."""
+
+import os
+import posixpath
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from labelguard._base.errors import ScanError
+from labelguard._base.wording import closest, listed
+from labelguard._discover.folders import split_of
+from labelguard._fix.doubts import Choice, Doubt
 from labelguard._fix.plan import Plan
+from labelguard._fix.planning.mapping import pairs_in
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.label_formats import MASKS
+from labelguard._model.results import Finding
+from labelguard._storage import join
 from labelguard._survey.naming import loosely
 
 _BACKGROUND = ClassInfo("_background_")
-_NAMES_OF_BACKGROUNDS = ("background", "bg")
+_NAMES_OF_BACKGROUNDS = (
+    *("background", "bg", "fondo", "fond", "fundo", "sfondo", "hintergrund", "achtergrond", "tło"),
+    *("фон", "背景", "배경"),
+)
 
 
 def mask_config(plan: Plan) -> tuple[Config, int]:
@@ -16,9 +30,11 @@ def mask_config(plan: Plan) -> tuple[Config, int]:
     config = plan.survey.config
     classes = [config.classes[i] for i in sorted(config.classes) if i not in config.ignore_index]
     if config.names_found and not plan.survey.dataset.class_lists:
-        names = sorted(_names_after_repairs(plan), key=lambda name: (not _is_background(name), name))
+        names = sorted(_names_after_repairs(plan))
+        if (first := _background_among(names, plan)) is not None:
+            names.insert(0, names.pop(first))
         classes = list(map(ClassInfo, names))
-    background = next((i for i, info in enumerate(classes) if _is_background(info.name or "")), None)
+    background = _background_among([info.name or "" for info in classes], plan)
     if background is None:
         classes, background = [_BACKGROUND, *classes], 0
     if len(classes) < 2:
@@ -37,8 +53,11 @@ def mask_config(plan: Plan) -> tuple[Config, int]:
     return masks, background
 
 
-def _is_background(name: str) -> bool:
-    return loosely(name) in _NAMES_OF_BACKGROUNDS
+def _background_among(names: Sequence[str], plan: Plan) -> int | None:
+    """Return the position of the class that `--map _background_=NAME` names, or that is called background."""
+    asked = [pair.new for pair in pairs_in(plan.task.maps) if pair.old == _BACKGROUND.name]
+    wanted = [loosely(name) for name in asked] or _NAMES_OF_BACKGROUNDS
+    return next((i for i, name in enumerate(names) if loosely(name) in wanted), None)
 
 
 def _names_after_repairs(plan: Plan) -> set[str]:
@@ -50,4 +69,79 @@ def _names_after_repairs(plan: Plan) -> set[str]:
                 stored = output.facts.stored[column]
                 if not change or place not in change.dropped:
                     names.add(str(change.table.get(stored, stored) if change else stored))
-    return names
+    return names - {plan.survey.config.traits.void_name}
+
+
+def with_names_of_masks(plan: Plan) -> Plan:
+    """Return the plan with each label's path below the folder that holds them all, under its split's."""
+    shared = len(os.path.commonprefix([output.name.split("/")[:-1] for output in plan.outputs]))
+    outputs = []
+    for output in plan.outputs:
+        stem = posixpath.splitext("/".join(output.name.split("/")[shared:]))[0]
+        split = output.sample.split
+        if split and split_of(posixpath.dirname(stem), plan.survey.config.unlabeled_splits) != split:
+            stem = f"{split}/{stem}"
+        outputs.append(replace(output, name=f"masks/{stem}.png"))
+    return replace(plan, outputs=outputs)
+
+
+def doubts_on_numbering(plan: Plan, findings: Sequence[Finding]) -> Iterator[Doubt]:
+    """Yield what the masks' ids would take for granted. Once drawn, no mask shows a class's name."""
+    config = plan.survey.config
+    drawn = _names_after_repairs(plan)
+    masks, background = mask_config(plan)
+    names = [masks.class_name(class_id) for class_id in masks.classes]
+    if config.names_found and not plan.survey.dataset.class_lists:
+        yield from _of_spellings(findings, drawn, names)
+        yield from _of_other_splits(plan, names)
+    elif names[background] not in config.names().values() and names[1] not in drawn:
+        yield Doubt(
+            f"No class is called background, and the first, `{names[1]}`, has no shape.",
+            [
+                Choice("If it is the background", {names[background]: names[1]}),
+                Choice("If it is a class like the others", settings={"classes": names}),
+            ],
+        )
+
+
+def _of_spellings(findings: Sequence[Finding], drawn: set[str], names: Sequence[str]) -> Iterator[Doubt]:
+    slips = {finding._offenders[0] for finding in findings if finding.rule == "similar-names"} & drawn
+    usual = {slip: name for slip in sorted(slips) if (name := closest(slip, drawn - slips))}
+    if usual:
+        pairs = listed([f"`{slip}` and `{name}`" for slip, name in usual.items()], len(usual))
+        yield Doubt(
+            f"Some class names are nearly the same: {pairs}.",
+            [
+                Choice("If each pair is one class", usual),
+                Choice("If they differ", settings={"classes": names}),
+            ],
+        )
+
+
+def _of_other_splits(plan: Plan, names: Sequence[str]) -> Iterator[Doubt]:
+    """Yield a doubt if PATH is one split, and another lies beside it that a run of its own would number."""
+    source = plan.origin.source
+    for root in source.paths:
+        place = source.store.identity(root)
+        if "://" in root or not split_of(posixpath.basename(place)):
+            continue
+        parent = source.store.resolve(join(root, ".."))
+        folders = source.store.walk(
+            parent, lambda folder: "/" not in folder and bool(split_of(folder))
+        ).folders
+        extensions = tuple(f".{extension}" for extension in plan.survey.config.traits.extensions)
+        splits = [
+            join(parent, name)
+            for name, files in folders.items()
+            if name and (not files or any(file.endswith(extensions) for file in files))
+        ]
+        if others := sorted(set(splits) - set(source.paths)):
+            yield Doubt(
+                f"The ids would follow the names in {root} alone, and could mean other classes in "
+                f"{listed(others)}.",
+                [
+                    Choice("To number the splits together", paths=[*source.paths, *others]),
+                    Choice("If these are all the classes", settings={"classes": names}),
+                ],
+            )
+            return

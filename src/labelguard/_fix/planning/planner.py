@@ -1,8 +1,7 @@
 """What `fix` will write, worked out from the facts."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from msgspec.structs import replace as replace_fields
@@ -10,18 +9,22 @@ from msgspec.structs import replace as replace_fields
 from labelguard._config.command_lines import CommandLines
 from labelguard._diagnose import diagnose
 from labelguard._diagnose.causes.raw_label_ids import renaming_for
-from labelguard._diagnose.evidence import VALUE_RULES
 from labelguard._diagnose.sizes import explain_sizes, new_sizes
+from labelguard._fix.classes.doubts import class_doubts
+from labelguard._fix.classes.origins import Origin
+from labelguard._fix.classes.renumbering import Renumbering, file_of_other_categories, renumber_categories
+from labelguard._fix.classes.translation import Translation
 from labelguard._fix.drops import Drops
 from labelguard._fix.plan import Output, Plan
-from labelguard._fix.planning import mapping
-from labelguard._fix.planning.applying import steps_of
 from labelguard._fix.planning.changes import Changes, MeasureSnaps, changes_of
-from labelguard._fix.planning.dropping import IsObject, choose_drops
-from labelguard._fix.planning.merges import merges_of, unused_maps
+from labelguard._fix.planning.doubts import leave_emptied_masks, repair_doubts
+from labelguard._fix.planning.dropping import Looks, choose_drops
+from labelguard._fix.planning.mapping import parse_mapping, with_mapping
+from labelguard._fix.planning.merges import merges_by_name, merges_of, unused_maps
 from labelguard._fix.planning.output_names import Layout, refuse_shared_names
+from labelguard._fix.planning.remaining import left_by, lines_found_again, remaining_errors
 from labelguard._formats import optional
-from labelguard._model.change import Change
+from labelguard._model.change import Change, UserMap
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.fix_task import FixTask
@@ -30,92 +33,113 @@ from labelguard._model.results import Finding
 from labelguard._model.shapes import Shape
 from labelguard._survey import Survey
 
-_MENDED_WITH_THE_VALUES = (*VALUE_RULES, "multi-channel", "unknown-class", "palette-mismatch")
-
 
 @dataclass(frozen=True)
 class Planner:
-    """What a plan is made from. The two functions look into files, which nothing here does itself."""
+    """What a plan is made from. `measure_snaps` and `looks` read files, which nothing here does itself."""
 
+    origin: Origin
     survey: Survey
     findings: Sequence[Finding]
     task: FixTask
     commands: CommandLines
+    layout: Layout
     realignment: Realignment
     after_realignment: Sequence[Finding]
     """The findings that would be left if labels were only turned and moved."""
     measure_snaps: MeasureSnaps
-    is_object: IsObject
+    looks: Looks
+    foreign_names: Collection[str]
+    """The class names of the other origins, which `--map` may speak of too."""
+    is_merge: bool
 
     def plan(self) -> Plan:
         """Return what to write for each label: the repairs that the evidence settles, and those asked for."""
         survey, task = self.survey, self.task
-        mapped = mapping.parse_mapping(task.maps, survey)
-        evidence = diagnose(survey, self.findings, self.commands, mapped, applies_config=task.apply_config)
-        changes = changes_of(evidence, mapped.values, self.measure_snaps)
-        sizes = {}
-        if task.resize:
-            sizes = {
-                label: size
-                for label, size in new_sizes(survey).items()
-                if label not in self.realignment.undone
-            }
-        remaining = _remaining(self.after_realignment, changes, sizes, survey)
-        new_names = self._new_names()
-        repointed = _lines_found_again(remaining, survey) if task.with_images else set()
-        remaining = [
-            finding
-            for finding in remaining
-            if id(finding) not in repointed
-            and not (new_names and task.maps and _is_about_class_list(finding, survey))
-        ]
+        translation = self._translation()
+        mapped = self._user_map(translation)
+        applies_config = task.apply_config and translation is None
+        evidence = diagnose(
+            survey,
+            self.findings,
+            self.commands,
+            mapped,
+            applies_config=task.apply_config or bool(translation),
+        )
+        if translation and survey.config.traits.classes_by == "category":
+            # The names say all that the causes could find out about the ids.
+            changes = renumber_categories(survey, translation)
+            evidence.causes, evidence.cautions = [], []
+        else:
+            changes = changes_of(evidence, mapped, self.measure_snaps, applies_config=applies_config)
+        doubts = list(leave_emptied_masks(changes, evidence))
+        if translation and survey.config.traits.classes_by == "id":
+            Renumbering(evidence, translation, stores_ids=task.apply_config, is_merge=self.is_merge).apply(
+                changes
+            )
+        sizes = self._new_sizes()
+        remaining = remaining_errors(self.after_realignment, changes, sizes, survey, translation)
+        repointed = lines_found_again(remaining, survey) if task.with_images else {}
+        remaining = [finding for finding in remaining if (finding.path, finding.line) not in repointed]
         causes = [*evidence.causes, *explain_sizes(survey, remaining, self.commands)]
         drops = Drops()
         if task.drop:
-            drops = choose_drops(survey, remaining, self.is_object, has_lists=bool(task.with_images))
-            remaining = _left_by(drops, remaining)
+            drops = choose_drops(survey, remaining, changes, self.looks, has_lists=bool(task.with_images))
+            remaining = left_by(drops, remaining)
 
-        renaming = evidence.renaming or (renaming_for(survey.config) if task.apply_config else None)
-        layout = self._layout()
-        outputs, unplaced = self._outputs(layout, changes, sizes, drops, renaming)
-        return Plan(
+        renaming = evidence.renaming or (renaming_for(survey.config) if evidence.applies_config else None)
+        outputs, unplaced = self._outputs(self.layout, changes, sizes, drops, renaming)
+        plan = Plan(
+            self.origin,
             survey,
             task,
-            layout,
+            self.layout,
             outputs,
             causes,
             remaining,
-            unused_maps(mapped, evidence),
-            merges_of(mapped, evidence),
-            [*evidence.cautions, *self.realignment.cautions],
+            unused_maps(mapped, evidence, translation, changes),
+            merges_by_name(changes, translation) if translation else merges_of(mapped, evidence),
+            evidence.cautions,
             self.realignment,
             unplaced,
             drops,
             {label: reason for label, reason in changes.not_snapped.items() if label not in drops.files},
             self._unconvertible(outputs, changes, remaining),
             renaming,
-            new_names,
-            len(repointed),
+            repointed,
+            translation,
+            changes.meanings,
         )
+        doubts += [*class_doubts(plan, is_merge=self.is_merge), *repair_doubts(plan, self.findings)]
+        return replace(plan, doubts=doubts)
 
-    def _new_names(self) -> tuple[str, ...]:
-        config, task = self.survey.config, self.task
-        is_renumbered = task.maps or (task.apply_config and steps_of(config))
-        is_one_dataset = len(self.survey.dataset.roots) == 1
-        if (
-            not (task.with_images and is_renumbered and is_one_dataset and config.classes)
-            or config.names_found
-        ):
-            return ()
-        return tuple(map(config.class_name, range(config.n_classes or 0)))
+    def _translation(self) -> Translation | None:
+        """Return the way from the source's own classes to the config's, unless they are the same."""
+        origin, survey = self.origin, self.survey
+        if origin.naming:
+            translation = Translation(origin.naming.file, origin.target, origin.rivals)
+            own = list(map(survey.config.class_name, survey.config.classes))
+        elif file := file_of_other_categories(survey):
+            translation = Translation(file, survey.config)
+            own = list({one.name: None for _, facts in survey.object_labels for one in facts.categories})
+        else:
+            return None
+        translation = replace(
+            translation, target=replace(translation.target, label_format=survey.config.label_format)
+        )
+        return with_mapping(translation, self.task.maps, own, self.foreign_names)
 
-    def _layout(self) -> Layout:
-        dataset = self.survey.dataset
-        places = [undo.place.label for undo in self.realignment.undone.values() if undo.place]
-        files = [*(sample.label for sample in dataset.labeled), *places]
-        if self.task.with_images:
-            files += dataset.image_paths()
-        return Layout(list(dict.fromkeys(sample.root for sample in dataset.labeled)), files)
+    def _user_map(self, translation: Translation | None) -> UserMap:
+        if translation is None:
+            return parse_mapping(self.task.maps, self.survey, self.foreign_names, to_masks=self.task.to_masks)
+        # The values that the user speaks of come through the repairs as they are.
+        return UserMap({value: value for value in translation.by_value}, dict(translation.colors), set())
+
+    def _new_sizes(self) -> dict[str, Shape]:
+        if not self.task.resize:
+            return {}
+        sizes = new_sizes(self.survey).items()
+        return {label: size for label, size in sizes if label not in self.realignment.undone}
 
     def _outputs(
         self,
@@ -172,62 +196,7 @@ class Planner:
         if self.task.to_masks:
             faulty = {finding.path for finding in remaining}
             return [label for label in labels if label in faulty]
-        if self.task.apply_config and self.survey.config.unit == "pixel":
-            return [label for label in labels if label in changes.not_applied]
-        return []
-
-
-def _remaining(
-    findings: Sequence[Finding], changes: Changes, sizes: Mapping[str, Shape], survey: Survey
-) -> list[Finding]:
-    """Return the errors that the repairs leave."""
-    unmendable = {(flaw.path, flaw.line) for flaw in survey.flaws.get("malformed", ()) if not flaw.mendable}
-
-    def is_mended(finding: Finding) -> bool:
-        if finding.path is None:
-            return finding.rule == "single-class" and bool(changes.mended)
-        if finding.rule == "malformed":
-            return (finding.path, finding.line) not in unmendable
-        if finding.rule == "size-mismatch":
-            return finding.path in sizes
-        if finding.rule not in _MENDED_WITH_THE_VALUES:
-            return False
-        if finding.path in changes.mended or survey.masks or not finding.values:
-            return finding.path in changes.mended
-        # One object may be mended while another of its label is not.
-        offender = finding.values[0]
-        stored = offender.value if offender.stored is None else offender.stored
-        return stored in changes.mended_values.get(finding.path, ())
-
-    return [finding for finding in findings if finding.severity == "error" and not is_mended(finding)]
-
-
-def _is_about_class_list(finding: Finding, survey: Survey) -> bool:
-    trainer = survey.config.trainer
-    is_list = finding.path in survey.dataset.class_lists or bool(trainer and finding.path == trainer.file)
-    return finding.rule == "class-map-mismatch" and is_list
-
-
-def _lines_found_again(errors: Sequence[Finding], survey: Survey) -> set[int]:
-    """Return the `id` of each error whose line names a missing file with the folder and name of just one."""
-    trainer = survey.config.trainer
-    lines = [
-        finding
-        for finding in errors
-        if finding.rule == "missing-file" and finding.line and finding._offenders
-        if not (trainer and finding.path == trainer.file)
-    ]
-    if not lines:
-        return set()
-    files = [*survey.dataset.image_paths(), *(sample.label for sample in survey.dataset.labeled)]
-    endings = Counter(tuple(path.split("/")[-2:]) for path in files)
-    return {id(line) for line in lines if endings[tuple(line._offenders[0].split("/")[-2:])] == 1}
-
-
-def _left_by(drops: Drops, errors: Sequence[Finding]) -> list[Finding]:
-    """Return the errors that are in nothing that is left out."""
-    gone = {id(finding) for drop in drops.entries for finding in drop.findings}
-    return [finding for finding in errors if id(finding) not in gone and finding.path not in drops.files]
+        return [label for label in labels if label in changes.not_applied]
 
 
 def _with_undo(change: Change | None, facts: Facts, undo: Undo | None) -> Change | None:

@@ -46,7 +46,9 @@ def foresee(survey: Survey, realignment: Realignment) -> Survey:
         if sample.label not in realignment.unplaced
     ]
     pairs = [
-        replace_fields(pair, misfit=None) if pair.sample.label in undone else pair
+        replace_fields(pair, misfit=None)
+        if pair.sample.label in undone or pair.sample.label in realignment.faint
+        else pair
         for pair in survey.alignment.pairs
         if pair.sample.label not in realignment.unplaced
     ]

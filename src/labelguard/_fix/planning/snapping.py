@@ -30,5 +30,5 @@ def snapped(facts: LabelFacts, measured: Facts, table: Mapping[int, int], eviden
         color: value for (color, value), count in zip(table.items(), measured.counts) if count
     }
     far_value = int(next(iter(occurring.values()))) if void is None or not measured.far else void
-    snapping = Snapping(tuple(table), tuple(table.values()), far_value, measured.far)
+    snapping = Snapping(tuple(table), tuple(table.values()), far_value, measured.far, measured.counts)
     return Change(("color-mask", "blended"), occurring, None, facts, pixels, {}, snapping=snapping)

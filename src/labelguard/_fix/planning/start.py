@@ -1,70 +1,147 @@
-"""Checks what `fix` is asked for, and gives the planner the few things that it must know of the files."""
+"""Reads the sources, checks what `fix` is asked for, and tells the planner what it must know of the files."""
 
 import json
+import math
+import posixpath
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from dataclasses import dataclass
 
 from labelguard._base.errors import ScanError
-from labelguard._base.wording import listed
-from labelguard._fix.plan import Plan
+from labelguard._base.wording import dimensions, listed
+from labelguard._fix.classes.origins import Origin, origins_of
+from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.applying import steps_of
+from labelguard._fix.planning.numbering_of_masks import with_names_of_masks
+from labelguard._fix.planning.output_names import Layout, absolute, refuse_shared_names
 from labelguard._fix.planning.planner import Planner
 from labelguard._formats import optional
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.change import MANIFEST
 from labelguard._model.dataset import Sample
-from labelguard._model.facts import Facts
-from labelguard._model.fix_task import LINK, FixTask
+from labelguard._model.facts import Facts, ObjectFacts
+from labelguard._model.fix_task import FOLLOW, LINK, FixTask
 from labelguard._model.realignment import Realignment
 from labelguard._model.request import Request
 from labelguard._model.results import Finding
 from labelguard._model.value_map import Value
+from labelguard._pipeline.collect import collect
 from labelguard._pipeline.judge import fitted, judge
 from labelguard._pipeline.source import Source
-from labelguard._storage import FileProblem, join, read_limited
+from labelguard._storage import FileProblem, Storage, join, read_limited
+from labelguard._storage.stand_ins import is_pointer
 from labelguard._survey import Survey
 
 _MANIFEST_BYTES = 1 << 30
 
 
-def plan_repairs(source: Source, survey: Survey, task: FixTask, options: Options) -> Plan:
+def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
+    origins = origins_of(source, options)
+    surveys = [collect(origin.source, options, deep=task.deep, to_rewrite=True) for origin in origins]
+    _refuse_to_mix(surveys)
+    samples = [sample for survey in surveys for sample in survey.dataset.labeled]
+    files = [sample.label for sample in samples]
+    if task.with_images:
+        files += [image for survey in surveys for image in survey.dataset.image_paths()]
+    layout = Layout(list(dict.fromkeys(sample.root for sample in samples)), files)
+    plans = []
+    for origin, survey in zip(origins, surveys):
+        foreign = {name for other in surveys if other is not survey for name in other.config.names().values()}
+        plans.append(_plan(source, origin, survey, task, layout, foreign, options))
+    if task.to_masks:
+        plans = list(map(with_names_of_masks, plans))
+    whole = WholePlan(source, task, layout, plans)
+    refuse_shared_names([(output.sample.label, output.name) for output in whole.outputs])
+    return whole
+
+
+def _plan(
+    source: Source,
+    origin: Origin,
+    survey: Survey,
+    task: FixTask,
+    layout: Layout,
+    foreign_names: set[str],
+    options: Options,
+) -> Plan:
     findings = judge(survey)
-    _refuse_misfits(source, survey, task)
+    _refuse_misfits(source, origin, survey, task)
     if task.apply_config:
-        _refuse_to_apply(source, survey, task, findings)
+        _refuse_to_apply(origin, survey, findings)
     realignment, after_realignment = Realignment(), findings
     if task.deep:
         from labelguard._diagnose.realign import realign
         from labelguard._fix.planning.realigned import foresee
 
-        realignment = realign(survey, findings)
-        if realignment.undone or realignment.unplaced:
+        realignment = realign(survey, findings, faint_follow=task.faint == FOLLOW)
+        if realignment.undone or realignment.unplaced or realignment.faint:
             after_realignment = judge(foresee(survey, realignment))
+    files = _Files(source.store, survey, options)
+    plan = Planner(
+        origin,
+        survey,
+        findings,
+        task,
+        fitted(origin.source.commands, survey),
+        layout,
+        realignment,
+        after_realignment,
+        files.measure_snaps,
+        files,
+        foreign_names,
+        is_merge=len(source.paths) > 1,
+    ).plan()
+    _refuse_huge_masks(plan)
+    return plan
 
-    def measure_snaps(labels: Sequence[str], colors: tuple[int, ...]) -> list[Facts]:
-        request = Request("snap", max_pixels=survey.config.max_pixels, colors=colors)
+
+@dataclass(frozen=True)
+class _Files:
+    """The few looks into files that planning takes."""
+
+    store: Storage
+    survey: Survey
+    options: Options
+
+    def measure_snaps(self, labels: Sequence[str], colors: tuple[int, ...]) -> list[Facts]:
+        request = Request("snap", max_pixels=self.survey.config.max_pixels, colors=colors)
         with (
-            closing(Meter(source.store, options)) as meter,
-            options.progress("snapping", len(labels)) as advance,
+            closing(Meter(self.store, self.options)) as meter,
+            self.options.progress("snapping", len(labels)) as advance,
         ):
             return meter.measure(labels, request, advance)
 
-    def is_object(sample: Sample, place: Value) -> bool:
-        traits = survey.config.traits
-        if test := optional(traits, "is_object"):
-            with source.store.open(sample.label) as file:
-                return bool(test(file, place))
-        return True
+    def object_at(self, sample: Sample, place: Value) -> Value | None:
+        if find := optional(self.survey.config.traits, "object_at"):
+            with self.store.open(sample.label) as file:
+                found: Value | None = find(file, place)
+                return found
+        return place
 
-    commands = fitted(source.commands, survey)
-    return Planner(
-        survey, findings, task, commands, realignment, after_realignment, measure_snaps, is_object
-    ).plan()
+    def is_unfetched(self, path: str) -> bool:
+        with suppress(FileProblem, OSError), self.store.open(path, header_only=True) as file:
+            return is_pointer(file.read(512))
+        return False
 
 
-def _refuse_misfits(source: Source, survey: Survey, task: FixTask) -> None:
+def _refuse_to_mix(surveys: Sequence[Survey]) -> None:
+    first = surveys[0].config
+    for survey in surveys[1:]:
+        places = f"{surveys[0].dataset.roots[0]} and {listed(survey.dataset.roots)}"
+        if survey.config.traits != first.traits:
+            raise ScanError(
+                f"{places} hold labels of different formats ({first.traits.name}, "
+                f"{survey.config.traits.name}), which `fix` does not merge."
+            )
+        if survey.config.kpt_shape != first.kpt_shape:
+            raise ScanError(f"{places} differ in `kpt_shape`, so no model trains on both.")
+
+
+def _refuse_misfits(source: Source, origin: Origin, survey: Survey, task: FixTask) -> None:
     """Raise ScanError for an option that this dataset has no use for."""
     config = survey.config
+    if task.faint and not task.deep:
+        raise ScanError("--faint decides about labels that --deep compares with their images. Add --deep.")
     if task.to_masks and not optional(config.traits, "draw_mask"):
         raise ScanError(f"--to masks converts LabelMe files, and these labels are {config.traits.name}.")
     if task.resize and config.unit != "pixel":
@@ -77,7 +154,7 @@ def _refuse_misfits(source: Source, survey: Survey, task: FixTask) -> None:
         raise ScanError("--with-images writes a whole dataset. Name its folder, not single files.")
     if task.with_images == LINK and not source.commands.can_link:
         raise ScanError("images in a zip file or at a URL cannot be linked to. Use --with-images copy.")
-    if config.read_as == "color" and task.maps:
+    if config.read_as == "color" and task.maps and not origin.naming:
         are_colors = all(pair.strip().startswith("#") for word in task.maps for pair in word.split(","))
         if are_colors != task.apply_config:
             raise ScanError(
@@ -86,25 +163,52 @@ def _refuse_misfits(source: Source, survey: Survey, task: FixTask) -> None:
             )
 
 
-def _refuse_to_apply(source: Source, survey: Survey, task: FixTask, findings: Sequence[Finding]) -> None:
+def _refuse_huge_masks(plan: Plan) -> None:
+    """Raise ScanError if a mask would take the size of an image that is past `max_pixels`."""
+    survey = plan.survey
+    for output in plan.outputs:
+        sizes = [output.change.size] if output.change and output.change.size else []
+        if plan.task.to_masks and isinstance(output.facts, ObjectFacts):
+            sizes = [survey.headers[one].shape for one in output.sample.images if one in survey.headers]
+            sizes.append(output.facts.shape)
+        for size in sizes:
+            if math.prod(size) > survey.config.max_pixels:
+                raise ScanError(
+                    f"{output.sample.label} would become a mask of {dimensions(size)}, and `max_pixels` is "
+                    f"{survey.config.max_pixels:,}. Raise that, or leave the sample out with `exclude`."
+                )
+
+
+def _refuse_to_apply(origin: Origin, survey: Survey, findings: Sequence[Finding]) -> None:
     config = survey.config
-    steps = steps_of(config)
+    steps = steps_of(origin.target)
     if steps and config.traits.classes_by != "id":
         raise ScanError(
             f"--apply-config stores ids, and {config.traits.name} files store names or categories. Use --map."
         )
-    is_applied = any(_says_applied(source, root) for root in source.paths)
-    if steps and (is_applied or any(finding.rule == "double-remap" for finding in findings)):
+    is_applied = any(finding.rule == "double-remap" for finding in findings)
+    if steps and (
+        is_applied or any(_says_applied(origin.source.store, one) for one in _folders_around(survey))
+    ):
         raise ScanError(
             f"these labels have been through {listed([f'`{key}`' for key in steps])} already, and a second "
             "time would give wrong classes. Check them under a config without that."
         )
 
 
-def _says_applied(source: Source, root: str) -> bool:
+def _folders_around(survey: Survey) -> set[str]:
+    """Return the folders above the labels. In a bucket, the user may have no right to those above PATH."""
+    folders = set()
+    for folder, root in {(posixpath.dirname(one.label), one.root) for one in survey.dataset.labeled}:
+        folder = absolute(folder or ".")
+        while folder not in folders and ("://" not in folder or folder.startswith(root)):
+            folders.add(folder)
+            folder = posixpath.dirname(folder)
+    return folders
+
+
+def _says_applied(store: Storage, folder: str) -> bool:
     """True if the folder is the output of a `fix --apply-config`."""
     with suppress(FileProblem, ValueError, AttributeError, RecursionError):
-        return bool(
-            json.loads(read_limited(source.store, join(root, MANIFEST), _MANIFEST_BYTES)).get("applied")
-        )
+        return bool(json.loads(read_limited(store, join(folder, MANIFEST), _MANIFEST_BYTES)).get("applied"))
     return False

@@ -1,43 +1,74 @@
-"""What `fix` tells its user."""
+"""What `fix` tells its user before and after it writes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from labelguard._base.wording import counted, escape_ci_command, inflected, listed, printable
-from labelguard._fix.plan import Output, Plan
-from labelguard._fix.planning.applying import steps_of
+from labelguard._config.command_lines import CommandLines
+from labelguard._discover.describe import describe_paths
+from labelguard._fix.carry_out import Written
+from labelguard._fix.plan import Plan, WholePlan
+from labelguard._fix.report.doubts import doubt_lines
 from labelguard._fix.report.repairs import render_changes
 from labelguard._model.change import MANIFEST
 from labelguard._model.fix_task import LINK
+from labelguard._report import text
 from labelguard._report.text import Paint, describe, labelled
 from labelguard._survey.inputs import describe_inputs
 
 _EXAMPLES = 5
 
 
-def render_plan(plan: Plan, command: str | None, paint: Paint) -> str:
-    """Return the text of a dry run: the inputs, the repairs, what would remain, and the command."""
-    lines = [*describe(describe_inputs(plan.survey), paint), "", render_changes(plan, paint).rstrip()]
-    repaired = {name for repairs in plan.totals() for name in repairs}
-    if plan.remaining:
-        rules = Counter(finding.rule for finding in plan.remaining)
-        left = listed([f"{rule} ({count:,})" for rule, count in rules.items()])
-        lines += ["", f"{paint('would remain', 'error')}  {left}"]
-    if plan.remaining or plan.drops.entries:
-        for cause in plan.causes:
-            if cause.cause not in repaired:
-                lines += [*labelled("cause", cause.message, paint), *labelled("next", cause.advice, paint)]
-    has_work = any(output.change or output.undo for output in plan.outputs)
-    if plan.unconvertible:
-        lines += ["", *_why_nothing_is_written(plan)]
-    elif (has_work or plan.drops.entries or plan.task.with_images) and command:
+def render_plan(whole: WholePlan, commands: CommandLines, paint: Paint) -> str:
+    """Return the text of a run that writes nothing: inputs, repairs, what remains, and the command."""
+    lines: list[str] = []
+    for plan in whole.plans:
+        lines += [""] * bool(lines)
+        lines += [
+            *describe(describe_inputs(plan.survey), paint),
+            "",
+            render_changes(plan, whole, paint).rstrip(),
+        ]
+        lines += _what_remains(plan, paint)
+    lines += _unused_maps(whole)
+    lines += doubt_lines(whole.doubts, commands, paint)
+    for plan in whole.plans:
+        lines += _why_nothing_is_written(plan)
+    has_work = any(output.change or output.undo for output in whole.outputs) or whole.task.with_images
+    if whole.is_stopped:
+        lines += ["", "Nothing was written."]
+    elif (has_work or any(plan.drops.entries for plan in whole.plans)) and (command := commands.fix()):
         lines += ["", "Nothing was written. To write the repaired labels:", f"  {printable(command)}"]
     return "\n".join(lines) + "\n"
 
 
+def _what_remains(plan: Plan, paint: Paint) -> Iterator[str]:
+    repaired = {name for repairs in plan.totals() for name in repairs}
+    if plan.remaining:
+        rules = Counter(finding.rule for finding in plan.remaining)
+        left = listed([f"{rule} ({count:,})" for rule, count in rules.items()])
+        yield from ["", f"{paint('would remain', 'error')}  {left}"]
+    if plan.remaining or plan.drops.entries:
+        for cause in plan.causes:
+            if cause.cause not in repaired:
+                yield from labelled("cause", cause.message, paint)
+                yield from labelled("next", cause.advice, paint)
+
+
+def _unused_maps(whole: WholePlan) -> Iterator[str]:
+    named = dict.fromkeys(old for plan in whole.plans for old in plan.unused_maps)
+    # A name is unused only in the sources that have it, and a number in all.
+    unused = [old for old in named if not any(plan.uses_map(old) for plan in whole.plans)]
+    if unused:
+        yield printable(f"No label holds {listed(unused)}, which --map names.")
+
+
 def _why_nothing_is_written(plan: Plan) -> Iterator[str]:
+    if not plan.unconvertible:
+        return
     labels = inflected("# <label|labels>", len(plan.unconvertible))
-    yield f"Nothing was written, because {labels} cannot be converted, and a folder must not mix two forms:"
+    yield from ["", f"{labels} cannot be converted, and a folder must not mix two forms:"]
     blocked = set(plan.unconvertible)
     findings = [finding for finding in plan.remaining if finding.path in blocked]
     for line in [*map(str, findings[:_EXAMPLES])] or plan.unconvertible[:_EXAMPLES]:
@@ -45,49 +76,77 @@ def _why_nothing_is_written(plan: Plan) -> Iterator[str]:
     yield "Correct that, or give --map. --drop leaves out what cannot be repaired."
 
 
-def render_next_steps(
-    plan: Plan,
-    outputs: Sequence[Output],
-    out: str,
-    trainer_name: str | None,
-    whole_command: str | None,
-    *,
-    ok: bool,
-) -> str:
-    """Return what was written to `out`, and how to use it."""
-    lines = [f"Wrote {counted(len(outputs), 'label')} to {out}. {out}/{MANIFEST} lists every change."]
-    if not ok:
-        lines.append("Errors remain in them, so they are not ready for training.")
-        if not plan.task.drop:
-            lines.append("--drop leaves out the objects and samples that cannot be repaired.")
-        return "\n".join(map(printable, lines)) + "\n"
-    if plan.cautions:
-        lines.append("Before you use them, see `check` above.")
-    renamed = [output for output in outputs if not output.replaces.endswith(output.name)]
-    if renamed and not plan.task.to_masks:
-        lines.append(
-            f"{inflected('# <has a new name|have new names>', len(renamed))}, such as {renamed[0].name}."
-        )
-    steps = steps_of(plan.survey.config)
-    if steps and plan.task.apply_config:
+def render_result(whole: WholePlan, written: Written, commands: CommandLines, paint: Paint) -> str:
+    """Return what was changed, the scan of the output, how to use it, and last what was proved."""
+    again = replace(commands.after_fix(written.folder), of_output=False)
+    lines = [render_changes(plan, whole, paint) for plan in whole.plans]
+    lines += _unused_maps(whole)
+    # A scan cannot see what is in doubt, so its pass would mislead.
+    if not (whole.doubts and written.report.ok):
+        lines.append(text.render(written.report, paint))
+    lines += doubt_lines(whole.doubts, again, paint)
+    lines += [""] * bool(whole.doubts)
+    notes = [*_side_files(written), *written.added.notes, *_next_steps(whole, written, again), written.proved]
+    return "\n".join([*lines, *map(printable, notes)]) + "\n"
+
+
+def _side_files(written: Written) -> Iterator[str]:
+    account = written.added.account
+    by_reason = defaultdict(list)
+    for path, reason in account.left_behind.items():
+        by_reason[reason].append(path)
+    for reason, paths in by_reason.items():
+        yield f"Not copied, because {reason}: {_briefly(paths)}."
+    if account.outdated:
+        names = listed(account.outdated)
+        yield f"Copied unchanged, with the names of files that were renamed or dropped: {names}."
+
+
+def _briefly(paths: Sequence[str]) -> str:
+    """Return the paths, with one pattern for those of a folder that has many."""
+    by_folder = defaultdict(list)
+    for path in paths:
+        by_folder[path.rpartition("/")[0]].append(path)
+    places = [
+        one for its in by_folder.values() for one in (its if len(its) <= _EXAMPLES else describe_paths(its))
+    ]
+    return listed(places, 2 * _EXAMPLES)
+
+
+def _next_steps(whole: WholePlan, written: Written, again: CommandLines) -> Iterator[str]:
+    out, outputs, task = written.folder, whole.outputs, whole.task
+    yield f"Wrote {counted(len(outputs), 'label')} to {out}. {out}/{MANIFEST} lists every change."
+    if whole.doubts:
+        yield "The labels in doubt are as they were, so this is not ready for training."
+    elif not written.report.ok:
+        yield "Errors remain in them, so they are not ready for training."
+        if not task.drop:
+            yield "--drop leaves out the objects and samples that cannot be repaired."
+    if whole.doubts or not written.report.ok:
+        return
+    if any(plan.cautions for plan in whole.plans):
+        yield "Before you use them, see `check` above."
+    renamed = [output for output in outputs if not output.replaces.endswith(output.name.rpartition("/")[2])]
+    if renamed and not task.to_masks:
+        yield f"{inflected('# <has a new name|have new names>', len(renamed))}, such as {renamed[0].name}."
+    if steps := dict.fromkeys(key for plan in whole.plans for key in plan.applied_steps):
         keys = listed([f"`{key}`" for key in steps])
-        lines.append(f"They hold what the loss receives. Load them as they are, without {keys}.")
-    if plan.task.with_images:
-        lines += _how_to_train(plan, out, trainer_name)
-    elif whole_command:
-        lines += ["That folder has no images. For a whole dataset to train on:", f"  {whole_command}"]
+        yield f"They hold what the loss receives. Load them as they are, without {keys}."
+    if task.with_images:
+        yield from _how_to_train(whole, out, written.added.trainer_name)
+    elif again.with_images:
+        yield from ["That folder has no images. For a whole dataset to train on:", f"  {again.fix()}"]
     else:
-        lines.append("The originals are untouched.")
-    return "\n".join(map(printable, lines)) + "\n"
+        yield "The originals are untouched."
 
 
-def _how_to_train(plan: Plan, out: str, trainer_name: str | None) -> Iterator[str]:
-    trainer = plan.survey.config.trainer
+def _how_to_train(whole: WholePlan, out: str, trainer_name: str | None) -> Iterator[str]:
+    trainer = whole.plans[0].survey.config.trainer
     if trainer_name:
         yield f"Give your trainer {out}/{trainer_name}. The originals are untouched."
-    elif trainer and trainer.sources and trainer.sources.root:
+    elif trainer and trainer.sources and trainer.sources.root and not whole.is_merge:
         yield f"To train on it, set {trainer.sources.root.key} to {out}. The originals are untouched."
     else:
         yield f"Point your loader at {out}. The originals are untouched."
-    if plan.task.with_images == LINK and plan.survey.images:
+    if whole.task.with_images == LINK and any(plan.survey.images for plan in whole.plans):
         yield "Its images are links to the originals. To move it or keep it alone, use --with-images copy."

@@ -12,12 +12,13 @@ from labelguard._base.wording import (
     printable,
     spelled,
 )
-from labelguard._fix.plan import Plan
+from labelguard._fix.plan import Output, Plan, WholePlan
 from labelguard._fix.planning.applying import steps_of
 from labelguard._fix.planning.merges import class_of
 from labelguard._fix.planning.numbering_of_masks import mask_config
 from labelguard._fix.report.realignment import declined_lines, undone_lines
-from labelguard._model.change import Change
+from labelguard._model.config import Config
+from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import locate
 from labelguard._model.value_map import Value, color_table, unpack
 from labelguard._report.text import Paint, labelled
@@ -27,15 +28,15 @@ _MOST_VALUES_OF_ONE_TARGET = 32
 """More than these are shades, not classes, and share a line."""
 
 
-def render_changes(plan: Plan, paint: Paint) -> str:
+def render_changes(plan: Plan, whole: WholePlan, paint: Paint) -> str:
     """Return what each chain of repairs changes, what to check, and how many labels are only copied."""
     unit = plan.survey.config.unit
     lines = []
     for repairs, (files, changed) in plan.totals().items():
         tag = paint(f"repair[{', '.join(repairs)}]", "label")
         lines.append(f"{tag}  {counted(changed, unit)} in {counted(files, 'file')}")
-        changes = [one.change for one in plan.outputs if one.change and one.change.repairs == repairs]
-        lines += map(_indented, _table(changes, plan))
+        outputs = [one for one in plan.outputs if one.change and one.change.repairs == repairs]
+        lines += map(_indented, _table(outputs, plan))
     for sentence in plan.merges:
         lines += labelled("merge", sentence, paint)
     lines += [
@@ -45,7 +46,9 @@ def render_changes(plan: Plan, paint: Paint) -> str:
         *_drawn(plan, paint),
     ]
     if plan.repointed:
-        repointed = inflected("# <line leads|lines lead> to the file of that folder and name", plan.repointed)
+        repointed = inflected(
+            "# <line leads|lines lead> to the file of that folder and name", len(plan.repointed)
+        )
         lines.append(f"{paint('repair[lists]', 'label')}  {repointed}")
     if not lines:
         if plan.remaining or plan.realignment.declined:
@@ -53,10 +56,21 @@ def render_changes(plan: Plan, paint: Paint) -> str:
         else:
             lines.append("There is nothing to repair.")
     lines += [*declined_lines(plan, paint), *_not_snapped(plan, paint)]
-    for caution in filter(None, [*plan.cautions, plan.drops.refusal]):
+    for caution in plan.cautions:
         lines += labelled("check", caution, paint)
     lines += map(printable, _notes(plan))
+    if plan.translation or whole.is_merge:
+        lines.insert(0, printable(_whose_names(plan)))
     return "\n".join(lines) + "\n"
+
+
+def _whose_names(plan: Plan) -> str:
+    roots = listed(plan.survey.dataset.roots)
+    config = plan.written_config.classes_file or plan.written_config.origin
+    if plan.translation:
+        own = plan.translation.file
+        return f"{roots} is read under the names in {own}, and written under those in {config}."
+    return f"{roots} is read and written under the classes of {config}."
 
 
 def _indented(line: str) -> str:
@@ -64,76 +78,97 @@ def _indented(line: str) -> str:
 
 
 def _notes(plan: Plan) -> Iterator[str]:
-    if plan.unused_maps:
-        yield f"No label holds {listed(plan.unused_maps)}, which --map names."
-    steps = [f"`{key}`" for key in steps_of(plan.survey.config)]
+    if plan.drops.refusal:
+        yield plan.drops.refusal
+    steps = [f"`{key}`" for key in steps_of(plan.origin.target)]
     if steps and not plan.task.apply_config:
         were = inflected("<was|were>", len(steps))
         yield f"{listed(steps)} {were} not applied: your loader still does that. Or give --apply-config."
-    elif plan.task.apply_config and not steps:
+    elif plan.task.apply_config and not plan.applied_steps and not steps:
         yield "The config changes no value, so --apply-config has nothing to do."
     copied = sum(1 for output in plan.outputs if output.change is None and output.undo is None)
     if copied and not plan.task.to_masks:
         yield inflected("# <label is|labels are> copied unchanged.", copied)
 
 
-def _table(changes: Sequence[Change], plan: Plan) -> Iterator[str]:
-    """Yield a line for each value that these changes replace, such as `255 -> 1 (road)`."""
+def _table(outputs: Sequence[Output], plan: Plan) -> Iterator[str]:
+    """Yield a line for each value that these labels' changes replace, such as `255 -> 1 (road)`."""
+    changes = [output.change for output in outputs if output.change]
     first = changes[0]
-    if first.threshold is not None and first.facts.channels == 1:
+    if first.threshold is not None and first.facts.channels == 1 and not plan.translation:
         yield f"above {first.threshold:g} -> 1, the rest -> 0"
         return
-    if first.facts.form.one_hot:
+    if first.facts.form.one_hot and not plan.translation:
         yield "the channel that is set -> its number"
         return
-    sources: dict[Value, dict[str, Value]] = defaultdict(dict)
-    # Labels of one group share their table, so one change for each table is enough.
-    for change in {id(change.table): change for change in changes}.values():
-        channels = 3 if change.snapping else change.facts.channels
-        for old, new in change.table.items():
-            if old != new or channels > 1:
-                sources[new][_old_value(old, channels, plan)] = old
+    sources: dict[str, dict[str, Value]] = defaultdict(dict)
+    # Labels of one group share their meanings, so one label for each group is enough.
+    for output in {id(plan.meanings.get(one.sample.label, one)): one for one in outputs}.values():
+        for old, old_words, new_words in _moves(output, plan):
+            sources[new_words][old_words] = old
     rows = []
-    for new, olds in sources.items():
+    for new_words, olds in sources.items():
         if len(olds) > _MOST_VALUES_OF_ONE_TARGET:
             olds = {f"{listed(list(olds), 3)}": next(iter(olds.values()))}
-        rows += [
-            ((isinstance(old, str), old), f"{words} -> {_new_value(new, plan)}")
-            for words, old in olds.items()
-        ]
+        rows += [((isinstance(old, str), old), f"{words} -> {new_words}") for words, old in olds.items()]
     yield from (row for _, row in sorted(rows))
     if far := sum(change.snapping.far_pixels for change in changes if change.snapping):
         share = far / sum(change.changed for change in changes)
         yield f"{counted(far, 'pixel')} far from every class ({share:.2%}) -> ignored"
-    if not rows:
-        is_text = "separators" in first.repairs
-        yield "integer ids, decimal points and spaces, in UTF-8" if is_text else "the list of categories"
+    if not rows and "separators" in first.repairs:
+        yield "integer ids, decimal points and spaces, in UTF-8"
+    elif not rows:
+        yield "the palette" if first.palette else "the list of categories"
 
 
-def _old_value(value: Value, channels: int, plan: Plan) -> str:
-    config = plan.survey.config
-    if channels == 1:
-        # Only the user's own mapping is of values that meant a class.
-        is_mapped = bool(plan.task.maps) and not plan.task.apply_config
-        return _named(value, class_of(value, plan.survey) if is_mapped else None, plan)
-    color = unpack(int(value), channels)
-    declared = color_table(config).get(int(value) >> 8 * max(0, channels - 3)) if plan.task.maps else None
-    return _named(spelled(color), declared, plan)
+def _moves(output: Output, plan: Plan) -> Iterator[tuple[Value, str, str]]:
+    """Yield each stored value that changes, with words for it and for what it becomes."""
+    change = output.change
+    assert change
+    channels = 3 if change.snapping else change.facts.channels
+    for old in {**change.table, **dict.fromkeys(change.left_out)}:
+        new = change.table.get(old, old)
+        old_name, new_name = _names(old, new, output, plan)
+        old_words = _named(old if channels == 1 else spelled(unpack(int(old), channels)), old_name)
+        if old in change.left_out:
+            yield old, old_words, "left out"
+        elif old != new or channels > 1 or (plan.translation and old_name and old_name != new_name):
+            yield old, old_words, _named(new, new_name)
 
 
-def _new_value(value: Value, plan: Plan) -> str:
-    if plan.task.apply_config and isinstance(value, int):
-        return _named(value, value, plan)
-    return _named(value, class_of(value, plan.survey), plan)
+def _names(old: Value, new: Value, output: Output, plan: Plan) -> tuple[str | None, str | None]:
+    """Return the class that a stored value was in its source, if it was any, and the one that it becomes."""
+    config, change = plan.survey.config, output.change
+    assert change
+    meaning = plan.meanings.get(output.sample.label, {}).get(old)
+    if plan.translation and meaning:
+        place = plan.translation.place_of(meaning)
+        new_name = _name_of(place, plan.translation.target) if isinstance(place, int) else None
+        return "ignored" if meaning.is_ignored else meaning.name, new_name
+    if isinstance(change.facts, ObjectFacts) and change.facts.categories:
+        declared: dict[Value, str] = {one.id: one.name for one in change.facts.categories}
+        # A renumbering takes the categories along.
+        return declared.get(old), declared.get(old) if change.renumbering else declared.get(
+            new, declared.get(old)
+        )
+    if meaning is None:
+        return None, None
+    new_name = "ignored" if meaning.is_ignored else meaning.name
+    if change.facts.channels > 1 or change.snapping:
+        color = int(old) >> 8 * max(0, 0 if change.snapping else change.facts.channels - 3)
+        return _name_of(color_table(config).get(color), config) if plan.task.maps else None, new_name
+    # Only the user's own mapping is of values that meant a class.
+    return _name_of(class_of(old, plan.survey), config) if change.repairs == ("--map",) else None, new_name
 
 
-def _named(value: Value, class_id: int | None, plan: Plan) -> str:
-    config = plan.survey.config
+def _name_of(class_id: int | None, config: Config) -> str | None:
     if class_id in config.ignore_index:
-        return f"{value} (ignored)"
-    if class_id is None or class_id not in config.classes or config.class_name(class_id) == str(value):
-        return str(value)
-    return f"{value} ({config.class_name(class_id)})"
+        return "ignored"
+    return None if class_id is None or class_id not in config.classes else config.class_name(class_id)
+
+
+def _named(value: Value, name: str | None) -> str:
+    return str(value) if name in (None, str(value)) else f"{value} ({name})"
 
 
 def _resized(plan: Plan, paint: Paint) -> Iterator[str]:

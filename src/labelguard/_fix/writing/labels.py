@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from labelguard._base.errors import ScanError
 from labelguard._fix.plan import Output, Plan
+from labelguard._fix.writing.texts import encoding_in_doubt, encoding_refusal
 from labelguard._formats import FormatModule, module_of
 from labelguard._measure.cpus import default_jobs
 from labelguard._measure.meter import Options
@@ -20,7 +21,7 @@ from labelguard._rasters.detached import open_data, open_sample, with_data_name
 from labelguard._storage import FileProblem, Store
 
 _BYTES_PER_PIXEL = 16
-_SIDECARS = {
+SIDECARS = {
     ".tif": (".tfw", ".prj"),
     ".tiff": (".tfw", ".prj"),
     ".png": (".pgw", ".prj"),
@@ -32,11 +33,15 @@ _Result = TypeVar("_Result")
 
 
 def in_parallel(
-    stage: str, work: Callable[[_Item], _Result], items: Sequence[_Item], plan: Plan, options: Options
+    stage: str,
+    work: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    outputs: Sequence[Output],
+    options: Options,
 ) -> list[_Result]:
-    """Do the work on so many items at once that even the plan's largest labels fit the memory budget."""
-    shapes = [output.facts.shape for output in plan.outputs if isinstance(output.facts, LabelFacts)]
-    shapes += [output.change.size for output in plan.outputs if output.change and output.change.size]
+    """Do the work on so many items at once that even the largest of the labels fit the memory budget."""
+    shapes = [output.facts.shape for output in outputs if isinstance(output.facts, LabelFacts)]
+    shapes += [output.change.size for output in outputs if output.change and output.change.size]
     fitting = HEAVY_BUDGET // (_BYTES_PER_PIXEL * max(1, max(map(math.prod, shapes), default=1)))
     results = []
     with options.progress(stage, len(items)) as advance:
@@ -50,16 +55,24 @@ def in_parallel(
     return results
 
 
-def write_labels(plan: Plan, store: Store, folder: Path, options: Options) -> list[bool]:
-    """Write the labels, and return for each output whether it could be opened."""
+def write_labels(plan: Plan, store: Store, folder: Path, options: Options) -> list[str]:
+    """Write the labels, and return those that could not be opened."""
+    if any(output.change and output.change.categories for output in plan.outputs):
+        _require_sure_names(plan, store)
     module = module_of(plan.survey.dataset.label_format)
     written = in_parallel(
-        "writing", lambda one: _write(store, module, one, folder), plan.outputs, plan, options
+        "writing", lambda one: _write(store, module, one, folder), plan.outputs, plan.outputs, options
     )
     for output in plan.unplaced:
         if not _write(store, module, output, folder):
             raise ScanError(f"{output.sample.label} can no longer be opened, so nothing was written.")
-    return written
+    return [output.sample.label for output, done in zip(plan.outputs, written) if not done]
+
+
+def _require_sure_names(plan: Plan, store: Store) -> None:
+    """Raise ScanError if names of a guessed encoding would go into labels, which are UTF-8."""
+    if not "".join(plan.new_names).isascii() and encoding_in_doubt(store, plan.file_of_names):
+        raise encoding_refusal(plan.file_of_names)
 
 
 def _write(store: Store, module: FormatModule, output: Output, folder: Path) -> bool:
@@ -95,7 +108,7 @@ def _write(store: Store, module: FormatModule, output: Output, folder: Path) -> 
 def copy_georeferencing(store: Store, path: str, target: Path) -> bool:
     """Copy the world file and the projection file that lie beside a file. Return True if it has any."""
     stem, extension = posixpath.splitext(path)
-    endings = [one for one in _SIDECARS.get(extension.lower(), ()) if store.kind(stem + one) == "file"]
+    endings = [one for one in SIDECARS.get(extension.lower(), ()) if store.kind(stem + one) == "file"]
     for ending in endings:
         with store.open(stem + ending) as sidecar, open(target.with_name(target.stem + ending), "wb") as copy:
             shutil.copyfileobj(sidecar, copy)

@@ -4,35 +4,42 @@ from collections.abc import Sequence
 
 from labelguard._base.json_text import dump
 from labelguard._base.version import VERSION
-from labelguard._fix.drops import Drop
-from labelguard._fix.plan import Output, Plan
+from labelguard._fix.classes.translation import LEFT_OUT
+from labelguard._fix.drops import Drop, place_of
+from labelguard._fix.plan import Output, WholePlan
 from labelguard._fix.planning.applying import steps_of
-from labelguard._pipeline.source import Source
+from labelguard._fix.writing.side_files import Account
 
 MANIFEST_VERSION = 1
 
 
-def manifest_of(plan: Plan, source: Source, outputs: Sequence[Output], written: Sequence[bool]) -> str:
-    is_converted = plan.task.to_masks
-    changed = [
-        _entry(output, is_converted)
-        for output, done in zip(outputs, written)
-        if done and (output.change or output.undo or is_converted)
-    ]
+def manifest_of(whole: WholePlan, unopened: Sequence[str], account: Account, proved: str) -> str:
+    is_converted = whole.task.to_masks
+    absent = set(unopened)
+    written = [output for output in whole.outputs if output.sample.label not in absent]
+    changed = [_entry(one, is_converted) for one in written if one.change or one.undo or is_converted]
+    applied = [key for plan in whole.plans for key in plan.applied_steps]
+    if whole.task.apply_config:
+        applied += steps_of(whole.source.config)
     manifest = {
         "version": MANIFEST_VERSION,
         "labelguard": VERSION,
-        "source": source.paths,
-        "config": source.config.origin,
-        "applied": steps_of(plan.survey.config) if plan.task.apply_config else [],
-        "copied": sum(written) - len(changed),
-        "left_out": [output.sample.label for output, done in zip(outputs, written) if not done],
+        "source": whole.source.paths,
+        "config": whole.source.config.origin,
+        "applied": list(dict.fromkeys(applied)),
+        "proved": proved,
+        "copied": len(written) - len(changed),
+        "left_out": list(unopened),
         "files": changed,
-        "dropped": list(map(dropped_entry, plan.drops.entries)),
+        "dropped": [dropped_entry(drop) for plan in whole.plans for drop in plan.drops.entries],
+        "left_behind": [{"source": path, "reason": reason} for path, reason in account.left_behind.items()],
     }
-    if plan.unplaced:
-        manifest["unplaced"] = [{"path": one.name, "source": one.sample.label} for one in plan.unplaced]
-    if declined := {**plan.realignment.declined, **plan.not_snapped}:
+    if unplaced := [one for plan in whole.plans for one in plan.unplaced]:
+        manifest["unplaced"] = [{"path": one.name, "source": one.sample.label} for one in unplaced]
+    declined = {file: doubt.message for doubt in whole.doubts for file in doubt.files}
+    for plan in whole.plans:
+        declined |= {**plan.realignment.declined, **plan.not_snapped}
+    if declined:
         manifest["declined"] = [{"source": label, "reason": declined[label]} for label in sorted(declined)]
     return dump(manifest)
 
@@ -50,7 +57,8 @@ def _entry(output: Output, is_converted: bool) -> dict[str, object]:
     }
     if change:
         entry["changed"] = change.changed
-        entry["map"] = [[old, new] for old, new in change.table.items() if old != new]
+        table = {**change.table, **dict.fromkeys(sorted(change.left_out, key=str), LEFT_OUT)}
+        entry["map"] = [[old, new] for old, new in table.items() if old != new]
         if change.snapping:
             entry["far"] = change.snapping.far_pixels
         if change.size:
@@ -72,5 +80,5 @@ def dropped_entry(drop: Drop) -> dict[str, object]:
     if drop.image_name:
         entry["image"] = drop.image_name
     if drop.place is not None:
-        entry["line" if first.annotation_id is None else "annotation_id"] = drop.place
+        entry["line" if first.annotation_id is None else "annotation_id"] = place_of(first)
     return entry | {"rule": first.rule, "reason": f"{first.path} {first.message}"}

@@ -1,196 +1,268 @@
-"""Carries over what belongs to a dataset besides its labels and images: lists, class files and notes."""
+"""Accounts for every file of a dataset that is no label or image: rewritten, copied, or left behind."""
 
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from labelguard._base.errors import ScanError
-from labelguard._base.text import decode_head, decode_text
-from labelguard._base.wording import listed
+from labelguard._base.text import decode_text, detect_encoding
 from labelguard._config.loading import FILE_NAMES
-from labelguard._config.trainers import relocated, trainer_layer
+from labelguard._config.trainers import trainer_layer
+from labelguard._discover.folders import split_of
 from labelguard._discover.lists import MAX_BYTES, find_lists
-from labelguard._discover.names import core, split_extension
-from labelguard._discover.splits import TrainerSplits
-from labelguard._discover.tree import Tree, paths_of, peek, walk
+from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension, stem_of
+from labelguard._discover.tree import Tree, paths_of, subtract, walk
 from labelguard._fix.plan import Plan
-from labelguard._fix.planning.applying import steps_of
+from labelguard._fix.writing.labels import SIDECARS
 from labelguard._fix.writing.lists import ListWriter
+from labelguard._fix.writing.texts import encoded_like, encoding_refusal
+from labelguard._formats import module_of
 from labelguard._formats.class_files import class_files_in
+from labelguard._formats.masks.name_files import NAME_FILE
+from labelguard._formats.unsupported import kind_of_file
 from labelguard._model.change import MANIFEST
-from labelguard._model.trainer import Relocation
-from labelguard._pipeline.source import Source
-from labelguard._storage import FileProblem, join, read_limited
+from labelguard._model.label_formats import LABEL_FORMATS
+from labelguard._storage import FileProblem, Storage, read_limited
 
 _LISTS = frozenset(["txt", "csv", "tsv", "lst", "list"])
-_OTHERS = frozenset(["names", "labels", "data", "yaml", "yml", "json", "md", "rst", "cff", ""])
-_SIGNS_OF_LABELS = ('"annotations"', '"shapes"', '"images"', '"objects"')
-_OF_TRAINERS = ("yaml", "yml", "data", "json")
+_OF_TRAINERS = frozenset(["yaml", "yml", "data", "json"])
+_TEXTS = _LISTS | _OF_TRAINERS | {"names", "labels", "xml", "md", "rst", "cff", "bib", "pdf", ""}
+_LARGEST_COPIED = 4 << 20
 _FILE_NAME = re.compile(r"""[^\s/\\"',]+""")
 _COLUMNS = re.compile(r"[,;:\t]|^\d+ ", re.MULTILINE)
-_PEEKED_BYTES = 1 << 16
-_LARGEST_OTHER = 4 << 20
+
+OUT_OF_DATE = "they describe the originals only"
+OTHER_LABELS = "they are other labels, which were not repaired"
+EXCLUDED = "`exclude` names them"
+UNRELATED = "they belong to no sample, and are no small text files"
 
 
-def _dropped_files(plan: Plan) -> Iterator[str]:
-    for sample in plan.survey.dataset.samples:
-        if sample.path in plan.drops.files:
-            yield from filter(None, [sample.label, *sample.images])
-        gone = plan.drops.image_names.get(sample.label, ())
-        yield from (image for name, image in zip(sample.image_names, sample.images) if name in gone)
+@dataclass
+class Account:
+    """What became of the side files."""
+
+    lists: dict[str, str] = field(default_factory=dict)
+    """The name in the output of each list that was rewritten."""
+    left_behind: dict[str, str] = field(default_factory=dict)
+    """Why each file is not in the output. It ends the words `Not copied, because`."""
+    outdated: list[str] = field(default_factory=list)
+    """The copies that still name files which were renamed or dropped."""
+    splits: dict[str, str] = field(default_factory=dict)
+    """For each file that a list such as val.txt names, that split."""
 
 
 class SideFiles:
-    """Writes the side files of one dataset. `names` has each label's and image's name in the output."""
+    """Writes the side files of one origin."""
 
-    def __init__(self, plan: Plan, source: Source, names: Mapping[str, str], out: str) -> None:
+    def __init__(
+        self, plan: Plan, fates: Mapping[str, str | None], folder: Path, out: str, account: Account
+    ) -> None:
+        """`fates` has the name in the output of each label and image, or None if it is dropped."""
         self._plan = plan
-        self._store = source.store
-        self._config = config = plan.survey.config
+        self.store: Storage = plan.origin.source.store
+        self.folder = folder
+        self.account = account
         self._out = out
-        self._trees = [walk(source.store, root, config) for root in source.paths]
-        dataset = plan.survey.dataset
-        self._samples = {*(sample.label for sample in dataset.labeled), *dataset.image_paths()}
-        excluded = [tree.shown(path) for tree in self._trees for path in paths_of(tree.excluded)]
-        gone = list(_dropped_files(plan))
-        self._lists = ListWriter(names, [*gone, *excluded], out)
-        self._renamed: dict[str, str | None] = dict.fromkeys(map(posixpath.basename, [*gone, *excluded]))
-        for path, name in names.items():
-            if posixpath.basename(path) != posixpath.basename(name):
-                self._renamed[posixpath.basename(path)] = posixpath.basename(name)
-        self._n_labels = len(plan.outputs)
-        self._left_behind: list[str] = []
-        self._outdated: list[str] = []
-        self._class_files = {
-            *dataset.class_lists,
-            *(path for tree in self._trees for path in class_files_in(tree)),
-        }
-        self._missing_lines: dict[str | None, set[int | None]] = defaultdict(set)
-        for finding in plan.remaining:
-            self._missing_lines[finding.path].add(finding.line)
+        self.trees = [walk(self.store, root, plan.survey.config) for root in plan.origin.source.paths]
+        self._excluded = [tree.shown(path) for tree in self.trees for path in paths_of(tree.excluded)]
+        self.fates = {**dict.fromkeys(self._excluded), **fates}
+        self.lists = {tree.root: self._list_writer(tree) for tree in self.trees}
+        self.done: set[str] = set()
+        """The side files that have been seen to."""
         self.list_names: list[str] = []
         """The names in the output of the lists that the config names."""
-        self.trainer_name: str | None = None
-        """That of the trainer's file, if it is one that lies in a dataset."""
+        self._listed: set[str] = set()
 
-    def write(self, folder: Path) -> None:
-        files = {path: self._name(path) for tree in self._trees for path in self._side_files(tree)}
-        for tree in self._trees:
-            for path in find_lists(tree, self._config):
-                files[path] = self._name(path)
-                self.list_names.append(files[path])
-        anchors = {}
-        trainer = self._config.trainer
-        if trainer and trainer.sources is None:
-            places = self._places_of_splits()
-            for place in places.values():
-                if self._store.kind(place) == "file":
-                    files[place] = self._name(place)
-                    anchors[place] = "/" if trainer.habits.paths_from_working_directory else "./"
-            files.pop(trainer.file, None)
-            self._write_trainers_file(trainer.file, places, folder)
-        for path, name in files.items():
-            if not (folder / name).exists():
-                self._copy(path, folder / name, name, anchors.get(path))
+    def _list_writer(self, tree: Tree) -> ListWriter:
+        files = map(tree.shown, paths_of(tree.with_excluded().files))
+        samples = [sample for sample in self._plan.survey.dataset.samples if sample.root == tree.root]
+        return ListWriter(tree.root, files, samples, self.fates, self._out)
 
-    def notes(self) -> list[str]:
-        """Return what the user must know of the files that could not be brought up to date."""
-        notes = []
-        if self._left_behind:
-            notes.append(f"Left behind, as true of the originals only: {listed(self._left_behind)}.")
-        if self._outdated:
-            notes.append(
-                f"Copied as is, with names of files that were renamed or dropped: {listed(self._outdated)}."
-            )
-        return notes
-
-    def _name(self, path: str) -> str:
+    def name(self, path: str) -> str:
         layout = self._plan.layout
         return layout.name(path) if layout.holds(path) else posixpath.basename(path)
 
-    def _side_files(self, tree: Tree) -> Iterator[str]:
-        """Yield the small text files. Those that are labels of another kind would no longer agree."""
-        for folder, names in tree.having(_LISTS | _OTHERS).items():
-            for name in names:
-                path = join(folder, name)
-                stem, extension = split_extension(name)
-                is_own = name in (*FILE_NAMES, MANIFEST) or tree.shown(path) in self._samples
-                is_for_a_sample = not self._lists.all_stems.isdisjoint(
-                    [stem, core(stem), stem.rpartition("_")[0]]
-                )
-                if is_own or is_for_a_sample or name.startswith("."):
-                    continue
-                if extension not in _LISTS and (self._store.size(tree.shown(path)) or 0) > _LARGEST_OTHER:
-                    continue
-                head = decode_head(peek(tree, path, _PEEKED_BYTES)) if extension in ("json", "") else ""
-                if "\0" not in head and not any(sign in head for sign in _SIGNS_OF_LABELS):
-                    yield tree.shown(path)
+    def write(self, put_file: Callable[[str, str], None]) -> None:
+        """Write them all. `put_file` links or copies a picture that a list names, such as a depth map."""
+        for tree in self.trees:
+            known = find_lists(tree, self._plan.survey.config)
+            self.list_names += map(self.name, known)
+            texts = map(tree.shown, paths_of(tree.having(_LISTS)))
+            for path in dict.fromkeys([*known, *texts]):
+                is_free = path not in self.done and path not in self.fates and path not in self._class_files
+                if is_free and not self._plan.task.to_masks:
+                    self._write_list(tree, path, is_known=path in known)
+        for tree in self.trees:
+            for path in map(tree.shown, paths_of(tree.files)):
+                if path not in self.done and path not in self.fates:
+                    self._write_other(tree, path, put_file)
+        self.account.left_behind |= dict.fromkeys(self._excluded, EXCLUDED)
 
-    def _places_of_splits(self) -> dict[str, str]:
-        """Return the folder or the list that each path in the trainer's file leads to."""
-        trainer = self._config.trainer
-        assert trainer
-        splits = TrainerSplits(self._trees[0], trainer)
-        return {split.source: place for split in trainer.splits if (place := splits.locate(split))}
-
-    def _write_trainers_file(self, file: str, places: Mapping[str, str], folder: Path) -> None:
-        name = posixpath.basename(file)
-        relocation = Relocation(
-            self._store.identity(self._out),
-            {spelled: self._name(place) for spelled, place in places.items()},
-            self._renamed,
-            self._n_labels,
-            self._plan.task.apply_config,
-            self._plan.new_names,
-        )
-        texts = relocated(self._store, file, relocation)
-        self.trainer_name = name
-        for its_name, text in texts.items():
-            (folder / its_name).write_text(text, "utf-8", "surrogateescape")
-
-    def _copy(self, path: str, target: Path, name: str, anchor: str | None) -> None:
+    def read(self, path: str) -> bytes:
         try:
-            content = read_limited(self._store, path, MAX_BYTES)
+            return read_limited(self.store, path, MAX_BYTES)
         except FileProblem as problem:
             raise ScanError(f"{path} {problem}, so nothing was written. `exclude` leaves it out.") from None
-        new_content = self._brought_up_to_date(path, name, content, anchor)
-        if new_content is None:
-            self._left_behind.append(path)
-        else:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(new_content)
 
-    def _brought_up_to_date(self, path: str, name: str, content: bytes, anchor: str | None) -> bytes | None:
-        """Return a file's content for the output, or None if it would mislead there."""
-        plan = self._plan
-        extension = split_extension(name)[1]
-        text = decode_text(content)
-        if path in self._class_files:
-            return self._class_file(
-                content, is_list_of_names=extension != "json" and not _COLUMNS.search(text)
-            )
-        if extension in _LISTS or anchor or name in self.list_names:
-            dropped = plan.drops.places.get(path, ())
-            new = self._lists.rewritten(text, name, dropped, self._missing_lines[path], anchor=anchor)
-            return content if new == text else new.encode(errors="surrogateescape")
-        if extension in _OF_TRAINERS and self._is_a_trainers(path, text):
-            return None
-        if not self._renamed.keys().isdisjoint(_FILE_NAME.findall(text)):
-            self._outdated.append(name)
-        return content
+    def put(self, path: str, name: str, content: bytes) -> None:
+        """Write the output's version of a side file."""
+        target = self.folder / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with open(target, "xb") as file:
+            file.write(content)
+        self.done.add(path)
 
-    def _class_file(self, content: bytes, *, is_list_of_names: bool) -> bytes | None:
-        plan = self._plan
-        if plan.new_names and is_list_of_names:
-            return "".join(f"{name}\n" for name in plan.new_names).encode(errors="surrogateescape")
-        if plan.new_names or (plan.task.apply_config and steps_of(self._config)):
-            return None
-        return content
-
-    def _is_a_trainers(self, path: str, text: str) -> bool:
+    def rewrite_list(self, path: str, name: str, edit: Callable[[str], str | None]) -> None:
+        """Write a list as `edit` changes its text, unless that gives None. What stays keeps its bytes."""
+        content = self.read(path)
+        encoding = "utf-8" if content.isascii() and b"\0" not in content else detect_encoding(content)
         try:
-            return trainer_layer(self._store, path, text, named=False) is not None
+            text = content.decode(encoding)
+        except UnicodeError:
+            encoding, text = "utf-8", content.decode(errors="surrogateescape")
+        new_text = edit(text)
+        if new_text is None:
+            return
+        if new_text != text:
+            try:
+                content = new_text.encode(encoding, "surrogateescape")
+            except UnicodeError:
+                raise encoding_refusal(path) from None
+        self.put(path, name, content)
+        self.account.lists[path] = name
+
+    def _write_list(self, tree: Tree, path: str, *, is_known: bool) -> None:
+        def edit(text: str) -> str | None:
+            dropped = self._plan.drops.places.get(path, ())
+            new = self.lists[tree.root].rewritten(path, text, dropped, is_known=is_known or bool(dropped))
+            if new is None:
+                return None
+            self._listed |= new.files
+            if (split := split_of(stem_of(path))) and split != "trainval":
+                self.account.splits |= dict.fromkeys(new.files, split)
+            return new.text
+
+        if is_known or (self.store.size(path) or 0) <= MAX_BYTES:
+            self.rewrite_list(path, self.name(path), edit)
+
+    def _write_other(self, tree: Tree, path: str, put_file: Callable[[str, str], None]) -> None:
+        name = self.name(path)
+        is_ours = posixpath.basename(path) in (*FILE_NAMES, MANIFEST)
+        if is_ours or path in self._companions or (self.folder / name).exists():
+            return
+        if path in self._listed and split_extension(path)[1] in SAMPLE_EXTENSIONS:
+            put_file(path, name)
+        elif path in self._class_files and self._has_other_ids:
+            self._write_class_file(path, name)
+        elif reason := self._reason_to_leave(tree, path):
+            self.account.left_behind[path] = reason
+        else:
+            content = self.read(path)
+            self.put(path, name, content)
+            if self._changed_names and not self._changed_names.isdisjoint(
+                _FILE_NAME.findall(content.decode(errors="replace"))
+            ):
+                self.account.outdated.append(name)
+
+    @property
+    def _has_other_ids(self) -> bool:
+        plan = self._plan
+        return bool(plan.translation or plan.applied_steps or plan.task.to_masks)
+
+    def _write_class_file(self, path: str, name: str) -> None:
+        """Give a plain list of names the config's. A table's other columns cannot be known."""
+        names = self._plan.new_names
+        is_plain = split_extension(path)[1] != "json" and not _COLUMNS.search(decode_text(self.read(path)))
+        if names and is_plain and posixpath.basename(path) != NAME_FILE:
+            text = "".join(f"{one}\n" for one in names)
+            self.put(path, name, encoded_like(self.store, self._plan.file_of_names, text))
+        else:
+            self.account.left_behind[path] = OUT_OF_DATE
+
+    def _reason_to_leave(self, tree: Tree, path: str) -> str | None:
+        name = posixpath.basename(path)
+        extension = split_extension(name)[1]
+        is_large = extension not in _LISTS and (self.store.size(path) or 0) > _LARGEST_COPIED
+        if extension not in _TEXTS or name.startswith(".") or tree.relative(path) in tree.dead_files:
+            return UNRELATED
+        if path not in self._class_files and (path in self._claimed or self._is_other_export(tree, path)):
+            return OTHER_LABELS
+        if is_large:
+            return UNRELATED
+        if path.removesuffix(".aux.xml") in self._changed_files or self._is_a_trainers(path):
+            return OUT_OF_DATE
+        if self._plan.task.to_masks and extension in _LISTS and self._is_a_list(tree, path):
+            return OUT_OF_DATE
+        return None
+
+    def _is_a_list(self, tree: Tree, path: str) -> bool:
+        return (
+            self.lists[tree.root].rewritten(path, decode_text(self.read(path)), (), is_known=False)
+            is not None
+        )
+
+    def _is_other_export(self, tree: Tree, path: str) -> bool:
+        return (
+            split_extension(path)[1] in ("json", "xml")
+            and kind_of_file(tree, tree.relative(path)) is not None
+        )
+
+    def _is_a_trainers(self, path: str) -> bool:
+        if split_extension(path)[1] not in _OF_TRAINERS:
+            return False
+        try:
+            return (
+                trainer_layer(self.store, path, self.read(path).decode(errors="replace"), named=False)
+                is not None
+            )
         except ScanError:
             return False
+
+    @cached_property
+    def _class_files(self) -> set[str]:
+        files = {*self._plan.survey.dataset.class_lists}
+        for tree in self.trees:
+            files.update(class_files_in(tree))
+            files.update(
+                tree.shown(path) for path in paths_of(tree.having(["txt"])) if path.endswith(NAME_FILE)
+            )
+        return files
+
+    @cached_property
+    def _claimed(self) -> set[str]:
+        """The files that a format of objects takes for its labels."""
+        config = replace(self._plan.survey.config, label_format=None, labels=None, trainer=None)
+        claimed: set[str] = set()
+        for tree in self.trees:
+            for label_format in LABEL_FORMATS.values():
+                if tree.has_any(label_format.extensions):
+                    claim = module_of(label_format).claim(tree, config)
+                    claimed.update(map(tree.shown, paths_of(subtract(claim.files, claim.doubtful))))
+        return claimed
+
+    @cached_property
+    def _companions(self) -> set[str]:
+        """The files that have gone with their label, perhaps under another name."""
+        found: set[str] = set()
+        for output in (*self._plan.outputs, *self._plan.unplaced):
+            stem, extension = posixpath.splitext(output.sample.label)
+            found.update(stem + ending for ending in SIDECARS.get(extension.lower(), ()))
+            if output.data_file:
+                found.add(posixpath.join(posixpath.dirname(stem), output.data_file))
+        return found
+
+    @cached_property
+    def _changed_files(self) -> set[str]:
+        changed = {output.sample.label for output in self._plan.outputs if output.change or output.undo}
+        return changed | {path for path, name in self.fates.items() if name is None}
+
+    @cached_property
+    def _changed_names(self) -> set[str]:
+        """The names of the files that are renamed or gone."""
+        names = (
+            (posixpath.basename(path), posixpath.basename(name or "")) for path, name in self.fates.items()
+        )
+        return {old for old, new in names if old != new}

@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from labelguard._base.errors import ScanError
-from labelguard._model.change import MANIFEST
+from labelguard._model.change import INCOMPLETE, MANIFEST
+from labelguard._storage import Storage
+from labelguard._storage.moved import MovedStore
 
 
 def destination(out: str, dataset_folders: Iterable[str]) -> Path:
@@ -43,8 +45,8 @@ def staged(target: Path) -> Iterator[Path]:
     parent = target if existed else target.parent
     parent.mkdir(parents=True, exist_ok=True)
     # Not mkdtemp: on Windows, what is made in its folder stays private to the owner after it has moved out.
-    scratch = parent / f"labelguard-incomplete-{os.urandom(6).hex()}"
-    scratch.mkdir()
+    scratch = parent / f"{INCOMPLETE}{os.urandom(6).hex()}"
+    scratch.mkdir(mode=0o700 if os.name == "posix" else 0o777)
     try:
         folder = scratch / "labels"
         folder.mkdir()
@@ -59,3 +61,14 @@ def staged(target: Path) -> Iterator[Path]:
                 entry.rename(target / entry.name)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def shown_as(store: Storage, folder: Path, out: str) -> Iterator[None]:
+    """Let the store find at `out` what is in the folder, so that it is checked as if it were in place."""
+    plain = store.local
+    store.local = MovedStore(plain, out, str(folder))
+    try:
+        yield
+    finally:
+        store.local = plain

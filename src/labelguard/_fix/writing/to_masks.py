@@ -1,9 +1,7 @@
 """Writes labels of named shapes as masks/ and images/, with one numbering for all."""
 
 import io
-import os
 import posixpath
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,10 +9,8 @@ import numpy as np
 from PIL import Image
 
 from labelguard._base.errors import ScanError
-from labelguard._discover.folders import split_of
 from labelguard._fix.plan import Output, Plan
 from labelguard._fix.planning.numbering_of_masks import mask_config
-from labelguard._fix.planning.output_names import refuse_shared_names
 from labelguard._fix.writing.images import put_image
 from labelguard._fix.writing.labels import in_parallel
 from labelguard._fix.writing.new_config import write_config
@@ -31,31 +27,14 @@ from labelguard._storage import FileProblem, Storage
 _EXTENSIONS = {"JPEG": ".jpg", "MPO": ".jpg", "TIFF": ".tif"}
 
 
-def write_as_masks(plan: Plan, store: Storage, folder: Path, options: Options) -> list[Output]:
-    """Write a mask and an image for each label, and return the outputs under the masks' names."""
+def write_as_masks(plan: Plan, store: Storage, folder: Path, options: Options) -> None:
+    """Write a mask and an image for each label, and the config for them."""
     config, background = mask_config(plan)
-    stems = _stems(plan.outputs, plan.survey.config)
-    outputs = [replace(output, name=f"masks/{stem}.png") for output, stem in zip(plan.outputs, stems)]
-    refuse_shared_names([(output.sample.label, output.name) for output in outputs])
     converter = _Converter(plan, store, folder, config, background)
-    has_void = in_parallel("drawing", converter.convert, outputs, plan, options)
+    has_void = in_parallel("drawing", converter.convert, plan.outputs, plan.outputs, options)
     if not any(has_void) and not plan.survey.config.ignore_index:
         config = replace(config, ignore_index=())
-    write_config(folder, replace(config, labels="masks", images="images"))
-    return outputs
-
-
-def _stems(outputs: Sequence[Output], config: Config) -> list[str]:
-    """Return each label's name below the folder that holds them all, under a folder for its split."""
-    shared = len(os.path.commonprefix([output.name.split("/")[:-1] for output in outputs]))
-    stems = []
-    for output in outputs:
-        stem = posixpath.splitext("/".join(output.name.split("/")[shared:]))[0]
-        split = output.sample.split
-        if split and split_of(posixpath.dirname(stem), config.unlabeled_splits) != split:
-            stem = f"{split}/{stem}"
-        stems.append(stem)
-    return stems
+    write_config(plan, folder, replace(config, labels="masks", images="images"))
 
 
 class _Converter:
@@ -104,12 +83,14 @@ class _Converter:
         stem.parent.mkdir(parents=True, exist_ok=True)
         path = output.sample.images[0] if output.sample.images else None
         header = self._plan.survey.headers.get(path or "")
-        if path and header and header.orientation == 1:
+        content = self._image_content(path, label)
+        if path and header and header.orientation == 1 and content is None:
             put_image(
                 self._store, path, Path(f"{stem}{posixpath.splitext(path)[1]}"), self._plan.task.with_images
             )
             return header.shape[-2:]
-        content = self._image_content(path, label)
+        if content is None:
+            content = self._read(path)
         image = pillow.open_image(io.BytesIO(content))
         orientation = pillow.exif_orientation(image.info.get("exif"))
         if orientation == 1:
@@ -125,13 +106,15 @@ class _Converter:
             upright.convert("RGB" if upright.mode == "CMYK" else upright.mode).save(f"{stem}.png", exif=b"")
         return upright.height, upright.width
 
-    def _image_content(self, path: str | None, label: io.BytesIO) -> bytes:
-        if path:
-            with self._store.open(path) as file:
-                return file.read()
+    def _image_content(self, path: str | None, label: io.BytesIO) -> bytes | None:
+        """Return the image inside the label, which is the one that labelme shows, unless the file is that."""
         label.seek(0)
         embedded = optional(self._plan.survey.config.traits, "embedded_image")
         content: bytes | None = embedded(label) if embedded else None
-        if not content:
+        return None if not content or (path and content == self._read(path)) else content
+
+    def _read(self, path: str | None) -> bytes:
+        if not path:
             raise Unreadable("has no image")
-        return content
+        with self._store.open(path) as file:
+            return file.read()

@@ -1,14 +1,14 @@
 """COCO files. Category ids change and entries are left out, and every other value keeps its text."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, BinaryIO
 
 import msgspec
 from msgspec import Raw
 
 from labelguard._formats.coco.document import Image, as_utf8, without_constants
-from labelguard._model.change import Change
+from labelguard._model.change import Change, NewCategory
 from labelguard._model.value_map import Value
 
 
@@ -16,18 +16,38 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     content = as_utf8(original.read())
     moves = {old: new for old, new in change.table.items() if old != new}
     document = _top_level(content)
-    if change.dropped or change.dropped_images:
+    if change.dropped or change.dropped_images or change.left_out:
         _leave_out(document, change)
+    if isinstance(annotations := document.get("annotations"), list):
+        document["annotations"] = [_moved(entry, "category_id", moves) for entry in annotations]
+    if isinstance(categories := document.get("categories"), list):
+        if change.categories:
+            document["categories"] = _replaced(categories, change.categories)
+        else:
+            moved = _moved_categories(change, moves)
+            document["categories"] = [_moved(entry, "id", moved) for entry in categories]
+    output.write(msgspec.json.encode(document))
+
+
+def _moved_categories(change: Change, moves: Mapping[Value, Value]) -> Mapping[Value, Value]:
+    """A mapping onto a declared category merges into it. One onto a new id moves the category there."""
     declared = {category for category, _, _ in getattr(change.facts, "categories", ())}
-    # A mapping onto a declared category merges into it. One onto a new id moves the category there.
     targets = list(moves.values())
-    moved: Mapping[Value, Value] = change.renumbering or {
+    return change.renumbering or {
         old: new for old, new in moves.items() if new not in declared and targets.count(new) == 1
     }
-    for key, field, table in (("annotations", "category_id", moves), ("categories", "id", moved)):
-        if isinstance(entries := document.get(key), list):
-            document[key] = [_moved(entry, field, table) for entry in entries]
-    output.write(msgspec.json.encode(document))
+
+
+def _replaced(entries: list[Raw], categories: Sequence[NewCategory]) -> list[Raw]:
+    """Return the new categories, each with the further fields of its old entry, such as its keypoints."""
+    old_entries = {
+        _identity(entry).id: entry for entry in entries if isinstance(_identity(entry).id, int | float)
+    }
+    replaced = []
+    for category in categories:
+        fields = json.loads(bytes(old_entries[category.old_id])) if category.old_id in old_entries else {}
+        replaced.append(Raw(json.dumps({**fields, "id": category.id, "name": category.name})))
+    return replaced
 
 
 class _Identity(msgspec.Struct):
@@ -35,6 +55,7 @@ class _Identity(msgspec.Struct):
 
     id: Any = None
     image_id: Any = None
+    category_id: Any = None
     file_name: Any = None
     coco_url: Any = None
 
@@ -60,10 +81,13 @@ def _leave_out(document: dict[str, Raw | list[Raw]], change: Change) -> None:
         document["images"] = kept
     if isinstance(annotations, list):
         dropped_ids, dropped_images = set(map(repr, change.dropped)), set(map(repr, gone))
+        # A malformed id may be a list, which no set could be asked for.
+        left_out = list(change.left_out)
         document["annotations"] = [
             entry
             for entry, annotation in zip(annotations, map(_identity, annotations))
             if repr(annotation.id) not in dropped_ids and repr(annotation.image_id) not in dropped_images
+            if annotation.category_id not in left_out
         ]
 
 

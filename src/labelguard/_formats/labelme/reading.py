@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from labelguard._base.secrets import masked
 from labelguard._base.text import label_encoding
 from labelguard._base.wording import dimensions, encodable
 from labelguard._formats.labelme.shapes import Shape, judge
@@ -142,7 +143,7 @@ def _check_shapes(entries: list[object], size: tuple[int, ...], found: Collector
         if not complaint and twin != number:
             complaint = "duplicate-row", f"repeats shape {twin}"
         if complaint:
-            message = encodable(f"has shape {number} (`{name[:40]}`), which {complaint[1]}")
+            message = encodable(f"has shape {number} (`{masked(name)[:40]}`), which {complaint[1]}")
             found.flaw(complaint[0], message, f"shape {checksum:08x}", annotation_id=number)
 
 
@@ -183,11 +184,16 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
         document = parse(content)
     except _Malformed:
         raise Unreadable("has changed since it was checked") from None
-    numbered = enumerate(document["shapes"], 1)
-    document["shapes"] = [entry for number, entry in numbered if number not in change.dropped]
-    for entry in document["shapes"]:
-        if isinstance(entry, dict) and isinstance(entry.get("label"), str):
-            entry["label"] = change.table.get(entry["label"], entry["label"])
+    kept = []
+    for number, entry in enumerate(document["shapes"], 1):
+        name = entry.get("label") if isinstance(entry, dict) else None
+        if isinstance(name, str):
+            if name in change.left_out:
+                continue
+            entry["label"] = change.table.get(name, name)
+        if number not in change.dropped:
+            kept.append(entry)
+    document["shapes"] = kept
     text = json.dumps(document, ensure_ascii=content.isascii() and b"\\u" in content, indent=2)
     if content.endswith(b"\n"):
         text += "\n"

@@ -14,7 +14,7 @@ from labelguard._model.flaws import Flaw
 from labelguard._storage import FileProblem, join, read_limited
 
 # labelme writes one beside each mask, and numbers the names of that image alone unless it is given a list.
-_NAME_FILE = "label_names.txt"
+NAME_FILE = "label_names.txt"
 
 _Names = tuple[str, ...]
 
@@ -27,7 +27,7 @@ def with_name_files(dataset: Dataset, tree: Tree, config: Config) -> Dataset:
     color_files = [
         tree.shown(path) for path in paths_of(texts) if COLOR_FILE.fullmatch(posixpath.basename(path))
     ]
-    folders = [tree.shown(folder) for folder, names in texts.items() if _NAME_FILE in names]
+    folders = [tree.shown(folder) for folder, names in texts.items() if NAME_FILE in names]
     dataset = dataset.described(class_files=color_files)
     if not folders:
         return dataset
@@ -38,7 +38,7 @@ def with_name_files(dataset: Dataset, tree: Tree, config: Config) -> Dataset:
         folder = posixpath.dirname(sample.label) or "."
         for class_id, name in enumerate(names_by_folder.get(folder, ())):
             if clash := _clash(class_id, name, expected):
-                message = f"has `{name}` as id {class_id} in its {_NAME_FILE}, and {clash} in {source}"
+                message = f"has `{name}` as id {class_id} in its {NAME_FILE}, and {clash} in {source}"
                 flaws.append(
                     Flaw(sample.label, message, rule="palette-mismatch", offenders=(f"{name} as {class_id}",))
                 )
@@ -51,7 +51,7 @@ def _read(tree: Tree, folders: list[str]) -> tuple[dict[str, _Names], list[Flaw]
     names_by_folder, flaws = {}, []
     decoded: dict[bytes, _Names] = {}
     for folder in folders:
-        path = join(folder, _NAME_FILE)
+        path = join(folder, NAME_FILE)
         try:
             content = read_limited(tree.store, path, MAX_BYTES)
         except FileProblem as problem:

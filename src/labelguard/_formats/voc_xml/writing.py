@@ -18,7 +18,7 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
         raise Unreadable("has changed since it was checked") from None
     for element in objects:
         name = element.first("name")
-        if not change.dropped.isdisjoint(lines_of(element)):
+        if (name and name.text in change.left_out) or not change.dropped.isdisjoint(lines_of(element)):
             output.write(content[done : element.start])
             done = _end_of(element, content, encoding)
         elif name and (new := change.table.get(name.text, name.text)) != name.text:
@@ -43,13 +43,17 @@ def lines_of(element: Element) -> set[int]:
     return {element.line}.union(*map(lines_of, inner))
 
 
-def is_object(file: BinaryIO, place: Value) -> bool:
-    """True if a line belongs to exactly one object. A file may have several on one line."""
+def object_at(file: BinaryIO, line: Value) -> int | None:
+    """Return the line by which facts know the object at a line, unless that is not one object's alone."""
     try:
         objects = parse(file.read()).children.get("object", ())
     except Malformed:
-        return False
-    return sum(place in lines_of(element) for element in objects) == 1
+        return None
+    lines = list(map(lines_of, objects))
+    places = [(one.first("name") or one).line for one, its_lines in zip(objects, lines) if line in its_lines]
+    if len(places) != 1 or sum(places[0] in its_lines for its_lines in lines) != 1:
+        return None
+    return places[0]
 
 
 def _name_encoding(content: bytes) -> str:

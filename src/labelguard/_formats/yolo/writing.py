@@ -7,7 +7,7 @@ from labelguard._formats.yolo.reading import FIRST_FIELD, decode, mended, number
 from labelguard._model.change import Change
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.turns import Turn
-from labelguard._model.value_map import plain_float
+from labelguard._model.value_map import Value, plain_float
 
 
 def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
@@ -16,11 +16,9 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     mendable = {flaw.line for flaw in change.facts.flaws if flaw.mendable}
     rows = []
     for line, row in enumerate(text.splitlines(keepends=True), 1):
-        if line in change.dropped:
-            continue
         if line in mendable:
-            rows.append(_renumbered(with_plain_id(_mended(row)), change))
-        else:
+            row = with_plain_id(_mended(row))
+        if line not in change.dropped and _class_in(row) not in change.left_out:
             rows.append(_renumbered(row, change))
     if change.turn:
         rows = [_turned(row, change.turn) for row in rows]
@@ -35,14 +33,17 @@ def _mended(row: str) -> str:
     return row
 
 
-def _renumbered(row: str, change: Change) -> str:
-    """Return the row with its new class id."""
+def _class_in(row: str) -> Value | None:
+    """Return the number that a row starts with, if it does."""
     field = FIRST_FIELD.match(row)
     numbers = numbers_in(field[2]) if field else None
-    if not field or not numbers:
-        return row
-    old = plain_float(numbers[0])
-    if change.table.get(old, old) == old:
+    return plain_float(numbers[0]) if numbers else None
+
+
+def _renumbered(row: str, change: Change) -> str:
+    """Return the row with its new class id."""
+    old, field = _class_in(row), FIRST_FIELD.match(row)
+    if old is None or field is None or change.table.get(old, old) == old:
         return row
     return f"{field[1]}{change.table[old]}{row[field.end() :]}"
 

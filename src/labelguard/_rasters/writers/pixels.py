@@ -18,6 +18,7 @@ ANY_SIZE = Request("masks", max_pixels=1 << 62, has_room=True)
 """A request without limits, for reading again a mask that has been checked."""
 
 _Rule = Callable[[Value], Value]
+_MOST_CLASSES = 256
 _INTEGER_TYPES = ("uint8", "uint16", "int32", "int64")
 
 
@@ -65,7 +66,7 @@ def repaired_pixels(original: BinaryIO, change: Change, order: Literal["C", "F"]
     pixels = assembled(raster) if change.keeps_values else _new_pixels(raster, change, order)
     original.seek(0)
     if change.size:
-        pixels = resampled(pixels, change.size)
+        pixels = _resized(pixels, change.size)
     if change.turn is None:
         return pixels
     has_channels = pixels.ndim > len(raster.shape)
@@ -73,6 +74,23 @@ def repaired_pixels(original: BinaryIO, change: Change, order: Literal["C", "F"]
     if has_channels and form.channel_axis is not None:
         pixels = np.moveaxis(pixels, -1, form.channel_axis)
     return pixels.copy(order)
+
+
+def _resized(pixels: Array, size: tuple[int, ...]) -> Array:
+    """Return a flat mask at another size. A value that falls between the new pixels keeps one of them."""
+    resized = resampled(pixels, size)
+    height, width = pixels.shape[:2]
+    if size[0] >= height and size[1] >= width:
+        return resized
+    before, after = (packed_colors(one) if one.ndim > 2 else one for one in (pixels, resized))
+    values = np.unique(before)
+    # So many values are shades, not classes.
+    if len(values) > _MOST_CLASSES:
+        return resized
+    for value in np.setdiff1d(values, after):
+        for row, column in np.argwhere(before == value)[:1]:
+            resized[row * size[0] // height, column * size[1] // width] = pixels[row, column]
+    return resized
 
 
 def turned(pixels: Array, turn: Turn, channel_axis: int | None = None) -> Array:

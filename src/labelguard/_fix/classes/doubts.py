@@ -1,0 +1,120 @@
+"""The classes that have no place in the config, and those on which a source's own files disagree."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from labelguard._base.wording import closest, counted, inflected, listed
+from labelguard._fix.classes.own_names import Naming
+from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation
+from labelguard._fix.doubts import Choice, Doubt
+from labelguard._fix.plan import Output, Plan
+from labelguard._model.config import Config
+from labelguard._model.facts import LabelFacts, ObjectFacts
+from labelguard._model.value_map import UNDECLARED, Value
+from labelguard._survey.naming import loosely
+
+_MOST_NAMED = 40
+
+
+def class_doubts(plan: Plan, *, is_merge: bool) -> Iterator[Doubt]:
+    translation, config = plan.translation, plan.survey.config
+    if translation:
+        occurring = _occurring(plan)
+        if doubt := _between_rivals(occurring, translation, plan, is_merge=is_merge):
+            yield doubt
+        elif placeless := {one: n for one, n in occurring.items() if translation.place_of(one) is None}:
+            yield _without_place(placeless, translation.file, translation.target, is_merge=is_merge)
+    elif config.traits.classes_by == "name" and not config.names_found:
+        ids = plan.survey.ids_by_stored
+        unknown = {one: n for one, n in _occurring(plan).items() if ids.get(one.value) == UNDECLARED}
+        if unknown and config.rules.get("unknown-class", "error") == "error":
+            yield _without_place(unknown, "", config, is_merge=is_merge)
+
+
+def _occurring(plan: Plan) -> Counter[Meaning]:
+    """Return in how many of the labels to be written each class or value occurs."""
+    files: Counter[Meaning] = Counter()
+    for output in plan.outputs:
+        if plan.translation is None:
+            table = output.change.table if output.change else {}
+            names = (table.get(stored, stored) for stored in _kept_values(output))
+            files.update({Meaning(name, str(name)) for name in names})
+        elif meanings := plan.meanings.get(output.sample.label):
+            is_mask = not isinstance(output.facts, ObjectFacts)
+            files.update(
+                set(meanings.values() if is_mask else map(meanings.__getitem__, _kept_values(output)))
+            )
+    return files
+
+
+def _kept_values(output: Output) -> set[Value]:
+    facts, change = output.facts, output.change
+    if not isinstance(facts, LabelFacts):
+        return set()
+    if not isinstance(facts, ObjectFacts) or change is None:
+        return set(facts.stored)
+    return {
+        facts.stored[column] for column, place, _ in facts.objects() if place not in change.dropped
+    } - change.left_out
+
+
+def _without_place(files: Mapping[Meaning, int], own_file: str, target: Config, *, is_merge: bool) -> Doubt:
+    by_words: dict[str, int] = Counter()
+    for meaning, count in files.items():
+        by_words[str(meaning)] += count
+    shown = listed([f"{words} ({counted(count, 'file')})" for words, count in by_words.items()], _MOST_NAMED)
+    of_file = f" of {own_file}" if own_file else ""
+    has = inflected("<has|have>", len(by_words))
+    message = f"{shown}{of_file} {has} no place among the classes of {target.classes_file or target.origin}."
+    # In a merge, a number in --map would hold for the other datasets too.
+    olds = [one.name or str(one.value) for one in files if one.name or not is_merge]
+    olds = list(dict.fromkeys(olds))[:_MOST_NAMED]
+    names = list(target.names().values())
+    settings = {} if target.ignore_index or target.unit == "object" else {"ignore_index": 255}
+    choices = []
+    alike = {old: name for old in olds if (name := closest(old, names))}
+    if alike and len(alike) == len(olds):
+        choices.append(Choice("If only the spelling differs", alike))
+    if olds:
+        action = "To leave these objects out" if target.unit == "object" else "To ignore these pixels"
+        choices.append(Choice(action, dict.fromkeys(olds, LEFT_OUT), settings=settings))
+    if any(one.name is None and not one.is_ignored for one in files):
+        choices.append(Choice("To leave out what has a value without a class", flags=["--drop"]))
+    elif any(one.is_ignored for one in files) and settings:
+        choices = [Choice("To keep ignored pixels ignored", settings=settings), *choices[:-1]]
+    advice = "Or add what is missing to `classes`, or give it a class with --map OLD=NEW."
+    if own_file:
+        advice += f" If {own_file} is out of date, correct it."
+    return Doubt(message, choices, advice=advice)
+
+
+def _between_rivals(
+    occurring: Counter[Meaning], translation: Translation, plan: Plan, *, is_merge: bool
+) -> Doubt | None:
+    """Return the doubt if another reading has a name for every class that occurs, and not the same one."""
+    own = plan.origin.naming
+    classes = [one for one in occurring if one.class_id is not None and one.value not in translation.by_value]
+    ids = sorted({one.class_id for one in occurring if one.class_id is not None})
+    rivals = [rival for rival in translation.rivals if all(map(rival.name, ids))]
+    for rival in rivals:
+        for meaning in classes:
+            theirs = rival.name(meaning.class_id or 0) or ""
+            if own and loosely(theirs) != loosely(meaning.name or ""):
+                message = (
+                    f"Class {meaning.class_id} is {meaning} if {own.file} {own.condition}, and `{theirs}` if "
+                    f"{rival.file} {rival.condition}."
+                )
+                choices = [] if is_merge else [_by_numbers(one, ids) for one in (own, *rivals)]
+                advice = (
+                    "Or correct the file that is wrong." if choices else "Correct the file that is wrong."
+                )
+                return Doubt(
+                    message,
+                    choices,
+                    advice=advice + " If each holds for its own folder, give each folder as a PATH.",
+                )
+    return None
+
+
+def _by_numbers(naming: Naming, ids: list[int]) -> Choice:
+    return Choice(f"If {naming.file} {naming.condition}", {str(i): naming.name(i) or "" for i in ids})

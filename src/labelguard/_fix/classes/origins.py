@@ -1,0 +1,155 @@
+"""Decides under which config each PATH is read."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from msgspec.structs import replace as replace_fields
+
+from labelguard._base.errors import ScanError
+from labelguard._config.command_lines import CommandLines
+from labelguard._fix.classes.own_names import Naming, OwnClasses, own_classes, with_own_layout
+from labelguard._fix.planning.applying import steps_of
+from labelguard._measure.meter import Options
+from labelguard._model.config import LOADER_STEPS, ClassInfo, Config
+from labelguard._model.value_map import ValueMap
+from labelguard._pipeline.source import Source
+from labelguard._survey.naming import loosely
+
+
+@dataclass(frozen=True)
+class Origin:
+    """One PATH with files that describe it, or all the PATHs that have none."""
+
+    source: Source
+    """With the config to read it under."""
+    target: Config
+    """The same, with the classes to write it under."""
+    naming: Naming | None = None
+    """Set if its labels are to be taken from these names to the target's."""
+    rivals: Sequence[Naming] = ()
+
+
+def origins_of(source: Source, options: Options) -> list[Origin]:
+    """Return the parts of the work that are read apart, in the order of the PATHs."""
+    is_merge = len(source.paths) > 1
+    if not is_merge and not source.config.names():
+        return [Origin(source, source.config)]
+    described = {root: own for root in source.paths if (own := own_classes(source, root, options))}
+    if is_merge:
+        source = replace_fields(source, config=_with_shared_names(source.config, described))
+    origins = [_origin(source, root, own) for root, own in described.items()]
+    if others := tuple(root for root in source.paths if root not in described):
+        config = with_own_layout(source, others[0], Config())
+        origins.append(Origin(replace_fields(source, paths=others, config=config), config))
+    return sorted(origins, key=lambda origin: source.paths.index(origin.source.paths[0]))
+
+
+def _with_shared_names(config: Config, described: Mapping[str, OwnClasses]) -> Config:
+    """Return the config of a merge. Raise ScanError if the datasets differ, and it cannot settle that."""
+    namings = [own.naming for own in described.values() if own.naming]
+    if not namings or (config.names() and not _renumbers(config)):
+        return config
+    first = namings[0]
+    if other := next((one for one in namings if _loose_names(one) != _loose_names(first)), None):
+        if config.names():
+            raise ScanError(
+                f"{first.file} and {other.file} number their classes differently, so the `remap` or "
+                "`reduce_zero_label` of one config cannot hold for both. Merge them without it, with --map."
+            )
+        names = {loosely(one.name or ""): one.name for naming in namings for one in naming.classes.values()}
+        raise ScanError(
+            f"{first.file} and {other.file} give different classes. Write those of the merged dataset into "
+            "a file such as common.yaml, and add --config common.yaml:\n"
+            f"  classes: {json.dumps(list(filter(None, names.values())), ensure_ascii=False)}"
+        )
+    count = max(first.classes) + 1
+    if config.classes or config.n_classes not in (None, count):
+        return config
+    own = next(own for own in described.values() if own.naming)
+    stated = own.config if own.config.classes else replace(config, n_classes=count, classes=first.classes)
+    ignore_index = config.ignore_index or stated.ignore_index or first.voids
+    return replace(config.with_classes_of(stated), ignore_index=ignore_index, classes_file=first.file)
+
+
+def _loose_names(naming: Naming) -> dict[int, str]:
+    return {class_id: loosely(info.name or "") for class_id, info in naming.classes.items()}
+
+
+def _renumbers(config: Config) -> bool:
+    return bool(config.remap or config.reduce_zero_label)
+
+
+def _origin(source: Source, root: str, own: OwnClasses) -> Origin:
+    is_merge = len(source.paths) > 1
+    target = with_own_layout(source, root, own.config)
+    as_given = target if is_merge else source.config
+    unchanged = Origin(replace_fields(source, paths=(root,), config=as_given), as_given)
+    naming = own.naming
+    if naming is None and is_merge and steps_of(own.config) and target.n_classes:
+        classes = {i: ClassInfo(target.class_name(i)) for i in range(target.n_classes)}
+        naming = Naming(own.config.file or "", classes)
+    if naming is None or not target.n_classes or (own.naming and not target.names()):
+        return unchanged
+    reading = _reading(source, own, naming, target)
+    if reading is None:
+        return unchanged
+    # Merged masks need one palette, whatever their ids.
+    needs_palette = is_merge and own.label_format.unit == "pixel" and not steps_of(target)
+    if _reads_alike(reading, target) and not own.rivals and not needs_palette:
+        return unchanged
+    # Advice on its values is in its own numbers, so it is advice to repair this dataset alone.
+    commands = CommandLines((root,), None, {}, source.commands.out, can_link=source.commands.can_link)
+    return Origin(Source(source.store, (root,), reading, commands), target, naming, own.rivals)
+
+
+def _reading(source: Source, own: OwnClasses, naming: Naming, target: Config) -> Config | None:
+    """Return the config that gives the labels their own names, or None if the user's says more."""
+    stated = own.config
+    has_own_steps = bool(set(steps_of(stated)) - source.commands.overrides.keys())
+    is_whole_config = bool(stated.file) and not (stated.trainer and stated.trainer.file == stated.file)
+    if not (has_own_steps or is_whole_config):
+        # A list of names does not say how the values are read.
+        if _renumbers(target):
+            _require_agreement(naming, target)
+        if _renumbers(target) or target.read_as == "color":
+            return None
+        stated = replace(stated, **{key: getattr(target, key) for key in LOADER_STEPS})
+    count = max(i for i in naming.classes if i not in stated.ignore_index) + 1
+    if naming.classes is stated.classes:
+        count = stated.n_classes or count
+    free = [value for value in target.ignore_index if not 0 <= value < count]
+    classes = dict(naming.classes)
+    if not any(info.color for info in classes.values()):
+        colors = {loosely(target.class_name(i)): color for i, color in target.colors().items()}
+        classes = {i: ClassInfo(one.name, colors.get(loosely(one.name or ""))) for i, one in classes.items()}
+    stated = replace(
+        stated,
+        n_classes=count,
+        classes=classes,
+        classes_file=naming.file,
+        ignore_index=tuple(dict.fromkeys([*stated.ignore_index, *naming.voids, *free])),
+        ignore_colors=stated.ignore_colors or target.ignore_colors,
+    )
+    return replace(target.with_classes_of(stated), origin=naming.file)
+
+
+def _require_agreement(naming: Naming, target: Config) -> None:
+    """Raise ScanError unless a list names the stored ids, or the received ones, as the config does."""
+    ids = {loosely(name): class_id for class_id, name in target.names().items()}
+    wanted = {i: ids[name] for i, name in _loose_names(naming).items() if name in ids}
+    received = ValueMap.of(target).apply
+    is_of_received = all(own_id == class_id for own_id, class_id in wanted.items())
+    if not is_of_received and not all(received(own_id)[0] == class_id for own_id, class_id in wanted.items()):
+        raise ScanError(
+            f"{naming.file} has the classes in another order than {target.origin}, which also renumbers "
+            "them. If that file is right, give a config without `remap` and `reduce_zero_label`. If it is "
+            "out of date, leave it out with `exclude`."
+        )
+
+
+def _reads_alike(reading: Config, target: Config) -> bool:
+    """True if both configs make the same class of every stored value."""
+    keys = ("n_classes", "classes", "ignore_colors", *LOADER_STEPS)
+    is_same = all(getattr(reading, key) == getattr(target, key) for key in keys)
+    return is_same and set(reading.ignore_index) <= set(target.ignore_index)

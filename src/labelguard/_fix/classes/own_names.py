@@ -1,0 +1,250 @@
+"""Finds what a dataset's own files call its classes."""
+
+import os
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from msgspec.structs import replace as replace_fields
+
+from labelguard._base.errors import ScanError
+from labelguard._config.loading import FILE_NAMES, load_config
+from labelguard._config.trainers import USUAL_NAMES
+from labelguard._discover.tree import Tree, is_under, walk
+from labelguard._formats.class_files import (
+    class_files_in,
+    has_background,
+    read_class_files,
+    split_off_voids,
+    with_background,
+)
+from labelguard._measure.meter import Options
+from labelguard._model.config import ClassInfo, Config
+from labelguard._model.dataset import Dataset
+from labelguard._model.label_formats import LABEL_FORMATS, LabelFormat
+from labelguard._pipeline.collect import find_parts
+from labelguard._pipeline.source import Source
+from labelguard._storage import join
+from labelguard._survey.naming import loosely
+
+_FLAGS_OF_THE_OUTPUT = ("n_classes", "classes", "ignore_index")
+# As far as from `data/images/train` to `data`, and one more.
+_FOLDERS_UP = 3
+
+
+class Naming(NamedTuple):
+    """One file's word on which id is which class."""
+
+    file: str
+    classes: Mapping[int, ClassInfo]
+    voids: tuple[int, ...] = ()
+    condition: str = "is right"
+    """Ends the words `If FILE`, for a user who has to choose."""
+
+    def name(self, class_id: int) -> str | None:
+        return self.classes.get(class_id, ClassInfo()).name
+
+
+@dataclass(frozen=True)
+class OwnClasses:
+    """What one PATH says of itself."""
+
+    config: Config
+    """Its labelguard.yaml over its trainer's file. Without either, it has no `file`."""
+    label_format: LabelFormat
+    naming: Naming | None
+    rivals: Sequence[Naming]
+    """Other files, or another way to count, that give some id another name."""
+
+
+def own_classes(source: Source, root: str, options: Options) -> OwnClasses | None:
+    """Return what the folder's own files say, or None if it has none or its labels store names."""
+    if source.store.kind(root) != "folder":
+        return None
+    own = _own_config(source, root)
+    provisional = with_own_layout(source, root, own).with_classes_of(own)
+    tree = walk(source.store, root, provisional)
+    has_class_files = bool(class_files_in(tree))
+    inner = [] if own.file else list(_configs_below(source, tree))
+    outer = None if own.file else _config_above(source, root)
+    if not (own.file or has_class_files or inner or outer):
+        return None
+    if own.label_format and not has_class_files:
+        dataset = Dataset(label_format=LABEL_FORMATS[own.label_format])
+    else:
+        (part,) = find_parts(replace_fields(source, paths=(root,), config=provisional), options)
+        dataset = part.dataset
+    if dataset.label_format.classes_by != "id":
+        return None
+    _refuse_inner_datasets(source, root, inner, dataset)
+    if outer and not has_class_files:
+        # Its patterns and its splits start from another folder.
+        own = replace(own, file=outer.file, origin=outer.origin).with_classes_of(outer)
+    stated = [Naming(own.classes_file, own.classes)] if _has_names(own.classes, source.config) else []
+    if dataset.label_format.unit == "object":
+        namings = [*stated, *_of_objects(own, dataset)]
+    else:
+        namings = [*stated, *_of_masks(tree, source, is_stated=bool(stated))]
+    namings = [one for one in namings if _has_names(one.classes, source.config)]
+    if not namings:
+        return OwnClasses(own, dataset.label_format, None, ()) if own.file else None
+    rivals = [one for one in namings[1:] if _contradicts(one, namings[0], dataset.label_format)]
+    if provisional.rules.get("class-map-mismatch") == "off":
+        rivals = []
+    return OwnClasses(own, dataset.label_format, namings[0], rivals)
+
+
+def with_own_layout(source: Source, root: str, own: Config) -> Config:
+    """Return the user's config, with the dataset's own word on where its files are and how they are read."""
+    config = source.config
+    if any(other != root and is_under(config.file or "", other) for other in source.paths):
+        # It is the config of another of the datasets, and only its classes hold for this one.
+        config = replace(config, labels=None, images=None, lists=(), exclude=(), trainer=None)
+    unset = Config()
+    keys = ("label_format", "labels", "images", "lists", "unlabeled_splits", "kpt_shape", "array_key")
+    taken = {
+        key: getattr(own, key)
+        for key in (*keys, "channel_axis", "max_pixels")
+        if getattr(own, key) != getattr(unset, key)
+        if getattr(config, key) == getattr(unset, key) or key in config.preferences
+    }
+    is_training_config = bool(config.trainer and config.trainer.sources is not None)
+    return replace(
+        config,
+        **taken,
+        preferences=(config.preferences - taken.keys()) | (own.preferences & taken.keys()),
+        exclude=tuple(dict.fromkeys([*config.exclude, *own.exclude])),
+        rules={**own.rules, **config.rules},
+        trainer=own.trainer if own.trainer and not is_training_config else config.trainer,
+    )
+
+
+def _own_config(source: Source, root: str) -> Config:
+    """Return the dataset's config as `scan` would find it there, with the flags that say how to read."""
+    given, commands = source.config, source.commands
+    flags = {key: node for key, node in commands.overrides.items() if key not in _FLAGS_OF_THE_OUTPUT}
+    if given.trainer:
+        is_given = given.trainer.file == given.file == join(root, posixpath.basename(given.trainer.file))
+    else:
+        is_given = given.root == root
+    if is_given and given.file:
+        return load_config(commands.config, flags, source.store, [root], search=True)
+    own = load_config(None, flags, source.store, [root], search=_holds(source, root, FILE_NAMES))
+    if given.label_format and own.label_format and given.traits.unit != own.traits.unit:
+        # It describes other labels of the same images.
+        return Config()
+    return own
+
+
+def _holds(source: Source, folder: str, names: Sequence[str]) -> bool:
+    return any(source.store.kind(join(folder, name)) == "file" for name in names)
+
+
+def _config_in(source: Source, folder: str) -> Config | None:
+    """Return the config of a folder that the user has not named, if it has one that names classes."""
+    if _holds(source, folder, (*FILE_NAMES, *USUAL_NAMES)):
+        with suppress(ScanError):
+            config = load_config(None, {}, source.store, [folder], search=_holds(source, folder, FILE_NAMES))
+            return config if config.names() else None
+    return None
+
+
+def _config_above(source: Source, root: str) -> Config | None:
+    """Return the config of the dataset that PATH is a part of, such as its training split."""
+    if "://" in root:
+        return None
+    folder = root
+    for _ in range(_FOLDERS_UP):
+        folder = source.store.resolve(join(folder, ".."))
+        holds_here = is_under(source.store.local.base.replace(os.sep, "/"), source.store.identity(folder))
+        config = _config_in(source, folder)
+        # A labelguard.yaml up there is the project's, and `--config` takes its place.
+        if config and (config.trainer or not holds_here) and config.root in (None, folder):
+            return config
+    return None
+
+
+def _configs_below(source: Source, tree: Tree) -> Iterator[tuple[str, Config]]:
+    usual = {*FILE_NAMES, *USUAL_NAMES}
+    for folder, names in tree.files.items():
+        if folder and not usual.isdisjoint(names) and (config := _config_in(source, tree.shown(folder))):
+            yield tree.shown(folder), config
+
+
+def _refuse_inner_datasets(
+    source: Source, root: str, inner: Sequence[tuple[str, Config]], dataset: Dataset
+) -> None:
+    """Raise ScanError if a folder below PATH numbers its labels by names of its own."""
+    folders = [folder for folder, _ in inner if any(is_under(one.label, folder) for one in dataset.labeled)]
+    for folder, config in inner:
+        if folder in folders and config.names() != source.config.names():
+            paths = [path for path in source.commands.paths if path != root] + folders
+            raise ScanError(
+                f"{config.classes_file} gives the labels in {folder} classes of their own. Name each "
+                f"dataset's own folder, so that they are read under those:\n"
+                f"  {replace(source.commands, paths=paths).fix()}"
+            )
+
+
+def _has_names(classes: Mapping[int, ClassInfo], target: Config) -> bool:
+    """False for classes that are only called by their ids, unless the config calls others that."""
+    wanted = set(target.names().values())
+    return any(info.name and (info.name != str(i) or info.name in wanted) for i, info in classes.items())
+
+
+def _of_objects(own: Config, dataset: Dataset) -> Iterator[Naming]:
+    lists = {own.trainer.file: own.trainer.names} if own.trainer else {}
+    for file, names in {**lists, **dataset.class_lists}.items():
+        yield Naming(file, dict(enumerate(map(ClassInfo, names))))
+
+
+def _of_masks(tree: Tree, source: Source, *, is_stated: bool) -> Iterator[Naming]:
+    """Yield what the class files say. A list may leave the background out, and then counts from 1."""
+    target = source.config
+    for number, found in enumerate(read_class_files(tree)):
+        if found.problem and len(source.paths) > 1 and not (is_stated or number):
+            raise ScanError(
+                f"{found.path} cannot be read: {found.problem}. Correct it or, if it does not name this "
+                f"dataset's classes, leave it out with `exclude`."
+            )
+        # The rows of a table of colors may stand in any order.
+        if found.problem or (found.has_colors and (is_stated or number)):
+            continue
+        classes, voids = split_off_voids(found.classes)
+        as_listed = Naming(found.path, classes, tuple(voids))
+        if not classes or has_background(classes):
+            yield as_listed
+        elif 0 not in classes:
+            yield as_listed._replace(classes={0: ClassInfo(_background_of(target)), **classes})
+        elif len(classes) == 1 or (not found.has_colors and _starts_with_background(target)):
+            from_one = {**with_background(classes), 0: ClassInfo(_background_of(target))}
+            yield Naming(found.path, from_one, tuple(voids), "leaves the background out, and counts from 1")
+            is_confirmed = all(
+                loosely(target.class_name(i)) == loosely(from_one[i].name or "") for i in from_one
+            )
+            if len(classes) > 1 and not (is_confirmed or is_stated):
+                yield as_listed._replace(condition="counts from 0")
+        else:
+            yield as_listed
+
+
+def _starts_with_background(config: Config) -> bool:
+    return has_background({0: config.classes.get(0, ClassInfo())})
+
+
+def _background_of(config: Config) -> str:
+    return config.class_name(0) if _starts_with_background(config) else "background"
+
+
+def _contradicts(rival: Naming, naming: Naming, label_format: LabelFormat) -> bool:
+    """True if the two give an id different names. Beside masks, a list of quite other names is no rival."""
+    known = {loosely(info.name or "") for info in naming.classes.values()}
+    for class_id in rival.classes.keys() & naming.classes.keys():
+        theirs = loosely(rival.name(class_id) or "")
+        if theirs != loosely(naming.name(class_id) or "") and (
+            label_format.unit == "object" or theirs in known
+        ):
+            return True
+    return False

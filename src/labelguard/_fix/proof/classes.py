@@ -1,0 +1,274 @@
+"""Proves that each label holds the same pixels or objects of each class, by name."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from labelguard._base.wording import counted, dimensions
+from labelguard._fix.classes.translation import LEFT_OUT, Meaning
+from labelguard._fix.plan import Output, Plan, WholePlan
+from labelguard._model.config import Config
+from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, LabelFacts, ObjectFacts
+from labelguard._model.shapes import squeezed
+from labelguard._model.value_map import Status, Value
+from labelguard._storage import join
+from labelguard._survey import Survey
+from labelguard._survey.naming import loosely
+
+_Names = Mapping[Value, str]
+"""For each stored value, its class in words that are equal for equal classes."""
+
+_IGNORED = "ignored"
+_NO_CLASS = "no class"
+
+
+@cache
+def _class(name: str) -> str:
+    return f"`{loosely(name)}`"
+
+
+def class_differences(whole: WholePlan, after: Survey, out: str) -> Iterator[str]:
+    facts_after = dict(zip((sample.label for sample in after.dataset.labeled), after.facts))
+    names_after = _names_in_output(after)
+    classes_before: dict[str, str] = {}
+    classes_after = {name for names in names_after.values() for name in names.values()}
+    for plan in whole.plans:
+        expected = _Expected(plan)
+        for output in plan.outputs:
+            label, path = output.sample.label, join(out, output.name)
+            facts = facts_after.get(path)
+            if not isinstance(output.facts, LabelFacts):
+                continue
+            if not isinstance(facts, LabelFacts):
+                yield f"{label} could no longer be read"
+            elif difference := _difference(
+                plan, output, expected.names(output), facts, names_after.get(path)
+            ):
+                yield f"{label} {difference}"
+        classes_before |= expected.classes_to_keep()
+        yield from _of_class_lists(plan, after)
+    for name in sorted(classes_before.keys() - classes_after - {_IGNORED, _NO_CLASS, LEFT_OUT}):
+        yield f"the class {name} of {classes_before[name]} would occur nowhere"
+
+
+def _names_in_output(survey: Survey) -> dict[str, _Names]:
+    """Return what each label's values are under the output's own files. Raw colors are nothing."""
+    config = survey.config
+    found: dict[str, _Names] = {}
+    for group in survey.groups:
+        if group.has_ids:
+            names = {
+                stored: _received(value, status, config)
+                for stored, value, status in zip(group.stored, group.values, group.statuses)
+            }
+            found.update((sample.label, names) for sample in group.members.samples)
+    if config.traits.classes_by != "id":
+        found = {sample.label: _by_own_words(facts) for sample, facts in survey.object_labels}
+    return found
+
+
+def _received(value: Value, status: Status, config: Config) -> str:
+    if status is Status.CLASS:
+        return _class(config.class_name(int(value)))
+    return _IGNORED if status is Status.IGNORED else _NO_CLASS
+
+
+def _by_own_words(facts: ObjectFacts) -> _Names:
+    """Return the classes of a label that names them itself."""
+    declared: dict[Value, str] = {category.id: _class(category.name) for category in facts.categories}
+    if declared:
+        return {stored: declared.get(stored, _NO_CLASS) for stored in facts.stored}
+    return {stored: _class(str(stored)) for stored in facts.stored}
+
+
+class _Expected:
+    """What the source's values have to be in the output: what they were, or what the user has asked for."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._by_table: dict[int, _Names] = {}
+
+    def names(self, output: Output) -> _Names | None:
+        """Return the classes of a label's values, or None if they are no ids and must stay as they are."""
+        if (meanings := self._plan.meanings.get(output.sample.label)) is not None:
+            return self._of_meanings(meanings)
+        facts, change = output.facts, output.change
+        if not isinstance(facts, ObjectFacts):
+            return None
+        names = dict(_by_own_words(facts))
+        declared = {category.id: category.name for category in facts.categories}
+        for old, new in change.table.items() if change else ():
+            if not declared:
+                names[old] = (
+                    _IGNORED if new == self._plan.survey.config.traits.void_name else _class(str(new))
+                )
+            elif isinstance(new, int) and new in declared and change and not change.renumbering:
+                names[old] = _class(declared[new])
+        return names
+
+    def _of_meanings(self, meanings: Mapping[Value, Meaning]) -> _Names:
+        if id(meanings) not in self._by_table:
+            self._by_table[id(meanings)] = {stored: self._name(one) for stored, one in meanings.items()}
+        return self._by_table[id(meanings)]
+
+    def _name(self, meaning: Meaning) -> str:
+        translation = self._plan.translation
+        asked = translation.asked_for(meaning) if translation else None
+        if asked == LEFT_OUT:
+            return LEFT_OUT
+        config = self._plan.written_config if translation else self._plan.survey.config
+        if isinstance(asked, int):
+            return _IGNORED if asked in config.ignore_index else _class(config.class_name(asked))
+        if meaning.name is None:
+            return _IGNORED if meaning.is_ignored else _NO_CLASS
+        voids = [_class(config.class_name(void)) for void in config.ignore_index if void in config.classes]
+        return _IGNORED if translation and _class(meaning.name) in voids else _class(meaning.name)
+
+    def classes_to_keep(self) -> dict[str, str]:
+        """Return the classes of drawn shapes and of dropped masks, each with a label."""
+        plan = self._plan
+        classes: dict[str, str] = {}
+        for output in plan.outputs if plan.task.to_masks else ():
+            assert isinstance(output.facts, ObjectFacts)
+            objects = _objects(output.facts, self.names(output) or {}, output)
+            classes |= dict.fromkeys((name for name, _, _ in objects), output.sample.label)
+        for label in plan.drops.files - plan.drops.emptied if plan.survey.masks else ():
+            classes |= dict.fromkeys(self._of_meanings(plan.meanings.get(label, {})).values(), label)
+        return classes
+
+
+def _of_class_lists(plan: Plan, after: Survey) -> Iterator[str]:
+    """A trainer reads its own file, and not the labelguard.yaml that the classes were named by."""
+    lists = dict(after.dataset.class_lists)
+    if (trainer := after.config.trainer) and trainer.names and trainer.sources is None:
+        lists[trainer.file] = trainer.names
+    for file, names in lists.items():
+        if plan.new_names and tuple(names) != plan.new_names:
+            yield f"{file} would not name the config's classes"
+
+
+def _difference(
+    plan: Plan, output: Output, expected: _Names | None, facts: LabelFacts, names: _Names | None
+) -> str | None:
+    """Return how a new label differs from what it has to be, as the end of a sentence."""
+    before = output.facts
+    assert isinstance(before, LabelFacts)
+    if expected is None or names is None:
+        expected, names = ({stored: str(stored) for stored in one.stored} for one in (before, facts))
+    if isinstance(before, ObjectFacts) and isinstance(facts, ObjectFacts):
+        return _of_objects(output, _objects(before, expected, output), _objects(facts, names))
+    if isinstance(before, ObjectFacts):
+        return _of_drawing(
+            plan, {name for name, _, _ in _objects(before, expected, output)}, set(names.values())
+        )
+    return _of_shape(output, before, facts) or _of_pixels(plan, output, before, expected, facts, names)
+
+
+_Object = tuple[str, str, tuple[Value, int, int]]
+"""An object's class and its image, and then its stored class, its flags and the checksum of all in it."""
+
+
+def _objects(facts: ObjectFacts, names: _Names, output: Output | None = None) -> list[_Object]:
+    """Return a label's objects in their order, less those that the output's change leaves out."""
+    change = output.change if output else None
+    checksums = memoryview(facts.checksum_bytes).cast("I")
+    objects = []
+    for position, (column, place, mark) in enumerate(facts.objects()):
+        stored, number = facts.stored[column], mark >> ROW_FLAG_BITS
+        image = facts.images[number - 1].name if checksums and number else ""
+        is_gone = change and (
+            place in change.dropped or stored in change.left_out or image in change.dropped_images
+        )
+        if not is_gone and names[stored] != LEFT_OUT:
+            flags = mark & (POLYGON | MALFORMED)
+            objects.append(
+                (names[stored], image, (stored, flags, checksums[position] if checksums else number))
+            )
+    return objects
+
+
+def _of_objects(output: Output, before: list[_Object], after: list[_Object]) -> str | None:
+    assert isinstance(output.facts, ObjectFacts)
+    if any(flaw.mendable for flaw in output.facts.flaws):
+        # A row that could not be read was not counted, and is once it is mended.
+        lost = Counter(name for name, _, _ in before) - Counter(name for name, _, _ in after)
+        return f"would lose objects of {next(iter(lost))}" if lost else None
+    if len(before) != len(after):
+        return f"would have {counted(len(after), 'object')}, and not {len(before):,}"
+    is_turned = bool(output.change and output.change.turn)
+    for (name, image, content), (new_name, new_image, new_content) in zip(before, after):
+        if name != new_name:
+            return f"has an object of {name}, which would be {new_name}"
+        # The checksum covers the stored class too.
+        is_comparable = content[0] == new_content[0] and not is_turned
+        if image != new_image or content[1] != new_content[1] or (is_comparable and content != new_content):
+            return f"has an object of {name}, which would lie elsewhere"
+    return None
+
+
+def _of_drawing(plan: Plan, drawn: set[str], found: set[str]) -> str | None:
+    """A later shape may cover an earlier one, so not every class has to show."""
+    if len(found - drawn - {_IGNORED}) > 1:
+        return (
+            f"would have classes in its mask that none of its shapes has: {', '.join(sorted(found - drawn))}"
+        )
+    if drawn and drawn.isdisjoint(found) and _IGNORED not in found:
+        return "has shapes that cover no pixel of its image, so its mask would be blank"
+    return None
+
+
+def _of_shape(output: Output, before: LabelFacts, after: LabelFacts) -> str | None:
+    change = output.change
+    shape = squeezed(change.size if change and change.size else before.shape)
+    if change and change.turn:
+        shape = change.turn.shape_after(shape)
+    if squeezed(after.shape) != shape:
+        return f"would be {dimensions(after.shape)}, and not {dimensions(shape)}"
+    return None
+
+
+def _of_pixels(
+    plan: Plan, output: Output, before: LabelFacts, expected: _Names, after: LabelFacts, names: _Names
+) -> str | None:
+    change = output.change
+    found = _tally(after, names)
+    if change and change.snapping:
+        wanted = Counter({_IGNORED: change.snapping.far_pixels})
+        for color, pixels in zip(change.snapping.colors, change.snapping.pixels):
+            wanted[expected.get(color, _NO_CLASS)] += pixels
+    else:
+        wanted = _tally(before, expected)
+    unlisted = math.prod(before.shape) - wanted.total()
+    for name in sorted({*wanted, *found}):
+        if change and change.size:
+            if bool(wanted[name]) != bool(found[name]) and name.startswith("`") and not unlisted:
+                return f"would {'lose' if wanted[name] else 'gain'} the class {name}"
+        elif after.complete and not wanted[name] <= found[name] <= wanted[name] + unlisted:
+            return f"has {counted(wanted[name], 'pixel')} of {name}, and would have {found[name]:,}"
+    keeps_places = not (change and (change.size or change.turn or change.snapping)) and before.complete
+    if keeps_places and _first_pixels(before, expected) != _first_pixels(after, names):
+        return "would have its classes in other places"
+    is_asked = plan.task.maps or plan.task.apply_config or plan.translation or before.palette
+    if (
+        after.stored == (0,)
+        and len(before.stored) > 1 == before.channels
+        and plan.survey.config.n_classes == 2
+        and not is_asked
+    ):
+        return "marks something, and would be blank"
+    return None
+
+
+def _tally(facts: LabelFacts, names: _Names) -> Counter[str]:
+    pixels: Counter[str] = Counter()
+    for stored, count in zip(facts.stored, facts.counts):
+        pixels[names[stored]] += count
+    return pixels
+
+
+def _first_pixels(facts: LabelFacts, names: _Names) -> dict[str, int]:
+    firsts: dict[str, int] = {}
+    for first, stored in sorted(zip(facts.firsts, facts.stored), key=lambda entry: entry[0]):
+        firsts.setdefault(names[stored], first)
+    return firsts

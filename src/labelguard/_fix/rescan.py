@@ -1,0 +1,104 @@
+"""Surveys what `fix` has written."""
+
+import os
+from collections.abc import Collection
+from dataclasses import replace
+
+from msgspec.structs import replace as replace_fields
+
+from labelguard._base.errors import ScanError
+from labelguard._fix.plan import Plan, WholePlan
+from labelguard._fix.planning.realigned import rearranged
+from labelguard._fix.writing.new_config import config_of_output
+from labelguard._measure.meter import Options
+from labelguard._model.dataset import Dataset, Sample, concatenate
+from labelguard._model.flaws import Flaw
+from labelguard._pipeline.collect import collect, measure
+from labelguard._pipeline.discovery import Part
+from labelguard._pipeline.source import open_source
+from labelguard._storage import join
+from labelguard._survey import Survey
+
+# These need the config that the values were stored under, so they cannot show once the values are converted.
+_OF_THE_STORED_VALUES = ("converted-twice", "shifted-classes", "inflated-classes", "double-remap")
+
+
+def survey_of_dataset(whole: WholePlan, out: str, options: Options) -> Survey:
+    """Survey the output as `labelguard scan` would."""
+    try:
+        survey = collect(
+            open_source([out], None, {}, store=whole.source.store), options, deep=whole.task.deep
+        )
+    except ScanError as error:
+        raise ScanError(f"the new dataset could not be checked, so nothing was kept: {error}") from None
+    # What is not in the output cannot show there, and is no less wrong for that.
+    absent = [
+        Flaw(finding.path, finding.message, rule=finding.rule)
+        for finding in whole.remaining
+        if finding.rule in ("unreadable", "class-map-mismatch") and not _is_there(finding.path, whole, out)
+    ]
+    survey.dataset = survey.dataset.with_flaws([*absent, *_hidden_by_converting(whole)])
+    return survey
+
+
+def _is_there(path: str | None, whole: WholePlan, out: str) -> bool:
+    layout = whole.layout
+    return bool(
+        path and layout.holds(path) and whole.source.store.kind(join(out, layout.name(path))) == "file"
+    )
+
+
+def _hidden_by_converting(whole: WholePlan) -> list[Flaw]:
+    return [
+        Flaw(finding.path, finding.message, rule=finding.rule)
+        for plan in whole.plans
+        if plan.translation or plan.applied_steps
+        for finding in plan.remaining
+        if finding.rule in _OF_THE_STORED_VALUES
+    ]
+
+
+def survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], options: Options) -> Survey:
+    """Survey the new labels. Unless they moved, they keep their old images, so flaws of pairing show."""
+    dataset = concatenate([_with_new_labels(plan, out, set(unopened)) for plan in whole.plans])
+    count = len(whole.outputs) - len(unopened)
+    dataset = dataset.described(labels=[f"{out}{os.sep} ({count:,})"], left_out=[], junk=[])
+    config = config_of_output(whole)
+    if any(plan.new_names for plan in whole.plans):
+        # The sources' lists of names no longer speak of these labels.
+        dataset = replace(dataset, class_lists={})
+        config = replace(config, trainer=config.trainer and config.trainer._replace(names=()))
+    source = whole.source
+    survey = measure(source, [Part(dataset.with_flaws(_hidden_by_converting(whole)))], config, options)
+    if whole.task.deep:
+        from labelguard._pipeline.deep import measure_deep
+
+        measure_deep(source.store, survey, options)
+    return survey
+
+
+def _with_new_labels(plan: Plan, out: str, unopened: set[str]) -> Dataset:
+    dataset = _without_drops(rearranged(plan.survey.dataset, plan.realignment), plan)
+    samples = [
+        sample if output.sample.label in unopened else replace_fields(sample, label=join(out, output.name))
+        for sample, output in zip(dataset.labeled, plan.outputs, strict=True)
+    ]
+    return replace(dataset, samples=samples + dataset.unlabeled)
+
+
+def _without_drops(dataset: Dataset, plan: Plan) -> Dataset:
+    drops = plan.drops
+    if not drops.entries:
+        return dataset
+    settled = {(finding.path, finding.message) for drop in drops.entries for finding in drop.findings}
+    flaws = [flaw for flaw in dataset.flaws if (flaw.path, flaw.message) not in settled]
+    samples = [_without_images(one, plan) for one in dataset.samples if one.path not in drops.files]
+    return replace(dataset, samples=samples, flaws=[flaw for flaw in flaws if flaw.path not in drops.files])
+
+
+def _without_images(sample: Sample, plan: Plan) -> Sample:
+    gone = plan.drops.image_names.get(sample.label)
+    if not gone:
+        return sample
+    kept = {name: image for name, image in zip(sample.image_names, sample.images) if name not in gone}
+    return replace_fields(sample, image_names=tuple(kept), images=tuple(kept.values()))

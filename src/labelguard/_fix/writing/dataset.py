@@ -1,0 +1,127 @@
+"""Adds to the labels what makes a dataset to train on: images, side files and configs."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from labelguard._discover.folders import usual_split
+from labelguard._fix.plan import Plan, WholePlan
+from labelguard._fix.planning.output_names import refuse_shared_names
+from labelguard._fix.writing.images import kept_images, put_image
+from labelguard._fix.writing.labels import in_parallel
+from labelguard._fix.writing.new_config import is_found_whole, write_fitting_config
+from labelguard._fix.writing.side_files import Account, SideFiles
+from labelguard._fix.writing.trainer_files import (
+    places_of,
+    splits_by_samples,
+    write_merged_file,
+    write_own_file,
+    write_splits,
+)
+from labelguard._measure.meter import Options
+from labelguard._model.trainer import Split
+
+
+@dataclass
+class Additions:
+    """What lies in the output besides the labels."""
+
+    images: dict[str, str] = field(default_factory=dict)
+    """The name in the output of each image."""
+    account: Account = field(default_factory=Account)
+    trainer_name: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def complete(whole: WholePlan, folder: Path, out: str, options: Options) -> Additions:
+    """Add the images, the side files and the configs. The store must show the folder as `out`."""
+    store, how = whole.source.store, whole.task.with_images
+    added = Additions(
+        {image: whole.layout.name(image) for plan in whole.plans for image in kept_images(plan)}
+    )
+    refuse_shared_names([*((one.sample.label, one.name) for one in whole.outputs), *added.images.items()])
+
+    def put_file(path: str, name: str) -> None:
+        put_image(store, path, folder / name, how)
+
+    in_parallel("adding images", lambda item: put_file(*item), list(added.images.items()), [], options)
+    all_files = [
+        SideFiles(plan, _fates(plan, added.images), folder, out, added.account) for plan in whole.plans
+    ]
+    places = [
+        write_splits(plan, files, is_merge=whole.is_merge) for plan, files in zip(whole.plans, all_files)
+    ]
+    if not whole.is_merge:
+        added.trainer_name = write_own_file(whole.plans[0], all_files[0], places[0], out)
+    for files in all_files:
+        files.write(put_file)
+    lists = [name for files in all_files for name in files.list_names]
+    module = whole.plans[0].survey.config.traits.merged_by
+    if whole.is_merge and module:
+        splits = _merged_splits(whole, all_files, places, folder, added)
+        added.trainer_name = write_merged_file(whole, folder, splits, module)
+        write_fitting_config(whole, folder, out, added.images, lists, added.trainer_name)
+        if splits and not is_found_whole(whole, folder, out, added.images):
+            write_merged_file(whole, folder, {}, module)
+            added.notes = [
+                f"{added.trainer_name} names no splits, because its trainer would not find these labels."
+            ]
+    write_fitting_config(whole, folder, out, added.images, lists, added.trainer_name)
+    return added
+
+
+def account_for_masks(plan: Plan, folder: Path, out: str) -> Additions:
+    """Add the notes and licenses to labels that were drawn as masks."""
+    added = Additions()
+    images = {image: image for output in plan.outputs for image in output.sample.images}
+    SideFiles(plan, _fates(plan, images), folder, out, added.account).write(lambda path, name: None)
+    return added
+
+
+def _fates(plan: Plan, images: Mapping[str, str]) -> dict[str, str | None]:
+    """Return the name in the output of each label and image, or None for those that are dropped."""
+    fates: dict[str, str | None] = {}
+    for sample in plan.survey.dataset.samples:
+        if sample.label:
+            fates[sample.label] = None
+        if sample.label or sample.path in plan.drops.files:
+            fates |= dict.fromkeys(sample.images)
+    fates |= {image: images[image] for image in plan.survey.dataset.image_paths() if image in images}
+    # A list names the label of an image, and so the one that takes its place.
+    return fates | {output.replaces or output.place.label: output.name for output in plan.outputs}
+
+
+def _merged_splits(
+    whole: WholePlan,
+    all_files: Sequence[SideFiles],
+    own_places: Sequence[Mapping[Split, str]],
+    folder: Path,
+    added: Additions,
+) -> dict[str, list[str]]:
+    """Return the folders and lists of each split of a merge, or nothing if it lacks train or val."""
+    splits: dict[str, list[str]] = defaultdict(list)
+    notes = []
+    for number, (plan, files, places) in enumerate(zip(whole.plans, all_files, own_places), 1):
+        for split, place in places.items():
+            splits[usual_split(split.name)].append(place)
+        if places:
+            continue
+        images = splits_by_samples(plan, files)
+        unsplit = images.get("", [])
+        if unsplit and len(images) == 1:
+            images = {"train": unsplit}
+            notes.append(f"{', '.join(plan.survey.dataset.roots)} has no splits, and is all in `train`.")
+        elif unsplit:
+            notes.append(
+                f"{len(unsplit):,} images of no split, such as {unsplit[0]}, are in none here either."
+            )
+        for name, its_places in places_of(images, folder, number).items():
+            splits[name] += its_places
+    if not {"train", "val"} <= splits.keys():
+        added.notes.append(
+            "The datasets lack a training or a validation split, so add `train` and `val` to data.yaml."
+        )
+        return {}
+    added.notes += notes
+    return {name: list(dict.fromkeys(splits[name])) for name in ("train", "val", "test") if name in splits}

@@ -1,0 +1,147 @@
+"""Writes the trainer's file of the output, and the lists that it names."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from labelguard._config.textfiles import read_text
+from labelguard._config.trainers import merged, relocated
+from labelguard._discover.folder_index import FolderIndex
+from labelguard._discover.folders import usual_split
+from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
+from labelguard._discover.splits import TrainerSplits
+from labelguard._discover.tree import is_under
+from labelguard._fix.plan import Plan, WholePlan
+from labelguard._fix.writing.lists import lines_of
+from labelguard._fix.writing.side_files import SideFiles
+from labelguard._fix.writing.texts import encoded_like
+from labelguard._model.trainer import Relocation, Split, Trainer
+
+
+def write_splits(plan: Plan, files: SideFiles, *, is_merge: bool) -> dict[Split, str]:
+    """Write the lists that the trainer's file names, and return each split's place in the output."""
+    trainer = plan.survey.config.trainer
+    if trainer is None or trainer.sources is not None:
+        return {}
+    splits = TrainerSplits(files.trees[0], trainer)
+    places: dict[Split, str] = {}
+    names: dict[str, str] = {}
+    for split in trainer.splits:
+        place = splits.locate(split)
+        if place and place not in names:
+            names[place] = files.name(place)
+            if files.store.kind(place) == "file":
+                images = dict(splits.listed(split, place, FolderIndex(files.trees[0])))
+                images |= {line: image for (path, line), image in plan.repointed.items() if path == place}
+                from_list = is_merge or not trainer.habits.paths_from_working_directory
+                names[place] = _write_list(plan, files, place, images, from_list=from_list)
+        if place:
+            places[split] = names[place]
+    return places
+
+
+def _write_list(
+    plan: Plan, files: SideFiles, path: str, images: Mapping[int, str], *, from_list: bool
+) -> str:
+    """Write a list whose lines lead to these images, and return its name. `from_list` paths start at `./`."""
+    name = files.name(path)
+    kept = [new for image in images.values() if (new := files.fates.get(image))]
+    # Such a path cannot lead upwards, so the list moves up.
+    if from_list and not all(is_under(new, posixpath.dirname(name)) for new in kept):
+        name = name.replace("/", "-")
+    writer = files.lists[files.trees[0].root]
+
+    def edit(text: str) -> str:
+        lines = []
+        for number, line in enumerate(lines_of(text), 1):
+            image, spelled = images.get(number), line.strip().lstrip("\ufeff")
+            if image is None:
+                # It names no image of the dataset: one that is excluded, or one that is missing.
+                new = writer.rewritten(path, line, (), is_known=True)
+                is_gone = number in plan.drops.places.get(path, ()) or not (new and new.text)
+                lines.append("" if is_gone else line)
+            elif (new_name := files.fates.get(image)) and from_list:
+                lines.append(
+                    line.replace(spelled, "./" + posixpath.relpath(new_name, posixpath.dirname(name) or "."))
+                )
+            elif new_name:
+                lines.append(line.replace(spelled, writer.spelled_from_outside(new_name, spelled, image)))
+        return "".join(lines)
+
+    files.rewrite_list(path, name, edit)
+    return name
+
+
+def write_own_file(plan: Plan, files: SideFiles, places: Mapping[Split, str], out: str) -> str | None:
+    """Write the trainer's file of a single dataset, if it is one that lies in it, and return its name."""
+    trainer = plan.survey.config.trainer
+    if trainer is None or trainer.sources is not None:
+        return None
+    gone = [path for path, name in files.fates.items() if name is None]
+    relocation = Relocation(
+        out,
+        {split.source: place for split, place in places.items()},
+        frozenset(posixpath.basename(path) for path in gone if split_extension(path)[1] in SAMPLE_EXTENSIONS),
+        len(plan.outputs),
+        bool(plan.survey.config.remap and not plan.written_config.remap),
+        plan.new_names,
+    )
+    own_name = posixpath.basename(trainer.file)
+    for name, text in relocated(files.store, trainer.file, relocation).items():
+        if name == own_name and text == read_text(files.store, trainer.file):
+            content = files.read(trainer.file)
+        else:
+            content = encoded_like(files.store, _file_of_words(plan, trainer, name), text)
+        files.put(trainer.file, name, content)
+    files.done |= {trainer.file, trainer.names_file}
+    return own_name
+
+
+def _file_of_words(plan: Plan, trainer: Trainer, name: str) -> str:
+    """Return the file whose words the output's file of this name holds."""
+    if plan.new_names:
+        return plan.file_of_names
+    return trainer.file if name == posixpath.basename(trainer.file) else trainer.names_file
+
+
+def splits_by_samples(plan: Plan, files: SideFiles) -> dict[str, list[str]]:
+    """Return the images of each split, by their names in the output. Those of no split are under ""."""
+    images = defaultdict(list)
+    for sample in plan.survey.dataset.samples:
+        for image in sample.images:
+            if name := files.fates.get(image):
+                split = sample.split or files.account.splits.get(image)
+                images[usual_split(split) if split else ""].append(name)
+    return images
+
+
+def write_merged_file(
+    whole: WholePlan, folder: Path, places: Mapping[str, Sequence[str]], module: str
+) -> str:
+    """Write one trainer's file for all the datasets, and return its name. `places` has those of each split."""
+    store, plan = whole.source.store, whole.plans[0]
+    trainers = [trainer for one in whole.plans if (trainer := one.survey.config.trainer)]
+    texts = {trainer.file: read_text(store, trainer.file) for trainer in trainers}
+    config = plan.written_config if plan.written_config.n_classes else plan.survey.config
+    names = list(map(config.class_name, range(config.n_classes or 0)))
+    name, text = merged(module, texts, places, names)
+    (folder / name).write_bytes(encoded_like(store, plan.file_of_names, text))
+    return name
+
+
+def places_of(images: Mapping[str, Sequence[str]], folder: Path, number: int) -> dict[str, list[str]]:
+    """Return the folders of each split. Where splits share a folder, write a list for each instead."""
+    folders = {split: {posixpath.dirname(name) for name in names} for split, names in images.items()}
+    everywhere = [place for its in folders.values() for place in its]
+    above = {place[:end] for place in everywhere for end, mark in enumerate(place) if mark == "/"}
+    are_apart = len(set(everywhere)) == len(everywhere) and above.isdisjoint(everywhere) and all(everywhere)
+    places = {}
+    for split in filter(None, images):
+        if are_apart:
+            places[split] = sorted(folders[split])
+        else:
+            places[split] = [f"{split}-{number}.txt"]
+            text = "".join(f"./{name}\n" for name in images[split])
+            (folder / places[split][0]).write_text(text, "utf-8", "surrogateescape")
+    return places
