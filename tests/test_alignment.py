@@ -183,7 +183,8 @@ def test_fix_says_which_labels_only_follow_their_set(project):
     command = ("fix", "data", "--n-classes", "3", "--deep")
     assert "too faint" not in project.run(*command).out
     write_scenes(lambda i, mask: np.flipud(mask), count=1, first=6, contrast=0)
-    assert "1 label is too faint to judge alone, such as data/masks/6.png" in project.run(*command).out
+    asked = project.run(*command)
+    assert asked.status == 1 and "1 label is too faint" in asked.out and "  data/masks/6.png\n" in asked.out
 
 
 def test_a_pass_says_when_most_pairs_could_not_be_judged():

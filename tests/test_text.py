@@ -32,3 +32,10 @@ def test_the_only_accent_may_come_late(encoding):
 )
 def test_odd_but_real_files(saved, text):
     assert decode_text(saved) == text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("gbk", "安全帽\n行人\n汽车\n建筑\n"), ("euc_kr", "사람\n자동차\n도로\n건물\n")]
+)
+def test_chinese_and_korean_windows(encoding, text):
+    assert decode_text(text.encode(encoding)) == text

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support import SIZE, encoded, write, write_photo
+from test_fix_by_name import commands, run
 from test_fix_dataset import files, fix, pixels
 
 from labelguard import scan
@@ -109,3 +110,53 @@ def test_nothing_is_drawn_from_a_faulty_file_unless_its_fault_is_dropped_or_mapp
 def test_other_labels_are_refused(project):
     write("data/masks/a.png", np.eye(8, dtype="uint8"))
     assert "converts LabelMe" in project.run("fix", "data", "--n-classes", 2, "--to", "masks").err
+
+
+def test_the_image_inside_a_label_wins_over_a_file_of_its_name(project):
+    seen = encoded(np.full((*SIZE, 3), 200, "uint8"))
+    write_photo("data/a.jpg")
+    annotate("a", ("crop", "rectangle", BOX), imageData=base64.b64encode(seen).decode())
+    fix(project, "--to", "masks")
+    assert [path.read_bytes() for path in Path("out/images").iterdir()] == [seen]
+
+
+def answers(project, path="data"):
+    """Runs each command that `fix` offers, and yields the classes that it gives."""
+    said = run(project, path, "--to", "masks", status=1)
+    assert not Path("out").exists()
+    for command in commands(said):
+        assert project.run(*command).status == 0
+        yield names()
+        shutil.rmtree("out")
+
+
+def test_two_spellings_are_a_question(project):
+    for i in range(6):
+        annotate(f"s{i}", ("cat" if i else "Cat", "rectangle", BOX))
+    assert list(answers(project)) == [["_background_", "cat"], ["_background_", "Cat", "cat"]]
+
+
+def test_one_split_alone_is_a_question(project):
+    annotate("train/a", ("weed", "rectangle", BOX))
+    annotate("val/b", ("crop", "rectangle", BOX))
+    assert list(answers(project, "data/train")) == [
+        ["_background_", "crop", "weed"],
+        ["_background_", "weed"],
+    ]
+
+
+def test_a_first_class_without_shapes_may_be_the_background(project):
+    annotate("a", ("crop", "rectangle", BOX))
+    write("data/labels.txt", "tausta\ncrop\n")
+    assert list(answers(project)) == [["tausta", "crop"], ["_background_", "tausta", "crop"]]
+    write("data/labels.txt", "背景\ncrop\n")
+    fix(project, "--to", "masks")
+    assert names() == ["背景", "crop"]
+
+
+def test_ignored_shapes_become_ignored_pixels_and_the_license_comes_along(project):
+    annotate("a", ("crop", "rectangle", BOX), ("blur", "rectangle", [[20, 2], [30, 10]]))
+    write("data/LICENSE", "Free to use.\n")
+    fix(project, "--to", "masks", "--map", "blur=ignore")
+    assert names() == ["_background_", "crop"] and pixels("out/masks/a.png")[5, 25] == 255
+    assert "LICENSE" in files()

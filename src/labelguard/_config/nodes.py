@@ -62,6 +62,9 @@ def parse_yaml(text: str, name: str, *, numbered: bool = True, last_wins: bool =
     except yaml.MarkedYAMLError as error:
         line, problem = _explain(error, text, tabbed)
         where = f"{name}, line {line}" if line and numbered else name
+        # In some encodings, a part of a letter reads as a bracket.
+        if not text.isascii():
+            problem += " If the file is not UTF-8, save it as that."
         raise ScanError(f"{where}: this is not valid YAML: {problem}") from None
     except (yaml.YAMLError, UnicodeError):
         raise ScanError(f"{name}: this is not a YAML text file.") from None

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from labelguard._base.wording import inflected, listed
 from labelguard._diagnose.advice import subject
 from labelguard._diagnose.evidence import Case, Evidence, count_files, label_paths, make_cause, ordered
+from labelguard._model.facts import LabelFacts
 from labelguard._model.results import Cause
 from labelguard._model.value_map import Value
 
@@ -171,3 +172,8 @@ def leave_photographs(evidence: Evidence, cases: Sequence[Case]) -> Cause:
     message = f"{opening}: {listed(sorted(label_paths(cases)), 3)}."
     template = "Put the right <mask|masks> back, or leave <it|them> out with `exclude`."
     return make_cause("stray", cases, message, [inflected(template, count_files(cases))])
+
+
+def marks_an_area(facts: LabelFacts) -> bool:
+    """True if more than a speck of a mask has another value than its commonest."""
+    return sum(facts.counts) - max(facts.counts, default=0) >= MIN_AREA

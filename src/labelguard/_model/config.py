@@ -56,7 +56,7 @@ class Config:
     origin: str = "flags"
     """Where the settings came from, as reports show it."""
     file: str | None = None
-    classes_file: str = ""
+    classes_file: str = field(default="", compare=False)
     """The file, the preset or the flag that gives `classes`."""
     preset: str | None = None
     """The preset at the bottom of the `extends` chain."""

@@ -1,7 +1,7 @@
 """The classes that have no place in the config, and those on which a source's own files disagree."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from labelguard._base.wording import closest, counted, inflected, listed
 from labelguard._fix.classes.own_names import Naming
@@ -66,26 +66,30 @@ def _without_place(files: Mapping[Meaning, int], own_file: str, target: Config, 
     of_file = f" of {own_file}" if own_file else ""
     has = inflected("<has|have>", len(by_words))
     message = f"{shown}{of_file} {has} no place among the classes of {target.classes_file or target.origin}."
-    # In a merge, a number in --map would hold for the other datasets too.
-    olds = [one.name or str(one.value) for one in files if one.name or not is_merge]
-    olds = list(dict.fromkeys(olds))[:_MOST_NAMED]
-    names = list(target.names().values())
+    advice = "Or add what is missing to `classes`, or give it a class with --map OLD=NEW."
+    if own_file:
+        advice += f" If {own_file} is out of date, correct it."
+    return Doubt(message, _places_to_offer(files.keys(), target, is_merge=is_merge), advice=advice)
+
+
+def _places_to_offer(meanings: Collection[Meaning], target: Config, *, is_merge: bool) -> list[Choice]:
     settings = {} if target.ignore_index or target.unit == "object" else {"ignore_index": 255}
+    classes = [one for one in meanings if not one.is_ignored]
+    if not classes:
+        return [Choice("To keep ignored pixels ignored", settings=settings)] if settings else []
+    # In a merge, a number in --map would hold for the other datasets too.
+    olds = list(dict.fromkeys(one.name or str(one.value) for one in classes if one.name or not is_merge))
+    del olds[_MOST_NAMED:]
     choices = []
-    alike = {old: name for old in olds if (name := closest(old, names))}
-    if alike and len(alike) == len(olds):
+    alike = {old: name for old in olds if (name := closest(old, target.names().values()))}
+    if olds and len(alike) == len(olds):
         choices.append(Choice("If only the spelling differs", alike))
     if olds:
         action = "To leave these objects out" if target.unit == "object" else "To ignore these pixels"
         choices.append(Choice(action, dict.fromkeys(olds, LEFT_OUT), settings=settings))
-    if any(one.name is None and not one.is_ignored for one in files):
+    if any(one.name is None for one in classes):
         choices.append(Choice("To leave out what has a value without a class", flags=["--drop"]))
-    elif any(one.is_ignored for one in files) and settings:
-        choices = [Choice("To keep ignored pixels ignored", settings=settings), *choices[:-1]]
-    advice = "Or add what is missing to `classes`, or give it a class with --map OLD=NEW."
-    if own_file:
-        advice += f" If {own_file} is out of date, correct it."
-    return Doubt(message, choices, advice=advice)
+    return choices
 
 
 def _between_rivals(

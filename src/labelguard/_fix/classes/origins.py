@@ -119,19 +119,23 @@ def _reading(source: Source, own: OwnClasses, naming: Naming, target: Config) ->
     if naming.classes is stated.classes:
         count = stated.n_classes or count
     free = [value for value in target.ignore_index if not 0 <= value < count]
-    classes = dict(naming.classes)
-    if not any(info.color for info in classes.values()):
-        colors = {loosely(target.class_name(i)): color for i, color in target.colors().items()}
-        classes = {i: ClassInfo(one.name, colors.get(loosely(one.name or ""))) for i, one in classes.items()}
     stated = replace(
         stated,
         n_classes=count,
-        classes=classes,
+        classes=_with_colors(naming.classes, target),
         classes_file=naming.file,
         ignore_index=tuple(dict.fromkeys([*stated.ignore_index, *naming.voids, *free])),
         ignore_colors=stated.ignore_colors or target.ignore_colors,
     )
     return replace(target.with_classes_of(stated), origin=naming.file)
+
+
+def _with_colors(classes: Mapping[int, ClassInfo], target: Config) -> Mapping[int, ClassInfo]:
+    """Return the classes with their own colors or, if they have none, with those of the config."""
+    if any(info.color for info in classes.values()):
+        return classes
+    colors = {loosely(target.class_name(i)): color for i, color in target.colors().items()}
+    return {i: ClassInfo(one.name, colors.get(loosely(one.name or ""))) for i, one in classes.items()}
 
 
 def _require_agreement(naming: Naming, target: Config) -> None:

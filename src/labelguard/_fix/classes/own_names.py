@@ -14,6 +14,7 @@ from labelguard._config.loading import FILE_NAMES, load_config
 from labelguard._config.trainers import USUAL_NAMES
 from labelguard._discover.tree import Tree, is_under, walk
 from labelguard._formats.class_files import (
+    ClassFile,
     class_files_in,
     has_background,
     read_class_files,
@@ -82,18 +83,23 @@ def own_classes(source: Source, root: str, options: Options) -> OwnClasses | Non
     if outer and not has_class_files:
         # Its patterns and its splits start from another folder.
         own = replace(own, file=outer.file, origin=outer.origin).with_classes_of(outer)
-    stated = [Naming(own.classes_file, own.classes)] if _has_names(own.classes, source.config) else []
-    if dataset.label_format.unit == "object":
-        namings = [*stated, *_of_objects(own, dataset)]
-    else:
-        namings = [*stated, *_of_masks(tree, source, is_stated=bool(stated))]
-    namings = [one for one in namings if _has_names(one.classes, source.config)]
+    namings = _namings(source, own, tree, dataset)
     if not namings:
         return OwnClasses(own, dataset.label_format, None, ()) if own.file else None
     rivals = [one for one in namings[1:] if _contradicts(one, namings[0], dataset.label_format)]
     if provisional.rules.get("class-map-mismatch") == "off":
         rivals = []
     return OwnClasses(own, dataset.label_format, namings[0], rivals)
+
+
+def _namings(source: Source, own: Config, tree: Tree, dataset: Dataset) -> list[Naming]:
+    """Return what each of the dataset's files says, the one that a scan would follow first."""
+    stated = [Naming(own.classes_file, own.classes)] if _has_names(own.classes, source.config) else []
+    if dataset.label_format.unit == "object":
+        listed = _of_objects(own, dataset)
+    else:
+        listed = _of_masks(tree, source, is_stated=bool(stated))
+    return stated + [one for one in listed if _has_names(one.classes, source.config)]
 
 
 def with_own_layout(source: Source, root: str, own: Config) -> Config:
@@ -201,33 +207,36 @@ def _of_objects(own: Config, dataset: Dataset) -> Iterator[Naming]:
 
 
 def _of_masks(tree: Tree, source: Source, *, is_stated: bool) -> Iterator[Naming]:
-    """Yield what the class files say. A list may leave the background out, and then counts from 1."""
-    target = source.config
+    """Yield what the class files say. With `is_stated`, a config in the dataset has named the classes."""
     for number, found in enumerate(read_class_files(tree)):
-        if found.problem and len(source.paths) > 1 and not (is_stated or number):
+        decides = not is_stated and number == 0
+        if found.problem and decides and len(source.paths) > 1:
             raise ScanError(
                 f"{found.path} cannot be read: {found.problem}. Correct it or, if it does not name this "
-                f"dataset's classes, leave it out with `exclude`."
+                "dataset's classes, leave it out with `exclude`."
             )
-        # The rows of a table of colors may stand in any order.
-        if found.problem or (found.has_colors and (is_stated or number)):
-            continue
-        classes, voids = split_off_voids(found.classes)
-        as_listed = Naming(found.path, classes, tuple(voids))
-        if not classes or has_background(classes):
-            yield as_listed
-        elif 0 not in classes:
-            yield as_listed._replace(classes={0: ClassInfo(_background_of(target)), **classes})
-        elif len(classes) == 1 or (not found.has_colors and _starts_with_background(target)):
-            from_one = {**with_background(classes), 0: ClassInfo(_background_of(target))}
-            yield Naming(found.path, from_one, tuple(voids), "leaves the background out, and counts from 1")
-            is_confirmed = all(
-                loosely(target.class_name(i)) == loosely(from_one[i].name or "") for i in from_one
-            )
-            if len(classes) > 1 and not (is_confirmed or is_stated):
-                yield as_listed._replace(condition="counts from 0")
-        else:
-            yield as_listed
+        # The rows of a table of colors may stand in any order, so it contradicts no other file.
+        if not found.problem and (decides or not found.has_colors):
+            yield from _ways_to_count(found, source.config)[: 1 if is_stated else None]
+
+
+def _ways_to_count(found: ClassFile, target: Config) -> list[Naming]:
+    """Return the readings of a class file. A list may leave the background out, and then counts from 1."""
+    classes, voids = split_off_voids(found.classes)
+    as_listed = Naming(found.path, classes, tuple(voids))
+    background = {0: ClassInfo(_background_of(target))}
+    if not classes or has_background(classes):
+        return [as_listed]
+    if 0 not in classes:
+        return [as_listed._replace(classes=background | classes)]
+    if len(classes) > 1 and (found.has_colors or not _starts_with_background(target)):
+        return [as_listed]
+    shifted = with_background(classes) | background
+    from_one = as_listed._replace(classes=shifted, condition="leaves the background out, and counts from 1")
+    is_confirmed = all(loosely(target.class_name(i)) == loosely(from_one.name(i) or "") for i in shifted)
+    if len(classes) == 1 or is_confirmed:
+        return [from_one]
+    return [from_one, as_listed._replace(condition="counts from 0")]
 
 
 def _starts_with_background(config: Config) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from labelguard._base.text import natural_order
 from labelguard._base.wording import inflected, listed
 from labelguard._diagnose.evidence import Case, Evidence, ordered
+from labelguard._diagnose.regions import marks_an_area
 from labelguard._fix.doubts import Choice, Doubt
 from labelguard._fix.plan import Plan
 from labelguard._fix.planning.changes import Changes
@@ -58,8 +59,9 @@ def leave_emptied_masks(changes: Changes, evidence: Evidence) -> Iterator[Doubt]
     faint: set[Value] = set()
     for case in evidence.cases:
         if levels := _erased_levels(case):
-            labels += [sample.label for sample in case.group.members.samples]
-            faint.update(levels)
+            marked = [sample.label for sample, facts in case.group.members if marks_an_area(facts)]
+            labels += marked
+            faint.update(levels if marked else ())
     if not labels:
         return
     for label in labels:

@@ -60,10 +60,15 @@ def _too_many(drops: Drops, survey: Survey) -> str | None:
 
 
 def _emptied_split(drops: Drops, survey: Survey) -> str | None:
+    without_images = {
+        sample.label
+        for sample, facts in survey.object_labels
+        if sample.label in drops.image_names
+        if drops.image_names[sample.label].issuperset(image.name for image in facts.images)
+    }
     kept, lost = set(), set()
     for sample in survey.dataset.samples:
-        gone = drops.image_names.get(sample.label, set())
-        if sample.path in drops.files or (gone and gone.issuperset(sample.image_names)):
+        if sample.path in drops.files or sample.label in without_images:
             lost.add(sample.split)
         elif sample.label:
             kept.add(sample.split)

@@ -85,13 +85,15 @@ def lines_found_again(errors: Sequence[Finding], survey: Survey) -> dict[tuple[s
         folder, name = posixpath.split(spelled)
         unique = (its[0] for ending in endings(folder) if len(its := folders_by_ending.get(ending, [])) == 1)
         image = posixpath.join(next(unique, "/"), name)
-        if image not in samples:
-            continue
-        below_root = posixpath.dirname(image.removeprefix(samples[image].root))
-        splits = {samples[image].split, split_of(below_root), split_of(stem_of(list_path))}
-        if len({usual_split(split) for split in splits if split}) <= 1:
+        if image in samples and _is_of_one_split(samples[image], image, list_path):
             found[list_path, line] = image
     return found
+
+
+def _is_of_one_split(sample: Sample, image: str, list_path: str) -> bool:
+    below_root = posixpath.dirname(image.removeprefix(sample.root))
+    splits = {sample.split, split_of(below_root), split_of(stem_of(list_path))}
+    return len({usual_split(split) for split in splits if split}) <= 1
 
 
 def left_by(drops: Drops, errors: Sequence[Finding]) -> list[Finding]:

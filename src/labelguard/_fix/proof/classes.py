@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from labelguard._base.wording import counted, dimensions
+from labelguard._diagnose.regions import marks_an_area
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning
 from labelguard._fix.plan import Output, Plan, WholePlan
 from labelguard._model.config import Config
@@ -159,10 +160,13 @@ def _difference(
     if isinstance(before, ObjectFacts) and isinstance(facts, ObjectFacts):
         return _of_objects(output, _objects(before, expected, output), _objects(facts, names))
     if isinstance(before, ObjectFacts):
-        return _of_drawing(
-            plan, {name for name, _, _ in _objects(before, expected, output)}, set(names.values())
-        )
-    return _of_shape(output, before, facts) or _of_pixels(plan, output, before, expected, facts, names)
+        return _of_drawing({name for name, _, _ in _objects(before, expected, output)}, set(names.values()))
+    return (
+        _of_shape(output, before, facts)
+        or _of_pixels(output, before, expected, facts, names)
+        or _of_places(output, before, expected, facts, names)
+        or _of_a_blank(plan, before, facts)
+    )
 
 
 _Object = tuple[str, str, tuple[Value, int, int]]
@@ -207,7 +211,7 @@ def _of_objects(output: Output, before: list[_Object], after: list[_Object]) -> 
     return None
 
 
-def _of_drawing(plan: Plan, drawn: set[str], found: set[str]) -> str | None:
+def _of_drawing(drawn: set[str], found: set[str]) -> str | None:
     """A later shape may cover an earlier one, so not every class has to show."""
     if len(found - drawn - {_IGNORED}) > 1:
         return (
@@ -229,7 +233,7 @@ def _of_shape(output: Output, before: LabelFacts, after: LabelFacts) -> str | No
 
 
 def _of_pixels(
-    plan: Plan, output: Output, before: LabelFacts, expected: _Names, after: LabelFacts, names: _Names
+    output: Output, before: LabelFacts, expected: _Names, after: LabelFacts, names: _Names
 ) -> str | None:
     change = output.change
     found = _tally(after, names)
@@ -246,16 +250,26 @@ def _of_pixels(
                 return f"would {'lose' if wanted[name] else 'gain'} the class {name}"
         elif after.complete and not wanted[name] <= found[name] <= wanted[name] + unlisted:
             return f"has {counted(wanted[name], 'pixel')} of {name}, and would have {found[name]:,}"
-    keeps_places = not (change and (change.size or change.turn or change.snapping)) and before.complete
-    if keeps_places and _first_pixels(before, expected) != _first_pixels(after, names):
+    return None
+
+
+def _of_places(
+    output: Output, before: LabelFacts, expected: _Names, after: LabelFacts, names: _Names
+) -> str | None:
+    """Equal counts would hide an exchange of two classes of one size, or a flip."""
+    change = output.change
+    if not before.complete or (change and (change.size or change.turn or change.snapping)):
+        return None
+    if _first_pixels(before, expected) != _first_pixels(after, names):
         return "would have its classes in other places"
-    is_asked = plan.task.maps or plan.task.apply_config or plan.translation or before.palette
-    if (
-        after.stored == (0,)
-        and len(before.stored) > 1 == before.channels
-        and plan.survey.config.n_classes == 2
-        and not is_asked
-    ):
+    return None
+
+
+def _of_a_blank(plan: Plan, before: LabelFacts, after: LabelFacts) -> str | None:
+    if after.stored != (0,) or plan.task.maps or plan.task.apply_config or plan.translation:
+        return None
+    is_plain = before.channels == 1 and not before.palette
+    if is_plain and plan.survey.config.n_classes == 2 and marks_an_area(before):
         return "marks something, and would be blank"
     return None
 

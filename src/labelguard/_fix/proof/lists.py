@@ -7,14 +7,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from labelguard._discover.lists import read_lines
 from labelguard._discover.names import core, stem_of
-from labelguard._fix.plan import WholePlan
+from labelguard._fix.plan import Plan, WholePlan
 from labelguard._storage import join
 
 _SEPARATORS = re.compile(r"""[\s,;|"']+""")
 _WORD = re.compile(r"[^\W_]+")
 
-_Row = tuple[str, ...]
-"""The files that a row leads to exactly."""
+_Rows = dict[int, tuple[str, tuple[str, ...]]]
+"""By its number: each line, and the files that it leads to exactly."""
 
 
 def list_differences(whole: WholePlan, out: str, lists: Mapping[str, str]) -> Iterator[str]:
@@ -31,24 +31,32 @@ def list_differences(whole: WholePlan, out: str, lists: Mapping[str, str]) -> It
                 continue
             before = _rows(whole, path, root, fates)
             after = _rows(whole, join(out, name), join(out, whole.layout.name(root)), new_files)
-            expected = [tuple(fates[file] or "" for file in row) for _, row in before.values() if row]
-            remaining = iter(row for _, row in after.values())
-            # Rows with the paths of another machine may come between.
-            if not all(row in remaining for row in expected if all(row)):
-                yield f"{path} would no longer name the same files"
-            may_go = {
-                number
-                for number, (line, row) in before.items()
-                if not all(map(fates.get, row))
-                or (not row and not gone_words.isdisjoint(_WORD.findall(line)))
-            }
-            must_go = sum(not all(row) for row in expected)
-            may_go |= plan.drops.places.get(path, set())  # type: ignore[arg-type]
-            fewest = 0 if plan.survey.config.exclude else len(before) - len(may_go)
-            if not fewest <= len(after) <= len(before) - must_go:
-                yield f"{path} has {len(before):,} rows, and would have {len(after):,}"
-            elif before and not after and not plan.survey.config.exclude:
-                yield f"{path} would be empty, because --drop leaves out all that it names"
+            if difference := _difference(plan, path, before, after, fates, gone_words):
+                yield f"{path} {difference}"
+
+
+def _difference(
+    plan: Plan, path: str, before: _Rows, after: _Rows, fates: Mapping[str, str | None], gone_words: set[str]
+) -> str | None:
+    expected = [tuple(fates[file] or "" for file in row) for _, row in before.values() if row]
+    remaining = iter(row for _, row in after.values())
+    # Rows with the paths of another machine may come between.
+    if not all(row in remaining for row in expected if all(row)):
+        return "would no longer name the same files"
+    most = len(before) - sum(not all(row) for row in expected)
+    # A row that leads to no file exactly may go if it has a word of a sample that does.
+    dropped = plan.drops.places.get(path, ())
+    fewest = most - sum(
+        number in dropped or not gone_words.isdisjoint(_WORD.findall(line))
+        for number, (line, row) in before.items()
+        if all(map(fates.get, row)) and (not row or number in dropped)
+    )
+    # What `exclude` names is in no scan, so its rows cannot be told.
+    if len(after) > most or (len(after) < fewest and not plan.survey.config.exclude):
+        return f"has {len(before):,} rows, and would have {len(after):,}"
+    if before and not after and not plan.survey.config.exclude:
+        return "would be empty, because --drop leaves out all that it names"
+    return None
 
 
 def _fates(whole: WholePlan, out: str) -> dict[str, str | None]:
@@ -83,7 +91,7 @@ def _words_for(place: str) -> list[str]:
     return _WORD.findall(f"{stem} {core(stem)} {posixpath.basename(posixpath.dirname(place))}")
 
 
-def _rows(whole: WholePlan, path: str, root: str, files: Collection[str]) -> dict[int, tuple[str, _Row]]:
+def _rows(whole: WholePlan, path: str, root: str, files: Collection[str]) -> _Rows:
     """Return by its number each line, with the files that it leads to from the list, the root or here."""
     bases: Sequence[str] = [posixpath.dirname(_place(path)), _place(root), _place(".")]
     rows = {}

@@ -69,8 +69,10 @@ def _whose_names(plan: Plan) -> str:
     config = plan.written_config.classes_file or plan.written_config.origin
     if plan.translation:
         own = plan.translation.file
-        return f"{roots} is read under the names in {own}, and written under those in {config}."
-    return f"{roots} is read and written under the classes of {config}."
+        return (
+            f"The labels in {roots} are read under the names in {own}, and written under those in {config}."
+        )
+    return f"The labels in {roots} are read and written under the classes of {config}."
 
 
 def _indented(line: str) -> str:
@@ -101,6 +103,18 @@ def _table(outputs: Sequence[Output], plan: Plan) -> Iterator[str]:
     if first.facts.form.one_hot and not plan.translation:
         yield "the channel that is set -> its number"
         return
+    rows = _rows(outputs, plan)
+    yield from rows
+    if far := sum(change.snapping.far_pixels for change in changes if change.snapping):
+        share = far / sum(change.changed for change in changes)
+        yield f"{counted(far, 'pixel')} far from every class ({share:.2%}) -> ignored"
+    if not rows and "separators" in first.repairs:
+        yield "integer ids, decimal points and spaces, in UTF-8"
+    elif not rows:
+        yield "the palette" if first.palette else "the list of categories"
+
+
+def _rows(outputs: Sequence[Output], plan: Plan) -> list[str]:
     sources: dict[str, dict[str, Value]] = defaultdict(dict)
     # Labels of one group share their meanings, so one label for each group is enough.
     for output in {id(plan.meanings.get(one.sample.label, one)): one for one in outputs}.values():
@@ -111,14 +125,7 @@ def _table(outputs: Sequence[Output], plan: Plan) -> Iterator[str]:
         if len(olds) > _MOST_VALUES_OF_ONE_TARGET:
             olds = {f"{listed(list(olds), 3)}": next(iter(olds.values()))}
         rows += [((isinstance(old, str), old), f"{words} -> {new_words}") for words, old in olds.items()]
-    yield from (row for _, row in sorted(rows))
-    if far := sum(change.snapping.far_pixels for change in changes if change.snapping):
-        share = far / sum(change.changed for change in changes)
-        yield f"{counted(far, 'pixel')} far from every class ({share:.2%}) -> ignored"
-    if not rows and "separators" in first.repairs:
-        yield "integer ids, decimal points and spaces, in UTF-8"
-    elif not rows:
-        yield "the palette" if first.palette else "the list of categories"
+    return [row for _, row in sorted(rows)]
 
 
 def _moves(output: Output, plan: Plan) -> Iterator[tuple[Value, str, str]]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from labelguard._base.wording import inflected
 from labelguard._discover.folders import usual_split
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.output_names import refuse_shared_names
@@ -102,22 +103,20 @@ def _merged_splits(
     """Return the folders and lists of each split of a merge, or nothing if it lacks train or val."""
     splits: dict[str, list[str]] = defaultdict(list)
     notes = []
-    for number, (plan, files, places) in enumerate(zip(whole.plans, all_files, own_places), 1):
+    for plan, files, places in zip(whole.plans, all_files, own_places):
         for split, place in places.items():
             splits[usual_split(split.name)].append(place)
-        if places:
-            continue
-        images = splits_by_samples(plan, files)
-        unsplit = images.get("", [])
-        if unsplit and len(images) == 1:
-            images = {"train": unsplit}
-            notes.append(f"{', '.join(plan.survey.dataset.roots)} has no splits, and is all in `train`.")
-        elif unsplit:
-            notes.append(
-                f"{len(unsplit):,} images of no split, such as {unsplit[0]}, are in none here either."
-            )
-        for name, its_places in places_of(images, folder, number).items():
-            splits[name] += its_places
+        for root in () if places else plan.origin.source.paths:
+            images = splits_by_samples(plan, root, files)
+            unsplit = images.get("", [])
+            if unsplit and len(images) == 1:
+                images = {"train": unsplit}
+                notes.append(f"{root} has no splits, and is all in `train`.")
+            elif unsplit:
+                count = inflected("# <image is|images are>", len(unsplit))
+                notes.append(f"{count} in no split, as in {root}, such as {unsplit[0]}.")
+            for name, its_places in places_of(images, folder, files.name(root).replace("/", "-")).items():
+                splits[name] += its_places
     if not {"train", "val"} <= splits.keys():
         added.notes.append(
             "The datasets lack a training or a validation split, so add `train` and `val` to data.yaml."

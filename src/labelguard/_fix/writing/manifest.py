@@ -18,15 +18,12 @@ def manifest_of(whole: WholePlan, unopened: Sequence[str], account: Account, pro
     absent = set(unopened)
     written = [output for output in whole.outputs if output.sample.label not in absent]
     changed = [_entry(one, is_converted) for one in written if one.change or one.undo or is_converted]
-    applied = [key for plan in whole.plans for key in plan.applied_steps]
-    if whole.task.apply_config:
-        applied += steps_of(whole.source.config)
     manifest = {
         "version": MANIFEST_VERSION,
         "labelguard": VERSION,
         "source": whole.source.paths,
         "config": whole.source.config.origin,
-        "applied": list(dict.fromkeys(applied)),
+        "applied": _applied(whole),
         "proved": proved,
         "copied": len(written) - len(changed),
         "left_out": list(unopened),
@@ -42,6 +39,13 @@ def manifest_of(whole: WholePlan, unopened: Sequence[str], account: Account, pro
     if declined:
         manifest["declined"] = [{"source": label, "reason": declined[label]} for label in sorted(declined)]
     return dump(manifest)
+
+
+def _applied(whole: WholePlan) -> list[str]:
+    keys = [key for plan in whole.plans for key in plan.applied_steps]
+    if whole.task.apply_config:
+        keys += steps_of(whole.source.config)
+    return list(dict.fromkeys(keys))
 
 
 def _entry(output: Output, is_converted: bool) -> dict[str, object]:

@@ -46,8 +46,10 @@ def staged(target: Path) -> Iterator[Path]:
     parent.mkdir(parents=True, exist_ok=True)
     # Not mkdtemp: on Windows, what is made in its folder stays private to the owner after it has moved out.
     scratch = parent / f"{INCOMPLETE}{os.urandom(6).hex()}"
-    scratch.mkdir(mode=0o700 if os.name == "posix" else 0o777)
+    scratch.mkdir()
     try:
+        # Until the copies have their originals' rights, nobody else may see them. Windows ignores this.
+        scratch.chmod(scratch.stat().st_mode & ~0o077)
         folder = scratch / "labels"
         folder.mkdir()
         yield folder

@@ -105,11 +105,11 @@ def _file_of_words(plan: Plan, trainer: Trainer, name: str) -> str:
     return trainer.file if name == posixpath.basename(trainer.file) else trainer.names_file
 
 
-def splits_by_samples(plan: Plan, files: SideFiles) -> dict[str, list[str]]:
-    """Return the images of each split, by their names in the output. Those of no split are under ""."""
+def splits_by_samples(plan: Plan, root: str, files: SideFiles) -> dict[str, list[str]]:
+    """Return each split's images under a PATH, by their new names. Those of no split are under ""."""
     images = defaultdict(list)
     for sample in plan.survey.dataset.samples:
-        for image in sample.images:
+        for image in sample.images if sample.root == root else ():
             if name := files.fates.get(image):
                 split = sample.split or files.account.splits.get(image)
                 images[usual_split(split) if split else ""].append(name)
@@ -119,7 +119,7 @@ def splits_by_samples(plan: Plan, files: SideFiles) -> dict[str, list[str]]:
 def write_merged_file(
     whole: WholePlan, folder: Path, places: Mapping[str, Sequence[str]], module: str
 ) -> str:
-    """Write one trainer's file for all the datasets, and return its name. `places` has those of each split."""
+    """Write one trainer's file for all the datasets, with the places of each split, and return its name."""
     store, plan = whole.source.store, whole.plans[0]
     trainers = [trainer for one in whole.plans if (trainer := one.survey.config.trainer)]
     texts = {trainer.file: read_text(store, trainer.file) for trainer in trainers}
@@ -130,7 +130,7 @@ def write_merged_file(
     return name
 
 
-def places_of(images: Mapping[str, Sequence[str]], folder: Path, number: int) -> dict[str, list[str]]:
+def places_of(images: Mapping[str, Sequence[str]], folder: Path, prefix: str) -> dict[str, list[str]]:
     """Return the folders of each split. Where splits share a folder, write a list for each instead."""
     folders = {split: {posixpath.dirname(name) for name in names} for split, names in images.items()}
     everywhere = [place for its in folders.values() for place in its]
@@ -141,7 +141,7 @@ def places_of(images: Mapping[str, Sequence[str]], folder: Path, number: int) ->
         if are_apart:
             places[split] = sorted(folders[split])
         else:
-            places[split] = [f"{split}-{number}.txt"]
+            places[split] = [f"{prefix}-{split}.txt"]
             text = "".join(f"./{name}\n" for name in images[split])
             (folder / places[split][0]).write_text(text, "utf-8", "surrogateescape")
     return places

@@ -113,7 +113,7 @@ class _Linker:
     def base_folder(self, sample: Sample, names: Sequence[str]) -> str | None:
         """Return the folder that the names are relative to, or None if no folder holds any of them.
 
-        Splits often reuse names, so the label's own folder and its own split come first.
+        Splits and datasets reuse names, so the label's own folder and split come first, and then the nearest.
         """
         votes: Counter[str] = Counter()
         home = posixpath.dirname(sample.label) or "."
@@ -128,11 +128,12 @@ class _Linker:
                 votes[home] += 1
         if names and not votes:
             votes.update(folder for folder in self._pictures if self._opens_as_a_twin(folder, names[0]))
-        return max(
-            votes,
-            key=lambda base: (base == home, self._split_of(base) == sample.split, votes[base]),
-            default=None,
-        )
+
+        def rank(base: str) -> tuple[bool, bool, int, int]:
+            shared_folders = len(posixpath.commonprefix([base.split("/"), home.split("/")]))
+            return base == home, self._split_of(base) == sample.split, votes[base], shared_folders
+
+        return max(votes, key=rank, default=None)
 
     def by_name(self, sample: Sample, names: Sequence[str], base: str | None) -> dict[str, str]:
         """Return the pictures of these names, if the user has said where the images are and no path works."""
