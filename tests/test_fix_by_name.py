@@ -149,7 +149,7 @@ def test_keypoints_must_agree_in_a_merge(project):
                 },
                 file,
             )
-    assert "`flip_idx`" in project.run("fix", "a", "b", *WHOLE, "--out", "out").err
+    assert "`flip_idx`" in run(project, "a", "b", *WHOLE, status=2)
     shutil.copy("b/data.yaml", "a")
     run(project, "a", "b", *WHOLE)
     assert yaml.safe_load(Path("out/data.yaml").read_text())["flip_idx"] == [1, 0]
@@ -380,3 +380,77 @@ def test_a_count_over_a_data_yaml_gives_a_config_that_opens(project):
     yolo("b", ["cone", "cube"])
     run(project, "b", "--n-classes", 3, "--with-images", "link")
     assert len(scan("out").classes) == 3 and os.path.isfile("out/data.yaml")
+
+
+@pytest.mark.parametrize("own", ["classes.txt", "data.yaml"])
+def test_a_folder_of_two_datasets_is_not_read_under_the_names_of_one(project, own):
+    common("cone", "cube", "ball")
+    yolo("all/a", ["cube", "cone"], own)
+    yolo("all/b", ["ball"], "classes.txt")
+    (command,) = commands(run(project, "all", *WHOLE, status=2))
+    assert project.run(*command).status == 0
+    assert box_names("out/a/labels/train/0.txt") + box_names("out/b/labels/val/4.txt") == [
+        "cube",
+        "cone",
+        "ball",
+    ]
+
+
+def test_batches_with_one_class_list_each_are_one_dataset(project):
+    common("cone", "cube")
+    for batch in ("monday", "friday"):
+        yolo(f"b/{batch}", ["cube", "cone"], "classes.txt")
+    run(project, "b", "-c", "common.yaml")
+    assert Path("out/friday/labels/val/4.txt").read_text().startswith("1 0.2")
+
+
+def test_a_class_file_above_a_folder_of_masks_names_them(project):
+    common("soil", "crop", "weed")
+    masks("b", IDS)
+    write("b/class_names.txt", "soil\nweed\ncrop\n")
+    run(project, "b/masks", "-c", "common.yaml")
+    assert np.array_equal(pixels("out/0.png"), stripes([0, 2, 1]))
+
+
+@pytest.mark.parametrize(("file", "path"), [("b/cfg/cones.yaml", "b"), ("cones.yaml", "b/datasets/cones")])
+def test_a_trainers_file_that_lies_apart_names_the_classes(project, file, path):
+    common("cone", "cube")
+    yolo("b/datasets/cones", ["cube", "cone"])
+    os.remove("b/datasets/cones/data.yaml")
+    write(file, "path: b/datasets/cones\ntrain: images/train\nval: images/val\nnames: [cube, cone]\n")
+    run(project, path, "-c", "common.yaml")
+    assert next(Path("out").rglob("4.txt")).read_text().startswith("1 0.2")
+
+
+def test_labels_alone_keep_their_names_for_a_later_run(project):
+    common("cube", "cone")
+    yolo("b", ["cone", "cube"])
+    run(project, "b", "-c", "common.yaml")
+    assert project.run("fix", "out", "-c", "b/data.yaml", "--out", "back").status == 0
+    assert Path("back/labels/val/4.txt").read_text() == Path("b/labels/val/4.txt").read_text()
+
+
+def test_a_path_that_is_named_for_a_split_stays_in_it(project):
+    common("cone")
+    for root in ("a/train", "a/valid", "b"):
+        write_photo(f"{root}/images/0.jpg")
+        write(f"{root}/labels/0.txt", "0 .5 .5 .1 .1\n")
+    run(project, "a/train", "a/valid", "b", *WHOLE)
+    document = yaml.safe_load(Path("out/data.yaml").read_text())
+    assert (document["train"], document["val"]) == (["a/train/images", "b/images"], "a/valid/images")
+
+
+def test_a_table_of_the_old_ids_is_left_behind_and_named(project):
+    common("cube", "cone")
+    yolo("b", ["cone", "cube"])
+    write("b/notes.json", {"categories": [{"id": 0, "name": "cone"}, {"id": 1, "name": "cube"}]})
+    write("b/README.txt", "Each cone and cube was drawn by its owners.")
+    assert "originals only: b/notes.json" in run(project, "b", *WHOLE)
+    assert not Path("out/notes.json").exists() and Path("out/README.txt").exists()
+
+
+def test_coco_files_of_other_classes_ask_for_a_config(project):
+    for root in "ab":
+        write_objects(root, "coco", lambda i: [(0, 2), (1, 20)])
+    write("b/annotations.json", Path("b/annotations.json").read_text().replace("dog", "bird"))
+    assert '["cat", "dog", "bird"]' in run(project, "a", "b", "--with-images", "link", status=2)

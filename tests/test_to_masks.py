@@ -160,3 +160,13 @@ def test_ignored_shapes_become_ignored_pixels_and_the_license_comes_along(projec
     fix(project, "--to", "masks", "--map", "blur=ignore")
     assert names() == ["_background_", "crop"] and pixels("out/masks/a.png")[5, 25] == 255
     assert "LICENSE" in files()
+
+
+def test_splits_that_only_lists_give_are_a_question(project):
+    for stem, split in (("a", "train"), ("b", "val")):
+        annotate(stem, ("crop", "rectangle", BOX))
+        write(f"data/{split}.txt", f"{stem}.jpg\n")
+    by_lists, without = commands(run(project, "data", "--to", "masks", status=1))
+    assert project.run(*by_lists).status == 0 and {"masks/train/a.png", "masks/val/b.png"} <= set(files())
+    shutil.rmtree("out")
+    assert project.run(*without).status == 0 and "masks/a.png" in files()

@@ -14,8 +14,8 @@ from labelguard._model.config import Config
 _LIST_NAME = re.compile(r"(train|val|valid|validation|trainval|test)([_-]?list)?\.(txt|lst)", re.I)
 
 
-def notes_on_unused_lists(tree: Tree, config: Config) -> list[str]:
-    """Return a note that names the unused lists and the flag that uses them, or nothing."""
+def unused_lists(tree: Tree, config: Config) -> list[str]:
+    """Return the files that are named like a split's list, and that the config does not name."""
     # A trainer's config says which lists count, and VOC's are found without being named.
     if config.trainer:
         return []
@@ -28,7 +28,12 @@ def notes_on_unused_lists(tree: Tree, config: Config) -> list[str]:
         return []
     used = {absolute_path(path) for path in find_lists(tree, config)}
     unused = [path for path in candidates if absolute_path(tree.shown(path)) not in used]
-    unused = [path for path in unused if peek(tree, path, 64).strip()]
+    return [path for path in unused if peek(tree, path, 64).strip()]
+
+
+def notes_on_unused_lists(tree: Tree, config: Config) -> list[str]:
+    """Return a note that names the unused lists and the flag that uses them, or nothing."""
+    unused = unused_lists(tree, config)
     if not unused:
         return []
     # Lists in other folders are usually other folds of the same samples.

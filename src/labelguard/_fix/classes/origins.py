@@ -12,8 +12,10 @@ from labelguard._fix.classes.own_names import Naming, OwnClasses, own_classes, w
 from labelguard._fix.planning.applying import steps_of
 from labelguard._measure.meter import Options
 from labelguard._model.config import LOADER_STEPS, ClassInfo, Config
+from labelguard._model.results import Finding
 from labelguard._model.value_map import ValueMap
 from labelguard._pipeline.source import Source
+from labelguard._survey import Survey
 from labelguard._survey.naming import loosely
 
 
@@ -57,12 +59,8 @@ def _with_shared_names(config: Config, described: Mapping[str, OwnClasses]) -> C
                 f"{first.file} and {other.file} number their classes differently, so the `remap` or "
                 "`reduce_zero_label` of one config cannot hold for both. Merge them without it, with --map."
             )
-        names = {loosely(one.name or ""): one.name for naming in namings for one in naming.classes.values()}
-        raise ScanError(
-            f"{first.file} and {other.file} give different classes. Write those of the merged dataset into "
-            "a file such as common.yaml, and add --config common.yaml:\n"
-            f"  classes: {json.dumps(list(filter(None, names.values())), ensure_ascii=False)}"
-        )
+        names = [info.name or "" for naming in namings for info in naming.classes.values()]
+        raise _needs_a_config(f"{first.file} and {other.file}", names)
     count = max(first.classes) + 1
     if config.classes or config.n_classes not in (None, count):
         return config
@@ -70,6 +68,32 @@ def _with_shared_names(config: Config, described: Mapping[str, OwnClasses]) -> C
     stated = own.config if own.config.classes else replace(config, n_classes=count, classes=first.classes)
     ignore_index = config.ignore_index or stated.ignore_index or first.voids
     return replace(config.with_classes_of(stated), ignore_index=ignore_index, classes_file=first.file)
+
+
+def refuse_differing_names(survey: Survey, findings: Sequence[Finding]) -> None:
+    """Raise ScanError if labels that name their own classes differ in a merge without a config."""
+    if not survey.config.names_found or survey.config.traits.classes_by == "id":
+        return
+    lists: dict[str, set[str]] = {root: set() for root in survey.dataset.roots}
+    for sample, facts in survey.object_labels:
+        if sample.root in lists:
+            names = [one.name for one in facts.categories if not one.is_parent]
+            lists[sample.root].update(names or map(str, facts.stored))
+    rules = {"class-map-mismatch", "category-order"}
+    if len(set(map(frozenset, lists.values()))) > 1:
+        rules.add("unknown-class")
+    if any(finding.rule in rules for finding in findings):
+        names = [*survey.config.names().values(), *sorted(set().union(*lists.values()))]
+        raise _needs_a_config(" and ".join(lists), names)
+
+
+def _needs_a_config(sources: str, names: Sequence[str]) -> ScanError:
+    distinct = {loosely(name): name for name in names if name}
+    return ScanError(
+        f"{sources} give different classes. Write those of the merged dataset into a file such as "
+        "common.yaml, and add --config common.yaml:\n"
+        f"  classes: {json.dumps(list(distinct.values()), ensure_ascii=False)}"
+    )
 
 
 def _loose_names(naming: Naming) -> dict[int, str]:

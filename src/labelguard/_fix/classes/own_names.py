@@ -1,9 +1,7 @@
 """Finds what a dataset's own files call its classes."""
 
-import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,17 +9,22 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
 from labelguard._config.loading import FILE_NAMES, load_config
-from labelguard._config.trainers import USUAL_NAMES
 from labelguard._discover.tree import Tree, is_under, walk
+from labelguard._fix.classes.nearby import (
+    classes_in_manifest,
+    configs_in,
+    described_above,
+    refuse_inner_datasets,
+)
 from labelguard._formats.class_files import (
     ClassFile,
-    class_files_in,
     has_background,
     read_class_files,
     split_off_voids,
     with_background,
 )
 from labelguard._measure.meter import Options
+from labelguard._model.change import MANIFEST
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.label_formats import LABEL_FORMATS, LabelFormat
@@ -31,8 +34,6 @@ from labelguard._storage import join
 from labelguard._survey.naming import loosely
 
 _FLAGS_OF_THE_OUTPUT = ("n_classes", "classes", "ignore_index")
-# As far as from `data/images/train` to `data`, and one more.
-_FOLDERS_UP = 3
 
 
 class Naming(NamedTuple):
@@ -67,38 +68,65 @@ def own_classes(source: Source, root: str, options: Options) -> OwnClasses | Non
     own = _own_config(source, root)
     provisional = with_own_layout(source, root, own).with_classes_of(own)
     tree = walk(source.store, root, provisional)
-    has_class_files = bool(class_files_in(tree))
-    inner = [] if own.file else list(_configs_below(source, tree))
-    outer = None if own.file else _config_above(source, root)
-    if not (own.file or has_class_files or inner or outer):
+    class_files = list(read_class_files(tree))
+    is_stated = _has_names(own.classes, source.config)
+    inner = [] if is_stated else _configs_below(source, tree)
+    above = None
+    if not (is_stated or inner or class_files):
+        class_files = classes_in_manifest(source.store, root)
+        above = None if class_files else described_above(source, root)
+    if not any((own.file, class_files, inner, above)):
         return None
-    if own.label_format and not has_class_files:
-        dataset = Dataset(label_format=LABEL_FORMATS[own.label_format])
-    else:
-        (part,) = find_parts(replace_fields(source, paths=(root,), config=provisional), options)
-        dataset = part.dataset
+    dataset = _dataset(replace_fields(source, paths=(root,), config=provisional), own, class_files, options)
     if dataset.label_format.classes_by != "id":
         return None
-    _refuse_inner_datasets(source, root, inner, dataset)
-    if outer and not has_class_files:
+    inner = [config for config in inner if config.label_format in (None, dataset.label_format.name)]
+    if not is_stated:
+        refuse_inner_datasets(source, root, inner, class_files, dataset)
+    if above and above.config:
         # Its patterns and its splits start from another folder.
-        own = replace(own, file=outer.file, origin=outer.origin).with_classes_of(outer)
-    namings = _namings(source, own, tree, dataset)
+        own = replace(own, file=above.config.file, origin=above.config.origin).with_classes_of(above.config)
+    namings = _namings(source, own, above.class_files if above else class_files, dataset)
+    namings += [Naming(config.classes_file, config.classes) for config in inner]
     if not namings:
         return OwnClasses(own, dataset.label_format, None, ()) if own.file else None
-    rivals = [one for one in namings[1:] if _contradicts(one, namings[0], dataset.label_format)]
-    if provisional.rules.get("class-map-mismatch") == "off":
-        rivals = []
-    return OwnClasses(own, dataset.label_format, namings[0], rivals)
+    return OwnClasses(
+        own, dataset.label_format, namings[0], _rivals(namings, dataset.label_format, provisional)
+    )
 
 
-def _namings(source: Source, own: Config, tree: Tree, dataset: Dataset) -> list[Naming]:
+def _rivals(namings: Sequence[Naming], label_format: LabelFormat, config: Config) -> list[Naming]:
+    if config.rules.get("class-map-mismatch") == "off":
+        return []
+    return [one for one in namings[1:] if _contradicts(one, namings[0], label_format)]
+
+
+def _dataset(source: Source, own: Config, class_files: Sequence[ClassFile], options: Options) -> Dataset:
+    """Discover the labels, unless the dataset's own config says all that is needed of them."""
+    if own.label_format and own.names() and not class_files:
+        return Dataset(label_format=LABEL_FORMATS[own.label_format])
+    (part,) = find_parts(source, options)
+    return part.dataset
+
+
+def _configs_below(source: Source, tree: Tree) -> list[Config]:
+    """Return the configs in PATH's subfolders, first those whose `path` leads to a folder that is there."""
+    files = tree.having(["yaml", "yml", "data", "json"])
+    configs = [
+        one for folder in files if folder for one in configs_in(source, tree.shown(folder), files[folder])
+    ]
+    return sorted(configs, key=lambda config: config.root == posixpath.dirname(config.file or ""))
+
+
+def _namings(source: Source, own: Config, class_files: Sequence[ClassFile], dataset: Dataset) -> list[Naming]:
     """Return what each of the dataset's files says, the one that a scan would follow first."""
     stated = [Naming(own.classes_file, own.classes)] if _has_names(own.classes, source.config) else []
-    if dataset.label_format.unit == "object":
-        listed = _of_objects(own, dataset)
+    if dataset.label_format.unit == "pixel":
+        listed = list(_of_masks(class_files, source, is_stated=bool(stated)))
     else:
-        listed = _of_masks(tree, source, is_stated=bool(stated))
+        listed = list(_of_objects(own, dataset))
+        if not stated and not listed:
+            listed = [Naming(one.path, one.classes) for one in class_files if not one.problem]
     return stated + [one for one in listed if _has_names(one.classes, source.config)]
 
 
@@ -137,61 +165,12 @@ def _own_config(source: Source, root: str) -> Config:
         is_given = given.root == root
     if is_given and given.file:
         return load_config(commands.config, flags, source.store, [root], search=True)
-    own = load_config(None, flags, source.store, [root], search=_holds(source, root, FILE_NAMES))
+    has_config = any(source.store.kind(join(root, name)) == "file" for name in FILE_NAMES)
+    own = load_config(None, flags, source.store, [root], search=has_config)
     if given.label_format and own.label_format and given.traits.unit != own.traits.unit:
         # It describes other labels of the same images.
         return Config()
     return own
-
-
-def _holds(source: Source, folder: str, names: Sequence[str]) -> bool:
-    return any(source.store.kind(join(folder, name)) == "file" for name in names)
-
-
-def _config_in(source: Source, folder: str) -> Config | None:
-    """Return the config of a folder that the user has not named, if it has one that names classes."""
-    if _holds(source, folder, (*FILE_NAMES, *USUAL_NAMES)):
-        with suppress(ScanError):
-            config = load_config(None, {}, source.store, [folder], search=_holds(source, folder, FILE_NAMES))
-            return config if config.names() else None
-    return None
-
-
-def _config_above(source: Source, root: str) -> Config | None:
-    """Return the config of the dataset that PATH is a part of, such as its training split."""
-    if "://" in root:
-        return None
-    folder = root
-    for _ in range(_FOLDERS_UP):
-        folder = source.store.resolve(join(folder, ".."))
-        holds_here = is_under(source.store.local.base.replace(os.sep, "/"), source.store.identity(folder))
-        config = _config_in(source, folder)
-        # A labelguard.yaml up there is the project's, and `--config` takes its place.
-        if config and (config.trainer or not holds_here) and config.root in (None, folder):
-            return config
-    return None
-
-
-def _configs_below(source: Source, tree: Tree) -> Iterator[tuple[str, Config]]:
-    usual = {*FILE_NAMES, *USUAL_NAMES}
-    for folder, names in tree.files.items():
-        if folder and not usual.isdisjoint(names) and (config := _config_in(source, tree.shown(folder))):
-            yield tree.shown(folder), config
-
-
-def _refuse_inner_datasets(
-    source: Source, root: str, inner: Sequence[tuple[str, Config]], dataset: Dataset
-) -> None:
-    """Raise ScanError if a folder below PATH numbers its labels by names of its own."""
-    folders = [folder for folder, _ in inner if any(is_under(one.label, folder) for one in dataset.labeled)]
-    for folder, config in inner:
-        if folder in folders and config.names() != source.config.names():
-            paths = [path for path in source.commands.paths if path != root] + folders
-            raise ScanError(
-                f"{config.classes_file} gives the labels in {folder} classes of their own. Name each "
-                f"dataset's own folder, so that they are read under those:\n"
-                f"  {replace(source.commands, paths=paths).fix()}"
-            )
 
 
 def _has_names(classes: Mapping[int, ClassInfo], target: Config) -> bool:
@@ -206,9 +185,9 @@ def _of_objects(own: Config, dataset: Dataset) -> Iterator[Naming]:
         yield Naming(file, dict(enumerate(map(ClassInfo, names))))
 
 
-def _of_masks(tree: Tree, source: Source, *, is_stated: bool) -> Iterator[Naming]:
+def _of_masks(class_files: Sequence[ClassFile], source: Source, *, is_stated: bool) -> Iterator[Naming]:
     """Yield what the class files say. With `is_stated`, a config in the dataset has named the classes."""
-    for number, found in enumerate(read_class_files(tree)):
+    for number, found in enumerate(class_files):
         decides = not is_stated and number == 0
         if found.problem and decides and len(source.paths) > 1:
             raise ScanError(
@@ -225,7 +204,7 @@ def _ways_to_count(found: ClassFile, target: Config) -> list[Naming]:
     classes, voids = split_off_voids(found.classes)
     as_listed = Naming(found.path, classes, tuple(voids))
     background = {0: ClassInfo(_background_of(target))}
-    if not classes or has_background(classes):
+    if not classes or has_background(classes) or found.path.endswith(MANIFEST):
         return [as_listed]
     if 0 not in classes:
         return [as_listed._replace(classes=background | classes)]

@@ -9,7 +9,7 @@ from labelguard._diagnose.regions import marks_an_area
 from labelguard._fix.doubts import Choice, Doubt
 from labelguard._fix.plan import Plan
 from labelguard._fix.planning.changes import Changes
-from labelguard._fix.planning.numbering_of_masks import doubts_on_numbering
+from labelguard._fix.planning.numbering_of_masks import doubts_on_numbering, doubts_on_splits
 from labelguard._model.fix_task import FOLLOW, KEEP
 from labelguard._model.results import Finding
 from labelguard._model.value_map import Value
@@ -23,6 +23,7 @@ def repair_doubts(plan: Plan, findings: Sequence[Finding]) -> Iterator[Doubt]:
         yield from _of_a_threshold(plan, findings)
     if plan.task.to_masks and not plan.unconvertible:
         yield from doubts_on_numbering(plan, findings)
+        yield from doubts_on_splits(plan)
 
 
 def _of_faint_labels(plan: Plan) -> Doubt:

@@ -174,10 +174,9 @@ def _stored_for(side: str, pair: Pair, survey: Survey) -> list[Value]:
     """Return the values that labels store for one side of a pair, with the plainest first."""
     if (number := _number(side)) is not None:
         return [number]
-    ids = _class_ids(side, pair, survey.config)
     if survey.config.traits.classes_by == "category":
         return [_category_id(side, pair, survey)]
-    found = stored_values(ids, survey.config)
+    found = stored_values(_class_ids(side, pair, survey.config), survey.config)
     if not found:
         raise pair.refusal(f"under this config, no stored value becomes `{side}`.")
     return list(found)
@@ -185,7 +184,13 @@ def _stored_for(side: str, pair: Pair, survey: Survey) -> list[Value]:
 
 def _category_id(name: str, pair: Pair, survey: Survey) -> int:
     categories = {category for _, facts in survey.object_labels for category in facts.categories}
-    ids = {category.id for category in categories if category.name == name}
+    named = [category for category in categories if category.name == name]
+    if not named:
+        raise pair.refusal(
+            f"no class is named `{name}`.{did_you_mean(name, [one.name for one in categories])}"
+        )
+    # Roboflow's parent of all categories may have the name of one.
+    ids = {category.id for category in named if not category.is_parent} or {named[0].id}
     if len(ids) != 1 or any(category.id in ids and category.name != name for category in categories):
         raise pair.refusal(f"the files do not agree on one category id for `{name}`. Give the id.")
     return ids.pop()

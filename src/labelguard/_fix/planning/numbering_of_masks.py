@@ -8,6 +8,8 @@ from dataclasses import replace
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import closest, listed
 from labelguard._discover.folders import split_of
+from labelguard._discover.tree import walk
+from labelguard._discover.unused_lists import unused_lists
 from labelguard._fix.doubts import Choice, Doubt
 from labelguard._fix.plan import Plan
 from labelguard._fix.planning.mapping import pairs_in
@@ -145,3 +147,19 @@ def _of_other_splits(plan: Plan, names: Sequence[str]) -> Iterator[Doubt]:
                 ],
             )
             return
+
+
+def doubts_on_splits(plan: Plan) -> Iterator[Doubt]:
+    """Yield a doubt if only lists give the splits. They name the old files, so they cannot come along."""
+    config, source = plan.survey.config, plan.origin.source
+    if any(output.sample.split for output in plan.outputs):
+        return
+    lists = sorted(
+        {path for root in source.paths for path in unused_lists(walk(source.store, root, config), config)}
+    )
+    if lists:
+        choices = [
+            Choice("To write a folder for each split", settings={"lists": lists}),
+            Choice("To do without them", settings={"exclude": [*config.exclude, *lists]}),
+        ]
+        yield Doubt(f"The masks would lose the splits in {listed(lists)}.", choices)

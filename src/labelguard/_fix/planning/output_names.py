@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from labelguard._base.errors import ScanError
+from labelguard._discover.folders import split_of
 
 
 class Layout:
@@ -39,6 +40,12 @@ class Layout:
 
 def absolute(path: str) -> str:
     return path if "://" in path else os.path.abspath(path).replace(os.sep, "/").removesuffix("/")
+
+
+def split_of_path(root: str) -> str | None:
+    """Return the split that a PATH is named for, such as `valid` or `train2017`."""
+    name = absolute(root).rpartition("/")[2].lower().rstrip("0123456789")
+    return name if split_of(name) == name else None
 
 
 def refuse_shared_names(named: Sequence[tuple[str, str]]) -> None:

@@ -1,6 +1,5 @@
 """Reads the sources, checks what `fix` is asked for, and tells the planner what it must know of the files."""
 
-import json
 import math
 import posixpath
 from collections.abc import Sequence
@@ -9,7 +8,10 @@ from dataclasses import dataclass
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import dimensions, listed
-from labelguard._fix.classes.origins import Origin, origins_of
+from labelguard._config.textfiles import read_text
+from labelguard._config.trainers import merged
+from labelguard._fix.classes.nearby import manifest_in
+from labelguard._fix.classes.origins import Origin, origins_of, refuse_differing_names
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.applying import steps_of
 from labelguard._fix.planning.numbering_of_masks import with_names_of_masks
@@ -17,7 +19,6 @@ from labelguard._fix.planning.output_names import Layout, absolute, refuse_share
 from labelguard._fix.planning.planner import Planner
 from labelguard._formats import optional
 from labelguard._measure.meter import Meter, Options
-from labelguard._model.change import MANIFEST
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, ObjectFacts
 from labelguard._model.fix_task import FOLLOW, LINK, FixTask
@@ -28,17 +29,15 @@ from labelguard._model.value_map import Value
 from labelguard._pipeline.collect import collect
 from labelguard._pipeline.judge import fitted, judge
 from labelguard._pipeline.source import Source
-from labelguard._storage import FileProblem, Storage, join, read_limited
+from labelguard._storage import FileProblem, Storage
 from labelguard._storage.stand_ins import is_pointer
 from labelguard._survey import Survey
-
-_MANIFEST_BYTES = 1 << 30
 
 
 def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     origins = origins_of(source, options)
     surveys = [collect(origin.source, options, deep=task.deep, to_rewrite=True) for origin in origins]
-    _refuse_to_mix(surveys)
+    _refuse_to_mix(source, surveys)
     samples = [sample for survey in surveys for sample in survey.dataset.labeled]
     files = [sample.label for sample in samples]
     if task.with_images:
@@ -66,6 +65,8 @@ def _plan(
 ) -> Plan:
     findings = judge(survey)
     _refuse_misfits(source, origin, survey, task)
+    if len(source.paths) > 1:
+        refuse_differing_names(survey, findings)
     if task.apply_config:
         _refuse_to_apply(origin, survey, findings)
     realignment, after_realignment = Realignment(), findings
@@ -124,7 +125,7 @@ class _Files:
         return False
 
 
-def _refuse_to_mix(surveys: Sequence[Survey]) -> None:
+def _refuse_to_mix(source: Source, surveys: Sequence[Survey]) -> None:
     first = surveys[0].config
     for survey in surveys[1:]:
         places = f"{surveys[0].dataset.roots[0]} and {listed(survey.dataset.roots)}"
@@ -135,6 +136,9 @@ def _refuse_to_mix(surveys: Sequence[Survey]) -> None:
             )
         if survey.config.kpt_shape != first.kpt_shape:
             raise ScanError(f"{places} differ in `kpt_shape`, so no model trains on both.")
+    if surveys[1:] and first.traits.merged_by:
+        files = [survey.config.trainer.file for survey in surveys if survey.config.trainer]
+        merged(first.traits.merged_by, {file: read_text(source.store, file) for file in files}, {}, ())
 
 
 def _refuse_misfits(source: Source, origin: Origin, survey: Survey, task: FixTask) -> None:
@@ -188,7 +192,8 @@ def _refuse_to_apply(origin: Origin, survey: Survey, findings: Sequence[Finding]
         )
     is_applied = any(finding.rule == "double-remap" for finding in findings)
     if steps and (
-        is_applied or any(_says_applied(origin.source.store, one) for one in _folders_around(survey))
+        is_applied
+        or any(manifest_in(origin.source.store, one).get("applied") for one in _folders_around(survey))
     ):
         raise ScanError(
             f"these labels have been through {listed([f'`{key}`' for key in steps])} already, and a second "
@@ -205,10 +210,3 @@ def _folders_around(survey: Survey) -> set[str]:
             folders.add(folder)
             folder = posixpath.dirname(folder)
     return folders
-
-
-def _says_applied(store: Storage, folder: str) -> bool:
-    """True if the folder is the output of a `fix --apply-config`."""
-    with suppress(FileProblem, ValueError, AttributeError, RecursionError):
-        return bool(json.loads(read_limited(store, join(folder, MANIFEST), _MANIFEST_BYTES)).get("applied"))
-    return False

@@ -44,19 +44,26 @@ def _difference(
     if not all(row in remaining for row in expected if all(row)):
         return "would no longer name the same files"
     most = len(before) - sum(not all(row) for row in expected)
-    # A row that leads to no file exactly may go if it has a word of a sample that does.
-    dropped = plan.drops.places.get(path, ())
-    fewest = most - sum(
-        number in dropped or not gone_words.isdisjoint(_WORD.findall(line))
-        for number, (line, row) in before.items()
-        if all(map(fates.get, row)) and (not row or number in dropped)
-    )
+    fewest = most - _others_that_may_go(before, plan.drops.places.get(path, ()), fates, gone_words)
     # What `exclude` names is in no scan, so its rows cannot be told.
-    if len(after) > most or (len(after) < fewest and not plan.survey.config.exclude):
+    if plan.survey.config.exclude and len(after) <= most:
+        return None
+    if not fewest <= len(after) <= most:
         return f"has {len(before):,} rows, and would have {len(after):,}"
-    if before and not after and not plan.survey.config.exclude:
+    if before and not after:
         return "would be empty, because --drop leaves out all that it names"
     return None
+
+
+def _others_that_may_go(
+    rows: _Rows, dropped: Collection[object], fates: Mapping[str, str | None], gone_words: set[str]
+) -> int:
+    """Count the rows that lead to no dropped file, but are dropped themselves or have a word of one."""
+    return sum(
+        number in dropped or (not row and not gone_words.isdisjoint(_WORD.findall(line)))
+        for number, (line, row) in rows.items()
+        if all(map(fates.get, row))
+    )
 
 
 def _fates(whole: WholePlan, out: str) -> dict[str, str | None]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from labelguard._base.wording import listed
 from labelguard._discover.folders import usual_split
 from labelguard._fix.plan import Output, Plan, WholePlan
+from labelguard._fix.planning.output_names import split_of_path
 from labelguard._model.dataset import MissingLabel, Sample
 from labelguard._model.facts import Failure, ImageFacts
 from labelguard._storage import join
@@ -22,7 +23,7 @@ def sample_differences(whole: WholePlan, after: Survey, out: str) -> Iterator[st
             output = outputs.get(sample.label)
             new = found.pop(join(out, output.name), None) if output else None
             if output and new:
-                yield from _of_one(plan, output, new, after, out)
+                yield from _of_one(plan, output, new, after, out, is_merge=whole.is_merge)
             elif isinstance(facts, Failure):
                 # A label that cannot be opened is an error of the result.
                 found.pop(sample.label, None)
@@ -35,10 +36,13 @@ def sample_differences(whole: WholePlan, after: Survey, out: str) -> Iterator[st
     yield from _emptied_splits(whole, after)
 
 
-def _of_one(plan: Plan, output: Output, new: Sample, after: Survey, out: str) -> Iterator[str]:
+def _of_one(
+    plan: Plan, output: Output, new: Sample, after: Survey, out: str, *, is_merge: bool
+) -> Iterator[str]:
     old = output.place
-    if not _is_same_split(old.split, new.split):
-        yield f"{old.label} is in {old.split}, and would be in {new.split or 'no split'}"
+    split = old.split or (split_of_path(old.root) if is_merge and new.split else None)
+    if not _is_same_split(split, new.split):
+        yield f"{old.label} is in {split}, and would be in {new.split or 'no split'}"
     if plan.task.to_masks:
         if len(new.images) != 1:
             yield f"the mask of {old.label} would have {len(new.images)} images"
@@ -61,7 +65,7 @@ def _of_one(plan: Plan, output: Output, new: Sample, after: Survey, out: str) ->
 
 
 def _is_same_split(old: str | None, new: str | None) -> bool:
-    """A sample without a split may get one from the name of its PATH, which is a folder in the output."""
+    """A sample without a split may get one, as in the trainer's file of a merge."""
     return old is None or (new is not None and (old == new or usual_split(old) == usual_split(new)))
 
 

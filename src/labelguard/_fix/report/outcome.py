@@ -86,7 +86,7 @@ def render_result(whole: WholePlan, written: Written, commands: CommandLines, pa
         lines.append(text.render(written.report, paint))
     lines += doubt_lines(whole.doubts, again, paint)
     lines += [""] * bool(whole.doubts)
-    notes = [*_side_files(written), *written.added.notes, *_next_steps(whole, written, again), written.proved]
+    notes = [*_side_files(written), *_next_steps(whole, written, again), *written.added.notes, written.proved]
     return "\n".join([*lines, *map(printable, notes)]) + "\n"
 
 

@@ -72,6 +72,8 @@ def _whose_names(plan: Plan) -> str:
         return (
             f"The labels in {roots} are read under the names in {own}, and written under those in {config}."
         )
+    if plan.survey.config.names_found:
+        return f"The labels in {roots} keep their own classes."
     return f"The labels in {roots} are read and written under the classes of {config}."
 
 

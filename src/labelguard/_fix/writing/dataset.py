@@ -119,7 +119,7 @@ def _merged_splits(
                 splits[name] += its_places
     if not {"train", "val"} <= splits.keys():
         added.notes.append(
-            "The datasets lack a training or a validation split, so add `train` and `val` to data.yaml."
+            "The sources have no training split or no validation split: add `train` and `val` to data.yaml."
         )
         return {}
     added.notes += notes

@@ -31,14 +31,28 @@ def manifest_of(whole: WholePlan, unopened: Sequence[str], account: Account, pro
         "dropped": [dropped_entry(drop) for plan in whole.plans for drop in plan.drops.entries],
         "left_behind": [{"source": path, "reason": reason} for path, reason in account.left_behind.items()],
     }
+    if names := _names_of_ids(whole):
+        manifest["classes"] = names
     if unplaced := [one for plan in whole.plans for one in plan.unplaced]:
         manifest["unplaced"] = [{"path": one.name, "source": one.sample.label} for one in unplaced]
+    if declined := _declined(whole):
+        manifest["declined"] = [{"source": label, "reason": declined[label]} for label in sorted(declined)]
+    return dump(manifest)
+
+
+def _names_of_ids(whole: WholePlan) -> list[str]:
+    """Return the name of each stored id, for labels that have no config with them to say it."""
+    config = whole.plans[0].written_config
+    if whole.task.with_images or config.traits.classes_by != "id" or not config.names() or steps_of(config):
+        return []
+    return list(map(config.class_name, range(config.n_classes or 0)))
+
+
+def _declined(whole: WholePlan) -> dict[str, str]:
     declined = {file: doubt.message for doubt in whole.doubts for file in doubt.files}
     for plan in whole.plans:
         declined |= {**plan.realignment.declined, **plan.not_snapped}
-    if declined:
-        manifest["declined"] = [{"source": label, "reason": declined[label]} for label in sorted(declined)]
-    return dump(manifest)
+    return declined
 
 
 def _applied(whole: WholePlan) -> list[str]:

@@ -3,41 +3,27 @@
 import posixpath
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from labelguard._base.errors import ScanError
 from labelguard._base.text import decode_text, detect_encoding
 from labelguard._config.loading import FILE_NAMES
-from labelguard._config.trainers import trainer_layer
 from labelguard._discover.folders import split_of
 from labelguard._discover.lists import MAX_BYTES, find_lists
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension, stem_of
-from labelguard._discover.tree import Tree, paths_of, subtract, walk
+from labelguard._discover.tree import Tree, paths_of, walk
 from labelguard._fix.plan import Plan
 from labelguard._fix.writing.labels import SIDECARS
+from labelguard._fix.writing.left_behind import EXCLUDED, LISTS, OUT_OF_DATE, Sorter, read_side_file
 from labelguard._fix.writing.lists import ListWriter
 from labelguard._fix.writing.texts import encoded_like, encoding_refusal
-from labelguard._formats import module_of
-from labelguard._formats.class_files import class_files_in
 from labelguard._formats.masks.name_files import NAME_FILE
-from labelguard._formats.unsupported import kind_of_file
 from labelguard._model.change import MANIFEST
-from labelguard._model.label_formats import LABEL_FORMATS
-from labelguard._storage import FileProblem, Storage, read_limited
+from labelguard._storage import Storage
 
-_LISTS = frozenset(["txt", "csv", "tsv", "lst", "list"])
-_OF_TRAINERS = frozenset(["yaml", "yml", "data", "json"])
-_TEXTS = _LISTS | _OF_TRAINERS | {"names", "labels", "xml", "md", "rst", "cff", "bib", "pdf", ""}
-_LARGEST_COPIED = 4 << 20
 _FILE_NAME = re.compile(r"""[^\s/\\"',]+""")
 _COLUMNS = re.compile(r"[,;:\t]|^\d+ ", re.MULTILINE)
-
-OUT_OF_DATE = "they describe the originals only"
-OTHER_LABELS = "they are other labels, which were not repaired"
-EXCLUDED = "`exclude` names them"
-UNRELATED = "they belong to no sample, and are no small text files"
 
 
 @dataclass
@@ -47,7 +33,7 @@ class Account:
     lists: dict[str, str] = field(default_factory=dict)
     """The name in the output of each list that was rewritten."""
     left_behind: dict[str, str] = field(default_factory=dict)
-    """Why each file is not in the output. It ends the words `Not copied, because`."""
+    """Why each file is not in the output."""
     outdated: list[str] = field(default_factory=list)
     """The copies that still name files which were renamed or dropped."""
     splits: dict[str, str] = field(default_factory=dict)
@@ -69,6 +55,7 @@ class SideFiles:
         self.trees = [walk(self.store, root, plan.survey.config) for root in plan.origin.source.paths]
         self._excluded = [tree.shown(path) for tree in self.trees for path in paths_of(tree.excluded)]
         self.fates = {**dict.fromkeys(self._excluded), **fates}
+        self._sorter = Sorter(plan, self.trees, self.fates)
         self.lists = {tree.root: self._list_writer(tree) for tree in self.trees}
         self.done: set[str] = set()
         """The side files that have been seen to."""
@@ -90,9 +77,11 @@ class SideFiles:
         for tree in self.trees:
             known = find_lists(tree, self._plan.survey.config)
             self.list_names += map(self.name, known)
-            texts = map(tree.shown, paths_of(tree.having(_LISTS)))
+            texts = map(tree.shown, paths_of(tree.having(LISTS)))
             for path in dict.fromkeys([*known, *texts]):
-                is_free = path not in self.done and path not in self.fates and path not in self._class_files
+                is_free = (
+                    path not in self.done and path not in self.fates and path not in self._sorter.class_files
+                )
                 if is_free and not self._plan.task.to_masks:
                     self._write_list(tree, path, is_known=path in known)
         for tree in self.trees:
@@ -100,12 +89,6 @@ class SideFiles:
                 if path not in self.done and path not in self.fates:
                     self._write_other(tree, path, put_file)
         self.account.left_behind |= dict.fromkeys(self._excluded, EXCLUDED)
-
-    def read(self, path: str) -> bytes:
-        try:
-            return read_limited(self.store, path, MAX_BYTES)
-        except FileProblem as problem:
-            raise ScanError(f"{path} {problem}, so nothing was written. `exclude` leaves it out.") from None
 
     def put(self, path: str, name: str, content: bytes) -> None:
         """Write the output's version of a side file."""
@@ -117,7 +100,7 @@ class SideFiles:
 
     def rewrite_list(self, path: str, name: str, edit: Callable[[str], str | None]) -> None:
         """Write a list as `edit` changes its text, unless that gives None. What stays keeps its bytes."""
-        content = self.read(path)
+        content = read_side_file(self.store, path)
         encoding = "utf-8" if content.isascii() and b"\0" not in content else detect_encoding(content)
         try:
             text = content.decode(encoding)
@@ -155,12 +138,14 @@ class SideFiles:
             return
         if path in self._listed and split_extension(path)[1] in SAMPLE_EXTENSIONS:
             put_file(path, name)
-        elif path in self._class_files and self._has_other_ids:
+        elif path in self._sorter.class_files and self._has_other_ids:
             self._write_class_file(path, name)
-        elif reason := self._reason_to_leave(tree, path):
+        elif reason := self._sorter.reason(tree, path):
             self.account.left_behind[path] = reason
+        elif self._plan.task.to_masks and self._is_a_list(tree, path):
+            self.account.left_behind[path] = OUT_OF_DATE
         else:
-            content = self.read(path)
+            content = read_side_file(self.store, path)
             self.put(path, name, content)
             if self._changed_names and not self._changed_names.isdisjoint(
                 _FILE_NAME.findall(content.decode(errors="replace"))
@@ -170,78 +155,29 @@ class SideFiles:
     @property
     def _has_other_ids(self) -> bool:
         plan = self._plan
-        return bool(plan.translation or plan.applied_steps or plan.task.to_masks)
+        config = plan.survey.config
+        is_renamed = config.traits.classes_by == "name" and plan.task.maps and not config.names_found
+        return bool(plan.translation or plan.applied_steps or plan.task.to_masks or is_renamed)
 
     def _write_class_file(self, path: str, name: str) -> None:
         """Give a plain list of names the config's. A table's other columns cannot be known."""
         names = self._plan.new_names
-        is_plain = split_extension(path)[1] != "json" and not _COLUMNS.search(decode_text(self.read(path)))
+        is_plain = split_extension(path)[1] != "json" and not _COLUMNS.search(
+            decode_text(read_side_file(self.store, path))
+        )
         if names and is_plain and posixpath.basename(path) != NAME_FILE:
             text = "".join(f"{one}\n" for one in names)
             self.put(path, name, encoded_like(self.store, self._plan.file_of_names, text))
         else:
             self.account.left_behind[path] = OUT_OF_DATE
 
-    def _reason_to_leave(self, tree: Tree, path: str) -> str | None:
-        name = posixpath.basename(path)
-        extension = split_extension(name)[1]
-        is_large = extension not in _LISTS and (self.store.size(path) or 0) > _LARGEST_COPIED
-        if extension not in _TEXTS or name.startswith(".") or tree.relative(path) in tree.dead_files:
-            return UNRELATED
-        if path not in self._class_files and (path in self._claimed or self._is_other_export(tree, path)):
-            return OTHER_LABELS
-        if is_large:
-            return UNRELATED
-        if path.removesuffix(".aux.xml") in self._changed_files or self._is_a_trainers(path):
-            return OUT_OF_DATE
-        if self._plan.task.to_masks and extension in _LISTS and self._is_a_list(tree, path):
-            return OUT_OF_DATE
-        return None
-
     def _is_a_list(self, tree: Tree, path: str) -> bool:
-        return (
-            self.lists[tree.root].rewritten(path, decode_text(self.read(path)), (), is_known=False)
+        return split_extension(path)[1] in LISTS and (
+            self.lists[tree.root].rewritten(
+                path, decode_text(read_side_file(self.store, path)), (), is_known=False
+            )
             is not None
         )
-
-    def _is_other_export(self, tree: Tree, path: str) -> bool:
-        return (
-            split_extension(path)[1] in ("json", "xml")
-            and kind_of_file(tree, tree.relative(path)) is not None
-        )
-
-    def _is_a_trainers(self, path: str) -> bool:
-        if split_extension(path)[1] not in _OF_TRAINERS:
-            return False
-        try:
-            return (
-                trainer_layer(self.store, path, self.read(path).decode(errors="replace"), named=False)
-                is not None
-            )
-        except ScanError:
-            return False
-
-    @cached_property
-    def _class_files(self) -> set[str]:
-        files = {*self._plan.survey.dataset.class_lists}
-        for tree in self.trees:
-            files.update(class_files_in(tree))
-            files.update(
-                tree.shown(path) for path in paths_of(tree.having(["txt"])) if path.endswith(NAME_FILE)
-            )
-        return files
-
-    @cached_property
-    def _claimed(self) -> set[str]:
-        """The files that a format of objects takes for its labels."""
-        config = replace(self._plan.survey.config, label_format=None, labels=None, trainer=None)
-        claimed: set[str] = set()
-        for tree in self.trees:
-            for label_format in LABEL_FORMATS.values():
-                if tree.has_any(label_format.extensions):
-                    claim = module_of(label_format).claim(tree, config)
-                    claimed.update(map(tree.shown, paths_of(subtract(claim.files, claim.doubtful))))
-        return claimed
 
     @cached_property
     def _companions(self) -> set[str]:
@@ -253,11 +189,6 @@ class SideFiles:
             if output.data_file:
                 found.add(posixpath.join(posixpath.dirname(stem), output.data_file))
         return found
-
-    @cached_property
-    def _changed_files(self) -> set[str]:
-        changed = {output.sample.label for output in self._plan.outputs if output.change or output.undo}
-        return changed | {path for path, name in self.fates.items() if name is None}
 
     @cached_property
     def _changed_names(self) -> set[str]:

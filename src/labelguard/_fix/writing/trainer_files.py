@@ -13,6 +13,8 @@ from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.tree import is_under
 from labelguard._fix.plan import Plan, WholePlan
+from labelguard._fix.planning.output_names import split_of_path
+from labelguard._fix.writing.left_behind import read_side_file
 from labelguard._fix.writing.lists import lines_of
 from labelguard._fix.writing.side_files import SideFiles
 from labelguard._fix.writing.texts import encoded_like
@@ -90,7 +92,7 @@ def write_own_file(plan: Plan, files: SideFiles, places: Mapping[Split, str], ou
     own_name = posixpath.basename(trainer.file)
     for name, text in relocated(files.store, trainer.file, relocation).items():
         if name == own_name and text == read_text(files.store, trainer.file):
-            content = files.read(trainer.file)
+            content = read_side_file(files.store, trainer.file)
         else:
             content = encoded_like(files.store, _file_of_words(plan, trainer, name), text)
         files.put(trainer.file, name, content)
@@ -111,7 +113,7 @@ def splits_by_samples(plan: Plan, root: str, files: SideFiles) -> dict[str, list
     for sample in plan.survey.dataset.samples:
         for image in sample.images if sample.root == root else ():
             if name := files.fates.get(image):
-                split = sample.split or files.account.splits.get(image)
+                split = sample.split or files.account.splits.get(image) or split_of_path(root)
                 images[usual_split(split) if split else ""].append(name)
     return images
 
