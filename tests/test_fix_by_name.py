@@ -454,3 +454,54 @@ def test_coco_files_of_other_classes_ask_for_a_config(project):
         write_objects(root, "coco", lambda i: [(0, 2), (1, 20)])
     write("b/annotations.json", Path("b/annotations.json").read_text().replace("dog", "bird"))
     assert '["cat", "dog", "bird"]' in run(project, "a", "b", "--with-images", "link", status=2)
+
+
+@pytest.mark.parametrize(
+    ("here", "path"), [("b/labels", "."), ("b/labels/train", "."), ("b/images", "../labels")]
+)
+def test_the_names_above_hold_from_any_working_directory(project, monkeypatch, here, path):
+    common("cube", "cone")
+    yolo("b", ["cone", "cube"])
+    top = Path.cwd()
+    monkeypatch.chdir(here)
+    assert project.run("fix", path, "-c", top / "common.yaml", "--out", top / "out").status == 0
+    assert next((top / "out").rglob("0.txt")).read_text().startswith("1 0.2")
+
+
+@pytest.mark.parametrize(("here", "path"), [("b", "VOC"), ("b/VOC", ".")])
+def test_a_class_file_beside_the_dataset_holds_from_any_working_directory(project, monkeypatch, here, path):
+    common("background", "tool", "line")
+    masks("b/VOC", stripes([0, 1]))
+    write("b/classes.txt", "background\nline\n")
+    top = Path.cwd()
+    monkeypatch.chdir(here)
+    assert project.run("fix", path, "-c", top / "common.yaml", "--out", top / "out").status == 0
+    assert np.unique(pixels(next((top / "out").rglob("0.png")))).tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("paths", [["a"], ["a", "b"]])
+def test_labels_that_store_names_keep_their_own_exclude(project, paths):
+    common("cat", "dog")
+    for root in "ab":
+        write_objects(root, "voc-xml", lambda i: [(0, 2), (1, 20)])
+    label = sorted(Path("a").rglob("*.xml"))[0]
+    write("a/labelguard.yaml", {"exclude": [f"{label.stem}.*"]})
+    run(project, *paths, *WHOLE)
+    assert len(list(Path("out").rglob(label.name))) == len(paths) - 1
+
+
+def test_sources_that_are_read_apart_still_need_one_config(project):
+    for root in "ab":
+        write_objects(root, "coco", lambda i: [(0, 2), (1, 20)])
+    write("a/labelguard.yaml", {"exclude": ["old"]})
+    write("b/annotations.json", Path("b/annotations.json").read_text().replace("dog", "bird"))
+    assert "--config common.yaml" in run(project, "a", "b", "--with-images", "link", status=2)
+
+
+def test_a_table_of_boxes_with_a_renamed_class_is_named(project):
+    write_objects("a", "voc-xml", lambda i: [(0, 2), (1, 20)])
+    write(
+        "a/boxes.csv", "filename,class\n" + "".join(f"{one.name},dog\n" for one in Path("a").rglob("*.png"))
+    )
+    common("cat", "animal")
+    assert "class names and ids: boxes.csv" in run(project, "a", *WHOLE, "--map", "dog=animal")

@@ -500,7 +500,7 @@ def test_files_that_cannot_follow_are_named(project):
     outcome = whole(
         project, "--n-classes", 2, "--set", "threshold=127", "--apply-config", "--labels", "masks"
     )
-    assert "originals only: data/classes.txt" in outcome.out and "or dropped: splits.json" in outcome.out
+    assert "originals only: data/classes.txt" in outcome.out and "or left out: splits.json" in outcome.out
 
 
 def test_a_line_of_another_machine_is_repointed_and_one_of_a_lost_image_is_not(project):

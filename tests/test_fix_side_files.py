@@ -267,3 +267,49 @@ def test_from_a_subfolder_no_output_has_an_absolute_path(project, monkeypatch):
     written = [path.read_text() for path in Path("../out").glob("*.*")]
     assert outcome.status == 0 and not any(str(project.root) in one for one in (outcome.out, *written))
     assert json.loads(Path("../out/labelguard-fix.json").read_text())["source"] == ["../data"]
+
+
+def one_broken(names, broken):
+    for name in names:
+        write_photo(f"data/images/{name}.jpg")
+        write(f"data/masks/{name}.png", b"broken" if name == broken else stripes([0, 1]))
+
+
+@pytest.mark.parametrize("heading", [",id,split", "index,image_id,split", "fold,name,split"])
+def test_rows_go_by_the_column_of_the_samples(project, heading):
+    one_broken(range(6), broken=1)
+    write("data/train.csv", f"{heading}\n0,3,train\n1,4,train\n2,1,train\n")
+    whole(project, "--n-classes", 2, "--drop")
+    assert text("train.csv") == f"{heading}\n0,3,train\n1,4,train\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("train.csv", "0,3\n1,4\n2,1\n"), ("splits_final.json", '{"train": ["3", "1"]}')]
+)
+def test_splits_that_cannot_be_rewritten_are_named(project, name, content):
+    one_broken(range(6), broken=1)
+    write(f"data/{name}", content)
+    assert f"left out: {name}." in run(project, "data", "--n-classes", 2, "--drop", "--with-images", "link")
+    assert text(name) == content
+
+
+def test_padded_numbers_are_no_classes(project):
+    one_broken([f"000{i}" for i in range(6)], broken="0001")
+    write("data/part0.txt", "0000\n0001\n0002\n")
+    whole(project, "--n-classes", 2, "--drop")
+    assert text("part0.txt") == "0000\n0002\n"
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("街道", "gbk"), ("道路", "sjis"), ("улица", "cp1251")])
+@pytest.mark.parametrize("flags", [(), ("--set", "lists=[train.txt]")])
+def test_a_list_in_a_legacy_encoding_is_right_or_refused(project, word, encoding, flags):
+    one_broken([f"{word}{i}" for i in range(6)], broken=f"{word}1")
+    rows = [f"images/{word}{i}.jpg masks/{word}{i}.png\n".encode(encoding) for i in range(3)]
+    write("data/train.txt", b"".join(rows))
+    outcome = project.run(
+        "fix", "data", "--n-classes", 2, "--drop", "--with-images", "link", "--out", "out", *flags
+    )
+    if outcome.status == 0:
+        assert Path("out/train.txt").read_bytes() == rows[0] + rows[2]
+    else:
+        assert "Save it as UTF-8" in outcome.err and not Path("out").exists()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from labelguard._fix.classes.origins import Origin
 from labelguard._fix.classes.translation import Meaning, Translation
@@ -117,6 +118,16 @@ class Plan:
         if self.translation or (self.applied_steps and self.origin.target.names()):
             return tuple(map(config.class_name, range(config.n_classes or 0)))
         return ()
+
+    @cached_property
+    def outdated_names(self) -> set[str]:
+        """The source's classes that were renamed, or all of them if an id means something else now."""
+        own = self.survey.config.names()
+        if self.translation:
+            is_same = all(self.written_config.class_name(i) == name for i, name in own.items())
+            return set() if is_same else set(own.values())
+        tables = (output.change.table for output in self.outputs if output.change)
+        return {old for table in tables for old in table if isinstance(old, str)}
 
     def totals(self) -> dict[tuple[str, ...], tuple[int, int]]:
         """Return the numbers of files and of changed pixels or objects, for each chain of repairs."""

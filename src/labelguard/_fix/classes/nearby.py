@@ -15,6 +15,7 @@ from labelguard._config.textfiles import read_text
 from labelguard._config.trainers import trainer_layer
 from labelguard._discover.folders import read_segment
 from labelguard._discover.tree import Tree, is_under
+from labelguard._fix.planning.output_names import absolute
 from labelguard._formats.class_files import ClassFile, read_class_files
 from labelguard._model.change import MANIFEST
 from labelguard._model.config import ClassInfo, Config
@@ -57,21 +58,23 @@ def configs_in(source: Source, folder: str, names: Collection[str]) -> Iterator[
 def described_above(source: Source, root: str) -> Above | None:
     """Return the nearest files above PATH that name classes, or a trainer's file here that leads to PATH."""
     store = source.store
+    here = store.local.base.replace(os.sep, "/")
     for folder in _folders_above(store, root):
         names = _names_in(store, folder)
-        config = next(configs_in(source, folder, names), None)
+        # The project's config is the one that --config replaces.
+        is_project = is_under(here, absolute(folder)) and not is_under(here, absolute(root))
+        is_replaced = is_project and not _is_part(absolute(root))
+        config = None if is_replaced else next(configs_in(source, folder, names), None)
         class_files = [
             *read_class_files(Tree(store, folder, {"": names})),
             *classes_in_manifest(store, folder),
         ]
-        if config and is_under(
-            store.identity(root), store.identity(config.root or folder).removesuffix("/.")
-        ):
+        if config and is_under(absolute(root), absolute(config.root or folder)):
             return Above(config)
         if class_files:
             return Above(None, class_files)
-    here = configs_in(source, ".", [name for name in _names_in(store, ".") if name not in FILE_NAMES])
-    return next((Above(config) for config in here if config.root == root), None)
+    at_hand = configs_in(source, ".", [name for name in _names_in(store, ".") if name not in FILE_NAMES])
+    return next((Above(config) for config in at_hand if config.root == root), None)
 
 
 def _names_in(store: Storage, folder: str) -> list[str]:
@@ -79,22 +82,20 @@ def _names_in(store: Storage, folder: str) -> list[str]:
 
 
 def _folders_above(store: Storage, root: str) -> Iterator[str]:
-    """Yield the folders up to the dataset's own, and the one that holds that unless it is the project's."""
-    here = store.local.base.replace(os.sep, "/")
+    """Yield the folders up to the dataset's own, and the one that holds that."""
     folder = root
     # In a bucket, the user may have no right to look outside PATH.
     while "://" not in folder:
-        is_part = _is_part(posixpath.basename(store.identity(folder)))
+        is_part = _is_part(absolute(folder))
         folder = store.resolve(join(folder, ".."))
-        if is_part or not is_under(here, store.identity(folder).removesuffix("/.")):
-            yield folder
+        yield folder
         if not is_part:
             return
 
 
-def _is_part(name: str) -> bool:
-    """True for the name of a folder that holds only a split of a dataset, or only its labels."""
-    segment = read_segment(name)
+def _is_part(folder: str) -> bool:
+    """True for a folder that is named as if it held only a split of a dataset, or only its labels."""
+    segment = read_segment(posixpath.basename(folder))
     return bool(segment.split or segment.role)
 
 
@@ -155,7 +156,7 @@ def _scope(file: str, root: str, label_folders: Collection[str]) -> str:
     folder = posixpath.dirname(file)
     while len(folder) > len("" if root == "." else root):
         holds_labels = any(is_under(one, folder) for one in label_folders)
-        if holds_labels and not _is_part(posixpath.basename(folder)):
+        if holds_labels and not _is_part(folder):
             return folder
         folder = posixpath.dirname(folder)
     return root

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from msgspec.structs import replace as replace_fields
 
@@ -70,20 +71,22 @@ def _with_shared_names(config: Config, described: Mapping[str, OwnClasses]) -> C
     return replace(config.with_classes_of(stated), ignore_index=ignore_index, classes_file=first.file)
 
 
-def refuse_differing_names(survey: Survey, findings: Sequence[Finding]) -> None:
+def refuse_differing_names(surveys: Sequence[Survey], findings: Sequence[Finding]) -> None:
     """Raise ScanError if labels that name their own classes differ in a merge without a config."""
-    if not survey.config.names_found or survey.config.traits.classes_by == "id":
+    config = surveys[0].config
+    if not config.names_found or config.traits.classes_by == "id":
         return
-    lists: dict[str, set[str]] = {root: set() for root in survey.dataset.roots}
-    for sample, facts in survey.object_labels:
+    lists: dict[str, set[str]] = {root: set() for survey in surveys for root in survey.dataset.roots}
+    for sample, facts in chain.from_iterable(survey.object_labels for survey in surveys):
         if sample.root in lists:
             names = [one.name for one in facts.categories if not one.is_parent]
             lists[sample.root].update(names or map(str, facts.stored))
     rules = {"class-map-mismatch", "category-order"}
     if len(set(map(frozenset, lists.values()))) > 1:
         rules.add("unknown-class")
-    if any(finding.rule in rules for finding in findings):
-        names = [*survey.config.names().values(), *sorted(set().union(*lists.values()))]
+    were_read_apart = any(survey.config.names() != config.names() for survey in surveys)
+    if were_read_apart or any(finding.rule in rules for finding in findings):
+        names = [*config.names().values(), *sorted(set().union(*lists.values()))]
         raise _needs_a_config(" and ".join(lists), names)
 
 
@@ -107,8 +110,10 @@ def _renumbers(config: Config) -> bool:
 def _origin(source: Source, root: str, own: OwnClasses) -> Origin:
     is_merge = len(source.paths) > 1
     target = with_own_layout(source, root, own.config)
-    as_given = target if is_merge else source.config
+    as_given = target if is_merge else replace(source.config, exclude=target.exclude)
     unchanged = Origin(replace_fields(source, paths=(root,), config=as_given), as_given)
+    if own.label_format.classes_by != "id":
+        return unchanged
     naming = own.naming
     if naming is None and is_merge and steps_of(own.config) and target.n_classes:
         classes = {i: ClassInfo(target.class_name(i)) for i in range(target.n_classes)}

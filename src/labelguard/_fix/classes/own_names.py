@@ -62,7 +62,7 @@ class OwnClasses:
 
 
 def own_classes(source: Source, root: str, options: Options) -> OwnClasses | None:
-    """Return what the folder's own files say, or None if it has none or its labels store names."""
+    """Return what the folder's own files say, or None if it has none."""
     if source.store.kind(root) != "folder":
         return None
     own = _own_config(source, root)
@@ -79,7 +79,8 @@ def own_classes(source: Source, root: str, options: Options) -> OwnClasses | Non
         return None
     dataset = _dataset(replace_fields(source, paths=(root,), config=provisional), own, class_files, options)
     if dataset.label_format.classes_by != "id":
-        return None
+        # The labels name their own classes.
+        return OwnClasses(own, dataset.label_format, None, ()) if own.file else None
     inner = [config for config in inner if config.label_format in (None, dataset.label_format.name)]
     if not is_stated:
         refuse_inner_datasets(source, root, inner, class_files, dataset)

@@ -43,10 +43,13 @@ def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     if task.with_images:
         files += [image for survey in surveys for image in survey.dataset.image_paths()]
     layout = Layout(list(dict.fromkeys(sample.root for sample in samples)), files)
+    findings = list(map(judge, surveys))
+    if len(source.paths) > 1:
+        refuse_differing_names(surveys, [finding for its in findings for finding in its])
     plans = []
-    for origin, survey in zip(origins, surveys):
+    for origin, survey, its_findings in zip(origins, surveys, findings):
         foreign = {name for other in surveys if other is not survey for name in other.config.names().values()}
-        plans.append(_plan(source, origin, survey, task, layout, foreign, options))
+        plans.append(_plan(source, origin, survey, its_findings, task, layout, foreign, options))
     if task.to_masks:
         plans = list(map(with_names_of_masks, plans))
     whole = WholePlan(source, task, layout, plans)
@@ -58,15 +61,13 @@ def _plan(
     source: Source,
     origin: Origin,
     survey: Survey,
+    findings: list[Finding],
     task: FixTask,
     layout: Layout,
     foreign_names: set[str],
     options: Options,
 ) -> Plan:
-    findings = judge(survey)
     _refuse_misfits(source, origin, survey, task)
-    if len(source.paths) > 1:
-        refuse_differing_names(survey, findings)
     if task.apply_config:
         _refuse_to_apply(origin, survey, findings)
     realignment, after_realignment = Realignment(), findings

@@ -99,7 +99,9 @@ def _side_files(written: Written) -> Iterator[str]:
         yield f"Not copied, because {reason}: {_briefly(paths)}."
     if account.outdated:
         names = listed(account.outdated)
-        yield f"Copied unchanged, with the names of files that were renamed or dropped: {names}."
+        yield f"Copied unchanged, with the names of files that were renamed or left out: {names}."
+    if account.with_old_classes:
+        yield f"Still with the source's own class names and ids: {listed(account.with_old_classes)}."
 
 
 def _briefly(paths: Sequence[str]) -> str:
@@ -145,7 +147,10 @@ def _how_to_train(whole: WholePlan, out: str, trainer_name: str | None) -> Itera
     if trainer_name:
         yield f"Give your trainer {out}/{trainer_name}. The originals are untouched."
     elif trainer and trainer.sources and trainer.sources.root and not whole.is_merge:
-        yield f"To train on it, set {trainer.sources.root.key} to {out}. The originals are untouched."
+        yield (
+            f"To train on it, set {trainer.sources.root.key} to {out}, and lead every other path into "
+            f"{whole.source.paths[0]} there too: those of validation, and of lists."
+        )
     else:
         yield f"Point your loader at {out}. The originals are untouched."
     if whole.task.with_images == LINK and any(plan.survey.images for plan in whole.plans):

@@ -105,7 +105,8 @@ def _merged_splits(
     notes = []
     for plan, files, places in zip(whole.plans, all_files, own_places):
         for split, place in places.items():
-            splits[usual_split(split.name)].append(place)
+            if (folder / place).exists():
+                splits[usual_split(split.name)].append(place)
         for root in () if places else plan.origin.source.paths:
             images = splits_by_samples(plan, root, files)
             unsplit = images.get("", [])

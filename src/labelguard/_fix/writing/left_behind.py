@@ -21,14 +21,16 @@ from labelguard._survey.naming import loosely
 
 LISTS = frozenset(["txt", "csv", "tsv", "lst", "list"])
 _OF_TRAINERS = frozenset(["yaml", "yml", "data", "json"])
-_TEXTS = LISTS | _OF_TRAINERS | {"names", "labels", "xml", "md", "rst", "cff", "bib", "pdf", ""}
+_TEXTS = (
+    LISTS | _OF_TRAINERS | {"jsonl", "odgt", "names", "labels", "xml", "md", "rst", "cff", "bib", "pdf", ""}
+)
 _LARGEST_COPIED = 4 << 20
 
 # Each ends the words "Not copied, because".
 OUT_OF_DATE = "they describe the originals only"
 OTHER_LABELS = "they are other labels, which were not repaired"
 EXCLUDED = "`exclude` names them"
-UNRELATED = "they belong to no sample, and are no small text files"
+UNRELATED = "they belong to no sample, and are no lists, tables or notes"
 
 
 def read_side_file(store: Storage, path: str) -> bytes:
@@ -68,19 +70,11 @@ class Sorter:
         """True for a file that programs read, and that names classes whose ids have changed."""
         stem, extension = split_extension(posixpath.basename(path).lower())
         is_for_people = extension not in LISTS | _OF_TRAINERS or stem.startswith(("readme", "licen"))
-        if is_for_people or not self._old_names:
+        if is_for_people or not self._plan.translation or not self._plan.outdated_names:
             return False
         text = loosely(read_side_file(self._store, path).decode(errors="replace"))
-        return sum(name in text for name in self._old_names) >= min(2, len(self._old_names))
-
-    @cached_property
-    def _old_names(self) -> set[str]:
-        """The source's class names, if any of its ids means something else in the output."""
-        plan = self._plan
-        own = plan.survey.config.names()
-        if not plan.translation or all(plan.written_config.class_name(i) == name for i, name in own.items()):
-            return set()
-        return set(map(loosely, own.values()))
+        names = self._plan.outdated_names
+        return sum(loosely(name) in text for name in names) >= min(2, len(names))
 
     def _is_other_export(self, tree: Tree, path: str) -> bool:
         return (

@@ -16,11 +16,20 @@ from labelguard._model.dataset import Sample
 _SEPARATORS = "\t,;|\"'"
 _EXTENSIONS = "|".join(map(re.escape, sorted({*SAMPLE_EXTENSIONS, "txt", "xml", "json"}, reverse=True)))
 _END_OF_PATH = re.compile(rf"\.(?:{_EXTENSIONS})(?![^\s{_SEPARATORS}])", re.IGNORECASE)
-FIELD = re.compile(rf"[^\s{_SEPARATORS}]+")
 
 
 def is_absolute(path: str) -> bool:
     return path.startswith("/") or bool(PureWindowsPath(path).drive)
+
+
+def cells_of(line: str) -> list[str]:
+    """Return the columns of a row. Between commas, semicolons or tabs, one may be empty or hold spaces."""
+    cells = re.split("[\t,;|]", line)
+    return [cell.strip().strip("\ufeff\"'") for cell in (cells if cells[1:] else line.split())]
+
+
+def holds_a_path(line: str) -> bool:
+    return bool(_END_OF_PATH.search(line))
 
 
 class Mention(NamedTuple):
@@ -123,8 +132,8 @@ class RowReader:
                 return [file], not is_absolute(path)
         return None
 
-    def by_bare_name(self, line: str) -> Sequence[str]:
-        for name in (line.strip(), *FIELD.findall(line)[:1]):
+    def by_bare_name(self, line: str, column: int) -> Sequence[str]:
+        for name in (line.strip(), *cells_of(line)[column : column + 1]):
             name = name.lstrip("\ufeff").replace("\\", "/").removeprefix("./").rstrip("/")
             if files := self._index.by_bare_name.get(name):
                 return self._of_the_split(files)

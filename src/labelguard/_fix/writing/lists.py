@@ -8,10 +8,19 @@ from dataclasses import dataclass, field
 from labelguard._discover.folders import split_of
 from labelguard._discover.names import stem_of
 from labelguard._fix.planning.output_names import absolute
-from labelguard._fix.writing.list_rows import FIELD, FileIndex, Mention, RowReader, is_absolute
+from labelguard._fix.writing.list_rows import (
+    FileIndex,
+    Mention,
+    RowReader,
+    cells_of,
+    holds_a_path,
+    is_absolute,
+)
 from labelguard._model.dataset import Sample
 
-_HEADING_OF_SAMPLES = re.compile(r"(image|img|file|sample|case|stem)", re.IGNORECASE)
+_HEADING = re.compile(r"(image|img|file|sample|case|stem)s?[ _-]?(name|id|path)?", re.IGNORECASE)
+_HEADING_IN_A_LIST = re.compile(r"name|id", re.IGNORECASE)
+_FOLDER_OF_SPLITS = re.compile(r"split|fold", re.IGNORECASE)
 
 
 def lines_of(text: str) -> list[str]:
@@ -52,14 +61,14 @@ class ListWriter:
         rows = {number: line for number, line in enumerate(lines, 1) if _says_something(line)}
         split = split_of(stem_of(path)) or split_of(posixpath.basename(posixpath.dirname(path)))
         finder = RowReader(self._index, path, split)
-        takes_bare_names = is_known or _may_hold_bare_names(path, list(rows.values()))
+        column = _column_of_bare_names(path, list(rows.values()), finder, is_known=is_known)
         new = NewList("")
         of_samples = 0
         for number, line in rows.items():
             mentions = list(finder.mentions(line))
             named = [mention.files for mention in mentions]
-            if takes_bare_names and not any(len(files) == 1 for files in named):
-                named += filter(None, [finder.by_bare_name(line)])
+            if column is not None and not any(len(files) == 1 for files in named):
+                named += filter(None, [finder.by_bare_name(line, column)])
             of_samples += any(files[0] in self._samples or self._are_gone(files) for files in named)
             if number in dropped or any(map(self._are_gone, named)):
                 lines[number - 1] = ""
@@ -70,6 +79,20 @@ class ListWriter:
             return None
         new.text = "".join(lines)
         return new
+
+    def may_misread(self, path: str, text: str, dropped: Collection[object]) -> bool:
+        """True if a row of text in a guessed encoding names no file, and may be one that has to change."""
+        finder = RowReader(self._index, path, None)
+        has_changes = any(
+            not file.isascii() and posixpath.basename(file) != posixpath.basename(name or "")
+            for file, name in self._fates.items()
+        )
+        return any(
+            (number in dropped or (has_changes and (holds_a_path(line) or split_of(stem_of(path)))))
+            and not (any(finder.mentions(line)) or finder.by_bare_name(line, 0))
+            for number, line in enumerate(lines_of(text), 1)
+            if not line.isascii() and _says_something(line)
+        )
 
     def _are_gone(self, files: Sequence[str]) -> bool:
         return all(self._fates.get(file, file) is None for file in files)
@@ -107,14 +130,28 @@ def _says_something(line: str) -> bool:
     return bool(line.strip()) and not line.startswith("#")
 
 
-def _may_hold_bare_names(path: str, rows: Sequence[str]) -> bool:
-    """True if the file says that it lists samples. In any other, `2` or `road` may as well be a class."""
-    fields = [FIELD.findall(row) for row in rows]
-    if "ImageSets" in path.split("/") or (fields and fields[0] and _HEADING_OF_SAMPLES.match(fields[0][0])):
-        return True
-    is_one_column = all(len(row) == 1 for row in fields)
+def _column_of_bare_names(path: str, rows: Sequence[str], finder: RowReader, *, is_known: bool) -> int | None:
+    """Return the column that may name samples without their extension, if that is beyond doubt."""
+    table = list(map(cells_of, rows))
+    if not table:
+        return None
     stem = stem_of(path)
-    if split_of(stem) == stem.lower() or (is_one_column and split_of(stem)):
+    is_a_list = is_known or "ImageSets" in path.split("/") or split_of(stem) == stem.lower()
+    is_a_list |= bool(_HEADING.match(table[0][0]))
+    if all(len(row) == 1 for row in table):
+        return 0 if is_a_list or _may_be_samples(path, [row[0] for row in table]) else None
+    for heading in (_HEADING, _HEADING_IN_A_LIST) if is_a_list else (_HEADING,):
+        for column, cell in enumerate(table[0]):
+            if heading.fullmatch(cell) and not finder.by_bare_name(rows[0], column):
+                return column
+    # pandas writes the number of each row first, under an empty heading or none.
+    is_numbered = not table[0][0] or all(row[0] == str(number) for number, row in enumerate(table))
+    return 0 if is_a_list and not is_numbered else None
+
+
+def _may_be_samples(path: str, names: Sequence[str]) -> bool:
+    """False for plain numbers such as `2`, which may as well be classes, unless the file is of a split."""
+    folder = posixpath.basename(posixpath.dirname(path))
+    if split_of(stem_of(path)) or _FOLDER_OF_SPLITS.match(folder):
         return True
-    in_splits = posixpath.basename(posixpath.dirname(path)).lower().startswith("split")
-    return is_one_column and (in_splits or not any(row[0].isdigit() for row in fields))
+    return not any(re.fullmatch("0|[1-9][0-9]*", name) for name in names)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from labelguard._base.text import decode_text, detect_encoding
+from labelguard._base.text import decode_text, detect_encoding, guessed_encoding
 from labelguard._config.loading import FILE_NAMES
 from labelguard._discover.folders import split_of
 from labelguard._discover.lists import MAX_BYTES, find_lists
@@ -17,12 +17,12 @@ from labelguard._fix.plan import Plan
 from labelguard._fix.writing.labels import SIDECARS
 from labelguard._fix.writing.left_behind import EXCLUDED, LISTS, OUT_OF_DATE, Sorter, read_side_file
 from labelguard._fix.writing.lists import ListWriter
+from labelguard._fix.writing.stale import Changes
 from labelguard._fix.writing.texts import encoded_like, encoding_refusal
 from labelguard._formats.masks.name_files import NAME_FILE
 from labelguard._model.change import MANIFEST
 from labelguard._storage import Storage
 
-_FILE_NAME = re.compile(r"""[^\s/\\"',]+""")
 _COLUMNS = re.compile(r"[,;:\t]|^\d+ ", re.MULTILINE)
 
 
@@ -36,6 +36,8 @@ class Account:
     """Why each file is not in the output."""
     outdated: list[str] = field(default_factory=list)
     """The copies that still name files which were renamed or dropped."""
+    with_old_classes: list[str] = field(default_factory=list)
+    """The tables that still have classes as the source had them."""
     splits: dict[str, str] = field(default_factory=dict)
     """For each file that a list such as val.txt names, that split."""
 
@@ -62,6 +64,7 @@ class SideFiles:
         self.list_names: list[str] = []
         """The names in the output of the lists that the config names."""
         self._listed: set[str] = set()
+        self._copies: list[str] = []
 
     def _list_writer(self, tree: Tree) -> ListWriter:
         files = map(tree.shown, paths_of(tree.with_excluded().files))
@@ -89,6 +92,7 @@ class SideFiles:
                 if path not in self.done and path not in self.fates:
                     self._write_other(tree, path, put_file)
         self.account.left_behind |= dict.fromkeys(self._excluded, EXCLUDED)
+        self._note_what_is_stale()
 
     def put(self, path: str, name: str, content: bytes) -> None:
         """Write the output's version of a side file."""
@@ -106,6 +110,10 @@ class SideFiles:
             text = content.decode(encoding)
         except UnicodeError:
             encoding, text = "utf-8", content.decode(errors="surrogateescape")
+        dropped = self._plan.drops.places.get(path, ())
+        is_guessed = not content.isascii() and guessed_encoding(content)
+        if is_guessed and any(writer.may_misread(path, text, dropped) for writer in self.lists.values()):
+            raise encoding_refusal(path)
         new_text = edit(text)
         if new_text is None:
             return
@@ -145,12 +153,18 @@ class SideFiles:
         elif self._plan.task.to_masks and self._is_a_list(tree, path):
             self.account.left_behind[path] = OUT_OF_DATE
         else:
-            content = read_side_file(self.store, path)
-            self.put(path, name, content)
-            if self._changed_names and not self._changed_names.isdisjoint(
-                _FILE_NAME.findall(content.decode(errors="replace"))
-            ):
+            self.put(path, name, read_side_file(self.store, path))
+            self._copies.append(name)
+
+    def _note_what_is_stale(self) -> None:
+        changes = Changes(self._plan, self.fates, self.account.left_behind)
+        lists = [name for path, name in self.account.lists.items() if path in self.done]
+        for name in [*self._copies, *lists]:
+            text = (self.folder / name).read_text("utf-8", "replace")
+            if name not in lists and changes.files_are_in(name, text):
                 self.account.outdated.append(name)
+            if split_extension(name)[1] in LISTS and changes.classes_are_in(text):
+                self.account.with_old_classes.append(name)
 
     @property
     def _has_other_ids(self) -> bool:
@@ -189,11 +203,3 @@ class SideFiles:
             if output.data_file:
                 found.add(posixpath.join(posixpath.dirname(stem), output.data_file))
         return found
-
-    @cached_property
-    def _changed_names(self) -> set[str]:
-        """The names of the files that are renamed or gone."""
-        names = (
-            (posixpath.basename(path), posixpath.basename(name or "")) for path, name in self.fates.items()
-        )
-        return {old for old, new in names if old != new}
