@@ -120,7 +120,8 @@ class Planner:
             translation = Translation(origin.naming.file, origin.target, origin.rivals)
             own = list(map(survey.config.class_name, survey.config.classes))
         elif file := file_of_other_categories(survey):
-            translation = Translation(file, survey.config)
+            roots = survey.dataset.roots
+            translation = Translation(" or ".join(roots) if roots[1:] else file, survey.config)
             own = list({one.name: None for _, facts in survey.object_labels for one in facts.categories})
         else:
             return None
