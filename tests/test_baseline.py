@@ -7,7 +7,7 @@ import pytest
 from support import found, stripes, write, write_pair, write_pairs, write_photo
 
 from labelguard import ScanError, scan
-from labelguard._pipeline import baseline
+from labelguard._scan import baseline
 
 # As the first release wrote it. This text must keep working as it stands.
 VERSION_1 = """{

@@ -88,7 +88,7 @@ def test_what_cannot_run_exits_2_on_standard_error(project, arguments):
 
 @pytest.mark.parametrize("broken", ["None", "lambda *a, **k: marshal.loads(b'')"])
 def test_an_internal_fault_is_exit_2_without_a_traceback(broken):
-    imports = "import marshal, labelguard._pipeline.source as s, labelguard._cli as c"
+    imports = "import marshal, labelguard._scan.source as s, labelguard._cli as c"
     source = f"{imports}; s.open_source = {broken}; c.main()"
     done = subprocess.run([sys.executable, "-c", source, *SCAN], capture_output=True, text=True, check=False)
     assert done.returncode == 2 and "This is a bug" in done.stderr and "Traceback" not in done.stderr

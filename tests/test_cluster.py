@@ -14,7 +14,7 @@ from labelguard import ScanError, scan
 from labelguard._commands.scan import Task, run_scan
 from labelguard._measure import cluster
 from labelguard._measure.meter import Options
-from labelguard._pipeline.source import open_source
+from labelguard._scan.source import open_source
 
 distributed = need("distributed")
 

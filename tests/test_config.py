@@ -5,7 +5,7 @@ from support import write
 
 from labelguard import ScanError
 from labelguard._config.overrides import from_flags, from_keywords, to_flags
-from labelguard._pipeline.source import open_source
+from labelguard._scan.source import open_source
 
 TEXT = "n_classes: 3\nignore_index: 255\nclasses:\n  0: no\n  1: Größe\n  2: 007\nrules:\n  junk-file: off\n"
 

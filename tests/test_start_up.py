@@ -10,7 +10,7 @@ SCAN = """
 import sys, labelguard, labelguard._storage.local as local
 local.SETTLED_SECONDS = -1
 assert not labelguard.scan("data", n_classes=2).findings
-print(sorted({"labelguard._diagnose", "labelguard._measure.workers"} & set(sys.modules)))
+print(sorted({"labelguard._meaning", "labelguard._measure.workers"} & set(sys.modules)))
 """
 
 

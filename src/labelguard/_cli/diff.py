@@ -41,8 +41,8 @@ def diff(
     """
     tune_process()
     from labelguard._commands.diff import DiffTask, run_diff
-    from labelguard._pipeline.outfile import report_files, write_atomically
     from labelguard._report.diff import render, text
+    from labelguard._scan.outfile import report_files, write_atomically
 
     files = report_files(reports, DIFF_FORMATS)
     task = DiffTask(

@@ -10,7 +10,7 @@ from labelguard._model.label_formats import LABEL_FORMATS
 if TYPE_CHECKING:
     from labelguard._config.nodes import Node
     from labelguard._measure.meter import Options
-    from labelguard._pipeline.source import Source
+    from labelguard._scan.source import Source
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -81,7 +81,7 @@ def overrides_from(flags: dict[str, Any]) -> dict[str, "Node"]:
 
 def source_from(paths: Sequence[str], flags: dict[str, Any], *, search: bool = True) -> "Source":
     """Open the dataset and its config as the flags say."""
-    from labelguard._pipeline.source import open_source
+    from labelguard._scan.source import open_source
 
     return open_source(paths, flags["config"], overrides_from(flags), search=search)
 

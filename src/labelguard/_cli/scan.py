@@ -66,7 +66,7 @@ def scan(
     )
     source = source_from(paths, flags)
     if flags["staged"]:
-        from labelguard._pipeline.staged import as_staged
+        from labelguard._scan.staged import as_staged
 
         source = as_staged(source)
     with closing(source.store):

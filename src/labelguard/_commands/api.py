@@ -13,7 +13,7 @@ from labelguard._measure.meter import Options
 from labelguard._model.fix_task import COPY, FOLLOW, KEEP, LINK, FixTask
 from labelguard._model.label_formats import MASKS
 from labelguard._model.results import Report
-from labelguard._pipeline.source import Source, open_source
+from labelguard._scan.source import Source, open_source
 
 if TYPE_CHECKING:
     from labelguard._commands.results import DiffResult, FixResult, StatsResult

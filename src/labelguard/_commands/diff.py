@@ -10,12 +10,12 @@ from labelguard._base.errors import ScanError
 from labelguard._base.wording import inflected
 from labelguard._config.nodes import Node
 from labelguard._measure.meter import Options
-from labelguard._pipeline.diff import compare, versions
-from labelguard._pipeline.diff.findings import findings_of_change, new_findings
-from labelguard._pipeline.judge import build_report
-from labelguard._pipeline.outfile import refuse_inputs
-from labelguard._pipeline.source import Source, open_source
 from labelguard._report.diff import Review
+from labelguard._scan.diff import compare, versions
+from labelguard._scan.diff.findings import findings_of_change, new_findings
+from labelguard._scan.judge import build_report
+from labelguard._scan.outfile import refuse_inputs
+from labelguard._scan.source import Source, open_source
 
 
 class DiffTask(Struct, frozen=True):

@@ -12,9 +12,9 @@ from labelguard._fix.report.outcome import render_plan, render_result
 from labelguard._fix.writing.staging import destination
 from labelguard._measure.meter import Options
 from labelguard._model.fix_task import COPY, FixTask
-from labelguard._pipeline.judge import fitted
-from labelguard._pipeline.source import Source
 from labelguard._report.text import Paint
+from labelguard._scan.judge import fitted
+from labelguard._scan.source import Source
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from labelguard._base.errors import ScanError
 from labelguard._config.loading import FILE_NAME
 from labelguard._config.scalars import can_spell_path
 from labelguard._measure.meter import Options
-from labelguard._pipeline.draft import draft_config
-from labelguard._pipeline.outfile import write_new
-from labelguard._pipeline.source import Source
+from labelguard._scan.draft import draft_config
+from labelguard._scan.outfile import write_new
+from labelguard._scan.source import Source
 
 _SHOWN_WHOLE = 40
 _SHOWN_START = 25

@@ -6,10 +6,10 @@ from dataclasses import replace
 from labelguard._base.progress import Progress
 from labelguard._config.nodes import Node
 from labelguard._model.results import Report
-from labelguard._pipeline.probe import as_loaded, probe
-from labelguard._pipeline.probe.factory import load
-from labelguard._pipeline.probe.samples import Samples
-from labelguard._pipeline.source import open_source
+from labelguard._scan.probe import as_loaded, probe
+from labelguard._scan.probe.factory import load
+from labelguard._scan.probe.samples import Samples
+from labelguard._scan.source import open_source
 
 
 def run_probe(

@@ -8,11 +8,11 @@ from msgspec import Struct, field
 
 from labelguard._measure.meter import Options
 from labelguard._model.results import Report
-from labelguard._pipeline.collect import collect
-from labelguard._pipeline.judge import build_report, judge
-from labelguard._pipeline.outfile import refuse_inputs, report_files, write_atomically
-from labelguard._pipeline.source import Source
 from labelguard._report import FORMATS, render
+from labelguard._scan.collect import collect
+from labelguard._scan.judge import build_report, judge
+from labelguard._scan.outfile import refuse_inputs, report_files, write_atomically
+from labelguard._scan.source import Source
 from labelguard._survey import Survey
 
 _SLOW_SECONDS = 5
@@ -56,7 +56,7 @@ def run_scan(source: Source, options: Options, task: Task) -> Report:
     started = time.monotonic()
     known = None
     if task.baseline is not None:
-        from labelguard._pipeline.baseline import Baseline
+        from labelguard._scan.baseline import Baseline
 
         known = Baseline.for_writing(task.baseline) if task.write_baseline else Baseline.load(task.baseline)
     survey = collect(source, options, deep=task.deep)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from labelguard._measure.meter import Options
 from labelguard._model.results import Extras, Report, Summary
-from labelguard._pipeline.collect import collect, require_class_map
-from labelguard._pipeline.judge import build_report, findings_of, judge
-from labelguard._pipeline.source import Source
 from labelguard._rules import RULES
+from labelguard._scan.collect import collect, require_class_map
+from labelguard._scan.judge import build_report, findings_of, judge
+from labelguard._scan.source import Source
 from labelguard._survey import Survey
 from labelguard._survey.inputs import describe_inputs
 from labelguard._survey.stats import Stats, compute_stats

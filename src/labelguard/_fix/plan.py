@@ -18,7 +18,7 @@ from labelguard._model.fix_task import FixTask
 from labelguard._model.realignment import Realignment, Undo
 from labelguard._model.results import Cause, Finding
 from labelguard._model.value_map import Value
-from labelguard._pipeline.source import Source
+from labelguard._scan.source import Source
 from labelguard._survey import Survey
 
 

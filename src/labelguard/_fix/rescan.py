@@ -13,9 +13,9 @@ from labelguard._fix.writing.new_config import config_of_output
 from labelguard._measure.meter import Options
 from labelguard._model.dataset import Dataset, Sample, concatenate
 from labelguard._model.flaws import Flaw
-from labelguard._pipeline.collect import collect, measure
-from labelguard._pipeline.discovery import Part
-from labelguard._pipeline.source import open_source
+from labelguard._scan.collect import collect, measure
+from labelguard._scan.discovery import Part
+from labelguard._scan.source import open_source
 from labelguard._storage import join
 from labelguard._survey import Survey
 
@@ -71,7 +71,7 @@ def survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], opti
     source = whole.source
     survey = measure(source, [Part(dataset.with_flaws(_hidden_by_converting(whole)))], config, options)
     if whole.task.deep:
-        from labelguard._pipeline.deep import measure_deep
+        from labelguard._scan.deep import measure_deep
 
         measure_deep(source.store, survey, options)
     return survey

@@ -156,3 +156,8 @@ def class_totals(groups: Iterable[Group]) -> Totals:
         for value in present:
             totals.files[value] += len(group.members)
     return totals
+
+
+def few_files_among(total: int) -> int:
+    """Return the most files that still count as an exception among `total` files."""
+    return max(total // 20, min(3, total // 5))

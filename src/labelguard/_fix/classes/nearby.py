@@ -20,7 +20,7 @@ from labelguard._formats.class_files import ClassFile, read_class_files
 from labelguard._model.change import MANIFEST
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.dataset import Dataset
-from labelguard._pipeline.source import Source
+from labelguard._scan.source import Source
 from labelguard._storage import FileProblem, Storage, join, read_limited
 from labelguard._survey.naming import loosely
 

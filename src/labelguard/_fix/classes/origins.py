@@ -15,7 +15,7 @@ from labelguard._measure.meter import Options
 from labelguard._model.config import LOADER_STEPS, ClassInfo, Config
 from labelguard._model.results import Finding
 from labelguard._model.value_map import ValueMap
-from labelguard._pipeline.source import Source
+from labelguard._scan.source import Source
 from labelguard._survey import Survey
 from labelguard._survey.naming import loosely
 

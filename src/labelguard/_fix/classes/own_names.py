@@ -28,8 +28,8 @@ from labelguard._model.change import MANIFEST
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.label_formats import LABEL_FORMATS, LabelFormat
-from labelguard._pipeline.collect import find_parts
-from labelguard._pipeline.source import Source
+from labelguard._scan.collect import find_parts
+from labelguard._scan.source import Source
 from labelguard._storage import join
 from labelguard._survey.naming import loosely
 

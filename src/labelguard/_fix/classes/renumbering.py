@@ -6,10 +6,10 @@ from dataclasses import replace
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
-from labelguard._diagnose.evidence import Case, Evidence
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation
 from labelguard._fix.planning.applying import stored_values, with_table
 from labelguard._fix.planning.changes import Changes, meaning_of
+from labelguard._meaning.evidence import Case, Evidence
 from labelguard._model.change import Change, Loader, NewCategory
 from labelguard._model.colors import voc_color
 from labelguard._model.config import Config

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from labelguard._diagnose.evidence import Case, Evidence
+from labelguard._meaning.evidence import Case, Evidence
 from labelguard._model.change import Change, Loader
 from labelguard._model.config import LOADER_STEPS, Config
 from labelguard._model.facts import LabelFacts

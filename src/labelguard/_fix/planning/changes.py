@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from labelguard._base.errors import ScanError
-from labelguard._diagnose.evidence import Case, Evidence
-from labelguard._diagnose.palettes import declared_colors
 from labelguard._fix.classes.translation import Meaning
 from labelguard._fix.planning.applying import APPLIED, applied_table, with_table
 from labelguard._fix.planning.snapping import snapped
+from labelguard._meaning.evidence import Case, Evidence
+from labelguard._meaning.palettes import declared_colors
 from labelguard._model.change import Change, Loader, UserMap
 from labelguard._model.config import Config
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from labelguard._base.text import natural_order
 from labelguard._base.wording import inflected, listed
-from labelguard._diagnose.evidence import Case, Evidence, ordered
-from labelguard._diagnose.regions import marks_an_area
 from labelguard._fix.doubts import Choice, Doubt
 from labelguard._fix.plan import Plan
 from labelguard._fix.planning.changes import Changes
 from labelguard._fix.planning.numbering_of_masks import doubts_on_numbering, doubts_on_splits
+from labelguard._meaning.evidence import Case, Evidence, ordered
+from labelguard._meaning.regions import marks_an_area
 from labelguard._model.fix_task import FOLLOW, KEEP
 from labelguard._model.results import Finding
 from labelguard._model.value_map import Value

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from labelguard._base.wording import spelled
-from labelguard._diagnose.evidence import Evidence
 from labelguard._fix.classes.translation import Translation
 from labelguard._fix.planning.applying import stands_for
 from labelguard._fix.planning.changes import Changes
+from labelguard._meaning.evidence import Evidence
 from labelguard._model.change import UserMap
 from labelguard._model.value_map import UNDECLARED, Value, color_table
 from labelguard._survey import Survey

@@ -7,9 +7,7 @@ from dataclasses import dataclass, replace
 from msgspec.structs import replace as replace_fields
 
 from labelguard._config.command_lines import CommandLines
-from labelguard._diagnose import diagnose
-from labelguard._diagnose.causes.raw_label_ids import renaming_for
-from labelguard._diagnose.sizes import explain_sizes, new_sizes
+from labelguard._deep.sizes import explain_sizes, new_sizes
 from labelguard._fix.classes.doubts import class_doubts
 from labelguard._fix.classes.origins import Origin
 from labelguard._fix.classes.renumbering import Renumbering, file_of_other_categories, renumber_categories
@@ -24,6 +22,8 @@ from labelguard._fix.planning.merges import merges_by_name, merges_of, unused_ma
 from labelguard._fix.planning.output_names import Layout, refuse_shared_names
 from labelguard._fix.planning.remaining import left_by, lines_found_again, remaining_errors
 from labelguard._formats import optional
+from labelguard._meaning import diagnose
+from labelguard._meaning.causes.raw_label_ids import renaming_for
 from labelguard._model.change import Change, UserMap
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts

@@ -4,13 +4,13 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from labelguard._diagnose.evidence import VALUE_RULES
 from labelguard._discover.folders import split_of, usual_split
 from labelguard._discover.names import endings, stem_of
 from labelguard._fix.classes.translation import Translation
 from labelguard._fix.drops import Drops, place_of
 from labelguard._fix.planning.changes import Changes
 from labelguard._fix.planning.dropping import left_out_places
+from labelguard._meaning.evidence import VALUE_RULES
 from labelguard._model.dataset import Sample
 from labelguard._model.results import Finding
 from labelguard._model.shapes import Shape

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from labelguard._config.command_lines import shell_line
-from labelguard._diagnose.evidence import Evidence
-from labelguard._diagnose.regions import MIN_AREA
+from labelguard._meaning.evidence import Evidence
+from labelguard._meaning.regions import MIN_AREA
 from labelguard._model.change import Change, Snapping
 from labelguard._model.facts import Facts, LabelFacts, SnapFacts
 from labelguard._model.value_map import Value

@@ -26,9 +26,9 @@ from labelguard._model.realignment import Realignment
 from labelguard._model.request import Request
 from labelguard._model.results import Finding
 from labelguard._model.value_map import Value
-from labelguard._pipeline.collect import collect
-from labelguard._pipeline.judge import fitted, judge
-from labelguard._pipeline.source import Source
+from labelguard._scan.collect import collect
+from labelguard._scan.judge import fitted, judge
+from labelguard._scan.source import Source
 from labelguard._storage import FileProblem, Storage
 from labelguard._storage.stand_ins import is_pointer
 from labelguard._survey import Survey
@@ -72,7 +72,7 @@ def _plan(
         _refuse_to_apply(origin, survey, findings)
     realignment, after_realignment = Realignment(), findings
     if task.deep:
-        from labelguard._diagnose.realign import realign
+        from labelguard._deep.realign import realign
         from labelguard._fix.planning.realigned import foresee
 
         realignment = realign(survey, findings, faint_follow=task.faint == FOLLOW)

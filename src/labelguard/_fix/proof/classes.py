@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from labelguard._base.wording import counted, dimensions
-from labelguard._diagnose.regions import marks_an_area
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning
 from labelguard._fix.plan import Output, Plan, WholePlan
+from labelguard._meaning.regions import marks_an_area
 from labelguard._model.config import Config
 from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, LabelFacts, ObjectFacts
 from labelguard._model.shapes import squeezed

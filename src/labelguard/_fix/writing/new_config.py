@@ -13,10 +13,10 @@ from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.writing.texts import encoded_like
 from labelguard._measure.meter import Options
 from labelguard._model.config import Config
-from labelguard._pipeline.collect import find_parts
-from labelguard._pipeline.draft import common_folder
-from labelguard._pipeline.draft.document import Draft, render
-from labelguard._pipeline.source import open_source
+from labelguard._scan.collect import find_parts
+from labelguard._scan.draft import common_folder
+from labelguard._scan.draft.document import Draft, render
+from labelguard._scan.source import open_source
 from labelguard._storage import join
 
 _HEADING = "Written by `labelguard fix` for the dataset in this folder."

@@ -1,0 +1,1 @@
+"""Holds labels against their images: whether they fit, and how to put them back where they do not."""

@@ -1,0 +1,60 @@
+"""Compares labels with their images, for files and for a loader's samples alike."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from labelguard._model.alignment import Alignment, Pair
+from labelguard._model.dataset import Sample
+from labelguard._model.facts import Facts, ImageFacts, PixelFacts, Question
+from labelguard._scan.alignment.comparisons import Ask, Comparison, Scene
+from labelguard._scan.alignment.verdicts import decide
+
+
+class Subject(NamedTuple):
+    """A pair, and the question about each of its images. A label without borders has none."""
+
+    pair: Pair
+    questions: Sequence[tuple[str, Question]]
+
+
+def by_image(asked: Sequence[tuple[str, Question]]) -> dict[str, tuple[Question, ...]]:
+    """Return the questions about each image, in their order."""
+    questions: dict[str, list[Question]] = {}
+    for image, question in asked:
+        questions.setdefault(image, []).append(question)
+    return {image: tuple(these) for image, these in questions.items()}
+
+
+def align(
+    subjects: Sequence[Subject],
+    samples: Sequence[Sample],
+    headers: Mapping[str, ImageFacts],
+    pixels: Mapping[str, Facts],
+    ask: Ask,
+) -> Alignment:
+    """Return the verdicts. `pixels` answers the subjects' questions, in the order of `by_image`."""
+    scenes = {}
+    answers = {}
+    for sample in samples:
+        for image in sample.images:
+            facts = pixels.get(image)
+            if type(facts) is PixelFacts and facts.edge_signs:
+                scenes[image] = Scene(image, headers[image], facts.edge_signs, sample.split)
+                answers[image] = iter(facts.fits)
+    comparisons = []
+    for pair, questions in subjects:
+        found = [
+            Comparison(pair, scenes[image], question, fit)
+            for image, question in questions
+            if image in scenes and (fit := next(answers[image]))
+        ]
+        if found:
+            # Of a sample's modalities or dates, only some may show what was labeled.
+            clearest = max(found, key=lambda comparison: max(comparison.own, *comparison.fit.scores))
+            pair.image, pair.score = clearest.scene.path, clearest.own
+            pair.slice_axis, pair.slices = clearest.sketch.slice_axis, clearest.sketch.slices
+            comparisons.append(clearest)
+    spare = (sample.images[0] for sample in samples if not sample.label)
+    candidates = dict.fromkeys([*(subject.pair.image for subject in subjects), *spare])
+    decide(comparisons, [scenes[image] for image in candidates if image in scenes], ask)
+    return Alignment([subject.pair for subject in subjects])

@@ -1,0 +1,142 @@
+"""Finds one remedy for a whole set of labels, of which each alone may say too little."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from statistics import fmean, median_low
+
+from labelguard._model.alignment import Remedy
+from labelguard._model.turns import Turn
+from labelguard._scan.alignment.comparisons import CLEAR, Comparison
+
+FEWEST = 5
+_LEAST_MEAN_GAIN = 1.2
+_LEAST_STANDARD_ERRORS = 5
+_LEAST_SHARE_OF_WINS = 0.75
+# A symmetric label scores the same either way, and takes no side.
+_TIE = 0.3
+_CLEAR_PREFERENCE = 3.0
+_FEWEST_WITNESSES = 3
+_LEAST_LEAD_OF_MOST = 3.0
+_LEAST_GAIN_WITH_MOST = 2.0
+_SHIFT_CELLS = 64
+_LEAST_SHARE_OF_ONE_SHIFT = 0.6
+
+Remedies = dict[Comparison, tuple[Remedy, ...]]
+
+
+def is_systematic(gains: Sequence[float], least_mean: float = _LEAST_MEAN_GAIN) -> bool:
+    """True if the gains are too large and too steady for chance."""
+    decided = [gain for gain in gains if abs(gain) > _TIE]
+    if len(decided) < FEWEST:
+        return False
+    # One very clear label must not carry the set, nor widen the spread that the rest are held to.
+    capped = [max(-CLEAR, min(gain, CLEAR)) for gain in decided]
+    mean = fmean(capped)
+    spread = max(1, math.sqrt(fmean((gain - mean) ** 2 for gain in capped)))
+    return (
+        mean >= least_mean
+        and mean * math.sqrt(len(capped)) >= _LEAST_STANDARD_ERRORS * spread
+        and sum(gain > 0 for gain in decided) >= _LEAST_SHARE_OF_WINS * len(decided)
+    )
+
+
+def explains_all(remedies: Mapping[Comparison, Remedy]) -> bool:
+    """True if the remedies are better as a whole, and no label is clearly better without its own."""
+    gains = [remedy.score - comparison.fit.scores[0] for comparison, remedy in remedies.items()]
+    return is_systematic(gains) and not any(_contradicts(*entry) for entry in remedies.items())
+
+
+def _contradicts(comparison: Comparison, remedy: Remedy) -> bool:
+    """True if a label is clearly better as it is stored."""
+    # A small play also helps a label that is out of place, so it counts only where the fit is clear.
+    as_stored = comparison.own if comparison.own >= CLEAR else comparison.fit.scores[0]
+    return as_stored - remedy.score >= _CLEAR_PREFERENCE
+
+
+def fits_as_a_set(members: Sequence[Comparison]) -> bool:
+    """True if the labels together fit better as stored than after any one turn."""
+    return all(
+        is_systematic([comparison.fit.scores[0] - remedy.score for comparison, remedy in remedies.items()])
+        for remedies in _by_turn(members).values()
+    )
+
+
+def common_turn(members: Sequence[Comparison]) -> Remedies:
+    """Return the turn that explains all these labels, with any that does about as well."""
+    by_turn = {turn: remedies for turn, remedies in _by_turn(members).items() if explains_all(remedies)}
+    if not by_turn:
+        return {}
+    best = max(by_turn.values(), key=lambda remedies: sum(remedy.score for remedy in remedies.values()))
+    for comparison, remedy in best.items():
+        if max(comparison.fit.scores) > remedy.score + _CLEAR_PREFERENCE:
+            return {}
+    rivals = [
+        remedies
+        for remedies in by_turn.values()
+        if remedies is not best
+        and not is_systematic([best[one].score - remedies[one].score for one in best if one in remedies], 0)
+    ]
+    return {one: (best[one], *(remedies[one] for remedies in rivals if one in remedies)) for one in best}
+
+
+def turn_of_most(members: Sequence[Comparison]) -> dict[Comparison, Remedy]:
+    """Return the labels that lean to a turn which most of them prefer, though some may be sound."""
+    shared = [remedies for remedies in _by_turn(members).values() if _suits_most(remedies)]
+    if not shared:
+        return {}
+    best = max(shared, key=lambda remedies: sum(remedy.score for remedy in remedies.values()))
+    return {
+        one: remedy
+        for one, remedy in best.items()
+        if remedy.score - one.fit.scores[0] >= _LEAST_GAIN_WITH_MOST and remedy.score > one.own
+    }
+
+
+def _suits_most(remedies: Mapping[Comparison, Remedy]) -> bool:
+    """True if far more labels gain than lose, and some of them clearly."""
+    gains = [remedy.score - one.fit.scores[0] for one, remedy in remedies.items()]
+    wins = sum(gain > _TIE for gain in gains)
+    losses = sum(gain < -_TIE for gain in gains)
+    witnesses = sum(
+        remedy.score >= CLEAR and gain >= _CLEAR_PREFERENCE for remedy, gain in zip(remedies.values(), gains)
+    )
+    lead_by_chance = math.sqrt(wins + losses)
+    return (
+        witnesses >= _FEWEST_WITNESSES
+        and wins >= 2 * losses
+        and wins - losses >= _LEAST_LEAD_OF_MOST * lead_by_chance
+    )
+
+
+def _by_turn(members: Sequence[Comparison]) -> dict[Turn | None, dict[Comparison, Remedy]]:
+    """Return the turns that all the labels can take, each with its remedy for every label."""
+    by_turn: dict[Turn | None, dict[Comparison, Remedy]] = {}
+    for comparison in members:
+        for remedy in comparison.turned():
+            by_turn.setdefault(remedy.turn, {})[comparison] = remedy
+    return {turn: remedies for turn, remedies in by_turn.items() if len(remedies) == len(members)}
+
+
+def common_shift(members: Sequence[Comparison]) -> Remedies:
+    """Return the shift of the labels that agree on one, if most do."""
+    votes = Counter(_cell(comparison) for comparison in members)
+    row, column = votes.most_common(1)[0][0]
+    agreeing = [one for one in members if max(abs(_cell(one)[0] - row), abs(_cell(one)[1] - column)) <= 1]
+    if len(agreeing) < _LEAST_SHARE_OF_ONE_SHIFT * len(members):
+        return {}
+    if not is_systematic([one.gain(one.fit.shifted) for one in agreeing]):
+        return {}
+    if median_low(one.fit.shifted for one in agreeing) < CLEAR:
+        return {}
+    return {
+        one: (Remedy(one.fit.shifted, shift=one.fit.shift),) for one in agreeing if one.fit.shifted > one.own
+    }
+
+
+def _cell(comparison: Comparison) -> tuple[int, int]:
+    """Return a label's best shift in coarse units of its own size."""
+    sketch = comparison.sketch
+    height, width = (side for axis, side in enumerate(sketch.shape) if axis != sketch.slice_axis)
+    rows, columns = comparison.fit.shift
+    return round(rows * _SHIFT_CELLS / height), round(columns * _SHIFT_CELLS / width)

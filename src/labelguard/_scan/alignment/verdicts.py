@@ -1,0 +1,135 @@
+"""Decides for each pair whether it fits, misfits, or cannot be judged.
+
+A low score alone accuses no label, since many borders cannot be seen. Something else must fit far better.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from labelguard._model.alignment import Misfit, Remedy
+from labelguard._model.turns import EXIF_TURNS
+from labelguard._scan.alignment.bars import Bars, bars_for
+from labelguard._scan.alignment.comparisons import CLEAR, Ask, Comparison, Scene
+from labelguard._scan.alignment.partners import Search
+from labelguard._scan.alignment.pooling import (
+    FEWEST,
+    Remedies,
+    common_shift,
+    common_turn,
+    fits_as_a_set,
+    turn_of_most,
+)
+from labelguard._scan.alignment.reuse import mark_reused
+
+_LEAST_SCORE_OF_A_TURN = 4.0
+_LEAST_SHARE_OF_THE_USUAL = 0.7
+# Any label fits somewhere when it may slide, so a shift is named only if it is well ahead.
+_WEIGHT_OF_A_SHIFT = 0.7
+# Below these scores, a label that belongs to another image may fit its own by chance.
+_SETTLING_SCORE = 6.0
+_SETTLING_SHIFT = 7.5
+_TIE_SHARE = 0.15
+_TIE = 1.0
+
+
+def decide(comparisons: Sequence[Comparison], scenes: Sequence[Scene], ask: Ask) -> None:
+    """Enter the verdict in the pair of each comparison. `scenes` has all images, also unlabeled ones."""
+    if not comparisons:
+        return
+    search = Search(comparisons, scenes, ask)
+    of_sets = _remedies_of_sets(comparisons)
+    placed: dict[Comparison, Remedy] = {}
+    for members in _grouped(comparisons, by_folder=False):
+        if not any(comparison in of_sets for comparison in members):
+            placed |= search.common_offset(members)
+    of_sets |= {comparison: (remedy,) for comparison, remedy in placed.items()}
+    leanings = _leanings(comparisons)
+    bars = bars_for(comparisons)
+    moves = search.moves(placed, bars)
+    for comparison in comparisons:
+        pair = comparison.pair
+        remedies = of_sets.get(comparison) or _remedies(comparison, moves.get(comparison, {}), bars)
+        if remedies:
+            best = remedies[0]
+            with_set = comparison in of_sets
+            is_weak = not with_set and best.score < (_SETTLING_SHIFT if best.shift else _SETTLING_SCORE)
+            pair.misfit = Misfit(remedies, _is_exif(comparison, best), with_set, is_weak)
+        is_explained = comparison in of_sets or (pair.misfit and pair.misfit.remedy)
+        if comparison in leanings and not is_explained:
+            pair.misfit = Misfit((leanings[comparison],), is_weak=True, with_most=True)
+        rivals = [*comparison.fit.scores, comparison.fit.shifted]
+        pair.judged = pair.misfit is not None or comparison.own >= max(CLEAR, *rivals)
+    mark_reused(comparisons, bars.usual)
+
+
+def _grouped(comparisons: Sequence[Comparison], *, by_folder: bool) -> Iterator[list[Comparison]]:
+    """Yield the comparisons of each split, or of each folder within a split, that has enough to pool."""
+    groups: dict[tuple[str | None, str], list[Comparison]] = {}
+    for comparison in comparisons:
+        folder = comparison.pair.folder if by_folder else ""
+        groups.setdefault((comparison.pair.sample.split, folder), []).append(comparison)
+    return (members for members in groups.values() if len(members) >= FEWEST)
+
+
+def _sets(comparisons: Sequence[Comparison]) -> list[tuple[Comparison, ...]]:
+    """Return each folder, each split and the whole dataset, once and in that order."""
+    sets = [*_grouped(comparisons, by_folder=True), *_grouped(comparisons, by_folder=False), comparisons]
+    return list(dict.fromkeys(map(tuple, sets)))
+
+
+def _leanings(comparisons: Sequence[Comparison]) -> dict[Comparison, Remedy]:
+    """Return the labels that lean to a turn which suits most of their folder, split or dataset."""
+    found: dict[Comparison, Remedy] = {}
+    sound: set[Comparison] = set()
+    for members in _sets(comparisons):
+        if leaning := turn_of_most(members):
+            found |= {one: remedy for one, remedy in leaning.items() if one not in sound}
+        elif fits_as_a_set(members):
+            sound.update(members)
+    return found
+
+
+def _remedies_of_sets(comparisons: Sequence[Comparison]) -> Remedies:
+    """Return the remedies that explain a whole folder, split or dataset."""
+    found: Remedies = {}
+    sound: set[Comparison] = set()
+    for members in _sets(comparisons):
+        if not sound.isdisjoint(members):
+            continue
+        if remedies := common_turn(members) or common_shift(members):
+            found |= {one: these for one, these in remedies.items() if len(found.get(one, ())) != 1}
+        elif fits_as_a_set(members):
+            sound.update(members)
+    return found
+
+
+def _remedies(comparison: Comparison, moves: dict[Remedy, bool], bars: Bars) -> tuple[Remedy, ...]:
+    """Return what fits one label far better than its own image does, with anything that comes close.
+
+    `moves` has the other images that were tried, and for each whether it is evidence enough.
+    """
+    if comparison.sketch.boxes:
+        return ()
+    accuses = dict(moves)
+    for turn in comparison.turned():
+        accuses[turn] = turn.score >= _LEAST_SCORE_OF_A_TURN and comparison.gain(turn.score) >= bars.turn
+    shift = Remedy(comparison.fit.shifted, shift=comparison.fit.shift)
+    is_usual = shift.score >= max(CLEAR, min(_LEAST_SHARE_OF_THE_USUAL * bars.usual, _SETTLING_SHIFT))
+    accuses[shift] = is_usual and comparison.gain(shift.score) >= bars.shift
+    if not any(accuses.values()):
+        return ()
+    best = max(_weight(remedy) for remedy, is_enough in accuses.items() if is_enough)
+    close = (remedy for remedy in accuses if _weight(remedy) >= best - max(_TIE, _TIE_SHARE * best))
+    return tuple(sorted(close, key=_weight, reverse=True))
+
+
+def _weight(remedy: Remedy) -> float:
+    return remedy.score * _WEIGHT_OF_A_SHIFT if remedy.shift else remedy.score
+
+
+def _is_exif(comparison: Comparison, remedy: Remedy) -> bool:
+    """True if the label would fit as it is, were the image's EXIF orientation treated the other way."""
+    turn = EXIF_TURNS.get(comparison.scene.header.orientation)
+    if turn is None:
+        return False
+    was_applied = comparison.question.orientation != 1
+    return remedy.turn == (turn if was_applied else turn.inverse())

@@ -1,0 +1,39 @@
+"""Takes the class map of masks from a class file beside them, where no config gives one."""
+
+from dataclasses import replace
+
+from labelguard._discover.tree import walk
+from labelguard._formats.class_files import (
+    find_class_file,
+    lacks_background,
+    split_off_voids,
+    with_background,
+)
+from labelguard._model.config import Config
+from labelguard._scan.source import Source
+
+
+def with_class_file(source: Source, config: Config) -> tuple[Config, list[str]]:
+    """Return the config with the classes of the class file under the one PATH, and notes on that file."""
+    root = source.paths[0]
+    if len(source.paths) > 1 or source.store.kind(root) != "folder":
+        return config, []
+    found = find_class_file(walk(source.store, root, config))
+    if found is None:
+        return config, []
+    if found.problem:
+        return config, [f"{found.path} was not used: {found.problem}"]
+    classes, voids = split_off_voids(found.classes)
+    # No mask has fewer than two classes.
+    if lacks_background(classes, n_ids=2):
+        classes = with_background(classes)
+    if len(classes) < 2:
+        return config, [f"{found.path} was not used: it names too few classes"]
+    config = replace(
+        config,
+        n_classes=len(classes),
+        classes=dict(enumerate(classes.values())),
+        classes_file=found.path,
+        ignore_index=config.ignore_index or tuple(voids),
+    )
+    return config, [f"the classes are those in {found.path}"]

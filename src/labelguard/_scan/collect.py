@@ -1,0 +1,150 @@
+"""Finds a dataset's files and measures them, which gives a survey."""
+
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from msgspec.structs import replace as replace_fields
+
+from labelguard._base.errors import Ambiguity, NoClassMap, ScanError
+from labelguard._base.memory import release_freed_memory
+from labelguard._base.wording import counted
+from labelguard._config.command_lines import CommandLines, as_argument, shell_line
+from labelguard._config.trainers import USUAL_NAMES
+from labelguard._formats import Measured, optional
+from labelguard._measure.meter import Meter, Options
+from labelguard._model.config import Config
+from labelguard._model.dataset import concatenate
+from labelguard._model.facts import MANY_FILES
+from labelguard._model.request import Request
+from labelguard._scan.class_file import with_class_file
+from labelguard._scan.discovery import Part, discover
+from labelguard._scan.namesakes import measure_namesakes
+from labelguard._scan.source import Source
+from labelguard._survey import Survey
+from labelguard._survey.naming import settle_classes
+from labelguard._survey.trainers_colors import with_trainers_colors
+
+
+def collect(
+    source: Source,
+    options: Options,
+    *,
+    deep: bool = False,
+    to_rewrite: bool = False,
+    needs_classes: bool = True,
+) -> Survey:
+    """Discover and measure the dataset. With `deep`, also measure what the enabled rules need.
+
+    With `to_rewrite`, labels that cannot be rewritten raise ScanError before they are read.
+    """
+    parts = find_parts(source, options)
+    if to_rewrite and parts[0].settings.get("from_shards"):
+        raise ScanError(
+            "`fix` does not write Parquet shards. Correct the masks with `Dataset.map` in `datasets`, or run "
+            "`fix` on the files that the shards were made from. This names each row and what to change:\n"
+            f"  {source.commands.check()}"
+        )
+    config = replace(source.config, label_format=parts[0].dataset.label_format.name)
+    if config.unit == "pixel" and config.n_classes is None:
+        config, notes = with_class_file(source, config)
+        parts[0] = replace(parts[0], dataset=parts[0].dataset.with_notes(notes))
+    # Other labels name their own classes.
+    if (
+        needs_classes
+        and config.traits.classes_by == "id"
+        and not any(part.dataset.class_lists for part in parts)
+    ):
+        require_class_map(config, source.paths[0], parts[0].dataset.description.notes)
+    survey = measure(source, parts, config, options)
+    if len(source.paths) > 1 and survey.dataset.whole:
+        from labelguard._scan.own_class_maps import clashes_of_parts
+
+        survey.dataset = survey.dataset.with_flaws(clashes_of_parts(source, survey.config))
+    if source.notes:
+        survey.dataset = survey.dataset.with_notes(source.notes)
+    if deep:
+        from labelguard._scan.deep import measure_deep
+
+        measure_deep(source.store, survey, options)
+    elif config.rules.get("split-leak") != "off":
+        survey.namesakes = measure_namesakes(source.store, survey, options)
+    return survey
+
+
+def find_parts(source: Source, options: Options) -> list[Part]:
+    """Discover the dataset. Where the user must choose, raise ScanError with a command for each choice."""
+    # Discovery looks at a few files, which is not worth a helper process.
+    with closing(Meter(source.store, replace_fields(options, jobs=1, scheduler=None))) as meter:
+        try:
+            return discover(source.store, source.paths, source.config, meter.measure)
+        except Ambiguity as ambiguity:
+            raise ScanError(_question(ambiguity, source.commands)) from None
+
+
+def _question(ambiguity: Ambiguity, commands: CommandLines) -> str:
+    if len(commands.paths) > 1:
+        commands = replace(commands, paths=[ambiguity.root])
+    lines = [f"{ambiguity.root} holds several sets of masks for the same images. Which one do you train on?"]
+    for pattern, files in ambiguity.choices.items():
+        lines += [f"  # {counted(files, 'mask')}", f"  {commands.check(labels=pattern)}"]
+    lines.append("In a config or in Python, the setting for --labels is `labels`.")
+    return "\n".join(lines)
+
+
+def require_class_map(config: Config, path: str, notes: Sequence[str] = ()) -> None:
+    """Raise ScanError unless the config has a usable number of classes. The notes may explain why not."""
+    if config.n_classes is None:
+        above = (folder / name for folder in Path(path).parents[:3] for name in USUAL_NAMES)
+        if nearby := next(filter(os.path.isfile, above), None):
+            flag = shell_line(["--config", str(nearby)])
+            raise NoClassMap(f"there is no class map to check against. Pass --n-classes N, or {flag}.")
+        if config.file:
+            notes = [f"{config.file} gives no classes", *notes]
+        draft = ["labelguard", "init", as_argument(path)]
+        for key in ("labels", "images"):
+            if getattr(config, key) and key not in config.preferences:
+                draft += [f"--{key}", getattr(config, key)]
+        raise NoClassMap(
+            "there is no class map to check against. Pass --n-classes N, or --config with a file or a preset "
+            "(`labelguard presets` lists them), or draft a config from the data:\n"
+            f"  {shell_line(draft)}" + "".join(f"\nnote: {note}" for note in notes)
+        )
+    if config.n_classes == 1 and config.unit == "pixel" and not config.habits.classifies_regions:
+        raise ScanError(
+            "`n_classes` is 1, but masks have at least two classes: a model with one sigmoid output "
+            "tells background (0) from foreground (1). Set `n_classes` to 2."
+        )
+
+
+def measure(source: Source, parts: Sequence[Part], config: Config, options: Options) -> Survey:
+    """Read the labels, link them with their images, read the images' headers, and refine the facts."""
+    config = replace(config, **parts[0].settings)
+    request = Request.for_labels(config, decoder=options.decoder)
+    dataset = concatenate([part.dataset for part in parts])
+    labels = [sample.label for sample in dataset.labeled]
+    images = dataset.image_paths()
+    if len(labels) > MANY_FILES:
+        release_freed_memory()
+    with (
+        closing(Meter(source.store, options)) as meter,
+        options.progress("checking", len(labels) + len(images)) as advance,
+    ):
+        facts = meter.measure(labels, request, advance)
+        if any(part.to_link for part in parts):
+            remaining = iter(facts)
+            dataset = concatenate(
+                [part.linked(list(islice(remaining, len(part.dataset.labeled)))) for part in parts]
+            )
+            images = dataset.image_paths()
+        headers = dict(zip(images, meter.measure(images, Request("image"), advance)))
+        if refine := optional(dataset.label_format, "refine"):
+            refine(Measured(dataset.labeled, facts, headers, config, request, meter.measure))
+        cached = len(labels) - meter.count_labels_read()
+    if len(labels) > MANY_FILES:
+        release_freed_memory()
+    config = with_trainers_colors(settle_classes(config, dataset, facts), facts)
+    return Survey(config, dataset, facts, headers, cached)

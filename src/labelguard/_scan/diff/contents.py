@@ -1,0 +1,117 @@
+"""Tells which files of the two versions have the same bytes, and which images the same pixels."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import closing
+
+from labelguard._measure.meter import Meter, Options
+from labelguard._model.differences import Item
+from labelguard._model.facts import ROW_FLAG_BITS, DigestFacts, Facts, ObjectFacts, PixelFacts
+from labelguard._model.request import Request
+from labelguard._rasters.detached import may_be_detached
+from labelguard._scan.diff.versions import Version, Versions
+from labelguard._storage import FileProblem
+from labelguard._storage.git.blobs import NotFetched
+
+PathPair = tuple[str, str]
+
+
+class Digests:
+    """The digests of one version's files, each taken at most once."""
+
+    def __init__(self, version: Version, options: Options) -> None:
+        self.version = version
+        self._options = options
+        self._known: dict[str, Hashable] = {}
+        self._objects: dict[str, dict[str, list[int]]] = {}
+
+    def measure(self, paths: Sequence[str], request: Request) -> list[Facts]:
+        if not paths:
+            return []
+        with (
+            closing(Meter(self.version.store, self._options)) as meter,
+            self._options.progress("comparing", len(paths)) as advance,
+        ):
+            return meter.measure(paths, request, advance)
+
+    def take(self, paths: Iterable[str]) -> None:
+        """Make the digests of these files known."""
+        wanted = [path for path in dict.fromkeys(paths) if path not in self._known]
+        for path, facts in zip(wanted, self.measure(wanted, Request("digest"))):
+            self._known[path] = facts.digest if type(facts) is DigestFacts else self._without_reading(path)
+
+    def _without_reading(self, path: str) -> Hashable:
+        """Return the digest that a pointer gives, or else something that is equal to no other digest."""
+        try:
+            self.version.store.open(path).close()
+        except NotFetched as problem:
+            return problem.digest or object()
+        except FileProblem:
+            pass
+        return object()
+
+    def __getitem__(self, path: str) -> Hashable:
+        return self._known[path]
+
+    def of_images(self, items: Sequence[Item]) -> list[Hashable | None]:
+        """Return what stands for the images of each item, or None where it has none."""
+        self.take(image for item in items for image in item.images)
+        return [tuple(map(self.__getitem__, item.images)) or None for item in items]
+
+    def of_labels(self, items: Sequence[Item]) -> list[Hashable | None]:
+        """Return what stands for the label of each item, or None where it has none."""
+        if not self.version.survey.config.traits.per_image:
+            return [tuple(sorted(self._checksums(item))) or None for item in items]
+        self.take(item.sample.label for item in items if item.sample.label)
+        return [self._known.get(item.sample.label) for item in items]
+
+    def _checksums(self, item: Item) -> list[int]:
+        """Return a checksum for each object on one image of a label of many."""
+        label, facts = item.sample.label, item.facts
+        if not isinstance(facts, ObjectFacts):
+            return []
+        if label not in self._objects:
+            by_image: dict[str, list[int]] = defaultdict(list)
+            self._objects[label] = by_image
+            names = ["", *(image.name for image in facts.images)]
+            for (_, _, mark), checksum in zip(facts.objects(), memoryview(facts.checksum_bytes).cast("I")):
+                by_image[names[mark >> ROW_FLAG_BITS]].append(checksum)
+        return self._objects[label][item.image_name]
+
+
+class Contents:
+    """Compares files of the old version with files of the new."""
+
+    def __init__(self, versions: Versions, options: Options) -> None:
+        self._versions = versions
+        self.old = Digests(versions.old, options)
+        self.new = Digests(versions.new, options)
+
+    def with_other_bytes(self, pairs: Iterable[PathPair]) -> set[PathPair]:
+        pairs = list(pairs)
+        differing = self._versions.differing([old for old, new in pairs if old == new])
+        doubtful = [
+            (old, new) for old, new in pairs if old != new or old in differing or may_be_detached(old)
+        ]
+        self.old.take(old for old, _ in doubtful)
+        self.new.take(new for _, new in doubtful)
+        return {(old, new) for old, new in doubtful if self.old[old] != self.new[new]}
+
+    def with_other_pixels(self, pairs: Iterable[PathPair]) -> set[PathPair]:
+        """Return the pairs of images that differ as they are decoded, or that cannot be decoded."""
+        different = self.with_other_bytes(pairs)
+        old_headers, new_headers = self._versions.old.survey.headers, self._versions.new.survey.headers
+        alike = sorted(
+            (old, new)
+            for old, new in different
+            if (was := old_headers.get(old))
+            and (now := new_headers.get(new))
+            and (was.shape, was.orientation) == (now.shape, now.orientation)
+        )
+        request = Request("pixels", max_pixels=self._versions.new.survey.config.max_pixels)
+        before = self.old.measure([old for old, _ in alike], request)
+        after = self.new.measure([new for _, new in alike], request)
+        for pair, first, second in zip(alike, before, after):
+            if type(first) is PixelFacts and type(second) is PixelFacts and first.digest == second.digest:
+                different.remove(pair)
+        return different

@@ -1,0 +1,90 @@
+"""The findings of a change: those of its own rules, and what a scan finds that it did not find before."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from labelguard._discover.names import split_extension
+from labelguard._model.results import Finding
+from labelguard._rules import enabled_rules
+from labelguard._scan.baseline_entries import Key, entries, was_read
+from labelguard._scan.diff.items import Keys
+from labelguard._scan.diff.versions import Version, Versions
+from labelguard._scan.judge import findings_of, judge
+from labelguard._survey.comparison import Comparison
+
+
+class _Spelling:
+    """Spells one version's paths so that a file is the same in both, even if moved or of another type."""
+
+    def __init__(self, version: Version, moved: Mapping[str, str]) -> None:
+        self._keys = Keys(version)
+        self._moved = moved
+
+    def relative(self, path: str) -> str:
+        return split_extension(self._moved.get(path) or self._keys.of(path))[0]
+
+    def statement(self, finding: Finding) -> tuple[object, ...]:
+        """Return all that a finding says, for one whose offender is known by something that has changed."""
+        place = self.relative(finding.path) if finding.path else None
+        return finding.rule, finding.severity, place, finding.line, finding.message, finding.values
+
+
+def findings_of_change(comparison: Comparison) -> list[Finding]:
+    survey = comparison.new.survey
+    return [
+        finding
+        for rule in enabled_rules(survey.config)
+        if rule.compare
+        for finding in findings_of(rule, list(rule.compare(comparison)), survey)
+    ]
+
+
+def new_findings(versions: Versions, comparison: Comparison) -> tuple[list[Finding], int]:
+    """Return the findings that only the new version has, and the number of the others.
+
+    A finding is old as long as a baseline of the old version would hide it.
+    """
+    findings = judge(versions.new.survey)
+    if not findings or not any(map(was_read, versions.new.survey.facts)):
+        return findings, 0
+    old_spelling = _Spelling(versions.old, _moved_files(comparison, Keys(versions.new)))
+    new_spelling = _Spelling(versions.new, {})
+    allowed: dict[str, Counter[Key]] = {"error": Counter(), "warning": Counter()}
+    said: Counter[tuple[object, ...]] = Counter()
+    for finding in judge(versions.old.survey) if versions.old.survey.facts else ():
+        said[old_spelling.statement(finding)] += 1
+        # A known warning does not excuse the same fault as an error.
+        for severity in {finding.severity, "warning"}:
+            allowed[severity].update(entries(finding, old_spelling, [""]))
+    unknown = versions.unversioned | _not_compared(comparison)
+    new = []
+    for finding in findings:
+        needed = entries(finding, new_spelling, [""])
+        known = allowed[finding.severity]
+        statement = new_spelling.statement(finding)
+        is_same_object = said[statement] > 0 and (finding.line or finding.annotation_id is not None)
+        if finding.path in unknown or not (
+            is_same_object or all(n <= known[key] for key, n in needed.items())
+        ):
+            new.append(finding)
+        else:
+            known.subtract(needed)
+            said[statement] -= 1
+    return new, len(findings) - len(new)
+
+
+def _not_compared(comparison: Comparison) -> set[str]:
+    """Return the labels whose change cannot be seen, so that their faults may be new ones."""
+    return {one.item.sample.label for one in comparison.differences if one.edit.count is None}
+
+
+def _moved_files(comparison: Comparison, new_keys: Keys) -> dict[str, str]:
+    moved: dict[str, str] = {}
+    for difference in comparison.differences:
+        old, new = difference.old, difference.new
+        if old and new:
+            paths: Sequence[tuple[str, str]] = list(zip(old.images, new.images))
+            if not old.image_name and old.sample.label:
+                paths = [*paths, (old.sample.label, new.sample.label)]
+            moved |= {was: new_keys.of(now) for was, now in paths}
+    return moved

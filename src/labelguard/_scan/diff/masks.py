@@ -1,0 +1,172 @@
+"""Compares the masks of matched samples."""
+
+import io
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+from labelguard._base.wording import dimensions
+from labelguard._measure.cells import read_cells
+from labelguard._measure.cpus import default_jobs
+from labelguard._measure.meter import Options
+from labelguard._model.differences import Edit, Item, Move, Received, is_alike
+from labelguard._model.facts import Facts, Failure, MaskFacts
+from labelguard._model.request import Request, TooLarge, Unreadable
+from labelguard._model.value_map import Value
+from labelguard._rasters.detached import open_sample
+from labelguard._rasters.readers import png_fast
+from labelguard._rasters.readers.png import read_checked
+from labelguard._rasters.readers.png_chunks import Png
+from labelguard._scan.diff.versions import Version, Versions
+from labelguard._storage import FileProblem
+from labelguard._survey import Survey
+
+if TYPE_CHECKING:
+    from labelguard._rasters.received import Mask
+
+_PIXELS_AT_ONCE = 64 << 20
+_PAIRS_AT_ONCE = 128
+
+
+class Pairing(NamedTuple):
+    old: Item
+    new: Item
+    has_same_bytes: bool
+
+
+def edits_of_masks(pairings: Sequence[Pairing], versions: Versions, options: Options) -> list[Edit]:
+    """Return what became of each mask. Only those that the facts do not settle are decoded."""
+    edits = [_from_facts(pairing, versions) for pairing in pairings]
+    to_decode = [i for i, edit in enumerate(edits) if edit is None]
+    with options.progress("comparing", len(to_decode)) as advance:
+        for i, edit in zip(to_decode, _from_pixels([pairings[i] for i in to_decode], versions, options)):
+            edits[i] = edit
+            advance(1)
+    return [edit or Edit() for edit in edits]
+
+
+def _from_facts(pairing: Pairing, versions: Versions) -> Edit | None:
+    old, new = pairing.old.facts, pairing.new.facts
+    if not isinstance(old, MaskFacts) or not isinstance(new, MaskFacts):
+        if pairing.has_same_bytes and type(old) is type(new):
+            return Edit()
+        return Edit(None, remark=why_not_compared(old, new))
+    is_same_reading = (old.shape, old.stored, old.form) == (new.shape, new.stored, new.form)
+    if not (pairing.has_same_bytes and is_same_reading and old.complete and new.complete):
+        return None
+    before, after = _received(old, versions.old.survey), _received(new, versions.new.survey)
+    is_turned = versions.old.survey.config.applies_exif != versions.new.survey.config.applies_exif
+    if before is None or after is None or is_turned:
+        return None
+    return _edit_of(zip(zip(before, after), new.counts, new.firsts), new)
+
+
+def _edit_of(counted: Iterable[tuple[Move, int, int]], facts: MaskFacts) -> Edit:
+    """Return the edit for these moves, each with its number of pixels and the flat index of its first."""
+    edit = Edit()
+    changed = 0
+    for move, count, first in counted:
+        edit.moves[move] += count
+        if not is_alike(*move):
+            changed += count
+            edit.first = edit.first or facts.unravel(first)
+    edit.count, edit.total = changed, edit.moves.total()
+    return edit
+
+
+def why_not_compared(old: Facts | None, new: Facts | None) -> str:
+    if isinstance(new, Failure):
+        return "not compared: it cannot be read"
+    return f"not compared: the old one {old.reason if isinstance(old, Failure) else 'cannot be read'}"
+
+
+def _received(facts: MaskFacts, survey: Survey) -> list[Received] | None:
+    if facts.channels > 1 and survey.config.read_as == "raw":
+        return None
+    return [Received(*survey.value_map.apply(value)) for value in facts.decoded or facts.stored]
+
+
+def _from_pixels(pairings: Sequence[Pairing], versions: Versions, options: Options) -> Iterator[Edit]:
+    """Yield the edit of each pair. Decoders and NumPy release the interpreter, so threads do the work."""
+    if not pairings:
+        return
+    facts = (item.facts for pairing in pairings for item in (pairing.old, pairing.new))
+    largest = max(math.prod(one.shape) for one in facts if isinstance(one, MaskFacts))
+    threads = max(1, min(options.jobs or default_jobs(), _PIXELS_AT_ONCE // largest))
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for start in range(0, len(pairings), _PAIRS_AT_ONCE):
+            some = pairings[start : start + _PAIRS_AT_ONCE]
+            old = _Reader(versions.old, [pairing.old.sample.label for pairing in some])
+            new = _Reader(versions.new, [pairing.new.sample.label for pairing in some])
+            for future in [pool.submit(_compare, pairing, old, new) for pairing in some]:
+                yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+class _Reader:
+    """Reads some masks of one version. Those in shards are fetched together, in the order of their rows."""
+
+    def __init__(self, version: Version, labels: list[str]) -> None:
+        self._version = version
+        self.request = Request.for_labels(version.survey.config, has_room=True)
+        self._cells = {labels[i]: content for i, content in read_cells(version.store, labels)}
+
+    def _open(self, item: Item) -> BinaryIO:
+        cell = self._cells.get(item.sample.label)
+        if isinstance(cell, FileProblem):
+            raise cell
+        return open_sample(self._version.store, item.sample.label) if cell is None else io.BytesIO(cell)
+
+    def mask(self, item: Item) -> "Mask":
+        from labelguard._rasters.readers import open_raster
+        from labelguard._rasters.received import mask_of
+
+        assert isinstance(item.facts, MaskFacts)
+        request = self.request.like(item.facts.form)
+        with self._open(item) as file:
+            return mask_of(open_raster(file, request), request, self._version.survey.value_map)
+
+    def png(self, item: Item) -> tuple[Png, dict[Value, Received]] | None:
+        """Return a PNG of one channel, with what the loss gets for each of its values."""
+        facts = item.facts
+        if not isinstance(facts, MaskFacts) or facts.file_type != "PNG" or facts.channels > 1:
+            return None
+        with self._open(item) as file:
+            checked = read_checked(file, self.request)
+        return checked, dict(zip(facts.stored, _received(facts, self._version.survey) or ()))
+
+
+def _compare(pairing: Pairing, old: _Reader, new: _Reader) -> Edit:
+    try:
+        return _by_fast_path(pairing, old, new) or _by_arrays(pairing, old, new)
+    except (FileProblem, Unreadable, TooLarge, OSError) as problem:
+        return Edit(None, remark=f"not compared: one of the two {problem}")
+    except MemoryError:
+        return Edit(None, remark="not compared: the two do not fit in this machine's memory")
+
+
+def _by_fast_path(pairing: Pairing, old: _Reader, new: _Reader) -> Edit | None:
+    """Compare two plain PNGs without building their pictures, or loading NumPy and Pillow."""
+    if not (was := old.png(pairing.old)) or not (now := new.png(pairing.new)):
+        return None
+    (old_png, before), (new_png, after) = was, now
+    pairs = png_fast.pairs_of_values(old_png, new_png, (old.request, new.request))
+    if pairs is None or any(first not in before or second not in after for first, second, _, _ in pairs):
+        return None
+    assert isinstance(pairing.new.facts, MaskFacts)
+    return _edit_of(
+        (((before[a], after[b]), count, first) for a, b, count, first in pairs), pairing.new.facts
+    )
+
+
+def _by_arrays(pairing: Pairing, old: _Reader, new: _Reader) -> Edit:
+    from labelguard._rasters.received import compare_masks
+
+    before, after = old.mask(pairing.old), new.mask(pairing.new)
+    edit = compare_masks(before, after)
+    if edit.is_estimate:
+        edit.remark = f"was {dimensions(before.pixels.shape)}, is {dimensions(after.pixels.shape)}"
+    return edit

@@ -1,0 +1,118 @@
+"""Runs the rules over a survey, and puts the report together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+
+from labelguard._config.command_lines import CommandLines
+from labelguard._model.fix_task import COPY, LINK
+from labelguard._model.flaws import Flaw
+from labelguard._model.results import Cause, ClassCount, Extras, Finding, Report, Severity, Summary
+from labelguard._rules import runnable_rules
+from labelguard._rules.base import Rule
+from labelguard._survey import Survey
+from labelguard._survey.inputs import describe_inputs
+
+
+def judge(survey: Survey) -> list[Finding]:
+    """Return the findings, sorted by path, line and rule, with those about the whole dataset first."""
+    findings = []
+    for rule in runnable_rules(survey):
+        flaws = list(chain(survey.flaws.get(rule.name, ()), rule.check(survey) if rule.check else ()))
+        findings += findings_of(rule, flaws, survey)
+    if survey.config.from_shards:
+        findings.sort(key=_in_order_of_rows)
+    else:
+        findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
+    return findings
+
+
+def findings_of(rule: Rule, flaws: Sequence[Flaw], survey: Survey) -> list[Finding]:
+    if not flaws:
+        return []
+    severity = _severity(rule, survey)
+    return [
+        Finding(
+            rule.name,
+            severity,
+            flaw.path,
+            flaw.message,
+            flaw.line,
+            flaw.values,
+            flaw.distinct_values,
+            flaw.offenders,
+            flaw.files,
+            flaw.annotation_id,
+            flaw.identity,
+            fits=flaw.fits,
+        )
+        for flaw in flaws
+    ]
+
+
+def _in_order_of_rows(finding: Finding) -> tuple[str, int, str]:
+    """Return a sort key that puts a shard's row 2 before its row 10."""
+    shard, _, cell = (finding.path or "").rpartition("/row-")
+    if not shard:
+        return cell, 0, ""
+    digits_of_row = cell.find(".")
+    return shard, digits_of_row, cell
+
+
+def _severity(rule: Rule, survey: Survey) -> Severity:
+    """Return the level that the user has set or, without one, the level for this format and trainer."""
+    if level := survey.config.rules.get(rule.name):
+        return "error" if level == "error" else "warning"
+    if rule.name in survey.config.traits.errors or (rule.is_fatal and rule.is_fatal(survey)):
+        return "error"
+    return rule.severity
+
+
+def _first_root(survey: Survey) -> str:
+    """Return the PATH of the first label. Shards that are all damaged give findings, but no label."""
+    if survey.dataset.labeled:
+        return survey.dataset.labeled[0].root
+    return next(iter(survey.dataset.roots), ".")
+
+
+def fitted(commands: CommandLines, survey: Survey) -> CommandLines:
+    """Return the commands with the `fix` that suits this dataset: one that gives a whole one, if it can."""
+    if survey.config.from_shards:
+        return replace(commands, out=None)
+    if survey.images and survey.dataset.whole and not commands.with_images:
+        return replace(commands, with_images=LINK if commands.suggests_links else COPY)
+    return commands
+
+
+def build_report(
+    survey: Survey, findings: Sequence[Finding], commands: CommandLines, *, strict: bool = False
+) -> Report:
+    """Return the report of these findings, with their causes."""
+    config, totals = survey.config, survey.totals
+    errors = sum(finding.severity == "error" for finding in findings)
+    classes = tuple(
+        ClassCount(i, config.class_name(i), totals.counts.get(i, 0), totals.files.get(i, 0))
+        for i in range(config.n_classes or 0)
+    )
+    summary = Summary(len(survey.facts), len(survey.images), errors, len(findings) - errors, survey.cached)
+    causes: tuple[Cause, ...] = ()
+    commands = fitted(commands, survey)
+    if findings:
+        from labelguard._meaning import explain
+
+        causes = tuple(explain(survey, findings, commands))
+    if any(finding.rule == "size-mismatch" for finding in findings):
+        from labelguard._deep.sizes import explain_sizes
+
+        causes += tuple(explain_sizes(survey, findings, commands))
+    if findings and survey.alignment.misfits:
+        from labelguard._deep.causes import explain_misfits
+
+        causes += tuple(explain_misfits(survey, findings, commands))
+    extras = Extras(
+        config.file or _first_root(survey),
+        config.unit,
+        config.colors(),
+        compared=survey.alignment.counts(),
+    )
+    return Report(tuple(findings), causes, classes, summary, describe_inputs(survey), strict, extras)

@@ -1,0 +1,135 @@
+"""Measures a target in memory, and gives the same facts as for a file."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from labelguard._model.config import Config
+from labelguard._model.facts import EdgeFacts, Facts, Failure, ImageFacts, MaskFacts
+from labelguard._model.request import Request
+from labelguard._model.value_map import ValueMap
+from labelguard._rasters.deep import edges_of
+from labelguard._rasters.mask_facts import mask_facts
+from labelguard._rasters.raster import Array, Raster, slabs
+from labelguard._rasters.tensors import as_array
+from labelguard._scan.probe.picking import shape_of
+from labelguard._scan.probe.samples import LoadedSample
+
+_COLOR_CHANNELS = (3, 4)
+_SMALLEST_MASK_SIDE = 16
+
+
+class MeasuredTarget(NamedTuple):
+    """What is known of one sample."""
+
+    facts: Facts
+    image: ImageFacts | None = None
+    """Set if the image's size can be compared with the target's."""
+    edges: EdgeFacts | None = None
+    """Set if the target is a map of regions."""
+    is_one_hot: bool = False
+
+
+def measure_target(sample: LoadedSample, config: Config) -> MeasuredTarget:
+    """Measure a sample's target. One that is one-hot is measured as its class ids."""
+    if sample.problem:
+        return MeasuredTarget(Failure("unreadable", sample.problem))
+    try:
+        target = np.atleast_1d(as_array(sample.target))
+    except (ValueError, TypeError, RuntimeError) as error:
+        return MeasuredTarget(Failure("unreadable", f"has a target that is no array: {error}"))
+    if target.dtype.kind not in "biuf":
+        type_name = type(sample.target).__name__
+        return MeasuredTarget(Failure("unreadable", f"has a target of the type {type_name}, not of numbers"))
+    if not target.size:
+        return MeasuredTarget(MaskFacts(target.shape, target.dtype.name, 1, "array", (), b""))
+
+    image_shape = shape_of(sample.image)
+    ids = _from_one_hot(target, config)
+    if ids is not None:
+        target = ids
+    shape = target.shape
+    channels = 1
+    if target.ndim == 3 and _is_color_mask(shape, image_shape):
+        if shape[-1] not in _COLOR_CHANNELS:
+            target = np.moveaxis(target, 0, -1)
+        shape = target.shape[:2]
+        channels = target.shape[2]
+
+    def measure(request: Request) -> MaskFacts:
+        blocks = slabs(target, (0,) * len(shape))
+        return mask_facts(Raster(shape, target.dtype.name, "array", blocks, channels), request)
+
+    facts = measure(Request("masks"))
+    if not facts.complete and channels == 1:
+        facts = measure(Request("masks", recount=ValueMap.of(config)))
+    edges = None
+    if channels == 1 and _is_map_of_regions(target):
+        # Only the last two axes are surely in space: another may count frames or objects.
+        edges = edges_of(in_memory(target.squeeze()), last_axes=2)
+    return MeasuredTarget(facts, _image_facts(shape, image_shape), edges, is_one_hot=ids is not None)
+
+
+def in_memory(pixels: Array) -> Raster:
+    """Return an array as a raster with one channel."""
+    return Raster(pixels.shape, pixels.dtype.name, "array", slabs(pixels, (0,) * pixels.ndim))
+
+
+def _is_map_of_regions(target: Array) -> bool:
+    """True if most neighbors are equal, unlike in a table of class labels or of tokens."""
+    sides = target.squeeze()
+    if sides.ndim < 2 or min(sides.shape[-2:]) < _SMALLEST_MASK_SIDE:
+        return False
+    return bool(2 * np.count_nonzero(sides[..., 1:] == sides[..., :-1]) > sides.size)
+
+
+def _from_one_hot(target: Array, config: Config) -> Array | None:
+    """Return the class ids of a target that is one-hot on its first or last axis, or else None."""
+    while target.ndim > 3 and target.shape[0] == 1:
+        target = target[0]
+    if target.ndim <= 2 or not ((target == 0) | (target == 1)).all():
+        return None
+    for axis in sorted((0, -1), key=lambda axis: target.shape[axis] != config.n_classes):
+        planes = target.shape[axis]
+        classes_per_pixel = np.count_nonzero(target, axis)
+        if planes < 2 or classes_per_pixel.max() > 1:
+            continue
+        if classes_per_pixel.all():
+            return np.asarray(target.argmax(axis))
+        # Encoders leave an ignored pixel without a class.
+        if planes == config.n_classes and config.ignore_index and classes_per_pixel.any():
+            return np.where(classes_per_pixel, target.argmax(axis), min(config.ignore_index))
+    return None
+
+
+def _is_color_mask(shape: tuple[int, ...], image_shape: tuple[int, ...]) -> bool:
+    """True if a target with three axes is a color picture of its image's size, not a volume or a batch."""
+    if shape[-1] in _COLOR_CHANNELS:
+        sides = shape[:2]
+    elif shape[0] == 3:
+        sides = shape[1:]
+    else:
+        return False
+    return len(image_shape) in (2, 3) and sides in (image_shape[:2], image_shape[-2:])
+
+
+def _image_facts(shape: tuple[int, ...], image_shape: tuple[int, ...]) -> ImageFacts | None:
+    """Return the image's size along the target's axes, or None unless both have two or more axes.
+
+    The image's channels may come first or last.
+    """
+    sides = tuple(length for length in shape if length > 1)
+    if len(sides) < 2 or len(image_shape) < 2:
+        return None
+    height, width = sides[-2:]
+    if _occur_in_order(height, width, image_shape):
+        return ImageFacts(shape)
+    has_channels_last = len(image_shape) == 3 and image_shape[-1] <= max(_COLOR_CHANNELS)
+    if has_channels_last:
+        return ImageFacts(image_shape[:2])
+    return ImageFacts(image_shape[-len(sides) :])
+
+
+def _occur_in_order(first: int, second: int, lengths: tuple[int, ...]) -> bool:
+    """True if `lengths` has `first`, and `second` anywhere after it."""
+    return first in lengths and second in lengths[lengths.index(first) + 1 :]
