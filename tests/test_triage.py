@@ -4,8 +4,8 @@ import tracemalloc
 import pytest
 from support import need
 
-from labelguard._triage import stream, triage
-from labelguard._triage.signatures import SIGNATURES, Weight
+from labelguard._runtime.triage import stream, triage
+from labelguard._runtime.triage.signatures import SIGNATURES, Weight
 
 ASSERTION = "Loss.cu:250: block: [0,0,0], thread: [1,0,0] Assertion `t >= 0 && t < n_classes` failed."
 CUDNN = "RuntimeError: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED"

@@ -19,8 +19,8 @@ from labelguard._base.wording import printable
 from labelguard._config import command_lines
 from labelguard._config.command_lines import shell_line
 from labelguard._report import repository
+from labelguard._runtime.probe.factory import describe_failure
 from labelguard._scan import baseline_entries, source
-from labelguard._scan.probe.factory import describe_failure
 
 HERE = "C:\\work"
 SPELLED_FOR_BOTH_SHELLS = {

@@ -17,10 +17,10 @@ def triage(log: BinaryIO, output_format: str, color: str) -> None:
 
     LOG is the run's output, or - for standard input. The exit status is 0 with any verdict.
     """
-    from labelguard import _triage
-    from labelguard._report.triage import render_json, render_text
+    from labelguard._runtime.triage import triage as triage_log
+    from labelguard._runtime.triage.report import render_json, render_text
 
-    result = _triage.triage(log)
+    result = triage_log(log)
     if output_format == "json":
         emit(render_json(result), for_people=False)
     else:

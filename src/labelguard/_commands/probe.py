@@ -6,9 +6,9 @@ from dataclasses import replace
 from labelguard._base.progress import Progress
 from labelguard._config.nodes import Node
 from labelguard._model.results import Report
-from labelguard._scan.probe import as_loaded, probe
-from labelguard._scan.probe.factory import load
-from labelguard._scan.probe.samples import Samples
+from labelguard._runtime.probe import as_loaded, probe
+from labelguard._runtime.probe.factory import load
+from labelguard._runtime.probe.samples import Samples
 from labelguard._scan.source import open_source
 
 

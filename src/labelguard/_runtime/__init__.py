@@ -1,1 +1,1 @@
-"""Checks on a target inside training. PyTorch is imported only by callers that hand over its objects."""
+"""Checks around training: `guard`, `probe` and `triage`. PyTorch is imported only by callers that use it."""

@@ -7,11 +7,11 @@ from functools import cache
 from typing import BinaryIO, NamedTuple
 
 from labelguard._base.errors import ScanError
-from labelguard._triage.advice import advise
-from labelguard._triage.ending import Ending, is_warning
-from labelguard._triage.hardware import Hardware
-from labelguard._triage.signatures import SIGNATURES, Signature, Weight
-from labelguard._triage.stream import Line, Window, windows
+from labelguard._runtime.triage.advice import advise
+from labelguard._runtime.triage.ending import Ending, is_warning
+from labelguard._runtime.triage.hardware import Hardware
+from labelguard._runtime.triage.signatures import SIGNATURES, Signature, Weight
+from labelguard._runtime.triage.stream import Line, Window, windows
 
 _PLACEHOLDERS = {
     "{value}": rb"(?P<value>-?\d{1,20})",

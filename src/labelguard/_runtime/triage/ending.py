@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from labelguard._triage.stream import Window
+from labelguard._runtime.triage.stream import Window
 
 # An exception's name before its message or alone on its line, or the shell's word for a process that died.
 _FAILURE = re.compile(

@@ -4,7 +4,7 @@ from labelguard._base.json_text import dump
 from labelguard._base.wording import printable
 from labelguard._report.json import VERSION
 from labelguard._report.text import Paint, labelled
-from labelguard._triage import Triage
+from labelguard._runtime.triage import Triage
 
 
 def render_json(result: Triage) -> str:

@@ -12,9 +12,9 @@ from labelguard._model.shapes import fits
 from labelguard._rasters.questions import answer
 from labelguard._rasters.raster import Array, Raster
 from labelguard._rasters.tensors import as_array
+from labelguard._runtime.probe.targets import in_memory
 from labelguard._scan.alignment import Subject, align, by_image
 from labelguard._scan.alignment.comparisons import question_for
-from labelguard._scan.probe.targets import in_memory
 
 # A loader may never yield the same image again, so this many are kept for the search for a target's image.
 _KEPT_IMAGES = 2000

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from labelguard._triage.stream import Line, Window
+from labelguard._runtime.triage.stream import Line, Window
 
 Version = tuple[int, int]
 

@@ -12,8 +12,8 @@ from labelguard._rasters.deep import edges_of
 from labelguard._rasters.mask_facts import mask_facts
 from labelguard._rasters.raster import Array, Raster, slabs
 from labelguard._rasters.tensors import as_array
-from labelguard._scan.probe.picking import shape_of
-from labelguard._scan.probe.samples import LoadedSample
+from labelguard._runtime.probe.picking import shape_of
+from labelguard._runtime.probe.samples import LoadedSample
 
 _COLOR_CHANNELS = (3, 4)
 _SMALLEST_MASK_SIDE = 16

@@ -13,11 +13,11 @@ from labelguard._model.dataset import Dataset, Sample, Scope
 from labelguard._model.facts import Facts
 from labelguard._model.label_formats import MASKS
 from labelguard._model.results import Finding, Report
+from labelguard._runtime.probe.pairs import LoadedPairs
+from labelguard._runtime.probe.samples import Samples
+from labelguard._runtime.probe.targets import measure_target
 from labelguard._scan.collect import require_class_map
 from labelguard._scan.judge import build_report, judge
-from labelguard._scan.probe.pairs import LoadedPairs
-from labelguard._scan.probe.samples import Samples
-from labelguard._scan.probe.targets import measure_target
 from labelguard._survey import Survey
 
 _PREFIX = "sample "

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from labelguard._scan.probe.factory import describe_failure
-from labelguard._scan.probe.picking import Route, find_image, find_target, follow
+from labelguard._runtime.probe.factory import describe_failure
+from labelguard._runtime.probe.picking import Route, find_image, find_target, follow
 
 _FAILURES_IN_A_ROW = 100
 
