@@ -9,10 +9,10 @@ from msgspec import Struct
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import inflected
 from labelguard._config.nodes import Node
+from labelguard._diff.findings import findings_of_change, new_findings
 from labelguard._measure.meter import Options
 from labelguard._report.diff import Review
 from labelguard._scan.diff import compare, versions
-from labelguard._scan.diff.findings import findings_of_change, new_findings
 from labelguard._scan.judge import build_report
 from labelguard._scan.outfile import refuse_inputs
 from labelguard._scan.source import Source, open_source

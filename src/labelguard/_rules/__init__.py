@@ -4,6 +4,7 @@ from importlib import import_module
 
 from labelguard._base.wording import did_you_mean
 from labelguard._model.config import Config
+from labelguard._rules import diff_manuals
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
@@ -73,15 +74,10 @@ _MODULES = (
     "byte_order_mark",
     "unlabeled_image",
     "similar_names",
-    "bulk_relabel",
-    "class_lost",
-    "split_change",
-    "bulk_removal",
 )
 
-RULES: dict[str, Rule] = {
-    rule.name: rule for rule in (import_module(f"{__name__}.{module}").RULE for module in _MODULES)
-}
+_SCAN_RULES = [import_module(f"{__name__}.{module}").RULE for module in _MODULES]
+RULES: dict[str, Rule] = {rule.name: rule for rule in (*_SCAN_RULES, *diff_manuals.RULES)}
 
 
 def enabled_rules(config: Config) -> list[Rule]:

@@ -1,16 +1,12 @@
 """What a rule is."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from labelguard._model.flaws import Flaw
 from labelguard._model.results import Severity
 from labelguard._survey import Survey
-
-if TYPE_CHECKING:
-    from labelguard._survey.comparison import Comparison
 
 
 class Rule(Struct, frozen=True, kw_only=True):
@@ -26,8 +22,6 @@ class Rule(Struct, frozen=True, kw_only=True):
     """The measurements of `--deep` without which it does not run."""
     runs_in_part: bool = False
     """Without those measurements it still runs, and finds less."""
-    compare: Callable[["Comparison"], Iterable[Flaw]] | None = None
-    """For a rule of `diff`: yields the flaws of a change."""
     headline: str
     """The title of a group of findings. `#` is their number, which also picks a side of `<one|many>`."""
     counts_labels: bool = False

@@ -1,12 +1,8 @@
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from labelguard._base.wording import counted, inflected
 from labelguard._model.flaws import Flaw
-from labelguard._rules.base import Rule
-
-if TYPE_CHECKING:
-    from labelguard._survey.comparison import Comparison
+from labelguard._survey.comparison import Comparison
 
 _FEWEST = 10
 _LEAST_SHARE = 0.1
@@ -14,12 +10,12 @@ _MANY = 100
 _FEWEST_BLANKED = 5
 
 
-def compare(comparison: "Comparison") -> Iterator[Flaw]:
+def compare(comparison: Comparison) -> Iterator[Flaw]:
     yield from _lost_samples(comparison)
     yield from _lost_content(comparison)
 
 
-def _lost_samples(comparison: "Comparison") -> Iterator[Flaw]:
+def _lost_samples(comparison: Comparison) -> Iterator[Flaw]:
     differences = comparison.differences
     for split in comparison.splits:
         its = [one for one in differences if one.old and one.old.sample.split == split]
@@ -38,7 +34,7 @@ def _lost_samples(comparison: "Comparison") -> Iterator[Flaw]:
                 yield Flaw(None, f"{samples} {inflected(loss, count)} ({count / before:.0%})")
 
 
-def _lost_content(comparison: "Comparison") -> Iterator[Flaw]:
+def _lost_content(comparison: Comparison) -> Iterator[Flaw]:
     differences = comparison.differences
     blanked = [one for one in differences if one.edit.is_blanking]
     if len(blanked) >= _FEWEST_BLANKED:
@@ -50,19 +46,3 @@ def _lost_content(comparison: "Comparison") -> Iterator[Flaw]:
         yield Flaw(
             None, f"{sum(without_outlines):,} objects in {labels} lost their outlines, and are only boxes now"
         )
-
-
-RULE = Rule(
-    name="bulk-removal",
-    severity="warning",
-    compare=compare,
-    headline="much was removed",
-    summary=(
-        "In `diff`: a split that has lost a hundred samples, or at least ten that are a tenth of it, or all. "
-        "A sample is lost too if its image is, or if no list names it any more. Also five labels that became "
-        "blank, and ten whose objects lost their outlines."
-    ),
-    why="A copy or an export that stopped early leaves a smaller dataset, in which every label is legal.",
-    example="A sync was interrupted, and 200 of the 367 training pairs are gone.",
-    remedy="Restore what is gone, unless it is meant to go.",
-)

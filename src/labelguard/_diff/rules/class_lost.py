@@ -1,18 +1,14 @@
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from labelguard._base.wording import counted, listed
 from labelguard._model.flaws import Flaw
-from labelguard._rules.base import Rule
-
-if TYPE_CHECKING:
-    from labelguard._survey.comparison import Comparison
+from labelguard._survey.comparison import Comparison
 
 _NEARLY_GONE = 0.1
 
 
-def compare(comparison: "Comparison") -> Iterator[Flaw]:
+def compare(comparison: Comparison) -> Iterator[Flaw]:
     old, new = comparison.old, comparison.new
     lost = _lost(old.totals, new.totals, comparison)
     yield from _flaws(lost, "the dataset", comparison)
@@ -24,7 +20,7 @@ def compare(comparison: "Comparison") -> Iterator[Flaw]:
             )
 
 
-def _lost(before: Counter[int], after: Counter[int], comparison: "Comparison") -> dict[int, tuple[int, int]]:
+def _lost(before: Counter[int], after: Counter[int], comparison: Comparison) -> dict[int, tuple[int, int]]:
     """Return the old and the new count of each class that shrank to nearly nothing, also as a share."""
     lost = {}
     # Where all classes shrink alike, samples were removed or resized.
@@ -37,7 +33,7 @@ def _lost(before: Counter[int], after: Counter[int], comparison: "Comparison") -
     return lost
 
 
-def _flaws(lost: dict[int, tuple[int, int]], where: str, comparison: "Comparison") -> Iterator[Flaw]:
+def _flaws(lost: dict[int, tuple[int, int]], where: str, comparison: Comparison) -> Iterator[Flaw]:
     config = comparison.old.config
     names = {i: config.class_name(i) if i in config.classes else f"class {i}" for i in lost}
     gone = [f"{names[i]} ({counted(was, config.unit)})" for i, (was, left) in lost.items() if not left]
@@ -50,18 +46,3 @@ def _flaws(lost: dict[int, tuple[int, int]], where: str, comparison: "Comparison
     ]
     if few:
         yield Flaw(None, f"{listed(few)} {'is' if len(few) == 1 else 'are'} nearly gone from {where}")
-
-
-RULE = Rule(
-    name="class-lost",
-    severity="warning",
-    compare=compare,
-    headline="classes are lost",
-    summary=(
-        "In `diff`: a class that is gone from the dataset or from a split, or of whose count and share at "
-        "most a tenth is left. A class is followed by its name where it has one."
-    ),
-    why="The model stops learning the class, or its score is no longer measured, and the mean score moves.",
-    example="An export left out one layer, so `pedestrian` is void in every mask.",
-    remedy="Export the labels again with that class. If it is meant to go, take it out of the class map too.",
-)

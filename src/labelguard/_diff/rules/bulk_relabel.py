@@ -1,22 +1,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 from labelguard._base.wording import counted, listed
+from labelguard._model.differences import Move, Received
 from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Status
-from labelguard._rules.base import Rule
-
-if TYPE_CHECKING:
-    from labelguard._model.differences import Move, Received
-    from labelguard._survey.comparison import Comparison
+from labelguard._survey.comparison import Comparison
+from labelguard._survey.relabeling import SEVERAL, bulk_moves
 
 _MOST_SENTENCES = 4
 
 
-def compare(comparison: "Comparison") -> Iterator[Flaw]:
-    from labelguard._survey.relabeling import bulk_moves
-
+def compare(comparison: Comparison) -> Iterator[Flaw]:
     moves = bulk_moves(comparison)
     sentences = list(_sentences(moves, comparison))
     if len(sentences) > _MOST_SENTENCES:
@@ -25,7 +20,7 @@ def compare(comparison: "Comparison") -> Iterator[Flaw]:
         yield Flaw(None, sentence)
 
 
-def _sentences(moves: Mapping["Move", set[int]], comparison: "Comparison") -> Iterator[str]:
+def _sentences(moves: Mapping[Move, set[int]], comparison: Comparison) -> Iterator[str]:
     """Yield a sentence for each two classes that changed places, and for each target of the other moves."""
     by_target: dict[Received | None, list[Move]] = defaultdict(list)
     told: set[Move] = set()
@@ -46,13 +41,11 @@ def _sentences(moves: Mapping["Move", set[int]], comparison: "Comparison") -> It
             yield f"{sources} became {_target(its_moves[0], comparison)} in {labels}"
 
 
-def _target(move: "Move", comparison: "Comparison") -> str:
-    from labelguard._survey.relabeling import SEVERAL
-
+def _target(move: Move, comparison: Comparison) -> str:
     return "other classes" if move[1] == SEVERAL else comparison.names(move)[1]
 
 
-def _renumbering(moves: Mapping["Move", set[int]], comparison: "Comparison") -> str:
+def _renumbering(moves: Mapping[Move, set[int]], comparison: Comparison) -> str:
     """Return one sentence for a mapping of many classes."""
     labels = counted(len(set().union(*moves.values())), comparison.noun)
     ordered = sorted(moves, key=lambda move: (-len(moves[move]), repr(move)))
@@ -68,7 +61,7 @@ def _renumbering(moves: Mapping["Move", set[int]], comparison: "Comparison") -> 
     return f"the classes were mapped to others in {labels}: {pairs}"
 
 
-def _names_alone(moves: Mapping["Move", set[int]], comparison: "Comparison") -> Iterator[str]:
+def _names_alone(moves: Mapping[Move, set[int]], comparison: Comparison) -> Iterator[str]:
     """Yield a sentence if the class map gives one class's name to another, and the labels did not follow."""
     old, new = comparison.old, comparison.new
     followed = {source.value for source, _ in moves if source and source.status is Status.CLASS}
@@ -85,30 +78,7 @@ def _names_alone(moves: Mapping["Move", set[int]], comparison: "Comparison") -> 
         yield f"ids have other names in the class map, and the labels keep them: {listed(left_behind, 4)}"
 
 
-def _moved(class_id: int, comparison: "Comparison") -> bool:
+def _moved(class_id: int, comparison: Comparison) -> bool:
     """True if most of a class now has another id."""
     amount = sum(one.amount for one in comparison.transitions if one.move[0] == (class_id, Status.CLASS))
     return 2 * amount > comparison.old.totals[class_id]
-
-
-RULE = Rule(
-    name="bulk-relabel",
-    severity="warning",
-    compare=compare,
-    headline="# <mapping explains|mappings explain> the change in many labels",
-    summary=(
-        "In `diff`: a class became another one throughout ten labels or more, or throughout at least three "
-        "that are half of those that held it. Also three classes that each became another everywhere, and a "
-        "class map that reorders the names over the same ids. Objects that are marked as `difficult` or as "
-        "crowds count as ignored."
-    ),
-    why=(
-        "People correct objects, not classes. A change like this comes from a script or an export with "
-        "another class order, and every label stays legal."
-    ),
-    example="`road` and `sidewalk` changed places in 200 masks.",
-    remedy=(
-        "If it is not meant, export the labels again with the old class order. If it is, check that it "
-        "reached every label, and that no model trained on the old ids is used with the new."
-    ),
-)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from labelguard._diff.rules import CHECKS
 from labelguard._discover.names import split_extension
 from labelguard._model.results import Finding
 from labelguard._rules import enabled_rules
@@ -34,8 +35,8 @@ def findings_of_change(comparison: Comparison) -> list[Finding]:
     return [
         finding
         for rule in enabled_rules(survey.config)
-        if rule.compare
-        for finding in findings_of(rule, list(rule.compare(comparison)), survey)
+        if rule.name in CHECKS
+        for finding in findings_of(rule, list(CHECKS[rule.name](comparison)), survey)
     ]
 
 

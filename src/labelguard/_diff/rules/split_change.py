@@ -1,16 +1,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from labelguard._base.wording import inflected
 from labelguard._model.flaws import Flaw
-from labelguard._rules.base import Rule
-
-if TYPE_CHECKING:
-    from labelguard._survey.comparison import Comparison
+from labelguard._survey.comparison import Comparison
 
 
-def compare(comparison: "Comparison") -> Iterator[Flaw]:
+def compare(comparison: Comparison) -> Iterator[Flaw]:
     places: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for difference in comparison.differences:
         if not difference.new:
@@ -26,22 +22,7 @@ def compare(comparison: "Comparison") -> Iterator[Flaw]:
         yield Flaw(None, f"{samples} from {source} to {target}{example} {found[0]}")
 
 
-def _is_renaming(source: str, target: str, comparison: "Comparison") -> bool:
+def _is_renaming(source: str, target: str, comparison: Comparison) -> bool:
     """True where a whole split is only spelled otherwise, as `valid` for `val`."""
     is_whole = not comparison.new.sizes[source] and not comparison.old.sizes[target]
     return is_whole and source[:3].lower() == target[:3].lower()
-
-
-RULE = Rule(
-    name="split-change",
-    severity="warning",
-    compare=compare,
-    headline="samples have changed splits",
-    summary="In `diff`: samples that moved from one split to another, or were copied there under any name.",
-    why=(
-        "Scores from before and after cannot be compared, and a model is scored on images that it, or the "
-        "checkpoint that it starts from, was trained on."
-    ),
-    example="50 pairs were copied from `train/` to `val/`.",
-    remedy="Put the samples back. If the new splits are meant, train and score the baselines again.",
-)

@@ -1,0 +1,69 @@
+"""The manuals of the rules that only `diff` runs. Their checks are in `_diff/rules`.
+
+They stand here because the config, the reports and `labelguard rules` know every rule.
+"""
+
+from labelguard._rules.base import Rule
+
+BULK_RELABEL = Rule(
+    name="bulk-relabel",
+    severity="warning",
+    headline="# <mapping explains|mappings explain> the change in many labels",
+    summary=(
+        "In `diff`: a class became another one throughout ten labels or more, or throughout at least three "
+        "that are half of those that held it. Also three classes that each became another everywhere, and a "
+        "class map that reorders the names over the same ids. Objects that are marked as `difficult` or as "
+        "crowds count as ignored."
+    ),
+    why=(
+        "People correct objects, not classes. A change like this comes from a script or an export with "
+        "another class order, and every label stays legal."
+    ),
+    example="`road` and `sidewalk` changed places in 200 masks.",
+    remedy=(
+        "If it is not meant, export the labels again with the old class order. If it is, check that it "
+        "reached every label, and that no model trained on the old ids is used with the new."
+    ),
+)
+
+CLASS_LOST = Rule(
+    name="class-lost",
+    severity="warning",
+    headline="classes are lost",
+    summary=(
+        "In `diff`: a class that is gone from the dataset or from a split, or of whose count and share at "
+        "most a tenth is left. A class is followed by its name where it has one."
+    ),
+    why="The model stops learning the class, or its score is no longer measured, and the mean score moves.",
+    example="An export left out one layer, so `pedestrian` is void in every mask.",
+    remedy="Export the labels again with that class. If it is meant to go, take it out of the class map too.",
+)
+
+SPLIT_CHANGE = Rule(
+    name="split-change",
+    severity="warning",
+    headline="samples have changed splits",
+    summary="In `diff`: samples that moved from one split to another, or were copied there under any name.",
+    why=(
+        "Scores from before and after cannot be compared, and a model is scored on images that it, or the "
+        "checkpoint that it starts from, was trained on."
+    ),
+    example="50 pairs were copied from `train/` to `val/`.",
+    remedy="Put the samples back. If the new splits are meant, train and score the baselines again.",
+)
+
+BULK_REMOVAL = Rule(
+    name="bulk-removal",
+    severity="warning",
+    headline="much was removed",
+    summary=(
+        "In `diff`: a split that has lost a hundred samples, or at least ten that are a tenth of it, or all. "
+        "A sample is lost too if its image is, or if no list names it any more. Also five labels that became "
+        "blank, and ten whose objects lost their outlines."
+    ),
+    why="A copy or an export that stopped early leaves a smaller dataset, in which every label is legal.",
+    example="A sync was interrupted, and 200 of the 367 training pairs are gone.",
+    remedy="Restore what is gone, unless it is meant to go.",
+)
+
+RULES = (BULK_RELABEL, CLASS_LOST, SPLIT_CHANGE, BULK_REMOVAL)
