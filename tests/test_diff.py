@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from support import SIZE, encoded, need, scratch, stripes, with_palette, write, write_photo
 
-from labelguard._scan.diff import masks
+from labelguard._diff import masks
 
 CLASSES = "classes: [sky, road, sidewalk, person]\nignore_index: 255\n"
 SCENE = stripes([0, 1, 1, 2, 3, 255])

@@ -41,7 +41,7 @@ def diff(
     """
     tune_process()
     from labelguard._commands.diff import DiffTask, run_diff
-    from labelguard._report.diff import render, text
+    from labelguard._diff.report import render, text
     from labelguard._scan.outfile import report_files, write_atomically
 
     files = report_files(reports, DIFF_FORMATS)

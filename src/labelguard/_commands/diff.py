@@ -9,10 +9,11 @@ from msgspec import Struct
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import inflected
 from labelguard._config.nodes import Node
+from labelguard._diff import versions
+from labelguard._diff.compare import compare
 from labelguard._diff.findings import findings_of_change, new_findings
+from labelguard._diff.report import Review
 from labelguard._measure.meter import Options
-from labelguard._report.diff import Review
-from labelguard._scan.diff import compare, versions
 from labelguard._scan.judge import build_report
 from labelguard._scan.outfile import refuse_inputs
 from labelguard._scan.source import Source, open_source
@@ -73,7 +74,7 @@ def _review(both: versions.Versions, task: DiffTask, options: Options) -> Review
         comparison, build_report(survey, findings, both.new.source.commands, strict=task.strict), both.title
     )
     if task.pictures:
-        from labelguard._preview.changes import draw_changes
+        from labelguard._diff.report.pictures import draw_changes
 
         review = replace(review, pictures=draw_changes(comparison, both.old.store, both.new.store))
     return review

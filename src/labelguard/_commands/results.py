@@ -10,7 +10,7 @@ from labelguard._report.text import Paint, plain
 
 if TYPE_CHECKING:
     from labelguard._commands.fix import Repair
-    from labelguard._report.diff import Review
+    from labelguard._diff.report import Review
     from labelguard._survey.stats import Stats
 
 
@@ -63,14 +63,14 @@ class StatsResult(_Result):
 
 class DiffResult(_Result):
     def __init__(self, review: "Review") -> None:
-        from labelguard._report.diff import text
+        from labelguard._diff.report import text
 
         super().__init__(review.report.ok, lambda paint: text.render(review, paint))
         self._review = review
         self.findings: tuple[Finding, ...] = review.report.findings
 
     def to_dict(self) -> dict[str, Any]:
-        from labelguard._report.diff.json import document_of
+        from labelguard._diff.report.json import document_of
 
         return plain_data(document_of(self._review))
 

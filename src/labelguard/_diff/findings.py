@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from labelguard._diff.comparison import Comparison
+from labelguard._diff.items import Keys
 from labelguard._diff.rules import CHECKS
+from labelguard._diff.versions import Version, Versions
 from labelguard._discover.names import split_extension
 from labelguard._model.results import Finding
 from labelguard._rules import enabled_rules
 from labelguard._scan.baseline_entries import Key, entries, was_read
-from labelguard._scan.diff.items import Keys
-from labelguard._scan.diff.versions import Version, Versions
 from labelguard._scan.judge import findings_of, judge
-from labelguard._survey.comparison import Comparison
 
 
 class _Spelling:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
+from labelguard._diff.comparison import Comparison
 from labelguard._diff.rules import bulk_relabel, bulk_removal, class_lost, split_change
 from labelguard._model.flaws import Flaw
 from labelguard._rules import diff_manuals
-from labelguard._survey.comparison import Comparison
 
 CHECKS: dict[str, Callable[[Comparison], Iterable[Flaw]]] = {
     diff_manuals.BULK_RELABEL.name: bulk_relabel.compare,

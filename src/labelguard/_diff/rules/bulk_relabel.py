@@ -2,11 +2,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from labelguard._base.wording import counted, listed
-from labelguard._model.differences import Move, Received
+from labelguard._diff.comparison import Comparison
+from labelguard._diff.differences import Move, Received
+from labelguard._diff.rules.relabeling import SEVERAL, bulk_moves
 from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Status
-from labelguard._survey.comparison import Comparison
-from labelguard._survey.relabeling import SEVERAL, bulk_moves
 
 _MOST_SENTENCES = 4
 

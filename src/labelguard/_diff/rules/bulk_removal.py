@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from labelguard._base.wording import counted, inflected
+from labelguard._diff.comparison import Comparison
 from labelguard._model.flaws import Flaw
-from labelguard._survey.comparison import Comparison
 
 _FEWEST = 10
 _LEAST_SHARE = 0.1

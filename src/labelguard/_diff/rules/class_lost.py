@@ -2,8 +2,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from labelguard._base.wording import counted, listed
+from labelguard._diff.comparison import Comparison
 from labelguard._model.flaws import Flaw
-from labelguard._survey.comparison import Comparison
 
 _NEARLY_GONE = 0.1
 

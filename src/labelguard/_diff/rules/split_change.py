@@ -2,8 +2,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from labelguard._base.wording import inflected
+from labelguard._diff.comparison import Comparison
 from labelguard._model.flaws import Flaw
-from labelguard._survey.comparison import Comparison
 
 
 def compare(comparison: Comparison) -> Iterator[Flaw]:

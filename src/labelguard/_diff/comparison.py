@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from labelguard._base.wording import spelled
+from labelguard._diff.differences import Difference, Move, Received
 from labelguard._model.config import Config
-from labelguard._model.differences import Difference, Move, Received
 from labelguard._model.value_map import Status
 from labelguard._survey import Survey
 from labelguard._survey.splits import is_training

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from labelguard._base.wording import counted
+from labelguard._diff.comparison import Comparison
 from labelguard._model.results import Picture, Report
-from labelguard._survey.comparison import Comparison
 
 
 @dataclass(frozen=True)

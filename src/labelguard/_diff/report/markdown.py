@@ -1,8 +1,8 @@
 """A change, for a job summary or a comment. Whatever comes from the dataset stands in code blocks."""
 
-from labelguard._report.diff import Review
-from labelguard._report.diff.overview import tables
-from labelguard._report.diff.text import opening
+from labelguard._diff.report import Review
+from labelguard._diff.report.overview import tables
+from labelguard._diff.report.text import opening
 from labelguard._report.markdown import code_block, section_parts
 from labelguard._report.sections import sections
 from labelguard._report.text import plain

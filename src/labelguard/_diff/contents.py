@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import closing
 
+from labelguard._diff.differences import Item
+from labelguard._diff.versions import Version, Versions
 from labelguard._measure.meter import Meter, Options
-from labelguard._model.differences import Item
 from labelguard._model.facts import ROW_FLAG_BITS, DigestFacts, Facts, ObjectFacts, PixelFacts
 from labelguard._model.request import Request
 from labelguard._rasters.detached import may_be_detached
-from labelguard._scan.diff.versions import Version, Versions
 from labelguard._storage import FileProblem
 from labelguard._storage.git.blobs import NotFetched
 

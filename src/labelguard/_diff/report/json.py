@@ -1,12 +1,12 @@
 """A change, for programs. Its fields are a promise: later releases only add to them."""
 
 from labelguard._base.json_text import dump
-from labelguard._model.differences import Difference
+from labelguard._diff.comparison import Comparison, Transition
+from labelguard._diff.differences import Difference
+from labelguard._diff.report import Review
+from labelguard._diff.report.class_map import class_map_changes
+from labelguard._diff.report.overview import class_rows, count_of
 from labelguard._report import json as scan_json
-from labelguard._report.diff import Review
-from labelguard._report.diff.class_map import class_map_changes
-from labelguard._report.diff.overview import class_rows, count_of
-from labelguard._survey.comparison import Comparison, Transition
 
 
 def render(review: Review) -> str:

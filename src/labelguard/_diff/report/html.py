@@ -1,7 +1,7 @@
 """A change as one HTML file, with pictures of the largest."""
 
-from labelguard._report.diff import Review
-from labelguard._report.diff.overview import describe, tables
+from labelguard._diff.report import Review
+from labelguard._diff.report.overview import describe, tables
 from labelguard._report.html import render_page
 
 _ROWS = 200

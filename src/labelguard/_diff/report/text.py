@@ -1,8 +1,8 @@
 """A change, for a terminal."""
 
 from labelguard._base.wording import printable
-from labelguard._report.diff import Review
-from labelguard._report.diff.overview import tables
+from labelguard._diff.report import Review
+from labelguard._diff.report.overview import tables
 from labelguard._report.text import Paint, describe, finding_lines, plain
 
 _ROWS = 8

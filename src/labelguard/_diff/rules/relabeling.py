@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 
-from labelguard._model.differences import Difference, Move, Received, is_alike
+from labelguard._diff.comparison import Comparison
+from labelguard._diff.differences import Difference, Move, Received, is_alike
 from labelguard._model.value_map import Status
-from labelguard._survey.comparison import Comparison
 
 SEVERAL = Received("several", Status.UNKNOWN_CLASS)
 """The target of a class that is gone from a label, and that no one class has replaced."""

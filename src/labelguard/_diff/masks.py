@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from labelguard._base.wording import dimensions
+from labelguard._diff.differences import Edit, Item, Move, Received, is_alike
+from labelguard._diff.versions import Version, Versions
 from labelguard._measure.cells import read_cells
 from labelguard._measure.cpus import default_jobs
 from labelguard._measure.meter import Options
-from labelguard._model.differences import Edit, Item, Move, Received, is_alike
 from labelguard._model.facts import Facts, Failure, MaskFacts
 from labelguard._model.request import Request, TooLarge, Unreadable
 from labelguard._model.value_map import Value
@@ -18,12 +19,11 @@ from labelguard._rasters.detached import open_sample
 from labelguard._rasters.readers import png_fast
 from labelguard._rasters.readers.png import read_checked
 from labelguard._rasters.readers.png_chunks import Png
-from labelguard._scan.diff.versions import Version, Versions
 from labelguard._storage import FileProblem
 from labelguard._survey import Survey
 
 if TYPE_CHECKING:
-    from labelguard._rasters.received import Mask
+    from labelguard._diff.received import Mask
 
 _PIXELS_AT_ONCE = 64 << 20
 _PAIRS_AT_ONCE = 128
@@ -121,8 +121,8 @@ class _Reader:
         return open_sample(self._version.store, item.sample.label) if cell is None else io.BytesIO(cell)
 
     def mask(self, item: Item) -> "Mask":
+        from labelguard._diff.received import mask_of
         from labelguard._rasters.readers import open_raster
-        from labelguard._rasters.received import mask_of
 
         assert isinstance(item.facts, MaskFacts)
         request = self.request.like(item.facts.form)
@@ -163,7 +163,7 @@ def _by_fast_path(pairing: Pairing, old: _Reader, new: _Reader) -> Edit | None:
 
 
 def _by_arrays(pairing: Pairing, old: _Reader, new: _Reader) -> Edit:
-    from labelguard._rasters.received import compare_masks
+    from labelguard._diff.received import compare_masks
 
     before, after = old.mask(pairing.old), new.mask(pairing.new)
     edit = compare_masks(before, after)

@@ -4,18 +4,18 @@ from collections import Counter
 from dataclasses import replace
 
 from labelguard._base.errors import ScanError
+from labelguard._diff.comparison import Comparison, Side
+from labelguard._diff.contents import Contents
+from labelguard._diff.differences import Difference, Edit, Item
+from labelguard._diff.items import items_of
+from labelguard._diff.masks import Pairing, edits_of_masks
+from labelguard._diff.matching import Matching
+from labelguard._diff.versions import Version, Versions
 from labelguard._measure.meter import Options
 from labelguard._model.config import ClassInfo
-from labelguard._model.differences import Difference, Edit, Item
 from labelguard._model.facts import LabelFacts
 from labelguard._model.request import Request
-from labelguard._scan.diff.contents import Contents
-from labelguard._scan.diff.items import items_of
-from labelguard._scan.diff.masks import Pairing, edits_of_masks
-from labelguard._scan.diff.matching import Matching
-from labelguard._scan.diff.versions import Version, Versions
 from labelguard._survey import Survey
-from labelguard._survey.comparison import Comparison, Side
 from labelguard._survey.naming import settle_classes
 
 
@@ -122,7 +122,7 @@ def _edits(
     if versions.new.survey.config.unit == "pixel":
         edits = edits_of_masks(list(pairings.values()), versions, options)
     else:
-        from labelguard._scan.diff.objects import edits_of_objects
+        from labelguard._diff.objects import edits_of_objects
 
         edits = edits_of_objects(list(pairings.values()), versions, options)
     return {position: edit for position, edit in zip(pairings, edits) if edit.count != 0}

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from labelguard._diff.comparison import Comparison
+from labelguard._diff.differences import Difference, Item, Received, is_alike
+from labelguard._diff.received import mask_of
 from labelguard._model.alignment import Pair
-from labelguard._model.differences import Difference, Item, Received, is_alike
 from labelguard._model.facts import MaskFacts, ObjectFacts
 from labelguard._model.request import Request, TooLarge
 from labelguard._model.results import Picture
@@ -21,10 +23,8 @@ from labelguard._preview.paint import swatch_of
 from labelguard._preview.photos import photo
 from labelguard._preview.planes import Plane, plane_through
 from labelguard._rasters.raster import Array, resampled
-from labelguard._rasters.received import mask_of
 from labelguard._storage import Store
 from labelguard._survey import Survey
-from labelguard._survey.comparison import Comparison
 
 _MOST_CHANGES = 12
 _MOST_BYTES = 4 << 20

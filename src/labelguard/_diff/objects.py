@@ -8,15 +8,15 @@ from itertools import chain
 from typing import NamedTuple
 
 from labelguard._base.wording import inflected
+from labelguard._diff.differences import Edit, Item, Move, Received, is_alike
+from labelguard._diff.masks import Pairing, why_not_compared
+from labelguard._diff.versions import Version, Versions
 from labelguard._formats import optional
 from labelguard._formats.objects import Outline
 from labelguard._measure.meter import Options
-from labelguard._model.differences import Edit, Item, Move, Received, is_alike
 from labelguard._model.facts import Failure, ObjectFacts
 from labelguard._model.request import Request, TooLarge, Unreadable
 from labelguard._model.value_map import UNDECLARED, Status, Value
-from labelguard._scan.diff.masks import Pairing, why_not_compared
-from labelguard._scan.diff.versions import Version, Versions
 from labelguard._storage import FileProblem
 
 _LEAST_OVERLAP = 0.5

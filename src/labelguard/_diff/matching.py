@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 
+from labelguard._diff.contents import Contents, Digests
+from labelguard._diff.differences import Item
+from labelguard._diff.items import Keys, name_of
 from labelguard._discover.names import split_extension
-from labelguard._model.differences import Item
 from labelguard._model.facts import LabelFacts, MaskFacts
-from labelguard._scan.diff.contents import Contents, Digests
-from labelguard._scan.diff.items import Keys, name_of
 from labelguard._survey.splits import is_held_apart
 
 Sign = Callable[[Digests, Sequence[Item]], Sequence[Hashable | None]]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelguard._model.differences import Edit, Move, Received, is_alike
+from labelguard._diff.differences import Edit, Move, Received, is_alike
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.shapes import squeezed
 from labelguard._model.value_map import Status, Value, ValueMap

@@ -1,10 +1,10 @@
 """Lists the things to train on in one version."""
 
+from labelguard._diff.differences import Item
+from labelguard._diff.versions import Version
 from labelguard._discover.names import split_extension
 from labelguard._model.dataset import MissingLabel, Sample
-from labelguard._model.differences import Item
 from labelguard._model.facts import ObjectFacts
-from labelguard._scan.diff.versions import Version
 
 
 def items_of(version: Version) -> list[Item]:

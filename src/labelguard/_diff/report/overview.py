@@ -6,10 +6,10 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from labelguard._base.wording import counted, escape_ci_command, printable
-from labelguard._model.differences import Difference
-from labelguard._report.diff.class_map import class_map_changes
+from labelguard._diff.comparison import KINDS, Comparison, Side
+from labelguard._diff.differences import Difference
+from labelguard._diff.report.class_map import class_map_changes
 from labelguard._report.tables import aligned
-from labelguard._survey.comparison import KINDS, Comparison, Side
 
 _MOST_SPLITS = 6
 _LONGEST_NAME = 40
