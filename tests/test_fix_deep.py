@@ -143,7 +143,7 @@ from labelguard._commands.fix import FixTask, Options, run_fix
 from labelguard._config.overrides import from_keywords
 from labelguard._scan.source import open_source
 run_fix(open_source(["data"], None, from_keywords({"n_classes": 3})), Options(jobs=1), FixTask(), "fixed")
-print([name for name in sys.modules if name.endswith(("_scan.deep", ".realign", "_scan.alignment"))])
+print([name for name in sys.modules if name.endswith(("_scan.deep", ".realign", "_deep.alignment"))])
 """
     assert python(source) == "[]\n"
     assert list(contents("fixed/masks").values()) == list(contents("data/masks").values())

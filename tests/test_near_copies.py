@@ -9,10 +9,10 @@ from PIL import Image, ImageDraw, ImageEnhance
 from support import encoded, stripes, write
 
 from labelguard import scan
+from labelguard._deep.near_copies import find_near_copies
+from labelguard._deep.neighbors import nearest
+from labelguard._deep.thumbnails import Picture
 from labelguard._rasters.likeness import likeness
-from labelguard._survey.near_copies import find_near_copies
-from labelguard._survey.neighbors import nearest
-from labelguard._survey.thumbnails import Picture
 
 WIDTH, HEIGHT = 192, 144
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from labelguard._base.wording import counted, inflected
 from labelguard._config.command_lines import CommandLines
+from labelguard._deep.misfits import describe_shift, describe_turn
 from labelguard._deep.realign import realign
+from labelguard._deep.realignment import Realignment
 from labelguard._model.alignment import Misfit, Pair
 from labelguard._model.fix_task import FOLLOW
-from labelguard._model.realignment import Realignment
 from labelguard._model.results import Cause, Finding
 from labelguard._model.turns import TURN_NAMES, Turn
 from labelguard._survey import Survey
-from labelguard._survey.misfits import describe_shift, describe_turn
 
 _RULES = ("misaligned-dataset", "misaligned-mask")
 _FEWEST_WITH_ONE_OFFSET = 3

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from labelguard._deep.realignment import Realignment, Undo
 from labelguard._fix.classes.origins import Origin
 from labelguard._fix.classes.translation import Meaning, Translation
 from labelguard._fix.doubts import Doubt
@@ -15,7 +16,6 @@ from labelguard._model.config import Config
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts
 from labelguard._model.fix_task import FixTask
-from labelguard._model.realignment import Realignment, Undo
 from labelguard._model.results import Cause, Finding
 from labelguard._model.value_map import Value
 from labelguard._scan.source import Source

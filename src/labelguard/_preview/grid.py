@@ -7,6 +7,7 @@ from functools import cache
 from PIL import Image
 
 from labelguard._base.progress import Progress
+from labelguard._deep.misfits import describe_remedy
 from labelguard._model.alignment import Pair, Remedy
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Finding, Grid, Overlay, Severity, Swatch, Tile, Verdict
@@ -19,7 +20,6 @@ from labelguard._preview.masks import MaskLabel, clear_class
 from labelguard._preview.objects import Contents, ObjectLabel, read_contents
 from labelguard._storage import Store
 from labelguard._survey import Survey
-from labelguard._survey.misfits import describe_remedy
 
 MAX_BYTES = 6_000_000
 _SHOWN_REMEDIES = 3

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from labelguard._deep.misfits import as_fits, describe_remedy
 from labelguard._model.alignment import Misfit, Pair
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
-from labelguard._survey.misfits import as_fits, describe_remedy
 
 _NAMED_REMEDIES = 3
 

@@ -58,8 +58,8 @@ def _near_copies(
     if len(set(splits.values())) < 2:
         return {}
     # These load NumPy, which a plain scan does without.
-    from labelguard._survey.near_copies import find_near_copies
-    from labelguard._survey.thumbnails import Picture
+    from labelguard._deep.near_copies import find_near_copies
+    from labelguard._deep.thumbnails import Picture
 
     paths = list(splits)
     pictures = []

@@ -7,6 +7,8 @@ from contextlib import closing
 from msgspec.structs import replace
 
 from labelguard._base.progress import Progress
+from labelguard._deep.alignment import Subject, align, by_image
+from labelguard._deep.alignment.comparisons import question_for
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.alignment import Pair
 from labelguard._model.dataset import Sample
@@ -26,8 +28,6 @@ from labelguard._model.request import Request
 from labelguard._model.turns import AS_STORED, EXIF_TURNS
 from labelguard._rasters.small import SIDE
 from labelguard._rules import enabled_rules
-from labelguard._scan.alignment import Subject, align, by_image
-from labelguard._scan.alignment.comparisons import question_for
 from labelguard._storage import Storage
 from labelguard._survey import Survey
 

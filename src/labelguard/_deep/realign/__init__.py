@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from labelguard._deep.realign.moves import plan_moves
 from labelguard._deep.realign.obstacles import Obstacles
 from labelguard._deep.realign.turns import MIXED_SET, plan_turns
+from labelguard._deep.realignment import Realignment
 from labelguard._model.alignment import Pair
-from labelguard._model.realignment import Realignment
 from labelguard._model.results import Finding
 from labelguard._survey import Survey
 

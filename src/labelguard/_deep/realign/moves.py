@@ -17,8 +17,8 @@ from labelguard._deep.realign.naming import (
 )
 from labelguard._deep.realign.obstacles import Obstacles
 from labelguard._deep.realign.offsets import follow_offsets
+from labelguard._deep.realignment import Realignment, Undo
 from labelguard._model.dataset import MissingLabel, Sample
-from labelguard._model.realignment import Realignment, Undo
 from labelguard._survey import Survey
 
 _SEVERAL_LABELS = "An image has several labels, so their names do not pair one to one."

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
+from labelguard._deep.misfits import as_fits
 from labelguard._deep.realign.obstacles import Obstacles
+from labelguard._deep.realignment import Realignment, Undo
 from labelguard._model.alignment import Pair, Remedy
-from labelguard._model.realignment import Realignment, Undo
 from labelguard._model.turns import Turn
 from labelguard._survey import Survey
-from labelguard._survey.misfits import as_fits
 
 MIXED_SET = "The label cannot be judged alone, and no one turn is settled for all of its set."
 

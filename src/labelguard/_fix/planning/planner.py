@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from msgspec.structs import replace as replace_fields
 
 from labelguard._config.command_lines import CommandLines
+from labelguard._deep.realignment import UNPLACED_FOLDER, Realignment, Undo
 from labelguard._deep.sizes import explain_sizes, new_sizes
 from labelguard._fix.classes.doubts import class_doubts
 from labelguard._fix.classes.origins import Origin
@@ -28,7 +29,6 @@ from labelguard._model.change import Change, UserMap
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.fix_task import FixTask
-from labelguard._model.realignment import UNPLACED_FOLDER, Realignment, Undo
 from labelguard._model.results import Finding
 from labelguard._model.shapes import Shape
 from labelguard._survey import Survey

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from msgspec.structs import replace as replace_fields
 
+from labelguard._deep.realignment import Realignment, Undo
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, MaskFacts
 from labelguard._model.flaws import Flaw
-from labelguard._model.realignment import Realignment, Undo
 from labelguard._model.shapes import squeezed
 from labelguard._survey import Survey
 

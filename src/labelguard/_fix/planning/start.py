@@ -10,6 +10,7 @@ from labelguard._base.errors import ScanError
 from labelguard._base.wording import dimensions, listed
 from labelguard._config.textfiles import read_text
 from labelguard._config.trainers import merged
+from labelguard._deep.realignment import Realignment
 from labelguard._fix.classes.nearby import manifest_in
 from labelguard._fix.classes.origins import Origin, origins_of, refuse_differing_names
 from labelguard._fix.plan import Plan, WholePlan
@@ -22,7 +23,6 @@ from labelguard._measure.meter import Meter, Options
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, ObjectFacts
 from labelguard._model.fix_task import FOLLOW, LINK, FixTask
-from labelguard._model.realignment import Realignment
 from labelguard._model.request import Request
 from labelguard._model.results import Finding
 from labelguard._model.value_map import Value

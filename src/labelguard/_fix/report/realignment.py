@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from labelguard._base.wording import counted, escape_ci_command, inflected, listed, printable
+from labelguard._deep.misfits import describe_turn
+from labelguard._deep.realignment import UNPLACED_FOLDER
 from labelguard._fix.plan import Plan
-from labelguard._model.realignment import UNPLACED_FOLDER
 from labelguard._model.turns import Turn
 from labelguard._report.text import Paint, labelled
-from labelguard._survey.misfits import describe_turn
 
 _EXAMPLES = 3
 

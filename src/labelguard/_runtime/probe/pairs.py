@@ -5,6 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
+from labelguard._deep.alignment import Subject, align, by_image
+from labelguard._deep.alignment.comparisons import question_for
 from labelguard._model.alignment import Alignment, Pair
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, Fit, ImageFacts, PixelFacts, Question, Sketch
@@ -13,8 +15,6 @@ from labelguard._rasters.questions import answer
 from labelguard._rasters.raster import Array, Raster
 from labelguard._rasters.tensors import as_array
 from labelguard._runtime.probe.targets import in_memory
-from labelguard._scan.alignment import Subject, align, by_image
-from labelguard._scan.alignment.comparisons import question_for
 
 # A loader may never yield the same image again, so this many are kept for the search for a target's image.
 _KEPT_IMAGES = 2000

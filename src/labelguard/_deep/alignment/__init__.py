@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from labelguard._deep.alignment.comparisons import Ask, Comparison, Scene
+from labelguard._deep.alignment.verdicts import decide
 from labelguard._model.alignment import Alignment, Pair
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, ImageFacts, PixelFacts, Question
-from labelguard._scan.alignment.comparisons import Ask, Comparison, Scene
-from labelguard._scan.alignment.verdicts import decide
 
 
 class Subject(NamedTuple):

@@ -5,12 +5,10 @@ A low score alone accuses no label, since many borders cannot be seen. Something
 
 from collections.abc import Iterator, Sequence
 
-from labelguard._model.alignment import Misfit, Remedy
-from labelguard._model.turns import EXIF_TURNS
-from labelguard._scan.alignment.bars import Bars, bars_for
-from labelguard._scan.alignment.comparisons import CLEAR, Ask, Comparison, Scene
-from labelguard._scan.alignment.partners import Search
-from labelguard._scan.alignment.pooling import (
+from labelguard._deep.alignment.bars import Bars, bars_for
+from labelguard._deep.alignment.comparisons import CLEAR, Ask, Comparison, Scene
+from labelguard._deep.alignment.partners import Search
+from labelguard._deep.alignment.pooling import (
     FEWEST,
     Remedies,
     common_shift,
@@ -18,7 +16,9 @@ from labelguard._scan.alignment.pooling import (
     fits_as_a_set,
     turn_of_most,
 )
-from labelguard._scan.alignment.reuse import mark_reused
+from labelguard._deep.alignment.reuse import mark_reused
+from labelguard._model.alignment import Misfit, Remedy
+from labelguard._model.turns import EXIF_TURNS
 
 _LEAST_SCORE_OF_A_TURN = 4.0
 _LEAST_SHARE_OF_THE_USUAL = 0.7

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean, median_low
 
+from labelguard._deep.alignment.comparisons import CLEAR, Comparison
 from labelguard._model.alignment import Remedy
 from labelguard._model.turns import Turn
-from labelguard._scan.alignment.comparisons import CLEAR, Comparison
 
 FEWEST = 5
 _LEAST_MEAN_GAIN = 1.2

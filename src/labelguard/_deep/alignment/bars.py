@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
-from labelguard._scan.alignment.comparisons import Comparison
+from labelguard._deep.alignment.comparisons import Comparison
 
 _FEWEST_TO_TELL = 10
 _USUAL_SCORE_OF_CLEAR_BORDERS = 6.0

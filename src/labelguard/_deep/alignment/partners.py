@@ -10,15 +10,15 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelguard._base.text import natural_order
+from labelguard._deep.alignment.bars import Bars
+from labelguard._deep.alignment.comparisons import CLEAR, Ask, Comparison, Scene
+from labelguard._deep.alignment.pooling import FEWEST, explains_all, is_systematic
 from labelguard._model.alignment import Remedy
 from labelguard._model.facts import Question
 from labelguard._model.shapes import readings
 from labelguard._rasters.edge_maps import coarse_lines, sketch_maps
 from labelguard._rasters.raster import Array
 from labelguard._rasters.sketches import regions_of
-from labelguard._scan.alignment.bars import Bars
-from labelguard._scan.alignment.comparisons import CLEAR, Ask, Comparison, Scene
-from labelguard._scan.alignment.pooling import FEWEST, explains_all, is_systematic
 
 _MOST_SEARCHED = 1000
 _SCENES_AT_ONCE = 2048

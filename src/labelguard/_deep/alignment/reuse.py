@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelguard._scan.alignment.comparisons import CLEAR, Comparison
+from labelguard._deep.alignment.comparisons import CLEAR, Comparison
 
 _DETAILED = 24
 _LEAST_DETAIL_OF_SEVERAL_COPIES = 16
