@@ -1,1 +1,1 @@
-"""Holds labels against their images: whether they fit, and how to put them back where they do not."""
+"""What `--deep` adds: whether labels fit their images, how to put them back, and which images are copies."""
