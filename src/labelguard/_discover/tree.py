@@ -16,7 +16,7 @@ from labelguard._model.change import INCOMPLETE
 from labelguard._model.config import Config
 from labelguard._model.facts import Facts, Failure
 from labelguard._model.request import Request
-from labelguard._storage import FileProblem, Store, join
+from labelguard._storage import FileProblem, Storage, join
 from labelguard._storage.base import MAX_DEPTH, TOO_DEEP
 
 Files = dict[str, list[str]]
@@ -47,7 +47,7 @@ def _measure_nothing(paths: Sequence[str], request: Request) -> list[Facts]:
 class Tree:
     """The files under one PATH."""
 
-    store: Store
+    store: Storage
     root: str
     files: Files
     excluded: Files = field(default_factory=dict)
@@ -130,7 +130,7 @@ class Tree:
         return replace(self, files=files, excluded={})
 
 
-def walk(store: Store, root: str, config: Config) -> Tree:
+def walk(store: Storage, root: str, config: Config) -> Tree:
     """List everything under the root, once."""
     if any(name.startswith(INCOMPLETE) for name in store.identity(root).split("/")):
         raise ScanError(f"{root} {_LEFT_BY_FIX}.")

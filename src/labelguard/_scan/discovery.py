@@ -29,7 +29,7 @@ from labelguard._model.dataset import Dataset, Description, Sample, Scope
 from labelguard._model.facts import Facts
 from labelguard._model.flaws import Flaw
 from labelguard._model.label_formats import LABEL_FORMATS
-from labelguard._storage import Store
+from labelguard._storage import Storage
 
 _LABEL_EXTENSIONS = frozenset(extension for one in LABEL_FORMATS.values() for extension in one.extensions)
 _MOST_FORMATS_NAMED = 3
@@ -54,7 +54,7 @@ class Part:
         return dataset
 
 
-def discover(store: Store, paths: Sequence[str], config: Config, measure: Measure) -> list[Part]:
+def discover(store: Storage, paths: Sequence[str], config: Config, measure: Measure) -> list[Part]:
     """Return a part for each folder, and one for all the files. No two parts share a sample."""
     refuse_unknowns(config)
     # Sorting makes the result the same in any order, and puts a folder before those inside it.
@@ -131,7 +131,7 @@ def _choose(tree: Tree, config: Config) -> tuple[Tree, Winner]:
     return tree, winner
 
 
-def _from_folder(store: Store, root: str, config: Config, measure: Measure) -> Part:
+def _from_folder(store: Storage, root: str, config: Config, measure: Measure) -> Part:
     if config.trainer and config.trainer.sources is not None:
         if config.trainer.sources.entries and not (config.labels or config.images or config.lists):
             from labelguard._discover.sources import find_as_the_trainer_does
@@ -252,7 +252,7 @@ def _from_shards(tree: Tree, config: Config) -> Part:
     return Part(dataset, settings=settings)
 
 
-def _from_files(store: Store, paths: Sequence[str], config: Config) -> Part:
+def _from_files(store: Storage, paths: Sequence[str], config: Config) -> Part:
     for path in paths:
         _require_label(path)
     labels = [path for path in paths if posixpath.basename(path) != "classes.txt"]

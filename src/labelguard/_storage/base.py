@@ -1,12 +1,9 @@
 """What every kind of storage offers."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple, Protocol
+from typing import BinaryIO, Literal, NamedTuple, Protocol
 
 from msgspec import Struct, field
-
-if TYPE_CHECKING:
-    from labelguard._storage.parquet import Shard
 
 MAX_DEPTH = 128
 """The most folders between a root and a file. Work and memory grow with the square of the depth."""
@@ -65,9 +62,6 @@ class Store(Protocol):
 
     def is_archived(self, path: str) -> bool:
         """True if the path is a zip file or lies inside one."""
-
-    def open_shard(self, path: str) -> "Shard":
-        """Read a Parquet file's footer, or raise FileProblem. From then on, its cells are paths too."""
 
 
 def join(folder: str, name: str) -> str:

@@ -13,7 +13,7 @@ from labelguard._storage.spelling import Spelling
 from labelguard._storage.stamps import stamps_of
 
 if TYPE_CHECKING:
-    from labelguard._storage.git.redirected import Redirects
+    from labelguard._storage.git.blobs import Redirects
 
 # Without O_NONBLOCK, opening a named pipe waits forever for a writer.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)

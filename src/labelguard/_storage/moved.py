@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from labelguard._storage.git.redirected import Redirects
+from labelguard._storage.git.blobs import Redirects
 from labelguard._storage.local import LocalStore
 
 

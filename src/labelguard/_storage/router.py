@@ -51,6 +51,7 @@ class Storage:
         return all(remote.is_portable for remote in self._remotes.values())
 
     def open_shard(self, path: str) -> "Shard":
+        """Read a Parquet file's footer, or raise FileProblem. From then on, its cells are paths too."""
         from labelguard._storage.parquet import Shard
 
         if path not in self._shards:
@@ -212,7 +213,8 @@ class Storage:
     def follow(self, redirects: bytes) -> None:
         """Take over the result of another process's `redirects`, in place of any earlier one."""
         if redirects:
-            from labelguard._storage.git.redirected import RedirectedStore, Redirects
+            from labelguard._storage.git.blobs import Redirects
+            from labelguard._storage.git.redirected import RedirectedStore
 
             if not isinstance(self.local, RedirectedStore):
                 self.local = RedirectedStore(self.local.base)

@@ -6,6 +6,7 @@ import os
 import subprocess
 import tempfile
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import BinaryIO, cast
 
@@ -49,6 +50,10 @@ class Blob(Struct, frozen=True, array_like=True):
     @property
     def is_link(self) -> bool:
         return self.mode == LINK_MODE
+
+
+Redirects = Mapping[bytes, Blob | bytes | None]
+"""For each path: its blob, the path of the file that stands for it, or None if it is absent."""
 
 
 class Blobs:

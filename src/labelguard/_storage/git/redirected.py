@@ -1,17 +1,14 @@
 """How another process reads the files of a git version, without asking git for its differences again."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import BinaryIO, Literal
 
 from labelguard._storage.base import FileProblem
-from labelguard._storage.git.blobs import Blob, Blobs
+from labelguard._storage.git.blobs import Blob, Blobs, Redirects
 from labelguard._storage.local import LocalStore
 
 NOT_IN_GIT = "cannot be opened: git does not have it"
-
-Redirects = Mapping[bytes, Blob | bytes | None]
-"""For each path: its blob, the path of the file that stands for it, or None if it is absent."""
 
 
 class RedirectedStore(LocalStore):

@@ -11,9 +11,9 @@ from typing import BinaryIO, Literal
 from labelguard._base.errors import ScanError
 from labelguard._base.paths import relative_path
 from labelguard._storage.base import FileProblem, Listing, join
-from labelguard._storage.git.blobs import Blob, Blobs
+from labelguard._storage.git.blobs import Blob, Blobs, Redirects
 from labelguard._storage.git.differences import Differences
-from labelguard._storage.git.redirected import NOT_IN_GIT, Redirects
+from labelguard._storage.git.redirected import NOT_IN_GIT
 from labelguard._storage.local import LocalStore
 from labelguard._storage.local_walk import LocalWalk
 
