@@ -158,7 +158,7 @@ def test_a_tiff_is_read_whole_with_tifffile_and_never_half_without(kind, monkeyp
     array, options = TIFFS[kind]
     tifffile.imwrite(write("data/a.tif", b""), array, **options)
     assert offenders(scan("data", n_classes=2)) == expected(array, 2)
-    monkeypatch.setattr("labelguard._rasters.readers.tiff.with_tifffile", lambda: None)
+    monkeypatch.setattr("labelguard._rasters.readers.tiff_extra.with_tifffile", lambda: None)
     report = scan("data", n_classes=2, jobs=1, cache=False)
     assert offenders(report) == expected(array, 2) or "pip install tifffile" in report.findings[0].message
 

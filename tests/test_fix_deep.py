@@ -393,8 +393,8 @@ def test_a_png_keeps_its_depth_and_its_other_chunks(depth, color, bits):
 
 @pytest.mark.parametrize("mode", ["P", "RGB"])
 def test_a_tiff_is_turned_without_tifffile(monkeypatch, mode):
-    for module in ("readers", "writers"):
-        monkeypatch.setattr(f"labelguard._rasters.{module}.tiff.with_tifffile", lambda: None)
+    for module in ("readers.tiff_extra", "writers.tiff"):
+        monkeypatch.setattr(f"labelguard._rasters.{module}.with_tifffile", lambda: None)
     before = Image.open(write("a.tif", with_palette(ellipses(0), COLORS).convert(mode)))
     after = Image.open(turn_file("a.tif"))
     assert (np.array_equal(after, np.rot90(before)), after.getpalette()) == (True, before.getpalette())

@@ -45,7 +45,7 @@ def test_a_flip_in_place_is_named():
 @pytest.mark.parametrize("library", ["tifffile", "Pillow"])
 def test_geotiffs(library, monkeypatch):
     if library == "Pillow":
-        monkeypatch.setattr("labelguard._rasters.readers.tiff.with_tifffile", lambda: None)
+        monkeypatch.setattr("labelguard._rasters.readers.tiff_extra.with_tifffile", lambda: None)
     matrix = (0.3, 0, 0, 500_000, 0, -0.3, 0, 4_000_000, 0, 0, 0, 0, 0, 0, 0, 1)
     labels = {
         "noise": geo_tags(x=500_000.0001, scale=0.30000001),

@@ -28,11 +28,11 @@ PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 # Offset, signatures, module. A module is imported when its first file turns up.
 READERS: tuple[tuple[int, tuple[bytes, ...], str], ...] = (
     (0, (PNG_SIGNATURE,), "png"),
-    (0, (b"\xff\xd8\xff", b"BM", b"GIF87a", b"GIF89a", b"P1", b"P2", b"P3", b"P4", b"P5", b"P6"), "pillow"),
+    (0, (b"\xff\xd8\xff", b"BM", b"GIF87a", b"GIF89a", b"P1", b"P2", b"P3", b"P4", b"P5", b"P6"), "picture"),
     (0, (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff"),
     (8, (b"WEBP",), "webp"),
-    (8, (b"avif", b"avis"), "pillow"),
-    (4, (b"jP  ",), "pillow"),
+    (8, (b"avif", b"avis"), "picture"),
+    (4, (b"jP  ",), "picture"),
     (0, (b"\x93NUMPY",), "npy"),
     (0, (b"PK\x03\x04", b"PK\x05\x06"), "npz"),
     (0, (b"\x1f\x8b", b"\x5c\x01\0\0", b"\0\0\x01\x5c", b"\x1c\x02\0\0", b"\0\0\x02\x1c"), "nifti"),

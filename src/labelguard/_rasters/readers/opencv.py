@@ -18,7 +18,7 @@ from labelguard._model.request import NeedsExtra, Request, Unreadable
 from labelguard._rasters import libpng
 from labelguard._rasters.decoders import opencv_file_gray
 from labelguard._rasters.raster import Array, Raster, assembled, slabs
-from labelguard._rasters.readers import pillow, tiff, tiff_tags
+from labelguard._rasters.readers import pillow, tiff_extra, tiff_tags
 from labelguard._rasters.readers.png_chunks import GRAY_ALPHA, Png
 
 _BYTES_PER_PIXEL = 96
@@ -155,7 +155,7 @@ def _times_alpha(pixels: Array, rounding: int = 127) -> Array:
 
 
 def _deep_color_tiff(raster: Raster, file: BinaryIO, alpha: tuple[int, ...], request: Request) -> Raster:
-    reader = tiff.with_tifffile()
+    reader = tiff_extra.with_tifffile()
     if reader is None:
         raise NeedsExtra("a TIFF with 16 bits for each color", "tiff", "tifffile imagecodecs")
     _reserve(raster, request)

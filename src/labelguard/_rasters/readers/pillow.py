@@ -1,4 +1,4 @@
-"""Pictures that Pillow decodes. This is the reference for every `read_as`."""
+"""Opens and decodes pictures with Pillow. This is the reference for every `read_as`."""
 
 import struct
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from PIL import Image
 
 from labelguard._model.config import INDEX_OR_GRAY, THROUGH_OPENCV
-from labelguard._model.facts import PLAIN, Form, ImageFacts
+from labelguard._model.facts import PLAIN, Form
 from labelguard._model.request import TRUNCATED, Request, TooLarge, Unreadable
 
 if TYPE_CHECKING:
@@ -100,37 +100,6 @@ def exif_orientation(exif: bytes | None) -> int:
         if orientation in TURNS:
             return int(orientation)
     return 1
-
-
-def read_header(file: BinaryIO, request: Request) -> ImageFacts:
-    image = open_image(file)
-    file_type = "GIF" if image.format == "GIF" else ""
-    channels = 3 if image.mode == "P" else len(image.getbands())
-    orientation = exif_orientation(image.info.get("exif"))
-    is_jpeg = image.format in ("JPEG", "MPO")
-    return ImageFacts((image.height, image.width), orientation, file_type, channels=channels, is_jpeg=is_jpeg)
-
-
-def open_mask(file: BinaryIO, request: Request) -> "Raster":
-    image = open_image(file)
-    request.admit((image.height, image.width))
-    request.reserve(memory_for(image))
-    lossy = image.format in ("JPEG", "MPO", "AVIF")
-    takes_luma = request.read_as in THROUGH_OPENCV and image.format in ("JPEG", "MPO")
-    if takes_luma:
-        # OpenCV takes a JPEG's luma as it is stored, without going through RGB.
-        image.draft("L", image.size)
-    elif request.least_side:
-        image.draft(image.mode, (request.least_side, request.least_side))
-    raster = to_raster(image, request, exif_orientation(image.info.get("exif")))
-    raster.lossy = lossy
-    if takes_luma:
-        raster.form = Form(read_as=request.read_as)
-    elif request.read_as in THROUGH_OPENCV and image.format == "PPM":
-        from labelguard._rasters.readers import opencv
-
-        return opencv.netpbm(raster, file, request)
-    return raster
 
 
 def memory_for(image: Image.Image) -> int:

@@ -10,7 +10,7 @@ from labelguard._model.config import THROUGH_OPENCV
 from labelguard._model.facts import Form, ImageFacts
 from labelguard._model.request import TRUNCATED, NeedsExtra, Request, Unreadable
 from labelguard._model.shapes import optional_axis
-from labelguard._rasters.readers import pillow, tiff, tiff_tags
+from labelguard._rasters.readers import pillow, tiff_extra, tiff_tags
 
 if TYPE_CHECKING:
     from labelguard._rasters.raster import Block, Raster
@@ -37,7 +37,7 @@ _UNSUPPORTED_COMPLAINT = re.compile(r"unknown pixel mode|samples per pixel|(^|: 
 
 def _unsupported(what: str) -> Unreadable:
     """Return the error for a TIFF that Pillow cannot decode, naming the extra if it is not installed."""
-    if tiff.with_tifffile() and importlib.util.find_spec("imagecodecs"):
+    if tiff_extra.with_tifffile() and importlib.util.find_spec("imagecodecs"):
         return Unreadable(f"is a valid TIFF {what}, which Pillow cannot decode")
     return NeedsExtra(f"a TIFF {what}", "tiff", "tifffile imagecodecs")
 

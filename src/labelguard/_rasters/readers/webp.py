@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from labelguard._model.facts import ImageFacts
 from labelguard._model.request import TRUNCATED, Request, Unreadable
-from labelguard._rasters.readers import pillow
+from labelguard._rasters.readers import picture, pillow
 
 if TYPE_CHECKING:
     from labelguard._rasters.raster import Raster
@@ -69,7 +69,7 @@ def read_header(file: BinaryIO, request: Request) -> ImageFacts:
 
 
 def open_mask(file: BinaryIO, request: Request) -> "Raster":
-    raster = pillow.open_mask(file, request)
+    raster = picture.open_mask(file, request)
     pixel_chunks = (kind for kind, _ in _chunks(file) if kind in (_LOSSY, _LOSSLESS))
     raster.lossy = next(pixel_chunks, None) == _LOSSY
     return raster

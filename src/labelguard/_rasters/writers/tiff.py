@@ -12,7 +12,7 @@ from labelguard._model.shapes import squeezed
 from labelguard._model.turns import AS_STORED, Turn
 from labelguard._rasters.raster import Array, resampled
 from labelguard._rasters.readers import pillow
-from labelguard._rasters.readers.tiff import with_tifffile
+from labelguard._rasters.readers.tiff_extra import with_tifffile
 from labelguard._rasters.readers.tiff_tags import GEO_TAGS, NODATA
 from labelguard._rasters.writers.picture import kept_palette, to_image
 from labelguard._rasters.writers.pixels import check_written, output_type, repaired_pixels, turned
