@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 
 import numpy as np
@@ -94,3 +95,12 @@ def test_callers_get_the_public_exception_itself(path):
     with pytest.raises(labelguard.ScanError) as raised:
         labelguard.scan(path)
     assert raised.type is labelguard.ScanError
+
+
+def test_a_report_is_still_a_report_after_pickling():
+    write_pairs(stripes([0, 7]))
+    report = labelguard.scan("data", n_classes=2)
+    twin = pickle.loads(pickle.dumps(report))
+    assert isinstance(twin, labelguard.Report)
+    assert (twin, twin.to_dict(), str(twin)) == (report, report.to_dict(), str(report))
+    assert twin._repr_html_() == report._repr_html_()

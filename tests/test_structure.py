@@ -1,6 +1,7 @@
-"""What import-linter cannot hold: where formats and trainers may be named, and how complex code may be."""
+"""What import-linter cannot hold: where formats and trainers are named, import cycles, and complexity."""
 
 import ast
+from graphlib import TopologicalSorter
 
 from support import REPOSITORY, need
 
@@ -31,6 +32,13 @@ def test_no_format_or_trainer_is_compared_by_name_outside_its_own_module():
     }
     assert compared, "a format's own module does compare its name, so the search is broken"
     assert [(name, path) for name, path in compared if not path.startswith(homes[name])] == []
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    """Imports inside functions and under TYPE_CHECKING count too. A CycleError names the modules."""
+    graph = need("grimp").build_graph("labelguard", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    TopologicalSorter(imports).prepare()
 
 
 def test_no_function_is_too_complex():

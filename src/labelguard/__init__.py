@@ -8,7 +8,8 @@ from labelguard._base.version import VERSION
 
 if TYPE_CHECKING:
     from labelguard._commands.api import diff, fix, probe, scan, stats
-    from labelguard._model.results import Cause, Finding, Report
+    from labelguard._model.results import Cause, Finding
+    from labelguard._report.report import Report
     from labelguard._runtime.values import check_target
 
 __version__ = VERSION
@@ -33,7 +34,7 @@ _LAZY = {
     "check_target": "_runtime.values",
     "Cause": "_model.results",
     "Finding": "_model.results",
-    "Report": "_model.results",
+    "Report": "_report.report",
 }
 
 if not TYPE_CHECKING:

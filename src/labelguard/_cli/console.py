@@ -13,7 +13,7 @@ from labelguard._base.errors import ScanError
 
 if TYPE_CHECKING:
     from labelguard._base.progress import Advance
-    from labelguard._model.results import Report
+    from labelguard._report.report import Report
     from labelguard._report.text import Paint
 
 _COLORS = {"error": "red", "warning": "yellow", "good": "green", "label": "cyan"}

@@ -12,7 +12,7 @@ from labelguard._config.overrides import from_keywords
 from labelguard._measure.meter import Options
 from labelguard._model.fix_task import COPY, FOLLOW, KEEP, LINK, FixTask
 from labelguard._model.label_formats import MASKS
-from labelguard._model.results import Report
+from labelguard._report.report import Report
 from labelguard._scan.source import Source, open_source
 
 if TYPE_CHECKING:

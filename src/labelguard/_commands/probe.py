@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from labelguard._base.progress import Progress
 from labelguard._config.nodes import Node
-from labelguard._model.results import Report
+from labelguard._report.report import Report
 from labelguard._runtime.probe import as_loaded, probe
 from labelguard._runtime.probe.factory import load
 from labelguard._runtime.probe.samples import Samples

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from labelguard._model.results import Finding, Report
+from labelguard._model.results import Finding
 from labelguard._report.notebook import as_html, plain_data
+from labelguard._report.report import Report
 from labelguard._report.text import Paint, plain
 
 if TYPE_CHECKING:

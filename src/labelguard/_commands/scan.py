@@ -7,8 +7,8 @@ from dataclasses import replace
 from msgspec import Struct, field
 
 from labelguard._measure.meter import Options
-from labelguard._model.results import Report
 from labelguard._report import FORMATS, render
+from labelguard._report.report import Report
 from labelguard._scan.collect import collect
 from labelguard._scan.judge import build_report, judge
 from labelguard._scan.outfile import refuse_inputs, report_files, write_atomically

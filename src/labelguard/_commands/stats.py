@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from labelguard._measure.meter import Options
-from labelguard._model.results import Extras, Report, Summary
+from labelguard._model.results import Extras, Summary
+from labelguard._report.report import Report
 from labelguard._rules import RULES
 from labelguard._scan.collect import collect, require_class_map
 from labelguard._scan.judge import build_report, findings_of, judge

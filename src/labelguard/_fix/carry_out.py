@@ -16,7 +16,7 @@ from labelguard._fix.writing.permissions import restrict
 from labelguard._fix.writing.staging import destination, shown_as, staged
 from labelguard._measure.meter import Options
 from labelguard._model.change import MANIFEST
-from labelguard._model.results import Report
+from labelguard._report.report import Report
 from labelguard._scan.judge import build_report, judge
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from labelguard._base.errors import LabelError
 from labelguard._base.wording import counted, printable
@@ -212,8 +212,8 @@ class Extras:
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
-    """The verdict on a dataset."""
+class ReportData:
+    """The verdict on a dataset, as the renderers read it. `Report` adds the ways to show it."""
 
     findings: tuple[Finding, ...]
     causes: tuple[Cause, ...]
@@ -243,24 +243,3 @@ class Report:
         for cause in self.causes:
             lines += map(printable, [cause.message, *cause.advice.split("\n")])
         raise LabelError("\n".join(lines))
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return what `--format json` gives."""
-        from labelguard._report.json import document_of
-        from labelguard._report.notebook import plain_data
-
-        return plain_data(document_of(self))
-
-    def _repr_html_(self) -> str:
-        from labelguard._report.notebook import as_html
-        from labelguard._report.text import render
-
-        return as_html(lambda paint: render(self, paint))
-
-    def __repr__(self) -> str:
-        return f"Report(ok={self.ok}, {self.summary})"
-
-    def __str__(self) -> str:
-        from labelguard._report.text import render
-
-        return render(self)

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from labelguard._model.results import Report
+    from labelguard._model.results import ReportData
 
 # Each names a module here with a `render(report) -> str`.
 FORMATS = ("text", "json", "files", "github", "gitlab", "html", "junit", "markdown", "sarif")
 DIFF_FORMATS = ("text", "json", "files", "markdown", "html")
 
 
-def render(output_format: str, report: "Report") -> str:
+def render(output_format: str, report: "ReportData") -> str:
     """Return the report in one of the report formats in FORMATS. Only that format's module is imported."""
     text: str = import_module(f"{__name__}.{output_format}").render(report)
     return text

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from labelguard._base.wording import printable
-from labelguard._model.results import Finding, Report
+from labelguard._model.results import Finding, ReportData
 from labelguard._report import text
 from labelguard._report.identity import with_cause
 from labelguard._report.repository import from_root, repository_root
@@ -15,7 +15,7 @@ from labelguard._report.sections import sections
 _PER_LEVEL = 10
 
 
-def render(report: Report) -> str:
+def render(report: ReportData) -> str:
     lines = []
     for cause in report.causes[:_PER_LEVEL]:
         properties = {"title": f"labelguard: {cause.cause}"}
@@ -29,7 +29,7 @@ def render(report: Report) -> str:
     return "\n".join(lines)
 
 
-def _round_robin(report: Report) -> Iterator[Finding]:
+def _round_robin(report: ReportData) -> Iterator[Finding]:
     """Yield the first findings of each rule, round-robin, so that every rule gets an annotation."""
     by_rule = [section.findings[:_PER_LEVEL] for section in sections(report)]
     for one_of_each in zip_longest(*by_rule):
@@ -38,7 +38,7 @@ def _round_robin(report: Report) -> Iterator[Finding]:
                 yield finding
 
 
-def _annotation(report: Report, finding: Finding) -> str:
+def _annotation(report: ReportData, finding: Finding) -> str:
     """Return the workflow command for one finding."""
     properties = {"file": from_root(finding.path or report._extras.anchor, repository_root())}
     if finding.line:

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from labelguard._base.version import VERSION
 from labelguard._base.wording import printable
 from labelguard._model.colors import class_color
-from labelguard._model.results import Finding, Report, Verdict, locate
+from labelguard._model.results import Finding, ReportData, Verdict, locate
 from labelguard._report.sections import Section, sections, verdict
 
 _FIRST_ROWS = 100
@@ -21,11 +21,11 @@ _PACKED_BYTES = 3_500_000
 _CUT_MARGIN = 0.95
 
 
-def render(report: Report) -> str:
+def render(report: ReportData) -> str:
     return render_page("report.html", report, verdict=verdict(report))
 
 
-def render_page(template: str, report: Report, **more: object) -> str:
+def render_page(template: str, report: ReportData, **more: object) -> str:
     """Fill in the report's template, or one that extends it and needs more."""
     loader = PackageLoader("labelguard._report")
     environment = Environment(

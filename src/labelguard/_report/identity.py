@@ -4,10 +4,10 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator
 
-from labelguard._model.results import Finding, Report
+from labelguard._model.results import Finding, ReportData
 
 
-def fingerprinted(report: Report) -> Iterator[tuple[Finding, str]]:
+def fingerprinted(report: ReportData) -> Iterator[tuple[Finding, str]]:
     """Yield each finding with its fingerprint.
 
     Line numbers and counts are left out, so that an edit elsewhere does not make a finding look new.
@@ -20,7 +20,7 @@ def fingerprinted(report: Report) -> Iterator[tuple[Finding, str]]:
         yield finding, hashlib.sha256(f"{identity}{seen[identity]}".encode()).hexdigest()[:32]
 
 
-def with_cause(report: Report, finding: Finding) -> str:
+def with_cause(report: ReportData, finding: Finding) -> str:
     """Return the finding as a full sentence, followed by its causes.
 
     This is for report formats that show one finding at a time.

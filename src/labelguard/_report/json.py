@@ -3,12 +3,12 @@
 from dataclasses import asdict
 
 from labelguard._base.json_text import dump
-from labelguard._model.results import Finding, Report, ValueCount
+from labelguard._model.results import Finding, ReportData, ValueCount
 
 VERSION = 1
 
 
-def opening(report: Report) -> dict[str, object]:
+def opening(report: ReportData) -> dict[str, object]:
     """Return the first fields of the document, which `scan` and `stats` share."""
     return {
         "version": VERSION,
@@ -18,11 +18,11 @@ def opening(report: Report) -> dict[str, object]:
     }
 
 
-def render(report: Report) -> str:
+def render(report: ReportData) -> str:
     return dump(document_of(report))
 
 
-def document_of(report: Report) -> dict[str, object]:
+def document_of(report: ReportData) -> dict[str, object]:
     document = opening(report)
     if report._extras.baseline:
         document["baseline"] = report._extras.baseline

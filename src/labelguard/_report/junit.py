@@ -4,13 +4,13 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from labelguard._base.wording import printable
-from labelguard._model.results import Report, locate
+from labelguard._model.results import ReportData, locate
 from labelguard._report.identity import with_cause
 from labelguard._report.sections import verdict
 from labelguard._rules import RULES
 
 
-def render(report: Report) -> str:
+def render(report: ReportData) -> str:
     counts = {"tests": str(len(report.findings) + 1), "failures": str(len(report._failures)), "errors": "0"}
     root = Element("testsuites", counts, name="labelguard")
     suite = SubElement(root, "testsuite", counts, name="labelguard")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from labelguard._base.wording import inflected, printable
-from labelguard._model.results import Report
+from labelguard._model.results import ReportData
 from labelguard._report.sections import Section, sections, verdict
 from labelguard._report.text import describe, examples, explanation, plain
 
@@ -13,7 +13,7 @@ _EXAMPLES = 20
 _LINE_CHARACTERS = 300
 
 
-def render(report: Report) -> str:
+def render(report: ReportData) -> str:
     parts = [f"## labelguard {verdict(report)}", code_block(describe(report._inputs, plain))]
     for section in sections(report):
         parts += section_parts(section)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from labelguard._base.paths import relative_path
-from labelguard._model.results import Finding, Report
+from labelguard._model.results import Finding, ReportData
 from labelguard._report.identity import fingerprinted
 
 _WORKSPACE_VARIABLES = ("GITHUB_WORKSPACE", "CI_PROJECT_DIR")
@@ -43,7 +43,7 @@ def from_root(path: str, root: str | None) -> str:
     return path if os.path.isabs(path) else relative_path(absolute, root)
 
 
-def placed(report: Report) -> Iterator[tuple[Finding, str, str]]:
+def placed(report: ReportData) -> Iterator[tuple[Finding, str, str]]:
     """Yield each finding with its path from the root, and a fingerprint that is the same from any folder."""
     root = repository_root()
     anchor = from_root(report._extras.anchor, root)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from labelguard._base.json_text import encode
 from labelguard._base.version import VERSION
 from labelguard._base.wording import printable
-from labelguard._model.results import Finding, Report
+from labelguard._model.results import Finding, ReportData
 from labelguard._report.identity import with_cause
 from labelguard._report.repository import placed
 from labelguard._rules import RULES
@@ -16,7 +16,7 @@ MAX_RESULTS = 25_000
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
 
-def render(report: Report) -> str:
+def render(report: ReportData) -> str:
     errors_first = sorted(placed(report), key=lambda entry: entry[0].severity != "error")
     kept = errors_first[:MAX_RESULTS]
     rule_names = sorted({finding.rule for finding, _, _ in kept})
@@ -45,7 +45,7 @@ def _rule(name: str) -> dict[str, object]:
     }
 
 
-def _result(report: Report, finding: Finding, path: str, fingerprint: str) -> dict[str, object]:
+def _result(report: ReportData, finding: Finding, path: str, fingerprint: str) -> dict[str, object]:
     text = printable(with_cause(report, finding))
     if "](" in text:
         # SARIF reads `[text](target)` as a link even in a plain message, so the brackets are escaped.

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from labelguard._base.wording import counted, inflected
-from labelguard._model.results import Cause, Finding, Report, Severity, locate
+from labelguard._model.results import Cause, Finding, ReportData, Severity, locate
 from labelguard._rules import RULES
 from labelguard._rules.base import Rule
 
@@ -54,7 +54,7 @@ class Section(Struct):
         return len(self.findings) == 1 and not locate(self.findings[0])
 
 
-def sections(report: Report) -> list[Section]:
+def sections(report: ReportData) -> list[Section]:
     """Group the findings by rule, errors first. Each cause goes under the first section that it explains."""
     by_rule: dict[str, list[Finding]] = {name: [] for name in RULES}
     for finding in report.findings:
@@ -72,7 +72,7 @@ def sections(report: Report) -> list[Section]:
     return found
 
 
-def verdict(report: Report) -> str:
+def verdict(report: ReportData) -> str:
     """Return the summary line, as in "failed: 2 errors, 1 warning in 40 labels"."""
     summary = report.summary
     checked = counted(summary.labels, "label")

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from labelguard._base.json_text import dump
 from labelguard._base.wording import counted, listed, printable, spelled
-from labelguard._model.results import Report
+from labelguard._model.results import ReportData
 from labelguard._report.json import opening
 from labelguard._report.sections import verdict
 from labelguard._report.tables import aligned
@@ -21,11 +21,11 @@ _LISTED_MISSING_CLASSES = 10
 _LEFT_ALIGNED_COLUMNS = (1, 2)
 
 
-def render_json(report: Report, stats: Stats) -> str:
+def render_json(report: ReportData, stats: Stats) -> str:
     return dump(document_of(report, stats))
 
 
-def document_of(report: Report, stats: Stats) -> dict[str, object]:
+def document_of(report: ReportData, stats: Stats) -> dict[str, object]:
     splits = [
         {
             "split": name,
@@ -58,7 +58,7 @@ def _ignored(found: Frequencies) -> dict[str, float]:
     return {"count": found.ignored, "share": round(found.ignored_share, 6)}
 
 
-def _classes_in_split(report: Report, split: Frequencies) -> list[dict[str, object]]:
+def _classes_in_split(report: ReportData, split: Frequencies) -> list[dict[str, object]]:
     """Return the JSON entry of each class, with the counts of one split."""
     return [
         {**asdict(entry), "count": split.counts[entry.id], "files": split.files[entry.id]}
@@ -66,7 +66,7 @@ def _classes_in_split(report: Report, split: Frequencies) -> list[dict[str, obje
     ]
 
 
-def render_text(report: Report, stats: Stats, paint: Paint, bar: str) -> str:
+def render_text(report: ReportData, stats: Stats, paint: Paint, bar: str) -> str:
     """Return the table of classes and the class weights. `bar` is the character that draws the bars."""
     table = _value_table(report, stats.values, bar) if stats.values else _class_table(report, stats, bar)
     heading, *rows = aligned(table, _LEFT_ALIGNED_COLUMNS)
@@ -94,7 +94,7 @@ def render_text(report: Report, stats: Stats, paint: Paint, bar: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _ignored_line(report: Report, stats: Stats) -> str:
+def _ignored_line(report: ReportData, stats: Stats) -> str:
     line = f"ignored: {stats.overall.ignored_share:.2%} of all {report._extras.unit}s"
     if len(stats.splits) > 1:
         shares = (f"{printable(name)} {split.ignored_share:.2%}" for name, split in stats.splits.items())
@@ -102,7 +102,7 @@ def _ignored_line(report: Report, stats: Stats) -> str:
     return line
 
 
-def _class_table(report: Report, stats: Stats, bar: str) -> list[list[str]]:
+def _class_table(report: ReportData, stats: Stats, bar: str) -> list[list[str]]:
     """Return the cells of the table: a heading, then a row for each class."""
     counts = [entry.count for entry in report.classes]
     total = sum(counts) or 1
@@ -128,7 +128,7 @@ def _class_table(report: Report, stats: Stats, bar: str) -> list[list[str]]:
     return table
 
 
-def _value_table(report: Report, values: Values, bar: str) -> list[list[str]]:
+def _value_table(report: ReportData, values: Values, bar: str) -> list[list[str]]:
     """Return the cells of the table of stored values: a heading, then the commonest in their own order."""
     commonest = dict(values.counts.most_common(_MOST_VALUES))
     total = values.counts.total() + values.unlisted or 1
@@ -142,7 +142,7 @@ def _value_table(report: Report, values: Values, bar: str) -> list[list[str]]:
     return table
 
 
-def _notes_on_values(report: Report, values: Values) -> Iterator[str]:
+def _notes_on_values(report: ReportData, values: Values) -> Iterator[str]:
     if len(values.counts) > _MOST_VALUES:
         yield f"{len(values.counts) - _MOST_VALUES:,} rarer values are not shown (--format json lists them)."
     if values.unlisted:

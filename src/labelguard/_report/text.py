@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
 from labelguard._base.wording import escape_ci_command, listed, printable
-from labelguard._model.results import Finding, Inputs, Report, locate
+from labelguard._model.results import Finding, Inputs, ReportData, locate
 from labelguard._report.sections import Section, sections, verdict
 from labelguard._rules.offenders import quote
 
@@ -33,7 +33,7 @@ def plain(text: str, role: str) -> str:
     return text
 
 
-def render(report: Report, paint: Paint = plain) -> str:
+def render(report: ReportData, paint: Paint = plain) -> str:
     lines = list(describe(report._inputs, paint))
     lines += finding_lines(report, paint)
     role = "good" if report.ok else "error"
@@ -47,7 +47,7 @@ def render(report: Report, paint: Paint = plain) -> str:
     return "\n".join(lines) + "\n"
 
 
-def finding_lines(report: Report, paint: Paint) -> list[str]:
+def finding_lines(report: ReportData, paint: Paint) -> list[str]:
     """Return the section of each rule, with an empty line before it."""
     lines: list[str] = []
     all_sections = sections(report)

@@ -7,7 +7,8 @@ from itertools import chain
 from labelguard._config.command_lines import CommandLines
 from labelguard._model.fix_task import COPY, LINK
 from labelguard._model.flaws import Flaw
-from labelguard._model.results import Cause, ClassCount, Extras, Finding, Report, Severity, Summary
+from labelguard._model.results import Cause, ClassCount, Extras, Finding, Severity, Summary
+from labelguard._report.report import Report
 from labelguard._rules import runnable_rules
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey

@@ -6,7 +6,8 @@ from importlib import import_module
 
 from labelguard._base.wording import counted
 from labelguard._diff.comparison import Comparison
-from labelguard._model.results import Picture, Report
+from labelguard._model.results import Picture
+from labelguard._report.report import Report
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample, Scope
 from labelguard._model.facts import Facts
 from labelguard._model.label_formats import MASKS
-from labelguard._model.results import Finding, Report
+from labelguard._model.results import Finding
+from labelguard._report.report import Report
 from labelguard._runtime.probe.pairs import LoadedPairs
 from labelguard._runtime.probe.samples import Samples
 from labelguard._runtime.probe.targets import measure_target
