@@ -29,7 +29,8 @@ def test_the_report_is_that_of_the_unpacked_folder(project, make, wrapped):
     shutil.rmtree("data")
     packed = project.run("scan", "export.zip", "--format", "json", "--deep")
     shown = packed.out.replace("export.zip/data" if wrapped else "export.zip", "data")
-    assert (packed.status, shown) == (1, unpacked.out) and os.listdir() == ["export.zip"]
+    assert (packed.status, shown) == (1, unpacked.out.replace("images link", "images copy"))
+    assert os.listdir() == ["export.zip"]
 
 
 def test_an_unpacked_copy_beside_it_takes_no_part():

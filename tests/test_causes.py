@@ -38,7 +38,7 @@ CASES = [
     ("one-based", stripes([1, 2, 3, 4]), {"n_classes": 3, "ignore_index": 3}),
     ("n-classes-too-small", stripes(range(6)), {"n_classes": 3}),
     ("id-gaps", stripes([0, 127, 255]), {"n_classes": 3}),
-    ("id-gaps", stripes([0, 65535], "uint16"), {"n_classes": 2, "ignore_index": 255}),
+    ("binary-255", stripes([0, 65535], "uint16"), {"n_classes": 2, "ignore_index": 255}),
     ("raw-label-ids", stripes(RAW_CITYSCAPES), {"config": "cityscapes"}),
     ("raw-label-ids", stripes(RAW_CITYSCAPES), {"n_classes": 19, "ignore_index": 255}),
     ("already-remapped", stripes([*range(19), 255]), {"config": "cityscapes-labelids"}),
@@ -69,8 +69,7 @@ def test_suggested_commands_run_when_pasted(project, cause, mask, settings):
         for line in advice.split("\n")
         if line.startswith("  labelguard")
     ]
-    assert 2 not in statuses
-    assert 0 in statuses or cause in ("instance-ids", "color-mask", "blended")
+    assert 2 not in statuses and (0 in statuses or "labelguard stats" in advice)
 
 
 @pytest.mark.parametrize(
@@ -81,9 +80,9 @@ def test_suggested_commands_run_when_pasted(project, cause, mask, settings):
         ([0, 40, 80], {"n_classes": 8}),
     ],
 )
-def test_thin_evidence_gives_no_cause(values, settings):
+def test_thin_evidence_gives_no_reading(values, settings):
     write_masks(stripes(values))
-    assert causes(**settings) == {}
+    assert causes(**settings) == {"other-classes": 6}
 
 
 def test_each_cause_has_its_own_files():

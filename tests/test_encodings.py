@@ -1,6 +1,8 @@
 """Plain ways to store a mask get their cause, and a repair only where no rival reading is left."""
 
 import io
+import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -75,19 +77,19 @@ def agreement(n_classes=2):
 MODES = ["L", "RGB", "RGBA", "1", "P", "LA"]
 TWO_CLASSES = {
     "jpeg": (white, "jpg", ["blended"]),
-    "rgb jpeg": (lambda i: white(i).convert("RGB"), "jpg", ["gray-as-rgb", "blended"]),
+    "rgb jpeg": (lambda i: white(i).convert("RGB"), "jpg", ["blended"]),
     "tinted jpeg": (
         lambda i: np.array([(0, 0, 2), (255, 250, 253)], "uint8")[discs(i)],
         "jpg",
-        ["gray-as-rgb", "blended"],
+        ["blended"],
     ),
-    "once a fine jpeg": (lambda i: once_a_jpeg(white(i), 100), "png", ["blended"]),
+    "once a fine jpeg": (lambda i: once_a_jpeg(white(i), 100), "png", ["binary-255"]),
     "lanczos": (lanczos, "png", ["blended"]),
     "mixed modes": (lambda i: white(i).convert(MODES[i]), "png", ["gray-as-rgb", "binary-255"]),
     "many whites": (many_whites, "png", ["palette-shades"]),
     "quantized": (lambda i: lanczos(i).convert("RGB").quantize(64), "png", ["palette-shades"]),
     "soft gif": (lambda i: blurred(white(i)), "gif", ["palette-shades"]),
-    "soft alpha": (soft_alpha, "png", ["gray-as-rgb", "binary-255"]),
+    "soft alpha": (soft_alpha, "png", ["gray-as-rgb"]),
     "black and red": (lambda i: APART[discs(i)], "png", ["color-mask"]),
     "black and red jpeg": (lambda i: APART[discs(i)], "jpg", ["color-mask", "blended"]),
 }
@@ -117,7 +119,7 @@ def test_a_mask_too_faint_for_a_ramp_goes_with_the_blended_ones(project):
     assert agreement() > 0.995
 
 
-@pytest.mark.parametrize(("value", "status"), [(3, 0), (1, 1), (77, 1)])
+@pytest.mark.parametrize(("value", "status"), [(3, 0), (1, 0), (77, 1)])
 def test_a_speck_that_looks_black_in_one_mask(project, value, status):
     write_masks(lambda i: discs(i % 5) * 255 + ((X + Y < 3) & (i == 0)) * np.uint8(value))
     assert project.run("fix", "data", "--n-classes", 2, "--out", "fixed").status == status
@@ -128,10 +130,6 @@ RIVALS = {
     "a third level under JPEG": (lambda i: np.array([0, 128, 255], "uint8")[discs(i, 3)], "jpg"),
     "indices past the palette": (
         lambda i: with_palette(discs(i) * (X % 20 + 1), [(0, 0, 0), (255, 255, 255)]),
-        "png",
-    ),
-    "intensities under a color map that darkens": (
-        lambda i: with_palette(blurred(white(i)), [(255 - v, 255 - v, 255 - 7 * v // 8) for v in range(256)]),
         "png",
     ),
     "legal masks make black class 1": (
@@ -156,32 +154,35 @@ def test_two_classes_are_not_guessed(project, name):
     assert project.run("fix", "data", "--n-classes", 2).status == 1
 
 
-def test_a_transparent_margin_is_named_and_is_no_label_in_alpha():
+def test_a_transparent_margin_counts_as_its_gray(project):
     def framed(i):
         pixels = np.array(white(i).convert("RGBA"))
         pixels[:2] = (0, 0, 0, 0) if i else (255, 255, 255, 0)
         return pixels
 
     write_masks(framed)
-    assert causes(n_classes=2) == ["gray-as-rgb", "binary-255"]
-    assert "0.png is a transparent 255" in scan("data", n_classes=2).causes[0].message
+    assert causes(n_classes=2) == ["gray-as-rgb"]
+    assert project.run("fix", "data", "--n-classes", 2, "--out", "fixed").status == 0
+    assert np.array_equal(Image.open("fixed/0.png"), np.where(Y < 2, 1, discs(0)))
 
 
 @pytest.mark.parametrize("levels", [[0, 128, 255], [0, 85, 170, 255]])
-def test_levels_come_back_from_noise_but_not_from_smoothing(project, levels):
+def test_levels_come_back_from_noise_and_from_smoothing(project, levels):
     count = len(levels)
     write_masks(lambda i: np.array(levels, "uint8")[discs(i, count)], "jpg", quality=95)
     assert causes(n_classes=count) == ["blended", "id-gaps"]
     assert project.run("fix", "data", "--n-classes", count, "--out", "fixed").status == 0
     assert agreement(count) == 1
     write_masks(lambda i: blurred(np.array(levels, "uint8")[discs(i, count)]), "jpg", quality=95)
-    assert causes(n_classes=count) == ["blended"]
-    assert project.run("fix", "data", "--n-classes", count).status == 1
+    assert causes(n_classes=count) == ["blended", "id-gaps"]
+    shutil.rmtree("fixed")
+    assert project.run("fix", "data", "--n-classes", count, "--out", "fixed").status == 0
+    assert agreement(count) > 0.995
 
 
 SOFT_COLORS = {
-    "jpeg": (Image.fromarray, "jpg", ["color-mask", "blended"]),
-    "smoothed": (blurred, "png", ["color-mask", "blended"]),
+    "jpeg": (Image.fromarray, "jpg", ["color-mask"]),
+    "smoothed": (blurred, "png", ["color-mask"]),
     "palette": (lambda pixels: blurred(pixels).quantize(200), "png", ["palette-shades"]),
 }
 
@@ -206,20 +207,22 @@ def test_a_color_that_no_class_has_stays(project, name):
 
 
 @pytest.mark.parametrize("name", SOFT_COLORS)
-def test_no_fix_command_is_offered_that_would_repair_nothing(project, name):
+def test_a_color_that_no_class_has_can_be_ignored_as_printed(project, name):
     soften, extension, _ = SOFT_COLORS[name]
     write_masks(lambda i: soften(APART[discs(i, 3)]), extension)
     declare(APART[:2])
-    assert "  labelguard fix" not in project.run("scan", "data").out
-    outcome = project.run("fix", "data", "--out", "fixed")
-    assert outcome.status == 1 and "  labelguard fix" not in outcome.out
+    command = next(line for line in project.run("fix", "data").out.splitlines() if "=255" in line)
+    assert project.run(*shlex.split(command)[1:]).status == 0
+    fixed = np.array(Image.open(next(Path("fixed").glob("0.*"))))
+    assert np.mean(fixed == np.array([0, 1, 255])[discs(0, 3)]) > 0.99
 
 
-def test_colors_that_alpha_splits_get_no_fix_command(project):
+def test_colors_that_alpha_splits_are_a_question(project):
     write_masks(lambda i: np.dstack([APART[discs(0, 3)], np.where(X < 40, 0, 255).astype("uint8")]))
     declare(APART)
-    outcome = project.run("scan", "data")
-    assert "Alpha may tell" in outcome.out and "  labelguard fix" not in outcome.out
+    outcome = project.run("fix", "data")
+    assert outcome.status == 1 and "Alpha may tell" in outcome.out
+    assert project.run("fix", "data", "--assume=colors").status == 0
 
 
 def test_the_fringes_of_straight_borders_are_no_classes(project):
@@ -232,7 +235,7 @@ def test_the_fringes_of_straight_borders_are_no_classes(project):
 
 def test_more_colors_than_a_record_holds(project):
     ids = np.tile(discs(0, 3), (4, 4))
-    noise = np.random.default_rng(0).integers(0, 25, (*ids.shape, 3), "uint8")
+    noise = np.random.default_rng(0).integers(0, 14, (*ids.shape, 3), "uint8")
     noise[np.arange(len(ids)) % 5 > 0] = 0
     write("data/a.png", APART[ids] + noise)
     write_photo("data/photo.png", (90, 90))

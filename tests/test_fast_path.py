@@ -37,12 +37,16 @@ def test_every_filter_width_and_kind(png, read_as):
     assert type(reference) is MaskFacts and fast == reference
 
 
+OF_VALUES = {"out-of-range": "off", "multi-channel": "off"}
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_fast_path_is_really_taken(kind, monkeypatch):
     write("data/masks/m.png", make_png(0, *kind, 33, 9, 5))
     monkeypatch.delattr("labelguard._rasters.readers.png._decode")
     # Discovery decodes a few files to look at them, unless it is told where the labels are.
-    assert scan("data", n_classes=2, labels="masks").summary.labels == 1
+    # And the cause of an illegal value may need a look at the pixels.
+    assert scan("data", n_classes=2, labels="masks", rules=OF_VALUES).summary.labels == 1
 
 
 @given(st.integers(0, 10**6), st.sampled_from([0, 3]), st.integers(1, 150), st.sampled_from([1, 3, 40, 400]))

@@ -112,7 +112,8 @@ def test_a_jpeg_mask_becomes_a_png(project):
 
 def test_a_float_mask_with_countless_blended_values(project):
     mask = stripes([0, 1], "float32", (200, 200))
-    mask[80:120] = np.linspace(0, 1, 8000).reshape(40, 200)
+    mask = np.tile(mask, 8)
+    mask[98:102] = np.linspace(0, 1, 6400).reshape(4, 1600)
     write("data/a.tif", mask)
     assert project.run(*FIX, "--out", "out").status == 0
     assert np.array_equal(pixels("out/a.tif"), mask > 0.5)

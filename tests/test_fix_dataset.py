@@ -307,13 +307,14 @@ def test_a_border_never_becomes_the_class_that_its_mixture_looks_like(project, e
     assert set(np.unique(result)) == {0, 1, 2} and np.mean(result == scene(1)) > 0.99
 
 
-def test_pixels_far_from_every_class_are_ignored_or_stay_an_error(project):
+def test_pixels_far_from_every_class_are_ignored_where_the_loss_can(project):
     for i in range(4):
         colors = np.array(smoothed(COLORS[scene(i)]))
         colors[90, 5 : 5 + 10 * (i == 0)] = (0, 255, 0)
         write_pair(f"s{i}", colors, size=LARGE)
     declare(COLORS)
-    assert "--ignore-index 255" in fix(project, status=1).out and pixels("out/masks/s0.png").ndim == 3
+    fix(project)
+    assert np.mean(pixels("out/masks/s0.png") == scene(0)) > 0.99
     shutil.rmtree("out")
     assert "10 pixels far from every class" in fix(project, "--ignore-index", 255).out
     assert np.argwhere(pixels("out/masks/s0.png") == 255).tolist() == [[90, x] for x in range(5, 15)]
@@ -324,7 +325,7 @@ def test_a_color_of_its_own_is_named_and_can_be_mapped(project):
     for i in range(4):
         write_pair(f"s{i}", smoothed(COLORS[scene(i)]), size=LARGE)
     declare(COLORS[:2], "ignore_index: 255")
-    assert "--map '#1e3cdc=CLASS'" in fix(project, status=1).out
+    assert "--map '#1e3cdc=255'" in fix(project, status=1).out
     shutil.rmtree("out")
     fix(project, "--map", "#1e3cdc=ignore")
     assert np.mean(pixels("out/masks/s0.png") == np.array([0, 1, 255])[scene(0)]) > 0.99
@@ -422,7 +423,7 @@ def test_resizing_is_pillows_nearest_neighbor_and_goes_with_other_repairs(projec
         assert np.array_equal(
             pixels(f"out/masks/{stem}.{extension}"), Image.fromarray(ids).resize(SIZE[::-1], Image.NEAREST)
         )
-    assert Image.open(f"out/masks/larger.{extension}").getpalette()[:6] == COLORS[:2].ravel().tolist()
+    assert Image.open(f"out/masks/larger.{extension}").mode == "L"
 
 
 @pytest.mark.parametrize("with_images", [[], ["--with-images", "link"]])
@@ -518,15 +519,14 @@ def test_a_line_of_another_machine_is_repointed_and_one_of_a_lost_image_is_not(p
 def test_a_map_that_would_undo_the_renumbering_by_color_is_refused(project):
     write_pairs(with_palette(stripes([0, 2, 1]), COLORS[[0, 2, 1]]))
     declare(COLORS)
-    outcome = project.run("fix", "data", "--map", "1=2,2=1")
+    outcome = project.run("fix", "data", "--map", "1=2,2=1", "--assume=colors")
     assert outcome.status == 2 and "would undo" in outcome.err
 
 
-def test_a_thin_line_of_a_mixture_is_no_third_class(project):
+def test_a_thin_line_of_a_mixture_is_a_question(project):
     for i in range(4):
         colors = np.array(smoothed(VOC[scene(i)]))
         colors[40, 25:45] = VOC[8]
         write_pair(f"s{i}", colors, size=LARGE)
     declare(VOC, "ignore_index: 255")
-    fix(project)
-    assert 8 not in pixels("out/masks/s0.png")
+    assert "so thin or faint" in fix(project, status=1).out

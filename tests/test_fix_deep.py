@@ -314,7 +314,7 @@ def turn_file(name, turn=QUARTER, table=None, **reading):
     """Runs the writer alone, and returns the name of what it wrote."""
     with open_sample(Storage(), name) as original:
         facts = mask_format.read(original, Request("masks", has_room=True, **reading))
-    change = Change(("--map",) if table else (), table or {}, None, facts, 0, {}, facts.palette, turn=turn)
+    change = Change(("--map",) if table else (), table or {}, facts, 0, {}, facts.palette, turn=turn)
     Path("out").mkdir(exist_ok=True)
     out = "out/" + mask_format.output_name(name, name, change)
     with open_sample(Storage(), name) as original, open(out, "x+b") as output:

@@ -173,7 +173,7 @@ def test_a_repair_that_blanks_a_mask(project, monkeypatch):
     asked = project.run("fix", *arguments, "--out", "asked")
     assert asked.status == 1 and "only values near black" in asked.out
     assert Path("asked/masks/faint.jpg").read_bytes() == Path("data/masks/faint.jpg").read_bytes()
-    monkeypatch.setattr(planner, "leave_emptied_masks", lambda *arguments: ())
+    monkeypatch.setattr("labelguard._meaning.levels._is_faint", lambda *arguments: False)
     assert_refused(project, "would be blank", *arguments)
 
 

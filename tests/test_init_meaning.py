@@ -193,15 +193,15 @@ def test_the_true_colors_under_blending(project, kind, n_classes):
     assert colors.shape == (n_classes, 3) and np.abs(colors - COLORS[:n_classes]).max() <= 3
 
 
-def test_thin_lines_of_one_color_as_jpeg(project):
-    draft = drafted(project, lambda i: COLORS[3 * ((X + Y // 3 + i) % 64 < 2)], "jpg")
-    red, green, blue = draft["classes"][1]["color"]
-    assert draft["n_classes"] == 2 and red > 2 * max(green, blue)
+def test_thin_lines_of_one_color_as_jpeg_are_not_guessed(project):
+    for i in range(COUNT):
+        write_pair(f"s{i}", COLORS[3 * ((X + Y // 3 + i) % 64 < 2)], "jpg", SIZE)
+    outcome = project.run("init", "data")
+    assert outcome.status == 2 and "too thin" in outcome.err
 
 
-@pytest.mark.parametrize("n_classes", [2, 4])
-def test_low_ids_as_jpeg(project, n_classes):
-    assert drafted(project, lambda i: ids(i, n_classes), "jpg")["n_classes"] == n_classes
+def test_0_and_1_as_jpeg(project):
+    assert drafted(project, ids, "jpg")["n_classes"] == 2
 
 
 def test_more_colors_than_the_facts_can_list(project):
@@ -239,8 +239,9 @@ def test_palettes_of_their_own_among_plain_masks(project):
         order = np.roll([0, 1, 2], i)
         return with_palette(order[truth(i)], COLORS[np.argsort(order)])
 
-    assert [entry["color"] for entry in drafted(project, draw)["classes"].values()] == COLORS[:3].tolist()
-    assert_fixed(project, truth)
+    assert drafted(project, draw)["n_classes"] == 3
+    asked = project.run("fix")
+    assert asked.status == 1 and "--map '#000000=0'" in asked.out
 
 
 def test_a_palette_with_many_indices_of_white(project):

@@ -70,7 +70,7 @@ def test_fix_converts_palette_and_rgb_masks_by_color_and_then_changes_nothing(pr
     write("labelguard.yaml", {"classes": CLASSES})
     assert project.run("fix", "data", "--out", "fixed").status == 0
     assert all(np.array_equal(read(path), IDS) for path in Path("fixed/masks").iterdir())
-    assert np.array_equal(Image.open("fixed/masks/p1.png").convert("RGB"), COLORS[IDS])
+    assert {Image.open(path).mode for path in Path("fixed/masks").iterdir()} == {"L"}
     assert "nothing to repair" in project.run("fix", "fixed").out
 
 
@@ -92,8 +92,8 @@ def test_palettes_and_class_files_come_before_vocs_colors(project):
     voc = np.array([(0, 0, 0), (0, 128, 0), (128, 0, 0)], "uint8")
     write_pairs(voc[IDS])
     write("data/labelmap.txt", "background:0,0,0::\ndog:0,128,0::\ncat:128,0,0::\n")
-    refusal = project.run("fix", "data", "--n-classes", 3)
-    assert refusal.status == 1 and "labelmap.txt" in refusal.out
+    assert project.run("fix", "data", "--n-classes", 3, "--out", "owners").status == 0
+    assert np.array_equal(read("owners/masks/s0.png"), IDS)
     Path("data/labelmap.txt").unlink()
     write_pair("indexed", with_palette(IDS, voc))
     assert project.run("fix", "data", "--n-classes", 3, "--out", "fixed").status == 0

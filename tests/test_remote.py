@@ -39,7 +39,8 @@ def test_the_report_is_that_of_a_local_scan(project, bucket, make):
     local = project.run("scan", "data", "--format", "json", "--deep")
     shutil.rmtree("data")
     remote = project.run("scan", url + "/", "--format", "json", "--deep", "--report", "html=report.html")
-    assert (remote.status, remote.out.replace(bucket.url + "/", "")) == (1, local.out)
+    shown = remote.out.replace(bucket.url + "/", "")
+    assert (remote.status, shown) == (1, local.out.replace("images link", "images copy"))
     assert "data:image/" in Path("report.html").read_text()
 
 

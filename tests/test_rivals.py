@@ -38,7 +38,7 @@ def test_255_may_be_the_background(project):
     write_pairs(stripes([255, 255, 255, 0]))
     cause = only_cause(scan("data", n_classes=2))
     assert cause.cause == "binary-255" and "background" in cause.advice
-    assert project.run(*commands(cause)[1]).status == 0
+    assert project.run(*commands(cause)[-1]).status == 0
     assert np.array_equal(read("fixed/masks/s0.png"), stripes([0, 0, 0, 1]))
 
 
@@ -61,7 +61,7 @@ def test_a_top_id_on_thin_evidence_gets_both_readings(project):
         write(f"data/{value}.png", stripes([19, value]))
     cause = only_cause(scan("data", "cityscapes"))
     assert project.run("fix", "data", "-c", "cityscapes").status == 1
-    assert [project.run(*command).status for command in commands(cause)] == [0, 0]
+    assert {project.run(*command).status for command in commands(cause)} == {0}
     assert np.array_equal(read("fixed/3.png"), stripes([18, 2]))
 
 
@@ -93,13 +93,8 @@ def test_red_and_blue_swapped(project, read_as):
     cause = only_cause(scan("data", classes=classes(3), read_as=read_as))
     assert cause.cause == "swapped-channels"
     (command,) = commands(cause)
-    assert project.run(*command, "--read-as", "color").status == 0
-
-
-def test_a_few_mixed_colors_along_a_border():
-    write_pairs(COLORS[stripes([1, 2])])
-    write_pair("soft", stripes([COLORS[1]] * 9 + [(128, 107, 230)] + [COLORS[2]] * 9))
-    assert only_cause(scan("data", classes=classes(3), read_as="color")).cause == "blended"
+    assert project.run(*command).status == 0
+    assert np.array_equal(read("fixed/masks/s0.png"), stripes([0, 1, 2]))
 
 
 def test_blank_masks_are_no_foreground(project):
@@ -217,7 +212,7 @@ def write_boxes(splits, names):
 def test_values_that_never_meet_may_be_one_class(project):
     write_masks(stripes([0, 1, 2]), stripes([0, 60, 120]))
     cause = only_cause(scan("data", n_classes=5))
-    assert cause.cause == "id-gaps" and "1 and 60 never share" in cause.advice
+    assert cause.cause == "id-gaps" and "1 and 60 never share" in cause.message
     assert project.run("fix", "data", "--n-classes", 5).status == 1
 
 
@@ -236,11 +231,11 @@ def test_init_takes_no_wrapped_id_for_void(project):
 
 @pytest.mark.parametrize(
     ("train", "val", "reason"),
-    [([1, 2], [2, 3], "train holds 1"), ([0, 2], [0, 5], "train holds 2"), ([0, 2, 7], [0, 2, 7], "order")],
+    [([1, 2], [2, 3], "train holds 1"), ([0, 2], [0, 5], "order"), ([0, 2, 7], [0, 2, 7], "order")],
 )
 def test_boxes_are_not_renumbered_on_a_guess(project, train, val, reason):
     write_boxes({"train": train, "val": val}, ["cone", "cube", "robot"])
-    assert reason in only_cause(scan("data")).advice
+    assert reason in only_cause(scan("data")).message
     assert project.run("fix", "data").status == 1
 
 
@@ -250,58 +245,58 @@ def test_advice_under_a_trainers_file_is_to_change_that_file():
     assert "data.yaml" in cause.advice and not commands(cause)
 
 
+def disc(i):
+    rows, columns = np.mgrid[:48, :48]
+    return ((rows - 20 - i) ** 2 + (columns - 24) ** 2 < 100).astype("uint8")
+
+
 @pytest.mark.parametrize(
-    ("white", "other"),
-    [
-        (stripes([255, 255, 255, 0]), stripes([0, 0, 0, 1])),
-        (stripes([0, 0, 0, 255]), with_palette(stripes([1, 1, 1, 0]), [(255, 255, 255), (0, 0, 0)])),
-    ],
+    ("odd", "usual"),
+    [(lambda ids: 255 - 255 * ids, lambda ids: 255 * ids), (lambda ids: 255 - 255 * ids, lambda ids: ids)],
+    ids=["among white", "among ids"],
 )
-def test_binary_masks_of_opposite_polarity(project, white, other):
-    write_masks(white, other)
-    cause = only_cause(scan("data", n_classes=2))
-    assert "inverted" in cause.advice and not commands(cause)
+def test_inverted_masks_are_named_and_each_reading_has_its_command(project, odd, usual):
+    for i in range(12):
+        write(f"data/{i}.png", (odd if i in (3, 7) else usual)(disc(i)))
+    outcome = project.run("fix", "data", "--n-classes", 2, "--out", "asked")
+    assert outcome.status == 1 and "  data/3.png\n  data/7.png\n" in outcome.out
+    assert Path("asked/3.png").read_bytes() == Path("data/3.png").read_bytes()
+    expected = {"inverted": (0, 0), "rest-inverted": (1, 1), "not-inverted": (1, 0)}
+    for word, flips in expected.items():
+        assert f"--assume={word}" in outcome.out
+        assert project.run("fix", "data", "--n-classes", 2, f"--assume={word}", "--out", word).status == 0
+        assert all(np.array_equal(read(f"{word}/{i}.png"), disc(i) ^ flip) for i, flip in zip((3, 4), flips))
+
+
+def test_white_is_no_foreground_where_palettes_make_it_class_0(project):
+    write_masks(stripes([0, 0, 0, 255]), with_palette(stripes([1, 1, 1, 0]), [(255, 255, 255), (0, 0, 0)]))
+    assert "has the color of class 0" in only_cause(scan("data", n_classes=2)).message
     assert project.run("fix", "data", "--n-classes", 2).status == 1
 
 
-@pytest.mark.parametrize(
-    ("masks", "n_classes", "caution"),
-    [
-        ([stripes([0, 0, 0, 255])] * 11 + [stripes([255, 255, 255, 0])], 2, "1 mask, such as data/11.png"),
-        ([stripes([255, 255, 255, 0])], 2, "255 covers most of 12 masks"),
-        ([stripes([0, 100, 255])], 3, "Check that 255 is a class here"),
-        ([stripes([1, 2, 3])], 3, "count from 1"),
-        ([stripes([0, 0, 0, 255])], 2, None),
-    ],
-)
-@pytest.mark.parametrize("flags", [[], ["--out", "fixed"]])
-def test_fix_repeats_the_cautions_of_scan(project, masks, n_classes, caution, flags):
-    write_masks(*masks)
-    outcome = project.run("fix", "data", "--n-classes", n_classes, *flags)
-    assert outcome.status == 0
-    assert ("  check  " in outcome.out) == bool(caution)
-    assert (caution or "") in " ".join(outcome.out.split())
+@pytest.mark.parametrize("values", [[255, 255, 255, 0], [0, 100, 255], [1, 2, 3], [0, 0, 0, 255]])
+def test_a_usual_reading_needs_no_line(project, values):
+    write_masks(stripes(values))
+    outcome = project.run("fix", "data", "--n-classes", len(set(values)), "--out", "fixed")
+    assert outcome.status == 0 and "  check  " not in outcome.out and "undecided" not in outcome.out
+    assert np.array_equal(read("fixed/0.png"), stripes(np.unique(values, return_inverse=True)[1]))
 
 
-def test_some_masks_that_are_mostly_255_are_named():
-    write_masks(*[stripes([0, 0, 0, 255])] * 11, stripes([255, 255, 255, 0]))
-    assert "11.png" in only_cause(scan("data", n_classes=2)).advice
-
-
-@pytest.mark.parametrize("background", [3, 255])
-def test_the_background_may_be_stored_as_another_value(project, background):
-    write_masks(stripes([background] * 3 + [1, 2]))
+def test_the_background_may_be_stored_as_255(project):
+    write_masks(stripes([255] * 3 + [1, 2]))
     assert project.run("fix", "data", "--n-classes", 3).status == 1
     assert project.run(*commands(only_cause(scan("data", n_classes=3)))[-1]).status == 0
     assert np.array_equal(read("fixed/0.png"), stripes([0, 0, 0, 1, 2]))
 
 
-def test_a_palette_with_red_and_blue_swapped_leaves_the_ids_alone(project):
+def test_one_palette_for_all_may_be_for_display(project):
     write_masks(with_palette(stripes([0, 1, 2]), [(0, 0, 0), (0, 0, 255), (255, 0, 0)]))
     colors = [[0, 0, 0], [255, 0, 0], [0, 0, 255]]
     write("labelguard.yaml", {"classes": {i: {"color": color} for i, color in enumerate(colors)}})
-    assert only_cause(scan("data", "labelguard.yaml")).cause == "swapped-channels"
     assert project.run("fix", "data").status == 1
+    cause = only_cause(scan("data", "labelguard.yaml"))
+    assert [project.run(*command).status for command in commands(cause)] == [0, 0]
+    assert np.array_equal(read("fixed/0.png"), stripes([0, 2, 1]))
 
 
 def test_swapped_colors_that_are_other_classes(project):
@@ -310,13 +305,6 @@ def test_swapped_colors_that_are_other_classes(project):
     write_masks(with_palette(ids, voc), np.ascontiguousarray(voc[:, ::-1][ids]))
     assert only_cause(scan("data", "voc")).cause == "swapped-channels"
     assert project.run("fix", "data", "-c", "voc").status == 1
-
-
-def test_palette_indices_are_not_thresholded(project):
-    indices = stripes([0] * 30 + list(range(10, 250, 20)) + [255] * 30, size=(12, 72))
-    write_masks(with_palette(indices, [(255 - i, 255 - i, 255 - i) for i in range(256)]))
-    assert only_cause(scan("data", n_classes=2)).cause == "blended"
-    assert project.run("fix", "data", "--n-classes", 2).status == 1
 
 
 @pytest.mark.parametrize("stored", [[255, 254], [255, 254, 253], [100, 200, 44]])

@@ -6,6 +6,7 @@ import click
 
 from labelguard._cli.console import emit, exit_status, painter
 from labelguard._cli.options import color_option, dataset_options, options_from, source_from, tune_process
+from labelguard._model.choices import Assumption
 
 
 @click.command()
@@ -41,6 +42,13 @@ from labelguard._cli.options import color_option, dataset_options, options_from,
     type=click.Choice(["follow", "keep"]),
     help="With --deep: treat labels that are too faint to judge like the rest of their set, or keep them.",
 )
+@click.option(
+    "--assume",
+    type=click.Choice([one.value for one in Assumption]),
+    multiple=True,
+    metavar="READING",
+    help="Settle what `fix` has left undecided. It prints the words to give.",
+)
 @dataset_options
 @color_option
 def fix(paths: tuple[str, ...], out: str | None, maps: tuple[str, ...], color: str, **flags: Any) -> int:
@@ -73,6 +81,7 @@ def fix(paths: tuple[str, ...], out: str | None, maps: tuple[str, ...], color: s
         to_masks=flags["to"] is not None,
         deep=flags["deep"],
         faint=flags["faint"],
+        assumed=tuple(map(Assumption, flags["assume"])),
     )
     repair = run_fix(source_from(paths, flags), options_from(flags), task, out)
     emit(repair.render(painter(color)))

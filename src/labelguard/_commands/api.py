@@ -1,15 +1,17 @@
 """The Python face of the commands. In each, further keywords are config keys, and override the config."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Literal
 
 from labelguard._base.errors import NoClassMap, NoLabels, ScanError
 from labelguard._base.progress import silent
+from labelguard._base.wording import listed
 from labelguard._commands.scan import Task, run_scan
 from labelguard._config.overrides import from_keywords
 from labelguard._measure.meter import Options
+from labelguard._model.choices import Assumption
 from labelguard._model.fix_task import COPY, FOLLOW, KEEP, LINK, FixTask
 from labelguard._model.label_formats import MASKS
 from labelguard._report.report import Report
@@ -72,6 +74,7 @@ def fix(
     to: Literal["masks"] | None = None,
     deep: bool = False,
     faint: Literal["follow", "keep"] | None = None,
+    assume: str | Sequence[str] = (),
     jobs: int | None = None,
     cache: bool = True,
     **settings: object,
@@ -87,6 +90,11 @@ def fix(
         raise ScanError(f'`with_images` must be "link" or "copy", not {with_images!r}.')
     if faint not in (None, FOLLOW, KEEP):
         raise ScanError(f'`faint` must be "follow" or "keep", not {faint!r}.')
+    assumed = [assume] if isinstance(assume, str) else list(assume)
+    if unknown := [word for word in assumed if word not in [one.value for one in Assumption]]:
+        raise ScanError(
+            f"`assume` takes {listed([one.value for one in Assumption], 20)}, not {unknown[0]!r}."
+        )
     if to not in (None, MASKS.name):
         raise ScanError(f'`to` must be "masks", not {to!r}.')
     if not isinstance(map, Mapping | None):
@@ -100,6 +108,7 @@ def fix(
         to_masks=to is not None,
         deep=deep,
         faint=faint,
+        assumed=[Assumption(word) for word in assumed],
     )
     options = _options(jobs, cache)
     source = _source(path, config, settings)

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from labelguard._base.wording import printable
 from labelguard._config.nodes import Node
 from labelguard._config.overrides import from_keywords, to_flags
+from labelguard._model.choices import Choice
 from labelguard._model.value_map import Value
 
 # These say which files to check, so they still apply under another config.
@@ -140,6 +141,13 @@ class CommandLines:
         if self.with_images:
             flags += ["--with-images", self.with_images]
         return self._line("fix", self.config, self.overrides, *flags, "--out", self.out)
+
+    def fix_by(self, choice: Choice) -> str | None:
+        """Return the `fix` command that says which reading is right, or None as `fix` does."""
+        overrides = {**self.overrides, **from_keywords(choice.settings)}
+        is_the_last = self.of_output and not (choice.settings or choice.paths)
+        commands = replace(self, paths=choice.paths or self.paths, overrides=overrides, of_output=is_the_last)
+        return commands.fix(choice.maps, also=choice.flags)
 
     def _line(self, command: str, config: str | None, overrides: Mapping[str, Node], *more: str) -> str:
         """Return a whole command, quoted for the shell."""

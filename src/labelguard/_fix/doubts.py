@@ -1,19 +1,9 @@
 """What `fix` would have to take for granted, and so leaves to its user."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-
-class Choice(NamedTuple):
-    """One reading, and what the user's command needs in addition to say so."""
-
-    condition: str
-    """Such as `If they are blank`."""
-    maps: Mapping[str, str] = {}
-    flags: Sequence[str] = ()
-    settings: Mapping[str, object] = {}
-    paths: Sequence[str] = ()
-    """If any are given, they replace the user's."""
+from labelguard._model.choices import Choice
 
 
 class Doubt(NamedTuple):

@@ -67,12 +67,10 @@ class Plan:
     """What `--map` names and no label holds."""
     merges: Sequence[str] = ()
     """A sentence for each class that `--map` makes of several."""
-    cautions: Sequence[str] = ()
     realignment: Realignment = field(default_factory=Realignment)
     unplaced: Sequence[Output] = ()
     """The labels that lose their place and get no other. They are kept apart from the outputs."""
     drops: Drops = field(default_factory=Drops)
-    not_snapped: Mapping[str, str] = field(default_factory=dict)
     unconvertible: Sequence[str] = ()
     """The labels that cannot take the new form. No folder may mix the two forms, so nothing is written."""
     renaming: tuple[str, str] | None = None

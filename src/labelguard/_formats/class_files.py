@@ -24,7 +24,9 @@ _CVAT_LINE = re.compile(r"(?P<name>.+?)\s*:\s*(?P<color>\d+\s*,\s*\d+\s*,\s*\d+)
 _BOX_ROW = re.compile(r"\S+(?:[\s,]+-?[\d.]+){4}.*")
 _VOID_NAMES = frozenset(["void", "ignore", "ignored", "unlabeled", "unlabelled", "nodata"])
 _BACKGROUND_NAMES = _VOID_NAMES | {"background", "bg", "none", "other"}
-COLOR_FILE = re.compile(r"label_?map\.txt|(.*class_dict.*|label_colors)\.[ct]sv", re.IGNORECASE)
+COLOR_FILE = re.compile(
+    r"label_?map\.txt|label_colou?rs\.txt|(.*class_dict.*|label_colors)\.[ct]sv", re.IGNORECASE
+)
 """The names of the files that give classes their colors."""
 _DELIMITERS = ",;\t|"
 _HEADINGS = {
@@ -105,6 +107,12 @@ def read_names(text: str) -> Classes:
         elif line != "__ignore__":
             classes.append(ClassInfo(line))
     return dict(enumerate(classes))
+
+
+def _read_colors_and_names(text: str) -> Classes:
+    """Read CamVid's kind of file, with `R G B NAME` on each line."""
+    rows = [re.split(r"[\s,]+", line, maxsplit=3) for line in _content_lines(text)]
+    return dict(enumerate(ClassInfo("".join(row[3:]) or None, _parse_color(row[:3])) for row in rows))
 
 
 def _read_table(text: str) -> Classes:
@@ -188,6 +196,7 @@ def _read_json(text: str) -> Classes:
 READERS: dict[str, Callable[[str], Classes]] = {
     r"label_?map\.txt": read_names,
     r"(.*class_dict.*|_?classes|class_map|label_colors)\.[ct]sv": _read_table,
+    r"label_colou?rs\.txt": _read_colors_and_names,
     r".*id2label\.json": _read_json,
     r"(class_names|classes|labels)\.txt|.*\.names|_darknet\.labels": read_names,
 }

@@ -1,42 +1,27 @@
-"""Says why labels are wrong, and works out their repair. Pure functions of the facts: no I/O happens here.
+"""Reads what a dataset's stored values mean. `scan`, `init`, `fix` and `probe` all go by this one reading.
 
-A wrong cause is worse than none, so each cause is given only on strong evidence.
+The stages are: unwrap the values, find the levels of blended masks, look colors up, and number the rest.
+A repair is made only where one reading is left. Anything else is reported with a command for each.
 """
 
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Collection, Sequence
 
 from labelguard._config.command_lines import CommandLines
-from labelguard._meaning.evidence import VALUE_RULES, Evidence
-from labelguard._meaning.palettes import pin_colors
+from labelguard._meaning.advice import as_cause
+from labelguard._meaning.colors import look_up_colors
+from labelguard._meaning.interpretation import VALUE_RULES, Interpretation
+from labelguard._meaning.levels import find_levels
+from labelguard._meaning.mapping import map_colors, map_values
+from labelguard._meaning.numbering.choosing import number
+from labelguard._meaning.objects import read_spellings
+from labelguard._meaning.polarity import find_inverted
+from labelguard._meaning.steps import report_steps
+from labelguard._meaning.unwrap import unwrap
 from labelguard._model.change import UserMap
+from labelguard._model.choices import Assumption
 from labelguard._model.results import Cause, Finding
 from labelguard._survey import Survey
 
-# Modules in `causes`. Each takes what it explains out of the evidence, so the more specific come first.
-CHANNEL_CAUSES = ("one_hot", "alpha_mask", "swapped_channels", "color_mask", "gray_as_rgb")
-VALUE_CAUSES = (
-    "separators",
-    "misspelled",
-    "blank",
-    "swapped_channels",
-    "already_remapped",
-    "scaled",
-    "instance_ids",
-    "raw_label_ids",
-    "wrapped",
-    "blended",
-    "nodata",
-    "binary_255",
-    "palette_as_gray",
-    "ignore_not_set",
-    "one_based",
-    "id_gaps",
-    "foreign_split",
-    "mixed_numbering",
-    "n_classes_too_small",
-    "stray",
-)
 _EXPLAINABLE_RULES = frozenset(
     [
         *VALUE_RULES,
@@ -51,38 +36,35 @@ _EXPLAINABLE_RULES = frozenset(
 )
 
 
-def diagnose(
+def interpret(
     survey: Survey,
-    findings: Sequence[Finding],
-    commands: CommandLines,
-    pinned: UserMap | None = None,
+    findings: Sequence[Finding] = (),
+    mapping: UserMap | None = None,
     *,
+    assumed: Collection[Assumption] = (),
     applies_config: bool = False,
-) -> Evidence:
-    """Try every cause, and return the evidence with the causes that were found and their repairs.
+) -> Interpretation:
+    """Return what the values mean. No repair overrides the user's `mapping`.
 
-    `pinned` holds the user's own mapping, which no repair overrides.
+    Where the config has no number of classes, the values are left unnumbered, for `propose` to count.
     """
-    evidence = Evidence(survey, {finding.rule for finding in findings}, commands)
-    evidence.applies_config = applies_config
-    if pinned and pinned.colors:
-        pin_colors(evidence, pinned.colors)
-    if "multi-channel" in evidence.reported_rules:
-        for name in CHANNEL_CAUSES:
-            _try_cause(name, evidence)
-    # These decide which class each index is, and the user's mapping is of those classes.
-    _try_cause("palette_shades", evidence)
-    _try_cause("palette_order", evidence)
-    if pinned and pinned.values:
-        evidence.pin(pinned.values)
-    for name in VALUE_CAUSES:
-        _try_cause(name, evidence)
-    return evidence
-
-
-def _try_cause(name: str, evidence: Evidence) -> None:
-    module = import_module(f"{__name__}.causes.{name}")
-    evidence.causes.extend(module.diagnose(evidence))
+    reading = Interpretation(survey, {finding.rule for finding in findings}, assumed)
+    reading.applies_config = applies_config
+    mapping = mapping or UserMap({}, {}, set())
+    reading.mapped_colors = mapping.colors
+    if reading.of_masks:
+        unwrap(reading)
+        find_levels(reading, mapping.values.keys())
+    if not reading.n_classes:
+        return reading
+    map_colors(reading)
+    look_up_colors(reading)
+    map_values(reading, mapping.values)
+    read_spellings(reading)
+    number(reading)
+    find_inverted(reading)
+    report_steps(reading)
+    return reading
 
 
 def explain(survey: Survey, findings: Sequence[Finding], commands: CommandLines) -> list[Cause]:
@@ -90,8 +72,7 @@ def explain(survey: Survey, findings: Sequence[Finding], commands: CommandLines)
     paths = {finding.path for finding in findings if finding.rule in _EXPLAINABLE_RULES}
     if not paths:
         return []
-    causes = diagnose(survey, findings, commands).causes
+    reading = interpret(survey, findings)
     # A finding without a path is about the whole dataset, so any cause may be behind it.
-    if None in paths:
-        return causes
-    return [cause for cause in causes if not paths.isdisjoint(cause._paths)]
+    relevant = [one for one in reading.diagnoses if None in paths or not paths.isdisjoint(one.labels)]
+    return [as_cause(diagnosis, reading, commands) for diagnosis in relevant]

@@ -1,61 +1,74 @@
-"""Sentences that several causes share. A line of advice that starts with a space is one to paste."""
+"""Turns a diagnosis into words and commands. A line of advice that starts with a space is one to paste."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 
-from labelguard._base.wording import inflected, listed
-from labelguard._meaning.evidence import Case, Evidence, count_files
+from labelguard._base.wording import listed
+from labelguard._config.command_lines import CommandLines
+from labelguard._meaning.interpretation import Diagnosis, Interpretation
+from labelguard._model.choices import Choice
+from labelguard._model.results import Cause
 from labelguard._model.trainer import Trainer
-from labelguard._model.value_map import Value
 
-CRASH = "The loss crashes on them."
-
-
-def subject(evidence: Evidence, cases: Sequence[Case], verb: str = "<holds|hold>") -> str:
-    """Return the opening of a message, such as `3 masks hold` or `All 3 masks hold`."""
-    count = count_files(cases)
-    opening = inflected(f"# {evidence.noun}<|s> {verb}", count)
-    if count > 1 and count == len(evidence.survey.facts):
-        return f"All {opening}"
-    return opening
+_OF_THE_LOSS = {"n_classes", "ignore_index"}
 
 
-def by_fix(evidence: Evidence, action: str, mapping: Mapping[Value, Value] | None = None) -> list[str]:
-    """Return lines of advice: the action, and the `fix` command that does it, if there is one."""
-    command = evidence.commands.fix(mapping)
-    if command:
-        return [f"{action}:", f"  {command}"]
-    if evidence.config.from_shards and mapping:
-        changes = listed([f"{old} to {new}" for old, new in mapping.items()], 8)
-        return [f"{action}: with `Dataset.map`, change {changes}."]
-    return [f"{action}."]
+def as_cause(diagnosis: Diagnosis, reading: Interpretation, commands: CommandLines) -> Cause:
+    lines = [line for choice in diagnosis.choices for line in _lines(choice, reading, commands)]
+    if diagnosis.advice:
+        is_first = not lines or lines[0].startswith("Or")
+        lines = [diagnosis.advice.removeprefix("Or "), *lines] if is_first else [*lines, diagnosis.advice]
+    if not any(line.startswith(" ") for line in lines) and not diagnosis.has_sequel:
+        lines += _last_resort(diagnosis, reading, commands)
+    advice = "\n".join(lines)
+    advice = advice[:1].upper() + advice[1:]
+    return Cause(
+        diagnosis.cause, len(diagnosis.labels), diagnosis.message, advice, diagnosis.rules, diagnosis.labels
+    )
 
 
-def repair_tool(evidence: Evidence) -> str:
-    """Return the subject of a sentence about a later repair. `fix` writes no Parquet shards."""
-    if evidence.config.from_shards:
-        return "your own `Dataset.map`"
-    return "`labelguard fix`"
-
-
-def by_setting(evidence: Evidence, condition: str, **settings: object) -> list[str]:
-    """Return lines of advice: the condition, and the command that checks again with these settings."""
-    # A probe sees what the loader has made of the labels, so nothing about the loader is left to declare.
-    if evidence.survey.dataset.probed and not settings.keys() <= {"n_classes", "ignore_index"}:
+def _last_resort(diagnosis: Diagnosis, reading: Interpretation, commands: CommandLines) -> list[str]:
+    """Return a command that helps where none repairs."""
+    if reading.survey.dataset.probed or reading.config.trainer or commands.of_output:
         return []
-    trainer = evidence.config.trainer
+    if len(diagnosis.labels) <= reading.few_files and (command := commands.fix(also=["--drop"])):
+        return ["To go on without them:", f"  {command}"]
+    return ["To see what the labels hold:", f"  {replace(commands, check_with='stats', deep=False).check()}"]
+
+
+def _lines(choice: Choice, reading: Interpretation, commands: CommandLines) -> list[str]:
+    if choice.checks_only:
+        return _to_check_again(choice, reading, commands)
+    if command := commands.fix_by(choice):
+        return [f"{choice.condition}:", f"  {command}"]
+    if reading.config.from_shards and choice.maps:
+        changes = listed([f"{old} to {new}" for old, new in choice.maps.items()], 8)
+        return [f"{choice.condition}: with `Dataset.map`, change {changes}."]
+    # What only `fix` can be told is no sentence by itself.
+    return [] if choice.maps or choice.flags else [f"{choice.condition}."]
+
+
+def _to_check_again(choice: Choice, reading: Interpretation, commands: CommandLines) -> list[str]:
+    condition, settings, trainer = choice.condition, choice.settings, reading.config.trainer
+    # A probe sees what the loader has made of the labels, so nothing about the loader is left to declare.
+    if reading.survey.dataset.probed and (choice.preset or not settings.keys() <= _OF_THE_LOSS):
+        return []
     # What the user has put over a training config by a flag is changed by that flag.
-    if trainer and trainer.keys and not settings.keys() <= evidence.commands.overrides.keys():
-        return _in_trainers_words(evidence, trainer, condition, settings)
+    if trainer and trainer.keys and (choice.preset or not settings.keys() <= commands.overrides.keys()):
+        return _in_trainers_words(reading, commands, trainer, condition, settings)
     if trainer and not trainer.keys:
         # The trainer reads its own file and no flag of ours, and has no loader that the user could describe.
-        if not settings.keys() <= {"n_classes", "ignore_index", "classes"}:
-            return []
-        return [f"{condition}: say so in {trainer.file}."]
-    return [f"{condition}:", f"  {evidence.commands.check(None, **settings)}"]
+        is_its_own = settings and settings.keys() <= {*_OF_THE_LOSS, "classes"}
+        return [f"{condition}: say so in {trainer.file}."] if is_its_own else []
+    return [f"{condition}:", f"  {commands.check(choice.preset, **settings)}"]
 
 
 def _in_trainers_words(
-    evidence: Evidence, trainer: Trainer, condition: str, settings: Mapping[str, object]
+    reading: Interpretation,
+    commands: CommandLines,
+    trainer: Trainer,
+    condition: str,
+    settings: Mapping[str, object],
 ) -> list[str]:
     """Return the advice to change the trainer's own keys, or none if it cannot be told these settings."""
     changes = []
@@ -63,9 +76,9 @@ def _in_trainers_words(
     for setting, value in settings.items():
         if isinstance(value, list):
             if len(value) > 1:
-                return _merge_voids(evidence, condition, value[-1])
+                return _to_merge_voids(reading, commands, condition, value[-1])
             value = value[0]
-        if getattr(evidence.config, setting) in (value, (value,)):
+        if getattr(reading.config, setting) in (value, (value,)):
             continue
         if setting in trainer.instead:
             return [f"{condition}: {trainer.instead[setting]}."]
@@ -81,9 +94,9 @@ def _in_trainers_words(
     return [advice]
 
 
-def _merge_voids(evidence: Evidence, condition: str, void: int) -> list[str]:
+def _to_merge_voids(reading: Interpretation, commands: CommandLines, condition: str, void: int) -> list[str]:
     """Return the advice to store a second void value as the first, because trainers ignore only one."""
-    stored, ignored = evidence.stored_for(void), evidence.void_value()
+    stored, ignored = reading.stored_for(void), reading.void_value()
     if stored is None or ignored is None:
         return []
-    return by_fix(evidence, f"{condition}, by storing it as {ignored}", {stored: ignored})
+    return _lines(Choice(f"{condition}, by storing it as {ignored}", {stored: ignored}), reading, commands)

@@ -1,190 +1,306 @@
-"""Finds the levels that blended gray masks were made from, where those settle each pixel's class."""
+"""Finds the blended or compressed masks, and from their areas the levels that they were drawn in."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from itertools import pairwise
-from statistics import median
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import combinations
 
-from labelguard._meaning.evidence import Case, Evidence, count_files, pixels_by_value
-from labelguard._model.facts import NEARLY_WHOLE, MaskFacts
+from labelguard._base.wording import listed
+from labelguard._meaning.areas import Mask, areas_in, filling_areas, has_ramps, richest, some_masks
+from labelguard._meaning.color_tables import declared_colors
+from labelguard._meaning.interpretation import Interpretation
+from labelguard._meaning.parts import (
+    Part,
+    count_files,
+    files_by_value,
+    label_paths,
+    larger_than_specks,
+    marks_an_area,
+)
+from labelguard._model.choices import Assumption, Choice
+from labelguard._model.facts import AreaFacts
+from labelguard._model.levels import AREA_PIXELS, SAME_LEVEL, WHITE, View, distance, scale_of
 from labelguard._model.value_map import Value
-from labelguard._survey.palettes import shown_colors
 
-REAL_FACTOR = 6
-"""A value with so many times the pixels of the typical invented one is real."""
-_MIN_FILLED_SHARE = 0.2
-"""A class fills areas if it has this share of the pixels that lie between whole numbers."""
-_MAX_UNIT_OVERSHOOT = 4
-"""Blending 0 and 1 is taken to give no higher value than this."""
-_WHITE = 255
-_MAX_FAINT_SHARE = 0.01
-"""The most that one invented value covers of a mask that is too faintly blended to show a ramp."""
-_MIN_LEVEL_GAP = 40
-_MAX_DOUBTFUL_SHARE = 0.002
-"""Of the pixels of the smaller of two levels, so many may lie about midway between them."""
+_MOST_MEASURED = 500
+"""So many masks show a dataset's levels. `fix` then holds every mask against those."""
+_MOST_PEAKS = 2000
+_MANY_VALUES = 8
+_PHOTOGRAPH = 0.02
+"""A mask's commonest value covers more of it than this, even after JPEG. That of a photograph does not."""
+LARGE_SHARE = 0.05
+"""A value that covers this share of one mask is no slip, however few masks hold it."""
+AGAIN = "Make the masks again from their source, as PNG and with nearest-neighbor resizing."
+
+_Areas = Mapping[Mask, AreaFacts]
 
 
-def near_whole(case: Case) -> Counter[Value]:
-    """Return how many of the case's pixels lie at or near each whole number."""
-    pixels: Counter[Value] = Counter()
-    if not case.facts.complete:
-        for _, facts in case.group.members:
-            if isinstance(facts, MaskFacts):
-                pixels.update(dict(facts.near_whole))
-        return pixels
-    for value, count in case.unexplained.items():
-        if not isinstance(value, str) and abs(value - round(value)) <= NEARLY_WHOLE:
-            pixels[round(value)] += count
-    return pixels
+def find_levels(reading: Interpretation, mapped: Collection[Value]) -> None:
+    """Replace the values of blended masks with levels. The user's `mapped` values are levels too."""
+    for in_color in (False, True):
+        parts = [part for part in reading.parts if part.in_color == in_color and not part.true_ids]
+        measured, soft = _find_soft(
+            reading, [part for part in parts if part.unexplained or _lists_nothing(part)]
+        )
+        photos = [part for part in soft if _is_a_photograph(part)]
+        _report_photographs(reading, photos)
+        if soft := [part for part in soft if not part.is_left]:
+            view: View = "color" if in_color else "value"
+            measured = {mask: facts for mask, facts in measured.items() if not mask[0].is_left}
+            sharp = [part for part in parts if part not in set(soft) and part.illegal]
+            levels = _levels(reading, measured, soft, sharp, view)
+            _take_levels(reading, soft, sharp, measured, _with_mapped(levels, soft, mapped, view), view)
 
 
-def _numbers(cases: Iterable[Case]) -> dict[float, int] | None:
-    """Return the pixels of each value, or None if one is not a number."""
-    pixels: Counter[Value] = Counter()
-    for case in cases:
-        held = case.unexplained
-        if any(isinstance(value, str) for value in held):
-            return None
-        # Splines leave hardly a value whole, and an incomplete record lists too few of the others.
-        if any(isinstance(value, float) for value in held):
-            wholes = near_whole(case)
-            held = {v: n for v, n in held.items() if abs(float(v) - round(float(v))) > NEARLY_WHOLE} | wholes
-        pixels.update(held)
-    return {float(value): count for value, count in pixels.items()}
+def _lists_nothing(part: Part) -> bool:
+    return not part.facts.complete and part.group.has_ids and not part.is_left
 
 
-def binary_threshold(evidence: Evidence, cases: list[Case]) -> float | None:
-    """Return the threshold that undoes the blending, if the masks were made from 0 and one other value."""
-    if evidence.n_classes != 2 or not evidence.loader_keeps_values:
-        return None
-    pixels = _numbers(cases)
-    if not pixels or 0 not in pixels:
-        return None
-    if max(pixels) <= _MAX_UNIT_OVERSHOOT:
-        return 0.5 if _is_0_and_1(pixels, cases) else None
-    foreground = _foreground(pixels)
-    if foreground is None or _has_third_value(evidence, pixels, foreground):
-        return None
-    if any(case.facts.lossy for case in cases) and _has_lone_gray(pixels, foreground):
-        return None
-    return foreground / 2
+def _find_soft(reading: Interpretation, parts: Sequence[Part]) -> tuple[_Areas, list[Part]]:
+    """Return the areas of some masks, and the parts that are lossy or have ramps of invented values."""
+    has_lossy = any(part.facts.lossy and part.illegal for part in parts)
+    lossy = [part for part in parts if part.facts.lossy and has_lossy]
+    suspects = [
+        part for part in parts if not part.facts.lossy and len(part.illegal) > 1 and len(part.values) > 2
+    ]
 
+    def with_ramps(measured: _Areas) -> set[Part]:
+        # Low values are ids, however thin their shapes.
+        real = {*filling_areas(measured.values()), *range(SAME_LEVEL + 1), WHITE}
+        has_areas = any(facts.areas for facts in measured.values())
+        ramped = (
+            part for (part, _), facts in measured.items() if has_ramps(facts) and len(part.illegal - real) > 1
+        )
+        return {part for part in ramped if has_areas or _is_a_photograph(part)}
 
-def _is_0_and_1(pixels: Mapping[float, int], cases: list[Case]) -> bool:
-    """True if 1 fills areas, as it does not in an image that was scaled to it, and no higher value does."""
-    ones = pixels.get(1, 0)
-    overshoot = sum(count for value, count in pixels.items() if value > 1.5)
-    area = sum(case.n_files * math.prod(case.facts.shape) for case in cases)
-    return overshoot < ones / 4 and ones > _MIN_FILLED_SHARE * (area - pixels[0] - ones)
-
-
-def _foreground(pixels: Mapping[float, int]) -> float | None:
-    """Return the value that the foreground had before the blending, or None if nothing shows it."""
-    highest = max(pixels)
-    high = {value: count for value, count in pixels.items() if value >= 0.4 * highest}
-    commonest = max(high, key=high.__getitem__)
-    fills_areas = high[commonest] > sum(high.values()) / 2
-    # A thin line hardly ever keeps its full brightness, so it takes a flat area to overrule white.
-    if 0.9 * _WHITE < highest <= _WHITE:
-        is_other = fills_areas and 0.8 * highest < commonest <= 0.9 * _WHITE
-        return commonest if is_other else _WHITE
-    stands_out = high[commonest] > REAL_FACTOR * median(high.values())
-    if fills_areas or (stands_out and commonest > 0.7 * highest):
-        return commonest
-    return None
-
-
-def _has_third_value(evidence: Evidence, pixels: Mapping[float, int], foreground: float) -> bool:
-    """True if the masks seem to have a real value besides 0 and `foreground`."""
-    between = [count for value, count in pixels.items() if 0.15 * foreground < value < 0.85 * foreground]
-    bright = sum(count for value, count in pixels.items() if value >= 0.85 * foreground)
-    typical = median(between or [0])
-    # Resizing a thin line repeats the few weights of its filter, but no one of them prevails.
-    if max(between, default=0) > max(REAL_FACTOR * typical, bright / 10, sum(between) / 5):
-        return True
-    # Beside a real class 1, the high value is void. Noise gives the high value a neighbor too.
-    noise = pixels.get(2, 0) + pixels.get(3, 0) + pixels.get(foreground - 1, 0) + typical
-    if pixels.get(1, 0) > REAL_FACTOR * noise:
-        return True
-    return any({1, foreground} <= case.unexplained.keys() for case in evidence.sound)
-
-
-def _has_lone_gray(pixels: Mapping[float, int], foreground: float) -> bool:
-    """True if some tenth of the way to the foreground has far more pixels than others on both its sides.
-
-    JPEG spreads a third class over so many values that none of them stands out.
-    """
-    tenths = [0] * 10
-    for value, count in pixels.items():
-        if 0 <= value < foreground:
-            tenths[int(10 * value / foreground)] += count
-    least = sum(count for value, count in pixels.items() if value >= 0.85 * foreground) / 10
-    return any(
-        tenths[i] > max(least, REAL_FACTOR * min(tenths[:i]), REAL_FACTOR * min(tenths[i + 1 :]))
-        for i in range(2, 8)
+    if not lossy and not with_ramps(areas_in(reading.survey, richest(suspects))):
+        return {}, []
+    measured = areas_in(
+        reading.survey, [*{*some_masks([*lossy, *suspects], _MOST_MEASURED), *richest(suspects)}]
     )
+    soft = with_ramps(measured)
+    sharp = {part for part, _ in measured}.difference(soft, lossy)
+    if len(soft) > len(sharp):
+        # Among blended masks, one with many invented values is blended too, even if its ramps do not show.
+        soft = {part for part in suspects if part not in sharp or len(part.illegal) > _MANY_VALUES}
+    return measured, [*lossy, *(part for part in suspects if part in soft)]
 
 
-def faintly_blended(evidence: Evidence, blended: list[Case], threshold: float) -> list[Case]:
-    """Return the other masks that the same blending has touched, though too lightly to show a ramp."""
-    if threshold <= 1:
-        return []
-    taken = set(blended)
-    foreground = 2 * threshold
-    # Where blending is the exception, a gray speck is more likely a slip of another kind.
-    is_common = count_files(blended) > evidence.few_files
-    has_lossy = any(case.facts.lossy for case in blended)
-    found = []
-    for case in evidence.cases:
-        others = {value: n for value, n in case.unexplained.items() if value not in (0, foreground)}
-        if case in taken or case.true_ids or not others or shown_colors(case.group):
-            continue
-        # The other JPEGs are blended, so in one that is legal, 1 is noise on a blank mask.
-        if case.facts.lossy and has_lossy:
-            found.append(case)
-            continue
-        if not all(isinstance(value, int) and 0 < value <= _WHITE for value in others):
-            continue
-        if not is_common or max(others.values()) > _MAX_FAINT_SHARE * sum(case.pixels):
-            continue
-        # One value alone may be a small object: on black in another encoding, or as class 1 beside void.
-        if len(others) > 1 or (foreground in case.unexplained and 1 not in others):
-            found.append(case)
-    return found
+def _is_a_photograph(part: Part) -> bool:
+    # The record of a mask with countless floats lists only some of its values.
+    commonest = max(part.unexplained.values(), default=0)
+    is_listed = part.facts.complete or not part.facts.dtype.startswith("float")
+    return is_listed and commonest < _PHOTOGRAPH * part.n_files * math.prod(part.facts.shape)
 
 
-def separate_levels(evidence: Evidence, cases: list[Case]) -> list[int] | None:
-    """Return a gray level for each of three or more classes, if every value stays close to one of them.
+def _report_photographs(reading: Interpretation, parts: Sequence[Part]) -> None:
+    opening = reading.subject(parts, "<looks like a photograph|look like photographs>")
+    message = f"{opening}: {listed(sorted(label_paths(parts)), 3)}."
+    reading.report(
+        "stray", parts, message, advice="Put the right masks back, or name their folder with --labels."
+    )
+    reading.leave(parts)
 
-    Noise from compression does. Smoothing does not, and takes a border through the levels in between.
-    """
-    if evidence.n_classes < 3 or not evidence.loader_keeps_values or evidence.config.ignore_index:
-        return None
-    if not all(isinstance(value, int) and 0 <= value <= _WHITE for value in pixels_by_value(evidence.cases)):
-        return None
-    pixels = {int(value): count for value, count in pixels_by_value(evidence.cases).items()}
-    levels: list[int] = []
-    for value in sorted(pixels, key=pixels.__getitem__, reverse=True):
-        if len(levels) < evidence.n_classes and all(abs(value - level) >= _MIN_LEVEL_GAP for level in levels):
-            levels.append(value)
-    levels.sort()
-    if len(levels) < evidence.n_classes or not _are_only_peaks(pixels, levels):
-        return None
-    # A lossless mask off the levels, such as one of plain ids, follows another numbering.
-    taken = set(cases)
-    if any(case.unexplained.keys() - {*levels} for case in evidence.cases if case not in taken):
-        return None
+
+def _levels(
+    reading: Interpretation, measured: _Areas, soft: Sequence[Part], sharp: Sequence[Part], view: View
+) -> list[Value]:
+    """Return the declared colors, or else the values that fill areas in many masks, or much of one."""
+    if view == "color" and (declared := declared_colors(reading)):
+        return list(declared)
+    exact = [value for value, files in files_by_value(sharp).items() if files > reading.few_files]
+    peaks = _peaks(measured.values(), [value for value in exact if value in larger_than_specks(sharp)], view)
+    files: Counter[Value] = Counter(dict.fromkeys(set(exact).intersection(peaks), reading.few_files + 1))
+    large = set()
+    # The measured masks stand for all.
+    weight = max(1, count_files(soft) // max(1, len(measured)))
+    for (part, _), facts in measured.items():
+        for level, pixels in _pixels_by_level(facts, peaks, view).items():
+            files[level] += weight
+            large |= {level} if pixels >= LARGE_SHARE * math.prod(part.facts.shape) else set()
+    levels = [
+        peak for peak in peaks if files[peak] > reading.few_files or (peak in large and not reading.n_classes)
+    ]
+    if len(files) <= (reading.n_classes or 2):
+        levels = [peak for peak in peaks if files[peak]]
+    return sorted(_with_thin_white(reading, levels, soft, view), key=float)
+
+
+def _peaks(measured: Collection[AreaFacts], known: Sequence[Value], view: View) -> list[Value]:
+    """Return the commonest values of the areas. Near ones are one, unless they are solid side by side."""
+    tolerance = SAME_LEVEL / scale_of([*known, *filling_areas(measured)], view)
+    # A mask without a bright area may be in another encoding.
+    bright = [
+        one for one in measured if any(distance(value, 0, view) > tolerance for value in filling_areas([one]))
+    ]
+    pixels: Counter[Value] = Counter()
+    solid_in: dict[Value, set[int]] = defaultdict(set)
+    for number, facts in enumerate(bright or measured):
+        for value, count, is_solid in facts.areas:
+            pixels[value] += 0 if isinstance(value, str) else count
+            solid_in[value].update([number] if is_solid and count >= AREA_PIXELS else [])
+    peaks: list[Value] = []
+    for value in dict.fromkeys([*known, *(value for value, _ in (+pixels).most_common(_MOST_PEAKS))]):
+        near = [peak for peak in peaks if distance(value, peak, view) <= tolerance]
+        if all(_are_two_classes(value, peak, solid_in, len(measured)) for peak in near):
+            peaks.append(value)
+    return peaks
+
+
+def _are_two_classes(value: Value, other: Value, solid_in: Mapping[Value, set[int]], n_masks: int) -> bool:
+    """True if two near values are solid in the same masks: as ids, or in most masks. Else one is a slip."""
+    together = len(solid_in[value] & solid_in[other])
+    are_ids = any(solid_in[0] & solid_in[1]) and max(float(value), float(other)) <= WHITE
+    return together > 0 and (are_ids or 2 * together > n_masks)
+
+
+def _pixels_by_level(facts: AreaFacts, levels: Sequence[Value], view: View) -> dict[Value, int]:
+    """Return the levels that fill areas in one mask, with their pixels."""
+    tolerance = SAME_LEVEL / scale_of(levels, view)
+    pixels: Counter[Value] = Counter()
+    for value, count, _ in facts.areas:
+        if levels and not isinstance(value, str):
+            level = min(levels, key=lambda level: distance(level, value, view))
+            pixels[level] += count if distance(level, value, view) <= tolerance else 0
+    return {level: count for level, count in pixels.items() if count >= AREA_PIXELS}
+
+
+def _with_thin_white(
+    reading: Interpretation, levels: list[Value], soft: Sequence[Part], view: View
+) -> list[Value]:
+    """Add white to a lone black, if the masks reach it. Thin lines and dots fill no area."""
+    if view == "color" or len(levels) != 1 or reading.n_classes > 2:
+        return levels
+    highest = max(map(_highest, soft))
+    for white in (1, WHITE):
+        if levels[0] == 0 and abs(highest - white) * WHITE / white <= 2 * SAME_LEVEL:
+            return [0, white]
     return levels
 
 
-def _are_only_peaks(pixels: Mapping[int, int], levels: list[int]) -> bool:
-    """True if next to no pixels lie midway between these sorted levels, or far beyond them."""
-    for low, high in pairwise(levels):
-        middle, margin = (low + high) / 2, (high - low) / 8
-        doubtful = sum(count for value, count in pixels.items() if abs(value - middle) <= margin)
-        if doubtful > _MAX_DOUBTFUL_SHARE * min(pixels[low], pixels[high]):
-            return False
-    reach = range(levels[0] - _MIN_LEVEL_GAP, levels[-1] + _MIN_LEVEL_GAP)
-    beyond = sum(count for value, count in pixels.items() if value not in reach)
-    return beyond <= _MAX_DOUBTFUL_SHARE * min(pixels[level] for level in levels)
+def _highest(part: Part) -> float:
+    return max((float(value) for value in part.unexplained if not isinstance(value, str)), default=0)
+
+
+def _with_mapped(
+    levels: list[Value], soft: Iterable[Part], mapped: Collection[Value], view: View
+) -> list[Value]:
+    tolerance = SAME_LEVEL / scale_of(levels, view)
+    for value in mapped if view != "color" else ():
+        if not isinstance(value, str) and any(value in part.unexplained for part in soft):
+            # A level is known only to within the noise, but black is exact.
+            near = [one for one in levels if distance(one, value, view) <= tolerance]
+            if not any(one == 0 or one in mapped for one in near):
+                levels = [*(one for one in levels if one not in near), value]
+    return levels
+
+
+def _take_levels(
+    reading: Interpretation,
+    soft: list[Part],
+    sharp: list[Part],
+    measured: _Areas,
+    levels: list[Value],
+    view: View,
+) -> None:
+    if reading.n_classes and (obstacle := _obstacle(reading, soft, levels, view)):
+        _report_beyond_repair(reading, soft, obstacle)
+        return
+    # In a blended set, a speck off the levels is what blending left of something small.
+    specked = [
+        part
+        for part in sharp
+        if len(part.illegal - {*levels}) > 0 == len(larger_than_specks([part]) - {*levels})
+    ]
+    areas = defaultdict(list)
+    for (part, _), facts in measured.items():
+        areas[part].append(facts)
+    faint = []
+    for part in [*soft, *specked]:
+        own_levels = levels
+        if levels and _is_faint(part, levels, view):
+            if Assumption.FAINT_IS_FOREGROUND in reading.assumed and view != "color":
+                own_levels = [0, 1]
+            elif Assumption.FAINT_IS_BLANK not in reading.assumed:
+                faint.append(part)
+        pixels = _present_levels(part, areas[part], own_levels, view)
+        part.shades, part.pixels = list(part.values.values()), pixels
+        reading.take_values(part, own_levels, None if "palette-shades" in part.steps else "blended")
+    _report_faint(reading, faint, view)
+
+
+def _present_levels(
+    part: Part, areas: Sequence[AreaFacts], levels: Sequence[Value], view: View
+) -> dict[Value, int]:
+    """Return about how many pixels each level has in a part, and 0 for those that it does not show."""
+    pixels = dict.fromkeys(levels, 0)
+    for facts in areas:
+        for level, count in _pixels_by_level(facts, levels, view).items():
+            pixels[level] = max(pixels[level], count * part.n_files)
+    if not areas:
+        pixels |= {level: part.unexplained.get(level, 0) for level in levels}
+    if levels and view != "color":
+        # The highest class may be too thin for an area.
+        top = min(levels, key=lambda level: abs(float(level) - _highest(part)))
+        pixels[top] = max(pixels[top], AREA_PIXELS * part.n_files)
+    return pixels
+
+
+def _obstacle(
+    reading: Interpretation, soft: Sequence[Part], levels: Sequence[Value], view: View
+) -> str | None:
+    """Return why the masks cannot be given these levels, as a sentence, or None."""
+    if len(levels) < 2:
+        return "Their shapes are too thin or too faint to show which values they were drawn in."
+    has_fractions = all(part.facts.dtype.startswith("float") for part in soft)
+    tolerance = SAME_LEVEL / scale_of(levels, view) if has_fractions else SAME_LEVEL
+    are_close = any(distance(*pair, view) <= tolerance for pair in combinations(levels, 2))
+    if are_close and not (view == "color" and declared_colors(reading)):
+        return (
+            "Their classes lie so close that a mixture of two is a third, so the legal values are wrong too."
+        )
+    return None
+
+
+def _report_beyond_repair(reading: Interpretation, soft: Sequence[Part], obstacle: str) -> None:
+    parts = [part for part in soft if part.illegal or len(part.unexplained) > 1]
+    message = f"{reading.subject(parts)} {invented_by(parts)}. {obstacle}"
+    choices = []
+    if reading.n_classes == 2 and reading.loader_keeps_values and not soft[0].in_color:
+        highest = max(map(_highest, soft))
+        threshold = 0.5 if highest <= SAME_LEVEL else highest // 2
+        condition = f"Or, if all above {threshold:g} is foreground"
+        choices = [Choice(condition, flags=["--apply-config"], settings={"threshold": threshold})]
+    advice = (
+        "In the loader, resize and rotate masks with nearest-neighbor."
+        if reading.survey.dataset.probed
+        else AGAIN
+    )
+    reading.report("blended", parts, message, choices, advice)
+    reading.leave(parts)
+
+
+def invented_by(parts: Iterable[Part]) -> str:
+    origin = (
+        "JPEG compression"
+        if all(part.facts.lossy for part in parts)
+        else "resizing, smoothing or JPEG compression"
+    )
+    return f"values that {origin} invented along class borders"
+
+
+def _is_faint(part: Part, levels: Sequence[Value], view: View) -> bool:
+    """True if a mask marks something, but only with values that pass for black."""
+    tolerance = SAME_LEVEL / scale_of(levels, view)
+    is_black = all(distance(value, 0, view) <= tolerance for value in part.unexplained)
+    return is_black and any(map(marks_an_area, part.group.members.facts))
+
+
+def _report_faint(reading: Interpretation, parts: Sequence[Part], view: View) -> None:
+    message = f"{reading.subject(parts)} only values near black, which the repair of the others would erase."
+    choices = [Choice("If they are blank", flags=[Assumption.FAINT_IS_BLANK.flag])]
+    if view != "color" and reading.n_classes == 2:
+        choices.append(
+            Choice("If they mark their foreground with 1", flags=[Assumption.FAINT_IS_FOREGROUND.flag])
+        )
+    reading.report("blended", parts, message, choices, is_doubt=True)

@@ -40,7 +40,8 @@ _MEASUREMENTS = {
     "edges": ("_rasters.deep", "mask_edges"),
     "outlines": ("_formats.sketching", "sketch_outlines"),
     "digest": ("_measure.digests", "digest_of"),
-    "snap": ("_rasters.snapping", "count_snapped"),
+    "areas": ("_rasters.areas", "measure_areas"),
+    "restored": ("_rasters.restoring", "count_restored"),
     "look": ("_rasters.look", "look"),
 }
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from labelguard._model.config import ReadAs
 from labelguard._model.facts import LabelFacts
+from labelguard._model.levels import View
 from labelguard._model.turns import Turn
 from labelguard._model.value_map import Value, ValueMap
 
@@ -29,16 +30,18 @@ class NewCategory(NamedTuple):
     """The entry whose other fields it keeps."""
 
 
-class Snapping(NamedTuple):
-    colors: tuple[int, ...]
-    """Packed."""
+class Restoring(NamedTuple):
+    """How each pixel of a blended mask gets its value."""
+
+    view: View
+    levels: tuple[Value, ...]
     values: tuple[int, ...]
     """What to store for each."""
-    far_value: int
-    """What to store for a pixel that is near none."""
-    far_pixels: int
     pixels: tuple[int, ...]
-    """How many each color gets."""
+    """How many each gets."""
+    far_value: int | None = None
+    """What to store for a pixel that the levels do not explain, if not the nearest one's value."""
+    far_pixels: int = 0
 
 
 class Loader(NamedTuple):
@@ -56,8 +59,6 @@ class Change:
     """Those of the values. A label that is only turned or resized, or loses objects, has none."""
     table: Mapping[Value, Value]
     """The new value for each stored one."""
-    threshold: float | None
-    """Decides the new value of the values that an incomplete record leaves out."""
     facts: LabelFacts
     changed: int
     """The number of pixels or objects that change."""
@@ -65,10 +66,10 @@ class Change:
     palette: bytes | None = None
     """For a mask that has one: the palette that fits the new values."""
     turn: Turn | None = None
-    snapping: Snapping | None = None
-    """It decides each pixel of a blended mask. `table` then only has the colors that occur."""
+    restoring: Restoring | None = None
+    """It decides each pixel of a blended mask. `table` then has the levels that occur."""
     loader: Loader | None = None
-    """Decides the new value of the values that an incomplete record leaves out, after `threshold`."""
+    """Decides the new value of the values that an incomplete record leaves out."""
     size: tuple[int, ...] | None = None
     """The height and width to scale a mask to."""
     dropped: frozenset[Value] = frozenset()
@@ -83,7 +84,7 @@ class Change:
     @classmethod
     def none(cls, facts: LabelFacts) -> "Change":
         """Return a change that does nothing yet."""
-        return cls((), {}, None, facts, 0, {}, facts.palette)
+        return cls((), {}, facts, 0, {}, facts.palette)
 
     def without(self, classes: frozenset[Value], repair: str) -> "Change":
         """Return the change that also leaves out the objects of these stored classes."""
@@ -100,7 +101,8 @@ class Change:
 
     @property
     def new_values(self) -> list[Value]:
-        return [*self.table.values(), *([self.snapping.far_value] if self.snapping else [])]
+        far = self.restoring.far_value if self.restoring else None
+        return [*self.table.values(), *([] if far is None else [far])]
 
     @property
     def moves(self) -> dict[Value, Value]:

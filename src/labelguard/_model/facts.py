@@ -14,7 +14,6 @@ from labelguard._model.value_map import Value
 
 MAX_DISTINCT = 4096
 """A mask with more distinct values than this gets an incomplete record."""
-NEARLY_WHOLE = 0.1
 
 
 class Record(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
@@ -79,15 +78,6 @@ def numbers_of(table: bytes, size: int) -> Sequence[int]:
     return view.cast("H") if size == 2 else view.cast("I") if size == 4 else view.cast("q")
 
 
-class Recount(Record, frozen=True):
-    """What a second reading adds to the facts of a mask that has too many values to list."""
-
-    omitted: tuple[tuple[int, int, int], ...]
-    """A status, and how many of its values and pixels the record leaves out."""
-    near_whole: tuple[tuple[int, int], ...]
-    """Of floats: whole numbers, and how many pixels lie within NEARLY_WHOLE of each."""
-
-
 class LabelFacts(Record, frozen=True):
     """What masks and detection labels share: their values, and how often each occurs."""
 
@@ -105,19 +95,12 @@ class LabelFacts(Record, frozen=True):
     palette: bytes | None = None
     lossy: bool = False
     complete: bool = True
-    recount: Recount | None = None
+    omitted: tuple[tuple[int, int, int], ...] = ()
+    """Where there are too many values to list: a status, and how many values and pixels are left out."""
     narrowed: bool = False
     """The file has more bits for each channel than Pillow gives."""
     nodata: Value | None = None
     form: Form = PLAIN
-
-    @property
-    def omitted(self) -> tuple[tuple[int, int, int], ...]:
-        return self.recount.omitted if self.recount else ()
-
-    @property
-    def near_whole(self) -> tuple[tuple[int, int], ...]:
-        return self.recount.near_whole if self.recount else ()
 
     @property
     def counts(self) -> Sequence[int]:
@@ -324,17 +307,41 @@ class DigestFacts(Record, tag=22, frozen=True):
     digest: bytes
 
 
-class SnapFacts(Record, tag=23, frozen=True):
-    """What snapping a blended mask to some colors gives."""
+class Area(NamedTuple):
+    """A value of a mask that some pixels share with all their neighbors."""
+
+    value: Value
+    pixels: int
+    """How many do."""
+    is_solid: bool
+    """Most pixels of the value do, as with a class, and unlike with noise."""
+
+
+class AreaFacts(Record, tag=23, frozen=True):
+    """What tells a mask's classes from their borders."""
+
+    areas: tuple[Area, ...]
+    """The largest first."""
+    ramp_share: float
+    """The share of the pixels along borders that lie between their neighbors, and are of no solid area."""
+    white_rim: float
+    """The share of the outermost pixels that are bright."""
+    borders: tuple[int, int]
+    """How many pairs of unequal neighbors have a 255 among them, and how many have none."""
+
+
+class RestoredFacts(Record, tag=24, frozen=True):
+    """What giving each pixel of a blended mask one of some levels does."""
 
     counts: tuple[int, ...]
-    """The pixels of each color."""
-    far: int
-    """The pixels that are near none of the colors, and no mixture of those around them."""
-    foreign: int
-    """Those among them that lie in flat areas."""
-    foreign_color: int
-    """The commonest color of those areas, packed."""
+    """The pixels of each level."""
+    far: tuple[int, ...]
+    """Those among them that are neither near it, nor on the border of an area that is."""
+    faint: tuple[int, ...]
+    """Those that are not quite on it, and have no neighbor that is."""
+    border: int
+    """The pixels that have a neighbor of another level."""
+    areas: tuple[Area, ...]
 
 
 Facts = (
@@ -349,7 +356,8 @@ Facts = (
     | LookFacts
     | OutlineFacts
     | DigestFacts
-    | SnapFacts
+    | AreaFacts
+    | RestoredFacts
 )
 
 MANY_FILES = 100_000

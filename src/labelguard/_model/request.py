@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from labelguard._base.wording import dimensions, listed
 from labelguard._model.config import Config, ReadAs
 from labelguard._model.facts import Form
-from labelguard._model.value_map import ValueMap
+from labelguard._model.levels import View
+from labelguard._model.value_map import Value, ValueMap
 
 LIGHT_BYTES = 96 << 20
 """A file that needs more memory than this is measured apart from the others."""
@@ -70,8 +71,10 @@ class Request(Struct, frozen=True):
     """For the kind `outlines`."""
     upright: bool = False
     """A mask is turned as its EXIF orientation says, under any `read_as`."""
-    colors: tuple[int, ...] = ()
-    """For the kind `snap`: the packed colors to snap to."""
+    view: View = "value"
+    """For the kinds `areas` and `restored`."""
+    levels: tuple[Value, ...] = ()
+    """For the kind `restored`."""
 
     @classmethod
     def for_labels(cls, config: Config, *, decoder: str = "auto", has_room: bool = False) -> "Request":

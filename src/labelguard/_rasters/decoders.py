@@ -12,8 +12,8 @@ Decoder = Callable[[Value], Value]
 _Gray = Callable[[int, int, int], int]
 
 
-def pillow_gray(red: int, green: int, blue: int) -> int:
-    """Return the gray level that Pillow's `convert("L")` gives a color."""
+def pillow_gray(red: Any, green: Any, blue: Any) -> Any:
+    """Return the gray level that Pillow's `convert("L")` gives a color, or arrays of them."""
     return (19595 * red + 38470 * green + 7471 * blue + 0x8000) >> 16
 
 

@@ -1,13 +1,12 @@
 """Turn an opened mask into its facts."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec.structs import replace as replace_fields
 
-from labelguard._model.facts import MAX_DISTINCT, NEARLY_WHOLE, PLAIN, MaskFacts, Recount, as_table
+from labelguard._model.facts import MAX_DISTINCT, PLAIN, MaskFacts, as_table
 from labelguard._model.request import Request
 from labelguard._model.value_map import Status, Value, ValueMap
 from labelguard._rasters.decoders import Decoder, decoder_for
@@ -26,7 +25,6 @@ from labelguard._rasters.raster import Block, Raster
 # For each illegal status, a recount counts _TRACKED_ILLEGAL values one by one, and keeps the most frequent.
 _KEPT_ILLEGAL = 256
 _TRACKED_ILLEGAL = 1 << 18
-_MAX_NEAR_WHOLE = 512
 
 _Omitted = tuple[tuple[int, int, int], ...]
 """For each status: its number, and how many of its values and pixels the facts leave out."""
@@ -52,10 +50,7 @@ def mask_facts(raster: Raster, request: Request) -> MaskFacts:
     stored: tuple[Value, ...] = ()
     table = b""
     complete = False
-    near_whole: Counter[int] = Counter()
     if request.recount is not None:
-        if raster.dtype.startswith("float"):
-            raster = replace(raster, blocks=_noting_near_whole(raster.blocks, near_whole))
         if raster.channels > 1 and request.read_as == "raw":
             entries, omitted = _commonest_colors(raster)
         else:
@@ -82,7 +77,7 @@ def mask_facts(raster: Raster, request: Request) -> MaskFacts:
         palette=raster.palette,
         lossy=raster.lossy,
         complete=complete,
-        recount=Recount(omitted, tuple(sorted(near_whole.items()))) if omitted or near_whole else None,
+        omitted=omitted,
         narrowed=raster.narrowed,
         nodata=raster.nodata,
         form=raster.form,
@@ -130,16 +125,6 @@ def _commonest_colors(raster: Raster) -> tuple[list[_Entry], _Omitted]:
     return entries, ((int(Status.UNKNOWN_COLOR), len(total.values) - len(entries), rest),)
 
 
-def _noting_near_whole(blocks: Iterable[Block], near_whole: Counter[int]) -> Iterator[Block]:
-    """Yield blocks of floats, and add up how many of their pixels lie near each whole number."""
-    for origin, pixels in blocks:
-        small = pixels[np.abs(pixels) < _MAX_NEAR_WHOLE]
-        rounded = np.rint(small)
-        wholes, counts = np.unique(rounded[np.abs(small - rounded) <= NEARLY_WHOLE], return_counts=True)
-        near_whole.update(dict(zip(map(int, wholes), counts.tolist())))
-        yield origin, pixels
-
-
 def _count(raster: Raster) -> Tally | None:
     """Return the tally of the whole mask, or None if it has too many distinct values to keep."""
     total = None
@@ -159,7 +144,7 @@ def _recount(raster: Raster, decode: Decoder | None, value_map: ValueMap) -> tup
     """
     by_status: dict[Status, dict[Value, _Entry]] = {status: {} for status in Status}
     untracked_pixels = dict.fromkeys(Status, 0)
-    for tally in tallies(raster):
+    for tally in _in_pieces(tallies(raster)):
         rows = zip(plain_values(tally.values), tally.counts.tolist(), tally.firsts.tolist())
         for stored, count, first in rows:
             decoded = decode(stored) if decode else stored
@@ -175,6 +160,13 @@ def _recount(raster: Raster, decode: Decoder | None, value_map: ValueMap) -> tup
             else:
                 untracked_pixels[status] += count
     return _keep_most_frequent(by_status, untracked_pixels)
+
+
+def _in_pieces(whole: Iterator[Tally]) -> Iterator[Tally]:
+    """Yield the tallies in pieces. As Python objects, millions of values would take hundreds of megabytes."""
+    for tally in whole:
+        for start in range(0, len(tally.values), MAX_DISTINCT):
+            yield Tally(*(column[start : start + MAX_DISTINCT] for column in tally))
 
 
 def _keep_most_frequent(

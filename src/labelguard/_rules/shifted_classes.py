@@ -44,16 +44,22 @@ def _splits_that_differ(survey: Survey) -> Iterator[tuple[str, str]]:
         in_splits = Counter(sample.split for sample, _ in group.members if sample.split)
         sizes += in_splits
         for split, n_files in in_splits.items():
-            files[split].update(dict.fromkeys(set(group.decoded) - {255}, n_files))
+            files[split].update(dict.fromkeys(group.decoded, n_files))
 
     def is_missed(value: int, holder: str, other: str) -> bool:
-        return files[holder][value] * sizes[other] >= _LEAST_EXPECTED * sizes[holder]
+        return (
+            not files[other][value] and files[holder][value] * sizes[other] >= _LEAST_EXPECTED * sizes[holder]
+        )
 
-    from_zero = [split for split in sorted(files) if files[split].keys() == set(range(count))]
-    from_one = [split for split in sorted(files) if files[split].keys() == set(range(1, count + 1))]
+    from_zero = [split for split in sorted(files) if files[split].keys() - {255} == set(range(count))]
+    from_one = [
+        split for split in sorted(files) if files[split].keys() - {0, 255} == set(range(1, count + 1))
+    ]
     for split in from_zero:
         for other in from_one:
-            if is_missed(0, split, other) and is_missed(count, other, split):
+            # The other split has no 0 at all, or has it as its void, where this one has 255.
+            has_another_zero = is_missed(0, split, other) or is_missed(255, split, other)
+            if has_another_zero and is_missed(count, other, split):
                 yield split, other
                 break
 

@@ -11,6 +11,8 @@ from labelguard._formats.class_files import (
 )
 from labelguard._model.config import Config
 from labelguard._scan.source import Source
+from labelguard._survey import Survey
+from labelguard._survey.groups import colors_in
 
 
 def with_class_file(source: Source, config: Config) -> tuple[Config, list[str]]:
@@ -37,3 +39,13 @@ def with_class_file(source: Source, config: Config) -> tuple[Config, list[str]]:
         ignore_index=config.ignore_index or tuple(voids),
     )
     return config, [f"the classes are those in {found.path}"]
+
+
+def with_owners_colors(source: Source, survey: Survey) -> Survey:
+    """Return the survey of masks in color with the colors of their class file, if it has as many classes."""
+    if not colors_in(survey.groups):
+        return survey
+    config, notes = with_class_file(source, survey.config)
+    if config.n_classes != survey.config.n_classes or len(config.colors()) != config.n_classes:
+        return survey
+    return replace(survey, config=config, dataset=survey.dataset.with_notes(notes))

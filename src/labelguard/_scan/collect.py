@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -18,9 +19,9 @@ from labelguard._formats import Measured, optional
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.config import Config
 from labelguard._model.dataset import concatenate
-from labelguard._model.facts import MANY_FILES
+from labelguard._model.facts import MANY_FILES, Facts
 from labelguard._model.request import Request
-from labelguard._scan.class_file import with_class_file
+from labelguard._scan.class_file import with_class_file, with_owners_colors
 from labelguard._scan.discovery import Part, discover
 from labelguard._scan.namesakes import measure_namesakes
 from labelguard._scan.source import Source
@@ -60,6 +61,8 @@ def collect(
     ):
         require_class_map(config, source.paths[0], parts[0].dataset.description.notes)
     survey = measure(source, parts, config, options)
+    if config.unit == "pixel" and not config.classes and survey.dataset.description.class_files:
+        survey = with_owners_colors(source, survey)
     if len(source.paths) > 1 and survey.dataset.whole:
         from labelguard._scan.own_class_maps import clashes_of_parts
 
@@ -147,4 +150,14 @@ def measure(source: Source, parts: Sequence[Part], config: Config, options: Opti
     if len(labels) > MANY_FILES:
         release_freed_memory()
     config = with_trainers_colors(settle_classes(config, dataset, facts), facts)
-    return Survey(config, dataset, facts, headers, cached)
+    return Survey(
+        config, dataset, facts, headers, cached, measure_again=partial(_measure_again, source, options)
+    )
+
+
+def _measure_again(source: Source, options: Options, labels: Sequence[str], request: Request) -> list[Facts]:
+    with (
+        closing(Meter(source.store, options)) as meter,
+        options.progress("looking closer", len(labels)) as advance,
+    ):
+        return meter.measure(labels, request, advance)

@@ -1,7 +1,7 @@
-"""Everything that is known about a dataset, in the form that rules and causes read. No I/O happens here."""
+"""Everything that is known about a dataset, in the form that rules and causes read."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -14,13 +14,19 @@ from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.facts import Facts, Failure, ImageFacts, MaskFacts, ObjectFacts
 from labelguard._model.flaws import Flaw
-from labelguard._model.value_map import Status, Value, ValueMap
-from labelguard._survey.groups import Group, Totals, as_one_channel, class_totals, group_labels
+from labelguard._model.request import Request
+from labelguard._model.value_map import Status, Value, ValueMap, color_table
+from labelguard._survey.groups import Group, Totals, as_one_channel, class_totals, colors_in, group_labels
 from labelguard._survey.pairs import Pairs
 from labelguard._survey.palettes import Conflict, find_conflicts
 from labelguard._survey.splits import SplitCounts, count_splits
 
 _Kind = TypeVar("_Kind")
+MeasureAgain = Callable[[Sequence[str], Request], Sequence[Facts]]
+
+
+def _measure_nothing(labels: Sequence[str], request: Request) -> Sequence[Facts]:
+    return []
 
 
 @dataclass
@@ -39,6 +45,8 @@ class Survey:
     """Empty unless labels were compared with their images."""
     namesakes: Mapping[str, Facts] = field(default_factory=dict)
     """Without `--deep`: the pixels' facts of the images with a copy under the same name in another split."""
+    measure_again: MeasureAgain = _measure_nothing
+    """Reads some labels a second time, for the few questions that their facts cannot answer."""
 
     def having(self, kind: type[_Kind]) -> Pairs[_Kind]:
         """Return the samples whose facts are of this type."""
@@ -111,7 +119,8 @@ class Survey:
     @cached_property
     def groups_of_ids(self) -> list[Group]:
         """The groups whose values can be judged, which a channel fault need not prevent."""
-        groups = (g if g.has_ids else as_one_channel(g, self.config, self.value_map) for g in self.groups)
+        colors = colors_in(self.groups) | color_table(self.config).keys()
+        groups = (g if g.has_ids else as_one_channel(g, colors, self.value_map) for g in self.groups)
         return list(filter(None, groups))
 
     def groups_with(self, status: Status) -> Iterator[Group]:

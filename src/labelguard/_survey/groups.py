@@ -1,7 +1,7 @@
 """Labels that hold the same set of values share one verdict, which is worked out once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
 from msgspec import Struct, field
@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from labelguard._model.config import Config
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import LabelFacts, numbers_of
-from labelguard._model.value_map import Status, Value, ValueMap, color_table, pack, unpack
+from labelguard._model.value_map import Status, Value, ValueMap, pack, unpack
 from labelguard._survey.pairs import Pairs
 
 _LEGAL = frozenset([Status.CLASS, Status.IGNORED])
@@ -120,7 +120,15 @@ def gray_levels(group: Group) -> list[Value] | None:
     return levels if len(set(levels)) == len(levels) else None
 
 
-def as_one_channel(group: Group, config: Config, value_map: ValueMap) -> Group | None:
+def colors_in(groups: Iterable[Group]) -> set[int]:
+    """Return the packed colors of the masks that are in color."""
+    in_color = (
+        group for group in groups if group.channels in (3, 4) and not group.has_ids and not gray_levels(group)
+    )
+    return {int(value) >> 8 * (group.channels - 3) for group in in_color for value in group.stored}
+
+
+def as_one_channel(group: Group, class_colors: Collection[int], value_map: ValueMap) -> Group | None:
     """Return a group of several channels as one of ids, if it holds plain ids: one-hot, or as grays."""
     facts = group.members[0][1]
     if group.has_ids or not group.stored or facts.narrowed or not facts.complete:
@@ -129,8 +137,7 @@ def as_one_channel(group: Group, config: Config, value_map: ValueMap) -> Group |
     if ids is None:
         return None
     # Grays may be the colors of classes, and then they are no ids.
-    declared = color_table(config)
-    if not facts.form.one_hot and all(pack((int(i), int(i), int(i))) in declared for i in ids):
+    if not facts.form.one_hot and all(pack((int(i), int(i), int(i))) in class_colors for i in ids):
         return None
     values, statuses = zip(*map(value_map.apply, ids))
     return Group(tuple(ids), tuple(ids), values, statuses, frozenset(statuses), 1, True, group.members)

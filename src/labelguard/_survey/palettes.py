@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from labelguard._model.config import Config
+from labelguard._model.levels import GRAY
 from labelguard._model.value_map import Status, Value, ValueMap, color_table, pack, unpack
 from labelguard._survey.groups import Group
 
@@ -19,8 +20,6 @@ Meanings = dict[int, Value]
 _BLACK, _WHITE = 0x000000, 0xFFFFFF
 _CLOSE = 8
 """Colors look alike if no channel differs by more."""
-_GRAY = 0x010101
-"""A gray level times this is its packed color."""
 
 
 class Conflict(Struct, frozen=True):
@@ -44,20 +43,20 @@ def shown_colors(group: Group) -> list[int] | None:
         return None
     colors = [palette_color(palette, index) for index in group.stored]
     # A ramp of grays only spells the ids out.
-    is_ramp = palette[:6] == b"\0\0\0\1\1\1" and colors == [_GRAY * int(i) for i in group.stored]
+    is_ramp = palette[:6] == b"\0\0\0\1\1\1" and colors == [GRAY * int(i) for i in group.stored]
     return None if is_ramp else colors
 
 
 def _own_grays(group: Group) -> list[int] | None:
     """Return the gray level of each stored index, if the palette has just the grays that the mask shows."""
     colors = shown_colors(group)
-    if not colors or any(color % _GRAY for color in colors):
+    if not colors or any(color % GRAY for color in colors):
         return None
     palette = group.members[0][1].palette or b""
     # Writers pad a palette with black.
     if len(palette.rstrip(b"\0")) > 3 * len(colors):
         return None
-    return [color // _GRAY for color in colors]
+    return [color // GRAY for color in colors]
 
 
 def ids_in_grays(groups: Sequence[Group], config: Config) -> dict[Group, list[int]]:
@@ -89,7 +88,7 @@ def _gray_conflicts(grays: Mapping[Group, list[int]], config: Config) -> dict[Gr
         spelled: Meanings = {}
         for level in levels:
             value, status = value_map.apply(level)
-            spelled[_GRAY * level] = VOID if status is Status.IGNORED else value
+            spelled[GRAY * level] = VOID if status is Status.IGNORED else value
         own = {color: meaning for color, meaning in meanings_of(group).items() if meaning != spelled[color]}
         if own:
             conflicts[group] = Conflict(own, {color: spelled[color] for color in own}, declared=False)
@@ -132,7 +131,7 @@ def find_conflicts(groups: Sequence[Group], config: Config) -> dict[Group, Confl
     grays = {
         group: levels
         for group, levels in ids_in_grays(groups, config).items()
-        if not all(_GRAY * level in declared for level in levels)
+        if not all(GRAY * level in declared for level in levels)
     }
     others = [group for group in groups if group not in grays]
     return _gray_conflicts(grays, config) | _color_conflicts(others, declared, config)

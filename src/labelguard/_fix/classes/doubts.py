@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator, Mapping
 from labelguard._base.wording import closest, counted, inflected, listed
 from labelguard._fix.classes.own_names import Naming
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation
-from labelguard._fix.doubts import Choice, Doubt
+from labelguard._fix.doubts import Doubt
 from labelguard._fix.plan import Output, Plan
+from labelguard._model.choices import Choice
 from labelguard._model.config import Config
 from labelguard._model.facts import LabelFacts, ObjectFacts
 from labelguard._model.value_map import UNDECLARED, Value

@@ -9,7 +9,8 @@ from labelguard._base.errors import ScanError
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation
 from labelguard._fix.planning.applying import stored_values, with_table
 from labelguard._fix.planning.changes import Changes, meaning_of
-from labelguard._meaning.evidence import Case, Evidence
+from labelguard._meaning.interpretation import Interpretation
+from labelguard._meaning.parts import Part
 from labelguard._model.change import Change, Loader, NewCategory
 from labelguard._model.colors import voc_color
 from labelguard._model.config import Config
@@ -26,9 +27,9 @@ class Renumbering:
     """Renumbers the labels that store ids. With `stores_ids`, they get what the loss receives."""
 
     def __init__(
-        self, evidence: Evidence, translation: Translation, *, stores_ids: bool, is_merge: bool
+        self, reading: Interpretation, translation: Translation, *, stores_ids: bool, is_merge: bool
     ) -> None:
-        self._evidence = evidence
+        self._reading = reading
         self._translation = translation
         self._is_merge = is_merge
         self._written = translation.target.without_loader_steps() if stores_ids else translation.target
@@ -38,7 +39,7 @@ class Renumbering:
                 f"{translation.file}. Add --apply-config."
             )
         self._stored: dict[int, int] = {}
-        config = evidence.config
+        config = reading.config
         self._by_id = {
             own_id: self._new_value(meaning_of(own_id, own_id, config))
             for own_id in (*range(config.n_classes or 0), *config.ignore_index)
@@ -46,22 +47,22 @@ class Renumbering:
         self._palettes: dict[tuple[bytes, bool], bytes] = {}
 
     def apply(self, changes: Changes) -> None:
-        for case in self._evidence.cases:
-            is_in_doubt = case.group in self._evidence.survey.palette_conflicts and not case.true_ids
-            for sample, facts in case.group.members:
+        for part in self._reading.parts:
+            is_in_doubt = part.group in self._reading.survey.palette_conflicts and not part.true_ids
+            for sample, facts in part.group.members:
                 meanings = changes.meanings.get(sample.label)
-                if meanings is None or is_in_doubt or not self._covers_unlisted_values(case, facts):
+                if meanings is None or is_in_doubt or not self._covers_unlisted_values(part, facts):
                     changes.not_applied.add(sample.label)
                 else:
-                    self._renumber(changes, sample.label, facts, case, meanings)
+                    self._renumber(changes, sample.label, facts, part, meanings)
         changes.not_applied |= {
-            one.label for one in self._evidence.survey.dataset.labeled
+            one.label for one in self._reading.survey.dataset.labeled
         } - changes.meanings.keys()
 
-    def _covers_unlisted_values(self, case: Case, facts: LabelFacts) -> bool:
-        if facts.complete or case.snap_to:
+    def _covers_unlisted_values(self, part: Part, facts: LabelFacts) -> bool:
+        if facts.complete or part.is_soft:
             return True
-        return (case.threshold is not None or not facts.omitted) and None not in self._by_id.values()
+        return not facts.omitted and None not in self._by_id.values()
 
     def _new_value(self, meaning: Meaning) -> Value | None:
         """Return what to store for it, LEFT_OUT, or None if it has no place."""
@@ -79,64 +80,65 @@ class Renumbering:
         return self._stored[place]
 
     def _renumber(
-        self, changes: Changes, label: str, facts: LabelFacts, case: Case, meanings: Mapping[Value, Meaning]
+        self, changes: Changes, label: str, facts: LabelFacts, part: Part, meanings: Mapping[Value, Meaning]
     ) -> None:
         new_values = {stored: self._new_value(meaning) for stored, meaning in meanings.items()}
         table = _placed(changes, label, new_values)
         change = changes.by_label.get(label)
-        if change and change.snapping:
-            changes.by_label[label] = self._snapped(change, table)
+        if change and change.restoring:
+            changes.by_label[label] = replace(self._restored(change, table), palette=self._palette(part))
             return
         if isinstance(facts, ObjectFacts) and any(flaw.rule == "malformed" for flaw in facts.flaws):
             # The ids of malformed rows are not counted, but must move with the rest.
             moves = {old: new for old, new in self._by_id.items() if isinstance(new, int) and old != new}
             table = {**moves, **table}
-        palette = self._palette(case)
+        palette = self._palette(part)
         change = with_table(change, facts, table, BY_NAME, None if facts.complete else self._loader())
         if change is None and palette != facts.palette:
             change = replace(Change.none(facts), repairs=(BY_NAME,), table=table)
         if change := _with_left_out(change, facts, new_values):
             changes.by_label[label] = replace(change, palette=palette, renumbering={})
 
-    def _snapped(self, change: Change, table: Mapping[Value, Value]) -> Change:
-        snapping = change.snapping
-        assert snapping
-        values = tuple(int(table.get(color, 0)) for color in snapping.colors)
-        far = self._by_id.get(int(self._evidence.survey.id_map.apply(snapping.far_value)[0]))
-        snapping = snapping._replace(values=values, far_value=far if isinstance(far, int) else values[0])
-        occurring = {color: table[color] for color in change.table}
-        return replace(change, repairs=(*change.repairs, BY_NAME), table=occurring, snapping=snapping)
+    def _restored(self, change: Change, table: Mapping[Value, Value]) -> Change:
+        restoring = change.restoring
+        assert restoring
+        restoring = restoring._replace(values=tuple(int(table[level]) for level in restoring.levels))
+        if restoring.far_value is not None:
+            far = self._by_id.get(int(self._reading.survey.id_map.apply(restoring.far_value)[0]))
+            restoring = restoring._replace(far_value=far if isinstance(far, int) else restoring.values[0])
+        occurring = {level: table[level] for level in change.table}
+        return replace(change, repairs=(*change.repairs, BY_NAME), table=occurring, restoring=restoring)
 
     def _loader(self) -> Loader:
         """Return the source's own steps and then the renumbering, for the values that facts do not list."""
-        own: ValueMap = self._evidence.survey.value_map
+        own: ValueMap = self._reading.survey.value_map
         by_id = {old: new for old, new in self._by_id.items() if isinstance(new, int)}
         remap = {} if own.remap_default is not None else dict(by_id)
         remap |= {old: by_id.get(new, new) for old, new in own.remap.items()}
         default = None if own.remap_default is None else by_id.get(own.remap_default)
-        return Loader(self._evidence.config.read_as, replace_fields(own, remap=remap, remap_default=default))
+        return Loader(self._reading.config.read_as, replace_fields(own, remap=remap, remap_default=default))
 
-    def _palette(self, case: Case) -> bytes | None:
+    def _palette(self, part: Part) -> bytes | None:
         """Return the palette in which each class has the config's color, or else keeps its own."""
-        old = case.facts.palette
-        if not old or shown_colors(case.group) is None:
+        old = part.facts.palette
+        if not old or shown_colors(part.group) is None:
             return old
-        if (old, case.true_ids) not in self._palettes:
+        if (old, part.true_ids) not in self._palettes:
             if self._is_merge:
                 colors = [pack(voc_color(index)) for index in range(256)]
             else:
-                colors = self._moved_colors(old, has_true_ids=case.true_ids)
+                colors = self._moved_colors(old, has_true_ids=part.true_ids)
             for class_id, color in self._written.colors().items():
                 for index in stored_values([class_id], self._written)[:1]:
                     if 0 <= index < 256:
                         colors[index] = pack(color)
-            self._palettes[old, case.true_ids] = b"".join(color.to_bytes(3, "big") for color in colors)
-        new = self._palettes[old, case.true_ids]
+            self._palettes[old, part.true_ids] = b"".join(color.to_bytes(3, "big") for color in colors)
+        new = self._palettes[old, part.true_ids]
         return old if new.startswith(old) and not any(new[len(old) :]) else new
 
     def _moved_colors(self, palette: bytes, *, has_true_ids: bool) -> list[int]:
         colors = [palette_color(palette, index) for index in range(256)]
-        declared = self._evidence.config.colors() if has_true_ids else {}
+        declared = self._reading.config.colors() if has_true_ids else {}
         for old, new in sorted(self._by_id.items(), reverse=True):
             if isinstance(new, int) and 0 <= new < 256 and 0 <= old < 256:
                 colors[new] = pack(declared[old]) if old in declared else palette_color(palette, old)
@@ -208,6 +210,6 @@ def renumber_categories(survey: Survey, translation: Translation) -> Changes:
             for i in range(target.n_classes or 0)
         )
         changed = sum(count for old, count in zip(facts.stored, facts.counts) if table[old] != old)
-        change = Change((BY_NAME,), table, None, facts, changed, {}, categories=categories)
+        change = Change((BY_NAME,), table, facts, changed, {}, categories=categories)
         changes.by_label[sample.label] = _with_left_out(change, facts, new_values) or change
     return changes

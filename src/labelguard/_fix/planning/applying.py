@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from labelguard._meaning.evidence import Case, Evidence
+from labelguard._meaning.interpretation import Interpretation
+from labelguard._meaning.parts import Part
 from labelguard._model.change import Change, Loader
 from labelguard._model.config import LOADER_STEPS, Config
 from labelguard._model.facts import LabelFacts
@@ -17,17 +18,13 @@ def steps_of(config: Config) -> list[str]:
     return [key for key in LOADER_STEPS if getattr(config, key) != getattr(Config(), key)]
 
 
-def applied_table(case: Case, evidence: Evidence) -> dict[Value, Value] | None:
-    """Return what the loss receives for each stored value, or None if the case is not ids at all."""
-    if case.current is None:
+def applied_table(part: Part, reading: Interpretation) -> dict[Value, Value] | None:
+    """Return what the loss receives for each key, or None if the part will not hold legal ids."""
+    outcomes = {key: reading.outcome_of(part, key) for key in part.values}
+    is_illegal = reading.of_masks and any(status > Status.IGNORED for _, status in outcomes.values())
+    if is_illegal or part.is_left or (reading.of_masks and not outcomes):
         return None
-    table = {}
-    for column, stored in enumerate(case.group.stored):
-        received, status = evidence.outcome_of(case, column)
-        if status > Status.IGNORED and evidence.masks:
-            return None
-        table[stored] = received
-    return table
+    return {key: received for key, (received, _) in outcomes.items()}
 
 
 def with_table(

@@ -3,17 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from labelguard._base.text import natural_order
-from labelguard._base.wording import inflected, listed
-from labelguard._fix.doubts import Choice, Doubt
+from labelguard._base.wording import inflected
+from labelguard._fix.doubts import Doubt
 from labelguard._fix.plan import Plan
-from labelguard._fix.planning.changes import Changes
 from labelguard._fix.planning.numbering_of_masks import doubts_on_numbering, doubts_on_splits
-from labelguard._meaning.evidence import Case, Evidence, ordered
-from labelguard._meaning.regions import marks_an_area
+from labelguard._meaning.interpretation import Interpretation
+from labelguard._model.choices import Choice
 from labelguard._model.fix_task import FOLLOW, KEEP
 from labelguard._model.results import Finding
-from labelguard._model.value_map import Value
-from labelguard._survey.groups import gray_levels
 
 
 def repair_doubts(plan: Plan, findings: Sequence[Finding]) -> Iterator[Doubt]:
@@ -52,41 +49,10 @@ def _of_a_threshold(plan: Plan, findings: Sequence[Finding]) -> Iterator[Doubt]:
         yield Doubt(message, choices, labels)
 
 
-def leave_emptied_masks(changes: Changes, evidence: Evidence) -> Iterator[Doubt]:
-    """Take back the repairs that would make a blank of a binary mask which marks something faintly."""
-    if evidence.n_classes != 2 or not evidence.masks:
-        return
-    labels: list[str] = []
-    faint: set[Value] = set()
-    for case in evidence.cases:
-        if levels := _erased_levels(case):
-            marked = [sample.label for sample, facts in case.group.members if marks_an_area(facts)]
-            labels += marked
-            faint.update(levels if marked else ())
-    if not labels:
-        return
-    for label in labels:
-        changes.by_label.pop(label, None)
-        changes.meanings.pop(label, None)
-        changes.mended.discard(label)
-    if evidence.applies_config:
-        changes.not_applied.update(labels)
-    values = list(map(str, ordered(faint)))
-    message = inflected("# <mask holds|masks hold> only values near black", len(labels))
-    message += f" ({listed(values)}), which the repair of the others would erase."
-    choices = [Choice("If they are blank", dict.fromkeys(values, "0"))]
-    advice = "If they mark something, repair these masks on their own, with --map."
-    if len(values) == 1:
-        choices.append(Choice("If that is their foreground, in all masks", {values[0]: "1"}))
-    yield Doubt(message, choices, sorted(labels, key=natural_order), advice, stops_all=False)
-
-
-def _erased_levels(case: Case) -> list[Value]:
-    """Return the grays above black, if a repair that the user has not asked for makes all of them 0."""
-    group = case.group
-    if not case.repairs or "--map" in case.repairs or case.facts.palette or set(case.current or ()) != {0}:
-        return []
-    levels = list(group.decoded) if group.channels == 1 else gray_levels(group) or []
-    if len(levels) < 2 or levels == case.current:
-        return []
-    return [level for level in levels if level != 0]
+def value_doubts(reading: Interpretation) -> Iterator[Doubt]:
+    for one in reading.diagnoses:
+        if one.is_doubt:
+            choices = [choice for choice in one.choices if not choice.preset]
+            yield Doubt(
+                one.message, choices, sorted(one.labels, key=natural_order), one.advice, stops_all=False
+            )

@@ -6,7 +6,7 @@ from labelguard._base.wording import spelled
 from labelguard._fix.classes.translation import Translation
 from labelguard._fix.planning.applying import stands_for
 from labelguard._fix.planning.changes import Changes
-from labelguard._meaning.evidence import Evidence
+from labelguard._meaning.interpretation import Interpretation
 from labelguard._model.change import UserMap
 from labelguard._model.value_map import UNDECLARED, Value, color_table
 from labelguard._survey import Survey
@@ -21,13 +21,13 @@ def class_of(stored: Value, survey: Survey) -> int | None:
     return None if decoded == UNDECLARED else stands_for(decoded, survey.config)
 
 
-def merges_of(mapping: UserMap, evidence: Evidence) -> list[str]:
+def merges_of(mapping: UserMap, reading: Interpretation) -> list[str]:
     """Return a sentence for each class that several classes become."""
-    survey, config = evidence.survey, evidence.config
-    held = {value for case in evidence.cases for value in case.group.stored if case.group.channels == 1}
+    survey, config = reading.survey, reading.config
+    held = {value for part in reading.parts for value in part.group.stored if part.group.channels == 1}
     declared = color_table(config)
     moves = [
-        (class_of(old, survey), new) for old, new in mapping.values.items() if old in held | evidence.pinned
+        (class_of(old, survey), new) for old, new in mapping.values.items() if old in held | reading.used_maps
     ]
     moves += [(declared.get(color), new) for color, new in mapping.colors.items()]
     sources: dict[int | None, set[int | None]] = defaultdict(set)
@@ -35,7 +35,7 @@ def merges_of(mapping: UserMap, evidence: Evidence) -> list[str]:
         sources[class_of(new, survey)].add(source)
     moved = {source for source, _ in moves}
     staying = {class_of(value, survey) for value in held - mapping.values.keys()}
-    staying |= {declared.get(color) for color in _held_colors(evidence)} - moved
+    staying |= {declared.get(color) for color in _held_colors(reading)} - moved
     sentences = []
     for target, its_sources in sources.items():
         classes = sorted(i for i in its_sources | (staying & {target}) if i in config.trained_classes())
@@ -62,33 +62,34 @@ def merges_by_name(changes: Changes, translation: Translation) -> list[str]:
     return sentences
 
 
-def _held_colors(evidence: Evidence) -> set[int]:
+def _held_colors(reading: Interpretation) -> set[int]:
     colors: set[int] = set()
-    for case in evidence.cases:
-        group = case.group
-        if evidence.config.read_as == "color":
+    for part in reading.parts:
+        group = part.group
+        if reading.config.read_as == "color":
             colors.update(map(int, group.decoded))
         elif group.channels > 2:
             colors.update(
                 int(value) >> 8 * (group.channels - 3)
                 for value in group.stored
-                if not case.facts.form.one_hot
+                if not part.facts.form.one_hot
             )
-            colors.update(case.snap_to or ())
+        if part.is_soft and part.view == "color":
+            colors.update(map(int, part.values))
     return colors
 
 
 def unused_maps(
-    mapping: UserMap, evidence: Evidence, translation: Translation | None, changes: Changes
+    mapping: UserMap, reading: Interpretation, translation: Translation | None, changes: Changes
 ) -> list[str]:
     """Return the values, the names and the colors of the mapping that no label holds."""
-    held = {value for case in evidence.cases for value in case.group.stored} | evidence.pinned
+    held = {value for part in reading.parts for value in part.group.stored} | reading.used_maps
     held.update(mapping.colors.values() if translation else ())
     unused = [spelled(old) for old in mapping.values if old not in held]
     if translation:
         names = {meaning.name for meaning in changes.all_meanings()}
         unused += [name for name in translation.by_name if name not in names]
     if mapping.colors:
-        colors = _held_colors(evidence).union(*(shown_colors(case.group) or () for case in evidence.cases))
+        colors = _held_colors(reading).union(*(shown_colors(part.group) or () for part in reading.parts))
         unused += [f"#{color:06x}" for color in mapping.colors if color not in colors]
     return unused

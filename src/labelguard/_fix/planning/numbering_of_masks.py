@@ -10,9 +10,10 @@ from labelguard._base.wording import closest, listed
 from labelguard._discover.folders import split_of
 from labelguard._discover.tree import walk
 from labelguard._discover.unused_lists import unused_lists
-from labelguard._fix.doubts import Choice, Doubt
+from labelguard._fix.doubts import Doubt
 from labelguard._fix.plan import Plan
 from labelguard._fix.planning.mapping import pairs_in
+from labelguard._model.choices import Choice
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.label_formats import MASKS

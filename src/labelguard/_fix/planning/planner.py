@@ -15,16 +15,18 @@ from labelguard._fix.classes.renumbering import Renumbering, file_of_other_categ
 from labelguard._fix.classes.translation import Translation
 from labelguard._fix.drops import Drops
 from labelguard._fix.plan import Output, Plan
-from labelguard._fix.planning.changes import Changes, MeasureSnaps, changes_of
-from labelguard._fix.planning.doubts import leave_emptied_masks, repair_doubts
+from labelguard._fix.planning.changes import Changes, changes_of
+from labelguard._fix.planning.doubts import repair_doubts, value_doubts
 from labelguard._fix.planning.dropping import Looks, choose_drops
 from labelguard._fix.planning.mapping import parse_mapping, with_mapping
 from labelguard._fix.planning.merges import merges_by_name, merges_of, unused_maps
 from labelguard._fix.planning.output_names import Layout, refuse_shared_names
 from labelguard._fix.planning.remaining import left_by, lines_found_again, remaining_errors
+from labelguard._fix.planning.restoring import restorings
 from labelguard._formats import optional
-from labelguard._meaning import diagnose
-from labelguard._meaning.causes.raw_label_ids import renaming_for
+from labelguard._meaning import interpret
+from labelguard._meaning.advice import as_cause
+from labelguard._meaning.numbering.known import renaming_for
 from labelguard._model.change import Change, UserMap
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
@@ -36,7 +38,7 @@ from labelguard._survey import Survey
 
 @dataclass(frozen=True)
 class Planner:
-    """What a plan is made from. `measure_snaps` and `looks` read files, which nothing here does itself."""
+    """What a plan is made from. `looks` reads files, which nothing here does itself."""
 
     origin: Origin
     survey: Survey
@@ -47,47 +49,43 @@ class Planner:
     realignment: Realignment
     after_realignment: Sequence[Finding]
     """The findings that would be left if labels were only turned and moved."""
-    measure_snaps: MeasureSnaps
     looks: Looks
     foreign_names: Collection[str]
     """The class names of the other origins, which `--map` may speak of too."""
     is_merge: bool
 
     def plan(self) -> Plan:
-        """Return what to write for each label: the repairs that the evidence settles, and those asked for."""
+        """Return what to write for each label: the repairs that the values settle, and those asked for."""
         survey, task = self.survey, self.task
         translation = self._translation()
         mapped = self._user_map(translation)
         applies_config = task.apply_config and translation is None
-        evidence = diagnose(
-            survey,
-            self.findings,
-            self.commands,
-            mapped,
-            applies_config=task.apply_config or bool(translation),
-        )
+        stores_ids = task.apply_config or bool(translation)
+        reading = interpret(survey, self.findings, mapped, assumed=task.assumed, applies_config=stores_ids)
+        restored, doubts = restorings(reading)
         if translation and survey.config.traits.classes_by == "category":
             # The names say all that the causes could find out about the ids.
             changes = renumber_categories(survey, translation)
-            evidence.causes, evidence.cautions = [], []
+            reading.diagnoses = []
         else:
-            changes = changes_of(evidence, mapped, self.measure_snaps, applies_config=applies_config)
-        doubts = list(leave_emptied_masks(changes, evidence))
+            changes = changes_of(reading, mapped, restored, applies_config=applies_config)
+        doubts += value_doubts(reading)
         if translation and survey.config.traits.classes_by == "id":
-            Renumbering(evidence, translation, stores_ids=task.apply_config, is_merge=self.is_merge).apply(
+            Renumbering(reading, translation, stores_ids=task.apply_config, is_merge=self.is_merge).apply(
                 changes
             )
         sizes = self._new_sizes()
         remaining = remaining_errors(self.after_realignment, changes, sizes, survey, translation)
         repointed = lines_found_again(remaining, survey) if task.with_images else {}
         remaining = [finding for finding in remaining if (finding.path, finding.line) not in repointed]
-        causes = [*evidence.causes, *explain_sizes(survey, remaining, self.commands)]
+        causes = [as_cause(one, reading, self.commands) for one in reading.diagnoses if not one.is_doubt]
+        causes += explain_sizes(survey, remaining, self.commands)
         drops = Drops()
         if task.drop:
             drops = choose_drops(survey, remaining, changes, self.looks, has_lists=bool(task.with_images))
             remaining = left_by(drops, remaining)
 
-        renaming = evidence.renaming or (renaming_for(survey.config) if evidence.applies_config else None)
+        renaming = reading.renaming or (renaming_for(survey.config) if reading.applies_config else None)
         outputs, unplaced = self._outputs(self.layout, changes, sizes, drops, renaming)
         plan = Plan(
             self.origin,
@@ -97,19 +95,18 @@ class Planner:
             outputs,
             causes,
             remaining,
-            unused_maps(mapped, evidence, translation, changes),
-            merges_by_name(changes, translation) if translation else merges_of(mapped, evidence),
-            evidence.cautions,
+            unused_maps(mapped, reading, translation, changes),
+            merges_by_name(changes, translation) if translation else merges_of(mapped, reading),
             self.realignment,
             unplaced,
             drops,
-            {label: reason for label, reason in changes.not_snapped.items() if label not in drops.files},
             self._unconvertible(outputs, changes, remaining),
             renaming,
             repointed,
             translation,
             changes.meanings,
         )
+        doubts = [doubt for doubt in doubts if not drops.files.issuperset(doubt.files)]
         doubts += [*class_doubts(plan, is_merge=self.is_merge), *repair_doubts(plan, self.findings)]
         return replace(plan, doubts=doubts)
 

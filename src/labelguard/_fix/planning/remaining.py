@@ -10,7 +10,7 @@ from labelguard._fix.classes.translation import Translation
 from labelguard._fix.drops import Drops, place_of
 from labelguard._fix.planning.changes import Changes
 from labelguard._fix.planning.dropping import left_out_places
-from labelguard._meaning.evidence import VALUE_RULES
+from labelguard._meaning.interpretation import VALUE_RULES
 from labelguard._model.dataset import Sample
 from labelguard._model.results import Finding
 from labelguard._model.shapes import Shape

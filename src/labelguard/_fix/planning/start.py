@@ -3,7 +3,7 @@
 import math
 import posixpath
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 
 from labelguard._base.errors import ScanError
@@ -16,14 +16,14 @@ from labelguard._fix.classes.origins import Origin, origins_of, refuse_differing
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.applying import steps_of
 from labelguard._fix.planning.numbering_of_masks import with_names_of_masks
+from labelguard._fix.planning.one_form import in_one_form
 from labelguard._fix.planning.output_names import Layout, absolute, refuse_shared_names
 from labelguard._fix.planning.planner import Planner
 from labelguard._formats import optional
-from labelguard._measure.meter import Meter, Options
+from labelguard._measure.meter import Options
 from labelguard._model.dataset import Sample
-from labelguard._model.facts import Facts, ObjectFacts
+from labelguard._model.facts import ObjectFacts
 from labelguard._model.fix_task import FOLLOW, LINK, FixTask
-from labelguard._model.request import Request
 from labelguard._model.results import Finding
 from labelguard._model.value_map import Value
 from labelguard._scan.collect import collect
@@ -49,9 +49,10 @@ def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     plans = []
     for origin, survey, its_findings in zip(origins, surveys, findings):
         foreign = {name for other in surveys if other is not survey for name in other.config.names().values()}
-        plans.append(_plan(source, origin, survey, its_findings, task, layout, foreign, options))
+        plans.append(_plan(source, origin, survey, its_findings, task, layout, foreign))
     if task.to_masks:
         plans = list(map(with_names_of_masks, plans))
+    plans = in_one_form(plans)
     whole = WholePlan(source, task, layout, plans)
     refuse_shared_names([(output.sample.label, output.name) for output in whole.outputs])
     return whole
@@ -65,7 +66,6 @@ def _plan(
     task: FixTask,
     layout: Layout,
     foreign_names: set[str],
-    options: Options,
 ) -> Plan:
     _refuse_misfits(source, origin, survey, task)
     if task.apply_config:
@@ -78,7 +78,7 @@ def _plan(
         realignment = realign(survey, findings, faint_follow=task.faint == FOLLOW)
         if realignment.undone or realignment.unplaced or realignment.faint:
             after_realignment = judge(foresee(survey, realignment))
-    files = _Files(source.store, survey, options)
+    files = _Files(source.store, survey)
     plan = Planner(
         origin,
         survey,
@@ -88,7 +88,6 @@ def _plan(
         layout,
         realignment,
         after_realignment,
-        files.measure_snaps,
         files,
         foreign_names,
         is_merge=len(source.paths) > 1,
@@ -103,15 +102,6 @@ class _Files:
 
     store: Storage
     survey: Survey
-    options: Options
-
-    def measure_snaps(self, labels: Sequence[str], colors: tuple[int, ...]) -> list[Facts]:
-        request = Request("snap", max_pixels=self.survey.config.max_pixels, colors=colors)
-        with (
-            closing(Meter(self.store, self.options)) as meter,
-            self.options.progress("snapping", len(labels)) as advance,
-        ):
-            return meter.measure(labels, request, advance)
 
     def object_at(self, sample: Sample, place: Value) -> Value | None:
         if find := optional(self.survey.config.traits, "object_at"):

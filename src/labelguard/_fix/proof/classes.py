@@ -8,7 +8,7 @@ from functools import cache
 from labelguard._base.wording import counted, dimensions
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning
 from labelguard._fix.plan import Output, Plan, WholePlan
-from labelguard._meaning.regions import marks_an_area
+from labelguard._meaning.parts import marks_an_area
 from labelguard._model.config import Config
 from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, LabelFacts, ObjectFacts
 from labelguard._model.shapes import squeezed
@@ -237,10 +237,10 @@ def _of_pixels(
 ) -> str | None:
     change = output.change
     found = _tally(after, names)
-    if change and change.snapping:
-        wanted = Counter({_IGNORED: change.snapping.far_pixels})
-        for color, pixels in zip(change.snapping.colors, change.snapping.pixels):
-            wanted[expected.get(color, _NO_CLASS)] += pixels
+    if change and change.restoring:
+        wanted = Counter({_IGNORED: change.restoring.far_pixels})
+        for level, pixels in zip(change.restoring.levels, change.restoring.pixels):
+            wanted[expected.get(level, _NO_CLASS)] += pixels
     else:
         wanted = _tally(before, expected)
     unlisted = math.prod(before.shape) - wanted.total()
@@ -258,7 +258,7 @@ def _of_places(
 ) -> str | None:
     """Equal counts would hide an exchange of two classes of one size, or a flip."""
     change = output.change
-    if not before.complete or (change and (change.size or change.turn or change.snapping)):
+    if not before.complete or (change and (change.size or change.turn or change.restoring)):
         return None
     if _first_pixels(before, expected) != _first_pixels(after, names):
         return "would have its classes in other places"
@@ -266,7 +266,13 @@ def _of_places(
 
 
 def _of_a_blank(plan: Plan, before: LabelFacts, after: LabelFacts) -> str | None:
-    if after.stored != (0,) or plan.task.maps or plan.task.apply_config or plan.translation:
+    if (
+        after.stored != (0,)
+        or plan.task.maps
+        or plan.task.assumed
+        or plan.task.apply_config
+        or plan.translation
+    ):
         return None
     is_plain = before.channels == 1 and not before.palette
     if is_plain and plan.survey.config.n_classes == 2 and marks_an_area(before):

@@ -14,7 +14,9 @@ from labelguard._fix.report.repairs import render_changes
 from labelguard._model.change import MANIFEST
 from labelguard._model.fix_task import LINK
 from labelguard._report import text
+from labelguard._report.report import Report
 from labelguard._report.text import Paint, describe, labelled
+from labelguard._storage import join
 from labelguard._survey.inputs import describe_inputs
 
 _EXAMPLES = 5
@@ -32,7 +34,7 @@ def render_plan(whole: WholePlan, commands: CommandLines, paint: Paint) -> str:
         ]
         lines += _what_remains(plan, paint)
     lines += _unused_maps(whole)
-    lines += doubt_lines(whole.doubts, commands, paint)
+    lines += doubt_lines(whole, commands, paint)
     for plan in whole.plans:
         lines += _why_nothing_is_written(plan)
     has_work = any(output.change or output.undo for output in whole.outputs) or whole.task.with_images
@@ -83,11 +85,20 @@ def render_result(whole: WholePlan, written: Written, commands: CommandLines, pa
     lines += _unused_maps(whole)
     # A scan cannot see what is in doubt, so its pass would mislead.
     if not (whole.doubts and written.report.ok):
-        lines.append(text.render(written.report, paint))
-    lines += doubt_lines(whole.doubts, again, paint)
+        lines.append(text.render(_without_doubted_causes(written, whole), paint))
+    lines += doubt_lines(whole, again, paint)
     lines += [""] * bool(whole.doubts)
     notes = [*_side_files(written), *_next_steps(whole, written, again), *written.added.notes, written.proved]
     return "\n".join([*lines, *map(printable, notes)]) + "\n"
+
+
+def _without_doubted_causes(written: Written, whole: WholePlan) -> Report:
+    """A scan of the output would explain the labels in doubt again, and by other neighbors than they had."""
+    doubted = {file for doubt in whole.doubts for file in doubt.files}
+    paths = {join(written.folder, one.name) for one in whole.outputs if one.sample.label in doubted}
+    return replace(
+        written.report, causes=tuple(one for one in written.report.causes if not one._paths <= paths)
+    )
 
 
 def _side_files(written: Written) -> Iterator[str]:
@@ -126,8 +137,6 @@ def _next_steps(whole: WholePlan, written: Written, again: CommandLines) -> Iter
             yield "--drop leaves out the objects and samples that cannot be repaired."
     if whole.doubts or not written.report.ok:
         return
-    if any(plan.cautions for plan in whole.plans):
-        yield "Before you use them, see `check` above."
     renamed = [output for output in outputs if not output.replaces.endswith(output.name.rpartition("/")[2])]
     if renamed and not task.to_masks:
         yield f"{inflected('# <has a new name|have new names>', len(renamed))}, such as {renamed[0].name}."

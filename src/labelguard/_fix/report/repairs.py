@@ -1,5 +1,6 @@
 """Lists what `fix` changes, leaves out and declines."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -16,7 +17,9 @@ from labelguard._fix.plan import Output, Plan, WholePlan
 from labelguard._fix.planning.applying import steps_of
 from labelguard._fix.planning.merges import class_of
 from labelguard._fix.planning.numbering_of_masks import mask_config
+from labelguard._fix.planning.one_form import PLAIN_GRAY
 from labelguard._fix.report.realignment import declined_lines, undone_lines
+from labelguard._model.change import Change
 from labelguard._model.config import Config
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import locate
@@ -29,7 +32,7 @@ _MOST_VALUES_OF_ONE_TARGET = 32
 
 
 def render_changes(plan: Plan, whole: WholePlan, paint: Paint) -> str:
-    """Return what each chain of repairs changes, what to check, and how many labels are only copied."""
+    """Return what each chain of repairs changes, and how many labels are only copied."""
     unit = plan.survey.config.unit
     lines = []
     for repairs, (files, changed) in plan.totals().items():
@@ -55,9 +58,7 @@ def render_changes(plan: Plan, whole: WholePlan, paint: Paint) -> str:
             lines.append("There is nothing that can be repaired.")
         else:
             lines.append("There is nothing to repair.")
-    lines += [*declined_lines(plan, paint), *_not_snapped(plan, paint)]
-    for caution in plan.cautions:
-        lines += labelled("check", caution, paint)
+    lines += declined_lines(plan, paint)
     lines += map(printable, _notes(plan))
     if plan.translation or whole.is_merge:
         lines.insert(0, printable(_whose_names(plan)))
@@ -99,21 +100,24 @@ def _table(outputs: Sequence[Output], plan: Plan) -> Iterator[str]:
     """Yield a line for each value that these labels' changes replace, such as `255 -> 1 (road)`."""
     changes = [output.change for output in outputs if output.change]
     first = changes[0]
-    if first.threshold is not None and first.facts.channels == 1 and not plan.translation:
-        yield f"above {first.threshold:g} -> 1, the rest -> 0"
-        return
     if first.facts.form.one_hot and not plan.translation:
         yield "the channel that is set -> its number"
         return
     rows = _rows(outputs, plan)
     yield from rows
-    if far := sum(change.snapping.far_pixels for change in changes if change.snapping):
-        share = far / sum(change.changed for change in changes)
+    if far := sum(change.restoring.far_pixels for change in changes if change.restoring):
+        share = far / sum(math.prod(change.facts.shape) for change in changes)
         yield f"{counted(far, 'pixel')} far from every class ({share:.2%}) -> ignored"
     if not rows and "separators" in first.repairs:
         yield "integer ids, decimal points and spaces, in UTF-8"
     elif not rows:
-        yield "the palette" if first.palette else "the list of categories"
+        yield (
+            "the same ids, in 8-bit gray"
+            if PLAIN_GRAY in first.repairs
+            else "the palette"
+            if first.palette
+            else "the list of categories"
+        )
 
 
 def _rows(outputs: Sequence[Output], plan: Plan) -> list[str]:
@@ -134,15 +138,24 @@ def _moves(output: Output, plan: Plan) -> Iterator[tuple[Value, str, str]]:
     """Yield each stored value that changes, with words for it and for what it becomes."""
     change = output.change
     assert change
-    channels = 3 if change.snapping else change.facts.channels
+    channels = _channels_of_keys(change)
     for old in {**change.table, **dict.fromkeys(change.left_out)}:
         new = change.table.get(old, old)
         old_name, new_name = _names(old, new, output, plan)
         old_words = _named(old if channels == 1 else spelled(unpack(int(old), channels)), old_name)
-        if old in change.left_out:
+        if change.restoring:
+            yield old, f"around {old_words}", _named(new, new_name)
+        elif old in change.left_out:
             yield old, old_words, "left out"
         elif old != new or channels > 1 or (plan.translation and old_name and old_name != new_name):
             yield old, old_words, _named(new, new_name)
+
+
+def _channels_of_keys(change: Change) -> int:
+    """Return how many channels are packed into each key of the change's table."""
+    if change.restoring:
+        return 3 if change.restoring.view == "color" else 1
+    return change.facts.channels
 
 
 def _names(old: Value, new: Value, output: Output, plan: Plan) -> tuple[str | None, str | None]:
@@ -163,8 +176,8 @@ def _names(old: Value, new: Value, output: Output, plan: Plan) -> tuple[str | No
     if meaning is None:
         return None, None
     new_name = "ignored" if meaning.is_ignored else meaning.name
-    if change.facts.channels > 1 or change.snapping:
-        color = int(old) >> 8 * max(0, 0 if change.snapping else change.facts.channels - 3)
+    if _channels_of_keys(change) > 1:
+        color = int(old) >> 8 * max(0, _channels_of_keys(change) - 3)
         return _name_of(color_table(config).get(color), config) if plan.task.maps else None, new_name
     # Only the user's own mapping is of values that meant a class.
     return _name_of(class_of(old, plan.survey), config) if change.repairs == ("--map",) else None, new_name
@@ -221,14 +234,3 @@ def _drawn(plan: Plan, paint: Paint) -> Iterator[str]:
             yield inflected(
                 "# <image has no label file, and is|images have no label file, and are> left out.", without
             )
-
-
-def _not_snapped(plan: Plan, paint: Paint) -> Iterator[str]:
-    by_reason: dict[str, list[str]] = defaultdict(list)
-    for label, reason in sorted(plan.not_snapped.items()):
-        by_reason[reason].append(label)
-    for reason, labels in list(by_reason.items())[:_EXAMPLES]:
-        heading = inflected("# blended <mask is|masks are> not given classes", len(labels))
-        yield f"{paint('declined', 'warning')}  {heading}"
-        yield _indented(listed(labels, 3))
-        yield from labelled("why", reason, paint)

@@ -51,7 +51,7 @@ def _names_of_ids(whole: WholePlan) -> list[str]:
 def _declined(whole: WholePlan) -> dict[str, str]:
     declined = {file: doubt.message for doubt in whole.doubts for file in doubt.files}
     for plan in whole.plans:
-        declined |= {**plan.realignment.declined, **plan.not_snapped}
+        declined |= plan.realignment.declined
     return declined
 
 
@@ -77,8 +77,8 @@ def _entry(output: Output, is_converted: bool) -> dict[str, object]:
         entry["changed"] = change.changed
         table = {**change.table, **dict.fromkeys(sorted(change.left_out, key=str), LEFT_OUT)}
         entry["map"] = [[old, new] for old, new in table.items() if old != new]
-        if change.snapping:
-            entry["far"] = change.snapping.far_pixels
+        if change.restoring:
+            entry["far"] = change.restoring.far_pixels
         if change.size:
             repairs.append("--resize")
             entry["size"] = change.size

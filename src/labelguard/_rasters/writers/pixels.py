@@ -5,7 +5,7 @@ from typing import Any, BinaryIO, Literal
 
 import numpy as np
 
-from labelguard._model.change import Change, Snapping
+from labelguard._model.change import Change, Restoring
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.turns import Turn
 from labelguard._model.value_map import Value
@@ -33,9 +33,7 @@ def output_type(change: Change) -> np.dtype[Any]:
     stored: np.dtype[Any] = np.dtype(change.facts.dtype)
     if stored.kind == "b":
         stored = np.dtype("uint8")
-    all_values_known = (
-        change.facts.complete or change.threshold is not None or change.snapping or change.loader
-    )
+    all_values_known = change.facts.complete or change.restoring or change.loader
     candidates: list[np.dtype[Any]] = [np.dtype(name) for name in _INTEGER_TYPES]
     if stored.kind != "f":
         candidates.insert(0, stored)
@@ -112,8 +110,8 @@ def check_written(output: BinaryIO, pixels: Array, change: Change) -> None:
 
 def _new_pixels(raster: Raster, change: Change, order: Literal["C", "F"]) -> Array:
     """Return the new value of each pixel."""
-    if change.snapping:
-        return _snapped(raster, change.snapping).astype(output_type(change), order)
+    if change.restoring:
+        return _restored(raster, change.restoring).astype(output_type(change), order)
     result = np.empty(raster.shape, output_type(change), order)
     unlisted = _rule_for_unlisted(raster, change)
     for origin, block in raster.blocks:
@@ -125,13 +123,14 @@ def _new_pixels(raster: Raster, change: Change, order: Literal["C", "F"]) -> Arr
     return result
 
 
-def _snapped(raster: Raster, snapping: Snapping) -> Array:
-    from labelguard._rasters.snapping import snap
+def _restored(raster: Raster, restoring: Restoring) -> Array:
+    from labelguard._rasters.restoring import restored
 
-    indexes = snap(assembled(raster), snapping.colors, lossy=raster.lossy)
-    if np.count_nonzero(indexes < 0) != snapping.far_pixels:
-        raise Unreadable("has changed since it was checked")
-    return np.asarray(np.array([snapping.far_value, *snapping.values])[indexes.clip(-1) + 1])
+    indexes, is_far = restored(raster, restoring.view, restoring.levels)
+    values = np.array(restoring.values)[indexes]
+    return np.asarray(
+        values if restoring.far_value is None else np.where(is_far, restoring.far_value, values)
+    )
 
 
 def _rule_for_unlisted(raster: Raster, change: Change) -> _Rule:
@@ -150,9 +149,7 @@ def _rule_for_unlisted(raster: Raster, change: Change) -> _Rule:
     def new_value(value: Value) -> Value:
         if change.facts.complete:
             raise Unreadable("has changed since it was checked")
-        if change.threshold is not None:
-            value = int(float(value) > change.threshold)
-        elif decode:
+        if decode:
             value = decode(value)
         return change.loader.value_map.apply(value)[0] if change.loader else value
 

@@ -65,6 +65,7 @@ def _survey(samples: Samples, config: Config, limit: int | None, progress: Progr
     facts: list[Facts] = []
     images: dict[str, Facts] = {}
     edges: dict[str, Facts] = {}
+    areas: dict[str, Facts] = {}
     pairs = LoadedPairs()
     one_hot = 0
     total = min(filter(None, [limit, samples.length]), default=None)
@@ -77,6 +78,7 @@ def _survey(samples: Samples, config: Config, limit: int | None, progress: Progr
                 its_images[f"the image of {path}"] = measured.image
             if measured.edges:
                 edges[path] = measured.edges
+            areas[path] = measured.areas or measured.facts
             one_hot += measured.is_one_hot
             facts.append(measured.facts)
             images |= its_images
@@ -91,7 +93,9 @@ def _survey(samples: Samples, config: Config, limit: int | None, progress: Progr
             "A loss that takes class ids needs their argmax"
         )
         dataset = dataset.with_notes([note])
-    survey = Survey(config, dataset, facts, images)
+    survey = Survey(
+        config, dataset, facts, images, measure_again=lambda labels, _: [areas[one] for one in labels]
+    )
     # As in a scan, a mask with illegal values has its finding already.
     legal = (sample.label for group in survey.groups if group.legal for sample, _ in group.members)
     survey.deep = {"edges": {path: edges[path] for path in legal if path in edges}, "sketches": {}}

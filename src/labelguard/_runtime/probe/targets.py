@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from labelguard._model.config import Config
-from labelguard._model.facts import EdgeFacts, Facts, Failure, ImageFacts, MaskFacts
+from labelguard._model.facts import AreaFacts, EdgeFacts, Facts, Failure, ImageFacts, MaskFacts
 from labelguard._model.request import Request
-from labelguard._model.value_map import ValueMap
+from labelguard._model.value_map import Status, ValueMap
+from labelguard._rasters.areas import areas_of
 from labelguard._rasters.deep import edges_of
 from labelguard._rasters.mask_facts import mask_facts
 from labelguard._rasters.raster import Array, Raster, slabs
@@ -28,6 +29,8 @@ class MeasuredTarget(NamedTuple):
     edges: EdgeFacts | None = None
     """Set if the target is a map of regions."""
     is_one_hot: bool = False
+    areas: AreaFacts | None = None
+    """Set if the target has illegal values. It is not kept, so it cannot be read again."""
 
 
 def measure_target(sample: LoadedSample, config: Config) -> MeasuredTarget:
@@ -56,18 +59,19 @@ def measure_target(sample: LoadedSample, config: Config) -> MeasuredTarget:
         shape = target.shape[:2]
         channels = target.shape[2]
 
-    def measure(request: Request) -> MaskFacts:
-        blocks = slabs(target, (0,) * len(shape))
-        return mask_facts(Raster(shape, target.dtype.name, "array", blocks, channels), request)
+    def raster() -> Raster:
+        return Raster(shape, target.dtype.name, "array", slabs(target, (0,) * len(shape)), channels)
 
-    facts = measure(Request("masks"))
+    facts = mask_facts(raster(), Request("masks"))
     if not facts.complete and channels == 1:
-        facts = measure(Request("masks", recount=ValueMap.of(config)))
+        facts = mask_facts(raster(), Request("masks", recount=ValueMap.of(config)))
     edges = None
     if channels == 1 and _is_map_of_regions(target):
         # Only the last two axes are surely in space: another may count frames or objects.
         edges = edges_of(in_memory(target.squeeze()), last_axes=2)
-    return MeasuredTarget(facts, _image_facts(shape, image_shape), edges, is_one_hot=ids is not None)
+    is_legal = all(ValueMap.of(config).apply(value)[1] <= Status.IGNORED for value in facts.stored)
+    areas = None if is_legal or channels > 1 else areas_of(raster(), "value")
+    return MeasuredTarget(facts, _image_facts(shape, image_shape), edges, ids is not None, areas)
 
 
 def in_memory(pixels: Array) -> Raster:

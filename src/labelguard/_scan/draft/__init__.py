@@ -11,8 +11,8 @@ from labelguard._base.wording import listed
 from labelguard._config.scalars import can_spell_path
 from labelguard._config.schema import KEYS
 from labelguard._config.trainers.search import configs_for
-from labelguard._discover.tree import walk
-from labelguard._formats.class_files import find_class_file
+from labelguard._discover.tree import Tree, walk
+from labelguard._formats.class_files import ClassFile, find_class_file
 from labelguard._measure.meter import Options
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
@@ -22,6 +22,7 @@ from labelguard._scan.draft.class_map import infer_class_map, leave_out_slips
 from labelguard._scan.draft.document import Draft, render
 from labelguard._scan.draft.suggest import fitting_preset
 from labelguard._scan.source import Source
+from labelguard._storage import join
 
 
 def draft_config(source: Source, options: Options) -> str:
@@ -47,7 +48,7 @@ def draft_config(source: Source, options: Options) -> str:
         draft.config = replace(config, n_classes=survey.config.n_classes, classes=survey.config.classes)
         leave_out_slips(draft, survey)
         return render(draft)
-    infer_class_map(draft, survey, None if is_file else find_class_file(walk(source.store, root, config)))
+    infer_class_map(draft, survey, None if is_file else _class_file(source, config))
     if preset := fitting_preset(survey, draft.config.classes):
         draft.notes.append(f"The data fits a preset: `extends: {preset}` can replace all but `root`.")
     if not is_file and (configs := configs_for(source.store, root)):
@@ -55,6 +56,17 @@ def draft_config(source: Source, options: Options) -> str:
     if not draft.config.labels and not draft.config.images and not survey.config.from_shards:
         _pin_layout(draft, source, survey.dataset, options)
     return render(draft)
+
+
+def _class_file(source: Source, config: Config) -> ClassFile | None:
+    """Return the dataset's class file or else, as `fix` would find it, the one beside its folder."""
+    store, root = source.store, source.paths[0]
+    found = find_class_file(walk(store, root, config))
+    if found or "://" in root or store.is_archived(root):
+        return found
+    above = store.resolve(join(root, ".."))
+    found = find_class_file(Tree(store, above, {"": store.walk(above, lambda _: False).folders.get("", [])}))
+    return found if found and found.has_colors else None
 
 
 def _extension(source: Source, config: Config, trainer: Trainer) -> Draft:

@@ -1,1 +1,0 @@
-"""One module for each cause, with a `diagnose(evidence)` that yields what it finds."""

@@ -1,0 +1,208 @@
+"""Illegal values that no renumbering explains: the config is wrong, an export is, or a few labels are."""
+
+from collections import Counter
+from collections.abc import Iterator
+from statistics import median
+
+from labelguard._base.wording import inflected, listed
+from labelguard._meaning.areas import FIRST_LOOK, areas_in, filling_areas, some_masks
+from labelguard._meaning.interpretation import Interpretation
+from labelguard._meaning.numbering.readings import Rank, Reading, check, usual_values
+from labelguard._meaning.numbering.vetting import LEAST_EXPECTED
+from labelguard._meaning.parts import (
+    Part,
+    count_files,
+    files_by_value,
+    illegal_values,
+    larger_than_specks,
+    ordered,
+)
+from labelguard._meaning.proposal import proposed_ids
+from labelguard._model.choices import Choice
+from labelguard._model.levels import WHITE
+from labelguard._model.value_map import Value
+
+_MOST_MAPPED = 12
+
+
+def blank(reading: Interpretation) -> Iterator[Reading]:
+    parts = reading.faulty
+    values = list(illegal_values(parts))
+    is_one_value = len(values) == 1 and all(len(part.group.stored) == 1 for part in parts)
+    if (
+        reading.of_masks
+        and reading.survey.dataset.whole
+        and is_one_value
+        and len(parts) == len(reading.parts)
+    ):
+        message = (
+            f"{reading.subject(parts)} nothing but {values[0]}. "
+            "A blank mask has no labels that a repair could save."
+        )
+        advice = (
+            "Export the masks again, with the layer that holds the labels turned on, and look at one of them."
+        )
+        yield Reading("blank", parts, message, [], explains=values, advice=advice)
+
+
+def foreign_split(reading: Interpretation) -> Iterator[Reading]:
+    """The illegal ids occur in some splits only, which points to an export with another class list."""
+    parts = reading.faulty
+    illegal = ordered(illegal_values(parts))
+    faulty, sound = (
+        Counter(one.split for part in its for one in part.group.members.samples)
+        for its in (parts, reading.sound)
+    )
+    clean = [split for split in sound if split not in faulty and not reading.config.is_unlabeled(split)]
+    if (
+        not clean
+        or None in (*faulty, *clean)
+        or faulty.total() < 2
+        or larger_than_specks(parts).isdisjoint(illegal)
+    ):
+        return
+    rate = faulty.total() / sum(faulty[split] + sound[split] for split in faulty)
+    # At that rate, the clean splits should have had some too.
+    if (rate == 1 or faulty.total() > reading.few_files) and rate * sum(
+        sound[split] for split in clean
+    ) >= LEAST_EXPECTED:
+        message = (
+            f"The illegal values ({listed(illegal)}) occur only in {listed(sorted(map(str, faulty)))}, "
+            "and never in "
+            f"{listed(sorted(map(str, clean)))}. That points to another export, with another class list, "
+            "so the legal "
+            "ids there may mean other classes too. Training or evaluation fails when it gets there."
+        )
+        advice = "Export all the splits again with one class list."
+        yield Reading("foreign-split", parts, message, [], explains=illegal, advice=advice)
+
+
+def more_classes(reading: Interpretation) -> Iterator[Reading]:
+    """Ids run without gaps from 0 past the limit, in many files."""
+    files = Counter({reading.received(value): n for value, n in files_by_value(reading.parts).items()})
+    needed = next(count for count in range(len(files) + 1) if count not in files)
+    extra = [value for value in illegal_values(reading.faulty) if reading.received(value) in range(needed)]
+    parts = [part for part in reading.faulty if part.illegal.intersection(extra)]
+    if not parts or (illegal_values(parts) & usual_values(reading)).difference(extra):
+        return
+    # In a long tail, as ADE20K has, the last classes are all rare.
+    rarest = median(files[class_id] for class_id in range(reading.n_classes)[-3 * LEAST_EXPECTED :])
+    is_in_the_tail = len(extra) == 1 and count_files(parts) >= max(LEAST_EXPECTED, rarest / LEAST_EXPECTED)
+    if (count_files(parts) <= reading.few_files and not is_in_the_tail) or not _fill_areas(
+        reading, parts, extra
+    ):
+        return
+    trainer = reading.config.trainer
+    key = trainer.keys["n_classes"].name if trainer and "n_classes" in trainer.keys else "n_classes"
+    message = (
+        f"The ids run without a gap from 0 to {needed - 1}, which makes {needed}, and `{key}` makes "
+        f"{reading.n_classes}. The {reading.noun}s look sound, and training fails on ids from "
+        f"{reading.n_classes} up."
+    )
+    yield Reading("n-classes-too-small", parts, message, list(_ways_to_fit(reading, needed)), explains=extra)
+
+
+def _ways_to_fit(reading: Interpretation, needed: int) -> Iterator[Choice]:
+    yield check(f"If they are all classes, give the model {needed} outputs", n_classes=needed)
+    if reading.of_masks and needed == reading.n_classes + 1:
+        yield check(
+            f"or, if {needed - 1} is void, ignore it", ignore_index=[*reading.config.ignore_index, needed - 1]
+        )
+        if reading.loader_keeps_values:
+            condition = "or, if 0 is void and the loader shifts the rest down"
+            yield check(condition, reduce_zero_label=True, ignore_index=WHITE)
+    elif reading.of_masks and reading.n_classes == 2 and reading.loader_keeps_values:
+        yield check("or, if they number objects of one class", threshold=0)
+
+
+def _fill_areas(reading: Interpretation, parts: list[Part], values: list[Value]) -> bool:
+    """False for ids that lie only along borders, as the overshoot of bicubic resizing does."""
+    if not reading.of_masks:
+        return True
+    measured = areas_in(reading.survey, some_masks(parts, FIRST_LOOK))
+    is_in_area = filling_areas(measured.values()) if measured else larger_than_specks(parts)
+    return any(part.steps for part in parts) or not is_in_area.isdisjoint(values)
+
+
+def strays(reading: Interpretation) -> Iterator[Reading]:
+    """Illegal values in a few files, or beside values that a repair has numbered."""
+    parts = reading.faulty
+    is_numbered = all(part.decided and not part.is_soft for part in parts)
+    if not parts or (count_files(parts) > reading.few_files and not is_numbered):
+        return
+    values = ordered(illegal_values(parts))
+    message = (
+        f"{reading.subject(parts)} {listed(values)} in a dataset that is otherwise in range: "
+        "a slip in the labels, not in the config. Training runs until it draws one, and then fails."
+    )
+    if any(part.steps for part in reading.parts):
+        message = (
+            f"{reading.subject(parts)} {listed(values)} beside the classes, which may be a class of its own."
+        )
+    advice = inflected("Or correct <it|them> in your annotation tool.", count_files(parts))
+    if reading.survey.dataset.probed:
+        advice = (
+            "If `labelguard scan` finds the files clean, look at the transforms, "
+            "and at the value that they pad with."
+        )
+    choices = _places_for(reading, parts, values)
+    choices.append(
+        Choice(
+            "To leave out what is wrong" if reading.of_masks else "To leave those objects out",
+            flags=["--drop"],
+        )
+    )
+    found = Reading("stray", parts, message, choices, explains=values, advice=advice)
+    found.rank = Rank.POSSIBLE if any(part.steps for part in parts) else Rank.USUAL
+    yield found
+
+
+def _places_for(reading: Interpretation, parts: list[Part], values: list[Value]) -> list[Choice]:
+    # `--map` takes stored values, and these may be decoded ones.
+    if (
+        not reading.of_masks
+        or len(values) > _MOST_MAPPED
+        or any(part.facts.decoded is not None for part in parts)
+    ):
+        return []
+    places = {"may be ignored": reading.void_value()}
+    if reading.n_classes == 2:
+        places |= {"are background": reading.stored_for(0), "are foreground": reading.stored_for(1)}
+    return [
+        Choice(f"If those pixels {words}", dict.fromkeys(values, new))
+        for words, new in places.items()
+        if new is not None and new >= 0
+    ]
+
+
+def other_classes(reading: Interpretation) -> Iterator[Reading]:
+    """Whatever is left: say what `init` would make of the values."""
+    parts = reading.faulty
+    if not parts:
+        return
+    values = ordered(illegal_values(parts))
+    ids = proposed_ids(reading)
+    message = (
+        f"{reading.subject(parts)} {listed(values, 8)}, "
+        f"and no usual reading makes {reading.n_classes} classes "
+        f"of the values. Training fails on {inflected('<it|them>', len(values))}."
+    )
+    choices = []
+    is_sharp = not any(part.is_soft for part in parts)
+    if (
+        reading.loader_keeps_values
+        and not reading.config.classes
+        and ids.n_classes > max(1, reading.n_classes)
+    ):
+        condition = f"If there are {ids.n_classes} classes, stored as {listed(ids.classes, 8)}"
+        settings = {"n_classes": ids.n_classes} | ({"ignore_index": ids.voids[0]} if ids.voids else {})
+        are_ids = all(value in range(ids.n_classes) for value in ids.classes) and not any(
+            part.steps for part in parts
+        )
+        choices.append(Choice(condition, settings=settings, checks_only=are_ids))
+    if reading.of_masks and reading.n_classes == 2 and reading.loader_keeps_values and is_sharp:
+        choices.append(
+            Choice("If all but 0 is foreground", flags=["--apply-config"], settings={"threshold": 0})
+        )
+    advice = "Or say what each value means with --map OLD=NEW."
+    yield Reading("other-classes", parts, message, choices, explains=values, advice=advice)

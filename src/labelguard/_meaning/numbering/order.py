@@ -1,0 +1,256 @@
+"""Renumberings: ids that count from 1, are spread out, or were stretched."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from labelguard._base.wording import listed
+from labelguard._meaning.areas import FIRST_LOOK, areas_in, some_masks
+from labelguard._meaning.interpretation import Interpretation
+from labelguard._meaning.numbering.readings import (
+    VOID_NAMES,
+    Rank,
+    Reading,
+    check,
+    has_one_numbering,
+    moves,
+    usual_values,
+)
+from labelguard._meaning.numbering.vetting import LEAST_EXPECTED
+from labelguard._meaning.parts import (
+    Part,
+    count_files,
+    files_by_value,
+    illegal_values,
+    larger_than_specks,
+    ordered,
+)
+from labelguard._model.choices import Assumption, Choice
+from labelguard._model.levels import SAME_LEVEL, WHITE
+from labelguard._model.value_map import Value
+
+_MOST_PRINTED = 40
+_MOST_IDS = 0.75
+"""With this share of the ids in the masks, it is no chance that 0 is not among them."""
+_OUTLINE = 0.1
+"""Where 255 outlines the objects, they touch their background along less than this share of its borders."""
+
+_Table = dict[Value, Value]
+
+
+def _shift_table(reading: Interpretation) -> _Table:
+    # A void id right after the classes has moved up with them.
+    count = reading.n_classes + (reading.n_classes in reading.config.ignore_index)
+    return {class_id + 1: class_id for class_id in range(count)}
+
+
+def in_order(reading: Interpretation, values: set[Value]) -> _Table:
+    """Return a table from these values, in order, to the classes, or nothing unless there is one for each."""
+    ignored = values.intersection(reading.config.ignore_index)
+    ids = ordered(values - ignored)
+    classes = reading.config.trained_classes()
+    if len(ids) < 2 or len(ids) != len(classes) or isinstance(ids[-1], str) or float(ids[0]) < 0:
+        return {}
+    # An ignored value among the ids may be one of them, moved there by the same mistake.
+    if any(float(ids[0]) < float(value) < float(ids[-1]) for value in ignored):
+        return {}
+    return dict(zip(ids, classes))
+
+
+def by_map(condition: str, table: _Table) -> list[Choice]:
+    return [Choice(condition, moves(table))] if len(table) <= _MOST_PRINTED else []
+
+
+def one_based(reading: Interpretation) -> Iterator[Reading]:
+    config, table = reading.config, _shift_table(reading)
+    highest = len(table)
+    parts = [part for part in reading.faulty if highest in part.illegal]
+    if not parts or not _count_from_one(reading, parts, table):
+        return
+    message = (
+        f"The ids count from 1: 0 never occurs, and the highest is {highest}. "
+        f"Training fails on {highest}, and every other id means the wrong class."
+    )
+    held = files_by_value(reading.parts)
+    shift = {old: new for old, new in table.items() if old in held}
+    choices = by_map("If they do, subtract 1", shift)
+    found = Reading("one-based", parts, message, choices, table, "Subtract 1 from every id")
+    first_class = config.class_name(0).strip("_").lower()
+    if first_class in VOID_NAMES or (first_class == "background" and not reading.of_masks):
+        found.objection = f"class 0 is named {config.class_name(0)}"
+    elif reading.of_masks and (1 not in held or len(shift) < _MOST_IDS * highest):
+        found.objection = f"few of the ids occur, and {highest} may be void"
+        choices.append(check(f"If {highest} is void", ignore_index=[*config.ignore_index, highest]))
+    choices.append(check(f"If class 0 never occurs, and there are {highest + 1}", n_classes=highest + 1))
+    if reading.of_masks and highest == reading.n_classes:
+        found.of_the_loader = [check("or, if your loader does that", reduce_zero_label=True)]
+    elif config.traits.classes_by == "category":
+        found.of_the_loader = [check("or, if your trainer renumbers them", category_ids="contiguous")]
+    yield found
+
+
+def _count_from_one(reading: Interpretation, parts: Sequence[Part], table: _Table) -> bool:
+    """True if the whole dataset follows the shift table. `parts` are those that hold its highest id."""
+    held = files_by_value(reading.parts).keys()
+    ids = usual_values(reading) - (set(reading.config.ignore_index) - table.keys())
+    if not has_one_numbering(reading) or 0 in held or not ids <= table.keys():
+        return False
+    # In only a few files, the highest id counts only if it is no speck and every other id occurs too.
+    if count_files(parts) <= reading.few_files:
+        return table.keys() <= larger_than_specks(reading.parts)
+    return len(table.keys() & held) >= min(2, len(table))
+
+
+def id_gaps(reading: Interpretation) -> Iterator[Reading]:
+    if not reading.faulty or not has_one_numbering(reading):
+        return
+    values, sizable = usual_values(reading), larger_than_specks(reading.parts)
+    # A gray of its own is a class however rare it is, if the config has room for it.
+    with_rare = in_order(reading, values | sizable)
+    table = in_order(reading, values) or (with_rare if _are_levels(list(with_rare)) else {})
+    parts = [part for part in reading.faulty if not part.illegal.isdisjoint(table)]
+    illegal = illegal_values(parts) & table.keys()
+    if illegal.isdisjoint(sizable) or table.keys() <= _shift_table(reading).keys():
+        return
+    ids = list(table)
+    message = (
+        f"The {reading.noun}s number their {len(ids)} classes {listed(ids, 8)}, not 0 to {len(ids) - 1}. "
+        f"Training fails on {listed(ordered(illegal))}."
+    )
+    choices = by_map("If each is a class, in the order of yours", table)
+    found = Reading("id-gaps", parts, message, choices, table, "Renumber them in their order")
+    found.objection = _objection_to_order(reading, ids)
+    found.of_the_loader = _without_renumbering(parts, table)
+    if not found.objection and ids[-1] == WHITE and _is_an_outline(reading, parts):
+        found.objection = "255 only outlines the objects, as void often does"
+        settings = {"n_classes": len(ids) - 1, "ignore_index": WHITE}
+        choices += [] if reading.config.classes else [Choice("If 255 is void", settings=settings)]
+    yield found
+
+
+def _without_renumbering(parts: Sequence[Part], table: _Table) -> list[Choice]:
+    """Return the configs under which labels with these gaps are right as they are."""
+    ids = [value for value in table if isinstance(value, int)]
+    if len(ids) < len(table) or any(part.steps for part in parts):
+        return []
+    choices = [check("or, if your loader does that", remap=table)] if len(ids) <= _MOST_PRINTED else []
+    if ids[-1] < 2 * len(ids):
+        condition = f"or, if there are {ids[-1] + 1} classes, of which some never occur"
+        choices.append(check(condition, n_classes=ids[-1] + 1))
+    return choices
+
+
+def _are_levels(ids: Sequence[Value]) -> bool:
+    return all(float(high) - float(low) > SAME_LEVEL for low, high in pairwise(ids))
+
+
+def _objection_to_order(reading: Interpretation, ids: Sequence[Value]) -> str | None:
+    if reading.config.preset and reading.config.classes:
+        return f"the preset {reading.config.preset} gives the ids other meanings"
+    if ids[-1] == WHITE and any(one != 0 and reading.is_legal(one) for one in ids) and len(ids) < WHITE / 2:
+        return "255 stands far from the ids, and may be void or another spelling of a class"
+    has_own_names = any(facts.categories for _, facts in reading.survey.object_labels)
+    if not reading.of_masks and reading.config.names() and not has_own_names:
+        return "they come from another list of classes, which may be in another order"
+    whole = [one for one in ids if isinstance(one, int)]
+    step = math.gcd(*whole)
+    if (
+        whole == ids
+        and step > 1
+        and step * (len(ids) - 1) < whole[-1] - whole[0]
+        and whole[-1] < 2 * step * len(ids)
+    ):
+        return f"the ids go in steps of {step}, and some steps are missing"
+    return None
+
+
+def _is_an_outline(reading: Interpretation, parts: Sequence[Part]) -> bool:
+    with_white = [
+        part for part in parts if WHITE in part.unexplained and len(part.unexplained) > 2 and not part.is_soft
+    ]
+    borders = [
+        facts.borders for facts in areas_in(reading.survey, some_masks(with_white, FIRST_LOOK)).values()
+    ]
+    return sum(others for _, others in borders) < _OUTLINE * sum(white for white, _ in borders)
+
+
+def own_maximum(reading: Interpretation) -> Iterator[Reading]:
+    """Each mask was stretched until its own highest id became 255, as `imsave` does."""
+    marked = [part for part in reading.parts if part.unexplained.keys() - {0}]
+    if not reading.of_masks or reading.n_classes < 3 or not has_one_numbering(reading) or not reading.faulty:
+        return
+    tops = {part: _fewest_steps(part, reading.n_classes) for part in marked}
+    short = [part for part, top in tops.items() if top < reading.n_classes - 1]
+    if not short or 0 in tops.values() or Assumption.ONE_SCALE in reading.assumed:
+        return
+    tables = {
+        part: {value: round(float(value) * top / WHITE) for value in part.values.values()}
+        for part, top in tops.items()
+    }
+    message = (
+        f"{reading.subject(short)} 255 and fewer grays than there are classes, and no mask lacks 255. "
+        "If each was "
+        "stretched to its own maximum, 255 is another class in them."
+    )
+    choices = [Choice("If 255 is the lowest class that fits each mask", flags=[Assumption.OWN_MAXIMUM.flag])]
+    if in_order(reading, usual_values(reading)):
+        # Under one scale, about as many masks would lack the last class as lack another.
+        if count_files(short) < LEAST_EXPECTED and Assumption.OWN_MAXIMUM not in reading.assumed:
+            return
+        choices.append(Choice("If 255 is the last class in all", flags=[Assumption.ONE_SCALE.flag]))
+    found = Reading("own-maximum", short, message, choices, {}, "Undo the stretching", own_tables=tables)
+    if Assumption.OWN_MAXIMUM in reading.assumed:
+        found.rank = Rank.DECLARED
+    elif len(usual_values(reading)) > 2:
+        found.rank, found.objection = Rank.DECLARED, "a mask does not show which classes it lacks"
+    else:
+        return
+    yield found
+
+
+def _fewest_steps(part: Part, n_classes: int) -> int:
+    """Return the lowest id that gives a mask's grays if it is stretched to 255, or 0 if none does."""
+    tolerance = SAME_LEVEL / 4 if part.is_soft else 1
+    grays = [float(value) for value in part.unexplained]
+    if not abs(max(grays) - WHITE) <= tolerance or not all(0 <= gray <= WHITE for gray in grays):
+        return 0
+    for top in range(1, n_classes):
+        if all(abs(gray - round(gray * top / WHITE) * WHITE / top) <= tolerance for gray in grays):
+            return top
+    return 0
+
+
+def partly_renumbered(reading: Interpretation) -> Iterator[Reading]:
+    """Some labels count from 1 or leave gaps, unlike the others. Which legal ones do too cannot be told."""
+    faulty, sound = reading.faulty, reading.sound
+    if (
+        not reading.loader_keeps_values
+        or reading.is_numbered
+        or count_files(faulty) < LEAST_EXPECTED
+        or not sound
+    ):
+        return
+    files, sound_files = files_by_value(faulty), files_by_value(sound)
+    table = _shift_table(reading)
+    cause, how = "one-based", "count their ids from 1"
+    if not files.keys() <= {*table, *reading.config.ignore_index}:
+        table = in_order(reading, set(files))
+        cause, how = "id-gaps", f"number the classes {listed(list(table), 8)}"
+    # Some class of the other labels must be missing from these, and not by chance.
+    absent = sound_files.keys() - files.keys()
+    if not table or max((sound_files[one] for one in absent), default=0) * count_files(
+        faulty
+    ) < LEAST_EXPECTED * count_files(sound):
+        return
+    message = (
+        f"{reading.subject(faulty, how)}, unlike the others. Training fails on them, "
+        f"and more {reading.noun}s from the same source may be legal but wrong."
+    )
+    choices = [Choice("If only these do", flags=[Assumption.OWN_NUMBERING.flag])]
+    advice = "Or put all of that source's labels in a folder of their own, and run `labelguard fix` on it."
+    if reading.config.from_shards:
+        advice = "Find the rows from that source, and renumber them with `Dataset.map`."
+    rank = Rank.DECLARED if Assumption.OWN_NUMBERING in reading.assumed else Rank.POSSIBLE
+    yield Reading(
+        cause, faulty, message, choices, table, "Renumber them", rank, applies_to=set(faulty), advice=advice
+    )

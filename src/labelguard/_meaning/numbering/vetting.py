@@ -1,0 +1,104 @@
+"""Holds a renumbering against all that the config and the dataset say about their ids."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
+from labelguard._meaning.interpretation import Interpretation
+from labelguard._meaning.numbering.readings import Reading
+from labelguard._meaning.parts import Part, count_files, ordered
+from labelguard._model.levels import GRAY, WHITE
+from labelguard._model.value_map import Value, color_table
+from labelguard._survey.palettes import palette_color, shown_colors
+
+LEAST_EXPECTED = 3
+"""An absence counts only where chance would have given at least so many labels."""
+_MOST_COMPARED = 100
+
+_Table = Mapping[Value, Value]
+
+
+def objection_to(reading: Interpretation, rival: Reading) -> str | None:
+    """Return, as a clause, what speaks against a reading's table, or None."""
+    table = rival.table or {}
+    parts = [part for part in reading.parts if part.unexplained and rival.table_for(part)]
+    checks = (_of_class_lists, _of_names, _of_colors, _of_splits, _of_company)
+    is_for_all = rival.applies_to is None
+    return next(
+        (clause for one in checks[: None if is_for_all else 3] for clause in one(reading, parts, table)), None
+    )
+
+
+def _of_class_lists(reading: Interpretation, parts: list[Part], table: _Table) -> Iterator[str]:
+    for sample, facts in reading.survey.object_labels:
+        yield from (
+            f"{sample.label} also declares the category {one.id}"
+            for one in facts.categories
+            if one.id not in table
+        )
+    id_by_name = {info.name: class_id for class_id, info in reading.config.classes.items()}
+    for path, names in reading.survey.dataset.class_lists.items():
+        for stored, name in enumerate(names):
+            if stored in table and id_by_name.get(name, stored) not in (table[stored], stored):
+                yield f"{path} makes {stored} the class {name}"
+
+
+def _of_names(reading: Interpretation, parts: list[Part], table: _Table) -> Iterator[str]:
+    for class_id, info in reading.config.classes.items():
+        name = info.name or ""
+        if name.isdecimal() and name != str(class_id) and table.get(int(name), class_id) != class_id:
+            yield f"class {class_id} is named {name}"
+
+
+def _of_colors(reading: Interpretation, parts: list[Part], table: _Table) -> Iterator[str]:
+    """A value may show in the color that another class has, in the config or in the legal palette masks."""
+    class_by_color = color_table(reading.config)
+    for part in reading.sound if not class_by_color else ():
+        if part not in parts and shown_colors(part.group) == [WHITE * GRAY, 0] and not part.steps:
+            class_by_color = {WHITE * GRAY: 0}
+    for palette in sorted({part.facts.palette or b"" for part in parts}) if class_by_color else ():
+        for old, new in table.items():
+            # Without a palette, only an illegal value counts, as a gray. Black counts only for the value 0.
+            if isinstance(old, int) and 0 <= old <= WHITE and (palette or not reading.is_legal(old)):
+                color = palette_color(palette, old) if palette else GRAY * old
+                class_id = class_by_color.get(color) if color or not old else None
+                if class_id not in (None, new):
+                    yield (
+                        f"the value {old} has the color of class {reading.config.class_label(class_id or 0)}"
+                    )
+
+
+def _of_splits(reading: Interpretation, parts: list[Part], table: _Table) -> Iterator[str]:
+    """Two splits of which each lacks a value that is common in the other come from two numberings."""
+    sizes: Counter[str] = Counter()
+    files: dict[str, Counter[Value]] = defaultdict(Counter)
+    for part in parts:
+        for split, count in Counter(
+            sample.split for sample in part.group.members.samples if sample.split
+        ).items():
+            sizes[split] += count
+            files[split].update(dict.fromkeys(part.unexplained.keys() & table.keys(), count))
+
+    def only_in(split: str, other: str) -> list[Value]:
+        absent = ordered(files[split].keys() - files[other].keys())
+        return [one for one in absent if files[split][one] * sizes[other] >= LEAST_EXPECTED * sizes[split]]
+
+    for first, second in combinations(sorted(sizes), 2):
+        if (ours := only_in(first, second)) and (theirs := only_in(second, first)):
+            yield f"{first} holds {ours[0]} and never {theirs[0]}, and {second} the reverse"
+
+
+def _of_company(reading: Interpretation, parts: list[Part], table: _Table) -> Iterator[str]:
+    """Two common values that never share a label, though each does with a third, may be one class."""
+    is_a_shift = all(isinstance(old, int) and old - 1 == new for old, new in table.items())
+    if len(table) > _MOST_COMPARED or is_a_shift:
+        return
+    holders = {value: {part for part in parts if value in part.unexplained} for value in table}
+    files = {value: count_files(held) for value, held in holders.items()}
+    least = LEAST_EXPECTED * count_files(parts)
+    for first, second in combinations(ordered(table), 2):
+        are_apart = files[first] * files[second] >= least and holders[first].isdisjoint(holders[second])
+        are_both_legal = reading.is_legal(first) and reading.is_legal(second)
+        linked = (held & holders[first] and held & holders[second] for held in holders.values())
+        if are_apart and not are_both_legal and any(linked):
+            yield f"{first} and {second} never share a {reading.noun}, so they may be one class"

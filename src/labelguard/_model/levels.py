@@ -1,0 +1,32 @@
+"""A level is the gray or the color that a class was drawn in. Blending puts other values around it."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from labelguard._model.value_map import Value, unpack
+
+View = Literal["value", "gray", "alpha", "color"]
+"""What is taken from each pixel: its one value, its brightness, its alpha, or its packed color."""
+
+WHITE = 255
+WHITE_16 = 65535
+GRAY = 0x010101
+"""A gray level times this is its packed color."""
+AREA_PIXELS = 16
+"""So many pixels make an area. Fewer are a speck, which a slip of the hand or of a filter can leave."""
+SAME_LEVEL = 24
+"""On a scale to 255, the eye hardly tells values this close apart, and good JPEG noise stays within it."""
+
+
+def scale_of(values: Collection[Value], view: View) -> float:
+    """Return the factor that brings values to a scale to 255, as floats and 16 bits need."""
+    numbers = [abs(value) for value in values if not isinstance(value, str)]
+    is_bytes = all(isinstance(value, int) for value in numbers) and 1 < max(numbers, default=0) <= WHITE
+    return 1 if view != "value" or is_bytes else WHITE / (max(numbers, default=0) or WHITE)
+
+
+def distance(value: Value, other: Value, view: View) -> float:
+    """Return by how much two values differ. Colors do by their most different channel."""
+    if view == "color":
+        return max(abs(ours - theirs) for ours, theirs in zip(unpack(int(value)), unpack(int(other))))
+    return abs(float(value) - float(other))
