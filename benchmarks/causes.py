@@ -148,7 +148,7 @@ class Trial:
         report = subprocess.run(
             [LABELGUARD, "scan", *arguments, "--format", "json"], capture_output=True, check=False
         )
-        causes = {entry["cause"] for entry in json.loads(report.stdout)["causes"]}
+        causes = {entry["cause"] for entry in json.loads(report.stdout)["causes"]} - {"other-classes"}
         if subprocess.run(
             [LABELGUARD, "fix", *arguments, "--out", "fixed"], capture_output=True, check=False
         ).returncode:

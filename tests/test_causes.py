@@ -128,3 +128,9 @@ def test_clean_datasets_have_no_cause(n_classes, ignored, seed):
             write(f"data/{i}.png", stripes(random.choice(legal, random.integers(1, 6))))
         report = scan("data", n_classes=n_classes, ignore_index=ignored)
     assert report.ok and report.causes == ()
+
+
+def test_ids_with_gaps_in_some_masks_are_no_further_classes():
+    write_masks(stripes([0, 1, 2]), 10)
+    write_masks(stripes([0, 3, 4, 2]), 5, "other")
+    assert causes(n_classes=3) == {"other-classes": 5}

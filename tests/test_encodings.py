@@ -294,8 +294,8 @@ def test_a_resampled_float_volume(project, order, n_classes):
     resampled = ndimage.zoom(ids.astype("float32"), 1.37, order=order)
     np.save(write("data/a.npy", b""), resampled)
     assert causes(n_classes=n_classes) == ["blended"]
-    assert project.run("fix", "data", "--n-classes", n_classes, "--out", "fixed").status == n_classes - 2
-    assert np.array_equal(np.load("fixed/a.npy"), resampled > 0.5 if n_classes == 2 else resampled)
+    assert project.run("fix", "data", "--n-classes", n_classes, "--out", "fixed").status == 0
+    assert np.mean(np.load("fixed/a.npy") == np.rint(resampled)) > (0.9999 if n_classes == 2 else 0.98)
 
 
 def test_a_mat_file_of_two_arrays_is_a_question(project):

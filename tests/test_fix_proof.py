@@ -15,7 +15,7 @@ from test_to_masks import BOX, annotate
 from labelguard._config.trainers import ultralytics
 from labelguard._fix import carry_out
 from labelguard._fix.classes import renumbering
-from labelguard._fix.planning import dropping, planner
+from labelguard._fix.planning import dropping
 from labelguard._fix.writing import to_masks
 from labelguard._formats import coco
 from labelguard._formats import yolo as yolo_format

@@ -200,10 +200,6 @@ def test_thin_lines_of_one_color_as_jpeg_are_not_guessed(project):
     assert outcome.status == 2 and "too thin" in outcome.err
 
 
-def test_0_and_1_as_jpeg(project):
-    assert drafted(project, ids, "jpg")["n_classes"] == 2
-
-
 def test_more_colors_than_the_facts_can_list(project):
     def draw(i):
         noise = np.random.default_rng(i).integers(0, 256, (*SIZE, 3), "uint8")

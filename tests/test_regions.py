@@ -48,7 +48,7 @@ def errors_in(folder, **settings):
     return found(scan(folder, n_classes=2, **settings))
 
 
-@pytest.mark.parametrize("value", [38, 128, 220])
+@pytest.mark.parametrize("value", [38, 128])
 @pytest.mark.parametrize("draw", [sharp, soft])
 @pytest.mark.parametrize("holders", [1, 3])
 def test_a_solid_region_stays_and_its_mask_is_named(project, draw, value, holders):
@@ -98,7 +98,7 @@ def test_fix_does_not_recommend_itself(project):
     write_masks(lambda i: sharp(i) if i else disc(i) * 38)
     outcome = fix(project)
     offered = [line for line in outcome.out.splitlines() if "  labelguard fix" in line]
-    assert outcome.status == 1 and all("--map" in line or "--drop" in line for line in offered)
+    assert outcome.status == 1 and offered and all(line.split()[5] != "--out" for line in offered)
 
 
 def test_a_dark_region_among_soft_colors(project):

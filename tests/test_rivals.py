@@ -314,3 +314,113 @@ def test_ids_from_1_that_wrapped_around_are_not_numbered_in_order(project, store
     cause = only_cause(scan("data", n_classes=len(stored)))
     assert cause.cause == "wrapped" and project.run(*commands(cause)[0]).status == 0
     assert np.array_equal(read("fixed/0.png"), stripes(range(len(stored))))
+
+
+@pytest.mark.parametrize(("other", "n_classes"), [([0, 1, 2], 3), ([0, 100, 200], 5)])
+def test_a_few_masks_in_another_encoding_are_no_further_classes(project, other, n_classes):
+    write_masks(*[stripes([0, 128, 255])] * 3, stripes(other))
+    assert f"n_classes: {n_classes}" in project.run("init", "data").out
+    assert project.run("fix").status == 1
+
+
+def test_two_roundings_of_one_gray_are_one_class(project):
+    write_masks(stripes([0, 128, 255]), stripes([0, 127, 255]))
+    project.run("init", "data")
+    assert project.run("fix", "--out", "fixed").status == 0
+    assert all(np.array_equal(read(f"fixed/{i}.png"), stripes([0, 1, 2])) for i in (0, 1))
+
+
+def test_some_masks_that_count_from_1_are_no_further_class(project):
+    write_masks(*[stripes([0, 1, 2])] * 3, stripes([1, 2, 3]))
+    assert "n_classes: 3" in project.run("init", "data").out
+    assert project.run(*commands(only_cause(scan()))[0]).status == 0
+    assert np.array_equal(read("fixed/3.png"), stripes([0, 1, 2]))
+
+
+def test_each_mask_stretched_to_its_own_maximum(project):
+    write_masks(stripes([0, 127, 255]), stripes([0, 255]))
+    cause = only_cause(scan("data", n_classes=3))
+    assert cause.cause == "own-maximum" and project.run("fix", "data", "--n-classes", 3).status == 1
+    for command, class_id in zip(commands(cause), (1, 2)):
+        assert project.run(*command[:-1], f"as{class_id}").status == 0
+        assert np.array_equal(read(f"as{class_id}/1.png"), stripes([0, class_id]))
+
+
+def test_jpeg_masks_of_0_and_1_among_white_ones(project):
+    for i in range(12):
+        write(f"data/masks/{i}.jpg", disc(i).repeat(2, 0).repeat(2, 1) * (1 if i < 3 else 255), quality=98)
+    arguments = ("fix", "data", "--n-classes", 2)
+    assert "only values near black" in project.run(*arguments).out
+    for word, kept in (("faint-is-foreground", 400), ("faint-is-blank", 0)):
+        assert project.run(*arguments, f"--assume={word}", "--out", word).status == 0
+        assert int(read(f"{word}/masks/0.png").sum()) == pytest.approx(3 * kept, rel=0.2)
+
+
+def test_a_class_file_holds_against_a_palette_too(project):
+    write_pairs(with_palette(stripes([0, 1, 2]), COLORS[2::-1]))
+    write("data/labelmap.txt", "".join(f"c{i}:{r},{g},{b}::\n" for i, (r, g, b) in enumerate(COLORS[:3])))
+    cause = only_cause(scan("data", n_classes=3))
+    assert [project.run(*command).status for command in commands(cause)] == [0, 0]
+    assert np.array_equal(read("fixed/masks/s0.png"), stripes([2, 1, 0]))
+
+
+def test_repaired_masks_read_alike_in_every_decoder(project):
+    ids = stripes([0, 1])
+    write_masks(
+        ids * 255, ids.astype(bool), ids.astype("uint16"), ids * np.uint16(65535), with_palette(ids, COLORS)
+    )
+    assert project.run("fix", "data", "--n-classes", 2, "--out", "fixed").status == 0
+    assert all(
+        Image.open(path).mode == "L" and np.array_equal(read(path), ids)
+        for path in Path("fixed").glob("*.png")
+    )
+
+
+def test_an_ignored_white_among_grays_may_be_the_class(project):
+    write_masks(stripes([0, 128, 255]))
+    assert project.run("fix", "data", "--n-classes", 2, "--ignore-index", 255).status == 1
+    cause = only_cause(scan("data", n_classes=2, ignore_index=255))
+    assert project.run(*commands(cause)[1]).status == 0
+    assert np.array_equal(read("fixed/0.png"), stripes([0, 255, 1]))
+
+
+def test_ids_from_1_with_void_0_and_an_absent_class_are_no_plain_gaps(project):
+    write_masks(stripes([0, 1, 2, 4]))
+    assert project.run("fix", "data", "--n-classes", 4, "--ignore-index", 255).status == 1
+    assert "reduce_zero_label" in only_cause(scan("data", n_classes=4, ignore_index=255)).advice
+
+
+@pytest.mark.parametrize(("n_classes", "flags"), [(3, []), (2, ["--map", "255=1"])])
+def test_inverted_masks_of_more_classes_or_under_a_map(project, n_classes, flags):
+    truths = [disc(i) * np.where(np.arange(48) < 24, 1, n_classes - 1).astype("uint8") for i in range(12)]
+    for i, ids in enumerate(truths):
+        grays = np.rint(ids / (n_classes - 1) * 255).astype("uint8")
+        write(f"data/{i}.png", 255 - grays if i in (3, 7) else grays)
+    arguments = ("fix", "data", "--n-classes", n_classes, *flags)
+    assert "like the inverse" in project.run(*arguments).out
+    assert project.run(*arguments, "--assume=inverted", "--out", "fixed").status == 0
+    assert all(np.array_equal(read(f"fixed/{i}.png"), ids) for i, ids in enumerate(truths))
+
+
+@pytest.mark.parametrize("grays", [[0, 255], [0, 128, 255]])
+def test_a_few_quantized_masks_go_by_their_grays(project, grays):
+    ids = stripes(range(len(grays)))
+    quantized = with_palette(len(grays) - 1 - ids, np.repeat(grays[::-1], 3))
+    write_masks(stripes(grays), stripes(grays), quantized)
+    assert project.run("fix", "data", "--n-classes", len(grays), "--out", "fixed").status == 0
+    assert all(np.array_equal(read(path), ids) for path in Path("fixed").glob("*.png"))
+
+
+def test_masks_from_1_among_white_ones(project):
+    write_masks(stripes([0, 255]), stripes([0, 255]), stripes([1, 2]))
+    assert project.run("fix", "data", "--n-classes", 2).status == 1
+    assert (
+        project.run("fix", "data", "--n-classes", 2, "--assume=own-numbering", "--out", "fixed").status == 0
+    )
+    assert np.array_equal(read("fixed/2.png"), stripes([0, 1]))
+
+
+def test_ids_under_a_black_palette_stay_among_white_masks(project):
+    write_masks(stripes([0, 255]), stripes([0, 255]), with_palette(stripes([0, 1]), [(0, 0, 0)]))
+    assert project.run("fix", "data", "--n-classes", 2, "--out", "fixed").status == 0
+    assert np.array_equal(read("fixed/2.png"), stripes([0, 1]))

@@ -111,7 +111,7 @@ def read_names(text: str) -> Classes:
 
 def _read_colors_and_names(text: str) -> Classes:
     """Read CamVid's kind of file, with `R G B NAME` on each line."""
-    rows = [re.split(r"[\s,]+", line, maxsplit=3) for line in _content_lines(text)]
+    rows = [re.split(r"[\s,;]+", line, maxsplit=3) for line in _content_lines(text)]
     return dict(enumerate(ClassInfo("".join(row[3:]) or None, _parse_color(row[:3])) for row in rows))
 
 

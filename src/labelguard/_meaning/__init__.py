@@ -5,6 +5,7 @@ A repair is made only where one reading is left. Anything else is reported with 
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from labelguard._config.command_lines import CommandLines
 from labelguard._meaning.advice import as_cause
@@ -46,7 +47,7 @@ def interpret(
 ) -> Interpretation:
     """Return what the values mean. No repair overrides the user's `mapping`.
 
-    Where the config has no number of classes, the values are left unnumbered, for `propose` to count.
+    Where the config has no number of classes, the values are left unnumbered, for `proposal` to count.
     """
     reading = Interpretation(survey, {finding.rule for finding in findings}, assumed)
     reading.applies_config = applies_config
@@ -64,6 +65,15 @@ def interpret(
     number(reading)
     find_inverted(reading)
     report_steps(reading)
+    return reading
+
+
+def without_a_class_map(survey: Survey) -> Interpretation:
+    """Return the values as the loss would receive them, whatever number of classes the config has."""
+    reading = interpret(replace(survey, config=replace(survey.config, n_classes=None)))
+    for part in reading.parts if not reading.loader_keeps_values else ():
+        if part.values and not part.in_color and not part.is_left:
+            reading.take_values(part, list(map(reading.received, part.values.values())), None)
     return reading
 
 

@@ -1,18 +1,16 @@
 """Looks up the ids of masks that mark their classes by color, in RGB or through a palette."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from labelguard._base.wording import inflected, listed, spelled
 from labelguard._meaning.color_tables import declared_colors, palette_colors, swap_red_and_blue, voc_colors
 from labelguard._meaning.interpretation import MAPPED, Interpretation
 from labelguard._meaning.parts import Part, count_files, files_by_value, pixels_by_value
-from labelguard._meaning.proposal import proposed_colors
+from labelguard._meaning.unknown_colors import flags_for_colors, report_unknown, spelled_color
 from labelguard._model.choices import Assumption, Choice
 from labelguard._model.levels import GRAY, SAME_LEVEL, WHITE, distance
-from labelguard._model.value_map import Value, unpack
+from labelguard._model.value_map import Value
+from labelguard._survey.groups import few_files_among
 
-_MOST_PRINTED_COLORS = 40
 _Table = Mapping[int, int]
 
 
@@ -37,7 +35,7 @@ def look_up_colors(reading: Interpretation) -> None:
             unknown.append(part)
         elif reading.config.read_as != "color" or reading.applies_config:
             _take_ids(reading, part, table)
-    _report_unknown(reading, unknown, table if is_declared or len(unknown) < len(parts) else {})
+    report_unknown(reading, unknown, table if is_declared or len(unknown) < len(parts) else {})
 
 
 def _of_a_loader_that_looks_up(reading: Interpretation, parts: list[Part]) -> list[Part]:
@@ -101,9 +99,7 @@ def _guessed_table(reading: Interpretation, parts: Sequence[Part]) -> _Table:
     if dataset.description.class_files or (reading.survey.palette_conflicts and not has_shades):
         return {}
     holders = files_by_value(parts)
-    usual = [
-        color for color, files in holders.items() if files > min(reading.few_files, count_files(parts) // 5)
-    ]
+    usual = [color for color, files in holders.items() if files > few_files_among(count_files(parts))]
     example = next((part for part in parts if part.is_soft), parts[0])
     in_palettes, voc = palette_colors(reading), voc_colors(reading)
     is_voc = all(voc.get(color) == index for color, index in in_palettes.items())
@@ -147,7 +143,8 @@ def _without_swapped(reading: Interpretation, parts: list[Part], table: _Table) 
     ]
     message = (
         f"{reading.subject(swapped)} the colors of the classes with red and blue swapped, such as "
-        f"{_spelled(foreign[0])} for {_spelled(swap_red_and_blue(foreign[0]))}: OpenCV orders them BGR."
+        f"{spelled_color(foreign[0])} for {spelled_color(swap_red_and_blue(foreign[0]))}: "
+        "OpenCV orders them BGR."
     )
     held = pixels_by_value(swapped)
     maps: dict[Value, Value] = {f"#{color:06x}": new for color, new in exchanged.items() if color in held}
@@ -155,7 +152,7 @@ def _without_swapped(reading: Interpretation, parts: list[Part], table: _Table) 
     is_safe = all(
         table.get(int(color), exchanged[int(color)]) == exchanged[int(color)] for color in held & others
     )
-    choices = [Choice("If that is what happened", maps, _flags(reading))] if is_safe else []
+    choices = [Choice("If that is what happened", maps, flags_for_colors(reading))] if is_safe else []
     advice = "Or write each color in `classes` as a viewer shows it, or save the masks again in that order."
     reading.report("swapped-channels", swapped, message, choices, advice, is_doubt=True)
     return [part for part in parts if not part.is_left]
@@ -182,77 +179,3 @@ def _without_display_palettes(reading: Interpretation, parts: list[Part], table:
         choices.append(Choice("If the colors are right", flags=[Assumption.COLORS.flag]))
     reading.report("palette-order", parts, message, choices, is_doubt=True)
     return []
-
-
-def _report_unknown(reading: Interpretation, parts: Sequence[Part], table: _Table) -> None:
-    """Report the masks with colors that have no id, with a command that gives each one."""
-    if not parts:
-        return
-    pixels = Counter({color: n for color, n in pixels_by_value(parts).items() if color not in table})
-    colors = [int(color) for color, _ in pixels.most_common()]
-    if table:
-        cause = "stray" if count_files(parts) <= reading.few_files else "color-mask"
-        message = f"{reading.subject(parts)} {inflected('<a color|colors>', len(colors))} that no class has"
-        choices = _for_further_colors(reading, colors, table)
-        advice = "Or give each color its class in `classes`, and list void colors in `ignore_colors`."
-    else:
-        has_palettes = all(part.facts.palette for part in parts)
-        cause = (
-            "palette-shades"
-            if "palette-shades" in parts[0].steps
-            else "palette-order"
-            if has_palettes
-            else "color-mask"
-        )
-        what = (
-            "their classes by color, and their indices differ"
-            if has_palettes
-            else "colors where class ids belong"
-        )
-        message = f"{reading.subject(parts, '<marks|mark>' if has_palettes else '<holds|hold>')} {what}"
-        classes, voids = proposed_colors(reading)
-        colors = classes or colors
-        choices = _for_all_colors(reading, classes, voids)
-        files = reading.survey.dataset.description.class_files
-        advice = f"{files[0]} may say which class has which color. " if files else ""
-        advice += "`labelguard init` drafts a config with these colors, in which you can put them in order."
-    message += f": {listed(list(map(_spelled, colors)), 6)}."
-    reading.report(cause, parts, message, choices, advice, is_doubt=True)
-
-
-def _for_further_colors(reading: Interpretation, colors: Sequence[int], table: _Table) -> list[Choice]:
-    if len(colors) > _MOST_PRINTED_COLORS:
-        return []
-    choices = []
-    nearest = {color: min(table, key=lambda other: distance(color, other, "color")) for color in colors}
-    if all(distance(color, other, "color") <= SAME_LEVEL for color, other in nearest.items()):
-        maps: dict[Value, Value] = {f"#{color:06x}": table[other] for color, other in nearest.items()}
-        choices.append(Choice("If each is the class whose color it nearly has", maps, _flags(reading)))
-    void = reading.void_value()
-    settings = {"ignore_index": WHITE} if void is None else {}
-    maps = {f"#{color:06x}": WHITE if void is None else void for color in colors}
-    return [*choices, Choice("If those pixels may be ignored", maps, _flags(reading), settings)]
-
-
-def _for_all_colors(reading: Interpretation, classes: Sequence[int], voids: Sequence[int]) -> list[Choice]:
-    if not 2 <= len(classes) <= _MOST_PRINTED_COLORS:
-        return []
-    maps: dict[Value, Value] = {f"#{color:06x}": class_id for class_id, color in enumerate(classes)}
-    maps |= {f"#{color:06x}": WHITE for color in voids}
-    settings: dict[str, object] = {"ignore_index": WHITE} if voids else {}
-    condition = "If the classes stand in this order"
-    if len(classes) > reading.n_classes:
-        if reading.config.classes:
-            return []
-        settings["n_classes"] = len(classes)
-        condition = f"If there are {len(classes)} classes, in this order"
-    return [Choice(condition, maps, _flags(reading), settings)]
-
-
-def _flags(reading: Interpretation) -> list[str]:
-    """Under `read_as: color`, masks hold colors and `fix` writes ids."""
-    return ["--apply-config"] if reading.config.read_as == "color" else []
-
-
-def _spelled(color: int) -> str:
-    return spelled(unpack(color))

@@ -1,19 +1,18 @@
-"""Finds the blended or compressed masks, and from their areas the levels that they were drawn in."""
+"""Finds from their areas the levels that blended masks were drawn in."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations
 
-from labelguard._base.wording import listed
-from labelguard._meaning.areas import Mask, areas_in, filling_areas, has_ramps, richest, some_masks
+from labelguard._meaning.areas import filling_areas
+from labelguard._meaning.blending import LARGE_SHARE, Areas, find_blended
 from labelguard._meaning.color_tables import declared_colors
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import (
     Part,
     count_files,
     files_by_value,
-    label_paths,
     larger_than_specks,
     marks_an_area,
 )
@@ -22,94 +21,40 @@ from labelguard._model.facts import AreaFacts
 from labelguard._model.levels import AREA_PIXELS, SAME_LEVEL, WHITE, View, distance, scale_of
 from labelguard._model.value_map import Value
 
-_MOST_MEASURED = 500
-"""So many masks show a dataset's levels. `fix` then holds every mask against those."""
 _MOST_PEAKS = 2000
-_MANY_VALUES = 8
-_PHOTOGRAPH = 0.02
-"""A mask's commonest value covers more of it than this, even after JPEG. That of a photograph does not."""
-LARGE_SHARE = 0.05
-"""A value that covers this share of one mask is no slip, however few masks hold it."""
-AGAIN = "Make the masks again from their source, as PNG and with nearest-neighbor resizing."
-
-_Areas = Mapping[Mask, AreaFacts]
+"""Noise has countless values. Only so many of the commonest are compared."""
+AGAIN = "Make the masks again from their source, with nearest-neighbor resizing and no lossy compression."
 
 
 def find_levels(reading: Interpretation, mapped: Collection[Value]) -> None:
     """Replace the values of blended masks with levels. The user's `mapped` values are levels too."""
     for in_color in (False, True):
         parts = [part for part in reading.parts if part.in_color == in_color and not part.true_ids]
-        measured, soft = _find_soft(
-            reading, [part for part in parts if part.unexplained or _lists_nothing(part)]
-        )
-        photos = [part for part in soft if _is_a_photograph(part)]
-        _report_photographs(reading, photos)
-        if soft := [part for part in soft if not part.is_left]:
-            view: View = "color" if in_color else "value"
-            measured = {mask: facts for mask, facts in measured.items() if not mask[0].is_left}
-            sharp = [part for part in parts if part not in set(soft) and part.illegal]
+        measured, soft = find_blended(reading, parts)
+        if soft:
+            view = _view_of(soft)
+            blended = set(soft)
+            sharp = [part for part in parts if part.illegal and part not in blended]
             levels = _levels(reading, measured, soft, sharp, view)
             _take_levels(reading, soft, sharp, measured, _with_mapped(levels, soft, mapped, view), view)
 
 
-def _lists_nothing(part: Part) -> bool:
-    return not part.facts.complete and part.group.has_ids and not part.is_left
-
-
-def _find_soft(reading: Interpretation, parts: Sequence[Part]) -> tuple[_Areas, list[Part]]:
-    """Return the areas of some masks, and the parts that are lossy or have ramps of invented values."""
-    has_lossy = any(part.facts.lossy and part.illegal for part in parts)
-    lossy = [part for part in parts if part.facts.lossy and has_lossy]
-    suspects = [
-        part for part in parts if not part.facts.lossy and len(part.illegal) > 1 and len(part.values) > 2
-    ]
-
-    def with_ramps(measured: _Areas) -> set[Part]:
-        # Low values are ids, however thin their shapes.
-        real = {*filling_areas(measured.values()), *range(SAME_LEVEL + 1), WHITE}
-        has_areas = any(facts.areas for facts in measured.values())
-        ramped = (
-            part for (part, _), facts in measured.items() if has_ramps(facts) and len(part.illegal - real) > 1
-        )
-        return {part for part in ramped if has_areas or _is_a_photograph(part)}
-
-    if not lossy and not with_ramps(areas_in(reading.survey, richest(suspects))):
-        return {}, []
-    measured = areas_in(
-        reading.survey, [*{*some_masks([*lossy, *suspects], _MOST_MEASURED), *richest(suspects)}]
-    )
-    soft = with_ramps(measured)
-    sharp = {part for part, _ in measured}.difference(soft, lossy)
-    if len(soft) > len(sharp):
-        # Among blended masks, one with many invented values is blended too, even if its ramps do not show.
-        soft = {part for part in suspects if part not in sharp or len(part.illegal) > _MANY_VALUES}
-    return measured, [*lossy, *(part for part in suspects if part in soft)]
-
-
-def _is_a_photograph(part: Part) -> bool:
-    # The record of a mask with countless floats lists only some of its values.
-    commonest = max(part.unexplained.values(), default=0)
-    is_listed = part.facts.complete or not part.facts.dtype.startswith("float")
-    return is_listed and commonest < _PHOTOGRAPH * part.n_files * math.prod(part.facts.shape)
-
-
-def _report_photographs(reading: Interpretation, parts: Sequence[Part]) -> None:
-    opening = reading.subject(parts, "<looks like a photograph|look like photographs>")
-    message = f"{opening}: {listed(sorted(label_paths(parts)), 3)}."
-    reading.report(
-        "stray", parts, message, advice="Put the right masks back, or name their folder with --labels."
-    )
-    reading.leave(parts)
+def _view_of(parts: Sequence[Part]) -> View:
+    """Return the view in which the values of all these parts can be compared."""
+    if parts[0].in_color:
+        return "color"
+    return "gray" if all(part.facts.dtype == "uint8" for part in parts) else "value"
 
 
 def _levels(
-    reading: Interpretation, measured: _Areas, soft: Sequence[Part], sharp: Sequence[Part], view: View
+    reading: Interpretation, measured: Areas, soft: Sequence[Part], sharp: Sequence[Part], view: View
 ) -> list[Value]:
     """Return the declared colors, or else the values that fill areas in many masks, or much of one."""
     if view == "color" and (declared := declared_colors(reading)):
         return list(declared)
     exact = [value for value, files in files_by_value(sharp).items() if files > reading.few_files]
-    peaks = _peaks(measured.values(), [value for value in exact if value in larger_than_specks(sharp)], view)
+    sizable = larger_than_specks(sharp)
+    peaks = _peaks(measured.values(), [value for value in exact if value in sizable], view)
     files: Counter[Value] = Counter(dict.fromkeys(set(exact).intersection(peaks), reading.few_files + 1))
     large = set()
     # The measured masks stand for all.
@@ -118,12 +63,16 @@ def _levels(
         for level, pixels in _pixels_by_level(facts, peaks, view).items():
             files[level] += weight
             large |= {level} if pixels >= LARGE_SHARE * math.prod(part.facts.shape) else set()
-    levels = [
-        peak for peak in peaks if files[peak] > reading.few_files or (peak in large and not reading.n_classes)
-    ]
-    if len(files) <= (reading.n_classes or 2):
-        levels = [peak for peak in peaks if files[peak]]
-    return sorted(_with_thin_white(reading, levels, soft, view), key=float)
+    is_room_for_all = len(files) <= (reading.n_classes or 2)
+    levels = [peak for peak, count in files.items() if is_room_for_all or count > reading.few_files]
+    levels = sorted({*levels, *(() if reading.n_classes else large)}, key=float)
+    return levels if view == "color" else _with_thin_white(reading, _with_black(levels, view), soft)
+
+
+def _with_black(levels: list[Value], view: View) -> list[Value]:
+    """Return the levels with 0 in place of a lone one near it. Compression lifts black a little."""
+    dark = [level for level in levels if float(level) * scale_of(levels, view) <= SAME_LEVEL]
+    return [0, *levels[1:]] if len(dark) == 1 and float(dark[0]) > 0 else levels
 
 
 def _peaks(measured: Collection[AreaFacts], known: Sequence[Value], view: View) -> list[Value]:
@@ -140,7 +89,9 @@ def _peaks(measured: Collection[AreaFacts], known: Sequence[Value], view: View) 
             pixels[value] += 0 if isinstance(value, str) else count
             solid_in[value].update([number] if is_solid and count >= AREA_PIXELS else [])
     peaks: list[Value] = []
-    for value in dict.fromkeys([*known, *(value for value, _ in (+pixels).most_common(_MOST_PEAKS))]):
+    commonest = [value for value, _ in (+pixels).most_common(_MOST_PEAKS)]
+    # What many masks agree on comes first, so that no single one sets a level.
+    for value in dict.fromkeys([*known, *sorted(commonest, key=lambda value: -len(solid_in[value]))]):
         near = [peak for peak in peaks if distance(value, peak, view) <= tolerance]
         if all(_are_two_classes(value, peak, solid_in, len(measured)) for peak in near):
             peaks.append(value)
@@ -165,15 +116,13 @@ def _pixels_by_level(facts: AreaFacts, levels: Sequence[Value], view: View) -> d
     return {level: count for level, count in pixels.items() if count >= AREA_PIXELS}
 
 
-def _with_thin_white(
-    reading: Interpretation, levels: list[Value], soft: Sequence[Part], view: View
-) -> list[Value]:
+def _with_thin_white(reading: Interpretation, levels: list[Value], soft: Sequence[Part]) -> list[Value]:
     """Add white to a lone black, if the masks reach it. Thin lines and dots fill no area."""
-    if view == "color" or len(levels) != 1 or reading.n_classes > 2:
+    if len(levels) != 1 or reading.n_classes > 2:
         return levels
     highest = max(map(_highest, soft))
     for white in (1, WHITE):
-        if levels[0] == 0 and abs(highest - white) * WHITE / white <= 2 * SAME_LEVEL:
+        if levels[0] == 0 and abs(highest - white) * WHITE / white <= SAME_LEVEL:
             return [0, white]
     return levels
 
@@ -186,8 +135,9 @@ def _with_mapped(
     levels: list[Value], soft: Iterable[Part], mapped: Collection[Value], view: View
 ) -> list[Value]:
     tolerance = SAME_LEVEL / scale_of(levels, view)
+    highest = max(map(_highest, soft)) if mapped else 0
     for value in mapped if view != "color" else ():
-        if not isinstance(value, str) and any(value in part.unexplained for part in soft):
+        if not isinstance(value, str) and 0 <= value <= highest + tolerance:
             # A level is known only to within the noise, but black is exact.
             near = [one for one in levels if distance(one, value, view) <= tolerance]
             if not any(one == 0 or one in mapped for one in near):
@@ -199,7 +149,7 @@ def _take_levels(
     reading: Interpretation,
     soft: list[Part],
     sharp: list[Part],
-    measured: _Areas,
+    measured: Areas,
     levels: list[Value],
     view: View,
 ) -> None:
@@ -293,7 +243,7 @@ def _is_faint(part: Part, levels: Sequence[Value], view: View) -> bool:
     """True if a mask marks something, but only with values that pass for black."""
     tolerance = SAME_LEVEL / scale_of(levels, view)
     is_black = all(distance(value, 0, view) <= tolerance for value in part.unexplained)
-    return is_black and any(map(marks_an_area, part.group.members.facts))
+    return is_black and part.facts.complete and any(map(marks_an_area, part.group.members.facts))
 
 
 def _report_faint(reading: Interpretation, parts: Sequence[Part], view: View) -> None:

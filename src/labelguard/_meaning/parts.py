@@ -3,11 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from labelguard._model.facts import LabelFacts
-from labelguard._model.levels import AREA_PIXELS, View
+from labelguard._model.levels import AREA_PIXELS, SAME_LEVEL, View
 from labelguard._model.value_map import Value
 from labelguard._survey.groups import Group
+
+_ID_SPREAD = 2
+"""Ids may run this many times as far as there are ids, because of classes that happen not to occur."""
+_LONG_LIST = 21
+"""From so many classes on, as PASCAL VOC has, a sample of a dataset misses twice as many again."""
 
 
 @dataclass(eq=False, slots=True)
@@ -100,6 +106,24 @@ def larger_than_specks(parts: Iterable[Part]) -> set[Value]:
             is_mask = part.facts.dtype != "text"
             found.update(value for value in part.unexplained if most[value] >= AREA_PIXELS or not is_mask)
     return found
+
+
+def room_for_ids(count: int) -> int:
+    """Return how many classes a dataset may have, if so many ids occur in it."""
+    return count * _ID_SPREAD * (1 if count < _LONG_LIST else 2)
+
+
+def holds_ids(part: Part) -> bool:
+    """True for masks with nothing but values that no eye tells from black, not all of them 0."""
+    return part.unexplained.keys() != {0} and all(
+        value in range(SAME_LEVEL + 1) for value in part.unexplained
+    )
+
+
+def holds_grays(part: Part) -> bool:
+    """True for masks with several values beside 0, all of which the eye tells apart."""
+    values = sorted(value for value in {0, *part.unexplained} if not isinstance(value, str))
+    return len(values) > 2 and all(high - low > SAME_LEVEL for low, high in pairwise(values))
 
 
 def marks_an_area(facts: LabelFacts) -> bool:

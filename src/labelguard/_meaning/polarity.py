@@ -1,4 +1,4 @@
-"""Finds the few masks of two classes that look like the inverse of all the others.
+"""Finds the few gray masks that look like the inverse of all the others.
 
 Sound masks are often mostly white, so their share alone shows nothing. But the background nearly always
 lies along the rim, so a mask is in doubt if both its rim and its share stand apart from all the others'.
@@ -6,34 +6,37 @@ lies along the rim, so a mask is in doubt if both its rim and its share stand ap
 
 from collections.abc import Mapping
 from itertools import pairwise
-from statistics import mean, median, median_low
+from operator import mul
+from statistics import median, median_low
 
 from labelguard._base.wording import listed
 from labelguard._meaning.areas import Mask, areas_in, some_masks
-from labelguard._meaning.interpretation import MAPPED, Interpretation
+from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import Part, label_paths
 from labelguard._model.choices import Assumption, Choice
+from labelguard._model.levels import WHITE
 
 _RIM_GAP = 0.4
 """In 38 real datasets, no sound masks were this far from all the others in how white their rims are."""
 _COMPARED = 200
-_TO_BLACK_AND_WHITE = {"binary-255", "blended"}
 
 
 def find_inverted(reading: Interpretation) -> None:
-    if reading.n_classes != 2 or not reading.of_masks or not reading.loader_keeps_values:
+    if not reading.of_masks or not reading.loader_keeps_values or Assumption.NOT_INVERTED in reading.assumed:
         return
-    parts = [part for part in reading.parts if _is_black_and_white(part)]
-    is_repaired = any(_TO_BLACK_AND_WHITE.intersection(part.steps) for part in parts)
-    if not is_repaired or Assumption.NOT_INVERTED in reading.assumed:
+    parts = [part for part in reading.parts if _is_gray_and_legal(part, reading.n_classes)]
+    if not any(_ran_to_white(reading, part) for part in parts):
         return
     suspects = _suspects(reading, parts)
     labels = {label for _, label in suspects}
     odd = [reading.split_off(part, labels) for part in dict.fromkeys(part for part, _ in suspects)]
     if odd and Assumption.INVERTED in reading.assumed:
-        _invert(odd)
+        _invert(odd, reading.n_classes)
     elif odd and Assumption.REST_INVERTED in reading.assumed:
-        _invert([part for part in parts if part not in odd and any(_shares(part).values())])
+        _invert(
+            [part for part in parts if part not in odd and any(_shares(part, reading.n_classes).values())],
+            reading.n_classes,
+        )
     else:
         message = (
             f"{reading.subject(odd, '<looks|look>')} like the inverse of the others, with foreground and "
@@ -47,38 +50,53 @@ def find_inverted(reading: Interpretation) -> None:
         reading.report("inverted", odd, message, choices, is_doubt=True)
 
 
-def _is_black_and_white(part: Part) -> bool:
-    is_gray = part.view != "color" and not part.is_left and {MAPPED, "id-gaps"}.isdisjoint(part.steps)
-    return is_gray and bool(part.values) and set(part.values.values()) <= {0, 1}
+def _is_gray_and_legal(part: Part, n_classes: int) -> bool:
+    is_gray = part.view != "color" and not part.is_left and not part.true_ids
+    return is_gray and bool(part.values) and all(value in range(n_classes) for value in part.values.values())
 
 
-def _shares(part: Part) -> dict[Mask, float]:
-    """Return how much of each mask is foreground."""
+def _ran_to_white(reading: Interpretation, part: Part) -> bool:
+    """True if a repair makes the last class of what was white. Only such masks get inverted by accident."""
+    last = reading.n_classes - 1
+    if last == 1 and ({"binary-255", "blended"} & {*part.steps}) and "id-gaps" not in part.steps:
+        return True
+    is_white = WHITE in reading.used_maps or reading.renumbering.get(WHITE) == last
+    return bool(part.steps) and is_white and part.values.get(WHITE, last) == last
+
+
+def _shares(part: Part, n_classes: int) -> dict[Mask, float]:
+    """Return how bright each mask is on average, from 0 to 1."""
     if part.shades is None:
-        is_foreground = [value == 1 for value in part.values.values()]
+        brightness = [int(value) / (n_classes - 1) for value in part.values.values()]
     else:
-        middle = mean(map(float, part.values))
-        is_foreground = [float(shade) > middle for shade in part.shades]
+        white = max(map(float, part.values))
+        brightness = [
+            round(float(shade) / white * (n_classes - 1)) / (n_classes - 1) for shade in part.shades
+        ]
     return {
-        (part, sample.label): sum(n for n, counts in zip(facts.counts, is_foreground) if counts)
-        / sum(facts.counts)
+        (part, sample.label): sum(map(mul, facts.counts, brightness)) / sum(facts.counts)
         for sample, facts in part.group.members
         if facts.stored
     }
 
 
 def _suspects(reading: Interpretation, parts: list[Part]) -> list[Mask]:
-    shares = {mask: share for part in parts for mask, share in _shares(part).items() if share}
+    shares = {
+        mask: share for part in parts for mask, share in _shares(part, reading.n_classes).items() if share
+    }
     usual = median_low(shares.values() or [0])
     # Inverting brings only those nearer to the rest that lie on the other side of a half.
-    opposite = [mask for mask, share in shares.items() if (share - 0.5) * (usual - 0.5) < 0]
+    opposite = {mask: None for mask, share in shares.items() if (share - 0.5) * (usual - 0.5) < 0}
     if not opposite:
         return []
     masks = [mask for mask in dict.fromkeys([*opposite, *some_masks(parts, _COMPARED)]) if mask in shares]
     rims = {mask: facts.white_rim for mask, facts in areas_in(reading.survey, masks).items()}
-    rest = [rims[mask] for mask in rims.keys() - set(opposite)]
-    apart = _across_a_gap(rims, median(rest or [0]))
-    return [mask for mask in opposite if mask in apart] if apart <= set(opposite) else []
+    usual_rim = median([rim for mask, rim in rims.items() if mask not in opposite] or [0])
+    # Scenes of several classes have no background, so there the usual rim must be all of one kind.
+    if reading.n_classes > 2 and usual_rim not in (0, 1):
+        return []
+    apart = _across_a_gap(rims, usual_rim)
+    return [mask for mask in opposite if mask in apart] if apart <= opposite.keys() else []
 
 
 def _across_a_gap(rims: Mapping[Mask, float], usual: float) -> set[Mask]:
@@ -88,8 +106,8 @@ def _across_a_gap(rims: Mapping[Mask, float], usual: float) -> set[Mask]:
     return set()
 
 
-def _invert(parts: list[Part]) -> None:
+def _invert(parts: list[Part], n_classes: int) -> None:
     for part in parts:
-        part.values = {key: 1 - int(value) for key, value in part.values.items()}
+        part.values = {key: n_classes - 1 - int(value) for key, value in part.values.items()}
         part.decided.update(part.values)
         part.steps.append("inverted")

@@ -6,18 +6,29 @@ from collections.abc import Collection, Sequence
 from itertools import count, pairwise, takewhile
 from typing import NamedTuple
 
+from labelguard._meaning.blending import LARGE_SHARE
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.levels import LARGE_SHARE
 from labelguard._meaning.numbering.black_and_white import looks_black, looks_white
 from labelguard._meaning.numbering.markers import missing_data
-from labelguard._meaning.parts import Part, count_files, files_by_value, larger_than_specks, pixels_by_value
+from labelguard._meaning.numbering.readings import second_roundings
+from labelguard._meaning.parts import (
+    Part,
+    count_files,
+    files_by_value,
+    holds_grays,
+    holds_ids,
+    larger_than_specks,
+    pixels_by_value,
+    room_for_ids,
+)
 from labelguard._model.colors import voc_color
-from labelguard._model.levels import SAME_LEVEL, WHITE, WHITE_16, distance
+from labelguard._model.levels import ROUNDING, SAME_LEVEL, WHITE, WHITE_16, distance
 from labelguard._model.value_map import Value, pack
 from labelguard._survey.palettes import shown_colors
 
 _USUAL_VOIDS = (WHITE, -1, -100)
 MOST_COLORS = 256
+"""A palette holds no more. Sharp pictures with more usual colors are no masks."""
 _VOC_CLASSES = 21
 _LONG_TAIL = 3
 """So many rare ids, or one in so many labels, are rare classes and no slips."""
@@ -34,15 +45,11 @@ class Ids(NamedTuple):
     @property
     def n_classes(self) -> int:
         """Ids may leave gaps for classes that happen not to occur, and levels do not."""
-        highest = max(self.classes, default=0)
-        is_one_based = highest != 1 and self.classes == list(range(1, len(self.classes) + 1))
-        # In a long list of classes, many may be missing.
-        most = len(self.classes) * (2 if len(self.classes) < _VOC_CLASSES else 4)
-        return (
-            highest + 1
-            if isinstance(highest, int) and highest < max(most, 2) and not is_one_based
-            else len(self.classes)
-        )
+        ids = [value for value in self.classes if isinstance(value, int)]
+        is_one_based = len(ids) > 1 and ids == list(range(1, len(ids) + 1))
+        if ids != self.classes or is_one_based or max(ids, default=0) >= room_for_ids(len(ids)):
+            return len(self.classes)
+        return max(ids, default=0) + 1
 
 
 def is_in_color(reading: Interpretation) -> bool:
@@ -56,10 +63,10 @@ def is_in_color(reading: Interpretation) -> bool:
 
 
 def proposed_ids(reading: Interpretation) -> Ids:
-    parts = [part for part in reading.parts if part.unexplained and not part.in_color]
+    parts = _in_one_encoding(reading)
     markers = missing_data(reading, parts)
     held: set[Value] = {value for value in pixels_by_value(parts) if not isinstance(value, str)}
-    values = _usual(reading, parts) & held
+    values = (_usual(reading, parts) & held) - second_roundings(parts).keys()
     values |= _long_tail(parts, values, held - values)
     if reading.of_masks and reading.loader_keeps_values:
         values -= _near_black_and_white(parts, values)
@@ -70,7 +77,25 @@ def proposed_ids(reading: Interpretation) -> Ids:
     # White that never meets a class is no void. Beside ids, it is no class of its own either.
     if {1, WHITE} <= classes and WHITE - 1 not in classes:
         classes.remove(1 if classes <= {0, 1, WHITE} else WHITE)
+    if classes and _is_shifted(parts, max(classes, key=float), len(classes)):
+        classes.remove(len(classes) - 1)
     return Ids(sorted(classes, key=float), voids, markers - {*voids})
+
+
+def _in_one_encoding(reading: Interpretation) -> list[Part]:
+    """Return the parts without colors. Where nearly all hold either ids or grays, only the commoner kind."""
+    parts = [part for part in reading.parts if part.unexplained and not part.in_color]
+    fewer, more = sorted(([*filter(kind, parts)] for kind in (holds_ids, holds_grays)), key=count_files)
+    others = count_files(parts) - count_files([*fewer, *more])
+    return more if reading.of_masks and fewer and others <= count_files(fewer) else parts
+
+
+def _is_shifted(parts: Sequence[Part], highest: Value, count: int) -> bool:
+    """True if the last id takes the place of 0: each label holds one of them, and none both."""
+    files = files_by_value(parts)
+    is_either = all((0 in part.unexplained) != (highest in part.unexplained) for part in parts)
+    is_whole = all(len(part.unexplained) == count - 1 for part in parts)
+    return highest == count - 1 > 1 and is_either and is_whole and min(files[0], files[highest]) >= _LONG_TAIL
 
 
 def _usual(reading: Interpretation, parts: Sequence[Part]) -> set[Value]:
@@ -88,9 +113,11 @@ def _usual(reading: Interpretation, parts: Sequence[Part]) -> set[Value]:
         return usual
     ids = [value for value in usual if isinstance(value, int) and value != WHITE]
     highest = max(ids, default=0)
-    are_ids = not in_color and 0 < highest <= max(SAME_LEVEL, 2 * len(ids))
+    are_ids = not in_color and 0 < highest <= max(SAME_LEVEL, room_for_ids(len(ids)))
     # A far value among ids comes from another numbering.
-    usual.update(one for one in _large(parts, usual) if not are_ids or one in range(2 * highest + 3))
+    usual.update(
+        one for one in _large(parts, usual) if not are_ids or one in range(room_for_ids(highest + 1) + 1)
+    )
     return usual if len(usual) > 1 else sizable
 
 
@@ -108,7 +135,9 @@ def _large(parts: Sequence[Part], known: set[Value]) -> set[Value]:
 def _long_tail(parts: Sequence[Part], usual: Collection[Value], rare: set[Value]) -> set[Value]:
     """Return the rare ids that cover areas and stay close to the others."""
     files = files_by_value(parts)
-    tail = {value for value in rare & larger_than_specks(parts) if value in range(3 * len(files) + 1)}
+    tail = {
+        value for value in rare & larger_than_specks(parts) if value in range(room_for_ids(len(files)) + 1)
+    }
     return tail if len(tail) >= _LONG_TAIL else {value for value in tail if files[value] >= _LONG_TAIL}
 
 
@@ -127,7 +156,8 @@ def _near_black_and_white(parts: Sequence[Part], values: set[Value]) -> set[Valu
 def _is_void(void: int, parts: Sequence[Part], values: set[Value]) -> bool:
     """True if a usual void value stands beside a class other than 0, and not among gray levels."""
     steps = [high - low for low, high in pairwise(sorted(map(float, values)))]
-    are_levels = min(steps, default=0) > SAME_LEVEL or max(steps, default=0) - min(steps, default=0) <= 2
+    is_even = max(steps, default=0) - min(steps, default=0) <= ROUNDING
+    are_levels = is_even or min(steps) > SAME_LEVEL
     # Ids times 255 wrap around to 255, 254 and so on.
     is_wrapped = WHITE - 1 in values and WHITE // 2 not in values
     if void == WHITE and (are_levels or is_wrapped):
@@ -168,7 +198,7 @@ def _distinct_colors(reading: Interpretation, parts: Sequence[Part]) -> list[int
 
 def _is_another_spelling(color: int, other: int, parts: Sequence[Part]) -> bool:
     """True for bright colors that look alike and never share a mask, as when one was picked by eye."""
-    are_alike = distance(color, other, "color") <= SAME_LEVEL / 2 < distance(color, 0, "color") / 2
+    are_alike = distance(color, other, "color") <= SAME_LEVEL < distance(color, 0, "color")
     return are_alike and not any(color in part.unexplained and other in part.unexplained for part in parts)
 
 

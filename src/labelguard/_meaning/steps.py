@@ -14,7 +14,7 @@ from labelguard._model.levels import WHITE, WHITE_16, scale_of
 from labelguard._model.value_map import Status, unpack
 
 _ON_CHANNELS = "The loss crashes on the channel axis"
-_SEQUEL = "Their values are not the classes either, as the next cause says."
+_SEQUEL = "See the next cause, which has to be settled first."
 # For each step: a verb, the rest of its message, and what `fix` does.
 _WORDS = {
     "one-hot": (

@@ -341,7 +341,8 @@ class RestoredFacts(Record, tag=24, frozen=True):
     """Those that are not quite on it, and have no neighbor that is."""
     border: int
     """The pixels that have a neighbor of another level."""
-    areas: tuple[Area, ...]
+    foreign: Area | None
+    """The far pixels that fill areas, if there are any."""
 
 
 Facts = (

@@ -14,14 +14,18 @@ GRAY = 0x010101
 """A gray level times this is its packed color."""
 AREA_PIXELS = 16
 """So many pixels make an area. Fewer are a speck, which a slip of the hand or of a filter can leave."""
+ROUNDING = 2
+"""Evenly spaced grays differ in their steps by up to this, as programs round them."""
 SAME_LEVEL = 24
 """On a scale to 255, the eye hardly tells values this close apart, and good JPEG noise stays within it."""
+CLOSE = 12
+"""Inside an area, noise keeps a pixel this close to its level and to its neighbors."""
 
 
 def scale_of(values: Collection[Value], view: View) -> float:
     """Return the factor that brings values to a scale to 255, as floats and 16 bits need."""
     numbers = [abs(value) for value in values if not isinstance(value, str)]
-    is_bytes = all(isinstance(value, int) for value in numbers) and 1 < max(numbers, default=0) <= WHITE
+    is_bytes = SAME_LEVEL < max(numbers, default=0) <= WHITE
     return 1 if view != "value" or is_bytes else WHITE / (max(numbers, default=0) or WHITE)
 
 

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from labelguard._model.facts import Area, AreaFacts
-from labelguard._model.levels import SAME_LEVEL, WHITE, View
+from labelguard._model.levels import CLOSE, WHITE, View
 from labelguard._model.request import Request
 from labelguard._rasters.histogram import packed_colors, plain_values
 from labelguard._rasters.neighbors import lies_between, spread
@@ -31,7 +31,7 @@ def measure_areas(file: BinaryIO, request: Request) -> AreaFacts:
 
 def areas_of(raster: Raster, view: View) -> AreaFacts:
     pixels = viewed(raster, view)
-    areas = find_areas(pixels, lossy=raster.lossy)
+    areas = _find_areas(pixels, lossy=raster.lossy)
     return AreaFacts(
         areas, _ramp_share(pixels, areas), _white_rim(pixels), _count_borders(_values_of(pixels))
     )
@@ -53,19 +53,19 @@ def _is_flat(values: Array) -> Array:
         return np.asarray(spread(values, 1, values.ndim) == 0)
 
 
-def find_areas(pixels: Array, *, lossy: bool) -> tuple[Area, ...]:
+def _find_areas(pixels: Array, *, lossy: bool) -> tuple[Area, ...]:
     """Return the values that some pixels share with all their neighbors, the commonest first."""
     values = _values_of(pixels)
     is_inside = is_flat = _is_flat(values)
     if lossy:
         # JPEG keeps hue at half the resolution, so a color has to hold twice as far.
         radius = 1 if pixels.shape[-1] == 1 else 2
-        is_inside = is_flat | (spread(pixels, radius, values.ndim).max(axis=-1) <= SAME_LEVEL // 2)
+        is_inside = is_flat | (spread(pixels, radius, values.ndim).max(axis=-1) <= CLOSE)
     inside, counts = _tally(values[is_inside])
     largest = np.argsort(-counts, kind="stable")[:_MOST_AREAS]
     inside, counts = inside[largest], counts[largest]
     flat = counts - _counts_of(inside, values[is_inside & ~is_flat])
-    is_solid = flat > _counts_of(inside, values[~is_flat])
+    is_solid = flat >= _counts_of(inside, values[~is_flat])
     areas = tuple(map(Area, plain_values(inside), counts.tolist(), is_solid.tolist()))
     is_stepped = not lossy and np.count_nonzero(~is_solid) > _MOST_THIN_AREAS
     return tuple(area for area in areas if area.is_solid or not is_stepped)

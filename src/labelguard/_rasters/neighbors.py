@@ -28,17 +28,17 @@ def near(chosen: Array, radius: int) -> Array:
     return extreme(chosen, np.logical_or, radius, chosen.ndim)
 
 
-def on_both_sides(values: Array, axis: int) -> tuple[Array, Array]:
+def on_both_sides(values: Array, axis: int, steps: int = 1) -> tuple[Array, Array]:
     """Return each pixel's two neighbors along an axis."""
     places = np.arange(values.shape[axis])
-    return values.take(places - 1, axis, mode="clip"), values.take(places + 1, axis, mode="clip")
+    return values.take(places - steps, axis, mode="clip"), values.take(places + steps, axis, mode="clip")
 
 
-def lies_between(pixels: Array, margin: float = 0) -> Array:
+def lies_between(pixels: Array, margin: float = 0, steps: int = 1) -> Array:
     """Return which pixels lie between their two neighbors by more than the margin, in some channel."""
     between = np.zeros(pixels.shape, bool)
     for axis in range(pixels.ndim - 1):
-        before, after = on_both_sides(pixels, axis)
+        before, after = on_both_sides(pixels, axis, steps)
         between |= (np.minimum(before, after) + margin < pixels) & (
             pixels + margin < np.maximum(before, after)
         )

@@ -11,17 +11,17 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from labelguard._model.facts import RestoredFacts
-from labelguard._model.levels import SAME_LEVEL, WHITE, View, scale_of
+from labelguard._model.change import Restoring
+from labelguard._model.facts import Area, RestoredFacts
+from labelguard._model.levels import AREA_PIXELS, CLOSE, SAME_LEVEL, WHITE, WHITE_16, View, scale_of
 from labelguard._model.request import Request
 from labelguard._model.value_map import Value, unpack
-from labelguard._rasters.areas import find_areas
+from labelguard._rasters.histogram import packed_colors, plain_values
 from labelguard._rasters.neighbors import extreme, lies_between, near, on_both_sides, spread
 from labelguard._rasters.raster import BLOCK_PIXELS, Array, Raster
 from labelguard._rasters.readers import open_raster
 from labelguard._rasters.views import viewed
 
-_CLOSE = SAME_LEVEL / 2
 _REACH = 3
 """How many pixels from a border its mixtures lie."""
 _SHARPENINGS = (0, 0.05, 0.1, 0.15, 0.2)
@@ -29,7 +29,7 @@ _SHARPENINGS = (0, 0.05, 0.1, 0.15, 0.2)
 _AS_JPEG_KEEPS = np.array([[0.299, -0.084, 0.25], [0.587, -0.166, -0.209], [0.114, 0.25, -0.041]], np.float32)
 """Turns colors into brightness and hue. Hue counts half, as JPEG keeps it at half the resolution."""
 _BYTES_PER_PIXEL = 24
-_RAMPS = 0.15
+_RAMPS = 0.2
 """Resizing puts more of the pixels along borders between their neighbors, and JPEG's ringing fewer."""
 _NEAR_LEVEL = 0.15
 """The share of the way to the next level within which a pixel plainly is of its own."""
@@ -52,12 +52,35 @@ def count_restored(file: BinaryIO, request: Request) -> RestoredFacts:
         for chosen in (indexes.ravel(), indexes[is_far], indexes[is_faint])
     )
     border = int(np.count_nonzero(spread(indexes, 1, indexes.ndim)))
-    return RestoredFacts(counts, far, faint, border, find_areas(pixels, lossy=raster.lossy))
+    return RestoredFacts(counts, far, faint, border, _far_area(pixels, is_far))
 
 
-def restored(raster: Raster, view: View, levels: Sequence[Value]) -> tuple[Array, Array]:
-    """Return the index of each pixel's level, and which pixels the levels around them do not explain."""
-    return _restored(viewed(raster, view), view, levels, lossy=raster.lossy)[:2]
+def _far_area(pixels: Array, is_far: Array) -> Area | None:
+    """Return the middle value and the number of the far pixels that have only such around them."""
+    inside = pixels[~near(~is_far, 1)] if is_far.any() else pixels[:0]
+    if not len(inside):
+        return None
+    middle = np.sort(inside, axis=0)[len(inside) // 2]
+    (value,) = plain_values(packed_colors(middle[np.newaxis]) if len(middle) > 1 else middle)
+    return Area(value, len(inside), is_solid=True)
+
+
+def restored(raster: Raster, restoring: Restoring) -> Array:
+    """Return the value to store for each pixel."""
+    pixels, levels, values = viewed(raster, restoring.view), restoring.levels, np.array(restoring.values)
+    if len(levels) == 2 and pixels.shape[-1] == 1 and restoring.far_value is None:
+        scale = _scale(pixels, restoring.view, levels)
+        return np.asarray(
+            values[_nearest(pixels.astype(np.float32) * scale, _points(levels, "value") * scale)]
+        )
+    indexes, is_far, _ = _restored(pixels, restoring.view, levels, lossy=raster.lossy)
+    if restoring.far_value is None:
+        return np.asarray(values[indexes])
+    return np.where(is_far, restoring.far_value, values[indexes])
+
+
+def _scale(pixels: Array, view: View, levels: Sequence[Value]) -> np.float32:
+    return np.float32(1 if pixels.dtype == np.uint8 else scale_of(levels, view))
 
 
 def _points(levels: Sequence[Value], view: View) -> Array:
@@ -66,44 +89,62 @@ def _points(levels: Sequence[Value], view: View) -> Array:
 
 def _restored(pixels: Array, view: View, levels: Sequence[Value], *, lossy: bool) -> _Restored:
     result = _Restored(*(np.empty(pixels.shape[:-1], dtype) for dtype in (np.int16, bool, bool)))
-    scale = np.float32(scale_of(levels, view))
+    scale = _scale(pixels, view, levels)
     points = _points(levels, view) * scale
+    # What overshoots white is white. Above any other level, there may be a further class.
+    limit = WHITE if scale == 1 or max(map(float, levels)) in (1, WHITE_16) else np.inf
     margin = 4 * _REACH
     step = max(4 * margin, BLOCK_PIXELS * len(pixels) // pixels.size)
     for start in range(0, len(pixels), step):
         top = max(0, start - margin)
         shades = pixels[top : start + step + margin].astype(np.float32) * scale
-        for whole, part in zip(result, _restored_strip(shades, points, lossy=lossy)):
+        for whole, part in zip(result, _restored_strip(shades, points, limit, lossy=lossy)):
             whole[start : start + step] = part[start - top :][:step]
     return result
 
 
-def _restored_strip(shades: Array, points: Array, *, lossy: bool) -> _Restored:
-    if lossy and shades.shape[-1] == 3:
+def _restored_strip(shades: Array, points: Array, limit: float, *, lossy: bool) -> _Restored:
+    is_gray = shades.shape[-1] == 1
+    if lossy and not is_gray:
         shades, points = shades @ _AS_JPEG_KEEPS, points @ _AS_JPEG_KEEPS
-    sharp = shades if lossy else _sharpened(shades, points)
+    indexes = _nearest(shades, points)
+    # Written so that NaN is off every level.
+    is_rough = ~(_length(shades - points[indexes]) <= SAME_LEVEL)
+    if len(points) == 2 and np.count_nonzero(is_rough) < AREA_PIXELS:
+        return _Restored(indexes, np.zeros_like(is_rough), np.zeros_like(is_rough))
+    # JPEG alone leaves gray borders sharp, and colors too noisy to sharpen.
+    is_sharp = lossy and is_gray and not _has_ramps(shades, indexes)
+    sharp = shades if is_sharp or (lossy and not is_gray) else _sharpened(shades, points, limit)
     # Between two levels there is no third to mistake, and the middle is where the border was.
-    indexes = _nearest(shades if len(points) == 2 else sharp, points)
     if len(points) > 2:
-        # JPEG alone leaves gray borders sharp, so a pixel that is close to a level there is a sliver of it.
-        is_sharp = lossy and shades.shape[-1] == 1 and not _has_ramps(shades, indexes)
+        indexes = indexes if sharp is shades else _nearest(sharp, points)
         _undo_mixtures(sharp, points, indexes, is_sharp=is_sharp)
     offsets = _length(sharp - points[indexes])
-    gaps = np.sort(_length(points[:, np.newaxis] - points), axis=1)[:, 1]
-    # Written so that NaN is off every level.
-    is_off = ~(offsets <= SAME_LEVEL)
     # A texture reaches the levels here and there, but lies along no area.
-    is_texture = is_off & ~near(~near(is_off, 1), 2 * _REACH)
-    is_far = _unexplained(indexes, is_off, _REACH) | is_texture
+    is_texture = is_rough & ~near(~near(is_rough, 1), 2 * _REACH)
+    is_far = _unexplained(indexes, ~(offsets <= SAME_LEVEL), _REACH) | is_texture
+    if is_gray and len(points) == 2 and is_far.any():
+        # However wide a slope between two classes is, it has one middle.
+        is_far &= ~(lies_between(shades) & lies_between(shades, CLOSE / 2, 2))
+    if is_gray:
+        # No mixture is brighter than the brightest level.
+        is_far |= sharp[..., 0] > points.max() + SAME_LEVEL
+    if len(points) == 2:
+        return _Restored(indexes, is_far, is_far)
+    gaps = np.sort(_length(points[:, np.newaxis] - points), axis=1)[:, 1]
     is_faint = _unexplained(indexes, offsets > np.minimum(_NEAR_LEVEL * gaps, SAME_LEVEL)[indexes], 1)
     return _Restored(indexes, is_far, is_faint)
 
 
 def _length(vectors: Array) -> Array:
+    if vectors.shape[-1] == 1:
+        return np.asarray(np.abs(vectors[..., 0]))
     return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
 
 
 def _nearest(shades: Array, points: Array) -> Array:
+    if points.shape == (2, 1):
+        return np.asarray((shades[..., 0] > points.mean()) == (points[1, 0] > points[0, 0]), np.int16)
     indexes = np.zeros(shades.shape[:-1], np.int16)
     least = _length(shades - points[0])
     for index, point in enumerate(points[1:], 1):
@@ -113,7 +154,7 @@ def _nearest(shades: Array, points: Array) -> Array:
     return indexes
 
 
-def _sharpened(shades: Array, points: Array) -> Array:
+def _sharpened(shades: Array, points: Array, limit: float) -> Array:
     """Return the mask sharpened by as much as brings its pixels closest to the levels."""
     curvature = sum(shades - side for axis in range(shades.ndim - 1) for side in on_both_sides(shades, axis))
     assert isinstance(curvature, np.ndarray)
@@ -121,7 +162,7 @@ def _sharpened(shades: Array, points: Array) -> Array:
     bent, bends = shades[is_bent], curvature[is_bent]
 
     def sharpened_by(strength: float) -> Array:
-        return np.asarray((bent + strength * bends).clip(min(0, points.min()), WHITE))
+        return np.asarray((bent + strength * bends).clip(min(0, points.min()), limit))
 
     def misfit(candidate: Array) -> float:
         return float(_length(candidate - points[_nearest(candidate, points)]).sum())
@@ -134,37 +175,50 @@ def _sharpened(shades: Array, points: Array) -> Array:
 def _has_ramps(shades: Array, indexes: Array) -> bool:
     on_borders = spread(indexes, 1, indexes.ndim) > 0
     return bool(
-        np.count_nonzero(lies_between(shades, _CLOSE) & on_borders) > _RAMPS * np.count_nonzero(on_borders)
+        np.count_nonzero(lies_between(shades, CLOSE) & on_borders) > _RAMPS * np.count_nonzero(on_borders)
     )
 
 
 def _undo_mixtures(shades: Array, points: Array, indexes: Array, *, is_sharp: bool) -> None:
-    """Give each pixel that is a mixture of the classes on its two sides the nearer one of those."""
+    """Give each pixel that is a mixture of the classes on its two sides the nearer one of those.
+
+    In a sharp mask, a pixel that is close to a level is a sliver of its class.
+    """
     n_axes = indexes.ndim
-    is_close = _length(shades - points[indexes]) <= _CLOSE
+    is_close = _length(shades - points[indexes]) <= CLOSE
     is_inside = (spread(indexes, 1, n_axes) == 0) & extreme(is_close, np.logical_and, 1, n_axes)
     is_open = ~near(is_inside, 1)
+    # Where three classes meet, the tip of an area lies between the other two.
+    may_be_a_tip = np.zeros_like(is_open)
+    for index in np.unique(indexes[is_open]):
+        is_own = indexes == index
+        within_reach = near(is_own & is_inside, _REACH)
+        is_open &= ~(is_own & is_close & within_reach)
+        may_be_a_tip |= is_own & near(within_reach, 1)
     # Wider ramps come apart from the middle, and the last round clears what they leave.
     for steps in (*range(1, _REACH + 1), 1):
         places = np.argwhere(is_open & ~is_close if steps > 1 or is_sharp else is_open)
         own, shade = indexes[tuple(places.T)], shades[tuple(places.T)]
-        new, least = own.copy(), _length(shade - points[own]) + _CLOSE
-        for first, second in _opposite_neighbors(indexes, places, steps):
+        new, least = own.copy(), _length(shade - points[own]) + CLOSE
+        is_a_tip = may_be_a_tip[tuple(places.T)]
+        for first, second, is_diagonal in _opposite_neighbors(indexes, places, steps):
             line = points[second] - points[first]
             share = np.einsum("...i,...i", shade - points[first], line) / np.maximum(_length(line) ** 2, 1)
             offset = _length(shade - points[first] - share[:, np.newaxis] * line)
             fits = (first != own) & (second != own) & (share > 0) & (share < 1) & (offset < least)
+            # Longer steps would pass over a tip.
+            fits &= ~(is_a_tip & (is_diagonal or steps > 1))
             new[fits], least[fits] = np.where(share < 0.5, first, second)[fits], offset[fits]
         indexes[tuple(places.T)] = new
 
 
-def _opposite_neighbors(indexes: Array, places: Array, steps: int) -> Iterator[tuple[Array, Array]]:
-    """Yield for each direction what lies so many steps before the places, and what lies after."""
+def _opposite_neighbors(indexes: Array, places: Array, steps: int) -> Iterator[tuple[Array, Array, bool]]:
+    """Yield for each direction what lies so many steps before and after, and whether it is a diagonal."""
     last = np.array(indexes.shape) - 1
     for direction in product((-steps, 0, steps), repeat=indexes.ndim):
         if direction > (0,) * indexes.ndim:
             before, after = ((places + sign * np.array(direction)).clip(0, last) for sign in (-1, 1))
-            yield indexes[tuple(before.T)], indexes[tuple(after.T)]
+            yield indexes[tuple(before.T)], indexes[tuple(after.T)], direction.count(0) < indexes.ndim - 1
 
 
 def _unexplained(indexes: Array, is_off: Array, radius: int) -> Array:

@@ -6,7 +6,6 @@ from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group
 
-_STRAY_SHARE = 0.001
 _FEW_VALUES = 8
 """A mask with more distinct values has noise or soft edges."""
 
@@ -66,21 +65,18 @@ def _ignored_foregrounds(survey: Survey) -> Iterator[Flaw]:
     if config.n_classes != 2 or 255 not in config.ignore_index:
         return
     held = {group: set(group.values) for group in survey.groups if group.has_ids}
-    with_foreground = [values for values in held.values() if 1 in values]
-    if not with_foreground:
+    suspects = [group for group, values in held.items() if values == {0, 255} and 255 in group.decoded]
+    with_foreground = [group for group, values in held.items() if 1 in values]
+    # Where most masks hold both 1 and 255, that is plainly void.
+    beside_255 = sum(len(group.members) for group in with_foreground if 255 in held[group])
+    if not suspects or not with_foreground or 2 * beside_255 >= len(survey.masks):
         return
-    # A mask with both 1 and 255 shows that 255 really means void, unless the 1 is only a stray.
-    is_stray = survey.totals.counts[1] < _STRAY_SHARE * survey.decoded_pixels[255]
-    is_rare = 2 * survey.totals.files[1] < len(survey.masks)
-    if any(255 in values for values in with_foreground) and not (is_stray and is_rare):
-        return
-    for group, values in held.items():
-        if values == {0, 255} and 255 in group.decoded:
-            for sample, _ in group.members:
-                yield Flaw(
-                    sample.label,
-                    "holds only 0 and 255, which is ignored; other masks use 1 for the foreground",
-                )
+    from labelguard._meaning import without_a_class_map
+    from labelguard._meaning.proposal import proposed_ids
+
+    if 255 not in proposed_ids(without_a_class_map(survey)).voids:
+        message = "holds only 0 and 255, which is ignored; other masks use 1 for the foreground"
+        yield from (Flaw(sample.label, message) for group in suspects for sample in group.members.samples)
 
 
 RULE = Rule(

@@ -10,9 +10,11 @@ from labelguard._formats.class_files import (
     with_background,
 )
 from labelguard._model.config import Config
+from labelguard._model.value_map import color_table
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
 from labelguard._survey.groups import colors_in
+from labelguard._survey.palettes import shown_colors
 
 
 def with_class_file(source: Source, config: Config) -> tuple[Config, list[str]]:
@@ -42,10 +44,13 @@ def with_class_file(source: Source, config: Config) -> tuple[Config, list[str]]:
 
 
 def with_owners_colors(source: Source, survey: Survey) -> Survey:
-    """Return the survey of masks in color with the colors of their class file, if it has as many classes."""
-    if not colors_in(survey.groups):
+    """Return the survey with the colors of its class file, if the masks are drawn in those."""
+    in_palettes = {color for group in survey.groups for color in shown_colors(group) or ()}
+    in_color = colors_in(survey.groups)
+    if not in_color and not in_palettes:
         return survey
     config, notes = with_class_file(source, survey.config)
-    if config.n_classes != survey.config.n_classes or len(config.colors()) != config.n_classes:
+    is_complete = config.n_classes == survey.config.n_classes == len(config.colors())
+    if not is_complete or not (in_color or color_table(config).keys() >= in_palettes):
         return survey
     return replace(survey, config=config, dataset=survey.dataset.with_notes(notes))

@@ -152,7 +152,8 @@ class Survey:
 
     @cached_property
     def palette_conflicts(self) -> dict[Group, Conflict]:
-        return find_conflicts(self.groups, self.config)
+        is_off = self.config.rules.get("palette-mismatch") == "off"
+        return {} if is_off else find_conflicts(self.groups, self.config)
 
     @cached_property
     def totals(self) -> Totals:

@@ -14,6 +14,10 @@ from labelguard._survey.pairs import Pairs
 
 _LEGAL = frozenset([Status.CLASS, Status.IGNORED])
 
+_RARE = 0.05
+"""A fault of the config or of an export touches a larger share of the files than this, and a slip fewer."""
+_HANDFUL, _RARE_AMONG_FEW = 3, 0.2
+"""In a small dataset, so many files are an exception too, while they are no larger a share than this."""
 _SUMMED_AT_ONCE = 10_000
 
 
@@ -167,4 +171,4 @@ def class_totals(groups: Iterable[Group]) -> Totals:
 
 def few_files_among(total: int) -> int:
     """Return the most files that still count as an exception among `total` files."""
-    return max(total // 20, min(3, total // 5))
+    return max(int(_RARE * total), min(_HANDFUL, int(_RARE_AMONG_FEW * total)))

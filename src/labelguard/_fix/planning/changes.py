@@ -50,11 +50,8 @@ def changes_of(
             changes.not_applied.update(label_paths([part]) if applies_config else ())
         else:
             _add_part(changes, part, reading, mendable)
-            changes.meanings.update(
-                dict.fromkeys(label_paths([part]), _meanings(part, reading))
-                if reading.config.traits.classes_by == "id"
-                else {}
-            )
+            if reading.config.traits.classes_by == "id":
+                changes.meanings.update(dict.fromkeys(label_paths([part]), _meanings(part, reading)))
             if applies_config:
                 _apply_config(changes, part, reading)
     _cover_malformed_rows(changes.by_label, reading, mapping.values)

@@ -48,8 +48,12 @@ def _shown(output: Output) -> frozenset[tuple[int, int]]:
     ids = [int(value) for value in (change.new_values if change and is_changed else facts.stored)]
     if palette:
         return frozenset((value, palette_color(palette, value)) for value in ids)
-    is_bits = facts.dtype == "bool" and not is_changed and facts.file_type not in ("NPY", "NPZ")
-    return frozenset((value, GRAY * value * (255 if is_bits else 1)) for value in ids)
+    # Pictures of 1 bit are widened to 255, and those of 16 bits lose their low byte.
+    is_a_picture = not is_changed and facts.file_type in ("PNG", "BMP", "TIFF", "PPM")
+    factor = 255 if facts.dtype == "bool" else 0 if (facts.dtype, facts.file_type) == ("uint16", "PNG") else 1
+    return frozenset(
+        (value, GRAY * value * (factor if is_a_picture and value <= 255 else 1)) for value in ids
+    )
 
 
 def _as_plain_gray(output: Output) -> Output:

@@ -1,10 +1,10 @@
 """Decides from its measured pixels whether a blended mask may be given the classes of its levels."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from labelguard._base.text import natural_order
-from labelguard._base.wording import inflected, listed
+from labelguard._base.wording import inflected
 from labelguard._fix.doubts import Doubt
 from labelguard._meaning.areas import Mask, measure
 from labelguard._meaning.interpretation import Interpretation
@@ -12,8 +12,8 @@ from labelguard._meaning.levels import AGAIN
 from labelguard._meaning.parts import Part
 from labelguard._model.change import Restoring
 from labelguard._model.choices import Assumption, Choice
-from labelguard._model.facts import Area, Facts, RestoredFacts
-from labelguard._model.levels import AREA_PIXELS, SAME_LEVEL, WHITE, distance, scale_of
+from labelguard._model.facts import Facts, RestoredFacts
+from labelguard._model.levels import AREA_PIXELS, WHITE
 from labelguard._model.request import Request
 from labelguard._model.value_map import Value
 
@@ -21,9 +21,10 @@ _MOST_FAR = 0.1
 """Far pixels for each one along a border. JPEG's fringes give fewer, and an unknown thin class more."""
 _MOST_FAINT = 0.25
 """A class with a larger share of pixels that are not near its level may have lost a third of its own."""
-_FEWEST_JUDGED = 4 * AREA_PIXELS
+_FEWEST_JUDGED = 64
+"""A share of fewer pixels than this is chance, so a smaller class counts as so many."""
 
-_FOREIGN = "# blended <mask holds|masks hold> an area that is of no class, about {values}."
+_FOREIGN = "# blended <mask holds|masks hold> an area that is of no class"
 _THIN = "# blended <mask has|masks have> shapes so thin or faint that a class could lose much of its pixels."
 _UNREADABLE = "# blended <mask|masks> could not be read again."
 
@@ -47,22 +48,12 @@ def restorings(reading: Interpretation) -> tuple[dict[Mask, Restoring], list[Dou
     return done, [_doubt(reading, reason, masks) for reason, masks in declined.items()]
 
 
-def _foreign_areas(part: Part, facts: RestoredFacts) -> list[Area]:
-    tolerance = SAME_LEVEL / scale_of(part.values, part.view)
-    return [
-        area
-        for area in facts.areas
-        if not any(distance(area.value, one, part.view) <= tolerance for one in part.values)
-    ]
-
-
 def _reason_to_ask(part: Part, facts: RestoredFacts) -> str | None:
-    if sum(area.pixels for area in _foreign_areas(part, facts)) >= AREA_PIXELS:
+    if facts.foreign and facts.foreign.pixels >= AREA_PIXELS:
         return _FOREIGN
-    is_white_on_black = list(part.values) == [0, WHITE] and any(area.value == WHITE for area in facts.areas)
-    if is_white_on_black:
-        # Whatever is gray there belongs to the foreground, and what counts is how much of that is lost.
-        return _THIN if facts.far[0] > _MOST_FAINT * max(facts.counts[1], _FEWEST_JUDGED) else None
+    if list(part.values) == [0, WHITE] and facts.counts[1] > facts.border:
+        # Beside areas of white, thin grays are faint foreground, and what counts is how much of that is lost.
+        return _THIN if sum(facts.far) > _MOST_FAINT * facts.counts[1] else None
     if sum(facts.far) > _MOST_FAR * max(facts.border, _FEWEST_JUDGED / _MOST_FAR):
         return _THIN
     shares = (faint / max(count, _FEWEST_JUDGED) for faint, count in zip(facts.faint, facts.counts))
@@ -80,28 +71,35 @@ def _restoring(part: Part, facts: RestoredFacts, void: int | None) -> Restoring:
 
 def _doubt(reading: Interpretation, reason: str, masks: dict[Mask, Facts]) -> Doubt:
     labels = sorted((label for _, label in masks), key=natural_order)
-    values = _foreign_values(masks) if reason == _FOREIGN else []
-    message = inflected(reason, len(labels)).replace("{values}", listed(values))
-    choices = list(_places_for(reading, values))
+    message = inflected(reason, len(labels))
+    choices: list[Choice] = []
+    if reason == _FOREIGN:
+        areas = {
+            part: facts.foreign for (part, _), facts in masks.items() if isinstance(facts, RestoredFacts)
+        }
+        part, area = max(
+            ((part, area) for part, area in areas.items() if area), key=lambda one: one[1].pixels
+        )
+        message += f", about {_spelled(area.value, part)}."
+        choices += _places_for(reading, part, area.value)
     if reason != _UNREADABLE:
         choices.append(Choice("If each pixel may have the nearest class", flags=[Assumption.NEAREST.flag]))
     return Doubt(message, choices, labels, f"Or {AGAIN[0].lower()}{AGAIN[1:]}", stops_all=False)
 
 
-def _foreign_values(masks: dict[Mask, Facts]) -> list[Value]:
-    """Return the value of the largest foreign area, as --map takes it."""
-    measured = [(part, facts) for (part, _), facts in masks.items() if isinstance(facts, RestoredFacts)]
-    found = [(area, part.view) for part, facts in measured for area in _foreign_areas(part, facts)]
-    area, view = max(found, key=lambda entry: entry[0].pixels)
-    return [f"#{int(area.value):06x}" if view == "color" else area.value]
+def _spelled(level: Value, part: Part) -> Value:
+    """Return a level as --map takes it."""
+    return f"#{int(level):06x}" if part.view == "color" else level
 
 
-def _places_for(reading: Interpretation, values: Sequence[Value]) -> Iterator[Choice]:
-    void = reading.void_value()
-    if values:
-        settings = {"ignore_index": WHITE} if void is None else {}
-        yield Choice(
-            "If that area may be ignored",
-            dict.fromkeys(values, WHITE if void is None else void),
-            settings=settings,
-        )
+def _places_for(reading: Interpretation, part: Part, value: Value) -> Iterator[Choice]:
+    """Yield the readings of a foreign area. Each names all the levels, so that nothing is guessed anew."""
+    maps = (
+        {} if reading.config.colors() else {_spelled(level, part): new for level, new in part.values.items()}
+    )
+    old, void = _spelled(value, part), reading.void_value()
+    if not reading.config.classes:
+        settings = {"n_classes": reading.n_classes + 1}
+        yield Choice("If that is a further class", {**maps, old: reading.n_classes}, settings=settings)
+    settings = {"ignore_index": WHITE} if void is None else {}
+    yield Choice("If it may be ignored", {**maps, old: WHITE if void is None else void}, settings=settings)

@@ -110,14 +110,10 @@ def _table(outputs: Sequence[Output], plan: Plan) -> Iterator[str]:
         yield f"{counted(far, 'pixel')} far from every class ({share:.2%}) -> ignored"
     if not rows and "separators" in first.repairs:
         yield "integer ids, decimal points and spaces, in UTF-8"
+    elif not rows and PLAIN_GRAY in first.repairs:
+        yield "the same ids, in 8-bit gray"
     elif not rows:
-        yield (
-            "the same ids, in 8-bit gray"
-            if PLAIN_GRAY in first.repairs
-            else "the palette"
-            if first.palette
-            else "the list of categories"
-        )
+        yield "the palette" if first.palette else "the list of categories"
 
 
 def _rows(outputs: Sequence[Output], plan: Plan) -> list[str]:

@@ -177,8 +177,8 @@ def instance_ids(reading: Interpretation) -> Iterator[Reading]:
     def class_of(value: Value) -> int | None:
         if not isinstance(value, int):
             return None
-        class_id, number = divmod(value, _CLASS_STEP)
-        return class_id if 0 < class_id < limit and number < _CLASS_STEP / 2 else None
+        class_id = value // _CLASS_STEP
+        return class_id if 0 < class_id < limit else None
 
     def is_possible(value: Value) -> bool:
         return value in range(limit) or value == WHITE or class_of(value) is not None

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from statistics import median
+from itertools import pairwise
 
 from labelguard._base.wording import inflected, listed
 from labelguard._meaning.areas import FIRST_LOOK, areas_in, filling_areas, some_masks
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.numbering.readings import Rank, Reading, check, usual_values
-from labelguard._meaning.numbering.vetting import LEAST_EXPECTED
+from labelguard._meaning.numbering.black_and_white import looks_white
+from labelguard._meaning.numbering.readings import Rank, Reading, check, moves, usual_values
+from labelguard._meaning.numbering.vetting import LEAST_EXPECTED, lack_a_common_value
 from labelguard._meaning.parts import (
     Part,
     count_files,
@@ -19,7 +20,7 @@ from labelguard._meaning.parts import (
 )
 from labelguard._meaning.proposal import proposed_ids
 from labelguard._model.choices import Choice
-from labelguard._model.levels import WHITE
+from labelguard._model.levels import ROUNDING, SAME_LEVEL, WHITE
 from labelguard._model.value_map import Value
 
 _MOST_MAPPED = 12
@@ -85,8 +86,11 @@ def more_classes(reading: Interpretation) -> Iterator[Reading]:
     parts = [part for part in reading.faulty if part.illegal.intersection(extra)]
     if not parts or (illegal_values(parts) & usual_values(reading)).difference(extra):
         return
+    # Labels in another numbering fill the range too, but a further class takes no other's place.
+    if lack_a_common_value(parts, reading.sound):
+        return
     # In a long tail, as ADE20K has, the last classes are all rare.
-    rarest = median(files[class_id] for class_id in range(reading.n_classes)[-3 * LEAST_EXPECTED :])
+    rarest = min(files[class_id] for class_id in range(reading.n_classes))
     is_in_the_tail = len(extra) == 1 and count_files(parts) >= max(LEAST_EXPECTED, rarest / LEAST_EXPECTED)
     if (count_files(parts) <= reading.few_files and not is_in_the_tail) or not _fill_areas(
         reading, parts, extra
@@ -116,12 +120,13 @@ def _ways_to_fit(reading: Interpretation, needed: int) -> Iterator[Choice]:
 
 
 def _fill_areas(reading: Interpretation, parts: list[Part], values: list[Value]) -> bool:
-    """False for ids that lie only along borders, as the overshoot of bicubic resizing does."""
+    """False for ids that lie only along borders, as the overshoot of JPEG and of bicubic resizing does."""
     if not reading.of_masks:
         return True
     measured = areas_in(reading.survey, some_masks(parts, FIRST_LOOK))
-    is_in_area = filling_areas(measured.values()) if measured else larger_than_specks(parts)
-    return any(part.steps for part in parts) or not is_in_area.isdisjoint(values)
+    solid = {area.value for facts in measured.values() for area in facts.areas if area.is_solid}
+    real = solid & filling_areas(measured.values()) if measured else larger_than_specks(parts)
+    return any(part.steps for part in parts) or 2 * len(real.intersection(values)) >= len(values)
 
 
 def strays(reading: Interpretation) -> Iterator[Reading]:
@@ -146,12 +151,9 @@ def strays(reading: Interpretation) -> Iterator[Reading]:
             "and at the value that they pad with."
         )
     choices = _places_for(reading, parts, values)
-    choices.append(
-        Choice(
-            "To leave out what is wrong" if reading.of_masks else "To leave those objects out",
-            flags=["--drop"],
-        )
-    )
+    if 2 * count_files(parts) < count_files(reading.parts):
+        condition = "To leave those masks out" if reading.of_masks else "To leave those objects out"
+        choices.append(Choice(condition, flags=["--drop"]))
     found = Reading("stray", parts, message, choices, explains=values, advice=advice)
     found.rank = Rank.POSSIBLE if any(part.steps for part in parts) else Rank.USUAL
     yield found
@@ -166,6 +168,10 @@ def _places_for(reading: Interpretation, parts: list[Part], values: list[Value])
     ):
         return []
     places = {"may be ignored": reading.void_value()}
+    taken = {reading.received(value) for part in reading.parts for value in part.values.values()}
+    free = [class_id for class_id in reading.config.trained_classes() if class_id not in taken]
+    if len(free) == len(values) == 1 and reading.n_classes > 2:
+        places[f"are class {reading.config.class_label(free[0])}"] = reading.stored_for(free[0])
     if reading.n_classes == 2:
         places |= {"are background": reading.stored_for(0), "are foreground": reading.stored_for(1)}
     return [
@@ -204,5 +210,27 @@ def other_classes(reading: Interpretation) -> Iterator[Reading]:
         choices.append(
             Choice("If all but 0 is foreground", flags=["--apply-config"], settings={"threshold": 0})
         )
+    choices = [*_as_grays(reading, ordered({*ids.classes, *usual_values(reading) & {WHITE}})), *choices]
     advice = "Or say what each value means with --map OLD=NEW."
     yield Reading("other-classes", parts, message, choices, explains=values, advice=advice)
+
+
+def _as_grays(reading: Interpretation, grays: list[Value]) -> Iterator[Choice]:
+    """Yield the readings of masks whose grays are evenly spaced, but are not simply one for each class."""
+    count = reading.n_classes
+    if not reading.of_masks or not reading.loader_keeps_values or len(grays) < 2:
+        return
+    if count == 2 and len(grays) == 3 and looks_white(grays[-1]):
+        black, gray, white = grays
+        maps: dict[Value, Value] = {black: 0, gray: WHITE, white: 1}
+        yield Choice(f"If {gray} is void", moves(maps), settings={"ignore_index": WHITE})
+        yield Choice(f"If {gray} is background", moves({**maps, gray: 0}))
+    for step in (WHITE / max(1, count - 1), min(float(high) - float(low) for low, high in pairwise(grays))):
+        own: dict[Value, Value] = {gray: round(float(gray) / step) for gray in grays}
+        are_steps = all(
+            abs(float(gray) - int(i) * step) <= ROUNDING and int(i) < count for gray, i in own.items()
+        )
+        if are_steps and step > SAME_LEVEL and len(set(own.values())) == len(own):
+            absent: dict[Value, Value] = {round(i * step): i for i in range(count) if i not in own.values()}
+            yield Choice(f"If the ids were multiplied by {step:.4g}", moves(absent | own))
+            return

@@ -20,6 +20,7 @@ from labelguard._model.value_map import Value
 
 _USUAL_MARKERS = frozenset([9999, 32767, 65535, 2**31 - 1, 2**32 - 1])
 _FAR_BELOW, _FAR_ABOVE = -99, 1e30
+"""No id is as low as -99, nor as high as the largest float, and both are usual for missing data."""
 
 
 def missing_data(reading: Interpretation, parts: Sequence[Part]) -> set[Value]:

@@ -14,19 +14,22 @@ from labelguard._meaning.numbering.readings import (
     check,
     has_one_numbering,
     moves,
+    second_roundings,
     usual_values,
 )
-from labelguard._meaning.numbering.vetting import LEAST_EXPECTED
+from labelguard._meaning.numbering.vetting import LEAST_EXPECTED, lack_a_common_value
 from labelguard._meaning.parts import (
     Part,
     count_files,
     files_by_value,
+    holds_grays,
     illegal_values,
     larger_than_specks,
     ordered,
+    room_for_ids,
 )
 from labelguard._model.choices import Assumption, Choice
-from labelguard._model.levels import SAME_LEVEL, WHITE
+from labelguard._model.levels import ROUNDING, SAME_LEVEL, WHITE
 from labelguard._model.value_map import Value
 
 _MOST_PRINTED = 40
@@ -104,15 +107,19 @@ def _count_from_one(reading: Interpretation, parts: Sequence[Part], table: _Tabl
 def id_gaps(reading: Interpretation) -> Iterator[Reading]:
     if not reading.faulty or not has_one_numbering(reading):
         return
-    values, sizable = usual_values(reading), larger_than_specks(reading.parts)
+    roundings = second_roundings(reading.parts)
+    values, sizable = (
+        some - roundings.keys() for some in (usual_values(reading), larger_than_specks(reading.parts))
+    )
     # A gray of its own is a class however rare it is, if the config has room for it.
     with_rare = in_order(reading, values | sizable)
     table = in_order(reading, values) or (with_rare if _are_levels(list(with_rare)) else {})
+    ids = list(table)
+    table |= {rarer: table[commoner] for rarer, commoner in roundings.items() if commoner in table}
     parts = [part for part in reading.faulty if not part.illegal.isdisjoint(table)]
     illegal = illegal_values(parts) & table.keys()
     if illegal.isdisjoint(sizable) or table.keys() <= _shift_table(reading).keys():
         return
-    ids = list(table)
     message = (
         f"The {reading.noun}s number their {len(ids)} classes {listed(ids, 8)}, not 0 to {len(ids) - 1}. "
         f"Training fails on {listed(ordered(illegal))}."
@@ -121,11 +128,29 @@ def id_gaps(reading: Interpretation) -> Iterator[Reading]:
     found = Reading("id-gaps", parts, message, choices, table, "Renumber them in their order")
     found.objection = _objection_to_order(reading, ids)
     found.of_the_loader = _without_renumbering(parts, table)
+    if not found.objection and WHITE in reading.config.ignore_index:
+        _doubt_the_void(reading, found, ids, has_white=WHITE in values)
     if not found.objection and ids[-1] == WHITE and _is_an_outline(reading, parts):
         found.objection = "255 only outlines the objects, as void often does"
         settings = {"n_classes": len(ids) - 1, "ignore_index": WHITE}
         choices += [] if reading.config.classes else [Choice("If 255 is void", settings=settings)]
     yield found
+
+
+def _doubt_the_void(
+    reading: Interpretation, found: Reading, ids: Sequence[Value], *, has_white: bool
+) -> None:
+    """Object where the config ignores 255, and the masks may well mark void in another way."""
+    if has_white and ids[1:] and _are_levels([*ids, WHITE]):
+        found.objection = "255 is ignored, but stands among the grays like a class"
+        if len(ids) == 2:
+            found.choices = [*found.choices, Choice(f"If {ids[1]} is void", {ids[1]: WHITE, WHITE: 1})]
+    elif not has_white and reading.of_masks and (ids[0], ids[-1]) == (0, reading.n_classes):
+        found.objection = "255 never occurs, so 0 may be the void of ids that count from 1"
+        found.choices = [
+            *found.choices,
+            check("If it is, and the loader shifts the rest", reduce_zero_label=True),
+        ]
 
 
 def _without_renumbering(parts: Sequence[Part], table: _Table) -> list[Choice]:
@@ -134,7 +159,7 @@ def _without_renumbering(parts: Sequence[Part], table: _Table) -> list[Choice]:
     if len(ids) < len(table) or any(part.steps for part in parts):
         return []
     choices = [check("or, if your loader does that", remap=table)] if len(ids) <= _MOST_PRINTED else []
-    if ids[-1] < 2 * len(ids):
+    if ids[-1] < room_for_ids(len(ids)):
         condition = f"or, if there are {ids[-1] + 1} classes, of which some never occur"
         choices.append(check(condition, n_classes=ids[-1] + 1))
     return choices
@@ -147,7 +172,11 @@ def _are_levels(ids: Sequence[Value]) -> bool:
 def _objection_to_order(reading: Interpretation, ids: Sequence[Value]) -> str | None:
     if reading.config.preset and reading.config.classes:
         return f"the preset {reading.config.preset} gives the ids other meanings"
-    if ids[-1] == WHITE and any(one != 0 and reading.is_legal(one) for one in ids) and len(ids) < WHITE / 2:
+    if (
+        ids[-1] == WHITE
+        and any(one != 0 and reading.is_legal(one) for one in ids)
+        and room_for_ids(len(ids)) < WHITE
+    ):
         return "255 stands far from the ids, and may be void or another spelling of a class"
     has_own_names = any(facts.categories for _, facts in reading.survey.object_labels)
     if not reading.of_masks and reading.config.names() and not has_own_names:
@@ -158,16 +187,17 @@ def _objection_to_order(reading: Interpretation, ids: Sequence[Value]) -> str | 
         whole == ids
         and step > 1
         and step * (len(ids) - 1) < whole[-1] - whole[0]
-        and whole[-1] < 2 * step * len(ids)
+        and whole[-1] < step * room_for_ids(len(ids))
     ):
         return f"the ids go in steps of {step}, and some steps are missing"
     return None
 
 
 def _is_an_outline(reading: Interpretation, parts: Sequence[Part]) -> bool:
-    with_white = [
-        part for part in parts if WHITE in part.unexplained and len(part.unexplained) > 2 and not part.is_soft
-    ]
+    with_white = [part for part in parts if WHITE in part.unexplained and not part.is_soft]
+    # An outline lies around something.
+    if 2 * count_files(part for part in with_white if len(part.unexplained) > 2) <= count_files(with_white):
+        return False
     borders = [
         facts.borders for facts in areas_in(reading.survey, some_masks(with_white, FIRST_LOOK)).values()
     ]
@@ -210,7 +240,7 @@ def own_maximum(reading: Interpretation) -> Iterator[Reading]:
 
 def _fewest_steps(part: Part, n_classes: int) -> int:
     """Return the lowest id that gives a mask's grays if it is stretched to 255, or 0 if none does."""
-    tolerance = SAME_LEVEL / 4 if part.is_soft else 1
+    tolerance = ROUNDING
     grays = [float(value) for value in part.unexplained]
     if not abs(max(grays) - WHITE) <= tolerance or not all(0 <= gray <= WHITE for gray in grays):
         return 0
@@ -223,30 +253,25 @@ def _fewest_steps(part: Part, n_classes: int) -> int:
 def partly_renumbered(reading: Interpretation) -> Iterator[Reading]:
     """Some labels count from 1 or leave gaps, unlike the others. Which legal ones do too cannot be told."""
     faulty, sound = reading.faulty, reading.sound
-    if (
-        not reading.loader_keeps_values
-        or reading.is_numbered
-        or count_files(faulty) < LEAST_EXPECTED
-        or not sound
-    ):
+    if not reading.loader_keeps_values or not faulty or any(part.decided for part in faulty):
         return
-    files, sound_files = files_by_value(faulty), files_by_value(sound)
+    is_apart = reading.is_numbered or (sound and all(map(holds_grays, faulty)))
+    files = files_by_value(faulty)
     table = _shift_table(reading)
-    cause, how = "one-based", "count their ids from 1"
+    cause, how = "one-based", "<counts its|count their> ids from 1"
     if not files.keys() <= {*table, *reading.config.ignore_index}:
-        table = in_order(reading, set(files))
-        cause, how = "id-gaps", f"number the classes {listed(list(table), 8)}"
-    # Some class of the other labels must be missing from these, and not by chance.
-    absent = sound_files.keys() - files.keys()
-    if not table or max((sound_files[one] for one in absent), default=0) * count_files(
-        faulty
-    ) < LEAST_EXPECTED * count_files(sound):
+        # A few labels have as many values as there are classes by mere chance.
+        table = in_order(reading, set(files)) if is_apart or count_files(faulty) > reading.few_files else {}
+        cause, how = "id-gaps", f"<numbers|number> the classes {listed(list(table), 8)}"
+    if not table or not (is_apart or lack_a_common_value(faulty, sound)):
         return
     message = (
         f"{reading.subject(faulty, how)}, unlike the others. Training fails on them, "
         f"and more {reading.noun}s from the same source may be legal but wrong."
     )
     choices = [Choice("If only these do", flags=[Assumption.OWN_NUMBERING.flag])]
+    if cause == "one-based":
+        choices.append(check(f"If {len(table)} is a further class", n_classes=len(table) + 1))
     advice = "Or put all of that source's labels in a folder of their own, and run `labelguard fix` on it."
     if reading.config.from_shards:
         advice = "Find the rows from that source, and renumber them with `Dataset.map`."

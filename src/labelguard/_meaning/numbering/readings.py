@@ -7,6 +7,7 @@ from enum import IntEnum
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import Part, files_by_value, illegal_values
 from labelguard._model.choices import Choice
+from labelguard._model.levels import SAME_LEVEL
 from labelguard._model.value_map import Value
 
 VOID_NAMES = frozenset(["void", "ignore", "ignored", "unlabeled", "unlabelled", "nodata"])
@@ -59,6 +60,23 @@ def usual_values(reading: Interpretation) -> set[Value]:
     return usual.union(
         *(part.values.values() for part in reading.faulty if part.is_soft and not part.decided)
     )
+
+
+def second_roundings(parts: Sequence[Part]) -> dict[Value, Value]:
+    """Return the commoner gray for each that is another rounding of it, as 127 is of 128, in other masks."""
+    files = files_by_value(parts)
+    grays = [value for value in files if isinstance(value, int) and value > SAME_LEVEL]
+    found: dict[Value, Value] = {}
+    for low in grays:
+        rarer, commoner = sorted((low, low + 1), key=files.__getitem__)
+        is_alone = sum(abs(other - low) <= SAME_LEVEL for other in grays) == 2
+        if (
+            files[rarer]
+            and is_alone
+            and not any(part.unexplained.keys() >= {rarer, commoner} for part in parts)
+        ):
+            found[rarer] = commoner
+    return found
 
 
 def has_one_numbering(reading: Interpretation) -> bool:

@@ -1,19 +1,19 @@
 """Holds a renumbering against all that the config and the dataset say about their ids."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.numbering.readings import Reading
-from labelguard._meaning.parts import Part, count_files, ordered
+from labelguard._meaning.parts import Part, count_files, files_by_value, ordered, room_for_ids
 from labelguard._model.levels import GRAY, WHITE
 from labelguard._model.value_map import Value, color_table
+from labelguard._survey.groups import few_files_among
 from labelguard._survey.palettes import palette_color, shown_colors
 
 LEAST_EXPECTED = 3
 """An absence counts only where chance would have given at least so many labels."""
-_MOST_COMPARED = 100
 
 _Table = Mapping[Value, Value]
 
@@ -90,15 +90,31 @@ def _of_splits(reading: Interpretation, parts: list[Part], table: _Table) -> Ite
 
 def _of_company(reading: Interpretation, parts: list[Part], table: _Table) -> Iterator[str]:
     """Two common values that never share a label, though each does with a third, may be one class."""
-    is_a_shift = all(isinstance(old, int) and old - 1 == new for old, new in table.items())
-    if len(table) > _MOST_COMPARED or is_a_shift:
+    if all(isinstance(old, int) and old - 1 == new for old, new in table.items()):
         return
-    holders = {value: {part for part in parts if value in part.unexplained} for value in table}
-    files = {value: count_files(held) for value, held in holders.items()}
-    least = LEAST_EXPECTED * count_files(parts)
+    files = files_by_value(parts)
+    company: dict[Value, set[Value]] = {value: set() for value in table}
+    for part in parts:
+        for value in part.unexplained.keys() & table.keys():
+            company[value].update(part.unexplained)
+    is_spread_out = float(max(table, key=float)) >= room_for_ids(len(table))
     for first, second in combinations(ordered(table), 2):
-        are_apart = files[first] * files[second] >= least and holders[first].isdisjoint(holders[second])
-        are_both_legal = reading.is_legal(first) and reading.is_legal(second)
-        linked = (held & holders[first] and held & holders[second] for held in holders.values())
-        if are_apart and not are_both_legal and any(linked):
+        if second in company[first] or table[first] == table[second] or not company[first] & company[second]:
+            continue
+        is_telling = files[first] * files[second] >= LEAST_EXPECTED * count_files(parts)
+        # However few they are, masks that share nothing but their background are in two encodings.
+        has_own_classes = (
+            company[first] & company[second] == {0} and len(company[first] | company[second]) > 3
+        )
+        if (is_telling or (is_spread_out and has_own_classes)) and not all(
+            map(reading.is_legal, (first, second))
+        ):
             yield f"{first} and {second} never share a {reading.noun}, so they may be one class"
+
+
+def lack_a_common_value(parts: Sequence[Part], others: Sequence[Part]) -> bool:
+    """True if hardly any of these labels holds some value that most of the others do, and not by chance."""
+    ours, theirs, total = files_by_value(parts), files_by_value(others), count_files(others)
+    few = few_files_among(count_files(parts))
+    most = max((files for value, files in theirs.items() if ours[value] <= few), default=0)
+    return 2 * most > total and most * count_files(parts) >= LEAST_EXPECTED * total

@@ -6,6 +6,7 @@ from itertools import product
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.numbering.order import by_map, in_order
 from labelguard._meaning.numbering.readings import Rank, Reading, has_one_numbering, usual_values
+from labelguard._meaning.parts import room_for_ids
 from labelguard._model.levels import WHITE
 from labelguard._model.value_map import Value
 
@@ -13,7 +14,7 @@ _BYTE = 256
 
 
 def wrapped(reading: Interpretation) -> Iterator[Reading]:
-    if not reading.of_masks or not has_one_numbering(reading) or reading.n_classes >= _BYTE // 2:
+    if not reading.of_masks or not has_one_numbering(reading) or room_for_ids(reading.n_classes) >= _BYTE:
         return
     values = usual_values(reading)
     parts = [part for part in reading.faulty if part.illegal & values and not part.is_soft]

@@ -39,10 +39,10 @@ def read_grays_and_colors(reading: Interpretation) -> None:
     parts = reading.with_channels
     gray = {part for part in parts if _is_gray(reading, part)}
     declared = declared_colors(reading)
-    in_declared = {color for part in gray for color in colors_of(part) if color in declared}
-    is_in_color = count_files(parts) - count_files(gray) > reading.few_files or any(
-        not reading.is_legal(color // GRAY) or color in reading.mapped_colors for color in in_declared
-    )
+    grays = {color for part in gray for color in colors_of(part)}
+    are_declared = declared.keys() >= grays and not all(reading.is_legal(color // GRAY) for color in grays)
+    is_in_color = count_files(parts) - count_files(gray) > reading.few_files
+    is_in_color |= are_declared or not grays.isdisjoint(reading.mapped_colors)
     split = []
     for part in parts:
         colors = colors_of(part)

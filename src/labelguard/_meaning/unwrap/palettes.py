@@ -2,7 +2,8 @@
 
 from labelguard._meaning.areas import areas_in, filling_areas, has_ramps, richest
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.parts import Part
+from labelguard._meaning.parts import Part, count_files, pixels_by_value
+from labelguard._model.choices import Assumption
 from labelguard._model.levels import GRAY, WHITE
 from labelguard._survey.palettes import ids_in_grays, shown_colors
 
@@ -16,8 +17,12 @@ def read_palettes(reading: Interpretation) -> None:
         return
     has_shades = _has_shades(reading, {part: colors for part, colors in shown.items() if part.illegal})
     grays = {} if has_shades else ids_in_grays(survey.groups, reading.config)
+    quantized = set() if has_shades or grays else _quantized_grays(reading, shown)
     for part, colors in shown.items():
-        if part.group in grays:
+        if part in quantized:
+            part.view = "gray"
+            reading.take_values(part, [color // GRAY for color in colors], "palette-order")
+        elif part.group in grays:
             # An optimizer has listed the ids that occur as grays, and stored places in that list.
             part.view = "gray"
             ids = grays[part.group]
@@ -26,6 +31,20 @@ def read_palettes(reading: Interpretation) -> None:
         elif has_shades or part.group in survey.palette_conflicts:
             part.view, part.in_color = "color", True
             reading.take_values(part, colors, "palette-shades" if has_shades else None)
+
+
+def _quantized_grays(reading: Interpretation, shown: dict[Part, list[int]]) -> set[Part]:
+    """Return the few masks that show the illegal grays of most others, through a palette in another order."""
+    plain = [part for part in reading.faulty if part not in shown and not part.in_color]
+    colors = {GRAY * value for value in pixels_by_value(plain) if isinstance(value, int)}
+    # Black also pads palettes, so it must not stand for several indices, or alone for any but 0.
+    telling = (
+        part for part, own in shown.items() if own.count(0) < 2 and (any(own) or part.group.stored == (0,))
+    )
+    alike = {part for part in telling if colors.issuperset(shown[part])}
+    is_in_order = all(shown[part] in ([0], [0, WHITE * GRAY]) for part in alike)
+    are_few = count_files(alike) < count_files(plain) or Assumption.COLORS in reading.assumed
+    return alike if are_few and not (is_in_order and reading.n_classes == 2) else set()
 
 
 def _has_shades(reading: Interpretation, shown: dict[Part, list[int]]) -> bool:

@@ -63,7 +63,8 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
         return
     pixels = repaired_pixels(original, change)
     if pixels.dtype.name not in ("uint8", "bool"):
-        pixels = pixels.astype("uint16")
+        # OpenCV reads only the high byte of 16 bits, so new ids get no more than they need.
+        pixels = pixels.astype("uint16" if change.keeps_values or pixels.max() > 255 else "uint8")
     image = to_image(pixels, change)
     # For a GIF, optimizing renumbers the palette.
     image.save(output, _output_file_type(change), optimize=False)

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO, Literal
 
 import numpy as np
 
-from labelguard._model.change import Change, Restoring
+from labelguard._model.change import Change
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.turns import Turn
 from labelguard._model.value_map import Value
@@ -111,7 +111,9 @@ def check_written(output: BinaryIO, pixels: Array, change: Change) -> None:
 def _new_pixels(raster: Raster, change: Change, order: Literal["C", "F"]) -> Array:
     """Return the new value of each pixel."""
     if change.restoring:
-        return _restored(raster, change.restoring).astype(output_type(change), order)
+        from labelguard._rasters.restoring import restored
+
+        return restored(raster, change.restoring).astype(output_type(change), order)
     result = np.empty(raster.shape, output_type(change), order)
     unlisted = _rule_for_unlisted(raster, change)
     for origin, block in raster.blocks:
@@ -121,16 +123,6 @@ def _new_pixels(raster: Raster, change: Change, order: Literal["C", "F"]) -> Arr
             block = packed_colors(block)
         result[box_of((origin, block))] = _translate(block, change, unlisted, result.dtype)
     return result
-
-
-def _restored(raster: Raster, restoring: Restoring) -> Array:
-    from labelguard._rasters.restoring import restored
-
-    indexes, is_far = restored(raster, restoring.view, restoring.levels)
-    values = np.array(restoring.values)[indexes]
-    return np.asarray(
-        values if restoring.far_value is None else np.where(is_far, restoring.far_value, values)
-    )
 
 
 def _rule_for_unlisted(raster: Raster, change: Change) -> _Rule:

@@ -12,7 +12,7 @@ from labelguard._formats.class_files import (
     split_off_voids,
     with_background,
 )
-from labelguard._meaning import interpret
+from labelguard._meaning import without_a_class_map
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import count_files, files_by_value, label_paths, ordered
 from labelguard._meaning.proposal import (
@@ -37,7 +37,8 @@ _MOST_COLOR_CHANNELS = 4
 def infer_class_map(draft: Draft, survey: Survey, class_file: ClassFile | None) -> None:
     """Put the inferred class settings into the draft, except those that the user gave."""
     classes = dict(class_file.classes if class_file and class_file.classes else survey.config.classes)
-    reading = _read_without_a_class_map(draft, survey)
+    reading = without_a_class_map(survey)
+    _note_what_is_no_class(draft, reading)
     if is_in_color(reading) and not ("read_as" in draft.given and survey.config.read_as != "color"):
         if class_file and class_file.problem and class_file.has_colors:
             raise ScanError(
@@ -55,18 +56,12 @@ def infer_class_map(draft: Draft, survey: Survey, class_file: ClassFile | None) 
     draft.config = replace(draft.config, **inferred)
 
 
-def _read_without_a_class_map(draft: Draft, survey: Survey) -> Interpretation:
-    """Return the values as the loss would receive them. Notes say what was no class."""
-    reading = interpret(replace(survey, config=replace(survey.config, n_classes=None)))
-    for part in reading.parts if not reading.loader_keeps_values else ():
-        if part.values and not part.in_color and not part.is_left:
-            reading.take_values(part, list(map(reading.received, part.values.values())), None)
+def _note_what_is_no_class(draft: Draft, reading: Interpretation) -> None:
     draft.notes += [one.message for one in reading.diagnoses if one.cause == "stray"]
     if soft := count_files(part for part in reading.parts if part.is_soft):
         draft.notes.append(
             f"The values that resizing or JPEG invented in {counted(soft, 'mask')} are no classes."
         )
-    return reading
 
 
 def _origin_note(class_file: ClassFile, classes: Classes) -> str:

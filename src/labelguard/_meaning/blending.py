@@ -1,0 +1,86 @@
+"""Finds the masks that were resized, smoothed or compressed, and the photographs among them."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from labelguard._base.wording import listed
+from labelguard._meaning.areas import Mask, areas_in, filling_areas, has_ramps, richest, some_masks
+from labelguard._meaning.interpretation import Interpretation
+from labelguard._meaning.parts import (
+    Part,
+    count_files,
+    label_paths,
+)
+from labelguard._model.facts import AreaFacts
+from labelguard._model.levels import SAME_LEVEL, WHITE
+
+_MOST_MEASURED = 500
+"""So many masks show a dataset's levels. `fix` then holds every mask against those."""
+_MANY_VALUES = 8
+"""A slip leaves a few illegal values in a mask, and blending more than this."""
+_PHOTOGRAPH = 0.02
+"""A mask's commonest value covers more of it than this, even after JPEG. That of a photograph does not."""
+LARGE_SHARE = 0.05
+"""A value that covers this share of one mask is no slip, however few masks hold it."""
+
+Areas = Mapping[Mask, AreaFacts]
+
+
+def find_blended(reading: Interpretation, parts: Sequence[Part]) -> tuple[Areas, list[Part]]:
+    """Return the areas of some of these masks, and the blended parts. Photographs are reported and left."""
+    measured, soft = _find_soft(reading, [part for part in parts if part.unexplained or _lists_nothing(part)])
+    _report_photographs(reading, [part for part in soft if _is_a_photograph(part)])
+    measured = {mask: facts for mask, facts in measured.items() if not mask[0].is_left}
+    return measured, [part for part in soft if not part.is_left]
+
+
+def _lists_nothing(part: Part) -> bool:
+    return not part.facts.complete and part.group.has_ids and not part.is_left
+
+
+def _find_soft(reading: Interpretation, parts: Sequence[Part]) -> tuple[Areas, list[Part]]:
+    """Return the areas of some masks, and the parts that are lossy or have ramps of invented values."""
+    has_lossy = any(part.facts.lossy and part.illegal for part in parts)
+    lossy = [part for part in parts if part.facts.lossy and has_lossy]
+    suspects = [
+        part for part in parts if not part.facts.lossy and len(part.illegal) > 1 and len(part.values) > 2
+    ]
+
+    def with_ramps(measured: Areas) -> set[Part]:
+        # Low values are ids, however thin their shapes.
+        real = {*filling_areas(measured.values()), *range(SAME_LEVEL + 1), WHITE}
+        has_areas = any(
+            facts.areas and facts.areas[0].pixels >= LARGE_SHARE * math.prod(part.facts.shape)
+            for (part, _), facts in measured.items()
+        )
+        ramped = (
+            part for (part, _), facts in measured.items() if has_ramps(facts) and len(part.illegal - real) > 1
+        )
+        return {part for part in ramped if has_areas or _is_a_photograph(part)}
+
+    if not lossy and not with_ramps(areas_in(reading.survey, richest(suspects))):
+        return {}, []
+    masks = dict.fromkeys([*some_masks([*lossy, *suspects], _MOST_MEASURED), *richest(suspects)])
+    measured = areas_in(reading.survey, list(masks))
+    soft = with_ramps(measured)
+    sharp = {part for part, _ in measured}.difference(soft, lossy)
+    if count_files(soft) > count_files(sharp):
+        # Among blended masks, one with many invented values is blended too, even if its ramps do not show.
+        soft = {part for part in suspects if part not in sharp or len(part.illegal) > _MANY_VALUES}
+    return measured, [*lossy, *(part for part in suspects if part in soft)]
+
+
+def _is_a_photograph(part: Part) -> bool:
+    # The record of a mask with countless floats lists only some of its values.
+    commonest = max(part.unexplained.values(), default=0)
+    is_listed = part.facts.complete or not part.facts.dtype.startswith("float")
+    return is_listed and commonest < _PHOTOGRAPH * part.n_files * math.prod(part.facts.shape)
+
+
+def _report_photographs(reading: Interpretation, parts: Sequence[Part]) -> None:
+    opening = reading.subject(parts, "<looks like a photograph|look like photographs>")
+    message = f"{opening}: {listed(sorted(label_paths(parts)), 3)}."
+    reading.report(
+        "stray", parts, message, advice="Put the right masks back, or name their folder with --labels."
+    )
+    reading.leave(parts)
