@@ -142,3 +142,28 @@ def test_values_near_black_beside_white_are_background(project):
     write_masks(numbered)
     assert fix(project).status == 0
     assert np.array_equal(read("fixed/0.png"), numbered(0) == 255)
+
+
+def test_thin_lines_of_two_grays_are_not_taken_for_one_class(project):
+    lines = np.where((X + Y // 3) % 48 < 2, 255, np.where((Y + X // 3) % 64 < 2, 127, 0)).astype("uint8")
+    write_masks(lambda i: np.roll(lines, i, 0), "jpg")
+    outcome = project.run("fix", "data", "--n-classes", 2, "--labels", "*.jpg")
+    assert outcome.status == 1 and "so thin or faint" in outcome.out
+
+
+def test_a_thin_line_of_a_like_color_is_not_merged_under_jpeg(project):
+    colors = np.array([(0, 0, 0), (51, 169, 124), (81, 167, 73)], "uint8")
+    write_masks(lambda i: colors[np.where((Y > 130) & ((Y + X // 3) % 24 < 2), 2, disc(i))], "jpg")
+    outcome = project.run("fix", "data", "--n-classes", 2, "--labels", "*.jpg")
+    assert outcome.status == 1 and "so thin or faint" in outcome.out
+
+
+def test_a_class_of_slivers_between_two_others_is_not_eaten(project):
+    def draw(i):
+        mask = with_block(soft(i), 128, np.s_[2:12, 2:12])
+        mask[150], mask[151:] = 128, 255
+        return mask
+
+    write_masks(draw)
+    outcome = project.run("fix", "data", "--n-classes", 3)
+    assert outcome.status == 1 and "so thin or faint" in outcome.out

@@ -295,7 +295,7 @@ def test_a_few_faint_pixels_are_too_few_to_judge(project, pixels, asks):
     assert_asks(fix(project, n_classes=3), TOO_THIN, asks=asks)
 
 
-@pytest.mark.parametrize(("rows", "asks"), [(5, False), (10, True)])
+@pytest.mark.parametrize(("rows", "asks"), [(3, False), (7, True)])
 def test_a_mask_is_restored_unless_many_pixels_are_far_from_every_class(project, rows, asks):
     odd = soft_squares(200, 200)
     for top in range(30, 70, 5):

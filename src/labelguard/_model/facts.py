@@ -339,6 +339,8 @@ class RestoredFacts(Record, tag=24, frozen=True):
     """Those among them that are neither near it, nor on the border of an area that is."""
     faint: tuple[int, ...]
     """Those that are not quite on it, and have no neighbor that is."""
+    taken: tuple[int, ...]
+    """The pixels that are close to each level, and go to another as a mixture."""
     border: int
     """The pixels that have a neighbor of another level."""
     foreign: Area | None

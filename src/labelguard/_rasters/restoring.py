@@ -39,6 +39,8 @@ class _Restored(NamedTuple):
     indexes: Array
     is_far: Array
     is_faint: Array
+    taken_from: Array
+    """For a pixel that was close to a level and is taken for a mixture, that level's index. Else -1."""
 
 
 def count_restored(file: BinaryIO, request: Request) -> RestoredFacts:
@@ -46,13 +48,15 @@ def count_restored(file: BinaryIO, request: Request) -> RestoredFacts:
     raster = open_raster(file, request)
     request.reserve(_BYTES_PER_PIXEL * math.prod(raster.shape))
     pixels = viewed(raster, request.view)
-    indexes, is_far, is_faint = _restored(pixels, request.view, request.levels, lossy=raster.lossy)
-    counts, far, faint = (
+    indexes, is_far, is_faint, taken_from = _restored(
+        pixels, request.view, request.levels, lossy=raster.lossy
+    )
+    counts, far, faint, taken = (
         tuple(np.bincount(chosen, minlength=len(request.levels)).tolist())
-        for chosen in (indexes.ravel(), indexes[is_far], indexes[is_faint])
+        for chosen in (indexes.ravel(), indexes[is_far], indexes[is_faint], taken_from[taken_from >= 0])
     )
     border = int(np.count_nonzero(spread(indexes, 1, indexes.ndim)))
-    return RestoredFacts(counts, far, faint, border, _far_area(pixels, is_far))
+    return RestoredFacts(counts, far, faint, taken, border, _far_area(pixels, is_far))
 
 
 def _far_area(pixels: Array, is_far: Array) -> Area | None:
@@ -73,7 +77,7 @@ def restored(raster: Raster, restoring: Restoring) -> Array:
         return np.asarray(
             values[_nearest(pixels.astype(np.float32) * scale, _points(levels, "value") * scale)]
         )
-    indexes, is_far, _ = _restored(pixels, restoring.view, levels, lossy=raster.lossy)
+    indexes, is_far, *_ = _restored(pixels, restoring.view, levels, lossy=raster.lossy)
     if restoring.far_value is None:
         return np.asarray(values[indexes])
     return np.where(is_far, restoring.far_value, values[indexes])
@@ -88,7 +92,7 @@ def _points(levels: Sequence[Value], view: View) -> Array:
 
 
 def _restored(pixels: Array, view: View, levels: Sequence[Value], *, lossy: bool) -> _Restored:
-    result = _Restored(*(np.empty(pixels.shape[:-1], dtype) for dtype in (np.int16, bool, bool)))
+    result = _Restored(*(np.empty(pixels.shape[:-1], dtype) for dtype in (np.int16, bool, bool, np.int16)))
     scale = _scale(pixels, view, levels)
     points = _points(levels, view) * scale
     # What overshoots white is white. Above any other level, there may be a further class.
@@ -108,17 +112,21 @@ def _restored_strip(shades: Array, points: Array, limit: float, *, lossy: bool) 
     if lossy and not is_gray:
         shades, points = shades @ _AS_JPEG_KEEPS, points @ _AS_JPEG_KEEPS
     indexes = _nearest(shades, points)
+    taken_from = np.full_like(indexes, -1)
     # Written so that NaN is off every level.
     is_rough = ~(_length(shades - points[indexes]) <= SAME_LEVEL)
     if len(points) == 2 and np.count_nonzero(is_rough) < AREA_PIXELS:
-        return _Restored(indexes, np.zeros_like(is_rough), np.zeros_like(is_rough))
+        return _Restored(indexes, np.zeros_like(is_rough), np.zeros_like(is_rough), taken_from)
     # JPEG alone leaves gray borders sharp, and colors too noisy to sharpen.
     is_sharp = lossy and is_gray and not _has_ramps(shades, indexes)
     sharp = shades if is_sharp or (lossy and not is_gray) else _sharpened(shades, points, limit)
     # Between two levels there is no third to mistake, and the middle is where the border was.
     if len(points) > 2:
         indexes = indexes if sharp is shades else _nearest(sharp, points)
+        nearest = indexes.copy()
         _undo_mixtures(sharp, points, indexes, is_sharp=is_sharp)
+        was_close = _length(sharp - points[nearest]) <= CLOSE
+        taken_from = np.where(was_close & (indexes != nearest), nearest, taken_from)
     offsets = _length(sharp - points[indexes])
     # A texture reaches the levels here and there, but lies along no area.
     is_texture = is_rough & ~near(~near(is_rough, 1), 2 * _REACH)
@@ -130,10 +138,19 @@ def _restored_strip(shades: Array, points: Array, limit: float, *, lossy: bool) 
         # No mixture is brighter than the brightest level.
         is_far |= sharp[..., 0] > points.max() + SAME_LEVEL
     if len(points) == 2:
-        return _Restored(indexes, is_far, is_far)
+        # JPEG leaves a thin shape too little of its hue to show that it is of this color.
+        is_faint = _are_thin(indexes) & (offsets > CLOSE) if lossy and not is_gray else is_far
+        return _Restored(indexes, is_far, is_faint, taken_from)
     gaps = np.sort(_length(points[:, np.newaxis] - points), axis=1)[:, 1]
     is_faint = _unexplained(indexes, offsets > np.minimum(_NEAR_LEVEL * gaps, SAME_LEVEL)[indexes], 1)
-    return _Restored(indexes, is_far, is_faint)
+    return _Restored(indexes, is_far, is_faint, taken_from)
+
+
+def _are_thin(indexes: Array) -> Array:
+    """Return the pixels of two levels that lie near no area of their own."""
+    is_inside = spread(indexes, 2, indexes.ndim) == 0
+    first, second = (near(is_inside & (indexes == index), _REACH) for index in (0, 1))
+    return ~np.where(indexes == 0, first, second)
 
 
 def _length(vectors: Array) -> Array:

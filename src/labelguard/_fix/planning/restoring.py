@@ -54,10 +54,16 @@ def _reason_to_ask(part: Part, facts: RestoredFacts) -> str | None:
     if list(part.values) == [0, WHITE] and facts.counts[1] > facts.border:
         # Beside areas of white, thin grays are faint foreground, and what counts is how much of that is lost.
         return _THIN if sum(facts.far) > _MOST_FAINT * facts.counts[1] else None
+    if len(facts.counts) == 2:
+        # A thin class has far more border than pixels.
+        basis = max(min(facts.border, *facts.counts), _FEWEST_JUDGED / _MOST_FAR)
+        return _THIN if max(sum(facts.far), sum(facts.faint)) > _MOST_FAR * basis else None
     if sum(facts.far) > _MOST_FAR * max(facts.border, _FEWEST_JUDGED / _MOST_FAR):
         return _THIN
     shares = (faint / max(count, _FEWEST_JUDGED) for faint, count in zip(facts.faint, facts.counts))
-    return _THIN if len(facts.counts) > 2 and max(shares) > _MOST_FAINT else None
+    # A sliver of one class between two others looks like their mixture.
+    is_eaten = any(_FEWEST_JUDGED <= count < 2 * taken for taken, count in zip(facts.taken, facts.counts))
+    return _THIN if is_eaten or max(shares) > _MOST_FAINT else None
 
 
 def _restoring(part: Part, facts: RestoredFacts, void: int | None) -> Restoring:
