@@ -6,6 +6,7 @@ from dataclasses import replace
 from labelguard._discover.tree import Tree, is_under, paths_of, walk
 from labelguard._model.config import Config
 from labelguard._storage import join
+from labelguard._storage.base import names_in
 
 
 class FolderIndex:
@@ -21,7 +22,7 @@ class FolderIndex:
             store = self._tree.store
             self._known[folder] = set()
             if store.kind(folder) == "folder":
-                self._known[folder].update(store.walk(folder, lambda _: False).folders.get("", ()))
+                self._known[folder].update(names_in(store, folder))
         return self._known[folder]
 
     def pictures_under(self, folder: str, config: Config, extensions: Collection[str]) -> Iterator[str]:

@@ -22,8 +22,8 @@ _Row = list[str]
 _ZERO_WIDTH_SPACE = "\u200b"
 _CVAT_LINE = re.compile(r"(?P<name>.+?)\s*:\s*(?P<color>\d+\s*,\s*\d+\s*,\s*\d+)?\s*(?::[^:]*:[^:]*)?")
 _BOX_ROW = re.compile(r"\S+(?:[\s,]+-?[\d.]+){4}.*")
-_VOID_NAMES = frozenset(["void", "ignore", "ignored", "unlabeled", "unlabelled", "nodata"])
-_BACKGROUND_NAMES = _VOID_NAMES | {"background", "bg", "none", "other"}
+VOID_NAMES = frozenset(["void", "ignore", "ignored", "unlabeled", "unlabelled", "nodata"])
+_BACKGROUND_NAMES = VOID_NAMES | {"background", "bg", "none", "other"}
 COLOR_FILE = re.compile(
     r"label_?map\.txt|label_colou?rs\.txt|(.*class_dict.*|label_colors)\.[ct]sv", re.IGNORECASE
 )
@@ -240,7 +240,7 @@ def split_off_voids(classes: Classes) -> tuple[Classes, list[int]]:
     """Return the real classes, and the ids that have a name such as "void" and lie outside their range."""
     voids = []
     for class_id, info in classes.items():
-        if (info.name or "").lower() in _VOID_NAMES and not 0 <= class_id < len(classes):
+        if (info.name or "").lower() in VOID_NAMES and not 0 <= class_id < len(classes):
             voids.append(class_id)
     return {class_id: info for class_id, info in classes.items() if class_id not in voids}, voids
 

@@ -136,7 +136,9 @@ def _of_the_loader(reading: Interpretation, step: str, parts: Sequence[Part]) ->
         levels = list(parts[0].values)
         if white := _white(reading.parts):
             has_ones = any(
-                1 in part.values.values() and not _white([part]) for part in reading.parts if not part.is_soft
+                1 in part.values.values() and "binary-255" not in part.steps
+                for part in reading.parts
+                if not part.is_soft
             )
             settings["threshold"] = 0 if has_ones else white // 2
         elif step == "blended" and levels == [0, 1] and scale_of(levels, parts[0].view) > 1:

@@ -80,3 +80,8 @@ def read_limited(store: Store, path: str, limit: int) -> bytes:
     if len(data) > limit:
         raise FileProblem(f"is larger than the limit of {limit >> 20} MiB")
     return data
+
+
+def names_in(store: Store, folder: str) -> list[str]:
+    """Return the names of the files right in a folder."""
+    return store.walk(folder, lambda _: False).folders.get("", [])

@@ -19,6 +19,7 @@ from labelguard._config.nodes import MAX_BYTES
 from labelguard._config.textfiles import read_text
 from labelguard._model.trainer import Relocation
 from labelguard._storage import FileProblem, Store, join
+from labelguard._storage.base import names_in
 
 
 class Reader(NamedTuple):
@@ -110,7 +111,7 @@ def file_of_model(store: Store, path: str) -> str:
 
 def find_trainer(store: Store, folder: str) -> tuple[str, Layer] | None:
     """Return the path and the settings of the trainer's file that lies directly in the folder, if any."""
-    names = store.walk(folder, lambda _: False).folders.get("", [])
+    names = names_in(store, folder)
     for name in USUAL_NAMES:
         if name not in names:
             continue

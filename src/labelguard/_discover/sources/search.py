@@ -12,7 +12,7 @@ from labelguard._model.config import Config
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer_sources import Key, SampleSource, SampleSources, Stated
 from labelguard._storage import Store, join
-from labelguard._storage.base import MAX_DEPTH
+from labelguard._storage.base import MAX_DEPTH, names_in
 
 WINDOWS_ONLY = "which separates folders on Windows only: write forward slashes"
 
@@ -138,7 +138,7 @@ class Search:
             # An archive must not be completed by files that happen to lie outside it.
             is_reachable = not self._is_archived or self.store.is_archived(shown)
             if is_reachable and self.store.kind(shown) == "folder":
-                names = self.store.walk(shown, lambda _: False).folders.get("", [])
+                names = names_in(self.store, shown)
             self._folders[spelled] = (shown, set(names))
         return self._folders[spelled]
 

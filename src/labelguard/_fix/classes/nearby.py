@@ -22,6 +22,7 @@ from labelguard._model.config import ClassInfo, Config
 from labelguard._model.dataset import Dataset
 from labelguard._scan.source import Source
 from labelguard._storage import FileProblem, Storage, join, read_limited
+from labelguard._storage.base import names_in
 from labelguard._survey.naming import loosely
 
 _MANIFEST_BYTES = 1 << 30
@@ -78,7 +79,7 @@ def described_above(source: Source, root: str) -> Above | None:
 
 
 def _names_in(store: Storage, folder: str) -> list[str]:
-    return store.walk(folder, lambda _: False).folders.get("", []) if store.kind(folder) == "folder" else []
+    return names_in(store, folder) if store.kind(folder) == "folder" else []
 
 
 def _folders_above(store: Storage, root: str) -> Iterator[str]:

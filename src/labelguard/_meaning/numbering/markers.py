@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from labelguard._base.wording import listed
+from labelguard._formats.class_files import VOID_NAMES
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.numbering.readings import VOID_NAMES, Reading, check, usual_values
+from labelguard._meaning.numbering.readings import Reading, check, usual_values
 from labelguard._meaning.parts import (
     Part,
     count_files,

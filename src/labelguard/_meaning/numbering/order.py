@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from labelguard._base.wording import listed
+from labelguard._formats.class_files import VOID_NAMES
 from labelguard._meaning.areas import FIRST_LOOK, areas_in, some_masks
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.numbering.readings import (
-    VOID_NAMES,
     Rank,
     Reading,
     check,

@@ -10,8 +10,6 @@ from labelguard._model.choices import Choice
 from labelguard._model.levels import SAME_LEVEL
 from labelguard._model.value_map import Value
 
-VOID_NAMES = frozenset(["void", "ignore", "ignored", "unlabeled", "unlabelled", "nodata"])
-
 
 class Rank(IntEnum):
     DECLARED = 0

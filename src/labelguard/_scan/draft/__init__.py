@@ -23,6 +23,7 @@ from labelguard._scan.draft.document import Draft, render
 from labelguard._scan.draft.suggest import fitting_preset
 from labelguard._scan.source import Source
 from labelguard._storage import join
+from labelguard._storage.base import names_in
 
 
 def draft_config(source: Source, options: Options) -> str:
@@ -65,7 +66,7 @@ def _class_file(source: Source, config: Config) -> ClassFile | None:
     if found or "://" in root or store.is_archived(root):
         return found
     above = store.resolve(join(root, ".."))
-    found = find_class_file(Tree(store, above, {"": store.walk(above, lambda _: False).folders.get("", [])}))
+    found = find_class_file(Tree(store, above, {"": names_in(store, above)}))
     return found if found and found.has_colors else None
 
 
