@@ -126,7 +126,7 @@ def test_clean_datasets_have_no_cause(n_classes, ignored, seed):
         write("data/all.png", stripes(legal))
         for i in range(random.integers(12)):
             write(f"data/{i}.png", stripes(random.choice(legal, random.integers(1, 6))))
-        report = scan("data", n_classes=n_classes, ignore_index=ignored)
+        report = scan("data", n_classes=n_classes, ignore_index=ignored, rules={"all-ignored": "off"})
     assert report.ok and report.causes == ()
 
 

@@ -151,3 +151,9 @@ def test_one_hot_targets_are_named(probe, target, expected):
     source = f"data = [(IMAGE, {target})]"
     assert found(probe(source, "--ignore-index", 255)) == expected
     assert "1 one-hot target" in probe(source, "--ignore-index", 255, "--format", "text").out
+
+
+@pytest.mark.parametrize("brackets", ["()", "[]"])
+def test_a_pair_of_stacked_arrays(probe, brackets):
+    stacks = "np.stack([IMAGE] * 3), np.stack([mask(), mask(0, 7), mask()])"
+    assert found(probe(f"data = {brackets[0]}{stacks}{brackets[1]}")) == [("out-of-range", 1)]

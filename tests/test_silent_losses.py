@@ -116,8 +116,9 @@ def test_noise_and_meant_backgrounds_below_a_threshold():
     write_pairs(stripes([0, 50, 255]))
     write_pair("outside", stripes([0, 50]))
     write_pair("blank", stripes([0]))
-    write_pair("noise", stripes(range(12)))
-    write_pair("lossy", stripes([0, 2]), "jpg")
+    noise = np.random.default_rng(0).integers(0, 12, (24, 40), "uint8")
+    write_pair("noise", noise)
+    write_pair("lossy", noise, "jpg")
     assert "foreground-ignored" not in rules(scan("data", n_classes=2, threshold=127))
 
 

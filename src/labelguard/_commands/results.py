@@ -23,6 +23,9 @@ class _Result:
         """True where the command exits with 0."""
         self._render = render
 
+    def __bool__(self) -> bool:
+        return self.ok
+
     def __str__(self) -> str:
         return self._render(plain)
 

@@ -21,36 +21,49 @@ class Exclusions:
     """
 
     def __init__(self, entries: Sequence[str], root: str, paths: Iterable[str]) -> None:
-        self._paths: set[str] = set()
-        self._names: set[str] = set()
+        self._used: set[str] = set()
+        self._paths: dict[str, str] = {}
+        self._names: dict[str, str] = {}
+        self._expressions: dict[re.Pattern[str], str] = {}
         odd_names = _odd_names(paths) if any(map(is_pattern, entries)) else set()
         roots = [*_spellings(root), absolute_path(root)]
         prefixes = [spelling.removeprefix("./").strip("/") + "/" for spelling in roots]
         expressions = {}
-        for entry in entries:
-            entry = entry.removeprefix("./").strip("/")
+        for given in entries:
+            entry = given.removeprefix("./").strip("/")
             # Reports show paths with the root in front, and people paste those.
             forms = {entry, *(entry.removeprefix(prefix) for prefix in prefixes)}
-            self._paths |= forms
+            self._paths |= dict.fromkeys(forms, given)
             anywhere = "/" not in entry
             if anywhere:
-                self._names.add(_with_lowercase_extension(entry))
+                self._names[_with_lowercase_extension(entry)] = given
             if odd_names.isdisjoint(forms):
                 for form in filter(is_pattern, forms):
                     if expression := _compile(form, anywhere=anywhere):
                         expressions[expression] = form
+                        self._expressions[expression] = given
         self._patterns = _PatternIndex(expressions)
 
     def covers(self, path: str) -> bool:
         """True if the path, which is relative to the root, or a folder above it is excluded."""
+        entries = set(self._entries_for(path))
+        self._used |= entries
+        return bool(entries)
+
+    def unused(self) -> list[str]:
+        """Return the entries that have covered none of the paths which were asked about."""
+        # Of two spellings of one path, only the later is kept.
+        return [entry for entry in dict.fromkeys(self._paths.values()) if entry not in self._used]
+
+    def _entries_for(self, path: str) -> Iterator[str]:
         for prefix in _spellings(path):
             while prefix:
                 if prefix in self._paths:
-                    return True
+                    yield self._paths[prefix]
                 prefix, _, name = prefix.rpartition("/")
-                if self._names and _with_lowercase_extension(name) in self._names:
-                    return True
-        return self._patterns.matches(path)
+                if self._names and (entry := self._names.get(_with_lowercase_extension(name))):
+                    yield entry
+        yield from map(self._expressions.__getitem__, self._patterns.matching(path))
 
 
 class _PatternIndex:
@@ -69,8 +82,8 @@ class _PatternIndex:
                 self._always.append(expression)
         self._lengths = set(map(len, self._by_piece))
 
-    def matches(self, path: str) -> bool:
-        return any(expression.fullmatch(path) for expression in self._candidates(path))
+    def matching(self, path: str) -> Iterator[re.Pattern[str]]:
+        return (expression for expression in self._candidates(path) if expression.fullmatch(path))
 
     def _candidates(self, path: str) -> Iterator[re.Pattern[str]]:
         yield from self._always

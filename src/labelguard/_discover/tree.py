@@ -57,6 +57,7 @@ class Tree:
     """Those of `files` that are links which cannot be followed, with the reason."""
     skipped: dict[str, str] = field(default_factory=dict)
     """The folders that may hold samples and were not entered, each with a phrase that says what it is."""
+    unused_exclusions: Sequence[str] = ()
     measure: Measure = _measure_nothing
     """Gives the facts of a few files, by the paths that reports show."""
 
@@ -193,7 +194,8 @@ def _set_aside(tree: Tree, config: Config) -> None:
     """Move the excluded files to `excluded`, and forget what is wrong with excluded paths."""
     files = (join(folder, name) for folder, names in tree.files.items() for name in names)
     everything = chain(files, tree.files, tree.junk, tree.problems, tree.skipped)
-    excluded = Exclusions(config.exclude, tree.root, everything).covers
+    exclusions = Exclusions(config.exclude, tree.root, everything)
+    excluded = exclusions.covers
     for folder, names in tree.files.items():
         if dropped := {name for name in names if excluded(join(folder, name))}:
             tree.excluded[folder] = sorted(dropped)
@@ -202,6 +204,7 @@ def _set_aside(tree: Tree, config: Config) -> None:
     for reasons in (tree.problems, tree.dead_files, tree.skipped):
         for path in list(filter(excluded, reasons)):
             del reasons[path]
+    tree.unused_exclusions = [entry for entry in exclusions.unused() if entry.strip("/") not in _TOOL_FOLDERS]
 
 
 def peek(tree: Tree, path: str, length: int) -> bytes:

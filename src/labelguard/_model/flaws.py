@@ -37,6 +37,10 @@ class Flaw(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
     """What a baseline knows it by from version 2 on, where `offenders` could be another fault's too."""
     fits: dict[str, object] | None = None
     """For a misaligned label, what would fit."""
+    is_fatal: bool = False
+    """It is certain to break training, which makes it an error under a rule of warnings."""
+    split: str | None = None
+    """For a file that is in no sample, the split that it was meant for."""
 
     def __post_init__(self) -> None:
         """Mask the secrets in what the flaw quotes, before it reaches the cache, a report or a baseline."""

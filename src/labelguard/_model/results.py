@@ -46,6 +46,8 @@ class Finding:
     """What a baseline knows it by, where `_offenders` says too little."""
     fits: Mapping[str, object] | None = field(default=None, kw_only=True, hash=False)
     """For `misaligned-mask`, the transform or the image that would fit, where the evidence settles it."""
+    _reach: str = field(default="", kw_only=True, repr=False, compare=False)
+    """How much of its split the fault reaches, where that has made an error of it."""
 
     def __str__(self) -> str:
         text = f"{self.severity}[{self.rule}] {self.message}"
@@ -231,6 +233,9 @@ class ReportData:
     def ok(self) -> bool:
         """True if there are no errors, and under `strict` no warnings either."""
         return not self._failures
+
+    def __bool__(self) -> bool:
+        return self.ok
 
     def raise_for_errors(self) -> None:
         """Raise LabelError unless the report is ok."""

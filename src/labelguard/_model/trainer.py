@@ -74,6 +74,8 @@ class Habits(NamedTuple):
     """Under `reduce_zero_label`, 255 drops by 1 like every other value."""
     misread_masks: tuple[str, ...] = ()
     """The dtypes, or PALETTE, of the masks from which its loader gets other values than the stored ones."""
+    turns_images: bool | None = None
+    """Whether it applies EXIF orientation to images, which it never does to masks. None if not known."""
     classifies_regions: bool = False
     """Its model has an output of its own for "no class", so one class is enough."""
 

@@ -35,6 +35,8 @@ def markdown() -> str:
         "# Rules",
         "`labelguard rules NAME` prints the same text. Change a rule's level in the config, as in\n"
         "`rules: {unused-class: off, orphan-label: error}`. Warnings fail a scan only under `--strict`.",
+        "Severity follows reach. Faults that each cost a sample or an object are added up for each split\n"
+        "of each PATH, and are errors where they spoil more than half of it. A level that you set stays.",
         "<!-- Written by scripts/write_rule_docs.py from the manuals in src/labelguard/_rules. -->",
     ]
     for rule in RULES.values():
@@ -48,4 +50,7 @@ def markdown() -> str:
 def _paragraphs(rule: Rule, emphasis: str) -> list[str]:
     """Return the paragraphs of a rule's manual, with `emphasis` on both sides of each title."""
     titled = {"Why it matters": rule.why, "Example": rule.example, "What to do": rule.remedy}
-    return [rule.summary, *(f"{emphasis}{title}:{emphasis} {text}" for title, text in titled.items())]
+    summary = rule.summary
+    if rule.spoils:
+        summary += f" An error where more than half of a labeled split's {rule.spoils}s are spoiled."
+    return [summary, *(f"{emphasis}{title}:{emphasis} {text}" for title, text in titled.items())]

@@ -9,7 +9,7 @@ from labelguard._rules.base import Rule
 
 
 class Section(Struct):
-    """The findings of one rule, and the causes that are shown under them."""
+    """The errors or the warnings of one rule, and the causes that are shown under them."""
 
     rule: Rule
     severity: Severity
@@ -56,11 +56,12 @@ class Section(Struct):
 
 def sections(report: ReportData) -> list[Section]:
     """Group the findings by rule, errors first. Each cause goes under the first section that it explains."""
-    by_rule: dict[str, list[Finding]] = {name: [] for name in RULES}
+    groups: dict[tuple[Severity, str], list[Finding]] = {
+        (severity, name): [] for severity in ("error", "warning") for name in RULES
+    }
     for finding in report.findings:
-        by_rule[finding.rule].append(finding)
-    found = [Section(RULES[name], group[0].severity, group, []) for name, group in by_rule.items() if group]
-    found.sort(key=lambda section: section.severity != "error")
+        groups[finding.severity, finding.rule].append(finding)
+    found = [Section(RULES[name], severity, group, []) for (severity, name), group in groups.items() if group]
     for cause in report.causes:
         explained = [section for section in found if section.rule.name in cause._rules]
         for section in explained:

@@ -33,6 +33,7 @@ _MODULES = (
     "no_objects",
     "double_remap",
     "converted_twice",
+    "mostly_void",
     "shifted_classes",
     "inflated_classes",
     "blank_split",

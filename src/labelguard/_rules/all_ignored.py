@@ -20,6 +20,7 @@ RULE = Rule(
     name="all-ignored",
     severity="warning",
     check=check,
+    spoils="sample",
     headline="# <mask has|masks have> nothing but ignored pixels",
     summary="A mask with nothing but ignored pixels, outside `unlabeled_splits`.",
     why=(

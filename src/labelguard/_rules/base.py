@@ -1,6 +1,7 @@
 """What a rule is."""
 
 from collections.abc import Callable, Iterable
+from typing import Literal
 
 from msgspec import Struct
 
@@ -18,6 +19,8 @@ class Rule(Struct, frozen=True, kw_only=True):
     """Yields flaws beyond those that were recorded under the rule's name while files were found and read."""
     is_fatal: Callable[[Survey], bool] | None = None
     """True where the flaws of a warning are certain to break training, which makes them errors."""
+    spoils: Literal["sample", "object"] | None = None
+    """What each flaw of a warning costs training. Where that is most of a split, the flaws are errors."""
     needs: tuple[str, ...] = ()
     """The measurements of `--deep` without which it does not run."""
     runs_in_part: bool = False

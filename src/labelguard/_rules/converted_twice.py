@@ -15,7 +15,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
     found = find_converted_twice(survey)
     if not found:
         return
-    complaint = f"are mostly void, and hold only the ids 0 to 5: {_REMAINS}"
+    complaint = f"are mostly void, and show only the ids 0 to 5: {_REMAINS}"
     if found.everywhere:
         yield Flaw(None, f"the masks {complaint}", offenders=("all",))
     for split in found.splits:

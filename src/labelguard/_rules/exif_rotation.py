@@ -1,19 +1,33 @@
 from collections.abc import Iterator
 
+from labelguard._base.wording import dimensions
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
+_FIRST_TURNED = 5
+"""From this orientation on, width and height change places."""
+
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    for path, header in survey.headers.items():
-        if header.orientation == 1:
-            continue
+    oriented = {path: header for path, header in survey.headers.items() if header.orientation != 1}
+    if not oriented:
+        return
+    shapes = {path: facts.shape for one, facts in survey.masks for path in one.images if path in oriented}
+    turns_images = survey.config.habits.turns_images
+    for path, header in oriented.items():
+        message = f"has EXIF orientation {header.orientation}, which"
+        stored, turned, mask = header.shape, header.shape[::-1], shapes.get(path)
+        shows_its_way = header.orientation >= _FIRST_TURNED and stored != turned and mask in (stored, turned)
         if survey.config.from_shards:
-            message = "which `datasets` applies, so its mask must be drawn on the turned picture"
-            yield Flaw(path, f"has EXIF orientation {header.orientation}, {message}")
-        else:
-            yield Flaw(path, f"has EXIF orientation {header.orientation}, which only some loaders apply")
+            yield Flaw(path, f"{message} `datasets` applies, so its mask must be drawn on the turned picture")
+        elif turns_images is None or not shows_its_way:
+            yield Flaw(path, f"{message} only some loaders apply")
+        elif (loaded := turned if turns_images else stored) != mask:
+            habit = "applies to the image alone" if turns_images else "does not apply"
+            sizes = f"it arrives as {dimensions(loaded)}, and its mask as {dimensions(loaded[::-1])}"
+            known_by = (f"{message} only some loaders apply",)
+            yield Flaw(path, f"{message} the trainer {habit}: {sizes}", identity=known_by, is_fatal=True)
 
 
 RULE = Rule(
@@ -21,7 +35,10 @@ RULE = Rule(
     severity="warning",
     check=check,
     headline="# <image is|images are> stored turned or mirrored",
-    summary="An image whose EXIF orientation is not 1.",
+    summary=(
+        "An image whose EXIF orientation is not 1. An error where a known trainer would load the image one "
+        "way round and its mask the other."
+    ),
     why=(
         "OpenCV and most annotation tools apply the orientation, and Pillow does not, so the image and its "
         "label may not line up."

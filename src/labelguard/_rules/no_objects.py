@@ -11,10 +11,12 @@ from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Status
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
+from labelguard._survey.splits import FEWEST_OBJECTS, is_most
 
 _FEWEST_IMAGES = 5
 # Where most images are backgrounds, a small split may lack objects by chance.
 _CHANCE = 0.01
+_SKIPPED = "is a crowd, has an `area` of 0, or is marked as difficult or ignored"
 
 
 @dataclass
@@ -31,7 +33,7 @@ class _Tally:
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    if not _can_be_judged(survey):
+    if not survey.object_labels or not survey.is_whole_split:
         return
     total, by_split = _tallies(survey)
     unread = _splits_with_unread_labels(survey)
@@ -47,6 +49,14 @@ def check(survey: Survey) -> Iterator[Flaw]:
         )
         yield Flaw(None, message, offenders=("class 0",))
     for split, tally in by_split.items():
+        wanted = tally.objects - tally.ignored
+        skipped = wanted - tally.trained
+        if tally.trained and skipped >= FEWEST_OBJECTS and is_most(skipped, wanted):
+            message = (
+                f"loaders leave out {skipped:,} of the {wanted:,} objects of "
+                f"{split or 'the dataset'}: each {_SKIPPED}"
+            )
+            yield Flaw(None, message, offenders=(f"{split or 'all'}: most skipped",))
         if not split or split in unread or tally.trained or tally.images < _FEWEST_IMAGES:
             continue
         share = total.images_with_objects / max(1, total.images - tally.images)
@@ -68,11 +78,6 @@ def all_are_background(survey: Survey) -> bool:
         return False
     declared = {category.id for _, facts in survey.object_labels for category in facts.categories}
     return config.names_found and declared == {0} and (config.n_classes or 0) > 1
-
-
-def _can_be_judged(survey: Survey) -> bool:
-    """True for a dataset of objects. A file of many images is a whole split even when it is named alone."""
-    return bool(survey.object_labels) and (survey.dataset.whole or not survey.config.traits.per_image)
 
 
 def _tallies(survey: Survey) -> tuple[_Tally, dict[str | None, _Tally]]:
@@ -106,20 +111,17 @@ def _emptiness(tally: _Tally) -> tuple[str, str]:
     objects = counted(tally.objects, "object")
     if tally.ignored == tally.objects:
         return "ignored", f"the class map ignores all of its {objects}"
-    return (
-        "skipped",
-        f"each of its {objects} is a crowd, has an `area` of 0, or is marked as difficult or ignored",
-    )
+    return "skipped", f"each of its {objects} {_SKIPPED}"
 
 
 RULE = Rule(
     name="no-objects",
     severity="error",
     check=check,
-    headline="# <part of the dataset has|parts of the dataset have> no object to learn",
+    headline="# <part of the dataset has|parts of the dataset have> few or no objects to learn",
     summary=(
-        "A detection dataset of several images, or a labeled split of five or more, with no object or with "
-        "none that loaders keep."
+        "A detection dataset of several images, or a labeled split of five or more, with no object, or with "
+        "objects of which loaders leave out more than half."
     ),
     why="Training runs, the loss falls, and the model predicts nothing. Every score is 0 or NaN.",
     example="A converter knew none of the class names, and wrote an empty file for each image.",

@@ -15,6 +15,7 @@ RULE = Rule(
     name="orphan-label",
     severity="warning",
     check=check,
+    spoils="sample",
     headline="# <label has|labels have> no image",
     counts_labels=True,
     summary="A label with no image.",
@@ -23,5 +24,5 @@ RULE = Rule(
         "wrong label."
     ),
     example="An image was deleted or renamed, and its mask stayed.",
-    remedy="Restore the image, or remove the label.",
+    remedy="Restore the image, or remove the label. If the images are elsewhere, name them with --images.",
 )

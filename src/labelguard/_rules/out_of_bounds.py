@@ -3,6 +3,7 @@ from labelguard._rules.base import Rule
 RULE = Rule(
     name="out-of-bounds",
     severity="warning",
+    spoils="object",
     headline="# <object leaves|objects leave> the image",
     summary="A box that leaves the image by more than one pixel, "
     "or a YOLO box or polygon by more than 0.01 or altogether.",

@@ -3,6 +3,7 @@ from labelguard._rules.base import Rule
 RULE = Rule(
     name="outline-mismatch",
     severity="warning",
+    spoils="object",
     headline="# <label has|labels have> outlines that are absent or away from their boxes",
     counts_labels=True,
     summary="A COCO object without an outline among objects that have one, or with one far outside its box.",

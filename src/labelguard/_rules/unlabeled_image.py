@@ -20,6 +20,7 @@ RULE = Rule(
     name="unlabeled-image",
     severity="warning",
     check=check,
+    spoils="sample",
     headline="some images have no label file",
     summary="Detection images with no label file: one finding for all.",
     why="They train as background, so every object in them teaches the model to miss such objects.",

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from labelguard._base.wording import inflected, listed
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
-from labelguard._rules.blank_split import blank_splits
 from labelguard._survey import Survey
+from labelguard._survey.blanks import blank_splits
 from labelguard._survey.second_pass import find_converted_twice
 from labelguard._survey.splits import chance_all_among, is_training
 
@@ -31,10 +31,11 @@ def check(survey: Survey) -> Iterator[Flaw]:
             f"{opening} in {listed(sorted(others))}, but never in {listed(training)}: {names}. Check that "
             "the splits were exported with one class list, or move some such images into training",
             offenders=tuple(f"class {class_id}" for class_id in missing),
+            is_fatal=_lacks_a_common_class(survey),
         )
 
 
-def is_fatal(survey: Survey) -> bool:
+def _lacks_a_common_class(survey: Survey) -> bool:
     """True if a class is common in the held-out splits, and no fair draw leaves it out of a large one."""
     held_out = _held_out(survey)
     trained, trained_images = _pooled(survey, [name for name in survey.splits if name not in held_out])
@@ -79,7 +80,6 @@ RULE = Rule(
     name="untrained-class",
     severity="warning",
     check=check,
-    is_fatal=is_fatal,
     headline="some classes are missing from the training split",
     summary=(
         "Classes that other splits have and the training split lacks, beyond what chance explains in a "

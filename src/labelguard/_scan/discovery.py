@@ -164,6 +164,8 @@ def _from_folder(store: Storage, root: str, config: Config, measure: Measure) ->
         if config.trainer:
             labels = by_folder(tree.relative(sample.label) for sample in dataset.labeled)
     notes += notes_on_unsupported(tree, labels)
+    if tree.unused_exclusions:
+        notes.append(f"in `exclude`, nothing under {tree.root} matches {listed(tree.unused_exclusions, 3)}")
     if config.label_format is None or config.trainer:
         notes += [
             f"there are {other.name} labels too: --label-format {other.name} checks those"

@@ -2,25 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 
 from labelguard._config.command_lines import CommandLines
 from labelguard._model.fix_task import COPY, LINK
 from labelguard._model.flaws import Flaw
 from labelguard._model.results import Cause, ClassCount, Extras, Finding, Severity, Summary
 from labelguard._report.report import Report
-from labelguard._rules import runnable_rules
+from labelguard._rules import RULES, runnable_rules
 from labelguard._rules.base import Rule
+from labelguard._rules.reach import Reach, explain_reach
 from labelguard._survey import Survey
 from labelguard._survey.inputs import describe_inputs
 
 
 def judge(survey: Survey) -> list[Finding]:
     """Return the findings, sorted by path, line and rule, with those about the whole dataset first."""
-    findings = []
-    for rule in runnable_rules(survey):
-        flaws = list(chain(survey.flaws.get(rule.name, ()), rule.check(survey) if rule.check else ()))
-        findings += findings_of(rule, flaws, survey)
+    flaws = {
+        rule.name: [*survey.flaws.get(rule.name, ()), *(rule.check(survey) if rule.check else ())]
+        for rule in runnable_rules(survey)
+    }
+    reach = Reach(survey, {name: its for name, its in flaws.items() if name not in survey.config.rules})
+    findings = [one for name, its in flaws.items() for one in findings_of(RULES[name], its, survey, reach)]
     if survey.config.from_shards:
         findings.sort(key=_in_order_of_rows)
     else:
@@ -28,27 +30,34 @@ def judge(survey: Survey) -> list[Finding]:
     return findings
 
 
-def findings_of(rule: Rule, flaws: Sequence[Flaw], survey: Survey) -> list[Finding]:
+def findings_of(
+    rule: Rule, flaws: Sequence[Flaw], survey: Survey, reach: Reach | None = None
+) -> list[Finding]:
     if not flaws:
         return []
     severity = _severity(rule, survey)
-    return [
-        Finding(
-            rule.name,
-            severity,
-            flaw.path,
-            flaw.message,
-            flaw.line,
-            flaw.values,
-            flaw.distinct_values,
-            flaw.offenders,
-            flaw.files,
-            flaw.annotation_id,
-            flaw.identity,
-            fits=flaw.fits,
+    may_rise = rule.name not in survey.config.rules
+    findings = []
+    for flaw in flaws:
+        how_far = reach.of(rule.name, flaw) if reach and rule.spoils else ""
+        findings.append(
+            Finding(
+                rule.name,
+                "error" if may_rise and (flaw.is_fatal or how_far) else severity,
+                flaw.path,
+                flaw.message,
+                flaw.line,
+                flaw.values,
+                flaw.distinct_values,
+                flaw.offenders,
+                flaw.files,
+                flaw.annotation_id,
+                flaw.identity,
+                fits=flaw.fits,
+                _reach=how_far,
+            )
         )
-        for flaw in flaws
-    ]
+    return findings
 
 
 def _in_order_of_rows(finding: Finding) -> tuple[str, int, str]:
@@ -110,6 +119,7 @@ def build_report(
         from labelguard._deep.causes import explain_misfits
 
         causes += tuple(explain_misfits(survey, findings, commands))
+    causes += tuple(explain_reach(findings, causes))
     extras = Extras(
         config.file or _first_root(survey),
         config.unit,

@@ -146,9 +146,20 @@ class Survey:
         return pixels
 
     @cached_property
-    def splits(self) -> dict[str, SplitCounts]:
-        """The labeled splits, with how many images of each show each class."""
+    def all_splits(self) -> dict[str | None, SplitCounts]:
+        """How many images of each split show each class."""
         return count_splits(self.groups, self.config)
+
+    @cached_property
+    def splits(self) -> dict[str, SplitCounts]:
+        """The same for the named splits outside `unlabeled_splits`."""
+        counts = self.all_splits.items()
+        return {name: its for name, its in counts if name and not self.config.is_unlabeled(name)}
+
+    @property
+    def is_whole_split(self) -> bool:
+        """True if rules may judge splits. A file of many images is a whole split even when named alone."""
+        return self.dataset.whole or not self.config.traits.per_image
 
     @cached_property
     def palette_conflicts(self) -> dict[Group, Conflict]:

@@ -11,6 +11,9 @@ from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.value_map import Status
 from labelguard._survey.groups import Group
 
+FEWEST_OBJECTS = 5
+"""A fault in fewer objects than this says nothing of their split, however small that is."""
+
 
 class SplitCounts(Struct):
     """The images of one split whose labels can be read as ids."""
@@ -29,8 +32,13 @@ class SplitCounts(Struct):
         return counts
 
 
-def is_training(split: str) -> bool:
-    return split.lower() in ("train", "training", "tr")
+def is_training(split: str | None) -> bool:
+    return split is not None and split.lower() in ("train", "training", "tr")
+
+
+def is_most(part: float, whole: int) -> bool:
+    """True if a fault reaches so much of a split that what is left is no longer that split."""
+    return 2 * part > whole
 
 
 def is_held_apart(split: str | None) -> bool:
@@ -38,8 +46,8 @@ def is_held_apart(split: str | None) -> bool:
     return split not in (None, "trainval")
 
 
-def count_splits(groups: Iterable[Group], config: Config) -> dict[str, SplitCounts]:
-    """Return the counts of each named split outside `unlabeled_splits`."""
+def count_splits(groups: Iterable[Group], config: Config) -> dict[str | None, SplitCounts]:
+    """Return the counts of each split, and under None those of the labels in no split."""
     splits: dict[str | None, SplitCounts] = defaultdict(SplitCounts)
     for group in groups:
         if not group.has_ids:
@@ -57,7 +65,7 @@ def count_splits(groups: Iterable[Group], config: Config) -> dict[str, SplitCoun
         for sample, facts in group.members:
             if sample.split and isinstance(facts, ObjectFacts):
                 splits[sample.split].by_classes.update(_classes_by_image(facts, classes))
-    return {name: counts for name, counts in splits.items() if name and not config.is_unlabeled(name)}
+    return dict(splits)
 
 
 def _classes_by_image(facts: ObjectFacts, classes: dict[int, int]) -> Iterator[frozenset[int]]:

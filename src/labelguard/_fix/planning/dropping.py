@@ -140,6 +140,9 @@ class _Chooser:
 
     def _in_label(self, sample: Sample, finding: Finding) -> list[Drop]:
         place = place_of(finding)
+        # Where most objects of a split are wrong in one way, the others are too, without showing it.
+        if place is not None and finding._reach:
+            return []
         if self._survey.config.traits.per_image:
             is_in_object = place is not None and sample.label in self._facts
             if is_in_object and (place := self._looks.object_at(sample, place or 0)) is not None:

@@ -16,7 +16,14 @@ from labelguard._model.results import Finding
 from labelguard._model.shapes import Shape
 from labelguard._survey import Survey
 
-_MENDED_WITH_THE_VALUES = (*VALUE_RULES, "multi-channel", "unknown-class", "palette-mismatch")
+_MENDED_WITH_THE_VALUES = (
+    *VALUE_RULES,
+    "multi-channel",
+    "unknown-class",
+    "palette-mismatch",
+    "foreground-ignored",
+)
+_OF_BLANK_MASKS = ("single-class", "blank-split", "sparse-split")
 _OF_CLASS_LISTS = ("class-map-mismatch", "category-order")
 
 
@@ -39,7 +46,7 @@ def remaining_errors(
         if translation and finding.rule in _OF_CLASS_LISTS:
             return True
         if finding.path is None:
-            return finding.rule == "single-class" and bool(changes.mended)
+            return finding.rule in _OF_BLANK_MASKS and bool(changes.mended)
         if place_of(finding) in left_out.get(finding.path, ()):
             return True
         if finding.rule == "malformed":

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from labelguard._runtime.probe.factory import describe_failure
-from labelguard._runtime.probe.picking import Route, find_image, find_target, follow
+from labelguard._runtime.probe.picking import Route, find_image, find_target, follow, shape_of
 
 _FAILURES_IN_A_ROW = 100
 
@@ -84,6 +84,8 @@ class Samples:
                 self.length = len(source.sampler)
             else:
                 self.length = len(source)
+        if _is_pair_of_stacks(source):
+            self._source, self.length = zip(*source), len(source[0])
 
     def _source_is(self, class_name: str) -> bool:
         """True if the source is an instance of this class of `torch.utils.data`."""
@@ -197,6 +199,17 @@ class Samples:
             images = [None] * size
         all_numbers = itertools.chain([first_number], later_numbers)
         yield from map(LoadedSample, all_numbers, whole.target, images)
+
+
+def _is_pair_of_stacks(source: Any) -> bool:
+    """True for all images in one array beside all targets in another, as Keras and scikit-learn take them."""
+    if not isinstance(source, tuple | list) or len(source) != 2:
+        return False
+    images, targets = map(shape_of, source)
+    if len(images) < 3 or images[:1] != targets[:1]:
+        return False
+    # A list of two volumes that are alike is two targets.
+    return isinstance(source, tuple) or images != targets or source[0].dtype != source[1].dtype
 
 
 def _batch_size(targets: Any) -> int:
