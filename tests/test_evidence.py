@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from support import found, scratch, write, write_photo
+from support import found, scratch, stripes, write, write_photo
 
 from labelguard import ScanError, scan
 
@@ -471,3 +471,20 @@ def test_a_folder_of_all_sorts_of_files_is_checked_whole():
         for first in ("ka", "lo", "mi", "nu", "po", "ru"):
             write_photo(f"data/{first}_{i + 3}_north.png", size_of(0))
     assert check()[1:] == (90, 0)
+
+
+@pytest.mark.parametrize("folder", ["predictions", "pred_masks", "out/predicted2"])
+def test_predictions_do_not_stand_in_for_lost_labels(folder):
+    for i in range(4):
+        write_photo(f"data/images/{i}.jpg")
+        write(f"data/{folder}/{i}.png", stripes([0, 1]))
+        write_photo(f"boxes/images/{i}.jpg")
+        write(f"boxes/{folder}/{i}.txt", "0 .5 .5 .2 .2")
+    with pytest.raises(ScanError, match="named as predictions"):
+        scan("data", n_classes=2)
+    assert found(scan("data", n_classes=2, labels=folder)) == []
+    with pytest.raises(ScanError, match=folder):
+        scan("boxes", n_classes=1)
+    for i in range(4):
+        write(f"boxes/labels/{i}.txt", "0 .5 .5 .2 .2")
+    assert found(scan("boxes", n_classes=1)) == []

@@ -228,3 +228,14 @@ def test_drop_does_not_hide_a_fault_of_most_objects_in_a_split(project):
     yolo("val", [f"0 .95 .5 .4 .2\n{ROW}0 .5 .05 .2 .4\n"] * 3)
     assert levels(scan("data", n_classes=1)) == [("out-of-bounds", "error")]
     assert project.run("fix", "data", "--n-classes", 1, "--drop", "--out", "fixed").status == 1
+
+
+@pytest.mark.parametrize(("count", "severity"), [(1, "warning"), (6, "error")])
+def test_boxes_of_less_than_a_pixel(count, severity):
+    one_pixel = "0 .5 .5 .025 .0416\n"
+    yolo("train", ["0 .5 .5 .02 .5\n"] * count + [one_pixel] * (10 - count))
+    report = scan("data", n_classes=1)
+    assert levels(report) == [("tiny-box", severity)]
+    assert [(one.line, one.message) for one in report.findings] == [
+        (1, "has a box of 0.8 by 12 pixels")
+    ] * count

@@ -65,9 +65,12 @@ def test_boxes_that_were_normalized_twice(dataset):
     sample("tiny", "0 0.5 0.002 0.001 0.001\n")
     findings = scan("data").findings
     assert [(f.rule, Path(f.path).stem, f.line) for f in findings] == [
-        ("bad-box", "twice", n) for n in (1, 2)
+        ("tiny-box", "one_speck", 3),
+        ("tiny-box", "tiny", 1),
+        ("bad-box", "twice", 1),
+        ("bad-box", "twice", 2),
     ]
-    assert "size twice" in findings[0].message
+    assert "size twice" in findings[-1].message
 
 
 def test_polygons_that_were_normalized_twice():

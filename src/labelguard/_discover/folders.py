@@ -24,9 +24,10 @@ _LABELS = _words(
 _VAGUE_LABELS = _words("seg segs segmentation segmentations semantic semantics semseg segmaps cls")
 _IMAGES = _words("image images img imgs photo photos picture pictures pics frames input inputs rgb rgbs")
 _COLORED = _words("color colors colour colours colored rgb")
-_OTHERS = _words(
+_PREDICTIONS = _words("pred preds prediction predictions")
+_OTHERS = _PREDICTIONS | _words(
     "vis viz visual visualization visualizations overlay overlays preview previews thumbnails thumbs "
-    "depth disparity instance instances inst panoptic pred preds prediction predictions"
+    "depth disparity instance instances inst panoptic"
 )
 # These set a series aside only beside another that does not have them.
 _ORIGINAL = _words("ori orig origin original originals")
@@ -114,6 +115,12 @@ def telling_words(name: str) -> set[str]:
 def is_derived(name: str) -> bool:
     """True if a word in the name says that its files are old, copied, rendered or predicted."""
     return not _DERIVED.isdisjoint(_tokens(name))
+
+
+def is_predicted(name: str) -> bool:
+    """True for a name such as `predictions` or `pred_masks`, with no other word but a split or a number."""
+    words = {token for token in _tokens(name) if not token.isdecimal()} - _SPLITS - _LABELS - _VAGUE_LABELS
+    return bool(words) and words <= {*_PREDICTIONS, "predicted"}
 
 
 def is_original(name: str) -> bool:

@@ -1,10 +1,10 @@
-"""The folders under runs/ in which a trainer saves its predictions and plots."""
+"""The folders in which a trainer has saved its predictions and plots."""
 
 import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from labelguard._discover.folders import read_segment
+from labelguard._discover.folders import is_predicted, read_segment
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.tree import Tree, is_under, subtract
 
@@ -19,9 +19,20 @@ def output_folders(tree: Tree) -> list[str]:
     """Return the folders of a trainer's output. A dataset that only happens to lie there is none."""
     below: dict[str, list[str]] = {}
     for folder, names in tree.files.items():
-        if names and "runs/" in folder and (match := _OUTPUT.match(folder)):
-            below.setdefault(match[0], []).append(folder)
+        if names and (top := _output_above(folder)):
+            below.setdefault(top, []).append(folder)
     return [top for top, folders in below.items() if not any(_holds_samples(tree, top, f) for f in folders)]
+
+
+def _output_above(folder: str) -> str | None:
+    if "runs/" in folder and (match := _OUTPUT.match(folder)):
+        return match[0]
+    if "pred" in folder.lower():
+        names = folder.split("/")
+        for depth, name in enumerate(names, 1):
+            if is_predicted(name):
+                return "/".join(names[:depth])
+    return None
 
 
 def _holds_samples(tree: Tree, top: str, folder: str) -> bool:

@@ -170,6 +170,8 @@ class ObjectFacts(LabelFacts, tag=7, frozen=True):
     categories: tuple[Category, ...] = ()
     corner_misfits: tuple[int, ...] = ()
     """For YOLO: how many boxes cannot be a top-left corner and a size, and how many cannot be two corners."""
+    least_sides: tuple[float, ...] = ()
+    """For YOLO: the least height and the least width of a box, as shares of the image."""
     checksum_bytes: bytes = b""
     """In a label of many images, a 32-bit checksum of each object, for which its mark has no room."""
     skipped: int = 0
@@ -194,6 +196,11 @@ class ImageFacts(Record, tag=2, frozen=True):
     channels: int = 1
     """Those that the file declares, apart from `shape`. A palette gives three, except in a TIFF."""
     is_jpeg: bool = False
+
+    @property
+    def upright_shape(self) -> tuple[int, ...]:
+        """The shape once EXIF is applied. Orientations 5 to 8 swap width and height."""
+        return self.shape[::-1] if self.orientation >= 5 else self.shape
 
 
 class Failure(Record, tag=3, frozen=True):

@@ -58,6 +58,8 @@ class Request(Struct, frozen=True):
     decoder: str = "auto"
     has_room: bool = False
     keypoints: tuple[int, int] | None = None
+    image_shape: tuple[int, ...] = ()
+    """For a label in shares of its image: that image's height and width, if they are to be minded."""
     recount: ValueMap | None = None
     """For a mask with an incomplete record: which values to keep."""
     array_key: str | None = None

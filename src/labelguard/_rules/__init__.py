@@ -66,6 +66,7 @@ _MODULES = (
     "text_id",
     "mixed_geometry",
     "out_of_bounds",
+    "tiny_box",
     "outline_mismatch",
     "annotation_field",
     "background_id",

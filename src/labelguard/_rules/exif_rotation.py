@@ -5,9 +5,6 @@ from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
-_FIRST_TURNED = 5
-"""From this orientation on, width and height change places."""
-
 
 def check(survey: Survey) -> Iterator[Flaw]:
     oriented = {path: header for path, header in survey.headers.items() if header.orientation != 1}
@@ -17,8 +14,8 @@ def check(survey: Survey) -> Iterator[Flaw]:
     turns_images = survey.config.habits.turns_images
     for path, header in oriented.items():
         message = f"has EXIF orientation {header.orientation}, which"
-        stored, turned, mask = header.shape, header.shape[::-1], shapes.get(path)
-        shows_its_way = header.orientation >= _FIRST_TURNED and stored != turned and mask in (stored, turned)
+        stored, turned, mask = header.shape, header.upright_shape, shapes.get(path)
+        shows_its_way = stored != turned and mask in (stored, turned)
         if survey.config.from_shards:
             yield Flaw(path, f"{message} `datasets` applies, so its mask must be drawn on the turned picture")
         elif turns_images is None or not shows_its_way:

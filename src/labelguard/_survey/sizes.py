@@ -48,9 +48,7 @@ def mismatches(survey: Survey) -> Iterator[Mismatch]:
 
 def _upright(header: ImageFacts) -> ImageFacts:
     """Return the header of the image once its EXIF orientation has been applied."""
-    if header.orientation >= 5:
-        return replace(header, shape=header.shape[::-1], orientation=1)
-    return header
+    return replace(header, shape=header.upright_shape, orientation=1)
 
 
 def _declared_sizes(sample: Sample, facts: ObjectFacts) -> list[tuple[str, tuple[int, ...]]]:
@@ -63,6 +61,5 @@ def _declared_sizes(sample: Sample, facts: ObjectFacts) -> list[tuple[str, tuple
 
 def _fits(shape: tuple[int, ...], header: ImageFacts, file_type: str = "") -> bool:
     """True if a label of this shape fits the image, as stored or as EXIF turns it."""
-    # Orientations 5 to 8 swap width and height.
-    turned = header.orientation >= 5 and shape == header.shape[::-1]
+    turned = shape == header.upright_shape != header.shape
     return turned or fits(shape, file_type, header.shape, header.file_type)

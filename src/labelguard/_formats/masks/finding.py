@@ -4,8 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from labelguard._base.errors import Ambiguity, ScanError
+from labelguard._base.wording import listed
 from labelguard._discover.describe import describe, describe_left_out
-from labelguard._discover.folders import read_segment
+from labelguard._discover.folders import is_predicted, read_segment
 from labelguard._discover.lists import Lists, find_lists
 from labelguard._discover.samples import assemble
 from labelguard._discover.splits import TrainerSplits
@@ -88,6 +89,8 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
         raise ScanError(sorting.error)
     if sorting.remark:
         return Dataset().with_notes([sorting.remark])
+    if config.labels is None:
+        _refuse_predictions(sorting.labels, tree)
     dataset = assemble(sorting.pairing, tree, config)
     if tree.excluded:
         dataset = _without_excluded_partners(dataset, tree, config)
@@ -106,6 +109,15 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     if config.labels is None and dataset.labeled and not dataset.description.images:
         refuse_images_of_unsupported(tree, sorting.labels)
     return dataset
+
+
+def _refuse_predictions(masks: Files, tree: Tree) -> None:
+    """Raise ScanError if the only masks are a model's output. They must not stand in for lost labels."""
+    if masks and all(any(map(is_predicted, folder.split("/"))) for folder in masks):
+        raise ScanError(
+            f"the only masks under {tree.root} are {listed(describe(masks, tree), 2)}, which are named as "
+            "predictions. If you train on these, name their folder with --labels."
+        )
 
 
 def _weighed(sorting: Sorting, tree: Tree, config: Config) -> Sorting:

@@ -13,13 +13,14 @@ _CHARACTERS = b"0123456789. \r\n"
 
 def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
     """Return the facts of a label whose rows are each an integer and a box that lies within the image."""
-    if request.keypoints or content.translate(None, _CHARACTERS):
+    if request.keypoints or request.image_shape or content.translate(None, _CHARACTERS):
         return None
     columns: dict[int, int] = {}
     counts: list[int] = []
     objects: list[int] = []
     seen = set()
     no_corner_and_size = no_two_corners = 0
+    heights, widths = [1.0], [1.0]
     for row in content.splitlines():
         try:
             first, second, third, fourth, fifth = row.split(b" ")
@@ -40,6 +41,8 @@ def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
         if box in seen or len(first) > 9 or x + y <= 2 * CORNER or width > 1 or height > 1:
             return None
         seen.add(box)
+        heights.append(height)
+        widths.append(width)
         column = columns.setdefault(class_id, len(counts))
         if column == len(counts):
             counts.append(0)
@@ -57,4 +60,5 @@ def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
         object_bytes=array("q", objects).tobytes(),
         places=tuple(range(1, len(seen) + 1)),
         corner_misfits=(no_corner_and_size, no_two_corners),
+        least_sides=(min(heights), min(widths)),
     )

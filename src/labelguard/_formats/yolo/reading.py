@@ -12,7 +12,7 @@ from labelguard._base.secrets import masked
 from labelguard._base.text import label_encoding
 from labelguard._formats.objects import Collector, Outline, corners, read_all
 from labelguard._formats.unsupported_kinds import kind_of
-from labelguard._formats.yolo.geometry import NOT_FINITE, count_misfits, judge, judge_scale
+from labelguard._formats.yolo.geometry import NOT_FINITE, count_misfits, judge, judge_scale, judge_size
 from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.value_map import plain_float
@@ -94,22 +94,25 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         else:
             boxes.append(numbers[:5])
         found.add(plain_float(numbers[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | flags)
-    _add_shrunken_rows(found, first_lines, text, request)
-    return replace(found.facts(), corner_misfits=count_misfits(boxes))
+    _add_small_rows(found, first_lines, text, request)
+    least_sides = tuple(min([1.0, *(box[side] for box in boxes if box[side] > 0)]) for side in (4, 3))
+    return replace(found.facts(), corner_misfits=count_misfits(boxes), least_sides=least_sides)
 
 
-def _add_shrunken_rows(
+def _add_small_rows(
     found: Collector, sound_rows: dict[tuple[float, ...], int], text: str, request: Request
 ) -> None:
-    """Report the sound rows if all were normalized twice. Among other objects, a tiny one may be real."""
-    complaints = {}
+    """Report the sound rows if all were normalized twice, and else the boxes of less than a pixel."""
+    shrunken, tiny = {}, {}
     for numbers, line in sound_rows.items():
-        complaint = judge_scale(list(numbers), len(numbers) > 5 and not request.keypoints)
-        if complaint is None:
-            return
-        complaints[line] = complaint
+        is_polygon = len(numbers) > 5 and not request.keypoints
+        if complaint := judge_scale(list(numbers), is_polygon):
+            shrunken[line] = complaint
+        if request.image_shape and not is_polygon and (complaint := judge_size(numbers, request.image_shape)):
+            tiny[line] = complaint
     rows = text.splitlines()
-    for line, complaint in complaints.items():
+    # Among other objects, a small one in the corner may be real.
+    for line, complaint in (shrunken if len(shrunken) == len(sound_rows) else tiny).items():
         content = _content(rows[line - 1])
         found.flaw(*complaint, _known_by(content), line=line, identity=_identity(content))
 
