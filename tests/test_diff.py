@@ -69,7 +69,11 @@ def kinds(result):
 
 
 def said(result):
-    return [(finding["rule"], finding["message"]) for finding in result["findings"]]
+    return [(one["rule"], one["message"].partition(". If that is meant")[0]) for one in result["findings"]]
+
+
+def levels(result):
+    return sorted({(finding["rule"], finding["severity"]) for finding in result["findings"]})
 
 
 def rules(result):
@@ -112,7 +116,7 @@ def test_a_correction_is_counted_and_quiet(project, both):
     assert result["changes"][0] == {"path": train()[0], "change": "changed", "split": "train", "count": 10}
 
 
-def test_masks_that_were_turned_are_changes_and_no_relabeling(project, both):
+def test_masks_that_were_shifted_are_changes_and_no_relabeling(project, both):
     edit(train(), lambda mask: np.roll(mask, 6, axis=0))
     result = diff(project)
     assert kinds(result) == {"changed": 24} and said(result) == []
@@ -129,8 +133,36 @@ def test_masks_that_were_turned_are_changes_and_no_relabeling(project, both):
 def test_one_mapping_gets_one_sentence(project, both, table, sentences):
     edit(train(12), mapped(table))
     result = diff(project)
-    assert result["ok"] and said(result) == [("bulk-relabel", sentence) for sentence in sentences]
-    assert not diff(project, "--strict")["ok"]
+    assert not result["ok"] and said(result) == [("bulk-relabel", sentence) for sentence in sentences]
+    assert diff(project, *result["findings"][0]["message"].split("`")[1].split())["ok"]
+
+
+MERGED = {3: 2}
+SWAPPED = {1: 2, 2: 1}
+
+
+@pytest.mark.parametrize(
+    ("table", "classes", "expected"),
+    [
+        (SWAPPED, "sky, sidewalk, road, person", [("bulk-relabel", "warning")]),
+        (SWAPPED, "heaven, road, sidewalk, person", [("bulk-relabel", "error")]),
+        (SWAPPED, "sky, road, sidewalk, person, car", [("bulk-relabel", "error")]),
+        (MERGED, "sky, road, sidewalk", [("bulk-relabel", "warning"), ("class-lost", "warning")]),
+        (MERGED, "sky, road, sidewalk, person", [("bulk-relabel", "error"), ("class-lost", "error")]),
+        ({3: 0}, "sky, road, person, sidewalk", [("bulk-relabel", "warning"), ("class-lost", "error")]),
+    ],
+)
+def test_only_a_change_to_those_classes_in_the_class_map_excuses(project, both, table, classes, expected):
+    edit(Path("new/masks").rglob("*.png"), mapped(table))
+    write("new/labelguard.yaml", f"classes: [{classes}]\nignore_index: 255\nrules: {{unused-class: off}}\n")
+    assert levels(diff(project)) == expected
+
+
+def test_a_repair_of_illegal_values_passes(project):
+    for i in range(10):
+        write(f"old/{i}.png", stripes([0, 255]))
+        write(f"new/{i}.png", stripes([0, 1]))
+    assert levels(diff(project, "--n-classes", 2)) == [("bulk-relabel", "warning")]
 
 
 def test_ids_that_all_rose_get_one_sentence(project):

@@ -15,6 +15,7 @@ from labelguard._report import DIFF_FORMATS
 @dataset_options
 @click.option("--deep", is_flag=True, help="Also decode the images, as `scan --deep` does.")
 @click.option("--strict", is_flag=True, help="Fail on new warnings too.")
+@click.option("--baseline", metavar="FILE", help="Hide the findings of a scan that this file lists.")
 @click.option(
     "--format",
     "output_format",
@@ -54,6 +55,7 @@ def diff(
         deep=flags["deep"],
         pictures="html" in (output_format, *files.values()),
         report_files=list(files),
+        baseline=flags["baseline"],
     )
     review = run_diff(task, options_from(flags))
     if output_format == "text":

@@ -6,7 +6,14 @@ from typing import Any
 import click
 
 from labelguard._cli.console import complain, emit_report, exit_status
-from labelguard._cli.options import color_option, dataset_options, options_from, source_from, tune_process
+from labelguard._cli.options import (
+    color_option,
+    dataset_options,
+    options_from,
+    overrides_from,
+    source_from,
+    tune_process,
+)
 from labelguard._report import FORMATS
 
 
@@ -64,14 +71,18 @@ def scan(
         output_format=output_format,
         reports=reports,
     )
-    source = source_from(paths, flags)
     if flags["staged"]:
-        from labelguard._scan.staged import as_staged
+        from labelguard._commands.staged import run_staged
 
-        source = as_staged(source)
-    with closing(source.store):
-        report = run_scan(source, options_from(flags), task)
-    emit_report(report, output_format, color)
+        report = run_staged(paths, flags["config"], overrides_from(flags), options_from(flags), task)
+    else:
+        source = source_from(paths, flags)
+        with closing(source.store):
+            report = run_scan(source, options_from(flags), task)
+    if flags["staged"] and output_format == "text" and not (report.summary.labels or report.findings):
+        complain(report._inputs.notes[0], "note")
+    else:
+        emit_report(report, output_format, color)
     write_reports(report, task)
     if report._extras.speed_note:
         complain(report._extras.speed_note, "note")

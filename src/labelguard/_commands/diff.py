@@ -14,6 +14,7 @@ from labelguard._diff.compare import compare
 from labelguard._diff.findings import findings_of_change, new_findings
 from labelguard._diff.report import Review
 from labelguard._measure.meter import Options
+from labelguard._scan.baseline import Baseline
 from labelguard._scan.judge import build_report
 from labelguard._scan.outfile import refuse_inputs
 from labelguard._scan.source import Source, open_source
@@ -31,6 +32,7 @@ class DiffTask(Struct, frozen=True):
     deep: bool = False
     pictures: bool = False
     report_files: Sequence[str] = ()
+    baseline: str | None = None
 
 
 def run_diff(task: DiffTask, options: Options) -> Review:
@@ -68,6 +70,10 @@ def _review(both: versions.Versions, task: DiffTask, options: Options) -> Review
         hidden = inflected("# <finding|findings> that the old version has too <is|are> not shown", known)
         notes.append(f"{hidden}: `labelguard scan` shows all")
     survey = both.new.survey
+    if task.baseline:
+        # Its entries for the old findings match nothing here, and must not be called stale.
+        findings, outcome = Baseline.load(task.baseline, both.new.store).apply(findings, survey)
+        notes.append(replace(outcome, stale=[]).describe())
     survey.dataset = survey.dataset.with_notes(notes)
     findings = findings_of_change(comparison) + findings
     review = Review(

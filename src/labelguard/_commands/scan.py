@@ -1,7 +1,7 @@
 """One scan from start to end, for the command and for the Python API."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from msgspec import Struct, field
@@ -52,14 +52,20 @@ class Task(Struct, frozen=True):
         return cls(strict, deep, write_baseline or baseline, bool(write_baseline), previews, True, files)
 
 
-def run_scan(source: Source, options: Options, task: Task) -> Report:
+def run_scan(
+    source: Source, options: Options, task: Task, survey_of: Callable[..., Survey] = collect
+) -> Report:
     started = time.monotonic()
     known = None
     if task.baseline is not None:
         from labelguard._scan.baseline import Baseline
 
-        known = Baseline.for_writing(task.baseline) if task.write_baseline else Baseline.load(task.baseline)
-    survey = collect(source, options, deep=task.deep)
+        known = (
+            Baseline.for_writing(task.baseline)
+            if task.write_baseline
+            else Baseline.load(task.baseline, source.store)
+        )
+    survey = survey_of(source, options, deep=task.deep)
     refuse_inputs(list(task.report_files), survey, source.store)
     findings = judge(survey)
     outcome = None

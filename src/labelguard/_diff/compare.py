@@ -10,6 +10,7 @@ from labelguard._diff.differences import Difference, Edit, Item
 from labelguard._diff.items import items_of
 from labelguard._diff.masks import Pairing, edits_of_masks
 from labelguard._diff.matching import Matching
+from labelguard._diff.placement import mark_misplaced
 from labelguard._diff.versions import Version, Versions
 from labelguard._measure.meter import Options
 from labelguard._model.config import ClassInfo
@@ -33,6 +34,7 @@ def compare(versions: Versions, options: Options) -> Comparison:
     originals = matching.originals([one.item for one in newcomers])
     for difference in newcomers:
         difference.copy_of = originals.get(id(difference.new))
+    mark_misplaced(differences, old_items, versions, contents)
     differences.sort(key=lambda difference: difference.item.place)
     return Comparison(_side(versions.old, old_items), _side(versions.new, new_items), differences)
 

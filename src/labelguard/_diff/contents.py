@@ -86,6 +86,8 @@ class Contents:
         self._versions = versions
         self.old = Digests(versions.old, options)
         self.new = Digests(versions.new, options)
+        self.thumbnails: dict[PathPair, tuple[bytes, bytes]] = {}
+        """Those of the images of one size that `with_other_pixels` has found to differ."""
 
     def with_other_bytes(self, pairs: Iterable[PathPair]) -> set[PathPair]:
         pairs = list(pairs)
@@ -112,6 +114,9 @@ class Contents:
         before = self.old.measure([old for old, _ in alike], request)
         after = self.new.measure([new for _, new in alike], request)
         for pair, first, second in zip(alike, before, after):
-            if type(first) is PixelFacts and type(second) is PixelFacts and first.digest == second.digest:
-                different.remove(pair)
+            if type(first) is PixelFacts and type(second) is PixelFacts:
+                if first.digest == second.digest:
+                    different.remove(pair)
+                else:
+                    self.thumbnails[pair] = first.likeness, second.likeness
         return different

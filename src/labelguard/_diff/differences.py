@@ -1,14 +1,26 @@
 """How one sample differs between two versions of a dataset."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Hashable, Iterator
+from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
 from labelguard._model.dataset import Sample
-from labelguard._model.facts import Facts
+from labelguard._model.facts import Facts, LabelFacts, MaskFacts
+from labelguard._model.turns import Turn
 from labelguard._model.value_map import Status, Value
+
+_MANY = 10
+_FEWEST = 3
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
+
+
+def is_bulk(count: int, among: int) -> bool:
+    """True if a change in so many samples is no single correction."""
+    return count >= _MANY or (count >= _FEWEST and 2 * count >= among)
 
 
 class Received(NamedTuple):
@@ -48,6 +60,14 @@ class Item(Struct, gc=False):
         return self.sample.path
 
 
+def shows_something(item: Item | None) -> bool:
+    """False for a label that is blank, like any number of others."""
+    facts = item.facts if item else None
+    if isinstance(facts, MaskFacts):
+        return len(facts.stored) != 1
+    return isinstance(facts, LabelFacts) and bool(facts.stored)
+
+
 class Edit(Struct):
     """What became of the pixels or the objects of one label."""
 
@@ -66,6 +86,8 @@ class Edit(Struct):
 
     lost_outlines: int = 0
     """The objects that had a shape of their own, and are only boxes now."""
+    is_mostly_redrawn: bool = False
+    """At least half of the objects are not where they were."""
 
     @property
     def is_blanking(self) -> bool:
@@ -76,6 +98,15 @@ class Edit(Struct):
 
     def changed_moves(self) -> Iterator[tuple[Move, int]]:
         return ((move, count) for move, count in self.moves.items() if not is_alike(*move))
+
+
+class Misplacement(NamedTuple):
+    """What was done to one part of a sample, and not to the other."""
+
+    part: Literal["label", "image"]
+    turn: Turn | None = None
+    source: Hashable = None
+    """Without a turn, what stands for the other sample's part that it has now."""
 
 
 class Difference(Struct):
@@ -89,6 +120,8 @@ class Difference(Struct):
     is_moved: bool = False
     copy_of: Item | None = None
     """For a sample that is added or has a new image, the one in another split that it repeats."""
+    misplacement: Misplacement | None = None
+    """Looked for only where many samples have changed."""
 
     @property
     def item(self) -> Item:

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from labelguard._diff.comparison import Comparison
 from labelguard._diff.items import Keys
 from labelguard._diff.rules import CHECKS
+from labelguard._diff.rules.class_map import Explained
 from labelguard._diff.versions import Version, Versions
 from labelguard._discover.names import split_extension
 from labelguard._model.results import Finding
@@ -32,12 +34,17 @@ class _Spelling:
 
 def findings_of_change(comparison: Comparison) -> list[Finding]:
     survey = comparison.new.survey
-    return [
-        finding
-        for rule in enabled_rules(survey.config)
-        if rule.name in CHECKS
-        for finding in findings_of(rule, list(CHECKS[rule.name](comparison)), survey)
-    ]
+    findings = []
+    for rule in enabled_rules(survey.config):
+        flaws = list(CHECKS[rule.name](comparison)) if rule.name in CHECKS else []
+        for flaw, finding in zip(flaws, findings_of(rule, flaws, survey)):
+            if isinstance(flaw, Explained) and rule.name not in survey.config.rules:
+                finding = replace(finding, severity="warning")
+            if finding.severity == "error":
+                advice = f"If that is meant, pass `--set rules.{rule.name}=warning`"
+                finding = replace(finding, message=f"{finding.message}. {advice}")
+            findings.append(finding)
+    return findings
 
 
 def new_findings(versions: Versions, comparison: Comparison) -> tuple[list[Finding], int]:

@@ -98,15 +98,15 @@ def _from_pixels(pairings: Sequence[Pairing], versions: Versions, options: Optio
     try:
         for start in range(0, len(pairings), _PAIRS_AT_ONCE):
             some = pairings[start : start + _PAIRS_AT_ONCE]
-            old = _Reader(versions.old, [pairing.old.sample.label for pairing in some])
-            new = _Reader(versions.new, [pairing.new.sample.label for pairing in some])
+            old = MaskReader(versions.old, [pairing.old.sample.label for pairing in some])
+            new = MaskReader(versions.new, [pairing.new.sample.label for pairing in some])
             for future in [pool.submit(_compare, pairing, old, new) for pairing in some]:
                 yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-class _Reader:
+class MaskReader:
     """Reads some masks of one version. Those in shards are fetched together, in the order of their rows."""
 
     def __init__(self, version: Version, labels: list[str]) -> None:
@@ -139,7 +139,7 @@ class _Reader:
         return checked, dict(zip(facts.stored, _received(facts, self._version.survey) or ()))
 
 
-def _compare(pairing: Pairing, old: _Reader, new: _Reader) -> Edit:
+def _compare(pairing: Pairing, old: MaskReader, new: MaskReader) -> Edit:
     try:
         return _by_fast_path(pairing, old, new) or _by_arrays(pairing, old, new)
     except (FileProblem, Unreadable, TooLarge, OSError) as problem:
@@ -148,7 +148,7 @@ def _compare(pairing: Pairing, old: _Reader, new: _Reader) -> Edit:
         return Edit(None, remark="not compared: the two do not fit in this machine's memory")
 
 
-def _by_fast_path(pairing: Pairing, old: _Reader, new: _Reader) -> Edit | None:
+def _by_fast_path(pairing: Pairing, old: MaskReader, new: MaskReader) -> Edit | None:
     """Compare two plain PNGs without building their pictures, or loading NumPy and Pillow."""
     if not (was := old.png(pairing.old)) or not (now := new.png(pairing.new)):
         return None
@@ -162,7 +162,7 @@ def _by_fast_path(pairing: Pairing, old: _Reader, new: _Reader) -> Edit | None:
     )
 
 
-def _by_arrays(pairing: Pairing, old: _Reader, new: _Reader) -> Edit:
+def _by_arrays(pairing: Pairing, old: MaskReader, new: MaskReader) -> Edit:
     from labelguard._diff.received import compare_masks
 
     before, after = old.mask(pairing.old), new.mask(pairing.new)

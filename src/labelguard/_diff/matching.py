@@ -4,10 +4,9 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 
 from labelguard._diff.contents import Contents, Digests
-from labelguard._diff.differences import Item
+from labelguard._diff.differences import Item, shows_something
 from labelguard._diff.items import Keys, name_of
 from labelguard._discover.names import split_extension
-from labelguard._model.facts import LabelFacts, MaskFacts
 from labelguard._survey.splits import is_held_apart
 
 Sign = Callable[[Digests, Sequence[Item]], Sequence[Hashable | None]]
@@ -156,15 +155,9 @@ def _label_or_none(digests: Digests, items: Sequence[Item]) -> list[Hashable | N
 
 def _label_alone(digests: Digests, items: Sequence[Item]) -> list[Hashable | None]:
     """Know an item without images by its label, unless that is blank like any number of others."""
-    telling = [item for item in items if not item.images and _shows_something(item)]
+    telling = [item for item in items if not item.images and shows_something(item)]
     labels = dict(zip(map(id, telling), digests.of_labels(telling)))
     return [labels.get(id(item)) for item in items]
-
-
-def _shows_something(item: Item) -> bool:
-    if isinstance(item.facts, MaskFacts):
-        return len(item.facts.stored) != 1
-    return isinstance(item.facts, LabelFacts) and bool(item.facts.stored)
 
 
 def _all_of(*signs: Sign) -> Sign:

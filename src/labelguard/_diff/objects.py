@@ -4,11 +4,12 @@ import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
 
 from labelguard._base.wording import inflected
-from labelguard._diff.differences import Edit, Item, Move, Received, is_alike
+from labelguard._diff.differences import Box, Edit, Item, Move, Received, is_alike
 from labelguard._diff.masks import Pairing, why_not_compared
 from labelguard._diff.versions import Version, Versions
 from labelguard._formats import optional
@@ -34,10 +35,43 @@ class _Object(NamedTuple):
     """All its coordinates, as floats of 32 bits."""
     details: int
     """A hash of all else but its class."""
-    box: tuple[float, float, float, float]
+    box: Box
     place: Value
     is_normalized: bool
     has_outline: bool
+
+
+class Boxes(NamedTuple):
+    """Where the objects on one image lie."""
+
+    corners: list[Box]
+    size: tuple[int, ...]
+    """The image's height and width, in the unit of the corners. Empty if nothing gives them."""
+
+    def in_fractions(self) -> list[Box]:
+        if len(self.size) != 2 or not all(self.size):
+            return []
+        height, width = self.size
+        return [(x0 / width, y0 / height, x1 / width, y1 / height) for x0, y0, x1, y1 in self.corners]
+
+
+def boxes_of(version: Version, items: Sequence[Item]) -> dict[int, Boxes]:
+    """Return the boxes of each item that has some, by its `id`."""
+    reader = _Reader(version, items)
+    declared = {
+        (sample.label, image.name): (image.height, image.width)
+        for sample, facts in version.survey.object_labels
+        for image in facts.images
+    }
+    found = {}
+    for item in items:
+        with suppress(FileProblem, Unreadable, TooLarge, OSError):
+            if (objects := reader.objects(item)) and isinstance(item.facts, ObjectFacts):
+                header = version.survey.headers.get(item.images[0]) if item.images else None
+                size = item.facts.shape or declared.get((item.sample.label, item.image_name))
+                size = (1, 1) if objects[0].is_normalized else size or (header.shape if header else ())
+                found[id(item)] = Boxes([one.box for one in objects], size)
+    return found
 
 
 def edits_of_objects(pairings: Sequence[Pairing], versions: Versions, options: Options) -> list[Edit]:
@@ -163,6 +197,7 @@ def _compare(old: list[_Object], new: list[_Object]) -> Edit:
         remark=_how_reshaped(reshaped, lost),
         places=places,
         lost_outlines=lost,
+        is_mostly_redrawn=2 * (len(pairs) - len(reshaped)) <= total,
     )
 
 

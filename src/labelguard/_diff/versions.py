@@ -16,11 +16,13 @@ from labelguard._measure.shared import SharedFacts
 from labelguard._model.dataset import Dataset
 from labelguard._model.facts import Failure
 from labelguard._scan.collect import collect
+from labelguard._scan.dvc.outputs import outputs_in
 from labelguard._scan.source import Source, reopened
 from labelguard._storage import FileProblem, Storage
 from labelguard._storage.git.blobs import NotFetched
 from labelguard._storage.git.differences import Differences
 from labelguard._storage.git.revisions import Revision, find_revision, repository_for
+from labelguard._storage.git.staging import overlaps
 from labelguard._storage.git.store import GitStore
 from labelguard._survey import Survey
 
@@ -53,10 +55,10 @@ class Versions:
 
     def differing(self, paths: Sequence[str]) -> set[str]:
         """Of paths that both versions have, return those that may not lead to the same content."""
-        return _differing(self.git, self.old.store, paths) if self.git else set()
+        return differing_in(self.git, self.old.store, paths) if self.git else set()
 
 
-def _differing(git: GitStore, store: Storage, paths: Sequence[str]) -> set[str]:
+def differing_in(git: GitStore, store: Storage, paths: Sequence[str]) -> set[str]:
     containers = store.containers(paths)
     found = git.differing(containers)
     return {path for path, container in zip(paths, containers) if container in found}
@@ -80,7 +82,7 @@ def since(new: Source, spelled: str, options: Options, *, deep: bool) -> Version
     notes = _notes_on_gaps(unversioned, git, new.paths)
 
     store = Storage(local=git)
-    shared.lend(partial(_differing, git, store))
+    shared.lend(partial(differing_in, git, store))
     try:
         old = reopened(new, store)
     except ScanError as error:
@@ -115,7 +117,8 @@ def _open_revision(source: Source, spelled: str) -> tuple[Revision, GitStore]:
     repository = repository_for(roots[0], base)
     revision = find_revision(repository, spelled)
     differences = Differences()
-    differences.add(repository, revision.commit or repository.line("hash-object", "-t", "tree", "--stdin"))
+    differences.add(repository, revision.commit or repository.empty_tree)
+    differences.require_fetched(differences.unfetched)
     differences.absent |= differences.untracked
     git = GitStore(base, differences)
     for root in roots:
@@ -183,6 +186,10 @@ def _notes_on_gaps(unversioned: frozenset[str], git: GitStore, roots: Sequence[s
     if sparse := [path for path in git.differences.sparse if path.startswith(folders)]:
         files = inflected("# changed <file|files>", len(sparse))
         notes.append(f"not compared: {files} outside the sparse checkout, such as {git.resolve(min(sparse))}")
+    pointers = git.differences.restored
+    old, new = (set(outputs_in(store, pointers)) for store in (Storage(local=git), Storage()))
+    if in_dvc := sorted({one.place for one in old ^ new if overlaps(one.place, folders)}):
+        notes.append(f"not compared: {listed(list(map(git.resolve, in_dvc)))}, which has changed in DVC")
     return notes
 
 

@@ -1,5 +1,7 @@
 """The measurement that tells whether two files have the same bytes."""
 
+import hashlib
+import re
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -8,6 +10,9 @@ from labelguard._model.request import Request, TooLarge, Unreadable
 from labelguard._rasters.detached import data_file_of, is_detached
 from labelguard._rasters.readers import reader_for
 from labelguard._storage.digests import digest
+
+_DVC_PIECE_BYTES = 1 << 20
+_DVC_PROBE_BYTES = 512
 
 
 def digest_of(file: BinaryIO, request: Request) -> DigestFacts:
@@ -21,3 +26,18 @@ def digest_of(file: BinaryIO, request: Request) -> DigestFacts:
             data.seek(0)
             found += digest(data)
     return DigestFacts(found)
+
+
+def md5_of(file: BinaryIO, request: Request) -> DigestFacts:
+    """Return what DVC knows a file by. Before version 3, it took text with Unix line endings."""
+    found = hashlib.md5(usedforsecurity=False)
+    while piece := file.read(_DVC_PIECE_BYTES):
+        if request.kind == "md5-dos2unix" and _is_text_to_dvc(piece[:_DVC_PROBE_BYTES]):
+            piece = piece.replace(b"\r\n", b"\n")
+        found.update(piece)
+    return DigestFacts(found.digest())
+
+
+def _is_text_to_dvc(start: bytes) -> bool:
+    unprintable = re.findall(rb"[^ -~\x08\t\n\f\r]", start)
+    return b"\0" not in unprintable and len(unprintable) <= 0.3 * len(start)

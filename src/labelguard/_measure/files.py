@@ -40,6 +40,8 @@ _MEASUREMENTS = {
     "edges": ("_rasters.deep", "mask_edges"),
     "outlines": ("_formats.sketching", "sketch_outlines"),
     "digest": ("_measure.digests", "digest_of"),
+    "md5": ("_measure.digests", "md5_of"),
+    "md5-dos2unix": ("_measure.digests", "md5_of"),
     "areas": ("_rasters.areas", "measure_areas"),
     "restored": ("_rasters.restoring", "count_restored"),
     "look": ("_rasters.look", "look"),

@@ -76,6 +76,7 @@ _MODULES = (
     "byte_order_mark",
     "unlabeled_image",
     "similar_names",
+    "incomplete_commit",
 )
 
 _SCAN_RULES = [import_module(f"{__name__}.{module}").RULE for module in _MODULES]

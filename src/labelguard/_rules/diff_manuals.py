@@ -7,13 +7,14 @@ from labelguard._rules.base import Rule
 
 BULK_RELABEL = Rule(
     name="bulk-relabel",
-    severity="warning",
+    severity="error",
     headline="# <mapping explains|mappings explain> the change in many labels",
     summary=(
         "In `diff`: a class became another one throughout ten labels or more, or throughout at least three "
         "that are half of those that held it. Also three classes that each became another everywhere, and a "
         "class map that reorders the names over the same ids. Objects that are marked as `difficult` or as "
-        "crowds count as ignored."
+        "crowds count as ignored. It is a warning where the class map changed for those classes, and where "
+        "values that were no class became one."
     ),
     why=(
         "People correct objects, not classes. A change like this comes from a script or an export with "
@@ -26,13 +27,30 @@ BULK_RELABEL = Rule(
     ),
 )
 
+BULK_MISPLACE = Rule(
+    name="bulk-misplace",
+    severity="error",
+    headline="labels and their images have come apart",
+    summary=(
+        "In `diff`: labels that were mirrored, turned or replaced by those of other samples while their "
+        "images were not, or the reverse. It takes ten samples, or at least three that are half of all."
+    ),
+    why="Every label stays legal and the class shares stay the same, but no label lies on what it names.",
+    example="A script sorted the masks otherwise than the images, so each image got its neighbor's mask.",
+    remedy=(
+        "Restore the files, or do the same to the other half of each sample. If the change puts right what "
+        "was misaligned, `scan --deep` confirms it."
+    ),
+)
+
 CLASS_LOST = Rule(
     name="class-lost",
-    severity="warning",
+    severity="error",
     headline="classes are lost",
     summary=(
         "In `diff`: a class that is gone from the dataset or from a split, or of whose count and share at "
-        "most a tenth is left. A class is followed by its name where it has one."
+        "most a tenth is left. A class is followed by its name where it has one. It is a warning where the "
+        "class map changed for that class."
     ),
     why="The model stops learning the class, or its score is no longer measured, and the mean score moves.",
     example="An export left out one layer, so `pedestrian` is void in every mask.",
@@ -66,4 +84,4 @@ BULK_REMOVAL = Rule(
     remedy="Restore what is gone, unless it is meant to go.",
 )
 
-RULES = (BULK_RELABEL, CLASS_LOST, SPLIT_CHANGE, BULK_REMOVAL)
+RULES = (BULK_RELABEL, BULK_MISPLACE, CLASS_LOST, SPLIT_CHANGE, BULK_REMOVAL)

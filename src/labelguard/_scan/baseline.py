@@ -94,14 +94,14 @@ class Baseline:
         self._written = False
 
     @classmethod
-    def load(cls, file: str) -> "Baseline":
+    def load(cls, file: str, store: Storage) -> "Baseline":
         if "://" in file:
             raise ScanError("a baseline must be a file on this machine, not a URL.")
         if os.path.isfile(file) and os.path.getsize(file) > MAX_BYTES:
             raise ScanError(f"the baseline {file} is larger than the limit of {MAX_BYTES >> 20} MiB.")
         baseline = cls(file)
         try:
-            text = decode_text(read_limited(Storage(), file, MAX_BYTES))
+            text = decode_text(read_limited(store, file, MAX_BYTES))
             version = msgspec.json.decode(text, type=_Versioned).version
             if not 1 <= version <= VERSION:
                 raise ScanError(f"{file} is a baseline of version {version}, which needs a newer labelguard.")
@@ -130,7 +130,7 @@ class Baseline:
         """Return the baseline so far. Raise ScanError if the file is unwritable or holds something else."""
         check_writable(file)
         if os.path.isfile(file) and os.path.getsize(file):
-            return cls.load(file)
+            return cls.load(file, Storage())
         return cls(file)
 
     def record(self, findings: Sequence[Finding], survey: Survey) -> None:

@@ -1,57 +1,94 @@
 """Turns a dataset in a working tree into the one that `git commit` would record."""
 
-import os
+import dataclasses
+from collections.abc import Callable
+from contextlib import closing, suppress
 
 from msgspec.structs import replace
 
+from labelguard._base.errors import ScanError
 from labelguard._base.wording import inflected, listed
-from labelguard._scan.source import Source, reopened
+from labelguard._scan.dvc.data import DvcData
+from labelguard._scan.source import Source, open_source
 from labelguard._storage import Storage
-from labelguard._storage.git.differences import Differences
-from labelguard._storage.git.repository import Repository
+from labelguard._storage.git.staging import Staging, lies_in, overlaps
 from labelguard._storage.git.store import GitStore
 
 
-def as_staged(source: Source) -> Source:
-    """Return the source as git's index has it. What git ignores, or tracks nothing of, stays as it is."""
-    base = source.store.local.base
-    differences = Differences()
-    for top in {repository.top for repository in map(Repository.around, _local_roots(source)) if repository}:
-        repository = Repository(top)
-        repository.use_index_of_hook()
-        differences.add(repository, None)
-    # The config is read before untracked files are hidden, because it may well be one of them.
-    with_index = Storage(local=GitStore(base, differences))
-    source = reopened(source, with_index)
-    with_index.close()
-
+def as_staged(staging: Staging, dvc: DvcData, open_in: Callable[[Storage], Source]) -> Source:
+    """Return the source as git's index has it. What git ignores, or never tracked, stays as it is."""
+    differences = staging.differences
+    first = _with_any_config(staging, open_in)
+    roots = real_roots(first)
+    differences.require_fetched(place for place in differences.unfetched if overlaps(place, list(roots)))
     notes = []
-    hidden: list[str] = []
-    for root in _local_roots(source):
-        real = os.path.realpath(root).replace(os.sep, "/")
-        inside = real.removesuffix("/") + "/"
-        if real in differences.tracked or any(path.startswith(inside) for path in differences.tracked):
-            hidden += [root + path[len(real) :] for path in differences.untracked if path.startswith(inside)]
-        else:
+    hidden = differences.untracked | dvc.dropped
+    in_dvc = [*dvc.dropped, *(output.place for output in dvc.outputs)]
+    for real, root in roots.items():
+        is_in_git = any(lies_in(place, [real]) for place in (*differences.tracked, *staging.changes))
+        if not is_in_git and not overlaps(real, in_dvc):
             notes.append(f"git tracks nothing of {root}, so it is checked as it lies on disk")
-            differences.untracked = {
-                path for path in differences.untracked if not f"{path}/".startswith(inside)
-            }
-    differences.absent |= differences.untracked
-    if hidden:
-        count = inflected("# untracked <file counts|files count> as absent", len(hidden))
-        shown = sorted(map(source.store.resolve, hidden))
-        notes.append(f"{count}, until `git add`: {listed(shown, 2)}")
+            hidden = {place for place in hidden if not lies_in(place, [real])}
+    shown = [
+        first.store.resolve(root + place[len(real) :])
+        for real, root in roots.items()
+        for place in hidden - dvc.dropped
+        if lies_in(place, [real])
+    ]
+    if shown:
+        count = inflected("# untracked <file counts|files count> as absent", len(shown))
+        notes.append(f"{count}, until `git add`: {listed(sorted(shown), 2)}")
+
+    git = staging.without(hidden)
+    if first.config.file and place_of(first, first.config.file) in hidden:
+        source = _with_untracked_config(in_store(first, git))
+    else:
+        source = open_in(Storage(local=git))
+    return replace(source, notes=(*notes, *source.notes))
+
+
+def _with_any_config(staging: Staging, open_in: Callable[[Storage], Source]) -> Source:
+    """Return the source under the commit's own config or, if it has none, under an untracked one."""
+    with suppress(ScanError), closing(Storage(local=staging.without(staging.differences.untracked))) as store:
+        if (source := open_in(store)).config.file:
+            return source
+    with closing(Storage(local=staging.without(set()))) as store:
+        return open_in(store)
+
+
+def _with_untracked_config(source: Source) -> Source:
+    """Take from a config that the commit lacks only what cannot be done without, so that it hides nothing."""
+    config, commands = source.config, source.commands
+    bare = open_source(source.paths, None, commands.overrides, search=False, store=source.store).config
+    if bare.n_classes and not commands.config:
+        return replace(source, config=bare, notes=(f"{config.file} is not used, until `git add`",))
+    exclude = config.exclude if "exclude" in config.preferences else bare.exclude
     return replace(
-        source, store=_with_trust(Storage(local=GitStore(base, differences)), source), notes=tuple(notes)
+        source,
+        config=dataclasses.replace(config, rules=bare.rules, exclude=exclude),
+        notes=(f"{config.file} is untracked, so its `rules` and `exclude` do not count, until `git add`",),
     )
 
 
-def _local_roots(source: Source) -> list[str]:
-    return [source.store.container(path) for path in source.paths if "://" not in path]
+def git_of(source: Source) -> GitStore:
+    assert isinstance(source.store.local, GitStore)
+    return source.store.local
 
 
-def _with_trust(store: Storage, source: Source) -> Storage:
+def place_of(source: Source, path: str) -> str:
+    """Return the real path of the file that holds this one."""
+    return git_of(source).real(source.store.container(path))
+
+
+def real_roots(source: Source) -> dict[str, str]:
+    """Return the local roots by their real paths."""
+    roots = (source.store.container(path) for path in source.paths if "://" not in path)
+    return {git_of(source).real(f"{root}/"): root for root in roots}
+
+
+def in_store(source: Source, git: GitStore) -> Source:
+    """Return the same paths and config in another version."""
+    store = Storage(local=git)
     for path in source.paths:
         store.trust_root(path)
-    return store
+    return replace(source, store=store, notes=())

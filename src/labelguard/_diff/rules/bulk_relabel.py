@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from labelguard._base.wording import counted, listed
 from labelguard._diff.comparison import Comparison
 from labelguard._diff.differences import Move, Received
+from labelguard._diff.rules.class_map import Explained, redefined_ids
 from labelguard._diff.rules.relabeling import SEVERAL, bulk_moves
 from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Status
@@ -13,11 +14,23 @@ _MOST_SENTENCES = 4
 
 def compare(comparison: Comparison) -> Iterator[Flaw]:
     moves = bulk_moves(comparison)
-    sentences = list(_sentences(moves, comparison))
-    if len(sentences) > _MOST_SENTENCES:
-        sentences = [_renumbering(moves, comparison)]
-    for sentence in [*sentences, *_names_alone(moves, comparison)]:
-        yield Flaw(None, sentence)
+    redefined = redefined_ids(comparison)
+    explained = {move: found for move, found in moves.items() if _is_explained(move, redefined)}
+    others = {move: found for move, found in moves.items() if move not in explained}
+    for kind, its_moves in ((Flaw, others), (Explained, explained)):
+        sentences = list(_sentences(its_moves, comparison))
+        if len(sentences) > _MOST_SENTENCES:
+            sentences = [_renumbering(its_moves, comparison)]
+        yield from (kind(None, sentence) for sentence in sentences)
+    yield from (Explained(None, sentence) for sentence in _names_alone(moves, comparison))
+
+
+def _is_explained(move: Move, redefined: set[int]) -> bool:
+    """True if the class map changed with it, or if it fills in pixels that had no class."""
+    old, new = move
+    if old and (old.status > Status.IGNORED or (old.status is Status.IGNORED and new == SEVERAL)):
+        return True
+    return any(end and end.value in redefined for end in move)
 
 
 def _sentences(moves: Mapping[Move, set[int]], comparison: Comparison) -> Iterator[str]:

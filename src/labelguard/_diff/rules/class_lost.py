@@ -1,8 +1,9 @@
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from labelguard._base.wording import counted, listed
 from labelguard._diff.comparison import Comparison
+from labelguard._diff.rules.class_map import Explained, retired_ids
 from labelguard._model.flaws import Flaw
 
 _NEARLY_GONE = 0.1
@@ -35,14 +36,14 @@ def _lost(before: Counter[int], after: Counter[int], comparison: Comparison) -> 
 
 def _flaws(lost: dict[int, tuple[int, int]], where: str, comparison: Comparison) -> Iterator[Flaw]:
     config = comparison.old.config
-    names = {i: config.class_name(i) if i in config.classes else f"class {i}" for i in lost}
-    gone = [f"{names[i]} ({counted(was, config.unit)})" for i, (was, left) in lost.items() if not left]
-    if gone:
-        yield Flaw(None, f"{listed(gone)} {'is' if len(gone) == 1 else 'are'} gone from {where}")
-    few = [
-        f"{names[i]} ({left:,} of {counted(was, config.unit)} left)"
-        for i, (was, left) in lost.items()
-        if left
-    ]
-    if few:
-        yield Flaw(None, f"{listed(few)} {'is' if len(few) == 1 else 'are'} nearly gone from {where}")
+    retired = retired_ids(comparison)
+    phrases = defaultdict(list)
+    for i, (was, left) in lost.items():
+        name = config.class_name(i) if i in config.classes else f"class {i}"
+        kind = Explained if i in retired else Flaw
+        if left:
+            phrases[kind, "nearly gone"].append(f"{name} ({left:,} of {counted(was, config.unit)} left)")
+        else:
+            phrases[kind, "gone"].append(f"{name} ({counted(was, config.unit)})")
+    for (kind, state), classes in phrases.items():
+        yield kind(None, f"{listed(classes)} {'is' if len(classes) == 1 else 'are'} {state} from {where}")

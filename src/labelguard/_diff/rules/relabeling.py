@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from labelguard._diff.comparison import Comparison
-from labelguard._diff.differences import Difference, Move, Received, is_alike
+from labelguard._diff.differences import Difference, Move, Received, is_alike, is_bulk
 from labelguard._model.value_map import Status
 
 SEVERAL = Received("several", Status.UNKNOWN_CLASS)
@@ -13,9 +13,7 @@ _WHOLESALE = 0.9
 """The share of a class in one label that must have become one other class."""
 _EXPLAINED = 0.8
 """The share of a label's change that such moves must make up. A mirrored mask has some by chance."""
-_MANY = 10
-_FEWEST = 3
-"""So many labels are enough, if they are at least half of those that held the class."""
+_FEWEST_CLASSES = 3
 
 
 def bulk_moves(comparison: Comparison) -> dict[Move, set[int]]:
@@ -27,7 +25,7 @@ def bulk_moves(comparison: Comparison) -> dict[Move, set[int]]:
     bulk = {move: found for move, found in shown_by.items() if _is_many(move, len(found), comparison)}
     # Where every class is rare, a renumbering shows in how many of them it takes whole.
     complete = _complete_moves(comparison) & shown_by.keys()
-    if len(complete) >= _FEWEST:
+    if len(complete) >= _FEWEST_CLASSES:
         bulk |= {move: shown_by[move] for move in complete}
     # A rare class takes part in a renumbering too, although few labels hold it.
     affected = set().union(*bulk.values())
@@ -52,17 +50,17 @@ def _complete_moves(comparison: Comparison) -> set[Move]:
 
 
 def _is_many(move: Move, labels: int, comparison: Comparison) -> bool:
-    if labels >= _MANY or labels < _FEWEST:
-        return labels >= _MANY
     source = move[0]
     holders = comparison.old.sizes.total()
     if source and source.status is Status.CLASS and comparison.old.config.traits.per_image:
         holders = comparison.old.survey.totals.files[int(source.value)]
-    return 2 * labels >= holders
+    return is_bulk(labels, holders)
 
 
 def _wholesale_moves(difference: Difference) -> list[Move]:
     """Return the moves that took all of a class in one label."""
+    if difference.misplacement:
+        return []
     edit = difference.edit
     changed = dict(edit.changed_moves())
     before: Counter[Received | None] = Counter()

@@ -3,6 +3,8 @@
 import hashlib
 import io
 import os
+import re
+import shlex
 import subprocess
 import tempfile
 import threading
@@ -16,15 +18,18 @@ from labelguard._base.paths import relative_path
 from labelguard._storage.base import FileProblem
 from labelguard._storage.digests import POINTER_BYTES, digest, pointed_at
 from labelguard._storage.git.repository import Repository
+from labelguard._storage.local import LocalStore
 
 LINK_MODE = "120000"
 _PIECE_BYTES = 1 << 20
 _IN_MEMORY_BYTES = 32 << 20
 _SHA_1_DIGITS = 40
+_UNSENDABLE = re.compile(rb"^\s|[\r\n]")
+"""What a line of `git cat-file --batch` cannot hold. The name only selects the file's attributes."""
 
 
 class NotFetched(FileProblem):
-    """The repository knows of a file's content, and does not have it."""
+    """The repository knows of a file's content, and cannot give it."""
 
     def __init__(self, reason: str, command: str, repository: Repository, its_digest: bytes | None) -> None:
         here = Repository.around(".")
@@ -40,12 +45,19 @@ class Blob(Struct, frozen=True, array_like=True):
 
     top: bytes
     """Its repository."""
+    name: bytes
+    """Its path in there."""
     object_id: str
     mode: str
     commit: str
     """The commit to fetch for it. Empty for the index."""
     may_be_unchanged: bool = False
     """Git cannot tell from its records whether the working tree's file is another."""
+
+    @classmethod
+    def outside_git(cls, path: str) -> "Blob":
+        """Return a file that another tool has stored at this path."""
+        return cls(b"", os.fsencode(path), "", "", "")
 
     @property
     def is_link(self) -> bool:
@@ -57,11 +69,11 @@ Redirects = Mapping[bytes, Blob | bytes | None]
 
 
 class Blobs:
-    """Reads blobs through one `git cat-file` for each repository, from any thread."""
+    """Reads blobs through `git cat-file` processes that keep running, from any thread."""
 
     def __init__(self) -> None:
         self._repositories: dict[bytes, Repository] = {}
-        self._readers: dict[bytes, subprocess.Popen[bytes]] = {}
+        self._readers: dict[tuple[bytes, str, bool], subprocess.Popen[bytes]] = {}
         self._lock = threading.RLock()
 
     def close(self) -> None:
@@ -76,17 +88,37 @@ class Blobs:
             self._repositories[blob.top] = Repository(os.fsdecode(blob.top))
         return self._repositories[blob.top]
 
-    def stored(self, blob: Blob) -> BinaryIO:
-        """Return what git itself holds, or raise NotFetched. A large blob lies in a nameless file."""
-        repository = self._repository(blob)
+    def _read(self, blob: Blob, *, filtered: bool) -> BinaryIO | None:
+        key = blob.top, blob.commit, filtered
         with self._lock:
-            if blob.top not in self._readers:
-                self._readers[blob.top] = repository.start("cat-file", "--batch", takes_input=True)
+            if key not in self._readers:
+                arguments = ["cat-file", "--batch", *(["--filters"] if filtered else [])]
+                # Git before 2.41 overlooks this, and takes the attributes of the working tree.
+                variables = {"GIT_ATTR_SOURCE": blob.commit} if blob.commit else {}
+                self._readers[key] = self._repository(blob).start(*arguments, takes_input=True, **variables)
+            question = blob.object_id.encode()
+            if filtered:
+                question += b" " + _UNSENDABLE.sub(b"?", blob.name)
             with suppress(OSError, EOFError):
-                return _ask(self._readers[blob.top], blob.object_id)
+                return _ask(self._readers[key], question)
             self.close()
+        return None
+
+    def stored(self, blob: Blob) -> BinaryIO:
+        """Return what git itself holds, or raise NotFetched."""
+        if file := self._read(blob, filtered=False):
+            return file
+        repository = self._repository(blob)
         command = f"git fetch --refetch --no-filter {repository.remote}"
         raise NotFetched("is not among git's objects, as in a partial clone", command, repository, None)
+
+    def _checked_out(self, blob: Blob) -> BinaryIO:
+        """Return the file as git's filters, line endings and encodings make it, or raise NotFetched."""
+        if file := self._read(blob, filtered=True):
+            return file
+        self.stored(blob).close()
+        command = shlex.join(["git", "cat-file", "--filters", f"{blob.commit}:{os.fsdecode(blob.name)}"])
+        raise NotFetched("goes through a git filter that fails", command, self._repository(blob), None)
 
     def _pointed_at(self, stored: BinaryIO) -> bytes | None:
         head = stored.read(POINTER_BYTES + 1)
@@ -95,10 +127,12 @@ class Blobs:
 
     def open(self, blob: Blob) -> BinaryIO:
         """Open the file, or the one in Git LFS that it points at. Raise NotFetched if that is not here."""
-        stored = self.stored(blob)
-        pointed = self._pointed_at(stored)
+        if not blob.top:
+            return LocalStore().open(os.fsdecode(blob.name))
+        file = self._checked_out(blob)
+        pointed = self._pointed_at(file)
         if pointed is None:
-            return stored
+            return file
         repository = self._repository(blob)
         name = pointed.hex()
         try:
@@ -122,23 +156,30 @@ class Blobs:
         return pointed is not None and pointed == digest(file)
 
 
-def _ask(reader: "subprocess.Popen[bytes]", object_id: str) -> BinaryIO:
-    """Return one object from `git cat-file --batch`, or raise EOFError."""
+def _ask(reader: "subprocess.Popen[bytes]", question: bytes) -> BinaryIO:
+    """Return one object from `git cat-file --batch`, or raise EOFError. A large one lies in a nameless file.
+
+    The size that git states is that before its filters. So a second question, for a name that nothing has,
+    marks the end.
+    """
     assert reader.stdin and reader.stdout
-    reader.stdin.write(f"{object_id}\n".encode())
+    no_name = b"?" + os.urandom(16).hex().encode()
+    end = b"\n%b missing\n" % no_name
+    reader.stdin.write(b"%b\n%b\n" % (question, no_name))
     reader.stdin.flush()
     header = reader.stdout.readline().split()
     if len(header) != 3:
         raise EOFError
-    left = int(header[2])
     file: BinaryIO = io.BytesIO()
-    if left > _IN_MEMORY_BYTES:
+    if int(header[2]) > _IN_MEMORY_BYTES:
         file = cast(BinaryIO, tempfile.TemporaryFile())  # noqa: SIM115
-    while left:
-        piece = reader.stdout.read(min(left, _PIECE_BYTES))
+    tail = b""
+    while tail != end:
+        piece = cast(io.BufferedReader, reader.stdout).read1(_PIECE_BYTES)
         if not piece:
             raise EOFError
-        left -= file.write(piece)
-    reader.stdout.read(1)
+        file.write(piece)
+        tail = (tail + piece[-len(end) :])[-len(end) :]
+    file.truncate(file.tell() - len(end))
     file.seek(0)
     return file

@@ -1,11 +1,12 @@
 """Lists how a commit or the index differs from the working tree, without reading any file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field
 
 from labelguard._base.errors import ScanError
+from labelguard._base.paths import relative_path
 from labelguard._storage.git.blobs import LINK_MODE, Blob
 from labelguard._storage.git.repository import Repository
 
@@ -27,6 +28,8 @@ class Differences(Struct):
     """The tracked symbolic links of the working tree."""
     sparse: set[str] = field(default_factory=set)
     """Files that differ, and that a sparse checkout leaves out of the working tree."""
+    unfetched: dict[str, str] = field(default_factory=dict)
+    """The submodules that lack their commit, with that commit."""
 
     def add(self, repository: Repository, commit: str | None) -> None:
         """Add the differences of one repository's commit or, for None, of its index."""
@@ -40,11 +43,11 @@ class Differences(Struct):
             outputs = [repository.finish(one) for one in (comparing, listing_tracked, listing_untracked)]
         compared, tracked, untracked = (output.split("\0")[:-1] for output in outputs)
 
-        prefix = os.path.join(repository.top, "").replace(os.sep, "/")
+        prefix = repository.prefix
         # A name that ends in a slash is another repository, which this one knows nothing of.
         self.untracked.update(prefix + name for name in untracked if not name.endswith("/"))
-        changed = {prefix + name: record[1:].split() for record, name in zip(compared[0::2], compared[1::2])}
-        submodules = self._add_tracked(repository, commit, prefix, tracked, changed)
+        changed = _by_path(compared, prefix)
+        submodules = self._add_tracked(repository, commit, tracked, changed)
         for path, (mode, _, object_id, working_id, status) in changed.items():
             if status == "U":
                 continue
@@ -56,19 +59,19 @@ class Differences(Struct):
             elif path not in self.sparse:
                 # Git gives no id for a file that was touched since it last looked.
                 may_be_unchanged = status == "M" and not working_id.strip("0")
-                self.restored[path] = _blob(repository, object_id, mode, commit, may_be_unchanged)
+                self.restored[path] = _blob(repository, path, object_id, mode, commit, may_be_unchanged)
         for path, its_commit in submodules.items():
-            self._add_submodule(path, its_commit if commit else None)
+            self._add_submodule(path, its_commit)
 
     def _add_tracked(
         self,
         repository: Repository,
         commit: str | None,
-        prefix: str,
         entries: list[str],
         changed: dict[str, list[str]],
     ) -> dict[str, str]:
         """Record the entries of the index, and return the commit of each submodule among them."""
+        prefix = repository.prefix
         self.tracked.update([prefix + entry.partition("\t")[2] for entry in entries])
         submodules = {}
         for tag, mode, object_id, path in _unusual(entries, prefix):
@@ -81,19 +84,48 @@ class Differences(Struct):
                     self.sparse.add(path)
             elif (tag == "S" or tag.islower()) and mode != _SUBMODULE:
                 # `assume-unchanged` and `skip-worktree` make git overlook any change.
-                self.restored[path] = _blob(repository, object_id, mode, commit, may_be_unchanged=True)
+                self.restored[path] = _blob(repository, path, object_id, mode, commit, may_be_unchanged=True)
         return submodules
 
-    def _add_submodule(self, path: str, commit: str | None) -> None:
-        if not os.path.exists(os.path.join(path, ".git")):
-            return
-        repository = Repository(path)
-        if commit and not repository.commit(commit):
+    def _add_submodule(self, path: str, commit: str) -> None:
+        if repository := _submodule_at(path):
+            if repository.commit(commit):
+                self.add(repository, commit)
+            else:
+                self.unfetched[path] = commit
+
+    def require_fetched(self, submodules: Iterable[str]) -> None:
+        """Raise ScanError if there are any of these `unfetched` submodules."""
+        for path in submodules:
             raise ScanError(
-                f"the submodule at {path} lacks the commit that it was at. Run "
-                f"`git fetch {repository.remote} {commit}` in it."
+                f"the submodule at {relative_path(path)} lacks the commit that git names for it. Run "
+                f"`git fetch {Repository(path).remote} {self.unfetched[path]}` in it."
             )
-        self.add(repository, commit)
+
+
+def changes_since(repository: Repository, old: str | None, new: str | None = None) -> dict[str, bool]:
+    """Return the paths that differ between two commits, each with True if it was removed.
+
+    Without `new`, it is the index. Without `old`, or where that is not here, every path is new.
+    """
+    old = (old and repository.commit(old)) or repository.empty_tree
+    compared = ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", old)
+    fields = repository.fields(compared[0], *_RAW, "--ignore-submodules=none", *compared[1:], "--")
+    changes = {}
+    for path, (old_mode, mode, old_id, new_id, _) in _by_path(fields, repository.prefix).items():
+        changes[path] = mode == _NO_FILE
+        if mode == _SUBMODULE and (submodule := _submodule_at(path)) and submodule.commit(new_id):
+            changes |= changes_since(submodule, old_id if old_mode == _SUBMODULE else None, new_id)
+    return changes
+
+
+def _submodule_at(path: str) -> Repository | None:
+    return Repository(path) if os.path.exists(os.path.join(path, ".git")) else None
+
+
+def _by_path(fields: list[str], prefix: str) -> dict[str, list[str]]:
+    """Return the two modes, the two ids and the status of each path in a raw diff."""
+    return {prefix + name: record[1:].split() for record, name in zip(fields[0::2], fields[1::2])}
 
 
 def _unusual(entries: list[str], prefix: str) -> Iterator[tuple[str, str, str, str]]:
@@ -106,6 +138,7 @@ def _unusual(entries: list[str], prefix: str) -> Iterator[tuple[str, str, str, s
 
 
 def _blob(
-    repository: Repository, object_id: str, mode: str, commit: str | None, may_be_unchanged: bool
+    repository: Repository, path: str, object_id: str, mode: str, commit: str | None, may_be_unchanged: bool
 ) -> Blob:
-    return Blob(os.fsencode(repository.top), object_id, mode, commit or "", may_be_unchanged)
+    name = os.fsencode(path.removeprefix(repository.prefix))
+    return Blob(os.fsencode(repository.top), name, object_id, mode, commit or "", may_be_unchanged)

@@ -13,15 +13,17 @@ _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_LFS_SKIP_SMUDGE": "1",
     "LC_ALL": "C",
 }
 _SETTINGS = (
     # A partial clone would download what it lacks.
     "protocol.allow=never",
     "core.fsmonitor=false",
-    # To compare a file with the index, git would have Git LFS store a copy of it.
+    # Git LFS would store a copy of each file that git compares, and download each that it checks out.
     "filter.lfs.process=",
     "filter.lfs.clean=",
+    "filter.lfs.smudge=",
     "filter.lfs.required=false",
 )
 
@@ -53,15 +55,18 @@ class Repository:
             if os.path.dirname(index) == os.path.realpath(self.line("rev-parse", "--absolute-git-dir")):
                 self._environment["GIT_INDEX_FILE"] = index
 
-    def start(self, *arguments: str, takes_input: bool = False) -> "subprocess.Popen[bytes]":
+    def start(
+        self, *arguments: str, takes_input: bool = False, **variables: str
+    ) -> "subprocess.Popen[bytes]":
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         try:
             return subprocess.Popen(
                 ["git", "-C", self.top, *settings, *arguments],
                 stdin=subprocess.PIPE if takes_input else subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=self._environment,
+                # Nobody reads the complaints of a process that keeps running, and a full pipe would stop it.
+                stderr=subprocess.DEVNULL if takes_input else subprocess.PIPE,
+                env=self._environment | variables,
             )
         except OSError as error:
             raise ScanError(
@@ -78,6 +83,10 @@ class Repository:
     def line(self, *arguments: str) -> str:
         return self.finish(self.start(*arguments)).removesuffix("\n")
 
+    def fields(self, *arguments: str) -> list[str]:
+        """Return what a command prints under `-z`."""
+        return self.finish(self.start(*arguments)).split("\0")[:-1]
+
     def answer(self, *arguments: str) -> str | None:
         """Return the one line that a command prints, or None if it fails."""
         process = self.start(*arguments)
@@ -93,6 +102,16 @@ class Repository:
         found = self.answer("rev-parse", "--verify", "--quiet", revision)
         # `:/text` takes all that follows for a part of the text, so the commit is asked for in a second step.
         return found and self.answer("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
+
+    @cached_property
+    def prefix(self) -> str:
+        """What turns a name that git prints into a real path."""
+        return os.path.join(self.top, "").replace(os.sep, "/")
+
+    @cached_property
+    def empty_tree(self) -> str:
+        """What stands for the commit before the first."""
+        return self.line("hash-object", "-t", "tree", "--stdin")
 
     @cached_property
     def remote(self) -> str:

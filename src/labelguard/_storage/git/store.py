@@ -200,8 +200,16 @@ class GitStore(LocalStore):
         if os.path.isdir(top) and not self._is_absent(f"{top}/"):
             listing = LocalWalk(top, enter_if_unchanged).run()
         # Inner folders come first, so that a folder is seen to be empty once they are gone.
+        parents = set()
         for folder in sorted(listing.folders, reverse=True):
-            self._correct(listing, folder, self._followed(join(top, folder)), enter)
+            real = self._followed(join(top, folder))
+            had_files = bool(listing.folders[folder])
+            self._correct(listing, folder, real, enter)
+            holds_any = listing.folders[folder] or folder in parents or real in self._restored_names
+            if folder and had_files and not holds_any:
+                del listing.folders[folder]
+            else:
+                parents.add(posixpath.dirname(folder))
         return listing
 
     def _correct(self, listing: Listing, folder: str, real: str, enter: Callable[[str], bool]) -> None:
@@ -221,9 +229,6 @@ class GitStore(LocalStore):
             elif child not in listing.folders and child not in listing.skipped and enter(child):
                 self._graft(listing, child, prefix + name, enter)
         listing.folders[folder] = names
-        is_emptied = before and not names and not any(one.startswith(f"{folder}/") for one in listing.folders)
-        if folder and is_emptied:
-            del listing.folders[folder]
 
     def _graft(self, listing: Listing, child: str, place: str, enter: Callable[[str], bool]) -> None:
         """Add a folder that the working tree lacks, or a link to one."""

@@ -1,0 +1,31 @@
+from collections import Counter
+from collections.abc import Iterator
+
+from labelguard._base.wording import counted
+from labelguard._diff.comparison import Comparison
+from labelguard._diff.differences import is_bulk
+from labelguard._model.flaws import Flaw
+from labelguard._model.turns import TURN_NAMES
+
+
+def compare(comparison: Comparison) -> Iterator[Flaw]:
+    found = [(one.misplacement, one.item.place) for one in comparison.differences if one.misplacement]
+    # One label that was copied to many frames of a still scene counts once.
+    distinct = {misplacement.source or place for misplacement, place in found}
+    if not is_bulk(len(distinct), comparison.new.sizes.total()):
+        return
+    label = "mask" if comparison.new.config.unit == "pixel" else "label"
+    places: dict[tuple[str, bool], list[str]] = {}
+    for misplacement, place in found:
+        places.setdefault((misplacement.part, misplacement.turn is None), []).append(place)
+    for (part, is_exchanged), its_places in places.items():
+        moved, other = (label, "image") if part == "label" else ("image", label)
+        what = "replaced by that of another sample"
+        if not is_exchanged:
+            turns = Counter(one.turn for one, _ in found if one.turn and one.part == part)
+            name = TURN_NAMES.get(turns.most_common(1)[0][0])
+            what = f"mirrored or turned{f' ({name})' if name else ''}"
+        samples = counted(len(its_places), "sample")
+        yield Flaw(
+            None, f"in {samples}, the {moved} was {what} and the {other} was not, such as {its_places[0]}"
+        )

@@ -1,0 +1,147 @@
+"""The data that DVC keeps, as one commit sees it."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+
+from labelguard._base.errors import ScanError
+from labelguard._base.paths import relative_path
+from labelguard._base.wording import listed
+from labelguard._config.loading import FILE_NAMES
+from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
+from labelguard._measure.meter import Options
+from labelguard._model.label_formats import LABEL_FORMATS
+from labelguard._scan.dvc.cache import cached_files
+from labelguard._scan.dvc.outputs import (
+    POINTER_ENDINGS,
+    Output,
+    differing,
+    files_on_disk,
+    holder_of,
+    outputs_in,
+)
+from labelguard._storage import Storage
+from labelguard._storage.git.staging import Staging, lies_in, overlaps
+
+_DATA_EXTENSIONS = SAMPLE_EXTENSIONS.union(
+    ["csv", "zip", "parquet"], *(label_format.extensions for label_format in LABEL_FORMATS.values())
+)
+
+
+class NotOnDisk(ScanError):
+    """The files on disk are not those that the commit names through DVC."""
+
+
+@dataclass(frozen=True)
+class DvcData:
+    staging: Staging
+    outputs: list[Output]
+    changed: set[Output]
+    """Those that the commit names anew."""
+    replaced: set[Output]
+    """Those that only its parent names."""
+    dropped: set[str]
+    """The places that DVC kept before the commit, and that neither it nor git keeps now."""
+
+    @classmethod
+    def of(cls, staging: Staging) -> "DvcData":
+        tracked = staging.differences.tracked
+        with closing(Storage(local=staging.without(staging.differences.untracked))) as index:
+            outputs = list(filter(_may_be_data, outputs_in(index, tracked)))
+        before = []
+        if any(place.endswith(POINTER_ENDINGS) for place in staging.changes):
+            with closing(Storage(local=staging.parent({}))) as parent:
+                before = list(filter(_may_be_data, outputs_in(parent, staging.changes)))
+        # An output may be left to git, which then has the say.
+        places = {output.place for output in (*outputs, *before)}
+        in_git = {holder_of(place, places) for place in tracked} if places else set()
+        outputs = [output for output in outputs if output.place not in in_git]
+        changed = {output for output in outputs if output.pointer in staging.changes}.difference(before)
+        kept = {output.place for output in outputs}
+        dropped = {place for place in places - kept - in_git if not overlaps(place, list(kept))}
+        return cls(staging, outputs, changed, set(before).difference(outputs), dropped)
+
+    def within(self, roots: Sequence[str]) -> "DvcData":
+        """Return the part that concerns a dataset."""
+        outputs = [output for output in self.outputs if overlaps(output.place, roots)]
+        dropped = {place for place in self.dropped if overlaps(place, roots)}
+        replaced = {output for output in self.replaced if overlaps(output.place, roots)}
+        return DvcData(self.staging, outputs, self.changed.intersection(outputs), replaced, dropped)
+
+    @cached_property
+    def unpulled(self) -> set[Output]:
+        return {output for output in self.outputs if not os.path.exists(output.place)}
+
+    @cached_property
+    def _former_files(self) -> dict[Output, dict[str, str] | None]:
+        return {output: cached_files(output) for output in self.replaced}
+
+    @cached_property
+    def removed(self) -> dict[str, str]:
+        """The files that DVC kept before the commit and that are gone, each with its place in the cache."""
+        return {
+            place: cached
+            for files in filter(None, self._former_files.values())
+            for place, cached in files.items()
+            if not os.path.lexists(place)
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if self.unpulled:
+            notes.append(f"not checked, until `dvc pull`: {_listed(self.unpulled)}")
+        if self.dropped:
+            dropped = listed(sorted(map(relative_path, self.dropped)), 3)
+            notes.append(f"absent, because DVC no longer keeps it: {dropped}")
+        if unknown := [output for output, files in self._former_files.items() if files is None]:
+            notes.append(
+                f"not checked for lost images: {_listed(unknown)}, whose old version DVC's cache lacks"
+            )
+        return notes
+
+    def changes_config(self, *places: str) -> bool:
+        """True if the commit changes a labelguard.yaml, or one of these files."""
+        return any(
+            place in places or place.rpartition("/")[2] in FILE_NAMES for place in self.staging.changes
+        )
+
+    def changes_files_in(self, roots: Sequence[str]) -> bool:
+        """True if the commit changes a file in git that may be a label, an image or a list."""
+        return any(_has_data_extension(place) and lies_in(place, roots) for place in self.staging.changes)
+
+    def verified_files(self, read: Iterable[str], options: Options) -> dict[str, bool]:
+        """Return the files that the commit names, each with True if it names it anew, or raise NotOnDisk.
+
+        `read` are the dataset's files. A folder that holds none of them, and is as it was, is not hashed.
+        """
+        if not self.outputs:
+            return {}
+        places = {output.place for output in self.outputs}
+        holders = {holder_of(place, places) for place in read}
+        wanted = [
+            output for output in self.outputs if output.place in holders or os.path.isfile(output.place)
+        ]
+        files = files_on_disk(self.changed.union(wanted))
+        if others := differing(files, options):
+            raise NotOnDisk(
+                f"what lies at {_listed(others)} is not what the staged {relative_path(min(others).pointer)} "
+                "names, so the commit cannot be checked. To commit what lies there, run `dvc commit` and "
+                "`git add`. To get what is named, run `dvc pull`."
+            )
+        return {place: output in self.changed for output in files for place in files[output]}
+
+
+def _has_data_extension(place: str) -> bool:
+    return split_extension(place)[1] in _DATA_EXTENSIONS
+
+
+def _may_be_data(output: Output) -> bool:
+    """False for a file such as a model's weights."""
+    return not output.md5 or output.md5.endswith(".dir") or _has_data_extension(output.place)
+
+
+def _listed(outputs: Iterable[Output]) -> str:
+    return listed(sorted(relative_path(output.place) for output in outputs), 3)

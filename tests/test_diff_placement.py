@@ -1,0 +1,133 @@
+"""`diff`: labels that were turned or exchanged, with or without their images."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import write
+from test_diff import diff, edit, said
+
+SIDE = 48
+COUNT = 12
+ALL = range(COUNT)
+
+
+def corners(i):
+    return 2 + i, 3 + i % 5, 12 + i + i % 3, 20 + i % 4
+
+
+def write_label(root, label_format, boxes, count=COUNT):
+    """Write one box for each image, as `boxes` gives it."""
+    annotations = []
+    for i in range(count):
+        left, top, right, bottom = boxes(i)
+        width, height = right - left, bottom - top
+        if label_format == "masks":
+            mask = np.zeros((SIDE, SIDE), "uint8")
+            mask[top:bottom, left:right] = 1
+            write(f"{root}/masks/{i}.png", mask, compress_level=len(root) + (root == "new"))
+        elif label_format == "yolo":
+            row = np.array([left + width / 2, top + height / 2, width, height]) / SIDE
+            write(f"{root}/labels/{i}.txt", "1 " + " ".join(map("{:.6f}".format, row)))
+        box = {"bbox": [left, top, width, height], "area": width * height, "iscrowd": 0}
+        annotations.append({"id": i + 1, "image_id": i, "category_id": 2, **box})
+    if label_format == "coco":
+        images = [{"id": i, "file_name": f"{i}.png", "width": SIDE, "height": SIDE} for i in range(count)]
+        categories = [{"id": 1, "name": "sky"}, {"id": 2, "name": "cat"}]
+        write(f"{root}/all.json", {"images": images, "annotations": annotations, "categories": categories})
+
+
+def mirrored(i):
+    left, top, right, bottom = corners(i)
+    return SIDE - right, top, SIDE - left, bottom
+
+
+def turned(i):
+    left, top, right, bottom = corners(i)
+    return top, SIDE - right, bottom, SIDE - left
+
+
+def images():
+    return [f"new/images/{i}.png" for i in ALL]
+
+
+def exchange_images():
+    for i in ALL:
+        shutil.copy(f"old/images/{(i + 1) % COUNT}.png", f"new/images/{i}.png")
+
+
+@pytest.mark.parametrize("label_format", ["masks", "yolo", "coco"])
+class TestPlacement:
+    @pytest.fixture(autouse=True)
+    def both(self, label_format):
+        for i in ALL:
+            coarse = np.random.default_rng(i).integers(0, 256, (6, 6, 3), "uint8")
+            write(f"old/images/{i}.png", Image.fromarray(coarse).resize((SIDE, SIDE)))
+        write_label("old", label_format, corners)
+        write("old/labelguard.yaml", "classes: [sky, cat]\n")
+        shutil.copytree("old", "new")
+
+    def found(self, project):
+        result = diff(project)
+        assert result["ok"] == (not result["findings"])
+        return [
+            (rule, message.partition(" and the")[0].partition(" was ")[2]) for rule, message in said(result)
+        ]
+
+    @pytest.mark.parametrize(
+        ("boxes", "words"),
+        [
+            (mirrored, "mirrored or turned (flip-left-right)"),
+            (turned, "mirrored or turned (rotate-90)"),
+            (lambda i: corners((i + 1) % COUNT), "replaced by that of another sample"),
+        ],
+    )
+    @pytest.mark.parametrize("images_are_darker", [False, True])
+    def test_labels_alone(self, project, label_format, boxes, words, images_are_darker):
+        write_label("new", label_format, boxes)
+        edit(images() * images_are_darker, lambda pixels: pixels // 2)
+        assert self.found(project) == [("bulk-misplace", words)]
+
+    def test_images_alone(self, project):
+        edit(images(), np.flipud)
+        assert self.found(project) == [("bulk-misplace", "mirrored or turned (flip-top-bottom)")]
+        exchange_images()
+        assert self.found(project) == [("bulk-misplace", "replaced by that of another sample")]
+
+    def test_both_alike(self, project, label_format):
+        write_label("new", label_format, turned)
+        edit(images(), np.rot90)
+        assert self.found(project) == []
+        write_label("new", label_format, lambda i: corners((i + 1) % COUNT))
+        exchange_images()
+        assert self.found(project) == []
+
+    def test_each_another_way(self, project, label_format):
+        write_label("new", label_format, mirrored)
+        edit(images(), np.flipud)
+        assert self.found(project) == [("bulk-misplace", "mirrored or turned (flip-left-right)")]
+
+    @pytest.mark.parametrize(
+        "boxes",
+        [
+            lambda i: tuple(np.add(corners(i), [1, 1, -1, -1]).tolist()),
+            lambda i: tuple(np.add(corners(i), [0, 2, 0, 2]).tolist()),
+            lambda i: mirrored(i) if i < 2 else corners(i),
+            lambda i: corners(0),
+        ],
+        ids=["tighter", "shifted", "two mirrored", "one copied to all"],
+    )
+    def test_corrections_pass(self, project, label_format, boxes):
+        write_label("new", label_format, boxes)
+        assert self.found(project) == []
+
+
+def test_masks_that_were_mirrored_and_touched_up_under_another_numbering(project):
+    write_label("old", "masks", corners)
+    write_label("new", "masks", mirrored)
+    edit(Path("new/masks").iterdir(), lambda mask: (mask | np.eye(SIDE, k=SIDE - 3, dtype="uint8")) * 255)
+    write("old/labelguard.yaml", "n_classes: 2\n")
+    write("new/labelguard.yaml", "n_classes: 2\nremap: {255: 1}\n")
+    assert [rule for rule, _ in said(diff(project))] == ["bulk-misplace"]
