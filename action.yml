@@ -15,8 +15,8 @@ inputs:
     required: false
   diff:
     description: >-
-      What to do with a pull request's changes: `summary` shows them, `strict` also fails the job on a new
-      warning, and `none` leaves them out.
+      What to do with a pull request's changes: `summary` shows them and fails the job on a new error,
+      `strict` also on a new warning, and `none` leaves them out.
     default: summary
 runs:
   using: composite
@@ -32,10 +32,16 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         EXTRAS: ${{ inputs.extras }}
       run: |
-        "$PYTHON" -m venv "$RUNNER_TEMP/labelguard"
-        bin=$RUNNER_TEMP/labelguard/bin
-        [ -d "$bin" ] || bin=$RUNNER_TEMP/labelguard/Scripts
-        "$bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
+        # Outside GitHub's own images, this Python does not find its library unless it is told where.
+        # A launcher tells it, because a change to the job's environment would reach the user's own steps.
+        home=$RUNNER_TEMP/labelguard
+        launcher=$RUNNER_TEMP/labelguard-python
+        export LD_LIBRARY_PATH=$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+        "$PYTHON" -m venv "$home"
+        bin=$home/bin
+        [ -d "$bin" ] || bin=$home/Scripts
+        printf 'LD_LIBRARY_PATH=%q exec %q "$@"\n' "$LD_LIBRARY_PATH" "$bin/python" > "$launcher"
+        bash "$launcher" -m pip install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
     - id: compare
       name: Compare with the base
       if: github.event.pull_request && inputs.diff != 'none'
@@ -48,8 +54,6 @@ runs:
         BASE_BRANCH: ${{ github.event.pull_request.base.ref }}
         HEAD_COMMIT: ${{ github.event.pull_request.head.sha }}
       run: |
-        bin=$RUNNER_TEMP/labelguard/bin
-        [ -d "$bin" ] || bin=$RUNNER_TEMP/labelguard/Scripts
         summary=$RUNNER_TEMP/labelguard-diff.md
         complaint=$RUNNER_TEMP/labelguard-diff.txt
         rm -f "$summary" "$complaint"
@@ -70,8 +74,8 @@ runs:
           fi
         }
         compare() {
-          "$bin/python" -I -m labelguard._cli.action diff --since "$base" ${DATASET:+"$DATASET"} \
-            ${CONFIG:+--config "$CONFIG"} $strict --report "markdown=$summary"
+          bash "$RUNNER_TEMP/labelguard-python" -I -m labelguard._cli.action diff --since "$base" \
+            ${DATASET:+"$DATASET"} ${CONFIG:+--config "$CONFIG"} $strict --report "markdown=$summary"
         }
         status=2
         if find_base 2> "$complaint"; then
@@ -87,7 +91,8 @@ runs:
           printf '## labelguard could not compare with the base\n\n'
           tr '\r' '\n' < "$complaint" | sed 's/^/    /'
         fi >> "$GITHUB_STEP_SUMMARY"
-        [ -z "$strict" ] || exit "$status"
+        # A base that cannot be compared, as under DVC, is no fault of the pull request.
+        [ "$status" -eq 2 ] && [ -z "$strict" ] || exit "$status"
     - name: Scan
       if: success() || steps.compare.outcome == 'failure'
       shell: bash
@@ -97,11 +102,9 @@ runs:
         CONFIG: ${{ inputs.config }}
         ARGS: ${{ inputs.args }}
       run: |
-        bin=$RUNNER_TEMP/labelguard/bin
-        [ -d "$bin" ] || bin=$RUNNER_TEMP/labelguard/Scripts
         summary=$RUNNER_TEMP/labelguard-summary.md
         rm -f "$summary"
-        "$bin/python" -I -m labelguard._cli.action scan ${DATASET:+"$DATASET"} ${CONFIG:+--config "$CONFIG"} \
-          --format github --report "markdown=$summary" && status=0 || status=$?
+        bash "$RUNNER_TEMP/labelguard-python" -I -m labelguard._cli.action scan ${DATASET:+"$DATASET"} \
+          ${CONFIG:+--config "$CONFIG"} --format github --report "markdown=$summary" && status=0 || status=$?
         [ ! -f "$summary" ] || cat "$summary" >> "$GITHUB_STEP_SUMMARY"
         exit "$status"

@@ -1,6 +1,7 @@
 """The pre-commit hook and the GitHub Action, with the real tools."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -64,13 +65,36 @@ def test_the_action_passes_its_linters():
     subprocess.run([sys.executable, "-m", "check_jsonschema", *schema], check=True)
 
 
+def action_step(name):
+    steps = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"]
+    (step,) = (step for step in steps if step.get("name") == name)
+    return ["bash", "-eo", "pipefail", "-c", step["run"]]
+
+
+def write_launcher(tmp_path):
+    write(tmp_path / "labelguard-python", f'exec {shlex.quote(sys.executable)} "$@"')
+
+
+def test_the_action_gives_python_its_library_without_changing_the_job(tmp_path):
+    """The stand-in, like the Python of a tool cache that has moved, starts only with its library's path."""
+    python = write(
+        tmp_path / "tool cache/bin/python",
+        '#!/bin/sh\n[ -f "${LD_LIBRARY_PATH%%:*}/libpython.so" ] || exit 127\n'
+        '[ "$2" != venv ] || { mkdir -p "$3/bin" && cp "$0" "$3/bin"; }\n',
+    )
+    python.chmod(0o755)
+    write(tmp_path / "tool cache/lib/libpython.so", "")
+    runner = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": "summary.md", "PYTHON": str(python)}
+    for name in ("Install labelguard", "Scan"):
+        subprocess.run(action_step(name), env=os.environ | runner, check=True)
+
+
 def test_the_actions_scan_step_annotates_summarizes_and_fails(tmp_path):
-    step = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"][-1]
-    (tmp_path / "labelguard").symlink_to(sys.prefix)
+    write_launcher(tmp_path)
     write("my data/bad.png", stripes([0, 9]))
     settings = {"DATASET": "my data", "CONFIG": "", "ARGS": "--n-classes 2 --set 'exclude=$(touch ran)'"}
     runner = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": "summary.md"}
-    command = ["bash", "-eo", "pipefail", "-c", step["run"]]
+    command = action_step("Scan")
     done = subprocess.run(
         command, env=os.environ | settings | runner, capture_output=True, text=True, check=False
     )
@@ -87,15 +111,14 @@ def test_the_hook_runs_before_a_commit_only():
 
 
 def compare_step(tmp_path, **settings):
-    steps = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"]
-    (step,) = (step for step in steps if step.get("id") == "compare")
-    if not (tmp_path / "labelguard").exists():
-        (tmp_path / "labelguard").symlink_to(sys.prefix)
+    write_launcher(tmp_path)
+    if not os.path.exists("known.json"):
+        write("known.json", {"version": 2, "known": []})
     summary = write(tmp_path / "summary.md", "")
     runner = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(summary), "BASE_BRANCH": "main"}
     arguments = "data --n-classes 3 --strict --baseline known.json --report html=scan.html"
     defaults = {"DATASET": "", "CONFIG": "", "ARGS": arguments, "MODE": "summary"}
-    command = ["bash", "-eo", "pipefail", "-c", step["run"]]
+    command = action_step("Compare with the base")
     done = subprocess.run(
         command, env=os.environ | runner | defaults | settings, capture_output=True, check=False
     )
@@ -125,9 +148,11 @@ def test_the_action_summarizes_only_what_a_pull_request_changes(tmp_path, monkey
         git("lfs", "pull")
 
     status, summary = compare_step(tmp_path, HEAD_COMMIT=head)
-    assert status == 0 and "class 1 and class 2 changed places in 12 masks" in summary
+    assert status == 1 and "class 1 and class 2 changed places in 12 masks" in summary
     assert "of-someone-else" not in summary and not Path("scan.html").exists()
-    assert compare_step(tmp_path, HEAD_COMMIT=head, MODE="strict")[0] == 1
+    accepted = {"HEAD_COMMIT": head, "ARGS": "data --n-classes 3 --set rules.bulk-relabel=warning"}
+    assert compare_step(tmp_path, **accepted)[0] == 0
+    assert compare_step(tmp_path, **accepted, MODE="strict")[0] == 1
     status, summary = compare_step(tmp_path, HEAD_COMMIT=head, ARGS="nowhere --n-classes 3")
     assert status == 0 and "could not compare" in summary and "    error: nowhere does not exist" in summary
 
