@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support import git, write, write_pair, write_pairs, write_photo
 from test_diff import kinds, write_objects
-from test_git import BAD, GOOD, commit, since, start
+from test_git import BAD, GOOD, commit, since, start, start_with_submodule
 
 from labelguard._measure import workers
 
@@ -157,16 +157,6 @@ def test_an_untracked_config_hides_nothing(project, hiding, has_tracked_config):
     write("data/labelguard.yaml", f"n_classes: 3\n{hiding}\n")
     assert project.run("scan", "data").status == 0
     assert errors(project, "data") == [("out-of-range", "s0.png")]
-
-
-def start_with_submodule():
-    write_pairs(GOOD)
-    for arguments in (["init"], ["add", "--all"], ["commit", "--message", "data"]):
-        git("-C", "data", *arguments)
-    git("init")
-    write("labelguard.yaml", "root: data\nn_classes: 3\n")
-    git("submodule", "add", "./data", "data")
-    commit()
 
 
 def test_a_submodule_is_read_at_the_commit_that_is_staged(project):

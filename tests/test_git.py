@@ -31,6 +31,16 @@ def start(with_lfs=False):
     commit()
 
 
+def start_with_submodule():
+    write_pairs(GOOD)
+    for arguments in (["init"], ["add", "--all"], ["commit", "--message", "data"]):
+        git("-C", "data", *arguments)
+    git("init")
+    write("labelguard.yaml", "root: data\nn_classes: 3\n")
+    git("submodule", "add", "./data", "data")
+    commit()
+
+
 def since(project, revision="HEAD", *arguments):
     return project.run("diff", "--since", revision, "--format", "json", *arguments).json
 
@@ -220,13 +230,7 @@ def test_links_are_followed_as_they_were(project):
 
 
 def test_a_dataset_in_a_submodule(project, monkeypatch):
-    write_pairs(GOOD)
-    for arguments in (["init"], ["add", "--all"], ["commit", "--message", "data"]):
-        git("-C", "data", *arguments)
-    git("init")
-    write("labelguard.yaml", "root: data\nn_classes: 3\n")
-    git("submodule", "add", "./data", "data")
-    commit()
+    start_with_submodule()
     write_pair("s0", SWAPPED)
     git("-C", "data", "commit", "--all", "--message", "swap")
     write_pair("s1", SWAPPED)

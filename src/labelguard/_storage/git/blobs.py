@@ -18,7 +18,6 @@ from labelguard._base.paths import relative_path
 from labelguard._storage.base import FileProblem
 from labelguard._storage.digests import POINTER_BYTES, digest, pointed_at
 from labelguard._storage.git.repository import Repository
-from labelguard._storage.local import LocalStore
 
 LINK_MODE = "120000"
 _PIECE_BYTES = 1 << 20
@@ -128,7 +127,9 @@ class Blobs:
     def open(self, blob: Blob) -> BinaryIO:
         """Open the file, or the one in Git LFS that it points at. Raise NotFetched if that is not here."""
         if not blob.top:
-            return LocalStore().open(os.fsdecode(blob.name))
+            if not os.path.isfile(blob.name):
+                raise FileProblem("is not where it was stored")
+            return open(blob.name, "rb")
         file = self._checked_out(blob)
         pointed = self._pointed_at(file)
         if pointed is None:
