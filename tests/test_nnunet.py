@@ -228,6 +228,13 @@ def test_a_palette_is_expanded_except_in_a_tiff(ending):
     )
 
 
+def test_nan_in_an_image_is_found_where_images_are_decoded():
+    version_2()
+    save("data/imagesTr/case_0001_0001.nii.gz", volume([1, 2, np.nan], "float32"))
+    report = scan("data", deep=True, rules={"blended-edges": "off", "split-leak": "off"})
+    assert found(report) == [("malformed", "case_0001_0001.nii.gz")] and "NaN" in only_message(report)
+
+
 def test_an_ending_needs_a_reader():
     pictures([1], "g", ".pgm")
     assert "reads only .nii.gz" in only_message(scan("data"))

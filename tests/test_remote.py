@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import threading
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -62,7 +63,7 @@ def test_reads_overlap(bucket):
 
 
 @pytest.mark.parametrize("extension", ["jpg", "png", "webp", "tif", "bmp"])
-def test_only_the_header_of_an_image_is_fetched(bucket, extension):
+def test_only_the_ends_of_an_image_is_fetched(bucket, extension):
     size = write_photo(f"data/images/a.{extension}", (700, 700)).stat().st_size
     write("data/masks/a.png", stripes([0, 1], size=(700, 700)))
     assert found(scan(bucket.upload("data"), n_classes=2)) == []
@@ -246,13 +247,15 @@ def test_an_object_that_is_also_a_prefix(bucket):
     assert ("out-of-range", "a.png") in found(scan(bucket.url, n_classes=2))
 
 
-def test_of_a_remote_archive_too_only_image_headers_are_fetched(bucket):
+def test_of_an_image_that_a_remote_archive_stores_too_only_the_ends_are_fetched(bucket):
     for name in "abc":
         write_photo(f"data/images/{name}.png", (500, 500))
         write(f"data/masks/{name}.png", stripes([0, 1], size=(500, 500)))
-    size = Path(shutil.make_archive("export", "zip", "data")).stat().st_size
+    with zipfile.ZipFile("export.zip", "w", zipfile.ZIP_STORED) as archive:
+        for path in Path("data").glob("*/*"):
+            archive.write(path)
     assert found(scan(bucket.upload("export.zip"), n_classes=2)) == []
-    assert sum(length for _, length in bucket.sent) < size / 10
+    assert sum(length for _, length in bucket.sent) < os.path.getsize("export.zip") / 10
 
 
 def test_a_web_server(bucket):

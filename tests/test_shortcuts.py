@@ -52,6 +52,10 @@ def jpeg(mode="RGB", **options):
     return stream.getvalue()
 
 
+def by_shortcut(content):
+    return plain_header(content, content[-16:])
+
+
 def by_pillow(content):
     write("a.jpg", content)
     return measure_file(LocalStore(), "a.jpg", Request("image"))
@@ -59,13 +63,13 @@ def by_pillow(content):
 
 @pytest.mark.parametrize("content", [jpeg(), jpeg("L"), jpeg(progressive=True)], ids=["rgb", "gray", "steps"])
 def test_an_ordinary_jpeg_takes_the_shortcut(content):
-    assert plain_header(content) == by_pillow(content)
+    assert by_shortcut(content) == by_pillow(content)
 
 
 def test_a_turned_jpeg_is_left_to_pillow():
     exif = Image.Exif()
     exif[274] = 6
-    assert plain_header(jpeg(exif=exif.tobytes())) is None
+    assert by_shortcut(jpeg(exif=exif.tobytes())) is None
 
 
 @settings(max_examples=500)
@@ -74,7 +78,7 @@ def test_a_damaged_header_has_pillows_facts_or_none(place, value, length):
     content = bytearray(jpeg())
     content[place] = value
     content = bytes(content[:length])
-    assert plain_header(content) in (None, by_pillow(content))
+    assert by_shortcut(content) in (None, by_pillow(content))
 
 
 def test_stamps_are_the_same_with_and_without_the_extension(monkeypatch):

@@ -17,6 +17,7 @@ from labelguard._model.label_formats import LABEL_FORMATS
 from labelguard._model.request import NeedsKey, NeedsRoom, Request, TooLarge, Unreadable
 from labelguard._rasters.detached import DataFileNeeded, open_sample
 from labelguard._rasters.readers import plain_header, reader_for
+from labelguard._rasters.readers.ends import END_BYTES
 from labelguard._storage import FileProblem, LocalStore, PastLimit, Storage, Store
 
 # glibc hands freed memory back to the system until it has seen a block this large come and go.
@@ -62,9 +63,8 @@ def _measurement(kind: str) -> Callable[..., Facts]:
 
 def _shortcut(store: LocalStore, request: Request) -> Callable[[str], Facts | None] | None:
     """Return a function that measures the usual small file with less work, and gives None for any other."""
-    read_start = store.read_start
     if request.kind == "image":
-        return lambda path: plain_header(read_start(path, _HEADER_BYTES, whole=False))
+        return lambda path: plain_header(*store.read_ends(path, _HEADER_BYTES, END_BYTES))
     read_plain = (
         optional(LABEL_FORMATS[request.kind], "read_plain") if request.kind in LABEL_FORMATS else None
     )
@@ -72,7 +72,7 @@ def _shortcut(store: LocalStore, request: Request) -> Callable[[str], Facts | No
         return None
 
     def read(path: str) -> Facts | None:
-        content = read_start(path, _SMALL_BYTES, whole=True)
+        content = store.read_small(path, _SMALL_BYTES)
         return read_plain(content, request) if content else None
 
     return read

@@ -282,6 +282,7 @@ class PixelFacts(Record, tag=5, frozen=True):
     """A coarse map of the edges, by which to search for the image that a label belongs to."""
     likeness: bytes = b""
     """A thumbnail, by which to search for near copies. Empty if it would show nothing."""
+    has_nan: bool = False
 
 
 class EdgeFacts(Record, tag=6, frozen=True):

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from labelguard._base.wording import counted, dimensions
-from labelguard._model.facts import ImageFacts
+from labelguard._model.facts import ImageFacts, PixelFacts
 from labelguard._model.flaws import Flaw
 from labelguard._model.shapes import VOLUMES, pictures_can_hold, squeezed
 from labelguard._model.trainer import ITK, SKIMAGE
@@ -16,6 +16,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
     if not trainer or not trainer.cases or not trainer.cases.ending:
         return
     yield from _volumes_with_channels(survey)
+    yield from _images_with_nan(survey)
     library = trainer_library(survey)
     if library == ITK:
         yield from _sheared_volumes(survey)
@@ -33,6 +34,12 @@ def _volumes_with_channels(survey: Survey) -> Iterator[Flaw]:
             yield Flaw(path, f"is {dimensions(header.shape)}, and nnU-Net needs a file for each channel")
         elif header.channels > 1:
             yield Flaw(path, f"has {header.channels} channels, and nnU-Net needs a file for each channel")
+
+
+def _images_with_nan(survey: Survey) -> Iterator[Flaw]:
+    for path, pixels in survey.deep.get("pixels", {}).items():
+        if type(pixels) is PixelFacts and pixels.has_nan:
+            yield Flaw(path, "holds NaN, which nnU-Net refuses: replace it with a number", offenders=("NaN",))
 
 
 def _sheared_volumes(survey: Survey) -> Iterator[Flaw]:

@@ -11,7 +11,8 @@ RULE = Rule(
     why=(
         "The run stops when the loader reaches it. Some damage is worse: Pillow loads a PNG that lacks "
         "rows, and fills them with class 0. Setting `LOAD_TRUNCATED_IMAGES` is no cure for a picture that is "
-        "cut short: it invents the missing pixels. Of an image, only the header is read without `--deep`."
+        "cut short: it invents the missing pixels. Of an image, the header and the end are read. Damage "
+        "between them shows only with `--deep`."
     ),
     example="A clone without Git LFS holds pointer files in place of the masks.",
     remedy="Where the message names no step, copy, download or export the file again.",

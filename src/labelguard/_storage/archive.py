@@ -122,7 +122,7 @@ class Archive:
         return member.file_size if member else None
 
     def open(self, path: str, *, header_only: bool = False) -> BinaryIO:
-        member = self._readable_member(path, header_only=header_only)
+        member = self._readable_member(path)
         with _zip_errors_as_problems():
             if self._remote_members:
                 stream = self._remote_members.open(member, header_only=header_only)
@@ -130,6 +130,11 @@ class Archive:
                 stream = self._zip.open(member)
 
         def fetch(start: int, end: int) -> bytes:
+            # To reach a byte, all those before it are inflated.
+            if (end if header_only else member.file_size) > max(SURE_BYTES, MAX_RATIO * member.compress_size):
+                raise PastLimit(
+                    f"inflates from {member.compress_size:,} to {member.file_size:,} bytes: unpack it first"
+                )
             with _zip_errors_as_problems():
                 if stream.tell() != start:
                     stream.seek(start)
@@ -142,7 +147,7 @@ class Archive:
             return open_ranged(member.file_size, fetch, HEADER_BYTES)
         return open_ranged(member.file_size, fetch)
 
-    def _readable_member(self, path: str, *, header_only: bool) -> zipfile.ZipInfo:
+    def _readable_member(self, path: str) -> zipfile.ZipInfo:
         """Return the member at `path`, or raise FileProblem if it is missing or must not be read."""
         member = self._index.get(path)
         if member is None:
@@ -151,8 +156,4 @@ class Archive:
             raise FileProblem("is encrypted: unpack the archive first")
         if _is_link(member):
             raise FileProblem(_LINK_PROBLEM)
-        if member.file_size > max(SURE_BYTES, MAX_RATIO * member.compress_size) and not header_only:
-            raise PastLimit(
-                f"inflates from {member.compress_size:,} to {member.file_size:,} bytes: unpack it first"
-            )
         return member

@@ -94,18 +94,30 @@ class LocalStore:
             raise FileProblem("is not a regular file")
         return open(descriptor, "rb", buffering=_BUFFER_BYTES)
 
-    def read_start(self, path: str, limit: int, *, whole: bool) -> bytes:
-        """Return a file's first bytes with the least work. Return none if it must be opened to know more.
+    def read_ends(self, path: str, first: int, last: int) -> tuple[bytes, bytes]:
+        """Return a file's first and last bytes with the least work, or none if it must be opened properly."""
+        try:
+            descriptor = os.open(self.absolute(path), _OPEN_FLAGS)
+        except OSError:
+            return b"", b""
+        try:
+            head = os.read(descriptor, first)
+            os.lseek(descriptor, -last, os.SEEK_END)
+            return head, os.read(descriptor, last)
+        except OSError:
+            return b"", b""
+        finally:
+            os.close(descriptor)
 
-        With `whole`, that is also the answer for a file that is longer than the limit.
-        """
+    def read_small(self, path: str, limit: int) -> bytes:
+        """Return a file's bytes with the least work, or none if it is longer or must be opened properly."""
         try:
             descriptor = os.open(self.absolute(path), _OPEN_FLAGS)
         except OSError:
             return b""
         try:
-            start = os.read(descriptor, limit)
-            return b"" if whole and os.read(descriptor, 1) else start
+            content = os.read(descriptor, limit)
+            return b"" if os.read(descriptor, 1) else content
         except OSError:
             return b""
         finally:

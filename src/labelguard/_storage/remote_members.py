@@ -5,7 +5,7 @@ import io
 import struct
 import threading
 import zipfile
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import IO, cast
 
 from labelguard._storage.ranged import HEADER_BYTES, Fetch, open_ranged
@@ -36,6 +36,11 @@ def _by_blocks(size: int, fetch: Fetch) -> Fetch:
     return from_blocks
 
 
+def _read_at(file: IO[bytes], origin: int, start: int, end: int) -> bytes:
+    file.seek(origin + start)
+    return file.read(end - start)
+
+
 class RemoteMembers:
     """Opens each member of a remote zip file over its own range of bytes."""
 
@@ -64,4 +69,7 @@ class RemoteMembers:
         if signature != _LOCAL_SIGNATURE:
             raise zipfile.BadZipFile("its header is not where the archive says")
         packed.seek(name_length + extra_length, io.SEEK_CUR)
+        if header_only and member.compress_type == zipfile.ZIP_STORED:
+            # ZipExtFile would fetch all of a member to reach its end.
+            return open_ranged(member.file_size, partial(_read_at, packed, packed.tell()), HEADER_BYTES)
         return cast(IO[bytes], zipfile.ZipExtFile(packed, "r", member))

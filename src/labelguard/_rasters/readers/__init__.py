@@ -1,9 +1,8 @@
 """One reader for each file type, chosen by content and never by name."""
 
-import io
-from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, BinaryIO, Protocol, cast
 
 from labelguard._model.facts import ImageFacts
@@ -16,7 +15,10 @@ if TYPE_CHECKING:
 
 
 class Reader(Protocol):
-    """What each reader's module provides: the pixels of a mask, and the header of an image."""
+    """What each reader's module provides: the pixels of a mask, and the header of an image.
+
+    Both raise Unreadable for a file that is cut short.
+    """
 
     def open_mask(self, file: BinaryIO, request: Request) -> "Raster": ...
 
@@ -44,8 +46,8 @@ _HEAD_BYTES = 512
 
 
 @cache
-def _reader(module: str) -> Reader:
-    return cast(Reader, import_module(f"{__name__}.{module}"))
+def _module(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name}")
 
 
 def reader_for(file: BinaryIO) -> Reader:
@@ -54,7 +56,7 @@ def reader_for(file: BinaryIO) -> Reader:
     file.seek(0)
     for offset, signatures, module in READERS:
         if head.startswith(signatures, offset):
-            return _reader(module)
+            return cast(Reader, _module(module))
     raise Unreadable(explain(head))
 
 
@@ -68,13 +70,8 @@ def open_raster(file: BinaryIO, request: Request) -> "Raster":
     return with_channels(raster, request.channel_axis, request)
 
 
-def plain_header(head: bytes) -> ImageFacts | None:
-    """Return the facts of an ordinary JPEG or PNG from its first bytes, or None to leave it to its reader."""
+def plain_header(head: bytes, tail: bytes) -> ImageFacts | None:
+    """Return an ordinary JPEG's or PNG's facts from its first and last bytes, or None to ask its reader."""
     if head.startswith(PNG_SIGNATURE):
-        with suppress(Unreadable):
-            return (
-                _reader("png").read_header(io.BytesIO(head), Request("image"))
-                if b"eXIf" not in head
-                else None
-            )
-    return jpeg_header.plain_header(head)
+        return cast("ImageFacts | None", _module("png").plain_header(head, tail))
+    return jpeg_header.plain_header(head) if tail.endswith(jpeg_header.END_MARKER) else None

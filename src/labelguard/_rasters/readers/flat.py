@@ -2,6 +2,7 @@
 
 import io
 import math
+import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from labelguard._model.facts import PLAIN, Form, ImageFacts
 from labelguard._model.request import TRUNCATED, Request, TooLarge, Unreadable
 from labelguard._model.shapes import optional_axis
 from labelguard._rasters.raster import BLOCK_PIXELS, Block, Raster
+from labelguard._rasters.readers.ends import last_bytes, read_through
 
 Codec = Literal["raw", "gzip", "zlib", "bzip2"]
 
@@ -127,10 +129,29 @@ def open_flat(
 
     With `exact`, nothing may follow them.
     """
-    room = bytes_left(file)
-    if codec != "raw":
-        room *= BEST_DEFLATE_RATIO
-    admit(flat, request, room - skip, codec)
+    admit(flat, request, _room(file, codec) - skip, codec)
+    return _after(skip, flat, file, codec, exact=exact)
+
+
+def require_whole(flat: Flat, file: BinaryIO, codec: Codec = "raw", skip: int = 0) -> None:
+    """Raise Unreadable unless the file holds all the pixels that `open_flat` would read."""
+    _require_room(flat, _room(file, codec) - skip, codec)
+    if codec == "raw" or not flat.size:
+        return
+    start = file.tell()
+    # gzip has no end marker, but ends with a checksum and the low 32 bits of the inflated length.
+    checksum, length = struct.unpack("<II", last_bytes(file)[-8:].rjust(8))
+    if codec != "gzip" or not checksum or length != (skip + flat.size) % (1 << 32):
+        file.seek(start)
+        read_through(_after(skip, flat, file, codec))
+
+
+def _room(file: BinaryIO, codec: Codec) -> int:
+    """Return the most bytes that the rest of the file can give."""
+    return bytes_left(file) * (1 if codec == "raw" else BEST_DEFLATE_RATIO)
+
+
+def _after(skip: int, flat: Flat, file: BinaryIO, codec: Codec, *, exact: bool = False) -> Raster:
     if not 0 <= skip <= MAX_SPARE_BYTES:
         raise TooLarge(f"puts {skip:,} bytes before its pixels; the limit is {MAX_SPARE_BYTES >> 20} MiB")
     stream = inflated(file, codec)
@@ -140,14 +161,16 @@ def open_flat(
 
 
 def admit(flat: Flat, request: Request, room: int, codec: Codec) -> None:
-    """Raise unless the array holds numbers, is within the request's limits, and fits in `room` bytes.
-
-    `room` does not apply to bzip2, which can compress far better than deflate.
-    """
+    """Raise unless the array holds numbers, is within the request's limits, and fits in `room` bytes."""
     require_numbers(flat.dtype)
     request.admit(flat.shape)
     if flat.channels < 1:
         raise Unreadable("has no pixels")
+    _require_room(flat, room, codec)
+
+
+def _require_room(flat: Flat, room: int, codec: Codec) -> None:
+    # bzip2 can compress far better than deflate.
     if flat.size > room and codec != "bzip2":
         raise Unreadable(
             f"is truncated: its header promises {flat.size:,} bytes of pixels, and the file cannot hold them"

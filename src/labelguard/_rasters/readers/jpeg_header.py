@@ -4,6 +4,7 @@ import struct
 
 from labelguard._model.facts import ImageFacts
 
+END_MARKER = b"\xff\xd9"
 _START = b"\xff\xd8\xff"
 _JFIF, _TABLES, _SCAN = 0xE0, 0xDB, 0xDA
 _FRAMES = (0xC0, 0xC1, 0xC2)

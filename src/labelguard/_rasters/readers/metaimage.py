@@ -13,7 +13,8 @@ from labelguard._model.facts import Form, Grid, ImageFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._rasters.detached import data_name, header_lines, open_data
 from labelguard._rasters.raster import Raster
-from labelguard._rasters.readers.flat import Codec, Flat, bytes_left, open_flat
+from labelguard._rasters.readers.ends import ends_in_zeros
+from labelguard._rasters.readers.flat import Codec, Flat, bytes_left, open_flat, require_whole
 from labelguard._rasters.readers.grids import LPS_TO_RAS, make_grid
 
 END_OF_HEADER = r"\s*ElementDataFile\s*="
@@ -94,18 +95,32 @@ def _describe(fields: _Fields) -> tuple[Flat, int]:
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
-    flat, _ = _describe(read_fields(file))
-    if flat.form.data_file:
-        # This raises if the data file cannot be opened.
-        open_data(file, flat.form.data_file)
+    fields = read_fields(file)
+    flat, skip = _describe(fields)
+    data = _find_pixels(file, flat, skip)
+    start = data.tell()
+    # zlib does not end with a length, but ITK writes that of the compressed data into the header.
+    has_its_length = fields.get("CompressedDataSize") == str(bytes_left(data)) and not ends_in_zeros(data)
+    if not has_its_length and not _is_text(fields):
+        data.seek(start)
+        require_whole(flat, data, codec_of(fields))
     return flat.image_facts()
 
 
 def open_mask(file: BinaryIO, request: Request) -> Raster:
     fields = read_fields(file)
     flat, skip = _describe(fields)
-    if "BinaryData" in fields and not is_set(fields, "BinaryData"):
+    if _is_text(fields):
         raise Unreadable("is a valid MetaImage with its pixels as text, which is not supported")
+    return open_flat(flat, _find_pixels(file, flat, skip), request, codec_of(fields))
+
+
+def _is_text(fields: _Fields) -> bool:
+    return "BinaryData" in fields and not is_set(fields, "BinaryData")
+
+
+def _find_pixels(file: BinaryIO, flat: Flat, skip: int) -> BinaryIO:
+    """Return the file that holds the pixels, at their start."""
     data = file
     if flat.form.data_file:
         data = open_data(file, flat.form.data_file)
@@ -113,4 +128,4 @@ def open_mask(file: BinaryIO, request: Request) -> Raster:
         data.seek(skip)
     elif skip < 0:
         data.seek(data.tell() + max(0, bytes_left(data) - flat.size))
-    return open_flat(flat, data, request, codec_of(fields))
+    return data

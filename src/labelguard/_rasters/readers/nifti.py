@@ -11,7 +11,7 @@ import numpy as np
 from labelguard._model.facts import Form, ImageFacts
 from labelguard._model.request import NeedsExtra, Request, Unreadable
 from labelguard._rasters.raster import Raster
-from labelguard._rasters.readers.flat import Codec, Flat, inflating, open_flat
+from labelguard._rasters.readers.flat import Codec, Flat, inflating, open_flat, require_whole
 from labelguard._rasters.readers.nifti_itk import affine_grid, placement
 from labelguard._storage.ranged import HEADER_BYTES
 
@@ -95,7 +95,8 @@ def _describe(file: BinaryIO) -> tuple[Flat, int, float, float]:
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
-    flat, *_ = _describe(file)
+    flat, offset, *_ = _describe(file)
+    require_whole(flat, file, codec_of(file), offset)
     return flat.image_facts()
 
 

@@ -9,7 +9,7 @@ from numpy.lib import format as npy_format
 from labelguard._model.facts import ImageFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._rasters.raster import Raster
-from labelguard._rasters.readers.flat import Flat, open_flat
+from labelguard._rasters.readers.flat import Flat, open_flat, require_whole
 
 _MAX_HEADER_BYTES = 10_000
 
@@ -32,7 +32,11 @@ def parse_header(file: BinaryIO) -> Flat:
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
-    return parse_header(file).image_facts()
+    flat = parse_header(file)
+    # Pickled objects have no fixed length.
+    if not flat.dtype.hasobject:
+        require_whole(flat, file)
+    return flat.image_facts()
 
 
 def open_mask(file: BinaryIO, request: Request) -> Raster:

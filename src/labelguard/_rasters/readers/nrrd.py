@@ -15,7 +15,7 @@ from labelguard._model.shapes import without
 from labelguard._rasters.channels import channels_last
 from labelguard._rasters.detached import data_name, header_lines, open_data
 from labelguard._rasters.raster import Raster, slabs
-from labelguard._rasters.readers.flat import Codec, Flat, admit, bytes_left, open_flat
+from labelguard._rasters.readers.flat import Codec, Flat, admit, bytes_left, open_flat, require_whole
 from labelguard._rasters.readers.grids import LPS_TO_RAS, make_grid
 
 END_OF_HEADER = r"\s*$"
@@ -105,26 +105,34 @@ def _grid(fields: dict[str, Any], shape: tuple[int, ...], channel_axis: int | No
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
-    _, flat, axis = parse_header(file)
-    if flat.form.data_file:
-        # This raises if the data file cannot be opened.
-        open_data(file, flat.form.data_file)
+    fields, flat, axis = parse_header(file)
+    data, skip = _find_pixels(file, fields, flat)
+    if fields["encoding"] in _TEXT:
+        _from_text(flat, data, request)
+    elif fields["encoding"] in _CODECS and skip >= 0:
+        require_whole(flat, data, _CODECS[fields["encoding"]], skip)
     channels = 1 if axis is None else flat.shape[axis]
     return ImageFacts(_spatial_shape(flat.shape, axis), 1, "NRRD", flat.form.grid, channels)
 
 
-def open_mask(file: BinaryIO, request: Request) -> Raster:
-    fields, flat, axis = parse_header(file)
+def _find_pixels(file: BinaryIO, fields: dict[str, Any], flat: Flat) -> tuple[BinaryIO, int]:
+    """Return the file that holds the pixels, at the start of its data, and the bytes to skip in those."""
     data = file
     if flat.form.data_file:
         data = open_data(file, flat.form.data_file)
     for _ in range(fields.get("line skip", fields.get("lineskip", 0))):
         if not data.readline():
             raise Unreadable(TRUNCATED)
-    encoding = fields["encoding"]
     skip = fields.get("byte skip", fields.get("byteskip", 0))
-    if skip == _AT_END and encoding == "raw":
+    if skip == _AT_END and fields["encoding"] == "raw":
         skip = max(0, bytes_left(data) - flat.size)
+    return data, skip
+
+
+def open_mask(file: BinaryIO, request: Request) -> Raster:
+    fields, flat, axis = parse_header(file)
+    data, skip = _find_pixels(file, fields, flat)
+    encoding = fields["encoding"]
     if encoding in _TEXT:
         raster = _from_text(flat, data, request)
     elif encoding in _CODECS and skip >= 0:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from labelguard._model.config import THROUGH_OPENCV
 from labelguard._model.facts import Form, ImageFacts
 from labelguard._model.request import Request
-from labelguard._rasters.readers import pillow
+from labelguard._rasters.readers import picture_ends, pillow
 
 if TYPE_CHECKING:
     from labelguard._rasters.raster import Raster
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     image = pillow.open_image(file)
+    picture_ends.require_whole(image, file, request)
     file_type = "GIF" if image.format == "GIF" else ""
     channels = 3 if image.mode == "P" else len(image.getbands())
     orientation = pillow.exif_orientation(image.info.get("exif"))

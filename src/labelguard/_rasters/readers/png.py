@@ -1,12 +1,14 @@
 """PNG files: checked here, and decoded by the fast path or by Pillow."""
 
 import io
+from contextlib import suppress
 from typing import TYPE_CHECKING, BinaryIO
 
 from labelguard._model.config import THROUGH_OPENCV
 from labelguard._model.facts import ImageFacts, MaskFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._rasters.readers import png_chunks, png_fast
+from labelguard._rasters.readers.ends import last_bytes, size_of
 
 if TYPE_CHECKING:
     from labelguard._rasters.raster import Raster
@@ -22,6 +24,21 @@ def _orientation(exif: bytes | None) -> int:
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
+    facts = _header_facts(file)
+    if not png_chunks.ends_with_closing_chunk(last_bytes(file)):
+        _parse_whole(file, request)
+    return facts
+
+
+def plain_header(head: bytes, tail: bytes) -> ImageFacts | None:
+    """Return the facts of a PNG without EXIF data whose end is the usual one."""
+    if b"eXIf" not in head and png_chunks.ends_with_closing_chunk(tail):
+        with suppress(Unreadable):
+            return _header_facts(io.BytesIO(head))
+    return None
+
+
+def _header_facts(file: BinaryIO) -> ImageFacts:
     png = png_chunks.parse_header(file.read(png_chunks.HEADER_BYTES))
     orientation = _orientation(png_chunks.exif_before_pixels(file))
     channels = 3 if png.color_type == png_chunks.INDEXED else png.channels
@@ -32,7 +49,11 @@ def read_checked(file: BinaryIO, request: Request) -> png_chunks.Png:
     """Read a whole PNG and check its chunks, if its size is within the request's limits."""
     header = png_chunks.parse_header(file.read(png_chunks.HEADER_BYTES))
     request.admit((header.height, header.width))
-    request.reserve(3 * file.seek(0, io.SEEK_END))
+    return _parse_whole(file, request)
+
+
+def _parse_whole(file: BinaryIO, request: Request) -> png_chunks.Png:
+    request.reserve(3 * size_of(file))
     file.seek(0)
     return png_chunks.parse(file.read())
 

@@ -90,6 +90,11 @@ def parse_header(head: bytes) -> Png:
     return Png(width, height, depth, color, bool(interlace))
 
 
+def ends_with_closing_chunk(tail: bytes) -> bool:
+    """True if a file's last bytes are an IEND chunk. Decoders do not mind its checksum."""
+    return tail[-12:-4] == b"\0\0\0\0IEND"
+
+
 def parse(content: bytes) -> Png:
     """Check every chunk of a file, and return what they hold. The pixel data stays compressed."""
     png = parse_header(content)

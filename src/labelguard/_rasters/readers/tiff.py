@@ -1,22 +1,27 @@
 """TIFF files: through tifffile where it is installed and gives the same values, else through Pillow."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO
 
 from labelguard._model.facts import ImageFacts
-from labelguard._model.request import Request
+from labelguard._model.request import TRUNCATED, Request, Unreadable
 from labelguard._rasters.readers import tiff_extra
+from labelguard._rasters.readers.ends import ends_in_zeros, read_through, size_of
+from labelguard._rasters.readers.tiff_tags import Header
 
 if TYPE_CHECKING:
     from labelguard._rasters.raster import Raster
 
 
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
-    if reader := tiff_extra.with_tifffile():
-        facts: ImageFacts = reader.read_header(file, request)
-        return facts
-    from labelguard._rasters.readers import tiff_pillow
-
-    return tiff_pillow.read_header(file, request)
+    reader = tiff_extra.with_tifffile() or import_module("labelguard._rasters.readers.tiff_pillow")
+    header: Header = reader.read_header(file)
+    if header.end_of_pixels > size_of(file):
+        raise Unreadable(TRUNCATED)
+    if header.is_compressed and ends_in_zeros(file, header.end_of_pixels):
+        file.seek(0)
+        read_through(open_mask(file, request))
+    return header.facts
 
 
 def open_mask(file: BinaryIO, request: Request) -> "Raster":

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from labelguard._model.config import THROUGH_OPENCV
-from labelguard._model.facts import Form, ImageFacts
+from labelguard._model.facts import Form
 from labelguard._model.request import TRUNCATED, NeedsExtra, Request, Unreadable
 from labelguard._model.shapes import optional_axis
 from labelguard._rasters.readers import pillow, tiff_extra, tiff_tags
@@ -70,6 +70,10 @@ def _refuse_misread(image: Any, pages: int) -> None:
         raise _unsupported("with this compression")
 
 
+def _end_of_pixels(tags: Any) -> int:
+    return max(tiff_tags.end_of(tags.get(starts, ()), tags.get(lengths, ())) for starts, lengths in _EXTENTS)
+
+
 def _pages(image: Any, file_size: int) -> dict[int, object]:
     """Return the size and mode of each page of pixels, by its number. Raise if one is cut short.
 
@@ -82,10 +86,8 @@ def _pages(image: Any, file_size: int) -> dict[int, object]:
             tags = image.tag_v2
             if page and tags.get(tiff_tags.SUBFILE_TYPE, 0) & tiff_tags.OVERVIEW_OR_TRANSPARENCY:
                 continue
-            for offsets, lengths in _EXTENTS:
-                extents = zip(tags.get(offsets, ()), tags.get(lengths, ()))
-                if any(start + length > file_size for start, length in extents):
-                    raise Unreadable(TRUNCATED)
+            if _end_of_pixels(tags) > file_size:
+                raise Unreadable(TRUNCATED)
             pages[page] = (image.size, image.mode)
         # A page whose directory was cut off looks to Pillow like the end of the file.
         if image.tag_v2.next >= file_size:
@@ -94,7 +96,7 @@ def _pages(image: Any, file_size: int) -> dict[int, object]:
     return pages
 
 
-def read_header(file: BinaryIO, request: Request) -> ImageFacts:
+def read_header(file: BinaryIO) -> tiff_tags.Header:
     file_size = file.seek(0, io.SEEK_END)
     file.seek(0)
     image = _open(file)
@@ -103,7 +105,12 @@ def read_header(file: BinaryIO, request: Request) -> ImageFacts:
         layouts = list(_pages(image, file_size).values())
         depth = layouts.count(layouts[0])
     tags = image.tag_v2.get
-    return tiff_tags.image_facts((*optional_axis(depth), tags(tiff_tags.HEIGHT), tags(tiff_tags.WIDTH)), tags)
+    facts = tiff_tags.image_facts(
+        (*optional_axis(depth), tags(tiff_tags.HEIGHT), tags(tiff_tags.WIDTH)), tags
+    )
+    with pillow.decoding():
+        end = _end_of_pixels(image.tag_v2)
+    return tiff_tags.Header(facts, end, tags(_COMPRESSION, _UNCOMPRESSED) != _UNCOMPRESSED)
 
 
 def open_mask(file: BinaryIO, request: Request) -> "Raster":

@@ -1,8 +1,8 @@
 """What a TIFF's tags say, whichever library has read them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from labelguard._model.facts import Grid, ImageFacts
 from labelguard._model.value_map import Value, plain_float
@@ -36,6 +36,19 @@ UNLIKE_PAGES = "is a valid TIFF whose pages differ in size or type, which is not
 # A GeoTIFF key, and its value if coordinates are those of a pixel's center, not of its corner.
 _RASTER_TYPE = 1025
 _PIXEL_IS_POINT = 2
+
+
+class Header(NamedTuple):
+    """An image's facts, and what tells whether its pixels are all there."""
+
+    facts: ImageFacts
+    end_of_pixels: int
+    is_compressed: bool
+
+
+def end_of(offsets: Iterable[int], lengths: Iterable[int]) -> int:
+    """Return where the last of a page's strips or tiles ends."""
+    return max((start + length for start, length in zip(offsets, lengths)), default=0)
 
 
 def image_facts(shape: tuple[int, ...], tags: Tags) -> ImageFacts:

@@ -13,7 +13,7 @@ import numpy as np
 import tifffile
 
 from labelguard._base.errors import ScanError
-from labelguard._model.facts import Form, ImageFacts
+from labelguard._model.facts import Form
 from labelguard._model.request import TRUNCATED, NeedsRoom, Request, TooLarge, Unreadable
 from labelguard._model.shapes import optional_axis
 from labelguard._rasters.raster import BLOCK_PIXELS, Block, Raster, slabs
@@ -22,6 +22,8 @@ from labelguard._rasters.readers import flat, tiff_tags
 # Values of a page's `photometric`.
 _WHITE_IS_ZERO = 0
 _PALETTE = 3
+# Bits, the offsets and lengths of strips and of tiles, the palette, the sample format and JPEG's tables.
+_TAGS_OF_PIXELS = {258, 273, 279, 324, 325, 320, 339, 347}
 
 _thread = threading.local()
 # tifffile logs damage and reads on. The checks here report it, and other users of tifffile see no change.
@@ -79,13 +81,30 @@ def _stack_shape(tiff: Any, pages: list[Any]) -> tuple[int, ...]:
     return optional_axis(len(pages))
 
 
-def read_header(file: BinaryIO, request: Request) -> ImageFacts:
+def read_header(file: BinaryIO) -> tiff_tags.Header:
     with reading():
         tiff = open_tiff(file)
         pages = _pages(tiff)
         first = pages[0]
         stack = _stack_shape(tiff, [page for page in pages if page.shape == first.shape])
-        return tiff_tags.image_facts((*stack, *_page_shape(first)), first.tags.valueof)
+        facts = tiff_tags.image_facts((*stack, *_page_shape(first)), first.tags.valueof)
+        if not first.imagewidth or any(_has_lost_tags(tiff, page) for page in (first, pages[-1])):
+            raise Unreadable("is damaged or cut short: the tags that describe its pixels are missing")
+        end = max(map(_end_of_pixels, pages))
+        return tiff_tags.Header(facts, end, first.compression != tifffile.COMPRESSION.NONE)
+
+
+def _has_lost_tags(tiff: Any, page: Any) -> bool:
+    """True if tifffile has skipped a tag that decoding needs, as it does when the value lies past the end."""
+    layout, handle = tiff.tiff, tiff.filehandle
+    handle.seek(page.offset)
+    (count,) = struct.unpack(layout.tagnoformat, handle.read(layout.tagnosize))
+    listed = {struct.unpack_from(f"{tiff.byteorder}H", handle.read(layout.tagsize))[0] for _ in range(count)}
+    return any(code not in page.tags for code in listed & _TAGS_OF_PIXELS)
+
+
+def _end_of_pixels(page: Any) -> int:
+    return tiff_tags.end_of(page.dataoffsets, page.databytecounts)
 
 
 def _needs_pillow(page: Any) -> bool:
@@ -158,8 +177,8 @@ def _check_page(page: Any, first: Any, file_size: int, request: Request) -> None
     if (page.shape, page.dtype) != (first.shape, first.dtype):
         raise Unreadable(tiff_tags.UNLIKE_PAGES)
     request.admit(page.chunks[: len(_page_shape(page))])
-    extents = list(zip(page.dataoffsets, page.databytecounts))
-    if len(extents) < math.prod(page.chunked) or any(start + length > file_size for start, length in extents):
+    pieces = min(len(page.dataoffsets), len(page.databytecounts))
+    if pieces < math.prod(page.chunked) or _end_of_pixels(page) > file_size:
         raise Unreadable(TRUNCATED)
 
 

@@ -1,13 +1,13 @@
 """WebP files. Pillow would read the whole of an image to tell its size."""
 
-import io
 import struct
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
 from labelguard._model.facts import ImageFacts
 from labelguard._model.request import TRUNCATED, Request, Unreadable
-from labelguard._rasters.readers import picture, pillow
+from labelguard._rasters.readers import picture, picture_ends, pillow
+from labelguard._rasters.readers.ends import ends_in_zeros, size_of
 
 if TYPE_CHECKING:
     from labelguard._rasters.raster import Raster
@@ -48,7 +48,7 @@ def _exif(file: BinaryIO) -> bytes | None:
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     head = file.read(30).ljust(30, b"\0")
     declared_size = 8 + int.from_bytes(head[4:8], "little")
-    if file.seek(0, io.SEEK_END) < declared_size:
+    if size_of(file) < declared_size:
         raise Unreadable(TRUNCATED)
     kind = head[12:16]
     orientation = 1
@@ -65,6 +65,8 @@ def read_header(file: BinaryIO, request: Request) -> ImageFacts:
             orientation = pillow.exif_orientation(_exif(file))
     else:
         raise Unreadable("has a damaged WebP header")
+    if ends_in_zeros(file, declared_size):
+        picture_ends.decode(file, request)
     return ImageFacts((height, width), orientation)
 
 
