@@ -16,6 +16,7 @@ from labelguard import ScanError, scan
 CLASSES = ["_background_", "crop", "weed"]
 TRIANGLE = [[2, 2], [20, 2], [20, 20]]
 EMBEDDED = base64.b64encode(encoded(stripes([0, 9]))).decode()
+IN_COLOR = base64.b64encode(encoded(stripes([(0, 0, 0), (9, 9, 9)]))).decode()
 
 
 def shape(label="crop", kind="polygon", points=TRIANGLE, **more):
@@ -46,10 +47,11 @@ def sound_sample():
         shape(kind="linestrip", points=[[2, 2], [4, 4], [6, 6]]),
         shape(kind="circle", points=[[2, 2], [2, -9]]),
         shape(kind="oriented_rectangle", points=[[5, 1], [9, 5], [5, 9], [1, 5]]),
-        shape(kind="mask", points=[[2, 2], [9, 9]], mask=EMBEDDED),
+        shape(kind="mask", points=[[0, 0], [39, 23]], mask=EMBEDDED),
+        shape(kind="mask", points=[[0.4, 0.6], [39.4, 24.0]], mask=EMBEDDED),
         shape(kind="rectangle", points=[[2, 2], [9, 2], [9, 9], [2, 9]], difficult=False),
         shape(points=[[-0.5, 0], [40.9, 0], [40, 24]]),
-        {"label": "crop", "points": TRIANGLE, "line_color": None},
+        {"label": "crop", "points": TRIANGLE, "shape_type": "polygon", "line_color": None},
     ],
 )
 def test_sound_shapes_are_quiet(entry):
@@ -77,6 +79,17 @@ def test_sound_shapes_are_quiet(entry):
         (shape(kind="point", points=TRIANGLE), "bad-polygon", "exactly 1"),
         (shape(kind="mask", points=TRIANGLE[1:]), "malformed", "no `mask`"),
         (shape(kind="mask", points=TRIANGLE[1:], mask="AAAA"), "malformed", "has a `mask` that"),
+        (shape(kind="mask", points=[[2, 2], [9, 9]], mask=EMBEDDED), "malformed", "in a box of 8x8"),
+        (shape(kind="mask", points=[[9, 9], [99, 99]], mask=EMBEDDED), "malformed", "in a box of 91x91"),
+        (shape(kind="mask", points=[[0, 0], [39, 23]], mask=EMBEDDED[:-24]), "malformed", "truncated"),
+        (shape(kind="mask", points=[[0, 0], [39, 23]], mask=IN_COLOR), "malformed", "several channels"),
+        (shape(kind=None), "annotation-field", "no `shape_type`"),
+        (shape(group_id="1"), "annotation-field", "`group_id`"),
+        (shape(flags=[]), "annotation-field", "`flags`"),
+        (shape(flags={"hard": "true"}), "annotation-field", "`flags`"),
+        (shape(description=0.9), "annotation-field", "`description`"),
+        (shape(locked=None), "annotation-field", "`locked`"),
+        (shape(mask=EMBEDDED), "annotation-field", "`mask`"),
         (shape(kind="blob"), "malformed", "`blob`"),
         (shape(points=[[2, 2], [50, 2], [9, 9]]), "out-of-bounds", "by 10 pixels"),
         (shape("weed"), "duplicate-row", "repeats shape 1"),
@@ -88,6 +101,19 @@ def test_a_faulty_shape_is_named_by_its_number(entry, rule, said):
     (finding,) = scan("data", classes=CLASSES).findings
     assert (finding.rule, finding.path, finding.annotation_id) == (rule, "data/a.json", 2)
     assert said in finding.message
+
+
+@pytest.mark.parametrize("fields", [{"imageHeight": float(SIZE[0])}, {"flags": ["sunny"]}])
+def test_what_only_newer_releases_refuse_is_a_warning(fields):
+    sample("a", shape(), **fields)
+    report = scan("data", classes=CLASSES)
+    assert found(report) == [("annotation-field", "a.json")] and report.ok
+
+
+def test_an_embedded_image_that_is_cut_short():
+    sample("a", shape(), imageData=base64.b64encode(write_photo("a.jpg").read_bytes()[:-99]).decode())
+    (finding,) = scan("data", classes=CLASSES).findings
+    assert (finding.rule, finding.path) == ("malformed", "data/a.json") and "truncated" in finding.message
 
 
 def without(key):

@@ -14,12 +14,13 @@ import msgspec
 from labelguard._base.secrets import masked
 from labelguard._base.text import label_encoding
 from labelguard._base.wording import dimensions, encodable
-from labelguard._formats.labelme.shapes import Shape, judge
+from labelguard._formats.labelme.fields import refused_fields
+from labelguard._formats.labelme.shapes import Shape, judge, judge_mask_size
 from labelguard._formats.objects import Collector, Complaint, Outline, check_json_depth, read_all
 from labelguard._model.change import Change
 from labelguard._model.facts import ROW_FLAG_BITS, ImageFacts, NamedImage, ObjectFacts
 from labelguard._model.request import Request, Unreadable
-from labelguard._rasters.readers import reader_for
+from labelguard._rasters.readers import open_raster, reader_for
 
 MAX_BYTES = 512 << 20
 # labelme's converters give this name the ignore index, so it is no class.
@@ -69,6 +70,9 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         found.flaw("malformed", f"is saved {how}, and labelme reads plain UTF-8", encoding)
     size = _image_size(document, found)
     _check_shapes(document["shapes"], size, found)
+    for field, (number, words) in refused_fields(document).items():
+        message = f"has {words}, so labelme's newer releases refuse the file"
+        found.flaw("annotation-field", message, field, annotation_id=number)
     return found.facts(size, _named_image(document, size, found))
 
 
@@ -88,13 +92,14 @@ def _image_size(document: dict[str, Any], found: Collector) -> tuple[int, ...]:
     declared: tuple[Any, ...] = (document.get("imageHeight"), document.get("imageWidth"))
     if declared == (None, None):
         declared = ()
-    elif not all(type(side) is int and 0 <= side < 1 << 32 for side in declared):
+    elif not all(type(side) in (int, float) and 0 <= side < 1 << 32 and side % 1 == 0 for side in declared):
         found.flaw("malformed", "needs whole numbers in both `imageHeight` and `imageWidth`", "size")
         declared = ()
+    declared = tuple(map(int, declared))
     if document.get("imageData") is None:
         return declared
     try:
-        header = _header(document["imageData"])
+        header = _header(_decoded(document["imageData"]))
     except Unreadable as error:
         found.flaw("malformed", f"has an `imageData` that {error}", "imageData")
         return declared
@@ -110,13 +115,16 @@ def _image_size(document: dict[str, Any], found: Collector) -> tuple[int, ...]:
     return declared or header.shape[-2:]
 
 
-def _header(encoded: object) -> ImageFacts:
-    """Return the header of a picture in base64, or raise Unreadable."""
+def _decoded(encoded: object) -> BinaryIO:
+    """Open a picture in base64, or raise Unreadable."""
     try:
-        picture = io.BytesIO(base64.b64decode(encoded))  # type: ignore[arg-type]
+        return io.BytesIO(base64.b64decode(encoded))  # type: ignore[arg-type]
     except (ValueError, TypeError):
         raise Unreadable("is no base64") from None
-    return reader_for(picture).read_header(picture, Request("image"))
+
+
+def _header(picture: BinaryIO) -> ImageFacts:
+    return reader_for(picture).read_header(picture, Request("image", has_room=True))
 
 
 def _check_shapes(entries: list[object], size: tuple[int, ...], found: Collector) -> None:
@@ -138,7 +146,9 @@ def _check_shapes(entries: list[object], size: tuple[int, ...], found: Collector
         checksum = zlib.crc32(content.encode())
         if name.strip() and name != IGNORED:
             found.add(name, number, checksum << ROW_FLAG_BITS)
-        complaint = judge(shape, size, is_x_anylabeling=is_x_anylabeling) or _judge_mask(shape)
+        complaint = judge(shape, size, is_x_anylabeling=is_x_anylabeling)
+        if not complaint or complaint[0] == "out-of-bounds":
+            complaint = _judge_mask(shape) or complaint
         twin = first_numbers.setdefault(content, number)
         if not complaint and twin != number:
             complaint = "duplicate-row", f"repeats shape {twin}"
@@ -153,7 +163,15 @@ def _judge_mask(shape: Shape) -> Complaint | None:
     if shape.mask is None:
         return "malformed", "is of the type mask, and has no `mask`"
     try:
-        _header(shape.mask)
+        header = _header(_decoded(shape.mask))
+        if misfit := judge_mask_size(shape, header.shape):
+            return misfit
+        # A header counts the colors of a palette as channels, and labelme reads its indices.
+        if (
+            header.channels > 1
+            and open_raster(_decoded(shape.mask), Request("masks", has_room=True)).channels > 1
+        ):
+            return "malformed", "has a `mask` of several channels, and labelme needs one"
     except Unreadable as error:
         return "malformed", f"has a `mask` that {error}"
     return None

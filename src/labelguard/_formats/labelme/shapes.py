@@ -4,7 +4,7 @@ import math
 
 from msgspec import Struct
 
-from labelguard._base.wording import counted
+from labelguard._base.wording import counted, dimensions
 from labelguard._formats.objects import Complaint, corners
 
 # The fewest and the most points of each shape type.
@@ -71,6 +71,20 @@ def judge(shape: Shape, size: tuple[int, ...], *, is_x_anylabeling: bool) -> Com
     if beyond > 1:
         return "out-of-bounds", f"leaves the image by {beyond:.4g} pixels"
     return None
+
+
+def judge_mask_size(shape: Shape, size: tuple[int, ...]) -> Complaint | None:
+    """Complain if the `mask` of a shape is not the size of its box, which includes both corners."""
+    (left, top), (right, bottom) = shape.points
+    box = (int(bottom) - int(top) + 1, int(right) - int(left) + 1)
+    # A drag by a fraction of a pixel can round the corners apart, which labelme allows for.
+    slack = any(number % 1 for number in (left, top, right, bottom))
+    if len(size) == 2 and all(abs(ours - theirs) <= slack for ours, theirs in zip(size, box)):
+        return None
+    return (
+        "malformed",
+        f"has a `mask` of {dimensions(size)} in a box of {dimensions(box)}: crop it to the box",
+    )
 
 
 def _judge_count(shape: Shape, rule: str, is_x_anylabeling: bool) -> Complaint | None:
