@@ -402,3 +402,53 @@ def test_an_unrelated_table_changes_nothing(project, without_pyarrow, layout, in
     if not installed:
         without_pyarrow()
     assert project.run(*arguments) == before
+
+
+def test_an_image_that_is_cut_short():
+    images = [encoded(photo, "JPEG") for photo in photos(3)]
+    write_shard(TRAIN, image=[*images[:2], images[2][:-99]], label=[GOOD] * 3)
+    assert found(scan("data", n_classes=2)) == [("unreadable", "row-2.image")]
+
+
+def test_a_split_needs_rows_and_a_shard_does_not():
+    write_masks([GOOD] * 4, "data/train-00000-of-00002.parquet")
+    write_masks([], "data/train-00001-of-00002.parquet")
+    assert found(scan("data", n_classes=2)) == []
+    write_masks([], "data/validation.parquet")
+    assert found(scan("data", n_classes=2)) == [("unreadable", "validation.parquet")]
+
+
+def write_card(label, name="label", files="data/train-*"):
+    features = [{"name": "image", "dtype": "image"}, {"name": name, "dtype": label}]
+    card = {
+        "configs": [{"config_name": "a", "data_files": [{"split": "train", "path": files}]}],
+        "dataset_info": [
+            {"config_name": "other", "features": []},
+            {"config_name": "a", "features": features},
+        ],
+    }
+    write("set/README.md", f"---\n{json.dumps(card)}\n---\n# A dataset\n")
+
+
+@pytest.mark.parametrize("path", ["set", "set/data", f"set/{TRAIN}"])
+@pytest.mark.parametrize(
+    ("in_shard", "card", "expected"),
+    [
+        (None, {"label": {"image": {"mode": "RGB"}}}, [("multi-channel", "README.md")]),
+        ("RGB", {"label": "image"}, []),
+        (None, {"label": {"image": {"mode": "RGB", "decode": False}}}, []),
+        (None, {"label": {"image": {"mode": "RGB"}}, "files": "more/*"}, []),
+        (None, {"label": "image", "name": "mask"}, [("malformed", "README.md")]),
+    ],
+)
+def test_the_features_in_the_readme_come_before_the_shards(path, in_shard, card, expected):
+    write_shard(f"set/{TRAIN}", mode=in_shard, image=photos(4), label=[GOOD] * 4)
+    write_card(**card)
+    assert found(scan(path, n_classes=2)) == expected
+
+
+@pytest.mark.parametrize("front", ["[", "a", "dataset_info: 7", "dataset_info: {features: [7]}"])
+def test_a_readme_without_features_changes_nothing(front):
+    write_masks([GOOD] * 4)
+    write("data/README.md", f"---\n{front}\n---\n")
+    assert found(scan("data", n_classes=2)) == []

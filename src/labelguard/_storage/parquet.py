@@ -250,13 +250,17 @@ def _columns(table: Any) -> Iterator[Column]:
         feature = features.get(name, {})
         if feature.get("_type") not in (None, "Image", "Value"):
             continue
-        mode = feature.get("mode")
-        if not isinstance(mode, str) or feature.get("decode") is False:
-            mode = None
+        mode = converted_mode(feature)
         leaves = [data]
         if (name, "path") in flat:
             leaves.append(flat[name, "path"])
         yield Column(name, feature.get("_type") == "Image", mode, _may_have_nulls(table, data), tuple(leaves))
+
+
+def converted_mode(feature: dict[str, Any]) -> str | None:
+    """Return the Pillow mode that `datasets` converts the pictures of an Image feature to."""
+    mode = feature.get("mode")
+    return mode if isinstance(mode, str) and feature.get("decode") is not False else None
 
 
 def _holds_bytes(leaf: Any) -> bool:

@@ -8,6 +8,7 @@ from labelguard._base.errors import Ambiguity, ScanError
 from labelguard._base.wording import counted, did_you_mean, listed
 from labelguard._discover.describe import describe_paths
 from labelguard._discover.tree import Tree, paths_of
+from labelguard._formats.masks.shards.cards import Cards
 from labelguard._formats.masks.shards.columns import Roles, choose_roles, named_column, picture_columns
 from labelguard._formats.masks.shards.decoding import decoding_of
 from labelguard._formats.masks.shards.names import home_of, missing_shards, series_of
@@ -39,6 +40,7 @@ class Shards:
         self._rows = Rows(tree, config)
         self.paths = list(map(tree.shown, paths_of(tree.having(["parquet"]))))
         self.damaged: list[Flaw] = []
+        self._empty: list[Shard] = []
         by_columns: dict[tuple[str, ...], list[Shard]] = defaultdict(list)
         for path in self.paths:
             try:
@@ -49,6 +51,8 @@ class Shards:
                 continue
             if shard.rows:
                 by_columns[picture_columns(shard)].append(shard)
+            else:
+                self._empty.append(shard)
         self._tables = [
             _Table(columns, shards, choose_roles(columns, shards, tree, config))
             for columns, shards in by_columns.items()
@@ -110,7 +114,7 @@ class Shards:
             others = [name for name in table.columns if name not in accounted_for]
             if others := others + table.shards[0].nested:
                 left_out.append(_describe(table.shards, others))
-        flaws = list(self.damaged)
+        flaws = [*self.damaged, *self._empty_splits()]
         unrelated = []
         for shard, columns in self._without_labels():
             if columns is None:
@@ -120,9 +124,8 @@ class Shards:
             else:
                 message = f"has no column of masks, though the shards beside it have {self._label_names()}"
                 flaws.append(Flaw(shard.path, message, rule="missing-label", offenders=("column",)))
-        decoding = decoding_of(
-            {shard: table.roles.labels[0] for table in self._labeled for shard in table.shards}, self._config
-        )
+        label_columns = {shard: table.roles.labels[0] for table in self._labeled for shard in table.shards}
+        decoding = decoding_of(label_columns, Cards(self._tree), self._config)
         description = Description(
             labels, images, left_out + describe_paths(unrelated), decoding.notes + self._notes()
         )
@@ -135,6 +138,21 @@ class Shards:
         unrelated = {shard.path for shard, columns in self._without_labels() if columns is None}
         ours = {series_of(path) for path in self.paths if path not in unrelated}
         return [flaw for series, flaw in missing_shards(present) if series in ours]
+
+    def _empty_splits(self) -> Iterator[Flaw]:
+        """Yield a flaw for each shard of the dataset without rows, unless its split has rows elsewhere."""
+
+        def place(shard: Shard) -> tuple[tuple[str, ...], str | None]:
+            return home_of(shard.path), self._rows.split(shard)
+
+        filled = {place(shard) for table in self._tables for shard in table.shards}
+        columns = {name for table in self._labeled for name in table.columns}
+        for shard in self._empty:
+            home, split = place(shard)
+            is_related = series_of(shard.path) or not columns.isdisjoint(shard.columns)
+            if split and is_related and (home, split) not in filled:
+                message = f"has no rows, so the split {split} is empty, at which `load_dataset` stops"
+                yield Flaw(shard.path, message, rule="unreadable", offenders=("no rows",))
 
     def _refuse_paths(self) -> None:
         """Raise ScanError if the masks are not in the shards. Such a dataset may well be sound."""

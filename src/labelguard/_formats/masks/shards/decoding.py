@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import listed
+from labelguard._formats.masks.shards.cards import Cards
 from labelguard._model.config import Config
 from labelguard._model.flaws import Flaw
 from labelguard._storage.parquet import Shard
@@ -21,17 +22,29 @@ class Decoding(NamedTuple):
     flaws: list[Flaw]
 
 
-def decoding_of(label_columns: Mapping[Shard, str], config: Config) -> Decoding:
+def decoding_of(label_columns: Mapping[Shard, str], cards: Cards, config: Config) -> Decoding:
     """Return how the label columns are decoded: turned by EXIF, then converted to their feature's `mode`."""
     decoding = Decoding({"from_shards": True}, [], [])
-    by_mode = {shard.columns[name].mode: (shard, name) for shard, name in label_columns.items()}
+    by_mode: dict[str | None, tuple[str, str]] = {}
+    for shard, name in label_columns.items():
+        features = cards.features_of(shard.path)
+        if features is None:
+            by_mode[shard.columns[name].mode] = shard.path, name
+            continue
+        by_mode[features.modes.get(name)] = features.path, name
+        for column in shard.columns:
+            if column not in features.modes:
+                message = (
+                    f"lacks the shards' column {column} in its `features`, at which `load_dataset` stops"
+                )
+                decoding.flaws.append(Flaw(features.path, message, rule="malformed", offenders=(column,)))
     # A `read_as` says what the script makes of the pictures, whatever their mode.
     if config.read_as != "raw" or not any(by_mode):
         return decoding
     if len(by_mode) > 1:
-        examples = listed([f"{shard.path} has {mode or 'none'}" for mode, (shard, _) in by_mode.items()])
+        examples = listed([f"{path} has {mode or 'none'}" for mode, (path, _) in by_mode.items()])
         raise ScanError(f"these shards give their masks different modes: {examples}. Scan each on its own.")
-    ((mode, (shard, name)),) = by_mode.items()
+    ((mode, (path, name)),) = by_mode.items()
     conversion = f"`datasets` converts the column {name} to mode {mode}"
     if mode in ("L", "1"):
         decoding.settings["read_as"] = "pillow-gray"
@@ -45,5 +58,5 @@ def decoding_of(label_columns: Mapping[Shard, str], config: Config) -> Decoding:
             f"gives the column {name} the mode {mode}, so `datasets` yields masks of several channels: "
             "cast it to Image(), or pass --read-as if your script converts them"
         )
-        decoding.flaws.append(Flaw(shard.path, message, rule="multi-channel", offenders=(f"mode {mode}",)))
+        decoding.flaws.append(Flaw(path, message, rule="multi-channel", offenders=(f"mode {mode}",)))
     return decoding
