@@ -56,7 +56,7 @@ def errors(**settings):
         ({"segmentation": [[1, 1, 9, 1, 9, 9, 4]]}, "bad-polygon", "7 numbers"),
         ({"segmentation": {"size": [40, 24], "counts": [960]}}, "bad-polygon", "[24, 40]"),
         ({"segmentation": {"size": [24, 40], "counts": "b'PQ1'"}}, "bad-polygon", "decoded"),
-        ({"keypoints": [1, 1, 2, 5]}, "malformed", "keypoints"),
+        ({"keypoints": [1, 1, 2, 5], "num_keypoints": 1}, "malformed", "keypoints"),
         ({"category_id": 1}, "duplicate-row", "repeats annotation 10"),
         ({"image_id": "5"}, "missing-file", "`image_id` as text"),
         ({"area": "absent"}, "annotation-field", "no `area`"),
@@ -68,7 +68,13 @@ def errors(**settings):
         ({"ignore": 1}, "annotation-field", "`ignore`"),
         ({"segmentation": []}, "outline-mismatch", "no `segmentation`"),
         ({"segmentation": [[20, 1, 29, 1, 29, 9]]}, "outline-mismatch", "by 19 pixels"),
-        ({"segmentation": {"size": [24, 40], "counts": [960]}}, "outline-mismatch", "without a pixel"),
+        ({"segmentation": {"size": [24, 40], "counts": [960]}}, "bad-polygon", "without a pixel"),
+        ({"segmentation": [[1, 1, 1, 1, 5, 5, 9, 9]]}, "bad-polygon", "on one line"),
+        ({"segmentation": [[0.1, 0.1, 0.9, 0.1, 0.9, 0.9]]}, "bad-polygon", "fractions"),
+        ({"segmentation": [[1, 1, 9, 1, 9, 1e9]]}, "bad-polygon", "1e+09"),
+        ({"segmentation": [[41, 1, 49, 1, 49, 9]]}, "bad-polygon", "wholly outside"),
+        ({"bbox": [40, 1, 9, 9], "segmentation": [[39, 1, 49, 1, 49, 9]]}, "bad-box", "wholly outside"),
+        ({"keypoints": [1, 1, 2]}, "annotation-field", "`num_keypoints`"),
     ],
 )
 def test_a_bad_annotation(change, rule, said):
@@ -269,6 +275,53 @@ def test_a_slip_in_every_annotation_is_one_finding_and_lvis_needs_no_iscrowd():
     export["images"][0]["not_exhaustive_category_ids"] = []
     write(FILE, export)
     assert errors() == []
+
+
+def levels(**settings):
+    report = scan("data", rules={"unused-class": "off"} | settings)
+    return [(finding.rule, finding.severity) for finding in report.findings]
+
+
+@pytest.mark.parametrize(
+    ("change", "rule"),
+    [
+        ({"area": "absent"}, "annotation-field"),
+        ({"iscrowd": "absent"}, "annotation-field"),
+        ({"keypoints": [1, 1, 2]}, "annotation-field"),
+        ({"iscrowd": 1, "segmentation": []}, "outline-mismatch"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("name", "level"), [("train", "warning"), ("val", "error"), ("test", "error"), ("annotations", "error")]
+)
+def test_what_stops_scoring_is_an_error_unless_the_file_is_for_training(change, rule, name, level):
+    write(f"data/{name}.json", document(**change))
+    assert levels() == [(rule, level)]
+    assert levels(**{rule: "warning"}) == [(rule, "warning")]
+
+
+@pytest.mark.parametrize(
+    ("change", "how_many", "expected"),
+    [
+        ({"area": 0}, 1, ("annotation-field", "warning")),
+        ({"area": 0}, 2, ("annotation-field", "error")),
+        ({"ignore": 1}, 2, ("annotation-field", "error")),
+        ({"segmentation": []}, 1, ("outline-mismatch", "error")),
+        ({"segmentation": []}, 2, ("outline-mismatch", "warning")),
+    ],
+)
+def test_most_of_three_objects_decide(change, how_many, expected):
+    export = document(ids=(1, 2, 3))
+    for entry in export["annotations"][:how_many]:
+        entry.update(change)
+    write(FILE, export)
+    assert levels() == [expected]
+
+
+def test_an_rle_may_hold_whole_numbers_as_floats():
+    runs = {"size": [24.0, 40.0], "counts": [25.0, 1.0, 934.0]}
+    write(FILE, document(bbox=[1, 1, 1, 1], area=1, segmentation=runs))
+    assert levels() == []
 
 
 def run_lengths(flat):

@@ -140,6 +140,7 @@ class Collector:
         image: int = 0,
         mendable: bool = False,
         identity: str = "",
+        is_fatal: bool = False,
     ) -> None:
         """Record a flaw. `known_by` identifies it in a baseline when lines move.
 
@@ -148,7 +149,18 @@ class Collector:
         offenders = (known_by,) if known_by else ()
         exact = (identity,) if identity else ()
         self.flaws.append(
-            Flaw(None, message, line, rule, offenders, annotation_id, image, mendable, identity=exact)
+            Flaw(
+                None,
+                message,
+                line,
+                rule,
+                offenders,
+                annotation_id,
+                image,
+                mendable,
+                identity=exact,
+                is_fatal=is_fatal,
+            )
         )
 
     def facts(

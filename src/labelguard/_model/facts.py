@@ -178,6 +178,8 @@ class ObjectFacts(LabelFacts, tag=7, frozen=True):
     """How many of the objects loaders leave out of training, such as crowds."""
     names_checksum: str = ""
     """For COCO: that of the images' names as the file spells them, which baselines hold."""
+    unscorable: tuple[int, ...] = ()
+    """For COCO: the positions in `flaws` of those that training survives, and that scoring stops at."""
 
     def objects(self) -> Iterator[tuple[int, Value, int]]:
         """Yield each object's column in `stored`, its place and its mark."""

@@ -5,14 +5,19 @@ RULE = Rule(
     severity="warning",
     headline="# <label has|labels have> annotations that some loaders drop or refuse",
     counts_labels=True,
-    summary="A COCO annotation without `area` or `iscrowd`, or with an `area` of 0, `ignore` or a quoted id.",
+    summary=(
+        "A COCO annotation without `area`, `iscrowd` or `num_keypoints`, or with an `area` of 0, `ignore` or "
+        "a quoted id. A LabelMe field that labelme's newer releases refuse."
+    ),
     why=(
         "MMDetection silently drops an object whose `area` is 0. pycocotools needs `area` and `iscrowd` for "
-        "scoring, so a run stops only after its first epoch."
+        "scoring, so a run stops only after its first epoch. A missing field is therefore an error, except "
+        "in a file of the training split. So is a field for which most of a file's objects are dropped."
     ),
     example='A converter writes `"area": 0` for every box.',
     remedy=(
         "Give each annotation an integer `id`, an `iscrowd` of 0 or 1, and its `area` in pixels, which for a "
-        "box is width times height. Remove those that have `ignore`, or make them crowds."
+        "box is width times height. Remove those that have `ignore`, or make them crowds. In a LabelMe "
+        "file, give the field the type that the message names."
     ),
 )

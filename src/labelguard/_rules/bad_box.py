@@ -4,7 +4,10 @@ RULE = Rule(
     name="bad-box",
     severity="error",
     headline="# <box has|boxes have> no area",
-    summary="A box with a zero or negative width or height, or one that was normalized twice.",
+    summary=(
+        "A box with a zero or negative width or height, one that was normalized twice, or a COCO box wholly "
+        "outside its image."
+    ),
     why=(
         "Box losses take a logarithm of the size or divide by it, which gives NaN. torchvision stops with "
         "`All bounding boxes should have positive height and width`."

@@ -4,7 +4,10 @@ RULE = Rule(
     name="bad-polygon",
     severity="error",
     headline="# <outline is|outlines are> broken",
-    summary="A polygon of under three points or an odd count of numbers, or a broken or inverted RLE.",
+    summary=(
+        "A polygon of under three points or an odd count of numbers, a broken or inverted RLE, or a COCO "
+        "outline that covers no pixel of its image."
+    ),
     why=(
         "pycocotools takes a first polygon of four numbers for a box and crashes, and decodes a broken RLE "
         "into a wrong mask."

@@ -5,8 +5,25 @@ from collections import defaultdict
 
 import msgspec
 
-from labelguard._formats.coco.document import Annotation, Category, Document, Id, Image, plain_id
-from labelguard._formats.coco.fields import NO_CROWD, NO_OUTLINE, Slip, field_slips, is_skipped
+from labelguard._formats.coco.document import (
+    Annotation,
+    Category,
+    Document,
+    Id,
+    Image,
+    counts_its_keypoints,
+    plain_id,
+)
+from labelguard._formats.coco.fields import (
+    CROWD_WITHOUT_OUTLINE,
+    DROPPED,
+    NO_CROWD,
+    NO_KEYPOINT_COUNT,
+    NO_OUTLINE,
+    Slip,
+    field_slips,
+    is_skipped,
+)
 from labelguard._formats.coco.geometry import judge_box, judge_keypoints, judge_segmentation
 from labelguard._formats.coco.malformed import report_malformed
 from labelguard._formats.objects import Collector, Complaint
@@ -22,13 +39,14 @@ def check_annotations(
     images: dict[Id, Image | None],
     categories: dict[Id, Category | None],
     found: Collector,
-) -> None:
+) -> tuple[int, ...]:
+    """Record the annotations and their flaws. Return the positions of the flaws that stop only scoring."""
     checker = _Checker(document.annotations or [], images, categories, found)
     checker.check_each()
     # LVIS has no crowds, and its own scoring.
     if document.images and b'"not_exhaustive_category_ids"' in bytes(document.images[0]):
         checker.slips.pop(NO_CROWD, None)
-    checker.report_slips()
+    return checker.report_slips()
 
 
 class _Checker:
@@ -48,7 +66,8 @@ class _Checker:
         self._numbers = {image.id: number for number, image in enumerate(filter(None, images.values()), 1)}
         self._ids: set[Id] = set()
         self._shapes: dict[int, Id] = {}
-        self._has_outlines = False
+        self._outlines = 0
+        self._with_keypoints = {its_id for its_id, one in categories.items() if one and one.keypoints}
         self.slips: dict[Slip, list[int]] = defaultdict(list)
         """The positions of the annotations that have each slip."""
 
@@ -91,13 +110,19 @@ class _Checker:
             found.skipped += is_skipped(annotation, slips)
             for slip in slips:
                 self.slips[slip].append(position)
-        # Crowds often have an outline where the other objects have none, and the reverse.
-        if annotation.iscrowd == 1:
-            return
-        if annotation.segmentation:
-            self._has_outlines = True
-        else:
-            self.slips[NO_OUTLINE].append(position)
+        self._note_what_is_absent(annotation, position)
+
+    def _note_what_is_absent(self, annotation: Annotation, position: int) -> None:
+        """Note the fields that only a trainer of masks or of keypoints needs."""
+        is_crowd = annotation.iscrowd == 1
+        if not annotation.segmentation:
+            self.slips[CROWD_WITHOUT_OUTLINE if is_crowd else NO_OUTLINE].append(position)
+        # Crowds often have an outline where the other objects have none.
+        elif not is_crowd:
+            self._outlines += 1
+        has_pose = annotation.keypoints or annotation.category_id in self._with_keypoints
+        if has_pose and not (annotation.keypoints and counts_its_keypoints(self._entries[position])):
+            self.slips[NO_KEYPOINT_COUNT].append(position)
 
     def _no_such_image(self, image_id: Id) -> Complaint:
         if isinstance(image_id, str):
@@ -113,7 +138,9 @@ class _Checker:
         where = image.name if image else f"image {annotation.image_id!r}"
         return f"annotation {plain_id(annotation.id)}", where
 
-    def _report(self, annotation: Annotation, rule: str, ending: str, detail: str = "") -> None:
+    def _report(
+        self, annotation: Annotation, rule: str, ending: str, detail: str = "", *, is_fatal: bool = False
+    ) -> None:
         """Record a flaw of one annotation. `detail` tells it from the annotation's others under that rule."""
         which, where = self._describe(annotation)
         image = self._images.get(annotation.image_id)
@@ -129,27 +156,37 @@ class _Checker:
             image=self._numbers.get(annotation.image_id, 0),
             # Whichever annotation has the id 0, it is the same fault.
             identity="" if rule == "zero-id" else identity,
+            is_fatal=is_fatal,
         )
 
-    def report_slips(self) -> None:
+    def report_slips(self) -> tuple[int, ...]:
+        """Record the flaws of all slips, and return the positions of those that stop only scoring."""
+        # A file in which most objects have no outline is for a trainer of boxes.
+        is_for_masks = self._outlines > len(self.slips.get(NO_OUTLINE, ()))
+        if not self._outlines:
+            self.slips.pop(NO_OUTLINE, None)
+        if not is_for_masks:
+            self.slips.pop(CROWD_WITHOUT_OUTLINE, None)
+        unscorable: list[int] = []
+        for slip, positions in self.slips.items():
+            first = len(self._found.flaws)
+            self._report_slip(slip, positions, is_fatal=slip is NO_OUTLINE and is_for_masks)
+            if slip.stops_scoring:
+                unscorable += range(first, len(self._found.flaws))
+        return tuple(unscorable)
+
+    def _report_slip(self, slip: Slip, positions: list[int], *, is_fatal: bool) -> None:
         """Record a flaw for each annotation with a slip, or one for the file if most have it."""
         total = len(self._found.checksums)
-        if not self._has_outlines:
-            self.slips.pop(NO_OUTLINE, None)
-        for slip, positions in self.slips.items():
-            if len(positions) == 1 or 2 * len(positions) <= total:
-                for position in positions:
-                    self._report(
-                        decode_annotation(self._entries[position]),
-                        slip.rule,
-                        f" with {slip.message}",
-                        slip.key,
-                    )
-                continue
-            first, where = self._describe(decode_annotation(self._entries[positions[0]]))
-            if len(positions) == total:
-                amount, known_by = f"all {total:,}", "all"
-            else:
-                amount, known_by = f"{len(positions):,} of {total:,}", checksum(positions)
-            message = f"has {amount} annotations with {slip.message} (first: {first} on {where})"
-            self._found.flaw(slip.rule, message, f"{slip.key}: {known_by}")
+        if len(positions) == 1 or 2 * len(positions) <= total:
+            for position in positions:
+                annotation = decode_annotation(self._entries[position])
+                self._report(annotation, slip.rule, f" with {slip.message}", slip.key, is_fatal=is_fatal)
+            return
+        first, where = self._describe(decode_annotation(self._entries[positions[0]]))
+        if len(positions) == total:
+            amount, known_by = f"all {total:,}", "all"
+        else:
+            amount, known_by = f"{len(positions):,} of {total:,}", checksum(positions)
+        message = f"has {amount} annotations with {slip.message} (first: {first} on {where})"
+        self._found.flaw(slip.rule, message, f"{slip.key}: {known_by}", is_fatal=slip in DROPPED)

@@ -24,8 +24,13 @@ _PYTHON_CONSTANTS = re.compile(rb'("(?:[^"\\]|\\.)*")|-?Infinity|NaN')
 
 
 class Rle(Struct, gc=False):
-    size: tuple[int, int]
-    counts: list[int] | str
+    size: tuple[int | float, int | float]
+    counts: list[int | float] | str
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The height and the width. pycocotools takes 24.0 for 24."""
+        return int(self.size[0]), int(self.size[1])
 
 
 class Annotation(Struct, gc=False):
@@ -38,6 +43,15 @@ class Annotation(Struct, gc=False):
     ignore: Any = None
     segmentation: list[list[float | None] | float] | Rle | None = None
     keypoints: list[float] | None = None
+
+
+class _Counted(Struct, gc=False):
+    num_keypoints: Any = None
+
+
+def counts_its_keypoints(annotation: Raw) -> bool:
+    """True if it has `num_keypoints`. That is no field of Annotation, whose content baselines go by."""
+    return msgspec.json.decode(annotation, type=_Counted).num_keypoints is not None
 
 
 class Image(Struct, gc=False):

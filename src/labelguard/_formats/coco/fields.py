@@ -15,6 +15,8 @@ class Slip(NamedTuple):
     """What a baseline knows it by."""
     message: str
     """It follows the word "with"."""
+    stops_scoring: bool = False
+    """pycocotools loads the file, and cannot score predictions against it."""
 
 
 NO_OUTLINE = Slip(
@@ -22,11 +24,30 @@ NO_OUTLINE = Slip(
     "no segmentation",
     "no `segmentation`, although other objects have one, which stops a trainer of masks",
 )
-NO_CROWD = Slip("annotation-field", "no iscrowd", "no `iscrowd`, which pycocotools needs for scoring")
+CROWD_WITHOUT_OUTLINE = Slip(
+    "outline-mismatch",
+    "crowd without segmentation",
+    "`iscrowd` and no `segmentation`, which pycocotools needs for scoring masks",
+    stops_scoring=True,
+)
+NO_KEYPOINT_COUNT = Slip(
+    "annotation-field",
+    "no num_keypoints",
+    "no `keypoints` or no `num_keypoints`, which pycocotools needs for scoring keypoints",
+    stops_scoring=True,
+)
+NO_CROWD = Slip(
+    "annotation-field", "no iscrowd", "no `iscrowd`, which pycocotools needs for scoring", stops_scoring=True
+)
 _ODD_CROWD = Slip(
     "malformed", "odd iscrowd", 'an `iscrowd` other than the number 0 or 1: loaders take even "0" for a crowd'
 )
-_NO_AREA = Slip("annotation-field", "no area", "no `area`, which pycocotools, MMDetection and DETR need")
+_NO_AREA = Slip(
+    "annotation-field",
+    "no area",
+    "no `area`, which pycocotools, MMDetection and DETR need",
+    stops_scoring=True,
+)
 _ZERO_AREA = Slip(
     "annotation-field", "zero area", "an `area` of 0 or less, for which MMDetection drops an object"
 )
@@ -36,6 +57,8 @@ _IGNORED = Slip(
 )
 _QUOTED_ID = Slip("annotation-field", "quoted id", "an id in quotes, where COCO has an integer")
 _TEXT_ID = Slip("text-id", "text id", "an id that is text, at which pycocotools' scoring stops")
+DROPPED = frozenset([_ZERO_AREA, _IGNORED])
+"""The slips for which loaders drop an object."""
 
 
 def field_slips(annotation: Annotation, *, has_sound_box: bool) -> list[Slip]:
@@ -60,4 +83,4 @@ def field_slips(annotation: Annotation, *, has_sound_box: bool) -> list[Slip]:
 
 def is_skipped(annotation: Annotation, slips: list[Slip]) -> bool:
     """True if loaders leave the object out of training."""
-    return annotation.iscrowd == 1 or _ZERO_AREA in slips or _IGNORED in slips
+    return annotation.iscrowd == 1 or not DROPPED.isdisjoint(slips)

@@ -12,6 +12,8 @@ _Extent = tuple[float, float, float, float]
 """Left, top, right and bottom."""
 _SLACK = 2
 """In pixels. Tools round boxes in different ways."""
+_FARTHEST = 10**7
+"""In pixels. pycocotools takes some hundred bytes for each pixel along a polygon's sides."""
 
 
 def judge_box(box: Sequence[float | None], image: Image | None) -> Complaint | None:
@@ -26,11 +28,18 @@ def judge_box(box: Sequence[float | None], image: Image | None) -> Complaint | N
         return "bad-box", f"has a box with a height of {height:g}"
     if width < 1 and height < 1 and x <= 1 and y <= 1:
         return "bad-box", "has a box within the first pixel: `bbox` takes pixels, not fractions of the image"
+    if image and _is_outside((x, y, x + width, y + height), image):
+        return "bad-box", "has a box that lies wholly outside the image"
     if image and (beyond := max(-x, -y, x + width - image.width, y + height - image.height)) > 1 + 1e-9:
         as_corners = x < width <= image.width and y < height <= image.height and beyond > 10
         hint = ": `bbox` may hold two corners, where width and height belong" if as_corners else ""
         return "out-of-bounds", f"has a box that leaves the image by {beyond:g} pixels{hint}"
     return None
+
+
+def _is_outside(extent: _Extent, image: Image) -> bool:
+    left, top, right, bottom = extent
+    return right <= 0 or bottom <= 0 or left >= image.width or top >= image.height
 
 
 def judge_segmentation(annotation: Annotation, image: Image | None) -> Complaint | None:
@@ -47,12 +56,32 @@ def judge_segmentation(annotation: Annotation, image: Image | None) -> Complaint
                 "bad-polygon",
                 f"has a polygon of {len(polygon)} numbers, where three or more x, y pairs belong",
             )
-        # Adding is much quicker than comparing each number with None.
+        # Adding is much quicker than comparing each number with None, or with the limit.
+        numbers = cast("list[float]", polygon)
         try:
-            sum(polygon)  # type: ignore[arg-type]
+            if abs(sum(numbers)) > _FARTHEST and abs(farthest := max(numbers, key=abs)) > _FARTHEST:
+                return (
+                    "bad-polygon",
+                    f"has {farthest:g} in a polygon, which can fill all memory in pycocotools",
+                )
         except TypeError:
             return "bad-polygon", "has NaN, infinity or null in a polygon"
-    return _judge_place(cast("list[list[float]]", segmentation), annotation.bbox)
+    polygons = cast("list[list[float]]", segmentation)
+    if all(map(_is_a_line, polygons)):
+        return "bad-polygon", "has a polygon whose points lie on one line, so its mask is empty"
+    return _judge_place(polygons, annotation.bbox, image)
+
+
+def _is_a_line(polygon: list[float]) -> bool:
+    """True if all the points lie on one line. For nearly every polygon, the first three settle it."""
+    x, y = polygon[0], polygon[1]
+    across = down = 0.0
+    for i in range(2, len(polygon), 2):
+        if not across and not down:
+            across, down = polygon[i] - x, polygon[i + 1] - y
+        elif across * (polygon[i + 1] - y) != down * (polygon[i] - x):
+            return False
+    return True
 
 
 def with_shape(outline: Outline, annotation: Annotation) -> Outline:
@@ -62,9 +91,7 @@ def with_shape(outline: Outline, annotation: Annotation) -> Outline:
         return outline
     # Arrays take an eighth of the memory of lists, and one file may hold a million objects.
     if isinstance(segmentation, Rle):
-        counts = segmentation.counts
-        lengths = _expand(counts) if isinstance(counts, str) else counts
-        return outline._replace(runs=Runs(*segmentation.size, array("I", lengths or ())))
+        return outline._replace(runs=Runs(*segmentation.shape, array("I", _runs_of(segmentation) or ())))
     polygons = cast("list[list[float]]", segmentation)
     return outline._replace(polygons=[array("f", polygon) for polygon in polygons])
 
@@ -77,17 +104,26 @@ def _extent_of_box(box: Sequence[float | None]) -> _Extent | None:
     return x, y, x + width, y + height
 
 
-def _judge_place(polygons: list[list[float]], box: Any) -> Complaint | None:
+def _judge_place(polygons: list[list[float]], box: Any, image: Image | None) -> Complaint | None:
     # Wrong units or a wrong box move all the points, so one that lies in the box spares a look at the rest.
     try:
         x, y, width, height = box
-        if -1 <= polygons[0][0] - x <= width + 1 and -1 <= polygons[0][1] - y <= height + 1:
+        first_x, first_y = polygons[0][:2]
+        if -1 <= first_x - x <= width + 1 and -1 <= first_y - y <= height + 1 and first_x + first_y > 2:
             return None
     except (TypeError, ValueError):
         return None
     xs = [x for polygon in polygons for x in polygon[0::2]]
     ys = [y for polygon in polygons for y in polygon[1::2]]
-    return _judge_extent((min(xs), min(ys), max(xs), max(ys)), _extent_of_box(box))
+    extent = min(xs), min(ys), max(xs), max(ys)
+    if image and _is_outside(extent, image):
+        return "bad-polygon", "has a polygon that lies wholly outside the image, so its mask is empty"
+    if max(extent) <= 1:
+        return (
+            "bad-polygon",
+            "has a polygon within the first pixel: it takes pixels, not fractions of the image",
+        )
+    return _judge_extent(extent, _extent_of_box(box))
 
 
 def _judge_extent(outline: _Extent, box: _Extent | None) -> Complaint | None:
@@ -103,13 +139,13 @@ def _judge_extent(outline: _Extent, box: _Extent | None) -> Complaint | None:
 
 
 def _judge_rle(rle: Rle, annotation: Annotation, image: Image | None) -> Complaint | None:
-    height, width = rle.size
+    height, width = rle.shape
     if image and (height, width) != (image.height, image.width):
         sizes = (
             f"{[height, width]}, and the image's height and width are {[int(image.height), int(image.width)]}"
         )
         return "bad-polygon", f"has an RLE whose `size` is {sizes}"
-    runs = _expand(rle.counts) if isinstance(rle.counts, str) else rle.counts
+    runs = _runs_of(rle)
     if runs is None or min(runs, default=0) < 0 or min(rle.size) < 0:
         return "bad-polygon", "has an RLE whose `counts` cannot be decoded"
     if sum(runs) != height * width:
@@ -117,7 +153,7 @@ def _judge_rle(rle: Rle, annotation: Annotation, image: Image | None) -> Complai
     box = _extent_of_box(annotation.bbox)
     if box is None:
         return None
-    return _judge_runs(runs, rle.size, box, annotation.area)
+    return _judge_runs(runs, rle.shape, box, annotation.area)
 
 
 def _judge_runs(runs: list[int], size: tuple[int, int], box: _Extent, area: object) -> Complaint | None:
@@ -137,7 +173,7 @@ def _judge_runs(runs: list[int], size: tuple[int, int], box: _Extent, area: obje
             "has an inverted RLE: `counts` must start with a run of background, even one of 0",
         )
     if extent is None:
-        return "outline-mismatch", "has an RLE without a pixel"
+        return "bad-polygon", "has an RLE without a pixel"
     by_rows = _extent_of_runs(runs, width)
     if not fits and by_rows and _fits((by_rows[1], by_rows[0], by_rows[3], by_rows[2]), box):
         return "bad-polygon", "has an RLE that runs along the rows, and COCO's runs go down the columns"
@@ -160,6 +196,10 @@ def _extent_of_runs(runs: list[int], height: int) -> _Extent | None:
     if bottom > height:
         top, bottom = 0, height
     return spans[0][0] // height, top, (spans[-1][1] - 1) // height + 1, bottom
+
+
+def _runs_of(rle: Rle) -> list[int] | None:
+    return _expand(rle.counts) if isinstance(rle.counts, str) else list(map(int, rle.counts))
 
 
 def _expand(text: str) -> list[int] | None:

@@ -34,6 +34,7 @@ from labelguard._model.request import Request, Unreadable
 
 _Entry = TypeVar("_Entry", Image, Category)
 _IMAGES_ALONE = "images alone"
+_TRAINING_SPLITS = ("train", "training", "trainval")
 _KEYS_OF_NO_LABELS = frozenset(["images", "categories", "info", "licenses", "type"])
 
 
@@ -60,8 +61,9 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
                 found.flaw("malformed", f"has no `{key}` list", key)
     images = _images(document, found)
     categories = _index(document.categories, Category, "category", found)
+    unscorable: tuple[int, ...] = ()
     if document.images is not None:
-        check_annotations(document, images, categories, found)
+        unscorable = check_annotations(document, images, categories, found)
     sound_images = list(filter(None, images.values()))
     record = found.facts(
         images=tuple(
@@ -69,7 +71,8 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         ),
         categories=_category_facts(list(filter(None, categories.values()))),
     )
-    return replace(record, names_checksum=checksum(sorted(image.unmasked_name for image in sound_images)))
+    names_checksum = checksum(sorted(image.unmasked_name for image in sound_images))
+    return replace(record, names_checksum=names_checksum, unscorable=unscorable)
 
 
 def lists_images_alone(record: Facts) -> bool:
@@ -78,7 +81,11 @@ def lists_images_alone(record: Facts) -> bool:
 
 
 def refine(measured: Measured) -> None:
-    """Let the files of `unlabeled_splits`, and lists of images that are no split, go without annotations."""
+    """Judge each file's flaws by its split.
+
+    The files of `unlabeled_splits`, and lists of images that are no split, may go without annotations. Any
+    file may be scored, unless it is named for training.
+    """
     pairs = list(zip(measured.samples, measured.facts))
     if pairs and all(sample.split is None and lists_images_alone(record) for sample, record in pairs):
         raise ScanError(
@@ -90,9 +97,14 @@ def refine(measured: Measured) -> None:
             excused = [(_IMAGES_ALONE,), ("annotations",)]
         elif sample.split is None:
             excused = [(_IMAGES_ALONE,)]
-        if isinstance(record, ObjectFacts) and excused:
-            flaws = tuple(flaw for flaw in record.flaws if flaw.offenders not in excused)
-            measured.facts[position] = replace(record, flaws=flaws)
+        if isinstance(record, ObjectFacts):
+            fatal = set() if sample.split in _TRAINING_SPLITS else set(record.unscorable)
+            flaws = tuple(
+                replace(flaw, is_fatal=True) if i in fatal else flaw
+                for i, flaw in enumerate(record.flaws)
+                if flaw.offenders not in excused
+            )
+            measured.facts[position] = replace(record, flaws=flaws, unscorable=())
 
 
 def _is_images_alone(document: Document, content: bytes) -> bool:

@@ -1,0 +1,14 @@
+"""labelguard and pycocotools agree on random datasets."""
+
+import sys
+
+import pytest
+from oracle import AGREED, STRICTER, compare
+from support import need
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux, to limit the loader's memory")
+def test_a_scan_fails_where_pycocotools_does_and_counts_as_it_does(tmp_path):
+    need("pycocotools")
+    comparisons = compare("coco", range(120), tmp_path)
+    assert [one for one in comparisons if one.outcome not in (AGREED, STRICTER)] == []
