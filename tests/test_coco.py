@@ -282,22 +282,14 @@ def levels(**settings):
     return [(finding.rule, finding.severity) for finding in report.findings]
 
 
-@pytest.mark.parametrize(
-    ("change", "rule"),
-    [
-        ({"area": "absent"}, "annotation-field"),
-        ({"iscrowd": "absent"}, "annotation-field"),
-        ({"keypoints": [1, 1, 2]}, "annotation-field"),
-        ({"iscrowd": 1, "segmentation": []}, "outline-mismatch"),
-    ],
-)
+@pytest.mark.parametrize("change", [{"area": "absent"}, {"iscrowd": "absent"}, {"keypoints": [1, 1, 2]}])
 @pytest.mark.parametrize(
     ("name", "level"), [("train", "warning"), ("val", "error"), ("test", "error"), ("annotations", "error")]
 )
-def test_what_stops_scoring_is_an_error_unless_the_file_is_for_training(change, rule, name, level):
+def test_what_stops_scoring_is_an_error_unless_the_file_is_for_training(change, name, level):
     write(f"data/{name}.json", document(**change))
-    assert levels() == [(rule, level)]
-    assert levels(**{rule: "warning"}) == [(rule, "warning")]
+    assert levels() == [("annotation-field", level)]
+    assert levels(**{"annotation-field": "warning"}) == [("annotation-field", "warning")]
 
 
 @pytest.mark.parametrize(
@@ -307,6 +299,7 @@ def test_what_stops_scoring_is_an_error_unless_the_file_is_for_training(change, 
         ({"area": 0}, 2, ("annotation-field", "error")),
         ({"ignore": 1}, 2, ("annotation-field", "error")),
         ({"segmentation": []}, 1, ("outline-mismatch", "error")),
+        ({"segmentation": [], "iscrowd": 1}, 1, ("outline-mismatch", "error")),
         ({"segmentation": []}, 2, ("outline-mismatch", "warning")),
     ],
 )

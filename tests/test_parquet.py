@@ -423,7 +423,7 @@ def write_card(label, name="label", files="data/train-*"):
     card = {
         "configs": [{"config_name": "a", "data_files": [{"split": "train", "path": files}]}],
         "dataset_info": [
-            {"config_name": "other", "features": []},
+            {"config_name": "b", "features": []},
             {"config_name": "a", "features": features},
         ],
     }

@@ -297,6 +297,7 @@ DELIBERATE = {
     **dict.fromkeys(
         ["image twice", "category twice"], "of two entries with one id, the first is lost unseen"
     ),
+    "RLE too short": "pycocotools makes up the pixels that the runs do not cover",
     "areas 0": "MMDetection drops every object",
     "area NaN": "pycocotools scores the object as small, medium and large at once",
 }

@@ -9,8 +9,8 @@ RULE = Rule(
     summary="A COCO object without an outline among objects that have one, or with one far outside its box.",
     why=(
         "A trainer of boxes does not notice. A trainer of masks stops at an empty `segmentation`, and learns "
-        "an empty or a wrong mask from one that lies elsewhere. An absent outline is an error where most "
-        "objects have one."
+        "an empty or a wrong mask from one that lies elsewhere. An absent outline is an error where at "
+        "least half of the objects have one."
     ),
     example='A few objects were drawn with the box tool, and have `"segmentation": []`.',
     remedy=(

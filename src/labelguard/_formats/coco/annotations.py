@@ -15,7 +15,6 @@ from labelguard._formats.coco.document import (
     plain_id,
 )
 from labelguard._formats.coco.fields import (
-    CROWD_WITHOUT_OUTLINE,
     DROPPED,
     NO_CROWD,
     NO_KEYPOINT_COUNT,
@@ -67,6 +66,7 @@ class _Checker:
         self._ids: set[Id] = set()
         self._shapes: dict[int, Id] = {}
         self._outlines = 0
+        self._bare_crowds: list[int] = []
         self._with_keypoints = {its_id for its_id, one in categories.items() if one and one.keypoints}
         self.slips: dict[Slip, list[int]] = defaultdict(list)
         """The positions of the annotations that have each slip."""
@@ -116,7 +116,7 @@ class _Checker:
         """Note the fields that only a trainer of masks or of keypoints needs."""
         is_crowd = annotation.iscrowd == 1
         if not annotation.segmentation:
-            self.slips[CROWD_WITHOUT_OUTLINE if is_crowd else NO_OUTLINE].append(position)
+            (self._bare_crowds if is_crowd else self.slips[NO_OUTLINE]).append(position)
         # Crowds often have an outline where the other objects have none.
         elif not is_crowd:
             self._outlines += 1
@@ -162,11 +162,11 @@ class _Checker:
     def report_slips(self) -> tuple[int, ...]:
         """Record the flaws of all slips, and return the positions of those that stop only scoring."""
         # A file in which most objects have no outline is for a trainer of boxes.
-        is_for_masks = self._outlines > len(self.slips.get(NO_OUTLINE, ()))
+        is_for_masks = self._outlines >= max(1, len(self.slips.get(NO_OUTLINE, ())))
         if not self._outlines:
             self.slips.pop(NO_OUTLINE, None)
-        if not is_for_masks:
-            self.slips.pop(CROWD_WITHOUT_OUTLINE, None)
+        elif is_for_masks and self._bare_crowds:
+            self.slips[NO_OUTLINE] += self._bare_crowds
         unscorable: list[int] = []
         for slip, positions in self.slips.items():
             first = len(self._found.flaws)

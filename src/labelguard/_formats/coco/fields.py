@@ -24,12 +24,6 @@ NO_OUTLINE = Slip(
     "no segmentation",
     "no `segmentation`, although other objects have one, which stops a trainer of masks",
 )
-CROWD_WITHOUT_OUTLINE = Slip(
-    "outline-mismatch",
-    "crowd without segmentation",
-    "`iscrowd` and no `segmentation`, which pycocotools needs for scoring masks",
-    stops_scoring=True,
-)
 NO_KEYPOINT_COUNT = Slip(
     "annotation-field",
     "no num_keypoints",

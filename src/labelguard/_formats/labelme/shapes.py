@@ -83,7 +83,7 @@ def judge_mask_size(shape: Shape, size: tuple[int, ...]) -> Complaint | None:
         return None
     return (
         "malformed",
-        f"has a `mask` of {dimensions(size)} in a box of {dimensions(box)}: crop it to the box",
+        f"has a `mask` of {dimensions(size)} in a box of {dimensions(box)}, which it must fit",
     )
 
 
