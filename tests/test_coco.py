@@ -311,6 +311,17 @@ def test_most_of_three_objects_decide(change, how_many, expected):
     assert levels() == [expected]
 
 
+def test_an_object_needs_its_categorys_keypoints_only_if_others_have_some():
+    export = document()
+    for category in export["categories"]:
+        category["keypoints"] = ["nose"]
+    write("data/val.json", export)
+    assert errors() == []
+    export["annotations"][0] |= {"keypoints": [1, 1, 2], "num_keypoints": 1}
+    write("data/val.json", export)
+    assert errors() == [("annotation-field", 11)]
+
+
 def test_an_rle_may_hold_whole_numbers_as_floats():
     runs = {"size": [24.0, 40.0], "counts": [25.0, 1.0, 934.0]}
     write(FILE, document(bbox=[1, 1, 1, 1], area=1, segmentation=runs))

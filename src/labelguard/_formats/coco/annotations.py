@@ -66,6 +66,7 @@ class _Checker:
         self._ids: set[Id] = set()
         self._shapes: dict[int, Id] = {}
         self._outlines = 0
+        self._has_keypoints = False
         self._bare_crowds: list[int] = []
         self._with_keypoints = {its_id for its_id, one in categories.items() if one and one.keypoints}
         self.slips: dict[Slip, list[int]] = defaultdict(list)
@@ -120,6 +121,8 @@ class _Checker:
         # Crowds often have an outline where the other objects have none.
         elif not is_crowd:
             self._outlines += 1
+        if annotation.keypoints:
+            self._has_keypoints = True
         has_pose = annotation.keypoints or annotation.category_id in self._with_keypoints
         if has_pose and not (annotation.keypoints and counts_its_keypoints(self._entries[position])):
             self.slips[NO_KEYPOINT_COUNT].append(position)
@@ -167,6 +170,8 @@ class _Checker:
             self.slips.pop(NO_OUTLINE, None)
         elif is_for_masks and self._bare_crowds:
             self.slips[NO_OUTLINE] += self._bare_crowds
+        if not self._has_keypoints:
+            self.slips.pop(NO_KEYPOINT_COUNT, None)
         unscorable: list[int] = []
         for slip, positions in self.slips.items():
             first = len(self._found.flaws)

@@ -46,12 +46,12 @@ class Annotation(Struct, gc=False):
 
 
 class _Counted(Struct, gc=False):
-    num_keypoints: Any = None
+    num_keypoints: Raw = Raw()
 
 
 def counts_its_keypoints(annotation: Raw) -> bool:
     """True if it has `num_keypoints`. That is no field of Annotation, whose content baselines go by."""
-    return msgspec.json.decode(annotation, type=_Counted).num_keypoints is not None
+    return bool(msgspec.json.decode(annotation, type=_Counted).num_keypoints)
 
 
 class Image(Struct, gc=False):

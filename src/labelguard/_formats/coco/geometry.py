@@ -13,7 +13,7 @@ _Extent = tuple[float, float, float, float]
 _SLACK = 2
 """In pixels. Tools round boxes in different ways."""
 _FARTHEST = 10**7
-"""In pixels. pycocotools takes some hundred bytes for each pixel along a polygon's sides."""
+"""In pixels. pycocotools takes dozens of bytes for each pixel along a polygon's sides."""
 
 
 def judge_box(box: Sequence[float | None], image: Image | None) -> Complaint | None:
