@@ -118,7 +118,7 @@ def test_polygons_and_keypoints():
     "splits",
     [
         "train: ../images/train\nval: ./images/val/",
-        "train: [images/train]\nvalidation: images\\val\ntest:",
+        "train: [images/train]\nvalidation: images/val\ntest:",
         "path: data/images\ntrain: train\nval: ../val.txt",
     ],
 )

@@ -1,7 +1,10 @@
 """The images that a trainer's file names, split by split. They may lie outside PATH."""
 
+import io
+import os
 import posixpath
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import PureWindowsPath
 
 from msgspec.structs import replace
@@ -9,7 +12,7 @@ from msgspec.structs import replace
 from labelguard._base.wording import closest
 from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.folders import split_in_name, split_of
-from labelguard._discover.lists import read_lines
+from labelguard._discover.lists import MAX_BYTES, read_lines
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under
@@ -17,7 +20,7 @@ from labelguard._discover.whereabouts import Whereabouts, loosely
 from labelguard._model.config import Config
 from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.trainer import Split, Trainer
-from labelguard._storage import FileProblem, join
+from labelguard._storage import FileProblem, join, read_limited
 
 
 class TrainerSplits:
@@ -36,6 +39,8 @@ class TrainerSplits:
         self.flaws: list[Flaw] = []
         self.hidden: set[str] = set()
         """The images in a split's folder that the trainer does not see, for a dot that starts a name."""
+        self.spelled: dict[str, str] = {}
+        """The folder of each image as the trainer spells it, where that is known."""
 
     def locate(self, split: Split) -> str | None:
         """Return the split's folder or list. One that is not where the trainer looks becomes a flaw."""
@@ -54,11 +59,11 @@ class TrainerSplits:
             if place is None:
                 self._complain(split, f"is not there{self._nearest(split)}")
             else:
-                self._warn_of_other_base(split, place)
+                self._report_other_base(split, place)
         elif split.is_one_of_several and not self._first_of(bases, forms[:1]):
             self._complain(split, f"is not there. Inside a list, the trainer needs it written as {forms[1]}")
         elif self._paths_are_exact and not self._first_of(trainer.bases[:1], forms):
-            self._warn_of_other_base(split, place)
+            self._report_other_base(split, place)
         return place
 
     def _moved(self, split: Split) -> str | None:
@@ -75,14 +80,19 @@ class TrainerSplits:
         places = (tree.store.resolve(posixpath.join(base, form)) for base in bases for form in forms)
         return next(filter(tree.store.kind, tree.worth_trying(places)), None)
 
-    def _warn_of_other_base(self, split: Split, place: str) -> None:
+    def _report_other_base(self, split: Split, place: str) -> None:
         sought = split.source
         if not _is_absolute(sought):
             sought = self._tree.store.resolve(posixpath.join(self._trainer.bases[0], sought))
         message = (
             f"leads the trainer to {sought}, which is not there. The {split.name} split was read from {place}"
         )
-        self.flaws.append(Flaw(self._trainer.file, message, split.line, "stale-path", (split.source,)))
+        self._stale(split, Flaw(self._trainer.file, message, split.line, offenders=(split.source,)))
+
+    def _stale(self, split: Split, flaw: Flaw) -> None:
+        """Record a path that only the scan can follow."""
+        is_fatal = self._paths_are_exact and split.name not in self._trainer.habits.optional_splits
+        self.flaws.append(replace(flaw, rule="stale-path", is_fatal=is_fatal))
 
     def _nearest(self, split: Split) -> str:
         """Return a sentence that names the folder which the split may mean, or nothing."""
@@ -127,60 +137,104 @@ class TrainerSplits:
 
     def _in_folder(self, split: Split, folder: str, index: FolderIndex, config: Config) -> list[str]:
         """Return the images in a split's folder."""
-        images = list(index.pictures_under(folder, config, self._extensions))
+        images = list(index.pictures_under(folder, config, self._extensions, of_tools_too=True))
         if not images and not any(is_under(path, folder) for path in index.excluded):
             self._complain(split, "holds no images")
+        start = len(join(folder, "x")) - 1
         if self._trainer.habits.skips_hidden_images:
-            start = len(join(folder, "x")) - 1
             self.hidden.update(image for image in images if "/." in f"/{image[start:]}")
+        if self._paths_are_exact:
+            real = self._tree.store.real(folder)
+            spell = cache(lambda below: join(real, below))
+            self.spelled |= {image: spell(image[start:].rpartition("/")[0]) for image in images}
         return images
 
     def listed(self, split: Split, file: str, index: FolderIndex) -> Iterator[tuple[int, str]]:
         """Yield the number of each line of a list that names an image, with that image."""
+        store = self._tree.store
         try:
-            lines = list(read_lines(self._tree.store, file))
+            lines = [(number, line.replace("\0", "\ufffd")) for number, line in read_lines(store, file)]
+            if not self._trainer.habits.paths_from_working_directory:
+                for flaw in _misread_lines(file, read_limited(store, file, MAX_BYTES), lines):
+                    self._missing(split, flaw)
         except FileProblem as problem:
             self.flaws.append(Flaw(file, str(problem), rule="unreadable"))
             return
         if not lines:
             self._missing(split, missing_file(file, "", "lists no images"))
         home = posixpath.dirname(file) or "."
+        real_home = posixpath.dirname(store.real(file)) if self._paths_are_exact else home
         places: dict[str, list[str]] = {}
+        spellings: dict[str, str] = {}
         strays = []
         for number, line in lines:
             folder, name = posixpath.split(line)
             if folder not in places:
-                places[folder] = self._places(folder, home)
+                spellings[folder] = real_home + folder[1:] if f"{folder}/".startswith("./") else folder
+                places[folder] = self._places(folder, home, spellings[folder])
             if found := next((place for place in places[folder] if name in index.names(place)), None):
+                image = join(found, name)
                 if found != places[folder][0]:
-                    strays.append((number, line, join(found, name)))
+                    strays.append((number, line, image))
+                elif self._paths_are_exact:
+                    self.spelled[image] = spellings[folder]
                 if split_extension(name)[1] in self._extensions:
-                    yield number, join(found, name)
+                    yield number, image
             elif not any(join(place, name) in index.excluded for place in places[folder]):
                 message = f"names {line}, which is not there{self._whereabouts.clause(line)}"
                 self._missing(split, missing_file(file, line, message, number))
         if strays and self._paths_are_exact:
-            self._warn_of_stray_line(file, *strays[0])
+            self._stale(split, _stray_line(file, *strays[0]))
 
-    def _warn_of_stray_line(self, file: str, number: int, line: str, image: str) -> None:
-        """Record the first line of a list that was found elsewhere than where the trainer looks."""
-        if line.startswith("./"):
-            start = "the list's own folder"
-        else:
-            start = "the working directory, for lack of a leading ./"
-        message = f"names {line}, which the trainer takes from {start}. It was read from {image}"
-        self.flaws.append(Flaw(file, message, number, "stale-path", ("relative lines",)))
-
-    def _places(self, folder: str, home: str) -> list[str]:
-        """Return the folders that `folder` may mean in a list that lies in `home`, best first."""
+    def _places(self, folder: str, home: str, spelled: str) -> list[str]:
+        """Return the folders that `folder` may mean in a list that lies in `home`, the trainer's first."""
+        store = self._tree.store
         bases = [".", home, *self._trainer.bases, posixpath.join(home, "..")]
         if f"{folder}/".startswith("./"):
             bases.insert(0, home)
         places = [posixpath.join(base, folder) for base in bases]
+        # The two differ for a list that is a link.
+        if self._paths_are_exact and store.real(spelled) != store.real(places[0]):
+            places.insert(0, spelled)
         # CVAT's lists take the export's own folder to be called `data`.
         if f"{folder}/".startswith("data/"):
             places.append(join(home, folder[len("data/") :]))
-        return self._tree.worth_trying(map(self._tree.store.resolve, places))
+        return self._tree.worth_trying(map(store.resolve, places))
+
+
+def _stray_line(file: str, number: int, line: str, image: str) -> Flaw:
+    """Return the flaw of a list's line that was found elsewhere than where the trainer looks."""
+    if line.startswith("./"):
+        start = "the list's own folder"
+    else:
+        start = "the working directory, for lack of a leading ./"
+    message = f"names {line}, which the trainer takes from {start}. It was read from {image}"
+    return Flaw(file, message, number, offenders=("relative lines",))
+
+
+def _misread_lines(file: str, content: bytes, lines: Sequence[tuple[int, str]]) -> Iterator[Flaw]:
+    """Yield a flaw for each kind of slip in a list that the scan forgives and the trainer does not."""
+    text = content.decode("utf-8-sig", "replace")
+    if "\0" in text or not content.endswith(text.encode()):
+        yield Flaw(
+            file, "is not saved as UTF-8, and the trainer stops at it", None, "malformed", ("encoding",)
+        )
+        return
+    written = io.StringIO(text.rstrip(), newline=None).read().split("\n")
+    # It strips the text as a whole.
+    first = next((i for i, raw in enumerate(written) if raw.strip()), 0)
+    written[first] = written[first].lstrip()
+    slips: dict[str, int] = {}
+    for number, line in lines:
+        raw = written[number - 1]
+        if "\\" in raw and os.sep == "/":
+            slips.setdefault("a backslash, which separates folders on Windows only", number)
+        elif len(raw) > len(line) and "://" not in line:
+            slips.setdefault("white space before or after its path", number)
+    for slip, number in slips.items():
+        yield Flaw(
+            file, f"has a line with {slip}, so the trainer skips the image", number, "malformed", (slip,)
+        )
 
 
 def _is_absolute(path: str) -> bool:

@@ -2,7 +2,7 @@
 
 import posixpath
 import sys
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -52,6 +52,8 @@ class Tree:
     files: Files
     excluded: Files = field(default_factory=dict)
     junk: list[str] = field(default_factory=list)
+    tool_folders: list[str] = field(default_factory=list)
+    """The folders of other tools, which were not entered."""
     problems: dict[str, str] = field(default_factory=dict)
     dead_files: dict[str, str] = field(default_factory=dict)
     """Those of `files` that are links which cannot be followed, with the reason."""
@@ -64,6 +66,11 @@ class Tree:
     def shown(self, relative: str) -> str:
         """Return a path below the root as reports show it."""
         return join(self.root, relative)
+
+    def shown_paths(self, files: Files) -> Iterator[str]:
+        for folder, names in files.items():
+            prefix = join(self.shown(folder), "x")[:-1]
+            yield from [prefix + name for name in names]
 
     @property
     def prefix(self) -> str:
@@ -137,6 +144,7 @@ def walk(store: Storage, root: str, config: Config) -> Tree:
         raise ScanError(f"{root} {_LEFT_BY_FIX}.")
     junk: list[str] = []
     caches: list[str] = []
+    tool_folders: list[str] = []
     refused: dict[str, str] = {}
 
     def enter(folder: str) -> bool:
@@ -149,8 +157,10 @@ def walk(store: Storage, root: str, config: Config) -> Tree:
             refused[folder] = TOO_DEEP
         elif name.startswith(INCOMPLETE):
             refused[folder] = _LEFT_BY_FIX
+        elif name in _TOOL_FOLDERS:
+            tool_folders.append(folder)
         else:
-            return name not in _TOOL_FOLDERS
+            return True
         return False
 
     listing = store.walk(root, enter)
@@ -167,7 +177,7 @@ def walk(store: Storage, root: str, config: Config) -> Tree:
             names = [name for name in names if name not in unwanted]
         # Made anew, the names lie in memory in their order, which speeds up every later pass over them.
         tree.files[folder] = "/".join(sorted(names)).split("/") if names else []
-    tree.junk = sorted(junk)
+    tree.junk, tree.tool_folders = sorted(junk), sorted(tool_folders)
     _sort_dead_links(tree, listing.dead_links)
     if config.exclude:
         _set_aside(tree, config)
@@ -201,6 +211,7 @@ def _set_aside(tree: Tree, config: Config) -> None:
             tree.excluded[folder] = sorted(dropped)
             tree.files[folder] = [name for name in names if name not in dropped]
     tree.junk = [path for path in tree.junk if not excluded(path)]
+    tree.tool_folders = [path for path in tree.tool_folders if not excluded(path)]
     for reasons in (tree.problems, tree.dead_files, tree.skipped):
         for path in list(filter(excluded, reasons)):
             del reasons[path]
@@ -232,6 +243,10 @@ def subtract(files: Files, *others: Files) -> Files:
 
 def is_under(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(folder + "/")
+
+
+def is_in_tool_folder(path: str) -> bool:
+    return not _TOOL_FOLDERS.isdisjoint(path.split("/"))
 
 
 def paths_of(files: Files) -> list[str]:

@@ -40,6 +40,8 @@ class Sample(Struct, frozen=True, gc=False):
     """For a label of many images, the name that it gives each of `images`."""
     lost_image: str = ""
     """For an orphan, the end of a sentence that says where its image seems to be."""
+    is_unused: bool = False
+    """The trainer does not read it, so it is checked but not counted."""
 
     @property
     def path(self) -> str:

@@ -193,7 +193,7 @@ class ImageFacts(Record, tag=2, frozen=True):
     shape: tuple[int, ...]
     orientation: int = 1
     file_type: str = ""
-    """Empty for a picture other than a GIF. Its shape is known to have no channel axis."""
+    """Empty for a picture other than a GIF or a PPM. Its shape is known to have no channel axis."""
     grid: Grid | None = None
     channels: int = 1
     """Those that the file declares, apart from `shape`. A palette gives three, except in a TIFF."""

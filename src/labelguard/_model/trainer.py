@@ -44,7 +44,10 @@ class Habits(NamedTuple):
     """How a trainer finds and reads its files, where trainers differ."""
 
     image_folders: tuple[str, ...] = ("images",)
-    """The last folder of such a name in an image's path becomes `labels` in its label's."""
+    """The last folder of such a name in an image's path becomes `label_folder` in its label's."""
+    label_folder: str = "labels"
+    label_extensions: tuple[str, ...] = ("txt",)
+    """In the order of trying. Case matters."""
     labels_also_beside: tuple[str, ...] = ()
     """Under these image folders, a label may lie beside its image instead."""
     paths_from_working_directory: bool = False
@@ -57,6 +60,7 @@ class Habits(NamedTuple):
     """It scans a label for an integer and four numbers at a time, whatever the rows hold."""
     refuses_mixed_rows: bool = False
     """It drops a label with both boxes and polygons, and stops at a box in a dataset of polygons."""
+    drops_repeated_rows: bool = False
     image_extensions: frozenset[str] = frozenset()
     """If any are given, it skips the images with another extension."""
     labeled_endings: tuple[str, ...] = ()
@@ -66,6 +70,8 @@ class Habits(NamedTuple):
     refused_image_types: tuple[str, ...] = ()
     """It skips the images of these file types, whatever their extension."""
     shortest_image_side: int = 0
+    highest_mask_value: int | None = None
+    """It skips a mask that stores a higher value, whatever that is mapped to."""
     kept_byte: int | None = None
     """Of each decoded value it keeps only LOW_BYTE, as a cast to uint8 does, or only HIGH_BYTE."""
     reduced_zero: int = 255
@@ -81,7 +87,7 @@ class Habits(NamedTuple):
 
     def after_loading(self) -> "Habits":
         """Return the habits that still apply to targets which the loader has yielded."""
-        return self._replace(kept_byte=None, misread_masks=())
+        return self._replace(kept_byte=None, misread_masks=(), highest_mask_value=None)
 
 
 class LatentFlaw(NamedTuple):
@@ -117,6 +123,10 @@ class Trainer(NamedTuple):
     """The folders that its paths may be relative to."""
     names: tuple[str, ...] = ()
     flaws: tuple[Flaw, ...] = ()
+    labels: str | None = None
+    """The setting `labels` that the file stands for."""
+    channels: int | None = None
+    """How many each image must have, where the trainer takes them as they are stored."""
     cases: Cases | None = None
     habits: Habits = Habits()
     notes: tuple[str, ...] = ()

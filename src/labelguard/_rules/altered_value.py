@@ -17,6 +17,17 @@ def check(survey: Survey) -> Iterator[Flaw]:
         yield from _wrapped(survey)
     if habits.misread_masks:
         yield from _misread(survey, habits.misread_masks)
+    if habits.highest_mask_value:
+        yield from _too_high(survey, habits.highest_mask_value)
+
+
+def _too_high(survey: Survey, highest: int) -> Iterator[Flaw]:
+    """Yield the masks with a value that is legal once mapped, but that the loader does not get to map."""
+    for group in survey.groups:
+        high = [str(value) for value in group.decoded if isinstance(value, int) and value > highest]
+        if high and group.legal:
+            message = f"holds {listed(high, 3)}, and the trainer skips a mask with a value over {highest}"
+            yield from (Flaw(sample.label, message, offenders=tuple(high)) for sample, _ in group.members)
 
 
 def _wrapped(survey: Survey) -> Iterator[Flaw]:

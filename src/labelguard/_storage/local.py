@@ -71,6 +71,10 @@ class LocalStore:
             return f"./{shown}"
         return shown
 
+    def real(self, path: str) -> str:
+        """Return the absolute path without links."""
+        return os.path.realpath(self.absolute(path)).replace(os.sep, "/")
+
     def kind(self, path: str) -> Literal["file", "folder"] | None:
         if os.path.isdir(self.absolute(path)):
             return "folder"

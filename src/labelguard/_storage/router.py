@@ -142,6 +142,10 @@ class Storage:
             return normalized(path)
         return self.local.resolve(path)
 
+    def real(self, path: str) -> str:
+        """Return a local path as an absolute one without links."""
+        return self.local.real(path)
+
     def kind(self, path: str) -> Literal["file", "folder"] | None:
         return self._holder(path).kind(path)
 

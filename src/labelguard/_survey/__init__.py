@@ -17,6 +17,7 @@ from labelguard._model.flaws import Flaw
 from labelguard._model.request import Request
 from labelguard._model.value_map import Status, Value, ValueMap, color_table
 from labelguard._survey.groups import Group, Totals, as_one_channel, class_totals, colors_in, group_labels
+from labelguard._survey.loaded import as_loaded
 from labelguard._survey.pairs import Pairs
 from labelguard._survey.palettes import Conflict, find_conflicts
 from labelguard._survey.splits import SplitCounts, count_splits
@@ -168,7 +169,7 @@ class Survey:
 
     @cached_property
     def totals(self) -> Totals:
-        return class_totals(self.groups)
+        return class_totals(as_loaded(self.groups, self.config))
 
     @cached_property
     def faulty_labels(self) -> int:

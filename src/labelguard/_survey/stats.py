@@ -8,6 +8,7 @@ from statistics import median
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.value_map import Status, Value
 from labelguard._survey import Survey
+from labelguard._survey.loaded import as_loaded
 from labelguard._survey.splits import is_training
 from labelguard._survey.values import Values, count_values
 
@@ -112,7 +113,7 @@ def _identities(facts: ObjectFacts) -> set[tuple[str, Value, Value]]:
 def _frequencies_by_split(survey: Survey, repeats: dict[str, str]) -> dict[str, Frequencies]:
     """Return each split's frequencies, with the training splits first."""
     by_split: dict[str, Frequencies] = defaultdict(Frequencies)
-    for group in survey.groups:
+    for group in as_loaded(survey.groups, survey.config):
         for sample, facts in group.members:
             if sample.label in repeats:
                 continue

@@ -1,5 +1,6 @@
 """Ultralytics' data.yaml. Its `download` key holds code, and is never looked at."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,27 +10,31 @@ from labelguard._base.errors import ScanError
 from labelguard._base.paths import absolute_path
 from labelguard._config import scalars
 from labelguard._config.layers import Layer
-from labelguard._config.nodes import Node, parse_yaml, yaml_scalar
+from labelguard._config.nodes import MAX_BYTES, Node, parse_yaml, yaml_scalar
 from labelguard._config.schema import KEYS, MAX_CLASSES, read_classes
 from labelguard._config.textfiles import beside
+from labelguard._config.trainers.paths import has_drive, is_absolute
 from labelguard._model.config import INDEX_OR_GRAY, ClassInfo
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer import Habits, Relocation, Split, Trainer
-from labelguard._storage import Store, join
+from labelguard._storage import Store, join, read_limited
 
 _SPLITS = {"train": "train", "val": "val", "validation": "val", "test": "test", "minival": "minival"}
 _MISTAKEN_FOR_VAL = "valid"
 _OF_THE_TASK = ("kpt_shape", "flip_idx", "channels")
 _DEFAULT_MASKS = "masks"
 _IGNORED = 255
+_HIGHEST_BYTE = 255
+_CONVERTED_CHANNELS = (1, 3)
 _HABITS = Habits(
     optional_splits=("test", "minival"),
     refuses_mixed_rows=True,
+    drops_repeated_rows=True,
     image_extensions=frozenset(
         ["avif", "bmp", "dng", "heic", "heif", "jp2", "jpeg", "jpg", "mpo", "png", "tif", "tiff", "webp"]
     ),
     skips_hidden_images=True,
-    refused_image_types=("GIF",),
+    refused_image_types=("GIF", "PPM"),
     shortest_image_side=10,
 )
 
@@ -39,7 +44,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     document = parse_yaml(text, file).value
     if not isinstance(document, dict) or not document.keys() & {"names", "nc"}:
         return None
-    nodes = {key: node for key, node in document.items() if not node.is_null}
+    nodes = {key: node for key, node in document.items() if not node.is_null and node.value != "None"}
     splits = _splits(nodes)
     # Without splits it may be a labelguard.yaml with a key misspelled, which deserves its own error.
     labelguard_keys = {*KEYS, "extends"} - {"kpt_shape"}
@@ -50,18 +55,35 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     if "kpt_shape" in nodes:
         values["kpt_shape"] = KEYS["kpt_shape"](nodes["kpt_shape"], "kpt_shape")
     flaws = [*_absent_splits(file, nodes), *_bad_flips(file, nodes, values.get("kpt_shape"))]
-    flaws += _refused_tabs(file, text)
+    flaws += [*_refused_tabs(file, text), *_empty_counts(file, document, nodes)]
+    flaws += _misread_paths(store, file, text, nodes)
     home = posixpath.dirname(file) or "."
     root = home
     if "path" in nodes:
-        root = _base(store, file, nodes["path"]) or home
-        flaws += _stale_base(store, file, nodes["path"], root)
+        root = _base(store, file, nodes["path"], splits) or home
+        flaws += _stale_base(store, file, nodes["path"], root, splits)
     masks, notes = _masks_folder(store, root, nodes)
+    habits = _HABITS
     if masks is not None:
         values |= _mask_task(masks, nodes, values)
+        flaws += _bad_targets(file, nodes, values.get("remap", {}))
+        extensions = ("png", *sorted(habits.image_extensions - {"png"}))
+        habits = habits._replace(
+            label_folder=masks, label_extensions=extensions, highest_mask_value=_HIGHEST_BYTE
+        )
     names = tuple(info.name or "" for info in values.get("classes", {}).values())
     values["root"] = root
-    values["trainer"] = Trainer(file, splits, (root, home), names, tuple(flaws), habits=_HABITS, notes=notes)
+    values["trainer"] = Trainer(
+        file,
+        splits,
+        (root, home),
+        names,
+        tuple(flaws),
+        labels=values.get("labels"),
+        channels=_stored_channels(nodes),
+        habits=habits,
+        notes=notes,
+    )
     return Layer(values, dict.fromkeys(values, file))
 
 
@@ -72,9 +94,10 @@ def relocated(store: Store, file: str, text: str, relocation: Relocation) -> dic
     values = {key: _as_yaml(node) for key, node in document.items()}
     new_values = {key: value for key, value in values.items() if key not in left_out}
     for key in new_values.keys() & {*_SPLITS, _MISTAKEN_FOR_VAL}:
-        spelled = [scalars.path(item, key) for item in scalars.items(document[key]) if not item.is_null]
+        items = [item for item in scalars.items(document[key]) if not item.is_null]
+        spelled = [scalars.path(item, key) for item in items]
         places = [relocation.splits.get(one, one) for one in spelled]
-        if places != spelled:
+        if places != [item.value for item in items]:
             new_values[key] = _one_or_list(places)
     if _MISTAKEN_FOR_VAL in document and document.keys().isdisjoint(["val", "validation"]):
         new_values["val"] = new_values.pop(_MISTAKEN_FOR_VAL)
@@ -140,6 +163,8 @@ def _as_yaml(node: Node) -> str:
 
 def _splits(nodes: dict[str, Node]) -> tuple[Split, ...]:
     keys = {key: name for key, name in _SPLITS.items() if key in nodes}
+    if "val" in keys:
+        keys.pop("validation", None)
     if "val" not in keys.values() and _MISTAKEN_FOR_VAL in nodes:
         keys[_MISTAKEN_FOR_VAL] = "val"
     splits = []
@@ -185,10 +210,58 @@ def _refused_tabs(file: str, text: str) -> Iterator[Flaw]:
         )
 
 
+def _empty_counts(file: str, document: dict[str, Node], nodes: dict[str, Node]) -> Iterator[Flaw]:
+    for key in ("nc", "channels"):
+        if key in document and key not in nodes:
+            message = f"has an empty `{key}`, and Ultralytics stops at it: give it a number, or remove it"
+            yield Flaw(file, message, document[key].line, "malformed", (key,))
+
+
+def _misread_paths(store: Store, file: str, text: str, nodes: dict[str, Node]) -> Iterator[Flaw]:
+    """Yield a flaw for each path that the scan forgives, and the trainer takes for another."""
+    for key in filter(nodes.__contains__, ("path", "train", "val", "validation", "masks_dir")):
+        for item in scalars.items(nodes[key]):
+            written = scalars.text(item, key)
+            # A path with a drive is stale anyway.
+            if "\\" in written and os.sep == "/" and not has_drive(written):
+                slip = "a backslash, which separates folders on Windows only"
+            elif not written.isascii() and written in text and not _is_in_utf_8(store, file, written):
+                slip = "letters that Ultralytics drops, because the file is not saved as UTF-8"
+            else:
+                continue
+            yield Flaw(
+                file, f"has a `{key}` with {slip}", item.line, "stale-path", (key, slip), is_fatal=True
+            )
+
+
+def _is_in_utf_8(store: Store, file: str, words: str) -> bool:
+    return words in read_limited(store, file, MAX_BYTES).decode(errors="ignore")
+
+
+def _stored_channels(nodes: dict[str, Node]) -> int | None:
+    """Return `channels`, unless the trainer converts every image to so many."""
+    if "channels" not in nodes:
+        return None
+    channels = scalars.integer(nodes["channels"], "channels", 1)
+    return None if channels in _CONVERTED_CHANNELS else channels
+
+
+def _bad_targets(file: str, nodes: dict[str, Node], remap: Mapping[int, int]) -> Iterator[Flaw]:
+    """Yield a flaw for each entry of `label_mapping` that the trainer's table of bytes cannot hold."""
+    for old, new in remap.items():
+        if 0 <= old <= _HIGHEST_BYTE and not 0 <= new <= _HIGHEST_BYTE:
+            message = f"maps {old} to {new}, and Ultralytics takes only 0 to 255 or `ignore_label`"
+            yield Flaw(file, message, nodes["label_mapping"].line, "malformed", (f"label_mapping {old}",))
+
+
 def _bad_flips(file: str, nodes: dict[str, Node], kpt_shape: tuple[int, int] | None) -> Iterator[Flaw]:
     """Yield a flaw unless `flip_idx`, if it is given, names each keypoint once."""
     node = nodes.get("flip_idx")
-    if node is None or not node.value or kpt_shape is None:
+    if node is None or not node.value:
+        return
+    if kpt_shape is None:
+        message = "has a `flip_idx` but no `kpt_shape`, and the pose task stops without it"
+        yield Flaw(file, message, node.line, "malformed", ("kpt_shape",))
         return
     count = kpt_shape[0]
     entries = [scalars.word(item) for item in scalars.items(node)]
@@ -208,7 +281,7 @@ def _class_map(nodes: dict[str, Node]) -> dict[str, Any]:
         count = scalars.integer(nodes["nc"], "nc", 1, MAX_CLASSES)
     if "names" not in nodes:
         return {"n_classes": count}
-    classes = read_classes(nodes["names"], "names")
+    classes = read_classes(_with_nameless(nodes["names"]), "names")
     if list(classes) != list(range(len(classes))):
         nodes["names"].fail(
             f"the ids in `names` must run from 0 to {len(classes) - 1}, and they start at {min(classes)} "
@@ -217,6 +290,20 @@ def _class_map(nodes: dict[str, Node]) -> dict[str, Any]:
     if count not in (None, len(classes)):
         nodes["nc"].fail(f"`nc` is {count}, but `names` has {len(classes)} classes. They must agree.")
     return {"classes": classes}
+
+
+def _with_nameless(names: Node) -> Node:
+    """Return `names` with a class that has no name for each blank entry, which the trainer allows."""
+
+    def entry(node: Node) -> Node:
+        is_blank = isinstance(node.value, str) and not node.value.strip()
+        return Node({}, node.where) if is_blank else node
+
+    if isinstance(names.value, list):
+        return Node(list(map(entry, names.value)), names.where)
+    if isinstance(names.value, dict):
+        return Node({key: entry(node) for key, node in names.value.items()}, names.where)
+    return names
 
 
 def _masks_folder(store: Store, root: str, nodes: dict[str, Node]) -> tuple[str | None, tuple[str, ...]]:
@@ -254,17 +341,26 @@ def _mapped_id(node: Node) -> int:
     return scalars.integer(node, "label_mapping")
 
 
-def _base(store: Store, file: str, node: Node) -> str | None:
+def _base(store: Store, file: str, node: Node, splits: Sequence[Split]) -> str | None:
     """Return the folder that `path` names, or None if it is not here, as when it is another machine's.
 
     It may be relative to the file, to the working directory, or to a `datasets` folder.
     """
     spelled = scalars.path(node, "path")
     places = (beside(store, file, spelled), store.resolve(spelled), store.resolve(join("datasets", spelled)))
-    return next((place for place in places if store.kind(place) == "folder"), None)
+    folders = [place for place in places if store.kind(place) == "folder"]
+
+    def holds_a_split(folder: str) -> bool:
+        return any(store.kind(store.resolve(join(folder, split.source))) for split in _relative(splits))
+
+    return max(folders, key=holds_a_split, default=None)
 
 
-def _stale_base(store: Store, file: str, node: Node, root: str) -> Iterator[Flaw]:
+def _relative(splits: Sequence[Split]) -> list[Split]:
+    return [split for split in splits if not is_absolute(split.source)]
+
+
+def _stale_base(store: Store, file: str, node: Node, root: str, splits: Sequence[Split]) -> Iterator[Flaw]:
     """Yield a flaw if `path` does not lead the trainer to `root`, where the scan reads the data."""
     # The trainer reads a copy of these, and nobody knows where that will lie.
     if "://" in file or store.is_archived(file):
@@ -283,4 +379,6 @@ def _stale_base(store: Store, file: str, node: Node, root: str) -> Iterator[Flaw
     else:
         problem = "which Ultralytics takes from the working directory"
     message = f"has `path: {spelled}`, {problem}. The data was read from {root}"
-    yield Flaw(file, message, node.line, "stale-path", (spelled,))
+    may_be_found = trainers is None and absolute_path(root).endswith(f"/{posixpath.normpath(spelled)}")
+    is_needed = any(split.name not in _HABITS.optional_splits for split in _relative(splits))
+    yield Flaw(file, message, node.line, "stale-path", (spelled,), is_fatal=is_needed and not may_be_found)

@@ -64,9 +64,10 @@ def _write_list(
                 is_gone = number in plan.drops.places.get(path, ()) or not (new and new.text)
                 lines.append("" if is_gone else line)
             elif (new_name := files.fates.get(image)) and from_list:
-                lines.append(
-                    line.replace(spelled, "./" + posixpath.relpath(new_name, posixpath.dirname(name) or "."))
-                )
+                relative = posixpath.relpath(new_name, posixpath.dirname(name) or ".")
+                before, _, after = line.partition(spelled)
+                # The trainer would take white space around the path for a part of it.
+                lines.append(before.rstrip() + f"./{relative}" + after.lstrip(" \t"))
             elif new_name:
                 lines.append(line.replace(spelled, writer.spelled_from_outside(new_name, spelled, image)))
         return "".join(lines)

@@ -8,8 +8,11 @@ from labelguard._base.wording import listed
 from labelguard._discover.describe import describe, describe_left_out
 from labelguard._discover.folders import is_predicted, read_segment
 from labelguard._discover.lists import Lists, find_lists
+from labelguard._discover.names import SAMPLE_EXTENSIONS
 from labelguard._discover.samples import assemble
+from labelguard._discover.selection import select
 from labelguard._discover.splits import TrainerSplits
+from labelguard._discover.trainer_paths import pair_as_the_trainer_does
 from labelguard._discover.tree import Files, Tree, count, subtract
 from labelguard._discover.unused_lists import notes_on_unused_lists
 from labelguard._formats.claims import Claim, Strength, are_photos
@@ -19,6 +22,7 @@ from labelguard._formats.masks.voc_lists import excuse_detection_images
 from labelguard._formats.unsupported import refuse_images_of_unsupported, unsupported_beside
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
+from labelguard._model.trainer import Trainer
 
 _REASON = "pictures or arrays"
 _MOST_IMAGES_PER_MASK = 10
@@ -32,7 +36,21 @@ class _MaskClaim(Claim):
     sorting: Sorting = field(kw_only=True)
 
 
+def _pairing_trainer(config: Config) -> Trainer | None:
+    """Return the trainer if its file says where the masks lie, and no other setting does."""
+    trainer = config.trainer
+    if not trainer or not trainer.splits or config.images or config.lists:
+        return None
+    return trainer if config.labels and config.labels == trainer.labels else None
+
+
 def claim(tree: Tree, config: Config) -> Claim:
+    if _pairing_trainer(config) and (masks := select("labels", config, tree, tree.having(SAMPLE_EXTENSIONS))):
+        return Claim(masks.files, Strength.CONVINCING, _REASON)
+    return _claim_by_sorting(tree, config)
+
+
+def _claim_by_sorting(tree: Tree, config: Config) -> Claim:
     sorting = sort_and_pair(tree, config)
     if exported := _exported(sorting, tree, config):
         return _MaskClaim(exported.labels, Strength.PLAUSIBLE, _REASON, sorting=exported)
@@ -82,6 +100,10 @@ def _strength(sorting: Sorting, config: Config) -> Strength:
 
 
 def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
+    if trainer := _pairing_trainer(config):
+        if dataset := pair_as_the_trainer_does(tree, config, trainer, claim.files):
+            return with_name_files(dataset, tree, config)
+        claim = _claim_by_sorting(tree, config)
     if not isinstance(claim, _MaskClaim):
         return Dataset()
     sorting = _weighed(claim.sorting, tree, config)

@@ -13,11 +13,11 @@ from labelguard._discover.names import PICTURE_EXTENSIONS, stems_of, without_num
 from labelguard._discover.per_image import pair_with_images
 from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
+from labelguard._discover.trainer_paths import label_not_found, pair_as_the_trainer_does
 from labelguard._discover.tree import Files, Tree, peek
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
 from labelguard._formats.class_files import find_class_file
 from labelguard._formats.yolo.lookalikes import without_lookalikes
-from labelguard._formats.yolo.trainer_paths import label_not_found, pair_as_the_trainer_does
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.flaws import Flaw
@@ -95,24 +95,18 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     dataset = None
     if config.trainer and config.trainer.splits and not config.labels:
         dataset = pair_as_the_trainer_does(tree, config, config.trainer, claim.files)
-    if dataset is None or (claim.files and _is_a_copy(dataset, tree)):
+    if dataset is None:
         dataset = pair_with_images(tree, config, claim.files)
         if not config.labels:
-            dataset = dataset.with_flaws(_other_extensions(dataset))
+            dataset = dataset.with_flaws(_other_extensions(dataset, config))
     return _with_class_lists(with_backgrounds(dataset), tree, config)
 
 
-def _other_extensions(dataset: Dataset) -> Iterator[Flaw]:
+def _other_extensions(dataset: Dataset, config: Config) -> Iterator[Flaw]:
     """Yield a flaw for each label that ends in .TXT or the like. Trainers look for .txt alone."""
     for sample in dataset.labeled:
         if not sample.label.endswith(".txt") and sample.images:
-            yield label_not_found(sample.images[0], sample.label, sample.label[:-4] + ".txt")
-
-
-def _is_a_copy(dataset: Dataset, tree: Tree) -> bool:
-    """True if PATH holds only labels, such as those that `fix` wrote, and the trainer reads others."""
-    paired = [sample.label for sample in dataset.labeled if sample.images]
-    return bool(paired) and not any(map(tree.holds, paired)) and not tree.has_any(PICTURE_EXTENSIONS)
+            yield label_not_found(sample.images[0], sample.label, sample.label[:-4] + ".txt", config)
 
 
 def _with_class_lists(dataset: Dataset, tree: Tree, config: Config) -> Dataset:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     image = pillow.open_image(file)
     picture_ends.require_whole(image, file, request)
-    file_type = "GIF" if image.format == "GIF" else ""
+    file_type = image.format if image.format in ("GIF", "PPM") else ""
     channels = 3 if image.mode == "P" else len(image.getbands())
     orientation = pillow.exif_orientation(image.info.get("exif"))
     is_jpeg = image.format in ("JPEG", "MPO")
