@@ -5,6 +5,7 @@ import shutil
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import counts, each, found, stripes, with_palette, write, write_pair, write_pairs, write_photo
 
@@ -12,7 +13,7 @@ from labelguard import ScanError, scan
 
 BASE = """\
 data_root = 'data'
-pipeline = [dict(type='LoadImageFromFile'), dict(type='LoadAnnotations')]
+pipeline = [dict(type='LoadImageFromFile'), dict(type='LoadAnnotations'), dict(type='PackSegInputs')]
 train_dataloader = dict(dataset=dict(
     type='BaseSegDataset', data_root=data_root, pipeline=pipeline,
     data_prefix=dict(img_path='images', seg_map_path='masks')))
@@ -29,6 +30,7 @@ data = dict(
     {val})
 """
 VAL = "val_dataloader = dict(dataset=dict(type='BaseSegDataset', data_root='data', {}, data_prefix=dict({})))"
+LOAD = "'LoadAnnotations'"
 MASK = stripes([0, 1, 2])
 CONFLICT = [("config-conflict", "child.py")]
 RISK = [("config-risk", "child.py")]
@@ -41,6 +43,19 @@ def child(*lines):
 
 def dataset(options):
     return f"train_dataloader = dict(dataset=dict({options}))"
+
+
+def pipeline(*steps):
+    """The training pipeline with these steps, each a `type` with its options, between the usual ends."""
+    return dataset(f"pipeline={steps_of(*steps)}")
+
+
+def steps_of(*steps):
+    return (
+        "["
+        + ", ".join(f"dict(type={step})" for step in ("'LoadImageFromFile'", *steps, "'PackSegInputs'"))
+        + "]"
+    )
 
 
 def head(options):
@@ -151,15 +166,34 @@ def test_configs_that_are_refused(text, said):
     [
         (dataset("metainfo=dict(classes=('a', 'b'))"), CONFLICT),
         (dataset("metainfo=dict(classes=('a', 'b', 'c'), palette=[[0, 0, 0]])"), CONFLICT),
-        (dataset("type='HRFDataset', img_suffix='.jpg', metainfo=dict(classes=('a', 'b', 'c'))"), CONFLICT),
-        (dataset("type='PascalVOCDataset'"), [("config-risk", "base.py")]),
-        (dataset("ignore_index=0"), CONFLICT),
-        (dataset("pipeline=[dict(type='LoadAnnotations', reduce_zero_label=True)]"), CONFLICT),
         (
-            dataset("pipeline=[dict(type='LoadAnnotations'), dict(type='RandomRotate', seg_pad_val=9)]"),
+            dataset(
+                "type='HRFDataset', img_suffix='.jpg', metainfo=dict(classes=('a', 'b', 'c'), palette=[])"
+            ),
             CONFLICT,
         ),
-        (dataset("pipeline=[dict(type='LoadAnnotations'), dict(type='Pad', pad_val=dict(seg=0))]"), RISK),
+        (dataset("type='LIPDataset'"), [("config-risk", "base.py")]),
+        (dataset("ignore_index=0"), CONFLICT),
+        (pipeline(f"{LOAD}, reduce_zero_label=True"), CONFLICT),
+        (
+            pipeline(LOAD, "'RandomRotate', seg_pad_val=9"),
+            CONFLICT,
+        ),
+        (pipeline(LOAD, "'Pad', size=(24, 40), pad_val=dict(seg=0)"), RISK),
+        (pipeline(LOAD, "'Pad', size=(40, 24), pad_val=dict(seg=0)"), []),
+        (pipeline("'RandomFlip', prob=0.5", LOAD), CONFLICT),
+        (pipeline("'RandomFlip', prob=0", LOAD), []),
+        (pipeline("'Resize', scale=(20, 12)", LOAD), CONFLICT),
+        (pipeline("'Resize', scale=(24, 99), keep_ratio=True", LOAD), []),
+        (pipeline("'Resize', scale=(20, 12)", LOAD, "'Resize', scale=(8, 8)"), []),
+        (dataset("pipeline=[dict(type='LoadImageFromFile'), dict(type='LoadAnnotations')]"), CONFLICT),
+        (dataset("pipeline=[dict(type='LoadAnnotations'), dict(type='PackSegInputs')]"), CONFLICT),
+        (dataset("type='BaseSegDataset', img_dir='images'"), CONFLICT),
+        (dataset("ann_file='images'"), []),
+        (dataset("type='RepeatDataset', times=2, dataset={{_base_.train_dataloader.dataset}}"), CONFLICT),
+        ("model = dict(data_preprocessor=dict(type='SegDataPreProcessor'))", CONFLICT),
+        (head("loss_decode=[dict(type='OhemCrossEntropy')]"), CONFLICT),
+        (head("loss_decode=dict(type='CrossEntropyLoss', class_weight=[1, 2, 3], reduction='sum')"), []),
         (head("loss_decode=dict(class_weight=[1.0] * 2)"), CONFLICT),
         (head("loss_decode=dict(type='CrossEntropyLoss', class_weight=[1.0] * 3)"), []),
         (head("loss_decode=[dict(type='DiceLoss', ignore_index=0)]"), RISK),
@@ -167,8 +201,8 @@ def test_configs_that_are_refused(text, said):
         (head("type='Mask2FormerHead', loss_cls=dict(class_weight=[1.0] * 3 + [0.1])"), []),
         (head("out_channels=2"), CONFLICT),
         (head("out_channels=1"), CONFLICT),
-        (head("loss_decode=[dict(type='OhemCrossEntropy', ignore_label=0)]"), CONFLICT),
-        (head("loss_decode=[dict(type='OhemCrossEntropy')]"), []),
+        (head("type='DDRHead', loss_decode=[dict(type='OhemCrossEntropy', ignore_label=0)]"), CONFLICT),
+        (head("type='DDRHead', loss_decode=[dict(type='OhemCrossEntropy')]"), []),
         ("model = dict(auxiliary_head=dict(ignore_index=9))", CONFLICT),
         ("model = dict(auxiliary_head=dict(type='STDCHead', num_classes=2))", []),
         ("model = dict(auxiliary_head=dict(type='EdgeHead', num_classes=2))", RISK),
@@ -181,12 +215,98 @@ def test_self_checks(line, expected):
     assert found(scan(config=child(line))) == expected
 
 
-def test_weights_are_a_risk_only_with_ignored_pixels():
-    write_pairs(stripes([0, 1, 2, 255]))
+@pytest.mark.parametrize(
+    ("values", "size", "expected"),
+    [([0, 1, 2, 255], (24, 40), CONFLICT), ([0, 1, 2], (32, 40), CONFLICT), ([0, 1, 2], (24, 40), [])],
+)
+def test_weights_crash_on_ignored_pixels_and_on_padding(values, size, expected):
+    write_pairs(stripes(values))
+    loss = "loss_decode=dict(type='CrossEntropyLoss', class_weight=[1, 2, 3])"
+    model = f"model = dict(data_preprocessor=dict(size={size}), decode_head=dict({loss}))"
+    assert found(scan(config=child(model))) == expected
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([LOAD, "'Resize', scale=(20, 12)"], CONFLICT),
+        ([LOAD, "'Resize', scale=(40, 24)"], []),
+        (["'Resize', scale=(20, 12)", LOAD], []),
+        ([f"{LOAD}, imdecode_backend='tifffile'"], [("malformed", "v.png")]),
+    ],
+)
+def test_the_steps_of_validation(steps, expected):
+    write_pairs(MASK)
+    assert found(scan(config=child(VAL.format(f"pipeline={steps_of(*steps)}", write_val())))) == expected
+
+
+def test_each_split_has_its_own_backend():
+    write_pairs(with_palette(MASK, [(0, 0, 0), (9, 0, 0), (0, 9, 0)]))
+    steps = steps_of(f"{LOAD}, imdecode_backend='cv2'")
+    config = child(VAL.format(f"pipeline={steps}", write_val()))
+    assert found(scan(config=config)) == []
+    shutil.copy("data/masks/s0.png", "data/val/masks/v.png")
+    assert found(scan(config=config)) == [("altered-value", "v.png")]
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([], CONFLICT),
+        (["'RandomCrop', crop_size=(32, 32)"], []),
+        (["'RandomResize', scale=(32, 32), ratio_range=(0.5, 1.0)"], []),
+        (["'RandomResize', scale=(32, 32), ratio_range=(0.5, 2.0)"], CONFLICT),
+    ],
+)
+def test_a_batch_needs_samples_of_one_size(steps, expected):
+    write_pairs(MASK)
+    write_pair("large", stripes([0, 1, 2], size=(48, 48)), size=(48, 48))
+    model = "model = dict(data_preprocessor=dict(type='SegDataPreProcessor', size=(32, 32)))"
     assert (
-        found(scan(config=child(head("loss_decode=dict(type='CrossEntropyLoss', class_weight=[1, 2, 3])"))))
-        == RISK
+        found(scan(config=child(model, pipeline(LOAD, *steps), "train_dataloader['batch_size'] = 2")))
+        == expected
     )
+
+
+@pytest.mark.parametrize(("side", "expected"), [(8, CONFLICT), (20, [])])
+def test_one_output_crashes_on_a_crop_of_ignored_pixels(side, expected):
+    write_pairs(stripes([0, 1, 255]))
+    loss = "loss_decode=dict(type='CrossEntropyLoss', use_sigmoid=True)"
+    model = f"model = dict(auxiliary_head=None, decode_head=dict(num_classes=1, {loss}))"
+    assert found(scan(config=child(model, pipeline(LOAD, f"'RandomCrop', crop_size={side}")))) == expected
+
+
+def test_arrays_are_not_decoded():
+    write_photo("data/images/a.jpg")
+    np.save(write("data/masks/a.npy", b""), MASK)
+    assert found(scan(config=child(dataset("seg_map_suffix='.npy'")))) == [("malformed", "a.npy")]
+
+
+def test_an_image_with_another_extension_is_skipped_with_its_mask():
+    write_pairs(MASK)
+    os.rename("data/images/s0.jpg", "data/images/s0.JPG")
+    os.remove("data/images/s1.jpg")
+    assert found(scan(config=child())) == [("orphan-label", "s1.png"), ("skipped-image", "s0.JPG")]
+
+
+def test_pascal_voc_needs_its_list():
+    write_pairs(stripes(range(21)))
+    model = "model = dict(decode_head=dict(num_classes=21), auxiliary_head=None)"
+    assert found(scan(config=child(model, dataset("type='PascalVOCDataset'")))) == CONFLICT
+
+
+def test_version_0_replaces_the_suffix_wherever_it_occurs():
+    write_pairs(MASK)
+    write_pair("a.jpg.rf", MASK)
+    assert found(scan(config=child())) == []
+    assert found(scan(config=old())) == [("missing-label", "a.jpg.rf.jpg"), ("orphan-label", "a.jpg.rf.png")]
+
+
+def test_an_imported_function_may_change_the_tables_that_it_gets():
+    write_pairs(MASK)
+    lines = ["from tools import tune", head("num_classes=3")]
+    assert found(scan(config=child(*lines, "x = tune([1, 2])"))) == []
+    assert "cannot be known without running" in refusal(child(*lines, "x = tune(model)"))
 
 
 @pytest.mark.parametrize(("sigmoid", "expected"), [(True, []), (False, CONFLICT)])
@@ -221,7 +341,9 @@ NAMES = "metainfo=dict(classes=('a', 'b', 'c'))"
 def test_what_validation_needs(options, metric, expected):
     write_pairs(stripes([0, 1, 2, 255]))
     evaluator = f"val_evaluator = dict(type='IoUMetric', {metric})"
-    assert found(scan(config=child(dataset(NAMES), VAL.format(options, write_val()), evaluator))) == expected
+    config = child(dataset(NAMES), VAL.format(options, write_val()), evaluator)
+    write("data/val/masks/v.png", stripes([255, 2, 1, 0]))
+    assert found(scan(config=config)) == expected
 
 
 def test_version_0_needs_names_to_validate():
@@ -351,7 +473,7 @@ def test_what_a_class_hides_is_asked_for(code, flag, settings):
 def test_steps_of_ones_own():
     write_pairs(MASK)
     assert "--read-as" in refusal(child(dataset("pipeline=[dict(type='LoadMine')]")))
-    after_loading = dataset("pipeline=[dict(type='LoadAnnotations'), dict(type='%s')]")
+    after_loading = pipeline(LOAD, "'%s'")
     assert "remap" in refusal(child(after_loading % "MergeClasses"))
     assert "Fog" in str(scan(config=child(after_loading % "Fog")))
 
@@ -364,7 +486,7 @@ def test_the_cast_to_a_byte():
 
 def test_opencv_as_the_backend_misreads_palettes():
     write_pairs(with_palette(MASK, [[0, 0, 0], [128, 0, 0], [0, 128, 0]]))
-    line = dataset("pipeline=[dict(type='LoadAnnotations', imdecode_backend='cv2')]")
+    line = pipeline(f"{LOAD}, imdecode_backend='cv2'")
     assert found(scan(config=child(line))) == each("altered-value")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from arrays import save, volume
-from support import found, stripes, with_palette, write, write_photo
+from support import counts, found, need, stripes, with_palette, write, write_photo
 
 from labelguard import ScanError, scan
 
@@ -62,6 +62,86 @@ def test_every_fault_is_reported_in_one_run():
         ("size-mismatch", "case_0001.nii.gz"),
     ]
     assert "case_0000_0001.nii.gz is not there" in str(report) and "holds 2 cases" in str(report)
+
+
+def test_a_file_from_macos_is_a_case_only_among_the_images():
+    version_2()
+    write("data/labelsTr/._case_0000.nii.gz", b"junk")
+    assert found(scan("data")) == [("junk-file", "")]
+    write("data/imagesTr/._case_0000_0000.nii.gz", b"junk")
+    assert found(scan("data")) == [("junk-file", ""), ("malformed", "._case_0000_0000.nii.gz")]
+
+
+def test_a_label_without_a_case_is_not_counted():
+    version_2()
+    before = counts(scan("data"))
+    save("data/labelsTr/spare.nii.gz", volume([0, 1]))
+    report = scan("data")
+    assert (found(report), counts(report)) == ([("orphan-label", "spare.nii.gz")], before)
+
+
+def test_a_case_in_a_subfolder_is_never_read():
+    version_2()
+    for name in ("labelsTr/more/new", "imagesTr/more/new_0000", "imagesTr/more/new_0001"):
+        save(f"data/{name}.nii.gz", volume([0, 1]))
+    assert found(scan("data")) == [("malformed", "new.nii.gz")]
+
+
+def test_only_the_listed_cases_are_read():
+    images = [f"imagesTr/case_0000_000{channel}.nii.gz" for channel in range(2)]
+    version_2(numTraining=1, dataset={"a": {"label": "labelsTr/case_0000.nii.gz", "images": images}})
+    save("data/labelsTr/case_0001.nii.gz", volume([0, 9]))
+    report = scan("data")
+    assert found(report) == [] and "does not list" in str(report)
+
+
+@pytest.mark.parametrize(
+    ("reader", "expected"), [("NibabelIO", [("nan-in-image", "case_0001_0001.nii.gz")]), ("SimpleITKIO", [])]
+)
+def test_nan_in_an_image_counts_where_the_reader_keeps_it(reader, expected):
+    version_2(overwrite_image_reader_writer=reader)
+    save("data/imagesTr/case_0001_0001.nii.gz", volume([1, np.nan], "float32"))
+    assert found(scan("data")) == expected
+    assert found(scan("data", rules={"nan-in-image": "off"})) == []
+
+
+@pytest.mark.parametrize(
+    ("reader", "expected"),
+    [
+        ("NibabelIOWithReorient", []),
+        ("SimpleITKIOWithReorient", []),
+        ("NibabelIO", [("grid-mismatch", "case_0001.nii.gz")]),
+    ],
+)
+def test_a_reader_that_reorients_undoes_a_flip(reader, expected):
+    nibabel = need("nibabel")
+    version_2(overwrite_image_reader_writer=reader)
+    path = "data/labelsTr/case_0001.nii.gz"
+    nibabel.save(nibabel.load(path).as_reoriented([[0, -1], [1, 1], [2, 1]]), path)
+    assert found(scan("data")) == expected
+
+
+@pytest.mark.parametrize("reader", ["Tiff3DIO", "NaturalImage2DIO"])
+def test_a_reader_for_other_files(reader):
+    version_2(overwrite_image_reader_writer=reader)
+    assert {rule for rule, _ in found(scan("data"))} == {"malformed"}
+
+
+def test_a_background_in_quotes_counts_as_a_region():
+    version_2(labels=V2["labels"] | {"background": "0"})
+    assert found(scan("data")) == [("malformed", "dataset.json")]
+
+
+def test_the_spacing_files_of_tiff_volumes_must_agree():
+    for name in ("labelsTr/a", "imagesTr/a_0000"):
+        save(f"data/{name}.tiff", volume([0, 1, 2]))
+    write("data/dataset.json", V2 | {"channel_names": {"0": "CT"}, "numTraining": 1, "file_ending": ".tiff"})
+    write("data/imagesTr/a.json", {"spacing": [2, 1, 1]})
+    assert found(scan("data")) == [("grid-mismatch", "a.tiff")]
+    write("data/labelsTr/a.json", {"spacing": [2, 1]})
+    assert found(scan("data")) == [("malformed", "a.tiff")]
+    write("data/labelsTr/a.json", {"spacing": [2.0, 1, 1]})
+    assert found(scan("data")) == []
 
 
 def test_a_case_without_a_label_is_one_finding():
@@ -226,13 +306,6 @@ def test_a_palette_is_expanded_except_in_a_tiff(ending):
     assert found(scan("data")) == (
         [] if ending == ".tif" else [("malformed", name) for name in sorted(names)]
     )
-
-
-def test_nan_in_an_image_is_found_where_images_are_decoded():
-    version_2()
-    save("data/imagesTr/case_0001_0001.nii.gz", volume([1, 2, np.nan], "float32"))
-    report = scan("data", deep=True, rules={"blended-edges": "off", "split-leak": "off"})
-    assert found(report) == [("malformed", "case_0001_0001.nii.gz")] and "NaN" in only_message(report)
 
 
 def test_an_ending_needs_a_reader():

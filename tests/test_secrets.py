@@ -389,7 +389,7 @@ def test_a_training_config_above_gives_relative_paths(project):
     write_pair("bad", stripes([0, 1, 9]))
     dataset = (
         "dict(type='BaseSegDataset', data_root='data', metainfo=dict(classes=('a', 'b')), "
-        "data_prefix=dict(img_path='images', seg_map_path='masks'), pipeline=[dict(type='LoadAnnotations')])"
+        "data_prefix=dict(img_path='images', seg_map_path='masks'))"
     )
     model = "dict(type='EncoderDecoder', decode_head=dict(type='FCNHead', num_classes=2))"
     write("configs/net.py", f"model = {model}\ntrain_dataloader = dict(dataset={dataset})")

@@ -16,6 +16,7 @@ train_dataset:
   dataset_root: data
   train_path: data/train.txt
   num_classes: 2
+  mode: train
 """
 ROAD_AND_CAR = {0: 1920, 13: 1920}
 
@@ -42,6 +43,9 @@ def paddle(text="", listing=PAIRS):
             ["config-conflict"],
         ),
         ("loss: {types: [{type: CrossEntropyLoss, weight: [0.1, 1, 1]}]}", ["config-conflict"]),
+        ("loss: {types: [{type: DiceLoss, weight: [0.1, 1, 1]}]}", ["config-conflict"]),
+        ("train_dataset: {mode: null}", ["config-conflict"]),
+        ("train_dataset: {num_classes: null}\nmodel: {num_classes: 2}", ["config-conflict"]),
         ("train_dataset: {transforms: [{type: RandomPaddingCrop, label_padding_value: 0}]}", ["config-risk"]),
     ],
 )
@@ -62,11 +66,58 @@ def test_paddleseg_val_needs_its_mode(mode, expected):
     assert errors(scan(config=paddle(f"train_dataset: {{mode: train}}\n{val}"))) == expected
 
 
+def test_paddleseg_splits_at_any_white_space_without_a_separator():
+    write_pairs(MASK)
+    assert found(scan(config=paddle("train_dataset: {separator: null}", PAIRS.replace(" ", "\t ")))) == []
+
+
+def test_paddleseg_ade20k_takes_every_file_for_an_image():
+    write_photo("data/images/training/a.jpg")
+    write("data/annotations/training/a.png", stripes([1, 2]))
+    write("data/images/training/.DS_Store", b"junk")
+    config = write("ade.yml", "train_dataset: {type: ADE20K, dataset_root: data}")
+    assert errors(scan(config=config)) == [("missing-label", ".DS_Store")]
+
+
+def test_paddleseg_with_one_class_is_told_its_own_key():
+    write_pairs(MASK)
+    with pytest.raises(ScanError, match=r"`train_dataset.num_classes` \(child.yml, line 2\)"):
+        scan(config=paddle("train_dataset: {num_classes: 1}"))
+
+
+def test_paddleseg_masks_of_several_planes_are_refused():
+    write_pairs(stripes([0, 1], size=(24, 80)))
+    with pytest.raises(ScanError, match="multi-label"):
+        scan(config=paddle())
+    write_pairs(stripes([0, 1], size=(48, 80)))
+    assert found(scan(config=paddle())) == each("size-mismatch")
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"), [("segformer", []), ("beit", [("config-conflict", "config.json")])]
+)
+def test_only_segformer_trains_with_one_label(kind, expected):
+    write_pairs(MASK)
+    assert (
+        found(scan("data", write("model/config.json", {"model_type": kind, "id2label": {0: "a"}})))
+        == expected
+    )
+
+
+@pytest.mark.parametrize(("dtype", "expected"), [("uint8", []), ("uint16", each("altered-value"))])
+def test_do_reduce_labels_cannot_subtract_from_16_bits(dtype, expected):
+    write_pairs(stripes([1, 2], dtype))
+    write("model/preprocessor_config.json", {"do_reduce_labels": True})
+    assert found(scan("data", write("model/config.json", {"model_type": "segformer"}))) == expected
+
+
 def test_paddleseg_val_with_another_count():
     write_pairs(MASK)
     write_pair("v", stripes([1, 0]))
     write("val.txt", "images/v.jpg masks/v.png")
-    report = scan(config=paddle("val_dataset: {dataset_root: data, val_path: val.txt, num_classes: 3}"))
+    report = scan(
+        config=paddle("val_dataset: {dataset_root: data, val_path: val.txt, num_classes: 3, mode: val}")
+    )
     assert (found(report), report.summary.labels) == ([("config-conflict", "child.yml")], 5)
 
 

@@ -9,6 +9,9 @@ from labelguard._runtime.triage.signatures import SIGNATURES, Weight
 
 ASSERTION = "Loss.cu:250: block: [0,0,0], thread: [1,0,0] Assertion `t >= 0 && t < n_classes` failed."
 CUDNN = "RuntimeError: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED"
+MASK_ERROR = (
+    "IndexError: The shape of the mask [512, 683] at index 0 does not match the shape of the indexed tensor"
+)
 LOG = f"epoch 1\n{ASSERTION}\n{CUDNN}\n"
 
 
@@ -221,3 +224,28 @@ def test_a_gpu_is_found_among_lines_that_differ_only_in_numbers(gpu):
 )
 def test_a_file_name_or_a_compilers_home_does_not_clear_the_labels(start):
     assert judge(f"{start}\n{CUDNN}\n").verdict == "undetermined"
+
+
+@pytest.mark.parametrize(
+    ("log", "verdict", "advice"),
+    [
+        (
+            "IndexError: (OutOfRange) label value should less than the shape of axis dimension when label "
+            "value(255) not equal to ignore_index(-100), But received label value as 255 and shape of axis",
+            "labels",
+            "255 is void",
+        ),
+        (
+            "ValueError: The number of weights = 3 must be the same as the number of classes = 2.",
+            "labels",
+            "--n-classes 2",
+        ),
+        (f"in intersect_and_union\n{MASK_ERROR}", "labels", "channels and sizes"),
+        (f"in attention\n{MASK_ERROR}", "undetermined", "CPU"),
+        ("ValueError: train: No labels found in /data/labels/train.cache.", "labels", "data.yaml"),
+        ("ValueError: Invalid RLE mask representation", "labels", "`counts`"),
+    ],
+)
+def test_errors_of_trainers(log, verdict, advice):
+    result = judge(log)
+    assert result.verdict == verdict and advice in result.advice

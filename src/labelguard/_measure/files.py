@@ -45,6 +45,7 @@ _MEASUREMENTS = {
     "md5-dos2unix": ("_measure.digests", "md5_of"),
     "areas": ("_rasters.areas", "measure_areas"),
     "restored": ("_rasters.restoring", "count_restored"),
+    "nan": ("_rasters.nan", "count_nan"),
     "look": ("_rasters.look", "look"),
 }
 

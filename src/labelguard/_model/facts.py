@@ -198,6 +198,8 @@ class ImageFacts(Record, tag=2, frozen=True):
     channels: int = 1
     """Those that the file declares, apart from `shape`. A palette gives three, except in a TIFF."""
     is_jpeg: bool = False
+    is_tiff: bool = False
+    is_float: bool = False
 
     @property
     def upright_shape(self) -> tuple[int, ...]:
@@ -284,7 +286,6 @@ class PixelFacts(Record, tag=5, frozen=True):
     """A coarse map of the edges, by which to search for the image that a label belongs to."""
     likeness: bytes = b""
     """A thumbnail, by which to search for near copies. Empty if it would show nothing."""
-    has_nan: bool = False
 
 
 class EdgeFacts(Record, tag=6, frozen=True):
@@ -315,6 +316,12 @@ class DigestFacts(Record, tag=22, frozen=True):
     """The SHA-256 of a file's bytes, together with those of its data file if it has one."""
 
     digest: bytes
+
+
+class NanFacts(Record, tag=31, frozen=True):
+    """How many of an image's values are NaN."""
+
+    count: int
 
 
 class Area(NamedTuple):
@@ -369,6 +376,7 @@ Facts = (
     | LookFacts
     | OutlineFacts
     | DigestFacts
+    | NanFacts
     | AreaFacts
     | RestoredFacts
 )

@@ -61,6 +61,12 @@ def fits(label: Shape, label_type: str, image: Shape, image_type: str) -> bool:
     return squeezed(label) in readings(image, image_type, label_type)
 
 
+def holds_planes(label: Shape, image: Shape) -> bool:
+    """True if the label is as large as several such pictures in one row, or in one column."""
+    factors = sorted(ours / theirs for ours, theirs in zip(label, image) if theirs)
+    return len(label) == len(factors) == 2 and factors[0] == 1 < factors[1] and factors[1].is_integer()
+
+
 def can_be_color(channels: int, dtype: str) -> bool:
     """True if the channels can be a color. Only then do the channels of a pixel count as one value."""
     return channels <= COLOR_CHANNELS and dtype == "uint8"

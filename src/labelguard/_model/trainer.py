@@ -1,6 +1,6 @@
 """What a trainer's own file says, and how that trainer behaves."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from labelguard._model.flaws import Flaw
@@ -38,6 +38,20 @@ class Cases(NamedTuple):
     """Each label with its images, where the file lists them."""
     libraries: tuple[str, ...] = ()
     """What the files are read with, in the order of trying. Empty if that is not known."""
+    reorients: bool = False
+    """The reader flips each volume to the usual directions, as its header says."""
+
+
+class Decoder(NamedTuple):
+    """What a trainer reads the masks or the images of one split with. It takes pictures, and no arrays."""
+
+    split: str
+    library: str
+    """As the trainer's file names it."""
+    of_images: bool = False
+    only_tiff: bool = False
+    misread: tuple[str, ...] = ()
+    """As `Habits.misread_masks`."""
 
 
 class Habits(NamedTuple):
@@ -84,18 +98,38 @@ class Habits(NamedTuple):
     """Whether it applies EXIF orientation to images, which it never does to masks. None if not known."""
     classifies_regions: bool = False
     """Its model has an output of its own for "no class", so one class is enough."""
+    decoders: tuple[Decoder, ...] = ()
+    takes_class_planes: bool = False
+    """A mask may hold a binary plane for each class, side by side, for multi-label training."""
+
+    def decoder_for(self, split: str | None, *, of_images: bool = False) -> Decoder | None:
+        """Return a split's decoder. A split that the trainer's file does not name is read like the first."""
+        decoders = [decoder for decoder in self.decoders if decoder.of_images == of_images]
+        return next((decoder for decoder in decoders if decoder.split == split), next(iter(decoders), None))
 
     def after_loading(self) -> "Habits":
         """Return the habits that still apply to targets which the loader has yielded."""
-        return self._replace(kept_byte=None, misread_masks=(), highest_mask_value=None)
+        return self._replace(kept_byte=None, misread_masks=(), highest_mask_value=None, decoders=())
+
+
+class Contents(NamedTuple):
+    """What the masks of a split are like."""
+
+    shapes: frozenset[tuple[int, ...]]
+    most_ignored: float
+    """The largest share of a mask that the loss ignores."""
+
+
+def holds_ignored(contents: Contents) -> bool:
+    return contents.most_ignored > 0
 
 
 class LatentFlaw(NamedTuple):
-    """A flaw of a config that does harm only to some labels."""
+    """A flaw of a config that does harm only with some labels."""
 
     flaw: Flaw
-    smaller_than: tuple[int, int] | None = None
-    """It concerns labels below this height or width. Without it, those that hold an ignored value."""
+    split: str
+    is_set_off: Callable[[Contents], bool] = holds_ignored
 
 
 class Relocation(NamedTuple):

@@ -57,7 +57,13 @@ class SampleSource(Struct, frozen=True, kw_only=True):
     label_endings: Endings | None = None
     listing: Stated | None = None
     """A file with a sample on each line: its name without an ending, unless `pairs` is set."""
+    listing_may_be_folder: bool = False
+    """A folder in place of the list counts as no list."""
     pairs: PairLines | None = None
+    replaces_ending_anywhere: bool = False
+    """A label's name is its image's, with the ending replaced wherever in the name it occurs."""
+    takes_every_file: bool = False
+    """Each file in the folder is taken for an image, whatever its ending."""
     by_position: bool = False
     """The two folders are sorted and paired by position, whatever the names are."""
     depth: int | None = None

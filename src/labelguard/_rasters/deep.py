@@ -1,7 +1,6 @@
 """The measurements of `--deep`, which need the pixels."""
 
 import hashlib
-import math
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -29,15 +28,12 @@ def image_pixels(file: BinaryIO, request: Request, *questions: Question) -> Pixe
             extremes.update([block.min().item(), block.max().item()])
             yield origin, block
 
-    if _is_picture(raster):
-        fits, picture, edge_signs = answer(raster, digested(), questions)
-        thumbnail = likeness(picture)
-    else:
+    if not _is_picture(raster):
         take(raster, digested(), [])
-        fits, edge_signs, thumbnail = (None,) * len(questions), b"", b""
-    # One NaN makes both extremes of its block NaN.
-    has_nan = any(isinstance(extreme, float) and math.isnan(extreme) for extreme in extremes)
-    return PixelFacts(digest.digest()[:16], len(extremes) <= 1, fits, edge_signs, thumbnail, has_nan)
+        return PixelFacts(digest.digest()[:16], len(extremes) <= 1, (None,) * len(questions))
+    answers = answer(raster, digested(), questions)
+    thumbnail = likeness(answers.picture)
+    return PixelFacts(digest.digest()[:16], len(extremes) <= 1, answers.fits, answers.edge_signs, thumbnail)
 
 
 def image_fits(file: BinaryIO, request: Request, *questions: Question) -> PixelFacts:

@@ -12,6 +12,7 @@ from labelguard._survey import Survey
 _MODULES = (
     "out_of_range",
     "non_integer",
+    "nan_in_image",
     "multi_channel",
     "unknown_color",
     "altered_value",

@@ -15,8 +15,8 @@ def check(survey: Survey) -> Iterator[Flaw]:
     habits = survey.config.habits
     if habits.kept_byte == LOW_BYTE:
         yield from _wrapped(survey)
-    if habits.misread_masks:
-        yield from _misread(survey, habits.misread_masks)
+    if habits.misread_masks or any(decoder.misread for decoder in habits.decoders):
+        yield from _misread(survey)
     if habits.highest_mask_value:
         yield from _too_high(survey, habits.highest_mask_value)
 
@@ -44,8 +44,11 @@ def _wrapped(survey: Survey) -> Iterator[Flaw]:
             yield from (Flaw(sample.label, message, offenders=tuple(changes)) for sample, _ in group.members)
 
 
-def _misread(survey: Survey, kinds: tuple[str, ...]) -> Iterator[Flaw]:
+def _misread(survey: Survey) -> Iterator[Flaw]:
+    habits = survey.config.habits
     for sample, facts in survey.masks:
+        decoder = habits.decoder_for(sample.split)
+        kinds = decoder.misread if decoder else habits.misread_masks
         if facts.palette and PALETTE in kinds:
             yield Flaw(
                 sample.label, "has a palette, and the trainer's loader reads colors instead of indices"

@@ -6,7 +6,8 @@ from labelguard._model.facts import Grid
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer import ITK, NIBABEL
 from labelguard._rules.base import Rule
-from labelguard._rules.placement import Pair, differing_pairs, misfits, trainer_library
+from labelguard._rules.libraries import trainer_library
+from labelguard._rules.placement import Pair, differing_pairs, misfits
 from labelguard._survey import Survey
 
 

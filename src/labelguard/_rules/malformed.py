@@ -1,34 +1,38 @@
 from collections.abc import Iterator
 
 from labelguard._base.wording import counted, dimensions
-from labelguard._model.facts import ImageFacts, PixelFacts
+from labelguard._model.facts import ImageFacts
 from labelguard._model.flaws import Flaw
 from labelguard._model.shapes import VOLUMES, pictures_can_hold, squeezed
 from labelguard._model.trainer import ITK, SKIMAGE
 from labelguard._rules.base import Rule
-from labelguard._rules.placement import as_read_by, trainer_library
+from labelguard._rules.decoding import undecodable_files
+from labelguard._rules.libraries import is_sheared, refusal, trainer_library
 from labelguard._survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    """Yield a flaw for each file that nnU-Net's reader refuses or misreads."""
+    """Yield a flaw for each file that the trainer's reader refuses or misreads."""
+    yield from undecodable_files(survey)
     trainer = survey.config.trainer
     if not trainer or not trainer.cases or not trainer.cases.ending:
         return
     yield from _volumes_with_channels(survey)
-    yield from _images_with_nan(survey)
     library = trainer_library(survey)
+    if library:
+        yield from _refused_files(survey, library)
     if library == ITK:
         yield from _sheared_volumes(survey)
-    elif library == SKIMAGE:
-        yield from _palette_labels(survey)
-        if trainer.cases.channels:
-            yield from _picture_channels(survey, trainer.file, trainer.cases.channels)
+    if library in (ITK, SKIMAGE):
+        yield from _palette_labels(survey, library)
+    if SKIMAGE in trainer.cases.libraries and trainer.cases.channels:
+        yield from _picture_channels(survey, trainer.file, trainer.cases.channels)
 
 
 def _volumes_with_channels(survey: Survey) -> Iterator[Flaw]:
+    takes_colors = trainer_library(survey) in (SKIMAGE, None)
     for path, header in survey.headers.items():
-        if header.file_type not in VOLUMES:
+        if takes_colors and header.file_type not in VOLUMES:
             continue
         if len(squeezed(header.shape)) > 3:
             yield Flaw(path, f"is {dimensions(header.shape)}, and nnU-Net needs a file for each channel")
@@ -36,10 +40,13 @@ def _volumes_with_channels(survey: Survey) -> Iterator[Flaw]:
             yield Flaw(path, f"has {header.channels} channels, and nnU-Net needs a file for each channel")
 
 
-def _images_with_nan(survey: Survey) -> Iterator[Flaw]:
-    for path, pixels in survey.deep.get("pixels", {}).items():
-        if type(pixels) is PixelFacts and pixels.has_nan:
-            yield Flaw(path, "holds NaN, which nnU-Net refuses: replace it with a number", offenders=("NaN",))
+def _refused_files(survey: Survey, library: str) -> Iterator[Flaw]:
+    shapes = {path: header.shape for path, header in survey.headers.items()}
+    shapes.update((sample.label, facts.shape) for sample, facts in survey.masks)
+    for path, shape in shapes.items():
+        # A volume with channels has a finding of its own.
+        if len(squeezed(shape)) <= 3 and (reason := refusal(library, path, shape)):
+            yield Flaw(path, reason, offenders=("reader",))
 
 
 def _sheared_volumes(survey: Survey) -> Iterator[Flaw]:
@@ -50,15 +57,15 @@ def _sheared_volumes(survey: Survey) -> Iterator[Flaw]:
         'it, or set `"overwrite_image_reader_writer": "NibabelIO"` in dataset.json'
     )
     for path, grid in grids.items():
-        if grid and as_read_by(ITK, grid) is None:
+        if is_sheared(ITK, grid):
             yield Flaw(path, message, offenders=("sheared",))
 
 
-def _palette_labels(survey: Survey) -> Iterator[Flaw]:
+def _palette_labels(survey: Survey, library: str) -> Iterator[Flaw]:
     message = "has a palette, so nnU-Net reads its colors and not its ids: save the ids as a gray picture"
     for sample, facts in survey.masks:
         # scikit-image leaves a TIFF's indices as they are.
-        if facts.palette and facts.file_type != "TIFF":
+        if facts.palette and (library, facts.file_type) != (SKIMAGE, "TIFF"):
             yield Flaw(sample.label, message, offenders=("palette",))
 
 

@@ -5,9 +5,12 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from labelguard._model.facts import Grid
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer import ITK, NIBABEL
+from labelguard._rules.libraries import as_read_by
 from labelguard._survey import Survey
 
 _TOLERANCE = 0.01
@@ -27,6 +30,8 @@ def differing_pairs(survey: Survey) -> Iterator[list[Pair]]:
     """Yield, for each label that has any, its pairs whose headers differ."""
     if not survey.headers:
         return
+    trainer = survey.config.trainer
+    reorients = bool(trainer and trainer.cases and trainer.cases.reorients)
     for sample, facts in survey.masks:
         ours = facts.form.grid
         if ours is None:
@@ -35,30 +40,24 @@ def differing_pairs(survey: Survey) -> Iterator[list[Pair]]:
         for image in sample.images:
             theirs = getattr(survey.headers.get(image), "grid", None)
             if theirs is not None and ours != theirs and ours.size == theirs.size:
-                pairs.append(Pair(sample.label, image, ours, theirs))
+                grids = map(_unflipped, (ours, theirs)) if reorients else (ours, theirs)
+                pairs.append(Pair(sample.label, image, *grids))
         if pairs:
             yield pairs
 
 
-def trainer_library(survey: Survey) -> str | None:
-    """Return the library with which the trainer reads this dataset, if that is known."""
-    trainer = survey.config.trainer
-    if not trainer or not trainer.cases or not trainer.cases.libraries:
-        return None
-    libraries = trainer.cases.libraries
-    # The first image decides for all files: if a library cannot read it, the next one is taken.
-    first = next((sample.images[0] for sample in survey.dataset.labeled if sample.images), "")
-    grid = getattr(survey.headers.get(first), "grid", None)
-    if grid and as_read_by(libraries[0], grid) is None:
-        return libraries[-1]
-    return libraries[0]
-
-
-def as_read_by(library: str, grid: Grid) -> Grid | None:
-    """Return the grid that a library gives, or None if it refuses the file."""
-    if library == ITK and grid.nifti:
-        return grid.nifti.itk
-    return grid
+def _unflipped(grid: Grid) -> Grid:
+    """Return the grid of the same volume, stored so that each axis runs in its positive direction."""
+    origin, steps = grid.origin, []
+    for length, step in zip(grid.size, grid.steps):
+        if max(step, key=abs) < 0:
+            origin = tuple(start + (length - 1) * part for start, part in zip(origin, step))
+            step = tuple(-part for part in step)
+        steps.append(step)
+    nifti = grid.nifti
+    if nifti and nifti.itk:
+        nifti = replace(nifti, itk=_unflipped(nifti.itk))
+    return Grid(grid.size, origin, tuple(steps), nifti)
 
 
 def misfits(pair: Pair) -> dict[str, Flaw | None]:

@@ -21,12 +21,14 @@ from labelguard._model.config import Config
 from labelguard._model.dataset import concatenate
 from labelguard._model.facts import MANY_FILES, Facts
 from labelguard._model.request import Request
+from labelguard._model.shapes import holds_planes
 from labelguard._scan.class_file import with_class_file, with_owners_colors
 from labelguard._scan.discovery import Part, discover
 from labelguard._scan.namesakes import measure_namesakes
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
 from labelguard._survey.naming import settle_classes
+from labelguard._survey.sizes import mismatches
 from labelguard._survey.trainers_colors import with_trainers_colors
 
 
@@ -61,12 +63,18 @@ def collect(
     ):
         require_class_map(config, source.paths[0], parts[0].dataset.description.notes)
     survey = measure(source, parts, config, options)
+    if config.habits.takes_class_planes:
+        _refuse_class_planes(survey)
     if config.unit == "pixel" and not config.classes and survey.dataset.description.class_files:
         survey = with_owners_colors(source, survey)
     if len(source.paths) > 1 and survey.dataset.whole:
         from labelguard._scan.own_class_maps import clashes_of_parts
 
         survey.dataset = survey.dataset.with_flaws(clashes_of_parts(source, survey.config))
+    if config.trainer and config.trainer.cases:
+        from labelguard._scan.nan_images import find_nan
+
+        survey.dataset = survey.dataset.with_flaws(find_nan(source.store, survey, options))
     if source.notes:
         survey.dataset = survey.dataset.with_notes(source.notes)
     if deep:
@@ -76,6 +84,20 @@ def collect(
     elif config.rules.get("split-leak") != "off":
         survey.namesakes = measure_namesakes(source.store, survey, options)
     return survey
+
+
+def _refuse_class_planes(survey: Survey) -> None:
+    """Raise ScanError if every mask is a row or a column of binary planes, each of its image's size."""
+    planes = [
+        one
+        for one in mismatches(survey)
+        if set(one.facts.stored) <= {0, 1, 255} and holds_planes(one.shape, one.header.shape)
+    ]
+    if planes and len(planes) == len(survey.masks):
+        raise ScanError(
+            f"{planes[0].sample.label} and the other masks hold several binary planes of their image's size. "
+            "That is the form for multi-label training, which labelguard does not check."
+        )
 
 
 def find_parts(source: Source, options: Options) -> list[Part]:
@@ -119,7 +141,8 @@ def require_class_map(config: Config, path: str, notes: Sequence[str] = ()) -> N
     if config.n_classes == 1 and config.unit == "pixel" and not config.habits.classifies_regions:
         raise ScanError(
             "`n_classes` is 1, but masks have at least two classes: a model with one sigmoid output "
-            "tells background (0) from foreground (1). Set `n_classes` to 2."
+            "tells background (0) from foreground (1). Set `n_classes` to 2"
+            f"{config.trainers_key('n_classes')}."
         )
 
 

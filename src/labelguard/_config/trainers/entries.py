@@ -139,6 +139,11 @@ class Entry(Struct, frozen=True):
             self.reject(f"from {low:,} to {high:,}")
         return value
 
+    def number(self) -> float:
+        if not isinstance(self.value, int | float):
+            self.reject("a number")
+        return self.value
+
     def text(self, default: str | None = None) -> str:
         value = default if self.value is None else self.value
         if not isinstance(value, str) or "\0" in value:

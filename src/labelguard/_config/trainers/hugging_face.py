@@ -28,6 +28,7 @@ _IGNORE_KEYS = {
     ),
     "upernet": "loss_ignore_index",
 }
+_WITH_ONE_OUTPUT = "segformer"
 _REGION_MODELS = ("maskformer", "mask2former", "oneformer")
 """Their processor turns a label into a mask for each class, and drops the ignored value."""
 _OTHER_TASKS = re.compile(r"For(?:ImageClassification|ObjectDetection|DepthEstimation|MaskedImageModeling)")
@@ -138,8 +139,12 @@ def _state_classes(statement: Statement, model: Entry) -> None:
     else:
         names = model["num_labels"]
         count = class_count(names, _DEFAULT_COUNT)
+    kind = model["model_type"].value
     # One output tells 0 from 1.
-    if count == 1 and model["model_type"].value not in _REGION_MODELS:
+    if count == 1 and kind not in _REGION_MODELS:
+        if str(kind) in _IGNORE_KEYS and kind != _WITH_ONE_OUTPUT:
+            complaint = f"has one class in `{names.key.name}`, and {kind} needs two: add the background"
+            statement.conflict(names.key, complaint)
         statement.values.pop("classes", None)
         count = 2
     statement.state("n_classes", count, names.key)
@@ -163,6 +168,9 @@ def _state_names(statement: Statement, model: Entry, count: int) -> None:
 def _state_reduction(statement: Statement, processor: Entry) -> None:
     reduction, outdated = processor["do_reduce_labels"], processor["reduce_labels"]
     statement.state("reduce_zero_label", reduction.truth(), reduction.key)
+    if reduction.truth():
+        # PyTorch cannot subtract in these types.
+        statement.habits = Habits(misread_masks=("bool", "uint16"))
     if outdated.value is True and not reduction.truth():
         complaint = f"sets `{outdated.key.name}`, which transformers 5 no longer reads"
         statement.risk(outdated.key, f"{complaint}: if you mean it, set `do_reduce_labels`")

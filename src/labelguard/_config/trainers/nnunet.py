@@ -30,7 +30,7 @@ _LIBRARIES_BY_ENDING = {
     ".gipl": (ITK,),
     ".png": (SKIMAGE,),
     ".bmp": (SKIMAGE,),
-    ".tif": (SKIMAGE,),
+    ".tif": (SKIMAGE, TIFFFILE),
     ".tiff": (TIFFFILE,),
 }
 _LIBRARIES_BY_READER = {
@@ -64,7 +64,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     complaints = [*_encoding_complaints(store, file), *_numbering_complaints(ids, ignored)]
     if "file_ending" in nodes or not old_form:
         complaints += _version_2_complaints(nodes, labels, old_form)
-        complaints += _type_complaints(nodes, entries)
+        complaints += _type_complaints(nodes, entries, labels)
     if cases.ending and not cases.libraries and not _own_reader(nodes):
         endings = ", ".join(_LIBRARIES_BY_ENDING)
         complaints.append(f"has the `file_ending` {cases.ending}, and nnU-Net reads only {endings}")
@@ -192,10 +192,12 @@ def _version_2_complaints(nodes: dict[str, Node], labels: _Labels, old_form: boo
         yield f"has {regions} regions in `labels`, and needs a `regions_class_order` with an id for each"
 
 
-def _type_complaints(nodes: dict[str, Node], entries: dict[str, Node]) -> Iterator[str]:
+def _type_complaints(nodes: dict[str, Node], entries: dict[str, Node], labels: _Labels) -> Iterator[str]:
     """Yield a complaint for each value whose meaning is clear, but whose JSON type nnU-Net refuses."""
     if "background" in entries and isinstance(entries["background"].value, list):
         yield "gives `background` a list, and it must be the number 0"
+    elif "background" in entries and entries["background"].quoted and _has_regions(labels):
+        yield "must give `background` the number 0 without quotes, or it counts as a region"
     ignore = entries.get("ignore")
     if ignore and not ignore.is_null and (ignore.quoted or not scalars.word(ignore).lstrip("-").isdecimal()):
         yield "must give `ignore` one whole number, without quotes or brackets"
@@ -242,9 +244,10 @@ def _cases(nodes: dict[str, Node]) -> Cases:
         listing = nodes.get("training")
     pairs = tuple(_case_paths(entry) for entry in _entries(listing))
     libraries: tuple[str, ...] = _LIBRARIES_BY_ENDING.get((ending or "").lower(), ())
-    if ending and (reader := _own_reader(nodes)):
+    reader = _own_reader(nodes)
+    if ending and reader:
         libraries = _LIBRARIES_BY_READER.get(reader, ())
-    return Cases(count, n_channels, ending, pairs, libraries)
+    return Cases(count, n_channels, ending, pairs, libraries, reorients=reader.endswith("WithReorient"))
 
 
 def _entries(node: Node | None) -> list[Node]:

@@ -10,7 +10,7 @@ from labelguard._config.textfiles import beside, read_text
 from labelguard._config.trainers.entries import Entry, NotKnown, Table, read_yaml, top_entry
 from labelguard._config.trainers.paths import under, with_slashes
 from labelguard._config.trainers.statement import VOID, Statement, class_count
-from labelguard._model.trainer import Habits
+from labelguard._model.trainer import Decoder, Habits
 from labelguard._model.trainer_sources import Endings, PairLines, SampleSource, Stated
 from labelguard._storage import Store
 
@@ -18,6 +18,16 @@ _BASE = "_base_"
 _INHERITED = "_inherited_"
 _MAX_FILES = 100
 _GENERIC = "Dataset"
+_HABITS = Habits(
+    decoders=(Decoder("train", "Pillow"), Decoder("train", "OpenCV", of_images=True)), takes_class_planes=True
+)
+_WEIGHTED_LOSSES = (
+    "BootstrappedCrossEntropyLoss",
+    "CrossEntropyLoss",
+    "DiceLoss",
+    "DistillCrossEntropyLoss",
+    "PointCrossEntropyLoss",
+)
 _PADDING_STEPS = (
     "Padding",
     "PaddingByAspectRatio",
@@ -42,6 +52,7 @@ class _BuiltIn(NamedTuple):
     long_modes: bool = False
     """Its folders are named `training` and `validation`."""
     subtracts_one: bool = False
+    takes_every_file: bool = False
 
 
 _LISTED_PAIRS = _BuiltIn(2, listing="{}_list.txt", pairs=PairLines())
@@ -54,7 +65,15 @@ _BUILT_IN = {
         depth=1,
         by_position=True,
     ),
-    "ADE20K": _BuiltIn(150, "images/{}", "annotations/{}", depth=0, long_modes=True, subtracts_one=True),
+    "ADE20K": _BuiltIn(
+        150,
+        "images/{}",
+        "annotations/{}",
+        depth=0,
+        long_modes=True,
+        subtracts_one=True,
+        takes_every_file=True,
+    ),
     "CocoStuff": _BuiltIn(171, "images/{}2017", "annotations/{}2017", depth=0, by_position=True),
     "PascalVOC": _BuiltIn(
         21, "VOC2012/JPEGImages", "VOC2012/SegmentationClass", "VOC2012/ImageSets/Segmentation/{}.txt"
@@ -75,11 +94,13 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     if not datasets:
         return None
     statement = Statement(store, file, "PaddleSeg")
+    statement.habits = _HABITS
     first, *others = datasets.values()
     _state_class_map(statement, first, config["model"])
     for other in others:
         _compare(statement, first, other)
     for split, dataset in datasets.items():
+        _check_required_keys(statement, dataset)
         root = statement.root(dataset["dataset_root"])
         with statement.needing("labels"):
             for source in _sources(statement, split, dataset, root):
@@ -143,7 +164,7 @@ def _state_class_map(statement: Statement, dataset: Entry, model: Entry) -> None
         statement.instead.update(n_classes=advice, ignore_index=advice)
         if built_in.subtracts_one:
             statement.values["reduce_zero_label"] = True
-            statement.habits = Habits(reduces_255=True)
+            statement.habits = statement.habits._replace(reduces_255=True)
     else:
         if not _is_generic(dataset):
             statement.own_loader(dataset["type"])
@@ -160,6 +181,12 @@ def _state_class_map(statement: Statement, dataset: Entry, model: Entry) -> None
     statement.check_agreement(model["num_classes"], "n_classes")
 
 
+def _check_required_keys(statement: Statement, dataset: Entry) -> None:
+    for entry in (dataset["mode"], dataset["num_classes"]):
+        if _is_generic(dataset) and not entry.is_given:
+            statement.conflict(entry.key, f"lacks `{entry.key.name}`, without which the trainer stops")
+
+
 def _compare(statement: Statement, train: Entry, val: Entry) -> None:
     """Record where the dataset for validation disagrees with the one for training."""
     mine, theirs = _built_in(train), _built_in(val)
@@ -170,8 +197,8 @@ def _compare(statement: Statement, train: Entry, val: Entry) -> None:
     if differs:
         key = val["type"].key
         statement.conflict(key, f"sets `{key.name}` to {val['type'].value}, unlike {train['type'].key}")
-    # Without `mode`, the types read their training split, and Dataset stops.
-    if train["mode"].is_given and not val["mode"].is_given and (theirs or _is_generic(val)):
+    # Without `mode`, the types read their training split.
+    if theirs and not val["mode"].is_given:
         key = val["mode"].key
         statement.conflict(
             key, f"lacks `{key.name}`, so the split for validation is never read: set it to val"
@@ -187,7 +214,8 @@ def _sources(statement: Statement, split: str, dataset: Entry, root: Stated) -> 
     built_in = _built_in(dataset)
     if built_in is None:
         listing = dataset[f"{mode}_path"]
-        pairs = PairLines(dataset["separator"].text(" ") or None)
+        # A separator that is given as null stands for any white space.
+        pairs = PairLines(dataset["separator"].text("" if "separator" in dataset.table() else " ") or None)
         path = Stated(statement.path(listing), listing.key)
         yield SampleSource(split=split, images=root, labels=root, listing=path, pairs=pairs)
     elif mode == "trainaug":
@@ -216,6 +244,9 @@ def _built_in_source(built_in: _BuiltIn, split: str, mode: str, dataset: Entry, 
         pairs=built_in.pairs,
         by_position=built_in.by_position,
         depth=built_in.depth,
+        takes_every_file=built_in.takes_every_file,
+        sees_hidden_files=built_in.takes_every_file,
+        replaces_ending_anywhere=built_in.takes_every_file,
     )
 
 
@@ -223,7 +254,7 @@ def _check_losses(statement: Statement, losses: Entry) -> None:
     for outer in losses["types"].each():
         for loss in [outer, *outer["losses"].each()]:
             statement.check_agreement(loss["ignore_index"], "ignore_index")
-            if statement.n_classes and loss["type"].value == "CrossEntropyLoss":
+            if statement.n_classes and loss["type"].value in _WEIGHTED_LOSSES:
                 with suppress(NotKnown):
                     weights = loss["weight"]
                     statement.check_length(weights.key, weights.length(), "weight", statement.n_classes)

@@ -1,6 +1,6 @@
 """Collects what a training config says, checks it against itself, and turns it into a layer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -18,9 +18,11 @@ from labelguard._config.trainers.paths import (
 )
 from labelguard._model.config import ClassInfo, Color
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer import Habits, LatentFlaw, Trainer
+from labelguard._model.trainer import Contents, Decoder, Habits, LatentFlaw, Trainer
 from labelguard._model.trainer_sources import Key, SampleSource, SampleSources, Stated, Unknown
 from labelguard._storage import Store
+
+Condition = Callable[[Contents], bool]
 
 VOID = 255
 _ESCAPED = {"\a": r"\a", "\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\v": r"\v"}
@@ -83,6 +85,13 @@ class Statement:
     def conflict(self, key: Key, complaint: str) -> None:
         self._flaws.append(flaw_at(key, complaint, "config-conflict"))
 
+    def conflict_if(self, condition: Condition, split: str, key: Key, complaint: str) -> None:
+        """Record a conflict that exists only if the split's masks meet the condition."""
+        self.latent_flaws.append(LatentFlaw(flaw_at(key, complaint, "config-conflict"), split, condition))
+
+    def add_decoder(self, decoder: Decoder) -> None:
+        self.habits = self.habits._replace(decoders=(*self.habits.decoders, decoder))
+
     def risk(self, key: Key, complaint: str) -> None:
         self._flaws.append(flaw_at(key, complaint, "config-risk"))
 
@@ -138,11 +147,8 @@ class Statement:
             complaint = f"has {counted(length, noun)} in `{key.name}`"
             self.conflict(key, f"{complaint}, but {self.keys['n_classes']} calls for {needed}")
 
-    def check_padding(self, entry: Entry, below: tuple[int, int] | None = None) -> None:
-        """Record a flaw unless the loss ignores the value that labels are padded with.
-
-        With `below`, a height and a width, only labels that are smaller get padded.
-        """
+    def check_padding(self, entry: Entry, is_padded: Condition | None = None) -> None:
+        """Record a flaw unless the loss ignores the value that labels are padded with, if any is padded."""
         if not self.n_classes or not self.values.get("ignore_index") or entry.is_opaque:
             return
         (ignored,) = self.values["ignore_index"]
@@ -157,8 +163,8 @@ class Statement:
             flaw = flaw_at(
                 entry.key, f"{opening}, so the first padded label stops training", "config-conflict"
             )
-        if below:
-            self.latent_flaws.append(LatentFlaw(flaw, smaller_than=below))
+        if is_padded:
+            self.latent_flaws.append(LatentFlaw(flaw, "train", is_padded))
         else:
             self._flaws.append(flaw)
 
@@ -179,7 +185,7 @@ class Statement:
             followers={setting: self._followers_of(setting) for setting in self.keys},
             instead=self.instead,
             unknowns=tuple(self._unknowns.values()),
-            latent_flaws=tuple(dict.fromkeys(self.latent_flaws)),
+            latent_flaws=tuple(self.latent_flaws),
             colors=self.colors,
             is_python=is_python,
             title=self.title,

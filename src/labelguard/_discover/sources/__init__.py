@@ -23,7 +23,9 @@ def find_as_the_trainer_does(store: Store, root: str, sources: SampleSources, co
     search = Search(store, root, sources, config)
     pairs: list[Pair] = []
     for source in dict.fromkeys(sources.entries):
-        if source.listing:
+        if source.listing and not (
+            source.listing_may_be_folder and store.kind(search.locate(source.listing)) == "folder"
+        ):
             pairs += pair_listed(search, source, source.listing)
         else:
             pairs += pair_folders(search, source)

@@ -24,6 +24,8 @@ def pair_folders(search: Search, source: SampleSource) -> list[Pair]:
         return []
     images = matching_files(search, source, image_folder, source.image_endings)
     labels = matching_files(search, source, label_folder, source.label_endings)
+    if images and source.takes_every_file:
+        images = {name: images.get(name, name) for name in search.files_under(image_folder, source)}
     if not images or not labels:
         return []
     if source.by_position:
@@ -75,26 +77,55 @@ def _by_name(
     search: Search, source: SampleSource, image_folder: str, images: _Stems, label_folder: str, labels: _Stems
 ) -> list[Pair]:
     by_stem = {stem: name for name, stem in labels.items()}
-    ending = source.label_endings.choices[0] if source.label_endings else ".*"
+    wanted = {name: _label_name(source, name, stem, by_stem) for name, stem in images.items()}
     pairs = []
-    for name, stem in images.items():
-        image = join(image_folder, name)
-        label = join(label_folder, by_stem.get(stem, stem + ending))
-        if stem in by_stem:
+    for name, label_name in wanted.items():
+        image, label = join(image_folder, name), join(label_folder, label_name)
+        if label_name in labels:
             pairs.append(Pair(image, label, source.split, source.images.key))
         elif not search.is_excluded(image, label) and not search.config.is_unlabeled(source.split):
             message = f"has no mask: {source.labels.key} leads to {label}"
             search.flaws.append(Flaw(image, message, rule="missing-label"))
-    message = "has no image, so the trainer never reads it"
-    if endings := source.image_endings:
-        message = (
-            f"has no image that ends in {endings.choices[0]}, as {endings.key} asks, so it is never read"
-        )
-    for stem in sorted(by_stem.keys() - set(images.values())):
-        label = join(label_folder, by_stem[stem])
-        if not search.is_excluded(label):
-            search.orphans.append(Flaw(label, message, rule="orphan-label"))
+    unread = {join(label_folder, name): labels[name] for name in sorted(labels.keys() - set(wanted.values()))}
+    if unread:
+        _record_unread(search, source, image_folder, unread)
     return pairs
+
+
+def _label_name(source: SampleSource, image: str, stem: str, by_stem: dict[str, str]) -> str:
+    """Return the name under which the trainer looks for an image's label."""
+    if not source.label_endings:
+        return by_stem.get(stem, f"{stem}.*")
+    ending = source.label_endings.choices[0]
+    if source.replaces_ending_anywhere and source.image_endings:
+        return image.replace(source.image_endings.choices[0], ending)
+    return by_stem.get(stem, stem + ending)
+
+
+def _record_unread(search: Search, source: SampleSource, image_folder: str, labels: _Stems) -> None:
+    """Record the labels that no image leads to, and their images where only the extension hides those."""
+    endings = source.image_endings
+    message = "has no image, so the trainer never reads it"
+    passed_over = {}
+    if endings:
+        ending = endings.choices[0]
+        message = f"has no image that ends in {ending}, as {endings.key} asks, so it is never read"
+        for name in search.files_under(image_folder, source):
+            stem, extension = split_extension(name)
+            image = join(image_folder, name)
+            if extension in PICTURE_EXTENSIONS and not name.endswith(endings.choices) and image not in labels:
+                passed_over[stem.removesuffix(ending.rpartition(".")[0])] = image
+    for label, stem in labels.items():
+        image = passed_over.get(stem, "")
+        if search.is_excluded(image, label):
+            continue
+        if image and endings:
+            skipped = (
+                f"is skipped with its mask: {endings.key} asks for names that end in {endings.choices[0]}"
+            )
+            search.flaws.append(Flaw(image, skipped, rule="skipped-image"))
+        else:
+            search.orphans.append(Flaw(label, message, rule="orphan-label"))
 
 
 def _by_position(search: Search, source: SampleSource, images: list[str], labels: list[str]) -> list[Pair]:

@@ -16,12 +16,14 @@ from labelguard._discover.names import (
     stem_of,
     without_label_suffix,
 )
-from labelguard._discover.tree import Tree
+from labelguard._discover.tree import Tree, is_under
+from labelguard._formats.masks.spacing_files import unequal_spacings
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.shapes import pictures_can_hold
-from labelguard._model.trainer import Cases
+from labelguard._model.trainer import ITK, TIFFFILE, Cases
 from labelguard._storage import join
+from labelguard._storage.base import names_in
 
 _COLOR_ENDINGS = (".png", ".bmp", ".tif", ".jpg", ".jpeg")
 
@@ -39,13 +41,26 @@ def check_cases(dataset: Dataset, tree: Tree, file: str, cases: Cases) -> Datase
         dataset = comparison.pair_as_listed(dataset)
         comparison.check_count(len(cases.listed), "it lists")
         comparison.check_listed_channels()
+        if cases.ending:
+            dataset = comparison.without_unlisted(dataset)
     elif cases.ending:
         channels = comparison.read_folders(cases.ending)
-        comparison.check_label_names(dataset, channels, cases.ending)
+        comparison.check_hidden_images(cases.ending)
+        dataset = comparison.without_unread_labels(dataset, channels, cases.ending)
         comparison.check_channels(channels, cases.ending)
         # nnU-Net takes the cases from the images.
         comparison.check_count(len(channels), "imagesTr holds")
+    if cases.libraries == (TIFFFILE,):
+        comparison.flaws += unequal_spacings(tree.store, dataset)
     return dataset.with_flaws(comparison.flaws)
+
+
+def _with_samples(dataset: Dataset, samples: list[Sample]) -> Dataset:
+    dataset = replace(dataset, samples=samples)
+    return dataset.described(
+        labels=describe_paths(sample.label for sample in dataset.labeled),
+        images=describe_paths(dataset.image_paths()),
+    )
 
 
 class _Comparison:
@@ -61,6 +76,7 @@ class _Comparison:
             self._base = posixpath.dirname(file) or "."
         self._images = join(self._base, "imagesTr")
         self._labels = join(self._base, "labelsTr")
+        self._listed_labels: set[str] = set()
         self.flaws: list[Flaw] = []
 
     def _malformed(self, path: str, known_by: str, message: str) -> None:
@@ -99,17 +115,36 @@ class _Comparison:
         else:
             channels[case].add(number)
 
-    def check_label_names(self, dataset: Dataset, channels: _Channels, ending: str) -> None:
-        """Report the labels that pair with a case, but not under the name that nnU-Net looks for."""
+    def check_hidden_images(self, ending: str) -> None:
+        """Report the files that are junk or hidden to the walk, and cases to nnU-Net."""
+        walked = self._index.names(self._images)
+        for name in sorted(set(names_in(self._tree.store, self._images)) - walked) if walked else ():
+            path = join(self._images, name)
+            if name.endswith(ending) and name.startswith(".") and path not in self._index.excluded:
+                self._malformed(path, "hidden", "is taken for a case by nnU-Net, which then stops: delete it")
+
+    def without_unread_labels(self, dataset: Dataset, channels: _Channels, ending: str) -> Dataset:
+        """Report the labels that nnU-Net does not look for, and leave out those that have no image either."""
+        read = {join(self._labels, case + ending) for case in channels}
+        orphans = set()
         for sample in dataset.labeled:
+            if sample.label in read or sample.split == "Ts" or not sample.label.endswith(ending):
+                continue
             stem = stem_of(sample.label)
             meant = (stem, without_label_suffix(stem), stem.removesuffix("_0000"))
             case = next((name for name in meant if name in channels), None)
-            if not case or sample.split == "Ts" or not sample.label.endswith(ending):
-                continue
-            if case + ending not in self._index.names(self._labels):
+            if case and case + ending not in self._index.names(self._labels):
                 message = f"is never read: nnU-Net looks for {self._labels}/{case}{ending}"
                 self._malformed(sample.label, "name", message)
+            elif sample.orphan:
+                orphans.add(sample.label)
+                self.flaws.append(Flaw(sample.label, f"has no image{sample.lost_image}", rule="orphan-label"))
+            elif sample.images and not case and is_under(sample.label, self._labels):
+                message = f"is never read: nnU-Net takes its cases from the files directly in {self._images}"
+                self._malformed(sample.label, "name", message)
+        if not orphans:
+            return dataset
+        return _with_samples(dataset, [sample for sample in dataset.samples if sample.label not in orphans])
 
     def check_channels(self, channels: _Channels, ending: str) -> None:
         """Report each channel file that is one too many or too few."""
@@ -132,7 +167,7 @@ class _Comparison:
     def _can_hold_channels(self, files: int) -> bool:
         """True if a case of that many files may have the named channels. A color picture holds several."""
         channels = self._cases.channels or 0
-        if self._cases.ending in _COLOR_ENDINGS:
+        if self._cases.ending in _COLOR_ENDINGS and self._cases.libraries not in ((ITK,), (TIFFFILE,)):
             return pictures_can_hold(files, channels)
         return files == channels
 
@@ -160,16 +195,22 @@ class _Comparison:
             listed_images.update(images)
             for path in self._existing(label_name, []):
                 listed[path] = Sample(path, self._tree.root, images, "Tr")
+        self._listed_labels = set(listed)
         labeled = {sample.label: sample for sample in dataset.labeled} | listed
         taken = listed.keys() | listed_images
         samples = [labeled[path] for path in sorted(labeled.keys() - listed_images)]
         samples += [sample for sample in dataset.unlabeled if sample.path not in taken]
         flaws = [flaw for flaw in dataset.flaws if flaw.rule != "ambiguous-pair" or flaw.path not in taken]
-        dataset = replace(dataset, samples=samples, flaws=flaws)
-        return dataset.described(
-            labels=describe_paths(sample.label for sample in dataset.labeled),
-            images=describe_paths(dataset.image_paths()),
-        )
+        return _with_samples(replace(dataset, flaws=flaws), samples)
+
+    def without_unlisted(self, dataset: Dataset) -> Dataset:
+        """Return the dataset without the training files that the list leaves out, as nnU-Net does."""
+        if not self._listed_labels:
+            return dataset
+        kept = [s for s in dataset.samples if s.label in self._listed_labels or s.split == "Ts"]
+        unlisted = sorted({sample.path for sample in dataset.samples} - {sample.path for sample in kept})
+        left_out = [f"{place}, which {self._file} does not list" for place in describe_paths(unlisted)]
+        return _with_samples(dataset, kept).described(left_out=[*dataset.description.left_out, *left_out])
 
     def _existing(self, spelled: str, suffixes: list[str]) -> list[str]:
         """Return the listed file or, if it is split up, its parts with these suffixes. Report absent ones."""

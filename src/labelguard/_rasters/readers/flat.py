@@ -54,7 +54,9 @@ class Flat:
         return math.prod(self.shape) * self.channels * self.dtype.itemsize
 
     def image_facts(self) -> ImageFacts:
-        return ImageFacts(self.shape, 1, self.file_type, self.form.grid, self.channels)
+        return ImageFacts(
+            self.shape, 1, self.file_type, self.form.grid, self.channels, is_float=self.dtype.kind == "f"
+        )
 
 
 def require_numbers(dtype: np.dtype[Any]) -> None:

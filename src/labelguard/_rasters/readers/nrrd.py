@@ -112,7 +112,9 @@ def read_header(file: BinaryIO, request: Request) -> ImageFacts:
     elif fields["encoding"] in _CODECS and skip >= 0:
         require_whole(flat, data, _CODECS[fields["encoding"]], skip)
     channels = 1 if axis is None else flat.shape[axis]
-    return ImageFacts(_spatial_shape(flat.shape, axis), 1, "NRRD", flat.form.grid, channels)
+    return ImageFacts(
+        _spatial_shape(flat.shape, axis), 1, "NRRD", flat.form.grid, channels, is_float=flat.dtype.kind == "f"
+    )
 
 
 def _find_pixels(file: BinaryIO, fields: dict[str, Any], flat: Flat) -> tuple[BinaryIO, int]:

@@ -16,6 +16,7 @@ WIDTH = 256
 HEIGHT = 257
 ORIENTATION = 274
 SAMPLES = 277
+SAMPLE_FORMAT = 339
 PIXEL_SCALE = 33550
 TIE_POINTS = 33922
 TRANSFORMATION = 34264
@@ -33,6 +34,7 @@ OVERVIEW_OR_TRANSPARENCY = 0b101
 LOST_PAGES = "is truncated: it ends before its last page"
 UNLIKE_PAGES = "is a valid TIFF whose pages differ in size or type, which is not supported"
 
+_FLOAT = 3
 # A GeoTIFF key, and its value if coordinates are those of a pixel's center, not of its corner.
 _RASTER_TYPE = 1025
 _PIXEL_IS_POINT = 2
@@ -54,7 +56,17 @@ def end_of(offsets: Iterable[int], lengths: Iterable[int]) -> int:
 def image_facts(shape: tuple[int, ...], tags: Tags) -> ImageFacts:
     """Return the facts of a TIFF image. One with two axes is a picture, so its facts name no file type."""
     file_type = "TIFF" if len(shape) > 2 else ""
-    return ImageFacts(shape, orientation(tags), file_type, grid(tags), int(tags(SAMPLES) or 1))
+    formats = tags(SAMPLE_FORMAT)
+    is_float = _FLOAT in (formats if isinstance(formats, tuple) else (formats,))
+    return ImageFacts(
+        shape,
+        orientation(tags),
+        file_type,
+        grid(tags),
+        int(tags(SAMPLES) or 1),
+        is_tiff=True,
+        is_float=is_float,
+    )
 
 
 def orientation(tags: Tags) -> int:

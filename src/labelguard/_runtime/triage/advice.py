@@ -34,6 +34,8 @@ _ADVICE = {
         "  labelguard scan DATASET"
     ),
     "short-polygon": "Find the annotations whose `segmentation` is too short:\n  labelguard scan DATASET",
+    "bad-rle": "Find the annotations whose `counts` do not add up:\n  labelguard scan DATASET",
+    "no-labels": "See where it looks for them, and where they are:\n  labelguard scan --config data.yaml",
     "no-samples": (
         "mmdet drops every object whose class is not in the config's `metainfo` or `classes`, "
         "and then every image without objects. Check the config's paths, "

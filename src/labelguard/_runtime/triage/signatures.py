@@ -55,6 +55,9 @@ SIGNATURES = (
             "The value of label ... expected >= 0 and <",
             "Target {value} is out of upper bound",
             "Target {value} is out of lower bound",
+            "label value should less than the shape of axis dimension ... received label value as {value}",
+            "label value should less than the shape of axis dimension",
+            "label value should >= 0 when label",
             "is out of class_dimension's",
             "label should not out of bound",
             "label >= 0 && label < feature_size_",
@@ -143,7 +146,30 @@ SIGNATURES = (
         (
             "weight tensor should be defined either for all {classes} classes",
             "weight tensor should be defined either for all or no classes",
+            "The number of weights = ... must be the same as the number of classes = {classes}",
         ),
+    ),
+    Signature(
+        "labels",
+        Weight.LIKELY,
+        "Probably a label has another size than the prediction for its image.",
+        ("The shape of the mask ... does not match the shape of the indexed tensor",),
+        needs_context=True,
+        is_wrong_form=True,
+    ),
+    Signature(
+        "labels",
+        Weight.STATED,
+        "Ultralytics found no label for the images of a split.",
+        ("No labels found in",),
+        advice="no-labels",
+    ),
+    Signature(
+        "labels",
+        Weight.STATED,
+        "pycocotools got a run-length mask that does not fit its size.",
+        ("Invalid RLE mask representation",),
+        advice="bad-rle",
     ),
     Signature(
         "labels",
@@ -331,6 +357,18 @@ SIGNATURES = (
         ),
     ),
     Signature(
-        "", Weight.CONTEXT, "", ("one_hot", "scatter_(", "gather(", "loss.py", "losses.py", "criterion")
+        "",
+        Weight.CONTEXT,
+        "",
+        (
+            "one_hot",
+            "scatter_(",
+            "gather(",
+            "loss.py",
+            "losses.py",
+            "criterion",
+            "intersect_and_union",
+            "accuracy.py",
+        ),
     ),
 )

@@ -2,11 +2,12 @@
 
 from labelguard._config.layers import Layer
 from labelguard._config.trainers.entries import top_entry
-from labelguard._config.trainers.mmseg.datasets import check_options, find_datasets, is_version_0
+from labelguard._config.trainers.mmseg.datasets import check_options, find_datasets
 from labelguard._config.trainers.mmseg.files import ConfigFiles
+from labelguard._config.trainers.mmseg.geometry import check_geometry
 from labelguard._config.trainers.mmseg.heads import check_heads, refuse_other_tasks, state_heads
 from labelguard._config.trainers.mmseg.names import check_names
-from labelguard._config.trainers.mmseg.pipelines import check_ignored_values
+from labelguard._config.trainers.mmseg.pipelines import check_ends, check_ignored_values
 from labelguard._config.trainers.mmseg.reading import state_reading
 from labelguard._config.trainers.mmseg.sources import state_sources
 from labelguard._config.trainers.mmseg.validation import check_validation
@@ -25,11 +26,13 @@ def read(store: Store, file: str, text: str, *, own: bool) -> Layer:
     statement.habits = _HABITS
     datasets = find_datasets(statement, config)
     state_heads(statement, config["model"], datasets)
-    check_heads(statement, config["model"], is_version_0=is_version_0(config))
+    check_heads(statement, config, datasets)
     check_options(statement, datasets)
     state_reading(statement, datasets)
     check_names(statement, datasets)
     check_ignored_values(statement, config, datasets)
+    check_ends(statement, datasets)
+    check_geometry(statement, config, datasets)
     check_validation(statement, config, datasets)
     state_sources(statement, datasets)
     return statement.layer(is_python=True)

@@ -16,6 +16,7 @@ class BuiltIn(NamedTuple):
     preset: str = ""
     """The preset that has the same class names."""
     has_unlisted_names: bool = False
+    needs_list: bool = False
 
     def class_names(self) -> tuple[str, ...]:
         if self.preset:
@@ -35,6 +36,18 @@ _LIP = (
 )
 _SYNAPSE = "background,aorta,gallbladder,left_kidney,right_kidney,liver,pancreas,spleen,stomach"
 
+_KEYWORDS = (
+    "ann_file backend_args data_prefix data_root filter_cfg ignore_index img_suffix img_suffix2 indices "
+    "lazy_init max_refetch metainfo pipeline reduce_zero_label seg_map_suffix serialize_data test_mode"
+)
+
+KEYWORDS = frozenset(_KEYWORDS.split())
+"""All that a dataset of 1.x takes."""
+WRAPPER_KEYWORDS = {
+    "ConcatDataset": frozenset(["datasets", "ignore_keys", "lazy_init"]),
+    "MultiImageMixDataset": frozenset(["dataset", "pipeline", "skip_type_keys", "lazy_init"]),
+    "RepeatDataset": frozenset(["dataset", "times", "lazy_init"]),
+}
 BASE_CLASSES = ("BaseSegDataset", "BaseCDDataset", "CustomDataset")
 BUILT_IN = {
     **dict.fromkeys(BASE_CLASSES, BuiltIn()),
@@ -57,7 +70,7 @@ BUILT_IN = {
     "NightDrivingDataset": BuiltIn("_leftImg8bit.png", "_gtCoarse_labelTrainIds.png", preset="cityscapes"),
     "PascalContextDataset": BuiltIn(has_unlisted_names=True),
     "PascalContextDataset59": BuiltIn(reduce_zero_label=True, has_unlisted_names=True),
-    "PascalVOCDataset": BuiltIn(preset="voc"),
+    "PascalVOCDataset": BuiltIn(preset="voc", needs_list=True),
     "PotsdamDataset": BuiltIn(".png", reduce_zero_label=True, names=_AERIAL),
     "REFUGEDataset": BuiltIn(".png", names="background,Optic Cup,Optic Disc"),
     "STAREDataset": BuiltIn(".png", ".ah.png", names=_VESSELS),

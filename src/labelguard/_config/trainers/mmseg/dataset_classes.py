@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from labelguard._base.errors import ScanError
 from labelguard._config.textfiles import read_text
 from labelguard._config.trainers.entries import Entry, Opaque, Place
-from labelguard._config.trainers.mmseg.built_in import BASE_CLASSES, BUILT_IN, BuiltIn
+from labelguard._config.trainers.mmseg.built_in import BASE_CLASSES, BUILT_IN, KEYWORDS, BuiltIn
 from labelguard._config.trainers.mmseg.class_search import ClassSearch
 from labelguard._config.trainers.mmseg.statements import Interpreter
 from labelguard._config.trainers.mmseg.values import Budget
@@ -53,6 +53,9 @@ class DatasetClass:
     """Set if its own code finds the files."""
     changes_labels: Opaque | None = None
     """Set if its own code may change the labels."""
+    keywords: frozenset[str] | None = None
+    """All that it takes in 1.x, if that is known."""
+    needs_list: bool = False
 
 
 class DatasetClasses:
@@ -110,13 +113,26 @@ def dotted_name(value: object) -> str:
     return ""
 
 
+def type_name(entry: Entry) -> str:
+    """Return the last part of the `type` of a step, a head or anything else that the trainer builds."""
+    return dotted_name(entry["type"].value)
+
+
 def _built_in(name: str, built_in: BuiltIn, key: Key) -> DatasetClass:
     values = (built_in.img_suffix, built_in.seg_map_suffix, built_in.reduce_zero_label, VOID)
     names: object = built_in.class_names() or None
     if built_in.has_unlisted_names:
         names = Opaque(f"names {name}, whose own class names are not known here", (key.file, key.line))
     defaults = dict(zip(OPTIONS, values))
-    return DatasetClass(name, defaults, Entry(names, key), Entry(None, key), is_nameless=name in BASE_CLASSES)
+    return DatasetClass(
+        name,
+        defaults,
+        Entry(names, key),
+        Entry(None, key),
+        is_nameless=name in BASE_CLASSES,
+        keywords=KEYWORDS,
+        needs_list=built_in.needs_list,
+    )
 
 
 def _derived(
@@ -200,7 +216,19 @@ def _with_constructor(
         elif option in parameters:
             # It is taken and never handed on.
             fixed.setdefault(option, Entry(defaults[option], Key(option, *place)))
-    return replace(parent, defaults=defaults, fixed=fixed, refused=refused)
+    keywords = None
+    if parent.keywords and _only_hands_on_the_rest(constructor):
+        keywords = parent.keywords | parameters.keys()
+    needs_list = any(name in parameters and parameters[name] is None for name in ("ann_file", "split"))
+    return replace(
+        parent, defaults=defaults, fixed=fixed, refused=refused, keywords=keywords, needs_list=needs_list
+    )
+
+
+def _only_hands_on_the_rest(constructor: ast.FunctionDef) -> bool:
+    """True if the constructor's `**kwargs`, if it has any, are used just once: for its parent's."""
+    rest = constructor.args.kwarg
+    return not rest or sum(getattr(node, "id", None) == rest.arg for node in ast.walk(constructor)) == 1
 
 
 def _parameters(arguments: ast.arguments) -> dict[str, ast.expr | None]:

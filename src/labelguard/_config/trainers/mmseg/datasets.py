@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from labelguard._base.wording import listed
 from labelguard._config.trainers.entries import Entry, NotKnown
-from labelguard._config.trainers.mmseg.dataset_classes import DatasetClass, DatasetClasses, dotted_name
+from labelguard._config.trainers.mmseg.built_in import WRAPPER_KEYWORDS
+from labelguard._config.trainers.mmseg.dataset_classes import DatasetClass, DatasetClasses, type_name
 from labelguard._config.trainers.statement import Statement
 
 
@@ -59,12 +61,14 @@ def find_datasets(statement: Statement, config: Entry) -> list[ConfiguredDataset
     else:
         splits = {split: config[f"{split}_dataloader"]["dataset"] for split in ("train", "val")}
     leaves = [(split, *leaf) for split, top in splits.items() for leaf in _unwrapped(top, ())]
+    for top in () if is_old else splits.values():
+        _check_wrapper(statement, top)
     modules = _imported_modules(config, [entry for _, entry, _ in leaves])
     classes = DatasetClasses(statement, modules, is_version_0=is_old)
     datasets = []
     for split, entry, steps in leaves:
         try:
-            name = dotted_name(entry["type"].value) or entry["type"].text()
+            name = type_name(entry) or entry["type"].text()
         except NotKnown as problem:
             statement.unknown("labels", problem.key, problem.reason)
             if split == "train":
@@ -82,6 +86,11 @@ def find_datasets(statement: Statement, config: Entry) -> list[ConfiguredDataset
 def check_options(statement: Statement, datasets: Sequence[ConfiguredDataset]) -> None:
     """Record the options that the config gives, and that the dataset's class refuses or overrules."""
     for dataset in datasets:
+        if not dataset.is_version_0:
+            _check_keywords(statement, dataset.entry, dataset.kind.keywords)
+        listing = dataset.entry["split" if dataset.is_version_0 else "ann_file"]
+        if dataset.kind.needs_list and not listing.value:
+            statement.conflict(listing.key, f"lacks `{listing.key.name}`, which {dataset.kind.name} needs")
         for name, fixed in dataset.kind.fixed.items():
             given = dataset.entry[name]
             if not given.is_known or fixed.is_opaque:
@@ -93,6 +102,21 @@ def check_options(statement: Statement, datasets: Sequence[ConfiguredDataset]) -
                 )
             elif given.value != fixed.value:
                 statement.risk(given.key, f"{opening} does not hand it on, so {fixed.value!r} applies")
+
+
+def _check_wrapper(statement: Statement, entry: Entry) -> None:
+    if keywords := WRAPPER_KEYWORDS.get(type_name(entry)):
+        _check_keywords(statement, entry, keywords, ": if a base config sets it, add `_delete_=True`")
+        for inner in (*entry["dataset"].each(), *entry["datasets"].each()):
+            _check_wrapper(statement, inner)
+
+
+def _check_keywords(
+    statement: Statement, entry: Entry, taken: frozenset[str] | None, advice: str = ""
+) -> None:
+    if taken and (spare := [name for name in entry.table() if name not in (*taken, "type", "_scope_")]):
+        complaint = f"gives `{entry.key.name}` {listed([f'`{name}`' for name in spare], 3)}"
+        statement.conflict(entry["type"].key, f"{complaint}, which {type_name(entry)} does not take{advice}")
 
 
 def _unwrapped(entry: Entry, outer_steps: tuple[Entry, ...]) -> Iterator[tuple[Entry, tuple[Entry, ...]]]:

@@ -21,6 +21,7 @@ from labelguard._config.trainers.mmseg.values import (
 
 FAILURES = (Unsupported, DependsOn, PastLimit, ArithmeticError, LookupError, TypeError, ValueError)
 """What ends the work on one expression or statement. The last four would stop the trainer too."""
+HARMLESS_CALLS = frozenset([*operations.FUNCTIONS, "print", "isinstance", "dict", "deepcopy"])
 _DICTS = ("dict", "ConfigDict", "OrderedDict")
 _LIST_METHODS = ("append", "insert", "pop", "reverse", "clear")
 
@@ -242,7 +243,18 @@ class Evaluator:
             return os.environ.get(plain(arguments[0], self.budget), *arguments[1:])
         if name in operations.FUNCTIONS and not node.keywords:
             return operations.call_function(name, arguments, self.budget)
+        if name not in HARMLESS_CALLS:
+            self._doubt_tables_in(
+                [*arguments, *(self.value(keyword.value) for keyword in node.keywords)], node
+            )
         raise Unsupported
+
+    def _doubt_tables_in(self, arguments: list[Any], call: ast.Call) -> None:
+        """Make opaque the parts of the config that a function which is not followed may change."""
+        for argument in arguments:
+            items = argument if isinstance(argument, list | tuple) else [argument]
+            if any(isinstance(item, Table) for item in items):
+                spoil(argument, self.opaque(call), self.budget)
 
     def _keywords(self, node: ast.Call, mappings: Sequence[Any] = ()) -> Table:
         """Return the table that `dict` makes of these mappings and the call's keywords."""

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from labelguard._base.errors import ScanError
 from labelguard._config.trainers.entries import Entry, NotKnown
-from labelguard._config.trainers.mmseg.dataset_classes import dotted_name
+from labelguard._config.trainers.mmseg.dataset_classes import type_name
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.names import class_names
-from labelguard._config.trainers.statement import VOID, Statement, class_count, flaw_at
-from labelguard._model.trainer import LatentFlaw
+from labelguard._config.trainers.mmseg.pipelines import paddings
+from labelguard._config.trainers.mmseg.sizes import smallest_view
+from labelguard._config.trainers.statement import VOID, Condition, Statement, class_count
+from labelguard._model.trainer import Contents, holds_ignored
 
 _HEADS_OF_OTHER_TASKS = ("bbox_head", "roi_head", "rpn_head", "keypoint_head", "cls_head", "head")
 _DEPTH_HEADS = ("VPDDepthHead",)
@@ -24,12 +27,13 @@ _PIXEL_HEADS = frozenset(f"{stem}Head" for stem in _PIXEL_HEAD_STEMS.split())
 _LATER_STAGE = "KernelUpdateHead"
 _CROSS_ENTROPY = "CrossEntropyLoss"
 _HARD_EXAMPLES = "OhemCrossEntropy"
+_HEADS_FOR_HARD_EXAMPLES = ("DDRHead", "PIDHead")
 
 
 def refuse_other_tasks(model: Entry) -> None:
     """Raise ScanError if the model is one that learns no class for each pixel."""
     key = None
-    if _kind(model["decode_head"]) in _DEPTH_HEADS:
+    if type_name(model["decode_head"]) in _DEPTH_HEADS:
         key = model["decode_head"]["type"].key
     elif not model["decode_head"].is_given:
         key = next((model[name].key for name in _HEADS_OF_OTHER_TASKS if model[name].is_known), None)
@@ -54,7 +58,7 @@ def state_heads(statement: Statement, model: Entry, datasets: Sequence[Configure
 
 def _count(statement: Statement, head: Entry) -> int:
     count = class_count(head["num_classes"])
-    if _kind(head) in _REGION_HEADS:
+    if type_name(head) in _REGION_HEADS:
         statement.habits = statement.habits._replace(classifies_regions=True)
         return count
     # One output tells 0 from 1.
@@ -68,10 +72,6 @@ def _count_names(statement: Statement, head: Entry, dataset: ConfiguredDataset) 
         head["num_classes"].reject("a whole number")
     statement.state("n_classes", names.length(), names.key)
     statement.notes.append(f"{statement.file} has no `model`, so the classes are counted by their names")
-
-
-def _kind(entry: Entry) -> str:
-    return dotted_name(entry["type"].value)
 
 
 def _stages(heads: Entry) -> list[Entry]:
@@ -89,23 +89,29 @@ def _main_head(model: Entry) -> Entry:
     return (_stages(model["decode_head"]) or [model["decode_head"]])[-1]
 
 
-def check_heads(statement: Statement, model: Entry, *, is_version_0: bool) -> None:
+def check_heads(statement: Statement, config: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
     """Record the heads and the losses that disagree with the main head."""
+    model = config["model"]
     main = _main_head(model)
     for head in [*_stages(model["decode_head"]), *_stages(model["auxiliary_head"])]:
-        if _kind(head) in _BORDER_HEADS:
+        if type_name(head) in _BORDER_HEADS:
             continue
         with suppress(NotKnown):
             _check_count(statement, head, main)
         # K-Net's later stages use the first one's loss.
-        if _kind(head) != _LATER_STAGE:
+        if type_name(head) != _LATER_STAGE:
             statement.check_agreement(head["ignore_index"], "ignore_index", VOID)
         if statement.n_classes:
-            _check_losses(statement, head, is_version_0=is_version_0)
+            _check_losses(statement, head)
+        if _is_built_in(head) and datasets and not datasets[0].is_version_0:
+            with suppress(NotKnown):
+                _check_weights_of_ignored(statement, head, list(paddings(config, datasets)))
+            with suppress(NotKnown):
+                _check_ignored_batches(statement, head, config["train_dataloader"]["batch_size"], datasets[0])
 
 
 def _is_built_in(head: Entry) -> bool:
-    return _kind(head) in _PIXEL_HEADS or not head["type"].is_given
+    return type_name(head) in _PIXEL_HEADS or not head["type"].is_given
 
 
 def _check_count(statement: Statement, head: Entry, main: Entry) -> None:
@@ -123,29 +129,33 @@ def _check_count(statement: Statement, head: Entry, main: Entry) -> None:
             )
     outputs = head["out_channels"]
     # K-Net's later stages mean a width by this key.
-    if not _is_built_in(head) or _kind(head) == _LATER_STAGE:
+    if not _is_built_in(head) or type_name(head) == _LATER_STAGE:
         return
     if outputs.integer(count) != count and (outputs.value, count) != (1, 2):
         complaint = f"sets `{outputs.key.name}` to {outputs.value} for {count} classes"
         statement.conflict(outputs.key, f"{complaint}: it must be the same, or 1 for 2 classes")
 
 
-def _check_losses(statement: Statement, head: Entry, *, is_version_0: bool) -> None:
+def _check_losses(statement: Statement, head: Entry) -> None:
     with suppress(NotKnown):
-        if _kind(head) in _REGION_HEADS:
+        if type_name(head) in _REGION_HEADS:
             weights = head["loss_cls"]["class_weight"]
             statement.check_length(weights.key, weights.length(), "weight", head["num_classes"].integer() + 1)
     if not _is_built_in(head):
         return
     for loss in head["loss_decode"].each():
         # This loss is not told what the head ignores.
-        if _kind(loss) == _HARD_EXAMPLES:
+        if type_name(loss) == _HARD_EXAMPLES:
             statement.check_agreement(loss["ignore_label"], "ignore_index", VOID)
+            if head["type"].is_given and type_name(head) not in _HEADS_FOR_HARD_EXAMPLES:
+                complaint = f"gives {type_name(head)} the loss {_HARD_EXAMPLES} in `{loss.key.name}`"
+                advice = "which it cannot call: use CrossEntropyLoss, with OHEMPixelSampler as `sampler`"
+                statement.conflict(loss.key, f"{complaint}, {advice}")
         with suppress(NotKnown):
             _check_own_ignore_index(statement, loss, head)
         with suppress(NotKnown):
             if not loss["use_sigmoid"].truth():
-                _check_softmax_loss(statement, loss, head, is_version_0=is_version_0)
+                _check_softmax_loss(statement, loss, head)
 
 
 def _check_own_ignore_index(statement: Statement, loss: Entry, head: Entry) -> None:
@@ -158,10 +168,9 @@ def _check_own_ignore_index(statement: Statement, loss: Entry, head: Entry) -> N
         )
 
 
-def _check_softmax_loss(statement: Statement, loss: Entry, head: Entry, *, is_version_0: bool) -> None:
+def _check_softmax_loss(statement: Statement, loss: Entry, head: Entry) -> None:
     count = head["num_classes"].integer()
-    is_cross_entropy = _kind(loss) == _CROSS_ENTROPY
-    if is_cross_entropy and head["out_channels"].integer(count) == 1:
+    if type_name(loss) == _CROSS_ENTROPY and head["out_channels"].integer(count) == 1:
         key = loss["use_sigmoid"].key
         statement.conflict(
             key, f"gives a head one output without setting `{key.name}`, so the loss cannot take a 1"
@@ -169,9 +178,43 @@ def _check_softmax_loss(statement: Statement, loss: Entry, head: Entry, *, is_ve
         return
     weights = loss["class_weight"]
     statement.check_length(weights.key, weights.length(), "weight", count)
-    if is_cross_entropy and not is_version_0 and head["ignore_index"].integer(VOID) >= count:
+
+
+def _check_weights_of_ignored(
+    statement: Statement, head: Entry, fills: list[tuple[Entry, Condition]]
+) -> None:
+    """Record that the mean of a weighted cross-entropy looks up a weight for the ignored value too."""
+    ignored = head["ignore_index"].integer(VOID)
+    conditions = [holds_ignored, *(condition for value, condition in fills if value.integer(VOID) == ignored)]
+    for loss in head["loss_decode"].each():
+        weights = loss["class_weight"]
+        is_softmax = type_name(loss) == _CROSS_ENTROPY and not loss["use_sigmoid"].truth()
+        is_weighted_mean = weights.is_known and loss["reduction"].text("mean") == "mean"
+        if is_softmax and is_weighted_mean and ignored >= head["num_classes"].integer():
+            complaint = (
+                f"sets `{weights.key.name}`, and labels or their padding hold the ignored {ignored}. "
+                "mmsegmentation 1.2.2 looks up a weight for that value too, and crashes: remove the weights"
+            )
+            for condition in conditions:
+                statement.conflict_if(condition, "train", weights.key, complaint)
+
+
+def _check_ignored_batches(
+    statement: Statement, head: Entry, batch: Entry, dataset: ConfiguredDataset
+) -> None:
+    """Record that the loss for one output takes the largest label of a batch, which may have none."""
+    has_one_output = head["out_channels"].integer(head["num_classes"].integer()) == 1
+    is_binary = any(
+        type_name(loss) == _CROSS_ENTROPY and loss["use_sigmoid"].truth()
+        for loss in head["loss_decode"].each()
+    )
+    if has_one_output and is_binary and batch.integer(1) == 1:
         complaint = (
-            f"sets `{weights.key.name}`, and labels hold the ignored value. mmsegmentation 1.2.2 looks up a "
-            "weight for that value too, and crashes"
+            f"makes `{batch.key.name}` 1, and a mask has enough ignored pixels to fill a batch. The loss for "
+            "one output crashes on such a batch: use two outputs without `use_sigmoid`"
         )
-        statement.latent_flaws.append(LatentFlaw(flaw_at(weights.key, complaint, "config-risk")))
+        statement.conflict_if(partial(_can_be_all_ignored, dataset.steps), "train", batch.key, complaint)
+
+
+def _can_be_all_ignored(steps: Sequence[Entry], contents: Contents) -> bool:
+    return any(contents.most_ignored >= smallest_view(steps, shape) for shape in contents.shapes)

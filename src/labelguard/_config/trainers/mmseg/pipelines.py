@@ -1,15 +1,20 @@
 """The steps that a label goes through, and the values that they pad it with."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from labelguard._base.wording import listed
 from labelguard._config.trainers.entries import Entry, NotKnown, Table
-from labelguard._config.trainers.mmseg.dataset_classes import dotted_name
+from labelguard._config.trainers.mmseg.dataset_classes import type_name
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
-from labelguard._config.trainers.statement import VOID, Statement
+from labelguard._config.trainers.mmseg.sizes import sizes_after
+from labelguard._config.trainers.statement import VOID, Condition, Statement
+from labelguard._model.trainer import Contents
 
-_LOADER = "LoadAnnotations"
+LOADER = "LoadAnnotations"
+IMAGE_LOADER = "LoadImageFromFile"
+PREPROCESSOR = "SegDataPreProcessor"
 _PADDING_STEPS = ("Pad", "RandomRotate", "RandomMosaic")
 _STEPS_THAT_KEEP_VALUES = (
     "AdjustGamma Albu CenterCrop CLAHE Collect ConcatCDInput DefaultFormatBundle GenerateEdge "
@@ -18,44 +23,49 @@ _STEPS_THAT_KEEP_VALUES = (
     "RandomCutOut RandomFlip RandomGrayscale RandomResize RandomRotFlip Rerange Resize ResizeShortestEdge "
     "ResizeToMultiple RGB2Gray SegRescale ToDataContainer ToTensor Transpose"
 )
-_KNOWN_STEPS = frozenset([*_STEPS_THAT_KEEP_VALUES.split(), *_PADDING_STEPS, _LOADER])
+KNOWN_STEPS = frozenset([*_STEPS_THAT_KEEP_VALUES.split(), *_PADDING_STEPS, LOADER])
 _HINT_OF_RELABELING = re.compile("Label|Class|Remap|Mapping|Reduce|Binar|Convert|Ignore|Ids?(?![a-z])")
-_RESIZING = re.compile("Resize|Scale|Mosaic")
-
-
-def step_name(step: Entry) -> str:
-    return dotted_name(step["type"].value)
 
 
 def loading_step(dataset: ConfiguredDataset) -> Entry:
     """Return the step that reads the label. Raise NotKnown if the trainer's own is not among the steps."""
     for step in dataset.steps:
-        if step_name(step) == _LOADER:
+        if type_name(step) == LOADER:
             return step
     pipeline = dataset.entry["pipeline"]
     if not dataset.steps:
         return Entry(Table(), pipeline.key)
     for step in dataset.steps:
-        if not step_name(step):
+        if not type_name(step):
             step["type"].reject("text")
-    raise NotKnown(pipeline.key, f"has no {_LOADER}, so only your code knows how labels are read")
+    raise NotKnown(pipeline.key, f"has no {LOADER}, so only your code knows how labels are read")
 
 
-def loads_no_label(dataset: ConfiguredDataset) -> bool:
-    """True if all of the dataset's steps are the trainer's own, and none of them reads the label."""
-    names = set(map(step_name, dataset.steps))
-    return bool(names) and names <= _KNOWN_STEPS - {_LOADER, "MultiScaleFlipAug"}
+def lacks_step(dataset: ConfiguredDataset, pattern: str) -> bool:
+    """True if all of the dataset's steps are the trainer's own, and the pattern finds none of them."""
+    names = set(map(type_name, dataset.steps))
+    is_known = bool(names) and names <= KNOWN_STEPS - {"MultiScaleFlipAug"}
+    return is_known and not any(re.search(pattern, name) for name in names)
+
+
+def check_ends(statement: Statement, datasets: Sequence[ConfiguredDataset]) -> None:
+    """Record the pipelines of 1.x that load no image, or hand the model nothing."""
+    for dataset in datasets:
+        key = dataset.entry["pipeline"].key
+        for name, pattern in ((IMAGE_LOADER, "ImageFromFile"), ("PackSegInputs", "PackSegInputs")):
+            if not dataset.is_version_0 and lacks_step(dataset, pattern):
+                statement.conflict(key, f"has no {name} in `{key.name}`, so the model gets no input")
 
 
 def check_foreign_steps(statement: Statement, dataset: ConfiguredDataset) -> None:
     """Record the user's own steps after loading. One that is named like a relabeling is asked about."""
-    names = list(map(step_name, dataset.steps))
-    if _LOADER not in names:
+    names = list(map(type_name, dataset.steps))
+    if LOADER not in names:
         return
     foreign = []
-    for step in dataset.steps[names.index(_LOADER) :]:
-        name = step_name(step)
-        if name in _KNOWN_STEPS:
+    for step in dataset.steps[names.index(LOADER) :]:
+        name = type_name(step)
+        if name in KNOWN_STEPS:
             continue
         if _HINT_OF_RELABELING.search(name):
             statement.unknown(
@@ -72,37 +82,45 @@ def check_ignored_values(statement: Statement, config: Entry, datasets: Sequence
     """Record the padding values and the datasets' ignore indices that the loss does not ignore."""
     for dataset in datasets:
         _check_ignore_index(statement, dataset)
-    steps = [step for dataset in datasets if dataset.split == "train" for step in dataset.steps]
+    for value, is_padded in paddings(config, datasets):
+        statement.check_padding(value, is_padded)
+
+
+def preprocessor_of(config: Entry) -> Entry:
     preprocessor = config["model"]["data_preprocessor"]
-    if not preprocessor.is_given:
-        preprocessor = config["data_preprocessor"]
-    if preprocessor["size"].is_known or preprocessor["size_divisor"].is_known:
-        statement.check_padding(preprocessor["seg_pad_val"], _size_that_spares(preprocessor["size"], steps))
-    for step in steps:
-        name = step_name(step)
-        if name == "Pad" and not datasets[0].is_version_0:
-            statement.check_padding(step["pad_val"]["seg"])
-        elif name == "Pad":
-            statement.check_padding(step["seg_pad_val"], _size_that_spares(step["size"], steps))
-        elif name in _PADDING_STEPS:
-            statement.check_padding(step["seg_pad_val"])
-        elif name == "RandomCutOut" and step["seg_fill_in"].is_given:
-            statement.check_padding(step["seg_fill_in"])
+    return preprocessor if preprocessor.is_given else config["data_preprocessor"]
 
 
-def _size_that_spares(size: Entry, steps: Sequence[Entry]) -> tuple[int, int] | None:
-    """Return the height and width from which a label is never padded, or None if any may be."""
-    try:
-        height, width = (side.integer() for side in size.each())
-    except (NotKnown, ValueError):
-        return None
-    for step in steps:
-        crop = step["crop_size"]
-        if _RESIZING.search(step_name(step)) or (
-            crop.is_given and crop.value not in ((height, width), [height, width])
-        ):
-            return None
-    return height, width
+def paddings(config: Entry, datasets: Sequence[ConfiguredDataset]) -> Iterator[tuple[Entry, Condition]]:
+    """Yield each value that training fills labels with, and the condition under which it does."""
+    preprocessor = preprocessor_of(config)
+    for dataset in datasets:
+        if dataset.split != "train":
+            continue
+        if preprocessor["size"].is_known or preprocessor["size_divisor"].is_known:
+            yield preprocessor["seg_pad_val"], partial(_is_padded, dataset.steps, preprocessor)
+        for position, step in enumerate(dataset.steps):
+            name = type_name(step)
+            if name == "Pad":
+                value = step["seg_pad_val"] if dataset.is_version_0 else step["pad_val"]["seg"]
+                yield value, partial(_is_padded, dataset.steps[:position], step)
+            elif name in _PADDING_STEPS:
+                yield step["seg_pad_val"], _always
+            elif name == "RandomCutOut" and step["seg_fill_in"].is_given:
+                yield step["seg_fill_in"], _always
+
+
+def _always(contents: Contents) -> bool:
+    return True
+
+
+def _is_padded(steps: Sequence[Entry], padding: Entry, contents: Contents) -> bool:
+    """True unless it is known that the padding finds nothing to add after these steps."""
+    sizes = sizes_after(steps, contents.shapes)
+    # A divisor also pads each sample to the largest of its batch.
+    if sizes is None or (len(sizes) > 1 and padding["size_divisor"].is_given):
+        return True
+    return sizes_after([], sizes, padding) != sizes
 
 
 def _check_ignore_index(statement: Statement, dataset: ConfiguredDataset) -> None:

@@ -4,13 +4,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from labelguard._config.trainers.entries import Entry, NotKnown
+from labelguard._config.trainers.mmseg.dataset_classes import type_name
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.names import label_map
-from labelguard._config.trainers.mmseg.pipelines import check_foreign_steps, loading_step
+from labelguard._config.trainers.mmseg.pipelines import (
+    IMAGE_LOADER,
+    LOADER,
+    check_foreign_steps,
+    loading_step,
+)
 from labelguard._config.trainers.statement import VOID, Statement
-from labelguard._model.trainer import PALETTE
+from labelguard._model.trainer import PALETTE, Decoder
 
 _REDUCE = "reduce_zero_label"
+_BACKEND = "imdecode_backend"
 _MISREAD_BY_BACKEND = {"cv2": (PALETTE, "bool")}
 
 
@@ -22,8 +29,10 @@ def state_reading(statement: Statement, datasets: Sequence[ConfiguredDataset]) -
     if first.split == "train" or not first.is_version_0:
         check_foreign_steps(statement, first)
         with statement.needing("read_as"):
-            backend = loading_step(first)["imdecode_backend"].text("pillow")
-            statement.habits = statement.habits._replace(misread_masks=_MISREAD_BY_BACKEND.get(backend, ()))
+            loading_step(first)[_BACKEND].text("")
+    for dataset in datasets:
+        with suppress(NotKnown):
+            _state_decoders(statement, dataset)
     with statement.needing(_REDUCE):
         reduction = _reduction(statement, first)
         statement.state(_REDUCE, reduction.truth(), reduction.key)
@@ -38,6 +47,16 @@ def state_reading(statement: Statement, datasets: Sequence[ConfiguredDataset]) -
                 _differs(statement, first, other, other.given_names, "numbers the classes otherwise than")
     if table:
         _state_remap(statement, first, table)
+
+
+def _state_decoders(statement: Statement, dataset: ConfiguredDataset) -> None:
+    for step in dataset.steps:
+        if (name := type_name(step)) in (LOADER, IMAGE_LOADER):
+            library = step[_BACKEND].text("pillow" if name == LOADER else "cv2")
+            misread = _MISREAD_BY_BACKEND.get(library, ())
+            statement.add_decoder(
+                Decoder(dataset.split, library, name == IMAGE_LOADER, library == "tifffile", misread)
+            )
 
 
 def _reduction(statement: Statement, dataset: ConfiguredDataset) -> Entry:

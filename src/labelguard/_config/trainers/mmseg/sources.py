@@ -55,6 +55,8 @@ def _source(
         image_endings=_endings(dataset, "img_suffix"),
         label_endings=_endings(dataset, "seg_map_suffix"),
         listing=located(listing) if listing.text("") else None,
+        listing_may_be_folder=not dataset.is_version_0 and not dataset.kind.needs_list,
+        replaces_ending_anywhere=dataset.is_version_0,
     )
 
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from labelguard._config.trainers.entries import Opaque, Table
-from labelguard._config.trainers.mmseg.expressions import FAILURES, Evaluator
-from labelguard._config.trainers.mmseg.operations import FUNCTIONS, Unsupported, items_of, known, operate
+from labelguard._config.trainers.mmseg.expressions import FAILURES, HARMLESS_CALLS, Evaluator
+from labelguard._config.trainers.mmseg.operations import Unsupported, items_of, known, operate
 from labelguard._config.trainers.mmseg.values import Budget, spoil
 
-_HARMLESS_CALLS = frozenset([*FUNCTIONS, "print", "isinstance", "dict", "deepcopy"])
 _HARMLESS_METHODS = ("get", "keys", "values", "items", "index", "count", "copy", "deepcopy", "format", "join")
 
 
@@ -156,7 +155,7 @@ def _changed_in_place(node: ast.AST) -> list[ast.expr]:
         if node.func.attr in _HARMLESS_METHODS:
             return []
         return [node.func.value, *arguments]
-    if getattr(node.func, "id", None) in _HARMLESS_CALLS:
+    if getattr(node.func, "id", None) in HARMLESS_CALLS:
         return []
     return arguments
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from labelguard._config.trainers.entries import Entry, NotKnown
-from labelguard._config.trainers.mmseg.dataset_classes import dotted_name
+from labelguard._config.trainers.mmseg.dataset_classes import type_name
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.names import class_names
-from labelguard._config.trainers.mmseg.pipelines import loads_no_label
+from labelguard._config.trainers.mmseg.pipelines import LOADER, lacks_step
 from labelguard._config.trainers.statement import VOID, Statement, flaw_at
 from labelguard._model.trainer import LatentFlaw
 
@@ -16,9 +16,7 @@ _METRIC = "IoUMetric"
 
 def check_validation(statement: Statement, config: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
     """Record the flaws that show only at the first validation, which may be hours into a run."""
-    metrics = [
-        metric for metric in config["val_evaluator"].each() if dotted_name(metric["type"].value) == _METRIC
-    ]
+    metrics = [metric for metric in config["val_evaluator"].each() if type_name(metric) == _METRIC]
     for metric in metrics:
         with suppress(NotKnown):
             _check_ignore_index(statement, metric["ignore_index"])
@@ -30,7 +28,7 @@ def check_validation(statement: Statement, config: Entry, datasets: Sequence[Con
         if metrics or (dataset.is_version_0 and config["evaluation"].is_known):
             _check_names_exist(statement, dataset)
         # 0.x reads the labels for validation outside the pipeline.
-        if metrics and loads_no_label(dataset):
+        if metrics and lacks_step(dataset, LOADER):
             key = dataset.entry["pipeline"].key
             statement.conflict(
                 key, f"has no LoadAnnotations in `{key.name}`, so validation stops for lack of labels"
@@ -47,7 +45,7 @@ def _check_ignore_index(statement: Statement, entry: Entry) -> None:
             f"makes `{entry.key.name}` {entry.integer(VOID)}, so validation scores the {ignored} that "
             f"{statement.keys['ignore_index']} ignores"
         )
-        statement.latent_flaws.append(LatentFlaw(flaw_at(entry.key, complaint, "config-risk")))
+        statement.latent_flaws.append(LatentFlaw(flaw_at(entry.key, complaint, "config-risk"), "val"))
 
 
 def _check_order(statement: Statement, train: ConfiguredDataset, val: ConfiguredDataset) -> None:
