@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs labelguard and its test tools into .venv, and runs the tests. Further arguments go to pytest.
 #   sh scripts/test.sh          under 400 MB; leaves out the tests that need a heavy package, and lists them
-#   sh scripts/test.sh --all    also PyTorch, OpenCV, SimpleITK, SciPy, pyarrow and an S3 emulator, and the linters
+#   sh scripts/test.sh --all    also PyTorch, OpenCV, SimpleITK, SciPy, pyarrow, an S3 emulator, trainers' loaders and the linters
 set -eu
 cd "$(dirname "$0")/.."
 extra=dev-light
@@ -13,4 +13,7 @@ fi
 # The tests import a small part of what is installed, so Python compiles each module on first use, and keeps it.
 unset PYTHONDONTWRITEBYTECODE
 .venv/bin/pip install --quiet --no-compile --disable-pip-version-check --editable ".[$extra]"
+if [ "$extra" = dev ]; then
+    .venv/bin/pip install --quiet --no-compile --disable-pip-version-check --no-deps -r tests/loaders/requirements.txt
+fi
 PATH="$PWD/.venv/bin:$PATH" exec pytest --numprocesses auto "$@"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from support import counts, each, found, stripes, with_palette, write, write_pair, write_pairs, write_photo
 
 from labelguard import ScanError, scan
@@ -287,6 +288,26 @@ def test_an_image_with_another_extension_is_skipped_with_its_mask():
     os.rename("data/images/s0.jpg", "data/images/s0.JPG")
     os.remove("data/images/s1.jpg")
     assert found(scan(config=child())) == [("orphan-label", "s1.png"), ("skipped-image", "s0.JPG")]
+
+
+@pytest.mark.parametrize(("strays", "is_ok"), [(1, True), (9, False)])
+def test_masks_that_no_image_leads_to_fail_in_most_of_a_split(strays, is_ok):
+    write_pairs(MASK)
+    for i in range(strays):
+        write(f"data/masks/stray{i}.png", MASK)
+    report = scan(config=child())
+    assert (report.ok, len(report.findings)) == (is_ok, strays)
+
+
+@pytest.mark.parametrize(("colors", "fails"), [("color", True), ("color_ignore_orientation", False)])
+def test_a_photo_that_is_turned_away_from_its_mask(colors, fails):
+    write_pairs(MASK)
+    exif = Image.Exif()
+    exif[274] = 6
+    write_photo("data/images/s0.jpg", exif=exif)
+    steps = steps_of(LOAD).replace("'LoadImageFromFile'", f"'LoadImageFromFile', color_type='{colors}'")
+    report = scan(config=child(dataset(f"pipeline={steps}")))
+    assert (report.ok, found(report)) == (not fails, [("exif-rotation", "s0.jpg")] * fails)
 
 
 def test_pascal_voc_needs_its_list():

@@ -17,8 +17,6 @@ class Rule(Struct, frozen=True, kw_only=True):
     severity: Severity
     check: Callable[[Survey], Iterable[Flaw]] | None = None
     """Yields flaws beyond those that were recorded under the rule's name while files were found and read."""
-    is_fatal: Callable[[Survey], bool] | None = None
-    """True where the flaws of a warning are certain to break training, which makes them errors."""
     spoils: Literal["sample", "object"] | None = None
     """What each flaw of a warning costs training. Where that is most of a split, the flaws are errors."""
     needs: tuple[str, ...] = ()

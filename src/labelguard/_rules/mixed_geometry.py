@@ -1,6 +1,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from labelguard._model.facts import MALFORMED, POLYGON
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
@@ -22,7 +24,7 @@ def _all_kinds(survey: Survey) -> Counter[int]:
     return _kinds(b"".join([facts.object_bytes for _, facts in survey.object_labels]))
 
 
-def is_fatal(survey: Survey) -> bool:
+def _is_refused(survey: Survey) -> bool:
     """True if the trainer refuses this mix. Detection takes a few labels of polygons alone as boxes."""
     trainer = survey.config.trainer
     if not trainer or not trainer.habits.refuses_mixed_rows:
@@ -45,17 +47,17 @@ def check(survey: Survey) -> Iterator[Flaw]:
     else:
         minority = _BOX
         message = f"is a box among {kinds[POLYGON]:,} polygon rows"
+    is_fatal = _is_refused(survey)
     for sample, facts in survey.object_labels:
         for _, place, mark in facts.objects():
             if mark & _KIND_BITS == minority:
-                yield object_flaw(survey, sample, facts, place, mark, message)
+                yield replace(object_flaw(survey, sample, facts, place, mark, message), is_fatal=is_fatal)
 
 
 RULE = Rule(
     name="mixed-geometry",
     severity="warning",
     check=check,
-    is_fatal=is_fatal,
     headline="# <row is|rows are> of another kind than the rest",
     summary="YOLO box rows among polygon rows, or the reverse. It names the minority.",
     why=(

@@ -70,10 +70,10 @@ def _in_order_of_rows(finding: Finding) -> tuple[str, int, str]:
 
 
 def _severity(rule: Rule, survey: Survey) -> Severity:
-    """Return the level that the user has set or, without one, the level for this format and trainer."""
+    """Return the level that the user has set or, without one, the level for this format."""
     if level := survey.config.rules.get(rule.name):
         return "error" if level == "error" else "warning"
-    if rule.name in survey.config.traits.errors or (rule.is_fatal and rule.is_fatal(survey)):
+    if rule.name in survey.config.traits.errors:
         return "error"
     return rule.severity
 

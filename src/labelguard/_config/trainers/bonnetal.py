@@ -73,7 +73,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     if parser is None:
         statement.own_loader(dataset["name"])
         return statement.layer()
-    statement.habits = parser.habits
+    statement.habits = parser.habits._replace(turns_images=False)
     if parser.void_class is not None:
         statement.values["remap"] = {i: i for i in range(parser.void_class)}
         statement.values["remap_default"] = parser.void_class

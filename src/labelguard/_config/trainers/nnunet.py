@@ -16,7 +16,7 @@ from labelguard._config.nodes import MAX_BYTES, Node, from_python
 from labelguard._config.trainers.nnunet_regions import order_flaws
 from labelguard._model.config import ClassInfo
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer import ITK, NIBABEL, SKIMAGE, TIFFFILE, Cases, Relocation, Trainer
+from labelguard._model.trainer import ITK, NIBABEL, SKIMAGE, TIFFFILE, Cases, Habits, Relocation, Trainer
 from labelguard._storage import Store, read_limited
 
 SIGNS = re.compile(r"\b(numTraining|channel_names|file_ending|tensorImageSize)\b|modality.\s*:\s*{")
@@ -81,7 +81,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
         "classes": classes,
         "n_classes": len(ids),
         "ignore_index": tuple(ignored),
-        "trainer": Trainer(file, bases=(home,), flaws=flaws, cases=cases),
+        "trainer": Trainer(file, bases=(home,), flaws=flaws, cases=cases, habits=Habits(turns_images=False)),
     }
     return Layer(values, dict.fromkeys(values, file))
 

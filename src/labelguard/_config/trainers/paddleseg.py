@@ -19,7 +19,9 @@ _INHERITED = "_inherited_"
 _MAX_FILES = 100
 _GENERIC = "Dataset"
 _HABITS = Habits(
-    decoders=(Decoder("train", "Pillow"), Decoder("train", "OpenCV", of_images=True)), takes_class_planes=True
+    decoders=(Decoder("train", "Pillow"), Decoder("train", "OpenCV", of_images=True)),
+    turns_images=True,
+    takes_class_planes=True,
 )
 _WEIGHTED_LOSSES = (
     "BootstrappedCrossEntropyLoss",

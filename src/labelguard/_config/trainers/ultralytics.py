@@ -36,6 +36,7 @@ _HABITS = Habits(
     skips_hidden_images=True,
     refused_image_types=("GIF", "PPM"),
     shortest_image_side=10,
+    turns_images=True,
 )
 
 

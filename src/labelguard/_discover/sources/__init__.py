@@ -1,7 +1,9 @@
 """Finds the samples that a trainer's file leads to, in the way that the trainer does. Nothing is guessed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
 
 from labelguard._base.errors import NoLabels
 from labelguard._base.wording import counted
@@ -43,8 +45,18 @@ def find_as_the_trainer_does(store: Store, root: str, sources: SampleSources, co
         left_out=[f"{place}, which no list names" for place in describe_paths(unused)],
         notes=list(dict.fromkeys(search.notes)),
     )
-    orphans = [flaw for flaw in search.orphans if flaw.path not in used]
+    orphans = _once_each(flaw for flaw in search.orphans if flaw.path not in used)
     return Dataset(samples, [*search.flaws, *orphans, *_leaks(kept)], description=description, roots=[root])
+
+
+def _once_each(orphans: Iterable[Flaw]) -> list[Flaw]:
+    """Return one flaw for each label. In a folder that splits share, it belongs to none of them."""
+    by_label: dict[str | None, Flaw] = {}
+    for flaw in orphans:
+        first = by_label.setdefault(flaw.path, flaw)
+        if first.split != flaw.split:
+            by_label[flaw.path] = replace(first, split=None)
+    return list(by_label.values())
 
 
 def _samples(pairs: Sequence[Pair], root: str) -> list[Sample]:

@@ -125,7 +125,7 @@ def _record_unread(search: Search, source: SampleSource, image_folder: str, labe
             )
             search.flaws.append(Flaw(image, skipped, rule="skipped-image"))
         else:
-            search.orphans.append(Flaw(label, message, rule="orphan-label"))
+            search.orphans.append(Flaw(label, message, rule="orphan-label", split=source.split))
 
 
 def _by_position(search: Search, source: SampleSource, images: list[str], labels: list[str]) -> list[Pair]:

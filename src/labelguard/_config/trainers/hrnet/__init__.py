@@ -12,7 +12,8 @@ from labelguard._storage import Store
 _CITYSCAPES = "cityscapes"
 _CITYSCAPES_CLASSES = 19
 _THROUGH_PALETTE_MODE = ("ade20k", "cocostuff", "lip", "pascal_ctx")
-_PALETTE_MODE_HABITS = Habits(reduces_255=True, misread_masks=("bool", "uint16", "int32"))
+_HABITS = Habits(turns_images=True)
+_PALETTE_MODE_HABITS = _HABITS._replace(reduces_255=True, misread_masks=("bool", "uint16", "int32"))
 _COCO_IDS = [i for i in range(183) if i not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83, 91)]
 _LISTS = (
     ("train", "TRAIN_SET", "list/cityscapes/train.lst"),
@@ -48,6 +49,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
 
 def _state_reading(statement: Statement, kind: Entry) -> None:
     name = kind.text(_CITYSCAPES)
+    statement.habits = _HABITS
     if name in _THROUGH_PALETTE_MODE:
         statement.habits = _PALETTE_MODE_HABITS
         if name == "ade20k" or (name == "pascal_ctx" and statement.n_classes == 59):

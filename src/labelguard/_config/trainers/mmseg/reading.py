@@ -57,6 +57,10 @@ def _state_decoders(statement: Statement, dataset: ConfiguredDataset) -> None:
             statement.add_decoder(
                 Decoder(dataset.split, library, name == IMAGE_LOADER, library == "tifffile", misread)
             )
+        if name == IMAGE_LOADER and dataset.split == "train":
+            colors = step["color_type"].text("color")
+            turns = library in ("cv2", "pillow") and colors in ("color", "grayscale")
+            statement.habits = statement.habits._replace(turns_images=turns)
 
 
 def _reduction(statement: Statement, dataset: ConfiguredDataset) -> Entry:
