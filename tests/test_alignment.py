@@ -350,7 +350,8 @@ def write_yolo():
 def write_labelme():
     for i in range(3):
         shapes = [
-            {"label": "ab"[k], "points": shape.tolist()} for k, shape in enumerate(mirrored_outlines(i))
+            {"label": "ab"[k], "points": shape.tolist(), "shape_type": "polygon"}
+            for k, shape in enumerate(mirrored_outlines(i))
         ]
         image = {"imagePath": f"{i}.jpg", "imageData": None, "imageHeight": 96, "imageWidth": 128}
         write(f"data/images/{i}.json", {"shapes": shapes, **image})

@@ -201,7 +201,7 @@ def test_objects_that_loaders_leave_out(count, expected):
     coco([{"iscrowd": 1}] * count + [{}] * (10 - count))
     assert levels(scan("data")) == expected
     coco([{"area": 0}] * count + [{}] * (10 - count))
-    assert levels(scan("data")) == [("annotation-field", "warning"), *expected]
+    assert levels(scan("data")) == [("annotation-field", "error" if expected else "warning"), *expected]
 
 
 @pytest.mark.parametrize(("count", "severity"), [(5, "warning"), (6, "error")])

@@ -216,7 +216,7 @@ def test_images_that_ultralytics_skips(name, file_type, side, is_skipped):
     ultralytics()
     Image.new("RGB", (16, side)).save(f"data/images/train/{name}", file_type)
     Image.new("RGB", (16, 16)).save("data/images/train/no_background.gif")
-    write(f"data/labels/train/{name.rpartition('.')[0]}.txt", ROWS)
+    write(f"data/labels/train/{name.rpartition('.')[0]}.txt", "0 0.5 0.5 0.5 0.5\n")
     assert found(scan("data")) == ([("skipped-image", name)] if is_skipped else [])
 
 

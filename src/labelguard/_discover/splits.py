@@ -152,16 +152,7 @@ class TrainerSplits:
     def listed(self, split: Split, file: str, index: FolderIndex) -> Iterator[tuple[int, str]]:
         """Yield the number of each line of a list that names an image, with that image."""
         store = self._tree.store
-        try:
-            lines = [(number, line.replace("\0", "\ufffd")) for number, line in read_lines(store, file)]
-            if not self._trainer.habits.paths_from_working_directory:
-                for flaw in _misread_lines(file, read_limited(store, file, MAX_BYTES), lines):
-                    self._missing(split, flaw)
-        except FileProblem as problem:
-            self.flaws.append(Flaw(file, str(problem), rule="unreadable"))
-            return
-        if not lines:
-            self._missing(split, missing_file(file, "", "lists no images"))
+        lines = self._lines(split, file)
         home = posixpath.dirname(file) or "."
         real_home = posixpath.dirname(store.real(file)) if self._paths_are_exact else home
         places: dict[str, list[str]] = {}
@@ -185,6 +176,21 @@ class TrainerSplits:
                 self._missing(split, missing_file(file, line, message, number))
         if strays and self._paths_are_exact:
             self._stale(split, _stray_line(file, *strays[0]))
+
+    def _lines(self, split: Split, file: str) -> list[tuple[int, str]]:
+        """Return a list's lines with their numbers, and record what keeps the trainer from reading them."""
+        store = self._tree.store
+        try:
+            lines = [(number, line.replace("\0", "\ufffd")) for number, line in read_lines(store, file)]
+            if not self._trainer.habits.paths_from_working_directory:
+                for flaw in _misread_lines(file, read_limited(store, file, MAX_BYTES), lines):
+                    self._missing(split, flaw)
+        except FileProblem as problem:
+            self.flaws.append(Flaw(file, str(problem), rule="unreadable"))
+            return []
+        if not lines:
+            self._missing(split, missing_file(file, "", "lists no images"))
+        return lines
 
     def _places(self, folder: str, home: str, spelled: str) -> list[str]:
         """Return the folders that `folder` may mean in a list that lies in `home`, the trainer's first."""
