@@ -241,6 +241,13 @@ def test_the_steps_of_validation(steps, expected):
     assert found(scan(config=child(VAL.format(f"pipeline={steps_of(*steps)}", write_val())))) == expected
 
 
+def test_masks_that_splits_share_go_through_both_backends():
+    write_pairs(MASK)
+    steps = steps_of(f"{LOAD}, imdecode_backend='tifffile'")
+    config = child(VAL.format(f"pipeline={steps}", "img_path='images', seg_map_path='masks'"))
+    assert {finding.rule for finding in scan(config=config).findings} == {"malformed", "split-leak"}
+
+
 def test_each_split_has_its_own_backend():
     write_pairs(with_palette(MASK, [(0, 0, 0), (9, 0, 0), (0, 9, 0)]))
     steps = steps_of(f"{LOAD}, imdecode_backend='cv2'")

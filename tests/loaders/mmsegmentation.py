@@ -31,8 +31,8 @@ _OTHER_CLASSES = "It trains, on other classes than the stored ones, or scores ot
 DELIBERATE = {
     **dict.fromkeys(("mask-of-another-size", "phone-photo", "image-moved-before-the-label"), _OFF_ITS_IMAGE),
     **dict.fromkeys(("id-past-a-byte", "fractions", "only-training-reduces", "spare-name"), _OTHER_CLASSES),
+    "mask-cut-short": "Pillow takes a PNG that lacks only its end, and OpenCV does not.",
     "ignore-index-of-the-dataset": "Nothing reads that key, so it does not do what its author means.",
-    "validation-on-training-data": "The scores mean nothing.",
 }
 
 SPLITS = ("train", "val")

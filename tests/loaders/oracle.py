@@ -24,9 +24,11 @@ from typing import NamedTuple
 
 AGREED = "agreed"
 STRICTER = "stricter on purpose"
+WARNED = "only warned, on purpose"
 SILENT_PASS = "silent pass"
 FALSE_ALARM = "false alarm"
 OTHER_COUNTS = "other counts"
+ACCEPTED = (AGREED, STRICTER, WARNED)
 
 
 class Case(NamedTuple):
@@ -36,6 +38,8 @@ class Case(NamedTuple):
     """The names of what was done to a sound dataset. Some of it is harmless."""
     details: object = None
     """What else `load` needs to know."""
+    tolerated: str = ""
+    """A rule whose warning is enough, because the fault may not exist where the dataset is trained on."""
 
 
 class Loaded(NamedTuple):
@@ -64,20 +68,23 @@ def _load(trainer, folder, case):
 
 
 def _scan(case):
-    """Return the reasons why labelguard does not exit with 0, and its class counts."""
+    """Return the reasons why labelguard does not exit with 0, its class counts, and the rules that speak."""
     import labelguard
 
     try:
         report = labelguard.scan(**case.scan, jobs=1, cache=False)
     except labelguard.ScanError as error:
-        return [str(error)], None
+        return [str(error)], None, set()
     errors = [f"{f.rule}: {f.path} {f.message}" for f in report.findings if f.severity == "error"]
-    return errors, {entry.id: entry.count for entry in report.classes if entry.count}
+    counts = {entry.id: entry.count for entry in report.classes if entry.count}
+    return errors, counts, {finding.rule for finding in report.findings}
 
 
 def _compare(seed, case, loaded, deliberate):
-    errors, counts = _scan(case)
-    if loaded.harm:
+    errors, counts, rules = _scan(case)
+    if loaded.harm and not errors and case.tolerated in rules:
+        outcome = WARNED
+    elif loaded.harm:
         outcome = AGREED if errors else SILENT_PASS
     elif errors:
         outcome = STRICTER if deliberate.keys() & set(case.faults) else FALSE_ALARM
@@ -115,10 +122,10 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         for comparison in compare(options.trainer, range(*options.seeds), options.keep or scratch):
             outcomes[comparison.outcome] += 1
-            if comparison.outcome not in (AGREED, STRICTER):
+            if comparison.outcome not in ACCEPTED:
                 print(comparison)
     print(dict(outcomes))
-    return int(outcomes.total() > outcomes[AGREED] + outcomes[STRICTER])
+    return int(any(outcome not in ACCEPTED for outcome in outcomes))
 
 
 if __name__ == "__main__":

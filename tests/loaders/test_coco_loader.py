@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from oracle import AGREED, STRICTER, compare
+from oracle import ACCEPTED, compare
 from support import need
 
 
@@ -11,4 +11,4 @@ from support import need
 def test_a_scan_fails_where_pycocotools_does_and_counts_as_it_does(tmp_path):
     need("pycocotools")
     comparisons = compare("coco", range(80), tmp_path)
-    assert [one for one in comparisons if one.outcome not in (AGREED, STRICTER)] == []
+    assert [one for one in comparisons if one.outcome not in ACCEPTED] == []

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 import pytest
-from oracle import AGREED, STRICTER, compare
+from oracle import ACCEPTED, compare
 from support import need
 
 
@@ -15,6 +15,6 @@ def test_the_loader_agrees(trainer, package, seeds, tmp_path):
     if not find_spec(package):
         need(package)
     comparisons = list(compare(trainer, range(seeds), tmp_path))
-    assert [one for one in comparisons if one.outcome not in (AGREED, STRICTER)] == []
+    assert [one for one in comparisons if one.outcome not in ACCEPTED] == []
     # A loader that stopped on everything would agree with any scan that fails.
     assert sum(one.loader.startswith("{") for one in comparisons) > seeds / 4

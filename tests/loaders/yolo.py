@@ -56,7 +56,8 @@ def make(random):
     scan = {"config": draft.file}
     if draft.file.endswith("data.yaml") and random.random() < 0.5:
         scan = {"path": draft.home}
-    return Case(scan | draft.scan, tuple(names), Details(draft.file, draft.task, labels))
+    tolerated = "stale-path" if "path_of_another_machine" in names else ""
+    return Case(scan | draft.scan, tuple(names), Details(draft.file, draft.task, labels), tolerated)
 
 
 @cache

@@ -90,8 +90,10 @@ class TrainerSplits:
         self._stale(split, Flaw(self._trainer.file, message, split.line, offenders=(split.source,)))
 
     def _stale(self, split: Split, flaw: Flaw) -> None:
-        """Record a path that only the scan can follow."""
-        is_fatal = self._paths_are_exact and split.name not in self._trainer.habits.optional_splits
+        """Record a path that only the scan can follow. A split's absolute one may work on another machine."""
+        is_needed = split.name not in self._trainer.habits.optional_splits
+        is_foreign = flaw.path == self._trainer.file and _is_absolute(split.source)
+        is_fatal = self._paths_are_exact and is_needed and not is_foreign
         self.flaws.append(replace(flaw, rule="stale-path", is_fatal=is_fatal))
 
     def _nearest(self, split: Split) -> str:

@@ -1,6 +1,6 @@
 """What a trainer's own file says, and how that trainer behaves."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from labelguard._model.flaws import Flaw
@@ -102,10 +102,18 @@ class Habits(NamedTuple):
     takes_class_planes: bool = False
     """A mask may hold a binary plane for each class, side by side, for multi-label training."""
 
-    def decoder_for(self, split: str | None, *, of_images: bool = False) -> Decoder | None:
-        """Return a split's decoder. A split that the trainer's file does not name is read like the first."""
+    def decoders_by_split(
+        self, splits: Collection[str | None], *, of_images: bool = False
+    ) -> dict[str | None, list[Decoder]]:
+        """Return what the samples of each split are read with.
+
+        A split that the trainer's file does not name is read like the first. One that it names, and that has
+        no samples of its own, shares those of the others.
+        """
         decoders = [decoder for decoder in self.decoders if decoder.of_images == of_images]
-        return next((decoder for decoder in decoders if decoder.split == split), next(iter(decoders), None))
+        sharing = [decoder for decoder in decoders if decoder.split not in splits]
+        own = {split: [decoder for decoder in decoders if decoder.split == split] for split in splits}
+        return {split: (own[split] or decoders[:1]) + sharing for split in splits}
 
     def after_loading(self) -> "Habits":
         """Return the habits that still apply to targets which the loader has yielded."""

@@ -46,9 +46,9 @@ def _wrapped(survey: Survey) -> Iterator[Flaw]:
 
 def _misread(survey: Survey) -> Iterator[Flaw]:
     habits = survey.config.habits
+    decoders = habits.decoders_by_split({sample.split for sample, _ in survey.masks})
     for sample, facts in survey.masks:
-        decoder = habits.decoder_for(sample.split)
-        kinds = decoder.misread if decoder else habits.misread_masks
+        kinds = {kind for one in decoders[sample.split] for kind in one.misread}.union(habits.misread_masks)
         if facts.palette and PALETTE in kinds:
             yield Flaw(
                 sample.label, "has a palette, and the trainer's loader reads colors instead of indices"

@@ -1,6 +1,6 @@
 """Finds the files of a type that the trainer's decoder cannot read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from labelguard._model.flaws import Flaw
 from labelguard._model.shapes import UNNAMED_AXES, VOLUMES
@@ -13,8 +13,8 @@ def undecodable_files(survey: Survey) -> Iterator[Flaw]:
     if not habits.decoders:
         return
     splits = {sample.split for sample, _ in survey.masks}
-    of_masks = {split: habits.decoder_for(split) for split in splits}
-    of_images = {split: habits.decoder_for(split, of_images=True) for split in splits}
+    of_masks = habits.decoders_by_split(splits)
+    of_images = habits.decoders_by_split(splits, of_images=True)
     for sample, facts in survey.masks:
         if reason := _refusal(of_masks[sample.split], facts.file_type, facts.file_type == "TIFF"):
             yield Flaw(sample.label, reason, offenders=("file type",))
@@ -24,9 +24,11 @@ def undecodable_files(survey: Survey) -> Iterator[Flaw]:
                 yield Flaw(image, reason, offenders=("file type",))
 
 
-def _refusal(decoder: Decoder | None, file_type: str, is_tiff: bool) -> str | None:
-    if decoder and decoder.only_tiff and not is_tiff:
-        return f"is no TIFF file, and the trainer reads it with {decoder.library}"
-    if decoder and file_type in (*UNNAMED_AXES, *VOLUMES):
-        return f"is a {file_type} file, which the trainer cannot read with {decoder.library}: save it as PNG"
+def _refusal(decoders: Iterable[Decoder], file_type: str, is_tiff: bool) -> str | None:
+    for decoder in decoders:
+        library = decoder.library
+        if decoder.only_tiff and not is_tiff:
+            return f"is no TIFF file, and the trainer reads it with {library}"
+        if file_type in (*UNNAMED_AXES, *VOLUMES):
+            return f"is a {file_type} file, which the trainer cannot read with {library}: save it as PNG"
     return None

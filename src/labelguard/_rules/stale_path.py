@@ -7,8 +7,8 @@ RULE = Rule(
     summary="A path in a trainer's file that works only from elsewhere, or a test split that is not there.",
     why=(
         "The scan looks for the data in more places than the trainer does, which stops if it is run from "
-        "here. That is an error for `train` and `val`. Without its test split, training runs and "
-        "testing fails."
+        "here. That is an error for `train` and `val`, unless `path` or the split may be written for another "
+        "machine. Without its test split, training runs and testing fails."
     ),
     example="`path: /content/dataset` is left over from a notebook.",
     remedy=(

@@ -62,7 +62,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     root = home
     if "path" in nodes:
         root = _base(store, file, nodes["path"], splits) or home
-        flaws += _stale_base(store, file, nodes["path"], root, splits)
+        flaws += _stale_base(store, file, nodes["path"], root)
     masks, notes = _masks_folder(store, root, nodes)
     habits = _HABITS
     if masks is not None:
@@ -350,18 +350,15 @@ def _base(store: Store, file: str, node: Node, splits: Sequence[Split]) -> str |
     spelled = scalars.path(node, "path")
     places = (beside(store, file, spelled), store.resolve(spelled), store.resolve(join("datasets", spelled)))
     folders = [place for place in places if store.kind(place) == "folder"]
+    relative = [split.source for split in splits if not is_absolute(split.source)]
 
     def holds_a_split(folder: str) -> bool:
-        return any(store.kind(store.resolve(join(folder, split.source))) for split in _relative(splits))
+        return any(store.kind(store.resolve(join(folder, source))) for source in relative)
 
     return max(folders, key=holds_a_split, default=None)
 
 
-def _relative(splits: Sequence[Split]) -> list[Split]:
-    return [split for split in splits if not is_absolute(split.source)]
-
-
-def _stale_base(store: Store, file: str, node: Node, root: str, splits: Sequence[Split]) -> Iterator[Flaw]:
+def _stale_base(store: Store, file: str, node: Node, root: str) -> Iterator[Flaw]:
     """Yield a flaw if `path` does not lead the trainer to `root`, where the scan reads the data."""
     # The trainer reads a copy of these, and nobody knows where that will lie.
     if "://" in file or store.is_archived(file):
@@ -380,6 +377,4 @@ def _stale_base(store: Store, file: str, node: Node, root: str, splits: Sequence
     else:
         problem = "which Ultralytics takes from the working directory"
     message = f"has `path: {spelled}`, {problem}. The data was read from {root}"
-    may_be_found = trainers is None and absolute_path(root).endswith(f"/{posixpath.normpath(spelled)}")
-    is_needed = any(split.name not in _HABITS.optional_splits for split in _relative(splits))
-    yield Flaw(file, message, node.line, "stale-path", (spelled,), is_fatal=is_needed and not may_be_found)
+    yield Flaw(file, message, node.line, "stale-path", (spelled,))
