@@ -167,7 +167,9 @@ def test_figures_beside_masks_without_images():
     assert check() == ([], 8, 0)
 
 
-@pytest.mark.parametrize("lost", ["docs/images/{n}.png", "more_images/{n}.png", "other/images/{word}.png"])
+@pytest.mark.parametrize(
+    "lost", ["other/images/{n}.png", "set/images/more/{word}.png", "set/val/images/{word}.png"]
+)
 def test_images_that_lost_their_masks_are_no_figures(lost):
     build(["set/images/{n}.png"], {"set/masks/{n}.png": disc})
     build([lost], {}, 4, start=20)

@@ -31,16 +31,26 @@ _OTHERS = _PREDICTIONS | _words(
 )
 # These set a series aside only beside another that does not have them.
 _ORIGINAL = _words("ori orig origin original originals")
-_DERIVED = _ORIGINAL | _words(
-    "old backup bak copy result results output outputs out runs predict predicted inference show view render "
-    "rendered blend color colour colored edge edges boundary boundaries contour contours skeleton weight "
-    "weights"
+_OUTPUTS = _PREDICTIONS | _words(
+    "result results output outputs out runs predict predicted inference infer submission logs checkpoints"
 )
+_DERIVED = (
+    _ORIGINAL
+    | _OUTPUTS
+    | _words(
+        "old backup bak copy show view render rendered blend color colour colored edge edges boundary "
+        "boundaries contour contours skeleton weight weights"
+    )
+)
+_RESOLUTIONS = _words("raw full large big small tiny mini hr lr hires lowres scaled")
 _CORRECTED = _words(
     "corrected correct correction corrections fixed fix revised reviewed refined edited updated cleaned "
     "clean relabeled relabelled redrawn improved verified new final v"
 )
-_DOCUMENTS = _words("readme doc docs documentation fig figs figure figures screenshot screenshots assets")
+_SHOWN = _words(
+    "readme doc docs documentation fig figs figure figures screenshot screenshots assets demo demos example "
+    "examples sample samples static uploads"
+)
 _ALTERED = _words("flip flipped hflip vflip rot rotate rotated aug augmented crop cropped copy resized")
 _FILLERS = _words("dir png jpg jpeg tif ground set class map maps")
 _ROLE_WORDS = _LABELS | _VAGUE_LABELS | _IMAGES | _COLORED | _OTHERS | _FILLERS
@@ -133,9 +143,14 @@ def is_correction(word: str) -> bool:
     return word in _CORRECTED
 
 
-def is_for_documents(word: str) -> bool:
-    """True for a word that marks a folder of figures."""
-    return word in _DOCUMENTS
+def is_for_show(word: str) -> bool:
+    """True for a word that marks a folder of figures, of examples or of a program's output."""
+    return word in _SHOWN or word in _OUTPUTS
+
+
+def is_a_resolution(word: str) -> bool:
+    """True for a word that marks pictures as another size of others."""
+    return word in _RESOLUTIONS
 
 
 def is_altered(word: str) -> bool:

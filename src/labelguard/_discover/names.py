@@ -33,6 +33,7 @@ _SAME_DIGITS = str.maketrans("123456789", "0" * 9)
 _JUNK_NAMES = (".DS_Store", "Thumbs.db", "thumbs.db", "desktop.ini")
 _GAP = r"[_\-. ]+"
 _NUMBER = re.compile(r"\d+")
+_LAST_NUMBER = re.compile(r"[_\-. (]*\d+\)?$")
 _WORD = re.compile(r"[^\W\d_]+")
 # These two leave out a number's leading zeros.
 _BARE_NUMBER = re.compile(r"0*(\d+)")
@@ -40,6 +41,30 @@ _WORD_OR_NUMBER = re.compile(r"(?:0+(?=\d))?([^\W\d_]+|\d+)")
 _LABEL_SUFFIXES = f"{_LABEL_WORDS}|l|m|p|color"
 _ANY_PREFIXES = f"{_LABEL_WORDS}|{_IMAGE_WORDS}"
 _ANY_SUFFIXES = f"{_ANY_PREFIXES}|{_MODALITIES}|jpe?g|png|tiff?"
+# The endings under which well-known datasets keep several renderings of each label, the best first.
+ID_RENDERINGS = (
+    "labeltrainids",
+    "labellevel3ids",
+    "labelids",
+    "labelcstrainids",
+    "labelcsids",
+    "labellevel4ids",
+    "labellevel2ids",
+    "labellevel1ids",
+)
+COLOR_RENDERINGS = ("color", "colour", "labelcolors")
+_OTHER_RENDERINGS = (
+    "instanceids",
+    "instancetrainids",
+    "instancelevel3ids",
+    "panoptic",
+    "vis",
+    "viz",
+    "overlay",
+)
+_RENDERING = re.compile(
+    rf"_({'|'.join(ID_RENDERINGS + COLOR_RENDERINGS + _OTHER_RENDERINGS)})\.\w+$", re.IGNORECASE
+)
 
 
 @cache
@@ -94,6 +119,11 @@ def without_label_suffix(stem: str) -> str:
     return _suffix_pattern(_LABEL_SUFFIXES).sub("", stem)
 
 
+def without_number(stem: str) -> str:
+    """Return the stem without a number at its end, as in `a_mask_2` and `a_mask (2)`."""
+    return _LAST_NUMBER.sub("", stem)
+
+
 def marks_a_label(stem: str) -> bool:
     """True if the stem starts or ends with a word such as `mask`."""
     return bool(_suffix_pattern(_LABEL_WORDS).search(stem) or _prefix_pattern(_LABEL_WORDS).match(stem))
@@ -108,6 +138,16 @@ def core(stem: str) -> str:
     """Return the stem without any affix: `img_07` and `07_mask` share the core `07`."""
     without_suffixes = _suffix_pattern(_ANY_SUFFIXES).sub("", stem)
     return _prefix_pattern(_ANY_PREFIXES).sub("", without_suffixes)
+
+
+def rendering_of(name: str) -> str:
+    """Return the rendering that a file's name ends with, such as `labelids`, or "" for a plain name."""
+    if "_" not in name:
+        return ""
+    match = _RENDERING.search(name)
+    if not match:
+        return ""
+    return match[1].lower()
 
 
 def is_junk(name: str) -> bool:

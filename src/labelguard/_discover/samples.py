@@ -1,4 +1,4 @@
-"""Turns a pairing into samples, and settles what their missing labels mean."""
+"""Turns a layout into samples, and settles what their missing labels mean."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,12 +7,15 @@ from dataclasses import replace
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.wording import listed
-from labelguard._discover.names import VOLUME_EXTENSIONS, split_extension, stem_of
-from labelguard._discover.pairing import Pairing
+from labelguard._discover.folders import split_of
+from labelguard._discover.names import split_extension, stem_of
+from labelguard._discover.pairing.layout import Layout
+from labelguard._discover.pairing.series import Entry
 from labelguard._discover.tree import Tree
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, MissingLabel, Sample
 from labelguard._model.flaws import Flaw
+from labelguard._storage import join
 
 
 def ambiguous_pair(path: str, partners: Sequence[str], kind: str) -> Flaw:
@@ -36,56 +39,46 @@ def excused(sample: Sample) -> Sample:
     return replace_fields(sample, missing_label=MissingLabel.ALLOWED)
 
 
-def assemble(pairing: Pairing, tree: Tree, config: Config) -> Dataset:
-    """Return the samples of a pairing, with a flaw for each file that has several partners."""
-    root, prefix = tree.root, tree.prefix
-    has_images = bool(pairing.images)
+def assemble(layout: Layout, tree: Tree, config: Config) -> Dataset:
+    """Return the samples of a layout, with a flaw for each file that has several partners."""
+    root, has_images = tree.root, bool(layout.images)
+    folders = layout.label_files.keys() | layout.image_files.keys()
+    starts = {folder: join(tree.shown(folder), "x")[:-1] for folder in folders}
+    splits = {folder: split_of(folder, config.unlabeled_splits) for folder in folders}
+
+    def shown(entry: Entry) -> str:
+        return starts[entry.folder] + entry.name
+
+    def split(entry: Entry) -> str | None:
+        return layout.captures.get(entry.path, {}).get("split", splits[entry.folder])
+
     samples, flaws = [], []
-    owners: dict[str, str] = {}
-    rivals: dict[str, list[str]] = defaultdict(list)
-    for member, partners in zip(pairing.labels, pairing.partners):
-        path = prefix + member.path
+    owners: dict[Entry, str] = {}
+    rivals: dict[Entry, list[str]] = defaultdict(list)
+    for label in layout.labels:
+        path = starts[label.folder] + label.name
+        partners = layout.partners.get(label, ())
         # This loop runs for every label, and nearly all have one image.
         if len(partners) == 1:
-            images: tuple[str, ...] = (prefix + partners[0],)
+            images: tuple[str, ...] = (starts[partners[0].folder] + partners[0].name,)
         else:
-            images = tuple(prefix + partner for partner in partners)
-            is_one_sample = member.path in pairing.with_bands
-            if images and not is_one_sample and not _are_channels(images, pairing.by_channel):
+            images = tuple(map(shown, partners))
+            if images and label not in layout.with_bands:
                 flaws.append(ambiguous_pair(path, images, "images"))
-        samples.append(Sample(path, root, images, member.split, has_images and not images))
+        its_split = split(label) if layout.captures else splits[label.folder]
+        samples.append(Sample(path, root, images, its_split, has_images and not images))
         for partner in partners:
             if owners.setdefault(partner, path) is not path:
                 rivals[partner].append(path)
-    for image, others in rivals.items():
-        flaws.append(ambiguous_pair(prefix + image, [owners[image], *others], "labels"))
-    for label, example in pairing.lacking.items():
-        message = f"lacks one of its images: the other labels have one such as {prefix + example}"
-        flaws.append(Flaw(prefix + label, message, rule="missing-file"))
-    lone = [
-        lone_image(prefix + image.path, root, image.split, config)
-        for image in pairing.images
-        if image.path not in owners
-    ]
-    if pairing.by_channel:
-        lone = _once_for_each_case(lone)
-    return Dataset(samples + lone, flaws)
-
-
-def _are_channels(images: tuple[str, ...], numbered: bool) -> bool:
-    """True for the scans of one case, such as `a_t1` and `a_flair`; false for one image saved twice."""
-    stems, extensions = zip(*(split_extension(image.rpartition("/")[2]) for image in images))
-    return len(set(stems)) == len(images) and (numbered or VOLUME_EXTENSIONS.issuperset(extensions))
-
-
-def _once_for_each_case(lone: Sequence[Sample]) -> list[Sample]:
-    """Excuse all but the first channel of a case, so that its missing label is one finding."""
-    firsts: dict[str, Sample] = {}
-    samples = []
-    for sample in lone:
-        first = firsts.setdefault(sample.path.rpartition("_")[0], sample)
-        samples.append(sample if sample is first else excused(sample))
-    return samples
+    flaws += [ambiguous_pair(shown(image), [owners[image], *rivals[image]], "labels") for image in rivals]
+    for label, example in layout.lacking.items():
+        message = f"lacks one of its images: the other labels have one such as {shown(example)}"
+        flaws.append(Flaw(shown(label), message, rule="missing-file"))
+    for image in layout.images if len(owners) < len(layout.images) else ():
+        if image not in owners:
+            sample = lone_image(shown(image), root, split(image), config)
+            samples.append(excused(sample) if image in layout.further_bands else sample)
+    return Dataset(samples, flaws)
 
 
 def with_backgrounds(dataset: Dataset) -> Dataset:

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import did_you_mean, listed
-from labelguard._discover.folders import split_of
 from labelguard._discover.names import split_extension
-from labelguard._discover.pairing import Member
 from labelguard._discover.patterns import compile_pattern, is_pattern
 from labelguard._discover.tree import Files, Tree, is_under, paths_of
 from labelguard._model.config import Config
@@ -36,24 +34,13 @@ class Selection:
             raise ScanError(self.error)
         return self
 
+    @property
+    def names_files(self) -> bool:
+        """True if the setting names the very files, and not their folders."""
+        return self.folder is None and not self.of_folders
+
     def capture_names(self) -> set[str]:
         return set(next(iter(self.captures.values()), ()))
-
-    def members(self, config: Config, names: list[str]) -> list[Member]:
-        """Return the files for pairing: keyed by these captures or, without any, by folder and stem."""
-        found = []
-        for folder, files in self.files.items():
-            split = split_of(folder, config.unlabeled_splits)
-            below = folder.removeprefix(self.folder or "").lstrip("/")
-            for name in files:
-                path = join(folder, name)
-                captured = self.captures.get(path, {})
-                its_split = captured.get("split", split)
-                if names:
-                    found.append(Member(path, None, "/".join(captured[n] for n in names), its_split))
-                else:
-                    found.append(Member(path, below, split_extension(name)[0], its_split))
-        return found
 
 
 def select(key: str, config: Config, tree: Tree, candidates: Files) -> Selection | None:
@@ -83,6 +70,11 @@ def select(key: str, config: Config, tree: Tree, candidates: Files) -> Selection
     if folders and not hint:
         hint = f" There are files in: {listed(folders)}."
     return Selection({}, error=f"`{key}: {spelled}` matches no {key} under {tree.root}.{hint}")
+
+
+def select_own(key: str, config: Config, tree: Tree, candidates: Files) -> Selection | None:
+    """Return what the setting `key` names, unless a preset has set it, which only states a preference."""
+    return None if key in config.preferences else select(key, config, tree, candidates)
 
 
 def _other_extensions(forms: list[str], candidates: Files) -> str:

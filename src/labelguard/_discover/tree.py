@@ -4,6 +4,7 @@ import posixpath
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -130,6 +131,12 @@ class Tree:
     @cached_property
     def _mixed_extensions(self) -> Files:
         return {}
+
+    def unread(self) -> "Tree":
+        """Return the tree with no way to look into its files, so that only their names count."""
+        blind = copy(self)
+        blind.measure = _measure_nothing
+        return blind
 
     def with_excluded(self) -> "Tree":
         """Return the tree as it would be without `exclude`."""

@@ -6,12 +6,14 @@ from dataclasses import replace
 from msgspec import Struct
 
 from labelguard._base.errors import ScanError
-from labelguard._discover.names import split_extension
+from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
 from labelguard._discover.tree import Files, Tree, count, subtract
 from labelguard._formats import module_of
 from labelguard._formats.claims import NO_CLAIM, Claim, Strength, are_photos
 from labelguard._model.config import Config
 from labelguard._model.label_formats import LABEL_FORMATS, MASKS, LabelFormat
+
+_EXAMPLE_RATIO = 4
 
 Claims = dict[LabelFormat, Claim]
 
@@ -27,7 +29,7 @@ class Winner(Struct, frozen=True):
 def choose(tree: Tree, config: Config) -> Winner:
     """Return the format that the user has set or, without one, that with the strongest claim."""
     if config.label_format is None:
-        return _strongest(tree, _gather(tree, config, LABEL_FORMATS.values()))
+        return _among_all(tree, config)
     wanted = config.traits
     claims = _gather(tree, config, [wanted])
     # Other formats may take doubtful files, explain why there are none, or deserve a note.
@@ -39,6 +41,19 @@ def choose(tree: Tree, config: Config) -> Winner:
     if "label_format" in config.preferences and not claims[wanted].files and substitutes:
         return _strongest(tree, substitutes)
     return _winner(wanted, claims)
+
+
+def _among_all(tree: Tree, config: Config) -> Winner:
+    """Return the strongest claim. Pictures are opened only if they could be the dataset's masks."""
+    objects = _claims(tree, config, [one for one in LABEL_FORMATS.values() if one is not MASKS])
+    rasters = tree.having(SAMPLE_EXTENSIONS)
+    enough = Strength.SOURCE if are_photos(rasters) else Strength.RECOGNIZED
+    sizes = [count(claim.samples) for claim in objects.values() if claim.strength >= enough]
+    if sizes and _EXAMPLE_RATIO * max(sizes) > count(rasters):
+        by_names = _claims(tree.unread(), config, [MASKS])
+        if by_names[MASKS].strength < enough:
+            return _strongest(tree, _settle_doubts(by_names | objects))
+    return _strongest(tree, _settle_doubts(_claims(tree, config, [MASKS]) | objects))
 
 
 def formats_of_files(tree: Tree, config: Config) -> set[LabelFormat]:
@@ -56,13 +71,17 @@ def formats_of_files(tree: Tree, config: Config) -> set[LabelFormat]:
 
 
 def _gather(tree: Tree, config: Config, formats: Iterable[LabelFormat]) -> Claims:
+    return _settle_doubts(_claims(tree, config, formats))
+
+
+def _claims(tree: Tree, config: Config, formats: Iterable[LabelFormat]) -> Claims:
     """Return each format's claim. A format's module is imported only if files of its extensions are there."""
     claims = {}
     for label_format in formats:
         is_set = label_format.name == config.label_format
         if is_set or not label_format.extensions or tree.has_any(label_format.extensions):
             claims[label_format] = module_of(label_format).claim(tree, config)
-    return _settle_doubts(claims)
+    return claims
 
 
 def _settle_doubts(claims: Claims) -> Claims:
@@ -102,9 +121,21 @@ def _stems(files: Files, anywhere: bool) -> set[tuple[str, str]]:
     }
 
 
+def _is_example(claim: Claim, claims: Iterable[Claim]) -> bool:
+    """True for a few samples beside a much larger dataset of other samples."""
+    size = count(claim.samples)
+    for other in claims:
+        if other.strength >= Strength.SOURCE and count(other.samples) >= _EXAMPLE_RATIO * size > 0:
+            shared = _stems(claim.samples, anywhere=True) & _stems(other.samples, anywhere=True)
+            if 2 * len(shared) <= size:
+                return True
+    return False
+
+
 def _strongest(tree: Tree, claims: Claims) -> Winner:
-    top = max(claim.strength for claim in claims.values())
-    best = {label_format: claim for label_format, claim in claims.items() if claim.strength is top}
+    proper = {one: claim for one, claim in claims.items() if not _is_example(claim, claims.values())}
+    top = max(claim.strength for claim in proper.values())
+    best = {label_format: claim for label_format, claim in proper.items() if claim.strength is top}
     if len(best) > 1 and top is not Strength.NONE:
         lines = "\n".join(
             f"  label_format: {label_format.name}  # {claim.reason}: {count(claim.files):,}"

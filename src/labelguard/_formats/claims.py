@@ -38,6 +38,13 @@ class Claim:
     """Why they cannot be checked as things stand. It ends the scan if no other claim is stronger."""
     has_images: bool = True
     """False for pictures that pair with no others, and so may be images themselves."""
+    pictures: Files | None = None
+    """For labels of many images each, the pictures that lie where their images would."""
+
+    @property
+    def samples(self) -> Files:
+        """A file for each sample, as far as names tell."""
+        return self.files if self.pictures is None else self.pictures
 
 
 NO_CLAIM = Claim({}, Strength.NONE)

@@ -1,13 +1,15 @@
 """Finds COCO annotation files."""
 
+import posixpath
 import re
 
 from labelguard._base.text import decode_head
 from labelguard._discover.describe import describe
-from labelguard._discover.folders import split_in_name, split_of
+from labelguard._discover.folders import read_segment, split_in_name, split_of
+from labelguard._discover.names import PICTURE_EXTENSIONS
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Files, Tree, peek
-from labelguard._formats.claims import NO_CLAIM, Claim, Strength, claim_as_named, claim_of
+from labelguard._formats.claims import NO_CLAIM, Claim, Strength, claim_as_named
 from labelguard._formats.unsupported import PEEKED_BYTES
 from labelguard._formats.unsupported_kinds import kind_of
 from labelguard._model.config import Config
@@ -48,7 +50,26 @@ def claim(tree: Tree, config: Config) -> Claim:
             elif (usual or named or _USUAL_START.match(head)) and _may_be_coco(head):
                 found.setdefault(folder, []).append(name)
                 doubtful.setdefault(folder, []).append(name)
-    return claim_of(found, Strength.RECOGNIZED, _REASON, doubtful)
+    if not found:
+        return NO_CLAIM
+    return Claim(found, Strength.RECOGNIZED, _REASON, doubtful, pictures=_pictures_near(tree, found))
+
+
+def _pictures_near(tree: Tree, labels: Files) -> Files:
+    """Return the pictures beside the labels, and in the folders of images or splits around them."""
+    homes = {*labels, *map(posixpath.dirname, labels)}
+    near = {}
+    for folder, names in tree.having(PICTURE_EXTENSIONS).items():
+        above = folder
+        while above not in homes and _is_for_images(posixpath.basename(above)):
+            above = posixpath.dirname(above)
+        if above in homes:
+            near[folder] = names
+    return near
+
+
+def _is_for_images(name: str) -> bool:
+    return read_segment(name).role == "image" or read_segment(name).split is not None
 
 
 def _head(tree: Tree, folder: str, name: str) -> str:

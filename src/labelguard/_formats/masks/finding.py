@@ -1,6 +1,5 @@
 """Finds segmentation masks and their images."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from labelguard._base.errors import Ambiguity, ScanError
@@ -8,16 +7,17 @@ from labelguard._base.wording import listed
 from labelguard._discover.describe import describe, describe_left_out
 from labelguard._discover.folders import is_predicted, read_segment
 from labelguard._discover.lists import Lists, find_lists
-from labelguard._discover.names import SAMPLE_EXTENSIONS
+from labelguard._discover.names import PICTURE_EXTENSIONS, SAMPLE_EXTENSIONS
+from labelguard._discover.pairing.layout import Layout
 from labelguard._discover.samples import assemble
 from labelguard._discover.selection import select
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.trainer_paths import pair_as_the_trainer_does
-from labelguard._discover.tree import Files, Tree, count, subtract
+from labelguard._discover.tree import Files, Tree, subtract
 from labelguard._discover.unused_lists import notes_on_unused_lists
 from labelguard._formats.claims import Claim, Strength, are_photos
 from labelguard._formats.masks.name_files import with_name_files
-from labelguard._formats.masks.sorting import Sorting, sort_and_pair
+from labelguard._formats.masks.sorting import rasters_in, sort_and_pair
 from labelguard._formats.masks.voc_lists import excuse_detection_images
 from labelguard._formats.unsupported import refuse_images_of_unsupported, unsupported_beside
 from labelguard._model.config import Config
@@ -26,14 +26,13 @@ from labelguard._model.trainer import Trainer
 
 _REASON = "pictures or arrays"
 _MOST_IMAGES_PER_MASK = 10
-_FEWEST_SOURCES = 4
 
 
 @dataclass(frozen=True)
 class _MaskClaim(Claim):
     """Claiming masks takes pairing them, which `find` need not do again."""
 
-    sorting: Sorting = field(kw_only=True)
+    layout: Layout = field(kw_only=True)
 
 
 def _pairing_trainer(config: Config) -> Trainer | None:
@@ -51,52 +50,31 @@ def claim(tree: Tree, config: Config) -> Claim:
 
 
 def _claim_by_sorting(tree: Tree, config: Config) -> Claim:
-    sorting = sort_and_pair(tree, config)
-    if exported := _exported(sorting, tree, config):
-        return _MaskClaim(exported.labels, Strength.PLAUSIBLE, _REASON, sorting=exported)
-    doubtful: Files = {}
-    is_named = config.labels is not None and "labels" not in config.preferences
-    if not is_named and (not sorting.images or are_photos(sorting.labels)):
-        doubtful = sorting.labels
-    strength = _strength(sorting, config)
-    error = sorting.error if sorting.is_settled else None
-    return _MaskClaim(
-        sorting.labels, strength, _REASON, doubtful, error, bool(sorting.images), sorting=sorting
-    )
-
-
-def _exported(sorting: Sorting, tree: Tree, config: Config) -> Sorting | None:
-    """Return the masks that lie beside an annotation tool's files, if only their contents tell them.
-
-    Elsewhere the contents are looked at once masks have won.
-    """
-    if sorting.is_settled or sorting.images or sorting.error or are_photos(sorting.rasters):
-        return None
-    if count(tree.having(["json"])) < _FEWEST_SOURCES:
-        return None
     try:
-        weighed = _weighed(sorting, tree, config)
-    except Ambiguity:
-        return None
-    if not weighed.pairing.count():
-        return None
-    return replace(weighed, is_settled=True)
+        layout = sort_and_pair(tree, config)
+    except ScanError as error:
+        return Claim({}, Strength.NONE, error=str(error))
+    masks = layout.label_files
+    is_declared = config.labels is not None and "labels" not in config.preferences
+    doubtful = masks if not is_declared and (not layout.images or are_photos(masks)) else {}
+    strength = Strength.CONVINCING if is_declared and masks else _strength(layout)
+    return _MaskClaim(masks, strength, _REASON, doubtful, None, bool(layout.images), layout=layout)
 
 
-def _strength(sorting: Sorting, config: Config) -> Strength:
+def _strength(layout: Layout) -> Strength:
     """Beside other labels, pictures are images unless they pair like masks or lie in a folder for masks."""
-    if not sorting.labels:
+    if not layout.labels:
         return Strength.NONE
-    if sorting.error:
+    if layout.choices:
         return Strength.PLAUSIBLE
-    folder_names = {name for folder in sorting.labels for name in folder.split("/")}
-    if config.labels or any(read_segment(name).role == "label" for name in folder_names):
+    names = {name for folder in layout.label_files for name in folder.split("/")}
+    if any(read_segment(name).role == "label" for name in names):
         return Strength.CONVINCING
-    pairing, masks = sorting.pairing, count(sorting.labels)
-    lone_images = len(pairing.images) - len(set().union(*pairing.partners))
-    if 2 * pairing.count() > masks and lone_images <= _MOST_IMAGES_PER_MASK * masks:
+    masks = len(layout.labels)
+    pair_well = 2 * len(layout.partners) > masks and len(layout.images) <= _MOST_IMAGES_PER_MASK * masks
+    if pair_well and (layout.is_named or are_photos(layout.image_files)):
         return Strength.CONVINCING
-    return Strength.PLAUSIBLE if sorting.images else Strength.LAST_RESORT
+    return Strength.PLAUSIBLE if layout.partners else Strength.LAST_RESORT
 
 
 def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
@@ -106,30 +84,31 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
         claim = _claim_by_sorting(tree, config)
     if not isinstance(claim, _MaskClaim):
         return Dataset()
-    sorting = _weighed(claim.sorting, tree, config)
-    if sorting.error:
-        raise ScanError(sorting.error)
-    if sorting.remark:
-        return Dataset().with_notes([sorting.remark])
+    layout = claim.layout
+    if layout.choices:
+        raise Ambiguity(tree.root, layout.choices)
+    if not layout.labels:
+        return Dataset().with_notes(_notes_on_pictures(tree))
+    masks, images = layout.label_files, layout.image_files
     if config.labels is None:
-        _refuse_predictions(sorting.labels, tree)
-    dataset = assemble(sorting.pairing, tree, config)
+        _refuse_predictions(masks, tree)
+    dataset = assemble(layout, tree, config)
     if tree.excluded:
         dataset = _without_excluded_partners(dataset, tree, config)
     if config.lists:
         dataset = _with_lists(dataset, tree, config)
     else:
-        dataset = excuse_detection_images(dataset, sorting.labels, tree, config)
+        dataset = excuse_detection_images(dataset, masks, tree, config)
     dataset = dataset.with_notes(notes_on_unused_lists(tree, config))
-    left_out = describe_left_out(subtract(sorting.rasters, sorting.labels, sorting.images), tree)
-    for place in describe(unsupported_beside(sorting.labels, tree), tree):
+    left_out = describe_left_out(subtract(rasters_in(tree), masks, images), tree)
+    for place in describe(unsupported_beside(masks, tree), tree):
         left_out.append(f"{place}, which are not supported")
     dataset = dataset.described(
-        labels=describe(sorting.labels, tree), images=describe(sorting.images, tree), left_out=left_out
+        labels=describe(masks, tree), images=describe(images, tree), left_out=left_out
     )
     dataset = with_name_files(_with_trainer(dataset, tree, config), tree, config)
     if config.labels is None and dataset.labeled and not dataset.description.images:
-        refuse_images_of_unsupported(tree, sorting.labels)
+        refuse_images_of_unsupported(tree, masks)
     return dataset
 
 
@@ -142,13 +121,9 @@ def _refuse_predictions(masks: Files, tree: Tree) -> None:
         )
 
 
-def _weighed(sorting: Sorting, tree: Tree, config: Config) -> Sorting:
-    """Return the sorting by names if that leaves no doubt, and else the one by evidence."""
-    if sorting.is_settled:
-        return sorting
-    from labelguard._formats.masks.evidence import by_evidence
-
-    return by_evidence(sorting, tree, config)
+def _notes_on_pictures(tree: Tree) -> list[str]:
+    places = describe(tree.having(PICTURE_EXTENSIONS), tree)
+    return [f"{listed(places, 3)} look like photographs, or pair with no image"] if places else []
 
 
 def _with_lists(dataset: Dataset, tree: Tree, config: Config) -> Dataset:
@@ -180,15 +155,9 @@ def _without_excluded_partners(dataset: Dataset, tree: Tree, config: Config) -> 
     """
     if all(sample.label and sample.images for sample in dataset.samples):
         return dataset
-    whole = tree.with_excluded()
-    sorting = sort_and_pair(whole, config)
-    # To exclude one of two sets of masks is a way to choose the other.
-    with suppress(Ambiguity):
-        sorting = _weighed(sorting, whole, config)
-    pairing = sorting.pairing
-    paired: set[str] = set()
-    for label, images in zip(pairing.labels, pairing.partners):
-        if images:
-            paired.update(map(tree.shown, (label.path, *images)))
+    layout = sort_and_pair(tree.with_excluded(), config)
+    paired = {
+        tree.shown(entry.path) for label, images in layout.partners.items() for entry in (label, *images)
+    }
     kept = [s for s in dataset.samples if (s.label and s.images) or s.path not in paired]
     return replace(dataset, samples=kept)

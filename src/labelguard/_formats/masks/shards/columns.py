@@ -7,7 +7,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from labelguard._discover.folders import Role, read_segment
-from labelguard._discover.series import spread
+from labelguard._discover.pairing.series import spread
 from labelguard._discover.tree import Tree
 from labelguard._model.config import Config
 from labelguard._model.facts import LookFacts

@@ -6,12 +6,11 @@ from itertools import chain
 from os.path import commonprefix
 from string import digits
 
+from labelguard._discover.pairing.matching import LabelSet
+from labelguard._discover.pairing.rivals import are_rivals
+from labelguard._discover.pairing.series import Series, files_of
 from labelguard._discover.selection import matching
-from labelguard._discover.series import Series, files_of
 from labelguard._discover.tree import Files, count
-from labelguard._formats.masks.evidence.kin import difference
-from labelguard._formats.masks.evidence.matching import MaskSet
-from labelguard._formats.masks.evidence.rivals import are_rivals
 from labelguard._storage import join
 
 _MOST_OFFERS = 8
@@ -20,22 +19,22 @@ _UNSPELLABLE = re.compile("[{},]")
 _PATTERN_SIGNS = frozenset("{},*?")
 
 
-def readings(sets: Sequence[MaskSet]) -> list[list[MaskSet]]:
+def readings(sets: Sequence[LabelSet]) -> list[list[LabelSet]]:
     """Return each way to choose among the rivals. Each has masks for every split and part."""
-    in_order = sorted(sets, key=lambda one: (-len(one.masks), one.masks.series.entries[0].path))
-    found: list[list[MaskSet]] = []
+    in_order = sorted(sets, key=lambda one: (-len(one.labels), one.labels.series.entries[0].path))
+    found: list[list[LabelSet]] = []
     for first in in_order:
         is_contested = any(are_rivals(first, other) for other in sets if other is not first)
         if is_contested and not any(first in reading for reading in found):
             found.append(_completed(first, in_order))
-    found.sort(key=lambda reading: -sum(len(one.masks) for one in reading))
+    found.sort(key=lambda reading: -sum(len(one.labels) for one in reading))
     return found[:_MOST_OFFERS]
 
 
-def _completed(first: MaskSet, sets: Sequence[MaskSet]) -> list[MaskSet]:
+def _completed(first: LabelSet, sets: Sequence[LabelSet]) -> list[LabelSet]:
     """Return the set, and for all other images the sets that are named most like it."""
     reading = [first]
-    for one in sorted(sets, key=lambda one: difference(one.masks, first.masks)):
+    for one in sorted(sets, key=lambda one: len(one.labels.marks ^ first.labels.marks)):
         if one is not first and not any(are_rivals(one, other) for other in reading):
             reading.append(one)
     return reading
@@ -43,15 +42,19 @@ def _completed(first: MaskSet, sets: Sequence[MaskSet]) -> list[MaskSet]:
 
 def offer(series: list[Series], rasters: Files) -> dict[str, int]:
     """Return the simplest pattern that matches these files and no others, with their number."""
-    files = files_of(series)
+    files = _files_of(series)
     for pattern in chain(_patterns(series), _joined_patterns(series, rasters)):
         if matching(pattern, rasters).files == files:
             return {pattern: count(files)}
     return {}
 
 
+def _files_of(series: list[Series]) -> Files:
+    return files_of(entry for one in series for entry in one.entries)
+
+
 def _patterns(series: list[Series]) -> Iterator[str]:
-    for folder in _folder_patterns(list(files_of(series))):
+    for folder in _folder_patterns(list(_files_of(series))):
         for names in _name_patterns(series):
             if pattern := join(folder, names).rstrip("/"):
                 yield pattern
@@ -67,7 +70,7 @@ def _joined_patterns(series: list[Series], rasters: Files) -> Iterator[str]:
 
 def _plain_patterns(series: Series, rasters: Files) -> list[str]:
     """Return patterns of files, without braces, that together match the series."""
-    files = files_of([series])
+    files = files_of(series.entries)
     stems = _wildcard(sorted({entry.stem for entry in series.entries}))
     endings = sorted({entry.name[len(entry.stem) :] for entry in series.entries})
     start, star, end = stems.partition("*")

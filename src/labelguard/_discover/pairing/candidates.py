@@ -1,5 +1,6 @@
 """What a series' names hint at, and what a few of its files hold."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,27 +10,33 @@ from labelguard._discover.folders import (
     Folder,
     Role,
     is_derived,
-    is_for_documents,
+    is_for_show,
     is_original,
+    read_folders,
     read_segment,
     split_in_name,
     split_of,
     telling_words,
     without_splits,
 )
-from labelguard._discover.links import Link
-from labelguard._discover.names import marks_a_label, marks_an_image
-from labelguard._discover.series import MOST_KINDS, Entry, Series, spread
-from labelguard._discover.tree import Tree
+from labelguard._discover.names import PHOTO_EXTENSIONS, core, marks_a_label, marks_an_image, shape_of
+from labelguard._discover.pairing.links import Link
+from labelguard._discover.pairing.places import places_of
+from labelguard._discover.pairing.series import MOST_KINDS, Entry, Series, folders_as_series, kinds_in, spread
+from labelguard._discover.selection import Selection
+from labelguard._discover.tree import Files, Tree, subtract
 from labelguard._model.config import Config
 from labelguard._model.facts import Facts, ImageFacts, LookFacts
 from labelguard._model.request import Request
 from labelguard._model.shapes import fits, squeezed
 
+_SIDES: tuple[Role, Role] = ("label", "image")
 _HEADER = Request("image")
 # Figures are at most so many files, and a dataset has so many times more.
 _FIGURE_FILES = 2
 _FIGURE_RATIO = 10
+_FILES_LOOKED_AT = 3
+_NAMES_COMPARED = 200
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,6 @@ class Sampler:
 
     tree: Tree
     config: Config
-    files_per_series: int
 
     def looks(self, entries: Sequence[Entry]) -> list[Facts]:
         config = self.config
@@ -57,16 +63,16 @@ class Sampler:
         return self.tree.measure([self.tree.shown(entry.path) for entry in entries], request)
 
     def sizes_agree(self, link: Link) -> bool:
-        """True if most of a few labels have the size of their image."""
-        labels = spread(list(link.pairs), self.files_per_series)
+        """True unless most of a few labels differ in size from their image. Damage tells nothing."""
+        labels = spread(list(link.pairs), _FILES_LOOKED_AT)
         images = [link.pairs[label][0] for label in labels]
-        agreeing = sum(map(_same_size, self.headers(labels), self.headers(images)))
+        agreeing = sum(map(_may_have_one_size, self.headers(labels), self.headers(images)))
         return 2 * agreeing > len(labels)
 
 
-def _same_size(label: Facts, image: Facts) -> bool:
+def _may_have_one_size(label: Facts, image: Facts) -> bool:
     if not isinstance(label, ImageFacts) or not isinstance(image, ImageFacts):
-        return False
+        return True
     # Either may have an axis of channels, and a turned photo has its sides exchanged.
     return (
         fits(label.shape, label.file_type, image.shape, image.file_type)
@@ -82,18 +88,28 @@ class Candidate:
     series: Series
     folder: Folder
     sampler: Sampler
+    group: tuple[str, ...] = ()
+    """Equal for labels and images whose folders differ only in the names that give their roles."""
     declared: Role | None = None
     """The role that the config gives it."""
     siblings: list["Candidate"] = field(default_factory=list)
     """The other series in its folders."""
+    has_named_partner: bool = False
+    """Its group has both a folder that is named for labels and one that is named for images."""
 
     def __len__(self) -> int:
         return len(self.series)
 
     @cached_property
     def split(self) -> str | None:
-        path = self.folder.path
+        path = self.series.entries[0].folder
         return split_of(path, self.sampler.config.unlabeled_splits) or split_in_name(path.rpartition("/")[2])
+
+    @cached_property
+    def home(self) -> tuple[str, ...]:
+        """Its folders down to the one that gives its role, without splits and numbers."""
+        names = self.series.template[: self.folder.depth or None]
+        return tuple(filter(None, (shape_of(without_splits(name)).strip("# ") for name in names)))
 
     @cached_property
     def affixes(self) -> list[str]:
@@ -131,6 +147,15 @@ class Candidate:
         """Those words, and the ones in its affixes."""
         return self.folder_words.union(*map(telling_words, self.affixes))
 
+    @cached_property
+    def marks(self) -> frozenset[tuple[str, str]]:
+        """The words of its folders and of its usual affixes other than splits, and its extension."""
+        series = self.series
+        affixes = " ".join([*series.prefixes[-1:], *series.suffixes[-1:]])
+        marks = {("folder", word) for name in series.template for word in without_splits(name).split()}
+        marks.update(("name", word) for word in without_splits(affixes).split())
+        return frozenset({*marks, ("extension", series.extension)})
+
     def is_derived(self, beside: "Candidate", *, as_images: bool = False) -> bool:
         """True if a name that `beside` does not share says that it was made from other files."""
         if self.folder.role == "label" and self.folder.second_choice != beside.folder.second_choice:
@@ -142,46 +167,106 @@ class Candidate:
         segments = map(read_segment, names)
         return any(map(is_derived, names)) or any(s.role == "other" or s.second_choice for s in segments)
 
-    def is_among_documents(self, samples: Sequence["Candidate"]) -> bool:
-        """True if its folders have a word such as `readme` or `docs`, which those of the samples do not."""
-        own_words = self.folder_words.difference(*(other.folder_words for other in samples))
-        return any(map(is_for_documents, own_words))
+    def is_on_show(self, samples: Sequence["Candidate"]) -> bool:
+        """True if its folders have a word such as `docs`, `demo` or `results` that the samples lack."""
+        marks = set(filter(is_for_show, self.folder_words))
+        return bool(marks and marks.difference(*(other.folder_words for other in samples)))
 
-    def may_be_a_figure(self, dataset_size: int) -> bool:
+    def is_few(self, dataset_size: int) -> bool:
         """True for a file or two, in no place for labels, beside a dataset of so many samples."""
         if self.declared or self.folder.role == "label" or split_of(self.folder.path):
             return False
         return len(self) <= _FIGURE_FILES and _FIGURE_RATIO * len(self) <= dataset_size
 
     @cached_property
+    def name_shapes(self) -> list[str]:
+        return [shape_of(core(entry.stem)) for entry in spread(self.series.entries, _NAMES_COMPARED)]
+
+    def is_like_samples(self, samples: Sequence["Candidate"]) -> bool:
+        """True if most of its names differ from some of theirs in nothing but numbers."""
+        usual = {shape for other in samples for shape in other.name_shapes}
+        return 2 * sum(shape in usual for shape in self.name_shapes) > len(self.name_shapes)
+
+    @cached_property
     def roughness(self) -> float | None:
         """That of a typical file. None if none could be read."""
-        looks = self.sampler.looks(spread(self.series.entries, self.sampler.files_per_series))
+        looks = self.sampler.looks(spread(self.series.entries, _FILES_LOOKED_AT))
         known = [look.roughness for look in looks if isinstance(look, LookFacts)]
         if not known:
             return None
         return median_low(known)
 
     @property
-    def is_in_a_jumble(self) -> bool:
+    def is_unknown(self) -> bool:
+        """True if neither its names nor its contents say what it is."""
+        return self.hint != "label" and self.roughness is None
+
+    @property
+    def has_many_siblings(self) -> bool:
         """True if its folder holds more kinds of file than a sample can have."""
         return len(self.siblings) >= MOST_KINDS
 
     def is_plain(self, limit: float) -> bool:
-        """True if its files are known to be no rougher than the limit."""
-        return self.roughness is not None and self.roughness <= limit
+        """True if its files are no rougher than the limit. Where none can be read, their type decides."""
+        if self.roughness is None:
+            return self.series.extension not in PHOTO_EXTENSIONS
+        return self.roughness <= limit
 
     def is_rough(self, limit: float) -> bool:
-        return self.roughness is not None and self.roughness > limit
+        return not self.is_plain(limit)
 
     @cached_property
     def holds_vectors(self) -> bool:
         """True if its files are arrays of one axis, such as tags or features."""
         if self.series.extension not in ("npy", "mat"):
             return False
-        headers = self.sampler.headers(spread(self.series.entries, self.sampler.files_per_series))
+        headers = self.sampler.headers(spread(self.series.entries, _FILES_LOOKED_AT))
         return all(isinstance(header, ImageFacts) and _is_vector(header.shape) for header in headers)
 
 
 def _is_vector(shape: tuple[int, ...]) -> bool:
     return sum(length > 1 for length in squeezed(shape)) < 2
+
+
+def candidates_of(
+    files: Files,
+    labels: Selection | None,
+    images: Selection | None,
+    sampler: Sampler,
+    *,
+    by_kind: bool = True,
+) -> list[Candidate]:
+    """Return a candidate for each series. Without `by_kind`, a folder is one series."""
+    named = {role: one for role, one in zip(_SIDES, (labels, images)) if one}
+    parts: dict[Role | None, Files] = {role: one.files for role, one in named.items()}
+    parts[None] = subtract(files, *parts.values())
+    places = places_of(list(dict.fromkeys(folder for part in parts.values() for folder in part)))
+    folders = read_folders(list({"/".join(place.template): None for place in places.values()}))
+    has_label_folder = any(folder.role == "label" for folder in folders.values())
+
+    def may_be_mixed(series: Series) -> bool:
+        return not has_label_folder or not folders["/".join(series.template)].role
+
+    candidates = []
+    for role, part in parts.items():
+        all_series = folders_as_series(part, places)
+        for series in kinds_in(all_series, may_be_mixed) if by_kind else all_series:
+            folder = folders["/".join(series.template)]
+            group = folder.group
+            if role and labels and images and labels.folder and images.folder:
+                group = series.template[(named[role].folder or "").count("/") + 1 :]
+            candidates.append(Candidate(series, folder, sampler, group, role))
+    _introduce(candidates)
+    return candidates
+
+
+def _introduce(candidates: Sequence[Candidate]) -> None:
+    """Tell each series of those that lie in the same folders, and in the same group."""
+    by_template = defaultdict(list)
+    roles = defaultdict(set)
+    for one in candidates:
+        by_template[one.series.template].append(one)
+        roles[one.group].add(one.declared or one.folder.role)
+    for one in candidates:
+        one.siblings = [other for other in by_template[one.series.template] if other is not one]
+        one.has_named_partner = roles[one.group].issuperset(_SIDES)

@@ -5,25 +5,33 @@ therefore stays with its neighbors, where it becomes a finding.
 """
 
 import re
-import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 
 from labelguard._discover.folders import read_segment
 from labelguard._discover.names import (
+    core,
     leading_word_ends,
+    marks_a_label,
     normalized,
     numbers_in,
+    rendering_of,
     shape_of,
+    shared_extension,
     split_extension,
+    stems_of,
+    without_number,
+    without_numbering,
     word_starts,
 )
-from labelguard._discover.places import Place
+from labelguard._discover.pairing.places import Place
 from labelguard._discover.tree import Files
 
 # A sample has at most so many files in one folder, and an affix at most so many words.
@@ -36,13 +44,13 @@ _STRETCHES = 10
 _STRETCH = 48
 _NEARLY_ALL = 0.9
 _BAND_DIGITS = 2
-_SEPARATORS = "_-. "
+SEPARATORS = "_-. "
 _FIRST_WORD = re.compile(r"[^\W_]*")
 
 _Item = TypeVar("_Item")
 
 
-class Entry(Struct, frozen=True, gc=False):
+class Entry(Struct, frozen=True, eq=False, gc=False):
     """One file of a series."""
 
     folder: str
@@ -103,35 +111,84 @@ def spread(items: Sequence[_Item], most: int) -> list[_Item]:
     return [items[(2 * i + 1) * len(items) // (2 * most)] for i in range(most)]
 
 
-def files_of(series: Sequence[Series]) -> Files:
-    """Return the files of all the series, sorted."""
+def files_of(entries: Iterable[Entry]) -> Files:
+    """Return the entries' names by folder, sorted."""
     files: Files = defaultdict(list)
-    for one in series:
-        for entry in one.entries:
-            files[entry.folder].append(entry.name)
+    for folder, neighbors in groupby(entries, attrgetter("folder")):
+        files[folder] += [entry.name for entry in neighbors]
     return {folder: sorted(names) for folder, names in sorted(files.items())}
 
 
-def series_of(files: Files, places: Mapping[str, Place]) -> list[Series]:
-    """Return the series that the files make. Each file is in exactly one."""
+def entries_of(files: Files, case: tuple[str, ...] = ()) -> list[Entry]:
+    entries: list[Entry] = []
+    for folder, names in files.items():
+        if extension := shared_extension(names):
+            entries += [
+                Entry(folder, name, stem, extension, case) for name, stem in zip(names, stems_of(names))
+            ]
+        else:
+            entries += [Entry(folder, name, *split_extension(name), case) for name in names]
+    return entries
+
+
+def folders_as_series(files: Files, places: Mapping[str, Place]) -> list[Series]:
+    """Return one series for each folder, or for the same folder of all cases."""
     by_template: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
     for folder, names in files.items():
         template, case = places[folder]
-        entries = by_template[template]
-        for name in names:
-            stem, extension = split_extension(name)
-            entries.append(Entry(folder, name, stem, sys.intern(extension), case))
-    # In a single folder each name occurs once, and is not worth counting.
-    folders_by_name = Counter(name for names in files.values() if len(files) > 1 for name in names)
+        by_template[template] += entries_of({folder: names}, case)
+    return [Series(template, entries) for template, entries in by_template.items() if entries]
+
+
+def kinds_in(folders: Sequence[Series], may_be_mixed: Callable[[Series], bool]) -> list[Series]:
+    """Return a series for each kind of file. Each file is in exactly one.
+
+    Where `may_be_mixed`, a word such as `mask` sets a file apart however few have it.
+    """
+
+    @cache
+    def folders_by_name() -> Counter[str]:
+        return Counter(entry.name for one in folders for entry in one.entries)
+
     found = []
-    for template, entries in by_template.items():
-        kinds = [entries]
-        for separate in (_by_suffix, _by_prefix, _by_words):
+    for one in folders:
+        kinds = _by_label_word(one.entries) if may_be_mixed(one) else [one.entries]
+        for separate in (_by_rendering, _by_suffix, _by_prefix, _by_words):
             kinds = [part for kind in kinds for part in separate(kind)]
-        if len(kinds) == 1 and _has_fixed_names(entries, folders_by_name):
-            kinds = _separated(entries, _cut_all)
-        found += [Series(template, kind) for kind in kinds if kind]
+        # In a single folder each name occurs once, and is not worth counting.
+        has_namesakes = len(folders) > 1 or one.entries[0].case
+        if len(kinds) == 1 and has_namesakes and _has_fixed_names(one.entries, folders_by_name):
+            kinds = _separated(one.entries, _cut_all)
+        found += [Series(one.template, kind) for kind in kinds if kind]
     return found
+
+
+def _grouped(entries: list[Entry], kind_of_name: Callable[[str], Hashable]) -> list[list[Entry]]:
+    """Return the entries by the kind of their names, which must not depend on their digits."""
+    if len(set(map(kind_of_name, without_numbering([entry.name for entry in entries])))) == 1:
+        return [entries]
+    kinds: dict[Hashable, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        kinds[kind_of_name(entry.name)].append(entry)
+    return list(kinds.values())
+
+
+def _by_rendering(entries: list[Entry]) -> list[list[Entry]]:
+    return _grouped(entries, rendering_of)
+
+
+def _by_label_word(entries: list[Entry]) -> list[list[Entry]]:
+    kinds = _grouped(entries, lambda name: _is_marked(split_extension(name)[0]))
+    if len(kinds) == 2:
+        fewer, more = sorted(kinds, key=len)
+        cores = {core(entry.stem) for entry in fewer}
+        if any(core(entry.stem) in cores for entry in more):
+            return kinds
+    return [entries]
+
+
+def _is_marked(stem: str) -> bool:
+    return marks_a_label(stem) or marks_a_label(without_number(stem))
 
 
 class _Tag(NamedTuple):
@@ -151,7 +208,7 @@ def _cut_suffixes(entry: Entry) -> Iterator[tuple[str, _Tag]]:
     stem = entry.stem
     yield stem, _Tag("", "", entry.extension)
     for start in reversed(word_starts(stem)[-_MOST_WORDS:]):
-        if key := stem[:start].rstrip(_SEPARATORS):
+        if key := stem[:start].rstrip(SEPARATORS):
             suffix = stem[start:]
             yield key, _Tag(_FIRST_WORD.findall(suffix)[0], suffix, entry.extension)
 
@@ -176,14 +233,13 @@ def _cut_all(entry: Entry) -> Iterator[tuple[str, _Tag]]:
     yield "", _Tag(entry.stem, entry.stem, entry.extension)
 
 
-def _has_fixed_names(entries: list[Entry], folders_by_name: Mapping[str, int]) -> bool:
+def _has_fixed_names(entries: list[Entry], folders_by_name: Callable[[], Mapping[str, int]]) -> bool:
     """True if the folder of each case holds the same few names, such as scan.png and outline.png."""
     if not entries[0].case and read_segment(entries[0].folder.rpartition("/")[2]).role:
         return False
     surveyed = _surveyed(entries)
-    fixed = sum(
-        folders_by_name[entry.name] > 1 and len(numbers_in(entry.stem)) <= _BAND_DIGITS for entry in surveyed
-    )
+    short = [entry for entry in surveyed if len(numbers_in(entry.stem)) <= _BAND_DIGITS]
+    fixed = 2 * len(short) > len(surveyed) and sum(folders_by_name()[entry.name] > 1 for entry in short)
     return 2 * fixed > len(surveyed)
 
 

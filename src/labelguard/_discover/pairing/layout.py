@@ -1,0 +1,172 @@
+"""The outcome of pairing: each label's images, and the images that have no label."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
+
+from labelguard._discover.names import (
+    VOLUME_EXTENSIONS,
+    core,
+    normalized,
+    without_label_suffix,
+    without_number,
+)
+from labelguard._discover.pairing.candidates import Candidate
+from labelguard._discover.pairing.extent import Extent
+from labelguard._discover.pairing.links import grouped
+from labelguard._discover.pairing.matching import SHARE_WITH_BAND, LabelSet
+from labelguard._discover.pairing.series import Entry, entries_of, files_of
+from labelguard._discover.selection import Selection, shared_captures
+from labelguard._discover.tree import Files
+
+Partners = dict[Entry, tuple[Entry, ...]]
+
+
+@dataclass
+class Layout:
+    """Labels and images, and which images belong to each label."""
+
+    labels: Sequence[Entry] = ()
+    images: Sequence[Entry] = ()
+    partners: Partners = field(default_factory=dict)
+    """The images of each label that has some."""
+    with_bands: set[Entry] = field(default_factory=set)
+    """The labels whose several images make one sample."""
+    lacking: dict[Entry, Entry] = field(default_factory=dict)
+    """The labels that lack one of those images, each with such an image of another sample."""
+    further_bands: set[Entry] = field(default_factory=set)
+    """Images without a label, for whose sample another image stands."""
+    captures: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """What the user's patterns have captured, by path."""
+    is_named: bool = False
+    """The names say that the labels are labels."""
+    choices: dict[str, int] = field(default_factory=dict)
+    """If several sets could be the labels: a value of `labels` for each, with its number of files."""
+
+    @cached_property
+    def label_files(self) -> Files:
+        return files_of(self.labels)
+
+    @cached_property
+    def image_files(self) -> Files:
+        return files_of(self.images)
+
+
+def layout_by_captures(labels: Selection, images: Selection) -> Layout:
+    """Return the layout in which files pair when the captures of the user's two patterns are equal."""
+    names = shared_captures(labels, images)
+    layout = Layout(entries_of(labels.files), entries_of(images.files), is_named=True)
+    layout.captures = captures = labels.captures | images.captures
+    index = grouped((tuple(captures[image.path][name] for name in names), image) for image in layout.images)
+    for label in layout.labels:
+        if found := index.get(tuple(captures[label.path][name] for name in names)):
+            layout.partners[label] = found
+    _mark_volumes(layout)
+    return layout
+
+
+def layout_of(extent: Extent, named: Selection | None, *, forgives_slips: bool = True) -> Layout:
+    """Return the layout of a dataset. With `forgives_slips`, a stray may pair by a usual affix."""
+    layout = Layout(_in_order(extent.labels), _in_order(extent.images))
+    layout.captures = named.captures if named else {}
+    layout.is_named = any(one.hint == "label" for one in extent.labels)
+    for one in extent.chosen:
+        layout.partners |= one.pairs
+        if one.bands or any(match.link.is_by_channel for match in one.matches):
+            _add_bands(layout, one)
+    if len(layout.partners) < len(layout.labels):
+        _pair_strays(layout, extent, forgives_slips=forgives_slips)
+    _mark_volumes(layout)
+    return layout
+
+
+def _in_order(side: Sequence[Candidate]) -> list[Entry]:
+    if len(side) == 1:
+        return side[0].series.entries
+    return sorted((entry for one in side for entry in one.series.entries), key=attrgetter("folder", "name"))
+
+
+def _add_bands(layout: Layout, one: LabelSet) -> None:
+    """Give each label all its images, and record which lack one that nearly all the others have."""
+    links = [match.link for match in (one.matches[0], *one.bands)]
+    for link in links[1:]:
+        for label, images in link.pairs.items():
+            layout.partners[label] = layout.partners.get(label, ()) + images
+    labels = dict.fromkeys(label for link in links for label in link.pairs)
+    for link in links:
+        if len(link.pairs) >= SHARE_WITH_BAND * len(labels):
+            layout.lacking |= {label: link.images.entries[0] for label in labels if label not in link.pairs}
+    links = [match.link for match in one.all_matches]
+    doubled = {
+        label
+        for link in links
+        for label, images in link.pairs.items()
+        if len(images) > (len({image.stem for image in images}) if link.is_by_channel else 1)
+    }
+    layout.with_bands.update(label for label in one.labels.series.entries if label not in doubled)
+    seen = set()
+    for link in links:
+        for image, key in zip(link.images.entries, link.image_key.of_all(link.images.entries)):
+            if (sample := (image.case, normalized(key))) in seen:
+                layout.further_bands.add(image)
+            seen.add(sample)
+
+
+def _mark_volumes(layout: Layout) -> None:
+    """Take the scans of one case, such as `a_t1` and `a_flair`, for one sample."""
+    for label, images in layout.partners.items():
+        are_distinct = len(images) > 1 and len({image.stem for image in images}) == len(images)
+        if are_distinct and all(image.extension in VOLUME_EXTENSIONS for image in images):
+            layout.with_bands.add(label)
+
+
+def _pair_strays(layout: Layout, extent: Extent, *, forgives_slips: bool) -> None:
+    """Pair the labels that do not follow the pattern of their series, among the images that lie nearest."""
+    linked: dict[tuple[str, ...], set[tuple[str, ...]]] = defaultdict(set)
+    for one in extent.chosen:
+        linked[one.labels.series.template].update(match.images.series.template for match in one.matches)
+    used = {image for images in layout.partners.values() for image in images}
+    for labels in extent.labels:
+        strays = [label for label in labels.series.entries if label not in layout.partners]
+        places = linked[labels.series.template]
+        if not strays or (places and not forgives_slips):
+            continue
+        pool = [one for one in extent.images if one.series.template in places]
+        pool = pool or [one for one in extent.images if one.group == labels.group]
+        pool = pool or [
+            one for one in extent.images if one.split == labels.split and not _is_linked(one, linked)
+        ]
+        by_case = bool(strays[0].case) and all(one.series.entries[0].case for one in pool)
+        images = [image for one in pool for image in one.series.entries]
+        layout.partners |= _by_usual_affixes(strays, images, used, by_case=by_case)
+
+
+def _is_linked(images: Candidate, linked: Mapping[tuple[str, ...], set[tuple[str, ...]]]) -> bool:
+    return any(images.series.template in places for places in linked.values())
+
+
+def _by_usual_affixes(
+    labels: Sequence[Entry], images: Sequence[Entry], used: set[Entry], *, by_case: bool
+) -> Partners:
+    """Return each label's images: by its stem, else less a suffix such as `_mask_2`, else less any affix."""
+
+    def key(entry: Entry, stem: str) -> Hashable:
+        return entry.case if by_case else (), stem
+
+    by_stem = grouped((key(image, image.stem), image) for image in images)
+    by_core = grouped((key(image, core(image.stem)), image) for image in images if image not in used)
+    partners = {}
+    for label in labels:
+        stems = [label.stem, without_label_suffix(label.stem)]
+        unnumbered = without_number(label.stem)
+        if without_label_suffix(unnumbered) != unnumbered:
+            stems.append(without_label_suffix(unnumbered))
+        found = [
+            *(by_stem.get(key(label, stem)) for stem in stems),
+            by_core.get(key(label, core(label.stem))),
+        ]
+        if first := next(filter(None, found), None):
+            partners[label] = first
+    return partners

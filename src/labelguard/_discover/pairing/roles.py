@@ -1,0 +1,76 @@
+"""Says which series may be masks, and which may be images. Names come first, and need no read."""
+
+from collections.abc import Sequence
+from os.path import commonprefix
+
+from labelguard._discover.folders import read_segment
+from labelguard._discover.names import PICTURE_EXTENSIONS
+from labelguard._discover.pairing.candidates import Candidate
+
+# Masks are rarely rougher than the first limit. The second finds them beside nearly empty images, and the
+# third those that JPEG or resizing has blurred.
+ROUGHNESS_LIMITS = (0.05, 0.002, 0.35)
+# Even blurred masks are far plainer than this.
+_PHOTO_ROUGHNESS = 0.5
+# Fewer photographs are checked as masks, which says what is wrong with each.
+_FEWEST_PHOTOS = 3
+
+
+def sides(candidates: Sequence[Candidate], limit: float) -> tuple[list[Candidate], list[Candidate]]:
+    """Return the series that may be masks, and those that may be images.
+
+    One that has no telling name and cannot be read may be either.
+    """
+    masks = [one for one in candidates if one.declared == "label"]
+    images = [one for one in candidates if one.declared == "image"]
+    free = [one for one in candidates if not one.declared and not one.holds_vectors]
+    if not masks or not images:
+        plain = {one for one in free if looks_like_masks(one, limit)}
+        images = images or [one for one in free if one not in plain or one.is_unknown]
+        masks = masks or [one for one in free if one in plain]
+    return masks, images
+
+
+def looks_like_masks(one: Candidate, limit: float) -> bool:
+    """Go by the names where they say what a series is, unless its folder holds series that look otherwise.
+
+    Masks that are all wrong must not hand their place to others that look right.
+    """
+    if one.hint == "label":
+        if one.role_in_names == "label" or not any(other.is_plain(limit) for other in one.siblings):
+            return True
+        return not one.is_rough(limit)
+    if one.role_in_names == "image":
+        return False
+    if one.hint == "image" and not any(other.is_rough(limit) for other in one.siblings):
+        return False
+    return one.is_plain(limit)
+
+
+def lone_masks(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Return the series to check as masks where none pairs with images."""
+    if declared := [one for one in candidates if one.declared == "label"]:
+        return declared
+    free = [one for one in candidates if not one.declared and not one.holds_vectors]
+    if named := [one for one in free if one.hint == "label"]:
+        return named
+    unnamed = [one for one in free if one.hint is None or (one.role_in_names and one.is_plain(0))]
+    total = sum(map(len, unnamed))
+    images = [one for one in candidates if one.hint == "image" and one not in unnamed]
+    if _lie_among_images(free) or not all(one.is_on_show(unnamed) or one.is_few(total) for one in images):
+        return []
+    if total < _FEWEST_PHOTOS:
+        return unnamed
+    return [one for one in unnamed if not are_photographs(one)]
+
+
+def _lie_among_images(candidates: Sequence[Candidate]) -> bool:
+    """True if the folders that hold them all are named for images."""
+    roles = [read_segment(name).role for name in commonprefix([one.series.template for one in candidates])]
+    return next(filter(None, reversed(roles)), None) == "image"
+
+
+def are_photographs(one: Candidate) -> bool:
+    if one.hint == "label" or one.has_many_siblings or one.series.extension not in PICTURE_EXTENSIONS:
+        return False
+    return one.roughness is not None and one.is_rough(_PHOTO_ROUGHNESS)
