@@ -23,6 +23,7 @@ from support import (
     stripes,
     write,
     write_pairs,
+    write_photo,
 )
 
 from labelguard import ScanError, scan
@@ -377,8 +378,16 @@ def test_bare_columns_of_masks_ask_for_pyarrow_too(without_pyarrow):
     assert "pip install pyarrow" in refusal("data")
 
 
+def test_an_example_does_not_hide_the_shards(with_pyarrow):
+    write_masks([BAD] * 8)
+    write_photo("data/examples/images/a.jpg")
+    write("data/examples/masks/a.png", GOOD)
+    report = scan("data", n_classes=2)
+    assert (report.ok, report.summary.labels) == (False, 8)
+
+
 def test_shards_beside_files_of_labels_get_a_note(project, without_pyarrow):
-    write_pairs(GOOD)
+    write_pairs(GOOD, count=6)
     shutil.copy(WRITTEN_BY_DATASETS / "gray.parquet", "data")
     write(TRAIN, LFS_POINTER)
     without_pyarrow()

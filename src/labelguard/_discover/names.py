@@ -106,9 +106,13 @@ def stems_of(names: Sequence[str]) -> list[str]:
     return [split_extension(name)[0] for name in names]
 
 
-def without_numbering(names: Sequence[str]) -> set[str]:
+def without_digits(names: Sequence[str]) -> list[str]:
     """Return the names with 0 for each digit. Few are left of a large folder, to test in its place."""
-    return set("/".join(names).translate(_SAME_DIGITS).split("/"))
+    return "/".join(names).translate(_SAME_DIGITS).split("/")
+
+
+def without_numbering(names: Sequence[str]) -> set[str]:
+    return set(without_digits(names))
 
 
 def stem_of(path: str) -> str:
@@ -138,6 +142,12 @@ def core(stem: str) -> str:
     """Return the stem without any affix: `img_07` and `07_mask` share the core `07`."""
     without_suffixes = _suffix_pattern(_ANY_SUFFIXES).sub("", stem)
     return _prefix_pattern(_ANY_PREFIXES).sub("", without_suffixes)
+
+
+def may_hold_renderings(names: Sequence[str]) -> bool:
+    """False if no name has a rendering, which this tells without a look at each."""
+    joined = "/".join(names).lower()
+    return any(f"_{ending}." in joined for ending in ID_RENDERINGS + COLOR_RENDERINGS + _OTHER_RENDERINGS)
 
 
 def rendering_of(name: str) -> str:

@@ -13,7 +13,8 @@ from labelguard._formats.claims import NO_CLAIM, Claim, Strength, are_photos
 from labelguard._model.config import Config
 from labelguard._model.label_formats import LABEL_FORMATS, MASKS, LabelFormat
 
-_EXAMPLE_RATIO = 4
+EXAMPLE_RATIO = 4
+"""Labels are an example beside a dataset with so many times their samples."""
 
 Claims = dict[LabelFormat, Claim]
 
@@ -49,7 +50,7 @@ def _among_all(tree: Tree, config: Config) -> Winner:
     rasters = tree.having(SAMPLE_EXTENSIONS)
     enough = Strength.SOURCE if are_photos(rasters) else Strength.RECOGNIZED
     sizes = [count(claim.samples) for claim in objects.values() if claim.strength >= enough]
-    if sizes and _EXAMPLE_RATIO * max(sizes) > count(rasters):
+    if sizes and EXAMPLE_RATIO * max(sizes) > count(rasters):
         by_names = _claims(tree.unread(), config, [MASKS])
         if by_names[MASKS].strength < enough:
             return _strongest(tree, _settle_doubts(by_names | objects))
@@ -125,7 +126,7 @@ def _is_example(claim: Claim, claims: Iterable[Claim]) -> bool:
     """True for a few samples beside a much larger dataset of other samples."""
     size = count(claim.samples)
     for other in claims:
-        if other.strength >= Strength.SOURCE and count(other.samples) >= _EXAMPLE_RATIO * size > 0:
+        if other.strength >= Strength.SOURCE and count(other.samples) >= EXAMPLE_RATIO * size > 0:
             shared = _stems(claim.samples, anywhere=True) & _stems(other.samples, anywhere=True)
             if 2 * len(shared) <= size:
                 return True

@@ -6,8 +6,9 @@ from labelguard._base.errors import NoLabels, ScanError
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe_left_out
 from labelguard._discover.names import PICTURE_EXTENSIONS
-from labelguard._discover.tree import Tree, paths_of
-from labelguard._formats.choosing import Winner
+from labelguard._discover.pairing.extent import FEWEST_SAMPLES
+from labelguard._discover.tree import Tree, count, paths_of
+from labelguard._formats.choosing import EXAMPLE_RATIO, Winner
 from labelguard._formats.claims import Claim, Strength
 from labelguard._formats.masks.shards import Shards
 from labelguard._formats.masks.shards.columns import named_column, role_of
@@ -25,15 +26,21 @@ def in_folder(tree: Tree, winner: Winner, config: Config) -> Found | None:
     claim = winner.claim
     is_weak = claim.strength <= Strength.LAST_RESORT or claim.strength is Strength.PLAUSIBLE
     is_named = named_column("labels", config) and claim.files and not claim.error
-    if config.unit != "pixel" or is_named or not (is_weak or claim.error):
+    if config.unit != "pixel" or is_named or not (is_weak or claim.error or _with_pictures(tree)):
         return None
+    size = count(claim.samples)
     try:
         shards = Shards(tree, config)
     except NeedsPyarrow:
-        if (claim.files or claim.error) and not _with_pictures(tree):
+        may_be_an_example = is_weak or size < FEWEST_SAMPLES
+        if (claim.files or claim.error) and not (may_be_an_example and _with_pictures(tree)):
             return None
         raise
-    if not _come_first(shards, claim, tree):
+    if is_weak or claim.error:
+        come_first = _come_first(shards, claim, tree)
+    else:
+        come_first = shards.has_pairs and shards.rows_with_masks >= EXAMPLE_RATIO * size
+    if not come_first:
         return None
     dataset, settings = _found(shards, f"under {tree.root}")
     loose = describe_left_out(tree.having(PICTURE_EXTENSIONS), tree)

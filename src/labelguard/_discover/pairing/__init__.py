@@ -8,7 +8,7 @@ the sets of labels. The `extent` of the dataset then decides on the series that 
 from collections.abc import Sequence
 
 from labelguard._discover.pairing.asides import without_asides
-from labelguard._discover.pairing.candidates import Candidate, Sampler, candidates_of
+from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS, Candidate, Sampler, candidates_of
 from labelguard._discover.pairing.extent import Extent
 from labelguard._discover.pairing.layout import Layout, layout_by_captures, layout_of
 from labelguard._discover.pairing.links import Linker
@@ -16,7 +16,7 @@ from labelguard._discover.pairing.matching import LabelSet, find_sets
 from labelguard._discover.pairing.offers import offer, readings
 from labelguard._discover.pairing.renderings import without_renderings
 from labelguard._discover.pairing.rivals import is_ambiguous, without_losers
-from labelguard._discover.pairing.roles import ROUGHNESS_LIMITS, lone_masks, sides
+from labelguard._discover.pairing.roles import ONLY_NAMES, lone_masks, sides
 from labelguard._discover.selection import Selection, shared_captures
 from labelguard._discover.tree import Files, Tree
 from labelguard._model.config import Config
@@ -75,7 +75,7 @@ def _pair_by_captures(labels: Selection, images: Selection) -> bool:
 def _sets_of_masks(candidates: Sequence[Candidate]) -> tuple[list[LabelSet], float]:
     """Return the masks with their images, or else the masks alone, and the roughness that told them."""
     linker = Linker(learns=True)
-    for limit in ROUGHNESS_LIMITS:
+    for limit in (*ROUGHNESS_LIMITS, ONLY_NAMES):
         if sets := find_sets(*sides(candidates, limit), linker, with_bands=True):
             return sets, limit
     return [LabelSet(one, []) for one in lone_masks(candidates)], ROUGHNESS_LIMITS[0]

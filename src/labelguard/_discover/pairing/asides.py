@@ -41,7 +41,7 @@ def _is_output(one: LabelSet, sets: Sequence[LabelSet]) -> bool:
 
 def _is_on_show(masks: Candidate, largest: Candidate) -> bool:
     """True for a few masks that lie apart from the dataset, or for a small set in a folder such as `demo`."""
-    if masks.declared or masks.home == largest.home:
+    if masks.declared or masks in largest.siblings:
         return False
     if masks.is_on_show([largest]):
         return 2 * len(masks) <= len(largest)

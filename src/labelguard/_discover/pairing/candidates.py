@@ -22,7 +22,15 @@ from labelguard._discover.folders import (
 from labelguard._discover.names import PHOTO_EXTENSIONS, core, marks_a_label, marks_an_image, shape_of
 from labelguard._discover.pairing.links import Link
 from labelguard._discover.pairing.places import places_of
-from labelguard._discover.pairing.series import MOST_KINDS, Entry, Series, folders_as_series, kinds_in, spread
+from labelguard._discover.pairing.series import (
+    MOST_KINDS,
+    Entry,
+    Series,
+    folders_as_series,
+    kinds_by_name,
+    kinds_in,
+    spread,
+)
 from labelguard._discover.selection import Selection
 from labelguard._discover.tree import Files, Tree, subtract
 from labelguard._model.config import Config
@@ -37,6 +45,9 @@ _FIGURE_FILES = 2
 _FIGURE_RATIO = 10
 _FILES_LOOKED_AT = 3
 _NAMES_COMPARED = 200
+ROUGHNESS_LIMITS = (0.05, 0.002, 0.35)
+"""Masks are rarely rougher than the first. The second finds them beside nearly empty images, and the third
+those that JPEG or resizing has blurred."""
 
 
 @dataclass(frozen=True)
@@ -113,10 +124,10 @@ class Candidate:
 
     @cached_property
     def affixes(self) -> list[str]:
-        """The longest prefix and suffix of its names that its siblings' names do not have."""
-        theirs = {affix for one in self.siblings for affix in (*one.series.prefixes, *one.series.suffixes)}
+        """The longest prefix and suffix of its names, unless all the names in its folder have them."""
+        theirs = [{*one.series.prefixes, *one.series.suffixes} for one in self.siblings]
         longest = [*self.series.prefixes[-1:], *self.series.suffixes[-1:]]
-        return [affix for affix in longest if affix not in theirs]
+        return [affix for affix in longest if not theirs or not all(affix in its for its in theirs)]
 
     @cached_property
     def role_in_names(self) -> Role | None:
@@ -161,7 +172,9 @@ class Candidate:
         if self.folder.role == "label" and self.folder.second_choice != beside.folder.second_choice:
             wanted = self.folder.colored and self.sampler.config.read_as == "color"
             return self.folder.second_choice and not wanted
-        names = {*self.series.template, *self.affixes} - {*beside.series.template, *beside.affixes}
+        # The name of a single file is no pattern.
+        affixes = self.affixes if self.siblings or len(self) > 1 else []
+        names = {*self.series.template, *affixes} - {*beside.series.template, *beside.affixes}
         if as_images:
             names = {name for name in names if not is_original(name)}
         segments = map(read_segment, names)
@@ -243,21 +256,29 @@ def candidates_of(
     places = places_of(list(dict.fromkeys(folder for part in parts.values() for folder in part)))
     folders = read_folders(list({"/".join(place.template): None for place in places.values()}))
     has_label_folder = any(folder.role == "label" for folder in folders.values())
-
-    def may_be_mixed(series: Series) -> bool:
-        return not has_label_folder or not folders["/".join(series.template)].role
-
     candidates = []
     for role, part in parts.items():
-        all_series = folders_as_series(part, places)
-        for series in kinds_in(all_series, may_be_mixed) if by_kind else all_series:
-            folder = folders["/".join(series.template)]
+        for whole in folders_as_series(part, places):
+            folder = folders["/".join(whole.template)]
             group = folder.group
             if role and labels and images and labels.folder and images.folder:
-                group = series.template[(named[role].folder or "").count("/") + 1 :]
-            candidates.append(Candidate(series, folder, sampler, group, role))
+                group = whole.template[(named[role].folder or "").count("/") + 1 :]
+            kinds = _kinds(whole, folder, sampler, has_label_folder=has_label_folder) if by_kind else [whole]
+            candidates += [Candidate(series, folder, sampler, group, role) for series in kinds]
     _introduce(candidates)
     return candidates
+
+
+def _kinds(whole: Series, folder: Folder, sampler: Sampler, *, has_label_folder: bool) -> list[Series]:
+    kinds = kinds_in(whole, by_label_word=not has_label_folder or not folder.role)
+    if len(kinds) > 1 or (folder.role and not whole.entries[0].case):
+        return kinds
+    by_name = kinds_by_name(whole)
+    if len(by_name) == 1 or whole.entries[0].case:
+        return by_name
+    # Only contents tell the few files of one case from a few samples.
+    are_plain = {Candidate(series, folder, sampler).is_plain(ROUGHNESS_LIMITS[0]) for series in by_name}
+    return by_name if len(are_plain) > 1 else kinds
 
 
 def _introduce(candidates: Sequence[Candidate]) -> None:

@@ -16,7 +16,7 @@ from labelguard._discover.pairing.roles import are_photographs, looks_like_masks
 from labelguard._discover.pairing.series import spread
 
 # Fewer samples than this may be an example, beside a larger dataset that does not pair.
-_FEWEST_SAMPLES = 5
+FEWEST_SAMPLES = 5
 # A folder of figures hardly ever has so many.
 _MANY_PICTURES = 20
 _SIZES_COMPARED = 8
@@ -60,7 +60,7 @@ class Extent:
         paired = sum(map(len, places.series))
         if one.hint == "label":
             return len(one) > paired or one.has_named_partner
-        is_example = paired < min(len(one), _FEWEST_SAMPLES) and self.chosen[0].matches
+        is_example = paired < min(len(one), FEWEST_SAMPLES) and self.chosen[0].matches
         return bool(is_example) and one.hint is None and one.is_plain(self._limit)
 
     def _are_images(self, one: Candidate) -> bool:
@@ -113,6 +113,9 @@ class _Places:
     ) -> None:
         self.series = series
         self._homes = {one.home for one in series}
+        self._parents = {one.series.template[:-1] for one in series if one.split} - {
+            one.series.template for one in series
+        }
         self._rejected_homes = {one.home for one in rejected}
         self._splits: dict[tuple[str, ...], set[str | None]] = defaultdict(set)
         self._parts: dict[tuple[object, ...], set[str]] = defaultdict(set)
@@ -134,7 +137,10 @@ class _Places:
         return one.is_like_samples(self.series) or _are_uniform(one)
 
     def mirror(self, one: Candidate) -> bool:
-        return one.home in self._homes
+        """True for the same folder in any split. Files beside the splits must be named like samples."""
+        if one.home not in self._homes:
+            return False
+        return bool(one.split) or one.series.template not in self._parents or one.is_like_samples(self.series)
 
     def is_derived(self, one: Candidate) -> bool:
         return all(one.is_derived(other) for other in self.series)

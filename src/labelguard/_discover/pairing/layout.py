@@ -22,6 +22,8 @@ from labelguard._discover.selection import Selection, shared_captures
 from labelguard._discover.tree import Files
 
 Partners = dict[Entry, tuple[Entry, ...]]
+_LinkedFolders = dict[tuple[str, ...], set[tuple[str, ...]]]
+"""The templates of the images, by the template of their labels."""
 
 
 @dataclass
@@ -42,6 +44,8 @@ class Layout:
     """What the user's patterns have captured, by path."""
     is_named: bool = False
     """The names say that the labels are labels."""
+    is_on_show: bool = False
+    """All the labels lie in folders for examples or for a program's output."""
     choices: dict[str, int] = field(default_factory=dict)
     """If several sets could be the labels: a value of `labels` for each, with its number of files."""
 
@@ -72,10 +76,12 @@ def layout_of(extent: Extent, named: Selection | None, *, forgives_slips: bool =
     layout = Layout(_in_order(extent.labels), _in_order(extent.images))
     layout.captures = named.captures if named else {}
     layout.is_named = any(one.hint == "label" for one in extent.labels)
+    layout.is_on_show = all(one.is_on_show(()) for one in extent.labels)
     for one in extent.chosen:
         layout.partners |= one.pairs
         if one.bands or any(match.link.is_by_channel for match in one.matches):
             _add_bands(layout, one)
+            _join_images(layout, one)
     if len(layout.partners) < len(layout.labels):
         _pair_strays(layout, extent, forgives_slips=forgives_slips)
     _mark_volumes(layout)
@@ -98,16 +104,16 @@ def _add_bands(layout: Layout, one: LabelSet) -> None:
     for link in links:
         if len(link.pairs) >= SHARE_WITH_BAND * len(labels):
             layout.lacking |= {label: link.images.entries[0] for label in labels if label not in link.pairs}
-    links = [match.link for match in one.all_matches]
-    doubled = {
-        label
-        for link in links
-        for label, images in link.pairs.items()
-        if len(images) > (len({image.stem for image in images}) if link.is_by_channel else 1)
-    }
-    layout.with_bands.update(label for label in one.labels.series.entries if label not in doubled)
+
+
+def _join_images(layout: Layout, one: LabelSet) -> None:
+    """Record that the bands and channels of a sample are one, with its label or without."""
+    layout.with_bands.update(one.labels.series.entries)
     seen = set()
-    for link in links:
+    for link in (match.link for match in one.all_matches):
+        for label, images in link.pairs.items():
+            if len(images) > (len({image.stem for image in images}) if link.is_by_channel else 1):
+                layout.with_bands.discard(label)
         for image, key in zip(link.images.entries, link.image_key.of_all(link.images.entries)):
             if (sample := (image.case, normalized(key))) in seen:
                 layout.further_bands.add(image)
@@ -124,27 +130,28 @@ def _mark_volumes(layout: Layout) -> None:
 
 def _pair_strays(layout: Layout, extent: Extent, *, forgives_slips: bool) -> None:
     """Pair the labels that do not follow the pattern of their series, among the images that lie nearest."""
-    linked: dict[tuple[str, ...], set[tuple[str, ...]]] = defaultdict(set)
+    linked: _LinkedFolders = defaultdict(set)
     for one in extent.chosen:
         linked[one.labels.series.template].update(match.images.series.template for match in one.matches)
     used = {image for images in layout.partners.values() for image in images}
     for labels in extent.labels:
         strays = [label for label in labels.series.entries if label not in layout.partners]
-        places = linked[labels.series.template]
-        if not strays or (places and not forgives_slips):
-            continue
-        pool = [one for one in extent.images if one.series.template in places]
-        pool = pool or [one for one in extent.images if one.group == labels.group]
-        pool = pool or [
-            one for one in extent.images if one.split == labels.split and not _is_linked(one, linked)
-        ]
-        by_case = bool(strays[0].case) and all(one.series.entries[0].case for one in pool)
-        images = [image for one in pool for image in one.series.entries]
-        layout.partners |= _by_usual_affixes(strays, images, used, by_case=by_case)
+        if strays and (forgives_slips or not linked[labels.series.template]):
+            images = [
+                image for one in _nearest(labels, extent.images, linked) for image in one.series.entries
+            ]
+            by_case = bool(strays[0].case) and all(image.case for image in images)
+            layout.partners |= _by_usual_affixes(strays, images, used, by_case=by_case)
 
 
-def _is_linked(images: Candidate, linked: Mapping[tuple[str, ...], set[tuple[str, ...]]]) -> bool:
-    return any(images.series.template in places for places in linked.values())
+def _nearest(labels: Candidate, images: Sequence[Candidate], linked: _LinkedFolders) -> list[Candidate]:
+    """Return the images that its folder pairs with, else its group's, else the free ones of its split."""
+    taken = set().union(*linked.values())
+    return (
+        [one for one in images if one.series.template in linked[labels.series.template]]
+        or [one for one in images if one.group == labels.group]
+        or [one for one in images if one.split == labels.split and one.series.template not in taken]
+    )
 
 
 def _by_usual_affixes(

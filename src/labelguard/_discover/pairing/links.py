@@ -119,13 +119,13 @@ def _lookups(entries: Sequence[Entry], key: Key, by_case: bool) -> Sequence[Hash
 
 def _keys(labels: Series, images: Series) -> Iterator[tuple[Key, Key]]:
     """Yield the keys to try for the labels and for the images, those that drop the least first."""
-    yield Key(), Key()
-    if _FEW_IMAGES * len(images) < len(labels):
-        return
     surveyed = spread(images.entries, _NAMES_TRIED)
     is_numbered = 2 * sum(bool(split_channel(entry.stem)) for entry in surveyed) > len(surveyed)
     if is_numbered and any(entry.stem.endswith("_0000") for entry in images.entries):
         yield Key(), Key("channel")
+    yield Key(), Key()
+    if _FEW_IMAGES * len(images) < len(labels):
+        return
     affixes = list(product(_affixes(labels), _affixes(images)))
     yield from ((Key("middle", *ours), Key("middle", *theirs)) for ours, theirs in affixes)
     yield from ((Key("words", *ours), Key("words", *theirs)) for ours, theirs in affixes)

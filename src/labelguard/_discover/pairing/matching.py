@@ -84,7 +84,10 @@ def find_sets(
     labels: Sequence[Candidate], images: Sequence[Candidate], linker: Linker, *, with_bands: bool
 ) -> list[LabelSet]:
     """Return a set for each series of labels that pairs with images."""
-    matches = _Matches([match for pair in _trials(labels, images) if (match := _match(*pair, linker))])
+    found = [match for pair in _trials(labels, images) if (match := _match(*pair, linker))]
+    # A series that cannot be read is rather the images of sound masks than a second set of masks.
+    are_images = {match.images for match in found}
+    matches = _Matches([match for match in found if match.labels not in are_images])
     sets = []
     ranked = {}
     for one, its_matches in matches.by_labels.items():
@@ -92,8 +95,6 @@ def find_sets(
         if ranked[one]:
             sets.append(LabelSet(one, _complementary(ranked[one])))
     taken = {match.images for one in sets for match in one.matches}
-    # A series that cannot be read is rather the images of sound masks than a second set of masks.
-    sets = [one for one in sets if one.labels not in taken]
     for its_set in sets:
         best = its_set.matches[0]
         spare = [match for match in ranked[its_set.labels] if match.images not in taken]
@@ -130,7 +131,7 @@ def _match(labels: Candidate, images: Candidate, linker: Linker) -> Match | None
         return None
     is_named = labels.hint == "label"
     # A name such as rgb_7.png does not make an image of what looks like a mask.
-    if not is_named and not images.declared and _are_as_plain(labels, images):
+    if not is_named and not images.declared and _are_as_plain(labels, images, link):
         return None
     # A figure may have the number of some sample.
     if not images.declared and images.is_on_show([labels]) and 2 * len(link.pairs) < len(labels):
@@ -139,16 +140,22 @@ def _match(labels: Candidate, images: Candidate, linker: Linker) -> Match | None
     if not link.is_exact and not is_named and images in labels.siblings and labels.has_many_siblings:
         return None
     match = Match(labels, images, link)
-    # Numbers coincide easily, so a pairing that was learned must be confirmed.
-    if link.is_exact or (is_named and images.hint == "image") or labels.role_in_names or match.sizes_agree:
-        return match
-    return None
+    return match if link.is_exact or _is_confirmed(match) else None
 
 
-def _are_as_plain(labels: Candidate, images: Candidate) -> bool:
-    """True if the images look like masks, or if nothing but the type of their files could tell the two."""
-    if images.is_unknown:
-        return labels.is_unknown and images.hint != "image" and images.is_plain(0)
+def _is_confirmed(match: Match) -> bool:
+    """True if names, or place and size, bear out a pairing that was learned. Numbers coincide easily."""
+    labels, images = match.labels, match.images
+    if labels.role_in_names or (labels.hint, images.hint) == ("label", "image"):
+        return True
+    is_near = len(set(labels.series.template).difference(images.series.template)) <= 1
+    return (is_near or labels.hint == "label") and match.sizes_agree
+
+
+def _are_as_plain(labels: Candidate, images: Candidate, link: Link) -> bool:
+    """True if the images look like masks. If they cannot be read, sound masks of the very same names tell."""
+    if images.is_unknown and (images.hint == "image" or (link.is_exact and not labels.is_unknown)):
+        return False
     return images.is_plain(0)
 
 
@@ -219,10 +226,18 @@ def _complementary(ranked: list[Match]) -> list[Match]:
     paired: set[Entry] = set()
     for match in ranked:
         fresh = match.link.pairs.keys() - paired
-        if 2 * len(fresh) > len(match.link.pairs):
+        if 2 * len(fresh) > len(match.link.pairs) and _lie_alike(match.images, ranked[0].images):
             kept.append(match)
             paired |= fresh
     return kept
+
+
+def _lie_alike(one: Candidate, first: Candidate) -> bool:
+    """True for `val` or `night` beside `train` or `day`. A picture elsewhere is not a label's lost image."""
+    if one.declared or one.home == first.home:
+        return True
+    are_neighbors = one.series.template[:-1] == first.series.template[:-1] or bool(one.split and first.split)
+    return are_neighbors and one.hint == first.hint and not one.is_on_show([first])
 
 
 def _is_of_the_same_part(match: Match, best: Match) -> bool:

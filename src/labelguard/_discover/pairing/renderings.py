@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from labelguard._discover.names import COLOR_RENDERINGS, ID_RENDERINGS, rendering_of
-from labelguard._discover.pairing.candidates import Candidate
-from labelguard._discover.pairing.roles import ROUGHNESS_LIMITS, looks_like_masks
+from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS, Candidate
+from labelguard._discover.pairing.roles import looks_like_masks
 from labelguard._model.config import Config
 
 

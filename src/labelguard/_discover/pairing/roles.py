@@ -7,9 +7,8 @@ from labelguard._discover.folders import read_segment
 from labelguard._discover.names import PICTURE_EXTENSIONS
 from labelguard._discover.pairing.candidates import Candidate
 
-# Masks are rarely rougher than the first limit. The second finds them beside nearly empty images, and the
-# third those that JPEG or resizing has blurred.
-ROUGHNESS_LIMITS = (0.05, 0.002, 0.35)
+ONLY_NAMES = -1
+"""The limit under which nothing is plain, for images that are as plain as their masks."""
 # Even blurred masks are far plainer than this.
 _PHOTO_ROUGHNESS = 0.5
 # Fewer photographs are checked as masks, which says what is wrong with each.
@@ -40,7 +39,7 @@ def looks_like_masks(one: Candidate, limit: float) -> bool:
         if one.role_in_names == "label" or not any(other.is_plain(limit) for other in one.siblings):
             return True
         return not one.is_rough(limit)
-    if one.role_in_names == "image":
+    if one.role_in_names == "image" or (one.hint == "image" and one.has_named_partner):
         return False
     if one.hint == "image" and not any(other.is_rough(limit) for other in one.siblings):
         return False
@@ -54,14 +53,20 @@ def lone_masks(candidates: Sequence[Candidate]) -> list[Candidate]:
     free = [one for one in candidates if not one.declared and not one.holds_vectors]
     if named := [one for one in free if one.hint == "label"]:
         return named
+    # A word such as `rgb` in its name does not make an image of what looks like a mask.
     unnamed = [one for one in free if one.hint is None or (one.role_in_names and one.is_plain(0))]
-    total = sum(map(len, unnamed))
-    images = [one for one in candidates if one.hint == "image" and one not in unnamed]
-    if _lie_among_images(free) or not all(one.is_on_show(unnamed) or one.is_few(total) for one in images):
+    if _lie_among_images(free) or _have_named_images(unnamed, candidates):
         return []
-    if total < _FEWEST_PHOTOS:
+    if sum(map(len, unnamed)) < _FEWEST_PHOTOS:
         return unnamed
     return [one for one in unnamed if not are_photographs(one)]
+
+
+def _have_named_images(unnamed: Sequence[Candidate], candidates: Sequence[Candidate]) -> bool:
+    """True if there are images other than figures. Pictures that pair with none of those are no masks."""
+    size = sum(map(len, unnamed))
+    images = [one for one in candidates if one.hint == "image" and one not in unnamed]
+    return not all(one.is_on_show(unnamed) or one.is_few(size) for one in images)
 
 
 def _lie_among_images(candidates: Sequence[Candidate]) -> bool:

@@ -6,20 +6,20 @@ therefore stays with its neighbors, where it becomes a finding.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 
-from labelguard._discover.folders import read_segment
 from labelguard._discover.names import (
     core,
     leading_word_ends,
     marks_a_label,
+    may_hold_renderings,
     normalized,
     numbers_in,
     rendering_of,
@@ -27,8 +27,8 @@ from labelguard._discover.names import (
     shared_extension,
     split_extension,
     stems_of,
+    without_digits,
     without_number,
-    without_numbering,
     word_starts,
 )
 from labelguard._discover.pairing.places import Place
@@ -140,50 +140,46 @@ def folders_as_series(files: Files, places: Mapping[str, Place]) -> list[Series]
     return [Series(template, entries) for template, entries in by_template.items() if entries]
 
 
-def kinds_in(folders: Sequence[Series], may_be_mixed: Callable[[Series], bool]) -> list[Series]:
+def kinds_in(folder: Series, *, by_label_word: bool) -> list[Series]:
     """Return a series for each kind of file. Each file is in exactly one.
 
-    Where `may_be_mixed`, a word such as `mask` sets a file apart however few have it.
+    With `by_label_word`, a word such as `mask` sets a file apart, however few have it.
     """
-
-    @cache
-    def folders_by_name() -> Counter[str]:
-        return Counter(entry.name for one in folders for entry in one.entries)
-
-    found = []
-    for one in folders:
-        kinds = _by_label_word(one.entries) if may_be_mixed(one) else [one.entries]
-        for separate in (_by_rendering, _by_suffix, _by_prefix, _by_words):
-            kinds = [part for kind in kinds for part in separate(kind)]
-        # In a single folder each name occurs once, and is not worth counting.
-        has_namesakes = len(folders) > 1 or one.entries[0].case
-        if len(kinds) == 1 and has_namesakes and _has_fixed_names(one.entries, folders_by_name):
-            kinds = _separated(one.entries, _cut_all)
-        found += [Series(one.template, kind) for kind in kinds if kind]
-    return found
+    kinds = _by_label_word(folder.entries) if by_label_word else [folder.entries]
+    for separate in (_by_rendering, _by_suffix, _by_prefix, _by_words):
+        kinds = [part for kind in kinds for part in separate(kind)]
+    return [Series(folder.template, kind) for kind in kinds if kind]
 
 
-def _grouped(entries: list[Entry], kind_of_name: Callable[[str], Hashable]) -> list[list[Entry]]:
-    """Return the entries by the kind of their names, which must not depend on their digits."""
-    if len(set(map(kind_of_name, without_numbering([entry.name for entry in entries])))) == 1:
-        return [entries]
-    kinds: dict[Hashable, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        kinds[kind_of_name(entry.name)].append(entry)
-    return list(kinds.values())
+def kinds_by_name(folder: Series) -> list[Series]:
+    """Return a series for each name, if each case has the same few, such as scan.png and outline.png."""
+    surveyed = _surveyed(folder.entries)
+    counts = Counter(entry.name for entry in surveyed)
+    recurring = [entry for entry in surveyed if counts[entry.name] > 1 or not entry.case]
+    if 2 * sum(len(numbers_in(entry.stem)) <= _BAND_DIGITS for entry in recurring) <= len(surveyed):
+        return [folder]
+    return [Series(folder.template, kind) for kind in _separated(folder.entries, _cut_all) if kind]
 
 
 def _by_rendering(entries: list[Entry]) -> list[list[Entry]]:
-    return _grouped(entries, rendering_of)
+    if not may_hold_renderings([entry.name for entry in entries]):
+        return [entries]
+    kinds = defaultdict(list)
+    for entry in entries:
+        kinds[rendering_of(entry.name)].append(entry)
+    return list(kinds.values())
 
 
 def _by_label_word(entries: list[Entry]) -> list[list[Entry]]:
-    kinds = _grouped(entries, lambda name: _is_marked(split_extension(name)[0]))
-    if len(kinds) == 2:
-        fewer, more = sorted(kinds, key=len)
-        cores = {core(entry.stem) for entry in fewer}
+    patterns = without_digits([entry.stem for entry in entries])
+    marked = set(filter(_is_marked, set(patterns)))
+    labels = [entry for entry, pattern in zip(entries, patterns) if pattern in marked]
+    if 0 < len(labels) < len(entries):
+        others = [entry for entry, pattern in zip(entries, patterns) if pattern not in marked]
+        fewer, more = sorted([labels, others], key=len)
+        cores = {core(entry.stem) for entry in spread(fewer, _NAMES_SURVEYED)}
         if any(core(entry.stem) in cores for entry in more):
-            return kinds
+            return [labels, others]
     return [entries]
 
 
@@ -231,16 +227,6 @@ def _cut_words(entry: Entry) -> Iterator[tuple[str, _Tag]]:
 
 def _cut_all(entry: Entry) -> Iterator[tuple[str, _Tag]]:
     yield "", _Tag(entry.stem, entry.stem, entry.extension)
-
-
-def _has_fixed_names(entries: list[Entry], folders_by_name: Callable[[], Mapping[str, int]]) -> bool:
-    """True if the folder of each case holds the same few names, such as scan.png and outline.png."""
-    if not entries[0].case and read_segment(entries[0].folder.rpartition("/")[2]).role:
-        return False
-    surveyed = _surveyed(entries)
-    short = [entry for entry in surveyed if len(numbers_in(entry.stem)) <= _BAND_DIGITS]
-    fixed = 2 * len(short) > len(surveyed) and sum(folders_by_name()[entry.name] > 1 for entry in short)
-    return 2 * fixed > len(surveyed)
 
 
 def _surveyed(entries: list[Entry]) -> list[Entry]:

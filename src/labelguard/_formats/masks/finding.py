@@ -65,7 +65,7 @@ def _strength(layout: Layout) -> Strength:
     """Beside other labels, pictures are images unless they pair like masks or lie in a folder for masks."""
     if not layout.labels:
         return Strength.NONE
-    if layout.choices:
+    if layout.choices or (layout.is_on_show and layout.partners):
         return Strength.PLAUSIBLE
     names = {name for folder in layout.label_files for name in folder.split("/")}
     if any(read_segment(name).role == "label" for name in names):

@@ -69,6 +69,10 @@ class Shards:
         return any(len(table.columns) > 1 for table in self._labeled)
 
     @property
+    def rows_with_masks(self) -> int:
+        return sum(shard.rows for table in self._labeled for shard in table.shards)
+
+    @property
     def has_pictures(self) -> bool:
         return any(table.columns or table.shards[0].nested for table in self._tables)
 

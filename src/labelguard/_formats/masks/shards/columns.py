@@ -1,25 +1,21 @@
 """Tells which columns of a shard hold pictures, and which of those are the masks and the images."""
 
 import io
+import posixpath
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from statistics import median_low
 from typing import NamedTuple
 
-from labelguard._discover.folders import Role, read_segment
-from labelguard._discover.pairing.series import spread
+from labelguard._discover.folders import Folder, Role, read_segment
+from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS, Candidate, Sampler
+from labelguard._discover.pairing.roles import sides
+from labelguard._discover.pairing.series import Entry, Series, spread
 from labelguard._discover.tree import Tree
 from labelguard._model.config import Config
-from labelguard._model.facts import LookFacts
-from labelguard._model.request import Request, Unreadable
+from labelguard._model.request import Unreadable
 from labelguard._rasters.readers import reader_for
 from labelguard._storage.parquet import NullCell, PathCell, Shard
 
-_MOST_ROUGHNESS_OF_MASKS = 0.05
-# Images can be nearly empty too, as in microscopy.
-_MOST_ROUGHNESS_BESIDE_PLAIN_IMAGES = 0.002
-# JPEG and resizing blur masks.
-_MOST_ROUGHNESS_OF_BLURRED_MASKS = 0.35
 _SHARDS_LOOKED_AT = 3
 _ROWS_LOOKED_AT = 3
 _ROWS_SNIFFED = 16
@@ -74,19 +70,33 @@ def choose_roles(columns: Sequence[str], shards: Sequence[Shard], tree: Tree, co
     label, image = named_column("labels", config), named_column("images", config)
     if label and label not in columns:
         return Roles([], [])
-    roughness = {name: _roughness(name, shards, tree, config) for name in columns}
-    unread = [name for name, value in roughness.items() if value is None]
+    declared: dict[str | None, Role] = {image: "image", label: "label"}
+    sampler = Sampler(tree, config)
+    candidates = [_candidate(name, shards, sampler, declared.get(name)) for name in columns]
+    unread = [name for name, one in zip(columns, candidates) if one.roughness is None]
     only_paths = {name: path for name in unread if (path := _path_if_only_paths(name, shards))}
-    free = {name: value for name, value in roughness.items() if name not in (label, image)}
-    if label:
-        labels = [label]
-    else:
-        labels = _may_be_masks(free, has_images=image in columns)
-    if image in columns:
-        images = [str(image)]
-    else:
-        images = _images({name: value for name, value in free.items() if name not in labels})
+    labels, images = _sides(candidates)
     return Roles(labels, [name for name in images if name not in only_paths], only_paths)
+
+
+def _sides(candidates: Sequence[Candidate]) -> tuple[list[str], list[str]]:
+    """Return the columns that could be the labels, and the images. The cells of a row need no pairing."""
+    readings = [sides(candidates, limit) for limit in ROUGHNESS_LIMITS]
+    masks, others = next(filter(all, readings), readings[0])
+    others = [one for one in others if one not in masks]
+    images = [one for one in others if one.hint == "image"] or [one for one in others if not one.hint]
+    return [one.folder.path for one in masks], [one.folder.path for one in images]
+
+
+def _candidate(column: str, shards: Sequence[Shard], sampler: Sampler, declared: Role | None) -> Candidate:
+    """Return the column as a series, for which the first cells of a few shards stand."""
+    cells = [
+        sampler.tree.relative(shard.cell_path(row, column))
+        for shard in spread(shards, _SHARDS_LOOKED_AT)
+        for row in range(min(shard.rows, _ROWS_LOOKED_AT))
+    ]
+    entries = [Entry(folder, name, "", "", ()) for folder, name in map(posixpath.split, cells)]
+    return Candidate(Series((column,), entries), Folder(column, role_of(column), ()), sampler, (), declared)
 
 
 def _path_if_only_paths(column: str, shards: Sequence[Shard]) -> str | None:
@@ -99,47 +109,3 @@ def _path_if_only_paths(column: str, shards: Sequence[Shard]) -> str | None:
             elif not isinstance(content, NullCell):
                 return None
     return first
-
-
-def _roughness(column: str, shards: Sequence[Shard], tree: Tree, config: Config) -> float | None:
-    """Return the roughness of a typical cell among the first of a few shards, or None if none can be read."""
-    cells = [
-        shard.cell_path(row, column)
-        for shard in spread(shards, _SHARDS_LOOKED_AT)
-        for row in range(min(shard.rows, _ROWS_LOOKED_AT))
-    ]
-    looks = tree.measure(cells, Request("look", max_pixels=config.max_pixels))
-    known = [look.roughness for look in looks if isinstance(look, LookFacts)]
-    return median_low(known) if known else None
-
-
-def _may_be_masks(roughness: dict[str, float | None], *, has_images: bool) -> list[str]:
-    """Return the columns that could be the labels. `has_images` says that a further column holds images.
-
-    One that is named so always could, as could one that cannot be read: masks that are all wrong must not
-    hand their place to others. One that is named for images never could: drawings are as plain as masks.
-    """
-    candidates = {name: value for name, value in roughness.items() if role_of(name) != "image"}
-
-    def within(limit: float) -> list[str]:
-        return [
-            name
-            for name, value in candidates.items()
-            if role_of(name) == "label" or value is None or value <= limit
-        ]
-
-    found = within(_MOST_ROUGHNESS_OF_MASKS)
-    if not has_images and len(found) == len(roughness):
-        return within(_MOST_ROUGHNESS_BESIDE_PLAIN_IMAGES) or found
-    if not found and (has_images or len(roughness) > 1):
-        return within(_MOST_ROUGHNESS_OF_BLURRED_MASKS)
-    return found
-
-
-def _images(roughness: dict[str, float | None]) -> list[str]:
-    """Return the columns that are named for images, or else those that look like photographs."""
-    if named := [name for name in roughness if role_of(name) == "image"]:
-        return named
-    unnamed = {name: value for name, value in roughness.items() if role_of(name) is None}
-    rough = [name for name, value in unnamed.items() if value is None or value > _MOST_ROUGHNESS_OF_MASKS]
-    return rough or list(unnamed)
