@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from support import found, scratch, with_palette, write, write_photo
 
@@ -64,7 +64,7 @@ UNRELATED = [
 ]
 
 
-@settings(max_examples=25, derandomize=True, deadline=None)
+@settings(max_examples=25, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(
     dataset=st.sampled_from(DATASETS),
     others=st.lists(st.sampled_from(UNRELATED), min_size=1, max_size=4, unique=True),
@@ -86,7 +86,7 @@ def test_unrelated_files_change_no_verdict(dataset, others, lost):
         assert outcome() == before
 
 
-@settings(max_examples=25, derandomize=True, deadline=None)
+@settings(max_examples=25, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(
     dataset=st.sampled_from(DATASETS[:5]),
     side=st.sampled_from([0, -1, -2]),

@@ -143,9 +143,9 @@ def is_correction(word: str) -> bool:
     return word in _CORRECTED
 
 
-def is_for_show(word: str) -> bool:
-    """True for a word that marks a folder of figures, of examples or of a program's output."""
-    return word in _SHOWN or word in _OUTPUTS
+def words_for_show(name: str) -> set[str]:
+    """Return the name's words that mark a folder of figures, of examples or of a program's output."""
+    return {word for word in _tokens(name) if word in _SHOWN or word in _OUTPUTS}
 
 
 def is_a_resolution(word: str) -> bool:

@@ -39,7 +39,7 @@ class Claim:
     has_images: bool = True
     """False for pictures that pair with no others, and so may be images themselves."""
     pictures: Files | None = None
-    """For labels of many images each, the pictures that lie where their images would."""
+    """The pictures that seem to be their images, where those count the samples better than the labels do."""
 
     @property
     def samples(self) -> Files:

@@ -10,7 +10,6 @@ from labelguard._discover.folders import (
     Folder,
     Role,
     is_derived,
-    is_for_show,
     is_original,
     read_folders,
     read_segment,
@@ -18,6 +17,7 @@ from labelguard._discover.folders import (
     split_of,
     telling_words,
     without_splits,
+    words_for_show,
 )
 from labelguard._discover.names import PHOTO_EXTENSIONS, core, marks_a_label, marks_an_image, shape_of
 from labelguard._discover.pairing.links import Link
@@ -182,8 +182,12 @@ class Candidate:
 
     def is_on_show(self, samples: Sequence["Candidate"]) -> bool:
         """True if its folders have a word such as `docs`, `demo` or `results` that the samples lack."""
-        marks = set(filter(is_for_show, self.folder_words))
-        return bool(marks and marks.difference(*(other.folder_words for other in samples)))
+        marks = self._words_for_show
+        return bool(marks and marks.difference(*(other._words_for_show for other in samples)))
+
+    @cached_property
+    def _words_for_show(self) -> set[str]:
+        return set().union(*map(words_for_show, self.series.template))
 
     def is_few(self, dataset_size: int) -> bool:
         """True for a file or two, in no place for labels, beside a dataset of so many samples."""

@@ -45,7 +45,7 @@ class Layout:
     is_named: bool = False
     """The names say that the labels are labels."""
     is_on_show: bool = False
-    """All the labels lie in folders for examples or for a program's output."""
+    """All the labels that pair lie in folders for examples or for a program's output."""
     choices: dict[str, int] = field(default_factory=dict)
     """If several sets could be the labels: a value of `labels` for each, with its number of files."""
 
@@ -76,7 +76,7 @@ def layout_of(extent: Extent, named: Selection | None, *, forgives_slips: bool =
     layout = Layout(_in_order(extent.labels), _in_order(extent.images))
     layout.captures = named.captures if named else {}
     layout.is_named = any(one.hint == "label" for one in extent.labels)
-    layout.is_on_show = all(one.is_on_show(()) for one in extent.labels)
+    layout.is_on_show = all(one.labels.is_on_show(()) for one in extent.chosen)
     for one in extent.chosen:
         layout.partners |= one.pairs
         if one.bands or any(match.link.is_by_channel for match in one.matches):

@@ -58,7 +58,8 @@ def _claim_by_sorting(tree: Tree, config: Config) -> Claim:
     is_declared = config.labels is not None and "labels" not in config.preferences
     doubtful = masks if not is_declared and (not layout.images or are_photos(masks)) else {}
     strength = Strength.CONVINCING if is_declared and masks else _strength(layout)
-    return _MaskClaim(masks, strength, _REASON, doubtful, None, bool(layout.images), layout=layout)
+    pictures = layout.image_files if layout.partners else None
+    return _MaskClaim(masks, strength, _REASON, doubtful, None, bool(layout.images), pictures, layout=layout)
 
 
 def _strength(layout: Layout) -> Strength:
