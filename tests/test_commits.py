@@ -53,6 +53,7 @@ def test_all_images_of_boxes_removed(project, label_format):
     commit()
     git("rm", "-r", "data/images")
     assert [rule for rule, _ in errors(project, "data")] == ["incomplete-commit"] * 12
+    assert not since(project, "HEAD", "data")["ok"]
 
 
 def test_an_image_that_is_lost_while_the_dataset_moves(project):
@@ -92,11 +93,82 @@ def test_images_that_are_all_untracked_fail_until_they_are_ignored(project):
     assert errors(project) == []
 
 
-def test_images_may_leave_git_for_gitignore(project):
+def ignore(folder):
+    git("rm", "-r", "--cached", folder)
+    git("add", write(".gitignore", f"/{folder}\n"))
+
+
+def link_outside(folder):
+    os.rename(folder, "../outside")
+    os.symlink(os.path.abspath("../outside"), folder)
+    git("add", "--all")
+
+
+def link_each_outside(folder):
+    os.rename(folder, "../outside")
+    os.mkdir(folder)
+    for path in Path("../outside").resolve().iterdir():
+        os.symlink(path, f"{folder}/{path.name}")
+    git("add", "--all")
+
+
+def leave_pointer_untracked(folder):
+    ignore(folder)
+    write(f"{folder}.dvc", {"outs": [dvc_entry(folder, os.path.basename(folder))]})
+
+
+@pytest.mark.parametrize("take_out", [ignore, link_outside, link_each_outside, leave_pointer_untracked])
+def test_images_that_leave_git_fail_only_that_commit(project, take_out):
     start()
-    git("rm", "-r", "--cached", "data/images")
-    write(".gitignore", "data/images\n")
+    take_out("data/images")
+    assert errors(project) == ALL_FOUR
+    git("commit", "--message", "meant")
+    git("add", write("data/masks/s0.png", GOOD[::-1]))
+    git("rm", "data/masks/s1.png")
+    os.remove("data/images/s1.jpg")
+    git("add", "--update")
     assert errors(project) == []
+
+
+@pytest.mark.parametrize(("folder", "files"), [("data/images", 4), ("data/masks", 4), ("data", 8)])
+def test_a_move_to_dvc_needs_its_pointer(project, folder, files):
+    start()
+    leave_pointer_untracked(folder)
+    assert [rule for rule, _ in errors(project)] == ["incomplete-commit"] * files
+    git("add", f"{folder}.dvc")
+    assert errors(project) == []
+
+
+@pytest.mark.parametrize("link_is_staged", [False, True])
+def test_images_that_were_always_linked_pass(project, link_is_staged):
+    git("init")
+    write("labelguard.yaml", "root: data\nn_classes: 3\n")
+    write_pairs(GOOD)
+    link_outside("data/images")
+    if not link_is_staged:
+        git("rm", "--cached", "data/images")
+    assert errors(project) == []
+
+
+def test_a_link_to_tracked_images_must_be_staged(project):
+    start()
+    git("mv", "data/images", "store")
+    os.symlink("../store", "data/images")
+    assert errors(project) == ALL_FOUR
+    git("add", "data/images")
+    assert errors(project) == []
+    write_pair("new", GOOD)
+    git("add", "data/masks")
+    assert errors(project) == [("incomplete-commit", "new.png")]
+
+
+def test_an_image_that_is_only_announced(project):
+    start()
+    write_pair("new", GOOD)
+    git("add", "--intent-to-add", "data")
+    assert errors(project) == []
+    git("add", "data/masks")
+    assert errors(project) == [("incomplete-commit", "new.png")]
 
 
 def test_a_few_tracked_images_among_ignored_ones_set_no_example(project):
@@ -176,6 +248,73 @@ def test_a_submodule_that_lacks_its_commit_or_leaves_the_index_is_no_pass(projec
     assert "git fetch" in project.run("scan", "--staged").err
     git("rm", "--cached", "--force", "data")
     assert project.run("scan", "--staged").status == 2
+
+
+def start_with_inner_repository(folder):
+    write_pairs(GOOD)
+    for arguments in (["init"], ["add", "--all"], ["commit", "--message", "data"]):
+        git("-C", folder, *arguments)
+    git("init")
+    write("labelguard.yaml", "root: data\nn_classes: 3\n")
+
+
+def start_with_images_in_a_submodule():
+    start_with_inner_repository("data/images")
+    git("submodule", "add", "./data/images", "data/images")
+    git("submodule", "absorbgitdirs")
+    commit()
+
+
+def test_a_new_image_in_a_submodule_needs_its_commit_staged(project):
+    start_with_images_in_a_submodule()
+    write_pair("new", GOOD)
+    git("add", "data/masks")
+    for step in (["add", "--all"], ["commit", "--message", "new"]):
+        git("-C", "data/images", *step)
+        assert errors(project) == [("incomplete-commit", "new.png")]
+    git("add", "data/images")
+    assert errors(project) == []
+
+
+@pytest.mark.parametrize(
+    "removed", [["--cached", "data/images"], ["data/images"], ["--cached", ".gitmodules"]]
+)
+def test_a_submodule_of_images_that_clones_no_longer_get(project, removed):
+    start_with_images_in_a_submodule()
+    git("rm", *removed)
+    assert errors(project) == ALL_FOUR
+
+
+def test_a_removed_submodule_shows_in_the_diff(project):
+    start_with_images_in_a_submodule()
+    git("rm", "data/images")
+    assert [one["image_change"] for one in since(project)["changes"]] == ["removed"] * 4
+
+
+def test_a_submodule_may_be_moved_or_not_checked_out(project):
+    start_with_images_in_a_submodule()
+    git("mv", "data/images", "data/photos")
+    assert errors(project) == []
+    commit()
+    git("submodule", "deinit", "data/photos")
+    git("rm", "data/masks/s0.png")
+    assert errors(project) == []
+
+
+@pytest.mark.parametrize("added", ["data/masks", "data"])
+def test_an_inner_repository_that_is_no_submodule(project, added):
+    start_with_inner_repository("data/images")
+    git("add", "labelguard.yaml", added)
+    assert errors(project) == ALL_FOUR
+
+
+def test_a_dataset_that_is_a_repository_of_its_own(project):
+    start_with_inner_repository("data")
+    write_pair("new", GOOD)
+    git("-C", "data", "add", "--all")
+    assert errors(project) == []
+    git("-C", "data", "rm", "images/s0.jpg")
+    assert errors(project) == ALL_FOUR[:1]
 
 
 def use_filter(smudge, clean="cat"):

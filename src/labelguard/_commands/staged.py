@@ -3,7 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from functools import partial
 
 from msgspec.structs import replace
@@ -18,12 +18,14 @@ from labelguard._measure.shared import SharedFacts
 from labelguard._model.flaws import Flaw
 from labelguard._model.results import Inputs, Summary
 from labelguard._report.report import Report
+from labelguard._scan.clone import Clone
 from labelguard._scan.collect import collect
 from labelguard._scan.dvc.data import DvcData, NotOnDisk
 from labelguard._scan.source import Source, open_source, reopened
 from labelguard._scan.staged import as_staged, git_of, in_store, place_of, real_roots
 from labelguard._storage import Storage
-from labelguard._storage.git.staging import Staging, lies_in
+from labelguard._storage.git.places import holder_of
+from labelguard._storage.git.staging import Staging
 from labelguard._survey import Survey
 
 _WITHOUT_IMAGES = dict.fromkeys(["missing-file", "stale-path", "orphan-label"], "off")
@@ -87,11 +89,11 @@ def _without_untracked_baseline(source: Source, task: Task) -> tuple[Source, Tas
 
 
 def _survey(staging: Staging, dvc: DvcData, source: Source, options: Options, *, deep: bool) -> Survey:
-    """Survey the commit's dataset, with a flaw for each sample of which the commit holds only a part."""
+    """Survey the commit's dataset, with a flaw for each file of a sample that a clone would lack."""
     options = replace(options, shared=SharedFacts())
     survey = collect(source, options, deep=deep)
     flaws = _incomplete_samples(Version(source, survey), staging, dvc, options)
-    # An image that was only taken out of the index is both removed and untracked.
+    # A file that was only taken out of the index is both lost and left out.
     survey.dataset = survey.dataset.with_flaws({(one.path, one.offenders): one for one in flaws}.values())
     if dvc.unpulled and not survey.images:
         survey.config = dataclasses.replace(survey.config, rules={**survey.config.rules, **_WITHOUT_IMAGES})
@@ -100,43 +102,46 @@ def _survey(staging: Staging, dvc: DvcData, source: Source, options: Options, *,
 
 def _incomplete_samples(staged: Version, staging: Staging, dvc: DvcData, options: Options) -> Iterator[Flaw]:
     source, dataset = staged.source, staged.survey.dataset
-    files = (file for sample in dataset.samples for file in (sample.label, *sample.images) if file)
-    in_dvc = dvc.verified_files((place_of(source, file) for file in files), replace(options, shared=None))
+    places = [place_of(source, file) for one in dataset.samples for file in (one.label, *one.images) if file]
+    in_dvc = dvc.verified_files(places, replace(options, shared=None))
     if not staging.changes:
         return
-
-    def is_changed(path: str) -> bool:
-        place = place_of(source, path)
-        return place in staging.changes or in_dvc.get(place, False)
-
-    def is_kept(path: str) -> bool:
-        place = place_of(source, path)
-        return place in staging.differences.tracked or place in in_dvc
-
-    if dvc.removed or any(staging.changes.values()):
-        with _beside(
-            source, _with_own_config(in_store(source, staging.parent(dvc.removed))), options
-        ) as parent:
-            yield from incomplete.removed_images(parent, staged, options) if parent else ()
-    roots = list(real_roots(source))
-    are_whole = dataset.label_format.per_image and all(one.label and one.images for one in dataset.samples)
-    if not are_whole and any(lies_in(place, roots) for place in staging.differences.untracked):
-        with _beside(source, in_store(source, staging.without(set())), options) as on_disk:
-            yield from incomplete.untracked_parts(on_disk, staged, is_changed, options) if on_disk else ()
-    yield from incomplete.ignored_parts(staged, is_changed, is_kept)
+    whole = in_store(source, staging.without(set()))
+    with closing(whole.store):
+        clone = Clone(staging, source, whole, in_dvc)
+        are_whole = dataset.label_format.per_image and all(
+            one.label and one.images for one in dataset.samples
+        )
+        # A link in the dataset may lead to a folder outside its roots.
+        folders = {*real_roots(source), *(place.rpartition("/")[0] for place in places)}
+        on_disk = None
+        if not are_whole and any(holder_of(place, folders) for place in staging.differences.untracked):
+            on_disk = _beside(source, whole, options)
+        yield from incomplete.left_out_files(on_disk, staged, clone, options)
+        if any(staging.changes.values()) or dvc.former.keys() - in_dvc.keys():
+            yield from _lost_files(staged, clone, dvc, options)
 
 
-@contextmanager
-def _beside(staged: Source, other: Source, options: Options) -> Iterator[Version | None]:
+def _lost_files(staged: Version, clone: Clone, dvc: DvcData, options: Options) -> Iterator[Flaw]:
+    old = _with_own_config(in_store(staged.source, clone.staging.parent(dvc.removed)))
+
+    def was_cloned(path: str) -> bool:
+        place = place_of(old, path)
+        return git_of(old).differences.is_cloned(place) or place in dvc.former
+
+    with closing(old.store):
+        if parent := _beside(staged.source, old, options):
+            yield from incomplete.lost_files(parent, was_cloned, staged, clone, options)
+
+
+def _beside(staged: Source, other: Source, options: Options) -> Version | None:
     """Survey another version, with the facts of the files that both have. None if it is no dataset."""
     assert options.shared
     stores = git_of(staged), git_of(other)
     options.shared.lend(lambda paths: set().union(*(differing_in(git, other.store, paths) for git in stores)))
-    with closing(other.store):
-        version = None
-        with suppress(ScanError):
-            version = Version(other, collect(other, options, needs_classes=False))
-        yield version
+    with suppress(ScanError):
+        return Version(other, collect(other, options, needs_classes=False))
+    return None
 
 
 def _with_own_config(parent: Source) -> Source:

@@ -1,7 +1,7 @@
-"""Finds the samples of which a commit would hold only a part."""
+"""Finds the samples with a file that a clone of the commit would lack."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from labelguard._diff.contents import Contents
@@ -12,80 +12,85 @@ from labelguard._diff.versions import Version, Versions
 from labelguard._measure.meter import Options
 from labelguard._model.flaws import Flaw
 from labelguard._rules.incomplete_commit import RULE
-
-FileTest = Callable[[str], bool]
+from labelguard._scan.clone import Clone
 
 
 class _Part(NamedTuple):
-    """A file of a sample, whose other part is in the commit."""
+    """A file of a sample."""
 
     item: Item
     role: str
     path: str
 
-    def flaw(self, problem: str) -> Flaw:
-        subject = self.item.sample.label if self.role == "image" else self.item.images[0]
-        message = f"is committed without its {self.role} {self.path}, {problem}"
-        return Flaw(subject, message, rule=RULE.name, offenders=(self.path.rpartition("/")[2],))
 
-
-def removed_images(parent: Version, staged: Version, options: Options) -> Iterator[Flaw]:
-    """Yield the labels that have fewer images than before the commit, wherever they lay then."""
-    for old, new in _pairs(parent, staged, options):
-        if new.sample.label and len(new.images) < len(old.images):
-            lost = next((image for image in old.images if not staged.store.kind(image)), None)
-            if lost:
-                yield _Part(new, "image", lost).flaw("which the commit removes")
-
-
-def untracked_parts(
-    on_disk: Version, staged: Version, is_changed: FileTest, options: Options
+def lost_files(
+    parent: Version, was_cloned: Callable[[str], bool], staged: Version, clone: Clone, options: Options
 ) -> Iterator[Flaw]:
-    """Yield the changed samples that have no image, or train as a background, for want of `git add`."""
-    for whole, item in _pairs(on_disk, staged, options):
-        if any(map(is_changed, _files(whole))):
-            if whole.images and not item.images:
-                yield _Part(item, "image", whole.images[0]).flaw("which is untracked")
-            elif whole.sample.label and not item.sample.label:
-                yield _Part(item, "label", whole.sample.label).flaw("which is untracked")
+    """Yield the samples of which a clone gets less than before the commit, wherever their files lay then."""
+
+    def is_lost(path: str) -> bool:
+        return not clone.gets(path) and (was_cloned(path) or not staged.store.kind(path))
+
+    for old, new in _pairs(parent, staged, options):
+        for role in ("label", "image") if new.sample.label else ():
+            before, after = _files(old)[role], _files(new)[role]
+            if len(after) < len(before) or sum(map(clone.gets, after)) < sum(map(was_cloned, before)):
+                for path in filter(is_lost, before):
+                    yield _flaw(_Part(new, role, path), clone, "although the last commit has it")
 
 
-def ignored_parts(staged: Version, is_changed: FileTest, is_kept: FileTest) -> Iterator[Flaw]:
-    """Yield the changed samples with a file that is ignored, although most files like it are kept.
+def left_out_files(
+    on_disk: Version | None, staged: Version, clone: Clone, options: Options
+) -> Iterator[Flaw]:
+    """Yield the changed samples that have a file on this machine only, unless that is usual for its like.
 
     What is usual shows in the samples that the commit leaves alone, and best in those of the same split.
     """
-    items = [item for item in items_of(staged) if item.sample.label and item.images]
-    changed, unchanged = [], []
-    for item in items:
-        if any(map(is_changed, _files(item))):
-            changed.append(item)
+    wholes = {item.key: whole for whole, item in _pairs(on_disk, staged, options)} if on_disk else {}
+    items = [wholes.get(item.key, item) for item in items_of(staged)]
+    changed: list[_Part] = []
+    unchanged: list[_Part] = []
+    for parts in (_parts(item) for item in items if item.sample.label and item.images):
+        if any(clone.is_changed(part.path) for part in parts):
+            changed += parts
         else:
-            unchanged.append(item)
-    suspects = [part for part in _parts(changed, is_kept) if not is_kept(part.path)]
-    if not suspects:
+            unchanged += parts
+    missing = [part for part in changed if not clone.gets(part.path)]
+    if not missing:
         return
     votes: Counter[tuple[str, str | None]] = Counter()
     overall: Counter[str] = Counter()
-    for part in _parts(unchanged or changed, is_kept):
-        vote = 1 if is_kept(part.path) else -1
+    for part in _of_cloned_samples(unchanged, clone) or changed:
+        vote = 1 if clone.gets(part.path) else -1
         votes[part.role, part.item.sample.split] += vote
         overall[part.role] += vote
-    for part in suspects:
-        if votes.get((part.role, part.item.sample.split), overall[part.role]) > 0:
-            yield part.flaw(f"which is ignored, unlike the other {part.role}s")
+    for part in missing:
+        is_unusual = votes.get((part.role, part.item.sample.split), overall[part.role]) > 0
+        if is_unusual or not clone.absence(part.path).may_be_meant:
+            yield _flaw(part, clone, f"unlike the other {part.role}s")
 
 
-def _parts(items: Iterable[Item], is_kept: FileTest) -> Iterator[_Part]:
-    """Yield the files of the samples of which the commit holds any."""
-    for item in items:
-        if any(map(is_kept, _files(item))):
-            yield _Part(item, "label", item.sample.label)
-            yield from (_Part(item, "image", image) for image in item.images)
+def _of_cloned_samples(parts: Sequence[_Part], clone: Clone) -> list[_Part]:
+    cloned = {id(part.item) for part in parts if clone.gets(part.path)}
+    return [part for part in parts if id(part.item) in cloned]
 
 
-def _files(item: Item) -> Sequence[str]:
-    return [item.sample.label, *item.images] if item.sample.label else item.images
+def _flaw(part: _Part, clone: Clone, why_not_meant: str) -> Flaw:
+    """Return the flaw of a missing file, at the other half of its sample if a clone gets that."""
+    absence = clone.absence(part.path)
+    message = f"{absence.value}, {why_not_meant}" if absence.may_be_meant else absence.value
+    others = (one.path for one in _parts(part.item) if one.role != part.role)
+    if subject := next(filter(clone.gets, others), None):
+        message = f"is committed without its {part.role} {part.path}, which {message}"
+    return Flaw(subject or part.path, message, rule=RULE.name, offenders=(part.path.rpartition("/")[2],))
+
+
+def _files(item: Item) -> dict[str, Sequence[str]]:
+    return {"label": [item.sample.label] if item.sample.label else [], "image": item.images}
+
+
+def _parts(item: Item) -> list[_Part]:
+    return [_Part(item, role, path) for role, paths in _files(item).items() for path in paths]
 
 
 def _pairs(other: Version, staged: Version, options: Options) -> list[tuple[Item, Item]]:

@@ -21,8 +21,8 @@ from labelguard._scan.source import Source, reopened
 from labelguard._storage import FileProblem, Storage
 from labelguard._storage.git.blobs import NotFetched
 from labelguard._storage.git.differences import Differences
+from labelguard._storage.git.places import overlaps
 from labelguard._storage.git.revisions import Revision, find_revision, repository_for
-from labelguard._storage.git.staging import overlaps
 from labelguard._storage.git.store import GitStore
 from labelguard._survey import Survey
 

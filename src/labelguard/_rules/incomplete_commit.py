@@ -3,10 +3,11 @@ from labelguard._rules.base import Rule
 RULE = Rule(
     name="incomplete-commit",
     severity="error",
-    headline="# <sample is|samples are> only partly in the commit",
+    headline="# <file|files> would be missing from a clone",
     summary=(
-        "Under `--staged`: the commit removes a label's image, or takes one file of a sample and leaves out "
-        "another, which is untracked, or ignored although its like are tracked."
+        "Under `--staged`: a file of a sample that a clone of the last commit gets, and a clone of this one "
+        "does not. Also a file of a new or changed sample that the commit leaves out, unless most files like "
+        "it are ignored or lie outside the repository."
     ),
     why=(
         "It trains on this machine, and a fresh clone lacks the file. With all images gone, a scan of that "
@@ -14,7 +15,8 @@ RULE = Rule(
     ),
     example="`.gitignore` has gained `*.png`, so `git add -A` takes a new image without its mask.",
     remedy=(
-        "`git add` the file, with `--force` if git ignores it, or remove the whole sample. To keep the "
-        "images out of git, ignore them all. If the loss is meant, commit once with `SKIP=labelguard`."
+        "`git add` the file (with `--force` if git ignores it), its submodule and .gitmodules, or its .dvc "
+        "file. Or remove the whole sample. To keep the images out of git, ignore them all. If the loss is "
+        "meant, commit once with `SKIP=labelguard`."
     ),
 )

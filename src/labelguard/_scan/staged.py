@@ -11,7 +11,8 @@ from labelguard._base.wording import inflected, listed
 from labelguard._scan.dvc.data import DvcData
 from labelguard._scan.source import Source, open_source
 from labelguard._storage import Storage
-from labelguard._storage.git.staging import Staging, lies_in, overlaps
+from labelguard._storage.git.places import lies_in, overlaps
+from labelguard._storage.git.staging import Staging
 from labelguard._storage.git.store import GitStore
 
 

@@ -19,11 +19,11 @@ from labelguard._scan.dvc.outputs import (
     Output,
     differing,
     files_on_disk,
-    holder_of,
     outputs_in,
 )
 from labelguard._storage import Storage
-from labelguard._storage.git.staging import Staging, lies_in, overlaps
+from labelguard._storage.git.places import holder_of, lies_in, overlaps
+from labelguard._storage.git.staging import Staging
 
 _DATA_EXTENSIONS = SAMPLE_EXTENSIONS.union(
     ["csv", "zip", "parquet"], *(label_format.extensions for label_format in LABEL_FORMATS.values())
@@ -79,14 +79,15 @@ class DvcData:
         return {output: cached_files(output) for output in self.replaced}
 
     @cached_property
+    def former(self) -> dict[str, str]:
+        """The files of the replaced outputs, each with its place in the cache."""
+        listings = filter(None, self._former_files.values())
+        return {place: cached for files in listings for place, cached in files.items()}
+
+    @property
     def removed(self) -> dict[str, str]:
-        """The files that DVC kept before the commit and that are gone, each with its place in the cache."""
-        return {
-            place: cached
-            for files in filter(None, self._former_files.values())
-            for place, cached in files.items()
-            if not os.path.lexists(place)
-        }
+        """Those of them that are gone from the disk."""
+        return {place: cached for place, cached in self.former.items() if not os.path.lexists(place)}
 
     @property
     def notes(self) -> list[str]:
@@ -109,8 +110,12 @@ class DvcData:
         )
 
     def changes_files_in(self, roots: Sequence[str]) -> bool:
-        """True if the commit changes a file in git that may be a label, an image or a list."""
-        return any(_has_data_extension(place) and lies_in(place, roots) for place in self.staging.changes)
+        """True if the commit changes what may be a label, an image or a list in git, or a folder of them."""
+        return any(
+            lies_in(place, roots)
+            and (_has_data_extension(place) or (may_lose and not split_extension(place)[1]))
+            for place, may_lose in self.staging.changes.items()
+        )
 
     def verified_files(self, read: Iterable[str], options: Options) -> dict[str, bool]:
         """Return the files that the commit names, each with True if it names it anew, or raise NotOnDisk.

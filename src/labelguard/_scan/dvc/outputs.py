@@ -5,7 +5,7 @@ import json
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing
 from typing import Annotated, NamedTuple, TypeVar
 
@@ -16,6 +16,7 @@ from labelguard._measure.meter import Meter, Options
 from labelguard._model.facts import DigestFacts
 from labelguard._model.request import Request
 from labelguard._storage import FileProblem, Storage, Store, read_limited
+from labelguard._storage.git.places import holder_of
 from labelguard._storage.git.repository import Repository
 
 POINTER_ENDINGS = (".dvc", "/dvc.lock")
@@ -102,13 +103,6 @@ def _outputs_of(store: Store, pointer: str) -> Iterator[Output]:
 def _folder_md5(files: Mapping[str, str]) -> str:
     listing = json.dumps([{"md5": files[name], "relpath": name} for name in sorted(files)])
     return hashlib.md5(listing.encode(), usedforsecurity=False).hexdigest() + ".dir"
-
-
-def holder_of(place: str, outputs: Container[str]) -> str | None:
-    """Return the real path among these that is the given one, or holds it."""
-    while place and place not in outputs:
-        place = place.rpartition("/")[0]
-    return place or None
 
 
 def files_on_disk(outputs: Collection[Output]) -> dict[Output, list[str]]:

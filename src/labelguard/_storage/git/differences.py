@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from labelguard._base.errors import ScanError
 from labelguard._base.paths import relative_path
 from labelguard._storage.git.blobs import LINK_MODE, Blob
+from labelguard._storage.git.places import holder_of
 from labelguard._storage.git.repository import Repository
 
 _NO_FILE = "000000"
@@ -30,6 +31,13 @@ class Differences(Struct):
     """Files that differ, and that a sparse checkout leaves out of the working tree."""
     unfetched: dict[str, str] = field(default_factory=dict)
     """The submodules that lack their commit, with that commit."""
+    unregistered: set[str] = field(default_factory=set)
+    """The folders of inner repositories that git neither ignores nor has as submodules in .gitmodules."""
+
+    def is_cloned(self, place: str) -> bool:
+        """True if a clone of this version, with its submodules, gets the file."""
+        is_recorded = place in self.restored or (place in self.tracked and place not in self.absent)
+        return is_recorded and not (self.unregistered and holder_of(place, self.unregistered))
 
     def add(self, repository: Repository, commit: str | None) -> None:
         """Add the differences of one repository's commit or, for None, of its index."""
@@ -45,6 +53,7 @@ class Differences(Struct):
 
         prefix = repository.prefix
         # A name that ends in a slash is another repository, which this one knows nothing of.
+        inner = {prefix + name.removesuffix("/") for name in untracked if name.endswith("/")}
         self.untracked.update(prefix + name for name in untracked if not name.endswith("/"))
         changed = _by_path(compared, prefix)
         submodules = self._add_tracked(repository, commit, tracked, changed)
@@ -60,8 +69,13 @@ class Differences(Struct):
                 # Git gives no id for a file that was touched since it last looked.
                 may_be_unchanged = status == "M" and not working_id.strip("0")
                 self.restored[path] = _blob(repository, path, object_id, mode, commit, may_be_unchanged)
+        names = repository.submodule_names(commit) if submodules else {}
+        self.unregistered |= inner.union(submodules) - (submodules.keys() & names.keys())
         for path, its_commit in submodules.items():
-            self._add_submodule(path, its_commit)
+            if submodule := _submodule_at(path):
+                self._add_submodule(submodule, path, its_commit)
+            elif path in names and path not in self.tracked:
+                self._restore_submodule(repository.removed_submodule(names[path]), path, its_commit)
 
     def _add_tracked(
         self,
@@ -87,12 +101,22 @@ class Differences(Struct):
                 self.restored[path] = _blob(repository, path, object_id, mode, commit, may_be_unchanged=True)
         return submodules
 
-    def _add_submodule(self, path: str, commit: str) -> None:
-        if repository := _submodule_at(path):
-            if repository.commit(commit):
-                self.add(repository, commit)
-            else:
-                self.unfetched[path] = commit
+    def _add_submodule(self, submodule: Repository, path: str, commit: str) -> None:
+        if submodule.commit(commit):
+            self.add(submodule, commit)
+        else:
+            self.unfetched[path] = commit
+
+    def _restore_submodule(self, stored: Repository | None, path: str, commit: str) -> None:
+        if stored and stored.commit(commit):
+            for entry in stored.fields("ls-tree", "-r", "-z", commit):
+                record, _, name = entry.partition("\t")
+                mode, _, object_id = record.split()
+                if mode != _SUBMODULE:
+                    blob = _blob(
+                        stored, stored.prefix + name, object_id, mode, commit, may_be_unchanged=False
+                    )
+                    self.restored[f"{path}/{name}"] = blob
 
     def require_fetched(self, submodules: Iterable[str]) -> None:
         """Raise ScanError if there are any of these `unfetched` submodules."""
@@ -104,16 +128,19 @@ class Differences(Struct):
 
 
 def changes_since(repository: Repository, old: str | None, new: str | None = None) -> dict[str, bool]:
-    """Return the paths that differ between two commits, each with True if it was removed.
+    """Return the paths that differ between two commits, each with True if a file may be lost by it.
 
     Without `new`, it is the index. Without `old`, or where that is not here, every path is new.
     """
     old = (old and repository.commit(old)) or repository.empty_tree
-    compared = ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", old)
+    compared = (
+        ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", "--ita-invisible-in-index", old)
+    )
     fields = repository.fields(compared[0], *_RAW, "--ignore-submodules=none", *compared[1:], "--")
     changes = {}
     for path, (old_mode, mode, old_id, new_id, _) in _by_path(fields, repository.prefix).items():
-        changes[path] = mode == _NO_FILE
+        leads_to_files = old_mode == LINK_MODE or path.endswith("/.gitmodules")
+        changes[path] = old_mode != _NO_FILE and (mode != old_mode or leads_to_files)
         if mode == _SUBMODULE and (submodule := _submodule_at(path)) and submodule.commit(new_id):
             changes |= changes_since(submodule, old_id if old_mode == _SUBMODULE else None, new_id)
     return changes

@@ -29,13 +29,16 @@ _SETTINGS = (
 
 
 class Repository:
-    """A repository with a working tree. `top` is the real path of that tree."""
+    """`top` is the real path of the working tree or, for a removed submodule, of git's own folder."""
 
     def __init__(self, top: str) -> None:
         self.top = top
         self._environment = {
             name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES
         } | _ENVIRONMENT
+        if not os.path.exists(os.path.join(top, ".git")):
+            # A removed submodule's own config names a working tree that is gone.
+            self._environment |= {"GIT_DIR": top, "GIT_WORK_TREE": top}
 
     @classmethod
     def around(cls, path: str) -> "Repository | None":
@@ -102,6 +105,21 @@ class Repository:
         found = self.answer("rev-parse", "--verify", "--quiet", revision)
         # `:/text` takes all that follows for a part of the text, so the commit is asked for in a second step.
         return found and self.answer("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
+
+    def submodule_names(self, commit: str | None) -> dict[str, str]:
+        """Return the names in the .gitmodules of a commit or, for None, of the index, by their real paths."""
+        listing = ("config", "-z", "--blob", f"{commit or ''}:.gitmodules", "--get-regexp")
+        settings = (self.answer(*listing, r"^submodule\..*\.path$") or "").split("\0")[:-1]
+        return {
+            self.prefix + path.removesuffix("/"): key.removeprefix("submodule.").removesuffix(".path")
+            for key, _, path in (setting.partition("\n") for setting in settings)
+        }
+
+    def removed_submodule(self, name: str) -> "Repository | None":
+        """Return what git still stores of a submodule that has no folder any more."""
+        modules = os.path.normpath(os.path.join(self.top, self.line("rev-parse", "--git-path", "modules")))
+        stored = os.path.normpath(os.path.join(modules, name))
+        return Repository(stored) if stored.startswith(modules + os.sep) and os.path.isdir(stored) else None
 
     @cached_property
     def prefix(self) -> str:

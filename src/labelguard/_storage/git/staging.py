@@ -1,7 +1,7 @@
 """What `git commit` would record, and the versions around it."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -13,16 +13,6 @@ from labelguard._storage.git.revisions import repository_for
 from labelguard._storage.git.store import GitStore
 
 
-def lies_in(place: str, folders: Iterable[str]) -> bool:
-    """True if a real path is one of these, or lies under one."""
-    return any(place == folder or place.startswith(folder.removesuffix("/") + "/") for folder in folders)
-
-
-def overlaps(place: str, folders: Sequence[str]) -> bool:
-    """True if a real path lies in one of these, or holds one."""
-    return lies_in(place, folders) or any(lies_in(folder, [place]) for folder in folders)
-
-
 class Staging:
     """The index of the repositories that hold the working directory and some further paths."""
 
@@ -31,7 +21,7 @@ class Staging:
         self._heads: list[tuple[Repository, str | None]] = []
         self.differences = Differences()
         self.changes: dict[str, bool] = {}
-        """The paths that the commit changes, each with True if it removes them."""
+        """The paths that the commit changes, each with True if a file may be lost by it."""
         tops = {repository_for(path, base).top for path in (base, *paths) if Repository.around(path)}
         for repository in map(Repository, sorted(tops)):
             place = repository.top.replace(os.sep, "/")
@@ -39,11 +29,21 @@ class Staging:
                 # It was a submodule until this commit.
                 self.differences.untracked.add(place)
                 continue
+            # A dataset that is a repository of its own is cloned on its own.
+            self.differences.unregistered.discard(place)
             repository.use_index_of_hook()
             head = repository.commit("HEAD")
             self._heads.append((repository, head))
             self.differences.add(repository, None)
             self.changes |= changes_since(repository, head)
+        # A file that is only announced, or lies in a later commit of a submodule, also waits for `git add`.
+        unstaged, self.differences.absent = self.differences.absent, set()
+        self.differences.untracked |= unstaged
+        self.differences.tracked -= unstaged
+
+    @property
+    def tops(self) -> list[str]:
+        return [repository.prefix for repository, _ in self._heads]
 
     def without(self, places: set[str]) -> GitStore:
         """Return the index, with the files that git does not track as they lie on disk, except these."""
@@ -60,6 +60,7 @@ class Staging:
     def _to_parent(self) -> Differences:
         differences = Differences()
         for repository, head in self._heads:
+            differences.unregistered.discard(repository.prefix.removesuffix("/"))
             differences.add(repository, head or repository.empty_tree)
         differences.absent |= differences.untracked
         return differences
