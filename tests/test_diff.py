@@ -149,7 +149,11 @@ SWAPPED = {1: 2, 2: 1}
         (SWAPPED, "sky, road, sidewalk, person, car", [("bulk-relabel", "error")]),
         (MERGED, "sky, road, sidewalk", [("bulk-relabel", "warning"), ("class-lost", "warning")]),
         (MERGED, "sky, road, sidewalk, person", [("bulk-relabel", "error"), ("class-lost", "error")]),
-        ({3: 0}, "sky, road, person, sidewalk", [("bulk-relabel", "warning"), ("class-lost", "error")]),
+        (
+            {3: 0},
+            "sky, road, person, sidewalk",
+            [("bulk-relabel", "error"), ("bulk-relabel", "warning"), ("class-lost", "error")],
+        ),
     ],
 )
 def test_only_a_change_to_those_classes_in_the_class_map_excuses(project, both, table, classes, expected):
@@ -287,6 +291,16 @@ def test_names_that_change_places_over_the_same_labels(project, both):
     write("new/labelguard.yaml", CLASSES.replace("road, sidewalk", "sidewalk, road"))
     ((rule, message),) = said(diff(project))
     assert rule == "bulk-relabel" and "1 was road and is sidewalk" in message
+    assert levels(diff(project)) == [("bulk-relabel", "error")]
+
+
+def test_names_that_change_places_over_other_samples_are_a_warning(project, both):
+    write("new/labelguard.yaml", CLASSES.replace("road, sidewalk", "sidewalk, road"))
+    for i in range(24):
+        carry(lambda path, _: os.remove(path), f"train{i}")
+        write(f"new/masks/train/other{i}.png", SCENE)
+        write_photo(f"new/images/train/other{i}.png")
+    assert levels(diff(project)) == [("bulk-relabel", "warning"), ("bulk-removal", "warning")]
 
 
 def test_a_renamed_class_is_not_lost(project, both):
@@ -541,6 +555,12 @@ def test_lost_images_and_blanked_masks(project, both):
         "6 of the 6 samples of val lost their images (100%)",
         "5 masks showed something and are blank now, such as new/masks/train/train0.png",
     ]
+
+
+def test_losing_every_image_is_an_error(project, both):
+    shutil.rmtree("new/images")
+    assert levels(diff(project)) == [("bulk-removal", "error")]
+    assert diff(project, "--set", "rules.bulk-removal=warning")["ok"]
 
 
 def test_a_split_that_is_spelled_otherwise_is_quiet(project, both):

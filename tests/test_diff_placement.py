@@ -82,6 +82,8 @@ class TestPlacement:
             (mirrored, "mirrored or turned (flip-left-right)"),
             (turned, "mirrored or turned (rotate-90)"),
             (lambda i: corners((i + 1) % COUNT), "replaced by that of another sample"),
+            (lambda i: corners(0), "replaced by that of another sample"),
+            (lambda i: (20, 35, 46, 40), "replaced by that of another sample"),
         ],
     )
     @pytest.mark.parametrize("images_are_darker", [False, True])
@@ -95,6 +97,16 @@ class TestPlacement:
         assert self.found(project) == [("bulk-misplace", "mirrored or turned (flip-top-bottom)")]
         exchange_images()
         assert self.found(project) == [("bulk-misplace", "replaced by that of another sample")]
+
+    def test_one_image_over_all(self, project):
+        for path in images():
+            shutil.copy("old/images/0.png", path)
+        assert self.found(project) == [("bulk-misplace", "replaced by that of another sample")]
+
+    def test_one_label_of_a_still_scene_is_corrected_in_every_frame(self, project, label_format):
+        write_label("old", label_format, lambda i: corners(9 if i else 0))
+        write_label("new", label_format, lambda i: corners(0))
+        assert self.found(project) == []
 
     def test_both_alike(self, project, label_format):
         write_label("new", label_format, turned)
@@ -115,13 +127,25 @@ class TestPlacement:
             lambda i: tuple(np.add(corners(i), [1, 1, -1, -1]).tolist()),
             lambda i: tuple(np.add(corners(i), [0, 2, 0, 2]).tolist()),
             lambda i: mirrored(i) if i < 2 else corners(i),
-            lambda i: corners(0),
         ],
-        ids=["tighter", "shifted", "two mirrored", "one copied to all"],
+        ids=["tighter", "shifted", "two mirrored"],
     )
     def test_corrections_pass(self, project, label_format, boxes):
         write_label("new", label_format, boxes)
         assert self.found(project) == []
+
+
+def test_one_mask_over_nearly_the_same_ones_passes(project):
+    write_label("old", "masks", lambda i: (2 + i % 2, 2 + i // 2 % 2, 33 + i // 4 % 2, 33 + i // 8))
+    write_label("new", "masks", lambda i: (2, 2, 33, 33))
+    assert said(diff(project, "--n-classes", 2)) == []
+
+
+def test_one_mask_over_a_small_split(project):
+    for root, in_val in (("old", corners), ("new", lambda i: corners(0))):
+        write_label(f"{root}/train", "masks", mirrored)
+        write_label(f"{root}/val", "masks", in_val, count=5)
+    assert [rule for rule, _ in said(diff(project, "--n-classes", 2))] == ["bulk-misplace"]
 
 
 def test_masks_that_were_mirrored_and_touched_up_under_another_numbering(project):

@@ -1,7 +1,7 @@
 """How one sample differs between two versions of a dataset."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
@@ -21,6 +21,13 @@ Box = tuple[float, float, float, float]
 def is_bulk(count: int, among: int) -> bool:
     """True if a change in so many samples is no single correction."""
     return count >= _MANY or (count >= _FEWEST and 2 * count >= among)
+
+
+def is_bulk_somewhere(splits: Iterable[str | None], sizes: Mapping[str | None, int]) -> bool:
+    """The same for the dataset or any one split, given the split of each changed sample."""
+    counts = Counter(splits)
+    in_a_split = any(is_bulk(count, sizes[split]) for split, count in counts.items())
+    return in_a_split or is_bulk(counts.total(), sum(sizes.values()))
 
 
 class Received(NamedTuple):
@@ -105,8 +112,8 @@ class Misplacement(NamedTuple):
 
     part: Literal["label", "image"]
     turn: Turn | None = None
-    source: Hashable = None
-    """Without a turn, what stands for the other sample's part that it has now."""
+    exchange: Hashable = None
+    """Without a turn, what was put in place of what. Samples with the same one count once."""
 
 
 class Difference(Struct):

@@ -1,11 +1,19 @@
 """Finds the labels that a change has parted from their images, by turning or exchanging one of the two."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import Literal, NamedTuple
 
 from labelguard._diff.contents import Contents
-from labelguard._diff.differences import Difference, Edit, Item, Misplacement, is_bulk, shows_something
+from labelguard._diff.differences import (
+    Difference,
+    Edit,
+    Item,
+    Misplacement,
+    is_bulk_somewhere,
+    shows_something,
+)
 from labelguard._diff.masks import MaskReader
 from labelguard._diff.objects import Boxes, boxes_of
 from labelguard._diff.versions import Versions
@@ -21,46 +29,90 @@ _LEAST_CHANGE = 0.1
 """A mask that keeps more of its foreground in place still fits its image, turned or not."""
 _MASKS_AT_ONCE = 128
 
+_Sizes = Mapping[str | None, int]
+
+
+class _Replacement(NamedTuple):
+    """What stands for one part of a sample, before and after."""
+
+    difference: Difference
+    old: Hashable
+    new: Hashable
+    is_slight: bool = False
+
 
 def mark_misplaced(
     differences: Sequence[Difference], old_items: Sequence[Item], versions: Versions, contents: Contents
 ) -> None:
     """Set `misplacement` on the differences that have one."""
     pairs = [one for one in differences if one.is_changed and all(map(shows_something, (one.old, one.new)))]
-    if not is_bulk(len(pairs), len(old_items)):
+    sizes = Counter(item.sample.split for item in old_items)
+    if not _are_many(pairs, sizes):
         return
-    _mark_images([one for one in pairs if one.edit.count == 0 and one.image_change == "replaced"], contents)
+    _mark_images(
+        [one for one in pairs if one.edit.count == 0 and one.image_change == "replaced"], sizes, contents
+    )
     if edited := [one for one in pairs if one.edit.count and _image_turns(one, contents)]:
-        _mark_labels(edited, old_items, versions, contents)
+        _mark_labels(edited, old_items, sizes, versions, contents)
+
+
+def _are_many(differences: Iterable[Difference], sizes: _Sizes) -> bool:
+    return is_bulk_somewhere((one.old.sample.split for one in differences if one.old), sizes)
 
 
 def _mark_labels(
-    edited: Sequence[Difference], old_items: Sequence[Item], versions: Versions, contents: Contents
+    edited: Sequence[Difference],
+    old_items: Sequence[Item],
+    sizes: _Sizes,
+    versions: Versions,
+    contents: Contents,
 ) -> None:
-    """Mark the samples whose label was another sample's, or is turned otherwise than its image."""
+    """Mark the samples whose label is another sample's, or is turned otherwise than its image."""
     is_of_pixels = versions.new.survey.config.unit == "pixel"
-    labels = _Masks(versions) if is_of_pixels else _Boxes(versions, old_items, edited)
-    former = set(map(labels.old_sign, old_items))
-    for one in edited:
-        assert one.old and one.new
-        sign = labels.new_sign(one.new)
-        if sign and sign in former and sign != labels.old_sign(one.old):
-            one.misplacement = Misplacement("label", source=sign)
+    labels = _Masks(versions) if is_of_pixels else _Boxes(versions, old_items, edited, sizes)
+    replacements = [
+        _Replacement(
+            one, labels.old_sign(one.old), labels.new_sign(one.item), is_of_pixels and _is_slight(one.edit)
+        )
+        for one in edited
+        if one.old
+    ]
+    _mark_exchanged("label", replacements, set(map(labels.old_sign, old_items)), sizes)
     for one, turns in labels.turns([one for one in edited if one.image_change or not one.misplacement]):
         if turns:
             is_parted = turns.isdisjoint(_image_turns(one, contents))
             one.misplacement = Misplacement("label", min(turns)) if is_parted else None
 
 
-def _mark_images(replaced: Sequence[Difference], contents: Contents) -> None:
-    """Mark the samples whose label is as it was, and whose image is turned or was another sample's."""
-    former = set(contents.old.of_images([one.old for one in replaced if one.old]))
-    for one, sign in zip(replaced, contents.new.of_images([one.item for one in replaced])):
+def _mark_images(replaced: Sequence[Difference], sizes: _Sizes, contents: Contents) -> None:
+    """Mark the samples whose label is as it was, and whose image is turned or is another sample's."""
+    before = contents.old.of_images([one.old for one in replaced if one.old])
+    after = contents.new.of_images([one.item for one in replaced])
+    _mark_exchanged("image", list(map(_Replacement, replaced, before, after)), set(before), sizes)
+    for one in replaced:
         turns = _image_turns(one, contents)
-        if sign in former:
-            one.misplacement = Misplacement("image", source=sign)
-        elif turns and AS_STORED not in turns:
+        if turns and AS_STORED not in turns and not one.misplacement:
             one.misplacement = Misplacement("image", min(turns))
+
+
+def _mark_exchanged(
+    part: Literal["label", "image"],
+    replacements: Iterable[_Replacement],
+    former: Container[Hashable],
+    sizes: _Sizes,
+) -> None:
+    """Mark the parts that another sample had before, or that have overwritten many different ones."""
+    by_content = defaultdict(list)
+    for one in replacements:
+        if one.new and one.new != one.old:
+            by_content[one.new].append(one)
+    for content, copies in by_content.items():
+        overwritten = {one.old: one.difference for one in copies if not one.is_slight}
+        if content in former or _are_many(overwritten.values(), sizes):
+            for one in copies:
+                # One label that was copied over nearly the same ones, as in a still scene, counts once.
+                exchange = None if one.is_slight else one.old, content
+                one.difference.misplacement = Misplacement(part, exchange=exchange)
 
 
 def _image_turns(difference: Difference, contents: Contents) -> set[Turn]:
@@ -106,15 +158,20 @@ def _may_be_turn(edit: Edit) -> bool:
     for (old, new), count in edit.changed_moves():
         drift[old] -= count
         drift[new] += count
-    changed = edit.count or 0
+    return (+drift).total() <= _MOST_DRIFT * (edit.count or 0) and not _is_slight(edit)
+
+
+def _is_slight(edit: Edit) -> bool:
     foreground = edit.total - max(edit.moves.values(), default=0)
-    return (+drift).total() <= _MOST_DRIFT * changed and changed >= _LEAST_CHANGE * foreground
+    return (edit.count or 0) < _LEAST_CHANGE * foreground
 
 
 class _Boxes:
-    def __init__(self, versions: Versions, old_items: Sequence[Item], edited: Sequence[Difference]) -> None:
+    def __init__(
+        self, versions: Versions, old_items: Sequence[Item], edited: Sequence[Difference], sizes: _Sizes
+    ) -> None:
         suspects = [one for one in edited if one.edit.is_mostly_redrawn]
-        if not is_bulk(len(suspects), len(old_items)):
+        if not _are_many(suspects, sizes):
             suspects, old_items = [], []
         self._old = boxes_of(versions.old, old_items)
         self._new = boxes_of(versions.new, [one.item for one in suspects])

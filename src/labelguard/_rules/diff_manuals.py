@@ -11,10 +11,10 @@ BULK_RELABEL = Rule(
     headline="# <mapping explains|mappings explain> the change in many labels",
     summary=(
         "In `diff`: a class became another one throughout ten labels or more, or throughout at least three "
-        "that are half of those that held it. Also three classes that each became another everywhere, and a "
-        "class map that reorders the names over the same ids. Objects that are marked as `difficult` or as "
-        "crowds count as ignored. It is a warning where the class map changed for those classes, and where "
-        "values that were no class became one."
+        "that are half of those that held it, or three classes that each became another everywhere. That is "
+        "a warning where the class map changed along with those labels, and where values that were no class "
+        "became one. A class map that reorders its names while the labels keep their ids is an error, unless "
+        "most samples were replaced. Objects that are marked as `difficult` or as crowds count as ignored."
     ),
     why=(
         "People correct objects, not classes. A change like this comes from a script or an export with "
@@ -33,7 +33,8 @@ BULK_MISPLACE = Rule(
     headline="labels and their images have come apart",
     summary=(
         "In `diff`: labels that were mirrored, turned or replaced by those of other samples while their "
-        "images were not, or the reverse. It takes ten samples, or at least three that are half of all."
+        "images were not, or the reverse. That includes one file written over many different ones. It takes "
+        "ten samples, or at least three that are half of a split."
     ),
     why="Every label stays legal and the class shares stay the same, but no label lies on what it names.",
     example="A script sorted the masks otherwise than the images, so each image got its neighbor's mask.",
@@ -77,7 +78,8 @@ BULK_REMOVAL = Rule(
     summary=(
         "In `diff`: a split that has lost a hundred samples, or at least ten that are a tenth of it, or all. "
         "A sample is lost too if its image is, or if no list names it any more. Also five labels that became "
-        "blank, and ten whose objects lost their outlines."
+        "blank, and ten whose objects lost their outlines. It is an error where most samples of a split "
+        "keep their labels and lose their images."
     ),
     why="A copy or an export that stopped early leaves a smaller dataset, in which every label is legal.",
     example="A sync was interrupted, and 200 of the 367 training pairs are gone.",

@@ -3,16 +3,19 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import counted
 from labelguard._diff.comparison import Comparison
-from labelguard._diff.differences import is_bulk
+from labelguard._diff.differences import is_bulk_somewhere
 from labelguard._model.flaws import Flaw
 from labelguard._model.turns import TURN_NAMES
 
 
 def compare(comparison: Comparison) -> Iterator[Flaw]:
     found = [(one.misplacement, one.item.place) for one in comparison.differences if one.misplacement]
-    # One label that was copied to many frames of a still scene counts once.
-    distinct = {misplacement.source or place for misplacement, place in found}
-    if not is_bulk(len(distinct), comparison.new.sizes.total()):
+    splits = {
+        one.misplacement.exchange or one.item.place: one.old.sample.split
+        for one in comparison.differences
+        if one.misplacement and one.old
+    }
+    if not is_bulk_somewhere(splits.values(), comparison.old.sizes):
         return
     label = "mask" if comparison.new.config.unit == "pixel" else "label"
     places: dict[tuple[str, bool], list[str]] = {}

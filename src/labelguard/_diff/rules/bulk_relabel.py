@@ -8,6 +8,7 @@ from labelguard._diff.rules.class_map import Explained, redefined_ids
 from labelguard._diff.rules.relabeling import SEVERAL, bulk_moves
 from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Status
+from labelguard._survey.splits import is_most
 
 _MOST_SENTENCES = 4
 
@@ -22,7 +23,9 @@ def compare(comparison: Comparison) -> Iterator[Flaw]:
         if len(sentences) > _MOST_SENTENCES:
             sentences = [_renumbering(its_moves, comparison)]
         yield from (kind(None, sentence) for sentence in sentences)
-    yield from (Explained(None, sentence) for sentence in _names_alone(moves, comparison))
+    # Labels that are new may well follow the new names, and have no old ones to be compared with.
+    kind = Explained if is_most(comparison.summary["removed"], comparison.old.sizes.total()) else Flaw
+    yield from (kind(None, sentence) for sentence in _names_alone(moves, comparison))
 
 
 def _is_explained(move: Move, redefined: set[int]) -> bool:

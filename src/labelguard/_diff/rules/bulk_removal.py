@@ -3,11 +3,13 @@ from collections.abc import Iterator
 from labelguard._base.wording import counted, inflected
 from labelguard._diff.comparison import Comparison
 from labelguard._model.flaws import Flaw
+from labelguard._survey.splits import is_most
 
 _FEWEST = 10
 _LEAST_SHARE = 0.1
 _MANY = 100
 _FEWEST_BLANKED = 5
+_LOST_IMAGES = "lost <its image|their images>"
 
 
 def compare(comparison: Comparison) -> Iterator[Flaw]:
@@ -26,12 +28,16 @@ def _lost_samples(comparison: Comparison) -> Iterator[Flaw]:
             "<is|are> in no split any more": sum(
                 bool(split and one.new and not one.new.sample.split) for one in its
             ),
-            "lost <its image|their images>": sum(one.image_change == "removed" for one in its),
+            _LOST_IMAGES: sum(one.image_change == "removed" for one in its),
         }
         for loss, count in losses.items():
             if count and (count == before or count >= _MANY or count >= max(_FEWEST, _LEAST_SHARE * before)):
                 samples = f"{count:,} of the {counted(before, 'sample')} of {where}"
-                yield Flaw(None, f"{samples} {inflected(loss, count)} ({count / before:.0%})")
+                # A scan cannot tell this from a dataset of labels alone, if no image at all is left.
+                is_fatal = loss == _LOST_IMAGES and is_most(count, before)
+                yield Flaw(
+                    None, f"{samples} {inflected(loss, count)} ({count / before:.0%})", is_fatal=is_fatal
+                )
 
 
 def _lost_content(comparison: Comparison) -> Iterator[Flaw]:
