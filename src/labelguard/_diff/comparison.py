@@ -9,9 +9,9 @@ from typing import NamedTuple
 from labelguard._base.wording import spelled
 from labelguard._diff.differences import Difference, Move, Received
 from labelguard._model.config import Config
+from labelguard._model.splits import is_training
 from labelguard._model.value_map import Status
 from labelguard._survey import Survey
-from labelguard._survey.splits import is_training
 
 KINDS = ("added", "removed", "changed", "moved")
 
@@ -96,7 +96,7 @@ class Comparison:
     def splits(self) -> list[str | None]:
         """The splits of both versions, with those for training first."""
         names = self.old.sizes.keys() | self.new.sizes.keys()
-        return sorted(names, key=lambda name: (not is_training(name or ""), name is None, name or ""))
+        return sorted(names, key=lambda name: (not is_training(name), name is None, name or ""))
 
     @cached_property
     def transitions(self) -> list[Transition]:

@@ -7,7 +7,7 @@ from labelguard._diff.contents import Contents, Digests
 from labelguard._diff.differences import Item, shows_something
 from labelguard._diff.items import Keys, name_of
 from labelguard._discover.names import split_extension
-from labelguard._survey.splits import is_held_apart
+from labelguard._model.splits import held_apart
 
 Sign = Callable[[Digests, Sequence[Item]], Sequence[Hashable | None]]
 """Gives each item of a version something to be known by, or None."""
@@ -81,13 +81,14 @@ class Matching:
     def originals(self, newcomers: Sequence[Item]) -> dict[int, Item]:
         """By the `id` of each of these that is a copy, return the item in another split that it repeats."""
         digests = self._contents.new
-        added = [item for item in newcomers if is_held_apart(item.sample.split)]
         are_new = set(map(id, newcomers))
-        paired = [new for _, new in self.in_place + self.elsewhere] if added else []
-        kept = [item for item in paired if id(item) not in are_new and is_held_apart(item.sample.split)]
+        paired = [new for _, new in self.in_place + self.elsewhere] if newcomers else []
+        apart = held_apart(item.sample.split for item in (*newcomers, *paired))
+        added = [item for item in newcomers if item.sample.split in apart]
+        kept = [item for item in paired if id(item) not in are_new and item.sample.split in apart]
         splits = {item.sample.split for item in added}
         kept = [item for item in kept if splits != {item.sample.split}]
-        if not kept:
+        if not added or not kept:
             return {}
         # Equal labels alone make no copy, so the name must be the same too.
         by_label = _originals(digests, added, kept, _name, _all_of(_label_alone, _name))

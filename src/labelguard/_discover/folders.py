@@ -8,6 +8,8 @@ from functools import lru_cache
 from os.path import commonprefix
 from typing import Literal
 
+from labelguard._model.splits import SPLIT_WORDS
+
 Role = Literal["label", "image", "other"]
 
 
@@ -15,7 +17,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_SPLITS = _words("train training val valid validation validate dev eval test testing trainval")
+_SPLITS = SPLIT_WORDS
 _LABELS = _words(
     "mask masks msk label labels lbl annotation annotations annot annots anno annos ann anns gt gts "
     "groundtruth groundtruths truth target targets trimap trimaps manual labelmaps stuffthingmaps pixelmaps"
@@ -197,14 +199,6 @@ def _spells_split(segment: Segment, split: str) -> bool:
     if segment.split is not None:
         return False
     return re.sub(r"[\W_]", "", split).lower() == segment.rest.lower().rstrip("0123456789")
-
-
-def usual_split(split: str) -> str:
-    """Return which of train, val and test a split is, by whatever name it goes."""
-    name = split.lower()
-    if name.startswith("tr"):
-        return "train"
-    return "test" if name.startswith(("test", "ts")) else "val"
 
 
 def split_in_name(name: str) -> str | None:

@@ -25,6 +25,7 @@ from labelguard._discover.whereabouts import NAMED_EXTENSIONS, Whereabouts
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, MissingLabel, Sample
 from labelguard._model.flaws import Flaw, missing_file
+from labelguard._model.splits import Memberships, is_trainval
 from labelguard._storage import FileProblem, Store, join, read_limited
 
 MAX_BYTES = 512 << 20
@@ -74,14 +75,14 @@ class Lists:
         }
         self._whereabouts = Whereabouts(tree, NAMED_EXTENSIONS, labels_too=True)
         self._splits: dict[str, str] = {}
-        self._first_listed_in: dict[str, str] = {}
+        self._memberships = Memberships()
         self._needed: set[str] = set()
         self._pairs: list[ListedPair] = []
         self._used: list[str] = []
         self.flaws: list[Flaw] = []
         self.entries = 0
         # A list that joins two splits must not name the split of its samples.
-        for path in sorted(dict.fromkeys(paths), key=lambda path: "trainval" in stem_of(path)):
+        for path in sorted(dict.fromkeys(paths), key=lambda path: is_trainval(split_of(stem_of(path)))):
             try:
                 self._match(path, read_rows(list(read_lines(tree.store, path)), path, tree))
             except FileProblem as problem:
@@ -253,12 +254,8 @@ class Lists:
             return
         self._splits.setdefault(sample.path, split)
         image = image or next(iter(sample.images), sample.label)
-        first = self._first_listed_in.get(image, "")
-        # That list joins the splits for training and validation, so only a test split is held apart from it.
-        if split == "trainval" and first.startswith("test"):
-            self.flaws.append(listed_twice(image, first, split))
-        if split != "trainval" and self._first_listed_in.setdefault(image, split) != split:
-            self.flaws.append(listed_twice(image, self._first_listed_in[image], split))
+        if earlier := self._memberships.add(image, split):
+            self.flaws.append(listed_twice(image, earlier, split))
 
     def apply(self) -> Dataset:
         """Return the dataset with the lists' pairs, splits and flaws. Only listed images need a label."""

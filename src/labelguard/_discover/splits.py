@@ -19,7 +19,8 @@ from labelguard._discover.tree import Tree, is_under
 from labelguard._discover.whereabouts import Whereabouts, loosely
 from labelguard._model.config import Config
 from labelguard._model.flaws import Flaw, missing_file
-from labelguard._model.trainer import Split, Trainer
+from labelguard._model.splits import purpose_of
+from labelguard._model.trainer import SplitEntry, Trainer
 from labelguard._storage import FileProblem, join, read_limited
 
 
@@ -42,7 +43,7 @@ class TrainerSplits:
         self.spelled: dict[str, str] = {}
         """The folder of each image as the trainer spells it, where that is known."""
 
-    def locate(self, split: Split) -> str | None:
+    def locate(self, split: SplitEntry) -> str | None:
         """Return the split's folder or list. One that is not where the trainer looks becomes a flaw."""
         tree, trainer = self._tree, self._trainer
         # Roboflow's exports rely on a second try without the leading ../
@@ -66,7 +67,7 @@ class TrainerSplits:
             self._report_other_base(split, place)
         return place
 
-    def _moved(self, split: Split) -> str | None:
+    def _moved(self, split: SplitEntry) -> str | None:
         """Return the place beside the trainer's file that another machine's absolute path ends with."""
         if not _is_absolute(split.source):
             return None
@@ -80,7 +81,7 @@ class TrainerSplits:
         places = (tree.store.resolve(posixpath.join(base, form)) for base in bases for form in forms)
         return next(filter(tree.store.kind, tree.worth_trying(places)), None)
 
-    def _report_other_base(self, split: Split, place: str) -> None:
+    def _report_other_base(self, split: SplitEntry, place: str) -> None:
         sought = split.source
         if not _is_absolute(sought):
             sought = self._tree.store.resolve(posixpath.join(self._trainer.bases[0], sought))
@@ -89,14 +90,14 @@ class TrainerSplits:
         )
         self._stale(split, Flaw(self._trainer.file, message, split.line, offenders=(split.source,)))
 
-    def _stale(self, split: Split, flaw: Flaw) -> None:
+    def _stale(self, split: SplitEntry, flaw: Flaw) -> None:
         """Record a path that only the scan can follow. A split's absolute one may work on another machine."""
         is_needed = split.name not in self._trainer.habits.optional_splits
         is_foreign = flaw.path == self._trainer.file and _is_absolute(split.source)
         is_fatal = self._paths_are_exact and is_needed and not is_foreign
         self.flaws.append(replace(flaw, rule="stale-path", is_fatal=is_fatal))
 
-    def _nearest(self, split: Split) -> str:
+    def _nearest(self, split: SplitEntry) -> str:
         """Return a sentence that names the folder which the split may mean, or nothing."""
         if split_extension(split.source)[1] == "txt":
             return Whereabouts(self._tree, ["txt"]).clause(split.source)
@@ -105,17 +106,17 @@ class TrainerSplits:
         for folder in self._tree.files:
             if folder != spelled and loosely(folder) == loosely(spelled):
                 return self._whereabouts.clause_on(spelled, spelled, self._tree.shown(folder))
-        alike = [folder for folder in folders if (split_of(folder) or "")[:3] == split.name[:3]]
+        alike = [folder for folder in folders if purpose_of(split_of(folder)) is purpose_of(split.name)]
         # To offer another split's folder would be to advise a leak.
         candidates = alike or [folder for folder in folders if split_of(folder) is None]
         nearest = alike[0] if len(alike) == 1 else closest(split.source.removeprefix("../"), candidates)
         return f". The nearest folder is {nearest}" if nearest else ""
 
-    def _complain(self, split: Split, complaint: str) -> None:
+    def _complain(self, split: SplitEntry, complaint: str) -> None:
         message = f"names the {split.name} split {split.source}, which {complaint}"
         self._missing(split, missing_file(self._trainer.file, split.source, message, split.line))
 
-    def _missing(self, split: Split, flaw: Flaw) -> None:
+    def _missing(self, split: SplitEntry, flaw: Flaw) -> None:
         """Record that a part of the split is missing, which is no error if training runs without it."""
         if split.name in self._trainer.habits.optional_splits:
             flaw = replace(flaw, rule="stale-path")
@@ -137,7 +138,7 @@ class TrainerSplits:
                     self.flaws.append(listed_twice(image, splits[image], split.name))
         return splits
 
-    def _in_folder(self, split: Split, folder: str, index: FolderIndex, config: Config) -> list[str]:
+    def _in_folder(self, split: SplitEntry, folder: str, index: FolderIndex, config: Config) -> list[str]:
         """Return the images in a split's folder."""
         images = list(index.pictures_under(folder, config, self._extensions, of_tools_too=True))
         if not images and not any(is_under(path, folder) for path in index.excluded):
@@ -151,7 +152,7 @@ class TrainerSplits:
             self.spelled |= {image: spell(image[start:].rpartition("/")[0]) for image in images}
         return images
 
-    def listed(self, split: Split, file: str, index: FolderIndex) -> Iterator[tuple[int, str]]:
+    def listed(self, split: SplitEntry, file: str, index: FolderIndex) -> Iterator[tuple[int, str]]:
         """Yield the number of each line of a list that names an image, with that image."""
         store = self._tree.store
         lines = self._lines(split, file)
@@ -179,7 +180,7 @@ class TrainerSplits:
         if strays and self._paths_are_exact:
             self._stale(split, _stray_line(file, *strays[0]))
 
-    def _lines(self, split: Split, file: str) -> list[tuple[int, str]]:
+    def _lines(self, split: SplitEntry, file: str) -> list[tuple[int, str]]:
         """Return a list's lines with their numbers, and record what keeps the trainer from reading them."""
         store = self._tree.store
         try:

@@ -10,8 +10,11 @@ from labelguard._config.command_lines import shell_line
 from labelguard._discover.lists import find_lists
 from labelguard._discover.tree import Tree, paths_of, peek
 from labelguard._model.config import Config
+from labelguard._model.splits import SPLIT_WORDS
 
-_LIST_NAME = re.compile(r"(train|val|valid|validation|trainval|test)([_-]?list)?\.(txt|lst)", re.I)
+# dev.txt and eval.txt are as often a project's requirements or scores.
+_LIST_WORDS = "|".join(sorted(SPLIT_WORDS - {"dev", "eval"}))
+_LIST_NAME = re.compile(rf"({_LIST_WORDS})([_-]?list)?\.(txt|lst)", re.I)
 
 
 def unused_lists(tree: Tree, config: Config) -> list[str]:

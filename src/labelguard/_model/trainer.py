@@ -17,8 +17,8 @@ HIGH_BYTE = 1
 PALETTE = "palette"
 
 
-class Split(NamedTuple):
-    """A split as a trainer's file names it."""
+class SplitEntry(NamedTuple):
+    """The entry of a trainer's file that says where a split lies."""
 
     name: str
     source: str
@@ -160,7 +160,7 @@ class Trainer(NamedTuple):
     """What a trainer's own file says beyond the config keys."""
 
     file: str
-    splits: tuple[Split, ...] = ()
+    splits: tuple[SplitEntry, ...] = ()
     bases: tuple[str, ...] = ()
     """The folders that its paths may be relative to."""
     names: tuple[str, ...] = ()

@@ -8,6 +8,7 @@ from labelguard._base.wording import counted
 from labelguard._model.dataset import MissingLabel
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.flaws import Flaw
+from labelguard._model.splits import is_training
 from labelguard._model.value_map import Status
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
@@ -60,7 +61,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
         if not split or split in unread or tally.trained or tally.images < _FEWEST_IMAGES:
             continue
         share = total.images_with_objects / max(1, total.images - tally.images)
-        if tally.objects or split.startswith("train") or (1 - share) ** tally.images < _CHANCE:
+        if tally.objects or is_training(split) or (1 - share) ** tally.images < _CHANCE:
             reason, words = _emptiness(tally)
             yield Flaw(
                 None,

@@ -8,9 +8,10 @@ from labelguard._base.wording import counted, listed
 from labelguard._model.dataset import MissingLabel
 from labelguard._model.flaws import Flaw
 from labelguard._model.results import Cause, Finding
+from labelguard._model.splits import is_training
 from labelguard._rules import RULES
 from labelguard._survey import Survey
-from labelguard._survey.splits import FEWEST_OBJECTS, is_most, is_training
+from labelguard._survey.splits import FEWEST_OBJECTS, is_most
 
 _Unit = Literal["sample", "object"]
 

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from labelguard._base.wording import without_folders
 from labelguard._model.facts import PixelFacts
 from labelguard._model.flaws import Flaw
+from labelguard._model.splits import held_apart, is_training
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
-from labelguard._survey.splits import is_held_apart
 
 # A JPEG whose sides are at least this long is decoded at half its size or less.
 _REDUCED_FROM = 512
@@ -16,11 +16,12 @@ def check(survey: Survey) -> Iterator[Flaw]:
     if not measured:
         return
     splits = {image: sample.split for sample in survey.dataset.samples for image in sample.images}
+    apart = held_apart(splits.values())
     listed_twice = {flaw.path for flaw in survey.flaws.get("split-leak", ())}
 
     def training_first(path: str) -> tuple[bool, str]:
         """Sort training images first, so that the flaw names the copy outside the training split."""
-        return not (splits[path] or "").lower().startswith("tr"), path
+        return not is_training(splits[path]), path
 
     def same_pixels(path: str, original: str) -> str:
         return f"is in {splits[path]}, and has the same pixels as {original} in {splits[original]}"
@@ -28,7 +29,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
     pixels: dict[str, PixelFacts] = {}
     for path in sorted(measured, key=training_first):
         facts = measured[path]
-        if type(facts) is PixelFacts and not facts.blank and is_held_apart(splits.get(path)):
+        if type(facts) is PixelFacts and not facts.blank and splits.get(path) in apart:
             pixels[path] = facts
     first_seen: dict[bytes, str] = {}
     for path, facts in pixels.items():

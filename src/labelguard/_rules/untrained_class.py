@@ -3,11 +3,12 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import inflected, listed
 from labelguard._model.flaws import Flaw
+from labelguard._model.splits import is_training
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.blanks import blank_splits
 from labelguard._survey.second_pass import find_converted_twice
-from labelguard._survey.splits import chance_all_among, is_training
+from labelguard._survey.splits import chance_all_among
 
 _TOO_UNLIKELY = 0.05
 _IMAGES_PER_CLASS = 20
@@ -51,8 +52,7 @@ def _lacks_a_common_class(survey: Survey) -> bool:
 
 
 def _held_out(survey: Survey) -> list[str]:
-    # `trainval` is trained on too.
-    return [name for name in survey.splits if not is_training(name) and name != "trainval"]
+    return [name for name in survey.splits if not is_training(name)]
 
 
 def _missing_classes(survey: Survey, held_out: list[str]) -> list[int]:

@@ -9,20 +9,19 @@ from msgspec.structs import replace
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.facts import DigestFacts, Facts, PixelFacts
 from labelguard._model.request import Request
+from labelguard._model.splits import held_apart
 from labelguard._storage import Storage
 from labelguard._survey import Survey
-from labelguard._survey.splits import is_held_apart
 
 
 def measure_namesakes(store: Storage, survey: Survey, options: Options) -> dict[str, Facts]:
     """Return the facts of each image whose name, size and bytes occur in several splits."""
     samples = survey.dataset.samples
+    apart = held_apart(sample.split for sample in samples)
     # The names of a shard's cells are only their rows.
-    if survey.config.from_shards or sum(map(is_held_apart, {sample.split for sample in samples})) < 2:
+    if survey.config.from_shards or len(apart) < 2:
         return {}
-    splits = {
-        image: sample.split for sample in samples if is_held_apart(sample.split) for image in sample.images
-    }
+    splits = {image: sample.split for sample in samples if sample.split in apart for image in sample.images}
     suspects = [(key, path) for key, path in _of_one_name_and_size(store, splits) if path in survey.headers]
     if not suspects:
         return {}

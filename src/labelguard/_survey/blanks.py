@@ -3,8 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
+from labelguard._model.splits import training_splits
 from labelguard._survey import Survey
-from labelguard._survey.splits import SplitCounts, chance_at_most, is_training
+from labelguard._survey.splits import SplitCounts, chance_at_most
 
 _FEWEST_MASKS = 3
 """A held-out split of fewer masks may be blank by any chance."""
@@ -34,7 +35,7 @@ def count_blanks(survey: Survey) -> list[Blanks]:
     if not survey.masks or not survey.dataset.whole or len(survey.all_splits) < 2:
         return []
     judged: list[str | None] = [*sorted(survey.splits)]
-    if None in survey.all_splits and not any(map(is_training, judged)):
+    if None in survey.all_splits and not training_splits(judged):
         judged.append(None)
     found = []
     for name in judged:
@@ -61,11 +62,12 @@ def blank_splits(survey: Survey) -> list[Blanks]:
     # With at most one class anywhere, it is the dataset that is blank.
     if len(survey.totals.counts) < 2:
         return []
+    training = training_splits(survey.splits)
     return [
         one
         for one in count_blanks(survey)
         if not one.marked
-        if is_training(one.split)
+        if one.split in training
         or not one.split
         or (one.masks >= _FEWEST_MASKS and one.chance < _TOO_UNLIKELY)
     ]

@@ -11,6 +11,7 @@ from labelguard._config.schema import MAX_CLASSES
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, ObjectFacts
+from labelguard._model.splits import is_training
 from labelguard._model.value_map import UNDECLARED, Value
 
 # Class lists give these an id, although no object has them.
@@ -68,7 +69,7 @@ def reference(labels: Iterable[tuple[Sample, ObjectFacts]]) -> tuple[Sample, Obj
 
     def rank(member: tuple[Sample, ObjectFacts]) -> tuple[bool, int]:
         sample, facts = member
-        return (sample.split or "").startswith("train"), len(facts.categories)
+        return is_training(sample.split), len(facts.categories)
 
     return max((member for member in labels if member[1].categories), key=rank, default=None)
 

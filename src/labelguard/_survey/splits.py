@@ -32,18 +32,9 @@ class SplitCounts(Struct):
         return counts
 
 
-def is_training(split: str | None) -> bool:
-    return split is not None and split.lower() in ("train", "training", "tr")
-
-
 def is_most(part: float, whole: int) -> bool:
     """True if a fault reaches so much of a split that what is left is no longer that split."""
     return 2 * part > whole
-
-
-def is_held_apart(split: str | None) -> bool:
-    """True for a split that should share no image with another. `trainval` is made of two others."""
-    return split not in (None, "trainval")
 
 
 def count_splits(groups: Iterable[Group], config: Config) -> dict[str | None, SplitCounts]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
+from labelguard._model.splits import is_training, training_splits
 from labelguard._model.value_map import Status, Value
 from labelguard._survey import Survey
 from labelguard._survey.loaded import as_loaded
-from labelguard._survey.splits import is_training
 from labelguard._survey.values import Values, count_values
 
 NO_SPLIT = "other"
@@ -70,7 +70,7 @@ def compute_stats(survey: Survey) -> Stats:
     for name, split in splits.items():
         if split.counts or not survey.config.is_unlabeled(name):
             missing[name] = sorted(survey.totals.counts.keys() - split.counts.keys())
-    training = [name for name in splits if is_training(name)]
+    training = training_splits(splits)
     pooled = Frequencies()
     for name in training or splits:
         pooled.absorb(splits[name])

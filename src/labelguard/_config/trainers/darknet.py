@@ -11,7 +11,7 @@ from labelguard._config.schema import MAX_CLASSES
 from labelguard._config.textfiles import beside, read_class_list
 from labelguard._model.config import ClassInfo
 from labelguard._model.flaws import Flaw, missing_file
-from labelguard._model.trainer import Habits, Relocation, Split, Trainer
+from labelguard._model.trainer import Habits, Relocation, SplitEntry, Trainer
 from labelguard._storage import Store
 
 _ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".tiff")
@@ -34,7 +34,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     splits = []
     for key in ("train", "valid"):
         if key in nodes:
-            splits.append(Split(key, scalars.path(nodes[key], key), nodes[key].line))
+            splits.append(SplitEntry(key, scalars.path(nodes[key], key), nodes[key].line))
     if not splits:
         return None
     home = posixpath.dirname(file) or "."

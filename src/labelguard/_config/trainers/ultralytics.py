@@ -16,7 +16,7 @@ from labelguard._config.textfiles import beside
 from labelguard._config.trainers.paths import has_drive, is_absolute
 from labelguard._model.config import INDEX_OR_GRAY, ClassInfo
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer import Habits, Relocation, Split, Trainer
+from labelguard._model.trainer import Habits, Relocation, SplitEntry, Trainer
 from labelguard._storage import Store, join, read_limited
 
 _SPLITS = {"train": "train", "val": "val", "validation": "val", "test": "test", "minival": "minival"}
@@ -162,7 +162,7 @@ def _as_yaml(node: Node) -> str:
     return f'"{scalar}"' if node.quoted and scalar == node.value else scalar
 
 
-def _splits(nodes: dict[str, Node]) -> tuple[Split, ...]:
+def _splits(nodes: dict[str, Node]) -> tuple[SplitEntry, ...]:
     keys = {key: name for key, name in _SPLITS.items() if key in nodes}
     if "val" in keys:
         keys.pop("validation", None)
@@ -172,7 +172,7 @@ def _splits(nodes: dict[str, Node]) -> tuple[Split, ...]:
     for key, name in keys.items():
         is_list = isinstance(nodes[key].value, list)
         for item in scalars.items(nodes[key]):
-            splits.append(Split(name, scalars.path(item, key), item.line, is_list))
+            splits.append(SplitEntry(name, scalars.path(item, key), item.line, is_list))
     return tuple(splits)
 
 
@@ -342,7 +342,7 @@ def _mapped_id(node: Node) -> int:
     return scalars.integer(node, "label_mapping")
 
 
-def _base(store: Store, file: str, node: Node, splits: Sequence[Split]) -> str | None:
+def _base(store: Store, file: str, node: Node, splits: Sequence[SplitEntry]) -> str | None:
     """Return the folder that `path` names, or None if it is not here, as when it is another machine's.
 
     It may be relative to the file, to the working directory, or to a `datasets` folder.

@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from labelguard._discover.folders import split_of, usual_split
+from labelguard._discover.folders import split_of
 from labelguard._discover.names import endings, stem_of
 from labelguard._fix.classes.translation import Translation
 from labelguard._fix.drops import Drops, place_of
@@ -14,6 +14,7 @@ from labelguard._meaning.interpretation import VALUE_RULES
 from labelguard._model.dataset import Sample
 from labelguard._model.results import Finding
 from labelguard._model.shapes import Shape
+from labelguard._model.splits import usual_split
 from labelguard._survey import Survey
 
 _MENDED_WITH_THE_VALUES = (

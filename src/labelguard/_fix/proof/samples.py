@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from labelguard._base.wording import listed
-from labelguard._discover.folders import usual_split
 from labelguard._fix.plan import Output, Plan, WholePlan
 from labelguard._fix.planning.output_names import split_of_path
 from labelguard._model.dataset import MissingLabel, Sample
 from labelguard._model.facts import Failure, ImageFacts
+from labelguard._model.splits import usual_split
 from labelguard._storage import join
 from labelguard._survey import Survey
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from labelguard._base.wording import inflected
-from labelguard._discover.folders import usual_split
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.output_names import refuse_shared_names
 from labelguard._fix.writing.images import kept_images, put_image
@@ -21,7 +20,8 @@ from labelguard._fix.writing.trainer_files import (
     write_splits,
 )
 from labelguard._measure.meter import Options
-from labelguard._model.trainer import Split
+from labelguard._model.splits import usual_split
+from labelguard._model.trainer import SplitEntry
 
 
 @dataclass
@@ -96,7 +96,7 @@ def _fates(plan: Plan, images: Mapping[str, str]) -> dict[str, str | None]:
 def _merged_splits(
     whole: WholePlan,
     all_files: Sequence[SideFiles],
-    own_places: Sequence[Mapping[Split, str]],
+    own_places: Sequence[Mapping[SplitEntry, str]],
     folder: Path,
     added: Additions,
 ) -> dict[str, list[str]]:

@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
-from labelguard._discover.folders import split_of, usual_split
+from labelguard._discover.folders import split_of
 from labelguard._discover.names import SAMPLE_EXTENSIONS, core, endings, split_extension
 from labelguard._fix.planning.output_names import absolute
 from labelguard._model.dataset import Sample
+from labelguard._model.splits import usual_split
 
 _SEPARATORS = "\t,;|\"'"
 _EXTENSIONS = "|".join(map(re.escape, sorted({*SAMPLE_EXTENSIONS, "txt", "xml", "json"}, reverse=True)))

@@ -21,6 +21,7 @@ from labelguard._fix.writing.stale import Changes
 from labelguard._fix.writing.texts import encoded_like, encoding_refusal
 from labelguard._formats.masks.name_files import NAME_FILE
 from labelguard._model.change import MANIFEST
+from labelguard._model.splits import is_trainval
 from labelguard._storage import Storage
 
 _COLUMNS = re.compile(r"[,;:\t]|^\d+ ", re.MULTILINE)
@@ -132,7 +133,7 @@ class SideFiles:
             if new is None:
                 return None
             self._listed |= new.files
-            if (split := split_of(stem_of(path))) and split != "trainval":
+            if (split := split_of(stem_of(path))) and not is_trainval(split):
                 self.account.splits |= dict.fromkeys(new.files, split)
             return new.text
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from labelguard._config.textfiles import read_text
 from labelguard._config.trainers import merged, relocated
 from labelguard._discover.folder_index import FolderIndex
-from labelguard._discover.folders import usual_split
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.tree import is_under
@@ -18,16 +17,17 @@ from labelguard._fix.writing.left_behind import read_side_file
 from labelguard._fix.writing.lists import lines_of
 from labelguard._fix.writing.side_files import SideFiles
 from labelguard._fix.writing.texts import encoded_like
-from labelguard._model.trainer import Relocation, Split, Trainer
+from labelguard._model.splits import usual_split
+from labelguard._model.trainer import Relocation, SplitEntry, Trainer
 
 
-def write_splits(plan: Plan, files: SideFiles, *, is_merge: bool) -> dict[Split, str]:
+def write_splits(plan: Plan, files: SideFiles, *, is_merge: bool) -> dict[SplitEntry, str]:
     """Write the lists that the trainer's file names, and return each split's place in the output."""
     trainer = plan.survey.config.trainer
     if trainer is None or trainer.sources is not None:
         return {}
     splits = TrainerSplits(files.trees[0], trainer)
-    places: dict[Split, str] = {}
+    places: dict[SplitEntry, str] = {}
     names: dict[str, str] = {}
     for split in trainer.splits:
         place = splits.locate(split)
@@ -76,7 +76,7 @@ def _write_list(
     return name
 
 
-def write_own_file(plan: Plan, files: SideFiles, places: Mapping[Split, str], out: str) -> str | None:
+def write_own_file(plan: Plan, files: SideFiles, places: Mapping[SplitEntry, str], out: str) -> str | None:
     """Write the trainer's file of a single dataset, if it is one that lies in it, and return its name."""
     trainer = plan.survey.config.trainer
     if trainer is None or trainer.sources is not None:

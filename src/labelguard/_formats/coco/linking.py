@@ -23,6 +23,7 @@ from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, ObjectFacts
 from labelguard._model.flaws import Flaw, missing_file
+from labelguard._model.splits import Memberships
 from labelguard._storage import join
 
 _VOTING_NAMES = 200
@@ -72,7 +73,7 @@ class _Linker:
         self._whereabouts = Whereabouts(tree)
         self._pictures = {tree.shown(folder): set(names) for folder, names in pictures.items()}
         self._excluded = {name for names in tree.excluded.values() for name in names}
-        self._splits: dict[str, str] = {}
+        self._memberships = Memberships()
         self._by_spelling: dict[str, dict[str, str]] = {}
         self.flaws: list[Flaw] = []
 
@@ -151,8 +152,8 @@ class _Linker:
             path = by_name.get(name) if by_name else self._open(base or ".", name)
             if path:
                 found[name] = path
-                if sample.split and self._splits.setdefault(path, sample.split) != sample.split:
-                    self.flaws.append(listed_twice(path, self._splits[path], sample.split))
+                if sample.split and (earlier := self._memberships.add(path, sample.split)):
+                    self.flaws.append(listed_twice(path, earlier, sample.split))
             elif posixpath.basename(name) not in self._excluded:
                 place = self._config.images if by_name else base
                 message = f"names the image {name}, which is not in {place}{self._where(base or '.', name)}"

@@ -31,10 +31,10 @@ from labelguard._model import facts
 from labelguard._model.facts import Facts, NamedImage, ObjectFacts
 from labelguard._model.flaws import checksum
 from labelguard._model.request import Request, Unreadable
+from labelguard._model.splits import is_training
 
 _Entry = TypeVar("_Entry", Image, Category)
 _IMAGES_ALONE = "images alone"
-_TRAINING_SPLITS = ("train", "training", "trainval")
 _KEYS_OF_NO_LABELS = frozenset(["images", "categories", "info", "licenses", "type"])
 
 
@@ -98,7 +98,7 @@ def refine(measured: Measured) -> None:
         elif sample.split is None:
             excused = [(_IMAGES_ALONE,)]
         if isinstance(record, ObjectFacts):
-            fatal = set() if sample.split in _TRAINING_SPLITS else set(record.unscorable)
+            fatal = set() if is_training(sample.split) else set(record.unscorable)
             flaws = tuple(
                 replace(flaw, is_fatal=True) if i in fatal else flaw
                 for i, flaw in enumerate(record.flaws)

@@ -16,11 +16,12 @@ from labelguard._formats.unsupported import kind_of_file
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.facts import Facts, ObjectFacts
+from labelguard._model.splits import Split
 from labelguard._storage import join
 
 _REASON = "XML files of boxes, as in the preset voc-detection"
 _ROOT = re.compile(r"<annotation[\s>/]")
-_LISTS = ("train.txt", "val.txt", "trainval.txt", "test.txt")
+_LISTS = tuple(f"{split.value}.txt" for split in Split)
 _PEEKED_FILES = 20
 
 

@@ -21,17 +21,18 @@ from labelguard._formats.yolo.lookalikes import without_lookalikes
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.flaws import Flaw
+from labelguard._model.splits import Split
 from labelguard._storage import join
 
 _REASON = "text files of rows"
 _CLASS_LIST = re.compile(r"classes\.txt|.*\.names|_darknet\.labels", re.IGNORECASE)
+_SPLITS = tuple(split.value for split in Split)
 _NO_LABEL = re.compile(
     r"(classes|class_names|labels|label_?map|readme.*|license.*|notes|requirements|list"
-    r"|(train|val|test)[a-z_]*)\.txt",
+    rf"|({'|'.join(_SPLITS)})[a-z_]*)\.txt",
     re.IGNORECASE,
 )
 _ROW = re.compile(r"^\s*\S{1,40}(?:[ \t,;]+-?[\d.,]+(?:e-?\d+)?){4}", re.MULTILINE)
-_SPLITS = ("train", "val", "test")
 _PEEKED_FILES = 20
 
 
