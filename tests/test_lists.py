@@ -1,5 +1,6 @@
 import os
 import shlex
+from pathlib import Path
 
 import pytest
 from support import found, stripes, write, write_pair, write_pairs, write_photo
@@ -206,3 +207,92 @@ def test_a_pattern_with_the_wrong_extension(setting, said):
     with pytest.raises(ScanError) as raised:
         scan("data", n_classes=2, **setting)
     assert said in str(raised.value)
+
+
+PAIR_ROWS = rows("{0},images/s{0}.jpg,masks/s{0}.png")
+NAME_ROWS = rows("s{0},{0}.5")
+TABLES = [
+    ('"id","image","mask"\n', PAIR_ROWS),
+    (",image,mask\n", PAIR_ROWS),
+    ("Nr,Bild,Maske\n", PAIR_ROWS),
+    ("sep=,\nid,image,mask\n", PAIR_ROWS),
+    ("sep=,\n", PAIR_ROWS),
+    ("Delivery of 1 May 2024,,\n,,\nid,image,mask\n", PAIR_ROWS),
+    ("Info,Dateien,\nNr,Bild,Maske\n", PAIR_ROWS),
+    ("Info,Datei,Datei\nNr,Bild,Maske\n", PAIR_ROWS),
+    ("id,image,mask\n,(path),(path)\n", PAIR_ROWS),
+    ("id,image,mask\nid,file name,file name\n", PAIR_ROWS),
+    ("Training set\n", rows("images/s{0}.jpg;masks/s{0}.png")),
+    ("image,mask,remarks\n", rows("images/s{0}.jpg,masks/s{0}.png,remarks")),
+    ("image_id,grade\n", NAME_ROWS),
+    ("Aufnahme,Note\n", NAME_ROWS),
+    ("My scans\nimage_id,size\n,mm\n", NAME_ROWS),
+    ("My scans\nimage_id\n", rows("s{0}")),
+    (",patient,image_id\n", rows('{0},"Lee, Ann",s{0}')),
+    ("Aufnahme\n", rows("s{0}.jpg")),
+    ("", rows("train,s{0}.jpg,1")),
+    ("", rows("s{0},depth{0}.npy")),
+    ("", NAME_ROWS),
+]
+
+
+def check_table(text):
+    write_pairs(MASK)
+    write("data/train.csv", text)
+    return [(one.rule, one.line) for one in scan("data", n_classes=2, lists=["train.csv"]).findings]
+
+
+@pytest.mark.parametrize(("top", "body"), TABLES)
+def test_the_top_of_a_table_names_no_sample(top, body):
+    assert check_table(top + body) == []
+
+
+@pytest.mark.parametrize("name", ["s9", "cover"])
+@pytest.mark.parametrize(("top", "body"), TABLES)
+def test_a_lost_first_sample_is_no_header(top, body, name):
+    assert check_table(top + body.replace("s0", name)) == [("missing-file", top.count("\n") + 1)]
+
+
+@pytest.mark.parametrize(
+    ("top", "body"),
+    [
+        ("cover\n", rows("s{0}")),
+        ("cover page\n", rows("s{0}")),
+        ("cover,mask\n", rows("s{0},mask")),
+        ("cover,nan\n", NAME_ROWS),
+        ("s9,\n", NAME_ROWS),
+        ("images/s9,masks/s9\n", rows("images/s{0}.jpg,masks/s{0}.png")),
+        ("id,image,mask\n9,,\n", PAIR_ROWS),
+        ("id,image,mask\ncover,,\n", PAIR_ROWS),
+        ("id,image,mask\ncover,lost,lost\n", PAIR_ROWS),
+    ],
+)
+def test_a_first_row_that_may_be_a_sample_is_one(top, body):
+    assert check_table(top + body) == [("missing-file", top.count("\n"))]
+
+
+def test_a_header_alone_is_an_empty_list():
+    with pytest.raises(ScanError, match="has no entries"):
+        check_table("id,image,mask\n")
+
+
+def test_a_sample_may_be_named_like_a_column():
+    write_photo("data/images/image.jpg")
+    assert check_table("image\n" + rows("s{0}")) == [("missing-label", None)]
+
+
+def test_fix_finds_the_names_below_a_title(project):
+    write_pair("bad", stripes([0, 9]))
+    write_pairs(MASK, 20)
+    top = "sep=,\nMy scans,\npatient,image_id\n"
+    write("data/train.csv", top + "Ann,s0\nBob,bad\nCy,s1\n")
+    project.run("fix", "data", "--n-classes", 2, "--drop", "--with-images", "copy", "--out", "out")
+    assert Path("out/train.csv").read_text() == top + "Ann,s0\nCy,s1\n"
+
+
+def test_lists_that_lie_together_share_one_pattern():
+    write_pairs(MASK)
+    write("data/splits/train.txt", "s0\ns1\ns2\n")
+    write("data/splits/val.txt", "s3\n")
+    report = scan("data", n_classes=2, lists=["splits/*.txt"])
+    assert "lists used: data/splits/*.txt (train 3, val 1)\n" in str(report)

@@ -123,8 +123,16 @@ def test_paddleseg_val_with_another_count():
 
 @pytest.mark.parametrize(
     "listing",
-    [PAIRS + "\n", PAIRS.replace(" ", "  ", 1), "\ufeff" + PAIRS, PAIRS.replace("/", "\\")],
-    ids=["empty line", "two spaces", "byte-order mark", "backslashes"],
+    [
+        PAIRS + "\n",
+        PAIRS.replace(" ", "  ", 1),
+        "\ufeff" + PAIRS,
+        PAIRS.replace("/", "\\"),
+        PAIRS.replace("\n", "\u200b\n"),
+        PAIRS.replace("\n", "\n\ufeff", 1),
+        PAIRS + "\x1a",
+    ],
+    ids=["empty line", "two spaces", "byte-order mark", "backslashes", "zero width", "joined", "ctrl-z"],
 )
 def test_a_list_is_read_as_strictly_as_the_trainer_reads_it(listing):
     write_pairs(MASK)

@@ -1,6 +1,5 @@
 """Reads the rows of a sample list, and finds the files that a row of several paths names."""
 
-import csv
 import os
 import posixpath
 import re
@@ -10,9 +9,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from labelguard._discover.folders import read_segment
+from labelguard._discover.list_tables import (
+    DELIMITERS,
+    LONGEST_ROW,
+    ROWS_THAT_VOTE,
+    TEXT_EXTENSIONS,
+    cells_of,
+    is_path,
+)
 from labelguard._discover.names import (
     PHOTO_EXTENSIONS,
-    SAMPLE_EXTENSIONS,
     endings,
     marks_a_label,
     split_extension,
@@ -20,12 +26,8 @@ from labelguard._discover.names import (
 from labelguard._discover.tree import Tree
 from labelguard._storage import join
 
-_TEXT_EXTENSIONS = frozenset(["xml", "txt", "json"])
-_EXTENSIONS = SAMPLE_EXTENSIONS | _TEXT_EXTENSIONS
 _SEPARATORS = re.compile(r"""[\s;,|"']+""")
-_LONGEST_ROW = 4096
 _MOST_WORDS_IN_A_NAME = 32
-_ROWS_THAT_VOTE = 200
 _SCORE_OF_ROLE = {"label": 2, "image": -2, "other": -3}
 
 
@@ -69,51 +71,39 @@ def read_rows(lines: Sequence[tuple[int, str]], list_path: str, tree: Tree) -> l
 
 def names_if_joined(row: Row, is_only_row: bool) -> list[str]:
     """Return the words of a line that may be a whole list without its line breaks, or nothing."""
-    if not is_only_row and len(row.line) <= _LONGEST_ROW:
+    if not is_only_row and len(row.line) <= LONGEST_ROW:
         return []
     line = row.line
     # Rows that were written with nothing between them part after their extension.
-    if _is_path(line):
+    if is_path(line):
         ending = line[line.rindex(".") :]
         line = line.replace(ending, ending + " ")
     words = list(filter(None, _SEPARATORS.split(line)))
     if is_only_row:
         return words
     # A long row may hold a run-length code, whose numbers look like stems.
-    return list(filter(_is_path, words))
-
-
-def _is_path(cell: str) -> bool:
-    # A web address beside a file's name says where the file came from.
-    return split_extension(cell)[1] in _EXTENSIONS and not cell.startswith(("http://", "https://"))
-
-
-def _columns(line: str, delimiter: str) -> list[str]:
-    cells = line.split(delimiter)
-    if '"' in line:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
+    return list(filter(is_path, words))
 
 
 def _paths_in(line: str, finder: "_Finder") -> tuple[list[str], str | None]:
     """Return the paths in a line if it has several, and a name that splitting at spaces would cut."""
-    if line.count(".") < 2 or len(line) > _LONGEST_ROW:
+    if line.count(".") < 2 or len(line) > LONGEST_ROW:
         return [], None
-    for delimiter in "\t;,|":
+    for delimiter in DELIMITERS:
         if delimiter in line:
-            names = list(filter(_is_path, _columns(line, delimiter)))
+            names = list(filter(is_path, cells_of(line, delimiter)))
             if len(names) > 1:
                 return names, None
     # One file may be called `a.jpg copy.jpg`.
     inner_words = line.rpartition("/")[2].split(" ")[:-1]
-    if " " not in line or (any(map(_is_path, inner_words)) and finder.knows_name(line)):
+    if " " not in line or (any(map(is_path, inner_words)) and finder.knows_name(line)):
         return [], None
     names = []
     spaced_name = None
     words: list[str] = []
-    for word in _columns(line, " "):
+    for word in cells_of(line, " "):
         words.append(word)
-        if _is_path(word):
+        if is_path(word):
             names.append(_name_ending(words[-_MOST_WORDS_IN_A_NAME:], finder))
             if names[-1] != word:
                 spaced_name = spaced_name or names[-1]
@@ -169,7 +159,7 @@ def _label_score(name: str) -> int:
     score = 0
     if roles:
         score = _SCORE_OF_ROLE[roles[-1]]
-    if extension in _TEXT_EXTENSIONS or marks_a_label(stem):
+    if extension in TEXT_EXTENSIONS or marks_a_label(stem):
         score += 3
     if extension in PHOTO_EXTENSIONS:
         score -= 1
@@ -179,7 +169,7 @@ def _label_score(name: str) -> int:
 def _label_column(rows: Sequence[Sequence[str]]) -> int | None:
     """Return the column of the labels: the second, unless the names say otherwise. None if all are images."""
     scores: dict[int, int] = defaultdict(int)
-    for names in rows[:_ROWS_THAT_VOTE]:
+    for names in rows[:ROWS_THAT_VOTE]:
         for column, name in enumerate(names):
             scores[column] += _label_score(name)
     if not scores:

@@ -1,21 +1,20 @@
 """Sample lists, such as splits/train.txt: which samples need a label, their splits and their pairs."""
 
-import csv
 import posixpath
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
-from labelguard._base.secrets import masked_if_url
-from labelguard._base.text import decode_text
 from labelguard._base.wording import counted, listed
 from labelguard._discover.folders import split_of
+from labelguard._discover.list_files import read_list
 from labelguard._discover.list_rows import Cell, Row, names_if_joined, read_rows
+from labelguard._discover.list_tables import DELIMITERS, ROWS_THAT_VOTE, Table, cells_of, read_table
 from labelguard._discover.listed_pairs import ListedPair, paired_as_listed
 from labelguard._discover.names import SAMPLE_EXTENSIONS, core, split_extension, stem_of
 from labelguard._discover.patterns import compile_pattern, is_pattern
@@ -26,21 +25,9 @@ from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, MissingLabel, Sample
 from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.splits import Memberships, is_trainval
-from labelguard._storage import FileProblem, Store, join, read_limited
+from labelguard._storage import FileProblem, join
 
-MAX_BYTES = 512 << 20
 _FEWEST_JOINED_LABELS = 3
-_HEADING = re.compile(r"(?:(?:image|img|mask|label|file|sample|name|path|id|stem|split)s?[\W_]*)+", re.I)
-
-
-def read_lines(store: Store, path: str) -> Iterator[tuple[int, str]]:
-    """Yield the lines that say something, with their numbers."""
-    text = decode_text(read_limited(store, path, MAX_BYTES))
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    for number, line in enumerate(text.split("\n"), 1):
-        line = line.replace("\\", "/").strip().strip("\u200b")
-        if line.strip(",;") and not line.startswith("#"):
-            yield number, masked_if_url(line)
 
 
 def find_lists(tree: Tree, config: Config) -> list[str]:
@@ -58,6 +45,14 @@ def find_lists(tree: Tree, config: Config) -> list[str]:
             raise ScanError(f"`lists` names `{spelled}`, which is no file under {tree.root}.")
         found += matches
     return found
+
+
+class _Used(NamedTuple):
+    """A list that was read."""
+
+    path: str
+    entries: int
+    has_pairs: bool
 
 
 class Lists:
@@ -78,13 +73,13 @@ class Lists:
         self._memberships = Memberships()
         self._needed: set[str] = set()
         self._pairs: list[ListedPair] = []
-        self._used: list[str] = []
+        self._used: list[_Used] = []
         self.flaws: list[Flaw] = []
         self.entries = 0
         # A list that joins two splits must not name the split of its samples.
         for path in sorted(dict.fromkeys(paths), key=lambda path: is_trainval(split_of(stem_of(path)))):
             try:
-                self._match(path, read_rows(list(read_lines(tree.store, path)), path, tree))
+                self._match(path, read_rows(read_list(tree.store, path).lines, path, tree))
             except FileProblem as problem:
                 self.flaws.append(Flaw(path, str(problem), rule="unreadable"))
 
@@ -120,14 +115,14 @@ class Lists:
 
     def _match(self, path: str, rows: list[Row]) -> None:
         split = split_of(stem_of(path), self._config.unlabeled_splits)
+        table = read_table([row.line for row in rows[:ROWS_THAT_VOTE]], path)
+        # A sample may be called `image`.
+        named = [row for row in rows[: table.first_entry] if self._index.find(row.line, split)[1]]
+        rows = named + rows[table.first_entry :]
+        column = self._name_column(table, rows)
         self.entries += len(rows)
-        if rows and _HEADING.fullmatch(rows[0].line) and not self._index.find(rows[0].line, split)[1]:
-            rows = rows[1:]
         has_pairs = 2 * sum(row.has_label for row in rows) > len(rows)
-        if has_pairs:
-            self._used.append(f"{path} ({counted(len(rows), 'pair')})")
-        else:
-            self._used.append(f"{path} ({counted(len(rows), 'entry', 'entries')})")
+        self._used.append(_Used(path, len(rows), has_pairs))
         needs_masks = has_pairs and self._config.unit == "pixel" and not self._config.is_unlabeled(split)
         for row in rows:
             if self._holds_second_pair(row) or self._name_many_labels(names_if_joined(row, len(rows) == 1)):
@@ -135,9 +130,20 @@ class Lists:
                 self.flaws.append(Flaw(path, message, row.number, "malformed", (row.line[:200],)))
             elif row.cells:
                 self._match_paths(path, row, split)
-            elif self._match_name(path, row.number, row.line, split) and needs_masks:
+            elif self._match_name(path, row.number, _name_in(row, table, column), split) and needs_masks:
                 message = "does not name both an image and a mask, as the other rows do"
                 self.flaws.append(Flaw(path, message, row.number, "malformed", (row.line[:200],)))
+
+    def _name_column(self, table: Table, rows: Sequence[Row]) -> int:
+        """Return the likeliest column in which the rows of a single path or name do name samples."""
+        voters = [row for row in rows[:ROWS_THAT_VOTE] if not row.cells]
+        for column in table.name_columns:
+            if any(self._index.find(_name_in(row, table, column), None)[1] for row in voters):
+                return column
+        # Rows are often numbered, and so are samples.
+        if all(table.cell(row.line, 0).isdecimal() for row in voters):
+            return next(iter(table.name_columns), 0)
+        return 0
 
     def _holds_second_pair(self, row: Row) -> bool:
         """True if a row's further paths are an image, and another label from the folder of its own."""
@@ -262,7 +268,7 @@ class Lists:
         dataset = self._dataset.with_flaws(self.flaws)
         if not self.entries:
             return dataset
-        dataset = paired_as_listed(dataset, self._pairs).with_notes([f"lists used: {listed(self._used)}"])
+        dataset = paired_as_listed(dataset, self._pairs).with_notes([f"lists used: {_describe(self._used)}"])
         samples = []
         for sample in dataset.samples:
             if sample.split is None and sample.path in self._splits:
@@ -278,6 +284,27 @@ class Lists:
         if sample.path in self._splits:
             return MissingLabel.UNLABELED_SPLIT
         return MissingLabel.ALLOWED
+
+
+def _name_in(row: Row, table: Table, column: int) -> str:
+    """Return the part of a row that starts with its sample's name."""
+    return (column and table.cell(row.line, column)) or row.line
+
+
+def _describe(used: Sequence[_Used]) -> str:
+    """Name the lists with their lengths. Lists that lie together share one pattern."""
+    together: dict[str, list[_Used]] = defaultdict(list)
+    for one in used:
+        together[join(posixpath.dirname(one.path), "*" + posixpath.splitext(one.path)[1])].append(one)
+    parts = []
+    for pattern, group in together.items():
+        if len(group) > 1:
+            parts.append(f"{pattern} ({listed([f'{stem_of(one.path)} {one.entries:,}' for one in group])})")
+        else:
+            path, entries, has_pairs = group[0]
+            length = counted(entries, "pair") if has_pairs else counted(entries, "entry", "entries")
+            parts.append(f"{path} ({length})")
+    return listed(parts)
 
 
 def _stem(path: str) -> str:
@@ -299,9 +326,9 @@ class _Index:
     def find(self, line: str, split: str | None) -> tuple[str, list[Sample]]:
         """Return the name that a line gives, and its samples. Names may hold spaces, and lines columns."""
         readings = [line]
-        for delimiter in "\t;, ":
+        for delimiter in f"{DELIMITERS} ":
             if delimiter in line or line[0] == '"':
-                readings.append(next(csv.reader([line[:4096]], delimiter=delimiter))[0].strip() or line)
+                readings.append(cells_of(line, delimiter)[0] or line)
         for name in readings:
             if candidates := self._by_stem.get(_stem(name)):
                 return name, _closest(name, candidates, split)

@@ -1,7 +1,5 @@
 """The images that a trainer's file names, split by split. They may lie outside PATH."""
 
-import io
-import os
 import posixpath
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -12,7 +10,7 @@ from msgspec.structs import replace
 from labelguard._base.wording import closest
 from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.folders import split_in_name, split_of
-from labelguard._discover.lists import MAX_BYTES, read_lines
+from labelguard._discover.list_files import read_list
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under
@@ -21,7 +19,7 @@ from labelguard._model.config import Config
 from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.splits import purpose_of
 from labelguard._model.trainer import SplitEntry, Trainer
-from labelguard._storage import FileProblem, join, read_limited
+from labelguard._storage import FileProblem, join
 
 
 class TrainerSplits:
@@ -182,15 +180,13 @@ class TrainerSplits:
 
     def _lines(self, split: SplitEntry, file: str) -> list[tuple[int, str]]:
         """Return a list's lines with their numbers, and record what keeps the trainer from reading them."""
-        store = self._tree.store
         try:
-            lines = [(number, line.replace("\0", "\ufffd")) for number, line in read_lines(store, file)]
-            if not self._trainer.habits.paths_from_working_directory:
-                for flaw in _misread_lines(file, read_limited(store, file, MAX_BYTES), lines):
-                    self._missing(split, flaw)
+            lines, slips = read_list(self._tree.store, file, self._trainer.habits.list_slips)
         except FileProblem as problem:
             self.flaws.append(Flaw(file, str(problem), rule="unreadable"))
             return []
+        for flaw in slips:
+            self._missing(split, flaw)
         if not lines:
             self._missing(split, missing_file(file, "", "lists no images"))
         return lines
@@ -219,31 +215,6 @@ def _stray_line(file: str, number: int, line: str, image: str) -> Flaw:
         start = "the working directory, for lack of a leading ./"
     message = f"names {line}, which the trainer takes from {start}. It was read from {image}"
     return Flaw(file, message, number, offenders=("relative lines",))
-
-
-def _misread_lines(file: str, content: bytes, lines: Sequence[tuple[int, str]]) -> Iterator[Flaw]:
-    """Yield a flaw for each kind of slip in a list that the scan forgives and the trainer does not."""
-    text = content.decode("utf-8-sig", "replace")
-    if "\0" in text or not content.endswith(text.encode()):
-        yield Flaw(
-            file, "is not saved as UTF-8, and the trainer stops at it", None, "malformed", ("encoding",)
-        )
-        return
-    written = io.StringIO(text.rstrip(), newline=None).read().split("\n")
-    # It strips the text as a whole.
-    first = next((i for i, raw in enumerate(written) if raw.strip()), 0)
-    written[first] = written[first].lstrip()
-    slips: dict[str, int] = {}
-    for number, line in lines:
-        raw = written[number - 1]
-        if "\\" in raw and os.sep == "/":
-            slips.setdefault("a backslash, which separates folders on Windows only", number)
-        elif len(raw) > len(line) and "://" not in line:
-            slips.setdefault("white space before or after its path", number)
-    for slip, number in slips.items():
-        yield Flaw(
-            file, f"has a line with {slip}, so the trainer skips the image", number, "malformed", (slip,)
-        )
 
 
 def _is_absolute(path: str) -> bool:

@@ -1,6 +1,7 @@
 """What a trainer's own file says, and how that trainer behaves."""
 
 from collections.abc import Callable, Collection, Mapping
+from enum import Enum
 from typing import NamedTuple
 
 from labelguard._model.flaws import Flaw
@@ -54,6 +55,21 @@ class Decoder(NamedTuple):
     """As `Habits.misread_masks`."""
 
 
+class Slip(Enum):
+    """Something in a list of samples that a scan can read past, and that a trainer may not."""
+
+    # Baselines know the slips by these words.
+    ENCODING = "encoding"
+    BYTE_ORDER_MARK = "byte-order mark"
+    """It is reported as ENCODING."""
+    EMPTY_LINE = "empty line"
+    REMARK = "remark"
+    """A comment or a row of bare commas. A trainer that knows neither takes it for a sample's name."""
+    PADDING = "white space"
+    INVISIBLE = "invisible character"
+    BACKSLASH = "backslash"
+
+
 class Habits(NamedTuple):
     """How a trainer finds and reads its files, where trainers differ."""
 
@@ -70,6 +86,8 @@ class Habits(NamedTuple):
     """Other `.names` files beside it belong to other datasets."""
     optional_splits: tuple[str, ...] = ()
     """Training runs without these."""
+    list_slips: frozenset[Slip] = frozenset(Slip) - {Slip.PADDING}
+    """What it stops at in a list. Most trainers strip each line, and forgive nothing else."""
     plain_boxes: bool = False
     """It scans a label for an integer and four numbers at a time, whatever the rows hold."""
     refuses_mixed_rows: bool = False

@@ -16,7 +16,7 @@ from labelguard._config.textfiles import beside
 from labelguard._config.trainers.paths import has_drive, is_absolute
 from labelguard._model.config import INDEX_OR_GRAY, ClassInfo
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer import Habits, Relocation, SplitEntry, Trainer
+from labelguard._model.trainer import Habits, Relocation, Slip, SplitEntry, Trainer
 from labelguard._storage import Store, join, read_limited
 
 _SPLITS = {"train": "train", "val": "val", "validation": "val", "test": "test", "minival": "minival"}
@@ -28,6 +28,7 @@ _HIGHEST_BYTE = 255
 _CONVERTED_CHANNELS = (1, 3)
 _HABITS = Habits(
     optional_splits=("test", "minival"),
+    list_slips=frozenset([Slip.ENCODING, Slip.PADDING, Slip.INVISIBLE, Slip.BACKSLASH]),
     refuses_mixed_rows=True,
     drops_repeated_rows=True,
     image_extensions=frozenset(

@@ -1,19 +1,17 @@
 """Reads a trainer's list of samples as strictly as the trainer does."""
 
-import io
 import posixpath
 from collections.abc import Iterator
 
-from labelguard._base.secrets import masked_if_url
-from labelguard._base.text import decode_text, label_encoding
 from labelguard._base.wording import counted
+from labelguard._discover.list_files import read_list
 from labelguard._discover.sources.folders import matching_files
-from labelguard._discover.sources.search import WINDOWS_ONLY, Pair, Search
+from labelguard._discover.sources.search import Pair, Search
 from labelguard._model.flaws import Flaw, missing_file
+from labelguard._model.trainer import Slip
 from labelguard._model.trainer_sources import Endings, PairLines, SampleSource, Stated
-from labelguard._storage import FileProblem, join, read_limited
+from labelguard._storage import FileProblem, join
 
-_MAX_BYTES = 512 << 20
 _SEPARATOR_NAMES = {None: "white space", " ": "each single space", "\t": "each tab"}
 
 _Line = tuple[int, str]
@@ -28,7 +26,7 @@ def pair_listed(search: Search, source: SampleSource, listing: Stated) -> list[P
     label_folder = search.require(source.labels, "folder")
     if not file or not image_folder or not label_folder:
         return []
-    lines = _read_lines(search, file, listing)
+    lines = _entries(search, file, listing)
     if source.pairs:
         named = list(_split_lines(search, file, lines, source.pairs))
         image_folder = label_folder = _base_of_pairs(search, label_folder, named, source.pairs)
@@ -49,29 +47,17 @@ def pair_listed(search: Search, source: SampleSource, listing: Stated) -> list[P
     return pairs
 
 
-def _read_lines(search: Search, file: str, listing: Stated) -> list[_Line]:
-    """Return the stripped lines that hold anything. Trainers read plain UTF-8, and skip no line."""
+def _entries(search: Search, file: str, listing: Stated) -> list[_Line]:
+    """Return the lines that the trainer takes for samples, and record the slips that it stops at."""
+    stops_at = search.config.habits.list_slips
+    if search.is_for_windows:
+        stops_at -= {Slip.BACKSLASH}
     try:
-        data = read_limited(search.store, file, _MAX_BYTES)
+        lines, slips = read_list(search.store, file, stops_at)
     except FileProblem as problem:
         search.flaws.append(Flaw(file, str(problem), rule="unreadable"))
         return []
-    text = data.decode(errors="replace")
-    if label_encoding(data) != "utf-8" or text.encode() != data:
-        message = "is not plain UTF-8, so the trainer misreads it: save it as UTF-8 without a byte-order mark"
-        search.flaws.append(Flaw(file, message, rule="malformed", offenders=("encoding",)))
-        text = decode_text(data)
-    lines = []
-    for number, line in enumerate(io.StringIO(text.replace("\0", "\ufffd"), newline=None), 1):
-        if line.strip():
-            lines.append((number, masked_if_url(line.strip())))
-        else:
-            message = "has an empty line, which the trainer takes for a sample"
-            search.flaws.append(Flaw(file, message, number, "malformed", ("empty line",)))
-    if first := next((number for number, line in lines if search.has_wrong_separator(line)), None):
-        search.flaws.append(
-            Flaw(file, f"has a backslash, {WINDOWS_ONLY}", first, "malformed", ("backslash",))
-        )
+    search.flaws += slips
     if not lines:
         search.complain(listing.key, f"leads through `{listing.key.name}` to {file}, which lists no sample")
     return lines

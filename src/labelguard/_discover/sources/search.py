@@ -8,13 +8,12 @@ from typing import NamedTuple
 from labelguard._config.trainers.paths import has_drive, under, with_slashes
 from labelguard._config.trainers.statement import flaw_at
 from labelguard._discover.exclusions import Exclusions
+from labelguard._discover.list_files import WINDOWS_ONLY
 from labelguard._model.config import Config
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer_sources import Key, SampleSource, SampleSources, Stated
 from labelguard._storage import Store, join
 from labelguard._storage.base import MAX_DEPTH, names_in
-
-WINDOWS_ONLY = "which separates folders on Windows only: write forward slashes"
 
 
 class Pair(NamedTuple):
@@ -43,7 +42,7 @@ class Search:
         self._working_folder = sources.working_folder
         self._trainers_root = self._absolute(sources.root.path if sources.root else ".")
         stated_root = sources.root.path if sources.root else ""
-        self._is_for_windows = os.sep == "\\" or has_drive(stated_root) or "\\" in stated_root
+        self.is_for_windows = os.sep == "\\" or has_drive(stated_root) or "\\" in stated_root
         self._exclusions = Exclusions(config.exclude, root, ())
         self._is_archived = store.is_archived(root)
         self._folders: dict[str, tuple[str, set[str]]] = {}
@@ -89,7 +88,7 @@ class Search:
     def require(self, stated: Stated, kind: str) -> str | None:
         """Return the path of a "file" or a "folder", or None after recording that it is missing."""
         path = self.locate(stated)
-        if self.has_wrong_separator(stated.path):
+        if "\\" in stated.path and not self.is_for_windows:
             self.complain(
                 stated.key, f"has a backslash in `{stated.key.name}`, {WINDOWS_ONLY}", "config-conflict"
             )
@@ -99,10 +98,6 @@ class Search:
             stated.key, f"leads through `{stated.key.name}` to the {kind} {path}, which is not there"
         )
         return None
-
-    def has_wrong_separator(self, path: str) -> bool:
-        """True if the path has a backslash, and neither this machine nor the trainer's root is of Windows."""
-        return "\\" in path and not self._is_for_windows
 
     def complain(self, key: Key, complaint: str, rule: str = "missing-file") -> None:
         self.flaws.append(flaw_at(key, complaint, rule))

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from labelguard._discover.lists import read_lines
+from labelguard._discover.list_files import read_list
 from labelguard._discover.names import core, stem_of
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._storage import join
@@ -103,7 +103,7 @@ def _rows(whole: WholePlan, path: str, root: str, files: Collection[str]) -> _Ro
     """Return by its number each line, with the files that it leads to from the list, the root or here."""
     bases: Sequence[str] = [posixpath.dirname(_place(path)), _place(root), _place(".")]
     rows = {}
-    for number, line in read_lines(whole.source.store, path):
+    for number, line in read_list(whole.source.store, path).lines:
         reached = []
         for field in dict.fromkeys([line, *_SEPARATORS.split(line)]):
             if "." in field:

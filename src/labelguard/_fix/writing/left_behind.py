@@ -7,7 +7,7 @@ from functools import cached_property
 
 from labelguard._base.errors import ScanError
 from labelguard._config.trainers import trainer_layer
-from labelguard._discover.lists import MAX_BYTES
+from labelguard._discover.list_files import MAX_BYTES
 from labelguard._discover.names import split_extension
 from labelguard._discover.tree import Tree, paths_of, subtract
 from labelguard._fix.plan import Plan

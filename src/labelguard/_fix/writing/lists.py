@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from labelguard._discover.folders import split_of
+from labelguard._discover.list_tables import SAMPLE_HEADING, columns_of_samples, read_table
 from labelguard._discover.names import stem_of
 from labelguard._fix.planning.output_names import absolute
 from labelguard._fix.writing.list_rows import (
@@ -18,8 +19,6 @@ from labelguard._fix.writing.list_rows import (
 )
 from labelguard._model.dataset import Sample
 
-_HEADING = re.compile(r"(image|img|file|sample|case|stem)s?[ _-]?(name|id|path)?", re.IGNORECASE)
-_HEADING_IN_A_LIST = re.compile(r"name|id", re.IGNORECASE)
 _FOLDER_OF_SPLITS = re.compile(r"split|fold", re.IGNORECASE)
 
 
@@ -132,18 +131,18 @@ def _says_something(line: str) -> bool:
 
 def _column_of_bare_names(path: str, rows: Sequence[str], finder: RowReader, *, is_known: bool) -> int | None:
     """Return the column that may name samples without their extension, if that is beyond doubt."""
+    rows = rows[read_table([row.strip().lstrip("\ufeff") for row in rows], path).header :]
     table = list(map(cells_of, rows))
     if not table:
         return None
     stem = stem_of(path)
     is_a_list = is_known or "ImageSets" in path.split("/") or split_of(stem) == stem.lower()
-    is_a_list |= bool(_HEADING.match(table[0][0]))
+    is_a_list |= bool(SAMPLE_HEADING.match(table[0][0]))
     if all(len(row) == 1 for row in table):
         return 0 if is_a_list or _may_be_samples(path, [row[0] for row in table]) else None
-    for heading in (_HEADING, _HEADING_IN_A_LIST) if is_a_list else (_HEADING,):
-        for column, cell in enumerate(table[0]):
-            if heading.fullmatch(cell) and not finder.by_bare_name(rows[0], column):
-                return column
+    for column in columns_of_samples(table[0], is_a_list=is_a_list):
+        if not finder.by_bare_name(rows[0], column):
+            return column
     # pandas writes the number of each row first, under an empty heading or none.
     is_numbered = not table[0][0] or all(row[0] == str(number) for number, row in enumerate(table))
     return 0 if is_a_list and not is_numbered else None

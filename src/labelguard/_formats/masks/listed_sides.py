@@ -3,8 +3,9 @@
 from contextlib import suppress
 
 from labelguard._base.errors import ScanError
+from labelguard._discover.list_files import read_list
 from labelguard._discover.list_rows import read_rows
-from labelguard._discover.lists import find_lists, read_lines
+from labelguard._discover.lists import find_lists
 from labelguard._discover.tree import Files, Tree, by_folder, paths_of
 from labelguard._model.config import Config
 from labelguard._storage import FileProblem
@@ -35,7 +36,7 @@ def _listed(tree: Tree, config: Config, rasters: set[str]) -> tuple[set[str], se
     with suppress(ScanError):
         for path in find_lists(tree, config):
             with suppress(FileProblem):
-                for row in read_rows(list(read_lines(tree.store, path)), path, tree):
+                for row in read_rows(read_list(tree.store, path).lines, path, tree):
                     if not row.has_label:
                         continue
                     image, label = row.cells[:2]
