@@ -217,13 +217,6 @@ def test_pairs_that_cannot_be_judged_are_counted(project):
     assert "4 could not be judged" in project.run(*arguments).out
 
 
-def test_a_plain_pass_mentions_deep(project):
-    write_scenes()
-    assert "--deep also compares" in project.run("scan", "data", "--n-classes", 3).out
-    assert "--deep also" not in project.run("scan", "data", "--n-classes", 3, "--deep").out
-    assert "--deep also" not in project.run("scan", "data", "--n-classes", 2).out
-
-
 def test_a_change_to_either_half_is_compared_again():
     write_scenes()
     assert found(deep()) == []

@@ -29,8 +29,7 @@ def test_clean_data_takes_a_few_lines_and_stays_untouched(project):
         0,
         "labels  data/masks/*.png (4)\nimages  data/images/*.jpg (4)\n"
         "config  flags: 2 classes, no ignore index\n"
-        "\n--deep also compares masks and outlines with their images, for mirrored, shifted or swapped ones."
-        "\npassed: no errors in 4 labels and 4 images\n",
+        "passed: no errors in 4 labels and 4 images\n",
         "",
     )
     assert contents(".") == before
@@ -41,7 +40,7 @@ def test_text_gives_value_count_and_place_and_stays_short(project):
         write(f"data/{i}.png", stripes([0, 1, 7, 7]))
     result = project.run(*SCAN)
     assert result.status == 1 and len(result.out.splitlines()) < 25
-    assert "7 (x480, first at row 12, col 0)" in result.out and "195 more" in result.out
+    assert "7 (x480, first at row 12, col 0)" in result.out and "197 more" in result.out
 
 
 def test_the_json_document(project):

@@ -38,4 +38,11 @@ def _report_on_reading(survey: Survey) -> Report:
     errors = sum(finding.severity == "error" for finding in findings)
     summary = Summary(len(survey.facts), len(survey.images), errors, len(findings) - errors, survey.cached)
     inputs = replace(describe_inputs(survey), class_map="no class map, so the values are shown as they are")
-    return Report(tuple(findings), (), (), summary, inputs, _extras=Extras(unit=survey.config.unit))
+    return Report(
+        tuple(findings),
+        (),
+        (),
+        summary,
+        inputs,
+        _extras=Extras(unit=survey.config.unit, label_noun=survey.config.traits.label_noun),
+    )

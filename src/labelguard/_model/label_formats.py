@@ -33,6 +33,11 @@ class LabelFormat(NamedTuple):
     merged_by: str | None = None
     """The module in `_config/trainers` whose file describes a merge of such datasets."""
 
+    @property
+    def label_noun(self) -> str:
+        """What reports call one file."""
+        return "label" if self.per_image else "label file"
+
 
 MASKS = LabelFormat("masks", "masks", (), "pixel", "id", "pixel", realigned=True)
 

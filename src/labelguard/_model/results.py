@@ -211,6 +211,8 @@ class Extras:
     compared: Compared | None = None
     could_compare: bool = False
     """The labels have images, and `--deep` was not given."""
+    label_noun: str = "label"
+    """What `summary.labels` counts."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -25,7 +25,7 @@ def render(report: ReportData) -> str:
         seen[finding.severity] += 1
         if seen[finding.severity] <= _PER_LEVEL:
             lines.append(_annotation(report, finding))
-    lines.append(text.render(report))
+    lines.append(text.render(report, on_one_screen=False))
     return "\n".join(lines)
 
 

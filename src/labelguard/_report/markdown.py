@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from labelguard._base.wording import inflected, printable
+from labelguard._base.wording import printable
 from labelguard._model.results import ReportData
 from labelguard._report.sections import Section, sections, verdict
 from labelguard._report.text import describe, examples, explanation, plain
@@ -22,8 +22,7 @@ def render(report: ReportData) -> str:
 
 def section_parts(section: Section) -> list[str]:
     """Return a section's heading, its examples and any advice."""
-    headline = inflected(section.rule.headline, section.count)
-    parts = [f"### {section.severity} `{section.rule.name}`: {headline}"]
+    parts = [f"### {section.severity} `{section.rule.name}`: {section.title}"]
     if section.is_general:
         shown = [printable(section.headline)]
     else:

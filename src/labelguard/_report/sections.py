@@ -1,5 +1,8 @@
 """Findings grouped by rule, as the report formats for people show them."""
 
+import re
+from functools import cached_property
+
 from msgspec import Struct
 
 from labelguard._base.wording import counted, inflected
@@ -7,14 +10,17 @@ from labelguard._model.results import Cause, Finding, ReportData, Severity, loca
 from labelguard._rules import RULES
 from labelguard._rules.base import Rule
 
+_COUNTED_LABEL = re.compile(r"(?<=[<|])label(?=s?\b)")
 
-class Section(Struct):
+
+class Section(Struct, dict=True):
     """The errors or the warnings of one rule, and the causes that are shown under them."""
 
     rule: Rule
     severity: Severity
     findings: list[Finding]
     causes: list[Cause]
+    label_noun: str
     explained: bool = False
     """Some cause explains this rule's findings, though it may be shown under an earlier section."""
 
@@ -23,9 +29,14 @@ class Section(Struct):
         """The rule's headline with its count, or the message of a finding about the whole dataset."""
         if self.is_general:
             return self.findings[0].message
-        return inflected(self.rule.headline, self.count)
+        return self.title
 
     @property
+    def title(self) -> str:
+        """The rule's headline with its count."""
+        return inflected(_COUNTED_LABEL.sub(self.label_noun, self.rule.headline), self.count)
+
+    @cached_property
     def count(self) -> int:
         """The number in the headline. One label may have a finding for each of its rows."""
         if self.rule.counts_labels:
@@ -34,10 +45,14 @@ class Section(Struct):
 
     @property
     def causes_by_advice(self) -> dict[str, list[Cause]]:
-        """The causes under each advice, which several may share."""
-        grouped: dict[str, list[Cause]] = {}
+        """The causes under each advice. Those that lead to the same commands share them."""
+        by_commands: dict[str, list[Cause]] = {}
         for cause in self.causes:
-            grouped.setdefault(cause.advice, []).append(cause)
+            by_commands.setdefault(cause.advice.partition("\n")[2] or cause.advice, []).append(cause)
+        grouped = {}
+        for causes in by_commands.values():
+            steps = dict.fromkeys(cause.advice.partition("\n")[0] for cause in causes)
+            grouped["\n".join([*steps, *causes[0].advice.split("\n")[1:]])] = causes
         return grouped
 
     @property
@@ -61,7 +76,11 @@ def sections(report: ReportData) -> list[Section]:
     }
     for finding in report.findings:
         groups[finding.severity, finding.rule].append(finding)
-    found = [Section(RULES[name], severity, group, []) for (severity, name), group in groups.items() if group]
+    found = [
+        Section(RULES[name], severity, group, [], report._extras.label_noun)
+        for (severity, name), group in groups.items()
+        if group
+    ]
     for cause in report.causes:
         explained = [section for section in found if section.rule.name in cause._rules]
         for section in explained:
@@ -76,7 +95,7 @@ def sections(report: ReportData) -> list[Section]:
 def verdict(report: ReportData) -> str:
     """Return the summary line, as in "failed: 2 errors, 1 warning in 40 labels"."""
     summary = report.summary
-    checked = counted(summary.labels, "label")
+    checked = counted(summary.labels, report._extras.label_noun)
     if summary.images:
         checked += f" and {counted(summary.images, 'image')}"
     found = "no errors"

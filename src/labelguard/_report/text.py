@@ -3,27 +3,30 @@
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
-from labelguard._base.wording import escape_ci_command, listed, printable
+from msgspec.structs import replace
+
+from labelguard._base.wording import counted, escape_ci_command, listed, printable
 from labelguard._model.results import Finding, Inputs, ReportData, locate
+from labelguard._report.screen import WIDTH, Detail, Layout, fitted
 from labelguard._report.sections import Section, sections, verdict
 from labelguard._rules.offenders import quote
 
 Paint = Callable[[str, str], str]
 """Takes text and its role: error, warning, good, label or dim."""
 
-WIDTH = 110
 # Lines of examples, which the sections share.
 _EXAMPLE_LINES = 12
 _FEWEST_EXAMPLES = 2
 # A section whose findings do not all fit shows no more than this.
-_EXAMPLES_OF_MANY = 5
-_WIDEST_PLACE_COLUMN = 90
+_EXAMPLES_OF_MANY = 3
+_FIRST_CAUSES = 2
+_FIRST_NOTES = 3
 _LISTED_PLACES = 3
 _LABEL_WIDTH = 5
 # The label has two spaces on each side.
 _LABELLED_TEXT_WIDTH = WIDTH - _LABEL_WIDTH - 4
-_DEEP_HINT = (
-    "--deep also compares masks and outlines with their images, for mirrored, shifted or swapped ones."
+_SHORTENED = (
+    "Shortened to fit the screen: --format markdown shows every cause, and --format json every finding."
 )
 _MOSTLY_NOT_JUDGED = "Most pairs could not be judged. `scan --report html=FILE` shows labels over images."
 
@@ -33,38 +36,91 @@ def plain(text: str, role: str) -> str:
     return text
 
 
-def render(report: ReportData, paint: Paint = plain) -> str:
-    lines = list(describe(report._inputs, paint))
-    lines += finding_lines(report, paint)
-    role = "good" if report.ok else "error"
-    lines.append("")
-    if report.ok and report._extras.could_compare:
-        lines.append(paint(_DEEP_HINT, "dim"))
+def render(report: ReportData, paint: Paint = plain, *, on_one_screen: bool = True) -> str:
+    all_sections = sections(report)
+    # The warnings of a pass come again on every run.
+    detail = Detail.FEW_EXAMPLES if report.ok and on_one_screen else Detail.FULL
+    usual = Layout((detail,) * len(all_sections))
+
+    def lines_of(layout: Layout, paint: Paint = plain) -> list[str]:
+        opening = describe(report._inputs, paint, _FIRST_NOTES if layout.is_dense else None)
+        closing = _closing(report, paint, is_shortened=layout != usual)
+        gap = [""] if all_sections else []
+        return [*opening, *_section_lines(all_sections, layout, paint), *gap, *closing]
+
+    layout = fitted(all_sections, usual, lines_of) if on_one_screen else usual
+    return "\n".join(lines_of(layout, paint)) + "\n"
+
+
+def _closing(report: ReportData, paint: Paint, *, is_shortened: bool) -> Iterator[str]:
+    if is_shortened:
+        yield paint(_SHORTENED, "dim")
     compared = report._extras.compared
     if report.ok and compared and compared.not_judged > compared.fit:
-        lines.append(_MOSTLY_NOT_JUDGED)
-    lines.append(paint(verdict(report), role))
-    return "\n".join(lines) + "\n"
+        yield _MOSTLY_NOT_JUDGED
+    yield paint(verdict(report), "good" if report.ok else "error")
 
 
 def finding_lines(report: ReportData, paint: Paint) -> list[str]:
-    """Return the section of each rule, with an empty line before it."""
-    lines: list[str] = []
+    """Return the section of each rule in full, with an empty line before it."""
     all_sections = sections(report)
+    return _section_lines(all_sections, Layout((Detail.FULL,) * len(all_sections)), paint)
+
+
+def _section_lines(all_sections: Sequence[Section], layout: Layout, paint: Paint) -> list[str]:
+    lines: list[str] = []
     with_examples = [section for section in all_sections if not section.is_general]
     room = max(_FEWEST_EXAMPLES, _EXAMPLE_LINES // max(1, len(with_examples)))
-    for section in all_sections:
-        lines += ["", *_heading(section, paint)]
-        if not section.is_general:
-            limit = room
-            if len(section.findings) > room:
-                limit = min(room, _EXAMPLES_OF_MANY)
-            lines += examples(section.findings, limit, paint)
-        lines += explanation(section, paint)
+    shown = list(zip(all_sections, layout.details))
+    for severity in ("error", "warning"):
+        names = []
+        for section, detail in shown:
+            if section.severity != severity:
+                continue
+            if detail is Detail.NAME:
+                names.append(section)
+                continue
+            if not (lines and layout.is_dense):
+                lines.append("")
+            lines += _heading(section, paint, with_place=detail is Detail.HEADLINE)
+            if detail > Detail.HEADLINE:
+                lines += _body(section, detail, room, paint)
+        lines += _names(names, paint)
     return lines
 
 
-def describe(inputs: Inputs, paint: Paint) -> Iterator[str]:
+def _body(section: Section, detail: Detail, room: int, paint: Paint) -> Iterator[str]:
+    """Yield a section's examples and advice. `room` is its share of the lines for examples."""
+    findings = [] if section.is_general else section.findings
+    if detail <= Detail.ONE_EXAMPLE:
+        findings = findings[:1]
+    limit = min(room, _EXAMPLES_OF_MANY)
+    # To count one more takes as many lines as to show it.
+    if len(findings) <= limit + 1 or (detail is Detail.FULL and len(findings) <= room):
+        limit = len(findings)
+    yield from examples(findings, limit, paint)
+    if detail is Detail.FIRST_CAUSES and len(section.causes) > _FIRST_CAUSES:
+        yield from explanation(replace(section, causes=section.causes[:_FIRST_CAUSES]), paint)
+        yield paint(f"  ... and {counted(len(section.causes) - _FIRST_CAUSES, 'more cause')}", "dim")
+    else:
+        yield from explanation(section, paint)
+
+
+def _names(named: Sequence[Section], paint: Paint) -> Iterator[str]:
+    """Yield the lines that give only the rule and the count of each of these sections, of one severity."""
+    if not named:
+        return
+    severity = named[0].severity
+    tag = f"more {severity}s"
+    # Words joined by a no-break space stay on one line.
+    text = ", ".join(f"{section.rule.name}\xa0({section.count:,})" for section in named)
+    margin = paint(tag, severity)
+    for line in _wrap(text, WIDTH - len(tag) - 2):
+        yield f"{margin}  {line}".replace("\xa0", " ")
+        margin = " " * len(tag)
+
+
+def describe(inputs: Inputs, paint: Paint, most_notes: int | None = None) -> Iterator[str]:
     """Yield the opening lines, which say what labels, images and config were read."""
     rows = [
         ("labels", listed(inputs.labels, _LISTED_PLACES)),
@@ -73,17 +129,23 @@ def describe(inputs: Inputs, paint: Paint) -> Iterator[str]:
     ]
     if inputs.left_out:
         rows.append(("note", f"left out: {listed(inputs.left_out, _LISTED_PLACES)}"))
-    rows += [("note", note) for note in inputs.notes]
+    notes = inputs.notes
+    if most_notes and len(notes) > most_notes + 1:
+        notes = (*notes[:most_notes], f"... and {len(notes) - most_notes:,} more notes")
+    rows += [("note", note) for note in notes]
     for name, text in rows:
         if text:
             title = paint(f"{name:6}", "dim")
             yield f"{title}  {printable(text)}"
 
 
-def _heading(section: Section, paint: Paint) -> list[str]:
+def _heading(section: Section, paint: Paint, *, with_place: bool) -> list[str]:
     """Return the lines of a section's heading: `severity[rule]`, then its wrapped headline."""
     tag = f"{section.severity}[{section.rule.name}]"
-    first, *rest = _wrap(printable(section.headline), WIDTH - len(tag) - 2)
+    headline = section.headline
+    if with_place and (place := locate(section.findings[0])):
+        headline += f": {place}" if len(section.findings) == 1 else f", such as {place}"
+    first, *rest = _wrap(printable(headline), WIDTH - len(tag) - 2)
     return [f"{paint(tag, section.severity)}  {first}", *(f"  {line}" for line in rest)]
 
 
@@ -101,10 +163,12 @@ def examples(findings: Sequence[Finding], limit: int, paint: Paint) -> Iterator[
     """Yield a line for each of the first `limit` findings, and one that counts the rest."""
     shown = findings[:limit]
     places = [escape_ci_command(printable(locate(finding))) for finding in shown]
-    width = min(_WIDEST_PLACE_COLUMN, max(map(len, places)))
+    widest = max(map(len, places), default=0)
     for place, finding in zip(places, shown):
         detail = printable(_detail(finding))
-        yield f"  {place:{width}}   {detail}" if width else f"  {escape_ci_command(detail)}"
+        # The column gives way where it would make a line wrap.
+        width = min(widest, max(0, WIDTH - len(detail) - 5))
+        yield f"  {place:{width}}   {detail}" if widest else f"  {escape_ci_command(detail)}"
     n_hidden = len(findings) - len(shown)
     if n_hidden:
         # The `files` report format lists only the paths that have errors.

@@ -125,5 +125,6 @@ def build_report(
         config.unit,
         config.colors(),
         compared=survey.alignment.counts(),
+        label_noun=config.traits.label_noun,
     )
     return Report(tuple(findings), causes, classes, summary, describe_inputs(survey), strict, extras)

@@ -85,7 +85,7 @@ def render_result(whole: WholePlan, written: Written, commands: CommandLines, pa
     lines += _unused_maps(whole)
     # A scan cannot see what is in doubt, so its pass would mislead.
     if not (whole.doubts and written.report.ok):
-        lines.append(text.render(_without_doubted_causes(written, whole), paint))
+        lines.append(text.render(_without_doubted_causes(written, whole), paint, on_one_screen=False))
     lines += doubt_lines(whole, again, paint)
     lines += [""] * bool(whole.doubts)
     notes = [*_side_files(written), *_next_steps(whole, written, again), *written.added.notes, written.proved]
