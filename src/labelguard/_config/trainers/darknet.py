@@ -11,7 +11,7 @@ from labelguard._config.schema import MAX_CLASSES
 from labelguard._config.textfiles import beside, read_class_list
 from labelguard._model.config import ClassInfo
 from labelguard._model.flaws import Flaw, missing_file
-from labelguard._model.trainer import Habits, Relocation, Split, Trainer
+from labelguard._model.trainer import Habits, Relocation, SplitEntry, Trainer
 from labelguard._storage import Store
 
 _ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".tiff")
@@ -23,6 +23,7 @@ _HABITS = Habits(
     labels_also_beside=("images",),
     paths_from_working_directory=True,
     names_its_class_list=True,
+    list_slips=frozenset(),
     plain_boxes=True,
     labeled_endings=(*_ENDINGS, *map(str.upper, _ENDINGS)),
 )
@@ -34,7 +35,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     splits = []
     for key in ("train", "valid"):
         if key in nodes:
-            splits.append(Split(key, scalars.path(nodes[key], key), nodes[key].line))
+            splits.append(SplitEntry(key, scalars.path(nodes[key], key), nodes[key].line))
     if not splits:
         return None
     home = posixpath.dirname(file) or "."

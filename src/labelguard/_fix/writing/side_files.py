@@ -10,7 +10,8 @@ from pathlib import Path
 from labelguard._base.text import decode_text, detect_encoding, guessed_encoding
 from labelguard._config.loading import FILE_NAMES
 from labelguard._discover.folders import split_of
-from labelguard._discover.lists import MAX_BYTES, find_lists
+from labelguard._discover.list_files import MAX_BYTES
+from labelguard._discover.lists import find_lists
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension, stem_of
 from labelguard._discover.tree import Tree, paths_of, walk
 from labelguard._fix.plan import Plan
@@ -21,6 +22,7 @@ from labelguard._fix.writing.stale import Changes
 from labelguard._fix.writing.texts import encoded_like, encoding_refusal
 from labelguard._formats.masks.name_files import NAME_FILE
 from labelguard._model.change import MANIFEST
+from labelguard._model.splits import is_trainval
 from labelguard._storage import Storage
 
 _COLUMNS = re.compile(r"[,;:\t]|^\d+ ", re.MULTILINE)
@@ -132,7 +134,7 @@ class SideFiles:
             if new is None:
                 return None
             self._listed |= new.files
-            if (split := split_of(stem_of(path))) and split != "trainval":
+            if (split := split_of(stem_of(path))) and not is_trainval(split):
                 self.account.splits |= dict.fromkeys(new.files, split)
             return new.text
 
