@@ -11,6 +11,7 @@ from labelguard._discover.names import core
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.links import Link, Linker
 from labelguard._discover.pairing.series import Entry
+from labelguard._model.splits import holds, purpose_of
 
 SHARE_WITH_BAND = 0.85
 """A further image is expected of every sample once this share of them has it."""
@@ -160,6 +161,9 @@ def _are_as_plain(labels: Candidate, images: Candidate, link: Link) -> bool:
 
 
 def _is_same_split(one: str, other: str) -> bool:
+    """True for `val` and `valid`, and for `train` and `trainval`."""
+    if purpose_of(one) and purpose_of(other):
+        return purpose_of(one) is purpose_of(other) or holds(one, other) or holds(other, one)
     return one.startswith(other) or other.startswith(one)
 
 
