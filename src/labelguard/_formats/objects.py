@@ -14,6 +14,8 @@ from labelguard._storage.stand_ins import stand_in
 
 MAX_TEXT_BYTES = 64 << 20
 MAX_DEPTH = 64
+PIXEL = 0.98
+"""What rounding may leave of a side of one pixel."""
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
@@ -78,6 +80,13 @@ def corners(left: float, top: float, right: float, bottom: float) -> list[float]
     return [left, top, right, top, right, bottom, left, bottom]
 
 
+def judge_size(width: float, height: float) -> Complaint | None:
+    """Return a complaint if a side of a box, in pixels, is shorter than one."""
+    if width >= PIXEL and height >= PIXEL:
+        return None
+    return "tiny-box", f"has a box of {width:.3g} by {height:.3g} pixels"
+
+
 def read_all(file: BinaryIO, request: Request, limit: int = MAX_TEXT_BYTES) -> bytes:
     """Return a label's bytes, unless it is too large or only stands in for the real file."""
     size = file.seek(0, io.SEEK_END)
@@ -119,6 +128,7 @@ class Collector:
         self._places: list[Value] = []
         self.checksums = array("I")
         self.skipped = 0
+        self.corner_misfits: list[int] = []
 
     def add(self, stored: Value, place: Value, mark: int) -> None:
         """Count one object of the class `stored`."""
@@ -183,4 +193,5 @@ class Collector:
             categories=categories,
             checksum_bytes=self.checksums.tobytes(),
             skipped=self.skipped,
+            corner_misfits=tuple(self.corner_misfits),
         )

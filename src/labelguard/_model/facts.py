@@ -169,7 +169,7 @@ class ObjectFacts(LabelFacts, tag=7, frozen=True):
     images: tuple[NamedImage, ...] = ()
     categories: tuple[Category, ...] = ()
     corner_misfits: tuple[int, ...] = ()
-    """For YOLO: how many boxes cannot be a top-left corner and a size, and how many cannot be two corners."""
+    """How many boxes cannot be a size with the other `box_anchor`, and how many cannot be two corners."""
     least_sides: tuple[float, ...] = ()
     """For YOLO: the least height and the least width of a box, as shares of the image."""
     checksum_bytes: bytes = b""

@@ -32,6 +32,8 @@ class LabelFormat(NamedTuple):
     """The name of the objects that mark an area to be ignored."""
     merged_by: str | None = None
     """The module in `_config/trainers` whose file describes a merge of such datasets."""
+    box_anchor: Literal["center", "top-left corner"] = "top-left corner"
+    """The point that a box gives beside its size, in a format that stores sizes."""
 
 
 MASKS = LabelFormat("masks", "masks", (), "pixel", "id", "pixel", realigned=True)
@@ -39,7 +41,16 @@ MASKS = LabelFormat("masks", "masks", (), "pixel", "id", "pixel", realigned=True
 _TABLE = (
     MASKS,
     LabelFormat(
-        "yolo", "yolo", ("txt",), "object", "id", "line", noun="row", realigned=True, merged_by="ultralytics"
+        "yolo",
+        "yolo",
+        ("txt",),
+        "object",
+        "id",
+        "line",
+        noun="row",
+        realigned=True,
+        merged_by="ultralytics",
+        box_anchor="center",
     ),
     LabelFormat(
         "coco",

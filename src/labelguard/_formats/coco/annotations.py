@@ -2,6 +2,7 @@
 
 import zlib
 from collections import defaultdict
+from typing import cast
 
 import msgspec
 
@@ -23,7 +24,7 @@ from labelguard._formats.coco.fields import (
     field_slips,
     is_skipped,
 )
-from labelguard._formats.coco.geometry import judge_box, judge_keypoints, judge_segmentation
+from labelguard._formats.coco.geometry import judge_box, judge_keypoints, judge_segmentation, misfits
 from labelguard._formats.coco.malformed import report_malformed
 from labelguard._formats.objects import Collector, Complaint
 from labelguard._model.facts import ROW_FLAG_BITS
@@ -40,6 +41,7 @@ def check_annotations(
     found: Collector,
 ) -> tuple[int, ...]:
     """Record the annotations and their flaws. Return the positions of the flaws that stop only scoring."""
+    found.corner_misfits = [0, 0]
     checker = _Checker(document.annotations or [], images, categories, found)
     checker.check_each()
     # LVIS has no crowds, and its own scoring.
@@ -106,7 +108,12 @@ class _Checker:
             complaints.append(("duplicate-row", f"repeats annotation {twin}"))
         for rule, message in filter(None, complaints):
             self._report(annotation, rule, f", which {message}")
-        slips = field_slips(annotation, has_sound_box=not box_complaint or box_complaint[0] != "bad-box")
+        has_sound_box = not box_complaint or box_complaint[0] != "bad-box"
+        if image and has_sound_box:
+            no_center, no_corners = misfits(cast("list[float]", annotation.bbox), image)
+            found.corner_misfits[0] += no_center
+            found.corner_misfits[1] += no_corners
+        slips = field_slips(annotation, has_sound_box=has_sound_box)
         if slips or annotation.iscrowd:
             found.skipped += is_skipped(annotation, slips)
             for slip in slips:

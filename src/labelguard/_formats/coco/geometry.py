@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any, cast
 
 from labelguard._formats.coco.document import Annotation, Category, Image, Rle
-from labelguard._formats.objects import Complaint, Outline, Runs
+from labelguard._formats.objects import Complaint, Outline, Runs, judge_size
 
 _Extent = tuple[float, float, float, float]
 """Left, top, right and bottom."""
@@ -34,7 +34,18 @@ def judge_box(box: Sequence[float | None], image: Image | None) -> Complaint | N
         as_corners = x < width <= image.width and y < height <= image.height and beyond > 10
         hint = ": `bbox` may hold two corners, where width and height belong" if as_corners else ""
         return "out-of-bounds", f"has a box that leaves the image by {beyond:g} pixels{hint}"
-    return None
+    return judge_size(width, height)
+
+
+def misfits(box: Sequence[float], image: Image) -> tuple[bool, bool]:
+    """Return whether a box cannot be a center and a size, and whether it cannot be two corners."""
+    x, y, third, fourth = box
+    right, bottom = image.width + 1, image.height + 1
+    across, down = third / 2, fourth / 2
+    return (
+        not (across - 1 <= x <= right - across and down - 1 <= y <= bottom - down),
+        not (x < third <= right and y < fourth <= bottom),
+    )
 
 
 def _is_outside(extent: _Extent, image: Image) -> bool:

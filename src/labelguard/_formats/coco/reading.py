@@ -1,5 +1,6 @@
 """COCO annotation files: the file as a whole, its images and its categories."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import BinaryIO, TypeVar
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from labelguard._base.errors import ScanError
 from labelguard._base.text import label_encoding
-from labelguard._base.wording import counted
+from labelguard._base.wording import counted, listed
 from labelguard._formats import Measured
 from labelguard._formats.coco.annotations import check_annotations, decode_annotation
 from labelguard._formats.coco.document import (
@@ -28,8 +29,8 @@ from labelguard._formats.coco.geometry import with_shape
 from labelguard._formats.coco.malformed import report_malformed
 from labelguard._formats.objects import Collector, Outline, corners, read_all
 from labelguard._model import facts
-from labelguard._model.facts import Facts, NamedImage, ObjectFacts
-from labelguard._model.flaws import checksum
+from labelguard._model.facts import ROW_FLAG_BITS, Facts, NamedImage, ObjectFacts
+from labelguard._model.flaws import Flaw, checksum
 from labelguard._model.request import Request, Unreadable
 
 _Entry = TypeVar("_Entry", Image, Category)
@@ -72,7 +73,29 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         categories=_category_facts(list(filter(None, categories.values()))),
     )
     names_checksum = checksum(sorted(image.unmasked_name for image in sound_images))
-    return replace(record, names_checksum=names_checksum, unscorable=unscorable)
+    flaws = (*record.flaws, *_shared_files(sound_images, record))
+    return replace(record, flaws=flaws, names_checksum=names_checksum, unscorable=unscorable)
+
+
+def _shared_files(images: list[Image], record: ObjectFacts) -> Iterator[Flaw]:
+    """Yield a flaw for each file that several entries of `images` name, unless their objects are the same."""
+    numbers: dict[str, list[int]] = defaultdict(list)
+    for number, image in enumerate(images, 1):
+        numbers[image.unmasked_name].append(number)
+    if len(numbers) == len(images):
+        return
+    objects: dict[int, set[int]] = defaultdict(set)
+    for (_, _, mark), content in zip(record.objects(), memoryview(record.checksum_bytes).cast("I")):
+        objects[mark >> ROW_FLAG_BITS].add(content)
+    for first, *others in numbers.values():
+        if any(objects[other] != objects[first] for other in others):
+            name = images[first - 1].name
+            ids = [str(images[number - 1].id) for number in (first, *others)]
+            message = (
+                f"gives {len(ids):,} images with different objects the same `file_name`, {name}: "
+                f"the ids {listed(ids, 3)}"
+            )
+            yield Flaw(None, message, rule="ambiguous-pair", offenders=(f"{name} x{len(ids)}",))
 
 
 def lists_images_alone(record: Facts) -> bool:

@@ -5,7 +5,7 @@ import math
 from msgspec import Struct
 
 from labelguard._base.wording import counted, dimensions
-from labelguard._formats.objects import Complaint, corners
+from labelguard._formats.objects import Complaint, corners, judge_size
 
 # The fewest and the most points of each shape type.
 _POINTS = {
@@ -70,6 +70,11 @@ def judge(shape: Shape, size: tuple[int, ...], *, is_x_anylabeling: bool) -> Com
     beyond = _overshoot(shape, size)
     if beyond > 1:
         return "out-of-bounds", f"leaves the image by {beyond:.4g} pixels"
+    # The box of a mask includes both its corners, so it always has a pixel.
+    if shape.kind in _BOXES and shape.kind != "mask":
+        outline = shape.outline()
+        xs, ys = outline[0::2], outline[1::2]
+        return judge_size(max(xs) - min(xs), max(ys) - min(ys))
     return None
 
 

@@ -10,7 +10,15 @@ from xml.parsers import expat
 
 from labelguard._base.secrets import masked
 from labelguard._base.wording import dimensions
-from labelguard._formats.objects import MAX_DEPTH, Collector, Complaint, Outline, corners, read_all
+from labelguard._formats.objects import (
+    MAX_DEPTH,
+    Collector,
+    Complaint,
+    Outline,
+    corners,
+    judge_size,
+    read_all,
+)
 from labelguard._model.facts import ROW_FLAG_BITS, NamedImage, ObjectFacts
 from labelguard._model.flaws import checksum
 from labelguard._model.request import Request, TooLarge, Unreadable
@@ -231,7 +239,7 @@ def _judge(box: list[float], size: tuple[int, ...]) -> Complaint | None:
         beyond = max(beyond, right - size[1], bottom - size[0])
     if beyond > 1:
         return "out-of-bounds", f"has a box that leaves the image by {beyond:g} pixels"
-    return None
+    return judge_size(right - left, bottom - top)
 
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:

@@ -1,7 +1,6 @@
 """Judges the numbers of one YOLO row: a box, a polygon, an oriented box or a pose."""
 
 import math
-from collections.abc import Sequence
 
 from labelguard._formats.objects import Complaint
 
@@ -9,8 +8,6 @@ NOT_FINITE = "has NaN or infinity, as after dividing by an image size of 0"
 SLACK = 0.01
 _LOW, HIGH = -SLACK, 1 + SLACK + 1e-9
 CORNER = 0.005
-PIXEL = 0.98
-"""What rounding may leave of a side of one pixel."""
 _WHOLLY_OUTSIDE = "out-of-bounds", "lies wholly outside the image, so clipping leaves nothing of it"
 
 
@@ -126,14 +123,6 @@ def judge_scale(numbers: list[float], is_polygon: bool) -> Complaint | None:
     if reach > CORNER:
         return None
     return rule, f"lies within the top-left {CORNER:.1%} of the image, as after dividing by its size twice"
-
-
-def judge_size(box: Sequence[float], image_shape: tuple[int, ...]) -> Complaint | None:
-    """Return a complaint if a side of a sound box is shorter than a pixel of its image."""
-    width, height = box[3] * image_shape[1], box[4] * image_shape[0]
-    if min(width, height) >= PIXEL:
-        return None
-    return "tiny-box", f"has a box of {width:.3g} by {height:.3g} pixels"
 
 
 def count_misfits(boxes: list[list[float]]) -> tuple[int, int]:

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from labelguard._base.secrets import masked
 from labelguard._base.text import label_encoding
-from labelguard._formats.objects import Collector, Outline, corners, read_all
+from labelguard._formats.objects import Collector, Outline, corners, judge_size, read_all
 from labelguard._formats.unsupported_kinds import kind_of
-from labelguard._formats.yolo.geometry import NOT_FINITE, count_misfits, judge, judge_scale, judge_size
+from labelguard._formats.yolo.geometry import NOT_FINITE, count_misfits, judge, judge_scale
 from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.value_map import plain_float
@@ -108,8 +108,10 @@ def _add_small_rows(
         is_polygon = len(numbers) > 5 and not request.keypoints
         if complaint := judge_scale(list(numbers), is_polygon):
             shrunken[line] = complaint
-        if request.image_shape and not is_polygon and (complaint := judge_size(numbers, request.image_shape)):
-            tiny[line] = complaint
+        if request.image_shape and not is_polygon:
+            height, width = request.image_shape
+            if complaint := judge_size(numbers[3] * width, numbers[4] * height):
+                tiny[line] = complaint
     rows = text.splitlines()
     # Among other objects, a small one in the corner may be real.
     for line, complaint in (shrunken if len(shrunken) == len(sound_rows) else tiny).items():

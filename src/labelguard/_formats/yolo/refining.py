@@ -5,7 +5,7 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from labelguard._formats import Measured
-from labelguard._formats.yolo.geometry import PIXEL
+from labelguard._formats.objects import PIXEL
 from labelguard._model.facts import ImageFacts, ObjectFacts
 
 
