@@ -206,7 +206,7 @@ def test_objects_that_loaders_leave_out(count, expected):
 
 @pytest.mark.parametrize(("count", "severity"), [(5, "warning"), (6, "error")])
 def test_boxes_that_leave_the_image(count, severity):
-    coco([{"bbox": [20, 10, 35, 20]}] * count + [{}] * (10 - count))
+    coco([{"bbox": [20, 10, 35, 8]}] * count + [{}] * (10 - count))
     assert levels(scan("data")) == [("out-of-bounds", severity)]
 
 

@@ -78,6 +78,7 @@ class Lists:
         self._needed: set[str] = set()
         self._pairs: list[ListedPair] = []
         self._used: list[str] = []
+        self._empty: dict[str, str] = {}
         self.flaws: list[Flaw] = []
         self.entries = 0
         # A list that joins two splits must not name the split of its samples.
@@ -122,6 +123,8 @@ class Lists:
         self.entries += len(rows)
         if rows and _HEADING.fullmatch(rows[0].line) and not self._index.find(rows[0].line, split)[1]:
             rows = rows[1:]
+        if split and not rows:
+            self._empty[path] = split
         has_pairs = 2 * sum(row.has_label for row in rows) > len(rows)
         if has_pairs:
             self._used.append(f"{path} ({counted(len(rows), 'pair')})")
@@ -273,7 +276,7 @@ class Lists:
             if not sample.label and is_under(sample.path, self._folder):
                 sample = replace_fields(sample, missing_label=self._meaning_of_no_label(sample))
             samples.append(sample)
-        return replace(dataset, samples=samples)
+        return replace(dataset, samples=samples).with_empty_places(self._empty)
 
     def _meaning_of_no_label(self, sample: Sample) -> MissingLabel:
         if sample.path in self._needed:

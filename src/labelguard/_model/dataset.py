@@ -93,6 +93,8 @@ class Dataset:
     label_format: LabelFormat = MASKS
     roots: Sequence[str] = ()
     scope: Scope = Scope.WHOLE
+    empty_places: Mapping[str, str] = field(default_factory=dict)
+    """The split of each list or folder that is there for one, and holds nothing."""
 
     @cached_property
     def labeled(self) -> list[Sample]:
@@ -116,6 +118,9 @@ class Dataset:
 
     def with_flaws(self, flaws: Iterable[Flaw]) -> "Dataset":
         return replace(self, flaws=[*self.flaws, *flaws])
+
+    def with_empty_places(self, places: Mapping[str, str]) -> "Dataset":
+        return replace(self, empty_places={**self.empty_places, **places})
 
     def with_notes(self, notes: Iterable[str]) -> "Dataset":
         return self.described(notes=list(dict.fromkeys([*self.description.notes, *notes])))
@@ -142,5 +147,6 @@ def concatenate(parts: Sequence[Dataset]) -> Dataset:
         description=Description(**description),
         label_format=parts[0].label_format,
         roots=[root for part in parts for root in part.roots],
+        empty_places={path: split for part in parts for path, split in part.empty_places.items()},
         scope=Scope.WHOLE if all(part.whole for part in parts) else Scope.FILES,
     )

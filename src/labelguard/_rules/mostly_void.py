@@ -7,11 +7,8 @@ from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.remapping import find_double_remap
 from labelguard._survey.second_pass import find_converted_twice
-from labelguard._survey.splits import is_most
+from labelguard._survey.splits import is_most, is_small_subset
 from labelguard._survey.void import VOID, Mask, class_pixels, has_much_void, summed
-
-_MASKS_PER_CLASS = 2
-"""A split with fewer masks for each declared class is a small subset, which may well lack most of them."""
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
@@ -28,7 +25,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
         pixels = summed(masks)
         missing = sorted(declared - pixels.keys())
         # With one class or none, the split is blank.
-        if len(masks) < _MASKS_PER_CLASS * len(declared) or len(declared) - len(missing) < 2:
+        if is_small_subset(len(masks), len(declared)) or len(declared) - len(missing) < 2:
             continue
         if is_most(pixels[VOID], pixels.total()) and is_most(len(missing), len(declared)):
             yield Flaw(

@@ -11,11 +11,10 @@ from labelguard._model.flaws import Flaw
 from labelguard._model.value_map import Status
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
+from labelguard._survey.blanks import blank_splits
 from labelguard._survey.splits import FEWEST_OBJECTS, is_most
 
 _FEWEST_IMAGES = 5
-# Where most images are backgrounds, a small split may lack objects by chance.
-_CHANCE = 0.01
 _SKIPPED = "is a crowd, has an `area` of 0, or is marked as difficult or ignored"
 
 
@@ -28,17 +27,14 @@ class _Tally:
     ignored: int = 0
     """The objects that the class map ignores."""
     trained: int = 0
-    images_with_objects: int = 0
-    """An upper bound, in a label of many images."""
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
     if not survey.object_labels or not survey.is_whole_split:
         return
     total, by_split = _tallies(survey)
-    unread = _splits_with_unread_labels(survey)
     if not total.trained:
-        if not unread and total.images > 1:
+        if not survey.partly_read_splits and by_split and total.images != 1:
             reason, words = _emptiness(total)
             yield Flaw(None, f"the dataset has nothing to learn: {words}", offenders=(reason,))
         return
@@ -48,6 +44,12 @@ def check(survey: Survey) -> Iterator[Flaw]:
             f"{survey.config.n_classes} classes and raw category ids. Number the categories from 1"
         )
         yield Flaw(None, message, offenders=("class 0",))
+    yield from _poor_splits(survey, by_split)
+
+
+def _poor_splits(survey: Survey, by_split: dict[str | None, _Tally]) -> Iterator[Flaw]:
+    unread = survey.partly_read_splits
+    blank = {one.split for one in blank_splits(survey)}
     for split, tally in by_split.items():
         wanted = tally.objects - tally.ignored
         skipped = wanted - tally.trained
@@ -59,8 +61,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
             yield Flaw(None, message, offenders=(f"{split or 'all'}: most skipped",))
         if not split or split in unread or tally.trained or tally.images < _FEWEST_IMAGES:
             continue
-        share = total.images_with_objects / max(1, total.images - tally.images)
-        if tally.objects or split.startswith("train") or (1 - share) ** tally.images < _CHANCE:
+        if tally.objects or split in blank:
             reason, words = _emptiness(tally)
             yield Flaw(
                 None,
@@ -94,14 +95,6 @@ def _tallies(survey: Survey) -> tuple[_Tally, dict[str | None, _Tally]]:
     labeled = {split: tally for split, tally in by_split.items() if not survey.config.is_unlabeled(split)}
     total = _Tally(*map(sum, zip(*map(astuple, labeled.values()))))
     return total, labeled
-
-
-def _splits_with_unread_labels(survey: Survey) -> set[str | None]:
-    """Return the splits whose objects may be in labels or entries that could not be read."""
-    broken = {
-        flaw.path for rule in ("unreadable", "too-large", "malformed") for flaw in survey.flaws.get(rule, ())
-    }
-    return {sample.split for sample in survey.dataset.labeled if sample.label in broken}
 
 
 def _emptiness(tally: _Tally) -> tuple[str, str]:
@@ -145,4 +138,3 @@ def _add(tally: _Tally, labels: list[ObjectFacts], ignored_columns: list[int], p
     tally.images += sum(images)
     tally.objects += sum(objects)
     tally.trained += sum(trained)
-    tally.images_with_objects += sum(map(min, images, trained))

@@ -1,49 +1,122 @@
 from collections.abc import Iterator
 
 from labelguard._model.flaws import Flaw
+from labelguard._rules import class_map_mismatch
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
-from labelguard._survey.blanks import blank_splits, count_blanks
-from labelguard._survey.splits import is_most
+from labelguard._survey.blanks import Blanks, are_scenes, blank_splits, count_binarized, count_blanks
+from labelguard._survey.splits import is_most, is_small_subset, is_training
 
 _TOO_UNLIKELY = 0.001
-_FACTOR = 5
-"""The other splits must show a foreground so many times as often."""
+_FEW = 1 / 3
+"""Honest splits differ in their share of marked images, but seldom by more than this factor."""
+_NEXT_TO_NONE = 1 / 10
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
     # Values that the loss cannot take are a foreground too, which other rules report.
     if any(group.has_ids and not group.legal for group in survey.groups):
         return
+    blank = blank_splits(survey)
     for one in count_blanks(survey):
-        if not one.split or one.background is None or not one.other_masks:
+        if one in blank or one.split in survey.partly_read_splits or (survey.masks and not one.plain):
             continue
-        usual_share = one.other_marked / one.other_masks
-        expected = usual_share * one.masks
-        if usual_share < 0.5 or _FACTOR * one.marked > expected or one.chance >= _TOO_UNLIKELY:
-            continue
-        if one not in blank_splits(survey):
-            yield Flaw(
-                None,
-                f"{one.masks - one.marked:,} of the {one.masks:,} masks of {one.split} hold no class but "
-                f"{survey.config.class_label(one.background)}, against "
-                f"{one.other_masks - one.other_marked:,} of {one.other_masks:,} in the other splits",
-                offenders=(one.split,),
-                is_fatal=is_most(expected - one.marked, one.masks),
-            )
+        if flaw := max(_flaws(survey, one), key=lambda flaw: flaw.is_fatal, default=None):
+            yield flaw
+
+
+def _flaws(survey: Survey, blanks: Blanks) -> Iterator[Flaw]:
+    """Yield the ways in which a split is poor, the most telling first."""
+    binarized = count_binarized(survey, blanks, with_blanks=True)
+    scenes = []
+    if any(is_most(one.images - one.marked, one.images) for one in (blanks, binarized)) and are_scenes(
+        survey
+    ):
+        scenes = [blanks, binarized]
+    for one in scenes:
+        if _has_lost_most(one) and one.chance < _TOO_UNLIKELY:
+            yield _flaw(survey, one, is_fatal=True)
+    if _is_sparse(blanks):
+        yield _flaw(survey, blanks, is_fatal=_has_lost_nearly_all(blanks))
+    yield from _with_one_foreground(survey, count_binarized(survey, blanks, with_blanks=False))
+    # Where no other split is richer, only the images could tell whether the blank labels are true.
+    for one in scenes:
+        if is_most(one.images - one.marked, one.images):
+            yield _flaw(survey, one)
+    if _is_all_or_nothing(survey, blanks):
+        yield _flaw(survey, blanks)
+
+
+def _with_one_foreground(survey: Survey, one: Blanks) -> Iterator[Flaw]:
+    """Yield a flaw if the marked images of a split lack the further classes that most others have."""
+    classes = len(survey.totals.counts)
+    if not _has_lost_most(one) or not _is_sparse(one) or is_small_subset(one.images, classes):
+        return
+    # Ids cannot be compared between files that disagree on them.
+    if any(class_map_mismatch.check(survey)):
+        return
+    # One class or two can be rare by nature.
+    is_fatal = _has_lost_nearly_all(one) and is_most(classes - len(one.plain), classes)
+    is_untrained_class = is_training(one.split) and not one.marked
+    if is_fatal or not is_untrained_class:
+        yield _flaw(survey, one, is_fatal=is_fatal)
+
+
+def _is_sparse(one: Blanks) -> bool:
+    # The share of a rare foreground varies more.
+    factor = _FEW if 2 * one.other_marked >= one.other_images else _NEXT_TO_NONE
+    return one.marked <= factor * one.expected and one.chance < _TOO_UNLIKELY
+
+
+def _has_lost_most(one: Blanks) -> bool:
+    return is_most(one.expected - one.marked, one.images)
+
+
+def _has_lost_nearly_all(one: Blanks) -> bool:
+    # However many backgrounds were added to it, a split that holds most of the marked images has lost none.
+    return (
+        _has_lost_most(one) and one.marked <= _NEXT_TO_NONE * one.expected and one.marked < one.other_marked
+    )
+
+
+def _is_all_or_nothing(survey: Survey, one: Blanks) -> bool:
+    """True if next to no image is marked, and each of those shows several classes. Rare finds come singly."""
+    shown = survey.all_splits[one.split].by_classes
+    is_rare = 0 < one.marked <= _NEXT_TO_NONE * one.images
+    is_trained = is_training(one.split) or not one.split
+    return is_trained and is_rare and all(len(classes - one.plain) != 1 for classes in shown)
+
+
+def _flaw(survey: Survey, one: Blanks, *, is_fatal: bool = False) -> Flaw:
+    noun = "masks" if survey.masks else "images"
+    place = f" of {one.split}" if one.split else ""
+    if survey.splits and not one.split:
+        place = " in no split"
+    lack = "have no object"
+    if one.plain:
+        lack = f"hold no class but {' and '.join(map(survey.config.class_label, sorted(one.plain)))}"
+    message = f"{one.images - one.marked:,} of the {one.images:,} {noun}{place} {lack}"
+    if one.other_images:
+        message += (
+            f", against {one.other_images - one.other_marked:,} of {one.other_images:,} in the other splits"
+        )
+    return Flaw(None, message, offenders=(one.split or "no split",), is_fatal=is_fatal)
 
 
 RULE = Rule(
     name="sparse-split",
     severity="warning",
     check=check,
-    headline="# <split is|splits are> nearly all background",
+    headline="# <split has|splits have> few labels that show the classes",
     summary=(
-        "A split whose masks show a foreground at most a fifth as often as the other splits, where at least "
-        "half of those do and it is no chance. An error if, by that measure, most of its masks have lost "
-        "their foreground."
+        "A split with far more blank or binarized labels than the other splits have, or whose few other "
+        "labels are all rich in classes. An error if next to nothing is left, or if most of its masks are "
+        "blank or binarized where the other splits show scenes of many classes."
     ),
-    why="Trained on it, the model hardly sees the foreground. Validated on it, blank output scores well.",
-    example="An export failed after the first mask of `train`, and wrote the others blank.",
-    remedy="Export that split again. If the blank masks are right, spread them evenly over the splits.",
+    why="Trained on it, the model hardly sees the classes. Validated on it, missing them costs little.",
+    example="An export failed after the first label of `train`, and wrote the others blank.",
+    remedy=(
+        "Export that split again. If its labels are right, as with backgrounds that were added on purpose, "
+        "set `rules: {sparse-split: off}`."
+    ),
 )

@@ -7,6 +7,7 @@ from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.remapping import find_double_remap
 from labelguard._survey.second_pass import find_converted_twice
+from labelguard._survey.splits import is_most, is_small_subset
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
@@ -20,11 +21,15 @@ def check(survey: Survey) -> Iterator[Flaw]:
         return
     names = listed([config.class_label(class_id) for class_id in unused])
     opening = inflected("# <class never occurs|classes never occur>", len(unused))
-    yield Flaw(
-        None,
-        f"{opening}: {names}{_explanation(survey, unused)}",
-        offenders=tuple(f"class {i}" for i in unused),
+    is_binarized = (
+        survey.totals.counts.keys() == {0, 1}
+        and is_most(len(unused), len(expected))
+        and not is_small_subset(len(survey.masks), len(expected))
     )
+    message = f"{opening}: {names}{_explanation(survey, unused)}"
+    if is_binarized and config.threshold is None:
+        message += ". If there should be more classes, the masks were binarized: export them again"
+    yield Flaw(None, message, offenders=tuple(f"class {i}" for i in unused), is_fatal=is_binarized)
 
 
 def _is_explained(survey: Survey) -> bool:
@@ -64,7 +69,10 @@ RULE = Rule(
     severity="warning",
     check=check,
     headline="some classes never occur",
-    summary="Classes that never occur in the dataset: one finding for all.",
+    summary=(
+        "Classes that never occur in the dataset: one finding for all. An error if masks hold only 0 and 1 "
+        "of five or more classes, and there are two masks or more for each class."
+    ),
     why=(
         "The model cannot learn them, and their IoU is NaN or 0. It often means that the class map belongs "
         "to other data."

@@ -29,6 +29,7 @@ from labelguard._model.dataset import Dataset, Description, Sample, Scope
 from labelguard._model.facts import Facts
 from labelguard._model.flaws import Flaw
 from labelguard._model.label_formats import LABEL_FORMATS
+from labelguard._scan.empty_folders import empty_split_folders
 from labelguard._storage import Storage
 
 _LABEL_EXTENSIONS = frozenset(extension for one in LABEL_FORMATS.values() for extension in one.extensions)
@@ -171,6 +172,7 @@ def _from_folder(store: Storage, root: str, config: Config, measure: Measure) ->
             f"there are {other.name} labels too: --label-format {other.name} checks those"
             for other in winner.others
         ]
+    dataset = dataset.with_empty_places(empty_split_folders(tree, dataset, config))
     problems = tree.problems | _unclaimed_dead_labels(tree, winner, dataset)
     dataset = _with_remarks(dataset, tree, problems, notes)
     return _part(replace(dataset, label_format=winner.label_format), tree, config)

@@ -99,6 +99,13 @@ class Survey:
         return frozenset(flaw.path for flaw in flaws if flaw.path and flaw.mendable == mendable)
 
     @cached_property
+    def partly_read_splits(self) -> set[str | None]:
+        """The splits whose classes may be in labels or entries that could not be read."""
+        rules = ("unreadable", "too-large", "malformed")
+        broken = {flaw.path for rule in rules for flaw in self.flaws.get(rule, ())}
+        return {sample.split for sample in self.dataset.labeled if sample.label in broken}
+
+    @cached_property
     def headers(self) -> Mapping[str, ImageFacts]:
         if set(map(type, self.images.values())) == {ImageFacts}:
             return cast(Mapping[str, ImageFacts], self.images)
@@ -149,7 +156,7 @@ class Survey:
     @cached_property
     def all_splits(self) -> dict[str | None, SplitCounts]:
         """How many images of each split show each class."""
-        return count_splits(self.groups, self.config)
+        return count_splits(self.groups, self.dataset.unlabeled, self.config)
 
     @cached_property
     def splits(self) -> dict[str, SplitCounts]:

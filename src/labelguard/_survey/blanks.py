@@ -1,71 +1,127 @@
-"""Finds the splits whose masks give the loss little or nothing to learn from."""
+"""What each split gives the loss, held against the other splits. It serves masks and objects alike."""
 
 from collections import Counter
 from typing import NamedTuple
 
 from labelguard._survey import Survey
-from labelguard._survey.splits import SplitCounts, chance_at_most, is_training
+from labelguard._survey.groups import class_totals
+from labelguard._survey.splits import SplitCounts, chance_at_most, is_most, is_training
 
-_FEWEST_MASKS = 3
-"""A held-out split of fewer masks may be blank by any chance."""
+_FEWEST_IMAGES = 3
+"""A held-out split of fewer images may be blank by any chance."""
 _TOO_UNLIKELY = 0.01
+_CLASSES_OF_A_SCENE = 5
 
 
 class Blanks(NamedTuple):
-    """How often a split's masks show a class beside its commonest one, and how often all others do."""
+    """How many of a split's images are marked, and how many of all others are."""
 
     split: str | None
-    background: int | None
-    """None if the split has nothing but ignored pixels."""
-    masks: int
+    plain: frozenset[int]
+    """An image is marked if it shows a class other than these."""
+    images: int
     marked: int
-    other_masks: int
+    other_images: int
     other_marked: int
 
     @property
+    def expected(self) -> float:
+        """How many images would be marked if the split were like the others."""
+        return self.images * self.other_marked / (self.other_images or 1)
+
+    @property
     def chance(self) -> float:
-        """The chance that a fair draw gives the split no more marked masks than it has."""
-        all_marked, all_masks = self.marked + self.other_marked, self.masks + self.other_masks
-        return chance_at_most(self.marked, all_marked, self.masks, all_masks)
+        """The chance that a fair draw gives the split no more marked images than it has."""
+        all_marked, all_images = self.marked + self.other_marked, self.images + self.other_images
+        return chance_at_most(self.marked, all_marked, self.images, all_images)
 
 
 def count_blanks(survey: Survey) -> list[Blanks]:
-    """Return the counts of each labeled split. Without a training split, masks in no split are it."""
-    if not survey.masks or not survey.dataset.whole or len(survey.all_splits) < 2:
+    """Return how many images of each labeled split have an object, or a class beside its commonest one.
+
+    Without a training split, the labels in no split are it.
+    """
+    if not survey.is_whole_split:
         return []
     judged: list[str | None] = [*sorted(survey.splits)]
     if None in survey.all_splits and not any(map(is_training, judged)):
         judged.append(None)
     found = []
     for name in judged:
-        split = survey.all_splits[name]
-        shown = split.images_by_class()
-        background = min(shown, key=lambda class_id: (-shown[class_id], class_id), default=None)
-        # Masks in `unlabeled_splits` may be placeholders, so they say nothing of how common blank ones are.
-        others = [survey.all_splits[other] for other in {*judged, None} & survey.all_splits.keys() - {name}]
-        pooled = SplitCounts(sum((other.by_classes for other in others), Counter()))
-        marked, other_marked = _marked(split, background), _marked(pooled, background)
-        # Masks that are all void are not blank: they have a rule of their own.
-        masks, other_masks = _marked(split, None) or split.images, _marked(pooled, None)
-        found.append(Blanks(name, background, masks, marked, other_masks, other_marked))
+        split, others = survey.all_splits[name], _others(survey, name)
+        if survey.masks:
+            shown = split.images_by_class()
+            plain = frozenset(sorted(shown, key=lambda class_id: (-shown[class_id], class_id))[:1])
+            # Masks that are all void are not blank: they have a rule of their own.
+            images = split.images_beyond(frozenset()) or split.images
+            other_images = others.images_beyond(frozenset())
+        else:
+            plain = frozenset()
+            # So have the split's own images without a label file.
+            images, other_images = split.images, others.images + others.without_label
+        found.append(
+            Blanks(name, plain, images, split.images_beyond(plain), other_images, others.images_beyond(plain))
+        )
     return found
 
 
-def _marked(split: SplitCounts, background: int | None) -> int:
-    """Return how many masks show a class other than this one."""
-    return sum(images for classes, images in split.by_classes.items() if classes - {background})
+def count_binarized(survey: Survey, blanks: Blanks, *, with_blanks: bool) -> Blanks:
+    """Count a split again, with only those images as marked that binarizing cannot have left."""
+    plain = _binary_classes(survey)
+    if with_blanks:
+        images, other_images = blanks.images, blanks.other_images
+    else:
+        plain |= blanks.plain
+        images, other_images = blanks.marked, blanks.other_marked
+    split, others = survey.all_splits[blanks.split], _others(survey, blanks.split)
+    return Blanks(
+        blanks.split, plain, images, split.images_beyond(plain), other_images, others.images_beyond(plain)
+    )
+
+
+def _others(survey: Survey, name: str | None) -> SplitCounts:
+    # Labels in `unlabeled_splits` may be placeholders, so they say nothing of how common blank ones are.
+    names = {*survey.splits, None} & survey.all_splits.keys() - {name}
+    others = [survey.all_splits[other] for other in names]
+    return SplitCounts(
+        sum((other.by_classes for other in others), Counter()), sum(other.without_label for other in others)
+    )
+
+
+def _binary_classes(survey: Survey) -> frozenset[int]:
+    """Return the ids that are left when all foreground becomes one class."""
+    return frozenset(sorted(survey.totals.counts)[: 2 if survey.masks else 1])
+
+
+def are_scenes(survey: Survey) -> bool:
+    """True if the intact masks show many classes each and have no background, so that none is truly blank."""
+    if not survey.masks:
+        return False
+    binary = _binary_classes(survey)
+    intact, masks, rich_masks = [], 0, 0
+    for group in survey.groups:
+        shown = set(group.classes().values())
+        if len(shown) > 1 and shown != binary:
+            intact.append(group)
+            masks += len(group.members)
+            if len(shown) >= _CLASSES_OF_A_SCENE:
+                rich_masks += len(group.members)
+    if not is_most(rich_masks, masks):
+        return False
+    pixels = class_totals(intact).counts
+    return not is_most(max(pixels.values()), pixels.total())
 
 
 def blank_splits(survey: Survey) -> list[Blanks]:
-    """Return the splits with at most one class, where that is no chance or where they are trained on."""
-    # With at most one class anywhere, it is the dataset that is blank.
-    if len(survey.totals.counts) < 2:
+    """Return the splits without a marked image, where that is no chance or where they are trained on."""
+    # Where nothing is marked anywhere, it is the dataset that is blank.
+    if len(survey.totals.counts) < (2 if survey.masks else 1):
         return []
     return [
         one
         for one in count_blanks(survey)
-        if not one.marked
+        if one.images and not one.marked
         if is_training(one.split)
         or not one.split
-        or (one.masks >= _FEWEST_MASKS and one.chance < _TOO_UNLIKELY)
+        or (one.images >= _FEWEST_IMAGES and one.chance < _TOO_UNLIKELY)
     ]

@@ -40,6 +40,11 @@ class Group(Struct, eq=False):
         """True if every value is a class or is ignored."""
         return self.has_ids and self.status_set <= _LEGAL
 
+    def classes(self) -> dict[int, int]:
+        """Return the class id of each column of `stored` that has one."""
+        columns = enumerate(zip(self.values, self.statuses))
+        return {column: int(value) for column, (value, status) in columns if status is Status.CLASS}
+
     def is_unlabeled(self, config: Config) -> bool:
         """True if all members lie in `unlabeled_splits`."""
         return all(config.is_unlabeled(sample.split) for sample in self.members.samples)

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct, field
 
 from labelguard._model.config import Config
+from labelguard._model.dataset import MissingLabel, Sample
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
-from labelguard._model.value_map import Status
 from labelguard._survey.groups import Group
 
 FEWEST_OBJECTS = 5
 """A fault in fewer objects than this says nothing of their split, however small that is."""
+_IMAGES_PER_CLASS = 2
 
 
 class SplitCounts(Struct):
@@ -20,10 +21,16 @@ class SplitCounts(Struct):
 
     by_classes: Counter[frozenset[int]] = field(default_factory=Counter)
     """How many images show exactly these classes."""
+    without_label: int = 0
+    """How many further images have no label file, and train as backgrounds."""
 
     @property
     def images(self) -> int:
         return self.by_classes.total()
+
+    def images_beyond(self, plain: frozenset[int]) -> int:
+        """Return how many images show a class other than these."""
+        return sum(images for classes, images in self.by_classes.items() if classes - plain)
 
     def images_by_class(self) -> Counter[int]:
         counts: Counter[int] = Counter()
@@ -41,30 +48,37 @@ def is_most(part: float, whole: int) -> bool:
     return 2 * part > whole
 
 
+def is_small_subset(images: int, classes: int) -> bool:
+    """True for so few images that they may well lack most of the classes."""
+    return images < _IMAGES_PER_CLASS * classes
+
+
 def is_held_apart(split: str | None) -> bool:
     """True for a split that should share no image with another. `trainval` is made of two others."""
     return split not in (None, "trainval")
 
 
-def count_splits(groups: Iterable[Group], config: Config) -> dict[str | None, SplitCounts]:
+def count_splits(
+    groups: Iterable[Group], unlabeled: Iterable[Sample], config: Config
+) -> dict[str | None, SplitCounts]:
     """Return the counts of each split, and under None those of the labels in no split."""
     splits: dict[str | None, SplitCounts] = defaultdict(SplitCounts)
     for group in groups:
         if not group.has_ids:
             continue
-        classes = {
-            column: int(value)
-            for column, (value, status) in enumerate(zip(group.values, group.statuses))
-            if status is Status.CLASS
-        }
+        classes = group.classes()
         if config.traits.per_image:
             shown = frozenset(classes.values())
             for split, images in Counter([sample.split for sample, _ in group.members]).items():
                 splits[split].by_classes[shown] += images
             continue
         for sample, facts in group.members:
-            if sample.split and isinstance(facts, ObjectFacts):
+            # A file in no split and without objects may be a mere list of images.
+            if isinstance(facts, ObjectFacts) and (sample.split or facts.places):
                 splits[sample.split].by_classes.update(_classes_by_image(facts, classes))
+    for sample in unlabeled:
+        if sample.missing_label is MissingLabel.BACKGROUND and sample.split in splits:
+            splits[sample.split].without_label += 1
     return dict(splits)
 
 
@@ -74,7 +88,7 @@ def _classes_by_image(facts: ObjectFacts, classes: dict[int, int]) -> Iterator[f
     for column, _, mark in facts.objects():
         if column in classes:
             shown[mark >> ROW_FLAG_BITS].add(classes[column])
-    return map(frozenset, shown.values())
+    return (frozenset(shown.get(number, ())) for number in range(1, len(facts.images) + 1))
 
 
 def chance_all_among(special: int, room: int, total: int) -> float:

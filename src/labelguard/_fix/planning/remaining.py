@@ -46,7 +46,7 @@ def remaining_errors(
         if translation and finding.rule in _OF_CLASS_LISTS:
             return True
         if finding.path is None:
-            return finding.rule in _OF_BLANK_MASKS and bool(changes.mended)
+            return finding.rule in _OF_BLANK_MASKS and bool(survey.masks and changes.mended)
         if place_of(finding) in left_out.get(finding.path, ()):
             return True
         if finding.rule == "malformed":
