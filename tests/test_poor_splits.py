@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import stripes, write, write_photo
+from support import stripes, write
 
 from labelguard import scan
 
@@ -51,7 +51,6 @@ def voc(split, images, box=(4, 4, 12, 12)):
         names = (["cat", "dog", "horse"][c] for c in classes)
         objects = "".join(f"<object><name>{name}</name><bndbox>{sides}</bndbox></object>" for name in names)
         write(f"data/Annotations/{split}{i}.xml", f"<annotation>{objects}</annotation>")
-        write_photo(f"data/JPEGImages/{split}{i}.jpg")
     write(f"data/ImageSets/Main/{split}.txt", "".join(f"{split}{i}\n" for i in range(len(images))))
 
 

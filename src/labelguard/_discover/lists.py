@@ -299,7 +299,7 @@ class _Index:
         self._by_stem: dict[str, list[tuple[str, Sample]]] = defaultdict(list)
         for sample in samples:
             for path in dict.fromkeys((sample.path, *sample.images)):
-                for stem in {_stem(path), core(_stem(path))}:
+                for stem in {_stem(path), core(_stem(path)), stem_of(path)}:
                     self._by_stem[stem].append((path, sample))
 
     def find(self, line: str, split: str | None) -> tuple[str, list[Sample]]:
