@@ -74,6 +74,7 @@ class Lists:
         self._needed: set[str] = set()
         self._pairs: list[ListedPair] = []
         self._used: list[_Used] = []
+        self._empty: dict[str, str] = {}
         self.flaws: list[Flaw] = []
         self.entries = 0
         # A list that joins two splits must not name the split of its samples.
@@ -121,6 +122,8 @@ class Lists:
         rows = named + rows[table.first_entry :]
         column = self._name_column(table, rows)
         self.entries += len(rows)
+        if split and not rows:
+            self._empty[path] = split
         has_pairs = 2 * sum(row.has_label for row in rows) > len(rows)
         self._used.append(_Used(path, len(rows), has_pairs))
         needs_masks = has_pairs and self._config.unit == "pixel" and not self._config.is_unlabeled(split)
@@ -276,7 +279,7 @@ class Lists:
             if not sample.label and is_under(sample.path, self._folder):
                 sample = replace_fields(sample, missing_label=self._meaning_of_no_label(sample))
             samples.append(sample)
-        return replace(dataset, samples=samples)
+        return replace(dataset, samples=samples).with_empty_places(self._empty)
 
     def _meaning_of_no_label(self, sample: Sample) -> MissingLabel:
         if sample.path in self._needed:
@@ -320,7 +323,7 @@ class _Index:
         self._by_stem: dict[str, list[tuple[str, Sample]]] = defaultdict(list)
         for sample in samples:
             for path in dict.fromkeys((sample.path, *sample.images)):
-                for stem in {_stem(path), core(_stem(path))}:
+                for stem in {_stem(path), core(_stem(path)), stem_of(path)}:
                     self._by_stem[stem].append((path, sample))
 
     def find(self, line: str, split: str | None) -> tuple[str, list[Sample]]:
