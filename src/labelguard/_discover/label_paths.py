@@ -47,6 +47,13 @@ class LabelPaths:
         lookup = self._lookups.get(key) or self._new_lookup(*key)
         return join(lookup.first_folder, f"{stem_of(image)}.{self._habits.label_extensions[0]}")
 
+    def misspelled_folder(self, image: str) -> str | None:
+        """Return the name in the image's path that is that of a folder of images but for its letter case."""
+        names, known = image.split("/")[:-1], self._habits.image_folders
+        if set(names).isdisjoint(known):
+            return next((name for name in reversed(names) if name.lower() in known), None)
+        return None
+
     def _new_lookup(self, folder: str, spelled: str | None) -> _Lookup:
         habits = self._habits
         places = [self._tree.store.resolve(place or ".") for place in self._replaced(folder.split("/"))]

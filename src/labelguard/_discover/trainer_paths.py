@@ -4,6 +4,8 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
+from msgspec.structs import replace
+
 from labelguard._base.wording import inflected
 from labelguard._discover.describe import describe_paths
 from labelguard._discover.folder_index import FolderIndex
@@ -127,7 +129,11 @@ class _Pairs:
     def _add_unfound(self, image: str, label: str) -> None:
         """Pair the image with a label that the trainer does not find."""
         self.images_of[label].append(image)
-        self.flaws.append(label_not_found(image, label, self.sought(image), self._config))
+        flaw = label_not_found(image, label, self.sought(image), self._config)
+        if name := self._paths.misspelled_folder(image):
+            remedy = f"Rename the folder {name} to {name.lower()}, and correct the paths that name it"
+            flaw = replace(flaw, message=f"{flaw.message}. {remedy}")
+        self.flaws.append(flaw)
 
     def sought(self, image: str) -> str:
         """Return where the trainer looks for the image's label, with the reason if that is unexpected."""

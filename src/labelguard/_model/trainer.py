@@ -26,6 +26,8 @@ class Split(NamedTuple):
     line: int | None
     is_one_of_several: bool = False
     """It is an item of a list, so the trainer takes it as written and makes no second try."""
+    written: str = ""
+    """What the file says in place of `source`, if that is another machine's path."""
 
 
 class Cases(NamedTuple):

@@ -9,6 +9,7 @@ from labelguard._config.layers import Layer
 from labelguard._config.nodes import Node
 from labelguard._config.schema import MAX_CLASSES
 from labelguard._config.textfiles import beside, read_class_list
+from labelguard._config.trainers.moved import by_ending, moved_splits, rebased, written_elsewhere
 from labelguard._model.config import ClassInfo
 from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.trainer import Habits, Relocation, Split, Trainer
@@ -47,9 +48,11 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     names, flaws = _class_names(store, file, nodes, values.get("n_classes"))
     if names and not flaws:
         values["classes"] = {i: ClassInfo(name) for i, name in enumerate(names)}
+    if moved := moved_splits(store, file, splits):
+        flaws += (written_elsewhere(file, moved),)
     values["trainer"] = Trainer(
         file,
-        tuple(splits),
+        rebased(splits, moved, home),
         (".", home),
         names,
         (*comment_flaws, *flaws),
@@ -107,11 +110,7 @@ def _class_list(store: Store, file: str, nodes: dict[str, Node]) -> str | None:
     if "names" not in nodes:
         return None
     spelled = scalars.path(nodes["names"], "names")
-    places = (
-        store.resolve(spelled),
-        beside(store, file, spelled),
-        beside(store, file, posixpath.basename(spelled)),
-    )
+    places = (store.resolve(spelled), beside(store, file, spelled), *by_ending(store, file, spelled))
     return next((place for place in places if store.kind(place) == "file"), None)
 
 

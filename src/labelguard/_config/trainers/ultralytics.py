@@ -13,6 +13,7 @@ from labelguard._config.layers import Layer
 from labelguard._config.nodes import MAX_BYTES, Node, parse_yaml, yaml_scalar
 from labelguard._config.schema import KEYS, MAX_CLASSES, read_classes
 from labelguard._config.textfiles import beside
+from labelguard._config.trainers.moved import by_ending, is_foreign, moved_splits, rebased, written_elsewhere
 from labelguard._config.trainers.paths import has_drive, is_absolute
 from labelguard._model.config import INDEX_OR_GRAY, ClassInfo
 from labelguard._model.flaws import Flaw
@@ -59,10 +60,9 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     flaws += [*_refused_tabs(file, text), *_empty_counts(file, document, nodes)]
     flaws += _misread_paths(store, file, text, nodes)
     home = posixpath.dirname(file) or "."
-    root = home
-    if "path" in nodes:
-        root = _base(store, file, nodes["path"], splits) or home
-        flaws += _stale_base(store, file, nodes["path"], root)
+    root = (_base(store, file, nodes["path"], splits) if "path" in nodes else None) or home
+    moved = moved_splits(store, file, splits)
+    flaws += _stale_paths(store, file, nodes.get("path"), root, moved)
     masks, notes = _masks_folder(store, root, nodes)
     habits = _HABITS
     if masks is not None:
@@ -76,7 +76,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     values["root"] = root
     values["trainer"] = Trainer(
         file,
-        splits,
+        rebased(splits, moved, root),
         (root, home),
         names,
         tuple(flaws),
@@ -345,7 +345,8 @@ def _mapped_id(node: Node) -> int:
 def _base(store: Store, file: str, node: Node, splits: Sequence[Split]) -> str | None:
     """Return the folder that `path` names, or None if it is not here, as when it is another machine's.
 
-    It may be relative to the file, to the working directory, or to a `datasets` folder.
+    It may be relative to the file, to the working directory, or to a `datasets` folder. Where the splits lie
+    in none of these, nor beside the file, its ending may lead to them.
     """
     spelled = scalars.path(node, "path")
     places = (beside(store, file, spelled), store.resolve(spelled), store.resolve(join("datasets", spelled)))
@@ -355,26 +356,36 @@ def _base(store: Store, file: str, node: Node, splits: Sequence[Split]) -> str |
     def holds_a_split(folder: str) -> bool:
         return any(store.kind(store.resolve(join(folder, source))) for source in relative)
 
-    return max(folders, key=holds_a_split, default=None)
+    if folders:
+        return max(folders, key=holds_a_split)
+    if holds_a_split(posixpath.dirname(file)):
+        return None
+    endings = (place for place in by_ending(store, file, spelled) if store.kind(place) == "folder")
+    return next((place for place in endings if holds_a_split(place) or not relative), None)
 
 
-def _stale_base(store: Store, file: str, node: Node, root: str) -> Iterator[Flaw]:
-    """Yield a flaw if `path` does not lead the trainer to `root`, where the scan reads the data."""
-    # The trainer reads a copy of these, and nobody knows where that will lie.
-    if "://" in file or store.is_archived(file):
-        return
-    spelled = scalars.path(node, "path")
-    usual = posixpath.normpath(posixpath.join("datasets", spelled))
-    places = (store.resolve(spelled), store.resolve(usual))
-    trainers = next((place for place in places if store.kind(place) == "folder"), None)
-    if trainers == root:
-        return
+def _stale_paths(
+    store: Store, file: str, node: Node | None, root: str, moved: dict[Split, str]
+) -> Iterator[Flaw]:
+    """Yield a flaw if `path` or an absolute split does not lead the trainer to where the scan reads."""
+    base = None
+    # The trainer reads a copy of a bucket or an archive, and nobody knows where that will lie.
+    if node and "://" not in file and not store.is_archived(file):
+        spelled = scalars.path(node, "path")
+        if is_foreign(store, spelled):
+            base = Split("path", spelled, node.line)
+        elif not _leads_the_trainer_to(store, spelled, root):
+            problem = "which Ultralytics takes from the working directory"
+            message = f"has `path: {spelled}`, {problem}. The data was read from {root}"
+            yield Flaw(file, message, node.line, "stale-path", (spelled,))
+    if base or moved:
+        yield written_elsewhere(file, moved, base, root)
+
+
+def _leads_the_trainer_to(store: Store, path: str, root: str) -> bool:
+    usual = posixpath.normpath(posixpath.join("datasets", path))
+    places = (store.resolve(path), store.resolve(usual))
+    if found := next((place for place in places if store.kind(place) == "folder"), None):
+        return found == root
     # The trainer's own `datasets` folder is a setting, and may be the one that holds the data.
-    if trainers is None and absolute_path(root).endswith(f"/{usual}"):
-        return
-    if posixpath.isabs(spelled):
-        problem = "which is not there"
-    else:
-        problem = "which Ultralytics takes from the working directory"
-    message = f"has `path: {spelled}`, {problem}. The data was read from {root}"
-    yield Flaw(file, message, node.line, "stale-path", (spelled,))
+    return absolute_path(root).endswith(f"/{usual}")

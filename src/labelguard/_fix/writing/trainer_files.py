@@ -84,7 +84,7 @@ def write_own_file(plan: Plan, files: SideFiles, places: Mapping[Split, str], ou
     gone = [path for path, name in files.fates.items() if name is None]
     relocation = Relocation(
         out,
-        {split.source: place for split, place in places.items()},
+        {split.written or split.source: place for split, place in places.items()},
         frozenset(posixpath.basename(path) for path in gone if split_extension(path)[1] in SAMPLE_EXTENSIONS),
         len(plan.outputs),
         bool(plan.survey.config.remap and not plan.written_config.remap),
