@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from labelguard._report.report import Report
     from labelguard._report.text import Paint
 
+CANNOT_RUN = 2
 _COLORS = {"error": "red", "warning": "yellow", "good": "green", "label": "cyan"}
 
 

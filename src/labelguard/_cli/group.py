@@ -13,9 +13,8 @@ from labelguard._base.errors import ScanError
 from labelguard._base.secrets import masked
 from labelguard._base.version import VERSION
 from labelguard._cli import diff, fix, init, probe, reference, scan, stats, triage
-from labelguard._cli.console import complain, emit, failures_dropped, require_streams
+from labelguard._cli.console import CANNOT_RUN, complain, emit, failures_dropped, require_streams
 
-CANNOT_RUN = 2
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 

@@ -83,7 +83,8 @@ def source_from(paths: Sequence[str], flags: dict[str, Any], *, search: bool = T
     """Open the dataset and its config as the flags say."""
     from labelguard._scan.source import open_source
 
-    return open_source(paths, flags["config"], overrides_from(flags), search=search)
+    command = click.get_current_context().command.name or "scan"
+    return open_source(paths, flags["config"], overrides_from(flags), search=search, command=command)
 
 
 def tune_process() -> None:

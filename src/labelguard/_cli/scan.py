@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from labelguard._cli.console import complain, emit_report, exit_status
+from labelguard._cli.console import CANNOT_RUN, complain, emit_report, exit_status
 from labelguard._cli.options import (
     color_option,
     dataset_options,
@@ -61,7 +61,7 @@ def scan(
       labelguard scan data/ --n-classes 2 --report html=report.html
     """
     tune_process()
-    from labelguard._commands.scan import Task, run_scan, write_reports
+    from labelguard._commands.scan import Task, request_for_classes, run_scan, write_reports
 
     task = Task.from_flags(
         strict=flags["strict"],
@@ -70,6 +70,7 @@ def scan(
         write_baseline=flags["write_baseline"],
         output_format=output_format,
         reports=reports,
+        staged=flags["staged"],
     )
     if flags["staged"]:
         from labelguard._commands.staged import run_staged
@@ -86,4 +87,10 @@ def scan(
     write_reports(report, task)
     if report._extras.speed_note:
         complain(report._extras.speed_note, "note")
+    if request := request_for_classes(report):
+        # These formats show no advice, or are read by a program.
+        if output_format not in ("text", "github"):
+            complain(request)
+        if len(report._failures) == 1:
+            return CANNOT_RUN
     return exit_status(report.ok)

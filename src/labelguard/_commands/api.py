@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from labelguard._base.errors import NoClassMap, NoLabels, ScanError
 from labelguard._base.progress import silent
 from labelguard._base.wording import listed
-from labelguard._commands.scan import Task, run_scan
+from labelguard._commands.scan import Task, request_for_classes, run_scan
 from labelguard._config.overrides import from_keywords
 from labelguard._measure.meter import Options
 from labelguard._model.choices import Assumption
@@ -52,12 +52,17 @@ def scan(
     `config` is a file or a preset. Other keywords are config keys, and override it:
     `scan("data", n_classes=19, ignore_index=255)`.
 
-    Faults in the labels come back in the report. ScanError means that they could not be checked.
+    Faults in the labels come back in the report. ScanError means that they could not be checked, as
+    without a class map.
     """
     options = _options(jobs, cache, scheduler)
     source = _source(path, config, settings)
     with closing(source.store):
-        return run_scan(source, options, Task(strict, deep, _text(baseline)))
+        report = run_scan(source, options, Task(strict, deep, _text(baseline)))
+    # A caller who acts on the findings would take the other labels for sound.
+    if request_for_classes(report):
+        raise ScanError(f"there is no class map to check against. Pass `n_classes` or `config`.\n\n{report}")
+    return report
 
 
 @_as_scan_error()

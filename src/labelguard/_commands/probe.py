@@ -25,7 +25,7 @@ def run_probe(
 
     With `data`, that is checked instead, and `spec` is only what the report calls it.
     """
-    source = open_source([], named_config, overrides)
+    source = open_source([], named_config, overrides, below=False)
     config = as_loaded(source.config)
     words = [spec]
     route = None

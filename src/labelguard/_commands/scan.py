@@ -7,8 +7,10 @@ from dataclasses import replace
 from msgspec import Struct, field
 
 from labelguard._measure.meter import Options
+from labelguard._model.results import Finding
 from labelguard._report import FORMATS, render
 from labelguard._report.report import Report
+from labelguard._rules import no_class_map
 from labelguard._scan.collect import collect
 from labelguard._scan.judge import build_report, judge
 from labelguard._scan.outfile import refuse_inputs, report_files, write_atomically
@@ -34,6 +36,7 @@ class Task(Struct, frozen=True):
     """The process ends after this scan."""
     report_files: Mapping[str, str] = field(default_factory=dict)
     """The report format of each file that the caller is about to write."""
+    staged: bool = False
 
     @classmethod
     def from_flags(
@@ -45,11 +48,22 @@ class Task(Struct, frozen=True):
         write_baseline: str | None,
         output_format: str,
         reports: Sequence[str],
+        staged: bool,
     ) -> "Task":
         """Return the task that these flags ask for. A mistake in them shows here, before the scan."""
         files = report_files(reports, FORMATS, taken=list(filter(None, [baseline, write_baseline])))
         previews = "html" in (output_format, *files.values())
-        return cls(strict, deep, write_baseline or baseline, bool(write_baseline), previews, True, files)
+        return cls(
+            strict, deep, write_baseline or baseline, bool(write_baseline), previews, True, files, staged
+        )
+
+    def flags(self) -> list[str]:
+        """Return the flags that say what to check, for a command that repeats this scan."""
+        switches = {"--staged": self.staged, "--deep": self.deep, "--strict": self.strict}
+        words = [flag for flag, is_set in switches.items() if is_set]
+        if self.baseline:
+            words += ["--write-baseline" if self.write_baseline else "--baseline", self.baseline]
+        return words
 
 
 def run_scan(
@@ -65,21 +79,27 @@ def run_scan(
             if task.write_baseline
             else Baseline.load(task.baseline, source.store)
         )
-    survey = survey_of(source, options, deep=task.deep)
+    survey = survey_of(source, options, deep=task.deep, needs_classes=False)
     refuse_inputs(list(task.report_files), survey, source.store)
     findings = judge(survey)
+    has_classes = survey.config.n_classes is not None
     outcome = None
-    if known is not None:
+    if task.write_baseline and not has_classes:
+        survey.dataset = survey.dataset.with_notes([f"{task.baseline} is not written without a class map"])
+    elif known is not None:
         if task.write_baseline:
             known.record(findings, survey)
         findings, outcome = known.apply(findings, survey)
         survey.dataset = survey.dataset.with_notes([outcome.describe()])
-    report = build_report(survey, findings, source.commands, strict=task.strict)
+    if has_classes:
+        report = build_report(survey, findings, source.commands, strict=task.strict)
+    else:
+        report = _without_a_class_map(source, survey, findings, task)
     extras = replace(report._extras, baseline=outcome.to_json() if outcome else None)
     extras = replace(extras, could_compare=bool(survey.headers) and not task.deep)
     if time.monotonic() - started > _SLOW_SECONDS and _misses_the_fast_path(survey, options):
         extras = replace(extras, speed_note=_NO_FAST_PATH)
-    if task.previews:
+    if task.previews and has_classes:
         from labelguard._preview import make_grid, make_previews
 
         extras = replace(extras, previews=make_previews(source.store, survey, findings, options.progress))
@@ -89,6 +109,23 @@ def run_scan(
         cycle: list[object] = [survey]
         cycle.append(cycle)
     return replace(report, _extras=extras)
+
+
+def _without_a_class_map(source: Source, survey: Survey, findings: Sequence[Finding], task: Task) -> Report:
+    """Return the report with one more error, which no baseline has seen, and the command that goes on."""
+    from labelguard._scan.draft.next_step import next_step
+
+    step = next_step(source, survey, task.flags())
+    report = build_report(survey, [step.finding, *findings], step.commands, strict=task.strict)
+    return replace(report, causes=(*report.causes, step.cause))
+
+
+def request_for_classes(report: Report) -> str | None:
+    """Return what to tell the user if the scan had no class map, and None if it had one."""
+    for cause in report.causes:
+        if cause.cause == no_class_map.RULE.name:
+            return f"{report.findings[0].message}. {cause.message}\n{cause.advice}"
+    return None
 
 
 def _misses_the_fast_path(survey: Survey, options: Options) -> bool:

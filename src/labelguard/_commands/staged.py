@@ -35,14 +35,12 @@ def run_staged(
 ) -> Report:
     """Return the report of the commit. One that leaves alone what DVC keeps may have only a note."""
 
-    def open_in(store: Storage) -> Source:
-        return open_source(paths, named, overrides, store=store)
-
+    open_in = partial(open_source, paths, named, overrides)
     with closing(Storage()) as disk:
         roots = paths
         # It may be only the working tree's config that fails.
         with suppress(ScanError):
-            roots = open_in(disk).paths
+            roots = open_in(store=disk, below=False).paths
         staging = Staging(disk.local.base, [disk.container(root) for root in roots if "://" not in root])
     dvc = DvcData.of(staging)
     try:
@@ -86,10 +84,10 @@ def _without_untracked_baseline(source: Source, task: Task) -> tuple[Source, Tas
     return replace(source, notes=(*source.notes, note)), replace(task, baseline=None)
 
 
-def _survey(staging: Staging, dvc: DvcData, source: Source, options: Options, *, deep: bool) -> Survey:
+def _survey(staging: Staging, dvc: DvcData, source: Source, options: Options, **how: bool) -> Survey:
     """Survey the commit's dataset, with a flaw for each sample of which the commit holds only a part."""
     options = replace(options, shared=SharedFacts())
-    survey = collect(source, options, deep=deep)
+    survey = collect(source, options, **how)
     flaws = _incomplete_samples(Version(source, survey), staging, dvc, options)
     # An image that was only taken out of the index is both removed and untracked.
     survey.dataset = survey.dataset.with_flaws({(one.path, one.offenders): one for one in flaws}.values())

@@ -6,7 +6,7 @@ from labelguard._measure.meter import Options
 from labelguard._model.results import Extras, Summary
 from labelguard._report.report import Report
 from labelguard._rules import RULES
-from labelguard._scan.collect import collect, require_class_map
+from labelguard._scan.collect import collect
 from labelguard._scan.judge import build_report, findings_of, judge
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
@@ -21,7 +21,6 @@ def run_stats(source: Source, options: Options) -> tuple[Report, Stats]:
     survey = collect(source, options, needs_classes=False)
     if survey.config.n_classes is None:
         return _report_on_reading(survey), compute_stats(survey)
-    require_class_map(survey.config, source.paths[0])
     report = build_report(survey, judge(survey), source.commands)
     stats = compute_stats(survey)
     if stats.repeats:

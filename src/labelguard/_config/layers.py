@@ -45,8 +45,9 @@ def combine(layers: Sequence[Layer], origin: str, file: str | None) -> Config:
         classes_file=places.get("classes", "").rsplit(", line ", 1)[0],
         rule_places={name: place for layer in layers for name, place in layer.rule_places.items()},
     )
-    if config.read_as == "color":
-        _check_colors(config, places)
+    # Without classes, a class file may still give the colors.
+    if config.classes:
+        require_colors(config, places["classes"])
     return config
 
 
@@ -111,9 +112,10 @@ def _class_count(values: Mapping[str, Any], places: Mapping[str, str]) -> int:
     )
 
 
-def _check_colors(config: Config, places: Mapping[str, str]) -> None:
-    """Raise ScanError unless each class has a color of its own."""
-    where = places.get("classes") or places["read_as"]
+def require_colors(config: Config, where: str) -> None:
+    """Raise ScanError if colors are looked up, unless each class has one of its own."""
+    if config.read_as != "color":
+        return
     owners: dict[Color, int] = {}
     for class_id in config.trained_classes() or [0]:
         color = config.classes.get(class_id, ClassInfo()).color

@@ -1,44 +1,86 @@
 """Finds the config that a scan should use, and reads it with all that it extends."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import posixpath
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from labelguard._base.errors import ScanError
 from labelguard._base.paths import relative_path
+from labelguard._base.wording import listed
 from labelguard._config import scalars
 from labelguard._config.layers import Layer, combine
 from labelguard._config.nodes import MAX_DEPTH, Node, parse_yaml
 from labelguard._config.presets import find_preset, preset_text, require_preset
 from labelguard._config.textfiles import beside, read_text
-from labelguard._config.trainers import USUAL_NAMES, file_of_model, find_trainer, trainer_layer
+from labelguard._config.trainers import (
+    USUAL_NAMES,
+    file_of_model,
+    may_describe_data,
+    trainer_layer,
+    trainers_in,
+)
+from labelguard._config.trainers.paths import lies_under
 from labelguard._config.unknowns import without_supplied
-from labelguard._model.config import Config
+from labelguard._model.change import MANIFEST
+from labelguard._model.config import NO_FILE, Config
 from labelguard._storage import Storage, Store, join
+from labelguard._storage.base import names_in
 
 FILE_NAME = "labelguard.yaml"
 FILE_NAMES = (FILE_NAME, "labelguard.yml")
 
 
+class OwnFile(NamedTuple):
+    """The trainer's file that was found under PATH, if any, and what a report should say of the search."""
+
+    file: str | None = None
+    layer: Layer | None = None
+    notes: tuple[str, ...] = ()
+
+
+Search = Callable[[str, Config], OwnFile]
+"""Looks below a root for a trainer's file that suits the user's config."""
+
+
 def load_config(
-    named: str | None, overrides: Mapping[str, Node], store: Storage, paths: Sequence[str], *, search: bool
+    named: str | None,
+    overrides: Mapping[str, Node],
+    store: Storage,
+    paths: Sequence[str],
+    *,
+    search: bool,
+    look_below: Search | None = None,
 ) -> Config:
     """Return the named config or the nearest one, with the overrides applied. `paths` lie in `store`."""
     file, layers, origin = _chosen_config(named, store, paths, search=search)
+    notes: tuple[str, ...] = ()
+    if file and named is None and (other := _other_root(store, file, layers, paths)):
+        notes = (f"{file} is not used, because its `root` is {other}. To use it here: --config {file}",)
+        file, layers, origin = None, [], NO_FILE
     flags = Layer.read(overrides)
     config = combine([*layers, flags], origin, file)
-    roots = paths or [dataset_root(store, config.root or ".")]
-    if trainer := _trainer_in(store, roots, config, layers):
-        trainer_file, trainer_settings = trainer
-        if layers:
-            origin = f"{origin} over {trainer_file}"
-        else:
-            origin = trainer_file
+    own = _own_file(store, paths or [dataset_root(store, config.root or ".")], config, look_below)
+    if own.file and own.layer:
+        origin = f"{origin} over {own.file}" if layers else own.file
+        # The trainer's label format wins over a preset's.
+        for layer in layers:
+            if layer.preset:
+                layer.values.pop("label_format", None)
         # It lies underneath, so a labelguard.yaml needs to say only what the trainer's file does not.
-        layers = [trainer_settings, *layers]
-        file = file or trainer_file
-    if overrides and layers:
-        origin += " with " + ", ".join(overrides) + " overridden"
-    return without_supplied(combine([*layers, flags], origin, file), [*layers, flags], store, paths)
+        layers = [own.layer, *layers]
+        file = file or own.file
+    if layers:
+        origin += overridden(overrides)
+    config = replace(combine([*layers, flags], origin, file), notes=(*notes, *own.notes))
+    return without_supplied(config, [*layers, flags], store, paths)
+
+
+def overridden(keys: Collection[str]) -> str:
+    """Return the end of a config's origin, which names the keys that flags have set."""
+    return f" with {', '.join(keys)} overridden" if keys else ""
 
 
 def _chosen_config(
@@ -54,35 +96,61 @@ def _chosen_config(
     elif search:
         file = _nearest(store, paths)
     if not file:
-        return file, [], "flags"
+        return file, [], NO_FILE
     own = named is not None or not any(file in _configs_in(store, path) for path in paths)
     return file, _file_layers(store, file, (), own=own), file
 
 
-def _trainer_in(
-    store: Store, roots: Sequence[str], config: Config, layers: list[Layer]
-) -> tuple[str, Layer] | None:
-    """Return the path and the layer of a trainer's file in the dataset, if one applies.
+def _other_root(store: Storage, file: str, layers: Sequence[Layer], paths: Sequence[str]) -> str | None:
+    """Return the config's own `root`, if that is another dataset than any of these paths."""
+    roots = [one.values["root"] for one in layers if "root" in one.values and "trainer" not in one.values]
+    root: str | None = roots[-1] if roots else None
+    # A root that is not there may have been renamed to PATH.
+    if not paths or not root or not ("://" in root or store.kind(root)):
+        return None
+    for path in paths:
+        one, other = (place if "://" in place else store.real(place) for place in (path, root))
+        spellings = [(one, other), (store.identity(path), store.identity(root))]
+        if any(lies_under(a, b) or lies_under(b, a) for a, b in spellings):
+            return None
+        if file in _configs_in(store, path) or _is_repaired_copy(store, path):
+            return None
+    return root
 
-    The trainer's label format wins over a preset's, which is then removed from `layers`.
-    """
+
+def _is_repaired_copy(store: Storage, path: str) -> bool:
+    """True in a folder that `fix` has written. Labels alone get no config of their own."""
+    folders = [path] if "://" in path else [path, *map(str, Path(path).parents)]
+    return any(store.kind(join(folder, MANIFEST)) == "file" for folder in folders)
+
+
+def _own_file(store: Store, roots: Sequence[str], config: Config, look_below: Search | None) -> OwnFile:
+    """Return the trainer's file that applies without being named."""
     if config.trainer or len(roots) > 1 or store.kind(roots[0]) != "folder":
-        return None
+        return OwnFile()
     if config.labels and config.n_classes:
-        return None
+        return OwnFile()
     if config.preset and config.label_format and config.unit == "pixel":
-        return None
-    found = find_trainer(store, roots[0])
-    if not found or not config.label_format:
-        return found
-    if "label_format" in config.preferences:
-        for layer in layers:
-            layer.values.pop("label_format", None)
-        return found
-    _, trainer_settings = found
-    if config.label_format != trainer_settings.values["label_format"]:
-        return None
-    return found
+        return OwnFile()
+    root = roots[0]
+    names = may_describe_data(names_in(store, root))
+    found = list(islice(trainers_in(store, root, filter(USUAL_NAMES.__contains__, names)), 1))
+    below = look_below(root, config) if look_below and not found else OwnFile()
+    if below.file:
+        return below
+    found = found or list(trainers_in(store, root, names))
+    if len(found) > 1:
+        files = listed([posixpath.basename(file) for file, _ in found])
+        raise ScanError(f"{files} in {root} each describe a dataset. Choose with --config.")
+    if found and suits(found[0][1], config):
+        return OwnFile(*found[0], below.notes)
+    return below
+
+
+def suits(trainer: Layer, config: Config) -> bool:
+    """False if the user has asked for another label format than that of the trainer's file."""
+    is_open = config.label_format is None or "label_format" in config.preferences
+    return is_open or config.label_format == trainer.values["label_format"]
 
 
 def load_preset(name: str) -> Config:

@@ -1,12 +1,27 @@
 """Where a trainer looks for the label of an image."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from labelguard._config.trainers.paths import shared_folder
 from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.names import stem_of
 from labelguard._discover.tree import Tree, is_under
 from labelguard._model.trainer import Habits
 from labelguard._storage import join
+
+
+def dataset_folder(image_folders: Iterable[str], habits: Habits) -> str:
+    """Return the deepest folder that holds these folders of images, and those of their labels."""
+    tops = set()
+    for folder in image_folders:
+        names = folder.split("/")
+        tops.add("/".join(names[: _last_of_images(names, habits)]))
+    return shared_folder(sorted(tops)) or "."
+
+
+def _last_of_images(names: list[str], habits: Habits) -> int | None:
+    return max((i for i, name in enumerate(names) if name in habits.image_folders), default=None)
 
 
 class _Lookup(NamedTuple):
@@ -74,7 +89,7 @@ class LabelPaths:
 
     def _replaced(self, names: list[str]) -> list[str]:
         habits = self._habits
-        last = max((i for i, name in enumerate(names) if name in habits.image_folders), default=None)
+        last = _last_of_images(names, habits)
         if last is None:
             return ["/".join(names)]
         apart = "/".join([*names[:last], habits.label_folder, *names[last + 1 :]])

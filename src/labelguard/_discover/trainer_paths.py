@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from msgspec.structs import replace
 
-from labelguard._base.wording import inflected
+from labelguard._base.wording import inflected, listed
 from labelguard._discover.describe import describe_paths
 from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.folders import read_segment, split_of
@@ -36,9 +36,11 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     claimed = list(tree.shown_paths(labels))
     pictures = index.pictures_under(tree.root, config, PICTURE_EXTENSIONS | habits.image_extensions)
     own_images = set(pictures).difference(claimed)
+    foreign = {label for label in claimed if not is_under(label, trainer.extent)} if trainer.extent else set()
+    claimed = [label for label in claimed if label not in foreign] if foreign else claimed
     pairs = _Pairs(tree.store, LabelPaths(tree, index, habits), splits.spelled, config)
     unpaired = [image for image in named if not pairs.add(image)]
-    left_out = pairs.add_unnamed(sorted(own_images.difference(named)))
+    left_out = pairs.add_unnamed(sorted(own_images.difference(named)), foreign)
     if claimed and pairs.images_of and not own_images and not any(map(tree.holds, pairs.images_of)):
         return None
     unseen = _unseen(named, splits.hidden, habits)
@@ -50,6 +52,9 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     flaws += [Flaw(image, unseen[image], rule="skipped-image") for image in sorted(unseen.keys() - left_out)]
     flaws += [ambiguous_pair(s.label, s.images, "images") for s in samples if len(s.images) > 1]
     notes = [*trainer.notes, *_notes(tree, trainer, named), *_notes_on_unused(samples)]
+    if foreign:
+        others = listed(describe_paths(sorted(foreign)), 2)
+        notes.append(f"not checked, because {trainer.file} speaks only for {trainer.extent}: {others}")
     if lone and not pairs.images_of:
         notes.append(f"the trainer looks for the label of {lone[0]} at {pairs.sought(lone[0])}")
     unlabeled = [lone_image(image, tree.root, named[image], config) for image in lone]
@@ -98,9 +103,9 @@ class _Pairs:
             self.images_of[label].append(image)
         return label is not None
 
-    def add_unnamed(self, images: Iterable[str]) -> set[str]:
+    def add_unnamed(self, images: Iterable[str], foreign: set[str]) -> set[str]:
         """Pair images that no split names with the labels that are still free, and return the others."""
-        taken = self.images_of.keys() | self.replaced
+        taken = self.images_of.keys() | self.replaced | foreign
         others = set()
         for image in images:
             label, _ = self._paths.find(image)

@@ -138,8 +138,17 @@ class Tree:
         return replace(self, files=files, excluded={})
 
 
+def walk_and_keep(store: Storage, root: str, config: Config) -> Tree:
+    """Return the tree, which then also answers each `walk` of it until the store's kept walks are cleared."""
+    tree = store.kept_walks[root, config.exclude] = walk(store, root, config)
+    return tree
+
+
 def walk(store: Storage, root: str, config: Config) -> Tree:
     """List everything under the root, once."""
+    kept: Tree | None = store.kept_walks.get((root, config.exclude))
+    if kept:
+        return kept
     if any(name.startswith(INCOMPLETE) for name in store.identity(root).split("/")):
         raise ScanError(f"{root} {_LEFT_BY_FIX}.")
     junk: list[str] = []

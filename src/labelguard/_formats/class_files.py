@@ -5,7 +5,7 @@ import json
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from labelguard._base.errors import ScanError
 from labelguard._base.secrets import masked
@@ -13,7 +13,9 @@ from labelguard._config.schema import MAX_CLASSES
 from labelguard._config.textfiles import read_text
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.tree import Tree
+from labelguard._formats.class_scopes import scopes_of, too_few
 from labelguard._model.config import ClassInfo, Color
+from labelguard._model.dataset import Dataset
 from labelguard._storage import join
 
 Classes = dict[int, ClassInfo]
@@ -200,27 +202,42 @@ READERS: dict[str, Callable[[str], Classes]] = {
     r".*id2label\.json": _read_json,
     r"(class_names|classes|labels)\.txt|.*\.names|_darknet\.labels": read_names,
 }
+_EXTENSIONS = ("txt", "csv", "tsv", "json", "names", "labels")
 
 
 def read_class_files(tree: Tree) -> Iterator[ClassFile]:
     """Read each class file: in the order of the patterns in READERS, and the nearest to the root first."""
-    for pattern, read in READERS.items():
-        for path in sorted(_files_named(tree, pattern), key=lambda path: path.count("/")):
-            yield _read_class_file(tree, tree.shown(path), read)
+    for path, read in _readers_by_file(tree).items():
+        yield _read_class_file(tree, path, read)
 
 
-def find_class_file(tree: Tree) -> ClassFile | None:
-    return next(read_class_files(tree), None)
+def find_class_file(tree: Tree, dataset: Dataset) -> ClassFile | None:
+    """Return the class file that speaks for the most labels. That it is for too few is a problem."""
+    readers = _readers_by_file(tree)
+    scopes = scopes_of(tree, readers, dataset)
+    if not scopes:
+        return None
+    # Of the files for the same labels, the first says the most.
+    firsts = {scope: path for path, scope in reversed(scopes.items())}
+    files = {scope: _read_class_file(tree, path, readers[path]) for scope, path in firsts.items()}
+    best = files[next(iter(scopes.values()))]
+    agreeing = [scope for scope, one in files.items() if one.classes == best.classes]
+    return replace(best, problem=best.problem or too_few(agreeing, dataset))
 
 
 def class_files_in(tree: Tree) -> list[str]:
     """Return every file that is named like a class file."""
-    return [tree.shown(path) for pattern in READERS for path in _files_named(tree, pattern)]
+    return list(_readers_by_file(tree))
 
 
-def _files_named(tree: Tree, pattern: str) -> list[str]:
-    matches = re.compile(pattern, re.IGNORECASE).fullmatch
-    return [join(folder, name) for folder, names in tree.files.items() for name in filter(matches, names)]
+def _readers_by_file(tree: Tree) -> dict[str, Callable[[str], Classes]]:
+    files = tree.having(_EXTENSIONS)
+    readers: dict[str, Callable[[str], Classes]] = {}
+    for pattern, read in READERS.items():
+        matches = re.compile(pattern, re.IGNORECASE).fullmatch
+        paths = [join(folder, name) for folder, names in files.items() for name in filter(matches, names)]
+        readers |= {tree.shown(path): read for path in sorted(paths, key=lambda path: path.count("/"))}
+    return readers
 
 
 def _read_class_file(tree: Tree, path: str, read: Callable[[str], Classes]) -> ClassFile:

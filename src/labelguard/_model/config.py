@@ -17,6 +17,8 @@ LOADER_STEPS = ("read_as", "threshold", "reduce_zero_label", "remap", "remap_def
 """The keys that say what a loader does to the stored values."""
 CLASS_KEYS = ("n_classes", "classes", "ignore_index", "ignore_colors", "category_ids", *LOADER_STEPS)
 """The keys that say which class a stored value is."""
+NO_FILE = "flags"
+"""The origin of settings that no file or preset has given."""
 Color = tuple[int, int, int]
 
 
@@ -53,11 +55,13 @@ class Config:
     max_pixels: int = 1 << 30
     rules: Mapping[str, str] = field(default_factory=dict)
 
-    origin: str = "flags"
+    origin: str = NO_FILE
     """Where the settings came from, as reports show it."""
     file: str | None = None
     classes_file: str = field(default="", compare=False)
     """The file, the preset or the flag that gives `classes`."""
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What a report should say about the files that were passed over."""
     preset: str | None = None
     """The preset at the bottom of the `extends` chain."""
     preferences: frozenset[str] = frozenset()

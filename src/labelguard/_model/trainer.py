@@ -188,6 +188,8 @@ class Trainer(NamedTuple):
     is_python: bool = False
     names_file: str = ""
     """The file that gives `names`, if it is another."""
+    extent: str = ""
+    """For a file that was found below PATH and gives the classes, the folder that they hold for."""
     title: str = ""
     """The trainer's name in messages."""
 

@@ -78,6 +78,17 @@ _MODULES = (
     "unlabeled_image",
     "similar_names",
     "incomplete_commit",
+    "no_class_map",
+)
+# These say the same whatever the classes are, and however the loader turns stored values into them.
+_WITHOUT_A_CLASS_MAP = frozenset(
+    [
+        *("unreadable", "too-large", "malformed", "byte-order-mark", "junk-file", "lossy-format"),
+        *("size-mismatch", "grid-mismatch", "ambiguous-grid", "exif-rotation", "nan-in-image"),
+        *("missing-label", "missing-file", "orphan-label", "unlabeled-image", "ambiguous-pair", "split-leak"),
+        *("stale-path", "skipped-image", "incomplete-commit", "duplicate-row", "mixed-geometry"),
+        *("bad-box", "bad-polygon", "not-normalized", "corner-boxes", "out-of-bounds", "tiny-box"),
+    ]
 )
 
 _SCAN_RULES = [import_module(f"{__name__}.{module}").RULE for module in _MODULES]
@@ -85,7 +96,10 @@ RULES: dict[str, Rule] = {rule.name: rule for rule in (*_SCAN_RULES, *diff_manua
 
 
 def enabled_rules(config: Config) -> list[Rule]:
-    return [rule for rule in RULES.values() if config.rules.get(rule.name) != "off"]
+    rules = [rule for rule in RULES.values() if config.rules.get(rule.name) != "off"]
+    if config.n_classes is None:
+        return [rule for rule in rules if rule.name in _WITHOUT_A_CLASS_MAP]
+    return rules
 
 
 def runnable_rules(survey: Survey) -> list[Rule]:

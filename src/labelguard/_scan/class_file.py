@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 
-from labelguard._discover.tree import walk
+from labelguard._config.loading import overridden
+from labelguard._discover.tree import Tree, by_folder, walk
 from labelguard._formats.class_files import (
+    ClassFile,
     find_class_file,
     lacks_background,
     split_off_voids,
     with_background,
 )
-from labelguard._model.config import Config
+from labelguard._model.config import NO_FILE, Config
+from labelguard._model.dataset import Dataset
 from labelguard._model.value_map import color_table
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
@@ -17,12 +20,23 @@ from labelguard._survey.groups import colors_in
 from labelguard._survey.palettes import shown_colors
 
 
-def with_class_file(source: Source, config: Config) -> tuple[Config, list[str]]:
-    """Return the config with the classes of the class file under the one PATH, and notes on that file."""
+def own_class_file(source: Source, dataset: Dataset) -> ClassFile | None:
+    """Return the class file under the one PATH."""
     root = source.paths[0]
     if len(source.paths) > 1 or source.store.kind(root) != "folder":
-        return config, []
-    found = find_class_file(walk(source.store, root, config))
+        return None
+    return find_class_file(walk(source.store, root, source.config), dataset)
+
+
+def given_by(file: str, source: Source, config: Config) -> Config:
+    """Return the config with an origin that names the file which gives its classes."""
+    if config.origin == NO_FILE:
+        return replace(config, origin=file + overridden(source.commands.overrides))
+    return replace(config, origin=f"{config.origin}, and {file}")
+
+
+def with_class_file(source: Source, config: Config, found: ClassFile | None) -> tuple[Config, list[str]]:
+    """Return the config with the classes of the class file, or a note on why that is of no use."""
     if found is None:
         return config, []
     if found.problem:
@@ -33,6 +47,8 @@ def with_class_file(source: Source, config: Config) -> tuple[Config, list[str]]:
         classes = with_background(classes)
     if len(classes) < 2:
         return config, [f"{found.path} was not used: it names too few classes"]
+    if config.n_classes not in (None, len(classes)):
+        return config, [f"{found.path} was not used: it names {len(classes):,} classes"]
     config = replace(
         config,
         n_classes=len(classes),
@@ -40,7 +56,7 @@ def with_class_file(source: Source, config: Config) -> tuple[Config, list[str]]:
         classes_file=found.path,
         ignore_index=config.ignore_index or tuple(voids),
     )
-    return config, [f"the classes are those in {found.path}"]
+    return given_by(found.path, source, config), []
 
 
 def with_owners_colors(source: Source, survey: Survey) -> Survey:
@@ -49,8 +65,13 @@ def with_owners_colors(source: Source, survey: Survey) -> Survey:
     in_color = colors_in(survey.groups)
     if not in_color and not in_palettes:
         return survey
-    config, notes = with_class_file(source, survey.config)
-    is_complete = config.n_classes == survey.config.n_classes == len(config.colors())
-    if not is_complete or not (in_color or color_table(config).keys() >= in_palettes):
+    if len(source.paths) > 1:
         return survey
-    return replace(survey, config=config, dataset=survey.dataset.with_notes(notes))
+    files = Tree(source.store, source.paths[0], {})
+    files.files = by_folder(map(files.relative, survey.dataset.description.class_files))
+    config, _ = with_class_file(source, survey.config, find_class_file(files, survey.dataset))
+    if len(config.colors()) != config.n_classes or not (
+        in_color or color_table(config).keys() >= in_palettes
+    ):
+        return survey
+    return replace(survey, config=config)

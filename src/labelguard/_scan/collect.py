@@ -1,30 +1,30 @@
 """Finds a dataset's files and measures them, which gives a survey."""
 
-import os
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import Ambiguity, NoClassMap, ScanError
 from labelguard._base.memory import release_freed_memory
 from labelguard._base.wording import counted
-from labelguard._config.command_lines import CommandLines, as_argument, shell_line
-from labelguard._config.trainers import USUAL_NAMES
+from labelguard._config.command_lines import CommandLines, shell_line
+from labelguard._config.layers import require_colors
+from labelguard._discover.tree import walk_and_keep
 from labelguard._formats import Measured, optional
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.config import Config
-from labelguard._model.dataset import concatenate
+from labelguard._model.dataset import Dataset, concatenate
 from labelguard._model.facts import MANY_FILES, Facts
 from labelguard._model.request import Request
 from labelguard._model.shapes import holds_planes
-from labelguard._scan.class_file import with_class_file, with_owners_colors
+from labelguard._scan.class_file import given_by, own_class_file, with_class_file, with_owners_colors
 from labelguard._scan.discovery import Part, discover
 from labelguard._scan.namesakes import measure_namesakes
+from labelguard._scan.nearby_config import with_nearby_config
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
 from labelguard._survey.naming import settle_classes
@@ -44,6 +44,10 @@ def collect(
 
     With `to_rewrite`, labels that cannot be rewritten raise ScanError before they are read.
     """
+    store, config = source.store, source.config
+    lacks_classes = config.n_classes is None or (config.read_as == "color" and not config.classes)
+    if lacks_classes and len(source.paths) == 1 and store.kind(source.paths[0]) == "folder":
+        walk_and_keep(store, source.paths[0], config)
     parts = find_parts(source, options)
     if to_rewrite and parts[0].settings.get("from_shards"):
         raise ScanError(
@@ -51,17 +55,22 @@ def collect(
             "`fix` on the files that the shards were made from. This names each row and what to change:\n"
             f"  {source.commands.check()}"
         )
-    config = replace(source.config, label_format=parts[0].dataset.label_format.name)
-    if config.unit == "pixel" and config.n_classes is None:
-        config, notes = with_class_file(source, config)
+    config = replace(config, label_format=parts[0].dataset.label_format.name)
+    if lacks_classes and config.unit == "pixel":
+        config, notes = with_class_file(source, config, own_class_file(source, parts[0].dataset))
         parts[0] = replace(parts[0], dataset=parts[0].dataset.with_notes(notes))
+        require_colors(config, "; ".join([config.origin, *notes]))
+    lists = [file for part in parts for file in part.dataset.class_lists]
+    if lists and not config.classes:
+        config = given_by(lists[0], source, config)
     # Other labels name their own classes.
-    if (
-        needs_classes
-        and config.traits.classes_by == "id"
-        and not any(part.dataset.class_lists for part in parts)
-    ):
-        require_class_map(config, source.paths[0], parts[0].dataset.description.notes)
+    has_classes = config.n_classes is not None or bool(lists) or config.traits.classes_by != "id"
+    if needs_classes and not has_classes:
+        raise _no_class_map(source, parts[0].dataset)
+    refuse_one_class(config)
+    if has_classes:
+        # A large tree takes much memory.
+        store.kept_walks.clear()
     survey = measure(source, parts, config, options)
     if config.habits.takes_class_planes:
         _refuse_class_planes(survey)
@@ -75,8 +84,8 @@ def collect(
         from labelguard._scan.nan_images import find_nan
 
         survey.dataset = survey.dataset.with_flaws(find_nan(source.store, survey, options))
-    if source.notes:
-        survey.dataset = survey.dataset.with_notes(source.notes)
+    if notes := [*config.notes, *source.notes]:
+        survey.dataset = survey.dataset.with_notes(notes)
     if deep:
         from labelguard._scan.deep import measure_deep
 
@@ -120,24 +129,23 @@ def _question(ambiguity: Ambiguity, commands: CommandLines) -> str:
     return "\n".join(lines)
 
 
-def require_class_map(config: Config, path: str, notes: Sequence[str] = ()) -> None:
-    """Raise ScanError unless the config has a usable number of classes. The notes may explain why not."""
-    if config.n_classes is None:
-        above = (folder / name for folder in Path(path).parents[:3] for name in USUAL_NAMES)
-        if nearby := next(filter(os.path.isfile, above), None):
-            flag = shell_line(["--config", str(nearby)])
-            raise NoClassMap(f"there is no class map to check against. Pass --n-classes N, or {flag}.")
-        if config.file:
-            notes = [f"{config.file} gives no classes", *notes]
-        draft = ["labelguard", "init", as_argument(path)]
-        for key in ("labels", "images"):
-            if getattr(config, key) and key not in config.preferences:
-                draft += [f"--{key}", getattr(config, key)]
-        raise NoClassMap(
-            "there is no class map to check against. Pass --n-classes N, or --config with a file or a preset "
-            "(`labelguard presets` lists them), or draft a config from the data:\n"
-            f"  {shell_line(draft)}" + "".join(f"\nnote: {note}" for note in notes)
-        )
+def _no_class_map(source: Source, dataset: Dataset) -> NoClassMap:
+    """Return the error of a command that can do nothing without a class map."""
+    config, opening = source.config, "there is no class map to check against. Pass --n-classes N, or"
+    if nearby := with_nearby_config(source, dataset):
+        return NoClassMap(f"{opening} {shell_line(['--config', nearby.config or ''])}.")
+    notes = [*config.notes, *dataset.description.notes]
+    if config.file:
+        notes.insert(0, f"{config.file} gives no classes")
+    draft = replace(source.commands, paths=source.paths[:1], check_with="init").check()
+    return NoClassMap(
+        f"{opening} --config with a file or a preset (`labelguard presets` lists them), or draft a config "
+        f"from the data:\n  {draft}" + "".join(f"\nnote: {note}" for note in notes)
+    )
+
+
+def refuse_one_class(config: Config) -> None:
+    """Raise ScanError if the config gives masks a single class."""
     if config.n_classes == 1 and config.unit == "pixel" and not config.habits.classifies_regions:
         raise ScanError(
             "`n_classes` is 1, but masks have at least two classes: a model with one sigmoid output "

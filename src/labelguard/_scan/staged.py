@@ -15,7 +15,7 @@ from labelguard._storage.git.staging import Staging, lies_in, overlaps
 from labelguard._storage.git.store import GitStore
 
 
-def as_staged(staging: Staging, dvc: DvcData, open_in: Callable[[Storage], Source]) -> Source:
+def as_staged(staging: Staging, dvc: DvcData, open_in: Callable[..., Source]) -> Source:
     """Return the source as git's index has it. What git ignores, or never tracked, stays as it is."""
     differences = staging.differences
     first = _with_any_config(staging, open_in)
@@ -43,17 +43,17 @@ def as_staged(staging: Staging, dvc: DvcData, open_in: Callable[[Storage], Sourc
     if first.config.file and place_of(first, first.config.file) in hidden:
         source = _with_untracked_config(in_store(first, git))
     else:
-        source = open_in(Storage(local=git))
+        source = open_in(store=Storage(local=git))
     return replace(source, notes=(*notes, *source.notes))
 
 
-def _with_any_config(staging: Staging, open_in: Callable[[Storage], Source]) -> Source:
+def _with_any_config(staging: Staging, open_in: Callable[..., Source]) -> Source:
     """Return the source under the commit's own config or, if it has none, under an untracked one."""
     with suppress(ScanError), closing(Storage(local=staging.without(staging.differences.untracked))) as store:
-        if (source := open_in(store)).config.file:
+        if (source := open_in(store=store, below=False)).config.file:
             return source
     with closing(Storage(local=staging.without(set()))) as store:
-        return open_in(store)
+        return open_in(store=store, below=False)
 
 
 def _with_untracked_config(source: Source) -> Source:

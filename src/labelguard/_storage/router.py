@@ -3,8 +3,8 @@
 import itertools
 import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, BinaryIO, Literal
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 import msgspec
 
@@ -33,8 +33,11 @@ class Storage:
         self._archives: dict[str, Archive | None] = {}
         self._shards: dict[str, Shard] = {}
         self._lock = threading.Lock()
+        self.kept_walks: dict[Hashable, Any] = {}
+        """What one step has made of a walk, for the next step that would walk the same folder."""
 
     def close(self) -> None:
+        self.kept_walks.clear()
         self.local.close()
         while self._archives:
             _, archive = self._archives.popitem()

@@ -4,6 +4,7 @@ from collections import Counter
 
 from labelguard._base.secrets import masked
 from labelguard._base.wording import inflected, listed
+from labelguard._model.config import NO_FILE
 from labelguard._model.dataset import Dataset, MissingLabel
 from labelguard._model.results import Compared, Inputs
 from labelguard._survey import Survey
@@ -17,11 +18,13 @@ def describe_inputs(survey: Survey) -> Inputs:
     if compared := survey.alignment.counts():
         notes.append(_describe_comparison(compared))
     origin = config.origin
-    if config.names_found and not config.file and not config.preset:
+    if origin == NO_FILE and config.names_found:
         origin = "the labels' own classes"
+    elif origin == NO_FILE and config.n_classes is None:
+        origin = "none"
     return Inputs(
         config=origin,
-        class_map=config.describe_class_map(),
+        class_map=config.describe_class_map() if config.n_classes else "no class map",
         labels=tuple(description.labels),
         images=tuple(description.images),
         left_out=tuple(description.left_out),

@@ -6,20 +6,18 @@ also has `relocated`, which gives its files for a repaired copy of that dataset.
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple
 
 from labelguard._base.errors import ScanError
 from labelguard._base.text import decode_head
-from labelguard._base.wording import listed
 from labelguard._config.layers import Layer
 from labelguard._config.nodes import MAX_BYTES
 from labelguard._config.textfiles import read_text
 from labelguard._model.trainer import Relocation
 from labelguard._storage import FileProblem, Store, join
-from labelguard._storage.base import names_in
 
 
 class Reader(NamedTuple):
@@ -53,7 +51,10 @@ TRAINERS = {
 }
 USUAL_NAMES = ("data.yaml", "data.yml", "dataset.yaml", "dataset.json", "obj.data")
 MODEL_FILE = "config.json"
-_MOST_CANDIDATES = 20
+# A folder with more has a file for each sample.
+_MOST_CANDIDATES = 100
+# A model's file has `nc` too, which the trainer overrides with the dataset's.
+_MODEL_SIGN = r"^backbone *:"
 
 
 def trainer_layer(
@@ -109,38 +110,36 @@ def file_of_model(store: Store, path: str) -> str:
     return path
 
 
-def find_trainer(store: Store, folder: str) -> tuple[str, Layer] | None:
-    """Return the path and the settings of the trainer's file that lies directly in the folder, if any."""
-    names = names_in(store, folder)
-    for name in USUAL_NAMES:
-        if name not in names:
-            continue
-        file = join(folder, name)
-        # COCO exports of any size go by this name too.
-        if name.endswith(".json") and not _may_be_nnunet(store, file):
-            continue
-        if layer := trainer_layer(store, file, read_text(store, file), named=False):
-            return file, layer
-    return _find_under_other_name(store, folder, names)
+def may_describe_data(names: Sequence[str]) -> list[str]:
+    """Return those of a folder's files that are worth reading as a trainer's, the usual names first."""
+    others = [name for name in names if name.endswith((".yaml", ".yml", ".data")) and name not in USUAL_NAMES]
+    usual = [name for name in USUAL_NAMES if name in names]
+    return usual + sorted(others) if len(others) <= _MOST_CANDIDATES else usual
 
 
-def _find_under_other_name(store: Store, folder: str, names: Iterable[str]) -> tuple[str, Layer] | None:
-    """Return the one YAML or .data file that describes a dataset. Raise ScanError if several do."""
-    candidates = [join(folder, name) for name in sorted(names) if name.endswith((".yaml", ".yml", ".data"))]
-    if len(candidates) > _MOST_CANDIDATES:
+def read_found(store: Store, file: str) -> Layer | None:
+    """Return the settings in a file that nobody has named, or None unless it describes a dataset."""
+    name = posixpath.basename(file)
+    # COCO exports of any size go by this name too.
+    if name.endswith(".json") and not _may_be_nnunet(store, file):
         return None
-    found = []
-    for file in candidates:
+    try:
+        text = read_text(store, file)
+        if name not in USUAL_NAMES and re.search(_MODEL_SIGN, text, re.MULTILINE):
+            return None
+        return trainer_layer(store, file, text, named=False)
+    except ScanError:
         # Under an unusual name, a file that does not parse was most likely meant for something else.
-        with suppress(ScanError):
-            if layer := trainer_layer(store, file, read_text(store, file), named=False):
-                found.append((file, layer))
-    if not found:
+        if name in USUAL_NAMES:
+            raise
         return None
-    if len(found) > 1:
-        files = listed([posixpath.basename(file) for file, _ in found])
-        raise ScanError(f"{files} in {folder} each describe a dataset. Choose with --config.")
-    return found[0]
+
+
+def trainers_in(store: Store, folder: str, names: Iterable[str]) -> Iterator[tuple[str, Layer]]:
+    """Yield the path and the settings of each trainer's file among these files of a folder."""
+    for name in names:
+        if layer := read_found(store, join(folder, name)):
+            yield join(folder, name), layer
 
 
 def _may_be_nnunet(store: Store, file: str) -> bool:

@@ -13,10 +13,10 @@ from labelguard._config.layers import combine
 from labelguard._config.loading import FILE_NAMES, load_config
 from labelguard._config.textfiles import read_text
 from labelguard._config.trainers import trainer_layer
-from labelguard._discover.folders import read_segment
 from labelguard._discover.tree import Tree, is_under
 from labelguard._fix.planning.output_names import absolute
 from labelguard._formats.class_files import ClassFile, read_class_files
+from labelguard._formats.class_scopes import is_part, scope_of
 from labelguard._model.change import MANIFEST
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.dataset import Dataset
@@ -64,7 +64,7 @@ def described_above(source: Source, root: str) -> Above | None:
         names = _names_in(store, folder)
         # The project's config is the one that --config replaces.
         is_project = is_under(here, absolute(folder)) and not is_under(here, absolute(root))
-        is_replaced = is_project and not _is_part(absolute(root))
+        is_replaced = is_project and not is_part(absolute(root))
         config = None if is_replaced else next(configs_in(source, folder, names), None)
         class_files = [
             *read_class_files(Tree(store, folder, {"": names})),
@@ -87,17 +87,11 @@ def _folders_above(store: Storage, root: str) -> Iterator[str]:
     folder = root
     # In a bucket, the user may have no right to look outside PATH.
     while "://" not in folder:
-        is_part = _is_part(absolute(folder))
+        was_part = is_part(absolute(folder))
         folder = store.resolve(join(folder, ".."))
         yield folder
-        if not is_part:
+        if not was_part:
             return
-
-
-def _is_part(folder: str) -> bool:
-    """True for a folder that is named as if it held only a split of a dataset, or only its labels."""
-    segment = read_segment(posixpath.basename(folder))
-    return bool(segment.split or segment.role)
 
 
 def manifest_in(store: Storage, folder: str) -> dict[str, object]:
@@ -125,7 +119,7 @@ def refuse_inner_datasets(
     label_folders = {posixpath.dirname(sample.label) for sample in dataset.labeled}
     names = {one.file or "": _loose_names(one.classes) for one in configs}
     names |= {one.path: _loose_names(one.classes) for one in class_files if not one.problem}
-    scopes = {file: _scope(file, root, label_folders) for file in names}
+    scopes = {file: scope_of(file, root, label_folders) for file in names}
     inner = sorted(set(scopes.values()) - {root})
     others = _folders_apart(root, inner, label_folders)
     covers_all = root in scopes.values() or not others
@@ -150,14 +144,3 @@ def _folders_apart(root: str, inner: Sequence[str], label_folders: Collection[st
     start = len(join(root, "x")) - 1
     apart = (folder for folder in label_folders if not any(is_under(folder, scope) for scope in inner))
     return sorted({join(root, folder[start:].partition("/")[0]) for folder in apart})
-
-
-def _scope(file: str, root: str, label_folders: Collection[str]) -> str:
-    """Return the dataset that a file speaks for: the nearest folder that holds labels and is no part."""
-    folder = posixpath.dirname(file)
-    while len(folder) > len("" if root == "." else root):
-        holds_labels = any(is_under(one, folder) for one in label_folders)
-        if holds_labels and not _is_part(folder):
-            return folder
-        folder = posixpath.dirname(folder)
-    return root

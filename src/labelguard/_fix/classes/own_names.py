@@ -168,6 +168,9 @@ def _own_config(source: Source, root: str) -> Config:
         return load_config(commands.config, flags, source.store, [root], search=True)
     has_config = any(source.store.kind(join(root, name)) == "file" for name in FILE_NAMES)
     own = load_config(None, flags, source.store, [root], search=has_config)
+    if given.trainer and given.trainer.extent and not own.classes:
+        # The trainer's file was found below PATH, and gives the classes.
+        return given
     if given.label_format and own.label_format and given.traits.unit != own.traits.unit:
         # It describes other labels of the same images.
         return Config()

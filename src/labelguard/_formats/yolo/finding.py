@@ -14,9 +14,10 @@ from labelguard._discover.per_image import pair_with_images
 from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
 from labelguard._discover.trainer_paths import label_not_found, pair_as_the_trainer_does
-from labelguard._discover.tree import Files, Tree, peek
+from labelguard._discover.tree import Files, Tree, is_under, peek
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
 from labelguard._formats.class_files import find_class_file
+from labelguard._formats.class_scopes import scopes_of, too_few
 from labelguard._formats.yolo.lookalikes import without_lookalikes
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
@@ -112,14 +113,17 @@ def _other_extensions(dataset: Dataset, config: Config) -> Iterator[Flaw]:
 def _with_class_lists(dataset: Dataset, tree: Tree, config: Config) -> Dataset:
     """Return the dataset with the names in its class files, and a note on each that is of no use."""
     lists = _class_lists(tree, config)
-    notes = [f"{path} is empty" for path, names in lists.items() if not names]
+    scopes = scopes_of(tree, lists, dataset, config.trainer.file if config.trainer else "")
+    notes = [f"{path} is empty" for path in scopes if not lists[path]]
     notes += [f"{path} is empty" for path in _empty_trainer_files(tree)]
-    lists = {path: names for path, names in lists.items() if names}
+    lists = {path: lists[path] for path in scopes if lists[path]}
+    if lists and config.n_classes is None and (problem := too_few({scopes[one] for one in lists}, dataset)):
+        notes.append(f"{next(iter(lists))} was not used: {problem}")
+        lists = {}
     # Files of other names may have other uses, so they count only where nothing else gives the classes.
-    if not lists and config.n_classes is None and (other := find_class_file(tree)):
+    if not lists and config.n_classes is None and (other := find_class_file(tree, dataset)):
         if list(other.classes) == list(range(len(other.classes))) and not other.problem:
             lists[other.path] = tuple(info.name or "" for info in other.classes.values())
-            notes.append(f"the class names are those in {other.path}")
         elif f"{other.path} is empty" not in notes:
             notes.append(f"{other.path} was not used: {other.problem or 'its ids do not run from 0'}")
     return replace(dataset, class_lists=lists).with_notes(notes)
@@ -133,10 +137,11 @@ def _empty_trainer_files(tree: Tree) -> list[str]:
 
 def _class_lists(tree: Tree, config: Config) -> dict[str, tuple[str, ...]]:
     skips_names_files = config.trainer is not None and config.trainer.habits.names_its_class_list
+    extent = config.trainer.extent if config.trainer else ""
     lists = {}
     for folder, names in tree.files.items():
         for name in _named_like(_CLASS_LIST, names):
-            if name.endswith("txt") or not skips_names_files:
-                path = tree.shown(join(folder, name))
+            path = tree.shown(join(folder, name))
+            if (name.endswith("txt") or not skips_names_files) and (not folder or is_under(path, extent)):
                 lists[path] = read_class_list(tree.store, path)
     return lists

@@ -17,7 +17,7 @@ from labelguard._report.report import Report
 from labelguard._runtime.probe.pairs import LoadedPairs
 from labelguard._runtime.probe.samples import Samples
 from labelguard._runtime.probe.targets import measure_target
-from labelguard._scan.collect import require_class_map
+from labelguard._scan.collect import refuse_one_class
 from labelguard._scan.judge import build_report, judge
 from labelguard._survey import Survey
 
@@ -32,7 +32,7 @@ def as_loaded(config: Config) -> Config:
         refuse_unknowns(config, only=("n_classes", "ignore_index"))
     if loaded.n_classes is None:
         raise ScanError("there is no class map to check against. Pass --n-classes N, or --config.")
-    require_class_map(loaded, "")
+    refuse_one_class(loaded)
     return loaded
 
 

@@ -11,12 +11,13 @@ from labelguard._base.wording import listed
 from labelguard._config.scalars import can_spell_path
 from labelguard._config.schema import KEYS
 from labelguard._config.trainers.search import configs_for
-from labelguard._discover.tree import Tree, walk
-from labelguard._formats.class_files import ClassFile, find_class_file
+from labelguard._discover.tree import Tree
+from labelguard._formats.class_files import ClassFile, read_class_files
 from labelguard._measure.meter import Options
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.trainer import Trainer
+from labelguard._scan.class_file import own_class_file
 from labelguard._scan.collect import find_parts, measure
 from labelguard._scan.draft.class_map import infer_class_map, leave_out_slips
 from labelguard._scan.draft.document import Draft, render
@@ -32,7 +33,7 @@ def draft_config(source: Source, options: Options) -> str:
     is_file = source.store.kind(root) == "file"
     if is_file and not root.lower().endswith(".parquet"):
         raise ScanError(f"{root} is a file. Name the dataset's folder.")
-    given = _given_keys(source)
+    given = given_keys(source)
     commands = replace(source.commands, check_with="init")
     parts = find_parts(replace_fields(source, commands=commands), options)
     config = replace(config, label_format=parts[0].dataset.label_format.name)
@@ -49,9 +50,10 @@ def draft_config(source: Source, options: Options) -> str:
         draft.config = replace(config, n_classes=survey.config.n_classes, classes=survey.config.classes)
         leave_out_slips(draft, survey)
         return render(draft)
-    infer_class_map(draft, survey, None if is_file else _class_file(source, config))
+    infer_class_map(draft, survey, class_file_for(source, survey.dataset))
     if preset := fitting_preset(survey, draft.config.classes):
         draft.notes.append(f"The data fits a preset: `extends: {preset}` can replace all but `root`.")
+    draft.notes += [f"{note}." for note in config.notes]
     if not is_file and (configs := configs_for(source.store, root)):
         draft.notes.append(_offer(configs))
     if not draft.config.labels and not draft.config.images and not survey.config.from_shards:
@@ -59,20 +61,20 @@ def draft_config(source: Source, options: Options) -> str:
     return render(draft)
 
 
-def _class_file(source: Source, config: Config) -> ClassFile | None:
+def class_file_for(source: Source, dataset: Dataset) -> ClassFile | None:
     """Return the dataset's class file or else, as `fix` would find it, the one beside its folder."""
     store, root = source.store, source.paths[0]
-    found = find_class_file(walk(store, root, config))
-    if found or "://" in root or store.is_archived(root):
+    found = own_class_file(source, dataset)
+    if found or "://" in root or store.is_archived(root) or store.kind(root) != "folder":
         return found
     above = store.resolve(join(root, ".."))
-    found = find_class_file(Tree(store, above, {"": names_in(store, above)}))
+    found = next(read_class_files(Tree(store, above, {"": names_in(store, above)})), None)
     return found if found and found.has_colors else None
 
 
 def _extension(source: Source, config: Config, trainer: Trainer) -> Draft:
     """Return a draft that leaves all it can to the trainer's file."""
-    root = source.paths[0]
+    root = trainer.extent or source.paths[0]
     draft = Draft(root, config, set(source.commands.overrides), [], [], extends=trainer.file)
     draft.inherits_root = trainer.sources is not None and config.root == root
     return draft
@@ -89,7 +91,7 @@ def _offer(configs: list[str]) -> str:
     return note
 
 
-def _given_keys(source: Source) -> set[str]:
+def given_keys(source: Source) -> set[str]:
     """Return the keys that flags or a named config have set, which go into the draft as they are."""
     config, defaults = source.config, Config()
     given = {key for key in KEYS if getattr(config, key) != getattr(defaults, key)}

@@ -1,0 +1,76 @@
+"""Which labels a class file speaks for, going by where it lies."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Collection
+from itertools import accumulate
+
+from labelguard._discover.folders import read_segment
+from labelguard._discover.tree import Tree, is_under
+from labelguard._model.dataset import Dataset
+from labelguard._storage import join
+
+_SIGNS_OF_A_PROJECT = ("setup.py", "pyproject.toml", "CMakeLists.txt", "Makefile", ".git")
+
+
+def scopes_of(
+    tree: Tree, files: Collection[str], dataset: Dataset, trainers_file: str = ""
+) -> dict[str, str]:
+    """Return the folder that each class file speaks for, those with the most labels first.
+
+    One that lies apart from the labels is left out if it is another project's, or if all have a nearer one.
+    """
+    if not files:
+        return {}
+    sizes = _labels_by_folder(dataset)
+    scopes = {file: scope_of(file, tree.root, sizes) for file in files}
+    nearer = {*scopes.values(), scope_of(trainers_file, tree.root, sizes)} - {tree.root}
+    all_have_nearer = _count_under(nearer, sizes) == sizes.total()
+
+    def is_foreign(file: str) -> bool:
+        folders = list(accumulate(tree.relative(file).split("/")[:-1], join))
+        apart = [one for one in map(tree.shown, folders) if not _count_under([one], sizes)]
+        if not apart or scopes[file] != tree.root:
+            return False
+        signs = (join(folder, name) for folder in apart for name in _SIGNS_OF_A_PROJECT)
+        return all_have_nearer or any(map(tree.store.kind, signs))
+
+    kept = [file for file in files if not is_foreign(file)]
+    counts = {scope: _count_under([scope], sizes) for scope in set(scopes.values())}
+    return {file: scopes[file] for file in sorted(kept, key=lambda file: -counts[scopes[file]])}
+
+
+def too_few(scopes: Collection[str], dataset: Dataset) -> str | None:
+    """Return why class files for these folders cannot be the class map, if most labels lie elsewhere."""
+    sizes = _labels_by_folder(dataset)
+    covered = _count_under(scopes, sizes)
+    if 2 * covered > sizes.total() or not sizes:
+        return None
+    return f"it is for only {covered:,} of the {sizes.total():,} labels"
+
+
+def scope_of(file: str, root: str, label_folders: Collection[str]) -> str:
+    """Return the dataset that a file speaks for: the nearest folder that holds labels and is no part."""
+    folder = posixpath.dirname(file)
+    while len(folder) > len("" if root == "." else root):
+        holds_labels = any(is_under(one, folder) for one in label_folders)
+        if holds_labels and not is_part(folder):
+            return folder
+        folder = posixpath.dirname(folder)
+    return root
+
+
+def is_part(folder: str) -> bool:
+    """True for a folder that is named as if it held only a split of a dataset, or only its labels."""
+    segment = read_segment(posixpath.basename(folder))
+    return bool(segment.split or segment.role)
+
+
+def _labels_by_folder(dataset: Dataset) -> Counter[str]:
+    return Counter([sample.path.rpartition("/")[0] for sample in dataset.labeled])
+
+
+def _count_under(scopes: Collection[str], sizes: Counter[str]) -> int:
+    return sum(
+        size for folder, size in sizes.items() if any(one == "." or is_under(folder, one) for one in scopes)
+    )
