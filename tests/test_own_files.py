@@ -184,8 +184,8 @@ def test_a_small_example_neither_hides_a_dataset_nor_lends_it_classes(project, o
     else:
         write_pairs(stripes([0, 1]), 12)
     outcome = project.run("scan", ".", "--format", "json")
-    assert outcome.status == 2 and outcome.json["summary"]["labels"] >= 12
-    assert f"examples/tiny/{own}" in " ".join(outcome.json["inputs"]["notes"])
+    assert "no-class-map" in outcome.out and outcome.json["summary"]["labels"] >= 12
+    assert own != "data.yaml" or "labelguard scan examples/tiny" in outcome.out
 
 
 def test_a_dataset_does_not_lend_its_classes_to_a_small_example():
@@ -220,7 +220,7 @@ def test_another_projects_class_list_is_no_class_map(project):
     vendored()
     assert project.run("scan", ".").status == 2
     write("data/classes.txt", "cone\ncube\n")
-    assert found(scan(".")) == [] and origin(scan(".")) == "data/classes.txt"
+    assert scan(".").ok and origin(scan(".")) == "data/classes.txt"
 
 
 @pytest.mark.parametrize("far", ["/srv/me/project/dataset", "D:\\\\me\\\\dataset", "C:/me/dataset"])

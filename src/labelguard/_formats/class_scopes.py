@@ -2,10 +2,11 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 
 from labelguard._discover.folders import read_segment
+from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.tree import Tree, is_under
 from labelguard._model.dataset import Dataset
 from labelguard._storage import join
@@ -18,7 +19,7 @@ def scopes_of(
 ) -> dict[str, str]:
     """Return the folder that each class file speaks for, those with the most labels first.
 
-    One that lies apart from the labels is left out if it is another project's, or if all have a nearer one.
+    One that lies apart from the labels is left out if it is another's, or if all have a nearer one.
     """
     if not files:
         return {}
@@ -33,11 +34,26 @@ def scopes_of(
         if not apart or scopes[file] != tree.root:
             return False
         signs = (join(folder, name) for folder in apart for name in _SIGNS_OF_A_PROJECT)
-        return all_have_nearer or any(map(tree.store.kind, signs))
+        return all_have_nearer or any(map(tree.store.kind, signs)) or _has_other_labels(tree, apart)
 
     kept = [file for file in files if not is_foreign(file)]
     counts = {scope: _count_under([scope], sizes) for scope in set(scopes.values())}
     return {file: scopes[file] for file in sorted(kept, key=lambda file: -counts[scopes[file]])}
+
+
+def _has_other_labels(tree: Tree, folders: Sequence[str]) -> bool:
+    """True if the innermost of these that is no part holds a folder of labels, or rows beside pictures."""
+    top = next((tree.relative(folder) for folder in reversed(folders) if not is_part(folder)), None)
+    if top is None:
+        return False
+    for folder, names in tree.files.items():
+        if names and is_under(folder, top):
+            parts = list(map(split_extension, names))
+            pictures = {stem for stem, extension in parts if extension in PICTURE_EXTENSIONS}
+            has_rows = sum(extension == "txt" and stem in pictures for stem, extension in parts) > 1
+            if has_rows or any(read_segment(name).role == "label" for name in folder[len(top) :].split("/")):
+                return True
+    return False
 
 
 def too_few(scopes: Collection[str], dataset: Dataset) -> str | None:

@@ -19,6 +19,7 @@ from labelguard._fix.writing.lists import lines_of
 from labelguard._fix.writing.side_files import SideFiles
 from labelguard._fix.writing.texts import encoded_like
 from labelguard._model.trainer import Relocation, Split, Trainer
+from labelguard._storage import join
 
 
 def write_splits(plan: Plan, files: SideFiles, *, is_merge: bool) -> dict[Split, str]:
@@ -91,14 +92,16 @@ def write_own_file(plan: Plan, files: SideFiles, places: Mapping[Split, str], ou
         plan.new_names,
     )
     own_name = posixpath.basename(trainer.file)
+    # Splits are spelled anew from the top, while cases are found beside the file.
+    folder = posixpath.dirname(files.name(trainer.file)) if trainer.cases else ""
     for name, text in relocated(files.store, trainer.file, relocation).items():
         if name == own_name and text == read_text(files.store, trainer.file):
             content = read_side_file(files.store, trainer.file)
         else:
             content = encoded_like(files.store, _file_of_words(plan, trainer, name), text)
-        files.put(trainer.file, name, content)
+        files.put(trainer.file, join(folder, name), content)
     files.done |= {trainer.file, trainer.names_file}
-    return own_name
+    return join(folder, own_name)
 
 
 def _file_of_words(plan: Plan, trainer: Trainer, name: str) -> str:
