@@ -57,7 +57,7 @@ def test_rows_and_file_names_are_no_classes(project, content):
     write_boxes()
     write("data/labels.txt", content)
     outcome = project.run("scan", "data")
-    assert outcome.status == 2 and "labels.txt was not used" in outcome.err
+    assert outcome.status == 2 and "labels.txt was not used" in outcome.out
 
 
 @pytest.mark.parametrize("name", ["classes.txt", "obj.names", "data.yaml"])
@@ -65,7 +65,7 @@ def test_an_empty_file_is_named_and_the_labels_are_not_blamed(project, name):
     write_boxes()
     write(f"data/{name}", "\n")
     outcome = project.run("scan", "data")
-    assert outcome.status == 2 and outcome.err.count(name) == 1 and f"{name} is empty" in outcome.err
+    assert outcome.status == 2 and outcome.out.count(name) == 1 and f"{name} is empty" in outcome.out
     assert found(scan("data", n_classes=2)) == []
     assert "n_classes: 2" in project.run("init", "data").out
 
@@ -83,7 +83,7 @@ def test_a_class_file_serves_masks(project, name, content, values):
     write(f"data/{name}", content)
     report = scan("data")
     assert found(report) == [] and names(report) == ["background", "crack"]
-    assert f"the classes are those in data/{name}" in project.run("scan", "data").out
+    assert f"config  data/{name}: " in project.run("scan", "data").out
     write_pairs(stripes([0, 1, 2]))
     assert found(scan("data")) == each("out-of-range")
 
@@ -91,7 +91,7 @@ def test_a_class_file_serves_masks(project, name, content, values):
 def test_an_empty_config_is_named(project):
     write_boxes()
     write("empty.yaml", "")
-    assert "empty.yaml gives no classes" in project.run("scan", "data", "--config", "empty.yaml").err
+    assert "empty.yaml gives no classes" in project.run("scan", "data", "--config", "empty.yaml").out
 
 
 def test_a_table_of_colors_serves_fix(project):
@@ -107,7 +107,7 @@ def test_a_bad_cell_is_named_and_no_ids_are_guessed(project, command):
     write_pairs(RED_AND_BLUE)
     write("data/class_dict.csv", "name,r,g,b\nvoid,0,0,0\nred,2OO,0,0\nblue,0,0,200\n")
     outcome = project.run(command, "data")
-    assert outcome.status == 2 and "in the row of `red`, `2OO`" in outcome.err
+    assert outcome.status == 2 and "in the row of `red`, `2OO`" in outcome.out + outcome.err
     assert not Path("labelguard.yaml").exists()
 
 

@@ -72,7 +72,7 @@ def test_names_stay_text(project, output_format):
     "arguments",
     [
         ["scan", "nowhere", "--n-classes", "2"],
-        ["scan", "data"],
+        ["fix", "data"],
         [*SCAN, "--bogus"],
         [*SCAN, "--set", "threshold"],
         [*SCAN, "--config", "missing.yaml"],

@@ -399,7 +399,7 @@ def test_a_figure_beside_masks_without_images_is_left_out():
 
 def test_the_choice_survives_the_request_for_a_class_map():
     build(["images/{n}.png"], {"mask/{n}.png": disc, "vessel/{n}.png": lambda i: disc(i, 5)})
-    with pytest.raises(ScanError, match="labelguard init data --labels vessel"):
+    with pytest.raises(ScanError, match="labelguard scan data --labels vessel"):
         scan("data", labels="vessel")
 
 

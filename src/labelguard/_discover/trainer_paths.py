@@ -36,8 +36,7 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     claimed = list(tree.shown_paths(labels))
     pictures = index.pictures_under(tree.root, config, PICTURE_EXTENSIONS | habits.image_extensions)
     own_images = set(pictures).difference(claimed)
-    foreign = {label for label in claimed if not is_under(label, trainer.extent)} if trainer.extent else set()
-    claimed = [label for label in claimed if label not in foreign] if foreign else claimed
+    claimed, foreign = _own_and_foreign(claimed, trainer)
     pairs = _Pairs(tree.store, LabelPaths(tree, index, habits), splits.spelled, config)
     unpaired = [image for image in named if not pairs.add(image)]
     left_out = pairs.add_unnamed(sorted(own_images.difference(named)), foreign)
@@ -52,9 +51,7 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     flaws += [Flaw(image, unseen[image], rule="skipped-image") for image in sorted(unseen.keys() - left_out)]
     flaws += [ambiguous_pair(s.label, s.images, "images") for s in samples if len(s.images) > 1]
     notes = [*trainer.notes, *_notes(tree, trainer, named), *_notes_on_unused(samples)]
-    if foreign:
-        others = listed(describe_paths(sorted(foreign)), 2)
-        notes.append(f"not checked, because {trainer.file} speaks only for {trainer.extent}: {others}")
+    notes += _notes_on_foreign(foreign, trainer)
     if lone and not pairs.images_of:
         notes.append(f"the trainer looks for the label of {lone[0]} at {pairs.sought(lone[0])}")
     unlabeled = [lone_image(image, tree.root, named[image], config) for image in lone]
@@ -65,6 +62,22 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
         left_out=describe_paths(sorted(left_out)),
         notes=notes,
     )
+
+
+def _own_and_foreign(labels: list[str], trainer: Trainer) -> tuple[list[str], set[str]]:
+    """Return the labels that the trainer's file speaks for, and the others."""
+    if not trainer.extent:
+        return labels, set()
+    prefix = f"{trainer.extent}/"
+    foreign = {label for label in labels if not label.startswith(prefix)}
+    return [label for label in labels if label not in foreign], foreign
+
+
+def _notes_on_foreign(labels: set[str], trainer: Trainer) -> list[str]:
+    if not labels:
+        return []
+    others = listed(describe_paths(sorted(labels)), 2)
+    return [f"not checked, because {trainer.file} speaks only for {trainer.extent}: {others}"]
 
 
 def _needing_labels(images: Iterable[str], unseen: Collection[str], config: Config) -> list[str]:

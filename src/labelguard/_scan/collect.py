@@ -44,10 +44,12 @@ def collect(
 
     With `to_rewrite`, labels that cannot be rewritten raise ScanError before they are read.
     """
-    store, config = source.store, source.config
-    lacks_classes = config.n_classes is None or (config.read_as == "color" and not config.classes)
-    if lacks_classes and len(source.paths) == 1 and store.kind(source.paths[0]) == "folder":
-        walk_and_keep(store, source.paths[0], config)
+    if (
+        _lacks_classes(source.config)
+        and len(source.paths) == 1
+        and source.store.kind(source.paths[0]) == "folder"
+    ):
+        walk_and_keep(source.store, source.paths[0], source.config)
     parts = find_parts(source, options)
     if to_rewrite and parts[0].settings.get("from_shards"):
         raise ScanError(
@@ -55,22 +57,8 @@ def collect(
             "`fix` on the files that the shards were made from. This names each row and what to change:\n"
             f"  {source.commands.check()}"
         )
-    config = replace(config, label_format=parts[0].dataset.label_format.name)
-    if lacks_classes and config.unit == "pixel":
-        config, notes = with_class_file(source, config, own_class_file(source, parts[0].dataset))
-        parts[0] = replace(parts[0], dataset=parts[0].dataset.with_notes(notes))
-        require_colors(config, "; ".join([config.origin, *notes]))
-    lists = [file for part in parts for file in part.dataset.class_lists]
-    if lists and not config.classes:
-        config = given_by(lists[0], source, config)
-    # Other labels name their own classes.
-    has_classes = config.n_classes is not None or bool(lists) or config.traits.classes_by != "id"
-    if needs_classes and not has_classes:
-        raise _no_class_map(source, parts[0].dataset)
-    refuse_one_class(config)
-    if has_classes:
-        # A large tree takes much memory.
-        store.kept_walks.clear()
+    config, notes = _with_class_map(source, parts, is_needed=needs_classes)
+    parts[0] = replace(parts[0], dataset=parts[0].dataset.with_notes(notes))
     survey = measure(source, parts, config, options)
     if config.habits.takes_class_planes:
         _refuse_class_planes(survey)
@@ -93,6 +81,31 @@ def collect(
     elif config.rules.get("split-leak") != "off":
         survey.namesakes = measure_namesakes(source.store, survey, options)
     return survey
+
+
+def _lacks_classes(config: Config) -> bool:
+    return config.n_classes is None or (config.read_as == "color" and not config.classes)
+
+
+def _with_class_map(source: Source, parts: Sequence[Part], *, is_needed: bool) -> tuple[Config, list[str]]:
+    """Return the config with the format and the class file that were found, and any note on that file."""
+    dataset = parts[0].dataset
+    config = replace(source.config, label_format=dataset.label_format.name)
+    notes: list[str] = []
+    if _lacks_classes(config) and config.unit == "pixel":
+        config, notes = with_class_file(source, config, own_class_file(source, dataset))
+        require_colors(config, "; ".join([config.origin, *notes]))
+    lists = [file for part in parts for file in part.dataset.class_lists]
+    if lists and not config.classes:
+        config = given_by(lists[0], source, config)
+    refuse_one_class(config)
+    # Other labels name their own classes.
+    if config.n_classes or lists or config.traits.classes_by != "id":
+        # A large tree takes much memory, and no class file is looked for any more.
+        source.store.kept_walks.clear()
+    elif is_needed:
+        raise _no_class_map(source, dataset.with_notes(notes))
+    return config, notes
 
 
 def _refuse_class_planes(survey: Survey) -> None:

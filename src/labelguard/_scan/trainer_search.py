@@ -12,7 +12,7 @@ from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, listed
 from labelguard._config.command_lines import CommandLines
 from labelguard._config.layers import Layer
-from labelguard._config.loading import OwnFile, suits
+from labelguard._config.loading import FILE_NAME, OwnFile, suits
 from labelguard._config.trainers import USUAL_NAMES, may_describe_data, read_found
 from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.label_paths import LabelPaths, dataset_folder
@@ -86,6 +86,8 @@ def search_trainer(store: Storage, commands: CommandLines, root: str, config: Co
             return OwnFile(notes=(note,))
         if has_masks and best.class_map.get("label_format") != MASKS.name:
             notes.append(f"there are {MASKS.name} too: --label-format {MASKS.name} checks those")
+        if store.kind(file := join(best.folder, FILE_NAME)):
+            notes.append(f"{file} is not used, because PATH is not {best.folder}")
     if isinstance(best.layer, ScanError):
         raise best.layer
     if not all(one.folders <= best.folders for one in others):
