@@ -57,9 +57,9 @@ def infer_class_map(draft: Draft, survey: Survey, class_file: ClassFile | None) 
 
 
 def _note_what_is_no_class(draft: Draft, reading: Interpretation) -> None:
-    draft.notes += [one.message for one in reading.diagnoses if one.cause == "stray"]
+    draft.caveats += [one.message for one in reading.diagnoses if one.cause == "stray"]
     if soft := count_files(part for part in reading.parts if part.is_soft):
-        draft.notes.append(
+        draft.caveats.append(
             f"The values that resizing or JPEG invented in {counted(soft, 'mask')} are no classes."
         )
 
@@ -126,7 +126,7 @@ def _unnamed_classes(draft: Draft, reading: Interpretation) -> tuple[list[ClassI
     held = files_by_value(part for part in reading.parts if part.in_color)
     if rare := sorted(map(int, held.keys() - {*colors, *voids})):
         examples = listed([spelled(unpack(color)) for color in rare])
-        draft.notes.append(f"Rare colors are left out, so a scan reports them: {examples}.")
+        draft.caveats.append(f"Rare colors are left out, so a scan reports them: {examples}.")
     return [ClassInfo(None, _as_color(color)) for color in colors], voids
 
 
@@ -162,7 +162,7 @@ def _from_bands(draft: Draft, reading: Interpretation) -> dict[str, Any]:
     channels, *others = {part.group.channels for part in reading.parts} or {0}
     if others or channels <= _MOST_COLOR_CHANNELS:
         raise _cannot_tell(draft, reading)
-    draft.notes.append(f"The masks have {channels} bands, and each is taken for a class.")
+    draft.caveats.append(f"The masks have {channels} bands, and each is taken for a class.")
     return {"n_classes": channels, "ignore_index": (), "classes": {}}
 
 
@@ -186,7 +186,7 @@ def _note_what_differs(draft: Draft, reading: Interpretation, ids: Ids, n_classe
             "A scan says what to do."
         )
     elif missing := [class_id for class_id in range(ids.n_classes) if class_id not in ids.classes]:
-        draft.notes.append(
+        draft.caveats.append(
             f"No label, or hardly any, holds {listed(missing)}. Check that there are {n_classes} classes."
         )
     if ids.markers:
@@ -197,7 +197,7 @@ def _note_what_differs(draft: Draft, reading: Interpretation, ids: Ids, n_classe
     meant = {*ids.classes, *ids.voids, *ids.markers, *draft.config.ignore_index, *range(n_classes)}
     if rare := ordered(files_by_value(parts).keys() - meant):
         example = min(label_paths(part for part in parts if rare[0] in part.unexplained))
-        draft.notes.append(
+        draft.caveats.append(
             f"Rare values are left out, so a scan reports them: {listed(rare)} (as in {example})."
         )
 

@@ -30,6 +30,8 @@ class Draft:
     label_places: list[str]
     image_places: list[str]
     notes: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+    """The notes that bear on the number of classes, which a scan without a class map shows too."""
     extends: str | None = None
     """A trainer's file, which already holds all the settings that could be inferred."""
     inherits_root: bool = False
@@ -53,7 +55,7 @@ def render(draft: Draft) -> str:
         if key not in ("root", "classes") and _is_written(draft, key):
             lines.append(_setting_line(draft, key))
     lines += _class_lines(draft)
-    for note in draft.notes:
+    for note in (*draft.caveats, *draft.notes):
         lines += textwrap.wrap(
             printable(note),
             _NOTE_WIDTH,

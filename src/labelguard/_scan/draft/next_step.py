@@ -76,7 +76,7 @@ def _reading(source: Source, survey: Survey) -> tuple[Config | None, str]:
     meaning = f"That looks like {counted(config.n_classes or 0, 'class')}"
     if voids := set(config.ignore_index).difference(survey.config.ignore_index):
         meaning += f", with {listed(sorted(voids))} for void"
-    return config, " ".join([f"{meaning}.", *draft.notes])
+    return config, " ".join([f"{meaning}.", *draft.caveats])
 
 
 def _with_reading(source: Source, config: Config | None, survey: Survey) -> tuple[str, CommandLines]:
