@@ -25,6 +25,7 @@ from support import (
     write_pairs,
     write_photo,
 )
+from test_own_files import boxes
 
 from labelguard import ScanError, scan
 
@@ -170,6 +171,13 @@ def test_a_dataset_cannot_send_a_scan_to_another_bucket(bucket):
     seen = []
     bucket.interfere = seen.append
     assert found(scan("data")) == [("missing-file", "data.yaml")] and not seen
+
+
+def test_a_data_yaml_below_path_is_found(bucket):
+    boxes("repo/dataset")
+    write("repo/yolov5/data/coco.yaml", "path: ../datasets/coco\ntrain: train2017.txt\nnc: 80\n")
+    report = scan(bucket.upload("repo"))
+    assert found(report) == [] and [one.name for one in report.classes] == ["cone", "cube"]
 
 
 def test_the_other_commands_and_a_root_in_the_config(project, bucket):
