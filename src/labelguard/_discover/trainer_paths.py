@@ -4,7 +4,9 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from labelguard._base.wording import inflected
+from msgspec.structs import replace
+
+from labelguard._base.wording import inflected, listed
 from labelguard._discover.describe import describe_paths
 from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.folders import read_segment, split_of
@@ -34,9 +36,10 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     claimed = list(tree.shown_paths(labels))
     pictures = index.pictures_under(tree.root, config, PICTURE_EXTENSIONS | habits.image_extensions)
     own_images = set(pictures).difference(claimed)
+    claimed, foreign = _own_and_foreign(claimed, trainer)
     pairs = _Pairs(tree.store, LabelPaths(tree, index, habits), splits.spelled, config)
     unpaired = [image for image in named if not pairs.add(image)]
-    left_out = pairs.add_unnamed(sorted(own_images.difference(named)))
+    left_out = pairs.add_unnamed(sorted(own_images.difference(named)), foreign)
     if claimed and pairs.images_of and not own_images and not any(map(tree.holds, pairs.images_of)):
         return None
     unseen = _unseen(named, splits.hidden, habits)
@@ -48,6 +51,7 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     flaws += [Flaw(image, unseen[image], rule="skipped-image") for image in sorted(unseen.keys() - left_out)]
     flaws += [ambiguous_pair(s.label, s.images, "images") for s in samples if len(s.images) > 1]
     notes = [*trainer.notes, *_notes(tree, trainer, named), *_notes_on_unused(samples)]
+    notes += _notes_on_foreign(foreign, trainer)
     if lone and not pairs.images_of:
         notes.append(f"the trainer looks for the label of {lone[0]} at {pairs.sought(lone[0])}")
     unlabeled = [lone_image(image, tree.root, named[image], config) for image in lone]
@@ -58,6 +62,22 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
         left_out=describe_paths(sorted(left_out)),
         notes=notes,
     )
+
+
+def _own_and_foreign(labels: list[str], trainer: Trainer) -> tuple[list[str], set[str]]:
+    """Return the labels that the trainer's file speaks for, and the others."""
+    if not trainer.extent:
+        return labels, set()
+    prefix = f"{trainer.extent}/"
+    foreign = {label for label in labels if not label.startswith(prefix)}
+    return [label for label in labels if label not in foreign], foreign
+
+
+def _notes_on_foreign(labels: set[str], trainer: Trainer) -> list[str]:
+    if not labels:
+        return []
+    others = listed(describe_paths(sorted(labels)), 2)
+    return [f"not checked, because {trainer.file} speaks only for {trainer.extent}: {others}"]
 
 
 def _needing_labels(images: Iterable[str], unseen: Collection[str], config: Config) -> list[str]:
@@ -96,9 +116,9 @@ class _Pairs:
             self.images_of[label].append(image)
         return label is not None
 
-    def add_unnamed(self, images: Iterable[str]) -> set[str]:
+    def add_unnamed(self, images: Iterable[str], foreign: set[str]) -> set[str]:
         """Pair images that no split names with the labels that are still free, and return the others."""
-        taken = self.images_of.keys() | self.replaced
+        taken = self.images_of.keys() | self.replaced | foreign
         others = set()
         for image in images:
             label, _ = self._paths.find(image)
@@ -127,7 +147,11 @@ class _Pairs:
     def _add_unfound(self, image: str, label: str) -> None:
         """Pair the image with a label that the trainer does not find."""
         self.images_of[label].append(image)
-        self.flaws.append(label_not_found(image, label, self.sought(image), self._config))
+        flaw = label_not_found(image, label, self.sought(image), self._config)
+        if name := self._paths.misspelled_folder(image):
+            remedy = f"Rename the folder {name} to {name.lower()}, and correct the paths that name it"
+            flaw = replace(flaw, message=f"{flaw.message}. {remedy}")
+        self.flaws.append(flaw)
 
     def sought(self, image: str) -> str:
         """Return where the trainer looks for the image's label, with the reason if that is unexpected."""

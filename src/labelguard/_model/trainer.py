@@ -27,6 +27,8 @@ class SplitEntry(NamedTuple):
     line: int | None
     is_one_of_several: bool = False
     """It is an item of a list, so the trainer takes it as written and makes no second try."""
+    written: str = ""
+    """What the file says in place of `source`, if that is another machine's path."""
 
 
 class Cases(NamedTuple):
@@ -204,6 +206,8 @@ class Trainer(NamedTuple):
     is_python: bool = False
     names_file: str = ""
     """The file that gives `names`, if it is another."""
+    extent: str = ""
+    """For a file that was found below PATH and gives the classes, the folder that they hold for."""
     title: str = ""
     """The trainer's name in messages."""
 

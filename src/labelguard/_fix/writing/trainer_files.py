@@ -19,6 +19,7 @@ from labelguard._fix.writing.side_files import SideFiles
 from labelguard._fix.writing.texts import encoded_like
 from labelguard._model.splits import usual_split
 from labelguard._model.trainer import Relocation, SplitEntry, Trainer
+from labelguard._storage import join
 
 
 def write_splits(plan: Plan, files: SideFiles, *, is_merge: bool) -> dict[SplitEntry, str]:
@@ -84,21 +85,23 @@ def write_own_file(plan: Plan, files: SideFiles, places: Mapping[SplitEntry, str
     gone = [path for path, name in files.fates.items() if name is None]
     relocation = Relocation(
         out,
-        {split.source: place for split, place in places.items()},
+        {split.written or split.source: place for split, place in places.items()},
         frozenset(posixpath.basename(path) for path in gone if split_extension(path)[1] in SAMPLE_EXTENSIONS),
         len(plan.outputs),
         bool(plan.survey.config.remap and not plan.written_config.remap),
         plan.new_names,
     )
     own_name = posixpath.basename(trainer.file)
+    # Splits are spelled anew from the top, while cases are found beside the file.
+    folder = posixpath.dirname(files.name(trainer.file)) if trainer.cases else ""
     for name, text in relocated(files.store, trainer.file, relocation).items():
         if name == own_name and text == read_text(files.store, trainer.file):
             content = read_side_file(files.store, trainer.file)
         else:
             content = encoded_like(files.store, _file_of_words(plan, trainer, name), text)
-        files.put(trainer.file, name, content)
+        files.put(trainer.file, join(folder, name), content)
     files.done |= {trainer.file, trainer.names_file}
-    return own_name
+    return join(folder, own_name)
 
 
 def _file_of_words(plan: Plan, trainer: Trainer, name: str) -> str:
