@@ -166,3 +166,18 @@ def test_names_that_explain_all_need_no_look(monkeypatch):
     build(DATASETS[0])
     monkeypatch.setattr("labelguard._discover.pairing.candidates.Sampler._measure", pytest.fail)
     assert outcome() == ([], 18, 18)
+
+
+def test_junk_logs_and_dead_links_around_the_dataset_are_not_its_own():
+    build(DATASETS[5])
+    before = outcome()
+    write(".DS_Store", b"")
+    write("loss.txt", "1 0.9 0.8 0.7 0.6\n")
+    write("venv/pyvenv.cfg", "")
+    write("wandb/settings", "")
+    os.symlink("/nowhere", "venv/python")
+    os.symlink("/nowhere", "wandb/latest-run")
+    assert outcome() == before
+    os.symlink("/nowhere", "more_data")
+    write("data/train/.DS_Store", b"")
+    assert set(outcome()[0]) - set(before[0]) == {("unreadable", "more_data"), ("junk-file", None)}

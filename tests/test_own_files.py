@@ -278,3 +278,12 @@ def test_a_capital_in_the_folder_of_images_gets_its_remedy():
     write("data/data.yaml", {"train": "Images/train", "val": "Images/val", "names": NAMES})
     assert all("Rename the folder Images to images" in one.message for one in scan("data").findings)
     assert not scan("data").ok
+
+
+def test_a_shipped_file_does_not_speak_for_folders_of_the_same_names():
+    boxes("yolov5/data")
+    text = Path("yolov5/data/data.yaml").read_text()
+    Path("yolov5/data/data.yaml").unlink()
+    write("yolov5/data/public.yaml", f"{text}\npath: ../datasets/public\ndownload: fetch.sh\n")
+    with pytest.raises(ScanError, match="no class map"):
+        scan(".")

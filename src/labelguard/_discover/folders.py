@@ -34,7 +34,8 @@ _OTHERS = _PREDICTIONS | _words(
 # These set a series aside only beside another that does not have them.
 _ORIGINAL = _words("ori orig origin original originals")
 _OUTPUTS = _PREDICTIONS | _words(
-    "result results output outputs out runs predict predicted inference infer submission logs checkpoints"
+    "result results output outputs out runs predict predicted inference infer submission logs checkpoints "
+    "wandb mlruns"
 )
 _DERIVED = (
     _ORIGINAL

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from labelguard._base.wording import closest
 from labelguard._discover.folder_index import FolderIndex
-from labelguard._discover.folders import split_in_name, split_of
+from labelguard._discover.folders import split_of
 from labelguard._discover.list_files import read_list
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.samples import listed_twice
@@ -54,24 +54,12 @@ class TrainerSplits:
             bases = (tree.root, *bases)
         place = self._first_of(bases, forms)
         if place is None:
-            place = self._moved(split)
-            if place is None:
-                self._complain(split, f"is not there{self._nearest(split)}")
-            else:
-                self._report_other_base(split, place)
+            self._complain(split, f"is not there{self._nearest(split)}")
         elif split.is_one_of_several and not self._first_of(bases, forms[:1]):
             self._complain(split, f"is not there. Inside a list, the trainer needs it written as {forms[1]}")
         elif self._paths_are_exact and not self._first_of(trainer.bases[:1], forms):
             self._report_other_base(split, place)
         return place
-
-    def _moved(self, split: SplitEntry) -> str | None:
-        """Return the place beside the trainer's file that another machine's absolute path ends with."""
-        if not _is_absolute(split.source):
-            return None
-        # One name alone, such as `images`, could be another split's.
-        endings = [ending for ending in _endings(split.source) if "/" in ending or split_in_name(ending)]
-        return self._first_of([posixpath.dirname(self._trainer.file) or "."], endings)
 
     def _first_of(self, bases: Sequence[str], forms: Sequence[str]) -> str | None:
         """Return the first of these paths that exists under one of the bases."""
@@ -89,10 +77,8 @@ class TrainerSplits:
         self._stale(split, Flaw(self._trainer.file, message, split.line, offenders=(split.source,)))
 
     def _stale(self, split: SplitEntry, flaw: Flaw) -> None:
-        """Record a path that only the scan can follow. A split's absolute one may work on another machine."""
-        is_needed = split.name not in self._trainer.habits.optional_splits
-        is_foreign = flaw.path == self._trainer.file and _is_absolute(split.source)
-        is_fatal = self._paths_are_exact and is_needed and not is_foreign
+        """Record a path that only the scan can follow."""
+        is_fatal = self._paths_are_exact and split.name not in self._trainer.habits.optional_splits
         self.flaws.append(replace(flaw, rule="stale-path", is_fatal=is_fatal))
 
     def _nearest(self, split: SplitEntry) -> str:
@@ -219,9 +205,3 @@ def _stray_line(file: str, number: int, line: str, image: str) -> Flaw:
 
 def _is_absolute(path: str) -> bool:
     return posixpath.isabs(path) or bool(PureWindowsPath(path).drive)
-
-
-def _endings(path: str) -> list[str]:
-    """Return each way to write the end of an absolute path, the longest first."""
-    names = PureWindowsPath(path).parts[1:]
-    return ["/".join(names[start:]) for start in range(len(names))]

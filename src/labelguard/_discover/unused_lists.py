@@ -14,7 +14,7 @@ from labelguard._model.splits import SPLIT_WORDS
 
 # dev.txt and eval.txt are as often a project's requirements or scores.
 _LIST_WORDS = "|".join(sorted(SPLIT_WORDS - {"dev", "eval"}))
-_LIST_NAME = re.compile(rf"({_LIST_WORDS})([_-]?list)?\.(txt|lst)", re.I)
+_LIST_NAME = re.compile(rf"({_LIST_WORDS})([_-]?list)?\.(txt|lst|csv)", re.I)
 
 
 def unused_lists(tree: Tree, config: Config) -> list[str]:
@@ -24,7 +24,7 @@ def unused_lists(tree: Tree, config: Config) -> list[str]:
         return []
     candidates = [
         path
-        for path in sorted(paths_of(tree.having(["txt", "lst"])))
+        for path in sorted(paths_of(tree.having(["txt", "lst", "csv"])))
         if _LIST_NAME.fullmatch(posixpath.basename(path)) and "ImageSets" not in path.split("/")
     ]
     if not candidates:

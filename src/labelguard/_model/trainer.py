@@ -204,6 +204,8 @@ class Trainer(NamedTuple):
     colors: tuple[tuple[int, int, int], ...] = ()
     """The color that each class is shown in. It says nothing of masks that hold ids."""
     is_python: bool = False
+    can_download: bool = False
+    """The file says how to fetch its dataset, as those do that a trainer ships."""
     names_file: str = ""
     """The file that gives `names`, if it is another."""
     extent: str = ""

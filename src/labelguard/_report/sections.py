@@ -9,6 +9,7 @@ from labelguard._base.wording import counted, inflected
 from labelguard._model.results import Cause, Finding, ReportData, Severity, locate
 from labelguard._rules import RULES
 from labelguard._rules.base import Rule
+from labelguard._rules.no_class_map import RULE as NO_CLASS_MAP
 
 _COUNTED_LABEL = re.compile(r"(?<=[<|])label(?=s?\b)")
 
@@ -98,12 +99,15 @@ def verdict(report: ReportData) -> str:
     checked = counted(summary.labels, report._extras.label_noun)
     if summary.images:
         checked += f" and {counted(summary.images, 'image')}"
+    lacks_only_classes = summary.errors == 1 and any(one.rule == NO_CLASS_MAP.name for one in report.findings)
     found = "no errors"
-    if summary.errors:
+    if lacks_only_classes:
+        found = "no class map, no other errors"
+    elif summary.errors:
         found = counted(summary.errors, "error")
     if summary.warnings:
         found += f", {counted(summary.warnings, 'warning')}"
         if report._strict:
             found += " (strict)"
-    outcome = "passed" if report.ok else "failed"
+    outcome = "passed" if report.ok else "incomplete" if lacks_only_classes else "failed"
     return f"{outcome}: {found} in {checked}"

@@ -6,6 +6,8 @@ from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
+_LONG_PATH = 50
+
 
 def check(survey: Survey) -> Iterator[Flaw]:
     paths = sorted(s.path for s in survey.dataset.unlabeled if s.missing_label is MissingLabel.BACKGROUND)
@@ -13,7 +15,9 @@ def check(survey: Survey) -> Iterator[Flaw]:
         opening = inflected(
             "# <image has|images have> no label file, and <trains|train> as background", len(paths)
         )
-        yield Flaw(None, f"{opening}: {listed(paths, 3)}", files=tuple(paths))
+        yield Flaw(
+            None, f"{opening}: {listed(paths, 3 if len(paths[0]) < _LONG_PATH else 1)}", files=tuple(paths)
+        )
 
 
 RULE = Rule(

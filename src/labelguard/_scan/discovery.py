@@ -12,6 +12,7 @@ from labelguard._config.unknowns import refuse_unknowns
 from labelguard._discover.folders import split_in_name, split_of
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.run_outputs import output_folders, without_outputs
+from labelguard._discover.surroundings import without_surroundings
 from labelguard._discover.tree import Measure, Tree, by_folder, count, paths_of, walk
 from labelguard._discover.whereabouts import with_lost_images
 from labelguard._formats import module_of, optional
@@ -173,6 +174,7 @@ def _from_folder(store: Storage, root: str, config: Config, measure: Measure) ->
             for other in winner.others
         ]
     dataset = dataset.with_empty_places(empty_split_folders(tree, dataset, config))
+    tree = without_surroundings(tree, dataset)
     problems = tree.problems | _unclaimed_dead_labels(tree, winner, dataset)
     dataset = _with_remarks(dataset, tree, problems, notes)
     return _part(replace(dataset, label_format=winner.label_format), tree, config)

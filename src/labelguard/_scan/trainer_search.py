@@ -46,6 +46,8 @@ class _Candidate:
     """The number of its images."""
     home: str
     """The folder of its dataset, as reports show it."""
+    is_whole: bool = True
+    """Every split that training needs is there."""
 
     @property
     def has_usual_name(self) -> bool:
@@ -141,6 +143,7 @@ class _Search:
         read = self._read(files)
         found = [one for file, layer in read.items() if (one := self._candidate(file, layer))]
         found = [one for one in found if one.size and not self._is_record(one) and self._is_selected(one)]
+        found = [one for one in found if one.is_whole or not any(_is_part_of(one, other) for other in found)]
         if not found:
             found = list(self._lying_with_labels(read))
         # As in PATH itself, a usual name settles it among the files of one folder.
@@ -180,8 +183,13 @@ class _Search:
         if isinstance(layer, ScanError):
             return self._for_its_folder(file, layer)
         tree, trainer, base = self._tree, layer.values["trainer"], layer.values["root"]
+        # Trainers ship files for public datasets, whose splits are named like everyone's.
+        if trainer.can_download and any(flaw.rule == "stale-path" for flaw in trainer.flaws):
+            return None
+        # An empty tree at the file's own base keeps it from borrowing PATH's folders, or seeking near misses.
+        splits = TrainerSplits(Tree(tree.store, base, {}), trainer)
         try:
-            sizes = self._images_by_folder(trainer, base)
+            sizes = self._images_by_folder(splits, trainer, base)
         except ScanError:
             # In a bucket, the user may have no right to look where a stranger's file points.
             return None
@@ -195,13 +203,12 @@ class _Search:
             labels = (paths.sought(tree.shown(join(folder, "x.jpg"))) for folder in sizes)
             folders = [*sizes, *(tree.relative(posixpath.dirname(label)) for label in labels)]
         home = home if tree.holds(home) else tree.root
-        return _Candidate(file, layer, set(folders), sum(sizes.values()), home)
+        is_whole = all(flaw.rule != "missing-file" for flaw in splits.flaws)
+        return _Candidate(file, layer, set(folders), sum(sizes.values()), home, is_whole)
 
-    def _images_by_folder(self, trainer: Trainer, base: str) -> dict[str, int]:
+    def _images_by_folder(self, splits: TrainerSplits, trainer: Trainer, base: str) -> dict[str, int]:
         """Return how many images the file leads to in each folder under PATH."""
         tree = self._tree
-        # An empty tree at the file's own base keeps it from borrowing PATH's folders, or seeking near misses.
-        splits = TrainerSplits(Tree(tree.store, base, {}), trainer)
         places = {place: split for split in trainer.splits if (place := splits.locate(split))}
         folders = [place for place in places if tree.store.kind(place) == "folder"]
         sizes: dict[str, int] = {}
@@ -278,6 +285,10 @@ def _below(top: str, files: Files) -> list[str]:
 
 def _within(candidate: _Candidate, other: _Candidate | None) -> bool:
     return other is not None and candidate.folders <= other.folders
+
+
+def _is_part_of(candidate: _Candidate, other: _Candidate) -> bool:
+    return other.is_whole and candidate.folders < other.folders
 
 
 def _settings_or_error(store: Storage, file: str) -> Layer | ScanError | None:

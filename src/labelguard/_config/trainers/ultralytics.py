@@ -1,4 +1,4 @@
-"""Ultralytics' data.yaml. Its `download` key holds code, and is never looked at."""
+"""Ultralytics' data.yaml. Its `download` key holds code, which is never run."""
 
 import os
 import posixpath
@@ -84,6 +84,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
         labels=values.get("labels"),
         channels=_stored_channels(nodes),
         habits=habits,
+        can_download="download" in nodes,
         notes=notes,
     )
     return Layer(values, dict.fromkeys(values, file))

@@ -8,8 +8,9 @@ from dataclasses import replace
 from labelguard._base.text import decode_head
 from labelguard._config.textfiles import read_class_list
 from labelguard._config.trainers import USUAL_NAMES
-from labelguard._discover.folders import read_segment, split_of
+from labelguard._discover.folders import read_segment, split_of, words_for_show
 from labelguard._discover.names import PICTURE_EXTENSIONS, stems_of, without_numbering
+from labelguard._discover.pairing.extent import FEWEST_SAMPLES
 from labelguard._discover.per_image import pair_with_images
 from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
@@ -48,6 +49,9 @@ def claim(tree: Tree, config: Config) -> Claim:
         paired = any(name[:-4] in stems for name in names)
         in_label_folder = any(read_segment(name).role == "label" for name in folder.split("/")[-3:])
         hints = [is_expected, paired, in_label_folder]
+        # Training logs have rows of numbers too.
+        if stems and not (paired or in_label_folder or _is_split(folder)) and _may_be_logs(folder, names):
+            continue
         if hints.count(True) >= 2 or any(_has_rows(tree, folder, name) for name in names[:_PEEKED_FILES]):
             found.add(folder)
     # Beside labels/train, the files in labels/val are labels too, however empty or broken.
@@ -67,6 +71,10 @@ def _named_like(pattern: re.Pattern[str], names: list[str]) -> list[str]:
         if any(map(pattern.fullmatch, without_numbering(names)))
         else []
     )
+
+
+def _may_be_logs(folder: str, names: list[str]) -> bool:
+    return len(names) < FEWEST_SAMPLES or any(map(words_for_show, folder.split("/")))
 
 
 def _is_split(folder: str) -> bool:

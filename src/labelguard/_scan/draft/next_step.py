@@ -45,7 +45,7 @@ def next_step(source: Source, survey: Survey, flags: Sequence[str]) -> NextStep:
         condition, commands = _with_reading(source, config, survey)
     command = f"{commands.check()} {shell_line(flags)}".rstrip()
     if config and config.colors() and not commands.config and _can_draft(source):
-        condition = "Draft a config with these colors, and read it"
+        condition = "Draft a config from these masks, and read it"
         command = replace(source.commands, check_with="init").check()
     cause = Cause(
         RULE.name,

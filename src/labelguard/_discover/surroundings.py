@@ -1,0 +1,41 @@
+"""What a walk has met in the project around a dataset, and what of it concerns the dataset."""
+
+from dataclasses import replace
+from os.path import commonprefix
+
+from labelguard._discover.folders import read_segment, words_for_show
+from labelguard._discover.tree import Tree, is_under
+from labelguard._model.dataset import Dataset
+
+
+def without_surroundings(tree: Tree, dataset: Dataset) -> Tree:
+    """Return the tree less the junk outside the dataset's folder, and the dead links that tools left there.
+
+    Any other dead link may have stood for a part of the dataset, or for a larger one.
+    """
+    if not tree.junk and not tree.problems:
+        return tree
+    top = _top_folder(tree, dataset)
+    environments = [folder for folder, names in tree.files.items() if folder and "pyvenv.cfg" in names]
+
+    def is_left_by_a_tool(path: str) -> bool:
+        is_output = any(map(words_for_show, path.split("/")[:-1]))
+        return not is_under(path, top) and (is_output or any(is_under(path, one) for one in environments))
+
+    return replace(
+        tree,
+        junk=[path for path in tree.junk if is_under(path, top)],
+        problems={path: reason for path, reason in tree.problems.items() if not is_left_by_a_tool(path)},
+    )
+
+
+def _top_folder(tree: Tree, dataset: Dataset) -> str:
+    """Return the folder that holds all the samples, and would hold their other splits and their images."""
+    folders = {
+        path.rpartition("/")[0] for sample in dataset.samples for path in (sample.path, *sample.images)
+    }
+    names = list(commonprefix([tree.relative(one).split("/") for one in folders]))
+    while names and (read_segment(names[-1]).role or read_segment(names[-1]).split):
+        names.pop()
+    top = "/".join(names)
+    return top if top in tree.files else ""
