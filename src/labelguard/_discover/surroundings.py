@@ -5,6 +5,7 @@ from os.path import commonprefix
 
 from labelguard._discover.folders import read_segment, words_for_show
 from labelguard._discover.tree import Tree, is_under
+from labelguard._model.change import INCOMPLETE
 from labelguard._model.dataset import Dataset
 
 
@@ -19,7 +20,7 @@ def without_surroundings(tree: Tree, dataset: Dataset) -> Tree:
     environments = [folder for folder, names in tree.files.items() if folder and "pyvenv.cfg" in names]
 
     def is_left_by_a_tool(path: str) -> bool:
-        is_output = any(map(words_for_show, path.split("/")[:-1]))
+        is_output = any(map(words_for_show, path.split("/")[:-1])) and INCOMPLETE not in path
         return not is_under(path, top) and (is_output or any(is_under(path, one) for one in environments))
 
     return replace(

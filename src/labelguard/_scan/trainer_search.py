@@ -143,13 +143,15 @@ class _Search:
         read = self._read(files)
         found = [one for file, layer in read.items() if (one := self._candidate(file, layer))]
         found = [one for one in found if one.size and not self._is_record(one) and self._is_selected(one)]
+        return self._ranked(found or list(self._lying_with_labels(read)))
+
+    def _ranked(self, found: list[_Candidate]) -> list[_Candidate]:
+        """Return the candidates that no other one settles, the one to prefer first."""
         found = [one for one in found if one.is_whole or not any(_is_part_of(one, other) for other in found)]
-        if not found:
-            found = list(self._lying_with_labels(read))
         # As in PATH itself, a usual name settles it among the files of one folder.
         settled = {one.folder: one for one in found if one.has_usual_name}
         found = [one for one in found if one.has_usual_name or not _within(one, settled.get(one.folder))]
-        found = [one for one in found if one.folder == tree.root] or found
+        found = [one for one in found if one.folder == self._tree.root] or found
         return sorted(found, key=lambda one: (-one.size, one.folder != one.home, not one.has_usual_name))
 
     def _files(self) -> list[str]:

@@ -44,16 +44,7 @@ def claim(tree: Tree, config: Config) -> Claim:
     if named := select("labels", config, tree, texts):
         return claim_as_named(named, _REASON)
     is_expected = config.label_format == "yolo"
-    found = set()
-    for folder, names in texts.items():
-        paired = any(name[:-4] in stems for name in names)
-        in_label_folder = any(read_segment(name).role == "label" for name in folder.split("/")[-3:])
-        hints = [is_expected, paired, in_label_folder]
-        # Training logs have rows of numbers too.
-        if stems and not (paired or in_label_folder or _is_split(folder)) and _may_be_logs(folder, names):
-            continue
-        if hints.count(True) >= 2 or any(_has_rows(tree, folder, name) for name in names[:_PEEKED_FILES]):
-            found.add(folder)
+    found = {folder for folder in texts if _holds_labels(tree, folder, texts[folder], stems, is_expected)}
     # Beside labels/train, the files in labels/val are labels too, however empty or broken.
     parents = {posixpath.dirname(folder) for folder in found if _is_split(folder)}
     found |= {folder for folder in texts if _is_split(folder) and posixpath.dirname(folder) in parents}
@@ -62,6 +53,18 @@ def claim(tree: Tree, config: Config) -> Claim:
         found = set(texts)
     labels = {folder: names for folder, names in texts.items() if folder in found}
     return claim_of(without_lookalikes(labels, tree, config), Strength.RECOGNIZED, _REASON)
+
+
+def _holds_labels(
+    tree: Tree, folder: str, names: list[str], image_stems: set[str], is_expected: bool
+) -> bool:
+    paired = any(name[:-4] in image_stems for name in names)
+    in_label_folder = any(read_segment(name).role == "label" for name in folder.split("/")[-3:])
+    # Training logs have rows of numbers too.
+    if image_stems and not (paired or in_label_folder or _is_split(folder)) and _may_be_logs(folder, names):
+        return False
+    hints = [is_expected, paired, in_label_folder]
+    return hints.count(True) >= 2 or any(_has_rows(tree, folder, name) for name in names[:_PEEKED_FILES])
 
 
 def _named_like(pattern: re.Pattern[str], names: list[str]) -> list[str]:
