@@ -9,7 +9,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from support import found, scratch, with_palette, write, write_photo
 
-from labelguard import scan
+from labelguard import ScanError, scan
 
 SIZE = (32, 32)
 ROW = "0 .5 .5 .4 .4\n"
@@ -181,3 +181,75 @@ def test_junk_logs_and_dead_links_around_the_dataset_are_not_its_own():
     os.symlink("/nowhere", "more_data")
     write("data/train/.DS_Store", b"")
     assert set(outcome()[0]) - set(before[0]) == {("unreadable", "more_data"), ("junk-file", None)}
+
+
+def rules():
+    return sorted({rule for rule, _ in outcome()[0]} - {"unused-class"})
+
+
+@pytest.mark.parametrize(
+    ("whole", "lost"),
+    [
+        (["data/a/images/{n}.jpg", "data/a/masks/{n}.png"], "data/b/Images/b{n}.tif"),
+        (["data/a/images/{n}.jpg", "data/a/masks/{n}.png"], "data/b/b/images/{n}.jpg"),
+        (["berlin_images/{n}.jpg", "berlin_masks/{n}.png"], "rome_images/{n}.jpg"),
+    ],
+)
+def test_another_part_needs_its_masks(whole, lost):
+    build(whole)
+    build([lost, ""], [("", 6)])
+    assert rules() == ["missing-label"]
+
+
+def test_an_empty_folder_of_masks_makes_its_images_the_dataset_s():
+    build(["a/images/{n}.jpg", "a/masks/{n}.png"], [("", 3)])
+    build(["big/set/images/x{n}.jpg", ""])
+    assert rules() == []
+    write("big/set/masks/.gitkeep", b"")
+    assert rules() == ["missing-label"]
+
+
+def test_a_part_whose_names_do_not_pair_is_not_left_out():
+    build(["data/a/images/{n}.jpg", "data/a/masks/{n}.png"])
+    for i, word in enumerate(["ash", "elm", "fir", "oak", "yew"]):
+        write_photo(f"data/b/foto/{word}.jpg", SIZE)
+        write(f"data/b/contorni/{i + 50}.png", disc(i))
+    assert rules() == ["missing-label", "orphan-label"]
+
+
+def test_a_split_that_lost_a_band():
+    build(["set/train/A/{n}.png", "set/train/label/{n}.png"], [("", 8)])
+    build(["set/val/A/{n}.png", "set/val/B/{n}.png", "set/val/label/{n}.png"], [("", 4)])
+    assert [rule for rule, _ in outcome()[0]] == ["missing-file"] * 8
+
+
+def test_an_example_stands_in_for_no_dataset():
+    build(["sample/images/a{n}.jpg", "sample/masks/a{n}.png"], [("", 3)])
+    build(["data/set/input/{n}.jpg", ""])
+    with pytest.raises(ScanError, match="looks like an example"):
+        outcome()
+    build(["data/set/input/{n}.jpg", "data/set/output/{n}.png"])
+    assert outcome() == ([], 18, 18)
+
+
+def test_one_of_two_parts_lost_the_labels_of_a_split():
+    build(["one/{split}/images/{n}.jpg", "one/{split}/labels/{n}.txt"])
+    build(["two/val/images/b{n}.jpg", ""], [("", 3)])
+    build(["one/train/images/backgrounds/c{n}.jpg", ""], [("", 2)])
+    assert rules() == ["missing-label", "unlabeled-image"]
+
+
+def test_a_split_that_lost_its_coco_file():
+    build(["coco/{split}2017/{n}.jpg", ""], [("train", 1), ("val", 3), ("test", 2)])
+    box = {"id": 1, "image_id": 1, "category_id": 1, "bbox": [2, 2, 9, 9], "area": 81, "iscrowd": 0}
+    image = {"id": 1, "file_name": "0.jpg", "width": 32, "height": 32}
+    export = {"images": [image], "annotations": [box], "categories": [{"id": 1, "name": "cell"}]}
+    write("coco/annotations/instances_train2017.json", export)
+    assert found(scan(".")) == [("missing-label", "val2017")]
+
+
+def test_a_model_s_list_of_classes_is_not_the_dataset_s():
+    build(DATASETS[5])
+    write("cfg/public.names", "".join(f"class{i}\n" for i in range(80)))
+    with pytest.raises(ScanError, match="no class map"):
+        scan(".")

@@ -52,7 +52,7 @@ _CORRECTED = _words(
 )
 _SHOWN = _words(
     "readme doc docs documentation fig figs figure figures screenshot screenshots assets demo demos example "
-    "examples sample samples static uploads"
+    "examples sample samples static uploads fixtures tests"
 )
 _ALTERED = _words("flip flipped hflip vflip rot rotate rotated aug augmented crop cropped copy resized")
 _FILLERS = _words("dir png jpg jpeg tif ground set class map maps")
@@ -154,6 +154,10 @@ def words_for_show(name: str) -> set[str]:
 def is_a_resolution(word: str) -> bool:
     """True for a word that marks pictures as another size of others."""
     return word in _RESOLUTIONS
+
+
+def is_infrared(word: str) -> bool:
+    return word in ("ir", "nir", "infrared", "thermal")
 
 
 def is_altered(word: str) -> bool:

@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.wording import listed
-from labelguard._discover.folders import split_of
+from labelguard._discover.folders import read_segment, split_of
 from labelguard._discover.names import split_extension, stem_of
 from labelguard._discover.pairing.layout import Layout
 from labelguard._discover.pairing.series import Entry
-from labelguard._discover.tree import Tree
+from labelguard._discover.tree import Tree, is_under
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, MissingLabel, Sample
 from labelguard._model.flaws import Flaw
@@ -85,11 +86,23 @@ def with_backgrounds(dataset: Dataset) -> Dataset:
     """Let images without a label count as backgrounds, except in a split that has no label at all."""
     if not dataset.unlabeled:
         return dataset
-    paired_splits = {sample.split for sample in dataset.labeled if sample.images}
+    paired = [sample for sample in dataset.labeled if sample.images]
+    paired_splits = {sample.split for sample in paired}
+    paired_folders = {sample.images[0].rpartition("/")[0] for sample in paired}
+
+    @cache
+    def is_lost(folder: str, split: str | None) -> bool:
+        if split not in paired_splits:
+            return bool(split or not paired_splits)
+        # One of several parts may have lost its split, while `train/backgrounds` never had labels.
+        name = read_segment(folder.rpartition("/")[2])
+        is_whole_split = name.split or (name.role == "image" and not name.rest)
+        return bool(split and is_whole_split) and not any(is_under(one, folder) for one in paired_folders)
+
     samples = []
     for sample in dataset.samples:
         if sample.missing_label is MissingLabel.ERROR:
-            lost = sample.split not in paired_splits and (sample.split or not paired_splits)
+            lost = is_lost(sample.path.rpartition("/")[0], sample.split)
             meaning = MissingLabel.LOST_SPLIT if lost else MissingLabel.BACKGROUND
             sample = replace_fields(sample, missing_label=meaning)
         samples.append(sample)

@@ -3,8 +3,12 @@
 from dataclasses import replace
 from os.path import commonprefix
 
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import listed
+from labelguard._discover.describe import describe
 from labelguard._discover.folders import read_segment, words_for_show
-from labelguard._discover.tree import Tree, is_under
+from labelguard._discover.names import SAMPLE_EXTENSIONS
+from labelguard._discover.tree import Tree, count, is_under
 from labelguard._model.change import INCOMPLETE
 from labelguard._model.dataset import Dataset
 
@@ -28,6 +32,25 @@ def without_surroundings(tree: Tree, dataset: Dataset) -> Tree:
         junk=[path for path in tree.junk if is_under(path, top)],
         problems={path: reason for path, reason in tree.problems.items() if not is_left_by_a_tool(path)},
     )
+
+
+def refuse_example(tree: Tree, dataset: Dataset) -> None:
+    """Raise ScanError if the only labels are an example, beside far more pictures that have none."""
+    first = tree.relative(dataset.labeled[0].label)
+    if not any(map(words_for_show, first.split("/")[:-1])) or not (top := _top_folder(tree, dataset)):
+        return
+    others = {
+        folder: names
+        for folder, names in tree.having(SAMPLE_EXTENSIONS).items()
+        if not any(map(words_for_show, folder.split("/")))
+    }
+    own = sum(len(names) for folder, names in tree.files.items() if is_under(folder, top))
+    if any(map(words_for_show, top.split("/"))) and count(others) > 2 * own:
+        raise ScanError(
+            f"the only labels under {tree.root} are those in {tree.shown(top)}, which looks like an example. "
+            f"These pictures have none: {listed(describe(others, tree), 2)}. To check the example, give its "
+            "folder as PATH. If the labels are elsewhere, name them with --labels."
+        )
 
 
 def _top_folder(tree: Tree, dataset: Dataset) -> str:

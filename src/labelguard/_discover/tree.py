@@ -132,6 +132,16 @@ class Tree:
     def _mixed_extensions(self) -> Files:
         return {}
 
+    def empty_folders(self) -> list[str]:
+        """Return the folders with nothing below them, not even what is excluded or could not be listed."""
+        filled = [folder for folder, names in self.files.items() if any(map(_is_content, names))]
+        used = {""}
+        for path in (*filled, *self.excluded, *self.problems, *self.skipped):
+            while path not in used:
+                used.add(path)
+                path = posixpath.dirname(path)
+        return [folder for folder in self.files if folder not in used]
+
     def unread(self) -> "Tree":
         """Return the tree with no way to look into its files, so that only their names count."""
         blind = copy(self)
@@ -149,6 +159,11 @@ def walk_and_keep(store: Storage, root: str, config: Config) -> Tree:
     """Return the tree, which then also answers each `walk` of it until the store's kept walks are cleared."""
     tree = store.kept_walks[root, config.exclude] = walk(store, root, config)
     return tree
+
+
+def _is_content(name: str) -> bool:
+    """False for what keeps an empty folder in git, and for the cache that a trainer leaves behind."""
+    return not name.startswith(".") and not name.endswith(".cache")
 
 
 def walk(store: Storage, root: str, config: Config) -> Tree:

@@ -11,8 +11,6 @@ from labelguard._discover.tree import Tree, is_under
 from labelguard._model.dataset import Dataset
 from labelguard._storage import join
 
-_SIGNS_OF_A_PROJECT = ("setup.py", "pyproject.toml", "CMakeLists.txt", "Makefile", ".git")
-
 
 def scopes_of(
     tree: Tree, files: Collection[str], dataset: Dataset, trainers_file: str = ""
@@ -33,12 +31,20 @@ def scopes_of(
         apart = [one for one in map(tree.shown, folders) if not _count_under([one], sizes)]
         if not apart or scopes[file] != tree.root:
             return False
-        signs = (join(folder, name) for folder in apart for name in _SIGNS_OF_A_PROJECT)
-        return all_have_nearer or any(map(tree.store.kind, signs)) or _has_other_labels(tree, apart)
+        # A model's own list, such as `cfg/coco.names`, would let any id pass.
+        return (
+            all_have_nearer or not _is_beside_labels(apart[0], tree, sizes) or _has_other_labels(tree, apart)
+        )
 
     kept = [file for file in files if not is_foreign(file)]
     counts = {scope: _count_under([scope], sizes) for scope in set(scopes.values())}
     return {file: scopes[file] for file in sorted(kept, key=lambda file: -counts[scopes[file]])}
+
+
+def _is_beside_labels(folder: str, tree: Tree, sizes: Counter[str]) -> bool:
+    """True if a folder without labels is one of the dataset's own, such as `meta` beside `labels`."""
+    parent = posixpath.dirname(folder) or "."
+    return any(scope_of(join(one, "x"), tree.root, sizes) == parent for one in sizes)
 
 
 def _has_other_labels(tree: Tree, folders: Sequence[str]) -> bool:

@@ -12,7 +12,7 @@ from labelguard._config.unknowns import refuse_unknowns
 from labelguard._discover.folders import split_in_name, split_of
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.run_outputs import output_folders, without_outputs
-from labelguard._discover.surroundings import without_surroundings
+from labelguard._discover.surroundings import refuse_example, without_surroundings
 from labelguard._discover.tree import Measure, Tree, by_folder, count, paths_of, walk
 from labelguard._discover.whereabouts import with_lost_images
 from labelguard._formats import module_of, optional
@@ -159,6 +159,8 @@ def _from_folder(store: Storage, root: str, config: Config, measure: Measure) ->
     dataset = module_of(winner.label_format).find(tree, config, winner.claim)
     if not dataset.labeled:
         raise NoLabels(_no_labels(tree, winner, dataset.with_notes(notes)))
+    if not _is_given("labels", config):
+        refuse_example(tree, dataset)
     labels = winner.claim.files
     if winner.label_format.unit == "object":
         dataset = with_lost_images(dataset, tree)

@@ -3,7 +3,7 @@
 import posixpath
 
 from labelguard._discover.folders import split_of, without_splits
-from labelguard._discover.tree import Tree, is_under
+from labelguard._discover.tree import Tree
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 
@@ -15,9 +15,8 @@ def empty_split_folders(tree: Tree, dataset: Dataset, config: Config) -> dict[st
         return {}
     empty = {
         folder: split
-        for folder, names in tree.files.items()
-        if not any(map(_is_content, names)) and not split_of(posixpath.dirname(folder))
-        if (split := split_of(folder)) and not _has_content(tree, folder)
+        for folder in tree.empty_folders()
+        if (split := split_of(folder)) and not split_of(posixpath.dirname(folder))
     }
     if not empty:
         return {}
@@ -25,17 +24,6 @@ def empty_split_folders(tree: Tree, dataset: Dataset, config: Config) -> dict[st
     folders = {tree.relative(posixpath.dirname(path) or ".") for path in paths}
     in_use = {without_splits(_top(folder)) for folder in folders if split_of(folder)}
     return {tree.shown(folder): split for folder, split in empty.items() if without_splits(folder) in in_use}
-
-
-def _is_content(name: str) -> bool:
-    """False for what keeps an empty folder in git, and for the cache that a trainer leaves behind."""
-    return not name.startswith(".") and not name.endswith(".cache")
-
-
-def _has_content(tree: Tree, top: str) -> bool:
-    """True if anything lies below the folder, even if it is excluded or could not be listed."""
-    filled = (folder for folder, names in tree.files.items() if any(map(_is_content, names)))
-    return any(is_under(path, top) for path in (*filled, *tree.excluded, *tree.problems, *tree.skipped))
 
 
 def _top(folder: str) -> str:

@@ -21,7 +21,7 @@ from labelguard._discover.run_outputs import output_folders
 from labelguard._discover.selection import select
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.tree import Files, Tree, count, is_under, walk_and_keep
-from labelguard._formats.choosing import choose
+from labelguard._formats.choosing import EXAMPLE_RATIO, choose
 from labelguard._formats.claims import Strength
 from labelguard._model.config import Config
 from labelguard._model.label_formats import MASKS
@@ -80,7 +80,7 @@ def search_trainer(store: Storage, commands: CommandLines, root: str, config: Co
     notes: list[str] = []
     if best.folder != root:
         unrelated, has_masks = search.other_samples(candidates)
-        if unrelated >= sum({frozenset(one.folders): one.size for one in candidates}.values()):
+        if EXAMPLE_RATIO * unrelated > sum({frozenset(one.folders): one.size for one in candidates}.values()):
             note = (
                 f"{best.file} is not used: it describes {counted(best.size, 'image')}, and {unrelated:,} "
                 f"others have labels. To check those {best.size:,} alone: {_command(best, commands)}"
@@ -258,7 +258,7 @@ class _Search:
         taken = set().union(*(one.folders for one in candidates))
         others, are_masks = self._labeled(self._tree.files.keys() - taken, self._config)
         # The user's own class map may be meant for other labels of the same images.
-        if self._config.n_classes or count(others) < candidates[0].size:
+        if self._config.n_classes or EXAMPLE_RATIO * count(others) <= candidates[0].size:
             return count(others), are_masks
         # Otherwise those are what the trainer's labels were made from.
         known = {stem for folder in taken for stem in stems_of(self._pictures.get(folder, []))}

@@ -13,7 +13,11 @@ _GENERATED_STEM = re.compile(r"[^\W\d_]+_\d+_\d{4,7}")
 
 def without_asides(sets: Sequence[LabelSet]) -> list[LabelSet]:
     """Drop predictions, a README's figures, a demo, and the old copy of a whole dataset."""
-    proper = [one for one in sets if one.labels.declared or not _is_output(one, sets)] or list(sets)
+    proper = [one for one in sets if one.labels.declared or not _is_output(one, sets)]
+    largest = max((one.labels for one in sets), key=len)
+    # Beside a mere example, masks in a folder named `output` are the dataset's.
+    if all(_is_on_show(one.labels, largest) for one in proper):
+        proper = list(sets)
     largest = max(proper, key=lambda one: len(one.labels)).labels
     proper = [one for one in proper if not _is_on_show(one.labels, largest)]
     copies = [one for one in proper if any(map(is_derived, one.labels.folder_words))]

@@ -82,6 +82,7 @@ def layout_of(extent: Extent, named: Selection | None, *, forgives_slips: bool =
         if one.bands or any(match.link.is_by_channel for match in one.matches):
             _add_bands(layout, one)
             _join_images(layout, one)
+    _mark_lost_bands(layout, extent.chosen)
     if len(layout.partners) < len(layout.labels):
         _pair_strays(layout, extent, forgives_slips=forgives_slips)
     _mark_volumes(layout)
@@ -104,6 +105,18 @@ def _add_bands(layout: Layout, one: LabelSet) -> None:
     for link in links:
         if len(link.pairs) >= SHARE_WITH_BAND * len(labels):
             layout.lacking |= {label: link.images.entries[0] for label in labels if label not in link.pairs}
+
+
+def _mark_lost_bands(layout: Layout, chosen: Sequence[LabelSet]) -> None:
+    """Record the labels of a split that lacks a whole folder of images which another split has."""
+    folders_by_home: dict[tuple[str, ...], dict[tuple[str, ...], Entry]] = defaultdict(dict)
+    for one in (one for one in chosen if one.bands):
+        for images in (match.images for match in one.all_matches):
+            folders_by_home[one.labels.home][images.home] = images.series.entries[0]
+    for one in (one for one in chosen if one.labels.home in folders_by_home):
+        expected, own = folders_by_home[one.labels.home], {match.images.home for match in one.all_matches}
+        if own < expected.keys():
+            layout.lacking |= dict.fromkeys(one.pairs, expected[min(expected.keys() - own)])
 
 
 def _join_images(layout: Layout, one: LabelSet) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os.path import commonprefix
 
-from labelguard._discover.folders import is_a_resolution, is_altered
+from labelguard._discover.folders import is_a_resolution, is_altered, is_infrared
 from labelguard._discover.names import core
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.links import Link, Linker
@@ -262,7 +262,9 @@ def _is_band(match: Match, best: Match) -> bool:
     Its size does not count, because a band that does not fit is a finding.
     """
     images, first = match.images, best.images
-    if images.is_derived(first) or any(map(is_altered, images.words - first.words)):
+    # Beside infrared pictures, `vis` is visible light and no visualization.
+    is_derived = images.is_derived(first) and not any(map(is_infrared, first.words))
+    if is_derived or any(map(is_altered, images.words - first.words)):
         return False
     if not _is_of_the_same_part(match, best):
         return False
@@ -276,7 +278,7 @@ def _is_band(match: Match, best: Match) -> bool:
         return False
     if images in first.siblings and images.affixes == first.affixes:
         return _differ_in_channels(images, first)
-    unnamed_neighbors = not images.hint and not first.hint
+    unnamed_neighbors = images.hint != "image" and first.hint != "image"
     unnamed_neighbors &= images.series.template[:-1] == first.series.template[:-1]
     if match.distance != best.distance and not unnamed_neighbors:
         return False

@@ -11,7 +11,7 @@ from msgspec.structs import replace as replace_fields
 from labelguard._base.wording import counted, listed
 from labelguard._config.command_lines import as_argument, shell_line
 from labelguard._discover.describe import describe_paths
-from labelguard._discover.folders import read_segment, split_of
+from labelguard._discover.folders import read_segment, split_of, without_splits
 from labelguard._discover.names import PICTURE_EXTENSIONS, core, stem_of
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.selection import select
@@ -57,6 +57,8 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
             linker.report_none_found(sample, names, checksum, [])
         elif used:
             notes.append(f"the images of {sample.label} are not here, so it is checked alone")
+    if not homeless:
+        linker.report_splits_without_labels(used)
     return dataset.with_flaws(linker.flaws).with_notes(notes).described(images=describe_paths(images))
 
 
@@ -76,6 +78,21 @@ class _Linker:
         self._memberships = Memberships()
         self._by_spelling: dict[str, dict[str, str]] = {}
         self.flaws: list[Flaw] = []
+
+    def report_splits_without_labels(self, used: set[str]) -> None:
+        """Record each folder that lies like the used ones, and is of a split that no label has images of."""
+        config = self._config
+        # Then the user has chosen among the files.
+        if (config.labels and "labels" not in config.preferences) or self._tree.excluded:
+            return
+        splits = set(map(self._split_of, used))
+        places = {without_splits(self._tree.relative(folder)) for folder in used if self._split_of(folder)}
+        for folder, names in self._pictures.items():
+            split = split_of(self._tree.relative(folder), self._config.unlabeled_splits)
+            is_lost = split and split not in splits and not self._config.is_unlabeled(split)
+            if is_lost and without_splits(self._tree.relative(folder)) in places:
+                message = f"holds {counted(len(names), 'image')} of {split}, and no annotation file names any"
+                self.flaws.append(Flaw(folder, message, rule="missing-label", offenders=("split",)))
 
     def _split_of(self, folder: str) -> str | None:
         return split_of(self._tree.relative(folder))

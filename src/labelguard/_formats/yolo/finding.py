@@ -10,7 +10,7 @@ from labelguard._config.textfiles import read_class_list
 from labelguard._config.trainers import USUAL_NAMES
 from labelguard._discover.folders import read_segment, split_of, words_for_show
 from labelguard._discover.names import PICTURE_EXTENSIONS, stems_of, without_numbering
-from labelguard._discover.pairing.extent import FEWEST_SAMPLES
+from labelguard._discover.pairing.mirrors import FEWEST_SAMPLES
 from labelguard._discover.per_image import pair_with_images
 from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
