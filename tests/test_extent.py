@@ -253,3 +253,25 @@ def test_a_model_s_list_of_classes_is_not_the_dataset_s():
     write("cfg/public.names", "".join(f"class{i}\n" for i in range(80)))
     with pytest.raises(ScanError, match="no class map"):
         scan(".")
+
+
+def test_a_template_s_sample_is_left_out():
+    build(DATASETS[3])
+    write_photo("datasets/JPEGImages/1.jpg", SIZE)
+    write("datasets/SegmentationClass/1.png", disc(0) * 8)
+    assert outcome() == ([], 18, 18)
+
+
+def test_masks_left_over_from_another_dataset_do_not_outrank_labels_that_pair():
+    build(["voc/JPEGImages/{n}.jpg", "voc/labels/{n}.txt"])
+    for word in ("ash", "elm", "oak"):
+        write(f"voc/SegmentationClass/{word}.png", disc(0))
+        write(f"voc/SegmentationObject/{word}.png", disc(0))
+    assert outcome()[1:] == (18, 18)
+
+
+def test_a_list_of_names_is_no_label_of_a_plot():
+    build(DATASETS[6])
+    write("data/obj/labels.txt", "bolt\nnut\n")
+    write_photo("runs/detect/train/labels.jpg")
+    assert rules() == []

@@ -54,7 +54,10 @@ _SHOWN = _words(
     "readme doc docs documentation fig figs figure figures screenshot screenshots assets demo demos example "
     "examples sample samples static uploads fixtures tests"
 )
-_ALTERED = _words("flip flipped hflip vflip rot rotate rotated aug augmented crop cropped copy resized")
+_ALTERED = _words(
+    "flip flipped hflip vflip rot rotate rotated aug augment augments augmented augmentation crop cropped "
+    "copy resized"
+)
 _FILLERS = _words("dir png jpg jpeg tif ground set class map maps")
 _ROLE_WORDS = _LABELS | _VAGUE_LABELS | _IMAGES | _COLORED | _OTHERS | _FILLERS
 # The folders of well-known datasets: their role, and whether they are a second choice.

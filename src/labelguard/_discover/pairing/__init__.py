@@ -76,6 +76,9 @@ def _sets_of_masks(candidates: Sequence[Candidate]) -> tuple[list[LabelSet], flo
     """Return the masks with their images, or else the masks alone, and the roughness that told them."""
     linker = Linker(learns=True)
     for limit in (*ROUGHNESS_LIMITS, ONLY_NAMES):
-        if sets := find_sets(*sides(candidates, limit), linker, with_bands=True):
+        masks, images = sides(candidates, limit)
+        if limit == ONLY_NAMES:
+            images = [one for one in images if one.hint != "other"]
+        if sets := find_sets(masks, images, linker, with_bands=True):
             return sets, limit
     return [LabelSet(one, []) for one in lone_masks(candidates)], ROUGHNESS_LIMITS[0]

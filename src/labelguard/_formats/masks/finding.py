@@ -68,6 +68,8 @@ def _strength(layout: Layout) -> Strength:
         return Strength.NONE
     if layout.choices or (layout.is_on_show and layout.partners):
         return Strength.PLAUSIBLE
+    if layout.is_named and layout.images and not layout.partners:
+        return Strength.PLAUSIBLE
     names = {name for folder in layout.label_files for name in folder.split("/")}
     if any(read_segment(name).role == "label" for name in names):
         return Strength.CONVINCING

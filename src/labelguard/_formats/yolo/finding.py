@@ -95,7 +95,10 @@ def _possible_labels(tree: Tree, image_stems: set[str]) -> Files:
         """True if a file named like train.txt is really a YOLO label."""
         if name == "classes.txt":
             return False
-        return name[:-4] in image_stems or (name.startswith(_SPLITS) and _has_rows(tree, folder, name))
+        # A trainer plots `labels.jpg`, so a picture of its name does not settle it.
+        if name[:-4] in image_stems:
+            return _has_rows(tree, folder, name) or not peek(tree, join(folder, name), 1024).strip()
+        return name.startswith(_SPLITS) and _has_rows(tree, folder, name)
 
     texts = tree.having(["txt"])
     for folder, names in texts.items():
