@@ -275,3 +275,10 @@ def test_a_list_of_names_is_no_label_of_a_plot():
     write("data/obj/labels.txt", "bolt\nnut\n")
     write_photo("runs/detect/train/labels.jpg")
     assert rules() == []
+
+
+@pytest.mark.parametrize("count", [2, 9])
+def test_a_label_beside_its_bands_in_a_folder_for_each_case(count):
+    start = "grid/T{n}_2018/T{n}_2018_"
+    build([f"{start}{ending}.tif" for ending in ("10m_IR", "10m_RGB", "20m", "60m", "labels")], [("", count)])
+    assert outcome() == ([], count, 4 * count)

@@ -42,7 +42,7 @@ _DERIVED = (
     | _OUTPUTS
     | _words(
         "old backup bak copy show view render rendered blend color colour colored edge edges boundary "
-        "boundaries contour contours skeleton weight weights"
+        "colormap colormaps boundaries contour contours skeleton weight weights"
     )
 )
 _RESOLUTIONS = _words("raw full large big small tiny mini hr lr hires lowres scaled")

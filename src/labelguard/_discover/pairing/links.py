@@ -8,7 +8,7 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from labelguard._discover.names import normalized, numbers_in, split_channel
-from labelguard._discover.pairing.series import SEPARATORS, Entry, Series, spread
+from labelguard._discover.pairing.series import MOST_KINDS, SEPARATORS, Entry, Series, spread
 
 _NAMES_TRIED = 64
 # Pictures that are so many times fewer than the labels pair by their very names, or not at all.
@@ -18,12 +18,14 @@ _FEW_IMAGES = 50
 class Key(NamedTuple):
     """One way to get the name of its sample from a file's name."""
 
-    kept: Literal["stem", "channel", "middle", "words", "numbers"] = "stem"
+    kept: Literal["stem", "channel", "middle", "words", "numbers", "folder"] = "stem"
     """`middle` is the stem less the affixes. `words` also drops case, punctuation and leading zeros."""
     prefix: str = ""
     suffix: str = ""
 
     def of_all(self, entries: Sequence[Entry]) -> list[str]:
+        if self.kept == "folder":
+            return [entry.folder for entry in entries]
         stems = [entry.stem for entry in entries]
         if self.kept == "stem":
             return stems
@@ -57,8 +59,8 @@ class Link:
 
     @property
     def is_by_channel(self) -> bool:
-        """True if a label has an image for each channel, as in nnU-Net."""
-        return self.image_key.kept == "channel"
+        """True if a label has an image for each channel, as in nnU-Net, or all those in its folder."""
+        return self.image_key.kept in ("channel", "folder")
 
     @cached_property
     def pairs(self) -> dict[Entry, tuple[Entry, ...]]:
@@ -130,6 +132,16 @@ def _keys(labels: Series, images: Series) -> Iterator[tuple[Key, Key]]:
     yield from ((Key("middle", *ours), Key("middle", *theirs)) for ours, theirs in affixes)
     yield from ((Key("words", *ours), Key("words", *theirs)) for ours, theirs in affixes)
     yield Key("numbers"), Key("numbers")
+    if (
+        labels.template == images.template
+        and _has_a_folder_each(labels)
+        and len(images) <= MOST_KINDS * len(labels)
+    ):
+        yield Key("folder"), Key("folder")
+
+
+def _has_a_folder_each(series: Series) -> bool:
+    return len({entry.folder for entry in series.entries} - {""}) == len(series)
 
 
 def _affixes(series: Series) -> list[tuple[str, str]]:
@@ -139,7 +151,7 @@ def _affixes(series: Series) -> list[tuple[str, str]]:
 def _holds(link: Link) -> bool:
     """True if the keys tell the samples apart, and pair at least half of the smaller series."""
     labels, images = link.labels, link.images
-    if not link.is_exact and 2 * len(link.index) <= len(images):
+    if not (link.is_exact or link.is_by_channel) and 2 * len(link.index) <= len(images):
         return False
     tried = labels.entries
     if len(labels) <= 2 * len(images):

@@ -176,9 +176,10 @@ def _by_label_word(entries: list[Entry]) -> list[list[Entry]]:
     labels = [entry for entry, pattern in zip(entries, patterns) if pattern in marked]
     if 0 < len(labels) < len(entries):
         others = [entry for entry, pattern in zip(entries, patterns) if pattern not in marked]
-        fewer, more = sorted([labels, others], key=len)
-        cores = {core(entry.stem) for entry in spread(fewer, _NAMES_SURVEYED)}
-        if any(core(entry.stem) in cores for entry in more):
+        samples = {core(entry.stem) for entry in spread(labels, _NAMES_SURVEYED)}
+        # The images of `a_mask` may be `a`, `a_rgb`, or `a_10m_ir` and further bands.
+        starts = tuple(f"{sample}_" for sample in samples)
+        if any(entry.stem.startswith(starts) or core(entry.stem) in samples for entry in others):
             return [labels, others]
     return [entries]
 
