@@ -10,6 +10,7 @@ import pytest
 from support import git, write, write_pair, write_pairs, write_photo
 from test_diff import kinds, write_objects
 from test_git import BAD, GOOD, commit, since, start, start_with_submodule
+from test_poor_splits import coco, singles, voc
 
 from labelguard._measure import workers
 
@@ -197,6 +198,78 @@ def test_an_image_that_would_train_as_background_for_want_of_its_label(project):
     assert ("incomplete-commit", "new.jpg") not in (before := errors(project))
     write("data/labels/new.txt", ROW)
     assert errors(project) == sorted([*before, ("incomplete-commit", "new.jpg")])
+
+
+def lost(project, *arguments):
+    return [name for rule, name in errors(project, *arguments) if rule == "incomplete-commit"]
+
+
+def test_a_label_that_is_removed_without_its_image(project):
+    start_yolo()
+    write("data/labels/s1.txt", "")
+    commit()
+    git("rm", "data/labels/s1.txt")
+    assert lost(project) == []
+    git("rm", "data/labels/s0.txt")
+    assert lost(project) == ["s0.jpg"]
+    git("rm", "data/images/s0.jpg")
+    assert lost(project) == []
+
+
+def start_splits(writer, folder):
+    git("init")
+    for split in ("train", "val"):
+        writer(split, singles(4))
+        for i in range(4):
+            write_photo(f"data/{folder}/{split}{i}.jpg")
+    commit()
+
+
+def test_a_coco_file_that_is_removed_without_its_images(project):
+    start_splits(coco, "images")
+    git("rm", "data/val.json")
+    assert lost(project, "data") == ["val.json"]
+    git("add", coco("valid", singles(3), names=[f"val{i}.jpg" for i in range(3)]))
+    assert lost(project, "data") == []
+
+
+def test_lists_that_clones_no_longer_get(project):
+    start_splits(voc, "JPEGImages")
+    git("rm", "data/ImageSets/Main/train.txt")
+    assert lost(project, "data") == ["train.txt"]
+    assert not since(project, "HEAD", "data")["ok"]
+    git("add", write("data/ImageSets/Main/trainval.txt", "train0\ntrain1\ntrain2\n"))
+    assert lost(project, "data") == []
+    git("reset", "--hard")
+    ignore("data/ImageSets")
+    assert lost(project, "data") == ["train.txt", "val.txt"]
+
+
+def test_a_config_that_clones_no_longer_get(project):
+    start()
+    ignore("labelguard.yaml")
+    assert lost(project) == ["labelguard.yaml"]
+
+
+def test_a_first_commit_that_ignores_every_label(project):
+    start_yolo()
+    write(".gitignore", "*.txt\n")
+    git("add", "--all")
+    assert lost(project) == [f"s{i}.jpg" for i in range(4)]
+    commit()
+    stage_code()
+    assert lost(project) == []
+
+
+@pytest.mark.parametrize(("place", "expected"), [("data/{}/new", ["new.png"]), ("aside_{}", [])])
+def test_a_rename_that_is_half_staged(project, place, expected):
+    start()
+    os.rename("data/images/s0.jpg", place.format("images") + ".jpg")
+    os.rename("data/masks/s0.png", place.format("masks") + ".png")
+    git("add", "--update")
+    assert lost(project) == expected
+    git("add", "--all")
+    assert errors(project) == []
 
 
 def test_a_dataset_that_leaves_the_index_is_no_pass(project):

@@ -298,7 +298,7 @@ def test_names_that_change_places_over_other_samples_are_a_warning(project, both
     write("new/labelguard.yaml", CLASSES.replace("road, sidewalk", "sidewalk, road"))
     for i in range(24):
         carry(lambda path, _: os.remove(path), f"train{i}")
-        write(f"new/masks/train/other{i}.png", SCENE)
+        write(f"new/masks/train/other{i}.png", np.roll(SCENE, i))
         write_photo(f"new/images/train/other{i}.png")
     assert levels(diff(project)) == [("bulk-relabel", "warning"), ("bulk-removal", "warning")]
 

@@ -1,9 +1,10 @@
 """What each split gives the loss, held against the others: the faults, and their honest twins."""
 
+import json
 from pathlib import Path
 
 import pytest
-from support import stripes, write
+from support import stripes, write, write_photo
 
 from labelguard import scan
 
@@ -96,7 +97,7 @@ def test_objects(writer, train, val, expected):
         ([ORGANS] * 40, [[0, 1]] * 12, ERROR),
         ([ORGANS] * 2 + [[0]] * 38, [ORGANS] * 12, ERROR),
         ([[0, 1]] * 40, [[0, 1]] * 12, [("unused-class", "error")]),
-        ([SCENE] * 4 + [[0]] * 36, [SCENE] + [[0]] * 9, WARNING),
+        ([SCENE] * 4 + [[0]] * 36, [SCENE] + [[0]] * 9, ERROR),
         ([ORGANS] * 10 + [[0]] * 30, [ORGANS] * 12, WARNING),
         ([ORGANS] + [[0]] * 11, [], WARNING),
         ([[0, 1]] * 8, [[0, 1]] * 3, [("unused-class", "warning")]),
@@ -204,3 +205,94 @@ def test_drop_hides_none_of_them(project, images):
     coco("train", **images)
     coco("val", singles(15))
     assert project.run("fix", "data", "--drop", "--out", "fixed").status == 1
+
+
+@pytest.mark.parametrize(("empty", "expected"), [(14, ERROR), (0, [])])
+def test_missing_and_empty_labels_add_up(empty, expected):
+    yolo("train", singles(16 - empty, empty))
+    yolo("val", singles(10))
+    for split, count in {"train": 30, "val": 10}.items():
+        for i in range(count):
+            write_photo(f"data/images/{split}/{split}{i}.jpg")
+    assert levels(n_classes=3) == [*expected, ("unlabeled-image", "warning")]
+
+
+@pytest.mark.parametrize(("objects", "expected"), [(12, ERROR), (4, [])])
+def test_all_objects_on_one_image(objects, expected):
+    coco("train", [[0] * objects] + [[]] * 11)
+    assert levels(rules={"duplicate-row": "off", "unused-class": "off"}) == expected
+
+
+VARIED = [[0] * i + [1, 2] for i in range(1, 7)]
+
+
+@pytest.mark.parametrize(
+    ("train", "val", "expected"),
+    [(VARIED[:1] * 12, VARIED, ERROR), (VARIED[:1] * 12, VARIED[:1] * 6, []), (VARIED * 2, VARIED, [])],
+    ids=["copies", "a fixed camera", "varied"],
+)
+def test_copies_of_one_mask(train, val, expected):
+    masks(train=train, val=val)
+    assert levels(n_classes=3) == expected
+
+
+@pytest.mark.parametrize(("val", "severity"), [([[2]] * 8, "error"), ([[0, 2]] * 8, "warning")])
+def test_a_split_of_untrained_classes_alone(val, severity):
+    yolo("train", [[0], [1]] * 8)
+    yolo("val", val)
+    assert levels(n_classes=3) == [("untrained-class", severity)]
+
+
+def test_the_advice_for_anomaly_detection():
+    masks(train=[[0]] * 30, val=[[0, 1]] * 6 + [[0]] * 4)
+    assert levels(n_classes=2) == EMPTY
+    assert levels(n_classes=2, unlabeled_splits=["train", "test"]) == []
+
+
+def with_fields(file, **fields):
+    document = json.loads(Path(file).read_text())
+    for annotation in document["annotations"]:
+        annotation.update(fields)
+    write(file, document)
+
+
+@pytest.mark.parametrize(("bare", "expected"), [("val", [("outline-mismatch", "error")]), ("test", [])])
+def test_a_split_without_outlines(bare, expected):
+    with_fields(coco("train", singles(9)), segmentation=[[4, 4, 12, 4, 12, 12]])
+    with_fields(coco(bare, singles(6)), segmentation=[])
+    assert levels() == expected
+
+
+@pytest.mark.parametrize("label_format", ["yolo", "coco"])
+@pytest.mark.parametrize(("visibility", "expected"), [(0, [("no-objects", "error")]), (2, [])])
+def test_keypoints_that_are_all_absent(label_format, visibility, expected):
+    if label_format == "coco":
+        with_fields(coco("train", singles(6)), keypoints=[0, 0, 0, 5, 5, visibility], num_keypoints=1)
+        assert levels() == expected
+        return
+    for i in range(6):
+        write(f"data/labels/{i}.txt", f"0 .5 .5 .2 .2 0 0 0 .5 .5 {visibility}\n")
+    assert levels(n_classes=1, kpt_shape=[2, 3]) == expected
+
+
+def test_a_voc_list_with_extensions():
+    voc("train", singles(3))
+    write("data/ImageSets/Main/train.txt", "train0.jpg\ntrain1.jpg\ntrain2.jpg\n")
+    assert levels() == [("stale-path", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "listed", "expected"),
+    [
+        ("data.yaml", "train: train.txt\nval: val.txt\nnames: [cat]\n", "txt", [("malformed", "error")]),
+        ("obj.data", "classes = 1\ntrain = train.txt\nvalid = val.txt\n", "txt", [("malformed", "error")]),
+        ("obj.data", "classes = 1\nvalid = val.txt\n", "jpg", [("malformed", "error")]),
+        ("obj.data", "classes = 1\ntrain = train.txt\nvalid = val.txt\n", "jpg", []),
+    ],
+)
+def test_a_trainer_that_is_led_to_no_training_image(file, text, listed, expected):
+    for split, extension in {"train": listed, "val": "jpg"}.items():
+        write_photo(f"obj/{split}0.jpg")
+        write(f"obj/{split}0.txt", "0 .5 .5 .2 .2\n")
+        write(f"{split}.txt", f"./obj/{split}0.{extension}\n")
+    assert levels(".", config=write(file, text)) == expected

@@ -12,6 +12,7 @@ from labelguard._base.errors import NoLabels, ScanError
 from labelguard._commands.scan import Task, run_scan
 from labelguard._config.nodes import Node
 from labelguard._diff import incomplete
+from labelguard._diff.losses import Losses
 from labelguard._diff.versions import Version, differing_in
 from labelguard._measure.meter import Options
 from labelguard._measure.shared import SharedFacts
@@ -112,15 +113,17 @@ def _incomplete_samples(staged: Version, staging: Staging, dvc: DvcData, options
         )
         # A link in the dataset may lead to a folder outside its roots.
         folders = {*real_roots(source), *(place.rpartition("/")[0] for place in places)}
-        on_disk = None
-        if not are_whole and any(holder_of(place, folders) for place in staging.differences.untracked):
-            on_disk = _beside(source, whole, options)
-        yield from incomplete.left_out_files(on_disk, staged, clone, options)
-        if any(staging.changes.values()) or dvc.former.keys() - in_dvc.keys():
-            yield from _lost_files(staged, clone, dvc, options)
+        has_untracked = any(holder_of(place, folders) for place in staging.differences.untracked)
+        may_lose = any(staging.changes.values()) or bool(dvc.former.keys() - in_dvc.keys())
+        on_disk = _beside(source, whole, options) if has_untracked and (may_lose or not are_whole) else None
+        yield from incomplete.left_out_files(None if are_whole else on_disk, staged, clone, options)
+        if may_lose:
+            yield from _lost_files(staged, on_disk, clone, dvc, options)
 
 
-def _lost_files(staged: Version, clone: Clone, dvc: DvcData, options: Options) -> Iterator[Flaw]:
+def _lost_files(
+    staged: Version, on_disk: Version | None, clone: Clone, dvc: DvcData, options: Options
+) -> Iterator[Flaw]:
     old = _with_own_config(in_store(staged.source, clone.staging.parent(dvc.removed)))
 
     def was_cloned(path: str) -> bool:
@@ -129,7 +132,7 @@ def _lost_files(staged: Version, clone: Clone, dvc: DvcData, options: Options) -
 
     with closing(old.store):
         if parent := _beside(staged.source, old, options):
-            yield from incomplete.lost_files(parent, was_cloned, staged, clone, options)
+            yield from Losses(parent, was_cloned, staged, clone, options).flaws(on_disk)
 
 
 def _beside(staged: Source, other: Source, options: Options) -> Version | None:

@@ -126,6 +126,8 @@ class Lists:
             self._empty[path] = split
         has_pairs = 2 * sum(row.has_label for row in rows) > len(rows)
         self._used.append(_Used(path, len(rows), has_pairs))
+        if "ImageSets" in path.split("/")[-3:] and not self._config.trainer:
+            self._report_extensions(path, rows)
         needs_masks = has_pairs and self._config.unit == "pixel" and not self._config.is_unlabeled(split)
         for row in rows:
             if self._holds_second_pair(row) or self._name_many_labels(names_if_joined(row, len(rows) == 1)):
@@ -136,6 +138,16 @@ class Lists:
             elif self._match_name(path, row.number, _name_in(row, table, column), split) and needs_masks:
                 message = "does not name both an image and a mask, as the other rows do"
                 self.flaws.append(Flaw(path, message, row.number, "malformed", (row.line[:200],)))
+
+    def _report_extensions(self, path: str, rows: Sequence[Row]) -> None:
+        """Report the first name with an extension in a list of PASCAL VOC, whose loaders append their own."""
+        for row in rows:
+            if "/" in row.line or _stem(row.line) == row.line:
+                continue
+            if any(stem_of(one.path) == _stem(row.line) for one in self._index.find(row.line, None)[1]):
+                message = f"names {row.line}, and VOC loaders append the extension: write names without it"
+                self.flaws.append(Flaw(path, message, row.number, "stale-path", ("extensions",)))
+                return
 
     def _name_column(self, table: Table, rows: Sequence[Row]) -> int:
         """Return the likeliest column in which the rows of a single path or name do name samples."""
@@ -272,6 +284,7 @@ class Lists:
         if not self.entries:
             return dataset
         dataset = paired_as_listed(dataset, self._pairs).with_notes([f"lists used: {_describe(self._used)}"])
+        dataset = dataset.described(lists=[*dataset.description.lists, *(one.path for one in self._used)])
         samples = []
         for sample in dataset.samples:
             if sample.split is None and sample.path in self._splits:

@@ -145,6 +145,7 @@ class TrainerSplits:
         places: dict[str, list[str]] = {}
         spellings: dict[str, str] = {}
         strays = []
+        other_files = 0
         for number, line in lines:
             folder, name = posixpath.split(line)
             if folder not in places:
@@ -158,10 +159,15 @@ class TrainerSplits:
                     self.spelled[image] = spellings[folder]
                 if split_extension(name)[1] in self._extensions:
                     yield number, image
+                else:
+                    other_files += 1
             elif not any(join(place, name) in index.excluded for place in places[folder]):
                 message = f"names {line}, which is not there{self._whereabouts.clause(line)}"
                 self._missing(split, missing_file(file, line, message, number))
-        if strays and self._paths_are_exact:
+        if lines and other_files == len(lines):
+            message = f"lists no images, only other files such as {lines[0][1]}: write the images' paths"
+            self._missing(split, Flaw(file, message, None, "malformed", ("no images",)))
+        elif strays and self._paths_are_exact:
             self._stale(split, _stray_line(file, *strays[0]))
 
     def _lines(self, split: SplitEntry, file: str) -> list[tuple[int, str]]:

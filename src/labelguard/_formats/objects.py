@@ -128,6 +128,8 @@ class Collector:
         self._places: list[Value] = []
         self.checksums = array("I")
         self.skipped = 0
+        self.outlines = 0
+        self.blank_poses = 0
         self.corner_misfits: list[int] = []
 
     def add(self, stored: Value, place: Value, mark: int) -> None:
@@ -193,5 +195,7 @@ class Collector:
             categories=categories,
             checksum_bytes=self.checksums.tobytes(),
             skipped=self.skipped,
+            outlines=self.outlines,
+            blank_poses=self.blank_poses,
             corner_misfits=tuple(self.corner_misfits),
         )

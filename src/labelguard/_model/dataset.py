@@ -77,6 +77,7 @@ class Description:
     left_out: Sequence[str] = ()
     notes: Sequence[str] = ()
     junk: Sequence[str] = ()
+    lists: Sequence[str] = ()
     class_files: Sequence[str] = ()
     """Files beside masks that give the classes their colors."""
 

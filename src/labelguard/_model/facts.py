@@ -180,6 +180,10 @@ class ObjectFacts(LabelFacts, tag=7, frozen=True):
     """For COCO: that of the images' names as the file spells them, which baselines hold."""
     unscorable: tuple[int, ...] = ()
     """For COCO: the positions in `flaws` of those that training survives, and that scoring stops at."""
+    outlines: int = 0
+    """For COCO: how many objects other than crowds have one."""
+    blank_poses: int = 0
+    """How many objects have keypoints, all of which are marked as absent."""
 
     def objects(self) -> Iterator[tuple[int, Value, int]]:
         """Yield each object's column in `stored`, its place and its mark."""

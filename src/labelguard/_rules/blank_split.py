@@ -54,5 +54,8 @@ RULE = Rule(
         "perfectly. Without any sample, the loader stops or every score is NaN."
     ),
     example="The masks of `val` were divided by 255 once too often, and are all 0.",
-    remedy="Export that split again. If it only holds placeholders, add it to `unlabeled_splits`.",
+    remedy=(
+        "Export that split again. If it only holds placeholders, add it to `unlabeled_splits`. For anomaly "
+        "detection, which trains on good parts alone, set `unlabeled_splits: [train, test]`."
+    ),
 )

@@ -79,7 +79,7 @@ BULK_REMOVAL = Rule(
         "In `diff`: a split that has lost a hundred samples, or at least ten that are a tenth of it, or all. "
         "A sample is lost too if its image is, or if no list names it any more. Also five labels that became "
         "blank, and ten whose objects lost their outlines. It is an error where most samples of a split "
-        "keep their labels and lose their images."
+        "keep their labels and lose their images, and where no training split is left beside the others."
     ),
     why="A copy or an export that stopped early leaves a smaller dataset, in which every label is legal.",
     example="A sync was interrupted, and 200 of the 367 training pairs are gone.",

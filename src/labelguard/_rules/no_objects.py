@@ -27,6 +27,7 @@ class _Tally:
     ignored: int = 0
     """The objects that the class map ignores."""
     trained: int = 0
+    blank_poses: int = 0
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
@@ -59,6 +60,12 @@ def _poor_splits(survey: Survey, by_split: dict[str | None, _Tally]) -> Iterator
                 f"{split or 'the dataset'}: each {_SKIPPED}"
             )
             yield Flaw(None, message, offenders=(f"{split or 'all'}: most skipped",))
+        if tally.blank_poses == tally.objects >= FEWEST_OBJECTS:
+            message = (
+                f"every keypoint of all {tally.objects:,} objects of {split or 'the dataset'} is marked as "
+                "absent, so there is no pose to learn or score"
+            )
+            yield Flaw(None, message, offenders=(f"{split or 'all'}: no keypoints",))
         if not split or split in unread or tally.trained or tally.images < _FEWEST_IMAGES:
             continue
         if tally.objects or split in blank:
@@ -114,7 +121,7 @@ RULE = Rule(
     headline="# <part of the dataset has|parts of the dataset have> few or no objects to learn",
     summary=(
         "A detection dataset of several images, or a labeled split of five or more, with no object, or with "
-        "objects of which loaders leave out more than half."
+        "objects of which loaders leave out more than half. Also a split whose keypoints are all absent."
     ),
     why="Training runs, the loss falls, and the model predicts nothing. Every score is 0 or NaN.",
     example="A converter knew none of the class names, and wrote an empty file for each image.",
@@ -138,3 +145,4 @@ def _add(tally: _Tally, labels: list[ObjectFacts], ignored_columns: list[int], p
     tally.images += sum(images)
     tally.objects += sum(objects)
     tally.trained += sum(trained)
+    tally.blank_poses += sum(facts.blank_poses for facts in labels)

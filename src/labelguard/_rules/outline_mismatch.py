@@ -1,8 +1,37 @@
+from collections import Counter
+from collections.abc import Iterator
+
+from labelguard._base.wording import counted, listed
+from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
+from labelguard._survey import Survey
+from labelguard._survey.splits import FEWEST_OBJECTS, is_most
+
+
+def check(survey: Survey) -> Iterator[Flaw]:
+    """Yield the files of each split that has no outline, where another split is for a trainer of masks."""
+    if survey.config.traits.per_image:
+        return
+    labels = [(sample, facts) for sample, facts in survey.object_labels if sample.split in survey.splits]
+    objects: Counter[str | None] = Counter()
+    outlines: Counter[str | None] = Counter()
+    for sample, facts in labels:
+        objects[sample.split] += len(facts.places)
+        outlines[sample.split] += facts.outlines
+    for_masks = [split for split in sorted(survey.splits) if is_most(outlines[split], objects[split])]
+    for sample, facts in labels:
+        if for_masks and not outlines[sample.split] and len(facts.places) >= FEWEST_OBJECTS:
+            message = (
+                f"has no `segmentation` in any of its {counted(len(facts.places), 'annotation')}, unlike "
+                f"{listed(for_masks)}, which stops a trainer of masks"
+            )
+            yield Flaw(sample.label, message, offenders=("no segmentation: all",), is_fatal=True)
+
 
 RULE = Rule(
     name="outline-mismatch",
     severity="warning",
+    check=check,
     spoils="object",
     headline="# <label has|labels have> outlines that are absent or away from their boxes",
     counts_labels=True,
@@ -10,7 +39,7 @@ RULE = Rule(
     why=(
         "A trainer of boxes does not notice. A trainer of masks stops at an empty `segmentation`, and learns "
         "an empty or a wrong mask from one that lies elsewhere. An absent outline is an error where at "
-        "least half of the objects have one."
+        "least half of the objects have one, and where a whole split has none and another has them."
     ),
     example='A few objects were drawn with the box tool, and have `"segmentation": []`.',
     remedy=(

@@ -1,17 +1,31 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from labelguard._model.flaws import Flaw
 from labelguard._model.splits import is_training
 from labelguard._rules import class_map_mismatch
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
-from labelguard._survey.blanks import Blanks, are_scenes, blank_splits, count_binarized, count_blanks
+from labelguard._survey.blanks import (
+    Blanks,
+    are_scenes,
+    blank_splits,
+    count_binarized,
+    count_blanks,
+    count_copies,
+)
 from labelguard._survey.splits import is_most, is_small_subset
 
 _TOO_UNLIKELY = 0.001
 _FEW = 1 / 3
 """Honest splits differ in their share of marked images, but seldom by more than this factor."""
 _NEXT_TO_NONE = 1 / 10
+_FEWEST_SCENES = 3
+"""Fewer rich masks do not show what the dataset is like."""
+_FEWEST_IMAGES = 10
+"""A smaller split may be one short clip."""
+_FEWEST_DISTINCT = 5
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
@@ -24,6 +38,26 @@ def check(survey: Survey) -> Iterator[Flaw]:
             continue
         if flaw := max(_flaws(survey, one), key=lambda flaw: flaw.is_fatal, default=None):
             yield flaw
+    if survey.masks and len(survey.splits) > 1:
+        yield from _copies_of_one_mask(survey)
+
+
+def _copies_of_one_mask(survey: Survey) -> Iterator[Flaw]:
+    """Yield the splits of one repeated mask. A fixed camera gives those too, but then in every split."""
+    copies = count_copies(survey)
+    varied = [
+        split
+        for split, counts in copies.items()
+        if len(counts) >= _FEWEST_DISTINCT and is_most(len(counts), sum(counts))
+    ]
+    for split, (most, *_) in copies.items():
+        masks = survey.splits[split].images
+        if varied and most >= _FEWEST_IMAGES and masks - most <= _NEXT_TO_NONE * masks:
+            message = (
+                f"{most:,} of the {masks:,} masks of {split} are copies of one mask, while those of "
+                f"{min(varied)} differ"
+            )
+            yield Flaw(None, message, offenders=(f"{split}: copies",), is_fatal=True)
 
 
 def _flaws(survey: Survey, blanks: Blanks) -> Iterator[Flaw]:
@@ -40,10 +74,13 @@ def _flaws(survey: Survey, blanks: Blanks) -> Iterator[Flaw]:
     if _is_sparse(blanks):
         yield _flaw(survey, blanks, is_fatal=_has_lost_nearly_all(blanks))
     yield from _with_one_foreground(survey, count_binarized(survey, blanks, with_blanks=False))
-    # Where no other split is richer, only the images could tell whether the blank labels are true.
     for one in scenes:
         if is_most(one.images - one.marked, one.images):
-            yield _flaw(survey, one)
+            images, marked = one.images + one.other_images, one.marked + one.other_marked
+            yield _flaw(survey, one, is_fatal=marked >= _FEWEST_SCENES and is_most(images - marked, images))
+    if objects := _objects_on_one_image(survey, blanks):
+        flaw = _flaw(survey, blanks, is_fatal=True)
+        yield replace(flaw, message=f"{flaw.message}. All its {objects:,} objects lie on one image")
     if _is_all_or_nothing(survey, blanks):
         yield _flaw(survey, blanks)
 
@@ -80,12 +117,23 @@ def _has_lost_nearly_all(one: Blanks) -> bool:
     )
 
 
+def _is_trained(one: Blanks) -> bool:
+    return is_training(one.split) or not one.split
+
+
+def _objects_on_one_image(survey: Survey, one: Blanks) -> int:
+    """Return the number of training objects, if one image has them all, and they outnumber the images."""
+    if one.marked != 1 or one.images < _FEWEST_IMAGES or not _is_trained(one):
+        return 0
+    objects = sum(len(facts.places) for sample, facts in survey.object_labels if sample.split == one.split)
+    return objects if objects >= one.images else 0
+
+
 def _is_all_or_nothing(survey: Survey, one: Blanks) -> bool:
     """True if next to no image is marked, and each of those shows several classes. Rare finds come singly."""
     shown = survey.all_splits[one.split].by_classes
     is_rare = 0 < one.marked <= _NEXT_TO_NONE * one.images
-    is_trained = is_training(one.split) or not one.split
-    return is_trained and is_rare and all(len(classes - one.plain) != 1 for classes in shown)
+    return _is_trained(one) and is_rare and all(len(classes - one.plain) != 1 for classes in shown)
 
 
 def _flaw(survey: Survey, one: Blanks, *, is_fatal: bool = False) -> Flaw:
@@ -112,7 +160,8 @@ RULE = Rule(
     summary=(
         "A split with far more blank or binarized labels than the other splits have, or whose few other "
         "labels are all rich in classes. An error if next to nothing is left, or if most of its masks are "
-        "blank or binarized where the other splits show scenes of many classes."
+        "blank or binarized where the intact ones show scenes of many classes. Also an error: all training "
+        "objects on one image, and a split whose masks are copies of one, unlike another split's."
     ),
     why="Trained on it, the model hardly sees the classes. Validated on it, missing them costs little.",
     example="An export failed after the first label of `train`, and wrote the others blank.",

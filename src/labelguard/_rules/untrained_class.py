@@ -8,7 +8,7 @@ from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.blanks import blank_splits
 from labelguard._survey.second_pass import find_converted_twice
-from labelguard._survey.splits import chance_all_among
+from labelguard._survey.splits import FEWEST_OBJECTS, chance_all_among, is_most
 
 _TOO_UNLIKELY = 0.05
 _IMAGES_PER_CLASS = 20
@@ -32,7 +32,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
             f"{opening} in {listed(sorted(others))}, but never in {listed(training)}: {names}. Check that "
             "the splits were exported with one class list, or move some such images into training",
             offenders=tuple(f"class {class_id}" for class_id in missing),
-            is_fatal=_lacks_a_common_class(survey),
+            is_fatal=_lacks_a_common_class(survey) or _scores_only(survey, frozenset(missing)),
         )
 
 
@@ -49,6 +49,16 @@ def _lacks_a_common_class(survey: Survey) -> bool:
         and len(judged) * chance_all_among(judged[i], judged_images, total) < _NO_CHANCE
         for i in judged.keys() - trained.keys()
     )
+
+
+def _scores_only(survey: Survey, missing: frozenset[int]) -> bool:
+    """True if most of the images with a class, in some held-out split, show none but the missing ones."""
+    for split in map(survey.splits.__getitem__, _held_out(survey)):
+        marked = split.images_beyond(frozenset())
+        untrained = marked - split.images_beyond(missing)
+        if untrained >= FEWEST_OBJECTS and is_most(untrained, marked):
+            return True
+    return False
 
 
 def _held_out(survey: Survey) -> list[str]:
@@ -83,9 +93,13 @@ RULE = Rule(
     headline="some classes are missing from the training split",
     summary=(
         "Classes that other splits have and the training split lacks, beyond what chance explains in a "
-        "small set. An error if such a class is common in them, and the training split is large."
+        "small set. An error if such a class is common in them, and the training split is large, or if "
+        "most images of a split show no other class."
     ),
     why="The model is scored on classes that it has never seen.",
     example="Only the patients in `val` have cysts.",
-    remedy="Split the data again, so that training has every class.",
+    remedy=(
+        "Split the data again, so that training has every class. If classes are held out on purpose, set "
+        "`rules: {untrained-class: off}`."
+    ),
 )

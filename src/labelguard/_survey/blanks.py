@@ -58,8 +58,10 @@ def count_blanks(survey: Survey) -> list[Blanks]:
             other_images = others.images_beyond(frozenset())
         else:
             plain = frozenset()
-            # So have the split's own images without a label file.
             images, other_images = split.images, others.images + others.without_label
+            # An image without a label file is as blank to the loss. Most of a split is another rule's error.
+            if not is_most(split.without_label, images + split.without_label):
+                images += split.without_label
         found.append(
             Blanks(name, plain, images, split.images_beyond(plain), other_images, others.images_beyond(plain))
         )
@@ -111,6 +113,20 @@ def are_scenes(survey: Survey) -> bool:
         return False
     pixels = class_totals(intact).counts
     return not is_most(max(pixels.values()), pixels.total())
+
+
+def count_copies(survey: Survey) -> dict[str, list[int]]:
+    """Return for each split how often each of its masks of several classes occurs, the commonest first.
+
+    Masks count as copies if they agree in each value's count and first pixel.
+    """
+    copies: dict[str, Counter[object]] = {name: Counter() for name in survey.splits}
+    for group in survey.groups:
+        if len(set(group.classes().values())) > 1:
+            for split, masks in group.by_split().items():
+                if split in copies:
+                    copies[split].update([(group, facts.table) for facts in masks])
+    return {split: sorted(counts.values(), reverse=True) for split, counts in copies.items() if counts}
 
 
 def blank_splits(survey: Survey) -> list[Blanks]:

@@ -49,6 +49,9 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     names, flaws = _class_names(store, file, nodes, values.get("n_classes"))
     if names and not flaws:
         values["classes"] = {i: ClassInfo(name) for i, name in enumerate(names)}
+    if "train" not in nodes:
+        message = "has no `train`, so Darknet does not train on this dataset: add `train = LIST`"
+        flaws += (Flaw(file, message, None, "malformed", ("train",)),)
     if moved := moved_splits(store, file, splits):
         flaws += (written_elsewhere(file, moved),)
     values["trainer"] = Trainer(

@@ -3,12 +3,14 @@ from collections.abc import Iterator
 from labelguard._base.wording import counted, inflected
 from labelguard._diff.comparison import Comparison
 from labelguard._model.flaws import Flaw
+from labelguard._model.splits import is_training
 from labelguard._survey.splits import is_most
 
 _FEWEST = 10
 _LEAST_SHARE = 0.1
 _MANY = 100
 _FEWEST_BLANKED = 5
+_LOST_SPLIT = "<is|are> in no split any more"
 _LOST_IMAGES = "lost <its image|their images>"
 
 
@@ -25,9 +27,7 @@ def _lost_samples(comparison: Comparison) -> Iterator[Flaw]:
         where = split or ("no split" if len(comparison.splits) > 1 else "the dataset")
         losses = {
             "<was|were> removed": sum(one.new is None for one in its),
-            "<is|are> in no split any more": sum(
-                bool(split and one.new and not one.new.sample.split) for one in its
-            ),
+            _LOST_SPLIT: sum(bool(split and one.new and not one.new.sample.split) for one in its),
             _LOST_IMAGES: sum(one.image_change == "removed" for one in its),
         }
         for loss, count in losses.items():
@@ -35,9 +35,17 @@ def _lost_samples(comparison: Comparison) -> Iterator[Flaw]:
                 samples = f"{count:,} of the {counted(before, 'sample')} of {where}"
                 # A scan cannot tell this from a dataset of labels alone, if no image at all is left.
                 is_fatal = loss == _LOST_IMAGES and is_most(count, before)
+                is_fatal |= (
+                    loss == _LOST_SPLIT and is_training(split) and _has_only_held_out_splits(comparison)
+                )
                 yield Flaw(
                     None, f"{samples} {inflected(loss, count)} ({count / before:.0%})", is_fatal=is_fatal
                 )
+
+
+def _has_only_held_out_splits(comparison: Comparison) -> bool:
+    splits = [split for split, size in comparison.new.sizes.items() if split and size]
+    return bool(splits) and not any(map(is_training, splits))
 
 
 def _lost_content(comparison: Comparison) -> Iterator[Flaw]:

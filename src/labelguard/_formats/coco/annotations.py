@@ -67,7 +67,6 @@ class _Checker:
         self._numbers = {image.id: number for number, image in enumerate(filter(None, images.values()), 1)}
         self._ids: set[Id] = set()
         self._shapes: dict[int, Id] = {}
-        self._outlines = 0
         self._has_keypoints = False
         self._bare_crowds: list[int] = []
         self._with_keypoints = {its_id for its_id, one in categories.items() if one and one.keypoints}
@@ -127,9 +126,10 @@ class _Checker:
             (self._bare_crowds if is_crowd else self.slips[NO_OUTLINE]).append(position)
         # Crowds often have an outline where the other objects have none.
         elif not is_crowd:
-            self._outlines += 1
+            self._found.outlines += 1
         if annotation.keypoints:
             self._has_keypoints = True
+            self._found.blank_poses += not any(annotation.keypoints[2::3])
         has_pose = annotation.keypoints or annotation.category_id in self._with_keypoints
         if has_pose and not (annotation.keypoints and counts_its_keypoints(self._entries[position])):
             self.slips[NO_KEYPOINT_COUNT].append(position)
@@ -172,8 +172,8 @@ class _Checker:
     def report_slips(self) -> tuple[int, ...]:
         """Record the flaws of all slips, and return the positions of those that stop only scoring."""
         # A file in which most objects have no outline is for a trainer of boxes.
-        is_for_masks = self._outlines >= max(1, len(self.slips.get(NO_OUTLINE, ())))
-        if not self._outlines:
+        is_for_masks = self._found.outlines >= max(1, len(self.slips.get(NO_OUTLINE, ())))
+        if not self._found.outlines:
             self.slips.pop(NO_OUTLINE, None)
         elif is_for_masks and self._bare_crowds:
             self.slips[NO_OUTLINE] += self._bare_crowds

@@ -88,6 +88,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
             # The first number of a malformed row may be anything, such as a count or a coordinate.
             if complaint[0] == "malformed":
                 continue
+        found.blank_poses += _is_blank_pose(numbers, request.keypoints)
         flags = 0
         if len(numbers) > 5 and not request.keypoints:
             flags = POLYGON
@@ -117,6 +118,11 @@ def _add_small_rows(
     for line, complaint in (shrunken if len(shrunken) == len(sound_rows) else tiny).items():
         content = _content(rows[line - 1])
         found.flaw(*complaint, _known_by(content), line=line, identity=_identity(content))
+
+
+def _is_blank_pose(numbers: list[float], keypoints: tuple[int, int] | None) -> bool:
+    """True if no keypoint is visible or, without visibilities, if all lie at the origin."""
+    return keypoints is not None and not any(numbers[7::3] if keypoints[1] == 3 else numbers[5:])
 
 
 def _content(row: str) -> bytes:
