@@ -134,6 +134,13 @@ def test_an_empty_file_or_list(writer, full, empty, expected):
     assert levels(unlabeled_splits=[empty]) == []
 
 
+def test_an_empty_validation_list_beside_trainval():
+    voc("train", singles(6))
+    voc("val", [])
+    write("data/ImageSets/Main/trainval.txt", Path("data/ImageSets/Main/train.txt").read_text())
+    assert levels() == []
+
+
 def test_a_coco_file_without_images_on_its_own():
     assert levels(coco("annotations", [])) == [("no-objects", "error")]
 

@@ -96,7 +96,6 @@ def run_scan(
     else:
         report = _without_a_class_map(source, survey, findings, task)
     extras = replace(report._extras, baseline=outcome.to_json() if outcome else None)
-    extras = replace(extras, could_compare=bool(survey.headers) and not task.deep)
     if time.monotonic() - started > _SLOW_SECONDS and _misses_the_fast_path(survey, options):
         extras = replace(extras, speed_note=_NO_FAST_PATH)
     if task.previews and has_classes:

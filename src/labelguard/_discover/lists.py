@@ -24,7 +24,7 @@ from labelguard._discover.whereabouts import NAMED_EXTENSIONS, Whereabouts
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, MissingLabel, Sample
 from labelguard._model.flaws import Flaw, missing_file
-from labelguard._model.splits import Memberships, is_trainval
+from labelguard._model.splits import Memberships, is_training, is_trainval
 from labelguard._storage import FileProblem, join
 
 _FEWEST_JOINED_LABELS = 3
@@ -292,7 +292,12 @@ class Lists:
             if not sample.label and is_under(sample.path, self._folder):
                 sample = replace_fields(sample, missing_label=self._meaning_of_no_label(sample))
             samples.append(sample)
-        return replace(dataset, samples=samples).with_empty_places(self._empty)
+        # Some trainers draw their own validation split from `trainval`.
+        has_trainval = any(
+            is_trainval(stem_of(one.path)) for one in self._used if one.path not in self._empty
+        )
+        empty = {path: split for path, split in self._empty.items() if is_training(split) or not has_trainval}
+        return replace(dataset, samples=samples).with_empty_places(empty)
 
     def _meaning_of_no_label(self, sample: Sample) -> MissingLabel:
         if sample.path in self._needed:

@@ -209,8 +209,6 @@ class Extras:
     speed_note: str | None = None
     """Why the scan was slow, if that can be helped."""
     compared: Compared | None = None
-    could_compare: bool = False
-    """The labels have images, and `--deep` was not given."""
     label_noun: str = "label"
     """What `summary.labels` counts."""
 
