@@ -2,6 +2,7 @@ import copy
 import functools
 import pickle
 import warnings
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -145,3 +146,93 @@ def test_probabilities_that_pytorch_refuses():
     guard(nn.BCEWithLogitsLoss())(scores, scores.double())
     with torch.autocast("cpu"):
         guard(nn.BCELoss())(scores.bfloat16(), scores)
+
+
+def anything(output, target):
+    return 0
+
+
+def objects(value, box=(3.0, 3, 9, 9), **more):
+    return [{"boxes": torch.tensor([box]), "labels": torch.tensor([value]), **more}]
+
+
+CENTER = torch.tensor([[0.5, 0.5, 0.2, 0.1]])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("output", "make", "n_classes"),
+    [
+        (LOGITS, lambda v: {"mask": target(v), "name": ["a", "b"], "image_id": 99}, None),
+        ({"out": LOGITS, "aux": LOGITS}, target, None),
+        ([LOGITS, LOGITS[..., :2, :2]], lambda v: [target(0, (2, 1, 4, 4)), target(v, (2, 1, 2, 2))], None),
+        (LOGITS, lambda v: target(v, (2, 16, 16)), None),
+        (torch.zeros(2, 2, 3), lambda v: target(v, (2, 2)), None),
+        ([LOGITS, torch.zeros(2, 9)], lambda v: {"mask": target(v), "label": target(8, (2,))}, 3),
+        (None, objects, 3),
+        (None, lambda v: [{"class_labels": torch.tensor([v]), "boxes": CENTER}], 3),
+        (None, lambda v: {"cls": torch.tensor([[v * 1.0]]), "bboxes": CENTER, "batch_idx": [0]}, 3),
+        (None, lambda v: torch.tensor([[7, v, 0.5, 0.5, 0.2, 0.1]]), 3),
+    ],
+)
+def test_targets_of_several_parts(output, make, n_classes):
+    guarded = guard(anything, n_classes=n_classes)
+    guarded(output, make(2))
+    with pytest.raises(LabelError, match=r"classes \[0, 3\)"):
+        guarded(output, make(3))
+
+
+@pytest.mark.parametrize(
+    ("output", "made", "n_classes", "words"),
+    [
+        (LOGITS, {"mask": target(), "depth": LOGITS + 50}, None, "`depth`"),
+        (LOGITS, (target(), LOGITS + 50), None, "does not check: `1`"),
+        (None, [{"boxes": [[1, 1, 9, 9]], "labels": ["cat"]}], 3, "`labels`"),
+        (LOGITS, object(), None, "not checked"),
+        (LOGITS, objects(50), None, "n_classes"),
+        ([LOGITS, torch.zeros(2, 64, 4, 4)], target(), None, "n_classes"),
+        (None, objects(1, masks=target(9)), 3, "`masks`"),
+        (None, objects(1, (30.0, 30, 10, 10)), 3, "x1, y1, x2, y2"),
+        (None, {"boxes": torch.zeros(2, 1, 4), "labels": target(0, (2, 1))}, 3, "padding"),
+    ],
+)
+def test_what_is_not_checked_is_said_once(output, made, n_classes, words):
+    guarded = guard(anything, n_classes=n_classes)
+    with pytest.warns(UserWarning, match=words) as caught:
+        for _ in range(2):
+            guarded(output, made)
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("box", [(3.0, 3, 0, 9), (3, 3, torch.nan, 9)])
+def test_a_box_that_is_wrong_in_every_layout(box):
+    with pytest.raises(LabelError, match=r"`0\.boxes`, has 1 box"):
+        guard(anything, n_classes=3)(None, objects(1, box))
+    guard(anything, n_classes=3, ignore_index=-1)(None, objects(-1, box) + objects(1))
+
+
+def test_probabilities_for_a_loss_of_ones_own():
+    guard(anything, n_classes=3)(LOGITS, LOGITS.softmax(1))
+    guard(anything, n_classes=1)(LOGITS[:, :1], target(1))
+
+
+def test_an_ignore_index_inside_a_compound_loss():
+    class Compound(nn.Sequential):
+        def forward(self, output, ids):
+            return self[0](output, ids)
+
+    guarded = guard(Compound(nn.CrossEntropyLoss(ignore_index=3)))
+    with pytest.warns(UserWarning, match="one part of the loss ignores"):
+        guarded(LOGITS, target(3))
+    with pytest.raises(LabelError):
+        guarded(LOGITS, target(4))
+
+
+def test_boxes_that_state_their_layout():
+    boxes = torch.tensor([[30.0, 30, 10, 10]])
+    guarded, made = guard(anything, n_classes=3), {"boxes": boxes, "labels": torch.tensor([1])}
+    boxes.format = SimpleNamespace(name="XYWH")
+    guarded(None, made)
+    boxes.format = SimpleNamespace(name="XYXY")
+    with pytest.raises(LabelError, match="positive width"):
+        guarded(None, made)

@@ -1,8 +1,11 @@
 import sys
 import textwrap
 
+import numpy as np
 import pytest
 from support import need, write
+
+import labelguard
 
 PRELUDE = """
 import numpy as np
@@ -157,3 +160,90 @@ def test_one_hot_targets_are_named(probe, target, expected):
 def test_a_pair_of_stacked_arrays(probe, brackets):
     stacks = "np.stack([IMAGE] * 3), np.stack([mask(), mask(0, 7), mask()])"
     assert found(probe(f"data = {brackets[0]}{stacks}{brackets[1]}")) == [("out-of-range", 1)]
+
+
+OBJECTS = """
+BOXES = np.array([[3, 3, 10, 10], [5, 5, 15, 50]], "float32")
+CENTERS = np.array([[0.5, 0.5, 0.2, 0.1]] * 2)
+"""
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        "IMAGE, dict(boxes=BOXES, labels=np.array([1, i]), masks=np.ones((2, 6, 8)) * 9, image_id=77)",
+        "IMAGE, [dict(bbox=[9, 9, 2, 2], category_id=c, segmentation=[[9] * 6]) for c in (0, 1, i)]",
+        "dict(pixel_values=IMAGE, labels=dict(class_labels=np.array([0, 1, i]), boxes=CENTERS))",
+        "dict(pixel_values=IMAGE, mask_labels=np.ones((3, 6, 8)), class_labels=np.array([0, 1, i]))",
+        "dict(image=IMAGE, objects=dict(bbox=[[9, 9, 2, 2]] * 3, category=[0, 1, i]))",
+        "IMAGE, np.c_[[0, 0, 0], [0, 1, i], CENTERS[[0, 0, 0]]], 'a.jpg'",
+        "dict(data=IMAGE[None], target=[mask()[None, None], mask(0, i)[None, None, :3]], keys=['a'])",
+        "dict(image=IMAGE, mask=mask(0, 1, i), bbox=BOXES[0])",
+        "[dict(image=IMAGE, label=mask(0, 1)[None]), dict(image=IMAGE, label=mask(i)[None])]",
+    ],
+    ids=["torchvision", "coco", "detr", "mask2former", "datasets", "yolov5", "nnunet", "prompt", "monai"],
+)
+def test_the_samples_of_common_loaders(probe, sample):
+    source = f"{OBJECTS}data = [({sample}) for i in (2, 2, %d)]"
+    assert found(probe(source % 2)) == []
+    assert found(probe(source % 7)) == [("out-of-range", 2)]
+
+
+@pytest.mark.parametrize(
+    ("sample", "collate"),
+    [
+        ("IMAGE, dict(boxes=BOXES, labels=np.array([1, i]))", "lambda batch: tuple(zip(*batch))"),
+        ("IMAGE, dict(boxes=BOXES, labels=np.array([1, i]))", "list"),
+        ("IMAGE, dict(boxes=BOXES, labels=np.array([1, i]))", "None"),
+        ("dict(data=IMAGE, target=[mask()[None], mask(0, i)[None, :3]])", "None"),
+        ("dict(img=IMAGE, cls=np.array([[0.0], [1], [i]]), bboxes=CENTERS[[0, 0, 0]])", "join"),
+    ],
+)
+@pytest.mark.parametrize("loader", ["DataLoader", "type('Own', (DataLoader,), {})"])
+def test_batches_are_taken_apart(probe, sample, collate, loader):
+    need("torch")
+    source = f"""{OBJECTS}
+from torch.utils.data import DataLoader
+def join(batch):
+    rows = {{key: np.concatenate([one[key] for one in batch]) for key in ("cls", "bboxes")}}
+    return dict(rows, img=np.stack([one["img"] for one in batch]), batch_idx=np.arange(2).repeat(3))
+data = {loader}([({sample}) for i in (2, 2, 2, 7)], 2, collate_fn={collate})
+"""
+    assert found(probe(source)) == [("out-of-range", 3)]
+
+
+@pytest.mark.parametrize("box", ["[5, 5, 5, 50]", "[0, 0, 0, 0]", "[1, 1, np.nan, 9]"])
+def test_a_box_without_area(probe, box):
+    targets = f"[dict(boxes=np.array([b]), labels=[i]) for b, i in ([[1, 1, 9, 9], 1], [{box}, 2])]"
+    assert found(probe(f"data = [(IMAGE, target) for target in {targets}]")) == [("bad-box", 1)]
+
+
+def test_a_detector_has_a_background_and_unchecked_parts_are_named(probe):
+    source = OBJECTS + "data = [(IMAGE, dict(boxes=BOXES, labels=[1, %d], keypoints=BOXES))] * 9"
+    assert found(probe(source % 1, "--n-classes", 2)) == []
+    text = probe(source % 3, "--format", "text").out
+    assert "not checked: `keypoints`" in text and "--n-classes 4" in text
+
+
+@pytest.mark.parametrize(
+    ("target", "status", "expected"),
+    [
+        ("i % 3", 0, []),
+        ("np.eye(3)[i % 3]", 0, []),
+        ("i % 2", 0, [("unused-class", None)]),
+        ("0", 1, [("unused-class", None)]),
+    ],
+)
+def test_class_ids_are_not_judged_as_masks(probe, target, status, expected):
+    result = probe(f"data = [(IMAGE, {target}) for i in range(9)]")
+    assert (result.status, found(result)) == (status, expected)
+
+
+@pytest.mark.parametrize("target", ["None", "'cat'", "dict(depth=IMAGE)"])
+def test_a_target_without_classes_does_not_pass(probe, target):
+    assert found(probe(f"data = [(IMAGE, {target})]", "--target", 1)) == [("unreadable", 0)]
+
+
+def test_python_gets_calls_for_advice():
+    report = labelguard.probe([np.arange(5).repeat(40).reshape(10, 20)] * 8, n_classes=4)
+    assert "labelguard.probe(..., n_classes=5)" in str(report)

@@ -25,6 +25,7 @@ def judge(log):
 )
 def test_no_signature_is_shadowed_by_another(verdict, text):
     line = text.replace("{value}", "7").replace("{classes}", "5").replace("...", "x y")
+    line = line.replace("{negative}", "-2.5")
     assert judge(f"in one_hot\nError: {line}\n").verdict == verdict
 
 
@@ -247,5 +248,34 @@ def test_a_file_name_or_a_compilers_home_does_not_clear_the_labels(start):
     ],
 )
 def test_errors_of_trainers(log, verdict, advice):
+    result = judge(log)
+    assert result.verdict == verdict and advice in result.advice
+
+
+@pytest.mark.parametrize(
+    ("log", "verdict", "advice"),
+    [
+        (
+            "categorical[np.arange(batch_size), x] = 1\n"
+            "IndexError: index 6 is out of bounds for axis 1 with size 6",
+            "labels",
+            "count from 1",
+        ),
+        ("rows[i]\nIndexError: index 6 is out of bounds for axis 0 with size 6", "undetermined", ""),
+        ("val: found 9 images in 3 classes (requires 2 classes, not 3)", "labels", "classification"),
+        ("TypeError: ERROR \u274c OBB dataset incorrectly formatted or not a OBB", "labels", "task="),
+        ("KeyError: 'iscrowd'", "labels", "field"),
+        ("KeyError: 'bbox_head'", "undetermined", ""),
+        ("int(box.find('xmin').text)\nValueError: invalid literal for int() with base 10", "labels", "field"),
+        ("int(sys.argv[1])\nValueError: invalid literal for int() with base 10", "undetermined", ""),
+        ("Removed 9 images with no usable annotations. 0 images left.", "labels", "iscrowd"),
+        ("Removed 9 images with no usable annotations. 100 images left.", "undetermined", ""),
+        ("6/6 - loss: -1.4500e+03 - iou: 1.4", "undetermined", "0 and 255"),
+        ("loss=-3.5\nRuntimeError: CUDA out of memory", "memory", ""),
+        (f"loss=-3.5\n{CUDNN}", "undetermined", "CUDA_LAUNCH_BLOCKING"),
+        ("loss: 0.5 - lr: 0.1, saved loss-0.50.h5, aux loss: -0.000", "undetermined", "standard error"),
+    ],
+)
+def test_errors_are_known_by_their_kind(log, verdict, advice):
     result = judge(log)
     assert result.verdict == verdict and advice in result.advice

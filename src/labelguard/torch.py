@@ -31,6 +31,7 @@ def guard(
 
     The number of classes comes from the model's output, and the ignore index from the loss. Give them
     for a loss of your own that does not show them. `every=N` checks one batch in N, from the first.
+    Such a loss may take dicts, lists and boxes. What cannot be checked gives one warning.
     """
     if every < 1:
         raise ValueError(f"every must be at least 1, not {every}")

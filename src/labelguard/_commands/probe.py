@@ -4,12 +4,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from labelguard._base.progress import Progress
+from labelguard._config.command_lines import CommandLines
 from labelguard._config.nodes import Node
 from labelguard._report.report import Report
 from labelguard._runtime.probe import as_loaded, probe
 from labelguard._runtime.probe.factory import load
 from labelguard._runtime.probe.samples import Samples
 from labelguard._scan.source import open_source
+
+
+class _PythonCalls(CommandLines):
+    """Suggests calls in place of commands, because no command can name an object in memory."""
+
+    def check(self, config: str | None = None, **settings: object) -> str:
+        changes = ", ".join(f"{key}={value!r}" for key, value in settings.items())
+        return f"labelguard.probe(..., {changes})"
 
 
 def run_probe(
@@ -33,4 +42,6 @@ def run_probe(
         words += ["--target", target]
         route = tuple(target.split("."))
     commands = replace(source.commands, paths=words, out=None, check_with="probe")
+    if data is not None:
+        commands = _PythonCalls(words, commands.config, commands.overrides)
     return probe(Samples(load(spec) if data is None else data, route), config, limit, commands, progress)

@@ -56,6 +56,8 @@ def _explanation(survey: Survey, unused: list[int]) -> str:
     if config.reduce_zero_label and unused == [last]:
         advice = ". If the masks count from 0 already, turn `reduce_zero_label` off"
         return advice + config.trainers_key("reduce_zero_label")
+    if unused == [0] and survey.dataset.probed:
+        return f". If the ids count from 1, subtract 1 in the loader and set `n_classes: {last}`"
     if unused == [0] and survey.masks and not config.reduce_zero_label:
         advice = f". If the ids count from 1, set `reduce_zero_label: true` and `n_classes: {last}`"
         return advice + config.trainers_key("reduce_zero_label")

@@ -3,7 +3,7 @@
 import functools
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import torch
@@ -11,6 +11,11 @@ from torch import nn
 from torch.nn import functional
 
 from labelguard._base.errors import LabelError
+from labelguard._base.wording import listed
+from labelguard._runtime.boxes import judge_boxes
+from labelguard._runtime.containers import Route, dotted, is_floating, is_sequence, shape_of
+from labelguard._runtime.outputs import scores_for_each
+from labelguard._runtime.structure import Part, key_of, read_target, table_columns
 from labelguard._runtime.values import Legal, check_values, ignore_indices
 
 Kind = Literal["cross-entropy", "nll", "binary", "binary-logits", "other"]
@@ -51,7 +56,8 @@ class BatchCheck:
     ignored: tuple[int, ...] | None
     every: int
     calls: int = 0
-    warned: bool = False
+    said: frozenset[str] = frozenset()
+    """The topics that have had their one warning."""
 
     def __call__(self, loss: object, args: Sequence[Any], kwargs: Mapping[str, Any] | None = None) -> None:
         """Raise LabelError if the loss cannot take the target in these arguments."""
@@ -64,33 +70,102 @@ class BatchCheck:
         output, target = _output_and_target(args, kwargs)
         kind = _kind_of(loss)
         subject = f"The target of batch {batch}"
-        if kind != "other" and not torch.is_tensor(target):
-            raise LabelError(f"{subject} is a {type(target).__name__}, not a tensor.")
         ignored = self._ignored(kind, loss, args, kwargs)
-        if problem := _wrong_form(kind, output, target, ignored):
+        if kind != "other":
+            any_left = self._check_for_pytorch(kind, output, target, ignored, subject)
+        elif isinstance(target, torch.Tensor) and table_columns(target) is None:
+            any_left = self._check_part(loss, output, Part((), target), self.n_classes, ignored, subject)
+        else:
+            any_left = self._check_parts(loss, output, target, ignored, subject)
+        if not any_left:
+            self._say_once("all ignored", f"{subject} is all ignored, so a mean loss is NaN.")
+
+    def _say_once(self, topic: str, message: str) -> None:
+        if topic not in self.said:
+            self.said |= {topic}
+            warnings.warn(f"{message} This is said once.", stacklevel=3)
+
+    def _check_for_pytorch(
+        self, kind: Kind, output: Any, target: Any, ignored: tuple[int, ...], subject: str
+    ) -> bool:
+        """Check the target of one of PyTorch's own losses. Return False if all of it is ignored."""
+        if not isinstance(target, torch.Tensor):
+            raise LabelError(f"{subject} is a {type(target).__name__}, not a tensor.")
+        if not isinstance(output, torch.Tensor):
+            raise TypeError(
+                f"the model's output is a {type(output).__name__}, and this loss takes one tensor"
+            )
+        n_classes = None
+        if kind in _BINARY or (kind == "cross-entropy" and target.shape == output.shape):
+            problem = _wrong_form_of_probabilities(kind, output, target, ignored)
+        else:
+            problem = _wrong_form_of_class_ids(output, target)
+            n_outputs = _class_axis_length(output)
+            n_classes = min(n_outputs, self.n_classes or n_outputs)
+        if problem:
             raise LabelError(f"{subject} {problem}")
+        return check_values(target, Legal(n_classes, ignored), subject)
 
-        legal = Legal(self._class_count(kind, output, target), ignored)
-        any_left = check_values(target, legal, subject)
-        if not any_left and not self.warned:
-            self.warned = True
-            message = f"{subject} is all ignored, so a mean loss is NaN. This is said once."
-            warnings.warn(message, stacklevel=2)
+    def _check_parts(
+        self, loss: object, output: Any, value: Any, ignored: tuple[int, ...], subject: str
+    ) -> bool:
+        """Check a dict, a list or a table of objects. Return False if all of it is ignored."""
+        target = read_target(value)
+        for boxes in target.boxes:
+            fault, doubt = judge_boxes(boxes, ignored)
+            name = _named(subject, boxes.route)
+            if fault:
+                raise LabelError(f"{name} {fault}.")
+            if doubt:
+                self._say_once(key_of(boxes.route), f"{name} {doubt}. guard() lets such boxes through.")
+        if names := sorted({key_of(route) for route in target.unread} - {""}):
+            quoted = listed([f"`{name}`" for name in names], len(names))
+            self._say_once(quoted, f"{subject} has parts that guard() does not check: {quoted}.")
+        if not target.classes:
+            is_empty = is_sequence(value) and not value
+            if not (names or target.boxes or is_empty):
+                message = (
+                    f"{subject} is not checked: guard() finds no classes in this {type(value).__name__}."
+                )
+                self._say_once("no classes", message)
+            return True
+        # One number of classes cannot be meant for the targets of several tasks.
+        tasks = {tuple(name for name in part.route if not name.isdecimal()) for part in target.classes}
+        n_classes = self.n_classes if len(tasks) == 1 else None
+        any_left = False
+        for part in target.classes:
+            any_left |= self._check_part(loss, output, part, n_classes, ignored, _named(subject, part.route))
+        return any_left
 
-    def _class_count(self, kind: Kind, output: Any, target: Any) -> int | None:
-        """Return the number of classes that the target may use, or None if it holds probabilities."""
-        if kind == "other" and self.n_classes is not None:
-            return self.n_classes
-        if not torch.is_tensor(output):
-            raise TypeError("the model's output is not one tensor, so guard() needs n_classes")
-        if kind in _BINARY:
-            return None
-        if kind != "nll" and output.shape == target.shape:
-            return None
-        n_outputs = _class_axis_length(output)
-        if kind == "other" and n_outputs == 1:
-            return None
-        return min(n_outputs, self.n_classes or n_outputs)
+    def _check_part(
+        self,
+        loss: object,
+        output: Any,
+        part: Part,
+        n_classes: int | None,
+        ignored: tuple[int, ...],
+        subject: str,
+    ) -> bool:
+        """Check one array of classes for a loss that is not PyTorch's. Return False if all is ignored."""
+        legal = _legal_for(part, output, n_classes, ignored)
+        if legal is None:
+            remedy = "Pass n_classes to guard()." if self.n_classes is None else "Guard each task's own loss."
+            message = f"{subject} is not checked: the model's output does not show its number of classes."
+            self._say_once(f"count of {key_of(part.route)}", f"{message} {remedy}")
+            return True
+        try:
+            return check_values(part.values, legal, subject)
+        except LabelError:
+            inner = _ignored_inside(loss) if self.ignored is None and not ignored else ()
+            if not inner:
+                raise
+        any_left = check_values(part.values, replace(legal, ignored=inner), subject)
+        self._say_once(
+            "inner",
+            f"{subject} holds a value that one part of the loss ignores ({listed(inner)}). guard() cannot "
+            "tell whether every part does. If so, pass ignore_index to guard().",
+        )
+        return any_left
 
     def _ignored(
         self, kind: Kind, loss: object, args: Sequence[Any], kwargs: Mapping[str, Any]
@@ -111,6 +186,32 @@ class BatchCheck:
         return ignore_indices(kwargs.get("ignore_index", from_loss))
 
 
+def _named(subject: str, route: Route) -> str:
+    return f"{subject}, in `{dotted(route)}`," if route else subject
+
+
+def _legal_for(part: Part, output: Any, n_classes: int | None, ignored: tuple[int, ...]) -> Legal | None:
+    """Return what an array of classes may hold, or None if nothing tells the number of classes."""
+    if part.is_of_objects:
+        return None if n_classes is None else Legal(n_classes, ignored)
+    shape: tuple[int, ...] = getattr(part.values, "shape", ())
+    if n_classes is None:
+        n_classes = scores_for_each(output, shape)
+        if n_classes is None:
+            return None
+    elif len(shape) > 1 and shape[1] == n_classes and shape == shape_of(output) and is_floating(part.values):
+        return Legal(None, ignored)
+    # One score for each value makes the target a probability.
+    return Legal(None if n_classes == 1 else n_classes, ignored)
+
+
+def _ignored_inside(loss: object) -> tuple[int, ...]:
+    """Return the ignore indices of the losses that this one is made of."""
+    modules = loss.modules() if isinstance(loss, nn.Module) else ()
+    found = (getattr(module, "ignore_index", None) for module in modules)
+    return tuple(sorted({index for index in found if isinstance(index, int)}))
+
+
 def _output_and_target(args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, Any]:
     """Return the model's output and the target, whether they were passed by position or by name."""
     given = list(args[:2])
@@ -127,15 +228,6 @@ def _class_axis_length(output: Any) -> int:
     if output.ndim == 1:
         return int(output.shape[0])
     return int(output.shape[1])
-
-
-def _wrong_form(kind: Kind, output: Any, target: Any, ignored: tuple[int, ...]) -> str | None:
-    """Return what is wrong with the target's shape or type, as the rest of a sentence, or else None."""
-    if kind == "other":
-        return None
-    if kind in _BINARY or (kind == "cross-entropy" and target.shape == output.shape):
-        return _wrong_form_of_probabilities(kind, output, target, ignored)
-    return _wrong_form_of_class_ids(output, target)
 
 
 def _wrong_form_of_probabilities(

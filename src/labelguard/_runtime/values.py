@@ -107,9 +107,10 @@ def _verdict_on_cpu(values: Array, legal: Legal) -> tuple[bool, bool]:
     any_left = False
     for start in range(0, flat.size, _PIECE_VALUES):
         is_legal, is_ignored = _legal_and_ignored(flat[start : start + _PIECE_VALUES], legal)
-        if not is_legal.all():
+        # Counting has less overhead than `all`, which matters for small targets.
+        if np.count_nonzero(is_legal) < is_legal.size:
             return False, True
-        any_left = any_left or not is_ignored.all()
+        any_left = any_left or bool(np.count_nonzero(is_ignored) < is_ignored.size)
     return True, any_left
 
 

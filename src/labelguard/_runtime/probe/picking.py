@@ -1,67 +1,29 @@
 """Finds the target and the image in a sample."""
 
-import numbers
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from PIL import Image
-
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import listed
+from labelguard._runtime.containers import Route, are_alike, children, dotted, is_numeric, shape_of
+from labelguard._runtime.structure import CLASS_NAMES, IMAGE_NAMES, holds_objects
 
-Route = tuple[str, ...]
-"""The keys, positions or attribute names that lead from a sample to a value. () is the sample itself."""
-
-_TARGET_NAMES = frozenset(
-    [
-        "mask",
-        "masks",
-        "label",
-        "labels",
-        "target",
-        "targets",
-        "y",
-        "gt",
-        "seg",
-        "segmentation",
-        "annotation",
-        "sem_seg",
-        "gt_sem_seg",
-        "gt_semantic_seg",
-    ]
-)
-_IMAGE_NAMES = ("0", "image", "images", "img", "pixel_values")
+_IMAGE_NAMES = ("0", *IMAGE_NAMES)
 _MAX_DEPTH = 3
 _LISTED_CANDIDATES = 12
 
 
-def _is_numeric(value: Any) -> bool:
-    """True for a number, a list or tuple of numbers, a PIL image, an array or a tensor."""
-    if isinstance(value, list | tuple):
-        return bool(value) and all(isinstance(item, numbers.Number) for item in value)
-    return isinstance(value, numbers.Number | Image.Image) or hasattr(value, "__array__")
-
-
-def _children(item: Any) -> dict[str, Any]:
-    """Return the parts of a value by name: its keys, its positions or its public attributes."""
-    if isinstance(item, Mapping):
-        return {str(key): value for key, value in item.items()}
-    if isinstance(item, list | tuple):
-        # A named tuple has names for its positions.
-        names = getattr(item, "_fields", None) or map(str, range(len(item)))
-        return dict(zip(names, item))
-    attributes = getattr(item, "__dict__", {})
-    return {name: value for name, value in attributes.items() if not name.startswith("_")}
-
-
 def _candidates(item: Any, route: Route = ()) -> Iterator[Route]:
-    """Yield the route to each numeric value in a sample."""
-    # A sample that is a list or a tuple of numbers is taken apart, and is not one target.
+    """Yield the route to each value in a sample that could be a target."""
+    # A sample that is a list or a tuple is taken apart, and is not one target.
     is_sample_of_parts = not route and isinstance(item, tuple | list)
-    if _is_numeric(item) and not is_sample_of_parts:
+    # An image without objects may have an empty list.
+    is_empty_list = isinstance(item, list) and not item
+    is_arrays = is_numeric(item) or are_alike(item) or is_empty_list
+    if (is_arrays and not is_sample_of_parts) or holds_objects(item):
         yield route
     elif len(route) < _MAX_DEPTH:
-        for name, child in _children(item).items():
+        for name, child in children(item).items():
             yield from _candidates(child, (*route, name))
 
 
@@ -76,9 +38,13 @@ def find_target(item: Any) -> Route:
 
 
 def _likely_targets(item: Any) -> list[Route]:
-    """Return the routes that are named like a target, or else those that do not lead to the image."""
+    """Return the routes to objects or with a target's name, or else those that do not lead to the image."""
     routes = list(_candidates(item))
-    named = [route for route in routes if route and route[-1].lower() in _TARGET_NAMES]
+    named = [
+        route
+        for route in routes
+        if holds_objects(follow(item, route)) or (route and route[-1].lower() in CLASS_NAMES)
+    ]
     if named:
         return named
     others = [route for route in routes if not route or route[0].lower() not in _IMAGE_NAMES]
@@ -101,8 +67,9 @@ def _describe_candidates(item: Any) -> str:
     """Return a sentence that lists what --target could name in this sample."""
     choices = []
     for route in _candidates(item):
-        shape = shape_of(follow(item, route))
-        choices.append(f"{'.'.join(route)} with the shape {shape}")
+        value = follow(item, route)
+        what = "boxes" if holds_objects(value) else f"the shape {shape_of(value)}"
+        choices.append(f"{dotted(route) or 'itself'} with {what}")
     if not choices:
         return f"A sample is a {type(item).__name__} with no arrays."
     return f"A sample has: {listed(choices, _LISTED_CANDIDATES)}."
@@ -115,16 +82,16 @@ def follow(item: Any, route: Route, *, first: bool = False) -> Any:
     """
     found = item
     for name in route:
-        children = _children(found)
+        parts = children(found)
         if _is_position_in(found, name):
             found = found[int(name)]
-        elif name in children:
-            found = children[name]
+        elif name in parts:
+            found = parts[name]
         elif not isinstance(found, Mapping | list | tuple) and hasattr(found, name):
             found = getattr(found, name)
         elif first:
             raise ScanError(
-                f"--target {'.'.join(route)} is not in the first sample. {_describe_candidates(item)}"
+                f"--target {dotted(route)} is not in the first sample. {_describe_candidates(item)}"
             )
         else:
             raise LookupError(name)
@@ -140,17 +107,10 @@ def _is_position_in(value: Any, name: str) -> bool:
 
 def find_image(item: Any, target: Route) -> Any:
     """Return the image that lies beside the target in a sample, or None."""
-    if not target:
+    if not target and not holds_objects(item):
         return None
-    children = _children(item)
+    parts = children(item)
     for name in _IMAGE_NAMES:
-        if name in children and name != target[0] and _is_picture(children[name]):
-            return children[name]
+        if name in parts and (name,) != target[:1] and _is_picture(parts[name]):
+            return parts[name]
     return None
-
-
-def shape_of(value: Any) -> tuple[int, ...]:
-    """Return the shape of an array, a tensor or a PIL image, or () for anything else."""
-    if isinstance(value, Image.Image):
-        return value.height, value.width
-    return tuple(getattr(value, "shape", ()))

@@ -7,8 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from labelguard._runtime.containers import Route, dotted, shape_of
+from labelguard._runtime.probe.batches import batch_size, is_list_of_samples, unbatched
 from labelguard._runtime.probe.factory import describe_failure
-from labelguard._runtime.probe.picking import Route, find_image, find_target, follow, shape_of
+from labelguard._runtime.probe.picking import find_image, find_target, follow
 
 _FAILURES_IN_A_ROW = 100
 
@@ -91,11 +93,16 @@ class Samples:
         """True if the source is an instance of this class of `torch.utils.data`."""
         return isinstance(self._source, getattr(self._torch_data, class_name, ()))
 
+    @property
+    def route(self) -> Route:
+        """The route to the target in a sample."""
+        return self._route or ()
+
     def describe_target(self) -> str:
         """Return in words which part of a sample is checked."""
         if not self._route:
             return "whole samples"
-        return f"target {'.'.join(self._route)}"
+        return f"target {dotted(self._route)}"
 
     def __iter__(self) -> Iterator[LoadedSample]:
         source = self._source
@@ -168,6 +175,12 @@ class Samples:
 
     def _pick(self, number: int, item: Any) -> LoadedSample:
         """Return the target and the image of one item, which is a sample or a collated batch."""
+        names_a_position = bool(self._route) and self.route[0].lstrip("-").isdecimal()
+        if is_list_of_samples(item) and not names_a_position:
+            # MONAI's random crops make several samples of one item.
+            crops = [self._pick(number, crop) for crop in item]
+            failed = next((crop for crop in crops if crop.problem), None)
+            return failed or crops[0]._replace(target=[crop.target for crop in crops])
         if self._route is None:
             self._route = find_target(item)
         try:
@@ -182,23 +195,24 @@ class Samples:
 
         `numbers` has the index of each sample, or is an endless counter if the indices are not known.
         """
-        if isinstance(batch, list) and all(isinstance(item, dict) for item in batch):
+        known_size = len(numbers) if isinstance(numbers, Sequence) else None
+        are_dicts = isinstance(batch, list) and all(isinstance(item, dict) for item in batch)
+        if (are_dicts or is_list_of_samples(batch)) and known_size in (None, len(batch)):
             yield from map(self._pick, numbers, batch)
             return
         later_numbers = iter(numbers)
         first_number = next(later_numbers)
         whole = self._pick(first_number, batch)
-        size = _batch_size(whole.target)
-        # Targets that collation has joined end to end cannot be told apart again.
-        is_joined = isinstance(numbers, Sequence) and size != len(numbers)
-        if not size or is_joined:
+        size = known_size or batch_size(whole.target, whole.image)
+        targets = unbatched(whole.target, size)
+        if not targets:
             yield whole._replace(image=None)
             return
         images = whole.image
         if images is None or len(images) != size:
             images = [None] * size
         all_numbers = itertools.chain([first_number], later_numbers)
-        yield from map(LoadedSample, all_numbers, whole.target, images)
+        yield from map(LoadedSample, all_numbers, targets, images)
 
 
 def _is_pair_of_stacks(source: Any) -> bool:
@@ -206,16 +220,8 @@ def _is_pair_of_stacks(source: Any) -> bool:
     if not isinstance(source, tuple | list) or len(source) != 2:
         return False
     images, targets = map(shape_of, source)
-    if len(images) < 3 or images[:1] != targets[:1]:
+    are_rows_with_ids = len(images) == 2 and len(targets) == 1
+    if (len(images) < 3 and not are_rows_with_ids) or images[:1] != targets[:1]:
         return False
     # A list of two volumes that are alike is two targets.
     return isinstance(source, tuple) or images != targets or source[0].dtype != source[1].dtype
-
-
-def _batch_size(targets: Any) -> int:
-    """Return the length of the first axis, or 0 if there is none."""
-    # An array without axes has `__len__`, but calling it raises.
-    is_scalar_array = hasattr(targets, "shape") and not targets.shape
-    if is_scalar_array or not hasattr(targets, "__len__"):
-        return 0
-    return len(targets)

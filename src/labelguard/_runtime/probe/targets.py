@@ -13,8 +13,8 @@ from labelguard._rasters.deep import edges_of
 from labelguard._rasters.mask_facts import mask_facts
 from labelguard._rasters.raster import Array, Raster, slabs
 from labelguard._rasters.tensors import as_array
-from labelguard._runtime.probe.picking import shape_of
-from labelguard._runtime.probe.samples import LoadedSample
+from labelguard._runtime.containers import shape_of
+from labelguard._runtime.structure import Part
 
 _COLOR_CHANNELS = (3, 4)
 _SMALLEST_MASK_SIDE = 16
@@ -31,24 +31,28 @@ class MeasuredTarget(NamedTuple):
     is_one_hot: bool = False
     areas: AreaFacts | None = None
     """Set if the target has illegal values. It is not kept, so it cannot be read again."""
+    is_mask: bool = False
+    """False for the class ids of an image or of its objects."""
 
 
-def measure_target(sample: LoadedSample, config: Config) -> MeasuredTarget:
-    """Measure a sample's target. One that is one-hot is measured as its class ids."""
-    if sample.problem:
-        return MeasuredTarget(Failure("unreadable", sample.problem))
+def measure_target(part: Part, image: object, config: Config) -> MeasuredTarget:
+    """Measure an array of classes. One that is one-hot is measured as its class ids."""
     try:
-        target = np.atleast_1d(as_array(sample.target))
+        target = np.atleast_1d(as_array(part.values))
     except (ValueError, TypeError, RuntimeError) as error:
         return MeasuredTarget(Failure("unreadable", f"has a target that is no array: {error}"))
     if target.dtype.kind not in "biuf":
-        type_name = type(sample.target).__name__
+        type_name = type(part.values).__name__
         return MeasuredTarget(Failure("unreadable", f"has a target of the type {type_name}, not of numbers"))
     if not target.size:
         return MeasuredTarget(MaskFacts(target.shape, target.dtype.name, 1, "array", (), b""))
 
-    image_shape = shape_of(sample.image)
-    ids = _from_one_hot(target, config)
+    image_shape = shape_of(image)
+    ids = None
+    if part.is_of_objects:
+        target = target.reshape(-1)
+    else:
+        ids = _from_one_hot(target, config)
     if ids is not None:
         target = ids
     shape = target.shape
@@ -71,7 +75,8 @@ def measure_target(sample: LoadedSample, config: Config) -> MeasuredTarget:
         edges = edges_of(in_memory(target.squeeze()), last_axes=2)
     is_legal = all(ValueMap.of(config).apply(value)[1] <= Status.IGNORED for value in facts.stored)
     areas = None if is_legal or channels > 1 else areas_of(raster(), "value")
-    return MeasuredTarget(facts, _image_facts(shape, image_shape), edges, ids is not None, areas)
+    is_mask = any(length > 1 for length in shape[1:])
+    return MeasuredTarget(facts, _image_facts(shape, image_shape), edges, ids is not None, areas, is_mask)
 
 
 def in_memory(pixels: Array) -> Raster:
@@ -89,6 +94,10 @@ def _is_map_of_regions(target: Array) -> bool:
 
 def _from_one_hot(target: Array, config: Config) -> Array | None:
     """Return the class ids of a target that is one-hot on its first or last axis, or else None."""
+    if target.shape == (config.n_classes,) and target.any():
+        # One image may have several classes, or shares of them after mixup.
+        are_shares = target.min() >= 0 and np.isclose(target.sum(), 1, atol=0.01)
+        return np.flatnonzero(target) if are_shares or np.isin(target, (0, 1)).all() else None
     while target.ndim > 3 and target.shape[0] == 1:
         target = target[0]
     if target.ndim <= 2 or not ((target == 0) | (target == 1)).all():

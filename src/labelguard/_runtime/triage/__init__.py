@@ -16,6 +16,7 @@ from labelguard._runtime.triage.stream import Line, Window, windows
 _PLACEHOLDERS = {
     "{value}": rb"(?P<value>-?\d{1,20})",
     "{classes}": rb"(?P<classes>\d{1,9})",
+    "{negative}": rb"(?<=[\s:=(])-(?=[\d.]*[1-9])\d+\.\d",
     "...": rb".{0,200}?",
 }
 _BETWEEN_WORDS = rb"[^a-z0-9]{0,24}?"
@@ -50,6 +51,8 @@ def _compiled(text: str) -> tuple[list[bytes], re.Pattern[bytes]]:
     """
     tokens = re.findall(r"\{\w+\}|\.\.\.|[a-z0-9]+", text.lower())
     pattern = _BETWEEN_WORDS.join(_PLACEHOLDERS.get(token, token.encode()) for token in tokens)
+    if text.endswith("'"):
+        pattern += rb"(?!\w)"
     words = sorted((token.encode() for token in tokens if token.isalnum()), key=len, reverse=True)
     return words, re.compile(pattern, re.DOTALL)
 

@@ -36,6 +36,30 @@ _ADVICE = {
     "short-polygon": "Find the annotations whose `segmentation` is too short:\n  labelguard scan DATASET",
     "bad-rle": "Find the annotations whose `counts` do not add up:\n  labelguard scan DATASET",
     "no-labels": "See where it looks for them, and where they are:\n  labelguard scan --config data.yaml",
+    "class-folders": (
+        "Class ids follow the sorted names of the folders, so a stray or missing folder shifts them. "
+        "Compare the splits:\n"
+        "  labelguard scan DATASET --label-format classification"
+    ),
+    "other-task": (
+        "Train a detector on these labels, or export them again for the model's task. "
+        "To find the rows that do not fit, with `segment` or `obb` for TASK:\n"
+        "  labelguard scan --config data.yaml --set task=TASK"
+    ),
+    "bad-field": "Find the annotations whose field is missing or wrong:\n  labelguard scan DATASET",
+    "no-usable-objects": (
+        "It drops images that have no annotation, or only those with `iscrowd: 1`, "
+        "and annotations without a valid polygon. See what the file holds:\n"
+        "  labelguard scan DATASET"
+    ),
+    "negative-loss": (
+        "The usual cause is masks of 0 and 255 in a binary loss, above all if the loss falls below -1 "
+        "or an IoU or Dice score rises above 1. To see whether yours are:\n"
+        "  labelguard scan DATASET --n-classes 2\n"
+        "If they are clean, " + _AT_RUN_TIME.format(classes=2) + "\n"
+        "Some losses are negative by design, such as -Dice and the log-likelihood of a density. "
+        "NLLLoss is negative when it gets no log-probabilities."
+    ),
     "no-samples": (
         "mmdet drops every object whose class is not in the config's `metainfo` or `classes`, "
         "and then every image without objects. Check the config's paths, "

@@ -1,7 +1,8 @@
 """The error texts that `triage` knows, and the verdict that each points to.
 
 A text matches in any letter case, and with any punctuation or line breaks between its words.
-`{value}` and `{classes}` take numbers, and `...` skips a short stretch.
+`{value}`, `{classes}` and `{negative}` take numbers, and `...` skips a short stretch. A name in quotes at the
+end of a text matches only as a whole.
 """
 
 from enum import IntEnum
@@ -12,10 +13,11 @@ class Weight(IntEnum):
     """How much a signature proves. A kernel's own assertion outranks the exception that surfaces later."""
 
     CONTEXT = 0
-    SYMPTOM = 1
-    LIKELY = 2
-    STATED = 3
-    ASSERTED = 4
+    HINT = 1
+    SYMPTOM = 2
+    LIKELY = 3
+    STATED = 4
+    ASSERTED = 5
 
 
 class Signature(NamedTuple):
@@ -34,6 +36,12 @@ class Signature(NamedTuple):
     advice: str | None = None
     """The key of its advice, where the verdict's own does not fit."""
 
+
+# The source lines with which Keras, and hand-written code, make one-hot targets in NumPy.
+_ONE_HOT_STEPS = ("to_categorical", "categorical[np.arange(", "one_hot", "np.eye(")
+_COCO_FIELDS = ("bbox", "area", "iscrowd", "segmentation", "category_id", "annotations", "categories")
+_VOC_FIELDS = ("difficult", "bndbox", "xmin", "ymin", "xmax", "ymax")
+_XML_FAILURES = ("invalid literal for int()", "'NoneType' object has no attribute 'text'")
 
 SIGNATURES = (
     Signature(
@@ -62,6 +70,8 @@ SIGNATURES = (
             "label should not out of bound",
             "label >= 0 && label < feature_size_",
             "label[i] >= 0 && label[i] < D",
+            "p_in_data[idx] >= 0 && p_in_data[idx] < depth",
+            "Illegal index value, Input(input) value should be",
         ),
     ),
     Signature(
@@ -163,6 +173,54 @@ SIGNATURES = (
         "Ultralytics found no label for the images of a split.",
         ("No labels found in",),
         advice="no-labels",
+    ),
+    Signature(
+        "labels",
+        Weight.STATED,
+        "A one-hot step got a class id that it has no column for.",
+        tuple(
+            f"{step} ... index {{value}} is out of bounds for axis ... with size {{classes}}"
+            for step in _ONE_HOT_STEPS
+        ),
+    ),
+    Signature(
+        "labels",
+        Weight.STATED,
+        "The class folders are missing, empty or not the same in each split.",
+        (
+            "images in ... requires {classes} classes, not",
+            "Found no valid file for the classes",
+            "Couldn't find any class folder in",
+        ),
+        advice="class-folders",
+    ),
+    Signature(
+        "labels",
+        Weight.STATED,
+        "The model needs outlines or oriented boxes, and the label rows are of another task.",
+        ("segment dataset incorrectly formatted", "OBB dataset incorrectly formatted"),
+        advice="other-task",
+    ),
+    Signature(
+        "labels",
+        Weight.LIKELY,
+        "Probably a COCO file or annotation lacks a field that the loader reads.",
+        tuple(f"KeyError: '{field}'" for field in _COCO_FIELDS),
+        advice="bad-field",
+    ),
+    Signature(
+        "labels",
+        Weight.LIKELY,
+        "Probably a VOC object lacks a field, or has a word or a fraction where the loader wants an integer.",
+        tuple(f"{field} ... {failure}" for field in _VOC_FIELDS for failure in _XML_FAILURES),
+        advice="bad-field",
+    ),
+    Signature(
+        "labels",
+        Weight.STATED,
+        "Detectron2 has no image left with an object that it can train on.",
+        ("images with no usable annotations. 0 images left", "AssertionError: No valid data found in"),
+        advice="no-usable-objects",
     ),
     Signature(
         "labels",
@@ -355,6 +413,13 @@ SIGNATURES = (
             "Failed to get convolution algorithm",
             "DNN library is not found",
         ),
+    ),
+    Signature(
+        "undetermined",
+        Weight.HINT,
+        "The loss is negative. Cross-entropy and 1 - Dice cannot be, while the targets lie in 0 to 1.",
+        ("loss {negative}",),
+        advice="negative-loss",
     ),
     Signature(
         "",
