@@ -10,7 +10,7 @@ from labelguard._model.config import ClassInfo, Color, ReadAs
 from labelguard._model.label_formats import LABEL_FORMATS
 
 MAX_CLASSES = 1_000_000
-PATH_KEYS = ("root", "labels", "images", "lists", "exclude")
+PATH_KEYS = ("root", "labels", "images", "lists", "exclude", "group")
 
 # What other tools call these keys; too far off for a spelling match.
 _OTHER_NAMES = {
@@ -89,6 +89,13 @@ def _paths(node: Node, key: str) -> tuple[str, ...]:
     return tuple(scalars.path(item, key) for item in scalars.items(node))
 
 
+def _group(node: Node, key: str) -> str:
+    pattern = scalars.path(node, key)
+    if "{group}" not in pattern:
+        scalars.reject(node, key, 'a pattern with {group} in it, such as "{group}_frame*"')
+    return pattern
+
+
 def _rules(node: Node, key: str) -> dict[str, str | None]:
     """Read each rule's level. The names are checked when a dataset is opened, where the rules are known."""
     levels: dict[str, str | None] = {}
@@ -119,6 +126,7 @@ KEYS: dict[str, Callable[[Node, str], Any]] = {
     "images": scalars.path,
     "lists": _paths,
     "unlabeled_splits": lambda node, key: tuple(scalars.text(item, key) for item in scalars.items(node)),
+    "group": _group,
     "exclude": _paths,
     "category_ids": lambda node, key: scalars.choice(node, key, ("contiguous", "listed", "raw")),
     "kpt_shape": _keypoint_shape,

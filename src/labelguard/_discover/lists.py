@@ -126,7 +126,7 @@ class Lists:
             self._empty[path] = split
         has_pairs = 2 * sum(row.has_label for row in rows) > len(rows)
         self._used.append(_Used(path, len(rows), has_pairs))
-        needs_masks = has_pairs and self._config.unit == "pixel" and not self._config.is_unlabeled(split)
+        needs_masks = has_pairs and self._config.traits.is_mask and not self._config.is_unlabeled(split)
         for row in rows:
             if self._holds_second_pair(row) or self._name_many_labels(names_if_joined(row, len(rows) == 1)):
                 message = "holds several samples, and loaders take one from each line: add the line breaks"

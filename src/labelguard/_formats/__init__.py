@@ -5,6 +5,7 @@ A format's module has the functions of `FormatModule`. Where it needs them, it a
     read_plain(content, request) -> Facts | None     a quicker `read` for the usual small label
     link(tree, config, dataset, facts) -> Dataset    find the images that its labels name
     refine(measured)                                 correct facts in the light of the images or the config
+    settle(config, facts) -> Config                  give objects their classes, where it takes all labels
     outlines(file, request, images) -> Iterator      its objects, for previews, `--deep` and `diff`
     embedded_image(file) -> bytes | None             the image that a label holds, for previews
     object_at(file, line) -> int | None              the place of the object at a line, for `fix --drop`
@@ -45,7 +46,7 @@ class FormatModule(Protocol):
         """Measure one label."""
 
     def rewrite(self, original: BinaryIO, output: BinaryIO, change: Change) -> None:
-        """Write a repaired copy of one label."""
+        """Write a repaired copy of one label. `fix` refuses a format without this."""
 
 
 class Measured(Struct, frozen=True):

@@ -141,6 +141,12 @@ PANOPTIC = Unsupported(
     "COCO panoptic", ("json",), "Convert it to COCO instances, or to PNG masks of class ids.", _is_panoptic
 )
 TAR = Unsupported("a tar archive", ("tar", "tgz", "gz", "bz2", "xz", "zst"), _UNPACK, _is_tar, Holds.FILES)
+POINT_CLOUD = Unsupported(
+    "a point cloud",
+    ("ply", "pcd", "las", "laz", "e57", "label"),
+    "In the training code, `labelguard.check_target` checks the class ids of its points.",
+    holds=Holds.ANYTHING,
+)
 
 # The first entry that fits a file names it.
 KINDS = (
@@ -208,6 +214,7 @@ KINDS = (
         lambda name, head: bool(_KITTI_CALIBRATION.search(head)),
         Holds.ANYTHING,
     ),
+    POINT_CLOUD,
     Unsupported("HDF5", ("h5", "hdf5"), _TO_ARRAYS, holds=Holds.ANYTHING),
     Unsupported(
         "an Arrow table",

@@ -44,6 +44,7 @@ _MEASUREMENTS = {
     "md5": ("_measure.digests", "md5_of"),
     "md5-dos2unix": ("_measure.digests", "md5_of"),
     "areas": ("_rasters.areas", "measure_areas"),
+    "apart": ("_rasters.numbered", "measure_apart"),
     "restored": ("_rasters.restoring", "count_restored"),
     "nan": ("_rasters.nan", "count_nan"),
     "look": ("_rasters.look", "look"),

@@ -47,6 +47,7 @@ class Config:
     images: str | None = None
     lists: tuple[str, ...] = ()
     unlabeled_splits: tuple[str, ...] = ("test", "testing", "Ts")
+    group: str | None = None
     exclude: tuple[str, ...] = ()
     category_ids: str = "contiguous"
     kpt_shape: tuple[int, int] | None = None

@@ -347,6 +347,13 @@ class AreaFacts(Record, tag=23, frozen=True):
     """How many pairs of unequal neighbors have a 255 among them, and how many have none."""
 
 
+class ApartFacts(Record, tag=28, frozen=True):
+    """How many values other than 0 a mask has, and how many of them border mostly on 0."""
+
+    values: int
+    apart: int
+
+
 class RestoredFacts(Record, tag=24, frozen=True):
     """What giving each pixel of a blended mask one of some levels does."""
 
@@ -378,6 +385,7 @@ Facts = (
     | DigestFacts
     | NanFacts
     | AreaFacts
+    | ApartFacts
     | RestoredFacts
 )
 

@@ -16,8 +16,8 @@ class LabelFormat(NamedTuple):
     """Formats may share one. Empty for labels of pixels, which may be of any raster file type."""
     unit: Literal["pixel", "object"]
     """What carries a class."""
-    classes_by: Literal["id", "category", "name"]
-    """What a file stores for a class: the id that the loss gets, an id in a list of its own, or a name."""
+    classes_by: Literal["id", "category", "name", "number"]
+    """What a file stores: the id that the loss gets, an id in its own list, a name, or an object's number."""
     placed_by: Literal["pixel", "line", "annotation"]
     """How a finding says where in the file it is."""
     per_image: bool = True
@@ -36,15 +36,22 @@ class LabelFormat(NamedTuple):
     """The point that a box gives beside its size, in a format that stores sizes."""
 
     @property
+    def is_mask(self) -> bool:
+        """True if each image needs a picture or an array of its own size."""
+        return self.unit == "pixel" or self.classes_by == "number"
+
+    @property
     def label_noun(self) -> str:
         """What reports call one file."""
         return "label" if self.per_image else "label file"
 
 
 MASKS = LabelFormat("masks", "masks", (), "pixel", "id", "pixel", realigned=True)
+INSTANCES = LabelFormat("instances", "instances", (), "object", "number", "annotation")
 
 _TABLE = (
     MASKS,
+    INSTANCES,
     LabelFormat(
         "yolo",
         "yolo",

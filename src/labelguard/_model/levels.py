@@ -8,6 +8,8 @@ from labelguard._model.value_map import Value, unpack
 View = Literal["value", "gray", "alpha", "color"]
 """What is taken from each pixel: its one value, its brightness, its alpha, or its packed color."""
 
+CLASS_STEP = 1000
+"""Cityscapes and others store an object as its class times this, plus its number."""
 WHITE = 255
 WHITE_16 = 65535
 GRAY = 0x010101

@@ -42,7 +42,9 @@ class Section(Struct, dict=True):
         """The number in the headline. One label may have a finding for each of its rows."""
         if self.rule.counts_labels:
             return len({(finding.path, finding.sample) for finding in self.findings})
-        return len(self.findings)
+        # A finding without a path may stand for many files, of which some have their own.
+        paths = {finding.path for finding in self.findings}
+        return sum(1 if one.path or not one._files else len({*one._files} - paths) for one in self.findings)
 
     @property
     def causes_by_advice(self) -> dict[str, list[Cause]]:

@@ -45,6 +45,7 @@ _MODULES = (
     "untrained_class",
     "unused_class",
     "all_ignored",
+    "empty_mask",
     "orphan_label",
     "lossy_format",
     "exif_rotation",

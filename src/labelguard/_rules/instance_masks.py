@@ -29,7 +29,8 @@ def check(survey: Survey) -> Iterator[Flaw]:
     yield Flaw(
         None,
         f"the masks in {min(folders)} count from 1 without a gap, as instance masks do: an id there is an "
-        "object's number, not its class. Name the class masks with --labels",
+        "object's number, not its class. Name the class masks with --labels, or pass "
+        "--label-format instances",
     )
 
 
@@ -44,5 +45,8 @@ RULE = Rule(
         "were drawn."
     ),
     example="The loader reads VOC's `SegmentationObject` in place of `SegmentationClass`.",
-    remedy="Use the class masks. If all the objects are of one class, say so with `threshold: 0`.",
+    remedy=(
+        "Use the class masks. If all the objects are one foreground, say so with `threshold: 0`. For a model "
+        "that detects objects, set `label_format: instances`."
+    ),
 )

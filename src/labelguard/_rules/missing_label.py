@@ -7,7 +7,7 @@ from labelguard._survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    if survey.config.unit == "pixel":
+    if survey.config.traits.is_mask:
         absence = "has no mask"
     else:
         absence = "is listed, but has no label"

@@ -10,7 +10,7 @@ from labelguard._survey import Survey
 
 def check(survey: Survey) -> Iterator[Flaw]:
     lone = [s for s in survey.dataset.unlabeled if s.missing_label is MissingLabel.UNLABELED_SPLIT]
-    if not lone or survey.config.unit != "pixel":
+    if not lone or not survey.config.traits.is_mask:
         return
     without_mask = Counter(sample.split for sample in lone)
     paired = [s for s in survey.dataset.labeled if s.images and s.split in without_mask]

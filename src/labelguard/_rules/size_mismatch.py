@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from labelguard._base.wording import dimensions
-from labelguard._model.facts import ImageFacts, ObjectFacts
+from labelguard._model.facts import ImageFacts
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
@@ -15,8 +15,8 @@ def check(survey: Survey) -> Iterator[Flaw]:
     for sample, facts in survey.object_labels:
         if 0 in facts.shape and not sample.images:
             yield Flaw(sample.label, f"gives the size {dimensions(facts.shape)}, which no image has")
-    for sample, its_facts, shape, image, header in mismatches(survey):
-        if isinstance(its_facts, ObjectFacts):
+    for sample, _, shape, image, header in mismatches(survey):
+        if not survey.config.traits.is_mask:
             yield replace(_flaw(sample.label, "gives the size", shape, image, header), files=(image,))
             continue
         flaw = _flaw(sample.label, "is", shape, image, header)

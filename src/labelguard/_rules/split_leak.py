@@ -5,6 +5,7 @@ from labelguard._model.facts import PixelFacts
 from labelguard._model.flaws import Flaw
 from labelguard._model.splits import held_apart, is_training
 from labelguard._rules.base import Rule
+from labelguard._rules.shared_sources import source_flaws
 from labelguard._survey import Survey
 
 # A JPEG whose sides are at least this long is decoded at half its size or less.
@@ -12,6 +13,11 @@ _REDUCED_FROM = 512
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
+    yield from source_flaws(survey)
+    yield from _copies(survey)
+
+
+def _copies(survey: Survey) -> Iterator[Flaw]:
     measured = survey.deep.get("pixels", survey.namesakes)
     if not measured:
         return
@@ -81,10 +87,11 @@ RULE = Rule(
     summary=(
         "The same image in two splits: as one file in two lists, or as a copy, byte for byte, under the same "
         "name. With `--deep`, also under any name, as equal pixels or as a near copy: saved again, resized, "
-        "mirrored, turned, gray, or with other brightness or contrast. Equal labels do not count, nor do "
-        "similar scenes, such as the frames of a video."
+        "mirrored, turned, gray, or with other brightness or contrast. One finding counts the images whose "
+        "names show an augmented copy in another split, and one those whose `group` is in another split. "
+        "Equal labels do not count, nor do similar scenes without `group`."
     ),
     why="The model is scored on pictures that it was trained on, so the scores are too good.",
     example="`val/0042.jpg` is a mirrored copy of `train/0007.jpg`.",
-    remedy="Keep the image in one split only.",
+    remedy="Keep the image, its copies and its group in one split. Split first, then augment.",
 )

@@ -51,12 +51,8 @@ def collect(
     ):
         walk_and_keep(source.store, source.paths[0], source.config)
     parts = find_parts(source, options)
-    if to_rewrite and parts[0].settings.get("from_shards"):
-        raise ScanError(
-            "`fix` does not write Parquet shards. Correct the masks with `Dataset.map` in `datasets`, or run "
-            "`fix` on the files that the shards were made from. This names each row and what to change:\n"
-            f"  {source.commands.check()}"
-        )
+    if to_rewrite:
+        _refuse_to_rewrite(source, parts[0])
     config, notes = _with_class_map(source, parts, is_needed=needs_classes)
     parts[0] = replace(parts[0], dataset=parts[0].dataset.with_notes(notes))
     survey = measure(source, parts, config, options)
@@ -72,7 +68,7 @@ def collect(
         from labelguard._scan.nan_images import find_nan
 
         survey.dataset = survey.dataset.with_flaws(find_nan(source.store, survey, options))
-    if notes := [*config.notes, *source.notes]:
+    if notes := [*survey.config.notes, *source.notes]:
         survey.dataset = survey.dataset.with_notes(notes)
     if deep:
         from labelguard._scan.deep import measure_deep
@@ -81,6 +77,21 @@ def collect(
     elif config.rules.get("split-leak") != "off":
         survey.namesakes = measure_namesakes(source.store, survey, options)
     return survey
+
+
+def _refuse_to_rewrite(source: Source, part: Part) -> None:
+    """Raise ScanError for labels that `fix` does not write."""
+    if part.settings.get("from_shards"):
+        raise ScanError(
+            "`fix` does not write Parquet shards. Correct the masks with `Dataset.map` in `datasets`, or run "
+            "`fix` on the files that the shards were made from. This names each row and what to change:\n"
+            f"  {source.commands.check()}"
+        )
+    if not optional(part.dataset.label_format, "rewrite"):
+        raise ScanError(
+            f"`fix` does not repair labels of the format {part.dataset.label_format.name}. "
+            f"This names each file and what to change:\n  {source.commands.check()}"
+        )
 
 
 def _lacks_classes(config: Config) -> bool:
@@ -193,6 +204,8 @@ def measure(source: Source, parts: Sequence[Part], config: Config, options: Opti
         cached = len(labels) - meter.count_labels_read()
     if len(labels) > MANY_FILES:
         release_freed_memory()
+    if settle := optional(dataset.label_format, "settle"):
+        config = settle(config, facts)
     config = with_trainers_colors(settle_classes(config, dataset, facts), facts)
     return Survey(
         config, dataset, facts, headers, cached, measure_again=partial(_measure_again, source, options)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from labelguard._config.command_lines import CommandLines
+from labelguard._formats import optional
 from labelguard._model.fix_task import COPY, LINK
 from labelguard._model.flaws import Flaw
 from labelguard._model.results import Cause, ClassCount, Extras, Finding, Severity, Summary
@@ -87,7 +88,7 @@ def _first_root(survey: Survey) -> str:
 
 def fitted(commands: CommandLines, survey: Survey) -> CommandLines:
     """Return the commands with the `fix` that suits this dataset: one that gives a whole one, if it can."""
-    if survey.config.from_shards:
+    if survey.config.from_shards or not optional(survey.config.traits, "rewrite"):
         return replace(commands, out=None)
     if survey.images and survey.dataset.whole and not commands.with_images:
         return replace(commands, with_images=LINK if commands.suggests_links else COPY)

@@ -78,7 +78,7 @@ def settle_classes(config: Config, dataset: Dataset, facts: list[Facts]) -> Conf
     """Fill in the facts' `decoded`, and return the config with what the labels add to its class map."""
     if dataset.class_lists:
         config = _with_names(config, dict(enumerate(next(iter(dataset.class_lists.values())))))
-    if config.traits.classes_by == "id":
+    if config.traits.classes_by in ("id", "number"):
         return config
     records = {i: record for i, record in enumerate(facts) if type(record) is ObjectFacts}
     tables: Mapping[int, Mapping[Value, int]]

@@ -20,6 +20,7 @@ from labelguard._formats.masks.name_files import with_name_files
 from labelguard._formats.masks.sorting import rasters_in, sort_and_pair
 from labelguard._formats.masks.voc_lists import excuse_detection_images
 from labelguard._formats.unsupported import refuse_images_of_unsupported, unsupported_beside
+from labelguard._formats.unsupported_points import refuse_point_clouds
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.trainer import Trainer
@@ -86,6 +87,7 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     if not isinstance(claim, _MaskClaim):
         return Dataset()
     layout = claim.layout
+    refuse_point_clouds(tree, layout.label_files, layout.image_files)
     if layout.choices:
         raise Ambiguity(tree.root, layout.choices)
     if not layout.labels:

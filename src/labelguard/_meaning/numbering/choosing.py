@@ -3,7 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.numbering import black_and_white, grays, known, leftovers, markers, order, wrapping
+from labelguard._meaning.numbering import (
+    black_and_white,
+    grays,
+    instances,
+    known,
+    leftovers,
+    markers,
+    order,
+    wrapping,
+)
 from labelguard._meaning.numbering.readings import Rank, Reading
 from labelguard._meaning.numbering.vetting import objection_to
 from labelguard._meaning.parts import Part
@@ -16,7 +25,8 @@ _LEGAL_BUT_WRONG = (*black_and_white.SILENT_RULES, "double-remap")
 
 # The readings of one round are rivals. Each round sees only the values that those before have left.
 _ROUNDS: Sequence[Sequence[Candidate]] = (
-    (known.already_remapped, known.instance_ids, leftovers.blank, grays.converted_by_the_loader),
+    (known.already_remapped, instances.class_and_object, leftovers.blank, grays.converted_by_the_loader),
+    (instances.counted_objects,),
     (markers.nodata,),
     (
         known.raw_label_ids,

@@ -1,11 +1,11 @@
-"""The numberings of well-known datasets: their raw ids, their train ids mapped again, and instance ids."""
+"""The numberings of well-known datasets: their raw ids, and their train ids mapped again."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from labelguard._base.wording import inflected
 from labelguard._config.loading import load_preset
-from labelguard._meaning.interpretation import CRASH, Interpretation
+from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.numbering.readings import Rank, Reading, check
 from labelguard._meaning.numbering.tables import Partition, partition_by
 from labelguard._meaning.numbering.vetting import LEAST_EXPECTED
@@ -47,8 +47,6 @@ _KNOWN_DATASETS = (
         (rf"(?<!{_TRAIN_IDS})(?=\.\w+$)", _TRAIN_IDS),
     ),
 )
-_RAW_CITYSCAPES_IDS = 34
-_CLASS_STEP = 1000
 
 
 def renaming_for(config: Config) -> tuple[str, str] | None:
@@ -168,40 +166,3 @@ def already_remapped(reading: Interpretation) -> Iterator[Reading]:
     yield Reading(
         "already-remapped", parts, message, choices, explains=list(pixels_by_value(parts)), advice=advice
     )
-
-
-def instance_ids(reading: Interpretation) -> Iterator[Reading]:
-    """Values such as 26001: a class times 1,000, plus the number of an object."""
-    limit = max(reading.n_classes + 1, _RAW_CITYSCAPES_IDS)
-
-    def class_of(value: Value) -> int | None:
-        if not isinstance(value, int):
-            return None
-        class_id = value // _CLASS_STEP
-        return class_id if 0 < class_id < limit else None
-
-    def is_possible(value: Value) -> bool:
-        return value in range(limit) or value == WHITE or class_of(value) is not None
-
-    parts = [
-        part
-        for part in reading.faulty
-        if all(map(is_possible, part.illegal)) and any(map(class_of, part.illegal))
-    ]
-    # Objects are numbered from 0 or 1, while ids that are merely spread out end in anything.
-    firsts = [
-        int(value) for value in illegal_values(parts) if class_of(value) and int(value) % _CLASS_STEP == 1
-    ]
-    if reading.of_masks and firsts:
-        example = min(firsts)
-        message = (
-            f"{reading.subject(parts)} instance ids: {example} is object 1 of class {class_of(example)}. "
-            f"{CRASH}"
-        )
-        advice = (
-            "Give the loader the semantic masks, such as Cityscapes' *_labelTrainIds.png, "
-            "and name them with --labels."
-        )
-        yield Reading(
-            "instance-ids", parts, message, [], explains=list(pixels_by_value(parts)), advice=advice
-        )
