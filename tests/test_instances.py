@@ -81,7 +81,7 @@ def test_invented_values_are_no_objects():
     write_pair("smooth", disc.resize(SIZE[::-1], Image.Resampling.BILINEAR))
     write_pair("lossy", objects([255]), format="JPEG")
     report = instances()
-    assert found(report) == [("lossy-format", "lossy.png"), ("malformed", "smooth.png")]
+    assert found(report) == [("blended-edges", "smooth.png"), ("lossy-format", "lossy.png")]
     assert {finding.severity for finding in report.findings} == {"error"}
 
 
@@ -110,7 +110,7 @@ def test_each_color_is_an_object():
 def test_classes_in_the_thousands():
     write_pair("a", objects([7, 1000, 1001, 2000], "uint16"))
     write_pair("b", objects([7, 2001, 3001], "uint16"))
-    assert counts(instances()) == {0: 5}
+    assert counts(instances()) == counts(instances(n_classes=1)) == {0: 5}
     report = instances(n_classes=4)
     assert (found(report), counts(report)) == ([], {1: 2, 2: 2, 3: 1})
     assert found(instances(n_classes=3)) == [("out-of-range", "b.png")]
@@ -157,6 +157,7 @@ def test_every_command_works_or_says_that_it_does_not(project):
     assert "s0.png" in changes.out and "s1.png" not in changes.out
     assert "data:image" in project.run("diff", "old", "data", *flag, "--format", "html").out
     assert "labelguard fix" not in project.run("scan", "data", *flag).out
+    assert project.run("scan", "data", *flag, "--set", "threshold=0").status == 2
     refusal = project.run("fix", "data", *flag, "--out", "out")
     assert refusal.status == 2 and "does not repair" in refusal.err
 
@@ -178,7 +179,7 @@ def test_many_objects_that_touch_are_not_blended():
             f"data/masks/{count}.png",
             np.unique(nearest, return_inverse=True)[1].reshape(160, 160).astype("uint16"),
         )
-    assert "malformed" not in dict(found(instances()))
+    assert "blended-edges" not in dict(found(instances()))
     assert causes(n_classes=2) == ["instance-ids"]
 
 

@@ -80,7 +80,8 @@ def without_a_class_map(survey: Survey) -> Interpretation:
 def explain(survey: Survey, findings: Sequence[Finding], commands: CommandLines) -> list[Cause]:
     """Return the causes behind these findings."""
     paths = {finding.path for finding in findings if finding.rule in _EXPLAINABLE_RULES}
-    if not paths:
+    # The class in an object's number has no other reading.
+    if not paths or survey.config.traits.classes_by == "number":
         return []
     reading = interpret(survey, findings)
     # A finding without a path is about the whole dataset, so any cause may be behind it.

@@ -15,7 +15,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
     least = _MIN_SHARE
     if survey.dataset.probed:
         least = _MIN_SHARE_IN_A_LOADER
-    for path, edges in survey.deep["edges"].items():
+    for path, edges in survey.deep.get("edges", {}).items():
         if type(edges) is EdgeFacts and edges.ramps >= _MIN_RAMPS:
             share = edges.ramps / (edges.ramps + edges.steps)
             if share > least:
@@ -27,8 +27,12 @@ RULE = Rule(
     severity="warning",
     check=check,
     needs=("edges",),
+    runs_in_part=True,
     headline="# <mask has|masks have> ids that interpolation seems to have invented",
-    summary="With `--deep`, and in `probe`: legal ids that interpolation invented along class borders.",
+    summary=(
+        "With `--deep`, and in `probe`: legal ids that interpolation invented along class borders. In masks "
+        "that number objects it is an error, and needs no `--deep`."
+    ),
     why=(
         "Every id stays in range, so nothing crashes, and the model learns a thin line of the wrong class "
         "around each object."

@@ -101,7 +101,7 @@ class Survey:
     @cached_property
     def partly_read_splits(self) -> set[str | None]:
         """The splits whose classes may be in labels or entries that could not be read."""
-        rules = ("unreadable", "too-large", "malformed")
+        rules = ("unreadable", "too-large", "malformed", "non-integer", "lossy-format", "blended-edges")
         broken = {flaw.path for rule in rules for flaw in self.flaws.get(rule, ())}
         return {sample.split for sample in self.dataset.labeled if sample.label in broken}
 

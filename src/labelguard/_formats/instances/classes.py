@@ -24,7 +24,7 @@ def settle(config: Config, facts: list[Facts]) -> Config:
     notes = [_IN_THOUSANDS] if has_classes else []
     if has_classes:
         numbers.difference_update(range(CLASS_STEP))
-    if has_classes and config.n_classes:
+    if has_classes and (config.n_classes or 1) > 1:
         classes = {number: number // CLASS_STEP for number in numbers}
         config = replace(config, placeholders=frozenset([0]))
     else:

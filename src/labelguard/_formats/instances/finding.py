@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from labelguard._base.errors import ScanError
 from labelguard._discover.tree import Tree
 from labelguard._formats.claims import NO_CLAIM, Claim
 from labelguard._formats.masks import finding as masks
@@ -16,6 +17,11 @@ def claim(tree: Tree, config: Config) -> Claim:
     """Claim nothing unless the user has named this format: masks of classes look the same."""
     if config.label_format != "instances":
         return NO_CLAIM
+    if config.threshold is not None or config.read_as != "raw":
+        raise ScanError(
+            "`threshold` and `read_as` describe a loader of classes, and `label_format: instances` takes the "
+            "numbers as they are stored. Leave out one or the other."
+        )
     if (config.labels is None or "labels" in config.preferences) and (labels := _named_for_objects(tree)):
         config = replace(config, labels=labels, preferences=config.preferences - {"labels"})
     return masks.claim(tree, config)

@@ -23,7 +23,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         found.flaw("non-integer", f"holds values that are not whole numbers. {_AGAIN}", "fractions")
     elif invented := mask.count_invented():
         message = f"has {invented:,} numbers that lie only along borders, and each is an object. {_AGAIN}"
-        found.flaw("malformed", message, "blended")
+        found.flaw("blended-edges", message, "blended", is_fatal=True)
     else:
         for number, (left, top, right, bottom) in mask.boxes.items():
             found.add(number, number, hash((left, top, right, bottom)) % (1 << 32) << ROW_FLAG_BITS)

@@ -26,7 +26,7 @@ def counted_objects(reading: Interpretation) -> Iterator[Reading]:
     """Each mask counts from 1 without a gap, some further than others. Classes come in any combination."""
     if not reading.of_masks or not reading.loader_keeps_values or not reading.faulty:
         return
-    numbers = {part: its for part in reading.parts if (its := part.unexplained.keys() - {0, WHITE})}
+    numbers = {part: its for part in reading.parts if (its := _numbers_in(part))}
     if any(part.is_soft or part.in_color or part.true_ids for part in numbers):
         return
     parts = [part for part in reading.faulty if part in numbers]
@@ -42,6 +42,12 @@ def counted_objects(reading: Interpretation) -> Iterator[Reading]:
     advice = "For a model of classes, give the loader the masks of classes."
     explained = list(pixels_by_value(parts))
     yield Reading("instance-ids", parts, message, choices, explains=explained, advice=advice)
+
+
+def _numbers_in(part: Part) -> set[Value]:
+    """Return the values other than the background. 255 is void, unless the count runs up to it."""
+    values = part.unexplained.keys()
+    return values - ({0} if WHITE - 1 in values else {0, WHITE})
 
 
 def _count_without_gaps(reading: Interpretation, numbers: Mapping[Part, set[Value]]) -> bool:
