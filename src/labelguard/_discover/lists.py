@@ -128,7 +128,7 @@ class Lists:
         self._used.append(_Used(path, len(rows), has_pairs))
         if "ImageSets" in path.split("/")[-3:] and not self._config.trainer:
             self._report_extensions(path, rows)
-        needs_masks = has_pairs and self._config.unit == "pixel" and not self._config.is_unlabeled(split)
+        needs_masks = has_pairs and self._config.traits.is_mask and not self._config.is_unlabeled(split)
         for row in rows:
             if self._holds_second_pair(row) or self._name_many_labels(names_if_joined(row, len(rows) == 1)):
                 message = "holds several samples, and loaders take one from each line: add the line breaks"
