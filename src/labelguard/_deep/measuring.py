@@ -41,7 +41,8 @@ class DeepMeter:
 
     def measure(self, needs: set[str]) -> None:
         survey = self._survey
-        compares = "sketches" in needs
+        # The class of a whole image has no borders to compare.
+        compares = "sketches" in needs and survey.config.unit != "image"
         with_ids = _masks_of_ids(survey) if "edges" in needs else []
         with_images = [sample.label for sample, _ in survey.masks if sample.images and compares]
         edges = self._mask_edges({*with_ids, *with_images})

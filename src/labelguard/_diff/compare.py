@@ -34,7 +34,9 @@ def compare(versions: Versions, options: Options) -> Comparison:
     originals = matching.originals([one.item for one in newcomers])
     for difference in newcomers:
         difference.copy_of = originals.get(id(difference.new))
-    mark_misplaced(differences, old_items, versions, contents)
+    # The class of a whole image has no place on it.
+    if versions.new.survey.config.unit != "image":
+        mark_misplaced(differences, old_items, versions, contents)
     differences.sort(key=lambda difference: difference.item.place)
     return Comparison(_side(versions.old, old_items), _side(versions.new, new_items), differences)
 
@@ -74,7 +76,7 @@ def _with_one_numbering(versions: Versions) -> Versions:
 
 
 def _invents_ids(survey: Survey) -> bool:
-    return survey.config.names_found and not survey.dataset.class_lists
+    return survey.config.names_found and not survey.dataset.stated_names
 
 
 def _renumbered(version: Version, names: list[str]) -> Version:

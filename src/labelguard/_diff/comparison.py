@@ -140,4 +140,4 @@ class Comparison:
         """What to call the labels of one sample."""
         if self.new.config.unit == "pixel":
             return "mask"
-        return "label" if self.new.config.traits.per_image else "image"
+        return "label" if self.new.config.traits.per_image and self.new.config.unit == "object" else "image"

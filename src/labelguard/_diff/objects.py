@@ -13,7 +13,7 @@ from labelguard._diff.differences import Box, Edit, Item, Move, Received, is_ali
 from labelguard._diff.masks import Pairing, why_not_compared
 from labelguard._diff.versions import Version, Versions
 from labelguard._formats import optional
-from labelguard._formats.objects import Outline
+from labelguard._formats.objects import Outline, whole_image
 from labelguard._measure.meter import Options
 from labelguard._model.facts import Failure, ObjectFacts
 from labelguard._model.request import Request, TooLarge, Unreadable
@@ -114,21 +114,26 @@ class _Reader:
         label = item.sample.label
         if not isinstance(item.facts, ObjectFacts):
             return []
+        if name := item.sample.class_name:
+            return [_object(whole_image(name), self._received(item.facts)[name])]
         if label not in self._waiting:
             self._waiting[label] = self._read(label, item.facts)
         return self._waiting[label].pop(item.image_name, [])
+
+    def _received(self, facts: ObjectFacts) -> dict[Value, Received]:
+        return {
+            stored: Received(stored, Status.UNKNOWN_CLASS)
+            if decoded == UNDECLARED
+            else Received(*self._version.survey.value_map.apply(decoded))
+            for stored, decoded in zip(facts.stored, facts.decoded or facts.stored)
+        }
 
     def _read(self, label: str, facts: ObjectFacts) -> dict[str, list[_Object]]:
         survey = self._version.survey
         outlines = optional(survey.config.traits, "outlines")
         if outlines is None:
             raise Unreadable("is in a format whose objects cannot be compared")
-        received = {
-            stored: Received(stored, Status.UNKNOWN_CLASS)
-            if decoded == UNDECLARED
-            else Received(*survey.value_map.apply(decoded))
-            for stored, decoded in zip(facts.stored, facts.decoded or facts.stored)
-        }
+        received = self._received(facts)
         found = defaultdict(list)
         with self._version.store.open(label) as file:
             for outline in outlines(file, self._request, self._names[label]):

@@ -3,6 +3,7 @@
 A format's module has the functions of `FormatModule`. Where it needs them, it also has:
 
     read_plain(content, request) -> Facts | None     a quicker `read` for the usual small label
+    facts_from_paths(samples) -> list[Facts]         in place of `read`, where paths give the classes
     link(tree, config, dataset, facts) -> Dataset    find the images that its labels name
     refine(measured)                                 correct facts in the light of the images or the config
     outlines(file, request, images) -> Iterator      its objects, for previews, `--deep` and `diff`

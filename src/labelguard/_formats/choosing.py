@@ -11,7 +11,7 @@ from labelguard._discover.tree import Files, Tree, count, subtract
 from labelguard._formats import module_of
 from labelguard._formats.claims import NO_CLAIM, Claim, Strength, are_photos
 from labelguard._model.config import Config
-from labelguard._model.label_formats import LABEL_FORMATS, MASKS, LabelFormat
+from labelguard._model.label_formats import CLASSIFICATION, LABEL_FORMATS, MASKS, LabelFormat
 
 EXAMPLE_RATIO = 4
 """Labels are an example beside a dataset with so many times their samples."""
@@ -30,7 +30,7 @@ class Winner(Struct, frozen=True):
 def choose(tree: Tree, config: Config) -> Winner:
     """Return the format that the user has set or, without one, that with the strongest claim."""
     if config.label_format is None:
-        return _among_all(tree, config)
+        return _or_classes(tree, config, _among_all(tree, config))
     wanted = config.traits
     claims = _gather(tree, config, [wanted])
     # Other formats may take doubtful files, explain why there are none, or deserve a note.
@@ -46,7 +46,9 @@ def choose(tree: Tree, config: Config) -> Winner:
 
 def _among_all(tree: Tree, config: Config) -> Winner:
     """Return the strongest claim. Pictures are opened only if they could be the dataset's masks."""
-    objects = _claims(tree, config, [one for one in LABEL_FORMATS.values() if one is not MASKS])
+    objects = _claims(
+        tree, config, [one for one in LABEL_FORMATS.values() if one not in (MASKS, CLASSIFICATION)]
+    )
     rasters = tree.having(SAMPLE_EXTENSIONS)
     enough = Strength.SOURCE if are_photos(rasters) else Strength.RECOGNIZED
     sizes = [count(claim.samples) for claim in objects.values() if claim.strength >= enough]
@@ -57,9 +59,33 @@ def _among_all(tree: Tree, config: Config) -> Winner:
     return _strongest(tree, _settle_doubts(_claims(tree, config, [MASKS]) | objects))
 
 
+def _or_classes(tree: Tree, config: Config, winner: Winner) -> Winner:
+    """Return the classes of whole images in the winner's place, if there are no other labels."""
+    masks = winner.claim
+    if winner.others or (masks.files and winner.label_format is not MASKS):
+        return winner
+    if masks.files and (config.labels or config.trainer or config.preset):
+        return winner
+    # Any folder may be a class, so this claim is made last, and only where it could win.
+    if masks.has_images and masks.files and not are_photos(masks.files):
+        return winner
+    from labelguard._formats.classification.claiming import against_masks, claim
+
+    own: Claim | None = claim(tree, config)
+    if own and own.files and masks.files:
+        own = against_masks(tree, config, own, masks)
+    if not own or not own.files:
+        return winner
+    if own.strength or own.error:
+        return Winner(own.variant or CLASSIFICATION, own, {})
+    return Winner(winner.label_format, masks, {CLASSIFICATION: own})
+
+
 def formats_of_files(tree: Tree, config: Config) -> set[LabelFormat]:
     """Return the formats of files that the user named. Each is a label, however broken it is."""
     if config.label_format and "label_format" not in config.preferences:
+        if config.unit == "image":
+            return {_variant_of_files(tree, config)}
         return {config.traits} if tree.files else set()
     formats = set()
     for extension in {split_extension(name)[1] for names in tree.files.values() for name in names}:
@@ -69,6 +95,12 @@ def formats_of_files(tree: Tree, config: Config) -> set[LabelFormat]:
             candidates = [one for one, claim in claims.items() if claim.files] or candidates[:1]
         formats.update(candidates)
     return formats
+
+
+def _variant_of_files(tree: Tree, config: Config) -> LabelFormat:
+    if tree.has_any(SAMPLE_EXTENSIONS):
+        raise ScanError("an image's class id depends on the folders around it. Name the dataset's folder.")
+    return module_of(config.traits).claim(tree, config).variant or config.traits
 
 
 def _gather(tree: Tree, config: Config, formats: Iterable[LabelFormat]) -> Claims:
@@ -155,4 +187,4 @@ def _winner(chosen: LabelFormat, claims: Claims) -> Winner:
         for label_format, claim in claims.items()
         if label_format is not chosen and claim.strength in (Strength.SOURCE, Strength.RECOGNIZED)
     }
-    return Winner(chosen, claims[chosen], others)
+    return Winner(claims[chosen].variant or chosen, claims[chosen], others)

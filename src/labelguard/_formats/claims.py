@@ -6,6 +6,7 @@ from enum import IntEnum
 from labelguard._discover.names import PHOTO_EXTENSIONS, split_extension
 from labelguard._discover.selection import Selection
 from labelguard._discover.tree import Files
+from labelguard._model.label_formats import LabelFormat
 
 
 class Strength(IntEnum):
@@ -40,6 +41,8 @@ class Claim:
     """False for pictures that pair with no others, and so may be images themselves."""
     pictures: Files | None = None
     """The pictures that seem to be their images, where those count the samples better than the labels do."""
+    variant: LabelFormat | None = None
+    """The traits of these labels, where a format has several variants."""
 
     @property
     def samples(self) -> Files:

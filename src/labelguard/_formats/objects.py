@@ -80,6 +80,11 @@ def corners(left: float, top: float, right: float, bottom: float) -> list[float]
     return [left, top, right, top, right, bottom, left, bottom]
 
 
+def whole_image(stored: Value, place: Value = 0, image: str = "") -> Outline:
+    """Return the class of an image as an object that fills it."""
+    return Outline(place, stored, corners(0, 0, 1, 1), normalized=True, image=image)
+
+
 def judge_size(width: float, height: float) -> Complaint | None:
     """Return a complaint if a side of a box, in pixels, is shorter than one."""
     if width >= PIXEL and height >= PIXEL:

@@ -1,6 +1,7 @@
 """The measurement that tells whether two files have the same bytes."""
 
 import hashlib
+import io
 import re
 from contextlib import suppress
 from typing import BinaryIO
@@ -11,6 +12,7 @@ from labelguard._rasters.detached import data_file_of, is_detached
 from labelguard._rasters.readers import reader_for
 from labelguard._storage.digests import digest
 
+_MIDDLE_BYTES = 4 << 10
 _DVC_PIECE_BYTES = 1 << 20
 _DVC_PROBE_BYTES = 512
 
@@ -26,6 +28,12 @@ def digest_of(file: BinaryIO, request: Request) -> DigestFacts:
             data.seek(0)
             found += digest(data)
     return DigestFacts(found)
+
+
+def digest_of_middle(file: BinaryIO, request: Request) -> DigestFacts:
+    """Return a short digest that tells most files apart. Their starts and ends are often alike."""
+    file.seek(max(0, (file.seek(0, io.SEEK_END) - _MIDDLE_BYTES) // 2))
+    return DigestFacts(hashlib.sha256(file.read(_MIDDLE_BYTES)).digest()[:8])
 
 
 def md5_of(file: BinaryIO, request: Request) -> DigestFacts:

@@ -41,6 +41,7 @@ _MEASUREMENTS = {
     "edges": ("_rasters.deep", "mask_edges"),
     "outlines": ("_formats.sketching", "sketch_outlines"),
     "digest": ("_measure.digests", "digest_of"),
+    "middle": ("_measure.digests", "digest_of_middle"),
     "md5": ("_measure.digests", "md5_of"),
     "md5-dos2unix": ("_measure.digests", "md5_of"),
     "areas": ("_rasters.areas", "measure_areas"),

@@ -67,6 +67,8 @@ class Config:
     preferences: frozenset[str] = frozenset()
     """The keys that a preset set. Its layout may match nothing; the user's own may not."""
     trainer: Trainer | None = None
+    variant: LabelFormat | None = field(default=None, compare=False)
+    """The traits of the labels that were found, which may differ within one format."""
     names_found: bool = False
     """The class names come from the labels, not from the config."""
     placeholders: frozenset[int] = frozenset()
@@ -85,6 +87,8 @@ class Config:
     @property
     def traits(self) -> LabelFormat:
         """The table entry of the label format, which is that of masks until one is set."""
+        if self.variant and self.variant.name == self.label_format:
+            return self.variant
         return LABEL_FORMATS[self.label_format or MASKS.name]
 
     @property

@@ -42,6 +42,8 @@ class Sample(Struct, frozen=True, gc=False):
     """For an orphan, the end of a sentence that says where its image seems to be."""
     is_unused: bool = False
     """The trainer does not read it, so it is checked but not counted."""
+    class_name: str = ""
+    """For an image in a class folder, which is its own label: that folder's name."""
 
     @property
     def path(self) -> str:
@@ -95,6 +97,13 @@ class Dataset:
     scope: Scope = Scope.WHOLE
     empty_places: Mapping[str, str] = field(default_factory=dict)
     """The split of each list or folder that is there for one, and holds nothing."""
+    class_folders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The sorted names in each folder of class folders, with that for training first."""
+
+    @property
+    def stated_names(self) -> tuple[str, ...]:
+        """The classes in the order that the first class file, or the first class folders, give them."""
+        return next(iter((self.class_lists or self.class_folders).values()), ())
 
     @cached_property
     def labeled(self) -> list[Sample]:
@@ -144,6 +153,7 @@ def concatenate(parts: Sequence[Dataset]) -> Dataset:
         samples=[sample for part in parts for sample in part.samples],
         flaws=list(dict.fromkeys(flaw for part in parts for flaw in part.flaws)),
         class_lists={path: names for part in parts for path, names in part.class_lists.items()},
+        class_folders={path: names for part in parts for path, names in part.class_folders.items()},
         description=Description(**description),
         label_format=parts[0].label_format,
         roots=[root for part in parts for root in part.roots],

@@ -13,12 +13,12 @@ class LabelFormat(NamedTuple):
     module: str
     """Its module in `_formats`."""
     extensions: tuple[str, ...]
-    """Formats may share one. Empty for labels of pixels, which may be of any raster file type."""
-    unit: Literal["pixel", "object"]
+    """Formats may share one. Empty where no extension points to the format."""
+    unit: Literal["pixel", "object", "image"]
     """What carries a class."""
     classes_by: Literal["id", "category", "name"]
     """What a file stores for a class: the id that the loss gets, an id in a list of its own, or a name."""
-    placed_by: Literal["pixel", "line", "annotation"]
+    placed_by: Literal["pixel", "line", "annotation", "path"]
     """How a finding says where in the file it is."""
     per_image: bool = True
     """False where one file holds the labels of many images."""
@@ -38,10 +38,19 @@ class LabelFormat(NamedTuple):
     @property
     def label_noun(self) -> str:
         """What reports call one file."""
+        if self.placed_by == "path":
+            return "image"
         return "label" if self.per_image else "label file"
 
 
 MASKS = LabelFormat("masks", "masks", (), "pixel", "id", "pixel", realigned=True)
+
+CLASSIFICATION = LabelFormat("classification", "classification", (), "image", "id", "line", False, "row")
+# Variants go by their format's name, and differ in their traits. A claim says which one a dataset has.
+LISTS_OF_NAMES = CLASSIFICATION._replace(classes_by="name")
+CLASS_FOLDERS = LISTS_OF_NAMES._replace(
+    module="classification.folders", placed_by="path", per_image=True, noun="image"
+)
 
 _TABLE = (
     MASKS,
@@ -68,6 +77,7 @@ _TABLE = (
         "annotation",
         ("byte-order-mark",),
     ),
+    CLASSIFICATION,
     LabelFormat("voc-xml", "voc_xml", ("xml",), "object", "name", "line"),
     LabelFormat(
         "labelme", "labelme", ("json",), "object", "name", "annotation", noun="shape", void_name="__ignore__"

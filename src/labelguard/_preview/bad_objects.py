@@ -62,7 +62,7 @@ def draw_bad_objects(
 def _image_of(facts: ObjectFacts, finding: Finding) -> str | None:
     """Return the name of the image that a finding is on, in a label of many images."""
     for _, place, mark in facts.objects():
-        if place == finding.annotation_id:
+        if place == (finding.line if finding.annotation_id is None else finding.annotation_id):
             image = mark >> ROW_FLAG_BITS
             if not image:
                 return None

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from labelguard._formats import optional, outlines_by_image
-from labelguard._formats.objects import Outline, Runs
+from labelguard._formats.objects import Outline, Runs, whole_image
 from labelguard._model.alignment import Pair
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import ObjectFacts
@@ -44,6 +44,8 @@ class Contents(NamedTuple):
 
 
 def read_contents(store: Store, survey: Survey, sample: Sample, names: Collection[str]) -> Contents:
+    if sample.class_name:
+        return Contents({"": [whole_image(sample.class_name)]}, None)
     traits = survey.config.traits
     embedded = None
     with store.open(sample.label) as file:

@@ -59,6 +59,9 @@ _MODULES = (
     "unknown_class",
     "class_map_mismatch",
     "category_order",
+    "stray_class",
+    "empty_class",
+    "conflicting_class",
     "bad_box",
     "bad_polygon",
     "not_normalized",
@@ -86,6 +89,7 @@ _WITHOUT_A_CLASS_MAP = frozenset(
         *("unreadable", "too-large", "malformed", "byte-order-mark", "junk-file", "lossy-format"),
         *("size-mismatch", "grid-mismatch", "ambiguous-grid", "exif-rotation", "nan-in-image"),
         *("missing-label", "missing-file", "orphan-label", "unlabeled-image", "ambiguous-pair", "split-leak"),
+        *("stray-class", "empty-class", "conflicting-class"),
         *("stale-path", "skipped-image", "incomplete-commit", "duplicate-row", "mixed-geometry"),
         *("bad-box", "bad-polygon", "not-normalized", "corner-boxes", "out-of-bounds", "tiny-box"),
     ]

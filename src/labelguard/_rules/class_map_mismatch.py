@@ -1,6 +1,7 @@
 from collections.abc import Iterator, Mapping
 from posixpath import basename
 
+from labelguard._base.wording import listed
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
@@ -22,16 +23,28 @@ def check(survey: Survey) -> Iterator[Flaw]:
         if class_id is not None and not _is_another_task(path, source, ours, theirs):
             name = theirs[class_id]
             message = f"makes class {class_id} `{name}`, and {source} {_our_side(ours, name, class_id)}"
+            if path in survey.dataset.class_folders:
+                message += _other_folders(ours, theirs)
             # The message names only the first clash, and a baseline must see a further one.
             clashes = [f"{i}: {its} against {ours.get(i)}" for i, its in theirs.items() if its != ours.get(i)]
             yield Flaw(path, message, identity=tuple(clashes))
+
+
+def _other_folders(ours: _Names, theirs: _Names) -> str:
+    """Return the sentences to append for class folders, whose ids are their places in sorted order."""
+    lacking = sorted(set(ours.values()) - set(theirs.values()))
+    further = sorted(set(theirs.values()) - set(ours.values()))
+    sentences = [f"It lacks {listed(lacking, 3)}"] if lacking else []
+    if further:
+        sentences.append(f"Only it has {listed(further, 3)}")
+    return ". " + ". ".join([*sentences, "Folders are numbered in sorted order, in each split on its own"])
 
 
 def _class_lists(survey: Survey) -> dict[str, _Names]:
     """Return the class names by id, for each file that gives any."""
     config = survey.config
     lists: dict[str, _Names] = {}
-    for path, names in survey.dataset.class_lists.items():
+    for path, names in (*survey.dataset.class_lists.items(), *survey.dataset.class_folders.items()):
         lists[path] = dict(enumerate(names))
     if config.trainer and config.trainer.names and config.unit == "object":
         lists[config.trainer.file] = dict(enumerate(config.trainer.names))

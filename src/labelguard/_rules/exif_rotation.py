@@ -8,7 +8,8 @@ from labelguard._survey import Survey
 
 def check(survey: Survey) -> Iterator[Flaw]:
     oriented = {path: header for path, header in survey.headers.items() if header.orientation != 1}
-    if not oriented:
+    # A class holds whichever way up its image is.
+    if not oriented or survey.config.unit == "image":
         return
     shapes = {path: facts.shape for one, facts in survey.masks for path in one.images if path in oriented}
     turns_images = survey.config.habits.turns_images

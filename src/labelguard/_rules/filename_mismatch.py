@@ -9,7 +9,7 @@ from labelguard._survey import Survey
 
 def check(survey: Survey) -> Iterator[Flaw]:
     # Formats that number their annotations are paired with the images that they name.
-    if survey.config.traits.placed_by != "line":
+    if survey.config.traits.placed_by != "line" or not survey.config.traits.per_image:
         return
     for sample, facts in survey.object_labels:
         if not facts.images or len(sample.images) != 1:

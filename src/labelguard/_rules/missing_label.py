@@ -9,6 +9,8 @@ from labelguard._survey import Survey
 def check(survey: Survey) -> Iterator[Flaw]:
     if survey.config.unit == "pixel":
         absence = "has no mask"
+    elif survey.dataset.class_folders:
+        absence = "is in no class folder"
     else:
         absence = "is listed, but has no label"
     for sample in survey.dataset.unlabeled:

@@ -24,6 +24,8 @@ def object_flaw(
         known_by = f"row {checksum_or_image:08x}"
     else:
         known_by = subject
+    if traits.placed_by == "path":
+        return Flaw(sample.label, message, offenders=(known_by,))
     if traits.placed_by == "line":
         return Flaw(sample.label, message, int(place), offenders=(known_by,))
     if not traits.per_image and checksum_or_image:

@@ -72,6 +72,10 @@ def collect(
         from labelguard._scan.nan_images import find_nan
 
         survey.dataset = survey.dataset.with_flaws(find_nan(source.store, survey, options))
+    if config.unit == "image" and not deep and config.rules.get("conflicting-class") != "off":
+        from labelguard._scan.class_copies import measure_class_copies
+
+        survey.class_copies = measure_class_copies(source.store, survey, options)
     if notes := [*config.notes, *source.notes]:
         survey.dataset = survey.dataset.with_notes(notes)
     if deep:
@@ -90,7 +94,7 @@ def _lacks_classes(config: Config) -> bool:
 def _with_class_map(source: Source, parts: Sequence[Part], *, is_needed: bool) -> tuple[Config, list[str]]:
     """Return the config with the format and the class file that were found, and any note on that file."""
     dataset = parts[0].dataset
-    config = replace(source.config, label_format=dataset.label_format.name)
+    config = replace(source.config, label_format=dataset.label_format.name, variant=dataset.label_format)
     notes: list[str] = []
     if _lacks_classes(config) and config.unit == "pixel":
         config, notes = with_class_file(source, config, own_class_file(source, dataset))
@@ -169,10 +173,11 @@ def refuse_one_class(config: Config) -> None:
 
 def measure(source: Source, parts: Sequence[Part], config: Config, options: Options) -> Survey:
     """Read the labels, link them with their images, read the images' headers, and refine the facts."""
-    config = replace(config, **parts[0].settings)
+    config = replace(config, variant=parts[0].dataset.label_format, **parts[0].settings)
     request = Request.for_labels(config, decoder=options.decoder)
     dataset = concatenate([part.dataset for part in parts])
-    labels = [sample.label for sample in dataset.labeled]
+    from_paths = optional(dataset.label_format, "facts_from_paths")
+    labels = [] if from_paths else [sample.label for sample in dataset.labeled]
     images = dataset.image_paths()
     if len(labels) > MANY_FILES:
         release_freed_memory()
@@ -180,7 +185,7 @@ def measure(source: Source, parts: Sequence[Part], config: Config, options: Opti
         closing(Meter(source.store, options)) as meter,
         options.progress("checking", len(labels) + len(images)) as advance,
     ):
-        facts = meter.measure(labels, request, advance)
+        facts = from_paths(dataset.labeled) if from_paths else meter.measure(labels, request, advance)
         if any(part.to_link for part in parts):
             remaining = iter(facts)
             dataset = concatenate(

@@ -75,7 +75,7 @@ def discover(store: Storage, paths: Sequence[str], config: Config, measure: Meas
             "these paths mix Parquet shards with other labels, or with shards of another mode. "
             "Scan each on its own."
         )
-    formats = sorted({part.dataset.label_format.name for part in parts})
+    formats = sorted(one.name for one in {part.dataset.label_format for part in parts})
     if len(formats) > 1:
         raise ScanError(
             f"these paths hold labels of different formats ({listed(formats)}). Scan each on its own."

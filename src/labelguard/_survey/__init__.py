@@ -46,6 +46,8 @@ class Survey:
     """Empty unless labels were compared with their images."""
     namesakes: Mapping[str, Facts] = field(default_factory=dict)
     """Without `--deep`: the pixels' facts of the images with a copy under the same name in another split."""
+    class_copies: Mapping[str, bytes] = field(default_factory=dict)
+    """Without `--deep`: the digests of the images that may have a copy in another class."""
     measure_again: MeasureAgain = _measure_nothing
     """Reads some labels a second time, for the few questions that their facts cannot answer."""
 

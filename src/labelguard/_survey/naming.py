@@ -76,8 +76,8 @@ def reference(labels: Iterable[tuple[Sample, ObjectFacts]]) -> tuple[Sample, Obj
 
 def settle_classes(config: Config, dataset: Dataset, facts: list[Facts]) -> Config:
     """Fill in the facts' `decoded`, and return the config with what the labels add to its class map."""
-    if dataset.class_lists:
-        config = _with_names(config, dict(enumerate(next(iter(dataset.class_lists.values())))))
+    if dataset.class_lists or dataset.class_folders:
+        config = _with_names(config, dict(enumerate(dataset.stated_names)))
     if config.traits.classes_by == "id":
         return config
     records = {i: record for i, record in enumerate(facts) if type(record) is ObjectFacts}
@@ -87,9 +87,18 @@ def settle_classes(config: Config, dataset: Dataset, facts: list[Facts]) -> Conf
         config = _from_categories(config, [(dataset.labeled[i], record) for i, record in records.items()])
     else:
         config, table = _from_names(config, records.values())
+        if dataset.class_folders:
+            # A folder has its id even if the model has too few outputs.
+            ids = enumerate(dataset.stated_names)
+            table = {name: i for i, name in ids if i >= (config.n_classes or 0)} | table
         tables = dict.fromkeys(records, table)
+    # Labels that share a record go on sharing one.
+    settled: dict[int, ObjectFacts] = {}
     for i, record in records.items():
-        facts[i] = replace_fields(record, decoded=tuple(tables[i].get(v, UNDECLARED) for v in record.stored))
+        if id(record) not in settled:
+            decoded = tuple(tables[i].get(value, UNDECLARED) for value in record.stored)
+            settled[id(record)] = replace_fields(record, decoded=decoded)
+        facts[i] = settled[id(record)]
     return config
 
 

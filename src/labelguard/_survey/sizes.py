@@ -23,7 +23,7 @@ class Mismatch(NamedTuple):
 def mismatches(survey: Survey) -> Iterator[Mismatch]:
     """Yield the first image that each mask does not fit, and each image whose declared size is wrong."""
     headers = survey.headers
-    if not headers:
+    if not headers or survey.config.unit == "image":
         return
     if survey.config.from_shards:
         headers = {path: _upright(header) for path, header in headers.items()}

@@ -74,7 +74,7 @@ def _without_place(files: Mapping[Meaning, int], own_file: str, target: Config, 
 
 
 def _places_to_offer(meanings: Collection[Meaning], target: Config, *, is_merge: bool) -> list[Choice]:
-    settings = {} if target.ignore_index or target.unit == "object" else {"ignore_index": 255}
+    settings = {} if target.ignore_index or target.unit != "pixel" else {"ignore_index": 255}
     classes = [one for one in meanings if not one.is_ignored]
     if not classes:
         return [Choice("To keep ignored pixels ignored", settings=settings)] if settings else []

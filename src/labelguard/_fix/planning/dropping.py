@@ -151,16 +151,13 @@ class _Chooser:
         facts = self._facts.get(sample.label)
         if facts is None:
             return []
-        if finding.annotation_id is not None:
+        has_lines = self._survey.config.traits.placed_by == "line"
+        if place is not None and (has_lines or finding.annotation_id is not None):
             # Of two annotations with one id, nothing says which is meant.
             is_unique = self._ids.setdefault(sample.label, Counter())
             if not is_unique:
                 is_unique.update(facts.places)
-            return (
-                [Drop("object", sample.label, [finding], place)]
-                if is_unique[finding.annotation_id] <= 1
-                else []
-            )
+            return [Drop("object", sample.label, [finding], place)] if is_unique[place] <= 1 else []
         if finding._files and finding._files[0] in sample.images:
             return [self._of_image(sample, finding._files[0], finding)]
         if finding.rule == "missing-file" and finding._offenders:

@@ -51,6 +51,8 @@ def parse_mapping(
     config = survey.config
     mapping = UserMap({}, {}, set())
     for pair in pairs_in(words):
+        if config.unit == "image" and pair.new == LEFT_OUT and LEFT_OUT not in config.names().values():
+            raise pair.refusal("that would leave images without a class. Leave them out with `exclude`.")
         if config.traits.classes_by == "name":
             _add_names(mapping, pair, config, to_masks=to_masks)
             continue
@@ -114,6 +116,8 @@ def _leaves_out(pair: Pair, config: Config) -> bool:
 def _add_names(mapping: UserMap, pair: Pair, config: Config, *, to_masks: bool) -> None:
     """Add a pair for labels that store names. Spaces count, since the files may hold a stray one."""
     new = pair.new
+    if config.traits.placed_by == "path" and (not new or new.startswith(".") or {"/", "\\"} & set(new)):
+        raise pair.refusal("NEW must be a plain name for a folder.")
     if _leaves_out(pair, config) and to_masks and config.traits.void_name:
         new = config.traits.void_name
     elif _leaves_out(pair, config):

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from msgspec.structs import replace as replace_fields
+
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import dimensions, listed
 from labelguard._config.textfiles import read_text
@@ -23,7 +25,7 @@ from labelguard._formats import optional
 from labelguard._measure.meter import Options
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import ObjectFacts
-from labelguard._model.fix_task import FOLLOW, LINK, FixTask
+from labelguard._model.fix_task import COPY, FOLLOW, LINK, FixTask
 from labelguard._model.results import Finding
 from labelguard._model.value_map import Value
 from labelguard._scan.collect import collect
@@ -38,6 +40,9 @@ def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     origins = origins_of(source, options)
     surveys = [collect(origin.source, options, deep=task.deep, to_rewrite=True) for origin in origins]
     _refuse_to_mix(source, surveys)
+    if surveys[0].dataset.class_folders and not task.with_images:
+        # The images are the labels.
+        task = replace_fields(task, with_images=COPY)
     samples = [sample for survey in surveys for sample in survey.dataset.labeled]
     files = [sample.label for sample in samples]
     if task.with_images:

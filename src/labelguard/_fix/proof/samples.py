@@ -53,6 +53,8 @@ def _of_one(
     places = {
         join(out, plan.layout.name(image)) if plan.task.with_images else image: image for image in images
     }
+    if old.class_name:
+        places = {join(out, output.name): old.label}
     readable = {place for place, image in places.items() if image in plan.survey.headers}
     if not readable <= set(new.images) <= places.keys():
         wrong = sorted(readable.symmetric_difference(new.images))

@@ -41,7 +41,10 @@ def complete(whole: WholePlan, folder: Path, out: str, options: Options) -> Addi
     added = Additions(
         {image: whole.layout.name(image) for plan in whole.plans for image in kept_images(plan)}
     )
-    refuse_shared_names([*((one.sample.label, one.name) for one in whole.outputs), *added.images.items()])
+    # An image in a class folder is its own label, and goes where its class says.
+    added.images |= {one.sample.label: one.name for one in whole.outputs if one.sample.class_name}
+    labels = {one.sample.label: one.name for one in whole.outputs}
+    refuse_shared_names(list((labels | added.images).items()))
 
     def put_file(path: str, name: str) -> None:
         put_image(store, path, folder / name, how)

@@ -57,6 +57,9 @@ def in_parallel(
 
 def write_labels(plan: Plan, store: Store, folder: Path, options: Options) -> list[str]:
     """Write the labels, and return those that could not be opened."""
+    if plan.survey.dataset.class_folders:
+        # They are written as images, which may be links.
+        return []
     if any(output.change and output.change.categories for output in plan.outputs):
         _require_sure_names(plan, store)
     module = module_of(plan.survey.dataset.label_format)

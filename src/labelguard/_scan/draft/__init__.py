@@ -42,7 +42,7 @@ def draft_config(source: Source, options: Options) -> str:
     survey = measure(source, parts, config, options)
     if config.trainer:
         return render(_extension(source, config, config.trainer))
-    if config.unit == "object":
+    if config.unit != "pixel":
         given.add("label_format")
     description = survey.dataset.description
     draft = Draft(root, config, given, list(description.labels), list(description.images))

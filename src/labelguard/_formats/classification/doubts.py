@@ -1,0 +1,114 @@
+"""What speaks against taking folders for classes, when the user has not said that they are."""
+
+import posixpath
+import re
+from collections import Counter
+from statistics import median_low
+
+from labelguard._discover.folders import read_segment, telling_words, words_for_show
+from labelguard._discover.names import core, stems_of
+from labelguard._discover.tree import Tree, count, is_under
+from labelguard._formats.classification.layouts import Layout, Root, first_below
+from labelguard._formats.unsupported import unsupported_files
+from labelguard._formats.unsupported_kinds import Holds
+from labelguard._model.config import Config
+
+_FEWEST_PICTURES = 3
+"""The usual class has at least so many. Folders of fewer are cases."""
+_ODD_SHARE = 1 / 3
+"""Among many classes, a few may well be called `mask`, `train` or `red`."""
+_NAMES_COMPARED = 1000
+_VIEW_WORDS = (
+    "r g b a red green blue nir swir ir infrared thermal sar optical vv vh band channel ch left right "
+    "pre post before after t flair ct mr mri pet ce lr hr noisy"
+)
+_VIEWS = frozenset(_VIEW_WORDS.split())
+_NUMBERED_CLASS = re.compile(r"(?:class|category|label|grade|digit)[ _-]?\d+", re.IGNORECASE)
+_BARE_CODE = re.compile(r"[cn]?\d+|\d+[._ -]+\D+")
+
+
+def expects_other_labels(tree: Tree, config: Config) -> bool:
+    """True if the settings or the files show that these images have, or had, labels of another kind."""
+    if config.trainer or config.preset or config.lists or config.kpt_shape or config.colors():
+        return True
+    if config.read_as != "raw" or config.threshold is not None or config.reduce_zero_label:
+        return True
+    filled = {above for folder, names in tree.files.items() if names for above in _chain(folder)}
+    lost = [*(tree.files.keys() - filled), *tree.problems, *tree.skipped]
+    if any(read_segment(posixpath.basename(folder)).role == "label" for folder in lost):
+        return True
+    return any(kind.holds is Holds.LABELS for kind in unsupported_files(tree, {}))
+
+
+def _chain(folder: str) -> list[str]:
+    steps = folder.split("/")
+    return ["/".join(steps[:depth]) for depth in range(1, len(steps) + 1)]
+
+
+def splits_agree(layout: Layout) -> bool:
+    """True if several splits have mostly the same folders, which cases and places do not."""
+    first, *others = [root.classes.keys() for root in layout.roots if len(root.classes) > 1] or [set()]
+    return bool(others) and all(2 * len(first & its) > min(len(first), len(its)) for its in others)
+
+
+def are_surely_classes(layout: Layout, tree: Tree, config: Config) -> bool:
+    """True if the layout can hardly be anything else."""
+    root = layout.roots[0]
+    if len(root.classes) < 2 or config.images or config.ignore_index:
+        return False
+    # Below `images`, one expects labels to lie beside that folder.
+    if any(read_segment(name).role for name in root.folder.split("/") if not read_segment(name).split):
+        return False
+    others = [one for one in layout.roots[1:] if one.classes and not config.is_unlabeled(one.split)]
+    if any(root.classes.keys().isdisjoint(one.classes) for one in others):
+        return False
+    return (
+        median_low(len(root.directly_in(name)) for name in root.classes) >= _FEWEST_PICTURES
+        and _are_named_like_classes(root, in_several_splits=splits_agree(layout))
+        and not _show_the_same_samples(root)
+        and not _hold_other_files(root, tree)
+    )
+
+
+def _are_named_like_classes(root: Root, *, in_several_splits: bool) -> bool:
+    names = list(root.classes)
+    odd = sum(map(_names_a_part, names))
+    if odd >= _ODD_SHARE * len(names):
+        return False
+    numbered = [
+        name
+        for name in names
+        if re.search(r"\d", name)
+        and not _NUMBERED_CLASS.fullmatch(name)
+        and not (in_several_splits and _BARE_CODE.fullmatch(name))
+    ]
+    return 2 * len(numbered) < len(names)
+
+
+def _names_a_part(name: str) -> bool:
+    """True for the name of a split, a role, a band or a folder of figures."""
+    segment = read_segment(name)
+    words = {word for word in telling_words(name) if not word.isdecimal()}
+    is_view = bool(words) and words <= _VIEWS
+    return bool(segment.role or segment.split or words_for_show(name) or is_view)
+
+
+def _show_the_same_samples(root: Root) -> bool:
+    """True if two folders mostly have the same names in them, as bands, dates and videos do."""
+    largest = sorted(map(root.directly_in, root.classes), key=len)[-2:]
+    first, second = ({core(stem) for stem in stems_of(names[:_NAMES_COMPARED])} for names in largest)
+    return 2 * len(first & second) > max(len(first), len(second))
+
+
+def _hold_other_files(root: Root, tree: Tree) -> bool:
+    """True if files that may be labels lie among the pictures, or if the root is rather a project's."""
+    others: Counter[str] = Counter()
+    for folder, names in tree.files.items():
+        if folder != root.folder and is_under(folder, root.folder):
+            name = first_below(root.folder, folder)
+            if not name.startswith("."):
+                shown = sum(not one.startswith(".") for one in names)
+                others[name] += shown - len(root.pictures.get(folder, ()))
+    if not root.split and any(others[name] for name in others.keys() - root.classes.keys()):
+        return True
+    return 2 * others.total() >= count(root.pictures)

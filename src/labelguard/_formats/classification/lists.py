@@ -1,0 +1,61 @@
+"""Turns lists of images and their classes into samples, and finds those images."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import replace
+
+from msgspec.structs import replace as replace_fields
+
+from labelguard._discover.describe import describe, describe_paths
+from labelguard._discover.folders import split_in_name, split_of
+from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension, stems_of
+from labelguard._discover.tree import Tree, paths_of
+from labelguard._formats.claims import Claim
+from labelguard._formats.class_files import find_class_file
+from labelguard._formats.coco import linking
+from labelguard._model.config import Config
+from labelguard._model.dataset import Dataset, Sample
+from labelguard._model.facts import Facts, ObjectFacts
+
+
+def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
+    samples = []
+    for path in paths_of(claim.files):
+        folder, name = posixpath.split(path)
+        split = split_in_name(name) or split_of(folder, config.unlabeled_splits)
+        samples.append(Sample(tree.shown(path), tree.root, split=split))
+    dataset = Dataset(samples).described(labels=describe(claim.files, tree))
+    file = None if config.n_classes else find_class_file(tree, dataset)
+    if file and not file.problem and list(file.classes) == list(range(len(file.classes))):
+        names = tuple(info.name or "" for info in file.classes.values())
+        return replace(dataset, class_lists={file.path: names})
+    return dataset
+
+
+def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -> Dataset:
+    """Find the images as those of COCO files are found. A table may leave out their extension."""
+    pictures = tree.having(PICTURE_EXTENSIONS)
+    files: dict[str, str] = {}
+    spellings: list[dict[str, str]] = [{} for _ in facts]
+    completed = list(facts)
+    for i, record in enumerate(facts):
+        if not isinstance(record, ObjectFacts) or not record.images:
+            continue
+        if split_extension(record.images[0].name)[1] not in PICTURE_EXTENSIONS:
+            files = files or {s: n for names in pictures.values() for s, n in zip(stems_of(names), names)}
+            images = tuple(image._replace(name=_with_extension(image.name, files)) for image in record.images)
+            spellings[i] = {new.name: old.name for new, old in zip(images, record.images)}
+            completed[i] = replace_fields(record, images=images)
+    dataset = linking.link(tree, config, dataset, completed)
+    samples = [
+        replace_fields(sample, image_names=tuple(map(its.__getitem__, sample.image_names))) if its else sample
+        for sample, its in zip(dataset.samples, spellings)
+    ]
+    named = set(dataset.image_paths())
+    unlisted = describe_paths(path for path in tree.shown_paths(pictures) if path not in named)
+    return replace(dataset, samples=samples).described(left_out=[*dataset.description.left_out, *unlisted])
+
+
+def _with_extension(name: str, files_by_stem: dict[str, str]) -> str:
+    folder, slash, stem = name.rpartition("/")
+    return folder + slash + files_by_stem.get(stem, stem)

@@ -1,0 +1,234 @@
+"""Reads and rewrites a list or a table with a row for each image and its class."""
+
+import re
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import BinaryIO, NamedTuple
+
+from labelguard._base.text import label_encoding
+from labelguard._discover.list_files import MAX_BYTES
+from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
+from labelguard._formats.objects import Collector, Outline, read_all, whole_image
+from labelguard._model.change import Change
+from labelguard._model.facts import ROW_FLAG_BITS, NamedImage, ObjectFacts
+from labelguard._model.request import Request, Unreadable
+from labelguard._model.splits import SPLIT_WORDS
+from labelguard._model.value_map import Value
+
+_ROWS_LOOKED_AT = 50
+# Headings without letter case and gaps. The first that a table has counts.
+_CLASS_HEADINGS = (
+    *("label", "labels", "labelid", "classid", "classidx", "classindex", "class", "categoryid", "category"),
+    *("target", "classname", "labelname", "breed", "species", "diagnosis"),
+)
+_IMAGE_HEADINGS = ("image", "imageid", "imagename", "filename", "file", "img", "id")
+_SEPARATORS = "\t,;"
+_ID = re.compile(r"[+-]?\d{1,18}")
+_NUMBERS = re.compile(r"[-+\d.e]+(?:[ ,;|]+[-+\d.e]+)*|\[.*")
+_SPACED = re.compile(r"\s*(.*?\.\w{3,4}|\S+)(?:\s+(\S.*?))?\s*")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+class Row(NamedTuple):
+    line: int
+    image: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """How a file's rows are laid out."""
+
+    separator: str
+    """Empty for spaces."""
+    image_column: int
+    class_column: int
+    heading_line: int = 0
+    """0 where there is none."""
+    has_ids: bool = False
+    is_plain: bool = False
+    """It can hardly be anything but one class for each image."""
+    first_names: Sequence[str] = ()
+
+    def rows(self, text: str) -> Iterator[Row]:
+        for number, line in _filled_lines(text):
+            if number != self.heading_line:
+                yield self.row(number, line)
+
+    def row(self, number: int, line: str) -> Row:
+        cells = _cells(line, self.separator)
+        image, label = (
+            _unquoted(cells[i]) if i < len(cells) else "" for i in (self.image_column, self.class_column)
+        )
+        # Without a heading, a further cell is a further class.
+        if not self.heading_line and any(cell.strip() for cell in cells[2:]):
+            label = ""
+        return Row(number, image, label)
+
+    def stored(self, label: str) -> Value | None:
+        """Return the id or the name in a cell, or None if it holds none."""
+        if not self.has_ids:
+            return label or None
+        return int(label) if _ID.fullmatch(label) else None
+
+
+def _filled_lines(text: str) -> Iterator[tuple[int, str]]:
+    for number, match in enumerate(_LINE.finditer(text), 1):
+        if match[0].strip(" \t\r\n,;"):
+            yield number, match[0].rstrip("\r\n")
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """Return the cells as they are written, with their quotes."""
+    if not separator:
+        match = _SPACED.fullmatch(line)
+        return list(match.groups("")) if match else []
+    if '"' not in line:
+        return line.split(separator)
+    return re.findall(rf'(?:^|{separator})(\s*"(?:[^"]|"")*"\s*|[^{separator}]*)', line)
+
+
+def _unquoted(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+
+
+def _is_picture(name: str) -> bool:
+    return split_extension(name)[1] in PICTURE_EXTENSIONS
+
+
+def _most(flags: Sequence[object]) -> bool:
+    return 2 * sum(map(bool, flags)) > len(flags)
+
+
+def table_of(text: str) -> Table | None:
+    """Return the layout of a file that starts with this text, or None if it gives no images a class."""
+    lines = list(islice(_filled_lines(text), _ROWS_LOOKED_AT))
+    separator = next((one for one in _SEPARATORS if _most([one in line for _, line in lines])), "")
+    rows = [list(map(_unquoted, _cells(line, separator))) for _, line in lines]
+    if not rows or len(rows[0]) < 2:
+        return None
+    has_heading = not any(map(_is_picture, rows[0]))
+    headings = [re.sub(r"[\W_]", "", cell).lower() for cell in rows[0]] if has_heading else []
+    rows = rows[has_heading:]
+    columns = _columns(headings, rows)
+    if columns is None or not (has_heading or _most([len(row) == 2 for row in rows])):
+        return None
+    names, labels = ([row[i] for row in rows if i < len(row)] for i in columns)
+    has_ids = _most(list(map(_ID.fullmatch, labels)))
+    if not _most(labels) or not (has_ids or _are_class_names(labels)):
+        return None
+    is_named = headings[columns[1]] in _CLASS_HEADINGS if has_heading else has_ids or _repeat(labels)
+    # Rows of objects name an image again and again.
+    is_plain = is_named and 2 * len(set(names)) > len(names)
+    return Table(separator, *columns, lines[0][0] if has_heading else 0, has_ids, is_plain, names)
+
+
+def _columns(headings: list[str], rows: list[list[str]]) -> tuple[int, int] | None:
+    """Return the column of the images, and that of the classes."""
+    width = len(headings) or 1
+    of_pictures = (i for i in range(width) if _most([i < len(r) and _is_picture(r[i]) for r in rows]))
+    by_heading = (headings.index(one) for one in _IMAGE_HEADINGS if one in headings)
+    image = next(of_pictures, next(by_heading, None))
+    if image is None:
+        return None
+    label = next((headings.index(one) for one in _CLASS_HEADINGS if one in headings), None)
+    if label is None and len(headings) in (0, 2):
+        label = 1 - image
+    return None if label is None or label == image else (image, label)
+
+
+def _are_class_names(labels: Sequence[str]) -> bool:
+    """False for scores, boxes, splits and the paths of other files."""
+    return not _most(
+        [
+            _NUMBERS.fullmatch(label) or label.lower() in SPLIT_WORDS or re.search(r"\.\w{3,4}(\s|$)", label)
+            for label in labels
+        ]
+    )
+
+
+def _repeat(labels: Sequence[str]) -> bool:
+    """True unless most occur once, as captions do."""
+    return 2 * len(set(labels)) <= len(labels)
+
+
+def _parse(content: bytes) -> tuple[str, str, Table]:
+    """Return a file's text, its encoding and its layout."""
+    encoding = label_encoding(content)
+    try:
+        text = content.decode(encoding)
+    except UnicodeError:
+        raise Unreadable("is not in UTF-8: save it again in that encoding") from None
+    table = table_of(text)
+    if table is None:
+        raise Unreadable("has no rows of an image and its class")
+    return text, encoding, table
+
+
+def read(file: BinaryIO, request: Request) -> ObjectFacts:
+    text, encoding, table = _parse(read_all(file, request, MAX_BYTES))
+    collector = Collector()
+    if not encoding.startswith("utf-8"):
+        collector.flaw("malformed", f"is in {encoding.upper()}, and loaders read UTF-8", "encoding")
+    numbers: dict[str, int] = {}
+    firsts: list[tuple[int, Value]] = []
+    for line, image, label in table.rows(text):
+        stored = table.stored(label)
+        if stored is None or not image:
+            collector.flaw("malformed", _why_malformed(image, label), image or label, line=line)
+            continue
+        number = numbers.setdefault(image, len(numbers) + 1)
+        if number > len(firsts):
+            firsts.append((line, stored))
+        elif (first := firsts[number - 1])[1] == stored:
+            collector.flaw("duplicate-row", f"repeats line {first[0]}", image, line=line, image=number)
+        else:
+            message = f"gives {image} the class {stored}, and line {first[0]} gives it {first[1]}"
+            collector.flaw("conflicting-class", message, image, line=line, image=number)
+        collector.add(stored, line, number << ROW_FLAG_BITS)
+        collector.checksums.append(zlib.crc32(label.encode()))
+    return collector.facts(images=tuple(NamedImage(name, 0, 0) for name in numbers))
+
+
+def _why_malformed(image: str, label: str) -> str:
+    if not image:
+        return "names no image"
+    if not label:
+        return f"does not give {image} one class"
+    return f"gives {image} the class `{label[:40]}`, and the other rows have whole numbers"
+
+
+def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
+    text, _, table = _parse(read_all(file, request, MAX_BYTES))
+    for line, image, label in table.rows(text):
+        if image in images and (stored := table.stored(label)) is not None:
+            yield whole_image(stored, line, image)
+
+
+def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
+    """Write the list with its new classes. All else keeps its bytes."""
+    text, encoding, table = _parse(original.read())
+    lines: list[str] = _LINE.findall(text)
+    for number, image, label in table.rows(text):
+        stored = table.stored(label)
+        if number in change.dropped or image in change.dropped_images or stored in change.left_out:
+            lines[number - 1] = ""
+        elif stored is not None and change.table.get(stored, stored) != stored:
+            lines[number - 1] = _with_class(lines[number - 1], table, str(change.table[stored]))
+    output.write("".join(lines).encode(encoding))
+
+
+def _with_class(line: str, table: Table, label: str) -> str:
+    body = line.rstrip("\r\n")
+    cells = _cells(body, table.separator)
+    old = cells[table.class_column].strip()
+    if old.startswith('"') or '"' in label or (table.separator and table.separator in label):
+        label = '"' + label.replace('"', '""') + '"'
+    if not table.separator:
+        before, _, after = line.rpartition(old)
+        return before + label + after
+    cells[table.class_column] = cells[table.class_column].replace(old, label)
+    return table.separator.join(cells) + line[len(body) :]

@@ -1,0 +1,251 @@
+"""Class folders, and lists of images with their classes."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support import counts, found, stripes, write, write_pairs, write_photo
+
+import labelguard
+
+pytestmark = pytest.mark.usefixtures("project")
+
+TREES = ("ash", "elm", "oak")
+FLAG = "--label-format classification"
+SIZE = (32, 48)
+
+
+def write_folders(names=TREES, splits=("train", "val"), top="data", stem="{split}{name}x{i}.jpg"):
+    for split in splits:
+        for name in names:
+            for i in range(4):
+                write_photo(Path(top, split, name, stem.format(split=split, name=name, i=i)).as_posix(), SIZE)
+
+
+def write_list(name, head, row, labels=(0, 1, 2), top="data"):
+    for i in range(12):
+        write_photo(f"{top}/images/v{i}.jpg", SIZE)
+    text = head + "".join(row.format(i, labels[i % len(labels)]) for i in range(12))
+    Path(top, name).write_bytes(text.encode())
+    return text
+
+
+def names_of(report):
+    return tuple(entry.name for entry in report.classes)
+
+
+@pytest.mark.parametrize(
+    ("names", "splits"),
+    [
+        (TREES, ("train", "val", "test")),
+        (TREES, ("",)),
+        (("0", "1", "10", "2"), ("training", "testing")),
+        (("bus", "car", "ship", "train"), ("train", "val")),
+        (("class_0", "class_1"), ("train",)),
+    ],
+)
+def test_class_folders_are_found_and_numbered_in_sorted_order(names, splits):
+    write_folders(names, splits)
+    report = labelguard.scan("data")
+    assert (found(report), names_of(report)) == ([], names)
+    assert counts(report) == dict.fromkeys(range(len(names)), 4 * len(splits))
+
+
+def test_at_the_root_of_a_project_figures_are_no_classes():
+    write_folders(top="datasets/trees")
+    write_folders(("good", "bad"), ("",), top="docs/figures")
+    write_folders(("train", "train2"), ("",), top="runs/classify")
+    write_photo("assets/banner.jpg")
+    write("src/train.py", b"")
+    write("runs/predictions.csv", b"filename,label\nvalashx0.jpg,1\n")
+    report = labelguard.scan(".")
+    assert (found(report), names_of(report)) == ([], TREES)
+
+
+def test_figures_alone_are_no_dataset(project):
+    write_folders(("good", "bad"), ("",), top="docs/figures")
+    assert project.run("scan", ".").status == 2
+
+
+@pytest.mark.parametrize(
+    "folders",
+    [
+        [{"top": "data/images"}],
+        [{"names": ("case_1", "case_2", "case_3")}],
+        [{"names": ("red", "green", "nir")}],
+        [{"names": ("A", "B")}],
+        [{"names": ("bear", "camel"), "stem": "{i}.jpg"}],
+        [{"names": ("train", "val"), "splits": ("",)}],
+        [{"splits": ("train",)}, {"names": ("ulm", "bonn"), "splits": ("val",)}],
+        [{"top": "data/first"}, {"top": "data/second"}],
+    ],
+    ids=["below images", "cases", "bands", "dates", "videos", "splits", "cities", "two datasets"],
+)
+def test_folders_that_may_be_something_else_need_the_flag(project, folders):
+    for options in folders:
+        write_folders(**options)
+    outcome = project.run("scan", "data", "--n-classes", 3)
+    assert outcome.status == 2 and FLAG in outcome.err
+
+
+def test_images_whose_masks_are_gone_are_no_classes(project):
+    write_folders()
+    Path("data/masks").mkdir()
+    assert project.run("scan", "data").status == 2
+    assert project.run("scan", "data", *FLAG.split()).status == 0
+
+
+def test_other_labels_come_first():
+    write_folders()
+    write_pairs(stripes([0, 1]))
+    assert labelguard.scan("data", n_classes=2).summary.labels == 4
+
+
+def test_photos_of_people_with_masks_are_not_checked_as_masks(project):
+    write_folders(("with_mask", "without_mask"))
+    outcome = project.run("scan", "data", "--n-classes", 2)
+    assert outcome.status == 2 and FLAG in outcome.err
+
+
+def test_plain_drawings_in_class_folders_are_a_question(project):
+    for split in ("train", "val"):
+        for name in TREES:
+            for i in range(4):
+                write(f"data/{split}/{name}/{split}{name}x{i}.png", stripes([0, 255]))
+    outcome = project.run("scan", "data", "--n-classes", 3)
+    assert outcome.status == 2 and FLAG in outcome.err and "--label-format masks" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("harm", "expected"),
+    [
+        (lambda: Path("data/train/.old").mkdir(), [("stray-class", ".old")]),
+        (lambda: Path("data/val/.cache").mkdir(), [("stray-class", ".cache")]),
+        (lambda: Path("data/val/yew").mkdir(), [("empty-class", "yew")]),
+        (lambda: shutil.rmtree("data/val/elm"), [("class-map-mismatch", "val")]),
+        (lambda: shutil.rmtree("data/val/oak"), []),
+        (lambda: write_photo("data/val/yew/a.jpg"), [("unknown-class", "a.jpg")]),
+        (lambda: write_photo("data/val/a.jpg"), [("missing-label", "a.jpg")]),
+        (lambda: write_photo("data/val/oak/a.gif"), [("skipped-image", "a.gif")]),
+        (lambda: write("data/val/oak/a.jpg", b"<html>"), [("unreadable", "a.jpg")]),
+        (lambda: write_photo("data/test/unknown/a.jpg"), []),
+        (
+            lambda: shutil.copy("data/val/ash/valashx0.jpg", "data/val/oak/a.jpg"),
+            [("conflicting-class", "a.jpg")],
+        ),
+    ],
+)
+@pytest.mark.parametrize("deep", [False, True])
+def test_a_fault_of_class_folders(harm, expected, deep):
+    write_folders()
+    harm()
+    assert found(labelguard.scan("data", deep=deep)) == expected
+
+
+def test_the_model_has_another_number_of_classes():
+    write_folders(splits=("train",))
+    assert {rule for rule, _ in found(labelguard.scan("data", n_classes=2))} == {"out-of-range"}
+    assert found(labelguard.scan("data", n_classes=4)) == [("unused-class", "")]
+
+
+def test_an_excluded_folder_is_no_class():
+    write_folders()
+    Path("data/train/.old").mkdir()
+    report = labelguard.scan("data", exclude=["elm", ".old"])
+    assert (found(report), names_of(report)) == ([], ("ash", "oak"))
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "row"),
+    [
+        ("train.txt", "", "images/v{}.jpg {}\n"),
+        ("train.txt", "", "v{}.jpg\t{}\r\n"),
+        ("labels.csv", "\ufeffid,note,Label\n", 'v{},"a, b",{}\n'),
+        ("train.csv", "file;class\n", '"v{}.jpg";"{}"\n'),
+    ],
+)
+def test_ids_from_one_are_repaired_and_all_else_keeps_its_bytes(project, name, head, row):
+    sound = write_list(name, head, row)
+    report = labelguard.scan("data", n_classes=3)
+    assert (found(report), counts(report)) == ([], {0: 4, 1: 4, 2: 4})
+    write_list(name, head, row, (1, 2, 3))
+    assert [cause.id for cause in labelguard.scan("data", n_classes=3).causes] == ["one-based"]
+    assert project.run("fix", "data", "--n-classes", 3, "--out", "out", "--with-images", "copy").status == 0
+    assert Path("out", name).read_bytes() == sound.encode()
+
+
+def test_a_table_of_names(project):
+    write_list("train.csv", "image,label\n", "v{}.jpg,{}\n", TREES)
+    report = labelguard.scan("data")
+    assert (found(report), names_of(report)) == ([], TREES)
+    assert project.run("scan", "data/train.csv", *FLAG.split()).status == 0
+    assert project.run("fix", "data", "--map", "elm=oak", "--out", "out").status == 0
+    assert Path("out/train.csv").read_text().count("oak") == 8
+
+
+@pytest.mark.parametrize(
+    ("head", "labels"),
+    [("image,fold\n", (0, 1)), ("image,label\n", (0.5, 0.25)), ("", ("train", "val")), ("", ("0,1", "1,0"))],
+)
+def test_other_tables_give_no_classes(project, head, labels):
+    write_list("train.csv", head, "v{}.jpg,{}\n", labels)
+    assert project.run("scan", "data", "--n-classes", 2).status == 2
+
+
+def test_faulty_rows_are_found_and_dropped(project):
+    text = write_list("train.txt", "", "v{}.jpg {}\n")
+    write_photo("data/images/w.jpg")
+    write_photo("data/images/x.jpg")
+    Path("data/train.txt").write_text(f"{text}gone.jpg 0\nw.jpg\nx.jpg 70\nv0.jpg 1\nv1.jpg 1\n")
+    report = labelguard.scan("data", n_classes=3)
+    assert [(one.rule, one.line) for one in report.findings] == [
+        ("missing-file", None),
+        ("malformed", 14),
+        ("out-of-range", 15),
+        ("conflicting-class", 16),
+        ("duplicate-row", 17),
+    ]
+    assert project.run("fix", "data", "--n-classes", 3, "--drop", "--out", "out").status == 0
+    assert Path("out/train.txt").read_text() == f"{text}v0.jpg 1\nv1.jpg 1\n"
+
+
+def test_fix_writes_class_folders_without_their_faults(project):
+    write_folders()
+    Path("data/val/oak").rename("data/val/oak ")
+    write_photo("data/train/.ipynb_checkpoints/a.jpg")
+    write("data/train/ash/bad.jpg", b"")
+    outcome = project.run("fix", "data", "--drop", "--out", "out")
+    assert outcome.status == 0, outcome
+    report = labelguard.scan("out")
+    assert (found(report), counts(report)) == ([], {0: 8, 1: 8, 2: 8})
+
+
+def test_fix_merges_class_folders(project):
+    write_folders()
+    outcome = project.run("fix", "data", "--map", "elm=oak", "--out", "out")
+    assert outcome.status == 0, outcome
+    report = labelguard.scan("out")
+    assert (found(report), counts(report)) == ([], {0: 8, 1: 16})
+    assert project.run("fix", "data", "--map", "elm=../oak", "--out", "other").status == 2
+
+
+def test_init_pins_the_classes(project):
+    write_folders()
+    assert project.run("init", "data").status == 0
+    assert project.run("scan").status == 0
+    write_folders(("beech",))
+    assert project.run("scan").status == 1
+
+
+@pytest.mark.parametrize("is_list", [False, True])
+def test_diff_and_the_html_reports_show_an_image_in_another_class(project, is_list):
+    text = write_list("train.csv", "image,label\n", "v{}.jpg,{}\n", TREES) if is_list else write_folders()
+    shutil.copytree("data", "new")
+    if is_list:
+        Path("new/train.csv").write_text(text.replace("v0.jpg,ash", "v0.jpg,oak"))
+    else:
+        Path("new/val/ash/valashx0.jpg").rename("new/val/oak/valashx0.jpg")
+    outcome = project.run("diff", "data", "new", "--format", "json", "--report", "html=diff.html")
+    assert outcome.json["summary"]["changed"] == 1
+    project.run("scan", "new", "--n-classes", 2, "--report", "html=scan.html")
+    assert all("data:image/jpeg" in Path(name).read_text("utf-8") for name in ("diff.html", "scan.html"))
