@@ -3,7 +3,9 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 from support import counts, found, stripes, write, write_pairs, write_photo
 
 import labelguard
@@ -56,6 +58,7 @@ def test_at_the_root_of_a_project_figures_are_no_classes():
     write_folders(("good", "bad"), ("",), top="docs/figures")
     write_folders(("train", "train2"), ("",), top="runs/classify")
     write_photo("assets/banner.jpg")
+    write("plots/loss.png", stripes([0, 255]))
     write("src/train.py", b"")
     write("runs/predictions.csv", b"filename,label\nvalashx0.jpg,1\n")
     report = labelguard.scan(".")
@@ -105,6 +108,15 @@ def test_photos_of_people_with_masks_are_not_checked_as_masks(project):
     write_folders(("with_mask", "without_mask"))
     outcome = project.run("scan", "data", "--n-classes", 2)
     assert outcome.status == 2 and FLAG in outcome.err
+
+
+def test_the_decoded_copies_of_ultralytics_are_not_checked_as_masks(project):
+    write_folders()
+    for photo in list(Path("data").rglob("*.jpg")):
+        np.save(photo.with_suffix(".npy"), np.asarray(Image.open(photo)))
+    outcome = project.run("scan", "data", "--n-classes", 3)
+    assert outcome.status == 2 and FLAG in outcome.err
+    assert found(labelguard.scan("data", label_format="classification")) == []
 
 
 def test_plain_drawings_in_class_folders_are_a_question(project):
@@ -169,7 +181,7 @@ def test_ids_from_one_are_repaired_and_all_else_keeps_its_bytes(project, name, h
     report = labelguard.scan("data", n_classes=3)
     assert (found(report), counts(report)) == ([], {0: 4, 1: 4, 2: 4})
     write_list(name, head, row, (1, 2, 3))
-    assert [cause.id for cause in labelguard.scan("data", n_classes=3).causes] == ["one-based"]
+    assert [cause.cause for cause in labelguard.scan("data", n_classes=3).causes] == ["one-based"]
     assert project.run("fix", "data", "--n-classes", 3, "--out", "out", "--with-images", "copy").status == 0
     assert Path("out", name).read_bytes() == sound.encode()
 

@@ -43,9 +43,10 @@ def survey_of_dataset(whole: WholePlan, out: str, options: Options) -> Survey:
 
 def _is_there(path: str | None, whole: WholePlan, out: str) -> bool:
     layout = whole.layout
-    return bool(
-        path and layout.holds(path) and whole.source.store.kind(join(out, layout.name(path))) == "file"
-    )
+    if not path or not layout.holds(path):
+        return False
+    is_a_split = any(path in plan.survey.dataset.class_folders for plan in whole.plans)
+    return is_a_split or whole.source.store.kind(join(out, layout.name(path))) == "file"
 
 
 def _hidden_by_converting(whole: WholePlan) -> list[Flaw]:

@@ -66,8 +66,8 @@ def _or_classes(tree: Tree, config: Config, winner: Winner) -> Winner:
         return winner
     if masks.files and (config.labels or config.trainer or config.preset):
         return winner
-    # Any folder may be a class, so this claim is made last, and only where it could win.
-    if masks.has_images and masks.files and not are_photos(masks.files):
+    # Photos may pair by chance, and Ultralytics keeps decoded copies of them as arrays.
+    if masks.pictures and not are_photos(subtract(masks.files, tree.having(["npy"]))):
         return winner
     from labelguard._formats.classification.claiming import against_masks, claim
 

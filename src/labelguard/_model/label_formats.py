@@ -38,8 +38,6 @@ class LabelFormat(NamedTuple):
     @property
     def label_noun(self) -> str:
         """What reports call one file."""
-        if self.placed_by == "path":
-            return "image"
         return "label" if self.per_image else "label file"
 
 

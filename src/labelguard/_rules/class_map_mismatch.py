@@ -37,7 +37,8 @@ def _other_folders(ours: _Names, theirs: _Names) -> str:
     sentences = [f"It lacks {listed(lacking, 3)}"] if lacking else []
     if further:
         sentences.append(f"Only it has {listed(further, 3)}")
-    return ". " + ". ".join([*sentences, "Folders are numbered in sorted order, in each split on its own"])
+    sentences.append("Each split numbers its own folders in sorted order, so all need the same ones")
+    return ". " + ". ".join(sentences)
 
 
 def _class_lists(survey: Survey) -> dict[str, _Names]:

@@ -1,6 +1,6 @@
 """Finds the labels that differ in size from their images."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -23,7 +23,7 @@ class Mismatch(NamedTuple):
 def mismatches(survey: Survey) -> Iterator[Mismatch]:
     """Yield the first image that each mask does not fit, and each image whose declared size is wrong."""
     headers = survey.headers
-    if not headers or survey.config.unit == "image":
+    if not headers:
         return
     if survey.config.from_shards:
         headers = {path: _upright(header) for path, header in headers.items()}
@@ -37,6 +37,11 @@ def mismatches(survey: Survey) -> Iterator[Mismatch]:
             if header and facts.shape != header.shape and not _fits(facts.shape, header, facts.file_type):
                 yield Mismatch(sample, facts, facts.shape, image, header)
                 break
+    if survey.config.unit == "object":
+        yield from _of_objects(survey, headers)
+
+
+def _of_objects(survey: Survey, headers: Mapping[str, ImageFacts]) -> Iterator[Mismatch]:
     for sample, objects in survey.object_labels:
         if not objects.shape and not sample.image_names:
             continue

@@ -151,8 +151,8 @@ class _Chooser:
         facts = self._facts.get(sample.label)
         if facts is None:
             return []
-        has_lines = self._survey.config.traits.placed_by == "line"
-        if place is not None and (has_lines or finding.annotation_id is not None):
+        place = finding.line if self._survey.config.traits.placed_by == "line" else finding.annotation_id
+        if place is not None:
             # Of two annotations with one id, nothing says which is meant.
             is_unique = self._ids.setdefault(sample.label, Counter())
             if not is_unique:

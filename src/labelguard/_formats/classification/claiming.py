@@ -22,7 +22,6 @@ from labelguard._model.config import Config
 from labelguard._model.facts import LookFacts
 from labelguard._model.label_formats import CLASS_FOLDERS, CLASSIFICATION, LISTS_OF_NAMES
 from labelguard._model.request import Request
-from labelguard._storage import join
 
 _LIST_EXTENSIONS = ("txt", "csv", "tsv")
 _MOST_LISTS = 50
@@ -59,26 +58,37 @@ def claim(tree: Tree, config: Config) -> Claim:
 def _claim_lists(tree: Tree, config: Config, pictures: Files, *, is_set: bool) -> Claim:
     texts = tree.having(_LIST_EXTENSIONS)
     named = select_own("labels", config, tree, texts)
-    tables: dict[str, Table] = {}
-    for folder, names in (named.files if named else texts).items():
-        for name in names if named or len(names) <= _MOST_LISTS else ():
-            path = join(folder, name)
-            head = decode_head(peek(tree, path, PEEKED_BYTES))
-            if not kind_of(name, head) and (table := table_of(head)):
-                tables[path] = table
+    few = {folder: names for folder, names in texts.items() if len(names) <= _MOST_LISTS}
+    tables = _tables_in(tree, named.files if named else few)
     # A project also holds predictions, and tables of other facts about its images.
     plain = {path: table for path, table in tables.items() if table.is_plain}
     sure = {path: table for path, table in plain.items() if named or not is_for_show(path)}
     chosen = tables if named and named.names_files else sure or (tables if is_set else {})
     if not chosen:
         return NO_CLAIM
+    is_sure = sure and (named or _name_some_of(chosen, pictures))
+    return _claim_of_tables(tree, chosen, Strength.LAST_RESORT if is_sure else Strength.NONE)
+
+
+def _tables_in(tree: Tree, texts: Files) -> dict[str, Table]:
+    tables = {}
+    for path in paths_of(texts):
+        head = decode_head(peek(tree, path, PEEKED_BYTES))
+        if not kind_of(path.rpartition("/")[2], head) and (table := table_of(head)):
+            tables[path] = table
+    return tables
+
+
+def _name_some_of(tables: dict[str, Table], pictures: Files) -> bool:
+    wanted = {stem_of(name) for table in tables.values() for name in table.first_names}
+    return any(not wanted.isdisjoint(stems_of(names)) for names in pictures.values())
+
+
+def _claim_of_tables(tree: Tree, chosen: dict[str, Table], strength: Strength) -> Claim:
     by_kind = {table.has_ids: tree.shown(path) for path, table in chosen.items()}
     error = None
     if len(by_kind) > 1:
         error = f"{by_kind[True]} has class ids, and {by_kind[False]} names. Choose lists with --labels."
-    wanted = {stem_of(name) for table in chosen.values() for name in table.first_names}
-    has_images = any(not wanted.isdisjoint(stems_of(names)) for names in pictures.values())
-    strength = Strength.LAST_RESORT if sure and (has_images or named) else Strength.NONE
     reason = f"lists of images with their classes ({listed(list(map(tree.shown, chosen)), 2)})"
     variant = CLASSIFICATION if True in by_kind else LISTS_OF_NAMES
     return Claim(by_folder(chosen), strength, reason, error=error, variant=variant)
@@ -114,17 +124,31 @@ def against_masks(tree: Tree, config: Config, own: Claim, masks: Claim) -> Claim
 
     Drawings and digits are as plain as masks, and a class may be called `with_mask`.
     """
-    if isinstance(own, FolderClaim) and not masks.files.keys() <= own.files.keys():
+    files = masks.files
+    if isinstance(own, FolderClaim):
+        files = {folder: names for folder, names in files.items() if folder in own.files}
+        # A project's plots are plain too, and pair with nothing.
+        if files != masks.files and masks.strength is not Strength.LAST_RESORT:
+            return None
+        if not files:
+            return own if own.strength else None
+    elif masks.has_images and _LARGER * count(files) > count(tree.having(PICTURE_EXTENSIONS)):
         return None
-    is_named = "label" in _roles(masks.files)
-    if is_named and "image" in _roles(masks.samples):
+    are_paired = bool(masks.pictures)
+    is_named = "label" in _roles(files)
+    roughness = _roughness(tree, config, files)
+    are_rough = roughness > _BLURRED_MASK_ROUGHNESS
+    if (is_named and "image" in _roles(masks.samples)) or (not are_rough and (is_named or are_paired)):
         return None
-    roughness = _roughness(tree, config, masks.files)
-    if roughness <= _BLURRED_MASK_ROUGHNESS and (is_named or masks.has_images):
-        return None
-    if own.strength and (roughness > _BLURRED_MASK_ROUGHNESS or not isinstance(own, FolderClaim)):
+    return _verdict(tree, own, roughness, are_paired=are_paired)
+
+
+def _verdict(tree: Tree, own: Claim, roughness: float, *, are_paired: bool) -> Claim | None:
+    """Return the claim to pictures that nothing but their looks or their pairing makes masks of."""
+    layout = own.layout if isinstance(own, FolderClaim) else None
+    if own.strength and not are_paired and (layout is None or roughness > _BLURRED_MASK_ROUGHNESS):
         return own
-    if roughness <= _MASK_ROUGHNESS and not (isinstance(own, FolderClaim) and splits_agree(own.layout)):
+    if roughness <= _MASK_ROUGHNESS and not (layout and splits_agree(layout)):
         return None
     return replace(
         own,

@@ -47,7 +47,8 @@ def _chain(folder: str) -> list[str]:
 
 def splits_agree(layout: Layout) -> bool:
     """True if several splits have mostly the same folders, which cases and places do not."""
-    first, *others = [root.classes.keys() for root in layout.roots if len(root.classes) > 1] or [set()]
+    first = layout.roots[0].classes.keys()
+    others = [root.classes.keys() for root in layout.roots[1:] if len(root.classes) > 1]
     return bool(others) and all(2 * len(first & its) > min(len(first), len(its)) for its in others)
 
 

@@ -56,7 +56,8 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
         samples += [lone_image(path, tree.root, root.split, config) for path in tree.shown_paths(loose)]
     left_out = describe_left_out(subtract(tree.having(PICTURE_EXTENSIONS), claim.files), tree)
     dataset = Dataset(samples, flaws, class_folders=class_folders)
-    return dataset.described(labels=describe(labeled, tree), left_out=left_out)
+    places = [f"the class folders in {listed(list(class_folders), 3)}"]
+    return dataset.described(labels=places, images=describe(labeled, tree), left_out=left_out)
 
 
 def _is_a_stand_in(root: Root, first: Root) -> bool:
@@ -90,7 +91,7 @@ def _flaws_of_folders(tree: Tree, root: Root, names: Sequence[str]) -> Iterator[
             message = f"becomes class {class_id}, because the loader takes every folder for a class"
             yield Flaw(tree.shown(path), message, rule="stray-class", identity=(name,))
         elif name not in root.classes and path not in tree.problems and path not in tree.skipped:
-            message = f"is class {class_id}, and holds no image"
+            message = "takes a class id, and holds no image"
             yield Flaw(tree.shown(path), message, rule="empty-class", identity=(name,))
 
 

@@ -106,12 +106,12 @@ def _most(flags: Sequence[object]) -> bool:
 def table_of(text: str) -> Table | None:
     """Return the layout of a file that starts with this text, or None if it gives no images a class."""
     lines = list(islice(_filled_lines(text), _ROWS_LOOKED_AT))
-    separator = next((one for one in _SEPARATORS if _most([one in line for _, line in lines])), "")
+    separator = _separator([line for _, line in lines])
     rows = [list(map(_unquoted, _cells(line, separator))) for _, line in lines]
     if not rows or len(rows[0]) < 2:
         return None
-    has_heading = not any(map(_is_picture, rows[0]))
-    headings = [re.sub(r"[\W_]", "", cell).lower() for cell in rows[0]] if has_heading else []
+    headings = _headings(rows[0])
+    has_heading = bool(headings)
     rows = rows[has_heading:]
     columns = _columns(headings, rows)
     if columns is None or not (has_heading or _most([len(row) == 2 for row in rows])):
@@ -124,6 +124,17 @@ def table_of(text: str) -> Table | None:
     # Rows of objects name an image again and again.
     is_plain = is_named and 2 * len(set(names)) > len(names)
     return Table(separator, *columns, lines[0][0] if has_heading else 0, has_ids, is_plain, names)
+
+
+def _separator(lines: Sequence[str]) -> str:
+    return next((one for one in _SEPARATORS if _most([one in line for line in lines])), "")
+
+
+def _headings(first_row: Sequence[str]) -> list[str]:
+    """Return none if the row is an image's."""
+    if any(map(_is_picture, first_row)):
+        return []
+    return [re.sub(r"[\W_]", "", cell).lower() for cell in first_row]
 
 
 def _columns(headings: list[str], rows: list[list[str]]) -> tuple[int, int] | None:
