@@ -79,10 +79,21 @@ def test_figures_alone_are_no_dataset(project):
         [{"names": ("A", "B")}],
         [{"names": ("bear", "camel"), "stem": "{i}.jpg"}],
         [{"names": ("train", "val"), "splits": ("",)}],
+        [{"names": ("traincrop", "valcrop"), "splits": ("",)}],
         [{"splits": ("train",)}, {"names": ("ulm", "bonn"), "splits": ("val",)}],
         [{"top": "data/first"}, {"top": "data/second"}],
     ],
-    ids=["below images", "cases", "bands", "dates", "videos", "splits", "cities", "two datasets"],
+    ids=[
+        "below images",
+        "cases",
+        "bands",
+        "dates",
+        "videos",
+        "splits",
+        "joined splits",
+        "cities",
+        "two datasets",
+    ],
 )
 def test_folders_that_may_be_something_else_need_the_flag(project, folders):
     for options in folders:

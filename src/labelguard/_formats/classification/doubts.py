@@ -12,6 +12,7 @@ from labelguard._formats.classification.layouts import Layout, Root, first_below
 from labelguard._formats.unsupported import unsupported_files
 from labelguard._formats.unsupported_kinds import Holds
 from labelguard._model.config import Config
+from labelguard._model.splits import SPLIT_WORDS
 
 _FEWEST_PICTURES = 3
 """The usual class has at least so many. Folders of fewer are cases."""
@@ -24,6 +25,7 @@ _VIEW_WORDS = (
 )
 _VIEWS = frozenset(_VIEW_WORDS.split())
 _NUMBERED_CLASS = re.compile(r"(?:class|category|label|grade|digit)[ _-]?\d+", re.IGNORECASE)
+_SPLIT = re.compile("|".join(sorted(SPLIT_WORDS, key=len, reverse=True)), re.IGNORECASE)
 _BARE_CODE = re.compile(r"[cn]?\d+|\d+[._ -]+\D+")
 
 
@@ -74,7 +76,9 @@ def are_surely_classes(layout: Layout, tree: Tree, config: Config) -> bool:
 def _are_named_like_classes(root: Root, *, in_several_splits: bool) -> bool:
     names = list(root.classes)
     odd = sum(map(_names_a_part, names))
-    if odd >= _ODD_SHARE * len(names):
+    # Names such as `traincrop` and `valcrop` differ only in their splits.
+    rests = [rest for name in names if (rest := _SPLIT.sub("", name)) != name]
+    if odd >= _ODD_SHARE * len(names) or len(set(rests)) < len(rests):
         return False
     numbered = [
         name
