@@ -13,12 +13,12 @@ class LabelFormat(NamedTuple):
     module: str
     """Its module in `_formats`."""
     extensions: tuple[str, ...]
-    """Formats may share one. Empty for labels of pixels, which may be of any raster file type."""
-    unit: Literal["pixel", "object"]
+    """Formats may share one. Empty where no extension points to the format."""
+    unit: Literal["pixel", "object", "image"]
     """What carries a class."""
     classes_by: Literal["id", "category", "name", "number"]
     """What a file stores: the id that the loss gets, an id in its own list, a name, or an object's number."""
-    placed_by: Literal["pixel", "line", "annotation"]
+    placed_by: Literal["pixel", "line", "annotation", "path"]
     """How a finding says where in the file it is."""
     per_image: bool = True
     """False where one file holds the labels of many images."""
@@ -49,6 +49,13 @@ class LabelFormat(NamedTuple):
 MASKS = LabelFormat("masks", "masks", (), "pixel", "id", "pixel", realigned=True)
 INSTANCES = LabelFormat("instances", "instances", (), "object", "number", "annotation")
 
+CLASSIFICATION = LabelFormat("classification", "classification", (), "image", "id", "line", False, "row")
+# Variants go by their format's name, and differ in their traits. A claim says which one a dataset has.
+LISTS_OF_NAMES = CLASSIFICATION._replace(classes_by="name")
+CLASS_FOLDERS = LISTS_OF_NAMES._replace(
+    module="classification.folders", placed_by="path", per_image=True, noun="image"
+)
+
 _TABLE = (
     MASKS,
     INSTANCES,
@@ -75,6 +82,7 @@ _TABLE = (
         "annotation",
         ("byte-order-mark",),
     ),
+    CLASSIFICATION,
     LabelFormat("voc-xml", "voc_xml", ("xml",), "object", "name", "line"),
     LabelFormat(
         "labelme", "labelme", ("json",), "object", "name", "annotation", noun="shape", void_name="__ignore__"

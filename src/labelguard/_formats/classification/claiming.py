@@ -1,0 +1,169 @@
+"""Says whether a PATH holds lists of classes or class folders, and how sure that is."""
+
+from dataclasses import replace
+from statistics import median_low
+
+from labelguard._base.text import decode_head
+from labelguard._base.wording import listed
+from labelguard._discover.describe import describe_left_out
+from labelguard._discover.folders import read_segment
+from labelguard._discover.names import PICTURE_EXTENSIONS, stem_of, stems_of
+from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS
+from labelguard._discover.selection import select_own
+from labelguard._discover.tree import Files, Tree, by_folder, count, paths_of, peek, subtract
+from labelguard._formats.claims import NO_CLAIM, Claim, Strength
+from labelguard._formats.classification.doubts import are_surely_classes, expects_other_labels, splits_agree
+from labelguard._formats.classification.folders import FolderClaim
+from labelguard._formats.classification.layouts import best_layout, is_for_show
+from labelguard._formats.classification.rows import Table, table_of
+from labelguard._formats.unsupported import PEEKED_BYTES
+from labelguard._formats.unsupported_kinds import kind_of
+from labelguard._model.config import Config
+from labelguard._model.facts import LookFacts
+from labelguard._model.label_formats import CLASS_FOLDERS, CLASSIFICATION, LISTS_OF_NAMES
+from labelguard._model.request import Request
+
+_LIST_EXTENSIONS = ("txt", "csv", "tsv")
+_MOST_LISTS = 50
+"""A folder with more such files has one for each image."""
+_LARGER = 4
+"""A dataset has so many times the pictures that lie around it."""
+_FILES_LOOKED_AT = 9
+_MASK_ROUGHNESS, _BLURRED_MASK_ROUGHNESS = ROUGHNESS_LIMITS[0], max(ROUGHNESS_LIMITS)
+_NAME_THE_FOLDER = (
+    "Give the folder that holds the class folders, or their splits, as PATH or with --labels. "
+    "Name a list with --labels."
+)
+
+
+def claim(tree: Tree, config: Config) -> Claim:
+    """Claim the lists or else the folders. Unless the format is set, a claim in doubt has no strength."""
+    is_set = config.label_format == CLASSIFICATION.name
+    pictures = tree.having(PICTURE_EXTENSIONS)
+    lists = _claim_lists(tree, config, pictures, is_set=is_set)
+    found = lists
+    if not lists.strength:
+        folders = _claim_folders(tree, config, pictures, is_set=is_set)
+        found = folders if folders.strength or not lists.files else lists
+    if is_set and not found.files:
+        absence = f"{tree.root} holds no class folders, and no list of images with their classes."
+        return replace(found, error=found.error or f"{absence} {_NAME_THE_FOLDER}")
+    if is_set:
+        return replace(found, strength=Strength.RECOGNIZED)
+    if found.strength and expects_other_labels(tree, config):
+        return replace(found, strength=Strength.NONE)
+    return found
+
+
+def _claim_lists(tree: Tree, config: Config, pictures: Files, *, is_set: bool) -> Claim:
+    texts = tree.having(_LIST_EXTENSIONS)
+    named = select_own("labels", config, tree, texts)
+    few = {folder: names for folder, names in texts.items() if len(names) <= _MOST_LISTS}
+    tables = _tables_in(tree, named.files if named else few)
+    # A project also holds predictions, and tables of other facts about its images.
+    plain = {path: table for path, table in tables.items() if table.is_plain}
+    sure = {path: table for path, table in plain.items() if named or not is_for_show(path)}
+    chosen = tables if named and named.names_files else sure or (tables if is_set else {})
+    if not chosen:
+        return NO_CLAIM
+    is_sure = sure and (named or _name_some_of(chosen, pictures))
+    return _claim_of_tables(tree, chosen, Strength.LAST_RESORT if is_sure else Strength.NONE)
+
+
+def _tables_in(tree: Tree, texts: Files) -> dict[str, Table]:
+    tables = {}
+    for path in paths_of(texts):
+        head = decode_head(peek(tree, path, PEEKED_BYTES))
+        if not kind_of(path.rpartition("/")[2], head) and (table := table_of(head)):
+            tables[path] = table
+    return tables
+
+
+def _name_some_of(tables: dict[str, Table], pictures: Files) -> bool:
+    wanted = {stem_of(name) for table in tables.values() for name in table.first_names}
+    return any(not wanted.isdisjoint(stems_of(names)) for names in pictures.values())
+
+
+def _claim_of_tables(tree: Tree, chosen: dict[str, Table], strength: Strength) -> Claim:
+    by_kind = {table.has_ids: tree.shown(path) for path, table in chosen.items()}
+    error = None
+    if len(by_kind) > 1:
+        error = f"{by_kind[True]} has class ids, and {by_kind[False]} names. Choose lists with --labels."
+    reason = f"lists of images with their classes ({listed(list(map(tree.shown, chosen)), 2)})"
+    variant = CLASSIFICATION if True in by_kind else LISTS_OF_NAMES
+    return Claim(by_folder(chosen), strength, reason, error=error, variant=variant)
+
+
+def _claim_folders(tree: Tree, config: Config, pictures: Files, *, is_set: bool) -> Claim:
+    named = select_own("labels", config, tree, pictures)
+    if named and (named.error or not is_set):
+        return Claim({}, Strength.NONE, error=named.error)
+    pictures = named.files if named else pictures
+    layout = best_layout(pictures, config, named.folder if named else None)
+    if layout is None:
+        return NO_CLAIM
+    root, files = layout.roots[0], layout.pictures
+    around = {one: names for one, names in subtract(pictures, files).items() if not is_for_show(one)}
+    is_main = count(files) >= _LARGER * count(around)
+    if not is_set and (len(root.classes) < 2 or is_for_show(root.folder)):
+        return NO_CLAIM
+    error = None
+    if is_set and not is_main:
+        error = (
+            f"{tree.shown(root.folder)} may hold the class folders, but there are also "
+            f"{listed(describe_left_out(around, tree), 2)}. {_NAME_THE_FOLDER}"
+        )
+    is_sure = is_main and (is_set or are_surely_classes(layout, tree, config))
+    reason = f"folders in {tree.shown(root.folder)} that may be classes ({listed(sorted(root.classes), 3)})"
+    strength = Strength.LAST_RESORT if is_sure else Strength.NONE
+    return FolderClaim(files, strength, reason, error=error, variant=CLASS_FOLDERS, layout=layout)
+
+
+def against_masks(tree: Tree, config: Config, own: Claim, masks: Claim) -> Claim | None:
+    """Decide about pictures that pass for masks. Return None if they are, and else the claim that holds.
+
+    Drawings and digits are as plain as masks, and a class may be called `with_mask`.
+    """
+    files = masks.files
+    if isinstance(own, FolderClaim):
+        files = {folder: names for folder, names in files.items() if folder in own.files}
+        # A project's plots are plain too, and pair with nothing.
+        if files != masks.files and masks.strength is not Strength.LAST_RESORT:
+            return None
+        if not files:
+            return own if own.strength else None
+    elif masks.has_images and _LARGER * count(files) > count(tree.having(PICTURE_EXTENSIONS)):
+        return None
+    are_paired = bool(masks.pictures)
+    is_named = "label" in _roles(files)
+    roughness = _roughness(tree, config, files)
+    are_rough = roughness > _BLURRED_MASK_ROUGHNESS
+    if (is_named and "image" in _roles(masks.samples)) or (not are_rough and (is_named or are_paired)):
+        return None
+    return _verdict(tree, own, roughness, are_paired=are_paired)
+
+
+def _verdict(tree: Tree, own: Claim, roughness: float, *, are_paired: bool) -> Claim | None:
+    """Return the claim to pictures that nothing but their looks or their pairing makes masks of."""
+    layout = own.layout if isinstance(own, FolderClaim) else None
+    if own.strength and not are_paired and (layout is None or roughness > _BLURRED_MASK_ROUGHNESS):
+        return own
+    if roughness <= _MASK_ROUGHNESS and not (layout and splits_agree(layout)):
+        return None
+    return replace(
+        own,
+        error=f"{tree.root} holds {own.reason}, and the pictures may also be masks. Say which they are:\n"
+        "  --label-format classification\n  --label-format masks",
+    )
+
+
+def _roles(files: Files) -> set[str | None]:
+    return {read_segment(name).role for folder in files for name in folder.split("/")}
+
+
+def _roughness(tree: Tree, config: Config, files: Files) -> float:
+    """Return that of the usual picture, or 0 if none can be read."""
+    paths = paths_of(files)
+    chosen = [tree.shown(path) for path in paths[:: len(paths) // _FILES_LOOKED_AT + 1]]
+    looks = tree.measure(chosen, Request("look", max_pixels=config.max_pixels, array_key=config.array_key))
+    return median_low([look.roughness for look in looks if isinstance(look, LookFacts)] or [0])
