@@ -56,6 +56,8 @@ def make(random):
     scan = {"config": draft.file}
     if draft.file.endswith("data.yaml") and random.random() < 0.5:
         scan = {"path": draft.home}
+    if not draft.is_semantic:
+        scan["task"] = draft.task
     tolerated = "stale-path" if "path_of_another_machine" in names else ""
     return Case(scan | draft.scan, tuple(names), Details(draft.file, draft.task, labels), tolerated)
 

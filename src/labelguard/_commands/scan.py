@@ -11,6 +11,7 @@ from labelguard._model.results import Finding
 from labelguard._report import FORMATS, render
 from labelguard._report.report import Report
 from labelguard._rules import no_class_map
+from labelguard._scan.category_ids import require_settled_ids
 from labelguard._scan.collect import collect
 from labelguard._scan.judge import build_report, judge
 from labelguard._scan.outfile import refuse_inputs, report_files, write_atomically
@@ -81,6 +82,7 @@ def run_scan(
         )
     survey = survey_of(source, options, deep=task.deep, needs_classes=False)
     refuse_inputs(list(task.report_files), survey, source.store)
+    require_settled_ids(source, survey)
     findings = judge(survey)
     has_classes = survey.config.n_classes is not None
     outcome = None

@@ -121,6 +121,7 @@ KEYS: dict[str, Callable[[Node, str], Any]] = {
     "unlabeled_splits": lambda node, key: tuple(scalars.text(item, key) for item in scalars.items(node)),
     "exclude": _paths,
     "category_ids": lambda node, key: scalars.choice(node, key, ("contiguous", "listed", "raw")),
+    "task": lambda node, key: scalars.choice(node, key, ("detect", "segment", "pose", "obb")),
     "kpt_shape": _keypoint_shape,
     "array_key": scalars.text,
     "channel_axis": lambda node, key: scalars.choice(node, key, ("first", "last", "none")),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple
 
 from labelguard._base.secrets import masked, may_hold_secret
+from labelguard._model.change import Sides
 from labelguard._model.facts import Category, NamedImage, ObjectFacts, as_table
 from labelguard._model.flaws import Flaw
 from labelguard._model.request import Request, TooLarge, Unreadable
@@ -22,6 +23,8 @@ _ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
 
 Complaint = tuple[str, str]
 """The rule that an object breaks, and the message."""
+Box = tuple[float, float, float, float]
+"""The x and y of the center, the width and the height."""
 
 
 class Runs(NamedTuple):
@@ -56,6 +59,10 @@ class Outline(NamedTuple):
     """Where its box is, if that is not at `place`."""
     is_void: bool = False
     """It marks an area to be ignored, and has no class."""
+    has_box: bool = False
+    """The label stores `points` as a box, which can be clipped."""
+    keypoints: Sequence[float] = ()
+    """x, y, x, y, ... of those that are labeled."""
 
     def is_at(self, place: Value | None) -> bool:
         """True if a finding at this line or id is about this object."""
@@ -78,6 +85,16 @@ def _is_rectangle(shape: Sequence[float]) -> bool:
 
 def corners(left: float, top: float, right: float, bottom: float) -> list[float]:
     return [left, top, right, top, right, bottom, left, bottom]
+
+
+def sides_of(points: Sequence[float]) -> Sides:
+    xs, ys = points[0::2], points[1::2]
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def box_around(points: Sequence[float]) -> Box:
+    left, top, right, bottom = sides_of(points)
+    return (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
 
 
 def judge_size(width: float, height: float) -> Complaint | None:
@@ -127,7 +144,8 @@ class Collector:
         self._objects = array("q")
         self._places: list[Value] = []
         self.checksums = array("I")
-        self.skipped = 0
+        self.skipped: list[str] = []
+        """For each object that loaders leave out of training, the reason."""
         self.corner_misfits: list[int] = []
 
     def add(self, stored: Value, place: Value, mark: int) -> None:
@@ -192,6 +210,7 @@ class Collector:
             images=tuple(map(_with_masked_name, images)),
             categories=categories,
             checksum_bytes=self.checksums.tobytes(),
-            skipped=self.skipped,
+            skipped=len(self.skipped),
+            skip_reasons=tuple(dict.fromkeys(self.skipped)),
             corner_misfits=tuple(self.corner_misfits),
         )

@@ -1,7 +1,7 @@
 """What `fix` does to one label."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from labelguard._model.config import ReadAs
@@ -44,6 +44,19 @@ class Restoring(NamedTuple):
     far_pixels: int = 0
 
 
+Sides = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
+
+
+class Tidying(NamedTuple):
+    """What changes in a label's objects besides their classes. Each goes by its line or its id."""
+
+    clipped: Mapping[Value, Sides] = {}
+    """The new sides of the boxes that leave their image."""
+    copies: frozenset[Value] = frozenset()
+    """The objects that repeat another. They are among a change's `dropped`."""
+
+
 class Loader(NamedTuple):
     """All that lies between a stored value and the loss."""
 
@@ -80,6 +93,7 @@ class Change:
     """The stored classes whose objects are all left out."""
     categories: tuple[NewCategory, ...] = ()
     """If any are given, they replace the label's own list of classes."""
+    tidying: Tidying = field(default_factory=Tidying)
 
     @classmethod
     def none(cls, facts: LabelFacts) -> "Change":

@@ -49,6 +49,7 @@ class Config:
     unlabeled_splits: tuple[str, ...] = ("test", "testing", "Ts")
     exclude: tuple[str, ...] = ()
     category_ids: str = "contiguous"
+    task: str | None = None
     kpt_shape: tuple[int, int] | None = None
     array_key: str | None = None
     channel_axis: str | None = None
@@ -67,6 +68,8 @@ class Config:
     preferences: frozenset[str] = frozenset()
     """The keys that a preset set. Its layout may match nothing; the user's own may not."""
     trainer: Trainer | None = None
+    states_category_ids: bool = field(default=False, compare=False)
+    """`category_ids` is given, and not merely the default."""
     names_found: bool = False
     """The class names come from the labels, not from the config."""
     placeholders: frozenset[int] = frozenset()
@@ -81,6 +84,11 @@ class Config:
     def applies_exif(self) -> bool:
         """True if the loader of masks turns pictures as their EXIF orientation says."""
         return self.from_shards or self.read_as in THROUGH_OPENCV
+
+    @property
+    def trains_outlines(self) -> bool:
+        """True if `task` names one that a box is not enough for."""
+        return self.task in ("segment", "obb")
 
     @property
     def traits(self) -> LabelFormat:

@@ -176,6 +176,12 @@ class ObjectFacts(LabelFacts, tag=7, frozen=True):
     """In a label of many images, a 32-bit checksum of each object, for which its mark has no room."""
     skipped: int = 0
     """How many of the objects loaders leave out of training, such as crowds."""
+    skip_reasons: tuple[str, ...] = ()
+    """Why they do. Each continues a sentence whose subject is an object."""
+    row_kinds: tuple[int, ...] = ()
+    """For YOLO: the numbers of boxes or poses, of polygons, and of the polygons with four corners."""
+    without_difficult: int = 0
+    """For VOC: how many objects do not say whether they are difficult."""
     names_checksum: str = ""
     """For COCO: that of the images' names as the file spells them, which baselines hold."""
     unscorable: tuple[int, ...] = ()

@@ -77,6 +77,7 @@ class Request(Struct, frozen=True):
     """For the kinds `areas` and `restored`."""
     levels: tuple[Value, ...] = ()
     """For the kind `restored`."""
+    task: str | None = None
 
     @classmethod
     def for_labels(cls, config: Config, *, decoder: str = "auto", has_room: bool = False) -> "Request":
@@ -86,10 +87,11 @@ class Request(Struct, frozen=True):
             config.max_pixels,
             decoder,
             has_room,
-            config.kpt_shape,
+            config.kpt_shape if config.task in (None, "pose") else None,
             array_key=config.array_key,
             plain_boxes=config.trainer is not None and config.trainer.habits.plain_boxes,
             upright=config.from_shards,
+            task=config.task,
         )
 
     def like(self, form: Form) -> "Request":

@@ -14,6 +14,7 @@ from labelguard._preview.objects import (
     INSIDE_THE_LABEL,
     MAX_OUTLINES,
     coordinate_size,
+    draw_keypoints,
     read_contents,
     swatches_by_value,
     write_name,
@@ -75,8 +76,14 @@ def _draw(image: Image.Image, outline: Outline, size: Frame, swatch: Swatch, *, 
     height, width = size
     if outline.normalized:
         height = width = 1
-    xs = [min(max(x / width, 0), 1) * (image.width - 1) for x in outline.points[0::2]]
-    ys = [min(max(y / height, 0), 1) * (image.height - 1) for y in outline.points[1::2]]
+
+    def placed(numbers: Sequence[float]) -> tuple[list[float], list[float]]:
+        return (
+            [min(max(x / width, 0), 1) * (image.width - 1) for x in numbers[0::2]],
+            [min(max(y / height, 0), 1) * (image.height - 1) for y in numbers[1::2]],
+        )
+
+    xs, ys = placed(outline.points)
     pen = ImageDraw.Draw(image)
     points = [*zip(xs, ys), (xs[0], ys[0])]
     if offends:
@@ -87,4 +94,5 @@ def _draw(image: Image.Image, outline: Outline, size: Frame, swatch: Swatch, *, 
             pen.ellipse(ring, outline=MARK, width=3)
     else:
         pen.line(points, swatch.color, width=2)
+    draw_keypoints(pen, zip(*placed(outline.keypoints)), MARK if offends else swatch.color)
     write_name(image, outline.stored, swatch, min(xs), min(ys))

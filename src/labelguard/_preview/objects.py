@@ -1,7 +1,7 @@
 """The objects of one image as layers over it."""
 
 import io
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from labelguard._formats import optional, outlines_by_image
 from labelguard._formats.objects import Outline, Runs
 from labelguard._model.alignment import Pair
+from labelguard._model.config import Color
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.request import Request
@@ -32,6 +33,7 @@ _DEFAULT_SIZE = (3, 4)
 _MAX_NAME_LENGTH = 24
 _FONT_HEIGHT = 13
 _NAME_HEIGHT = 20
+_DOT_RADIUS = 4
 
 
 class Contents(NamedTuple):
@@ -91,6 +93,11 @@ def write_name(image: Image.Image, stored: Value, swatch: Swatch, left: float, t
     image.paste(ImageOps.posterize(tag, 4), (x, y))
 
 
+def draw_keypoints(pen: ImageDraw.ImageDraw, points: Iterable[Sequence[float]], color: Color) -> None:
+    for x, y in points:
+        pen.ellipse((x - _DOT_RADIUS, y - _DOT_RADIUS, x + _DOT_RADIUS, y + _DOT_RADIUS), color, "white")
+
+
 class ObjectLabel:
     """The objects of one image. Boxes are outlined, and other shapes are filled too."""
 
@@ -138,6 +145,10 @@ class ObjectLabel:
                 line_pen.line(points + points[:2], color, width=2)
                 if not is_box and len(points) > 2:
                     area_pen.polygon(points, color)
+        for outline in self._outlines:
+            if outline.keypoints:
+                points = self._placed(outline, outline.keypoints, move, frame).tolist()
+                draw_keypoints(line_pen, points, self._by_value[outline.stored].color)
         # A name on every object would hide the image, so the first of each class gets one.
         for stored, (left, top) in corners.items():
             write_name(lines, stored, self._by_value[stored], left, top)

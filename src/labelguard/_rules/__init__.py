@@ -65,7 +65,11 @@ _MODULES = (
     "corner_boxes",
     "duplicate_id",
     "text_id",
+    "wrong_task",
     "mixed_geometry",
+    "box_before_outline",
+    "odd_corners",
+    "odd_keypoint",
     "out_of_bounds",
     "tiny_box",
     "outline_mismatch",
@@ -74,6 +78,8 @@ _MODULES = (
     "filename_mismatch",
     "zero_id",
     "duplicate_row",
+    "near_duplicate",
+    "two_class_box",
     "byte_order_mark",
     "unlabeled_image",
     "similar_names",
@@ -88,6 +94,14 @@ _WITHOUT_A_CLASS_MAP = frozenset(
         *("missing-label", "missing-file", "orphan-label", "unlabeled-image", "ambiguous-pair", "split-leak"),
         *("stale-path", "skipped-image", "incomplete-commit", "duplicate-row", "mixed-geometry"),
         *("bad-box", "bad-polygon", "not-normalized", "corner-boxes", "out-of-bounds", "tiny-box"),
+        *(
+            "wrong-task",
+            "box-before-outline",
+            "odd-corners",
+            "odd-keypoint",
+            "near-duplicate",
+            "two-class-box",
+        ),
     ]
 )
 

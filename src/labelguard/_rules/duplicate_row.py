@@ -10,5 +10,5 @@ RULE = Rule(
         "missing."
     ),
     example="A converter ran twice and appended to its output.",
-    remedy="Remove the copy.",
+    remedy="Remove the copy. `labelguard fix` does that.",
 )

@@ -15,7 +15,6 @@ from labelguard._survey.blanks import blank_splits
 from labelguard._survey.splits import FEWEST_OBJECTS, is_most
 
 _FEWEST_IMAGES = 5
-_SKIPPED = "is a crowd, has an `area` of 0, or is marked as difficult or ignored"
 
 
 @dataclass
@@ -35,7 +34,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
     total, by_split = _tallies(survey)
     if not total.trained:
         if not survey.partly_read_splits and by_split and total.images != 1:
-            reason, words = _emptiness(total)
+            reason, words = _emptiness(survey, total)
             yield Flaw(None, f"the dataset has nothing to learn: {words}", offenders=(reason,))
         return
     if all_are_background(survey):
@@ -56,13 +55,13 @@ def _poor_splits(survey: Survey, by_split: dict[str | None, _Tally]) -> Iterator
         if tally.trained and skipped >= FEWEST_OBJECTS and is_most(skipped, wanted):
             message = (
                 f"loaders leave out {skipped:,} of the {wanted:,} objects of "
-                f"{split or 'the dataset'}: each {_SKIPPED}"
+                f"{split or 'the dataset'}: each {_why_skipped(survey, split)}"
             )
             yield Flaw(None, message, offenders=(f"{split or 'all'}: most skipped",))
         if not split or split in unread or tally.trained or tally.images < _FEWEST_IMAGES:
             continue
         if tally.objects or split in blank:
-            reason, words = _emptiness(tally)
+            reason, words = _emptiness(survey, tally, split)
             yield Flaw(
                 None,
                 f"the split {split} has nothing to learn or score: {words}",
@@ -97,14 +96,22 @@ def _tallies(survey: Survey) -> tuple[_Tally, dict[str | None, _Tally]]:
     return total, labeled
 
 
-def _emptiness(tally: _Tally) -> tuple[str, str]:
+def _emptiness(survey: Survey, tally: _Tally, split: str | None = None) -> tuple[str, str]:
     """Return why nothing is left, as a baseline knows it and in words."""
     if not tally.objects:
         return "empty", f"its labels are empty, with no object in {tally.images:,} images"
     objects = counted(tally.objects, "object")
     if tally.ignored == tally.objects:
         return "ignored", f"the class map ignores all of its {objects}"
-    return "skipped", f"each of its {objects} {_SKIPPED}"
+    return "skipped", f"each of its {objects} {_why_skipped(survey, split)}"
+
+
+def _why_skipped(survey: Survey, split: str | None) -> str:
+    labels = [facts for sample, facts in survey.object_labels if split in (None, sample.split)]
+    reasons = sorted({reason for facts in labels for reason in facts.skip_reasons})
+    if any(survey.groups_with(Status.IGNORED)):
+        reasons.append("is of an ignored class")
+    return ", or ".join(reasons)
 
 
 RULE = Rule(

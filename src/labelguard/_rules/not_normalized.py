@@ -7,5 +7,8 @@ RULE = Rule(
     summary="A YOLO box, keypoint or polygon whose position or size lies outside [-0.01, 1.01].",
     why="Ultralytics drops the whole image with a warning that scrolls past, and trains on what is left.",
     example="`0 320 240 100 80` is in pixels.",
-    remedy="Divide x and width by the image's width, and y and height by its height.",
+    remedy=(
+        "If the numbers are pixels, divide x and width by the image's width, and y and height by its height. "
+        "If they lie just past the edge, clip them to 0 to 1."
+    ),
 )

@@ -12,5 +12,8 @@ RULE = Rule(
         "format."
     ),
     example="A box ends at x = 700 in an image that is 640 wide.",
-    remedy="Clip the box to the image, after checking that it lies on its object.",
+    remedy=(
+        "Check that the object lies in the right place, and clip it to the image. `labelguard fix` clips the "
+        "boxes that lie mostly inside, unless other findings put their numbers in doubt."
+    ),
 )

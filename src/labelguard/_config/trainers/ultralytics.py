@@ -50,7 +50,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     nodes = {key: node for key, node in document.items() if not node.is_null and node.value != "None"}
     splits = _splits(nodes)
     # Without splits it may be a labelguard.yaml with a key misspelled, which deserves its own error.
-    labelguard_keys = {*KEYS, "extends"} - {"kpt_shape"}
+    labelguard_keys = {*KEYS, "extends"} - {"kpt_shape", "task"}
     if not splits and document.keys() & labelguard_keys:
         return None
 

@@ -13,7 +13,10 @@ from labelguard._survey import Survey
 _TOLERANCE = 0.01
 """In pixels, as for `grid-mismatch`."""
 _GRID_RULES = ("grid-mismatch", "ambiguous-grid")
-_FLAWS_THAT_KEEP_A_ROW_READABLE = ("byte-order-mark", "duplicate-row", "out-of-bounds", "tiny-box")
+_FLAWS_THAT_KEEP_A_ROW_READABLE = (
+    *("byte-order-mark", "duplicate-row", "near-duplicate", "two-class-box"),
+    *("out-of-bounds", "tiny-box", "odd-corners"),
+)
 
 _NO_IMAGE = "A label without a readable image cannot be checked against one."
 _SHAPE = "The result would not have its image's shape."

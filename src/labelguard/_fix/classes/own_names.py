@@ -141,7 +141,7 @@ def with_own_layout(source: Source, root: str, own: Config) -> Config:
     keys = ("label_format", "labels", "images", "lists", "unlabeled_splits", "kpt_shape", "array_key")
     taken = {
         key: getattr(own, key)
-        for key in (*keys, "channel_axis", "max_pixels")
+        for key in (*keys, "task", "channel_axis", "max_pixels")
         if getattr(own, key) != getattr(unset, key)
         if getattr(config, key) == getattr(unset, key) or key in config.preferences
     }

@@ -1,12 +1,13 @@
 """Decides what `fix --drop` leaves out: the objects, samples and lines of lists that have errors."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from labelguard._base.wording import counted, inflected
 from labelguard._fix.drops import Drop, Drops, place_of
 from labelguard._fix.planning.changes import Changes
+from labelguard._formats.objects import Outline
 from labelguard._model.change import Change
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
@@ -22,6 +23,9 @@ class Looks(Protocol):
 
     def object_at(self, sample: Sample, place: Value) -> Value | None:
         """Return the place by which facts know the object at a line or an id, or None if none is there."""
+
+    def outlines(self, sample: Sample, images: Collection[str]) -> list[Outline]:
+        """Return a label's objects on these images."""
 
     def is_unfetched(self, path: str) -> bool:
         """True for a pointer that stands in for a file which has not been downloaded."""

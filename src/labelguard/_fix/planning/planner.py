@@ -23,11 +23,12 @@ from labelguard._fix.planning.merges import merges_by_name, merges_of, unused_ma
 from labelguard._fix.planning.output_names import Layout, refuse_shared_names
 from labelguard._fix.planning.remaining import left_by, lines_found_again, remaining_errors
 from labelguard._fix.planning.restoring import restorings
+from labelguard._fix.planning.tidying import choose_tidying
 from labelguard._formats import optional
 from labelguard._meaning import interpret
 from labelguard._meaning.advice import as_cause
 from labelguard._meaning.numbering.known import renaming_for
-from labelguard._model.change import Change, UserMap
+from labelguard._model.change import Change, Tidying, UserMap
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.fix_task import FixTask
@@ -150,6 +151,9 @@ class Planner:
         """Return the labels to write, and those to keep apart."""
         survey = self.survey
         output_name = optional(survey.config.traits, "output_name")
+        tidyings: dict[str, Tidying] = {}
+        if not self.task.to_masks:
+            tidyings = choose_tidying(survey, self.findings, changes.by_label, drops, self.looks)
         outputs, unplaced = [], []
         for sample, facts in zip(survey.dataset.labeled, survey.facts):
             label = sample.label
@@ -159,6 +163,9 @@ class Planner:
                 undo = self.realignment.undone.get(label)
                 change = _with_undo(changes.by_label.get(label), facts, undo)
                 change = self._with_cuts(change, sample, facts, sizes.get(label), drops)
+                if (tidying := tidyings.get(label)) and isinstance(facts, ObjectFacts):
+                    change = change or Change.none(facts)
+                    change = replace(change, tidying=tidying, dropped=change.dropped | tidying.copies)
                 name = layout.name(undo.place.label if undo and undo.place else label)
                 if renaming:
                     name = re.sub(*renaming, name)

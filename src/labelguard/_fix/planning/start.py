@@ -2,7 +2,7 @@
 
 import math
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -19,13 +19,16 @@ from labelguard._fix.planning.numbering_of_masks import with_names_of_masks
 from labelguard._fix.planning.one_form import in_one_form
 from labelguard._fix.planning.output_names import Layout, absolute, refuse_shared_names
 from labelguard._fix.planning.planner import Planner
-from labelguard._formats import optional
+from labelguard._formats import optional, outlines_by_image
+from labelguard._formats.objects import Outline
 from labelguard._measure.meter import Options
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.fix_task import FOLLOW, LINK, FixTask
+from labelguard._model.request import Request
 from labelguard._model.results import Finding
 from labelguard._model.value_map import Value
+from labelguard._scan.category_ids import require_settled_ids
 from labelguard._scan.collect import collect
 from labelguard._scan.judge import fitted, judge
 from labelguard._scan.source import Source
@@ -38,6 +41,7 @@ def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     origins = origins_of(source, options)
     surveys = [collect(origin.source, options, deep=task.deep, to_rewrite=True) for origin in origins]
     _refuse_to_mix(source, surveys)
+    require_settled_ids(source, surveys[0])
     samples = [sample for survey in surveys for sample in survey.dataset.labeled]
     files = [sample.label for sample in samples]
     if task.with_images:
@@ -109,6 +113,12 @@ class _Files:
                 found: Value | None = find(file, place)
                 return found
         return place
+
+    def outlines(self, sample: Sample, images: Collection[str]) -> list[Outline]:
+        config = self.survey.config
+        with self.store.open(sample.label) as file:
+            found = outlines_by_image(config.traits, file, Request.for_labels(config, has_room=True), images)
+        return [outline for outlines in found.values() for outline in outlines]
 
     def is_unfetched(self, path: str) -> bool:
         with suppress(FileProblem, OSError), self.store.open(path, header_only=True) as file:

@@ -169,8 +169,11 @@ def _difference(
     )
 
 
-_Object = tuple[str, str, tuple[Value, int, int]]
-"""An object's class and its image, and then its stored class, its flags and the checksum of all in it."""
+_Object = tuple[str, str, tuple[Value, int, int | None]]
+"""An object's class and its image, and then its stored class, its flags and the checksum of all in it.
+
+A box that is to be clipped has no checksum.
+"""
 
 
 def _objects(facts: ObjectFacts, names: _Names, output: Output | None = None) -> list[_Object]:
@@ -186,9 +189,9 @@ def _objects(facts: ObjectFacts, names: _Names, output: Output | None = None) ->
         )
         if not is_gone and names[stored] != LEFT_OUT:
             flags = mark & (POLYGON | MALFORMED)
-            objects.append(
-                (names[stored], image, (stored, flags, checksums[position] if checksums else number))
-            )
+            checksum = checksums[position] if checksums else number
+            is_clipped = change and place in change.tidying.clipped
+            objects.append((names[stored], image, (stored, flags, None if is_clipped else checksum)))
     return objects
 
 
@@ -205,7 +208,7 @@ def _of_objects(output: Output, before: list[_Object], after: list[_Object]) -> 
         if name != new_name:
             return f"has an object of {name}, which would be {new_name}"
         # The checksum covers the stored class too.
-        is_comparable = content[0] == new_content[0] and not is_turned
+        is_comparable = content[0] == new_content[0] and content[2] is not None and not is_turned
         if image != new_image or content[1] != new_content[1] or (is_comparable and content != new_content):
             return f"has an object of {name}, which would lie elsewhere"
     return None

@@ -44,6 +44,7 @@ def render_changes(plan: Plan, whole: WholePlan, paint: Paint) -> str:
         lines += labelled("merge", sentence, paint)
     lines += [
         *_resized(plan, paint),
+        *_tidied(plan, paint),
         *undone_lines(plan, paint),
         *_dropped(plan, paint),
         *_drawn(plan, paint),
@@ -198,6 +199,17 @@ def _resized(plan: Plan, paint: Paint) -> Iterator[str]:
             f"{dimensions(old)} -> {dimensions(new)} ({count:,})" for (old, new), count in sizes.most_common()
         ]
         yield _indented(listed(pairs, _EXAMPLES))
+
+
+def _tidied(plan: Plan, paint: Paint) -> Iterator[str]:
+    tidyings = [output.change.tidying for output in plan.outputs if output.change]
+    for repair, words, counts in (
+        ("clip", "# <box is|boxes are> clipped to the image", [len(one.clipped) for one in tidyings]),
+        ("copies", "# repeated <object is|objects are> removed", [len(one.copies) for one in tidyings]),
+    ):
+        if any(counts):
+            files = counted(sum(map(bool, counts)), "file")
+            yield f"{paint(f'repair[{repair}]', 'label')}  {inflected(words, sum(counts))}, in {files}"
 
 
 def _dropped(plan: Plan, paint: Paint) -> Iterator[str]:

@@ -82,7 +82,13 @@ def _entry(output: Output, is_converted: bool) -> dict[str, object]:
         if change.size:
             repairs.append("--resize")
             entry["size"] = change.size
-        if change.dropped or change.dropped_images:
+        if clipped := change.tidying.clipped:
+            repairs.append("clip")
+            entry["clipped"] = sorted(clipped, key=str)
+        if copies := change.tidying.copies:
+            repairs.append("copies")
+            entry["copies"] = sorted(copies, key=str)
+        if change.dropped - copies or change.dropped_images:
             repairs.append("--drop")
     if undo:
         repairs.append("turn" if undo.turn else "move")

@@ -37,6 +37,8 @@ def write_config(
     """Write the settings in which the config differs from `base`, which is what it `extends`."""
     base = base or Config()
     given = {key for key in KEYS if getattr(config, key) != getattr(base, key)}
+    if config.states_category_ids:
+        given.add("category_ids")
     if not config.classes:
         given -= {"classes"} if config.n_classes else {"classes", "n_classes"}
     text = render(Draft(".", config, given, [], [], extends=extends, heading=_HEADING))

@@ -1,6 +1,7 @@
 """Counts and checks the annotations of a COCO file."""
 
 import zlib
+from array import array
 from collections import defaultdict
 from typing import cast
 
@@ -22,11 +23,19 @@ from labelguard._formats.coco.fields import (
     NO_OUTLINE,
     Slip,
     field_slips,
-    is_skipped,
+    skip_reason,
 )
-from labelguard._formats.coco.geometry import judge_box, judge_keypoints, judge_segmentation, misfits
+from labelguard._formats.coco.geometry import (
+    judge_box,
+    judge_keypoints,
+    judge_segmentation,
+    misfits,
+    outline_of,
+)
 from labelguard._formats.coco.malformed import report_malformed
+from labelguard._formats.keypoints import judge_places
 from labelguard._formats.objects import Collector, Complaint
+from labelguard._formats.twins import judge_twins
 from labelguard._model.facts import ROW_FLAG_BITS
 from labelguard._model.flaws import checksum
 
@@ -44,6 +53,7 @@ def check_annotations(
     found.corner_misfits = [0, 0]
     checker = _Checker(document.annotations or [], images, categories, found)
     checker.check_each()
+    checker.report_twins()
     # LVIS has no crowds, and its own scoring.
     if document.images and b'"not_exhaustive_category_ids"' in bytes(document.images[0]):
         checker.slips.pop(NO_CROWD, None)
@@ -66,7 +76,8 @@ class _Checker:
         self._found = found
         self._numbers = {image.id: number for number, image in enumerate(filter(None, images.values()), 1)}
         self._ids: set[Id] = set()
-        self._shapes: dict[int, Id] = {}
+        self._boxes: dict[Id, array[float]] = defaultdict(lambda: array("d"))
+        """By image, five numbers for each sound box: its annotation's position, its center and its size."""
         self._outlines = 0
         self._has_keypoints = False
         self._bare_crowds: list[int] = []
@@ -92,10 +103,15 @@ class _Checker:
         found.checksums.append(zlib.crc32(shape))
         box_complaint = judge_box(annotation.bbox, image)
         complaints = [box_complaint, judge_segmentation(annotation, image)]
-        if annotation.keypoints:
-            complaints.append(
-                judge_keypoints(annotation.keypoints, self._categories.get(annotation.category_id))
-            )
+        box = None
+        if not box_complaint or box_complaint[0] != "bad-box":
+            x, y, width, height = cast("list[float]", annotation.bbox)
+            box = x + width / 2, y + height / 2, width, height
+            if its_id not in self._ids:
+                self._boxes[image_id].extend((position, *box))
+        if points := annotation.keypoints:
+            complaint = judge_keypoints(points, self._categories.get(annotation.category_id))
+            complaints.append(complaint or (box and judge_places(points, 3, box)))
         if its_id in self._ids:
             complaints.append(("duplicate-id", "has the id of an earlier annotation"))
         elif its_id == 0:
@@ -103,22 +119,34 @@ class _Checker:
         self._ids.add(its_id)
         if image_id not in self._images:
             complaints.append(self._no_such_image(image_id))
-        twin = self._shapes.setdefault(hash((image_id, shape)), its_id)
-        if twin != its_id:
-            complaints.append(("duplicate-row", f"repeats annotation {twin}"))
         for rule, message in filter(None, complaints):
             self._report(annotation, rule, f", which {message}")
-        has_sound_box = not box_complaint or box_complaint[0] != "bad-box"
-        if image and has_sound_box:
+        if image and box:
             no_center, no_corners = misfits(cast("list[float]", annotation.bbox), image)
             found.corner_misfits[0] += no_center
             found.corner_misfits[1] += no_corners
-        slips = field_slips(annotation, has_sound_box=has_sound_box)
+        slips = field_slips(annotation, has_sound_box=box is not None)
         if slips or annotation.iscrowd:
-            found.skipped += is_skipped(annotation, slips)
+            if reason := skip_reason(annotation, slips):
+                found.skipped.append(reason)
             for slip in slips:
                 self.slips[slip].append(position)
         self._note_what_is_absent(annotation, position)
+
+    def report_twins(self) -> None:
+        for image_id, numbers in self._boxes.items():
+            if len(numbers) > 5:
+                self._report_twins_on(self._images.get(image_id), numbers)
+
+    def _report_twins_on(self, image: Image | None, numbers: "array[float]") -> None:
+        def annotation_at(i: int) -> Annotation:
+            return decode_annotation(self._entries[int(numbers[5 * i])])
+
+        boxes = list(zip(numbers[1::5], numbers[2::5], numbers[3::5], numbers[4::5]))
+        for i, (rule, message) in judge_twins(
+            boxes, lambda i: outline_of(annotation_at(i), image), "annotation"
+        ):
+            self._report(annotation_at(i), rule, f", which {message}")
 
     def _note_what_is_absent(self, annotation: Annotation, position: int) -> None:
         """Note the fields that only a trainer of masks or of keypoints needs."""

@@ -75,6 +75,10 @@ def field_slips(annotation: Annotation, *, has_sound_box: bool) -> list[Slip]:
     return slips
 
 
-def is_skipped(annotation: Annotation, slips: list[Slip]) -> bool:
-    """True if loaders leave the object out of training."""
-    return annotation.iscrowd == 1 or not DROPPED.isdisjoint(slips)
+def skip_reason(annotation: Annotation, slips: list[Slip]) -> str:
+    """Return why loaders leave the object out of training, or "" if they do not."""
+    if annotation.iscrowd == 1:
+        return "is a crowd (`iscrowd` is 1)"
+    if _ZERO_AREA in slips:
+        return "has an `area` of 0"
+    return "has `ignore` set" if _IGNORED in slips else ""

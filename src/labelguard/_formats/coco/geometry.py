@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, cast
 
-from labelguard._formats.coco.document import Annotation, Category, Image, Rle
-from labelguard._formats.objects import Complaint, Outline, Runs, judge_size
+from labelguard._formats.coco.document import Annotation, Category, Image, Rle, plain_id
+from labelguard._formats.coco.fields import field_slips, skip_reason
+from labelguard._formats.keypoints import labeled_points
+from labelguard._formats.objects import Complaint, Outline, Runs, corners, judge_size
 
 _Extent = tuple[float, float, float, float]
 """Left, top, right and bottom."""
@@ -31,10 +33,17 @@ def judge_box(box: Sequence[float | None], image: Image | None) -> Complaint | N
     if image and _is_outside((x, y, x + width, y + height), image):
         return "bad-box", "has a box that lies wholly outside the image"
     if image and (beyond := max(-x, -y, x + width - image.width, y + height - image.height)) > 1 + 1e-9:
-        as_corners = x < width <= image.width and y < height <= image.height and beyond > 10
+        as_corners = _may_be_corners((x, y, width, height), image)
         hint = ": `bbox` may hold two corners, where width and height belong" if as_corners else ""
         return "out-of-bounds", f"has a box that leaves the image by {beyond:g} pixels{hint}"
     return judge_size(width, height)
+
+
+def _may_be_corners(box: Sequence[float], image: Image) -> bool:
+    """True if a box leaves the image by far, and fits it as two corners."""
+    x, y, width, height = box
+    beyond = max(-x, -y, x + width - image.width, y + height - image.height)
+    return x < width <= image.width and y < height <= image.height and beyond > 10
 
 
 def misfits(box: Sequence[float], image: Image) -> tuple[bool, bool]:
@@ -95,8 +104,19 @@ def _is_a_line(polygon: list[float]) -> bool:
     return True
 
 
-def with_shape(outline: Outline, annotation: Annotation) -> Outline:
-    """Return the outline of a box with the annotation's polygons or runs, if it has sound ones."""
+def outline_of(annotation: Annotation, image: Image | None) -> Outline:
+    """Return an annotation's box, with its polygons or runs if it has sound ones."""
+    x, y, width, height = box = [float(side) for side in annotation.bbox if side is not None]
+    outline = Outline(
+        plain_id(annotation.id),
+        plain_id(annotation.category_id),
+        corners(x, y, x + width, y + height),
+        image=image.name if image else "",
+        further_numbers=annotation.keypoints or (),
+        is_skipped=bool(skip_reason(annotation, field_slips(annotation, has_sound_box=True))),
+        has_box=image is not None and not _may_be_corners(box, image),
+        keypoints=labeled_points(annotation.keypoints or (), 3),
+    )
     segmentation = annotation.segmentation
     if not segmentation or judge_segmentation(annotation, None):
         return outline

@@ -22,12 +22,10 @@ from labelguard._formats.coco.document import (
     Malformed,
     as_utf8,
     parse,
-    plain_id,
 )
-from labelguard._formats.coco.fields import field_slips, is_skipped
-from labelguard._formats.coco.geometry import with_shape
+from labelguard._formats.coco.geometry import outline_of
 from labelguard._formats.coco.malformed import report_malformed
-from labelguard._formats.objects import Collector, Outline, corners, read_all
+from labelguard._formats.objects import Collector, Outline, read_all
 from labelguard._model import facts
 from labelguard._model.facts import ROW_FLAG_BITS, Facts, NamedImage, ObjectFacts
 from labelguard._model.flaws import Flaw, checksum
@@ -208,18 +206,8 @@ def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Itera
     with suppress(Malformed):
         document = parse(as_utf8(file.read()))
         listed = _index(document.images, Image, "image", Collector()).values()
-        wanted = {image.id: image.name for image in listed if image and image.name in images}
+        wanted = {image.id: image for image in listed if image and image.name in images}
         for raw in document.annotations or ():
             with suppress(msgspec.DecodeError, ValueError, TypeError, OverflowError):
                 if (annotation := decode_annotation(raw)).image_id in wanted:
-                    x, y, width, height = (float(side) for side in annotation.bbox if side is not None)
-                    box = corners(x, y, x + width, y + height)
-                    outline = Outline(
-                        plain_id(annotation.id),
-                        plain_id(annotation.category_id),
-                        box,
-                        image=wanted[annotation.image_id],
-                        further_numbers=annotation.keypoints or (),
-                        is_skipped=is_skipped(annotation, field_slips(annotation, has_sound_box=True)),
-                    )
-                    yield with_shape(outline, annotation)
+                    yield outline_of(annotation, wanted[annotation.image_id])

@@ -1,4 +1,4 @@
-"""COCO files. Category ids change and entries are left out, and every other value keeps its text."""
+"""COCO files. Category ids and boxes change and entries are left out. Every other value keeps its text."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Raw
 
 from labelguard._formats.coco.document import Image, as_utf8, without_constants
-from labelguard._model.change import Change, NewCategory
-from labelguard._model.value_map import Value
+from labelguard._model.change import Change, NewCategory, Sides
+from labelguard._model.value_map import Value, plain_float
 
 
 def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
@@ -19,6 +19,8 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     if change.dropped or change.dropped_images or change.left_out:
         _leave_out(document, change)
     if isinstance(annotations := document.get("annotations"), list):
+        if clipped := change.tidying.clipped:
+            annotations = [_with_box(entry, clipped) for entry in annotations]
         document["annotations"] = [_moved(entry, "category_id", moves) for entry in annotations]
     if isinstance(categories := document.get("categories"), list):
         if change.categories:
@@ -27,6 +29,21 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
             moved = _moved_categories(change, moves)
             document["categories"] = [_moved(entry, "id", moved) for entry in categories]
     output.write(msgspec.json.encode(document))
+
+
+def _with_box(entry: Raw, clipped: Mapping[Value, Sides]) -> Raw:
+    """Return the annotation with its new box, if it has one. An `area` that is the box's own follows it."""
+    its_id = _identity(entry).id
+    if not isinstance(its_id, int | float | str) or its_id not in clipped:
+        return entry
+    fields = json.loads(bytes(entry))
+    left, top, right, bottom = clipped[its_id]
+    old = fields["bbox"]
+    new = fields["bbox"] = [plain_float(round(float(n), 6)) for n in (left, top, right - left, bottom - top)]
+    area = fields.get("area")
+    if not fields.get("segmentation") and isinstance(area, int | float) and abs(area - old[2] * old[3]) <= 1:
+        fields["area"] = round(new[2] * new[3], 6)
+    return Raw(json.dumps(fields))
 
 
 def _moved_categories(change: Change, moves: Mapping[Value, Value]) -> Mapping[Value, Value]:

@@ -16,10 +16,12 @@ from labelguard._base.text import label_encoding
 from labelguard._base.wording import dimensions, encodable
 from labelguard._formats.labelme.fields import refused_fields
 from labelguard._formats.labelme.shapes import Shape, judge, judge_mask_size
-from labelguard._formats.objects import Collector, Complaint, Outline, check_json_depth, read_all
+from labelguard._formats.objects import Collector, Complaint, Outline, box_around, check_json_depth, read_all
+from labelguard._formats.twins import judge_twins
 from labelguard._model.change import Change
 from labelguard._model.facts import ROW_FLAG_BITS, ImageFacts, NamedImage, ObjectFacts
 from labelguard._model.request import Request, Unreadable
+from labelguard._model.value_map import Value
 from labelguard._rasters.readers import open_raster, reader_for
 
 MAX_BYTES = 512 << 20
@@ -127,11 +129,12 @@ def _header(picture: BinaryIO) -> ImageFacts:
     return reader_for(picture).read_header(picture, Request("image", has_room=True))
 
 
-def _check_shapes(entries: list[object], size: tuple[int, ...], found: Collector) -> None:
+def _check_shapes(entries: list[Any], size: tuple[int, ...], found: Collector) -> None:
     """Count the entries of `shapes`, and record their flaws."""
     # Only X-AnyLabeling writes this key.
     is_x_anylabeling = any(isinstance(entry, dict) and "difficult" in entry for entry in entries)
     first_numbers: dict[str, int] = {}
+    sound: list[tuple[Outline, int]] = []
     for number, entry in enumerate(entries, 1):
         try:
             shape = msgspec.convert(entry, Shape)
@@ -149,12 +152,22 @@ def _check_shapes(entries: list[object], size: tuple[int, ...], found: Collector
         complaint = judge(shape, size, is_x_anylabeling=is_x_anylabeling)
         if not complaint or complaint[0] == "out-of-bounds":
             complaint = _judge_mask(shape) or complaint
-        twin = first_numbers.setdefault(content, number)
+        twin = first_numbers.setdefault(f"{content} {entry.get('group_id')!a}", number)
         if not complaint and twin != number:
             complaint = "duplicate-row", f"repeats shape {twin}"
         if complaint:
-            message = encodable(f"has shape {number} (`{masked(name)[:40]}`), which {complaint[1]}")
-            found.flaw(complaint[0], message, f"shape {checksum:08x}", annotation_id=number)
+            _report(found, number, name, checksum, complaint)
+        if name != IGNORED and (not complaint or complaint[0] == "out-of-bounds"):
+            sound.append((_outline(number, shape, entry), checksum))
+    boxes = [box_around(outline.points) for outline, _ in sound]
+    for i, complaint in judge_twins(boxes, lambda i: sound[i][0], "shape"):
+        outline, checksum = sound[i]
+        _report(found, outline.place, str(outline.stored), checksum, complaint)
+
+
+def _report(found: Collector, number: Value, name: str, checksum: int, complaint: Complaint) -> None:
+    message = encodable(f"has shape {number} (`{masked(name)[:40]}`), which {complaint[1]}")
+    found.flaw(complaint[0], message, f"shape {checksum:08x}", annotation_id=number)
 
 
 def _judge_mask(shape: Shape) -> Complaint | None:
@@ -181,12 +194,21 @@ def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Itera
     with suppress(_Malformed):
         for number, entry in enumerate(parse(file.read())["shapes"], 1):
             with suppress(msgspec.ValidationError):
-                shape = msgspec.convert(entry, Shape)
-                points = shape.outline()
-                if points and all(map(math.isfinite, points)):
-                    details = (shape.kind, shape.mask, entry.get("group_id"))
-                    name = encodable(shape.label)
-                    yield Outline(number, name, points, details=details, is_void=name == IGNORED)
+                outline = _outline(number, msgspec.convert(entry, Shape), entry)
+                if outline.points and all(map(math.isfinite, outline.points)):
+                    yield outline
+
+
+def _outline(number: int, shape: Shape, entry: dict[str, Any]) -> Outline:
+    name = encodable(shape.label)
+    return Outline(
+        number,
+        name,
+        shape.outline(),
+        details=(shape.kind, shape.mask, entry.get("group_id")),
+        is_void=name == IGNORED,
+        has_box=shape.kind == "rectangle",
+    )
 
 
 def embedded_image(file: BinaryIO) -> bytes | None:
@@ -196,7 +218,7 @@ def embedded_image(file: BinaryIO) -> bytes | None:
 
 
 def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
-    """Write the file with its shapes renamed or left out, laid out as labelme does. All else stays."""
+    """Write the file with its shapes renamed, clipped or left out, laid out as labelme does."""
     content = original.read()
     try:
         document = parse(content)
@@ -209,6 +231,11 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
             if name in change.left_out:
                 continue
             entry["label"] = change.table.get(name, name)
+        if sides := change.tidying.clipped.get(number):
+            left, top, right, bottom = sides
+            entry["points"] = [
+                [min(max(x, left), right), min(max(y, top), bottom)] for x, y in entry["points"]
+            ]
         if number not in change.dropped:
             kept.append(entry)
     document["shapes"] = kept

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 from xml.parsers import expat
 
+from msgspec.structs import replace
+
 from labelguard._base.secrets import masked
 from labelguard._base.wording import dimensions
 from labelguard._formats.objects import (
@@ -15,15 +17,17 @@ from labelguard._formats.objects import (
     Collector,
     Complaint,
     Outline,
+    box_around,
     corners,
     judge_size,
     read_all,
 )
+from labelguard._formats.twins import judge_twins
 from labelguard._model.facts import ROW_FLAG_BITS, NamedImage, ObjectFacts
 from labelguard._model.flaws import checksum
 from labelguard._model.request import Request, TooLarge, Unreadable
 
-_SIDES = ("xmin", "ymin", "xmax", "ymax")
+SIDES = ("xmin", "ymin", "xmax", "ymax")
 
 
 class Malformed(Exception):
@@ -142,14 +146,14 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         found.flaw("malformed", error.message, line=error.line, identity=identity)
         return found.facts()
     size = _size(root, found)
-    seen: dict[str, Element] = {}
+    sound: list[tuple[Element, list[float]]] = []
     objects = root.children.get("object", ())
     for element in objects:
         name = element.first("name")
         try:
             if name is None or not name.text.strip():
                 raise Malformed(element.line, "has an <object> with no <name>")
-            box = [_number(element, "bndbox", side) for side in _SIDES]
+            box = _sides(element)
         except Malformed as error:
             found.flaw(
                 "malformed",
@@ -159,22 +163,39 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
                 identity=f"object {_checksum(element)}",
             )
             continue
-        row = " ".join([name.text, *(f"{side:g}" for side in box)])
+        row = _row(name, box)
         found.add(name.text, name.line, zlib.crc32(row.encode()) << ROW_FLAG_BITS)
         if _is_difficult(element, row, found):
-            found.skipped += 1
-        twin = seen.setdefault(row, element)
-        complaint = _judge(box, size)
-        if not complaint and twin is not element:
-            complaint = "duplicate-row", f"repeats the object on line {twin.line}"
-        if complaint:
-            line = (element.first("bndbox") or element).line
-            found.flaw(*complaint, row, line=line, identity=f"{row} in {dimensions(size)}" if size else row)
+            found.skipped.append("is marked as <difficult>")
+        if complaint := _judge(box, size):
+            _report(found, element, complaint, size)
+        if not complaint or complaint[0] != "bad-box":
+            sound.append((element, box))
+    boxes = [box_around(box) for _, box in sound]
+    for i, complaint in judge_twins(boxes, lambda i: _outline(sound[i][0]), "the object on line"):
+        _report(found, sound[i][0], complaint, size)
     # Counting the tags spares nearly every file a walk through all its elements.
     if not objects or not content.count(b"<object") == content.count(b"<bndbox") == len(objects):
         for element, message in _unread(root):
             found.flaw("malformed", message, f"unread {_checksum(element)}", line=element.line)
-    return found.facts(size, _named_image(root, size))
+    without_difficult = sum("difficult" not in element.children for element in objects)
+    return replace(found.facts(size, _named_image(root, size)), without_difficult=without_difficult)
+
+
+def _row(name: Element, box: list[float]) -> str:
+    """Return the words by which a baseline knows an object."""
+    return " ".join([name.text, *(f"{side:g}" for side in box)])
+
+
+def _report(found: Collector, element: Element, complaint: Complaint, size: tuple[int, ...]) -> None:
+    """Record a flaw of an object that has a name and a box."""
+    row = _row(element.children["name"][0], _sides(element))
+    line = element.children["bndbox"][0].line
+    found.flaw(*complaint, row, line=line, identity=f"{row} in {dimensions(size)}" if size else row)
+
+
+def _sides(element: Element) -> list[float]:
+    return [_number(element, "bndbox", side) for side in SIDES]
 
 
 def _is_difficult(element: Element, row: str, found: Collector) -> bool:
@@ -246,8 +267,18 @@ def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Itera
     with suppress(Malformed):
         for element in parse(file.read()).children.get("object", ()):
             with suppress(Malformed):
-                box = corners(*(_number(element, "bndbox", side) for side in _SIDES))
-                if name := element.first("name"):
-                    drawn = element.first("bndbox") or element
-                    is_difficult = _is_difficult(element, "", Collector())
-                    yield Outline(name.line, name.text, box, is_skipped=is_difficult, box_place=drawn.line)
+                if element.first("name"):
+                    yield _outline(element)
+
+
+def _outline(element: Element) -> Outline:
+    """Return the outline of an object that has a name, or raise Malformed."""
+    name, box = element.children["name"][0], corners(*_sides(element))
+    return Outline(
+        name.line,
+        name.text,
+        box,
+        is_skipped=_is_difficult(element, "", Collector()),
+        box_place=element.children["bndbox"][0].line,
+        has_box=True,
+    )

@@ -1,9 +1,10 @@
-"""VOC XML. Only the bytes of class names, and of the objects that are left out, change."""
+"""VOC XML. Only the bytes of class names, of clipped sides, and of the objects that are left out, change."""
 
+from collections.abc import Iterator
 from html import escape
 from typing import BinaryIO
 
-from labelguard._formats.voc_xml.reading import Element, Malformed, parse
+from labelguard._formats.voc_xml.reading import SIDES, Element, Malformed, parse
 from labelguard._model.change import Change
 from labelguard._model.request import Unreadable
 from labelguard._model.value_map import Value
@@ -21,12 +22,23 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
         if (name and name.text in change.left_out) or not change.dropped.isdisjoint(lines_of(element)):
             output.write(content[done : element.start])
             done = _end_of(element, content, encoding)
-        elif name and (new := change.table.get(name.text, name.text)) != name.text:
-            # Character references are right in any encoding that the file may declare.
-            opening = f"<name>{escape(str(new), quote=False)}".encode(encoding, "xmlcharrefreplace")
-            output.write(content[done : name.start] + opening)
-            done = name.end
+        elif name:
+            for tag, child, text in sorted(_new_texts(element, name, change), key=lambda new: new[1].start):
+                # Character references are right in any encoding that the file may declare.
+                opening = f"<{tag}>{escape(text, quote=False)}".encode(encoding, "xmlcharrefreplace")
+                output.write(content[done : child.start] + opening)
+                done = child.end
     output.write(content[done:])
+
+
+def _new_texts(element: Element, name: Element, change: Change) -> Iterator[tuple[str, Element, str]]:
+    """Yield each part of an object that changes: its tag, its element and its new text."""
+    if (new := change.table.get(name.text, name.text)) != name.text:
+        yield "name", name, str(new)
+    for tag, side in zip(SIDES, change.tidying.clipped.get(name.line, ())):
+        if (child := element.first("bndbox", tag)) and float(child.text) != side:
+            # VOC counts pixels from 1, and loaders subtract that.
+            yield tag, child, str(max(int(side), 1))
 
 
 def _end_of(element: Element, content: bytes, encoding: str) -> int:

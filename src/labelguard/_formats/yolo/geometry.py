@@ -29,7 +29,10 @@ def judge(numbers: list[float], keypoints: tuple[int, int] | None) -> Complaint 
     if count % 2 == 0:
         return "bad-polygon", f"has an odd count of coordinates ({count - 1}). For keypoints, set `kpt_shape`"
     if count % 3 == 2 and 2 in numbers[7::3] and set(numbers[7::3]) <= {0, 1, 2}:
-        return "malformed", f"looks like a pose, which needs `kpt_shape: [{(count - 5) // 3}, 3]`"
+        return (
+            "malformed",
+            f"looks like a pose, which needs `kpt_shape: [{(count - 5) // 3}, 3]` and the task pose",
+        )
     return _judge_polygon(numbers[1::2], numbers[2::2])
 
 
@@ -59,7 +62,9 @@ def _judge_pose(numbers: list[float], points: int, axes: int) -> Complaint | Non
         return "malformed", message
     if axes == 3 and (lowest := min(numbers[7::3])) < _LOW:
         return "malformed", f"has the visibility {lowest:g}, and 0 is the one for an absent keypoint"
-    return _unnormalized(numbers[5::axes] + numbers[6::axes]) or _judge_box(*numbers[1:5])
+    absent = ", or write `0 0 0` for it" if axes == 3 else ""
+    advice = f"the keypoint lies past the image's edge, so clip it{absent}"
+    return _unnormalized(numbers[5::axes] + numbers[6::axes], advice) or _judge_box(*numbers[1:5])
 
 
 def _fitting_shapes(keypoints: list[float]) -> list[str]:
@@ -90,12 +95,14 @@ def _overshoot(share: float) -> Complaint:
     return "out-of-bounds", f"leaves the image by {share:.1%} of its size"
 
 
-def _unnormalized(coordinates: list[float]) -> Complaint | None:
+def _unnormalized(coordinates: list[float], advice: str = "") -> Complaint | None:
+    """Complain of a coordinate outside 0 to 1. `advice` is for one that is too small to be in pixels."""
     if min(coordinates) >= _LOW and max(coordinates) <= HIGH:
         return None
     worst = max(coordinates, key=lambda value: abs(value - 0.5))
-    hint = ": these look like pixels, so divide by the image's width and height" if worst > 2 else ""
-    return "not-normalized", f"has the coordinate {worst:g}, outside 0 to 1{hint}"
+    if worst > 2:
+        advice = "these look like pixels, so divide by the image's width and height"
+    return "not-normalized", f"has the coordinate {worst:g}, outside 0 to 1{advice and ': '}{advice}"
 
 
 def _judge_box(x: float, y: float, width: float, height: float) -> Complaint | None:

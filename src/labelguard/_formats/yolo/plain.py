@@ -3,6 +3,7 @@
 import zlib
 from array import array
 
+from labelguard._formats.twins import close_pairs
 from labelguard._formats.yolo.geometry import CORNER, HIGH
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts, as_table
 from labelguard._model.request import Request
@@ -18,13 +19,13 @@ def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
     columns: dict[int, int] = {}
     counts: list[int] = []
     objects: list[int] = []
-    seen = set()
+    boxes = []
     no_corner_and_size = no_two_corners = 0
     heights, widths = [1.0], [1.0]
     for row in content.splitlines():
         try:
             first, second, third, fourth, fifth = row.split(b" ")
-            box = class_id, x, y, width, height = (
+            class_id, x, y, width, height = (
                 int(first),
                 float(second),
                 float(third),
@@ -38,9 +39,9 @@ def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
             return None
         if 2 * x + width > 2 + _HAIR or 2 * y + height > 2 + _HAIR or not (0 < x < 1 and 0 < y < 1):
             return None
-        if box in seen or len(first) > 9 or x + y <= 2 * CORNER or width > 1 or height > 1:
+        if len(first) > 9 or x + y <= 2 * CORNER or width > 1 or height > 1:
             return None
-        seen.add(box)
+        boxes.append((x, y, width, height))
         heights.append(height)
         widths.append(width)
         column = columns.setdefault(class_id, len(counts))
@@ -50,6 +51,8 @@ def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
         objects += column, zlib.crc32(row) << ROW_FLAG_BITS
         no_corner_and_size += x + width > HIGH or y + height > HIGH
         no_two_corners += width <= x or height <= y
+    if any(close_pairs(boxes)):
+        return None
     return ObjectFacts(
         (),
         "text",
@@ -58,7 +61,8 @@ def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
         tuple(columns),
         as_table(counts),
         object_bytes=array("q", objects).tobytes(),
-        places=tuple(range(1, len(seen) + 1)),
+        places=tuple(range(1, len(boxes) + 1)),
         corner_misfits=(no_corner_and_size, no_two_corners),
         least_sides=(min(heights), min(widths)),
+        row_kinds=(len(boxes), 0, 0),
     )

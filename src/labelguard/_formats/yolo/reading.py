@@ -3,15 +3,18 @@
 import math
 import re
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
 from msgspec.structs import replace
 
 from labelguard._base.secrets import masked
 from labelguard._base.text import label_encoding
-from labelguard._formats.objects import Collector, Outline, corners, judge_size, read_all
+from labelguard._formats.keypoints import labeled_points
+from labelguard._formats.objects import Collector, Outline, corners, read_all
+from labelguard._formats.twins import judge_twins
 from labelguard._formats.unsupported_kinds import kind_of
+from labelguard._formats.yolo.doubts import box_of, doubt, is_outline
 from labelguard._formats.yolo.geometry import NOT_FINITE, count_misfits, judge, judge_scale
 from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.request import Request, Unreadable
@@ -72,6 +75,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
     plain_boxes = request.plain_boxes and not request.keypoints
     first_lines: dict[tuple[float, ...], int] = {}
     boxes = []
+    corner_counts = []
     for line, row in enumerate(text.splitlines(), 1):
         numbers = numbers_in(row)
         if numbers == []:
@@ -89,34 +93,38 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
             if complaint[0] == "malformed":
                 continue
         flags = 0
-        if len(numbers) > 5 and not request.keypoints:
+        if is_outline(numbers, request):
             flags = POLYGON
+            corner_counts.append(len(numbers) // 2)
         else:
             boxes.append(numbers[:5])
         found.add(plain_float(numbers[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | flags)
-    _add_small_rows(found, first_lines, text, request)
+    _add_doubts(found, first_lines, text, request)
     least_sides = tuple(min([1.0, *(box[side] for box in boxes if box[side] > 0)]) for side in (4, 3))
-    return replace(found.facts(), corner_misfits=count_misfits(boxes), least_sides=least_sides)
+    return replace(
+        found.facts(),
+        corner_misfits=count_misfits(boxes),
+        least_sides=least_sides,
+        row_kinds=(len(boxes), len(corner_counts), corner_counts.count(4)),
+    )
 
 
-def _add_small_rows(
+def _add_doubts(
     found: Collector, sound_rows: dict[tuple[float, ...], int], text: str, request: Request
 ) -> None:
-    """Report the sound rows if all were normalized twice, and else the boxes of less than a pixel."""
-    shrunken, tiny = {}, {}
-    for numbers, line in sound_rows.items():
-        is_polygon = len(numbers) > 5 and not request.keypoints
-        if complaint := judge_scale(list(numbers), is_polygon):
-            shrunken[line] = complaint
-        if request.image_shape and not is_polygon:
-            height, width = request.image_shape
-            if complaint := judge_size(numbers[3] * width, numbers[4] * height):
-                tiny[line] = complaint
-    rows = text.splitlines()
+    """Report the sound rows if all were normalized twice, and else those that cannot be meant."""
+    rows, lines = list(sound_rows), list(sound_rows.values())
+    complaints = [(i, judge_scale(list(row), is_outline(row, request))) for i, row in enumerate(rows)]
     # Among other objects, a small one in the corner may be real.
-    for line, complaint in (shrunken if len(shrunken) == len(sound_rows) else tiny).items():
-        content = _content(rows[line - 1])
-        found.flaw(*complaint, _known_by(content), line=line, identity=_identity(content))
+    if not all(complaint for _, complaint in complaints):
+        boxes = [box_of(row, request) for row in rows]
+        complaints = [(i, doubt(row, boxes[i], request)) for i, row in enumerate(rows)]
+        complaints += judge_twins(boxes, lambda i: _outline(lines[i], rows[i], request), "line")
+    texts = text.splitlines()
+    for i, complaint in complaints:
+        if complaint:
+            content = _content(texts[lines[i] - 1])
+            found.flaw(*complaint, _known_by(content), line=lines[i], identity=_identity(content))
 
 
 def _content(row: str) -> bytes:
@@ -188,6 +196,8 @@ def _slip(row: str, repair: Repair | None) -> str:
     """Return the likeliest reason why a row is not all numbers."""
     if repair:
         return f"has {repair.slip}, and trainers need decimal points and spaces"
+    if "\\n" in row and numbers_in(row.replace("\\r", " ").replace("\\n", " ")):
+        return "has a backslash and an n where a line break belongs: replace each `\\n` with a real one"
     if kind := kind_of("row.txt", row):
         return f"has a row of {kind.name}, which is not YOLO's format"
     fields = row.split()
@@ -211,9 +221,19 @@ def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Itera
             numbers = numbers_in(repair.row)
         if numbers is None or len(numbers) < 5 or not math.isfinite(sum(numbers)):
             continue
-        x, y, width, height = numbers[1:5]
-        points = corners(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-        further = numbers[5:]
-        if len(numbers) > 6 and len(numbers) % 2 == 1 and not request.keypoints:
-            points, further = numbers[1:], []
-        yield Outline(line, plain_float(numbers[0]), points, normalized=True, further_numbers=further)
+        yield _outline(line, numbers, request)
+
+
+def _outline(line: int, numbers: Sequence[float], request: Request) -> Outline:
+    stored, x, y, width, height, *further = numbers
+    if is_outline(numbers, request) and len(numbers) % 2 == 1:
+        return Outline(line, plain_float(stored), list(numbers[1:]), normalized=True)
+    return Outline(
+        line,
+        plain_float(stored),
+        corners(x - width / 2, y - height / 2, x + width / 2, y + height / 2),
+        normalized=True,
+        further_numbers=further,
+        has_box=True,
+        keypoints=labeled_points(further, request.keypoints[1]) if request.keypoints else (),
+    )

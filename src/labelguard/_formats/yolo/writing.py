@@ -1,10 +1,10 @@
-"""YOLO rows. Only class ids, wrong separators and, under a turn, coordinates change."""
+"""YOLO rows. Only class ids, wrong separators and the coordinates of clipped or turned rows change."""
 
 from decimal import Decimal
 from typing import BinaryIO
 
 from labelguard._formats.yolo.reading import FIRST_FIELD, decode, mended, numbers_in, with_plain_id
-from labelguard._model.change import Change
+from labelguard._model.change import Change, Sides
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.turns import Turn
 from labelguard._model.value_map import Value, plain_float
@@ -18,6 +18,8 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     for line, row in enumerate(text.splitlines(keepends=True), 1):
         if line in mendable:
             row = with_plain_id(_mended(row))
+        if sides := change.tidying.clipped.get(line):
+            row = _with_box(row, sides)
         if line not in change.dropped and _class_in(row) not in change.left_out:
             rows.append(_renumbered(row, change))
     if change.turn:
@@ -31,6 +33,15 @@ def _mended(row: str) -> str:
     if numbers_in(body) is None and (repair := mended(body)):
         return repair.row + row[len(body) :]
     return row
+
+
+def _with_box(row: str, sides: Sides) -> str:
+    """Return the row with another box. Rounding the sides first keeps them within the image."""
+    left, top, right, bottom = (round(side, 6) for side in sides)
+    box = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
+    fields = row.split()
+    fields[1:5] = (f"{number:.7f}".rstrip("0").rstrip(".") for number in box)
+    return " ".join(fields) + row[len(row.rstrip()) :]
 
 
 def _class_in(row: str) -> Value | None:

@@ -52,7 +52,8 @@ def in_order(reading: Interpretation, values: set[Value]) -> _Table:
     ignored = values.intersection(reading.config.ignore_index)
     ids = ordered(values - ignored)
     classes = reading.config.trained_classes()
-    if len(ids) < 2 or len(ids) != len(classes) or isinstance(ids[-1], str) or float(ids[0]) < 0:
+    fewest = 2 if reading.of_masks else 1
+    if len(ids) < fewest or len(ids) != len(classes) or isinstance(ids[-1], str) or float(ids[0]) < 0:
         return {}
     # An ignored value among the ids may be one of them, moved there by the same mistake.
     if any(float(ids[0]) < float(value) < float(ids[-1]) for value in ignored):
@@ -120,10 +121,10 @@ def id_gaps(reading: Interpretation) -> Iterator[Reading]:
     illegal = illegal_values(parts) & table.keys()
     if illegal.isdisjoint(sizable) or table.keys() <= _shift_table(reading).keys():
         return
-    message = (
-        f"The {reading.noun}s number their {len(ids)} classes {listed(ids, 8)}, not 0 to {len(ids) - 1}. "
-        f"Training fails on {listed(ordered(illegal))}."
-    )
+    numbers = f"{len(ids)} classes {listed(ids, 8)}, not 0 to {len(ids) - 1}"
+    if len(ids) == 1:
+        numbers = f"one class {ids[0]}, not 0"
+    message = f"The {reading.noun}s number their {numbers}. Training fails on {listed(ordered(illegal))}."
     choices = by_map("If each is a class, in the order of yours", table)
     found = Reading("id-gaps", parts, message, choices, table, "Renumber them in their order")
     found.objection = _objection_to_order(reading, ids)

@@ -1,0 +1,74 @@
+"""Decides which boxes `fix` clips to their image, and which copies of objects it removes."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from labelguard._fix.drops import Drops, place_of
+from labelguard._fix.planning.dropping import Looks, left_out_places
+from labelguard._formats.objects import Outline, sides_of
+from labelguard._model.change import Change, Sides, Tidying
+from labelguard._model.facts import ObjectFacts
+from labelguard._model.results import Finding
+from labelguard._model.value_map import Value
+from labelguard._survey import Survey
+
+_OF_COPIES = ("duplicate-row", "near-duplicate")
+_OF_THE_FRAME = ("corner-boxes", "size-mismatch", "exif-rotation", "not-normalized", "ambiguous-pair")
+"""Beside these, a box leaves its image because its numbers are misread, and clipping would hide that."""
+_LEAST_INSIDE = 2 / 3
+"""A box with less of its area inside the image may be misplaced, and not merely too large."""
+
+
+def choose_tidying(
+    survey: Survey, findings: Sequence[Finding], changes: Mapping[str, Change], drops: Drops, looks: Looks
+) -> dict[str, Tidying]:
+    """Return what to clip and to remove in each label."""
+    misframed = {finding.path for finding in findings if finding.rule in _OF_THE_FRAME}
+    by_label: dict[str | None, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        is_leaving = finding.rule == "out-of-bounds" and not finding._reach
+        # What --drop takes may be the original of a copy.
+        if is_leaving or (finding.rule in _OF_COPIES and finding.path not in drops.places):
+            by_label[finding.path].append(finding)
+    chosen = {}
+    for sample, facts in survey.object_labels if by_label else ():
+        label = sample.label
+        own = by_label.get(label, [])
+        if not misframed.isdisjoint([None, label, *sample.images]):
+            own = [finding for finding in own if finding.rule in _OF_COPIES]
+        if not own:
+            continue
+        gone = left_out_places(facts, changes.get(label)).union(drops.places.get(label, ()))
+        names = [""] if survey.config.traits.per_image else [image.name for image in facts.images]
+        outlines = [one for one in looks.outlines(sample, names) if one.place not in gone]
+        if any(tidying := _tidying(facts, outlines, own)):
+            chosen[label] = tidying
+    return chosen
+
+
+def _tidying(facts: ObjectFacts, outlines: Sequence[Outline], findings: Sequence[Finding]) -> Tidying:
+    # Objects that share a line or an id cannot be told apart.
+    uses = Counter(facts.places)
+    by_place = {one.box_place or one.place: one for one in outlines if uses[one.place] == 1}
+    named = [(one.rule, by_place[place]) for one in findings if (place := place_of(one)) in by_place]
+    copies = frozenset(outline.place for rule, outline in named if rule in _OF_COPIES)
+    leaving = [outline for _, outline in named if outline.has_box and outline.place not in copies]
+    return Tidying(dict(_clipped(facts, leaving)), copies)
+
+
+def _clipped(facts: ObjectFacts, outlines: Sequence[Outline]) -> Iterator[tuple[Value, Sides]]:
+    """Yield the place and the new sides of each box that lies mostly inside its image."""
+    sizes: dict[str, Sequence[float]] = {image.name: (image.height, image.width) for image in facts.images}
+    sizes[""] = facts.shape if facts.shape and min(facts.shape) > 0 else (math.inf, math.inf)
+    for outline in outlines:
+        height, width = (1, 1) if outline.normalized else sizes[outline.image]
+        left, top, right, bottom = old = sides_of(outline.points)
+        new = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
+        if _area(new) >= _LEAST_INSIDE * _area(old):
+            yield outline.place, new
+
+
+def _area(sides: Sides) -> float:
+    left, top, right, bottom = sides
+    return max(right - left, 0) * max(bottom - top, 0)

@@ -1,0 +1,81 @@
+"""Finds the objects of one image that lie on top of each other, in any format."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import chain
+
+from labelguard._formats.objects import Box, Complaint, Outline
+
+PLAY = 0.02
+"""The share of a box's size by which each side of its twin may be off. Their IoU is then above 0.92."""
+_SLOPE = 0.618
+"""Boxes are sorted along a slanted line, on which the rows and columns of a grid do not pile up."""
+_MOST_NEIGHBORS = 64
+"""A box is held against no more than these, so that even a heap of boxes takes linear time."""
+
+
+def close_pairs(boxes: Sequence[Box]) -> Iterator[tuple[int, int]]:
+    """Yield the positions of each two boxes that have nearly the same sides, the lower one first."""
+    if len(boxes) < 2:
+        return
+    along = [box[0] + _SLOPE * box[1] for box in boxes]
+    order = sorted(range(len(boxes)), key=along.__getitem__)
+    for rank in range(1, len(order)):
+        one = order[rank - 1]
+        x, y, width, height = boxes[one]
+        reach = along[one] + PLAY * (width + _SLOPE * height)
+        if along[order[rank]] > reach:
+            continue
+        for other in order[rank : rank + _MOST_NEIGHBORS]:
+            if along[other] > reach:
+                break
+            its_x, its_y, its_width, its_height = boxes[other]
+            across = abs(x - its_x) + abs(width - its_width) / 2
+            down = abs(y - its_y) + abs(height - its_height) / 2
+            if across < PLAY * min(width, its_width) and down < PLAY * min(height, its_height):
+                yield min(one, other), max(one, other)
+
+
+def judge_twins(
+    boxes: Sequence[Box], outline_at: Callable[[int], Outline], naming: str
+) -> Iterator[tuple[int, Complaint]]:
+    """Yield the position of each object that lies on an earlier one, with the complaint.
+
+    `outline_at` is asked only where boxes are close. `naming` stands before an object's place in a message.
+    """
+    pairs = sorted(close_pairs(boxes))
+    if not pairs:
+        return
+    outline_at = cache(outline_at)
+    copies: dict[int, Complaint] = {}
+    rivals: dict[int, Complaint] = {}
+    for first, second in pairs:
+        if second in copies:
+            continue
+        earlier, later = outline_at(first), outline_at(second)
+        if not _have_one_shape(earlier, later, PLAY * max(boxes[first][2:])):
+            continue
+        name = f"{naming} {earlier.place}"
+        if earlier.stored != later.stored:
+            classes = f"`{later.stored!s:.40}` in place of `{earlier.stored!s:.40}`"
+            rivals.setdefault(second, ("two-class-box", f"repeats {name} with the class {classes}"))
+        elif _numbers(earlier) == _numbers(later):
+            copies[second] = "duplicate-row", f"repeats {name}"
+        else:
+            copies[second] = "near-duplicate", f"nearly repeats {name}"
+    yield from sorted((rivals | copies).items())
+
+
+def _have_one_shape(one: Outline, other: Outline, play: float) -> bool:
+    """True if all that two objects have besides their boxes agrees too. Crossed sticks share only a box."""
+    if (one.runs, one.details, one.is_skipped) != (other.runs, other.details, other.is_skipped):
+        return False
+    if one.is_box and other.is_box and bool(one.polygons) == bool(other.polygons):
+        ours, theirs = one.further_numbers, other.further_numbers
+    else:
+        ours, theirs = _numbers(one), _numbers(other)
+    return len(ours) == len(theirs) and all(abs(a - b) <= play for a, b in zip(ours, theirs))
+
+
+def _numbers(outline: Outline) -> list[float]:
+    return list(chain(outline.points, *outline.polygons, outline.further_numbers))

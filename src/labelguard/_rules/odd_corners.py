@@ -1,0 +1,17 @@
+from labelguard._rules.base import Rule
+
+RULE = Rule(
+    name="odd-corners",
+    severity="warning",
+    headline="# <row has|rows have> corners that make no box",
+    summary=(
+        "A YOLO row of four corners whose sides cross or lie on one line. Under the `task` obb, also one "
+        "with a dent, or with another number of corners."
+    ),
+    why=(
+        "The task obb trains on the smallest rectangle around the points, whatever they are. The task "
+        "segment fills crossed sides as two triangles."
+    ),
+    example="The corners were written row by row: top left, top right, bottom left, bottom right.",
+    remedy="Give the four corners in their order around the object.",
+)
