@@ -19,12 +19,12 @@ def document(ids=(1, 3), name="a.jpg", **changes):
             "id": 10 + i,
             "image_id": 5,
             "category_id": c,
-            "bbox": [1, 1, 9, 9],
+            "bbox": [x, 1, 9, 9],
             "area": 32,
             "iscrowd": 0,
-            "segmentation": [[1, 1, 9, 1, 9, 9]],
+            "segmentation": [[x, 1, x + 8, 1, x + 8, 9]],
         }
-        for i, c in enumerate(ids)
+        for i, (c, x) in enumerate(zip(ids, range(2 * len(ids) - 1, 0, -2)))
     ]
     annotations[-1] = {key: value for key, value in (annotations[-1] | changes).items() if value != "absent"}
     return {

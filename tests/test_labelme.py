@@ -15,6 +15,7 @@ from labelguard import ScanError, scan
 
 CLASSES = ["_background_", "crop", "weed"]
 TRIANGLE = [[2, 2], [20, 2], [20, 20]]
+BESIDE = [[22, 2], [38, 2], [38, 20]]
 EMBEDDED = base64.b64encode(encoded(stripes([0, 9]))).decode()
 IN_COLOR = base64.b64encode(encoded(stripes([(0, 0, 0), (9, 9, 9)]))).decode()
 
@@ -97,7 +98,7 @@ def test_sound_shapes_are_quiet(entry):
     ],
 )
 def test_a_faulty_shape_is_named_by_its_number(entry, rule, said):
-    sample("a", shape("weed"), entry)
+    sample("a", shape("weed", points=BESIDE), entry)
     (finding,) = scan("data", classes=CLASSES).findings
     assert (finding.rule, finding.path, finding.annotation_id) == (rule, "data/a.json", 2)
     assert said in finding.message
@@ -245,7 +246,7 @@ def test_a_baseline_knows_a_shape_by_its_content(project):
     sample("a", *known)
     write("labelguard.yaml", {"classes": CLASSES})
     assert project.run("scan", "data", "--write-baseline", "known.json").status == 0
-    sample("a", shape("weed"), *known)
+    sample("a", shape("weed", points=BESIDE), *known)
     assert found(scan("data", baseline="known.json")) == []
     sample("a", shape(points=TRIANGLE[1:]), known[1])
     assert found(scan("data", baseline="known.json")) == [("bad-polygon", "a.json")]
@@ -277,7 +278,7 @@ def test_any_value_in_any_field_is_a_finding_or_harmless(key, value):
     ],
 )
 def test_the_class_list_is_found_and_named(lists, path):
-    sample("a", shape("crop"), shape("krop"), folder="set/train")
+    sample("a", shape("crop"), shape("krop", points=BESIDE), folder="set/train")
     sample("b", shape("crop"), folder="set/val")
     for name in lists:
         write(name, "__ignore__\n_background_\ncrop\n")

@@ -19,13 +19,14 @@ def yolo(**splits):
 
 
 def coco(split="train", categories=(1,), **changes):
-    box = {"bbox": [1, 1, 5, 5], "area": 25, "iscrowd": 0} | changes
+    box = {"area": 25, "iscrowd": 0} | changes
     pairs = [(image, category) for image in range(6) for category in categories]
     document = {
         "images": [{"id": i, "file_name": f"{i}.jpg", "width": 40, "height": 24} for i in range(6)],
         "categories": [{"id": c, "name": f"c{c}"} for c in categories or (1,)],
         "annotations": [
-            box | {"id": n, "image_id": i, "category_id": c} for n, (i, c) in enumerate(pairs, 1)
+            {"id": n, "image_id": i, "category_id": c, "bbox": [1 + c, 1, 5, 5]} | box
+            for n, (i, c) in enumerate(pairs, 1)
         ],
     }
     return write(f"data/instances_{split}.json", document)

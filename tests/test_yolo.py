@@ -27,10 +27,10 @@ def dataset():
 @pytest.mark.parametrize(
     ("row", "rule", "said"),
     [
-        ("2 .5 .5 .2 .2", "out-of-range", "class id 2"),
+        ("2 .7 .5 .2 .2", "out-of-range", "class id 2"),
         ("0 1.003 .5 .002 .2", "out-of-bounds", "wholly outside"),
         ("0 .5 -0.005 .2 .004", "out-of-bounds", "wholly outside"),
-        ("0.5 .5 .5 .2 .2", "non-integer", "0.5"),
+        ("0.5 .7 .5 .2 .2", "non-integer", "0.5"),
         ("0 20 12 8 8", "not-normalized", "pixels"),
         ("0 .5 -.02 .2 .2", "not-normalized", "-0.02"),
         ("9 0,5 0,5 0,2 0,2", "malformed", "decimal commas"),
@@ -105,7 +105,7 @@ def test_polygons_and_keypoints():
         ("bad-polygon", 3),
         ("bad-polygon", 4),
     ]
-    sample("a", "0 .5 .5 .2 .2 .1 .1 2 0 0 0\n0 .5 .5 .2 .2\n0 .5 .5 .2 .2 31 .1 2 0 0 0\n")
+    sample("a", "0 .5 .5 .2 .2 .5 .5 2 0 0 0\n0 .5 .5 .2 .2\n0 .5 .5 .2 .2 31 .1 2 0 0 0\n")
     write("data/data.yaml", "train: images/train\nval: images/train\nnc: 1\nkpt_shape: [2, 3]")
     assert [(f.rule, f.line) for f in scan("data").findings] == [
         ("split-leak", None),
@@ -219,9 +219,9 @@ def test_fix_shifts_ids_and_mends_separators_and_nothing_else(project):
 
 
 def test_baselines_stats_init_and_pictures(project, dataset):
-    sample("bad", "5 .5 .5 .2 .2\n")
+    sample("bad", "5 .7 .5 .2 .2\n")
     project.run("scan", "data", "--write-baseline", "known.json")
-    sample("bad", ROWS + "5 .5 .5 .2 .2\n5 .4 .5 .2 .2\n")
+    sample("bad", ROWS + "5 .7 .5 .2 .2\n5 .4 .5 .2 .2\n")
     assert [f.line for f in scan("data", baseline="known.json").findings] == [4]
     assert [split["labels"] for split in project.run("stats", "data", "--format", "json").json["splits"]] == [
         2,
@@ -239,7 +239,7 @@ def test_baselines_stats_init_and_pictures(project, dataset):
 def two_splits(*ids):
     for split in ("train", "val"):
         write_photo(f"data/images/{split}/a.jpg")
-        write(f"data/labels/{split}/a.txt", "".join(f"{i} .5 .5 .1 .1\n" for i in ids))
+        write(f"data/labels/{split}/a.txt", "".join(f"{i} .{i + 2} .5 .1 .1\n" for i in ids))
     write("data/data.yaml", "train: images/train\nval: images/val\nnames: [a, b]")
 
 

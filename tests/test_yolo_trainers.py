@@ -131,7 +131,7 @@ def test_a_file_of_names_alone_is_a_class_list():
     ("flips", "is_sound"), [("[1, 0]", True), ("[]", True), ("[0]", False), ("[1, 2]", False)]
 )
 def test_flip_idx(flips, is_sound):
-    ultralytics(f"{SPLITS}kpt_shape: [2, 2]\nflip_idx: {flips}\n", ROWS.replace("\n", " .1 .1 .2 .2\n"))
+    ultralytics(f"{SPLITS}kpt_shape: [2, 2]\nflip_idx: {flips}\n", ROWS.replace("\n", " .35 .35 .38 .38\n"))
     assert found(scan("data")) == ([] if is_sound else [("malformed", "data.yaml")])
 
 
@@ -140,7 +140,7 @@ def test_flip_idx(flips, is_sound):
     [(" .4 .5 2" * 4, "fits [4, 3]"), (" .4 .5" * 2, "fits [2, 2]"), (" .4 .5 2 0 0 -1", "visibility -1")],
 )
 def test_poses_that_ultralytics_drops(keypoints, said):
-    ultralytics(f"{SPLITS}kpt_shape: [2, 3]\n", ROWS.replace("\n", " .1 .1 2 0 0 0\n"))
+    ultralytics(f"{SPLITS}kpt_shape: [2, 3]\n", ROWS.replace("\n", " .35 .35 2 0 0 0\n"))
     sample("bad", f"0 .5 .5 .2 .2{keypoints}")
     report = scan("data")
     assert found(report) == [("malformed", "bad.txt")] and said in report.findings[0].message
@@ -150,7 +150,7 @@ def test_poses_that_ultralytics_drops(keypoints, said):
     ("usual", "odd", "severity"),
     [
         (ROWS, ROWS + POLYGONS[:20], "error"),
-        (POLYGONS, ROWS[:18], "error"),
+        (POLYGONS, ROWS[:18], "warning"),
         (ROWS, POLYGONS[:20], "warning"),
     ],
 )
