@@ -381,7 +381,7 @@ def write_coco(encode=lambda shape: [shape.ravel().tolist()]):
 @pytest.mark.parametrize("write_labels", [write_yolo, write_labelme, write_coco, lambda: write_coco(as_runs)])
 def test_outlines(write_labels):
     label = write_labels()
-    report = deep(n_classes=2)
+    report = deep(n_classes=2, category_ids="contiguous")
     assert found(report) == [("misaligned-mask", label)]
     assert misfits(report) == {label: {"transform": "flip-left-right"}}
     assert "data/images/1.jpg" in report.findings[0].message

@@ -223,9 +223,9 @@ def test_another_fault_in_the_same_place_shows(project, extension, before, after
 
 
 def test_known_annotations_may_be_numbered_afresh(project):
-    write("set/a.json", coco((1, 1, 0), (2, 7, 3), (2, 1, 3)))
+    write("set/a.json", coco((1, 1, 0), (2, 7, 5), (2, 1, 3)))
     project.run("scan", "set", "--write-baseline", "set.json")
-    write("set/a.json", coco((2, 1, 3), (1, 1, 0), (2, 7, 3)))
+    write("set/a.json", coco((2, 1, 3), (1, 1, 0), (2, 7, 5)))
     assert found(scan("set", baseline="set.json")) == []
 
 

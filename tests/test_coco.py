@@ -57,7 +57,11 @@ def errors(**settings):
         ({"segmentation": {"size": [40, 24], "counts": [960]}}, "bad-polygon", "[24, 40]"),
         ({"segmentation": {"size": [24, 40], "counts": "b'PQ1'"}}, "bad-polygon", "decoded"),
         ({"keypoints": [1, 1, 2, 5], "num_keypoints": 1}, "malformed", "keypoints"),
-        ({"category_id": 1}, "duplicate-row", "repeats annotation 10"),
+        (
+            {"category_id": 1, "bbox": [3, 1, 9, 9], "segmentation": [[3, 1, 11, 1, 11, 9]]},
+            "duplicate-row",
+            "repeats annotation 10",
+        ),
         ({"image_id": "5"}, "missing-file", "`image_id` as text"),
         ({"area": "absent"}, "annotation-field", "no `area`"),
         ({"area": 0}, "annotation-field", "`area` of 0"),

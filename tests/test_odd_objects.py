@@ -114,6 +114,11 @@ def test_rows_against_the_task(usual, odd, task, expected):
     assert graded(task=task) == expected
 
 
+def test_a_box_before_every_outline_is_an_error():
+    yolo("0 .4 .4 .4 .4 .2 .2 .6 .2 .6 .6\n0 .8 .8 .2 .2 .7 .7 .9 .7 .9 .9")
+    assert ("error", "box-before-outline") in graded()
+
+
 def test_poses_are_no_polygons():
     yolo(f"{BOX} .4 .4 .6 .6", kpt_shape=[2, 2])
     assert graded(task="pose") == [] and graded(task="detect") == [("error", "wrong-task")]
@@ -157,7 +162,9 @@ def test_line_breaks_that_are_spelled_out():
 
 def test_one_class_with_another_id(project):
     yolo("15 .5 .5 .4 .4")
-    assert project.run("fix", "data", "--out", "out").status == 0
+    asked = project.run("fix", "data", "--out", "asked")
+    assert asked.status == 1 and "--map 15=0" in asked.out
+    assert project.run("fix", "data", "--map", "15=0", "--out", "out").status == 0
     assert {path.read_text() for path in Path("out").rglob("p?.txt")} == {f"{BOX}\n"}
 
 

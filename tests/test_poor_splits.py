@@ -25,7 +25,7 @@ def masks(**splits):
 
 def yolo(split, images):
     for i, classes in enumerate(images):
-        write(f"data/labels/{split}/{split}{i}.txt", "".join(f"{c} .5 .5 .2 .2\n" for c in classes))
+        write(f"data/labels/{split}/{split}{i}.txt", "".join(f"{c} .{c + 3} .5 .2 .2\n" for c in classes))
 
 
 def coco(split, images, boxes=None, names=None):
@@ -38,7 +38,7 @@ def coco(split, images, boxes=None, names=None):
         "categories": [{"id": c, "name": name} for c, name in enumerate(["cat", "dog", "horse"])],
         "annotations": [
             {"id": n, "image_id": i, "category_id": c, "area": 9, "iscrowd": 0}
-            | {"bbox": boxes[i] if boxes else BOX}
+            | {"bbox": boxes[i] if boxes else [BOX[0] + c, *BOX[1:]]}
             for n, (i, c) in enumerate(objects, 1)
         ],
     }
@@ -46,10 +46,13 @@ def coco(split, images, boxes=None, names=None):
 
 
 def voc(split, images, box=(4, 4, 12, 12)):
-    sides = "".join(f"<{tag}>{n}</{tag}>" for tag, n in zip(("xmin", "ymin", "xmax", "ymax"), box))
+    def entry(c):
+        moved = box[0] + c, box[1], box[2] + c, box[3]
+        sides = "".join(f"<{tag}>{n}</{tag}>" for tag, n in zip(("xmin", "ymin", "xmax", "ymax"), moved))
+        return f"<object><name>{['cat', 'dog', 'horse'][c]}</name><bndbox>{sides}</bndbox></object>"
+
     for i, classes in enumerate(images):
-        names = (["cat", "dog", "horse"][c] for c in classes)
-        objects = "".join(f"<object><name>{name}</name><bndbox>{sides}</bndbox></object>" for name in names)
+        objects = "".join(map(entry, classes))
         write(f"data/Annotations/{split}{i}.xml", f"<annotation>{objects}</annotation>")
     write(f"data/ImageSets/Main/{split}.txt", "".join(f"{split}{i}\n" for i in range(len(images))))
 

@@ -81,7 +81,8 @@ def mapillary():
 def coco():
     names = [info.name for info in load_preset("coco").classes.values()]
     categories = [{"id": i + 1, "name": name} for i, name in zip(RAW_COCO_STUFF, names)]
-    boxes = [{"id": c["id"], "category_id": c["id"], "image_id": 9, "bbox": [1, 1, 5, 5]} for c in categories]
+    ids = [category["id"] for category in categories]
+    boxes = [{"id": i, "category_id": i, "image_id": 9, "bbox": [i % 10, i // 10, 5, 5]} for i in ids]
     boxes = [box | {"area": 25, "iscrowd": 0} for box in boxes]
     for split in ("train", "val", "test"):
         write_photo(f"data/{split}2017/{split}9.jpg")
@@ -106,11 +107,11 @@ def coco():
 
 def voc_detection():
     voc()
-    box = "<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>40</xmax><ymax>24</ymax></bndbox>"
-    part = f"<part><name>head</name>{box}</part>"
+    box = "<bndbox><xmin>{}</xmin><ymin>1</ymin><xmax>40</xmax><ymax>24</ymax></bndbox>"
+    part = f"<part><name>head</name>{box.format(1)}</part>"
     objects = (
-        f"<object><name>{c.name}</name>{box}{part}</object>"
-        for c in load_preset("voc-detection").classes.values()
+        f"<object><name>{c.name}</name>{box.format(i + 1)}{part}</object>"
+        for i, c in load_preset("voc-detection").classes.items()
     )
     xml = f"<annotation>{''.join(objects)}</annotation>"
     for stem in ("2007_1", "2007_2", "2008_boxes"):

@@ -95,7 +95,7 @@ class _Expected:
         if (meanings := self._plan.meanings.get(output.sample.label)) is not None:
             return self._of_meanings(meanings)
         facts, change = output.facts, output.change
-        if not isinstance(facts, ObjectFacts):
+        if not isinstance(facts, ObjectFacts) or self._plan.survey.config.traits.classes_by == "id":
             return None
         names = dict(_by_own_words(facts))
         declared = {category.id: category.name for category in facts.categories}

@@ -39,10 +39,10 @@ def _with_box(entry: Raw, clipped: Mapping[Value, Sides]) -> Raw:
     fields = json.loads(bytes(entry))
     left, top, right, bottom = clipped[its_id]
     old = fields["bbox"]
-    new = fields["bbox"] = [plain_float(round(float(n), 6)) for n in (left, top, right - left, bottom - top)]
+    fields["bbox"] = [plain_float(round(float(n), 6)) for n in (left, top, right - left, bottom - top)]
     area = fields.get("area")
     if not fields.get("segmentation") and isinstance(area, int | float) and abs(area - old[2] * old[3]) <= 1:
-        fields["area"] = round(new[2] * new[3], 6)
+        fields["area"] = round((right - left) * (bottom - top), 6)
     return Raw(json.dumps(fields))
 
 

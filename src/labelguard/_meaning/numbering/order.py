@@ -181,7 +181,8 @@ def _objection_to_order(reading: Interpretation, ids: Sequence[Value]) -> str | 
         return "255 stands far from the ids, and may be void or another spelling of a class"
     has_own_names = any(facts.categories for _, facts in reading.survey.object_labels)
     if not reading.of_masks and reading.config.names() and not has_own_names:
-        return "they come from another list of classes, which may be in another order"
+        risk = "be in another order" if ids[1:] else "mean another class by it"
+        return f"they come from another list of classes, which may {risk}"
     whole = [one for one in ids if isinstance(one, int)]
     step = math.gcd(*whole)
     if (
