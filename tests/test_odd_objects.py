@@ -39,10 +39,10 @@ def boxes(label_format, *objects, **extra):
     write_photo("data/images/a.jpg")
     if label_format == "yolo":
         rows = [
-            f"{c} {(x0 + x1) / 2 / WIDTH} {(y0 + y1) / 2 / HEIGHT} {(x1 - x0) / WIDTH} {(y1 - y0) / HEIGHT}\r\n"
+            f"{c} {(x0 + x1) / 2 / WIDTH} {(y0 + y1) / 2 / HEIGHT} {(x1 - x0) / WIDTH} {(y1 - y0) / HEIGHT}"
             for c, x0, y0, x1, y1 in objects
         ]
-        return write("data/labels/a.txt", "".join(rows))
+        return write("data/labels/a.txt", "\r\n".join(rows))
     if label_format == "voc":
         box = "<bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox>"
         parts = [f"\n{box.format(*sides)}\n<name>{NAMES[c]}</name>" for c, *sides in objects]
