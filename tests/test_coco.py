@@ -19,12 +19,12 @@ def document(ids=(1, 3), name="a.jpg", **changes):
             "id": 10 + i,
             "image_id": 5,
             "category_id": c,
-            "bbox": [1, 1, 9, 9],
+            "bbox": [x, 1, 9, 9],
             "area": 32,
             "iscrowd": 0,
-            "segmentation": [[1, 1, 9, 1, 9, 9]],
+            "segmentation": [[x, 1, x + 8, 1, x + 8, 9]],
         }
-        for i, c in enumerate(ids)
+        for i, (c, x) in enumerate(zip(ids, range(2 * len(ids) - 1, 0, -2)))
     ]
     annotations[-1] = {key: value for key, value in (annotations[-1] | changes).items() if value != "absent"}
     return {
@@ -57,7 +57,11 @@ def errors(**settings):
         ({"segmentation": {"size": [40, 24], "counts": [960]}}, "bad-polygon", "[24, 40]"),
         ({"segmentation": {"size": [24, 40], "counts": "b'PQ1'"}}, "bad-polygon", "decoded"),
         ({"keypoints": [1, 1, 2, 5], "num_keypoints": 1}, "malformed", "keypoints"),
-        ({"category_id": 1}, "duplicate-row", "repeats annotation 10"),
+        (
+            {"category_id": 1, "bbox": [3, 1, 9, 9], "segmentation": [[3, 1, 11, 1, 11, 9]]},
+            "duplicate-row",
+            "repeats annotation 10",
+        ),
         ({"image_id": "5"}, "missing-file", "`image_id` as text"),
         ({"area": "absent"}, "annotation-field", "no `area`"),
         ({"area": 0}, "annotation-field", "`area` of 0"),

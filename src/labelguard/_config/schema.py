@@ -129,6 +129,7 @@ KEYS: dict[str, Callable[[Node, str], Any]] = {
     "group": _group,
     "exclude": _paths,
     "category_ids": lambda node, key: scalars.choice(node, key, ("contiguous", "listed", "raw")),
+    "task": lambda node, key: scalars.choice(node, key, ("detect", "segment", "pose", "obb")),
     "kpt_shape": _keypoint_shape,
     "array_key": scalars.text,
     "channel_axis": lambda node, key: scalars.choice(node, key, ("first", "last", "none")),

@@ -50,6 +50,7 @@ class Config:
     group: str | None = None
     exclude: tuple[str, ...] = ()
     category_ids: str = "contiguous"
+    task: str | None = None
     kpt_shape: tuple[int, int] | None = None
     array_key: str | None = None
     channel_axis: str | None = None
@@ -70,6 +71,8 @@ class Config:
     trainer: Trainer | None = None
     variant: LabelFormat | None = field(default=None, compare=False)
     """The traits of the labels that were found, which may differ within one format."""
+    states_category_ids: bool = field(default=False, compare=False)
+    """`category_ids` is given, and not merely the default."""
     names_found: bool = False
     """The class names come from the labels, not from the config."""
     placeholders: frozenset[int] = frozenset()
@@ -84,6 +87,11 @@ class Config:
     def applies_exif(self) -> bool:
         """True if the loader of masks turns pictures as their EXIF orientation says."""
         return self.from_shards or self.read_as in THROUGH_OPENCV
+
+    @property
+    def trains_outlines(self) -> bool:
+        """True if `task` names one that a box is not enough for."""
+        return self.task in ("segment", "obb")
 
     @property
     def traits(self) -> LabelFormat:
