@@ -282,3 +282,25 @@ def test_a_label_beside_its_bands_in_a_folder_for_each_case(count):
     start = "grid/T{n}_2018/T{n}_2018_"
     build([f"{start}{ending}.tif" for ending in ("10m_IR", "10m_RGB", "20m", "60m", "labels")], [("", count)])
     assert outcome() == ([], count, 4 * count)
+
+
+def test_a_rendering_in_colors_is_not_the_image():
+    build(["training/image_2/{n}.png", "training/semantic/{n}.png"])
+    for i in range(18):
+        write(f"training/semantic_rgb/{i}.png", np.dstack([disc(i) * 90, disc(i), disc(i)]))
+    os.remove("training/image_2/4.png")
+    assert outcome() == ([("orphan-label", "training/semantic/4.png")], 18, 17)
+
+
+def test_a_shipped_class_list_does_not_beat_the_dataset_s():
+    build(DATASETS[6])
+    write("data/coco.names", "".join(f"class{i}\n" for i in range(80)))
+    write("data/obj.names", "bolt\n")
+    report = scan(".")
+    assert report.ok and [one.name for one in report.classes] == ["bolt"]
+
+
+def test_a_vendored_fixture_in_the_same_format_is_left_out():
+    build(DATASETS[5])
+    write("trainer/tests/data/labels/a.txt", "7 .5 .5 .4 .4\n")
+    assert rules() == [] and "trainer/tests (an example" in str(scan(".", n_classes=2))

@@ -93,7 +93,7 @@ def test_sound_shapes_are_quiet(entry):
         (shape(mask=EMBEDDED), "annotation-field", "`mask`"),
         (shape(kind="blob"), "malformed", "`blob`"),
         (shape(points=[[2, 2], [50, 2], [9, 9]]), "out-of-bounds", "by 10 pixels"),
-        (shape("weed"), "duplicate-row", "repeats shape 1"),
+        (shape("weed", points=BESIDE), "duplicate-row", "repeats shape 1"),
         ("crop", "malformed", "expected `object`"),
     ],
 )

@@ -197,5 +197,5 @@ def test_a_trainers_output_is_left_out_and_named(images):
 )
 def test_a_dataset_in_a_folder_called_runs_is_checked(image, label):
     write_photo(f"data/{image}")
-    write(f"data/{label}", ROW + "7 .5 .5 .2 .2\n")
+    write(f"data/{label}", ROW + "7 .2 .2 .2 .2\n")
     assert found(scan("data", n_classes=1)) == [("out-of-range", "b.txt")]

@@ -177,7 +177,7 @@ def _role_of(words: set[str], rest: list[str]) -> Role | None:
     """Return the role that a name's words give. `rest` are those that say nothing about a role."""
     if words & _LABELS:
         return "label"
-    if words & _VAGUE_LABELS and not words & _IMAGES and set(rest) <= _SPLITS:
+    if words & _VAGUE_LABELS and not words & (_IMAGES - _COLORED) and set(rest) <= _SPLITS:
         return "label"
     if words & _OTHERS:
         return "other"

@@ -48,7 +48,9 @@ def _holds_samples(tree: Tree, top: str, folder: str) -> bool:
     )
 
 
-def without_outputs(tree: Tree, folders: Collection[str], extensions: Collection[str]) -> Tree:
+def without_outputs(
+    tree: Tree, folders: Collection[str], extensions: Collection[str], what: str = _WHAT
+) -> Tree:
     """Return the tree without the files of these types in those folders, which it names as skipped."""
     if not folders:
         return tree
@@ -57,7 +59,7 @@ def without_outputs(tree: Tree, folders: Collection[str], extensions: Collection
     for folder, names in tree.having(extensions).items():
         if top := next((top for top in folders if is_under(folder, top)), None):
             dropped[folder] = names
-            skipped[top] = _WHAT
+            skipped[top] = what
     kept = subtract({folder: tree.files[folder] for folder in dropped}, dropped)
     files = {
         folder: kept.get(folder, []) if folder in dropped else names for folder, names in tree.files.items()

@@ -1,5 +1,6 @@
 """What a walk has met in the project around a dataset, and what of it concerns the dataset."""
 
+from collections import defaultdict
 from dataclasses import replace
 from os.path import commonprefix
 
@@ -8,7 +9,7 @@ from labelguard._base.wording import listed
 from labelguard._discover.describe import describe
 from labelguard._discover.folders import read_segment, words_for_show
 from labelguard._discover.names import SAMPLE_EXTENSIONS
-from labelguard._discover.tree import Tree, count, is_under
+from labelguard._discover.tree import Files, Tree, count, is_under
 from labelguard._model.change import INCOMPLETE
 from labelguard._model.dataset import Dataset
 
@@ -32,6 +33,17 @@ def without_surroundings(tree: Tree, dataset: Dataset) -> Tree:
         junk=[path for path in tree.junk if is_under(path, top)],
         problems={path: reason for path, reason in tree.problems.items() if not is_left_by_a_tool(path)},
     )
+
+
+def example_folders(labels: Files) -> list[str]:
+    """Return the folders such as `tests` or `demo` that hold a few of these labels, beside the dataset."""
+    tops: dict[str, int] = defaultdict(int)
+    for folder, names in labels.items():
+        path = folder.split("/")
+        if depth := next((i for i, name in enumerate(path, 1) if words_for_show(name)), None):
+            tops["/".join(path[:depth])] += len(names)
+    in_examples = sum(tops.values())
+    return list(tops) if 2 * in_examples <= count(labels) - in_examples else []
 
 
 def refuse_example(tree: Tree, dataset: Dataset) -> None:

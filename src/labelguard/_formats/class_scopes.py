@@ -1,6 +1,7 @@
 """Which labels a class file speaks for, going by where it lies."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import accumulate
@@ -10,6 +11,9 @@ from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.tree import Tree, is_under
 from labelguard._model.dataset import Dataset
 from labelguard._storage import join
+
+# Trainers come with the class lists of public datasets.
+_SHIPPED = re.compile(r"(coco|voc|imagenet|openimages|9k)(?![a-z])", re.IGNORECASE)
 
 
 def scopes_of(
@@ -27,6 +31,8 @@ def scopes_of(
     all_have_nearer = _count_under(nearer, sizes) == sizes.total()
 
     def is_foreign(file: str) -> bool:
+        if _SHIPPED.match(posixpath.basename(file)) and posixpath.dirname(file) not in sizes:
+            return True
         folders = list(accumulate(tree.relative(file).split("/")[:-1], join))
         apart = [one for one in map(tree.shown, folders) if not _count_under([one], sizes)]
         if not apart or scopes[file] != tree.root:

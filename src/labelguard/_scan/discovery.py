@@ -12,7 +12,7 @@ from labelguard._config.unknowns import refuse_unknowns
 from labelguard._discover.folders import split_in_name, split_of
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.run_outputs import output_folders, without_outputs
-from labelguard._discover.surroundings import refuse_example, without_surroundings
+from labelguard._discover.surroundings import example_folders, refuse_example, without_surroundings
 from labelguard._discover.tree import Measure, Tree, by_folder, count, paths_of, walk
 from labelguard._discover.whereabouts import with_lost_images
 from labelguard._formats import module_of, optional
@@ -35,6 +35,7 @@ from labelguard._storage import Storage
 
 _LABEL_EXTENSIONS = frozenset(extension for one in LABEL_FORMATS.values() for extension in one.extensions)
 _MOST_FORMATS_NAMED = 3
+_EXAMPLE = "an example, which is checked only when it is PATH"
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,10 @@ def _choose(tree: Tree, config: Config) -> tuple[Tree, Winner]:
         outputs = [folder for folder in outputs if not any(f"/{folder}/" in source for source in sources)]
     tree = without_outputs(without_panoptic_pictures(tree), outputs, _LABEL_EXTENSIONS)
     winner = choose(tree, config)
+    is_found_by_names = winner.label_format.extensions and not (config.trainer and config.trainer.splits)
+    if is_found_by_names and (examples := example_folders(winner.claim.files)):
+        tree = without_outputs(tree, examples, _LABEL_EXTENSIONS | PICTURE_EXTENSIONS, _EXAMPLE)
+        winner = choose(tree, config)
     if winner.label_format.unit == "object":
         tree = without_outputs(tree, outputs, PICTURE_EXTENSIONS)
     return tree, winner

@@ -58,6 +58,10 @@ class _Candidate:
         return posixpath.dirname(self.file) or "."
 
     @property
+    def n_classes(self) -> int:
+        return self.class_map.get("n_classes") or len(self.class_map.get("classes", ()))
+
+    @property
     def class_map(self) -> dict[str, Any]:
         """The settings that do not say where the data is. Those of a broken file are like no other's."""
         if isinstance(self.layer, ScanError):
@@ -258,7 +262,8 @@ class _Search:
         taken = set().union(*(one.folders for one in candidates))
         others, are_masks = self._labeled(self._tree.files.keys() - taken, self._config)
         # The user's own class map may be meant for other labels of the same images.
-        if self._config.n_classes or EXAMPLE_RATIO * count(others) <= candidates[0].size:
+        is_for_others = self._config.n_classes not in (None, candidates[0].n_classes)
+        if is_for_others or EXAMPLE_RATIO * count(others) <= candidates[0].size:
             return count(others), are_masks
         # Otherwise those are what the trainer's labels were made from.
         known = {stem for folder in taken for stem in stems_of(self._pictures.get(folder, []))}

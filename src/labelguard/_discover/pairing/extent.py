@@ -90,7 +90,7 @@ class Extent:
         if one.hint not in ("image", None):
             return False
         if one.group in self._groups_without_images and (one.hint or self._is_beside_labels(one)):
-            return one.is_like_samples(self.labels) or not one.is_few(self._size)
+            return one.has_named_partner or one.is_like_samples(self.labels) or not one.is_few(self._size)
         # Labels that find no image at all are checked alone only if nothing could be their images.
         if places.series or one.is_on_show(self.labels) or one.is_few(self._size):
             return False

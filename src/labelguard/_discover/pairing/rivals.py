@@ -75,7 +75,9 @@ def _beats(one: LabelSet, other: LabelSet) -> bool:
         return False
     if 2 * len(other.label_of) < len(one.label_of) or _is_lossy_copy(other, one):
         return True
-    if _is_twin(rival, masks) and masks.series.extension in PICTURE_EXTENSIONS:
+    if masks.series.extension in PICTURE_EXTENSIONS and (
+        _is_twin(rival, masks) or rival.series.extension == "npy"
+    ):
         return _repeats(other, one)
     return _is_better_named(one, other)
 

@@ -57,7 +57,8 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
             linker.report_none_found(sample, names, checksum, [])
         elif used:
             notes.append(f"the images of {sample.label} are not here, so it is checked alone")
-    if not homeless:
+    # A picture that a label has lost is reported as that.
+    if not homeless and not any(flaw.rule == "missing-file" for flaw in linker.flaws):
         linker.report_splits_without_labels(used)
     return dataset.with_flaws(linker.flaws).with_notes(notes).described(images=describe_paths(images))
 
