@@ -10,7 +10,7 @@ from labelguard._discover.tree import Tree, is_under, subtract
 
 # Ultralytics names the folder for the task, and YOLOv5 for the script.
 _OUTPUT = re.compile(
-    r"(?:.*/)?runs/(?:detect|segment|pose|obb|classify|track|predict|train|val|test|exp)(?:-seg|-cls|\d+)?(?=/|$)"
+    r"(?:.*/)?runs\d*/(?:detect|segment|pose|obb|classify|track|predict|train|val|test|exp)(?:-seg|-cls|\d+)?(?=/|$)"
 )
 _WHAT = "a trainer's output, which is checked only when it is PATH"
 
@@ -24,8 +24,13 @@ def output_folders(tree: Tree) -> list[str]:
     return [top for top, folders in below.items() if not any(_holds_samples(tree, top, f) for f in folders)]
 
 
+def is_a_run(folder: str) -> bool:
+    """True for an output folder that holds a trainer's plots. Predictions may be masks to train on."""
+    return bool(_OUTPUT.match(folder))
+
+
 def _output_above(folder: str) -> str | None:
-    if "runs/" in folder and (match := _OUTPUT.match(folder)):
+    if "runs" in folder and (match := _OUTPUT.match(folder)):
         return match[0]
     if "pred" in folder.lower():
         names = folder.split("/")

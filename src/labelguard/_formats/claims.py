@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from labelguard._discover.names import PHOTO_EXTENSIONS, split_extension
 from labelguard._discover.selection import Selection
-from labelguard._discover.tree import Files
+from labelguard._discover.tree import Files, count
 from labelguard._model.label_formats import LabelFormat
 
 
@@ -70,3 +70,8 @@ def claim_as_named(selection: Selection, reason: str) -> Claim:
 def are_photos(files: Files) -> bool:
     """True if all the files are of a lossy type that cameras write."""
     return all(split_extension(name)[1] in PHOTO_EXTENSIONS for names in files.values() for name in names)
+
+
+def are_mostly_photos(files: Files) -> bool:
+    photos = sum(split_extension(name)[1] in PHOTO_EXTENSIONS for names in files.values() for name in names)
+    return 2 * photos > count(files)

@@ -91,7 +91,8 @@ def _refuse_to_rewrite(source: Source, part: Part) -> None:
             "`fix` on the files that the shards were made from. This names each row and what to change:\n"
             f"  {source.commands.check()}"
         )
-    if not optional(part.dataset.label_format, "rewrite"):
+    # Images in class folders are repaired by their names alone.
+    if not optional(part.dataset.label_format, "rewrite") and not part.dataset.class_folders:
         raise ScanError(
             f"`fix` does not repair labels of the format {part.dataset.label_format.name}. "
             f"This names each file and what to change:\n  {source.commands.check()}"

@@ -11,7 +11,7 @@ from labelguard._base.wording import counted, listed
 from labelguard._config.unknowns import refuse_unknowns
 from labelguard._discover.folders import split_in_name, split_of
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
-from labelguard._discover.run_outputs import output_folders, without_outputs
+from labelguard._discover.run_outputs import is_a_run, output_folders, without_outputs
 from labelguard._discover.surroundings import example_folders, refuse_example, without_surroundings
 from labelguard._discover.tree import Measure, Tree, by_folder, count, paths_of, walk
 from labelguard._discover.whereabouts import with_lost_images
@@ -128,6 +128,7 @@ def _choose(tree: Tree, config: Config) -> tuple[Tree, Winner]:
         sources = [f"/{split.source}/" for split in config.trainer.splits]
         outputs = [folder for folder in outputs if not any(f"/{folder}/" in source for source in sources)]
     tree = without_outputs(without_panoptic_pictures(tree), outputs, _LABEL_EXTENSIONS)
+    tree = without_outputs(tree, list(filter(is_a_run, outputs)), PICTURE_EXTENSIONS)
     winner = choose(tree, config)
     is_found_by_names = winner.label_format.extensions and not (config.trainer and config.trainer.splits)
     if is_found_by_names and (examples := example_folders(winner.claim.files)):

@@ -11,7 +11,7 @@ from labelguard._discover.names import PICTURE_EXTENSIONS, stem_of, stems_of
 from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS
 from labelguard._discover.selection import select_own
 from labelguard._discover.tree import Files, Tree, by_folder, count, paths_of, peek, subtract
-from labelguard._formats.claims import NO_CLAIM, Claim, Strength
+from labelguard._formats.claims import NO_CLAIM, Claim, Strength, are_mostly_photos
 from labelguard._formats.classification.doubts import are_surely_classes, expects_other_labels, splits_agree
 from labelguard._formats.classification.folders import FolderClaim
 from labelguard._formats.classification.layouts import best_layout, is_for_show
@@ -130,8 +130,9 @@ def against_masks(tree: Tree, config: Config, own: Claim, masks: Claim) -> Claim
         # A project's plots are plain too, and pair with nothing.
         if files != masks.files and masks.strength is not Strength.LAST_RESORT:
             return None
-        if not files:
+        if not files and (own.strength or not are_mostly_photos(masks.files)):
             return own if own.strength else None
+        files = files or masks.files
     elif masks.has_images and _LARGER * count(files) > count(tree.having(PICTURE_EXTENSIONS)):
         return None
     are_paired = bool(masks.pictures)
@@ -140,6 +141,9 @@ def against_masks(tree: Tree, config: Config, own: Claim, masks: Claim) -> Claim
     are_rough = roughness > _BLURRED_MASK_ROUGHNESS
     if (is_named and "image" in _roles(masks.samples)) or (not are_rough and (is_named or are_paired)):
         return None
+    # Masks are hardly ever kept as JPEG files under no telling name and without images.
+    if own.strength and not are_paired and not is_named and are_mostly_photos(files):
+        return own
     return _verdict(tree, own, roughness, are_paired=are_paired)
 
 

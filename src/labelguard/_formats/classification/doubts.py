@@ -19,6 +19,8 @@ _FEWEST_PICTURES = 3
 _ODD_SHARE = 1 / 3
 """Among many classes, a few may well be called `mask`, `train` or `red`."""
 _NAMES_COMPARED = 1000
+_NEARLY_ALL = 0.95
+"""Classes often count their files from 1 each, but only views of one sample share all their names."""
 _VIEW_WORDS = (
     "r g b a red green blue nir swir ir infrared thermal sar optical vv vh band channel ch left right "
     "pre post before after t flair ct mr mri pet ce lr hr noisy"
@@ -68,7 +70,7 @@ def are_surely_classes(layout: Layout, tree: Tree, config: Config) -> bool:
     return (
         median_low(len(root.directly_in(name)) for name in root.classes) >= _FEWEST_PICTURES
         and _are_named_like_classes(root, in_several_splits=splits_agree(layout))
-        and not _show_the_same_samples(root)
+        and not _show_the_same_samples(root, _NEARLY_ALL if splits_agree(layout) else 0.5)
         and not _hold_other_files(root, tree)
     )
 
@@ -98,11 +100,11 @@ def _names_a_part(name: str) -> bool:
     return bool(segment.role or segment.split or words_for_show(name) or is_view)
 
 
-def _show_the_same_samples(root: Root) -> bool:
-    """True if two folders mostly have the same names in them, as bands, dates and videos do."""
+def _show_the_same_samples(root: Root, share: float) -> bool:
+    """True if two folders have over this share of their names in common, as bands, dates and videos do."""
     largest = sorted(map(root.directly_in, root.classes), key=len)[-2:]
     first, second = ({core(stem) for stem in stems_of(names[:_NAMES_COMPARED])} for names in largest)
-    return 2 * len(first & second) > max(len(first), len(second))
+    return len(first & second) > share * max(len(first), len(second))
 
 
 def _hold_other_files(root: Root, tree: Tree) -> bool:

@@ -152,10 +152,12 @@ def _columns(headings: list[str], rows: list[list[str]]) -> tuple[int, int] | No
 
 
 def _are_class_names(labels: Sequence[str]) -> bool:
-    """False for scores, boxes, splits and the paths of other files."""
+    """False for scores, boxes, further columns, splits and the paths of other files."""
     return not _most(
         [
-            _NUMBERS.fullmatch(label) or label.lower() in SPLIT_WORDS or re.search(r"\.\w{3,4}(\s|$)", label)
+            _NUMBERS.fullmatch(label.partition(" ")[0])
+            or label.lower() in SPLIT_WORDS
+            or re.search(r"\.\w{3,4}(\s|$)", label)
             for label in labels
         ]
     )

@@ -15,7 +15,7 @@ from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.trainer_paths import pair_as_the_trainer_does
 from labelguard._discover.tree import Files, Tree, subtract
 from labelguard._discover.unused_lists import notes_on_unused_lists
-from labelguard._formats.claims import Claim, Strength, are_photos
+from labelguard._formats.claims import Claim, Strength, are_mostly_photos, are_photos
 from labelguard._formats.masks.name_files import with_name_files
 from labelguard._formats.masks.sorting import rasters_in, sort_and_pair
 from labelguard._formats.masks.voc_lists import excuse_detection_images
@@ -59,7 +59,7 @@ def _claim_by_sorting(tree: Tree, config: Config) -> Claim:
     is_declared = config.labels is not None and "labels" not in config.preferences
     doubtful = masks if not is_declared and (not layout.images or are_photos(masks)) else {}
     strength = Strength.CONVINCING if is_declared and masks else _strength(layout)
-    pictures = layout.image_files if layout.partners else None
+    pictures = layout.image_files if layout.partners and strength is not Strength.LAST_RESORT else None
     return _MaskClaim(masks, strength, _REASON, doubtful, None, bool(layout.images), pictures, layout=layout)
 
 
@@ -75,6 +75,13 @@ def _strength(layout: Layout) -> Strength:
     if any(read_segment(name).role == "label" for name in names):
         return Strength.CONVINCING
     masks = len(layout.labels)
+    # Photos on a white ground are plain, and some have the names of other photos.
+    if (
+        not layout.is_named
+        and are_mostly_photos(layout.label_files)
+        and len(layout.images) > 2 * len(layout.partners)
+    ):
+        return Strength.LAST_RESORT
     pair_well = 2 * len(layout.partners) > masks and len(layout.images) <= _MOST_IMAGES_PER_MASK * masks
     if pair_well and (layout.is_named or are_photos(layout.image_files)):
         return Strength.CONVINCING

@@ -26,11 +26,13 @@ def counted_objects(reading: Interpretation) -> Iterator[Reading]:
     """Each mask counts from 1 without a gap, some further than others. Classes come in any combination."""
     if not reading.of_masks or not reading.loader_keeps_values or not reading.faulty:
         return
-    numbers = {part: its for part in reading.parts if (its := _numbers_in(part))}
-    if any(part.is_soft or part.in_color or part.true_ids for part in numbers):
-        return
+    numbers = _plain_numbers(reading)
     parts = [part for part in reading.faulty if part in numbers]
-    if all(part.illegal == {WHITE} for part in parts) or not _count_without_gaps(reading, numbers):
+    if (
+        not numbers
+        or all(part.illegal == {WHITE} for part in parts)
+        or not _count_without_gaps(reading, numbers)
+    ):
         return
     message = (
         f"{reading.subject(parts, '<seems|seem>')} to number objects, not classes: they count from 1 without "
@@ -42,6 +44,18 @@ def counted_objects(reading: Interpretation) -> Iterator[Reading]:
     advice = "For a model of classes, give the loader the masks of classes."
     explained = list(pixels_by_value(parts))
     yield Reading("instance-ids", parts, message, choices, explains=explained, advice=advice)
+
+
+def may_number_objects(reading: Interpretation) -> bool:
+    """True if masks that have no class map count their objects."""
+    numbers = _plain_numbers(reading) if reading.of_masks else {}
+    return bool(numbers) and _count_without_gaps(reading, numbers)
+
+
+def _plain_numbers(reading: Interpretation) -> dict[Part, set[Value]]:
+    """Return the numbers in each part, or nothing if any is blended, in color or explained already."""
+    numbers = {part: its for part in reading.parts if (its := _numbers_in(part))}
+    return {} if any(part.is_soft or part.in_color or part.true_ids for part in numbers) else numbers
 
 
 def _numbers_in(part: Part) -> set[Value]:

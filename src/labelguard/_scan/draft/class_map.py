@@ -14,6 +14,7 @@ from labelguard._formats.class_files import (
 )
 from labelguard._meaning import without_a_class_map
 from labelguard._meaning.interpretation import Interpretation
+from labelguard._meaning.numbering.instances import may_number_objects
 from labelguard._meaning.parts import count_files, files_by_value, label_paths, ordered
 from labelguard._meaning.proposal import (
     MOST_COLORS,
@@ -39,6 +40,11 @@ def infer_class_map(draft: Draft, survey: Survey, class_file: ClassFile | None) 
     classes = dict(class_file.classes if class_file and class_file.classes else survey.config.classes)
     reading = without_a_class_map(survey)
     _note_what_is_no_class(draft, reading)
+    if not classes and may_number_objects(reading):
+        draft.caveats.append(
+            "The masks count from 1 without a gap, so they may number objects, and no classes. "
+            "For those, pass `--label-format instances`."
+        )
     if is_in_color(reading) and not ("read_as" in draft.given and survey.config.read_as != "color"):
         if class_file and class_file.problem and class_file.has_colors:
             raise ScanError(
