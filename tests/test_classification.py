@@ -272,3 +272,30 @@ def test_diff_and_the_html_reports_show_an_image_in_another_class(project, is_li
     assert outcome.json["summary"]["changed"] == 1
     project.run("scan", "new", "--n-classes", 2, "--report", "html=scan.html")
     assert all("data:image/jpeg" in Path(name).read_text("utf-8") for name in ("diff.html", "scan.html"))
+
+
+def test_a_trainer_s_plots_are_no_masks():
+    write_folders()
+    for run in ("runs/classify/train", "runs2/classify/train"):
+        for name in ("val_batch0_labels.jpg", "val_batch0_pred.jpg", "train_batch0.jpg"):
+            write_photo(f"{run}/{name}", SIZE)
+    report = labelguard.scan(".")
+    assert (report.ok, names_of(report)) == (True, TREES)
+
+
+def test_photos_on_a_white_ground_that_count_from_1_in_each_class():
+    for split in ("train", "val"):
+        for name, count in zip((*TREES, "yew"), (4, 5, 7, 9)):
+            for i in range(count):
+                picture = np.full((64, 64, 3), 255, "uint8")
+                side = 16 if name == "ash" else 64
+                picture[:side, :side] = np.random.default_rng(i + count).integers(0, 256, (side, side, 3))
+                write(f"data/{split}/{name}/{i}.jpg", picture if split == "train" else picture[::-1].copy())
+    report = labelguard.scan("data")
+    assert (report.ok, report.summary.labels) == (True, 50)
+
+
+def test_further_columns_are_no_part_of_a_class_s_name():
+    write_list("labels.csv", "", "images/v{}.jpg  {}  mono\n", labels=(0.0, 0.5))
+    with pytest.raises(labelguard.ScanError, match="no labels found"):
+        labelguard.scan("data")

@@ -218,3 +218,8 @@ def test_point_clouds_are_named(layout):
 def test_a_flattened_mask_is_no_point_cloud():
     np.save(write("data/masks/a.npy", b""), np.eye(3, dtype="float32")[stripes([0, 1, 2]).ravel()])
     assert scan("data", n_classes=3).summary.labels == 1
+
+
+def test_a_scan_without_a_class_map_names_the_flag(project):
+    write_counted()
+    assert "--label-format instances" in " ".join(project.run("scan", "data").out.split())

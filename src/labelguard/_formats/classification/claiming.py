@@ -135,6 +135,11 @@ def against_masks(tree: Tree, config: Config, own: Claim, masks: Claim) -> Claim
         files = files or masks.files
     elif masks.has_images and _LARGER * count(files) > count(tree.having(PICTURE_EXTENSIONS)):
         return None
+    return _by_names_and_looks(tree, config, own, masks, files)
+
+
+def _by_names_and_looks(tree: Tree, config: Config, own: Claim, masks: Claim, files: Files) -> Claim | None:
+    """Decide about these of the files that pass for masks."""
     are_paired = bool(masks.pictures)
     is_named = "label" in _roles(files)
     roughness = _roughness(tree, config, files)
