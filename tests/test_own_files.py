@@ -203,7 +203,8 @@ def test_the_labels_that_a_dataset_was_made_from_do_not_outweigh_it():
         write(f"data/images/{image.name}", image.read_bytes())
         write(f"data/masks/{image.stem}.png", stripes([0, 1]))
     assert origin(scan(".")) == "yolo/data.yaml" and "--label-format masks" in str(scan("."))
-    assert origin(scan(".", n_classes=2)) == "flags"
+    assert origin(scan(".", n_classes=2)).startswith("yolo/data.yaml")
+    assert origin(scan(".", n_classes=3)) == "flags"
 
 
 def test_the_faults_of_a_file_that_lies_with_the_labels_are_reported():
