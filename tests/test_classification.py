@@ -299,3 +299,74 @@ def test_further_columns_are_no_part_of_a_class_s_name():
     write_list("labels.csv", "", "images/v{}.jpg  {}  mono\n", labels=(0.0, 0.5))
     with pytest.raises(labelguard.ScanError, match="no labels found"):
         labelguard.scan("data")
+
+
+@pytest.mark.parametrize("text", ["", "image,label\n", "image,label\nw.jpg,\n", "w.jpg\n"])
+@pytest.mark.parametrize(("name", "expected"), [("val.csv", [("unreadable", "val.csv")]), ("test.csv", [])])
+def test_a_broken_list_beside_a_sound_one(text, name, expected):
+    write_list("train.csv", "image,label\n", "v{}.jpg,{}\n")
+    write_photo("data/images/w.jpg", SIZE)
+    Path("data", name).write_text(text)
+    assert found(labelguard.scan("data", n_classes=3)) == expected
+
+
+def test_a_list_that_is_cut_off(project):
+    write_list("train.csv", "image,label\n", "v{}.jpg,{}\n")
+    for i in range(13):
+        write_photo(f"data/images/w{i}.jpg", SIZE)
+    assert found(labelguard.scan("data", n_classes=3)) == [("unlisted-images", "train.csv")]
+    assert project.run("scan", "data", "--n-classes", 3).out.count("*.jpg") == 1
+    Path("data/test.csv").write_text("id\n" + "".join(f"w{i}\n" for i in range(13)))
+    assert found(labelguard.scan("data", n_classes=3)) == []
+
+
+def test_a_list_that_has_lost_whole_folders():
+    write_folders((*TREES, "yew", "fir"), ("",), top="data/images")
+    rows = (f"images/{name}/{name}x{i}.jpg {n}\n" for n, name in enumerate(TREES[:2]) for i in range(4))
+    Path("data/train.txt").write_text("".join(rows))
+    assert found(labelguard.scan("data", n_classes=2)) == [("unlisted-images", "train.txt")]
+
+
+@pytest.mark.parametrize("label", ["NaN", "null", "ash ", " ash"])
+def test_a_slip_in_a_class_s_name(label):
+    write_list("train.csv", "image,label\n", "v{}.jpg,{}\n", (*TREES * 3, label, "elm", "oak"))
+    report = labelguard.scan("data", n_classes=3)
+    assert [(one.rule, one.line) for one in report.findings] == [("malformed", 11)]
+
+
+def test_a_space_in_every_row_is_no_slip():
+    write_list("train.csv", "image, label\n", "v{}.jpg, {}\n", TREES)
+    report = labelguard.scan("data")
+    assert (found(report), names_of(report)) == ([], TREES)
+
+
+@pytest.mark.parametrize(("name", "status"), [("masks.zip", 2), ("labels/a.tar.gz", 2), ("trees.zip", 0)])
+def test_images_whose_labels_are_packed_are_no_classes(project, name, status):
+    write_folders()
+    write(f"data/{name}", b"")
+    assert project.run("scan", "data").status == status
+
+
+def test_numbered_folders_are_sorted_as_text(project):
+    write_folders(list(map(str, range(11))), ("",))
+    outcome = project.run("scan", "data", "--n-classes", 11)
+    assert outcome.status == 0 and "the folder 10 is class 2" in outcome.out
+
+
+def test_one_class_may_be_called_like_a_band():
+    write_folders(("green", "ripe", "rotten"))
+    assert found(labelguard.scan("data")) == []
+
+
+@pytest.mark.parametrize(("row", "has_files"), [("{},{}\n", False), ("v{},{}\n", True)])
+def test_a_table_that_is_not_taken_is_named(project, row, has_files):
+    write_list("labels.csv", "id,status\n", row)
+    outcome = project.run("scan", "data")
+    assert outcome.status == 2 and "labels.csv" in outcome.err and FLAG in outcome.err
+    assert ("no image is called `0`" in outcome.err) != has_files
+
+
+def test_class_folders_beside_a_list_are_named(project):
+    write_list("labels.csv", "image,label\n", "v{}.jpg,{}\n", top="data/extra")
+    write_folders(splits=("",), top="data/raw")
+    assert f"labelguard scan data/raw {FLAG}" in project.run("scan", "data", "--n-classes", 3).out

@@ -74,7 +74,7 @@ def _or_classes(tree: Tree, config: Config, winner: Winner) -> Winner:
     own: Claim | None = claim(tree, config)
     if own and own.files and masks.files:
         own = against_masks(tree, config, own, masks)
-    if not own or not own.files:
+    if not own or not (own.files or (own.reason and not masks.files)):
         return winner
     if own.strength or own.error:
         return Winner(own.variant or CLASSIFICATION, own, {})

@@ -60,6 +60,7 @@ _MODULES = (
     "unknown_class",
     "class_map_mismatch",
     "category_order",
+    "unlisted_images",
     "stray_class",
     "empty_class",
     "conflicting_class",
@@ -96,7 +97,7 @@ _WITHOUT_A_CLASS_MAP = frozenset(
         *("unreadable", "too-large", "malformed", "byte-order-mark", "junk-file", "lossy-format"),
         *("size-mismatch", "grid-mismatch", "ambiguous-grid", "exif-rotation", "nan-in-image"),
         *("missing-label", "missing-file", "orphan-label", "unlabeled-image", "ambiguous-pair", "split-leak"),
-        *("stray-class", "empty-class", "conflicting-class"),
+        *("unlisted-images", "stray-class", "empty-class", "conflicting-class"),
         *("stale-path", "skipped-image", "incomplete-commit", "duplicate-row", "mixed-geometry"),
         *("bad-box", "bad-polygon", "not-normalized", "corner-boxes", "out-of-bounds", "tiny-box"),
         *(

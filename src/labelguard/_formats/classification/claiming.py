@@ -6,7 +6,7 @@ from statistics import median_low
 from labelguard._base.text import decode_head
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe_left_out
-from labelguard._discover.folders import read_segment
+from labelguard._discover.folders import read_segment, without_splits
 from labelguard._discover.names import PICTURE_EXTENSIONS, stem_of, stems_of
 from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS
 from labelguard._discover.selection import select_own
@@ -15,17 +15,17 @@ from labelguard._formats.claims import NO_CLAIM, Claim, Strength, are_mostly_pho
 from labelguard._formats.classification.doubts import are_surely_classes, expects_other_labels, splits_agree
 from labelguard._formats.classification.folders import FolderClaim
 from labelguard._formats.classification.layouts import best_layout, is_for_show
+from labelguard._formats.classification.lists import split_of_list
 from labelguard._formats.classification.rows import Table, table_of
+from labelguard._formats.classification.unlisted import LIST_EXTENSIONS, possible_lists
 from labelguard._formats.unsupported import PEEKED_BYTES
 from labelguard._formats.unsupported_kinds import kind_of
 from labelguard._model.config import Config
 from labelguard._model.facts import LookFacts
 from labelguard._model.label_formats import CLASS_FOLDERS, CLASSIFICATION, LISTS_OF_NAMES
 from labelguard._model.request import Request
+from labelguard._model.splits import holds
 
-_LIST_EXTENSIONS = ("txt", "csv", "tsv")
-_MOST_LISTS = 50
-"""A folder with more such files has one for each image."""
 _LARGER = 4
 """A dataset has so many times the pictures that lie around it."""
 _FILES_LOOKED_AT = 9
@@ -44,7 +44,8 @@ def claim(tree: Tree, config: Config) -> Claim:
     found = lists
     if not lists.strength:
         folders = _claim_folders(tree, config, pictures, is_set=is_set)
-        found = folders if folders.strength or not lists.files else lists
+        if folders.strength or (not lists.files and (folders.files or folders.error)):
+            found = folders
     if is_set and not found.files:
         absence = f"{tree.root} holds no class folders, and no list of images with their classes."
         return replace(found, error=found.error or f"{absence} {_NAME_THE_FOLDER}")
@@ -56,18 +57,50 @@ def claim(tree: Tree, config: Config) -> Claim:
 
 
 def _claim_lists(tree: Tree, config: Config, pictures: Files, *, is_set: bool) -> Claim:
-    texts = tree.having(_LIST_EXTENSIONS)
-    named = select_own("labels", config, tree, texts)
-    few = {folder: names for folder, names in texts.items() if len(names) <= _MOST_LISTS}
-    tables = _tables_in(tree, named.files if named else few)
+    named = select_own("labels", config, tree, tree.having(LIST_EXTENSIONS))
+    texts = named.files if named else possible_lists(tree)
+    tables = _tables_in(tree, texts)
     # A project also holds predictions, and tables of other facts about its images.
     plain = {path: table for path, table in tables.items() if table.is_plain}
     sure = {path: table for path, table in plain.items() if named or not is_for_show(path)}
     chosen = tables if named and named.names_files else sure or (tables if is_set else {})
     if not chosen:
-        return NO_CLAIM
+        return _hint_at(tree, tables, pictures)
     is_sure = sure and (named or _name_some_of(chosen, pictures))
-    return _claim_of_tables(tree, chosen, Strength.LAST_RESORT if is_sure else Strength.NONE)
+    paths = sorted({*chosen, *_of_other_splits(list(chosen), texts, config)})
+    chosen = {path: tables[path] for path in paths if path in tables}
+    found = _claim_of_tables(tree, chosen, Strength.LAST_RESORT if is_sure else Strength.NONE)
+    reason = found.reason if is_sure else found.reason + _condition(chosen, pictures)
+    return replace(found, files=by_folder(paths), reason=reason)
+
+
+def _of_other_splits(lists: list[str], texts: Files, config: Config) -> list[str]:
+    """Return the files named like these lists but for their split. They are lists, however broken."""
+    splits = {without_splits(path): split for path in lists if (split := split_of_list(path, config))}
+    found = []
+    for path in paths_of(texts):
+        split, other = split_of_list(path, config), splits.get(without_splits(path))
+        if split and other and not config.is_unlabeled(split) and not holds(other, split):
+            found.append(path)
+    return found
+
+
+def _hint_at(tree: Tree, tables: dict[str, Table], pictures: Files) -> Claim:
+    """Return a claim to nothing, whose reason names the tables that the user may have meant."""
+    tables = {path: table for path, table in tables.items() if not is_for_show(path)}
+    if not tables or not pictures:
+        return NO_CLAIM
+    reason = f"tables that may give images their classes ({listed(list(map(tree.shown, tables)), 2)})"
+    return Claim({}, Strength.NONE, reason + _condition(tables, pictures))
+
+
+def _condition(tables: dict[str, Table], pictures: Files) -> str:
+    """Return the words to append if the tables name none of the pictures."""
+    name = next((name for table in tables.values() for name in table.first_names), None)
+    if name is None or not pictures or _name_some_of(tables, pictures):
+        return ""
+    example = min(max(pictures.values(), key=len))
+    return f", but no image is called `{name}`. Put file names such as {example} into that column, and then"
 
 
 def _tables_in(tree: Tree, texts: Files) -> dict[str, Table]:

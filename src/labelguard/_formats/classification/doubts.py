@@ -7,10 +7,10 @@ from statistics import median_low
 
 from labelguard._discover.folders import read_segment, telling_words, words_for_show
 from labelguard._discover.names import core, stems_of
-from labelguard._discover.tree import Tree, count, is_under
+from labelguard._discover.tree import Tree, count, is_under, paths_of
 from labelguard._formats.classification.layouts import Layout, Root, first_below
 from labelguard._formats.unsupported import unsupported_files
-from labelguard._formats.unsupported_kinds import Holds
+from labelguard._formats.unsupported_kinds import KINDS, Holds
 from labelguard._model.config import Config
 from labelguard._model.splits import SPLIT_WORDS
 
@@ -26,6 +26,7 @@ _VIEW_WORDS = (
     "pre post before after t flair ct mr mri pet ce lr hr noisy"
 )
 _VIEWS = frozenset(_VIEW_WORDS.split())
+_ARCHIVES = ("zip", *(one for kind in KINDS if kind.holds is Holds.FILES for one in kind.extensions))
 _NUMBERED_CLASS = re.compile(r"(?:class|category|label|grade|digit)[ _-]?\d+", re.IGNORECASE)
 _SPLIT = re.compile("|".join(sorted(SPLIT_WORDS, key=len, reverse=True)), re.IGNORECASE)
 _BARE_CODE = re.compile(r"[cn]?\d+|\d+[._ -]+\D+")
@@ -67,17 +68,30 @@ def are_surely_classes(layout: Layout, tree: Tree, config: Config) -> bool:
     others = [one for one in layout.roots[1:] if one.classes and not config.is_unlabeled(one.split)]
     if any(root.classes.keys().isdisjoint(one.classes) for one in others):
         return False
+    are_the_ids = root.classes.keys() == set(map(str, range(config.n_classes or 0)))
+    usual_size = median_low(len(root.directly_in(name)) for name in root.classes)
     return (
-        median_low(len(root.directly_in(name)) for name in root.classes) >= _FEWEST_PICTURES
-        and _are_named_like_classes(root, in_several_splits=splits_agree(layout))
+        (usual_size >= _FEWEST_PICTURES or splits_agree(layout))
+        and (are_the_ids or _are_named_like_classes(root, in_several_splits=splits_agree(layout)))
+        and not _has_packed_labels(tree)
         and not _show_the_same_samples(root, _NEARLY_ALL if splits_agree(layout) else 0.5)
         and not _hold_other_files(root, tree)
     )
 
 
+def _has_packed_labels(tree: Tree) -> bool:
+    """True if an archive, or a folder that holds one, is named for masks or labels."""
+    names = (name for path in paths_of(tree.having(_ARCHIVES)) for name in path.split("/"))
+    return any(read_segment(name.partition(".")[0]).role == "label" for name in names)
+
+
 def _are_named_like_classes(root: Root, *, in_several_splits: bool) -> bool:
     names = list(root.classes)
-    odd = sum(map(_names_a_part, names))
+    views = set(filter(_names_a_view, names))
+    # A band has other bands beside it, unless it is one of a pair.
+    if len(views) == 1 and len(names) > 2:
+        views.clear()
+    odd = len(views.union(filter(_names_a_part, names)))
     # Names such as `traincrop` and `valcrop` differ only in their splits.
     rests = [rest for name in names if (rest := _SPLIT.sub("", name)) != name]
     if odd >= _ODD_SHARE * len(names) or len(set(rests)) < len(rests):
@@ -93,11 +107,14 @@ def _are_named_like_classes(root: Root, *, in_several_splits: bool) -> bool:
 
 
 def _names_a_part(name: str) -> bool:
-    """True for the name of a split, a role, a band or a folder of figures."""
+    """True for the name of a split, a role or a folder of figures."""
     segment = read_segment(name)
+    return bool(segment.role or segment.split or words_for_show(name))
+
+
+def _names_a_view(name: str) -> bool:
     words = {word for word in telling_words(name) if not word.isdecimal()}
-    is_view = bool(words) and words <= _VIEWS
-    return bool(segment.role or segment.split or words_for_show(name) or is_view)
+    return bool(words) and words <= _VIEWS
 
 
 def _show_the_same_samples(root: Root, share: float) -> bool:

@@ -56,8 +56,17 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
         samples += [lone_image(path, tree.root, root.split, config) for path in tree.shown_paths(loose)]
     left_out = describe_left_out(subtract(tree.having(PICTURE_EXTENSIONS), claim.files), tree)
     dataset = Dataset(samples, flaws, class_folders=class_folders)
+    dataset = dataset.with_notes(_notes_on_order(dataset.stated_names))
     places = [f"the class folders in {listed(list(class_folders), 3)}"]
     return dataset.described(labels=places, images=describe(labeled, tree), left_out=left_out)
+
+
+def _notes_on_order(names: Sequence[str]) -> list[str]:
+    """Return a note if the folders are numbers, and their order as text is not that of the numbers."""
+    if not all(name.isdecimal() for name in names):
+        return []
+    moved = [i for i, name in enumerate(sorted(names, key=int)) if name != names[i]]
+    return [f"`ImageFolder` sorts folders as text, so the folder {names[i]} is class {i}" for i in moved[:1]]
 
 
 def _is_a_stand_in(root: Root, first: Root) -> bool:

@@ -6,24 +6,27 @@ from dataclasses import replace
 
 from msgspec.structs import replace as replace_fields
 
-from labelguard._discover.describe import describe, describe_paths
+from labelguard._discover.describe import describe
 from labelguard._discover.folders import split_in_name, split_of
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension, stems_of
 from labelguard._discover.tree import Tree, paths_of
 from labelguard._formats.claims import Claim
 from labelguard._formats.class_files import find_class_file
+from labelguard._formats.classification.unlisted import with_unlisted
 from labelguard._formats.coco import linking
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, ObjectFacts
 
 
+def split_of_list(path: str, config: Config) -> str | None:
+    folder, name = posixpath.split(path)
+    return split_in_name(name) or split_of(folder, config.unlabeled_splits)
+
+
 def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
-    samples = []
-    for path in paths_of(claim.files):
-        folder, name = posixpath.split(path)
-        split = split_in_name(name) or split_of(folder, config.unlabeled_splits)
-        samples.append(Sample(tree.shown(path), tree.root, split=split))
+    paths = paths_of(claim.files)
+    samples = [Sample(tree.shown(path), tree.root, split=split_of_list(path, config)) for path in paths]
     dataset = Dataset(samples).described(labels=describe(claim.files, tree))
     file = None if config.n_classes else find_class_file(tree, dataset)
     if file and not file.problem and list(file.classes) == list(range(len(file.classes))):
@@ -51,9 +54,7 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
         replace_fields(sample, image_names=tuple(map(its.__getitem__, sample.image_names))) if its else sample
         for sample, its in zip(dataset.samples, spellings)
     ]
-    named = set(dataset.image_paths())
-    unlisted = describe_paths(path for path in tree.shown_paths(pictures) if path not in named)
-    return replace(dataset, samples=samples).described(left_out=[*dataset.description.left_out, *unlisted])
+    return with_unlisted(replace(dataset, samples=samples), tree, config)
 
 
 def _with_extension(name: str, files_by_stem: dict[str, str]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -24,6 +25,8 @@ _CLASS_HEADINGS = (
     *("target", "classname", "labelname", "breed", "species", "diagnosis"),
 )
 _IMAGE_HEADINGS = ("image", "imageid", "imagename", "filename", "file", "img", "id")
+# What pandas, spreadsheets and databases write for a missing value. `none` and `NA` are often true classes.
+_MISSING = frozenset(["nan", "null", "n/a", "#n/a", "<na>"])
 _SEPARATORS = "\t,;"
 _ID = re.compile(r"[+-]?\d{1,18}")
 _NUMBERS = re.compile(r"[-+\d.e]+(?:[ ,;|]+[-+\d.e]+)*|\[.*")
@@ -35,6 +38,7 @@ class Row(NamedTuple):
     line: int
     image: str
     label: str
+    """With the spaces around it, as `csv` and pandas read it."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +69,13 @@ class Table:
         # Without a heading, a further cell is a further class.
         if not self.heading_line and any(cell.strip() for cell in cells[2:]):
             label = ""
-        return Row(number, image, label)
+        return Row(number, image.strip(), label)
 
     def stored(self, label: str) -> Value | None:
         """Return the id or the name in a cell, or None if it holds none."""
+        label = label.strip()
         if not self.has_ids:
-            return label or None
+            return None if not label or label.lower() in _MISSING else label
         return int(label) if _ID.fullmatch(label) else None
 
 
@@ -91,8 +96,8 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _unquoted(cell: str) -> str:
-    cell = cell.strip()
-    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+    bare = cell.strip()
+    return bare[1:-1].replace('""', '"') if len(bare) > 1 and bare[0] == bare[-1] == '"' else cell
 
 
 def _is_picture(name: str) -> bool:
@@ -107,7 +112,7 @@ def table_of(text: str) -> Table | None:
     """Return the layout of a file that starts with this text, or None if it gives no images a class."""
     lines = list(islice(_filled_lines(text), _ROWS_LOOKED_AT))
     separator = _separator([line for _, line in lines])
-    rows = [list(map(_unquoted, _cells(line, separator))) for _, line in lines]
+    rows = [[_unquoted(cell).strip() for cell in _cells(line, separator)] for _, line in lines]
     if not rows or len(rows[0]) < 2:
         return None
     headings = _headings(rows[0])
@@ -177,7 +182,7 @@ def _parse(content: bytes) -> tuple[str, str, Table]:
         raise Unreadable("is not in UTF-8: save it again in that encoding") from None
     table = table_of(text)
     if table is None:
-        raise Unreadable("has no rows of an image and its class")
+        raise Unreadable("is empty, or most of its rows lack an image or a class")
     return text, encoding, table
 
 
@@ -188,11 +193,14 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         collector.flaw("malformed", f"is in {encoding.upper()}, and loaders read UTF-8", "encoding")
     numbers: dict[str, int] = {}
     firsts: list[tuple[int, Value]] = []
-    for line, image, label in table.rows(text):
-        stored = table.stored(label)
+    spellings: dict[str, list[int]] = defaultdict(list)
+    for line, image, written in table.rows(text):
+        label, stored = written.strip(), table.stored(written)
         if stored is None or not image:
             collector.flaw("malformed", _why_malformed(image, label), image or label, line=line)
             continue
+        if not table.has_ids:
+            spellings[written].append(line)
         number = numbers.setdefault(image, len(numbers) + 1)
         if number > len(firsts):
             firsts.append((line, stored))
@@ -203,7 +211,18 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
             collector.flaw("conflicting-class", message, image, line=line, image=number)
         collector.add(stored, line, number << ROW_FLAG_BITS)
         collector.checksums.append(zlib.crc32(label.encode()))
+    _report_stray_spaces(spellings, collector)
     return collector.facts(images=tuple(NamedImage(name, 0, 0) for name in numbers))
+
+
+def _report_stray_spaces(lines_by_spelling: dict[str, list[int]], collector: Collector) -> None:
+    """Record the rows that have other spaces around a name than its shortest spelling has."""
+    usual: dict[str, str] = {}
+    for written in sorted(lines_by_spelling, key=len):
+        if (other := usual.setdefault(written.strip(), written)) != written:
+            message = f'has a stray space: to `csv` and pandas, "{written}" is not the class "{other}"'
+            for line in lines_by_spelling[written]:
+                collector.flaw("malformed", message, written, line=line)
 
 
 def _why_malformed(image: str, label: str) -> str:
@@ -211,6 +230,8 @@ def _why_malformed(image: str, label: str) -> str:
         return "names no image"
     if not label:
         return f"does not give {image} one class"
+    if label.lower() in _MISSING:
+        return f"gives {image} no class: `{label}` stands for a missing value"
     return f"gives {image} the class `{label[:40]}`, and the other rows have whole numbers"
 
 
