@@ -99,7 +99,7 @@ def _condition(tables: dict[str, Table], pictures: Files) -> str:
     name = next((name for table in tables.values() for name in table.first_names), None)
     if name is None or not pictures or _name_some_of(tables, pictures):
         return ""
-    example = min(max(pictures.values(), key=len))
+    example = pictures[max(pictures, key=lambda folder: len(pictures[folder]))][0]
     return f", but no image is called `{name}`. Put file names such as {example} into that column, and then"
 
 

@@ -68,11 +68,10 @@ def are_surely_classes(layout: Layout, tree: Tree, config: Config) -> bool:
     others = [one for one in layout.roots[1:] if one.classes and not config.is_unlabeled(one.split)]
     if any(root.classes.keys().isdisjoint(one.classes) for one in others):
         return False
-    are_the_ids = root.classes.keys() == set(map(str, range(config.n_classes or 0)))
     usual_size = median_low(len(root.directly_in(name)) for name in root.classes)
     return (
         (usual_size >= _FEWEST_PICTURES or splits_agree(layout))
-        and (are_the_ids or _are_named_like_classes(root, in_several_splits=splits_agree(layout)))
+        and _are_named_like_classes(root, config, in_several_splits=splits_agree(layout))
         and not _has_packed_labels(tree)
         and not _show_the_same_samples(root, _NEARLY_ALL if splits_agree(layout) else 0.5)
         and not _hold_other_files(root, tree)
@@ -85,8 +84,10 @@ def _has_packed_labels(tree: Tree) -> bool:
     return any(read_segment(name.partition(".")[0]).role == "label" for name in names)
 
 
-def _are_named_like_classes(root: Root, *, in_several_splits: bool) -> bool:
+def _are_named_like_classes(root: Root, config: Config, *, in_several_splits: bool) -> bool:
     names = list(root.classes)
+    if len(names) == config.n_classes and set(names) == set(map(str, range(len(names)))):
+        return True
     views = set(filter(_names_a_view, names))
     # A band has other bands beside it, unless it is one of a pair.
     if len(views) == 1 and len(names) > 2:
