@@ -10,15 +10,17 @@ from support import stripes, write, write_pair, write_pairs, write_photo
 from test_diff import write_objects
 from test_fix_by_name import NAMED, WHOLE, common, masks, yolo
 from test_fix_dataset import LARGE, scene
+from test_odd_objects import FORMATS, NAMES, boxes
 from test_to_masks import BOX, annotate
 
 from labelguard._config.trainers import ultralytics
 from labelguard._fix import carry_out
 from labelguard._fix.classes import renumbering
-from labelguard._fix.planning import dropping
+from labelguard._fix.planning import dropping, planner
 from labelguard._fix.writing import to_masks
 from labelguard._formats import coco
 from labelguard._formats import yolo as yolo_format
+from labelguard._model.change import Tidying
 from labelguard._rasters.writers import pixels as pixel_writer
 
 
@@ -140,6 +142,18 @@ def test_a_list_that_differs(project, monkeypatch, name, old, new, words):
     write("data/val.txt", "s2\ns3\n")
     after_writing(monkeypatch, edited(name, old, new))
     assert_refused(project, words, "data", "--n-classes", 2, "--with-images", "link")
+
+
+@pytest.mark.parametrize("label_format", FORMATS)
+@pytest.mark.parametrize("last", [(0, 2.6, 2, 22.6, 22), (1, 2, 2, 22, 22)], ids=["chained", "other class"])
+def test_a_removed_box_that_is_no_copy_of_a_kept_one(project, monkeypatch, label_format, last):
+    def all_but_the_first(survey, *_):
+        return {one.label: Tidying({}, frozenset(facts.places[1:])) for one, facts in survey.object_labels}
+
+    boxes(label_format, (0, 2, 2, 22, 22), (0, 2.3, 2, 22.3, 22), last)
+    write("labelguard.yaml", {"classes": NAMES})
+    monkeypatch.setattr(planner, "choose_tidying", all_but_the_first)
+    assert_refused(project, "no copy of one that is kept", "data")
 
 
 def test_a_list_that_drop_would_empty(project):

@@ -1,6 +1,7 @@
 """YOLO's task, objects that cannot be meant, and what `fix` does about those."""
 
 import json
+import random
 from itertools import combinations
 from pathlib import Path
 
@@ -10,7 +11,11 @@ from hypothesis import strategies as st
 from support import SIZE, found, write, write_photo
 
 from labelguard import ScanError, scan
+from labelguard._formats import coco, labelme, voc_xml
+from labelguard._formats import yolo as yolo_format
+from labelguard._formats.objects import sides_of
 from labelguard._formats.twins import close_pairs
+from labelguard._model.request import Request
 
 BOX = "0 .5 .5 .4 .4"
 TRIANGLE = "0 .2 .2 .6 .2 .6 .6"
@@ -233,6 +238,52 @@ def test_fix_leaves_a_box_that_may_be_misplaced(project, label_format, box):
     assert graded() == [("warning", "out-of-bounds")]
     project.run("fix", "data", "--out", "out")
     assert next(Path("out").rglob(label.name)).read_bytes() == label.read_bytes()
+
+
+def fixed_outlines(project, label_format, objects):
+    """Return the class and the sides in pixels of each object that `fix` keeps, once its output is clean."""
+    label = boxes(label_format, *objects)
+    write("labelguard.yaml", {"classes": NAMES, "rules": {"unused-class": "off"}})
+    outcome = project.run("fix", "data", "--out", "out", "--with-images", "copy")
+    assert outcome.status == 0 and "Proved" in outcome.out, outcome.out + outcome.err
+    assert {rule for _, rule in graded("out")} <= {"two-class-box"}
+    reader = {"yolo": yolo_format, "coco": coco, "voc": voc_xml, "labelme": labelme}[label_format]
+    with next(Path("out").rglob(label.name)).open("rb") as file:
+        outlines = list(reader.outlines(file, Request(label_format), ["a.jpg"]))
+    classes = {"yolo": [0, 1], "coco": [1, 2]}.get(label_format, NAMES)
+    scales = (WIDTH, HEIGHT) * 2 if label_format == "yolo" else (1,) * 4
+    return [
+        (classes.index(one.stored), *(side * scale for side, scale in zip(sides_of(one.points), scales)))
+        for one in outlines
+    ]
+
+
+@pytest.mark.parametrize("label_format", FORMATS)
+@pytest.mark.parametrize("seed", range(4))
+def test_after_fix_every_box_has_a_near_copy_of_its_class(project, label_format, seed):
+    chance = random.Random(seed)
+    objects, x, y = [], 2.0, 2.0
+    for _ in range(50):
+        x, y = x + chance.choice([0, 0.1, 0.25]), min(max(y + chance.uniform(-0.1, 0.1), 1), 3)
+        objects += [(int(chance.random() < 0.2), x, y, x + 20, y + 20)] * chance.choice([1, 1, 2])
+    if seed % 2:
+        chance.shuffle(objects)
+    kept = fixed_outlines(project, label_format, objects)
+    assert len(kept) < 50
+    for one in objects:
+        assert any(other == pytest.approx(one, abs=0.02 * 20) for other in kept)
+
+
+@pytest.mark.parametrize("label_format", FORMATS)
+def test_fix_leaves_one_of_a_heap(project, label_format):
+    assert len(fixed_outlines(project, label_format, [(0, 2, 2, 22, 22)] * 150)) == 1
+
+
+@pytest.mark.parametrize("label_format", FORMATS)
+@pytest.mark.parametrize("left", [30, 30.1])
+def test_fix_removes_the_copy_of_a_box_that_it_clips(project, label_format, left):
+    kept = fixed_outlines(project, label_format, [(0, 30, 4, 44, 10), (0, left, 4, 44, 10)])
+    assert kept == [pytest.approx((0, 30, 4, 40, 10), abs=0.001)]
 
 
 def test_fix_keeps_what_a_rule_that_is_off_would_find(project):

@@ -41,15 +41,24 @@ def judge_twins(
 ) -> Iterator[tuple[int, Complaint]]:
     """Yield the position of each object that lies on an earlier one, with the complaint.
 
+    A near copy is one of an object that is no copy itself, so removing all the copies loses no object.
     `outline_at` is asked only where boxes are close. `naming` stands before an object's place in a message.
     """
-    pairs = sorted(close_pairs(boxes))
-    if not pairs:
+    close = sorted(set(chain.from_iterable(close_pairs(boxes))))
+    if not close:
         return
     outline_at = cache(outline_at)
     copies: dict[int, Complaint] = {}
     rivals: dict[int, Complaint] = {}
-    for first, second in pairs:
+    # Exact copies go first, because a heap of them would hide the box's other neighbors.
+    originals: dict[str, int] = {}
+    for position in close:
+        content = repr(outline_at(position)._replace(place=0, box_place=None))
+        if (original := originals.setdefault(content, position)) != position:
+            copies[position] = "duplicate-row", f"repeats {naming} {outline_at(original).place}"
+    distinct = list(originals.values())
+    for pair in sorted(close_pairs([boxes[position] for position in distinct])):
+        first, second = distinct[pair[0]], distinct[pair[1]]
         if second in copies:
             continue
         earlier, later = outline_at(first), outline_at(second)
@@ -61,7 +70,7 @@ def judge_twins(
             rivals.setdefault(second, ("two-class-box", f"repeats {name} with the class {classes}"))
         elif _numbers(earlier) == _numbers(later):
             copies[second] = "duplicate-row", f"repeats {name}"
-        else:
+        elif first not in copies:
             copies[second] = "near-duplicate", f"nearly repeats {name}"
     yield from sorted((rivals | copies).items())
 

@@ -74,6 +74,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         )
     plain_boxes = request.plain_boxes and not request.keypoints
     first_lines: dict[tuple[float, ...], int] = {}
+    leaving: set[int] = set()
     boxes = []
     corner_counts = []
     for line, row in enumerate(text.splitlines(), 1):
@@ -85,13 +86,18 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
             continue
         content = _content(row)
         complaint = judge(numbers, request.keypoints)
-        if not complaint and (twin := first_lines.setdefault(tuple(numbers), line)) != line:
-            complaint = "duplicate-row", f"repeats line {twin}"
         if complaint:
             found.flaw(*complaint, _known_by(content), line=line, identity=_identity(content))
             # The first number of a malformed row may be anything, such as a count or a coordinate.
             if complaint[0] == "malformed":
                 continue
+            if complaint[0] == "out-of-bounds":
+                leaving.add(line)
+        if (not complaint or line in leaving) and (
+            twin := first_lines.setdefault(tuple(numbers), line)
+        ) != line:
+            message = f"repeats line {twin}"
+            found.flaw("duplicate-row", message, _known_by(content), line=line, identity=_identity(content))
         found.blank_poses += _is_blank_pose(numbers, request.keypoints)
         flags = 0
         if is_outline(numbers, request):
@@ -100,7 +106,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         else:
             boxes.append(numbers[:5])
         found.add(plain_float(numbers[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | flags)
-    _add_doubts(found, first_lines, text, request)
+    _add_doubts(found, first_lines, leaving, text, request)
     least_sides = tuple(min([1.0, *(box[side] for box in boxes if box[side] > 0)]) for side in (4, 3))
     return replace(
         found.facts(),
@@ -111,15 +117,23 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
 
 
 def _add_doubts(
-    found: Collector, sound_rows: dict[tuple[float, ...], int], text: str, request: Request
+    found: Collector,
+    first_lines: dict[tuple[float, ...], int],
+    leaving: set[int],
+    text: str,
+    request: Request,
 ) -> None:
-    """Report the sound rows if all were normalized twice, and else those that cannot be meant."""
-    rows, lines = list(sound_rows), list(sound_rows.values())
-    complaints = [(i, judge_scale(list(row), is_outline(row, request))) for i, row in enumerate(rows)]
+    """Report the sound rows if all were normalized twice, and else those that cannot be meant.
+
+    The rows on the lines `leaving` reach out of the image, and are only compared with the others.
+    """
+    rows, lines = list(first_lines), list(first_lines.values())
+    sound = [(i, row) for i, row in enumerate(rows) if lines[i] not in leaving]
+    complaints = [(i, judge_scale(list(row), is_outline(row, request))) for i, row in sound]
     # Among other objects, a small one in the corner may be real.
-    if not all(complaint for _, complaint in complaints):
+    if not sound or not all(complaint for _, complaint in complaints):
         boxes = [box_of(row, request) for row in rows]
-        complaints = [(i, doubt(row, boxes[i], request)) for i, row in enumerate(rows)]
+        complaints = [(i, doubt(row, boxes[i], request)) for i, row in sound]
         complaints += judge_twins(boxes, lambda i: _outline(lines[i], rows[i], request), "line")
     texts = text.splitlines()
     for i, complaint in complaints:
