@@ -25,6 +25,10 @@ def leaks(train, val, **settings):
         (["a7-rot90-blur"], "a7_flipLR"),
         (["a7_90", "a7_180"], "a7_270"),
         (["flipped_7"], "7"),
+        (["im0"], "im0 - Copy"),
+        (["cat - Copy - Copy"], "cat - Copy (2)"),
+        (["im0 copy"], "im0 copy 2"),
+        (["Copy of cat"], "cat (copy)"),
         (["aug_3_img7"], "img7"),
         (["a7_flip_jpg.rf.aa"], "a7_jpg.rf.bb"),
     ],
@@ -44,8 +48,18 @@ def test_augmented_copies(train, val):
         (["1", "1_flip", "2", "2_flip"], ["1", "2"]),
         (["1", "1_flip"], ["2", "2_flip"]),
         (["1_jpg.rf.aa", "2_jpg.rf.bb"], ["1_jpg.rf.cc"]),
+        (["im0", "im0 (1)", "hard_copy_1", "copy_1", "micros"], ["im0 (2)", "hard_copy_2", "microscopy"]),
     ],
-    ids=["numbers", "offsets", "rows", "words", "a count for each split", "split first", "equal names"],
+    ids=[
+        "numbers",
+        "offsets",
+        "rows",
+        "words",
+        "a count for each split",
+        "split first",
+        "equal names",
+        "copy",
+    ],
 )
 def test_names_that_show_no_copy(train, val):
     assert leaks(train, val) == []
@@ -74,6 +88,11 @@ def test_groups():
     assert "fits no name" in leaks(train, val, group="{group}-*.jpg")[0]
     with pytest.raises(ScanError, match="must be a pattern with"):
         leaks(train, val, group="*-*")
+
+
+def test_a_pattern_that_misses_a_whole_split():
+    (message,) = leaks(["v1_frame1", "v2_frame1"], ["v1-frame2"], group="{group}_frame*")
+    assert "fits no name in val, such as v1-frame2" in message
 
 
 def test_a_group_may_be_a_folder():

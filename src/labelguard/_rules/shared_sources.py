@@ -40,12 +40,7 @@ def source_flaws(survey: Survey) -> Iterator[Flaw]:
         in_groups = _leaks(names, list(groups.values()))
         if in_groups:
             yield _of_groups(names, groups, in_groups)
-        elif names.stems and not groups:
-            message = (
-                f"`group: {pattern}` fits no name, such as {names.stems[0]}, so no group was checked. "
-                "Write it without the extension"
-            )
-            yield Flaw(None, message, offenders=("no group",))
+        yield from _of_ungrouped_splits(names, groups, pattern)
     copies = _leaks(names, _of_one_picture(names, augmented_copies(names.stems))) | _exported_leaks(names)
     if copies.keys() - in_groups.keys():
         yield _of_copies(names, copies)
@@ -158,11 +153,31 @@ def _of_groups(names: _Names, groups: dict[str, list[int]], leaks: _Leaks) -> Fl
     return _flaw(names, leaks, message)
 
 
+def _of_ungrouped_splits(names: _Names, groups: dict[str, list[int]], pattern: str) -> Iterator[Flaw]:
+    grouped = {names.splits[position] for family in groups.values() for position in family}
+    missed = sorted(set(names.splits) - grouped)
+    if not missed:
+        return
+    example = names.stems[names.splits.index(missed[0])]
+    if grouped:
+        message = (
+            f"`group: {pattern}` fits no name in {' or '.join(missed)}, such as {example}, so no group was "
+            "checked there. Write a pattern that fits the names of every split"
+        )
+        yield Flaw(None, message, offenders=tuple(f"no group in {split}" for split in missed))
+    else:
+        message = (
+            f"`group: {pattern}` fits no name, such as {example}, so no group was checked. "
+            "Write it without the extension"
+        )
+        yield Flaw(None, message, offenders=("no group",))
+
+
 def _of_copies(names: _Names, leaks: _Leaks) -> Flaw:
     example = min(leaks, key=names.paths.__getitem__)
     message = (
-        f"by their names, {_shares(names, leaks)} {'has' if len(leaks) == 1 else 'have'} an augmented copy "
+        f"by their names, {_shares(names, leaks)} {'has' if len(leaks) == 1 else 'have'} a copy "
         f"in {_first_splits(names, leaks)}, such as {names.paths[example]} and "
-        f"{names.paths[leaks[example]]}. Split the originals first, then augment"
+        f"{names.paths[leaks[example]]}. Split the originals first, then augment or copy"
     )
     return _flaw(names, leaks, message)

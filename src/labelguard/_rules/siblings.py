@@ -15,12 +15,14 @@ _OTHER_CHANGES = (
 # One of these is in each of the words above. A search for plain text is many times quicker than a pattern.
 _HINTS = (
     *("flip", "mirror", "rot", "aug", "blur", "nois", "bright", "darker", "contrast", "gamma", "shear"),
-    *("zoom", "elastic", "hsv", "0deg"),
+    *("zoom", "elastic", "hsv", "0deg", "copy"),
 )
 _GAP = r"[_\-. ]"
 _CHANGE = rf"(?:{_TURNS}|{_OTHER_CHANGES})"
 _AMOUNT = rf"{_GAP}?-?\d+(?:\.\d+)?"
-_ENDING = re.compile(rf"(?:{_GAP}|(?<=\d)){_CHANGE}({_AMOUNT})?$")
+_ENDING = re.compile(rf"(?:{_GAP}|(?<=\d))(?:{_CHANGE}|copy)({_AMOUNT})?$")
+# What file managers add to a copy. A bare `(1)` also numbers different files that were given one name.
+_COPY_MARK = re.compile(r"^copy (?:\(\d+\) )?of (?=.)|(?<=.)(?: - copy(?: \(\d+\))?| \(copy(?: \d+)?\))$")
 # In `blur_001` the word may name a class, and in `aug_001` the number may count the copies.
 _OPENING = re.compile(rf"(?:{_TURNS}){_GAP}|{_CHANGE}(?:{_AMOUNT})?{_GAP}(?=[^\W\d_].*\d)")
 _RIGHT_ANGLES = frozenset(["0", "90", "180", "270", "360"])
@@ -80,8 +82,10 @@ def _without_angle(name: str, mark: str) -> str:
 def _without_changes(name: str) -> str:
     for _ in range(_MOST_CHANGES):
         ending = _ENDING.search(name)
+        if _COPY_MARK.search(name):
+            name = _COPY_MARK.sub("", name)
         # In `apple_rot_12`, only the number tells the pictures apart.
-        if ending and ending.start() and (not ending[1] or _DIGIT.search(name, 0, ending.start())):
+        elif ending and ending.start() and (not ending[1] or _DIGIT.search(name, 0, ending.start())):
             name = name[: ending.start()]
         elif (opening := _OPENING.match(name)) and opening.end() < len(name):
             name = name[opening.end() :]

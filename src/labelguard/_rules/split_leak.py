@@ -88,7 +88,7 @@ RULE = Rule(
         "The same image in two splits: as one file in two lists, or as a copy, byte for byte, under the same "
         "name. With `--deep`, also under any name, as equal pixels or as a near copy: saved again, resized, "
         "mirrored, turned, gray, or with other brightness or contrast. One finding counts the images whose "
-        "names show an augmented copy in another split, and one those whose `group` is in another split. "
+        "names show a copy in another split, and one those whose `group` is in another split. "
         "Equal labels do not count, nor do similar scenes without `group`."
     ),
     why="The model is scored on pictures that it was trained on, so the scores are too good.",
