@@ -193,6 +193,9 @@ def test_targets_of_several_parts(output, make, n_classes):
         ([LOGITS, torch.zeros(2, 64, 4, 4)], target(), None, "n_classes"),
         (None, objects(1, masks=target(9)), 3, "`masks`"),
         (None, objects(1, (30.0, 30, 10, 10)), 3, "x1, y1, x2, y2"),
+        (None, objects(1.0), 3, "need int64"),
+        (None, {"boxes": torch.tensor([]), "labels": torch.tensor([]).long()}, 3, "shape .0."),
+        (None, objects(1, labels=torch.tensor([0, 1, 1])), 3, "1 box and 3 class ids"),
         (None, {"boxes": torch.zeros(2, 1, 4), "labels": target(0, (2, 1))}, 3, "padding"),
     ],
 )
@@ -209,6 +212,32 @@ def test_a_box_that_is_wrong_in_every_layout(box):
     with pytest.raises(LabelError, match=r"`0\.boxes`, has 1 box"):
         guard(anything, n_classes=3)(None, objects(1, box))
     guard(anything, n_classes=3, ignore_index=-1)(None, objects(-1, box) + objects(1))
+
+
+@pytest.mark.parametrize("key", ["labels", "class_labels", "cls"])
+@pytest.mark.parametrize("ids", [[], [1], [1, 2, 1], [[1], [2], [1]]])
+def test_more_or_fewer_ids_than_boxes(key, ids):
+    made = {"boxes": CENTER.repeat(2, 1), key: torch.tensor(ids, dtype=torch.int64)}
+    with pytest.raises(LabelError, match=f"2 boxes and {len(ids)} class id"):
+        guard(anything, n_classes=3)(None, [made])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("shape", "key", "ids"),
+    [
+        ((0, 4), "labels", [0]),
+        ((2, 4), "label", [1]),
+        ((2, 4), "labels", 1),
+        ((2, 4), "labels", [1, 2, -1]),
+        ((2, 4), "labels", [[0, 1, 0], [0, 0, 1]]),
+        ((2, 3, 4), "labels", [1, 2]),
+    ],
+    ids=["background", "of the image", "a scalar", "padded", "one-hot", "of a batch's images"],
+)
+def test_ids_that_need_not_be_as_many_as_the_boxes(shape, key, ids):
+    made = {"boxes": torch.tensor([3.0, 3, 9, 9]).expand(shape), key: torch.tensor(ids)}
+    guard(anything, n_classes=3, ignore_index=-1)(None, made)
 
 
 def test_probabilities_for_a_loss_of_ones_own():

@@ -60,6 +60,36 @@ def test_two_pixels_each_way_are_a_box():
     assert found(instances()) == []
 
 
+@pytest.mark.parametrize(
+    ("masks", "count"),
+    [
+        ([[255, 255, 255]] * 3, 3),
+        ([[1, 1]] * 3, 3),
+        ([[1, 2], [1], [255, 255]], 1),
+        ([[255]] * 3, 0),
+        ([[1], [1], [1, 1]], 0),
+        ([[1, 2], [1, 1], [1, 1]], 0),
+    ],
+)
+def test_one_value_for_separate_regions(masks, count):
+    for i, numbers in enumerate(masks):
+        write_pair(f"s{i}", objects(numbers))
+    findings = instances().findings
+    assert [one.rule for one in findings] == ["binary-instances"] * bool(count)
+    assert all(one.message.startswith(f"{count} mask") for one in findings)
+
+
+def test_regions_touch_at_corners_and_not_around_the_edge():
+    ring, diagonal, bands = np.zeros((3, *SIZE), "uint8")
+    ring[2:20, 2:20], ring[5:15, 5:15], ring[22, 30] = 255, 0, 255
+    diagonal[range(20), range(20)] = diagonal[range(20), range(39, 19, -1)] = 255
+    bands[:3] = bands[-3:] = 255
+    for name, mask in {"ring": ring, "diagonal": diagonal, "bands": bands}.items():
+        write_pair(name, mask)
+    (finding,) = instances().findings
+    assert finding.message.startswith("1 mask") and "bands.png" in finding.message
+
+
 def test_faults_of_files_and_pairs():
     write_counted(8)
     write_pair("empty", objects([]))

@@ -173,7 +173,7 @@ CENTERS = np.array([[0.5, 0.5, 0.2, 0.1]] * 2)
     [
         "IMAGE, dict(boxes=BOXES, labels=np.array([1, i]), masks=np.ones((2, 6, 8)) * 9, image_id=77)",
         "IMAGE, [dict(bbox=[9, 9, 2, 2], category_id=c, segmentation=[[9] * 6]) for c in (0, 1, i)]",
-        "dict(pixel_values=IMAGE, labels=dict(class_labels=np.array([0, 1, i]), boxes=CENTERS))",
+        "dict(pixel_values=IMAGE, labels=dict(class_labels=np.array([0, 1, i]), boxes=CENTERS[[0, 0, 0]]))",
         "dict(pixel_values=IMAGE, mask_labels=np.ones((3, 6, 8)), class_labels=np.array([0, 1, i]))",
         "dict(image=IMAGE, objects=dict(bbox=[[9, 9, 2, 2]] * 3, category=[0, 1, i]))",
         "IMAGE, np.c_[[0, 0, 0], [0, 1, i], CENTERS[[0, 0, 0]]], 'a.jpg'",
@@ -216,6 +216,25 @@ data = {loader}([({sample}) for i in (2, 2, 2, 7)], 2, collate_fn={collate})
 def test_a_box_without_area(probe, box):
     targets = f"[dict(boxes=np.array([b]), labels=[i]) for b, i in ([[1, 1, 9, 9], 1], [{box}, 2])]"
     assert found(probe(f"data = [(IMAGE, target) for target in {targets}]")) == [("bad-box", 1)]
+
+
+@pytest.mark.parametrize(
+    ("boxes", "labels", "is_bad"),
+    [
+        ("BOXES[:1]", "np.array([1, 2])", True),
+        ("BOXES", "np.array([1])", True),
+        ("BOXES", "np.array([1.0, 2.0])", True),
+        ("np.zeros(0)", "np.zeros(0, int)", True),
+        ("BOXES[:0]", "np.zeros(0)", True),
+        ("BOXES[:0]", "np.zeros(0, int)", False),
+        ("BOXES[:0]", "np.zeros(1, int)", False),
+        ("CENTERS", "np.array([1.0, 2.0])", False),
+    ],
+)
+def test_boxes_against_their_labels(probe, boxes, labels, is_bad):
+    targets = f"dict(boxes=BOXES, labels=np.array([1, 2])), dict(boxes={boxes}, labels={labels})"
+    outcome = probe(f"{OBJECTS}data = [(IMAGE, target) for target in ({targets})]")
+    assert found(outcome) == [("box-target", 1)] * is_bad
 
 
 def test_a_detector_has_a_background_and_unchecked_parts_are_named(probe):

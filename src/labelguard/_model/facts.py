@@ -190,6 +190,8 @@ class ObjectFacts(LabelFacts, tag=7, frozen=True):
     """For COCO: how many objects other than crowds have one."""
     blank_poses: int = 0
     """How many objects have keypoints, all of which are marked as absent."""
+    regions: int = 0
+    """For a mask with one number: how many separate regions have it."""
 
     def objects(self) -> Iterator[tuple[int, Value, int]]:
         """Yield each object's column in `stored`, its place and its mark."""

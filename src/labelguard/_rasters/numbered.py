@@ -19,6 +19,8 @@ from labelguard._rasters.views import viewed
 _BYTES_PER_PIXEL = 24
 _MOST_OBJECTS = 1 << 16
 _LARGEST_NUMBER = 2**53
+_SPECK = 0.05
+"""A region under this share of the largest is a stray mark, or a tip of the same object."""
 
 Box = tuple[int, int, int, int]
 """The first column and row of an object, and its last."""
@@ -74,6 +76,29 @@ class NumberedMask:
         edges = np.c_[self._starts[its], self._ends[its]].ravel()
         lengths: list[int] = np.diff(edges, prepend=0, append=self._pixels.size).tolist()
         return lengths
+
+    def count_regions(self, number: int) -> int:
+        """Return how many separate regions have a number, less the specks. Corners connect."""
+        starts, ends = self._starts[self._runs[number]], self._ends[self._runs[number]]
+        # A gap after each column keeps its last row from touching the first row of the next.
+        step = self.shape[0] + 1
+        columns = starts // self.shape[0]
+        starts, ends = starts + columns, ends + columns
+        firsts = np.searchsorted(ends, starts + step).tolist()
+        stops = np.searchsorted(starts, ends + step, "right").tolist()
+        parents = list(range(len(starts)))
+
+        def root(run: int) -> int:
+            while parents[run] != run:
+                parents[run] = parents[parents[run]]
+                run = parents[run]
+            return run
+
+        for run, (first, stop) in enumerate(zip(firsts, stops)):
+            for touching in range(first, stop):
+                parents[root(touching)] = root(run)
+        areas = np.bincount(list(map(root, range(len(parents)))), ends - starts)
+        return int(np.count_nonzero(areas >= _SPECK * areas.max()))
 
     def count_invented(self) -> int:
         """Return how many numbers lie mostly between their neighbors, as after smoothing. One is chance."""

@@ -46,6 +46,7 @@ _MODULES = (
     "unused_class",
     "all_ignored",
     "empty_mask",
+    "binary_instances",
     "orphan_label",
     "lossy_format",
     "exif_rotation",
@@ -64,6 +65,7 @@ _MODULES = (
     "empty_class",
     "conflicting_class",
     "bad_box",
+    "box_target",
     "bad_polygon",
     "not_normalized",
     "corner_boxes",
@@ -106,6 +108,7 @@ _WITHOUT_A_CLASS_MAP = frozenset(
             "odd-keypoint",
             "near-duplicate",
             "two-class-box",
+            "box-target",
         ),
     ]
 )

@@ -1,5 +1,6 @@
 """Checks the boxes of a target, as far as their layout is known."""
 
+import math
 from collections.abc import Collection
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -9,10 +10,12 @@ import numpy as np
 from labelguard._base.wording import counted
 from labelguard._rasters.raster import Array
 from labelguard._rasters.tensors import as_array
-from labelguard._runtime.containers import Route, is_numeric, is_sequence
+from labelguard._runtime.containers import Route, is_floating, is_numeric, is_sequence, shape_of
 
 # Beside these keys of Ultralytics, Hugging Face's DETR and COCO, a box has a point and a size.
 _BESIDE_SIZES = ("batch_idx", "class_labels", "category_id")
+PER_BOX_NAMES = ("labels", "class_labels", "cls", "gt_labels", "gt_classes")
+"""These keys hold one id for each box. Another, such as `label`, may hold the class of the image."""
 
 
 class Layout(Enum):
@@ -32,6 +35,11 @@ class Boxes(NamedTuple):
     values: Array
     layout: Layout
     ids: Any
+    shape: tuple[int, ...]
+    """As the target has it. `values` has at least two axes."""
+    has_id_for_each: bool
+    refusal: str | None
+    """Why torchvision's detectors would refuse the target's types or shapes, if it has their keys."""
 
 
 class BoxVerdict(NamedTuple):
@@ -40,7 +48,9 @@ class BoxVerdict(NamedTuple):
     fault: str | None = None
     """What is wrong in every layout that the boxes may have."""
     doubt: str | None = None
-    """What is wrong in one layout only, or what was left out."""
+    """What is wrong in one reading only, or what was left out."""
+    refusal: str | None = None
+    """What stops torchvision's detectors, in a target with their keys. Other models may take it."""
 
 
 def read_boxes(value: Any, route: Route, ids: Any, keys: Collection[str]) -> list[Boxes] | None:
@@ -54,7 +64,8 @@ def read_boxes(value: Any, route: Route, ids: Any, keys: Collection[str]) -> lis
         return None if None in found else [boxes for some in found for boxes in some or ()]
     if not is_numeric(value) and not is_sequence(value):
         return None
-    values = np.atleast_2d(as_array(value))
+    given = as_array(value)
+    values = np.atleast_2d(given)
     if not values.size:
         values = np.zeros((0, 4))
     if values.dtype.kind not in "iuf":
@@ -62,7 +73,23 @@ def read_boxes(value: Any, route: Route, ids: Any, keys: Collection[str]) -> lis
     layout = _layout(value, values, keys)
     # An oriented box has an angle after its size.
     if values.shape[-1] == 4 or (values.shape[-1] == 5 and layout is Layout.SIZES):
-        return [Boxes(route, values, layout, ids)]
+        has_id_for_each = any(key in keys for key in PER_BOX_NAMES)
+        refusal = _refusal(value, ids, layout, keys)
+        return [Boxes(route, values, layout, ids, given.shape, has_id_for_each, refusal)]
+    return None
+
+
+def _refusal(value: Any, ids: Any, layout: Layout, keys: Collection[str]) -> str | None:
+    if "boxes" not in keys or "labels" not in keys:
+        return None
+    shape = shape_of(value)
+    # An array without boxes shows no layout.
+    if layout is Layout.SIZES or (layout is Layout.UNKNOWN and 0 not in shape):
+        return None
+    if shape == (0,):
+        return "has boxes of the shape [0], and torchvision's detectors need [0, 4]: use `reshape(-1, 4)`"
+    if is_floating(ids) and len(shape_of(ids)) == 1:
+        return "has boxes whose `labels` are floats, and torchvision's detectors need int64"
     return None
 
 
@@ -77,8 +104,39 @@ def _layout(value: Any, values: Array, keys: Collection[str]) -> Layout:
     return Layout.UNKNOWN
 
 
-def judge_boxes(boxes: Boxes, ignored: Collection[int]) -> BoxVerdict:
-    """Return what is wrong with the boxes. Those whose class is an ignore index are left out."""
+def judge_boxes(boxes: Boxes, ignored: Collection[int]) -> dict[str, BoxVerdict]:
+    """Return what is wrong with the boxes, by rule. Those whose class is an ignore index are left out."""
+    return {
+        "box-target": _judge_count(boxes, ignored)._replace(refusal=boxes.refusal),
+        "bad-box": _judge_sides(boxes, ignored),
+    }
+
+
+def _judge_count(boxes: Boxes, ignored: Collection[int]) -> BoxVerdict:
+    """Hold the number of boxes against that of their ids, where the two arrays have the same axes."""
+    has_ids = is_numeric(boxes.ids) or (is_sequence(boxes.ids) and not boxes.ids)
+    if not boxes.has_id_for_each or not has_ids or not boxes.shape:
+        return BoxVerdict()
+    ids = as_array(boxes.ids)
+    rows = (0,) if boxes.shape == (0,) else boxes.shape[:-1]
+    if ids.shape[len(rows) :] == (1,):
+        ids = ids[..., 0]
+    if not rows or ids.ndim != len(rows) or ids.shape == rows or ids.dtype.kind not in "iuf":
+        return BoxVerdict()
+    n_boxes = math.prod(rows)
+    real = ids[(ids >= 0) & ~np.isin(ids, list(ignored))]
+    # The ids alone may be padded, and an image without objects often has the id of the background.
+    if real.size == n_boxes or not (n_boxes or real.any()):
+        return BoxVerdict()
+    said = f"has {counted(n_boxes, 'box', 'boxes')} and {counted(ids.size, 'class id')}"
+    may_be_of_the_image = ids.size > 1 and ids.min() < 1 and ids.max() <= 1
+    # No box is matched where there is none, and stacked arrays may be padded to different lengths.
+    if may_be_of_the_image or not n_boxes or len(rows) > 1:
+        return BoxVerdict(doubt=said)
+    return BoxVerdict(f"{said}. Where boxes are filtered, filter their ids too")
+
+
+def _judge_sides(boxes: Boxes, ignored: Collection[int]) -> BoxVerdict:
     rows = boxes.values.reshape(-1, boxes.values.shape[-1])
     counts = np.ones(len(rows), bool)
     ids = as_array(boxes.ids) if is_numeric(boxes.ids) else None
@@ -97,9 +155,10 @@ def judge_boxes(boxes: Boxes, ignored: Collection[int]) -> BoxVerdict:
     if bad.any():
         return BoxVerdict(_describe(rows, bad, "without a positive width and height"))
     if boxes.layout not in (Layout.CORNERS, Layout.SIZES) and bad_corners.any():
-        return BoxVerdict(
-            doubt=_describe(rows, bad_corners, "without area if the numbers are x1, y1, x2, y2")
-        )
+        said = _describe(rows, bad_corners, "without area if the numbers are x1, y1, x2, y2")
+        if boxes.layout is Layout.LIKE_TORCHVISION and boxes.values.ndim == 2:
+            return BoxVerdict(refusal=f"{said}. torchvision takes corners")
+        return BoxVerdict(doubt=said)
     if is_padding.any():
         return BoxVerdict(doubt=_describe(rows, is_padding, "without area, taken for padding"))
     return BoxVerdict()

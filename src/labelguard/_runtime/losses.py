@@ -112,12 +112,14 @@ class BatchCheck:
         """Check a dict, a list or a table of objects. Return False if all of it is ignored."""
         target = read_target(value)
         for boxes in target.boxes:
-            fault, doubt = judge_boxes(boxes, ignored)
-            name = _named(subject, boxes.route)
-            if fault:
-                raise LabelError(f"{name} {fault}.")
-            if doubt:
-                self._say_once(key_of(boxes.route), f"{name} {doubt}. guard() lets such boxes through.")
+            for rule, (fault, doubt, refusal) in judge_boxes(boxes, ignored).items():
+                name = _named(subject, boxes.route)
+                if fault:
+                    raise LabelError(f"{name} {fault}.")
+                if said := refusal or doubt:
+                    self._say_once(
+                        f"{key_of(boxes.route)} {rule}", f"{name} {said}. guard() lets such boxes through."
+                    )
         if names := sorted({key_of(route) for route in target.unread} - {""}):
             quoted = listed([f"`{name}`" for name in names], len(names))
             self._say_once(quoted, f"{subject} has parts that guard() does not check: {quoted}.")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from labelguard._rasters.tensors import as_array
-from labelguard._runtime.boxes import Boxes, read_boxes
+from labelguard._runtime.boxes import PER_BOX_NAMES, Boxes, read_boxes
 from labelguard._runtime.containers import Route, are_alike, children, is_floating, is_numeric, is_sequence
 
 _ID_NAMES = frozenset(
@@ -118,7 +118,8 @@ def _read_sequence(items: Any, route: Route, target: Target, *, may_be_classes: 
 
 
 def _read_named(named: Mapping[str, Any], route: Route, target: Target) -> None:
-    ids = next((value for name, value in named.items() if name.lower() in _ID_NAMES), None)
+    id_names = [name for name in named if name.lower() in _ID_NAMES]
+    ids = named[min(id_names, key=lambda name: name not in PER_BOX_NAMES)] if id_names else None
     # Beside boxes and their ids, masks tell objects apart. A box without an id may be a prompt for a mask.
     of_objects = ids is not None and holds_objects(named)
     class_names = _ID_NAMES if of_objects else CLASS_NAMES

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import BinaryIO
 
+from msgspec.structs import replace
+
 from labelguard._formats.objects import Collector, Outline, Runs, corners
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.request import Request
@@ -34,7 +36,8 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
                     f"{top}, col {left}, so its box has no {lacking}"
                 )
                 found.flaw("bad-box", message, f"object {number}", annotation_id=number)
-    return found.facts(mask.shape)
+    regions = mask.count_regions(*mask.boxes) if len(mask.boxes) == 1 else 0
+    return replace(found.facts(mask.shape), regions=regions)
 
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:

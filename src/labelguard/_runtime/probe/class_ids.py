@@ -11,7 +11,7 @@ from labelguard._rules import RULES
 from labelguard._scan.judge import findings_of
 from labelguard._survey import Survey
 
-_RULES_FOR_IDS = ("out-of-range", "non-integer", "unreadable", "bad-box")
+_RULES_FOR_IDS = ("out-of-range", "non-integer", "unreadable", "bad-box", "box-target")
 
 
 def findings_for_ids(

@@ -69,14 +69,14 @@ class Gathering:
     def _add_boxes(self, path: str, boxes: Boxes) -> None:
         self.has_objects = True
         self.has_background |= boxes.layout in (Layout.CORNERS, Layout.LIKE_TORCHVISION)
-        fault, doubt = judge_boxes(boxes, self._config.ignore_index)
-        if doubt and boxes.layout is Layout.LIKE_TORCHVISION and boxes.values.ndim == 2:
-            fault = f"{doubt}. torchvision takes corners. For another model, turn `bad-box` off"
-        if fault:
-            self._flaws.append(Flaw(path, fault, rule="bad-box"))
-        elif doubt:
-            name = key_of(boxes.route)
-            self._doubts.setdefault(name, f"not fully checked: `{name}` of {path} {doubt}")
+        for rule, (fault, doubt, refusal) in judge_boxes(boxes, self._config.ignore_index).items():
+            if refusal and not fault:
+                fault = f"{refusal}. For another model, turn `{rule}` off"
+            if fault:
+                self._flaws.append(Flaw(path, fault, rule=rule))
+            elif doubt:
+                name = key_of(boxes.route)
+                self._doubts.setdefault(f"{name} {rule}", f"not fully checked: `{name}` of {path} {doubt}")
 
     def _add_measured(self, path: str, measured: MeasuredTarget, image: object) -> None:
         its_images = {f"the image of {path}": measured.image} if measured.image else {}
