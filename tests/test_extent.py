@@ -304,3 +304,9 @@ def test_a_vendored_fixture_in_the_same_format_is_left_out():
     build(DATASETS[5])
     write("trainer/tests/data/labels/a.txt", "7 .5 .5 .4 .4\n")
     assert rules() == [] and "trainer/tests (an example" in str(scan(".", n_classes=2))
+
+
+def test_the_scenes_that_tiles_were_cut_from_are_checked_too():
+    build(["{split}/images/t{n}.png", "{split}/masks/t{n}.png"])
+    build(["images/scene{n}.png", "masks/scene{n}.png"], [("", 1)])
+    assert outcome() == ([], 19, 19)

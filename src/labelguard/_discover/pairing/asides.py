@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from labelguard._discover.folders import is_altered, is_derived
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.matching import LabelSet
-from labelguard._discover.pairing.mirrors import FEWEST_SAMPLES
 
 # Keras saves what its generators yield as PREFIX_INDEX_HASH.
 _GENERATED_STEM = re.compile(r"[^\W\d_]+_\d+_\d{4,7}")
@@ -52,14 +51,10 @@ def _is_on_show(masks: Candidate, largest: Candidate) -> bool:
     if masks.is_on_show([largest]):
         return 2 * len(masks) <= len(largest)
     is_as_deep = len(masks.series.template) == len(largest.series.template)
-    lies_apart = not is_as_deep and masks.series.template[:1] != largest.series.template[:1]
-    # The sample that came with a project's template lies in a folder that is named for masks too.
-    if (
-        lies_apart
-        and not masks.split
-        and len(masks) < FEWEST_SAMPLES
-        and len(largest) >= _DATASET_RATIO * len(masks)
-    ):
+    top = masks.series.template[:-1][:1]
+    lies_apart = bool(top) and not is_as_deep and top != largest.series.template[:1]
+    # The one sample that came with a project's template lies in a folder that is named for masks too.
+    if lies_apart and not masks.split and len(masks) == 1 and len(largest) >= _DATASET_RATIO:
         return True
     return masks.is_few(len(largest)) and not (is_as_deep and masks.is_like_samples([largest]))
 
