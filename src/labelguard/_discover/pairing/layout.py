@@ -83,7 +83,7 @@ def layout_of(extent: Extent, named: Selection | None, *, forgives_slips: bool =
             _add_bands(layout, one)
             _join_images(layout, one)
     _mark_lost_bands(layout, extent.chosen)
-    if len(layout.partners) < len(layout.labels):
+    if layout.images and len(layout.partners) < len(layout.labels):
         _pair_strays(layout, extent, forgives_slips=forgives_slips)
     _mark_volumes(layout)
     return layout
