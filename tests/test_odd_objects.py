@@ -202,6 +202,48 @@ def test_outlines_may_share_a_box():
     assert graded() == []
 
 
+STICK = [0.1, 0.11, 0.11, 0.1, 0.9, 0.89, 0.89, 0.9]
+BESIDE = [0.112, 0.098, 0.122, 0.088, 0.912, 0.878, 0.902, 0.888]
+
+
+@pytest.mark.parametrize("second_class", [0, 1])
+def test_thin_outlines_side_by_side_are_two_objects(second_class):
+    rows = [[0, *STICK], [second_class, *BESIDE]]
+    yolo("\n".join(" ".join(map(str, row)) for row in rows), names=NAMES)
+    assert graded(task="obb") == []
+
+
+def test_other_keypoints_make_another_object():
+    yolo(f"{POSE}\n{BOX} .405 .4 2 0 0 0", kpt_shape=[2, 3])
+    assert graded() == []
+
+
+@pytest.mark.parametrize(
+    ("polygons", "expected"),
+    [
+        ([[2, 2, 22, 2, 22, 22, 2, 22], [2.2, 2, 22, 2, 22, 22, 2.2, 22]], [("warning", "near-duplicate")]),
+        ([[2, 2, 22, 21.9, 22, 22], [2.2, 2, 22, 21.7, 22, 21.8]], []),
+    ],
+)
+def test_coco_polygons_are_near_only_as_plain_boxes(polygons, expected):
+    label = boxes("coco", (0, 2, 2, 22, 22), (0, 2.2, 2, 22, 22))
+    document = json.loads(label.read_text())
+    for annotation, polygon in zip(document["annotations"], polygons):
+        annotation["segmentation"] = [polygon]
+    label.write_text(json.dumps(document))
+    assert graded(classes=NAMES) == expected
+
+
+def test_the_proof_refuses_to_lose_an_outline_beside_another(project, monkeypatch):
+    yolo(SQUARE, "\n".join(" ".join(map(str, [0, *points])) for points in (STICK, BESIDE)))
+    monkeypatch.setattr(
+        "labelguard._formats.yolo.reading.judge_twins",
+        lambda boxes, *_: [(1, ("near-duplicate", "nearly repeats line 1"))] * (len(boxes) - 1),
+    )
+    outcome = project.run("fix", "data", "--jobs", "1", "--out", "out")
+    assert outcome.status and "no copy of one that is kept" in outcome.out + outcome.err
+
+
 sides = st.sampled_from([0.3, 0.302, 0.305, 0.31, 0.4])
 
 

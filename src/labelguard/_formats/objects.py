@@ -1,6 +1,7 @@
 """What the readers of labels with objects share."""
 
 import io
+import math
 from array import array
 from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple
@@ -75,6 +76,22 @@ class Outline(NamedTuple):
             return False
         shapes = self.polygons or [self.points]
         return all(map(_is_rectangle, shapes))
+
+    @property
+    def beyond_box(self) -> tuple[object, ...]:
+        """All that a trainer takes from it besides its class and a plain box, for comparing."""
+        parts = [list(part) for part in self.polygons if not _traces_box(part, self.points)]
+        own_points = None if self.has_box else self.points
+        return own_points, parts, self.runs, list(self.further_numbers), self.details, self.is_skipped
+
+
+def _traces_box(shape: Sequence[float], box: Sequence[float]) -> bool:
+    """True if a polygon only goes around the box, as those do that converters make up."""
+    xs, ys = shape[0::2], shape[1::2]
+    is_upright = all(xs[i - 1] == xs[i] or ys[i - 1] == ys[i] for i in range(len(ys)))
+    # Polygons are kept in single precision.
+    meets = (math.isclose(ours, its, rel_tol=1e-6) for ours, its in zip(sides_of(shape), sides_of(box)))
+    return is_upright and _is_rectangle(shape) and all(meets)
 
 
 def _is_rectangle(shape: Sequence[float]) -> bool:

@@ -62,7 +62,8 @@ def judge_twins(
         if second in copies:
             continue
         earlier, later = outline_at(first), outline_at(second)
-        if not _have_one_shape(earlier, later, PLAY * max(boxes[first][2:])):
+        # Only a plain box has play: thin outlines can lie in one box and share no pixel.
+        if earlier.beyond_box != later.beyond_box:
             continue
         name = f"{naming} {earlier.place}"
         if earlier.stored != later.stored:
@@ -73,17 +74,6 @@ def judge_twins(
         elif first not in copies:
             copies[second] = "near-duplicate", f"nearly repeats {name}"
     yield from sorted((rivals | copies).items())
-
-
-def _have_one_shape(one: Outline, other: Outline, play: float) -> bool:
-    """True if all that two objects have besides their boxes agrees too. Crossed sticks share only a box."""
-    if (one.runs, one.details, one.is_skipped) != (other.runs, other.details, other.is_skipped):
-        return False
-    if one.is_box and other.is_box and bool(one.polygons) == bool(other.polygons):
-        ours, theirs = one.further_numbers, other.further_numbers
-    else:
-        ours, theirs = _numbers(one), _numbers(other)
-    return len(ours) == len(theirs) and all(abs(a - b) <= play for a, b in zip(ours, theirs))
 
 
 def _numbers(outline: Outline) -> list[float]:

@@ -41,20 +41,26 @@ def _without_original(outlines: Sequence[Outline], change: Change) -> Iterator[O
     kept = defaultdict(list)
     for one in outlines:
         if one.place not in change.dropped and one.points and math.isfinite(sum(one.points)):
-            kept[one.stored].append(sides_of(one.points))
+            kept[one.stored].append((sides_of(one.points), one))
     for boxes in kept.values():
-        boxes.sort()
+        boxes.sort(key=_left_side)
     for one in outlines:
-        if one.place in change.tidying.copies and not _is_among(sides_of(one.points), kept[one.stored]):
+        if one.place in change.tidying.copies and not _is_among(one, kept[one.stored]):
             yield one
 
 
-def _is_among(box: Sides, sorted_boxes: Sequence[Sides]) -> bool:
-    left, top, right, bottom = box
+def _left_side(boxed: tuple[Sides, Outline]) -> float:
+    return boxed[0][0]
+
+
+def _is_among(copy: Outline, sorted_boxes: Sequence[tuple[Sides, Outline]]) -> bool:
+    """True if one of the objects has nearly the same box, and the very same outline and keypoints."""
+    left, top, right, bottom = box = sides_of(copy.points)
     across, down = _PLAY * (right - left), _PLAY * (bottom - top)
-    first = bisect_left(sorted_boxes, left - across, key=lambda sides: sides[0])
-    stop = bisect_right(sorted_boxes, left + across, key=lambda sides: sides[0])
+    first = bisect_left(sorted_boxes, left - across, key=_left_side)
+    stop = bisect_right(sorted_boxes, left + across, key=_left_side)
     return any(
-        all(abs(ours - theirs) <= play for ours, theirs, play in zip(box, other, (across, down) * 2))
-        for other in sorted_boxes[first:stop]
+        all(abs(ours - theirs) <= play for ours, theirs, play in zip(box, sides, (across, down) * 2))
+        and other.beyond_box == copy.beyond_box
+        for sides, other in sorted_boxes[first:stop]
     )
