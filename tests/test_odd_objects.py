@@ -124,6 +124,16 @@ def test_a_box_before_every_outline_is_an_error():
     assert ("error", "box-before-outline") in graded()
 
 
+def test_odd_corners_in_every_row_are_an_error():
+    yolo("0 .2 .2 .6 .6 .6 .2 .2 .6\n0 .7 .7 .9 .9 .9 .7 .7 .9")
+    assert ("error", "odd-corners") in graded()
+
+
+def test_an_odd_keypoint_in_every_row_is_an_error():
+    yolo(f"{BOX} .4 .4 2 0 0 2\n0 .8 .8 .2 .2 .8 .8 2 0 0 2", kpt_shape=[2, 3])
+    assert ("error", "odd-keypoint") in graded()
+
+
 def test_poses_are_no_polygons():
     yolo(f"{BOX} .4 .4 .6 .6", kpt_shape=[2, 2])
     assert graded(task="pose") == [] and graded(task="detect") == [("error", "wrong-task")]

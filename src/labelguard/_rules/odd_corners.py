@@ -3,6 +3,7 @@ from labelguard._rules.base import Rule
 RULE = Rule(
     name="odd-corners",
     severity="warning",
+    spoils="object",
     headline="# <row has|rows have> corners that make no box",
     summary=(
         "A YOLO row of four corners whose sides cross or lie on one line. Under the `task` obb, also one "

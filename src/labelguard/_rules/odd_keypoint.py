@@ -3,6 +3,7 @@ from labelguard._rules.base import Rule
 RULE = Rule(
     name="odd-keypoint",
     severity="warning",
+    spoils="object",
     headline="# <object has|objects have> a keypoint that cannot be meant",
     summary=(
         "A YOLO or COCO keypoint that is labeled at 0, 0 outside its box, or is visible and further from its "
