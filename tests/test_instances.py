@@ -104,6 +104,24 @@ def test_faults_of_files_and_pairs():
     ]
 
 
+@pytest.mark.parametrize(
+    ("resampling", "expected"),
+    [(Image.Resampling.BILINEAR, [("blended-edges", "a.png")]), (Image.Resampling.NEAREST, [])],
+)
+def test_a_rim_of_another_objects_number(resampling, expected):
+    y, x = np.mgrid[:31, :53]
+    mask = sum(n * ((y - 15) ** 2 + (x - center) ** 2 < 120) for n, center in [(1, 13), (2, 39)])
+    write_pair("a", Image.fromarray(mask.astype("uint8")).resize(SIZE[::-1], resampling))
+    assert found(instances()) == expected
+
+
+def test_a_glimpse_of_a_hidden_object_is_no_rim():
+    mask = np.zeros(SIZE, "uint8")
+    mask[2:22, 2:10], mask[2:22, 10:30], mask[8:16, 30] = 1, 2, 1
+    write_pair("a", mask)
+    assert found(instances()) == []
+
+
 def test_invented_values_are_no_objects():
     write_counted(3)
     y, x = np.mgrid[:12, :20]

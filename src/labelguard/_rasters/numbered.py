@@ -21,6 +21,9 @@ _MOST_OBJECTS = 1 << 16
 _LARGEST_NUMBER = 2**53
 _SPECK = 0.05
 """A region under this share of the largest is a stray mark, or a tip of the same object."""
+_FEWEST_IN_A_RIM = 16
+_RIMMED = 0.2
+"""Smoothing puts a rim on about half of a border. A glimpse of a hidden object lines far less of it."""
 
 Box = tuple[int, int, int, int]
 """The first column and row of an object, and its last."""
@@ -110,6 +113,43 @@ class NumberedMask:
         invented = sum(2 * count > areas[number] for number, count in zip(numbers, counts) if number)
         # Among many objects that touch, a few are slivers between two others.
         return invented if invented > 1 and 4 * invented > len(areas) else 0
+
+    def find_stray_rim(self) -> int | None:
+        """Return a number that lines higher ones far from its own area, as 1 lines 2 after smoothing."""
+        if len(self.boxes) < 2:
+            return None
+        pixels = self._pixels
+        is_rim, bare = np.zeros(self.shape, bool), 0
+        for turn in (np.asarray, np.transpose, np.flipud, np.rot90):
+            along = turn(pixels)
+            outer, middle, inner = along[:-2], along[1:-1], along[2:]
+            is_border = (outer == 0) & (middle > 0)
+            turn(is_rim)[1:-1] |= is_border & (inner > middle)
+            bare += int(np.count_nonzero(is_border & (middle > 1) & (inner == middle)))
+        needed = max(_FEWEST_IN_A_RIM, _RIMMED * (bare + np.count_nonzero(is_rim)))
+        rows, columns = np.nonzero(is_rim)
+        if len(rows) < needed:
+            return None
+        numbers = pixels[rows, columns]
+        strays = {}
+        for number in np.unique(numbers).tolist():
+            its = numbers == number
+            strays[int(number)] = self._count_apart(int(number), rows[its], columns[its])
+        return max(strays, key=strays.__getitem__) if sum(strays.values()) >= needed else None
+
+    def _count_apart(self, number: int, rows: Array, columns: Array) -> int:
+        """Return how many of these pixels lie clear of the box around an object's solid part, if any."""
+        left, top, right, bottom = self.boxes[number]
+        own = self._pixels[top : bottom + 1, left : right + 1] == number
+        own = own[:-2] & own[1:-1] & own[2:]
+        ys, xs = np.nonzero(own[:, :-2] & own[:, 1:-1] & own[:, 2:])
+        if not len(ys):
+            return 0
+        # These are the first row and column of each solid 3x3 square. The edge may lie 2 pixels further.
+        ys, xs = ys + top, xs + left
+        is_near = (rows >= ys.min() - 2) & (rows <= ys.max() + 4)
+        is_near &= (columns >= xs.min() - 2) & (columns <= xs.max() + 4)
+        return int(np.count_nonzero(~is_near))
 
 
 def _numbers(raster: Raster, view: View) -> Array:

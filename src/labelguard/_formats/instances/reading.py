@@ -26,6 +26,9 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
     elif invented := mask.count_invented():
         message = f"has {invented:,} numbers that lie only along borders, and each is an object. {_AGAIN}"
         found.flaw("blended-edges", message, "blended", is_fatal=True)
+    elif rim := mask.find_stray_rim():
+        message = f"has the number {rim} as a thin rim on other objects, which stretches its box. {_AGAIN}"
+        found.flaw("blended-edges", message, "blended", is_fatal=True)
     else:
         for number, (left, top, right, bottom) in mask.boxes.items():
             found.add(number, number, hash((left, top, right, bottom)) % (1 << 32) << ROW_FLAG_BITS)
