@@ -370,3 +370,10 @@ def test_class_folders_beside_a_list_are_named(project):
     write_list("labels.csv", "image,label\n", "v{}.jpg,{}\n", top="data/extra")
     write_folders(splits=("",), top="data/raw")
     assert f"labelguard scan data/raw {FLAG}" in project.run("scan", "data", "--n-classes", 3).out
+
+
+@pytest.mark.parametrize(("label", "lines"), [("ash,elm", [11]), ("ash,", []), ('"ash, red"', [])])
+def test_a_row_with_more_fields_than_the_heading(label, lines):
+    write_list("train.csv", "image,label\n", "v{}.jpg,{}\n", (*TREES * 3, label, "elm", "oak"))
+    findings = labelguard.scan("data").findings
+    assert [(one.rule, one.line) for one in findings] == [("malformed", line) for line in lines]

@@ -27,6 +27,7 @@ _CLASS_HEADINGS = (
 _IMAGE_HEADINGS = ("image", "imageid", "imagename", "filename", "file", "img", "id")
 # What pandas, spreadsheets and databases write for a missing value. `none` and `NA` are often true classes.
 _MISSING = frozenset(["nan", "null", "n/a", "#n/a", "<na>"])
+_TOO_LONG = "has more fields than the heading: give one class, and quote a field that holds the separator"
 _SEPARATORS = "\t,;"
 _ID = re.compile(r"[+-]?\d{1,18}")
 _NUMBERS = re.compile(r"[-+\d.e]+(?:[ ,;|]+[-+\d.e]+)*|\[.*")
@@ -39,6 +40,8 @@ class Row(NamedTuple):
     image: str
     label: str
     """With the spaces around it, as `csv` and pandas read it."""
+    is_too_long: bool = False
+    """It has filled cells beyond the heading's. Its label is then empty."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Table:
     is_plain: bool = False
     """It can hardly be anything but one class for each image."""
     first_names: Sequence[str] = ()
+    width: int = 2
+    """How many cells a row may fill."""
 
     def rows(self, text: str) -> Iterator[Row]:
         for number, line in _filled_lines(text):
@@ -66,9 +71,9 @@ class Table:
         image, label = (
             _unquoted(cells[i]) if i < len(cells) else "" for i in (self.image_column, self.class_column)
         )
-        # Without a heading, a further cell is a further class.
-        if not self.heading_line and any(cell.strip() for cell in cells[2:]):
-            label = ""
+        # A further cell is a further class, or the rest of a name that was cut at a separator.
+        if any(_unquoted(cell).strip() for cell in cells[self.width :]):
+            return Row(number, image.strip(), "", is_too_long=bool(self.heading_line))
         return Row(number, image.strip(), label)
 
     def stored(self, label: str) -> Value | None:
@@ -128,7 +133,8 @@ def table_of(text: str) -> Table | None:
     is_named = headings[columns[1]] in _CLASS_HEADINGS if has_heading else has_ids or _repeat(labels)
     # Rows of objects name an image again and again.
     is_plain = is_named and 2 * len(set(names)) > len(names)
-    return Table(separator, *columns, lines[0][0] if has_heading else 0, has_ids, is_plain, names)
+    heading_line = lines[0][0] if has_heading else 0
+    return Table(separator, *columns, heading_line, has_ids, is_plain, names, len(headings) or 2)
 
 
 def _separator(lines: Sequence[str]) -> str:
@@ -194,10 +200,11 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
     numbers: dict[str, int] = {}
     firsts: list[tuple[int, Value]] = []
     spellings: dict[str, list[int]] = defaultdict(list)
-    for line, image, written in table.rows(text):
+    for line, image, written, is_too_long in table.rows(text):
         label, stored = written.strip(), table.stored(written)
         if stored is None or not image:
-            collector.flaw("malformed", _why_malformed(image, label), image or label, line=line)
+            message = _TOO_LONG if is_too_long else _why_malformed(image, label)
+            collector.flaw("malformed", message, image or label, line=line)
             continue
         if not table.has_ids:
             spellings[written].append(line)
@@ -237,7 +244,7 @@ def _why_malformed(image: str, label: str) -> str:
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
     text, _, table = _parse(read_all(file, request, MAX_BYTES))
-    for line, image, label in table.rows(text):
+    for line, image, label, _ in table.rows(text):
         if image in images and (stored := table.stored(label)) is not None:
             yield whole_image(stored, line, image)
 
@@ -246,7 +253,7 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     """Write the list with its new classes. All else keeps its bytes."""
     text, encoding, table = _parse(original.read())
     lines: list[str] = _LINE.findall(text)
-    for number, image, label in table.rows(text):
+    for number, image, label, _ in table.rows(text):
         stored = table.stored(label)
         if number in change.dropped or image in change.dropped_images or stored in change.left_out:
             lines[number - 1] = ""
