@@ -377,3 +377,9 @@ def test_a_row_with_more_fields_than_the_heading(label, lines):
     write_list("train.csv", "image,label\n", "v{}.jpg,{}\n", (*TREES * 3, label, "elm", "oak"))
     findings = labelguard.scan("data").findings
     assert [(one.rule, one.line) for one in findings] == [("malformed", line) for line in lines]
+
+
+def test_classes_below_one_more_folder_get_a_note(project):
+    write_folders([f"trees/{name}" for name in TREES], stem="{split}{i}.jpg")
+    outcome = project.run("scan", "data", *FLAG.split())
+    assert outcome.status == 0 and "point the loader at data/train/trees" in outcome.out

@@ -14,7 +14,7 @@ from labelguard._discover.names import PICTURE_EXTENSIONS, is_junk, shared_exten
 from labelguard._discover.samples import lone_image
 from labelguard._discover.tree import Files, Tree, by_folder, is_under, subtract
 from labelguard._formats.claims import Claim
-from labelguard._formats.classification.layouts import Layout, Root
+from labelguard._formats.classification.layouts import Layout, Root, first_below
 from labelguard._formats.objects import Collector
 from labelguard._model.change import Change
 from labelguard._model.config import Config
@@ -56,9 +56,19 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
         samples += [lone_image(path, tree.root, root.split, config) for path in tree.shown_paths(loose)]
     left_out = describe_left_out(subtract(tree.having(PICTURE_EXTENSIONS), claim.files), tree)
     dataset = Dataset(samples, flaws, class_folders=class_folders)
-    dataset = dataset.with_notes(_notes_on_order(dataset.stated_names))
+    dataset = dataset.with_notes([*_notes_on_wrapper(tree, first), *_notes_on_order(dataset.stated_names)])
     places = [f"the class folders in {listed(list(class_folders), 3)}"]
     return dataset.described(labels=places, images=describe(labeled, tree), left_out=left_out)
+
+
+def _notes_on_wrapper(tree: Tree, root: Root) -> list[str]:
+    """Return a note if the classes lie below the folder that a loader is usually given."""
+    if root.wrapper is None:
+        return []
+    return [
+        f"point the loader at {tree.shown(root.folder)}: in {tree.shown(root.wrapper)}, `ImageFolder` sees "
+        f"only the one class `{first_below(root.wrapper, root.folder)}`"
+    ]
 
 
 def _notes_on_order(names: Sequence[str]) -> list[str]:

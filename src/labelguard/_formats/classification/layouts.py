@@ -20,6 +20,8 @@ class Root:
     split: str | None
     pictures: Files
     """All those below it."""
+    wrapper: str | None = None
+    """The split's folder, or the one that the user named, if this one lies further down."""
 
     @cached_property
     def classes(self) -> dict[str, Files]:
@@ -109,11 +111,11 @@ def _depth_of_split(depths: list[int], steps: list[str]) -> int | None:
 
 def _root(top: str, split: str | None, pictures: Files) -> Root:
     """Return the root at a folder or, where that only wraps another as `train/images` does, at that one."""
-    root = Root(top, split, pictures)
+    root = outer = Root(top, split, pictures)
     while len(root.classes) == 1 and top not in pictures:
         (name,) = root.classes
         top = join(top, name)
-        inner = Root(top, split, root.classes[name])
+        inner = Root(top, split, root.classes[name], outer.folder)
         if top in pictures or not inner.classes:
             break
         root = inner
