@@ -383,3 +383,15 @@ def test_classes_below_one_more_folder_get_a_note(project):
     write_folders([f"trees/{name}" for name in TREES], stem="{split}{i}.jpg")
     outcome = project.run("scan", "data", *FLAG.split())
     assert outcome.status == 0 and "point the loader at data/train/trees" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("names", "text", "status"),
+    [(TREES, b"car\ndog\n", 2), (TREES, b"Ash\nElm\nOak\n", 0), (("0", "1"), b"car\ndog\n", 0)],
+)
+def test_a_class_file_that_names_none_of_the_folders(project, names, text, status):
+    write_folders(names)
+    write("data/classes.txt", text)
+    outcome = project.run("scan", "data")
+    assert outcome.status == status
+    assert ("classes.txt" in outcome.err and FLAG in outcome.err) == bool(status)

@@ -12,7 +12,12 @@ from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS
 from labelguard._discover.selection import select_own
 from labelguard._discover.tree import Files, Tree, by_folder, count, paths_of, peek, subtract
 from labelguard._formats.claims import NO_CLAIM, Claim, Strength, are_mostly_photos
-from labelguard._formats.classification.doubts import are_surely_classes, expects_other_labels, splits_agree
+from labelguard._formats.classification.doubts import (
+    are_surely_classes,
+    class_file_of_others,
+    expects_other_labels,
+    splits_agree,
+)
 from labelguard._formats.classification.folders import FolderClaim
 from labelguard._formats.classification.layouts import best_layout, is_for_show
 from labelguard._formats.classification.lists import split_of_list
@@ -148,6 +153,9 @@ def _claim_folders(tree: Tree, config: Config, pictures: Files, *, is_set: bool)
         )
     is_sure = is_main and (is_set or are_surely_classes(layout, tree, config))
     reason = f"folders in {tree.shown(root.folder)} that may be classes ({listed(sorted(root.classes), 3)})"
+    if is_sure and not is_set and (class_file := class_file_of_others(root, tree)):
+        is_sure = False
+        reason += f", though {class_file} names none of them"
     strength = Strength.LAST_RESORT if is_sure else Strength.NONE
     return FolderClaim(files, strength, reason, error=error, variant=CLASS_FOLDERS, layout=layout)
 

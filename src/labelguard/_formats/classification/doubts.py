@@ -8,6 +8,7 @@ from statistics import median_low
 from labelguard._discover.folders import read_segment, telling_words, words_for_show
 from labelguard._discover.names import core, stems_of
 from labelguard._discover.tree import Tree, count, is_under, paths_of
+from labelguard._formats.class_files import read_class_files
 from labelguard._formats.classification.layouts import Layout, Root, first_below
 from labelguard._formats.unsupported import unsupported_files
 from labelguard._formats.unsupported_kinds import KINDS, Holds
@@ -76,6 +77,28 @@ def are_surely_classes(layout: Layout, tree: Tree, config: Config) -> bool:
         and not _show_the_same_samples(root, _NEARLY_ALL if splits_agree(layout) else 0.5)
         and not _hold_other_files(root, tree)
     )
+
+
+def class_file_of_others(root: Root, tree: Tree) -> str | None:
+    """Return a class file beside the folders, if none there names any of them, by name or by id."""
+    top = root.folder if root.wrapper is None else root.wrapper
+    beside = {root.folder, top, posixpath.dirname(top)}
+    files = [
+        file
+        for file in read_class_files(tree)
+        if file.classes and posixpath.dirname(tree.relative(file.path)) in beside
+    ]
+    folders = [_letters_and_digits(name) for name in root.classes]
+    for file in files:
+        # A line may hold more than the name, as `n01440764 tench` does.
+        lines = "\n".join(_letters_and_digits(info.name or "") for info in file.classes.values())
+        if any(name in lines or (name.isdecimal() and int(name) in file.classes) for name in folders):
+            return None
+    return files[0].path if files else None
+
+
+def _letters_and_digits(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
 
 
 def _has_packed_labels(tree: Tree) -> bool:
