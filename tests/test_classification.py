@@ -395,3 +395,23 @@ def test_a_class_file_that_names_none_of_the_folders(project, names, text, statu
     outcome = project.run("scan", "data")
     assert outcome.status == status
     assert ("classes.txt" in outcome.err and FLAG in outcome.err) == bool(status)
+
+
+@pytest.mark.parametrize(
+    ("split", "labels", "expected"),
+    [
+        ("val", ("ash", "elm", "Oak"), ["error"]),
+        ("val", ("ash", "elm", "yew"), ["error"]),
+        ("val", ("ash", "elm"), []),
+        ("test", ("ash", "elm", "yew"), ["warning"]),
+        ("test", ("unknown",), []),
+    ],
+)
+def test_a_class_with_another_name_in_one_list(split, labels, expected):
+    for name, its in (("train", TREES), (split, labels)):
+        rows = [(f"{name}{i}.jpg", its[i % len(its)]) for i in range(24)]
+        for image, _ in rows:
+            write_photo(f"data/images/{image}", SIZE)
+        Path(f"data/{name}.csv").write_text("image,label\n" + "".join(f"{a},{b}\n" for a, b in rows))
+    findings = labelguard.scan("data").findings
+    assert [one.severity for one in findings if one.rule == "untrained-class"] == expected

@@ -1,6 +1,7 @@
 """Turns the class names and category ids that labels store into the class ids that the loss sees."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -22,6 +23,11 @@ _LONGEST_COMPARED = 64
 def loosely(name: str) -> str:
     """Return a name without letter case, spaces and what stands for spaces."""
     return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def spelling_key(name: str) -> str:
+    """Return the loose form of a name, with each accent encoded in one way."""
+    return loosely(unicodedata.normalize("NFC", name))
 
 
 class NearNames:
