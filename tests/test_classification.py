@@ -415,3 +415,9 @@ def test_a_class_with_another_name_in_one_list(split, labels, expected):
         Path(f"data/{name}.csv").write_text("image,label\n" + "".join(f"{a},{b}\n" for a, b in rows))
     findings = labelguard.scan("data").findings
     assert [one.severity for one in findings if one.rule == "untrained-class"] == expected
+
+
+def test_one_name_in_two_unicode_forms():
+    write_list("train.csv", "image,label\n", "v{}.jpg,{}\n", ("ch\u00eane", "che\u0302ne", "elm"))
+    (finding,) = labelguard.scan("data").findings
+    assert finding.rule == "similar-names" and "Unicode" in finding.message

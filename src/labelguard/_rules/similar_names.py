@@ -2,12 +2,13 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import islice
+from unicodedata import normalize
 
 from labelguard._base.wording import counted
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
-from labelguard._survey.naming import NearNames, loosely
+from labelguard._survey.naming import NearNames, spelling_key
 
 _SIMILARITY = 0.85
 _RARE = 0.2
@@ -25,7 +26,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
     slips = []
     for class_id, count in by_count:
         name = survey.config.class_name(class_id)
-        key = loosely(name)
+        key = spelling_key(name)
         twin = usual.get(key)
         if twin is None:
             if count <= _RARE * by_count[0][1]:
@@ -41,6 +42,8 @@ def check(survey: Survey) -> Iterator[Flaw]:
         first_paths.update(dict.fromkeys(facts.stored, sample.label))
     for name, count, twin in slips:
         message = f"`{name}` ({counted(count, 'object')}, as in {first_paths[name]}) is nearly `{twin}`"
+        if normalize("NFC", name) == normalize("NFC", twin):
+            message += ": they look alike, and differ in their Unicode normalization"
         yield Flaw(None, message, offenders=(name,), identity=(name,) * count)
 
 
