@@ -421,3 +421,26 @@ def test_one_name_in_two_unicode_forms():
     write_list("train.csv", "image,label\n", "v{}.jpg,{}\n", ("ch\u00eane", "che\u0302ne", "elm"))
     (finding,) = labelguard.scan("data").findings
     assert finding.rule == "similar-names" and "Unicode" in finding.message
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "sep=,\nimage,label\n",
+        "Trees of the park\n\nimage,label\n",
+        "Trees of the park,\nimage,label\n",
+        "input,output\nimage,label\n",
+        "image,label\n(file),(name)\n",
+    ],
+)
+def test_rows_around_the_heading_are_skipped_and_kept(project, head):
+    text = write_list("train.csv", head, "v{}.jpg,{}\n", TREES)
+    report = labelguard.scan("data")
+    assert (found(report), names_of(report)) == ([], TREES)
+    assert project.run("fix", "data", "--map", "elm=oak", "--out", "out").status == 0
+    assert Path("out/train.csv").read_text() == text.replace("elm", "oak")
+
+
+def test_a_first_row_without_its_image_is_no_part_of_the_heading():
+    write_list("train.csv", "image,label\n,oak\n", "v{}.jpg,{}\n", TREES)
+    assert [(one.rule, one.line) for one in labelguard.scan("data").findings] == [("malformed", 2)]

@@ -5,11 +5,12 @@ import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from typing import BinaryIO, NamedTuple
 
 from labelguard._base.text import label_encoding
 from labelguard._discover.list_files import MAX_BYTES
+from labelguard._discover.list_tables import read_table
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._formats.objects import Collector, Outline, read_all, whole_image
 from labelguard._model.change import Change
@@ -53,7 +54,7 @@ class Table:
     image_column: int
     class_column: int
     heading_line: int = 0
-    """0 where there is none."""
+    """The last line of the heading, or 0 where there is none."""
     has_ids: bool = False
     is_plain: bool = False
     """It can hardly be anything but one class for each image."""
@@ -63,7 +64,7 @@ class Table:
 
     def rows(self, text: str) -> Iterator[Row]:
         for number, line in _filled_lines(text):
-            if number != self.heading_line:
+            if number > self.heading_line:
                 yield self.row(number, line)
 
     def row(self, number: int, line: str) -> Row:
@@ -118,11 +119,12 @@ def table_of(text: str) -> Table | None:
     lines = list(islice(_filled_lines(text), _ROWS_LOOKED_AT))
     separator = _separator([line for _, line in lines])
     rows = [[_unquoted(cell).strip() for cell in _cells(line, separator)] for _, line in lines]
-    if not rows or len(rows[0]) < 2:
+    top, first_entry = _place_of_heading([line for _, line in lines], rows)
+    if not rows or len(rows[top]) < 2:
         return None
-    headings = _headings(rows[0])
+    headings = _headings(rows[top])
     has_heading = bool(headings)
-    rows = rows[has_heading:]
+    rows = rows[first_entry:] if has_heading else rows
     columns = _columns(headings, rows)
     if columns is None or not (has_heading or _most([len(row) == 2 for row in rows])):
         return None
@@ -133,8 +135,20 @@ def table_of(text: str) -> Table | None:
     is_named = headings[columns[1]] in _CLASS_HEADINGS if has_heading else has_ids or _repeat(labels)
     # Rows of objects name an image again and again.
     is_plain = is_named and 2 * len(set(names)) > len(names)
-    heading_line = lines[0][0] if has_heading else 0
+    heading_line = lines[first_entry - 1][0] if has_heading else 0
     return Table(separator, *columns, heading_line, has_ids, is_plain, names, len(headings) or 2)
+
+
+def _place_of_heading(lines: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[int, int]:
+    """Return the row that would be the heading, and the first entry below it. Titles may stand above."""
+    form = read_table(lines, "")
+    if form.header is None:
+        return 0, 1
+    # A row with a gap may be an entry that has lost its image.
+    further = takewhile(lambda i: all(rows[i]), range(form.header + 1, form.first_entry))
+    tops = [form.header, *further]
+    named = (i for i in tops if not set(_headings(rows[i])).isdisjoint(_CLASS_HEADINGS))
+    return next(named, form.header), tops[-1] + 1
 
 
 def _separator(lines: Sequence[str]) -> str:
