@@ -146,7 +146,7 @@ RULE = Rule(
     why="The model is scored on classes that it has never seen.",
     example="Only the patients in `val` have cysts.",
     remedy=(
-        "Split the data again, so that training has every class. If classes are held out on purpose, set "
-        "`rules: {untrained-class: off}`."
+        "Correct the class if it is misnamed. Otherwise split the data again, so that training has every "
+        "class. If classes are held out on purpose, set `rules: {untrained-class: off}`."
     ),
 )
