@@ -106,6 +106,10 @@ def _unquoted(cell: str) -> str:
     return bare[1:-1].replace('""', '"') if len(bare) > 1 and bare[0] == bare[-1] == '"' else cell
 
 
+def _bare_cells(line: str, separator: str) -> list[str]:
+    return [_unquoted(cell).strip() for cell in _cells(line, separator)]
+
+
 def _is_picture(name: str) -> bool:
     return split_extension(name)[1] in PICTURE_EXTENSIONS
 
@@ -117,14 +121,17 @@ def _most(flags: Sequence[object]) -> bool:
 def table_of(text: str) -> Table | None:
     """Return the layout of a file that starts with this text, or None if it gives no images a class."""
     lines = list(islice(_filled_lines(text), _ROWS_LOOKED_AT))
-    separator = _separator([line for _, line in lines])
-    rows = [[_unquoted(cell).strip() for cell in _cells(line, separator)] for _, line in lines]
-    top, first_entry = _place_of_heading([line for _, line in lines], rows)
+    texts = [line for _, line in lines]
+    separator = _separator(texts)
+    rows = [_bare_cells(line, separator) for line in texts]
+    top, first_entry = _place_of_heading(texts, rows)
     if not rows or len(rows[top]) < 2:
         return None
     headings = _headings(rows[top])
     has_heading = bool(headings)
-    rows = rows[first_entry:] if has_heading else rows
+    heading_line = 0
+    if has_heading:
+        rows, heading_line = rows[first_entry:], lines[first_entry - 1][0]
     columns = _columns(headings, rows)
     if columns is None or not (has_heading or _most([len(row) == 2 for row in rows])):
         return None
@@ -135,7 +142,6 @@ def table_of(text: str) -> Table | None:
     is_named = headings[columns[1]] in _CLASS_HEADINGS if has_heading else has_ids or _repeat(labels)
     # Rows of objects name an image again and again.
     is_plain = is_named and 2 * len(set(names)) > len(names)
-    heading_line = lines[first_entry - 1][0] if has_heading else 0
     return Table(separator, *columns, heading_line, has_ids, is_plain, names, len(headings) or 2)
 
 
