@@ -370,3 +370,77 @@ def test_class_folders_beside_a_list_are_named(project):
     write_list("labels.csv", "image,label\n", "v{}.jpg,{}\n", top="data/extra")
     write_folders(splits=("",), top="data/raw")
     assert f"labelguard scan data/raw {FLAG}" in project.run("scan", "data", "--n-classes", 3).out
+
+
+@pytest.mark.parametrize(("label", "lines"), [("ash,elm", [11]), ("ash,", []), ('"ash, red"', [])])
+def test_a_row_with_more_fields_than_the_heading(label, lines):
+    write_list("train.csv", "image,label\n", "v{}.jpg,{}\n", (*TREES * 3, label, "elm", "oak"))
+    findings = labelguard.scan("data").findings
+    assert [(one.rule, one.line) for one in findings] == [("malformed", line) for line in lines]
+
+
+def test_classes_below_one_more_folder_get_a_note(project):
+    write_folders([f"trees/{name}" for name in TREES], stem="{split}{i}.jpg")
+    outcome = project.run("scan", "data", *FLAG.split())
+    assert outcome.status == 0 and "point the loader at data/train/trees" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("names", "text", "status"),
+    [(TREES, b"car\ndog\n", 2), (TREES, b"Ash\nElm\nOak\n", 0), (("0", "1"), b"car\ndog\n", 0)],
+)
+def test_a_class_file_that_names_none_of_the_folders(project, names, text, status):
+    write_folders(names)
+    write("data/classes.txt", text)
+    outcome = project.run("scan", "data")
+    assert outcome.status == status
+    assert ("classes.txt" in outcome.err and FLAG in outcome.err) == bool(status)
+
+
+@pytest.mark.parametrize(
+    ("split", "labels", "expected"),
+    [
+        ("val", ("ash", "elm", "Oak"), ["error"]),
+        ("val", ("ash", "elm", "yew"), ["error"]),
+        ("val", ("ash", "elm"), []),
+        ("test", ("ash", "elm", "yew"), ["warning"]),
+        ("test", ("unknown",), []),
+    ],
+)
+def test_a_class_with_another_name_in_one_list(split, labels, expected):
+    for name, its in (("train", TREES), (split, labels)):
+        rows = [(f"{name}{i}.jpg", its[i % len(its)]) for i in range(24)]
+        for image, _ in rows:
+            write_photo(f"data/images/{image}", SIZE)
+        Path(f"data/{name}.csv").write_text("image,label\n" + "".join(f"{a},{b}\n" for a, b in rows))
+    findings = labelguard.scan("data").findings
+    assert [one.severity for one in findings if one.rule == "untrained-class"] == expected
+
+
+def test_one_name_in_two_unicode_forms():
+    write_list("train.csv", "image,label\n", "v{}.jpg,{}\n", ("ch\u00eane", "che\u0302ne", "elm"))
+    (finding,) = labelguard.scan("data").findings
+    assert finding.rule == "similar-names" and "Unicode" in finding.message
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "sep=,\nimage,label\n",
+        "Trees of the park\n\nimage,label\n",
+        "Trees of the park,\nimage,label\n",
+        "input,output\nimage,label\n",
+        "image,label\n(file),(name)\n",
+    ],
+)
+def test_rows_around_the_heading_are_skipped_and_kept(project, head):
+    text = write_list("train.csv", head, "v{}.jpg,{}\n", TREES)
+    report = labelguard.scan("data")
+    assert (found(report), names_of(report)) == ([], TREES)
+    assert project.run("fix", "data", "--map", "elm=oak", "--out", "out").status == 0
+    assert Path("out/train.csv").read_text() == text.replace("elm", "oak")
+
+
+def test_a_first_row_without_its_image_is_no_part_of_the_heading():
+    write_list("train.csv", "image,label\n,oak\n", "v{}.jpg,{}\n", TREES)
+    assert [(one.rule, one.line) for one in labelguard.scan("data").findings] == [("malformed", 2)]

@@ -5,11 +5,12 @@ import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from typing import BinaryIO, NamedTuple
 
 from labelguard._base.text import label_encoding
 from labelguard._discover.list_files import MAX_BYTES
+from labelguard._discover.list_tables import read_table
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._formats.objects import Collector, Outline, read_all, whole_image
 from labelguard._model.change import Change
@@ -27,6 +28,7 @@ _CLASS_HEADINGS = (
 _IMAGE_HEADINGS = ("image", "imageid", "imagename", "filename", "file", "img", "id")
 # What pandas, spreadsheets and databases write for a missing value. `none` and `NA` are often true classes.
 _MISSING = frozenset(["nan", "null", "n/a", "#n/a", "<na>"])
+_TOO_LONG = "has more fields than the heading: give one class, and quote a field that holds the separator"
 _SEPARATORS = "\t,;"
 _ID = re.compile(r"[+-]?\d{1,18}")
 _NUMBERS = re.compile(r"[-+\d.e]+(?:[ ,;|]+[-+\d.e]+)*|\[.*")
@@ -39,6 +41,8 @@ class Row(NamedTuple):
     image: str
     label: str
     """With the spaces around it, as `csv` and pandas read it."""
+    is_too_long: bool = False
+    """It has filled cells beyond the heading's. Its label is then empty."""
 
 
 @dataclass(frozen=True)
@@ -50,15 +54,17 @@ class Table:
     image_column: int
     class_column: int
     heading_line: int = 0
-    """0 where there is none."""
+    """The last line of the heading, or 0 where there is none."""
     has_ids: bool = False
     is_plain: bool = False
     """It can hardly be anything but one class for each image."""
     first_names: Sequence[str] = ()
+    width: int = 2
+    """How many cells a row may fill."""
 
     def rows(self, text: str) -> Iterator[Row]:
         for number, line in _filled_lines(text):
-            if number != self.heading_line:
+            if number > self.heading_line:
                 yield self.row(number, line)
 
     def row(self, number: int, line: str) -> Row:
@@ -66,9 +72,9 @@ class Table:
         image, label = (
             _unquoted(cells[i]) if i < len(cells) else "" for i in (self.image_column, self.class_column)
         )
-        # Without a heading, a further cell is a further class.
-        if not self.heading_line and any(cell.strip() for cell in cells[2:]):
-            label = ""
+        # A further cell is a further class, or the rest of a name that was cut at a separator.
+        if any(_unquoted(cell).strip() for cell in cells[self.width :]):
+            return Row(number, image.strip(), "", is_too_long=bool(self.heading_line))
         return Row(number, image.strip(), label)
 
     def stored(self, label: str) -> Value | None:
@@ -100,6 +106,10 @@ def _unquoted(cell: str) -> str:
     return bare[1:-1].replace('""', '"') if len(bare) > 1 and bare[0] == bare[-1] == '"' else cell
 
 
+def _bare_cells(line: str, separator: str) -> list[str]:
+    return [_unquoted(cell).strip() for cell in _cells(line, separator)]
+
+
 def _is_picture(name: str) -> bool:
     return split_extension(name)[1] in PICTURE_EXTENSIONS
 
@@ -111,13 +121,17 @@ def _most(flags: Sequence[object]) -> bool:
 def table_of(text: str) -> Table | None:
     """Return the layout of a file that starts with this text, or None if it gives no images a class."""
     lines = list(islice(_filled_lines(text), _ROWS_LOOKED_AT))
-    separator = _separator([line for _, line in lines])
-    rows = [[_unquoted(cell).strip() for cell in _cells(line, separator)] for _, line in lines]
-    if not rows or len(rows[0]) < 2:
+    texts = [line for _, line in lines]
+    separator = _separator(texts)
+    rows = [_bare_cells(line, separator) for line in texts]
+    top, first_entry = _place_of_heading(texts, rows)
+    if not rows or len(rows[top]) < 2:
         return None
-    headings = _headings(rows[0])
+    headings = _headings(rows[top])
     has_heading = bool(headings)
-    rows = rows[has_heading:]
+    heading_line = 0
+    if has_heading:
+        rows, heading_line = rows[first_entry:], lines[first_entry - 1][0]
     columns = _columns(headings, rows)
     if columns is None or not (has_heading or _most([len(row) == 2 for row in rows])):
         return None
@@ -128,7 +142,19 @@ def table_of(text: str) -> Table | None:
     is_named = headings[columns[1]] in _CLASS_HEADINGS if has_heading else has_ids or _repeat(labels)
     # Rows of objects name an image again and again.
     is_plain = is_named and 2 * len(set(names)) > len(names)
-    return Table(separator, *columns, lines[0][0] if has_heading else 0, has_ids, is_plain, names)
+    return Table(separator, *columns, heading_line, has_ids, is_plain, names, len(headings) or 2)
+
+
+def _place_of_heading(lines: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[int, int]:
+    """Return the row that would be the heading, and the first entry below it. Titles may stand above."""
+    form = read_table(lines, "")
+    if form.header is None:
+        return 0, 1
+    # A row with a gap may be an entry that has lost its image.
+    further = takewhile(lambda i: all(rows[i]), range(form.header + 1, form.first_entry))
+    tops = [form.header, *further]
+    named = (i for i in tops if not set(_headings(rows[i])).isdisjoint(_CLASS_HEADINGS))
+    return next(named, form.header), tops[-1] + 1
 
 
 def _separator(lines: Sequence[str]) -> str:
@@ -194,10 +220,11 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
     numbers: dict[str, int] = {}
     firsts: list[tuple[int, Value]] = []
     spellings: dict[str, list[int]] = defaultdict(list)
-    for line, image, written in table.rows(text):
+    for line, image, written, is_too_long in table.rows(text):
         label, stored = written.strip(), table.stored(written)
         if stored is None or not image:
-            collector.flaw("malformed", _why_malformed(image, label), image or label, line=line)
+            message = _TOO_LONG if is_too_long else _why_malformed(image, label)
+            collector.flaw("malformed", message, image or label, line=line)
             continue
         if not table.has_ids:
             spellings[written].append(line)
@@ -237,7 +264,7 @@ def _why_malformed(image: str, label: str) -> str:
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
     text, _, table = _parse(read_all(file, request, MAX_BYTES))
-    for line, image, label in table.rows(text):
+    for line, image, label, _ in table.rows(text):
         if image in images and (stored := table.stored(label)) is not None:
             yield whole_image(stored, line, image)
 
@@ -246,7 +273,7 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     """Write the list with its new classes. All else keeps its bytes."""
     text, encoding, table = _parse(original.read())
     lines: list[str] = _LINE.findall(text)
-    for number, image, label in table.rows(text):
+    for number, image, label, _ in table.rows(text):
         stored = table.stored(label)
         if number in change.dropped or image in change.dropped_images or stored in change.left_out:
             lines[number - 1] = ""
