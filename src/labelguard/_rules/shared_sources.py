@@ -178,6 +178,7 @@ def _of_copies(names: _Names, leaks: _Leaks) -> Flaw:
     message = (
         f"by their names, {_shares(names, leaks)} {'has' if len(leaks) == 1 else 'have'} a copy "
         f"in {_first_splits(names, leaks)}, such as {names.paths[example]} and "
-        f"{names.paths[leaks[example]]}. Split the originals first, then augment or copy"
+        f"{names.paths[leaks[example]]}. If those show one picture, split the originals first, then "
+        "augment or copy"
     )
     return _flaw(names, leaks, message)
