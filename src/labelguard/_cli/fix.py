@@ -5,7 +5,14 @@ from typing import Any
 import click
 
 from labelguard._cli.console import emit, exit_status, painter
-from labelguard._cli.options import color_option, dataset_options, options_from, source_from, tune_process
+from labelguard._cli.options import (
+    color_option,
+    dataset_options,
+    model_option,
+    options_from,
+    source_from,
+    tune_process,
+)
 from labelguard._model.choices import Assumption
 
 
@@ -37,6 +44,7 @@ from labelguard._model.choices import Assumption
 @click.option(
     "--deep", is_flag=True, help="Also compare with the images, and undo flips, turns and wrong pairings."
 )
+@model_option
 @click.option(
     "--faint",
     type=click.Choice(["follow", "keep"]),
@@ -79,7 +87,7 @@ def fix(paths: tuple[str, ...], out: str | None, maps: tuple[str, ...], color: s
         resize=flags["resize"],
         drop=flags["drop"],
         to_masks=flags["to"] is not None,
-        deep=flags["deep"],
+        deep=flags["deep"] or flags["model"] is not None,
         faint=flags["faint"],
         assumed=tuple(map(Assumption, flags["assume"])),
     )

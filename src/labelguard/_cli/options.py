@@ -64,6 +64,11 @@ dataset_options = _together(
     ),
     click.option("--no-cache", is_flag=True, help="Read every file again, and store nothing."),
 )
+model_option = click.option(
+    "--model",
+    metavar="NAME|FOLDER",
+    help="A pretrained vision model for --deep, such as facebook/dinov2-small. It finds more, and is slower.",
+)
 format_option = click.option(
     "--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="Default: text."
 )
@@ -108,5 +113,11 @@ def options_from(flags: dict[str, Any]) -> "Options":
     from labelguard._cli.console import progress_bar
     from labelguard._measure.meter import Options
 
-    decoder = flags.get("decoder", "auto")
-    return Options(flags["jobs"], progress_bar, not flags["no_cache"], decoder, flags.get("scheduler"))
+    return Options(
+        flags["jobs"],
+        progress_bar,
+        not flags["no_cache"],
+        flags.get("decoder", "auto"),
+        flags.get("scheduler"),
+        model=flags.get("model"),
+    )

@@ -9,6 +9,7 @@ from labelguard._cli.console import CANNOT_RUN, complain, emit_report, exit_stat
 from labelguard._cli.options import (
     color_option,
     dataset_options,
+    model_option,
     options_from,
     overrides_from,
     source_from,
@@ -29,8 +30,9 @@ from labelguard._report import FORMATS
 @click.option(
     "--deep",
     is_flag=True,
-    help="Also decode the images, to find misaligned labels, split leaks and blended edges.",
+    help="Also decode the images, to find misaligned or untrue labels and split leaks.",
 )
+@model_option
 @click.option("--scheduler", metavar="ADDRESS", help="Read the files on the workers of this Dask cluster.")
 @click.option("--staged", is_flag=True, help="Check what git would commit: untracked files count as absent.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
@@ -65,7 +67,7 @@ def scan(
 
     task = Task.from_flags(
         strict=flags["strict"],
-        deep=flags["deep"],
+        deep=flags["deep"] or flags["model"] is not None,
         baseline=flags["baseline"],
         write_baseline=flags["write_baseline"],
         output_format=output_format,

@@ -41,6 +41,7 @@ def scan(
     *,
     strict: bool = False,
     deep: bool = False,
+    model: _Path | None = None,
     baseline: _Path | None = None,
     jobs: int | None = None,
     cache: bool = True,
@@ -55,10 +56,10 @@ def scan(
     Faults in the labels come back in the report. ScanError means that they could not be checked, as
     without a class map.
     """
-    options = _options(jobs, cache, scheduler)
+    options = _options(jobs, cache, scheduler, model)
     source = _source(path, config, settings)
     with closing(source.store):
-        report = run_scan(source, options, Task(strict, deep, _text(baseline)))
+        report = run_scan(source, options, Task(strict, deep or model is not None, _text(baseline)))
     # A caller who acts on the findings would take the other labels for sound.
     if request_for_classes(report):
         raise ScanError(f"there is no class map to check against. Pass `n_classes` or `config`.\n\n{report}")
@@ -78,6 +79,7 @@ def fix(
     drop: bool = False,
     to: Literal["masks"] | None = None,
     deep: bool = False,
+    model: _Path | None = None,
     faint: Literal["follow", "keep"] | None = None,
     assume: str | Sequence[str] = (),
     jobs: int | None = None,
@@ -111,11 +113,11 @@ def fix(
         resize=resize,
         drop=drop,
         to_masks=to is not None,
-        deep=deep,
+        deep=deep or model is not None,
         faint=faint,
         assumed=[Assumption(word) for word in assumed],
     )
-    options = _options(jobs, cache)
+    options = _options(jobs, cache, model=model)
     source = _source(path, config, settings)
     with closing(source.store):
         return FixResult(run_fix(source, options, task, _text(out)))
@@ -201,10 +203,12 @@ def _as_word(old: object) -> str:
     return str(old)
 
 
-def _options(jobs: int | None, cache: bool, scheduler: str | None = None) -> Options:
+def _options(
+    jobs: int | None, cache: bool, scheduler: str | None = None, model: _Path | None = None
+) -> Options:
     if jobs is not None and jobs < 1:
         raise ScanError(f"`jobs` must be at least 1, not {jobs}.")
-    return Options(jobs, cache=cache, scheduler=scheduler)
+    return Options(jobs, cache=cache, scheduler=scheduler, model=_text(model))
 
 
 def _source(path: _Paths, config: _Path | None, settings: Mapping[str, object]) -> Source:

@@ -49,6 +49,7 @@ def run_fix(source: Source, options: Options, task: FixTask, out: str | None) ->
         source.commands,
         out=out or source.commands.out,
         deep=task.deep,
+        model=options.model,
         with_images=task.with_images,
         fix_flags=task.flags(),
         maps=task.maps,

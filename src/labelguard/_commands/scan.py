@@ -94,7 +94,9 @@ def run_scan(
         findings, outcome = known.apply(findings, survey)
         survey.dataset = survey.dataset.with_notes([outcome.describe()])
     if has_classes:
-        report = build_report(survey, findings, source.commands, strict=task.strict)
+        report = build_report(
+            survey, findings, replace(source.commands, model=options.model), strict=task.strict
+        )
     else:
         report = _without_a_class_map(source, survey, findings, task)
     extras = replace(report._extras, baseline=outcome.to_json() if outcome else None)

@@ -101,6 +101,8 @@ class CommandLines:
     check_with: str = "scan"
     deep: bool = False
     """Every command gets `--deep`."""
+    model: str | None = None
+    """With `--deep`, a command gets this `--model`."""
     of_output: bool = False
     """The report is about what `fix` wrote, while the commands name the originals."""
     can_link: bool = True
@@ -115,12 +117,16 @@ class CommandLines:
         """True if links to the images are likely to work. Windows allows them only to some users."""
         return self.can_link and not _ON_WINDOWS
 
+    @property
+    def _deep_flags(self) -> list[str]:
+        return ["--deep", "--model", self.model] if self.model else ["--deep"]
+
     def check(self, config: str | None = None, **settings: object) -> str:
         """Return the command for the same check with other settings, or with another config."""
         kept = dict(self.overrides)
         if config is not None:
             kept = {key: node for key, node in kept.items() if key in _FILE_KEYS}
-        flags = ["--deep"] if self.deep else []
+        flags = self._deep_flags if self.deep else []
         return self._line(self.check_with, config or self.config, kept | from_keywords(settings), *flags)
 
     def fix(
@@ -133,7 +139,7 @@ class CommandLines:
             return None
         flags = [*self.fix_flags, *new_flags]
         if deep or self.deep:
-            flags.append("--deep")
+            flags += self._deep_flags
         pairs = {pair.partition("=")[0]: pair for word in self.maps for pair in split_pairs(word)}
         pairs |= {str(old): f"{old}={new}" for old, new in (mapping or {}).items()}
         for pair in pairs.values():

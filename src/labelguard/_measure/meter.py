@@ -28,7 +28,7 @@ _DEFAULT_JOBS_FOR_SHARDS = 4
 
 
 class Options(Struct, frozen=True):
-    """How to measure. None of these changes a verdict."""
+    """How to measure. Only `model` can change a verdict."""
 
     jobs: int | None = None
     progress: Progress = silent
@@ -36,6 +36,8 @@ class Options(Struct, frozen=True):
     decoder: str = "auto"
     scheduler: str | None = None
     shared: "SharedFacts | None" = None
+    model: str | None = None
+    """For `--deep`: the name or the folder of a vision model that describes the images."""
 
 
 class Meter:

@@ -15,6 +15,7 @@ from labelguard._model.dataset import Dataset
 from labelguard._model.facts import Facts, Failure, ImageFacts, MaskFacts, ObjectFacts
 from labelguard._model.flaws import Flaw
 from labelguard._model.request import Request
+from labelguard._model.review import Review
 from labelguard._model.value_map import Status, Value, ValueMap, color_table
 from labelguard._survey.groups import Group, Totals, as_one_channel, class_totals, colors_in, group_labels
 from labelguard._survey.loaded import as_loaded
@@ -44,6 +45,8 @@ class Survey:
     """For each measurement of `--deep` that was made, the facts by file."""
     alignment: Alignment = field(default_factory=Alignment)
     """Empty unless labels were compared with their images."""
+    review: Review | None = None
+    """With `--deep`: how the labels compare with the look of their classes."""
     namesakes: Mapping[str, Facts] = field(default_factory=dict)
     """Without `--deep`: the pixels' facts of the images with a copy under the same name in another split."""
     class_copies: Mapping[str, bytes] = field(default_factory=dict)
