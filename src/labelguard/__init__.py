@@ -8,7 +8,7 @@ from labelguard._base.version import VERSION
 
 if TYPE_CHECKING:
     from labelguard._commands.api import diff, fix, probe, scan, stats
-    from labelguard._model.results import Cause, Finding
+    from labelguard._model.results import Cause, Finding, ReviewEntry
     from labelguard._report.report import Report
     from labelguard._runtime.values import check_target
 
@@ -18,6 +18,7 @@ __all__ = [
     "Finding",
     "LabelError",
     "Report",
+    "ReviewEntry",
     "ScanError",
     "__version__",
     "check_target",
@@ -35,6 +36,7 @@ _LAZY = {
     "Cause": "_model.results",
     "Finding": "_model.results",
     "Report": "_report.report",
+    "ReviewEntry": "_model.results",
 }
 
 if not TYPE_CHECKING:

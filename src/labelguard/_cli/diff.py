@@ -25,7 +25,11 @@ from labelguard._report import DIFF_FORMATS
     help=f"{', '.join(DIFF_FORMATS)}. Default: text.",
 )
 @click.option(
-    "--report", "reports", metavar="FORMAT=FILE", multiple=True, help="Also write a file. Repeatable."
+    "--report",
+    "reports",
+    metavar="FILE",
+    multiple=True,
+    help="Also write a file, in the format of its extension, or as FORMAT=FILE. Repeatable.",
 )
 @color_option
 def diff(
@@ -37,7 +41,7 @@ def diff(
 
     \b
       labelguard diff --since HEAD
-      labelguard diff --since origin/main --strict --report html=diff.html
+      labelguard diff --since origin/main --strict --report diff.html
       labelguard diff v1/ v2/ --n-classes 2
     """
     tune_process()

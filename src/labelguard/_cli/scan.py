@@ -47,7 +47,11 @@ from labelguard._report import FORMATS
     help=f"{', '.join(FORMATS)}. Default: text.",
 )
 @click.option(
-    "--report", "reports", metavar="FORMAT=FILE", multiple=True, help="Also write a file. Repeatable."
+    "--report",
+    "reports",
+    metavar="FILE",
+    multiple=True,
+    help="Also write a file, in the format of its extension, or as FORMAT=FILE. Repeatable.",
 )
 @color_option
 def scan(
@@ -60,7 +64,7 @@ def scan(
 
     \b
       labelguard scan data/ --config cityscapes.yaml
-      labelguard scan data/ --n-classes 2 --report html=report.html
+      labelguard scan data/ --n-classes 2 --report report.html
     """
     tune_process()
     from labelguard._commands.scan import Task, request_for_classes, run_scan, write_reports

@@ -7,7 +7,8 @@ from dataclasses import replace
 from msgspec import Struct, field
 
 from labelguard._measure.meter import Options
-from labelguard._model.results import Finding
+from labelguard._model.results import Finding, ReviewEntry
+from labelguard._model.review import MOST_RANKED
 from labelguard._report import FORMATS, render
 from labelguard._report.report import Report
 from labelguard._rules import no_class_map
@@ -111,7 +112,15 @@ def run_scan(
         # A cycle keeps the records from being freed one by one, which takes a tenth of a cached scan.
         cycle: list[object] = [survey]
         cycle.append(cycle)
-    return replace(report, _extras=extras)
+    return replace(report, _extras=extras, review=_review_entries(survey) if task.deep else None)
+
+
+def _review_entries(survey: Survey) -> tuple[ReviewEntry, ...]:
+    entries = []
+    for one in survey.review.ranked[:MOST_RANKED] if survey.review else ():
+        fits = {"map": [list(change) for change in one.class_map]} if one.class_map else None
+        entries.append(ReviewEntry(one.path, one.image, round(float(one.doubt), 4), one.reason, fits))
+    return tuple(entries)
 
 
 def _without_a_class_map(source: Source, survey: Survey, findings: Sequence[Finding], task: Task) -> Report:

@@ -16,7 +16,7 @@ from labelguard._survey import Survey
 
 _RULES = ("misaligned-dataset", "misaligned-mask")
 _FEWEST_WITH_ONE_OFFSET = 3
-_LOOK = "Look at them over their images with `scan --deep --report html=report.html`."
+_LOOK = "Look at them over their images with `scan --deep --report report.html`."
 _IN_A_LOADER = (
     "Check that each flip, turn and crop draws its random numbers once for the image and its target, and "
     "that both are listed in the same order."

@@ -81,6 +81,20 @@ class Cause:
 
 
 @dataclass(frozen=True, slots=True)
+class ReviewEntry:
+    """A label that a person might look at. It is no finding, and no verdict rests on it."""
+
+    path: str
+    """The label, or the image where one label file has many images."""
+    image: str
+    doubt: float
+    """From 0 to 1. It orders labels, and is no probability."""
+    reason: str
+    fits: Mapping[str, object] | None = field(default=None, hash=False)
+    """As `{"map": [[1, 2], [2, 1]]}`, the old and new class ids that the reason suggests, if any."""
+
+
+@dataclass(frozen=True, slots=True)
 class ClassCount:
     """The number of pixels or objects of one class, and of the files that hold it."""
 
@@ -224,6 +238,8 @@ class ReportData:
     _inputs: Inputs = field(compare=False)
     _strict: bool = False
     _extras: Extras = field(default_factory=Extras, compare=False)
+    review: tuple[ReviewEntry, ...] | None = field(default=None, kw_only=True)
+    """With `deep`, up to 1,000 labels, the most doubtful first. None without it."""
 
     @cached_property
     def _failures(self) -> tuple[Finding, ...]:

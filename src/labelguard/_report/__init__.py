@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from labelguard._model.results import ReportData
 
 # Each names a module here with a `render(report) -> str`.
-FORMATS = ("text", "json", "files", "github", "gitlab", "html", "junit", "markdown", "sarif")
-DIFF_FORMATS = ("text", "json", "files", "markdown", "html")
+FORMATS = ("text", "json", "csv", "files", "github", "gitlab", "html", "junit", "markdown", "sarif")
+DIFF_FORMATS = ("text", "json", "csv", "files", "markdown", "html")
 
 
 def render(output_format: str, report: "ReportData") -> str:

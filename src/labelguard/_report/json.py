@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from labelguard._base.json_text import dump
-from labelguard._model.results import Finding, ReportData, ValueCount
+from labelguard._model.results import Finding, ReportData, ReviewEntry, ValueCount
 
 VERSION = 1
 
@@ -37,7 +37,13 @@ def document_of(report: ReportData) -> dict[str, object]:
         {"id": entry.id, "name": entry.name, "count": entry.count, "files": entry.files}
         for entry in report.classes
     ]
+    if report.review is not None:
+        document["review"] = [_review_entry(entry) for entry in report.review]
     return document
+
+
+def _review_entry(entry: ReviewEntry) -> dict[str, object]:
+    return {name: value for name, value in asdict(entry).items() if value is not None}
 
 
 def _finding(finding: Finding) -> dict[str, object]:

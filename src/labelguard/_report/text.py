@@ -28,7 +28,8 @@ _LABELLED_TEXT_WIDTH = WIDTH - _LABEL_WIDTH - 4
 _SHORTENED = (
     "Shortened to fit the screen: --format markdown shows every cause, and --format json every finding."
 )
-_MOSTLY_NOT_JUDGED = "Most pairs could not be judged. `scan --report html=FILE` shows labels over images."
+_MOSTLY_NOT_JUDGED = "Most pairs could not be judged. `scan --report report.html` shows labels over images."
+_RANKED = "To look at the most doubtful labels and decide on them, add --report report.html"
 
 
 def plain(text: str, role: str) -> str:
@@ -58,6 +59,8 @@ def _closing(report: ReportData, paint: Paint, *, is_shortened: bool) -> Iterato
     compared = report._extras.compared
     if report.ok and compared and compared.not_judged > compared.fit:
         yield _MOSTLY_NOT_JUDGED
+    elif report.review and not report._extras.grid and not is_shortened:
+        yield paint(_RANKED, "dim")
     yield paint(verdict(report), "good" if report.ok else "error")
 
 

@@ -63,7 +63,7 @@ RULE = Rule(
     why="Every number is legal, so training runs, and each box lies beside its object.",
     example="COCO's left, top, width and height were only divided by the image's size, to make YOLO rows.",
     remedy=(
-        "Look at a few boxes with `--report html=report.html`. If they miss their objects, convert them "
+        "Look at a few boxes with `--report report.html`. If they miss their objects, convert them "
         "again: YOLO takes the center and the size, and COCO the top-left corner and the size. If not, clip "
         "them."
     ),

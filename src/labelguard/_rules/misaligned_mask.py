@@ -44,5 +44,5 @@ RULE = Rule(
     ),
     why="Every value is legal, so nothing crashes, and the model learns from labels in the wrong places.",
     example="A script flipped the images and not the masks.",
-    remedy="Look at the label over its image (`--deep --report html=report.html`), and export it again.",
+    remedy="Look at the label over its image (`--deep --report report.html`), and export it again.",
 )

@@ -11,6 +11,16 @@ from labelguard._storage import Storage
 from labelguard._survey import Survey
 
 _DESCRIPTOR_FOLDER = re.compile(r"/dev/fd|/proc/.+/fd")
+_FORMAT_BY_EXTENSION = {
+    ".html": "html",
+    ".htm": "html",
+    ".json": "json",
+    ".csv": "csv",
+    ".md": "markdown",
+    ".sarif": "sarif",
+    ".xml": "junit",
+    ".txt": "text",
+}
 
 
 @contextmanager
@@ -57,15 +67,28 @@ def check_writable(path: str) -> None:
         os.remove(scratch)
 
 
+def _format_and_file(report: str, formats: Sequence[str]) -> tuple[str, str]:
+    """Read FORMAT=FILE, or a FILE whose extension gives the format."""
+    named, equals, file = report.partition("=")
+    if named in formats and file:
+        return named, file
+    extensions = {extension: its for extension, its in _FORMAT_BY_EXTENSION.items() if its in formats}
+    by_extension = extensions.get(os.path.splitext(report)[1].lower())
+    # A word before "=" is a misspelled format, unless a folder has that name, as run=3/ may.
+    is_misspelled = equals and named.isalpha() and not os.path.isdir(os.path.dirname(report))
+    if by_extension and not is_misspelled:
+        return by_extension, report
+    raise ScanError(
+        f"--report {report}: cannot tell the format. Name a file that ends in {', '.join(extensions)}, "
+        f"or write FORMAT=FILE. The formats are {', '.join(formats)}."
+    )
+
+
 def report_files(reports: Sequence[str], formats: Sequence[str], taken: Sequence[str] = ()) -> dict[str, str]:
     """Return the report format of each file that `--report` names, or raise ScanError."""
     files: dict[str, str] = {}
     for report in reports:
-        report_format, _, file = report.partition("=")
-        if report_format not in formats or not file:
-            raise ScanError(
-                f"--report {report}: write it as FORMAT=FILE. The formats are {', '.join(formats)}."
-            )
+        report_format, file = _format_and_file(report, formats)
         file = os.path.expanduser(file)
         if os.path.realpath(file) in map(os.path.realpath, [*files, *taken]):
             raise ScanError(f"--report {report}: {file} is named twice.")
