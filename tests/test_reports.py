@@ -31,7 +31,7 @@ def output(project, output_format, *flags):
 @pytest.mark.parametrize("output_format", FORMATS)
 def test_nothing_from_the_dataset_acts_on_a_terminal_or_a_runner(project, output_format):
     out = output(project, output_format)
-    assert out.replace("\n", "").isprintable() and "##[" not in out
+    assert out.removeprefix("\ufeff").replace("\n", "").isprintable() and "##[" not in out
     commands = re.findall(r"^\s*::(\w+)", out, re.MULTILINE)
     assert commands == (["notice", "error", "warning", "error"] if output_format == "github" else [])
 

@@ -138,8 +138,8 @@ def _advice(kind: _Kind, all_sizes: list[_Sizes], survey: Survey, commands: Comm
         return "Give the image and the target the same resizing, cropping and padding in the loader."
     if not survey.masks:
         return (
-            "See on which size the objects were drawn, with `--report report.html`. Then correct the declared "
-            "size, or scale the coordinates with it."
+            "See on which size the objects were drawn, with `--report report.html`. Then correct the "
+            "declared size, or scale the coordinates with it."
         )
     if kind is _Kind.SCALED:
         condition = "If they were only scaled"
