@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from support import SIZE, counts, encoded, found, scratch, stripes, write, write_photo
 
 from labelguard import ScanError, scan
+from labelguard._formats.labelme.reading import _spelled
 
 CLASSES = ["_background_", "crop", "weed"]
 TRIANGLE = [[2, 2], [20, 2], [20, 20]]
@@ -311,3 +312,8 @@ def test_a_data_yaml_does_not_hide_the_note(project):
         write(f"data/labels/{split}/a.txt", "0 .5 .5 .2 .2")
     write("data/data.yaml", "train: images/train\nval: images/val\nnames: [a]")
     assert "--label-format labelme" in project.run("scan", "data").out
+
+
+@given(st.lists(st.tuples(*[st.floats() | st.floats(-2000, 2000) | st.floats(1e-6, 1e-3)] * 2), max_size=3))
+def test_points_are_spelled_as_stored_baselines_have_them(points):
+    assert _spelled(points) == repr(points)

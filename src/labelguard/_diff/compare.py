@@ -14,7 +14,7 @@ from labelguard._diff.placement import mark_misplaced
 from labelguard._diff.versions import Version, Versions
 from labelguard._measure.meter import Options
 from labelguard._model.config import ClassInfo
-from labelguard._model.facts import LabelFacts
+from labelguard._model.facts import LabelFacts, MaskFacts
 from labelguard._model.request import Request
 from labelguard._survey import Survey
 from labelguard._survey.naming import settle_classes
@@ -114,8 +114,9 @@ def _edits(
 ) -> dict[int, Edit]:
     """Return the edit of each pair whose labels differ, by its position."""
     labels = [(old.sample.label, new.sample.label) for old, new in pairs]
-    other_bytes = contents.with_other_bytes(pair for pair in labels if all(pair))
     is_read_alike = _reading(versions.old.survey) == _reading(versions.new.survey)
+    other_bytes = {its for its, pair in zip(labels, pairs) if is_read_alike and _have_other_counts(*pair)}
+    other_bytes |= contents.with_other_bytes(its for its in labels if all(its) and its not in other_bytes)
     pairings = {}
     for position, (its_labels, (old, new)) in enumerate(zip(labels, pairs)):
         has_same_bytes = (
@@ -130,6 +131,14 @@ def _edits(
 
         edits = edits_of_objects(list(pairings.values()), versions, options)
     return {position: edit for position, edit in zip(pairings, edits) if edit.count != 0}
+
+
+def _have_other_counts(old: Item, new: Item) -> bool:
+    """True if two masks differ by their facts alone, so that their bytes need no comparing."""
+    was, now = old.facts, new.facts
+    if not isinstance(was, MaskFacts) or not isinstance(now, MaskFacts):
+        return False
+    return was.form == now.form and was.table != now.table
 
 
 def _reading(survey: Survey) -> object:

@@ -43,9 +43,7 @@ Move = tuple[Received | None, Received | None]
 
 def is_alike(old: Received | None, new: Received | None) -> bool:
     """True if the loss cannot tell the two apart. It skips all ignored values alike."""
-    if old and new and old.status is new.status is Status.IGNORED:
-        return True
-    return old == new
+    return old == new or bool(old and new and old.status is new.status is Status.IGNORED)
 
 
 class Item(Struct, gc=False):

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _PIXELS_AT_ONCE = 64 << 20
 _PAIRS_AT_ONCE = 128
+_PIXELS_IN_A_TASK = 2 << 20
 
 
 class Pairing(NamedTuple):
@@ -100,8 +101,11 @@ def _from_pixels(pairings: Sequence[Pairing], versions: Versions, options: Optio
             some = pairings[start : start + _PAIRS_AT_ONCE]
             old = MaskReader(versions.old, [pairing.old.sample.label for pairing in some])
             new = MaskReader(versions.new, [pairing.new.sample.label for pairing in some])
-            for future in [pool.submit(_compare, pairing, old, new) for pairing in some]:
-                yield future.result()
+            # To hand a small pair to a thread takes about as long as to compare it.
+            step = max(1, min(_PIXELS_IN_A_TASK // largest, len(some) // threads))
+            tasks = [some[at : at + step] for at in range(0, len(some), step)]
+            for future in [pool.submit(_compare_all, task, old, new) for task in tasks]:
+                yield from future.result()
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -113,6 +117,7 @@ class MaskReader:
         self._version = version
         self.request = Request.for_labels(version.survey.config, has_room=True)
         self._cells = {labels[i]: content for i, content in read_cells(version.store, labels)}
+        self._received: dict[object, dict[Value, Received]] = {}
 
     def _open(self, item: Item) -> BinaryIO:
         cell = self._cells.get(item.sample.label)
@@ -136,7 +141,14 @@ class MaskReader:
             return None
         with self._open(item) as file:
             checked = read_checked(file, self.request)
-        return checked, dict(zip(facts.stored, _received(facts, self._version.survey) or ()))
+        values = facts.stored, facts.decoded
+        if values not in self._received:
+            self._received[values] = dict(zip(facts.stored, _received(facts, self._version.survey) or ()))
+        return checked, self._received[values]
+
+
+def _compare_all(pairings: Sequence[Pairing], old: MaskReader, new: MaskReader) -> list[Edit]:
+    return [_compare(pairing, old, new) for pairing in pairings]
 
 
 def _compare(pairing: Pairing, old: MaskReader, new: MaskReader) -> Edit:

@@ -70,14 +70,15 @@ def _mark_labels(
     """Mark the samples whose label is another sample's, or is turned otherwise than its image."""
     is_of_pixels = versions.new.survey.config.unit == "pixel"
     labels = _Masks(versions) if is_of_pixels else _Boxes(versions, old_items, edited, sizes)
+    old_signs = {id(item): labels.old_sign(item) for item in old_items}
     replacements = [
         _Replacement(
-            one, labels.old_sign(one.old), labels.new_sign(one.item), is_of_pixels and _is_slight(one.edit)
+            one, old_signs[id(one.old)], labels.new_sign(one.item), is_of_pixels and _is_slight(one.edit)
         )
         for one in edited
         if one.old
     ]
-    _mark_exchanged("label", replacements, set(map(labels.old_sign, old_items)), sizes)
+    _mark_exchanged("label", replacements, set(old_signs.values()), sizes)
     for one, turns in labels.turns([one for one in edited if one.image_change or not one.misplacement]):
         if turns:
             is_parted = turns.isdisjoint(_image_turns(one, contents))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from os.path import commonprefix
@@ -200,7 +200,8 @@ def _split_among(rest: list[str], role: Role | None) -> str | None:
     return None
 
 
-def split_of(folder: str, declared: Collection[str] = ()) -> str | None:
+@lru_cache(maxsize=1024)
+def split_of(folder: str, declared: tuple[str, ...] = ()) -> str | None:
     """Return the split that a folder's path names. `declared` are names that the config calls splits."""
     segments = [(name, read_segment(name)) for name in folder.split("/")]
     for name, segment in segments:

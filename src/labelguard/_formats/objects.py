@@ -115,8 +115,19 @@ def sides_of(points: Sequence[float]) -> Sides:
 
 
 def box_around(points: Sequence[float]) -> Box:
-    left, top, right, bottom = sides_of(points)
+    return box_with(*sides_of(points))
+
+
+def box_with(left: float, top: float, right: float, bottom: float) -> Box:
     return (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
+
+
+def overshoot(sides: Sides, size: tuple[int, ...]) -> float:
+    """Return how far a box leaves its image. `size` is the image's height and width, if they are known."""
+    left, top, right, bottom = sides
+    if size and size[0] > 0 and size[1] > 0:
+        return max(-left, -top, right - size[1], bottom - size[0])
+    return max(-left, -top)
 
 
 def judge_size(width: float, height: float) -> Complaint | None:
@@ -148,6 +159,8 @@ def check_json_depth(content: bytes) -> None:
     # Each round takes away the innermost level.
     for _ in range(MAX_DEPTH):
         brackets = brackets.replace(b"[]", b"")
+        if not brackets:
+            return
     if b"[]" in brackets or b"[" * MAX_DEPTH in brackets:
         raise TooLarge(f"is nested deeper than the limit of {MAX_DEPTH} levels")
 

@@ -13,9 +13,12 @@ from labelguard._meaning.parts import (
 )
 from labelguard._model.facts import AreaFacts
 from labelguard._model.levels import SAME_LEVEL, WHITE
+from labelguard._model.value_map import Value
 
 _MOST_MEASURED = 500
 """So many masks show a dataset's levels. `fix` then holds every mask against those."""
+_GLANCE = 2
+"""So many masks are measured before the others, which they may make needless."""
 _MANY_VALUES = 8
 """A slip leaves a few illegal values in a mask, and blending more than this."""
 _PHOTOGRAPH = 0.02
@@ -46,28 +49,46 @@ def _find_soft(reading: Interpretation, parts: Sequence[Part]) -> tuple[Areas, l
         part for part in parts if not part.facts.lossy and len(part.illegal) > 1 and len(part.values) > 2
     ]
 
-    def with_ramps(measured: Areas) -> set[Part]:
-        # Low values are ids, however thin their shapes.
-        real = {*filling_areas(measured.values()), *range(SAME_LEVEL + 1), WHITE}
-        has_areas = any(
-            facts.areas and facts.areas[0].pixels >= LARGE_SHARE * math.prod(part.facts.shape)
-            for (part, _), facts in measured.items()
-        )
-        ramped = (
-            part for (part, _), facts in measured.items() if has_ramps(facts) and len(part.illegal - real) > 1
-        )
-        return {part for part in ramped if has_areas or _is_a_photograph(part)}
-
-    if not lossy and not with_ramps(areas_in(reading.survey, richest(suspects))):
+    if not lossy and not _shows_ramps(reading, richest(suspects)):
         return {}, []
     masks = dict.fromkeys([*some_masks([*lossy, *suspects], _MOST_MEASURED), *richest(suspects)])
     measured = areas_in(reading.survey, list(masks))
-    soft = with_ramps(measured)
+    soft = _with_ramps(measured)
     sharp = {part for part, _ in measured}.difference(soft, lossy)
     if count_files(soft) > count_files(sharp):
         # Among blended masks, one with many invented values is blended too, even if its ramps do not show.
         soft = {part for part in suspects if part not in sharp or len(part.illegal) > _MANY_VALUES}
     return measured, [*lossy, *(part for part in suspects if part in soft)]
+
+
+def _shows_ramps(reading: Interpretation, masks: Sequence[Mask]) -> bool:
+    """True if one of these masks is blended. Where none is, the first few mostly show all values as real."""
+    measured = areas_in(reading.survey, masks[:_GLANCE])
+    real = _real_values(measured)
+    if not any(_has_invented_values(part, real) for part, _ in masks):
+        return False
+    return bool(_with_ramps(measured | areas_in(reading.survey, masks[_GLANCE:])))
+
+
+def _real_values(measured: Areas) -> set[Value]:
+    # Low values are ids, however thin their shapes.
+    return {*filling_areas(measured.values()), *range(SAME_LEVEL + 1), WHITE}
+
+
+def _has_invented_values(part: Part, real: set[Value]) -> bool:
+    return len(part.illegal - real) > 1
+
+
+def _with_ramps(measured: Areas) -> set[Part]:
+    real = _real_values(measured)
+    has_areas = any(
+        facts.areas and facts.areas[0].pixels >= LARGE_SHARE * math.prod(part.facts.shape)
+        for (part, _), facts in measured.items()
+    )
+    ramped = (
+        part for (part, _), facts in measured.items() if has_ramps(facts) and _has_invented_values(part, real)
+    )
+    return {part for part in ramped if has_areas or _is_a_photograph(part)}
 
 
 def _is_a_photograph(part: Part) -> bool:

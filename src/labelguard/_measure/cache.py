@@ -55,12 +55,12 @@ class Cache:
     def _open(self) -> None:
         self._file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._database = database = sqlite3.connect(self._file, timeout=_LOCK_SECONDS)
+        database.execute("PRAGMA synchronous = OFF")
         version = database.execute("PRAGMA user_version").fetchone()[0]
         if version == 0:
             database.executescript(_SCHEMA)
         elif version != _SCHEMA_VERSION:
             raise sqlite3.DatabaseError("made by another version")
-        database.execute("PRAGMA synchronous = OFF")
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

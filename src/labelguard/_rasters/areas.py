@@ -31,10 +31,14 @@ def measure_areas(file: BinaryIO, request: Request) -> AreaFacts:
 
 def areas_of(raster: Raster, view: View) -> AreaFacts:
     pixels = viewed(raster, view)
-    areas = _find_areas(pixels, lossy=raster.lossy)
-    return AreaFacts(
-        areas, _ramp_share(pixels, areas), _white_rim(pixels), _count_borders(_values_of(pixels))
-    )
+    values = _values_of(pixels)
+    is_flat = _is_flat(values)
+    areas = _find_areas(pixels, values, is_flat, lossy=raster.lossy)
+    borders = _count_borders(values)
+    if (original := _before_enlarging(pixels)) is not pixels:
+        values = _values_of(original)
+        is_flat = _is_flat(values)
+    return AreaFacts(areas, _ramp_share(original, values, is_flat, areas), _white_rim(pixels), borders)
 
 
 def _values_of(pixels: Array) -> Array:
@@ -53,10 +57,9 @@ def _is_flat(values: Array) -> Array:
         return np.asarray(spread(values, 1, values.ndim) == 0)
 
 
-def _find_areas(pixels: Array, *, lossy: bool) -> tuple[Area, ...]:
+def _find_areas(pixels: Array, values: Array, is_flat: Array, *, lossy: bool) -> tuple[Area, ...]:
     """Return the values that some pixels share with all their neighbors, the commonest first."""
-    values = _values_of(pixels)
-    is_inside = is_flat = _is_flat(values)
+    is_inside = is_flat
     if lossy:
         # JPEG keeps hue at half the resolution, so a color has to hold twice as far.
         radius = 1 if pixels.shape[-1] == 1 else 2
@@ -78,12 +81,10 @@ def _tally(values: Array) -> tuple[Array, Array]:
     return distinct, np.bincount(places, np.diff(starts, append=len(values)), len(distinct)).astype(np.int64)
 
 
-def _ramp_share(pixels: Array, areas: Sequence[Area]) -> float:
-    pixels = _before_enlarging(pixels)
-    values = _values_of(pixels)
+def _ramp_share(pixels: Array, values: Array, is_flat: Array, areas: Sequence[Area]) -> float:
     ramps = values[lies_between(pixels)]
     ramps = ramps[~np.isin(ramps, [float(area.value) for area in areas if area.is_solid])]
-    return ramps.size / int(np.count_nonzero(~_is_flat(values))) if (ramps != ramps[:1]).any() else 0
+    return ramps.size / int(np.count_nonzero(~is_flat)) if (ramps != ramps[:1]).any() else 0
 
 
 def _before_enlarging(pixels: Array) -> Array:
@@ -91,7 +92,11 @@ def _before_enlarging(pixels: Array) -> Array:
     starts = []
     for axis in range(pixels.ndim - 1):
         along = np.moveaxis(pixels, axis, 0)
-        is_new = np.r_[True, (along[1:] != along[:-1]).reshape(len(along) - 1, along[0].size).any(axis=1)]
+        differs = along[1:] != along[:-1]
+        # NumPy is far slower at reducing several axes at once, or the short last one first.
+        while differs.ndim > 1:
+            differs = differs.any(axis=1)
+        is_new = np.r_[True, differs]
         if is_new.sum() <= _MOST_THIN_AREAS or (is_new[2:-1] & is_new[1:-2]).any():
             return pixels
         starts.append(np.flatnonzero(is_new))

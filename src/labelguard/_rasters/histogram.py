@@ -128,7 +128,8 @@ def packed_colors(pixels: Array) -> Array:
     """Return the channels of each pixel packed into one number, as facts hold them."""
     packed = np.zeros(pixels.shape[:-1], np.uint32)
     for channel in range(pixels.shape[-1]):
-        packed = packed << 8 | pixels[..., channel]
+        packed <<= 8
+        packed |= pixels[..., channel]
     return packed
 
 

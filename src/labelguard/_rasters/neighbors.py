@@ -1,5 +1,7 @@
 """Looks at the pixels around each pixel. Arrays have any number of axes, and their edges repeat."""
 
+from functools import reduce
+
 import numpy as np
 
 from labelguard._rasters.raster import Array
@@ -42,4 +44,5 @@ def lies_between(pixels: Array, margin: float = 0, steps: int = 1) -> Array:
         between |= (np.minimum(before, after) + margin < pixels) & (
             pixels + margin < np.maximum(before, after)
         )
-    return np.asarray(between.any(axis=-1))
+    # This is many times quicker than `any` along the short last axis.
+    return np.asarray(reduce(np.logical_or, np.moveaxis(between, -1, 0)))

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -175,6 +174,8 @@ class _Search:
         store = self._tree.store
         read = partial(_settings_or_error, store)
         if store.is_remote:
+            from concurrent.futures import ThreadPoolExecutor
+
             with ThreadPoolExecutor(_PARALLEL_DOWNLOADS) as pool:
                 layers = list(pool.map(read, files))
         else:

@@ -59,6 +59,6 @@ def _candidates(root: str) -> Iterator[str]:
             children.clear()
         children[:] = sorted(name for name in children if name[0] != "." and name not in _SKIPPED_FOLDERS)
         for name in names:
-            file = posixpath.join(folder, name)
-            if (name == MODEL_FILE or name.endswith((".py", ".yaml", ".yml"))) and os.path.isfile(file):
+            may_be_config = name == MODEL_FILE or name.endswith((".py", ".yaml", ".yml"))
+            if may_be_config and os.path.isfile(file := posixpath.join(folder, name)):
                 yield file

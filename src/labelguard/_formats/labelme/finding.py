@@ -180,10 +180,11 @@ class _Linker:
 
     def _namesakes(self, label: str) -> list[str]:
         """Return the pictures with the label's stem, those of its own split first."""
+        namesakes = self._by_stem.get(stem_of(label), [])
+        if len(namesakes) < 2:
+            return namesakes
         own_split = self._split_of(label)
-        return sorted(
-            self._by_stem.get(stem_of(label), ()), key=lambda path: self._split_of(path) != own_split
-        )
+        return sorted(namesakes, key=lambda path: self._split_of(path) != own_split)
 
     def _split_of(self, path: str) -> str | None:
         return split_of(posixpath.dirname(self._tree.relative(path)), self._config.unlabeled_splits)
@@ -218,6 +219,8 @@ class _Linker:
     def lone_images(self, samples: Sequence[Sample]) -> list[Sample]:
         """Return the pictures without a label that lie where the labels' images do, in any split."""
         used = {image for sample in samples for image in sample.images}
+        if used.issuperset(self._pictures):
+            return []
         places = {self._place_of(image) for image in used}
         explained = {stem_of(path) for path in self.index.excluded}
         explained |= {stem_of(sample.label) for sample in samples}

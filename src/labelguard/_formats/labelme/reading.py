@@ -16,12 +16,11 @@ from labelguard._base.text import label_encoding
 from labelguard._base.wording import dimensions, encodable
 from labelguard._formats.labelme.fields import refused_fields
 from labelguard._formats.labelme.shapes import Shape, judge, judge_mask_size
-from labelguard._formats.objects import Collector, Complaint, Outline, box_around, check_json_depth, read_all
+from labelguard._formats.objects import Collector, Complaint, Outline, box_with, check_json_depth, read_all
 from labelguard._formats.twins import judge_twins
 from labelguard._model.change import Change
 from labelguard._model.facts import ROW_FLAG_BITS, ImageFacts, NamedImage, ObjectFacts
 from labelguard._model.request import Request, Unreadable
-from labelguard._model.value_map import Value
 from labelguard._rasters.readers import open_raster, reader_for
 
 MAX_BYTES = 512 << 20
@@ -37,13 +36,21 @@ class _Malformed(Exception):
         self.line = line
 
 
+def _loads(content: bytes) -> object:
+    """Parse as labelme does. msgspec is quicker, and refuses some of what Python takes, such as NaN."""
+    try:
+        return msgspec.json.decode(content)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return json.loads(content)
+
+
 def parse(content: bytes) -> dict[str, Any]:
     """Return the document, which has a list of `shapes`, or raise _Malformed."""
     if not content:
         raise Unreadable("is empty (0 bytes)")
     check_json_depth(content)
     try:
-        document = json.loads(content)
+        document = _loads(content)
     except UnicodeDecodeError:
         raise _Malformed(
             "has text that is not UTF-8, as old releases wrote on Windows: save it as UTF-8"
@@ -134,7 +141,7 @@ def _check_shapes(entries: list[Any], size: tuple[int, ...], found: Collector) -
     # Only X-AnyLabeling writes this key.
     is_x_anylabeling = any(isinstance(entry, dict) and "difficult" in entry for entry in entries)
     first_numbers: dict[str, int] = {}
-    sound: list[tuple[Outline, int]] = []
+    sound: list[tuple[int, Shape, int]] = []
     for number, entry in enumerate(entries, 1):
         try:
             shape = msgspec.convert(entry, Shape)
@@ -145,7 +152,7 @@ def _check_shapes(entries: list[Any], size: tuple[int, ...], found: Collector) -
             found.flaw("malformed", message, known_by, annotation_id=number)
             continue
         name = encodable(shape.label)
-        content = ascii((name, shape.kind, shape.points, shape.mask))
+        content = f"({name!a}, {shape.kind!a}, {_spelled(shape.points)}, {shape.mask!a})"
         checksum = zlib.crc32(content.encode())
         if name.strip() and name != IGNORED:
             found.add(name, number, checksum << ROW_FLAG_BITS)
@@ -158,14 +165,28 @@ def _check_shapes(entries: list[Any], size: tuple[int, ...], found: Collector) -
         if complaint:
             _report(found, number, name, checksum, complaint)
         if name != IGNORED and (not complaint or complaint[0] == "out-of-bounds"):
-            sound.append((_outline(number, shape, entry), checksum))
-    boxes = [box_around(outline.points) for outline, _ in sound]
-    for i, complaint in judge_twins(boxes, lambda i: sound[i][0], "shape"):
-        outline, checksum = sound[i]
-        _report(found, outline.place, str(outline.stored), checksum, complaint)
+            sound.append((number, shape, checksum))
+
+    def outline_at(position: int) -> Outline:
+        number, shape, _ = sound[position]
+        return _outline(number, shape, entries[number - 1])
+
+    boxes = [box_with(*shape.sides()) for _, shape, _ in sound]
+    for position, complaint in judge_twins(boxes, outline_at, "shape"):
+        number, shape, checksum = sound[position]
+        _report(found, number, encodable(shape.label), checksum, complaint)
 
 
-def _report(found: Collector, number: Value, name: str, checksum: int, complaint: Complaint) -> None:
+def _spelled(points: list[tuple[float, float]]) -> str:
+    """Return `repr(points)`, which baselines hold a checksum of. msgspec writes floats five times as fast."""
+    text = msgspec.json.encode(points).decode()
+    # It spells NaN, infinity, and very large or small numbers in other ways.
+    if not points or "n" in text or "e" in text or "0.0000" in text:
+        return repr(points)
+    return "[(" + text[2:-2].replace("],[", "),(").replace(",", ", ") + ")]"
+
+
+def _report(found: Collector, number: int, name: str, checksum: int, complaint: Complaint) -> None:
     message = encodable(f"has shape {number} (`{masked(name)[:40]}`), which {complaint[1]}")
     found.flaw(complaint[0], message, f"shape {checksum:08x}", annotation_id=number)
 

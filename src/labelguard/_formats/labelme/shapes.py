@@ -5,7 +5,8 @@ import math
 from msgspec import Struct
 
 from labelguard._base.wording import counted, dimensions
-from labelguard._formats.objects import Complaint, corners, judge_size
+from labelguard._formats.objects import Complaint, corners, judge_size, overshoot, sides_of
+from labelguard._model.change import Sides
 
 # The fewest and the most points of each shape type.
 _POINTS = {
@@ -52,6 +53,13 @@ class Shape(Struct):
             points = points + points[::-1]
         return [number for point in points for number in point]
 
+    def sides(self) -> Sides:
+        """Return those of the box around the outline."""
+        if self.kind == "circle":
+            return sides_of(self.outline())
+        xs, ys = zip(*self.points)
+        return min(xs), min(ys), max(xs), max(ys)
+
 
 def judge(shape: Shape, size: tuple[int, ...], *, is_x_anylabeling: bool) -> Complaint | None:
     """Return the first thing that is wrong with a shape. `size` is the image's height and width, if known."""
@@ -60,21 +68,22 @@ def judge(shape: Shape, size: tuple[int, ...], *, is_x_anylabeling: bool) -> Com
         return "malformed", "has an empty `label`"
     if complaint := _judge_count(shape, rule, is_x_anylabeling):
         return complaint
-    if not all(math.isfinite(number) for point in shape.points for number in point):
+    xs, ys = zip(*shape.points)
+    if not all(map(math.isfinite, xs + ys)):
         return rule, "has NaN or infinity in `points`"
     if _has_no_extent(shape):
         return rule, f"is a {shape.kind} with no extent, as after a click without a drag"
-    numbers = [number for point in shape.points for number in point]
-    if len(shape.points) > 1 and min(numbers) >= 0 and max(numbers) <= 1 and shape.kind != "mask":
+    left, top, right, bottom = sides = min(xs), min(ys), max(xs), max(ys)
+    if right <= 1 and bottom <= 1 and min(left, top) >= 0 and len(xs) > 1 and shape.kind != "mask":
         return rule, "lies within the first pixel: `points` takes pixels, not fractions of the image"
-    beyond = _overshoot(shape, size)
+    # A circle's rim may leave the image, so only its center counts.
+    beyond = overshoot((xs[0], ys[0], xs[0], ys[0]) if shape.kind == "circle" else sides, size)
     if beyond > 1:
         return "out-of-bounds", f"leaves the image by {beyond:.4g} pixels"
     # The box of a mask includes both its corners, so it always has a pixel.
     if shape.kind in _BOXES and shape.kind != "mask":
-        outline = shape.outline()
-        xs, ys = outline[0::2], outline[1::2]
-        return judge_size(max(xs) - min(xs), max(ys) - min(ys))
+        left, top, right, bottom = shape.sides()
+        return judge_size(right - left, bottom - top)
     return None
 
 
@@ -107,19 +116,11 @@ def _judge_count(shape: Shape, rule: str, is_x_anylabeling: bool) -> Complaint |
 def _has_no_extent(shape: Shape) -> bool:
     if shape.kind in ("point", "points", "mask"):
         return False
-    distinct = list(dict.fromkeys(shape.points))
-    if len(distinct) < 2 or shape.kind in ("line", "linestrip", "circle"):
-        return len(distinct) < 2
-    (x0, y0), (x1, y1) = distinct[:2]
+    first = shape.points[0]
+    second = next(filter(first.__ne__, shape.points), None)
+    if second is None or shape.kind in ("line", "linestrip", "circle"):
+        return second is None
+    (x0, y0), (x1, y1) = first, second
     if shape.kind == "rectangle" and len(shape.points) == 2:
         return x0 == x1 or y0 == y1
-    return all((x1 - x0) * (y - y0) == (y1 - y0) * (x - x0) for x, y in distinct)
-
-
-def _overshoot(shape: Shape, size: tuple[int, ...]) -> float:
-    """Return how far the points lie outside the image. A circle's rim may, so only its center counts."""
-    xs, ys = zip(*(shape.points[:1] if shape.kind == "circle" else shape.points))
-    beyond: float = max(-min(xs), -min(ys))
-    if size and min(size) > 0:
-        beyond = max(beyond, max(xs) - size[1], max(ys) - size[0])
-    return beyond
+    return all((x1 - x0) * (y - y0) == (y1 - y0) * (x - x0) for x, y in shape.points)

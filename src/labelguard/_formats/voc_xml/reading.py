@@ -4,10 +4,10 @@ import math
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import BinaryIO
 from xml.parsers import expat
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from labelguard._base.secrets import masked
@@ -17,9 +17,10 @@ from labelguard._formats.objects import (
     Collector,
     Complaint,
     Outline,
-    box_around,
+    box_with,
     corners,
     judge_size,
+    overshoot,
     read_all,
 )
 from labelguard._formats.twins import judge_twins
@@ -38,8 +39,7 @@ class Malformed(Exception):
         self.message = message
 
 
-@dataclass(slots=True)
-class Element:
+class Element(Struct, gc=False):
     """An XML element, with its place in the file."""
 
     line: int
@@ -47,7 +47,7 @@ class Element:
     end: int = 0
     """The byte at which its closing tag starts."""
     text: str = ""
-    children: dict[str, list["Element"]] = field(default_factory=dict)
+    children: dict[str, list["Element"]] = {}
 
     def first(self, *tags: str) -> "Element | None":
         """Return the first child with the first tag, of that the first with the next, and so on."""
@@ -91,6 +91,10 @@ def parse(content: bytes) -> Element:
         raise Malformed(
             1, "declares an encoding that Python's XML parser cannot read: save it as UTF-8"
         ) from None
+    finally:
+        # The parser and its handlers refer to each other, and would stay until the next collection.
+        parser.StartElementHandler = parser.EndElementHandler = None
+        parser.EntityDeclHandler = parser.SkippedEntityHandler = None
     if (root := stack[0].first("annotation")) is None:
         raise Malformed(
             1, f"starts with <{next(iter(stack[0].children))}>, and a VOC file starts with <annotation>"
@@ -107,17 +111,23 @@ def _slip(error: expat.ExpatError) -> str:
     return said
 
 
-def _number(parent: Element, *tags: str) -> float:
-    element = parent.first(*tags)
-    if element is None:
-        raise Malformed(parent.line, f"has no <{tags[-1] if parent.first(tags[0]) else tags[0]}>")
+def _numbers(parent: Element, group: str, tags: tuple[str, ...]) -> list[float]:
+    """Return the numbers under these tags in a child of the parent, or raise Malformed."""
+    numbers = []
     try:
-        if math.isfinite(number := float(element.text)):
-            return number
+        children = parent.children[group][0].children
+        for tag in tags:
+            element = children[tag][0]
+            if not math.isfinite(number := float(element.text)):
+                raise ValueError
+            numbers.append(number)
+    except KeyError as missing:
+        raise Malformed(parent.line, f"has no <{missing.args[0]}>") from None
     except ValueError:
-        pass
-    slip = "which has a decimal comma" if "," in element.text else "which is no number"
-    raise Malformed(element.line, f"has `{masked(element.text.strip())[:40]}` in <{tags[-1]}>, {slip}")
+        slip = "which has a decimal comma" if "," in element.text else "which is no number"
+        message = f"has `{masked(element.text.strip())[:40]}` in <{tag}>, {slip}"
+        raise Malformed(element.line, message) from None
+    return numbers
 
 
 def _size(root: Element, found: Collector) -> tuple[int, ...]:
@@ -125,7 +135,7 @@ def _size(root: Element, found: Collector) -> tuple[int, ...]:
     if not root.first("size"):
         return ()
     try:
-        return round(_number(root, "size", "height")), round(_number(root, "size", "width"))
+        return tuple(map(round, _numbers(root, "size", ("height", "width"))))
     except Malformed as error:
         found.flaw(
             "malformed", error.message, line=error.line, identity=f"size {_checksum(root.first('size'))}"
@@ -171,7 +181,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
             _report(found, element, complaint, size)
         if not complaint or complaint[0] != "bad-box":
             sound.append((element, box))
-    boxes = [box_around(box) for _, box in sound]
+    boxes = [box_with(*box) for _, box in sound]
     for i, complaint in judge_twins(boxes, lambda i: _outline(sound[i][0]), "the object on line"):
         _report(found, sound[i][0], complaint, size)
     # Counting the tags spares nearly every file a walk through all its elements.
@@ -184,7 +194,8 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
 
 def _row(name: Element, box: list[float]) -> str:
     """Return the words by which a baseline knows an object."""
-    return " ".join([name.text, *(f"{side:g}" for side in box)])
+    left, top, right, bottom = box
+    return f"{name.text} {left:g} {top:g} {right:g} {bottom:g}"
 
 
 def _report(found: Collector, element: Element, complaint: Complaint, size: tuple[int, ...]) -> None:
@@ -195,7 +206,7 @@ def _report(found: Collector, element: Element, complaint: Complaint, size: tupl
 
 
 def _sides(element: Element) -> list[float]:
-    return [_number(element, "bndbox", side) for side in SIDES]
+    return _numbers(element, "bndbox", SIDES)
 
 
 def _is_difficult(element: Element, row: str, found: Collector) -> bool:
@@ -249,15 +260,13 @@ def _unread(parent: Element, path: tuple[str, ...] = ()) -> Iterator[tuple[Eleme
 
 def _judge(box: list[float], size: tuple[int, ...]) -> Complaint | None:
     left, top, right, bottom = box
-    for side, axis, low, high in (("width", "x", left, right), ("height", "y", top, bottom)):
-        if high <= low:
-            ends = f"{axis}min is {low:g}, {axis}max is {high:g}"
-            return "bad-box", f"has a box with a {side} of {high - low:g}: {ends}"
+    if right <= left:
+        return "bad-box", f"has a box with a width of {right - left:g}: xmin is {left:g}, xmax is {right:g}"
+    if bottom <= top:
+        return "bad-box", f"has a box with a height of {bottom - top:g}: ymin is {top:g}, ymax is {bottom:g}"
     if right <= 1 and bottom <= 1 and right - left < 1:
         return "bad-box", "has a box within the first pixel: VOC takes pixels, not fractions of the image"
-    beyond = max(-left, -top)
-    if size and min(size) > 0:
-        beyond = max(beyond, right - size[1], bottom - size[0])
+    beyond = overshoot((left, top, right, bottom), size)
     if beyond > 1:
         return "out-of-bounds", f"has a box that leaves the image by {beyond:g} pixels"
     return judge_size(right - left, bottom - top)

@@ -57,9 +57,9 @@ def pairs_of_values(
     for png, request in zip((old, new), requests):
         if png.depth * png.channels != 8 or not _is_ordinary(png, request):
             return None
-    tally = count_pairs(
-        zip(png_chunks.strips(old), png_chunks.strips(new), strict=True), new.width, MAX_DISTINCT
-    )
+    was, now = png_chunks.small_at_once(old), png_chunks.small_at_once(new)
+    strips = [(was, now)] if was and now else zip(png_chunks.strips(old), png_chunks.strips(new), strict=True)
+    tally = count_pairs(strips, new.width, MAX_DISTINCT)
     if tally is None:
         return None
     pairs, table = tally
