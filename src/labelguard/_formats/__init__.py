@@ -67,6 +67,21 @@ def module_of(label_format: LabelFormat) -> FormatModule:
     return cast(FormatModule, import_module(f"{__name__}.{label_format.module}"))
 
 
+def functions_from(package: str, **names_by_module: list[str]) -> Callable[[str], Any]:
+    """Return a `__getattr__` for a format's package, which imports each function's module on first use.
+
+    So a helper process loads nothing to find labels with, and a format that finds none loads no reader.
+    """
+    modules = {name: module for module, names in names_by_module.items() for name in names}
+
+    def function_named(name: str) -> Any:
+        if name not in modules:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(import_module(f"{package}.{modules[name]}"), name)
+
+    return function_named
+
+
 def optional(label_format: LabelFormat, name: str) -> Callable[..., Any] | None:
     """Return one of the functions that a format need not have."""
     return getattr(module_of(label_format), name, None)

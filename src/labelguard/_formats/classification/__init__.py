@@ -3,8 +3,8 @@
 The functions here are those of lists. Class folders are a variant of the format, in `folders`.
 """
 
-from labelguard._formats.classification.claiming import claim
-from labelguard._formats.classification.lists import find, link
-from labelguard._formats.classification.rows import outlines, read, rewrite
+from labelguard._formats import functions_from
 
-__all__ = ["claim", "find", "link", "outlines", "read", "rewrite"]
+__getattr__ = functions_from(
+    __name__, claiming=["claim"], lists=["find", "link"], rows=["outlines", "read", "rewrite"]
+)

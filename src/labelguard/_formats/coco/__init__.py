@@ -1,8 +1,11 @@
 """COCO annotations: one JSON file for many images."""
 
-from labelguard._formats.coco.finding import claim, find
-from labelguard._formats.coco.linking import link
-from labelguard._formats.coco.reading import outlines, read, refine
-from labelguard._formats.coco.writing import rewrite
+from labelguard._formats import functions_from
 
-__all__ = ["claim", "find", "link", "outlines", "read", "refine", "rewrite"]
+__getattr__ = functions_from(
+    __name__,
+    finding=["claim", "find"],
+    linking=["link"],
+    reading=["outlines", "read", "refine"],
+    writing=["rewrite"],
+)

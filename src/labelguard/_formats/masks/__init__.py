@@ -1,7 +1,10 @@
 """Segmentation masks: a picture, an array or a volume with a class id for each pixel."""
 
-from labelguard._formats.masks.finding import claim, find
-from labelguard._formats.masks.reading import output_name, read, read_plain, rewrite
-from labelguard._formats.masks.refining import refine
+from labelguard._formats import functions_from
 
-__all__ = ["claim", "find", "output_name", "read", "read_plain", "refine", "rewrite"]
+__getattr__ = functions_from(
+    __name__,
+    finding=["claim", "find"],
+    reading=["output_name", "read", "read_plain", "rewrite"],
+    refining=["refine"],
+)

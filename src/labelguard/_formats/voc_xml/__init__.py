@@ -1,7 +1,10 @@
 """PASCAL VOC's boxes: an XML file for each image."""
 
-from labelguard._formats.voc_xml.finding import claim, find, link
-from labelguard._formats.voc_xml.reading import outlines, read
-from labelguard._formats.voc_xml.writing import object_at, rewrite
+from labelguard._formats import functions_from
 
-__all__ = ["claim", "find", "link", "object_at", "outlines", "read", "rewrite"]
+__getattr__ = functions_from(
+    __name__,
+    finding=["claim", "find", "link"],
+    reading=["outlines", "read"],
+    writing=["object_at", "rewrite"],
+)

@@ -1,9 +1,12 @@
 """YOLO and Darknet labels: a text file of rows for each image."""
 
-from labelguard._formats.yolo.finding import claim, find
-from labelguard._formats.yolo.plain import read_plain
-from labelguard._formats.yolo.reading import outlines, read
-from labelguard._formats.yolo.refining import refine
-from labelguard._formats.yolo.writing import rewrite
+from labelguard._formats import functions_from
 
-__all__ = ["claim", "find", "outlines", "read", "read_plain", "refine", "rewrite"]
+__getattr__ = functions_from(
+    __name__,
+    finding=["claim", "find"],
+    plain=["read_plain"],
+    reading=["outlines", "read"],
+    refining=["refine"],
+    writing=["rewrite"],
+)

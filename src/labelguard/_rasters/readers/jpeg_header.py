@@ -1,12 +1,14 @@
 """The fast path for the header of an ordinary JPEG. It gives Pillow's facts, or leaves the file to Pillow."""
 
 import struct
+from functools import lru_cache
 
 from labelguard._model.facts import ImageFacts
 
 END_MARKER = b"\xff\xd9"
 _START = b"\xff\xd8\xff"
 _JFIF, _TABLES, _SCAN = 0xE0, 0xDB, 0xDA
+_SCAN_START = bytes([0xFF, _SCAN])
 _FRAMES = (0xC0, 0xC1, 0xC2)
 # Huffman tables, a restart interval and a comment, none of which Pillow looks into.
 _SKIPPED = (0xC4, 0xDD, 0xFE)
@@ -18,8 +20,16 @@ _frame = struct.Struct(">BHHB").unpack_from
 
 def plain_header(head: bytes) -> ImageFacts | None:
     """Return the facts of a JPEG that has no EXIF or other extras, if its header lies within these bytes."""
-    if not head.startswith(_START):
+    scan = head.find(_SCAN_START)
+    if not head.startswith(_START) or not 0 < scan <= len(head) - 4:
         return None
+    _, _, length = _segment(head, scan)
+    return _header_facts(head[: scan + 2 + length])
+
+
+@lru_cache(maxsize=256)
+def _header_facts(head: bytes) -> ImageFacts | None:
+    """Parse the bytes before the pixels. Images of one size from one program all have the same."""
     facts = None
     at = 2
     while at + 4 <= len(head):
