@@ -7,6 +7,7 @@ import os
 import select
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -16,7 +17,7 @@ FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --remote-debugging-pipe --window-size=1200,900"
 )
-KEY_CODES = {"Tab": 9, " ": 32, "ArrowRight": 39}
+KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "ArrowLeft": 37, "ArrowRight": 39, "ArrowDown": 40}
 PATIENCE = 120
 
 
@@ -57,9 +58,26 @@ class Browser:
 
     def open(self, page, *, scripts=True):
         self._call("Emulation.setScriptExecutionDisabled", value=not scripts)
-        uri = write("report.html", page).resolve().as_uri()
-        self._call("Page.navigate", url=uri)
-        self.wait_for(f"location.href == '{uri}' && document.readyState == 'complete'")
+        self._load("Page.navigate", url=write("report.html", page).resolve().as_uri())
+
+    def reload(self):
+        self._load("Page.reload")
+
+    def _load(self, method, **params):
+        self.value("window.isOld = true")
+        self._call(method, **params)
+        self.wait_for("!window.isOld && document.readyState == 'complete'")
+
+    def download(self, name, *keys):
+        """Presses keys that save a file of this name in the working directory."""
+        self._call("Page.setDownloadBehavior", behavior="allow", downloadPath=os.getcwd())
+        Path(name).unlink(missing_ok=True)
+        self.press(*keys)
+        deadline = time.monotonic() + PATIENCE
+        while not (Path(name).exists() and Path(name).stat().st_size):
+            assert time.monotonic() < deadline, name
+            time.sleep(0.02)
+        return Path(name).read_bytes()
 
     def value(self, expression):
         answer = self._call("Runtime.evaluate", expression=expression, returnByValue=True)
@@ -77,8 +95,22 @@ class Browser:
 
     def press(self, *keys):
         for key in keys:
-            for kind in ("rawKeyDown", "keyUp"):
-                self._call("Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=KEY_CODES[key])
+            code = KEY_CODES.get(key) or ord(key.upper())
+            text = {"Enter": "\r"}.get(key, key if len(key) == 1 else "")
+            self._call(
+                "Input.dispatchKeyEvent", type="keyDown", key=key, text=text, windowsVirtualKeyCode=code
+            )
+            self._call("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
+
+    def click(self, selector):
+        point = self.value(f"""{{
+            const element = document.querySelector('{selector}');
+            element.scrollIntoView({{block: "center"}});
+            const {{x, y, width, height}} = element.getBoundingClientRect();
+            ({{x: x + width / 2, y: y + height / 2}})
+        }}""")
+        for kind in ("mousePressed", "mouseReleased"):
+            self._call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point)
 
     def type(self, text):
         self._call("Input.insertText", text=text)

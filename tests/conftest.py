@@ -50,3 +50,12 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.write_line(
             "`sh scripts/test.sh --all` installs every Python package that tests need."
         )
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    from browser import Browser
+
+    running = Browser(tmp_path_factory.mktemp("profile"))
+    yield running
+    running.close()

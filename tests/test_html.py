@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from arrays import save
-from browser import Browser
 from PIL import Image, ImageDraw
 from support import stripes, write, write_pair, write_pairs, write_photo
 
@@ -15,13 +14,6 @@ from labelguard._report import render
 
 HEIGHT, WIDTH = 96, 128
 GREEN = (0, 255, 0)
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    running = Browser(tmp_path_factory.mktemp("profile"))
-    yield running
-    running.close()
 
 
 @pytest.fixture
@@ -42,7 +34,7 @@ def pictures(page):
 
 
 def tiles(page):
-    return re.findall(r'<li class="tile.*?</li>', page, re.DOTALL)
+    return re.findall(r'<li class="card.*?</ul>', page, re.DOTALL)
 
 
 def layers(tile, kind):
@@ -108,8 +100,11 @@ def test_names_stay_text_in_a_browser(page, browser):
     browser.wait_for("count.value == '1 of 1'")
     assert browser.value("document.querySelectorAll('[onerror], script i, li > i + i').length") == 0
     assert f"data/masks/{name}.png" in browser.texts("td")
-    assert f"data/masks/{name}.png" in browser.texts(".tile code")
-    assert browser.texts(".legend li") == [f"{name} (left clear)", "</script><i>", "no class"]
+    assert f"data/masks/{name}.png" in browser.texts(".card code")
+    browser.click("[data-action=open]")
+    assert browser.texts("#large .legend li") == [f"{name} (left clear)", "no class"]
+    browser.press("ArrowRight")
+    assert browser.texts("#large .legend li") == [f"{name} (left clear)", "</script><i>"]
 
 
 def test_100000_findings_stay_small_and_can_be_filtered(browser):
@@ -147,13 +142,9 @@ def test_the_worst_come_first_and_a_misfit_is_shown_where_it_would_fit(page, bro
     report = page("--deep")
     assert "good" not in re.sub(r'"data:[^"]*"|data-packed="[^"]*"|sha256-\S*', "", report).lower()
     browser.open(report, scripts=False)
-    verdicts = browser.texts(".tile b")
-    assert verdicts == ["misaligned"] * 4 + ["could not be judged"] + ["fits"] * 2
-    scores = [float(text.split()[-1]) for text in browser.texts(".tile p:has(b)") if "score" in text]
-    assert scores[:4] == sorted(scores[:4]) and scores[4:] == sorted(scores[4:])
-    [shown] = browser.texts("#shown")
-    assert "7 of 7 shown" in shown and "4 misaligned, 1 could not be judged, 2 fit" in shown
-    assert sorted(caption.partition(" (")[0] for caption in browser.texts(".tile figure + figure")) == [
+    assert browser.texts(".card .tag")[:4] == ["misaligned-mask"] * 4
+    assert browser.texts("#shown")[0].startswith("7 of 7 samples")
+    assert sorted(caption.partition(" (")[0] for caption in browser.texts(".card figure + figure")) == [
         "Would fit data/images/5.png",
         "Would fit data/images/6.png",
         "Would fit when mirrored left to right",
@@ -166,16 +157,15 @@ def test_the_worst_come_first_and_a_misfit_is_shown_where_it_would_fit(page, bro
 
 def test_the_keyboard_works_the_overlay_without_scripts(page, browser):
     def painted(figure):
-        pixels = browser.screenshot(f".tile figure:nth-child({figure}) .stack").astype(int)
+        pixels = browser.screenshot(f".card figure:nth-child({figure}) .stack").astype(int)
         return pixels[..., 1] - pixels[..., 0] > 50
 
     write_rocks(np.fliplr(rocks(0)))
     browser.open(page("--deep"), scripts=False)
     as_stored, would_fit = painted(1), painted(2)
-    # Three links come before the toggle.
-    browser.press("Tab", "Tab", "Tab", "Tab", " ")
+    browser.click("#overlay")
     assert not painted(1).any()
-    shapes = browser.screenshot(".tile figure:nth-child(2) .stack")[..., 0] > 128
+    shapes = browser.screenshot(".card figure:nth-child(2) .stack")[..., 0] > 128
     assert overlap(would_fit, shapes) > 0.85 and overlap(as_stored, shapes) < 0.5
     browser.press(" ", "Tab", "ArrowRight")
     assert 0 < painted(2).sum() < would_fit.sum() / 2
@@ -239,7 +229,8 @@ def test_masks_of_any_kind_lie_on_their_images(page):
     save("data/images/3.tif", bands)
     save("data/masks/3.tif", rocks(3).astype("uint16"))
     write("data/masks/4.png", rocks(4))
-    small, in_color, plain, with_bands, alone = tiles(page())
+    by_name = sorted(tiles(page()), key=lambda tile: re.search('aria-label="(.*?)"', tile)[1])
+    small, in_color, plain, with_bands, alone = by_name
     assert all(overlaps(tile)[0] > 0.8 for tile in (small, in_color, plain, with_bands))
     assert "64x48, stretched here over an image of 128x96" in small and "own colors" in in_color
     assert "No image." in alone and not layers(alone, "image")
@@ -252,25 +243,25 @@ def test_a_line_of_one_pixel_survives(page):
     write("data/masks/a.png", mask)
     report = page("--n-classes", 2)
     assert layers(report, "areas")[0][..., 3].all(axis=0).sum() == 2
-    assert "not compared with any image" in report and "--deep" not in report
+    assert "--deep" not in report
 
 
 def test_without_deep_samples_come_from_all_over_each_split(page, monkeypatch):
-    monkeypatch.setattr("labelguard._preview.choosing.MAX_SAMPLES", 6)
+    monkeypatch.setattr("labelguard._preview.choosing.MAX_CARDS", 6)
     for name in [*(f"train/{i:02}" for i in range(40)), "val/a", "val/b"]:
         write_pair(name, stripes([0, 1]))
     report = page("--n-classes", 2)
-    assert "6 of 42 shown" in report and "<code>--deep</code> does so" in report
-    shown = re.findall(r"<b>not compared</b>.*\n.*masks/(.*).png", report)
+    assert "6 of 42 samples" in report and "<code>--deep</code> puts" in report
+    shown = re.findall(r"<code>data/masks/(.*?).png", report)
     assert shown == ["train/00", "train/10", "train/20", "train/30", "val/a", "val/b"]
 
 
-@pytest.mark.parametrize(("limit", "value"), [("grid.MAX_BYTES", 150_000), ("budget.MAX_SECONDS", 0)])
-def test_the_grid_stops_at_its_limits_and_says_so(page, monkeypatch, limit, value):
+@pytest.mark.parametrize(("limit", "value"), [("cards.MAX_BYTES", 120_000), ("cards.MAX_SECONDS", 0)])
+def test_the_cards_stop_at_their_limits_and_say_so(page, monkeypatch, limit, value):
     monkeypatch.setattr(f"labelguard._preview.{limit}", value)
     for i in range(4):
         write_photo(f"data/images/{i}.png", (200, 400))
         write(f"data/masks/{i}.png", stripes([0, 1], size=(200, 400)))
     report = page("--n-classes", 2)
-    assert 1 <= len(tiles(report)) < 4 and f"{len(tiles(report))} of 4 shown" in report
+    assert 1 <= len(tiles(report)) < 4 and f"{len(tiles(report))} of 4 samples" in report
     assert "would have passed the limit" in report and len(report) < 170_000

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from labelguard._base.errors import NoClassMap, NoLabels, ScanError
 from labelguard._base.progress import silent
 from labelguard._base.wording import listed
-from labelguard._commands.scan import Task, request_for_classes, run_scan
+from labelguard._commands.scan import Task, request_for_classes, run_scan, write_reports
 from labelguard._config.overrides import from_keywords
 from labelguard._measure.meter import Options
 from labelguard._model.choices import Assumption
@@ -43,6 +43,7 @@ def scan(
     deep: bool = False,
     model: _Path | None = None,
     baseline: _Path | None = None,
+    report: _Paths = None,
     jobs: int | None = None,
     cache: bool = True,
     scheduler: str | None = None,
@@ -51,19 +52,21 @@ def scan(
     """Check the labels under one path or several: folders, label files, zip files or URLs.
 
     `config` is a file or a preset. Other keywords are config keys, and override it:
-    `scan("data", n_classes=19, ignore_index=255)`.
+    `scan("data", n_classes=19, ignore_index=255)`. `report` names files to write, as `--report` does.
 
     Faults in the labels come back in the report. ScanError means that they could not be checked, as
     without a class map.
     """
     options = _options(jobs, cache, scheduler, model)
+    task = Task(strict, deep or model is not None, _text(baseline)).with_reports(_files(report))
     source = _source(path, config, settings)
     with closing(source.store):
-        report = run_scan(source, options, Task(strict, deep or model is not None, _text(baseline)))
+        result = run_scan(source, options, task)
     # A caller who acts on the findings would take the other labels for sound.
-    if request_for_classes(report):
-        raise ScanError(f"there is no class map to check against. Pass `n_classes` or `config`.\n\n{report}")
-    return report
+    if request_for_classes(result):
+        raise ScanError(f"there is no class map to check against. Pass `n_classes` or `config`.\n\n{result}")
+    write_reports(result, task)
+    return result
 
 
 @_as_scan_error()
@@ -195,6 +198,13 @@ def probe(
 
 def _text(path: _Path | None) -> str | None:
     return None if path is None else os.fspath(path)
+
+
+def _files(report: _Paths) -> list[str]:
+    files = [report] if isinstance(report, str | os.PathLike) else report
+    if not isinstance(files, Iterable | None):
+        raise ScanError(f'`report` takes a file such as "report.html", or a list of files, not {report!r}.')
+    return [os.fspath(file) for file in files or ()]
 
 
 def _as_word(old: object) -> str:

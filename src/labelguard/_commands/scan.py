@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from labelguard._measure.meter import Options
 from labelguard._model.results import Finding, ReviewEntry
@@ -14,7 +14,7 @@ from labelguard._report.report import Report
 from labelguard._rules import no_class_map
 from labelguard._scan.category_ids import require_settled_ids
 from labelguard._scan.collect import collect
-from labelguard._scan.judge import build_report, judge
+from labelguard._scan.judge import build_report, fitted, judge
 from labelguard._scan.outfile import refuse_inputs, report_files, write_atomically
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
@@ -53,11 +53,17 @@ class Task(Struct, frozen=True):
         staged: bool,
     ) -> "Task":
         """Return the task that these flags ask for. A mistake in them shows here, before the scan."""
-        files = report_files(reports, FORMATS, taken=list(filter(None, [baseline, write_baseline])))
-        previews = "html" in (output_format, *files.values())
-        return cls(
-            strict, deep, write_baseline or baseline, bool(write_baseline), previews, True, files, staged
+        task = cls(
+            strict, deep, write_baseline or baseline, bool(write_baseline), is_last_work=True, staged=staged
         )
+        return task.with_reports(reports, output_format, also_taken=baseline)
+
+    def with_reports(
+        self, reports: Sequence[str], output_format: str = "text", also_taken: str | None = None
+    ) -> "Task":
+        """Return the task that also prepares these report files, or raise ScanError."""
+        files = report_files(reports, FORMATS, taken=list(filter(None, [self.baseline, also_taken])))
+        return structs.replace(self, report_files=files, previews="html" in (output_format, *files.values()))
 
     def flags(self) -> list[str]:
         """Return the flags that say what to check, for a command that repeats this scan."""
@@ -94,20 +100,23 @@ def run_scan(
             known.record(findings, survey)
         findings, outcome = known.apply(findings, survey)
         survey.dataset = survey.dataset.with_notes([outcome.describe()])
+    commands = replace(source.commands, model=options.model)
     if has_classes:
-        report = build_report(
-            survey, findings, replace(source.commands, model=options.model), strict=task.strict
-        )
+        report = build_report(survey, findings, commands, strict=task.strict)
     else:
         report = _without_a_class_map(source, survey, findings, task)
     extras = replace(report._extras, baseline=outcome.to_json() if outcome else None)
     if time.monotonic() - started > _SLOW_SECONDS and _misses_the_fast_path(survey, options):
         extras = replace(extras, speed_note=_NO_FAST_PATH)
     if task.previews and has_classes:
-        from labelguard._preview import make_grid, make_previews
+        from labelguard._preview import make_deck, make_previews
 
-        extras = replace(extras, previews=make_previews(source.store, survey, findings, options.progress))
-        extras = replace(extras, grid=make_grid(source.store, survey, findings, options.progress))
+        command = fitted(commands, survey).fix(deep=task.deep, also=["--decisions", "decisions.csv"])
+        extras = replace(
+            extras,
+            previews=make_previews(source.store, survey, findings, options.progress),
+            deck=make_deck(source.store, survey, findings, command, options.progress),
+        )
     if task.is_last_work:
         # A cycle keeps the records from being freed one by one, which takes a tenth of a cached scan.
         cycle: list[object] = [survey]

@@ -41,6 +41,8 @@ class Flaw(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
     """It is certain to break training, which makes it an error under a rule of warnings."""
     split: str | None = None
     """For a file that is in no sample, the split that it was meant for."""
+    twins: tuple[str, ...] = ()
+    """Two images that it takes for copies or for kin, to be shown side by side."""
 
     def __post_init__(self) -> None:
         """Mask the secrets in what the flaw quotes, before it reaches the cache, a report or a baseline."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -48,6 +47,8 @@ class Finding:
     """For `misaligned-mask`, the transform or the image that would fit, where the evidence settles it."""
     _reach: str = field(default="", kw_only=True, repr=False, compare=False)
     """How much of its split the fault reaches, where that has made an error of it."""
+    _twins: tuple[str, ...] = field(default=(), kw_only=True, repr=False, compare=False)
+    """Two images that it takes for copies or for kin, to be shown side by side."""
 
     def __str__(self) -> str:
         text = f"{self.severity}[{self.rule}] {self.message}"
@@ -142,15 +143,6 @@ class Preview(NamedTuple):
     pictures: tuple[Picture, ...]
 
 
-class Verdict(Enum):
-    """What is known of how a label lies on its image. The worst comes first."""
-
-    MISALIGNED = "misaligned"
-    NOT_JUDGED = "could not be judged"
-    FITS = "fits"
-    NOT_COMPARED = "not compared"
-
-
 class Swatch(NamedTuple):
     """An entry in the legend."""
 
@@ -163,9 +155,12 @@ class Overlay(NamedTuple):
     """A label over an image, as data URIs of one size."""
 
     caption: str
+    frame: tuple[int, int]
+    """Their height and width."""
     image: str
     """Empty where there is no image to show."""
     areas: str
+    """Empty, like `outlines`, for an image that is shown without a label."""
     outlines: str
 
     @property
@@ -173,32 +168,52 @@ class Overlay(NamedTuple):
         return self.image, self.areas, self.outlines
 
 
-class Tile(NamedTuple):
-    """One sample of the grid."""
+class Reason(NamedTuple):
+    """Why a card is worth a look: a finding, or else its place in the ranking."""
 
+    kind: str
+    text: str
+    severity: Severity | None
+
+
+class Card(NamedTuple):
+    """One label of one image, for a person to decide on."""
+
+    path: str
+    """The file that a decision names: the label, or the image where a label has many."""
     label: str
     image: str
     split: str | None
-    verdict: Verdict
-    score: float | None
+    reasons: tuple[Reason, ...]
+    doubt: float | None
+    cells: tuple[int, ...]
+    """The doubtful region."""
     overlays: tuple[Overlay, ...]
-    """The label as stored, and then wherever else it may belong."""
-    notes: tuple[str, ...]
-    rules: Mapping[str, Severity]
-    """The other rules that its files break."""
-
-
-class Grid(NamedTuple):
-    """The samples that the HTML report shows, the worst first."""
-
-    tiles: tuple[Tile, ...]
-    totals: Mapping[Verdict, int]
-    """How many samples have each verdict, shown or not."""
+    """The label where it lies, and then wherever else it may belong."""
     legend: tuple[Swatch, ...]
+    notes: tuple[str, ...]
+    class_map: tuple[tuple[int, int], ...]
+    """The suggested repair, if it changes classes."""
+    realignment: str
+    """The suggested repair in words, if it moves the label."""
+    shows_classes: bool
+    """It is drawn in the classes that a decision's map refers to."""
+
+
+class Deck(NamedTuple):
+    """The cards of the HTML report, the most doubtful first."""
+
+    cards: tuple[Card, ...]
+    total: int
+    """How many samples there are, shown or not."""
     clear_class: int | None
     """The class that is left unpainted."""
     cut_short: bool
     """The limit on size or on time left out some of the chosen samples."""
+    dataset_key: str
+    """Keeps the decisions that a browser stores apart from those on other datasets."""
+    command: str | None
+    """Carries out the decisions. None where `fix` cannot write these labels."""
 
 
 class Compared(NamedTuple):
@@ -218,7 +233,7 @@ class Extras:
     unit: str = "pixel"
     colors: Mapping[int, tuple[int, int, int]] = field(default_factory=dict)
     previews: tuple[Preview, ...] = ()
-    grid: Grid | None = None
+    deck: Deck | None = None
     baseline: Mapping[str, object] | None = None
     speed_note: str | None = None
     """Why the scan was slow, if that can be helped."""

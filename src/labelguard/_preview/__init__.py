@@ -1,6 +1,6 @@
-"""The pictures of the HTML report: previews of where findings are, and a grid of labels over their images."""
+"""The pictures of the HTML report: previews of where findings are, and the cards on which to decide."""
 
+from labelguard._preview.cards import make_deck
 from labelguard._preview.faults import make_previews
-from labelguard._preview.grid import make_grid
 
-__all__ = ["make_grid", "make_previews"]
+__all__ = ["make_deck", "make_previews"]

@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 
 from labelguard._formats.objects import Outline
 from labelguard._model.dataset import Sample
-from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
+from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Finding, Picture, Swatch
 from labelguard._preview.canvas import MARK, frame_for, picture
 from labelguard._preview.layers import Frame
@@ -15,6 +15,8 @@ from labelguard._preview.objects import (
     MAX_OUTLINES,
     coordinate_size,
     draw_keypoints,
+    image_names_by_place,
+    place_of,
     read_contents,
     swatches_by_value,
     write_name,
@@ -33,7 +35,8 @@ def draw_bad_objects(
     """Return the pictures for each finding. A label of many images is read once for all of them."""
     names: list[str | None] = ["" for _ in findings]
     if not survey.config.traits.per_image:
-        names = [_image_of(facts, finding) for finding in findings]
+        by_place = image_names_by_place(facts)
+        names = [by_place.get(place_of(finding)) for finding in findings]
     paths = dict(zip(sample.image_names or [""], sample.images))
     outlines, embedded = read_contents(store, survey, sample, {name for name in names if name is not None})
     drawn: list[tuple[Picture, ...]] = []
@@ -47,7 +50,7 @@ def draw_bad_objects(
         image = photo(store, survey, path) or Image.new("RGB", frame_for(*size)[::-1], _BLANK)
         if embedded:
             caption, image = INSIDE_THE_LABEL, embedded.copy()
-        place = finding.line if finding.annotation_id is None else finding.annotation_id
+        place = place_of(finding)
         # The offender comes last, so that it lies on top.
         ordered = sorted(outlines[name], key=lambda outline: outline.is_at(place))
         if len(ordered) > MAX_OUTLINES:
@@ -58,17 +61,6 @@ def draw_bad_objects(
             _draw(image, outline, size, swatches[outline.stored], offends=outline.is_at(place))
         drawn.append((picture(caption, image, "JPEG"),))
     return drawn
-
-
-def _image_of(facts: ObjectFacts, finding: Finding) -> str | None:
-    """Return the name of the image that a finding is on, in a label of many images."""
-    for _, place, mark in facts.objects():
-        if place == (finding.line if finding.annotation_id is None else finding.annotation_id):
-            image = mark >> ROW_FLAG_BITS
-            if not image:
-                return None
-            return facts.images[image - 1].name
-    return None
 
 
 def _draw(image: Image.Image, outline: Outline, size: Frame, swatch: Swatch, *, offends: bool) -> None:

@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from labelguard._model.request import TooLarge, Unreadable
 from labelguard._storage import FileProblem
 
-MAX_SECONDS = 20
-
 CANNOT_DRAW = (FileProblem, Unreadable, TooLarge, OSError, MemoryError)
 """The scan has reported what cannot be read, and a report must not fail for a picture."""
 
@@ -15,9 +13,9 @@ CANNOT_DRAW = (FileProblem, Unreadable, TooLarge, OSError, MemoryError)
 class Budget:
     """What is left to spend on pictures."""
 
-    def __init__(self, max_bytes: int) -> None:
+    def __init__(self, max_bytes: int, max_seconds: float = 20) -> None:
         self._bytes_left = max_bytes
-        self._deadline = time.monotonic() + MAX_SECONDS
+        self._deadline = time.monotonic() + max_seconds
 
     @property
     def is_spent(self) -> bool:

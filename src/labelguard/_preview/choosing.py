@@ -1,63 +1,79 @@
-"""Chooses the samples of the grid. Any first few of its choice are a fair choice too, should time run out."""
+"""Chooses the samples that get a card. The first few are a fair choice too, should time run out."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
-from typing import NamedTuple
 
 from labelguard._model.alignment import Pair
 from labelguard._model.facts import ROW_FLAG_BITS, LabelFacts, ObjectFacts
-from labelguard._model.results import Finding, Verdict
+from labelguard._model.results import Finding
+from labelguard._model.review import Doubtful
+from labelguard._preview.objects import image_names_by_place, place_of
 from labelguard._preview.paint import is_drawable
+from labelguard._rules import RULES
 from labelguard._survey import Survey
 from labelguard._survey.pairs import Pairs
 
-MAX_SAMPLES = 48
-_SPREAD_BITS = 6
+MAX_CARDS = 200
+_SPREAD_BITS = 8
 # Of so many samples that show something, one more may be blank.
 _SHOWN_PER_BLANK = 5
 
 
-class Candidate(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Candidate:
     """A label with one image. The pair of a label that was not compared has no score, and maybe no image."""
 
     pair: Pair
     facts: LabelFacts
-    verdict: Verdict
     is_blank: bool
     """It has one value, or no objects."""
+    findings: list[Finding] = field(default_factory=list)
+    doubtful: Doubtful | None = None
+
+    @property
+    def path(self) -> str:
+        """The file that a decision names: the label, or the image where a label has many."""
+        pair = self.pair
+        return (pair.image or pair.image_name) if pair.image_name else pair.sample.label
+
+    @property
+    def is_urgent(self) -> bool:
+        """True if it has an error, or a warning that comes of looking at its image."""
+        return any(one.severity == "error" or RULES[one.rule].needs for one in self.findings)
 
 
-class Choice(NamedTuple):
-    """The samples to draw, and how many there are of each verdict."""
+def choose(survey: Survey, findings: Sequence[Finding]) -> tuple[list[Candidate], int]:
+    """Return the samples to draw, and of how many they are chosen.
 
-    chosen: list[Candidate]
-    totals: Counter[Verdict]
+    Urgent findings take turns with the rest, so that one common fault does not crowd out the ranking.
+    """
+    everything = list(_candidates(survey))
+    drawable = [one for one in everything if isinstance(one.facts, ObjectFacts) or is_drawable(one.facts)]
+    by_path = {one.path: one for one in drawable}
+    _attach_findings(drawable, findings)
+    ranked = []
+    for doubtful in survey.review.ranked if survey.review else ():
+        if (candidate := by_path.get(doubtful.path)) and candidate.pair.sample.label == doubtful.sample.label:
+            candidate.doubtful = doubtful
+            ranked.append(candidate)
+    urgent = _over_faults(one for one in drawable if one.is_urgent)
+    lesser = _over_faults(one for one in drawable if one.findings and not one.is_urgent)
+    spread = _over_splits([one for one in drawable if not one.findings])
+    chosen: dict[str, Candidate] = {}
+    for candidate in _alternating(urgent, chain(ranked, _alternating(lesser, spread))):
+        chosen.setdefault(candidate.path, candidate)
+        if len(chosen) == MAX_CARDS:
+            break
+    return list(chosen.values()), len(everything)
 
 
-def choose(survey: Survey, findings: Sequence[Finding]) -> Choice:
-    """Choose the worst samples of each verdict. Where there are enough, half of them are misaligned."""
-    totals: Counter[Verdict] = Counter()
-    by_verdict: dict[Verdict, list[Candidate]] = {verdict: [] for verdict in Verdict}
-    for candidate in _candidates(survey):
-        totals[candidate.verdict] += 1
-        if isinstance(candidate.facts, ObjectFacts) or is_drawable(candidate.facts):
-            by_verdict[candidate.verdict].append(candidate)
-    misaligned = _misaligned(by_verdict[Verdict.MISALIGNED], findings)
-    not_judged = sorted(by_verdict[Verdict.NOT_JUDGED], key=worst_first)
-    scored = [one for one in not_judged if one.pair.score is not None]
-    others = _alternating(
-        _with_some(scored, _spread([one for one in not_judged if one.pair.score is None])),
-        sorted(by_verdict[Verdict.FITS], key=worst_first),
-        _over_splits(by_verdict[Verdict.NOT_COMPARED]),
-    )
-    return Choice(list(islice(_alternating(misaligned, others), MAX_SAMPLES)), totals)
-
-
-def worst_first(candidate: Candidate) -> tuple[bool, bool, float, str, str]:
-    """Return the key that orders the samples of one verdict: copies, then by score, then by name."""
-    pair = candidate.pair
-    return not pair.reuses, pair.score is None, pair.score or 0, pair.sample.label, pair.image_name
+def most_doubtful_first(candidate: Candidate) -> tuple[bool, float, bool, bool, float, str]:
+    """Return the key that orders the cards: urgent findings, then by doubt, other findings and poor fit."""
+    doubt = candidate.doubtful.doubt if candidate.doubtful else -1
+    fit = candidate.pair.score or 0
+    has_error = any(finding.severity == "error" for finding in candidate.findings)
+    return not candidate.is_urgent, -doubt, not has_error, not candidate.findings, fit, candidate.path
 
 
 def _candidates(survey: Survey) -> Iterator[Candidate]:
@@ -67,12 +83,8 @@ def _candidates(survey: Survey) -> Iterator[Candidate]:
     for sample, facts in labels:
         paths = dict(zip(sample.image_names or [""], sample.images))
         for name, is_blank in _images_of(facts, survey).items():
-            if pair := compared.get((sample.label, name)):
-                yield Candidate(pair, facts, _verdict(pair), is_blank)
-            else:
-                yield Candidate(
-                    Pair(sample, paths.get(name, ""), name), facts, Verdict.NOT_COMPARED, is_blank
-                )
+            pair = compared.get((sample.label, name)) or Pair(sample, paths.get(name, ""), name)
+            yield Candidate(pair, facts, is_blank)
 
 
 def _images_of(facts: LabelFacts, survey: Survey) -> dict[str, bool]:
@@ -85,28 +97,45 @@ def _images_of(facts: LabelFacts, survey: Survey) -> dict[str, bool]:
     return {image.name: number not in with_objects for number, image in enumerate(facts.images, 1)}
 
 
-def _verdict(pair: Pair) -> Verdict:
-    if pair.misfit:
-        return Verdict.MISALIGNED
-    if pair.judged:
-        return Verdict.FITS
-    return Verdict.NOT_JUDGED
-
-
-def _misaligned(candidates: Sequence[Candidate], findings: Sequence[Finding]) -> Iterator[Candidate]:
-    """Yield the worst of each kind of misfit in turn. Those that a baseline hides come last."""
-    reported = [finding for finding in findings if finding.rule == "misaligned-mask"]
-    known_by = {(finding.path, name) for finding in reported for name in ("", *finding._offenders)}
-    kinds: dict[object, list[Candidate]] = {}
-    hidden = []
-    for candidate in sorted(candidates, key=worst_first):
-        pair = candidate.pair
-        if pair.misfit and (pair.sample.label, pair.image_name) in known_by:
-            remedy = pair.misfit.remedies[0]
-            kinds.setdefault((remedy.turn, remedy.image is None), []).append(candidate)
+def _attach_findings(candidates: Sequence[Candidate], findings: Sequence[Finding]) -> None:
+    """Give each candidate the findings about its image, and about its label or its part of that."""
+    by_file: dict[str | None, list[Finding]] = {}
+    for finding in findings:
+        by_file.setdefault(finding.path, []).append(finding)
+    by_label: dict[str, list[Candidate]] = {}
+    for candidate in candidates:
+        label, image = candidate.pair.sample.label, candidate.pair.image
+        by_label.setdefault(label, []).append(candidate)
+        if image != label:
+            candidate.findings += by_file.get(image, ())
+    for label in by_label.keys() & by_file.keys():
+        first = by_label[label][0]
+        if first.pair.image_name and isinstance(first.facts, ObjectFacts):
+            _share_out(by_file[label], by_label[label], image_names_by_place(first.facts))
         else:
-            hidden.append(candidate)
-    return chain(_alternating(*kinds.values()), hidden)
+            first.findings += by_file[label]
+
+
+def _share_out(
+    findings: Sequence[Finding], candidates: Sequence[Candidate], names_by_place: Mapping[object, str]
+) -> None:
+    """Give each finding about a label of many images to the image that it concerns, if there is one."""
+    by_name = {name: one for one in candidates for name in (one.pair.image, one.pair.image_name) if name}
+    for finding in findings:
+        names = (names_by_place.get(place_of(finding)), *finding._files, *finding._offenders)
+        if name := next((name for name in names if name in by_name), None):
+            by_name[name].findings.append(finding)
+
+
+def _over_faults(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    """Yield the most doubtful of each rule, and of each kind of misfit, in turn."""
+    kinds: dict[tuple[str, object], list[Candidate]] = {}
+    for candidate in sorted(candidates, key=most_doubtful_first):
+        for rule, turn in dict.fromkeys(
+            (one.rule, (one.fits or {}).get("transform")) for one in candidate.findings
+        ):
+            kinds.setdefault((rule, turn), []).append(candidate)
+    return _alternating(*kinds.values())
 
 
 def _over_splits(candidates: Sequence[Candidate]) -> Iterator[Candidate]:

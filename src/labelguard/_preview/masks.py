@@ -15,7 +15,7 @@ from labelguard._model.results import Swatch
 from labelguard._model.shapes import fits, optional_axis
 from labelguard._model.turns import AS_STORED, EXIF_TURNS, Turn
 from labelguard._preview.layers import Frame, Move, as_layer, as_numbers, borders
-from labelguard._preview.paint import has_classes, paint, stored_colors
+from labelguard._preview.paint import Painted, Received, has_classes, paint, stored_colors
 from labelguard._preview.photos import applies_exif, photo
 from labelguard._preview.planes import Plane, plane_through, slice_of
 from labelguard._rasters.detached import open_sample
@@ -57,7 +57,9 @@ def clear_class(survey: Survey) -> int | None:
 class MaskLabel:
     """One plane of a mask, in class colors."""
 
-    def __init__(self, store: Store, survey: Survey, pair: Pair, facts: LabelFacts) -> None:
+    def __init__(
+        self, store: Store, survey: Survey, pair: Pair, facts: LabelFacts, received: Received | None
+    ) -> None:
         self._store = store
         self._survey = survey
         self._facts = facts
@@ -75,14 +77,14 @@ class MaskLabel:
         self.notes = _size_notes(facts, pair, survey)
         if len(self._plane.shape) > 2:
             self.notes.append(f"The slice{plane.caption}.")
-        if has_classes(facts.channels, survey):
-            self._pixels = self._in_class_colors(part, raster)
+        if received or has_classes(facts.channels, survey):
+            self._pixels = self._in_class_colors(paint(part, raster, survey, received))
         else:
             self._pixels = _in_stored_colors(part)
             self.notes.append("In the mask's own colors, which the legend does not explain.")
 
-    def _in_class_colors(self, part: Array, raster: Raster) -> Array:
-        swatches, places = paint(part, raster, self._survey)
+    def _in_class_colors(self, painted: Painted) -> Array:
+        swatches, places = painted
         self.swatches.update(swatches)
         rgba = np.array([(*swatch.color, 255) for swatch in swatches])
         if (clear := clear_class(self._survey)) is not None:

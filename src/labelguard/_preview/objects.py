@@ -12,13 +12,13 @@ from labelguard._formats.objects import Outline, Runs, whole_image
 from labelguard._model.alignment import Pair
 from labelguard._model.config import Color
 from labelguard._model.dataset import Sample
-from labelguard._model.facts import ObjectFacts
+from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.request import Request
-from labelguard._model.results import Swatch
+from labelguard._model.results import Finding, Swatch
 from labelguard._model.turns import AS_STORED, EXIF_TURNS, Turn
 from labelguard._model.value_map import Value
 from labelguard._preview.layers import Frame, Move, borders
-from labelguard._preview.paint import swatch_of
+from labelguard._preview.paint import Received, swatch_of
 from labelguard._preview.photos import photo, photo_in
 from labelguard._rasters.raster import Array
 from labelguard._storage import Store
@@ -71,12 +71,27 @@ def coordinate_size(survey: Survey, facts: ObjectFacts, name: str, path: str) ->
     return shape[0], shape[1]
 
 
-def swatches_by_value(facts: ObjectFacts, outlines: Sequence[Outline], survey: Survey) -> dict[Value, Swatch]:
+def place_of(finding: Finding) -> Value | None:
+    """Return the line or the id of the object that a finding is about."""
+    return finding.line if finding.annotation_id is None else finding.annotation_id
+
+
+def image_names_by_place(facts: ObjectFacts) -> dict[object, str]:
+    """Return the name of the image that each object is on, in a label of many images."""
+    numbers = ((place, mark >> ROW_FLAG_BITS) for _, place, mark in facts.objects())
+    return {place: facts.images[number - 1].name for place, number in numbers if number}
+
+
+def swatches_by_value(
+    facts: ObjectFacts, outlines: Sequence[Outline], survey: Survey, repaired: Received | None = None
+) -> dict[Value, Swatch]:
     """Return the swatch of each value that these outlines store."""
     decoded = dict(zip(facts.stored, facts.decoded or facts.stored))
-    values = {outline.stored for outline in outlines}
-    received = {stored: survey.value_map.apply(decoded.get(stored, stored)) for stored in values}
-    return {stored: swatch_of(value, status, survey) for stored, (value, status) in received.items()}
+    swatches = {}
+    for stored in {outline.stored for outline in outlines}:
+        received = (repaired or {}).get(stored) or survey.value_map.apply(decoded.get(stored, stored))
+        swatches[stored] = swatch_of(*received, survey)
+    return swatches
 
 
 def write_name(image: Image.Image, stored: Value, swatch: Swatch, left: float, top: float) -> None:
@@ -104,7 +119,13 @@ class ObjectLabel:
     """The objects of one image. Boxes are outlined, and other shapes are filled too."""
 
     def __init__(
-        self, store: Store, survey: Survey, pair: Pair, facts: ObjectFacts, contents: Contents
+        self,
+        store: Store,
+        survey: Survey,
+        pair: Pair,
+        facts: ObjectFacts,
+        contents: Contents,
+        received: Received | None = None,
     ) -> None:
         self._store = store
         self._survey = survey
@@ -112,7 +133,7 @@ class ObjectLabel:
         outlines = contents.outlines.get(pair.image_name, ())
         # Small objects are drawn last, so that a wall does not hide its windows.
         self._outlines = sorted(outlines[:MAX_OUTLINES], key=_extent, reverse=True)
-        self._by_value = swatches_by_value(facts, self._outlines, survey)
+        self._by_value = swatches_by_value(facts, self._outlines, survey, received)
         self.size = coordinate_size(survey, facts, pair.image_name, pair.image)
         self.swatches = set(self._by_value.values())
         self.notes = []

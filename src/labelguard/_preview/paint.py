@@ -1,6 +1,6 @@
 """Gives each value of a label its color and its entry in the legend."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -19,6 +19,9 @@ from labelguard._survey import Survey
 
 IGNORED = Swatch("ignored", (0, 0, 0))
 OFFENDING = Swatch("no class", MARK)
+
+Received = Mapping[Value, tuple[Value, Status]]
+"""What the loss receives for each stored value of a label, once that is repaired."""
 
 
 class Painted(NamedTuple):
@@ -69,8 +72,8 @@ def stored_colors(part: Array) -> Array:
     return shown * np.uint8(255 // max(1, int(shown.max())))
 
 
-def paint(part: Array, raster: Raster, survey: Survey) -> Painted:
-    """Look up the pixels of a mask that has classes."""
+def paint(part: Array, raster: Raster, survey: Survey, received: Received | None = None) -> Painted:
+    """Look up the pixels of a mask that has classes, or is given them by a repair."""
     if raster.channels > 1:
         ids = packed_colors(part).reshape(part.shape[:-1])
     elif part.dtype == bool:
@@ -80,6 +83,11 @@ def paint(part: Array, raster: Raster, survey: Survey) -> Painted:
         ids = part
     stored, places = np.unique(ids.ravel(), return_inverse=True)
     values: Sequence[Value] = plain_values(stored)
+    if received:
+        swatches = [
+            swatch_of(*received[value], survey) if value in received else OFFENDING for value in values
+        ]
+        return Painted(swatches, places.reshape(ids.shape))
     read_as = survey.config.read_as
     decode = decoder_for(
         read_as, raster.file_type, raster.dtype, raster.channels, raster.palette, raster.gamma

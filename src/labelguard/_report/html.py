@@ -3,15 +3,19 @@
 import base64
 import hashlib
 import json
+import re
 import zlib
 from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from labelguard._base.version import VERSION
 from labelguard._base.wording import printable
 from labelguard._model.colors import class_color
-from labelguard._model.results import Finding, ReportData, Verdict, locate
+from labelguard._model.results import Finding, ReportData, locate
+from labelguard._model.review import CELLS
+from labelguard._report import review
 from labelguard._report.sections import Section, sections, verdict
 
 _FIRST_ROWS = 100
@@ -19,6 +23,11 @@ _CHARTED_CLASSES = 200
 _PACKED_BYTES = 3_500_000
 # Rows do not all compress alike, so each cut aims a little below the limit.
 _CUT_MARGIN = 0.95
+_LEGEND_ENTRIES = 60
+_CODE = re.compile(r"(?<![^\s(])`([^`]+)`")
+_ADVICE_TO_WRITE_THIS_PAGE = re.compile(
+    r",? (?:\(`[^`]*--report report\.html`\)|with `[^`]*--report report\.html`)"
+)
 
 
 def render(report: ReportData) -> str:
@@ -36,7 +45,8 @@ def render_page(template: str, report: ReportData, **more: object) -> str:
         lstrip_blocks=True,
         finalize=_printable_if_plain,
     )
-    script = loader.get_source(environment, "report.js")[0]
+    environment.filters["prose"] = _prose
+    script = "".join(loader.get_source(environment, name)[0] for name in ("report.js", "review.js"))
     all_sections = sections(report)
     findings = _findings_of(all_sections)
     # Rows are cut from the end, so this order makes the most common rule lose rows first.
@@ -55,13 +65,23 @@ def render_page(template: str, report: ReportData, **more: object) -> str:
         total=sum(entry.count for entry in report.classes) or 1,
         largest=max((entry.count for entry in charted), default=0) or 1,
         color=lambda class_id: "#" + bytes(class_color(class_id, report._extras.colors)).hex(),
-        verdicts=Verdict,
-        most_classes=_CHARTED_CLASSES,
+        filters=review.filters,
+        script_data=review.script_data,
+        region_path=review.region_path,
+        cells=CELLS,
+        most_swatches=_LEGEND_ENTRIES,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         version=VERSION,
         **more,
     )
+
+
+def _prose(message: str) -> Markup:
+    """Return a message for the terminal as HTML, with what it has in backticks as code."""
+    parts = _CODE.split(printable(_ADVICE_TO_WRITE_THIS_PAGE.sub("", message)))
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if position % 2 else part for position, part in enumerate(parts))
 
 
 def _printable_if_plain(value: object) -> object:

@@ -59,7 +59,7 @@ def _closing(report: ReportData, paint: Paint, *, is_shortened: bool) -> Iterato
     compared = report._extras.compared
     if report.ok and compared and compared.not_judged > compared.fit:
         yield _MOSTLY_NOT_JUDGED
-    elif report.review and not report._extras.grid and not is_shortened:
+    elif report.review and not report._extras.deck and not is_shortened:
         yield paint(_RANKED, "dim")
     yield paint(verdict(report), "good" if report.ok else "error")
 

@@ -20,7 +20,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
         first = firsts.setdefault(contents[path], path)
         if classes[first] != classes[path]:
             message = f"has the class {classes[path]}, and is the same picture as {first} of {classes[first]}"
-            yield Flaw(path, message, files=(first,))
+            yield Flaw(path, message, files=(first,), twins=(path, first))
 
 
 RULE = Rule(

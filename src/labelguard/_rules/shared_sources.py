@@ -137,7 +137,9 @@ def _shares(names: _Names, leaks: _Leaks) -> str:
 
 
 def _flaw(names: _Names, leaks: _Leaks, message: str) -> Flaw:
-    return Flaw(None, message, files=tuple(sorted({names.paths[position] for position in leaks})))
+    example = min(leaks, key=names.paths.__getitem__)
+    files = tuple(sorted({names.paths[position] for position in leaks}))
+    return Flaw(None, message, files=files, twins=(names.paths[example], names.paths[leaks[example]]))
 
 
 def _first_splits(names: _Names, leaks: _Leaks) -> str:

@@ -48,14 +48,15 @@ def _copies(survey: Survey) -> Iterator[Flaw]:
             continue
         first = first_seen[facts.digest]
         if splits[first] != splits[path]:
-            yield Flaw(path, same_pixels(path, first))
+            yield Flaw(path, same_pixels(path, first), twins=(path, first))
         elif first in near_copies:
             original, changes = near_copies[first]
             # A second shot of a still scene differs from the first no more than a second JPEG does.
             how = ", ".join(changes) or "saved or shot again"
             message = f"is in {splits[path]}, and is a near copy ({how}) of {original} in {splits[original]}"
             # Baselines know an exact copy by these words, and may know a JPEG's twin in PNG as one.
-            yield Flaw(path, message, identity=(without_folders(same_pixels(path, original)),))
+            identity = (without_folders(same_pixels(path, original)),)
+            yield Flaw(path, message, identity=identity, twins=(path, original))
 
 
 def _near_copies(

@@ -56,6 +56,7 @@ def findings_of(
                 flaw.identity,
                 fits=flaw.fits,
                 _reach=how_far,
+                _twins=flaw.twins,
             )
         )
     return findings

@@ -1,0 +1,205 @@
+"""The cards on which a person decides: each label over its image, and a misfit also where it would fit."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import cast
+
+from PIL import Image
+
+from labelguard._base.progress import Progress
+from labelguard._deep.misfits import describe_remedy
+from labelguard._model.alignment import Pair, Remedy
+from labelguard._model.facts import ObjectFacts
+from labelguard._model.results import Card, Deck, Finding, Overlay, Reason
+from labelguard._model.turns import AS_STORED
+from labelguard._preview.budget import CANNOT_DRAW, Budget
+from labelguard._preview.canvas import data_uri, frame_for
+from labelguard._preview.choosing import Candidate, choose, most_doubtful_first
+from labelguard._preview.layers import Label, Move, layer_uri
+from labelguard._preview.masks import MaskLabel, clear_class
+from labelguard._preview.objects import Contents, ObjectLabel, read_contents
+from labelguard._preview.paint import Received
+from labelguard._preview.repaired import repaired_values
+from labelguard._storage import Store
+from labelguard._survey import Survey
+
+MAX_BYTES = 15_000_000
+MAX_SECONDS = 60
+_SHOWN_REMEDIES = 3
+_JPEG_QUALITY = 75
+_Repaired = Mapping[str, Received | None]
+
+
+def make_deck(
+    store: Store, survey: Survey, findings: Sequence[Finding], command: str | None, progress: Progress
+) -> Deck:
+    """Draw the chosen samples, as far as the budget goes. `command` carries out the decisions."""
+    chosen, total = choose(survey, findings)
+    repaired = repaired_values(survey, findings, {one.pair.sample.label for one in chosen})
+    open_label = _label_opener(store, survey, chosen, repaired)
+    budget = Budget(MAX_BYTES, MAX_SECONDS)
+    drawn: dict[Candidate, Card] = {}
+    tried = 0
+    with progress("drawing", len(chosen)) as advance:
+        for candidate in chosen:
+            with suppress(*CANNOT_DRAW):
+                card = _card(candidate, open_label(candidate), survey, repaired)
+                if not budget.admits(uri for overlay in card.overlays for uri in overlay.uris):
+                    break
+                drawn[candidate] = card
+            tried += 1
+            advance(1)
+            if budget.is_spent:
+                break
+    return Deck(
+        cards=tuple(drawn[candidate] for candidate in sorted(drawn, key=most_doubtful_first)),
+        total=total,
+        clear_class=clear_class(survey),
+        cut_short=tried < len(chosen),
+        dataset_key=_dataset_key(survey),
+        command=command,
+    )
+
+
+def _dataset_key(survey: Survey) -> str:
+    """Return a digest of where the dataset lies and what its classes are. The page gives away neither."""
+    roots = [root if "://" in root else os.path.realpath(root) for root in survey.dataset.roots]
+    names = list(map(survey.config.class_name, survey.config.classes))
+    return hashlib.sha256(ascii((roots, names)).encode()).hexdigest()[:16]
+
+
+def _label_opener(
+    store: Store, survey: Survey, chosen: Sequence[Candidate], repaired: _Repaired
+) -> Callable[[Candidate], Label]:
+    """Return the function that reads a chosen label. A label of many images is read once for all of them."""
+
+    @cache
+    def contents(path: str) -> Contents:
+        pairs = [one.pair for one in chosen if one.pair.sample.label == path]
+        return read_contents(store, survey, pairs[0].sample, {pair.image_name for pair in pairs})
+
+    def open_label(candidate: Candidate) -> Label:
+        pair, facts = candidate.pair, candidate.facts
+        received = repaired.get(pair.sample.label)
+        if isinstance(facts, ObjectFacts):
+            return ObjectLabel(store, survey, pair, facts, contents(pair.sample.label), received)
+        return MaskLabel(store, survey, pair, facts, received)
+
+    return open_label
+
+
+def _card(candidate: Candidate, label: Label, survey: Survey, repaired: _Repaired) -> Card:
+    pair, doubtful = candidate.pair, candidate.doubtful
+    image = label.backdrop(pair.image, None)
+    notes = [*_notes(pair), *label.notes]
+    if image is None:
+        notes.append("The image cannot be shown." if pair.image else "No image.")
+    shows_classes = any(swatch.class_id is not None for swatch in label.swatches)
+    if repaired.get(pair.sample.label):
+        notes.append("Drawn with its values as `fix` repairs them.")
+    elif pair.sample.label in repaired:
+        shows_classes = False
+        notes.append(
+            "`fix` repairs its values. To change a class too, make this report of what `fix` writes."
+        )
+    return Card(
+        path=candidate.path,
+        label=pair.sample.label,
+        image=pair.image or pair.image_name,
+        split=pair.sample.split,
+        reasons=tuple(_reasons(candidate)),
+        doubt=doubtful.doubt if doubtful else None,
+        cells=doubtful.cells if doubtful else (),
+        overlays=tuple(_overlays(candidate, label, image)),
+        legend=tuple(sorted(label.swatches, key=lambda one: (one.class_id is None, one.class_id, one.name))),
+        notes=tuple(notes),
+        class_map=_suggested_map(candidate),
+        realignment=_suggested_move(candidate) if survey.config.traits.realigned else "",
+        shows_classes=shows_classes,
+    )
+
+
+def _reasons(candidate: Candidate) -> Iterator[Reason]:
+    """Yield the first finding of each rule, errors first, and then the reason for the label's rank."""
+    by_rule: dict[str, list[Finding]] = {}
+    for finding in sorted(candidate.findings, key=lambda finding: finding.severity != "error"):
+        by_rule.setdefault(finding.rule, []).append(finding)
+    for first, *rest in by_rule.values():
+        more = f" (and {len(rest):,} more)" if rest else ""
+        yield Reason(first.rule, first.message + more, first.severity)
+    doubtful = candidate.doubtful
+    # A finding that gives the same map has said it already.
+    if doubtful and not (doubtful.class_map and doubtful.class_map == _map_of_findings(candidate)):
+        yield Reason(doubtful.suspicion.value, doubtful.reason, None)
+
+
+def _map_of_findings(candidate: Candidate) -> tuple[tuple[int, int], ...]:
+    for finding in candidate.findings:
+        if finding.fits and "map" in finding.fits:
+            return tuple((old, new) for old, new in cast(Sequence[Sequence[int]], finding.fits["map"]))
+    return ()
+
+
+def _suggested_map(candidate: Candidate) -> tuple[tuple[int, int], ...]:
+    # A label that lies in the wrong place seems to have wrong classes too.
+    if candidate.pair.misfit:
+        return ()
+    return _map_of_findings(candidate) or (candidate.doubtful.class_map if candidate.doubtful else ())
+
+
+def _suggested_move(candidate: Candidate) -> str:
+    misfit = candidate.pair.misfit
+    if misfit and misfit.remedy and any(finding.fits for finding in candidate.findings):
+        return f"put it where it fits ({describe_remedy(misfit.remedy)})"
+    return ""
+
+
+def _overlays(candidate: Candidate, label: Label, image: Image.Image | None) -> Iterator[Overlay]:
+    """Yield the label on its image, then wherever else it may belong, and on a copy of its image."""
+    pair = candidate.pair
+    yield _overlay("As it is", label, image, Move())
+    if pair.misfit:
+        opening = "Would fit" if pair.misfit.remedy else "May fit"
+        for remedy in pair.misfit.remedies[:_SHOWN_REMEDIES]:
+            caption = f"{opening} {describe_remedy(remedy)} (score {remedy.score:.1f})"
+            backdrop = image
+            if remedy.image or pair.slice_axis is not None:
+                backdrop = label.backdrop(remedy.image or pair.image, remedy.turn)
+            yield _overlay(caption, label, backdrop, _move(remedy, label))
+    elif pair.reuses:
+        caption = f"On {pair.reuses}, which has the same shapes"
+        yield _overlay(caption, label, label.backdrop(pair.reuses, None), Move())
+    twin = next((finding._twins[1] for finding in candidate.findings if finding._twins), None)
+    if twin and (picture := label.backdrop(twin, None)):
+        yield Overlay(twin, (picture.height, picture.width), _photo_uri(picture), "", "")
+
+
+def _notes(pair: Pair) -> Iterator[str]:
+    misfit = pair.misfit
+    if misfit is None:
+        return
+    if len(misfit.remedies) > 1:
+        yield f"The evidence does not settle which of {len(misfit.remedies)} remedies is right, if any."
+    elif misfit.remedy is None:
+        yield "The evidence does not settle that this remedy is right."
+
+
+def _move(remedy: Remedy, label: Label) -> Move:
+    if remedy.turn:
+        return Move(label.in_plane(remedy.turn))
+    down, right = remedy.shift or (0, 0)
+    return Move(AS_STORED, (down / label.size[0], right / label.size[1]))
+
+
+def _overlay(caption: str, label: Label, image: Image.Image | None, move: Move) -> Overlay:
+    """Return the label stretched over the image, as it is when they are compared."""
+    frame = (image.height, image.width) if image else frame_for(*label.size)
+    areas, outlines = label.layers(move, frame)
+    return Overlay(caption, frame, _photo_uri(image) if image else "", layer_uri(areas), layer_uri(outlines))
+
+
+def _photo_uri(image: Image.Image) -> str:
+    return data_uri(image, "JPEG", quality=_JPEG_QUALITY, optimize=True)

@@ -1,0 +1,262 @@
+"""The HTML report as the place to decide, in a real browser."""
+
+import csv
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import stripes, write, write_pair, write_photo
+from test_html import layers, pictures, rocks, tiles, write_rocks
+
+import labelguard
+from labelguard._commands import scan as scan_command
+from labelguard._model.review import Doubtful, Review, Suspicion
+from labelguard._report.html import _prose
+from labelguard._rules import RULES
+
+CLASSES = {"classes": ["ground", "rock", "tree"]}
+
+
+@pytest.fixture
+def opened(project, browser):
+    def open_page(*arguments, path="data"):
+        browser.open(project.run("scan", path, "--format", "html", *arguments).out)
+        return browser
+
+    return open_page
+
+
+@pytest.fixture
+def ranking(monkeypatch):
+    """Ranks the labels in reverse, with a swap in the top left quarter of the first."""
+    judge = scan_command.judge
+
+    def with_ranking(survey):
+        swap = {"suspicion": Suspicion.SWAPPED, "class_map": ((1, 2), (2, 1))}
+        swap["cells"] = tuple(16 * row + column for row in range(8) for column in range(8))
+        odd = {"suspicion": Suspicion.UNUSUAL}
+        survey.review = Review(
+            [
+                Doubtful(
+                    sample=one, image=one.images[0], doubt=1 / (2 + i), reason="why", **(odd if i else swap)
+                )
+                for i, one in enumerate(reversed(survey.dataset.labeled))
+            ]
+        )
+        return judge(survey)
+
+    monkeypatch.setattr(scan_command, "judge", with_ranking)
+
+
+def write_masks(*names):
+    write("labelguard.yaml", CLASSES)
+    for name in names:
+        write_pair(name, stripes([0, 1, 2]))
+
+
+def saved(browser):
+    header, *rows = csv.reader(browser.download("decisions.csv", "s").decode("utf-8-sig").splitlines())
+    assert header == ["path", "decision", "map"]
+    return rows
+
+
+def shown(browser):
+    return browser.value("[...document.querySelectorAll('.card:not([hidden])')].map((one) => one.ariaLabel)")
+
+
+def decisions(browser):
+    return browser.value("[...document.querySelectorAll('.card')].map((one) => one.dataset.decision)")
+
+
+def test_keys_decide_and_move_on_and_a_reload_forgets_nothing(opened, ranking):
+    write_masks("a", "b", "c", "d", "e")
+    browser = opened("--deep")
+    assert shown(browser) == [f"data/masks/{name}.png" for name in "edcba"]
+    # The first key only brings a label into sight.
+    browser.press("d")
+    assert decisions(browser) == [""] * 5
+    assert browser.texts("#suggestion") == ["Suggested repair: exchange rock and tree"]
+    browser.press("r", "k", "k", "u", "d")
+    browser.press("r", "ArrowDown", "Tab", "Tab", "ArrowDown", "Enter")
+    assert browser.texts("#position") == ["5 of 5"]
+    browser.reload()
+    assert decisions(browser) == ["repair", "keep", "drop", "repair", ""]
+    assert saved(browser) == [
+        ["data/masks/e.png", "repair", "1=2,2=1"],
+        ["data/masks/d.png", "keep", ""],
+        ["data/masks/c.png", "drop", ""],
+        ["data/masks/b.png", "repair", "1=0"],
+    ]
+
+
+def test_buttons_do_what_keys_do(opened):
+    write_masks("a", "b")
+    browser = opened()
+    browser.click(".card [data-action=drop]")
+    browser.click(".card + .card [data-action=repair]")
+    browser.press("Tab", "ArrowDown", "Tab", "ArrowDown", "Enter")
+    assert decisions(browser) == ["drop", ""], "a class cannot be exchanged with itself"
+    browser.press("ArrowDown")
+    browser.click("#chooser button")
+    assert browser.texts("#large .decision") == ["repair: exchange ground and rock"]
+    browser.click("#large [data-action=undo]")
+    browser.click("#large [data-action=close]")
+    assert decisions(browser) == ["drop", ""]
+    assert browser.texts(".card [aria-pressed=true]") == ["Drop"]
+
+
+def test_the_doubtful_region_is_marked_and_the_label_can_be_hidden(opened, ranking):
+    write_masks("a")
+    write("data/images/a.jpg", stripes([90]))
+    browser = opened("--deep")
+    browser.press("Enter")
+    with_label = browser.screenshot("#large .stack").astype(int)
+    browser.press("l")
+    pixels = browser.screenshot("#large .stack").astype(int)
+    rows, columns = np.nonzero(np.abs(pixels - (255, 230, 0)).max(axis=2) < 40)
+    assert np.allclose([rows.max() / pixels.shape[0], columns.max() / pixels.shape[1]], 0.5, atol=0.02)
+    assert np.ptp(pixels[-20, -20]) < 3 < np.ptp(with_label[-20, -20])
+
+
+def test_filters_narrow_what_the_keys_go_through(opened):
+    write_masks("train/a", "train/b", "val/c")
+    write_pair("val/d", stripes([0, 1, 9]))
+    browser = opened()
+
+    def filtered(**values):
+        browser.value("filters.reset()")
+        for name, value in values.items():
+            browser.value(f"filters.elements['{name}'].value = '{value}'")
+        browser.value("filters.dispatchEvent(new Event('change'))")
+        return "".join(Path(path).stem for path in shown(browser))
+
+    assert filtered() == "dabc"
+    assert filtered(reason="out-of-range") == "d"
+    assert filtered(**{"class": 2, "split": "val"}) == "c"
+    assert filtered(split="val") == "dc"
+    browser.press("Enter", "d", "d", "Escape")
+    assert filtered(decision="undecided") == "ab"
+
+
+def test_decisions_belong_to_one_dataset_and_to_the_label_as_it_was(opened, monkeypatch):
+    write_masks("a", "b")
+    opened().press("Enter", "d", "d")
+    write("data/masks/b.png", stripes([0, 2, 1]))
+    assert decisions(opened()) == ["drop", ""]
+    Path("other").mkdir()
+    monkeypatch.chdir("other")
+    write_masks("a", "b")
+    assert decisions(opened()) == ["", ""]
+
+
+def test_without_storage_the_page_warns_and_still_saves(opened):
+    write_masks("a", "b")
+    browser = opened()
+    browser.value("Storage.prototype.setItem = () => { throw new Error('refused') }")
+    browser.press("Enter", "d")
+    assert "Lost on reload unless saved" in browser.texts("#large .tally")[0]
+    assert saved(browser) == [["data/masks/a.png", "drop", ""]]
+
+
+def test_odd_names_stay_text_in_the_saved_file(opened):
+    write_masks('é,"b"')
+    Path("data").rename("=data")
+    browser = opened(path="=data")
+    browser.press("Enter", "d")
+    assert saved(browser) == [['\'=data/masks/é,"b".png', "drop", ""]]
+
+
+def test_a_misaligned_mask_is_repaired_by_what_fits(opened):
+    write_rocks(rocks(0), np.fliplr(rocks(1)), rocks(2))
+    browser = opened("--deep")
+    browser.press("Enter")
+    assert "mirrored left to right" in browser.texts("#suggestion")[0]
+    browser.press("r")
+    assert saved(browser) == [["data/masks/1.png", "repair", ""]]
+
+
+def write_coco(**more):
+    write("labelguard.yaml", {**CLASSES, "category_ids": "raw"})
+    images = [{"id": i, "file_name": f"{i}.jpg", "width": 40, "height": 24} for i in range(3)]
+    box = {"bbox": [4, 4, 20, 10], "area": 200, "iscrowd": 0, **more}
+    annotations = [{"id": i + 1, "image_id": i, "category_id": i, **box} for i in range(3)]
+    annotations[2]["bbox"] = [30, 4, 20, 10]
+    categories = [{"id": i, "name": name} for i, name in enumerate(CLASSES["classes"])]
+    write("data/annotations.json", {"images": images, "annotations": annotations, "categories": categories})
+    for image in images:
+        write_photo(f"data/images/{image['file_name']}")
+
+
+def test_a_file_of_many_images_has_a_card_for_each(opened):
+    write_coco()
+    browser = opened()
+    assert shown(browser) == ["data/images/2.jpg", "data/images/0.jpg", "data/images/1.jpg"]
+    assert browser.texts(".card:first-child .tag") == browser.texts(".card .tag") == ["out-of-bounds"]
+
+
+def test_class_folders_show_their_class(opened):
+    for name in ("ash/a", "ash/b", "öak/c", "öak/d"):
+        write_photo(f"data/train/{name}.jpg")
+    browser = opened("--label-format", "classification")
+    assert browser.texts(".card .legend li") == ["ash", "ash", "öak", "öak"]
+    browser.press("Enter", "r", "ArrowDown", "ArrowDown", "Enter")
+    assert saved(browser) == [["data/train/ash/a.jpg", "repair", "0=1"]]
+
+
+def test_cards_show_the_classes_that_a_decision_refers_to(project):
+    write("labelguard.yaml", CLASSES)
+    for name, values in (("a", [1, 2, 3]), ("b", [1, 2]), ("c", [1, 3]), ("d", [1, 2, 3])):
+        write_pair(name, stripes(values))
+    page = project.run("scan", "data", "--format", "html").out
+    [card] = [card for card in tiles(page) if 'aria-label="data/masks/b.png"' in card]
+    assert re.findall(r"</i>(\w+)", card) == ["ground", "rock"]
+    assert "as <code>fix</code> repairs them" in card
+
+
+def test_one_common_fault_does_not_crowd_out_the_ranking(project, ranking, monkeypatch):
+    monkeypatch.setattr("labelguard._preview.choosing.MAX_CARDS", 4)
+    write_masks("x", "y", "z")
+    for name in "abcdef":
+        write_pair(name, stripes([0, 1, 2, 9]))
+    page = project.run("scan", "data", "--deep", "--format", "html").out
+    assert re.findall(r'tabindex="0" aria-label="data/masks/(\w)', page) == ["f", "e", "z", "y"]
+
+
+def test_keypoints_are_drawn(project):
+    write_photo("data/images/a.jpg", (480, 480))
+    write("data/labels/a.txt", "0 .5 .5 .8 .8 .25 .75 2 .75 .75 0\n")
+    write("labelguard.yaml", {"classes": ["person"], "kpt_shape": [2, 3]})
+    [outlines] = layers(project.run("scan", "data", "--format", "html").out, "outlines")
+    assert (outlines[360, 120, 3], outlines[360, 360, 3]) == (255, 0)
+
+
+def test_a_leak_shows_both_images(project):
+    write_masks("train/a", "train/b", "val/c", "val/d")
+    write("data/images/val/c.jpg", Path("data/images/train/a.jpg").read_bytes())
+    page = project.run("scan", "data", "--deep", "--format", "html").out
+    assert [caption for caption, _ in pictures(page)] == ["data/images/val/c.jpg", "data/images/train/a.jpg"]
+    assert len(layers(tiles(page)[0], "image")) == 2
+
+
+def test_the_page_shows_no_backticks_and_does_not_advise_itself(opened):
+    for rule in RULES.values():
+        assert not re.search("`|--report", _prose(rule.remedy) + _prose(rule.headline)), rule.name
+    write_rocks(rocks(0), np.fliplr(rocks(1)), rocks(2))
+    assert not re.search("`|--report", opened("--deep").texts("body")[0])
+    write("data/masks/0.png", np.dstack([rocks(0)] * 3))
+    browser = opened()
+    browser.wait_for("!controls.hidden")
+    assert "`" not in browser.texts("body")[0]
+
+
+def test_python_writes_reports(project):
+    write_masks("a")
+    assert labelguard.scan("data", report=Path("page.html")).ok
+    assert len(tiles(Path("page.html").read_text("utf-8"))) == 1
+    labelguard.scan("data", report=["a.csv", "json=b"])
+    assert Path("a.csv").read_text("utf-8-sig").startswith("rule,")
+    assert Path("b").read_text().startswith("{")
+    for wrong in ("a.pdf", True, "data/masks/a.png"):
+        with pytest.raises(labelguard.ScanError):
+            labelguard.scan("data", report=wrong)
