@@ -2,7 +2,7 @@
 
 import gc
 
-from support import python, stripes, write_pairs
+from support import python, stripes, write, write_pairs
 
 import labelguard
 
@@ -18,6 +18,22 @@ def test_a_clean_scan_loads_no_causes_and_a_cached_one_no_workers():
     write_pairs(stripes([0, 1]))
     assert python(SCAN) == "['labelguard._measure.workers']\n"
     assert python(SCAN) == "[]\n"
+
+
+def test_a_config_in_ascii_loads_no_chardet():
+    write_pairs(stripes([0, 1]))
+    write("labelguard.yaml", "root: data\nn_classes: 2\n")
+    assert (
+        python("import sys, labelguard; print(labelguard.scan().ok, 'chardet' in sys.modules)")
+        == "True False\n"
+    )
+
+
+def test_the_reader_of_masks_loads_nothing_to_find_them_with():
+    source = (
+        "import sys; from labelguard._formats.masks import read; print('labelguard._discover' in sys.modules)"
+    )
+    assert python(source) == "False\n"
 
 
 def test_the_library_leaves_the_collector_alone():

@@ -11,6 +11,9 @@ _ENCODINGS = (*_UNICODE, "cp1252", "gb18030", "euc_kr")
 
 def detect_encoding(data: bytes) -> str:
     """Return the encoding of a file that a person saved, such as a config, a list or a log."""
+    # Loading chardet would take a quarter of a small scan. Zero bytes may be those of UTF-16.
+    if data.isascii() and b"\0" not in data:
+        return "utf-8"
     import chardet
 
     found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, compat_names=False)

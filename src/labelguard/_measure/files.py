@@ -15,7 +15,7 @@ from labelguard._model.facts import Deferred, Facts, Failure, NeedsCompanion
 from labelguard._model.jobs import Given, Jobs
 from labelguard._model.label_formats import LABEL_FORMATS
 from labelguard._model.request import NeedsKey, NeedsRoom, Request, TooLarge, Unreadable
-from labelguard._rasters.detached import DataFileNeeded, open_sample
+from labelguard._rasters.detached import DataFileNeeded, may_be_detached, open_sample
 from labelguard._rasters.readers import plain_header, reader_for
 from labelguard._rasters.readers.ends import END_BYTES
 from labelguard._storage import FileProblem, LocalStore, PastLimit, Storage, Store
@@ -68,15 +68,17 @@ def _shortcut(store: LocalStore, request: Request) -> Callable[[str], Facts | No
     """Return a function that measures the usual small file with less work, and gives None for any other."""
     if request.kind == "image":
         return lambda path: plain_header(*store.read_ends(path, _HEADER_BYTES, END_BYTES))
-    read_plain = (
-        optional(LABEL_FORMATS[request.kind], "read_plain") if request.kind in LABEL_FORMATS else None
-    )
-    if read_plain is None:
+    label_format = LABEL_FORMATS.get(request.kind)
+    if label_format is None and request.kind != "digest":
         return None
+    read_plain = optional(label_format, "read_plain") if label_format else None
 
     def read(path: str) -> Facts | None:
         content = store.read_small(path, _SMALL_BYTES)
-        return read_plain(content, request) if content else None
+        facts: Facts | None = read_plain(content, request) if content and read_plain else None
+        if facts or not content or may_be_detached(path):
+            return facts
+        return measure_file(store, path, request, content=content)
 
     return read
 

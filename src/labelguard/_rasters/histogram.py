@@ -49,8 +49,9 @@ def _tally(origin: tuple[int, ...], pixels: Array, raster: Raster) -> Tally:
         # Comparing bits keeps a run of NaN together.
         starts = _run_starts(flat.view(f"u{flat.itemsize}"))
         runs = flat[starts]
-    lengths = np.diff(starts, append=math.prod(box))
-    tally = merge([Tally(runs, lengths, starts)], in_order=True)
+    tally = merge([Tally(runs, _run_lengths(starts, math.prod(box)), starts)], in_order=True)
+    if box == raster.shape:
+        return tally
     firsts = _raster_indexes(np.unravel_index(tally.firsts, box), origin, raster.shape)
     return tally._replace(firsts=firsts)
 
@@ -64,8 +65,7 @@ def _tally_by_column(origin: tuple[int, ...], pixels: Array, shape: tuple[int, .
     # Cut the runs at each column, so that the start of a run is also its lowest index in the raster.
     starts = _run_starts(flat.view(f"u{flat.itemsize}"), cut_every=len(pixels))
     firsts = _raster_indexes(np.unravel_index(starts, pixels.shape, "F"), origin, shape)
-    lengths = np.diff(starts, append=len(flat))
-    return merge([Tally(flat[starts], lengths, firsts)])
+    return merge([Tally(flat[starts], _run_lengths(starts, len(flat)), firsts)])
 
 
 def _raster_indexes(in_block: tuple[Array, ...], origin: tuple[int, ...], shape: tuple[int, ...]) -> Array:
@@ -82,7 +82,13 @@ def _run_starts(flat: Array, cut_every: int | None = None) -> Array:
     changes = np.empty(len(flat), bool)
     np.not_equal(flat[1:], flat[:-1], out=changes[1:])
     changes[:: cut_every or len(flat)] = True
-    return np.flatnonzero(changes)
+    return changes.nonzero()[0]
+
+
+def _run_lengths(starts: Array, total: int) -> Array:
+    # For a small mask, `np.diff` takes several times as long.
+    lengths: Array = np.concatenate([starts[1:], [total]]) - starts
+    return lengths
 
 
 def _color_runs(flat: Array, channels: int) -> tuple[Array, Array]:

@@ -69,11 +69,10 @@ class Table:
 
     def row(self, number: int, line: str) -> Row:
         cells = _cells(line, self.separator)
-        image, label = (
-            _unquoted(cells[i]) if i < len(cells) else "" for i in (self.image_column, self.class_column)
-        )
+        image = _unquoted(cells[self.image_column]) if self.image_column < len(cells) else ""
+        label = _unquoted(cells[self.class_column]) if self.class_column < len(cells) else ""
         # A further cell is a further class, or the rest of a name that was cut at a separator.
-        if any(_unquoted(cell).strip() for cell in cells[self.width :]):
+        if len(cells) > self.width and any(_unquoted(cell).strip() for cell in cells[self.width :]):
             return Row(number, image.strip(), "", is_too_long=bool(self.heading_line))
         return Row(number, image.strip(), label)
 

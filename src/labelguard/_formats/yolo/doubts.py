@@ -25,7 +25,7 @@ def box_of(numbers: Sequence[float], request: Request) -> Box:
 def doubt(numbers: Sequence[float], box: Box, request: Request) -> Complaint | None:
     """Return what is odd about a sound row, if anything."""
     if is_outline(numbers, request):
-        return _judge_start(numbers[1:]) or _judge_corners(numbers[1:], box, request.task)
+        return _judge_start(numbers[1:], box) or _judge_corners(numbers[1:], box, request.task)
     if request.image_shape:
         height, width = request.image_shape
         if complaint := judge_size(box[2] * width, box[3] * height):
@@ -33,9 +33,12 @@ def doubt(numbers: Sequence[float], box: Box, request: Request) -> Complaint | N
     return judge_places(numbers[5:], request.keypoints[1], box) if request.keypoints else None
 
 
-def _judge_start(points: Sequence[float]) -> Complaint | None:
+def _judge_start(points: Sequence[float], box: Box) -> Complaint | None:
     """Complain if the first four numbers are the center and the size of the polygon that follows."""
     if len(points) < 10:
+        return None
+    # The polygon lies within the row's box, so a greater size is not its size.
+    if points[2] > box[2] * (1 + 2 * _PLAY) or points[3] > box[3] * (1 + 2 * _PLAY):
         return None
     around = box_around(points[4:])
     sizes = around[2:] * 2

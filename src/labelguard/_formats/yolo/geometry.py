@@ -1,6 +1,7 @@
 """Judges the numbers of one YOLO row: a box, a polygon, an oriented box or a pose."""
 
 import math
+from collections.abc import Sequence
 
 from labelguard._formats.objects import Complaint
 
@@ -120,7 +121,7 @@ def _judge_box(x: float, y: float, width: float, height: float) -> Complaint | N
     return None
 
 
-def judge_scale(numbers: list[float], is_polygon: bool) -> Complaint | None:
+def judge_scale(numbers: Sequence[float], is_polygon: bool) -> Complaint | None:
     """Return a complaint if a sound row lies where dividing by the image's size twice would put it."""
     if is_polygon:
         rule, reach = "bad-polygon", max(numbers[1:])

@@ -129,9 +129,10 @@ def _add_doubts(
     """
     rows, lines = list(first_lines), list(first_lines.values())
     sound = [(i, row) for i, row in enumerate(rows) if lines[i] not in leaving]
-    complaints = [(i, judge_scale(list(row), is_outline(row, request))) for i, row in sound]
     # Among other objects, a small one in the corner may be real.
-    if not sound or not all(complaint for _, complaint in complaints):
+    if sound and all(judge_scale(row, is_outline(row, request)) for _, row in sound):
+        complaints = [(i, judge_scale(row, is_outline(row, request))) for i, row in sound]
+    else:
         boxes = [box_of(row, request) for row in rows]
         complaints = [(i, doubt(row, boxes[i], request)) for i, row in sound]
         complaints += judge_twins(boxes, lambda i: _outline(lines[i], rows[i], request), "line")

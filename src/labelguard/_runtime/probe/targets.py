@@ -66,17 +66,24 @@ def measure_target(part: Part, image: object, config: Config) -> MeasuredTarget:
     def raster() -> Raster:
         return Raster(shape, target.dtype.name, "array", slabs(target, (0,) * len(shape)), channels)
 
+    value_map = ValueMap.of(config)
     facts = mask_facts(raster(), Request("masks"))
     if not facts.complete and channels == 1:
-        facts = mask_facts(raster(), Request("masks", recount=ValueMap.of(config)))
+        facts = mask_facts(raster(), Request("masks", recount=value_map))
     edges = None
     if channels == 1 and _is_map_of_regions(target):
         # Only the last two axes are surely in space: another may count frames or objects.
-        edges = edges_of(in_memory(target.squeeze()), last_axes=2)
-    is_legal = all(ValueMap.of(config).apply(value)[1] <= Status.IGNORED for value in facts.stored)
+        edges = edges_of(in_memory(_in_bytes(target.squeeze(), facts)), last_axes=2)
+    is_legal = all(value_map.apply(value)[1] <= Status.IGNORED for value in facts.stored)
     areas = None if is_legal or channels > 1 else areas_of(raster(), "value")
     is_mask = any(length > 1 for length in shape[1:])
     return MeasuredTarget(facts, _image_facts(shape, image_shape), edges, ids is not None, areas, is_mask)
+
+
+def _in_bytes(target: Array, facts: MaskFacts) -> Array:
+    """Return the target as bytes if those hold each of its values. They are far quicker to go through."""
+    fits = facts.complete and all(type(value) is int and 0 <= value <= 255 for value in facts.stored)
+    return target.astype(np.uint8, copy=False) if fits else target
 
 
 def in_memory(pixels: Array) -> Raster:
