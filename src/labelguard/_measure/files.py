@@ -64,8 +64,9 @@ def _measurement(kind: str) -> Callable[..., Facts]:
     return function
 
 
-def _shortcut(store: LocalStore, request: Request) -> Callable[[str], Facts | None] | None:
+def _shortcut(storage: Storage, request: Request) -> Callable[[str], Facts | None] | None:
     """Return a function that measures the usual small file with less work, and gives None for any other."""
+    store = storage.local
     if request.kind == "image":
         return lambda path: plain_header(*store.read_ends(path, _HEADER_BYTES, END_BYTES))
     label_format = LABEL_FORMATS.get(request.kind)
@@ -78,7 +79,7 @@ def _shortcut(store: LocalStore, request: Request) -> Callable[[str], Facts | No
         facts: Facts | None = read_plain(content, request) if content and read_plain else None
         if facts or not content or may_be_detached(path):
             return facts
-        return measure_file(store, path, request, content=content)
+        return measure_file(storage, path, request, content=content)
 
     return read
 
@@ -93,7 +94,7 @@ def measure_files(storage: Storage, jobs: Jobs) -> list[Facts]:
         ]
     work = zip(jobs.paths, jobs.companions or repeat(()), jobs.given or repeat(()))
     is_plain = type(storage.local) is LocalStore and not (storage.is_remote or jobs.companions or jobs.given)
-    if is_plain and (shortcut := _shortcut(storage.local, request)):
+    if is_plain and (shortcut := _shortcut(storage, request)):
         return [shortcut(path) or measure_file(storage, path, request) for path in jobs.paths]
     if not storage.is_remote or len(jobs) < 2:
         return [measure_file(storage, path, request, companions, given) for path, companions, given in work]
