@@ -15,5 +15,8 @@ unset PYTHONDONTWRITEBYTECODE
 .venv/bin/pip install --quiet --no-compile --disable-pip-version-check --editable ".[$extra]"
 if [ "$extra" = dev ]; then
     .venv/bin/pip install --quiet --no-compile --disable-pip-version-check --no-deps -r tests/loaders/requirements.txt
+    # Beside the CPU build of PyTorch, torchvision does not import whole, and `transformers` would trip over it.
+    [ -d .venv/torchvision ] || .venv/bin/pip install --quiet --no-compile --disable-pip-version-check --no-deps \
+        --target .venv/torchvision torchvision==0.28.0
 fi
 PATH="$PWD/.venv/bin:$PATH" exec pytest --numprocesses auto "$@"

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from labelguard._base.progress import Progress
 from labelguard._deep.alignment import Subject, align, by_image
 from labelguard._deep.alignment.comparisons import question_for
+from labelguard._formats import optional
 from labelguard._measure.meter import Meter
 from labelguard._model.alignment import Pair
 from labelguard._model.dataset import Sample
@@ -22,6 +23,7 @@ from labelguard._model.facts import (
     OutlineFacts,
     PixelFacts,
     Question,
+    ValueGrid,
 )
 from labelguard._model.request import Request
 from labelguard._model.turns import AS_STORED, EXIF_TURNS
@@ -38,6 +40,8 @@ class DeepMeter:
         self._progress = progress
         self._request = Request("pixels", max_pixels=survey.config.max_pixels)
         self._least_side = 0 if _may_hold_converted_jpegs(survey) else SIDE
+        self.grids: dict[tuple[str, str], ValueGrid] = {}
+        """By label and image, for each label that was compared."""
 
     def measure(self, needs: set[str]) -> None:
         survey = self._survey
@@ -79,6 +83,8 @@ class DeepMeter:
             if not sample.images:
                 continue
             traced = edges[sample.label]
+            if type(traced) is EdgeFacts and traced.grid:
+                self.grids[sample.label, sample.images[0]] = traced.grid
             questions = []
             if type(traced) is EdgeFacts and traced.sketch:
                 questions = [
@@ -104,6 +110,8 @@ class DeepMeter:
             traced = self._meter.measure(paths, request, advance, given)
         for (sample, canvases), facts in zip(labels, traced):
             sketches = facts.sketches if type(facts) is OutlineFacts else [None] * len(canvases)
+            if type(facts) is OutlineFacts and optional(survey.config.traits, "outlines"):
+                self.grids.update(zip(((sample.label, image) for image in canvases), facts.grids))
             for (image, canvas), sketch in zip(canvases.items(), sketches):
                 questions = []
                 if sketch:

@@ -77,6 +77,11 @@ def without_a_class_map(survey: Survey) -> Interpretation:
     return reading
 
 
+def needs_reading(findings: Sequence[Finding]) -> bool:
+    """True if the values may mean something other than the config says."""
+    return any(finding.rule in _EXPLAINABLE_RULES for finding in findings)
+
+
 def explain(survey: Survey, findings: Sequence[Finding], commands: CommandLines) -> list[Cause]:
     """Return the causes behind these findings."""
     paths = {finding.path for finding in findings if finding.rule in _EXPLAINABLE_RULES}

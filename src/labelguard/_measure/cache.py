@@ -39,8 +39,9 @@ def cache_folder() -> Path:
 class Cache:
     """Stores byte strings by key. A checksum covers key and body, as SQLite does not notice flipped bits."""
 
-    def __init__(self) -> None:
-        self._file = cache_folder() / "facts.sqlite3"
+    def __init__(self, name: str = "facts", max_bytes: int | None = None) -> None:
+        self._file = cache_folder() / f"{name}.sqlite3"
+        self._max_bytes = max_bytes or MAX_BYTES
         self._database: sqlite3.Connection | None = None
         self._used: list[bytes] = []
         # Without a home folder, `~` stays as it is, and would become a folder in the working directory.
@@ -102,7 +103,7 @@ class Cache:
         rows = [
             (key, zlib.crc32(body, zlib.crc32(key)), body)
             for key, body in bodies.items()
-            if len(body) < MAX_BYTES
+            if len(body) < self._max_bytes
         ]
         with self._guarded(), self._database as database:
             database.executemany("UPDATE uses SET used = ? WHERE key = ?", [(now, key) for key in used])
@@ -110,12 +111,12 @@ class Cache:
             sizes = [(key, now, 3 * len(key) + len(body)) for key, _, body in rows]
             database.executemany("REPLACE INTO uses VALUES (?, ?, ?)", sizes)
             if rows:
-                _evict(database)
+                _evict(database, self._max_bytes)
 
 
-def _evict(database: sqlite3.Connection) -> None:
-    """Delete the least recently used entries until the cache fits in MAX_BYTES."""
-    excess = database.execute("SELECT total(size) FROM uses").fetchone()[0] - MAX_BYTES
+def _evict(database: sqlite3.Connection, max_bytes: int) -> None:
+    """Delete the least recently used entries until the cache fits."""
+    excess = database.execute("SELECT total(size) FROM uses").fetchone()[0] - max_bytes
     if excess <= 0:
         return
     for key, size in database.execute("SELECT key, size FROM uses ORDER BY used").fetchall():

@@ -38,6 +38,7 @@ def _image_header(file: BinaryIO, request: Request) -> Facts:
 _MEASUREMENTS = {
     "pixels": ("_rasters.deep", "image_pixels"),
     "fits": ("_rasters.deep", "image_fits"),
+    "small": ("_rasters.deep", "small_image"),
     "edges": ("_rasters.deep", "mask_edges"),
     "outlines": ("_formats.sketching", "sketch_outlines"),
     "digest": ("_measure.digests", "digest_of"),

@@ -136,6 +136,11 @@ class Config:
     def colors(self) -> dict[int, Color]:
         return {class_id: info.color for class_id, info in self.classes.items() if info.color}
 
+    def class_in_words(self, class_id: int) -> str:
+        """Return a class as a sentence names it: "road", or "class 3" where it has no name."""
+        name = self.class_name(class_id)
+        return f"class {name}" if name == str(class_id) else name
+
     def class_name(self, class_id: int) -> str:
         info = self.classes.get(class_id)
         return info.name if info and info.name is not None else str(class_id)

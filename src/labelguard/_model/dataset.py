@@ -50,6 +50,10 @@ class Sample(Struct, frozen=True, gc=False):
         """The file that stands for the sample: its label, or else its image."""
         return self.label or self.images[0]
 
+    def name_of(self, image: str) -> str:
+        """Return what a label of many images calls one of them. Other labels call it nothing."""
+        return self.image_names[self.images.index(image)] if self.image_names else ""
+
     @property
     def key(self) -> str | None:
         """The path below the root, which is the same wherever the dataset lies. None if it lies outside."""

@@ -255,6 +255,14 @@ class Sketch(Record, frozen=True):
     """The label holds only boxes, whose sides need not follow any edge."""
 
 
+class ValueGrid(Record, frozen=True):
+    """A flat label's stored values at a small size."""
+
+    values: tuple[Value, ...]
+    numbers: bytes
+    """A compressed square. Each point has the place of its value from 1, or 0 for none of them."""
+
+
 class Question(Record, tag="question", frozen=True):
     """Asks how well a sketch fits an image."""
 
@@ -298,6 +306,14 @@ class PixelFacts(Record, tag=5, frozen=True):
     """A coarse map of the edges, by which to search for the image that a label belongs to."""
     likeness: bytes = b""
     """A thumbnail, by which to search for near copies. Empty if it would show nothing."""
+    cells: bytes = b""
+    """The color and the texture of each cell, from which the look of the classes is learned."""
+
+
+class SmallPicture(Record, tag=32, frozen=True):
+    """An image as three squares of bytes, for a vision model."""
+
+    bands: bytes
 
 
 class EdgeFacts(Record, tag=6, frozen=True):
@@ -307,12 +323,14 @@ class EdgeFacts(Record, tag=6, frozen=True):
     steps: int
     sketch: Sketch | None = None
     """None for a mask without borders."""
+    grid: ValueGrid | None = None
 
 
 class OutlineFacts(Record, tag=21, frozen=True):
     """The sketch of a label's objects for each Canvas of the job, or None where it has none."""
 
     sketches: tuple[Sketch | None, ...]
+    grids: tuple[ValueGrid, ...]
 
 
 class LookFacts(Record, tag=20, frozen=True):
@@ -391,6 +409,7 @@ Facts = (
     | Deferred
     | NeedsCompanion
     | PixelFacts
+    | SmallPicture
     | EdgeFacts
     | LookFacts
     | OutlineFacts

@@ -21,6 +21,7 @@ class Suspicion(Enum):
     LEFT_OUT = "something left out"
     MISFIT = "does not fit"
     UNUSUAL = "unusual"
+    NONE = "nothing stands out"
 
 
 class Doubtful(Struct, frozen=True, kw_only=True):
@@ -40,7 +41,7 @@ class Doubtful(Struct, frozen=True, kw_only=True):
     @property
     def path(self) -> str:
         """The file that a decision names: the label, or the image where a label has many."""
-        return self.image if self.sample.image_names else self.sample.label
+        return self.image if self.sample.image_names else self.sample.path
 
 
 class Swap(Struct, frozen=True):
@@ -61,6 +62,8 @@ class Review:
     ranked: Sequence[Doubtful] = ()
     """Up to MOST_RANKED, the most doubtful first."""
     swaps: Sequence[Swap] = ()
+    contested: Sequence[Swap] = ()
+    """Swaps of so many labels that the others may be the swapped ones."""
     unfitting: Sequence[Doubtful] = ()
     """Masks that fit nothing, among masks that fit well."""
     confirmed: frozenset[str] = frozenset()

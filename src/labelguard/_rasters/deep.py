@@ -6,14 +6,16 @@ from typing import BinaryIO
 
 import numpy as np
 
-from labelguard._model.facts import EdgeFacts, PixelFacts, Question
+from labelguard._model.facts import EdgeFacts, PixelFacts, Question, SmallPicture
 from labelguard._model.request import Request
+from labelguard._rasters.cells import describe_cells
 from labelguard._rasters.likeness import likeness
 from labelguard._rasters.questions import answer
 from labelguard._rasters.raster import Array, Block, Raster
 from labelguard._rasters.readers import open_raster
 from labelguard._rasters.sketches import cut_to_sketch, sketch_mask
 from labelguard._rasters.small import take
+from labelguard._rasters.value_grid import mask_grid
 
 
 def image_pixels(file: BinaryIO, request: Request, *questions: Question) -> PixelFacts:
@@ -32,8 +34,21 @@ def image_pixels(file: BinaryIO, request: Request, *questions: Question) -> Pixe
         take(raster, digested(), [])
         return PixelFacts(digest.digest()[:16], len(extremes) <= 1, (None,) * len(questions))
     answers = answer(raster, digested(), questions)
-    thumbnail = likeness(answers.picture)
-    return PixelFacts(digest.digest()[:16], len(extremes) <= 1, answers.fits, answers.edge_signs, thumbnail)
+    return PixelFacts(
+        digest.digest()[:16],
+        len(extremes) <= 1,
+        answers.fits,
+        answers.edge_signs,
+        likeness(answers.picture),
+        describe_cells(answers.picture),
+    )
+
+
+def small_image(file: BinaryIO, request: Request) -> SmallPicture:
+    """Return the image's first, middle and last band, which for a photograph are its colors."""
+    raster = open_raster(file, request)
+    picture = answer(raster, raster.blocks, ()).picture
+    return SmallPicture(np.rint(picture[[0, len(picture) // 2, -1]] * 255).astype(np.uint8).tobytes())
 
 
 def image_fits(file: BinaryIO, request: Request, *questions: Question) -> PixelFacts:
@@ -70,7 +85,11 @@ def edges_of(raster: Raster, *, last_axes: int | None = None) -> EdgeFacts:
     cuts = list(filter(None, [cut_to_sketch(raster)]))
     views = take(raster, counted(), cuts)
     ramps, steps = map(sum, zip(*counts))
-    return EdgeFacts(ramps, steps, sketch_mask(raster, cuts[0], views[0]) if cuts else None)
+    if not cuts:
+        return EdgeFacts(ramps, steps)
+    sides = [len(along) for along, length in zip(cuts[0], raster.shape) if length > 1]
+    grid = mask_grid(views[0].reshape(*sides, -1), one_hot=raster.form.one_hot) if len(sides) == 2 else None
+    return EdgeFacts(ramps, steps, sketch_mask(raster, cuts[0], views[0]), grid)
 
 
 def _count_edges(ids: Array) -> tuple[int, int]:

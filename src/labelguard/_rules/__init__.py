@@ -54,6 +54,8 @@ _MODULES = (
     "misaligned_dataset",
     "misaligned_mask",
     "reused_mask",
+    "unrelated_mask",
+    "swapped_classes",
     "blended_edges",
     "split_leak",
     "malformed",

@@ -121,6 +121,10 @@ def build_report(
         from labelguard._deep.causes import explain_misfits
 
         causes += tuple(explain_misfits(survey, findings, commands))
+    if any(finding.rule == "swapped-classes" for finding in findings):
+        from labelguard._deep.swap_causes import explain_swaps
+
+        causes += tuple(explain_swaps(survey, findings, commands))
     causes += tuple(explain_reach(findings, causes))
     extras = Extras(
         config.file or _first_root(survey),

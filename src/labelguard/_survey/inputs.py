@@ -42,7 +42,7 @@ def describe_inputs(survey: Survey) -> Inputs:
 def _describe_comparison(compared: Compared) -> str:
     text = f"compared with their images: {compared.fit:,} fit, {compared.misfit:,} misaligned"
     if compared.not_judged:
-        text += f", {compared.not_judged:,} could not be judged (no borders that the image shows clearly)"
+        text += f", {compared.not_judged:,} could not be judged"
     return text
 
 

@@ -1,0 +1,1 @@
+"""Learns what each class looks like from the dataset itself, and finds the labels that disagree."""

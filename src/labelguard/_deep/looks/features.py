@@ -1,0 +1,89 @@
+"""Turns the description of an image's cells into the numbers that a linear model learns from."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from labelguard._deep.looks.examples import Example
+from labelguard._model.review import CELLS
+from labelguard._rasters.cells import NUMBERS_OF_A_CELL
+from labelguard._rasters.raster import Array
+from labelguard._rasters.small import turned
+
+Backbone = Callable[[Sequence[Example]], Sequence[Array]]
+"""Gives a pretrained model's numbers for each cell of each example's image."""
+
+_RANDOM_FEATURES = 320
+_NEAR, _FAR = 1.2, 3.0
+"""The radii of a cell's surroundings, in cells."""
+
+
+@cache
+def blur(radius: float, n_cells: int) -> Array:
+    """Return the matrix that blurs the cells along an array's last axis."""
+    places = np.arange(round(n_cells**0.5))
+    weights = np.exp(-0.5 * ((places[:, np.newaxis] - places) / radius) ** 2)
+    # Denormal numbers are slow to multiply.
+    weights[weights < 1e-4] = 0
+    weights /= weights.sum(axis=0)
+    return np.kron(weights, weights).astype(np.float32)
+
+
+def _places() -> Array:
+    """Return where each cell lies. Left and right are alike, since datasets hold mirrored samples."""
+    down, across = np.mgrid[-1 : 1 : CELLS * 1j, -1 : 1 : CELLS * 1j]
+    places = np.stack([down, np.abs(across), np.hypot(down, across)]).reshape(3, -1)
+    places -= places.mean(axis=1, keepdims=True)
+    return np.asarray(1.5 * places / places.std(axis=1, keepdims=True), np.float32)
+
+
+class Features:
+    """Gives an array of examples, features and cells. The last feature is 1, and so counts the cells."""
+
+    def __init__(self, reference: Sequence[Example], n_cells: int, backbone: Backbone | None) -> None:
+        self._n_cells = n_cells
+        self._backbone = backbone
+        sample = _numbers(reference[:: len(reference) // 500 + 1])
+        self._mean = sample.mean(axis=(0, 2))[:, np.newaxis]
+        self._spread = sample.std(axis=(0, 2))[:, np.newaxis] + 1
+        self._places = _places()
+        inputs = 4 * NUMBERS_OF_A_CELL + len(self._places)
+        # Unlike a Generator, this gives the same numbers in every release of NumPy.
+        random = np.random.RandomState(0)
+        self._mixing = (random.normal(size=(_RANDOM_FEATURES, inputs)) / inputs**0.5).astype(np.float32)
+        self._offsets = random.normal(0, 0.5, (_RANDOM_FEATURES, 1)).astype(np.float32)
+        self._described: dict[str, Array] = {}
+        if backbone:
+            self._described = dict(zip((one.image for one in reference), backbone(reference)))
+            some = np.array(list(self._described.values())[:: len(reference) // 100 + 1], np.float32)
+            self._backbone_mean = some.mean(axis=(0, 2))[:, np.newaxis]
+            self._backbone_spread = float((some - self._backbone_mean).std()) + 1e-6
+
+    def of(self, examples: Sequence[Example]) -> Array:
+        own = (_numbers(examples) - self._mean) / self._spread
+        parts = [own, own - own.mean(axis=2, keepdims=True)]
+        if not self._backbone:
+            parts += [own @ blur(_NEAR, CELLS**2), 0.7 * own @ blur(_FAR, CELLS**2)]
+            parts.append(np.broadcast_to(self._places, (len(own), *self._places.shape)))
+            mixed = self._mixing @ np.concatenate(parts, axis=1)
+            mixed += self._offsets
+            parts.append(np.maximum(mixed, 0, out=mixed))
+        if self._n_cells == 1:
+            parts = [part.mean(axis=2, keepdims=True) for part in parts]
+        if self._backbone:
+            fresh = iter(self._backbone([one for one in examples if one.image not in self._described]))
+            described = [
+                self._described[one.image] if one.image in self._described else next(fresh)
+                for one in examples
+            ]
+            parts.append((np.array(described, np.float32) - self._backbone_mean) / self._backbone_spread)
+        return np.concatenate([*parts, np.ones((len(own), 1, self._n_cells), np.float32)], axis=1)
+
+
+def _numbers(examples: Sequence[Example]) -> Array:
+    squares = [
+        turned(np.frombuffer(one.pixels.cells, np.uint8).reshape(-1, CELLS, CELLS), one.turn)
+        for one in examples
+    ]
+    return np.array(squares, np.float32).reshape(len(examples), NUMBERS_OF_A_CELL, -1)

@@ -1,0 +1,107 @@
+"""Learns the looks from a bounded number of examples, and then holds every label against them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from labelguard._base.progress import Progress
+from labelguard._deep.looks.evidence import Evidence, Witness
+from labelguard._deep.looks.examples import Example, Targets
+from labelguard._deep.looks.features import Backbone, Features
+from labelguard._deep.looks.learning import Learner, batches, groups_of
+from labelguard._deep.looks.ranking import Norms
+from labelguard._deep.looks.swaps import UsualLooks
+from labelguard._rasters.raster import Array
+
+_MOST_LEARNED = 600
+"""More images hardly improve the looks, and each has hundreds of cells."""
+_MOST_WHOLE_IMAGES_LEARNED = 20_000
+_MOST_SHARES_OF_WHOLE_IMAGES = 4_000_000
+_WEIGHED_AT_ONCE = 256
+_MOST_REFITS = 2
+
+
+def fit_scores(examples: Sequence[Example]) -> Array:
+    """Return how well the borders of each label lie on its image's edges, or NaN where it has none."""
+    scores = (one.pair.score if one.pair else None for one in examples)
+    return np.array([np.nan if score is None else score for score in scores])
+
+
+class Study:
+    """The looks of a dataset's classes, and what is usual among its labels."""
+
+    def __init__(self, examples: Sequence[Example], targets: Targets, backbone: Backbone | None) -> None:
+        self._examples = examples
+        self._targets = targets
+        self._learned = _spread_out(examples, targets)
+        reference = [examples[i] for i in self._learned]
+        self._features = Features(reference, targets.n_cells, backbone)
+        groups = groups_of(len(reference))
+        some = np.array_split(np.arange(len(reference)), len(reference) // 32 + 1)
+        total = sum(targets.shares([reference[i] for i in part]).sum(axis=0) for part in some)
+        self._witness = Witness(targets, np.asarray(total / len(reference)))
+
+        learner = Learner(reference, self._features, targets, has_backbone=backbone is not None)
+        trusted = np.ones(len(reference), bool)
+        learner.trust(trusted)
+        # A batch with one fault would vouch for itself, so it is first judged by the rest of the dataset.
+        self._weights = learner.by_other_stretches() if targets.n_cells > 1 else learner.by_other_hands()
+        self._evidence = self._measure(self._learned, groups)
+        for refit in range(_MOST_REFITS):
+            unsuspected = ~self._suspected(trusted)
+            if refit and np.array_equal(unsuspected, trusted):
+                break
+            trusted = unsuspected
+            self._expect(trusted)
+            learner.trust(trusted)
+            self._weights = learner.by_other_hands()
+            self._evidence = self._measure(self._learned, groups)
+        self.usual_looks = UsualLooks(self._evidence, trusted)
+        self.norms = Norms(self._evidence, fit_scores(reference), trusted, has_cells=targets.n_cells > 1)
+        # The others join the group of the learned example before them.
+        before = np.searchsorted(self._learned, np.arange(len(examples)), "right") - 1
+        self._groups = groups[before]
+
+    def _suspected(self, trusted: Array) -> Array:
+        usual = UsualLooks(self._evidence, trusted)
+        positions = np.arange(len(trusted))
+        suspects = usual.suspects(self._evidence, usual.turns(self._evidence), positions)
+        return np.isin(positions, [one.example for one in suspects if len(one.turns) == 2])
+
+    def _expect(self, trusted: Array) -> None:
+        """Tell the witness how much each class looks like itself."""
+        evidence = self._evidence
+        regions, areas = evidence.regions[trusted], evidence.region_areas[trusted]
+        own = np.take_along_axis(evidence.region_looks[trusted], regions[..., np.newaxis], axis=2)[..., 0]
+        n_columns = len(self._targets.class_ids)
+        sums = np.bincount(regions.ravel(), (own * areas).ravel(), n_columns)
+        means = sums / (np.bincount(regions.ravel(), areas.ravel(), n_columns) + 1e-6)
+        self._witness.own_looks = means.astype(np.float32)[:, np.newaxis]
+
+    def _measure(self, positions: Array, groups: Array) -> Evidence:
+        parts, order = [], []
+        for group, members in batches(groups, self._targets.n_cells):
+            examples = [self._examples[i] for i in positions[members]]
+            looks = self._weights[group] @ self._features.of(examples)
+            parts.append(self._witness.compare(self._targets.shares(examples), looks))
+            order.append(members)
+        return Evidence.joined(parts, np.argsort(np.concatenate(order)))
+
+    def evidence(self, progress: Progress) -> Iterator[tuple[Array, Evidence]]:
+        """Yield the positions of some examples with their evidence, until all have been given."""
+        yield self._learned, self._evidence
+        others = np.setdiff1d(np.arange(len(self._examples)), self._learned)
+        with progress("reviewing", len(others)) as advance:
+            for start in range(0, len(others), _WEIGHED_AT_ONCE):
+                some = others[start : start + _WEIGHED_AT_ONCE]
+                yield some, self._measure(some, self._groups[some])
+                advance(len(some))
+
+
+def _spread_out(examples: Sequence[Example], targets: Targets) -> Array:
+    """Return the positions of the examples to learn from, evenly spaced from the first one on."""
+    most = _MOST_LEARNED
+    if targets.n_cells == 1:
+        most = min(_MOST_WHOLE_IMAGES_LEARNED, _MOST_SHARES_OF_WHOLE_IMAGES // len(targets.class_ids))
+    count = min(most, len(examples))
+    return np.arange(count) * len(examples) // count

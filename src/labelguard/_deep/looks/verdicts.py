@@ -1,0 +1,176 @@
+"""Puts the review together: the ranking, and the few findings that the evidence settles."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from labelguard._base.progress import Progress
+from labelguard._deep.looks.evidence import LEAST_AREA, Evidence
+from labelguard._deep.looks.examples import REST, Example, Targets
+from labelguard._deep.looks.features import Backbone
+from labelguard._deep.looks.reasons import Reason, Spot, Wording
+from labelguard._deep.looks.study import Study, fit_scores
+from labelguard._deep.looks.swaps import Suspect, are_confirmed, is_minority, settle
+from labelguard._deep.misfits import describe_remedy
+from labelguard._model.alignment import Pair
+from labelguard._model.config import Config
+from labelguard._model.review import MOST_RANKED, Doubtful, Review, Suspicion, Swap
+from labelguard._rasters.raster import Array
+
+FEWEST = 20
+_DOUBT_OF_A_FINDING = 0.9
+"""Findings lie above this, and all other labels below."""
+_NOTABLE_DOUBT = 0.3
+_LEANING_TO_A_SWAP = 0.5
+_FITS_NOTHING = "its borders lie on no edge of the image, which shows its classes elsewhere"
+
+
+def review(
+    examples: Sequence[Example],
+    pairs: Sequence[Pair],
+    config: Config,
+    backbone: Backbone | None,
+    progress: Progress,
+) -> Review:
+    """Return the review. A label that is misaligned is ranked as that, and its look is not judged."""
+    misplaced = [_as_doubtful(pair) for pair in pairs if pair.misfit or pair.reuses]
+    examples = [one for one in examples if not (one.pair and (one.pair.misfit or one.pair.reuses))]
+    targets = Targets(examples, config.unit)
+    if len(examples) < FEWEST:
+        note = (
+            f"too few samples to learn what the classes look like: that takes {FEWEST} labels with "
+            f"classes and flat images, and there {'is' if len(examples) == 1 else 'are'} {len(examples)}"
+        )
+        return Review(misplaced[:MOST_RANKED], note=note)
+    if len(targets.class_ids) - targets.rest_is_void < 2:
+        note = "the look of the classes was not compared, because the labels hold fewer than two"
+        return Review(misplaced[:MOST_RANKED], note=note)
+    with progress("learning", None):
+        study = Study(examples, targets, backbone)
+    trial = _Trial(examples, targets, study, config)
+    for positions, evidence in study.evidence(progress):
+        trial.hear(positions, evidence)
+    return trial.verdict(misplaced)
+
+
+def _as_doubtful(pair: Pair) -> Doubtful:
+    reason = f"it is a copy of the label of {pair.reuses}"
+    if pair.misfit:
+        reason = f"it does not fit its image, and fits {describe_remedy(pair.misfit.remedies[0])}"
+    return Doubtful(sample=pair.sample, image=pair.image, doubt=1, suspicion=Suspicion.MISFIT, reason=reason)
+
+
+class _Trial:
+    """Keeps a few numbers for each example, so that memory does not grow with the classes."""
+
+    def __init__(self, examples: Sequence[Example], targets: Targets, study: Study, config: Config) -> None:
+        self._examples = examples
+        self._targets = targets
+        self._study = study
+        self._config = config
+        self._doubts = np.zeros(len(examples))
+        self._fits_nothing = np.zeros(len(examples), bool)
+        self._is_confirmed = np.zeros(len(examples), bool)
+        self._suspects: list[Suspect] = []
+        self._spots: dict[int, Spot] = {}
+        self._sizes: dict[int, tuple[int, float, bool]] = {}
+        """Where a class's size is the main sign: its column, its area, and whether that is too large."""
+        self._together = np.zeros((len(targets.class_ids),) * 2, np.float32)
+        """How many labels have each two classes."""
+        self._areas = np.zeros(len(targets.class_ids))
+
+    def hear(self, positions: Array, evidence: Evidence) -> None:
+        norms, usual = self._study.norms, self._study.usual_looks
+        fits = fit_scores([self._examples[i] for i in positions])
+        signs = norms.signs(evidence, fits)
+        self._doubts[positions] = signs.doubts()
+        if self._config.unit == "pixel":
+            self._fits_nothing[positions] = norms.fit_nothing(evidence, fits)
+        turns = usual.turns(evidence)
+        self._is_confirmed[positions] = are_confirmed(turns)
+        self._suspects += usual.suspects(evidence, turns, positions)
+        present = (evidence.area >= LEAST_AREA).astype(np.float32)
+        self._together += present.T @ present
+        self._areas += evidence.area.sum(axis=0)
+
+        sizes = norms.sizes(evidence.area)
+        is_by_size = 0.5 * signs.size > np.max([signs.surplus, signs.lack, signs.mismatch], axis=0)
+        least = np.sort(self._doubts)[-MOST_RANKED:][0]
+        for row in np.flatnonzero((self._doubts[positions] >= least) | self._fits_nothing[positions]):
+            cell, labeled, apparent = evidence.spot[row].tolist()
+            looks, alike = tuple(evidence.spot_looks[row].tolist()), evidence.spot_cells[row].tobytes()
+            position = int(positions[row])
+            self._spots[position] = Spot(cell, labeled, apparent, looks, alike, evidence.area[row, labeled])
+            if is_by_size[row]:
+                column = int(np.abs(sizes[row]).argmax())
+                self._sizes[position] = (column, evidence.area[row, column], sizes[row, column] > 0)
+
+    def verdict(self, misplaced: Sequence[Doubtful]) -> Review:
+        wording = Wording(self._targets, self._config.class_in_words, self._background())
+        convicted = settle(self._suspects)
+        swapped = {one.example: one for one in convicted}
+        unfitting = [i for i in np.flatnonzero(self._fits_nothing).tolist() if i not in swapped]
+        doubts = self._doubts * _DOUBT_OF_A_FINDING
+        accused = [*swapped, *unfitting]
+        doubts[accused] = _DOUBT_OF_A_FINDING + self._doubts[accused] * (1 - _DOUBT_OF_A_FINDING)
+        leaning = {
+            one.example: one
+            for one in self._suspects
+            if len(one.turns) == 2 and min(one.turns) >= _LEANING_TO_A_SWAP
+        }
+        leaning |= swapped
+        order = np.argsort(-doubts, kind="stable")[:MOST_RANKED].tolist()
+        ranked = [*misplaced, *(self._doubtful(i, doubts[i], leaning, wording) for i in order)]
+        swaps, contested = self._swaps(convicted)
+        confirmed = (self._examples[i].sample for i in np.flatnonzero(self._is_confirmed).tolist())
+        return Review(
+            ranked[:MOST_RANKED],
+            swaps,
+            contested,
+            [self._doubtful(i, doubts[i], {}, wording) for i in unfitting],
+            frozenset(sample.label for sample in confirmed if not sample.image_names),
+        )
+
+    def _background(self) -> int | None:
+        """Return the column of what nobody has marked: around objects, or class 0 where it is the largest."""
+        if not self._targets.rest_is_void:
+            return REST
+        largest = int(self._areas.argmax())
+        is_first = self._targets.class_ids[largest] == 0
+        return largest if is_first and self._areas[largest] > self._areas.sum() / 2 else None
+
+    def _doubtful(self, i: int, doubt: float, leaning: Mapping[int, Suspect], wording: Wording) -> Doubtful:
+        if i in leaning:
+            reason = wording.of_swap(*leaning[i].pair)
+        elif self._fits_nothing[i]:
+            reason = Reason(Suspicion.MISFIT, _FITS_NOTHING, wording.of_spot(self._spots[i]).cells)
+        elif doubt < _NOTABLE_DOUBT:
+            reason = Reason(Suspicion.NONE, Suspicion.NONE.value)
+        elif i in self._sizes:
+            column, area, is_larger = self._sizes[i]
+            reason = wording.of_size(column, area, is_larger=is_larger)
+        else:
+            reason = wording.of_spot(self._spots[i])
+        return Doubtful(
+            sample=self._examples[i].sample,
+            image=self._examples[i].image,
+            doubt=round(float(doubt), 3),
+            suspicion=reason.suspicion,
+            reason=reason.text,
+            cells=reason.cells,
+            class_map=reason.class_map,
+        )
+
+    def _swaps(self, convicted: Sequence[Suspect]) -> tuple[list[Swap], list[Swap]]:
+        """Return the swaps of a minority of the labels, and the others."""
+        counts = Counter(one.pair for one in convicted)
+        of_both = Counter(one.pair for one in convicted if len(one.turns) == 2)
+        swaps: list[Swap] = []
+        contested: list[Swap] = []
+        for one in convicted:
+            example = self._examples[one.example]
+            first, second = (self._targets.class_ids[column] for column in one.pair)
+            side = swaps if is_minority(of_both[one.pair], int(self._together[one.pair])) else contested
+            side.append(Swap(example.sample, example.image, (first, second), counts[one.pair]))
+        return swaps, contested

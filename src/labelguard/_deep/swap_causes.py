@@ -1,0 +1,34 @@
+"""Says what to do about swapped classes, with one cause for each pair of classes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from labelguard._base.wording import inflected
+from labelguard._config.command_lines import CommandLines
+from labelguard._model.results import Cause, Finding
+from labelguard._survey import Survey
+
+_RULE = "swapped-classes"
+_LOOK = "Look at them with `scan --deep --report report.html`."
+
+
+def explain_swaps(survey: Survey, findings: Sequence[Finding], commands: CommandLines) -> Iterator[Cause]:
+    if survey.review is None:
+        return
+    reported = {finding.path for finding in findings if finding.rule == _RULE}
+    by_classes: dict[tuple[int, int], list[str]] = defaultdict(list)
+    for swap in (*survey.review.swaps, *survey.review.contested):
+        if swap.sample.label in reported:
+            by_classes[swap.classes].append(swap.sample.label)
+    contested = {swap.classes for swap in survey.review.contested}
+    command = None if commands.of_output else commands.fix(deep=True)
+    for classes, labels in sorted(by_classes.items(), key=lambda entry: -len(entry[1])):
+        first, second = map(survey.config.class_in_words, classes)
+        opening = inflected("In # <label|labels>,", len(labels))
+        message = f"{opening} {first} looks like {second} in the other samples, and the reverse."
+        advice = f"{_LOOK} Export them again."
+        if classes in contested:
+            advice = f"So many differ that the others may be the swapped ones, so `fix` leaves them. {_LOOK}"
+        elif command:
+            advice = f"{_LOOK} To swap them back:\n  {command}"
+        yield Cause(_RULE, len(labels), message, advice, (_RULE,), frozenset(labels))
