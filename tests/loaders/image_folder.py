@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import sys
 from collections import Counter
 from contextlib import suppress
 from functools import cache
@@ -17,6 +18,8 @@ DELIBERATE = {
 _NAMES = ["ash", "Birch", "elm", "fir tree", "oak", "oak-red", "Yew", "éclair", "_other", "train", "10", "9"]
 _SPLITS = [["train"], ["train", "val"], ["train", "valid", "test"], ["training", "validation"], [""]]
 _SOUND_SHARE = 0.2
+TORCHVISION = Path(sys.prefix, "torchvision")
+"""Where scripts/test.sh installs it, apart from the other packages."""
 
 
 def _photo(random, path):
@@ -94,6 +97,7 @@ def _image_folder():
     for name in ("nms", "qnms"):
         with suppress(RuntimeError):
             torch.library.define(f"torchvision::{name}", "(Tensor a, Tensor b, float c) -> Tensor")
+    sys.path.append(str(TORCHVISION))
     from torchvision.datasets import ImageFolder
 
     return ImageFolder
