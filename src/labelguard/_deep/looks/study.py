@@ -10,7 +10,7 @@ from labelguard._deep.looks.examples import Example, Targets
 from labelguard._deep.looks.features import Backbone, Features
 from labelguard._deep.looks.learning import Learner, batches, groups_of
 from labelguard._deep.looks.ranking import Norms
-from labelguard._deep.looks.swaps import UsualLooks
+from labelguard._deep.looks.swaps import UsualLooks, distrusted
 from labelguard._rasters.raster import Array
 
 _MOST_LEARNED = 600
@@ -18,7 +18,7 @@ _MOST_LEARNED = 600
 _MOST_WHOLE_IMAGES_LEARNED = 20_000
 _MOST_SHARES_OF_WHOLE_IMAGES = 4_000_000
 _WEIGHED_AT_ONCE = 256
-_MOST_REFITS = 2
+_MOST_REFITS = 3
 
 
 def fit_scores(examples: Sequence[Example]) -> Array:
@@ -48,7 +48,7 @@ class Study:
         self._weights = learner.by_other_stretches() if targets.n_cells > 1 else learner.by_other_hands()
         self._evidence = self._measure(self._learned, groups)
         for refit in range(_MOST_REFITS):
-            unsuspected = ~self._suspected(trusted)
+            unsuspected = ~self._suspected(trusted, is_first=refit == 0)
             if refit and np.array_equal(unsuspected, trusted):
                 break
             trusted = unsuspected
@@ -62,11 +62,11 @@ class Study:
         before = np.searchsorted(self._learned, np.arange(len(examples)), "right") - 1
         self._groups = groups[before]
 
-    def _suspected(self, trusted: Array) -> Array:
+    def _suspected(self, trusted: Array, *, is_first: bool) -> Array:
         usual = UsualLooks(self._evidence, trusted)
         positions = np.arange(len(trusted))
         suspects = usual.suspects(self._evidence, usual.turns(self._evidence), positions)
-        return np.isin(positions, [one.example for one in suspects if len(one.turns) == 2])
+        return distrusted(suspects, len(positions), is_first=is_first)
 
     def _expect(self, trusted: Array) -> None:
         """Tell the witness how much each class looks like itself."""

@@ -4,7 +4,7 @@ A region's `turn` is how far its look has moved from that of its own class (0) t
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +14,12 @@ from labelguard._deep.looks.examples import REST
 from labelguard._rasters.raster import Array
 
 _FEWEST_TO_KNOW_A_CLASS = 8
-_LEAST_SEPARATION = 0.2
+_LEAST_SEPARATION = 0.1
 """Of at most 2. Classes that are nearer than this look alike."""
 _SUSPECT_TURN = 0.35
-_CLEAR_TURN = 0.6
+_CLEAR_TURN = 0.45
 _CLEAR_MEAN_TURN = 0.72
-_CLEAR_DEVIATIONS = 4.5
+_CLEAR_DEVIATIONS = 4
 _MEAN_TURN_IN_A_BATCH = 0.55
 _TURN_WITHOUT_THE_OTHER = 0.75
 _FEWEST_IN_A_BATCH = 3
@@ -40,6 +40,10 @@ class Suspect(NamedTuple):
     """How far that is beyond the spread of the other labels."""
 
     @property
+    def mean_turn(self) -> float:
+        return sum(self.turns) / len(self.turns)
+
+    @property
     def pair(self) -> tuple[int, int]:
         return min(self.columns), max(self.columns)
 
@@ -50,7 +54,7 @@ class UsualLooks:
     def __init__(self, evidence: Evidence, trusted: Array) -> None:
         n_columns = evidence.area.shape[1]
         self._looks = np.zeros((n_columns, n_columns), np.float32)
-        self._spreads = np.zeros_like(self._looks)
+        spreads = np.zeros_like(self._looks)
         self._layouts = np.zeros_like(self._looks)
         self._is_known = np.zeros(n_columns, bool)
         counts = (evidence.region_areas >= LEAST_AREA) & trusted[:, np.newaxis]
@@ -61,9 +65,13 @@ class UsualLooks:
             looks, layout = evidence.region_looks[own], evidence.layout[own]
             self._is_known[column] = True
             self._looks[column] = np.median(looks, axis=0)
-            middle, high = np.quantile(looks - looks[:, [column]], [0.5, 0.84], axis=0)
-            self._spreads[column] = high - middle
+            spreads[column] = _spread(looks - looks[:, [column]])
             self._layouts[column] = np.median(layout[:, [column]] - layout, axis=0)
+        self._spreads = np.hypot(spreads, spreads.T)
+        # An image's lighting moves both regions one way, which cancels where labels have both.
+        for pair, leanings in _leanings_of_pairs(evidence, counts).items():
+            if len(leanings) >= _FEWEST_TO_KNOW_A_CLASS:
+                self._spreads[pair] = self._spreads[pair[::-1]] = _spread(np.array(leanings))
         lead = np.diag(self._looks)[:, np.newaxis] - self._looks
         self._separation = lead + lead.T
         self._differ = np.outer(self._is_known, self._is_known) & (self._separation >= _LEAST_SEPARATION)
@@ -88,12 +96,13 @@ class UsualLooks:
                 if evidence.region_areas[row, partner] >= LEAST_AREA:
                     halves.append((int(partner), other, own))
             found = tuple(float(turns[row, region, towards]) for region, _, towards in halves)
-            if (len(halves) == 2 and own > other) or not min(found) >= _SUSPECT_TURN:
+            # Where both regions lean, the pair comes up twice.
+            is_repeated = len(found) == 2 and found[1] >= _SUSPECT_TURN and own > other
+            if is_repeated or sum(found) / len(found) < _SUSPECT_TURN:
                 continue
             if self._lies_as_usual(evidence, row, halves):
                 continue
-            spread = np.hypot.reduce([self._spreads[column, towards] for _, column, towards in halves])
-            deviations = sum(found) * self._separation[own, other] / (abs(spread) + 1e-3)
+            deviations = sum(found) * self._separation[own, other] / (self._spreads[own, other] + 1e-3)
             yield Suspect(int(positions[row]), (own, other), found, float(deviations))
 
     def _lies_as_usual(self, evidence: Evidence, row: int, halves: Sequence[tuple[int, int, int]]) -> bool:
@@ -108,6 +117,26 @@ class UsualLooks:
         _, first, second = halves[0]
         places_differ = self._layouts[first, second] + self._layouts[second, first] >= 0.5
         return bool(places_differ and usual > 0 and own > max(0.5 * usual, 0.25))
+
+
+def _spread(values: Array) -> Array:
+    """Return the standard deviation along the first axis, from quartiles, which a swapped batch spares."""
+    low, high = np.quantile(values, [0.25, 0.75], axis=0)
+    return np.asarray((high - low) / 1.35)
+
+
+def _leanings_of_pairs(evidence: Evidence, counts: Array) -> dict[tuple[int, int], list[float]]:
+    """Return for each two classes, in each label that has both, how far they look like each other."""
+    regions = evidence.regions
+    looks = np.take_along_axis(evidence.region_looks, regions[:, np.newaxis], axis=2)
+    towards = looks - np.diagonal(looks, axis1=1, axis2=2)[..., np.newaxis]
+    is_ordered = regions[..., np.newaxis] < regions[:, np.newaxis]
+    rows, first, second = np.nonzero(counts[..., np.newaxis] & counts[:, np.newaxis] & is_ordered)
+    pairs = zip(regions[rows, first].tolist(), regions[rows, second].tolist())
+    found = defaultdict(list)
+    for pair, leaning in zip(pairs, (towards[rows, first, second] + towards[rows, second, first]).tolist()):
+        found[pair].append(leaning)
+    return found
 
 
 def are_confirmed(turns: Array) -> Array:
@@ -125,17 +154,40 @@ def settle(suspects: Sequence[Suspect]) -> list[Suspect]:
     convicted = []
     for members in by_pair.values():
         clear = {one.example for one in members if _is_clear(one)}
-        reach = range(-_NEIGHBORS, _NEIGHBORS + 1)
-        batch = {example + step for example in clear for step in reach}
-        for one in members:
-            is_in_batch = len(clear) >= _FEWEST_IN_A_BATCH and one.example in batch
-            least = _MEAN_TURN_IN_A_BATCH if len(one.turns) == 2 else _TURN_WITHOUT_THE_OTHER
-            if one.example in clear or (is_in_batch and np.mean(one.turns) >= least):
-                convicted.append(one)
+        is_batch = len(clear) >= _FEWEST_IN_A_BATCH
+        convicted += [one for one in members if one.example in clear or (is_batch and _joins(one, clear))]
     # Where one class of a label would change places with two others, neither swap is sure.
     uses = Counter((one.example, column) for one in convicted for column in one.columns)
     sure = [one for one in convicted if all(uses[one.example, column] == 1 for column in one.columns)]
     return sorted(sure)
+
+
+def _joins(suspect: Suspect, clear: Collection[int]) -> bool:
+    """True if a label leans to the swap of its neighbors. With one of the classes alone, it takes more."""
+    steps = range(1, _NEIGHBORS + 1)
+    before, after = (any(suspect.example + side * step in clear for step in steps) for side in (-1, 1))
+    mean = suspect.mean_turn
+    if len(suspect.turns) == 1:
+        return before and after and mean >= _TURN_WITHOUT_THE_OTHER
+    return (before or after) and min(suspect.turns) >= _SUSPECT_TURN and mean >= _MEAN_TURN_IN_A_BATCH
+
+
+def distrusted(suspects: Iterable[Suspect], n_examples: int, *, is_first: bool) -> Array:
+    """True for each example not to learn from: a suspect, or a neighbor of several.
+
+    At first the looks are blurred by the swaps themselves, so any leaning counts.
+    """
+    least = _SUSPECT_TURN if is_first else _MEAN_TURN_IN_A_BATCH
+    by_pair = defaultdict(list)
+    for one in suspects:
+        if len(one.turns) == 2 and one.mean_turn >= least:
+            by_pair[one.pair].append(one.example)
+    found = np.zeros(n_examples, bool)
+    for examples in by_pair.values():
+        is_suspect = np.isin(np.arange(n_examples), examples)
+        nearby = np.convolve(is_suspect, np.ones(2 * _NEIGHBORS + 1), "same")
+        found |= is_suspect | (nearby >= _FEWEST_IN_A_BATCH)
+    return found
 
 
 def is_minority(swapped: int, labels_with_both: int) -> bool:
@@ -144,5 +196,5 @@ def is_minority(swapped: int, labels_with_both: int) -> bool:
 
 def _is_clear(suspect: Suspect) -> bool:
     turns = suspect.turns
-    is_turned = len(turns) == 2 and min(turns) >= _CLEAR_TURN and sum(turns) / 2 >= _CLEAR_MEAN_TURN
+    is_turned = len(turns) == 2 and min(turns) >= _CLEAR_TURN and suspect.mean_turn >= _CLEAR_MEAN_TURN
     return is_turned and suspect.deviations >= _CLEAR_DEVIATIONS
