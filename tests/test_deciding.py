@@ -2,10 +2,12 @@
 
 import csv
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from support import stripes, write, write_pair, write_photo
 from test_html import layers, pictures, rocks, tiles, write_rocks
 
@@ -167,19 +169,21 @@ def test_odd_names_stay_text_in_the_saved_file(opened):
     assert saved(browser) == [['\'=data/masks/é,"b".png', "drop", ""]]
 
 
-def test_a_misaligned_mask_is_repaired_by_what_fits(opened):
+def test_a_misaligned_mask_is_repaired_by_what_fits(project, opened):
     write_rocks(rocks(0), np.fliplr(rocks(1)), rocks(2))
     browser = opened("--deep")
     browser.press("Enter")
     assert "mirrored left to right" in browser.texts("#suggestion")[0]
     browser.press("r")
     assert saved(browser) == [["data/masks/1.png", "repair", ""]]
+    run_the_command(project, browser)
+    assert np.array_equal(Image.open("fixed/masks/1.png"), rocks(1))
 
 
-def write_coco(**more):
+def write_coco():
     write("labelguard.yaml", {**CLASSES, "category_ids": "raw"})
     images = [{"id": i, "file_name": f"{i}.jpg", "width": 40, "height": 24} for i in range(3)]
-    box = {"bbox": [4, 4, 20, 10], "area": 200, "iscrowd": 0, **more}
+    box = {"bbox": [4, 4, 20, 10], "area": 200, "iscrowd": 0}
     annotations = [{"id": i + 1, "image_id": i, "category_id": i, **box} for i in range(3)]
     annotations[2]["bbox"] = [30, 4, 20, 10]
     categories = [{"id": i, "name": name} for i, name in enumerate(CLASSES["classes"])]
@@ -216,11 +220,66 @@ def test_cards_show_the_classes_that_a_decision_refers_to(project):
 
 def test_one_common_fault_does_not_crowd_out_the_ranking(project, ranking, monkeypatch):
     monkeypatch.setattr("labelguard._preview.choosing.MAX_CARDS", 4)
-    write_masks("x", "y", "z")
+    write_masks(*"uvwxyz")
     for name in "abcdef":
         write_pair(name, stripes([0, 1, 2, 9]))
     page = project.run("scan", "data", "--deep", "--format", "html").out
     assert re.findall(r'tabindex="0" aria-label="data/masks/(\w)', page) == ["f", "e", "z", "y"]
+
+
+def test_an_error_that_most_labels_have_does_not_come_before_the_ranking(project, ranking):
+    write_masks("z")
+    for name in "ab":
+        write_pair(name, stripes([0, 1, 2, 9]))
+    page = project.run("scan", "data", "--deep", "--format", "html").out
+    assert re.findall(r'tabindex="0" aria-label="data/masks/(\w)', page) == ["z", "b", "a"]
+
+
+def test_an_image_that_is_not_there_takes_no_decision(opened):
+    write_coco()
+    Path("data/images/2.jpg").unlink()
+    browser = opened()
+    browser.press("Enter", "d", "ArrowRight", "d")
+    assert saved(browser) == [["data/images/0.jpg", "drop", ""]]
+
+
+def write_three(kind):
+    """Three samples, with one thing of each class in the labels that can hold several."""
+    write("labelguard.yaml", CLASSES)
+    if kind == "coco":
+        return write_coco()
+    for i, name in enumerate(CLASSES["classes"]):
+        write_photo(f"data/train/{name}/{i}.jpg" if kind == "folders" else f"data/images/{i}.jpg")
+        if kind == "masks":
+            write(f"data/masks/{i}.png", stripes([i]))
+        elif kind == "yolo":
+            write(f"data/labels/{i}.txt", f"{i} .5 .5 .4 .4\n")
+    if kind == "list":
+        write("data/train.csv", "image,label\nimages/0.jpg,ground\nimages/1.jpg,rock\nimages/2.jpg,tree\n")
+    if kind in ("folders", "list"):
+        write("labelguard.yaml", {**CLASSES, "label_format": "classification"})
+    return None
+
+
+def run_the_command(project, browser):
+    [command] = browser.texts("#command")
+    outcome = project.run(*shlex.split(command)[1:])
+    assert outcome.status == 0, outcome.out + outcome.err
+
+
+@pytest.mark.parametrize("kind", ["masks", "yolo", "coco", "folders", "list"])
+def test_the_command_on_the_page_carries_out_what_was_saved(project, opened, kind):
+    write_three(kind)
+    browser = opened()
+    for key, card in (("k", 2), ("d", 1)):
+        browser.value(f"document.querySelector('.card[aria-label*=\"/{card}.\"]').focus()")
+        browser.press(key)
+    browser.click('.card[aria-label*="/0."] [data-action=repair]')
+    browser.press("t", "Enter")
+    assert sorted(row[1:] for row in saved(browser)) == [["drop", ""], ["keep", ""], ["repair", "0=2"]]
+    run_the_command(project, browser)
+    found = {entry.name: entry.count for entry in labelguard.scan("fixed").classes if entry.count}
+    assert found == {"tree": 2 * (stripes([0]).size if kind == "masks" else 1)}
 
 
 def test_keypoints_are_drawn(project):

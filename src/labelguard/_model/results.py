@@ -198,6 +198,8 @@ class Card(NamedTuple):
     """The suggested repair in words, if it moves the label."""
     shows_classes: bool
     """It is drawn in the classes that a decision's map refers to."""
+    can_be_named: bool
+    """False where `path` is no file, so that `fix` would refuse a decision on it."""
 
 
 class Deck(NamedTuple):

@@ -97,6 +97,9 @@ def _card(candidate: Candidate, label: Label, survey: Survey, repaired: _Repaire
     notes = [*_notes(pair), *label.notes]
     if image is None:
         notes.append("The image cannot be shown." if pair.image else "No image.")
+    can_be_named = bool(pair.image or not pair.image_name)
+    if not can_be_named:
+        notes.append("`fix` takes no decision on an image that is not there.")
     shows_classes = any(swatch.class_id is not None for swatch in label.swatches)
     if repaired.get(pair.sample.label):
         notes.append("Drawn with its values as `fix` repairs them.")
@@ -119,6 +122,7 @@ def _card(candidate: Candidate, label: Label, survey: Survey, repaired: _Repaire
         class_map=_suggested_map(candidate),
         realignment=_suggested_move(candidate) if survey.config.traits.realigned else "",
         shows_classes=shows_classes,
+        can_be_named=can_be_named,
     )
 
 

@@ -1,5 +1,6 @@
 """Chooses the samples that get a card. The first few are a fair choice too, should time run out."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
@@ -30,17 +31,14 @@ class Candidate:
     """It has one value, or no objects."""
     findings: list[Finding] = field(default_factory=list)
     doubtful: Doubtful | None = None
+    is_urgent: bool = False
+    """It has a finding that puts it before the ranking."""
 
     @property
     def path(self) -> str:
         """The file that a decision names: the label, or the image where a label has many."""
         pair = self.pair
         return (pair.image or pair.image_name) if pair.image_name else pair.sample.label
-
-    @property
-    def is_urgent(self) -> bool:
-        """True if it has an error, or a warning that comes of looking at its image."""
-        return any(one.severity == "error" or RULES[one.rule].needs for one in self.findings)
 
 
 def choose(survey: Survey, findings: Sequence[Finding]) -> tuple[list[Candidate], int]:
@@ -52,6 +50,7 @@ def choose(survey: Survey, findings: Sequence[Finding]) -> tuple[list[Candidate]
     drawable = [one for one in everything if isinstance(one.facts, ObjectFacts) or is_drawable(one.facts)]
     by_path = {one.path: one for one in drawable}
     _attach_findings(drawable, findings)
+    _mark_urgent(drawable)
     ranked = []
     for doubtful in survey.review.ranked if survey.review else ():
         if (candidate := by_path.get(doubtful.path)) and candidate.pair.sample.label == doubtful.sample.label:
@@ -125,6 +124,16 @@ def _share_out(
         names = (names_by_place.get(place_of(finding)), *finding._files, *finding._offenders)
         if name := next((name for name in names if name in by_name), None):
             by_name[name].findings.append(finding)
+
+
+def _mark_urgent(candidates: Sequence[Candidate]) -> None:
+    """Mark those with a finding that comes of looking at the image, or with an error that most do not have."""
+    counts = Counter(rule for one in candidates for rule in {finding.rule for finding in one.findings})
+    for candidate in candidates:
+        candidate.is_urgent = any(
+            RULES[one.rule].needs or (one.severity == "error" and 2 * counts[one.rule] <= len(candidates))
+            for one in candidate.findings
+        )
 
 
 def _over_faults(candidates: Iterable[Candidate]) -> Iterator[Candidate]:

@@ -165,7 +165,7 @@ class ObjectLabel:
             is_box = outline.is_box
             for polygon in outline.polygons or [outline.points]:
                 points = self._placed(outline, polygon, move, frame).ravel().tolist()
-                line_pen.line(points + points[:2], color, width=2)
+                line_pen.line(points + points[:2], color, width=3)
                 if not is_box and len(points) > 2:
                     area_pen.polygon(points, color)
         for outline in self._outlines:

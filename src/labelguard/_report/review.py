@@ -25,6 +25,7 @@ def script_data(card: Card) -> dict[str, object]:
         "suggestion": suggestion,
         "realignment": printable(card.realignment),
         "showsClasses": card.shows_classes,
+        "canBeNamed": card.can_be_named,
     }
 
 

@@ -75,7 +75,7 @@
 
   const nameOf = (card) => card.path.split("/").pop();
   const shownCards = () => cards.filter((card) => !card.element.hidden);
-  const canChoose = (card) => card.showsClasses && classNames.size > 2;
+  const canChoose = (card) => card.canBeNamed && card.showsClasses && classNames.size > 2;
   const canRepair = (card) => card.suggestion !== null || canChoose(card);
 
   function setAll(selector, properties) {
@@ -129,6 +129,7 @@
   // Deciding.
 
   function decide(decision, map = "") {
+    if (!current.canBeNamed) return announce("No decision can be made on this one.");
     undoable.push([current, current.choice]);
     setChoice(current, { decision, map });
     const next = neighbor(1);
@@ -244,7 +245,7 @@
     if (isUnsaved && !forgetful.hidden) event.preventDefault();
   });
 
-  for (const card of cards) {
+  for (const card of cards.filter((one) => one.canBeNamed)) {
     card.element.append(document.getElementById("card-buttons").content.cloneNode(true));
     card.element.querySelector("[data-action=repair]").disabled = !canRepair(card);
     if (card.suggestion !== null) {
