@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import stripes, write, write_pair, write_photo
+from support import counts, stripes, write, write_pair, write_photo
 from test_html import layers, pictures, rocks, tiles, write_rocks
 
 import labelguard
@@ -169,22 +169,32 @@ def test_odd_names_stay_text_in_the_saved_file(opened):
     assert saved(browser) == [['\'=data/masks/é,"b".png', "drop", ""]]
 
 
-def test_a_misaligned_mask_is_repaired_by_what_fits(project, opened):
-    write_rocks(rocks(0), np.fliplr(rocks(1)), rocks(2))
+@pytest.mark.parametrize(
+    ("masks", "words"),
+    [
+        ([np.fliplr(rocks(0)), rocks(1)], "mirrored left to right"),
+        ([np.roll(rocks(0), (9, -14), (0, 1)), rocks(1)], "moved about 9 pixels up"),
+        ([rocks(1), rocks(0)], "data/images/"),
+    ],
+    ids=["turned", "shifted", "exchanged"],
+)
+def test_a_misaligned_mask_is_repaired_by_what_fits(project, opened, masks, words):
+    write_rocks(*masks, rocks(2), rocks(3), rocks(4))
     browser = opened("--deep")
+    browser.value("document.querySelector('.card[aria-label*=\"/0.\"]').focus()")
     browser.press("Enter")
-    assert "mirrored left to right" in browser.texts("#suggestion")[0]
+    assert words in browser.texts("#suggestion")[0]
     browser.press("r")
-    assert saved(browser) == [["data/masks/1.png", "repair", ""]]
+    assert saved(browser) == [["data/masks/0.png", "repair", ""]]
     run_the_command(project, browser)
-    assert np.array_equal(Image.open("fixed/masks/1.png"), rocks(1))
+    assert np.mean(np.array(Image.open("fixed/masks/0.png")) == rocks(0)) > 0.99
 
 
-def write_coco():
+def write_coco(count=3):
     write("labelguard.yaml", {**CLASSES, "category_ids": "raw"})
-    images = [{"id": i, "file_name": f"{i}.jpg", "width": 40, "height": 24} for i in range(3)]
+    images = [{"id": i, "file_name": f"{i}.jpg", "width": 40, "height": 24} for i in range(count)]
     box = {"bbox": [4, 4, 20, 10], "area": 200, "iscrowd": 0}
-    annotations = [{"id": i + 1, "image_id": i, "category_id": i, **box} for i in range(3)]
+    annotations = [{"id": i + 1, "image_id": i, "category_id": i % 3, **box} for i in range(count)]
     annotations[2]["bbox"] = [30, 4, 20, 10]
     categories = [{"id": i, "name": name} for i, name in enumerate(CLASSES["classes"])]
     write("data/annotations.json", {"images": images, "annotations": annotations, "categories": categories})
@@ -243,19 +253,21 @@ def test_an_image_that_is_not_there_takes_no_decision(opened):
     assert saved(browser) == [["data/images/0.jpg", "drop", ""]]
 
 
-def write_three(kind):
-    """Three samples, with one thing of each class in the labels that can hold several."""
+def write_five(kind):
+    """The samples 0, 1 and 2 show the class of that id. Two more keep the classes 0 and 1 in use."""
     write("labelguard.yaml", CLASSES)
     if kind == "coco":
-        return write_coco()
-    for i, name in enumerate(CLASSES["classes"]):
+        return write_coco(5)
+    names = [CLASSES["classes"][i % 3] for i in range(5)]
+    for i, name in enumerate(names):
         write_photo(f"data/train/{name}/{i}.jpg" if kind == "folders" else f"data/images/{i}.jpg")
         if kind == "masks":
-            write(f"data/masks/{i}.png", stripes([i]))
+            write(f"data/masks/{i}.png", stripes([i % 3]))
         elif kind == "yolo":
-            write(f"data/labels/{i}.txt", f"{i} .5 .5 .4 .4\n")
+            write(f"data/labels/{i}.txt", f"{i % 3} .5 .5 .4 .4\n")
     if kind == "list":
-        write("data/train.csv", "image,label\nimages/0.jpg,ground\nimages/1.jpg,rock\nimages/2.jpg,tree\n")
+        rows = [f"images/{i}.jpg,{name}\n" for i, name in enumerate(names)]
+        write("data/train.csv", "".join(["image,label\n", *rows]))
     if kind in ("folders", "list"):
         write("labelguard.yaml", {**CLASSES, "label_format": "classification"})
     return None
@@ -269,7 +281,7 @@ def run_the_command(project, browser):
 
 @pytest.mark.parametrize("kind", ["masks", "yolo", "coco", "folders", "list"])
 def test_the_command_on_the_page_carries_out_what_was_saved(project, opened, kind):
-    write_three(kind)
+    write_five(kind)
     browser = opened()
     for key, card in (("k", 2), ("d", 1)):
         browser.value(f"document.querySelector('.card[aria-label*=\"/{card}.\"]').focus()")
@@ -278,8 +290,8 @@ def test_the_command_on_the_page_carries_out_what_was_saved(project, opened, kin
     browser.press("t", "Enter")
     assert sorted(row[1:] for row in saved(browser)) == [["drop", ""], ["keep", ""], ["repair", "0=2"]]
     run_the_command(project, browser)
-    found = {entry.name: entry.count for entry in labelguard.scan("fixed").classes if entry.count}
-    assert found == {"tree": 2 * (stripes([0]).size if kind == "masks" else 1)}
+    each = stripes([0]).size if kind == "masks" else 1
+    assert counts(labelguard.scan("fixed")) == {0: each, 1: each, 2: 2 * each}
 
 
 def test_keypoints_are_drawn(project):

@@ -111,7 +111,8 @@ def run_scan(
     if task.previews and has_classes:
         from labelguard._preview import make_deck, make_previews
 
-        command = fitted(commands, survey).fix(deep=task.deep, also=["--decisions", "decisions.csv"])
+        commands = fitted(commands, survey, for_decisions=True)
+        command = commands.fix(deep=task.deep, also=["--decisions", "decisions.csv"])
         extras = replace(
             extras,
             previews=make_previews(source.store, survey, findings, options.progress),

@@ -127,7 +127,7 @@ def _share_out(
 
 
 def _mark_urgent(candidates: Sequence[Candidate]) -> None:
-    """Mark those with a finding that comes of looking at the image, or with an error that most do not have."""
+    """Mark those with a finding that comes of looking at the image, or with an error that most lack."""
     counts = Counter(rule for one in candidates for rule in {finding.rule for finding in one.findings})
     for candidate in candidates:
         candidate.is_urgent = any(

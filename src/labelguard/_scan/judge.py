@@ -87,9 +87,11 @@ def _first_root(survey: Survey) -> str:
     return next(iter(survey.dataset.roots), ".")
 
 
-def fitted(commands: CommandLines, survey: Survey) -> CommandLines:
+def fitted(commands: CommandLines, survey: Survey, *, for_decisions: bool = False) -> CommandLines:
     """Return the commands with the `fix` that suits this dataset: one that gives a whole one, if it can."""
-    if survey.config.from_shards or not optional(survey.config.traits, "rewrite"):
+    # Class folders have no label files to repair, but a decision can move or drop their pictures.
+    can_write = optional(survey.config.traits, "rewrite") or (for_decisions and survey.dataset.class_folders)
+    if survey.config.from_shards or not can_write:
         return replace(commands, out=None)
     if survey.images and survey.dataset.whole and not commands.with_images:
         return replace(commands, with_images=LINK if commands.suggests_links else COPY)
