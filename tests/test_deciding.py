@@ -173,10 +173,9 @@ def test_odd_names_stay_text_in_the_saved_file(opened):
     ("masks", "words"),
     [
         ([np.fliplr(rocks(0)), rocks(1)], "mirrored left to right"),
-        ([np.roll(rocks(0), (9, -14), (0, 1)), rocks(1)], "moved about 9 pixels up"),
         ([rocks(1), rocks(0)], "data/images/"),
     ],
-    ids=["turned", "shifted", "exchanged"],
+    ids=["turned", "exchanged"],
 )
 def test_a_misaligned_mask_is_repaired_by_what_fits(project, opened, masks, words):
     write_rocks(*masks, rocks(2), rocks(3), rocks(4))
@@ -188,6 +187,14 @@ def test_a_misaligned_mask_is_repaired_by_what_fits(project, opened, masks, word
     assert saved(browser) == [["data/masks/0.png", "repair", ""]]
     run_the_command(project, browser)
     assert np.mean(np.array(Image.open("fixed/masks/0.png")) == rocks(0)) > 0.99
+
+
+def test_no_repair_is_suggested_that_fix_would_refuse(opened):
+    write_rocks(np.roll(rocks(0), (9, -14), (0, 1)), rocks(1), rocks(2))
+    browser = opened("--deep")
+    browser.press("Enter")
+    assert "fix cannot make it fit. A shift" in browser.texts("#enlarged")[0]
+    assert browser.texts("#suggestion") == [""]
 
 
 def write_coco(count=3):

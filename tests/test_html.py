@@ -177,7 +177,7 @@ def test_remedies_that_tie_are_all_shown(page):
     write_rocks(np.flipud(mask))
     write("data/images/0.png", photo_of(mask))
     [tile] = tiles(page("--deep"))
-    assert "does not settle" in tile and tile.count("<figcaption>May fit") == 2 and "Would fit" not in tile
+    assert "nothing is guessed" in tile and tile.count("<figcaption>May fit") == 2 and "Would fit" not in tile
     assert [share > 0.9 for share in overlaps(tile)] == [False, True, True]
 
 

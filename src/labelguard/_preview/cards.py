@@ -11,6 +11,8 @@ from PIL import Image
 
 from labelguard._base.progress import Progress
 from labelguard._deep.misfits import describe_remedy
+from labelguard._deep.realign import realign
+from labelguard._deep.realignment import Realignment
 from labelguard._model.alignment import Pair, Remedy
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Card, Deck, Finding, Overlay, Reason
@@ -40,13 +42,14 @@ def make_deck(
     chosen, total = choose(survey, findings)
     repaired = repaired_values(survey, findings, {one.pair.sample.label for one in chosen})
     open_label = _label_opener(store, survey, chosen, repaired)
+    realignment = realign(survey, findings, faint_follow=True) if survey.alignment.misfits else Realignment()
     budget = Budget(MAX_BYTES, MAX_SECONDS)
     drawn: dict[Candidate, Card] = {}
     tried = 0
     with progress("drawing", len(chosen)) as advance:
         for candidate in chosen:
             with suppress(*CANNOT_DRAW):
-                card = _card(candidate, open_label(candidate), survey, repaired)
+                card = _card(candidate, open_label(candidate), repaired, realignment)
                 if not budget.admits(uri for overlay in card.overlays for uri in overlay.uris):
                     break
                 drawn[candidate] = card
@@ -91,10 +94,10 @@ def _label_opener(
     return open_label
 
 
-def _card(candidate: Candidate, label: Label, survey: Survey, repaired: _Repaired) -> Card:
+def _card(candidate: Candidate, label: Label, repaired: _Repaired, realignment: Realignment) -> Card:
     pair, doubtful = candidate.pair, candidate.doubtful
     image = label.backdrop(pair.image, None)
-    notes = [*_notes(pair), *label.notes]
+    notes = [*_notes(pair, realignment), *label.notes]
     if image is None:
         notes.append("The image cannot be shown." if pair.image else "No image.")
     can_be_named = bool(pair.image or not pair.image_name)
@@ -120,7 +123,7 @@ def _card(candidate: Candidate, label: Label, survey: Survey, repaired: _Repaire
         legend=tuple(sorted(label.swatches, key=lambda one: (one.class_id is None, one.class_id, one.name))),
         notes=tuple(notes),
         class_map=_suggested_map(candidate),
-        realignment=_suggested_move(candidate) if survey.config.traits.realigned else "",
+        realignment=_suggested_move(pair, realignment),
         shows_classes=shows_classes,
         can_be_named=can_be_named,
     )
@@ -154,9 +157,9 @@ def _suggested_map(candidate: Candidate) -> tuple[tuple[int, int], ...]:
     return _map_of_findings(candidate) or (candidate.doubtful.class_map if candidate.doubtful else ())
 
 
-def _suggested_move(candidate: Candidate) -> str:
-    misfit = candidate.pair.misfit
-    if misfit and misfit.remedy and any(finding.fits for finding in candidate.findings):
+def _suggested_move(pair: Pair, realignment: Realignment) -> str:
+    misfit = pair.misfit
+    if misfit and misfit.remedy and pair.sample.label in realignment.undone:
         return f"put it where it fits ({describe_remedy(misfit.remedy)})"
     return ""
 
@@ -181,14 +184,9 @@ def _overlays(candidate: Candidate, label: Label, image: Image.Image | None) -> 
         yield Overlay(twin, (picture.height, picture.width), _photo_uri(picture), "", "")
 
 
-def _notes(pair: Pair) -> Iterator[str]:
-    misfit = pair.misfit
-    if misfit is None:
-        return
-    if len(misfit.remedies) > 1:
-        yield f"The evidence does not settle which of {len(misfit.remedies)} remedies is right, if any."
-    elif misfit.remedy is None:
-        yield "The evidence does not settle that this remedy is right."
+def _notes(pair: Pair, realignment: Realignment) -> Iterator[str]:
+    if pair.misfit and (reason := realignment.declined.get(pair.sample.label)):
+        yield f"`fix` cannot make it fit. {reason}"
 
 
 def _move(remedy: Remedy, label: Label) -> Move:
