@@ -3,6 +3,7 @@
 import csv
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -335,6 +336,9 @@ def test_python_writes_reports(project):
     labelguard.scan("data", report=["a.csv", "json=b"])
     assert Path("a.csv").read_text("utf-8-sig").startswith("rule,")
     assert Path("b").read_text().startswith("{")
+    shutil.copytree("data", "old")
+    labelguard.diff("old", "data", report="change.html")
+    assert "labelguard diff passed" in Path("change.html").read_text("utf-8")
     for wrong in ("a.pdf", True, "data/masks/a.png"):
         with pytest.raises(labelguard.ScanError):
             labelguard.scan("data", report=wrong)
