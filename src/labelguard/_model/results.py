@@ -208,6 +208,7 @@ class Deck(NamedTuple):
     cards: tuple[Card, ...]
     total: int
     """How many samples there are, shown or not."""
+    legend: tuple[Swatch, ...]
     clear_class: int | None
     """The class that is left unpainted."""
     cut_short: bool

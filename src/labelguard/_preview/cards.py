@@ -15,7 +15,8 @@ from labelguard._deep.realign import realign
 from labelguard._deep.realignment import Realignment
 from labelguard._model.alignment import Pair, Remedy
 from labelguard._model.facts import ObjectFacts
-from labelguard._model.results import Card, Deck, Finding, Overlay, Reason
+from labelguard._model.results import Card, Deck, Finding, Overlay, Reason, Swatch
+from labelguard._model.review import Doubtful, Suspicion
 from labelguard._model.turns import AS_STORED
 from labelguard._preview.budget import CANNOT_DRAW, Budget
 from labelguard._preview.canvas import data_uri, frame_for
@@ -25,6 +26,7 @@ from labelguard._preview.masks import MaskLabel, clear_class
 from labelguard._preview.objects import Contents, ObjectLabel, read_contents
 from labelguard._preview.paint import Received
 from labelguard._preview.repaired import repaired_values
+from labelguard._rules import RULES
 from labelguard._storage import Store
 from labelguard._survey import Survey
 
@@ -60,11 +62,16 @@ def make_deck(
     return Deck(
         cards=tuple(drawn[candidate] for candidate in sorted(drawn, key=most_doubtful_first)),
         total=total,
+        legend=_in_order({swatch for card in drawn.values() for swatch in card.legend}),
         clear_class=clear_class(survey),
         cut_short=tried < len(chosen),
         dataset_key=_dataset_key(survey),
         command=command,
     )
+
+
+def _in_order(swatches: set[Swatch]) -> tuple[Swatch, ...]:
+    return tuple(sorted(swatches, key=lambda one: (one.class_id is None, one.class_id, one.name)))
 
 
 def _dataset_key(survey: Survey) -> str:
@@ -120,7 +127,7 @@ def _card(candidate: Candidate, label: Label, repaired: _Repaired, realignment: 
         doubt=doubtful.doubt if doubtful else None,
         cells=doubtful.cells if doubtful else (),
         overlays=tuple(_overlays(candidate, label, image)),
-        legend=tuple(sorted(label.swatches, key=lambda one: (one.class_id is None, one.class_id, one.name))),
+        legend=_in_order(label.swatches),
         notes=tuple(notes),
         class_map=_suggested_map(candidate),
         realignment=_suggested_move(pair, realignment),
@@ -138,23 +145,24 @@ def _reasons(candidate: Candidate) -> Iterator[Reason]:
         more = f" (and {len(rest):,} more)" if rest else ""
         yield Reason(first.rule, first.message + more, first.severity)
     doubtful = candidate.doubtful
-    # A finding that gives the same map has said it already.
-    if doubtful and not (doubtful.class_map and doubtful.class_map == _map_of_findings(candidate)):
+    if doubtful and not _repeats_a_finding(doubtful, candidate.findings):
         yield Reason(doubtful.suspicion.value, doubtful.reason, None)
 
 
-def _map_of_findings(candidate: Candidate) -> tuple[tuple[int, int], ...]:
-    for finding in candidate.findings:
-        if finding.fits and "map" in finding.fits:
-            return tuple((old, new) for old, new in cast(Sequence[Sequence[int]], finding.fits["map"]))
-    return ()
+def _repeats_a_finding(doubtful: Doubtful, findings: Sequence[Finding]) -> bool:
+    """True if holding the label against its image has given a finding as well as this reason."""
+    is_accused = any(RULES[finding.rule].needs and not finding._twins for finding in findings)
+    return is_accused and doubtful.suspicion in (Suspicion.MISFIT, Suspicion.SWAPPED)
 
 
 def _suggested_map(candidate: Candidate) -> tuple[tuple[int, int], ...]:
     # A label that lies in the wrong place seems to have wrong classes too.
     if candidate.pair.misfit:
         return ()
-    return _map_of_findings(candidate) or (candidate.doubtful.class_map if candidate.doubtful else ())
+    for finding in candidate.findings:
+        if finding.fits and "map" in finding.fits:
+            return tuple((old, new) for old, new in cast(Sequence[Sequence[int]], finding.fits["map"]))
+    return candidate.doubtful.class_map if candidate.doubtful else ()
 
 
 def _suggested_move(pair: Pair, realignment: Realignment) -> str:
