@@ -411,3 +411,11 @@ def test_a_geotiff_keeps_its_tags_its_planes_and_its_overview():
         assert np.array_equal(full.asarray(), np.rot90(bands, axes=(1, 2)))
         assert np.array_equal(overview.asarray(), full.asarray()[:, 1::2, 1::2])
         assert (full.nodata, full.is_geotiff) == (9, True)
+
+
+def test_a_label_that_the_user_keeps_is_neither_turned_nor_accused_again(project):
+    masks = dataset(lambda i, masks: masks[i][:, ::-1] if i < 2 else masks[i], count=8)
+    write("data/labelguard.yaml", "rules: {misaligned-mask: error}")
+    write("d.csv", "path,decision,map\ndata/masks/0.png,keep,\ndata/masks/1.png,repair,\n")
+    assert fix(project, "--decisions", "d.csv").status == 0
+    assert written()["0.png"] == masks[0][:, ::-1].tolist() and written()["1.png"] == masks[1].tolist()

@@ -40,9 +40,17 @@ from labelguard._model.choices import Assumption
     "--resize", is_flag=True, help="Scale masks to their images, where the proportions are the same."
 )
 @click.option("--drop", is_flag=True, help="Leave out the objects and samples that cannot be repaired.")
+@click.option(
+    "--decisions",
+    metavar="FILE",
+    help="Keep, drop or repair single samples, as a CSV of path, decision and map says. The HTML report "
+    "saves one.",
+)
 @click.option("--to", type=click.Choice(["masks"]), help="Convert LabelMe files to masks/ and images/.")
 @click.option(
-    "--deep", is_flag=True, help="Also compare with the images, and undo flips, turns and wrong pairings."
+    "--deep",
+    is_flag=True,
+    help="Also compare with the images, and undo flips, turns, wrong pairings and swapped classes.",
 )
 @model_option
 @click.option(
@@ -90,6 +98,7 @@ def fix(paths: tuple[str, ...], out: str | None, maps: tuple[str, ...], color: s
         deep=flags["deep"] or flags["model"] is not None,
         faint=flags["faint"],
         assumed=tuple(map(Assumption, flags["assume"])),
+        decisions=flags["decisions"],
     )
     repair = run_fix(source_from(paths, flags), options_from(flags), task, out)
     emit(repair.render(painter(color)))

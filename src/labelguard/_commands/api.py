@@ -77,6 +77,7 @@ def fix(
     apply_config: bool = False,
     resize: bool = False,
     drop: bool = False,
+    decisions: _Path | None = None,
     to: Literal["masks"] | None = None,
     deep: bool = False,
     model: _Path | None = None,
@@ -116,6 +117,7 @@ def fix(
         deep=deep or model is not None,
         faint=faint,
         assumed=[Assumption(word) for word in assumed],
+        decisions=_text(decisions),
     )
     options = _options(jobs, cache, model=model)
     source = _source(path, config, settings)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from labelguard._base.errors import ScanError
+from labelguard._fix.decisions.settling import overrule
 from labelguard._fix.plan import WholePlan
 from labelguard._fix.proof import prove
-from labelguard._fix.rescan import survey_of_dataset, survey_of_labels
+from labelguard._fix.rescan import kept_paths, survey_of_dataset, survey_of_labels
 from labelguard._fix.writing.dataset import Additions, account_for_masks, complete
 from labelguard._fix.writing.labels import write_labels
 from labelguard._fix.writing.manifest import manifest_of
@@ -42,6 +43,7 @@ def carry_out(whole: WholePlan, out: str, options: Options) -> Written:
             else:
                 survey = survey_of_labels(whole, shown, unopened, options)
             proved = prove(whole, survey, shown, added.account.lists)
+            overrule(survey, kept_paths(whole, shown))
             report = build_report(survey, judge(survey), whole.source.commands.after_fix(shown))
             (folder / MANIFEST).write_text(
                 manifest_of(whole, unopened, added.account, proved), encoding="utf-8"

@@ -7,10 +7,12 @@ from functools import cached_property
 from labelguard._deep.realignment import Realignment, Undo
 from labelguard._fix.classes.origins import Origin
 from labelguard._fix.classes.translation import Meaning, Translation
+from labelguard._fix.decisions.matching import Decision
 from labelguard._fix.doubts import Doubt
 from labelguard._fix.drops import Drops
 from labelguard._fix.planning.applying import steps_of
 from labelguard._fix.planning.output_names import Layout
+from labelguard._fix.relabeling import Relabelings
 from labelguard._model.change import Change
 from labelguard._model.config import Config
 from labelguard._model.dataset import Sample
@@ -80,7 +82,18 @@ class Plan:
     translation: Translation | None = None
     meanings: Mapping[str, Mapping[Value, Meaning]] = field(default_factory=dict)
     """For each label whose values are ids or categories, what each stored value is in the source."""
+    decisions: Sequence[Decision] = ()
+    relabelings: Relabelings = field(default_factory=Relabelings)
     doubts: Sequence[Doubt] = ()
+
+    @cached_property
+    def before_relabeling(self) -> list[Output]:
+        """The outputs, without the changes to the classes of single labels."""
+        earlier = self.relabelings.earlier_changes
+        return [
+            replace(output, change=earlier[output.sample.label]) if output.sample.label in earlier else output
+            for output in self.outputs
+        ]
 
     @property
     def written_config(self) -> Config:
@@ -124,13 +137,13 @@ class Plan:
         if self.translation:
             is_same = all(self.written_config.class_name(i) == name for i, name in own.items())
             return set() if is_same else set(own.values())
-        tables = (output.change.table for output in self.outputs if output.change)
+        tables = (output.change.table for output in self.before_relabeling if output.change)
         return {old for table in tables for old in table if isinstance(old, str)}
 
     def totals(self) -> dict[tuple[str, ...], tuple[int, int]]:
         """Return the numbers of files and of changed pixels or objects, for each chain of repairs."""
         totals: dict[tuple[str, ...], tuple[int, int]] = {}
-        for change in (output.change for output in self.outputs if output.change):
+        for change in (output.change for output in self.before_relabeling if output.change):
             if change.keeps_values:
                 continue
             files, changed = totals.get(change.repairs, (0, 0))

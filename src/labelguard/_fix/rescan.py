@@ -7,6 +7,7 @@ from dataclasses import replace
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
+from labelguard._fix.decisions.table import KEEP
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.realigned import rearranged
 from labelguard._fix.writing.new_config import config_of_output
@@ -39,6 +40,19 @@ def survey_of_dataset(whole: WholePlan, out: str, options: Options) -> Survey:
     ]
     survey.dataset = survey.dataset.with_flaws([*absent, *_hidden_by_converting(whole)])
     return survey
+
+
+def kept_paths(whole: WholePlan, out: str) -> set[str]:
+    """Return what a scan of the output calls the labels and images that the user has decided to keep."""
+    paths = set()
+    for plan in whole.plans:
+        names = {output.sample.label: output.name for output in plan.outputs} if plan.decisions else {}
+        for sample, image, _ in (one.target for one in plan.decisions if one.row.verdict == KEEP):
+            if image:
+                paths.add(join(out, plan.layout.name(image)) if whole.task.with_images else image)
+            elif sample.label in names:
+                paths.add(join(out, names[sample.label]))
+    return paths
 
 
 def _is_there(path: str | None, whole: WholePlan, out: str) -> bool:

@@ -44,8 +44,9 @@ def interpret(
     *,
     assumed: Collection[Assumption] = (),
     applies_config: bool = False,
+    decided: Collection[str] = (),
 ) -> Interpretation:
-    """Return what the values mean. No repair overrides the user's `mapping`.
+    """Return what the values mean. No repair overrides the user's `mapping`, or inverts a `decided` label.
 
     Where the config has no number of classes, the values are left unnumbered, for `proposal` to count.
     """
@@ -63,7 +64,7 @@ def interpret(
     map_values(reading, mapping.values)
     read_spellings(reading)
     number(reading)
-    find_inverted(reading)
+    find_inverted(reading, decided)
     report_steps(reading)
     return reading
 

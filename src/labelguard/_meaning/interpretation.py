@@ -67,6 +67,8 @@ class Interpretation:
         """Some values have been given classes, so no other numbering can hold for the rest."""
         self.renaming: tuple[str, str] | None = None
         """For repaired files: a pattern in their names, and its replacement."""
+        self.oriented: set[str] = set()
+        """The labels of which `--assume` says whether they are inverted. No swap is undone in them."""
         self.parts = list(map(self._new_part, survey.groups))
         self.few_files = few_files_among(count_files(self.parts))
         """So many files, or fewer, are an exception in this dataset."""

@@ -4,7 +4,8 @@ Sound masks are often mostly white, so their share alone shows nothing. But the 
 lies along the rim, so a mask is in doubt if both its rim and its share stand apart from all the others'.
 """
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 from operator import mul
 from statistics import median, median_low
@@ -15,29 +16,33 @@ from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import Part, label_paths
 from labelguard._model.choices import Assumption, Choice
 from labelguard._model.levels import WHITE
+from labelguard._model.review import SWAPPED_CLASSES, Review
 
 _RIM_GAP = 0.4
 """In 38 real datasets, no sound masks were this far from all the others in how white their rims are."""
 _COMPARED = 200
 
 
-def find_inverted(reading: Interpretation) -> None:
+def find_inverted(reading: Interpretation, decided: Collection[str]) -> None:
+    """Invert masks as the user has assumed, or ask about those that neither they nor their images settle."""
     if not reading.of_masks or not reading.loader_keeps_values or Assumption.NOT_INVERTED in reading.assumed:
         return
     parts = [part for part in reading.parts if _is_gray_and_legal(part, reading.n_classes)]
     if not any(_ran_to_white(reading, part) for part in parts):
         return
-    suspects = _suspects(reading, parts)
-    labels = {label for _, label in suspects}
-    odd = [reading.split_off(part, labels) for part in dict.fromkeys(part for part, _ in suspects)]
-    if odd and Assumption.INVERTED in reading.assumed:
-        _invert(odd, reading.n_classes)
-    elif odd and Assumption.REST_INVERTED in reading.assumed:
-        _invert(
-            [part for part in parts if part not in odd and any(_shares(part, reading.n_classes).values())],
-            reading.n_classes,
-        )
-    else:
+    review = reading.survey.review or Review()
+    suspects = {label for _, label in _suspects(reading, parts)} - review.confirmed
+    swapped = _inverted_by_evidence(reading, review)
+    unsettled = suspects.difference(swapped, decided)
+    if Assumption.INVERTED in reading.assumed and unsettled:
+        _invert(_parts_of(reading, parts, unsettled), reading.n_classes)
+        reading.oriented = unsettled
+    elif Assumption.REST_INVERTED in reading.assumed and (suspects or swapped):
+        filled = [part for part in parts if any(_shares(part, reading.n_classes).values())]
+        reading.oriented = set(label_paths(parts))
+        rest = reading.oriented.difference(suspects, swapped, decided)
+        _invert(_parts_of(reading, filled, rest), reading.n_classes)
+    elif odd := _parts_of(reading, parts, unsettled):
         message = (
             f"{reading.subject(odd, '<looks|look>')} like the inverse of the others, with foreground and "
             f"background exchanged: {listed(sorted(label_paths(odd)), 3)}."
@@ -48,6 +53,21 @@ def find_inverted(reading: Interpretation) -> None:
             Choice("If all are sound", flags=[Assumption.NOT_INVERTED.flag]),
         ]
         reading.report("inverted", odd, message, choices, is_doubt=True)
+
+
+def _inverted_by_evidence(reading: Interpretation, review: Review) -> set[str]:
+    """Return the masks whose reported swaps amount to an inversion. `fix` undoes those like any swap."""
+    last = reading.n_classes - 1
+    swaps = defaultdict(set)
+    for swap in review.swaps if SWAPPED_CLASSES in reading.reported_rules else ():
+        swaps[swap.sample.label].add(swap.classes)
+    inversion = {(low, last - low) for low in range(reading.n_classes // 2)}
+    return {label for label, its in swaps.items() if its == inversion}
+
+
+def _parts_of(reading: Interpretation, parts: list[Part], labels: set[str]) -> list[Part]:
+    """Return parts that have these labels, and no others."""
+    return [reading.split_off(part, labels) for part in parts if not labels.isdisjoint(label_paths([part]))]
 
 
 def _is_gray_and_legal(part: Part, n_classes: int) -> bool:

@@ -94,6 +94,8 @@ class Change:
     categories: tuple[NewCategory, ...] = ()
     """If any are given, they replace the label's own list of classes."""
     tidying: Tidying = field(default_factory=Tidying)
+    by_image: Mapping[str, Mapping[Value, Value]] = field(default_factory=dict)
+    """In a label of many images: by an image's name, the new values that take the place of `table`'s."""
 
     @classmethod
     def none(cls, facts: LabelFacts) -> "Change":

@@ -198,6 +198,14 @@ class ObjectFacts(LabelFacts, tag=7, frozen=True):
         table = memoryview(self.object_bytes).cast("q")
         return zip(table[0::2], self.places, table[1::2])
 
+    def by_image(self) -> dict[str, list[tuple[Value, Value]]]:
+        """For a label of many images, return the stored class and the place of each image's objects."""
+        found: dict[str, list[tuple[Value, Value]]] = {}
+        for column, place, mark in self.objects():
+            if number := mark >> ROW_FLAG_BITS:
+                found.setdefault(self.images[number - 1].name, []).append((self.stored[column], place))
+        return found
+
 
 class ImageFacts(Record, tag=2, frozen=True):
     """What the header of an image says."""

@@ -11,6 +11,8 @@ from labelguard._model.dataset import Sample
 CELLS = 16
 """An image is described in so many rows and columns of cells."""
 MOST_RANKED = 1000
+SWAPPED_CLASSES = "swapped-classes"
+"""The rule that reports each Swap."""
 
 
 class Suspicion(Enum):

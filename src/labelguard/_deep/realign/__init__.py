@@ -1,6 +1,6 @@
 """Decides which misfits `fix --deep` undoes, and why it leaves the others."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from labelguard._deep.realign.moves import plan_moves
 from labelguard._deep.realign.obstacles import Obstacles
@@ -19,10 +19,18 @@ _FORMAT = "Only masks and YOLO labels are turned or moved."
 _EVIDENT_GAIN = 2.0
 
 
-def realign(survey: Survey, findings: Sequence[Finding], *, faint_follow: bool = False) -> Realignment:
-    """Return the turns and the moves that the evidence settles.
+def realign(
+    survey: Survey,
+    findings: Sequence[Finding],
+    *,
+    faint_follow: bool = False,
+    following: Collection[str] = (),
+    staying: Collection[str] = (),
+) -> Realignment:
+    """Return the turns and the moves that the evidence settles, of all labels but the `staying` ones.
 
-    With `faint_follow`, a label that is too faint to judge alone is treated like the rest of its set.
+    A label that is too faint to judge alone is treated like the rest of its set if it is among `following`,
+    or with `faint_follow`.
     """
     reported = _reported(survey, findings)
     declined: dict[str, str] = {}
@@ -32,9 +40,9 @@ def realign(survey: Survey, findings: Sequence[Finding], *, faint_follow: bool =
     if not survey.config.traits.realigned:
         return Realignment(declined=declined)
     obstacles = Obstacles(survey, findings)
-    settled = set(obstacles.facts) if faint_follow else _evident(survey)
-    moves = plan_moves(survey, obstacles, declined.keys(), settled)
-    decided = {*declined, *moves.undone, *moves.declined, *moves.unplaced, *moves.faint}
+    settled = set(obstacles.facts) if faint_follow else _evident(survey).union(following)
+    moves = plan_moves(survey, obstacles, {*declined, *staying}, settled)
+    decided = {*declined, *staying, *moves.undone, *moves.declined, *moves.unplaced, *moves.faint}
     turns = plan_turns(survey, obstacles, decided, settled)
     undone = {**turns.undone, **moves.undone}
     declined = {**declined, **turns.declined, **moves.declined}

@@ -30,9 +30,12 @@ class Changes:
     meanings: dict[str, Mapping[Value, Meaning]] = field(default_factory=dict)
     """For each label whose values are ids or categories: what each is, before any translation by name."""
 
+    def shared_meanings(self) -> list[Mapping[Value, Meaning]]:
+        """Return each table of `meanings` once."""
+        return list({id(meanings): meanings for meanings in self.meanings.values()}.values())
+
     def all_meanings(self) -> set[Meaning]:
-        shared = {id(meanings): meanings for meanings in self.meanings.values()}
-        return {meaning for meanings in shared.values() for meaning in meanings.values()}
+        return {meaning for meanings in self.shared_meanings() for meaning in meanings.values()}
 
 
 def changes_of(

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
+from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, inflected
 from labelguard._fix.drops import Drop, Drops, place_of
 from labelguard._fix.planning.changes import Changes
@@ -40,16 +41,24 @@ def choose_drops(
     entries = [drop for one in errors if one.path not in pointers for drop in chooser.drops_for(one)]
     entries += chooser.of_emptied_labels(entries, changes)
     drops = Drops(_without_repeats(entries))
-    if (
-        reason := _too_many(drops, survey)
-        or _emptied_split(drops, survey)
-        or _emptied_class(drops, survey, changes)
-    ):
+    reason = _too_many(drops, survey)
+    if not reason and (split := _emptied_split(drops, survey)):
+        reason = f"no label of the split {split} would be left. {_SEE_THE_CAUSE}"
+    if reason := reason or _emptied_class(drops, survey, changes):
         return Drops(refusal=f"--drop leaves out nothing, because {reason}")
     if pointers:
         files = inflected("# <file that is|files that are>", len(pointers))
         return Drops(drops.entries, f"--drop keeps {files} only not downloaded yet.")
     return drops
+
+
+def refuse_to_empty_a_split(decided: Drops, survey: Survey) -> None:
+    if all(sample.label in decided.files for sample in survey.dataset.labeled):
+        raise ScanError("the decisions drop every label, so there is nothing to write.")
+    if split := _emptied_split(decided, survey):
+        raise ScanError(
+            f"the decisions drop every label of the split {split}. To do without it, use `exclude`."
+        )
 
 
 def _too_many(drops: Drops, survey: Survey) -> str | None:
@@ -77,7 +86,7 @@ def _emptied_split(drops: Drops, survey: Survey) -> str | None:
         elif sample.label:
             kept.add(sample.split)
     emptied = sorted(split for split in lost - kept if split and not survey.config.is_unlabeled(split))
-    return f"no label of the split {emptied[0]} would be left. {_SEE_THE_CAUSE}" if emptied else None
+    return emptied[0] if emptied else None
 
 
 def _emptied_class(drops: Drops, survey: Survey, changes: Changes) -> str | None:
@@ -214,9 +223,10 @@ class _Chooser:
 
 def left_out_places(facts: ObjectFacts, change: Change | None) -> set[Value | None]:
     """Return the lines or the ids of the objects that go with their class."""
-    if change is None or not change.left_out:
+    if change is None or not (change.left_out or change.dropped):
         return set()
-    return {place for column, place, _ in facts.objects() if facts.stored[column] in change.left_out}
+    places = (place for column, place, _ in facts.objects() if facts.stored[column] in change.left_out)
+    return {*places, *change.dropped}
 
 
 def _objects_in(facts: ObjectFacts, drops: dict[Value | None, Drop]) -> int:

@@ -13,17 +13,24 @@ from labelguard._fix.classes.doubts import class_doubts
 from labelguard._fix.classes.origins import Origin
 from labelguard._fix.classes.renumbering import Renumbering, file_of_other_categories, renumber_categories
 from labelguard._fix.classes.translation import Translation
+from labelguard._fix.decisions.matching import Decision
+from labelguard._fix.decisions.settling import decided_drops, labels_with
+from labelguard._fix.decisions.table import VERDICTS
+from labelguard._fix.doubts import Doubt
 from labelguard._fix.drops import Drops
 from labelguard._fix.plan import Output, Plan
 from labelguard._fix.planning.changes import Changes, changes_of
 from labelguard._fix.planning.doubts import repair_doubts, value_doubts
-from labelguard._fix.planning.dropping import Looks, choose_drops
+from labelguard._fix.planning.dropping import Looks, choose_drops, refuse_to_empty_a_split
+from labelguard._fix.planning.label_classes import Context
 from labelguard._fix.planning.mapping import parse_mapping, with_mapping
 from labelguard._fix.planning.merges import merges_by_name, merges_of, unused_maps
-from labelguard._fix.planning.output_names import Layout, refuse_shared_names
+from labelguard._fix.planning.output_names import Layout, refuse_shared_names, unused_name
+from labelguard._fix.planning.relabeler import Relabeler, reported_swaps
 from labelguard._fix.planning.remaining import left_by, lines_found_again, remaining_errors
 from labelguard._fix.planning.restoring import restorings
 from labelguard._fix.planning.tidying import choose_tidying
+from labelguard._fix.relabeling import Relabelings
 from labelguard._formats import optional
 from labelguard._meaning import interpret
 from labelguard._meaning.advice import as_cause
@@ -53,6 +60,7 @@ class Planner:
     looks: Looks
     foreign_names: Collection[str]
     """The class names of the other origins, which `--map` may speak of too."""
+    decisions: Sequence[Decision]
     is_merge: bool
 
     def plan(self) -> Plan:
@@ -62,7 +70,14 @@ class Planner:
         mapped = self._user_map(translation)
         applies_config = task.apply_config and translation is None
         stores_ids = task.apply_config or bool(translation)
-        reading = interpret(survey, self.findings, mapped, assumed=task.assumed, applies_config=stores_ids)
+        reading = interpret(
+            survey,
+            self.findings,
+            mapped,
+            assumed=task.assumed,
+            applies_config=stores_ids,
+            decided=labels_with(self.decisions, *VERDICTS),
+        )
         restored, doubts = restorings(reading)
         if translation and survey.config.traits.classes_by == "category":
             # The names say all that the causes could find out about the ids.
@@ -75,19 +90,23 @@ class Planner:
             Renumbering(reading, translation, stores_ids=task.apply_config, is_merge=self.is_merge).apply(
                 changes
             )
+        context = Context(survey, task, changes, translation, mapped)
+        relabelings, doubts_on_swaps = self._relabel(context, reading.oriented)
+        doubts += doubts_on_swaps
         sizes = self._new_sizes()
         remaining = remaining_errors(self.after_realignment, changes, sizes, survey, translation)
         repointed = lines_found_again(remaining, survey) if task.with_images else {}
         remaining = [finding for finding in remaining if (finding.path, finding.line) not in repointed]
         causes = [as_cause(one, reading, self.commands) for one in reading.diagnoses if not one.is_doubt]
         causes += explain_sizes(survey, remaining, self.commands)
-        drops = Drops()
-        if task.drop:
-            drops = choose_drops(survey, remaining, changes, self.looks, has_lists=bool(task.with_images))
-            remaining = left_by(drops, remaining)
+        drops = self._drops(remaining, changes)
+        remaining = left_by(drops, remaining)
 
         renaming = reading.renaming or (renaming_for(survey.config) if reading.applies_config else None)
         outputs, unplaced = self._outputs(self.layout, changes, sizes, drops, renaming)
+        if survey.dataset.class_folders:
+            outputs = _with_free_names(outputs, relabelings.by_label.keys())
+        refuse_shared_names([(output.sample.label, output.name) for output in outputs])
         plan = Plan(
             self.origin,
             survey,
@@ -106,10 +125,37 @@ class Planner:
             repointed,
             translation,
             changes.meanings,
+            self.decisions,
+            relabelings,
         )
         doubts = [doubt for doubt in doubts if not drops.files.issuperset(doubt.files)]
         doubts += [*class_doubts(plan, is_merge=self.is_merge), *repair_doubts(plan, self.findings)]
         return replace(plan, doubts=doubts)
+
+    def _relabel(self, context: Context, oriented: Collection[str]) -> tuple[Relabelings, list[Doubt]]:
+        """Add the decided repairs to the changes, and undo the swaps that the user has said nothing about."""
+        review = self.survey.review
+        swaps = reported_swaps(review.swaps if review else (), self.findings)
+        relabeler = Relabeler(context, self.realignment)
+        relabeler.follow(self.decisions, swaps)
+        decided = {one.target.key for one in self.decisions}
+        undecided = {
+            target: classes
+            for target, classes in swaps.items()
+            if target.key not in decided and target.sample.label not in oriented
+        }
+        return relabeler.done, list(relabeler.undo(undecided))
+
+    def _drops(self, errors: Sequence[Finding], changes: Changes) -> Drops:
+        """Return what the user has decided to leave out and, with --drop, what has errors."""
+        decided = Drops(decided_drops(self.decisions, self.survey, self.after_realignment))
+        if decided.entries:
+            refuse_to_empty_a_split(decided, self.survey)
+        if not self.task.drop:
+            return decided
+        has_lists = bool(self.task.with_images)
+        faulty = choose_drops(self.survey, left_by(decided, errors), changes, self.looks, has_lists=has_lists)
+        return Drops([*decided.entries, *faulty.entries], faulty.refusal)
 
     def _translation(self) -> Translation | None:
         """Return the way from the source's own classes to the config's, unless they are the same."""
@@ -172,7 +218,6 @@ class Planner:
                 if change and output_name:
                     name = output_name(label, name, change)
                 outputs.append(Output(sample, facts, name, change, undo))
-        refuse_shared_names([(output.sample.label, output.name) for output in outputs])
         return outputs, unplaced
 
     def _with_cuts(
@@ -185,7 +230,8 @@ class Planner:
             images |= self._excluded_images(sample, facts)
         if not (size or places or images) or not isinstance(facts, LabelFacts):
             return change
-        return replace(change or Change.none(facts), size=size, dropped=places, dropped_images=images)
+        change = change or Change.none(facts)
+        return replace(change, size=size, dropped=change.dropped | places, dropped_images=images)
 
     def _excluded_images(self, sample: Sample, facts: ObjectFacts) -> set[str]:
         """Return the images of a label of many that `exclude` takes out, and that the output so lacks."""
@@ -202,6 +248,19 @@ class Planner:
             faulty = {finding.path for finding in remaining}
             return [label for label in labels if label in faulty]
         return [label for label in labels if label in changes.not_applied]
+
+
+def _with_free_names(outputs: list[Output], moved: Collection[str]) -> list[Output]:
+    """Rename each picture that is moved to another class folder, if a picture there has its name."""
+    taken = {output.name.casefold() for output in outputs if output.sample.label not in moved}
+    named = []
+    for output in outputs:
+        if output.sample.label in moved:
+            named.append(replace(output, name=unused_name(output.name, taken)))
+            taken.add(named[-1].name.casefold())
+        else:
+            named.append(output)
+    return named
 
 
 def _with_undo(change: Change | None, facts: Facts, undo: Undo | None) -> Change | None:

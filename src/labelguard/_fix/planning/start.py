@@ -15,6 +15,9 @@ from labelguard._config.trainers import merged
 from labelguard._deep.realignment import Realignment
 from labelguard._fix.classes.nearby import manifest_in
 from labelguard._fix.classes.origins import Origin, origins_of, refuse_differing_names
+from labelguard._fix.decisions.matching import Decision, match_rows
+from labelguard._fix.decisions.settling import labels_with, overrule
+from labelguard._fix.decisions.table import DROP, KEEP, REPAIR, read_rows
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.applying import steps_of
 from labelguard._fix.planning.numbering_of_masks import with_names_of_masks
@@ -40,6 +43,7 @@ from labelguard._survey import Survey
 
 
 def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
+    rows = [] if task.decisions is None else read_rows(source.store, task.decisions)
     origins = origins_of(source, options)
     surveys = [collect(origin.source, options, deep=task.deep, to_rewrite=True) for origin in origins]
     _refuse_to_mix(source, surveys)
@@ -47,18 +51,17 @@ def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
         # The images are the labels.
         task = replace_fields(task, with_images=COPY)
     require_settled_ids(source, surveys[0])
-    samples = [sample for survey in surveys for sample in survey.dataset.labeled]
-    files = [sample.label for sample in samples]
-    if task.with_images:
-        files += [image for survey in surveys for image in survey.dataset.image_paths()]
-    layout = Layout(list(dict.fromkeys(sample.root for sample in samples)), files)
+    layout = _layout(surveys, task)
+    decisions = match_rows(rows, surveys)
+    for survey, its in zip(surveys, decisions):
+        overrule(survey, {one.target.path for one in its if one.row.verdict != REPAIR})
     findings = list(map(judge, surveys))
     if len(source.paths) > 1:
         refuse_differing_names(surveys, [finding for its in findings for finding in its])
     plans = []
-    for origin, survey, its_findings in zip(origins, surveys, findings):
+    for origin, survey, its_findings, its_decisions in zip(origins, surveys, findings, decisions):
         foreign = {name for other in surveys if other is not survey for name in other.config.names().values()}
-        plans.append(_plan(source, origin, survey, its_findings, task, layout, foreign))
+        plans.append(_plan(source, origin, survey, its_findings, its_decisions, task, layout, foreign))
     if task.to_masks:
         plans = list(map(with_names_of_masks, plans))
     plans = in_one_form(plans)
@@ -67,11 +70,20 @@ def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     return whole
 
 
+def _layout(surveys: Sequence[Survey], task: FixTask) -> Layout:
+    samples = [sample for survey in surveys for sample in survey.dataset.labeled]
+    files = [sample.label for sample in samples]
+    if task.with_images:
+        files += [image for survey in surveys for image in survey.dataset.image_paths()]
+    return Layout(list(dict.fromkeys(sample.root for sample in samples)), files)
+
+
 def _plan(
     source: Source,
     origin: Origin,
     survey: Survey,
     findings: list[Finding],
+    decisions: list[Decision],
     task: FixTask,
     layout: Layout,
     foreign_names: set[str],
@@ -84,7 +96,13 @@ def _plan(
         from labelguard._deep.realign import realign
         from labelguard._fix.planning.realigned import foresee
 
-        realignment = realign(survey, findings, faint_follow=task.faint == FOLLOW)
+        realignment = realign(
+            survey,
+            findings,
+            faint_follow=task.faint == FOLLOW,
+            following=labels_with([one for one in decisions if not one.row.map], REPAIR),
+            staying=labels_with(decisions, KEEP, DROP),
+        )
         if realignment.undone or realignment.unplaced or realignment.faint:
             after_realignment = judge(foresee(survey, realignment))
     files = _Files(source.store, survey)
@@ -99,6 +117,7 @@ def _plan(
         after_realignment,
         files,
         foreign_names,
+        decisions,
         is_merge=len(source.paths) > 1,
     ).plan()
     _refuse_huge_masks(plan)

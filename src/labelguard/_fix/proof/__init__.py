@@ -11,6 +11,7 @@ from labelguard._base.wording import counted
 from labelguard._fix.plan import WholePlan
 from labelguard._fix.proof.classes import class_differences
 from labelguard._fix.proof.copies import copy_differences
+from labelguard._fix.proof.decisions import decision_differences
 from labelguard._fix.proof.lists import list_differences
 from labelguard._fix.proof.samples import sample_differences
 from labelguard._survey import Survey
@@ -35,7 +36,10 @@ def prove(whole: WholePlan, after: Survey, out: str, lists: Mapping[str, str]) -
 
 def _of_contents(whole: WholePlan, after: Survey, out: str, lists: Mapping[str, str]) -> Iterator[str]:
     return chain(
-        class_differences(whole, after, out), copy_differences(whole), list_differences(whole, out, lists)
+        decision_differences(whole, after, out),
+        class_differences(whole, after, out),
+        copy_differences(whole),
+        list_differences(whole, out, lists),
     )
 
 

@@ -7,6 +7,7 @@ from functools import cache
 
 from labelguard._base.wording import counted, dimensions
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning
+from labelguard._fix.decisions.table import DECIDED
 from labelguard._fix.plan import Output, Plan, WholePlan
 from labelguard._meaning.parts import marks_an_area
 from labelguard._model.config import Config
@@ -43,9 +44,7 @@ def class_differences(whole: WholePlan, after: Survey, out: str) -> Iterator[str
                 continue
             if not isinstance(facts, LabelFacts):
                 yield f"{label} could no longer be read"
-            elif difference := _difference(
-                plan, output, expected.names(output), facts, names_after.get(path)
-            ):
+            elif difference := _difference(plan, output, expected, facts, names_after.get(path)):
                 yield f"{label} {difference}"
         classes_before |= expected.classes_to_keep()
         yield from _of_class_lists(plan, after)
@@ -92,6 +91,18 @@ class _Expected:
 
     def names(self, output: Output) -> _Names | None:
         """Return the classes of a label's values, or None if they are no ids and must stay as they are."""
+        names = self._before_relabeling(output)
+        relabeled = self.by_image(output).get("")
+        return {**names, **relabeled} if names and relabeled else names
+
+    def by_image(self, output: Output) -> dict[str, _Names]:
+        """Return the values that get other classes in single images. A label of one image calls it ""."""
+        return {
+            target.image_name: {old: self._name(new) if new else LEFT_OUT for old, (_, new) in moves.items()}
+            for target, _, moves in self._plan.relabelings.by_label.get(output.sample.label, ())
+        }
+
+    def _before_relabeling(self, output: Output) -> _Names | None:
         if (meanings := self._plan.meanings.get(output.sample.label)) is not None:
             return self._of_meanings(meanings)
         facts, change = output.facts, output.change
@@ -134,7 +145,8 @@ class _Expected:
             assert isinstance(output.facts, ObjectFacts)
             objects = _objects(output.facts, self.names(output) or {}, output)
             classes |= dict.fromkeys((name for name, _, _ in objects), output.sample.label)
-        for label in plan.drops.files - plan.drops.emptied if plan.survey.masks else ():
+        decided = {drop.source for drop in plan.drops.entries if drop.findings[0].rule == DECIDED}
+        for label in plan.drops.files - plan.drops.emptied - decided if plan.survey.masks else ():
             classes |= dict.fromkeys(self._of_meanings(plan.meanings.get(label, {})).values(), label)
         return classes
 
@@ -150,22 +162,23 @@ def _of_class_lists(plan: Plan, after: Survey) -> Iterator[str]:
 
 
 def _difference(
-    plan: Plan, output: Output, expected: _Names | None, facts: LabelFacts, names: _Names | None
+    plan: Plan, output: Output, classes: _Expected, facts: LabelFacts, names: _Names | None
 ) -> str | None:
     """Return how a new label differs from what it has to be, as the end of a sentence."""
-    before = output.facts
+    before, expected = output.facts, classes.names(output)
     assert isinstance(before, LabelFacts)
     if expected is None or names is None:
         expected, names = ({stored: str(stored) for stored in one.stored} for one in (before, facts))
     if isinstance(before, ObjectFacts) and isinstance(facts, ObjectFacts):
-        return _of_objects(output, _objects(before, expected, output), _objects(facts, names))
+        wanted = _objects(before, expected, output, classes.by_image(output))
+        return _of_objects(output, wanted, _objects(facts, names))
     if isinstance(before, ObjectFacts):
         return _of_drawing({name for name, _, _ in _objects(before, expected, output)}, set(names.values()))
     return (
         _of_shape(output, before, facts)
         or _of_pixels(output, before, expected, facts, names)
         or _of_places(output, before, expected, facts, names)
-        or _of_a_blank(plan, before, facts)
+        or (None if classes.by_image(output) else _of_a_blank(plan, before, facts))
     )
 
 
@@ -176,7 +189,12 @@ A box that is to be clipped has no checksum.
 """
 
 
-def _objects(facts: ObjectFacts, names: _Names, output: Output | None = None) -> list[_Object]:
+def _objects(
+    facts: ObjectFacts,
+    names: _Names,
+    output: Output | None = None,
+    by_image: Mapping[str, _Names] | None = None,
+) -> list[_Object]:
     """Return a label's objects in their order, less those that the output's change leaves out."""
     change = output.change if output else None
     checksums = memoryview(facts.checksum_bytes).cast("I")
@@ -187,11 +205,12 @@ def _objects(facts: ObjectFacts, names: _Names, output: Output | None = None) ->
         is_gone = change and (
             place in change.dropped or stored in change.left_out or image in change.dropped_images
         )
-        if not is_gone and names[stored] != LEFT_OUT:
+        name = by_image.get(image, {}).get(stored, names[stored]) if by_image else names[stored]
+        if not is_gone and name != LEFT_OUT:
             flags = mark & (POLYGON | MALFORMED)
             checksum = checksums[position] if checksums else number
             is_clipped = change and place in change.tidying.clipped
-            objects.append((names[stored], image, (stored, flags, None if is_clipped else checksum)))
+            objects.append((name, image, (stored, flags, None if is_clipped else checksum)))
     return objects
 
 

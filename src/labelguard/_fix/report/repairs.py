@@ -19,6 +19,7 @@ from labelguard._fix.planning.merges import class_of
 from labelguard._fix.planning.numbering_of_masks import mask_config
 from labelguard._fix.planning.one_form import PLAIN_GRAY
 from labelguard._fix.report.realignment import declined_lines, undone_lines
+from labelguard._fix.report.relabeling import decision_lines, relabeled_lines
 from labelguard._model.change import Change
 from labelguard._model.config import Config
 from labelguard._model.facts import ObjectFacts
@@ -38,11 +39,12 @@ def render_changes(plan: Plan, whole: WholePlan, paint: Paint) -> str:
     for repairs, (files, changed) in plan.totals().items():
         tag = paint(f"repair[{', '.join(repairs)}]", "label")
         lines.append(f"{tag}  {counted(changed, unit)} in {counted(files, 'file')}")
-        outputs = [one for one in plan.outputs if one.change and one.change.repairs == repairs]
+        outputs = [one for one in plan.before_relabeling if one.change and one.change.repairs == repairs]
         lines += map(_indented, _table(outputs, plan))
     for sentence in plan.merges:
         lines += labelled("merge", sentence, paint)
     lines += [
+        *relabeled_lines(plan, paint),
         *_resized(plan, paint),
         *_tidied(plan, paint),
         *undone_lines(plan, paint),
@@ -59,6 +61,7 @@ def render_changes(plan: Plan, whole: WholePlan, paint: Paint) -> str:
             lines.append("There is nothing that can be repaired.")
         else:
             lines.append("There is nothing to repair.")
+    lines[:0] = decision_lines(plan, paint)
     lines += declined_lines(plan, paint)
     lines += map(printable, _notes(plan))
     if plan.translation or whole.is_merge:

@@ -17,7 +17,12 @@ def manifest_of(whole: WholePlan, unopened: Sequence[str], account: Account, pro
     is_converted = whole.task.to_masks
     absent = set(unopened)
     written = [output for output in whole.outputs if output.sample.label not in absent]
-    changed = [_entry(one, is_converted) for one in written if one.change or one.undo or is_converted]
+    with_drops = {drop.source for plan in whole.plans for drop in plan.drops.entries}
+    changed = [
+        _entry(one, is_converted, has_drops=one.sample.label in with_drops)
+        for one in written
+        if one.change or one.undo or is_converted
+    ]
     manifest = {
         "version": MANIFEST_VERSION,
         "labelguard": VERSION,
@@ -33,11 +38,21 @@ def manifest_of(whole: WholePlan, unopened: Sequence[str], account: Account, pro
     }
     if names := _names_of_ids(whole):
         manifest["classes"] = names
+    if whole.task.decisions is not None:
+        manifest["decisions"] = {"file": whole.task.decisions, "rows": _decisions(whole)}
     if unplaced := [one for plan in whole.plans for one in plan.unplaced]:
         manifest["unplaced"] = [{"path": one.name, "source": one.sample.label} for one in unplaced]
     if declined := _declined(whole):
         manifest["declined"] = [{"source": label, "reason": declined[label]} for label in sorted(declined)]
     return dump(manifest)
+
+
+def _decisions(whole: WholePlan) -> list[dict[str, object]]:
+    decisions = sorted((one for plan in whole.plans for one in plan.decisions), key=lambda one: one.row.line)
+    return [
+        {"line": row.line, "path": target.path, "decision": row.verdict, "map": row.map}
+        for row, target in decisions
+    ]
 
 
 def _names_of_ids(whole: WholePlan) -> list[str]:
@@ -62,7 +77,7 @@ def _applied(whole: WholePlan) -> list[str]:
     return list(dict.fromkeys(keys))
 
 
-def _entry(output: Output, is_converted: bool) -> dict[str, object]:
+def _entry(output: Output, is_converted: bool, *, has_drops: bool) -> dict[str, object]:
     """Return what the manifest says of a label that was changed or moved."""
     change, undo = output.change, output.undo
     repairs = list(change.repairs) if change else []
@@ -77,6 +92,10 @@ def _entry(output: Output, is_converted: bool) -> dict[str, object]:
         entry["changed"] = change.changed
         table = {**change.table, **dict.fromkeys(sorted(change.left_out, key=str), LEFT_OUT)}
         entry["map"] = [[old, new] for old, new in table.items() if old != new]
+        if change.by_image:
+            entry["images"] = [
+                {"image": name, "map": list(map(list, own.items()))} for name, own in change.by_image.items()
+            ]
         if change.restoring:
             entry["far"] = change.restoring.far_pixels
         if change.size:
@@ -88,7 +107,7 @@ def _entry(output: Output, is_converted: bool) -> dict[str, object]:
         if copies := change.tidying.copies:
             repairs.append("copies")
             entry["copies"] = sorted(copies, key=str)
-        if change.dropped - copies or change.dropped_images:
+        if change.dropped_images or (has_drops and change.dropped - copies):
             repairs.append("--drop")
     if undo:
         repairs.append("turn" if undo.turn else "move")

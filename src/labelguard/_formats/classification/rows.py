@@ -277,8 +277,10 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
         stored = table.stored(label)
         if number in change.dropped or image in change.dropped_images or stored in change.left_out:
             lines[number - 1] = ""
-        elif stored is not None and change.table.get(stored, stored) != stored:
-            lines[number - 1] = _with_class(lines[number - 1], table, str(change.table[stored]))
+        elif stored is not None:
+            new = change.by_image.get(image, {}).get(stored, change.table.get(stored, stored))
+            if new != stored:
+                lines[number - 1] = _with_class(lines[number - 1], table, str(new))
     output.write("".join(lines).encode(encoding))
 
 

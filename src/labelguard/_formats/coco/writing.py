@@ -21,7 +21,13 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     if isinstance(annotations := document.get("annotations"), list):
         if clipped := change.tidying.clipped:
             annotations = [_with_box(entry, clipped) for entry in annotations]
-        document["annotations"] = [_moved(entry, "category_id", moves) for entry in annotations]
+        own_moves = _moves_by_image_id(document, change, moves)
+        document["annotations"] = [
+            _moved(entry, "category_id", own_moves.get(repr(_identity(entry).image_id), moves))
+            if own_moves
+            else _moved(entry, "category_id", moves)
+            for entry in annotations
+        ]
     if isinstance(categories := document.get("categories"), list):
         if change.categories:
             document["categories"] = _replaced(categories, change.categories)
@@ -29,6 +35,20 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
             moved = _moved_categories(change, moves)
             document["categories"] = [_moved(entry, "id", moved) for entry in categories]
     output.write(msgspec.json.encode(document))
+
+
+def _moves_by_image_id(
+    document: Mapping[str, Raw | list[Raw]], change: Change, moves: Mapping[Value, Value]
+) -> dict[str, Mapping[Value, Value]]:
+    """Return the moves of the images that have some of their own, by the `repr` of the image's id."""
+    images = document.get("images")
+    if not change.by_image or not isinstance(images, list):
+        return {}
+    return {
+        repr(image.id): {**moves, **change.by_image[image.name]}
+        for image in map(_identity, images)
+        if image.name in change.by_image
+    }
 
 
 def _with_box(entry: Raw, clipped: Mapping[Value, Sides]) -> Raw:
@@ -76,6 +96,11 @@ class _Identity(msgspec.Struct):
     file_name: Any = None
     coco_url: Any = None
 
+    @property
+    def name(self) -> str:
+        """The name by which facts know an image."""
+        return Image(0, 0, 0, self.file_name, self.coco_url).name
+
 
 def _identity(entry: Raw) -> _Identity:
     try:
@@ -91,7 +116,7 @@ def _leave_out(document: dict[str, Raw | list[Raw]], change: Change) -> None:
         kept = []
         for entry in images:
             image = _identity(entry)
-            if Image(0, 0, 0, image.file_name, image.coco_url).name in change.dropped_images:
+            if image.name in change.dropped_images:
                 gone.append(image.id)
             else:
                 kept.append(entry)

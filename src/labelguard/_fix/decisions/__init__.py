@@ -1,0 +1,1 @@
+"""What a person has decided about single samples, for `fix --decisions`."""
