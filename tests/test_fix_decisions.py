@@ -130,6 +130,14 @@ def test_files_as_spreadsheets_save_them(project, text, encoding):
     assert holds("s1", [0, 2, 1])
 
 
+def test_accents_in_either_encoding(project):
+    masks()
+    write_pair("caf\u00e9", stripes([0, 1]))
+    decide("data/masks/cafe\u0301.png,drop,")
+    follow(project)
+    assert len(os.listdir("out/masks")) == 4
+
+
 def test_the_guard_against_formulas_is_no_part_of_a_cell():
     masks()
     os.rename("data", "=data")
@@ -333,6 +341,13 @@ def test_a_picture_moves_to_the_folder_of_its_new_class(project):
     assert sorted(os.listdir("out/train/cat")) == ["0.jpg", "2.jpg", "3.jpg"]
     assert sorted(os.listdir("out/train/dog")) == ["0.jpg", "1-2.jpg", "1.jpg", "3.jpg"]
     assert Path("out/train/dog/1-2.jpg").read_bytes() == Path("data/train/cat/1.jpg").read_bytes()
+
+
+def test_no_class_folder_is_emptied(project):
+    for name in ("ant/0", "bee/0", "cat/0", "cat/1"):
+        write_photo(f"data/train/{name}.jpg")
+    decide("data/train/bee/0.jpg,repair,bee=cat")
+    assert "would get other ids" in follow(project, "--label-format", "classification", status=2)
 
 
 @pytest.mark.parametrize("classes", [("cat", "dog"), ("0", "1")])

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -89,8 +90,8 @@ class _Index:
     def _paths_like(self, written: str) -> list[str]:
         """Return the files that a path may mean: from here, through a link, or from another folder."""
         path = _tidied(written)
-        for spelling in _readings(path):
-            if found := self._by_spelling.get(spelling):
+        for kind, spelling in _readings(path):
+            if found := self._by_spelling.get(_key(kind, spelling)):
                 return list(found)
         return []
 
@@ -101,16 +102,16 @@ class _Index:
         places = {root: (absolute(root), absolute(os.path.realpath(root))) for root in roots}
         for path, targets in self._by_path.items():
             whole = absolute(path)
-            found["whole", whole][path] = None
+            found[_key("whole", whole)][path] = None
             for target in targets:
                 root, real_root = places[target.sample.root]
                 if target.image_name:
-                    found["below", _tidied(target.image_name)][path] = None
+                    found[_key("below", _tidied(target.image_name))][path] = None
                 if whole.startswith(f"{root}/"):
                     below = whole.removeprefix(f"{root}/")
-                    found["whole", f"{real_root}/{below}"][path] = None
-                    found["below", below][path] = None
-                    found["ending", f"{posixpath.basename(root)}/{below}"][path] = None
+                    found[_key("whole", f"{real_root}/{below}")][path] = None
+                    found[_key("below", below)][path] = None
+                    found[_key("ending", f"{posixpath.basename(root)}/{below}")][path] = None
         return found
 
 
@@ -122,6 +123,11 @@ def _readings(path: str) -> Iterator[tuple[str, str]]:
     parts = path.split("/")
     for start in range(len(parts)):
         yield "ending", "/".join(parts[start:])
+
+
+def _key(kind: str, path: str) -> tuple[str, str]:
+    """macOS encodes accents in another way than most editors do."""
+    return kind, unicodedata.normalize("NFC", path)
 
 
 def _tidied(path: str) -> str:

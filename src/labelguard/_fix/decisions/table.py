@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from labelguard._base.errors import ScanError
 from labelguard._base.text import decode_text
-from labelguard._base.wording import did_you_mean
+from labelguard._base.wording import did_you_mean, printable
 from labelguard._discover.list_files import MAX_BYTES
 from labelguard._discover.list_tables import DELIMITERS, cells_of
 from labelguard._storage import FileProblem, Store, read_limited
@@ -29,7 +29,7 @@ class Row(NamedTuple):
     """Empty unless the verdict is REPAIR."""
 
     def refusal(self, reason: str) -> ScanError:
-        return ScanError(f"{self.file}, line {self.line}: {reason}")
+        return ScanError(f"{self.file}, line {self.line}: {printable(reason)}")
 
 
 def read_rows(store: Store, file: str) -> list[Row]:

@@ -1,10 +1,8 @@
 """Where each file of a dataset lies in the output of `fix`."""
 
-import itertools
 import os
-import posixpath
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from labelguard._base.errors import ScanError
 from labelguard._discover.folders import split_of
@@ -48,13 +46,6 @@ def split_of_path(root: str) -> str | None:
     """Return the split that a PATH is named for, such as `valid` or `train2017`."""
     name = absolute(root).rpartition("/")[2].lower().rstrip("0123456789")
     return name if split_of(name) == name else None
-
-
-def unused_name(name: str, taken: Container[str]) -> str:
-    """Return the first of `a.jpg`, `a-2.jpg` and so on that is not among the case-folded `taken` names."""
-    stem, extension = posixpath.splitext(name)
-    names = itertools.chain([name], (f"{stem}-{number}{extension}" for number in itertools.count(2)))
-    return next(one for one in names if one.casefold() not in taken)
 
 
 def refuse_shared_names(named: Sequence[tuple[str, str]]) -> None:

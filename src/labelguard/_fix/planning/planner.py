@@ -20,12 +20,13 @@ from labelguard._fix.doubts import Doubt
 from labelguard._fix.drops import Drops
 from labelguard._fix.plan import Output, Plan
 from labelguard._fix.planning.changes import Changes, changes_of
+from labelguard._fix.planning.class_folders import refuse_to_empty_a_folder, with_free_names
 from labelguard._fix.planning.doubts import repair_doubts, value_doubts
 from labelguard._fix.planning.dropping import Looks, choose_drops, refuse_to_empty_a_split
 from labelguard._fix.planning.label_classes import Context
 from labelguard._fix.planning.mapping import parse_mapping, with_mapping
 from labelguard._fix.planning.merges import merges_by_name, merges_of, unused_maps
-from labelguard._fix.planning.output_names import Layout, refuse_shared_names, unused_name
+from labelguard._fix.planning.output_names import Layout, refuse_shared_names
 from labelguard._fix.planning.relabeler import Relabeler, reported_swaps
 from labelguard._fix.planning.remaining import left_by, lines_found_again, remaining_errors
 from labelguard._fix.planning.restoring import restorings
@@ -105,7 +106,8 @@ class Planner:
         renaming = reading.renaming or (renaming_for(survey.config) if reading.applies_config else None)
         outputs, unplaced = self._outputs(self.layout, changes, sizes, drops, renaming)
         if survey.dataset.class_folders:
-            outputs = _with_free_names(outputs, relabelings.by_label.keys())
+            outputs = with_free_names(outputs, relabelings.by_label.keys())
+            refuse_to_empty_a_folder(outputs, self.decisions)
         refuse_shared_names([(output.sample.label, output.name) for output in outputs])
         plan = Plan(
             self.origin,
@@ -248,19 +250,6 @@ class Planner:
             faulty = {finding.path for finding in remaining}
             return [label for label in labels if label in faulty]
         return [label for label in labels if label in changes.not_applied]
-
-
-def _with_free_names(outputs: list[Output], moved: Collection[str]) -> list[Output]:
-    """Rename each picture that is moved to another class folder, if a picture there has its name."""
-    taken = {output.name.casefold() for output in outputs if output.sample.label not in moved}
-    named = []
-    for output in outputs:
-        if output.sample.label in moved:
-            named.append(replace(output, name=unused_name(output.name, taken)))
-            taken.add(named[-1].name.casefold())
-        else:
-            named.append(output)
-    return named
 
 
 def _with_undo(change: Change | None, facts: Facts, undo: Undo | None) -> Change | None:
