@@ -15,7 +15,7 @@ from labelguard._model.facts import Deferred, Facts, Failure, NeedsCompanion
 from labelguard._model.jobs import Given, Jobs
 from labelguard._model.label_formats import LABEL_FORMATS
 from labelguard._model.request import NeedsKey, NeedsRoom, Request, TooLarge, Unreadable
-from labelguard._rasters.detached import DataFileNeeded, open_sample
+from labelguard._rasters.detached import DataFileNeeded, may_be_detached, open_sample
 from labelguard._rasters.readers import plain_header, reader_for
 from labelguard._rasters.readers.ends import END_BYTES
 from labelguard._storage import FileProblem, LocalStore, PastLimit, Storage, Store
@@ -38,6 +38,7 @@ def _image_header(file: BinaryIO, request: Request) -> Facts:
 _MEASUREMENTS = {
     "pixels": ("_rasters.deep", "image_pixels"),
     "fits": ("_rasters.deep", "image_fits"),
+    "small": ("_rasters.deep", "small_image"),
     "edges": ("_rasters.deep", "mask_edges"),
     "outlines": ("_formats.sketching", "sketch_outlines"),
     "digest": ("_measure.digests", "digest_of"),
@@ -64,19 +65,22 @@ def _measurement(kind: str) -> Callable[..., Facts]:
     return function
 
 
-def _shortcut(store: LocalStore, request: Request) -> Callable[[str], Facts | None] | None:
+def _shortcut(storage: Storage, request: Request) -> Callable[[str], Facts | None] | None:
     """Return a function that measures the usual small file with less work, and gives None for any other."""
+    store = storage.local
     if request.kind == "image":
         return lambda path: plain_header(*store.read_ends(path, _HEADER_BYTES, END_BYTES))
-    read_plain = (
-        optional(LABEL_FORMATS[request.kind], "read_plain") if request.kind in LABEL_FORMATS else None
-    )
-    if read_plain is None:
+    label_format = LABEL_FORMATS.get(request.kind)
+    if label_format is None and request.kind != "digest":
         return None
+    read_plain = optional(label_format, "read_plain") if label_format else None
 
     def read(path: str) -> Facts | None:
         content = store.read_small(path, _SMALL_BYTES)
-        return read_plain(content, request) if content else None
+        facts: Facts | None = read_plain(content, request) if content and read_plain else None
+        if facts or not content or may_be_detached(path):
+            return facts
+        return measure_file(storage, path, request, content=content)
 
     return read
 
@@ -91,7 +95,7 @@ def measure_files(storage: Storage, jobs: Jobs) -> list[Facts]:
         ]
     work = zip(jobs.paths, jobs.companions or repeat(()), jobs.given or repeat(()))
     is_plain = type(storage.local) is LocalStore and not (storage.is_remote or jobs.companions or jobs.given)
-    if is_plain and (shortcut := _shortcut(storage.local, request)):
+    if is_plain and (shortcut := _shortcut(storage, request)):
         return [shortcut(path) or measure_file(storage, path, request) for path in jobs.paths]
     if not storage.is_remote or len(jobs) < 2:
         return [measure_file(storage, path, request, companions, given) for path, companions, given in work]
