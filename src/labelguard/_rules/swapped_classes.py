@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from labelguard._model.flaws import Flaw
-from labelguard._model.review import Swap
+from labelguard._model.review import SWAPPED_CLASSES, Swap
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
@@ -25,7 +25,7 @@ def _flaw(survey: Survey, swap: Swap, fits: dict[str, object] | None) -> Flaw:
 
 
 RULE = Rule(
-    name="swapped-classes",
+    name=SWAPPED_CLASSES,
     severity="warning",
     check=check,
     needs=("looks",),

@@ -31,7 +31,7 @@ def reported_swaps(swaps: Iterable[Swap], findings: Sequence[Finding]) -> dict[T
         if sample.label in reported or swap.image in reported:
             target = Target(sample)
             if sample.image_names:
-                target = Target(sample, swap.image, sample.image_names[sample.images.index(swap.image)])
+                target = Target(sample, swap.image, sample.name_of(swap.image))
             found[target] += swap.classes
     return dict(found)
 
