@@ -44,8 +44,9 @@ def interpret(
     *,
     assumed: Collection[Assumption] = (),
     applies_config: bool = False,
+    decided: Collection[str] = (),
 ) -> Interpretation:
-    """Return what the values mean. No repair overrides the user's `mapping`.
+    """Return what the values mean. No repair overrides the user's `mapping`, or inverts a `decided` label.
 
     Where the config has no number of classes, the values are left unnumbered, for `proposal` to count.
     """
@@ -63,7 +64,7 @@ def interpret(
     map_values(reading, mapping.values)
     read_spellings(reading)
     number(reading)
-    find_inverted(reading)
+    find_inverted(reading, decided)
     report_steps(reading)
     return reading
 
@@ -75,6 +76,11 @@ def without_a_class_map(survey: Survey) -> Interpretation:
         if part.values and not part.in_color and not part.is_left:
             reading.take_values(part, list(map(reading.received, part.values.values())), None)
     return reading
+
+
+def needs_reading(findings: Sequence[Finding]) -> bool:
+    """True if the values may mean something other than the config says."""
+    return any(finding.rule in _EXPLAINABLE_RULES for finding in findings)
 
 
 def explain(survey: Survey, findings: Sequence[Finding], commands: CommandLines) -> list[Cause]:

@@ -11,6 +11,8 @@ from labelguard._model.dataset import Sample
 CELLS = 16
 """An image is described in so many rows and columns of cells."""
 MOST_RANKED = 1000
+SWAPPED_CLASSES = "swapped-classes"
+"""The rule that reports each Swap."""
 
 
 class Suspicion(Enum):
@@ -21,6 +23,7 @@ class Suspicion(Enum):
     LEFT_OUT = "something left out"
     MISFIT = "does not fit"
     UNUSUAL = "unusual"
+    NONE = "nothing stands out"
 
 
 class Doubtful(Struct, frozen=True, kw_only=True):
@@ -40,7 +43,7 @@ class Doubtful(Struct, frozen=True, kw_only=True):
     @property
     def path(self) -> str:
         """The file that a decision names: the label, or the image where a label has many."""
-        return self.image if self.sample.image_names else self.sample.label
+        return self.image if self.sample.image_names else self.sample.path
 
 
 class Swap(Struct, frozen=True):
@@ -61,6 +64,8 @@ class Review:
     ranked: Sequence[Doubtful] = ()
     """Up to MOST_RANKED, the most doubtful first."""
     swaps: Sequence[Swap] = ()
+    contested: Sequence[Swap] = ()
+    """Swaps of so many labels that the others may be the swapped ones."""
     unfitting: Sequence[Doubtful] = ()
     """Masks that fit nothing, among masks that fit well."""
     confirmed: frozenset[str] = frozenset()

@@ -69,11 +69,10 @@ class Table:
 
     def row(self, number: int, line: str) -> Row:
         cells = _cells(line, self.separator)
-        image, label = (
-            _unquoted(cells[i]) if i < len(cells) else "" for i in (self.image_column, self.class_column)
-        )
+        image = _unquoted(cells[self.image_column]) if self.image_column < len(cells) else ""
+        label = _unquoted(cells[self.class_column]) if self.class_column < len(cells) else ""
         # A further cell is a further class, or the rest of a name that was cut at a separator.
-        if any(_unquoted(cell).strip() for cell in cells[self.width :]):
+        if len(cells) > self.width and any(_unquoted(cell).strip() for cell in cells[self.width :]):
             return Row(number, image.strip(), "", is_too_long=bool(self.heading_line))
         return Row(number, image.strip(), label)
 
@@ -277,8 +276,10 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
         stored = table.stored(label)
         if number in change.dropped or image in change.dropped_images or stored in change.left_out:
             lines[number - 1] = ""
-        elif stored is not None and change.table.get(stored, stored) != stored:
-            lines[number - 1] = _with_class(lines[number - 1], table, str(change.table[stored]))
+        elif stored is not None:
+            new = change.by_image.get(image, {}).get(stored, change.table.get(stored, stored))
+            if new != stored:
+                lines[number - 1] = _with_class(lines[number - 1], table, str(new))
     output.write("".join(lines).encode(encoding))
 
 
