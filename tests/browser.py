@@ -33,6 +33,7 @@ class Browser:
         self._session = {}
         target = self._call("Target.createTarget", url="about:blank")
         self._session = self._call("Target.attachToTarget", flatten=True, **target)
+        self._call("Page.enable")
 
     def close(self):
         self._session = {}
@@ -43,8 +44,7 @@ class Browser:
         message = {"id": 1, "method": method, "params": params, **self._session}
         self._process.stdin.write(json.dumps(message).encode() + b"\0")
 
-    def _call(self, method, **params):
-        self._send(method, params)
+    def _receive(self, is_wanted):
         while True:
             while b"\0" not in self._unread:
                 assert select.select([self._process.stdout], [], [], PATIENCE)[0], "Chromium hangs"
@@ -52,9 +52,14 @@ class Browser:
                 assert more, "Chromium has ended"
                 self._unread += more
             text, _, self._unread = self._unread.partition(b"\0")
-            if "id" in (message := json.loads(text)):
-                assert "error" not in message, message
-                return message["result"]
+            message = json.loads(text)
+            assert "error" not in message, message
+            if is_wanted(message):
+                return message
+
+    def _call(self, method, **params):
+        self._send(method, params)
+        return self._receive(lambda message: "id" in message)["result"]
 
     def open(self, page, *, scripts=True):
         self._call("Emulation.setScriptExecutionDisabled", value=not scripts)
@@ -66,6 +71,8 @@ class Browser:
     def _load(self, method, **params):
         self.value("window.isOld = true")
         self._call(method, **params)
+        # Until the new document has taken the old one's place, a question to the page may fail.
+        self._receive(lambda message: message.get("method") == "Page.loadEventFired")
         self.wait_for("!window.isOld && document.readyState == 'complete'")
 
     def download(self, name, *keys):

@@ -10,11 +10,6 @@ from labelguard._model.results import Finding
 from labelguard._model.value_map import Value
 
 
-def place_of(finding: Finding) -> Value | None:
-    """Return the line or the id of the object that a finding is about."""
-    return finding.line if finding.annotation_id is None else finding.annotation_id
-
-
 class Drop(NamedTuple):
     kind: Literal["sample", "object", "line"]
     source: str

@@ -68,6 +68,11 @@ def locate(finding: Finding) -> str:
     return f"{finding.path}:{finding.line}"
 
 
+def place_of(finding: Finding) -> int | float | str | None:
+    """Return the line or the id of the object that a finding is about."""
+    return finding.line if finding.annotation_id is None else finding.annotation_id
+
+
 @dataclass(frozen=True, slots=True)
 class Cause:
     """Why a group of files is wrong, and what to do about it."""

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 from labelguard._formats.objects import Outline
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import ObjectFacts
-from labelguard._model.results import Finding, Picture, Swatch
+from labelguard._model.results import Finding, Picture, Swatch, place_of
 from labelguard._preview.canvas import MARK, frame_for, picture
 from labelguard._preview.layers import Frame
 from labelguard._preview.objects import (
@@ -16,7 +16,6 @@ from labelguard._preview.objects import (
     coordinate_size,
     draw_keypoints,
     image_names_by_place,
-    place_of,
     read_contents,
     swatches_by_value,
     write_name,

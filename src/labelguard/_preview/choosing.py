@@ -7,9 +7,9 @@ from itertools import chain, islice, zip_longest
 
 from labelguard._model.alignment import Pair
 from labelguard._model.facts import ROW_FLAG_BITS, LabelFacts, ObjectFacts
-from labelguard._model.results import Finding
+from labelguard._model.results import Finding, place_of
 from labelguard._model.review import Doubtful
-from labelguard._preview.objects import image_names_by_place, place_of
+from labelguard._preview.objects import image_names_by_place
 from labelguard._preview.paint import is_drawable
 from labelguard._rules import RULES
 from labelguard._survey import Survey

@@ -12,9 +12,9 @@ from labelguard._formats.objects import Outline, Runs, whole_image
 from labelguard._model.alignment import Pair
 from labelguard._model.config import Color
 from labelguard._model.dataset import Sample
-from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
+from labelguard._model.facts import ObjectFacts
 from labelguard._model.request import Request
-from labelguard._model.results import Finding, Swatch
+from labelguard._model.results import Swatch
 from labelguard._model.turns import AS_STORED, EXIF_TURNS, Turn
 from labelguard._model.value_map import Value
 from labelguard._preview.layers import Frame, Move, borders
@@ -71,15 +71,9 @@ def coordinate_size(survey: Survey, facts: ObjectFacts, name: str, path: str) ->
     return shape[0], shape[1]
 
 
-def place_of(finding: Finding) -> Value | None:
-    """Return the line or the id of the object that a finding is about."""
-    return finding.line if finding.annotation_id is None else finding.annotation_id
-
-
 def image_names_by_place(facts: ObjectFacts) -> dict[object, str]:
     """Return the name of the image that each object is on, in a label of many images."""
-    numbers = ((place, mark >> ROW_FLAG_BITS) for _, place, mark in facts.objects())
-    return {place: facts.images[number - 1].name for place, number in numbers if number}
+    return {place: name for name, objects in facts.by_image().items() for _, place in objects}
 
 
 def swatches_by_value(

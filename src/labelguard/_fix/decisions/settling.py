@@ -8,9 +8,9 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._fix.decisions.matching import Decision
 from labelguard._fix.decisions.table import DECIDED, DROP
-from labelguard._fix.drops import Drop, place_of
+from labelguard._fix.drops import Drop
 from labelguard._model.dataset import Sample
-from labelguard._model.results import Finding
+from labelguard._model.results import Finding, place_of
 from labelguard._model.review import Doubtful, Swap
 from labelguard._survey import Survey
 

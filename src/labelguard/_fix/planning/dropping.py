@@ -6,13 +6,13 @@ from typing import Protocol
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, inflected
-from labelguard._fix.drops import Drop, Drops, place_of
+from labelguard._fix.drops import Drop, Drops
 from labelguard._fix.planning.changes import Changes
 from labelguard._formats.objects import Outline
 from labelguard._model.change import Change
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
-from labelguard._model.results import Finding
+from labelguard._model.results import Finding, place_of
 from labelguard._model.value_map import UNDECLARED, Value
 from labelguard._survey import Survey
 

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from labelguard._discover.folders import split_of
 from labelguard._discover.names import endings, stem_of
 from labelguard._fix.classes.translation import Translation
-from labelguard._fix.drops import Drops, place_of
+from labelguard._fix.drops import Drops
 from labelguard._fix.planning.changes import Changes
 from labelguard._fix.planning.dropping import left_out_places
 from labelguard._meaning.interpretation import VALUE_RULES
 from labelguard._model.dataset import Sample
-from labelguard._model.results import Finding
+from labelguard._model.results import Finding, place_of
 from labelguard._model.shapes import Shape
 from labelguard._model.splits import usual_split
 from labelguard._survey import Survey

@@ -4,12 +4,12 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from labelguard._fix.drops import Drops, place_of
+from labelguard._fix.drops import Drops
 from labelguard._fix.planning.dropping import Looks, left_out_places
 from labelguard._formats.objects import Outline, sides_of
 from labelguard._model.change import Change, Sides, Tidying
 from labelguard._model.facts import ObjectFacts
-from labelguard._model.results import Finding
+from labelguard._model.results import Finding, place_of
 from labelguard._model.value_map import Value
 from labelguard._survey import Survey
 

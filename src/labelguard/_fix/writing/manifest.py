@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from labelguard._base.json_text import dump
 from labelguard._base.version import VERSION
 from labelguard._fix.classes.translation import LEFT_OUT
-from labelguard._fix.drops import Drop, place_of
+from labelguard._fix.drops import Drop
 from labelguard._fix.plan import Output, WholePlan
 from labelguard._fix.planning.applying import steps_of
 from labelguard._fix.writing.side_files import Account
+from labelguard._model.results import place_of
 
 MANIFEST_VERSION = 1
 
