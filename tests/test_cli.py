@@ -15,6 +15,7 @@ import pytest
 from support import COMMAND, REPOSITORY, contents, python, stripes, write, write_pair, write_pairs
 
 import labelguard
+from labelguard._cli.group import cli
 from labelguard._config.presets import preset_names
 from labelguard._report.manual import markdown
 from labelguard._rules import RULES
@@ -273,3 +274,11 @@ def test_no_draft_is_written_for_a_folder_that_a_config_cannot_name(project, mon
     assert result.status == 2 and "`labelguard init .`" in result.err and os.listdir() == [folder]
     monkeypatch.chdir(folder)
     assert project.run("init", ".").status == project.run("scan").status == 0
+
+
+@pytest.mark.parametrize("command", ["scan", "init", "fix", "stats", "diff", "probe"])
+def test_help_lists_each_option_once_and_the_common_ones_first(project, command):
+    shown = re.findall(r"^  (?:-\w, )?(--[\w-]+)", project.run(command, "--help").out, re.MULTILINE)
+    declared = [flag for option in cli.commands[command].params for flag in option.opts if "--" in flag]
+    assert sorted(shown) == sorted([*declared, "--help"])
+    assert shown.index("--n-classes") < shown.index("--set")

@@ -5,39 +5,45 @@ from typing import Any
 import click
 
 from labelguard._cli.console import emit, exit_status, painter
-from labelguard._cli.options import color_option, dataset_options, options_from, overrides_from, tune_process
+from labelguard._cli.options import (
+    CLASS_FLAGS,
+    DATASET_SECTION,
+    SectionedCommand,
+    baseline_option,
+    color_option,
+    dataset_options,
+    format_option,
+    options_from,
+    overrides_from,
+    report_option,
+    tune_process,
+)
 from labelguard._report import DIFF_FORMATS
 
 
-@click.command()
+@click.command(
+    cls=SectionedCommand,
+    sections={
+        "Common options": ("--since", *CLASS_FLAGS, "--deep", "--report"),
+        **DATASET_SECTION,
+        "CI": ("--strict", "--format", "--baseline"),
+    },
+)
 @click.argument("paths", nargs=-1, metavar="OLD NEW | --since REV [PATH]...")
 @click.option("--since", metavar="REV", help="Compare this git revision with the working tree.")
 @dataset_options
-@click.option("--deep", is_flag=True, help="Also decode the images, as `scan --deep` does.")
+@click.option("--deep", is_flag=True, help="Also read the images, as `scan --deep` does.")
 @click.option("--strict", is_flag=True, help="Fail on new warnings too.")
-@click.option("--baseline", metavar="FILE", help="Hide the findings of a scan that this file lists.")
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(DIFF_FORMATS),
-    default="text",
-    metavar="FORMAT",
-    help=f"{', '.join(DIFF_FORMATS)}. Default: text.",
-)
-@click.option(
-    "--report",
-    "reports",
-    metavar="FILE",
-    multiple=True,
-    help="Also write a file, in the format of its extension, or as FORMAT=FILE. Repeatable.",
-)
+@baseline_option
+@format_option(DIFF_FORMATS)
+@report_option
 @color_option
 def diff(
     paths: tuple[str, ...], output_format: str, reports: tuple[str, ...], color: str, **flags: Any
 ) -> int:
     """Show what a change did to a dataset.
 
-    A change is one in what the loss receives. Only faults that are new decide the exit status.
+    Files that were only saved again count as unchanged. Only new errors fail the check.
 
     \b
       labelguard diff --since HEAD

@@ -6,6 +6,9 @@ import click
 
 from labelguard._cli.console import emit, exit_status, painter
 from labelguard._cli.options import (
+    CLASS_FLAGS,
+    DATASET_SECTION,
+    SectionedCommand,
     color_option,
     dataset_options,
     model_option,
@@ -16,29 +19,37 @@ from labelguard._cli.options import (
 from labelguard._model.choices import Assumption
 
 
-@click.command()
+@click.command(
+    cls=SectionedCommand,
+    sections={
+        "Common options": ("--out", "--with-images", *CLASS_FLAGS),
+        "More repairs": ("--map", "--drop", "--resize", "--deep", "--apply-config", "--to"),
+        "If fix asks you to decide": ("--assume", "--faint"),
+        **DATASET_SECTION,
+    },
+)
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option(
-    "--out", metavar="DIR", help="A new or empty folder for the labels. Without it, print the plan."
+    "--out", metavar="DIR", help="Write to this new or empty folder. Without it, only print the plan."
 )
 @click.option(
     "--with-images",
     type=click.Choice(["link", "copy"]),
-    help="Write a whole dataset: also its images, its lists and a config.",
+    help="Write a complete dataset, with images, split lists and a config.",
 )
 @click.option(
     "--map",
     "maps",
     metavar="OLD=NEW",
     multiple=True,
-    help="Change a value, a #rrggbb color or a class of the source. NEW may be `ignore`. Repeatable.",
+    help="Replace a value, a #rrggbb color or a class name. NEW may be `ignore`. Repeatable.",
 )
 @click.option(
-    "--apply-config", is_flag=True, help="Store what the loss receives, after `remap` and the like."
+    "--apply-config",
+    is_flag=True,
+    help="Apply the config's `remap`, `reduce_zero_label` and so on to the files.",
 )
-@click.option(
-    "--resize", is_flag=True, help="Scale masks to their images, where the proportions are the same."
-)
+@click.option("--resize", is_flag=True, help="Resize masks to their images, if the aspect ratio is the same.")
 @click.option("--drop", is_flag=True, help="Leave out the objects and samples that cannot be repaired.")
 @click.option("--to", type=click.Choice(["masks"]), help="Convert LabelMe files to masks/ and images/.")
 @click.option(
@@ -48,22 +59,23 @@ from labelguard._model.choices import Assumption
 @click.option(
     "--faint",
     type=click.Choice(["follow", "keep"]),
-    help="With --deep: treat labels that are too faint to judge like the rest of their set, or keep them.",
+    help="With --deep, for labels that cannot be checked against their image: repair them like the others "
+    "(follow), or leave them (keep).",
 )
 @click.option(
     "--assume",
     type=click.Choice([one.value for one in Assumption]),
     multiple=True,
     metavar="READING",
-    help="Settle what `fix` has left undecided. It prints the words to give.",
+    help="Answer a question that `fix` has asked. It prints the possible answers.",
 )
 @dataset_options
 @color_option
 def fix(paths: tuple[str, ...], out: str | None, maps: tuple[str, ...], color: str, **flags: Any) -> int:
     """Write repaired copies of the labels.
 
-    The originals are never changed. Each PATH is read under its own class names, and written under the
-    config's. The exit status is 1 if errors remain, or if something is left for you to decide.
+    The originals are never changed. If a PATH has its own class names, its ids are converted to the
+    config's by name. The exit status is 1 if errors remain, or if you need to decide something.
 
     \b
       labelguard fix data/ --n-classes 2

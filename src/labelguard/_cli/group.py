@@ -30,7 +30,14 @@ def _show_version(context: click.Context, option: click.Parameter, wanted: bool)
         context.exit()
 
 
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """Keep the order below, which has the common commands first. click would sort them by name."""
+        return list(self.commands)
+
+
 @click.group(
+    cls=_Group,
     commands=[
         scan.scan,
         init.init,

@@ -1,6 +1,6 @@
-"""The flags that several commands share."""
+"""The flags that several commands share, and the sections in which `--help` shows them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -13,6 +13,38 @@ if TYPE_CHECKING:
     from labelguard._scan.source import Source
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+CLASS_FLAGS = ("--config", "--n-classes", "--ignore-index")
+DATASET_SECTION = {
+    "If the dataset is not found or read as you expect": (
+        "--labels",
+        "--images",
+        "--label-format",
+        "--read-as",
+        "--set",
+    )
+}
+
+
+class SectionedCommand(click.Command):
+    """A command whose help lists its options under headings. Those that no section names come last."""
+
+    def __init__(self, *args: Any, sections: Mapping[str, Sequence[str]], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.sections = sections
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = {
+            max(option.opts, key=len): row
+            for option in self.get_params(ctx)
+            if isinstance(option, click.Option) and (row := option.get_help_record(ctx))
+        }
+        for heading, flags in self.sections.items():
+            with formatter.section(heading):
+                formatter.write_dl([rows.pop(flag) for flag in flags])
+        with formatter.section("Other options"):
+            formatter.write_dl(list(rows.values()))
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
@@ -31,14 +63,17 @@ class_map_options = _together(
         "-c",
         "--config",
         metavar="FILE|PRESET",
-        help="The config, or your trainer's. Default: the nearest labelguard.yaml.",
+        help="A labelguard config, your trainer's config, or a preset. Default: the nearest labelguard.yaml.",
     ),
     click.option("--n-classes", metavar="N", help="The number of classes that the model predicts."),
     click.option(
-        "--ignore-index", metavar="ID|none", multiple=True, help="A value that the loss skips. Repeatable."
+        "--ignore-index",
+        metavar="ID|none",
+        multiple=True,
+        help="A label value that the loss ignores, such as 255. Repeatable.",
     ),
     click.option(
-        "--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Any other config key. Repeatable."
+        "--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Set any config key. Repeatable."
     ),
 )
 dataset_options = _together(
@@ -56,25 +91,52 @@ dataset_options = _together(
     click.option(
         "--read-as",
         metavar="DECODER",
-        help="How your loader decodes masks: raw, pillow-gray, opencv-gray, ultralytics or color.",
+        help="How your training code reads masks: raw, pillow-gray, opencv-gray, ultralytics or color.",
     ),
     click.option("--label-format", metavar="FORMAT", help=f"{', '.join(LABEL_FORMATS)}. Default: detected."),
     click.option(
-        "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Files to read at once. Default: the CPUs."
+        "-j",
+        "--jobs",
+        type=click.IntRange(1),
+        metavar="N",
+        help="How many files to read at once. Default: one per CPU.",
     ),
-    click.option("--no-cache", is_flag=True, help="Read every file again, and store nothing."),
+    click.option("--no-cache", is_flag=True, help="Do not read or write the cache."),
 )
 model_option = click.option(
     "--model",
     metavar="NAME|FOLDER",
-    help="A pretrained vision model for --deep, such as facebook/dinov2-small. It finds more, and is slower.",
-)
-format_option = click.option(
-    "--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="Default: text."
+    help="Run --deep with a pretrained model, such as facebook/dinov2-small. It finds more, but is slower.",
 )
 color_option = click.option(
-    "--color", type=click.Choice(["auto", "always", "never"]), default="auto", help="Default: on a terminal."
+    "--color",
+    type=click.Choice(["auto", "always", "never"]),
+    default="auto",
+    help="When to use colors. Default: on a terminal.",
 )
+baseline_option = click.option(
+    "--baseline", metavar="FILE", help="Hide the known findings that `scan --write-baseline` saved in FILE."
+)
+report_option = click.option(
+    "--report",
+    "reports",
+    metavar="FILE",
+    multiple=True,
+    help="Also write a report, such as report.html. The extension gives the format, or write FORMAT=FILE. "
+    "Repeatable.",
+)
+
+
+def format_option(formats: Sequence[str] = ("text", "json")) -> Callable[[_Command], _Command]:
+    """Return the decorator that adds `--format`."""
+    return click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(formats),
+        default="text",
+        metavar="FORMAT",
+        help=f"What to print: {', '.join(formats)}. Default: text.",
+    )
 
 
 def overrides_from(flags: dict[str, Any]) -> dict[str, "Node"]:

@@ -10,6 +10,8 @@ import click
 
 from labelguard._cli.console import emit_report, exit_status, progress_bar
 from labelguard._cli.options import (
+    CLASS_FLAGS,
+    SectionedCommand,
     class_map_options,
     color_option,
     format_option,
@@ -31,22 +33,25 @@ def _prints_to_standard_error() -> Iterator[None]:
         os.close(saved)
 
 
-@click.command()
+@click.command(
+    cls=SectionedCommand,
+    sections={"Common options": (*CLASS_FLAGS, "--target", "--limit")},
+)
 @click.argument("spec", metavar="MODULE:FACTORY")
 @click.option(
     "--target", metavar="KEY", help="The target's key or position in a sample, such as mask, 1 or 1.labels."
 )
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Stop after this many samples.")
 @class_map_options
-@format_option
+@format_option()
 @color_option
 def probe(
     spec: str, target: str | None, limit: int | None, output_format: str, color: str, **flags: Any
 ) -> int:
-    """Check the targets that your own loader yields.
+    """Check the labels that your own Dataset or DataLoader returns.
 
-    FACTORY is a function or class in MODULE that takes no arguments, and gives a Dataset, a DataLoader or any
-    iterable. Your code is imported and run.
+    FACTORY is a function or class in MODULE that takes no arguments, and returns a Dataset, a DataLoader or
+    any iterable. Your code is imported and run.
 
     \b
       labelguard probe train:make_dataset --n-classes 19 --ignore-index 255

@@ -17,7 +17,7 @@ def rules(name: str | None) -> None:
 @click.command()
 @click.argument("name", required=False)
 def presets(name: str | None) -> None:
-    """List the bundled configs, or print one."""
+    """List the built-in configs for public datasets, or print one."""
     from labelguard._commands.reference import describe_presets
 
     emit(describe_presets(name))

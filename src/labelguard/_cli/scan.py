@@ -7,52 +7,54 @@ import click
 
 from labelguard._cli.console import CANNOT_RUN, complain, emit_report, exit_status
 from labelguard._cli.options import (
+    CLASS_FLAGS,
+    DATASET_SECTION,
+    SectionedCommand,
+    baseline_option,
     color_option,
     dataset_options,
+    format_option,
     model_option,
     options_from,
     overrides_from,
+    report_option,
     source_from,
     tune_process,
 )
 from labelguard._report import FORMATS
 
 
-@click.command()
+@click.command(
+    cls=SectionedCommand,
+    sections={
+        "Common options": (*CLASS_FLAGS, "--deep", "--report"),
+        **DATASET_SECTION,
+        "CI and git hooks": ("--strict", "--format", "--baseline", "--write-baseline", "--staged"),
+    },
+)
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @dataset_options
 @click.option(
     "--decoder",
     type=click.Choice(["auto", "pillow"]),
     default="auto",
-    help="pillow turns the fast path for PNGs off.",
+    help="With pillow, PNG masks are read by Pillow, not by the faster built-in reader.",
 )
 @click.option(
     "--deep",
     is_flag=True,
-    help="Also decode the images, to find misaligned or untrue labels and split leaks.",
+    help="Also read the images, to find labels that do not match them, and images in two splits. Slower.",
 )
 @model_option
 @click.option("--scheduler", metavar="ADDRESS", help="Read the files on the workers of this Dask cluster.")
-@click.option("--staged", is_flag=True, help="Check what git would commit: untracked files count as absent.")
+@click.option("--staged", is_flag=True, help="Check what git would commit. Untracked files count as missing.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
-@click.option("--baseline", metavar="FILE", help="Hide the findings that this file lists.")
-@click.option("--write-baseline", metavar="FILE", help="Record today's findings in this file, and hide them.")
+@baseline_option
 @click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(FORMATS),
-    default="text",
-    metavar="FORMAT",
-    help=f"{', '.join(FORMATS)}. Default: text.",
+    "--write-baseline", metavar="FILE", help="Save the current findings in FILE as known, and hide them."
 )
-@click.option(
-    "--report",
-    "reports",
-    metavar="FILE",
-    multiple=True,
-    help="Also write a file, in the format of its extension, or as FORMAT=FILE. Repeatable.",
-)
+@format_option(FORMATS)
+@report_option
 @color_option
 def scan(
     paths: tuple[str, ...], output_format: str, reports: tuple[str, ...], color: str, **flags: Any

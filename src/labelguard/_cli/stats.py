@@ -7,6 +7,9 @@ import click
 
 from labelguard._cli.console import emit, exit_status, painter
 from labelguard._cli.options import (
+    CLASS_FLAGS,
+    DATASET_SECTION,
+    SectionedCommand,
     color_option,
     dataset_options,
     format_option,
@@ -16,15 +19,18 @@ from labelguard._cli.options import (
 )
 
 
-@click.command()
+@click.command(
+    cls=SectionedCommand,
+    sections={"Common options": (*CLASS_FLAGS, "--format"), **DATASET_SECTION},
+)
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @dataset_options
-@format_option
+@format_option()
 @color_option
 def stats(paths: tuple[str, ...], output_format: str, color: str, **flags: Any) -> int:
     """Show class frequencies for each split, and class weights.
 
-    Without a class map, show which values the labels hold.
+    If no classes are given, show which values the labels hold.
     """
     tune_process()
     from labelguard._commands.stats import run_stats

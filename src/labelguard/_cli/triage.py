@@ -10,12 +10,12 @@ from labelguard._cli.options import color_option, format_option
 
 @click.command()
 @click.argument("log", type=click.File("rb"))
-@format_option
+@format_option()
 @color_option
 def triage(log: BinaryIO, output_format: str, color: str) -> None:
     """Say whether labels caused a training crash.
 
-    LOG is the run's output, or - for standard input. The exit status is 0 with any verdict.
+    LOG is the run's output, or - for standard input. The exit status is 0, whatever the answer.
     """
     from labelguard._runtime.triage import triage as triage_log
     from labelguard._runtime.triage.report import render_json, render_text
