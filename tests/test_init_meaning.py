@@ -8,6 +8,8 @@ import yaml
 from PIL import Image, ImageFilter
 from support import with_palette, write, write_pair
 
+from labelguard._meaning import areas
+
 SIZE = (128, 128)
 COUNT = 20
 Y, X = np.mgrid[: SIZE[0], : SIZE[1]]
@@ -319,3 +321,12 @@ def test_a_photograph_among_the_masks_adds_no_class(project, draw, n_classes, ki
         "findings"
     ]
     assert [Path(finding["path"]).name for finding in findings] == ["s0.png"]
+
+
+def test_sharp_colors_are_told_from_blended_ones_by_two_masks(project, monkeypatch):
+    measured, measure = [], areas.measure
+    monkeypatch.setattr(
+        areas, "measure", lambda survey, masks, *rest: measured.extend(masks) or measure(survey, masks, *rest)
+    )
+    assert drafted(project, lambda i: COLORS[ids(i, 4)])["n_classes"] == 4
+    assert len(measured) == 2
