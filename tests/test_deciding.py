@@ -2,11 +2,14 @@
 
 import csv
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import stripes, write, write_pair, write_photo
+from PIL import Image
+from support import counts, stripes, write, write_pair, write_photo
 from test_html import layers, pictures, rocks, tiles, write_rocks
 
 import labelguard
@@ -167,20 +170,39 @@ def test_odd_names_stay_text_in_the_saved_file(opened):
     assert saved(browser) == [['\'=data/masks/é,"b".png', "drop", ""]]
 
 
-def test_a_misaligned_mask_is_repaired_by_what_fits(opened):
-    write_rocks(rocks(0), np.fliplr(rocks(1)), rocks(2))
+@pytest.mark.parametrize(
+    ("masks", "words"),
+    [
+        ([np.fliplr(rocks(0)), rocks(1)], "mirrored left to right"),
+        ([rocks(1), rocks(0)], "data/images/"),
+    ],
+    ids=["turned", "exchanged"],
+)
+def test_a_misaligned_mask_is_repaired_by_what_fits(project, opened, masks, words):
+    write_rocks(*masks, rocks(2), rocks(3), rocks(4))
+    browser = opened("--deep")
+    browser.value("document.querySelector('.card[aria-label*=\"/0.\"]').focus()")
+    browser.press("Enter")
+    assert words in browser.texts("#suggestion")[0]
+    browser.press("r")
+    assert saved(browser) == [["data/masks/0.png", "repair", ""]]
+    run_the_command(project, browser)
+    assert np.mean(np.array(Image.open("fixed/masks/0.png")) == rocks(0)) > 0.99
+
+
+def test_no_repair_is_suggested_that_fix_would_refuse(opened):
+    write_rocks(np.roll(rocks(0), (9, -14), (0, 1)), rocks(1), rocks(2))
     browser = opened("--deep")
     browser.press("Enter")
-    assert "mirrored left to right" in browser.texts("#suggestion")[0]
-    browser.press("r")
-    assert saved(browser) == [["data/masks/1.png", "repair", ""]]
+    assert "fix cannot make it fit. A shift" in browser.texts("#enlarged")[0]
+    assert browser.texts("#suggestion") == [""]
 
 
-def write_coco(**more):
+def write_coco(count=3):
     write("labelguard.yaml", {**CLASSES, "category_ids": "raw"})
-    images = [{"id": i, "file_name": f"{i}.jpg", "width": 40, "height": 24} for i in range(3)]
-    box = {"bbox": [4, 4, 20, 10], "area": 200, "iscrowd": 0, **more}
-    annotations = [{"id": i + 1, "image_id": i, "category_id": i, **box} for i in range(3)]
+    images = [{"id": i, "file_name": f"{i}.jpg", "width": 40, "height": 24} for i in range(count)]
+    box = {"bbox": [4, 4, 20, 10], "area": 200, "iscrowd": 0}
+    annotations = [{"id": i + 1, "image_id": i, "category_id": i % 3, **box} for i in range(count)]
     annotations[2]["bbox"] = [30, 4, 20, 10]
     categories = [{"id": i, "name": name} for i, name in enumerate(CLASSES["classes"])]
     write("data/annotations.json", {"images": images, "annotations": annotations, "categories": categories})
@@ -216,11 +238,68 @@ def test_cards_show_the_classes_that_a_decision_refers_to(project):
 
 def test_one_common_fault_does_not_crowd_out_the_ranking(project, ranking, monkeypatch):
     monkeypatch.setattr("labelguard._preview.choosing.MAX_CARDS", 4)
-    write_masks("x", "y", "z")
+    write_masks(*"uvwxyz")
     for name in "abcdef":
         write_pair(name, stripes([0, 1, 2, 9]))
     page = project.run("scan", "data", "--deep", "--format", "html").out
     assert re.findall(r'tabindex="0" aria-label="data/masks/(\w)', page) == ["f", "e", "z", "y"]
+
+
+def test_an_error_that_most_labels_have_does_not_come_before_the_ranking(project, ranking):
+    write_masks("z")
+    for name in "ab":
+        write_pair(name, stripes([0, 1, 2, 9]))
+    page = project.run("scan", "data", "--deep", "--format", "html").out
+    assert re.findall(r'tabindex="0" aria-label="data/masks/(\w)', page) == ["z", "b", "a"]
+
+
+def test_an_image_that_is_not_there_takes_no_decision(opened):
+    write_coco()
+    Path("data/images/2.jpg").unlink()
+    browser = opened()
+    browser.press("Enter", "d", "ArrowRight", "d")
+    assert saved(browser) == [["data/images/0.jpg", "drop", ""]]
+
+
+def write_five(kind):
+    """The samples 0, 1 and 2 show the class of that id. Two more keep the classes 0 and 1 in use."""
+    write("labelguard.yaml", CLASSES)
+    if kind == "coco":
+        return write_coco(5)
+    names = [CLASSES["classes"][i % 3] for i in range(5)]
+    for i, name in enumerate(names):
+        write_photo(f"data/train/{name}/{i}.jpg" if kind == "folders" else f"data/images/{i}.jpg")
+        if kind == "masks":
+            write(f"data/masks/{i}.png", stripes([i % 3]))
+        elif kind == "yolo":
+            write(f"data/labels/{i}.txt", f"{i % 3} .5 .5 .4 .4\n")
+    if kind == "list":
+        rows = [f"images/{i}.jpg,{name}\n" for i, name in enumerate(names)]
+        write("data/train.csv", "".join(["image,label\n", *rows]))
+    if kind in ("folders", "list"):
+        write("labelguard.yaml", {**CLASSES, "label_format": "classification"})
+    return None
+
+
+def run_the_command(project, browser):
+    [command] = browser.texts("#command")
+    outcome = project.run(*shlex.split(command)[1:])
+    assert outcome.status == 0, outcome.out + outcome.err
+
+
+@pytest.mark.parametrize("kind", ["masks", "yolo", "coco", "folders", "list"])
+def test_the_command_on_the_page_carries_out_what_was_saved(project, opened, kind):
+    write_five(kind)
+    browser = opened()
+    for key, card in (("k", 2), ("d", 1)):
+        browser.value(f"document.querySelector('.card[aria-label*=\"/{card}.\"]').focus()")
+        browser.press(key)
+    browser.click('.card[aria-label*="/0."] [data-action=repair]')
+    browser.press("t", "Enter")
+    assert sorted(row[1:] for row in saved(browser)) == [["drop", ""], ["keep", ""], ["repair", "0=2"]]
+    run_the_command(project, browser)
+    each = stripes([0]).size if kind == "masks" else 1
+    assert counts(labelguard.scan("fixed")) == {0: each, 1: each, 2: 2 * each}
 
 
 def test_keypoints_are_drawn(project):
@@ -257,6 +336,9 @@ def test_python_writes_reports(project):
     labelguard.scan("data", report=["a.csv", "json=b"])
     assert Path("a.csv").read_text("utf-8-sig").startswith("rule,")
     assert Path("b").read_text().startswith("{")
+    shutil.copytree("data", "old")
+    labelguard.diff("old", "data", report="change.html")
+    assert "labelguard diff passed" in Path("change.html").read_text("utf-8")
     for wrong in ("a.pdf", True, "data/masks/a.png"):
         with pytest.raises(labelguard.ScanError):
             labelguard.scan("data", report=wrong)

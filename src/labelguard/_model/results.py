@@ -68,6 +68,11 @@ def locate(finding: Finding) -> str:
     return f"{finding.path}:{finding.line}"
 
 
+def place_of(finding: Finding) -> int | float | str | None:
+    """Return the line or the id of the object that a finding is about."""
+    return finding.line if finding.annotation_id is None else finding.annotation_id
+
+
 @dataclass(frozen=True, slots=True)
 class Cause:
     """Why a group of files is wrong, and what to do about it."""
@@ -198,6 +203,8 @@ class Card(NamedTuple):
     """The suggested repair in words, if it moves the label."""
     shows_classes: bool
     """It is drawn in the classes that a decision's map refers to."""
+    can_be_named: bool
+    """False where `path` is no file, so that `fix` would refuse a decision on it."""
 
 
 class Deck(NamedTuple):
@@ -206,6 +213,7 @@ class Deck(NamedTuple):
     cards: tuple[Card, ...]
     total: int
     """How many samples there are, shown or not."""
+    legend: tuple[Swatch, ...]
     clear_class: int | None
     """The class that is left unpainted."""
     cut_short: bool

@@ -11,9 +11,12 @@ from PIL import Image
 
 from labelguard._base.progress import Progress
 from labelguard._deep.misfits import describe_remedy
+from labelguard._deep.realign import realign
+from labelguard._deep.realignment import Realignment
 from labelguard._model.alignment import Pair, Remedy
 from labelguard._model.facts import ObjectFacts
-from labelguard._model.results import Card, Deck, Finding, Overlay, Reason
+from labelguard._model.results import Card, Deck, Finding, Overlay, Reason, Swatch
+from labelguard._model.review import Doubtful, Suspicion
 from labelguard._model.turns import AS_STORED
 from labelguard._preview.budget import CANNOT_DRAW, Budget
 from labelguard._preview.canvas import data_uri, frame_for
@@ -23,6 +26,7 @@ from labelguard._preview.masks import MaskLabel, clear_class
 from labelguard._preview.objects import Contents, ObjectLabel, read_contents
 from labelguard._preview.paint import Received
 from labelguard._preview.repaired import repaired_values
+from labelguard._rules import RULES
 from labelguard._storage import Store
 from labelguard._survey import Survey
 
@@ -40,13 +44,14 @@ def make_deck(
     chosen, total = choose(survey, findings)
     repaired = repaired_values(survey, findings, {one.pair.sample.label for one in chosen})
     open_label = _label_opener(store, survey, chosen, repaired)
+    realignment = realign(survey, findings, faint_follow=True) if survey.alignment.misfits else Realignment()
     budget = Budget(MAX_BYTES, MAX_SECONDS)
     drawn: dict[Candidate, Card] = {}
     tried = 0
     with progress("drawing", len(chosen)) as advance:
         for candidate in chosen:
             with suppress(*CANNOT_DRAW):
-                card = _card(candidate, open_label(candidate), survey, repaired)
+                card = _card(candidate, open_label(candidate), repaired, realignment)
                 if not budget.admits(uri for overlay in card.overlays for uri in overlay.uris):
                     break
                 drawn[candidate] = card
@@ -57,11 +62,16 @@ def make_deck(
     return Deck(
         cards=tuple(drawn[candidate] for candidate in sorted(drawn, key=most_doubtful_first)),
         total=total,
+        legend=_in_order({swatch for card in drawn.values() for swatch in card.legend}),
         clear_class=clear_class(survey),
         cut_short=tried < len(chosen),
         dataset_key=_dataset_key(survey),
         command=command,
     )
+
+
+def _in_order(swatches: set[Swatch]) -> tuple[Swatch, ...]:
+    return tuple(sorted(swatches, key=lambda one: (one.class_id is None, one.class_id, one.name)))
 
 
 def _dataset_key(survey: Survey) -> str:
@@ -91,12 +101,15 @@ def _label_opener(
     return open_label
 
 
-def _card(candidate: Candidate, label: Label, survey: Survey, repaired: _Repaired) -> Card:
+def _card(candidate: Candidate, label: Label, repaired: _Repaired, realignment: Realignment) -> Card:
     pair, doubtful = candidate.pair, candidate.doubtful
     image = label.backdrop(pair.image, None)
-    notes = [*_notes(pair), *label.notes]
+    notes = [*_notes(pair, realignment), *label.notes]
     if image is None:
         notes.append("The image cannot be shown." if pair.image else "No image.")
+    can_be_named = bool(pair.image or not pair.image_name)
+    if not can_be_named:
+        notes.append("`fix` takes no decision on an image that is not there.")
     shows_classes = any(swatch.class_id is not None for swatch in label.swatches)
     if repaired.get(pair.sample.label):
         notes.append("Drawn with its values as `fix` repairs them.")
@@ -114,11 +127,12 @@ def _card(candidate: Candidate, label: Label, survey: Survey, repaired: _Repaire
         doubt=doubtful.doubt if doubtful else None,
         cells=doubtful.cells if doubtful else (),
         overlays=tuple(_overlays(candidate, label, image)),
-        legend=tuple(sorted(label.swatches, key=lambda one: (one.class_id is None, one.class_id, one.name))),
+        legend=_in_order(label.swatches),
         notes=tuple(notes),
         class_map=_suggested_map(candidate),
-        realignment=_suggested_move(candidate) if survey.config.traits.realigned else "",
+        realignment=_suggested_move(pair, realignment),
         shows_classes=shows_classes,
+        can_be_named=can_be_named,
     )
 
 
@@ -131,28 +145,29 @@ def _reasons(candidate: Candidate) -> Iterator[Reason]:
         more = f" (and {len(rest):,} more)" if rest else ""
         yield Reason(first.rule, first.message + more, first.severity)
     doubtful = candidate.doubtful
-    # A finding that gives the same map has said it already.
-    if doubtful and not (doubtful.class_map and doubtful.class_map == _map_of_findings(candidate)):
+    if doubtful and not _repeats_a_finding(doubtful, candidate.findings):
         yield Reason(doubtful.suspicion.value, doubtful.reason, None)
 
 
-def _map_of_findings(candidate: Candidate) -> tuple[tuple[int, int], ...]:
-    for finding in candidate.findings:
-        if finding.fits and "map" in finding.fits:
-            return tuple((old, new) for old, new in cast(Sequence[Sequence[int]], finding.fits["map"]))
-    return ()
+def _repeats_a_finding(doubtful: Doubtful, findings: Sequence[Finding]) -> bool:
+    """True if holding the label against its image has given a finding as well as this reason."""
+    is_accused = any(RULES[finding.rule].needs and not finding._twins for finding in findings)
+    return is_accused and doubtful.suspicion in (Suspicion.MISFIT, Suspicion.SWAPPED)
 
 
 def _suggested_map(candidate: Candidate) -> tuple[tuple[int, int], ...]:
     # A label that lies in the wrong place seems to have wrong classes too.
     if candidate.pair.misfit:
         return ()
-    return _map_of_findings(candidate) or (candidate.doubtful.class_map if candidate.doubtful else ())
+    for finding in candidate.findings:
+        if finding.fits and "map" in finding.fits:
+            return tuple((old, new) for old, new in cast(Sequence[Sequence[int]], finding.fits["map"]))
+    return candidate.doubtful.class_map if candidate.doubtful else ()
 
 
-def _suggested_move(candidate: Candidate) -> str:
-    misfit = candidate.pair.misfit
-    if misfit and misfit.remedy and any(finding.fits for finding in candidate.findings):
+def _suggested_move(pair: Pair, realignment: Realignment) -> str:
+    misfit = pair.misfit
+    if misfit and misfit.remedy and pair.sample.label in realignment.undone:
         return f"put it where it fits ({describe_remedy(misfit.remedy)})"
     return ""
 
@@ -177,14 +192,9 @@ def _overlays(candidate: Candidate, label: Label, image: Image.Image | None) -> 
         yield Overlay(twin, (picture.height, picture.width), _photo_uri(picture), "", "")
 
 
-def _notes(pair: Pair) -> Iterator[str]:
-    misfit = pair.misfit
-    if misfit is None:
-        return
-    if len(misfit.remedies) > 1:
-        yield f"The evidence does not settle which of {len(misfit.remedies)} remedies is right, if any."
-    elif misfit.remedy is None:
-        yield "The evidence does not settle that this remedy is right."
+def _notes(pair: Pair, realignment: Realignment) -> Iterator[str]:
+    if pair.misfit and (reason := realignment.declined.get(pair.sample.label)):
+        yield f"`fix` cannot make it fit. {reason}"
 
 
 def _move(remedy: Remedy, label: Label) -> Move:
