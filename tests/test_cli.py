@@ -282,3 +282,15 @@ def test_help_lists_each_option_once_and_the_common_ones_first(project, command)
     declared = [flag for option in cli.commands[command].params for flag in option.opts if "--" in flag]
     assert sorted(shown) == sorted([*declared, "--help"])
     assert shown.index("--n-classes") < shown.index("--set")
+
+
+def test_a_long_chain_of_extends_is_not_called_a_loop(project):
+    write_pairs(stripes([0, 1]))
+    for i in range(40):
+        write(f"{i}.yaml", f"extends: {i + 1}.yaml\n")
+    assert "extends more than 32 files in a row" in project.run("scan", "data", "-c", "0.yaml").err
+
+
+def test_extends_as_a_flag_points_to_config(project):
+    write_pairs(stripes([0, 1]))
+    assert "Choose the config with --config" in project.run("scan", "data", "--set", "extends=voc").err

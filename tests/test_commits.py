@@ -506,7 +506,7 @@ def test_a_dataset_that_leaves_dvc_is_no_pass(project):
     start_dvc(dvc_add, "data")
     git("rm", "data.dvc")
     outcome = project.run("scan", "--staged")
-    assert outcome.status == 2 and "DVC no longer keeps it: data" in outcome.err
+    assert outcome.status == 2 and "DVC no longer tracks it: data" in outcome.err
 
 
 def test_labels_in_git_with_images_in_dvc(project):

@@ -496,7 +496,7 @@ def test_what_cannot_be_compared_is_no_pass(project, both):
         (["nowhere", "new"], "nowhere does not exist"),
         (["empty", "new"], "no labels found under empty"),
         (["boxes", "new"], "the old labels are yolo and the new ones are masks"),
-        (["old", "new", "--report", "json=old/labelguard.yaml"], "is not written over"),
+        (["old", "new", "--report", "json=old/labelguard.yaml"], "will not be overwritten"),
     ]:
         outcome = project.run("diff", *arguments)
         assert outcome.status == 2 and words in outcome.err

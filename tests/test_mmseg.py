@@ -151,10 +151,10 @@ def test_path_supplies_a_root_that_cannot_be_known():
     ("text", "said"),
     [
         ("_base_ = 'a.py'", "loop"),
-        ("model = dict()\nwide = (1,) * 90000\n" + "change(wide)\n" * 9, "too much of this file"),
+        ("model = dict()\nwide = (1,) * 90000\n" + "change(wide)\n" * 9, "too complex to read"),
         ("_base_ = 'absent.py'", "a.py, line 1: the base config absent.py is not there"),
         ("model = dict(\n  x=1 y=2)", "a.py, line 2: this is not valid Python"),
-        ("model = dict(bbox_head=dict(num_classes=80))", "another task"),
+        ("model = dict(bbox_head=dict(num_classes=80))", "not for semantic segmentation"),
         ("_base_ = 'nosuchpackage::a/b.py'", "package nosuchpackage"),
     ],
 )

@@ -108,8 +108,8 @@ def _class_count(values: Mapping[str, Any], places: Mapping[str, str]) -> int:
         )
     raise ScanError(
         f"{places['classes']}: the ids in `classes` must run from 0 without gaps, and these are "
-        f"{listed(ids, 8)}. They are the ids that the loss sees: use `remap` for what the files store, "
-        "and `ignore_index` for a void id."
+        f"{listed(ids, 8)}. These are the ids that the loss sees. Use `remap` if the files store other "
+        "values, and `ignore_index` for a void id."
     )
 
 

@@ -41,7 +41,7 @@ class OwnFile(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-Search = Callable[[str, Config], OwnFile]
+TrainerSearch = Callable[[str, Config], OwnFile]
 """Looks below a root for a trainer's file that suits the user's config."""
 
 
@@ -52,7 +52,7 @@ def load_config(
     paths: Sequence[str],
     *,
     search: bool,
-    look_below: Search | None = None,
+    look_below: TrainerSearch | None = None,
 ) -> Config:
     """Return the named config or the nearest one, with the overrides applied. `paths` lie in `store`."""
     file, layers, origin = _chosen_config(named, store, paths, search=search)
@@ -124,7 +124,9 @@ def _is_repaired_copy(store: Storage, path: str) -> bool:
     return any(store.kind(join(folder, MANIFEST)) == "file" for folder in folders)
 
 
-def _own_file(store: Store, roots: Sequence[str], config: Config, look_below: Search | None) -> OwnFile:
+def _own_file(
+    store: Store, roots: Sequence[str], config: Config, look_below: TrainerSearch | None
+) -> OwnFile:
     """Return the trainer's file that applies without being named."""
     if config.trainer or len(roots) > 1 or store.kind(roots[0]) != "folder":
         return OwnFile()
@@ -235,9 +237,11 @@ def _file_layers(store: Storage, file: str, chain: tuple[str, ...], *, own: bool
     target = file_of_model(store, target)
     # A file may carry the name of the preset that it adapts.
     if store.kind(target) != "file" or (target == file and find_preset(spelled)):
-        complaint = f"{parent.where}: `extends` names `{spelled}`, which is no file and no preset."
+        complaint = f"{parent.where}: `extends` names `{spelled}`, which is neither a file nor a preset."
         return [*_preset_layers(require_preset(spelled, complaint)), layer]
     chain = (*chain, file)
-    if target in chain or len(chain) > MAX_DEPTH:
+    if target in chain:
         parent.fail(f"`extends` runs in a loop: {' -> '.join((*chain, target))}.")
+    if len(chain) > MAX_DEPTH:
+        parent.fail(f"{chain[0]} extends more than {MAX_DEPTH} files in a row, which is the limit.")
     return [*_file_layers(store, target, chain, own=own), layer]

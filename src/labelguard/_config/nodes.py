@@ -128,7 +128,10 @@ class _Builder:
         kind = type(event).__name__
         if kind == "AliasEvent":
             if event.anchor not in self._anchors:
-                raise ScanError(f"{where}: `*{event.anchor}` names no anchor. Put quotes around a pattern.")
+                raise ScanError(
+                    f"{where}: `*{event.anchor}` is read as a YAML alias, and there is no such anchor. Put "
+                    "quotes around a pattern."
+                )
             return self._anchors[event.anchor]
         if depth > MAX_DEPTH:
             raise ScanError(f"{where}: nested deeper than the limit of {MAX_DEPTH} levels.")

@@ -93,13 +93,14 @@ def to_flags(overrides: Mapping[str, Node]) -> list[str]:
     return list(map(masked_if_url, words))
 
 
-def flow(node: Node) -> str:
-    """Return a node as YAML on one line."""
+def flow(node: Node, keep_quotes: bool = False) -> str:
+    """Return a node as YAML on one line. Trainers need `keep_quotes`: to them, `"1"` and `1` differ."""
     if isinstance(node.value, list):
-        return "[" + ", ".join(map(flow, node.value)) + "]"
+        return "[" + ", ".join(flow(item, keep_quotes) for item in node.value) + "]"
     if isinstance(node.value, dict):
-        entries = (f"{yaml_scalar(key)}: {flow(item)}" for key, item in node.value.items())
+        entries = (f"{yaml_scalar(key)}: {flow(item, keep_quotes)}" for key, item in node.value.items())
         return "{" + ", ".join(entries) + "}"
     if node.is_null:
         return "null"
-    return yaml_scalar(node.value)
+    scalar = yaml_scalar(node.value)
+    return f'"{scalar}"' if keep_quotes and node.quoted and scalar == node.value else scalar

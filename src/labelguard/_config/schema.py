@@ -140,6 +140,8 @@ KEYS: dict[str, Callable[[Node, str], Any]] = {
 
 def read_setting(key: str, node: Node) -> Any:
     """Return the key's value, or None if the node clears it."""
+    if key == "extends":
+        node.fail("`extends` works only inside a config file. Choose the config with --config.")
     if key not in KEYS:
         node.fail(f"unknown key `{key}`.{_unknown_key_hint(key)}")
     if node.is_null:

@@ -12,7 +12,7 @@ from labelguard._diff.versions import Version, Versions
 from labelguard._discover.names import split_extension
 from labelguard._model.results import Finding
 from labelguard._rules import enabled_rules
-from labelguard._scan.baseline_entries import Key, entries, was_read
+from labelguard._scan.baseline_entries import BaselineKey, entries, was_read
 from labelguard._scan.judge import findings_of, judge
 
 
@@ -57,7 +57,7 @@ def new_findings(versions: Versions, comparison: Comparison) -> tuple[list[Findi
         return findings, 0
     old_spelling = _Spelling(versions.old, _moved_files(comparison, Keys(versions.new)))
     new_spelling = _Spelling(versions.new, {})
-    allowed: dict[str, Counter[Key]] = {"error": Counter(), "warning": Counter()}
+    allowed: dict[str, Counter[BaselineKey]] = {"error": Counter(), "warning": Counter()}
     said: Counter[tuple[object, ...]] = Counter()
     for finding in judge(versions.old.survey) if versions.old.survey.facts else ():
         said[old_spelling.statement(finding)] += 1

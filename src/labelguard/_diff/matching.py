@@ -7,7 +7,7 @@ from labelguard._diff.contents import Contents, Digests
 from labelguard._diff.differences import Item, shows_something
 from labelguard._diff.items import Keys, name_of
 from labelguard._discover.names import split_extension
-from labelguard._model.splits import held_apart
+from labelguard._model.splits import disjoint_splits
 
 Sign = Callable[[Digests, Sequence[Item]], Sequence[Hashable | None]]
 """Gives each item of a version something to be known by, or None."""
@@ -83,7 +83,7 @@ class Matching:
         digests = self._contents.new
         are_new = set(map(id, newcomers))
         paired = [new for _, new in self.in_place + self.elsewhere] if newcomers else []
-        apart = held_apart(item.sample.split for item in (*newcomers, *paired))
+        apart = disjoint_splits(item.sample.split for item in (*newcomers, *paired))
         added = [item for item in newcomers if item.sample.split in apart]
         kept = [item for item in paired if id(item) not in are_new and item.sample.split in apart]
         splits = {item.sample.split for item in added}

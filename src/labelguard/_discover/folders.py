@@ -17,7 +17,6 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_SPLITS = SPLIT_WORDS
 _LABELS = _words(
     "mask masks msk label labels lbl annotation annotations annot annots anno annos ann anns gt gts "
     "groundtruth groundtruths truth target targets trimap trimaps manual labelmaps stuffthingmaps pixelmaps"
@@ -50,7 +49,7 @@ _CORRECTED = _words(
     "corrected correct correction corrections fixed fix revised reviewed refined edited updated cleaned "
     "clean relabeled relabelled redrawn improved verified new final v"
 )
-_SHOWN = _words(
+_DEMO_WORDS = _words(
     "readme doc docs documentation fig figs figure figures screenshot screenshots assets demo demos example "
     "examples sample samples static uploads fixtures tests"
 )
@@ -75,7 +74,7 @@ _KNOWN: dict[str, tuple[Role, bool]] = {
 # A word in capitals, a word in lower or title case, a number, or a run of other letters.
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
 # A split and a role without a gap, such as `trainannot`.
-_JOINED = re.compile(f"({'|'.join(sorted(_SPLITS))})({'|'.join(sorted(_LABELS | _IMAGES))})")
+_JOINED = re.compile(f"({'|'.join(sorted(SPLIT_WORDS))})({'|'.join(sorted(_LABELS | _IMAGES))})")
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,9 @@ def is_derived(name: str) -> bool:
 
 def is_predicted(name: str) -> bool:
     """True for a name such as `predictions` or `pred_masks`, with no other word but a split or a number."""
-    words = {token for token in _tokens(name) if not token.isdecimal()} - _SPLITS - _LABELS - _VAGUE_LABELS
+    words = (
+        {token for token in _tokens(name) if not token.isdecimal()} - SPLIT_WORDS - _LABELS - _VAGUE_LABELS
+    )
     return bool(words) and words <= {*_PREDICTIONS, "predicted"}
 
 
@@ -149,9 +150,9 @@ def is_correction(word: str) -> bool:
     return word in _CORRECTED
 
 
-def words_for_show(name: str) -> set[str]:
+def demo_words(name: str) -> set[str]:
     """Return the name's words that mark a folder of figures, of examples or of a program's output."""
-    return {word for word in _tokens(name) if word in _SHOWN or word in _OUTPUTS}
+    return {word for word in _tokens(name) if word in _DEMO_WORDS or word in _OUTPUTS}
 
 
 def is_a_resolution(word: str) -> bool:
@@ -170,14 +171,14 @@ def is_altered(word: str) -> bool:
 
 def without_splits(name: str) -> str:
     """Return the name's words, other than those that name a split."""
-    return " ".join(token for token in _tokens(name) if token not in _SPLITS)
+    return " ".join(token for token in _tokens(name) if token not in SPLIT_WORDS)
 
 
 def _role_of(words: set[str], rest: list[str]) -> Role | None:
     """Return the role that a name's words give. `rest` are those that say nothing about a role."""
     if words & _LABELS:
         return "label"
-    if words & _VAGUE_LABELS and not words & (_IMAGES - _COLORED) and set(rest) <= _SPLITS:
+    if words & _VAGUE_LABELS and not words & (_IMAGES - _COLORED) and set(rest) <= SPLIT_WORDS:
         return "label"
     if words & _OTHERS:
         return "other"
@@ -192,7 +193,7 @@ def _split_among(rest: list[str], role: Role | None) -> str | None:
     if len(words) != 1:
         return None
     word = words[0]
-    if word in _SPLITS:
+    if word in SPLIT_WORDS:
         return word
     # As in nnU-Net's imagesTr and labelsTs.
     if role and word in ("tr", "ts"):
@@ -227,7 +228,7 @@ def _spells_split(segment: Segment, split: str) -> bool:
 
 def split_in_name(name: str) -> str | None:
     """Return the split in a file's name, such as `train` for instances_train2017.json."""
-    return next((word for word in map(str.lower, _TOKEN.findall(name)) if word in _SPLITS), None)
+    return next((word for word in map(str.lower, _TOKEN.findall(name)) if word in SPLIT_WORDS), None)
 
 
 @dataclass(frozen=True)

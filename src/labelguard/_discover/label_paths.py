@@ -9,6 +9,7 @@ from labelguard._discover.names import stem_of
 from labelguard._discover.tree import Tree, is_under
 from labelguard._model.trainer import Habits
 from labelguard._storage import join
+from labelguard._storage.base import as_prefix
 
 
 def dataset_folder(image_folders: Iterable[str], habits: Habits) -> str:
@@ -78,7 +79,7 @@ class LabelPaths:
             top, *names = (spelled or ".").split("/")
             places = [self._shown(f"{top}/{self._replaced(names)[0]}", suggested)]
         tries = [
-            (join(place, "x")[:-1], self._index.names(place), f".{extension}")
+            (as_prefix(place), self._index.names(place), f".{extension}")
             for place in places
             for extension in habits.label_extensions
             # Among the images, a mask is taken for an image too.

@@ -1,6 +1,5 @@
 """Reads the rows of a sample list, and finds the files that a row of several paths names."""
 
-import os
 import posixpath
 import re
 from collections import defaultdict
@@ -8,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from labelguard._base.paths import absolute_path
 from labelguard._discover.folders import read_segment
 from labelguard._discover.list_tables import (
     DELIMITERS,
@@ -38,7 +38,7 @@ class Cell(NamedTuple):
     files: tuple[str, ...]
 
 
-class Row(NamedTuple):
+class ListRow(NamedTuple):
     """One line of a list. It has cells only if it holds several paths."""
 
     number: int
@@ -50,7 +50,7 @@ class Row(NamedTuple):
     """A name that holds a space, where spaces also separate the columns."""
 
 
-def read_rows(lines: Sequence[tuple[int, str]], list_path: str, tree: Tree) -> list[Row]:
+def read_rows(lines: Sequence[tuple[int, str]], list_path: str, tree: Tree) -> list[ListRow]:
     """Return the rows of a list's numbered lines."""
     finder = _Finder(tree, list_path)
     split_lines = [_paths_in(line, finder) for _, line in lines]
@@ -65,11 +65,11 @@ def read_rows(lines: Sequence[tuple[int, str]], list_path: str, tree: Tree) -> l
         if label_column is not None and label_column < len(cells):
             cells.insert(1, cells.pop(label_column))
             has_label = True
-        rows.append(Row(number, line, tuple(cells), has_label, spaced_name))
+        rows.append(ListRow(number, line, tuple(cells), has_label, spaced_name))
     return rows
 
 
-def names_if_joined(row: Row, is_only_row: bool) -> list[str]:
+def names_if_joined(row: ListRow, is_only_row: bool) -> list[str]:
     """Return the words of a line that may be a whole list without its line breaks, or nothing."""
     if not is_only_row and len(row.line) <= LONGEST_ROW:
         return []
@@ -250,7 +250,7 @@ class _Finder:
             return {next((place for place in exact if self._files[place]), exact[0])}
         if deeper := self._folders_by_ending.get(folder):
             return deeper
-        own_root = os.path.abspath(self._tree.root).replace(os.sep, "/").strip("/") + "/"
+        own_root = absolute_path(self._tree.root).strip("/") + "/"
         if folder.startswith(own_root) and folder.removeprefix(own_root) in self._files:
             return {folder.removeprefix(own_root)}
         # Only folders that every path starts with can be the root of another machine.

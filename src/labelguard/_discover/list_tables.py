@@ -25,7 +25,7 @@ _CODE = re.compile(r"\S*[\d/]\S*")
 _NO_VALUE = re.compile(r"\W*|nan|na|none|null", re.I)
 
 
-class Table(NamedTuple):
+class ListTable(NamedTuple):
     """The form of a list. Rows count from 0."""
 
     delimiter: str | None = None
@@ -62,7 +62,7 @@ def columns_of_samples(header: Sequence[str], *, is_a_list: bool = True) -> list
     return [column for one in headings for column, cell in enumerate(header) if one.fullmatch(cell)]
 
 
-def read_table(lines: Sequence[str], path: str) -> Table:
+def read_table(lines: Sequence[str], path: str) -> ListTable:
     """Return the form of a list. A row that could as well be a lost sample is an entry."""
     start = int(bool(lines and _SEP_LINE.fullmatch(lines[0])))
     lines = lines[start : start + ROWS_THAT_VOTE]
@@ -73,11 +73,11 @@ def read_table(lines: Sequence[str], path: str) -> Table:
     of_paths = [i for i, column in enumerate(_columns(rows[(header or 0) + 1 :])) if _holds_paths(column)]
     if header is None:
         titles = takewhile(lambda row: is_table and 0 in of_paths and _is_title(row), rows)
-        return Table(delimiter, None, start + len(list(titles)), tuple(of_paths))
+        return ListTable(delimiter, None, start + len(list(titles)), tuple(of_paths))
     name_columns = (*columns_of_samples(rows[header]), *of_paths)
     name_column = next(iter(name_columns), 0)
     units = takewhile(lambda row: _continues_header(row, name_column), rows[header + 1 :])
-    return Table(delimiter, start + header, start + header + 1 + len(list(units)), name_columns)
+    return ListTable(delimiter, start + header, start + header + 1 + len(list(units)), name_columns)
 
 
 def _header(rows: Sequence[Sequence[str]], *, is_table: bool) -> int | None:

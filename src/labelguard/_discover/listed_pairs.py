@@ -69,17 +69,17 @@ def _contradictions(by_name: Dataset, pairs: Sequence[ListedPair]) -> Iterator[F
     label_of = {image: sample.label for sample in by_name.labeled for image in sample.images}
     confirmed = {pair.label for pair in pairs if pair.image in images_of[pair.label]}
     for image, label, list_path, line in pairs:
-        namesakes = images_of[label]
-        if image in namesakes:
+        same_name = images_of[label]
+        if image in same_name:
             continue
         # Such a label lies in a folder where pairing by name did not look.
         name = core(stem_of(label))
-        if not namesakes and name and name == core(stem_of(image)):
+        if not same_name and name and name == core(stem_of(image)):
             continue
         if image in label_of:
             by_names = f"the image's label is {label_of[image]}"
-        elif namesakes and label not in confirmed and not _starts_with_word(stem_of(image), name):
-            by_names = f"that is the label of {namesakes[0]}"
+        elif same_name and label not in confirmed and not _starts_with_word(stem_of(image), name):
+            by_names = f"that is the label of {same_name[0]}"
         else:
             continue
         message = f"pairs {image} with {label}, but by the names {by_names}"

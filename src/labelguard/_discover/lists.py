@@ -13,14 +13,14 @@ from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, listed
 from labelguard._discover.folders import split_of
 from labelguard._discover.list_files import read_list
-from labelguard._discover.list_rows import Cell, Row, names_if_joined, read_rows
-from labelguard._discover.list_tables import DELIMITERS, ROWS_THAT_VOTE, Table, cells_of, read_table
+from labelguard._discover.list_rows import Cell, ListRow, names_if_joined, read_rows
+from labelguard._discover.list_tables import DELIMITERS, ROWS_THAT_VOTE, ListTable, cells_of, read_table
 from labelguard._discover.listed_pairs import ListedPair, paired_as_listed
+from labelguard._discover.misplaced_files import NAMED_EXTENSIONS, MisplacedFiles
 from labelguard._discover.names import SAMPLE_EXTENSIONS, core, split_extension, stem_of
 from labelguard._discover.patterns import compile_pattern, is_pattern
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under, paths_of
-from labelguard._discover.whereabouts import NAMED_EXTENSIONS, Whereabouts
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, MissingLabel, Sample
 from labelguard._model.flaws import Flaw, missing_file
@@ -42,7 +42,7 @@ def find_lists(tree: Tree, config: Config) -> list[str]:
             existing = [path for path in map(tree.store.resolve, places) if tree.store.kind(path) == "file"]
             matches = existing[:1]
         if not matches:
-            raise ScanError(f"`lists` names `{spelled}`, which is no file under {tree.root}.")
+            raise ScanError(f"`lists` names `{spelled}`, but there is no such file under {tree.root}.")
         found += matches
     return found
 
@@ -68,7 +68,7 @@ class Lists:
         self._excluded = {
             core(split_extension(name)[0]) for names in tree.excluded.values() for name in names
         }
-        self._whereabouts = Whereabouts(tree, NAMED_EXTENSIONS, labels_too=True)
+        self._misplaced = MisplacedFiles(tree, NAMED_EXTENSIONS, labels_too=True)
         self._splits: dict[str, str] = {}
         self._memberships = Memberships()
         self._needed: set[str] = set()
@@ -114,7 +114,7 @@ class Lists:
     def _excluded_files(self) -> set[str]:
         return set(paths_of(self._tree.excluded))
 
-    def _match(self, path: str, rows: list[Row]) -> None:
+    def _match(self, path: str, rows: list[ListRow]) -> None:
         split = split_of(stem_of(path), self._config.unlabeled_splits)
         table = read_table([row.line for row in rows[:ROWS_THAT_VOTE]], path)
         # A sample may be called `image`.
@@ -139,7 +139,7 @@ class Lists:
                 message = "does not name both an image and a mask, as the other rows do"
                 self.flaws.append(Flaw(path, message, row.number, "malformed", (row.line[:200],)))
 
-    def _report_extensions(self, path: str, rows: Sequence[Row]) -> None:
+    def _report_extensions(self, path: str, rows: Sequence[ListRow]) -> None:
         """Report the first name with an extension in a list of PASCAL VOC, whose loaders append their own."""
         for row in rows:
             if "/" in row.line or _stem(row.line) == row.line:
@@ -149,7 +149,7 @@ class Lists:
                 self.flaws.append(Flaw(path, message, row.number, "stale-path", ("extensions",)))
                 return
 
-    def _name_column(self, table: Table, rows: Sequence[Row]) -> int:
+    def _name_column(self, table: ListTable, rows: Sequence[ListRow]) -> int:
         """Return the likeliest column in which the rows of a single path or name do name samples."""
         voters = [row for row in rows[:ROWS_THAT_VOTE] if not row.cells]
         for column in table.name_columns:
@@ -160,7 +160,7 @@ class Lists:
             return next(iter(table.name_columns), 0)
         return 0
 
-    def _holds_second_pair(self, row: Row) -> bool:
+    def _holds_second_pair(self, row: ListRow) -> bool:
         """True if a row's further paths are an image, and another label from the folder of its own."""
         if not row.has_label or len(row.cells) < 4:
             return False
@@ -185,15 +185,15 @@ class Lists:
         for sample in found:
             self._note(sample, split)
         if any(sample.orphan for sample in found):
-            message = f"names {name}, which has no image{self._whereabouts.clause(name, None, self._taken)}"
+            message = f"names {name}, which has no image{self._misplaced.hint(name, None, self._taken)}"
             self.flaws.append(missing_file(path, name, message, number))
         if not (found or self._config.is_unlabeled(split) or core(_stem(name)) in self._excluded):
             absence = "is not in the dataset" if self._has_images else "has no label"
-            message = f"names {name}, which {absence}{self._whereabouts.clause(name)}"
+            message = f"names {name}, which {absence}{self._misplaced.hint(name)}"
             self.flaws.append(missing_file(path, name, message, number))
         return any(sample.label for sample in found)
 
-    def _match_paths(self, path: str, row: Row, split: str | None) -> None:
+    def _match_paths(self, path: str, row: ListRow, split: str | None) -> None:
         """Match a row of several paths, each of which must exist as it is spelled."""
         if any(cell.files and self._excluded_files.issuperset(cell.files) for cell in row.cells):
             return
@@ -223,11 +223,11 @@ class Lists:
         if absent and not self._config.is_unlabeled(split):
             self._report_absent(path, row, absent)
 
-    def _report_absent(self, path: str, row: Row, absent: list[Cell]) -> None:
+    def _report_absent(self, path: str, row: ListRow, absent: list[Cell]) -> None:
         names = " and ".join(cell.name for cell in absent[:2])
         verb = "is" if len(absent) == 1 else "are"
         present = {self._tree.shown(file) for cell in row.cells for file in cell.files}
-        where = self._whereabouts.clause(absent[0].name, None, present)
+        where = self._misplaced.hint(absent[0].name, None, present)
         if not where and present and not self._has_images:
             where = ": no image at all was found"
         message = f"names {names}, which {verb} not in the dataset{where}"
@@ -239,20 +239,22 @@ class Lists:
         return min(files, key=lambda file: side[file].split != split, default=None)
 
     def _note_incomplete(
-        self, row: Row, absent: list[Cell], image: str | None, split: str | None
+        self, row: ListRow, absent: list[Cell], image: str | None, split: str | None
     ) -> list[Cell]:
         """Record a row that names an absent file. Return the absent files that no other rule reports."""
         if image is None or not row.has_label:
             return absent
         sample, named_label = self._by_image[image], row.cells[1]
-        is_namesake = core(_stem(named_label.name)) == core(_stem(image))
-        if sample.label or is_namesake:
+        has_same_name = core(_stem(named_label.name)) == core(_stem(image))
+        if sample.label or has_same_name:
             self._note(sample, split)
-        if not sample.label and is_namesake:
+        if not sample.label and has_same_name:
             return [cell for cell in absent if cell is not named_label]
         return absent
 
-    def _wrong_column(self, row: Row, image: str | None, label: str | None, split: str | None) -> str | None:
+    def _wrong_column(
+        self, row: ListRow, image: str | None, label: str | None, split: str | None
+    ) -> str | None:
         """Return a message if a row has a label in place of its image, or an image in place of its label."""
         first, second = row.cells[:2]
         if not row.has_label:
@@ -307,7 +309,7 @@ class Lists:
         return MissingLabel.ALLOWED
 
 
-def _name_in(row: Row, table: Table, column: int) -> str:
+def _name_in(row: ListRow, table: ListTable, column: int) -> str:
     """Return the part of a row that starts with its sample's name."""
     return (column and table.cell(row.line, column)) or row.line
 
@@ -320,12 +322,13 @@ def _describe(used: Sequence[_Used]) -> str:
     parts = []
     for pattern, group in together.items():
         if len(group) > 1:
-            parts.append(f"{pattern} ({listed([f'{stem_of(one.path)} {one.entries:,}' for one in group])})")
+            lengths = [f"{stem_of(one.path)} {one.entries:,}" for one in group]
+            parts.append(f"{pattern} ({listed(lengths, 4)})")
         else:
             path, entries, has_pairs = group[0]
             length = counted(entries, "pair") if has_pairs else counted(entries, "entry", "entries")
             parts.append(f"{path} ({length})")
-    return listed(parts)
+    return listed(parts, 2)
 
 
 def _stem(path: str) -> str:

@@ -28,7 +28,9 @@ def translate(pattern: str) -> str:
             options = "|".join(_translate_option(option.strip()) for option in name.split(","))
             parts.append(f"(?:{options})")
         elif not name.isidentifier():
-            raise ScanError(f"in the pattern `{pattern}`, `{token}` is no name. Write it like `{{id}}`.")
+            raise ScanError(
+                f"in the pattern `{pattern}`, `{token}` is not a valid name. Write it like `{{id}}`."
+            )
         elif name in captured:
             parts.append(f"(?P={name})")
         else:

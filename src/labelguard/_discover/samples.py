@@ -11,12 +11,12 @@ from labelguard._base.wording import listed
 from labelguard._discover.folders import read_segment, split_of
 from labelguard._discover.names import split_extension, stem_of
 from labelguard._discover.pairing.layout import Layout
-from labelguard._discover.pairing.series import Entry
+from labelguard._discover.pairing.series import SeriesFile
 from labelguard._discover.tree import Tree, is_under
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, MissingLabel, Sample
 from labelguard._model.flaws import Flaw
-from labelguard._storage import join
+from labelguard._storage.base import as_prefix
 
 
 def ambiguous_pair(path: str, partners: Sequence[str], kind: str) -> Flaw:
@@ -44,18 +44,18 @@ def assemble(layout: Layout, tree: Tree, config: Config) -> Dataset:
     """Return the samples of a layout, with a flaw for each file that has several partners."""
     root, has_images = tree.root, bool(layout.images)
     folders = layout.label_files.keys() | layout.image_files.keys()
-    starts = {folder: join(tree.shown(folder), "x")[:-1] for folder in folders}
+    starts = {folder: as_prefix(tree.shown(folder)) for folder in folders}
     splits = {folder: split_of(folder, config.unlabeled_splits) for folder in folders}
 
-    def shown(entry: Entry) -> str:
+    def shown(entry: SeriesFile) -> str:
         return starts[entry.folder] + entry.name
 
-    def split(entry: Entry) -> str | None:
+    def split(entry: SeriesFile) -> str | None:
         return layout.captures.get(entry.path, {}).get("split", splits[entry.folder])
 
     samples, flaws = [], []
-    owners: dict[Entry, str] = {}
-    rivals: dict[Entry, list[str]] = defaultdict(list)
+    owners: dict[SeriesFile, str] = {}
+    rivals: dict[SeriesFile, list[str]] = defaultdict(list)
     for label in layout.labels:
         path = starts[label.folder] + label.name
         partners = layout.partners.get(label, ())

@@ -52,7 +52,7 @@ def select(key: str, config: Config, tree: Tree, candidates: Files) -> Selection
         require_plain(spelled)
         if not is_under(spelled, tree.root):
             raise ScanError(
-                f"`{key}` must lie under PATH, and {spelled} does not. Give the dataset's URL as PATH."
+                f"`{key}` must be inside PATH, and {spelled} is not. Give the dataset's URL as PATH."
             )
     forms = [posixpath.normpath(spelled)]
     # On a command line, people give the path from the working directory.

@@ -3,7 +3,8 @@
 from collections import deque
 
 from labelguard._discover.names import SAMPLE_EXTENSIONS, is_junk, split_extension
-from labelguard._storage import Store, join
+from labelguard._storage import Store
+from labelguard._storage.base import list_one_level
 
 _DATA_EXTENSIONS = SAMPLE_EXTENSIONS | {"txt", "xml", "json", "parquet"}
 _OTHER_EXTENSIONS = frozenset(
@@ -35,21 +36,10 @@ def may_hold_samples(store: Store, folder: str) -> bool:
     """True if a label or an image lies below the folder, or if it is too large to search."""
     pending = deque([folder])
     for _ in range(_MOST_FOLDERS):
-        names, subfolders = _list_one_level(store, pending.popleft())
+        names, subfolders = list_one_level(store, pending.popleft())
         if any(split_extension(name)[1] in _DATA_EXTENSIONS and not is_junk(name) for name in names):
             return True
         pending.extend(path for path in subfolders if not path.endswith(_DOWNLOAD_RECORDS))
         if not pending:
             return False
     return True
-
-
-def _list_one_level(store: Store, folder: str) -> tuple[list[str], list[str]]:
-    """Return the names of the folder's files, and the paths of its folders."""
-    subfolders = []
-
-    def note(name: str) -> bool:
-        subfolders.append(join(folder, name))
-        return False
-
-    return store.walk(folder, note).folders.get("", []), subfolders

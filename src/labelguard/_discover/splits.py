@@ -3,23 +3,24 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 from functools import cache
-from pathlib import PureWindowsPath
 
 from msgspec.structs import replace
 
 from labelguard._base.wording import closest
+from labelguard._config.trainers.paths import is_absolute
 from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.folders import split_of
 from labelguard._discover.list_files import read_list
+from labelguard._discover.misplaced_files import MisplacedFiles, loose_path
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under
-from labelguard._discover.whereabouts import Whereabouts, loosely
 from labelguard._model.config import Config
 from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.splits import purpose_of
 from labelguard._model.trainer import SplitEntry, Trainer
 from labelguard._storage import FileProblem, join
+from labelguard._storage.base import as_prefix
 
 
 class TrainerSplits:
@@ -29,7 +30,7 @@ class TrainerSplits:
         self._tree = tree
         self._trainer = trainer
         self._extensions = PICTURE_EXTENSIONS | trainer.habits.image_extensions
-        self._whereabouts = Whereabouts(tree, self._extensions)
+        self._misplaced = MisplacedFiles(tree, self._extensions)
         # Only on disk, and only for a trainer whose paths are exact, is it known where that trainer looks.
         is_on_disk = not any(
             "://" in path or tree.store.is_archived(path) for path in (tree.root, trainer.file)
@@ -69,10 +70,11 @@ class TrainerSplits:
 
     def _report_other_base(self, split: SplitEntry, place: str) -> None:
         sought = split.source
-        if not _is_absolute(sought):
+        if not is_absolute(sought):
             sought = self._tree.store.resolve(posixpath.join(self._trainer.bases[0], sought))
         message = (
-            f"leads the trainer to {sought}, which is not there. The {split.name} split was read from {place}"
+            f"makes the trainer look for {sought}, which is not there. The {split.name} split was read from "
+            f"{place}"
         )
         self._stale(split, Flaw(self._trainer.file, message, split.line, offenders=(split.source,)))
 
@@ -84,12 +86,12 @@ class TrainerSplits:
     def _nearest(self, split: SplitEntry) -> str:
         """Return a sentence that names the folder which the split may mean, or nothing."""
         if split_extension(split.source)[1] == "txt":
-            return Whereabouts(self._tree, ["txt"]).clause(split.source)
+            return MisplacedFiles(self._tree, ["txt"]).hint(split.source)
         folders = [folder for folder in self._tree.having(PICTURE_EXTENSIONS) if folder]
         spelled = posixpath.normpath(split.source).removeprefix("../")
         for folder in self._tree.files:
-            if folder != spelled and loosely(folder) == loosely(spelled):
-                return self._whereabouts.clause_on(spelled, spelled, self._tree.shown(folder))
+            if folder != spelled and loose_path(folder) == loose_path(spelled):
+                return self._misplaced.hint_at(spelled, spelled, self._tree.shown(folder))
         alike = [folder for folder in folders if purpose_of(split_of(folder)) is purpose_of(split.name)]
         # To offer another split's folder would be to advise a leak.
         candidates = alike or [folder for folder in folders if split_of(folder) is None]
@@ -127,7 +129,7 @@ class TrainerSplits:
         images = list(index.pictures_under(folder, config, self._extensions, of_tools_too=True))
         if not images and not any(is_under(path, folder) for path in index.excluded):
             self._complain(split, "holds no images")
-        start = len(join(folder, "x")) - 1
+        start = len(as_prefix(folder))
         if self._trainer.habits.skips_hidden_images:
             self.hidden.update(image for image in images if "/." in f"/{image[start:]}")
         if self._paths_are_exact:
@@ -162,7 +164,7 @@ class TrainerSplits:
                 else:
                     other_files += 1
             elif not any(join(place, name) in index.excluded for place in places[folder]):
-                message = f"names {line}, which is not there{self._whereabouts.clause(line)}"
+                message = f"names {line}, which is not there{self._misplaced.hint(line)}"
                 self._missing(split, missing_file(file, line, message, number))
         if lines and other_files == len(lines):
             message = f"lists no images, only other files such as {lines[0][1]}: write the images' paths"
@@ -204,10 +206,6 @@ def _stray_line(file: str, number: int, line: str, image: str) -> Flaw:
     if line.startswith("./"):
         start = "the list's own folder"
     else:
-        start = "the working directory, for lack of a leading ./"
-    message = f"names {line}, which the trainer takes from {start}. It was read from {image}"
+        start = "the working directory, because it does not start with ./"
+    message = f"names {line}, which the trainer looks for in {start}. It was read from {image}"
     return Flaw(file, message, number, offenders=("relative lines",))
-
-
-def _is_absolute(path: str) -> bool:
-    return posixpath.isabs(path) or bool(PureWindowsPath(path).drive)

@@ -77,7 +77,7 @@ def _notes_on_foreign(labels: set[str], trainer: Trainer) -> list[str]:
     if not labels:
         return []
     others = listed(describe_paths(sorted(labels)), 2)
-    return [f"not checked, because {trainer.file} speaks only for {trainer.extent}: {others}"]
+    return [f"not checked, because {trainer.file} describes only {trainer.extent}: {others}"]
 
 
 def _needing_labels(images: Iterable[str], unseen: Collection[str], config: Config) -> list[str]:
@@ -136,8 +136,8 @@ class _Pairs:
                 spare[_sample_name(label)].append(label)
         others = []
         for image in images:
-            namesakes = spare.get(_sample_name(image), ()) if spare else ()
-            near = [label for label in namesakes if _lies_near(label, image, self._paths.sought(image))]
+            same_name = spare.get(_sample_name(image), ()) if spare else ()
+            near = [label for label in same_name if _lies_near(label, image, self._paths.sought(image))]
             if near and not self._config.is_unlabeled(splits[image]):
                 self._add_unfound(image, near[0])
             else:
@@ -198,7 +198,7 @@ def _labeled_samples(
 
 def _notes_on_unused(samples: Iterable[Sample]) -> list[str]:
     if count := sum(sample.is_unused for sample in samples):
-        return [inflected("# <label|labels> that no split leads to <is|are> checked, but not counted", count)]
+        return [inflected("# <label|labels> in no split <is|are> checked, but not counted", count)]
     return []
 
 

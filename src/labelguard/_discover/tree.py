@@ -18,7 +18,7 @@ from labelguard._model.config import Config
 from labelguard._model.facts import Facts, Failure
 from labelguard._model.request import Request
 from labelguard._storage import FileProblem, Storage, join
-from labelguard._storage.base import MAX_DEPTH, TOO_DEEP
+from labelguard._storage.base import MAX_DEPTH, TOO_DEEP, as_prefix
 
 Files = dict[str, list[str]]
 """File names by folder, relative to the root."""
@@ -70,13 +70,13 @@ class Tree:
 
     def shown_paths(self, files: Files) -> Iterator[str]:
         for folder, names in files.items():
-            prefix = join(self.shown(folder), "x")[:-1]
+            prefix = as_prefix(self.shown(folder))
             yield from [prefix + name for name in names]
 
     @property
     def prefix(self) -> str:
         """What `shown` puts before a relative path."""
-        return join(self.root, "x")[:-1]
+        return as_prefix(self.root)
 
     def relative(self, shown: str) -> str:
         """Undo `shown`. Names are hints only below the root, because the root's own must change nothing."""

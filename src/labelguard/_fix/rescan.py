@@ -15,7 +15,7 @@ from labelguard._measure.meter import Options
 from labelguard._model.dataset import Dataset, Sample, concatenate
 from labelguard._model.flaws import Flaw
 from labelguard._scan.collect import collect, measure
-from labelguard._scan.discovery import Part
+from labelguard._scan.discovery import PathDataset
 from labelguard._scan.source import open_source
 from labelguard._storage import join
 from labelguard._survey import Survey
@@ -84,7 +84,7 @@ def survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], opti
         dataset = replace(dataset, class_lists={})
         config = replace(config, trainer=config.trainer and config.trainer._replace(names=()))
     source = whole.source
-    survey = measure(source, [Part(dataset.with_flaws(_hidden_by_converting(whole)))], config, options)
+    survey = measure(source, [PathDataset(dataset.with_flaws(_hidden_by_converting(whole)))], config, options)
     if whole.task.deep:
         from labelguard._scan.deep import measure_deep
 

@@ -32,7 +32,7 @@ def _last_resort(diagnosis: Diagnosis, reading: Interpretation, commands: Comman
     if reading.survey.dataset.probed or reading.config.trainer or commands.of_output:
         return []
     if len(diagnosis.labels) <= reading.few_files and (command := commands.fix(also=["--drop"])):
-        return ["To go on without them:", f"  {command}"]
+        return ["To continue without them:", f"  {command}"]
     return ["To see what the labels hold:", f"  {replace(commands, check_with='stats', deep=False).check()}"]
 
 

@@ -45,7 +45,7 @@ def _of_a_loader_that_looks_up(reading: Interpretation, parts: list[Part]) -> li
         f"{reading.subject(soft)} colors that resizing, smoothing or JPEG compression invented along borders."
     )
     choices = [
-        Choice("Write ids, each pixel with the class that its surroundings show", flags=["--apply-config"])
+        Choice("Write ids, and give each border pixel the class of its neighbors", flags=["--apply-config"])
     ]
     reading.report("blended", soft, message, choices)
     reading.leave(soft)
@@ -56,7 +56,7 @@ def _report_loose_palettes(reading: Interpretation) -> None:
     """Where the loader maps ids, the mapping may be what is wrong, and not the masks."""
     if not reading.loader_keeps_values:
         parts = [part for part in reading.parts if part.group in reading.survey.palette_conflicts]
-        message = f"{reading.subject(parts, '<gives|give>')} a color another id than elsewhere."
+        message = f"{reading.subject(parts, '<gives|give>')} a color a different id than the other masks do."
         advice = (
             "Check first that the loader's mapping is right. If it is, export them again with one palette."
         )

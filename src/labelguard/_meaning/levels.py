@@ -207,7 +207,8 @@ def _obstacle(
     are_close = any(distance(*pair, view) <= tolerance for pair in combinations(levels, 2))
     if are_close and not (view == "color" and declared_colors(reading)):
         return (
-            "Their classes lie so close that a mixture of two is a third, so the legal values are wrong too."
+            "Their class values are so close that blending two gives a third, so the valid values are wrong "
+            "too."
         )
     return None
 
@@ -219,7 +220,7 @@ def _report_beyond_repair(reading: Interpretation, soft: Sequence[Part], obstacl
     if reading.n_classes == 2 and reading.loader_keeps_values and not soft[0].in_color:
         highest = max(map(_highest, soft))
         threshold = 0.5 if highest <= SAME_LEVEL else highest // 2
-        condition = f"Or, if all above {threshold:g} is foreground"
+        condition = f"Or, if every value above {threshold:g} is foreground"
         choices = [Choice(condition, flags=["--apply-config"], settings={"threshold": threshold})]
     advice = (
         "In the loader, resize and rotate masks with nearest-neighbor."

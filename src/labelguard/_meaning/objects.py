@@ -32,7 +32,7 @@ def _report_separators(reading: Interpretation) -> None:
             f"{opening} written with another locale's separators or encoding, as a spreadsheet or "
             "PowerShell does. Trainers drop those images, or stop reading at that row."
         )
-        action = "Put the separators right"
+        action = "Correct the separators"
     reading.diagnoses.append(Diagnosis("separators", paths, message, [Choice(action)], rules=("malformed",)))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import count, pairwise, takewhile
 from typing import NamedTuple
 
@@ -67,7 +67,7 @@ def proposed_ids(reading: Interpretation) -> Ids:
     markers = missing_data(reading, parts)
     held: set[Value] = {value for value in pixels_by_value(parts) if not isinstance(value, str)}
     values = (_usual(reading, parts) & held) - second_roundings(parts).keys()
-    values |= _long_tail(parts, values, held - values)
+    values |= _long_tail(parts, held - values)
     if reading.of_masks and reading.loader_keeps_values:
         values -= _near_black_and_white(parts, values)
     voids = [void for void in _USUAL_VOIDS if void in values and _is_void(void, parts, values)]
@@ -132,7 +132,7 @@ def _large(parts: Sequence[Part], known: set[Value]) -> set[Value]:
     }
 
 
-def _long_tail(parts: Sequence[Part], usual: Collection[Value], rare: set[Value]) -> set[Value]:
+def _long_tail(parts: Sequence[Part], rare: set[Value]) -> set[Value]:
     """Return the rare ids that cover areas and stay close to the others."""
     files = files_by_value(parts)
     tail = {

@@ -14,7 +14,7 @@ from labelguard._model.levels import WHITE, WHITE_16, scale_of
 from labelguard._model.value_map import Status, unpack
 
 _ON_CHANNELS = "The loss crashes on the channel axis"
-_SEQUEL = "See the next cause, which has to be settled first."
+_SEQUEL = "Fix the next cause first."
 # For each step: a verb, the rest of its message, and what `fix` does.
 _WORDS = {
     "one-hot": (
@@ -46,9 +46,8 @@ _WORDS = {
     ),
     "palette-order": (
         "<shows|show>",
-        "the right colors over other indices, "
-        "as when an editor or a converter builds a palette for each file. "
-        "A loader reads the indices, so it mixes the classes up.",
+        "the right colors with the wrong palette indices, as when an editor or a converter builds a palette "
+        "for each file. A loader reads the indices, so it mixes the classes up.",
         "Renumber them by their colors",
     ),
 }
@@ -106,7 +105,7 @@ def _words(reading: Interpretation, step: str, parts: Sequence[Part]) -> tuple[s
         message = f"{reading.subject(parts)} {invented_by(parts)}, around {listed(levels, 6)}. {CRASH}"
         if white:
             return message, f"Make values above {white // 2} class 1, and the rest class 0"
-        return message, "Give each pixel the class that it and its surroundings show"
+        return message, "Give each pixel the class that fits it and its neighbors"
     if step == "binary-255":
         effect = (
             f"Cross entropy crashes on {white}, and BCEWithLogitsLoss takes it and silently learns nonsense."

@@ -27,20 +27,16 @@ def report_unknown(reading: Interpretation, parts: Sequence[Part], table: _Table
         choices = _for_further_colors(reading, colors, table)
         advice = "Or give each color its class in `classes`, and list void colors in `ignore_colors`."
     else:
-        has_palettes = all(part.facts.palette for part in parts)
-        cause = (
-            "palette-shades"
-            if "palette-shades" in parts[0].steps
-            else "palette-order"
-            if has_palettes
-            else "color-mask"
-        )
-        what = (
-            "their classes by color, and their indices differ"
-            if has_palettes
-            else "colors where class ids belong"
-        )
-        message = f"{reading.subject(parts, '<marks|mark>' if has_palettes else '<holds|hold>')} {what}"
+        if all(part.facts.palette for part in parts):
+            cause = "palette-order"
+            message = (
+                f"{reading.subject(parts, '<marks|mark>')} their classes by color, and their indices differ"
+            )
+        else:
+            cause = "color-mask"
+            message = f"{reading.subject(parts)} colors where class ids belong"
+        if "palette-shades" in parts[0].steps:
+            cause = "palette-shades"
         classes, voids = proposed_colors(reading)
         colors = classes or colors
         choices = _for_all_colors(reading, classes, voids)
@@ -73,7 +69,7 @@ def _for_all_colors(reading: Interpretation, classes: Sequence[int], voids: Sequ
     maps: dict[Value, Value] = {f"#{color:06x}": class_id for class_id, color in enumerate(classes)}
     maps |= {f"#{color:06x}": WHITE for color in voids}
     settings: dict[str, object] = {"ignore_index": WHITE} if voids else {}
-    condition = "If the classes stand in this order"
+    condition = "If the classes are in this order"
     if len(classes) > reading.n_classes:
         if reading.config.classes:
             return []

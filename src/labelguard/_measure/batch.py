@@ -8,7 +8,7 @@ from labelguard._base.errors import ScanError
 from labelguard._model.facts import Facts
 from labelguard._model.jobs import Given, Jobs
 from labelguard._model.request import Request
-from labelguard._storage import Entry, Storage
+from labelguard._storage import RemoteFile, Storage
 
 _decode_reply = msgspec.msgpack.Decoder(list[Facts] | str).decode
 
@@ -19,7 +19,7 @@ class Batch(msgspec.Struct, array_like=True):
     base: bytes
     joined_paths: bytes
     companions: list[list[bytes]]
-    entries: dict[str, Entry]
+    entries: dict[str, RemoteFile]
     request: Request
     given: list[Given]
     contents: list[bytes]

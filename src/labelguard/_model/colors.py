@@ -3,7 +3,7 @@
 import colorsys
 from collections.abc import Mapping
 
-Color = tuple[int, int, int]
+from labelguard._model.config import Color
 
 _GOLDEN_RATIO = 0.618034
 

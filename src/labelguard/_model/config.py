@@ -6,7 +6,7 @@ from typing import Literal
 
 from labelguard._base.wording import counted
 from labelguard._model.label_formats import LABEL_FORMATS, MASKS, LabelFormat
-from labelguard._model.trainer import Habits, Trainer
+from labelguard._model.trainer import Cases, Habits, Trainer
 
 ReadAs = Literal["raw", "pillow-gray", "opencv-gray", "ultralytics", "color"]
 INDEX_OR_GRAY: ReadAs = "ultralytics"
@@ -111,6 +111,14 @@ class Config:
         if self.trainer:
             return self.trainer.habits
         return Habits()
+
+    @property
+    def cases(self) -> Cases | None:
+        """What the trainer's dataset.json promises, if there is one."""
+        return self.trainer.cases if self.trainer else None
+
+    def is_off(self, rule: str) -> bool:
+        return self.rules.get(rule) == "off"
 
     def without_loader_steps(self) -> "Config":
         """Return the config for values that are as the loss receives them."""

@@ -90,3 +90,4 @@ _TABLE = (
 )
 
 LABEL_FORMATS = {label_format.name: label_format for label_format in _TABLE}
+LABEL_EXTENSIONS = frozenset(extension for one in _TABLE for extension in one.extensions)

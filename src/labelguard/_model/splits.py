@@ -55,7 +55,7 @@ def holds(whole: str, part: str) -> bool:
     return is_trainval(whole) and purpose_of(part) in _PARTS_OF_TRAINVAL
 
 
-def held_apart(names: Iterable[str | None]) -> set[str]:
+def disjoint_splits(names: Iterable[str | None]) -> set[str]:
     """Return those of a dataset's splits that should share no image with each other."""
     named = set(filter(None, names))
     return {name for name in named if not any(holds(name, other) for other in named)}
@@ -63,7 +63,7 @@ def held_apart(names: Iterable[str | None]) -> set[str]:
 
 def training_splits(names: Iterable[str | None]) -> list[str]:
     """Return the splits that stand for the training data: `trainval` only where there is no `train`."""
-    return sorted(held_apart(filter(is_training, names)))
+    return sorted(disjoint_splits(filter(is_training, names)))
 
 
 class Memberships:

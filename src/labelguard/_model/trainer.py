@@ -140,7 +140,7 @@ class Habits(NamedTuple):
         return self._replace(kept_byte=None, misread_masks=(), highest_mask_value=None, decoders=())
 
 
-class Contents(NamedTuple):
+class SplitMasks(NamedTuple):
     """What the masks of a split are like."""
 
     shapes: frozenset[tuple[int, ...]]
@@ -148,16 +148,16 @@ class Contents(NamedTuple):
     """The largest share of a mask that the loss ignores."""
 
 
-def holds_ignored(contents: Contents) -> bool:
+def holds_ignored(contents: SplitMasks) -> bool:
     return contents.most_ignored > 0
 
 
-class LatentFlaw(NamedTuple):
+class ConditionalFlaw(NamedTuple):
     """A flaw of a config that does harm only with some labels."""
 
     flaw: Flaw
     split: str
-    is_set_off: Callable[[Contents], bool] = holds_ignored
+    is_triggered: Callable[[SplitMasks], bool] = holds_ignored
 
 
 class Relocation(NamedTuple):
@@ -200,7 +200,7 @@ class Trainer(NamedTuple):
     instead: Mapping[str, str] = {}
     """For a setting that the trainer has no key for, what to do instead."""
     unknowns: tuple[Unknown, ...] = ()
-    latent_flaws: tuple[LatentFlaw, ...] = ()
+    conditional_flaws: tuple[ConditionalFlaw, ...] = ()
     colors: tuple[tuple[int, int, int], ...] = ()
     """The color that each class is shown in. It says nothing of masks that hold ids."""
     is_python: bool = False

@@ -104,15 +104,8 @@ _WITHOUT_A_CLASS_MAP = frozenset(
         *("unlisted-images", "stray-class", "empty-class", "conflicting-class"),
         *("stale-path", "skipped-image", "incomplete-commit", "duplicate-row", "mixed-geometry"),
         *("bad-box", "bad-polygon", "not-normalized", "corner-boxes", "out-of-bounds", "tiny-box"),
-        *(
-            "wrong-task",
-            "box-before-outline",
-            "odd-corners",
-            "odd-keypoint",
-            "near-duplicate",
-            "two-class-box",
-            "box-target",
-        ),
+        *("wrong-task", "box-before-outline", "odd-corners", "odd-keypoint"),
+        *("near-duplicate", "two-class-box", "box-target"),
     ]
 )
 
@@ -121,7 +114,7 @@ RULES: dict[str, Rule] = {rule.name: rule for rule in (*_SCAN_RULES, *diff_manua
 
 
 def enabled_rules(config: Config) -> list[Rule]:
-    rules = [rule for rule in RULES.values() if config.rules.get(rule.name) != "off"]
+    rules = [rule for rule in RULES.values() if not config.is_off(rule.name)]
     if config.n_classes is None:
         return [rule for rule in rules if rule.name in _WITHOUT_A_CLASS_MAP]
     return rules

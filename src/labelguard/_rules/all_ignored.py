@@ -27,6 +27,6 @@ RULE = Rule(
         "A batch of such masks has no pixel to average over, so the loss is NaN, and one NaN step ruins the "
         "weights."
     ),
-    example="A tile lies wholly outside the annotated area.",
+    example="A tile lies completely outside the annotated area.",
     remedy="Label the image, or leave the pair out of training.",
 )

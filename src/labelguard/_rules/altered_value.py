@@ -62,8 +62,11 @@ RULE = Rule(
     name="altered-value",
     severity="error",
     check=check,
-    headline="# <mask is|masks are> altered by the trainer's loader",
-    summary="Under a trainer's config, a mask whose values its loader changes by a cast or a conversion.",
+    headline="# <mask is|masks are> changed by the trainer's loader",
+    summary=(
+        "The loader of your trainer casts or converts a mask, and so changes its values. Needs the "
+        "trainer's config."
+    ),
     why="The loss receives another class than the stored one, often without any error.",
     example="mmsegmentation casts masks to uint8, so the id 256 in a 16-bit PNG trains as class 0.",
     remedy="Save the mask as 8-bit gray, with ids below 256.",

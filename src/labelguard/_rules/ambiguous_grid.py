@@ -6,8 +6,8 @@ from labelguard._model.facts import Grid
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer import ITK, NIBABEL
 from labelguard._rules.base import Rule
-from labelguard._rules.libraries import trainer_library
-from labelguard._rules.placement import Pair, differing_pairs, misfits
+from labelguard._rules.nnunet_readers import trainer_library
+from labelguard._rules.placement import GridPair, differing_pairs, misfits
 from labelguard._survey import Survey
 
 
@@ -19,7 +19,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
             yield flaw
 
 
-def _flaw(pair: Pair) -> Flaw | None:
+def _flaw(pair: GridPair) -> Flaw | None:
     """Return a flaw if the label fits its image in one library and not in the other."""
     found = misfits(pair)
     if ITK not in found:

@@ -12,7 +12,7 @@ RULE = Rule(
     why=(
         "MMDetection silently drops an object whose `area` is 0. pycocotools needs `area` and `iscrowd` for "
         "scoring, so a run stops only after its first epoch. A missing field is therefore an error, except "
-        "in a file of the training split. So is a field for which most of a file's objects are dropped."
+        "in a file of the training split. It is also an error if most of a file's objects are dropped."
     ),
     example='A converter writes `"area": 0` for every box.',
     remedy=(

@@ -5,8 +5,8 @@ RULE = Rule(
     severity="error",
     headline="# <box has|boxes have> no area",
     summary=(
-        "A box with a zero or negative width or height, one that was normalized twice, a COCO box wholly "
-        "outside its image, or an object in a mask that is one pixel wide or high."
+        "A box with a zero or negative width or height, one that was normalized twice, a COCO box "
+        "completely outside its image, or an object in a mask that is one pixel wide or high."
     ),
     why=(
         "Box losses take a logarithm of the size or divide by it, which gives NaN. torchvision stops with "

@@ -5,8 +5,8 @@ RULE = Rule(
     severity="error",
     headline="# <outline is|outlines are> broken",
     summary=(
-        "A polygon of under three points or an odd count of numbers, a broken or inverted RLE, or a COCO "
-        "outline that covers no pixel of its image."
+        "A polygon with fewer than three points or an odd number of coordinates, a broken or inverted RLE, "
+        "or a COCO outline that covers no pixel of its image."
     ),
     why=(
         "pycocotools takes a first polygon of four numbers for a box and crashes, and decodes a broken RLE "

@@ -31,10 +31,9 @@ RULE = Rule(
     name="binary-instances",
     severity="warning",
     check=check,
-    headline="the masks seem to mark a foreground, not to number objects",
+    headline="the masks look like binary masks, not instance masks",
     summary=(
-        "Under `label_format: instances`, masks with several separate regions and one value for them all: "
-        "white, or any value if most masks are so and none has two."
+        "With `label_format: instances`: masks that use one value, such as 255, for several separate regions."
     ),
     why="A loader makes one object of each value, so the model learns one box around all the regions.",
     example="Masks of 0 and 255 that were drawn for a U-Net are given to Mask R-CNN.",

@@ -45,13 +45,12 @@ RULE = Rule(
     check=check,
     headline="# <split is|splits are> empty or all background",
     summary=(
-        "A training split whose masks hold at most one class, or another such split where the rest of the "
-        "dataset shows that this is no chance. In any format, also a split for training or validation whose "
-        "list, folder or file is there and holds no sample."
+        "A split whose masks hold at most one class, unless it is a held-out split so small that this may "
+        "be chance. Also a training or validation split whose list, folder or file is empty."
     ),
     why=(
-        "Trained on it, the model predicts one class everywhere. Validated on it, such a model scores "
-        "perfectly. Without any sample, the loader stops or every score is NaN."
+        "A model that trains on it predicts one class everywhere, and such a model scores perfectly on it. "
+        "With an empty split, the loader stops or every score is NaN."
     ),
     example="The masks of `val` were divided by 255 once too often, and are all 0.",
     remedy=(

@@ -28,10 +28,10 @@ RULE = Rule(
     check=check,
     needs=("edges",),
     runs_in_part=True,
-    headline="# <mask has|masks have> ids that interpolation seems to have invented",
+    headline="# <mask has|masks have> wrong ids along class borders, probably from resizing",
     summary=(
-        "With `--deep`, and in `probe`: legal ids that interpolation invented along class borders. In masks "
-        "that number objects it is an error, and needs no `--deep`."
+        "With `--deep`, and in `probe`: valid but wrong ids along class borders, left by interpolation. In "
+        "instance masks it is an error, and needs no `--deep`."
     ),
     why=(
         "Every id stays in range, so nothing crashes, and the model learns a thin line of the wrong class "

@@ -3,7 +3,7 @@ from labelguard._rules.base import Rule
 RULE = Rule(
     name="box-target",
     severity="error",
-    headline="# <target has|targets have> boxes and class ids that a detector cannot take",
+    headline="# <target has|targets have> boxes and class ids that a detector cannot use",
     summary=(
         "For `probe`: a target with more or fewer class ids than boxes. Under torchvision's keys, also float "
         "`labels`, and `boxes` of the shape [0]."

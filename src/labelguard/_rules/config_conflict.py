@@ -4,12 +4,12 @@ from labelguard._base.wording import counted
 from labelguard._model.facts import ImageFacts
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
-from labelguard._rules.latent import flaws_set_off
+from labelguard._rules.conditional_flaws import triggered_flaws
 from labelguard._survey import Survey
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    yield from flaws_set_off(survey, rule="config-conflict")
+    yield from triggered_flaws(survey, rule="config-conflict")
     trainer = survey.config.trainer
     if not trainer or not trainer.channels:
         return
@@ -36,8 +36,8 @@ RULE = Rule(
     check=check,
     headline="# <setting|settings> in the trainer's config cannot work",
     summary=(
-        "A trainer's config that contradicts itself: class counts, names, weights, ignore indices or padding "
-        "that disagree, or splits that are read differently."
+        "A trainer's config that contradicts itself: class counts, names, weights, ignore indices or "
+        "padding that disagree, or splits that are read differently."
     ),
     why="The trainer stops, or it trains and evaluates on other classes than you mean.",
     example="`decode_head` was given 3 classes, and `auxiliary_head` still has the 19 of the base config.",

@@ -34,7 +34,7 @@ RULE = Rule(
         "In classification, one picture in two classes: a copy of its file, or a second row of a list. "
         "`--deep` also finds the same pixels in files that differ."
     ),
-    why="One of the two is wrong, and the model is punished whichever it predicts.",
-    example="A photo was copied to `oak` in place of being moved there from `ash`.",
+    why="One of the two labels is wrong, so the model gets conflicting targets.",
+    example="A photo was copied to `oak` instead of being moved there from `ash`.",
     remedy="Look at the picture, and keep it in one class.",
 )

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
-from labelguard._survey.second_pass import find_converted_twice
+from labelguard._survey.converted_twice import find_converted_twice
 
 _REMAINS = (
     "that is what remains of Cityscapes' train ids after its table is applied a second time. Road and sky "
@@ -30,8 +30,7 @@ RULE = Rule(
     check=check,
     headline="masks were converted twice",
     summary=(
-        "Cityscapes train ids that went through the dataset's table again on disk: all, a split, or single "
-        "masks among whole street scenes."
+        "Cityscapes masks that were converted to train ids twice: all masks, one split, or single files."
     ),
     why="Every value stays legal. 13 of the 19 classes become void, and the other six become other classes.",
     example="A conversion script ran twice on the same folder, and wrote over its input.",

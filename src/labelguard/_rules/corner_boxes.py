@@ -57,8 +57,8 @@ RULE = Rule(
     check=check,
     headline="the boxes seem to be written in another format",
     summary=(
-        "YOLO or COCO boxes that often leave the image, and that fit it when they are read in another way: "
-        "from a corner in place of the center, the reverse, or as two corners."
+        "Many YOLO or COCO boxes are out of bounds, but fit in another box format: center and size, "
+        "top-left corner and size, or two corners."
     ),
     why="Every number is legal, so training runs, and each box lies beside its object.",
     example="COCO's left, top, width and height were only divided by the image's size, to make YOLO rows.",

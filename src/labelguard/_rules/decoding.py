@@ -28,7 +28,7 @@ def _refusal(decoders: Iterable[Decoder], file_type: str, is_tiff: bool) -> str 
     for decoder in decoders:
         library = decoder.library
         if decoder.only_tiff and not is_tiff:
-            return f"is no TIFF file, and the trainer reads it with {library}"
+            return f"is not a TIFF file, and the trainer reads it with {library}"
         if file_type in (*UNNAMED_AXES, *VOLUMES):
             return f"is a {file_type} file, which the trainer cannot read with {library}: save it as PNG"
     return None

@@ -10,11 +10,9 @@ BULK_RELABEL = Rule(
     severity="error",
     headline="# <mapping explains|mappings explain> the change in many labels",
     summary=(
-        "In `diff`: a class became another one throughout ten labels or more, or throughout at least three "
-        "that are half of those that held it, or three classes that each became another everywhere. That is "
-        "a warning where the class map changed along with those labels, and where values that were no class "
-        "became one. A class map that reorders its names while the labels keep their ids is an error, unless "
-        "most samples were replaced. Objects that are marked as `difficult` or as crowds count as ignored."
+        "In `diff`: one class was replaced by another in many labels, or the class names were reordered "
+        "while the labels kept their ids. It is only a warning if the class map changed to match, or if "
+        "invalid values became a class. Objects that are `difficult` or crowds count as ignored."
     ),
     why=(
         "People correct objects, not classes. A change like this comes from a script or an export with "
@@ -22,7 +20,7 @@ BULK_RELABEL = Rule(
     ),
     example="`road` and `sidewalk` changed places in 200 masks.",
     remedy=(
-        "If it is not meant, export the labels again with the old class order. If it is, check that it "
+        "If this is not intended, export the labels again with the old class order. If it is, check that it "
         "reached every label, and that no model trained on the old ids is used with the new."
     ),
 )
@@ -30,17 +28,19 @@ BULK_RELABEL = Rule(
 BULK_MISPLACE = Rule(
     name="bulk-misplace",
     severity="error",
-    headline="labels and their images have come apart",
+    headline="labels no longer match their images",
     summary=(
-        "In `diff`: labels that were mirrored, turned or replaced by those of other samples while their "
-        "images were not, or the reverse. That includes one file written over many different ones. It takes "
-        "ten samples, or at least three that are half of a split."
+        "In `diff`: many labels were flipped, rotated or replaced by those of other samples while their "
+        "images were not, or the reverse. This includes one file that was copied over many others."
     ),
-    why="Every label stays legal and the class shares stay the same, but no label lies on what it names.",
-    example="A script sorted the masks otherwise than the images, so each image got its neighbor's mask.",
+    why=(
+        "Every label stays legal and the class shares stay the same, but the labels no longer match the "
+        "images."
+    ),
+    example="A script sorted the masks and the images differently, so each image got its neighbor's mask.",
     remedy=(
-        "Restore the files, or do the same to the other half of each sample. If the change puts right what "
-        "was misaligned, `scan --deep` confirms it."
+        "Restore the files, or do the same to the other half of each sample. If the change repairs "
+        "misaligned labels, `scan --deep` confirms it."
     ),
 )
 
@@ -49,11 +49,11 @@ CLASS_LOST = Rule(
     severity="error",
     headline="classes are lost",
     summary=(
-        "In `diff`: a class that is gone from the dataset or from a split, or of whose count and share at "
-        "most a tenth is left. A class is followed by its name where it has one. It is a warning where the "
-        "class map changed for that class."
+        "In `diff`: a class that is gone from the dataset or from a split, or that has lost 90% of its "
+        "pixels or objects. Classes with names are matched by name. It is only a warning if the class map "
+        "changed for that class."
     ),
-    why="The model stops learning the class, or its score is no longer measured, and the mean score moves.",
+    why="The model stops learning the class, or its score is no longer measured, and the mean score changes.",
     example="An export left out one layer, so `pedestrian` is void in every mask.",
     remedy="Export the labels again with that class. If it is meant to go, take it out of the class map too.",
 )
@@ -74,7 +74,7 @@ SPLIT_CHANGE = Rule(
 BULK_REMOVAL = Rule(
     name="bulk-removal",
     severity="warning",
-    headline="much was removed",
+    headline="many samples or labels were removed",
     summary=(
         "In `diff`: a split that has lost a hundred samples, or at least ten that are a tenth of it, or all. "
         "A sample is lost too if its image is, or if no list names it any more. Also five labels that became "
@@ -83,7 +83,7 @@ BULK_REMOVAL = Rule(
     ),
     why="A copy or an export that stopped early leaves a smaller dataset, in which every label is legal.",
     example="A sync was interrupted, and 200 of the 367 training pairs are gone.",
-    remedy="Restore what is gone, unless it is meant to go.",
+    remedy="Restore the files, unless you meant to remove them.",
 )
 
 RULES = (BULK_RELABEL, BULK_MISPLACE, CLASS_LOST, SPLIT_CHANGE, BULK_REMOVAL)

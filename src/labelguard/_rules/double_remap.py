@@ -27,7 +27,7 @@ RULE = Rule(
     name="double-remap",
     severity="error",
     check=check,
-    headline="`remap` is applied to its own outputs",
+    headline="`remap` is applied to masks that are already remapped",
     summary="`remap` is applied to values that are already its outputs, and so loses most classes.",
     why=(
         "Every value stays legal, so nothing crashes. Most classes become void and the rest become other "

@@ -32,10 +32,10 @@ RULE = Rule(
     name="exif-rotation",
     severity="warning",
     check=check,
-    headline="# <image is|images are> stored turned or mirrored",
+    headline="# <image is|images are> rotated or flipped by an EXIF tag",
     summary=(
-        "An image whose EXIF orientation is not 1. An error where a known trainer would load the image one "
-        "way round and its mask the other."
+        "An image whose EXIF orientation is not 1. It is an error if your trainer would load the image and "
+        "its mask in different orientations."
     ),
     why=(
         "OpenCV and most annotation tools apply the orientation, and Pillow does not, so the image and its "

@@ -28,7 +28,7 @@ RULE = Rule(
     name="filename-mismatch",
     severity="warning",
     check=check,
-    headline="# <label names|labels name> another image than <its|their> own",
+    headline="# <label has|labels have> the wrong image in `filename`",
     summary="A VOC file whose `<filename>` is not the image that shares its name.",
     why=(
         "Some loaders go by the XML file's own name, and others by `<filename>`. The latter stop, or put the "

@@ -7,8 +7,8 @@ from labelguard._model.facts import Grid
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer import ITK, NIBABEL
 from labelguard._rules.base import Rule
-from labelguard._rules.libraries import as_read_by, trainer_library
-from labelguard._rules.placement import Pair, differing_pairs, misfits
+from labelguard._rules.nnunet_readers import as_read_by, trainer_library
+from labelguard._rules.placement import GridPair, differing_pairs, misfits
 from labelguard._survey import Survey
 
 
@@ -19,7 +19,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
             yield flaw
 
 
-def _flaw(pair: Pair, library: str | None) -> Flaw | None:
+def _flaw(pair: GridPair, library: str | None) -> Flaw | None:
     """Return a flaw if the label misses its image in the trainer's library or, without one, in both."""
     found = misfits(pair)
     if all(found.values()):
@@ -31,7 +31,7 @@ def _flaw(pair: Pair, library: str | None) -> Flaw | None:
     return _unequal_spacing(pair, library)
 
 
-def _unequal_spacing(pair: Pair, library: str) -> Flaw | None:
+def _unequal_spacing(pair: GridPair, library: str) -> Flaw | None:
     """Return a flaw if the spacings fail nnU-Net's test, which is NumPy's `allclose`."""
     ours, theirs = _spacing(pair.ours, library), _spacing(pair.theirs, library)
     if all(abs(our - their) <= 1e-8 + 1e-5 * their for our, their in zip(ours, theirs)):
@@ -51,7 +51,7 @@ RULE = Rule(
     name="grid-mismatch",
     severity="error",
     check=check,
-    headline="# <label lies|labels lie> on another grid than <its image|their images>",
+    headline="# <label differs|labels differ> from <its image|their images> in spacing, origin or direction",
     counts_labels=True,
     summary=(
         "A volume or GeoTIFF of its image's shape, with a corner more than 0.01 pixel from the image's, or "

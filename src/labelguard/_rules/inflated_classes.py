@@ -56,10 +56,10 @@ RULE = Rule(
     severity="error",
     check=check,
     headline="the number of classes was raised to fit 255",
-    summary="`n_classes` is 256 or more, and 255 stands far from the other ids.",
+    summary="`n_classes` is 256 or more, and 255 is far above the other ids.",
     why=(
-        "That stops the crash and keeps the fault. The model learns void or soft edges as classes, and "
-        "hundreds of empty classes spoil the mean IoU."
+        "This stops the crash, but the labels stay wrong. The model learns void or soft edges as classes, "
+        "and hundreds of empty classes spoil the mean IoU."
     ),
     example="Masks hold 0, 1, 2 and 255, and `n_classes` is 256.",
     remedy="Give the model as many outputs as there are real classes, and ignore or convert 255.",

@@ -38,7 +38,7 @@ RULE = Rule(
     name="instance-masks",
     severity="warning",
     check=check,
-    headline="the masks seem to number objects, not classes",
+    headline="the masks look like instance masks, not class masks",
     summary="Masks in a folder for instances, each of which counts from 1 without a gap.",
     why=(
         "With few objects in a picture, every id is in range. The model learns the order in which they "

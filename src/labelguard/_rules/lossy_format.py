@@ -21,7 +21,7 @@ RULE = Rule(
     severity="warning",
     check=check,
     headline="# <mask is|masks are> stored with lossy compression",
-    summary="A mask stored as JPEG or lossy WebP, told by its content and not by its name.",
+    summary="A mask stored as JPEG or lossy WebP, whatever its file extension.",
     why=(
         "Lossy compression changes ids along every border, and can erase a small object from a mask of 0 "
         "and 1."

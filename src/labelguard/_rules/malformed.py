@@ -7,7 +7,7 @@ from labelguard._model.shapes import VOLUMES, pictures_can_hold, squeezed
 from labelguard._model.trainer import ITK, SKIMAGE
 from labelguard._rules.base import Rule
 from labelguard._rules.decoding import undecodable_files
-from labelguard._rules.libraries import is_sheared, refusal, trainer_library
+from labelguard._rules.nnunet_readers import is_sheared, refusal, trainer_library
 from labelguard._survey import Survey
 
 
@@ -102,7 +102,7 @@ RULE = Rule(
     name="malformed",
     severity="error",
     check=check,
-    headline="# <entry|entries> <is|are> not as the trainer needs <it|them>",
+    headline="# <entry|entries> <is|are> malformed",
     summary="A row or a file that the trainer cannot parse or use, or XML that declares entities.",
     why=(
         "Ultralytics drops the whole image for one bad row, and Darknet silently stops reading the file "

@@ -40,7 +40,7 @@ def _flaw(judged: list[Pair], places: list[str]) -> Flaw | None:
     labels = dict.fromkeys(
         pair.sample.label for pair, place in zip(judged, places) if pair.misfit and place in bad
     )
-    message = f"{count:,} of the {total:,} labels{where} that can be judged do not fit their images"
+    message = f"{count:,} of the {total:,} labels{where} that could be compared do not fit their images"
     return Flaw(None, message, files=tuple(labels))
 
 
@@ -52,9 +52,12 @@ RULE = Rule(
     headline="the labels do not fit their images",
     summary=(
         "With `--deep`, and in `probe`: five or more labels of a dataset, split or folder are misaligned, "
-        "and they are over a fifth of those that can be judged."
+        "and they are over a fifth of those that could be compared."
     ),
-    why="So many are no slip: a step of the export or the loader treats images and labels differently.",
+    why=(
+        "So many errors are not accidents. A step of the export or the loader treats images and labels "
+        "differently."
+    ),
     example="The masks were written with their first row at the bottom.",
-    remedy="Find the step that moves one half of each pair and not the other. `misaligned-mask` names them.",
+    remedy="Find the step that changes only the images or only the labels. `misaligned-mask` names them.",
 )

@@ -39,8 +39,8 @@ RULE = Rule(
     needs=("sketches",),
     headline="# <label does|labels do> not fit <its image|their images>",
     summary=(
-        "With `--deep`, and in `probe`: a mask or outline whose borders lie far better on the image's edges "
-        "once it is mirrored, turned or shifted, or on those of another image."
+        "With `--deep`, and in `probe`: a mask or outline that fits its image much better after a flip, a "
+        "rotation or a shift, or that fits another image."
     ),
     why="Every value is legal, so nothing crashes, and the model learns from labels in the wrong places.",
     example="A script flipped the images and not the masks.",

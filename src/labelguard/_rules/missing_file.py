@@ -26,10 +26,10 @@ RULE = Rule(
     name="missing-file",
     severity="error",
     check=check,
-    headline="# <entry names|entries name> something that is not there",
+    headline="# <entry names|entries name> something that is missing",
     summary=(
-        "A list, a trainer's config or an annotation names something that is not there, or a numbered series "
-        "of Parquet shards has a gap."
+        "A list, a trainer's config or an annotation names something that does not exist, or a numbered "
+        "series of Parquet shards has a gap."
     ),
     why="The loader stops when it reaches that entry, which may be hours into the first epoch.",
     example="`splits/train.txt` lists `0042`, and the dataset has no such image.",

@@ -7,7 +7,7 @@ from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._rules.objects import object_flaw
 from labelguard._survey import Survey
-from labelguard._survey.tasks import Rows, count_rows
+from labelguard._survey.tasks import RowCounts, count_rows
 
 # A row's kind is these bits of its mark. A sound box has neither.
 _KIND_BITS = POLYGON | MALFORMED
@@ -23,7 +23,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
     else:
         odd_kind, message = _BOX, f"is a box among {rows.outlines:,} polygon rows"
     for sample, facts in survey.object_labels:
-        own = Rows(*facts.row_kinds)
+        own = RowCounts(*facts.row_kinds)
         has_both = bool(own.boxes and own.outlines)
         if config.task == "detect" and not has_both:
             continue
@@ -38,7 +38,7 @@ RULE = Rule(
     name="mixed-geometry",
     severity="warning",
     check=check,
-    headline="# <row is|rows are> of another kind than the rest",
+    headline="# <row is a box|rows are boxes> among polygons, or the reverse",
     summary="YOLO box rows among polygon rows, or the reverse.",
     why=(
         "Ultralytics drops an image whose label has both kinds, which is an error under a data.yaml. A box "
@@ -47,7 +47,7 @@ RULE = Rule(
     ),
     example="A few objects of a segmentation project were drawn with the box tool.",
     remedy=(
-        "Draw those objects again, or convert the rows to the other kind. For a detector, only each label "
-        "must keep to one kind: say so with `--set task=detect`."
+        "Draw those objects again, or convert the rows to the other kind. A detector only needs one kind in "
+        "each file: if you train one, pass `--set task=detect`."
     ),
 )

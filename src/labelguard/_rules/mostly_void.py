@@ -5,10 +5,10 @@ from labelguard._base.wording import counted, listed
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
+from labelguard._survey.converted_twice import find_converted_twice
 from labelguard._survey.remapping import find_double_remap
-from labelguard._survey.second_pass import find_converted_twice
 from labelguard._survey.splits import is_most, is_small_subset
-from labelguard._survey.void import VOID, Mask, class_pixels, has_much_void, summed
+from labelguard._survey.void import VOID, MaskPixels, class_pixels, has_much_void, summed
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
@@ -18,7 +18,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
         return
     config = survey.config
     declared = set(config.trained_classes()).difference(config.placeholders)
-    by_split: dict[str | None, list[Mask]] = defaultdict(list)
+    by_split: dict[str | None, list[MaskPixels]] = defaultdict(list)
     for mask in class_pixels(survey):
         by_split[mask.sample.split].append(mask)
     for split, masks in by_split.items():
@@ -32,7 +32,8 @@ def check(survey: Survey) -> Iterator[Flaw]:
                 None,
                 f"the {counted(len(masks), 'mask')} of {split or 'the dataset'} are "
                 f"{pixels[VOID] / pixels.total():.0%} void, and {len(missing):,} of the {len(declared):,} "
-                f"classes are absent or only specks: {listed(list(map(config.class_label, missing)))}",
+                "classes are missing or have only a few pixels: "
+                f"{listed(list(map(config.class_label, missing)))}",
                 offenders=(split or "all",),
             )
 

@@ -43,8 +43,8 @@ def _doubtful_axis_message(facts: LabelFacts) -> str:
     shape = dimensions((*facts.shape[:axis], facts.channels, *facts.shape[axis:]))
     end = "last" if axis else "first"
     return (
-        f"is {shape}, where {facts.channels} may be channels or a volume's depth, and no image's shape "
-        f"settles it: set `channel_axis` to none for a volume, or else to {end}"
+        f"is {shape}, where {facts.channels} may be channels or a volume's depth, and no image shows which: "
+        f"set `channel_axis` to none for a volume, or else to {end}"
     )
 
 

@@ -1,13 +1,13 @@
 from labelguard._model.trainer import ITK
 from labelguard._rules.base import Rule
-from labelguard._rules.libraries import trainer_library
+from labelguard._rules.nnunet_readers import trainer_library
 from labelguard._survey import Survey
 
 
 def suspects(survey: Survey) -> list[str]:
     """Return the labeled images in which the trainer could find NaN."""
     library = trainer_library(survey)
-    if library is None or survey.config.rules.get(RULE.name) == "off":
+    if library is None or survey.config.is_off(RULE.name):
         return []
     headers = {
         image: survey.headers.get(image) for sample in survey.dataset.labeled for image in sample.images

@@ -121,6 +121,22 @@ def _why_skipped(survey: Survey, split: str | None) -> str:
     return ", or ".join(reasons)
 
 
+def _add(tally: _Tally, labels: list[ObjectFacts], ignored_columns: list[int], per_image: bool) -> None:
+    objects = [len(facts.places) for facts in labels]
+    images = [1] * len(labels) if per_image else [len(facts.images) for facts in labels]
+    left_out = [facts.skipped for facts in labels]
+    if ignored_columns:
+        ignored = [sum(facts.counts[column] for column in ignored_columns) for facts in labels]
+        tally.ignored += sum(ignored)
+        # The two kinds may overlap, so this errs towards silence.
+        left_out = list(map(max, ignored, left_out))
+    trained = list(map(sub, objects, left_out))
+    tally.images += sum(images)
+    tally.objects += sum(objects)
+    tally.trained += sum(trained)
+    tally.blank_poses += sum(facts.blank_poses for facts in labels)
+
+
 RULE = Rule(
     name="no-objects",
     severity="error",
@@ -137,19 +153,3 @@ RULE = Rule(
         "belongs in `unlabeled_splits`."
     ),
 )
-
-
-def _add(tally: _Tally, labels: list[ObjectFacts], ignored_columns: list[int], per_image: bool) -> None:
-    objects = [len(facts.places) for facts in labels]
-    images = [1] * len(labels) if per_image else [len(facts.images) for facts in labels]
-    left_out = [facts.skipped for facts in labels]
-    if ignored_columns:
-        ignored = [sum(facts.counts[column] for column in ignored_columns) for facts in labels]
-        tally.ignored += sum(ignored)
-        # The two kinds may overlap, so this errs towards silence.
-        left_out = list(map(max, ignored, left_out))
-    trained = list(map(sub, objects, left_out))
-    tally.images += sum(images)
-    tally.objects += sum(objects)
-    tally.trained += sum(trained)
-    tally.blank_poses += sum(facts.blank_poses for facts in labels)

@@ -12,7 +12,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
     yield from value_flaws(survey, Status.NON_INTEGER, "holds values that are not whole numbers")
     if survey.object_labels:
         yield from class_flaws(
-            survey, Status.NON_INTEGER, lambda stored, _: f"starts with {stored}, which is no class id"
+            survey, Status.NON_INTEGER, lambda stored, _: f"starts with {stored}, which is not a class id"
         )
 
 

@@ -4,10 +4,10 @@ RULE = Rule(
     name="odd-corners",
     severity="warning",
     spoils="object",
-    headline="# <row has|rows have> corners that make no box",
+    headline="# <row has|rows have> corners that do not form a box",
     summary=(
         "A YOLO row of four corners whose sides cross or lie on one line. Under the `task` obb, also one "
-        "with a dent, or with another number of corners."
+        "that is not convex, or with another number of corners."
     ),
     why=(
         "The task obb trains on the smallest rectangle around the points, whatever they are. The task "

@@ -4,7 +4,7 @@ RULE = Rule(
     name="odd-keypoint",
     severity="warning",
     spoils="object",
-    headline="# <object has|objects have> a keypoint that cannot be meant",
+    headline="# <object has|objects have> a keypoint that is probably wrong",
     summary=(
         "A YOLO or COCO keypoint that is labeled at 0, 0 outside its box, or is visible and further from its "
         "box than half of the box's longer side. In YOLO, also a visibility above 2."

@@ -20,8 +20,8 @@ RULE = Rule(
     counts_labels=True,
     summary="A label with no image.",
     why=(
-        "The work in it is never used, and a loader that pairs by position gives every later image the "
-        "wrong label."
+        "The label is never used, and a loader that pairs by position gives every later image the wrong "
+        "label."
     ),
     example="An image was deleted or renamed, and its mask stayed.",
     remedy="Restore the image, or remove the label. If the images are elsewhere, name them with --images.",

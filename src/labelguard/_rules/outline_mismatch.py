@@ -23,7 +23,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
         if for_masks and not outlines[sample.split] and len(facts.places) >= FEWEST_OBJECTS:
             message = (
                 f"has no `segmentation` in any of its {counted(len(facts.places), 'annotation')}, unlike "
-                f"{listed(for_masks)}, which stops a trainer of masks"
+                f"{listed(for_masks)}, so segmentation training fails"
             )
             yield Flaw(sample.label, message, offenders=("no segmentation: all",), is_fatal=True)
 
@@ -33,13 +33,13 @@ RULE = Rule(
     severity="warning",
     check=check,
     spoils="object",
-    headline="# <label has|labels have> outlines that are absent or away from their boxes",
+    headline="# <label has|labels have> a `segmentation` that is missing or far from its box",
     counts_labels=True,
     summary="A COCO object without an outline among objects that have one, or with one far outside its box.",
     why=(
-        "A trainer of boxes does not notice. A trainer of masks stops at an empty `segmentation`, and learns "
-        "an empty or a wrong mask from one that lies elsewhere. An absent outline is an error where at "
-        "least half of the objects have one, and where a whole split has none and another has them."
+        "Detection training is not affected. Segmentation training stops at an empty `segmentation`, and "
+        "learns an empty or a wrong mask from one that lies elsewhere. An absent outline is an error where "
+        "at least half of the objects have one, and where a whole split has none and another has them."
     ),
     example='A few objects were drawn with the box tool, and have `"segmentation": []`.',
     remedy=(

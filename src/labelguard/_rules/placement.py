@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from labelguard._model.facts import Grid
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer import ITK, NIBABEL
-from labelguard._rules.libraries import as_read_by
+from labelguard._rules.nnunet_readers import as_read_by
 from labelguard._survey import Survey
 
 _TOLERANCE = 0.01
 """In pixels. Headers hold 32-bit floats, whose noise stays far below it."""
 
 
-class Pair(NamedTuple):
+class GridPair(NamedTuple):
     """A label and an image of one size, whose headers differ."""
 
     label: str
@@ -26,12 +26,11 @@ class Pair(NamedTuple):
     theirs: Grid
 
 
-def differing_pairs(survey: Survey) -> Iterator[list[Pair]]:
+def differing_pairs(survey: Survey) -> Iterator[list[GridPair]]:
     """Yield, for each label that has any, its pairs whose headers differ."""
     if not survey.headers:
         return
-    trainer = survey.config.trainer
-    reorients = bool(trainer and trainer.cases and trainer.cases.reorients)
+    reorients = survey.config.cases and survey.config.cases.reorients
     for sample, facts in survey.masks:
         ours = facts.form.grid
         if ours is None:
@@ -41,7 +40,7 @@ def differing_pairs(survey: Survey) -> Iterator[list[Pair]]:
             theirs = getattr(survey.headers.get(image), "grid", None)
             if theirs is not None and ours != theirs and ours.size == theirs.size:
                 grids = map(_unflipped, (ours, theirs)) if reorients else (ours, theirs)
-                pairs.append(Pair(sample.label, image, *grids))
+                pairs.append(GridPair(sample.label, image, *grids))
         if pairs:
             yield pairs
 
@@ -60,7 +59,7 @@ def _unflipped(grid: Grid) -> Grid:
     return Grid(grid.size, origin, tuple(steps), nifti)
 
 
-def misfits(pair: Pair) -> dict[str, Flaw | None]:
+def misfits(pair: GridPair) -> dict[str, Flaw | None]:
     """Return, for each library that reads both files, how the label misses its image, or None if it fits."""
     found = {}
     for library in (NIBABEL, ITK):
@@ -72,7 +71,7 @@ def misfits(pair: Pair) -> dict[str, Flaw | None]:
     return found
 
 
-def _misfit(pair: Pair) -> Flaw | None:
+def _misfit(pair: GridPair) -> Flaw | None:
     distance = _corner_distance(pair.ours, pair.theirs)
     if distance <= _TOLERANCE:
         return None

@@ -53,7 +53,7 @@ class Reach:
             if self._survey.config.is_unlabeled(part.split) or (unit == "object" and count < FEWEST_OBJECTS):
                 continue
             for rule in rules:
-                words = f"reaches {count:,} of the {counted(size, unit)} of {part.split or part.root}"
+                words = f"affects {count:,} of the {counted(size, unit)} of {part.split or part.root}"
                 if others := [f"`{other}`" for other in rules if other != rule]:
                     words += f", together with {listed(others)}"
                 self._words |= {(rule, path): words for path, _ in by_rule[rule]}
@@ -115,8 +115,8 @@ def explain_reach(findings: Iterable[Finding], causes: Iterable[Cause]) -> Itera
         yield Cause(
             "most-of-a-split",
             len(its_paths),
-            f"This fault {words}. In more than half of a split, it is an error.",
-            f"{RULES[rule].remedy} If the data is meant to be so, set `rules: {{{rule}: warning}}`.",
+            f"This fault {words}. That is more than half, so it is an error.",
+            f"{RULES[rule].remedy} If this is intended, set `rules: {{{rule}: warning}}`.",
             (rule,),
             frozenset(its_paths),
         )

@@ -21,8 +21,8 @@ RULE = Rule(
     needs=("sketches",),
     headline="# <label is a copy|labels are copies> of another image's",
     summary=(
-        "With `--deep`, and in `probe`: one detailed mask or set of outlines that serves several images, "
-        "and does not fit this one."
+        "With `--deep`, and in `probe`: the same mask or outlines are used for several images, and do not "
+        "fit this one."
     ),
     why="At most one of the images can have that label. The others train on noise.",
     example="An export loop wrote the last mask under every name.",

@@ -10,8 +10,8 @@ from labelguard._discover.folders import without_splits
 from labelguard._discover.names import stem_of, without_label_suffix
 from labelguard._discover.patterns import compile_pattern
 from labelguard._model.flaws import Flaw
-from labelguard._model.splits import held_apart, is_training
-from labelguard._rules.siblings import Families, augmented_copies, exported_copies
+from labelguard._model.splits import disjoint_splits, is_training
+from labelguard._rules.copy_names import Families, augmented_copies, exported_copies
 from labelguard._survey import Survey
 from labelguard._survey.splits import is_most
 
@@ -30,7 +30,7 @@ _Leaks = dict[int, int]
 
 def source_flaws(survey: Survey) -> Iterator[Flaw]:
     """Yield one flaw for all the groups that reach into several splits, and one for all the copies."""
-    apart = held_apart({sample.split for sample in survey.dataset.samples})
+    apart = disjoint_splits({sample.split for sample in survey.dataset.samples})
     if len(apart) < 2:
         return
     names = _names_in(survey, apart)
@@ -169,8 +169,8 @@ def _of_ungrouped_splits(names: _Names, groups: dict[str, list[int]], pattern: s
         yield Flaw(None, message, offenders=tuple(f"no group in {split}" for split in missed))
     else:
         message = (
-            f"`group: {pattern}` fits no name, such as {example}, so no group was checked. "
-            "Write it without the extension"
+            f"`group: {pattern}` fits no name, such as {example}, so no group was checked. Write it without "
+            "the extension"
         )
         yield Flaw(None, message, offenders=("no group",))
 

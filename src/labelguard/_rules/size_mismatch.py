@@ -21,7 +21,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
             continue
         flaw = _flaw(sample.label, "is", shape, image, header)
         if _has_other_proportions(shape, header.shape):
-            doubt = "Their proportions differ, so it may belong to another image"
+            doubt = "Their aspect ratios differ, so it may belong to another image"
             flaw = replace(flaw, message=f"{flaw.message}. {doubt}")
         yield flaw
 

@@ -71,7 +71,7 @@ def _flaws(survey: Survey, blanks: Blanks) -> Iterator[Flaw]:
     for one in scenes:
         if _has_lost_most(one) and one.chance < _TOO_UNLIKELY:
             yield _flaw(survey, one, is_fatal=True)
-    if _is_sparse(blanks):
+    if _has_too_few_marked(blanks):
         yield _flaw(survey, blanks, is_fatal=_has_lost_nearly_all(blanks))
     yield from _with_one_foreground(survey, count_binarized(survey, blanks, with_blanks=False))
     for one in scenes:
@@ -88,7 +88,7 @@ def _flaws(survey: Survey, blanks: Blanks) -> Iterator[Flaw]:
 def _with_one_foreground(survey: Survey, one: Blanks) -> Iterator[Flaw]:
     """Yield a flaw if the marked images of a split lack the further classes that most others have."""
     classes = len(survey.totals.counts)
-    if not _has_lost_most(one) or not _is_sparse(one) or is_small_subset(one.images, classes):
+    if not _has_lost_most(one) or not _has_too_few_marked(one) or is_small_subset(one.images, classes):
         return
     # Ids cannot be compared between files that disagree on them.
     if any(class_map_mismatch.check(survey)):
@@ -100,7 +100,7 @@ def _with_one_foreground(survey: Survey, one: Blanks) -> Iterator[Flaw]:
         yield _flaw(survey, one, is_fatal=is_fatal)
 
 
-def _is_sparse(one: Blanks) -> bool:
+def _has_too_few_marked(one: Blanks) -> bool:
     # The share of a rare foreground varies more.
     factor = _FEW if 2 * one.other_marked >= one.other_images else _NEXT_TO_NONE
     return one.marked <= factor * one.expected and one.chance < _TOO_UNLIKELY
@@ -156,14 +156,16 @@ RULE = Rule(
     name="sparse-split",
     severity="warning",
     check=check,
-    headline="# <split has|splits have> few labels that show the classes",
+    headline="# <split has|splits have> too many blank or identical labels",
     summary=(
-        "A split with far more blank or binarized labels than the other splits have, or whose few other "
-        "labels are all rich in classes. An error if next to nothing is left, or if most of its masks are "
-        "blank or binarized where the intact ones show scenes of many classes. Also an error: all training "
-        "objects on one image, and a split whose masks are copies of one, unlike another split's."
+        "A split with many more blank or binarized labels than the rest of the dataset suggests. It is an "
+        "error if most of its labels seem to be lost, if all training objects are on one image, or if all "
+        "masks of one split are copies of one mask."
     ),
-    why="Trained on it, the model hardly sees the classes. Validated on it, missing them costs little.",
+    why=(
+        "In training, the model hardly sees the classes. In validation, a model that misses them still "
+        "scores well."
+    ),
     example="An export failed after the first label of `train`, and wrote the others blank.",
     remedy=(
         "Export that split again. If its labels are right, as with backgrounds that were added on purpose, "

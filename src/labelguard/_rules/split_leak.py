@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from labelguard._base.wording import without_folders
 from labelguard._model.facts import PixelFacts
 from labelguard._model.flaws import Flaw
-from labelguard._model.splits import held_apart, is_training
+from labelguard._model.splits import disjoint_splits, is_training
 from labelguard._rules.base import Rule
 from labelguard._rules.shared_sources import source_flaws
 from labelguard._survey import Survey
@@ -18,11 +18,11 @@ def check(survey: Survey) -> Iterator[Flaw]:
 
 
 def _copies(survey: Survey) -> Iterator[Flaw]:
-    measured = survey.deep.get("pixels", survey.namesakes)
+    measured = survey.deep.get("pixels", survey.same_name_copies)
     if not measured:
         return
     splits = {image: sample.split for sample in survey.dataset.samples for image in sample.images}
-    apart = held_apart(splits.values())
+    apart = disjoint_splits(splits.values())
     listed_twice = {flaw.path for flaw in survey.flaws.get("split-leak", ())}
 
     def training_first(path: str) -> tuple[bool, str]:
@@ -86,11 +86,10 @@ RULE = Rule(
     runs_in_part=True,
     headline="# <image is|images are> in more than one split",
     summary=(
-        "The same image in two splits: as one file in two lists, or as a copy, byte for byte, under the same "
-        "name. With `--deep`, also under any name, as equal pixels or as a near copy: saved again, resized, "
-        "mirrored, turned, gray, or with other brightness or contrast. One finding counts the images whose "
-        "names show a copy in another split, and one those whose `group` is in another split. "
-        "Equal labels do not count, nor do similar scenes without `group`."
+        "The same image in two splits: one file in two lists, an exact copy with the same name, a name such "
+        "as `a_flip` beside `a`, or the same `group`. `--deep` also finds copies with any name, even if "
+        "they were saved again, resized, flipped, rotated, made gray, or changed in brightness or contrast. "
+        "Equal labels and similar scenes do not count."
     ),
     why="The model is scored on pictures that it was trained on, so the scores are too good.",
     example="`val/0042.jpg` is a mirrored copy of `train/0007.jpg`.",

@@ -3,12 +3,15 @@ from labelguard._rules.base import Rule
 RULE = Rule(
     name="stale-path",
     severity="warning",
-    headline="# <path does|paths do> not lead the trainer to the data",
-    summary="A path in a trainer's file that works only from elsewhere, or a test split that is not there.",
+    headline="# <path|paths> will not be found by the trainer",
+    summary=(
+        "A path in a trainer's config that works only from another folder or machine, or a missing test "
+        "split."
+    ),
     why=(
-        "The scan looks for the data in more places than the trainer does, which stops if it is run from "
-        "here. That is an error for `train` and `val`, unless `path` or the split may be written for another "
-        "machine. Without its test split, training runs and testing fails."
+        "labelguard found the data, but the trainer looks in fewer places, and stops if you run it from "
+        "here. This is an error for `train` and `val`, unless the path may be meant for another machine. "
+        "Without its test split, training runs and testing fails."
     ),
     example="`path: /content/dataset` is left over from a notebook.",
     remedy=(

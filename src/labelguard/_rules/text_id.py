@@ -4,7 +4,7 @@ RULE = Rule(
     name="text-id",
     severity="error",
     headline="# <entry has|entries have> text where an integer id belongs",
-    summary="COCO image ids that are text, or annotation ids that are no numbers.",
+    summary="COCO image ids that are text, or annotation ids that are not numbers.",
     why=(
         "pycocotools takes a text id for a list of letters, so a loader that asks for one image's objects "
         "gets none and trains on background. Its scoring stops at such an annotation id."

@@ -5,15 +5,15 @@ RULE = Rule(
     severity="error",
     headline="# <file|files> cannot be read",
     summary=(
-        "A label or image that is empty, cut short, damaged or not the file it claims to be, or a folder "
-        "that cannot be listed."
+        "A label or image that is empty, truncated, corrupt or not of the type that its name says, or a "
+        "folder that cannot be listed."
     ),
     why=(
         "The run stops when the loader reaches it. Some damage is worse: Pillow loads a PNG that lacks "
-        "rows, and fills them with class 0. Setting `LOAD_TRUNCATED_IMAGES` is no cure for a picture that is "
-        "cut short: it invents the missing pixels. Of an image, the header and the end are read. Damage "
-        "between them shows only with `--deep`."
+        "rows, and fills them with class 0. Setting `LOAD_TRUNCATED_IMAGES` does not help with a truncated "
+        "image: it invents the missing pixels. Only the start and the end of each image are read, unless "
+        "you pass `--deep`."
     ),
     example="A clone without Git LFS holds pointer files in place of the masks.",
-    remedy="Where the message names no step, copy, download or export the file again.",
+    remedy="Follow the message. If it gives no advice, copy, download or export the file again.",
 )

@@ -7,8 +7,8 @@ from labelguard._model.splits import is_training
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.blanks import blank_splits
+from labelguard._survey.converted_twice import find_converted_twice
 from labelguard._survey.naming import spelling_key
-from labelguard._survey.second_pass import find_converted_twice
 from labelguard._survey.splits import FEWEST_OBJECTS, chance_all_among, is_most
 
 _TOO_UNLIKELY = 0.05
@@ -138,10 +138,9 @@ RULE = Rule(
     check=check,
     headline="some classes are missing from the training split",
     summary=(
-        "Classes that other splits have and the training split lacks, beyond what chance explains in a "
-        "small set. An error if such a class is common in them, and the training split is large, or if "
-        "most images of a split show no other class, or if a validation list has it in place of a "
-        "trained name."
+        "Classes that occur in other splits but not in the training split, unless the dataset is so small "
+        "that this may be chance. It is an error if such a class is common in the other splits, or seems to "
+        "be a training class under another name."
     ),
     why="The model is scored on classes that it has never seen.",
     example="Only the patients in `val` have cysts.",

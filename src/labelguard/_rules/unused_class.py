@@ -5,8 +5,8 @@ from labelguard._model.flaws import Flaw
 from labelguard._rules import inflated_classes, no_objects, shifted_classes, single_class
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
+from labelguard._survey.converted_twice import find_converted_twice
 from labelguard._survey.remapping import find_double_remap
-from labelguard._survey.second_pass import find_converted_twice
 from labelguard._survey.splits import is_most, is_small_subset
 
 

@@ -22,8 +22,9 @@ def check(survey: Survey) -> Iterator[Flaw]:
         source, target = idle[0]
         yield Flaw(
             None,
-            f"`remap` turns {source} into {target}, but no label holds {source}, and {target} is stored "
-            "directly. The labels follow another numbering than the loader expects: check what each id means",
+            f"`remap` turns {source} into {target}, but no label holds {source}, and the labels already "
+            f"hold {target}. The labels follow another numbering than the loader expects: check what each "
+            "id means",
             offenders=tuple(f"{source} to {target}" for source, target in idle),
         )
 
@@ -33,7 +34,7 @@ RULE = Rule(
     severity="warning",
     check=check,
     headline="`remap` expects ids that the labels do not hold",
-    summary="A `remap` entry whose source never occurs, while its target is stored directly.",
+    summary="A `remap` entry whose old id never occurs, while the labels already hold its new id.",
     why=(
         "The loader was written for another release of the labels. A test such as `label == 4` then finds "
         "nothing."

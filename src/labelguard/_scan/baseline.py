@@ -19,8 +19,8 @@ from labelguard._base.wording import counted, inflected
 from labelguard._model.results import Finding
 from labelguard._scan.baseline_entries import (
     VERSION,
+    BaselineKey,
     Coverage,
-    Key,
     Paths,
     entries,
     version_1_entries,
@@ -56,7 +56,7 @@ class Outcome:
 
     file: str
     hidden: int
-    stale: list[Key]
+    stale: list[BaselineKey]
     written: bool
     has_version_1: bool = False
     read_no_label: bool = False
@@ -71,9 +71,7 @@ class Outcome:
             gone = inflected("# <entry no longer applies|entries no longer apply>", len(self.stale))
             text += f"; {gone}, such as {rule} for {path or 'the dataset'}: drop them with --write-baseline"
         elif self.has_version_1 and not self.written:
-            text += (
-                "; it is of version 1, which takes some new faults for known ones: --write-baseline renews it"
-            )
+            text += "; it is of version 1, which can hide new faults: update it with --write-baseline"
         return text
 
     def to_json(self) -> dict[str, object]:
@@ -90,7 +88,7 @@ class Baseline:
     def __init__(self, file: str) -> None:
         self._file = file
         self._paths = Paths(file)
-        self._known: Counter[Key] = Counter()
+        self._known: Counter[BaselineKey] = Counter()
         self._written = False
 
     @classmethod
@@ -116,9 +114,9 @@ class Baseline:
                 f"{file} is not a labelguard baseline: {reason}. Remove it, and write it again."
             ) from None
         # A merge may repeat a line, which must not double what it allows.
-        stored: Counter[Key] = Counter()
+        stored: Counter[BaselineKey] = Counter()
         for entry in listed:
-            key = Key(entry.path or "", entry.rule, entry.what, entry.version or version)
+            key = BaselineKey(entry.path or "", entry.rule, entry.what, entry.version or version)
             stored[key] = max(stored[key], entry.count)
         # Earlier releases stored URLs whole, and findings now hold them masked.
         for key, count in stored.items():
@@ -137,7 +135,7 @@ class Baseline:
         """Replace the entries that this scan covers with its findings, keep the rest, and write the file."""
         if any(map(was_read, survey.facts)):
             roots = self._roots(survey)
-            fresh: Counter[Key] = Counter()
+            fresh: Counter[BaselineKey] = Counter()
             for finding in findings:
                 fresh.update(entries(finding, self._paths, roots))
             renewed = {(key.path, key.rule) for key in fresh}
@@ -158,7 +156,7 @@ class Baseline:
         has_version_1 = any(key.version == 1 for key in self._known)
         allowed = self._known + self._inherited(roots)
         new = []
-        seen: set[Key] = set()
+        seen: set[BaselineKey] = set()
         for finding in findings:
             spellings = [entries(finding, self._paths, roots)]
             if has_version_1:
@@ -180,9 +178,9 @@ class Baseline:
         roots = survey.dataset.roots or {sample.root for sample in survey.dataset.labeled}
         return sorted(set(map(self._paths.folder, roots)))
 
-    def _inherited(self, roots: list[str]) -> Counter[Key]:
+    def _inherited(self, roots: list[str]) -> Counter[BaselineKey]:
         """Return the entries of the datasets that these folders are parts of, as the folders' own."""
-        inherited: Counter[Key] = Counter()
+        inherited: Counter[BaselineKey] = Counter()
         for key, count in self._known.items():
             if key.path.endswith("/"):
                 for root in roots:
@@ -192,7 +190,7 @@ class Baseline:
         return inherited
 
 
-def _to_json(key: Key, count: int) -> dict[str, object]:
+def _to_json(key: BaselineKey, count: int) -> dict[str, object]:
     entry: dict[str, object] = {"path": key.path or None, "rule": key.rule}
     if key.what:
         entry["what"] = key.what

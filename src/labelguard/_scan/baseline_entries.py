@@ -9,7 +9,7 @@ from labelguard._base.secrets import masked
 from labelguard._base.wording import encodable, spelled, without_folders
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
 from labelguard._model.facts import Facts, Failure, ObjectFacts
-from labelguard._model.label_formats import LABEL_FORMATS
+from labelguard._model.label_formats import LABEL_EXTENSIONS
 from labelguard._model.results import Finding
 from labelguard._rules import RULES, has_needs, runnable_rules
 from labelguard._survey import Survey
@@ -31,10 +31,10 @@ _ONE_WAY_RULES = frozenset(
 _RULES_OF_PAIRS = frozenset(["ambiguous-pair", "grid-mismatch", "orphan-label", "size-mismatch"])
 # Version 1 has the files of these findings under `what`, and no path.
 _RULES_OF_MANY_FILES = frozenset(["double-remap", "junk-file", "unlabeled-image"])
-_SAMPLE_EXTENSIONS = SAMPLE_EXTENSIONS.union(*(entry.extensions for entry in LABEL_FORMATS.values()))
+_SAMPLE_EXTENSIONS = SAMPLE_EXTENSIONS | LABEL_EXTENSIONS
 
 
-class Key(NamedTuple):
+class BaselineKey(NamedTuple):
     """One thing that offends."""
 
     path: str
@@ -82,7 +82,7 @@ class Paths:
         return f"{self.absolute(path)}/".startswith(self.absolute(folder).removesuffix("/") + "/")
 
 
-def entries(finding: Finding, paths: Spelling, roots: list[str]) -> Counter[Key]:
+def entries(finding: Finding, paths: Spelling, roots: list[str]) -> Counter[BaselineKey]:
     """Return the entries, with their counts, that a baseline needs to hide this finding."""
     offenders = Counter(map(encodable, finding._identity or finding._offenders))
     # A row's content stands for its values too.
@@ -91,15 +91,15 @@ def entries(finding: Finding, paths: Spelling, roots: list[str]) -> Counter[Key]
     files = list(map(paths.relative, finding._files))
     if not offenders and not files:
         offenders[_unnamed_offender(finding)] = 1
-    needed: Counter[Key] = Counter()
+    needed: Counter[BaselineKey] = Counter()
     if finding.path:
         offenders.update(map(masked, files))
         places = [paths.relative(finding.path)]
     else:
-        needed.update(Key(file, finding.rule, "") for file in files)
+        needed.update(BaselineKey(file, finding.rule, "") for file in files)
         places = roots
     for place in places:
-        needed.update({Key(place, finding.rule, what): count for what, count in offenders.items()})
+        needed.update({BaselineKey(place, finding.rule, what): count for what, count in offenders.items()})
     return needed
 
 
@@ -114,7 +114,7 @@ def _unnamed_offender(finding: Finding) -> str:
     return encodable(without_folders(finding.message))
 
 
-def version_1_entries(finding: Finding, paths: Paths) -> Counter[Key]:
+def version_1_entries(finding: Finding, paths: Paths) -> Counter[BaselineKey]:
     """Return the entries that the first release wrote for this finding, masked. This must never change."""
     files = (masked(paths.relative(file)) for file in finding._files)
     offenders = Counter([*map(encodable, finding._offenders), *files])
@@ -125,7 +125,7 @@ def version_1_entries(finding: Finding, paths: Paths) -> Counter[Key]:
     path = ""
     if finding.path:
         path = paths.relative(finding.path)
-    return Counter({Key(path, finding.rule, what, 1): count for what, count in offenders.items()})
+    return Counter({BaselineKey(path, finding.rule, what, 1): count for what, count in offenders.items()})
 
 
 def was_read(facts: Facts) -> bool:
@@ -138,7 +138,7 @@ def was_read(facts: Facts) -> bool:
 class Coverage:
     """Says of an entry whether a scan would have found its fault, were the fault still there."""
 
-    def __init__(self, survey: Survey, paths: Paths, known: list[Key]) -> None:
+    def __init__(self, survey: Survey, paths: Paths, known: list[BaselineKey]) -> None:
         dataset = survey.dataset
         self._paths = paths
         self._roots = list(map(paths.folder, dataset.roots))
@@ -158,7 +158,7 @@ class Coverage:
         old_paths = {key.path for key in known if key.version == 1 and key.path} - self._opened
         self._covers_version_1 = dataset.whole and all(map(self._is_under_a_root, old_paths))
 
-    def covers(self, key: Key) -> bool:
+    def covers(self, key: BaselineKey) -> bool:
         if key.rule in self._not_run:
             return False
         path = key.path

@@ -22,9 +22,9 @@ from labelguard._model.facts import MANY_FILES, Facts
 from labelguard._model.request import Request
 from labelguard._model.shapes import holds_planes
 from labelguard._scan.class_file import given_by, own_class_file, with_class_file, with_owners_colors
-from labelguard._scan.discovery import Part, discover
-from labelguard._scan.namesakes import measure_namesakes
+from labelguard._scan.discovery import PathDataset, discover
 from labelguard._scan.nearby_config import with_nearby_config
+from labelguard._scan.same_name_copies import measure_same_name_copies
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
 from labelguard._survey.naming import settle_classes
@@ -64,11 +64,11 @@ def collect(
         from labelguard._scan.own_class_maps import clashes_of_parts
 
         survey.dataset = survey.dataset.with_flaws(clashes_of_parts(source, survey.config))
-    if config.trainer and config.trainer.cases:
+    if config.cases:
         from labelguard._scan.nan_images import find_nan
 
         survey.dataset = survey.dataset.with_flaws(find_nan(source.store, survey, options))
-    if config.unit == "image" and not deep and config.rules.get("conflicting-class") != "off":
+    if config.unit == "image" and not deep and not config.is_off("conflicting-class"):
         from labelguard._scan.class_copies import measure_class_copies
 
         survey.class_copies = measure_class_copies(source.store, survey, options)
@@ -78,12 +78,12 @@ def collect(
         from labelguard._scan.deep import measure_deep
 
         measure_deep(source.store, survey, options)
-    elif config.rules.get("split-leak") != "off":
-        survey.namesakes = measure_namesakes(source.store, survey, options)
+    elif not config.is_off("split-leak"):
+        survey.same_name_copies = measure_same_name_copies(source.store, survey, options)
     return survey
 
 
-def _refuse_to_rewrite(source: Source, part: Part) -> None:
+def _refuse_to_rewrite(source: Source, part: PathDataset) -> None:
     """Raise ScanError for labels that `fix` does not write."""
     if part.settings.get("from_shards"):
         raise ScanError(
@@ -103,7 +103,9 @@ def _lacks_classes(config: Config) -> bool:
     return config.n_classes is None or (config.read_as == "color" and not config.classes)
 
 
-def _with_class_map(source: Source, parts: Sequence[Part], *, is_needed: bool) -> tuple[Config, list[str]]:
+def _with_class_map(
+    source: Source, parts: Sequence[PathDataset], *, is_needed: bool
+) -> tuple[Config, list[str]]:
     """Return the config with the format and the class file that were found, and any note on that file."""
     dataset = parts[0].dataset
     config = replace(source.config, label_format=dataset.label_format.name, variant=dataset.label_format)
@@ -138,7 +140,7 @@ def _refuse_class_planes(survey: Survey) -> None:
         )
 
 
-def find_parts(source: Source, options: Options) -> list[Part]:
+def find_parts(source: Source, options: Options) -> list[PathDataset]:
     """Discover the dataset. Where the user must choose, raise ScanError with a command for each choice."""
     # Discovery looks at a few files, which is not worth a helper process.
     with closing(Meter(source.store, replace_fields(options, jobs=1, scheduler=None))) as meter:
@@ -183,7 +185,7 @@ def refuse_one_class(config: Config) -> None:
         )
 
 
-def measure(source: Source, parts: Sequence[Part], config: Config, options: Options) -> Survey:
+def measure(source: Source, parts: Sequence[PathDataset], config: Config, options: Options) -> Survey:
     """Read the labels, link them with their images, read the images' headers, and refine the facts."""
     config = replace(config, variant=parts[0].dataset.label_format, **parts[0].settings)
     request = Request.for_labels(config, decoder=options.decoder)

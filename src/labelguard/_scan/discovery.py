@@ -10,11 +10,11 @@ from labelguard._base.paths import absolute_path
 from labelguard._base.wording import counted, listed
 from labelguard._config.unknowns import refuse_unknowns
 from labelguard._discover.folders import split_in_name, split_of
+from labelguard._discover.misplaced_files import with_lost_images
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
+from labelguard._discover.project_files import example_folders, refuse_example, without_project_clutter
 from labelguard._discover.run_outputs import is_a_run, output_folders, without_outputs
-from labelguard._discover.surroundings import example_folders, refuse_example, without_surroundings
 from labelguard._discover.tree import Measure, Tree, by_folder, count, paths_of, walk
-from labelguard._discover.whereabouts import with_lost_images
 from labelguard._formats import module_of, optional
 from labelguard._formats.choosing import Winner, choose, formats_of_files
 from labelguard._formats.unsupported import (
@@ -29,17 +29,16 @@ from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Description, Sample, Scope
 from labelguard._model.facts import Facts
 from labelguard._model.flaws import Flaw
-from labelguard._model.label_formats import LABEL_FORMATS
+from labelguard._model.label_formats import LABEL_EXTENSIONS
 from labelguard._scan.empty_folders import empty_split_folders
 from labelguard._storage import Storage
 
-_LABEL_EXTENSIONS = frozenset(extension for one in LABEL_FORMATS.values() for extension in one.extensions)
 _MOST_FORMATS_NAMED = 3
 _EXAMPLE = "an example, which is checked only when it is PATH"
 
 
 @dataclass(frozen=True)
-class Part:
+class PathDataset:
     """The dataset under one PATH, before its labels are read."""
 
     dataset: Dataset
@@ -57,7 +56,7 @@ class Part:
         return dataset
 
 
-def discover(store: Storage, paths: Sequence[str], config: Config, measure: Measure) -> list[Part]:
+def discover(store: Storage, paths: Sequence[str], config: Config, measure: Measure) -> list[PathDataset]:
     """Return a part for each folder, and one for all the files. No two parts share a sample."""
     refuse_unknowns(config)
     # Sorting makes the result the same in any order, and puts a folder before those inside it.
@@ -94,7 +93,7 @@ def _who_names(path: str, config: Config) -> str:
     return f" It comes from {sources.root.key}. Run labelguard where you train, or give the folder as PATH."
 
 
-def _without_repeats(parts: list[Part]) -> list[Part]:
+def _without_repeats(parts: list[PathDataset]) -> list[PathDataset]:
     """Drop the samples that an earlier PATH has found already."""
     seen: set[str] = set()
     kept = []
@@ -105,10 +104,10 @@ def _without_repeats(parts: list[Part]) -> list[Part]:
     return kept
 
 
-def _part(dataset: Dataset, tree: Tree, config: Config) -> Part:
+def _part(dataset: Dataset, tree: Tree, config: Config) -> PathDataset:
     if optional(dataset.label_format, "link"):
-        return Part(dataset, (tree, config))
-    return Part(dataset)
+        return PathDataset(dataset, (tree, config))
+    return PathDataset(dataset)
 
 
 def _is_given(key: str, config: Config) -> bool:
@@ -127,25 +126,25 @@ def _choose(tree: Tree, config: Config) -> tuple[Tree, Winner]:
     if config.trainer:
         sources = [f"/{split.source}/" for split in config.trainer.splits]
         outputs = [folder for folder in outputs if not any(f"/{folder}/" in source for source in sources)]
-    tree = without_outputs(without_panoptic_pictures(tree), outputs, _LABEL_EXTENSIONS)
+    tree = without_outputs(without_panoptic_pictures(tree), outputs, LABEL_EXTENSIONS)
     tree = without_outputs(tree, list(filter(is_a_run, outputs)), PICTURE_EXTENSIONS)
     winner = choose(tree, config)
     is_found_by_names = winner.label_format.extensions and not (config.trainer and config.trainer.splits)
     if is_found_by_names and (examples := example_folders(winner.claim.files)):
-        tree = without_outputs(tree, examples, _LABEL_EXTENSIONS | PICTURE_EXTENSIONS, _EXAMPLE)
+        tree = without_outputs(tree, examples, LABEL_EXTENSIONS | PICTURE_EXTENSIONS, _EXAMPLE)
         winner = choose(tree, config)
     if winner.label_format.unit == "object":
         tree = without_outputs(tree, outputs, PICTURE_EXTENSIONS)
     return tree, winner
 
 
-def _from_folder(store: Storage, root: str, config: Config, measure: Measure) -> Part:
+def _from_folder(store: Storage, root: str, config: Config, measure: Measure) -> PathDataset:
     if config.trainer and config.trainer.sources is not None:
         if config.trainer.sources.entries and not (config.labels or config.images or config.lists):
             from labelguard._discover.sources import find_as_the_trainer_does
 
             dataset = find_as_the_trainer_does(store, root, config.trainer.sources, config)
-            return Part(dataset.with_notes(config.trainer.notes))
+            return PathDataset(dataset.with_notes(config.trainer.notes))
         # The file gives only the class map, so the labels are found as they are without it.
         part = _from_folder(store, root, replace(config, trainer=None), measure)
         return replace(part, dataset=part.dataset.with_notes(config.trainer.notes))
@@ -157,7 +156,7 @@ def _from_folder(store: Storage, root: str, config: Config, measure: Measure) ->
 
         if found := shards.in_folder(tree, winner, config):
             dataset, settings = found
-            return Part(_with_remarks(dataset, tree, tree.problems, notes), settings=settings)
+            return PathDataset(_with_remarks(dataset, tree, tree.problems, notes), settings=settings)
         about_shards = shards.notes_on_shards(tree)
     if winner.claim.error:
         raise ScanError("\nnote: ".join([winner.claim.error, *about_shards]))
@@ -182,7 +181,7 @@ def _from_folder(store: Storage, root: str, config: Config, measure: Measure) ->
             for other in winner.others
         ]
     dataset = dataset.with_empty_places(empty_split_folders(tree, dataset, config))
-    tree = without_surroundings(tree, dataset)
+    tree = without_project_clutter(tree, dataset)
     problems = tree.problems | _unclaimed_dead_labels(tree, winner, dataset)
     dataset = _with_remarks(dataset, tree, problems, notes)
     return _part(replace(dataset, label_format=winner.label_format), tree, config)
@@ -259,14 +258,14 @@ def _is_shard(path: str) -> bool:
     return path.lower().endswith(".parquet")
 
 
-def _from_shards(tree: Tree, config: Config) -> Part:
+def _from_shards(tree: Tree, config: Config) -> PathDataset:
     from labelguard._scan import shards
 
     dataset, settings = shards.in_files(tree, config)
-    return Part(dataset, settings=settings)
+    return PathDataset(dataset, settings=settings)
 
 
-def _from_files(store: Storage, paths: Sequence[str], config: Config) -> Part:
+def _from_files(store: Storage, paths: Sequence[str], config: Config) -> PathDataset:
     for path in paths:
         _require_label(path)
     labels = [path for path in paths if posixpath.basename(path) != "classes.txt"]

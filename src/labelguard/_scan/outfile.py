@@ -109,7 +109,7 @@ def refuse_inputs(paths: Sequence[str], survey: Survey, store: Storage) -> None:
             *survey.images,
         )
         if any(os.path.realpath(one) == os.path.realpath(path) for one in inputs if one.endswith(name)):
-            raise ScanError(f"{path} is one of the files that were checked, and is not written over.")
+            raise ScanError(f"{path} is one of the files that were checked, so it will not be overwritten.")
 
 
 def write_atomically(path: str, text: str) -> None:

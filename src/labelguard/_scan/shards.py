@@ -6,7 +6,7 @@ from labelguard._base.errors import NoLabels, ScanError
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe_left_out
 from labelguard._discover.names import PICTURE_EXTENSIONS
-from labelguard._discover.pairing.mirrors import FEWEST_SAMPLES
+from labelguard._discover.pairing.side_folders import FEWEST_SAMPLES
 from labelguard._discover.tree import Tree, count, paths_of
 from labelguard._formats.choosing import EXAMPLE_RATIO, Winner
 from labelguard._formats.claims import Claim, Strength

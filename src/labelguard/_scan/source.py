@@ -1,6 +1,5 @@
 """What a command works on: the paths, the storage that holds them, and the config in force."""
 
-import itertools
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -9,7 +8,7 @@ from msgspec import Struct
 
 from labelguard._base.errors import ScanError
 from labelguard._base.paths import relative_path
-from labelguard._config.command_lines import CommandLines
+from labelguard._config.command_lines import CommandLines, free_name
 from labelguard._config.loading import OwnFile, dataset_root, load_config
 from labelguard._config.nodes import Node
 from labelguard._model.config import Config
@@ -88,5 +87,4 @@ def _free_folder(roots: Sequence[str]) -> str:
     for root in map(os.path.realpath, roots):
         if here.startswith(os.path.join(root, "")):
             stem = relative_path(root + "-fixed")
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(name for name in names if not os.path.lexists(name))
+    return free_name(stem) if os.path.lexists(stem) else stem

@@ -28,7 +28,7 @@ def as_staged(staging: Staging, dvc: DvcData, open_in: Callable[..., Source]) ->
     for real, root in roots.items():
         is_in_git = any(lies_in(place, [real]) for place in (*differences.tracked, *staging.changes))
         if not is_in_git and not overlaps(real, in_dvc):
-            notes.append(f"git tracks nothing of {root}, so it is checked as it lies on disk")
+            notes.append(f"git tracks nothing of {root}, so it is checked as it is on disk")
             hidden = {place for place in hidden if not lies_in(place, [real])}
     shown = [
         first.store.resolve(root + place[len(real) :])

@@ -99,7 +99,9 @@ def search_trainer(store: Storage, commands: CommandLines, root: str, config: Co
         notes.append(f"{files} have the same classes. A file's splits are checked when --config names it")
         return OwnFile(best.file, replace(best.layer, values=best.class_map), tuple(notes))
     if others:
-        notes.append(f"not used, as a copy of {best.file}: {listed([one.file for one in others], 3)}")
+        notes.append(
+            f"not used, because it is a copy of {best.file}: {listed([one.file for one in others], 3)}"
+        )
     # The user's own class map is meant for all under PATH, and the file's only for its own dataset.
     extent = best.folder if is_under(best.home, best.folder) else best.home
     if not config.n_classes and root not in (best.folder, extent):

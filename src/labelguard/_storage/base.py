@@ -18,7 +18,7 @@ class PastLimit(FileProblem):
     """A file is not read because it is larger than a safety limit."""
 
 
-class Entry(NamedTuple):
+class RemoteFile(NamedTuple):
     """The size and version of a remote file, as its listing gives them."""
 
     size: int
@@ -73,6 +73,11 @@ def join(folder: str, name: str) -> str:
     return f"{folder.removesuffix('/')}/{name}"
 
 
+def as_prefix(folder: str) -> str:
+    """Return what `join` puts before a name in this folder."""
+    return "" if folder in ("", ".") else folder.removesuffix("/") + "/"
+
+
 def read_limited(store: Store, path: str, limit: int) -> bytes:
     """Return the whole file, or raise FileProblem if it has more than `limit` bytes."""
     with store.open(path) as file:
@@ -85,3 +90,14 @@ def read_limited(store: Store, path: str, limit: int) -> bytes:
 def names_in(store: Store, folder: str) -> list[str]:
     """Return the names of the files right in a folder."""
     return store.walk(folder, lambda _: False).folders.get("", [])
+
+
+def list_one_level(store: Store, folder: str) -> tuple[list[str], list[str]]:
+    """Return the names of a folder's files, and the paths of its folders, without entering those."""
+    subfolders = []
+
+    def note(name: str) -> bool:
+        subfolders.append(join(folder, name))
+        return False
+
+    return store.walk(folder, note).folders.get("", []), subfolders

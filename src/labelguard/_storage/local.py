@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 from labelguard._base.errors import ScanError
 from labelguard._storage.base import FileProblem, Listing
 from labelguard._storage.local_walk import LocalWalk, broken_link
-from labelguard._storage.spelling import Spelling
+from labelguard._storage.spelling import PathSpeller
 from labelguard._storage.stamps import stamps_of
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class LocalStore:
     def __init__(self, base: str | None = None) -> None:
         self.base = base or _working_directory()
         self._prefix = os.path.join(self.base, "")
-        self._spelling = Spelling(self.base)
+        self._spelling = PathSpeller(self.base)
 
     def close(self) -> None:
         """Release what reading has taken. Plain files take nothing."""

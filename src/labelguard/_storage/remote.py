@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import BinaryIO, Literal
 
-from labelguard._storage.base import Entry, FileProblem, Listing
+from labelguard._storage.base import FileProblem, Listing, RemoteFile
 from labelguard._storage.index import NameIndex
 from labelguard._storage.providers import connect, is_portable
 from labelguard._storage.ranged import HEADER_BYTES, Fetch, open_ranged
 from labelguard._storage.retry import Absent
 
-_Description = Entry | Literal["folder"] | None
+_Description = RemoteFile | Literal["folder"] | None
 """What is at a URL: a file, a folder or nothing."""
 
 
@@ -20,7 +20,7 @@ class Remote:
     def __init__(self, origin: str) -> None:
         self._provider = connect(origin)
         self.is_portable = is_portable(origin)
-        self._index: NameIndex[Entry] = NameIndex(lambda entry: not entry.size)
+        self._index: NameIndex[RemoteFile] = NameIndex(lambda entry: not entry.size)
         # Folders that were listed with all that is below them. Each ends in a slash.
         self._deep_roots: tuple[str, ...] = ()
         # Folders that were listed one level deep.
@@ -39,7 +39,7 @@ class Remote:
         if not self._is_covered(url):
             self._described[url] = self._describe(url)
 
-    def adopt(self, url: str, entry: Entry) -> None:
+    def adopt(self, url: str, entry: RemoteFile) -> None:
         """Remember an entry that another process has listed."""
         self._described[url] = entry
 
@@ -79,10 +79,10 @@ class Remote:
                 self._described[url] = None
         return self._described[url]
 
-    def entry(self, url: str) -> Entry | None:
+    def entry(self, url: str) -> RemoteFile | None:
         """Return the size and version of the file at the URL, or None if there is no such file."""
         found = self._index.get(url) or self._look_up(url)
-        if isinstance(found, Entry):
+        if isinstance(found, RemoteFile):
             return found
         return None
 
@@ -92,7 +92,7 @@ class Remote:
 
     def kind(self, path: str) -> Literal["file", "folder"] | None:
         found = self._look_up(path)
-        if isinstance(found, Entry):
+        if isinstance(found, RemoteFile):
             return "file"
         return found
 
@@ -126,7 +126,7 @@ class Remote:
         stamps: list[bytes | None] = []
         for path in paths:
             known = self._index.get(path) or self._described.get(path)
-            if isinstance(known, Entry) and known.version:
+            if isinstance(known, RemoteFile) and known.version:
                 stamps.append(f"{known.size} {known.version}".encode())
             else:
                 stamps.append(None)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 import msgspec
 
-from labelguard._storage.base import Entry, Listing
+from labelguard._storage.base import Listing, RemoteFile
 from labelguard._storage.local import LocalStore
 from labelguard._storage.urls import normalized, origin_of, require_plain
 
@@ -190,7 +190,7 @@ class Storage:
             return path
         return self.local.identity(path)
 
-    def entries(self, paths: Sequence[str]) -> dict[str, Entry]:
+    def entries(self, paths: Sequence[str]) -> dict[str, RemoteFile]:
         """Return the entries that another process needs to read these files without listing them again."""
         if not self._remotes:
             return {}
@@ -205,7 +205,7 @@ class Storage:
                 entries[url] = entry
         return entries
 
-    def adopt(self, entries: Mapping[str, Entry]) -> None:
+    def adopt(self, entries: Mapping[str, RemoteFile]) -> None:
         """Take over the result of another process's `entries`, in place of any adopted earlier."""
         for remote in self._remotes.values():
             remote.forget()

@@ -3,9 +3,10 @@
 import os
 
 from labelguard._base.paths import relative_path
+from labelguard._storage.base import join
 
 
-class Spelling:
+class PathSpeller:
     """Spells absolute, normalized paths for the working directory `base`.
 
     A branch is a file or a folder right below a folder above `base`, such as `../data` or `/mnt`. All paths
@@ -60,7 +61,4 @@ def _is_under(path: str, folder: str) -> bool:
 
 
 def _joined(shown: str, rest: str) -> str:
-    rest = rest.replace(os.sep, "/").removeprefix("/")
-    if not rest:
-        return shown
-    return rest if shown == "." else f"{shown.removesuffix('/')}/{rest}"
+    return join(shown, rest.replace(os.sep, "/").removeprefix("/"))

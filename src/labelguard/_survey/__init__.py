@@ -47,7 +47,7 @@ class Survey:
     """Empty unless labels were compared with their images."""
     review: Review | None = None
     """With `--deep`: how the labels compare with the look of their classes."""
-    namesakes: Mapping[str, Facts] = field(default_factory=dict)
+    same_name_copies: Mapping[str, Facts] = field(default_factory=dict)
     """Without `--deep`: the pixels' facts of the images with a copy under the same name in another split."""
     class_copies: Mapping[str, bytes] = field(default_factory=dict)
     """Without `--deep`: the digests of the images that may have a copy in another class."""
@@ -176,8 +176,7 @@ class Survey:
 
     @cached_property
     def palette_conflicts(self) -> dict[Group, Conflict]:
-        is_off = self.config.rules.get("palette-mismatch") == "off"
-        return {} if is_off else find_conflicts(self.groups, self.config)
+        return {} if self.config.is_off("palette-mismatch") else find_conflicts(self.groups, self.config)
 
     @cached_property
     def totals(self) -> Totals:

@@ -86,8 +86,7 @@ def chance_all_among(special: int, room: int, total: int) -> float:
     """Return the chance that all of `special` things among `total` land in `room` places, by a fair draw."""
     if special > room:
         return 0
-    logarithm = math.lgamma(room + 1) - math.lgamma(room - special + 1)
-    return math.exp(logarithm - math.lgamma(total + 1) + math.lgamma(total - special + 1))
+    return math.exp(_log_choose(room, special) - _log_choose(total, special))
 
 
 def chance_at_most(found: int, special: int, room: int, total: int) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from labelguard._survey import Survey
 
 
-class Rows(NamedTuple):
+class RowCounts(NamedTuple):
     """How many rows of each kind a dataset has. A pose counts as a box."""
 
     boxes: int = 0
@@ -14,9 +14,9 @@ class Rows(NamedTuple):
     """Those among the outlines that may be oriented boxes."""
 
 
-def count_rows(survey: Survey) -> Rows:
+def count_rows(survey: Survey) -> RowCounts:
     kinds = [facts.row_kinds for _, facts in survey.object_labels if facts.row_kinds]
-    return Rows(*map(sum, zip(*kinds)))
+    return RowCounts(*map(sum, zip(*kinds)))
 
 
 def describe_task(survey: Survey) -> str:

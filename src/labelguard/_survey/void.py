@@ -13,13 +13,13 @@ _SPECK = 0.01
 """Resizing invents ids along the borders of void, each with less than this share of the labeled pixels."""
 
 
-class Mask(NamedTuple):
+class MaskPixels(NamedTuple):
     sample: Sample
     pixels: Counter[int]
     """By class id, with all void under VOID. Classes that are only a speck are left out."""
 
 
-def class_pixels(survey: Survey, void_ids: Collection[int] = ()) -> Iterator[Mask]:
+def class_pixels(survey: Survey, void_ids: Collection[int] = ()) -> Iterator[MaskPixels]:
     """Yield the legal masks outside `unlabeled_splits`. `void_ids` are classes that stand for void."""
     for group in survey.groups_of_ids:
         if not group.legal:
@@ -34,10 +34,12 @@ def class_pixels(survey: Survey, void_ids: Collection[int] = ()) -> Iterator[Mas
                 for class_id, count in zip(ids, facts.counts):
                     pixels[class_id] += count
                 fewest = _SPECK * (pixels.total() - pixels[VOID])
-                yield Mask(sample, Counter({i: n for i, n in pixels.items() if n >= fewest or i == VOID}))
+                yield MaskPixels(
+                    sample, Counter({i: n for i, n in pixels.items() if n >= fewest or i == VOID})
+                )
 
 
-def summed(masks: Iterable[Mask]) -> Counter[int]:
+def summed(masks: Iterable[MaskPixels]) -> Counter[int]:
     pixels: Counter[int] = Counter()
     for mask in masks:
         pixels.update(mask.pixels)

@@ -20,7 +20,7 @@ from labelguard._model.trainer import Relocation
 from labelguard._storage import FileProblem, Store, join
 
 
-class Reader(NamedTuple):
+class TrainerFormat(NamedTuple):
     """How to recognize a trainer's file without importing its module."""
 
     sign: str
@@ -40,14 +40,18 @@ _DARKNET_SIGN = r"\A(?![\s\S]*: *[|>][-+]? *$)[\s\S]*^[^\S\n]*(?:train|valid)[^\
 
 # By module, in the order of trying.
 TRAINERS = {
-    "mmseg": Reader(_PYTHON_SIGN, takes_environment=True),
-    "darknet": Reader(_DARKNET_SIGN, lies_in_dataset=True),
-    "hugging_face": Reader(r'"(?:model_type|id2label|(?:image_processor|feature_extractor)_type)"\s*:'),
-    "nnunet": Reader(r'\A\s*[{\[/]|"(?:numTraining|channel_names|file_ending)"\s*:', lies_in_dataset=True),
-    "ultralytics": Reader(r"\b(?:names|nc)['\"]?\s*:", lies_in_dataset=True),
-    "paddleseg": Reader(r"\b(?:train_dataset|val_dataset|_base_)['\"]? *:"),
-    "hrnet": Reader(r"\bDATASET['\"]? *:"),
-    "bonnetal": Reader(r"\b(?:labels_w|img_prop)['\"]? *:"),
+    "mmseg": TrainerFormat(_PYTHON_SIGN, takes_environment=True),
+    "darknet": TrainerFormat(_DARKNET_SIGN, lies_in_dataset=True),
+    "hugging_face": TrainerFormat(
+        r'"(?:model_type|id2label|(?:image_processor|feature_extractor)_type)"\s*:'
+    ),
+    "nnunet": TrainerFormat(
+        r'\A\s*[{\[/]|"(?:numTraining|channel_names|file_ending)"\s*:', lies_in_dataset=True
+    ),
+    "ultralytics": TrainerFormat(r"\b(?:names|nc)['\"]?\s*:", lies_in_dataset=True),
+    "paddleseg": TrainerFormat(r"\b(?:train_dataset|val_dataset|_base_)['\"]? *:"),
+    "hrnet": TrainerFormat(r"\bDATASET['\"]? *:"),
+    "bonnetal": TrainerFormat(r"\b(?:labels_w|img_prop)['\"]? *:"),
 }
 USUAL_NAMES = ("data.yaml", "data.yml", "dataset.yaml", "dataset.json", "obj.data")
 MODEL_FILE = "config.json"

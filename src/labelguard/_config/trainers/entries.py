@@ -150,11 +150,10 @@ class Entry(Struct, frozen=True):
             self.reject("text")
         return value
 
-    def truth(self, default: bool = False) -> bool:
-        value = default if self.value is None else self.value
-        if not isinstance(value, int):
+    def truth(self) -> bool:
+        if not isinstance(self.value, int | None):
             self.reject("true or false")
-        return bool(value)
+        return bool(self.value)
 
     def texts(self) -> tuple[str, ...]:
         """Return a list of names. Numbers count as names too."""

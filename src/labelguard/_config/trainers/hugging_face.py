@@ -1,6 +1,5 @@
 """The config.json of a Hugging Face model, with the config of its image processor beside it."""
 
-import json
 import posixpath
 import re
 from contextlib import suppress
@@ -9,7 +8,7 @@ from typing import Any
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import listed
 from labelguard._config.layers import Layer
-from labelguard._config.textfiles import read_text
+from labelguard._config.textfiles import parse_json, read_text
 from labelguard._config.trainers import MODEL_FILE
 from labelguard._config.trainers.entries import Entry, NotKnown, Table, top_entry
 from labelguard._config.trainers.statement import VOID, Statement, class_count
@@ -71,12 +70,7 @@ def _parse(file: str, text: str) -> Entry:
     # YAML may quote its keys too.
     if not text.lstrip().startswith("{") and not file.lower().endswith(".json"):
         return top_entry(Table(), file)
-    try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise ScanError(f"{file}, line {error.lineno}: this is not valid JSON: {error.msg}.") from None
-    except (RecursionError, ValueError):
-        raise ScanError(f"{file} is nested too deeply, or has a number that is too long.") from None
+    document = parse_json(text, file)
     if not isinstance(document, dict):
         return top_entry(Table(), file)
     return top_entry(_table(document, file, _key_lines(text), 1), file)
@@ -181,7 +175,7 @@ def _state_models_ignore_index(statement: Statement, model: Entry) -> None:
     name = _IGNORE_KEYS.get(str(kind.value))
     name = name or next((key for key in _IGNORE_KEYS.values() if model[key].is_given), None)
     if name is None and kind.is_given:
-        raise NotKnown(kind.key, f"is {kind.value}, whose ignore index is not known here")
+        raise NotKnown(kind.key, f"is {kind.value}, whose ignore index labelguard does not know")
     ignored = model[name or _SEMANTIC]
     statement.state("ignore_index", (ignored.integer(VOID),), ignored.key)
 

@@ -72,6 +72,6 @@ def written_elsewhere(
     first = next(iter(moved))
     message = f"has `{first.name}: {first.source}`, which is not there"
     if others := list(dict.fromkeys(f"`{one.name}`" for one in moved if one.name != first.name)):
-        message += f", and the like in {listed(others)}"
+        message += f", and similar paths in {listed(others)}"
     message += f". The data was read from {shared_folder(list(moved.values())) or '.'}"
     return Flaw(file, message, first.line, "stale-path", tuple(dict.fromkeys(one.source for one in moved)))

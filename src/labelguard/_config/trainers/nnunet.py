@@ -13,6 +13,7 @@ from labelguard._base.wording import listed
 from labelguard._config import scalars
 from labelguard._config.layers import Layer
 from labelguard._config.nodes import MAX_BYTES, Node, from_python
+from labelguard._config.textfiles import parse_json
 from labelguard._config.trainers.nnunet_regions import order_flaws
 from labelguard._model.config import ClassInfo
 from labelguard._model.flaws import Flaw
@@ -130,13 +131,11 @@ def _parse(file: str, text: str) -> dict[str, Node]:
             raise ScanError(f"{file}: `{twice}` is given twice, and nnU-Net keeps only the last.")
         return found
 
+    document = parse_json(text, file, object_pairs_hook=without_repeats)
     try:
-        document = json.loads(text, object_pairs_hook=without_repeats)
         return scalars.mapping(from_python(document, file), "it", '{"labels": ...}')
-    except json.JSONDecodeError as error:
-        raise ScanError(f"{file}, line {error.lineno}: this is not valid JSON: {error.msg}.") from None
-    except (RecursionError, ValueError):
-        raise ScanError(f"{file} is nested too deeply, or holds a number that is too long.") from None
+    except RecursionError:
+        raise ScanError(f"{file} is nested too deeply.") from None
 
 
 def _read_labels(entries: dict[str, Node], old_form: bool) -> tuple[_Labels, list[int]]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from labelguard._base.errors import ScanError
 from labelguard._config.layers import Layer
-from labelguard._config.textfiles import beside, read_text
+from labelguard._config.textfiles import beside, check_base, read_text
 from labelguard._config.trainers.entries import Entry, NotKnown, Table, read_yaml, top_entry
 from labelguard._config.trainers.paths import under, with_slashes
 from labelguard._config.trainers.statement import VOID, Statement, class_count
@@ -16,7 +16,6 @@ from labelguard._storage import Store
 
 _BASE = "_base_"
 _INHERITED = "_inherited_"
-_MAX_FILES = 100
 _GENERIC = "Dataset"
 _HABITS = Habits(
     decoders=(Decoder("train", "Pillow"), Decoder("train", "OpenCV", of_images=True)),
@@ -125,13 +124,8 @@ def _with_bases(store: Store, chain: list[str], text: str, loaded: list[str]) ->
         if not isinstance(entry.value, str) or "\0" in entry.value:
             raise ScanError(f"{where}: `{_BASE}` must be a path, or a list of paths.")
         base = beside(store, file, with_slashes(entry.value))
-        if base in chain:
-            raise ScanError(f"{where}: the bases run in a loop: {' -> '.join([*chain, base])}.")
-        if store.kind(base) != "file":
-            raise ScanError(f"{where}: the base config {base} is not there.")
+        check_base(store, base, chain, len(loaded), where)
         loaded.append(base)
-        if len(loaded) > _MAX_FILES:
-            raise ScanError(f"{where}: more than the limit of {_MAX_FILES} base configs.")
         config = _merged(config, _with_bases(store, [*chain, base], read_text(store, base), loaded))
     return config
 
@@ -162,7 +156,10 @@ def _state_class_map(statement: Statement, dataset: Entry, model: Entry) -> None
         kind = dataset["type"]
         statement.state("n_classes", built_in.n_classes, kind.key)
         statement.state("ignore_index", (VOID,), kind.key)
-        advice = f"{kind.value} fixes that, so make {kind.key} {_GENERIC}, which takes it as a key"
+        advice = (
+            f"{kind.value} has a fixed value for that, so change {kind.key} to {_GENERIC}, where you can "
+            "set it"
+        )
         statement.instead.update(n_classes=advice, ignore_index=advice)
         if built_in.subtracts_one:
             statement.values["reduce_zero_label"] = True
@@ -178,7 +175,7 @@ def _state_class_map(statement: Statement, dataset: Entry, model: Entry) -> None
         with statement.needing("ignore_index"):
             ignored = dataset["ignore_index"]
             if not ignored.is_given and not _is_generic(dataset):
-                raise NotKnown(ignored.key, f"is left to the class {dataset['type'].value}")
+                raise NotKnown(ignored.key, f"is decided by the class {dataset['type'].value}")
             statement.state("ignore_index", (ignored.integer(VOID),), ignored.key)
     statement.check_agreement(model["num_classes"], "n_classes")
 

@@ -18,11 +18,11 @@ from labelguard._config.trainers.paths import (
 )
 from labelguard._model.config import ClassInfo, Color
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer import Contents, Decoder, Habits, LatentFlaw, Trainer
+from labelguard._model.trainer import ConditionalFlaw, Decoder, Habits, SplitMasks, Trainer
 from labelguard._model.trainer_sources import Key, SampleSource, SampleSources, Stated, Unknown
 from labelguard._storage import Store
 
-Condition = Callable[[Contents], bool]
+Condition = Callable[[SplitMasks], bool]
 
 VOID = 255
 _ESCAPED = {"\a": r"\a", "\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\v": r"\v"}
@@ -50,7 +50,7 @@ class Statement:
         self.habits = Habits()
         self.colors: tuple[Color, ...] = ()
         self.notes: list[str] = []
-        self.latent_flaws: list[LatentFlaw] = []
+        self.conditional_flaws: list[ConditionalFlaw] = []
         self._flaws: list[Flaw] = []
         self._followers: dict[str, list[Key]] = {}
         self._unknowns: dict[str, Unknown] = {}
@@ -79,7 +79,7 @@ class Statement:
 
     def own_loader(self, kind: Entry) -> None:
         """Record that the dataset is of a kind whose loader is not known, such as one that the user wrote."""
-        reason = f"names {kind.value}, whose way of reading labels only its code knows"
+        reason = f"names {kind.value}, and labelguard does not know how that reads labels"
         self.unknown("read_as", kind.key, reason)
 
     def conflict(self, key: Key, complaint: str) -> None:
@@ -87,7 +87,9 @@ class Statement:
 
     def conflict_if(self, condition: Condition, split: str, key: Key, complaint: str) -> None:
         """Record a conflict that exists only if the split's masks meet the condition."""
-        self.latent_flaws.append(LatentFlaw(flaw_at(key, complaint, "config-conflict"), split, condition))
+        self.conditional_flaws.append(
+            ConditionalFlaw(flaw_at(key, complaint, "config-conflict"), split, condition)
+        )
 
     def add_decoder(self, decoder: Decoder) -> None:
         self.habits = self.habits._replace(decoders=(*self.habits.decoders, decoder))
@@ -145,7 +147,7 @@ class Statement:
         self.follows("n_classes", key)
         if length != needed:
             complaint = f"has {counted(length, noun)} in `{key.name}`"
-            self.conflict(key, f"{complaint}, but {self.keys['n_classes']} calls for {needed}")
+            self.conflict(key, f"{complaint}, but {self.keys['n_classes']} needs {needed}")
 
     def check_padding(self, entry: Entry, is_padded: Condition | None = None) -> None:
         """Record a flaw unless the loss ignores the value that labels are padded with, if any is padded."""
@@ -164,7 +166,7 @@ class Statement:
                 entry.key, f"{opening}, so the first padded label stops training", "config-conflict"
             )
         if is_padded:
-            self.latent_flaws.append(LatentFlaw(flaw, "train", is_padded))
+            self.conditional_flaws.append(ConditionalFlaw(flaw, "train", is_padded))
         else:
             self._flaws.append(flaw)
 
@@ -185,7 +187,7 @@ class Statement:
             followers={setting: self._followers_of(setting) for setting in self.keys},
             instead=self.instead,
             unknowns=tuple(self._unknowns.values()),
-            latent_flaws=tuple(self.latent_flaws),
+            conditional_flaws=tuple(self.conditional_flaws),
             colors=self.colors,
             is_python=is_python,
             title=self.title,

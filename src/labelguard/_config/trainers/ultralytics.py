@@ -10,7 +10,8 @@ from labelguard._base.errors import ScanError
 from labelguard._base.paths import absolute_path
 from labelguard._config import scalars
 from labelguard._config.layers import Layer
-from labelguard._config.nodes import MAX_BYTES, Node, parse_yaml, yaml_scalar
+from labelguard._config.nodes import MAX_BYTES, Node, from_python, parse_yaml, yaml_scalar
+from labelguard._config.overrides import flow
 from labelguard._config.schema import KEYS, MAX_CLASSES, read_classes
 from labelguard._config.textfiles import beside
 from labelguard._config.trainers.moved import by_ending, is_foreign, moved_splits, rebased, written_elsewhere
@@ -94,7 +95,7 @@ def relocated(store: Store, file: str, text: str, relocation: Relocation) -> dic
     """Return the data.yaml of a copy. Without `path`, the trainer takes the splits from the file's folder."""
     document = _document(file, text)
     left_out = ["path", "download", *(["label_mapping"] if relocation.is_converted else [])]
-    values = {key: _as_yaml(node) for key, node in document.items()}
+    values = {key: flow(node, keep_quotes=True) for key, node in document.items()}
     new_values = {key: value for key, value in values.items() if key not in left_out}
     for key in new_values.keys() & {*_SPLITS, _MISTAKEN_FOR_VAL}:
         items = [item for item in scalars.items(document[key]) if not item.is_null]
@@ -120,7 +121,7 @@ def merged(
     values |= {"nc": str(len(names)), "names": _names(names)}
     for key in _OF_THE_TASK:
         given = {
-            _as_yaml(node): file
+            flow(node, keep_quotes=True): file
             for file, text in texts.items()
             if re.search(rf"^{key}\s*:", text, re.MULTILINE) and (node := _document(file, text).get(key))
         }
@@ -147,21 +148,7 @@ def _one_or_list(paths: Sequence[str]) -> str:
 
 
 def _names(names: Sequence[str]) -> str:
-    return _as_yaml(Node([Node(name, "", quoted=True) for name in names], ""))
-
-
-def _as_yaml(node: Node) -> str:
-    """Return a node on one line. Unlike labelguard, the trainer tells `"1"` and `"no"` from `1` and `no`."""
-    if isinstance(node.value, list):
-        return "[" + ", ".join(map(_as_yaml, node.value)) + "]"
-    if isinstance(node.value, dict):
-        return (
-            "{" + ", ".join(f"{yaml_scalar(key)}: {_as_yaml(item)}" for key, item in node.value.items()) + "}"
-        )
-    if node.is_null:
-        return "null"
-    scalar = yaml_scalar(node.value)
-    return f'"{scalar}"' if node.quoted and scalar == node.value else scalar
+    return flow(from_python(names, ""), keep_quotes=True)
 
 
 def _splits(nodes: dict[str, Node]) -> tuple[SplitEntry, ...]:
@@ -377,7 +364,7 @@ def _stale_paths(
         if is_foreign(store, spelled):
             base = SplitEntry("path", spelled, node.line)
         elif not _leads_the_trainer_to(store, spelled, root):
-            problem = "which Ultralytics takes from the working directory"
+            problem = "which Ultralytics looks for in the working directory"
             message = f"has `path: {spelled}`, {problem}. The data was read from {root}"
             yield Flaw(file, message, node.line, "stale-path", (spelled,))
     if base or moved:

@@ -1,13 +1,12 @@
 """Tells labels from images and pairs them, in any layout.
 
 Files fall into `series`. Names, and contents where names leave a doubt, give each its `roles`. `links` pair
-the names of two series, `matching` keeps the links that make sense, and `asides` and `rivals` choose among
-the sets of labels. The `extent` of the dataset then decides on the series that pair with nothing.
+the names of two series, `matching` keeps the links that make sense, and `unrelated_sets` and `rivals`
+choose among the sets of labels. The `extent` of the dataset then judges the series that pair with nothing.
 """
 
 from collections.abc import Sequence
 
-from labelguard._discover.pairing.asides import without_asides
 from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS, Candidate, Sampler, candidates_of
 from labelguard._discover.pairing.extent import Extent
 from labelguard._discover.pairing.layout import Layout, layout_by_captures, layout_of
@@ -17,6 +16,7 @@ from labelguard._discover.pairing.offers import offer, readings
 from labelguard._discover.pairing.renderings import without_renderings
 from labelguard._discover.pairing.rivals import is_ambiguous, without_losers
 from labelguard._discover.pairing.roles import ONLY_NAMES, lone_masks, sides
+from labelguard._discover.pairing.unrelated_sets import without_unrelated_sets
 from labelguard._discover.selection import Selection, shared_captures
 from labelguard._discover.tree import Files, Tree
 from labelguard._model.config import Config
@@ -35,7 +35,7 @@ def pair_masks(
     sets, limit = _sets_of_masks(candidates)
     chosen = sets
     if sets and not are_files_named:
-        chosen = without_losers(without_asides(sets))
+        chosen = without_losers(without_unrelated_sets(sets))
 
     def extent_of(reading: list[LabelSet]) -> Extent:
         return Extent(reading, [one.labels for one in sets if one not in reading], candidates, limit)

@@ -9,6 +9,7 @@ from statistics import median_low
 from labelguard._discover.folders import (
     Folder,
     Role,
+    demo_words,
     is_derived,
     is_original,
     read_folders,
@@ -17,15 +18,14 @@ from labelguard._discover.folders import (
     split_of,
     telling_words,
     without_splits,
-    words_for_show,
 )
 from labelguard._discover.names import PHOTO_EXTENSIONS, core, marks_a_label, marks_an_image, shape_of
 from labelguard._discover.pairing.links import Link
 from labelguard._discover.pairing.places import places_of
 from labelguard._discover.pairing.series import (
     MOST_KINDS,
-    Entry,
     Series,
+    SeriesFile,
     folders_as_series,
     kinds_by_name,
     kinds_in,
@@ -57,20 +57,20 @@ class Sampler:
     tree: Tree
     config: Config
 
-    def looks(self, entries: Sequence[Entry]) -> list[Facts]:
+    def looks(self, entries: Sequence[SeriesFile]) -> list[Facts]:
         config = self.config
         return self._measure(
             entries, Request("look", max_pixels=config.max_pixels, array_key=config.array_key)
         )
 
-    def values(self, entries: Sequence[Entry]) -> list[Facts]:
+    def values(self, entries: Sequence[SeriesFile]) -> list[Facts]:
         """Return the facts that a scan takes of these masks."""
         return self._measure(entries, Request.for_labels(replace(self.config, label_format="masks")))
 
-    def headers(self, entries: Sequence[Entry]) -> list[Facts]:
+    def headers(self, entries: Sequence[SeriesFile]) -> list[Facts]:
         return self._measure(entries, _HEADER)
 
-    def _measure(self, entries: Sequence[Entry], request: Request) -> list[Facts]:
+    def _measure(self, entries: Sequence[SeriesFile], request: Request) -> list[Facts]:
         return self.tree.measure([self.tree.shown(entry.path) for entry in entries], request)
 
     def sizes_agree(self, link: Link) -> bool:
@@ -180,14 +180,14 @@ class Candidate:
         segments = map(read_segment, names)
         return any(map(is_derived, names)) or any(s.role == "other" or s.second_choice for s in segments)
 
-    def is_on_show(self, samples: Sequence["Candidate"]) -> bool:
+    def is_in_demo_folder(self, samples: Sequence["Candidate"]) -> bool:
         """True if its folders have a word such as `docs`, `demo` or `results` that the samples lack."""
-        marks = self._words_for_show
-        return bool(marks and marks.difference(*(other._words_for_show for other in samples)))
+        marks = self._demo_words
+        return bool(marks and marks.difference(*(other._demo_words for other in samples)))
 
     @cached_property
-    def _words_for_show(self) -> set[str]:
-        return set().union(*map(words_for_show, self.series.template))
+    def _demo_words(self) -> set[str]:
+        return set().union(*map(demo_words, self.series.template))
 
     def is_few(self, dataset_size: int) -> bool:
         """True for a file or two, in no place for labels, beside a dataset of so many samples."""

@@ -11,8 +11,8 @@ from functools import cached_property
 from labelguard._discover.folders import Role, read_segment
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.matching import LabelSet
-from labelguard._discover.pairing.mirrors import FEWEST_SAMPLES, Side
 from labelguard._discover.pairing.roles import are_photographs, looks_like_masks
+from labelguard._discover.pairing.side_folders import FEWEST_SAMPLES, SideFolders
 
 
 class Extent:
@@ -33,8 +33,8 @@ class Extent:
         self._limit = limit
         labels = [one.labels for one in chosen]
         images = list(dict.fromkeys(match.images for one in chosen for match in one.all_matches))
-        self._label_places = Side(labels, images, rejected)
-        self._image_places = Side(images, labels, rejected)
+        self._label_places = SideFolders(labels, images, rejected)
+        self._image_places = SideFolders(images, labels, rejected)
         settled = {*labels, *images, *rejected, *(spare for one in chosen for spare in one.spare)}
         others = [one for one in candidates if one not in settled] if chosen else []
         self._has_declared_images = any(one.declared == "image" for one in candidates)
@@ -52,8 +52,8 @@ class Extent:
             return {}
         by_parent = defaultdict(list)
         for one in others:
-            is_shown = one.is_on_show(self._label_places.series) or self._label_places.is_derived(one)
-            if len(one) >= FEWEST_SAMPLES and len(one.series.template) > 1 and not is_shown:
+            is_demo = one.is_in_demo_folder(self._label_places.series) or self._label_places.is_derived(one)
+            if len(one) >= FEWEST_SAMPLES and len(one.series.template) > 1 and not is_demo:
                 by_parent[one.series.template[:-1]].append(one)
         roles: dict[Candidate, Role] = {}
         for pair in (pair for pair in by_parent.values() if len(pair) == 2):
@@ -71,7 +71,7 @@ class Extent:
             return self._has_role(one, places, self._image_places, is_label=True)
         if one in self._unlinked:
             return self._unlinked[one] == "label"
-        if places.is_derived(one) or one.is_on_show(places.series) or one.holds_vectors:
+        if places.is_derived(one) or one.is_in_demo_folder(places.series) or one.holds_vectors:
             return False
         paired = sum(map(len, places.series))
         if one.hint == "label":
@@ -92,11 +92,11 @@ class Extent:
         if one.group in self._groups_without_images and (one.hint or self._is_beside_labels(one)):
             return one.has_named_partner or one.is_like_samples(self.labels) or not one.is_few(self._size)
         # Labels that find no image at all are checked alone only if nothing could be their images.
-        if places.series or one.is_on_show(self.labels) or one.is_few(self._size):
+        if places.series or one.is_in_demo_folder(self.labels) or one.is_few(self._size):
             return False
         return one.hint == "image" or are_photographs(one)
 
-    def _has_role(self, one: Candidate, own: Side, opposite: Side, *, is_label: bool) -> bool:
+    def _has_role(self, one: Candidate, own: SideFolders, opposite: SideFolders, *, is_label: bool) -> bool:
         """True if a series in a place of this side is of this side. Some folders hold both."""
         if own.is_derived(one) or one.holds_vectors:
             return False
@@ -111,7 +111,7 @@ class Extent:
 
     def _has_an_empty_partner(self, one: Candidate) -> bool:
         """True for `part/images` beside a `part/masks` that holds nothing."""
-        if one.hint != "image" or one.is_on_show(self.labels):
+        if one.hint != "image" or one.is_in_demo_folder(self.labels):
             return False
         return _without_roles(one.series.entries[0].folder) in self._empty_label_folders
 

@@ -17,11 +17,11 @@ from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.extent import Extent
 from labelguard._discover.pairing.links import grouped
 from labelguard._discover.pairing.matching import SHARE_WITH_BAND, LabelSet
-from labelguard._discover.pairing.series import Entry, entries_of, files_of
+from labelguard._discover.pairing.series import SeriesFile, entries_of, files_of
 from labelguard._discover.selection import Selection, shared_captures
 from labelguard._discover.tree import Files
 
-Partners = dict[Entry, tuple[Entry, ...]]
+Partners = dict[SeriesFile, tuple[SeriesFile, ...]]
 _LinkedFolders = dict[tuple[str, ...], set[tuple[str, ...]]]
 """The templates of the images, by the template of their labels."""
 
@@ -30,21 +30,21 @@ _LinkedFolders = dict[tuple[str, ...], set[tuple[str, ...]]]
 class Layout:
     """Labels and images, and which images belong to each label."""
 
-    labels: Sequence[Entry] = ()
-    images: Sequence[Entry] = ()
+    labels: Sequence[SeriesFile] = ()
+    images: Sequence[SeriesFile] = ()
     partners: Partners = field(default_factory=dict)
     """The images of each label that has some."""
-    with_bands: set[Entry] = field(default_factory=set)
+    with_bands: set[SeriesFile] = field(default_factory=set)
     """The labels whose several images make one sample."""
-    lacking: dict[Entry, Entry] = field(default_factory=dict)
+    lacking: dict[SeriesFile, SeriesFile] = field(default_factory=dict)
     """The labels that lack one of those images, each with such an image of another sample."""
-    further_bands: set[Entry] = field(default_factory=set)
+    further_bands: set[SeriesFile] = field(default_factory=set)
     """Images without a label, for whose sample another image stands."""
     captures: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """What the user's patterns have captured, by path."""
     is_named: bool = False
     """The names say that the labels are labels."""
-    is_on_show: bool = False
+    is_in_demo_folder: bool = False
     """All the labels that pair lie in folders for examples or for a program's output."""
     choices: dict[str, int] = field(default_factory=dict)
     """If several sets could be the labels: a value of `labels` for each, with its number of files."""
@@ -76,7 +76,7 @@ def layout_of(extent: Extent, named: Selection | None, *, forgives_slips: bool =
     layout = Layout(_in_order(extent.labels), _in_order(extent.images))
     layout.captures = named.captures if named else {}
     layout.is_named = any(one.hint == "label" for one in extent.labels)
-    layout.is_on_show = all(one.labels.is_on_show(()) for one in extent.chosen)
+    layout.is_in_demo_folder = all(one.labels.is_in_demo_folder(()) for one in extent.chosen)
     for one in extent.chosen:
         layout.partners |= one.pairs
         if one.bands or any(match.link.is_by_channel for match in one.matches):
@@ -89,7 +89,7 @@ def layout_of(extent: Extent, named: Selection | None, *, forgives_slips: bool =
     return layout
 
 
-def _in_order(side: Sequence[Candidate]) -> list[Entry]:
+def _in_order(side: Sequence[Candidate]) -> list[SeriesFile]:
     if len(side) == 1:
         return side[0].series.entries
     return sorted((entry for one in side for entry in one.series.entries), key=attrgetter("folder", "name"))
@@ -109,7 +109,7 @@ def _add_bands(layout: Layout, one: LabelSet) -> None:
 
 def _mark_lost_bands(layout: Layout, chosen: Sequence[LabelSet]) -> None:
     """Record the labels of a split that lacks a whole folder of images which another split has."""
-    folders_by_home: dict[tuple[str, ...], dict[tuple[str, ...], Entry]] = defaultdict(dict)
+    folders_by_home: dict[tuple[str, ...], dict[tuple[str, ...], SeriesFile]] = defaultdict(dict)
     for one in (one for one in chosen if one.bands):
         for images in (match.images for match in one.all_matches):
             folders_by_home[one.labels.home][images.home] = images.series.entries[0]
@@ -168,11 +168,11 @@ def _nearest(labels: Candidate, images: Sequence[Candidate], linked: _LinkedFold
 
 
 def _by_usual_affixes(
-    labels: Sequence[Entry], images: Sequence[Entry], used: set[Entry], *, by_case: bool
+    labels: Sequence[SeriesFile], images: Sequence[SeriesFile], used: set[SeriesFile], *, by_case: bool
 ) -> Partners:
     """Return each label's images: by its stem, else less a suffix such as `_mask_2`, else less any affix."""
 
-    def key(entry: Entry, stem: str) -> Hashable:
+    def key(entry: SeriesFile, stem: str) -> Hashable:
         return entry.case if by_case else (), stem
 
     by_stem = grouped((key(image, image.stem), image) for image in images)

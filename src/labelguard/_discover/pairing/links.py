@@ -8,14 +8,14 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from labelguard._discover.names import normalized, numbers_in, split_channel
-from labelguard._discover.pairing.series import MOST_KINDS, SEPARATORS, Entry, Series, spread
+from labelguard._discover.pairing.series import MOST_KINDS, SEPARATORS, Series, SeriesFile, spread
 
 _NAMES_TRIED = 64
 # Pictures that are so many times fewer than the labels pair by their very names, or not at all.
 _FEW_IMAGES = 50
 
 
-class Key(NamedTuple):
+class NameKey(NamedTuple):
     """One way to get the name of its sample from a file's name."""
 
     kept: Literal["stem", "channel", "middle", "words", "numbers", "folder"] = "stem"
@@ -23,7 +23,7 @@ class Key(NamedTuple):
     prefix: str = ""
     suffix: str = ""
 
-    def of_all(self, entries: Sequence[Entry]) -> list[str]:
+    def of_all(self, entries: Sequence[SeriesFile]) -> list[str]:
         if self.kept == "folder":
             return [entry.folder for entry in entries]
         stems = [entry.stem for entry in entries]
@@ -38,7 +38,7 @@ class Key(NamedTuple):
         return middles if self.kept == "middle" else list(map(normalized, middles))
 
 
-_Index = dict[Hashable, tuple[Entry, ...]]
+_Index = dict[Hashable, tuple[SeriesFile, ...]]
 
 
 @dataclass(eq=False)
@@ -47,8 +47,8 @@ class Link:
 
     labels: Series
     images: Series
-    label_key: Key
-    image_key: Key
+    label_key: NameKey
+    image_key: NameKey
     by_case: bool
     index: _Index
 
@@ -63,7 +63,7 @@ class Link:
         return self.image_key.kept in ("channel", "folder")
 
     @cached_property
-    def pairs(self) -> dict[Entry, tuple[Entry, ...]]:
+    def pairs(self) -> dict[SeriesFile, tuple[SeriesFile, ...]]:
         """The images of each label that has some."""
         labels = self.labels.entries
         found = map(self.index.get, _lookups(labels, self.label_key, self.by_case))
@@ -76,7 +76,7 @@ class Linker:
     def __init__(self, *, learns: bool) -> None:
         """Unless it `learns`, only equal stems pair."""
         self._learns = learns
-        self._indexes: dict[tuple[Series, Key, bool], _Index] = {}
+        self._indexes: dict[tuple[Series, NameKey, bool], _Index] = {}
 
     def link(self, labels: Series, images: Series) -> Link | None:
         """Return the plainest way in which at least half of the smaller series pairs, if there is one.
@@ -84,7 +84,7 @@ class Linker:
         A looser key that pairs more would hide the few names that are wrong.
         """
         for by_case in (True, False):
-            for label_key, image_key in _keys(labels, images) if self._learns else [(Key(), Key())]:
+            for label_key, image_key in _keys(labels, images) if self._learns else [(NameKey(), NameKey())]:
                 link = Link(
                     labels, images, label_key, image_key, by_case, self._index(images, image_key, by_case)
                 )
@@ -94,7 +94,7 @@ class Linker:
                 break
         return None
 
-    def _index(self, series: Series, key: Key, by_case: bool) -> _Index:
+    def _index(self, series: Series, key: NameKey, by_case: bool) -> _Index:
         if (series, key, by_case) not in self._indexes:
             lookups = _lookups(series.entries, key, by_case)
             # Nearly always each key has one file, and this is much the quicker way to index those.
@@ -105,7 +105,7 @@ class Linker:
         return self._indexes[series, key, by_case]
 
 
-def grouped(keyed: Iterable[tuple[Hashable, Entry]]) -> _Index:
+def grouped(keyed: Iterable[tuple[Hashable, SeriesFile]]) -> _Index:
     """Return the entries of each key."""
     groups = defaultdict(list)
     for key, entry in keyed:
@@ -113,31 +113,31 @@ def grouped(keyed: Iterable[tuple[Hashable, Entry]]) -> _Index:
     return {key: tuple(entries) for key, entries in groups.items()}
 
 
-def _lookups(entries: Sequence[Entry], key: Key, by_case: bool) -> Sequence[Hashable]:
+def _lookups(entries: Sequence[SeriesFile], key: NameKey, by_case: bool) -> Sequence[Hashable]:
     if by_case and entries[0].case:
         return list(zip([entry.case for entry in entries], key.of_all(entries)))
     return key.of_all(entries)
 
 
-def _keys(labels: Series, images: Series) -> Iterator[tuple[Key, Key]]:
+def _keys(labels: Series, images: Series) -> Iterator[tuple[NameKey, NameKey]]:
     """Yield the keys to try for the labels and for the images, those that drop the least first."""
     surveyed = spread(images.entries, _NAMES_TRIED)
     is_numbered = 2 * sum(bool(split_channel(entry.stem)) for entry in surveyed) > len(surveyed)
     if is_numbered and any(entry.stem.endswith("_0000") for entry in images.entries):
-        yield Key(), Key("channel")
-    yield Key(), Key()
+        yield NameKey(), NameKey("channel")
+    yield NameKey(), NameKey()
     if _FEW_IMAGES * len(images) < len(labels):
         return
     affixes = list(product(_affixes(labels), _affixes(images)))
-    yield from ((Key("middle", *ours), Key("middle", *theirs)) for ours, theirs in affixes)
-    yield from ((Key("words", *ours), Key("words", *theirs)) for ours, theirs in affixes)
-    yield Key("numbers"), Key("numbers")
+    yield from ((NameKey("middle", *ours), NameKey("middle", *theirs)) for ours, theirs in affixes)
+    yield from ((NameKey("words", *ours), NameKey("words", *theirs)) for ours, theirs in affixes)
+    yield NameKey("numbers"), NameKey("numbers")
     if (
         labels.template == images.template
         and _has_a_folder_each(labels)
         and len(images) <= MOST_KINDS * len(labels)
     ):
-        yield Key("folder"), Key("folder")
+        yield NameKey("folder"), NameKey("folder")
 
 
 def _has_a_folder_each(series: Series) -> bool:

@@ -10,7 +10,7 @@ from labelguard._discover.folders import is_a_resolution, is_altered, is_infrare
 from labelguard._discover.names import core
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.links import Link, Linker
-from labelguard._discover.pairing.series import Entry
+from labelguard._discover.pairing.series import SeriesFile
 from labelguard._model.splits import holds, purpose_of
 
 SHARE_WITH_BAND = 0.85
@@ -63,14 +63,14 @@ class LabelSet:
         return [*self.matches, *self.bands]
 
     @cached_property
-    def pairs(self) -> dict[Entry, tuple[Entry, ...]]:
+    def pairs(self) -> dict[SeriesFile, tuple[SeriesFile, ...]]:
         """The images of each label, without the bands."""
         if len(self.matches) == 1:
             return self.matches[0].link.pairs
         return {label: images for match in self.matches[::-1] for label, images in match.link.pairs.items()}
 
     @cached_property
-    def label_of(self) -> dict[Hashable, Entry]:
+    def label_of(self) -> dict[Hashable, SeriesFile]:
         """The label of each sample, which is known by its image or else by its name."""
         if not self.matches:
             return {(label.case, core(label.stem)): label for label in self.labels.series.entries}
@@ -135,7 +135,7 @@ def _match(labels: Candidate, images: Candidate, linker: Linker) -> Match | None
     if not is_named and not images.declared and _are_as_plain(labels, images, link):
         return None
     # A figure may have the number of some sample.
-    if not images.declared and images.is_on_show([labels]) and 2 * len(link.pairs) < len(labels):
+    if not images.declared and images.is_in_demo_folder([labels]) and 2 * len(link.pairs) < len(labels):
         return None
     # In a folder of all sorts of files, the names of some two sorts pair by chance.
     if not link.is_exact and not is_named and images in labels.siblings and labels.has_many_siblings:
@@ -227,7 +227,7 @@ def _ranked(matches: list[Match]) -> list[Match]:
 def _complementary(ranked: list[Match]) -> list[Match]:
     """Return the best match, and those that mostly pair masks which the better ones do not."""
     kept = []
-    paired: set[Entry] = set()
+    paired: set[SeriesFile] = set()
     for match in ranked:
         fresh = match.link.pairs.keys() - paired
         if 2 * len(fresh) > len(match.link.pairs) and _lie_alike(match.images, ranked[0].images):
@@ -241,7 +241,7 @@ def _lie_alike(one: Candidate, first: Candidate) -> bool:
     if one.declared or one.home == first.home:
         return True
     are_neighbors = one.series.template[:-1] == first.series.template[:-1] or bool(one.split and first.split)
-    return are_neighbors and one.hint == first.hint and not one.is_on_show([first])
+    return are_neighbors and one.hint == first.hint and not one.is_in_demo_folder([first])
 
 
 def _is_of_the_same_part(match: Match, best: Match) -> bool:

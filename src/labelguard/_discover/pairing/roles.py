@@ -66,7 +66,7 @@ def _have_named_images(unnamed: Sequence[Candidate], candidates: Sequence[Candid
     """True if there are images other than figures. Pictures that pair with none of those are no masks."""
     size = sum(map(len, unnamed))
     images = [one for one in candidates if one.hint == "image" and one not in unnamed]
-    return not all(one.is_on_show(unnamed) or one.is_few(size) for one in images)
+    return not all(one.is_in_demo_folder(unnamed) or one.is_few(size) for one in images)
 
 
 def _lie_among_images(candidates: Sequence[Candidate]) -> bool:

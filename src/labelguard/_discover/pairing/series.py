@@ -50,7 +50,7 @@ _FIRST_WORD = re.compile(r"[^\W_]*")
 _Item = TypeVar("_Item")
 
 
-class Entry(Struct, frozen=True, eq=False, gc=False):
+class SeriesFile(Struct, frozen=True, eq=False, gc=False):
     """One file of a series."""
 
     folder: str
@@ -71,7 +71,7 @@ class Series:
     """Files that lie in the same place, and whose names follow one pattern."""
 
     template: tuple[str, ...]
-    entries: list[Entry]
+    entries: list[SeriesFile]
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -111,7 +111,7 @@ def spread(items: Sequence[_Item], most: int) -> list[_Item]:
     return [items[(2 * i + 1) * len(items) // (2 * most)] for i in range(most)]
 
 
-def files_of(entries: Iterable[Entry]) -> Files:
+def files_of(entries: Iterable[SeriesFile]) -> Files:
     """Return the entries' names by folder, sorted."""
     files: Files = defaultdict(list)
     for folder, neighbors in groupby(entries, attrgetter("folder")):
@@ -119,21 +119,21 @@ def files_of(entries: Iterable[Entry]) -> Files:
     return {folder: sorted(names) for folder, names in sorted(files.items())}
 
 
-def entries_of(files: Files, case: tuple[str, ...] = ()) -> list[Entry]:
-    entries: list[Entry] = []
+def entries_of(files: Files, case: tuple[str, ...] = ()) -> list[SeriesFile]:
+    entries: list[SeriesFile] = []
     for folder, names in files.items():
         if extension := shared_extension(names):
             entries += [
-                Entry(folder, name, stem, extension, case) for name, stem in zip(names, stems_of(names))
+                SeriesFile(folder, name, stem, extension, case) for name, stem in zip(names, stems_of(names))
             ]
         else:
-            entries += [Entry(folder, name, *split_extension(name), case) for name in names]
+            entries += [SeriesFile(folder, name, *split_extension(name), case) for name in names]
     return entries
 
 
 def folders_as_series(files: Files, places: Mapping[str, Place]) -> list[Series]:
     """Return one series for each folder, or for the same folder of all cases."""
-    by_template: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    by_template: dict[tuple[str, ...], list[SeriesFile]] = defaultdict(list)
     for folder, names in files.items():
         template, case = places[folder]
         by_template[template] += entries_of({folder: names}, case)
@@ -161,7 +161,7 @@ def kinds_by_name(folder: Series) -> list[Series]:
     return [Series(folder.template, kind) for kind in _separated(folder.entries, _cut_all) if kind]
 
 
-def _by_rendering(entries: list[Entry]) -> list[list[Entry]]:
+def _by_rendering(entries: list[SeriesFile]) -> list[list[SeriesFile]]:
     if not may_hold_renderings([entry.name for entry in entries]):
         return [entries]
     kinds = defaultdict(list)
@@ -170,7 +170,7 @@ def _by_rendering(entries: list[Entry]) -> list[list[Entry]]:
     return list(kinds.values())
 
 
-def _by_label_word(entries: list[Entry]) -> list[list[Entry]]:
+def _by_label_word(entries: list[SeriesFile]) -> list[list[SeriesFile]]:
     patterns = without_digits([entry.stem for entry in entries])
     marked = set(filter(_is_marked, set(patterns)))
     labels = [entry for entry, pattern in zip(entries, patterns) if pattern in marked]
@@ -197,11 +197,11 @@ class _Tag(NamedTuple):
     extension: str
 
 
-_Cuts = Callable[[Entry], Iterator[tuple[str, _Tag]]]
+_Cuts = Callable[[SeriesFile], Iterator[tuple[str, _Tag]]]
 """Yields each way to cut a name into a sample's key and a tag, the shortest tag first."""
 
 
-def _cut_suffixes(entry: Entry) -> Iterator[tuple[str, _Tag]]:
+def _cut_suffixes(entry: SeriesFile) -> Iterator[tuple[str, _Tag]]:
     stem = entry.stem
     yield stem, _Tag("", "", entry.extension)
     for start in reversed(word_starts(stem)[-_MOST_WORDS:]):
@@ -210,7 +210,7 @@ def _cut_suffixes(entry: Entry) -> Iterator[tuple[str, _Tag]]:
             yield key, _Tag(_FIRST_WORD.findall(suffix)[0], suffix, entry.extension)
 
 
-def _cut_prefixes(entry: Entry) -> Iterator[tuple[str, _Tag]]:
+def _cut_prefixes(entry: SeriesFile) -> Iterator[tuple[str, _Tag]]:
     stem = entry.stem
     yield normalized(stem), _Tag("", "", entry.extension)
     word_start = 0
@@ -220,28 +220,28 @@ def _cut_prefixes(entry: Entry) -> Iterator[tuple[str, _Tag]]:
         word_start = end
 
 
-def _cut_words(entry: Entry) -> Iterator[tuple[str, _Tag]]:
+def _cut_words(entry: SeriesFile) -> Iterator[tuple[str, _Tag]]:
     if key := numbers_in(entry.stem):
         shape = shape_of(entry.stem)
         yield key, _Tag(shape, shape, entry.extension)
 
 
-def _cut_all(entry: Entry) -> Iterator[tuple[str, _Tag]]:
+def _cut_all(entry: SeriesFile) -> Iterator[tuple[str, _Tag]]:
     yield "", _Tag(entry.stem, entry.stem, entry.extension)
 
 
-def _surveyed(entries: list[Entry]) -> list[Entry]:
+def _surveyed(entries: list[SeriesFile]) -> list[SeriesFile]:
     """Return stretches of neighbors from all over the list. The files of one sample sort together."""
     starts = spread(range(0, len(entries), _STRETCH), _STRETCHES)
     return [entry for start in starts for entry in entries[start : start + _STRETCH]]
 
 
-def _by_suffix(entries: list[Entry]) -> list[list[Entry]]:
+def _by_suffix(entries: list[SeriesFile]) -> list[list[SeriesFile]]:
     tags = _parallel_tags(_surveyed(entries), _cut_suffixes)
     if not 2 <= len(tags) <= MOST_KINDS:
         return [entries]
     longest_first = sorted(tags, key=lambda tag: -len(tag.affix))
-    kinds: dict[_Tag | None, list[Entry]] = defaultdict(list)
+    kinds: dict[_Tag | None, list[SeriesFile]] = defaultdict(list)
     for entry in entries:
         fitting = (
             t for t in longest_first if t.extension == entry.extension and entry.stem.endswith(t.affix)
@@ -250,40 +250,40 @@ def _by_suffix(entries: list[Entry]) -> list[list[Entry]]:
     return list(kinds.values())
 
 
-def _by_prefix(entries: list[Entry]) -> list[list[Entry]]:
+def _by_prefix(entries: list[SeriesFile]) -> list[list[SeriesFile]]:
     if _vary_among_few(entries, lambda stem: shape_of(stem).partition("#")[0]):
         return _separated(entries, _cut_prefixes)
     return [entries]
 
 
-def _by_words(entries: list[Entry]) -> list[list[Entry]]:
+def _by_words(entries: list[SeriesFile]) -> list[list[SeriesFile]]:
     if _vary_among_few(entries, shape_of):
         return _separated(entries, _cut_words)
     return [entries]
 
 
-def _vary_among_few(entries: list[Entry], part: Callable[[str], str]) -> bool:
+def _vary_among_few(entries: list[SeriesFile], part: Callable[[str], str]) -> bool:
     """True if this part of the stems takes a few values. Only then is it worth cutting every name."""
     if len(entries) <= _STRETCH * _STRETCHES:
         return True
     return 2 <= len({part(entry.stem) for entry in _surveyed(entries)}) <= MOST_KINDS
 
 
-def _separated(entries: list[Entry], cuts: _Cuts) -> list[list[Entry]]:
+def _separated(entries: list[SeriesFile], cuts: _Cuts) -> list[list[SeriesFile]]:
     """Return the entries by kind, or as one list if this way to cut their names shows no kinds."""
     if len({shape_of(entry.name) for entry in _surveyed(entries)}) == 1:
         return [entries]
     tags = _parallel_tags(entries, cuts)
     if not 2 <= len(tags) <= MOST_KINDS:
         return [entries]
-    kinds: dict[_Tag | None, list[Entry]] = defaultdict(list)
+    kinds: dict[_Tag | None, list[SeriesFile]] = defaultdict(list)
     for entry in entries:
         fitting = [tag for _, tag in cuts(entry) if tag in tags]
         kinds[fitting[-1] if fitting else None].append(entry)
     return list(kinds.values())
 
 
-def _parallel_tags(entries: list[Entry], cuts: _Cuts) -> set[_Tag]:
+def _parallel_tags(entries: list[SeriesFile], cuts: _Cuts) -> set[_Tag]:
     """Return the tags that many files have, each beside another file of the same key."""
     by_key: dict[tuple[str, str], list[_Tag]] = defaultdict(list)
     for entry in entries:

@@ -10,7 +10,7 @@ from labelguard._base.wording import counted
 from labelguard._discover.describe import describe_paths
 from labelguard._discover.sources.folders import pair_folders
 from labelguard._discover.sources.listings import pair_listed
-from labelguard._discover.sources.search import Pair, Search
+from labelguard._discover.sources.search import SourceSearch, TrainerPair
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Description, Sample
 from labelguard._model.flaws import Flaw
@@ -22,8 +22,8 @@ _MOST_REASONS = 4
 
 def find_as_the_trainer_does(store: Store, root: str, sources: SampleSources, config: Config) -> Dataset:
     """Return the dataset, with `root` in place of the trainer's own. Raise ScanError if it has no labels."""
-    search = Search(store, root, sources, config)
-    pairs: list[Pair] = []
+    search = SourceSearch(store, root, sources, config)
+    pairs: list[TrainerPair] = []
     for source in dict.fromkeys(sources.entries):
         if source.listing and not (
             source.listing_may_be_folder and store.kind(search.locate(source.listing)) == "folder"
@@ -59,7 +59,7 @@ def _once_each(orphans: Iterable[Flaw]) -> list[Flaw]:
     return list(by_label.values())
 
 
-def _samples(pairs: Sequence[Pair], root: str) -> list[Sample]:
+def _samples(pairs: Sequence[TrainerPair], root: str) -> list[Sample]:
     """Return one sample for each label, in the first split that has it."""
     splits: dict[str, str] = {}
     images: dict[str, dict[str, None]] = {}
@@ -71,7 +71,7 @@ def _samples(pairs: Sequence[Pair], root: str) -> list[Sample]:
     return [Sample(label, root, tuple(images[label]), splits[label]) for label in sorted(splits)]
 
 
-def _leaks(pairs: Sequence[Pair]) -> list[Flaw]:
+def _leaks(pairs: Sequence[TrainerPair]) -> list[Flaw]:
     """Return a flaw for each key that leads to images which an earlier split has already."""
     first_splits: dict[str, str] = {}
     repeats: Counter[tuple[Key, str, str]] = Counter()
@@ -85,7 +85,7 @@ def _leaks(pairs: Sequence[Pair]) -> list[Flaw]:
     return flaws
 
 
-def _no_labels(search: Search, sources: SampleSources, n_excluded: int) -> str:
+def _no_labels(search: SourceSearch, sources: SampleSources, n_excluded: int) -> str:
     lines = [f"no labels found under {search.root}, where the trainer would look."]
     of_config = search.config.trainer.flaws if search.config.trainer else ()
     for flaw in [*search.flaws[:_MOST_REASONS], *of_config[:_MOST_REASONS]]:

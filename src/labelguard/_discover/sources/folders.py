@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
-from labelguard._discover.sources.search import Pair, Search
+from labelguard._discover.sources.search import SourceSearch, TrainerPair
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer_sources import Endings, SampleSource
 from labelguard._storage import join
@@ -16,7 +16,7 @@ _Stems = dict[str, str]
 """Each file's path below its folder, with that path less its ending."""
 
 
-def pair_folders(search: Search, source: SampleSource) -> list[Pair]:
+def pair_folders(search: SourceSearch, source: SampleSource) -> list[TrainerPair]:
     """Return the pairs that the trainer makes, and record what it would miss."""
     image_folder = search.require(source.images, "folder")
     label_folder = search.require(source.labels, "folder")
@@ -36,7 +36,9 @@ def pair_folders(search: Search, source: SampleSource) -> list[Pair]:
     return _by_name(search, source, image_folder, images, label_folder, labels)
 
 
-def matching_files(search: Search, source: SampleSource, folder: str, endings: Endings | None) -> _Stems:
+def matching_files(
+    search: SourceSearch, source: SampleSource, folder: str, endings: Endings | None
+) -> _Stems:
     """Return the files with one of the endings, or all pictures if those are not known."""
     files = search.files_under(folder, source)
     stems = {}
@@ -57,7 +59,7 @@ def matching_files(search: Search, source: SampleSource, folder: str, endings: E
         search.complain(endings.key, f"{complaint}: its files are named like {example}")
     else:
         key = source.images.key if folder == search.locate(source.images) else source.labels.key
-        search.complain(key, f"leads through `{key.name}` to {folder}, where the trainer sees no pictures")
+        search.complain(key, f"points with `{key.name}` to {folder}, where the trainer sees no pictures")
     return {}
 
 
@@ -68,21 +70,26 @@ def _require_plain_names(source: SampleSource, images: _Stems, labels: _Stems) -
     if not is_plain or source.images.path == source.labels.path:
         key = source.labels.key
         raise ScanError(
-            f"{key.place}: the names of the files under `{key.name}` end in a way that only the dataset's "
-            "code knows. Supply them with --labels PATTERN."
+            f"{key.place}: labelguard cannot tell how the file names under `{key.name}` end, because the "
+            "dataset's code decides that. Give them with --labels PATTERN."
         )
 
 
 def _by_name(
-    search: Search, source: SampleSource, image_folder: str, images: _Stems, label_folder: str, labels: _Stems
-) -> list[Pair]:
+    search: SourceSearch,
+    source: SampleSource,
+    image_folder: str,
+    images: _Stems,
+    label_folder: str,
+    labels: _Stems,
+) -> list[TrainerPair]:
     by_stem = {stem: name for name, stem in labels.items()}
     wanted = {name: _label_name(source, name, stem, by_stem) for name, stem in images.items()}
     pairs = []
     for name, label_name in wanted.items():
         image, label = join(image_folder, name), join(label_folder, label_name)
         if label_name in labels:
-            pairs.append(Pair(image, label, source.split, source.images.key))
+            pairs.append(TrainerPair(image, label, source.split, source.images.key))
         elif not search.is_excluded(image, label) and not search.config.is_unlabeled(source.split):
             message = f"has no mask: {source.labels.key} leads to {label}"
             search.flaws.append(Flaw(image, message, rule="missing-label"))
@@ -102,7 +109,7 @@ def _label_name(source: SampleSource, image: str, stem: str, by_stem: dict[str, 
     return by_stem.get(stem, stem + ending)
 
 
-def _record_unread(search: Search, source: SampleSource, image_folder: str, labels: _Stems) -> None:
+def _record_unread(search: SourceSearch, source: SampleSource, image_folder: str, labels: _Stems) -> None:
     """Record the labels that no image leads to, and their images where only the extension hides those."""
     endings = source.image_endings
     message = "has no image, so the trainer never reads it"
@@ -128,7 +135,9 @@ def _record_unread(search: Search, source: SampleSource, image_folder: str, labe
             search.orphans.append(Flaw(label, message, rule="orphan-label", split=source.split))
 
 
-def _by_position(search: Search, source: SampleSource, images: list[str], labels: list[str]) -> list[Pair]:
+def _by_position(
+    search: SourceSearch, source: SampleSource, images: list[str], labels: list[str]
+) -> list[TrainerPair]:
     """Pair by position, and record a conflict where the counts or the names show that this goes wrong."""
     key = source.labels.key
     image_names = _bare_names(images)
@@ -150,7 +159,7 @@ def _by_position(search: Search, source: SampleSource, images: list[str], labels
         search.complain(key, f"{complaint}, but {', and '.join(problems)}", "config-conflict")
     paired = {label for _, label in pairs}
     pairs += [("", label) for label in labels if label not in paired]
-    return [Pair(image, label, source.split, key) for image, label in pairs]
+    return [TrainerPair(image, label, source.split, key) for image, label in pairs]
 
 
 def _bare_names(paths: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from labelguard._base.wording import counted
 from labelguard._discover.list_files import read_list
 from labelguard._discover.sources.folders import matching_files
-from labelguard._discover.sources.search import Pair, Search
+from labelguard._discover.sources.search import SourceSearch, TrainerPair
 from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.trainer import Slip
 from labelguard._model.trainer_sources import Endings, PairLines, SampleSource, Stated
@@ -19,7 +19,7 @@ _Named = tuple[int, str, str]
 """A line's number, with the image and the label that it names below their folders."""
 
 
-def pair_listed(search: Search, source: SampleSource, listing: Stated) -> list[Pair]:
+def pair_listed(search: SourceSearch, source: SampleSource, listing: Stated) -> list[TrainerPair]:
     """Return the pairs that the list names, and record each line at which the trainer would stop."""
     file = search.require(listing, "file")
     image_folder = search.require(source.images, "folder")
@@ -37,7 +37,7 @@ def pair_listed(search: Search, source: SampleSource, listing: Stated) -> list[P
         image, has_image = search.find(image_folder, image_name)
         label, has_label = search.find(label_folder, label_name)
         if has_label:
-            pairs.append(Pair(image if has_image else "", label, source.split, listing.key))
+            pairs.append(TrainerPair(image if has_image else "", label, source.split, listing.key))
         if (has_image and has_label) or search.is_excluded(image, label):
             continue
         absent, key = (label, source.labels.key) if has_image else (image, source.images.key)
@@ -47,7 +47,7 @@ def pair_listed(search: Search, source: SampleSource, listing: Stated) -> list[P
     return pairs
 
 
-def _entries(search: Search, file: str, listing: Stated) -> list[_Line]:
+def _entries(search: SourceSearch, file: str, listing: Stated) -> list[_Line]:
     """Return the lines that the trainer takes for samples, and record the slips that it stops at."""
     stops_at = search.config.habits.list_slips
     if search.is_for_windows:
@@ -59,11 +59,11 @@ def _entries(search: Search, file: str, listing: Stated) -> list[_Line]:
         return []
     search.flaws += slips
     if not lines:
-        search.complain(listing.key, f"leads through `{listing.key.name}` to {file}, which lists no sample")
+        search.complain(listing.key, f"points with `{listing.key.name}` to {file}, which lists no sample")
     return lines
 
 
-def _split_lines(search: Search, file: str, lines: list[_Line], form: PairLines) -> Iterator[_Named]:
+def _split_lines(search: SourceSearch, file: str, lines: list[_Line], form: PairLines) -> Iterator[_Named]:
     for number, line in lines:
         fields = line.split(form.separator)
         if len(fields) != form.fields:
@@ -77,19 +77,19 @@ def _split_lines(search: Search, file: str, lines: list[_Line], form: PairLines)
             yield number, fields[0], fields[1]
 
 
-def _base_of_pairs(search: Search, root: str, named: list[_Named], form: PairLines) -> str:
+def _base_of_pairs(search: SourceSearch, root: str, named: list[_Named], form: PairLines) -> str:
     """Return the root, or the subfolder that some versions insert if the labels lie only there."""
     if not form.subfolder or any(search.find(root, label)[1] for _, _, label in named):
         return root
     inner = join(root, form.subfolder)
     if not any(search.find(inner, label)[1] for _, _, label in named):
         return root
-    search.notes.append(f"the listed files lie in {inner}, where only some versions of the trainer look")
+    search.notes.append(f"the listed files are in {inner}, where only some versions of the trainer look")
     return inner
 
 
 def _complete_names(
-    search: Search, source: SampleSource, lines: list[_Line], image_folder: str, label_folder: str
+    search: SourceSearch, source: SampleSource, lines: list[_Line], image_folder: str, label_folder: str
 ) -> list[_Named]:
     """Return the files that a list of bare names stands for."""
     names = [name for _, name in lines]
@@ -99,7 +99,7 @@ def _complete_names(
 
 
 def _with_ending(
-    search: Search, source: SampleSource, names: list[str], folder: str, endings: Endings | None
+    search: SourceSearch, source: SampleSource, names: list[str], folder: str, endings: Endings | None
 ) -> list[str]:
     """Return the file for each name, or none after recording that no file in the folder has the ending."""
     if endings is None:
@@ -111,7 +111,7 @@ def _with_ending(
     return []
 
 
-def _record_unlisted(search: Search, source: SampleSource, pairs: list[Pair]) -> None:
+def _record_unlisted(search: SourceSearch, source: SampleSource, pairs: list[TrainerPair]) -> None:
     """Record the files that lie beside the listed labels and are named like them."""
     endings = tuple({posixpath.splitext(pair.label)[1] for pair in pairs})
     if source.label_endings:

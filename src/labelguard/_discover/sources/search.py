@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from labelguard._base.paths import absolute_path
 from labelguard._config.trainers.paths import has_drive, under, with_slashes
 from labelguard._config.trainers.statement import flaw_at
 from labelguard._discover.exclusions import Exclusions
@@ -13,10 +14,10 @@ from labelguard._model.config import Config
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer_sources import Key, SampleSource, SampleSources, Stated
 from labelguard._storage import Store, join
-from labelguard._storage.base import MAX_DEPTH, names_in
+from labelguard._storage.base import MAX_DEPTH, as_prefix, names_in
 
 
-class Pair(NamedTuple):
+class TrainerPair(NamedTuple):
     """A label that the trainer reads, with its image and the key that leads to them."""
 
     image: str
@@ -26,7 +27,7 @@ class Pair(NamedTuple):
     key: Key
 
 
-class Search:
+class SourceSearch:
     """The state of looking for one trainer's samples under one PATH."""
 
     def __init__(self, store: Store, root: str, sources: SampleSources, config: Config) -> None:
@@ -56,7 +57,7 @@ class Search:
     def _possible_bases(self) -> Iterator[str]:
         """Yield what PATH may mean: the trainer's root itself, or a folder or an archive that holds it."""
         yield self.root
-        if self._trainers_root.startswith(join(_absolute(self.root), "x")[:-1]):
+        if self._trainers_root.startswith(as_prefix(_absolute(self.root))):
             yield self.store.resolve(self._trainers_root)
         yield join(self.root, posixpath.basename(self._trainers_root))
         if self._is_archived:
@@ -80,7 +81,7 @@ class Search:
         path = self._absolute(stated.path)
         if path == self._trainers_root:
             return self._base
-        prefix = join(self._trainers_root, "x")[:-1]
+        prefix = as_prefix(self._trainers_root)
         if path.startswith(prefix):
             return join(self._base, path.removeprefix(prefix))
         return self.store.resolve(path)
@@ -94,9 +95,7 @@ class Search:
             )
         if self.store.kind(path) == kind:
             return path
-        self.complain(
-            stated.key, f"leads through `{stated.key.name}` to the {kind} {path}, which is not there"
-        )
+        self.complain(stated.key, f"points with `{stated.key.name}` to the {kind} {path}, which is not there")
         return None
 
     def complain(self, key: Key, complaint: str, rule: str = "missing-file") -> None:
@@ -140,11 +139,11 @@ class Search:
     def is_excluded(self, *paths: str) -> bool:
         if not self.config.exclude:
             return False
-        prefix = join(self.root, "x")[:-1]
+        prefix = as_prefix(self.root)
         return any(self._exclusions.covers(path.removeprefix(prefix)) for path in paths if path)
 
 
 def _absolute(path: str) -> str:
     if "://" in path:
         return path.rstrip("/")
-    return os.path.abspath(path).replace(os.sep, "/")
+    return absolute_path(path)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from statistics import median_low
 
-from labelguard._discover.folders import read_segment, telling_words, words_for_show
+from labelguard._discover.folders import demo_words, read_segment, telling_words
 from labelguard._discover.names import core, stems_of
 from labelguard._discover.tree import Tree, count, is_under, paths_of
 from labelguard._formats.class_files import read_class_files
@@ -133,7 +133,7 @@ def _are_named_like_classes(root: Root, config: Config, *, in_several_splits: bo
 def _names_a_part(name: str) -> bool:
     """True for the name of a split, a role or a folder of figures."""
     segment = read_segment(name)
-    return bool(segment.role or segment.split or words_for_show(name))
+    return bool(segment.role or segment.split or demo_words(name))
 
 
 def _names_a_view(name: str) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from labelguard._discover.folders import split_of, words_for_show
+from labelguard._discover.folders import demo_words, split_of
 from labelguard._discover.tree import Files, count, is_under
 from labelguard._model.config import Config
 from labelguard._model.splits import is_training
@@ -55,7 +55,7 @@ class Layout:
 
 def is_for_show(path: str) -> bool:
     """True for a path through a hidden folder, or one of figures, examples or a program's output."""
-    return any(name.startswith(".") or words_for_show(name) for name in path.split("/"))
+    return any(name.startswith(".") or demo_words(name) for name in path.split("/"))
 
 
 def best_layout(pictures: Files, config: Config, top: str | None = None) -> Layout | None:

@@ -12,11 +12,11 @@ from labelguard._base.wording import counted, listed
 from labelguard._config.command_lines import as_argument, shell_line
 from labelguard._discover.describe import describe_paths
 from labelguard._discover.folders import read_segment, split_of, without_splits
+from labelguard._discover.misplaced_files import MisplacedFiles, loose_path
 from labelguard._discover.names import PICTURE_EXTENSIONS, core, stem_of
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Tree
-from labelguard._discover.whereabouts import Whereabouts, loosely
 from labelguard._formats.coco.by_name import images_by_name
 from labelguard._formats.coco.reading import lists_images_alone
 from labelguard._model.config import Config
@@ -73,7 +73,7 @@ class _Linker:
         self._tree = tree
         self._config = config
         self._images_are_named = named is not None and "images" not in config.preferences
-        self._whereabouts = Whereabouts(tree)
+        self._misplaced = MisplacedFiles(tree)
         self._pictures = {tree.shown(folder): set(names) for folder, names in pictures.items()}
         self._excluded = {name for names in tree.excluded.values() for name in names}
         self._memberships = Memberships()
@@ -110,7 +110,7 @@ class _Linker:
         """Return a folder's pictures by their loose names."""
         if folder not in self._by_spelling:
             self._by_spelling[folder] = {
-                loosely(file): file for file in sorted(self._pictures.get(folder, ()))
+                loose_path(file): file for file in sorted(self._pictures.get(folder, ()))
             }
         return self._by_spelling[folder]
 
@@ -121,7 +121,7 @@ class _Linker:
             folder = join(base, unicodedata.normalize(form, subfolder))
             if "://" not in base:
                 folder = posixpath.normpath(folder)
-            if found := self._spellings(folder).get(loosely(file)):
+            if found := self._spellings(folder).get(loose_path(file)):
                 return join(folder, found)
         return None
 
@@ -186,16 +186,14 @@ class _Linker:
         return path
 
     def _where(self, base: str, name: str) -> str:
-        return self._whereabouts.clause(name, join(base, name))
+        return self._misplaced.hint(name, join(base, name))
 
     def needs_images(self, sample: Sample, names: Sequence[str]) -> bool:
         """True unless the user has set this label's images aside, or nothing trains on its split."""
         if self._config.is_unlabeled(sample.split):
             return False
         # `images` may name one split's folder, or pass over the folder that these are in.
-        if self._images_are_named and (
-            split_of(self._config.images or "") or self._whereabouts.find(names[0])
-        ):
+        if self._images_are_named and (split_of(self._config.images or "") or self._misplaced.find(names[0])):
             return False
         return self._excluded.isdisjoint(map(posixpath.basename, names))
 

@@ -14,11 +14,11 @@ from labelguard._discover.describe import describe, describe_left_out, describe_
 from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.folders import split_of
 from labelguard._discover.lists import Lists, find_lists
+from labelguard._discover.misplaced_files import MisplacedFiles
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension, stem_of
 from labelguard._discover.samples import ambiguous_pair, lone_image, with_backgrounds
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Tree, by_folder, paths_of, peek, subtract
-from labelguard._discover.whereabouts import Whereabouts
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
 from labelguard._formats.labelme.class_lists import find_class_lists
 from labelguard._model.config import Config
@@ -143,7 +143,7 @@ class _Linker:
         self._tree = tree
         self._config = config
         self.index = FolderIndex(tree)
-        self._whereabouts = Whereabouts(tree)
+        self._misplaced = MisplacedFiles(tree)
         pictures = tree.having(PICTURE_EXTENSIONS)
         named = select("images", config, tree, pictures)
         self._images_are_named = named is not None
@@ -208,7 +208,7 @@ class _Linker:
     def _report_missing(self, label: str, name: str, sought: str, namesakes: list[str]) -> None:
         message = f"names the image {name}, which is not there"
         # labelme takes backslashes for slashes on every system.
-        message += self._whereabouts.clause(name.replace("\\", "/"), sought)
+        message += self._misplaced.hint(name.replace("\\", "/"), sought)
         if namesakes:
             folder = posixpath.dirname(self._tree.relative(namesakes[0])) or "."
             message += (

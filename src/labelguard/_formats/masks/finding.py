@@ -67,7 +67,7 @@ def _strength(layout: Layout) -> Strength:
     """Beside other labels, pictures are images unless they pair like masks or lie in a folder for masks."""
     if not layout.labels:
         return Strength.NONE
-    if layout.choices or (layout.is_on_show and layout.partners):
+    if layout.choices or (layout.is_in_demo_folder and layout.partners):
         return Strength.PLAUSIBLE
     if layout.is_named and layout.images and not layout.partners:
         return Strength.PLAUSIBLE

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from labelguard._base.text import decode_head
 from labelguard._discover.lists import Lists
+from labelguard._discover.misplaced_files import with_lost_images
 from labelguard._discover.per_image import pair_with_images
 from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Tree, peek
-from labelguard._discover.whereabouts import with_lost_images
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
 from labelguard._formats.unsupported import kind_of_file
 from labelguard._model.config import Config

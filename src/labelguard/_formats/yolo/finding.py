@@ -8,9 +8,9 @@ from dataclasses import replace
 from labelguard._base.text import decode_head
 from labelguard._config.textfiles import read_class_list
 from labelguard._config.trainers import USUAL_NAMES
-from labelguard._discover.folders import read_segment, split_of, words_for_show
+from labelguard._discover.folders import demo_words, read_segment, split_of
 from labelguard._discover.names import PICTURE_EXTENSIONS, stems_of, without_numbering
-from labelguard._discover.pairing.mirrors import FEWEST_SAMPLES
+from labelguard._discover.pairing.side_folders import FEWEST_SAMPLES
 from labelguard._discover.per_image import pair_with_images
 from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
@@ -77,7 +77,7 @@ def _named_like(pattern: re.Pattern[str], names: list[str]) -> list[str]:
 
 
 def _may_be_logs(folder: str, names: list[str]) -> bool:
-    return len(names) < FEWEST_SAMPLES or any(map(words_for_show, folder.split("/")))
+    return len(names) < FEWEST_SAMPLES or any(map(demo_words, folder.split("/")))
 
 
 def _is_split(folder: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.numbering.readings import Reading, moves
+from labelguard._meaning.numbering.readings import Numbering, moves
 from labelguard._meaning.parts import Part, count_files, files_by_value, larger_than_specks
 from labelguard._model.choices import Choice
 from labelguard._model.levels import SAME_LEVEL, WHITE, WHITE_16
@@ -22,7 +22,7 @@ def looks_white(value: Value) -> bool:
     return value in range(WHITE - SAME_LEVEL, WHITE + 1) or value == WHITE_16
 
 
-def white_foreground(reading: Interpretation) -> Iterator[Reading]:
+def white_foreground(reading: Interpretation) -> Iterator[Numbering]:
     if reading.n_classes != 2 or not reading.loader_keeps_values or not reading.of_masks:
         return
     unread = [part for part in reading.parts if not part.true_ids and not part.is_left]
@@ -52,7 +52,7 @@ def white_foreground(reading: Interpretation) -> Iterator[Reading]:
         Choice("If white is the foreground", moves(table)),
         Choice("If it is the background", moves(inverse)),
     ]
-    yield Reading("binary-255", parts, "", choices, table, applies_to={*parts, *blank})
+    yield Numbering("binary-255", parts, "", choices, table, applies_to={*parts, *blank})
 
 
 def _with_a_faulty_white(reading: Interpretation, parts: list[Part]) -> list[Part]:
@@ -66,6 +66,6 @@ def _with_a_faulty_white(reading: Interpretation, parts: list[Part]) -> list[Par
     return [part for part in with_white if not part.group.is_unlabeled(reading.config)]
 
 
-def message_for(reading: Interpretation, found: Reading) -> str:
+def message_for(reading: Interpretation, found: Numbering) -> str:
     """Return the message of a doubt. That of a repair depends on how else the masks were saved."""
     return f"{reading.subject(found.parts)} 255, which may mark their foreground or be void."

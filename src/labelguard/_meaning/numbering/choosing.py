@@ -13,13 +13,13 @@ from labelguard._meaning.numbering import (
     order,
     wrapping,
 )
-from labelguard._meaning.numbering.readings import Rank, Reading
+from labelguard._meaning.numbering.readings import Numbering, Rank
 from labelguard._meaning.numbering.vetting import objection_to
 from labelguard._meaning.parts import Part
 from labelguard._model.choices import Choice
 from labelguard._model.value_map import Value
 
-Candidate = Callable[[Interpretation], Iterator[Reading]]
+Candidate = Callable[[Interpretation], Iterator[Numbering]]
 
 _LEGAL_BUT_WRONG = (*black_and_white.SILENT_RULES, "double-remap")
 
@@ -55,7 +55,7 @@ def number(reading: Interpretation) -> None:
             _choose(reading, rivals)
 
 
-def _choose(reading: Interpretation, rivals: list[Reading]) -> None:
+def _choose(reading: Interpretation, rivals: list[Numbering]) -> None:
     for rival in rivals:
         if rival.table and rival.rank == Rank.USUAL:
             rival.objection = rival.objection or objection_to(reading, rival)
@@ -70,12 +70,12 @@ def _choose(reading: Interpretation, rivals: list[Reading]) -> None:
         _ask(reading, [first, *others], [rival for rival in rivals if rival.rank > best_rank])
 
 
-def _outcome(rival: Reading, part: Part) -> list[Value]:
+def _outcome(rival: Numbering, part: Part) -> list[Value]:
     table = rival.table_for(part)
     return [table.get(value, value) for value in part.unexplained]
 
 
-def _carry_out(reading: Interpretation, chosen: Reading) -> None:
+def _carry_out(reading: Interpretation, chosen: Numbering) -> None:
     choices = chosen.choices
     if chosen.table is not None:
         choices = [Choice(chosen.action), *chosen.of_the_loader]
@@ -92,7 +92,7 @@ def _carry_out(reading: Interpretation, chosen: Reading) -> None:
         )
 
 
-def _ask(reading: Interpretation, best: list[Reading], worse: list[Reading]) -> None:
+def _ask(reading: Interpretation, best: list[Numbering], worse: list[Numbering]) -> None:
     first = best[0]
     message = first.message or black_and_white.message_for(reading, first)
     if objection := next(filter(None, (rival.objection for rival in best)), None):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from labelguard._base.wording import counted, listed
 from labelguard._meaning.color_tables import declared_colors, voc_colors
 from labelguard._meaning.interpretation import CRASH, Interpretation
-from labelguard._meaning.numbering.readings import Rank, Reading, check, moves
+from labelguard._meaning.numbering.readings import Numbering, Rank, check, moves
 from labelguard._meaning.numbering.tables import partition_by
 from labelguard._meaning.parts import Part, count_files, illegal_values, ordered, pixels_by_value
 from labelguard._model.choices import Choice
@@ -19,7 +19,7 @@ _MOST_CHANCE = 0.1
 """The highest accepted probability that arbitrary values would match the colors' grays as well."""
 
 
-def converted_by_the_loader(reading: Interpretation) -> Iterator[Reading]:
+def converted_by_the_loader(reading: Interpretation) -> Iterator[Numbering]:
     """Masks that are stored in color, and that `read_as` turns gray."""
     parts = [part for part in reading.faulty if part.facts.decoded and _has_class_colors(reading, part)]
     if not parts or reading.config.read_as == "color":
@@ -33,7 +33,7 @@ def converted_by_the_loader(reading: Interpretation) -> Iterator[Reading]:
         f"gives the colors' brightness ({listed(illegal, 4)}) in place of class ids. {CRASH}"
     )
     advice = "Or save each mask's ids as a gray picture."
-    yield Reading(
+    yield Numbering(
         "palette-as-gray", parts, message, [check(action, read_as="raw")], explains=illegal, advice=advice
     )
 
@@ -46,7 +46,7 @@ def _has_class_colors(reading: Interpretation, part: Part) -> bool:
     return is_colored and len(part.group.stored) <= reading.n_classes + 1
 
 
-def of_class_colors(reading: Interpretation) -> Iterator[Reading]:
+def of_class_colors(reading: Interpretation) -> Iterator[Numbering]:
     """Masks that store the grays of the declared colors, or of PASCAL VOC's."""
     if not reading.of_masks or not reading.faulty or reading.config.read_as == "color":
         return
@@ -61,7 +61,7 @@ def of_class_colors(reading: Interpretation) -> Iterator[Reading]:
         yield found
 
 
-def _stored_as_gray(reading: Interpretation, colors: dict[int, int]) -> Reading | None:
+def _stored_as_gray(reading: Interpretation, colors: dict[int, int]) -> Numbering | None:
     classes_by_gray = _classes_by_gray(reading, colors)
     table: dict[Value, Value] = {gray: min(classes) for gray, classes in classes_by_gray.items()}
     suspects, ambiguous, converted = partition_by(reading, table)
@@ -76,7 +76,7 @@ def _stored_as_gray(reading: Interpretation, colors: dict[int, int]) -> Reading 
     affected = suspects if converted else suspects + ambiguous
     held = {gray: table[gray] for gray in ordered(pixels_by_value(affected)) if gray in table}
     choices = [Choice("If each gray is the lowest class that fits it", moves(held))]
-    found = Reading(
+    found = Numbering(
         "palette-as-gray", suspects, message, choices, table, "Turn each gray back into its class"
     )
     found.applies_to = set(affected)

@@ -5,7 +5,7 @@ from math import prod
 
 from labelguard._meaning.areas import FIRST_LOOK, measure, some_masks
 from labelguard._meaning.interpretation import CRASH, Interpretation
-from labelguard._meaning.numbering.readings import Reading, check
+from labelguard._meaning.numbering.readings import Numbering, check
 from labelguard._meaning.numbering.vetting import LEAST_EXPECTED
 from labelguard._meaning.parts import Part, count_files, files_by_value, illegal_values, pixels_by_value
 from labelguard._model.facts import ApartFacts
@@ -22,7 +22,7 @@ _MOST_NESTED = 8
 _IF_INSTANCES = "If the model detects objects, as Mask R-CNN does"
 
 
-def counted_objects(reading: Interpretation) -> Iterator[Reading]:
+def counted_objects(reading: Interpretation) -> Iterator[Numbering]:
     """Each mask counts from 1 without a gap, some further than others. Classes come in any combination."""
     if not reading.of_masks or not reading.loader_keeps_values or not reading.faulty:
         return
@@ -35,15 +35,15 @@ def counted_objects(reading: Interpretation) -> Iterator[Reading]:
     ):
         return
     message = (
-        f"{reading.subject(parts, '<seems|seem>')} to number objects, not classes: they count from 1 without "
-        f"a gap, to as many as {max(map(len, numbers.values()))}. {CRASH}"
+        f"{reading.subject(parts, '<seems|seem>')} to hold instance ids, not classes: they count from 1 "
+        f"without a gap, up to {max(map(len, numbers.values()))}. {CRASH}"
     )
     choices = [check(_IF_INSTANCES, label_format=INSTANCES.name)]
     if reading.n_classes == 2:
         choices.append(check("or, if the loader takes all objects for one foreground", threshold=0))
-    advice = "For a model of classes, give the loader the masks of classes."
+    advice = "For semantic segmentation, use the class masks."
     explained = list(pixels_by_value(parts))
-    yield Reading("instance-ids", parts, message, choices, explains=explained, advice=advice)
+    yield Numbering("instance-ids", parts, message, choices, explains=explained, advice=advice)
 
 
 def may_number_objects(reading: Interpretation) -> bool:
@@ -92,7 +92,7 @@ def _lie_apart(reading: Interpretation, parts: Sequence[Part]) -> bool:
     return 4 * sum(one.apart for one in facts) > 3 * sum(one.values for one in facts)
 
 
-def class_and_object(reading: Interpretation) -> Iterator[Reading]:
+def class_and_object(reading: Interpretation) -> Iterator[Numbering]:
     """Values such as 26001: a class times 1,000, plus the number of an object."""
     limit = max(reading.n_classes + 1, _RAW_CITYSCAPES_IDS)
 
@@ -124,9 +124,9 @@ def class_and_object(reading: Interpretation) -> Iterator[Reading]:
         more = {"n_classes": needed} if needed > reading.n_classes else {}
         choice = check(_IF_INSTANCES, label_format=INSTANCES.name, **more)
         advice = (
-            "For a model of classes, give the loader the masks of classes, such as Cityscapes' "
-            "*_labelTrainIds.png, and name them with --labels."
+            "For semantic segmentation, use the class masks, such as Cityscapes' *_labelTrainIds.png, and "
+            "name them with --labels."
         )
-        yield Reading(
+        yield Numbering(
             "instance-ids", parts, message, [choice], explains=list(pixels_by_value(parts)), advice=advice
         )

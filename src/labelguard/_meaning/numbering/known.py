@@ -6,7 +6,7 @@ from typing import NamedTuple
 from labelguard._base.wording import inflected
 from labelguard._config.loading import load_preset
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.numbering.readings import Rank, Reading, check
+from labelguard._meaning.numbering.readings import Numbering, Rank, check
 from labelguard._meaning.numbering.tables import Partition, partition_by
 from labelguard._meaning.numbering.vetting import LEAST_EXPECTED
 from labelguard._meaning.parts import Part, count_files, illegal_values, label_paths, pixels_by_value
@@ -57,7 +57,7 @@ def renaming_for(config: Config) -> tuple[str, str] | None:
     return next((known.renaming for known in converted), None)
 
 
-def raw_label_ids(reading: Interpretation) -> Iterator[Reading]:
+def raw_label_ids(reading: Interpretation) -> Iterator[Numbering]:
     for known in (
         _KNOWN_DATASETS if reading.of_masks and reading.loader_keeps_values and reading.faulty else ()
     ):
@@ -66,7 +66,7 @@ def raw_label_ids(reading: Interpretation) -> Iterator[Reading]:
             yield from _as_raw_ids(reading, known, load_preset(known.raw_preset))
 
 
-def _as_raw_ids(reading: Interpretation, known: _KnownDataset, preset: Config) -> Iterator[Reading]:
+def _as_raw_ids(reading: Interpretation, known: _KnownDataset, preset: Config) -> Iterator[Numbering]:
     config = reading.config
     same_names = sum(
         config.class_name(i).lower() == preset.class_name(i).lower() for i in range(known.n_classes)
@@ -92,7 +92,7 @@ def _as_raw_ids(reading: Interpretation, known: _KnownDataset, preset: Config) -
     )
     only_these = Assumption.OWN_NUMBERING in reading.assumed
     choices = [Choice("If only the masks with illegal ids are raw", flags=[Assumption.OWN_NUMBERING.flag])]
-    found = Reading(
+    found = Numbering(
         "raw-label-ids",
         suspects,
         message,
@@ -147,7 +147,7 @@ def _probably_converted(reading: Interpretation, partition: Partition) -> list[P
     return [part for part in legal if len(part.unexplained) * illegal_ids > LEAST_EXPECTED * all_ids]
 
 
-def already_remapped(reading: Interpretation) -> Iterator[Reading]:
+def already_remapped(reading: Interpretation) -> Iterator[Numbering]:
     double_remap = "double-remap" in reading.reported_rules and find_double_remap(reading.survey)
     if not double_remap:
         return
@@ -163,6 +163,6 @@ def already_remapped(reading: Interpretation) -> Iterator[Reading]:
         presets = [known.preset for known in _KNOWN_DATASETS if known.raw_preset == reading.config.preset]
         choices = [choice._replace(settings={}, preset=presets[0]) if presets else choice]
         advice = "Or give the loader the raw files."
-    yield Reading(
+    yield Numbering(
         "already-remapped", parts, message, choices, explains=list(pixels_by_value(parts)), advice=advice
     )

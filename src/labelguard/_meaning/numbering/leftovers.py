@@ -8,7 +8,7 @@ from labelguard._base.wording import inflected, listed
 from labelguard._meaning.areas import FIRST_LOOK, areas_in, filling_areas, some_masks
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.numbering.black_and_white import looks_white
-from labelguard._meaning.numbering.readings import Rank, Reading, check, moves, usual_values
+from labelguard._meaning.numbering.readings import Numbering, Rank, check, moves, usual_values
 from labelguard._meaning.numbering.vetting import LEAST_EXPECTED, lack_a_common_value
 from labelguard._meaning.parts import (
     Part,
@@ -26,7 +26,7 @@ from labelguard._model.value_map import Value
 _MOST_MAPPED = 12
 
 
-def blank(reading: Interpretation) -> Iterator[Reading]:
+def blank(reading: Interpretation) -> Iterator[Numbering]:
     parts = reading.faulty
     values = list(illegal_values(parts))
     is_one_value = len(values) == 1 and all(len(part.group.stored) == 1 for part in parts)
@@ -36,17 +36,14 @@ def blank(reading: Interpretation) -> Iterator[Reading]:
         and is_one_value
         and len(parts) == len(reading.parts)
     ):
-        message = (
-            f"{reading.subject(parts)} nothing but {values[0]}. "
-            "A blank mask has no labels that a repair could save."
-        )
+        message = f"{reading.subject(parts)} nothing but {values[0]}. A blank mask cannot be repaired."
         advice = (
             "Export the masks again, with the layer that holds the labels turned on, and look at one of them."
         )
-        yield Reading("blank", parts, message, [], explains=values, advice=advice)
+        yield Numbering("blank", parts, message, [], explains=values, advice=advice)
 
 
-def foreign_split(reading: Interpretation) -> Iterator[Reading]:
+def foreign_split(reading: Interpretation) -> Iterator[Numbering]:
     """The illegal ids occur in some splits only, which points to an export with another class list."""
     parts = reading.faulty
     illegal = ordered(illegal_values(parts))
@@ -75,10 +72,10 @@ def foreign_split(reading: Interpretation) -> Iterator[Reading]:
             "ids there may mean other classes too. Training or evaluation fails when it gets there."
         )
         advice = "Export all the splits again with one class list."
-        yield Reading("foreign-split", parts, message, [], explains=illegal, advice=advice)
+        yield Numbering("foreign-split", parts, message, [], explains=illegal, advice=advice)
 
 
-def more_classes(reading: Interpretation) -> Iterator[Reading]:
+def more_classes(reading: Interpretation) -> Iterator[Numbering]:
     """Ids run without gaps from 0 past the limit, in many files."""
     files = Counter({reading.received(value): n for value, n in files_by_value(reading.parts).items()})
     needed = next(count for count in range(len(files) + 1) if count not in files)
@@ -99,11 +96,13 @@ def more_classes(reading: Interpretation) -> Iterator[Reading]:
     trainer = reading.config.trainer
     key = trainer.keys["n_classes"].name if trainer and "n_classes" in trainer.keys else "n_classes"
     message = (
-        f"The ids run without a gap from 0 to {needed - 1}, which makes {needed}, and `{key}` makes "
-        f"{reading.n_classes}. The {reading.noun}s look sound, and training fails on ids from "
+        f"The ids run without a gap from 0 to {needed - 1}, which is {needed} classes, but `{key}` gives "
+        f"{reading.n_classes}. The {reading.noun}s look correct, and training fails on ids from "
         f"{reading.n_classes} up."
     )
-    yield Reading("n-classes-too-small", parts, message, list(_ways_to_fit(reading, needed)), explains=extra)
+    yield Numbering(
+        "n-classes-too-small", parts, message, list(_ways_to_fit(reading, needed)), explains=extra
+    )
 
 
 def _ways_to_fit(reading: Interpretation, needed: int) -> Iterator[Choice]:
@@ -116,7 +115,7 @@ def _ways_to_fit(reading: Interpretation, needed: int) -> Iterator[Choice]:
             condition = "or, if 0 is void and the loader shifts the rest down"
             yield check(condition, reduce_zero_label=True, ignore_index=WHITE)
     elif reading.of_masks and reading.n_classes == 2 and reading.loader_keeps_values:
-        yield check("or, if they number objects of one class", threshold=0)
+        yield check("or, if they are instance ids of one class", threshold=0)
 
 
 def _fill_areas(reading: Interpretation, parts: list[Part], values: list[Value]) -> bool:
@@ -129,7 +128,7 @@ def _fill_areas(reading: Interpretation, parts: list[Part], values: list[Value])
     return any(part.steps for part in parts) or 2 * len(real.intersection(values)) >= len(values)
 
 
-def strays(reading: Interpretation) -> Iterator[Reading]:
+def strays(reading: Interpretation) -> Iterator[Numbering]:
     """Illegal values in a few files, or beside values that a repair has numbered."""
     parts = reading.faulty
     is_numbered = all(part.decided and not part.is_soft for part in parts)
@@ -137,8 +136,8 @@ def strays(reading: Interpretation) -> Iterator[Reading]:
         return
     values = ordered(illegal_values(parts))
     message = (
-        f"{reading.subject(parts)} {listed(values)} in a dataset that is otherwise in range: "
-        "a slip in the labels, not in the config. Training runs until it draws one, and then fails."
+        f"{reading.subject(parts)} {listed(values)} in a dataset that is otherwise in range. The mistake is "
+        "in these labels, not in the config. Training fails when it loads one."
     )
     if any(part.steps for part in reading.parts):
         message = (
@@ -154,7 +153,7 @@ def strays(reading: Interpretation) -> Iterator[Reading]:
     if 2 * count_files(parts) < count_files(reading.parts):
         condition = "To leave those masks out" if reading.of_masks else "To leave those objects out"
         choices.append(Choice(condition, flags=["--drop"]))
-    found = Reading("stray", parts, message, choices, explains=values, advice=advice)
+    found = Numbering("stray", parts, message, choices, explains=values, advice=advice)
     found.rank = Rank.POSSIBLE if any(part.steps for part in parts) else Rank.USUAL
     yield found
 
@@ -181,7 +180,7 @@ def _places_for(reading: Interpretation, parts: list[Part], values: list[Value])
     ]
 
 
-def other_classes(reading: Interpretation) -> Iterator[Reading]:
+def other_classes(reading: Interpretation) -> Iterator[Numbering]:
     """Whatever is left: say what `init` would make of the values."""
     parts = reading.faulty
     if not parts:
@@ -189,9 +188,8 @@ def other_classes(reading: Interpretation) -> Iterator[Reading]:
     values = ordered(illegal_values(parts))
     ids = proposed_ids(reading)
     message = (
-        f"{reading.subject(parts)} {listed(values, 8)}, "
-        f"and no usual reading makes {reading.n_classes} classes "
-        f"of the values. Training fails on {inflected('<it|them>', len(values))}."
+        f"{reading.subject(parts)} {listed(values, 8)}, and no usual conversion turns the values into "
+        f"{reading.n_classes} classes. Training fails on {inflected('<it|them>', len(values))}."
     )
     choices = []
     is_sharp = not any(part.is_soft for part in parts)
@@ -208,11 +206,13 @@ def other_classes(reading: Interpretation) -> Iterator[Reading]:
         choices.append(Choice(condition, settings=settings, checks_only=are_ids))
     if reading.of_masks and reading.n_classes == 2 and reading.loader_keeps_values and is_sharp:
         choices.append(
-            Choice("If all but 0 is foreground", flags=["--apply-config"], settings={"threshold": 0})
+            Choice(
+                "If every value except 0 is foreground", flags=["--apply-config"], settings={"threshold": 0}
+            )
         )
     choices = [*_as_grays(reading, ordered({*ids.classes, *usual_values(reading) & {WHITE}})), *choices]
     advice = "Or say what each value means with --map OLD=NEW."
-    yield Reading("other-classes", parts, message, choices, explains=values, advice=advice)
+    yield Numbering("other-classes", parts, message, choices, explains=values, advice=advice)
 
 
 def _as_grays(reading: Interpretation, grays: list[Value]) -> Iterator[Choice]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from labelguard._base.wording import listed
 from labelguard._formats.class_files import VOID_NAMES
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.numbering.readings import Reading, check, usual_values
+from labelguard._meaning.numbering.readings import Numbering, check, usual_values
 from labelguard._meaning.parts import (
     Part,
     count_files,
@@ -44,7 +44,7 @@ def missing_data(reading: Interpretation, parts: Sequence[Part]) -> set[Value]:
     return {value for value in found if value is not None} if len(found) <= 2 else set()
 
 
-def nodata(reading: Interpretation) -> Iterator[Reading]:
+def nodata(reading: Interpretation) -> Iterator[Numbering]:
     void = reading.void_value()
     for value in ordered(missing_data(reading, reading.faulty)):
         parts = [part for part in reading.faulty if value in part.illegal]
@@ -53,9 +53,9 @@ def nodata(reading: Interpretation) -> Iterator[Reading]:
             choices = [
                 Choice("Give the loss an ignore index, and map it there", settings={"ignore_index": WHITE})
             ]
-            yield Reading("nodata", parts, message, choices, explains=[value])
+            yield Numbering("nodata", parts, message, choices, explains=[value])
             continue
-        found = Reading(
+        found = Numbering(
             "nodata",
             parts,
             message,
@@ -70,7 +70,7 @@ def nodata(reading: Interpretation) -> Iterator[Reading]:
         yield found
 
 
-def void(reading: Interpretation) -> Iterator[Reading]:
+def void(reading: Interpretation) -> Iterator[Numbering]:
     config = reading.config
     if not reading.of_masks or reading.n_classes == WHITE:
         return
@@ -92,7 +92,7 @@ def void(reading: Interpretation) -> Iterator[Reading]:
     if voids == [WHITE] and reading.loader_keeps_values and 0 not in held:
         message += " But 0 never occurs, so 255 may be the background, which would then never be learned."
         choices.append(Choice("or, if it is the background", {WHITE: 0}))
-    yield Reading("ignore-not-set", parts, message, choices, explains=voids)
+    yield Numbering("ignore-not-set", parts, message, choices, explains=voids)
 
 
 def _is_beside_classes(reading: Interpretation, parts: list[Part], voids: list[Value]) -> bool:

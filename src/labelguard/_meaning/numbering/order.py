@@ -9,8 +9,8 @@ from labelguard._formats.class_files import VOID_NAMES
 from labelguard._meaning.areas import FIRST_LOOK, areas_in, some_masks
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.numbering.readings import (
+    Numbering,
     Rank,
-    Reading,
     check,
     has_one_numbering,
     moves,
@@ -65,7 +65,7 @@ def by_map(condition: str, table: _Table) -> list[Choice]:
     return [Choice(condition, moves(table))] if len(table) <= _MOST_PRINTED else []
 
 
-def one_based(reading: Interpretation) -> Iterator[Reading]:
+def one_based(reading: Interpretation) -> Iterator[Numbering]:
     config, table = reading.config, _shift_table(reading)
     highest = len(table)
     parts = [part for part in reading.faulty if highest in part.illegal]
@@ -78,14 +78,16 @@ def one_based(reading: Interpretation) -> Iterator[Reading]:
     held = files_by_value(reading.parts)
     shift = {old: new for old, new in table.items() if old in held}
     choices = by_map("If they do, subtract 1", shift)
-    found = Reading("one-based", parts, message, choices, table, "Subtract 1 from every id")
+    found = Numbering("one-based", parts, message, choices, table, "Subtract 1 from every id")
     first_class = config.class_name(0).strip("_").lower()
     if first_class in VOID_NAMES or (first_class == "background" and not reading.of_masks):
         found.objection = f"class 0 is named {config.class_name(0)}"
     elif reading.of_masks and (1 not in held or len(shift) < _MOST_IDS * highest):
         found.objection = f"few of the ids occur, and {highest} may be void"
         choices.append(check(f"If {highest} is void", ignore_index=[*config.ignore_index, highest]))
-    choices.append(check(f"If class 0 never occurs, and there are {highest + 1}", n_classes=highest + 1))
+    choices.append(
+        check(f"If the model has {highest + 1} classes, and class 0 never occurs", n_classes=highest + 1)
+    )
     if reading.of_masks and highest == reading.n_classes:
         found.of_the_loader = [check("or, if your loader does that", reduce_zero_label=True)]
     elif config.traits.classes_by == "category":
@@ -105,7 +107,7 @@ def _count_from_one(reading: Interpretation, parts: Sequence[Part], table: _Tabl
     return len(table.keys() & held) >= min(2, len(table))
 
 
-def id_gaps(reading: Interpretation) -> Iterator[Reading]:
+def id_gaps(reading: Interpretation) -> Iterator[Numbering]:
     if not reading.faulty or not has_one_numbering(reading):
         return
     roundings = second_roundings(reading.parts)
@@ -126,7 +128,7 @@ def id_gaps(reading: Interpretation) -> Iterator[Reading]:
         numbers = f"one class {ids[0]}, not 0"
     message = f"The {reading.noun}s number their {numbers}. Training fails on {listed(ordered(illegal))}."
     choices = by_map("If each is a class, in the order of yours", table)
-    found = Reading("id-gaps", parts, message, choices, table, "Renumber them in their order")
+    found = Numbering("id-gaps", parts, message, choices, table, "Renumber them in their order")
     found.objection = _objection_to_order(reading, ids)
     found.of_the_loader = _without_renumbering(parts, table)
     if not found.objection and WHITE in reading.config.ignore_index:
@@ -139,11 +141,11 @@ def id_gaps(reading: Interpretation) -> Iterator[Reading]:
 
 
 def _doubt_the_void(
-    reading: Interpretation, found: Reading, ids: Sequence[Value], *, has_white: bool
+    reading: Interpretation, found: Numbering, ids: Sequence[Value], *, has_white: bool
 ) -> None:
     """Object where the config ignores 255, and the masks may well mark void in another way."""
     if has_white and ids[1:] and _are_levels([*ids, WHITE]):
-        found.objection = "255 is ignored, but stands among the grays like a class"
+        found.objection = "255 is ignored, but looks like one more gray level of a class"
         if len(ids) == 2:
             found.choices = [*found.choices, Choice(f"If {ids[1]} is void", {ids[1]: WHITE, WHITE: 1})]
     elif not has_white and reading.of_masks and (ids[0], ids[-1]) == (0, reading.n_classes):
@@ -178,7 +180,7 @@ def _objection_to_order(reading: Interpretation, ids: Sequence[Value]) -> str | 
         and any(one != 0 and reading.is_legal(one) for one in ids)
         and room_for_ids(len(ids)) < WHITE
     ):
-        return "255 stands far from the ids, and may be void or another spelling of a class"
+        return "255 is far above the ids, and may be void or a second value for a class"
     has_own_names = any(facts.categories for _, facts in reading.survey.object_labels)
     if not reading.of_masks and reading.config.names() and not has_own_names:
         risk = "be in another order" if ids[1:] else "mean another class by it"
@@ -206,7 +208,7 @@ def _is_an_outline(reading: Interpretation, parts: Sequence[Part]) -> bool:
     return sum(others for _, others in borders) < _OUTLINE * sum(white for white, _ in borders)
 
 
-def own_maximum(reading: Interpretation) -> Iterator[Reading]:
+def own_maximum(reading: Interpretation) -> Iterator[Numbering]:
     """Each mask was stretched until its own highest id became 255, as `imsave` does."""
     marked = [part for part in reading.parts if part.unexplained.keys() - {0}]
     if not reading.of_masks or reading.n_classes < 3 or not has_one_numbering(reading) or not reading.faulty:
@@ -220,9 +222,8 @@ def own_maximum(reading: Interpretation) -> Iterator[Reading]:
         for part, top in tops.items()
     }
     message = (
-        f"{reading.subject(short)} 255 and fewer grays than there are classes, and no mask lacks 255. "
-        "If each was "
-        "stretched to its own maximum, 255 is another class in them."
+        f"{reading.subject(short)} 255 and fewer grays than there are classes, and no mask lacks 255. If "
+        "each was stretched to its own maximum, 255 means a different class in these masks."
     )
     choices = [Choice("If 255 is the lowest class that fits each mask", flags=[Assumption.OWN_MAXIMUM.flag])]
     if in_order(reading, usual_values(reading)):
@@ -230,7 +231,7 @@ def own_maximum(reading: Interpretation) -> Iterator[Reading]:
         if count_files(short) < LEAST_EXPECTED and Assumption.OWN_MAXIMUM not in reading.assumed:
             return
         choices.append(Choice("If 255 is the last class in all", flags=[Assumption.ONE_SCALE.flag]))
-    found = Reading("own-maximum", short, message, choices, {}, "Undo the stretching", own_tables=tables)
+    found = Numbering("own-maximum", short, message, choices, {}, "Undo the stretching", own_tables=tables)
     if Assumption.OWN_MAXIMUM in reading.assumed:
         found.rank = Rank.DECLARED
     elif len(usual_values(reading)) > 2:
@@ -242,17 +243,16 @@ def own_maximum(reading: Interpretation) -> Iterator[Reading]:
 
 def _fewest_steps(part: Part, n_classes: int) -> int:
     """Return the lowest id that gives a mask's grays if it is stretched to 255, or 0 if none does."""
-    tolerance = ROUNDING
     grays = [float(value) for value in part.unexplained]
-    if not abs(max(grays) - WHITE) <= tolerance or not all(0 <= gray <= WHITE for gray in grays):
+    if not abs(max(grays) - WHITE) <= ROUNDING or not all(0 <= gray <= WHITE for gray in grays):
         return 0
     for top in range(1, n_classes):
-        if all(abs(gray - round(gray * top / WHITE) * WHITE / top) <= tolerance for gray in grays):
+        if all(abs(gray - round(gray * top / WHITE) * WHITE / top) <= ROUNDING for gray in grays):
             return top
     return 0
 
 
-def partly_renumbered(reading: Interpretation) -> Iterator[Reading]:
+def partly_renumbered(reading: Interpretation) -> Iterator[Numbering]:
     """Some labels count from 1 or leave gaps, unlike the others. Which legal ones do too cannot be told."""
     faulty, sound = reading.faulty, reading.sound
     if not reading.loader_keeps_values or not faulty or any(part.decided for part in faulty):
@@ -278,6 +278,6 @@ def partly_renumbered(reading: Interpretation) -> Iterator[Reading]:
     if reading.config.from_shards:
         advice = "Find the rows from that source, and renumber them with `Dataset.map`."
     rank = Rank.DECLARED if Assumption.OWN_NUMBERING in reading.assumed else Rank.POSSIBLE
-    yield Reading(
+    yield Numbering(
         cause, faulty, message, choices, table, "Renumber them", rank, applies_to=set(faulty), advice=advice
     )

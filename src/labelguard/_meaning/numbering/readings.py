@@ -20,7 +20,7 @@ class Rank(IntEnum):
 
 
 @dataclass
-class Reading:
+class Numbering:
     cause: str
     parts: Sequence[Part]
     """The labels that it finds fault with."""

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.numbering.readings import Reading
+from labelguard._meaning.numbering.readings import Numbering
 from labelguard._meaning.parts import Part, count_files, files_by_value, ordered, room_for_ids
 from labelguard._model.levels import GRAY, WHITE
 from labelguard._model.value_map import Value, color_table
@@ -18,18 +18,17 @@ LEAST_EXPECTED = 3
 _Table = Mapping[Value, Value]
 
 
-def objection_to(reading: Interpretation, rival: Reading) -> str | None:
+def objection_to(reading: Interpretation, rival: Numbering) -> str | None:
     """Return, as a clause, what speaks against a reading's table, or None."""
     table = rival.table or {}
     parts = [part for part in reading.parts if part.unexplained and rival.table_for(part)]
-    checks = (_of_class_lists, _of_names, _of_colors, _of_splits, _of_company)
-    is_for_all = rival.applies_to is None
-    return next(
-        (clause for one in checks[: None if is_for_all else 3] for clause in one(reading, parts, table)), None
-    )
+    clauses = [_of_class_lists(reading, table), _of_names(reading, table), _of_colors(reading, parts, table)]
+    if rival.applies_to is None:
+        clauses += [_of_splits(parts, table), _of_values_that_never_meet(reading, parts, table)]
+    return next(chain(*clauses), None)
 
 
-def _of_class_lists(reading: Interpretation, parts: list[Part], table: _Table) -> Iterator[str]:
+def _of_class_lists(reading: Interpretation, table: _Table) -> Iterator[str]:
     for sample, facts in reading.survey.object_labels:
         yield from (
             f"{sample.label} also declares the category {one.id}"
@@ -43,7 +42,7 @@ def _of_class_lists(reading: Interpretation, parts: list[Part], table: _Table) -
                 yield f"{path} makes {stored} the class {name}"
 
 
-def _of_names(reading: Interpretation, parts: list[Part], table: _Table) -> Iterator[str]:
+def _of_names(reading: Interpretation, table: _Table) -> Iterator[str]:
     for class_id, info in reading.config.classes.items():
         name = info.name or ""
         if name.isdecimal() and name != str(class_id) and table.get(int(name), class_id) != class_id:
@@ -68,7 +67,7 @@ def _of_colors(reading: Interpretation, parts: list[Part], table: _Table) -> Ite
                     )
 
 
-def _of_splits(reading: Interpretation, parts: list[Part], table: _Table) -> Iterator[str]:
+def _of_splits(parts: list[Part], table: _Table) -> Iterator[str]:
     """Two splits of which each lacks a value that is common in the other come from two numberings."""
     sizes: Counter[str] = Counter()
     files: dict[str, Counter[Value]] = defaultdict(Counter)
@@ -88,23 +87,27 @@ def _of_splits(reading: Interpretation, parts: list[Part], table: _Table) -> Ite
             yield f"{first} holds {ours[0]} and never {theirs[0]}, and {second} the reverse"
 
 
-def _of_company(reading: Interpretation, parts: list[Part], table: _Table) -> Iterator[str]:
+def _of_values_that_never_meet(reading: Interpretation, parts: list[Part], table: _Table) -> Iterator[str]:
     """Two common values that never share a label, though each does with a third, may be one class."""
     if all(isinstance(old, int) and old - 1 == new for old, new in table.items()):
         return
     files = files_by_value(parts)
-    company: dict[Value, set[Value]] = {value: set() for value in table}
+    seen_with: dict[Value, set[Value]] = {value: set() for value in table}
     for part in parts:
         for value in part.unexplained.keys() & table.keys():
-            company[value].update(part.unexplained)
+            seen_with[value].update(part.unexplained)
     is_spread_out = float(max(table, key=float)) >= room_for_ids(len(table))
     for first, second in combinations(ordered(table), 2):
-        if second in company[first] or table[first] == table[second] or not company[first] & company[second]:
+        if (
+            second in seen_with[first]
+            or table[first] == table[second]
+            or not seen_with[first] & seen_with[second]
+        ):
             continue
         is_telling = files[first] * files[second] >= LEAST_EXPECTED * count_files(parts)
         # However few they are, masks that share nothing but their background are in two encodings.
         has_own_classes = (
-            company[first] & company[second] == {0} and len(company[first] | company[second]) > 3
+            seen_with[first] & seen_with[second] == {0} and len(seen_with[first] | seen_with[second]) > 3
         )
         if (is_telling or (is_spread_out and has_own_classes)) and not all(
             map(reading.is_legal, (first, second))

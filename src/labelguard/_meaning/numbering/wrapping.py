@@ -5,7 +5,7 @@ from itertools import product
 
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.numbering.order import by_map, in_order
-from labelguard._meaning.numbering.readings import Rank, Reading, has_one_numbering, usual_values
+from labelguard._meaning.numbering.readings import Numbering, Rank, has_one_numbering, usual_values
 from labelguard._meaning.parts import room_for_ids
 from labelguard._model.levels import WHITE
 from labelguard._model.value_map import Value
@@ -13,7 +13,7 @@ from labelguard._model.value_map import Value
 _BYTE = 256
 
 
-def wrapped(reading: Interpretation) -> Iterator[Reading]:
+def wrapped(reading: Interpretation) -> Iterator[Numbering]:
     if not reading.of_masks or not has_one_numbering(reading) or room_for_ids(reading.n_classes) >= _BYTE:
         return
     values = usual_values(reading)
@@ -33,8 +33,8 @@ def wrapped(reading: Interpretation) -> Iterator[Reading]:
     )
     choices = by_map("If that is what happened, undo it", {old: table[old] for old in table if old in values})
     if in_their_order := in_order(reading, values):
-        choices += by_map("If they stand in the order of your classes", in_their_order)
-    yield Reading("wrapped", parts, message, choices, table, rank=Rank.POSSIBLE)
+        choices += by_map("If they are in the order of your classes", in_their_order)
+    yield Numbering("wrapped", parts, message, choices, table, rank=Rank.POSSIBLE)
 
 
 def _wrapping(reading: Interpretation, values: set[Value]) -> tuple[int, int] | None:

@@ -26,8 +26,8 @@ def read_scale(reading: Interpretation) -> None:
     elif all(map(_is_a_hair_off, parts)):
         factor, action = 1, "Round them"
         message = (
-            f"ids that are a hair off whole numbers, such as {example}, as when floats are saved under an "
-            "integer header with a scale. A cast cuts them down to the class below, without an error."
+            f"ids that are almost whole numbers, such as {example}, as when floats are saved under an "
+            "integer header with a scale. A cast rounds them down to the class below, without an error."
         )
     else:
         return

@@ -21,7 +21,7 @@ def findings_for_ids(
     kept = [finding for finding in findings if finding.rule in _RULES_FOR_IDS]
     config, used = survey.config, survey.totals.counts
     unused = [i for i in config.trained_classes() if i not in used and not (has_background and i == 0)]
-    if not unused or survey.faulty_labels or config.rules.get("unused-class") == "off":
+    if not unused or survey.faulty_labels or config.is_off("unused-class"):
         return kept
     opening = inflected("# <class never occurs|classes never occur>", len(unused))
     message = f"{opening}: {listed([config.class_label(i) for i in unused])}"

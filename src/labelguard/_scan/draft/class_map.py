@@ -42,8 +42,8 @@ def infer_class_map(draft: Draft, survey: Survey, class_file: ClassFile | None) 
     _note_what_is_no_class(draft, reading)
     if not classes and may_number_objects(reading):
         draft.caveats.append(
-            "The masks count from 1 without a gap, so they may number objects, and no classes. "
-            "For those, pass `--label-format instances`."
+            "The masks count from 1 without a gap, so they may be instance masks. If they are, pass "
+            "`--label-format instances`."
         )
     if is_in_color(reading) and not ("read_as" in draft.given and survey.config.read_as != "color"):
         if class_file and class_file.problem and class_file.has_colors:
@@ -66,7 +66,8 @@ def _note_what_is_no_class(draft: Draft, reading: Interpretation) -> None:
     draft.caveats += [one.message for one in reading.diagnoses if one.cause == "stray"]
     if soft := count_files(part for part in reading.parts if part.is_soft):
         draft.caveats.append(
-            f"The values that resizing or JPEG invented in {counted(soft, 'mask')} are no classes."
+            f"The values that resizing or JPEG invented in {counted(soft, 'mask')} are not counted as "
+            "classes."
         )
 
 
@@ -193,7 +194,7 @@ def _note_what_differs(draft: Draft, reading: Interpretation, ids: Ids, n_classe
         )
     elif missing := [class_id for class_id in range(ids.n_classes) if class_id not in ids.classes]:
         draft.caveats.append(
-            f"No label, or hardly any, holds {listed(missing)}. Check that there are {n_classes} classes."
+            f"Few or no labels hold {listed(missing)}. Check that there are {n_classes} classes."
         )
     if ids.markers:
         draft.notes.append(

@@ -37,7 +37,7 @@ class Draft:
     inherits_root: bool = False
     """That file names the same root, so the draft follows it when it changes."""
     heading: str = (
-        "Drafted by `labelguard init` from the data alone. Make it describe your loader and your loss."
+        "Drafted by `labelguard init` from the data alone. Edit it to match your loader and your loss."
     )
 
 

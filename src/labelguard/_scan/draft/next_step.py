@@ -71,7 +71,7 @@ def _reading(source: Source, survey: Survey) -> tuple[Config | None, str]:
     try:
         infer_class_map(draft, survey, class_file_for(source, survey.dataset))
     except ScanError as error:
-        return None, f"They do not show the classes: {error}"
+        return None, f"The classes cannot be guessed: {error}"
     config = draft.config
     meaning = f"That looks like {counted(config.n_classes or 0, 'class')}"
     if voids := set(config.ignore_index).difference(survey.config.ignore_index):
@@ -83,7 +83,7 @@ def _with_reading(source: Source, config: Config | None, survey: Survey) -> tupl
     """Return the commands with the drafted classes, and the condition on which they are right."""
     settings: dict[str, object] = {"n_classes": config.n_classes if config else 2}
     if config is None:
-        condition = "Put the number of your model's classes in place of 2"
+        condition = "Replace 2 with your model's number of classes"
     else:
         condition = f"If your model has {counted(config.n_classes or 0, 'class')}"
         if config.ignore_index != survey.config.ignore_index:

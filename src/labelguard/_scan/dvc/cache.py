@@ -7,10 +7,10 @@ from pathlib import Path
 
 import msgspec
 
-from labelguard._scan.dvc.outputs import ListedFile, Output
+from labelguard._scan.dvc.outputs import DvcOutput, ListedFile
 
 
-def cached_files(output: Output) -> dict[str, str] | None:
+def cached_files(output: DvcOutput) -> dict[str, str] | None:
     """Return where the cache would hold each file of an output, or None if it does not list them."""
     project = next((one for one in Path(output.pointer).parents if (one / ".dvc").is_dir()), None)
     if project is None:

@@ -12,11 +12,11 @@ from labelguard._base.wording import listed
 from labelguard._config.loading import FILE_NAMES
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
 from labelguard._measure.meter import Options
-from labelguard._model.label_formats import LABEL_FORMATS
+from labelguard._model.label_formats import LABEL_EXTENSIONS
 from labelguard._scan.dvc.cache import cached_files
 from labelguard._scan.dvc.outputs import (
     POINTER_ENDINGS,
-    Output,
+    DvcOutput,
     differing,
     files_on_disk,
     outputs_in,
@@ -25,9 +25,7 @@ from labelguard._storage import Storage
 from labelguard._storage.git.places import holder_of, lies_in, overlaps
 from labelguard._storage.git.staging import Staging
 
-_DATA_EXTENSIONS = SAMPLE_EXTENSIONS.union(
-    ["csv", "zip", "parquet"], *(label_format.extensions for label_format in LABEL_FORMATS.values())
-)
+_DATA_EXTENSIONS = SAMPLE_EXTENSIONS | LABEL_EXTENSIONS | {"csv", "zip", "parquet"}
 
 
 class NotOnDisk(ScanError):
@@ -37,10 +35,10 @@ class NotOnDisk(ScanError):
 @dataclass(frozen=True)
 class DvcData:
     staging: Staging
-    outputs: list[Output]
-    changed: set[Output]
+    outputs: list[DvcOutput]
+    changed: set[DvcOutput]
     """Those that the commit names anew."""
-    replaced: set[Output]
+    replaced: set[DvcOutput]
     """Those that only its parent names."""
     dropped: set[str]
     """The places that DVC kept before the commit, and that neither it nor git keeps now."""
@@ -71,11 +69,11 @@ class DvcData:
         return DvcData(self.staging, outputs, self.changed.intersection(outputs), replaced, dropped)
 
     @cached_property
-    def unpulled(self) -> set[Output]:
+    def unpulled(self) -> set[DvcOutput]:
         return {output for output in self.outputs if not os.path.exists(output.place)}
 
     @cached_property
-    def _former_files(self) -> dict[Output, dict[str, str] | None]:
+    def _former_files(self) -> dict[DvcOutput, dict[str, str] | None]:
         return {output: cached_files(output) for output in self.replaced}
 
     @cached_property
@@ -96,10 +94,11 @@ class DvcData:
             notes.append(f"not checked, until `dvc pull`: {_listed(self.unpulled)}")
         if self.dropped:
             dropped = listed(sorted(map(relative_path, self.dropped)), 3)
-            notes.append(f"absent, because DVC no longer keeps it: {dropped}")
+            notes.append(f"counted as missing, because DVC no longer tracks it: {dropped}")
         if unknown := [output for output, files in self._former_files.items() if files is None]:
             notes.append(
-                f"not checked for lost images: {_listed(unknown)}, whose old version DVC's cache lacks"
+                f"not checked for lost images: {_listed(unknown)}, because the old version is not in DVC's "
+                "cache"
             )
         return notes
 
@@ -132,9 +131,9 @@ class DvcData:
         files = files_on_disk(self.changed.union(wanted))
         if others := differing(files, options):
             raise NotOnDisk(
-                f"what lies at {_listed(others)} is not what the staged {relative_path(min(others).pointer)} "
-                "names, so the commit cannot be checked. To commit what lies there, run `dvc commit` and "
-                "`git add`. To get what is named, run `dvc pull`."
+                f"{_listed(others)} differs from the version in the staged "
+                f"{relative_path(min(others).pointer)}, so the commit cannot be checked. To commit the "
+                "files on disk, run `dvc commit` and `git add`. To get the staged version, run `dvc pull`."
             )
         return {place: output in self.changed for output in files for place in files[output]}
 
@@ -143,10 +142,10 @@ def _has_data_extension(place: str) -> bool:
     return split_extension(place)[1] in _DATA_EXTENSIONS
 
 
-def _may_be_data(output: Output) -> bool:
+def _may_be_data(output: DvcOutput) -> bool:
     """False for a file such as a model's weights."""
     return not output.md5 or output.md5.endswith(".dir") or _has_data_extension(output.place)
 
 
-def _listed(outputs: Iterable[Output]) -> str:
+def _listed(outputs: Iterable[DvcOutput]) -> str:
     return listed(sorted(relative_path(output.place) for output in outputs), 3)

@@ -50,7 +50,7 @@ class _Pipeline(Struct):
     stages: dict[str, _Stage] = {}
 
 
-class Output(NamedTuple):
+class DvcOutput(NamedTuple):
     """A file or a folder that DVC keeps."""
 
     place: str
@@ -61,15 +61,15 @@ class Output(NamedTuple):
     pointer: str
 
 
-def outputs_in(store: Store, places: Iterable[str]) -> list[Output]:
+def outputs_in(store: Store, places: Iterable[str]) -> list[DvcOutput]:
     """Return what the .dvc and dvc.lock files among these paths name in one version."""
-    outputs: list[Output] = []
+    outputs: list[DvcOutput] = []
     pointers = sorted(place for place in places if place.endswith(POINTER_ENDINGS))
     for pointer in filter(store.kind, pointers):
         try:
             outputs += _outputs_of(store, pointer)
         except (FileProblem, ValidationError, yaml.YAMLError, RecursionError):
-            outputs.append(Output(pointer.removesuffix(".dvc"), "", "md5", pointer))
+            outputs.append(DvcOutput(pointer.removesuffix(".dvc"), "", "md5", pointer))
     return outputs
 
 
@@ -79,7 +79,7 @@ def _load(store: Store, path: str, kind: type[_Document]) -> _Document:
     return convert(yaml.load(read_limited(store, path, _MAX_BYTES), loader), kind)
 
 
-def _outputs_of(store: Store, pointer: str) -> Iterator[Output]:
+def _outputs_of(store: Store, pointer: str) -> Iterator[DvcOutput]:
     folder = posixpath.dirname(pointer)
     if pointer.endswith(".dvc"):
         stages = [_load(store, pointer, _Stage)]
@@ -95,7 +95,7 @@ def _outputs_of(store: Store, pointer: str) -> Iterator[Output]:
             if "://" not in entry.path:
                 md5 = entry.md5 or _folder_md5({file.relpath: file.md5 for file in entry.files})
                 kind = "md5" if entry.hash == "md5" else "md5-dos2unix"
-                yield Output(
+                yield DvcOutput(
                     posixpath.normpath(posixpath.join(folder, stage.wdir, entry.path)), md5, kind, pointer
                 )
 
@@ -105,14 +105,14 @@ def _folder_md5(files: Mapping[str, str]) -> str:
     return hashlib.md5(listing.encode(), usedforsecurity=False).hexdigest() + ".dir"
 
 
-def files_on_disk(outputs: Collection[Output]) -> dict[Output, list[str]]:
+def files_on_disk(outputs: Collection[DvcOutput]) -> dict[DvcOutput, list[str]]:
     """Return the files that `dvc add` would take for each output."""
     by_place = {output.place: output for output in outputs}
     by_repository = defaultdict(list)
     for output in outputs:
         if repository := Repository.around(posixpath.dirname(output.place)):
             by_repository[repository.top].append(output.place)
-    files: dict[Output, list[str]] = {output: [] for output in outputs}
+    files: dict[DvcOutput, list[str]] = {output: [] for output in outputs}
     for top, places in by_repository.items():
         repository = Repository(top)
         # A .dvcignore is written as a .gitignore is.
@@ -123,7 +123,7 @@ def files_on_disk(outputs: Collection[Output]) -> dict[Output, list[str]]:
     return files
 
 
-def differing(files: Mapping[Output, list[str]], options: Options) -> list[Output]:
+def differing(files: Mapping[DvcOutput, list[str]], options: Options) -> list[DvcOutput]:
     """Return the outputs whose files do not have the hash that names them."""
     md5s = {}
     with closing(Meter(Storage(), options)) as meter:
@@ -133,7 +133,7 @@ def differing(files: Mapping[Output, list[str]], options: Options) -> list[Outpu
                 for place, facts in zip(places, meter.measure(places, Request(kind), advance)):
                     md5s[place] = facts.digest.hex() if type(facts) is DigestFacts else "unreadable"
 
-    def md5_of(output: Output) -> str:
+    def md5_of(output: DvcOutput) -> str:
         by_name = {place.removeprefix(f"{output.place}/"): md5s[place] for place in files[output]}
         return md5s.get(output.place) or _folder_md5(by_name)
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from labelguard._base.errors import ScanError
-from labelguard._storage.base import Entry
+from labelguard._storage.base import RemoteFile
 from labelguard._storage.retry import Absent, with_retries
 
 # For each scheme that has a module in this package, the name of that module.
@@ -51,14 +51,14 @@ class Provider:
         """Return fsspec's details for the URL, in a single try."""
         return self.fs.info(self._fs_path(url), **self._timeout)
 
-    def describe(self, url: str) -> Entry | None:
+    def describe(self, url: str) -> RemoteFile | None:
         """Return a file's size and version, or None for a folder. Raise Absent if there is neither."""
         details = with_retries(url, lambda: self._info(url))
         if details["type"] == "directory":
             return None
         return _entry(url, details)
 
-    def list(self, url: str, *, deep: bool) -> Iterator[tuple[str, Entry | None]]:
+    def list(self, url: str, *, deep: bool) -> Iterator[tuple[str, RemoteFile | None]]:
         """Yield the name, relative to the URL, and the entry of each file in a folder.
 
         A deep listing has the files at every depth. Any other has one level, with None for its folders.
@@ -87,7 +87,7 @@ class Provider:
             else:
                 yield name, _entry(url, details)
 
-    def fetch(self, url: str, entry: Entry, start: int, end: int) -> bytes:
+    def fetch(self, url: str, entry: RemoteFile, start: int, end: int) -> bytes:
         """Return the bytes from `start` to `end`. Raise ScanError if the file differs from its entry."""
         stop = end
         if end == entry.size:
@@ -103,12 +103,12 @@ class Provider:
         return content
 
 
-def _entry(url: str, details: dict[str, Any]) -> Entry:
+def _entry(url: str, details: dict[str, Any]) -> RemoteFile:
     """Return the size and version in fsspec's details of a file."""
     if details.get("size") is None:
         raise ScanError(f"{url} does not tell its size, so it cannot be read in parts. Download it first.")
     versions = (str(details[key]) for key in _VERSION_KEYS if details.get(key))
-    return Entry(int(details["size"]), next(versions, None))
+    return RemoteFile(int(details["size"]), next(versions, None))
 
 
 def connect(origin: str) -> Provider:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from labelguard._base.errors import ScanError
-from labelguard._storage.base import Entry
+from labelguard._storage.base import RemoteFile
 from labelguard._storage.providers import Provider
 
 
 class Http(Provider):
     """A web server. It lists nothing, and refuses web pages."""
 
-    def list(self, url: str, *, deep: bool) -> Iterator[tuple[str, Entry | None]]:
+    def list(self, url: str, *, deep: bool) -> Iterator[tuple[str, RemoteFile | None]]:
         return iter(())
 
     def _info(self, url: str) -> Any:

@@ -8,7 +8,7 @@ import fsspec
 from fsspec.asyn import sync
 
 from labelguard._base.errors import ScanError
-from labelguard._storage.base import Entry
+from labelguard._storage.base import RemoteFile
 from labelguard._storage.providers import Provider, changed_error
 from labelguard._storage.retry import with_retries
 
@@ -34,7 +34,7 @@ class S3(Provider):
         bucket, _, key = url.partition("://")[2].partition("/")
         return bucket, key
 
-    def list(self, url: str, *, deep: bool) -> Iterator[tuple[str, Entry | None]]:
+    def list(self, url: str, *, deep: bool) -> Iterator[tuple[str, RemoteFile | None]]:
         bucket, prefix = self._bucket_and_key(url + "/")
         query = {"Bucket": bucket, "Prefix": prefix, **self.fs.req_kw}
         if not deep:
@@ -44,14 +44,14 @@ class S3(Provider):
             if "IsTruncated" not in page:
                 raise ScanError(f"{url} cannot be listed: the endpoint does not answer as S3 does.")
             for item in page.get("Contents", ()):
-                yield item["Key"][len(prefix) :], Entry(item["Size"], item.get("ETag"))
+                yield item["Key"][len(prefix) :], RemoteFile(item["Size"], item.get("ETag"))
             for folder in page.get("CommonPrefixes", ()):
                 yield folder["Prefix"][len(prefix) : -1], None
             if not page.get("IsTruncated"):
                 return
             query["ContinuationToken"] = page["NextContinuationToken"]
 
-    def fetch(self, url: str, entry: Entry, start: int, end: int) -> bytes:
+    def fetch(self, url: str, entry: RemoteFile, start: int, end: int) -> bytes:
         bucket, key = self._bucket_and_key(url)
         query = {"Bucket": bucket, "Key": key, "Range": f"bytes={start}-{end - 1}", **self.fs.req_kw}
 

@@ -114,4 +114,4 @@ def _without_labels(statement: Statement, split: str, entry: Entry) -> None:
     if split == "train":
         statement.conflict(entry.key, complaint)
     else:
-        statement.risk(entry.key, f"{complaint}, which suits tools/test.py and stops tools/train.py")
+        statement.risk(entry.key, f"{complaint}, which works for tools/test.py but stops tools/train.py")

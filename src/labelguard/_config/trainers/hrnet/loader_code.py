@@ -38,7 +38,7 @@ def _read(module: ast.Module, file: str) -> LoaderCode:
         getattr(node.targets[0], "attr", ""): node.value for node in nodes if isinstance(node, ast.Assign)
     }
     if "IMREAD_GRAYSCALE" not in attributes:
-        raise NotKnown(Key("__getitem__", file), "reads labels in a way of its own")
+        raise NotKnown(Key("__getitem__", file), "reads labels in a way that labelguard does not know")
     table = assigned.get("label_mapping")
     key = Key("label_mapping", file, getattr(table, "lineno", None))
     mapping = {}

@@ -1,15 +1,15 @@
 """Finds the file that defines a dataset class, by its text alone."""
 
-import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from labelguard._base.paths import spelled_like
+from labelguard._base.paths import absolute_path, spelled_like
 from labelguard._config.trainers.mmseg.files import package_folders
 from labelguard._config.trainers.python_text import MAX_CHARACTERS
 from labelguard._storage import FileProblem, Store, join, read_limited
+from labelguard._storage.base import list_one_level
 
 _MOST_FILES = 500
 _CODE_FOLDERS = ("datasets", "dataset")
@@ -60,7 +60,7 @@ class ClassSearch:
 
     def _project_folders(self) -> list[str]:
         """Return the working directory, the config's folder, and the folder that holds its `configs`."""
-        home = posixpath.dirname(os.path.abspath(self._file).replace(os.sep, "/"))
+        home = posixpath.dirname(absolute_path(self._file))
         project = home.rpartition("/configs")[0] or home
         folders = [".", spelled_like(home, self._file), spelled_like(project, self._file)]
         return list(dict.fromkeys(map(self._store.resolve, folders)))
@@ -68,18 +68,10 @@ class ClassSearch:
     def _project_files(self, folder: str) -> list[str]:
         """Return the Python files in the folder, and in the folders named like `datasets` near its top."""
         files = self._python_files(folder, depth=0)
-        children = [""]
-
-        def note_without_entering(child: str) -> bool:
-            # A subfolder may hold millions of pictures.
-            children.append(child)
-            return False
-
-        if self._store.kind(folder) == "folder":
-            self._store.walk(folder, note_without_entering)
-        for child in sorted(children)[:_MOST_FILES]:
+        subfolders = list_one_level(self._store, folder)[1] if self._store.kind(folder) == "folder" else []
+        for parent in [folder, *sorted(subfolders)][:_MOST_FILES]:
             for name in _CODE_FOLDERS:
-                files += self._python_files(join(join(folder, child), name), depth=0)
+                files += self._python_files(join(parent, name), depth=0)
         return files
 
     def _python_files(self, folder: str, depth: int) -> list[str]:

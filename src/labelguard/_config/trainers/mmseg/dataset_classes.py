@@ -82,7 +82,7 @@ class DatasetClasses:
             return found
         if name in BUILT_IN:
             return _built_in(name, BUILT_IN[name], key)
-        hidden = Opaque(f"is left to the class {name}, whose source was not found", (key.file, key.line))
+        hidden = Opaque(f"is decided by the class {name}, whose source was not found", (key.file, key.line))
         self._statement.notes.append(f"the source of {name} was not found, so what it does is not checked")
         return DatasetClass(name, dict.fromkeys(OPTIONS, hidden), Entry(None, key), Entry(None, key))
 
@@ -122,7 +122,7 @@ def _built_in(name: str, built_in: BuiltIn, key: Key) -> DatasetClass:
     values = (built_in.img_suffix, built_in.seg_map_suffix, built_in.reduce_zero_label, VOID)
     names: object = built_in.class_names() or None
     if built_in.has_unlisted_names:
-        names = Opaque(f"names {name}, whose own class names are not known here", (key.file, key.line))
+        names = Opaque(f"names {name}, whose own class names labelguard does not know", (key.file, key.line))
     defaults = dict(zip(OPTIONS, values))
     return DatasetClass(
         name,

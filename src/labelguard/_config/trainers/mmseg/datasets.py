@@ -98,10 +98,11 @@ def check_options(statement: Statement, datasets: Sequence[ConfiguredDataset]) -
             opening = f"sets `{given.key.name}`, but {dataset.kind.name} ({fixed.key.place})"
             if name in dataset.kind.refused:
                 statement.conflict(
-                    given.key, f"{opening} hands its own to its parent too, which raises a TypeError"
+                    given.key,
+                    f"{opening} also passes its own value to its parent class, which raises a TypeError",
                 )
             elif given.value != fixed.value:
-                statement.risk(given.key, f"{opening} does not hand it on, so {fixed.value!r} applies")
+                statement.risk(given.key, f"{opening} does not pass it on, so {fixed.value!r} applies")
 
 
 def _check_wrapper(statement: Statement, entry: Entry) -> None:

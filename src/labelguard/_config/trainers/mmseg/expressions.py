@@ -7,11 +7,11 @@ from typing import Any
 
 from labelguard._config.trainers.entries import Opaque, Place, Table
 from labelguard._config.trainers.mmseg import operations
-from labelguard._config.trainers.mmseg.operations import DependsOn, Unsupported, items_of, known, plain
+from labelguard._config.trainers.mmseg.operations import DependsOn, NotFollowed, items_of, known, plain
 from labelguard._config.trainers.mmseg.values import (
     MAX_DEPTH,
     Budget,
-    PastLimit,
+    TooCostly,
     deep_copy,
     merged,
     spoil,
@@ -19,7 +19,7 @@ from labelguard._config.trainers.mmseg.values import (
     update,
 )
 
-FAILURES = (Unsupported, DependsOn, PastLimit, ArithmeticError, LookupError, TypeError, ValueError)
+FAILURES = (NotFollowed, DependsOn, TooCostly, ArithmeticError, LookupError, TypeError, ValueError)
 """What ends the work on one expression or statement. The last four would stop the trainer too."""
 HARMLESS_CALLS = frozenset([*operations.FUNCTIONS, "print", "isinstance", "dict", "deepcopy"])
 _DICTS = ("dict", "ConfigDict", "OrderedDict")
@@ -43,7 +43,7 @@ class Evaluator:
         """Return the value that stands for a node which could not be worked out."""
         if isinstance(failure, DependsOn):
             return failure.opaque
-        if isinstance(failure, PastLimit):
+        if isinstance(failure, TooCostly):
             return too_large(self.place(node))
         return Opaque("cannot be known without running the file", self.place(node), name)
 
@@ -53,7 +53,7 @@ class Evaluator:
         try:
             self.budget.spend()
             if self._depth > MAX_DEPTH:
-                raise PastLimit
+                raise TooCostly
             return self._evaluate(node)
         except FAILURES as failure:
             return self.opaque(node, failure)
@@ -110,7 +110,7 @@ class Evaluator:
                     if bool(value) == isinstance(node.op, ast.Or):
                         return value
                 return self.value(node.values[-1])
-        raise Unsupported
+        raise NotFollowed
 
     def _items(self, nodes: Sequence[ast.expr]) -> list[Any]:
         items = []
@@ -167,7 +167,7 @@ class Evaluator:
         if not isinstance(node, ast.FormattedValue):
             return str(self.known(node))
         if node.conversion not in (-1, ord("s")):
-            raise Unsupported
+            raise NotFollowed
         layout = self.known(node.format_spec) if node.format_spec else ""
         operations.check_template(f":{layout}")
         return format(plain(self.value(node.value), self.budget), layout)
@@ -192,7 +192,7 @@ class Evaluator:
             yield
             return
         if len(loops) > MAX_DEPTH:
-            raise PastLimit
+            raise TooCostly
         for item in items_of(self.value(loops[0].iter), self.budget):
             self.assign(loops[0].target, item)
             if all(map(self.known, loops[0].ifs)):
@@ -222,7 +222,7 @@ class Evaluator:
             return self.value(target.value), target.attr
         if isinstance(target, ast.Subscript):
             return self.value(target.value), self.index(target.slice)
-        raise Unsupported
+        raise NotFollowed
 
     def _call(self, node: ast.Call) -> Any:
         if isinstance(node.func, ast.Attribute):
@@ -247,7 +247,7 @@ class Evaluator:
             self._doubt_tables_in(
                 [*arguments, *(self.value(keyword.value) for keyword in node.keywords)], node
             )
-        raise Unsupported
+        raise NotFollowed
 
     def _doubt_tables_in(self, arguments: list[Any], call: ast.Call) -> None:
         """Make opaque the parts of the config that a function which is not followed may change."""
@@ -297,7 +297,7 @@ class Evaluator:
         if name in ("keys", "values", "items"):
             return self.budget.admit(list(getattr(known(table, self.budget), name)()))
         if name not in ("get", "pop", "setdefault"):
-            raise Unsupported
+            raise NotFollowed
         key = plain(arguments[0], self.budget)
         if key not in table:
             known(table, self.budget)
@@ -306,7 +306,7 @@ class Evaluator:
 
     def _call_list_method(self, items: Any, name: str, arguments: list[Any]) -> Any:
         if not isinstance(known(items, self.budget), list | tuple):
-            raise Unsupported
+            raise NotFollowed
         if name in ("index", "count"):
             return getattr(plain(items, self.budget), name)(plain(arguments[0], self.budget))
         if name == "copy":
@@ -315,4 +315,4 @@ class Evaluator:
             return items.extend(items_of(arguments[0], self.budget))
         if isinstance(items, list) and name in _LIST_METHODS:
             return getattr(items, name)(*arguments)
-        raise Unsupported
+        raise NotFollowed

@@ -7,16 +7,16 @@ import re
 from importlib.machinery import PathFinder
 
 from labelguard._base.errors import ScanError
-from labelguard._config.textfiles import beside, read_text
+from labelguard._base.paths import absolute_path
+from labelguard._config.textfiles import beside, check_base, read_text
 from labelguard._config.trainers.entries import Opaque, Place, Table
 from labelguard._config.trainers.mmseg.statements import Interpreter
-from labelguard._config.trainers.mmseg.values import Budget, PastLimit, deep_copy, merged, too_large
+from labelguard._config.trainers.mmseg.values import Budget, TooCostly, deep_copy, merged, too_large
 from labelguard._config.trainers.paths import with_slashes, working_folders
 from labelguard._config.trainers.python_text import parse_python
 from labelguard._storage import Store, join
 
 _BASE = "_base_"
-_MAX_FILES = 100
 _FILE_VARIABLE = re.compile(r"\{\{\s*(file(?:Dirname|Basename|BasenameNoExtension|Extname))\s*\}\}")
 _ENVIRONMENT_VARIABLE = re.compile(r"""\{\{['"]?\s*\$(\w+)\s*:\s*([^\s{}]{0,4096}?)\s*['"]?\}\}""")
 
@@ -71,14 +71,14 @@ class ConfigFiles:
             try:
                 value = merged(value, inherited.get(name, inherited.doubt), self._budget)
                 value = deep_copy(value, self._budget, inherited=True)
-            except PastLimit:
+            except TooCostly:
                 value = too_large(own.places[name])
             config.put(name, value, own.places[name])
         return config
 
     def _substituted(self, file: str, text: str) -> str:
         """Return the text with {{fileDirname}} and its kin, and {{$VARIABLE:default}}, filled in."""
-        folder, name = posixpath.split(file if "://" in file else os.path.abspath(file).replace(os.sep, "/"))
+        folder, name = posixpath.split(file if "://" in file else absolute_path(file))
         stem, extension = posixpath.splitext(name)
         parts = {"Dirname": folder, "Basename": name, "BasenameNoExtension": stem, "Extname": extension}
 
@@ -86,7 +86,9 @@ class ConfigFiles:
             variable, default = match.groups()
             # Reports show paths, so a file that came with the data could put a secret into a CI log.
             if variable in os.environ and not self._own:
-                raise ScanError(f"{file} reads ${variable}, which it may only if you name it with --config.")
+                raise ScanError(
+                    f"{file} reads ${variable}, which is allowed only if you name it with --config."
+                )
             return os.environ.get(variable, default)
 
         text = _FILE_VARIABLE.sub(lambda match: parts[match[1].removeprefix("file")], text)
@@ -113,16 +115,10 @@ class ConfigFiles:
         return inherited
 
     def _load_base(self, file: str, place: Place) -> Table:
-        where = f"{place[0]}, line {place[1]}"
-        if self._store.kind(file) != "file":
-            raise ScanError(f"{where}: the base config {file} is not there.")
+        check_base(self._store, file, self._chain, self._n_files, f"{place[0]}, line {place[1]}")
         if not file.endswith(".py"):
             return _unread(f"may come from {file}, which is not Python", place)
-        if file in self._chain:
-            raise ScanError(f"{where}: the bases run in a loop: {' -> '.join([*self._chain, file])}.")
         self._n_files += 1
-        if self._n_files > _MAX_FILES:
-            raise ScanError(f"{where}: more than the limit of {_MAX_FILES} base configs.")
         return self.load(file, read_text(self._store, file))
 
     def _from_package(self, package: str, inner_paths: list[str], place: Place) -> Table:

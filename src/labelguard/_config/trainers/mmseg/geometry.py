@@ -11,7 +11,7 @@ from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.pipelines import KNOWN_STEPS, LOADER, PREPROCESSOR, preprocessor_of
 from labelguard._config.trainers.mmseg.sizes import changes_size, sizes_after
 from labelguard._config.trainers.statement import Statement
-from labelguard._model.trainer import Contents
+from labelguard._model.trainer import SplitMasks
 
 _TURNING = re.compile("Flip|Rot")
 
@@ -66,13 +66,13 @@ def _check_training(statement: Statement, before: list[Entry], after: list[Entry
 def _check_validation(statement: Statement, sizing: list[Entry]) -> None:
     if sizing:
         complaint = (
-            f"has {type_name(sizing[0])} after {LOADER} in `{sizing[0].key.name}`, so validation stops: "
-            f"predictions have the size of the file, and labels another. Put {LOADER} after it"
+            f"has {type_name(sizing[0])} after {LOADER} in `{sizing[0].key.name}`, so validation stops: the "
+            f"predictions have the original size, and the labels do not. Put {LOADER} after it"
         )
         statement.conflict_if(partial(_differ, sizing, []), "val", sizing[0].key, complaint)
 
 
-def _differ(steps: list[Entry], others: list[Entry], contents: Contents) -> bool:
+def _differ(steps: list[Entry], others: list[Entry], contents: SplitMasks) -> bool:
     """True unless the two lists of steps are known to give each label the same size."""
     for shape in contents.shapes:
         sizes = sizes_after(steps, [shape])
@@ -102,6 +102,6 @@ def _check_batches(statement: Statement, config: Entry, dataset: ConfiguredDatas
         statement.conflict_if(partial(_vary, dataset.steps, padding), dataset.split, batch.key, complaint)
 
 
-def _vary(steps: Sequence[Entry], padding: Entry | None, contents: Contents) -> bool:
+def _vary(steps: Sequence[Entry], padding: Entry | None, contents: SplitMasks) -> bool:
     """True if the samples are known to come out in several sizes."""
     return len(sizes_after(steps, contents.shapes, padding) or ()) > 1

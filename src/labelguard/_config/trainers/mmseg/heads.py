@@ -12,7 +12,7 @@ from labelguard._config.trainers.mmseg.names import class_names
 from labelguard._config.trainers.mmseg.pipelines import paddings
 from labelguard._config.trainers.mmseg.sizes import smallest_view
 from labelguard._config.trainers.statement import VOID, Condition, Statement, class_count
-from labelguard._model.trainer import Contents, holds_ignored
+from labelguard._model.trainer import SplitMasks, holds_ignored
 
 _HEADS_OF_OTHER_TASKS = ("bbox_head", "roi_head", "rpn_head", "keypoint_head", "cls_head", "head")
 _DEPTH_HEADS = ("VPDDepthHead",)
@@ -39,8 +39,8 @@ def refuse_other_tasks(model: Entry) -> None:
         key = next((model[name].key for name in _HEADS_OF_OTHER_TASKS if model[name].is_known), None)
     if key:
         raise ScanError(
-            f"{key.place}: `{key.name}` is for another task than semantic segmentation, and of OpenMMLab's "
-            "configs only those are read. Scan the dataset without --config."
+            f"{key.place}: `{key.name}` is not for semantic segmentation, and labelguard reads no other "
+            "OpenMMLab configs. Scan the dataset without --config."
         )
 
 
@@ -216,5 +216,5 @@ def _check_ignored_batches(
         statement.conflict_if(partial(_can_be_all_ignored, dataset.steps), "train", batch.key, complaint)
 
 
-def _can_be_all_ignored(steps: Sequence[Entry], contents: Contents) -> bool:
+def _can_be_all_ignored(steps: Sequence[Entry], contents: SplitMasks) -> bool:
     return any(contents.most_ignored >= smallest_view(steps, shape) for shape in contents.shapes)

@@ -85,10 +85,8 @@ def _check_count(statement: Statement, dataset: ConfiguredDataset, names: Entry,
         return
     # Borrowing a built-in class for other data is common, and it trains.
     key = statement.keys["n_classes"]
-    complaint = f"makes it {counted(statement.n_classes, 'class')} by `{key.name}`"
-    statement.risk(
-        key, f"{complaint}, but {dataset.kind.name} names {count}, and the metrics go by the names"
-    )
+    complaint = f"gives {counted(statement.n_classes, 'class')} in `{key.name}`"
+    statement.risk(key, f"{complaint}, but {dataset.kind.name} names {count}, and the metrics use the names")
 
 
 def _check_palette(statement: Statement, dataset: ConfiguredDataset, n_names: int) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from labelguard._config.trainers.entries import Opaque, Table, gap_in
-from labelguard._config.trainers.mmseg.values import MAX_LENGTH, Budget, PastLimit
+from labelguard._config.trainers.mmseg.values import MAX_LENGTH, Budget, TooCostly
 
 _SCALARS = (str, int, float, type(None))
 _MAX_EXPONENT = 128
@@ -60,7 +60,7 @@ _TEXT_METHODS = ("lower", "upper", "strip", "lstrip", "rstrip", "split", "starts
 FUNCTIONS = frozenset([*_OF_PLAIN_VALUES, *_OF_ITEMS])
 
 
-class Unsupported(Exception):
+class NotFollowed(Exception):
     """The code does something that is not mirrored."""
 
 
@@ -93,7 +93,7 @@ def plain(value: Any, budget: Budget) -> Any:
     """Return a scalar or a flat list of them. Nested values are refused: they can hide any amount of work."""
     for item in value if isinstance(value, list | tuple) else [value]:
         if not isinstance(known(item, budget), (*_SCALARS, range)):
-            raise Unsupported
+            raise NotFollowed
         budget.admit(item)
         budget.spend()
     return value
@@ -108,7 +108,7 @@ def operate(symbol: ast.AST, operands: Sequence[Any], budget: Budget) -> Any:
     if kind in (ast.Is, ast.IsNot):
         return (left is right) == (kind is ast.Is)
     if kind not in _OPERATORS:
-        raise Unsupported
+        raise NotFollowed
     if kind in (ast.In, ast.NotIn) and isinstance(right, Table):
         operands = [left, list(right)]
     if kind not in (ast.Add, ast.Mult):
@@ -118,21 +118,21 @@ def operate(symbol: ast.AST, operands: Sequence[Any], budget: Budget) -> Any:
 
 
 def _check_growth(kind: type, left: Any, right: Any) -> None:
-    """Raise PastLimit before an operator makes a huge value out of small ones."""
+    """Raise TooCostly before an operator makes a huge value out of small ones."""
     if kind is ast.Pow and abs(right) > _MAX_EXPONENT:
-        raise PastLimit
+        raise TooCostly
     if kind is ast.Mod and isinstance(left, str):
         check_template(left)
     if kind is ast.Mult:
         for items, times in ((left, right), (right, left)):
             if isinstance(items, str | list | tuple) and len(items) * operator.index(times) > MAX_LENGTH:
-                raise PastLimit
+                raise TooCostly
 
 
 def check_template(template: str) -> None:
-    """Raise PastLimit if a format string asks for a very wide field."""
+    """Raise TooCostly if a format string asks for a very wide field."""
     if _WIDE_FIELD.search(template):
-        raise PastLimit
+        raise TooCostly
 
 
 def call_function(name: str, arguments: Sequence[Any], budget: Budget) -> Any:
@@ -149,7 +149,7 @@ def call_text_method(text: str, name: str, arguments: Sequence[Any], keywords: T
     if name == "format":
         # A field such as {0.real} reaches into objects.
         if re.search(r"\{[^{}:]*[.\[]", text):
-            raise Unsupported
+            raise NotFollowed
         check_template(text)
         budget.spend(text.count("{") * len(str([arguments, named])))
     elif name == "join":
@@ -157,5 +157,5 @@ def call_text_method(text: str, name: str, arguments: Sequence[Any], keywords: T
     elif name == "replace":
         budget.spend(text.count(arguments[0]) * len(arguments[1]))
     elif name not in _TEXT_METHODS:
-        raise Unsupported
+        raise NotFollowed
     return budget.admit(getattr(text, name)(*arguments, **named))

@@ -10,7 +10,7 @@ from labelguard._config.trainers.mmseg.dataset_classes import type_name
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.sizes import sizes_after
 from labelguard._config.trainers.statement import VOID, Condition, Statement
-from labelguard._model.trainer import Contents
+from labelguard._model.trainer import SplitMasks
 
 LOADER = "LoadAnnotations"
 IMAGE_LOADER = "LoadImageFromFile"
@@ -74,7 +74,7 @@ def check_foreign_steps(statement: Statement, dataset: ConfiguredDataset) -> Non
         foreign.append(name or step.key.name)
     if foreign:
         statement.notes.append(
-            f"these steps are not followed, but `labelguard probe` runs them: {listed(foreign)}"
+            f"these steps are not checked, but `labelguard probe` runs them: {listed(foreign)}"
         )
 
 
@@ -110,11 +110,11 @@ def paddings(config: Entry, datasets: Sequence[ConfiguredDataset]) -> Iterator[t
                 yield step["seg_fill_in"], _always
 
 
-def _always(contents: Contents) -> bool:
+def _always(contents: SplitMasks) -> bool:
     return True
 
 
-def _is_padded(steps: Sequence[Entry], padding: Entry, contents: Contents) -> bool:
+def _is_padded(steps: Sequence[Entry], padding: Entry, contents: SplitMasks) -> bool:
     """True unless it is known that the padding finds nothing to add after these steps."""
     sizes = sizes_after(steps, contents.shapes)
     # A divisor also pads each sample to the largest of its batch.
@@ -132,7 +132,7 @@ def _check_ignore_index(statement: Statement, dataset: ConfiguredDataset) -> Non
         return
     head = statement.keys["ignore_index"]
     if entry.value != VOID or dataset.entry["ignore_index"].is_given:
-        complaint = f"makes `{entry.key.name}` {entry.value}, but the loss goes by {head}, which is {ignored}"
+        complaint = f"makes `{entry.key.name}` {entry.value}, but the loss uses {head}, which is {ignored}"
         statement.conflict(entry.key, complaint)
     elif dataset.is_version_0 and dataset.split == "val":
         complaint = (

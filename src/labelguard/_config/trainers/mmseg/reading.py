@@ -44,7 +44,7 @@ def state_reading(statement: Statement, datasets: Sequence[ConfiguredDataset]) -
             _compare_reduction(statement, first, other)
         with suppress(NotKnown):
             if label_map(statement, other) != table and table is not None:
-                _differs(statement, first, other, other.given_names, "numbers the classes otherwise than")
+                _differs(statement, first, other, other.given_names, "numbers the classes differently from")
     if table:
         _state_remap(statement, first, table)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from labelguard._config.trainers.entries import Opaque, Table
 from labelguard._config.trainers.mmseg.expressions import FAILURES, HARMLESS_CALLS, Evaluator
-from labelguard._config.trainers.mmseg.operations import Unsupported, items_of, known, operate
+from labelguard._config.trainers.mmseg.operations import NotFollowed, items_of, known, operate
 from labelguard._config.trainers.mmseg.values import Budget, spoil
 
 _HARMLESS_METHODS = ("get", "keys", "values", "items", "index", "count", "copy", "deepcopy", "format", "join")
@@ -63,7 +63,7 @@ class Interpreter(Evaluator):
         if isinstance(old, list) and isinstance(node.op, ast.Add):
             old += items_of(self.value(node.value), self.budget)
         elif isinstance(old, list | Table):
-            raise Unsupported
+            raise NotFollowed
         else:
             self.assign(node.target, operate(node.op, [old, self.value(node.value)], self.budget))
 
@@ -85,7 +85,7 @@ class Interpreter(Evaluator):
             case ast.Pass() | ast.Assert():
                 pass
             case _:
-                raise Unsupported
+                raise NotFollowed
 
     def _bind(self, name: str, dotted: str, node: ast.stmt) -> None:
         self.names.put(name, self.opaque(node, name=dotted), self.place(node))

@@ -9,7 +9,7 @@ from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.names import class_names
 from labelguard._config.trainers.mmseg.pipelines import LOADER, lacks_step
 from labelguard._config.trainers.statement import VOID, Statement, flaw_at
-from labelguard._model.trainer import LatentFlaw
+from labelguard._model.trainer import ConditionalFlaw
 
 _METRIC = "IoUMetric"
 
@@ -31,7 +31,7 @@ def check_validation(statement: Statement, config: Entry, datasets: Sequence[Con
         if metrics and lacks_step(dataset, LOADER):
             key = dataset.entry["pipeline"].key
             statement.conflict(
-                key, f"has no LoadAnnotations in `{key.name}`, so validation stops for lack of labels"
+                key, f"has no LoadAnnotations in `{key.name}`, so validation has no labels and stops"
             )
 
 
@@ -45,7 +45,9 @@ def _check_ignore_index(statement: Statement, entry: Entry) -> None:
             f"makes `{entry.key.name}` {entry.integer(VOID)}, so validation scores the {ignored} that "
             f"{statement.keys['ignore_index']} ignores"
         )
-        statement.latent_flaws.append(LatentFlaw(flaw_at(entry.key, complaint, "config-risk"), "val"))
+        statement.conditional_flaws.append(
+            ConditionalFlaw(flaw_at(entry.key, complaint, "config-risk"), "val")
+        )
 
 
 def _check_order(statement: Statement, train: ConfiguredDataset, val: ConfiguredDataset) -> None:

@@ -14,7 +14,7 @@ _STEPS_ON_DOUBTS = 300_000
 _DELETE = "_delete_"
 
 
-class PastLimit(Exception):
+class TooCostly(Exception):
     """Working a value out would take too much time, memory or depth."""
 
 
@@ -32,7 +32,7 @@ class Budget:
 
     def spend(self, steps: int = 1) -> None:
         if steps > min(self._left, self._left_in_all):
-            raise PastLimit
+            raise TooCostly
         self._left -= steps
         self._left_in_all -= steps
 
@@ -41,30 +41,28 @@ class Budget:
         self._left_for_doubts -= steps
         if self._left_for_doubts < 0:
             file, line = place
-            raise ScanError(
-                f"{file}, line {line}: too much of this file cannot be followed without running it."
-            )
+            raise ScanError(f"{file}, line {line}: this file is too complex to read without running it.")
 
     def admit(self, value: Any) -> Any:
-        """Return a value that was just made, or raise PastLimit if it is too large."""
+        """Return a value that was just made, or raise TooCostly if it is too large."""
         if isinstance(value, int) and value.bit_length() > _MAX_BITS:
-            raise PastLimit
+            raise TooCostly
         if isinstance(value, str | list | tuple | dict | range):
             if len(value) > MAX_LENGTH:
-                raise PastLimit
+                raise TooCostly
             self.spend(len(value))
         return value
 
 
 def too_large(place: Place) -> Opaque:
-    return Opaque("is too large, or nested too deeply, to be worked out", place)
+    return Opaque("is too large, or nested too deeply, to be read without running the file", place)
 
 
 def deep_copy(value: Any, budget: Budget, *, inherited: bool = False, depth: int = 0) -> Any:
     """Return a copy that shares nothing mutable. With `inherited`, its tables update recursively."""
     budget.spend()
     if depth > MAX_DEPTH:
-        raise PastLimit
+        raise TooCostly
     if isinstance(value, Table):
         table = value.clone()
         table.is_inherited |= inherited
@@ -81,7 +79,7 @@ def merged(child: Any, base: Any, budget: Budget, depth: int = 0) -> Any:
     if not isinstance(child, Table):
         return child
     if depth > MAX_DEPTH:
-        raise PastLimit
+        raise TooCostly
     result = Table()
     if isinstance(child.get(_DELETE), Opaque):
         base = child[_DELETE]
@@ -107,7 +105,7 @@ def update(table: Table, other: Table, budget: Budget, depth: int = 0) -> None:
     """Update a table in place. An inherited one is a ConfigDict, which updates its inner tables too."""
     budget.spend(len(other))
     if depth > MAX_DEPTH:
-        raise PastLimit
+        raise TooCostly
     if other.doubt:
         table.clear()
         table.doubt = other.doubt

@@ -12,10 +12,9 @@ _ENDINGS = {NIBABEL: (".nii", ".nii.gz"), TIFFFILE: (".tif", ".tiff")}
 
 def trainer_library(survey: Survey) -> str | None:
     """Return the library with which the trainer reads this dataset, if that is known."""
-    trainer = survey.config.trainer
-    if not trainer or not trainer.cases or not trainer.cases.libraries:
+    libraries = survey.config.cases.libraries if survey.config.cases else ()
+    if not libraries:
         return None
-    libraries = trainer.cases.libraries
     # The first image decides for all files: if a library cannot read it, the next one is taken.
     first = next((sample.images[0] for sample in survey.dataset.labeled if sample.images), "")
     header = survey.headers.get(first)
@@ -34,7 +33,7 @@ def refusal(library: str, path: str, shape: Shape) -> str | None:
     reader = f"nnU-Net reads it with {library}"
     endings = _ENDINGS.get(library)
     if endings and not path.lower().endswith(endings):
-        return f"is no {' or '.join(endings)} file, and {reader}"
+        return f"is not a {' or '.join(endings)} file, and {reader}"
     if library == ITK and path.lower().endswith(".bmp"):
         return f"is a BMP file, and {reader}, which gives colors even for a gray one"
     axes = _AXES.get(library, len(shape))

@@ -17,15 +17,15 @@ from labelguard._model.dataset import Dataset
 NAMED_EXTENSIONS = SAMPLE_EXTENSIONS | {"txt", "xml", "json"}
 """The types of the files that labels and lists name."""
 # A name that more files share says nothing about which one is meant.
-_MOST_NAMESAKES = 20
+_MOST_WITH_ONE_NAME = 20
 
 
-def loosely(name: str) -> str:
+def loose_path(name: str) -> str:
     """Return a path in a form in which slashes, letter case and the form of accents do not count."""
     return unicodedata.normalize("NFC", name.replace("\\", "/")).casefold()
 
 
-class Whereabouts:
+class MisplacedFiles:
     """Looks for files under one PATH by their names. Nothing is indexed until a file is missed."""
 
     def __init__(
@@ -47,12 +47,12 @@ class Whereabouts:
         """Return the file that is most likely meant by a path that leads nowhere. It is none of `besides`."""
         wanted = self._tree.relative(sought.replace("\\", "/"))
         for key in _keys(wanted):
-            namesakes = self._by_key.get(key, [])
-            if len(namesakes) > _MOST_NAMESAKES:
+            same_name = self._by_key.get(key, [])
+            if len(same_name) > _MOST_WITH_ONE_NAME:
                 return None
             fitting = [
                 path
-                for path in namesakes
+                for path in same_name
                 if self._tree.shown(path) not in besides and self._may_be(wanted, path)
             ]
             if fitting:
@@ -68,9 +68,9 @@ class Whereabouts:
             return True
         if self._labels_too:
             return ours not in NAMED_EXTENSIONS or _role(path) == _role(wanted)
-        return loosely(posixpath.dirname(path)) == loosely(posixpath.dirname(wanted))
+        return loose_path(posixpath.dirname(path)) == loose_path(posixpath.dirname(wanted))
 
-    def clause(self, name: str, sought: str | None = None, besides: Collection[str] = ()) -> str:
+    def hint(self, name: str, sought: str | None = None, besides: Collection[str] = ()) -> str:
         """Return the end of a sentence on a missing file that says where it is, or "" if it is nowhere.
 
         `name` is as the label or the list spells it, and `sought` the path to which that leads.
@@ -78,9 +78,9 @@ class Whereabouts:
         found = self.find(sought or name, besides)
         if found is None:
             return ""
-        return self.clause_on(name, sought or name, found)
+        return self.hint_at(name, sought or name, found)
 
-    def clause_on(self, name: str, sought: str, found: str) -> str:
+    def hint_at(self, name: str, sought: str, found: str) -> str:
         """Return the same clause for a file or a folder that has been found already."""
         clause = f", though there is {found}"
         if reason := self._difference(name, sought, found):
@@ -94,25 +94,25 @@ class Whereabouts:
         theirs, ours = _split(wanted), _split(found)
         if theirs and ours and theirs != ours:
             return "that is in another split"
-        if "\\" in name and loosely(wanted) == loosely(found):
-            return "backslashes part folders only on Windows"
+        if "\\" in name and loose_path(wanted) == loose_path(found):
+            return "backslashes work in paths only on Windows"
         # Compare the end that the two paths share: the whole of them, or only the file's name.
         pairs = zip(reversed(wanted.split("/")), reversed(found.split("/")))
         for one, other in pairs:
             if split_extension(one)[1] not in NAMED_EXTENSIONS and other == posixpath.basename(found):
                 other = split_extension(other)[0]
-            if loosely(one) != loosely(other):
+            if loose_path(one) != loose_path(other):
                 break
             if unicodedata.normalize("NFC", one) != unicodedata.normalize("NFC", other):
                 return "they differ in letter case"
             if one != other:
-                return "their accents are composed differently, which only macOS overlooks"
+                return "their accents differ in Unicode normalization, which only macOS ignores"
         return None
 
 
 def _keys(path: str) -> Iterator[str]:
     """Yield ever vaguer forms of a path: all of it, its end and its name, then without the extension."""
-    loose = loosely(path)
+    loose = loose_path(path)
     end = "/".join(loose.split("/")[-2:])
     name = end.rpartition("/")[2]
     extension = split_extension(name)[1]
@@ -136,7 +136,7 @@ def _split(path: str) -> str | None:
 
 def _nearness(wanted: str, path: str) -> tuple[bool, int, int]:
     """Return how near two paths are: in their split, in how they end, and in how they start."""
-    ours, theirs = loosely(wanted).split("/"), loosely(path).split("/")
+    ours, theirs = loose_path(wanted).split("/"), loose_path(path).split("/")
     end = len(posixpath.commonprefix([ours[::-1], theirs[::-1]]))
     return _split(wanted) == _split(path), end, len(posixpath.commonprefix([ours, theirs]))
 
@@ -148,14 +148,14 @@ def with_lost_images(dataset: Dataset, tree: Tree, names: Mapping[str, str] | No
     """
     if not any(sample.orphan for sample in dataset.samples):
         return dataset
-    whereabouts = Whereabouts(tree)
+    misplaced = MisplacedFiles(tree)
     taken = {image for sample in dataset.labeled for image in sample.images}
     samples = []
     for sample in dataset.samples:
         if sample.orphan and not sample.lost_image:
             folder, own_name = posixpath.split(sample.label)
             name = (names or {}).get(sample.label) or split_extension(own_name)[0]
-            clause = whereabouts.clause(name, posixpath.join(folder, name), taken)
+            clause = misplaced.hint(name, posixpath.join(folder, name), taken)
             sample = replace_fields(sample, lost_image=clause)
         samples.append(sample)
     return replace(dataset, samples=samples)

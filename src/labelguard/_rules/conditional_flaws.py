@@ -1,22 +1,22 @@
-"""Decides which flaws of a trainer's config the labels set off."""
+"""Decides which flaws of a trainer's config do harm with these labels."""
 
 import math
 from itertools import compress
 
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer import Contents
+from labelguard._model.trainer import SplitMasks
 from labelguard._model.value_map import Status
 from labelguard._survey import Survey
 
 
-def flaws_set_off(survey: Survey, rule: str) -> list[Flaw]:
+def triggered_flaws(survey: Survey, rule: str) -> list[Flaw]:
     trainer = survey.config.trainer
-    latent = [one for one in trainer.latent_flaws if one.flaw.rule == rule] if trainer else []
-    contents = {split: _contents(survey, split) for split in {one.split for one in latent}}
-    return list(dict.fromkeys(one.flaw for one in latent if one.is_set_off(contents[one.split])))
+    conditional = [one for one in trainer.conditional_flaws if one.flaw.rule == rule] if trainer else []
+    contents = {split: _contents(survey, split) for split in {one.split for one in conditional}}
+    return list(dict.fromkeys(one.flaw for one in conditional if one.is_triggered(contents[one.split])))
 
 
-def _contents(survey: Survey, split: str) -> Contents:
+def _contents(survey: Survey, split: str) -> SplitMasks:
     """Return what the split's masks are like. Where no mask is of that split, any may be."""
     is_named = any(sample.split == split for sample, _ in survey.masks)
     shapes = frozenset(facts.shape for sample, facts in survey.masks if sample.split == split or not is_named)
@@ -27,4 +27,4 @@ def _contents(survey: Survey, split: str) -> Contents:
             if sample.split == split or not is_named:
                 share = sum(compress(facts.counts, is_ignored)) / math.prod(facts.shape)
                 most_ignored = max(most_ignored, share)
-    return Contents(shapes, most_ignored)
+    return SplitMasks(shapes, most_ignored)

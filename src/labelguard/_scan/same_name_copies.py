@@ -9,15 +9,15 @@ from msgspec.structs import replace
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.facts import DigestFacts, Facts, PixelFacts
 from labelguard._model.request import Request
-from labelguard._model.splits import held_apart
+from labelguard._model.splits import disjoint_splits
 from labelguard._storage import Storage
 from labelguard._survey import Survey
 
 
-def measure_namesakes(store: Storage, survey: Survey, options: Options) -> dict[str, Facts]:
+def measure_same_name_copies(store: Storage, survey: Survey, options: Options) -> dict[str, Facts]:
     """Return the facts of each image whose name, size and bytes occur in several splits."""
     samples = survey.dataset.samples
-    apart = held_apart(sample.split for sample in samples)
+    apart = disjoint_splits(sample.split for sample in samples)
     # The names of a shard's cells are only their rows.
     if survey.config.from_shards or len(apart) < 2:
         return {}

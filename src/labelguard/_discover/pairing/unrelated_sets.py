@@ -12,15 +12,15 @@ _GENERATED_STEM = re.compile(r"[^\W\d_]+_\d+_\d{4,7}")
 _DATASET_RATIO = 10
 
 
-def without_asides(sets: Sequence[LabelSet]) -> list[LabelSet]:
+def without_unrelated_sets(sets: Sequence[LabelSet]) -> list[LabelSet]:
     """Drop predictions, a README's figures, a demo, and the old copy of a whole dataset."""
     proper = [one for one in sets if one.labels.declared or not _is_output(one, sets)]
     largest = max((one.labels for one in sets), key=len)
     # Beside a mere example, masks in a folder named `output` are the dataset's.
-    if all(_is_on_show(one.labels, largest) for one in proper):
+    if all(_is_demo(one.labels, largest) for one in proper):
         proper = list(sets)
     largest = max(proper, key=lambda one: len(one.labels)).labels
-    proper = [one for one in proper if not _is_on_show(one.labels, largest)]
+    proper = [one for one in proper if not _is_demo(one.labels, largest)]
     copies = [one for one in proper if any(map(is_derived, one.labels.folder_words))]
     old = {one for one in copies if any(_is_old_copy(one, other) for other in proper)}
     return [one for one in proper if one not in old]
@@ -44,11 +44,11 @@ def _is_output(one: LabelSet, sets: Sequence[LabelSet]) -> bool:
     return is_in_output and images.is_derived(masks)
 
 
-def _is_on_show(masks: Candidate, largest: Candidate) -> bool:
+def _is_demo(masks: Candidate, largest: Candidate) -> bool:
     """True for a few masks that lie apart from the dataset, or for a small set in a folder such as `demo`."""
     if masks.declared or masks in largest.siblings:
         return False
-    if masks.is_on_show([largest]):
+    if masks.is_in_demo_folder([largest]):
         return 2 * len(masks) <= len(largest)
     is_as_deep = len(masks.series.template) == len(largest.series.template)
     top = masks.series.template[:-1][:1]

@@ -15,7 +15,7 @@ _MANY_PICTURES = 20
 _SIZES_COMPARED = 8
 
 
-class Side:
+class SideFolders:
     """The folders of one side of a dataset."""
 
     def __init__(
@@ -40,7 +40,7 @@ class Side:
         """True if a series lies in these folders, or in like ones of another split or part."""
         if self.mirror(one):
             return True
-        if one.home in self._rejected_homes or one.is_on_show(self.series):
+        if one.home in self._rejected_homes or one.is_in_demo_folder(self.series):
             return False
         if self._is_another_split(one):
             return one.is_like_samples(self.series) or _are_uniform(one)

@@ -7,14 +7,14 @@ from os.path import commonprefix
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe
-from labelguard._discover.folders import read_segment, words_for_show
+from labelguard._discover.folders import demo_words, read_segment
 from labelguard._discover.names import SAMPLE_EXTENSIONS
 from labelguard._discover.tree import Files, Tree, count, is_under
 from labelguard._model.change import INCOMPLETE
 from labelguard._model.dataset import Dataset
 
 
-def without_surroundings(tree: Tree, dataset: Dataset) -> Tree:
+def without_project_clutter(tree: Tree, dataset: Dataset) -> Tree:
     """Return the tree less the junk outside the dataset's folder, and the dead links that tools left there.
 
     Any other dead link may have stood for a part of the dataset, or for a larger one.
@@ -25,7 +25,7 @@ def without_surroundings(tree: Tree, dataset: Dataset) -> Tree:
     environments = [folder for folder, names in tree.files.items() if folder and "pyvenv.cfg" in names]
 
     def is_left_by_a_tool(path: str) -> bool:
-        is_output = any(map(words_for_show, path.split("/")[:-1])) and INCOMPLETE not in path
+        is_output = any(map(demo_words, path.split("/")[:-1])) and INCOMPLETE not in path
         return not is_under(path, top) and (is_output or any(is_under(path, one) for one in environments))
 
     return replace(
@@ -40,7 +40,7 @@ def example_folders(labels: Files) -> list[str]:
     tops: dict[str, int] = defaultdict(int)
     for folder, names in labels.items():
         path = folder.split("/")
-        if depth := next((i for i, name in enumerate(path, 1) if words_for_show(name)), None):
+        if depth := next((i for i, name in enumerate(path, 1) if demo_words(name)), None):
             tops["/".join(path[:depth])] += len(names)
     in_examples = sum(tops.values())
     return list(tops) if 2 * in_examples <= count(labels) - in_examples else []
@@ -49,15 +49,15 @@ def example_folders(labels: Files) -> list[str]:
 def refuse_example(tree: Tree, dataset: Dataset) -> None:
     """Raise ScanError if the only labels are an example, beside far more pictures that have none."""
     first = tree.relative(dataset.labeled[0].label)
-    if not any(map(words_for_show, first.split("/")[:-1])) or not (top := _top_folder(tree, dataset)):
+    if not any(map(demo_words, first.split("/")[:-1])) or not (top := _top_folder(tree, dataset)):
         return
     others = {
         folder: names
         for folder, names in tree.having(SAMPLE_EXTENSIONS).items()
-        if not any(map(words_for_show, folder.split("/")))
+        if not any(map(demo_words, folder.split("/")))
     }
     own = sum(len(names) for folder, names in tree.files.items() if is_under(folder, top))
-    if any(map(words_for_show, top.split("/"))) and count(others) > 2 * own:
+    if any(map(demo_words, top.split("/"))) and count(others) > 2 * own:
         raise ScanError(
             f"the only labels under {tree.root} are those in {tree.shown(top)}, which looks like an example. "
             f"These pictures have none: {listed(describe(others, tree), 2)}. To check the example, give its "

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from labelguard._survey import Survey
-from labelguard._survey.void import VOID, Mask, class_pixels, has_much_void, summed
+from labelguard._survey.void import VOID, MaskPixels, class_pixels, has_much_void, summed
 
 _CLASSES = 19
 _ROAD = 0
@@ -41,8 +41,8 @@ def find_converted_twice(survey: Survey) -> ConvertedTwice | None:
         return None
     # A second pass takes that 19 for the raw id of traffic lights, and makes it 6.
     highest = _LAST_SURVIVOR + 1 if survey.config.n_classes == _CLASSES + 1 else _LAST_SURVIVOR
-    low: list[Mask] = []
-    sound: list[Mask] = []
+    low: list[MaskPixels] = []
+    sound: list[MaskPixels] = []
     for mask in class_pixels(survey, [_CLASSES]):
         (low if max(mask.pixels, default=0) <= highest else sound).append(mask)
     if not sound and _look_converted_twice(low):
@@ -68,7 +68,7 @@ def _may_be_cityscapes(survey: Survey) -> bool:
     return first_class == "0" and all("_labelTrainIds." in sample.label for sample, _ in survey.masks)
 
 
-def _look_converted_twice(masks: Sequence[Mask]) -> bool:
+def _look_converted_twice(masks: Sequence[MaskPixels]) -> bool:
     """True if the masks together are mostly void, with the ids of signs, plants, people and cars."""
     pixels = summed(masks)
     void = pixels.pop(VOID, 0)
@@ -80,7 +80,7 @@ def _look_converted_twice(masks: Sequence[Mask]) -> bool:
     )
 
 
-def _whole_splits(low: Sequence[Mask], sound: Sequence[Mask]) -> list[str]:
+def _whole_splits(low: Sequence[MaskPixels], sound: Sequence[MaskPixels]) -> list[str]:
     """Return the splits that have only masks of low ids, which look converted twice."""
     candidates = {mask.sample.split for mask in low} - {mask.sample.split for mask in sound}
     return [
@@ -90,7 +90,7 @@ def _whole_splits(low: Sequence[Mask], sound: Sequence[Mask]) -> list[str]:
     ]
 
 
-def _among_sound_masks(low: Sequence[Mask], sound: Sequence[Mask]) -> list[str]:
+def _among_sound_masks(low: Sequence[MaskPixels], sound: Sequence[MaskPixels]) -> list[str]:
     """Return the paths of the masks of low ids that were converted twice.
 
     A crop or a sparse label may look the same, so the other masks must be whole streets, fully labeled.
