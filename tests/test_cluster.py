@@ -8,6 +8,7 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
+from fields import NAMES, exchanged, write_fields
 from support import COMMAND, FAULTY_DATASETS, found, need, stripes, write_faulty_masks, write_pairs
 
 from labelguard import ScanError, scan
@@ -38,6 +39,14 @@ def test_the_report_is_that_of_a_local_scan(project, bucket):
                     spread = project.run(*arguments, "--scheduler", address)
                 assert spread[:2] == project.run(*arguments)[:2] and spread.status == 1 and tasks.data
             shutil.rmtree("data")
+
+
+def test_the_ranking_is_that_of_a_local_scan():
+    write_fields({5: exchanged}, count=24)
+    with started() as (_, address):
+        spread = scan("data", classes=NAMES, deep=True, cache=False, scheduler=address)
+    assert spread == scan("data", classes=NAMES, deep=True, cache=False)
+    assert spread.review[0].reason == "pond and roof look swapped"
 
 
 def test_a_worker_that_is_killed_loses_nothing():

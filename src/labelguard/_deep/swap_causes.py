@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from labelguard._base.wording import inflected
 from labelguard._config.command_lines import CommandLines
 from labelguard._model.results import Cause, Finding
+from labelguard._model.review import SWAPPED_CLASSES
 from labelguard._survey import Survey
 
-_RULE = "swapped-classes"
 _LOOK = "Look at them with `scan --deep --report report.html`."
 
 
 def explain_swaps(survey: Survey, findings: Sequence[Finding], commands: CommandLines) -> Iterator[Cause]:
     if survey.review is None:
         return
-    reported = {finding.path for finding in findings if finding.rule == _RULE}
+    reported = {finding.path for finding in findings if finding.rule == SWAPPED_CLASSES}
     by_classes: dict[tuple[int, int], list[str]] = defaultdict(list)
     for swap in (*survey.review.swaps, *survey.review.contested):
         if swap.sample.label in reported:
@@ -31,4 +31,4 @@ def explain_swaps(survey: Survey, findings: Sequence[Finding], commands: Command
             advice = f"So many differ that the others may be the swapped ones, so `fix` leaves them. {_LOOK}"
         elif command:
             advice = f"{_LOOK} To swap them back:\n  {command}"
-        yield Cause(_RULE, len(labels), message, advice, (_RULE,), frozenset(labels))
+        yield Cause(SWAPPED_CLASSES, len(labels), message, advice, (SWAPPED_CLASSES,), frozenset(labels))

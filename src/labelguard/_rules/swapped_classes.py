@@ -28,7 +28,7 @@ RULE = Rule(
     name=SWAPPED_CLASSES,
     severity="warning",
     check=check,
-    needs=("looks",),
+    needs=("sketches",),
     headline="# <label has|labels have> two classes swapped",
     summary=(
         "With `--deep`: two classes of a label each look like the other, as learned from the other samples. "

@@ -15,7 +15,7 @@ RULE = Rule(
     name="unrelated-mask",
     severity="warning",
     check=check,
-    needs=("looks",),
+    needs=("sketches",),
     headline="# <mask has|masks have> nothing to do with <its image|their images>",
     summary=(
         "With `--deep`: a mask that fits neither its image nor any other, although the image shows its "

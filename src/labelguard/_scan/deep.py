@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from labelguard._deep.looks.examples import find_examples
+from labelguard._deep.looks.examples import ClassTables, find_examples
 from labelguard._deep.looks.features import Backbone
 from labelguard._deep.looks.verdicts import review
 from labelguard._deep.measuring import DeepMeter
 from labelguard._meaning import interpret, needs_reading
 from labelguard._meaning.class_tables import class_tables
 from labelguard._measure.meter import Meter, Options
+from labelguard._model.choices import Assumption
 from labelguard._model.facts import Facts
 from labelguard._model.request import Request
 from labelguard._rasters.small import SIDE
@@ -33,24 +34,27 @@ def measure_deep(store: Storage, survey: Survey, options: Options) -> None:
 
         model = VisionModel(options.model)
     needs = {kind for rule in enabled_rules(survey.config) for kind in rule.needs}
-    if survey.config.n_classes and survey.headers:
-        needs |= {"sketches", "looks"}
-    else:
-        needs.discard("looks")
-    # Illegal values are judged as `fix` would repair them, so that one run shows both kinds of fault.
-    findings = judge(survey) if "looks" in needs else []
-    tables = class_tables(survey, interpret(survey, findings) if needs_reading(findings) else None)
+    is_reviewed = bool(survey.config.n_classes and survey.headers)
+    tables = _class_tables(survey) if is_reviewed else {}
     with closing(Meter(store, options)) as meter:
         deep_meter = DeepMeter(meter, survey, options.progress)
-        deep_meter.measure(needs)
-    if "looks" not in needs:
+        deep_meter.measure(needs | {"sketches"} if is_reviewed else needs)
+    if not is_reviewed:
         return
     examples = find_examples(survey, survey.deep["pixels"], deep_meter.grids, tables)
     with _backbone(model, store, survey, options) as backbone:
-        survey.review = review(examples, survey.alignment.pairs, survey.config, backbone, options.progress)
-    survey.deep = {**survey.deep, "looks": {}}
+        survey.review = review(examples, survey.alignment.pairs, survey.config, backbone, options)
     if survey.review.note:
         survey.dataset = survey.dataset.with_notes([survey.review.note])
+
+
+def _class_tables(survey: Survey) -> ClassTables:
+    """Take illegal values as `fix` would repair them, so that one run shows both kinds of fault."""
+    findings = judge(survey)
+    if not needs_reading(findings):
+        return class_tables(survey, None)
+    # Which masks are inverted is for the images to say.
+    return class_tables(survey, interpret(survey, findings, assumed=[Assumption.NOT_INVERTED]))
 
 
 @contextmanager
@@ -71,4 +75,4 @@ def _backbone(
         def read(images: Sequence[str]) -> Sequence[Facts]:
             return meter.measure(images, request)
 
-        yield CachedBackbone(model, read, cache, options.progress, whole_images=survey.config.unit == "image")
+        yield CachedBackbone(model, read, cache, whole_images=survey.config.unit == "image")

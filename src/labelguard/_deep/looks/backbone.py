@@ -3,13 +3,12 @@
 import hashlib
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from labelguard._base.errors import ScanError
-from labelguard._base.progress import Progress, silent
 from labelguard._deep.looks.examples import Example
 from labelguard._measure.cache import Cache
 from labelguard._model.facts import Facts, SmallPicture
@@ -29,6 +28,10 @@ class VisionModel:
     """A model from a folder or from the Hugging Face Hub. No code and no pickle of it is run."""
 
     def __init__(self, name: str) -> None:
+        source = os.path.expanduser(name)
+        is_folder = os.path.isdir(source)
+        if not is_folder and (not name or os.path.isabs(source) or name.startswith(".")):
+            raise ScanError(f"--model {name}: there is no such folder.")
         try:
             import torch
             import transformers
@@ -36,10 +39,6 @@ class VisionModel:
             raise ScanError(
                 "--model needs labelguard[model]: run `pip install torch transformers`."
             ) from None
-        source = os.path.expanduser(name)
-        is_folder = os.path.isdir(source)
-        if not is_folder and (not name or os.path.isabs(source) or name.startswith(".")):
-            raise ScanError(f"--model {name}: there is no such folder.")
         self._torch = torch
         self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         try:
@@ -109,24 +108,17 @@ class CachedBackbone:
         model: VisionModel,
         read: Callable[[Sequence[str]], Sequence[Facts]],
         cache: Cache | None,
-        progress: Progress,
         *,
         whole_images: bool,
     ) -> None:
         self._model = model
         self._read = read
         self._cache = cache
-        self._progress = progress
         self._n_cells = 1 if whole_images else CELLS * CELLS
 
-    def __call__(self, examples: Sequence[Example]) -> list[Array]:
-        found: list[Array] = []
-        progress = self._progress if len(examples) > 2 * _AT_ONCE else silent
-        with progress("describing", len(examples)) as advance:
-            for start in range(0, len(examples), _AT_ONCE):
-                found += self._of_a_few(examples[start : start + _AT_ONCE])
-                advance(len(found) - start)
-        return found
+    def __call__(self, examples: Sequence[Example]) -> Iterator[Array]:
+        for start in range(0, len(examples), _AT_ONCE):
+            yield from self._of_a_few(examples[start : start + _AT_ONCE])
 
     def _of_a_few(self, examples: Sequence[Example]) -> list[Array]:
         keys = [

@@ -51,24 +51,20 @@ class Evidence(NamedTuple):
         return cls(*(np.concatenate(arrays)[order] for arrays in zip(*parts)))
 
 
-class Witness:
-    """Compares shares with looks. It knows where each class usually lies."""
+class Comparer:
+    """Compares shares with looks."""
 
-    def __init__(self, targets: Targets, mean_shares: Array) -> None:
+    def __init__(self, targets: Targets) -> None:
         self._rest_is_void = targets.rest_is_void
         self._blur = blur(_SMOOTHING, targets.n_cells)
-        self._log_layout = np.log(mean_shares @ self._blur + _FLOOR / 5).T
-        self.own_looks = np.ones((len(mean_shares), 1), np.float32)
+        self.own_looks = np.ones((len(targets.class_ids), 1), np.float32)
         """How much each class usually looks like itself. Nothing is expected of one that cannot be seen."""
 
-    def compare(self, shares: Array, looks: Array) -> Evidence:
-        """Return the evidence of arrays of examples, classes and cells."""
+    def compare(self, shares: Array, looks: Array, usual_shares: Array) -> Evidence:
+        """Return the evidence of arrays of examples, classes and cells, given the mean of other labels."""
         looks = looks.clip(0, 1)
         if self._rest_is_void:
-            # Void may lie over anything.
-            looks *= 1 - shares[:, REST, np.newaxis]
-            shares = shares.copy()
-            shares[:, REST] = looks[:, REST] = 0
+            shares, looks = _without_void(shares, looks)
         smooth_shares, smooth_looks = shares @ self._blur, looks @ self._blur
         surplus = shares * np.log((self.own_looks + _FLOOR) / (smooth_looks + _FLOOR)).clip(0)
         lack = looks * np.log((looks + _FLOOR) / (smooth_shares + _FLOOR)).clip(0)
@@ -91,9 +87,18 @@ class Witness:
             regions,
             region_areas,
             region_weights @ looks.swapaxes(1, 2),
-            region_weights @ self._log_layout,
+            region_weights @ np.log(usual_shares @ self._blur + _FLOOR / 5).T,
             *_worst_spot(shares, looks, (surplus + lack).sum(axis=1)),
         )
+
+
+def _without_void(shares: Array, looks: Array) -> tuple[Array, Array]:
+    """Void may lie over anything, so its share of a cell accounts for as much of what is not labeled."""
+    void, shares = shares[:, REST, np.newaxis], shares.copy()
+    shares[:, REST] = looks[:, REST] = 0
+    unlabeled = (looks - shares).clip(0)
+    accounted = np.minimum(void / (unlabeled.sum(axis=1, keepdims=True) + 1e-6), 1)
+    return shares, looks - unlabeled * np.maximum(accounted, void)
 
 
 def _peak(cells: Array, power: int = 3) -> Array:

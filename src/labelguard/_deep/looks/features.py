@@ -1,17 +1,19 @@
 """Turns the description of an image's cells into the numbers that a linear model learns from."""
 
-from collections.abc import Callable, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
 
+from labelguard._base.progress import Progress
 from labelguard._deep.looks.examples import Example
 from labelguard._model.review import CELLS
 from labelguard._rasters.cells import NUMBERS_OF_A_CELL
 from labelguard._rasters.raster import Array
 from labelguard._rasters.small import turned
 
-Backbone = Callable[[Sequence[Example]], Sequence[Array]]
+Backbone = Callable[[Sequence[Example]], Iterator[Array]]
 """Gives a pretrained model's numbers for each cell of each example's image."""
 
 _RANDOM_FEATURES = 320
@@ -41,7 +43,9 @@ def _places() -> Array:
 class Features:
     """Gives an array of examples, features and cells. The last feature is 1, and so counts the cells."""
 
-    def __init__(self, reference: Sequence[Example], n_cells: int, backbone: Backbone | None) -> None:
+    def __init__(
+        self, reference: Sequence[Example], n_cells: int, backbone: Backbone | None, progress: Progress
+    ) -> None:
         self._n_cells = n_cells
         self._backbone = backbone
         sample = _numbers(reference[:: len(reference) // 500 + 1])
@@ -53,31 +57,37 @@ class Features:
         random = np.random.RandomState(0)
         self._mixing = (random.normal(size=(_RANDOM_FEATURES, inputs)) / inputs**0.5).astype(np.float32)
         self._offsets = random.normal(0, 0.5, (_RANDOM_FEATURES, 1)).astype(np.float32)
-        self._described: dict[str, Array] = {}
+        self._described: ChainMap[str, Array] = ChainMap()
         if backbone:
-            self._described = dict(zip((one.image for one in reference), backbone(reference)))
+            with progress("describing", len(reference)) as advance:
+                for example, described in zip(reference, backbone(reference)):
+                    self._described[example.image] = described
+                    advance(1)
             some = np.array(list(self._described.values())[:: len(reference) // 100 + 1], np.float32)
             self._backbone_mean = some.mean(axis=(0, 2))[:, np.newaxis]
             self._backbone_spread = float((some - self._backbone_mean).std()) + 1e-6
+            self._described = self._described.new_child()
+
+    def prepare(self, examples: Sequence[Example]) -> None:
+        """Run the backbone for further examples, and forget the last ones. `of` then suits any thread."""
+        if self._backbone:
+            self._described.maps[0] = dict(zip((one.image for one in examples), self._backbone(examples)))
 
     def of(self, examples: Sequence[Example]) -> Array:
         own = (_numbers(examples) - self._mean) / self._spread
         parts = [own, own - own.mean(axis=2, keepdims=True)]
         if not self._backbone:
-            parts += [own @ blur(_NEAR, CELLS**2), 0.7 * own @ blur(_FAR, CELLS**2)]
-            parts.append(np.broadcast_to(self._places, (len(own), *self._places.shape)))
+            rows = own.reshape(-1, CELLS**2)
+            near, far = ((rows @ blur(radius, CELLS**2)).reshape(own.shape) for radius in (_NEAR, _FAR))
+            parts += [near, 0.7 * far, np.broadcast_to(self._places, (len(own), *self._places.shape))]
             mixed = self._mixing @ np.concatenate(parts, axis=1)
             mixed += self._offsets
             parts.append(np.maximum(mixed, 0, out=mixed))
         if self._n_cells == 1:
             parts = [part.mean(axis=2, keepdims=True) for part in parts]
         if self._backbone:
-            fresh = iter(self._backbone([one for one in examples if one.image not in self._described]))
-            described = [
-                self._described[one.image] if one.image in self._described else next(fresh)
-                for one in examples
-            ]
-            parts.append((np.array(described, np.float32) - self._backbone_mean) / self._backbone_spread)
+            described = np.array([self._described[one.image] for one in examples], np.float32)
+            parts.append((described - self._backbone_mean) / self._backbone_spread)
         return np.concatenate([*parts, np.ones((len(own), 1, self._n_cells), np.float32)], axis=1)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from labelguard._deep.looks.examples import Example, Targets
 from labelguard._deep.looks.features import Features
+from labelguard._deep.looks.threads import Threads
 from labelguard._rasters.raster import Array
 
 FOLDS = 5
@@ -44,11 +45,18 @@ class Learner:
     """The sums over the examples that are trusted."""
 
     def __init__(
-        self, examples: Sequence[Example], features: Features, targets: Targets, *, has_backbone: bool
+        self,
+        examples: Sequence[Example],
+        features: Features,
+        targets: Targets,
+        threads: Threads,
+        *,
+        has_backbone: bool,
     ) -> None:
         self._examples = examples
         self._features = features
         self._targets = targets
+        self._threads = threads
         self._groups = groups_of(len(examples))
         self._penalties = (_PENALTY_FOR_EACH_CELL, _LEAST_PENALTY)
         if has_backbone:
@@ -60,28 +68,34 @@ class Learner:
 
     def trust(self, trusted: Array) -> None:
         """Make the sums those of the examples that are marked."""
-        for change, chosen in ((np.add, trusted & ~self._trusted), (np.subtract, self._trusted & ~trusted)):
-            for group, members in batches(np.where(chosen, self._groups, -1), self._targets.n_cells):
-                examples = [self._examples[i] for i in members]
-                features = np.concatenate(self._features.of(examples), axis=1)
-                shares = np.concatenate(self._targets.shares(examples), axis=1)
-                change(self._squares[group], features @ features.T, out=self._squares[group])
-                change(self._products[group], features @ shares.T, out=self._products[group])
+
+        def update(group: int) -> None:
+            changed = (self._groups == group) & (trusted != self._trusted)
+            for change, chosen in ((np.add, changed & trusted), (np.subtract, changed & ~trusted)):
+                for _, members in batches(np.where(chosen, group, -1), self._targets.n_cells):
+                    examples = [self._examples[i] for i in members]
+                    features = np.concatenate(self._features.of(examples), axis=1)
+                    shares = np.concatenate(self._targets.shares(examples), axis=1)
+                    change(self._squares[group], features @ features.T, out=self._squares[group])
+                    change(self._products[group], features @ shares.T, out=self._products[group])
+
+        self._threads.map(update, range(_GROUPS))
         self._trusted = trusted
 
     def by_other_stretches(self) -> list[Array]:
         """Return weights for each group that know nothing of its neighbors, which may share its fault."""
         stretches = np.arange(_GROUPS) // FOLDS
-        weights = [self._solve(stretches != stretch) for stretch in range(FOLDS)]
+        weights = self._threads.map(self._solve, (stretches != stretch for stretch in range(FOLDS)))
         return [weights[stretch] for stretch in stretches]
 
     def by_other_hands(self) -> list[Array]:
         """Return weights for each group that lean on its neighbors, which tend to show the same scene."""
         stretches, hands = np.divmod(np.arange(_GROUPS), FOLDS)
-        return [
-            self._solve((hands != hand) * np.where(stretches == stretch, _WEIGHT_OF_OWN_STRETCH, 1))
+        choices = (
+            (hands != hand) * np.where(stretches == stretch, _WEIGHT_OF_OWN_STRETCH, 1)
             for stretch, hand in zip(stretches, hands)
-        ]
+        )
+        return self._threads.map(self._solve, choices)
 
     def _solve(self, weights_of_groups: Array) -> Array:
         squares = np.tensordot(weights_of_groups.astype(float), self._squares, 1)

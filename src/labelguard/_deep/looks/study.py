@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from labelguard._base.progress import Progress
-from labelguard._deep.looks.evidence import Evidence, Witness
+from labelguard._deep.looks.evidence import Comparer, Evidence
 from labelguard._deep.looks.examples import Example, Targets
 from labelguard._deep.looks.features import Backbone, Features
-from labelguard._deep.looks.learning import Learner, batches, groups_of
+from labelguard._deep.looks.learning import FOLDS, Learner, batches, groups_of
 from labelguard._deep.looks.ranking import Norms
 from labelguard._deep.looks.swaps import UsualLooks, distrusted
+from labelguard._deep.looks.threads import Threads
 from labelguard._rasters.raster import Array
 
 _MOST_LEARNED = 600
@@ -30,22 +31,40 @@ def fit_scores(examples: Sequence[Example]) -> Array:
 class Study:
     """The looks of a dataset's classes, and what is usual among its labels."""
 
-    def __init__(self, examples: Sequence[Example], targets: Targets, backbone: Backbone | None) -> None:
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        targets: Targets,
+        backbone: Backbone | None,
+        threads: Threads,
+        progress: Progress,
+    ) -> None:
+        self._threads = threads
+        self._progress = progress
         self._examples = examples
         self._targets = targets
         self._learned = _spread_out(examples, targets)
         reference = [examples[i] for i in self._learned]
-        self._features = Features(reference, targets.n_cells, backbone)
+        self._features = Features(reference, targets.n_cells, backbone, progress)
         groups = groups_of(len(reference))
-        some = np.array_split(np.arange(len(reference)), len(reference) // 32 + 1)
-        total = sum(targets.shares([reference[i] for i in part]).sum(axis=0) for part in some)
-        self._witness = Witness(targets, np.asarray(total / len(reference)))
+        self._comparer = Comparer(targets)
+        self._usual_shares = _mean_shares_of_other_hands(reference, targets)
+        with progress("learning", None):
+            learner = Learner(reference, self._features, targets, threads, has_backbone=backbone is not None)
+            trusted = self._learn(learner, groups)
+        self.usual_looks = UsualLooks(self._evidence, trusted)
+        self.norms = Norms(self._evidence, fit_scores(reference), trusted, has_cells=targets.n_cells > 1)
+        # The others join the group of the learned example before them.
+        before = np.searchsorted(self._learned, np.arange(len(examples)), "right") - 1
+        self._groups = groups[before]
 
-        learner = Learner(reference, self._features, targets, has_backbone=backbone is not None)
-        trusted = np.ones(len(reference), bool)
+    def _learn(self, learner: Learner, groups: Array) -> Array:
+        """Learn, and again without the suspects. Return which examples are trusted in the end."""
+        trusted = np.ones(len(groups), bool)
         learner.trust(trusted)
         # A batch with one fault would vouch for itself, so it is first judged by the rest of the dataset.
-        self._weights = learner.by_other_stretches() if targets.n_cells > 1 else learner.by_other_hands()
+        has_cells = self._targets.n_cells > 1
+        self._weights = learner.by_other_stretches() if has_cells else learner.by_other_hands()
         self._evidence = self._measure(self._learned, groups)
         for refit in range(_MOST_REFITS):
             unsuspected = ~self._suspected(trusted, is_first=refit == 0)
@@ -56,11 +75,7 @@ class Study:
             learner.trust(trusted)
             self._weights = learner.by_other_hands()
             self._evidence = self._measure(self._learned, groups)
-        self.usual_looks = UsualLooks(self._evidence, trusted)
-        self.norms = Norms(self._evidence, fit_scores(reference), trusted, has_cells=targets.n_cells > 1)
-        # The others join the group of the learned example before them.
-        before = np.searchsorted(self._learned, np.arange(len(examples)), "right") - 1
-        self._groups = groups[before]
+        return trusted
 
     def _suspected(self, trusted: Array, *, is_first: bool) -> Array:
         usual = UsualLooks(self._evidence, trusted)
@@ -69,33 +84,45 @@ class Study:
         return distrusted(suspects, len(positions), is_first=is_first)
 
     def _expect(self, trusted: Array) -> None:
-        """Tell the witness how much each class looks like itself."""
+        """Tell the comparer how much each class looks like itself."""
         evidence = self._evidence
         regions, areas = evidence.regions[trusted], evidence.region_areas[trusted]
         own = np.take_along_axis(evidence.region_looks[trusted], regions[..., np.newaxis], axis=2)[..., 0]
         n_columns = len(self._targets.class_ids)
         sums = np.bincount(regions.ravel(), (own * areas).ravel(), n_columns)
         means = sums / (np.bincount(regions.ravel(), areas.ravel(), n_columns) + 1e-6)
-        self._witness.own_looks = means.astype(np.float32)[:, np.newaxis]
+        self._comparer.own_looks = means.astype(np.float32)[:, np.newaxis]
 
     def _measure(self, positions: Array, groups: Array) -> Evidence:
-        parts, order = [], []
-        for group, members in batches(groups, self._targets.n_cells):
+        def compare(group: int, members: Array) -> Evidence:
             examples = [self._examples[i] for i in positions[members]]
             looks = self._weights[group] @ self._features.of(examples)
-            parts.append(self._witness.compare(self._targets.shares(examples), looks))
-            order.append(members)
+            shares = self._targets.shares(examples)
+            return self._comparer.compare(shares, looks, self._usual_shares[group % FOLDS])
+
+        of_batches, order = zip(*batches(groups, self._targets.n_cells))
+        parts = self._threads.map(compare, of_batches, order)
         return Evidence.joined(parts, np.argsort(np.concatenate(order)))
 
-    def evidence(self, progress: Progress) -> Iterator[tuple[Array, Evidence]]:
+    def evidence(self) -> Iterator[tuple[Array, Evidence]]:
         """Yield the positions of some examples with their evidence, until all have been given."""
         yield self._learned, self._evidence
         others = np.setdiff1d(np.arange(len(self._examples)), self._learned)
-        with progress("reviewing", len(others)) as advance:
+        with self._progress("reviewing", len(others)) as advance:
             for start in range(0, len(others), _WEIGHED_AT_ONCE):
                 some = others[start : start + _WEIGHED_AT_ONCE]
+                self._features.prepare([self._examples[i] for i in some])
                 yield some, self._measure(some, self._groups[some])
                 advance(len(some))
+
+
+def _mean_shares_of_other_hands(examples: Sequence[Example], targets: Targets) -> list[Array]:
+    """Return for each hand where the classes usually lie. A label that counted would vouch for itself."""
+    sums = np.zeros((FOLDS, len(targets.class_ids), targets.n_cells), np.float32)
+    for group, members in batches(groups_of(len(examples)), targets.n_cells):
+        sums[group % FOLDS] += targets.shares([examples[i] for i in members]).sum(axis=0)
+    others = sums.sum(axis=0) - sums
+    return list(others / others.sum(axis=1, keepdims=True))
 
 
 def _spread_out(examples: Sequence[Example], targets: Targets) -> Array:

@@ -55,7 +55,7 @@ class UsualLooks:
         n_columns = evidence.area.shape[1]
         self._looks = np.zeros((n_columns, n_columns), np.float32)
         spreads = np.zeros_like(self._looks)
-        self._layouts = np.zeros_like(self._looks)
+        self._layouts, least_layouts = np.zeros_like(self._looks), np.zeros_like(self._looks)
         self._is_known = np.zeros(n_columns, bool)
         counts = (evidence.region_areas >= LEAST_AREA) & trusted[:, np.newaxis]
         for column in range(n_columns):
@@ -66,7 +66,9 @@ class UsualLooks:
             self._is_known[column] = True
             self._looks[column] = np.median(looks, axis=0)
             spreads[column] = _spread(looks - looks[:, [column]])
-            self._layouts[column] = np.median(layout[:, [column]] - layout, axis=0)
+            advantages = layout[:, [column]] - layout
+            least_layouts[column], self._layouts[column] = np.quantile(advantages, [0.25, 0.5], axis=0)
+        self._places_differ = least_layouts + least_layouts.T > 0
         self._spreads = np.hypot(spreads, spreads.T)
         # An image's lighting moves both regions one way, which cancels where labels have both.
         for pair, leanings in _leanings_of_pairs(evidence, counts).items():
@@ -98,7 +100,8 @@ class UsualLooks:
             found = tuple(float(turns[row, region, towards]) for region, _, towards in halves)
             # Where both regions lean, the pair comes up twice.
             is_repeated = len(found) == 2 and found[1] >= _SUSPECT_TURN and own > other
-            if is_repeated or sum(found) / len(found) < _SUSPECT_TURN:
+            least = _SUSPECT_TURN if len(found) == 2 else _TURN_WITHOUT_THE_OTHER
+            if is_repeated or sum(found) / len(found) < least:
                 continue
             if self._lies_as_usual(evidence, row, halves):
                 continue
@@ -115,8 +118,7 @@ class UsualLooks:
         own = np.average([layouts[region, a] - layouts[region, b] for region, a, b in halves], weights=areas)
         usual = np.average([self._layouts[a, b] for _, a, b in halves], weights=areas)
         _, first, second = halves[0]
-        places_differ = self._layouts[first, second] + self._layouts[second, first] >= 0.5
-        return bool(places_differ and usual > 0 and own > max(0.5 * usual, 0.25))
+        return bool(self._places_differ[first, second] and usual > 0 and own > max(0.5 * usual, 0.25))
 
 
 def _spread(values: Array) -> Array:
@@ -166,10 +168,10 @@ def _joins(suspect: Suspect, clear: Collection[int]) -> bool:
     """True if a label leans to the swap of its neighbors. With one of the classes alone, it takes more."""
     steps = range(1, _NEIGHBORS + 1)
     before, after = (any(suspect.example + side * step in clear for step in steps) for side in (-1, 1))
-    mean = suspect.mean_turn
     if len(suspect.turns) == 1:
-        return before and after and mean >= _TURN_WITHOUT_THE_OTHER
-    return (before or after) and min(suspect.turns) >= _SUSPECT_TURN and mean >= _MEAN_TURN_IN_A_BATCH
+        return before and after
+    leans = min(suspect.turns) >= _SUSPECT_TURN and suspect.mean_turn >= _MEAN_TURN_IN_A_BATCH
+    return (before or after) and leans
 
 
 def distrusted(suspects: Iterable[Suspect], n_examples: int, *, is_first: bool) -> Array:

@@ -5,14 +5,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from labelguard._base.progress import Progress
 from labelguard._deep.looks.evidence import LEAST_AREA, Evidence
 from labelguard._deep.looks.examples import REST, Example, Targets
 from labelguard._deep.looks.features import Backbone
 from labelguard._deep.looks.reasons import Reason, Spot, Wording
 from labelguard._deep.looks.study import Study, fit_scores
 from labelguard._deep.looks.swaps import Suspect, are_confirmed, is_minority, settle
+from labelguard._deep.looks.threads import Threads
 from labelguard._deep.misfits import describe_remedy
+from labelguard._measure.cpus import default_jobs
+from labelguard._measure.meter import Options
 from labelguard._model.alignment import Pair
 from labelguard._model.config import Config
 from labelguard._model.review import MOST_RANKED, Doubtful, Review, Suspicion, Swap
@@ -31,7 +33,7 @@ def review(
     pairs: Sequence[Pair],
     config: Config,
     backbone: Backbone | None,
-    progress: Progress,
+    options: Options,
 ) -> Review:
     """Return the review. A label that is misaligned is ranked as that, and its look is not judged."""
     misplaced = [_as_doubtful(pair) for pair in pairs if pair.misfit or pair.reuses]
@@ -46,12 +48,11 @@ def review(
     if len(targets.class_ids) - targets.rest_is_void < 2:
         note = "the look of the classes was not compared, because the labels hold fewer than two"
         return Review(misplaced[:MOST_RANKED], note=note)
-    with progress("learning", None):
-        study = Study(examples, targets, backbone)
-    trial = _Trial(examples, targets, study, config)
-    for positions, evidence in study.evidence(progress):
-        trial.hear(positions, evidence)
-    return trial.verdict(misplaced)
+    study = Study(examples, targets, backbone, Threads(options.jobs or default_jobs()), options.progress)
+    tally = _Tally(examples, targets, study, config)
+    for positions, evidence in study.evidence():
+        tally.add(positions, evidence)
+    return tally.review(misplaced)
 
 
 def _as_doubtful(pair: Pair) -> Doubtful:
@@ -61,7 +62,7 @@ def _as_doubtful(pair: Pair) -> Doubtful:
     return Doubtful(sample=pair.sample, image=pair.image, doubt=1, suspicion=Suspicion.MISFIT, reason=reason)
 
 
-class _Trial:
+class _Tally:
     """Keeps a few numbers for each example, so that memory does not grow with the classes."""
 
     def __init__(self, examples: Sequence[Example], targets: Targets, study: Study, config: Config) -> None:
@@ -80,7 +81,7 @@ class _Trial:
         """How many labels have each two classes."""
         self._areas = np.zeros(len(targets.class_ids))
 
-    def hear(self, positions: Array, evidence: Evidence) -> None:
+    def add(self, positions: Array, evidence: Evidence) -> None:
         norms, usual = self._study.norms, self._study.usual_looks
         fits = fit_scores([self._examples[i] for i in positions])
         signs = norms.signs(evidence, fits)
@@ -106,7 +107,7 @@ class _Trial:
                 column = int(np.abs(sizes[row]).argmax())
                 self._sizes[position] = (column, evidence.area[row, column], sizes[row, column] > 0)
 
-    def verdict(self, misplaced: Sequence[Doubtful]) -> Review:
+    def review(self, misplaced: Sequence[Doubtful]) -> Review:
         wording = Wording(self._targets, self._config.class_in_words, self._background())
         convicted = settle(self._suspects)
         swapped = {one.example: one for one in convicted}
