@@ -72,7 +72,7 @@ def errors(**settings):
         ({"ignore": 1}, "annotation-field", "`ignore`"),
         ({"segmentation": []}, "outline-mismatch", "no `segmentation`"),
         ({"segmentation": [[20, 1, 29, 1, 29, 9]]}, "outline-mismatch", "by 19 pixels"),
-        ({"segmentation": {"size": [24, 40], "counts": [960]}}, "bad-polygon", "without a pixel"),
+        ({"segmentation": {"size": [24, 40], "counts": [960]}}, "bad-polygon", "an empty RLE"),
         ({"segmentation": [[1, 1, 1, 1, 5, 5, 9, 9]]}, "bad-polygon", "on one line"),
         ({"segmentation": [[0.1, 0.1, 0.9, 0.1, 0.9, 0.9]]}, "bad-polygon", "fractions"),
         ({"segmentation": [[1, 1, 9, 1, 9, 1e9]]}, "bad-polygon", "1e+09"),

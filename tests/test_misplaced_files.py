@@ -172,7 +172,7 @@ def test_a_coco_file_of_images_alone():
     write("data/instances_val.json", coco("a.jpg"))
     write("data/test.json", alone)
     report = scan("data")
-    assert found(report) == [] and "unlabeled.json lists images alone" in str(report)
+    assert found(report) == [] and "unlabeled.json lists only images" in str(report)
     write("data/train.json", alone)
     assert found(scan("data")) == [("malformed", "train.json")]
 

@@ -111,10 +111,6 @@ def without_digits(names: Sequence[str]) -> list[str]:
     return "/".join(names).translate(_SAME_DIGITS).split("/")
 
 
-def without_numbering(names: Sequence[str]) -> set[str]:
-    return set(without_digits(names))
-
-
 def stem_of(path: str) -> str:
     return split_extension(path.rpartition("/")[2])[0]
 

@@ -60,6 +60,12 @@ class Measured(Struct, frozen=True):
     request: Request
     measure: Callable[[Sequence[str], Request], list[Facts]]
 
+    def read_again(self, positions: Sequence[int], request: Request) -> None:
+        """Replace the facts of the samples at these positions."""
+        paths = [self.samples[position].label for position in positions]
+        for position, record in zip(positions, self.measure(paths, request)):
+            self.facts[position] = record
+
 
 @cache
 def module_of(label_format: LabelFormat) -> FormatModule:

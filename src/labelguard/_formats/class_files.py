@@ -57,6 +57,13 @@ class ClassFile:
         """True if it is the kind of file that gives classes their colors."""
         return bool(COLOR_FILE.fullmatch(posixpath.basename(self.path)))
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The class names by id, or none unless the file is sound and its ids run from 0 without gaps."""
+        if self.problem or list(self.classes) != list(range(len(self.classes))):
+            return ()
+        return tuple(info.name or "" for info in self.classes.values())
+
 
 def _content_lines(text: str) -> list[str]:
     """Return the stripped lines, without blank ones, comments and Markdown fences."""
@@ -67,7 +74,7 @@ def _content_lines(text: str) -> list[str]:
 def _parse_integer(text: str) -> int:
     """Parse a whole number, which may be written as `3.0` or `3,0`."""
     if not re.fullmatch(r"-?\d{1,9}([.,]0+)?", text.strip()):
-        raise ValueError(f"`{text}` is no whole number")
+        raise ValueError(f"`{text}` is not a whole number")
     return int(float(text.replace(",", ".")))
 
 
@@ -80,7 +87,7 @@ def _parse_color(parts: list[str]) -> Color:
         parts = re.findall(r"\d+", parts[0])
     channels = [_parse_integer(part) for part in parts]
     if len(channels) != 3 or not all(0 <= channel < 256 for channel in channels):
-        raise ValueError(f"`{', '.join(parts)}` is no color")
+        raise ValueError(f"`{', '.join(parts)}` is not a color")
     return channels[0], channels[1], channels[2]
 
 
@@ -105,7 +112,7 @@ def read_names(text: str) -> Classes:
         elif "::" in text:
             raise ValueError(f"`{masked(line)[:60]}` is not in CVAT's form, NAME:R,G,B::")
         elif _BOX_ROW.fullmatch(line) or split_extension(line)[1] in PICTURE_EXTENSIONS:
-            raise ValueError(f"`{masked(line)[:60]}` is no class name")
+            raise ValueError(f"`{masked(line)[:60]}` is not a class name")
         elif line != "__ignore__":
             classes.append(ClassInfo(line))
     return dict(enumerate(classes))

@@ -106,7 +106,7 @@ def unsupported_files(tree: Tree, labels: Files) -> dict[Unsupported, str]:
 def _worth_a_look(texts: Files) -> Iterator[str]:
     """Yield a few files of each extension in each folder. Of many like folders, a few will do."""
     seen: Counter[tuple[int, str, frozenset[str]]] = Counter()
-    for folder in sorted(texts, key=_promise):
+    for folder in sorted(texts, key=_search_order):
         by_extension: Files = {}
         for name in texts[folder]:
             by_extension.setdefault(split_extension(name)[1], []).append(name)
@@ -120,7 +120,7 @@ def _worth_a_look(texts: Files) -> Iterator[str]:
             yield from (join(folder, name) for name in chosen)
 
 
-def _promise(folder: str) -> tuple[bool, int, str]:
+def _search_order(folder: str) -> tuple[bool, int, str]:
     """Order folders for a search: the root and those named for labels, then the others from the top down."""
     is_likely = not folder or _is_for_labels(posixpath.basename(folder))
     return not is_likely, folder.count("/"), folder

@@ -133,7 +133,7 @@ def _is_tar(name: str, head: str) -> bool:
 
 
 _TO_BOXES = "Convert it to YOLO, COCO or VOC XML."
-_TO_MASKS = "Draw it into PNG masks of class ids."
+_TO_MASKS = "Convert it to PNG masks of class ids."
 _TO_ARRAYS = "Save the labels as NIfTI, NumPy, TIFF or PNG files."
 _UNPACK = "Unpack it first: only zip files are read in place."
 
@@ -163,7 +163,7 @@ KINDS = (
     Unsupported(
         "Cityscapes polygon JSON",
         ("json",),
-        "Draw it into masks with createTrainIdLabelImgs.py from cityscapesScripts.",
+        "Convert it to masks with createTrainIdLabelImgs.py from cityscapesScripts.",
         _with_keys(("imgHeight", "objects")),
     ),
     Unsupported(
@@ -204,7 +204,7 @@ KINDS = (
     Unsupported(
         "COCO captions",
         ("json",),
-        "Scan the file of instances.",
+        "Scan the instances file instead.",
         lambda name, head: _is_coco_task("captions", name, head),
     ),
     Unsupported(

@@ -19,9 +19,9 @@ from labelguard._formats.classification.doubts import (
     splits_agree,
 )
 from labelguard._formats.classification.folders import FolderClaim
-from labelguard._formats.classification.layouts import best_layout, is_for_show
+from labelguard._formats.classification.layouts import best_layout, is_hidden_or_demo
 from labelguard._formats.classification.lists import split_of_list
-from labelguard._formats.classification.rows import Table, table_of
+from labelguard._formats.classification.rows import ClassTable, table_of
 from labelguard._formats.classification.unlisted import LIST_EXTENSIONS, possible_lists
 from labelguard._formats.unsupported import PEEKED_BYTES
 from labelguard._formats.unsupported_kinds import kind_of
@@ -67,7 +67,7 @@ def _claim_lists(tree: Tree, config: Config, pictures: Files, *, is_set: bool) -
     tables = _tables_in(tree, texts)
     # A project also holds predictions, and tables of other facts about its images.
     plain = {path: table for path, table in tables.items() if table.is_plain}
-    sure = {path: table for path, table in plain.items() if named or not is_for_show(path)}
+    sure = {path: table for path, table in plain.items() if named or not is_hidden_or_demo(path)}
     chosen = tables if named and named.names_files else sure or (tables if is_set else {})
     if not chosen:
         return _hint_at(tree, tables, pictures)
@@ -90,16 +90,16 @@ def _of_other_splits(lists: list[str], texts: Files, config: Config) -> list[str
     return found
 
 
-def _hint_at(tree: Tree, tables: dict[str, Table], pictures: Files) -> Claim:
+def _hint_at(tree: Tree, tables: dict[str, ClassTable], pictures: Files) -> Claim:
     """Return a claim to nothing, whose reason names the tables that the user may have meant."""
-    tables = {path: table for path, table in tables.items() if not is_for_show(path)}
+    tables = {path: table for path, table in tables.items() if not is_hidden_or_demo(path)}
     if not tables or not pictures:
         return NO_CLAIM
     reason = f"tables that may give images their classes ({listed(list(map(tree.shown, tables)), 2)})"
     return Claim({}, Strength.NONE, reason + _condition(tables, pictures))
 
 
-def _condition(tables: dict[str, Table], pictures: Files) -> str:
+def _condition(tables: dict[str, ClassTable], pictures: Files) -> str:
     """Return the words to append if the tables name none of the pictures."""
     name = next((name for table in tables.values() for name in table.first_names), None)
     if name is None or not pictures or _name_some_of(tables, pictures):
@@ -108,7 +108,7 @@ def _condition(tables: dict[str, Table], pictures: Files) -> str:
     return f", but no image is called `{name}`. Put file names such as {example} into that column, and then"
 
 
-def _tables_in(tree: Tree, texts: Files) -> dict[str, Table]:
+def _tables_in(tree: Tree, texts: Files) -> dict[str, ClassTable]:
     tables = {}
     for path in paths_of(texts):
         head = decode_head(peek(tree, path, PEEKED_BYTES))
@@ -117,12 +117,12 @@ def _tables_in(tree: Tree, texts: Files) -> dict[str, Table]:
     return tables
 
 
-def _name_some_of(tables: dict[str, Table], pictures: Files) -> bool:
+def _name_some_of(tables: dict[str, ClassTable], pictures: Files) -> bool:
     wanted = {stem_of(name) for table in tables.values() for name in table.first_names}
     return any(not wanted.isdisjoint(stems_of(names)) for names in pictures.values())
 
 
-def _claim_of_tables(tree: Tree, chosen: dict[str, Table], strength: Strength) -> Claim:
+def _claim_of_tables(tree: Tree, chosen: dict[str, ClassTable], strength: Strength) -> Claim:
     by_kind = {table.has_ids: tree.shown(path) for path, table in chosen.items()}
     error = None
     if len(by_kind) > 1:
@@ -141,9 +141,9 @@ def _claim_folders(tree: Tree, config: Config, pictures: Files, *, is_set: bool)
     if layout is None:
         return NO_CLAIM
     root, files = layout.roots[0], layout.pictures
-    around = {one: names for one, names in subtract(pictures, files).items() if not is_for_show(one)}
+    around = {one: names for one, names in subtract(pictures, files).items() if not is_hidden_or_demo(one)}
     is_main = count(files) >= _LARGER * count(around)
-    if not is_set and (len(root.classes) < 2 or is_for_show(root.folder)):
+    if not is_set and (len(root.classes) < 2 or is_hidden_or_demo(root.folder)):
         return NO_CLAIM
     error = None
     if is_set and not is_main:

@@ -3,17 +3,19 @@
 import posixpath
 import re
 from collections import Counter
+from itertools import accumulate
 from statistics import median_low
 
 from labelguard._discover.folders import demo_words, read_segment, telling_words
 from labelguard._discover.names import core, stems_of
 from labelguard._discover.tree import Tree, count, is_under, paths_of
 from labelguard._formats.class_files import read_class_files
-from labelguard._formats.classification.layouts import Layout, Root, first_below
+from labelguard._formats.classification.layouts import FolderLayout, Root, first_below
 from labelguard._formats.unsupported import unsupported_files
 from labelguard._formats.unsupported_kinds import KINDS, Holds
 from labelguard._model.config import Config
 from labelguard._model.splits import SPLIT_WORDS
+from labelguard._storage import join
 
 _FEWEST_PICTURES = 3
 """The usual class has at least so many. Folders of fewer are cases."""
@@ -39,26 +41,22 @@ def expects_other_labels(tree: Tree, config: Config) -> bool:
         return True
     if config.read_as != "raw" or config.threshold is not None or config.reduce_zero_label:
         return True
-    filled = {above for folder, names in tree.files.items() if names for above in _chain(folder)}
+    with_files = (folder.split("/") for folder, names in tree.files.items() if names)
+    filled = {above for steps in with_files for above in accumulate(steps, join)}
     lost = [*(tree.files.keys() - filled), *tree.problems, *tree.skipped]
     if any(read_segment(posixpath.basename(folder)).role == "label" for folder in lost):
         return True
     return any(kind.holds is Holds.LABELS for kind in unsupported_files(tree, {}))
 
 
-def _chain(folder: str) -> list[str]:
-    steps = folder.split("/")
-    return ["/".join(steps[:depth]) for depth in range(1, len(steps) + 1)]
-
-
-def splits_agree(layout: Layout) -> bool:
+def splits_agree(layout: FolderLayout) -> bool:
     """True if several splits have mostly the same folders, which cases and places do not."""
     first = layout.roots[0].classes.keys()
     others = [root.classes.keys() for root in layout.roots[1:] if len(root.classes) > 1]
     return bool(others) and all(2 * len(first & its) > min(len(first), len(its)) for its in others)
 
 
-def are_surely_classes(layout: Layout, tree: Tree, config: Config) -> bool:
+def are_surely_classes(layout: FolderLayout, tree: Tree, config: Config) -> bool:
     """True if the layout can hardly be anything else."""
     root = layout.roots[0]
     if len(root.classes) < 2 or config.images or config.ignore_index:

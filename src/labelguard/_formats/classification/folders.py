@@ -14,7 +14,7 @@ from labelguard._discover.names import PICTURE_EXTENSIONS, is_junk, shared_exten
 from labelguard._discover.samples import lone_image
 from labelguard._discover.tree import Files, Tree, by_folder, is_under, subtract
 from labelguard._formats.claims import Claim
-from labelguard._formats.classification.layouts import Layout, Root, first_below
+from labelguard._formats.classification.layouts import FolderLayout, Root, first_below
 from labelguard._formats.objects import Collector
 from labelguard._model.change import Change
 from labelguard._model.config import Config
@@ -28,7 +28,7 @@ _LOADED = frozenset(["jpg", "jpeg", "png", "ppm", "bmp", "pgm", "tif", "tiff", "
 
 @dataclass(frozen=True)
 class FolderClaim(Claim):
-    layout: Layout = field(kw_only=True)
+    layout: FolderLayout = field(kw_only=True)
 
 
 def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
@@ -83,7 +83,7 @@ def _is_a_stand_in(root: Root, first: Root) -> bool:
     return len(root.classes) == 1 and root.classes.keys().isdisjoint(first.classes)
 
 
-def _subfolders(tree: Tree, config: Config, layout: Layout) -> dict[str, list[str]]:
+def _subfolders(tree: Tree, config: Config, layout: FolderLayout) -> dict[str, list[str]]:
     """Return the folders in each folder, with those that the walk has not entered."""
     exclusions = Exclusions(config.exclude, tree.root, tree.files)
     # Where all its files are excluded, so is the folder.
@@ -130,7 +130,7 @@ def _flaws_of_files(tree: Tree, root: Root) -> Iterator[Flaw]:
         and posixpath.dirname(path) != root.folder
     ]
     if impostors:
-        message = f"the loader stops at {counted(len(impostors), 'junk file')}: {listed(impostors, 3)}"
+        message = f"the loader fails on {counted(len(impostors), 'junk file')}: {listed(impostors, 3)}"
         yield Flaw(None, message, rule="junk-file", files=tuple(impostors), is_fatal=True)
 
 

@@ -38,7 +38,7 @@ class Root:
 
 
 @dataclass
-class Layout:
+class FolderLayout:
     """The roots of one dataset, with that for training first."""
 
     roots: list[Root]
@@ -53,24 +53,24 @@ class Layout:
         return sum(len(root.directly_in(name)) for root in self.roots for name in root.classes)
 
 
-def is_for_show(path: str) -> bool:
+def is_hidden_or_demo(path: str) -> bool:
     """True for a path through a hidden folder, or one of figures, examples or a program's output."""
     return any(name.startswith(".") or demo_words(name) for name in path.split("/"))
 
 
-def best_layout(pictures: Files, config: Config, top: str | None = None) -> Layout | None:
+def best_layout(pictures: Files, config: Config, top: str | None = None) -> FolderLayout | None:
     """Return the layout with the most pictures in class folders. `top` is a folder that the user named."""
     layouts = _with_splits(pictures, config)
     taken = {folder for layout in layouts for folder in layout.pictures}
     rest = {folder: names for folder, names in pictures.items() if folder not in taken}
     if top is not None and not layouts:
-        layouts = [Layout([_root(top, split_of(top), rest)])]
+        layouts = [FolderLayout([_root(top, split_of(top), rest)])]
     elif (parent := _fullest_parent(rest)) is not None:
         below = {folder: names for folder, names in rest.items() if is_under(folder, parent)}
-        layouts.append(Layout([Root(parent, None, below)]))
+        layouts.append(FolderLayout([Root(parent, None, below)]))
     return max(
         (layout for layout in layouts if any(root.classes for root in layout.roots)),
-        key=lambda layout: (not is_for_show(layout.roots[0].folder), layout.size),
+        key=lambda layout: (not is_hidden_or_demo(layout.roots[0].folder), layout.size),
         default=None,
     )
 
@@ -79,7 +79,7 @@ def first_below(top: str, folder: str) -> str:
     return folder.removeprefix(top).lstrip("/").partition("/")[0]
 
 
-def _with_splits(pictures: Files, config: Config) -> list[Layout]:
+def _with_splits(pictures: Files, config: Config) -> list[FolderLayout]:
     """Return a layout for each folder that holds splits, of which one at least has subfolders."""
     by_parent: dict[str, dict[str, Files]] = defaultdict(lambda: defaultdict(dict))
     for folder, names in pictures.items():
@@ -96,7 +96,7 @@ def _with_splits(pictures: Files, config: Config) -> list[Layout]:
         ]
         roots.sort(key=lambda root: (len(root.classes) < 2, not is_training(root.split), root.folder))
         if roots[0].classes:
-            layouts.append(Layout(roots))
+            layouts.append(FolderLayout(roots))
     return layouts
 
 
@@ -128,4 +128,4 @@ def _fullest_parent(pictures: Files) -> str | None:
     for folder, names in pictures.items():
         if folder:
             by_parent[posixpath.dirname(folder)][folder] = names
-    return max(by_parent, key=lambda one: (not is_for_show(one), count(by_parent[one])), default=None)
+    return max(by_parent, key=lambda one: (not is_hidden_or_demo(one), count(by_parent[one])), default=None)

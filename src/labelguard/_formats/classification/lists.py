@@ -29,9 +29,8 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     samples = [Sample(tree.shown(path), tree.root, split=split_of_list(path, config)) for path in paths]
     dataset = Dataset(samples).described(labels=describe(claim.files, tree))
     file = None if config.n_classes else find_class_file(tree, dataset)
-    if file and not file.problem and list(file.classes) == list(range(len(file.classes))):
-        names = tuple(info.name or "" for info in file.classes.values())
-        return replace(dataset, class_lists={file.path: names})
+    if file and file.names:
+        return replace(dataset, class_lists={file.path: file.names})
     return dataset
 
 

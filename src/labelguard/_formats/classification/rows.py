@@ -36,7 +36,7 @@ _SPACED = re.compile(r"\s*(.*?\.\w{3,4}|\S+)(?:\s+(\S.*?))?\s*")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
-class Row(NamedTuple):
+class ClassRow(NamedTuple):
     line: int
     image: str
     label: str
@@ -46,7 +46,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class ClassTable:
     """How a file's rows are laid out."""
 
     separator: str
@@ -62,19 +62,19 @@ class Table:
     width: int = 2
     """How many cells a row may fill."""
 
-    def rows(self, text: str) -> Iterator[Row]:
+    def rows(self, text: str) -> Iterator[ClassRow]:
         for number, line in _filled_lines(text):
             if number > self.heading_line:
                 yield self.row(number, line)
 
-    def row(self, number: int, line: str) -> Row:
+    def row(self, number: int, line: str) -> ClassRow:
         cells = _cells(line, self.separator)
         image = _unquoted(cells[self.image_column]) if self.image_column < len(cells) else ""
         label = _unquoted(cells[self.class_column]) if self.class_column < len(cells) else ""
         # A further cell is a further class, or the rest of a name that was cut at a separator.
         if len(cells) > self.width and any(_unquoted(cell).strip() for cell in cells[self.width :]):
-            return Row(number, image.strip(), "", is_too_long=bool(self.heading_line))
-        return Row(number, image.strip(), label)
+            return ClassRow(number, image.strip(), "", is_too_long=bool(self.heading_line))
+        return ClassRow(number, image.strip(), label)
 
     def stored(self, label: str) -> Value | None:
         """Return the id or the name in a cell, or None if it holds none."""
@@ -117,7 +117,7 @@ def _most(flags: Sequence[object]) -> bool:
     return 2 * sum(map(bool, flags)) > len(flags)
 
 
-def table_of(text: str) -> Table | None:
+def table_of(text: str) -> ClassTable | None:
     """Return the layout of a file that starts with this text, or None if it gives no images a class."""
     lines = list(islice(_filled_lines(text), _ROWS_LOOKED_AT))
     texts = [line for _, line in lines]
@@ -141,7 +141,7 @@ def table_of(text: str) -> Table | None:
     is_named = headings[columns[1]] in _CLASS_HEADINGS if has_heading else has_ids or _repeat(labels)
     # Rows of objects name an image again and again.
     is_plain = is_named and 2 * len(set(names)) > len(names)
-    return Table(separator, *columns, heading_line, has_ids, is_plain, names, len(headings) or 2)
+    return ClassTable(separator, *columns, heading_line, has_ids, is_plain, names, len(headings) or 2)
 
 
 def _place_of_heading(lines: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[int, int]:
@@ -198,7 +198,7 @@ def _repeat(labels: Sequence[str]) -> bool:
     return 2 * len(set(labels)) <= len(labels)
 
 
-def _parse(content: bytes) -> tuple[str, str, Table]:
+def _parse(content: bytes) -> tuple[str, str, ClassTable]:
     """Return a file's text, its encoding and its layout."""
     encoding = label_encoding(content)
     try:
@@ -283,7 +283,7 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     output.write("".join(lines).encode(encoding))
 
 
-def _with_class(line: str, table: Table, label: str) -> str:
+def _with_class(line: str, table: ClassTable, label: str) -> str:
     body = line.rstrip("\r\n")
     cells = _cells(body, table.separator)
     old = cells[table.class_column].strip()

@@ -12,7 +12,7 @@ from labelguard._discover.folders import split_in_name, split_of
 from labelguard._discover.list_files import MAX_BYTES
 from labelguard._discover.names import PICTURE_EXTENSIONS, stem_of
 from labelguard._discover.tree import Files, Tree, by_folder, count, is_under, paths_of, peek, subtract
-from labelguard._formats.classification.layouts import best_layout, is_for_show
+from labelguard._formats.classification.layouts import best_layout, is_hidden_or_demo
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.flaws import Flaw
@@ -79,7 +79,9 @@ def _lies_at(folder: str, home: str, depth: int | None, config: Config) -> bool:
     if depth is None:
         return folder == home
     is_labeled = not config.is_unlabeled(split_of(folder, config.unlabeled_splits))
-    return is_under(folder, home) and folder.count("/") == depth and is_labeled and not is_for_show(folder)
+    return (
+        is_under(folder, home) and folder.count("/") == depth and is_labeled and not is_hidden_or_demo(folder)
+    )
 
 
 def _stems_in_other_lists(dataset: Dataset, tree: Tree) -> set[str]:
@@ -95,7 +97,7 @@ def _stems_in_other_lists(dataset: Dataset, tree: Tree) -> set[str]:
 
 def _notes_on_class_folders(dataset: Dataset, tree: Tree, config: Config, pictures: Files) -> list[str]:
     layout = best_layout(pictures, config)
-    if not layout or len(layout.roots[0].classes) < 2 or is_for_show(layout.roots[0].folder):
+    if not layout or len(layout.roots[0].classes) < 2 or is_hidden_or_demo(layout.roots[0].folder):
         return []
     top = _shared_folder([root.folder for root in layout.roots])
     # Lists would come first there too.

@@ -9,7 +9,7 @@ import msgspec
 
 from labelguard._formats.coco.document import (
     Annotation,
-    Category,
+    CategoryEntry,
     Document,
     Id,
     Image,
@@ -21,8 +21,8 @@ from labelguard._formats.coco.fields import (
     NO_CROWD,
     NO_KEYPOINT_COUNT,
     NO_OUTLINE,
-    Slip,
-    field_slips,
+    FieldFault,
+    field_faults,
     skip_reason,
 )
 from labelguard._formats.coco.geometry import (
@@ -46,7 +46,7 @@ _encode = msgspec.msgpack.Encoder().encode
 def check_annotations(
     document: Document,
     images: dict[Id, Image | None],
-    categories: dict[Id, Category | None],
+    categories: dict[Id, CategoryEntry | None],
     found: Collector,
 ) -> tuple[int, ...]:
     """Record the annotations and their flaws. Return the positions of the flaws that stop only scoring."""
@@ -56,8 +56,8 @@ def check_annotations(
     checker.report_twins()
     # LVIS has no crowds, and its own scoring.
     if document.images and b'"not_exhaustive_category_ids"' in bytes(document.images[0]):
-        checker.slips.pop(NO_CROWD, None)
-    return checker.report_slips()
+        checker.faults.pop(NO_CROWD, None)
+    return checker.report_faults()
 
 
 class _Checker:
@@ -67,7 +67,7 @@ class _Checker:
         self,
         entries: list[msgspec.Raw],
         images: dict[Id, Image | None],
-        categories: dict[Id, Category | None],
+        categories: dict[Id, CategoryEntry | None],
         found: Collector,
     ) -> None:
         self._entries = entries
@@ -81,8 +81,8 @@ class _Checker:
         self._has_keypoints = False
         self._bare_crowds: list[int] = []
         self._with_keypoints = {its_id for its_id, one in categories.items() if one and one.keypoints}
-        self.slips: dict[Slip, list[int]] = defaultdict(list)
-        """The positions of the annotations that have each slip."""
+        self.faults: dict[FieldFault, list[int]] = defaultdict(list)
+        """The positions of the annotations that have each fault."""
 
     def check_each(self) -> None:
         for position, raw in enumerate(self._entries):
@@ -124,12 +124,12 @@ class _Checker:
             no_center, no_corners = misfits(cast("list[float]", annotation.bbox), image)
             found.corner_misfits[0] += no_center
             found.corner_misfits[1] += no_corners
-        slips = field_slips(annotation, has_sound_box=box is not None)
-        if slips or annotation.iscrowd:
-            if reason := skip_reason(annotation, slips):
+        faults = field_faults(annotation, has_sound_box=box is not None)
+        if faults or annotation.iscrowd:
+            if reason := skip_reason(annotation, faults):
                 found.skipped.append(reason)
-            for slip in slips:
-                self.slips[slip].append(position)
+            for fault in faults:
+                self.faults[fault].append(position)
         self._note_what_is_absent(annotation, position)
 
     def report_twins(self) -> None:
@@ -151,7 +151,7 @@ class _Checker:
         """Note the fields that only a trainer of masks or of keypoints needs."""
         is_crowd = annotation.iscrowd == 1
         if not annotation.segmentation:
-            (self._bare_crowds if is_crowd else self.slips[NO_OUTLINE]).append(position)
+            (self._bare_crowds if is_crowd else self.faults[NO_OUTLINE]).append(position)
         # Crowds often have an outline where the other objects have none.
         elif not is_crowd:
             self._found.outlines += 1
@@ -160,7 +160,7 @@ class _Checker:
             self._found.blank_poses += not any(annotation.keypoints[2::3])
         has_pose = annotation.keypoints or annotation.category_id in self._with_keypoints
         if has_pose and not (annotation.keypoints and counts_its_keypoints(self._entries[position])):
-            self.slips[NO_KEYPOINT_COUNT].append(position)
+            self.faults[NO_KEYPOINT_COUNT].append(position)
 
     def _no_such_image(self, image_id: Id) -> Complaint:
         if isinstance(image_id, str):
@@ -197,36 +197,36 @@ class _Checker:
             is_fatal=is_fatal,
         )
 
-    def report_slips(self) -> tuple[int, ...]:
-        """Record the flaws of all slips, and return the positions of those that stop only scoring."""
+    def report_faults(self) -> tuple[int, ...]:
+        """Record the flaws of all faults, and return the positions of those that stop only scoring."""
         # A file in which most objects have no outline is for a trainer of boxes.
-        is_for_masks = self._found.outlines >= max(1, len(self.slips.get(NO_OUTLINE, ())))
+        is_for_masks = self._found.outlines >= max(1, len(self.faults.get(NO_OUTLINE, ())))
         if not self._found.outlines:
-            self.slips.pop(NO_OUTLINE, None)
+            self.faults.pop(NO_OUTLINE, None)
         elif is_for_masks and self._bare_crowds:
-            self.slips[NO_OUTLINE] += self._bare_crowds
+            self.faults[NO_OUTLINE] += self._bare_crowds
         if not self._has_keypoints:
-            self.slips.pop(NO_KEYPOINT_COUNT, None)
+            self.faults.pop(NO_KEYPOINT_COUNT, None)
         unscorable: list[int] = []
-        for slip, positions in self.slips.items():
+        for fault, positions in self.faults.items():
             first = len(self._found.flaws)
-            self._report_slip(slip, positions, is_fatal=slip is NO_OUTLINE and is_for_masks)
-            if slip.stops_scoring:
+            self._report_fault(fault, positions, is_fatal=fault is NO_OUTLINE and is_for_masks)
+            if fault.stops_scoring:
                 unscorable += range(first, len(self._found.flaws))
         return tuple(unscorable)
 
-    def _report_slip(self, slip: Slip, positions: list[int], *, is_fatal: bool) -> None:
-        """Record a flaw for each annotation with a slip, or one for the file if most have it."""
+    def _report_fault(self, fault: FieldFault, positions: list[int], *, is_fatal: bool) -> None:
+        """Record a flaw for each annotation with a fault, or one for the file if most have it."""
         total = len(self._found.checksums)
         if len(positions) == 1 or 2 * len(positions) <= total:
             for position in positions:
                 annotation = decode_annotation(self._entries[position])
-                self._report(annotation, slip.rule, f" with {slip.message}", slip.key, is_fatal=is_fatal)
+                self._report(annotation, fault.rule, f" with {fault.message}", fault.key, is_fatal=is_fatal)
             return
         first, where = self._describe(decode_annotation(self._entries[positions[0]]))
         if len(positions) == total:
             amount, known_by = f"all {total:,}", "all"
         else:
             amount, known_by = f"{len(positions):,} of {total:,}", checksum(positions)
-        message = f"has {amount} annotations with {slip.message} (first: {first} on {where})"
-        self._found.flaw(slip.rule, message, f"{slip.key}: {known_by}", is_fatal=slip in DROPPED)
+        message = f"has {amount} annotations with {fault.message} (first: {first} on {where})"
+        self._found.flaw(fault.rule, message, f"{fault.key}: {known_by}", is_fatal=fault in DROPPED)

@@ -19,9 +19,9 @@ def images_by_name(names: Sequence[str], pictures: Mapping[str, Collection[str]]
             paths[file].append(join(folder, file))
     found = {}
     for name in names:
-        namesakes = next((paths[file] for file in _file_names(name) if file in paths), [])
-        if len(namesakes) == 1:
-            found[name] = namesakes[0]
+        same_name = next((paths[file] for file in _file_names(name) if file in paths), [])
+        if len(same_name) == 1:
+            found[name] = same_name[0]
     uses = Counter(found.values())
     return {name: path for name, path in found.items() if uses[path] == 1}
 

@@ -77,7 +77,7 @@ def _folder_and_name(url: str) -> str:
     return "/".join(url.split("/")[-2:])
 
 
-class Category(Struct, gc=False):
+class CategoryEntry(Struct, gc=False):
     id: int | float
     name: str | int
     supercategory: Any = None
@@ -90,7 +90,7 @@ class Document(Struct):
     annotations: list[Raw] | None = None
 
 
-class Malformed(Exception):
+class NotCoco(Exception):
     """The file as a whole is not COCO's JSON."""
 
     def __init__(self, line: int | None, message: str) -> None:
@@ -135,7 +135,7 @@ def parse(content: bytes) -> Document:
                 raise
             return msgspec.json.decode(without_constants(content), type=Document)
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise Malformed(*_slip(content, str(error))) from None
+        raise NotCoco(*_slip(content, str(error))) from None
 
 
 def _slip(content: bytes, said: str) -> tuple[int | None, str]:

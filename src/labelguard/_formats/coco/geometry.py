@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, cast
 
-from labelguard._formats.coco.document import Annotation, Category, Image, Rle, plain_id
-from labelguard._formats.coco.fields import field_slips, skip_reason
+from labelguard._formats.coco.document import Annotation, CategoryEntry, Image, Rle, plain_id
+from labelguard._formats.coco.fields import field_faults, skip_reason
 from labelguard._formats.keypoints import labeled_points
 from labelguard._formats.objects import Complaint, Outline, Runs, corners, judge_size
 
@@ -34,7 +34,7 @@ def judge_box(box: Sequence[float | None], image: Image | None) -> Complaint | N
         return "bad-box", "has a box that lies wholly outside the image"
     if image and (beyond := max(-x, -y, x + width - image.width, y + height - image.height)) > 1 + 1e-9:
         as_corners = _may_be_corners((x, y, width, height), image)
-        hint = ": `bbox` may hold two corners, where width and height belong" if as_corners else ""
+        hint = ": `bbox` may hold two corners instead of a width and a height" if as_corners else ""
         return "out-of-bounds", f"has a box that leaves the image by {beyond:g} pixels{hint}"
     return judge_size(width, height)
 
@@ -70,11 +70,11 @@ def judge_segmentation(annotation: Annotation, image: Image | None) -> Complaint
         return None
     for polygon in segmentation:
         if not isinstance(polygon, list):
-            return "bad-polygon", "has one flat list in `segmentation`, where a list of polygons belongs"
+            return "bad-polygon", "has one flat list in `segmentation`, instead of a list of polygons"
         if len(polygon) < 6 or len(polygon) % 2:
             return (
                 "bad-polygon",
-                f"has a polygon of {len(polygon)} numbers, where three or more x, y pairs belong",
+                f"has a polygon of {len(polygon)} numbers, and needs three or more x, y pairs",
             )
         # Adding is much quicker than comparing each number with None, or with the limit.
         numbers = cast("list[float]", polygon)
@@ -113,7 +113,7 @@ def outline_of(annotation: Annotation, image: Image | None) -> Outline:
         corners(x, y, x + width, y + height),
         image=image.name if image else "",
         further_numbers=annotation.keypoints or (),
-        is_skipped=bool(skip_reason(annotation, field_slips(annotation, has_sound_box=True))),
+        is_skipped=bool(skip_reason(annotation, field_faults(annotation, has_sound_box=True))),
         has_box=image is not None and not _may_be_corners(box, image),
         keypoints=labeled_points(annotation.keypoints or (), 3),
     )
@@ -204,7 +204,7 @@ def _judge_runs(runs: list[int], size: tuple[int, int], box: _Extent, area: obje
             "has an inverted RLE: `counts` must start with a run of background, even one of 0",
         )
     if extent is None:
-        return "bad-polygon", "has an RLE without a pixel"
+        return "bad-polygon", "has an empty RLE"
     by_rows = _extent_of_runs(runs, width)
     if not fits and by_rows and _fits((by_rows[1], by_rows[0], by_rows[3], by_rows[2]), box):
         return "bad-polygon", "has an RLE that runs along the rows, and COCO's runs go down the columns"
@@ -257,7 +257,7 @@ def _expand(text: str) -> list[int] | None:
     return None if shift else runs
 
 
-def judge_keypoints(points: Sequence[float], category: Category | None) -> Complaint | None:
+def judge_keypoints(points: Sequence[float], category: CategoryEntry | None) -> Complaint | None:
     named = len(category.keypoints or ()) if category else 0
     if len(points) % 3 or (named and len(points) != 3 * named):
         wanted = (

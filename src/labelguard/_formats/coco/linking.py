@@ -33,24 +33,24 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
     linker = _Linker(tree, config)
     samples = []
     notes = []
-    homeless: list[tuple[Sample, list[str], str]] = []
+    without_images: list[tuple[Sample, list[str], str]] = []
     for sample, record in zip(dataset.labeled, facts):
         names = [image.name for image in record.images] if isinstance(record, ObjectFacts) else []
         if sample.split is None and lists_images_alone(record):
-            notes.append(f"{sample.label} lists images alone, without annotations")
+            notes.append(f"{sample.label} lists only images, without annotations")
         base = linker.base_folder(sample, names)
         if by_name := linker.by_name(sample, names, base):
             sample = linker.with_images(sample, names, base, by_name)
-            notes.append(f"the paths in {sample.label} lead nowhere here, so its images were found by name")
+            notes.append(f"the paths in {sample.label} do not exist here, so its images were found by name")
         elif base is not None:
             sample = linker.with_images(sample, names, base)
         elif names and isinstance(record, ObjectFacts):
-            homeless.append((sample, names, record.names_checksum))
+            without_images.append((sample, names, record.names_checksum))
         samples.append(sample)
     dataset = replace(dataset, samples=samples)
     images = dataset.image_paths()
     used = {posixpath.dirname(image) or "." for image in images}
-    for sample, names, checksum in homeless:
+    for sample, names, checksum in without_images:
         if folders := linker.likely_folders(sample, names, used):
             linker.report_none_found(sample, names, checksum, folders)
         elif used and linker.needs_images(sample, names):
@@ -58,7 +58,7 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
         elif used:
             notes.append(f"the images of {sample.label} are not here, so it is checked alone")
     # A picture that a label has lost is reported as that.
-    if not homeless and not any(flaw.rule == "missing-file" for flaw in linker.flaws):
+    if not without_images and not any(flaw.rule == "missing-file" for flaw in linker.flaws):
         linker.report_splits_without_labels(used)
     return dataset.with_flaws(linker.flaws).with_notes(notes).described(images=describe_paths(images))
 
@@ -125,7 +125,7 @@ class _Linker:
                 return join(folder, found)
         return None
 
-    def _opens_as_a_twin(self, base: str, name: str) -> bool:
+    def _opens_under_another_spelling(self, base: str, name: str) -> bool:
         """True if this file system opens a picture under another spelling of its name, as macOS does."""
         return bool(self._find_loosely(base, name)) and self._tree.store.kind(join(base, name)) == "file"
 
@@ -146,7 +146,9 @@ class _Linker:
             if subfolder.startswith("..") and self._find(home, name):
                 votes[home] += 1
         if names and not votes:
-            votes.update(folder for folder in self._pictures if self._opens_as_a_twin(folder, names[0]))
+            votes.update(
+                folder for folder in self._pictures if self._opens_under_another_spelling(folder, names[0])
+            )
 
         def rank(base: str) -> tuple[bool, bool, int, int]:
             shared_folders = len(posixpath.commonprefix([base.split("/"), home.split("/")]))
@@ -181,7 +183,7 @@ class _Linker:
     def _open(self, base: str, name: str) -> str | None:
         """Return the picture that this file system opens under the name."""
         path = self._find(base, name)
-        if path is None and self._opens_as_a_twin(base, name):
+        if path is None and self._opens_under_another_spelling(base, name):
             return self._find_loosely(base, name)
         return path
 
@@ -232,6 +234,6 @@ class _Linker:
         by_name = (f for f in folders if images_by_name(names, {f: self._pictures[f]}))
         if not self._images_are_named and (folder := next(by_name, None)):
             flag = shell_line(["--images", as_argument(self._tree.relative(folder) or ".")])
-            message += f". If your loader goes by the files' names, pass {flag}"
+            message += f". If your loader uses only the file names, pass {flag}"
         flaw = missing_file(sample.label, example, message)
         self.flaws.append(replace_fields(flaw, identity=(f"all images {checksum}",)))

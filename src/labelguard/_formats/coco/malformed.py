@@ -50,5 +50,5 @@ def _explain(error: Exception) -> str:
     where = f" in `{place}" if place else ""
     if "missing required field" in said:
         return f"has no {said.rpartition(' ')[2]}{where}"
-    quoted = ", a number in quotes perhaps" if said.endswith("`str`") else ""
+    quoted = ", perhaps a number in quotes" if said.endswith("`str`") else ""
     return f"has a wrong type{where}: {said[0].lower()}{said[1:]}{quoted}"

@@ -15,11 +15,11 @@ from labelguard._formats import Measured
 from labelguard._formats.coco.annotations import check_annotations, decode_annotation
 from labelguard._formats.coco.document import (
     MAX_BYTES,
-    Category,
+    CategoryEntry,
     Document,
     Id,
     Image,
-    Malformed,
+    NotCoco,
     as_utf8,
     parse,
 )
@@ -32,7 +32,7 @@ from labelguard._model.flaws import Flaw, checksum
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.splits import is_training
 
-_Entry = TypeVar("_Entry", Image, Category)
+_Entry = TypeVar("_Entry", Image, CategoryEntry)
 _IMAGES_ALONE = "images alone"
 _KEYS_OF_NO_LABELS = frozenset(["images", "categories", "info", "licenses", "type"])
 
@@ -40,13 +40,13 @@ _KEYS_OF_NO_LABELS = frozenset(["images", "categories", "info", "licenses", "typ
 def read(file: BinaryIO, request: Request) -> ObjectFacts:
     try:
         document, encoding, is_images_alone = _parse(read_all(file, request, MAX_BYTES))
-    except Malformed as error:
+    except NotCoco as error:
         broken = Collector()
         broken.flaw("malformed", error.message, line=error.line, identity=f"file of {file.tell()} bytes")
         return broken.facts()
     found = Collector()
     if encoding == "utf-8-sig":
-        found.flaw("byte-order-mark", "starts with a byte-order mark, at which pycocotools stops")
+        found.flaw("byte-order-mark", "starts with a byte-order mark, which pycocotools cannot read")
     elif encoding != "utf-8":
         found.flaw("malformed", "is saved as UTF-16, and trainers read UTF-8", "UTF-16")
     if is_images_alone:
@@ -59,7 +59,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
             if getattr(document, key) is None:
                 found.flaw("malformed", f"has no `{key}` list", key)
     images = _images(document, found)
-    categories = _index(document.categories, Category, "category", found)
+    categories = _index(document.categories, CategoryEntry, "category", found)
     unscorable: tuple[int, ...] = ()
     if document.images is not None:
         unscorable = check_annotations(document, images, categories, found)
@@ -172,7 +172,7 @@ def _images(document: Document, found: Collector) -> dict[Id, Image | None]:
     return images
 
 
-def _category_facts(categories: list[Category]) -> tuple[facts.Category, ...]:
+def _category_facts(categories: list[CategoryEntry]) -> tuple[facts.Category, ...]:
     parents = {category.supercategory for category in categories if isinstance(category.supercategory, str)}
     return tuple(
         # Roboflow adds a category that is only the others' parent.
@@ -203,7 +203,7 @@ def _index(
 
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
-    with suppress(Malformed):
+    with suppress(NotCoco):
         document = parse(as_utf8(file.read()))
         listed = _index(document.images, Image, "image", Collector()).values()
         wanted = {image.id: image for image in listed if image and image.name in images}

@@ -19,8 +19,8 @@ def claim(tree: Tree, config: Config) -> Claim:
         return NO_CLAIM
     if config.threshold is not None or config.read_as != "raw":
         raise ScanError(
-            "`threshold` and `read_as` describe a loader of classes, and `label_format: instances` takes the "
-            "numbers as they are stored. Leave out one or the other."
+            "`threshold` and `read_as` are for class masks, and cannot be used with `label_format: "
+            "instances`. Remove one or the other."
         )
     if (config.labels is None or "labels" in config.preferences) and (labels := _named_for_objects(tree)):
         config = replace(config, labels=labels, preferences=config.preferences - {"labels"})

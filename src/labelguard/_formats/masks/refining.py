@@ -35,9 +35,7 @@ def _read_again(measured: Measured, forms: Mapping[int, Form], request: Request)
     for position, form in forms.items():
         by_request[form.reading()].append(position)
     for form, positions in by_request.items():
-        paths = [measured.samples[position].label for position in positions]
-        for position, record in zip(positions, measured.measure(paths, request.like(form))):
-            measured.facts[position] = record
+        measured.read_again(positions, request.like(form))
 
 
 def _choose_arrays(measured: Measured) -> None:
@@ -59,7 +57,7 @@ def _ask_for_key(failures: list[Failure]) -> None:
     arrays = listed([f"{key} ({dimensions(shape) or 'a number'})" for key, shape in shapes.items()])
     choices = ["  " + shell_line(["--set", f"array_key={key}"]) for key in keys[:_MAX_CHOICES]]
     raise ScanError(
-        f"the label files hold several arrays: {arrays}. No image's shape tells which is the label. "
+        f"the label files hold several arrays: {arrays}. The images' shapes do not show which is the label. "
         "Name it as `array_key` in the config, or add one of these:\n" + "\n".join(choices)
     )
 

@@ -65,5 +65,5 @@ def _judge_corners(points: Sequence[float], box: Box, task: str | None) -> Compl
     if left == right == 2:
         return "odd-corners", "has sides that cross, because its corners are not in order around it"
     if task == "obb" and 4 not in (left, right):
-        return "odd-corners", "has a corner that lies on or between the other three, so it is no box"
+        return "odd-corners", "has a corner that lies on or between the other three, so it is not a box"
     return None

@@ -9,7 +9,7 @@ from labelguard._base.text import decode_head
 from labelguard._config.textfiles import read_class_list
 from labelguard._config.trainers import USUAL_NAMES
 from labelguard._discover.folders import demo_words, read_segment, split_of
-from labelguard._discover.names import PICTURE_EXTENSIONS, stems_of, without_numbering
+from labelguard._discover.names import PICTURE_EXTENSIONS, stems_of, without_digits
 from labelguard._discover.pairing.side_folders import FEWEST_SAMPLES
 from labelguard._discover.per_image import pair_with_images
 from labelguard._discover.samples import with_backgrounds
@@ -69,11 +69,9 @@ def _holds_labels(
 
 def _named_like(pattern: re.Pattern[str], names: list[str]) -> list[str]:
     """Return the names that match a pattern which treats all digits alike."""
-    return (
-        list(filter(pattern.fullmatch, names))
-        if any(map(pattern.fullmatch, without_numbering(names)))
-        else []
-    )
+    if not any(map(pattern.fullmatch, set(without_digits(names)))):
+        return []
+    return list(filter(pattern.fullmatch, names))
 
 
 def _may_be_logs(folder: str, names: list[str]) -> bool:
@@ -137,8 +135,8 @@ def _with_class_lists(dataset: Dataset, tree: Tree, config: Config) -> Dataset:
         lists = {}
     # Files of other names may have other uses, so they count only where nothing else gives the classes.
     if not lists and config.n_classes is None and (other := find_class_file(tree, dataset)):
-        if list(other.classes) == list(range(len(other.classes))) and not other.problem:
-            lists[other.path] = tuple(info.name or "" for info in other.classes.values())
+        if other.names:
+            lists[other.path] = other.names
         elif f"{other.path} is empty" not in notes:
             notes.append(f"{other.path} was not used: {other.problem or 'its ids do not run from 0'}")
     return replace(dataset, class_lists=lists).with_notes(notes)

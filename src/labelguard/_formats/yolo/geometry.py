@@ -28,7 +28,10 @@ def judge(numbers: list[float], keypoints: tuple[int, int] | None) -> Complaint 
     if count % 5 == 0 and _are_joined_boxes(numbers):
         return "malformed", _joined(count // 5)
     if count % 2 == 0:
-        return "bad-polygon", f"has an odd count of coordinates ({count - 1}). For keypoints, set `kpt_shape`"
+        return (
+            "bad-polygon",
+            f"has an odd number of coordinates ({count - 1}). For keypoints, set `kpt_shape`",
+        )
     if count % 3 == 2 and 2 in numbers[7::3] and set(numbers[7::3]) <= {0, 1, 2}:
         return (
             "malformed",
@@ -62,7 +65,7 @@ def _judge_pose(numbers: list[float], points: int, axes: int) -> Complaint | Non
             message += f". The row fits {' or '.join(shapes)}"
         return "malformed", message
     if axes == 3 and (lowest := min(numbers[7::3])) < _LOW:
-        return "malformed", f"has the visibility {lowest:g}, and 0 is the one for an absent keypoint"
+        return "malformed", f"has the visibility {lowest:g}, and an absent keypoint must have 0"
     absent = ", or write `0 0 0` for it" if axes == 3 else ""
     advice = f"the keypoint lies past the image's edge, so clip it{absent}"
     return _unnormalized(numbers[5::axes] + numbers[6::axes], advice) or _judge_box(*numbers[1:5])

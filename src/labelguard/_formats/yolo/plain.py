@@ -25,13 +25,8 @@ def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
     for row in content.splitlines():
         try:
             first, second, third, fourth, fifth = row.split(b" ")
-            class_id, x, y, width, height = (
-                int(first),
-                float(second),
-                float(third),
-                float(fourth),
-                float(fifth),
-            )
+            class_id = int(first)
+            x, y, width, height = float(second), float(third), float(fourth), float(fifth)
         except ValueError:
             return None
         # Rounding may put a side a hair outside. All that is further out is for `read` to judge.

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from labelguard._base.secrets import masked
 from labelguard._base.text import label_encoding
 from labelguard._formats.keypoints import labeled_points
-from labelguard._formats.objects import Collector, Outline, corners, read_all
+from labelguard._formats.objects import Collector, Complaint, Outline, corners, read_all
 from labelguard._formats.twins import judge_twins
 from labelguard._formats.unsupported_kinds import kind_of
 from labelguard._formats.yolo.doubts import box_of, doubt, is_outline
@@ -26,7 +26,7 @@ _SEPARATORS = re.compile(r"\s*[,;\uff0c]\s*")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
 
-class Repair(NamedTuple):
+class MendedRow(NamedTuple):
     """A row with its spelling put right, and what was wrong with it."""
 
     row: str
@@ -50,16 +50,16 @@ def numbers_in(row: str) -> list[float] | None:
         return None
 
 
-def mended(row: str) -> Repair | None:
+def mended(row: str) -> MendedRow | None:
     """Return the repair of a row with another locale's separators, if there is only one way to read it."""
     with_points = _DECIMAL_COMMA.sub(".", row)
-    attempts = [Repair(with_points, "decimal commas")]
+    attempts = [MendedRow(with_points, "decimal commas")]
     if ";" in row:
-        attempts.append(Repair(with_points.replace(";", " "), "semicolons between its fields"))
+        attempts.append(MendedRow(with_points.replace(";", " "), "semicolons between its fields"))
     with_spaces = _SEPARATORS.sub(" ", row)
     # In 0,0,5,0,5,0,2,0,2 nobody can tell which commas part the fields.
     if "." in row or len(with_spaces.split()) == 5:
-        attempts.append(Repair(with_spaces, "commas between its fields"))
+        attempts.append(MendedRow(with_spaces, "commas between its fields"))
     return next((attempt for attempt in attempts if len(numbers_in(attempt.row) or ()) >= 5), None)
 
 
@@ -87,17 +87,16 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         content = _content(row)
         complaint = judge(numbers, request.keypoints)
         if complaint:
-            found.flaw(*complaint, _known_by(content), line=line, identity=_identity(content))
+            _report(found, complaint, content, line)
             # The first number of a malformed row may be anything, such as a count or a coordinate.
             if complaint[0] == "malformed":
                 continue
             if complaint[0] == "out-of-bounds":
                 leaving.add(line)
-        if (not complaint or line in leaving) and (
-            twin := first_lines.setdefault(tuple(numbers), line)
-        ) != line:
-            message = f"repeats line {twin}"
-            found.flaw("duplicate-row", message, _known_by(content), line=line, identity=_identity(content))
+        if not complaint or line in leaving:
+            first_line = first_lines.setdefault(tuple(numbers), line)
+            if first_line != line:
+                _report(found, ("duplicate-row", f"repeats line {first_line}"), content, line)
         found.blank_poses += _is_blank_pose(numbers, request.keypoints)
         flags = 0
         if is_outline(numbers, request):
@@ -139,8 +138,7 @@ def _add_doubts(
     texts = text.splitlines()
     for i, complaint in complaints:
         if complaint:
-            content = _content(texts[lines[i] - 1])
-            found.flaw(*complaint, _known_by(content), line=lines[i], identity=_identity(content))
+            _report(found, complaint, _content(texts[lines[i] - 1]), lines[i])
 
 
 def _is_blank_pose(numbers: list[float], keypoints: tuple[int, int] | None) -> bool:
@@ -153,15 +151,15 @@ def _content(row: str) -> bytes:
     return " ".join(row.split()).encode(errors="backslashreplace")
 
 
-def _known_by(content: bytes) -> str:
-    return content[:200].decode(errors="ignore")
-
-
-def _identity(content: bytes) -> str:
-    """Return the start of a long row with a checksum of all of it, or nothing for a short row."""
-    if len(content) < 200:
-        return ""
-    return f"{_known_by(content[:40])} ... {zlib.crc32(content):08x}"
+def _report(
+    found: Collector, complaint: Complaint, content: bytes, line: int, mendable: bool = False
+) -> None:
+    """Record a row's flaw. A baseline knows a row by its text, and a long one by its start and a checksum."""
+    identity = ""
+    if len(content) >= 200:
+        identity = f"{content[:40].decode(errors='ignore')} ... {zlib.crc32(content):08x}"
+    known_by = content[:200].decode(errors="ignore")
+    found.flaw(*complaint, known_by, line=line, mendable=mendable, identity=identity)
 
 
 def _add_unreadable_row(found: Collector, line: int, row: str, request: Request) -> None:
@@ -174,21 +172,14 @@ def _add_unreadable_row(found: Collector, line: int, row: str, request: Request)
         message = _slip(row, repair)
     else:
         message, repair = _not_a_plain_box(row, numbers)
-    found.flaw(
-        "malformed",
-        message,
-        _known_by(content),
-        line=line,
-        mendable=repair is not None,
-        identity=_identity(content),
-    )
+    _report(found, ("malformed", message), content, line, mendable=repair is not None)
     if repair and (numbers := numbers_in(repair.row)):
         complaint = judge(numbers, request.keypoints)
         if not complaint or complaint[0] not in ("malformed", "not-normalized"):
             found.add(plain_float(numbers[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | MALFORMED)
 
 
-def _not_a_plain_box(row: str, numbers: list[float]) -> tuple[str, Repair | None]:
+def _not_a_plain_box(row: str, numbers: list[float]) -> tuple[str, MendedRow | None]:
     """Return why a row of numbers is not an integer and four more, and its repair if it has one."""
     consequence = "so the trainer misreads the file from here on"
     if len(numbers) > 5:
@@ -198,7 +189,7 @@ def _not_a_plain_box(row: str, numbers: list[float]) -> tuple[str, Repair | None
     with_integer = with_plain_id(row)
     message = f"has the id `{row.split()[0][:40]}`, which is not written as an integer, {consequence}"
     if _PLAIN_BOX.fullmatch(with_integer):
-        return message, Repair(with_integer, "an id that is not written as an integer")
+        return message, MendedRow(with_integer, "an id that is not written as an integer")
     if numbers[0].is_integer():
         return f"has characters other than plain digits and spaces, {consequence}", None
     return message, None
@@ -213,12 +204,12 @@ def with_plain_id(row: str) -> str:
     return f"{field[1]}{int(numbers[0])}{row[field.end() :]}"
 
 
-def _slip(row: str, repair: Repair | None) -> str:
+def _slip(row: str, repair: MendedRow | None) -> str:
     """Return the likeliest reason why a row is not all numbers."""
     if repair:
         return f"has {repair.slip}, and trainers need decimal points and spaces"
     if "\\n" in row and numbers_in(row.replace("\\r", " ").replace("\\n", " ")):
-        return "has a backslash and an n where a line break belongs: replace each `\\n` with a real one"
+        return "has a backslash and an n instead of a line break: replace each `\\n` with a real one"
     if kind := kind_of("row.txt", row):
         return f"has a row of {kind.name}, which is not YOLO's format"
     fields = row.split()
@@ -231,8 +222,8 @@ def _slip(row: str, repair: Repair | None) -> str:
     if "," in odd:
         return f"has commas, as in `{shown}`, and trainers need decimal points and spaces"
     if odd == fields[0] and len(fields) >= 5:
-        return f"starts with the name `{shown}` where a class id belongs"
-    return f"has `{shown}`, which is no number"
+        return f"starts with the name `{shown}` instead of a class id"
+    return f"has `{shown}`, which is not a number"
 
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:

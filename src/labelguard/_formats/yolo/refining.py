@@ -18,7 +18,4 @@ def refine(measured: Measured) -> None:
             if facts.least_sides[0] * shape[0] < PIXEL or facts.least_sides[1] * shape[1] < PIXEL:
                 by_shape[shape].append(position)
     for shape, positions in by_shape.items():
-        paths = [measured.samples[position].label for position in positions]
-        again = measured.measure(paths, replace(measured.request, image_shape=shape))
-        for position, facts in zip(positions, again):
-            measured.facts[position] = facts
+        measured.read_again(positions, replace(measured.request, image_shape=shape))

@@ -12,7 +12,7 @@ from labelguard._formats.masks.shards.cards import Cards
 from labelguard._formats.masks.shards.columns import Roles, choose_roles, named_column, picture_columns
 from labelguard._formats.masks.shards.decoding import decoding_of
 from labelguard._formats.masks.shards.names import home_of, missing_shards, series_of
-from labelguard._formats.masks.shards.rows import Rows
+from labelguard._formats.masks.shards.rows import ShardRows
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Description, Sample
 from labelguard._model.flaws import Flaw
@@ -37,7 +37,7 @@ class Shards:
     def __init__(self, tree: Tree, config: Config) -> None:
         self._tree = tree
         self._config = config
-        self._rows = Rows(tree, config)
+        self._rows = ShardRows(tree, config)
         self.paths = list(map(tree.shown, paths_of(tree.having(["parquet"]))))
         self.damaged: list[Flaw] = []
         self._empty: list[Shard] = []
@@ -89,9 +89,9 @@ class Shards:
                 sentences.append(f"{place} has pictures in {names}, and none in `{wanted}`.{hint}")
             else:
                 sentences.append(
-                    f"{place} has pictures in {names}, which do not look like masks. "
-                    "If a column does hold masks, name it with --labels. Boxes, polygons and masks that are "
-                    "stored as lists of numbers are not read."
+                    f"{place} has pictures in {names}, which do not look like masks. If a column does hold "
+                    "masks, name it with --labels. Boxes, polygons and masks that are stored as lists of "
+                    "numbers are not read."
                 )
             if nested := table.shards[0].nested:
                 sentences.append(f"Pictures inside lists or records are not read: {listed(nested)}.")
@@ -155,7 +155,7 @@ class Shards:
             home, split = place(shard)
             is_related = series_of(shard.path) or not columns.isdisjoint(shard.columns)
             if split and is_related and (home, split) not in filled:
-                message = f"has no rows, so the split {split} is empty, at which `load_dataset` stops"
+                message = f"has no rows, so the split {split} is empty and `load_dataset` fails"
                 yield Flaw(shard.path, message, rule="unreadable", offenders=("no rows",))
 
     def _refuse_paths(self) -> None:

@@ -17,7 +17,7 @@ _MOST_FOLDERS_UP = 3
 _FRONT_MATTER = re.compile(r"\s*---\r?\n(.*?)\r?\n---", re.DOTALL)
 
 
-class Features(NamedTuple):
+class CardFeatures(NamedTuple):
     """What a README.md says about the columns of a shard."""
 
     path: str
@@ -32,7 +32,7 @@ class Cards:
         self._tree = tree
         self._by_path: dict[str, dict[str, Any]] = {}
 
-    def features_of(self, shard: str) -> Features | None:
+    def features_of(self, shard: str) -> CardFeatures | None:
         """Return the features that the nearest README.md with `dataset_info` gives a shard, if any."""
         folder, below = posixpath.split(shard)
         for _ in range(1 + _MOST_FOLDERS_UP):
@@ -42,7 +42,7 @@ class Cards:
             if "dataset_info" in (card := self._by_path[path]):
                 # A card of another form than `datasets` writes says nothing that can be relied on.
                 with suppress(LookupError, TypeError, AttributeError):
-                    return Features(path, {one["name"]: _mode(one) for one in _features(card, below)})
+                    return CardFeatures(path, {one["name"]: _mode(one) for one in _features(card, below)})
                 return None
             # A bucket may refuse to say what lies outside PATH.
             if "://" in folder and folder == self._tree.root:

@@ -34,7 +34,7 @@ def decoding_of(label_columns: Mapping[Shard, str], cards: Cards, config: Config
         by_mode[features.modes.get(name)] = features.path, name
         for column in shard.columns:
             if column not in features.modes:
-                message = f"lacks the column {column} in its `features`, at which `load_dataset` stops"
+                message = f"lacks the column {column} in its `features`, so `load_dataset` fails"
                 decoding.flaws.append(Flaw(features.path, message, rule="malformed", offenders=(column,)))
     # A `read_as` says what the script makes of the pictures, whatever their mode.
     if config.read_as != "raw" or not any(by_mode):

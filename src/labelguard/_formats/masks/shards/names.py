@@ -16,7 +16,7 @@ _NUMBERED = re.compile(r"(?P<series>.*)-(?P<number>[0-9]{1,6})-of-(?P<total>[0-9
 _NO_SPLITS = ("", "data", "dataset", "part", "shard", "chunk")
 
 
-class Series(NamedTuple):
+class ShardSeries(NamedTuple):
     """The shards that were written together."""
 
     start: str
@@ -25,9 +25,9 @@ class Series(NamedTuple):
     """As their names spell it."""
 
 
-def series_of(path: str) -> Series | None:
+def series_of(path: str) -> ShardSeries | None:
     if match := _NUMBERED.fullmatch(path):
-        return Series(match["series"], match["total"])
+        return ShardSeries(match["series"], match["total"])
     return None
 
 
@@ -50,11 +50,11 @@ def home_of(path: str) -> tuple[str, ...]:
     return tuple(name for name in path.split("/")[:-1] if not read_segment(name).split)
 
 
-def missing_shards(paths: Iterable[str]) -> Iterator[tuple[Series, Flaw]]:
+def missing_shards(paths: Iterable[str]) -> Iterator[tuple[ShardSeries, Flaw]]:
     """Yield a flaw for each series among the paths that lacks shards, at the first that it lacks."""
-    numbers: dict[Series, set[int]] = defaultdict(set)
+    numbers: dict[ShardSeries, set[int]] = defaultdict(set)
     for match in filter(None, map(_NUMBERED.fullmatch, paths)):
-        numbers[Series(match["series"], match["total"])].add(int(match["number"]))
+        numbers[ShardSeries(match["series"], match["total"])].add(int(match["number"]))
     for series, present in numbers.items():
         total = int(series.total)
         # `datasets` counts from 0, and some scripts from 1.

@@ -11,7 +11,7 @@ from labelguard._model.dataset import Sample
 from labelguard._storage.parquet import NullCell, Shard
 
 
-class Rows:
+class ShardRows:
     """Makes the samples of the shards in one tree, and counts the rows that `exclude` drops."""
 
     def __init__(self, tree: Tree, config: Config) -> None:
