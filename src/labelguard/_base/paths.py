@@ -1,6 +1,7 @@
 """Local paths with forward slashes, as reports and baselines spell them on every system."""
 
 import os
+from collections.abc import Iterable
 
 
 def absolute_path(path: str) -> str:
@@ -14,6 +15,11 @@ def relative_path(path: str, start: str = ".") -> str:
         return os.path.relpath(path, start).replace(os.sep, "/")
     except ValueError:
         return absolute_path(path)
+
+
+def shared_names(paths: Iterable[str]) -> list[str]:
+    """Return the names that all the paths start with."""
+    return list(os.path.commonprefix([path.split("/") for path in paths]))
 
 
 def spelled_like(path: str, model: str) -> str:

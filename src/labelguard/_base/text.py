@@ -47,6 +47,11 @@ def decode_head(head: bytes) -> str:
     return head.decode(label_encoding(head), "replace")
 
 
+def letters_and_digits(name: str) -> str:
+    """Return the name in lower case, without spaces and punctuation."""
+    return re.sub(r"[\W_]", "", name).lower()
+
+
 def natural_order(path: str) -> list[tuple[int, str]]:
     """Return a key that sorts 9 before 10."""
     parts = re.split(r"0*([0-9]+)", path)

@@ -71,15 +71,14 @@ def scan(
     tune_process()
     from labelguard._commands.scan import Task, request_for_classes, run_scan, write_reports
 
-    task = Task.from_flags(
+    task = Task(
         strict=flags["strict"],
         deep=flags["deep"] or flags["model"] is not None,
-        baseline=flags["baseline"],
-        write_baseline=flags["write_baseline"],
-        output_format=output_format,
-        reports=reports,
+        baseline=flags["write_baseline"] or flags["baseline"],
+        write_baseline=bool(flags["write_baseline"]),
+        is_last_work=True,
         staged=flags["staged"],
-    )
+    ).with_reports(reports, output_format, also_taken=flags["baseline"])
     if flags["staged"]:
         from labelguard._commands.staged import run_staged
 

@@ -40,24 +40,6 @@ class Task(Struct, frozen=True):
     """The report format of each file that the caller is about to write."""
     staged: bool = False
 
-    @classmethod
-    def from_flags(
-        cls,
-        *,
-        strict: bool,
-        deep: bool,
-        baseline: str | None,
-        write_baseline: str | None,
-        output_format: str,
-        reports: Sequence[str],
-        staged: bool,
-    ) -> "Task":
-        """Return the task that these flags ask for. A mistake in them shows here, before the scan."""
-        task = cls(
-            strict, deep, write_baseline or baseline, bool(write_baseline), is_last_work=True, staged=staged
-        )
-        return task.with_reports(reports, output_format, also_taken=baseline)
-
     def with_reports(
         self, reports: Sequence[str], output_format: str = "text", also_taken: str | None = None
     ) -> "Task":

@@ -27,7 +27,7 @@ from labelguard._config.unknowns import without_supplied
 from labelguard._model.change import MANIFEST
 from labelguard._model.config import NO_FILE, Config
 from labelguard._storage import Storage, Store, join
-from labelguard._storage.base import names_in
+from labelguard._storage.base import names_in, top_of_archive
 
 FILE_NAME = "labelguard.yaml"
 FILE_NAMES = (FILE_NAME, "labelguard.yml")
@@ -151,8 +151,7 @@ def _own_file(
 
 def suits(trainer: Layer, config: Config) -> bool:
     """False if the user has asked for another label format than that of the trainer's file."""
-    is_open = config.label_format is None or "label_format" in config.preferences
-    return is_open or config.label_format == trainer.values["label_format"]
+    return not config.is_given("label_format") or config.label_format == trainer.values["label_format"]
 
 
 def load_preset(name: str) -> Config:
@@ -179,7 +178,7 @@ def dataset_root(store: Storage, path: str) -> str:
     root = store.trust_root(path)
     if store.container(root) != root or not store.is_archived(root):
         return root
-    top = store.walk(root, lambda folder: "/" not in folder and folder != "__MACOSX").folders
+    top = top_of_archive(store, root)
     inner = next((folder for folder in top if folder), "")
     has_config = not {*FILE_NAMES, *USUAL_NAMES}.isdisjoint(top[inner])
     is_only_entry = len(top) == 2 and top[""] in ([], [".DS_Store"])

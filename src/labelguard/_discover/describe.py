@@ -1,8 +1,8 @@
 """Names a set of files in one short pattern."""
 
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
 
+from labelguard._base.paths import shared_names
 from labelguard._discover.names import split_extension
 from labelguard._discover.tree import Files, Tree, count
 from labelguard._storage import join
@@ -34,7 +34,7 @@ def describe_paths(paths: Iterable[str]) -> list[str]:
 def describe_left_out(files: Files, tree: Tree) -> list[str]:
     """Return patterns for the files, separately for each top folder unless there are many of those."""
     by_top: dict[str, Files] = {}
-    shared = len(commonprefix([folder.split("/") for folder in tree.files if tree.files[folder]]))
+    shared = len(shared_names(folder for folder in tree.files if tree.files[folder]))
     for folder, names in files.items():
         top = "/".join(folder.split("/")[: shared + 1])
         by_top.setdefault(top, {})[folder] = names

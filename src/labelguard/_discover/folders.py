@@ -8,6 +8,7 @@ from functools import lru_cache
 from os.path import commonprefix
 from typing import Literal
 
+from labelguard._base.text import letters_and_digits
 from labelguard._model.splits import SPLIT_WORDS
 
 Role = Literal["label", "image", "other"]
@@ -44,8 +45,10 @@ _DERIVED = (
         "colormap colormaps boundaries contour contours skeleton weight weights"
     )
 )
-_RESOLUTIONS = _words("raw full large big small tiny mini hr lr hires lowres scaled")
-_CORRECTED = _words(
+RESOLUTION_WORDS = _words("raw full large big small tiny mini hr lr hires lowres scaled")
+INFRARED_WORDS = _words("ir nir infrared thermal")
+# These mark a later version. The `v` is that of `v2`.
+CORRECTION_WORDS = _words(
     "corrected correct correction corrections fixed fix revised reviewed refined edited updated cleaned "
     "clean relabeled relabelled redrawn improved verified new final v"
 )
@@ -53,7 +56,8 @@ _DEMO_WORDS = _words(
     "readme doc docs documentation fig figs figure figures screenshot screenshots assets demo demos example "
     "examples sample samples static uploads fixtures tests"
 )
-_ALTERED = _words(
+# An augmented image needs a label of its own.
+AUGMENTATION_WORDS = _words(
     "flip flipped hflip vflip rot rotate rotated aug augment augments augmented augmentation crop cropped "
     "copy resized"
 )
@@ -145,28 +149,9 @@ def is_original(name: str) -> bool:
     return not _ORIGINAL.isdisjoint(_tokens(name))
 
 
-def is_correction(word: str) -> bool:
-    """True for a word that marks a later version, such as `corrected`, or the `v` of `v2`."""
-    return word in _CORRECTED
-
-
 def demo_words(name: str) -> set[str]:
-    """Return the name's words that mark a folder of figures, of examples or of a program's output."""
+    """Return the words in a name or a path that mark a folder of figures, examples or a program's output."""
     return {word for word in _tokens(name) if word in _DEMO_WORDS or word in _OUTPUTS}
-
-
-def is_a_resolution(word: str) -> bool:
-    """True for a word that marks pictures as another size of others."""
-    return word in _RESOLUTIONS
-
-
-def is_infrared(word: str) -> bool:
-    return word in ("ir", "nir", "infrared", "thermal")
-
-
-def is_altered(word: str) -> bool:
-    """True for a word that marks an augmented image, which needs a label of its own."""
-    return word in _ALTERED
 
 
 def without_splits(name: str) -> str:
@@ -223,7 +208,17 @@ def _spells_split(segment: Segment, split: str) -> bool:
     """True if a name with no usual split is the declared `split`, plus at most a role and a number."""
     if segment.split is not None:
         return False
-    return re.sub(r"[\W_]", "", split).lower() == segment.rest.lower().rstrip("0123456789")
+    return letters_and_digits(split) == segment.rest.lower().rstrip("0123456789")
+
+
+def with_split_open(folder: str) -> tuple[str, ...]:
+    """Return a form of the path that is the same for `train/labels` and `val/labels`."""
+    return tuple("*" if split_of(name) else name for name in folder.split("/"))
+
+
+def roles_in(path: str) -> list[Role]:
+    """Return the roles that the names in a folder's path give, from the top down."""
+    return [role for name in path.split("/") if (role := read_segment(name).role)]
 
 
 def split_in_name(name: str) -> str | None:
@@ -250,7 +245,7 @@ def read_folders(paths: Sequence[str]) -> dict[str, Folder]:
 
     The folders that all the paths lie in say nothing about any one of them, and are skipped.
     """
-    names_by_path = {path: _names_in(path) for path in paths}
+    names_by_path = {path: path.split("/") if path else [] for path in paths}
     shared = len(commonprefix(list(names_by_path.values())))
     roles_below: dict[tuple[str, ...], set[Role | None]] = defaultdict(set)
     for names in names_by_path.values():
@@ -259,12 +254,6 @@ def read_folders(paths: Sequence[str]) -> dict[str, Folder]:
     # A fork is a folder that holds both a folder of labels and a folder of images.
     forks = {parent for parent, roles in roles_below.items() if {"label", "image"} <= roles}
     return {path: _read_folder(path, names, shared, forks) for path, names in names_by_path.items()}
-
-
-def _names_in(path: str) -> list[str]:
-    if not path:
-        return []
-    return path.split("/")
 
 
 def _read_folder(path: str, names: list[str], shared: int, forks: set[tuple[str, ...]]) -> Folder:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from labelguard._base.paths import absolute_path
-from labelguard._discover.folders import read_segment
+from labelguard._base.paths import absolute_path, shared_names
+from labelguard._discover.folders import read_segment, roles_in
 from labelguard._discover.list_tables import (
     DELIMITERS,
     LONGEST_ROW,
@@ -131,8 +131,7 @@ def _name_ending(words: list[str], finder: "_Finder") -> str:
 def _shared_folders(names: Iterable[str]) -> list[str]:
     """Return the folders that all the paths start with."""
     one_for_each_folder = {name.rpartition("/")[0]: name for name in names}
-    folders = set(map(_folder_of, one_for_each_folder.values()))
-    return list(posixpath.commonprefix([folder.split("/") for folder in folders]))
+    return shared_names(map(_folder_of, one_for_each_folder.values()))
 
 
 def _root_among(folders: Sequence[str]) -> str:
@@ -153,9 +152,9 @@ def _folder_of(name: str) -> str:
 
 def _label_score(name: str) -> int:
     """Return how much a path looks like a label's. Below 0, it looks like something else."""
-    *folders, file = name.split("/")
+    folder, _, file = name.rpartition("/")
     stem, extension = split_extension(file)
-    roles = [role for folder in folders if (role := read_segment(folder).role)]
+    roles = roles_in(folder)
     score = 0
     if roles:
         score = _SCORE_OF_ROLE[roles[-1]]

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from msgspec.structs import replace as replace_fields
 
-from labelguard._discover.folders import read_segment, split_of
+from labelguard._discover.folders import roles_in, split_of
 from labelguard._discover.names import PICTURE_EXTENSIONS, SAMPLE_EXTENSIONS, split_extension
 from labelguard._discover.tree import Tree, paths_of
 from labelguard._model.dataset import Dataset
@@ -123,8 +123,7 @@ def _keys(path: str) -> Iterator[str]:
 
 
 def _role(path: str) -> str | None:
-    roles = (read_segment(name).role for name in reversed(path.split("/")[:-1]))
-    return next(filter(None, roles), None)
+    return next(reversed(roles_in(posixpath.dirname(path))), None)
 
 
 def _split(path: str) -> str | None:

@@ -1,10 +1,11 @@
 """What a walk has met in the project around a dataset, and what of it concerns the dataset."""
 
+import posixpath
 from collections import defaultdict
 from dataclasses import replace
-from os.path import commonprefix
 
 from labelguard._base.errors import ScanError
+from labelguard._base.paths import shared_names
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe
 from labelguard._discover.folders import demo_words, read_segment
@@ -25,7 +26,7 @@ def without_project_clutter(tree: Tree, dataset: Dataset) -> Tree:
     environments = [folder for folder, names in tree.files.items() if folder and "pyvenv.cfg" in names]
 
     def is_left_by_a_tool(path: str) -> bool:
-        is_output = any(map(demo_words, path.split("/")[:-1])) and INCOMPLETE not in path
+        is_output = bool(demo_words(posixpath.dirname(path))) and INCOMPLETE not in path
         return not is_under(path, top) and (is_output or any(is_under(path, one) for one in environments))
 
     return replace(
@@ -49,15 +50,13 @@ def example_folders(labels: Files) -> list[str]:
 def refuse_example(tree: Tree, dataset: Dataset) -> None:
     """Raise ScanError if the only labels are an example, beside far more pictures that have none."""
     first = tree.relative(dataset.labeled[0].label)
-    if not any(map(demo_words, first.split("/")[:-1])) or not (top := _top_folder(tree, dataset)):
+    if not demo_words(posixpath.dirname(first)) or not (top := _top_folder(tree, dataset)):
         return
     others = {
-        folder: names
-        for folder, names in tree.having(SAMPLE_EXTENSIONS).items()
-        if not any(map(demo_words, folder.split("/")))
+        folder: names for folder, names in tree.having(SAMPLE_EXTENSIONS).items() if not demo_words(folder)
     }
     own = sum(len(names) for folder, names in tree.files.items() if is_under(folder, top))
-    if any(map(demo_words, top.split("/"))) and count(others) > 2 * own:
+    if demo_words(top) and count(others) > 2 * own:
         raise ScanError(
             f"the only labels under {tree.root} are those in {tree.shown(top)}, which looks like an example. "
             f"These pictures have none: {listed(describe(others, tree), 2)}. To check the example, give its "
@@ -70,7 +69,7 @@ def _top_folder(tree: Tree, dataset: Dataset) -> str:
     folders = {
         path.rpartition("/")[0] for sample in dataset.samples for path in (sample.path, *sample.images)
     }
-    names = list(commonprefix([tree.relative(one).split("/") for one in folders]))
+    names = shared_names(map(tree.relative, folders))
     while names and (read_segment(names[-1]).role or read_segment(names[-1]).split):
         names.pop()
     top = "/".join(names)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from labelguard._discover.folders import is_predicted, read_segment
+from labelguard._discover.folders import is_predicted, roles_in
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.tree import Tree, is_under, subtract
 
@@ -42,7 +42,7 @@ def _output_above(folder: str) -> str | None:
 
 def _holds_samples(tree: Tree, top: str, folder: str) -> bool:
     """True for a folder of images, or of pictures with their labels beside them. No trainer writes those."""
-    if any(read_segment(name).role == "image" for name in folder.removeprefix(top).split("/")):
+    if "image" in roles_in(folder.removeprefix(top)):
         return True
     parts = list(map(split_extension, tree.files[folder]))
     # YOLOv5 plots results.txt as results.png.

@@ -74,7 +74,7 @@ def select(key: str, config: Config, tree: Tree, candidates: Files) -> Selection
 
 def select_own(key: str, config: Config, tree: Tree, candidates: Files) -> Selection | None:
     """Return what the setting `key` names, unless a preset has set it, which only states a preference."""
-    return None if key in config.preferences else select(key, config, tree, candidates)
+    return select(key, config, tree, candidates) if config.is_given(key) else None
 
 
 def _other_extensions(forms: list[str], candidates: Files) -> str:

@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import chain
 
 from labelguard._base.errors import ScanError
+from labelguard._base.text import decode_head
 from labelguard._discover.exclusions import Exclusions
 from labelguard._discover.names import is_junk, junk_among, shared_extension, split_extension
 from labelguard._discover.skipped import may_be_a_folder, may_hold_samples
@@ -254,6 +255,10 @@ def peek(tree: Tree, path: str, length: int) -> bytes:
     with suppress(FileProblem, OSError), tree.store.open(tree.shown(path), header_only=True) as file:
         return file.read(length)
     return b""
+
+
+def peek_text(tree: Tree, path: str, length: int) -> str:
+    return decode_head(peek(tree, path, length))
 
 
 def count(files: Files) -> int:

@@ -83,7 +83,7 @@ def _or_classes(tree: Tree, config: Config, winner: Winner) -> Winner:
 
 def formats_of_files(tree: Tree, config: Config) -> set[LabelFormat]:
     """Return the formats of files that the user named. Each is a label, however broken it is."""
-    if config.label_format and "label_format" not in config.preferences:
+    if config.is_given("label_format"):
         if config.unit == "image":
             return {_variant_of_files(tree, config)}
         return {config.traits} if tree.files else set()

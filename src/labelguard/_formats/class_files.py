@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from labelguard._base.errors import ScanError
 from labelguard._base.secrets import masked
+from labelguard._base.text import letters_and_digits
 from labelguard._config.schema import MAX_CLASSES
 from labelguard._config.textfiles import read_text
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
@@ -174,7 +175,7 @@ def _columns_named_in(row: _Row) -> dict[str, int]:
     """Return the index of each column whose heading stands in this row."""
     columns = {}
     for index, cell in enumerate(row):
-        heading = re.sub(r"[\W_]", "", cell).lower()
+        heading = letters_and_digits(cell)
         for column, headings in _HEADINGS.items():
             if heading in headings:
                 columns[column] = index

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import accumulate
 
-from labelguard._discover.folders import read_segment
+from labelguard._discover.folders import read_segment, roles_in
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
 from labelguard._discover.tree import Tree, is_under
 from labelguard._model.dataset import Dataset
@@ -63,7 +63,7 @@ def _has_other_labels(tree: Tree, folders: Sequence[str]) -> bool:
             parts = list(map(split_extension, names))
             pictures = {stem for stem, extension in parts if extension in PICTURE_EXTENSIONS}
             has_rows = sum(extension == "txt" and stem in pictures for stem, extension in parts) > 1
-            if has_rows or any(read_segment(name).role == "label" for name in folder[len(top) :].split("/")):
+            if has_rows or "label" in roles_in(folder[len(top) :]):
                 return True
     return False
 

@@ -28,6 +28,14 @@ Box = tuple[float, float, float, float]
 """The x and y of the center, the width and the height."""
 
 
+class Malformed(Exception):
+    """A label, or a part of it, is not written as its format says."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        self.message = message
+        self.line = line
+
+
 class Runs(NamedTuple):
     """An object's pixels as runs down the columns. The first run is background."""
 

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from labelguard._formats import outlines_by_image
-from labelguard._formats.objects import Outline, Runs
+from labelguard._formats.objects import Outline, Runs, box_around
 from labelguard._model.facts import Canvas, OutlineFacts, Sketch, ValueGrid
 from labelguard._model.label_formats import LABEL_FORMATS
 from labelguard._model.request import Request
@@ -45,8 +45,8 @@ def _grid(outlines: Sequence[Outline], canvas: Canvas) -> ValueGrid:
 
 def _extent(outline: Outline) -> float:
     """Return the area of the box around an object."""
-    across, down = outline.points[0::2] or [0], outline.points[1::2] or [0]
-    return (max(across) - min(across)) * (max(down) - min(down))
+    _, _, width, height = box_around(outline.points or [0, 0])
+    return width * height
 
 
 def _drawn(outlines: Sequence[Outline], numbers: Mapping[Value, int], canvas: Canvas, side: int) -> Array:

@@ -7,10 +7,9 @@ from dataclasses import replace
 from itertools import islice
 
 from labelguard._base.errors import ScanError
-from labelguard._base.text import decode_head
-from labelguard._discover.folders import read_segment
+from labelguard._discover.folders import roles_in
 from labelguard._discover.names import PHOTO_EXTENSIONS, marks_a_label, split_extension
-from labelguard._discover.tree import Files, Tree, paths_of, peek, subtract
+from labelguard._discover.tree import Files, Tree, paths_of, peek, peek_text, subtract
 from labelguard._formats.unsupported_kinds import (
     KINDS,
     PANOPTIC,
@@ -43,7 +42,7 @@ _DATA_EXTENSIONS = frozenset(
 def _head(tree: Tree, path: str) -> str:
     if split_extension(path)[1] not in TEXT_EXTENSIONS:
         return ""
-    return decode_head(peek(tree, path, PEEKED_BYTES))
+    return peek_text(tree, path, PEEKED_BYTES)
 
 
 def kind_of_file(tree: Tree, path: str) -> Unsupported | None:
@@ -113,7 +112,7 @@ def _worth_a_look(texts: Files) -> Iterator[str]:
         # Folders below the top that hold the same types are most likely cities, cases or videos.
         likeness = folder.count("/"), folder.partition("/")[0], frozenset(by_extension)
         seen[likeness] += 1
-        if seen[likeness] > _PEEKED_SIBLING_FOLDERS and not _is_for_labels(posixpath.basename(folder)):
+        if seen[likeness] > _PEEKED_SIBLING_FOLDERS and "label" not in roles_in(posixpath.basename(folder)):
             continue
         for names in by_extension.values():
             chosen = names if len(names) <= _FEW_FILES else _spread(names, _PEEKED_OF_MANY)
@@ -122,7 +121,7 @@ def _worth_a_look(texts: Files) -> Iterator[str]:
 
 def _search_order(folder: str) -> tuple[bool, int, str]:
     """Order folders for a search: the root and those named for labels, then the others from the top down."""
-    is_likely = not folder or _is_for_labels(posixpath.basename(folder))
+    is_likely = not folder or "label" in roles_in(posixpath.basename(folder))
     return not is_likely, folder.count("/"), folder
 
 
@@ -151,13 +150,9 @@ def _are_named_as_masks(pictures: Files, other_label: str) -> bool:
         if marks_a_label(stem) or marks_a_label(stem.rpartition("_")[0]):
             return True
         is_apart = folder != posixpath.dirname(other_label)
-        if is_apart and extension not in PHOTO_EXTENSIONS and _is_for_labels(folder):
+        if is_apart and extension not in PHOTO_EXTENSIONS and "label" in roles_in(folder):
             return True
     return False
-
-
-def _is_for_labels(folder: str) -> bool:
-    return any(read_segment(name).role == "label" for name in folder.split("/"))
 
 
 def without_panoptic_pictures(tree: Tree) -> Tree:

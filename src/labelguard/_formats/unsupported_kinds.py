@@ -5,6 +5,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from labelguard._base.text import letters_and_digits
 from labelguard._discover.names import split_extension
 
 
@@ -118,8 +119,7 @@ def _is_create_ml(name: str, head: str) -> bool:
 
 def _columns(head: str) -> set[str]:
     """Return the cells of a table's first line, as lower-case letters and digits."""
-    cells = re.split(r"[,;\t]", head.partition("\n")[0].lower())
-    return {re.sub(r"[\W_]", "", cell) for cell in cells}
+    return set(map(letters_and_digits, re.split(r"[,;\t]", head.partition("\n")[0])))
 
 
 def _is_table_of_boxes(name: str, head: str) -> bool:

@@ -117,6 +117,10 @@ class Config:
         """What the trainer's dataset.json promises, if there is one."""
         return self.trainer.cases if self.trainer else None
 
+    def is_given(self, key: str) -> bool:
+        """True if the user or a trainer's file has set this key, and not merely a preset."""
+        return bool(getattr(self, key)) and key not in self.preferences
+
     def is_off(self, rule: str) -> bool:
         return self.rules.get(rule) == "off"
 

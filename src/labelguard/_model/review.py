@@ -53,8 +53,6 @@ class Swap(Struct, frozen=True):
     image: str
     classes: tuple[int, int]
     """Ids as the loss receives them, after the repairs that the values settle. The lower comes first."""
-    batch: int = 1
-    """How many labels have this swap."""
 
 
 @dataclass(frozen=True)

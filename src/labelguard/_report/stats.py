@@ -81,7 +81,7 @@ def render_text(report: ReportData, stats: Stats, paint: Paint, bar: str) -> str
             title = paint(f"missing from {printable(split)}:", "warning")
             lines.append(f"{title} {printable(listed(names, _LISTED_MISSING_CLASSES))}")
     if stats.values:
-        lines += _notes_on_values(report, stats.values)
+        lines += _notes_on_values(stats.values)
     else:
         lines.append(paint(f"# class weights, from {printable(stats.weighed_on)}", "dim"))
     lines += [f"{name} = {weights}" for name, weights in stats.weights.items()]
@@ -142,7 +142,7 @@ def _value_table(report: ReportData, values: Values, bar: str) -> list[list[str]
     return table
 
 
-def _notes_on_values(report: ReportData, values: Values) -> Iterator[str]:
+def _notes_on_values(values: Values) -> Iterator[str]:
     if len(values.counts) > _MOST_VALUES:
         yield f"{len(values.counts) - _MOST_VALUES:,} rarer values are not shown (--format json lists them)."
     if values.unlisted:

@@ -10,10 +10,9 @@ from labelguard._survey import Survey
 
 def check(survey: Survey) -> Iterator[Flaw]:
     yield from value_flaws(survey, Status.NON_INTEGER, "holds values that are not whole numbers")
-    if survey.object_labels:
-        yield from class_flaws(
-            survey, Status.NON_INTEGER, lambda stored, _: f"starts with {stored}, which is not a class id"
-        )
+    yield from class_flaws(
+        survey, Status.NON_INTEGER, lambda stored, _: f"starts with {stored}, which is not a class id"
+    )
 
 
 RULE = Rule(

@@ -110,16 +110,11 @@ def _part(dataset: Dataset, tree: Tree, config: Config) -> PathDataset:
     return PathDataset(dataset)
 
 
-def _is_given(key: str, config: Config) -> bool:
-    """True if the user or a trainer's file has set this key, and not merely a preset."""
-    return getattr(config, key) is not None and key not in config.preferences
-
-
 def _choose(tree: Tree, config: Config) -> tuple[Tree, Winner]:
     """Return the tree without what only looks like labels, and the format to check."""
-    if _is_given("labels", config):
+    if config.is_given("labels"):
         winner = choose(tree, config)
-        if winner.label_format.unit == "object" and not _is_given("label_format", config):
+        if winner.label_format.unit == "object" and not config.is_given("label_format"):
             refuse_unsupported(tree, winner.claim.files)
         return tree, winner
     outputs = output_folders(tree)
@@ -164,7 +159,7 @@ def _from_folder(store: Storage, root: str, config: Config, measure: Measure) ->
     dataset = module_of(winner.label_format).find(tree, config, winner.claim)
     if not dataset.labeled:
         raise NoLabels(_no_labels(tree, winner, dataset.with_notes(notes)))
-    if not _is_given("labels", config):
+    if not config.is_given("labels"):
         refuse_example(tree, dataset)
     labels = winner.claim.files
     if winner.label_format.unit == "object":
@@ -274,7 +269,7 @@ def _from_files(store: Storage, paths: Sequence[str], config: Config) -> PathDat
     tree = Tree(store, ".", by_folder(labels))
     if len(labels) == 1 and is_tar(tree, labels[0]):
         raise ScanError(TAR.sentence(labels[0]))
-    if not _is_given("label_format", config):
+    if not config.is_given("label_format"):
         refuse_unsupported(tree, tree.files)
     formats = formats_of_files(tree, config)
     if len(formats) != 1:

@@ -11,7 +11,7 @@ from labelguard._model.dataset import Dataset
 def empty_split_folders(tree: Tree, dataset: Dataset, config: Config) -> dict[str, str]:
     """Return the split of each empty folder that lies beside another split's samples, and is named alike."""
     # Where the user or a trainer's file names the folders, no others matter.
-    if (config.labels and "labels" not in config.preferences) or (config.trainer and config.trainer.splits):
+    if config.is_given("labels") or (config.trainer and config.trainer.splits):
         return {}
     empty = {
         folder: split

@@ -73,7 +73,7 @@ class Archive:
     def __init__(self, store: "LocalStore | Remote", path: str) -> None:
         self._index: NameIndex[zipfile.ZipInfo] = NameIndex(lambda member: not member.file_size)
         # The stamp is taken before reading, so that the next scan notices any change from here on.
-        self._stamp = store.stamps([path])[0]
+        self.stamp = store.stamps([path])[0]
         try:
             self._file = store.open(path, header_only=True)
         except (FileProblem, OSError) as problem:
@@ -115,7 +115,7 @@ class Archive:
 
     def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
         """Return the zip file's own stamp for every member."""
-        return [self._stamp] * len(paths)
+        return [self.stamp] * len(paths)
 
     def size(self, path: str) -> int | None:
         member = self._index.get(path)

@@ -92,6 +92,11 @@ def names_in(store: Store, folder: str) -> list[str]:
     return store.walk(folder, lambda _: False).folders.get("", [])
 
 
+def top_of_archive(store: Store, root: str) -> dict[str, list[str]]:
+    """Return the names of the files in an archive's root, which is "", and in each folder right below it."""
+    return store.walk(root, lambda folder: "/" not in folder and folder != "__MACOSX").folders
+
+
 def list_one_level(store: Store, folder: str) -> tuple[list[str], list[str]]:
     """Return the names of a folder's files, and the paths of its folders, without entering those."""
     subfolders = []

@@ -39,9 +39,6 @@ class LocalStore:
 
     def absolute(self, path: str) -> str:
         """Return the path at which the system finds a file that reports show as `path`."""
-        return self._from_base(path)
-
-    def _from_base(self, path: str) -> str:
         if path[:1] == "/" or (os.name == "nt" and os.path.isabs(path)):
             return path
         if not path.startswith(("..", "./..")):
@@ -55,12 +52,12 @@ class LocalStore:
 
     def add_root(self, root: str) -> None:
         """Take note of a dataset's root, as `resolve` has spelled it."""
-        self._spelling.add_root(os.path.normpath(self._from_base(root)), root)
+        self._spelling.add_root(os.path.normpath(self.absolute(root)), root)
 
     def resolve(self, path: str) -> str:
         """Return the path as reports show it: normalized, and spelled as `Spelling` says."""
         named = os.path.expanduser(path)
-        given = self._from_base(named)
+        given = self.absolute(named)
         tidy = os.path.normpath(given)
         # After a linked folder, `..` leads somewhere else than the text suggests.
         if ".." in given and os.path.realpath(given) != os.path.realpath(tidy):

@@ -37,7 +37,7 @@ class Remote:
             if self._index.has_folder(url):
                 self._deep_roots += (url + "/",)
         if not self._is_covered(url):
-            self._described[url] = self._describe(url)
+            self._described[url] = self._provider.describe(url) or "folder"
 
     def adopt(self, url: str, entry: RemoteFile) -> None:
         """Remember an entry that another process has listed."""
@@ -61,10 +61,6 @@ class Remote:
             elif not name.endswith("/"):
                 self._index.add(url, name, entry)
 
-    def _describe(self, url: str) -> _Description:
-        """Ask the provider what is at the URL. Raise Absent if nothing is."""
-        return self._provider.describe(url) or "folder"
-
     def _look_up(self, url: str) -> _Description:
         """Return what is at the URL. The provider is asked only if that is not known yet."""
         if self._index.has_folder(url):
@@ -74,7 +70,7 @@ class Remote:
             return entry
         if url not in self._described:
             try:
-                self._described[url] = self._describe(url)
+                self._described[url] = self._provider.describe(url) or "folder"
             except Absent:
                 self._described[url] = None
         return self._described[url]

@@ -198,10 +198,7 @@ class Storage:
         entries = {}
         for url in urls:
             remote = self._remotes.get(origin_of(url))
-            if remote is None:
-                continue
-            entry = remote.entry(url)
-            if entry:
+            if remote and (entry := remote.entry(url)):
                 entries[url] = entry
         return entries
 
@@ -237,13 +234,6 @@ class Storage:
         for path, archive in list(self._archives.items()):
             if archive is None:
                 del self._archives[path]
-            elif not self._is_unchanged(path, archive):
+            elif not archive.stamp or archive.stamp != self._outer(path).stamps([path])[0]:
                 del self._archives[path]
                 archive.close()
-
-    def _is_unchanged(self, path: str, archive: "Archive") -> bool:
-        """True if the zip file had a stamp when it was opened, and still has the same one."""
-        stamp_when_opened = archive.stamps([path])[0]
-        if not stamp_when_opened:
-            return False
-        return stamp_when_opened == self._outer(path).stamps([path])[0]

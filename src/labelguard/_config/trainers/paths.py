@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from labelguard._base.paths import spelled_like
+from labelguard._base.paths import shared_names, spelled_like
 from labelguard._storage import Store, join
 
 _DRIVE = re.compile(r"[A-Za-z]:[/\\]")
@@ -33,12 +33,8 @@ def under(root: str, path: str) -> str:
 
 def shared_folder(paths: Sequence[str]) -> str:
     """Return the deepest folder that holds all the paths or is one of them, or "" if there is none."""
-    columns = []
-    for path in map(with_slashes, paths):
-        if "://" not in path:
-            path = posixpath.normpath(path)
-        columns.append(path.removesuffix("/").split("/"))
-    return "/".join(posixpath.commonprefix(columns))
+    normalized = (path if "://" in path else posixpath.normpath(path) for path in map(with_slashes, paths))
+    return "/".join(shared_names(path.removesuffix("/") for path in normalized))
 
 
 def lies_under(path: str, folder: str) -> bool:

@@ -164,7 +164,6 @@ class _Trial:
 
     def _swaps(self, convicted: Sequence[Suspect]) -> tuple[list[Swap], list[Swap]]:
         """Return the swaps of a minority of the labels, and the others."""
-        counts = Counter(one.pair for one in convicted)
         of_both = Counter(one.pair for one in convicted if len(one.turns) == 2)
         swaps: list[Swap] = []
         contested: list[Swap] = []
@@ -172,5 +171,5 @@ class _Trial:
             example = self._examples[one.example]
             first, second = (self._targets.class_ids[column] for column in one.pair)
             side = swaps if is_minority(of_both[one.pair], int(self._together[one.pair])) else contested
-            side.append(Swap(example.sample, example.image, (first, second), counts[one.pair]))
+            side.append(Swap(example.sample, example.image, (first, second)))
         return swaps, contested

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from labelguard._discover.folders import Role, read_segment
+from labelguard._discover.folders import Role, read_segment, roles_in
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.matching import LabelSet
 from labelguard._discover.pairing.roles import are_photographs, looks_like_masks
@@ -117,13 +117,8 @@ class Extent:
 
     @cached_property
     def _empty_label_folders(self) -> set[tuple[str, ...]]:
-        tree = self.labels[0].sampler.tree
-        empty = (folder.split("/") for folder in tree.empty_folders())
-        return {
-            _without_roles("/".join(names))
-            for names in empty
-            if any(read_segment(name).role == "label" for name in names)
-        }
+        empty = self.labels[0].sampler.tree.empty_folders()
+        return {_without_roles(folder) for folder in empty if "label" in roles_in(folder)}
 
     def _is_beside_labels(self, one: Candidate) -> bool:
         has_labels = any(sibling in self.labels for sibling in one.siblings)

@@ -23,6 +23,11 @@ class NameKey(NamedTuple):
     prefix: str = ""
     suffix: str = ""
 
+    @property
+    def dropped(self) -> tuple[str, str, bool]:
+        """What the key leaves out of a name: a prefix, a suffix, and whether all of its words."""
+        return self.prefix, self.suffix, self.kept == "numbers"
+
     def of_all(self, entries: Sequence[SeriesFile]) -> list[str]:
         if self.kept == "folder":
             return [entry.folder for entry in entries]

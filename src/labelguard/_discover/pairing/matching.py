@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os.path import commonprefix
 
-from labelguard._discover.folders import is_a_resolution, is_altered, is_infrared
+from labelguard._discover.folders import AUGMENTATION_WORDS, INFRARED_WORDS, RESOLUTION_WORDS
 from labelguard._discover.names import core
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.links import Link, Linker
@@ -216,10 +216,8 @@ def _ranked(matches: list[Match]) -> list[Match]:
         return matches
 
     def rank(match: Match) -> tuple[object, ...]:
-        key = match.link.label_key
-        dropped = len(key.prefix) + len(key.suffix)
-        is_loose = key.kept == "numbers"
-        return match.distance, not match.sizes_agree, is_loose, dropped, -round(match.overlap, 1)
+        prefix, suffix, is_loose = match.link.label_key.dropped
+        return match.distance, not match.sizes_agree, is_loose, len(prefix + suffix), -round(match.overlap, 1)
 
     return sorted(matches, key=rank)
 
@@ -263,18 +261,13 @@ def _is_band(match: Match, best: Match) -> bool:
     """
     images, first = match.images, best.images
     # Beside infrared pictures, `vis` is visible light and no visualization.
-    is_derived = images.is_derived(first) and not any(map(is_infrared, first.words))
-    if is_derived or any(map(is_altered, images.words - first.words)):
+    is_derived = images.is_derived(first) and not first.words & INFRARED_WORDS
+    if is_derived or (images.words - first.words) & AUGMENTATION_WORDS:
         return False
     if not _is_of_the_same_part(match, best):
         return False
     # With more dropped from the masks' names, cat1.jpg would pass for an image of dog1.png.
-    key, best_key = match.link.label_key, best.link.label_key
-    if (key.prefix, key.suffix, key.kept == "numbers") != (
-        best_key.prefix,
-        best_key.suffix,
-        best_key.kept == "numbers",
-    ):
+    if match.link.label_key.dropped != best.link.label_key.dropped:
         return False
     if images in first.siblings and images.affixes == first.affixes:
         return _differ_in_channels(images, first)
@@ -285,7 +278,7 @@ def _is_band(match: Match, best: Match) -> bool:
     shared = match.link.pairs.keys() & best.link.pairs.keys()
     if images not in first.siblings and len(shared) < SHARE_WITH_BAND * len(best.link.pairs):
         return False
-    is_resized = first.words < images.words or any(map(is_a_resolution, images.words ^ first.words))
+    is_resized = first.words < images.words or (images.words ^ first.words) & RESOLUTION_WORDS
     return not is_resized or match.sizes_agree or not best.sizes_agree
 
 

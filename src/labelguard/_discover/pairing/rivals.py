@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import permutations
 
-from labelguard._discover.folders import is_correction
+from labelguard._discover.folders import CORRECTION_WORDS
 from labelguard._discover.names import PHOTO_EXTENSIONS, PICTURE_EXTENSIONS
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.matching import LabelSet
@@ -69,7 +69,7 @@ def _beats(one: LabelSet, other: LabelSet) -> bool:
         return False
     if rival.is_derived(masks):
         return True
-    if any(map(is_correction, rival.words - masks.words)):
+    if (rival.words - masks.words) & CORRECTION_WORDS:
         return False
     if _are_strays(other, one) or 2 * len(one.label_of) < len(other.label_of):
         return False

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from labelguard._discover.folders import is_altered, is_derived
+from labelguard._discover.folders import AUGMENTATION_WORDS, is_derived
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.matching import LabelSet
 
@@ -38,7 +38,7 @@ def _is_output(one: LabelSet, sets: Sequence[LabelSet]) -> bool:
         return True
     if images not in masks.siblings:
         return False
-    if any(map(is_altered, masks.folder_words)):
+    if masks.folder_words & AUGMENTATION_WORDS:
         return 2 * sum(bool(_GENERATED_STEM.fullmatch(mask.stem)) for mask in one.pairs) > len(one.pairs)
     is_in_output = any(map(is_derived, masks.series.template)) or masks.folder.role == "other"
     return is_in_output and images.is_derived(masks)

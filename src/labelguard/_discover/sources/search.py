@@ -14,7 +14,7 @@ from labelguard._model.config import Config
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer_sources import Key, SampleSource, SampleSources, Stated
 from labelguard._storage import Store, join
-from labelguard._storage.base import MAX_DEPTH, as_prefix, names_in
+from labelguard._storage.base import MAX_DEPTH, as_prefix, names_in, top_of_archive
 
 
 class TrainerPair(NamedTuple):
@@ -61,10 +61,7 @@ class SourceSearch:
             yield self.store.resolve(self._trainers_root)
         yield join(self.root, posixpath.basename(self._trainers_root))
         if self._is_archived:
-            top = self.store.walk(
-                self.root, lambda folder: "/" not in folder and folder != "__MACOSX"
-            ).folders
-            wrappers = [folder for folder in top if folder]
+            wrappers = [folder for folder in top_of_archive(self.store, self.root) if folder]
             if len(wrappers) == 1:
                 yield join(self.root, wrappers[0])
 

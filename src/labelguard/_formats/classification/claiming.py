@@ -3,14 +3,13 @@
 from dataclasses import replace
 from statistics import median_low
 
-from labelguard._base.text import decode_head
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe_left_out
-from labelguard._discover.folders import read_segment, without_splits
+from labelguard._discover.folders import roles_in, without_splits
 from labelguard._discover.names import PICTURE_EXTENSIONS, stem_of, stems_of
 from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS
 from labelguard._discover.selection import select_own
-from labelguard._discover.tree import Files, Tree, by_folder, count, paths_of, peek, subtract
+from labelguard._discover.tree import Files, Tree, by_folder, count, paths_of, peek_text, subtract
 from labelguard._formats.claims import NO_CLAIM, Claim, Strength, are_mostly_photos
 from labelguard._formats.classification.doubts import (
     are_surely_classes,
@@ -111,7 +110,7 @@ def _condition(tables: dict[str, ClassTable], pictures: Files) -> str:
 def _tables_in(tree: Tree, texts: Files) -> dict[str, ClassTable]:
     tables = {}
     for path in paths_of(texts):
-        head = decode_head(peek(tree, path, PEEKED_BYTES))
+        head = peek_text(tree, path, PEEKED_BYTES)
         if not kind_of(path.rpartition("/")[2], head) and (table := table_of(head)):
             tables[path] = table
     return tables
@@ -207,8 +206,8 @@ def _verdict(tree: Tree, own: Claim, roughness: float, *, are_paired: bool) -> C
     )
 
 
-def _roles(files: Files) -> set[str | None]:
-    return {read_segment(name).role for folder in files for name in folder.split("/")}
+def _roles(files: Files) -> set[str]:
+    return {role for folder in files for role in roles_in(folder)}
 
 
 def _roughness(tree: Tree, config: Config, files: Files) -> float:

@@ -6,6 +6,7 @@ from collections import Counter
 from itertools import accumulate
 from statistics import median_low
 
+from labelguard._base.text import letters_and_digits
 from labelguard._discover.folders import demo_words, read_segment, telling_words
 from labelguard._discover.names import core, stems_of
 from labelguard._discover.tree import Tree, count, is_under, paths_of
@@ -86,17 +87,13 @@ def class_file_of_others(root: Root, tree: Tree) -> str | None:
         for file in read_class_files(tree)
         if file.classes and posixpath.dirname(tree.relative(file.path)) in beside
     ]
-    folders = [_letters_and_digits(name) for name in root.classes]
+    folders = [letters_and_digits(name) for name in root.classes]
     for file in files:
         # A line may hold more than the name, as `n01440764 tench` does.
-        lines = "\n".join(_letters_and_digits(info.name or "") for info in file.classes.values())
+        lines = "\n".join(letters_and_digits(info.name or "") for info in file.classes.values())
         if any(name in lines or (name.isdecimal() and int(name) in file.classes) for name in folders):
             return None
     return files[0].path if files else None
-
-
-def _letters_and_digits(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
 
 
 def _has_packed_labels(tree: Tree) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import BinaryIO, NamedTuple
 
-from labelguard._base.text import label_encoding
+from labelguard._base.text import label_encoding, letters_and_digits
 from labelguard._discover.list_files import MAX_BYTES
 from labelguard._discover.list_tables import read_table
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
@@ -164,7 +164,7 @@ def _headings(first_row: Sequence[str]) -> list[str]:
     """Return none if the row is an image's."""
     if any(map(_is_picture, first_row)):
         return []
-    return [re.sub(r"[\W_]", "", cell).lower() for cell in first_row]
+    return list(map(letters_and_digits, first_row))
 
 
 def _columns(headings: list[str], rows: list[list[str]]) -> tuple[int, int] | None:

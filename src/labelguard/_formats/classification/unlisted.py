@@ -4,14 +4,23 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from labelguard._base.text import decode_head
+from labelguard._base.paths import shared_names
 from labelguard._base.wording import counted
 from labelguard._config.command_lines import as_argument, shell_line
 from labelguard._discover.describe import describe
 from labelguard._discover.folders import split_in_name, split_of
 from labelguard._discover.list_files import MAX_BYTES
 from labelguard._discover.names import PICTURE_EXTENSIONS, stem_of
-from labelguard._discover.tree import Files, Tree, by_folder, count, is_under, paths_of, peek, subtract
+from labelguard._discover.tree import (
+    Files,
+    Tree,
+    by_folder,
+    count,
+    is_under,
+    paths_of,
+    peek_text,
+    subtract,
+)
 from labelguard._formats.classification.layouts import best_layout, is_hidden_or_demo
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
@@ -71,7 +80,7 @@ def _mostly_unlisted(
 
 
 def _shared_folder(folders: list[str]) -> str:
-    return "/".join(posixpath.commonprefix([folder.split("/") for folder in folders]))
+    return "/".join(shared_names(folders))
 
 
 def _lies_at(folder: str, home: str, depth: int | None, config: Config) -> bool:
@@ -90,7 +99,7 @@ def _stems_in_other_lists(dataset: Dataset, tree: Tree) -> set[str]:
     stems: set[str] = set()
     for path in paths_of(possible_lists(tree)):
         if tree.shown(path) not in checked and (split_in_name(path) or "submission" in path.lower()):
-            cells = re.findall(r'[^\r\n\t,;"/\\]+', decode_head(peek(tree, path, MAX_BYTES)))
+            cells = re.findall(r'[^\r\n\t,;"/\\]+', peek_text(tree, path, MAX_BYTES))
             stems.update(cells, (stem_of(cell.strip()) for cell in cells))
     return stems
 

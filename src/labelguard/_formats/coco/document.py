@@ -11,7 +11,7 @@ from msgspec import Raw, Struct
 
 from labelguard._base.secrets import masked
 from labelguard._base.text import label_encoding
-from labelguard._formats.objects import check_json_depth
+from labelguard._formats.objects import Malformed, check_json_depth
 from labelguard._formats.unsupported_kinds import Holds, kind_of
 from labelguard._model.request import Unreadable
 from labelguard._model.value_map import Value, plain_float
@@ -90,14 +90,6 @@ class Document(Struct):
     annotations: list[Raw] | None = None
 
 
-class NotCoco(Exception):
-    """The file as a whole is not COCO's JSON."""
-
-    def __init__(self, line: int | None, message: str) -> None:
-        self.line = line
-        self.message = message
-
-
 def plain_id(value: Id) -> Value:
     """Return an id as facts can hold it, whose numbers have at most 64 bits."""
     if isinstance(value, float):
@@ -135,15 +127,16 @@ def parse(content: bytes) -> Document:
                 raise
             return msgspec.json.decode(without_constants(content), type=Document)
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise NotCoco(*_slip(content, str(error))) from None
+        raise _explained(content, str(error)) from None
 
 
-def _slip(content: bytes, said: str) -> tuple[int | None, str]:
-    """Return the line and the message for what the JSON parser has said."""
+def _explained(content: bytes, said: str) -> Malformed:
+    """Return the error for what the JSON parser has said."""
     if "truncated" in said:
-        return None, "is not valid JSON: it ends early, as after an interrupted export"
+        return Malformed("is not valid JSON: it ends early, as after an interrupted export")
     if not (place := re.search(r" \(byte (\d+)\)", said)):
-        return None, f"is not a COCO file: {said}"
+        return Malformed(f"is not a COCO file: {said}")
     at = int(place[1])
     hint = ", and JSON needs double quotes" if b"'" in content[max(0, at - 1) : at + 1] else ""
-    return content.count(b"\n", 0, at) + 1, f"is not valid JSON: {said.partition(': ')[2] or said}{hint}"
+    line = content.count(b"\n", 0, at) + 1
+    return Malformed(f"is not valid JSON: {said.partition(': ')[2] or said}{hint}", line)

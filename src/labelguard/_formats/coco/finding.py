@@ -3,12 +3,11 @@
 import posixpath
 import re
 
-from labelguard._base.text import decode_head
 from labelguard._discover.describe import describe
 from labelguard._discover.folders import read_segment, split_in_name, split_of
 from labelguard._discover.names import PICTURE_EXTENSIONS
 from labelguard._discover.selection import select
-from labelguard._discover.tree import Files, Tree, peek
+from labelguard._discover.tree import Files, Tree, peek_text
 from labelguard._formats.claims import NO_CLAIM, Claim, Strength, claim_as_named
 from labelguard._formats.unsupported import PEEKED_BYTES
 from labelguard._formats.unsupported_kinds import kind_of
@@ -42,7 +41,7 @@ def claim(tree: Tree, config: Config) -> Claim:
             usual = bool(_USUAL_NAME.search(name))
             if "image_info" in name or not (usual or number < _PEEKED_FILES or folder in found):
                 continue
-            head = _head(tree, folder, name)
+            head = peek_text(tree, join(folder, name), PEEKED_BYTES)
             if kind_of(name, head):
                 continue
             if _has_signs(head):
@@ -72,10 +71,6 @@ def _is_for_images(name: str) -> bool:
     return read_segment(name).role == "image" or read_segment(name).split is not None
 
 
-def _head(tree: Tree, folder: str, name: str) -> str:
-    return decode_head(peek(tree, join(folder, name), PEEKED_BYTES))
-
-
 def _has_signs(head: str) -> bool:
     return any(all(f'"{key}"' in head or f"'{key}'" in head for key in keys) for keys in _SIGNS)
 
@@ -96,7 +91,7 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
             samples.append(Sample(tree.shown(join(folder, name)), tree.root, split=split))
         for name in json_files[folder][:_PEEKED_FILES]:
             if name not in names:
-                kind = kind_of(name, _head(tree, folder, name))
+                kind = kind_of(name, peek_text(tree, join(folder, name), PEEKED_BYTES))
                 left_out.append(
                     f"{tree.shown(join(folder, name))} ({kind.name if kind else 'no COCO labels'})"
                 )

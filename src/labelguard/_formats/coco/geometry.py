@@ -8,10 +8,9 @@ from typing import Any, cast
 from labelguard._formats.coco.document import Annotation, CategoryEntry, Image, Rle, plain_id
 from labelguard._formats.coco.fields import field_faults, skip_reason
 from labelguard._formats.keypoints import labeled_points
-from labelguard._formats.objects import Complaint, Outline, Runs, corners, judge_size
+from labelguard._formats.objects import Complaint, Outline, Runs, corners, judge_size, sides_of
+from labelguard._model.change import Sides
 
-_Extent = tuple[float, float, float, float]
-"""Left, top, right and bottom."""
 _SLACK = 2
 """In pixels. Tools round boxes in different ways."""
 _FARTHEST = 10**7
@@ -57,7 +56,7 @@ def misfits(box: Sequence[float], image: Image) -> tuple[bool, bool]:
     )
 
 
-def _is_outside(extent: _Extent, image: Image) -> bool:
+def _is_outside(extent: Sides, image: Image) -> bool:
     left, top, right, bottom = extent
     return right <= 0 or bottom <= 0 or left >= image.width or top >= image.height
 
@@ -127,7 +126,7 @@ def outline_of(annotation: Annotation, image: Image | None) -> Outline:
     return outline._replace(polygons=[array("f", polygon) for polygon in polygons])
 
 
-def _extent_of_box(box: Sequence[float | None]) -> _Extent | None:
+def _extent_of_box(box: Sequence[float | None]) -> Sides | None:
     """Return the sides of a sound box. Any other has a finding of its own."""
     if judge_box(box, None):
         return None
@@ -144,9 +143,7 @@ def _judge_place(polygons: list[list[float]], box: Any, image: Image | None) -> 
             return None
     except (TypeError, ValueError):
         return None
-    xs = [x for polygon in polygons for x in polygon[0::2]]
-    ys = [y for polygon in polygons for y in polygon[1::2]]
-    extent = min(xs), min(ys), max(xs), max(ys)
+    extent = sides_of([number for polygon in polygons for number in polygon])
     if image and _is_outside(extent, image):
         return "bad-polygon", "has a polygon that lies wholly outside the image, so its mask is empty"
     if max(extent) <= 1:
@@ -157,7 +154,7 @@ def _judge_place(polygons: list[list[float]], box: Any, image: Image | None) -> 
     return _judge_extent(extent, _extent_of_box(box))
 
 
-def _judge_extent(outline: _Extent, box: _Extent | None) -> Complaint | None:
+def _judge_extent(outline: Sides, box: Sides | None) -> Complaint | None:
     """Complain of an outline that reaches far beyond its box. A box may be larger, around hidden parts."""
     if box is None:
         return None
@@ -187,7 +184,7 @@ def _judge_rle(rle: Rle, annotation: Annotation, image: Image | None) -> Complai
     return _judge_runs(runs, rle.shape, box, annotation.area)
 
 
-def _judge_runs(runs: list[int], size: tuple[int, int], box: _Extent, area: object) -> Complaint | None:
+def _judge_runs(runs: list[int], size: tuple[int, int], box: Sides, area: object) -> Complaint | None:
     """Compare an RLE with its box, and name the slip if another reading of the runs fits the box."""
     height, width = size
     extent = _extent_of_runs(runs, height)
@@ -211,11 +208,11 @@ def _judge_runs(runs: list[int], size: tuple[int, int], box: _Extent, area: obje
     return _judge_extent(extent, box)
 
 
-def _fits(extent: _Extent | None, box: _Extent) -> bool:
+def _fits(extent: Sides | None, box: Sides) -> bool:
     return extent is not None and all(abs(ours - theirs) <= _SLACK for ours, theirs in zip(extent, box))
 
 
-def _extent_of_runs(runs: list[int], height: int) -> _Extent | None:
+def _extent_of_runs(runs: list[int], height: int) -> Sides | None:
     """Return the box around the pixels of every second run, or None if there are none."""
     ends = list(accumulate(runs))
     spans = [(start, end) for start, end in zip(ends[0::2], ends[1::2]) if end > start]

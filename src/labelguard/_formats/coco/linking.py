@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from msgspec.structs import replace as replace_fields
 
+from labelguard._base.paths import shared_names
 from labelguard._base.wording import counted, listed
 from labelguard._config.command_lines import as_argument, shell_line
 from labelguard._discover.describe import describe_paths
-from labelguard._discover.folders import read_segment, split_of, without_splits
+from labelguard._discover.folders import roles_in, split_of, without_splits
 from labelguard._discover.misplaced_files import MisplacedFiles, loose_path
 from labelguard._discover.names import PICTURE_EXTENSIONS, core, stem_of
 from labelguard._discover.samples import listed_twice
@@ -72,7 +73,7 @@ class _Linker:
             pictures = named.require().files
         self._tree = tree
         self._config = config
-        self._images_are_named = named is not None and "images" not in config.preferences
+        self._images_are_named = config.is_given("images")
         self._misplaced = MisplacedFiles(tree)
         self._pictures = {tree.shown(folder): set(names) for folder, names in pictures.items()}
         self._excluded = {name for names in tree.excluded.values() for name in names}
@@ -82,9 +83,8 @@ class _Linker:
 
     def report_splits_without_labels(self, used: set[str]) -> None:
         """Record each folder that lies like the used ones, and is of a split that no label has images of."""
-        config = self._config
         # Then the user has chosen among the files.
-        if (config.labels and "labels" not in config.preferences) or self._tree.excluded:
+        if self._config.is_given("labels") or self._tree.excluded:
             return
         splits = set(map(self._split_of, used))
         places = {without_splits(self._tree.relative(folder)) for folder in used if self._split_of(folder)}
@@ -151,7 +151,7 @@ class _Linker:
             )
 
         def rank(base: str) -> tuple[bool, bool, int, int]:
-            shared_folders = len(posixpath.commonprefix([base.split("/"), home.split("/")]))
+            shared_folders = len(shared_names([base, home]))
             return base == home, self._split_of(base) == sample.split, votes[base], shared_folders
 
         return max(votes, key=rank, default=None)
@@ -211,8 +211,7 @@ class _Linker:
 
     def _holds_renderings(self, folder: str, cores: set[str]) -> bool:
         """True if the folder is named for masks or the like, and most of its pictures for these images."""
-        roles = {read_segment(name).role for name in self._tree.relative(folder).split("/")}
-        if roles.isdisjoint({"label", "other"}):
+        if {"label", "other"}.isdisjoint(roles_in(self._tree.relative(folder))):
             return False
         matching = sum(core(stem_of(name)) in cores for name in self._pictures[folder])
         return 2 * matching >= min(len(self._pictures[folder]), len(cores))

@@ -19,13 +19,12 @@ from labelguard._formats.coco.document import (
     Document,
     Id,
     Image,
-    NotCoco,
     as_utf8,
     parse,
 )
 from labelguard._formats.coco.geometry import outline_of
 from labelguard._formats.coco.malformed import report_malformed
-from labelguard._formats.objects import Collector, Outline, read_all
+from labelguard._formats.objects import Collector, Malformed, Outline, read_all
 from labelguard._model import facts
 from labelguard._model.facts import ROW_FLAG_BITS, Facts, NamedImage, ObjectFacts
 from labelguard._model.flaws import Flaw, checksum
@@ -40,7 +39,7 @@ _KEYS_OF_NO_LABELS = frozenset(["images", "categories", "info", "licenses", "typ
 def read(file: BinaryIO, request: Request) -> ObjectFacts:
     try:
         document, encoding, is_images_alone = _parse(read_all(file, request, MAX_BYTES))
-    except NotCoco as error:
+    except Malformed as error:
         broken = Collector()
         broken.flaw("malformed", error.message, line=error.line, identity=f"file of {file.tell()} bytes")
         return broken.facts()
@@ -203,7 +202,7 @@ def _index(
 
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
-    with suppress(NotCoco):
+    with suppress(Malformed):
         document = parse(as_utf8(file.read()))
         listed = _index(document.images, Image, "image", Collector()).values()
         wanted = {image.id: image for image in listed if image and image.name in images}

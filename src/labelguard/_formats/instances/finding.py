@@ -22,7 +22,7 @@ def claim(tree: Tree, config: Config) -> Claim:
             "`threshold` and `read_as` are for class masks, and cannot be used with `label_format: "
             "instances`. Remove one or the other."
         )
-    if (config.labels is None or "labels" in config.preferences) and (labels := _named_for_objects(tree)):
+    if not config.is_given("labels") and (labels := _named_for_objects(tree)):
         config = replace(config, labels=labels, preferences=config.preferences - {"labels"})
     return masks.claim(tree, config)
 

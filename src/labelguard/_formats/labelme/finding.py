@@ -8,18 +8,17 @@ from dataclasses import replace
 
 from msgspec.structs import replace as replace_fields
 
-from labelguard._base.text import decode_head
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe, describe_left_out, describe_paths
 from labelguard._discover.folder_index import FolderIndex
-from labelguard._discover.folders import split_of
+from labelguard._discover.folders import split_of, with_split_open
 from labelguard._discover.lists import Lists, find_lists
 from labelguard._discover.misplaced_files import MisplacedFiles
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension, stem_of
 from labelguard._discover.samples import ambiguous_pair, lone_image, with_backgrounds
 from labelguard._discover.selection import select
-from labelguard._discover.tree import Tree, by_folder, paths_of, peek, subtract
-from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
+from labelguard._discover.tree import Tree, by_folder, paths_of, peek_text, subtract
+from labelguard._formats.claims import NO_CLAIM, Claim, Strength, claim_as_named, claim_of
 from labelguard._formats.labelme.class_lists import find_class_lists
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
@@ -41,8 +40,8 @@ def claim(tree: Tree, config: Config) -> Claim:
             return claim_as_named(named, _REASON)
         files = named.files
     first_files = (join(folder, name) for folder, names in files.items() for name in names[:_PEEKED_FILES])
-    if config.label_format != "labelme" and not any(_has_signs(_head(tree, path)) for path in first_files):
-        return claim_of({}, Strength.SOURCE, _REASON)
+    if config.label_format != "labelme" and not any(_has_signs(tree, path) for path in first_files):
+        return NO_CLAIM
     pictures = tree.having(PICTURE_EXTENSIONS)
     found, doubtful = [], []
     for folder, names in files.items():
@@ -51,16 +50,13 @@ def claim(tree: Tree, config: Config) -> Claim:
             if name in sure:
                 found.append(join(folder, name))
             # A file that is empty or cut short shows no signs, and must be reported all the same.
-            elif _is_broken(_head(tree, join(folder, name))):
+            elif _is_broken(peek_text(tree, join(folder, name), _PEEKED_BYTES)):
                 doubtful.append(join(folder, name))
     return claim_of(by_folder(sorted(found + doubtful)), Strength.SOURCE, _REASON, by_folder(doubtful))
 
 
-def _head(tree: Tree, path: str) -> str:
-    return decode_head(peek(tree, path, _PEEKED_BYTES))
-
-
-def _has_signs(head: str) -> bool:
+def _has_signs(tree: Tree, path: str) -> bool:
+    head = peek_text(tree, path, _PEEKED_BYTES)
     if '"shapes"' in head:
         return any(key in head for key in ('"flags"', '"points"', '"imagePath"'))
     return bool(_LEADING_IMAGE.search(head))
@@ -79,7 +75,7 @@ def _recognized(tree: Tree, folder: str, names: list[str], pictures: list[str]) 
     named_for_pictures = {name for name in names if split_extension(name)[0] in stems}
     found: set[str] = set()
     for name in names:
-        if name not in found and _has_signs(_head(tree, join(folder, name))):
+        if name not in found and _has_signs(tree, join(folder, name)):
             if not found:
                 found |= named_for_pictures
             found.add(name)
@@ -190,9 +186,7 @@ class _Linker:
         return split_of(posixpath.dirname(self._tree.relative(path)), self._config.unlabeled_splits)
 
     def _place_of(self, path: str) -> tuple[str, ...]:
-        """Return a picture's folder with the split left open: `train/images` is like `val/images`."""
-        names = self._tree.relative(path).split("/")[:-1]
-        return tuple("*" if split_of(name) else name for name in names)
+        return with_split_open(posixpath.dirname(self._tree.relative(path)))
 
     def _resolved(self, label: str, name: str) -> str:
         relative = name.replace("\\", "/").replace("\0", "\N{REPLACEMENT CHARACTER}")

@@ -16,7 +16,15 @@ from labelguard._base.text import label_encoding
 from labelguard._base.wording import dimensions, encodable
 from labelguard._formats.labelme.fields import refused_fields
 from labelguard._formats.labelme.shapes import Shape, judge, judge_mask_size
-from labelguard._formats.objects import Collector, Complaint, Outline, box_with, check_json_depth, read_all
+from labelguard._formats.objects import (
+    Collector,
+    Complaint,
+    Malformed,
+    Outline,
+    box_with,
+    check_json_depth,
+    read_all,
+)
 from labelguard._formats.twins import judge_twins
 from labelguard._model.change import Change
 from labelguard._model.facts import ROW_FLAG_BITS, ImageFacts, NamedImage, ObjectFacts
@@ -28,14 +36,6 @@ MAX_BYTES = 512 << 20
 IGNORED = "__ignore__"
 
 
-class _Malformed(Exception):
-    """The file as a whole is not LabelMe's JSON."""
-
-    def __init__(self, message: str, line: int | None = None) -> None:
-        self.message = message
-        self.line = line
-
-
 def _loads(content: bytes) -> object:
     """Parse as labelme does. msgspec is quicker, and refuses some of what Python takes, such as NaN."""
     try:
@@ -45,24 +45,24 @@ def _loads(content: bytes) -> object:
 
 
 def parse(content: bytes) -> dict[str, Any]:
-    """Return the document, which has a list of `shapes`, or raise _Malformed."""
+    """Return the document, which has a list of `shapes`, or raise Malformed."""
     if not content:
         raise Unreadable("is empty (0 bytes)")
     check_json_depth(content)
     try:
         document = _loads(content)
     except UnicodeDecodeError:
-        raise _Malformed(
+        raise Malformed(
             "has text that is not UTF-8, as old releases wrote on Windows: save it as UTF-8"
         ) from None
     except json.JSONDecodeError as error:
         if not content.rstrip().endswith(b"}"):
-            raise _Malformed("is not valid JSON: it ends early, as after an interrupted save") from None
-        raise _Malformed(f"is not valid JSON: {error.msg}", error.lineno) from None
+            raise Malformed("is not valid JSON: it ends early, as after an interrupted save") from None
+        raise Malformed(f"is not valid JSON: {error.msg}", error.lineno) from None
     except ValueError:
-        raise _Malformed("holds a number that is too long") from None
+        raise Malformed("holds a number that is too long") from None
     if not isinstance(document, dict) or not isinstance(document.get("shapes"), list):
-        raise _Malformed("has no `shapes` list")
+        raise Malformed("has no `shapes` list")
     return document
 
 
@@ -71,7 +71,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
     found = Collector()
     try:
         document = parse(content)
-    except _Malformed as error:
+    except Malformed as error:
         found.flaw("malformed", error.message, error.message, line=error.line)
         return found.facts()
     if (encoding := label_encoding(content)) != "utf-8":
@@ -212,7 +212,7 @@ def _judge_mask(shape: Shape) -> Complaint | None:
 
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
-    with suppress(_Malformed):
+    with suppress(Malformed):
         for number, entry in enumerate(parse(file.read())["shapes"], 1):
             with suppress(msgspec.ValidationError):
                 outline = _outline(number, msgspec.convert(entry, Shape), entry)
@@ -233,7 +233,7 @@ def _outline(number: int, shape: Shape, entry: dict[str, Any]) -> Outline:
 
 
 def embedded_image(file: BinaryIO) -> bytes | None:
-    with suppress(_Malformed, KeyError, TypeError, ValueError):
+    with suppress(Malformed, KeyError, TypeError, ValueError):
         return base64.b64decode(parse(file.read())["imageData"])
     return None
 
@@ -243,7 +243,7 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     content = original.read()
     try:
         document = parse(content)
-    except _Malformed:
+    except Malformed:
         raise Unreadable("has changed since it was checked") from None
     kept = []
     for number, entry in enumerate(document["shapes"], 1):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from labelguard._base.errors import Ambiguity, ScanError
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe, describe_left_out
-from labelguard._discover.folders import is_predicted, read_segment
+from labelguard._discover.folders import is_predicted, roles_in
 from labelguard._discover.lists import Lists, find_lists
 from labelguard._discover.names import PICTURE_EXTENSIONS, SAMPLE_EXTENSIONS
 from labelguard._discover.pairing.layout import Layout
@@ -56,7 +56,7 @@ def _claim_by_sorting(tree: Tree, config: Config) -> Claim:
     except ScanError as error:
         return Claim({}, Strength.NONE, error=str(error))
     masks = layout.label_files
-    is_declared = config.labels is not None and "labels" not in config.preferences
+    is_declared = config.is_given("labels")
     doubtful = masks if not is_declared and (not layout.images or are_photos(masks)) else {}
     strength = Strength.CONVINCING if is_declared and masks else _strength(layout)
     pictures = layout.image_files if layout.partners and strength is not Strength.LAST_RESORT else None
@@ -71,8 +71,7 @@ def _strength(layout: Layout) -> Strength:
         return Strength.PLAUSIBLE
     if layout.is_named and layout.images and not layout.partners:
         return Strength.PLAUSIBLE
-    names = {name for folder in layout.label_files for name in folder.split("/")}
-    if any(read_segment(name).role == "label" for name in names):
+    if any("label" in roles_in(folder) for folder in layout.label_files):
         return Strength.CONVINCING
     masks = len(layout.labels)
     # Photos on a white ground are plain, and some have the names of other photos.

@@ -4,13 +4,12 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from labelguard._base.text import decode_head
 from labelguard._discover.lists import Lists
 from labelguard._discover.misplaced_files import with_lost_images
 from labelguard._discover.per_image import pair_with_images
 from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
-from labelguard._discover.tree import Tree, peek
+from labelguard._discover.tree import Tree, peek_text
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
 from labelguard._formats.unsupported import kind_of_file
 from labelguard._model.config import Config
@@ -32,7 +31,7 @@ def claim(tree: Tree, config: Config) -> Claim:
     labels = {}
     for folder, names in files.items():
         is_expected = posixpath.basename(folder) == "Annotations" and config.label_format == "voc-xml"
-        heads = (decode_head(peek(tree, join(folder, name), 4096)) for name in names[:_PEEKED_FILES])
+        heads = (peek_text(tree, join(folder, name), 4096) for name in names[:_PEEKED_FILES])
         if is_expected or any(map(_ROOT.search, heads)):
             labels[folder] = [name for name in names if not _is_an_export(tree, folder, name)]
     return claim_of(

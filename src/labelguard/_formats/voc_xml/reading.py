@@ -16,6 +16,7 @@ from labelguard._formats.objects import (
     MAX_DEPTH,
     Collector,
     Complaint,
+    Malformed,
     Outline,
     box_with,
     corners,
@@ -29,14 +30,6 @@ from labelguard._model.flaws import checksum
 from labelguard._model.request import Request, TooLarge, Unreadable
 
 SIDES = ("xmin", "ymin", "xmax", "ymax")
-
-
-class Malformed(Exception):
-    """The file is not VOC's XML at this line."""
-
-    def __init__(self, line: int, message: str) -> None:
-        self.line = line
-        self.message = message
 
 
 class Element(Struct, gc=False):
@@ -78,7 +71,7 @@ def parse(content: bytes) -> Element:
             stack[-1].text += data
 
     def refuse(*details: object) -> None:
-        raise Malformed(parser.CurrentLineNumber, "declares XML entities, which are never expanded")
+        raise Malformed("declares XML entities, which are never expanded", parser.CurrentLineNumber)
 
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text
@@ -86,10 +79,10 @@ def parse(content: bytes) -> Element:
     try:
         parser.Parse(content, True)
     except expat.ExpatError as error:
-        raise Malformed(error.lineno, f"is not valid XML: {_slip(error)}") from None
+        raise Malformed(f"is not valid XML: {_slip(error)}", error.lineno) from None
     except (ValueError, LookupError):
         raise Malformed(
-            1, "declares an encoding that Python's XML parser cannot read: save it as UTF-8"
+            "declares an encoding that Python's XML parser cannot read: save it as UTF-8", 1
         ) from None
     finally:
         # The parser and its handlers refer to each other, and would stay until the next collection.
@@ -97,7 +90,7 @@ def parse(content: bytes) -> Element:
         parser.EntityDeclHandler = parser.SkippedEntityHandler = None
     if (root := stack[0].first("annotation")) is None:
         raise Malformed(
-            1, f"starts with <{next(iter(stack[0].children))}>, and a VOC file starts with <annotation>"
+            f"starts with <{next(iter(stack[0].children))}>, and a VOC file starts with <annotation>", 1
         )
     return root
 
@@ -122,11 +115,11 @@ def _numbers(parent: Element, group: str, tags: tuple[str, ...]) -> list[float]:
                 raise ValueError
             numbers.append(number)
     except KeyError as missing:
-        raise Malformed(parent.line, f"has no <{missing.args[0]}>") from None
+        raise Malformed(f"has no <{missing.args[0]}>", parent.line) from None
     except ValueError:
         slip = "which has a decimal comma" if "," in element.text else "which is no number"
         message = f"has `{masked(element.text.strip())[:40]}` in <{tag}>, {slip}"
-        raise Malformed(element.line, message) from None
+        raise Malformed(message, element.line) from None
     return numbers
 
 
@@ -162,7 +155,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         name = element.first("name")
         try:
             if name is None or not name.text.strip():
-                raise Malformed(element.line, "has an <object> with no <name>")
+                raise Malformed("has an <object> with no <name>", element.line)
             box = _sides(element)
         except Malformed as error:
             found.flaw(

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from html import escape
 from typing import BinaryIO
 
-from labelguard._formats.voc_xml.reading import SIDES, Element, Malformed, parse
+from labelguard._formats.objects import Malformed
+from labelguard._formats.voc_xml.reading import SIDES, Element, parse
 from labelguard._model.change import Change
 from labelguard._model.request import Unreadable
 from labelguard._model.value_map import Value

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from labelguard._base.text import decode_head
 from labelguard._config.textfiles import read_class_list
 from labelguard._config.trainers import USUAL_NAMES
 from labelguard._discover.folders import demo_words, read_segment, split_of
@@ -15,7 +14,7 @@ from labelguard._discover.per_image import pair_with_images
 from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
 from labelguard._discover.trainer_paths import label_not_found, pair_as_the_trainer_does
-from labelguard._discover.tree import Files, Tree, is_under, peek
+from labelguard._discover.tree import Files, Tree, is_under, peek, peek_text
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
 from labelguard._formats.class_files import find_class_file
 from labelguard._formats.class_scopes import scopes_of, too_few
@@ -75,7 +74,7 @@ def _named_like(pattern: re.Pattern[str], names: list[str]) -> list[str]:
 
 
 def _may_be_logs(folder: str, names: list[str]) -> bool:
-    return len(names) < FEWEST_SAMPLES or any(map(demo_words, folder.split("/")))
+    return len(names) < FEWEST_SAMPLES or bool(demo_words(folder))
 
 
 def _is_split(folder: str) -> bool:
@@ -83,7 +82,7 @@ def _is_split(folder: str) -> bool:
 
 
 def _has_rows(tree: Tree, folder: str, name: str) -> bool:
-    return bool(_ROW.search(decode_head(peek(tree, join(folder, name), 1024))))
+    return bool(_ROW.search(peek_text(tree, join(folder, name), 1024)))
 
 
 def _possible_labels(tree: Tree, image_stems: set[str]) -> Files:
@@ -145,7 +144,7 @@ def _with_class_lists(dataset: Dataset, tree: Tree, config: Config) -> Dataset:
 def _empty_trainer_files(tree: Tree) -> list[str]:
     """Return the blank files at the top that are named like a trainer's."""
     names = [name for name in tree.files.get("", ()) if name in USUAL_NAMES]
-    return [tree.shown(name) for name in names if not decode_head(peek(tree, name, 1024)).strip()]
+    return [tree.shown(name) for name in names if not peek_text(tree, name, 1024).strip()]
 
 
 def _class_lists(tree: Tree, config: Config) -> dict[str, tuple[str, ...]]:

@@ -1,6 +1,6 @@
 """Tells folders of other formats' rows, such as KITTI's, from folders of broken YOLO labels."""
 
-from labelguard._discover.folders import split_of
+from labelguard._discover.folders import with_split_open
 from labelguard._discover.tree import Files, Tree, subtract
 from labelguard._formats.unsupported import kind_of_most
 from labelguard._model.config import Config
@@ -19,14 +19,9 @@ def without_lookalikes(labels: Files, tree: Tree, config: Config) -> Files:
         if kind_of_most(tree, [join(folder, name) for name in names])
     }
     own = subtract(labels, foreign)
-    insists = config.label_format == "yolo" and "label_format" not in config.preferences
+    insists = config.label_format == "yolo" and config.is_given("label_format")
     # A trainer's file leads to its labels by their paths, whatever they hold.
     if not own and insists and not config.trainer:
         return labels
-    places = set(map(_with_split_open, own))
-    return {folder: names for folder, names in labels.items() if _with_split_open(folder) in places}
-
-
-def _with_split_open(folder: str) -> tuple[str, ...]:
-    """Return a form of the path that is the same for `train/labels` and `val/labels`."""
-    return tuple("*" if split_of(name) else name for name in folder.split("/"))
+    places = set(map(with_split_open, own))
+    return {folder: names for folder, names in labels.items() if with_split_open(folder) in places}

@@ -9,6 +9,7 @@ from labelguard._model.trainer import Habits
 from labelguard._model.trainer_sources import Key, PairLines, SampleSource, Stated
 from labelguard._storage import Store
 
+_SIGNS = frozenset(["DATASET", "TRAIN_SET", "NUM_CLASSES"])
 _CITYSCAPES = "cityscapes"
 _CITYSCAPES_CLASSES = 19
 _THROUGH_PALETTE_MODE = ("ade20k", "cocostuff", "lip", "pascal_ctx")
@@ -26,11 +27,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     """Return the settings in an experiment, or None if it has no `DATASET` section of HRNet's."""
     config = top_entry(read_yaml(text, file), file)
     dataset = config["DATASET"]
-    if not isinstance(dataset.value, Table) or not dataset.value.keys() & {
-        "DATASET",
-        "TRAIN_SET",
-        "NUM_CLASSES",
-    }:
+    if not isinstance(dataset.value, Table) or _SIGNS.isdisjoint(dataset.value):
         return None
     statement = Statement(store, file, "HRNet")
     with statement.needing("n_classes"):

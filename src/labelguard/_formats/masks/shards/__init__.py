@@ -215,7 +215,7 @@ class Shards:
         ]
         if self._rows.excluded:
             notes.append(f"{counted(self._rows.excluded, 'row')} excluded by the config")
-        if self._config.lists and "lists" not in self._config.preferences:
+        if self._config.is_given("lists"):
             notes.append("`lists` does not apply to Parquet shards: every row is checked")
         return notes
 

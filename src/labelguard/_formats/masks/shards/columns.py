@@ -59,10 +59,7 @@ def role_of(column: str) -> Role | None:
 
 def named_column(key: str, config: Config) -> str | None:
     """Return the user's own `labels` or `images`. A preset's is about folders."""
-    if key in config.preferences:
-        return None
-    name: str | None = getattr(config, key)
-    return name
+    return getattr(config, key) if config.is_given(key) else None
 
 
 def choose_roles(columns: Sequence[str], shards: Sequence[Shard], tree: Tree, config: Config) -> Roles:
