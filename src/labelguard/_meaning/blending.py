@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from labelguard._base.wording import listed
 from labelguard._meaning.areas import Mask, areas_in, filling_areas, has_ramps, richest, some_masks
+from labelguard._meaning.color_tables import declared_colors
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import (
     Part,
@@ -63,6 +64,9 @@ def _find_soft(reading: Interpretation, parts: Sequence[Part]) -> tuple[Areas, l
 
 def _shows_ramps(reading: Interpretation, masks: Sequence[Mask]) -> bool:
     """True if one of these masks is blended. Where none is, the first few mostly show all values as real."""
+    declared = declared_colors(reading).keys()
+    if all(part.in_color and part.illegal <= declared for part, _ in masks):
+        return False
     measured = areas_in(reading.survey, masks[:_GLANCE])
     real = _real_values(measured)
     if not any(_has_invented_values(part, real) for part, _ in masks):

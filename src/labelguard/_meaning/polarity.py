@@ -11,11 +11,13 @@ from operator import mul
 from statistics import median, median_low
 
 from labelguard._base.wording import listed
-from labelguard._meaning.areas import Mask, areas_in, some_masks
+from labelguard._meaning.areas import Mask, measure, some_masks
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import Part, label_paths
 from labelguard._model.choices import Assumption, Choice
+from labelguard._model.facts import RimFacts
 from labelguard._model.levels import WHITE
+from labelguard._model.request import Request
 from labelguard._model.review import SWAPPED_CLASSES, Review
 
 _RIM_GAP = 0.4
@@ -110,7 +112,8 @@ def _suspects(reading: Interpretation, parts: list[Part]) -> list[Mask]:
     if not opposite:
         return []
     masks = [mask for mask in dict.fromkeys([*opposite, *some_masks(parts, _COMPARED)]) if mask in shares]
-    rims = {mask: facts.white_rim for mask, facts in areas_in(reading.survey, masks).items()}
+    measured = measure(reading.survey, masks, Request("rim"))
+    rims = {mask: facts.white for mask, facts in measured.items() if isinstance(facts, RimFacts)}
     usual_rim = median([rim for mask, rim in rims.items() if mask not in opposite] or [0])
     # Scenes of several classes have no background, so there the usual rim must be all of one kind.
     if reading.n_classes > 2 and usual_rim not in (0, 1):

@@ -18,7 +18,7 @@ from labelguard._model.request import NeedsKey, NeedsRoom, Request, TooLarge, Un
 from labelguard._rasters.detached import DataFileNeeded, may_be_detached, open_sample
 from labelguard._rasters.readers import plain_header, reader_for
 from labelguard._rasters.readers.ends import END_BYTES
-from labelguard._storage import FileProblem, LocalStore, PastLimit, Storage, Store
+from labelguard._storage import FileProblem, PastLimit, Storage, Store
 
 # glibc hands freed memory back to the system until it has seen a block this large come and go.
 # Faulting those pages in again for each file would double a scan's time.
@@ -46,6 +46,7 @@ _MEASUREMENTS = {
     "md5": ("_measure.digests", "md5_of"),
     "md5-dos2unix": ("_measure.digests", "md5_of"),
     "areas": ("_rasters.areas", "measure_areas"),
+    "rim": ("_rasters.rim", "measure_rim"),
     "apart": ("_rasters.numbered", "measure_apart"),
     "restored": ("_rasters.restoring", "count_restored"),
     "nan": ("_rasters.nan", "count_nan"),
@@ -94,7 +95,7 @@ def measure_files(storage: Storage, jobs: Jobs) -> list[Facts]:
             measure_file(storage, path, request, given=given, content=held) for path, given, held in cells
         ]
     work = zip(jobs.paths, jobs.companions or repeat(()), jobs.given or repeat(()))
-    is_plain = type(storage.local) is LocalStore and not (storage.is_remote or jobs.companions or jobs.given)
+    is_plain = storage.local.reads_directly and not (storage.is_remote or jobs.companions or jobs.given)
     if is_plain and (shortcut := _shortcut(storage, request)):
         return [shortcut(path) or measure_file(storage, path, request) for path in jobs.paths]
     if not storage.is_remote or len(jobs) < 2:

@@ -7,6 +7,7 @@ threads, GPU state or Pillow settings. They also keep a decoder's crash away fro
 import os
 import struct
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
@@ -22,7 +23,7 @@ from labelguard._storage import Storage
 
 _LENGTH = struct.Struct("<Q")
 _READY = b"labelguard helper\n"
-_START = "import sys; sys.path[:] = sys.argv[1:]; from labelguard._measure.helper import serve; serve()"
+_START = "import sys; sys.path[:] = sys.argv[1:]; from {} import serve; serve()"
 
 
 class HelperDied(Exception):
@@ -33,8 +34,7 @@ class HelperDied(Exception):
         self.status = status
 
 
-def _send(pipe: IO[bytes], message: object) -> None:
-    body = msgspec.msgpack.encode(message)
+def _send(pipe: IO[bytes], body: bytes) -> None:
     pipe.write(_LENGTH.pack(len(body)) + body)
     pipe.flush()
 
@@ -51,9 +51,9 @@ def _receive(pipe: IO[bytes]) -> bytes:
 
 
 class Helper:
-    """The calling side of one helper process."""
+    """The calling side of one helper process, which runs the function `serve` of a module."""
 
-    def __init__(self) -> None:
+    def __init__(self, module: str = __name__) -> None:
         import subprocess
 
         if getattr(sys, "frozen", False) or "python" not in os.path.basename(sys.executable or "").lower():
@@ -63,7 +63,16 @@ class Helper:
         search_path = [entry for entry in sys.path if entry and entry != os.getcwd()]
         try:
             self._process = subprocess.Popen(
-                [sys.executable, "-S", "-W", "ignore", "-c", _START, *search_path, package_home],
+                [
+                    sys.executable,
+                    "-S",
+                    "-W",
+                    "ignore",
+                    "-c",
+                    _START.format(module),
+                    *search_path,
+                    package_home,
+                ],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -78,9 +87,12 @@ class Helper:
             raise HelperDied("it did not start")
 
     def measure(self, storage: Storage, jobs: Jobs) -> list[Facts]:
+        return read_reply(self.ask(msgspec.msgpack.encode(Batch.of(storage, jobs))))
+
+    def ask(self, message: bytes) -> bytes:
         try:
-            _send(self._requests, Batch.of(storage, jobs))
-            return read_reply(_receive(self._replies))
+            _send(self._requests, message)
+            return _receive(self._replies)
         except (EOFError, OSError, ValueError):
             self.close()
             status = self._process.returncode
@@ -98,25 +110,35 @@ class Helper:
                 pipe.close()
 
 
-def serve() -> None:
-    """Answer batches from standard input until it closes. This is the helper's main function."""
+def answer(reply_to: Callable[[bytes], bytes]) -> None:
+    """In a helper, answer the messages on standard input until it closes."""
     # Replies get a descriptor of their own, out of reach of anything that prints.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     replies.write(_READY)
     replies.flush()
-    storage = None
     with suppress(EOFError):
         while True:
-            batch = msgspec.msgpack.decode(_receive(sys.stdin.buffer), type=Batch)
-            if batch.request.has_room:
-                from PIL import Image
+            _send(replies, reply_to(_receive(sys.stdin.buffer)))
 
-                Image.MAX_IMAGE_PIXELS = None
-            storage = storage or Storage(os.fsdecode(batch.base))
-            try:
-                storage.adopt(batch.entries)
-                storage.follow(batch.redirects)
-                _send(replies, measure_files(storage, batch.jobs()))
-            except ScanError as error:
-                _send(replies, encodable(str(error)))
+
+def serve() -> None:
+    """Measure batches until no more come. This is a helper's main function."""
+    storage = None
+
+    def reply_to(message: bytes) -> bytes:
+        nonlocal storage
+        batch = msgspec.msgpack.decode(message, type=Batch)
+        if batch.request.has_room:
+            from PIL import Image
+
+            Image.MAX_IMAGE_PIXELS = None
+        storage = storage or Storage(os.fsdecode(batch.base))
+        try:
+            storage.adopt(batch.entries)
+            storage.follow(batch.redirects)
+            return msgspec.msgpack.encode(measure_files(storage, batch.jobs()))
+        except ScanError as error:
+            return msgspec.msgpack.encode(encodable(str(error)))
+
+    answer(reply_to)

@@ -379,10 +379,14 @@ class AreaFacts(Record, tag=23, frozen=True):
     """The largest first."""
     ramp_share: float
     """The share of the pixels along borders that lie between their neighbors, and are of no solid area."""
-    white_rim: float
-    """The share of the outermost pixels that are bright."""
     borders: tuple[int, int]
     """How many pairs of unequal neighbors have a 255 among them, and how many have none."""
+
+
+class RimFacts(Record, tag=47, frozen=True):
+    """The share of a mask's outermost pixels that are nearer to its highest value than to black."""
+
+    white: float
 
 
 class ApartFacts(Record, tag=28, frozen=True):
@@ -424,6 +428,7 @@ Facts = (
     | DigestFacts
     | NanFacts
     | AreaFacts
+    | RimFacts
     | ApartFacts
     | RestoredFacts
 )

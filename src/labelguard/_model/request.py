@@ -74,7 +74,7 @@ class Request(Struct, frozen=True):
     upright: bool = False
     """A mask is turned as its EXIF orientation says, under any `read_as`."""
     view: View = "value"
-    """For the kinds `areas` and `restored`."""
+    """For the kinds `areas`, `rim` and `restored`."""
     levels: tuple[Value, ...] = ()
     """For the kind `restored`."""
     task: str | None = None

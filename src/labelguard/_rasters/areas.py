@@ -38,7 +38,7 @@ def areas_of(raster: Raster, view: View) -> AreaFacts:
     if (original := _before_enlarging(pixels)) is not pixels:
         values = _values_of(original)
         is_flat = _is_flat(values)
-    return AreaFacts(areas, _ramp_share(original, values, is_flat, areas), _white_rim(pixels), borders)
+    return AreaFacts(areas, _ramp_share(original, values, is_flat, areas), borders)
 
 
 def _values_of(pixels: Array) -> Array:
@@ -106,13 +106,6 @@ def _before_enlarging(pixels: Array) -> Array:
 def _counts_of(wanted: Array, values: Array) -> Array:
     in_order = np.sort(values if len(wanted) else wanted, kind="stable")
     return np.asarray(np.searchsorted(in_order, wanted, "right") - np.searchsorted(in_order, wanted, "left"))
-
-
-def _white_rim(pixels: Array) -> float:
-    """Return the share of the outermost pixels that are nearer to the highest value than to black."""
-    axes = [axis for axis in range(pixels.ndim - 1) if pixels.shape[axis] > 1] or [0]
-    rim = np.concatenate([pixels.take([0, -1], axis).max(axis=-1).ravel() for axis in axes])
-    return float(np.mean(rim > pixels.max() / 2))
 
 
 def _count_borders(values: Array) -> tuple[int, int]:

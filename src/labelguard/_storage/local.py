@@ -29,6 +29,9 @@ The coarsest file systems keep time in steps of this size, so such a file could 
 class LocalStore:
     """The local file system. Relative paths start at `base`, by default the working directory."""
 
+    reads_directly = True
+    """`read_ends` and `read_small` give the files that `open` does."""
+
     def __init__(self, base: str | None = None) -> None:
         self.base = base or _working_directory()
         self._prefix = os.path.join(self.base, "")

@@ -8,9 +8,10 @@ from pathlib import Path
 from labelguard._base.wording import inflected
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.output_names import refuse_shared_names
-from labelguard._fix.writing.images import kept_images, put_image
-from labelguard._fix.writing.labels import in_parallel
+from labelguard._fix.writing.images import kept_images
 from labelguard._fix.writing.new_config import is_found_whole, write_fitting_config
+from labelguard._fix.writing.one_file import ImageJob, put_image
+from labelguard._fix.writing.parallel import in_parallel
 from labelguard._fix.writing.side_files import Account, SideFiles
 from labelguard._fix.writing.trainer_files import (
     places_of,
@@ -47,9 +48,10 @@ def complete(whole: WholePlan, folder: Path, out: str, options: Options) -> Addi
     refuse_shared_names(list((labels | added.images).items()))
 
     def put_file(path: str, name: str) -> None:
-        put_image(store, path, folder / name, how)
+        put_image(store, ImageJob(path, f"{folder}/{name}", how))
 
-    in_parallel("adding images", lambda item: put_file(*item), list(added.images.items()), [], options)
+    jobs = [ImageJob(path, f"{folder}/{name}", how) for path, name in added.images.items()]
+    in_parallel("adding images", put_image, jobs, store, options)
     all_files = [
         SideFiles(plan, _fates(plan, added.images), folder, out, added.account) for plan in whole.plans
     ]

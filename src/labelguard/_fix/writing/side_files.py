@@ -15,9 +15,9 @@ from labelguard._discover.lists import find_lists
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension, stem_of
 from labelguard._discover.tree import Tree, paths_of, walk
 from labelguard._fix.plan import Plan
-from labelguard._fix.writing.labels import SIDECARS
 from labelguard._fix.writing.left_behind import EXCLUDED, LISTS, OUT_OF_DATE, Sorter, read_side_file
 from labelguard._fix.writing.lists import ListWriter
+from labelguard._fix.writing.one_file import SIDECARS
 from labelguard._fix.writing.stale import Changes
 from labelguard._fix.writing.texts import encoded_like, encoding_refusal
 from labelguard._formats.masks.name_files import NAME_FILE

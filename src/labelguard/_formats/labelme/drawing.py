@@ -26,41 +26,38 @@ def draw_mask(
 ) -> Array:
     """Return the class id of each pixel. A later shape covers an earlier one."""
     height, width = size
-    canvas = Image.new("I", (width, height), background)
+    canvas = Image.new("L" if max(void, *ids.values()) < 256 else "I", (width, height), background)
+    pen = ImageDraw.Draw(canvas)
     for entry in parse(file.read())["shapes"]:
         shape = msgspec.convert(entry, Shape)
-        canvas.paste(void if shape.label == IGNORED else ids[shape.label], mask=_covered(shape, canvas.size))
+        _draw(pen, shape, void if shape.label == IGNORED else ids[shape.label])
     return np.asarray(canvas)
 
 
-def _covered(shape: Shape, size: tuple[int, int]) -> Image.Image:
-    """Return a picture that is white where the shape lies."""
-    covered = Image.new("L", size)
-    pen = ImageDraw.Draw(covered)
+def _draw(pen: ImageDraw.ImageDraw, shape: Shape, value: int) -> None:
     points = shape.points
     xs, ys = zip(*points)
     if shape.kind in ("polygon", "oriented_rectangle", "rotation", "quadrilateral"):
-        pen.polygon(points, 255, 255)
+        pen.polygon(points, value, value)
     elif shape.kind == "rectangle":
-        pen.rectangle((min(xs), min(ys), max(xs), max(ys)), 255, 255)
+        pen.rectangle((min(xs), min(ys), max(xs), max(ys)), value, value)
     elif shape.kind in ("line", "linestrip"):
-        pen.line(points, 255, _LINE_WIDTH)
+        pen.line(points, value, _LINE_WIDTH)
     elif shape.kind == "circle":
         # `math.dist` rounds otherwise, which can move the rim by a pixel.
-        _draw_disk(pen, points[0], math.sqrt((xs[0] - xs[1]) ** 2 + (ys[0] - ys[1]) ** 2))
+        _draw_disk(pen, points[0], math.sqrt((xs[0] - xs[1]) ** 2 + (ys[0] - ys[1]) ** 2), value)
     elif shape.kind in ("point", "points"):
         for point in points:
-            _draw_disk(pen, point, _POINT_RADIUS)
+            _draw_disk(pen, point, _POINT_RADIUS, value)
     elif shape.kind == "mask":
-        covered.paste(_patch(shape), (int(xs[0]), int(ys[0])))
+        pen.bitmap((int(xs[0]), int(ys[0])), _patch(shape), value)
     else:
         raise Unreadable(f"has a shape of the type {shape.kind}, which covers no area that is defined")
-    return covered
 
 
-def _draw_disk(pen: ImageDraw.ImageDraw, center: tuple[float, float], radius: float) -> None:
+def _draw_disk(pen: ImageDraw.ImageDraw, center: tuple[float, float], radius: float, value: int) -> None:
     x, y = center
-    pen.ellipse((x - radius, y - radius, x + radius, y + radius), 255, 255)
+    pen.ellipse((x - radius, y - radius, x + radius, y + radius), value, value)
 
 
 def _patch(shape: Shape) -> Image.Image:
@@ -68,4 +65,4 @@ def _patch(shape: Shape) -> Image.Image:
     pixels = assembled(open_raster(picture, Request("masks", has_room=True)))
     if pixels.ndim != 2:
         raise Unreadable("has a shape whose `mask` has several channels")
-    return Image.fromarray((pixels.view(np.uint8) if pixels.dtype == bool else pixels) != 0).convert("L")
+    return Image.fromarray((pixels.view(np.uint8) if pixels.dtype == bool else pixels) != 0)

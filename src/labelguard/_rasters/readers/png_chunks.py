@@ -27,6 +27,9 @@ INDEXED = 3
 GRAY_ALPHA = 4
 RGBA = 6
 
+# The byte that starts a row.
+NO_FILTER, SUB_FILTER, UP_FILTER, AVERAGE_FILTER, PAETH_FILTER = range(5)
+
 _CHANNELS = {GRAY: 1, RGB: 3, INDEXED: 1, GRAY_ALPHA: 2, RGBA: 4}
 _DEPTHS = {GRAY: (1, 2, 4, 8, 16), RGB: (8, 16), INDEXED: (1, 2, 4, 8), GRAY_ALPHA: (8, 16), RGBA: (8, 16)}
 # Of each interlace pass: first column, first row, and the steps between them.

@@ -1,7 +1,7 @@
 """The fast path for ordinary PNGs. It gives the same facts as Pillow, or leaves the file to Pillow."""
 
 from labelguard._model.config import THROUGH_OPENCV
-from labelguard._model.facts import MAX_DISTINCT, MaskFacts, numbers_of
+from labelguard._model.facts import MAX_DISTINCT, LabelFacts, MaskFacts, numbers_of
 from labelguard._model.request import Request
 from labelguard._rasters.decoders import decoder_for
 from labelguard._rasters.readers import png_chunks
@@ -43,6 +43,17 @@ def measure(png: Png, request: Request) -> MaskFacts | None:
         decoded = tuple(map(decode, stored))
     shape = (png.height, png.width)
     return MaskFacts(shape, dtype, channels, "PNG", stored, table, decoded, png.palette)
+
+
+def has_facts(png: Png, rows: bytes, facts: LabelFacts) -> bool:
+    """True if a PNG's inflated rows are known to have the size, the counts and the places of these facts."""
+    if not AVAILABLE or (png.height, png.width, png.channels) != (*facts.shape, facts.channels):
+        return False
+    bits = png.depth * png.channels
+    return png.width <= _MAX_WIDTH and count([rows], png.width, bits, MAX_DISTINCT) == (
+        facts.stored,
+        facts.table,
+    )
 
 
 def pairs_of_values(

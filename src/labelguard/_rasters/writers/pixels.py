@@ -1,6 +1,7 @@
 """Applies a change to a mask's pixels."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from labelguard._rasters.decoders import decoder_for
 from labelguard._rasters.histogram import hot_ids, packed_colors, plain_values
 from labelguard._rasters.raster import Array, Raster, assembled, box_of, resampled
 from labelguard._rasters.readers import open_raster
+from labelguard._rasters.writers.png_lookup import looked_up
 
 ANY_SIZE = Request("masks", max_pixels=1 << 62, has_room=True)
 """A request without limits, for reading again a mask that has been checked."""
@@ -29,11 +31,15 @@ def output_type(change: Change) -> np.dtype[Any]:
     """
     if change.keeps_values:
         return np.dtype(change.facts.dtype)
-    values = change.new_values
-    stored: np.dtype[Any] = np.dtype(change.facts.dtype)
+    all_values_known = bool(change.facts.complete or change.restoring or change.loader)
+    return _type_for(change.facts.dtype, frozenset(change.new_values), all_values_known=all_values_known)
+
+
+@lru_cache(1024)
+def _type_for(stored_type: str, values: frozenset[Value], *, all_values_known: bool) -> np.dtype[Any]:
+    stored: np.dtype[Any] = np.dtype(stored_type)
     if stored.kind == "b":
         stored = np.dtype("uint8")
-    all_values_known = change.facts.complete or change.restoring or change.loader
     candidates: list[np.dtype[Any]] = [np.dtype(name) for name in _INTEGER_TYPES]
     if stored.kind != "f":
         candidates.insert(0, stored)
@@ -56,18 +62,20 @@ def repaired_pixels(original: BinaryIO, change: Change, order: Literal["C", "F"]
 
     New values have no channels. Values that are kept have theirs last, or on the array's own channel axis.
     """
-    original.seek(0)
     form = change.facts.form
-    raster = open_raster(original, ANY_SIZE.like(form))
-    if change.turn and raster.shape != change.facts.shape:
-        raise Unreadable("holds other pixels than the ones that were checked")
-    pixels = assembled(raster) if change.keeps_values else _new_pixels(raster, change, order)
+    pixels = looked_up(original, change)
     original.seek(0)
+    if pixels is None:
+        raster = open_raster(original, ANY_SIZE.like(form))
+        if change.turn and raster.shape != change.facts.shape:
+            raise Unreadable("holds other pixels than the ones that were checked")
+        pixels = assembled(raster) if change.keeps_values else _new_pixels(raster, change, order)
+        original.seek(0)
     if change.size:
         pixels = _resized(pixels, change.size)
     if change.turn is None:
         return pixels
-    has_channels = pixels.ndim > len(raster.shape)
+    has_channels = pixels.ndim > len(change.facts.shape)
     pixels = turned(pixels, change.turn, pixels.ndim - 1 if has_channels else None)
     if has_channels and form.channel_axis is not None:
         pixels = np.moveaxis(pixels, -1, form.channel_axis)

@@ -32,3 +32,13 @@ class RedirectedStore(LocalStore):
         if isinstance(target, Blob):
             return self._blobs.open(target)
         return super().open(os.fsdecode(target))
+
+    def read_ends(self, path: str, first: int, last: int) -> tuple[bytes, bytes]:
+        target = self.targets.get(os.fsencode(path))
+        return (
+            super().read_ends(os.fsdecode(target), first, last) if isinstance(target, bytes) else (b"", b"")
+        )
+
+    def read_small(self, path: str, limit: int) -> bytes:
+        target = self.targets.get(os.fsencode(path))
+        return super().read_small(os.fsdecode(target), limit) if isinstance(target, bytes) else b""

@@ -26,6 +26,8 @@ class GitStore(LocalStore):
     Paths are spelled as in the working tree. Files that git ignores are there in every version.
     """
 
+    reads_directly = False
+
     def __init__(self, base: str, differences: Differences) -> None:
         super().__init__(base)
         self.differences = differences

@@ -1,0 +1,122 @@
+"""Spreads the writing over the cores: in threads or, for many small files, in helper processes."""
+
+import math
+import pickle
+import queue
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from typing import TypeVar
+
+from labelguard._base.errors import ScanError
+from labelguard._measure.cpus import default_jobs
+from labelguard._measure.helper import Helper, HelperDied, answer
+from labelguard._measure.meter import Options
+from labelguard._measure.workers import HEAVY_BUDGET
+from labelguard._model.shapes import Shape
+from labelguard._storage import Storage
+
+_BYTES_PER_PIXEL = 16
+_FILES_WORTH_A_HELPER = 500
+"""They take about as long as a helper does to start."""
+_FIRST_HELPER_LANE = 1
+"""This process works too, from before any helper is ready."""
+_LARGEST_BATCH = 64
+_BATCHES_PER_LANE = 16
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+def in_parallel(
+    stage: str,
+    work: Callable[[Storage, _Item], _Result],
+    items: Sequence[_Item],
+    store: Storage,
+    options: Options,
+    shapes: Iterable[Shape] = (),
+) -> list[_Result]:
+    """Do the work on so many items at once that even the largest of the shapes fit the memory budget.
+
+    Threads hold each other up on small files, so the work and its items must be fit for `pickle`.
+    """
+    fitting = HEAVY_BUDGET // (_BYTES_PER_PIXEL * max(1, max(map(math.prod, shapes), default=1)))
+    lanes = max(1, min(options.jobs or default_jobs(), fitting))
+    helpers = min(lanes - 1, len(items) // _FILES_WORTH_A_HELPER) if not store.is_remote else 0
+    lanes = helpers + 1 if helpers else lanes
+    size = max(1, min(_LARGEST_BATCH, len(items) // (lanes * _BATCHES_PER_LANE)))
+    waiting = iter(range(0, len(items), size))
+    done: queue.SimpleQueue[tuple[int, list[_Result]] | BaseException] = queue.SimpleQueue()
+    stopped = threading.Event()
+
+    def run_lane(lane: int) -> None:
+        try:
+            with ExitStack() as stack:
+                helper = _started(stack) if helpers and lane >= _FIRST_HELPER_LANE else None
+                while not stopped.is_set() and (start := next(waiting, None)) is not None:
+                    batch = items[start : start + size]
+                    results = (
+                        _ask(helper, work, batch, store) if helper else [work(store, one) for one in batch]
+                    )
+                    done.put((start, results))
+        except BaseException as error:
+            done.put(error)
+
+    by_start: dict[int, list[_Result]] = {}
+    # Leaving the pool waits for every lane, so that nothing is written once the folder is removed.
+    with options.progress(stage, len(items)) as advance, ThreadPoolExecutor(lanes) as pool:
+        try:
+            for lane in range(lanes):
+                pool.submit(run_lane, lane)
+            while len(by_start) * size < len(items):
+                outcome = done.get()
+                if isinstance(outcome, BaseException):
+                    raise outcome
+                by_start[outcome[0]] = outcome[1]
+                advance(len(outcome[1]))
+        finally:
+            stopped.set()
+    return [result for start in sorted(by_start) for result in by_start[start]]
+
+
+def _started(stack: ExitStack) -> Helper | None:
+    """Return a helper, or None where none can start, so that the lane works in this process."""
+    try:
+        return stack.enter_context(closing(Helper(__name__)))
+    except HelperDied:
+        return None
+
+
+def _ask(
+    helper: Helper, work: Callable[[Storage, _Item], _Result], batch: Sequence[_Item], store: Storage
+) -> list[_Result]:
+    try:
+        reply: list[_Result] | Exception = pickle.loads(
+            helper.ask(pickle.dumps((store.local.base, work, batch)))
+        )
+    except HelperDied as death:
+        raise ScanError(f"a process that wrote files was stopped ({death}), so nothing was kept.") from None
+    if isinstance(reply, Exception):
+        raise reply
+    return reply
+
+
+def serve() -> None:
+    """Work on batches until no more come. This is a helper's main function."""
+    from PIL import Image
+
+    # The scan has held each file against `max_pixels`.
+    Image.MAX_IMAGE_PIXELS = None
+    store = None
+
+    def reply_to(message: bytes) -> bytes:
+        nonlocal store
+        base, work, batch = pickle.loads(message)
+        store = store or Storage(base)
+        try:
+            return pickle.dumps([work(store, item) for item in batch])
+        except Exception as error:
+            return pickle.dumps(error)
+
+    answer(reply_to)
