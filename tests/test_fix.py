@@ -184,7 +184,7 @@ def test_a_full_disk_leaves_nothing_behind(project, monkeypatch):
     def full(*arguments, **options):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Image.Image, "save", full)
+    monkeypatch.setattr("labelguard._rasters.writers.picture.rewrite", full)
     result = project.run(*FIX, "--out", "out")
     assert result.status == 2 and "No space left" in result.err and os.listdir(".") == ["data"]
 

@@ -17,10 +17,11 @@ from labelguard._config.trainers import ultralytics
 from labelguard._fix import carry_out
 from labelguard._fix.classes import renumbering
 from labelguard._fix.planning import dropping, planner
-from labelguard._fix.writing import to_masks
+from labelguard._fix.writing import drawing
 from labelguard._formats import coco
 from labelguard._formats import yolo as yolo_format
 from labelguard._model.change import Tidying
+from labelguard._rasters.writers import picture as picture_writer
 from labelguard._rasters.writers import pixels as pixel_writer
 
 
@@ -65,8 +66,8 @@ def edited(name, old, new):
 def test_wrong_pixels(project, monkeypatch, bug, words):
     common("soil", "crop", "weed")
     masks("b", stripes([0, 1, 2]), NAMED)
-    right = pixel_writer._new_pixels
-    monkeypatch.setattr(pixel_writer, "_new_pixels", lambda *arguments: bug(right(*arguments)))
+    right = picture_writer.repaired_pixels
+    monkeypatch.setattr(picture_writer, "repaired_pixels", lambda *arguments: bug(right(*arguments)))
     assert_refused(project, words, "b", "-c", "common.yaml")
 
 
@@ -208,8 +209,6 @@ def test_a_resize_that_loses_a_class(project, monkeypatch):
 def test_masks_that_are_drawn_wrong(project, monkeypatch, bug, words):
     annotate("a", ("crop", "rectangle", BOX))
     annotate("b", ("weed", "rectangle", BOX))
-    right = to_masks._Converter._write_mask
-    monkeypatch.setattr(
-        to_masks._Converter, "_write_mask", lambda self, ids, target: right(self, bug(ids), target)
-    )
+    right = drawing.write_png
+    monkeypatch.setattr(drawing, "write_png", lambda ids, *arguments: right(bug(ids), *arguments))
     assert_refused(project, words, "data", "--to", "masks")
