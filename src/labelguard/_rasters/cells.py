@@ -4,28 +4,24 @@ import numpy as np
 
 from labelguard._model.review import CELLS
 from labelguard._rasters.raster import Array
-from labelguard._rasters.small import SIDE
+from labelguard._rasters.small import halved
 
 NUMBERS_OF_A_CELL = 10
-_CELL = SIDE // CELLS
 
 
 def describe_cells(picture: Array) -> bytes:
     """Return the numbers of a small picture (bands, rows, columns), each as a square of cells."""
     gray = picture.mean(axis=0)
-    half_gray = _pooled(gray, 2)
-    colors = np.stack([_pooled(picture[0], 2), _pooled(picture[-1], 2)]) - half_gray
-    level = _pooled(half_gray, _CELL // 2)
-    color = _pooled(colors, _CELL // 2)
-    in_cells = half_gray.reshape(CELLS, _CELL // 2, CELLS, _CELL // 2)
+    half_gray = halved(gray)
+    colors = np.stack([halved(picture[0]), halved(picture[-1])]) - half_gray
+    level, color = _means(half_gray), _means(colors)
     amounts = [
         _spread(half_gray[np.newaxis], level[np.newaxis]),
         _spread(colors, color),
-        _pooled(_steps(gray), _CELL),
-        _pooled(_steps(gray.T), _CELL).T,
+        *_means(_steps(gray)),
         _thin_lines(half_gray),
-        level - in_cells.min(axis=1).min(axis=2),
-        in_cells.max(axis=1).max(axis=2) - level,
+        level - _by_cell(np.minimum, half_gray),
+        _by_cell(np.maximum, half_gray) - level,
     ]
     # Roots leave more of a byte's values to the small amounts, which are the common ones.
     signed_roots = np.sign(color) * np.sqrt(np.abs(color))
@@ -33,31 +29,36 @@ def describe_cells(picture: Array) -> bytes:
     return np.asarray(np.rint(numbers.clip(0, 1) * 255), np.uint8).tobytes()
 
 
-def _pooled(squares: Array, side: int) -> Array:
-    """Return the mean of each block of this side, which is a power of two."""
-    area = side * side
-    while side > 1:
-        squares = squares[..., 0::2, :] + squares[..., 1::2, :]
-        squares = squares[..., 0::2] + squares[..., 1::2]
-        side //= 2
-    return squares / area
+def _by_cell(combine: np.ufunc, squares: Array) -> Array:
+    """Combine the pixels of each cell. Both passes go over whole rows, on which NumPy is quick."""
+    for _ in range(2):
+        rows = squares.reshape(*squares.shape[:-2], CELLS, -1, squares.shape[-1])
+        squares = combine.reduce(rows, axis=-2).swapaxes(-2, -1).copy()
+    return squares
+
+
+def _means(squares: Array) -> Array:
+    return np.asarray(_by_cell(np.add, squares) * (CELLS / squares.shape[-1]) ** 2)
 
 
 def _spread(bands: Array, means: Array) -> Array:
-    variances = _pooled(np.square(bands), _CELL // 2) - np.square(means)
+    variances = _means(np.square(bands)) - np.square(means)
     return np.asarray(np.sqrt(np.maximum(variances.sum(axis=0), 0)))
 
 
 def _steps(gray: Array) -> Array:
-    steps = np.zeros_like(gray)
-    np.abs(gray[1:] - gray[:-1], out=steps[1:])
-    return steps
+    """Return how far each pixel differs from the one above it, and from the one to its left."""
+    steps = np.zeros((2, *gray.shape), gray.dtype)
+    np.subtract(gray[1:], gray[:-1], out=steps[0, 1:])
+    np.subtract(gray.ravel()[1:], gray.ravel()[:-1], out=steps[1].ravel()[1:])
+    steps[1, :, 0] = 0
+    return np.abs(steps, out=steps)
 
 
 def _thin_lines(gray: Array) -> Array:
     """Return how much darker than both of their sides some pixels of each cell are, as on a crack."""
-    padded = np.pad(gray, 2, "edge")
-    down = np.minimum(padded[:-4, 2:-2], padded[4:, 2:-2])
-    across = np.minimum(padded[2:-2, :-4], padded[2:-2, 4:])
-    depth = np.maximum(np.maximum(down, across) - gray, 0)
-    return np.sqrt(_pooled(np.square(depth), _CELL // 2))
+    tall = np.concatenate([gray[[0, 0]], gray, gray[[-1, -1]]])
+    wide = np.concatenate([gray[:, [0, 0]], gray, gray[:, [-1, -1]]], axis=1)
+    down, across = np.minimum(tall[:-4], tall[4:]), np.minimum(wide[:, :-4], wide[:, 4:])
+    depth = np.maximum(np.maximum(down, across), gray) - gray
+    return np.sqrt(_means(np.square(depth)))

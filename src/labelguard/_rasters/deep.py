@@ -1,6 +1,7 @@
 """The measurements of `--deep`, which need the pixels."""
 
 import hashlib
+import math
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -75,11 +76,8 @@ def edges_of(raster: Raster, *, last_axes: int | None = None) -> EdgeFacts:
     def counted() -> Iterator[Block]:
         for origin, block in raster.blocks:
             if raster.channels == 1:
-                # Differences between neighbors need a signed type with room for them.
-                ids = block.astype(np.int16 if block.itemsize == 1 else np.float64)
-                axes = range(-(last_axes or ids.ndim), 0)
-                with np.errstate(invalid="ignore", over="ignore"):
-                    counts.extend(_count_edges(np.moveaxis(ids, axis, 0)) for axis in axes)
+                axes = range(block.ndim)[-(last_axes or block.ndim) :]
+                counts.extend(_count_edges(block, axis) for axis in axes)
             yield origin, block
 
     cuts = list(filter(None, [cut_to_sketch(raster)]))
@@ -92,15 +90,20 @@ def edges_of(raster: Raster, *, last_axes: int | None = None) -> EdgeFacts:
     return EdgeFacts(ramps, steps, sketch_mask(raster, cuts[0], views[0]), grid)
 
 
-def _count_edges(ids: Array) -> tuple[int, int]:
-    """Return the numbers of ramps and of steps along the first axis.
+def _count_edges(ids: Array, axis: int) -> tuple[int, int]:
+    """Return the numbers of ramps and of steps along an axis.
 
     A ramp is three strictly monotone neighbors. A step is a, a, b, b with a and b at least 2 apart.
     """
-    slope = ids[1:] - ids[:-1]
-    rising = slope > 0
-    falling = slope < 0
-    flat = slope == 0
-    ramps = np.count_nonzero(rising[1:] & rising[:-1]) + np.count_nonzero(falling[1:] & falling[:-1])
-    steps = np.count_nonzero(flat[:-2] & flat[2:] & (abs(slope[1:-1]) >= 2))
-    return int(ramps), int(steps)
+    flat = ids.ravel()
+    length, stride = ids.shape[axis], math.prod(ids.shape[axis + 1 :])
+    # Both have a change between two neighbors in their middle, and few pixels of a mask have that.
+    changes = np.flatnonzero(flat[stride:] != flat[:-stride])
+    places = changes // stride % length
+    before, first, second, after = (flat.take(changes + step * stride, mode="clip") for step in (-1, 0, 1, 2))
+    is_ramp = ((first < second) & (second < after)) | ((first > second) & (second > after))
+    with np.errstate(invalid="ignore", over="ignore"):
+        is_jump = np.abs(np.subtract(first, second, dtype=np.float64)) >= 2
+    is_step = is_jump & (before == first) & (second == after) & (places > 0)
+    has_room = places < length - 2
+    return int(np.count_nonzero(is_ramp & has_room)), int(np.count_nonzero(is_step & has_room))

@@ -5,12 +5,13 @@ whichever side is brighter. `slopes` is coarser and keeps the sign, so that it m
 drawn border along which one side stays brighter.
 """
 
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from labelguard._rasters.raster import Array
+from labelguard._rasters.small import halved
 
 _FINE_WEIGHT = 0.6
 _SLOPE_REGIONS = 3
@@ -26,18 +27,13 @@ class EdgeMaps(NamedTuple):
     slopes: Array
     """Slices, bands or regions, down and across, 64 rows and columns."""
 
-    def transposed(self) -> "EdgeMaps":
-        """Return the maps that the transposed slices would give. Directions turn with them."""
-        lines = self.lines.swapaxes(-2, -1).copy()
-        lines[:, 0] *= -1
-        return EdgeMaps(lines, self.slopes.swapaxes(-2, -1)[:, :, ::-1])
-
 
 def image_maps(pictures: Array) -> EdgeMaps:
     """Return the maps of small pictures: slices, bands, rows and columns."""
-    half = _halved(pictures)
-    lines = _image_lines(_directions(half)) + _FINE_WEIGHT * _image_lines(_halved(_directions(pictures)))
-    slopes = _gradient(_halved(_apart_from_brightness(half)))
+    half = halved(pictures)
+    lines = _image_lines(_directions(half)) + _FINE_WEIGHT * _image_lines(halved(_directions(pictures)))
+    lines -= _blurred(lines)
+    slopes = _gradient(halved(_apart_from_brightness(half)))
     # Each band is weighed by itself, since hue varies less than brightness and often says more.
     energy = np.square(slopes).sum(axis=2, keepdims=True)
     strength = np.sqrt(energy) + _SHARE_OF_OTHER_BANDS * np.sqrt(energy.sum(axis=1, keepdims=True))
@@ -46,25 +42,26 @@ def image_maps(pictures: Array) -> EdgeMaps:
 
 def sketch_maps(regions: Array) -> EdgeMaps:
     """Return the maps of a sketch's squares."""
+    # Each cell counts its four pixels by region. No sum of squared differences outgrows a byte.
     numbers = np.arange(regions.max() + 1, dtype=np.uint8).reshape(-1, 1, 1)
-    shares = _halved((regions[:, np.newaxis] == numbers).view(np.uint8))
-    directions = _directions(shares)
+    corners = (regions[:, np.newaxis, row::2, column::2].copy() for row in (0, 1) for column in (0, 1))
+    shares = reduce(np.add, ((corner == numbers).view(np.int8) for corner in corners))
+    directions = _directions(shares).astype(np.float32)
     lines = directions[:, :2] / np.sqrt(directions[:, 2:] + _TINY)
     lines -= _blurred(lines)
-    slopes = _gradient(_halved(shares[:, 1 : 1 + _SLOPE_REGIONS]))
+    slopes = _gradient(halved(shares[:, 1 : 1 + _SLOPE_REGIONS]))
     return EdgeMaps(lines * _fade(lines.shape[-1]), slopes * _fade(slopes.shape[-1]))
 
 
 def coarse_lines(maps: EdgeMaps) -> Array:
     """Return the lines of the first slice at half their size, as one row of numbers."""
-    return _halved(maps.lines[0]).ravel()
+    return halved(maps.lines[0]).ravel()
 
 
 def _image_lines(directions: Array) -> Array:
     """Return an image's lines, each weighed against its surroundings so that faint ones count too."""
     strength = np.sqrt(directions[:, 2:] + _TINY)
-    lines = directions[:, :2] / (strength * _usual(strength))
-    return np.asarray(lines - _blurred(lines))
+    return np.asarray(directions[:, :2] / (strength * _usual(strength)))
 
 
 def _usual(strength: Array) -> Array:
@@ -82,35 +79,42 @@ def _apart_from_brightness(pictures: Array) -> Array:
 
 def _directions(pictures: Array) -> Array:
     """Return the structure tensor over all bands: the doubled angle's cosine and sine, and the energy."""
-    gradient = _gradient(pictures)
-    down, across = gradient[:, :, 0], gradient[:, :, 1]
-    vertical, horizontal, mixed = (
-        np.einsum("sbrc,sbrc->src", first, second)
-        for first, second in ((down, down), (across, across), (down, across))
-    )
-    return np.stack([horizontal - vertical, 2 * mixed, horizontal + vertical], axis=1)
+    directions = np.zeros((len(pictures), 3, *pictures.shape[2:]), pictures.dtype)
+    cosine, sine, energy = directions.swapaxes(0, 1)
+    # One band at a time stays in the processor's cache.
+    for band in pictures.swapaxes(0, 1):
+        down, across = _gradient(band).swapaxes(0, 1)
+        sine += down * across
+        cosine += np.square(across, out=across)
+        energy += np.square(down, out=down)
+    sine *= 2
+    directions[:, 0], directions[:, 2] = cosine - energy, cosine + energy
+    return directions
 
 
-def _gradient(pictures: Array) -> Array:
-    gradient = np.zeros((*pictures.shape[:2], 2, *pictures.shape[2:]), np.float32)
-    np.subtract(pictures[..., 2:, 1:-1], pictures[..., :-2, 1:-1], out=gradient[:, :, 0, 1:-1, 1:-1])
-    np.subtract(pictures[..., 1:-1, 2:], pictures[..., 1:-1, :-2], out=gradient[:, :, 1, 1:-1, 1:-1])
+def _gradient(squares: Array) -> Array:
+    """Return the differences down and across, along a new axis before the rows. They are 0 at the rim."""
+    *others, side, _ = squares.shape
+    # NumPy is quicker on one long row than on many short ones.
+    flat = squares.reshape(*others, side * side)
+    gradient = np.empty((*others, 2, side * side), squares.dtype)
+    np.subtract(flat[..., 2 * side :], flat[..., : -2 * side], out=gradient[..., 0, side:-side])
+    np.subtract(flat[..., 2:], flat[..., :-2], out=gradient[..., 1, 1:-1])
+    gradient = gradient.reshape(*others, 2, side, side)
+    gradient[..., :: side - 1, :] = gradient[..., :: side - 1] = 0
     return gradient
-
-
-def _halved(squares: Array) -> Array:
-    rows = squares[..., 0::2, :] + squares[..., 1::2, :]
-    return np.asarray((rows[..., 0::2] + rows[..., 1::2]).astype(np.float32, copy=False) / 4)
 
 
 def _blurred(squares: Array) -> Array:
     """Return the mean over the 9 by 9 cells around each cell, as three sums of three along each axis."""
-    rows = np.concatenate([squares[..., 3::-1, :], squares, squares[..., :-5:-1, :]], axis=-2)
-    rows = rows[..., :-2, :] + rows[..., 1:-1, :] + rows[..., 2:, :]
-    rows = rows[..., :-6, :] + rows[..., 3:-3, :] + rows[..., 6:, :]
-    sums = np.concatenate([rows[..., 3::-1], rows, rows[..., :-5:-1]], axis=-1)
-    sums = sums[..., :-2] + sums[..., 1:-1] + sums[..., 2:]
-    return np.asarray((sums[..., :-6] + sums[..., 3:-3] + sums[..., 6:]) / 81)
+    padded = np.concatenate([squares[..., 3::-1, :], squares, squares[..., :-5:-1, :]], axis=-2)
+    padded = np.concatenate([padded[..., 3::-1], padded, padded[..., :-5:-1]], axis=-1)
+    side = padded.shape[-1]
+    sums = flat = padded.reshape(-1)
+    for step in (1, 3, side, 3 * side):
+        sums = sums[: -2 * step] + sums[step:-step] + sums[2 * step :]
+    np.divide(sums, 81, out=flat[: len(sums)])
+    return flat.reshape(padded.shape)[..., :-8, :-8]
 
 
 @cache

@@ -21,50 +21,64 @@ _TINY = 1e-20
 
 
 def spectra(maps: EdgeMaps) -> EdgeMaps:
-    return EdgeMaps(np.fft.rfft2(maps.lines), np.fft.rfft2(maps.slopes))
+    # Scores do not depend on the scale, and without one NumPy would work in double precision.
+    return EdgeMaps(*(np.fft.rfft2(part, norm="ortho") for part in maps))
 
 
 def turned_spectra(maps: EdgeMaps, turns: Collection[Turn]) -> dict[Turn, EdgeMaps]:
-    """Return the spectra of the maps after each turn. A flip needs no transform of its own."""
-    orders = {turn.axes for turn in turns}
-    plain = {axes: spectra(maps if axes == (0, 1) else maps.transposed()) for axes in orders}
-    return {turn: _flipped(plain[turn.axes], turn.flipped) for turn in turns}
+    """Return the spectra of the maps after each turn. No turn needs a transform of its own."""
+    plain = spectra(maps)
+    unflipped = {axes: plain if axes == (0, 1) else _transposed(plain) for axes in {t.axes for t in turns}}
+    return {turn: _flipped(unflipped[turn.axes], turn.flipped) for turn in turns}
 
 
-def _flipped(unflipped: EdgeMaps, axes: tuple[int, ...]) -> EdgeMaps:
-    if not axes:
-        return unflipped
-    lines, slopes = (_flipped_spectrum(spectrum, axes) for spectrum in unflipped)
-    for axis in axes:
-        lines[:, 1] *= -1
-        slopes[:, :, axis] *= -1
+def _transposed(plain: EdgeMaps) -> EdgeMaps:
+    """Return the spectra that the transposed slices would give. Directions turn with them."""
+    lines, slopes = map(_transposed_spectrum, (plain.lines, plain.slopes[:, :, ::-1]))
+    lines[:, 0] *= -1
     return EdgeMaps(lines, slopes)
 
 
-def _flipped_spectrum(spectrum: Array, axes: tuple[int, ...]) -> Array:
-    """Return the real spectrum of a square that is flipped along these axes."""
+def _transposed_spectrum(spectrum: Array) -> Array:
+    """Return the real spectrum of a transposed square. The half that is not stored mirrors the other."""
+    stored = spectrum.shape[-1]
+    mirrored = spectrum.take(-np.arange(stored), axis=-2)[..., -2:0:-1].conj()
+    return np.concatenate([spectrum[..., :stored, :], mirrored], axis=-1).swapaxes(-2, -1).copy()
+
+
+def _flipped(unflipped: EdgeMaps, axes: tuple[int, ...]) -> EdgeMaps:
+    """Return the spectra of maps that are flipped along these axes. Directions flip with them."""
+    if not axes:
+        return unflipped
+    line_signs = (1, (-1) ** len(axes))
+    slope_signs = (-1 if 0 in axes else 1, -1 if 1 in axes else 1)
+    lines = _flipped_spectrum(unflipped.lines, axes, line_signs)
+    return EdgeMaps(lines, _flipped_spectrum(unflipped.slopes, axes, slope_signs))
+
+
+def _flipped_spectrum(spectrum: Array, axes: tuple[int, ...], signs: tuple[int, int]) -> Array:
     side = spectrum.shape[-2]
-    if len(axes) == 1:
-        spectrum = spectrum.take(-np.arange(side), axis=-2)
+    flipped = spectrum.take(-np.arange(side), axis=-2) if len(axes) == 1 else spectrum.copy()
     if 1 in axes:
-        spectrum = spectrum.conj()
-    return np.asarray(spectrum * _phases(side, axes))
+        np.conjugate(flipped, out=flipped)
+    flipped *= _phases(side, axes, signs)
+    return flipped
 
 
 @cache
-def _phases(side: int, axes: tuple[int, ...]) -> Array:
+def _phases(side: int, axes: tuple[int, ...], signs: tuple[int, int]) -> Array:
     """Return what moves a reversed square by the one cell that lies between its center and the spectrum's."""
     frequencies = np.indices((side, side // 2 + 1))[list(axes)].sum(axis=0)
-    return np.asarray(np.exp(2j * np.pi * frequencies / side), np.complex64)
+    return np.asarray(np.multiply.outer(signs, np.exp(2j * np.pi * frequencies / side)), np.complex64)
 
 
 def score(image: EdgeMaps, sketch: EdgeMaps) -> float:
     """Return the score of two spectra without a shift, which needs no inverse transform."""
     lines, slopes = _cross_spectra(image, sketch)
     line_fit, line_variance = _at_origin(lines)
-    slope_fits, slope_variances = _at_origin(slopes)
+    slope_fits, slope_variance = _at_origin(slopes)
     line_score = line_fit / np.sqrt(line_variance + _TINY)
-    slope_score = np.sqrt(np.square(slope_fits).sum() / (slope_variances.sum() + _TINY))
+    slope_score = np.sqrt(np.square(slope_fits).sum() / (slope_variance + _TINY))
     return float(line_score + slope_score) / 2
 
 
@@ -113,19 +127,25 @@ def _peak_offset(three: Array) -> float:
 
 def _cross_spectra(image: EdgeMaps, sketch: EdgeMaps) -> tuple[Array, Array]:
     """Return the cross spectrum of the lines, and that of the slopes for each band and region."""
-    lines = (image.lines * sketch.lines.conj()).sum(axis=(0, 1))
-    slopes = (image.slopes[:, :, np.newaxis] * sketch.slopes[:, np.newaxis].conj()).sum(axis=(0, 3))
-    return lines, slopes
+    lines = _sum_of_products(image.lines, sketch.lines.conj())
+    return lines, _sum_of_products(image.slopes[:, :, np.newaxis], sketch.slopes[:, np.newaxis].conj())
 
 
-def _at_origin(cross: Array) -> tuple[Array, Array]:
-    """Return a correlation without a shift, and its mean square over all shifts, both to one scale."""
-    weights = _column_weights(cross.shape[-1])
-    power = (cross * cross.conj()).sum(axis=-2).real
-    return (cross.sum(axis=-2).real * weights).sum(axis=-1), (power * weights).sum(axis=-1)
+def _sum_of_products(first: Array, second: Array) -> Array:
+    """Return the sum of products over the slices and the two directions. `sum` takes twice as long."""
+    total = first[..., 0, :, :] * second[..., 0, :, :]
+    total += first[..., 1, :, :] * second[..., 1, :, :]
+    return np.asarray(total[0] if len(total) == 1 else total.sum(axis=0))
 
 
-@cache
-def _column_weights(columns: int) -> Array:
-    """Return how many columns of a whole spectrum each column of a real one stands for."""
-    return np.array([1, *[2] * (columns - 2), 1], np.float64)
+def _at_origin(cross: Array) -> tuple[Array, float]:
+    """Return correlations without a shift, and their summed mean squares over all shifts, to one scale."""
+    # Each column but the first and the last also stands for its mirror image.
+    rim = cross[..., :: cross.shape[-1] - 1]
+    fits = 2 * cross.sum(axis=(-2, -1)) - rim.sum(axis=(-2, -1))
+    return fits.real, 2 * _power(cross) - _power(rim)
+
+
+def _power(spectrum: Array) -> float:
+    parts = spectrum.ravel().view(spectrum.real.dtype)
+    return float(np.einsum("k,k", parts, parts))

@@ -8,6 +8,7 @@ from labelguard._rasters.raster import Array
 
 SIDE = 32
 COLOR_SIDE = 4
+_ROWS_AT_ONCE = 16
 
 LAYOUT = np.dtype(
     [
@@ -25,31 +26,29 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 def likeness(small: Array) -> bytes:
     """Return the thumbnail of a small picture (bands, rows, columns), or nothing if it is all one gray."""
-    levels = np.stack([_shrunk(band, SIDE) for band in small]) * 255
-    record = np.zeros((), LAYOUT)
-    if len(levels) == 3:
-        gray = np.einsum("b,brc->rc", _LUMA, levels)
-        cell = SIDE // COLOR_SIDE
-        color = (levels[::2] - gray).reshape(2, COLOR_SIDE, cell, COLOR_SIDE, cell).mean(axis=(2, 4))
-        record["color"] = np.rint(np.nan_to_num(color / 2).clip(-127, 127))
-    else:
-        gray = levels.mean(axis=0)
+    levels = _shrunk(_shrunk(small)) * 255
+    gray = np.einsum("b,brc->rc", _LUMA, levels) if len(levels) == 3 else levels.mean(axis=0)
     darkest = gray.min()
     step = (gray.max() - darkest) / 255
     if not 1e-5 < step < np.inf:
         return b""
+    record = np.zeros((), LAYOUT)
+    if len(levels) == 3:
+        cell = SIDE // COLOR_SIDE
+        color = (levels[::2] - gray).reshape(2, COLOR_SIDE, cell, COLOR_SIDE, cell).mean(axis=(2, 4))
+        record["color"] = np.rint((color / 2).clip(-127, 127))
     record["darkest"] = darkest
     record["step"] = step
     record["gray"] = np.rint((gray - darkest) / step)
     return record.tobytes()
 
 
-def _shrunk(band: Array, side: int) -> Array:
-    rows, columns = band.shape
-    # `@` would wake the threads of BLAS, which then spin on the cores that other files need.
-    fewer_rows = np.einsum("sr,rc->sc", _weights(rows, side), band)
-    shrunk: Array = np.einsum("sc,tc->st", fewer_rows, _weights(columns, side))
-    return shrunk
+def _shrunk(bands: Array) -> Array:
+    """Return the bands with their rows shortened to SIDE, and then transposed."""
+    # One large product would wake the threads of BLAS, which then spin on the cores that other files need.
+    pieces = bands.reshape(-1, _ROWS_AT_ONCE, bands.shape[-1])
+    shrunk: Array = pieces @ _weights(bands.shape[-1], SIDE)
+    return shrunk.reshape(len(bands), -1, SIDE).swapaxes(1, 2)
 
 
 @cache
@@ -59,8 +58,8 @@ def _weights(length: int, side: int) -> Array:
     Plain averaging would fold fine texture into the cells, and a resized copy has lost that texture.
     """
     centers = (np.arange(length) + 0.5) * side / length - 0.5
-    weights = np.exp(-2.5 * (centers - np.arange(side)[:, None]) ** 2)
+    weights = np.exp(-2.5 * (centers[:, None] - np.arange(side)) ** 2)
     # Denormal numbers are slow to multiply.
     weights[weights < 1e-6] = 0
-    normalized: Array = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    normalized: Array = (weights / weights.sum(axis=0)).astype(np.float32)
     return normalized

@@ -10,6 +10,8 @@ from labelguard._rasters.small import SIDE, Cut, every
 
 REGIONS = 8
 """Values beyond so many share the numbers of others."""
+QUICK_LEVEL = 2
+"""Of zlib. The default takes seven times as long, to save a third."""
 
 _SHORTEST_SIDE = 16
 _SAMPLES_ALONG_A_SIDE = 384
@@ -67,11 +69,9 @@ def _richest_slices(slices: Array) -> list[int]:
 
 def _ranks(slices: Array) -> Array:
     """Return for each pixel the place of its value by area, below REGIONS. Channels come last."""
-    pixels = slices.reshape(-1, slices.shape[-1])
-    # Masks are mostly long runs, so each run is looked at once.
-    starts = np.flatnonzero(np.append(True, (pixels[1:] != pixels[:-1]).any(axis=1)))
-    lengths = np.diff(starts, append=len(pixels))
-    colors = np.nan_to_num(pixels[starts].astype(np.float64)).clip(-1e18, 1e18)
+    colors, lengths = runs_of(slices.reshape(-1, slices.shape[-1]))
+    colors = colors.astype(np.float64).clip(-1e18, 1e18)
+    colors[np.isnan(colors)] = 0
     numbers = (colors * np.sqrt(np.arange(colors.shape[1]) + np.pi)).sum(axis=1)
     _, firsts, values = np.unique(numbers, return_index=True, return_inverse=True)
     if len(firsts) > _FEW_VALUES:
@@ -80,6 +80,14 @@ def _ranks(slices: Array) -> Array:
     ranks = np.argsort(by_area)
     ranks = np.where(ranks < REGIONS, ranks, ranks % (REGIONS - 1) + 1).astype(np.uint8)
     return np.repeat(ranks[values], lengths).reshape(slices.shape[:-1])
+
+
+def runs_of(pixels: Array) -> tuple[Array, Array]:
+    """Return the pixel and the length of each run, of which a mask has few. Channels come last."""
+    is_start = np.ones(len(pixels) + 1, bool)
+    np.any(pixels[1:] != pixels[:-1], axis=1, out=is_start[1:-1])
+    starts = np.flatnonzero(is_start)
+    return pixels.take(starts[:-1], axis=0), starts[1:] - starts[:-1]
 
 
 def _solid_values(colors: Array, values: Array, lengths: Array) -> Array:
@@ -108,15 +116,16 @@ def sketch_of(
     boxes: bool = False,
 ) -> Sketch | None:
     """Return the sketch of slices whose regions are numbered, or None if they have no border."""
-    centers = (np.arange(2 * SIDE) + 0.5) / (2 * SIDE)
-    rows, columns = ((centers * length).astype(np.intp) for length in ranks.shape[1:])
-    # The rarer value wins each cell, so that thin lines survive.
-    squares = np.maximum(ranks.take(rows[0::2], axis=1), ranks.take(rows[1::2], axis=1))
-    squares = np.maximum(squares.take(columns[0::2], axis=2), squares.take(columns[1::2], axis=2))
+    # Each pass shrinks the rows and transposes. The rarer value wins each cell, so that thin lines survive.
+    squares = ranks
+    for length in ranks.shape[1:]:
+        rows = (2 * np.arange(2 * SIDE) + 1) * length // (4 * SIDE)
+        transposed = np.maximum(squares.take(rows[0::2], axis=1), squares.take(rows[1::2], axis=1))
+        squares = transposed.swapaxes(1, 2).copy()
     if squares.min() == squares.max():
         return None
-    detail = min(len(set(map(bytes, lines))) for lines in (squares[0], squares[0].T.copy()))
-    return Sketch(shape, zlib_ng.compress(squares.tobytes()), detail, slice_axis, slices, boxes)
+    detail = min(len(set(lines[0].view(f"V{SIDE}").ravel().tolist())) for lines in (squares, transposed))
+    return Sketch(shape, zlib_ng.compress(squares.tobytes(), QUICK_LEVEL), detail, slice_axis, slices, boxes)
 
 
 def regions_of(sketch: Sketch) -> Array:

@@ -11,7 +11,6 @@ from labelguard._rasters.raster import Array, Block, Raster
 
 SIDE = 256
 MOST_BANDS = 8
-_MOST_COLOR_CHANNELS = 4
 _CLIPPED_PERCENT = 0.5
 
 Cut = tuple[range, ...]
@@ -30,18 +29,14 @@ def only(index: int) -> range:
 
 def take(raster: Raster, blocks: Iterable[Block], cuts: Sequence[Cut]) -> list[Array]:
     """Return the pixels of each cut. They keep their channels, if there are several, as the last axis."""
-    views = [np.zeros((*map(len, cut), *optional_axis(raster.channels)), raster.dtype) for cut in cuts]
+    views = [np.zeros((*optional_axis(raster.channels), *map(len, cut)), raster.dtype) for cut in cuts]
     for origin, block in blocks:
+        # With the channels first, NumPy copies along rows, and each band can be read in one piece.
+        bands = np.moveaxis(block, -1, 0) if raster.channels > 1 else block
         for view, cut in zip(views, cuts):
-            overlaps = [_overlap(*along) for along in zip(cut, origin, block.shape)]
-            in_view, in_block = zip(*overlaps)
-            if 1 < raster.channels <= _MOST_COLOR_CHANNELS:
-                # NumPy copies along the last axis, which is slow where that is so short.
-                for channel in range(raster.channels):
-                    view[(*in_view, channel)] = block[(*in_block, channel)]
-            else:
-                view[in_view] = block[in_block]
-    return views
+            in_view, in_block = zip(*(_overlap(*along) for along in zip(cut, origin, block.shape)))
+            view[(..., *in_view)] = bands[(..., *in_block)]
+    return [np.moveaxis(view, 0, -1) if raster.channels > 1 else view for view in views]
 
 
 def _overlap(indices: range, start: int, length: int) -> tuple[slice, slice]:
@@ -67,14 +62,16 @@ def small_picture(view: Array, shown: tuple[int, int], raster: Raster) -> Array:
     bands = np.moveaxis(view, shown, (-2, -1))
     bands = bands.reshape(-1, *bands.shape[-2:])
     bands = bands[:: -(-len(bands) // MOST_BANDS)]
-    return np.stack([_small_band(band) for band in bands])
-
-
-def _small_band(band: Array) -> Array:
-    method = Image.Resampling.BOX if min(band.shape) > SIDE else Image.Resampling.BILINEAR
-    if band.dtype == np.uint8:
-        return np.asarray(Image.fromarray(band).resize((SIDE, SIDE), method), np.float32) / 255
-    return np.asarray(Image.fromarray(_stretched(band)).resize((SIDE, SIDE), method))
+    method = Image.Resampling.BOX if min(bands.shape[1:]) > SIDE else Image.Resampling.BILINEAR
+    picture = np.empty((len(bands), SIDE, SIDE), np.float32)
+    for band, square in zip(bands, picture):
+        levels = band if band.dtype == np.uint8 else _stretched(band)
+        if levels.shape != square.shape:
+            levels = np.asarray(Image.fromarray(levels).resize((SIDE, SIDE), method))
+        square[:] = levels
+    if bands.dtype == np.uint8:
+        picture /= 255
+    return picture
 
 
 def _stretched(band: Array) -> Array:
@@ -91,6 +88,12 @@ def _stretched(band: Array) -> Array:
         low, high = known.min(), known.max()
     clipped = np.where(present, values, low).clip(low, high)
     return np.asarray((clipped - low) / ((high - low) or 1), np.float32)
+
+
+def halved(squares: Array) -> Array:
+    """Return the mean of each two by two pixels."""
+    rows = squares[..., 0::2, :] + squares[..., 1::2, :]
+    return np.asarray((rows[..., 0::2] + rows[..., 1::2]).astype(np.float32, copy=False) / 4)
 
 
 def turned(squares: Array, turn: Turn) -> Array:

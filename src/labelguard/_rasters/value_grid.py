@@ -9,6 +9,7 @@ from labelguard._model.facts import ValueGrid
 from labelguard._model.review import CELLS
 from labelguard._model.value_map import Value, plain_float
 from labelguard._rasters.raster import Array, resampled
+from labelguard._rasters.sketches import QUICK_LEVEL, runs_of
 
 GRID_SIDE = 8 * CELLS
 MOST_VALUES = 255
@@ -17,7 +18,7 @@ _MOST_PACKED_CHANNELS = 4
 
 def mask_grid(view: Array, *, one_hot: bool) -> ValueGrid | None:
     """Return the grid of a flat mask's pixels (rows, columns, channels), or None if they hold no ids."""
-    pixels = resampled(view, (GRID_SIDE, GRID_SIDE)).reshape(GRID_SIDE**2, -1)
+    pixels, lengths = runs_of(resampled(view, (GRID_SIDE, GRID_SIDE)).reshape(GRID_SIDE**2, -1))
     if one_hot:
         stored = pixels.argmax(axis=1)
     elif pixels.shape[1] == 1:
@@ -26,10 +27,7 @@ def mask_grid(view: Array, *, one_hot: bool) -> ValueGrid | None:
         stored = pixels @ 256 ** np.arange(pixels.shape[1], dtype=np.int64)[::-1]
     else:
         return None
-    # Masks are mostly long runs, so each run is looked at once.
-    starts = np.flatnonzero(np.append(True, stored[1:] != stored[:-1]))
-    lengths = np.diff(starts, append=len(stored))
-    values, places = np.unique(stored[starts], return_inverse=True)
+    values, places = np.unique(stored, return_inverse=True)
     commonest = np.argsort(-np.bincount(places, lengths), kind="stable")[:MOST_VALUES]
     numbers = np.zeros(len(values), np.uint8)
     numbers[commonest] = np.arange(1, len(commonest) + 1)
@@ -38,7 +36,7 @@ def mask_grid(view: Array, *, one_hot: bool) -> ValueGrid | None:
 
 
 def grid_of(values: Sequence[Value], numbers: Array) -> ValueGrid:
-    return ValueGrid(tuple(values), zlib_ng.compress(numbers.tobytes()))
+    return ValueGrid(tuple(values), zlib_ng.compress(numbers.tobytes(), QUICK_LEVEL))
 
 
 def numbers_in(grid: ValueGrid) -> Array:
