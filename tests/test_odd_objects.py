@@ -14,7 +14,7 @@ from labelguard import ScanError, scan
 from labelguard._formats import coco, labelme, voc_xml
 from labelguard._formats import yolo as yolo_format
 from labelguard._formats.objects import sides_of
-from labelguard._formats.twins import close_pairs
+from labelguard._formats.overlapping_boxes import close_pairs
 from labelguard._model.request import Request
 
 BOX = "0 .5 .5 .4 .4"
@@ -247,7 +247,7 @@ def test_coco_polygons_are_near_only_as_plain_boxes(polygons, expected):
 def test_the_proof_refuses_to_lose_an_outline_beside_another(project, monkeypatch):
     yolo(SQUARE, "\n".join(" ".join(map(str, [0, *points])) for points in (STICK, BESIDE)))
     monkeypatch.setattr(
-        "labelguard._formats.yolo.reading.judge_twins",
+        "labelguard._formats.yolo.reading.judge_overlaps",
         lambda boxes, *_: [(1, ("near-duplicate", "nearly repeats line 1"))] * (len(boxes) - 1),
     )
     outcome = project.run("fix", "data", "--jobs", "1", "--out", "out")

@@ -41,7 +41,7 @@ def combine(layers: Sequence[Layer], origin: str, file: str | None) -> Config:
         origin=origin,
         file=file,
         preset=next((layer.preset for layer in reversed(layers) if layer.preset), None),
-        preferences=frozenset(key for key in places if source[key].preset),
+        preset_keys=frozenset(key for key in places if source[key].preset),
         states_category_ids="category_ids" in values,
         classes_file=places.get("classes", "").rsplit(", line ", 1)[0],
         rule_places={name: place for layer in layers for name, place in layer.rule_places.items()},

@@ -124,7 +124,7 @@ def _tokens(name: str) -> list[str]:
     return tokens
 
 
-def telling_words(name: str) -> set[str]:
+def words_without_roles(name: str) -> set[str]:
     """Return the words and numbers of a name, other than those that give a role."""
     if name.lower() in _KNOWN:
         return set()

@@ -1,4 +1,4 @@
-"""Reads the lines of a sample list. It forgives every slip, and reports those that a trainer stops at."""
+"""Reads the lines of a sample list. It forgives every fault, and reports those that a trainer stops at."""
 
 import codecs
 import io
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from labelguard._base.secrets import masked_if_url
 from labelguard._base.text import decode_text, label_encoding
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer import Slip
+from labelguard._model.trainer import ListFault
 from labelguard._storage import Store, read_limited
 
 MAX_BYTES = 512 << 20
@@ -19,13 +19,13 @@ WINDOWS_ONLY = "which separates folders on Windows only: write forward slashes"
 # A zero-width space from a web page, the byte-order mark of a file that was joined on, and DOS's Ctrl-Z.
 _INVISIBLE = "\u200b\ufeff\x1a"
 _MESSAGES = {
-    Slip.ENCODING: (
+    ListFault.ENCODING: (
         "is not plain UTF-8, so the trainer misreads it: save it as UTF-8 without a byte-order mark"
     ),
-    Slip.EMPTY_LINE: "has an empty line, which the trainer takes for a sample",
-    Slip.PADDING: "has white space before or after a path, so the trainer skips the image",
-    Slip.INVISIBLE: "has an invisible character before or after a name, so the trainer misses the file",
-    Slip.BACKSLASH: f"has a backslash, {WINDOWS_ONLY}",
+    ListFault.EMPTY_LINE: "has an empty line, which the trainer takes for a sample",
+    ListFault.PADDING: "has white space before or after a path, so the trainer skips the image",
+    ListFault.INVISIBLE: "has an invisible character before or after a name, so the trainer misses the file",
+    ListFault.BACKSLASH: f"has a backslash, {WINDOWS_ONLY}",
 }
 
 
@@ -35,30 +35,30 @@ class ListFile(NamedTuple):
     lines: list[tuple[int, str]]
     """The lines that say something, with their numbers. They are stripped, and have forward slashes."""
     flaws: list[Flaw]
-    """One for each kind of slip that the trainer stops at."""
+    """One for each kind of fault that the trainer stops at."""
 
 
-def read_list(store: Store, path: str, stops_at: Collection[Slip] = ()) -> ListFile:
-    """Return a list's lines, and its slips that are in `stops_at`. Raise FileProblem if it is unreadable."""
+def read_list(store: Store, path: str, stops_at: Collection[ListFault] = ()) -> ListFile:
+    """Return a list's lines, and its faults that are in `stops_at`. Raise FileProblem if it is unreadable."""
     data = read_limited(store, path, MAX_BYTES)
     flaws = []
-    body = data if Slip.BYTE_ORDER_MARK in stops_at else data.removeprefix(codecs.BOM_UTF8)
+    body = data if ListFault.BYTE_ORDER_MARK in stops_at else data.removeprefix(codecs.BOM_UTF8)
     text = _plain_utf8(body) if stops_at else None
     if text is None:
         text = decode_text(data)
-        if Slip.ENCODING in stops_at:
-            flaws.append(_flaw(path, Slip.ENCODING, ()))
+        if ListFault.ENCODING in stops_at:
+            flaws.append(_flaw(path, ListFault.ENCODING, ()))
     written = [line.removesuffix("\n") for line in io.StringIO(text.replace("\0", "\ufffd"), newline=None)]
     lines = []
     for number, raw in enumerate(written, 1):
         line = _stripped(raw).replace("\\", "/")
         is_remark = line.startswith("#") or not line.strip(",;")
-        if line and (not is_remark or Slip.REMARK in stops_at):
+        if line and (not is_remark or ListFault.REMARK in stops_at):
             lines.append((number, masked_if_url(line)))
-    places: dict[Slip, list[int]] = defaultdict(list)
-    for number, slip in _slips(written, {number for number, _ in lines}) if stops_at else ():
-        places[slip].append(number)
-    flaws += [_flaw(path, slip, numbers) for slip, numbers in places.items() if slip in stops_at]
+    places: dict[ListFault, list[int]] = defaultdict(list)
+    for number, fault in _faults_in(written, {number for number, _ in lines}) if stops_at else ():
+        places[fault].append(number)
+    flaws += [_flaw(path, fault, numbers) for fault, numbers in places.items() if fault in stops_at]
     return ListFile(lines, flaws)
 
 
@@ -72,25 +72,25 @@ def _stripped(line: str) -> str:
     return line.strip().strip(_INVISIBLE).strip()
 
 
-def _slips(written: Sequence[str], entries: Collection[int]) -> Iterator[tuple[int, Slip]]:
-    """Yield each slip with the number of its line. `entries` are the lines that name samples."""
+def _faults_in(written: Sequence[str], entries: Collection[int]) -> Iterator[tuple[int, ListFault]]:
+    """Yield each fault with the number of its line. `entries` are the lines that name samples."""
     filled = [number for number, raw in enumerate(written, 1) if raw.strip()]
     for number, raw in enumerate(written, 1):
         if not _stripped(raw):
-            yield number, Slip.EMPTY_LINE
+            yield number, ListFault.EMPTY_LINE
         if number not in entries:
             continue
         # A trainer that does not strip each line still strips the text as a whole.
         if (raw[0].isspace() and number != filled[0]) or (raw[-1].isspace() and number != filled[-1]):
-            yield number, Slip.PADDING
+            yield number, ListFault.PADDING
         if _stripped(raw) != raw.strip():
-            yield number, Slip.INVISIBLE
+            yield number, ListFault.INVISIBLE
         if "\\" in raw and os.sep == "/":
-            yield number, Slip.BACKSLASH
+            yield number, ListFault.BACKSLASH
 
 
-def _flaw(path: str, slip: Slip, numbers: Sequence[int]) -> Flaw:
-    message = _MESSAGES[slip]
+def _flaw(path: str, fault: ListFault, numbers: Sequence[int]) -> Flaw:
+    message = _MESSAGES[fault]
     if len(numbers) > 1:
         message += f" (the first of {len(numbers):,} such lines)"
-    return Flaw(path, message, min(numbers, default=None), "malformed", (slip.value,))
+    return Flaw(path, message, min(numbers, default=None), "malformed", (fault.value,))

@@ -63,7 +63,7 @@ def select(key: str, config: Config, tree: Tree, candidates: Files) -> Selection
         selection = matching("" if form == "." else form, candidates)
         if selection.files:
             return selection
-    if key in config.preferences:
+    if key in config.preset_keys:
         return None
     folders = [folder or "." for folder in candidates]
     hint = _other_extensions(forms, candidates) or did_you_mean(spelled, folders)

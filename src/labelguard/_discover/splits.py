@@ -170,16 +170,16 @@ class TrainerSplits:
             message = f"lists no images, only other files such as {lines[0][1]}: write the images' paths"
             self._missing(split, Flaw(file, message, None, "malformed", ("no images",)))
         elif strays and self._paths_are_exact:
-            self._stale(split, _stray_line(file, *strays[0]))
+            self._stale(split, _line_found_elsewhere(file, *strays[0]))
 
     def _lines(self, split: SplitEntry, file: str) -> list[tuple[int, str]]:
         """Return a list's lines with their numbers, and record what keeps the trainer from reading them."""
         try:
-            lines, slips = read_list(self._tree.store, file, self._trainer.habits.list_slips)
+            lines, faults = read_list(self._tree.store, file, self._trainer.habits.fatal_list_faults)
         except FileProblem as problem:
             self.flaws.append(Flaw(file, str(problem), rule="unreadable"))
             return []
-        for flaw in slips:
+        for flaw in faults:
             self._missing(split, flaw)
         if not lines:
             self._missing(split, missing_file(file, "", "lists no images"))
@@ -201,7 +201,7 @@ class TrainerSplits:
         return self._tree.worth_trying(map(store.resolve, places))
 
 
-def _stray_line(file: str, number: int, line: str, image: str) -> Flaw:
+def _line_found_elsewhere(file: str, number: int, line: str, image: str) -> Flaw:
     """Return the flaw of a list's line that was found elsewhere than where the trainer looks."""
     if line.startswith("./"):
         start = "the list's own folder"

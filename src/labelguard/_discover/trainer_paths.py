@@ -42,7 +42,7 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     left_out = pairs.add_unnamed(sorted(own_images.difference(named)), foreign)
     if claimed and pairs.images_of and not own_images and not any(map(tree.holds, pairs.images_of)):
         return None
-    unseen = _unseen(named, splits.hidden, habits)
+    unseen = _skipped_by_trainer(named, splits.hidden, habits)
     lone = _needing_labels(unpaired, unseen, config)
     left_out.update(set(unpaired).difference(lone))
     lone = pairs.add_misplaced(lone, named, claimed)
@@ -209,7 +209,7 @@ def label_not_found(image: str, label: str, sought: str, config: Config) -> Flaw
     return Flaw(image, message, rule="missing-label", files=(label,))
 
 
-def _unseen(images: Iterable[str], hidden: Collection[str], habits: Habits) -> dict[str, str]:
+def _skipped_by_trainer(images: Iterable[str], hidden: Collection[str], habits: Habits) -> dict[str, str]:
     """Return the images that the trainer passes over for their names, each with the reason."""
     reasons = dict.fromkeys(hidden, "is skipped, because a dot starts its name or its folder's")
     if habits.image_extensions:

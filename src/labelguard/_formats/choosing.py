@@ -30,16 +30,16 @@ class Winner(Struct, frozen=True):
 def choose(tree: Tree, config: Config) -> Winner:
     """Return the format that the user has set or, without one, that with the strongest claim."""
     if config.label_format is None:
-        return _or_classes(tree, config, _among_all(tree, config))
+        return _or_classification(tree, config, _among_all(tree, config))
     wanted = config.traits
     claims = _gather(tree, config, [wanted])
     # Other formats may take doubtful files, explain why there are none, or deserve a note.
     if claims[wanted].doubtful or not claims[wanted].files or (config.trainer and wanted.unit == "object"):
         others = [one for one in LABEL_FORMATS.values() if one is not wanted and one.unit == "object"]
-        claims = _settle_doubts(claims | _gather(tree, replace(config, label_format=None), others))
+        claims = _without_contested_files(claims | _gather(tree, replace(config, label_format=None), others))
     # A preset's class map also serves other formats of the same unit.
     substitutes = {one: claim for one, claim in claims.items() if one.unit == wanted.unit and claim.files}
-    if "label_format" in config.preferences and not claims[wanted].files and substitutes:
+    if "label_format" in config.preset_keys and not claims[wanted].files and substitutes:
         return _strongest(tree, substitutes)
     return _winner(wanted, claims)
 
@@ -55,11 +55,11 @@ def _among_all(tree: Tree, config: Config) -> Winner:
     if sizes and EXAMPLE_RATIO * max(sizes) > count(rasters):
         by_names = _claims(tree.unread(), config, [MASKS])
         if by_names[MASKS].strength < enough:
-            return _strongest(tree, _settle_doubts(by_names | objects))
-    return _strongest(tree, _settle_doubts(_claims(tree, config, [MASKS]) | objects))
+            return _strongest(tree, _without_contested_files(by_names | objects))
+    return _strongest(tree, _without_contested_files(_claims(tree, config, [MASKS]) | objects))
 
 
-def _or_classes(tree: Tree, config: Config, winner: Winner) -> Winner:
+def _or_classification(tree: Tree, config: Config, winner: Winner) -> Winner:
     """Return the classes of whole images in the winner's place, if there are no other labels."""
     masks = winner.claim
     if winner.others or (masks.files and winner.label_format is not MASKS):
@@ -104,7 +104,7 @@ def _variant_of_files(tree: Tree, config: Config) -> LabelFormat:
 
 
 def _gather(tree: Tree, config: Config, formats: Iterable[LabelFormat]) -> Claims:
-    return _settle_doubts(_claims(tree, config, formats))
+    return _without_contested_files(_claims(tree, config, formats))
 
 
 def _claims(tree: Tree, config: Config, formats: Iterable[LabelFormat]) -> Claims:
@@ -117,7 +117,7 @@ def _claims(tree: Tree, config: Config, formats: Iterable[LabelFormat]) -> Claim
     return claims
 
 
-def _settle_doubts(claims: Claims) -> Claims:
+def _without_contested_files(claims: Claims) -> Claims:
     """Take from each claim the doubtful files that another format accounts for."""
     settled = {}
     for label_format, claim in claims.items():

@@ -96,13 +96,13 @@ def unsupported_files(tree: Tree, labels: Files) -> dict[Unsupported, str]:
                 texts.setdefault(folder, []).append(name)
             elif kind := kind_of(name, ""):
                 found.setdefault(kind, join(folder, name))
-    for path in islice(_worth_a_look(texts), _PEEKED_IN_A_SEARCH):
+    for path in islice(_files_to_peek_at(texts), _PEEKED_IN_A_SEARCH):
         if kind := kind_of_file(tree, path):
             found.setdefault(kind, path)
     return {kind: tree.shown(found[kind]) for kind in KINDS if kind in found}
 
 
-def _worth_a_look(texts: Files) -> Iterator[str]:
+def _files_to_peek_at(texts: Files) -> Iterator[str]:
     """Yield a few files of each extension in each folder. Of many like folders, a few will do."""
     seen: Counter[tuple[int, str, frozenset[str]]] = Counter()
     for folder in sorted(texts, key=_search_order):

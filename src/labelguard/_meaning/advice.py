@@ -19,7 +19,7 @@ def as_cause(diagnosis: Diagnosis, reading: Interpretation, commands: CommandLin
         is_first = not lines or lines[0].startswith("Or")
         lines = [diagnosis.advice.removeprefix("Or "), *lines] if is_first else [*lines, diagnosis.advice]
     if not any(line.startswith(" ") for line in lines) and not diagnosis.has_sequel:
-        lines += _last_resort(diagnosis, reading, commands)
+        lines += _fallback_command(diagnosis, reading, commands)
     advice = "\n".join(lines)
     advice = advice[:1].upper() + advice[1:]
     return Cause(
@@ -27,7 +27,7 @@ def as_cause(diagnosis: Diagnosis, reading: Interpretation, commands: CommandLin
     )
 
 
-def _last_resort(diagnosis: Diagnosis, reading: Interpretation, commands: CommandLines) -> list[str]:
+def _fallback_command(diagnosis: Diagnosis, reading: Interpretation, commands: CommandLines) -> list[str]:
     """Return a command that helps where none repairs."""
     if reading.survey.dataset.probed or reading.config.trainer or commands.of_output:
         return []

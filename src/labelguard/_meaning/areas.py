@@ -60,7 +60,7 @@ def has_ramps(facts: AreaFacts) -> bool:
     return facts.ramp_share >= _SOFT_RAMPS
 
 
-def richest(parts: Sequence[Part]) -> list[Mask]:
+def most_varied(parts: Sequence[Part]) -> list[Mask]:
     """Return masks with the most values, in which blending shows if it does in any."""
     by_values = sorted(parts, key=lambda part: -len(part.group.stored))
     return some_masks(by_values[:FIRST_LOOK], FIRST_LOOK)

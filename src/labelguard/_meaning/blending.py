@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from labelguard._base.wording import listed
-from labelguard._meaning.areas import Mask, areas_in, filling_areas, has_ramps, richest, some_masks
+from labelguard._meaning.areas import Mask, areas_in, filling_areas, has_ramps, most_varied, some_masks
 from labelguard._meaning.color_tables import declared_colors
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import (
@@ -18,7 +18,7 @@ from labelguard._model.value_map import Value
 
 _MOST_MEASURED = 500
 """So many masks show a dataset's levels. `fix` then holds every mask against those."""
-_GLANCE = 2
+_MEASURED_FIRST = 2
 """So many masks are measured before the others, which they may make needless."""
 _MANY_VALUES = 8
 """A slip leaves a few illegal values in a mask, and blending more than this."""
@@ -32,13 +32,13 @@ Areas = Mapping[Mask, AreaFacts]
 
 def find_blended(reading: Interpretation, parts: Sequence[Part]) -> tuple[Areas, list[Part]]:
     """Return the areas of some of these masks, and the blended parts. Photographs are reported and left."""
-    measured, soft = _find_soft(reading, [part for part in parts if part.unexplained or _lists_nothing(part)])
+    measured, soft = _find_soft(reading, [part for part in parts if part.unexplained or _is_incomplete(part)])
     _report_photographs(reading, [part for part in soft if _is_a_photograph(part)])
     measured = {mask: facts for mask, facts in measured.items() if not mask[0].is_left}
     return measured, [part for part in soft if not part.is_left]
 
 
-def _lists_nothing(part: Part) -> bool:
+def _is_incomplete(part: Part) -> bool:
     return not part.facts.complete and part.group.has_ids and not part.is_left
 
 
@@ -50,9 +50,9 @@ def _find_soft(reading: Interpretation, parts: Sequence[Part]) -> tuple[Areas, l
         part for part in parts if not part.facts.lossy and len(part.illegal) > 1 and len(part.values) > 2
     ]
 
-    if not lossy and not _shows_ramps(reading, richest(suspects)):
+    if not lossy and not _shows_ramps(reading, most_varied(suspects)):
         return {}, []
-    masks = dict.fromkeys([*some_masks([*lossy, *suspects], _MOST_MEASURED), *richest(suspects)])
+    masks = dict.fromkeys([*some_masks([*lossy, *suspects], _MOST_MEASURED), *most_varied(suspects)])
     measured = areas_in(reading.survey, list(masks))
     soft = _with_ramps(measured)
     sharp = {part for part, _ in measured}.difference(soft, lossy)
@@ -67,11 +67,11 @@ def _shows_ramps(reading: Interpretation, masks: Sequence[Mask]) -> bool:
     declared = declared_colors(reading).keys()
     if all(part.in_color and part.illegal <= declared for part, _ in masks):
         return False
-    measured = areas_in(reading.survey, masks[:_GLANCE])
+    measured = areas_in(reading.survey, masks[:_MEASURED_FIRST])
     real = _real_values(measured)
     if not any(_has_invented_values(part, real) for part, _ in masks):
         return False
-    return bool(_with_ramps(measured | areas_in(reading.survey, masks[_GLANCE:])))
+    return bool(_with_ramps(measured | areas_in(reading.survey, masks[_MEASURED_FIRST:])))
 
 
 def _real_values(measured: Areas) -> set[Value]:

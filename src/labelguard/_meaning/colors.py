@@ -17,7 +17,7 @@ _Table = Mapping[int, int]
 def look_up_colors(reading: Interpretation) -> None:
     parts = [part for part in reading.parts if part.in_color and part.unexplained]
     if reading.config.read_as == "color":
-        parts = _of_a_loader_that_looks_up(reading, parts)
+        parts = _faulty_under_read_as_color(reading, parts)
     _report_loose_palettes(reading)
     if not parts:
         return
@@ -38,7 +38,7 @@ def look_up_colors(reading: Interpretation) -> None:
     report_unknown(reading, unknown, table if is_declared or len(unknown) < len(parts) else {})
 
 
-def _of_a_loader_that_looks_up(reading: Interpretation, parts: list[Part]) -> list[Part]:
+def _faulty_under_read_as_color(reading: Interpretation, parts: list[Part]) -> list[Part]:
     """Return the parts that are at fault even so. Blended ones can only be repaired as ids."""
     soft = [] if reading.applies_config else [part for part in parts if part.is_soft]
     message = (
@@ -103,7 +103,7 @@ def _guessed_table(reading: Interpretation, parts: Sequence[Part]) -> _Table:
     example = next((part for part in parts if part.is_soft), parts[0])
     in_palettes, voc = palette_colors(reading), voc_colors(reading)
     is_voc = all(voc.get(color) == index for color, index in in_palettes.items())
-    candidates = [in_palettes, voc if is_voc else {}, _black_and_one(reading, parts, usual)]
+    candidates = [in_palettes, voc if is_voc else {}, _binary_color_table(reading, parts, usual)]
     fitting = [
         table for table in candidates if all(_match(example, color, table) is not None for color in usual)
     ]
@@ -111,7 +111,7 @@ def _guessed_table(reading: Interpretation, parts: Sequence[Part]) -> _Table:
     return max(fitting, key=len) if len(ids) == 1 else {}
 
 
-def _black_and_one(reading: Interpretation, parts: Sequence[Part], colors: Sequence[Value]) -> _Table:
+def _binary_color_table(reading: Interpretation, parts: Sequence[Part], colors: Sequence[Value]) -> _Table:
     """Return the ids 0 and 1 for two classes of which one is black."""
     if reading.n_classes != 2 or not reading.loader_keeps_values or not reading.survey.dataset.whole:
         return {}

@@ -153,7 +153,7 @@ def _take_levels(
     levels: list[Value],
     view: View,
 ) -> None:
-    if reading.n_classes and (obstacle := _obstacle(reading, soft, levels, view)):
+    if reading.n_classes and (obstacle := _why_levels_do_not_fit(reading, soft, levels, view)):
         _report_beyond_repair(reading, soft, obstacle)
         return
     # In a blended set, a speck off the levels is what blending left of something small.
@@ -196,7 +196,7 @@ def _present_levels(
     return pixels
 
 
-def _obstacle(
+def _why_levels_do_not_fit(
     reading: Interpretation, soft: Sequence[Part], levels: Sequence[Value], view: View
 ) -> str | None:
     """Return why the masks cannot be given these levels, as a sentence, or None."""

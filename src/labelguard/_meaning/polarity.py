@@ -30,7 +30,7 @@ def find_inverted(reading: Interpretation, decided: Collection[str]) -> None:
     if not reading.of_masks or not reading.loader_keeps_values or Assumption.NOT_INVERTED in reading.assumed:
         return
     parts = [part for part in reading.parts if _is_gray_and_legal(part, reading.n_classes)]
-    if not any(_ran_to_white(reading, part) for part in parts):
+    if not any(_last_class_was_white(reading, part) for part in parts):
         return
     review = reading.survey.review or Review()
     suspects = {label for _, label in _suspects(reading, parts)} - review.confirmed
@@ -77,7 +77,7 @@ def _is_gray_and_legal(part: Part, n_classes: int) -> bool:
     return is_gray and bool(part.values) and all(value in range(n_classes) for value in part.values.values())
 
 
-def _ran_to_white(reading: Interpretation, part: Part) -> bool:
+def _last_class_was_white(reading: Interpretation, part: Part) -> bool:
     """True if a repair makes the last class of what was white. Only such masks get inverted by accident."""
     last = reading.n_classes - 1
     if last == 1 and ({"binary-255", "blended"} & {*part.steps}) and "id-gaps" not in part.steps:

@@ -10,7 +10,7 @@ from labelguard._meaning.blending import LARGE_SHARE
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.numbering.black_and_white import looks_black, looks_white
 from labelguard._meaning.numbering.markers import missing_data
-from labelguard._meaning.numbering.readings import second_roundings
+from labelguard._meaning.numbering.readings import duplicate_grays
 from labelguard._meaning.parts import (
     Part,
     count_files,
@@ -66,8 +66,8 @@ def proposed_ids(reading: Interpretation) -> Ids:
     parts = _in_one_encoding(reading)
     markers = missing_data(reading, parts)
     held: set[Value] = {value for value in pixels_by_value(parts) if not isinstance(value, str)}
-    values = (_usual(reading, parts) & held) - second_roundings(parts).keys()
-    values |= _long_tail(parts, held - values)
+    values = (_usual(reading, parts) & held) - duplicate_grays(parts).keys()
+    values |= _rare_class_ids(parts, held - values)
     if reading.of_masks and reading.loader_keeps_values:
         values -= _near_black_and_white(parts, values)
     voids = [void for void in _USUAL_VOIDS if void in values and _is_void(void, parts, values)]
@@ -116,12 +116,14 @@ def _usual(reading: Interpretation, parts: Sequence[Part]) -> set[Value]:
     are_ids = not in_color and 0 < highest <= max(SAME_LEVEL, room_for_ids(len(ids)))
     # A far value among ids comes from another numbering.
     usual.update(
-        one for one in _large(parts, usual) if not are_ids or one in range(room_for_ids(highest + 1) + 1)
+        one
+        for one in _large_values(parts, usual)
+        if not are_ids or one in range(room_for_ids(highest + 1) + 1)
     )
     return usual if len(usual) > 1 else sizable
 
 
-def _large(parts: Sequence[Part], known: set[Value]) -> set[Value]:
+def _large_values(parts: Sequence[Part], known: set[Value]) -> set[Value]:
     """Return the further values that fill much of some mask."""
     return {
         value
@@ -132,7 +134,7 @@ def _large(parts: Sequence[Part], known: set[Value]) -> set[Value]:
     }
 
 
-def _long_tail(parts: Sequence[Part], rare: set[Value]) -> set[Value]:
+def _rare_class_ids(parts: Sequence[Part], rare: set[Value]) -> set[Value]:
     """Return the rare ids that cover areas and stay close to the others."""
     files = files_by_value(parts)
     tail = {

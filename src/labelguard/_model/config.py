@@ -66,7 +66,7 @@ class Config:
     """What a report should say about the files that were passed over."""
     preset: str | None = None
     """The preset at the bottom of the `extends` chain."""
-    preferences: frozenset[str] = frozenset()
+    preset_keys: frozenset[str] = frozenset()
     """The keys that a preset set. Its layout may match nothing; the user's own may not."""
     trainer: Trainer | None = None
     variant: LabelFormat | None = field(default=None, compare=False)
@@ -119,7 +119,7 @@ class Config:
 
     def is_given(self, key: str) -> bool:
         """True if the user or a trainer's file has set this key, and not merely a preset."""
-        return bool(getattr(self, key)) and key not in self.preferences
+        return bool(getattr(self, key)) and key not in self.preset_keys
 
     def is_off(self, rule: str) -> bool:
         return self.rules.get(rule) == "off"

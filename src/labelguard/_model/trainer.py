@@ -57,10 +57,10 @@ class Decoder(NamedTuple):
     """As `Habits.misread_masks`."""
 
 
-class Slip(Enum):
+class ListFault(Enum):
     """Something in a list of samples that a scan can read past, and that a trainer may not."""
 
-    # Baselines know the slips by these words.
+    # Baselines know these faults by these words.
     ENCODING = "encoding"
     BYTE_ORDER_MARK = "byte-order mark"
     """It is reported as ENCODING."""
@@ -88,7 +88,7 @@ class Habits(NamedTuple):
     """Other `.names` files beside it belong to other datasets."""
     optional_splits: tuple[str, ...] = ()
     """Training runs without these."""
-    list_slips: frozenset[Slip] = frozenset(Slip) - {Slip.PADDING}
+    fatal_list_faults: frozenset[ListFault] = frozenset(ListFault) - {ListFault.PADDING}
     """What it stops at in a list. Most trainers strip each line, and forgive nothing else."""
     plain_boxes: bool = False
     """It scans a label for an integer and four numbers at a time, whatever the rows hold."""

@@ -24,7 +24,7 @@ class Detail(IntEnum):
     FULL = 5
 
 
-class Layout(NamedTuple):
+class ScreenLayout(NamedTuple):
     """What a report shows."""
 
     details: tuple[Detail, ...]
@@ -32,7 +32,7 @@ class Layout(NamedTuple):
     is_dense: bool = False
     """No empty lines part the sections, and only the first notes are shown."""
 
-    def showing(self, position: int, detail: Detail) -> "Layout":
+    def showing(self, position: int, detail: Detail) -> "ScreenLayout":
         return self._replace(details=(*self.details[:position], detail, *self.details[position + 1 :]))
 
 
@@ -56,10 +56,12 @@ def rows_on_screen(lines: Sequence[str]) -> int:
     return sum(max(1, -(-len(line) // WIDTH)) for line in lines)
 
 
-def fitted(sections: Sequence[Section], layout: Layout, lines_of: Callable[[Layout], list[str]]) -> Layout:
+def fitted(
+    sections: Sequence[Section], layout: ScreenLayout, lines_of: Callable[[ScreenLayout], list[str]]
+) -> ScreenLayout:
     """Return the layout, cut until its lines fit, or as far as it can be."""
 
-    def fits(candidate: Layout) -> bool:
+    def fits(candidate: ScreenLayout) -> bool:
         return rows_on_screen(lines_of(candidate)) <= HEIGHT
 
     made = []

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from labelguard._base.wording import counted, escape_ci_command, listed, printable
 from labelguard._model.results import Finding, Inputs, ReportData, locate
-from labelguard._report.screen import WIDTH, Detail, Layout, fitted
+from labelguard._report.screen import WIDTH, Detail, ScreenLayout, fitted
 from labelguard._report.sections import Section, sections, verdict
 from labelguard._rules.offenders import quote
 
@@ -41,9 +41,9 @@ def render(report: ReportData, paint: Paint = plain, *, on_one_screen: bool = Tr
     all_sections = sections(report)
     # The warnings of a pass come again on every run.
     detail = Detail.FEW_EXAMPLES if report.ok and on_one_screen else Detail.FULL
-    usual = Layout((detail,) * len(all_sections))
+    usual = ScreenLayout((detail,) * len(all_sections))
 
-    def lines_of(layout: Layout, paint: Paint = plain) -> list[str]:
+    def lines_of(layout: ScreenLayout, paint: Paint = plain) -> list[str]:
         opening = describe(report._inputs, paint, _FIRST_NOTES if layout.is_dense else None)
         closing = _closing(report, paint, is_shortened=layout != usual)
         gap = [""] if all_sections else []
@@ -67,10 +67,10 @@ def _closing(report: ReportData, paint: Paint, *, is_shortened: bool) -> Iterato
 def finding_lines(report: ReportData, paint: Paint) -> list[str]:
     """Return the section of each rule in full, with an empty line before it."""
     all_sections = sections(report)
-    return _section_lines(all_sections, Layout((Detail.FULL,) * len(all_sections)), paint)
+    return _section_lines(all_sections, ScreenLayout((Detail.FULL,) * len(all_sections)), paint)
 
 
-def _section_lines(all_sections: Sequence[Section], layout: Layout, paint: Paint) -> list[str]:
+def _section_lines(all_sections: Sequence[Section], layout: ScreenLayout, paint: Paint) -> list[str]:
     lines: list[str] = []
     with_examples = [section for section in all_sections if not section.is_general]
     room = max(_FEWEST_EXAMPLES, _EXAMPLE_LINES // max(1, len(with_examples)))

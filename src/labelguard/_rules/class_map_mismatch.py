@@ -19,10 +19,10 @@ def check(survey: Survey) -> Iterator[Flaw]:
     lists = _class_lists(survey)
     source, ours = _reference_names(survey, lists)
     for path, theirs in lists.items():
-        class_id = _first_clash(ours, theirs, from_preset="classes" in config.preferences)
+        class_id = _first_clash(ours, theirs, from_preset="classes" in config.preset_keys)
         if class_id is not None and not _is_another_task(path, source, ours, theirs):
             name = theirs[class_id]
-            message = f"makes class {class_id} `{name}`, and {source} {_our_side(ours, name, class_id)}"
+            message = f"makes class {class_id} `{name}`, and {source} {_expected(ours, name, class_id)}"
             if path in survey.dataset.class_folders:
                 message += _other_folders(ours, theirs)
             # The message names only the first clash, and a baseline must see a further one.
@@ -86,7 +86,7 @@ def _first_clash(ours: _Names, theirs: _Names, *, from_preset: bool) -> int | No
     return None
 
 
-def _our_side(ours: _Names, name: str, class_id: int) -> str:
+def _expected(ours: _Names, name: str, class_id: int) -> str:
     """Return the end of the message: what the reference says about this id or this name."""
     if class_id in ours:
         return f"makes it `{ours[class_id]}`"

@@ -35,7 +35,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
     total, by_split = _tallies(survey)
     if not total.trained:
         if not survey.partly_read_splits and by_split and total.images != 1:
-            reason, words = _emptiness(survey, total)
+            reason, words = _why_empty(survey, total)
             yield Flaw(None, f"the dataset has nothing to learn: {words}", offenders=(reason,))
         return
     if all_are_background(survey):
@@ -44,10 +44,10 @@ def check(survey: Survey) -> Iterator[Flaw]:
             f"{survey.config.n_classes} classes and raw category ids. Number the categories from 1"
         )
         yield Flaw(None, message, offenders=("class 0",))
-    yield from _poor_splits(survey, by_split)
+    yield from _flaws_of_splits(survey, by_split)
 
 
-def _poor_splits(survey: Survey, by_split: dict[str | None, _Tally]) -> Iterator[Flaw]:
+def _flaws_of_splits(survey: Survey, by_split: dict[str | None, _Tally]) -> Iterator[Flaw]:
     unread = survey.partly_read_splits
     blank = {one.split for one in blank_splits(survey)}
     for split, tally in by_split.items():
@@ -68,7 +68,7 @@ def _poor_splits(survey: Survey, by_split: dict[str | None, _Tally]) -> Iterator
         if not split or split in unread or tally.trained or tally.images < _FEWEST_IMAGES:
             continue
         if tally.objects or split in blank:
-            reason, words = _emptiness(survey, tally, split)
+            reason, words = _why_empty(survey, tally, split)
             yield Flaw(
                 None,
                 f"the split {split} has nothing to learn or score: {words}",
@@ -103,7 +103,7 @@ def _tallies(survey: Survey) -> tuple[_Tally, dict[str | None, _Tally]]:
     return total, labeled
 
 
-def _emptiness(survey: Survey, tally: _Tally, split: str | None = None) -> tuple[str, str]:
+def _why_empty(survey: Survey, tally: _Tally, split: str | None = None) -> tuple[str, str]:
     """Return why nothing is left, as a baseline knows it and in words."""
     if not tally.objects:
         return "empty", f"its labels are empty, with no object in {tally.images:,} images"

@@ -9,11 +9,11 @@ from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.blanks import (
     Blanks,
-    are_scenes,
     blank_splits,
     count_binarized,
     count_blanks,
     count_copies,
+    masks_are_fully_labeled,
 )
 from labelguard._survey.splits import is_most, is_small_subset
 
@@ -64,9 +64,9 @@ def _flaws(survey: Survey, blanks: Blanks) -> Iterator[Flaw]:
     """Yield the ways in which a split is poor, the most telling first."""
     binarized = count_binarized(survey, blanks, with_blanks=True)
     scenes = []
-    if any(is_most(one.images - one.marked, one.images) for one in (blanks, binarized)) and are_scenes(
-        survey
-    ):
+    if any(
+        is_most(one.images - one.marked, one.images) for one in (blanks, binarized)
+    ) and masks_are_fully_labeled(survey):
         scenes = [blanks, binarized]
     for one in scenes:
         if _has_lost_most(one) and one.chance < _TOO_UNLIKELY:

@@ -70,15 +70,15 @@ def _renamed_classes(survey: Survey, training: list[str], split: str) -> list[in
     lacking = trained.keys() - judged.keys()
     spellings = {spelling_key(config.class_name(i)) for i in lacking}
 
-    def is_no_chance(count: int, images: int) -> bool:
+    def is_significant(count: int, images: int) -> bool:
         return len(trained) * chance_all_among(count, images, trained_images + judged_images) < _TOO_UNLIKELY
 
-    has_a_gap = any(is_no_chance(trained[i], trained_images) for i in lacking)
+    has_a_gap = any(is_significant(trained[i], trained_images) for i in lacking)
     return [
         i
         for i in judged.keys() - trained.keys()
         if spelling_key(config.class_name(i)) in spellings
-        or (has_a_gap and is_no_chance(judged[i], judged_images))
+        or (has_a_gap and is_significant(judged[i], judged_images))
     ]
 
 

@@ -37,7 +37,7 @@ def in_folder(tree: Tree, winner: Winner, config: Config) -> Found | None:
             return None
         raise
     if is_weak or claim.error:
-        come_first = _come_first(shards, claim, tree)
+        come_first = _shards_are_the_dataset(shards, claim, tree)
     else:
         come_first = shards.has_pairs and shards.rows_with_masks >= EXAMPLE_RATIO * size
     if not come_first:
@@ -48,7 +48,7 @@ def in_folder(tree: Tree, winner: Winner, config: Config) -> Found | None:
     return dataset.with_flaws(shards.gaps()), settings
 
 
-def _come_first(shards: Shards, claim: Claim, tree: Tree) -> bool:
+def _shards_are_the_dataset(shards: Shards, claim: Claim, tree: Tree) -> bool:
     """True if the shards are more likely the dataset than the files beside them, whose claim is weak."""
     # Damaged shards, as in a clone without Git LFS, must not give way to a README's figures.
     if claim.strength <= Strength.LAST_RESORT and any(series_of(flaw.path or "") for flaw in shards.damaged):

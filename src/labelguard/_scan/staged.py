@@ -63,7 +63,7 @@ def _with_untracked_config(source: Source) -> Source:
     bare = open_source(source.paths, None, commands.overrides, search=False, store=source.store).config
     if bare.n_classes and not commands.config:
         return replace(source, config=bare, notes=(f"{config.file} is not used, until `git add`",))
-    exclude = config.exclude if "exclude" in config.preferences else bare.exclude
+    exclude = config.exclude if "exclude" in config.preset_keys else bare.exclude
     return replace(
         source,
         config=dataclasses.replace(config, rules=bare.rules, exclude=exclude),

@@ -96,7 +96,7 @@ def _binary_classes(survey: Survey) -> frozenset[int]:
     return frozenset(sorted(survey.totals.counts)[: 2 if survey.masks else 1])
 
 
-def are_scenes(survey: Survey) -> bool:
+def masks_are_fully_labeled(survey: Survey) -> bool:
     """True if the intact masks show many classes each and have no background, so that none is truly blank."""
     if not survey.masks:
         return False

@@ -7,7 +7,7 @@ from labelguard._base.wording import listed
 from labelguard._config.layers import Layer
 from labelguard._config.trainers.entries import Entry, NotKnown, Table, read_yaml, top_entry
 from labelguard._config.trainers.paths import under
-from labelguard._config.trainers.statement import Statement
+from labelguard._config.trainers.settings import TrainerSettings
 from labelguard._model.config import ClassInfo, ReadAs
 from labelguard._model.trainer import HIGH_BYTE, Habits
 from labelguard._model.trainer_sources import Endings, Key, SampleSource, Stated
@@ -66,56 +66,56 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     labels = dataset["labels"]
     if not isinstance(labels.value, Table) or not labels.value:
         return None
-    statement = Statement(store, file, "bonnetal")
-    _state_classes(statement, labels, dataset["labels_w"])
-    root = statement.root(dataset["location"])
+    settings = TrainerSettings(store, file, "bonnetal")
+    _state_classes(settings, labels, dataset["labels_w"])
+    root = settings.root(dataset["location"])
     parser = _PARSERS.get(str(dataset["name"].value))
     if parser is None:
-        statement.own_loader(dataset["name"])
-        return statement.layer()
-    statement.habits = parser.habits._replace(turns_images=False)
+        settings.own_loader(dataset["name"])
+        return settings.layer()
+    settings.habits = parser.habits._replace(turns_images=False)
     if parser.void_class is not None:
-        statement.values["remap"] = {i: i for i in range(parser.void_class)}
-        statement.values["remap_default"] = parser.void_class
+        settings.values["remap"] = {i: i for i in range(parser.void_class)}
+        settings.values["remap_default"] = parser.void_class
     if parser.read_as == "color":
-        with statement.needing("read_as"):
-            _state_colors(statement, labels, dataset["color_map"])
-            statement.values["read_as"] = parser.read_as
+        with settings.needing("read_as"):
+            _state_colors(settings, labels, dataset["color_map"])
+            settings.values["read_as"] = parser.read_as
     else:
-        statement.values["read_as"] = parser.read_as
+        settings.values["read_as"] = parser.read_as
     for split, subset in zip(("train", "val"), parser.subsets):
-        statement.add_source(_source(parser, split, subset, root, dataset["name"].key))
-    return statement.layer()
+        settings.add_source(_source(parser, split, subset, root, dataset["name"].key))
+    return settings.layer()
 
 
-def _state_classes(statement: Statement, labels: Entry, weights: Entry) -> None:
+def _state_classes(settings: TrainerSettings, labels: Entry, weights: Entry) -> None:
     ids = [str(i) for i in range(len(labels.value))]
-    statement.state("n_classes", len(ids), labels.key)
-    statement.values["ignore_index"] = ()
-    statement.instead["n_classes"] = f"give each class an entry in {labels.key} and in `{weights.key.name}`"
-    statement.instead["ignore_index"] = (
+    settings.state("n_classes", len(ids), labels.key)
+    settings.values["ignore_index"] = ()
+    settings.instead["n_classes"] = f"give each class an entry in {labels.key} and in `{weights.key.name}`"
+    settings.instead["ignore_index"] = (
         f"bonnetal has no ignore index, so store void as a class whose weight in {weights.key} is 0"
     )
     with suppress(NotKnown):
-        statement.name_classes([labels[i].name() for i in ids])
+        settings.name_classes([labels[i].name() for i in ids])
     legal = set(ids)
     for entry in (labels, weights):
         if not isinstance(entry.value, Table):
             continue
         if foreign := [i for i in entry.value if i not in legal]:
             complaint = f"has the id {listed(foreign, 3)} in `{entry.key.name}`"
-            statement.conflict(entry[foreign[0]].key, f"{complaint}, and its classes run from 0 to {ids[-1]}")
+            settings.conflict(entry[foreign[0]].key, f"{complaint}, and its classes run from 0 to {ids[-1]}")
         elif absent := [i for i in ids if i not in entry.value]:
             complaint = f"has no weight for class {listed(absent, 3)} in `{entry.key.name}`"
-            statement.conflict(entry.key, f"{complaint}, which is then never learned")
+            settings.conflict(entry.key, f"{complaint}, which is then never learned")
 
 
-def _state_colors(statement: Statement, labels: Entry, colors: Entry) -> None:
+def _state_colors(settings: TrainerSettings, labels: Entry, colors: Entry) -> None:
     classes = {}
     for class_id in range(len(labels.value)):
         blue, green, red = colors[str(class_id)].color()
         classes[class_id] = ClassInfo(labels[str(class_id)].name(), (red, green, blue))
-    statement.values["classes"] = classes
+    settings.values["classes"] = classes
 
 
 def _source(parser: _Parser, split: str, subset: str, root: Stated, name: Key) -> SampleSource:

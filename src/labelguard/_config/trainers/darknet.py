@@ -24,7 +24,7 @@ _HABITS = Habits(
     labels_also_beside=("images",),
     paths_from_working_directory=True,
     names_its_class_list=True,
-    list_slips=frozenset(),
+    fatal_list_faults=frozenset(),
     plain_boxes=True,
     labeled_endings=(*_ENDINGS, *map(str.upper, _ENDINGS)),
 )

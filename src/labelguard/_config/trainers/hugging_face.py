@@ -11,7 +11,7 @@ from labelguard._config.layers import Layer
 from labelguard._config.textfiles import parse_json, read_text
 from labelguard._config.trainers import MODEL_FILE
 from labelguard._config.trainers.entries import Entry, NotKnown, Table, top_entry
-from labelguard._config.trainers.statement import VOID, Statement, class_count
+from labelguard._config.trainers.settings import VOID, TrainerSettings, class_count
 from labelguard._model.trainer import Habits
 from labelguard._model.trainer_sources import Key
 from labelguard._storage import Store, join
@@ -52,18 +52,18 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     # The data of a dataset.json or of an Ultralytics file may mention a model too.
     if model["labels"].is_given or model["names"].is_given:
         return None
-    statement = Statement(store, file, "Hugging Face")
-    processor = processor or _find_processor(statement, folder)
-    with statement.needing("n_classes"):
-        _state_classes(statement, model)
-    with statement.needing("reduce_zero_label"):
-        _state_reduction(statement, processor)
-    with statement.needing("ignore_index"):
+    settings = TrainerSettings(store, file, "Hugging Face")
+    processor = processor or _find_processor(settings, folder)
+    with settings.needing("n_classes"):
+        _state_classes(settings, model)
+    with settings.needing("reduce_zero_label"):
+        _state_reduction(settings, processor)
+    with settings.needing("ignore_index"):
         if model["model_type"].value in _REGION_MODELS:
-            _state_processors_ignore_index(statement, processor)
+            _state_processors_ignore_index(settings, processor)
         else:
-            _state_models_ignore_index(statement, model)
-    return statement.layer()
+            _state_models_ignore_index(settings, model)
+    return settings.layer()
 
 
 def _parse(file: str, text: str) -> Entry:
@@ -107,20 +107,20 @@ def _image_processor(document: Entry) -> Entry:
     return document
 
 
-def _find_processor(statement: Statement, folder: str) -> Entry:
+def _find_processor(settings: TrainerSettings, folder: str) -> Entry:
     """Return the image processor's settings, which are all defaults if no file has them."""
     for name in (_COMBINED_FILE, _PROCESSOR_FILE):
         file = join(folder, name)
-        if statement.store.kind(file) == "file":
-            document = _parse(file, read_text(statement.store, file))
+        if settings.store.kind(file) == "file":
+            document = _parse(file, read_text(settings.store, file))
             if name == _PROCESSOR_FILE or document["image_processor"].is_given:
                 return _image_processor(document)
     file = join(folder, _PROCESSOR_FILE)
-    statement.notes.append(f"there is no {file}, so `do_reduce_labels` is taken to be false")
+    settings.notes.append(f"there is no {file}, so `do_reduce_labels` is taken to be false")
     return Entry(Table(), Key("", file))
 
 
-def _state_classes(statement: Statement, model: Entry) -> None:
+def _state_classes(settings: TrainerSettings, model: Entry) -> None:
     for architecture in model["architectures"].each():
         if _OTHER_TASKS.search(str(architecture.value)):
             reason = f"names {architecture.value}, so its labels are not the classes of a segmentation"
@@ -128,8 +128,8 @@ def _state_classes(statement: Statement, model: Entry) -> None:
     names = model["id2label"]
     if names.is_given:
         count = class_count(Entry(len(names.table()), names.key))
-        statement.instead["n_classes"] = f"give each class an entry in {names.key}"
-        _state_names(statement, model, count)
+        settings.instead["n_classes"] = f"give each class an entry in {names.key}"
+        _state_names(settings, model, count)
     else:
         names = model["num_labels"]
         count = class_count(names, _DEFAULT_COUNT)
@@ -138,57 +138,55 @@ def _state_classes(statement: Statement, model: Entry) -> None:
     if count == 1 and kind not in _REGION_MODELS:
         if str(kind) in _IGNORE_KEYS and kind != _WITH_ONE_OUTPUT:
             complaint = f"has one class in `{names.key.name}`, and {kind} needs two: add the background"
-            statement.conflict(names.key, complaint)
-        statement.values.pop("classes", None)
+            settings.conflict(names.key, complaint)
+        settings.values.pop("classes", None)
         count = 2
-    statement.state("n_classes", count, names.key)
+    settings.state("n_classes", count, names.key)
 
 
-def _state_names(statement: Statement, model: Entry, count: int) -> None:
+def _state_names(settings: TrainerSettings, model: Entry, count: int) -> None:
     names = model["id2label"]
-    statement.state("n_classes", count, names.key)
-    statement.check_agreement(model["num_labels"], "n_classes")
+    settings.state("n_classes", count, names.key)
+    settings.check_agreement(model["num_labels"], "n_classes")
     ids = dict.fromkeys(map(str, range(count)))
     if foreign := [key for key in names.table() if key not in ids]:
         complaint = f"has the id {listed(foreign, 3)} in `{names.key.name}`"
-        statement.risk(
+        settings.risk(
             names.key, f"{complaint}, but the model counts its entries, and learns 0 to {count - 1}"
         )
         return
     with suppress(NotKnown):
-        statement.name_classes([names[i].name() for i in ids])
+        settings.name_classes([names[i].name() for i in ids])
 
 
-def _state_reduction(statement: Statement, processor: Entry) -> None:
+def _state_reduction(settings: TrainerSettings, processor: Entry) -> None:
     reduction, outdated = processor["do_reduce_labels"], processor["reduce_labels"]
-    statement.state("reduce_zero_label", reduction.truth(), reduction.key)
+    settings.state("reduce_zero_label", reduction.truth(), reduction.key)
     if reduction.truth():
         # PyTorch cannot subtract in these types.
-        statement.habits = Habits(misread_masks=("bool", "uint16"))
+        settings.habits = Habits(misread_masks=("bool", "uint16"))
     if outdated.value is True and not reduction.truth():
         complaint = f"sets `{outdated.key.name}`, which transformers 5 no longer reads"
-        statement.risk(outdated.key, f"{complaint}: if you mean it, set `do_reduce_labels`")
+        settings.risk(outdated.key, f"{complaint}: if you mean it, set `do_reduce_labels`")
 
 
-def _state_models_ignore_index(statement: Statement, model: Entry) -> None:
+def _state_models_ignore_index(settings: TrainerSettings, model: Entry) -> None:
     kind = model["model_type"]
     name = _IGNORE_KEYS.get(str(kind.value))
     name = name or next((key for key in _IGNORE_KEYS.values() if model[key].is_given), None)
     if name is None and kind.is_given:
         raise NotKnown(kind.key, f"is {kind.value}, whose ignore index labelguard does not know")
     ignored = model[name or _SEMANTIC]
-    statement.state("ignore_index", (ignored.integer(VOID),), ignored.key)
+    settings.state("ignore_index", (ignored.integer(VOID),), ignored.key)
 
 
-def _state_processors_ignore_index(statement: Statement, processor: Entry) -> None:
+def _state_processors_ignore_index(settings: TrainerSettings, processor: Entry) -> None:
     ignored = processor["ignore_index"]
-    statement.habits = Habits(classifies_regions=True, reduced_zero=ignored.integer(VOID), reduces_255=True)
+    settings.habits = Habits(classifies_regions=True, reduced_zero=ignored.integer(VOID), reduces_255=True)
     if ignored.is_given:
-        statement.state("ignore_index", (ignored.integer(),), ignored.key)
+        settings.state("ignore_index", (ignored.integer(),), ignored.key)
         return
-    statement.state("ignore_index", (), ignored.key)
-    if statement.values.get("reduce_zero_label"):
-        key = statement.keys["reduce_zero_label"]
-        statement.conflict(
-            key, f"sets `{key.name}` without `{ignored.key.name}`, which the processor refuses"
-        )
+    settings.state("ignore_index", (), ignored.key)
+    if settings.values.get("reduce_zero_label"):
+        key = settings.keys["reduce_zero_label"]
+        settings.conflict(key, f"sets `{key.name}` without `{ignored.key.name}`, which the processor refuses")

@@ -9,7 +9,7 @@ from labelguard._config.layers import Layer
 from labelguard._config.textfiles import beside, check_base, read_text
 from labelguard._config.trainers.entries import Entry, NotKnown, Table, read_yaml, top_entry
 from labelguard._config.trainers.paths import under, with_slashes
-from labelguard._config.trainers.statement import VOID, Statement, class_count
+from labelguard._config.trainers.settings import VOID, TrainerSettings, class_count
 from labelguard._model.trainer import Decoder, Habits
 from labelguard._model.trainer_sources import Endings, PairLines, SampleSource, Stated
 from labelguard._storage import Store
@@ -94,23 +94,23 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     datasets = {split: entry for split, entry in datasets.items() if isinstance(entry.value, Table)}
     if not datasets:
         return None
-    statement = Statement(store, file, "PaddleSeg")
-    statement.habits = _HABITS
+    settings = TrainerSettings(store, file, "PaddleSeg")
+    settings.habits = _HABITS
     first, *others = datasets.values()
-    _state_class_map(statement, first, config["model"])
+    _state_class_map(settings, first, config["model"])
     for other in others:
-        _compare(statement, first, other)
+        _compare(settings, first, other)
     for split, dataset in datasets.items():
-        _check_required_keys(statement, dataset)
-        root = statement.root(dataset["dataset_root"])
-        with statement.needing("labels"):
-            for source in _sources(statement, split, dataset, root):
-                statement.add_source(source)
-    _check_losses(statement, config["loss"])
+        _check_required_keys(settings, dataset)
+        root = settings.root(dataset["dataset_root"])
+        with settings.needing("labels"):
+            for source in _sources(settings, split, dataset, root):
+                settings.add_source(source)
+    _check_losses(settings, config["loss"])
     for step in config["train_dataset"]["transforms"].each():
         if step["type"].value in _PADDING_STEPS:
-            statement.check_padding(step["label_padding_value"])
-    return statement.layer()
+            settings.check_padding(step["label_padding_value"])
+    return settings.layer()
 
 
 def _with_bases(store: Store, chain: list[str], text: str, loaded: list[str]) -> Table:
@@ -151,42 +151,42 @@ def _is_generic(dataset: Entry) -> bool:
     return dataset["type"].value in (_GENERIC, None)
 
 
-def _state_class_map(statement: Statement, dataset: Entry, model: Entry) -> None:
+def _state_class_map(settings: TrainerSettings, dataset: Entry, model: Entry) -> None:
     if built_in := _built_in(dataset):
         kind = dataset["type"]
-        statement.state("n_classes", built_in.n_classes, kind.key)
-        statement.state("ignore_index", (VOID,), kind.key)
+        settings.state("n_classes", built_in.n_classes, kind.key)
+        settings.state("ignore_index", (VOID,), kind.key)
         advice = (
             f"{kind.value} has a fixed value for that, so change {kind.key} to {_GENERIC}, where you can "
             "set it"
         )
-        statement.instead.update(n_classes=advice, ignore_index=advice)
+        settings.instead.update(n_classes=advice, ignore_index=advice)
         if built_in.subtracts_one:
-            statement.values["reduce_zero_label"] = True
-            statement.habits = statement.habits._replace(reduces_255=True)
+            settings.values["reduce_zero_label"] = True
+            settings.habits = settings.habits._replace(reduces_255=True)
     else:
         if not _is_generic(dataset):
-            statement.own_loader(dataset["type"])
+            settings.own_loader(dataset["type"])
         count = dataset["num_classes"]
         if not count.is_given and model["num_classes"].is_given:
             count = model["num_classes"]
-        with statement.needing("n_classes"):
-            statement.state("n_classes", class_count(count), count.key)
-        with statement.needing("ignore_index"):
+        with settings.needing("n_classes"):
+            settings.state("n_classes", class_count(count), count.key)
+        with settings.needing("ignore_index"):
             ignored = dataset["ignore_index"]
             if not ignored.is_given and not _is_generic(dataset):
                 raise NotKnown(ignored.key, f"is decided by the class {dataset['type'].value}")
-            statement.state("ignore_index", (ignored.integer(VOID),), ignored.key)
-    statement.check_agreement(model["num_classes"], "n_classes")
+            settings.state("ignore_index", (ignored.integer(VOID),), ignored.key)
+    settings.check_agreement(model["num_classes"], "n_classes")
 
 
-def _check_required_keys(statement: Statement, dataset: Entry) -> None:
+def _check_required_keys(settings: TrainerSettings, dataset: Entry) -> None:
     for entry in (dataset["mode"], dataset["num_classes"]):
         if _is_generic(dataset) and not entry.is_given:
-            statement.conflict(entry.key, f"lacks `{entry.key.name}`, without which the trainer stops")
+            settings.conflict(entry.key, f"lacks `{entry.key.name}`, without which the trainer stops")
 
 
-def _compare(statement: Statement, train: Entry, val: Entry) -> None:
+def _compare(settings: TrainerSettings, train: Entry, val: Entry) -> None:
     """Record where the dataset for validation disagrees with the one for training."""
     mine, theirs = _built_in(train), _built_in(val)
     if mine and theirs:
@@ -195,27 +195,27 @@ def _compare(statement: Statement, train: Entry, val: Entry) -> None:
         differs = _is_generic(train) and not _is_generic(val)
     if differs:
         key = val["type"].key
-        statement.conflict(key, f"sets `{key.name}` to {val['type'].value}, unlike {train['type'].key}")
+        settings.conflict(key, f"sets `{key.name}` to {val['type'].value}, unlike {train['type'].key}")
     # Without `mode`, the types read their training split.
     if theirs and not val["mode"].is_given:
         key = val["mode"].key
-        statement.conflict(
+        settings.conflict(
             key, f"lacks `{key.name}`, so the split for validation is never read: set it to val"
         )
     if theirs:
         return
-    statement.check_agreement(val["num_classes"], "n_classes")
-    statement.check_agreement(val["ignore_index"], "ignore_index", VOID)
+    settings.check_agreement(val["num_classes"], "n_classes")
+    settings.check_agreement(val["ignore_index"], "ignore_index", VOID)
 
 
-def _sources(statement: Statement, split: str, dataset: Entry, root: Stated) -> Iterator[SampleSource]:
+def _sources(settings: TrainerSettings, split: str, dataset: Entry, root: Stated) -> Iterator[SampleSource]:
     mode = dataset["mode"].text(split).lower()
     built_in = _built_in(dataset)
     if built_in is None:
         listing = dataset[f"{mode}_path"]
         # A separator that is given as null stands for any white space.
         pairs = PairLines(dataset["separator"].text("" if "separator" in dataset.table() else " ") or None)
-        path = Stated(statement.path(listing), listing.key)
+        path = Stated(settings.path(listing), listing.key)
         yield SampleSource(split=split, images=root, labels=root, listing=path, pairs=pairs)
     elif mode == "trainaug":
         yield _built_in_source(built_in, split, "train", dataset, root)
@@ -249,11 +249,11 @@ def _built_in_source(built_in: _BuiltIn, split: str, mode: str, dataset: Entry, 
     )
 
 
-def _check_losses(statement: Statement, losses: Entry) -> None:
+def _check_losses(settings: TrainerSettings, losses: Entry) -> None:
     for outer in losses["types"].each():
         for loss in [outer, *outer["losses"].each()]:
-            statement.check_agreement(loss["ignore_index"], "ignore_index")
-            if statement.n_classes and loss["type"].value in _WEIGHTED_LOSSES:
+            settings.check_agreement(loss["ignore_index"], "ignore_index")
+            if settings.n_classes and loss["type"].value in _WEIGHTED_LOSSES:
                 with suppress(NotKnown):
                     weights = loss["weight"]
-                    statement.check_length(weights.key, weights.length(), "weight", statement.n_classes)
+                    settings.check_length(weights.key, weights.length(), "weight", settings.n_classes)

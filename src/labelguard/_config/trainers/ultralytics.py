@@ -18,7 +18,7 @@ from labelguard._config.trainers.moved import by_ending, is_foreign, moved_split
 from labelguard._config.trainers.paths import has_drive, is_absolute
 from labelguard._model.config import INDEX_OR_GRAY, ClassInfo
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer import Habits, Relocation, Slip, SplitEntry, Trainer
+from labelguard._model.trainer import Habits, ListFault, Relocation, SplitEntry, Trainer
 from labelguard._storage import Store, join, read_limited
 
 _SPLITS = {"train": "train", "val": "val", "validation": "val", "test": "test", "minival": "minival"}
@@ -30,7 +30,9 @@ _HIGHEST_BYTE = 255
 _CONVERTED_CHANNELS = (1, 3)
 _HABITS = Habits(
     optional_splits=("test", "minival"),
-    list_slips=frozenset([Slip.ENCODING, Slip.PADDING, Slip.INVISIBLE, Slip.BACKSLASH]),
+    fatal_list_faults=frozenset(
+        [ListFault.ENCODING, ListFault.PADDING, ListFault.INVISIBLE, ListFault.BACKSLASH]
+    ),
     refuses_mixed_rows=True,
     drops_repeated_rows=True,
     image_extensions=frozenset(

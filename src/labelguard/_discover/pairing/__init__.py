@@ -65,7 +65,7 @@ def pair_objects(
     sets = find_sets(own, others, Linker(learns=False), with_bands=False)
     paired = {one.labels for one in sets}
     sets += [LabelSet(one, []) for one in own if one not in paired]
-    return layout_of(Extent(sets, [], others, None), labels, forgives_slips=False)
+    return layout_of(Extent(sets, [], others, None), labels, allows_affixes=False)
 
 
 def _pair_by_captures(labels: Selection, images: Selection) -> bool:

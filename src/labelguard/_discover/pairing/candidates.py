@@ -16,8 +16,8 @@ from labelguard._discover.folders import (
     read_segment,
     split_in_name,
     split_of,
-    telling_words,
     without_splits,
+    words_without_roles,
 )
 from labelguard._discover.names import PHOTO_EXTENSIONS, core, marks_a_label, marks_an_image, shape_of
 from labelguard._discover.pairing.links import Link
@@ -151,12 +151,12 @@ class Candidate:
     @cached_property
     def folder_words(self) -> frozenset[str]:
         """The words in its folders' names, other than those for a role."""
-        return frozenset(word for name in self.series.template for word in telling_words(name))
+        return frozenset(word for name in self.series.template for word in words_without_roles(name))
 
     @cached_property
     def words(self) -> frozenset[str]:
         """Those words, and the ones in its affixes."""
-        return self.folder_words.union(*map(telling_words, self.affixes))
+        return self.folder_words.union(*map(words_without_roles, self.affixes))
 
     @cached_property
     def marks(self) -> frozenset[tuple[str, str]]:
@@ -269,7 +269,7 @@ def candidates_of(
                 group = whole.template[(named[role].folder or "").count("/") + 1 :]
             kinds = _kinds(whole, folder, sampler, has_label_folder=has_label_folder) if by_kind else [whole]
             candidates += [Candidate(series, folder, sampler, group, role) for series in kinds]
-    _introduce(candidates)
+    _set_siblings(candidates)
     return candidates
 
 
@@ -285,7 +285,7 @@ def _kinds(whole: Series, folder: Folder, sampler: Sampler, *, has_label_folder:
     return by_name if len(are_plain) > 1 else kinds
 
 
-def _introduce(candidates: Sequence[Candidate]) -> None:
+def _set_siblings(candidates: Sequence[Candidate]) -> None:
     """Tell each series of those that lie in the same folders, and in the same group."""
     by_template = defaultdict(list)
     roles = defaultdict(set)

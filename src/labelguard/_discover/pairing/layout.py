@@ -71,8 +71,8 @@ def layout_by_captures(labels: Selection, images: Selection) -> Layout:
     return layout
 
 
-def layout_of(extent: Extent, named: Selection | None, *, forgives_slips: bool = True) -> Layout:
-    """Return the layout of a dataset. With `forgives_slips`, a stray may pair by a usual affix."""
+def layout_of(extent: Extent, named: Selection | None, *, allows_affixes: bool = True) -> Layout:
+    """Return the layout of a dataset. With `allows_affixes`, a stray may pair by a usual affix."""
     layout = Layout(_in_order(extent.labels), _in_order(extent.images))
     layout.captures = named.captures if named else {}
     layout.is_named = any(one.hint == "label" for one in extent.labels)
@@ -84,7 +84,7 @@ def layout_of(extent: Extent, named: Selection | None, *, forgives_slips: bool =
             _join_images(layout, one)
     _mark_lost_bands(layout, extent.chosen)
     if layout.images and len(layout.partners) < len(layout.labels):
-        _pair_strays(layout, extent, forgives_slips=forgives_slips)
+        _pair_irregular_names(layout, extent, allows_affixes=allows_affixes)
     _mark_volumes(layout)
     return layout
 
@@ -141,7 +141,7 @@ def _mark_volumes(layout: Layout) -> None:
             layout.with_bands.add(label)
 
 
-def _pair_strays(layout: Layout, extent: Extent, *, forgives_slips: bool) -> None:
+def _pair_irregular_names(layout: Layout, extent: Extent, *, allows_affixes: bool) -> None:
     """Pair the labels that do not follow the pattern of their series, among the images that lie nearest."""
     linked: _LinkedFolders = defaultdict(set)
     for one in extent.chosen:
@@ -149,7 +149,7 @@ def _pair_strays(layout: Layout, extent: Extent, *, forgives_slips: bool) -> Non
     used = {image for images in layout.partners.values() for image in images}
     for labels in extent.labels:
         strays = [label for label in labels.series.entries if label not in layout.partners]
-        if strays and (forgives_slips or not linked[labels.series.template]):
+        if strays and (allows_affixes or not linked[labels.series.template]):
             images = [
                 image for one in _nearest(labels, extent.images, linked) for image in one.series.entries
             ]

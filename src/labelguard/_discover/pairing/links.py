@@ -93,7 +93,7 @@ class Linker:
                 link = Link(
                     labels, images, label_key, image_key, by_case, self._index(images, image_key, by_case)
                 )
-                if _holds(link):
+                if _pairs_enough_files(link):
                     return link
             if bool(labels.entries[0].case) == bool(images.entries[0].case):
                 break
@@ -153,7 +153,7 @@ def _affixes(series: Series) -> list[tuple[str, str]]:
     return list(product(["", *series.prefixes], ["", *series.suffixes]))
 
 
-def _holds(link: Link) -> bool:
+def _pairs_enough_files(link: Link) -> bool:
     """True if the keys tell the samples apart, and pair at least half of the smaller series."""
     labels, images = link.labels, link.images
     if not (link.is_exact or link.is_by_channel) and 2 * len(link.index) <= len(images):

@@ -85,7 +85,7 @@ def find_sets(
     labels: Sequence[Candidate], images: Sequence[Candidate], linker: Linker, *, with_bands: bool
 ) -> list[LabelSet]:
     """Return a set for each series of labels that pairs with images."""
-    found = [match for pair in _trials(labels, images) if (match := _match(*pair, linker))]
+    found = [match for pair in _pairs_to_compare(labels, images) if (match := _match(*pair, linker))]
     # A series that cannot be read is rather the images of sound masks than a second set of masks.
     are_images = {match.images for match in found}
     matches = _Matches([match for match in found if match.labels not in are_images])
@@ -104,7 +104,7 @@ def find_sets(
     return sets
 
 
-def _trials(
+def _pairs_to_compare(
     labels: Sequence[Candidate], images: Sequence[Candidate]
 ) -> Iterator[tuple[Candidate, Candidate]]:
     """Yield the pairs of series to compare. Where the folders' names pair them, no others are needed."""
@@ -188,10 +188,14 @@ class _Matches:
 
     def _closer_to_its_images(self, match: Match) -> list[Match]:
         """Return the matches of the same images whose labels' folders have more of the images' words."""
-        return [other for other in self._by_images[match.images] if _lacking(other) < _lacking(match)]
+        return [
+            other
+            for other in self._by_images[match.images]
+            if _words_only_in_images(other) < _words_only_in_images(match)
+        ]
 
 
-def _lacking(match: Match) -> frozenset[str]:
+def _words_only_in_images(match: Match) -> frozenset[str]:
     """Return the words in the images' folders that the masks' folders do not have."""
     return match.images.folder_words - match.labels.folder_words
 

@@ -25,7 +25,10 @@ def without_losers(sets: Sequence[LabelSet]) -> list[LabelSet]:
 
 def is_ambiguous(sets: Sequence[LabelSet]) -> bool:
     """True if two of the sets could each be the labels of the same images."""
-    return any(not _are_strays(one, other) and not _are_strays(other, one) for one, other in _contests(sets))
+    return any(
+        not _are_extra_masks(one, other) and not _are_extra_masks(other, one)
+        for one, other in _contests(sets)
+    )
 
 
 def _contests(sets: Sequence[LabelSet]) -> list[tuple[LabelSet, LabelSet]]:
@@ -53,7 +56,7 @@ def are_rivals(one: LabelSet, other: LabelSet) -> bool:
     return 2 * len(shared) >= min(len(one.label_of), len(other.label_of))
 
 
-def _are_strays(few: LabelSet, many: LabelSet) -> bool:
+def _are_extra_masks(few: LabelSet, many: LabelSet) -> bool:
     """True for second masks of some samples in the same folder, which a loader's listing takes in."""
     return few.labels in many.labels.siblings and 2 * len(few.label_of) < len(many.label_of)
 
@@ -71,12 +74,12 @@ def _beats(one: LabelSet, other: LabelSet) -> bool:
         return True
     if (rival.words - masks.words) & CORRECTION_WORDS:
         return False
-    if _are_strays(other, one) or 2 * len(one.label_of) < len(other.label_of):
+    if _are_extra_masks(other, one) or 2 * len(one.label_of) < len(other.label_of):
         return False
     if 2 * len(other.label_of) < len(one.label_of) or _is_lossy_copy(other, one):
         return True
     if masks.series.extension in PICTURE_EXTENSIONS and (
-        _is_twin(rival, masks) or rival.series.extension == "npy"
+        _differs_only_in_file_type(rival, masks) or rival.series.extension == "npy"
     ):
         return _repeats(other, one)
     return _is_better_named(one, other)
@@ -96,18 +99,18 @@ def _is_better_named(one: LabelSet, other: LabelSet) -> bool:
 def _likeness_to_preset(one: Candidate) -> int:
     """Return how many of its folders a preset's `labels` names."""
     config = one.sampler.config
-    wished = (config.labels or "").split("/") if "labels" in config.preferences else []
+    wished = (config.labels or "").split("/") if "labels" in config.preset_keys else []
     return len(set(wished).intersection(one.series.template))
 
 
-def _is_twin(one: Candidate, other: Candidate) -> bool:
+def _differs_only_in_file_type(one: Candidate, other: Candidate) -> bool:
     """True for files of the same names in one folder, and of another type."""
     return one in other.siblings and one.affixes == other.affixes
 
 
 def _is_lossy_copy(copy: LabelSet, original: LabelSet) -> bool:
     is_lossy, other_is_lossy = (one.labels.series.extension in PHOTO_EXTENSIONS for one in (copy, original))
-    return _is_twin(copy.labels, original.labels) and is_lossy and not other_is_lossy
+    return _differs_only_in_file_type(copy.labels, original.labels) and is_lossy and not other_is_lossy
 
 
 def _repeats(other: LabelSet, one: LabelSet) -> bool:

@@ -8,7 +8,7 @@ from labelguard._discover.list_files import read_list
 from labelguard._discover.sources.folders import matching_files
 from labelguard._discover.sources.search import SourceSearch, TrainerPair
 from labelguard._model.flaws import Flaw, missing_file
-from labelguard._model.trainer import Slip
+from labelguard._model.trainer import ListFault
 from labelguard._model.trainer_sources import Endings, PairLines, SampleSource, Stated
 from labelguard._storage import FileProblem, join
 
@@ -48,16 +48,16 @@ def pair_listed(search: SourceSearch, source: SampleSource, listing: Stated) -> 
 
 
 def _entries(search: SourceSearch, file: str, listing: Stated) -> list[_Line]:
-    """Return the lines that the trainer takes for samples, and record the slips that it stops at."""
-    stops_at = search.config.habits.list_slips
+    """Return the lines that the trainer takes for samples, and record the faults that it stops at."""
+    stops_at = search.config.habits.fatal_list_faults
     if search.is_for_windows:
-        stops_at -= {Slip.BACKSLASH}
+        stops_at -= {ListFault.BACKSLASH}
     try:
-        lines, slips = read_list(search.store, file, stops_at)
+        lines, faults = read_list(search.store, file, stops_at)
     except FileProblem as problem:
         search.flaws.append(Flaw(file, str(problem), rule="unreadable"))
         return []
-    search.flaws += slips
+    search.flaws += faults
     if not lines:
         search.complain(listing.key, f"points with `{listing.key.name}` to {file}, which lists no sample")
     return lines

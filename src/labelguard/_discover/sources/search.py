@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from labelguard._base.paths import absolute_path
 from labelguard._config.trainers.paths import has_drive, under, with_slashes
-from labelguard._config.trainers.statement import flaw_at
+from labelguard._config.trainers.settings import flaw_at
 from labelguard._discover.exclusions import Exclusions
 from labelguard._discover.list_files import WINDOWS_ONLY
 from labelguard._model.config import Config

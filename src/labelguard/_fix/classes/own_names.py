@@ -143,13 +143,13 @@ def with_own_layout(source: Source, root: str, own: Config) -> Config:
         key: getattr(own, key)
         for key in (*keys, "task", "channel_axis", "max_pixels")
         if getattr(own, key) != getattr(unset, key)
-        if getattr(config, key) == getattr(unset, key) or key in config.preferences
+        if getattr(config, key) == getattr(unset, key) or key in config.preset_keys
     }
     is_training_config = bool(config.trainer and config.trainer.sources is not None)
     return replace(
         config,
         **taken,
-        preferences=(config.preferences - taken.keys()) | (own.preferences & taken.keys()),
+        preset_keys=(config.preset_keys - taken.keys()) | (own.preset_keys & taken.keys()),
         exclude=tuple(dict.fromkeys([*config.exclude, *own.exclude])),
         rules={**own.rules, **config.rules},
         trainer=own.trainer if own.trainer and not is_training_config else config.trainer,

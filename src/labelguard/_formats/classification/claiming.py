@@ -11,15 +11,15 @@ from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS
 from labelguard._discover.selection import select_own
 from labelguard._discover.tree import Files, Tree, by_folder, count, paths_of, peek_text, subtract
 from labelguard._formats.claims import NO_CLAIM, Claim, Strength, are_mostly_photos
-from labelguard._formats.classification.doubts import (
+from labelguard._formats.classification.folders import FolderClaim
+from labelguard._formats.classification.layouts import best_layout, is_hidden_or_demo
+from labelguard._formats.classification.lists import split_of_list
+from labelguard._formats.classification.plausibility import (
     are_surely_classes,
     class_file_of_others,
     expects_other_labels,
     splits_agree,
 )
-from labelguard._formats.classification.folders import FolderClaim
-from labelguard._formats.classification.layouts import best_layout, is_hidden_or_demo
-from labelguard._formats.classification.lists import split_of_list
 from labelguard._formats.classification.rows import ClassTable, table_of
 from labelguard._formats.classification.unlisted import LIST_EXTENSIONS, possible_lists
 from labelguard._formats.unsupported import PEEKED_BYTES
@@ -74,7 +74,7 @@ def _claim_lists(tree: Tree, config: Config, pictures: Files, *, is_set: bool) -
     paths = sorted({*chosen, *_of_other_splits(list(chosen), texts, config)})
     chosen = {path: tables[path] for path in paths if path in tables}
     found = _claim_of_tables(tree, chosen, Strength.LAST_RESORT if is_sure else Strength.NONE)
-    reason = found.reason if is_sure else found.reason + _condition(chosen, pictures)
+    reason = found.reason if is_sure else found.reason + _note_on_unmatched_names(chosen, pictures)
     return replace(found, files=by_folder(paths), reason=reason)
 
 
@@ -95,10 +95,10 @@ def _hint_at(tree: Tree, tables: dict[str, ClassTable], pictures: Files) -> Clai
     if not tables or not pictures:
         return NO_CLAIM
     reason = f"tables that may give images their classes ({listed(list(map(tree.shown, tables)), 2)})"
-    return Claim({}, Strength.NONE, reason + _condition(tables, pictures))
+    return Claim({}, Strength.NONE, reason + _note_on_unmatched_names(tables, pictures))
 
 
-def _condition(tables: dict[str, ClassTable], pictures: Files) -> str:
+def _note_on_unmatched_names(tables: dict[str, ClassTable], pictures: Files) -> str:
     """Return the words to append if the tables name none of the pictures."""
     name = next((name for table in tables.values() for name in table.first_names), None)
     if name is None or not pictures or _name_some_of(tables, pictures):

@@ -42,7 +42,7 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     for root in claim.layout.roots:
         loose = {root.folder: root.pictures.get(root.folder, [])}
         # A loader needs a folder even for images without classes, such as test/unknown.
-        if root is not first and config.is_unlabeled(root.split) and _is_a_stand_in(root, first):
+        if root is not first and config.is_unlabeled(root.split) and _is_placeholder_class(root, first):
             loose = root.pictures
         elif root.classes:
             names = sorted(name for name in subfolders[root.folder] if not _is_stray(tree, root, name))
@@ -79,7 +79,7 @@ def _notes_on_order(names: Sequence[str]) -> list[str]:
     return [f"`ImageFolder` sorts folders as text, so the folder {names[i]} is class {i}" for i in moved[:1]]
 
 
-def _is_a_stand_in(root: Root, first: Root) -> bool:
+def _is_placeholder_class(root: Root, first: Root) -> bool:
     return len(root.classes) == 1 and root.classes.keys().isdisjoint(first.classes)
 
 
@@ -122,16 +122,18 @@ def _flaws_of_files(tree: Tree, root: Root) -> Iterator[Flaw]:
                 if (extension := split_extension(name)[1]) not in _LOADED:
                     message = f"is a .{extension} file, which torchvision's `ImageFolder` passes over"
                     yield Flaw(tree.shown(join(folder, name)), message, rule="skipped-image")
-    impostors = [
+    junk_pictures = [
         tree.shown(path)
         for path in tree.junk
         if split_extension(path)[1] in _LOADED
         and is_under(path, root.folder)
         and posixpath.dirname(path) != root.folder
     ]
-    if impostors:
-        message = f"the loader fails on {counted(len(impostors), 'junk file')}: {listed(impostors, 3)}"
-        yield Flaw(None, message, rule="junk-file", files=tuple(impostors), is_fatal=True)
+    if junk_pictures:
+        message = (
+            f"the loader fails on {counted(len(junk_pictures), 'junk file')}: {listed(junk_pictures, 3)}"
+        )
+        yield Flaw(None, message, rule="junk-file", files=tuple(junk_pictures), is_fatal=True)
 
 
 def facts_from_paths(samples: Sequence[Sample]) -> list[Facts]:

@@ -35,7 +35,7 @@ from labelguard._formats.coco.geometry import (
 from labelguard._formats.coco.malformed import report_malformed
 from labelguard._formats.keypoints import judge_places
 from labelguard._formats.objects import Collector, Complaint
-from labelguard._formats.twins import judge_twins
+from labelguard._formats.overlapping_boxes import judge_overlaps
 from labelguard._model.facts import ROW_FLAG_BITS
 from labelguard._model.flaws import checksum
 
@@ -53,7 +53,7 @@ def check_annotations(
     found.corner_misfits = [0, 0]
     checker = _Checker(document.annotations or [], images, categories, found)
     checker.check_each()
-    checker.report_twins()
+    checker.report_overlaps()
     # LVIS has no crowds, and its own scoring.
     if document.images and b'"not_exhaustive_category_ids"' in bytes(document.images[0]):
         checker.faults.pop(NO_CROWD, None)
@@ -132,17 +132,17 @@ class _Checker:
                 self.faults[fault].append(position)
         self._note_what_is_absent(annotation, position)
 
-    def report_twins(self) -> None:
+    def report_overlaps(self) -> None:
         for image_id, numbers in self._boxes.items():
             if len(numbers) > 5:
-                self._report_twins_on(self._images.get(image_id), numbers)
+                self._report_overlaps_on(self._images.get(image_id), numbers)
 
-    def _report_twins_on(self, image: Image | None, numbers: "array[float]") -> None:
+    def _report_overlaps_on(self, image: Image | None, numbers: "array[float]") -> None:
         def annotation_at(i: int) -> Annotation:
             return decode_annotation(self._entries[int(numbers[5 * i])])
 
         boxes = list(zip(numbers[1::5], numbers[2::5], numbers[3::5], numbers[4::5]))
-        for i, (rule, message) in judge_twins(
+        for i, (rule, message) in judge_overlaps(
             boxes, lambda i: outline_of(annotation_at(i), image), "annotation"
         ):
             self._report(annotation_at(i), rule, f", which {message}")

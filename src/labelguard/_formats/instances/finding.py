@@ -23,7 +23,7 @@ def claim(tree: Tree, config: Config) -> Claim:
             "instances`. Remove one or the other."
         )
     if not config.is_given("labels") and (labels := _named_for_objects(tree)):
-        config = replace(config, labels=labels, preferences=config.preferences - {"labels"})
+        config = replace(config, labels=labels, preset_keys=config.preset_keys - {"labels"})
     return masks.claim(tree, config)
 
 

@@ -152,11 +152,11 @@ class _Linker:
 
     def image_of(self, label: str, named: NamedImage | None) -> str | None:
         """Return the image file of a label. `named` is None for a label that could not be read."""
-        namesakes = self._namesakes(label)
-        if self._images_are_named and namesakes:
-            return namesakes[0]
+        same_stem = self._pictures_named_like(label)
+        if self._images_are_named and same_stem:
+            return same_stem[0]
         beside = next(
-            (path for path in namesakes if posixpath.dirname(path) == posixpath.dirname(label)), None
+            (path for path in same_stem if posixpath.dirname(path) == posixpath.dirname(label)), None
         )
         if named is None:
             return beside
@@ -171,16 +171,16 @@ class _Linker:
         if exists:
             return path
         if path not in self.index.excluded:
-            self._report_missing(label, named.name, path, namesakes)
+            self._report_missing(label, named.name, path, same_stem)
         return beside
 
-    def _namesakes(self, label: str) -> list[str]:
+    def _pictures_named_like(self, label: str) -> list[str]:
         """Return the pictures with the label's stem, those of its own split first."""
-        namesakes = self._by_stem.get(stem_of(label), [])
-        if len(namesakes) < 2:
-            return namesakes
+        same_stem = self._by_stem.get(stem_of(label), [])
+        if len(same_stem) < 2:
+            return same_stem
         own_split = self._split_of(label)
-        return sorted(namesakes, key=lambda path: self._split_of(path) != own_split)
+        return sorted(same_stem, key=lambda path: self._split_of(path) != own_split)
 
     def _split_of(self, path: str) -> str | None:
         return split_of(posixpath.dirname(self._tree.relative(path)), self._config.unlabeled_splits)
@@ -199,14 +199,14 @@ class _Linker:
             return False
         return name in self.index.names(folder or ".")
 
-    def _report_missing(self, label: str, name: str, sought: str, namesakes: list[str]) -> None:
+    def _report_missing(self, label: str, name: str, sought: str, same_stem: list[str]) -> None:
         message = f"names the image {name}, which is not there"
         # labelme takes backslashes for slashes on every system.
         message += self._misplaced.hint(name.replace("\\", "/"), sought)
-        if namesakes:
-            folder = posixpath.dirname(self._tree.relative(namesakes[0])) or "."
+        if same_stem:
+            folder = posixpath.dirname(self._tree.relative(same_stem[0])) or "."
             message += (
-                f". If it is {namesakes[0]}, correct `imagePath`, or pair by name with `images: {folder}`"
+                f". If it is {same_stem[0]}, correct `imagePath`, or pair by name with `images: {folder}`"
             )
         self.flaws.append(missing_file(label, name, message))
 

@@ -25,7 +25,7 @@ from labelguard._formats.objects import (
     check_json_depth,
     read_all,
 )
-from labelguard._formats.twins import judge_twins
+from labelguard._formats.overlapping_boxes import judge_overlaps
 from labelguard._model.change import Change
 from labelguard._model.facts import ROW_FLAG_BITS, ImageFacts, NamedImage, ObjectFacts
 from labelguard._model.request import Request, Unreadable
@@ -172,7 +172,7 @@ def _check_shapes(entries: list[Any], size: tuple[int, ...], found: Collector) -
         return _outline(number, shape, entries[number - 1])
 
     boxes = [box_with(*shape.sides()) for _, shape, _ in sound]
-    for position, complaint in judge_twins(boxes, outline_at, "shape"):
+    for position, complaint in judge_overlaps(boxes, outline_at, "shape"):
         number, shape, checksum = sound[position]
         _report(found, number, encodable(shape.label), checksum, complaint)
 

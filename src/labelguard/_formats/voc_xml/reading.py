@@ -24,7 +24,7 @@ from labelguard._formats.objects import (
     overshoot,
     read_all,
 )
-from labelguard._formats.twins import judge_twins
+from labelguard._formats.overlapping_boxes import judge_overlaps
 from labelguard._model.facts import ROW_FLAG_BITS, NamedImage, ObjectFacts
 from labelguard._model.flaws import checksum
 from labelguard._model.request import Request, TooLarge, Unreadable
@@ -79,7 +79,7 @@ def parse(content: bytes) -> Element:
     try:
         parser.Parse(content, True)
     except expat.ExpatError as error:
-        raise Malformed(f"is not valid XML: {_slip(error)}", error.lineno) from None
+        raise Malformed(f"is not valid XML: {_explain(error)}", error.lineno) from None
     except (ValueError, LookupError):
         raise Malformed(
             "declares an encoding that Python's XML parser cannot read: save it as UTF-8", 1
@@ -95,7 +95,7 @@ def parse(content: bytes) -> Element:
     return root
 
 
-def _slip(error: expat.ExpatError) -> str:
+def _explain(error: expat.ExpatError) -> str:
     said = expat.ErrorString(error.code)
     if said in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN):
         return "it ends before its closing tag"
@@ -175,7 +175,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         if not complaint or complaint[0] != "bad-box":
             sound.append((element, box))
     boxes = [box_with(*box) for _, box in sound]
-    for i, complaint in judge_twins(boxes, lambda i: _outline(sound[i][0]), "the object on line"):
+    for i, complaint in judge_overlaps(boxes, lambda i: _outline(sound[i][0]), "the object on line"):
         _report(found, sound[i][0], complaint, size)
     # Counting the tags spares nearly every file a walk through all its elements.
     if not objects or not content.count(b"<object") == content.count(b"<bndbox") == len(objects):

@@ -18,7 +18,7 @@ from labelguard._discover.tree import Files, Tree, is_under, peek, peek_text
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
 from labelguard._formats.class_files import find_class_file
 from labelguard._formats.class_scopes import scopes_of, too_few
-from labelguard._formats.yolo.lookalikes import without_lookalikes
+from labelguard._formats.yolo.other_formats import without_other_formats
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.flaws import Flaw
@@ -51,7 +51,7 @@ def claim(tree: Tree, config: Config) -> Claim:
     if is_expected and not found and not stems:
         found = set(texts)
     labels = {folder: names for folder, names in texts.items() if folder in found}
-    return claim_of(without_lookalikes(labels, tree, config), Strength.RECOGNIZED, _REASON)
+    return claim_of(without_other_formats(labels, tree, config), Strength.RECOGNIZED, _REASON)
 
 
 def _holds_labels(

@@ -3,12 +3,12 @@
 import zlib
 from array import array
 
-from labelguard._formats.twins import close_pairs
+from labelguard._formats.overlapping_boxes import close_pairs
 from labelguard._formats.yolo.geometry import CORNER, HIGH
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts, as_table
 from labelguard._model.request import Request
 
-_HAIR = 0.01
+_ROUNDING = 0.01
 _CHARACTERS = b"0123456789. \r\n"
 
 
@@ -30,9 +30,9 @@ def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
         except ValueError:
             return None
         # Rounding may put a side a hair outside. All that is further out is for `read` to judge.
-        if not (0 < width <= 2 * x + _HAIR and 0 < height <= 2 * y + _HAIR):
+        if not (0 < width <= 2 * x + _ROUNDING and 0 < height <= 2 * y + _ROUNDING):
             return None
-        if 2 * x + width > 2 + _HAIR or 2 * y + height > 2 + _HAIR or not (0 < x < 1 and 0 < y < 1):
+        if 2 * x + width > 2 + _ROUNDING or 2 * y + height > 2 + _ROUNDING or not (0 < x < 1 and 0 < y < 1):
             return None
         if len(first) > 9 or x + y <= 2 * CORNER or width > 1 or height > 1:
             return None

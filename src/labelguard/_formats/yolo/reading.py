@@ -12,10 +12,10 @@ from labelguard._base.secrets import masked
 from labelguard._base.text import label_encoding
 from labelguard._formats.keypoints import labeled_points
 from labelguard._formats.objects import Collector, Complaint, Outline, corners, read_all
-from labelguard._formats.twins import judge_twins
+from labelguard._formats.overlapping_boxes import judge_overlaps
 from labelguard._formats.unsupported_kinds import kind_of
-from labelguard._formats.yolo.doubts import box_of, doubt, is_outline
 from labelguard._formats.yolo.geometry import NOT_FINITE, count_misfits, judge, judge_scale
+from labelguard._formats.yolo.odd_rows import box_of, is_outline, judge_plausibility
 from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, ObjectFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.value_map import plain_float
@@ -105,7 +105,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         else:
             boxes.append(numbers[:5])
         found.add(plain_float(numbers[0]), line, zlib.crc32(content) << ROW_FLAG_BITS | flags)
-    _add_doubts(found, first_lines, leaving, text, request)
+    _report_odd_rows(found, first_lines, leaving, text, request)
     least_sides = tuple(min([1.0, *(box[side] for box in boxes if box[side] > 0)]) for side in (4, 3))
     return replace(
         found.facts(),
@@ -115,7 +115,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
     )
 
 
-def _add_doubts(
+def _report_odd_rows(
     found: Collector,
     first_lines: dict[tuple[float, ...], int],
     leaving: set[int],
@@ -133,8 +133,8 @@ def _add_doubts(
         complaints = [(i, judge_scale(row, is_outline(row, request))) for i, row in sound]
     else:
         boxes = [box_of(row, request) for row in rows]
-        complaints = [(i, doubt(row, boxes[i], request)) for i, row in sound]
-        complaints += judge_twins(boxes, lambda i: _outline(lines[i], rows[i], request), "line")
+        complaints = [(i, judge_plausibility(row, boxes[i], request)) for i, row in sound]
+        complaints += judge_overlaps(boxes, lambda i: _outline(lines[i], rows[i], request), "line")
     texts = text.splitlines()
     for i, complaint in complaints:
         if complaint:
@@ -169,7 +169,7 @@ def _add_unreadable_row(found: Collector, line: int, row: str, request: Request)
     numbers = numbers_in(row)
     if numbers is None:
         repair = mended(row)
-        message = _slip(row, repair)
+        message = _why_not_numbers(row, repair)
     else:
         message, repair = _not_a_plain_box(row, numbers)
     _report(found, ("malformed", message), content, line, mendable=repair is not None)
@@ -204,7 +204,7 @@ def with_plain_id(row: str) -> str:
     return f"{field[1]}{int(numbers[0])}{row[field.end() :]}"
 
 
-def _slip(row: str, repair: MendedRow | None) -> str:
+def _why_not_numbers(row: str, repair: MendedRow | None) -> str:
     """Return the likeliest reason why a row is not all numbers."""
     if repair:
         return f"has {repair.slip}, and trainers need decimal points and spaces"

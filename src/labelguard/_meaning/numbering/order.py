@@ -12,9 +12,9 @@ from labelguard._meaning.numbering.readings import (
     Numbering,
     Rank,
     check,
+    duplicate_grays,
     has_one_numbering,
     moves,
-    second_roundings,
     usual_values,
 )
 from labelguard._meaning.numbering.vetting import LEAST_EXPECTED, lack_a_common_value
@@ -110,7 +110,7 @@ def _count_from_one(reading: Interpretation, parts: Sequence[Part], table: _Tabl
 def id_gaps(reading: Interpretation) -> Iterator[Numbering]:
     if not reading.faulty or not has_one_numbering(reading):
         return
-    roundings = second_roundings(reading.parts)
+    roundings = duplicate_grays(reading.parts)
     values, sizable = (
         some - roundings.keys() for some in (usual_values(reading), larger_than_specks(reading.parts))
     )
@@ -132,7 +132,7 @@ def id_gaps(reading: Interpretation) -> Iterator[Numbering]:
     found.objection = _objection_to_order(reading, ids)
     found.of_the_loader = _without_renumbering(parts, table)
     if not found.objection and WHITE in reading.config.ignore_index:
-        _doubt_the_void(reading, found, ids, has_white=WHITE in values)
+        _object_to_other_void_marks(reading, found, ids, has_white=WHITE in values)
     if not found.objection and ids[-1] == WHITE and _is_an_outline(reading, parts):
         found.objection = "255 only outlines the objects, as void often does"
         settings = {"n_classes": len(ids) - 1, "ignore_index": WHITE}
@@ -140,7 +140,7 @@ def id_gaps(reading: Interpretation) -> Iterator[Numbering]:
     yield found
 
 
-def _doubt_the_void(
+def _object_to_other_void_marks(
     reading: Interpretation, found: Numbering, ids: Sequence[Value], *, has_white: bool
 ) -> None:
     """Object where the config ignores 255, and the masks may well mark void in another way."""

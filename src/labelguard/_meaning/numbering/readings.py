@@ -60,7 +60,7 @@ def usual_values(reading: Interpretation) -> set[Value]:
     )
 
 
-def second_roundings(parts: Sequence[Part]) -> dict[Value, Value]:
+def duplicate_grays(parts: Sequence[Part]) -> dict[Value, Value]:
     """Return the commoner gray for each that is another rounding of it, as 127 is of 128, in other masks."""
     files = files_by_value(parts)
     grays = [value for value in files if isinstance(value, int) and value > SAME_LEVEL]

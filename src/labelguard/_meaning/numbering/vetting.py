@@ -24,7 +24,7 @@ def objection_to(reading: Interpretation, rival: Numbering) -> str | None:
     parts = [part for part in reading.parts if part.unexplained and rival.table_for(part)]
     clauses = [_of_class_lists(reading, table), _of_names(reading, table), _of_colors(reading, parts, table)]
     if rival.applies_to is None:
-        clauses += [_of_splits(parts, table), _of_values_that_never_meet(reading, parts, table)]
+        clauses += [_of_splits(parts, table), _objections_to_exclusive_values(reading, parts, table)]
     return next(chain(*clauses), None)
 
 
@@ -87,7 +87,9 @@ def _of_splits(parts: list[Part], table: _Table) -> Iterator[str]:
             yield f"{first} holds {ours[0]} and never {theirs[0]}, and {second} the reverse"
 
 
-def _of_values_that_never_meet(reading: Interpretation, parts: list[Part], table: _Table) -> Iterator[str]:
+def _objections_to_exclusive_values(
+    reading: Interpretation, parts: list[Part], table: _Table
+) -> Iterator[str]:
     """Two common values that never share a label, though each does with a third, may be one class."""
     if all(isinstance(old, int) and old - 1 == new for old, new in table.items()):
         return

@@ -1,6 +1,6 @@
 """Masks whose palette tells the classes, because their indices do not."""
 
-from labelguard._meaning.areas import areas_in, filling_areas, has_ramps, richest
+from labelguard._meaning.areas import areas_in, filling_areas, has_ramps, most_varied
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import Part, count_files, pixels_by_value
 from labelguard._model.choices import Assumption
@@ -51,16 +51,18 @@ def _has_shades(reading: Interpretation, shown: dict[Part, list[int]]) -> bool:
     """True if some masks spread a few colors over many indices: by repeating them, or by blending."""
     most_colors = (reading.n_classes or 2) + 1
     suspects = [
-        part for part, colors in shown.items() if len(colors) > most_colors and _are_mere_places(part, colors)
+        part
+        for part, colors in shown.items()
+        if len(colors) > most_colors and _indices_are_arbitrary(part, colors)
     ]
     if any(len(set(shown[part]) - {0}) <= len(shown[part]) / 2 for part in suspects):
         return True
-    measured = areas_in(reading.survey, richest(suspects), "color")
+    measured = areas_in(reading.survey, most_varied(suspects), "color")
     real = filling_areas(measured.values())
     return any(has_ramps(facts) and len(set(shown[part]) - real) > 1 for (part, _), facts in measured.items())
 
 
-def _are_mere_places(part: Part, colors: list[int]) -> bool:
+def _indices_are_arbitrary(part: Part, colors: list[int]) -> bool:
     """False if the indices mean something themselves, whatever colors show them."""
     indices = list(map(int, part.group.stored))
     is_ramp = colors in ([GRAY * i for i in indices], [GRAY * (WHITE - i) for i in indices])

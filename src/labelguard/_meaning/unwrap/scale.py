@@ -15,7 +15,7 @@ def read_scale(reading: Interpretation) -> None:
     if not parts:
         return
     example = next(filter(_is_fraction, ordered(illegal_values(parts))))
-    if _are_divided(reading, parts):
+    if _are_ids_divided_by_255(reading, parts):
         factor, action = WHITE, "Multiply them by 255"
         message = (
             f"ids divided by 255, as `ToTensor` leaves them: {example:.4} is {_whole(example, WHITE)}/255. "
@@ -23,7 +23,7 @@ def read_scale(reading: Interpretation) -> None:
         )
         if reading.survey.dataset.probed:
             action = "Turn masks into tensors with `torch.from_numpy(np.array(mask)).long()`"
-    elif all(map(_is_a_hair_off, parts)):
+    elif all(map(_are_nearly_whole_numbers, parts)):
         factor, action = 1, "Round them"
         message = (
             f"ids that are almost whole numbers, such as {example}, as when floats are saved under an "
@@ -44,7 +44,7 @@ def _whole(value: Value, factor: int) -> Value:
     return value if isinstance(value, str) else round(value * factor)
 
 
-def _are_divided(reading: Interpretation, parts: list[Part]) -> bool:
+def _are_ids_divided_by_255(reading: Interpretation, parts: list[Part]) -> bool:
     """True if multiplying by 255 gives distinct ids, and mere rounding does not explain the values."""
     values = [value for value in pixels_by_value(parts) if not isinstance(value, str)]
     if any(abs(value * WHITE - round(value * WHITE)) > _ROUNDING_ERROR for value in values):
@@ -58,7 +58,7 @@ def _are_divided(reading: Interpretation, parts: list[Part]) -> bool:
     )
 
 
-def _is_a_hair_off(part: Part) -> bool:
+def _are_nearly_whole_numbers(part: Part) -> bool:
     """True if each value is nearly a whole number of its own. Blending moves one id to many values."""
     numbers = [value for value in part.unexplained if not isinstance(value, str)]
     # Stored in a byte with a scale, an id is off by up to half a step of the range.

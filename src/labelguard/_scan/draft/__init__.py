@@ -19,7 +19,7 @@ from labelguard._model.dataset import Dataset
 from labelguard._model.trainer import Trainer
 from labelguard._scan.class_file import own_class_file
 from labelguard._scan.collect import find_parts, measure
-from labelguard._scan.draft.class_map import infer_class_map, leave_out_slips
+from labelguard._scan.draft.class_map import infer_class_map, leave_out_misspelled_names
 from labelguard._scan.draft.document import Draft, render
 from labelguard._scan.draft.suggest import fitting_preset
 from labelguard._scan.source import Source
@@ -37,7 +37,7 @@ def draft_config(source: Source, options: Options) -> str:
     commands = replace(source.commands, check_with="init")
     parts = find_parts(replace_fields(source, commands=commands), options)
     config = replace(config, label_format=parts[0].dataset.label_format.name)
-    if "labels" in config.preferences:
+    if "labels" in config.preset_keys:
         config = replace(config, labels=None, images=config.images if "images" in given else None)
     survey = measure(source, parts, config, options)
     if config.trainer:
@@ -48,7 +48,7 @@ def draft_config(source: Source, options: Options) -> str:
     draft = Draft(root, config, given, list(description.labels), list(description.images))
     if survey.config.names_found:
         draft.config = replace(config, n_classes=survey.config.n_classes, classes=survey.config.classes)
-        leave_out_slips(draft, survey)
+        leave_out_misspelled_names(draft, survey)
         return render(draft)
     infer_class_map(draft, survey, class_file_for(source, survey.dataset))
     if preset := fitting_preset(survey, draft.config.classes):
@@ -96,7 +96,7 @@ def given_keys(source: Source) -> set[str]:
     config, defaults = source.config, Config()
     given = {key for key in KEYS if getattr(config, key) != getattr(defaults, key)}
     given.update(source.commands.overrides)
-    return given - (config.preferences & {"labels", "images"})
+    return given - (config.preset_keys & {"labels", "images"})
 
 
 def _pin_layout(draft: Draft, source: Source, dataset: Dataset, options: Options) -> None:

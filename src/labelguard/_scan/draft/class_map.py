@@ -209,7 +209,7 @@ def _note_what_differs(draft: Draft, reading: Interpretation, ids: Ids, n_classe
         )
 
 
-def leave_out_slips(draft: Draft, survey: Survey) -> None:
+def leave_out_misspelled_names(draft: Draft, survey: Survey) -> None:
     """Drop from the draft's classes the names in VOC files that are nearly a more common name."""
     misspelled = {name for problem in similar_names.check(survey) for name in problem.offenders}
     if misspelled:

@@ -4,7 +4,7 @@ from labelguard._config.layers import Layer
 from labelguard._config.presets import preset_remap
 from labelguard._config.trainers.entries import Entry, Table, read_yaml, top_entry
 from labelguard._config.trainers.hrnet.loader_code import LoaderCode, find_loader_code
-from labelguard._config.trainers.statement import VOID, Statement, class_count
+from labelguard._config.trainers.settings import VOID, TrainerSettings, class_count
 from labelguard._model.trainer import Habits
 from labelguard._model.trainer_sources import Key, PairLines, SampleSource, Stated
 from labelguard._storage import Store
@@ -29,70 +29,68 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     dataset = config["DATASET"]
     if not isinstance(dataset.value, Table) or _SIGNS.isdisjoint(dataset.value):
         return None
-    statement = Statement(store, file, "HRNet")
-    with statement.needing("n_classes"):
+    settings = TrainerSettings(store, file, "HRNet")
+    with settings.needing("n_classes"):
         count = dataset["NUM_CLASSES"]
-        statement.state("n_classes", class_count(count, _CITYSCAPES_CLASSES), count.key)
-    with statement.needing("ignore_index"):
+        settings.state("n_classes", class_count(count, _CITYSCAPES_CLASSES), count.key)
+    with settings.needing("ignore_index"):
         ignored = config["TRAIN"]["IGNORE_LABEL"]
-        statement.state("ignore_index", (ignored.integer(-1),), ignored.key)
-    with statement.needing("read_as"):
-        _state_reading(statement, dataset["DATASET"])
-    root = statement.root(dataset["ROOT"], "")
-    with statement.needing("labels"):
-        _state_sources(statement, dataset, root)
-    return statement.layer()
+        settings.state("ignore_index", (ignored.integer(-1),), ignored.key)
+    with settings.needing("read_as"):
+        _state_reading(settings, dataset["DATASET"])
+    root = settings.root(dataset["ROOT"], "")
+    with settings.needing("labels"):
+        _state_sources(settings, dataset, root)
+    return settings.layer()
 
 
-def _state_reading(statement: Statement, kind: Entry) -> None:
+def _state_reading(settings: TrainerSettings, kind: Entry) -> None:
     name = kind.text(_CITYSCAPES)
-    statement.habits = _HABITS
+    settings.habits = _HABITS
     if name in _THROUGH_PALETTE_MODE:
-        statement.habits = _PALETTE_MODE_HABITS
-        if name == "ade20k" or (name == "pascal_ctx" and statement.n_classes == 59):
-            statement.values["reduce_zero_label"] = True
+        settings.habits = _PALETTE_MODE_HABITS
+        if name == "ade20k" or (name == "pascal_ctx" and settings.n_classes == 59):
+            settings.values["reduce_zero_label"] = True
         elif name == "cocostuff":
             # The loader subtracts 1 from a byte.
-            statement.values["remap"] = {old: (rank - 1) % 256 for rank, old in enumerate(_COCO_IDS)}
-            statement.values["remap_default"] = VOID - 1
-    elif code := find_loader_code(statement.store, statement.file, name):
-        statement.notes.append(f"the loader's `label_mapping` is read from {code.key.place}")
-        _state_gray_loader(statement, code)
+            settings.values["remap"] = {old: (rank - 1) % 256 for rank, old in enumerate(_COCO_IDS)}
+            settings.values["remap_default"] = VOID - 1
+    elif code := find_loader_code(settings.store, settings.file, name):
+        settings.notes.append(f"the loader's `label_mapping` is read from {code.key.place}")
+        _state_gray_loader(settings, code)
     elif name == _CITYSCAPES:
         table = {
             old: None if new == VOID else new for old, new in preset_remap("cityscapes-labelids").items()
         }
         code = LoaderCode(table, _CITYSCAPES_CLASSES, Key("label_mapping", "lib/datasets/cityscapes.py"))
-        _state_gray_loader(statement, code)
+        _state_gray_loader(settings, code)
     else:
-        statement.own_loader(kind)
+        settings.own_loader(kind)
 
 
-def _state_gray_loader(statement: Statement, code: LoaderCode) -> None:
+def _state_gray_loader(settings: TrainerSettings, code: LoaderCode) -> None:
     """Record the habits of the Cityscapes loader, or of a copy of it."""
-    (ignored,) = statement.values.get("ignore_index", (VOID,))
-    statement.values["read_as"] = "opencv-gray"
+    (ignored,) = settings.values.get("ignore_index", (VOID,))
+    settings.values["read_as"] = "opencv-gray"
     # The new ids are stored into bytes, so -1 reaches the loss as 255.
     table = {old: (ignored if new is None else new) % 256 for old, new in code.mapping.items()}
-    statement.values["remap"] = {old: new for old, new in table.items() if old >= 0}
-    statement.instead["remap"] = f"change {code.key}"
-    if statement.n_classes and code.n_weights not in (None, statement.n_classes):
-        key = statement.keys["n_classes"]
-        complaint = f"sets `{key.name}` to {statement.n_classes}, but {code.key.file} has {code.n_weights}"
-        statement.conflict(
-            key, f"{complaint} `class_weights`: change them there, and its `label_mapping` too"
-        )
+    settings.values["remap"] = {old: new for old, new in table.items() if old >= 0}
+    settings.instead["remap"] = f"change {code.key}"
+    if settings.n_classes and code.n_weights not in (None, settings.n_classes):
+        key = settings.keys["n_classes"]
+        complaint = f"sets `{key.name}` to {settings.n_classes}, but {code.key.file} has {code.n_weights}"
+        settings.conflict(key, f"{complaint} `class_weights`: change them there, and its `label_mapping` too")
 
 
-def _state_sources(statement: Statement, dataset: Entry, root: Stated) -> None:
+def _state_sources(settings: TrainerSettings, dataset: Entry, root: Stated) -> None:
     name = dataset["DATASET"].text(_CITYSCAPES)
     for split, key, default in _LISTS:
         entry = dataset[key]
-        spelled = statement.path(entry, default)
+        spelled = settings.path(entry, default)
         if not spelled:
             continue
         if name == _CITYSCAPES and "test" in spelled:
-            _without_labels(statement, split, entry)
+            _without_labels(settings, split, entry)
             continue
         pairs = PairLines(subfolder=name)
         if name == "lip" and "train" in spelled:
@@ -100,15 +98,15 @@ def _state_sources(statement: Statement, dataset: Entry, root: Stated) -> None:
         # The trainer puts no slash between the two.
         listing = Stated(root.path + spelled, entry.key)
         folder = Stated(root.path or ".", root.key)
-        statement.add_source(
+        settings.add_source(
             SampleSource(split=split, images=folder, labels=folder, listing=listing, pairs=pairs)
         )
 
 
-def _without_labels(statement: Statement, split: str, entry: Entry) -> None:
+def _without_labels(settings: TrainerSettings, split: str, entry: Entry) -> None:
     """Record a list from which the loader reads no labels, because its path holds `test`."""
     complaint = f"has `test` in `{entry.key.name}`, so the loader reads no labels for it"
     if split == "train":
-        statement.conflict(entry.key, complaint)
+        settings.conflict(entry.key, complaint)
     else:
-        statement.risk(entry.key, f"{complaint}, which works for tools/test.py but stops tools/train.py")
+        settings.risk(entry.key, f"{complaint}, which works for tools/test.py but stops tools/train.py")

@@ -11,7 +11,7 @@ from labelguard._config.trainers.mmseg.pipelines import check_ends, check_ignore
 from labelguard._config.trainers.mmseg.reading import state_reading
 from labelguard._config.trainers.mmseg.sources import state_sources
 from labelguard._config.trainers.mmseg.validation import check_validation
-from labelguard._config.trainers.statement import Statement
+from labelguard._config.trainers.settings import TrainerSettings
 from labelguard._model.trainer import LOW_BYTE, Habits
 from labelguard._storage import Store
 
@@ -22,17 +22,17 @@ def read(store: Store, file: str, text: str, *, own: bool) -> Layer:
     """Return the settings in a config and its bases. Only the user's `own` may read the environment."""
     config = top_entry(ConfigFiles(store, own=own).load(file, text), file)
     refuse_other_tasks(config["model"])
-    statement = Statement(store, file, "mmsegmentation")
-    statement.habits = _HABITS
-    datasets = find_datasets(statement, config)
-    state_heads(statement, config["model"], datasets)
-    check_heads(statement, config, datasets)
-    check_options(statement, datasets)
-    state_reading(statement, datasets)
-    check_names(statement, datasets)
-    check_ignored_values(statement, config, datasets)
-    check_ends(statement, datasets)
-    check_geometry(statement, config, datasets)
-    check_validation(statement, config, datasets)
-    state_sources(statement, datasets)
-    return statement.layer(is_python=True)
+    settings = TrainerSettings(store, file, "mmsegmentation")
+    settings.habits = _HABITS
+    datasets = find_datasets(settings, config)
+    state_heads(settings, config["model"], datasets)
+    check_heads(settings, config, datasets)
+    check_options(settings, datasets)
+    state_reading(settings, datasets)
+    check_names(settings, datasets)
+    check_ignored_values(settings, config, datasets)
+    check_ends(settings, datasets)
+    check_geometry(settings, config, datasets)
+    check_validation(settings, config, datasets)
+    state_sources(settings, datasets)
+    return settings.layer(is_python=True)

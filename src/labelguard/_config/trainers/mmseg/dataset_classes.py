@@ -10,10 +10,10 @@ from labelguard._config.textfiles import read_text
 from labelguard._config.trainers.entries import Entry, Opaque, Place
 from labelguard._config.trainers.mmseg.built_in import BASE_CLASSES, BUILT_IN, KEYWORDS, BuiltIn
 from labelguard._config.trainers.mmseg.class_search import ClassSearch
-from labelguard._config.trainers.mmseg.statements import Interpreter
+from labelguard._config.trainers.mmseg.interpreter import Interpreter
 from labelguard._config.trainers.mmseg.values import Budget
 from labelguard._config.trainers.python_text import parse_python
-from labelguard._config.trainers.statement import VOID, Statement
+from labelguard._config.trainers.settings import VOID, TrainerSettings
 from labelguard._model.trainer_sources import Key
 
 OPTIONS = ("img_suffix", "seg_map_suffix", "reduce_zero_label", "ignore_index")
@@ -61,10 +61,10 @@ class DatasetClass:
 class DatasetClasses:
     """Looks up the dataset classes that one config names."""
 
-    def __init__(self, statement: Statement, modules: list[str], *, is_version_0: bool) -> None:
+    def __init__(self, settings: TrainerSettings, modules: list[str], *, is_version_0: bool) -> None:
         self._hooks = _HOOKS_0 if is_version_0 else _HOOKS_1
-        self._statement = statement
-        self._search = ClassSearch(statement.store, statement.file, modules)
+        self._settings = settings
+        self._search = ClassSearch(settings.store, settings.file, modules)
         self._budget = Budget()
         self._known: dict[str, DatasetClass] = {}
 
@@ -83,12 +83,12 @@ class DatasetClasses:
         if name in BUILT_IN:
             return _built_in(name, BUILT_IN[name], key)
         hidden = Opaque(f"is decided by the class {name}, whose source was not found", (key.file, key.line))
-        self._statement.notes.append(f"the source of {name} was not found, so what it does is not checked")
+        self._settings.notes.append(f"the source of {name} was not found, so what it does is not checked")
         return DatasetClass(name, dict.fromkeys(OPTIONS, hidden), Entry(None, key), Entry(None, key))
 
     def _from_source(self, name: str, file: str, key: Key, depth: int) -> DatasetClass | None:
         try:
-            module = parse_python(read_text(self._statement.store, file), file)
+            module = parse_python(read_text(self._settings.store, file), file)
         except ScanError:
             return None
         interpreter = Interpreter(file, self._budget)
@@ -98,7 +98,7 @@ class DatasetClasses:
                 if len(parents) != 1 or parents[0] in ("", name):
                     return None
                 parent = self.named(parents[0], key, depth + 1)
-                self._statement.notes.append(f"{name} is read from {file}, line {node.lineno}")
+                self._settings.notes.append(f"{name} is read from {file}, line {node.lineno}")
                 return _derived(replace(parent, name=name), node, interpreter, self._hooks)
             interpreter.follow(node)
         return None

@@ -7,7 +7,7 @@ from labelguard._base.wording import listed
 from labelguard._config.trainers.entries import Entry, NotKnown
 from labelguard._config.trainers.mmseg.built_in import WRAPPER_KEYWORDS
 from labelguard._config.trainers.mmseg.dataset_classes import DatasetClass, DatasetClasses, type_name
-from labelguard._config.trainers.statement import Statement
+from labelguard._config.trainers.settings import TrainerSettings
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def is_version_0(config: Entry) -> bool:
     return not has_loader and (config["data"]["train"].is_known or config["data"]["val"].is_known)
 
 
-def find_datasets(statement: Statement, config: Entry) -> list[ConfiguredDataset]:
+def find_datasets(settings: TrainerSettings, config: Entry) -> list[ConfiguredDataset]:
     """Return the datasets for training, and then those for validation."""
     is_old = is_version_0(config)
     if is_old:
@@ -62,62 +62,62 @@ def find_datasets(statement: Statement, config: Entry) -> list[ConfiguredDataset
         splits = {split: config[f"{split}_dataloader"]["dataset"] for split in ("train", "val")}
     leaves = [(split, *leaf) for split, top in splits.items() for leaf in _unwrapped(top, ())]
     for top in () if is_old else splits.values():
-        _check_wrapper(statement, top)
+        _check_wrapper(settings, top)
     modules = _imported_modules(config, [entry for _, entry, _ in leaves])
-    classes = DatasetClasses(statement, modules, is_version_0=is_old)
+    classes = DatasetClasses(settings, modules, is_version_0=is_old)
     datasets = []
     for split, entry, steps in leaves:
         try:
             name = type_name(entry) or entry["type"].text()
         except NotKnown as problem:
-            statement.unknown("labels", problem.key, problem.reason)
+            settings.unknown("labels", problem.key, problem.reason)
             if split == "train":
-                statement.unknown("reduce_zero_label", problem.key, problem.reason)
+                settings.unknown("reduce_zero_label", problem.key, problem.reason)
         else:
             datasets.append(
                 ConfiguredDataset(split, entry, classes.named(name, entry["type"].key), steps, is_old)
             )
     if not leaves:
-        statement.unknown("root", splits["train"].key, "is not given")
-        statement.unknown("reduce_zero_label", splits["train"].key, "is not given")
+        settings.unknown("root", splits["train"].key, "is not given")
+        settings.unknown("reduce_zero_label", splits["train"].key, "is not given")
     return datasets
 
 
-def check_options(statement: Statement, datasets: Sequence[ConfiguredDataset]) -> None:
+def check_options(settings: TrainerSettings, datasets: Sequence[ConfiguredDataset]) -> None:
     """Record the options that the config gives, and that the dataset's class refuses or overrules."""
     for dataset in datasets:
         if not dataset.is_version_0:
-            _check_keywords(statement, dataset.entry, dataset.kind.keywords)
+            _check_keywords(settings, dataset.entry, dataset.kind.keywords)
         listing = dataset.entry["split" if dataset.is_version_0 else "ann_file"]
         if dataset.kind.needs_list and not listing.value:
-            statement.conflict(listing.key, f"lacks `{listing.key.name}`, which {dataset.kind.name} needs")
+            settings.conflict(listing.key, f"lacks `{listing.key.name}`, which {dataset.kind.name} needs")
         for name, fixed in dataset.kind.fixed.items():
             given = dataset.entry[name]
             if not given.is_known or fixed.is_opaque:
                 continue
             opening = f"sets `{given.key.name}`, but {dataset.kind.name} ({fixed.key.place})"
             if name in dataset.kind.refused:
-                statement.conflict(
+                settings.conflict(
                     given.key,
                     f"{opening} also passes its own value to its parent class, which raises a TypeError",
                 )
             elif given.value != fixed.value:
-                statement.risk(given.key, f"{opening} does not pass it on, so {fixed.value!r} applies")
+                settings.risk(given.key, f"{opening} does not pass it on, so {fixed.value!r} applies")
 
 
-def _check_wrapper(statement: Statement, entry: Entry) -> None:
+def _check_wrapper(settings: TrainerSettings, entry: Entry) -> None:
     if keywords := WRAPPER_KEYWORDS.get(type_name(entry)):
-        _check_keywords(statement, entry, keywords, ": if a base config sets it, add `_delete_=True`")
+        _check_keywords(settings, entry, keywords, ": if a base config sets it, add `_delete_=True`")
         for inner in (*entry["dataset"].each(), *entry["datasets"].each()):
-            _check_wrapper(statement, inner)
+            _check_wrapper(settings, inner)
 
 
 def _check_keywords(
-    statement: Statement, entry: Entry, taken: frozenset[str] | None, advice: str = ""
+    settings: TrainerSettings, entry: Entry, taken: frozenset[str] | None, advice: str = ""
 ) -> None:
     if taken and (spare := [name for name in entry.table() if name not in (*taken, "type", "_scope_")]):
         complaint = f"gives `{entry.key.name}` {listed([f'`{name}`' for name in spare], 3)}"
-        statement.conflict(entry["type"].key, f"{complaint}, which {type_name(entry)} does not take{advice}")
+        settings.conflict(entry["type"].key, f"{complaint}, which {type_name(entry)} does not take{advice}")
 
 
 def _unwrapped(entry: Entry, outer_steps: tuple[Entry, ...]) -> Iterator[tuple[Entry, tuple[Entry, ...]]]:

@@ -10,7 +10,7 @@ from labelguard._base.errors import ScanError
 from labelguard._base.paths import absolute_path
 from labelguard._config.textfiles import beside, check_base, read_text
 from labelguard._config.trainers.entries import Opaque, Place, Table
-from labelguard._config.trainers.mmseg.statements import Interpreter
+from labelguard._config.trainers.mmseg.interpreter import Interpreter
 from labelguard._config.trainers.mmseg.values import Budget, TooCostly, deep_copy, merged, too_large
 from labelguard._config.trainers.paths import with_slashes, working_folders
 from labelguard._config.trainers.python_text import parse_python

@@ -10,13 +10,13 @@ from labelguard._config.trainers.mmseg.dataset_classes import type_name
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.pipelines import KNOWN_STEPS, LOADER, PREPROCESSOR, preprocessor_of
 from labelguard._config.trainers.mmseg.sizes import changes_size, sizes_after
-from labelguard._config.trainers.statement import Statement
+from labelguard._config.trainers.settings import TrainerSettings
 from labelguard._model.trainer import SplitMasks
 
 _TURNING = re.compile("Flip|Rot")
 
 
-def check_geometry(statement: Statement, config: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
+def check_geometry(settings: TrainerSettings, config: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
     for dataset in datasets:
         names = list(map(type_name, dataset.steps))
         if LOADER not in names:
@@ -24,13 +24,13 @@ def check_geometry(statement: Statement, config: Entry, datasets: Sequence[Confi
         position = names.index(LOADER)
         before, after = _moving(dataset.steps[:position]), _moving(dataset.steps[position:])
         if dataset.split == "train" and before:
-            _check_training(statement, before, after)
+            _check_training(settings, before, after)
         if dataset.is_version_0:
             continue
         if dataset.split == "val":
-            _check_validation(statement, list(filter(changes_size, after)))
+            _check_validation(settings, list(filter(changes_size, after)))
         with suppress(NotKnown):
-            _check_batches(statement, config, dataset)
+            _check_batches(settings, config, dataset)
 
 
 def _moving(steps: Sequence[Entry]) -> list[Entry]:
@@ -48,7 +48,7 @@ def _is_resizing(step: Entry) -> bool:
     return "Resize" in type_name(step)
 
 
-def _check_training(statement: Statement, before: list[Entry], after: list[Entry]) -> None:
+def _check_training(settings: TrainerSettings, before: list[Entry], after: list[Entry]) -> None:
     """Record the steps that move the image while its label is not loaded yet."""
     step = next((step for step in before if not _is_resizing(step)), before[0])
     complaint = (
@@ -58,18 +58,18 @@ def _check_training(statement: Statement, before: list[Entry], after: list[Entry
     if _is_resizing(step):
         # A later resizing of both may bring them together again.
         both = list(filter(_is_resizing, after[:1]))
-        statement.conflict_if(partial(_differ, [*before, *both], both), "train", step.key, complaint)
+        settings.conflict_if(partial(_differ, [*before, *both], both), "train", step.key, complaint)
     else:
-        statement.conflict(step.key, complaint)
+        settings.conflict(step.key, complaint)
 
 
-def _check_validation(statement: Statement, sizing: list[Entry]) -> None:
+def _check_validation(settings: TrainerSettings, sizing: list[Entry]) -> None:
     if sizing:
         complaint = (
             f"has {type_name(sizing[0])} after {LOADER} in `{sizing[0].key.name}`, so validation stops: the "
             f"predictions have the original size, and the labels do not. Put {LOADER} after it"
         )
-        statement.conflict_if(partial(_differ, sizing, []), "val", sizing[0].key, complaint)
+        settings.conflict_if(partial(_differ, sizing, []), "val", sizing[0].key, complaint)
 
 
 def _differ(steps: list[Entry], others: list[Entry], contents: SplitMasks) -> bool:
@@ -81,7 +81,7 @@ def _differ(steps: list[Entry], others: list[Entry], contents: SplitMasks) -> bo
     return False
 
 
-def _check_batches(statement: Statement, config: Entry, dataset: ConfiguredDataset) -> None:
+def _check_batches(settings: TrainerSettings, config: Entry, dataset: ConfiguredDataset) -> None:
     """Record what keeps the data preprocessor from stacking the samples."""
     preprocessor = preprocessor_of(config)
     if type_name(preprocessor) != PREPROCESSOR:
@@ -91,7 +91,7 @@ def _check_batches(statement: Statement, config: Entry, dataset: ConfiguredDatas
         size, divisor = preprocessor["size"], preprocessor["size_divisor"]
         if size.is_given == divisor.is_given and not size.is_opaque and not divisor.is_opaque:
             complaint = f"must give one of `{size.key.name}` and `size_divisor`, or training stops at once"
-            statement.conflict(size.key, complaint)
+            settings.conflict(size.key, complaint)
         # With a divisor, each batch is padded to its largest sample.
         if divisor.is_given:
             return
@@ -99,7 +99,7 @@ def _check_batches(statement: Statement, config: Entry, dataset: ConfiguredDatas
     batch = config[f"{dataset.split}_dataloader"]["batch_size"]
     if batch.integer(1) > 1 and set(map(type_name, dataset.steps)) <= KNOWN_STEPS:
         complaint = f"sets `{batch.key.name}` to {batch.value}, and the samples differ in size: {advice}"
-        statement.conflict_if(partial(_vary, dataset.steps, padding), dataset.split, batch.key, complaint)
+        settings.conflict_if(partial(_vary, dataset.steps, padding), dataset.split, batch.key, complaint)
 
 
 def _vary(steps: Sequence[Entry], padding: Entry | None, contents: SplitMasks) -> bool:

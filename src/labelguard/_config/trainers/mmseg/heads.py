@@ -11,7 +11,7 @@ from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.names import class_names
 from labelguard._config.trainers.mmseg.pipelines import paddings
 from labelguard._config.trainers.mmseg.sizes import smallest_view
-from labelguard._config.trainers.statement import VOID, Condition, Statement, class_count
+from labelguard._config.trainers.settings import VOID, Condition, TrainerSettings, class_count
 from labelguard._model.trainer import SplitMasks, holds_ignored
 
 _HEADS_OF_OTHER_TASKS = ("bbox_head", "roi_head", "rpn_head", "keypoint_head", "cls_head", "head")
@@ -44,34 +44,34 @@ def refuse_other_tasks(model: Entry) -> None:
         )
 
 
-def state_heads(statement: Statement, model: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
+def state_heads(settings: TrainerSettings, model: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
     """Record the class count and the ignore index of the head that makes the prediction."""
     head = _main_head(model)
-    with statement.needing("n_classes"):
+    with settings.needing("n_classes"):
         if model.is_given or not datasets:
-            statement.state("n_classes", _count(statement, head), head["num_classes"].key)
+            settings.state("n_classes", _count(settings, head), head["num_classes"].key)
         else:
-            _count_names(statement, head, datasets[0])
-    with statement.needing("ignore_index"):
-        statement.state("ignore_index", (head["ignore_index"].integer(VOID),), head["ignore_index"].key)
+            _count_names(settings, head, datasets[0])
+    with settings.needing("ignore_index"):
+        settings.state("ignore_index", (head["ignore_index"].integer(VOID),), head["ignore_index"].key)
 
 
-def _count(statement: Statement, head: Entry) -> int:
+def _count(settings: TrainerSettings, head: Entry) -> int:
     count = class_count(head["num_classes"])
     if type_name(head) in _REGION_HEADS:
-        statement.habits = statement.habits._replace(classifies_regions=True)
+        settings.habits = settings.habits._replace(classifies_regions=True)
         return count
     # One output tells 0 from 1.
     return max(count, 2)
 
 
-def _count_names(statement: Statement, head: Entry, dataset: ConfiguredDataset) -> None:
+def _count_names(settings: TrainerSettings, head: Entry, dataset: ConfiguredDataset) -> None:
     """Take the count from the names, in a file that describes only the data."""
-    names = class_names(statement, dataset)
+    names = class_names(settings, dataset)
     if not names.is_known or not names.length():
         head["num_classes"].reject("a whole number")
-    statement.state("n_classes", names.length(), names.key)
-    statement.notes.append(f"{statement.file} has no `model`, so the classes are counted by their names")
+    settings.state("n_classes", names.length(), names.key)
+    settings.notes.append(f"{settings.file} has no `model`, so the classes are counted by their names")
 
 
 def _stages(heads: Entry) -> list[Entry]:
@@ -89,7 +89,7 @@ def _main_head(model: Entry) -> Entry:
     return (_stages(model["decode_head"]) or [model["decode_head"]])[-1]
 
 
-def check_heads(statement: Statement, config: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
+def check_heads(settings: TrainerSettings, config: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
     """Record the heads and the losses that disagree with the main head."""
     model = config["model"]
     main = _main_head(model)
@@ -97,34 +97,34 @@ def check_heads(statement: Statement, config: Entry, datasets: Sequence[Configur
         if type_name(head) in _BORDER_HEADS:
             continue
         with suppress(NotKnown):
-            _check_count(statement, head, main)
+            _check_count(settings, head, main)
         # K-Net's later stages use the first one's loss.
         if type_name(head) != _LATER_STAGE:
-            statement.check_agreement(head["ignore_index"], "ignore_index", VOID)
-        if statement.n_classes:
-            _check_losses(statement, head)
+            settings.check_agreement(head["ignore_index"], "ignore_index", VOID)
+        if settings.n_classes:
+            _check_losses(settings, head)
         if _is_built_in(head) and datasets and not datasets[0].is_version_0:
             with suppress(NotKnown):
-                _check_weights_of_ignored(statement, head, list(paddings(config, datasets)))
+                _check_weights_of_ignored(settings, head, list(paddings(config, datasets)))
             with suppress(NotKnown):
-                _check_ignored_batches(statement, head, config["train_dataloader"]["batch_size"], datasets[0])
+                _check_ignored_batches(settings, head, config["train_dataloader"]["batch_size"], datasets[0])
 
 
 def _is_built_in(head: Entry) -> bool:
     return type_name(head) in _PIXEL_HEADS or not head["type"].is_given
 
 
-def _check_count(statement: Statement, head: Entry, main: Entry) -> None:
+def _check_count(settings: TrainerSettings, head: Entry, main: Entry) -> None:
     entry = head["num_classes"]
     count, expected = entry.integer(), main["num_classes"].integer()
-    statement.follows("n_classes", entry.key)
+    settings.follows("n_classes", entry.key)
     # Both 1 and 2 describe a binary task.
     if max(count, 2) != max(expected, 2):
         complaint = f"sets `{entry.key.name}` to {count}, but {main['num_classes'].key} is {expected}"
         if _is_built_in(head) and _is_built_in(main):
-            statement.conflict(entry.key, complaint)
+            settings.conflict(entry.key, complaint)
         else:
-            statement.risk(
+            settings.risk(
                 entry.key, f"{complaint}, which is right only if the two heads learn different things"
             )
     outputs = head["out_channels"]
@@ -133,55 +133,55 @@ def _check_count(statement: Statement, head: Entry, main: Entry) -> None:
         return
     if outputs.integer(count) != count and (outputs.value, count) != (1, 2):
         complaint = f"sets `{outputs.key.name}` to {outputs.value} for {count} classes"
-        statement.conflict(outputs.key, f"{complaint}: it must be the same, or 1 for 2 classes")
+        settings.conflict(outputs.key, f"{complaint}: it must be the same, or 1 for 2 classes")
 
 
-def _check_losses(statement: Statement, head: Entry) -> None:
+def _check_losses(settings: TrainerSettings, head: Entry) -> None:
     with suppress(NotKnown):
         if type_name(head) in _REGION_HEADS:
             weights = head["loss_cls"]["class_weight"]
-            statement.check_length(weights.key, weights.length(), "weight", head["num_classes"].integer() + 1)
+            settings.check_length(weights.key, weights.length(), "weight", head["num_classes"].integer() + 1)
     if not _is_built_in(head):
         return
     for loss in head["loss_decode"].each():
         # This loss is not told what the head ignores.
         if type_name(loss) == _HARD_EXAMPLES:
-            statement.check_agreement(loss["ignore_label"], "ignore_index", VOID)
+            settings.check_agreement(loss["ignore_label"], "ignore_index", VOID)
             if head["type"].is_given and type_name(head) not in _HEADS_FOR_HARD_EXAMPLES:
                 complaint = f"gives {type_name(head)} the loss {_HARD_EXAMPLES} in `{loss.key.name}`"
                 advice = "which it cannot call: use CrossEntropyLoss, with OHEMPixelSampler as `sampler`"
-                statement.conflict(loss.key, f"{complaint}, {advice}")
+                settings.conflict(loss.key, f"{complaint}, {advice}")
         with suppress(NotKnown):
-            _check_own_ignore_index(statement, loss, head)
+            _check_own_ignore_index(settings, loss, head)
         with suppress(NotKnown):
             if not loss["use_sigmoid"].truth():
-                _check_softmax_loss(statement, loss, head)
+                _check_softmax_loss(settings, loss, head)
 
 
-def _check_own_ignore_index(statement: Statement, loss: Entry, head: Entry) -> None:
+def _check_own_ignore_index(settings: TrainerSettings, loss: Entry, head: Entry) -> None:
     ignored = head["ignore_index"].integer(VOID)
     own = loss["ignore_index"]
     # Dice losses use theirs to leave a class out, which may be meant.
     if own.integer(ignored) != ignored:
-        statement.risk(
+        settings.risk(
             own.key, f"sets `{own.key.name}` to {own.value}, but {head['ignore_index'].key} is {ignored}"
         )
 
 
-def _check_softmax_loss(statement: Statement, loss: Entry, head: Entry) -> None:
+def _check_softmax_loss(settings: TrainerSettings, loss: Entry, head: Entry) -> None:
     count = head["num_classes"].integer()
     if type_name(loss) == _CROSS_ENTROPY and head["out_channels"].integer(count) == 1:
         key = loss["use_sigmoid"].key
-        statement.conflict(
+        settings.conflict(
             key, f"gives a head one output without setting `{key.name}`, so the loss cannot take a 1"
         )
         return
     weights = loss["class_weight"]
-    statement.check_length(weights.key, weights.length(), "weight", count)
+    settings.check_length(weights.key, weights.length(), "weight", count)
 
 
 def _check_weights_of_ignored(
-    statement: Statement, head: Entry, fills: list[tuple[Entry, Condition]]
+    settings: TrainerSettings, head: Entry, fills: list[tuple[Entry, Condition]]
 ) -> None:
     """Record that the mean of a weighted cross-entropy looks up a weight for the ignored value too."""
     ignored = head["ignore_index"].integer(VOID)
@@ -196,11 +196,11 @@ def _check_weights_of_ignored(
                 "mmsegmentation 1.2.2 looks up a weight for that value too, and crashes: remove the weights"
             )
             for condition in conditions:
-                statement.conflict_if(condition, "train", weights.key, complaint)
+                settings.conflict_if(condition, "train", weights.key, complaint)
 
 
 def _check_ignored_batches(
-    statement: Statement, head: Entry, batch: Entry, dataset: ConfiguredDataset
+    settings: TrainerSettings, head: Entry, batch: Entry, dataset: ConfiguredDataset
 ) -> None:
     """Record that the loss for one output takes the largest label of a batch, which may have none."""
     has_one_output = head["out_channels"].integer(head["num_classes"].integer()) == 1
@@ -213,7 +213,7 @@ def _check_ignored_batches(
             f"makes `{batch.key.name}` 1, and a mask has enough ignored pixels to fill a batch. The loss for "
             "one output crashes on such a batch: use two outputs without `use_sigmoid`"
         )
-        statement.conflict_if(partial(_can_be_all_ignored, dataset.steps), "train", batch.key, complaint)
+        settings.conflict_if(partial(_can_be_all_ignored, dataset.steps), "train", batch.key, complaint)
 
 
 def _can_be_all_ignored(steps: Sequence[Entry], contents: SplitMasks) -> bool:

@@ -9,7 +9,7 @@ from labelguard._config.trainers.entries import Entry, NotKnown, Table
 from labelguard._config.trainers.mmseg.dataset_classes import type_name
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.sizes import sizes_after
-from labelguard._config.trainers.statement import VOID, Condition, Statement
+from labelguard._config.trainers.settings import VOID, Condition, TrainerSettings
 from labelguard._model.trainer import SplitMasks
 
 LOADER = "LoadAnnotations"
@@ -48,16 +48,16 @@ def lacks_step(dataset: ConfiguredDataset, pattern: str) -> bool:
     return is_known and not any(re.search(pattern, name) for name in names)
 
 
-def check_ends(statement: Statement, datasets: Sequence[ConfiguredDataset]) -> None:
+def check_ends(settings: TrainerSettings, datasets: Sequence[ConfiguredDataset]) -> None:
     """Record the pipelines of 1.x that load no image, or hand the model nothing."""
     for dataset in datasets:
         key = dataset.entry["pipeline"].key
         for name, pattern in ((IMAGE_LOADER, "ImageFromFile"), ("PackSegInputs", "PackSegInputs")):
             if not dataset.is_version_0 and lacks_step(dataset, pattern):
-                statement.conflict(key, f"has no {name} in `{key.name}`, so the model gets no input")
+                settings.conflict(key, f"has no {name} in `{key.name}`, so the model gets no input")
 
 
-def check_foreign_steps(statement: Statement, dataset: ConfiguredDataset) -> None:
+def check_foreign_steps(settings: TrainerSettings, dataset: ConfiguredDataset) -> None:
     """Record the user's own steps after loading. One that is named like a relabeling is asked about."""
     names = list(map(type_name, dataset.steps))
     if LOADER not in names:
@@ -68,22 +68,24 @@ def check_foreign_steps(statement: Statement, dataset: ConfiguredDataset) -> Non
         if name in KNOWN_STEPS:
             continue
         if _HINT_OF_RELABELING.search(name):
-            statement.unknown(
+            settings.unknown(
                 "remap", step["type"].key, f"is {name}, a step of your own that may change the ids"
             )
         foreign.append(name or step.key.name)
     if foreign:
-        statement.notes.append(
+        settings.notes.append(
             f"these steps are not checked, but `labelguard probe` runs them: {listed(foreign)}"
         )
 
 
-def check_ignored_values(statement: Statement, config: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
+def check_ignored_values(
+    settings: TrainerSettings, config: Entry, datasets: Sequence[ConfiguredDataset]
+) -> None:
     """Record the padding values and the datasets' ignore indices that the loss does not ignore."""
     for dataset in datasets:
-        _check_ignore_index(statement, dataset)
+        _check_ignore_index(settings, dataset)
     for value, is_padded in paddings(config, datasets):
-        statement.check_padding(value, is_padded)
+        settings.check_padding(value, is_padded)
 
 
 def preprocessor_of(config: Entry) -> Entry:
@@ -123,19 +125,19 @@ def _is_padded(steps: Sequence[Entry], padding: Entry, contents: SplitMasks) -> 
     return sizes_after([], sizes, padding) != sizes
 
 
-def _check_ignore_index(statement: Statement, dataset: ConfiguredDataset) -> None:
+def _check_ignore_index(settings: TrainerSettings, dataset: ConfiguredDataset) -> None:
     entry = dataset.option("ignore_index")
-    if "ignore_index" not in statement.values or not isinstance(entry.value, int):
+    if "ignore_index" not in settings.values or not isinstance(entry.value, int):
         return
-    (ignored,) = statement.values["ignore_index"]
+    (ignored,) = settings.values["ignore_index"]
     if entry.value == ignored:
         return
-    head = statement.keys["ignore_index"]
+    head = settings.keys["ignore_index"]
     if entry.value != VOID or dataset.entry["ignore_index"].is_given:
         complaint = f"makes `{entry.key.name}` {entry.value}, but the loss uses {head}, which is {ignored}"
-        statement.conflict(entry.key, complaint)
+        settings.conflict(entry.key, complaint)
     elif dataset.is_version_0 and dataset.split == "val":
         complaint = (
             f"leaves `{entry.key.name}` at {VOID}, so validation scores the {ignored} that {head} ignores"
         )
-        statement.risk(entry.key, complaint)
+        settings.risk(entry.key, complaint)

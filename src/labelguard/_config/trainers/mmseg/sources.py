@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from labelguard._config.trainers.entries import Entry, NotKnown
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.paths import under
-from labelguard._config.trainers.statement import Statement
+from labelguard._config.trainers.settings import TrainerSettings
 from labelguard._model.trainer_sources import Endings, SampleSource, Stated
 
 
-def state_sources(statement: Statement, datasets: Sequence[ConfiguredDataset]) -> None:
+def state_sources(settings: TrainerSettings, datasets: Sequence[ConfiguredDataset]) -> None:
     for dataset in datasets:
-        root = statement.root(dataset.entry["data_root"], "")
-        with statement.needing("labels"):
+        root = settings.root(dataset.entry["data_root"], "")
+        with settings.needing("labels"):
             if doubt := dataset.kind.finds_files:
                 Entry(doubt, dataset.entry["type"].key).reject("known")
             for images, labels, listing in _locations(dataset):
-                statement.add_source(_source(statement, dataset, root, images, labels, listing))
+                settings.add_source(_source(settings, dataset, root, images, labels, listing))
 
 
 def _locations(dataset: ConfiguredDataset) -> list[tuple[Entry, Entry, Entry]]:
@@ -38,7 +38,7 @@ def _locations(dataset: ConfiguredDataset) -> list[tuple[Entry, Entry, Entry]]:
 
 
 def _source(
-    statement: Statement,
+    settings: TrainerSettings,
     dataset: ConfiguredDataset,
     root: Stated,
     images: Entry,
@@ -46,7 +46,7 @@ def _source(
     listing: Entry,
 ) -> SampleSource:
     def located(entry: Entry) -> Stated:
-        return Stated(under(root.path, statement.path(entry)) or ".", entry.key)
+        return Stated(under(root.path, settings.path(entry)) or ".", entry.key)
 
     return SampleSource(
         split=dataset.split,

@@ -8,59 +8,59 @@ from labelguard._config.trainers.mmseg.dataset_classes import type_name
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.names import class_names
 from labelguard._config.trainers.mmseg.pipelines import LOADER, lacks_step
-from labelguard._config.trainers.statement import VOID, Statement, flaw_at
+from labelguard._config.trainers.settings import VOID, TrainerSettings, flaw_at
 from labelguard._model.trainer import ConditionalFlaw
 
 _METRIC = "IoUMetric"
 
 
-def check_validation(statement: Statement, config: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
+def check_validation(settings: TrainerSettings, config: Entry, datasets: Sequence[ConfiguredDataset]) -> None:
     """Record the flaws that show only at the first validation, which may be hours into a run."""
     metrics = [metric for metric in config["val_evaluator"].each() if type_name(metric) == _METRIC]
     for metric in metrics:
         with suppress(NotKnown):
-            _check_ignore_index(statement, metric["ignore_index"])
+            _check_ignore_index(settings, metric["ignore_index"])
     for dataset in datasets:
         if dataset.split != "val":
             continue
         with suppress(NotKnown):
-            _check_order(statement, datasets[0], dataset)
+            _check_order(settings, datasets[0], dataset)
         if metrics or (dataset.is_version_0 and config["evaluation"].is_known):
-            _check_names_exist(statement, dataset)
+            _check_names_exist(settings, dataset)
         # 0.x reads the labels for validation outside the pipeline.
         if metrics and lacks_step(dataset, LOADER):
             key = dataset.entry["pipeline"].key
-            statement.conflict(
+            settings.conflict(
                 key, f"has no LoadAnnotations in `{key.name}`, so validation has no labels and stops"
             )
 
 
-def _check_ignore_index(statement: Statement, entry: Entry) -> None:
-    if "ignore_index" not in statement.values:
+def _check_ignore_index(settings: TrainerSettings, entry: Entry) -> None:
+    if "ignore_index" not in settings.values:
         return
-    (ignored,) = statement.values["ignore_index"]
-    statement.follows("ignore_index", entry.key)
+    (ignored,) = settings.values["ignore_index"]
+    settings.follows("ignore_index", entry.key)
     if entry.integer(VOID) != ignored:
         complaint = (
             f"makes `{entry.key.name}` {entry.integer(VOID)}, so validation scores the {ignored} that "
-            f"{statement.keys['ignore_index']} ignores"
+            f"{settings.keys['ignore_index']} ignores"
         )
-        statement.conditional_flaws.append(
+        settings.conditional_flaws.append(
             ConditionalFlaw(flaw_at(entry.key, complaint, "config-risk"), "val")
         )
 
 
-def _check_order(statement: Statement, train: ConfiguredDataset, val: ConfiguredDataset) -> None:
+def _check_order(settings: TrainerSettings, train: ConfiguredDataset, val: ConfiguredDataset) -> None:
     # The order of a class's own names renumbers the ids, and is compared with the rest of the reading.
     if train.kind.names.is_given and train.kind.name == val.kind.name:
         return
-    learned, scored = class_names(statement, train), class_names(statement, val)
+    learned, scored = class_names(settings, train), class_names(settings, val)
     if learned.texts() != scored.texts() and sorted(learned.texts()) == sorted(scored.texts()):
         complaint = f"has the names of {learned.key} in another order in `{scored.key.name}`"
-        statement.conflict(scored.key, f"{complaint}, so scores are shown under the wrong names")
+        settings.conflict(scored.key, f"{complaint}, so scores are shown under the wrong names")
 
 
-def _check_names_exist(statement: Statement, dataset: ConfiguredDataset) -> None:
+def _check_names_exist(settings: TrainerSettings, dataset: ConfiguredDataset) -> None:
     if dataset.kind.is_nameless and not dataset.given_names.is_given:
         key = dataset.given_names.key
-        statement.conflict(key, f"names no classes in `{key.name}`, and validation stops without them")
+        settings.conflict(key, f"names no classes in `{key.name}`, and validation stops without them")

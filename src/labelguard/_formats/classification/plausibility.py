@@ -7,7 +7,7 @@ from itertools import accumulate
 from statistics import median_low
 
 from labelguard._base.text import letters_and_digits
-from labelguard._discover.folders import demo_words, read_segment, telling_words
+from labelguard._discover.folders import demo_words, read_segment, words_without_roles
 from labelguard._discover.names import core, stems_of
 from labelguard._discover.tree import Tree, count, is_under, paths_of
 from labelguard._formats.class_files import read_class_files
@@ -132,7 +132,7 @@ def _names_a_part(name: str) -> bool:
 
 
 def _names_a_view(name: str) -> bool:
-    words = {word for word in telling_words(name) if not word.isdecimal()}
+    words = {word for word in words_without_roles(name) if not word.isdecimal()}
     return bool(words) and words <= _VIEWS
 
 

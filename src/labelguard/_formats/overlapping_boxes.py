@@ -6,7 +6,7 @@ from itertools import chain
 
 from labelguard._formats.objects import Box, Complaint, Outline
 
-PLAY = 0.02
+TOLERANCE = 0.02
 """The share of a box's size by which each side of its twin may be off. Their IoU is then above 0.92."""
 _SLOPE = 0.618
 """Boxes are sorted along a slanted line, on which the rows and columns of a grid do not pile up."""
@@ -23,7 +23,7 @@ def close_pairs(boxes: Sequence[Box]) -> Iterator[tuple[int, int]]:
     for rank in range(1, len(order)):
         one = order[rank - 1]
         x, y, width, height = boxes[one]
-        reach = along[one] + PLAY * (width + _SLOPE * height)
+        reach = along[one] + TOLERANCE * (width + _SLOPE * height)
         if along[order[rank]] > reach:
             continue
         for other in order[rank : rank + _MOST_NEIGHBORS]:
@@ -32,11 +32,11 @@ def close_pairs(boxes: Sequence[Box]) -> Iterator[tuple[int, int]]:
             its_x, its_y, its_width, its_height = boxes[other]
             across = abs(x - its_x) + abs(width - its_width) / 2
             down = abs(y - its_y) + abs(height - its_height) / 2
-            if across < PLAY * min(width, its_width) and down < PLAY * min(height, its_height):
+            if across < TOLERANCE * min(width, its_width) and down < TOLERANCE * min(height, its_height):
                 yield min(one, other), max(one, other)
 
 
-def judge_twins(
+def judge_overlaps(
     boxes: Sequence[Box], outline_at: Callable[[int], Outline], naming: str
 ) -> Iterator[tuple[int, Complaint]]:
     """Yield the position of each object that lies on an earlier one, with the complaint.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from labelguard._config.trainers.entries import Opaque, Table
-from labelguard._config.trainers.mmseg.expressions import FAILURES, HARMLESS_CALLS, Evaluator
+from labelguard._config.trainers.mmseg.evaluator import FAILURES, HARMLESS_CALLS, Evaluator
 from labelguard._config.trainers.mmseg.operations import NotFollowed, items_of, known, operate
 from labelguard._config.trainers.mmseg.values import Budget, spoil
 

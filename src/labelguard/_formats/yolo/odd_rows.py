@@ -6,7 +6,7 @@ from labelguard._formats.keypoints import judge_places
 from labelguard._formats.objects import Box, Complaint, box_around, judge_size
 from labelguard._model.request import Request
 
-_PLAY = 0.05
+_TOLERANCE = 0.05
 """The share of its size by which the box that a tool gives may differ from the box around the outline."""
 _FLAT = 1e-4
 """Rounding leaves a line no more than this share of its box as an area."""
@@ -22,7 +22,7 @@ def box_of(numbers: Sequence[float], request: Request) -> Box:
     return numbers[1], numbers[2], numbers[3], numbers[4]
 
 
-def doubt(numbers: Sequence[float], box: Box, request: Request) -> Complaint | None:
+def judge_plausibility(numbers: Sequence[float], box: Box, request: Request) -> Complaint | None:
     """Return what is odd about a sound row, if anything."""
     if is_outline(numbers, request):
         return _judge_start(numbers[1:], box) or _judge_corners(numbers[1:], box, request.task)
@@ -38,11 +38,11 @@ def _judge_start(points: Sequence[float], box: Box) -> Complaint | None:
     if len(points) < 10:
         return None
     # The polygon lies within the row's box, so a greater size is not its size.
-    if points[2] > box[2] * (1 + 2 * _PLAY) or points[3] > box[3] * (1 + 2 * _PLAY):
+    if points[2] > box[2] * (1 + 2 * _TOLERANCE) or points[3] > box[3] * (1 + 2 * _TOLERANCE):
         return None
     around = box_around(points[4:])
     sizes = around[2:] * 2
-    if all(abs(given - own) <= _PLAY * size for given, own, size in zip(points, around, sizes)):
+    if all(abs(given - own) <= _TOLERANCE * size for given, own, size in zip(points, around, sizes)):
         return "box-before-outline", "starts with the box of its polygon, which is read as two more corners"
     return None
 

@@ -7,7 +7,7 @@ from labelguard._model.config import Config
 from labelguard._storage import join
 
 
-def without_lookalikes(labels: Files, tree: Tree, config: Config) -> Files:
+def without_other_formats(labels: Files, tree: Tree, config: Config) -> Files:
     """Return the text files, less the folders of a format that is not checked.
 
     Such a folder stays if a YOLO trainer would read it: where it is one split among splits of YOLO labels,

@@ -37,7 +37,7 @@ def flaw_at(key: Key, complaint: str, rule: str) -> Flaw:
     return Flaw(key.file, complaint, key.line, rule, (key.name,))
 
 
-class Statement:
+class TrainerSettings:
     """What a reader has learned so far from one training config."""
 
     def __init__(self, store: Store, file: str, title: str) -> None:
