@@ -5,6 +5,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from labelguard._base.text import letters_and_digits
 from labelguard._discover.names import split_extension
 
 
@@ -118,8 +119,7 @@ def _is_create_ml(name: str, head: str) -> bool:
 
 def _columns(head: str) -> set[str]:
     """Return the cells of a table's first line, as lower-case letters and digits."""
-    cells = re.split(r"[,;\t]", head.partition("\n")[0].lower())
-    return {re.sub(r"[\W_]", "", cell) for cell in cells}
+    return set(map(letters_and_digits, re.split(r"[,;\t]", head.partition("\n")[0])))
 
 
 def _is_table_of_boxes(name: str, head: str) -> bool:
@@ -133,7 +133,7 @@ def _is_tar(name: str, head: str) -> bool:
 
 
 _TO_BOXES = "Convert it to YOLO, COCO or VOC XML."
-_TO_MASKS = "Draw it into PNG masks of class ids."
+_TO_MASKS = "Convert it to PNG masks of class ids."
 _TO_ARRAYS = "Save the labels as NIfTI, NumPy, TIFF or PNG files."
 _UNPACK = "Unpack it first: only zip files are read in place."
 
@@ -163,7 +163,7 @@ KINDS = (
     Unsupported(
         "Cityscapes polygon JSON",
         ("json",),
-        "Draw it into masks with createTrainIdLabelImgs.py from cityscapesScripts.",
+        "Convert it to masks with createTrainIdLabelImgs.py from cityscapesScripts.",
         _with_keys(("imgHeight", "objects")),
     ),
     Unsupported(
@@ -204,7 +204,7 @@ KINDS = (
     Unsupported(
         "COCO captions",
         ("json",),
-        "Scan the file of instances.",
+        "Scan the instances file instead.",
         lambda name, head: _is_coco_task("captions", name, head),
     ),
     Unsupported(

@@ -11,11 +11,13 @@ from operator import mul
 from statistics import median, median_low
 
 from labelguard._base.wording import listed
-from labelguard._meaning.areas import Mask, areas_in, some_masks
+from labelguard._meaning.areas import Mask, measure, some_masks
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import Part, label_paths
 from labelguard._model.choices import Assumption, Choice
+from labelguard._model.facts import RimFacts
 from labelguard._model.levels import WHITE
+from labelguard._model.request import Request
 from labelguard._model.review import SWAPPED_CLASSES, Review
 
 _RIM_GAP = 0.4
@@ -28,7 +30,7 @@ def find_inverted(reading: Interpretation, decided: Collection[str]) -> None:
     if not reading.of_masks or not reading.loader_keeps_values or Assumption.NOT_INVERTED in reading.assumed:
         return
     parts = [part for part in reading.parts if _is_gray_and_legal(part, reading.n_classes)]
-    if not any(_ran_to_white(reading, part) for part in parts):
+    if not any(_last_class_was_white(reading, part) for part in parts):
         return
     review = reading.survey.review or Review()
     suspects = {label for _, label in _suspects(reading, parts)} - review.confirmed
@@ -75,7 +77,7 @@ def _is_gray_and_legal(part: Part, n_classes: int) -> bool:
     return is_gray and bool(part.values) and all(value in range(n_classes) for value in part.values.values())
 
 
-def _ran_to_white(reading: Interpretation, part: Part) -> bool:
+def _last_class_was_white(reading: Interpretation, part: Part) -> bool:
     """True if a repair makes the last class of what was white. Only such masks get inverted by accident."""
     last = reading.n_classes - 1
     if last == 1 and ({"binary-255", "blended"} & {*part.steps}) and "id-gaps" not in part.steps:
@@ -110,7 +112,8 @@ def _suspects(reading: Interpretation, parts: list[Part]) -> list[Mask]:
     if not opposite:
         return []
     masks = [mask for mask in dict.fromkeys([*opposite, *some_masks(parts, _COMPARED)]) if mask in shares]
-    rims = {mask: facts.white_rim for mask, facts in areas_in(reading.survey, masks).items()}
+    measured = measure(reading.survey, masks, Request("rim"))
+    rims = {mask: facts.white for mask, facts in measured.items() if isinstance(facts, RimFacts)}
     usual_rim = median([rim for mask, rim in rims.items() if mask not in opposite] or [0])
     # Scenes of several classes have no background, so there the usual rim must be all of one kind.
     if reading.n_classes > 2 and usual_rim not in (0, 1):

@@ -165,7 +165,6 @@ class _Tally:
 
     def _swaps(self, convicted: Sequence[Suspect]) -> tuple[list[Swap], list[Swap]]:
         """Return the swaps of a minority of the labels, and the others."""
-        counts = Counter(one.pair for one in convicted)
         of_both = Counter(one.pair for one in convicted if len(one.turns) == 2)
         swaps: list[Swap] = []
         contested: list[Swap] = []
@@ -173,5 +172,5 @@ class _Tally:
             example = self._examples[one.example]
             first, second = (self._targets.class_ids[column] for column in one.pair)
             side = swaps if is_minority(of_both[one.pair], int(self._together[one.pair])) else contested
-            side.append(Swap(example.sample, example.image, (first, second), counts[one.pair]))
+            side.append(Swap(example.sample, example.image, (first, second)))
         return swaps, contested

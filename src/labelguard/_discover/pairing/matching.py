@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os.path import commonprefix
 
-from labelguard._discover.folders import is_a_resolution, is_altered, is_infrared
+from labelguard._discover.folders import AUGMENTATION_WORDS, INFRARED_WORDS, RESOLUTION_WORDS
 from labelguard._discover.names import core
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.links import Link, Linker
@@ -85,7 +85,7 @@ def find_sets(
     labels: Sequence[Candidate], images: Sequence[Candidate], linker: Linker, *, with_bands: bool
 ) -> list[LabelSet]:
     """Return a set for each series of labels that pairs with images."""
-    found = [match for pair in _trials(labels, images) if (match := _match(*pair, linker))]
+    found = [match for pair in _pairs_to_compare(labels, images) if (match := _match(*pair, linker))]
     # A series that cannot be read is rather the images of sound masks than a second set of masks.
     are_images = {match.images for match in found}
     matches = _Matches([match for match in found if match.labels not in are_images])
@@ -104,7 +104,7 @@ def find_sets(
     return sets
 
 
-def _trials(
+def _pairs_to_compare(
     labels: Sequence[Candidate], images: Sequence[Candidate]
 ) -> Iterator[tuple[Candidate, Candidate]]:
     """Yield the pairs of series to compare. Where the folders' names pair them, no others are needed."""
@@ -188,10 +188,14 @@ class _Matches:
 
     def _closer_to_its_images(self, match: Match) -> list[Match]:
         """Return the matches of the same images whose labels' folders have more of the images' words."""
-        return [other for other in self._by_images[match.images] if _lacking(other) < _lacking(match)]
+        return [
+            other
+            for other in self._by_images[match.images]
+            if _words_only_in_images(other) < _words_only_in_images(match)
+        ]
 
 
-def _lacking(match: Match) -> frozenset[str]:
+def _words_only_in_images(match: Match) -> frozenset[str]:
     """Return the words in the images' folders that the masks' folders do not have."""
     return match.images.folder_words - match.labels.folder_words
 
@@ -216,10 +220,8 @@ def _ranked(matches: list[Match]) -> list[Match]:
         return matches
 
     def rank(match: Match) -> tuple[object, ...]:
-        key = match.link.label_key
-        dropped = len(key.prefix) + len(key.suffix)
-        is_loose = key.kept == "numbers"
-        return match.distance, not match.sizes_agree, is_loose, dropped, -round(match.overlap, 1)
+        prefix, suffix, is_loose = match.link.label_key.dropped
+        return match.distance, not match.sizes_agree, is_loose, len(prefix + suffix), -round(match.overlap, 1)
 
     return sorted(matches, key=rank)
 
@@ -263,18 +265,13 @@ def _is_band(match: Match, best: Match) -> bool:
     """
     images, first = match.images, best.images
     # Beside infrared pictures, `vis` is visible light and no visualization.
-    is_derived = images.is_derived(first) and not any(map(is_infrared, first.words))
-    if is_derived or any(map(is_altered, images.words - first.words)):
+    is_derived = images.is_derived(first) and not first.words & INFRARED_WORDS
+    if is_derived or (images.words - first.words) & AUGMENTATION_WORDS:
         return False
     if not _is_of_the_same_part(match, best):
         return False
     # With more dropped from the masks' names, cat1.jpg would pass for an image of dog1.png.
-    key, best_key = match.link.label_key, best.link.label_key
-    if (key.prefix, key.suffix, key.kept == "numbers") != (
-        best_key.prefix,
-        best_key.suffix,
-        best_key.kept == "numbers",
-    ):
+    if match.link.label_key.dropped != best.link.label_key.dropped:
         return False
     if images in first.siblings and images.affixes == first.affixes:
         return _differ_in_channels(images, first)
@@ -285,7 +282,7 @@ def _is_band(match: Match, best: Match) -> bool:
     shared = match.link.pairs.keys() & best.link.pairs.keys()
     if images not in first.siblings and len(shared) < SHARE_WITH_BAND * len(best.link.pairs):
         return False
-    is_resized = first.words < images.words or any(map(is_a_resolution, images.words ^ first.words))
+    is_resized = first.words < images.words or (images.words ^ first.words) & RESOLUTION_WORDS
     return not is_resized or match.sizes_agree or not best.sizes_agree
 
 

@@ -3,25 +3,24 @@
 from dataclasses import replace
 from statistics import median_low
 
-from labelguard._base.text import decode_head
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe_left_out
-from labelguard._discover.folders import read_segment, without_splits
+from labelguard._discover.folders import roles_in, without_splits
 from labelguard._discover.names import PICTURE_EXTENSIONS, stem_of, stems_of
 from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS
 from labelguard._discover.selection import select_own
-from labelguard._discover.tree import Files, Tree, by_folder, count, paths_of, peek, subtract
+from labelguard._discover.tree import Files, Tree, by_folder, count, paths_of, peek_text, subtract
 from labelguard._formats.claims import NO_CLAIM, Claim, Strength, are_mostly_photos
-from labelguard._formats.classification.doubts import (
+from labelguard._formats.classification.folders import FolderClaim
+from labelguard._formats.classification.layouts import best_layout, is_hidden_or_demo
+from labelguard._formats.classification.lists import split_of_list
+from labelguard._formats.classification.plausibility import (
     are_surely_classes,
     class_file_of_others,
     expects_other_labels,
     splits_agree,
 )
-from labelguard._formats.classification.folders import FolderClaim
-from labelguard._formats.classification.layouts import best_layout, is_for_show
-from labelguard._formats.classification.lists import split_of_list
-from labelguard._formats.classification.rows import Table, table_of
+from labelguard._formats.classification.rows import ClassTable, table_of
 from labelguard._formats.classification.unlisted import LIST_EXTENSIONS, possible_lists
 from labelguard._formats.unsupported import PEEKED_BYTES
 from labelguard._formats.unsupported_kinds import kind_of
@@ -67,7 +66,7 @@ def _claim_lists(tree: Tree, config: Config, pictures: Files, *, is_set: bool) -
     tables = _tables_in(tree, texts)
     # A project also holds predictions, and tables of other facts about its images.
     plain = {path: table for path, table in tables.items() if table.is_plain}
-    sure = {path: table for path, table in plain.items() if named or not is_for_show(path)}
+    sure = {path: table for path, table in plain.items() if named or not is_hidden_or_demo(path)}
     chosen = tables if named and named.names_files else sure or (tables if is_set else {})
     if not chosen:
         return _hint_at(tree, tables, pictures)
@@ -75,7 +74,7 @@ def _claim_lists(tree: Tree, config: Config, pictures: Files, *, is_set: bool) -
     paths = sorted({*chosen, *_of_other_splits(list(chosen), texts, config)})
     chosen = {path: tables[path] for path in paths if path in tables}
     found = _claim_of_tables(tree, chosen, Strength.LAST_RESORT if is_sure else Strength.NONE)
-    reason = found.reason if is_sure else found.reason + _condition(chosen, pictures)
+    reason = found.reason if is_sure else found.reason + _note_on_unmatched_names(chosen, pictures)
     return replace(found, files=by_folder(paths), reason=reason)
 
 
@@ -90,16 +89,16 @@ def _of_other_splits(lists: list[str], texts: Files, config: Config) -> list[str
     return found
 
 
-def _hint_at(tree: Tree, tables: dict[str, Table], pictures: Files) -> Claim:
+def _hint_at(tree: Tree, tables: dict[str, ClassTable], pictures: Files) -> Claim:
     """Return a claim to nothing, whose reason names the tables that the user may have meant."""
-    tables = {path: table for path, table in tables.items() if not is_for_show(path)}
+    tables = {path: table for path, table in tables.items() if not is_hidden_or_demo(path)}
     if not tables or not pictures:
         return NO_CLAIM
     reason = f"tables that may give images their classes ({listed(list(map(tree.shown, tables)), 2)})"
-    return Claim({}, Strength.NONE, reason + _condition(tables, pictures))
+    return Claim({}, Strength.NONE, reason + _note_on_unmatched_names(tables, pictures))
 
 
-def _condition(tables: dict[str, Table], pictures: Files) -> str:
+def _note_on_unmatched_names(tables: dict[str, ClassTable], pictures: Files) -> str:
     """Return the words to append if the tables name none of the pictures."""
     name = next((name for table in tables.values() for name in table.first_names), None)
     if name is None or not pictures or _name_some_of(tables, pictures):
@@ -108,21 +107,21 @@ def _condition(tables: dict[str, Table], pictures: Files) -> str:
     return f", but no image is called `{name}`. Put file names such as {example} into that column, and then"
 
 
-def _tables_in(tree: Tree, texts: Files) -> dict[str, Table]:
+def _tables_in(tree: Tree, texts: Files) -> dict[str, ClassTable]:
     tables = {}
     for path in paths_of(texts):
-        head = decode_head(peek(tree, path, PEEKED_BYTES))
+        head = peek_text(tree, path, PEEKED_BYTES)
         if not kind_of(path.rpartition("/")[2], head) and (table := table_of(head)):
             tables[path] = table
     return tables
 
 
-def _name_some_of(tables: dict[str, Table], pictures: Files) -> bool:
+def _name_some_of(tables: dict[str, ClassTable], pictures: Files) -> bool:
     wanted = {stem_of(name) for table in tables.values() for name in table.first_names}
     return any(not wanted.isdisjoint(stems_of(names)) for names in pictures.values())
 
 
-def _claim_of_tables(tree: Tree, chosen: dict[str, Table], strength: Strength) -> Claim:
+def _claim_of_tables(tree: Tree, chosen: dict[str, ClassTable], strength: Strength) -> Claim:
     by_kind = {table.has_ids: tree.shown(path) for path, table in chosen.items()}
     error = None
     if len(by_kind) > 1:
@@ -141,9 +140,9 @@ def _claim_folders(tree: Tree, config: Config, pictures: Files, *, is_set: bool)
     if layout is None:
         return NO_CLAIM
     root, files = layout.roots[0], layout.pictures
-    around = {one: names for one, names in subtract(pictures, files).items() if not is_for_show(one)}
+    around = {one: names for one, names in subtract(pictures, files).items() if not is_hidden_or_demo(one)}
     is_main = count(files) >= _LARGER * count(around)
-    if not is_set and (len(root.classes) < 2 or is_for_show(root.folder)):
+    if not is_set and (len(root.classes) < 2 or is_hidden_or_demo(root.folder)):
         return NO_CLAIM
     error = None
     if is_set and not is_main:
@@ -207,8 +206,8 @@ def _verdict(tree: Tree, own: Claim, roughness: float, *, are_paired: bool) -> C
     )
 
 
-def _roles(files: Files) -> set[str | None]:
-    return {read_segment(name).role for folder in files for name in folder.split("/")}
+def _roles(files: Files) -> set[str]:
+    return {role for folder in files for role in roles_in(folder)}
 
 
 def _roughness(tree: Tree, config: Config, files: Files) -> float:

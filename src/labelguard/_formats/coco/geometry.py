@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, cast
 
-from labelguard._formats.coco.document import Annotation, Category, Image, Rle, plain_id
-from labelguard._formats.coco.fields import field_slips, skip_reason
+from labelguard._formats.coco.document import Annotation, CategoryEntry, Image, Rle, plain_id
+from labelguard._formats.coco.fields import field_faults, skip_reason
 from labelguard._formats.keypoints import labeled_points
-from labelguard._formats.objects import Complaint, Outline, Runs, corners, judge_size
+from labelguard._formats.objects import Complaint, Outline, Runs, corners, judge_size, sides_of
+from labelguard._model.change import Sides
 
-_Extent = tuple[float, float, float, float]
-"""Left, top, right and bottom."""
 _SLACK = 2
 """In pixels. Tools round boxes in different ways."""
 _FARTHEST = 10**7
@@ -34,7 +33,7 @@ def judge_box(box: Sequence[float | None], image: Image | None) -> Complaint | N
         return "bad-box", "has a box that lies wholly outside the image"
     if image and (beyond := max(-x, -y, x + width - image.width, y + height - image.height)) > 1 + 1e-9:
         as_corners = _may_be_corners((x, y, width, height), image)
-        hint = ": `bbox` may hold two corners, where width and height belong" if as_corners else ""
+        hint = ": `bbox` may hold two corners instead of a width and a height" if as_corners else ""
         return "out-of-bounds", f"has a box that leaves the image by {beyond:g} pixels{hint}"
     return judge_size(width, height)
 
@@ -57,7 +56,7 @@ def misfits(box: Sequence[float], image: Image) -> tuple[bool, bool]:
     )
 
 
-def _is_outside(extent: _Extent, image: Image) -> bool:
+def _is_outside(extent: Sides, image: Image) -> bool:
     left, top, right, bottom = extent
     return right <= 0 or bottom <= 0 or left >= image.width or top >= image.height
 
@@ -70,11 +69,11 @@ def judge_segmentation(annotation: Annotation, image: Image | None) -> Complaint
         return None
     for polygon in segmentation:
         if not isinstance(polygon, list):
-            return "bad-polygon", "has one flat list in `segmentation`, where a list of polygons belongs"
+            return "bad-polygon", "has one flat list in `segmentation`, instead of a list of polygons"
         if len(polygon) < 6 or len(polygon) % 2:
             return (
                 "bad-polygon",
-                f"has a polygon of {len(polygon)} numbers, where three or more x, y pairs belong",
+                f"has a polygon of {len(polygon)} numbers, and needs three or more x, y pairs",
             )
         # Adding is much quicker than comparing each number with None, or with the limit.
         numbers = cast("list[float]", polygon)
@@ -113,7 +112,7 @@ def outline_of(annotation: Annotation, image: Image | None) -> Outline:
         corners(x, y, x + width, y + height),
         image=image.name if image else "",
         further_numbers=annotation.keypoints or (),
-        is_skipped=bool(skip_reason(annotation, field_slips(annotation, has_sound_box=True))),
+        is_skipped=bool(skip_reason(annotation, field_faults(annotation, has_sound_box=True))),
         has_box=image is not None and not _may_be_corners(box, image),
         keypoints=labeled_points(annotation.keypoints or (), 3),
     )
@@ -127,7 +126,7 @@ def outline_of(annotation: Annotation, image: Image | None) -> Outline:
     return outline._replace(polygons=[array("f", polygon) for polygon in polygons])
 
 
-def _extent_of_box(box: Sequence[float | None]) -> _Extent | None:
+def _extent_of_box(box: Sequence[float | None]) -> Sides | None:
     """Return the sides of a sound box. Any other has a finding of its own."""
     if judge_box(box, None):
         return None
@@ -144,9 +143,7 @@ def _judge_place(polygons: list[list[float]], box: Any, image: Image | None) -> 
             return None
     except (TypeError, ValueError):
         return None
-    xs = [x for polygon in polygons for x in polygon[0::2]]
-    ys = [y for polygon in polygons for y in polygon[1::2]]
-    extent = min(xs), min(ys), max(xs), max(ys)
+    extent = sides_of([number for polygon in polygons for number in polygon])
     if image and _is_outside(extent, image):
         return "bad-polygon", "has a polygon that lies wholly outside the image, so its mask is empty"
     if max(extent) <= 1:
@@ -157,7 +154,7 @@ def _judge_place(polygons: list[list[float]], box: Any, image: Image | None) -> 
     return _judge_extent(extent, _extent_of_box(box))
 
 
-def _judge_extent(outline: _Extent, box: _Extent | None) -> Complaint | None:
+def _judge_extent(outline: Sides, box: Sides | None) -> Complaint | None:
     """Complain of an outline that reaches far beyond its box. A box may be larger, around hidden parts."""
     if box is None:
         return None
@@ -187,7 +184,7 @@ def _judge_rle(rle: Rle, annotation: Annotation, image: Image | None) -> Complai
     return _judge_runs(runs, rle.shape, box, annotation.area)
 
 
-def _judge_runs(runs: list[int], size: tuple[int, int], box: _Extent, area: object) -> Complaint | None:
+def _judge_runs(runs: list[int], size: tuple[int, int], box: Sides, area: object) -> Complaint | None:
     """Compare an RLE with its box, and name the slip if another reading of the runs fits the box."""
     height, width = size
     extent = _extent_of_runs(runs, height)
@@ -204,18 +201,18 @@ def _judge_runs(runs: list[int], size: tuple[int, int], box: _Extent, area: obje
             "has an inverted RLE: `counts` must start with a run of background, even one of 0",
         )
     if extent is None:
-        return "bad-polygon", "has an RLE without a pixel"
+        return "bad-polygon", "has an empty RLE"
     by_rows = _extent_of_runs(runs, width)
     if not fits and by_rows and _fits((by_rows[1], by_rows[0], by_rows[3], by_rows[2]), box):
         return "bad-polygon", "has an RLE that runs along the rows, and COCO's runs go down the columns"
     return _judge_extent(extent, box)
 
 
-def _fits(extent: _Extent | None, box: _Extent) -> bool:
+def _fits(extent: Sides | None, box: Sides) -> bool:
     return extent is not None and all(abs(ours - theirs) <= _SLACK for ours, theirs in zip(extent, box))
 
 
-def _extent_of_runs(runs: list[int], height: int) -> _Extent | None:
+def _extent_of_runs(runs: list[int], height: int) -> Sides | None:
     """Return the box around the pixels of every second run, or None if there are none."""
     ends = list(accumulate(runs))
     spans = [(start, end) for start, end in zip(ends[0::2], ends[1::2]) if end > start]
@@ -257,7 +254,7 @@ def _expand(text: str) -> list[int] | None:
     return None if shift else runs
 
 
-def judge_keypoints(points: Sequence[float], category: Category | None) -> Complaint | None:
+def judge_keypoints(points: Sequence[float], category: CategoryEntry | None) -> Complaint | None:
     named = len(category.keypoints or ()) if category else 0
     if len(points) % 3 or (named and len(points) != 3 * named):
         wanted = (

@@ -3,12 +3,12 @@
 import zlib
 from array import array
 
-from labelguard._formats.twins import close_pairs
+from labelguard._formats.overlapping_boxes import close_pairs
 from labelguard._formats.yolo.geometry import CORNER, HIGH
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts, as_table
 from labelguard._model.request import Request
 
-_HAIR = 0.01
+_ROUNDING = 0.01
 _CHARACTERS = b"0123456789. \r\n"
 
 
@@ -25,19 +25,14 @@ def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
     for row in content.splitlines():
         try:
             first, second, third, fourth, fifth = row.split(b" ")
-            class_id, x, y, width, height = (
-                int(first),
-                float(second),
-                float(third),
-                float(fourth),
-                float(fifth),
-            )
+            class_id = int(first)
+            x, y, width, height = float(second), float(third), float(fourth), float(fifth)
         except ValueError:
             return None
         # Rounding may put a side a hair outside. All that is further out is for `read` to judge.
-        if not (0 < width <= 2 * x + _HAIR and 0 < height <= 2 * y + _HAIR):
+        if not (0 < width <= 2 * x + _ROUNDING and 0 < height <= 2 * y + _ROUNDING):
             return None
-        if 2 * x + width > 2 + _HAIR or 2 * y + height > 2 + _HAIR or not (0 < x < 1 and 0 < y < 1):
+        if 2 * x + width > 2 + _ROUNDING or 2 * y + height > 2 + _ROUNDING or not (0 < x < 1 and 0 < y < 1):
             return None
         if len(first) > 9 or x + y <= 2 * CORNER or width > 1 or height > 1:
             return None

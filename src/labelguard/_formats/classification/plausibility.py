@@ -3,17 +3,20 @@
 import posixpath
 import re
 from collections import Counter
+from itertools import accumulate
 from statistics import median_low
 
-from labelguard._discover.folders import demo_words, read_segment, telling_words
+from labelguard._base.text import letters_and_digits
+from labelguard._discover.folders import demo_words, read_segment, words_without_roles
 from labelguard._discover.names import core, stems_of
 from labelguard._discover.tree import Tree, count, is_under, paths_of
 from labelguard._formats.class_files import read_class_files
-from labelguard._formats.classification.layouts import Layout, Root, first_below
+from labelguard._formats.classification.layouts import FolderLayout, Root, first_below
 from labelguard._formats.unsupported import unsupported_files
 from labelguard._formats.unsupported_kinds import KINDS, Holds
 from labelguard._model.config import Config
 from labelguard._model.splits import SPLIT_WORDS
+from labelguard._storage import join
 
 _FEWEST_PICTURES = 3
 """The usual class has at least so many. Folders of fewer are cases."""
@@ -39,26 +42,22 @@ def expects_other_labels(tree: Tree, config: Config) -> bool:
         return True
     if config.read_as != "raw" or config.threshold is not None or config.reduce_zero_label:
         return True
-    filled = {above for folder, names in tree.files.items() if names for above in _chain(folder)}
+    with_files = (folder.split("/") for folder, names in tree.files.items() if names)
+    filled = {above for steps in with_files for above in accumulate(steps, join)}
     lost = [*(tree.files.keys() - filled), *tree.problems, *tree.skipped]
     if any(read_segment(posixpath.basename(folder)).role == "label" for folder in lost):
         return True
     return any(kind.holds is Holds.LABELS for kind in unsupported_files(tree, {}))
 
 
-def _chain(folder: str) -> list[str]:
-    steps = folder.split("/")
-    return ["/".join(steps[:depth]) for depth in range(1, len(steps) + 1)]
-
-
-def splits_agree(layout: Layout) -> bool:
+def splits_agree(layout: FolderLayout) -> bool:
     """True if several splits have mostly the same folders, which cases and places do not."""
     first = layout.roots[0].classes.keys()
     others = [root.classes.keys() for root in layout.roots[1:] if len(root.classes) > 1]
     return bool(others) and all(2 * len(first & its) > min(len(first), len(its)) for its in others)
 
 
-def are_surely_classes(layout: Layout, tree: Tree, config: Config) -> bool:
+def are_surely_classes(layout: FolderLayout, tree: Tree, config: Config) -> bool:
     """True if the layout can hardly be anything else."""
     root = layout.roots[0]
     if len(root.classes) < 2 or config.images or config.ignore_index:
@@ -88,17 +87,13 @@ def class_file_of_others(root: Root, tree: Tree) -> str | None:
         for file in read_class_files(tree)
         if file.classes and posixpath.dirname(tree.relative(file.path)) in beside
     ]
-    folders = [_letters_and_digits(name) for name in root.classes]
+    folders = [letters_and_digits(name) for name in root.classes]
     for file in files:
         # A line may hold more than the name, as `n01440764 tench` does.
-        lines = "\n".join(_letters_and_digits(info.name or "") for info in file.classes.values())
+        lines = "\n".join(letters_and_digits(info.name or "") for info in file.classes.values())
         if any(name in lines or (name.isdecimal() and int(name) in file.classes) for name in folders):
             return None
     return files[0].path if files else None
-
-
-def _letters_and_digits(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
 
 
 def _has_packed_labels(tree: Tree) -> bool:
@@ -137,7 +132,7 @@ def _names_a_part(name: str) -> bool:
 
 
 def _names_a_view(name: str) -> bool:
-    words = {word for word in telling_words(name) if not word.isdecimal()}
+    words = {word for word in words_without_roles(name) if not word.isdecimal()}
     return bool(words) and words <= _VIEWS
 
 
