@@ -155,3 +155,25 @@ def test_masks_that_were_mirrored_and_touched_up_under_another_numbering(project
     write("old/labelguard.yaml", "n_classes: 2\n")
     write("new/labelguard.yaml", "n_classes: 2\nremap: {255: 1}\n")
     assert [rule for rule, _ in said(diff(project))] == ["bulk-misplace"]
+
+
+def test_two_halves_that_changed_their_numbers_are_not_called_mirrored(project):
+    for i in ALL:
+        halves = np.zeros((SIDE, SIDE), "uint8")
+        halves[i:30] = np.repeat([1, 2], SIDE // 2)
+        write(f"old/masks/{i}.png", halves)
+        write(f"new/masks/{i}.png", halves[:, ::-1])
+    assert [rule for rule, _ in said(diff(project, "--n-classes", 3))] == ["bulk-relabel"]
+
+
+def test_an_image_that_was_replaced_among_linked_ones(project):
+    write_label("old", "masks", corners)
+    write_label("new", "masks", corners)
+    Path("new/images").mkdir()
+    for i in ALL:
+        write(f"old/images/{i}.png", np.full((SIDE, SIDE, 3), i, "uint8"))
+        Path(f"new/images/{i}.png").hardlink_to(f"old/images/{i}.png")
+    assert diff(project, "--n-classes", 2)["summary"]["changed"] == 0
+    Path("new/images/5.png").unlink()
+    write("new/images/5.png", np.full((SIDE, SIDE, 3), 200, "uint8"))
+    assert diff(project, "--n-classes", 2)["summary"]["changed"] == 1

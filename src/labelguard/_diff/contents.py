@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import closing
+from itertools import dropwhile
 
 from labelguard._diff.differences import Item
 from labelguard._diff.versions import Version, Versions
@@ -95,9 +96,17 @@ class Contents:
         doubtful = [
             (old, new) for old, new in pairs if old != new or old in differing or may_be_detached(old)
         ]
+        # Links come in bulk, so the first pair of two separate files ends the search for them.
+        doubtful = list(dropwhile(self._is_one_file, doubtful))
         self.old.take(old for old, _ in doubtful)
         self.new.take(new for _, new in doubtful)
         return {(old, new) for old, new in doubtful if self.old[old] != self.new[new]}
+
+    def _is_one_file(self, pair: PathPair) -> bool:
+        """True if both paths lead to one file on the disk, as after `fix --with-images link`."""
+        old, new = pair
+        inode = None if may_be_detached(old) else self._versions.old.store.inode(old)
+        return inode is not None and inode == self._versions.new.store.inode(new)
 
     def with_other_pixels(self, pairs: Iterable[PathPair]) -> set[PathPair]:
         """Return the pairs of images that differ as they are decoded, or that cannot be decoded."""

@@ -11,6 +11,8 @@ from labelguard._diff.differences import (
     Edit,
     Item,
     Misplacement,
+    Move,
+    is_bulk,
     is_bulk_somewhere,
     shows_something,
 )
@@ -142,6 +144,11 @@ class _Masks:
 
     def turns(self, edited: Sequence[Difference]) -> Iterator[tuple[Difference, set[Turn]]]:
         suspects = [one for one in edited if _may_be_turn(one.edit)]
+        renumbered = Counter(map(_renumbering, edited))
+        total = len(self._versions.old.survey.dataset.samples)
+        common = {moves for moves, count in renumbered.items() if moves and is_bulk(count, total)}
+        # Where many masks got the same new numbers, that explains them, and `bulk-relabel` reports it.
+        suspects = [one for one in suspects if _renumbering(one) not in common]
         for start in range(0, len(suspects), _MASKS_AT_ONCE):
             from labelguard._diff.turns import turns_of_mask
 
@@ -160,6 +167,14 @@ def _may_be_turn(edit: Edit) -> bool:
         drift[old] -= count
         drift[new] += count
     return (+drift).total() <= _MOST_DRIFT * (edit.count or 0) and not _is_slight(edit)
+
+
+def _renumbering(difference: Difference) -> frozenset[Move]:
+    """Return the moves of a mask whose regions only got other numbers, and none for any other change."""
+    moves = difference.edit.moves
+    if difference.image_change or len({old for old, _ in moves}) < len(moves):
+        return frozenset()
+    return frozenset(move for move, _ in difference.edit.changed_moves())
 
 
 def _is_slight(edit: Edit) -> bool:

@@ -1,6 +1,7 @@
 """Sends each path to the storage that holds it. A local scan imports none of the others."""
 
 import itertools
+import os
 import re
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -184,6 +185,17 @@ class Storage:
         if self._shards and self.shard_of(path):
             return None
         return self._holder(path).size(path)
+
+    def inode(self, path: str) -> Hashable | None:
+        """Return what all the paths of one plain local file share, or None for any other file."""
+        if type(self._holder(path)) is not LocalStore:
+            return None
+        try:
+            info = os.stat(self.local.absolute(path))
+        except (OSError, ValueError):
+            return None
+        # Some network drives give every file the number 0, and others repeat their numbers.
+        return (info.st_dev, info.st_ino, info.st_size, info.st_ctime_ns) if info.st_ino else None
 
     def identity(self, path: str) -> str:
         if "://" in path:
