@@ -11,7 +11,7 @@ from support import need
 
 import labelguard
 from labelguard import LabelError
-from labelguard._runtime.values import Legal, verdict_on_device
+from labelguard._runtime.values import LegalValues, verdict_on_device
 
 torch = need("torch")
 nn, functional, guard = torch.nn, torch.nn.functional, labelguard.torch.guard
@@ -133,7 +133,7 @@ def test_the_path_for_other_devices_reads_back_once(made, expected):
             return function(*args, **kwargs or {})
 
     with Counting():
-        assert verdict_on_device(made, Legal(3, (-100,))) == expected
+        assert verdict_on_device(made, LegalValues(3, (-100,))) == expected
     assert reads == ["tolist"]
 
 

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import inspect
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
@@ -12,7 +11,7 @@ try:
 except ImportError as error:
     raise ImportError("labelguard.torch needs PyTorch. labelguard.check_target works without it.") from error
 
-from labelguard._runtime.losses import BatchCheck
+from labelguard._runtime.guard import BatchCheck
 from labelguard._runtime.values import ignore_indices
 
 __all__ = ["guard"]
@@ -60,10 +59,6 @@ def _with_hook(loss: nn.Module, check: BatchCheck) -> nn.Module:
     guarded = copy.copy(loss)
     # The copy needs hook tables of its own, or the original would get the hook too.
     for name in ("_forward_pre_hooks", "_forward_pre_hooks_with_kwargs"):
-        setattr(guarded, name, OrderedDict(getattr(loss, name, {})))
-    # Older releases of PyTorch cannot pass keyword arguments to a hook.
-    if "with_kwargs" in inspect.signature(guarded.register_forward_pre_hook).parameters:
-        guarded.register_forward_pre_hook(check, with_kwargs=True)
-    else:
-        guarded.register_forward_pre_hook(check)
+        setattr(guarded, name, OrderedDict(getattr(loss, name)))
+    guarded.register_forward_pre_hook(check, with_kwargs=True)
     return guarded

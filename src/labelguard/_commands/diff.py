@@ -12,7 +12,7 @@ from labelguard._config.nodes import Node
 from labelguard._diff import versions
 from labelguard._diff.compare import compare
 from labelguard._diff.findings import findings_of_change, new_findings
-from labelguard._diff.report import Review
+from labelguard._diff.report import DiffReport
 from labelguard._measure.meter import Options
 from labelguard._scan.baseline import Baseline
 from labelguard._scan.judge import build_report
@@ -35,7 +35,7 @@ class DiffTask(Struct, frozen=True):
     baseline: str | None = None
 
 
-def run_diff(task: DiffTask, options: Options) -> Review:
+def run_diff(task: DiffTask, options: Options) -> DiffReport:
     with ExitStack() as stores:
 
         def opened(paths: Sequence[str]) -> Source:
@@ -62,7 +62,7 @@ def _survey(task: DiffTask, options: Options, opened: Callable[[Sequence[str]], 
     return versions.of_folders(opened(task.paths[:1]), opened(task.paths[1:]), options, deep=task.deep)
 
 
-def _review(both: versions.Versions, task: DiffTask, options: Options) -> Review:
+def _review(both: versions.Versions, task: DiffTask, options: Options) -> DiffReport:
     comparison = compare(both, options)
     findings, known = new_findings(both, comparison)
     notes = list(both.notes)
@@ -76,7 +76,7 @@ def _review(both: versions.Versions, task: DiffTask, options: Options) -> Review
         notes.append(replace(outcome, stale=[]).describe())
     survey.dataset = survey.dataset.with_notes(notes)
     findings = findings_of_change(comparison) + findings
-    review = Review(
+    review = DiffReport(
         comparison, build_report(survey, findings, both.new.source.commands, strict=task.strict), both.title
     )
     if task.pictures:

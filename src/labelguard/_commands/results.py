@@ -11,7 +11,7 @@ from labelguard._report.text import Paint, plain
 
 if TYPE_CHECKING:
     from labelguard._commands.fix import Repair
-    from labelguard._diff.report import Review
+    from labelguard._diff.report import DiffReport
     from labelguard._survey.stats import Stats
 
 
@@ -66,7 +66,7 @@ class StatsResult(_Result):
 
 
 class DiffResult(_Result):
-    def __init__(self, review: "Review") -> None:
+    def __init__(self, review: "DiffReport") -> None:
         from labelguard._diff.report import text
 
         super().__init__(review.report.ok, lambda paint: text.render(review, paint))

@@ -12,7 +12,7 @@ from labelguard._base.errors import NoLabels, ScanError
 from labelguard._commands.scan import Task, run_scan
 from labelguard._config.nodes import Node
 from labelguard._diff import incomplete
-from labelguard._diff.losses import Losses
+from labelguard._diff.lost_files import LostFiles
 from labelguard._diff.versions import Version, differing_in
 from labelguard._measure.meter import Options
 from labelguard._measure.shared import SharedFacts
@@ -132,7 +132,7 @@ def _lost_files(
 
     with closing(old.store):
         if parent := _beside(staged.source, old, options):
-            yield from Losses(parent, was_cloned, staged, clone, options).flaws(on_disk)
+            yield from LostFiles(parent, was_cloned, staged, clone, options).flaws(on_disk)
 
 
 def _beside(staged: Source, other: Source, options: Options) -> Version | None:

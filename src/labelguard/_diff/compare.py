@@ -90,7 +90,7 @@ def _renumbered(version: Version, names: list[str]) -> Version:
 def _differences_of_pairs(
     matching: Matching, contents: Contents, versions: Versions, options: Options
 ) -> list[Difference]:
-    pairs = matching.in_place + matching.elsewhere
+    pairs = matching.pairs
     other_images = contents.with_other_pixels(
         pair for old, new in pairs[matching.intact :] for pair in zip(old.images, new.images)
     )

@@ -62,8 +62,7 @@ class Side:
             return f"the color #{value:06x}"
         if status is not Status.CLASS:
             return f"{spelled(value)} (no class)"
-        name = self.config.class_name(int(value))
-        return f"class {name}" if name == str(value) else name
+        return self.config.class_in_words(int(value))
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,6 @@ from labelguard._model.value_map import Status, Value
 _MANY = 10
 _FEWEST = 3
 
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom."""
-
 
 def is_bulk(count: int, among: int) -> bool:
     """True if a change in so many samples is no single correction."""

@@ -1,7 +1,7 @@
 """The findings of a change: those of its own rules, and what a scan finds that it did not find before."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from labelguard._diff.comparison import Comparison
@@ -91,8 +91,7 @@ def _moved_files(comparison: Comparison, new_keys: Keys) -> dict[str, str]:
     for difference in comparison.differences:
         old, new = difference.old, difference.new
         if old and new:
-            paths: Sequence[tuple[str, str]] = list(zip(old.images, new.images))
+            moved.update(zip(old.images, map(new_keys.of, new.images)))
             if not old.image_name and old.sample.label:
-                paths = [*paths, (old.sample.label, new.sample.label)]
-            moved |= {was: new_keys.of(now) for was, now in paths}
+                moved[old.sample.label] = new_keys.of(new.sample.label)
     return moved

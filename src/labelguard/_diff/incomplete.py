@@ -15,7 +15,7 @@ from labelguard._rules.incomplete_commit import RULE
 from labelguard._scan.clone import Absence, Clone
 
 
-class Part(NamedTuple):
+class SampleFile(NamedTuple):
     """A file of a sample."""
 
     item: Item
@@ -31,9 +31,9 @@ def left_out_files(
     What is usual shows in the samples that the commit leaves alone, and best in those of the same split.
     """
     items = _with_untracked_files(staged, on_disk, options) if on_disk else items_of(staged)
-    changed: list[Part] = []
-    unchanged: list[Part] = []
-    for parts in (_parts(item) for item in items if item.sample.label and item.images):
+    changed: list[SampleFile] = []
+    unchanged: list[SampleFile] = []
+    for parts in (_sample_files(item) for item in items if item.sample.label and item.images):
         if any(clone.is_changed(part.path) for part in parts):
             changed += parts
         else:
@@ -51,35 +51,35 @@ def left_out_files(
     for part in missing:
         is_unusual = votes.get((part.role, part.item.sample.split), overall[part.role]) > 0
         if is_unusual or not clone.absence(part.path).may_be_meant:
-            yield missing_part(part, clone, f"unlike the other {part.role}s")
+            yield missing_file(part, clone, f"unlike the other {part.role}s")
         elif not examples and _is_hidden_label(part, clone):
-            yield missing_part(part, clone, "so a clone gets images without labels")
+            yield missing_file(part, clone, "so a clone gets images without labels")
 
 
 def _with_untracked_files(staged: Version, on_disk: Version, options: Options) -> list[Item]:
     """Return the staged items, each as it lies on disk."""
     items = items_of(staged)
     matching = match(on_disk, items_of(on_disk), staged, items, options)
-    wholes = {item.key: whole for whole, item in matching.in_place + matching.elsewhere}
+    wholes = {item.key: whole for whole, item in matching.pairs}
     return [wholes.get(item.key, item) for item in items]
 
 
-def _is_hidden_label(part: Part, clone: Clone) -> bool:
+def _is_hidden_label(part: SampleFile, clone: Clone) -> bool:
     """True for an ignored label of a tracked image. What is kept out of git on purpose is the images."""
     is_ignored = part.role == "label" and clone.absence(part.path) is Absence.IGNORED
     return is_ignored and any(map(clone.gets, part.item.images))
 
 
-def _of_cloned_samples(parts: Sequence[Part], clone: Clone) -> list[Part]:
+def _of_cloned_samples(parts: Sequence[SampleFile], clone: Clone) -> list[SampleFile]:
     cloned = {id(part.item) for part in parts if clone.gets(part.path)}
     return [part for part in parts if id(part.item) in cloned]
 
 
-def missing_part(part: Part, clone: Clone, why_not_meant: str) -> Flaw:
+def missing_file(part: SampleFile, clone: Clone, why_not_meant: str) -> Flaw:
     """Return the flaw of a missing file, at the other half of its sample if a clone gets that."""
     absence = clone.absence(part.path)
     message = f"{absence.value}, {why_not_meant}" if absence.may_be_meant else absence.value
-    others = (one.path for one in _parts(part.item) if one.role != part.role)
+    others = (one.path for one in _sample_files(part.item) if one.role != part.role)
     if subject := next(filter(clone.gets, others), None):
         message = f"is committed without its {part.role} {part.path}, which {message}"
     return Flaw(subject or part.path, message, rule=RULE.name, offenders=(part.path.rpartition("/")[2],))
@@ -89,8 +89,8 @@ def files_of(item: Item) -> dict[str, Sequence[str]]:
     return {"label": [item.sample.label] if item.sample.label else [], "image": item.images}
 
 
-def _parts(item: Item) -> list[Part]:
-    return [Part(item, role, path) for role, paths in files_of(item).items() for path in paths]
+def _sample_files(item: Item) -> list[SampleFile]:
+    return [SampleFile(item, role, path) for role, paths in files_of(item).items() for path in paths]
 
 
 def match(

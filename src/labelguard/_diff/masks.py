@@ -23,8 +23,9 @@ from labelguard._storage import FileProblem
 from labelguard._survey import Survey
 
 if TYPE_CHECKING:
-    from labelguard._diff.received import Mask
+    from labelguard._diff.received import ReceivedMask
 
+READ_ERRORS = (FileProblem, Unreadable, TooLarge, OSError)
 _PIXELS_AT_ONCE = 64 << 20
 _PAIRS_AT_ONCE = 128
 _PIXELS_IN_A_TASK = 2 << 20
@@ -125,7 +126,7 @@ class MaskReader:
             raise cell
         return open_sample(self._version.store, item.sample.label) if cell is None else io.BytesIO(cell)
 
-    def mask(self, item: Item) -> "Mask":
+    def mask(self, item: Item) -> "ReceivedMask":
         from labelguard._diff.received import mask_of
         from labelguard._rasters.readers import open_raster
 
@@ -154,7 +155,7 @@ def _compare_all(pairings: Sequence[Pairing], old: MaskReader, new: MaskReader) 
 def _compare(pairing: Pairing, old: MaskReader, new: MaskReader) -> Edit:
     try:
         return _by_fast_path(pairing, old, new) or _by_arrays(pairing, old, new)
-    except (FileProblem, Unreadable, TooLarge, OSError) as problem:
+    except READ_ERRORS as problem:
         return Edit(None, remark=f"not compared: one of the two {problem}")
     except MemoryError:
         return Edit(None, remark="not compared: the two do not fit in this machine's memory")

@@ -12,6 +12,8 @@ from labelguard._model.splits import disjoint_splits
 Sign = Callable[[Digests, Sequence[Item]], Sequence[Hashable | None]]
 """Gives each item of a version something to be known by, or None."""
 
+_images: Sign = Digests.of_images
+
 
 class Matching:
     """The pairs of an old and a new item, and those that are left over."""
@@ -20,15 +22,12 @@ class Matching:
         self._contents = contents
         self.removed = old
         self.added = new
-        self.in_place: list[tuple[Item, Item]] = []
-        self.elsewhere: list[tuple[Item, Item]] = []
-
         self.in_place = self._pair(_place)
         doubtful = self._release_those_with_other_images()
         self.intact = len(self.in_place)
         """So many of the first pairs are known to have the same images."""
         # Where files were numbered afresh, a place holds another sample, and the old one lies elsewhere.
-        self.elsewhere += self._pair(_all_of(_images, _label_or_none, _name))
+        self.elsewhere = self._pair(_all_of(_images, _label_or_none, _name))
         self.elsewhere += self._pair(_all_of(_images, _label_or_none))
         if doubtful:
             self.in_place += self._pair(_place)
@@ -40,6 +39,10 @@ class Matching:
         self.elsewhere += self._pair(_label_alone)
         if self.removed and self.added:
             self.elsewhere += self._pair(_name_among(_unique_names(old) & _unique_names(new)))
+
+    @property
+    def pairs(self) -> list[tuple[Item, Item]]:
+        return self.in_place + self.elsewhere
 
     def _pair(self, sign: Sign) -> list[tuple[Item, Item]]:
         """Take the items with equal signs out of those that are left over."""
@@ -82,7 +85,7 @@ class Matching:
         """By the `id` of each of these that is a copy, return the item in another split that it repeats."""
         digests = self._contents.new
         are_new = set(map(id, newcomers))
-        paired = [new for _, new in self.in_place + self.elsewhere] if newcomers else []
+        paired = [new for _, new in self.pairs] if newcomers else []
         apart = disjoint_splits(item.sample.split for item in (*newcomers, *paired))
         added = [item for item in newcomers if item.sample.split in apart]
         kept = [item for item in paired if id(item) not in are_new and item.sample.split in apart]
@@ -139,10 +142,6 @@ def _unique_names(items: Sequence[Item]) -> set[str]:
 
 def _name_among(names: set[str]) -> Sign:
     return lambda digests, items: [name if name in names else None for name in map(name_of, items)]
-
-
-def _images(digests: Digests, items: Sequence[Item]) -> list[Hashable | None]:
-    return digests.of_images(items)
 
 
 def _size_of_image(digests: Digests, items: Sequence[Item]) -> list[Hashable | None]:

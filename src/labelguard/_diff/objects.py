@@ -9,16 +9,16 @@ from itertools import chain
 from typing import NamedTuple
 
 from labelguard._base.wording import inflected
-from labelguard._diff.differences import Box, Edit, Item, Move, Received, is_alike
-from labelguard._diff.masks import Pairing, why_not_compared
+from labelguard._diff.differences import Edit, Item, Move, Received, is_alike
+from labelguard._diff.masks import READ_ERRORS, Pairing, why_not_compared
 from labelguard._diff.versions import Version, Versions
 from labelguard._formats import optional
-from labelguard._formats.objects import Outline, whole_image
+from labelguard._formats.objects import Outline, area_of, sides_of, whole_image
 from labelguard._measure.meter import Options
+from labelguard._model.change import Sides
 from labelguard._model.facts import Failure, ObjectFacts
-from labelguard._model.request import Request, TooLarge, Unreadable
+from labelguard._model.request import Request, Unreadable
 from labelguard._model.value_map import UNDECLARED, Status, Value
-from labelguard._storage import FileProblem
 
 _LEAST_OVERLAP = 0.5
 _ROUNDING = {True: 1e-4, False: 0.05}
@@ -35,27 +35,27 @@ class _Object(NamedTuple):
     """All its coordinates, as floats of 32 bits."""
     details: int
     """A hash of all else but its class."""
-    box: Box
+    box: Sides
     place: Value
     is_normalized: bool
     has_outline: bool
 
 
-class Boxes(NamedTuple):
+class ImageBoxes(NamedTuple):
     """Where the objects on one image lie."""
 
-    corners: list[Box]
+    corners: list[Sides]
     size: tuple[int, ...]
     """The image's height and width, in the unit of the corners. Empty if nothing gives them."""
 
-    def in_fractions(self) -> list[Box]:
+    def in_fractions(self) -> list[Sides]:
         if len(self.size) != 2 or not all(self.size):
             return []
         height, width = self.size
         return [(x0 / width, y0 / height, x1 / width, y1 / height) for x0, y0, x1, y1 in self.corners]
 
 
-def boxes_of(version: Version, items: Sequence[Item]) -> dict[int, Boxes]:
+def boxes_of(version: Version, items: Sequence[Item]) -> dict[int, ImageBoxes]:
     """Return the boxes of each item that has some, by its `id`."""
     reader = _Reader(version, items)
     declared = {
@@ -65,12 +65,12 @@ def boxes_of(version: Version, items: Sequence[Item]) -> dict[int, Boxes]:
     }
     found = {}
     for item in items:
-        with suppress(FileProblem, Unreadable, TooLarge, OSError):
+        with suppress(*READ_ERRORS):
             if (objects := reader.objects(item)) and isinstance(item.facts, ObjectFacts):
                 header = version.survey.headers.get(item.images[0]) if item.images else None
                 size = item.facts.shape or declared.get((item.sample.label, item.image_name))
                 size = (1, 1) if objects[0].is_normalized else size or (header.shape if header else ())
-                found[id(item)] = Boxes([one.box for one in objects], size)
+                found[id(item)] = ImageBoxes([one.box for one in objects], size)
     return found
 
 
@@ -94,7 +94,7 @@ def _edit(pairing: Pairing, old: "_Reader", new: "_Reader") -> Edit:
         if not pairing.has_same_bytes and old.embedded_image(pairing.old) != new.embedded_image(pairing.new):
             edit.remark = "the image inside the label was replaced"
             edit.count = edit.count or None
-    except (FileProblem, Unreadable, TooLarge, OSError) as problem:
+    except READ_ERRORS as problem:
         return Edit(None, remark=f"not compared: one of the two {problem}")
     return edit
 
@@ -159,8 +159,7 @@ def _object(outline: Outline, received: Received) -> _Object:
     numbers = array("f", chain(outline.points, *outline.polygons, outline.further_numbers))
     runs = outline.runs and (outline.runs.height, outline.runs.width, hash(tuple(outline.runs.lengths)))
     details = hash((ascii(outline.details), runs, tuple(map(len, outline.polygons))))
-    xs, ys = outline.points[0::2], outline.points[1::2]
-    box = min(xs), min(ys), max(xs), max(ys)
+    box = sides_of(outline.points)
     return _Object(
         received, numbers.tobytes(), details, box, outline.place, outline.normalized, not outline.is_box
     )
@@ -262,11 +261,6 @@ def _overlaps(old: list[_Object], new: list[_Object]) -> Iterator[tuple[float, b
             if width <= 0:
                 continue
             shared = width * max(0, min(bottom, now.box[3]) - max(top, now.box[1]))
-            union = _area(was) + _area(now) - shared
+            union = area_of(was.box) + area_of(now.box) - shared
             if shared and math.isfinite(union) and shared >= _LEAST_OVERLAP * union:
                 yield shared / union, was.received == now.received, i, j
-
-
-def _area(one: _Object) -> float:
-    left, top, right, bottom = one.box
-    return (right - left) * (bottom - top)

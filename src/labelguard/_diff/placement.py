@@ -14,15 +14,12 @@ from labelguard._diff.differences import (
     is_bulk_somewhere,
     shows_something,
 )
-from labelguard._diff.masks import MaskReader
-from labelguard._diff.objects import Boxes, boxes_of
+from labelguard._diff.masks import READ_ERRORS, MaskReader
+from labelguard._diff.objects import ImageBoxes, boxes_of
 from labelguard._diff.versions import Versions
 from labelguard._model.facts import MaskFacts
-from labelguard._model.request import TooLarge, Unreadable
 from labelguard._model.turns import AS_STORED, Turn
-from labelguard._storage import FileProblem
 
-_UNREADABLE = (FileProblem, Unreadable, TooLarge, OSError, MemoryError)
 _MOST_DRIFT = 0.25
 """A turn keeps each class's area. Of a change, this share may be other edits that came with it."""
 _LEAST_CHANGE = 0.1
@@ -149,7 +146,7 @@ class _Masks:
             old = MaskReader(self._versions.old, [was.sample.label for _, was, _ in some])
             new = MaskReader(self._versions.new, [now.sample.label for _, _, now in some])
             for one, was, now in some:
-                with suppress(*_UNREADABLE):
+                with suppress(*READ_ERRORS, MemoryError):
                     yield one, turns_of_mask(old.mask(was), new.mask(now))
 
 
@@ -192,5 +189,5 @@ class _Boxes:
                 yield one, turns_of_boxes(old.in_fractions(), new.in_fractions())
 
 
-def _rounded(boxes: Boxes | None) -> Hashable:
+def _rounded(boxes: ImageBoxes | None) -> Hashable:
     return boxes and frozenset(tuple(round(side, 4) for side in box) for box in boxes.corners)

@@ -19,7 +19,7 @@ _MOST_MOVES = 4096
 _OTHER = Received("another value", Status.OUT_OF_RANGE)
 
 
-class Mask(NamedTuple):
+class ReceivedMask(NamedTuple):
     """One number for each pixel, and what the loss gets for each number."""
 
     pixels: Array
@@ -33,27 +33,27 @@ class Mask(NamedTuple):
         return list(codes), np.array(table)[places.reshape(stored.shape)]
 
 
-def mask_of(raster: Raster, request: Request, value_map: ValueMap) -> Mask:
+def mask_of(raster: Raster, request: Request, value_map: ValueMap) -> ReceivedMask:
     """Read a whole raster, or raise Unreadable if its pixels are neither ids nor colors."""
     if not raster.form.one_hot and not is_countable(raster):
         raise Unreadable(f"has {raster.channels} channels, and no class ids")
     pixels = assembled(raster)
     if raster.form.one_hot:
-        return Mask(hot_ids(pixels), lambda value: Received(*value_map.apply(value)))
+        return ReceivedMask(hot_ids(pixels), lambda value: Received(*value_map.apply(value)))
     if raster.channels > 1:
         pixels = packed_colors(pixels)
         if request.read_as == "raw":
-            return Mask(pixels, lambda color: Received(color, Status.UNKNOWN_COLOR))
+            return ReceivedMask(pixels, lambda color: Received(color, Status.UNKNOWN_COLOR))
     elif pixels.dtype == bool:
         # Pillow's booleans hold 255 for True.
         pixels = pixels.view(np.uint8) != 0
     decode = decoder_for(
         request.read_as, raster.file_type, raster.dtype, raster.channels, raster.palette, raster.gamma
     )
-    return Mask(pixels, lambda value: Received(*value_map.apply(decode(value) if decode else value)))
+    return ReceivedMask(pixels, lambda value: Received(*value_map.apply(decode(value) if decode else value)))
 
 
-def compare_masks(old: Mask, new: Mask) -> Edit:
+def compare_masks(old: ReceivedMask, new: ReceivedMask) -> Edit:
     """Count what each pixel was and what it is. Where the shapes differ, every pixel counts as changed."""
     before, after = (mask.pixels.reshape(squeezed(mask.pixels.shape)) for mask in (old, new))
     if before.shape == after.shape:
@@ -64,7 +64,7 @@ def compare_masks(old: Mask, new: Mask) -> Edit:
     return Edit(after.size, after.size, edit.moves, is_estimate=True)
 
 
-def _compare(old: Mask, new: Mask, before: Array, after: Array) -> Edit:
+def _compare(old: ReceivedMask, new: ReceivedMask, before: Array, after: Array) -> Edit:
     moves: Counter[Move] = Counter()
     changed = 0
     first: tuple[int, ...] = ()

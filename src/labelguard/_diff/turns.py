@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from labelguard._diff.differences import Box, Received
-from labelguard._diff.received import Mask
+from labelguard._diff.differences import Received
+from labelguard._diff.received import ReceivedMask
+from labelguard._model.change import Sides
 from labelguard._model.shapes import squeezed
 from labelguard._model.turns import AS_STORED, Turn, all_turns
 from labelguard._model.value_map import Status
@@ -33,7 +34,7 @@ def _explaining(misfits: Mapping[Turn, int], as_stored: int) -> set[Turn]:
     return {turn for turn, misfit in misfits.items() if misfit == least}
 
 
-def turns_of_mask(old: Mask, new: Mask) -> set[Turn]:
+def turns_of_mask(old: ReceivedMask, new: ReceivedMask) -> set[Turn]:
     """Return the turns that best make the new mask of the old, if any explains the change."""
     codes: dict[Received | None, int] = {}
     before, after = _coded(old, codes), _coded(new, codes)
@@ -45,7 +46,7 @@ def turns_of_mask(old: Mask, new: Mask) -> set[Turn]:
     return _explaining(misfits, misfits.get(Turn(tuple(range(before.ndim))), after.size))
 
 
-def _coded(mask: Mask, codes: dict[Received | None, int]) -> Array:
+def _coded(mask: ReceivedMask, codes: dict[Received | None, int]) -> Array:
     """Return a number for what the loss gets at each pixel. Masks are mostly long runs."""
     flat = mask.pixels.reshape(-1)
     starts = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1])
@@ -55,7 +56,7 @@ def _coded(mask: Mask, codes: dict[Received | None, int]) -> Array:
     return np.repeat(runs, np.diff(starts, append=len(flat))).reshape(squeezed(mask.pixels.shape))
 
 
-def turns_of_boxes(old: Sequence[Box], new: Sequence[Box]) -> set[Turn]:
+def turns_of_boxes(old: Sequence[Sides], new: Sequence[Sides]) -> set[Turn]:
     """The same for boxes, in fractions of the image."""
     if not old or not new or max(len(old), len(new)) > _MOST_BOXES:
         return set()

@@ -114,6 +114,11 @@ def sides_of(points: Sequence[float]) -> Sides:
     return min(xs), min(ys), max(xs), max(ys)
 
 
+def area_of(sides: Sides) -> float:
+    left, top, right, bottom = sides
+    return max(right - left, 0) * max(bottom - top, 0)
+
+
 def box_around(points: Sequence[float]) -> Box:
     return box_with(*sides_of(points))
 

@@ -17,11 +17,7 @@ def as_array(value: Any) -> Array:
     if not is_tensor(value):
         return np.asarray(value)
     tensor = value.detach().cpu()
-    try:
-        # NumPy has no bfloat16.
-        if "bfloat" in str(tensor.dtype):
-            return np.asarray(tensor.float().numpy())
-        return np.asarray(tensor.numpy())
-    except RuntimeError:
-        # An old PyTorch cannot share memory with NumPy 2.
-        return np.array(tensor.tolist())
+    # NumPy has no bfloat16.
+    if "bfloat" in str(tensor.dtype):
+        tensor = tensor.float()
+    return np.asarray(tensor.numpy())

@@ -18,7 +18,7 @@ PER_BOX_NAMES = ("labels", "class_labels", "cls", "gt_labels", "gt_classes")
 """These keys hold one id for each box. Another, such as `label`, may hold the class of the image."""
 
 
-class Layout(Enum):
+class BoxFormat(Enum):
     """What the third and fourth numbers of a box are."""
 
     CORNERS = auto()
@@ -33,7 +33,7 @@ class Boxes(NamedTuple):
 
     route: Route
     values: Array
-    layout: Layout
+    layout: BoxFormat
     ids: Any
     shape: tuple[int, ...]
     """As the target has it. `values` has at least two axes."""
@@ -72,19 +72,19 @@ def read_boxes(value: Any, route: Route, ids: Any, keys: Collection[str]) -> lis
         return None
     layout = _layout(value, values, keys)
     # An oriented box has an angle after its size.
-    if values.shape[-1] == 4 or (values.shape[-1] == 5 and layout is Layout.SIZES):
+    if values.shape[-1] == 4 or (values.shape[-1] == 5 and layout is BoxFormat.SIZES):
         has_id_for_each = any(key in keys for key in PER_BOX_NAMES)
         refusal = _refusal(value, ids, layout, keys)
         return [Boxes(route, values, layout, ids, given.shape, has_id_for_each, refusal)]
     return None
 
 
-def _refusal(value: Any, ids: Any, layout: Layout, keys: Collection[str]) -> str | None:
+def _refusal(value: Any, ids: Any, layout: BoxFormat, keys: Collection[str]) -> str | None:
     if "boxes" not in keys or "labels" not in keys:
         return None
     shape = shape_of(value)
     # An array without boxes shows no layout.
-    if layout is Layout.SIZES or (layout is Layout.UNKNOWN and 0 not in shape):
+    if layout is BoxFormat.SIZES or (layout is BoxFormat.UNKNOWN and 0 not in shape):
         return None
     if shape == (0,):
         return "has boxes of the shape [0], and torchvision's detectors need [0, 4]: use `reshape(-1, 4)`"
@@ -93,15 +93,15 @@ def _refusal(value: Any, ids: Any, layout: Layout, keys: Collection[str]) -> str
     return None
 
 
-def _layout(value: Any, values: Array, keys: Collection[str]) -> Layout:
+def _layout(value: Any, values: Array, keys: Collection[str]) -> BoxFormat:
     # torchvision's BoundingBoxes state their layout.
     if stated := getattr(getattr(value, "format", None), "name", None):
-        return Layout.SIZES if "WH" in stated else Layout.CORNERS
+        return BoxFormat.SIZES if "WH" in stated else BoxFormat.CORNERS
     if any(key in keys for key in _BESIDE_SIZES):
-        return Layout.SIZES
+        return BoxFormat.SIZES
     if "boxes" in keys and "labels" in keys and (values > 1).any():
-        return Layout.LIKE_TORCHVISION
-    return Layout.UNKNOWN
+        return BoxFormat.LIKE_TORCHVISION
+    return BoxFormat.UNKNOWN
 
 
 def judge_boxes(boxes: Boxes, ignored: Collection[int]) -> dict[str, BoxVerdict]:
@@ -151,12 +151,14 @@ def _judge_sides(boxes: Boxes, ignored: Collection[int]) -> BoxVerdict:
         return BoxVerdict(_describe(rows, not_finite, "with NaN or infinity"))
     bad_corners = counts & (rows[:, 2:4] <= rows[:, :2]).any(1)
     bad_sizes = counts & (rows[:, 2:4] <= 0).any(1)
-    bad = {Layout.CORNERS: bad_corners, Layout.SIZES: bad_sizes}.get(boxes.layout, bad_corners & bad_sizes)
+    bad = {BoxFormat.CORNERS: bad_corners, BoxFormat.SIZES: bad_sizes}.get(
+        boxes.layout, bad_corners & bad_sizes
+    )
     if bad.any():
         return BoxVerdict(_describe(rows, bad, "without a positive width and height"))
-    if boxes.layout not in (Layout.CORNERS, Layout.SIZES) and bad_corners.any():
+    if boxes.layout not in (BoxFormat.CORNERS, BoxFormat.SIZES) and bad_corners.any():
         said = _describe(rows, bad_corners, "without area if the numbers are x1, y1, x2, y2")
-        if boxes.layout is Layout.LIKE_TORCHVISION and boxes.values.ndim == 2:
+        if boxes.layout is BoxFormat.LIKE_TORCHVISION and boxes.values.ndim == 2:
             return BoxVerdict(refusal=f"{said}. torchvision takes corners")
         return BoxVerdict(doubt=said)
     if is_padding.any():

@@ -40,7 +40,7 @@ _TABLE_COLUMNS = 6
 _MAX_DEPTH = 6
 
 
-class Part(NamedTuple):
+class ClassArray(NamedTuple):
     """An array of classes: a mask, class ids, or their one-hot form."""
 
     route: Route
@@ -50,18 +50,18 @@ class Part(NamedTuple):
 
 
 @dataclass
-class Target:
+class TargetParts:
     """The parts of one target."""
 
-    classes: list[Part] = field(default_factory=list)
+    classes: list[ClassArray] = field(default_factory=list)
     boxes: list[Boxes] = field(default_factory=list)
     unread: list[Route] = field(default_factory=list)
     """The parts that may be labels, and whose meaning is not known."""
 
 
-def read_target(value: Any, route: Route = ()) -> Target:
+def read_target(value: Any, route: Route = ()) -> TargetParts:
     """Return the parts of a target, whose routes start with `route`."""
-    target = Target()
+    target = TargetParts()
     _read(value, route, target, may_be_classes=True)
     return target
 
@@ -86,7 +86,7 @@ def table_columns(value: Any) -> dict[str, Any] | None:
     return {"batch_idx": rows[:, 0], "cls": rows[:, 1], "bboxes": boxes}
 
 
-def _read(value: Any, route: Route, target: Target, *, may_be_classes: bool) -> None:
+def _read(value: Any, route: Route, target: TargetParts, *, may_be_classes: bool) -> None:
     if value is None or (isinstance(value, str | bytes) and not may_be_classes):
         return
     if is_numeric(value):
@@ -95,7 +95,7 @@ def _read(value: Any, route: Route, target: Target, *, may_be_classes: bool) -> 
         elif columns := table_columns(value):
             _read_named(columns, route, target)
         else:
-            target.classes.append(Part(route, value))
+            target.classes.append(ClassArray(route, value))
     elif len(route) > _MAX_DEPTH:
         target.unread.append(route)
     elif is_sequence(value):
@@ -106,7 +106,7 @@ def _read(value: Any, route: Route, target: Target, *, may_be_classes: bool) -> 
         target.unread.append(route)
 
 
-def _read_sequence(items: Any, route: Route, target: Target, *, may_be_classes: bool) -> None:
+def _read_sequence(items: Any, route: Route, target: TargetParts, *, may_be_classes: bool) -> None:
     """Among unlike items, such as a mask and its weights, only a lone array of integers holds classes."""
     if may_be_classes and items and all(isinstance(item, str) for item in items):
         target.unread.append(route)
@@ -117,7 +117,7 @@ def _read_sequence(items: Any, route: Route, target: Target, *, may_be_classes: 
         _read(item, (*route, name), target, may_be_classes=may_be_classes and (all_count or item is lone))
 
 
-def _read_named(named: Mapping[str, Any], route: Route, target: Target) -> None:
+def _read_named(named: Mapping[str, Any], route: Route, target: TargetParts) -> None:
     id_names = [name for name in named if name.lower() in _ID_NAMES]
     ids = named[min(id_names, key=lambda name: name not in PER_BOX_NAMES)] if id_names else None
     # Beside boxes and their ids, masks tell objects apart. A box without an id may be a prompt for a mask.
@@ -135,7 +135,7 @@ def _read_named(named: Mapping[str, Any], route: Route, target: Target) -> None:
             _read(value, (*route, name), target, may_be_classes=holds_classes)
             if of_objects and holds_classes:
                 if is_sequence(value) and not value:
-                    target.classes.append(Part((*route, name), value))
+                    target.classes.append(ClassArray((*route, name), value))
                 target.classes[first:] = [one._replace(is_of_objects=True) for one in target.classes[first:]]
 
 

@@ -19,24 +19,28 @@ _PIECE_VALUES = 1 << 16
 
 
 @dataclass(frozen=True)
-class Legal:
+class LegalValues:
     """The values that a target may hold."""
 
     n_classes: int | None
     """None for probabilities, which lie between 0 and 1."""
     ignored: tuple[int, ...]
 
-    def within(self, values: Any, *, floating: bool) -> Any:
-        """Return, for each value, whether it is a class id or a probability. Ignore indices play no part.
+    def compare(self, values: Any, *, floating: bool) -> tuple[Any, Any]:
+        """Return where the values are legal, and where they are ignored.
 
         The comparisons are written so that NaN fails, and so that they serve arrays and tensors alike.
         """
         if self.n_classes is None:
-            return (values >= 0) & (values <= 1)
-        inside = (values >= 0) & (values < self.n_classes)
-        if floating:
-            return inside & (values.round() == values)
-        return inside
+            is_legal = (values >= 0) & (values <= 1)
+        else:
+            is_legal = (values >= 0) & (values < self.n_classes)
+            if floating:
+                is_legal &= values.round() == values
+        is_ignored = is_legal & False  # All false, in the same shape and on the same device.
+        for index in self.ignored:
+            is_ignored |= values == index
+        return is_legal | is_ignored, is_ignored
 
     def describe(self) -> str:
         """Return the legal values in words, for an error message."""
@@ -64,10 +68,10 @@ def check_target(target: object, n_classes: int, ignore_index: int | Iterable[in
     """
     if operator.index(n_classes) < 1:
         raise ValueError(f"n_classes must be at least 1, not {n_classes}")
-    check_values(target, Legal(operator.index(n_classes), ignore_indices(ignore_index)), "The target")
+    check_values(target, LegalValues(operator.index(n_classes), ignore_indices(ignore_index)), "The target")
 
 
-def check_values(target: Any, legal: Legal, subject: str) -> bool:
+def check_values(target: Any, legal: LegalValues, subject: str) -> bool:
     """Raise LabelError if a value is illegal. Otherwise return False only if every value is ignored.
 
     `subject` names the target at the start of the message.
@@ -86,20 +90,16 @@ def check_values(target: Any, legal: Legal, subject: str) -> bool:
     return any_left
 
 
-def _legal_and_ignored(values: Array, legal: Legal) -> tuple[Array, Array]:
+def _legal_and_ignored(values: Array, legal: LegalValues) -> tuple[Array, Array]:
     """Return two boolean arrays: where the values are legal, and where they are ignored."""
     # NumPy 1 would compare in the array's own small type.
     if values.itemsize < 4:
         wider_type = np.float32 if values.dtype.kind == "f" else np.int32
         values = values.astype(wider_type)
-    is_ignored = np.zeros(values.shape, bool)
-    for index in legal.ignored:
-        is_ignored |= values == index
-    is_legal = legal.within(values, floating=values.dtype.kind == "f") | is_ignored
-    return is_legal, is_ignored
+    return legal.compare(values, floating=values.dtype.kind == "f")
 
 
-def _verdict_on_cpu(values: Array, legal: Legal) -> tuple[bool, bool]:
+def _verdict_on_cpu(values: Array, legal: LegalValues) -> tuple[bool, bool]:
     """Return whether all values are legal, and whether any is not ignored. An empty array gives both."""
     if not values.size:
         return True, True
@@ -114,7 +114,7 @@ def _verdict_on_cpu(values: Array, legal: Legal) -> tuple[bool, bool]:
     return True, any_left
 
 
-def verdict_on_device(values: Any, legal: Legal) -> tuple[bool, bool]:
+def verdict_on_device(values: Any, legal: LegalValues) -> tuple[bool, bool]:
     """Return the same as `_verdict_on_cpu` for a tensor, with one synchronization and no copy to the CPU."""
     import torch
 
@@ -124,15 +124,12 @@ def verdict_on_device(values: Any, legal: Legal) -> tuple[bool, bool]:
         values = values.long()
     elif values.element_size() < 4:
         values = values.float()
-    is_ignored = torch.zeros_like(values, dtype=torch.bool)
-    for index in legal.ignored:
-        is_ignored |= values == index
-    is_legal = legal.within(values, floating=floating) | is_ignored
+    is_legal, is_ignored = legal.compare(values, floating=floating)
     all_legal, all_ignored = torch.stack([is_legal.all(), is_ignored.all()]).tolist()
     return all_legal, not all_ignored or not values.numel()
 
 
-def _describe_offenders(values: Array, legal: Legal) -> str:
+def _describe_offenders(values: Array, legal: LegalValues) -> str:
     """Return the most common illegal values in words, each with its count and its first index."""
     is_legal, _ = _legal_and_ignored(values, legal)
     places = np.flatnonzero(~is_legal)

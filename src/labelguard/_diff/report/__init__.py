@@ -1,9 +1,10 @@
-"""The output of `labelguard diff`, with one module for each report format."""
+"""The output of `labelguard diff`, with a module for each report format that differs from a scan's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
+from labelguard import _report
 from labelguard._base.wording import counted
 from labelguard._diff.comparison import Comparison
 from labelguard._model.results import Picture
@@ -11,7 +12,7 @@ from labelguard._report.report import Report
 
 
 @dataclass(frozen=True)
-class Review:
+class DiffReport:
     """All that there is to show of a change."""
 
     comparison: Comparison
@@ -37,6 +38,8 @@ class Review:
         return f"{'passed' if self.report.ok else 'failed'}: {found}; {samples}"
 
 
-def render(output_format: str, review: Review) -> str:
+def render(output_format: str, review: DiffReport) -> str:
+    if output_format in ("csv", "files"):
+        return _report.render(output_format, review.report)
     text: str = import_module(f"{__name__}.{output_format}").render(review)
     return text

@@ -1,13 +1,13 @@
 """A change as one HTML file, with pictures of the largest."""
 
-from labelguard._diff.report import Review
+from labelguard._diff.report import DiffReport
 from labelguard._diff.report.overview import describe, tables
 from labelguard._report.html import render_page
 
 _ROWS = 200
 
 
-def render(review: Review) -> str:
+def render(review: DiffReport) -> str:
     comparison = review.comparison
     changes = []
     for position, pictures in review.pictures:

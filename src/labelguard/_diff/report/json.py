@@ -3,17 +3,17 @@
 from labelguard._base.json_text import dump
 from labelguard._diff.comparison import Comparison, Transition
 from labelguard._diff.differences import Difference
-from labelguard._diff.report import Review
+from labelguard._diff.report import DiffReport
 from labelguard._diff.report.class_map import class_map_changes
 from labelguard._diff.report.overview import class_rows, count_of
 from labelguard._report import json as scan_json
 
 
-def render(review: Review) -> str:
+def render(review: DiffReport) -> str:
     return dump(document_of(review))
 
 
-def document_of(review: Review) -> dict[str, object]:
+def document_of(review: DiffReport) -> dict[str, object]:
     comparison, summary = review.comparison, review.report.summary
     of_scan = scan_json.document_of(review.report)
     settings = class_map_changes(comparison.old.config, comparison.new.config)

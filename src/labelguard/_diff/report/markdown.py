@@ -1,6 +1,6 @@
 """A change, for a job summary or a comment. Whatever comes from the dataset stands in code blocks."""
 
-from labelguard._diff.report import Review
+from labelguard._diff.report import DiffReport
 from labelguard._diff.report.overview import tables
 from labelguard._diff.report.text import opening
 from labelguard._report.markdown import code_block, section_parts
@@ -11,7 +11,7 @@ _ROWS = 25
 _LINE_CHARACTERS = 400
 
 
-def render(review: Review) -> str:
+def render(review: DiffReport) -> str:
     parts = [f"## labelguard diff {review.verdict}", code_block(opening(review, plain))]
     for section in sections(review.report):
         parts += section_parts(section)

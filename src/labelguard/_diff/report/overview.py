@@ -93,8 +93,7 @@ def class_rows(comparison: Comparison) -> Iterator[tuple[str, int | None, int | 
     """Yield the name, the old id and the new id of each class of either version."""
     old, new = comparison.old.config, comparison.new.config
     for old_id, new_id in comparison.counterparts.items():
-        is_kept = new_id is not None and new_id < (new.n_classes or 0)
-        if new_id is not None and is_kept:
+        if new_id is not None and new_id < (new.n_classes or 0):
             yield new.class_name(new_id), old_id, new_id
         else:
             yield old.class_name(old_id), old_id, None

@@ -57,9 +57,8 @@ def draw_changes(comparison: Comparison, old: Store, new: Store) -> list[tuple[i
         after = _Shown(new, comparison.new.survey, difference.new)
         draw = _masks if comparison.new.config.unit == "pixel" else _objects
         with suppress(*CANNOT_DRAW):
-            pictures = tuple(
-                picture(*both, "JPEG") for both in zip(_CAPTIONS, draw(before, after, difference))
-            )
+            images = draw(before, after, difference)
+            pictures = tuple(picture(caption, image, "JPEG") for caption, image in zip(_CAPTIONS, images))
             if pictures and budget.admits(one.uri for one in pictures):
                 drawn.append((position, pictures))
     return drawn
@@ -90,9 +89,8 @@ def _masks(before: _Shown, after: _Shown, difference: Difference) -> list[Image.
         plane = plane_through(new.shape, new.file_type, difference.edit.first)
     was, now = _slice(before, old, plane), _slice(after, new, plane)
     frame = frame_for(*plane.size)
-    differs = np.array([[not is_alike(a, b) for b in now.received] for a in was.received])[
-        was.codes, now.codes
-    ]
+    are_different = np.array([[not is_alike(a, b) for b in now.received] for a in was.received])
+    differs = are_different[was.codes, now.codes]
     marked = np.array(_backdrop(now.photo, frame).convert("L").convert("RGB"))
     marked[at_frame(differs, frame)] = MARK
     return [_painted(was, before.survey, frame), _painted(now, after.survey, frame), Image.fromarray(marked)]

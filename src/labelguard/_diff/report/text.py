@@ -1,18 +1,18 @@
 """A change, for a terminal."""
 
 from labelguard._base.wording import printable
-from labelguard._diff.report import Review
+from labelguard._diff.report import DiffReport
 from labelguard._diff.report.overview import tables
 from labelguard._report.text import Paint, describe, finding_lines, plain
 
 _ROWS = 8
 
 
-def opening(review: Review, paint: Paint) -> list[str]:
+def opening(review: DiffReport, paint: Paint) -> list[str]:
     return [f"{paint('old   ', 'dim')}  {printable(review.old)}", *describe(review.report._inputs, paint)]
 
 
-def render(review: Review, paint: Paint = plain) -> str:
+def render(review: DiffReport, paint: Paint = plain) -> str:
     lines = opening(review, paint)
     for table in tables(review.comparison, _ROWS):
         heading, *rows = table.lines()

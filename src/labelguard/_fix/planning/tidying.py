@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from labelguard._fix.drops import Drops
 from labelguard._fix.planning.dropping import Looks, left_out_places
-from labelguard._formats.objects import Outline, sides_of
+from labelguard._formats.objects import Outline, area_of, sides_of
 from labelguard._model.change import Change, Sides, Tidying
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Finding, place_of
@@ -65,10 +65,5 @@ def _clipped(facts: ObjectFacts, outlines: Sequence[Outline]) -> Iterator[tuple[
         height, width = (1, 1) if outline.normalized else sizes[outline.image]
         left, top, right, bottom = old = sides_of(outline.points)
         new = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
-        if _area(new) >= _LEAST_INSIDE * _area(old):
+        if area_of(new) >= _LEAST_INSIDE * area_of(old):
             yield outline.place, new
-
-
-def _area(sides: Sides) -> float:
-    left, top, right, bottom = sides
-    return max(right - left, 0) * max(bottom - top, 0)

@@ -69,11 +69,9 @@ def probe(
 
 def _softened(finding: Finding, seen: int) -> Finding:
     """A handful of samples may well lack most classes."""
-    return (
-        replace(finding, severity="warning")
-        if finding.rule == "single-class" and seen < _ENOUGH_SAMPLES
-        else finding
-    )
+    if finding.rule == "single-class" and seen < _ENOUGH_SAMPLES:
+        return replace(finding, severity="warning")
+    return finding
 
 
 def _numbered(finding: Finding) -> Finding:

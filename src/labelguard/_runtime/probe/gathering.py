@@ -5,12 +5,12 @@ from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample, Scope
 from labelguard._model.facts import Facts, Failure
 from labelguard._model.flaws import Flaw
-from labelguard._runtime.boxes import Boxes, Layout, judge_boxes
+from labelguard._runtime.boxes import Boxes, BoxFormat, judge_boxes
 from labelguard._runtime.containers import Route, dotted, is_sequence
 from labelguard._runtime.probe.pairs import LoadedPairs
 from labelguard._runtime.probe.samples import LoadedSample
 from labelguard._runtime.probe.targets import MeasuredTarget, measure_target
-from labelguard._runtime.structure import Part, key_of, read_target
+from labelguard._runtime.structure import ClassArray, key_of, read_target
 from labelguard._survey import Survey
 
 _PREFIX = "sample "
@@ -58,7 +58,7 @@ class Gathering:
         parts = target.classes
         if not parts:
             is_empty = is_sequence(loaded.target) and not loaded.target
-            parts = [Part(route, () if is_empty or target.boxes else loaded.target)]
+            parts = [ClassArray(route, () if is_empty or target.boxes else loaded.target)]
         for position, part in enumerate(parts):
             self.has_objects |= part.is_of_objects
             # Further scales and crops do not have the image's size or content.
@@ -68,7 +68,7 @@ class Gathering:
 
     def _add_boxes(self, path: str, boxes: Boxes) -> None:
         self.has_objects = True
-        self.has_background |= boxes.layout in (Layout.CORNERS, Layout.LIKE_TORCHVISION)
+        self.has_background |= boxes.layout in (BoxFormat.CORNERS, BoxFormat.LIKE_TORCHVISION)
         for rule, (fault, doubt, refusal) in judge_boxes(boxes, self._config.ignore_index).items():
             if refusal and not fault:
                 fault = f"{refusal}. For another model, turn `{rule}` off"

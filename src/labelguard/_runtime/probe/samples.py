@@ -111,11 +111,8 @@ class Samples:
             if is_plain_loader and self.length and source.batch_sampler:
                 return self._by_batch_sampler()
             return self._by_iteration(batched=source.batch_sampler is not None)
-        if (
-            self.length is not None
-            and hasattr(source, "__getitem__")
-            and not self._source_is("IterableDataset")
-        ):
+        is_indexed = hasattr(source, "__getitem__") and not self._source_is("IterableDataset")
+        if is_indexed and self.length is not None:
             return self._by_index(self.length)
         return self._by_iteration(batched=False)
 

@@ -14,7 +14,7 @@ from labelguard._rasters.mask_facts import mask_facts
 from labelguard._rasters.raster import Array, Raster, slabs
 from labelguard._rasters.tensors import as_array
 from labelguard._runtime.containers import shape_of
-from labelguard._runtime.structure import Part
+from labelguard._runtime.structure import ClassArray
 
 _COLOR_CHANNELS = (3, 4)
 _SMALLEST_MASK_SIDE = 16
@@ -35,7 +35,7 @@ class MeasuredTarget(NamedTuple):
     """False for the class ids of an image or of its objects."""
 
 
-def measure_target(part: Part, image: object, config: Config) -> MeasuredTarget:
+def measure_target(part: ClassArray, image: object, config: Config) -> MeasuredTarget:
     """Measure an array of classes. One that is one-hot is measured as its class ids."""
     try:
         target = np.atleast_1d(as_array(part.values))
@@ -51,9 +51,7 @@ def measure_target(part: Part, image: object, config: Config) -> MeasuredTarget:
     ids = None
     if part.is_of_objects:
         target = target.reshape(-1)
-    else:
-        ids = _from_one_hot(target, config)
-    if ids is not None:
+    elif (ids := _from_one_hot(target, config)) is not None:
         target = ids
     shape = target.shape
     channels = 1

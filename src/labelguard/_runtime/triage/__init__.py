@@ -94,9 +94,7 @@ def _error_hits(hits: list[Hit]) -> list[Hit]:
     """Return the hits that point to a verdict. One that needs context counts only if the log has some."""
     errors = [hit for hit in hits if hit.signature.weight is not Weight.CONTEXT]
     has_context = len(errors) < len(hits)
-    if has_context:
-        return errors
-    return [hit for hit in errors if not hit.signature.needs_context]
+    return [hit for hit in errors if has_context or not hit.signature.needs_context]
 
 
 def _deciding_hits(errors: list[Hit], ending: Ending) -> list[Hit]:
@@ -141,12 +139,10 @@ def triage(log: BinaryIO) -> Triage:
         return Triage("undetermined", reason, [], advise("unknown", {}))
 
     best = min((hit.signature for hit in errors), key=_rank)
-    if best.weight is Weight.SYMPTOM and not best.is_device_assert:
-        mismatch = hardware.mismatch()
-        if mismatch:
-            reason, hardware_lines = mismatch
-            evidence = sorted({errors[0].line, *hardware_lines})
-            return Triage("environment", reason, evidence, advise("environment", {}))
+    if best.weight is Weight.SYMPTOM and not best.is_device_assert and (mismatch := hardware.mismatch()):
+        reason, hardware_lines = mismatch
+        evidence = sorted({errors[0].line, *hardware_lines})
+        return Triage("environment", reason, evidence, advise("environment", {}))
 
     numbers: dict[str, int] = {}
     lines_by_number: dict[int, Line] = {}

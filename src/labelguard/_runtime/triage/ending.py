@@ -46,14 +46,11 @@ class Ending:
             self._read_up_to = window.offset + match.end()
             if match.re is _SEQUEL:
                 self._expects_sequel = True
-            elif start := _start_of_failure(window.text, match):
-                self._note(window, start.start())
-
-    def _note(self, window: Window, start: int) -> None:
-        follows = self._expects_sequel or _RELAYED.match(window.text, start)
-        if self.offset is None or not follows:
-            self.offset = window.offset + start
-        self._expects_sequel = False
+            elif name := _start_of_failure(window.text, match):
+                follows = self._expects_sequel or _RELAYED.match(window.text, name.start())
+                if self.offset is None or not follows:
+                    self.offset = window.offset + name.start()
+                self._expects_sequel = False
 
     def includes(self, offset: int) -> bool:
         """True if no other failure starts after this place."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from labelguard._base.wording import counted
 from labelguard._diff.differences import Item, shows_something
-from labelguard._diff.incomplete import Part, files_of, match, missing_part
+from labelguard._diff.incomplete import SampleFile, files_of, match, missing_file
 from labelguard._diff.items import items_of
 from labelguard._diff.versions import Version
 from labelguard._discover.folders import split_of
@@ -22,7 +22,7 @@ _HAD_IT = "although the last commit has it"
 
 
 @dataclass(frozen=True)
-class Losses:
+class LostFiles:
     """Holds the staged dataset against its parent, wherever the files lay then."""
 
     parent: Version
@@ -34,7 +34,7 @@ class Losses:
     def flaws(self, on_disk: Version | None) -> Iterator[Flaw]:
         """Yield all that is lost. `on_disk` is the dataset with its untracked files, if it has any."""
         matching = match(self.parent, items_of(self.parent), self.staged, items_of(self.staged), self.options)
-        pairs = matching.in_place + matching.elsewhere
+        pairs = matching.pairs
         yield from self._parts_of_samples(pairs)
         yield from self._labels_of_kept_images(matching.removed, pairs)
         yield from self._own_files(pairs)
@@ -55,7 +55,7 @@ class Losses:
                 before, after = files_of(old)[role], files_of(new)[role]
                 if len(after) < len(before) or sum(map(gets, after)) < sum(map(self.was_cloned, before)):
                     for path in filter(self._is_lost, before):
-                        yield missing_part(Part(new, role, path), self.clone, _HAD_IT)
+                        yield missing_file(SampleFile(new, role, path), self.clone, _HAD_IT)
 
     def _labels_of_kept_images(self, removed: list[Item], pairs: _Pairs) -> Iterator[Flaw]:
         """Yield the labels of a file or folder that is gone as a whole, so that no scan misses its images.
@@ -110,7 +110,7 @@ class Losses:
             and clone.absence(item.sample.path) is Absence.UNSTAGED
         ]
         matching = match(self.parent, removed, on_disk, unstaged, self.options)
-        for old, new in matching.in_place + matching.elsewhere:
+        for old, new in matching.pairs:
             # A sample that has left every split was put aside.
             if old.sample.path != new.sample.path and (new.sample.split or not old.sample.split):
                 message = f"is not staged, and the commit removes it under its old name {old.sample.path}"

@@ -15,8 +15,8 @@ from labelguard._base.wording import listed
 from labelguard._runtime.boxes import judge_boxes
 from labelguard._runtime.containers import Route, dotted, is_floating, is_sequence, shape_of
 from labelguard._runtime.outputs import scores_for_each
-from labelguard._runtime.structure import Part, key_of, read_target, table_columns
-from labelguard._runtime.values import Legal, check_values, ignore_indices
+from labelguard._runtime.structure import ClassArray, key_of, read_target, table_columns
+from labelguard._runtime.values import LegalValues, check_values, ignore_indices
 
 Kind = Literal["cross-entropy", "nll", "binary", "binary-logits", "other"]
 
@@ -59,14 +59,14 @@ class BatchCheck:
     said: frozenset[str] = frozenset()
     """The topics that have had their one warning."""
 
-    def __call__(self, loss: object, args: Sequence[Any], kwargs: Mapping[str, Any] | None = None) -> None:
+    def __call__(self, loss: object, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         """Raise LabelError if the loss cannot take the target in these arguments."""
         batch = self.calls
         self.calls += 1
         if batch % self.every:
             return
         # A functools.partial holds keyword arguments of its own.
-        kwargs = {**getattr(loss, "keywords", {}), **(kwargs or {})}
+        kwargs = {**getattr(loss, "keywords", {}), **kwargs}
         output, target = _output_and_target(args, kwargs)
         kind = _kind_of(loss)
         subject = f"The target of batch {batch}"
@@ -74,7 +74,9 @@ class BatchCheck:
         if kind != "other":
             any_left = self._check_for_pytorch(kind, output, target, ignored, subject)
         elif isinstance(target, torch.Tensor) and table_columns(target) is None:
-            any_left = self._check_part(loss, output, Part((), target), self.n_classes, ignored, subject)
+            any_left = self._check_part(
+                loss, output, ClassArray((), target), self.n_classes, ignored, subject
+            )
         else:
             any_left = self._check_parts(loss, output, target, ignored, subject)
         if not any_left:
@@ -104,7 +106,7 @@ class BatchCheck:
             n_classes = min(n_outputs, self.n_classes or n_outputs)
         if problem:
             raise LabelError(f"{subject} {problem}")
-        return check_values(target, Legal(n_classes, ignored), subject)
+        return check_values(target, LegalValues(n_classes, ignored), subject)
 
     def _check_parts(
         self, loss: object, output: Any, value: Any, ignored: tuple[int, ...], subject: str
@@ -143,7 +145,7 @@ class BatchCheck:
         self,
         loss: object,
         output: Any,
-        part: Part,
+        part: ClassArray,
         n_classes: int | None,
         ignored: tuple[int, ...],
         subject: str,
@@ -192,19 +194,21 @@ def _named(subject: str, route: Route) -> str:
     return f"{subject}, in `{dotted(route)}`," if route else subject
 
 
-def _legal_for(part: Part, output: Any, n_classes: int | None, ignored: tuple[int, ...]) -> Legal | None:
+def _legal_for(
+    part: ClassArray, output: Any, n_classes: int | None, ignored: tuple[int, ...]
+) -> LegalValues | None:
     """Return what an array of classes may hold, or None if nothing tells the number of classes."""
     if part.is_of_objects:
-        return None if n_classes is None else Legal(n_classes, ignored)
+        return None if n_classes is None else LegalValues(n_classes, ignored)
     shape: tuple[int, ...] = getattr(part.values, "shape", ())
     if n_classes is None:
         n_classes = scores_for_each(output, shape)
         if n_classes is None:
             return None
     elif len(shape) > 1 and shape[1] == n_classes and shape == shape_of(output) and is_floating(part.values):
-        return Legal(None, ignored)
+        return LegalValues(None, ignored)
     # One score for each value makes the target a probability.
-    return Legal(None if n_classes == 1 else n_classes, ignored)
+    return LegalValues(None if n_classes == 1 else n_classes, ignored)
 
 
 def _ignored_inside(loss: object) -> tuple[int, ...]:
@@ -225,10 +229,8 @@ def _output_and_target(args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[
 
 def _class_axis_length(output: Any) -> int:
     """Return the number of scores that the model gives for each pixel or sample."""
-    if output.ndim == 0:
-        return 1
-    if output.ndim == 1:
-        return int(output.shape[0])
+    if output.ndim < 2:
+        return int(output.numel())
     return int(output.shape[1])
 
 
