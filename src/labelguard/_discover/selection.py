@@ -63,7 +63,7 @@ def select(key: str, config: Config, tree: Tree, candidates: Files) -> Selection
         selection = matching("" if form == "." else form, candidates)
         if selection.files:
             return selection
-    if key in config.preferences:
+    if key in config.preset_keys:
         return None
     folders = [folder or "." for folder in candidates]
     hint = _other_extensions(forms, candidates) or did_you_mean(spelled, folders)
@@ -74,7 +74,7 @@ def select(key: str, config: Config, tree: Tree, candidates: Files) -> Selection
 
 def select_own(key: str, config: Config, tree: Tree, candidates: Files) -> Selection | None:
     """Return what the setting `key` names, unless a preset has set it, which only states a preference."""
-    return None if key in config.preferences else select(key, config, tree, candidates)
+    return select(key, config, tree, candidates) if config.is_given(key) else None
 
 
 def _other_extensions(forms: list[str], candidates: Files) -> str:

@@ -23,6 +23,11 @@ class NameKey(NamedTuple):
     prefix: str = ""
     suffix: str = ""
 
+    @property
+    def dropped(self) -> tuple[str, str, bool]:
+        """What the key leaves out of a name: a prefix, a suffix, and whether all of its words."""
+        return self.prefix, self.suffix, self.kept == "numbers"
+
     def of_all(self, entries: Sequence[SeriesFile]) -> list[str]:
         if self.kept == "folder":
             return [entry.folder for entry in entries]
@@ -88,7 +93,7 @@ class Linker:
                 link = Link(
                     labels, images, label_key, image_key, by_case, self._index(images, image_key, by_case)
                 )
-                if _holds(link):
+                if _pairs_enough_files(link):
                     return link
             if bool(labels.entries[0].case) == bool(images.entries[0].case):
                 break
@@ -148,7 +153,7 @@ def _affixes(series: Series) -> list[tuple[str, str]]:
     return list(product(["", *series.prefixes], ["", *series.suffixes]))
 
 
-def _holds(link: Link) -> bool:
+def _pairs_enough_files(link: Link) -> bool:
     """True if the keys tell the samples apart, and pair at least half of the smaller series."""
     labels, images = link.labels, link.images
     if not (link.is_exact or link.is_by_channel) and 2 * len(link.index) <= len(images):
