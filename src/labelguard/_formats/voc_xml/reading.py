@@ -1,19 +1,17 @@
-"""PASCAL VOC's XML, read with expat, which gives line numbers and can refuse entities."""
+"""Reads the objects of PASCAL VOC's XML."""
 
 import math
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import BinaryIO
-from xml.parsers import expat
+from xml.etree.ElementTree import Element
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from labelguard._base.secrets import masked
 from labelguard._base.wording import dimensions
 from labelguard._formats.objects import (
-    MAX_DEPTH,
     Collector,
     Complaint,
     Malformed,
@@ -25,113 +23,46 @@ from labelguard._formats.objects import (
     read_all,
 )
 from labelguard._formats.overlapping_boxes import judge_overlaps
+from labelguard._formats.voc_xml.elements import line_of, parse
 from labelguard._model.facts import ROW_FLAG_BITS, NamedImage, ObjectFacts
 from labelguard._model.flaws import checksum
-from labelguard._model.request import Request, TooLarge, Unreadable
+from labelguard._model.request import Request, Unreadable
 
 SIDES = ("xmin", "ymin", "xmax", "ymax")
 
 
-class Element(Struct, gc=False):
-    """An XML element, with its place in the file."""
-
-    line: int
-    start: int
-    end: int = 0
-    """The byte at which its closing tag starts."""
-    text: str = ""
-    children: dict[str, list["Element"]] = {}
-
-    def first(self, *tags: str) -> "Element | None":
-        """Return the first child with the first tag, of that the first with the next, and so on."""
-        element = self
-        for tag in tags:
-            if tag not in element.children:
-                return None
-            element = element.children[tag][0]
-        return element
-
-
-def parse(content: bytes) -> Element:
-    """Return the <annotation> element, or raise Malformed."""
-    parser, stack = expat.ParserCreate(), [Element(1, 0)]
-
-    def start(tag: str, attributes: object) -> None:
-        if len(stack) > MAX_DEPTH:
-            raise TooLarge(f"is nested deeper than the limit of {MAX_DEPTH} levels")
-        element = Element(parser.CurrentLineNumber, parser.CurrentByteIndex)
-        stack[-1].children.setdefault(tag, []).append(element)
-        stack.append(element)
-
-    def end(tag: str) -> None:
-        stack.pop().end = parser.CurrentByteIndex
-
-    def text(data: str) -> None:
-        if not stack[-1].children:
-            stack[-1].text += data
-
-    def refuse(*details: object) -> None:
-        raise Malformed("declares XML entities, which are never expanded", parser.CurrentLineNumber)
-
-    parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text
-    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse
-    try:
-        parser.Parse(content, True)
-    except expat.ExpatError as error:
-        raise Malformed(f"is not valid XML: {_explain(error)}", error.lineno) from None
-    except (ValueError, LookupError):
-        raise Malformed(
-            "declares an encoding that Python's XML parser cannot read: save it as UTF-8", 1
-        ) from None
-    finally:
-        # The parser and its handlers refer to each other, and would stay until the next collection.
-        parser.StartElementHandler = parser.EndElementHandler = None
-        parser.EntityDeclHandler = parser.SkippedEntityHandler = None
-    if (root := stack[0].first("annotation")) is None:
-        raise Malformed(
-            f"starts with <{next(iter(stack[0].children))}>, and a VOC file starts with <annotation>", 1
-        )
-    return root
-
-
-def _explain(error: expat.ExpatError) -> str:
-    said = expat.ErrorString(error.code)
-    if said in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN):
-        return "it ends before its closing tag"
-    if said == expat.errors.XML_ERROR_INVALID_TOKEN:
-        return f"column {error.offset + 1} has a bare & or <, or text that is not UTF-8"
-    return said
-
-
 def _numbers(parent: Element, group: str, tags: tuple[str, ...]) -> list[float]:
     """Return the numbers under these tags in a child of the parent, or raise Malformed."""
+    holder = parent.find(group)
+    if holder is None:
+        raise Malformed(f"has no <{group}>", line_of(parent))
     numbers = []
-    try:
-        children = parent.children[group][0].children
-        for tag in tags:
-            element = children[tag][0]
-            if not math.isfinite(number := float(element.text)):
+    for tag in tags:
+        element = holder.find(tag)
+        if element is None:
+            raise Malformed(f"has no <{tag}>", line_of(parent))
+        text = element.text or ""
+        try:
+            if not math.isfinite(number := float(text)):
                 raise ValueError
-            numbers.append(number)
-    except KeyError as missing:
-        raise Malformed(f"has no <{missing.args[0]}>", parent.line) from None
-    except ValueError:
-        slip = "which has a decimal comma" if "," in element.text else "which is no number"
-        message = f"has `{masked(element.text.strip())[:40]}` in <{tag}>, {slip}"
-        raise Malformed(message, element.line) from None
+        except ValueError:
+            slip = "which has a decimal comma" if "," in text else "which is no number"
+            raise Malformed(
+                f"has `{masked(text.strip())[:40]}` in <{tag}>, {slip}", line_of(element)
+            ) from None
+        numbers.append(number)
     return numbers
 
 
 def _size(root: Element, found: Collector) -> tuple[int, ...]:
     """Return the height and width that the file gives its image, or nothing."""
-    if not root.first("size"):
+    if root.find("size") is None:
         return ()
     try:
         return tuple(map(round, _numbers(root, "size", ("height", "width"))))
     except Malformed as error:
         found.flaw(
-            "malformed", error.message, line=error.line, identity=f"size {_checksum(root.first('size'))}"
+            "malformed", error.message, line=error.line, identity=f"size {_checksum(root.find('size'))}"
         )
         return ()
 
@@ -150,12 +81,12 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         return found.facts()
     size = _size(root, found)
     sound: list[tuple[Element, list[float]]] = []
-    objects = root.children.get("object", ())
+    objects = root.findall("object")
     for element in objects:
-        name = element.first("name")
+        name = element.find("name")
         try:
-            if name is None or not name.text.strip():
-                raise Malformed("has an <object> with no <name>", element.line)
+            if name is None or not name.text or name.text.isspace():
+                raise Malformed("has an <object> with no <name>", line_of(element))
             box = _sides(element)
         except Malformed as error:
             found.flaw(
@@ -166,8 +97,8 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
                 identity=f"object {_checksum(element)}",
             )
             continue
-        row = _row(name, box)
-        found.add(name.text, name.line, zlib.crc32(row.encode()) << ROW_FLAG_BITS)
+        row = _row(name.text, box)
+        found.add(name.text, line_of(name), zlib.crc32(row.encode()) << ROW_FLAG_BITS)
         if _is_difficult(element, row, found):
             found.skipped.append("is marked as <difficult>")
         if complaint := _judge(box, size):
@@ -180,21 +111,21 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
     # Counting the tags spares nearly every file a walk through all its elements.
     if not objects or not content.count(b"<object") == content.count(b"<bndbox") == len(objects):
         for element, message in _unread(root):
-            found.flaw("malformed", message, f"unread {_checksum(element)}", line=element.line)
-    without_difficult = sum("difficult" not in element.children for element in objects)
+            found.flaw("malformed", message, f"unread {_checksum(element)}", line=line_of(element))
+    without_difficult = sum(element.find("difficult") is None for element in objects)
     return replace(found.facts(size, _named_image(root, size)), without_difficult=without_difficult)
 
 
-def _row(name: Element, box: list[float]) -> str:
+def _row(name: str, box: list[float]) -> str:
     """Return the words by which a baseline knows an object."""
     left, top, right, bottom = box
-    return f"{name.text} {left:g} {top:g} {right:g} {bottom:g}"
+    return f"{name} {left:g} {top:g} {right:g} {bottom:g}"
 
 
 def _report(found: Collector, element: Element, complaint: Complaint, size: tuple[int, ...]) -> None:
     """Record a flaw of an object that has a name and a box."""
-    row = _row(element.children["name"][0], _sides(element))
-    line = element.children["bndbox"][0].line
+    row = _row(element.findtext("name", ""), _sides(element))
+    line = line_of(element.findall("bndbox")[0])
     found.flaw(*complaint, row, line=line, identity=f"{row} in {dimensions(size)}" if size else row)
 
 
@@ -204,16 +135,17 @@ def _sides(element: Element) -> list[float]:
 
 def _is_difficult(element: Element, row: str, found: Collector) -> bool:
     """True if an object is marked as difficult. A mark that is no integer is recorded as a flaw."""
-    difficult = element.first("difficult")
+    difficult = element.find("difficult")
     if difficult is None:
         return False
+    text = difficult.text or ""
     try:
-        return int(difficult.text) != 0
+        return int(text) != 0
     except ValueError:
-        mark = masked(difficult.text.strip())[:40]
+        mark = masked(text.strip())[:40]
         held = f"`{mark}`" if mark else "nothing"
         message = f"has {held} in <difficult>, which loaders read with int(): write 0 or 1"
-        found.flaw("malformed", message, f"{row} difficult {mark}", line=difficult.line)
+        found.flaw("malformed", message, f"{row} difficult {mark}", line=line_of(difficult))
         return False
 
 
@@ -221,22 +153,29 @@ def _checksum(element: Element | None) -> str:
     """Return a checksum of all that an element holds, without its layout."""
     if element is None:
         return ""
-    children = [(tag, list(map(_checksum, elements))) for tag, elements in element.children.items()]
-    return checksum((element.text.strip(), children))
+    children = [(tag, list(map(_checksum, elements))) for tag, elements in _by_tag(element).items()]
+    return checksum(((element.text or "").strip(), children))
+
+
+def _by_tag(parent: Element) -> dict[str, list[Element]]:
+    children: dict[str, list[Element]] = {}
+    for child in parent:
+        children.setdefault(child.tag, []).append(child)
+    return children
 
 
 def _named_image(root: Element, size: tuple[int, ...]) -> tuple[NamedImage, ...]:
-    filename = root.first("filename")
-    if filename is None or not filename.text.strip():
+    filename = root.findtext("filename", "").strip()
+    if not filename:
         return ()
     height, width = size or (0, 0)
-    return (NamedImage(filename.text.strip(), height, width),)
+    return (NamedImage(filename, height, width),)
 
 
 def _unread(parent: Element, path: tuple[str, ...] = ()) -> Iterator[tuple[Element, str]]:
     """Yield the objects and boxes that lie where loaders do not look, each with its message."""
     inside = f"<{path[-1] if path else 'annotation'}>"
-    for tag, elements in parent.children.items():
+    for tag, elements in _by_tag(parent).items():
         for number, element in enumerate(elements):
             if tag == "object" and path:
                 yield (
@@ -267,20 +206,20 @@ def _judge(box: list[float], size: tuple[int, ...]) -> Complaint | None:
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
     with suppress(Malformed):
-        for element in parse(file.read()).children.get("object", ()):
+        for element in parse(file.read()).findall("object"):
             with suppress(Malformed):
-                if element.first("name"):
+                if element.find("name") is not None:
                     yield _outline(element)
 
 
 def _outline(element: Element) -> Outline:
     """Return the outline of an object that has a name, or raise Malformed."""
-    name, box = element.children["name"][0], corners(*_sides(element))
+    name, box = element.findall("name")[0], corners(*_sides(element))
     return Outline(
-        name.line,
-        name.text,
+        line_of(name),
+        name.text or "",
         box,
         is_skipped=_is_difficult(element, "", Collector()),
-        box_place=element.children["bndbox"][0].line,
+        box_place=line_of(element.findall("bndbox")[0]),
         has_box=True,
     )

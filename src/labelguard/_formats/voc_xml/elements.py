@@ -1,0 +1,81 @@
+"""Parses VOC's XML with expat, which can refuse entities and tells where each element lies.
+
+An element's attributes hold its place, and none of those that the file gives it.
+"""
+
+from typing import Any, cast
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from labelguard._formats.objects import MAX_DEPTH, Malformed
+from labelguard._model.request import TooLarge
+
+
+def line_of(element: Element) -> int:
+    return cast(int, element.get("line"))
+
+
+def span_of(element: Element) -> tuple[int, int]:
+    """Return the bytes at which its opening and its closing tag start. This takes `with_spans`."""
+    return cast(tuple[int, int], (element.get("start"), element.get("end")))
+
+
+def parse(content: bytes, *, with_spans: bool = False) -> Element:
+    """Return the <annotation> element, or raise Malformed."""
+    parser = expat.ParserCreate()
+    builder: Any = TreeBuilder()
+
+    def start(tag: str, attributes: object) -> None:
+        builder.start(tag, {"line": parser.CurrentLineNumber})
+
+    def start_span(tag: str, attributes: object) -> None:
+        builder.start(tag, {"line": parser.CurrentLineNumber, "start": parser.CurrentByteIndex})
+
+    def end_span(tag: str) -> None:
+        builder.end(tag).set("end", parser.CurrentByteIndex)
+
+    def refuse(*details: object) -> None:
+        raise Malformed("declares XML entities, which are never expanded", parser.CurrentLineNumber)
+
+    parser.buffer_text = True
+    # Each call of a Python function costs more than the parsing itself.
+    parser.StartElementHandler = start_span if with_spans else start
+    parser.EndElementHandler = end_span if with_spans else builder.end
+    parser.CharacterDataHandler = builder.data
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse
+    try:
+        parser.Parse(content, True)
+    except expat.ExpatError as error:
+        _refuse_deep_nesting(builder.close())
+        raise Malformed(f"is not valid XML: {_explain(error)}", error.lineno) from None
+    except (ValueError, LookupError):
+        raise Malformed(
+            "declares an encoding that Python's XML parser cannot read: save it as UTF-8", 1
+        ) from None
+    finally:
+        # The parser and its handlers refer to each other, and would stay until the next collection.
+        parser.StartElementHandler = parser.EndElementHandler = None
+        parser.EntityDeclHandler = parser.SkippedEntityHandler = None
+    root: Element = builder.close()
+    _refuse_deep_nesting(root)
+    if root.tag != "annotation":
+        raise Malformed(f"starts with <{root.tag}>, and a VOC file starts with <annotation>", 1)
+    return root
+
+
+def _explain(error: expat.ExpatError) -> str:
+    said = expat.ErrorString(error.code)
+    if said in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN):
+        return "it ends before its closing tag"
+    if said == expat.errors.XML_ERROR_INVALID_TOKEN:
+        return f"column {error.offset + 1} has a bare & or <, or text that is not UTF-8"
+    return said
+
+
+def _refuse_deep_nesting(root: Element | None) -> None:
+    parents = [] if root is None else [root]
+    for _ in range(MAX_DEPTH - 1):
+        parents = [child for parent in parents for child in parent if len(child)]
+        if not parents:
+            return
+    raise TooLarge(f"is nested deeper than the limit of {MAX_DEPTH} levels")
