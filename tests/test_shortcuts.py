@@ -4,6 +4,7 @@ import io
 import os
 import time
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,7 +14,7 @@ from support import need, write
 from labelguard._formats import yolo
 from labelguard._measure.files import measure_file
 from labelguard._model.request import Request
-from labelguard._rasters.readers import plain_header
+from labelguard._rasters.readers import plain_header, tiff_fast
 from labelguard._storage import LocalStore, stamps
 
 EDGES = ["0", "1", "0.0", "1.0", ".5", "1.", "0.001", "0.0001", "0.005", "0.995", "1.004", "1.02", "."]
@@ -79,6 +80,35 @@ def test_a_damaged_header_has_pillows_facts_or_none(place, value, length):
     content[place] = value
     content = bytes(content[:length])
     assert by_shortcut(content) in (None, by_pillow(content))
+
+
+def tiffs():
+    tifffile = need("tifffile")
+    need("imagecodecs")
+    pixels = (np.arange(21 * 37).reshape(21, 37) // 100).astype("uint8")
+    place = [(33550, "d", 3, (2, 2, 0)), (33922, "d", 6, (0, 0, 0, 5, 7, 0)), (42113, "s", 0, "255")]
+    streams = [io.BytesIO() for _ in range(4)]
+    Image.fromarray(pixels).save(streams[0], "TIFF")
+    Image.fromarray(pixels).save(streams[1], "TIFF", compression="tiff_lzw")
+    tifffile.imwrite(streams[2], pixels, compression="zlib", rowsperstrip=8, byteorder=">")
+    tifffile.imwrite(streams[3], pixels, metadata=None, extratags=place)
+    return [stream.getvalue() for stream in streams]
+
+
+def by_full_reader(content):
+    return measure_file(LocalStore(), "a.tif", Request("masks", decoder="pillow"), content=content)
+
+
+def test_a_tiff_has_the_full_readers_facts_or_none():
+    need("labelguard._rasters._unfilter")
+    random = np.random.default_rng(0)
+    for whole in tiffs():
+        assert tiff_fast.measure(io.BytesIO(whole), Request("masks")) == by_full_reader(whole)
+        for _ in range(300):
+            content = bytearray(whole[: random.choice([-1, -40, None, None, None])])
+            content[random.integers(min(len(content), 320))] = random.choice([0, 1, 2, 3, 4, 5, 12, 255])
+            if facts := tiff_fast.measure(io.BytesIO(content), Request("masks")):
+                assert facts == by_full_reader(bytes(content))
 
 
 def test_stamps_are_the_same_with_and_without_the_extension(monkeypatch):

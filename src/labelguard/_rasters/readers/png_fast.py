@@ -56,6 +56,11 @@ def has_facts(png: Png, rows: bytes, facts: LabelFacts) -> bool:
     )
 
 
+def count_bytes(pixels: bytes) -> tuple[tuple[int, ...], bytes] | None:
+    """Return the values and the table of plain bytes, which are counted as one row without a filter."""
+    return count([b"\0" + pixels], len(pixels), 8, MAX_DISTINCT)
+
+
 def pairs_of_values(
     old: Png, new: Png, requests: tuple[Request, Request]
 ) -> list[tuple[int, int, int, int]] | None:

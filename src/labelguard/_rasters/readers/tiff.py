@@ -3,9 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO
 
-from labelguard._model.facts import ImageFacts
+from labelguard._model.facts import ImageFacts, MaskFacts
 from labelguard._model.request import TRUNCATED, Request, Unreadable
-from labelguard._rasters.readers import tiff_extra
+from labelguard._rasters.readers import open_raster, tiff_extra
 from labelguard._rasters.readers.ends import ends_in_zeros, read_through, size_of
 from labelguard._rasters.readers.tiff_tags import Header
 
@@ -22,6 +22,18 @@ def read_header(file: BinaryIO, request: Request) -> ImageFacts:
         file.seek(0)
         read_through(open_mask(file, request))
     return header.facts
+
+
+def measure_mask(file: BinaryIO, request: Request) -> MaskFacts:
+    """Return a mask's facts, by the fast path if that applies."""
+    from labelguard._rasters.readers import tiff_fast
+
+    if facts := tiff_fast.measure(file, request):
+        return facts
+    from labelguard._rasters.mask_facts import mask_facts
+
+    file.seek(0)
+    return mask_facts(open_raster(file, request), request)
 
 
 def open_mask(file: BinaryIO, request: Request) -> "Raster":
