@@ -98,7 +98,7 @@ def run_scan(
         extras = replace(
             extras,
             previews=make_previews(source.store, survey, findings, options.progress),
-            deck=make_deck(source.store, survey, findings, command, options.progress),
+            deck=make_deck(source.store, survey, findings, command, options),
         )
     if task.is_last_work:
         # A cycle keeps the records from being freed one by one, which takes a tenth of a cached scan.

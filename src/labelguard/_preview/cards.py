@@ -1,18 +1,22 @@
 """The cards on which a person decides: each label over its image, and a misfit also where it would fit."""
 
 import hashlib
+import math
 import os
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from functools import cache
 from typing import cast
 
 from PIL import Image
 
-from labelguard._base.progress import Progress
 from labelguard._deep.misfits import describe_remedy
 from labelguard._deep.realign import realign
 from labelguard._deep.realignment import Realignment
+from labelguard._measure.cpus import default_jobs
+from labelguard._measure.meter import Options
 from labelguard._model.alignment import Pair, Remedy
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Card, Deck, Finding, Overlay, Reason, Swatch
@@ -27,18 +31,20 @@ from labelguard._preview.objects import Contents, ObjectLabel, read_contents
 from labelguard._preview.paint import Received
 from labelguard._preview.repaired import repaired_values
 from labelguard._rules import RULES
-from labelguard._storage import Store
+from labelguard._storage import Storage, Store
 from labelguard._survey import Survey
 
 MAX_BYTES = 15_000_000
 MAX_SECONDS = 60
 _SHOWN_REMEDIES = 3
 _JPEG_QUALITY = 75
+_MOST_THREADS = 4
+_PIXELS_AT_ONCE = 16 << 20
 _Repaired = Mapping[str, Received | None]
 
 
 def make_deck(
-    store: Store, survey: Survey, findings: Sequence[Finding], command: str | None, progress: Progress
+    store: Storage, survey: Survey, findings: Sequence[Finding], command: str | None, options: Options
 ) -> Deck:
     """Draw the chosen samples, as far as the budget goes. `command` carries out the decisions."""
     chosen, total = choose(survey, findings)
@@ -48,10 +54,17 @@ def make_deck(
     budget = Budget(MAX_BYTES, MAX_SECONDS)
     drawn: dict[Candidate, Card] = {}
     tried = 0
-    with progress("drawing", len(chosen)) as advance:
-        for candidate in chosen:
-            with suppress(*CANNOT_DRAW):
-                card = _card(candidate, open_label(candidate), repaired, realignment)
+
+    def draw(candidate: Candidate) -> Card | None:
+        with suppress(*CANNOT_DRAW):
+            return _card(candidate, open_label(candidate), repaired, realignment)
+        return None
+
+    with ExitStack() as stack, options.progress("drawing", len(chosen)) as advance:
+        pool = ThreadPoolExecutor(_threads(store, survey, chosen, options))
+        stack.callback(pool.shutdown, cancel_futures=True)
+        for candidate, card in zip(chosen, pool.map(draw, chosen)):
+            if card:
                 if not budget.admits(uri for overlay in card.overlays for uri in overlay.uris):
                     break
                 drawn[candidate] = card
@@ -70,6 +83,17 @@ def make_deck(
     )
 
 
+def _threads(store: Storage, survey: Survey, chosen: Sequence[Candidate], options: Options) -> int:
+    """Return how many cards to draw at once. Pillow and NumPy release the interpreter, but take memory."""
+    # To read one cell of a shard takes its whole row group.
+    if any(store.shard_of(one.pair.sample.label) for one in chosen):
+        return 1
+    headers = filter(None, (survey.headers.get(one.pair.image) for one in chosen))
+    shapes = [*(one.facts.shape for one in chosen), *(header.shape for header in headers)]
+    largest = max([1, *map(math.prod, shapes)])
+    return max(1, min(options.jobs or default_jobs(), _MOST_THREADS, _PIXELS_AT_ONCE // largest))
+
+
 def _in_order(swatches: set[Swatch]) -> tuple[Swatch, ...]:
     return tuple(sorted(swatches, key=lambda one: (one.class_id is None, one.class_id, one.name)))
 
@@ -85,6 +109,7 @@ def _label_opener(
     store: Store, survey: Survey, chosen: Sequence[Candidate], repaired: _Repaired
 ) -> Callable[[Candidate], Label]:
     """Return the function that reads a chosen label. A label of many images is read once for all of them."""
+    reading = threading.Lock()
 
     @cache
     def contents(path: str) -> Contents:
@@ -95,7 +120,9 @@ def _label_opener(
         pair, facts = candidate.pair, candidate.facts
         received = repaired.get(pair.sample.label)
         if isinstance(facts, ObjectFacts):
-            return ObjectLabel(store, survey, pair, facts, contents(pair.sample.label), received)
+            with reading:
+                held = contents(pair.sample.label)
+            return ObjectLabel(store, survey, pair, facts, held, received)
         return MaskLabel(store, survey, pair, facts, received)
 
     return open_label

@@ -81,7 +81,7 @@ def paint(part: Array, raster: Raster, survey: Survey, received: Received | None
         ids = part.view(np.uint8) != 0
     else:
         ids = part
-    stored, places = np.unique(ids.ravel(), return_inverse=True)
+    stored, places = _distinct(ids.ravel())
     values: Sequence[Value] = plain_values(stored)
     if received:
         swatches = [
@@ -97,3 +97,10 @@ def paint(part: Array, raster: Raster, survey: Survey, received: Received | None
     # Under a threshold, countless stored values make two classes.
     look_up = cache(partial(swatch_of, survey=survey))
     return Painted([look_up(*survey.value_map.apply(value)) for value in values], places.reshape(ids.shape))
+
+
+def _distinct(flat: Array) -> tuple[Array, Array]:
+    """Return the distinct values, and each pixel's index among them. Masks are mostly long runs."""
+    starts = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1])
+    values, places = np.unique(flat[starts], return_inverse=True)
+    return values, np.repeat(places, np.diff(starts, append=len(flat)))
