@@ -10,6 +10,16 @@ import glob, numpy as np
 from PIL import Image
 for f in glob.glob("data/masks/*"): np.unique(np.array(Image.open(f)))
 """
+THUMBNAILS = """
+import io, multiprocessing
+from PIL import Image
+def overlay(number):
+    image, mask = Image.open(f"{0}/images/{{number}}.jpg"), Image.open(f"{0}/masks/{{number}}.png")
+    image.thumbnail((480, 480))
+    colors = mask.resize(image.size, Image.NEAREST).convert("RGB")
+    Image.blend(image, colors, 0.5).save(io.BytesIO(), "JPEG")
+with multiprocessing.get_context("fork").Pool() as pool: pool.map(overlay, range(200))
+"""
 LIST_AND_STAT = """
 import os
 for folder in ("large/masks", "large/images"):
@@ -59,6 +69,17 @@ def one_huge() -> None:
     state("The same, `--decoder pillow`", scan("data --n-classes 19 --no-cache --decoder pillow", 1))
 
 
+def html_report() -> None:
+    for count, width, height in ((3000, 256, 256), (200, 2048, 1024)):
+        write_pairs(f"w{width}", count, width, height)
+        arguments = f"w{width} --n-classes 19 --no-cache"
+        with_page = scan(arguments + " --report report.html")
+        thumbnails = loop(THUMBNAILS.format(f"w{width}"), 3)
+        compare(
+            f"The HTML report on {count:,} pairs of {width}x{height}", with_page, "200 overlays", thumbnails
+        )
+
+
 def start_up() -> None:
     compare(
         "`labelguard --help`",
@@ -68,4 +89,4 @@ def start_up() -> None:
     )
 
 
-CASES = [cityscapes_sized, color, many_small, one_huge, start_up]
+CASES = [cityscapes_sized, color, many_small, one_huge, html_report, start_up]

@@ -7,6 +7,7 @@ import tempfile
 import arrays
 import boxes
 import changes
+import classes
 import deep
 import masks
 import runtime
@@ -14,7 +15,7 @@ import scale
 
 CASES = {
     case.__name__: case
-    for module in (masks, changes, deep, boxes, arrays, scale, runtime)
+    for module in (masks, changes, deep, boxes, classes, arrays, scale, runtime)
     for case in module.CASES
 }
 

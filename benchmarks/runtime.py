@@ -4,7 +4,24 @@ import statistics
 import time
 from pathlib import Path
 
-from harness import LABELGUARD, run, state
+from harness import LABELGUARD, compare, loop, run, state, write_pairs
+
+LOADER = """
+import numpy as np, torch
+from PIL import Image
+torch.set_num_threads(1)
+class Pairs(torch.utils.data.Dataset):
+    def __len__(self): return {count}
+    def __getitem__(self, i):
+        image = np.array(Image.open(f"data/images/{{i}}.jpg"))
+        mask = np.array(Image.open(f"data/masks/{{i}}.png"))
+        return torch.from_numpy(image).permute(2, 0, 1) / 255, torch.from_numpy(mask).long()
+"""
+BINCOUNT = """
+from loader import Pairs
+pairs = Pairs()
+for i in range(len(pairs)): assert len(pairs[i][1].flatten().bincount()) <= 19
+"""
 
 
 def guard() -> None:
@@ -31,6 +48,14 @@ def guard() -> None:
     )
 
 
+def probe() -> None:
+    for count, width, height in ((2000, 128, 128), (100, 2048, 1024)):
+        write_pairs("data", count, width, height)
+        Path("loader.py").write_text(LOADER.format(count=count))
+        ours = run([LABELGUARD, "probe", "loader:Pairs", "--n-classes", "19"])
+        compare(f"`probe` on {count:,} pairs of {width}x{height}", ours, "`bincount` loop", loop(BINCOUNT, 3))
+
+
 def triage() -> None:
     line = (
         b"Epoch 3 [120/2975] lr: 1.0e-02, memory: 9120, device cuda:0, \x1b[32mloss\x1b[0m: 0.2519, target "
@@ -43,4 +68,4 @@ def triage() -> None:
         state(f"`triage` on a log of {name}", run([LABELGUARD, "triage", "train.log"], 1))
 
 
-CASES = [guard, triage]
+CASES = [guard, probe, triage]
