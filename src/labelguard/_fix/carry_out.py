@@ -10,7 +10,7 @@ from labelguard._fix.decisions.settling import overrule
 from labelguard._fix.plan import WholePlan
 from labelguard._fix.proof import prove
 from labelguard._fix.rescan import kept_paths, survey_of_dataset, survey_of_labels
-from labelguard._fix.writing.dataset import Additions, account_for_masks, complete
+from labelguard._fix.writing.dataset import Additions, account_for_masks, add_dataset_files
 from labelguard._fix.writing.labels import write_labels
 from labelguard._fix.writing.manifest import manifest_of
 from labelguard._fix.writing.permissions import restrict
@@ -80,4 +80,4 @@ def _write(whole: WholePlan, folder: Path, out: str, options: Options) -> tuple[
     unopened = [
         label for plan in whole.plans for label in write_labels(plan, whole.source.store, folder, options)
     ]
-    return unopened, complete(whole, folder, out, options) if whole.task.with_images else Additions()
+    return unopened, add_dataset_files(whole, folder, out, options) if whole.task.with_images else Additions()

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace as replace_fields
+
+from labelguard._model.dataset import Sample
 from labelguard._model.results import Finding
 from labelguard._model.value_map import Value
 
@@ -58,3 +61,11 @@ class Drops:
             if drop.image_name:
                 found[drop.source].add(drop.image_name)
         return dict(found)
+
+    def without_images(self, sample: Sample) -> Sample:
+        """Return the sample less the images that go."""
+        gone = self.image_names.get(sample.label)
+        if not gone:
+            return sample
+        kept = {name: image for name, image in zip(sample.image_names, sample.images) if name not in gone}
+        return replace_fields(sample, image_names=tuple(kept), images=tuple(kept.values()))

@@ -11,12 +11,12 @@ from labelguard._fix.decisions.matching import Decision
 from labelguard._fix.doubts import Doubt
 from labelguard._fix.drops import Drops
 from labelguard._fix.planning.applying import steps_of
-from labelguard._fix.planning.output_names import Layout
+from labelguard._fix.planning.output_names import OutputLayout
 from labelguard._fix.relabeling import Relabelings
 from labelguard._model.change import Change
 from labelguard._model.config import Config
 from labelguard._model.dataset import Sample
-from labelguard._model.facts import Facts, LabelFacts
+from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.fix_task import FixTask
 from labelguard._model.results import Cause, Finding
 from labelguard._model.value_map import Value
@@ -52,6 +52,21 @@ class Output:
             return self.undo.replaces
         return self.sample.label
 
+    def kept_values(self) -> set[Value]:
+        """Return the stored classes of the objects that stay."""
+        facts, change = self.facts, self.change
+        if not isinstance(facts, ObjectFacts):
+            return set()
+        if change is None:
+            return set(facts.stored)
+        kept = {facts.stored[column] for column, place, _ in facts.objects() if place not in change.dropped}
+        return kept - change.left_out
+
+    def written_values(self) -> set[Value]:
+        """Return what is written for those."""
+        table = self.change.table if self.change else {}
+        return {table.get(stored, stored) for stored in self.kept_values()}
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -60,7 +75,7 @@ class Plan:
     origin: Origin
     survey: Survey
     task: FixTask
-    layout: Layout
+    layout: OutputLayout
     outputs: Sequence[Output]
     causes: Sequence[Cause]
     remaining: Sequence[Finding]
@@ -127,7 +142,7 @@ class Plan:
         """The config's class names, where the labels are renumbered to them. Their own lists must follow."""
         config = self.written_config
         if self.translation or (self.applied_steps and self.origin.target.names()):
-            return tuple(map(config.class_name, range(config.n_classes or 0)))
+            return tuple(config.names_by_id())
         return ()
 
     @cached_property
@@ -158,7 +173,7 @@ class WholePlan:
     source: Source
     """As the user has given it."""
     task: FixTask
-    layout: Layout
+    layout: OutputLayout
     plans: Sequence[Plan]
 
     @property

@@ -10,7 +10,7 @@ from labelguard._model.change import Change
 from labelguard._model.value_map import Value
 
 
-class Move(NamedTuple):
+class ClassMove(NamedTuple):
     old: Meaning
     new: Meaning | None
     """None for objects that are left out."""
@@ -20,7 +20,7 @@ class Relabeling(NamedTuple):
     target: Target
     repair: str
     """What asks for it: the decisions, or the rule that has found a swap."""
-    moves: Mapping[Value, Move]
+    moves: Mapping[Value, ClassMove]
     """By stored value, in the source's own classes."""
 
 

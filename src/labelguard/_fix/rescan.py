@@ -8,11 +8,12 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
 from labelguard._fix.decisions.table import KEEP
+from labelguard._fix.drops import Drops
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.realigned import rearranged
 from labelguard._fix.writing.new_config import config_of_output
 from labelguard._measure.meter import Options
-from labelguard._model.dataset import Dataset, Sample, concatenate
+from labelguard._model.dataset import Dataset, concatenate
 from labelguard._model.flaws import Flaw
 from labelguard._scan.collect import collect, measure
 from labelguard._scan.discovery import PathDataset
@@ -93,7 +94,7 @@ def survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], opti
 
 
 def _with_new_labels(plan: Plan, out: str, unopened: set[str]) -> Dataset:
-    dataset = _without_drops(rearranged(plan.survey.dataset, plan.realignment), plan)
+    dataset = _without_drops(rearranged(plan.survey.dataset, plan.realignment), plan.drops)
     samples = [
         sample if output.sample.label in unopened else replace_fields(sample, label=join(out, output.name))
         for sample, output in zip(dataset.labeled, plan.outputs, strict=True)
@@ -101,19 +102,10 @@ def _with_new_labels(plan: Plan, out: str, unopened: set[str]) -> Dataset:
     return replace(dataset, samples=samples + dataset.unlabeled)
 
 
-def _without_drops(dataset: Dataset, plan: Plan) -> Dataset:
-    drops = plan.drops
+def _without_drops(dataset: Dataset, drops: Drops) -> Dataset:
     if not drops.entries:
         return dataset
     settled = {(finding.path, finding.message) for drop in drops.entries for finding in drop.findings}
     flaws = [flaw for flaw in dataset.flaws if (flaw.path, flaw.message) not in settled]
-    samples = [_without_images(one, plan) for one in dataset.samples if one.path not in drops.files]
+    samples = [drops.without_images(one) for one in dataset.samples if one.path not in drops.files]
     return replace(dataset, samples=samples, flaws=[flaw for flaw in flaws if flaw.path not in drops.files])
-
-
-def _without_images(sample: Sample, plan: Plan) -> Sample:
-    gone = plan.drops.image_names.get(sample.label)
-    if not gone:
-        return sample
-    kept = {name: image for name, image in zip(sample.image_names, sample.images) if name not in gone}
-    return replace_fields(sample, image_names=tuple(kept), images=tuple(kept.values()))

@@ -139,6 +139,10 @@ class Config:
         """Return the name of each class that has one. Its own id is none."""
         return {i: info.name for i, info in self.classes.items() if info.name and info.name != str(i)}
 
+    def names_by_id(self) -> list[str]:
+        """Return the names of all classes in order. One without a name is called by its id."""
+        return list(map(self.class_name, range(self.n_classes or 0)))
+
     def trainers_key(self, setting: str) -> str:
         """Return a sentence to append that names the trainer's key for a setting, or "" if it has none."""
         if self.trainer and setting in self.trainer.keys:

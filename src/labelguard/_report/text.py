@@ -188,6 +188,11 @@ def _detail(finding: Finding) -> str:
     return finding.message
 
 
+def indented(line: str) -> str:
+    """Return a line to stand below a heading, with the dataset's names in it escaped."""
+    return "  " + escape_ci_command(printable(line))
+
+
 def labelled(label: str, text: str, paint: Paint) -> Iterator[str]:
     """Yield the text wrapped and indented, with the label before its first line.
 

@@ -76,11 +76,10 @@ class LocalStore:
         return os.path.realpath(self.absolute(path)).replace(os.sep, "/")
 
     def kind(self, path: str) -> Literal["file", "folder"] | None:
-        if os.path.isdir(self.absolute(path)):
-            return "folder"
-        if os.path.lexists(self.absolute(path)):
-            return "file"
-        return None
+        absolute = self.absolute(path)
+        if not os.path.lexists(absolute):
+            return None
+        return "folder" if os.path.isdir(absolute) else "file"
 
     def walk(self, root: str, enter: Callable[[str], bool]) -> Listing:
         return LocalWalk(self.absolute(root), enter).run()

@@ -4,30 +4,32 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
 from labelguard._base.wording import closest, counted, inflected, listed
+from labelguard._fix.classes.origins import Origin
 from labelguard._fix.classes.own_names import Naming
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation
 from labelguard._fix.doubts import Doubt
-from labelguard._fix.plan import Output, Plan
+from labelguard._fix.plan import Plan
 from labelguard._model.choices import Choice
 from labelguard._model.config import Config
-from labelguard._model.facts import LabelFacts, ObjectFacts
-from labelguard._model.value_map import UNDECLARED, Value
+from labelguard._model.facts import ObjectFacts
+from labelguard._model.value_map import UNDECLARED
 from labelguard._survey.naming import loosely
 
 _MOST_NAMED = 40
 
 
-def class_doubts(plan: Plan, *, is_merge: bool) -> Iterator[Doubt]:
-    translation, config = plan.translation, plan.survey.config
+def class_doubts(plan: Plan) -> Iterator[Doubt]:
+    translation, config, is_merge = plan.translation, plan.survey.config, plan.origin.is_merge
     if translation:
         occurring = _occurring(plan)
-        if doubt := _between_rivals(occurring, translation, plan, is_merge=is_merge):
+        if doubt := _between_rivals(occurring, translation, plan.origin):
             yield doubt
         elif placeless := {one: n for one, n in occurring.items() if translation.place_of(one) is None}:
             yield _without_place(placeless, translation.file, translation.target, is_merge=is_merge)
     elif config.traits.classes_by == "name" and not config.names_found:
+        names = Counter(name for output in plan.outputs for name in output.written_values())
         ids = plan.survey.ids_by_stored
-        unknown = {one: n for one, n in _occurring(plan).items() if ids.get(one.value) == UNDECLARED}
+        unknown = {Meaning(name, str(name)): n for name, n in names.items() if ids.get(name) == UNDECLARED}
         if unknown and config.rules.get("unknown-class", "error") == "error":
             yield _without_place(unknown, "", config, is_merge=is_merge)
 
@@ -36,27 +38,10 @@ def _occurring(plan: Plan) -> Counter[Meaning]:
     """Return in how many of the labels to be written each class or value occurs."""
     files: Counter[Meaning] = Counter()
     for output in plan.outputs:
-        if plan.translation is None:
-            table = output.change.table if output.change else {}
-            names = (table.get(stored, stored) for stored in _kept_values(output))
-            files.update({Meaning(name, str(name)) for name in names})
-        elif meanings := plan.meanings.get(output.sample.label):
-            is_mask = not isinstance(output.facts, ObjectFacts)
-            files.update(
-                set(meanings.values() if is_mask else map(meanings.__getitem__, _kept_values(output)))
-            )
+        if meanings := plan.meanings.get(output.sample.label):
+            values = output.kept_values() if isinstance(output.facts, ObjectFacts) else meanings
+            files.update({meanings[value] for value in values})
     return files
-
-
-def _kept_values(output: Output) -> set[Value]:
-    facts, change = output.facts, output.change
-    if not isinstance(facts, LabelFacts):
-        return set()
-    if not isinstance(facts, ObjectFacts) or change is None:
-        return set(facts.stored)
-    return {
-        facts.stored[column] for column, place, _ in facts.objects() if place not in change.dropped
-    } - change.left_out
 
 
 def _without_place(files: Mapping[Meaning, int], own_file: str, target: Config, *, is_merge: bool) -> Doubt:
@@ -93,11 +78,9 @@ def _places_to_offer(meanings: Collection[Meaning], target: Config, *, is_merge:
     return choices
 
 
-def _between_rivals(
-    occurring: Counter[Meaning], translation: Translation, plan: Plan, *, is_merge: bool
-) -> Doubt | None:
+def _between_rivals(occurring: Counter[Meaning], translation: Translation, origin: Origin) -> Doubt | None:
     """Return the doubt if another reading has a name for every class that occurs, and not the same one."""
-    own = plan.origin.naming
+    own = origin.naming
     classes = [one for one in occurring if one.class_id is not None and one.value not in translation.by_value]
     ids = sorted({one.class_id for one in occurring if one.class_id is not None})
     rivals = [rival for rival in translation.rivals if all(map(rival.name, ids))]
@@ -109,15 +92,12 @@ def _between_rivals(
                     f"Class {meaning.class_id} is {meaning} if {own.file} {own.condition}, and `{theirs}` if "
                     f"{rival.file} {rival.condition}."
                 )
-                choices = [] if is_merge else [_by_numbers(one, ids) for one in (own, *rivals)]
+                choices = [] if origin.is_merge else [_by_numbers(one, ids) for one in (own, *rivals)]
                 advice = (
-                    "Or correct the file that is wrong." if choices else "Correct the file that is wrong."
+                    f"{'Or correct' if choices else 'Correct'} the file that is wrong. "
+                    "If each holds for its own folder, give each folder as a PATH."
                 )
-                return Doubt(
-                    message,
-                    choices,
-                    advice=advice + " If each holds for its own folder, give each folder as a PATH.",
-                )
+                return Doubt(message, choices, advice=advice)
     return None
 
 

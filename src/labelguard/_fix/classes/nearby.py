@@ -30,7 +30,7 @@ _MANIFEST_BYTES = 1 << 30
 _MOST_CONFIGS = 20
 
 
-class Above(NamedTuple):
+class ParentFiles(NamedTuple):
     """What describes the dataset of which PATH is a part."""
 
     config: Config | None = None
@@ -56,7 +56,7 @@ def configs_in(source: Source, folder: str, names: Collection[str]) -> Iterator[
                 yield from [config] if config.names() else []
 
 
-def described_above(source: Source, root: str) -> Above | None:
+def described_above(source: Source, root: str) -> ParentFiles | None:
     """Return the nearest files above PATH that name classes, or a trainer's file here that leads to PATH."""
     store = source.store
     here = store.local.base.replace(os.sep, "/")
@@ -71,11 +71,11 @@ def described_above(source: Source, root: str) -> Above | None:
             *classes_in_manifest(store, folder),
         ]
         if config and is_under(absolute(root), absolute(config.root or folder)):
-            return Above(config)
+            return ParentFiles(config)
         if class_files:
-            return Above(None, class_files)
+            return ParentFiles(None, class_files)
     at_hand = configs_in(source, ".", [name for name in _names_in(store, ".") if name not in FILE_NAMES])
-    return next((Above(config) for config in at_hand if config.root == root), None)
+    return next((ParentFiles(config) for config in at_hand if config.root == root), None)
 
 
 def _names_in(store: Storage, folder: str) -> list[str]:

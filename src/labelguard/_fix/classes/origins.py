@@ -31,6 +31,8 @@ class Origin:
     naming: Naming | None = None
     """Set if its labels are to be taken from these names to the target's."""
     rivals: Sequence[Naming] = ()
+    is_merge: bool = False
+    """The user has given several PATHs."""
 
 
 def origins_of(source: Source, options: Options) -> list[Origin]:
@@ -45,7 +47,8 @@ def origins_of(source: Source, options: Options) -> list[Origin]:
     if others := tuple(root for root in source.paths if root not in described):
         config = with_own_layout(source, others[0], Config())
         origins.append(Origin(replace_fields(source, paths=others, config=config), config))
-    return sorted(origins, key=lambda origin: source.paths.index(origin.source.paths[0]))
+    origins.sort(key=lambda origin: source.paths.index(origin.source.paths[0]))
+    return [replace(origin, is_merge=is_merge) for origin in origins]
 
 
 def _with_shared_names(config: Config, described: Mapping[str, OwnClasses]) -> Config:

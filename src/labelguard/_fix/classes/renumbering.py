@@ -7,7 +7,7 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation
-from labelguard._fix.planning.applying import stored_values, with_table
+from labelguard._fix.planning.applying import count_changed, stored_values, with_table
 from labelguard._fix.planning.changes import Changes, meaning_of
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import Part
@@ -55,9 +55,8 @@ class Renumbering:
                     changes.not_applied.add(sample.label)
                 else:
                     self._renumber(changes, sample.label, facts, part, meanings)
-        changes.not_applied |= {
-            one.label for one in self._reading.survey.dataset.labeled
-        } - changes.meanings.keys()
+        labels = {one.label for one in self._reading.survey.dataset.labeled}
+        changes.not_applied |= labels - changes.meanings.keys()
 
     def _covers_unlisted_values(self, part: Part, facts: LabelFacts) -> bool:
         if facts.complete or part.is_soft:
@@ -209,7 +208,6 @@ def renumber_categories(survey: Survey, translation: Translation) -> Changes:
             NewCategory(category_id(i, target), target.class_name(i), old_ids.get(i))
             for i in range(target.n_classes or 0)
         )
-        changed = sum(count for old, count in zip(facts.stored, facts.counts) if table[old] != old)
-        change = Change((BY_NAME,), table, facts, changed, {}, categories=categories)
+        change = Change((BY_NAME,), table, facts, count_changed(facts, table), {}, categories=categories)
         changes.by_label[sample.label] = _with_left_out(change, facts, new_values) or change
     return changes

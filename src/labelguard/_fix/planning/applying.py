@@ -1,6 +1,6 @@
 """Turns repairs into those that store what the loss receives, for `fix --apply-config`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from labelguard._meaning.interpretation import Interpretation
@@ -36,10 +36,17 @@ def with_table(
     if is_plain and table == before:
         return change
     change = change or Change.none(facts)
-    changed = sum(
-        count for old, count in zip(facts.stored, facts.counts) if facts.channels > 1 or table[old] != old
-    )
+    changed = count_changed(facts, table)
     return replace(change, repairs=(*change.repairs, repair), table=table, changed=changed, loader=loader)
+
+
+def count_changed(facts: LabelFacts, table: Mapping[Value, Value], left_out: Container[Value] = ()) -> int:
+    """Return how many of a label's pixels or objects change."""
+    return sum(
+        count
+        for old, count in zip(facts.stored, facts.counts)
+        if facts.channels > 1 or old in left_out or table.get(old, old) != old
+    )
 
 
 def stands_for(stored: Value, config: Config) -> int | None:

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from labelguard._base.errors import ScanError
 from labelguard._fix.classes.translation import Meaning
-from labelguard._fix.planning.applying import APPLIED, applied_table, with_table
+from labelguard._fix.planning.applying import APPLIED, applied_table, count_changed, with_table
 from labelguard._meaning.areas import Mask
 from labelguard._meaning.color_tables import declared_colors
 from labelguard._meaning.interpretation import MAPPED, Interpretation
 from labelguard._meaning.parts import Part, label_paths
 from labelguard._model.change import Change, Loader, Restoring, UserMap
 from labelguard._model.config import Config
-from labelguard._model.facts import LabelFacts, ObjectFacts
+from labelguard._model.facts import ObjectFacts
 from labelguard._model.value_map import Status, Value
 from labelguard._survey.palettes import palette_color
 
@@ -106,7 +106,8 @@ def _add_part(changes: Changes, part: Part, reading: Interpretation, mendable: f
             repairs.append("categories")
         if not repairs:
             continue
-        changed = _count_changed(table, facts)
+        mendable_rows = sum(1 for flaw in getattr(facts, "flaws", ()) if flaw.mendable)
+        changed = max(count_changed(facts, table), mendable_rows)
         changes.by_label[sample.label] = Change(
             tuple(repairs), table, facts, changed, reading.renumbering, palette
         )
@@ -175,16 +176,12 @@ def _new_palette(
     moves = {**reading.renumbering, **table}
     # An index that was looked up by its color may have been a mere shade.
     kept = {index for index, new in table.items() if index == new and not part.true_ids}
+    are_colors = part.is_soft and part.view == "color"
     # Where several indices merge, the commonest one gives the color.
     for key in sorted(moves, key=lambda key: part.pixels.get(key, 0)):
-        is_a_color = part.is_soft and part.view == "color"
-        if (
-            isinstance(key, int)
-            and (key < 256 or is_a_color)
-            and moves[key] in range(256)
-            and moves[key] not in kept
-        ):
-            colors[int(moves[key])] = key if is_a_color else palette_color(old, key)
+        new = moves[key]
+        if isinstance(key, int) and (key < 256 or are_colors) and new in range(256) and new not in kept:
+            colors[int(new)] = key if are_colors else palette_color(old, key)
     if part.true_ids:
         for color, index in declared_colors(reading).items():
             if 0 <= index < 256:
@@ -214,10 +211,3 @@ def _outcome(part: Part, reading: Interpretation) -> tuple[dict[Value, Value], s
     return table, part.decided | {
         key for key, status in zip(group.stored, group.statuses) if status <= Status.IGNORED
     }
-
-
-def _count_changed(table: Mapping[Value, Value], facts: LabelFacts) -> int:
-    """Return how many of the label's pixels or objects change."""
-    changed = sum(n for old, n in zip(facts.stored, facts.counts) if facts.channels > 1 or table[old] != old)
-    mendable_rows = sum(1 for flaw in getattr(facts, "flaws", ()) if flaw.mendable)
-    return max(changed, mendable_rows)

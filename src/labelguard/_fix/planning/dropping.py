@@ -1,43 +1,34 @@
 """Decides what `fix --drop` leaves out: the objects, samples and lines of lists that have errors."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from typing import Protocol
+from collections.abc import Sequence
+from contextlib import suppress
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, inflected
 from labelguard._fix.drops import Drop, Drops
 from labelguard._fix.planning.changes import Changes
-from labelguard._formats.objects import Outline
+from labelguard._formats import optional
 from labelguard._model.change import Change
 from labelguard._model.dataset import Sample
-from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
+from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Finding, place_of
 from labelguard._model.value_map import UNDECLARED, Value
+from labelguard._storage import FileProblem, Store
+from labelguard._storage.stand_ins import is_pointer
 from labelguard._survey import Survey
 
 _SEE_THE_CAUSE = "Such a fault is one of the config or of the export: see its cause."
 
 
-class Looks(Protocol):
-    """What only a look into a file can tell."""
-
-    def object_at(self, sample: Sample, place: Value) -> Value | None:
-        """Return the place by which facts know the object at a line or an id, or None if none is there."""
-
-    def outlines(self, sample: Sample, images: Collection[str]) -> list[Outline]:
-        """Return a label's objects on these images."""
-
-    def is_unfetched(self, path: str) -> bool:
-        """True for a pointer that stands in for a file which has not been downloaded."""
-
-
 def choose_drops(
-    survey: Survey, errors: Sequence[Finding], changes: Changes, looks: Looks, *, has_lists: bool
+    survey: Survey, errors: Sequence[Finding], changes: Changes, store: Store, *, has_lists: bool
 ) -> Drops:
     """Return what to leave out for these errors. With `has_lists`, lists are written too."""
-    pointers = {one.path for one in errors if one.rule == "unreadable" and looks.is_unfetched(one.path or "")}
-    chooser = _Chooser(survey, looks, has_lists)
+    pointers = {
+        one.path for one in errors if one.rule == "unreadable" and _is_unfetched(store, one.path or "")
+    }
+    chooser = _Chooser(survey, store, has_lists)
     entries = [drop for one in errors if one.path not in pointers for drop in chooser.drops_for(one)]
     entries += chooser.of_emptied_labels(entries, changes)
     drops = Drops(_without_repeats(entries))
@@ -50,6 +41,13 @@ def choose_drops(
         files = inflected("# <file that is|files that are>", len(pointers))
         return Drops(drops.entries, f"--drop keeps {files} only not downloaded yet.")
     return drops
+
+
+def _is_unfetched(store: Store, path: str) -> bool:
+    """True for a pointer that stands in for a file which has not been downloaded."""
+    with suppress(FileProblem, OSError), store.open(path, header_only=True) as file:
+        return is_pointer(file.read(512))
+    return False
 
 
 def refuse_to_empty_a_split(decided: Drops, survey: Survey) -> None:
@@ -125,9 +123,9 @@ def _without_repeats(entries: list[Drop]) -> list[Drop]:
 
 
 class _Chooser:
-    def __init__(self, survey: Survey, looks: Looks, has_lists: bool) -> None:
+    def __init__(self, survey: Survey, store: Store, has_lists: bool) -> None:
         self._survey = survey
-        self._looks = looks
+        self._store = store
         self._has_lists = has_lists
         self._facts = {sample.label: facts for sample, facts in survey.object_labels}
         self._by_label = {sample.label: sample for sample in survey.dataset.labeled}
@@ -158,7 +156,7 @@ class _Chooser:
             return []
         if self._survey.config.traits.per_image:
             is_in_object = place is not None and sample.label in self._facts
-            if is_in_object and (place := self._looks.object_at(sample, place or 0)) is not None:
+            if is_in_object and (place := self._object_at(sample, place or 0)) is not None:
                 return [Drop("object", sample.label, [finding], place)]
             return [Drop("sample", sample.label, [finding])]
         facts = self._facts.get(sample.label)
@@ -167,10 +165,10 @@ class _Chooser:
         place = finding.line if self._survey.config.traits.placed_by == "line" else finding.annotation_id
         if place is not None:
             # Of two annotations with one id, nothing says which is meant.
-            is_unique = self._ids.setdefault(sample.label, Counter())
-            if not is_unique:
-                is_unique.update(facts.places)
-            return [Drop("object", sample.label, [finding], place)] if is_unique[place] <= 1 else []
+            if sample.label not in self._ids:
+                self._ids[sample.label] = Counter(facts.places)
+            is_unique = self._ids[sample.label][place] <= 1
+            return [Drop("object", sample.label, [finding], place)] if is_unique else []
         if finding._files and finding._files[0] in sample.images:
             return [self._of_image(sample, finding._files[0], finding)]
         if finding.rule == "missing-file" and finding._offenders:
@@ -180,10 +178,17 @@ class _Chooser:
                 return [Drop("sample", sample.label, [finding], image_name=name)]
         return []
 
+    def _object_at(self, sample: Sample, place: Value) -> Value | None:
+        """Return the place by which facts know the object at a line or an id, or None if none is there."""
+        if find := optional(self._survey.config.traits, "object_at"):
+            with self._store.open(sample.label) as file:
+                found: Value | None = find(file, place)
+                return found
+        return place
+
     def _of_image(self, sample: Sample, image: str, finding: Finding) -> Drop:
         if sample.image_names:
-            name = sample.image_names[sample.images.index(image)]
-            return Drop("sample", sample.label, [finding], image_name=name)
+            return Drop("sample", sample.label, [finding], image_name=sample.name_of(image))
         return Drop("sample", sample.path, [finding], has_label=bool(sample.label))
 
     def of_emptied_labels(self, entries: list[Drop], changes: Changes) -> list[Drop]:
@@ -195,29 +200,15 @@ class _Chooser:
         emptied = []
         for label, drops in by_label.items():
             facts = self._facts[label]
-            left_out = left_out_places(facts, changes.by_label.get(label))
+            gone = left_out_places(facts, changes.by_label.get(label)).union(drops)
             if self._survey.config.traits.per_image:
-                if len(left_out.union(drops)) >= _objects_in(facts, drops):
-                    emptied.append(
-                        Drop(
-                            "sample",
-                            label,
-                            [one for drop in drops.values() for one in drop.findings],
-                            is_emptied=True,
-                        )
-                    )
-                continue
-            kept = {
-                mark >> ROW_FLAG_BITS
-                for _, place, mark in facts.objects()
-                if place not in drops and place not in left_out
-            }
-            for _, place, mark in facts.objects():
-                if (number := mark >> ROW_FLAG_BITS) and number not in kept and place in drops:
-                    name = facts.images[number - 1].name
-                    emptied.append(
-                        Drop("sample", label, list(drops[place].findings), image_name=name, is_emptied=True)
-                    )
+                places_by_image = {"": list(drops)} if len(gone) >= _objects_in(facts, drops) else {}
+            else:
+                places_by_image = {name: [at for _, at in its] for name, its in facts.by_image().items()}
+            for name, places in places_by_image.items():
+                findings = [one for place in places if place in drops for one in drops[place].findings]
+                if findings and gone.issuperset(places):
+                    emptied.append(Drop("sample", label, findings, image_name=name, is_emptied=True))
         return emptied
 
 

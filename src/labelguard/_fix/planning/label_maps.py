@@ -7,25 +7,25 @@ from labelguard._config.command_lines import split_pairs
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning
 from labelguard._fix.planning.changes import meaning_of
 from labelguard._fix.planning.label_classes import CannotRelabel, LabelClasses, is_same_class, the_only
-from labelguard._fix.relabeling import Move
+from labelguard._fix.planning.mapping import HEX_COLOR
+from labelguard._fix.relabeling import ClassMove
 from labelguard._model.levels import GRAY
 from labelguard._model.value_map import color_table
 from labelguard._survey.naming import loosely
 from labelguard._survey.palettes import palette_color
 
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
-_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 
 
-def read_map(text: str, classes: LabelClasses) -> list[Move]:
+def read_map(text: str, classes: LabelClasses) -> list[ClassMove]:
     """Return the pairs of a map, or raise CannotRelabel."""
     pairs = [[side.strip() for side in pair.split("=")] for pair in split_pairs(text.strip(", "))]
     if not all(len(pair) == 2 and all(pair) for pair in pairs):
         raise CannotRelabel(f"write the map as OLD=NEW, such as 1=2,2=1 or van=car, not `{text}`.")
     _refuse_mixed_numbers([side for pair in pairs for side in pair], classes)
-    moves: list[Move] = []
+    moves: list[ClassMove] = []
     for old, new in pairs:
-        move = Move(_meaning(old, classes), _new_meaning(new, classes))
+        move = ClassMove(_meaning(old, classes), _new_meaning(new, classes))
         if any(is_same_class(one.old, move.old) and one.new != move.new for one in moves):
             raise CannotRelabel(f"the map gives {old} two new classes.")
         moves.append(move)
@@ -65,7 +65,7 @@ def _meaning(side: str, classes: LabelClasses) -> Meaning:
         if found := _as_id(int(side), classes) or _as_stored(side, classes):
             return found
         raise CannotRelabel(f"{side} is no class. The ids are 0 to {(classes.config.n_classes or 1) - 1}.")
-    if _COLOR.fullmatch(side) and classes.config.unit == "pixel":
+    if HEX_COLOR.fullmatch(side) and classes.config.unit == "pixel":
         if found := _as_color(int(side[1:], 16), classes):
             return found
         raise CannotRelabel(f"{side} is not the color of one class.")

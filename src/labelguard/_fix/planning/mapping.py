@@ -16,7 +16,7 @@ from labelguard._model.value_map import Value, plain_float
 from labelguard._survey import Survey
 from labelguard._survey.naming import loosely
 
-_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
+HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 _FIRST_STAND_IN = 1 << 40
 """No mask stores this, and no packed color is as large."""
 
@@ -24,7 +24,7 @@ _Key = TypeVar("_Key")
 _New = TypeVar("_New")
 
 
-class Pair(NamedTuple):
+class MapPair(NamedTuple):
     old: str
     new: str
 
@@ -32,7 +32,7 @@ class Pair(NamedTuple):
         return ScanError(f"--map {self.old}={self.new}: {reason}")
 
 
-def pairs_in(words: Sequence[str]) -> Iterator[Pair]:
+def pairs_in(words: Sequence[str]) -> Iterator[MapPair]:
     for word in words:
         for part in split_pairs(word):
             old, _, new = part.partition("=")
@@ -41,7 +41,7 @@ def pairs_in(words: Sequence[str]) -> Iterator[Pair]:
                     f'--map {part}: write it as OLD=NEW, such as --map 255=1, --map "#ff0000=car" or '
                     "--map van=car."
                 )
-            yield Pair(old, new)
+            yield MapPair(old, new)
 
 
 def parse_mapping(
@@ -56,7 +56,7 @@ def parse_mapping(
         if config.traits.classes_by == "name":
             _add_names(mapping, pair, config, to_masks=to_masks)
             continue
-        pair = Pair(pair.old.strip(), pair.new.strip())
+        pair = MapPair(pair.old.strip(), pair.new.strip())
         if pair.old in foreign and pair.old not in config.names().values():
             continue
         if _leaves_out(pair, config):
@@ -84,7 +84,7 @@ def with_mapping(
     by_name: dict[str, Place] = {}
     colors: dict[int, int] = {}
     for pair in pairs_in(words):
-        pair = Pair(pair.old.strip(), pair.new.strip())
+        pair = MapPair(pair.old.strip(), pair.new.strip())
         place = _place(pair, target)
         names = [name for name in own if name == pair.old]
         names = names or [name for name in own if loosely(name) == loosely(pair.old)]
@@ -103,17 +103,17 @@ def with_mapping(
     return replace(translation, by_value=by_value, by_name=by_name, colors=colors)
 
 
-def _add(table: dict[_Key, _New], old: _Key, new: _New, pair: Pair) -> None:
+def _add(table: dict[_Key, _New], old: _Key, new: _New, pair: MapPair) -> None:
     if table.setdefault(old, new) != new:
         raise ScanError(f"--map gives {pair.old} two new values.")
 
 
-def _leaves_out(pair: Pair, config: Config) -> bool:
+def _leaves_out(pair: MapPair, config: Config) -> bool:
     """True if NEW is `ignore`, for objects that have no class of that name."""
     return config.unit == "object" and pair.new == LEFT_OUT and LEFT_OUT not in config.names().values()
 
 
-def _add_names(mapping: UserMap, pair: Pair, config: Config, *, to_masks: bool) -> None:
+def _add_names(mapping: UserMap, pair: MapPair, config: Config, *, to_masks: bool) -> None:
     """Add a pair for labels that store names. Spaces count, since the files may hold a stray one."""
     new = pair.new
     if config.traits.placed_by == "path" and (not new or new.startswith(".") or {"/", "\\"} & set(new)):
@@ -128,10 +128,10 @@ def _add_names(mapping: UserMap, pair: Pair, config: Config, *, to_masks: bool) 
     _add(mapping.values, pair.old, new, pair)
 
 
-def _color(pair: Pair, config: Config) -> int | None:
+def _color(pair: MapPair, config: Config) -> int | None:
     if not pair.old.startswith("#") or config.unit != "pixel":
         return None
-    if not _COLOR.fullmatch(pair.old):
+    if not HEX_COLOR.fullmatch(pair.old):
         raise pair.refusal("write a color as #rrggbb, such as #ff8000.")
     return int(pair.old[1:], 16)
 
@@ -143,7 +143,7 @@ def _number(text: str) -> Value | None:
         return None
 
 
-def _place(pair: Pair, config: Config) -> Place:
+def _place(pair: MapPair, config: Config) -> Place:
     """Return the config's class that NEW is."""
     if _leaves_out(pair, config):
         return LEFT_OUT
@@ -158,7 +158,7 @@ def _place(pair: Pair, config: Config) -> Place:
     return place
 
 
-def _class_ids(name: str, pair: Pair, config: Config) -> list[int]:
+def _class_ids(name: str, pair: MapPair, config: Config) -> list[int]:
     """Return the id of the class of this name, or the ignore indices."""
     ids = [class_id for class_id in config.classes if config.class_name(class_id) == name]
     if len(ids) > 1:
@@ -174,7 +174,7 @@ def _class_ids(name: str, pair: Pair, config: Config) -> list[int]:
     return ids
 
 
-def _stored_for(side: str, pair: Pair, survey: Survey) -> list[Value]:
+def _stored_for(side: str, pair: MapPair, survey: Survey) -> list[Value]:
     """Return the values that labels store for one side of a pair, with the plainest first."""
     if (number := _number(side)) is not None:
         return [number]
@@ -186,7 +186,7 @@ def _stored_for(side: str, pair: Pair, survey: Survey) -> list[Value]:
     return list(found)
 
 
-def _category_id(name: str, pair: Pair, survey: Survey) -> int:
+def _category_id(name: str, pair: MapPair, survey: Survey) -> int:
     categories = {category for _, facts in survey.object_labels for category in facts.categories}
     named = [category for category in categories if category.name == name]
     if not named:

@@ -1,6 +1,7 @@
 """What a user should know of a mapping before it is carried out: what it merges, and what it misses."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from labelguard._base.wording import spelled
 from labelguard._fix.classes.translation import Translation
@@ -40,10 +41,7 @@ def merges_of(mapping: UserMap, reading: Interpretation) -> list[str]:
     for target, its_sources in sources.items():
         classes = sorted(i for i in its_sources | (staying & {target}) if i in config.trained_classes())
         if target is not None and target not in config.ignore_index and len(classes) > 1:
-            *others, last = map(config.class_label, classes)
-            sentences.append(
-                f"{', '.join(others)} and {last} become one class, {config.class_label(target)}."
-            )
+            sentences.append(_sentence(map(config.class_label, classes), config.class_label(target)))
     return sentences
 
 
@@ -54,12 +52,16 @@ def merges_by_name(changes: Changes, translation: Translation) -> list[str]:
         if meaning.name is not None:
             sources[translation.place_of(meaning)].add(f"`{meaning.name}`")
     config = translation.target
-    sentences = []
-    for place, names in sources.items():
-        if isinstance(place, int) and place not in config.ignore_index and len(names) > 1:
-            *others, last = sorted(names)
-            sentences.append(f"{', '.join(others)} and {last} become one class, {config.class_label(place)}.")
-    return sentences
+    return [
+        _sentence(sorted(names), config.class_label(place))
+        for place, names in sources.items()
+        if isinstance(place, int) and place not in config.ignore_index and len(names) > 1
+    ]
+
+
+def _sentence(sources: Iterable[str], target: str) -> str:
+    *others, last = sources
+    return f"{', '.join(others)} and {last} become one class, {target}."
 
 
 def _held_colors(reading: Interpretation) -> set[int]:
@@ -68,12 +70,8 @@ def _held_colors(reading: Interpretation) -> set[int]:
         group = part.group
         if reading.config.read_as == "color":
             colors.update(map(int, group.decoded))
-        elif group.channels > 2:
-            colors.update(
-                int(value) >> 8 * (group.channels - 3)
-                for value in group.stored
-                if not part.facts.form.one_hot
-            )
+        elif group.channels > 2 and not part.facts.form.one_hot:
+            colors.update(int(value) >> 8 * (group.channels - 3) for value in group.stored)
         if part.is_soft and part.view == "color":
             colors.update(map(int, part.values))
     return colors

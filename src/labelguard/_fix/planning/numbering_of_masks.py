@@ -15,7 +15,6 @@ from labelguard._fix.plan import Plan
 from labelguard._fix.planning.mapping import pairs_in
 from labelguard._model.choices import Choice
 from labelguard._model.config import ClassInfo, Config
-from labelguard._model.facts import ObjectFacts
 from labelguard._model.label_formats import MASKS
 from labelguard._model.results import Finding
 from labelguard._storage import join
@@ -64,14 +63,7 @@ def _background_among(names: Sequence[str], plan: Plan) -> int | None:
 
 
 def _names_after_repairs(plan: Plan) -> set[str]:
-    names = set()
-    for output in plan.outputs:
-        if isinstance(output.facts, ObjectFacts):
-            change = output.change
-            for column, place, _ in output.facts.objects():
-                stored = output.facts.stored[column]
-                if not change or place not in change.dropped:
-                    names.add(str(change.table.get(stored, stored) if change else stored))
+    names = {str(name) for output in plan.outputs for name in output.written_values()}
     return names - {plan.survey.config.traits.void_name}
 
 

@@ -16,7 +16,7 @@ from labelguard._survey.palettes import palette_color
 PLAIN_GRAY = "plain-gray"
 
 
-def in_one_form(plans: Sequence[Plan]) -> list[Plan]:
+def with_uniform_storage(plans: Sequence[Plan]) -> list[Plan]:
     """Return the plans with all masks as plain grays, unless they all show their ids in the same colors."""
     outputs = [output for plan in plans for output in _of_ids(plan)]
     is_repaired = any(output.change and output.change.repairs for output in outputs)

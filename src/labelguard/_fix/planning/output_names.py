@@ -8,7 +8,7 @@ from labelguard._base.errors import ScanError
 from labelguard._discover.folders import split_of
 
 
-class Layout:
+class OutputLayout:
     """Gives files their paths below PATH or, if some lie outside it, below a folder above."""
 
     def __init__(self, roots: Sequence[str], files: Iterable[str]) -> None:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from msgspec.structs import replace as replace_fields
 
-from labelguard._config.command_lines import CommandLines
 from labelguard._deep.realignment import UNPLACED_FOLDER, Realignment, Undo
 from labelguard._deep.sizes import explain_sizes, new_sizes
 from labelguard._fix.classes.doubts import class_doubts
@@ -15,18 +15,19 @@ from labelguard._fix.classes.renumbering import Renumbering, file_of_other_categ
 from labelguard._fix.classes.translation import Translation
 from labelguard._fix.decisions.matching import Decision
 from labelguard._fix.decisions.settling import decided_drops, labels_with
-from labelguard._fix.decisions.table import VERDICTS
+from labelguard._fix.decisions.table import DROP, KEEP, REPAIR, VERDICTS
 from labelguard._fix.doubts import Doubt
 from labelguard._fix.drops import Drops
 from labelguard._fix.plan import Output, Plan
 from labelguard._fix.planning.changes import Changes, changes_of
 from labelguard._fix.planning.class_folders import refuse_to_empty_a_folder, with_free_names
 from labelguard._fix.planning.doubts import repair_doubts, value_doubts
-from labelguard._fix.planning.dropping import Looks, choose_drops, refuse_to_empty_a_split
+from labelguard._fix.planning.dropping import choose_drops, refuse_to_empty_a_split
 from labelguard._fix.planning.label_classes import Context
 from labelguard._fix.planning.mapping import parse_mapping, with_mapping
 from labelguard._fix.planning.merges import merges_by_name, merges_of, unused_maps
-from labelguard._fix.planning.output_names import Layout, refuse_shared_names
+from labelguard._fix.planning.output_names import OutputLayout, refuse_shared_names
+from labelguard._fix.planning.realigned import realigned_survey
 from labelguard._fix.planning.relabeler import Relabeler, reported_swaps
 from labelguard._fix.planning.remaining import left_by, lines_found_again, remaining_errors
 from labelguard._fix.planning.restoring import restorings
@@ -39,34 +40,53 @@ from labelguard._meaning.numbering.known import renaming_for
 from labelguard._model.change import Change, Tidying, UserMap
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
-from labelguard._model.fix_task import FixTask
+from labelguard._model.fix_task import FOLLOW, FixTask
 from labelguard._model.results import Finding
 from labelguard._model.shapes import Shape
+from labelguard._scan.judge import fitted, judge
 from labelguard._survey import Survey
 
 
 @dataclass(frozen=True)
 class Planner:
-    """What a plan is made from. `looks` reads files, which nothing here does itself."""
+    """What a plan is made from."""
 
     origin: Origin
     survey: Survey
     findings: Sequence[Finding]
     task: FixTask
-    commands: CommandLines
-    layout: Layout
-    realignment: Realignment
-    after_realignment: Sequence[Finding]
-    """The findings that would be left if labels were only turned and moved."""
-    looks: Looks
+    layout: OutputLayout
     foreign_names: Collection[str]
     """The class names of the other origins, which `--map` may speak of too."""
     decisions: Sequence[Decision]
-    is_merge: bool
+
+    @cached_property
+    def realignment(self) -> Realignment:
+        if not self.task.deep:
+            return Realignment()
+        from labelguard._deep.realign import realign
+
+        return realign(
+            self.survey,
+            self.findings,
+            faint_follow=self.task.faint == FOLLOW,
+            following=labels_with([one for one in self.decisions if not one.row.map], REPAIR),
+            staying=labels_with(self.decisions, KEEP, DROP),
+        )
+
+    @cached_property
+    def after_realignment(self) -> Sequence[Finding]:
+        """The findings that would be left if labels were only turned and moved."""
+        realignment = self.realignment
+        if realignment.undone or realignment.unplaced or realignment.faint:
+            return judge(realigned_survey(self.survey, realignment))
+        return self.findings
 
     def plan(self) -> Plan:
         """Return what to write for each label: the repairs that the values settle, and those asked for."""
         survey, task = self.survey, self.task
+        commands = fitted(self.origin.source.commands, survey)
+        after_realignment = self.after_realignment
         translation = self._translation()
         mapped = self._user_map(translation)
         applies_config = task.apply_config and translation is None
@@ -88,23 +108,22 @@ class Planner:
             changes = changes_of(reading, mapped, restored, applies_config=applies_config)
         doubts += value_doubts(reading)
         if translation and survey.config.traits.classes_by == "id":
-            Renumbering(reading, translation, stores_ids=task.apply_config, is_merge=self.is_merge).apply(
-                changes
-            )
+            is_merge = self.origin.is_merge
+            Renumbering(reading, translation, stores_ids=task.apply_config, is_merge=is_merge).apply(changes)
         context = Context(survey, task, changes, translation, mapped)
         relabelings, doubts_on_swaps = self._relabel(context, reading.oriented)
         doubts += doubts_on_swaps
         sizes = self._new_sizes()
-        remaining = remaining_errors(self.after_realignment, changes, sizes, survey, translation)
+        remaining = remaining_errors(after_realignment, changes, sizes, survey, translation)
         repointed = lines_found_again(remaining, survey) if task.with_images else {}
         remaining = [finding for finding in remaining if (finding.path, finding.line) not in repointed]
-        causes = [as_cause(one, reading, self.commands) for one in reading.diagnoses if not one.is_doubt]
-        causes += explain_sizes(survey, remaining, self.commands)
+        causes = [as_cause(one, reading, commands) for one in reading.diagnoses if not one.is_doubt]
+        causes += explain_sizes(survey, remaining, commands)
         drops = self._drops(remaining, changes)
         remaining = left_by(drops, remaining)
 
         renaming = reading.renaming or (renaming_for(survey.config) if reading.applies_config else None)
-        outputs, unplaced = self._outputs(self.layout, changes, sizes, drops, renaming)
+        outputs, unplaced = self._outputs(changes, sizes, drops, renaming)
         if survey.dataset.class_folders:
             outputs = with_free_names(outputs, relabelings.by_label.keys())
             refuse_to_empty_a_folder(outputs, self.decisions)
@@ -131,7 +150,7 @@ class Planner:
             relabelings,
         )
         doubts = [doubt for doubt in doubts if not drops.files.issuperset(doubt.files)]
-        doubts += [*class_doubts(plan, is_merge=self.is_merge), *repair_doubts(plan, self.findings)]
+        doubts += [*class_doubts(plan), *repair_doubts(plan, self.findings)]
         return replace(plan, doubts=doubts)
 
     def _relabel(self, context: Context, oriented: Collection[str]) -> tuple[Relabelings, list[Doubt]]:
@@ -155,8 +174,8 @@ class Planner:
             refuse_to_empty_a_split(decided, self.survey)
         if not self.task.drop:
             return decided
-        has_lists = bool(self.task.with_images)
-        faulty = choose_drops(self.survey, left_by(decided, errors), changes, self.looks, has_lists=has_lists)
+        store, has_lists = self.origin.source.store, bool(self.task.with_images)
+        faulty = choose_drops(self.survey, left_by(decided, errors), changes, store, has_lists=has_lists)
         return Drops([*decided.entries, *faulty.entries], faulty.refusal)
 
     def _translation(self) -> Translation | None:
@@ -189,19 +208,14 @@ class Planner:
         return {label: size for label, size in sizes if label not in self.realignment.undone}
 
     def _outputs(
-        self,
-        layout: Layout,
-        changes: Changes,
-        sizes: Mapping[str, Shape],
-        drops: Drops,
-        renaming: tuple[str, str] | None,
+        self, changes: Changes, sizes: Mapping[str, Shape], drops: Drops, renaming: tuple[str, str] | None
     ) -> tuple[list[Output], list[Output]]:
         """Return the labels to write, and those to keep apart."""
-        survey = self.survey
+        survey, layout, store = self.survey, self.layout, self.origin.source.store
         output_name = optional(survey.config.traits, "output_name")
         tidyings: dict[str, Tidying] = {}
         if not self.task.to_masks:
-            tidyings = choose_tidying(survey, self.findings, changes.by_label, drops, self.looks)
+            tidyings = choose_tidying(survey, self.findings, changes.by_label, drops, store)
         outputs, unplaced = [], []
         for sample, facts in zip(survey.dataset.labeled, survey.facts):
             label = sample.label

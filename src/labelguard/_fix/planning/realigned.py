@@ -37,7 +37,7 @@ def rearranged(dataset: Dataset, realignment: Realignment) -> Dataset:
     return replace(dataset, samples=samples).with_flaws(flaws)
 
 
-def foresee(survey: Survey, realignment: Realignment) -> Survey:
+def realigned_survey(survey: Survey, realignment: Realignment) -> Survey:
     """Return the survey that the turns and moves would give, without reading anything."""
     undone = realignment.undone
     facts = [

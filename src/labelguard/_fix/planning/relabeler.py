@@ -12,9 +12,10 @@ from labelguard._fix.classes.translation import Meaning
 from labelguard._fix.decisions.matching import Decision, Target
 from labelguard._fix.decisions.table import DECIDED, REPAIR
 from labelguard._fix.doubts import Doubt
+from labelguard._fix.planning.applying import count_changed
 from labelguard._fix.planning.label_classes import CannotRelabel, Context, LabelClasses, is_same_class
 from labelguard._fix.planning.label_maps import read_map
-from labelguard._fix.relabeling import Move, Relabeling, Relabelings
+from labelguard._fix.relabeling import ClassMove, Relabeling, Relabelings
 from labelguard._model.change import Change
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Finding
@@ -87,7 +88,7 @@ class Relabeler:
                 self._objects[label] = facts.by_image()
         return self._classes[label]
 
-    def _swap(self, target: Target, class_ids: Sequence[int]) -> list[Move]:
+    def _swap(self, target: Target, class_ids: Sequence[int]) -> list[ClassMove]:
         label, realignment = target.sample.label, self._realignment
         if not class_ids and not self._context.task.deep:
             raise CannotRelabel("give a map, or add --deep to apply what its finding says.")
@@ -101,9 +102,9 @@ class Relabeler:
             raise CannotRelabel("its swaps contradict each other. Give it a map with --decisions.")
         by_id = {one.class_id: one for one in meanings}
         # Positions 0 and 1 are a pair, 2 and 3 the next.
-        return [Move(by_id[one], by_id[class_ids[i ^ 1]]) for i, one in enumerate(class_ids)]
+        return [ClassMove(by_id[one], by_id[class_ids[i ^ 1]]) for i, one in enumerate(class_ids)]
 
-    def _relabel(self, target: Target, pairs: Sequence[Move], repair: str) -> None:
+    def _relabel(self, target: Target, pairs: Sequence[ClassMove], repair: str) -> None:
         label, classes = target.sample.label, self._classes_of(target)
         named = {one.class_id for pair in pairs for one in pair if one}
         if twice := sorted(self._context.mapped_classes & named):
@@ -113,7 +114,7 @@ class Relabeler:
             )
         counts = self._counts(target, classes)
         moves = {
-            stored: Move(classes.held[stored], new)
+            stored: ClassMove(classes.held[stored], new)
             for stored in counts
             for old, new in pairs
             if is_same_class(classes.held[stored], old) and not (new and is_same_class(old, new))
@@ -127,7 +128,7 @@ class Relabeler:
         if target.image:
             change = self._in_image(change, target, values, counts)
         else:
-            change = _in_label(change, values, counts)
+            change = _in_label(change, values)
             self._note_mended(label, classes, moves.keys())
         changes.by_label[label] = replace(change, repairs=tuple(dict.fromkeys([*change.repairs, repair])))
         self.done.by_label.setdefault(label, []).append(Relabeling(target, repair, moves))
@@ -190,15 +191,11 @@ def _without_repairs(classes: LabelClasses) -> Change:
     return replace(change, table=table, palette=change.palette if classes.config.read_as == "raw" else None)
 
 
-def _in_label(change: Change, values: Mapping[Value, Value | None], counts: Mapping[Value, int]) -> Change:
+def _in_label(change: Change, values: Mapping[Value, Value | None]) -> Change:
     table = {**change.table, **{stored: new for stored, new in values.items() if new is not None}}
     left_out = change.left_out.difference(values).union(old for old, new in values.items() if new is None)
     if restoring := change.restoring:
         new_values = (table.get(level, value) for level, value in zip(restoring.levels, restoring.values))
         return replace(change, table=table, restoring=restoring._replace(values=tuple(map(int, new_values))))
-    changed = sum(
-        count
-        for old, count in counts.items()
-        if change.facts.channels > 1 or old in left_out or table.get(old, old) != old
-    )
+    changed = count_changed(change.facts, table, left_out)
     return replace(change, table=table, left_out=left_out, changed=changed)

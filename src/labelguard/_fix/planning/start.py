@@ -1,10 +1,8 @@
-"""Reads the sources, checks what `fix` is asked for, and tells the planner what it must know of the files."""
+"""Reads the sources, checks what `fix` is asked for, and has each source planned."""
 
 import math
 import posixpath
-from collections.abc import Collection, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from msgspec.structs import replace as replace_fields
 
@@ -12,33 +10,26 @@ from labelguard._base.errors import ScanError
 from labelguard._base.wording import dimensions, listed
 from labelguard._config.textfiles import read_text
 from labelguard._config.trainers import merged
-from labelguard._deep.realignment import Realignment
 from labelguard._fix.classes.nearby import manifest_in
 from labelguard._fix.classes.origins import Origin, origins_of, refuse_differing_names
-from labelguard._fix.decisions.matching import Decision, match_rows
-from labelguard._fix.decisions.settling import labels_with, overrule
-from labelguard._fix.decisions.table import DROP, KEEP, REPAIR, read_rows
+from labelguard._fix.decisions.matching import match_rows
+from labelguard._fix.decisions.settling import overrule
+from labelguard._fix.decisions.table import REPAIR, read_rows
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.applying import steps_of
 from labelguard._fix.planning.numbering_of_masks import with_names_of_masks
-from labelguard._fix.planning.one_form import in_one_form
-from labelguard._fix.planning.output_names import Layout, absolute, refuse_shared_names
+from labelguard._fix.planning.one_form import with_uniform_storage
+from labelguard._fix.planning.output_names import OutputLayout, absolute, refuse_shared_names
 from labelguard._fix.planning.planner import Planner
-from labelguard._formats import optional, outlines_by_image
-from labelguard._formats.objects import Outline
+from labelguard._formats import optional
 from labelguard._measure.meter import Options
-from labelguard._model.dataset import Sample
 from labelguard._model.facts import ObjectFacts
-from labelguard._model.fix_task import COPY, FOLLOW, LINK, FixTask
-from labelguard._model.request import Request
+from labelguard._model.fix_task import COPY, LINK, FixTask
 from labelguard._model.results import Finding
-from labelguard._model.value_map import Value
 from labelguard._scan.category_ids import require_settled_ids
 from labelguard._scan.collect import collect
-from labelguard._scan.judge import fitted, judge
+from labelguard._scan.judge import judge
 from labelguard._scan.source import Source
-from labelguard._storage import FileProblem, Storage
-from labelguard._storage.stand_ins import is_pointer
 from labelguard._survey import Survey
 
 
@@ -61,93 +52,25 @@ def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     plans = []
     for origin, survey, its_findings, its_decisions in zip(origins, surveys, findings, decisions):
         foreign = {name for other in surveys if other is not survey for name in other.config.names().values()}
-        plans.append(_plan(source, origin, survey, its_findings, its_decisions, task, layout, foreign))
+        _refuse_misfits(source, origin, survey, task)
+        if task.apply_config:
+            _refuse_to_apply(origin, survey, its_findings)
+        plans.append(Planner(origin, survey, its_findings, task, layout, foreign, its_decisions).plan())
+        _refuse_huge_masks(plans[-1])
     if task.to_masks:
         plans = list(map(with_names_of_masks, plans))
-    plans = in_one_form(plans)
+    plans = with_uniform_storage(plans)
     whole = WholePlan(source, task, layout, plans)
     refuse_shared_names([(output.sample.label, output.name) for output in whole.outputs])
     return whole
 
 
-def _layout(surveys: Sequence[Survey], task: FixTask) -> Layout:
+def _layout(surveys: Sequence[Survey], task: FixTask) -> OutputLayout:
     samples = [sample for survey in surveys for sample in survey.dataset.labeled]
     files = [sample.label for sample in samples]
     if task.with_images:
         files += [image for survey in surveys for image in survey.dataset.image_paths()]
-    return Layout(list(dict.fromkeys(sample.root for sample in samples)), files)
-
-
-def _plan(
-    source: Source,
-    origin: Origin,
-    survey: Survey,
-    findings: list[Finding],
-    decisions: list[Decision],
-    task: FixTask,
-    layout: Layout,
-    foreign_names: set[str],
-) -> Plan:
-    _refuse_misfits(source, origin, survey, task)
-    if task.apply_config:
-        _refuse_to_apply(origin, survey, findings)
-    realignment, after_realignment = Realignment(), findings
-    if task.deep:
-        from labelguard._deep.realign import realign
-        from labelguard._fix.planning.realigned import foresee
-
-        realignment = realign(
-            survey,
-            findings,
-            faint_follow=task.faint == FOLLOW,
-            following=labels_with([one for one in decisions if not one.row.map], REPAIR),
-            staying=labels_with(decisions, KEEP, DROP),
-        )
-        if realignment.undone or realignment.unplaced or realignment.faint:
-            after_realignment = judge(foresee(survey, realignment))
-    files = _Files(source.store, survey)
-    plan = Planner(
-        origin,
-        survey,
-        findings,
-        task,
-        fitted(origin.source.commands, survey),
-        layout,
-        realignment,
-        after_realignment,
-        files,
-        foreign_names,
-        decisions,
-        is_merge=len(source.paths) > 1,
-    ).plan()
-    _refuse_huge_masks(plan)
-    return plan
-
-
-@dataclass(frozen=True)
-class _Files:
-    """The few looks into files that planning takes."""
-
-    store: Storage
-    survey: Survey
-
-    def object_at(self, sample: Sample, place: Value) -> Value | None:
-        if find := optional(self.survey.config.traits, "object_at"):
-            with self.store.open(sample.label) as file:
-                found: Value | None = find(file, place)
-                return found
-        return place
-
-    def outlines(self, sample: Sample, images: Collection[str]) -> list[Outline]:
-        config = self.survey.config
-        with self.store.open(sample.label) as file:
-            found = outlines_by_image(config.traits, file, Request.for_labels(config, has_room=True), images)
-        return [outline for outlines in found.values() for outline in outlines]
-
-    def is_unfetched(self, path: str) -> bool:
-        with suppress(FileProblem, OSError), self.store.open(path, header_only=True) as file:
-            return is_pointer(file.read(512))
-        return False
+    return OutputLayout(list(dict.fromkeys(sample.root for sample in samples)), files)
 
 
 def _refuse_to_mix(source: Source, surveys: Sequence[Survey]) -> None:

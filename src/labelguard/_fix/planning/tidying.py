@@ -5,12 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from labelguard._fix.drops import Drops
-from labelguard._fix.planning.dropping import Looks, left_out_places
+from labelguard._fix.planning.dropping import left_out_places
+from labelguard._formats import outlines_by_image
 from labelguard._formats.objects import Outline, area_of, sides_of
 from labelguard._model.change import Change, Sides, Tidying
 from labelguard._model.facts import ObjectFacts
+from labelguard._model.request import Request
 from labelguard._model.results import Finding, place_of
 from labelguard._model.value_map import Value
+from labelguard._storage import Store
 from labelguard._survey import Survey
 
 _OF_COPIES = ("duplicate-row", "near-duplicate")
@@ -21,7 +24,7 @@ _LEAST_INSIDE = 2 / 3
 
 
 def choose_tidying(
-    survey: Survey, findings: Sequence[Finding], changes: Mapping[str, Change], drops: Drops, looks: Looks
+    survey: Survey, findings: Sequence[Finding], changes: Mapping[str, Change], drops: Drops, store: Store
 ) -> dict[str, Tidying]:
     """Return what to clip and to remove in each label."""
     misframed = {finding.path for finding in findings if finding.rule in _OF_THE_FRAME}
@@ -32,6 +35,7 @@ def choose_tidying(
         if is_leaving or (finding.rule in _OF_COPIES and finding.path not in drops.places):
             by_label[finding.path].append(finding)
     chosen = {}
+    request = Request.for_labels(survey.config, has_room=True)
     for sample, facts in survey.object_labels if by_label else ():
         label = sample.label
         own = by_label.get(label, [])
@@ -41,7 +45,9 @@ def choose_tidying(
             continue
         gone = left_out_places(facts, changes.get(label)).union(drops.places.get(label, ()))
         names = [""] if survey.config.traits.per_image else [image.name for image in facts.images]
-        outlines = [one for one in looks.outlines(sample, names) if one.place not in gone]
+        with store.open(label) as file:
+            by_image = outlines_by_image(survey.config.traits, file, request, names)
+        outlines = [one for its in by_image.values() for one in its if one.place not in gone]
         if any(tidying := _tidying(facts, outlines, own)):
             chosen[label] = tidying
     return chosen

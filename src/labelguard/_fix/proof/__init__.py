@@ -3,8 +3,7 @@
 It shares no code with the writers, so that no slip of theirs can vouch for itself.
 """
 
-from collections.abc import Iterator, Mapping
-from itertools import chain
+from collections.abc import Mapping
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted
@@ -21,7 +20,12 @@ _SHOWN = 5
 
 def prove(whole: WholePlan, after: Survey, out: str, lists: Mapping[str, str]) -> str:
     """Return a sentence on what holds, or raise ScanError. `lists` has each list's new name."""
-    differences = list(sample_differences(whole, after, out)) or list(_of_contents(whole, after, out, lists))
+    differences = list(sample_differences(whole, after, out)) or [
+        *decision_differences(whole, after, out),
+        *class_differences(whole, after, out),
+        *copy_differences(whole),
+        *list_differences(whole, out, lists),
+    ]
     if not differences:
         return _statement(whole)
     lines = [f"{out} would not have been the same dataset, so nothing was kept:"]
@@ -32,15 +36,6 @@ def prove(whole: WholePlan, after: Survey, out: str, lists: Mapping[str, str]) -
         "The originals are untouched. If nothing in them explains this, it is a fault of labelguard."
     )
     raise ScanError("\n".join(lines))
-
-
-def _of_contents(whole: WholePlan, after: Survey, out: str, lists: Mapping[str, str]) -> Iterator[str]:
-    return chain(
-        decision_differences(whole, after, out),
-        class_differences(whole, after, out),
-        copy_differences(whole),
-        list_differences(whole, out, lists),
-    )
 
 
 def _statement(whole: WholePlan) -> str:

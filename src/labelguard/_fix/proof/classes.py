@@ -288,13 +288,8 @@ def _of_places(
 
 
 def _of_a_blank(plan: Plan, before: LabelFacts, after: LabelFacts) -> str | None:
-    if (
-        after.stored != (0,)
-        or plan.task.maps
-        or plan.task.assumed
-        or plan.task.apply_config
-        or plan.translation
-    ):
+    task = plan.task
+    if after.stored != (0,) or task.maps or task.assumed or task.apply_config or plan.translation:
         return None
     is_plain = before.channels == 1 and not before.palette
     if is_plain and plan.survey.config.n_classes == 2 and marks_an_area(before):

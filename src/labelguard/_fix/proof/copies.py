@@ -12,7 +12,7 @@ from labelguard._model.change import Change, Sides
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.request import Request
 
-_PLAY = 0.0201
+_TOLERANCE = 0.0201
 """The 2% of its size by which each side of a near copy may be off, with room for rounding."""
 
 
@@ -56,11 +56,13 @@ def _left_side(boxed: tuple[Sides, Outline]) -> float:
 def _is_among(copy: Outline, sorted_boxes: Sequence[tuple[Sides, Outline]]) -> bool:
     """True if one of the objects has nearly the same box, and the very same outline and keypoints."""
     left, top, right, bottom = box = sides_of(copy.points)
-    across, down = _PLAY * (right - left), _PLAY * (bottom - top)
+    across, down = _TOLERANCE * (right - left), _TOLERANCE * (bottom - top)
     first = bisect_left(sorted_boxes, left - across, key=_left_side)
     stop = bisect_right(sorted_boxes, left + across, key=_left_side)
     return any(
-        all(abs(ours - theirs) <= play for ours, theirs, play in zip(box, sides, (across, down) * 2))
+        all(
+            abs(ours - theirs) <= tolerance for ours, theirs, tolerance in zip(box, sides, (across, down) * 2)
+        )
         and other.beyond_box == copy.beyond_box
         for sides, other in sorted_boxes[first:stop]
     )

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import zip_longest
 
 from labelguard._discover.list_files import read_list
 from labelguard._discover.names import core, stem_of
@@ -74,7 +75,7 @@ def _fates(whole: WholePlan, out: str) -> dict[str, str | None]:
         names = {output.replaces: output.name for output in plan.outputs}
         for sample in plan.survey.dataset.samples:
             gone = plan.drops.image_names.get(sample.label, ())
-            for image, its_name in zip(sample.images, sample.image_names or [""] * len(sample.images)):
+            for image, its_name in zip_longest(sample.images, sample.image_names):
                 if sample.path not in plan.drops.files and its_name not in gone:
                     fates[_place(image)] = _place(join(out, plan.layout.name(image)))
                 else:

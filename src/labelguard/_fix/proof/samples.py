@@ -1,6 +1,7 @@
 """Proves that the output has the source's samples: each label with its images, in its split."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from labelguard._base.wording import listed
 from labelguard._fix.plan import Output, Plan, WholePlan
@@ -23,7 +24,7 @@ def sample_differences(whole: WholePlan, after: Survey, out: str) -> Iterator[st
             output = outputs.get(sample.label)
             new = found.pop(join(out, output.name), None) if output else None
             if output and new:
-                yield from _of_one(plan, output, new, after, out, is_merge=whole.is_merge)
+                yield from _of_one(plan, output, new, after, out)
             elif isinstance(facts, Failure):
                 # A label that cannot be opened is an error of the result.
                 found.pop(sample.label, None)
@@ -36,11 +37,9 @@ def sample_differences(whole: WholePlan, after: Survey, out: str) -> Iterator[st
     yield from _emptied_splits(whole, after)
 
 
-def _of_one(
-    plan: Plan, output: Output, new: Sample, after: Survey, out: str, *, is_merge: bool
-) -> Iterator[str]:
+def _of_one(plan: Plan, output: Output, new: Sample, after: Survey, out: str) -> Iterator[str]:
     old = output.place
-    split = old.split or (split_of_path(old.root) if is_merge and new.split else None)
+    split = old.split or (split_of_path(old.root) if plan.origin.is_merge and new.split else None)
     if not _is_same_split(split, new.split):
         yield f"{old.label} is in {split}, and would be in {new.split or 'no split'}"
     if plan.task.to_masks:
@@ -48,8 +47,7 @@ def _of_one(
             yield f"the mask of {old.label} would have {len(new.images)} images"
         return
     gone = plan.drops.image_names.get(old.label, ())
-    names = old.image_names or [""] * len(old.images)
-    images = [image for name, image in zip(names, old.images) if name not in gone]
+    images = [image for image, name in zip_longest(old.images, old.image_names) if name not in gone]
     places = {
         join(out, plan.layout.name(image)) if plan.task.with_images else image: image for image in images
     }

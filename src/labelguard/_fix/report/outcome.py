@@ -4,18 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from labelguard._base.wording import counted, escape_ci_command, inflected, listed, printable
+from labelguard._base.wording import counted, inflected, listed, printable
 from labelguard._config.command_lines import CommandLines
 from labelguard._discover.describe import describe_paths
 from labelguard._fix.carry_out import Written
 from labelguard._fix.plan import Plan, WholePlan
-from labelguard._fix.report.doubts import doubt_lines
 from labelguard._fix.report.repairs import render_changes
 from labelguard._model.change import MANIFEST
 from labelguard._model.fix_task import LINK
 from labelguard._report import text
 from labelguard._report.report import Report
-from labelguard._report.text import Paint, describe, labelled
+from labelguard._report.text import Paint, describe, indented, labelled
 from labelguard._storage import join
 from labelguard._survey.inputs import describe_inputs
 
@@ -27,14 +26,11 @@ def render_plan(whole: WholePlan, commands: CommandLines, paint: Paint) -> str:
     lines: list[str] = []
     for plan in whole.plans:
         lines += [""] * bool(lines)
-        lines += [
-            *describe(describe_inputs(plan.survey), paint),
-            "",
-            render_changes(plan, whole, paint).rstrip(),
-        ]
+        lines += describe(describe_inputs(plan.survey), paint)
+        lines += ["", render_changes(plan, paint).rstrip()]
         lines += _what_remains(plan, paint)
     lines += _unused_maps(whole)
-    lines += doubt_lines(whole, commands, paint)
+    lines += _doubt_lines(whole, commands, paint)
     for plan in whole.plans:
         lines += _why_nothing_is_written(plan)
     has_work = any(output.change or output.undo for output in whole.outputs) or whole.task.with_images
@@ -66,6 +62,19 @@ def _unused_maps(whole: WholePlan) -> Iterator[str]:
         yield printable(f"No label holds {listed(unused)}, which --map names.")
 
 
+def _doubt_lines(whole: WholePlan, commands: CommandLines, paint: Paint) -> Iterator[str]:
+    """Yield each doubt, with all its files and a command for each reading."""
+    for doubt in whole.doubts:
+        yield from ["", f"{paint('undecided', 'error')}  {printable(doubt.message)}"]
+        # The message says so where it is about all the labels.
+        if not 1 < len(doubt.files) == len(whole.outputs):
+            yield from map(indented, doubt.files)
+        advice = [
+            f"{choice.condition}:\n  {line}" for choice in doubt.choices if (line := commands.fix_by(choice))
+        ]
+        yield from labelled("next", "\n".join(filter(None, [*advice, doubt.advice])), paint)
+
+
 def _why_nothing_is_written(plan: Plan) -> Iterator[str]:
     if not plan.unconvertible:
         return
@@ -73,20 +82,19 @@ def _why_nothing_is_written(plan: Plan) -> Iterator[str]:
     yield from ["", f"{labels} cannot be converted, and a folder must not mix two forms:"]
     blocked = set(plan.unconvertible)
     findings = [finding for finding in plan.remaining if finding.path in blocked]
-    for line in [*map(str, findings[:_EXAMPLES])] or plan.unconvertible[:_EXAMPLES]:
-        yield "  " + escape_ci_command(printable(line))
+    yield from (indented(str(one)) for one in (findings or plan.unconvertible)[:_EXAMPLES])
     yield "Correct that, or give --map. --drop leaves out what cannot be repaired."
 
 
 def render_result(whole: WholePlan, written: Written, commands: CommandLines, paint: Paint) -> str:
     """Return what was changed, the scan of the output, how to use it, and last what was proved."""
     again = replace(commands.after_fix(written.folder), of_output=False)
-    lines = [render_changes(plan, whole, paint) for plan in whole.plans]
+    lines = [render_changes(plan, paint) for plan in whole.plans]
     lines += _unused_maps(whole)
     # A scan cannot see what is in doubt, so its pass would mislead.
     if not (whole.doubts and written.report.ok):
         lines.append(text.render(_without_doubted_causes(written, whole), paint, on_one_screen=False))
-    lines += doubt_lines(whole, again, paint)
+    lines += _doubt_lines(whole, again, paint)
     lines += [""] * bool(whole.doubts)
     notes = [*_side_files(written), *_next_steps(whole, written, again), *written.added.notes, written.proved]
     return "\n".join([*lines, *map(printable, notes)]) + "\n"

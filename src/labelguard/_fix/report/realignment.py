@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from labelguard._base.wording import counted, escape_ci_command, inflected, listed, printable
+from labelguard._base.wording import counted, inflected, listed
 from labelguard._deep.misfits import describe_turn
 from labelguard._deep.realignment import UNPLACED_FOLDER
 from labelguard._fix.plan import Plan
 from labelguard._model.turns import Turn
-from labelguard._report.text import Paint, labelled
+from labelguard._report.text import Paint, indented, labelled
 
 _EXAMPLES = 3
 
@@ -47,4 +47,4 @@ def declined_lines(plan: Plan, paint: Paint) -> Iterator[str]:
 
 
 def _examples(items: Sequence[str]) -> str:
-    return "  " + escape_ci_command(printable(listed(items, _EXAMPLES)))
+    return indented(listed(items, _EXAMPLES))

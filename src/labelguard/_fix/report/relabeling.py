@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from labelguard._base.text import natural_order
-from labelguard._base.wording import counted, escape_ci_command, listed, printable
+from labelguard._base.wording import counted, listed, printable
 from labelguard._fix.decisions.table import VERDICTS
 from labelguard._fix.plan import Plan
 from labelguard._fix.planning.relabeler import in_words
-from labelguard._report.text import Paint
+from labelguard._report.text import Paint, indented
 
 _EXAMPLES = 3
 _MOST_MAPS = 20
@@ -33,6 +33,6 @@ def relabeled_lines(plan: Plan, paint: Paint) -> Iterator[str]:
         count = counted(sum(map(len, by_map.values())), noun)
         yield f"{paint(f'repair[{repair}]', 'label')}  other classes in {count}"
         for words, its_paths in list(by_map.items())[:_MOST_MAPS]:
-            yield "  " + escape_ci_command(printable(f"{words}: {listed(its_paths, _EXAMPLES)}"))
+            yield indented(f"{words}: {listed(its_paths, _EXAMPLES)}")
         if len(by_map) > _MOST_MAPS:
             yield f"  ... and {len(by_map) - _MOST_MAPS:,} more maps"

@@ -4,16 +4,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from labelguard._base.wording import (
-    counted,
-    dimensions,
-    escape_ci_command,
-    inflected,
-    listed,
-    printable,
-    spelled,
-)
-from labelguard._fix.plan import Output, Plan, WholePlan
+from labelguard._base.wording import counted, dimensions, inflected, listed, printable, spelled
+from labelguard._fix.plan import Output, Plan
 from labelguard._fix.planning.applying import steps_of
 from labelguard._fix.planning.merges import class_of
 from labelguard._fix.planning.numbering_of_masks import mask_config
@@ -25,14 +17,14 @@ from labelguard._model.config import Config
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import locate
 from labelguard._model.value_map import Value, color_table, unpack
-from labelguard._report.text import Paint, labelled
+from labelguard._report.text import Paint, indented, labelled
 
 _EXAMPLES = 5
 _MOST_VALUES_OF_ONE_TARGET = 32
 """More than these are shades, not classes, and share a line."""
 
 
-def render_changes(plan: Plan, whole: WholePlan, paint: Paint) -> str:
+def render_changes(plan: Plan, paint: Paint) -> str:
     """Return what each chain of repairs changes, and how many labels are only copied."""
     unit = plan.survey.config.unit
     lines = []
@@ -40,7 +32,7 @@ def render_changes(plan: Plan, whole: WholePlan, paint: Paint) -> str:
         tag = paint(f"repair[{', '.join(repairs)}]", "label")
         lines.append(f"{tag}  {counted(changed, unit)} in {counted(files, 'file')}")
         outputs = [one for one in plan.before_relabeling if one.change and one.change.repairs == repairs]
-        lines += map(_indented, _table(outputs, plan))
+        lines += map(indented, _table(outputs, plan))
     for sentence in plan.merges:
         lines += labelled("merge", sentence, paint)
     lines += [
@@ -56,15 +48,14 @@ def render_changes(plan: Plan, whole: WholePlan, paint: Paint) -> str:
             "# <line leads|lines lead> to the file of that folder and name", len(plan.repointed)
         )
         lines.append(f"{paint('repair[lists]', 'label')}  {repointed}")
-    if not lines:
-        if plan.remaining or plan.realignment.declined:
-            lines.append("There is nothing that can be repaired.")
-        else:
-            lines.append("There is nothing to repair.")
+    if not lines and (plan.remaining or plan.realignment.declined):
+        lines.append("There is nothing that can be repaired.")
+    elif not lines:
+        lines.append("There is nothing to repair.")
     lines[:0] = decision_lines(plan, paint)
     lines += declined_lines(plan, paint)
     lines += map(printable, _notes(plan))
-    if plan.translation or whole.is_merge:
+    if plan.translation or plan.origin.is_merge:
         lines.insert(0, printable(_whose_names(plan)))
     return "\n".join(lines) + "\n"
 
@@ -80,10 +71,6 @@ def _whose_names(plan: Plan) -> str:
     if plan.survey.config.names_found:
         return f"The labels in {roots} keep their own classes."
     return f"The labels in {roots} are read and written under the classes of {config}."
-
-
-def _indented(line: str) -> str:
-    return "  " + escape_ci_command(printable(line))
 
 
 def _notes(plan: Plan) -> Iterator[str]:
@@ -170,9 +157,8 @@ def _names(old: Value, new: Value, output: Output, plan: Plan) -> tuple[str | No
     if isinstance(change.facts, ObjectFacts) and change.facts.categories:
         declared: dict[Value, str] = {one.id: one.name for one in change.facts.categories}
         # A renumbering takes the categories along.
-        return declared.get(old), declared.get(old) if change.renumbering else declared.get(
-            new, declared.get(old)
-        )
+        old_name = declared.get(old)
+        return old_name, old_name if change.renumbering else declared.get(new, old_name)
     if meaning is None:
         return None, None
     new_name = "ignored" if meaning.is_ignored else meaning.name
@@ -201,7 +187,7 @@ def _resized(plan: Plan, paint: Paint) -> Iterator[str]:
         pairs = [
             f"{dimensions(old)} -> {dimensions(new)} ({count:,})" for (old, new), count in sizes.most_common()
         ]
-        yield _indented(listed(pairs, _EXAMPLES))
+        yield indented(listed(pairs, _EXAMPLES))
 
 
 def _tidied(plan: Plan, paint: Paint) -> Iterator[str]:
@@ -231,7 +217,7 @@ def _dropped(plan: Plan, paint: Paint) -> Iterator[str]:
         statement = f"{locate(finding)} {finding.message}"
         if drop.is_emptied:
             statement = f"{drop.image_name or drop.source} would have no object left: {statement}"
-        yield _indented(statement)
+        yield indented(statement)
 
 
 def _drawn(plan: Plan, paint: Paint) -> Iterator[str]:
@@ -240,7 +226,7 @@ def _drawn(plan: Plan, paint: Paint) -> Iterator[str]:
         yield f"{paint('repair[--to masks]', 'label')}  {counted(len(plan.outputs), 'mask')}, with these ids"
         for class_id in config.classes:
             remark = ", wherever there is no shape" if class_id == background else ""
-            yield _indented(f"{config.class_name(class_id)} -> {class_id}{remark}")
+            yield indented(f"{config.class_name(class_id)} -> {class_id}{remark}")
         if without := len(plan.survey.dataset.unlabeled):
             yield inflected(
                 "# <image has no label file, and is|images have no label file, and are> left out.", without

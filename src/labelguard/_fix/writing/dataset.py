@@ -1,14 +1,14 @@
 """Adds to the labels what makes a dataset to train on: images, side files and configs."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from labelguard._base.wording import inflected
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.output_names import refuse_shared_names
-from labelguard._fix.writing.images import kept_images
+from labelguard._fix.planning.realigned import rearranged
 from labelguard._fix.writing.new_config import is_found_whole, write_fitting_config
 from labelguard._fix.writing.one_file import ImageJob, put_image
 from labelguard._fix.writing.parallel import in_parallel
@@ -21,6 +21,7 @@ from labelguard._fix.writing.trainer_files import (
     write_splits,
 )
 from labelguard._measure.meter import Options
+from labelguard._model.dataset import MissingLabel
 from labelguard._model.splits import usual_split
 from labelguard._model.trainer import SplitEntry
 
@@ -36,32 +37,26 @@ class Additions:
     notes: list[str] = field(default_factory=list)
 
 
-def complete(whole: WholePlan, folder: Path, out: str, options: Options) -> Additions:
+def add_dataset_files(whole: WholePlan, folder: Path, out: str, options: Options) -> Additions:
     """Add the images, the side files and the configs. The store must show the folder as `out`."""
     store, how = whole.source.store, whole.task.with_images
-    added = Additions(
-        {image: whole.layout.name(image) for plan in whole.plans for image in kept_images(plan)}
-    )
+    images = (image for plan in whole.plans for image in _kept_images(plan))
+    added = Additions({image: whole.layout.name(image) for image in images})
     # An image in a class folder is its own label, and goes where its class says.
     added.images |= {one.sample.label: one.name for one in whole.outputs if one.sample.class_name}
     labels = {one.sample.label: one.name for one in whole.outputs}
     refuse_shared_names(list((labels | added.images).items()))
-
-    def put_file(path: str, name: str) -> None:
-        put_image(store, ImageJob(path, f"{folder}/{name}", how))
 
     jobs = [ImageJob(path, f"{folder}/{name}", how) for path, name in added.images.items()]
     in_parallel("adding images", put_image, jobs, store, options)
     all_files = [
         SideFiles(plan, _fates(plan, added.images), folder, out, added.account) for plan in whole.plans
     ]
-    places = [
-        write_splits(plan, files, is_merge=whole.is_merge) for plan, files in zip(whole.plans, all_files)
-    ]
+    places = list(map(write_splits, whole.plans, all_files))
     if not whole.is_merge:
         added.trainer_name = write_own_file(whole.plans[0], all_files[0], places[0], out)
     for files in all_files:
-        files.write(put_file)
+        files.write()
     lists = [name for files in all_files for name in files.list_names]
     module = whole.plans[0].survey.config.traits.merged_by
     if whole.is_merge and module:
@@ -81,8 +76,17 @@ def account_for_masks(plan: Plan, folder: Path, out: str) -> Additions:
     """Add the notes and licenses to labels that were drawn as masks."""
     added = Additions()
     images = {image: image for output in plan.outputs for image in output.sample.images}
-    SideFiles(plan, _fates(plan, images), folder, out, added.account).write(lambda path, name: None)
+    SideFiles(plan, _fates(plan, images), folder, out, added.account).write()
     return added
+
+
+def _kept_images(plan: Plan) -> Iterator[str]:
+    """Yield the images of the samples that stay. Those that no loader would open are left behind."""
+    for sample in rearranged(plan.survey.dataset, plan.realignment).samples:
+        is_spare = not sample.label and sample.missing_label is MissingLabel.ALLOWED
+        is_unused = is_spare and not plan.survey.config.is_unlabeled(sample.split)
+        if sample.path not in plan.drops.files and not is_unused:
+            yield from plan.drops.without_images(sample).images
 
 
 def _fates(plan: Plan, images: Mapping[str, str]) -> dict[str, str | None]:

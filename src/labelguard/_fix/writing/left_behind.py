@@ -40,7 +40,7 @@ def read_side_file(store: Storage, path: str) -> bytes:
         raise ScanError(f"{path} {problem}, so nothing was written. `exclude` leaves it out.") from None
 
 
-class Sorter:
+class SideFileFilter:
     """Tells the side files of one origin apart."""
 
     def __init__(self, plan: Plan, trees: Sequence[Tree], fates: Mapping[str, str | None]) -> None:
@@ -60,9 +60,8 @@ class Sorter:
             return OTHER_LABELS
         if is_large:
             return UNRELATED
-        if path.removesuffix(".aux.xml") in self._changed_files or self._is_a_trainers(path):
-            return OUT_OF_DATE
-        if self._is_a_table_of_old_ids(path):
+        is_of_a_changed_file = path.removesuffix(".aux.xml") in self._changed_files
+        if is_of_a_changed_file or self._is_a_trainers(path) or self._is_a_table_of_old_ids(path):
             return OUT_OF_DATE
         return None
 
@@ -77,21 +76,15 @@ class Sorter:
         return sum(loosely(name) in text for name in names) >= min(2, len(names))
 
     def _is_other_export(self, tree: Tree, path: str) -> bool:
-        return (
-            split_extension(path)[1] in ("json", "xml")
-            and kind_of_file(tree, tree.relative(path)) is not None
-        )
+        is_structured = split_extension(path)[1] in ("json", "xml")
+        return is_structured and kind_of_file(tree, tree.relative(path)) is not None
 
     def _is_a_trainers(self, path: str) -> bool:
         if split_extension(path)[1] not in _OF_TRAINERS:
             return False
         try:
-            return (
-                trainer_layer(
-                    self._store, path, read_side_file(self._store, path).decode(errors="replace"), named=False
-                )
-                is not None
-            )
+            text = read_side_file(self._store, path).decode(errors="replace")
+            return trainer_layer(self._store, path, text, named=False) is not None
         except ScanError:
             return False
 

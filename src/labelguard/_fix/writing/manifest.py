@@ -61,7 +61,7 @@ def _names_of_ids(whole: WholePlan) -> list[str]:
     config = whole.plans[0].written_config
     if whole.task.with_images or config.traits.classes_by != "id" or not config.names() or steps_of(config):
         return []
-    return list(map(config.class_name, range(config.n_classes or 0)))
+    return config.names_by_id()
 
 
 def _declined(whole: WholePlan) -> dict[str, str]:

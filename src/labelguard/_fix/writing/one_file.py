@@ -52,13 +52,11 @@ def write_label(store: Store, job: LabelJob) -> bool:
                 else:
                     shutil.copyfileobj(original, file)
             if job.data_file and not change:
-                with create(
-                    os.path.join(os.path.dirname(target), job.new_data_file or job.data_file)
-                ) as file:
+                with create(_beside(target, job.new_data_file or job.data_file)) as file:
                     shutil.copyfileobj(open_data(original, job.data_file), file)
         if job.new_data_file:
             Path(target).write_bytes(with_data_name(Path(target).read_bytes(), job.new_data_file))
-        if copy_georeferencing(store, label, target) and change and change.size:
+        if _copy_georeferencing(store, label, target) and change and change.size:
             raise Unreadable("has a world file, which would no longer hold for another size")
     except FileProblem as problem:
         # The rest of its set or chain must not be written without it.
@@ -70,6 +68,10 @@ def write_label(store: Store, job: LabelJob) -> bool:
     return True
 
 
+def _beside(target: str, name: str) -> str:
+    return os.path.join(os.path.dirname(target), name)
+
+
 def create(target: str) -> BinaryIO:
     """Open a file that must be new, and make its folder if that is missing."""
     try:
@@ -79,7 +81,7 @@ def create(target: str) -> BinaryIO:
         return open(target, "x+b")
 
 
-def copy_georeferencing(store: Store, path: str, target: str) -> bool:
+def _copy_georeferencing(store: Store, path: str, target: str) -> bool:
     """Copy the world file and the projection file that lie beside a file. Return True if it has any."""
     stem, extension = posixpath.splitext(path)
     endings = [one for one in SIDECARS.get(extension.lower(), ()) if store.kind(stem + one) == "file"]
@@ -102,13 +104,8 @@ def put_image(store: Storage, job: ImageJob) -> None:
     try:
         _put(store, path, target, how)
         if data_file := _data_file(store, path):
-            _put(
-                store,
-                join(posixpath.dirname(path), data_file),
-                os.path.join(os.path.dirname(target), data_file),
-                how,
-            )
-        copy_georeferencing(store, path, target)
+            _put(store, join(posixpath.dirname(path), data_file), _beside(target, data_file), how)
+        _copy_georeferencing(store, path, target)
     except FileProblem:
         # The scan of the result reports its label.
         return

@@ -1,12 +1,12 @@
 """Spreads the writing over the cores: in threads or, for many small files, in helper processes."""
 
+import itertools
 import math
 import pickle
-import queue
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from typing import TypeVar
 
 from labelguard._base.errors import ScanError
@@ -46,46 +46,31 @@ def in_parallel(
     helpers = min(lanes - 1, len(items) // _FILES_WORTH_A_HELPER) if not store.is_remote else 0
     lanes = helpers + 1 if helpers else lanes
     size = max(1, min(_LARGEST_BATCH, len(items) // (lanes * _BATCHES_PER_LANE)))
-    waiting = iter(range(0, len(items), size))
-    done: queue.SimpleQueue[tuple[int, list[_Result]] | BaseException] = queue.SimpleQueue()
-    stopped = threading.Event()
+    batches = [items[start : start + size] for start in range(0, len(items), size)]
+    lane_numbers = itertools.count()
+    lane = threading.local()
 
-    def run_lane(lane: int) -> None:
-        try:
-            with ExitStack() as stack:
-                helper = _started(stack) if helpers and lane >= _FIRST_HELPER_LANE else None
-                while not stopped.is_set() and (start := next(waiting, None)) is not None:
-                    batch = items[start : start + size]
-                    results = (
-                        _ask(helper, work, batch, store) if helper else [work(store, one) for one in batch]
-                    )
-                    done.put((start, results))
-        except BaseException as error:
-            done.put(error)
+    def start_lane() -> None:
+        lane.helper = None
+        if helpers and next(lane_numbers) >= _FIRST_HELPER_LANE:
+            # Where no helper can start, the lane works in this process.
+            with suppress(HelperDied):
+                lane.helper = started.enter_context(closing(Helper(__name__)))
 
-    by_start: dict[int, list[_Result]] = {}
-    # Leaving the pool waits for every lane, so that nothing is written once the folder is removed.
-    with options.progress(stage, len(items)) as advance, ThreadPoolExecutor(lanes) as pool:
+    def run(batch: Sequence[_Item]) -> list[_Result]:
+        return _ask(lane.helper, work, batch, store) if lane.helper else [work(store, one) for one in batch]
+
+    results: list[_Result] = []
+    with ExitStack() as started, options.progress(stage, len(items)) as advance:
+        pool = ThreadPoolExecutor(lanes, initializer=start_lane)
         try:
-            for lane in range(lanes):
-                pool.submit(run_lane, lane)
-            while len(by_start) * size < len(items):
-                outcome = done.get()
-                if isinstance(outcome, BaseException):
-                    raise outcome
-                by_start[outcome[0]] = outcome[1]
-                advance(len(outcome[1]))
+            for batch_results in pool.map(run, batches):
+                results += batch_results
+                advance(len(batch_results))
         finally:
-            stopped.set()
-    return [result for start in sorted(by_start) for result in by_start[start]]
-
-
-def _started(stack: ExitStack) -> Helper | None:
-    """Return a helper, or None where none can start, so that the lane works in this process."""
-    try:
-        return stack.enter_context(closing(Helper(__name__)))
-    except HelperDied:
-        return None
+            # This waits for every lane, so that nothing is written once the folder is removed.
+            pool.shutdown(cancel_futures=True)
+    return results
 
 
 def _ask(

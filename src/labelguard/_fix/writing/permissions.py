@@ -3,6 +3,8 @@
 import os
 import stat
 from collections.abc import Iterable, Mapping
+from functools import reduce
+from operator import and_
 from pathlib import Path
 
 from labelguard._storage import Storage
@@ -23,8 +25,8 @@ def restrict(
     group = folder.stat().st_gid
     rights = _Rights(store, roots, group)
     of_files = {name: rights.of_file(original) for name, original in originals.items()}
-    of_all_files = _shared(of_files.values())
-    of_all_roots = _shared(map(rights.of_folder, rights.roots))
+    of_all_files = reduce(and_, of_files.values(), _ALL)
+    of_all_roots = reduce(and_, map(rights.of_folder, rights.roots), _ALL)
     for place, _, names in os.walk(folder):
         below = os.path.relpath(place, folder)
         twin = os.path.normpath(os.path.join(store.identity(base), below))
@@ -36,13 +38,6 @@ def restrict(
                 original = os.path.join(twin, name)
                 allowed = rights.of_file(original) if os.path.exists(original) else of_all_files
             _limit(os.path.join(place, name), allowed)
-
-
-def _shared(rights: Iterable[int]) -> int:
-    shared = _ALL
-    for allowed in rights:
-        shared &= allowed
-    return shared
 
 
 def _limit(path: str, allowed: int) -> None:

@@ -15,10 +15,10 @@ from labelguard._discover.lists import find_lists
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension, stem_of
 from labelguard._discover.tree import Tree, paths_of, walk
 from labelguard._fix.plan import Plan
-from labelguard._fix.writing.left_behind import EXCLUDED, LISTS, OUT_OF_DATE, Sorter, read_side_file
+from labelguard._fix.writing.left_behind import EXCLUDED, LISTS, OUT_OF_DATE, SideFileFilter, read_side_file
 from labelguard._fix.writing.lists import ListWriter
-from labelguard._fix.writing.one_file import SIDECARS
-from labelguard._fix.writing.stale import Changes
+from labelguard._fix.writing.one_file import SIDECARS, ImageJob, create, put_image
+from labelguard._fix.writing.stale import StaleNames
 from labelguard._fix.writing.texts import encoded_like, encoding_refusal
 from labelguard._formats.masks.name_files import NAME_FILE
 from labelguard._model.change import MANIFEST
@@ -59,7 +59,7 @@ class SideFiles:
         self.trees = [walk(self.store, root, plan.survey.config) for root in plan.origin.source.paths]
         self._excluded = [tree.shown(path) for tree in self.trees for path in paths_of(tree.excluded)]
         self.fates = {**dict.fromkeys(self._excluded), **fates}
-        self._sorter = Sorter(plan, self.trees, self.fates)
+        self._filter = SideFileFilter(plan, self.trees, self.fates)
         self.lists = {tree.root: self._list_writer(tree) for tree in self.trees}
         self.done: set[str] = set()
         """The side files that have been seen to."""
@@ -77,30 +77,27 @@ class SideFiles:
         layout = self._plan.layout
         return layout.name(path) if layout.holds(path) else posixpath.basename(path)
 
-    def write(self, put_file: Callable[[str, str], None]) -> None:
-        """Write them all. `put_file` links or copies a picture that a list names, such as a depth map."""
+    def write(self) -> None:
         for tree in self.trees:
             known = find_lists(tree, self._plan.survey.config)
             self.list_names += map(self.name, known)
             texts = map(tree.shown, paths_of(tree.having(LISTS)))
-            for path in dict.fromkeys([*known, *texts]):
-                is_free = (
-                    path not in self.done and path not in self.fates and path not in self._sorter.class_files
-                )
-                if is_free and not self._plan.task.to_masks:
+            for path in () if self._plan.task.to_masks else dict.fromkeys([*known, *texts]):
+                if self._is_pending(path) and path not in self._filter.class_files:
                     self._write_list(tree, path, is_known=path in known)
         for tree in self.trees:
             for path in map(tree.shown, paths_of(tree.files)):
-                if path not in self.done and path not in self.fates:
-                    self._write_other(tree, path, put_file)
+                if self._is_pending(path):
+                    self._write_other(tree, path)
         self.account.left_behind |= dict.fromkeys(self._excluded, EXCLUDED)
         self._note_what_is_stale()
 
+    def _is_pending(self, path: str) -> bool:
+        return path not in self.done and path not in self.fates
+
     def put(self, path: str, name: str, content: bytes) -> None:
         """Write the output's version of a side file."""
-        target = self.folder / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with open(target, "xb") as file:
+        with create(f"{self.folder}/{name}") as file:
             file.write(content)
         self.done.add(path)
 
@@ -141,16 +138,17 @@ class SideFiles:
         if is_known or (self.store.size(path) or 0) <= MAX_BYTES:
             self.rewrite_list(path, self.name(path), edit)
 
-    def _write_other(self, tree: Tree, path: str, put_file: Callable[[str, str], None]) -> None:
+    def _write_other(self, tree: Tree, path: str) -> None:
         name = self.name(path)
         is_ours = posixpath.basename(path) in (*FILE_NAMES, MANIFEST)
         if is_ours or path in self._companions or (self.folder / name).exists():
             return
         if path in self._listed and split_extension(path)[1] in SAMPLE_EXTENSIONS:
-            put_file(path, name)
-        elif path in self._sorter.class_files and self._has_other_ids:
+            # A list names this picture, such as a depth map, so it comes along like an image.
+            put_image(self.store, ImageJob(path, f"{self.folder}/{name}", self._plan.task.with_images))
+        elif path in self._filter.class_files and self._has_other_ids:
             self._write_class_file(path, name)
-        elif reason := self._sorter.reason(tree, path):
+        elif reason := self._filter.reason(tree, path):
             self.account.left_behind[path] = reason
         elif self._plan.task.to_masks and self._is_a_list(tree, path):
             self.account.left_behind[path] = OUT_OF_DATE
@@ -159,13 +157,13 @@ class SideFiles:
             self._copies.append(name)
 
     def _note_what_is_stale(self) -> None:
-        changes = Changes(self._plan, self.fates, self.account.left_behind)
+        stale = StaleNames(self._plan, self.fates, self.account.left_behind)
         lists = [name for path, name in self.account.lists.items() if path in self.done]
         for name in [*self._copies, *lists]:
             text = (self.folder / name).read_text("utf-8", "replace")
-            if name not in lists and changes.files_are_in(name, text):
+            if name not in lists and stale.files_are_in(name, text):
                 self.account.outdated.append(name)
-            if split_extension(name)[1] in LISTS and changes.classes_are_in(text):
+            if split_extension(name)[1] in LISTS and stale.classes_are_in(text):
                 self.account.with_old_classes.append(name)
 
     @property
@@ -188,12 +186,10 @@ class SideFiles:
             self.account.left_behind[path] = OUT_OF_DATE
 
     def _is_a_list(self, tree: Tree, path: str) -> bool:
-        return split_extension(path)[1] in LISTS and (
-            self.lists[tree.root].rewritten(
-                path, decode_text(read_side_file(self.store, path)), (), is_known=False
-            )
-            is not None
-        )
+        if split_extension(path)[1] not in LISTS:
+            return False
+        text = decode_text(read_side_file(self.store, path))
+        return self.lists[tree.root].rewritten(path, text, (), is_known=False) is not None
 
     @cached_property
     def _companions(self) -> set[str]:

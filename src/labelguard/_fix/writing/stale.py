@@ -13,7 +13,7 @@ _WORD = re.compile(r"""[^\s/\\"',;\[\]]+""")
 _CELL = re.compile(r"""[^\t\r\n"',;]+""")
 
 
-class Changes:
+class StaleNames:
     """The names of files and classes that no longer hold in the output of one origin."""
 
     def __init__(self, plan: Plan, fates: Mapping[str, str | None], left_behind: Collection[str]) -> None:

@@ -22,7 +22,7 @@ from labelguard._model.trainer import Relocation, SplitEntry, Trainer
 from labelguard._storage import join
 
 
-def write_splits(plan: Plan, files: SideFiles, *, is_merge: bool) -> dict[SplitEntry, str]:
+def write_splits(plan: Plan, files: SideFiles) -> dict[SplitEntry, str]:
     """Write the lists that the trainer's file names, and return each split's place in the output."""
     trainer = plan.survey.config.trainer
     if trainer is None or trainer.sources is not None:
@@ -37,7 +37,7 @@ def write_splits(plan: Plan, files: SideFiles, *, is_merge: bool) -> dict[SplitE
             if files.store.kind(place) == "file":
                 images = dict(splits.listed(split, place, FolderIndex(files.trees[0])))
                 images |= {line: image for (path, line), image in plan.repointed.items() if path == place}
-                from_list = is_merge or not trainer.habits.paths_from_working_directory
+                from_list = plan.origin.is_merge or not trainer.habits.paths_from_working_directory
                 names[place] = _write_list(plan, files, place, images, from_list=from_list)
         if place:
             places[split] = names[place]
@@ -130,8 +130,7 @@ def write_merged_file(
     trainers = [trainer for one in whole.plans if (trainer := one.survey.config.trainer)]
     texts = {trainer.file: read_text(store, trainer.file) for trainer in trainers}
     config = plan.written_config if plan.written_config.n_classes else plan.survey.config
-    names = list(map(config.class_name, range(config.n_classes or 0)))
-    name, text = merged(module, texts, places, names)
+    name, text = merged(module, texts, places, config.names_by_id())
     (folder / name).write_bytes(encoded_like(store, plan.file_of_names, text))
     return name
 
