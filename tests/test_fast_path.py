@@ -15,6 +15,7 @@ from support import chunk, need, raw_png, stripes, write, write_pairs
 from labelguard import scan
 from labelguard._model.facts import Failure, MaskFacts
 from labelguard._model.request import Request
+from labelguard._rasters.deep import mask_edges
 from labelguard._rasters.readers import png_chunks, png_fast
 
 unfilter = need("labelguard._rasters._unfilter")
@@ -57,6 +58,14 @@ def test_pairs_of_values_are_those_of_pillows_pixels(seed, color, width, run):
         pairs = png_fast.pairs_of_values(*map(png_chunks.parse, contents), (Request("masks"),) * 2)
     pixels = list(zip(*(Image.open(io.BytesIO(content)).tobytes() for content in contents)))
     assert pairs == [(*pair, count, pixels.index(pair)) for pair, count in sorted(Counter(pixels).items())]
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0, 3]), st.integers(16, 40), st.sampled_from([1, 3, 40, 400]))
+def test_the_edges_of_a_mask_are_those_of_pillows_pixels(seed, color, width, run):
+    content = make_png(seed, color, 8, width, 20, run)
+    requests = Request("edges"), Request("edges", decoder="pillow")
+    fast, reference = (mask_edges(io.BytesIO(content), request) for request in requests)
+    assert fast == reference
 
 
 @given(pngs)

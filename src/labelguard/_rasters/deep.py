@@ -12,8 +12,10 @@ from labelguard._model.request import Request
 from labelguard._rasters.cells import describe_cells
 from labelguard._rasters.likeness import likeness
 from labelguard._rasters.questions import answer
-from labelguard._rasters.raster import Array, Block, Raster
+from labelguard._rasters.raster import Array, Block, Raster, slabs
 from labelguard._rasters.readers import open_raster
+from labelguard._rasters.readers.png_chunks import GRAY, INDEXED
+from labelguard._rasters.readers.png_planes import read_single_plane
 from labelguard._rasters.sketches import cut_to_sketch, sketch_mask
 from labelguard._rasters.small import take
 from labelguard._rasters.value_grid import mask_grid
@@ -63,7 +65,10 @@ def _is_picture(raster: Raster) -> bool:
 
 
 def mask_edges(file: BinaryIO, request: Request) -> EdgeFacts:
-    return edges_of(open_raster(file, request))
+    plane = read_single_plane(file, request, [GRAY, INDEXED])
+    if plane is None:
+        return edges_of(open_raster(file, request))
+    return edges_of(Raster(plane.shape, "uint8", "PNG", slabs(plane, (0, 0))))
 
 
 def edges_of(raster: Raster, *, last_axes: int | None = None) -> EdgeFacts:

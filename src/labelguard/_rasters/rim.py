@@ -8,9 +8,9 @@ import numpy as np
 from labelguard._model.facts import RimFacts
 from labelguard._model.request import Request
 from labelguard._rasters.raster import Array
-from labelguard._rasters.readers import open_raster, png, reader_for
+from labelguard._rasters.readers import open_raster
 from labelguard._rasters.readers.png_chunks import GRAY
-from labelguard._rasters.readers.png_planes import Planes, has_planes, inflated
+from labelguard._rasters.readers.png_planes import read_single_plane
 from labelguard._rasters.views import viewed
 
 _BYTES_PER_PIXEL = 24
@@ -25,12 +25,8 @@ def measure_rim(file: BinaryIO, request: Request) -> RimFacts:
 
 def _pixels(file: BinaryIO, request: Request) -> Array:
     """Return the pixels with their channels last."""
-    if reader_for(file) is png and request.channel_axis is None:
-        checked = png.read_checked(file, request)
-        if checked.color_type == GRAY and has_planes(checked):
-            planes = Planes(checked, inflated(checked))
-            return planes.with_repeats(planes.distinct_rows(0))[..., np.newaxis]
-        file.seek(0)
+    if (plane := read_single_plane(file, request, [GRAY])) is not None:
+        return plane[..., np.newaxis]
     raster = open_raster(file, request)
     request.reserve(_BYTES_PER_PIXEL * math.prod(raster.shape))
     return viewed(raster, request.view)

@@ -3,12 +3,17 @@
 PNG filters every channel on its own, so one channel's bytes are a gray PNG's. Pillow undoes the filters.
 """
 
+from collections.abc import Collection
+from typing import BinaryIO
+
 import numpy as np
 from PIL import Image
 from zlib_ng import zlib_ng
 
+from labelguard._model.request import Request
 from labelguard._rasters.raster import Array
-from labelguard._rasters.readers import pillow, png_chunks
+from labelguard._rasters.readers import pillow, png_chunks, reader_for
+from labelguard._rasters.readers import png as png_reader
 from labelguard._rasters.readers.png_chunks import NO_FILTER, PAETH_FILTER, UP_FILTER, Png
 
 _MOST_BYTES = 32 << 20
@@ -53,3 +58,14 @@ class Planes:
 
     def with_repeats(self, distinct_rows: Array) -> Array:
         return np.asarray(distinct_rows.take(self._row_numbers, axis=0))
+
+
+def read_single_plane(file: BinaryIO, request: Request, color_types: Collection[int]) -> Array | None:
+    """Return the pixels of an ordinary PNG of one channel and these color types. Rewind any other file."""
+    if reader_for(file) is png_reader and request.decoder == "auto" and request.channel_axis is None:
+        png = png_reader.read_checked(file, request)
+        if png.color_type in color_types and has_planes(png):
+            planes = Planes(png, inflated(png))
+            return planes.with_repeats(planes.distinct_rows(0))
+        file.seek(0)
+    return None
