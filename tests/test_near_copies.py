@@ -9,10 +9,10 @@ from PIL import Image, ImageDraw, ImageEnhance
 from support import encoded, stripes, write
 
 from labelguard import scan
+from labelguard._deep.copy_checks import Picture
 from labelguard._deep.near_copies import find_near_copies
 from labelguard._deep.neighbors import nearest
-from labelguard._deep.thumbnails import Picture
-from labelguard._rasters.likeness import likeness
+from labelguard._rasters.thumbnail import thumbnail_of
 
 WIDTH, HEIGHT = 192, 144
 
@@ -58,7 +58,7 @@ def search(**splits):
     for split, images in splits.items():
         for image in images:
             small = np.stack([band.resize((256, 256), Image.Resampling.BILINEAR) for band in image.split()])
-            pictures.append(Picture(likeness(small / np.float32(255)), image.size, split))
+            pictures.append(Picture(thumbnail_of(small / np.float32(255)), image.size, split))
     return list(find_near_copies(pictures))
 
 
@@ -207,12 +207,12 @@ def test_a_copy_is_found_among_the_frames_of_a_video():
 
 
 @pytest.mark.parametrize("bands", [1, 2, 3, 8])
-def test_a_likeness_is_small_and_needs_something_to_show(bands):
+def test_a_thumbnail_is_small_and_needs_something_to_show(bands):
     small = np.random.default_rng(0).random((bands, 256, 256), "float32")
-    assert 0 < len(likeness(small)) <= 1100
-    assert likeness(np.full_like(small, 0.5)) == b""
+    assert 0 < len(thumbnail_of(small)) <= 1100
+    assert thumbnail_of(np.full_like(small, 0.5)) == b""
     small[0, 0, 0] = np.nan
-    assert likeness(small) == b""
+    assert thumbnail_of(small) == b""
 
 
 def test_close_points_are_found_across_many_leaves_and_inside_a_crowd():

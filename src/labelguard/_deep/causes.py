@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from labelguard._base.wording import counted, inflected
 from labelguard._config.command_lines import CommandLines
-from labelguard._deep.misfits import describe_shift, describe_turn
 from labelguard._deep.realign import realign
 from labelguard._deep.realignment import Realignment
+from labelguard._deep.remedy_words import describe_shift, describe_turn
 from labelguard._model.alignment import Misfit, Pair
 from labelguard._model.fix_task import FOLLOW
 from labelguard._model.results import Cause, Finding

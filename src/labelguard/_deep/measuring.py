@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from labelguard._base.progress import Progress
-from labelguard._deep.alignment import Subject, align, by_image
+from labelguard._deep.alignment import PairQuestions, align, by_image
 from labelguard._deep.alignment.comparisons import question_for
 from labelguard._formats import optional
 from labelguard._measure.meter import Meter
@@ -50,8 +50,8 @@ class DeepMeter:
         with_ids = _masks_of_ids(survey) if "edges" in needs else []
         with_images = [sample.label for sample, _ in survey.masks if sample.images and compares]
         edges = self._mask_edges({*with_ids, *with_images})
-        subjects = [*self._masks(edges), *self._objects()] if compares else []
-        questions = by_image([asked for subject in subjects for asked in subject.questions])
+        pair_questions = [*self._masks(edges), *self._objects()] if compares else []
+        questions = by_image([asked for one in pair_questions for asked in one.questions])
         pixels = self._images(
             "pixels", "decoding", {path: questions.get(path, ()) for path in survey.headers}
         )
@@ -60,7 +60,9 @@ class DeepMeter:
             deep["edges"] = {path: edges[path] for path in with_ids}
         if compares:
             deep["sketches"] = {path: edges[path] for path in with_images}
-            survey.alignment = align(subjects, survey.dataset.samples, survey.headers, pixels, self._ask)
+            survey.alignment = align(
+                pair_questions, survey.dataset.samples, survey.headers, pixels, self._ask
+            )
         survey.deep = deep
 
     def _mask_edges(self, labels: set[str]) -> dict[str, Facts]:
@@ -76,7 +78,7 @@ class DeepMeter:
                 found.update(zip(paths, self._meter.measure(paths, request, advance)))
         return found
 
-    def _masks(self, edges: Mapping[str, Facts]) -> Iterator[Subject]:
+    def _masks(self, edges: Mapping[str, Facts]) -> Iterator[PairQuestions]:
         headers = self._survey.headers
         upright = self._survey.config.applies_exif
         for sample, facts in self._survey.masks:
@@ -92,10 +94,10 @@ class DeepMeter:
                     for image in sample.images
                     if image in headers
                 ]
-            yield Subject(Pair(sample, sample.images[0]), questions)
+            yield PairQuestions(Pair(sample, sample.images[0]), questions)
 
-    def _objects(self) -> Iterator[Subject]:
-        """Yield a subject for each image of each label. Annotation tools and detectors apply EXIF."""
+    def _objects(self) -> Iterator[PairQuestions]:
+        """Yield the questions for each image of each label. Annotation tools and detectors apply EXIF."""
         survey = self._survey
         labels = [
             (sample, canvases)
@@ -116,7 +118,7 @@ class DeepMeter:
                 questions = []
                 if sketch:
                     questions = [(image, question_for(sketch, "", survey.headers[image], upright=True))]
-                yield Subject(Pair(sample, image, canvas.name), questions)
+                yield PairQuestions(Pair(sample, image, canvas.name), questions)
 
     def _images(
         self, kind: str, title: str, questions: Mapping[str, tuple[Question, ...]]

@@ -1,7 +1,7 @@
 """Finds the pictures that are copies of others, though their pixels differ.
 
 A copy must pass two tests. It stands out: it is much nearer to its original than the other pictures are,
-which a frame of a video or a slice of a volume is not. And `_deep.thumbnails` finds no difference that
+which a frame of a video or a slice of a volume is not. And `_deep.copy_checks` finds no difference that
 copying does not explain.
 """
 
@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from labelguard._deep.copy_checks import Picture, Thumbnails, compare
 from labelguard._deep.neighbors import nearest
-from labelguard._deep.thumbnails import Picture, Thumbnails, compare
-from labelguard._rasters.likeness import SIDE
 from labelguard._rasters.raster import Array
+from labelguard._rasters.thumbnail import SIDE
 
 # So many pictures that are all alike, or more, are taken for the frames of a fixed camera.
 _CROWD = 12

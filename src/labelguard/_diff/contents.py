@@ -118,5 +118,5 @@ class Contents:
                 if first.digest == second.digest:
                     different.remove(pair)
                 else:
-                    self.thumbnails[pair] = first.likeness, second.likeness
+                    self.thumbnails[pair] = first.thumbnail, second.thumbnail
         return different

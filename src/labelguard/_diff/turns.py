@@ -10,8 +10,8 @@ from labelguard._model.change import Sides
 from labelguard._model.shapes import squeezed
 from labelguard._model.turns import AS_STORED, Turn, all_turns
 from labelguard._model.value_map import Status
-from labelguard._rasters.likeness import LAYOUT
 from labelguard._rasters.raster import Array
+from labelguard._rasters.thumbnail import LAYOUT
 
 _CLEARLY = 4
 """A turn explains a change if it leaves so many times less of it."""

@@ -50,7 +50,7 @@ _MEASUREMENTS = {
     "apart": ("_rasters.numbered", "measure_apart"),
     "restored": ("_rasters.restoring", "count_restored"),
     "nan": ("_rasters.nan", "count_nan"),
-    "look": ("_rasters.look", "look"),
+    "look": ("_rasters.roughness", "measure_roughness"),
 }
 
 

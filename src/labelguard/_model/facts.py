@@ -297,9 +297,9 @@ class Fit(Record, frozen=True):
     scores: tuple[float, ...]
     """One for each turn."""
     nearby: float
-    """The best score as stored, allowing for the play that careful labels have."""
+    """The best score as stored, allowing for the small shift that even careful labels have."""
     shift: tuple[int, int]
-    """The best of the shifts beyond that play, in rows and columns of the label."""
+    """The best of the larger shifts, in rows and columns of the label."""
     shifted: float
 
 
@@ -312,7 +312,7 @@ class PixelFacts(Record, tag=5, frozen=True):
     """One for each question of the job. None where the label's axes are not the image's."""
     edge_signs: bytes = b""
     """A coarse map of the edges, by which to search for the image that a label belongs to."""
-    likeness: bytes = b""
+    thumbnail: bytes = b""
     """A thumbnail, by which to search for near copies. Empty if it would show nothing."""
     cells: bytes = b""
     """The color and the texture of each cell, from which the look of the classes is learned."""

@@ -10,9 +10,9 @@ from typing import cast
 from PIL import Image
 
 from labelguard._base.progress import Progress
-from labelguard._deep.misfits import describe_remedy
 from labelguard._deep.realign import realign
 from labelguard._deep.realignment import Realignment
+from labelguard._deep.remedy_words import describe_remedy
 from labelguard._model.alignment import Pair, Remedy
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Card, Deck, Finding, Overlay, Reason, Swatch

@@ -21,7 +21,7 @@ from labelguard._preview.planes import Plane, plane_through, slice_of
 from labelguard._rasters.detached import open_sample
 from labelguard._rasters.raster import Array, Raster
 from labelguard._rasters.readers import open_raster
-from labelguard._rasters.small import every, take
+from labelguard._rasters.small import spaced_indices, take
 from labelguard._storage import Store
 from labelguard._survey import Survey
 
@@ -114,7 +114,7 @@ def _planes_to_choose_from(facts: LabelFacts, pair: Pair) -> list[Plane]:
     planes = [first]
     for axis, fixed in enumerate(first.place):
         if fixed is not None:
-            for index in every(facts.shape[axis], _SLICES_TO_CHOOSE_FROM):
+            for index in spaced_indices(facts.shape[axis], _SLICES_TO_CHOOSE_FROM):
                 planes.append(Plane(first.shape, (*first.place[:axis], index, *first.place[axis + 1 :])))
     return list(dict.fromkeys(planes))
 

@@ -15,7 +15,7 @@ from labelguard._rasters.detached import open_sample
 from labelguard._rasters.raster import Array, Raster
 from labelguard._rasters.readers import open_raster
 from labelguard._rasters.readers.pillow import TURNS
-from labelguard._rasters.small import Cut, every, only, take
+from labelguard._rasters.small import Cut, single_index, spaced_indices, take
 from labelguard._storage import Store
 from labelguard._survey import Survey
 
@@ -94,15 +94,15 @@ def _cut(shape: Shape, shown: list[int], fixed: dict[int, int]) -> Cut:
     cut = []
     for axis, length in enumerate(shape):
         if axis in shown:
-            cut.append(every(length, 2 * SIDE))
+            cut.append(spaced_indices(length, 2 * SIDE))
         elif axis in fixed:
-            cut.append(only(fixed[axis]))
+            cut.append(single_index(fixed[axis]))
         elif length > _LONGEST_AXIS_OF_BANDS:
-            cut.append(only(length // 2))
+            cut.append(single_index(length // 2))
         elif length >= 3 and not fixed:
             cut.append(range(3))
         else:
-            cut.append(only(0))
+            cut.append(single_index(0))
     return tuple(cut)
 
 

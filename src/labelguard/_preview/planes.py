@@ -5,7 +5,7 @@ from typing import NamedTuple
 from labelguard._model.shapes import SLICES_LAST, Shape
 from labelguard._model.turns import Turn
 from labelguard._preview.canvas import SIDE
-from labelguard._rasters.small import Cut, every, only
+from labelguard._rasters.small import Cut, single_index, spaced_indices
 
 
 class Plane(NamedTuple):
@@ -29,7 +29,9 @@ class Plane(NamedTuple):
     def cut(self) -> Cut:
         """Enough of its pixels for a picture."""
         along = zip(self.shape, self.place)
-        return tuple(every(length, SIDE) if fixed is None else only(fixed) for length, fixed in along)
+        return tuple(
+            spaced_indices(length, SIDE) if fixed is None else single_index(fixed) for length, fixed in along
+        )
 
     @property
     def caption(self) -> str:

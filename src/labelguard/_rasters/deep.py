@@ -10,14 +10,14 @@ import numpy as np
 from labelguard._model.facts import EdgeFacts, PixelFacts, Question, SmallPicture
 from labelguard._model.request import Request
 from labelguard._rasters.cells import describe_cells
-from labelguard._rasters.likeness import likeness
-from labelguard._rasters.questions import answer
+from labelguard._rasters.questions import answer_questions
 from labelguard._rasters.raster import Array, Block, Raster, slabs
 from labelguard._rasters.readers import open_raster
 from labelguard._rasters.readers.png_chunks import GRAY, INDEXED
 from labelguard._rasters.readers.png_planes import read_single_plane
 from labelguard._rasters.sketches import cut_to_sketch, sketch_mask
 from labelguard._rasters.small import take
+from labelguard._rasters.thumbnail import thumbnail_of
 from labelguard._rasters.value_grid import mask_grid
 
 
@@ -36,13 +36,13 @@ def image_pixels(file: BinaryIO, request: Request, *questions: Question) -> Pixe
     if not _is_picture(raster):
         take(raster, digested(), [])
         return PixelFacts(digest.digest()[:16], len(extremes) <= 1, (None,) * len(questions))
-    answers = answer(raster, digested(), questions)
+    answers = answer_questions(raster, digested(), questions)
     return PixelFacts(
         digest.digest()[:16],
         len(extremes) <= 1,
         answers.fits,
         answers.edge_signs,
-        likeness(answers.picture),
+        thumbnail_of(answers.picture),
         describe_cells(answers.picture),
     )
 
@@ -50,14 +50,14 @@ def image_pixels(file: BinaryIO, request: Request, *questions: Question) -> Pixe
 def small_image(file: BinaryIO, request: Request) -> SmallPicture:
     """Return the image's first, middle and last band, which for a photograph are its colors."""
     raster = open_raster(file, request)
-    picture = answer(raster, raster.blocks, ()).picture
+    picture = answer_questions(raster, raster.blocks, ()).picture
     return SmallPicture(np.rint(picture[[0, len(picture) // 2, -1]] * 255).astype(np.uint8).tobytes())
 
 
 def image_fits(file: BinaryIO, request: Request, *questions: Question) -> PixelFacts:
     """Answer further questions about an image, and measure nothing else."""
     raster = open_raster(file, request)
-    return PixelFacts(b"", False, answer(raster, raster.blocks, questions).fits)
+    return PixelFacts(b"", False, answer_questions(raster, raster.blocks, questions).fits)
 
 
 def _is_picture(raster: Raster) -> bool:

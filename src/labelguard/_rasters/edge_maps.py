@@ -31,13 +31,14 @@ class EdgeMaps(NamedTuple):
 def image_maps(pictures: Array) -> EdgeMaps:
     """Return the maps of small pictures: slices, bands, rows and columns."""
     half = halved(pictures)
-    lines = _image_lines(_directions(half)) + _FINE_WEIGHT * _image_lines(halved(_directions(pictures)))
+    fine_lines = _image_lines(halved(_structure_tensor(pictures)))
+    lines = _image_lines(_structure_tensor(half)) + _FINE_WEIGHT * fine_lines
     lines -= _blurred(lines)
-    slopes = _gradient(halved(_apart_from_brightness(half)))
+    slopes = _gradient(halved(_brightness_and_colors(half)))
     # Each band is weighed by itself, since hue varies less than brightness and often says more.
     energy = np.square(slopes).sum(axis=2, keepdims=True)
     strength = np.sqrt(energy) + _SHARE_OF_OTHER_BANDS * np.sqrt(energy.sum(axis=1, keepdims=True))
-    return EdgeMaps(lines, slopes / _usual(strength))
+    return EdgeMaps(lines, slopes / _local_strength(strength))
 
 
 def sketch_maps(regions: Array) -> EdgeMaps:
@@ -46,11 +47,11 @@ def sketch_maps(regions: Array) -> EdgeMaps:
     numbers = np.arange(regions.max() + 1, dtype=np.uint8).reshape(-1, 1, 1)
     corners = (regions[:, np.newaxis, row::2, column::2].copy() for row in (0, 1) for column in (0, 1))
     shares = reduce(np.add, ((corner == numbers).view(np.int8) for corner in corners))
-    directions = _directions(shares).astype(np.float32)
+    directions = _structure_tensor(shares).astype(np.float32)
     lines = directions[:, :2] / np.sqrt(directions[:, 2:] + _TINY)
     lines -= _blurred(lines)
     slopes = _gradient(halved(shares[:, 1 : 1 + _SLOPE_REGIONS]))
-    return EdgeMaps(lines * _fade(lines.shape[-1]), slopes * _fade(slopes.shape[-1]))
+    return EdgeMaps(lines * _rim_weights(lines.shape[-1]), slopes * _rim_weights(slopes.shape[-1]))
 
 
 def coarse_lines(maps: EdgeMaps) -> Array:
@@ -61,15 +62,15 @@ def coarse_lines(maps: EdgeMaps) -> Array:
 def _image_lines(directions: Array) -> Array:
     """Return an image's lines, each weighed against its surroundings so that faint ones count too."""
     strength = np.sqrt(directions[:, 2:] + _TINY)
-    return np.asarray(directions[:, :2] / (strength * _usual(strength)))
+    return np.asarray(directions[:, :2] / (strength * _local_strength(strength)))
 
 
-def _usual(strength: Array) -> Array:
+def _local_strength(strength: Array) -> Array:
     """Return the mean strength around each cell, with a floor that keeps noise in flat areas small."""
     return np.asarray(_blurred(strength) + strength.mean(axis=(-2, -1), keepdims=True) + _TINY)
 
 
-def _apart_from_brightness(pictures: Array) -> Array:
+def _brightness_and_colors(pictures: Array) -> Array:
     """Return the mean band, and how two others differ from it. Bands mostly rise and fall together."""
     if pictures.shape[1] == 1:
         return pictures
@@ -77,7 +78,7 @@ def _apart_from_brightness(pictures: Array) -> Array:
     return np.concatenate([brightness, pictures[:, [0, -1]] - brightness], axis=1)
 
 
-def _directions(pictures: Array) -> Array:
+def _structure_tensor(pictures: Array) -> Array:
     """Return the structure tensor over all bands: the doubled angle's cosine and sine, and the energy."""
     directions = np.zeros((len(pictures), 3, *pictures.shape[2:]), pictures.dtype)
     cosine, sine, energy = directions.swapaxes(0, 1)
@@ -118,7 +119,7 @@ def _blurred(squares: Array) -> Array:
 
 
 @cache
-def _fade(side: int) -> Array:
+def _rim_weights(side: int) -> Array:
     """Return weights that fall to 0 at the rim, where frames and padding draw lines that fit any turn."""
     to_rim = np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5
     weights = np.clip(to_rim * 32 / side - 1, 0, 1).astype(np.float32)

@@ -13,7 +13,7 @@ from labelguard._rasters.edge_maps import EdgeMaps
 from labelguard._rasters.raster import Array
 
 # In cells, of which a side has 128.
-_PLAY = 1
+_TOLERATED_SHIFT = 1
 _SHORTEST_SHIFT = 3
 _LONGEST_SHIFT = 20
 _SHORTEST_SHIFT_IN_PIXELS = 3
@@ -97,14 +97,14 @@ def scores_by_shift(image: EdgeMaps, sketch: EdgeMaps) -> Array:
 
 
 def best_nearby(by_shift: Array) -> float:
-    """Return the best score within the play that careful labels have."""
+    """Return the best score within the small shift that even careful labels have."""
     center = len(by_shift) // 2
-    around = slice(center - _PLAY, center + _PLAY + 1)
+    around = slice(center - _TOLERATED_SHIFT, center + _TOLERATED_SHIFT + 1)
     return float(by_shift[around, around].max())
 
 
 def best_shift(by_shift: Array, shape: tuple[int, ...]) -> tuple[tuple[int, int], float]:
-    """Return the best shift beyond that play, in rows and columns of a slice of this shape, and its score."""
+    """Return the best larger shift, in rows and columns of a slice of this shape, and its score."""
     center = len(by_shift) // 2
     cells = np.abs(np.arange(len(by_shift)) - center)
     far_rows, far_columns = (

@@ -12,7 +12,16 @@ from labelguard._rasters import fitting
 from labelguard._rasters.edge_maps import EdgeMaps, coarse_lines, image_maps, sketch_maps
 from labelguard._rasters.raster import Array, Block, Raster
 from labelguard._rasters.sketches import regions_of
-from labelguard._rasters.small import MOST_BANDS, SIDE, Cut, every, only, small_picture, take, turned
+from labelguard._rasters.small import (
+    MOST_BANDS,
+    SIDE,
+    Cut,
+    single_index,
+    small_picture,
+    spaced_indices,
+    take,
+    turned,
+)
 
 _SAMPLES_ALONG_A_SIDE = 3 * SIDE
 # A longer axis is taken for a volume's, unless a flat label says otherwise.
@@ -43,7 +52,7 @@ class Answers(NamedTuple):
     edge_signs: bytes
 
 
-def answer(raster: Raster, blocks: Iterable[Block], questions: Sequence[Question]) -> Answers:
+def answer_questions(raster: Raster, blocks: Iterable[Block], questions: Sequence[Question]) -> Answers:
     """Answer the questions about a raster of two or more axes, with one pass over its blocks."""
     overview = _overview(raster.shape)
     views = [_views(raster.shape, question) for question in questions]
@@ -96,11 +105,11 @@ def _plane(shape: tuple[int, ...], shown: tuple[int, int], fixed: dict[int, int]
     cut = []
     for axis, length in enumerate(shape):
         if axis in shown:
-            cut.append(every(length, _SAMPLES_ALONG_A_SIDE))
+            cut.append(spaced_indices(length, _SAMPLES_ALONG_A_SIDE))
         elif axis in fixed:
-            cut.append(only(fixed[axis]))
+            cut.append(single_index(fixed[axis]))
         else:
-            cut.append(every(length, MOST_BANDS))
+            cut.append(spaced_indices(length, MOST_BANDS))
     return _Plane(shown, tuple(cut))
 
 

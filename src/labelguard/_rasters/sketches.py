@@ -6,7 +6,7 @@ from zlib_ng import zlib_ng
 from labelguard._model.facts import Sketch
 from labelguard._model.shapes import SLICES_LAST, squeezed
 from labelguard._rasters.raster import Array, Raster
-from labelguard._rasters.small import SIDE, Cut, every
+from labelguard._rasters.small import SIDE, Cut, spaced_indices
 
 REGIONS = 8
 """Values beyond so many share the numbers of others."""
@@ -32,7 +32,9 @@ def cut_to_sketch(raster: Raster) -> Cut | None:
         samples = [SIDE] * 3
         samples[_slice_axis(shape, raster.file_type)] = _SLICES_TO_CHOOSE_FROM
     remaining = iter(samples)
-    return tuple(every(length, next(remaining)) if length > 1 else range(1) for length in raster.shape)
+    return tuple(
+        spaced_indices(length, next(remaining)) if length > 1 else range(1) for length in raster.shape
+    )
 
 
 def _slice_axis(shape: tuple[int, ...], file_type: str) -> int:
@@ -54,13 +56,13 @@ def sketch_mask(raster: Raster, cut: Cut, view: Array) -> Sketch | None:
         return sketch_of(shape, _ranks(view[np.newaxis]))
     axis = _slice_axis(shape, raster.file_type)
     slices = np.moveaxis(view, axis, 0)
-    chosen = _richest_slices(slices)
+    chosen = _slices_with_most_borders(slices)
     if not chosen:
         return None
     return sketch_of(shape, _ranks(slices[chosen]), axis, tuple(indices[axis][i] for i in chosen))
 
 
-def _richest_slices(slices: Array) -> list[int]:
+def _slices_with_most_borders(slices: Array) -> list[int]:
     """Return the slice with the most borders from each third of those that have any."""
     borders = np.array([np.count_nonzero(one[1:] != one[:-1]) for one in slices])
     parts = np.array_split(np.flatnonzero(borders), _SLICES)

@@ -17,13 +17,13 @@ Cut = tuple[range, ...]
 """The indices to take along each axis of a raster."""
 
 
-def every(length: int, least: int) -> range:
+def spaced_indices(length: int, least: int) -> range:
     """Return evenly spaced indices along an axis: all, or `least` to twice as many."""
     step = max(1, length // least)
     return range(step // 2, length, step)
 
 
-def only(index: int) -> range:
+def single_index(index: int) -> range:
     return range(index, index + 1)
 
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from labelguard._deep.misfits import as_fits, describe_remedy
+from labelguard._deep.remedy_words import as_fits, describe_remedy
 from labelguard._model.alignment import Misfit, Pair
 from labelguard._model.flaws import Flaw
 from labelguard._rules.base import Rule

@@ -40,7 +40,7 @@ def _copies(survey: Survey) -> Iterator[Flaw]:
     first_seen: dict[bytes, str] = {}
     for path, facts in pixels.items():
         first_seen.setdefault(facts.digest, path)
-    distinct = {path: splits[path] or "" for path in first_seen.values() if pixels[path].likeness}
+    distinct = {path: splits[path] or "" for path in first_seen.values() if pixels[path].thumbnail}
     near_copies = _near_copies(survey, distinct, pixels)
 
     for path, facts in pixels.items():
@@ -66,15 +66,15 @@ def _near_copies(
     if len(set(splits.values())) < 2:
         return {}
     # These load NumPy, which a plain scan does without.
+    from labelguard._deep.copy_checks import Picture
     from labelguard._deep.near_copies import find_near_copies
-    from labelguard._deep.thumbnails import Picture
 
     paths = list(splits)
     pictures = []
     for path in paths:
         header = survey.headers[path]
         reduced = header.is_jpeg and min(header.shape) >= _REDUCED_FROM
-        pictures.append(Picture(pixels[path].likeness, header.shape, splits[path], reduced))
+        pictures.append(Picture(pixels[path].thumbnail, header.shape, splits[path], reduced))
     return {paths[copy]: (paths[original], changes) for copy, original, changes in find_near_copies(pictures)}
 
 

@@ -37,7 +37,7 @@ def measure_same_name_copies(store: Storage, survey: Survey, options: Options) -
         request = Request("pixels", max_pixels=survey.config.max_pixels)
         decoded = meter.measure([paths[0] for paths in copies], request)
     return {
-        path: replace(facts, likeness=b"")
+        path: replace(facts, thumbnail=b"")
         for paths, facts in zip(copies, decoded)
         if type(facts) is PixelFacts
         for path in paths

@@ -10,7 +10,7 @@ from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, ImageFacts, PixelFacts, Question
 
 
-class Subject(NamedTuple):
+class PairQuestions(NamedTuple):
     """A pair, and the question about each of its images. A label without borders has none."""
 
     pair: Pair
@@ -26,13 +26,13 @@ def by_image(asked: Sequence[tuple[str, Question]]) -> dict[str, tuple[Question,
 
 
 def align(
-    subjects: Sequence[Subject],
+    pair_questions: Sequence[PairQuestions],
     samples: Sequence[Sample],
     headers: Mapping[str, ImageFacts],
     pixels: Mapping[str, Facts],
     ask: Ask,
 ) -> Alignment:
-    """Return the verdicts. `pixels` answers the subjects' questions, in the order of `by_image`."""
+    """Return the verdicts. `pixels` answers the questions, in the order of `by_image`."""
     scenes = {}
     answers = {}
     for sample in samples:
@@ -42,7 +42,7 @@ def align(
                 scenes[image] = Scene(image, headers[image], facts.edge_signs, sample.split)
                 answers[image] = iter(facts.fits)
     comparisons = []
-    for pair, questions in subjects:
+    for pair, questions in pair_questions:
         found = [
             Comparison(pair, scenes[image], question, fit)
             for image, question in questions
@@ -55,6 +55,6 @@ def align(
             pair.slice_axis, pair.slices = clearest.sketch.slice_axis, clearest.sketch.slices
             comparisons.append(clearest)
     spare = (sample.images[0] for sample in samples if not sample.label)
-    candidates = dict.fromkeys([*(subject.pair.image for subject in subjects), *spare])
+    candidates = dict.fromkeys([*(one.pair.image for one in pair_questions), *spare])
     decide(comparisons, [scenes[image] for image in candidates if image in scenes], ask)
-    return Alignment([subject.pair for subject in subjects])
+    return Alignment([one.pair for one in pair_questions])

@@ -10,9 +10,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelguard._base.text import natural_order
-from labelguard._deep.alignment.bars import Bars
 from labelguard._deep.alignment.comparisons import CLEAR, Ask, Comparison, Scene
 from labelguard._deep.alignment.pooling import FEWEST, explains_all, is_systematic
+from labelguard._deep.alignment.thresholds import Thresholds
 from labelguard._model.alignment import Remedy
 from labelguard._model.facts import Question
 from labelguard._model.shapes import readings
@@ -53,7 +53,7 @@ class Search:
         gains: dict[int, list[float]] = {}
         for comparison in sample:
             near = dict(self._neighbors(comparison))
-            scores = _signs([comparison.scene, *near.values()]) @ _lines(comparison)
+            scores = _edge_signs([comparison.scene, *near.values()]) @ _coarse_lines(comparison)
             for offset, score in zip(near, scores[1:]):
                 gains.setdefault(offset, []).append(float(score - scores[0]))
         offsets = [offset for offset, found in gains.items() if is_systematic(found)]
@@ -61,7 +61,7 @@ class Search:
             return {}
         best = max(offsets, key=lambda offset: sum(gains[offset]))
         trials = [(one, scene) for one in members for offset, scene in self._neighbors(one) if offset == best]
-        remedies = {one: remedy for (one, _), remedy in zip(trials, self._try(trials))}
+        remedies = {one: remedy for (one, _), remedy in zip(trials, self._score_trials(trials))}
         return remedies if len(remedies) >= FEWEST and explains_all(remedies) else {}
 
     def _neighbors(self, comparison: Comparison) -> Iterator[tuple[int, Scene]]:
@@ -70,10 +70,10 @@ class Search:
         for other in range(max(0, place - _LONGEST_OFFSET), place + _LONGEST_OFFSET + 1):
             if other != place and other < len(self._scenes):
                 scene = self._scenes[other]
-                if scene.split == comparison.scene.split and _could_hold(scene, comparison):
+                if scene.split == comparison.scene.split and _has_matching_size(scene, comparison):
                     yield other - place, scene
 
-    def moves(self, placed: dict[Comparison, Remedy], bars: Bars) -> Moves:
+    def moves(self, placed: dict[Comparison, Remedy], thresholds: Thresholds) -> Moves:
         """Try the labels that fit poorly on the images that their labels fit poorly.
 
         `placed` has the labels whose image is known already.
@@ -88,7 +88,7 @@ class Search:
         trials = dict.fromkeys(_candidates(suspects[:_MOST_SEARCHED], free))
         for comparison, scene in list(trials):
             owner = self._owners.get(scene.path)
-            if owner and _could_hold(comparison.scene, owner):
+            if owner and _has_matching_size(comparison.scene, owner):
                 trials[owner, comparison.scene] = None
         # Among look-alikes whose numbering is off, two neighbors can pass for a swap. The rival is the
         # image on the other side, even if its own label seems to fit it.
@@ -96,11 +96,15 @@ class Search:
             near = dict(self._neighbors(comparison))
             if opposite := near.get(self._places[comparison.scene.path] - self._places[scene.path]):
                 trials[comparison, opposite] = None
-        moves = {(one, scene.path): remedy for (one, scene), remedy in zip(trials, self._try(list(trials)))}
-        return self._weighed(moves, placed, bars)
+        remedies = self._score_trials(list(trials))
+        moves = {(one, scene.path): remedy for (one, scene), remedy in zip(trials, remedies)}
+        return self._with_evidence(moves, placed, thresholds)
 
-    def _weighed(
-        self, moves: dict[tuple[Comparison, str], Remedy], placed: dict[Comparison, Remedy], bars: Bars
+    def _with_evidence(
+        self,
+        moves: dict[tuple[Comparison, str], Remedy],
+        placed: dict[Comparison, Remedy],
+        thresholds: Thresholds,
     ) -> Moves:
         """Say of each move whether it is half of a swap, or a link in a chain of clear ones."""
         links = {move: remedy for move, remedy in moves.items() if self._is_clear(*move, remedy.score)}
@@ -113,7 +117,7 @@ class Search:
             in_swap = False
             if owner and (back := moves.get((owner, comparison.scene.path))):
                 gains = comparison.gain(remedy.score), owner.gain(back.score)
-                in_swap = sum(gains) >= bars.swap and min(gains) >= _LEAST_GAIN_OF_EACH_HALF
+                in_swap = sum(gains) >= thresholds.swap and min(gains) >= _LEAST_GAIN_OF_EACH_HALF
             found.setdefault(comparison, {})[remedy] = in_chain or in_swap
         return found
 
@@ -122,7 +126,7 @@ class Search:
         gains = [one.gain(score) for one in (comparison, self._owners.get(image)) if one]
         return comparison.sketch.detail >= _LEAST_DETAIL and min(gains) >= _LEAST_GAIN_OF_A_LINK
 
-    def _try(self, trials: Sequence[Trial]) -> list[Remedy]:
+    def _score_trials(self, trials: Sequence[Trial]) -> list[Remedy]:
         """Compare labels with other images, as they are."""
         fits = self._ask([(scene.path, self._question(one, scene)) for one, scene in trials])
         return [
@@ -144,26 +148,27 @@ def _candidates(suspects: Sequence[Comparison], scenes: Sequence[Scene]) -> Iter
     """Yield for each label the few images whose coarse edges it fits best, if better than its own."""
     if not suspects or not scenes:
         return
-    lines = np.stack([_lines(comparison) for comparison in suspects])
-    own = (lines * _signs([comparison.scene for comparison in suspects])).sum(axis=1)
+    lines = np.stack([_coarse_lines(comparison) for comparison in suspects])
+    own = (lines * _edge_signs([comparison.scene for comparison in suspects])).sum(axis=1)
     least = np.maximum(own + _LEAST_COARSE_LEAD, _LEAST_COARSE_SCORE)
     best: list[list[tuple[float, int]]] = [[] for _ in suspects]
     for start in range(0, len(scenes), _SCENES_AT_ONCE):
-        scores = lines @ _signs(scenes[start : start + _SCENES_AT_ONCE]).T
+        scores = lines @ _edge_signs(scenes[start : start + _SCENES_AT_ONCE]).T
         # Some of the best may have another size.
         leaders = np.argsort(-scores, axis=1)[:, : 4 * _CANDIDATES]
         for row, comparison in enumerate(suspects):
             best[row] += [
                 (scores[row, column], start + column)
                 for column in leaders[row]
-                if scores[row, column] >= least[row] and _could_hold(scenes[start + column], comparison)
+                if scores[row, column] >= least[row]
+                and _has_matching_size(scenes[start + column], comparison)
             ]
             best[row] = sorted(best[row], reverse=True)[:_CANDIDATES]
     for comparison, leading in zip(suspects, best):
         yield from ((comparison, scenes[index]) for _, index in leading)
 
 
-def _could_hold(scene: Scene, comparison: Comparison) -> bool:
+def _has_matching_size(scene: Scene, comparison: Comparison) -> bool:
     """True if an image has the size of a label, or of that label's own image."""
     header = scene.header
     if header.shape == comparison.scene.header.shape:
@@ -171,7 +176,7 @@ def _could_hold(scene: Scene, comparison: Comparison) -> bool:
     return comparison.sketch.shape in readings(header.shape, header.file_type, header.file_type)
 
 
-def _lines(comparison: Comparison) -> Array:
+def _coarse_lines(comparison: Comparison) -> Array:
     """Return a label's coarse lines, scaled so that they score about 1 on random signs."""
     regions = regions_of(comparison.sketch)
     middle = len(regions) // 2
@@ -179,7 +184,7 @@ def _lines(comparison: Comparison) -> Array:
     return np.asarray(lines / (np.linalg.norm(lines) or 1), np.float32)
 
 
-def _signs(scenes: Sequence[Scene]) -> Array:
+def _edge_signs(scenes: Sequence[Scene]) -> Array:
     """Return the images' coarse edges as rows of 1 and -1."""
     packed = np.frombuffer(b"".join(scene.edge_signs for scene in scenes), np.uint8)
     return np.unpackbits(packed.reshape(len(scenes), -1), axis=1).astype(np.float32) * 2 - 1

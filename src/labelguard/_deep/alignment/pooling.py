@@ -16,7 +16,7 @@ _LEAST_SHARE_OF_WINS = 0.75
 # A symmetric label scores the same either way, and takes no side.
 _TIE = 0.3
 _CLEAR_PREFERENCE = 3.0
-_FEWEST_WITNESSES = 3
+_FEWEST_CLEAR_GAINS = 3
 _LEAST_LEAD_OF_MOST = 3.0
 _LEAST_GAIN_WITH_MOST = 2.0
 _SHIFT_CELLS = 64
@@ -49,7 +49,7 @@ def explains_all(remedies: Mapping[Comparison, Remedy]) -> bool:
 
 def _contradicts(comparison: Comparison, remedy: Remedy) -> bool:
     """True if a label is clearly better as it is stored."""
-    # A small play also helps a label that is out of place, so it counts only where the fit is clear.
+    # A tolerated shift also helps a label that is out of place, so it counts only where the fit is clear.
     as_stored = comparison.own if comparison.own >= CLEAR else comparison.fit.scores[0]
     return as_stored - remedy.score >= _CLEAR_PREFERENCE
 
@@ -98,12 +98,12 @@ def _suits_most(remedies: Mapping[Comparison, Remedy]) -> bool:
     gains = [remedy.score - one.fit.scores[0] for one, remedy in remedies.items()]
     wins = sum(gain > _TIE for gain in gains)
     losses = sum(gain < -_TIE for gain in gains)
-    witnesses = sum(
+    clear_gains = sum(
         remedy.score >= CLEAR and gain >= _CLEAR_PREFERENCE for remedy, gain in zip(remedies.values(), gains)
     )
     lead_by_chance = math.sqrt(wins + losses)
     return (
-        witnesses >= _FEWEST_WITNESSES
+        clear_gains >= _FEWEST_CLEAR_GAINS
         and wins >= 2 * losses
         and wins - losses >= _LEAST_LEAD_OF_MOST * lead_by_chance
     )
@@ -120,9 +120,11 @@ def _by_turn(members: Sequence[Comparison]) -> dict[Turn | None, dict[Comparison
 
 def common_shift(members: Sequence[Comparison]) -> Remedies:
     """Return the shift of the labels that agree on one, if most do."""
-    votes = Counter(_cell(comparison) for comparison in members)
-    row, column = votes.most_common(1)[0][0]
-    agreeing = [one for one in members if max(abs(_cell(one)[0] - row), abs(_cell(one)[1] - column)) <= 1]
+    shifts = {one: _coarse_shift(one) for one in members}
+    row, column = Counter(shifts.values()).most_common(1)[0][0]
+    agreeing = [
+        one for one, (down, across) in shifts.items() if max(abs(down - row), abs(across - column)) <= 1
+    ]
     if len(agreeing) < _LEAST_SHARE_OF_ONE_SHIFT * len(members):
         return {}
     if not is_systematic([one.gain(one.fit.shifted) for one in agreeing]):
@@ -134,7 +136,7 @@ def common_shift(members: Sequence[Comparison]) -> Remedies:
     }
 
 
-def _cell(comparison: Comparison) -> tuple[int, int]:
+def _coarse_shift(comparison: Comparison) -> tuple[int, int]:
     """Return a label's best shift in coarse units of its own size."""
     sketch = comparison.sketch
     height, width = (side for axis, side in enumerate(sketch.shape) if axis != sketch.slice_axis)

@@ -25,10 +25,10 @@ def mark_reused(comparisons: Sequence[Comparison], usual: float) -> None:
             copies.setdefault(comparison.sketch.regions, []).append(comparison)
     for same in (same for same in copies.values() if len(same) > 1):
         best, second, *_ = sorted(same, key=lambda comparison: -comparison.own)
-        strangers = _on_other_scenes(same, best)
+        on_other_scenes = _on_other_scenes(same, best)
         for comparison in same:
             other = second if comparison is best else best
-            if comparison in strangers or _fits_far_worse(comparison, other, usual):
+            if comparison in on_other_scenes or _fits_far_worse(comparison, other, usual):
                 comparison.pair.reuses = other.scene.path
 
 

@@ -5,7 +5,6 @@ A low score alone accuses no label, since many borders cannot be seen. Something
 
 from collections.abc import Iterator, Sequence
 
-from labelguard._deep.alignment.bars import Bars, bars_for
 from labelguard._deep.alignment.comparisons import CLEAR, Ask, Comparison, Scene
 from labelguard._deep.alignment.partners import Search
 from labelguard._deep.alignment.pooling import (
@@ -17,6 +16,7 @@ from labelguard._deep.alignment.pooling import (
     turn_of_most,
 )
 from labelguard._deep.alignment.reuse import mark_reused
+from labelguard._deep.alignment.thresholds import Thresholds, thresholds_for
 from labelguard._model.alignment import Misfit, Remedy
 from labelguard._model.turns import EXIF_TURNS
 
@@ -42,23 +42,23 @@ def decide(comparisons: Sequence[Comparison], scenes: Sequence[Scene], ask: Ask)
         if not any(comparison in of_sets for comparison in members):
             placed |= search.common_offset(members)
     of_sets |= {comparison: (remedy,) for comparison, remedy in placed.items()}
-    leanings = _leanings(comparisons)
-    bars = bars_for(comparisons)
-    moves = search.moves(placed, bars)
+    of_most = _turns_of_most(comparisons)
+    thresholds = thresholds_for(comparisons)
+    moves = search.moves(placed, thresholds)
     for comparison in comparisons:
         pair = comparison.pair
-        remedies = of_sets.get(comparison) or _remedies(comparison, moves.get(comparison, {}), bars)
+        remedies = of_sets.get(comparison) or _remedies(comparison, moves.get(comparison, {}), thresholds)
         if remedies:
             best = remedies[0]
             with_set = comparison in of_sets
             is_weak = not with_set and best.score < (_SETTLING_SHIFT if best.shift else _SETTLING_SCORE)
             pair.misfit = Misfit(remedies, _is_exif(comparison, best), with_set, is_weak)
         is_explained = comparison in of_sets or (pair.misfit and pair.misfit.remedy)
-        if comparison in leanings and not is_explained:
-            pair.misfit = Misfit((leanings[comparison],), is_weak=True, with_most=True)
+        if comparison in of_most and not is_explained:
+            pair.misfit = Misfit((of_most[comparison],), is_weak=True, with_most=True)
         rivals = [*comparison.fit.scores, comparison.fit.shifted]
         pair.judged = pair.misfit is not None or comparison.own >= max(CLEAR, *rivals)
-    mark_reused(comparisons, bars.usual)
+    mark_reused(comparisons, thresholds.usual)
 
 
 def _grouped(comparisons: Sequence[Comparison], *, by_folder: bool) -> Iterator[list[Comparison]]:
@@ -76,13 +76,13 @@ def _sets(comparisons: Sequence[Comparison]) -> list[tuple[Comparison, ...]]:
     return list(dict.fromkeys(map(tuple, sets)))
 
 
-def _leanings(comparisons: Sequence[Comparison]) -> dict[Comparison, Remedy]:
+def _turns_of_most(comparisons: Sequence[Comparison]) -> dict[Comparison, Remedy]:
     """Return the labels that lean to a turn which suits most of their folder, split or dataset."""
     found: dict[Comparison, Remedy] = {}
     sound: set[Comparison] = set()
     for members in _sets(comparisons):
-        if leaning := turn_of_most(members):
-            found |= {one: remedy for one, remedy in leaning.items() if one not in sound}
+        if preferred := turn_of_most(members):
+            found |= {one: remedy for one, remedy in preferred.items() if one not in sound}
         elif fits_as_a_set(members):
             sound.update(members)
     return found
@@ -102,7 +102,9 @@ def _remedies_of_sets(comparisons: Sequence[Comparison]) -> Remedies:
     return found
 
 
-def _remedies(comparison: Comparison, moves: dict[Remedy, bool], bars: Bars) -> tuple[Remedy, ...]:
+def _remedies(
+    comparison: Comparison, moves: dict[Remedy, bool], thresholds: Thresholds
+) -> tuple[Remedy, ...]:
     """Return what fits one label far better than its own image does, with anything that comes close.
 
     `moves` has the other images that were tried, and for each whether it is evidence enough.
@@ -111,10 +113,11 @@ def _remedies(comparison: Comparison, moves: dict[Remedy, bool], bars: Bars) -> 
         return ()
     accuses = dict(moves)
     for turn in comparison.turned():
-        accuses[turn] = turn.score >= _LEAST_SCORE_OF_A_TURN and comparison.gain(turn.score) >= bars.turn
+        is_gain = comparison.gain(turn.score) >= thresholds.turn
+        accuses[turn] = is_gain and turn.score >= _LEAST_SCORE_OF_A_TURN
     shift = Remedy(comparison.fit.shifted, shift=comparison.fit.shift)
-    is_usual = shift.score >= max(CLEAR, min(_LEAST_SHARE_OF_THE_USUAL * bars.usual, _SETTLING_SHIFT))
-    accuses[shift] = is_usual and comparison.gain(shift.score) >= bars.shift
+    is_usual = shift.score >= max(CLEAR, min(_LEAST_SHARE_OF_THE_USUAL * thresholds.usual, _SETTLING_SHIFT))
+    accuses[shift] = is_usual and comparison.gain(shift.score) >= thresholds.shift
     if not any(accuses.values()):
         return ()
     best = max(_weight(remedy) for remedy, is_enough in accuses.items() if is_enough)

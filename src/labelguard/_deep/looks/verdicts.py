@@ -12,7 +12,7 @@ from labelguard._deep.looks.reasons import Reason, Spot, Wording
 from labelguard._deep.looks.study import Study, fit_scores
 from labelguard._deep.looks.swaps import Suspect, are_confirmed, is_minority, settle
 from labelguard._deep.looks.threads import Threads
-from labelguard._deep.misfits import describe_remedy
+from labelguard._deep.remedy_words import describe_remedy
 from labelguard._measure.cpus import default_jobs
 from labelguard._measure.meter import Options
 from labelguard._model.alignment import Pair

@@ -57,9 +57,9 @@ def plan_moves(
     }
     reasons = dict.fromkeys(_with_taken_names(survey, obstacles, undone), _NAME_TAKEN)
     reasons.update(_conflicts(survey, obstacles, targets, undone, beyond))
-    stopped = _spread(reasons, targets)
-    suspects = _like_stopped_moves(survey, stopped.keys() & targets.keys())
-    stopped = _spread(dict.fromkeys(suspects & targets.keys(), _HIDDEN_OFFSET), targets) | stopped
+    stopped = _extended_to_chains(reasons, targets)
+    suspects = _with_offset_of_stopped_moves(survey, stopped.keys() & targets.keys())
+    stopped = _extended_to_chains(dict.fromkeys(suspects & targets.keys(), _HIDDEN_OFFSET), targets) | stopped
     return Realignment(
         {label: undo for label, undo in undone.items() if label not in stopped},
         {label: reason for label, reason in stopped.items() if label in targets or label in beyond},
@@ -119,7 +119,7 @@ def _conflicts(
             yield label, reason
 
 
-def _spread(reasons: Mapping[str, str], targets: Mapping[str, Sample]) -> dict[str, str]:
+def _extended_to_chains(reasons: Mapping[str, str], targets: Mapping[str, Sample]) -> dict[str, str]:
     """Return the reasons for the whole chain or cycle of each of these labels."""
     links: dict[str, list[str]] = {}
     for label, target in targets.items():
@@ -136,7 +136,7 @@ def _spread(reasons: Mapping[str, str], targets: Mapping[str, Sample]) -> dict[s
     return spread
 
 
-def _like_stopped_moves(survey: Survey, stopped: Collection[str]) -> set[str]:
+def _with_offset_of_stopped_moves(survey: Survey, stopped: Collection[str]) -> set[str]:
     """Return the labels that, on their own evidence, are off by as many places as several that cannot move.
 
     Among similar frames or slices, a numbering that is off shows only at an odd image, and looks like a swap.

@@ -30,8 +30,10 @@ def label_stem_for(unlabeled: Sample, labeled: Sequence[Sample]) -> str | None:
     if len(peers) < _FEWEST_EXAMPLES or any(len(sample.images) > 1 for sample in peers):
         return None
     own, *others = _differing_parts([image, *(sample.images[0] for sample in peers)])
-    frames = [_frames(without_extension(sample.label), part) for sample, part in zip(peers, others)]
-    shared = set.intersection(*frames)
+    surroundings = [
+        _text_around(without_extension(sample.label), part) for sample, part in zip(peers, others)
+    ]
+    shared = set.intersection(*surroundings)
     if len(shared) != 1:
         return None
     before, after = shared.pop()
@@ -47,7 +49,7 @@ def _differing_parts(paths: Sequence[str]) -> list[str]:
     return [stem.removesuffix(end) for stem in stems]
 
 
-def _frames(text: str, part: str) -> set[tuple[str, str]]:
+def _text_around(text: str, part: str) -> set[tuple[str, str]]:
     """Return what comes before and after each occurrence of the part."""
     return {(text[:at], text[at + len(part) :]) for at in range(len(text)) if text.startswith(part, at)}
 

@@ -23,7 +23,8 @@ def follow_offsets(survey: Survey, free: Collection[str]) -> tuple[dict[str, str
     beyond: set[str] = set()
     for split, pairs in by_split.items():
         samples = [sample for sample in survey.dataset.samples if sample.split == split]
-        for label, image in _followers([pair for pair in pairs if pair.sample.label in free], samples, free):
+        free_pairs = [pair for pair in pairs if pair.sample.label in free]
+        for label, image in _unjudged_moves(free_pairs, samples, free):
             if image:
                 images[label] = image
             else:
@@ -31,11 +32,11 @@ def follow_offsets(survey: Survey, free: Collection[str]) -> tuple[dict[str, str
     return images, beyond
 
 
-def _followers(
+def _unjudged_moves(
     pairs: Sequence[Pair], samples: Sequence[Sample], free: Collection[str]
 ) -> Iterator[tuple[str, str | None]]:
     """Yield each unjudged label of a split that one offset explains, with its image, or None past the end."""
-    known = [(pair, image) for pair in pairs if (image := _by_set(pair))]
+    known = [(pair, image) for pair in pairs if (image := _image_by_set_offset(pair))]
     if not known:
         return
     order = sorted((s for s in samples if s.images), key=lambda sample: natural_order(sample.images[0]))
@@ -58,7 +59,7 @@ def _common_offset(known: Sequence[tuple[Pair, str]], places: Mapping[str, int])
     return offsets.pop() if len(offsets) == 1 else None
 
 
-def _by_set(pair: Pair) -> str | None:
+def _image_by_set_offset(pair: Pair) -> str | None:
     """Return the image that a label belongs to, if an offset of its whole set says so."""
     if pair.misfit and pair.misfit.with_set and pair.misfit.remedy:
         return pair.misfit.remedy.image

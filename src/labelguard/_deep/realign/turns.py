@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
-from labelguard._deep.misfits import as_fits
 from labelguard._deep.realign.obstacles import Obstacles
 from labelguard._deep.realignment import Realignment, Undo
+from labelguard._deep.remedy_words import as_fits
 from labelguard._model.alignment import Pair, Remedy
 from labelguard._model.turns import Turn
 from labelguard._survey import Survey
@@ -22,23 +22,23 @@ def plan_turns(
     undone = {}
     faint = set()
     declined = {}
-    for pair, witness, turn in _wanted(survey, obstacles, decided):
+    for pair, shown_by, turn in _pairs_to_turn(survey, obstacles, decided):
         label = pair.sample.label
-        if witness is None:
+        if shown_by is None:
             declined[label] = MIXED_SET
         elif reason := obstacles.to_turn(pair.sample, turn):
             declined[label] = reason
         elif label in settled or not obstacles.fits_as_stored(pair.sample):
-            undone[label] = Undo(as_fits(Remedy(0, turn), witness), turn)
+            undone[label] = Undo(as_fits(Remedy(0, turn), shown_by), turn)
         elif not obstacles.is_unaffected(pair.sample, turn):
             faint.add(label)
     return Realignment(undone, declined, faint=frozenset(faint))
 
 
-def _wanted(
+def _pairs_to_turn(
     survey: Survey, obstacles: Obstacles, decided: Collection[str]
 ) -> Iterator[tuple[Pair, Pair | None, Turn]]:
-    """Yield each pair to turn, a pair that shows the turn, and the turn. A mixed set has no such witness."""
+    """Yield each pair to turn, a pair that shows the turn, and the turn. A mixed set has no such pair."""
     orphans = [Pair(sample, "") for sample in survey.dataset.labeled if not sample.images]
     verdicts = _verdicts_on_sets(survey, decided)
     for pair in (*survey.alignment.pairs, *orphans):
@@ -68,7 +68,7 @@ def _sets_of(pair: Pair) -> tuple[_Set, ...]:
 def _verdicts_on_sets(
     survey: Survey, decided: Collection[str]
 ) -> dict[_Set, tuple[Pair | None, Turn] | None]:
-    """Return for each set with scored pairs the turn that explains it, with a witness if all agree."""
+    """Return for each set with scored pairs the turn that explains it, with one of its pairs if all agree."""
     members: dict[_Set, list[Pair]] = {}
     for pair in survey.alignment.pairs:
         if pair.score is not None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from labelguard._base.wording import counted, escape_ci_command, inflected, listed, printable
-from labelguard._deep.misfits import describe_turn
 from labelguard._deep.realignment import UNPLACED_FOLDER
+from labelguard._deep.remedy_words import describe_turn
 from labelguard._fix.plan import Plan
 from labelguard._model.turns import Turn
 from labelguard._report.text import Paint, labelled

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from labelguard._deep.alignment import Subject, align, by_image
+from labelguard._deep.alignment import PairQuestions, align, by_image
 from labelguard._deep.alignment.comparisons import question_for
 from labelguard._model.alignment import Alignment, Pair
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, Fit, ImageFacts, PixelFacts, Question, Sketch
 from labelguard._model.shapes import fits
-from labelguard._rasters.questions import answer
+from labelguard._rasters.questions import answer_questions
 from labelguard._rasters.raster import Array, Raster
 from labelguard._rasters.tensors import as_array
 from labelguard._runtime.probe.targets import in_memory
@@ -26,7 +26,7 @@ class LoadedPairs:
     """Gathers the pairs as the loader yields them."""
 
     def __init__(self) -> None:
-        self._subjects: list[Subject] = []
+        self._pair_questions: list[PairQuestions] = []
         self._headers: dict[str, ImageFacts] = {}
         self._pixels: dict[str, Facts] = {}
         self._kept: dict[str, Array] = {}
@@ -40,17 +40,17 @@ class LoadedPairs:
             header = ImageFacts(pixels.shape, file_type=_ARRAY)
             question = question_for(sketch, _ARRAY, header, upright=False)
             raster = in_memory(pixels)
-            answers = answer(raster, raster.blocks, [question])
+            answers = answer_questions(raster, raster.blocks, [question])
             questions.append((path, question))
             self._headers[path] = header
             self._pixels[path] = PixelFacts(b"", False, answers.fits, answers.edge_signs)
             if sketch.slice_axis is None and len(self._kept) < _KEPT_IMAGES:
                 self._kept[path] = (answers.picture[:_KEPT_BANDS].clip(0, 1) * 255).astype(np.uint8)
-        self._subjects.append(Subject(Pair(sample, path), questions))
+        self._pair_questions.append(PairQuestions(Pair(sample, path), questions))
 
     def alignment(self) -> Alignment:
-        samples = [subject.pair.sample for subject in self._subjects]
-        return align(self._subjects, samples, self._headers, self._pixels, self._ask)
+        samples = [one.pair.sample for one in self._pair_questions]
+        return align(self._pair_questions, samples, self._headers, self._pixels, self._ask)
 
     def _ask(self, asked: Sequence[tuple[str, Question]]) -> list[Fit | None]:
         answers = {path: iter(self._fits(path, questions)) for path, questions in by_image(asked).items()}
@@ -61,7 +61,8 @@ class LoadedPairs:
             return ()
         bands = self._kept[path]
         blocks = [((0, 0), np.moveaxis(bands, 0, -1).squeeze())]
-        return answer(Raster(bands.shape[1:], "uint8", "array", blocks, len(bands)), blocks, questions).fits
+        raster = Raster(bands.shape[1:], "uint8", "array", blocks, len(bands))
+        return answer_questions(raster, blocks, questions).fits
 
 
 def _numbers(image: object) -> Array | None:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelguard._rasters.likeness import LAYOUT, SIDE
 from labelguard._rasters.raster import Array
+from labelguard._rasters.thumbnail import LAYOUT, SIDE
 
 # By the number that `_turned` takes.
 _TURNS = (
@@ -39,7 +39,7 @@ _BEND = _PREVIOUS - 2 * _SAME + _NEXT
 class Picture(NamedTuple):
     """What the search knows of an image."""
 
-    likeness: bytes
+    thumbnail: bytes
     shape: tuple[int, ...]
     split: str
     reduced: bool = False
@@ -47,14 +47,14 @@ class Picture(NamedTuple):
 
 
 class Thumbnails(NamedTuple):
-    """The likenesses of several pictures, unpacked."""
+    """The thumbnails of several pictures, unpacked."""
 
     gray: Array
     color: Array
 
     @classmethod
     def of(cls, pictures: Sequence[Picture]) -> "Thumbnails":
-        records = np.frombuffer(b"".join(picture.likeness for picture in pictures), LAYOUT)
+        records = np.frombuffer(b"".join(picture.thumbnail for picture in pictures), LAYOUT)
         gray = records["gray"] * records["step"][:, None, None] + records["darkest"][:, None, None]
         return cls(gray, records["color"] * np.float32(2))
 

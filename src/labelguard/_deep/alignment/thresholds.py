@@ -10,7 +10,7 @@ _FEWEST_TO_TELL = 10
 _USUAL_SCORE_OF_CLEAR_BORDERS = 6.0
 
 
-class Bars(NamedTuple):
+class Thresholds(NamedTuple):
     """The least gains, and what they are set by."""
 
     usual: float
@@ -22,9 +22,9 @@ class Bars(NamedTuple):
     """For its two halves together."""
 
 
-def bars_for(comparisons: Sequence[Comparison]) -> Bars:
-    """Return low bars where sound pairs fit clearly, so that a poor fit is evidence in itself."""
+def thresholds_for(comparisons: Sequence[Comparison]) -> Thresholds:
+    """Return low thresholds where sound pairs fit clearly, so that a poor fit is evidence in itself."""
     usual = median(max(comparison.own, *comparison.fit.scores) for comparison in comparisons)
     if len(comparisons) >= _FEWEST_TO_TELL and usual >= _USUAL_SCORE_OF_CLEAR_BORDERS:
-        return Bars(usual, turn=2.2, shift=4.0, swap=5.0)
-    return Bars(usual, turn=3.2, shift=6.5, swap=7.0)
+        return Thresholds(usual, turn=2.2, shift=4.0, swap=5.0)
+    return Thresholds(usual, turn=3.2, shift=6.5, swap=7.0)

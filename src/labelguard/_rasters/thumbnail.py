@@ -24,7 +24,7 @@ LAYOUT = np.dtype(
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
-def likeness(small: Array) -> bytes:
+def thumbnail_of(small: Array) -> bytes:
     """Return the thumbnail of a small picture (bands, rows, columns), or nothing if it is all one gray."""
     levels = _shrunk(_shrunk(small)) * 255
     gray = np.einsum("b,brc->rc", _LUMA, levels) if len(levels) == 3 else levels.mean(axis=0)

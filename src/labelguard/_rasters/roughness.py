@@ -18,7 +18,7 @@ _COMMON_VALUES = 8
 _FEW_VALUES = 24
 
 
-def look(file: BinaryIO, request: Request) -> LookFacts:
+def measure_roughness(file: BinaryIO, request: Request) -> LookFacts:
     """Return how rough a picture is, from some of its rows."""
     raster = open_raster(file, request)
     blocks = [_some_rows(block, raster.channels) for _, block in islice(raster.blocks, _MOST_BLOCKS)]
