@@ -182,11 +182,11 @@ def test_the_output_of_fix_is_never_in_a_private_folder(project, monkeypatch):
 
 
 def test_fix_says_to_copy_where_links_are_not_allowed(project, monkeypatch):
-    def refuse(link, original):
+    def refuse(original, link):
         raise OSError(22, "A required privilege is not held by the client")
 
     write_masks_to_fix()
-    monkeypatch.setattr(Path, "symlink_to", refuse)
+    monkeypatch.setattr(os, "symlink", refuse)
     fix = ["fix", "data", "--map", "255=1", "--out", "fixed", "--with-images"]
     refused = project.run(*fix, "link")
     assert refused.status == 2 and "Use --with-images copy" in refused.err
