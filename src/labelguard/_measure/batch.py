@@ -1,16 +1,18 @@
 """Files for another process to measure, and its reply. Only facts come back."""
 
 import os
+from collections.abc import Callable
 
 import msgspec
 
 from labelguard._base.errors import ScanError
+from labelguard._measure import codec
 from labelguard._model.facts import Facts
 from labelguard._model.jobs import Given, Jobs
 from labelguard._model.request import Request
 from labelguard._storage import RemoteFile, Storage
 
-_decode_reply = msgspec.msgpack.Decoder(list[Facts] | str).decode
+_decode_reply: Callable[[bytes], list[Facts] | str] = codec.decoder(list[Facts] | str)
 
 
 class Batch(msgspec.Struct, array_like=True):
@@ -42,6 +44,9 @@ class Batch(msgspec.Struct, array_like=True):
         paths = os.fsdecode(self.joined_paths).split("\0")
         companions = [tuple(map(os.fsdecode, others)) for others in self.companions]
         return Jobs(self.request, paths, companions, self.given, self.contents)
+
+
+read_batch: Callable[[bytes], Batch] = codec.decoder(Batch)
 
 
 def read_reply(reply: bytes) -> list[Facts]:

@@ -4,7 +4,7 @@ import os
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache as once
 from itertools import chain, groupby
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from labelguard._base.version import VERSION
+from labelguard._measure import codec
 from labelguard._measure.cache import Cache
 from labelguard._model.facts import MANY_FILES, Facts, Failure, ImageFacts, share_parts
 from labelguard._model.jobs import Given, Jobs
@@ -36,7 +37,7 @@ class _Entry(msgspec.Struct, array_like=True):
             indexes: dict[Facts, int] = {}
             choices = array("I", [indexes.setdefault(record, len(indexes)) for record in facts]).tobytes()
             facts = list(indexes)
-        return cls(_encode(list(jobs)), _encode(stamps), facts, choices)
+        return cls(codec.encode(list(jobs)), codec.encode(stamps), facts, choices)
 
     def all_facts(self) -> list[Facts]:
         return (
@@ -53,8 +54,7 @@ class _Entry(msgspec.Struct, array_like=True):
 
 _Jobs = dict[bytes, tuple[bytes, Facts]]
 """By job name: the stamps of the job's files when they were read, and its facts."""
-_encode = msgspec.msgpack.encode
-_decode = msgspec.msgpack.Decoder(_Entry).decode
+_decode: Callable[[bytes], _Entry] = codec.decoder(_Entry)
 _decode_column = msgspec.msgpack.decode
 _SHARDS = 64
 # The facts of these kinds take kilobytes each.
@@ -93,7 +93,7 @@ class CachedFacts:
         self._cache = cache
         self._store = store
         self._jobs = jobs
-        self._prefix = readers_version().encode() + msgspec.msgpack.encode(jobs.request)
+        self._prefix = readers_version().encode() + codec.encode(jobs.request)
         self._shards = [
             shard
             for folder, members in _by_folder(jobs.paths).items()
@@ -149,9 +149,9 @@ class CachedFacts:
         shared_parts: dict[object, object] = {}
         for key, folder, members in self._shards:
             stamps, names, entry = self._stamps_of(members), self._names(folder, members), self._entry(key)
-            packed_stamps = _encode(stamps)
+            packed_stamps = codec.encode(stamps)
             known: Sequence[Facts | None]
-            if entry.stamps == packed_stamps and entry.names == _encode(names):
+            if entry.stamps == packed_stamps and entry.names == codec.encode(names):
                 known = entry.all_facts()
             else:
                 kept = zip(map(entry.jobs().get, names), stamps)
@@ -192,7 +192,7 @@ class CachedFacts:
             }
             others = {name: job for name, job in self._entry(key).jobs().items() if name not in jobs}
             self._drop_outdated(others, folder, len(names))
-            bodies[key] = _encode(_Entry.of(jobs | others))
+            bodies[key] = codec.encode(_Entry.of(jobs | others))
             waiting_bytes += len(bodies[key])
             if waiting_bytes > _BYTES_AT_ONCE:
                 self._cache.put(bodies)
@@ -230,7 +230,7 @@ def _checksum(given: Given) -> bytes:
     """Return a stamp for what a job is given."""
     import hashlib
 
-    return hashlib.blake2b(msgspec.msgpack.encode(given), digest_size=8).hexdigest().encode()
+    return hashlib.blake2b(codec.encode(given), digest_size=8).hexdigest().encode()
 
 
 def _joined(stamps: Sequence[bytes | None]) -> bytes | None:

@@ -9,10 +9,9 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-import msgspec
-
 from labelguard._base.errors import ScanError
 from labelguard._base.progress import Advance, unwatched
+from labelguard._measure import codec
 from labelguard._measure.batch import Batch, read_reply
 from labelguard._measure.cached_facts import readers_version
 from labelguard._measure.cluster_task import fingerprint
@@ -156,7 +155,7 @@ class Cluster:
             while True:
                 for start in islice(starts, max(0, 4 * threads - len(pending))):
                     part = jobs.pick(range(len(jobs))[start : start + size])
-                    batch = msgspec.msgpack.encode(Batch.of(self._storage, part))
+                    batch = codec.encode(Batch.of(self._storage, part))
                     files = fingerprint(self._storage, part.files())
                     pending[executor.submit(task, readers_version(), files, batch)] = start
                 if not pending:

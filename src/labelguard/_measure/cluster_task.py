@@ -7,12 +7,11 @@ import zlib
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
-import msgspec
-
 from labelguard._base.errors import ScanError
 from labelguard._base.progress import unwatched
 from labelguard._base.wording import encodable
-from labelguard._measure.batch import Batch
+from labelguard._measure import codec
+from labelguard._measure.batch import Batch, read_batch
 from labelguard._measure.workers import Workers
 from labelguard._storage import Storage
 
@@ -42,7 +41,7 @@ def _storage_for(batch: Batch) -> Storage:
 
 def run(files: int, encoded: bytes) -> bytes:
     """Measure an encoded batch, and return the reply. `files` is the caller's fingerprint of the batch."""
-    batch = msgspec.msgpack.decode(encoded, type=Batch)
+    batch = read_batch(encoded)
     jobs = batch.jobs()
     try:
         storage = _storage_for(batch)
@@ -52,6 +51,6 @@ def run(files: int, encoded: bytes) -> bytes:
                     f"it does not see the same files around {storage.identity(jobs.paths[0])}. The "
                     "dataset must lie at one path on every machine, and must not change during the scan."
                 )
-            return msgspec.msgpack.encode(workers.measure(jobs, unwatched))
+            return codec.encode(workers.measure(jobs, unwatched))
     except ScanError as error:
-        return msgspec.msgpack.encode(encodable(f"on the Dask worker at {socket.gethostname()}, {error}"))
+        return codec.encode(encodable(f"on the Dask worker at {socket.gethostname()}, {error}"))

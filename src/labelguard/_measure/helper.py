@@ -11,11 +11,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
-import msgspec
-
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import encodable
-from labelguard._measure.batch import Batch, read_reply
+from labelguard._measure import codec
+from labelguard._measure.batch import Batch, read_batch, read_reply
 from labelguard._measure.files import measure_files
 from labelguard._model.facts import Facts
 from labelguard._model.jobs import Jobs
@@ -87,7 +86,7 @@ class Helper:
             raise HelperDied("it did not start")
 
     def measure(self, storage: Storage, jobs: Jobs) -> list[Facts]:
-        return read_reply(self.ask(msgspec.msgpack.encode(Batch.of(storage, jobs))))
+        return read_reply(self.ask(codec.encode(Batch.of(storage, jobs))))
 
     def ask(self, message: bytes) -> bytes:
         try:
@@ -128,7 +127,7 @@ def serve() -> None:
 
     def reply_to(message: bytes) -> bytes:
         nonlocal storage
-        batch = msgspec.msgpack.decode(message, type=Batch)
+        batch = read_batch(message)
         if batch.request.has_room:
             from PIL import Image
 
@@ -137,8 +136,8 @@ def serve() -> None:
         try:
             storage.adopt(batch.entries)
             storage.follow(batch.redirects)
-            return msgspec.msgpack.encode(measure_files(storage, batch.jobs()))
+            return codec.encode(measure_files(storage, batch.jobs()))
         except ScanError as error:
-            return msgspec.msgpack.encode(encodable(str(error)))
+            return codec.encode(encodable(str(error)))
 
     answer(reply_to)

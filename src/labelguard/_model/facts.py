@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from labelguard._base.blob import Blob
 from labelguard._model.config import ReadAs
 from labelguard._model.flaws import Flaw
 from labelguard._model.turns import Turn
@@ -253,7 +254,7 @@ class Sketch(Record, frozen=True):
 
     shape: tuple[int, ...]
     """The label's own, without axes of length 1."""
-    regions: bytes
+    regions: Blob
     """Compressed squares, one for each slice. The commonest value is 0, the next 1, and so on."""
     detail: int
     """The number of distinct rows or, if that is less, of distinct columns."""
@@ -267,7 +268,7 @@ class ValueGrid(Record, frozen=True):
     """A flat label's stored values at a small size."""
 
     values: tuple[Value, ...]
-    numbers: bytes
+    numbers: Blob
     """A compressed square. Each point has the place of its value from 1, or 0 for none of them."""
 
 
@@ -314,7 +315,7 @@ class PixelFacts(Record, tag=5, frozen=True):
     """A coarse map of the edges, by which to search for the image that a label belongs to."""
     thumbnail: bytes = b""
     """A thumbnail, by which to search for near copies. Empty if it would show nothing."""
-    cells: bytes = b""
+    cells: Blob | None = None
     """The color and the texture of each cell, from which the look of the classes is learned."""
 
 

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from labelguard._base.blob import Blob
 from labelguard._model.facts import EdgeFacts, PixelFacts, Question, SmallPicture
 from labelguard._model.request import Request
 from labelguard._rasters.cells import describe_cells
@@ -43,7 +44,7 @@ def image_pixels(file: BinaryIO, request: Request, *questions: Question) -> Pixe
         answers.fits,
         answers.edge_signs,
         thumbnail_of(answers.picture),
-        describe_cells(answers.picture),
+        Blob(describe_cells(answers.picture)),
     )
 
 

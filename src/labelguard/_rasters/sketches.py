@@ -3,6 +3,7 @@
 import numpy as np
 from zlib_ng import zlib_ng
 
+from labelguard._base.blob import Blob
 from labelguard._model.facts import Sketch
 from labelguard._model.shapes import SLICES_LAST, squeezed
 from labelguard._rasters.raster import Array, Raster
@@ -127,9 +128,10 @@ def sketch_of(
     if squares.min() == squares.max():
         return None
     detail = min(len(set(lines[0].view(f"V{SIDE}").ravel().tolist())) for lines in (squares, transposed))
-    return Sketch(shape, zlib_ng.compress(squares.tobytes(), QUICK_LEVEL), detail, slice_axis, slices, boxes)
+    regions = Blob(zlib_ng.compress(squares.tobytes(), QUICK_LEVEL))
+    return Sketch(shape, regions, detail, slice_axis, slices, boxes)
 
 
 def regions_of(sketch: Sketch) -> Array:
     """Return a sketch's squares, one for each slice."""
-    return np.frombuffer(zlib_ng.decompress(sketch.regions), np.uint8).reshape(-1, SIDE, SIDE)
+    return np.frombuffer(zlib_ng.decompress(bytes(sketch.regions)), np.uint8).reshape(-1, SIDE, SIDE)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from zlib_ng import zlib_ng
 
+from labelguard._base.blob import Blob
 from labelguard._model.facts import ValueGrid
 from labelguard._model.review import CELLS
 from labelguard._model.value_map import Value, plain_float
@@ -36,9 +37,9 @@ def mask_grid(view: Array, *, one_hot: bool) -> ValueGrid | None:
 
 
 def grid_of(values: Sequence[Value], numbers: Array) -> ValueGrid:
-    return ValueGrid(tuple(values), zlib_ng.compress(numbers.tobytes(), QUICK_LEVEL))
+    return ValueGrid(tuple(values), Blob(zlib_ng.compress(numbers.tobytes(), QUICK_LEVEL)))
 
 
 def numbers_in(grid: ValueGrid) -> Array:
     """Return the number at each point of the grid, row by row."""
-    return np.frombuffer(zlib_ng.decompress(grid.numbers), np.uint8)
+    return np.frombuffer(zlib_ng.decompress(bytes(grid.numbers)), np.uint8)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from labelguard._base.blob import Blob
 from labelguard._deep.alignment.comparisons import CLEAR, Comparison
 
 _DETAILED = 24
@@ -19,7 +20,7 @@ def mark_reused(comparisons: Sequence[Comparison], usual: float) -> None:
 
     Copies that do fit are sound, as for one scene under several exposures. `usual` is the dataset's score.
     """
-    copies: dict[bytes, list[Comparison]] = {}
+    copies: dict[Blob, list[Comparison]] = {}
     for comparison in comparisons:
         if comparison.sketch.detail >= _LEAST_DETAIL_OF_SEVERAL_COPIES and not comparison.sketch.boxes:
             copies.setdefault(comparison.sketch.regions, []).append(comparison)

@@ -122,8 +122,7 @@ class CachedBackbone:
 
     def _of_a_few(self, examples: Sequence[Example]) -> list[Array]:
         keys = [
-            self._model.identity + one.pixels.digest + repr((one.turn, self._n_cells)).encode()
-            for one in examples
+            self._model.identity + one.digest + repr((one.turn, self._n_cells)).encode() for one in examples
         ]
         bodies = {key: body for key in keys if self._cache and (body := self._cache.get(key))}
         missing = {key: one for key, one in zip(keys, examples) if key not in bodies}

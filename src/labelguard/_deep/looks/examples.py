@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from msgspec import Struct
 
+from labelguard._base.blob import Blob
 from labelguard._model.alignment import Pair
 from labelguard._model.dataset import MissingLabel, Sample
 from labelguard._model.facts import Facts, PixelFacts, ValueGrid
@@ -36,7 +37,9 @@ class Example(Struct, frozen=True, gc=False):
 
     sample: Sample
     image: str
-    pixels: PixelFacts
+    digest: bytes
+    """That of the image's pixels."""
+    cells: Blob
     turn: Turn
     """What lays the stored image under its label."""
     grid: ValueGrid
@@ -85,11 +88,13 @@ def find_examples(
     examples = []
     for sample, image, grid in _labeled_images(survey, grids):
         facts = pixels.get(image)
-        if type(facts) is not PixelFacts or not facts.cells or config.is_unlabeled(sample.split):
+        if type(facts) is not PixelFacts or facts.cells is None or config.is_unlabeled(sample.split):
             continue
         turn = EXIF_TURNS.get(survey.headers[image].orientation, AS_STORED) if is_upright else AS_STORED
         pair = pairs.get((sample.label, image if sample.image_names else ""))
-        example = Example(sample, image, facts, turn, grid, tables.get(sample.label, {}), pair)
+        example = Example(
+            sample, image, facts.digest, facts.cells, turn, grid, tables.get(sample.label, {}), pair
+        )
         # Around objects, all is background. A value without a class would count as background too.
         if config.unit != "object" and not example.classes():
             continue
@@ -106,6 +111,6 @@ def _labeled_images(survey: Survey, grids: Grids) -> Iterator[tuple[Sample, str,
             if grid := grids.get((sample.label, image)):
                 yield sample, image, grid
             elif sample.label and image in stored:
-                yield sample, image, ValueGrid((stored[image],), b"")
+                yield sample, image, ValueGrid((stored[image],), no_objects.numbers)
             elif not sample.label and sample.missing_label is MissingLabel.BACKGROUND:
                 yield sample, image, no_objects

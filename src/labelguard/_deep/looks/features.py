@@ -93,7 +93,7 @@ class Features:
 
 def _numbers(examples: Sequence[Example]) -> Array:
     squares = [
-        turned(np.frombuffer(one.pixels.cells, np.uint8).reshape(-1, CELLS, CELLS), one.turn)
+        turned(np.frombuffer(bytes(one.cells), np.uint8).reshape(-1, CELLS, CELLS), one.turn)
         for one in examples
     ]
     return np.array(squares, np.float32).reshape(len(examples), NUMBERS_OF_A_CELL, -1)
