@@ -12,9 +12,9 @@ from typing import cast
 
 from PIL import Image
 
-from labelguard._deep.misfits import describe_remedy
 from labelguard._deep.realign import realign
 from labelguard._deep.realignment import Realignment
+from labelguard._deep.remedy_words import describe_remedy
 from labelguard._measure.cpus import default_jobs
 from labelguard._measure.meter import Options
 from labelguard._model.alignment import Pair, Remedy

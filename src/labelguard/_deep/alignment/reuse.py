@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from labelguard._base.blob import Blob
 from labelguard._deep.alignment.comparisons import CLEAR, Comparison
 
 _DETAILED = 24
@@ -19,16 +20,16 @@ def mark_reused(comparisons: Sequence[Comparison], usual: float) -> None:
 
     Copies that do fit are sound, as for one scene under several exposures. `usual` is the dataset's score.
     """
-    copies: dict[bytes, list[Comparison]] = {}
+    copies: dict[Blob, list[Comparison]] = {}
     for comparison in comparisons:
         if comparison.sketch.detail >= _LEAST_DETAIL_OF_SEVERAL_COPIES and not comparison.sketch.boxes:
             copies.setdefault(comparison.sketch.regions, []).append(comparison)
     for same in (same for same in copies.values() if len(same) > 1):
         best, second, *_ = sorted(same, key=lambda comparison: -comparison.own)
-        strangers = _on_other_scenes(same, best)
+        on_other_scenes = _on_other_scenes(same, best)
         for comparison in same:
             other = second if comparison is best else best
-            if comparison in strangers or _fits_far_worse(comparison, other, usual):
+            if comparison in on_other_scenes or _fits_far_worse(comparison, other, usual):
                 comparison.pair.reuses = other.scene.path
 
 
