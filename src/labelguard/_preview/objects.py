@@ -31,7 +31,7 @@ INSIDE_THE_LABEL = "The image inside the label"
 _DEFAULT_SIZE = (3, 4)
 """The height and width of the picture, where nothing gives the image's."""
 _MAX_NAME_LENGTH = 24
-_FONT_HEIGHT = 13
+_FONT_SIZE = 15
 _NAME_HEIGHT = 20
 _DOT_RADIUS = 4
 
@@ -93,11 +93,9 @@ def write_name(image: Image.Image, stored: Value, swatch: Swatch, left: float, t
     name = str(stored) if swatch.class_id is None else swatch.name
     # Pillow's built-in font has only ASCII characters.
     name = name[:_MAX_NAME_LENGTH].encode("ascii", "replace").decode()
-    font = ImageFont.load_default()
-    tag = Image.new("L", (round(font.getlength(name)) + 2, _FONT_HEIGHT))
+    font = ImageFont.load_default(_FONT_SIZE)
+    tag = Image.new("L", (round(font.getlength(name)) + 2, _NAME_HEIGHT))
     ImageDraw.Draw(tag).text((1, 0), name, 255, font)
-    # The page shows pictures at less than their size, and older Pillows have the font in one size only.
-    tag = tag.resize((tag.width * _NAME_HEIGHT // tag.height, _NAME_HEIGHT), Image.Resampling.BICUBIC)
     x = max(0, min(round(left), image.width - tag.width))
     y = max(0, min(round(top), image.height) - tag.height)
     # Few grays leave room for the classes in a palette.

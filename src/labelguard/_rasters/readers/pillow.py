@@ -136,9 +136,6 @@ def to_raster(image: Image.Image, request: Request, orientation: int = 1) -> "Ra
         if request.read_as != "raw" and image.mode in ("CMYK", "YCbCr", "LAB", "PA"):
             image = image.convert("RGB")
     dtype = dtype_of(image)
-    if file_type == "PNG" and image.mode == "I":
-        # Older Pillows widen a 16-bit PNG to 32 bits.
-        dtype = "uint16"
     palette = None
     if image.mode == "P":
         palette = bytes(image.getpalette() or ())
