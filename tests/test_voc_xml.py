@@ -153,3 +153,24 @@ def test_slips_are_found_among_many_names():
         f"mean `{name}`" in said for name, said in zip(names, messages)
     )
     assert found(scan("data")) == [("similar-names", "")] * len(names)
+
+
+def test_objects_on_one_line_are_repaired_one_by_one(project):
+    def objects(*labels):
+        return "".join(text[text.index("<object>") : text.index("</annotation>")] for text in labels)
+
+    def on_one_line(*labels):
+        return xml().replace(objects(xml()), objects(*labels)).replace("\n", "")
+
+    write("labelguard.yaml", {"classes": ["cat"]})
+    first, last = xml(box=(1, 1, 20, 20)), xml(box=(2, 9, 9, 15))
+    faulty = [xml(box=(1.1, 1, 20, 20)), xml(box=(25, 1, 43, 9)), xml("dog", (5, 5, 9, 9))]
+    sample("a", on_one_line(first, *faulty, last))
+    assert sorted((one.annotation_id, one.line, one.rule) for one in scan("data").findings) == [
+        ("1#2", 1, "near-duplicate"),
+        ("1#3", 1, "out-of-bounds"),
+        ("1#4", 1, "unknown-class"),
+    ]
+    assert project.run("fix", "data", "--drop", "--with-images", "copy", "--out", "out").status == 0
+    clipped = xml(box=(25, 1, 40, 9))
+    assert Path("out/Annotations/a.xml").read_text() == on_one_line(first, faulty[0], clipped, last)

@@ -9,7 +9,7 @@ A format's module has the functions of `FormatModule`. Where it needs them, it a
     settle(config, facts) -> Config                  give objects their classes, where it takes all labels
     outlines(file, request, images) -> Iterator      its objects, for previews, `--deep` and `diff`
     embedded_image(file) -> bytes | None             the image that a label holds, for previews
-    object_at(file, line) -> int | None              the place of the object at a line, for `fix --drop`
+    object_at(file, line) -> Value | None            the place of the object at a line, for `fix --drop`
     draw_mask(file, size, ids, background, void)     its shapes as a mask, for `fix --to masks`
     output_name(path, name, change) -> str           the name of a repaired label, if it may differ
 """

@@ -26,6 +26,9 @@ def object_flaw(
         known_by = subject
     if traits.placed_by == "path":
         return Flaw(sample.label, message, offenders=(known_by,))
+    if traits.placed_by == "line" and isinstance(place, str):
+        line = int(place.partition("#")[0])
+        return Flaw(sample.label, message, line, offenders=(known_by,), annotation_id=place)
     if traits.placed_by == "line":
         return Flaw(sample.label, message, int(place), offenders=(known_by,))
     if not traits.per_image and checksum_or_image:

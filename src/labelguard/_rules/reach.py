@@ -46,7 +46,7 @@ class Reach:
         for rule, its_flaws in flaws.items():
             for flaw in its_flaws:
                 for path in filter(parts.__contains__, _paths(flaw)):
-                    spoiled[parts[path]][rule].add((path, flaw.line or flaw.annotation_id))
+                    spoiled[parts[path]][rule].add((path, (flaw.line, flaw.annotation_id)))
         for part, by_rule in spoiled.items():
             size = _size(part, sizes)
             rules, count = _fewest_rules_for_most(by_rule, size)

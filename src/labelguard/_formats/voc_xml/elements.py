@@ -3,16 +3,29 @@
 An element's attributes hold its place, and none of those that the file gives it.
 """
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, cast
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from labelguard._formats.objects import MAX_DEPTH, Malformed
 from labelguard._model.request import TooLarge
+from labelguard._model.value_map import Value
 
 
 def line_of(element: Element) -> int:
     return cast(int, element.get("line"))
+
+
+def places_of(objects: Sequence[Element]) -> list[Value]:
+    """Return the line of each object's name. Where that is shared, as on one long line, add its number."""
+    names = (one.find("name") for one in objects)
+    lines = [line_of(one if name is None else name) for one, name in zip(objects, names)]
+    if len(set(lines)) == len(lines):
+        return list(lines)
+    uses = Counter(lines)
+    return [line if uses[line] == 1 else f"{line}#{number}" for number, line in enumerate(lines, 1)]
 
 
 def span_of(element: Element) -> tuple[int, int]:

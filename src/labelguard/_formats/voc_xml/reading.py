@@ -23,10 +23,11 @@ from labelguard._formats.objects import (
     read_all,
 )
 from labelguard._formats.overlapping_boxes import judge_overlaps
-from labelguard._formats.voc_xml.elements import line_of, parse
+from labelguard._formats.voc_xml.elements import line_of, parse, places_of
 from labelguard._model.facts import ROW_FLAG_BITS, NamedImage, ObjectFacts
 from labelguard._model.flaws import checksum
 from labelguard._model.request import Request, Unreadable
+from labelguard._model.value_map import Value
 
 SIDES = ("xmin", "ymin", "xmax", "ymax")
 
@@ -80,9 +81,9 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         found.flaw("malformed", error.message, line=error.line, identity=identity)
         return found.facts()
     size = _size(root, found)
-    sound: list[tuple[Element, list[float]]] = []
+    sound: list[tuple[Element, Value, list[float]]] = []
     objects = root.findall("object")
-    for element in objects:
+    for element, place in zip(objects, places_of(objects)):
         name = element.find("name")
         try:
             if name is None or not name.text or name.text.isspace():
@@ -94,20 +95,22 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
                 error.message,
                 error.message,
                 line=error.line,
+                annotation_id=_beyond_line(place),
                 identity=f"object {_checksum(element)}",
             )
             continue
         row = _row(name.text, box)
-        found.add(name.text, line_of(name), zlib.crc32(row.encode()) << ROW_FLAG_BITS)
+        found.add(name.text, place, zlib.crc32(row.encode()) << ROW_FLAG_BITS)
         if _is_difficult(element, row, found):
             found.skipped.append("is marked as <difficult>")
         if complaint := _judge(box, size):
-            _report(found, element, complaint, size)
+            _report(found, element, place, complaint, size)
         if not complaint or complaint[0] != "bad-box":
-            sound.append((element, box))
-    boxes = [box_with(*box) for _, box in sound]
-    for i, complaint in judge_overlaps(boxes, lambda i: _outline(sound[i][0]), "the object on line"):
-        _report(found, sound[i][0], complaint, size)
+            sound.append((element, place, box))
+    boxes = [box_with(*box) for _, _, box in sound]
+    for i, complaint in judge_overlaps(boxes, lambda i: _outline(*sound[i][:2]), "the object on line"):
+        element, place, _ = sound[i]
+        _report(found, element, place, complaint, size)
     # Counting the tags spares nearly every file a walk through all its elements.
     if not objects or not content.count(b"<object") == content.count(b"<bndbox") == len(objects):
         for element, message in _unread(root):
@@ -122,11 +125,19 @@ def _row(name: str, box: list[float]) -> str:
     return f"{name} {left:g} {top:g} {right:g} {bottom:g}"
 
 
-def _report(found: Collector, element: Element, complaint: Complaint, size: tuple[int, ...]) -> None:
+def _beyond_line(place: Value) -> Value | None:
+    """Return an object's place for a finding to carry, unless its line says it all."""
+    return place if isinstance(place, str) else None
+
+
+def _report(
+    found: Collector, element: Element, place: Value, complaint: Complaint, size: tuple[int, ...]
+) -> None:
     """Record a flaw of an object that has a name and a box."""
     row = _row(element.findtext("name", ""), _sides(element))
     line = line_of(element.findall("bndbox")[0])
-    found.flaw(*complaint, row, line=line, identity=f"{row} in {dimensions(size)}" if size else row)
+    identity = f"{row} in {dimensions(size)}" if size else row
+    found.flaw(*complaint, row, line=line, annotation_id=_beyond_line(place), identity=identity)
 
 
 def _sides(element: Element) -> list[float]:
@@ -206,20 +217,21 @@ def _judge(box: list[float], size: tuple[int, ...]) -> Complaint | None:
 
 def outlines(file: BinaryIO, request: Request, images: Collection[str]) -> Iterator[Outline]:
     with suppress(Malformed):
-        for element in parse(file.read()).findall("object"):
+        objects = parse(file.read()).findall("object")
+        for element, place in zip(objects, places_of(objects)):
             with suppress(Malformed):
                 if element.find("name") is not None:
-                    yield _outline(element)
+                    yield _outline(element, place)
 
 
-def _outline(element: Element) -> Outline:
+def _outline(element: Element, place: Value) -> Outline:
     """Return the outline of an object that has a name, or raise Malformed."""
     name, box = element.findall("name")[0], corners(*_sides(element))
     return Outline(
-        line_of(name),
+        place,
         name.text or "",
         box,
         is_skipped=_is_difficult(element, "", Collector()),
-        box_place=line_of(element.findall("bndbox")[0]),
+        box_place=_beyond_line(place) or line_of(element.findall("bndbox")[0]),
         has_box=True,
     )

@@ -6,7 +6,7 @@ from typing import BinaryIO
 from xml.etree.ElementTree import Element
 
 from labelguard._formats.objects import Malformed
-from labelguard._formats.voc_xml.elements import line_of, parse, span_of
+from labelguard._formats.voc_xml.elements import line_of, parse, places_of, span_of
 from labelguard._formats.voc_xml.reading import SIDES
 from labelguard._model.change import Change
 from labelguard._model.request import Unreadable
@@ -20,13 +20,13 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
         objects = parse(content, with_spans=True).findall("object")
     except Malformed:
         raise Unreadable("has changed since it was checked") from None
-    for element in objects:
+    for element, place in zip(objects, places_of(objects)):
         name = element.find("name")
-        if element.findtext("name") in change.left_out or not change.dropped.isdisjoint(lines_of(element)):
+        if element.findtext("name") in change.left_out or place in change.dropped:
             output.write(content[done : span_of(element)[0]])
             done = _end_of(element, content, encoding)
         elif name is not None:
-            for (start, end), tag, text in sorted(_new_texts(element, name, change)):
+            for (start, end), tag, text in sorted(_new_texts(element, name, place, change)):
                 # Character references are right in any encoding that the file may declare.
                 opening = f"<{tag}>{escape(text, quote=False)}".encode(encoding, "xmlcharrefreplace")
                 output.write(content[done:start] + opening)
@@ -34,12 +34,14 @@ def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     output.write(content[done:])
 
 
-def _new_texts(element: Element, name: Element, change: Change) -> Iterator[tuple[tuple[int, int], str, str]]:
+def _new_texts(
+    element: Element, name: Element, place: Value, change: Change
+) -> Iterator[tuple[tuple[int, int], str, str]]:
     """Yield each part of an object that changes: its span, its tag and its new text."""
     old = name.text or ""
     if (new := change.table.get(old, old)) != old:
         yield span_of(name), "name", str(new)
-    for tag, side in zip(SIDES, change.tidying.clipped.get(line_of(name), ())):
+    for tag, side in zip(SIDES, change.tidying.clipped.get(place, ())):
         child = element.find(f"bndbox[1]/{tag}")
         if child is not None and float(child.text or "") != side:
             # VOC counts pixels from 1, and loaders subtract that.
@@ -55,26 +57,18 @@ def _end_of(element: Element, content: bytes, encoding: str) -> int:
     return content.index(closing, end) + len(closing)
 
 
-def lines_of(element: Element) -> set[int]:
-    """Return the lines at which an element and those inside it start."""
-    return set(map(line_of, element.iter()))
-
-
-def object_at(file: BinaryIO, line: Value) -> int | None:
-    """Return the line by which facts know the object at a line, unless that is not one object's alone."""
+def object_at(file: BinaryIO, line: Value) -> Value | None:
+    """Return the place by which facts know the object at a line, unless that is not one object's alone."""
     try:
         objects = parse(file.read()).findall("object")
     except Malformed:
         return None
-    lines = list(map(lines_of, objects))
     places = [
-        line_of(next(one.iterfind("name"), one))
-        for one, its_lines in zip(objects, lines)
-        if line in its_lines
+        place
+        for one, place in zip(objects, places_of(objects))
+        if line == place or any(line == line_of(part) for part in one.iter())
     ]
-    if len(places) != 1 or sum(places[0] in its_lines for its_lines in lines) != 1:
-        return None
-    return places[0]
+    return places[0] if len(places) == 1 else None
 
 
 def _name_encoding(content: bytes) -> str:
