@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 from support import contents, need, stripes, write, write_pair, write_pairs
 
+from labelguard._model.results import Finding
 from labelguard._report import FORMATS
+from labelguard._report.sections import Section
+from labelguard._rules import RULES
 
 HOSTILE = "a,b:%0A\n::error::<b onx=1>```](x) ##[error]\x1b[0m"
 SCAN = ("scan", "data")
@@ -52,6 +55,36 @@ def test_a_bad_report_path_exits_2_and_harms_nothing(project, report):
     before = contents(".")
     assert project.run(*SCAN, "--report", report)[:2] == (2, "")
     assert contents(".") == before
+
+
+@pytest.mark.parametrize("file", ["decisions.csv", "annotated.csv", "train.txt", "base.yaml", "known.json"])
+def test_a_report_replaces_nothing_that_a_person_has_made(project, file):
+    write("decisions.csv", "\ufeffpath,decision,map\r\ndata/masks/bad.png,drop,\r\n")
+    write("annotated.csv", "rule;path;Decision\n".encode("utf-16"))
+    write("train.txt", "data/images/bad.jpg data/masks/bad.png\n")
+    write("base.yaml", {"n_classes": 3})
+    write("listed.yaml", {"extends": "base.yaml", "lists": ["../train.txt"]})
+    write("known.json", {"version": 2, "known": []})
+    before = contents(".")
+    for command in (["scan", "data"], ["diff", "data", "data"]):
+        more = ["--config", "listed.yaml", "--baseline", "known.json", "--report", f"json={file}"]
+        outcome = project.run(*command, *more)
+        assert outcome.status == 2 and re.search("not be overwritten|named twice", outcome.err), outcome.err
+    assert contents(".") == before
+
+
+def test_a_report_replaces_an_earlier_one_inside_the_dataset(project):
+    reports = [f"--report=data/report.{extension}" for extension in ("csv", "json", "txt")]
+    assert [project.run(*SCAN, *reports).status for _ in range(2)] == [1, 1]
+
+
+def test_a_headline_counts_label_files_only_where_it_counts_files():
+    def title(rule):
+        findings = [Finding(rule, "warning", "all.json", message) for message in "abc"]
+        return Section(RULES[rule], "warning", findings, [], "label file").title
+
+    assert title("swapped-classes").startswith("3 labels have")
+    assert title("out-of-range").startswith("1 label file holds")
 
 
 def test_a_report_path_fails_before_the_scan(project):

@@ -55,7 +55,7 @@ def diff(
     from labelguard._diff.report import render, text
     from labelguard._scan.outfile import report_files, write_atomically
 
-    files = report_files(reports, DIFF_FORMATS)
+    files = report_files(reports, DIFF_FORMATS, taken=[flags["baseline"]])
     task = DiffTask(
         paths,
         flags["since"],

@@ -15,6 +15,7 @@ _MAX_BASES = 100
 
 
 def read_text(store: Store, file: str) -> str:
+    store.settings_read.add(file)
     try:
         return decode_text(read_limited(store, file, MAX_BYTES))
     except FileProblem as problem:

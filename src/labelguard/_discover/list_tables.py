@@ -46,9 +46,20 @@ def cells_of(line: str, delimiter: str | None) -> list[str]:
         return [line.strip('"')]
     cells = line.split(delimiter)
     if '"' in line:
-        # The reader refuses a long cell, such as a run-length code.
-        cells = next(csv.reader([line[:LONGEST_ROW]], delimiter=delimiter, skipinitialspace=True))
+        # The reader refuses a long cell, such as a run-length code, and in Python 3.10 a NUL.
+        start = line[:LONGEST_ROW].replace("\0", "")
+        cells = next(csv.reader([start], delimiter=delimiter, skipinitialspace=True))
     return [cell.strip() for cell in cells]
+
+
+def find_decisions_header(lines: Sequence[str]) -> tuple[int, str, list[str]] | None:
+    """Return the position of the line that heads a table of decisions, its delimiter, and its headings."""
+    for position, line in enumerate(lines):
+        for delimiter in DELIMITERS:
+            headings = [cell.lower() for cell in cells_of(line, delimiter)]
+            if "path" in headings and "decision" in headings:
+                return position, delimiter, headings
+    return None
 
 
 def is_path(cell: str) -> bool:

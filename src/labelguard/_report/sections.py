@@ -35,7 +35,11 @@ class Section(Struct, dict=True):
     @property
     def title(self) -> str:
         """The rule's headline with its count."""
-        return inflected(_COUNTED_LABEL.sub(self.label_noun, self.rule.headline), self.count)
+        headline = self.rule.headline
+        # Other rules count findings, and a file of many images may have one for each image's label.
+        if self.rule.counts_labels:
+            headline = _COUNTED_LABEL.sub(self.label_noun, headline)
+        return inflected(headline, self.count)
 
     @cached_property
     def count(self) -> int:

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from labelguard._base.errors import ScanError
+from labelguard._base.text import decode_head
+from labelguard._discover.list_tables import LONGEST_ROW, find_decisions_header
 from labelguard._storage import Storage
 from labelguard._survey import Survey
 
@@ -84,17 +86,30 @@ def _format_and_file(report: str, formats: Sequence[str]) -> tuple[str, str]:
     )
 
 
-def report_files(reports: Sequence[str], formats: Sequence[str], taken: Sequence[str] = ()) -> dict[str, str]:
+def report_files(
+    reports: Sequence[str], formats: Sequence[str], taken: Sequence[str | None] = ()
+) -> dict[str, str]:
     """Return the report format of each file that `--report` names, or raise ScanError."""
     files: dict[str, str] = {}
     for report in reports:
         report_format, file = _format_and_file(report, formats)
         file = os.path.expanduser(file)
-        if os.path.realpath(file) in map(os.path.realpath, [*files, *taken]):
+        if os.path.realpath(file) in map(os.path.realpath, [*files, *filter(None, taken)]):
             raise ScanError(f"--report {report}: {file} is named twice.")
         check_writable(file)
+        if _holds_decisions(file):
+            raise ScanError(f"{file} holds decisions, so it will not be overwritten. Name another file.")
         files[file] = report_format
     return files
+
+
+def _holds_decisions(path: str) -> bool:
+    """True for a file that `fix --decisions` takes, such as a CSV report to which that column was added."""
+    if _is_stream(path):
+        return False
+    with suppress(OSError), open(path, "rb") as file:
+        return find_decisions_header(decode_head(file.read(LONGEST_ROW)).splitlines()) is not None
+    return False
 
 
 def refuse_inputs(paths: Sequence[str], survey: Survey, store: Storage) -> None:
@@ -104,12 +119,15 @@ def refuse_inputs(paths: Sequence[str], survey: Survey, store: Storage) -> None:
         labels = (sample.label for sample in survey.dataset.labeled)
         inputs = (
             survey.config.file or "",
+            *store.settings_read,
+            *survey.dataset.description.lists,
+            *survey.dataset.description.class_files,
             *map(store.container, survey.dataset.roots),
             *map(store.container, labels),
             *survey.images,
         )
         if any(os.path.realpath(one) == os.path.realpath(path) for one in inputs if one.endswith(name)):
-            raise ScanError(f"{path} is one of the files that were checked, so it will not be overwritten.")
+            raise ScanError(f"{path} is one of the files that were read, so it will not be overwritten.")
 
 
 def write_atomically(path: str, text: str) -> None:

@@ -42,6 +42,9 @@ class Listing(Struct):
 class Store(Protocol):
     """Read-only access to files. Paths are spelled as reports show them, with forward slashes."""
 
+    settings_read: set[str]
+    """The configs and class files that were read from it, which no report may replace."""
+
     def resolve(self, path: str) -> str:
         """Return the path as reports show it."""
 

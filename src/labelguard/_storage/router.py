@@ -36,6 +36,7 @@ class Storage:
         self._lock = threading.Lock()
         self.kept_walks: dict[Hashable, Any] = {}
         """What one step has made of a walk, for the next step that would walk the same folder."""
+        self.settings_read: set[str] = set()
 
     def close(self) -> None:
         self.kept_walks.clear()

@@ -9,7 +9,7 @@ from labelguard._base.errors import ScanError
 from labelguard._base.text import decode_text
 from labelguard._base.wording import did_you_mean, printable
 from labelguard._discover.list_files import MAX_BYTES
-from labelguard._discover.list_tables import DELIMITERS, cells_of
+from labelguard._discover.list_tables import find_decisions_header
 from labelguard._storage import FileProblem, Store, read_limited
 
 DECIDED = "--decisions"
@@ -58,21 +58,19 @@ def read_rows(store: Store, file: str) -> list[Row]:
 
 def _header(lines: Sequence[str], file: str) -> tuple[int, str, list[str]]:
     """Return the position of the line that names the columns, its delimiter, and the names."""
-    for position, line in enumerate(lines):
-        for delimiter in DELIMITERS:
-            headings = [cell.lower() for cell in cells_of(line, delimiter)]
-            if "path" not in headings or "decision" not in headings:
-                continue
-            for name in ("path", "decision", "map"):
-                if headings.count(name) > 1:
-                    raise ScanError(f"{file}, line {position + 1}: two columns are named `{name}`.")
-            while not headings[-1]:
-                headings.pop()
-            return position, delimiter, headings
-    raise ScanError(
-        f"{file} has no header with the columns `path` and `decision`. Save it as CSV, with this first line: "
-        "path,decision,map"
-    )
+    header = find_decisions_header(lines)
+    if header is None:
+        raise ScanError(
+            f"{file} has no header with the columns `path` and `decision`. Save it as CSV, with this first "
+            "line: path,decision,map"
+        )
+    position, delimiter, headings = header
+    for name in ("path", "decision", "map"):
+        if headings.count(name) > 1:
+            raise ScanError(f"{file}, line {position + 1}: two columns are named `{name}`.")
+    while not headings[-1]:
+        headings.pop()
+    return position, delimiter, headings
 
 
 def _records(lines: Sequence[str], start: int, delimiter: str, file: str) -> Iterator[tuple[int, list[str]]]:
