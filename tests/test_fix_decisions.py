@@ -79,6 +79,16 @@ def test_each_decision_is_followed_shown_and_recorded(project):
     assert [one["source"] for one in recorded["dropped"]] == ["data/masks/s0.png"]
 
 
+def test_a_map_that_leaves_one_class_or_none_is_pointed_out(project):
+    masks((0, 1))
+    write_pair("full", stripes([1]))
+    maps = {"s0": "1=0", "full": "1=0", "s1": "0=ignore,1=ignore", "s2": "0=1,1=0", "s3": "1=2"}
+    decide(*(f"data/masks/{stem}.png,repair,{pairs}" for stem, pairs in maps.items()))
+    text = follow(project)
+    assert "leave only 0 (soil) in 2 labels: data/masks/full.png, data/masks/s0.png." in text
+    assert "leave no class in 1 label: data/masks/s1.png." in text
+
+
 def test_python_takes_decisions():
     masks()
     decide("data/masks/s1.png,repair,sky=ignore", "data/masks/s0.png,drop")

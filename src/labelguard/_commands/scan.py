@@ -14,7 +14,7 @@ from labelguard._report.report import Report
 from labelguard._rules import no_class_map
 from labelguard._scan.category_ids import require_settled_ids
 from labelguard._scan.collect import collect
-from labelguard._scan.judge import build_report, fitted, judge
+from labelguard._scan.judge import build_report, fitted, for_changing_classes, judge
 from labelguard._scan.outfile import refuse_inputs, report_files, write_atomically
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
@@ -44,7 +44,7 @@ class Task(Struct, frozen=True):
         self, reports: Sequence[str], output_format: str = "text", also_taken: str | None = None
     ) -> "Task":
         """Return the task that also prepares these report files, or raise ScanError."""
-        files = report_files(reports, FORMATS, taken=list(filter(None, [self.baseline, also_taken])))
+        files = report_files(reports, FORMATS, taken=[self.baseline, also_taken])
         return structs.replace(self, report_files=files, previews="html" in (output_format, *files.values()))
 
     def flags(self) -> list[str]:
@@ -93,7 +93,7 @@ def run_scan(
     if task.previews and has_classes:
         from labelguard._preview import make_deck, make_previews
 
-        commands = fitted(commands, survey, for_decisions=True)
+        commands = for_changing_classes(fitted(commands, survey, for_decisions=True), survey.config)
         command = commands.fix(deep=task.deep, also=["--decisions", "decisions.csv"])
         extras = replace(
             extras,

@@ -1,6 +1,6 @@
 """A change of the classes in one label, or in one image of a label of many."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ class Relabeling(NamedTuple):
     """What asks for it: the decisions, or the rule that has found a swap."""
     moves: Mapping[Value, ClassMove]
     """By stored value, in the source's own classes."""
+    left_over: Sequence[Meaning] | None = None
+    """The one class or none that is left, where the label had more or has lost its foreground."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """What the training loader does to a decoded value, and whether the loss can take the result."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from enum import IntEnum
 
 from msgspec import Struct
@@ -128,3 +130,15 @@ def plain_float(value: float) -> Value:
     if value.is_integer() and abs(value) < 2**63:
         return int(value)
     return value
+
+
+def stands_for(stored: Value, config: Config) -> int | None:
+    """Return the class or the ignore index that a stored id becomes, if it becomes either."""
+    value, status = ValueMap.of(replace(config, read_as="raw")).apply(stored)
+    return int(value) if status <= Status.IGNORED else None
+
+
+def stored_values(ids: Sequence[int], config: Config) -> list[int]:
+    """Return the values that the config turns into one of these ids, with the plainest first."""
+    candidates = dict.fromkeys([*ids, *(class_id + 1 for class_id in ids), *config.remap, 0, 255])
+    return [value for value in candidates if stands_for(value, config) in ids]

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from labelguard._config.command_lines import CommandLines
 from labelguard._formats import optional
+from labelguard._model.config import Config
 from labelguard._model.fix_task import COPY, LINK
 from labelguard._model.flaws import Flaw
 from labelguard._model.results import Cause, ClassCount, Extras, Finding, Severity, Summary
+from labelguard._model.value_map import stored_values
 from labelguard._report.report import Report
 from labelguard._rules import RULES, runnable_rules
 from labelguard._rules.base import Rule
@@ -98,6 +100,15 @@ def fitted(commands: CommandLines, survey: Survey, *, for_decisions: bool = Fals
     return commands
 
 
+def for_changing_classes(commands: CommandLines, config: Config) -> CommandLines:
+    """Return the commands with a `fix` that can give a label any class. Some configs leave no id for one."""
+    if config.traits.classes_by != "id" or "--apply-config" in commands.fix_flags:
+        return commands
+    if config.read_as != "color" and all(stored_values([one], config) for one in config.trained_classes()):
+        return commands
+    return replace(commands, fix_flags=[*commands.fix_flags, "--apply-config"])
+
+
 def build_report(
     survey: Survey, findings: Sequence[Finding], commands: CommandLines, *, strict: bool = False
 ) -> Report:
@@ -126,7 +137,7 @@ def build_report(
     if any(finding.rule == "swapped-classes" for finding in findings):
         from labelguard._deep.swap_causes import explain_swaps
 
-        causes += tuple(explain_swaps(survey, findings, commands))
+        causes += tuple(explain_swaps(survey, findings, for_changing_classes(commands, config)))
     causes += tuple(explain_reach(findings, causes))
     extras = Extras(
         config.file or _first_root(survey),

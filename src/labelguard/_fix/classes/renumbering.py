@@ -7,7 +7,7 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation
-from labelguard._fix.planning.applying import count_changed, stored_values, with_table
+from labelguard._fix.planning.applying import count_changed, with_table
 from labelguard._fix.planning.changes import Changes, meaning_of
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import Part
@@ -15,7 +15,7 @@ from labelguard._model.change import Change, Loader, NewCategory
 from labelguard._model.colors import voc_color
 from labelguard._model.config import Config
 from labelguard._model.facts import LabelFacts, ObjectFacts
-from labelguard._model.value_map import Value, ValueMap, pack
+from labelguard._model.value_map import Value, ValueMap, pack, stored_values
 from labelguard._survey import Survey
 from labelguard._survey.naming import class_ids, class_names, loosely
 from labelguard._survey.palettes import palette_color, shown_colors

@@ -1,6 +1,6 @@
 """Turns repairs into those that store what the loss receives, for `fix --apply-config`."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from labelguard._meaning.interpretation import Interpretation
@@ -8,7 +8,7 @@ from labelguard._meaning.parts import Part
 from labelguard._model.change import Change, Loader
 from labelguard._model.config import LOADER_STEPS, Config
 from labelguard._model.facts import LabelFacts
-from labelguard._model.value_map import Status, Value, ValueMap
+from labelguard._model.value_map import Status, Value
 
 APPLIED = "--apply-config"
 
@@ -47,15 +47,3 @@ def count_changed(facts: LabelFacts, table: Mapping[Value, Value], left_out: Con
         for old, count in zip(facts.stored, facts.counts)
         if facts.channels > 1 or old in left_out or table.get(old, old) != old
     )
-
-
-def stands_for(stored: Value, config: Config) -> int | None:
-    """Return the class or the ignore index that a stored id becomes, if it becomes either."""
-    value, status = ValueMap.of(replace(config, read_as="raw")).apply(stored)
-    return int(value) if status <= Status.IGNORED else None
-
-
-def stored_values(ids: Sequence[int], config: Config) -> list[int]:
-    """Return the values that the config turns into one of these ids, with the plainest first."""
-    candidates = dict.fromkeys([*ids, *(class_id + 1 for class_id in ids), *config.remap, 0, 255])
-    return [value for value in candidates if stands_for(value, config) in ids]

@@ -6,14 +6,13 @@ from functools import cached_property
 
 from labelguard._fix.classes.renumbering import category_id
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation
-from labelguard._fix.planning.applying import stands_for, stored_values
 from labelguard._fix.planning.changes import Changes, meaning_of
 from labelguard._fix.planning.merges import class_of
 from labelguard._model.change import Change, UserMap
 from labelguard._model.config import Config
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.fix_task import FixTask
-from labelguard._model.value_map import Value, color_table
+from labelguard._model.value_map import Value, color_table, stands_for, stored_values
 from labelguard._survey import Survey
 from labelguard._survey.naming import class_ids
 

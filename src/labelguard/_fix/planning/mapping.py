@@ -9,10 +9,9 @@ from labelguard._base.errors import ScanError
 from labelguard._base.wording import did_you_mean
 from labelguard._config.command_lines import split_pairs
 from labelguard._fix.classes.translation import LEFT_OUT, Place, Translation
-from labelguard._fix.planning.applying import stands_for, stored_values
 from labelguard._model.change import UserMap
 from labelguard._model.config import Config
-from labelguard._model.value_map import Value, plain_float
+from labelguard._model.value_map import Value, plain_float, stands_for, stored_values
 from labelguard._survey import Survey
 from labelguard._survey.naming import loosely
 

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 
 from labelguard._base.wording import spelled
 from labelguard._fix.classes.translation import Translation
-from labelguard._fix.planning.applying import stands_for
 from labelguard._fix.planning.changes import Changes
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._model.change import UserMap
-from labelguard._model.value_map import UNDECLARED, Value, color_table
+from labelguard._model.value_map import UNDECLARED, Value, color_table, stands_for
 from labelguard._survey import Survey
 from labelguard._survey.palettes import shown_colors
 

@@ -131,7 +131,8 @@ class Relabeler:
             change = _in_label(change, values)
             self._note_mended(label, classes, moves.keys())
         changes.by_label[label] = replace(change, repairs=tuple(dict.fromkeys([*change.repairs, repair])))
-        self.done.by_label.setdefault(label, []).append(Relabeling(target, repair, moves))
+        left_over = _left_over(classes, counts.keys(), moves)
+        self.done.by_label.setdefault(label, []).append(Relabeling(target, repair, moves, left_over))
         self.done.earlier_changes[label] = classes.change
 
     def _counts(self, target: Target, classes: LabelClasses) -> Mapping[Value, int]:
@@ -180,6 +181,19 @@ def in_words(meaning: Meaning | None) -> str:
     if meaning.class_id is None:
         return "ignored" if meaning.is_ignored else str(meaning.value)
     return str(meaning.class_id) + ("" if meaning.name == str(meaning.class_id) else f" ({meaning.name})")
+
+
+def _left_over(
+    classes: LabelClasses, held: Collection[Value], moves: Mapping[Value, ClassMove]
+) -> list[Meaning] | None:
+    """Return the classes that the moves leave, if that is one of several, the background, or none."""
+    before = {classes.held[stored].class_id for stored in held} - {None}
+    meanings = (moves[stored].new if stored in moves else classes.held[stored] for stored in held)
+    after = {one.class_id: one for one in meanings if one and one.class_id is not None}
+    is_blank = classes.config.unit == "pixel" and after.keys() == {0} != before
+    if is_blank or len(after) < min(len(before), 2):
+        return list(after.values())
+    return None
 
 
 def _without_repairs(classes: LabelClasses) -> Change:

@@ -99,7 +99,7 @@ class _Expected:
         """Return the values that get other classes in single images. A label of one image calls it ""."""
         return {
             target.image_name: {old: self._name(new) if new else LEFT_OUT for old, (_, new) in moves.items()}
-            for target, _, moves in self._plan.relabelings.by_label.get(output.sample.label, ())
+            for target, _, moves, _ in self._plan.relabelings.by_label.get(output.sample.label, ())
         }
 
     def _before_relabeling(self, output: Output) -> _Names | None:
