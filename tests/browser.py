@@ -18,6 +18,8 @@ FLAGS = (
     "--disable-component-update --disable-sync --remote-debugging-pipe --window-size=1200,900"
 )
 KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "ArrowLeft": 37, "ArrowRight": 39, "ArrowDown": 40}
+SHIFT = 8
+IS_READY = "!document.querySelector('#samples:not(.ready)')"
 PATIENCE = 120
 
 
@@ -30,6 +32,7 @@ class Browser:
         command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", *command]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         self._unread = b""
+        self._has_loaded = False
         self._session = {}
         target = self._call("Target.createTarget", url="about:blank")
         self._session = self._call("Target.attachToTarget", flatten=True, **target)
@@ -54,6 +57,7 @@ class Browser:
             text, _, self._unread = self._unread.partition(b"\0")
             message = json.loads(text)
             assert "error" not in message, message
+            self._has_loaded |= message.get("method") == "Page.loadEventFired"
             if is_wanted(message):
                 return message
 
@@ -64,15 +68,20 @@ class Browser:
     def open(self, page, *, scripts=True):
         self._call("Emulation.setScriptExecutionDisabled", value=not scripts)
         self._load("Page.navigate", url=write("report.html", page).resolve().as_uri())
+        if scripts:
+            self.wait_for(IS_READY)
 
     def reload(self):
         self._load("Page.reload")
+        self.wait_for(IS_READY)
 
     def _load(self, method, **params):
         self.value("window.isOld = true")
+        self._has_loaded = False
         self._call(method, **params)
         # Until the new document has taken the old one's place, a question to the page may fail.
-        self._receive(lambda message: message.get("method") == "Page.loadEventFired")
+        if not self._has_loaded:
+            self._receive(lambda message: self._has_loaded)
         self.wait_for("!window.isOld && document.readyState == 'complete'")
 
     def download(self, name, *keys):
@@ -102,12 +111,12 @@ class Browser:
 
     def press(self, *keys):
         for key in keys:
+            is_shifted, key = key.startswith("Shift+"), key.removeprefix("Shift+")
             code = KEY_CODES.get(key) or ord(key.upper())
             text = {"Enter": "\r"}.get(key, key if len(key) == 1 else "")
-            self._call(
-                "Input.dispatchKeyEvent", type="keyDown", key=key, text=text, windowsVirtualKeyCode=code
-            )
-            self._call("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
+            event = {"key": key, "windowsVirtualKeyCode": code, "modifiers": SHIFT if is_shifted else 0}
+            self._call("Input.dispatchKeyEvent", type="keyDown", text=text, **event)
+            self._call("Input.dispatchKeyEvent", type="keyUp", **event)
 
     def click(self, selector):
         point = self.value(f"""{{

@@ -19,6 +19,7 @@ from labelguard._report.html import _prose
 from labelguard._rules import RULES
 
 CLASSES = {"classes": ["ground", "rock", "tree"]}
+COLORS = [[0, 0, 0], [200, 0, 0], [0, 0, 200]]
 
 
 @pytest.fixture
@@ -79,9 +80,10 @@ def test_keys_decide_and_move_on_and_a_reload_forgets_nothing(opened, ranking):
     # The first key only brings a label into sight.
     browser.press("d")
     assert decisions(browser) == [""] * 5
-    assert browser.texts("#suggestion") == ["Suggested repair: exchange rock and tree"]
+    assert browser.texts("#suggestion") == ["Repair: swap rock and tree"]
+    assert browser.texts(".card [data-action=repair]") == ["Repair: swap rock and tree", *["Repair…"] * 4]
     browser.press("r", "k", "k", "u", "d")
-    browser.press("r", "ArrowDown", "Tab", "Tab", "ArrowDown", "Enter")
+    browser.press("r", "ArrowDown", "Tab", "ArrowDown", "Shift+Enter")
     assert browser.texts("#position") == ["5 of 5"]
     browser.reload()
     assert decisions(browser) == ["repair", "keep", "drop", "repair", ""]
@@ -89,7 +91,7 @@ def test_keys_decide_and_move_on_and_a_reload_forgets_nothing(opened, ranking):
         ["data/masks/e.png", "repair", "1=2,2=1"],
         ["data/masks/d.png", "keep", ""],
         ["data/masks/c.png", "drop", ""],
-        ["data/masks/b.png", "repair", "1=0"],
+        ["data/masks/b.png", "repair", "1=0,0=1"],
     ]
 
 
@@ -98,11 +100,12 @@ def test_buttons_do_what_keys_do(opened):
     browser = opened()
     browser.click(".card [data-action=drop]")
     browser.click(".card + .card [data-action=repair]")
-    browser.press("Tab", "ArrowDown", "Tab", "ArrowDown", "Enter")
-    assert decisions(browser) == ["drop", ""], "a class cannot be exchanged with itself"
+    browser.press("Enter")
+    assert decisions(browser) == ["drop", ""], "the other class is still to choose"
     browser.press("ArrowDown")
-    browser.click("#chooser button")
-    assert browser.texts("#large .decision") == ["repair: exchange ground and rock"]
+    assert browser.texts("#chooser span") == ["Change all ground to rock", "Swap ground and rock"]
+    browser.click("#chooser [name=swap]")
+    assert browser.texts("#large .decision") == ["repair: swap ground and rock"]
     browser.click("#large [data-action=undo]")
     browser.click("#large [data-action=close]")
     assert decisions(browser) == ["drop", ""]
@@ -139,6 +142,8 @@ def test_filters_narrow_what_the_keys_go_through(opened):
     assert filtered(**{"class": 2, "split": "val"}) == "c"
     assert filtered(split="val") == "dc"
     browser.press("Enter", "d", "d", "Escape")
+    # The large view says that it has closed in a later task, which moves the focus to its card.
+    browser.wait_for("!large.open && document.activeElement.matches('.card')")
     assert filtered(decision="undecided") == "ab"
 
 
@@ -195,7 +200,7 @@ def test_no_repair_is_suggested_that_fix_would_refuse(opened):
     browser = opened("--deep")
     browser.press("Enter")
     assert "fix cannot make it fit. A shift" in browser.texts("#enlarged")[0]
-    assert browser.texts("#suggestion") == [""]
+    assert browser.texts("#suggestion") == ["Repair…"]
 
 
 def write_coco(count=3):
@@ -222,7 +227,7 @@ def test_class_folders_show_their_class(opened):
         write_photo(f"data/train/{name}.jpg")
     browser = opened("--label-format", "classification")
     assert browser.texts(".card .legend li") == ["ash", "ash", "öak", "öak"]
-    browser.press("Enter", "r", "ArrowDown", "ArrowDown", "Enter")
+    browser.press("Enter", "r", "ArrowDown", "Enter")
     assert saved(browser) == [["data/train/ash/a.jpg", "repair", "0=1"]]
 
 
@@ -271,8 +276,13 @@ def write_five(kind):
         write_photo(f"data/train/{name}/{i}.jpg" if kind == "folders" else f"data/images/{i}.jpg")
         if kind == "masks":
             write(f"data/masks/{i}.png", stripes([i % 3]))
+        elif kind == "colors":
+            write(f"data/masks/{i}.png", np.array(COLORS, np.uint8)[stripes([i % 3])])
         elif kind == "yolo":
             write(f"data/labels/{i}.txt", f"{i % 3} .5 .5 .4 .4\n")
+    if kind == "colors":
+        classes = [{"name": name, "color": color} for name, color in zip(names, COLORS)]
+        write("labelguard.yaml", {"classes": classes, "read_as": "color"})
     if kind == "list":
         rows = [f"images/{i}.jpg,{name}\n" for i, name in enumerate(names)]
         write("data/train.csv", "".join(["image,label\n", *rows]))
@@ -287,7 +297,7 @@ def run_the_command(project, browser):
     assert outcome.status == 0, outcome.out + outcome.err
 
 
-@pytest.mark.parametrize("kind", ["masks", "yolo", "coco", "folders", "list"])
+@pytest.mark.parametrize("kind", ["masks", "colors", "yolo", "coco", "folders", "list"])
 def test_the_command_on_the_page_carries_out_what_was_saved(project, opened, kind):
     write_five(kind)
     browser = opened()
@@ -298,7 +308,7 @@ def test_the_command_on_the_page_carries_out_what_was_saved(project, opened, kin
     browser.press("t", "Enter")
     assert sorted(row[1:] for row in saved(browser)) == [["drop", ""], ["keep", ""], ["repair", "0=2"]]
     run_the_command(project, browser)
-    each = stripes([0]).size if kind == "masks" else 1
+    each = stripes([0]).size if kind in ("masks", "colors") else 1
     assert counts(labelguard.scan("fixed")) == {0: each, 1: each, 2: 2 * each}
 
 

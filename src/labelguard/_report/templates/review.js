@@ -47,8 +47,12 @@
   function describeRepair(card, map) {
     if (!map) return card.realignment;
     const pairs = map.split(",").map((pair) => pair.split("=").map((id) => classNames.get(id) ?? id));
-    const isExchange = pairs.length === 2 && pairs[0][0] === pairs[1][1] && pairs[0][1] === pairs[1][0];
-    return isExchange ? `exchange ${pairs[0].join(" and ")}` : pairs.map((pair) => pair.join(" → ")).join(", ");
+    const isSwap = pairs.length === 2 && pairs[0][0] === pairs[1][1] && pairs[0][1] === pairs[1][0];
+    return isSwap ? `swap ${pairs[0].join(" and ")}` : pairs.map((pair) => pair.join(" → ")).join(", ");
+  }
+
+  function repairCaption(card) {
+    return card.suggestion === null ? "Repair…" : `Repair: ${describeRepair(card, card.suggestion)}`;
   }
 
   function describeChoice(card) {
@@ -101,8 +105,7 @@
     document.getElementById("position").textContent = `${shown.indexOf(card) + 1} of ${shown.length}`;
     enlarged.replaceChildren(...[".overlays", ".words"].map((part) => card.element.querySelector(part).cloneNode(true)));
     enlarged.dataset.decision = card.element.dataset.decision;
-    document.getElementById("suggestion").textContent =
-      card.suggestion === null ? "" : `Suggested repair: ${describeRepair(card, card.suggestion)}`;
+    document.getElementById("suggestion").textContent = repairCaption(card);
     setAll("#large [data-action=repair]", { ariaDisabled: !canRepair(card) });
     setAll("#large [data-action=choose]", { ariaDisabled: !canChoose(card) });
   }
@@ -152,7 +155,7 @@
       actions.open();
       chooser.reset();
       chooser.elements.old.replaceChildren(...current.classes.map((id) => new Option(classNames.get(`${id}`), id)));
-      chooser.elements.new.setCustomValidity("");
+      showChosen();
       chooser.hidden = false;
       chooser.elements[current.classes.length > 1 ? "old" : "new"].focus();
     },
@@ -188,18 +191,25 @@
 
   chooser.onsubmit = (event) => {
     event.preventDefault();
-    const { old, how, new: other } = Object.fromEntries(new FormData(chooser));
-    if (old === other) {
-      chooser.elements.new.setCustomValidity("Choose another class.");
-      return chooser.reportValidity();
-    }
-    decide("repair", how === "exchange" ? `${old}=${other},${other}=${old}` : `${old}=${other}`);
+    const { old, new: other } = Object.fromEntries(new FormData(chooser));
+    decide("repair", event.submitter.name === "swap" ? `${old}=${other},${other}=${old}` : `${old}=${other}`);
   };
-  chooser.onchange = () => chooser.elements.new.setCustomValidity("");
+  chooser.onchange = showChosen;
+
+  function showChosen() {
+    const { old, new: other, change, swap } = chooser.elements;
+    if (other.value === old.value) other.value = "";
+    for (const option of other.options) option.disabled = option.value === old.value;
+    const [first, second] = [old, other].map(({ value }) => (value ? classNames.get(value) : "…"));
+    change.firstChild.textContent = `Change all ${first} to ${second}`;
+    swap.firstChild.textContent = `Swap ${first} and ${second}`;
+  }
 
   function onChooserKey(event) {
+    const { change, swap } = chooser.elements;
+    const swaps = event.shiftKey || event.target === swap;
     if (event.key === "Escape") closeChooser();
-    else if (event.key === "Enter") chooser.requestSubmit();
+    else if (event.key === "Enter") chooser.requestSubmit(swaps && !swap.hidden ? swap : change);
     else return;
     event.preventDefault();
   }
@@ -247,11 +257,15 @@
 
   for (const card of cards.filter((one) => one.canBeNamed)) {
     card.element.append(document.getElementById("card-buttons").content.cloneNode(true));
-    card.element.querySelector("[data-action=repair]").disabled = !canRepair(card);
-    if (card.suggestion !== null) {
-      card.element.querySelector("[data-action=repair]").title = describeRepair(card, card.suggestion);
-    }
+    const repair = card.element.querySelector("[data-action=repair]");
+    repair.textContent = repairCaption(card);
+    repair.disabled = !canRepair(card);
+    repair.classList.toggle("suggested", card.suggestion !== null);
   }
-  section.classList.add("ready");
-  load();
+  // On a busy machine, Chromium may give a local file an empty storage that keeps nothing, if it asks before
+  // its first frame.
+  requestAnimationFrame(() => {
+    load();
+    section.classList.add("ready");
+  });
 })();
