@@ -34,9 +34,12 @@ def exchanged(mask, first=1, second=2):
     return table[mask]
 
 
-def write_fields(faults=None, count=40, folder="data"):
+def write_fields(faults=None, count=40, split_of=lambda number: ""):
     """Write pairs. `faults` has, by number, what to do to a true mask."""
     for number in range(count):
         mask = true_mask(number)
-        write(f"{folder}/images/{number:02}.png", picture_of(mask, number))
-        write(f"{folder}/masks/{number:02}.png", (faults or {}).get(number, np.copy)(mask).astype("uint8"))
+        write(f"data/images/{split_of(number)}/{number:02}.png", picture_of(mask, number))
+        write(
+            f"data/masks/{split_of(number)}/{number:02}.png",
+            (faults or {}).get(number, np.copy)(mask).astype("uint8"),
+        )

@@ -56,8 +56,57 @@ def test_so_many_swaps_that_either_side_may_be_right_are_not_undone():
     report = deep()
     assert found(report) == swaps_of(numbers)
     assert not any(finding.fits for finding in report.findings)
+    assert "--assume=swapped" in report.causes[0].advice
     fix("data", classes=NAMES, deep=True, out="out")
     assert np.array_equal(Image.open("out/masks/00.png"), exchanged(true_mask(0)))
+    fix("data", classes=NAMES, deep=True, assume="swapped", out="assumed")
+    for number in range(60):
+        assert np.array_equal(Image.open(f"assumed/masks/{number:02}.png"), true_mask(number))
+
+
+@pytest.mark.parametrize("split", ["val", "test"])
+def test_a_split_that_disagrees_is_named_and_not_overruled(split):
+    write_fields(
+        dict.fromkeys(range(34), exchanged), split_of=lambda number: "train" if number < 34 else split
+    )
+    report = deep()
+    assert found(report) == swaps_of(range(34, 40))
+    assert not any(finding.fits for finding in report.findings)
+
+
+def test_a_batch_of_nearly_half_is_named():
+    write_fields(dict.fromkeys(range(27), exchanged), count=60)
+    assert found(deep()) in (swaps_of(range(27)), swaps_of(range(27, 60)))
+
+
+def test_classes_that_cannot_be_told_apart_are_said_to_be_unchecked():
+    write_fields(dict.fromkeys(range(0, 40, 2), exchanged))
+    report = deep()
+    assert found(report) == [] and "pond and roof were not checked for swaps" in str(report)
+
+
+def test_an_inverted_mask_whose_object_fills_no_cell():
+    for number in range(40):
+        top, left = np.random.default_rng(number).integers(10, 80, 2)
+        side = 7 if number == 9 else 22
+        mask = np.zeros(SIZE[::-1], "uint8")
+        mask[top : top + side, left : left + side] = 1
+        write(f"data/images/{number:02}.png", picture_of(mask, number))
+        # Mask 20 is flooded but for a corner, which is no inversion.
+        flooded = np.ones_like(mask)
+        flooded[:5, :5] = 0
+        write(f"data/masks/{number:02}.png", {9: 1 - mask, 20: flooded}.get(number, mask))
+    report = scan("data", n_classes=2, deep=True)
+    assert [entry for entry in found(report) if entry[0] == "swapped-classes"] == swaps_of([9])
+    assert {entry.path[-6:]: entry.fits for entry in report.review[:2]} == {
+        "09.png": {"map": [[0, 1], [1, 0]]},
+        "20.png": None,
+    }
+
+
+def test_masks_without_images_are_said_to_be_uncompared():
+    write("data/masks/00.png", true_mask(0))
+    assert "no label was compared with an image" in str(deep())
 
 
 def test_three_classes_that_move_in_a_circle_are_no_swap():

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from labelguard._base.wording import inflected
 from labelguard._config.command_lines import CommandLines
+from labelguard._model.choices import Assumption
 from labelguard._model.results import Cause, Finding
 from labelguard._model.review import SWAPPED_CLASSES
 from labelguard._survey import Survey
@@ -21,14 +22,15 @@ def explain_swaps(survey: Survey, findings: Sequence[Finding], commands: Command
         if swap.sample.label in reported:
             by_classes[swap.classes].append(swap.sample.label)
     contested = {swap.classes for swap in survey.review.contested}
-    command = None if commands.of_output else commands.fix(deep=True)
     for classes, labels in sorted(by_classes.items(), key=lambda entry: -len(entry[1])):
         first, second = map(survey.config.class_in_words, classes)
         opening = inflected("In # <label|labels>,", len(labels))
         message = f"{opening} {first} looks like {second} in the other samples, and the reverse."
-        advice = f"{_LOOK} Export them again."
+        advice = _LOOK
         if classes in contested:
-            advice = f"So many differ that the others may be the swapped ones, so `fix` leaves them. {_LOOK}"
-        elif command:
-            advice = f"{_LOOK} To swap them back:\n  {command}"
+            message += " They are many, or most of a split, so the other labels may be the swapped ones."
+            if command := commands.fix(deep=True, also=[Assumption.SWAPPED.flag]):
+                advice += f" If these are the wrong ones:\n  {command}"
+        elif command := commands.fix(deep=True):
+            advice += f" To swap them back:\n  {command}"
         yield Cause(SWAPPED_CLASSES, len(labels), message, advice, (SWAPPED_CLASSES,), frozenset(labels))

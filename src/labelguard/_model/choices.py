@@ -11,6 +11,7 @@ class Assumption(str, Enum):
     INVERTED = "inverted"
     REST_INVERTED = "rest-inverted"
     NOT_INVERTED = "not-inverted"
+    SWAPPED = "swapped"
     FAINT_IS_BLANK = "faint-is-blank"
     FAINT_IS_FOREGROUND = "faint-is-foreground"
     OWN_MAXIMUM = "own-maximum"

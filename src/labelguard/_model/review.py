@@ -1,7 +1,7 @@
 """What holding labels against the look of their classes gives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from msgspec import Struct
@@ -70,3 +70,7 @@ class Review:
     """The labels whose classes clearly look like themselves, and not like each other."""
     note: str = ""
     """Why looks were not compared, or only in part."""
+
+    def uncontested(self) -> "Review":
+        """Return the review in which the labels that are named are taken to be the wrong ones."""
+        return replace(self, swaps=[*self.swaps, *self.contested], contested=())

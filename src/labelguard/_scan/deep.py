@@ -39,6 +39,9 @@ def measure_deep(store: Storage, survey: Survey, options: Options) -> None:
     with closing(Meter(store, options)) as meter:
         deep_meter = DeepMeter(meter, survey, options.progress)
         deep_meter.measure(needs | {"sketches"} if is_reviewed else needs)
+    if not survey.headers:
+        note = "no label was compared with an image, because there are no images"
+        survey.dataset = survey.dataset.with_notes([note])
     if not is_reviewed:
         return
     examples = find_examples(survey, survey.deep["pixels"], deep_meter.grids, tables)

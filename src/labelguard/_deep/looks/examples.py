@@ -88,7 +88,10 @@ def find_examples(
     examples = []
     for sample, image, grid in _labeled_images(survey, grids):
         facts = pixels.get(image)
-        if type(facts) is not PixelFacts or facts.cells is None or config.is_unlabeled(sample.split):
+        if type(facts) is not PixelFacts or facts.cells is None:
+            continue
+        # Splits that may lack labels often hold blank ones instead.
+        if config.is_unlabeled(sample.split) and len(grid.values) < (2 if config.unit == "pixel" else 1):
             continue
         turn = EXIF_TURNS.get(survey.headers[image].orientation, AS_STORED) if is_upright else AS_STORED
         pair = pairs.get((sample.label, image if sample.image_names else ""))

@@ -23,7 +23,7 @@ _PENALTY_FOR_EACH_CELL = 1e-3
 _PENALTY_FOR_EACH_CELL_OF_A_BACKBONE = 1e-2
 # Whole images give few rows, which the share above would not restrain.
 _LEAST_PENALTY = 0.5
-_LEAST_PENALTY_OF_A_BACKBONE = 10
+_LEAST_PENALTY_OF_A_BACKBONE = 400
 
 
 def groups_of(count: int) -> Array:
@@ -101,5 +101,5 @@ class Learner:
         squares = np.tensordot(weights_of_groups.astype(float), self._squares, 1)
         products = np.tensordot(weights_of_groups.astype(float), self._products, 1)
         for_each_cell, least = self._penalties
-        squares[np.diag_indices_from(squares)] += for_each_cell * squares[-1, -1] + least
+        squares[np.diag_indices_from(squares)] += max(for_each_cell * squares[-1, -1], least)
         return np.asarray(np.linalg.solve(squares, products).T, np.float32)

@@ -34,6 +34,8 @@ class Spot(NamedTuple):
     looks: tuple[float, float]
     alike: bytes
     labeled_area: float
+    apparent_area: float
+    """The cells that the label gives to each of the two classes."""
 
 
 class Wording:
@@ -79,11 +81,11 @@ class Wording:
         region = f"the region marked {labeled} {place}"
         if not is_told:
             return Reason(Suspicion.OTHER_CLASS, f"{region} looks little like {labeled}", cells)
-        # A map changes all of a class, so it is offered only where the region is most of it.
+        # A map changes all of a class, so it is offered only where the region is most of it. Where the label
+        # has the other class too, the two may be swapped, and a map would merge them for good.
         is_whole = len(cells) >= 0.7 * spot.labeled_area and REST not in (spot.labeled, spot.apparent)
-        return Reason(
-            Suspicion.OTHER_CLASS, f"{region} looks like {apparent}", cells, (ids,) if is_whole else ()
-        )
+        class_map = (ids,) if is_whole and not spot.apparent_area else ()
+        return Reason(Suspicion.OTHER_CLASS, f"{region} looks like {apparent}", cells, class_map)
 
 
 def _connected(marked: Array, start: int) -> tuple[int, ...]:

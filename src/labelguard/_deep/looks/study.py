@@ -10,7 +10,8 @@ from labelguard._deep.looks.examples import Example, Targets
 from labelguard._deep.looks.features import Backbone, Features
 from labelguard._deep.looks.learning import FOLDS, Learner, batches, groups_of
 from labelguard._deep.looks.ranking import Norms
-from labelguard._deep.looks.swaps import UsualLooks, distrusted
+from labelguard._deep.looks.suspects import UsualLooks, contrary_stretch
+from labelguard._deep.looks.swaps import distrusted
 from labelguard._deep.looks.threads import Threads
 from labelguard._rasters.raster import Array
 
@@ -61,11 +62,17 @@ class Study:
     def _learn(self, learner: Learner, groups: Array) -> Array:
         """Learn, and again without the suspects. Return which examples are trusted in the end."""
         trusted = np.ones(len(groups), bool)
-        learner.trust(trusted)
-        # A batch with one fault would vouch for itself, so it is first judged by the rest of the dataset.
         has_cells = self._targets.n_cells > 1
-        self._weights = learner.by_other_stretches() if has_cells else learner.by_other_hands()
-        self._evidence = self._measure(self._learned, groups)
+        # A batch with one fault would vouch for itself, so it is first judged by the rest of the dataset.
+        # A large one cancels what the rest teaches, so stretches are left out until the others agree.
+        for stretches_left in range(FOLDS, 1, -1):
+            learner.trust(trusted)
+            self._weights = learner.by_other_stretches() if has_cells else learner.by_other_hands()
+            self._evidence = self._measure(self._learned, groups)
+            contrary = contrary_stretch(self._evidence, groups // FOLDS, trusted)
+            if contrary is None or stretches_left == 2:
+                break
+            trusted = trusted & (groups // FOLDS != contrary)
         for refit in range(_MOST_REFITS):
             unsuspected = ~self._suspected(trusted, is_first=refit == 0)
             if refit and np.array_equal(unsuspected, trusted):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from labelguard._deep.looks.examples import REST, Example, Targets
 from labelguard._deep.looks.features import Backbone
 from labelguard._deep.looks.reasons import Reason, Spot, Wording
 from labelguard._deep.looks.study import Study, fit_scores
-from labelguard._deep.looks.swaps import Suspect, are_confirmed, is_minority, settle
+from labelguard._deep.looks.suspects import Suspect, are_confirmed
+from labelguard._deep.looks.swaps import is_minority, settle
 from labelguard._deep.looks.threads import Threads
 from labelguard._deep.remedy_words import describe_remedy
 from labelguard._measure.cpus import default_jobs
@@ -24,7 +26,7 @@ FEWEST = 20
 _DOUBT_OF_A_FINDING = 0.9
 """Findings lie above this, and all other labels below."""
 _NOTABLE_DOUBT = 0.3
-_LEANING_TO_A_SWAP = 0.5
+_SHARE_OF_A_LARGE_CLASS = 0.02
 _FITS_NOTHING = "its borders lie on no edge of the image, which shows its classes elsewhere"
 
 
@@ -77,8 +79,8 @@ class _Tally:
         self._spots: dict[int, Spot] = {}
         self._sizes: dict[int, tuple[int, float, bool]] = {}
         """Where a class's size is the main sign: its column, its area, and whether that is too large."""
-        self._together = np.zeros((len(targets.class_ids),) * 2, np.float32)
-        """How many labels have each two classes."""
+        self._together: dict[str | None, Array] = {}
+        """For each split, how many labels have each two classes."""
         self._areas = np.zeros(len(targets.class_ids))
 
     def add(self, positions: Array, evidence: Evidence) -> None:
@@ -92,7 +94,10 @@ class _Tally:
         self._is_confirmed[positions] = are_confirmed(turns)
         self._suspects += usual.suspects(evidence, turns, positions)
         present = (evidence.area >= LEAST_AREA).astype(np.float32)
-        self._together += present.T @ present
+        splits = [self._examples[i].sample.split for i in positions]
+        for split in dict.fromkeys(splits):
+            own = present[[one == split for one in splits]]
+            self._together[split] = self._together.get(split, 0) + own.T @ own
         self._areas += evidence.area.sum(axis=0)
 
         sizes = norms.sizes(evidence.area)
@@ -102,7 +107,8 @@ class _Tally:
             cell, labeled, apparent = evidence.spot[row].tolist()
             looks, alike = tuple(evidence.spot_looks[row].tolist()), evidence.spot_cells[row].tobytes()
             position = int(positions[row])
-            self._spots[position] = Spot(cell, labeled, apparent, looks, alike, evidence.area[row, labeled])
+            areas = (evidence.area[row, labeled], evidence.area[row, apparent])
+            self._spots[position] = Spot(cell, labeled, apparent, looks, alike, *areas)
             if is_by_size[row]:
                 column = int(np.abs(sizes[row]).argmax())
                 self._sizes[position] = (column, evidence.area[row, column], sizes[row, column] > 0)
@@ -115,12 +121,7 @@ class _Tally:
         doubts = self._doubts * _DOUBT_OF_A_FINDING
         accused = [*swapped, *unfitting]
         doubts[accused] = _DOUBT_OF_A_FINDING + self._doubts[accused] * (1 - _DOUBT_OF_A_FINDING)
-        leaning = {
-            one.example: one
-            for one in self._suspects
-            if len(one.turns) == 2 and min(one.turns) >= _LEANING_TO_A_SWAP
-        }
-        leaning |= swapped
+        leaning = {one.example: one for one in self._suspects if one.leans} | swapped
         order = np.argsort(-doubts, kind="stable")[:MOST_RANKED].tolist()
         ranked = [*misplaced, *(self._doubtful(i, doubts[i], leaning, wording) for i in order)]
         swaps, contested = self._swaps(convicted)
@@ -131,6 +132,7 @@ class _Tally:
             contested,
             [self._doubtful(i, doubts[i], {}, wording) for i in unfitting],
             frozenset(sample.label for sample in confirmed if not sample.image_names),
+            self._note(wording),
         )
 
     def _background(self) -> int | None:
@@ -165,12 +167,28 @@ class _Tally:
 
     def _swaps(self, convicted: Sequence[Suspect]) -> tuple[list[Swap], list[Swap]]:
         """Return the swaps of a minority of the labels, and the others."""
-        of_both = Counter(one.pair for one in convicted if len(one.turns) == 2)
+        is_settled = {pair: self._is_minority(pair) for pair in {one.pair for one in convicted}}
         swaps: list[Swap] = []
         contested: list[Swap] = []
         for one in convicted:
             example = self._examples[one.example]
             first, second = (self._targets.class_ids[column] for column in one.pair)
-            side = swaps if is_minority(of_both[one.pair], int(self._together[one.pair])) else contested
+            side = swaps if is_settled[one.pair] else contested
             side.append(Swap(example.sample, example.image, (first, second)))
         return swaps, contested
+
+    def _is_minority(self, pair: tuple[int, int]) -> bool:
+        leaning = (one for one in self._suspects if one.pair == pair and one.leans)
+        splits = Counter(self._examples[one.example].sample.split for one in leaning)
+        return is_minority(splits, {split: counts[pair] for split, counts in self._together.items()})
+
+    def _note(self, wording: Wording) -> str:
+        """Name two large classes between which no swap can be seen."""
+        large = np.flatnonzero(self._areas >= _SHARE_OF_A_LARGE_CLASS * self._areas.sum()).tolist()
+        for first, second in combinations(large, 2):
+            if self._study.usual_looks.look_alike(first, second):
+                return (
+                    f"{wording.name(first)} and {wording.name(second)} were not checked for swaps: they look "
+                    "alike, or about half of the labels have them swapped"
+                )
+        return ""

@@ -23,6 +23,7 @@ from labelguard._fix.planning.output_names import OutputLayout, absolute, refuse
 from labelguard._fix.planning.planner import Planner
 from labelguard._formats import optional
 from labelguard._measure.meter import Options
+from labelguard._model.choices import Assumption
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.fix_task import COPY, LINK, FixTask
 from labelguard._model.results import Finding
@@ -46,6 +47,8 @@ def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     decisions = match_rows(rows, surveys)
     for survey, its in zip(surveys, decisions):
         overrule(survey, {one.target.path for one in its if one.row.verdict != REPAIR})
+        if survey.review and Assumption.SWAPPED in task.assumed:
+            survey.review = survey.review.uncontested()
     findings = list(map(judge, surveys))
     if len(source.paths) > 1:
         refuse_differing_names(surveys, [finding for its in findings for finding in its])
