@@ -14,7 +14,8 @@ from labelguard._measure.cpus import default_jobs
 from labelguard._measure.meter import Options
 from labelguard._model.facts import Facts, Failure, MaskFacts
 from labelguard._model.request import Request, TooLarge, Unreadable
-from labelguard._model.value_map import Value
+from labelguard._model.shapes import squeezed
+from labelguard._model.value_map import Status, Value
 from labelguard._rasters.detached import open_sample
 from labelguard._rasters.readers import png_fast
 from labelguard._rasters.readers.png import read_checked
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
     from labelguard._diff.received import ReceivedMask
 
 READ_ERRORS = (FileProblem, Unreadable, TooLarge, OSError)
+# Illegal values can be countless, as in a photo that was saved as a mask.
+_MOST_MOVES = 4096
+_OTHER = Received("another value", Status.OUT_OF_RANGE)
 _PIXELS_AT_ONCE = 64 << 20
 _PAIRS_AT_ONCE = 128
 _PIXELS_IN_A_TASK = 2 << 20
@@ -69,12 +73,18 @@ def _edit_of(counted: Iterable[tuple[Move, int, int]], facts: MaskFacts) -> Edit
     edit = Edit()
     changed = 0
     for move, count, first in counted:
-        edit.moves[move] += count
         if not is_alike(*move):
             changed += count
             edit.first = edit.first or facts.unravel(first)
+        if len(edit.moves) >= _MOST_MOVES:
+            move = _summarized(move[0]), _summarized(move[1])
+        edit.moves[move] += count
     edit.count, edit.total = changed, edit.moves.total()
     return edit
+
+
+def _summarized(received: Received | None) -> Received | None:
+    return _OTHER if received and received.status > Status.IGNORED else received
 
 
 def why_not_compared(old: Facts | None, new: Facts | None) -> str:
@@ -176,10 +186,14 @@ def _by_fast_path(pairing: Pairing, old: MaskReader, new: MaskReader) -> Edit | 
 
 
 def _by_arrays(pairing: Pairing, old: MaskReader, new: MaskReader) -> Edit:
-    from labelguard._diff.received import compare_masks
+    from labelguard._diff.received import count_moves
 
     before, after = old.mask(pairing.old), new.mask(pairing.new)
-    edit = compare_masks(before, after)
-    if edit.is_estimate:
-        edit.remark = f"was {dimensions(before.pixels.shape)}, is {dimensions(after.pixels.shape)}"
-    return edit
+    assert isinstance(pairing.new.facts, MaskFacts)
+    edit = _edit_of(count_moves(before, after), pairing.new.facts)
+    was, now = before.pixels, after.pixels
+    if squeezed(was.shape) == squeezed(now.shape):
+        return edit
+    # Where the shapes differ, every pixel counts as changed.
+    remark = f"was {dimensions(was.shape)}, is {dimensions(now.shape)}"
+    return Edit(now.size, now.size, edit.moves, is_estimate=True, remark=remark)

@@ -1,22 +1,17 @@
 """The pixels of a mask as the loss gets them, and what became of them in another version."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from labelguard._diff.differences import Edit, Move, Received, is_alike
+from labelguard._diff.differences import Move, Received
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.shapes import squeezed
 from labelguard._model.value_map import Status, Value, ValueMap
 from labelguard._rasters.decoders import decoder_for
 from labelguard._rasters.histogram import hot_ids, is_countable, packed_colors, plain_values
 from labelguard._rasters.raster import BLOCK_PIXELS, Array, Raster, assembled, resampled
-
-# Illegal values can be countless, as in a photo that was saved as a mask.
-_MOST_MOVES = 4096
-_OTHER = Received("another value", Status.OUT_OF_RANGE)
 
 
 class ReceivedMask(NamedTuple):
@@ -53,21 +48,17 @@ def mask_of(raster: Raster, request: Request, value_map: ValueMap) -> ReceivedMa
     return ReceivedMask(pixels, lambda value: Received(*value_map.apply(decode(value) if decode else value)))
 
 
-def compare_masks(old: ReceivedMask, new: ReceivedMask) -> Edit:
-    """Count what each pixel was and what it is. Where the shapes differ, every pixel counts as changed."""
+def count_moves(old: ReceivedMask, new: ReceivedMask) -> Iterator[tuple[Move, int, int]]:
+    """Yield what pixels were and are, with their number and the flat index of the first.
+
+    An old mask of another size is scaled to the new one. One with other axes has no moves.
+    """
     before, after = (mask.pixels.reshape(squeezed(mask.pixels.shape)) for mask in (old, new))
-    if before.shape == after.shape:
-        return _compare(old, new, before.reshape(-1), after.reshape(-1))
-    edit = Edit()
-    if before.ndim == after.ndim:
-        edit = _compare(old, new, resampled(before, after.shape).reshape(-1), after.reshape(-1))
-    return Edit(after.size, after.size, edit.moves, is_estimate=True)
-
-
-def _compare(old: ReceivedMask, new: ReceivedMask, before: Array, after: Array) -> Edit:
-    moves: Counter[Move] = Counter()
-    changed = 0
-    first: tuple[int, ...] = ()
+    if before.ndim != after.ndim:
+        return
+    if before.shape != after.shape:
+        before = resampled(before, after.shape)
+    before, after = before.reshape(-1), after.reshape(-1)
     for start in range(0, len(after), BLOCK_PIXELS):
         was, now = before[start : start + BLOCK_PIXELS], after[start : start + BLOCK_PIXELS]
         # Masks are mostly long runs, so it is the runs of both together that are counted.
@@ -78,16 +69,5 @@ def _compare(old: ReceivedMask, new: ReceivedMask, before: Array, after: Array) 
             old_codes * len(news) + new_codes, return_index=True, return_inverse=True
         )
         counts = np.bincount(places, np.diff(starts, append=len(now)))
-        for pair, run, count in zip(pairs.tolist(), firsts.tolist(), map(int, counts)):
-            move = olds[pair // len(news)], news[pair % len(news)]
-            if not is_alike(*move):
-                changed += count
-                first = first or tuple(map(int, np.unravel_index(start + starts[run], new.pixels.shape)))
-            if len(moves) >= _MOST_MOVES:
-                move = _summarized(move[0]), _summarized(move[1])
-            moves[move] += count
-    return Edit(changed, len(after), moves, first=first)
-
-
-def _summarized(received: Received) -> Received:
-    return received if received.status <= Status.IGNORED else _OTHER
+        for pair, count, first in zip(pairs.tolist(), map(int, counts), starts[firsts].tolist()):
+            yield (olds[pair // len(news)], news[pair % len(news)]), count, start + first
