@@ -72,7 +72,7 @@ def _shortcut(storage: Storage, request: Request) -> Callable[[str], Facts | Non
     if request.kind == "image":
         return lambda path: plain_header(*store.read_ends(path, _HEADER_BYTES, END_BYTES))
     label_format = LABEL_FORMATS.get(request.kind)
-    if label_format is None and request.kind != "digest":
+    if label_format is None and request.kind not in ("digest", "middle"):
         return None
     read_plain = optional(label_format, "read_plain") if label_format else None
 
