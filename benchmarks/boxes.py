@@ -37,10 +37,14 @@ def yolo() -> None:
 
 def coco() -> None:
     random = np.random.default_rng(0)
-    polygons = [
-        json.dumps([random.uniform(0, 480, 2 * random.integers(5, 45)).round(2).tolist()])
-        for _ in range(1000)
-    ]
+
+    def shape() -> str:
+        points = (random.uniform(0, 200, (random.integers(5, 45), 2)) + random.uniform(0, 280, 2)).round(2)
+        box = [*points.min(axis=0).tolist(), *np.ptp(points, axis=0).round(2).tolist()]
+        return json.dumps({"segmentation": [points.ravel().tolist()], "bbox": box})[1:-1]
+
+    # Their number is prime, so that no image gets one of them twice.
+    shapes = [shape() for _ in range(997)]
     images = [{"id": i, "file_name": f"{i:012}.jpg", "width": 640, "height": 480} for i in range(118_000)]
     categories = [{"id": i, "name": f"class {i}"} for i in range(1, 81)]
     os.mkdir("data")
@@ -49,9 +53,9 @@ def coco() -> None:
             f'{{"images": {json.dumps(images)}, "categories": {json.dumps(categories)}, "annotations": ['
         )
         for i in range(860_000):
-            rest = {"area": i / 7, "iscrowd": 0, "id": i + 1, "image_id": i % 118_000}
-            rest |= {"bbox": [i % 300 + 0.25, 20.5, 100.75, 99.5], "category_id": 1 + i % 80}
-            file.write(f'{"," * bool(i)}{{"segmentation": {polygons[i % 1000]}, {json.dumps(rest)[1:]}')
+            rest = {"area": 1 + i / 7, "iscrowd": 0, "id": i + 1, "image_id": i % 118_000}
+            rest["category_id"] = 1 + i % 80
+            file.write(f"{',' * bool(i)}{{{shapes[i % 997]}, {json.dumps(rest)[1:]}")
         file.write("]}")
     work = f"COCO, 860,000 annotations, {os.path.getsize('data/instances_train.json') / 1e6:.0f} MB"
     load = "from pycocotools.coco import COCO; COCO('data/instances_train.json')"

@@ -64,7 +64,7 @@ def many_small() -> None:
 
 
 def one_huge() -> None:
-    fill("data/{}.png", [saved(scene(0, 20_000, 20_000), "PNG")], 1)
+    fill("data/masks/{}.png", [saved(scene(0, 20_000, 20_000), "PNG")], 1)
     state("One mask of 20,000 x 20,000", scan("data --n-classes 19 --no-cache"))
     state("The same, `--decoder pillow`", scan("data --n-classes 19 --no-cache --decoder pillow", 1))
 
