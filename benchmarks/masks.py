@@ -4,6 +4,7 @@ import sys
 import time
 
 from harness import LABELGUARD, compare, fill, loop, run, saved, scan, scene, state, write_pairs
+from PIL import Image
 
 UNIQUE = """
 import glob, numpy as np
@@ -65,6 +66,7 @@ def many_small() -> None:
 
 def one_huge() -> None:
     fill("data/masks/{}.png", [saved(scene(0, 20_000, 20_000), "PNG")], 1)
+    fill("data/images/{}.png", [saved(Image.new("1", (20_000, 20_000)), "PNG")], 1)
     state("One mask of 20,000 x 20,000", scan("data --n-classes 19 --no-cache"))
     state("The same, `--decoder pillow`", scan("data --n-classes 19 --no-cache --decoder pillow", 1))
 

@@ -201,10 +201,11 @@ class _Linker:
 
     def likely_folders(self, sample: Sample, names: Sequence[str], used: set[str]) -> list[str]:
         """Return the folders that seem meant to hold a label's images, although none of those is there."""
-        cores = {core(stem_of(name)) for name in names}
+        unused = sorted(self._pictures.keys() - used)
+        cores = {core(stem_of(name)) for name in names} if unused else set()
         return [
             folder
-            for folder in sorted(self._pictures.keys() - used)
+            for folder in unused
             if (not used or self._split_of(folder) == sample.split)
             and not self._holds_renderings(folder, cores)
         ]
