@@ -104,6 +104,13 @@ def test_an_inverted_mask_whose_object_fills_no_cell():
     }
 
 
+def test_a_blank_mask_among_filled_ones_comes_first_though_nothing_can_be_seen():
+    write_fields({13: lambda mask: mask * 0})
+    for number in range(40):
+        write(f"data/images/{number:02}.png", picture_of(true_mask(0) * 0, number))
+    assert first(deep(), 1).keys() == {"13.png"}
+
+
 def test_masks_without_images_are_said_to_be_uncompared():
     write("data/masks/00.png", true_mask(0))
     assert "no label was compared with an image" in str(deep())

@@ -24,9 +24,12 @@ class Signs(NamedTuple):
     mismatch: Array
     size: Array
     fit: Array
+    blank: Array
+    """For a label of one class, the logarithm of the odds against that. For any other, 0."""
 
     def doubts(self) -> Array:
-        total = sum(weight * np.logaddexp(0, sign) for weight, sign in zip((1, 1, 1, 0.5, 0.5), self))
+        surplus, lack, mismatch, size, fit = np.logaddexp(0, self[:-1])
+        total = surplus + lack + mismatch + 0.5 * (size + fit) + 2 * self.blank
         return np.asarray(total / (total + _HALF_DOUBT))
 
 
@@ -50,6 +53,8 @@ class Norms:
         self._lack = _Scale(usual.lack, 0.02)
         low, self._usual_size, high = np.quantile(np.sqrt(usual.area), [0.15, 0.5, 0.85], axis=0)
         self._size_spread = high - low + 0.8
+        n_blank = _are_blank(usual).sum()
+        self._odds_against_blank = max((len(usual.area) - n_blank + 1) / (n_blank + 1), 1)
         floors = (0.02, 0.1, 0.01, 0.1)
         self._scales = [_Scale(values, floor) for values, floor in zip(self._worst(usual), floors)]
         known = fits[trusted & ~np.isnan(fits)]
@@ -76,7 +81,9 @@ class Norms:
         fit = np.zeros(len(fits))
         if self._usual_fit >= _USUAL_FIT_OF_CLEAR_BORDERS:
             fit = np.nan_to_num((self._usual_fit - fits) / (self._usual_fit - self._poor_fit + 1))
-        return Signs(surplus, lack, mismatch, size, fit)
+        return Signs(
+            surplus, lack, mismatch, size, fit, _are_blank(evidence) * np.log(self._odds_against_blank)
+        )
 
     def fit_nothing(self, evidence: Evidence, fits: Array) -> Array:
         """True for the masks whose borders lie on no edge, while their image shows a class elsewhere."""
@@ -86,7 +93,13 @@ class Norms:
         is_clear = evidence.seen >= 0.5 * self._usual_seen
         is_elsewhere = (evidence.mismatch >= least) & is_clear & (evidence.area >= 1)
         is_poor = fits <= min(_BEST_FIT_OF_NOTHING, _SHARE_OF_A_POOR_FIT * self._poor_fit)
-        return np.asarray(is_poor & is_elsewhere.any(axis=1))
+        # Many faint likenesses, as on a stained surface, add up to an area too.
+        labeled_look, other_look = evidence.spot_looks.T
+        return np.asarray(is_poor & is_elsewhere.any(axis=1) & (other_look > labeled_look))
+
+
+def _are_blank(evidence: Evidence) -> Array:
+    return np.asarray((evidence.area > 0).sum(axis=1) == 1)
 
 
 def _medians_where(is_present: Array, values: Array) -> Array:
