@@ -178,6 +178,17 @@ def test_faint_masks_of_which_most_are_turned_fail_and_are_not_repaired(project)
     assert [file["path"] for file in manifest["files"]] == [f"masks/{i}.png" for i in (16, 17, 18)]
 
 
+def test_faint_masks_that_are_off_in_a_part_of_the_numbering_fail():
+    write_scenes(count=30)
+    for i in range(30, 48):
+        write_scenes(
+            lambda i, mask: scene(i + 1)[1], count=1, first=i, contrast=0.1 if i % 3 else 1, noise=14
+        )
+    report = deep()
+    assert not report.ok and causes(report) == [("numbering-offset", len(misfits(report)))]
+    assert {int(name[:-4]) for name in misfits(report)} <= set(range(30, 48))
+
+
 def test_fix_says_which_labels_only_follow_their_set(project):
     write_scenes(lambda i, mask: np.flipud(mask), count=6)
     command = ("fix", "data", "--n-classes", "3", "--deep")

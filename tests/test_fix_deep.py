@@ -184,6 +184,29 @@ def test_labels_counted_from_one_take_an_unlabeled_image_and_the_orphan_that_is_
     assert (fix(project, "--faint", "follow").status, written()) == (int(count < 8), expected)
 
 
+@pytest.mark.parametrize("last", [11, 50])
+def test_an_offset_in_a_part_of_the_numbering_sets_aside_the_label_at_its_end(project, last):
+    masks = dataset(lambda i, masks: ellipses(last if i == 11 else i + (i >= 4)), count=12)
+    expected = named(masks)
+    del expected["4.png"]
+    assert (fix(project).status, written()) == (1, expected)
+    assert len(manifest()["unplaced"]) == 1 and "declined" not in manifest()
+
+
+def test_a_run_does_not_take_along_a_label_that_fits_no_image(project):
+    dataset(lambda i, masks: ellipses(50 if i == 8 else i + (i >= 4)), count=14)
+    assert "would overwrite data/masks/8.png" in fix(project).out
+    assert manifest()["files"] == []
+
+
+@pytest.mark.parametrize(("verdict", "why"), [("drop", "or drop both"), ("keep", "which you keep")])
+def test_half_of_a_swap_is_not_repaired_against_a_decision_on_the_other(project, verdict, why):
+    dataset(lambda i, masks: masks[{0: 1, 1: 0}.get(i, i)], count=3)
+    write("d.csv", f"path,decision,map\ndata/masks/0.png,{verdict},\ndata/masks/1.png,repair,\n")
+    refused = project.run("fix", *FLAGS, "--decisions", "d.csv")
+    assert refused.status == 2 and why in refused.err
+
+
 def test_a_chain_that_would_overwrite_a_label_is_declined(project):
     dataset(lambda i, masks: {0: masks[1], 1: masks[2], 2: ellipses(50)}.get(i, masks[i]), count=5)
     assert_declined(project, "would overwrite data/masks/2.png")
@@ -222,10 +245,20 @@ def test_a_rule_that_is_off_repairs_nothing(project):
     assert_declined(project, "turned off", "--set", "rules={misaligned-mask: off}")
 
 
-def test_a_flip_that_leaves_another_size_is_declined(project):
-    write("data/images/0.png", photo_of(ellipses(0)))
-    write("data/masks/0.png", np.fliplr(ellipses(0)).repeat(2, 0).repeat(2, 1))
-    assert_declined(project, "image's shape")
+def test_masks_at_another_scale_are_turned_and_moved_only_with_resize(project):
+    stored = [ellipses(1), ellipses(0), np.fliplr(ellipses(2))]
+    masks = dataset(lambda i, masks: stored[i].repeat(2, 0).repeat(2, 1), count=3)
+    assert_declined(project, "image's shape without --resize")
+    assert "--resize --deep" in project.run("scan", *FLAGS).out
+    shutil.rmtree("fixed")
+    assert (fix(project, "--resize").status, written()) == (0, named(masks))
+
+
+def test_a_faint_mask_at_another_scale_still_waits_for_the_user(project):
+    masks = dataset(lambda i, masks: np.fliplr(masks[i]).repeat(2, 0).repeat(2, 1), count=9)
+    write("data/images/0.png", photo_of(0 * masks[0]))
+    write("data/masks/0.png", masks[0].repeat(2, 0).repeat(2, 1))
+    assert (fix(project, "--resize").status, written()) == (1, named(masks))
 
 
 def volume_of(seed):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from labelguard._base.wording import counted, inflected
 from labelguard._config.command_lines import CommandLines
 from labelguard._deep.realign import realign
+from labelguard._deep.realign.obstacles import NEEDS_RESIZE
 from labelguard._deep.realignment import Realignment
 from labelguard._deep.remedy_words import describe_shift, describe_turn
 from labelguard._model.alignment import Misfit, Pair
@@ -46,7 +47,7 @@ def explain_misfits(survey: Survey, findings: Sequence[Finding], commands: Comma
 
 
 def _kind(pair: Pair, misfit: Misfit, offsets: Counter[int], partners: dict[str, str | None]) -> _Kind:
-    remedy = misfit.remedies[0] if misfit.with_most else misfit.remedy
+    remedy = misfit.remedies[0] if misfit.with_most or misfit.in_run else misfit.remedy
     if remedy is None:
         return "misaligned", None
     if misfit.by_exif:
@@ -107,6 +108,9 @@ def _advice(
         return f"Export them again. {_LOOK}"
     reasons = Counter(realignment.declined[label] for label in sorted(labels & realignment.declined.keys()))
     why = max(reasons, key=reasons.__getitem__, default="")
+    if why == NEEDS_RESIZE:
+        command = commands.fix(deep=True, also=["--resize"])
+        return f"{_LOOK} To write them so that they fit, at the size of their images:\n  {command}"
     if not why and labels & realignment.faint:
         why = "They are too faint to judge alone, so it asks about them."
     repaired = len(labels & realignment.undone.keys())

@@ -37,6 +37,8 @@ class Misfit(Struct, frozen=True):
     """The best remedy shows that the label is misplaced, but scores too low to be surely the right one."""
     with_most: bool = False
     """The label is too faint alone, and leans to a turn that suits most of its set but not all."""
+    in_run: bool = False
+    """The labels around this one are off by as many places, but not all of its split."""
 
     @property
     def remedy(self) -> Remedy | None:

@@ -25,6 +25,8 @@ def _message(pair: Pair, misfit: Misfit) -> str:
         remedies += ", as the image's EXIF orientation explains"
     if misfit.with_set:
         return f"{opening} {remedies}, like the rest of its set"
+    if misfit.in_run:
+        return f"{opening} {remedies}, like the labels next to it"
     if misfit.with_most:
         return f"{opening} better {remedies}, like most of its set"
     return (

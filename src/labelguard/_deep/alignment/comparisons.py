@@ -12,6 +12,8 @@ from labelguard._model.turns import EXIF_TURNS, Turn, all_turns
 
 CLEAR = 5.0
 """The score from which a fit is no accident."""
+LEAST_SCORE_OF_A_TURN = 4.0
+"""The best of a faint label's turns comes close to this by chance."""
 # A sound label that is nearly symmetric, or has similar neighbors, scores well in wrong places too.
 _OWN_WEIGHT = 1.2
 

@@ -60,9 +60,14 @@ class Search:
         if not offsets:
             return {}
         best = max(offsets, key=lambda offset: sum(gains[offset]))
-        trials = [(one, scene) for one in members for offset, scene in self._neighbors(one) if offset == best]
-        remedies = {one: remedy for (one, _), remedy in zip(trials, self._score_trials(trials))}
+        remedies = self.at_offset(members, best)
         return remedies if len(remedies) >= FEWEST and explains_all(remedies) else {}
+
+    def at_offset(self, members: Sequence[Comparison], offset: int) -> dict[Comparison, Remedy]:
+        """Compare each label with the image so many places away, if any, in the order of the images."""
+        ordered = sorted(members, key=lambda one: self._places[one.scene.path])
+        trials = [(one, scene) for one in ordered for away, scene in self._neighbors(one) if away == offset]
+        return {one: remedy for (one, _), remedy in zip(trials, self._score_trials(trials))}
 
     def _neighbors(self, comparison: Comparison) -> Iterator[tuple[int, Scene]]:
         """Yield the images that come shortly before and after a label's own, each after its offset."""

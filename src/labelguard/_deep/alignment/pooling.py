@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean, median_low
 
-from labelguard._deep.alignment.comparisons import CLEAR, Comparison
+from labelguard._deep.alignment.comparisons import CLEAR, LEAST_SCORE_OF_A_TURN, Comparison
 from labelguard._model.alignment import Remedy
 from labelguard._model.turns import Turn
 
@@ -15,10 +15,10 @@ _LEAST_STANDARD_ERRORS = 5
 _LEAST_SHARE_OF_WINS = 0.75
 # A symmetric label scores the same either way, and takes no side.
 _TIE = 0.3
-_CLEAR_PREFERENCE = 3.0
+CLEAR_PREFERENCE = 3.0
 _FEWEST_CLEAR_GAINS = 3
 _LEAST_LEAD_OF_MOST = 3.0
-_LEAST_GAIN_WITH_MOST = 2.0
+LEAST_GAIN_WITH_MOST = 2.0
 _SHIFT_CELLS = 64
 _LEAST_SHARE_OF_ONE_SHIFT = 0.6
 
@@ -51,7 +51,7 @@ def _contradicts(comparison: Comparison, remedy: Remedy) -> bool:
     """True if a label is clearly better as it is stored."""
     # A tolerated shift also helps a label that is out of place, so it counts only where the fit is clear.
     as_stored = comparison.own if comparison.own >= CLEAR else comparison.fit.scores[0]
-    return as_stored - remedy.score >= _CLEAR_PREFERENCE
+    return as_stored - remedy.score >= CLEAR_PREFERENCE
 
 
 def fits_as_a_set(members: Sequence[Comparison]) -> bool:
@@ -69,7 +69,7 @@ def common_turn(members: Sequence[Comparison]) -> Remedies:
         return {}
     best = max(by_turn.values(), key=lambda remedies: sum(remedy.score for remedy in remedies.values()))
     for comparison, remedy in best.items():
-        if max(comparison.fit.scores) > remedy.score + _CLEAR_PREFERENCE:
+        if max(comparison.fit.scores) > max(remedy.score + CLEAR_PREFERENCE, LEAST_SCORE_OF_A_TURN):
             return {}
     rivals = [
         remedies
@@ -89,7 +89,7 @@ def turn_of_most(members: Sequence[Comparison]) -> dict[Comparison, Remedy]:
     return {
         one: remedy
         for one, remedy in best.items()
-        if remedy.score - one.fit.scores[0] >= _LEAST_GAIN_WITH_MOST and remedy.score > one.own
+        if remedy.score - one.fit.scores[0] >= LEAST_GAIN_WITH_MOST and remedy.score > one.own
     }
 
 
@@ -99,7 +99,7 @@ def _suits_most(remedies: Mapping[Comparison, Remedy]) -> bool:
     wins = sum(gain > _TIE for gain in gains)
     losses = sum(gain < -_TIE for gain in gains)
     clear_gains = sum(
-        remedy.score >= CLEAR and gain >= _CLEAR_PREFERENCE for remedy, gain in zip(remedies.values(), gains)
+        remedy.score >= CLEAR and gain >= CLEAR_PREFERENCE for remedy, gain in zip(remedies.values(), gains)
     )
     lead_by_chance = math.sqrt(wins + losses)
     return (

@@ -5,8 +5,8 @@ A low score alone accuses no label, since many borders cannot be seen. Something
 
 from collections.abc import Iterator, Sequence
 
-from labelguard._deep.alignment.comparisons import CLEAR, Ask, Comparison, Scene
-from labelguard._deep.alignment.partners import Search
+from labelguard._deep.alignment.comparisons import CLEAR, LEAST_SCORE_OF_A_TURN, Ask, Comparison, Scene
+from labelguard._deep.alignment.partners import Moves, Search
 from labelguard._deep.alignment.pooling import (
     FEWEST,
     Remedies,
@@ -16,11 +16,11 @@ from labelguard._deep.alignment.pooling import (
     turn_of_most,
 )
 from labelguard._deep.alignment.reuse import mark_reused
+from labelguard._deep.alignment.runs import misfits_in_runs
 from labelguard._deep.alignment.thresholds import Thresholds, thresholds_for
 from labelguard._model.alignment import Misfit, Remedy
 from labelguard._model.turns import EXIF_TURNS
 
-_LEAST_SCORE_OF_A_TURN = 4.0
 _LEAST_SHARE_OF_THE_USUAL = 0.7
 # Any label fits somewhere when it may slide, so a shift is named only if it is well ahead.
 _WEIGHT_OF_A_SHIFT = 0.7
@@ -45,6 +45,7 @@ def decide(comparisons: Sequence[Comparison], scenes: Sequence[Scene], ask: Ask)
     of_most = _turns_of_most(comparisons)
     thresholds = thresholds_for(comparisons)
     moves = search.moves(placed, thresholds)
+    of_runs = _misfits_of_runs([one for one in comparisons if one not in of_sets], moves, search)
     for comparison in comparisons:
         pair = comparison.pair
         remedies = of_sets.get(comparison) or _remedies(comparison, moves.get(comparison, {}), thresholds)
@@ -56,6 +57,8 @@ def decide(comparisons: Sequence[Comparison], scenes: Sequence[Scene], ask: Ask)
         is_explained = comparison in of_sets or (pair.misfit and pair.misfit.remedy)
         if comparison in of_most and not is_explained:
             pair.misfit = Misfit((of_most[comparison],), is_weak=True, with_most=True)
+        if comparison in of_runs:
+            pair.misfit = _with_run(pair.misfit, of_runs[comparison])
         rivals = [*comparison.fit.scores, comparison.fit.shifted]
         pair.judged = pair.misfit is not None or comparison.own >= max(CLEAR, *rivals)
     mark_reused(comparisons, thresholds.usual)
@@ -88,6 +91,22 @@ def _turns_of_most(comparisons: Sequence[Comparison]) -> dict[Comparison, Remedy
     return found
 
 
+def _misfits_of_runs(
+    comparisons: Sequence[Comparison], moves: Moves, search: Search
+) -> dict[Comparison, Misfit]:
+    found: dict[Comparison, Misfit] = {}
+    for members in _grouped(comparisons, by_folder=False):
+        found |= misfits_in_runs(members, moves, search)
+    return found
+
+
+def _with_run(alone: Misfit | None, in_run: Misfit) -> Misfit:
+    """Return the run's verdict on a label, unless the label alone settles another remedy."""
+    if alone and alone.remedy and alone.remedy.image != in_run.remedies[0].image:
+        return alone
+    return in_run
+
+
 def _remedies_of_sets(comparisons: Sequence[Comparison]) -> Remedies:
     """Return the remedies that explain a whole folder, split or dataset."""
     found: Remedies = {}
@@ -114,7 +133,7 @@ def _remedies(
     accuses = dict(moves)
     for turn in comparison.turned():
         is_gain = comparison.gain(turn.score) >= thresholds.turn
-        accuses[turn] = is_gain and turn.score >= _LEAST_SCORE_OF_A_TURN
+        accuses[turn] = is_gain and turn.score >= LEAST_SCORE_OF_A_TURN
     shift = Remedy(comparison.fit.shifted, shift=comparison.fit.shift)
     is_usual = shift.score >= max(CLEAR, min(_LEAST_SHARE_OF_THE_USUAL * thresholds.usual, _SETTLING_SHIFT))
     accuses[shift] = is_usual and comparison.gain(shift.score) >= thresholds.shift

@@ -16,6 +16,8 @@ _TIE = "No one remedy stands out clearly enough, and nothing is guessed."
 _EXIF = "The fault is in the image's EXIF orientation, so the image is what to repair."
 _SHIFT = "A shift has lost the pixels along one edge, which cannot be restored."
 _FORMAT = "Only masks and YOLO labels are turned or moved."
+_KEPT = "The moves would overwrite {}, which you keep. Decide the same for both labels."
+_DROPPED = "The image that fits is dropped along with {}. Repair both labels, or drop both."
 _EVIDENT_GAIN = 2.0
 
 
@@ -25,12 +27,14 @@ def realign(
     *,
     faint_follow: bool = False,
     following: Collection[str] = (),
-    staying: Collection[str] = (),
+    kept: Collection[str] = (),
+    dropped: Collection[str] = (),
+    resize: bool = False,
 ) -> Realignment:
-    """Return the turns and the moves that the evidence settles, of all labels but the `staying` ones.
+    """Return the turns and the moves that the evidence settles, of all labels but the `kept` and `dropped`.
 
     A label that is too faint to judge alone is treated like the rest of its set if it is among `following`,
-    or with `faint_follow`.
+    or with `faint_follow`. With `resize`, masks at another scale will get the size of their images.
     """
     reported = _reported(survey, findings)
     declined: dict[str, str] = {}
@@ -39,12 +43,14 @@ def realign(
             declined.setdefault(pair.sample.label, reason)
     if not survey.config.traits.realigned:
         return Realignment(declined=declined)
-    obstacles = Obstacles(survey, findings)
+    obstacles = Obstacles(survey, findings, resize=resize)
     settled = set(obstacles.facts) if faint_follow else _evident(survey).union(following)
-    moves = plan_moves(survey, obstacles, {*declined, *staying}, settled)
+    staying = dict.fromkeys(kept, _KEPT) | dict.fromkeys(dropped, _DROPPED)
+    moves = plan_moves(survey, obstacles, declined.keys(), staying, settled)
     decided = {*declined, *staying, *moves.undone, *moves.declined, *moves.unplaced, *moves.faint}
     turns = plan_turns(survey, obstacles, decided, settled)
     undone = {**turns.undone, **moves.undone}
+    declined = {label: reason for label, reason in declined.items() if label not in moves.unplaced}
     declined = {**declined, **turns.declined, **moves.declined}
     return Realignment(undone, declined, moves.unplaced, moves.faint | turns.faint)
 

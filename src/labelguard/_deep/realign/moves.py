@@ -16,12 +16,13 @@ from labelguard._deep.realign.naming import (
     without_extension,
 )
 from labelguard._deep.realign.obstacles import Obstacles
-from labelguard._deep.realign.offsets import follow_offsets
+from labelguard._deep.realign.offsets import ends_of_runs, follow_offsets
 from labelguard._deep.realignment import Realignment, Undo
 from labelguard._model.dataset import MissingLabel, Sample
 from labelguard._survey import Survey
 
 _SEVERAL_LABELS = "An image has several labels, so their names do not pair one to one."
+_OVERWRITE = "The moves would overwrite {}, for which no other image is settled."
 _RIVALS = "Several labels fit the same image."
 _NO_NAME = "The image that fits has no label, and the other names do not show what to call one."
 _HIDDEN_OFFSET = (
@@ -32,10 +33,17 @@ _NAME_TAKEN = "Another file has the name that the label needs."
 
 
 def plan_moves(
-    survey: Survey, obstacles: Obstacles, decided: Collection[str], settled: Collection[str]
+    survey: Survey,
+    obstacles: Obstacles,
+    declined: Collection[str],
+    staying: Mapping[str, str],
+    settled: Collection[str],
 ) -> Realignment:
-    """Return the moves of the labels that are not `decided` already. Those not `settled` may be sound."""
-    free = obstacles.facts.keys() - decided
+    """Return the moves of the labels that are not `declined` or `staying`. Those not `settled` may be sound.
+
+    `staying` has for each label why no other can take its place, as a template for its path.
+    """
+    free = obstacles.facts.keys() - declined - staying.keys()
     images = {
         pair.sample.label: misfit.remedy.image
         for pair, misfit in survey.alignment.misfits
@@ -50,13 +58,14 @@ def plan_moves(
     faint = (targets.keys() | beyond) - _displaced(targets, settled)
     targets = {label: target for label, target in targets.items() if label not in faint}
     beyond -= faint
+    beyond |= ends_of_runs(survey, targets) - staying.keys()
     undone = {
         label: undo
         for label, target in targets.items()
         if (undo := _move(label, images[label], target, survey, obstacles))
     }
     reasons = dict.fromkeys(_with_taken_names(survey, obstacles, undone), _NAME_TAKEN)
-    reasons.update(_conflicts(survey, obstacles, targets, undone, beyond))
+    reasons.update(_conflicts(survey, obstacles, targets, undone, beyond, staying))
     stopped = _extended_to_chains(reasons, targets)
     suspects = _with_offset_of_stopped_moves(survey, stopped.keys() & targets.keys())
     stopped = _extended_to_chains(dict.fromkeys(suspects & targets.keys(), _HIDDEN_OFFSET), targets) | stopped
@@ -101,6 +110,7 @@ def _conflicts(
     targets: Mapping[str, Sample],
     undone: Mapping[str, Undo],
     beyond: Collection[str],
+    staying: Mapping[str, str],
 ) -> Iterator[tuple[str, str]]:
     """Yield each label that cannot move, with the reason."""
     uses = Counter(image for sample in survey.dataset.labeled for image in sample.images)
@@ -112,7 +122,7 @@ def _conflicts(
         elif wanted[target.path] > 1:
             yield label, _RIVALS
         elif target.label and target.label not in targets and target.label not in beyond:
-            yield label, f"The moves would overwrite {target.label}, for which no other image is settled."
+            yield label, staying.get(target.label, _OVERWRITE).format(target.label)
         elif label not in undone:
             yield label, _NO_NAME
         elif reason := obstacles.to_move(label, target):

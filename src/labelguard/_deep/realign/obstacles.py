@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
+from labelguard._deep.sizes import new_sizes
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Grid, ImageFacts, LabelFacts, MaskFacts, ObjectFacts
 from labelguard._model.results import Finding
@@ -20,6 +22,7 @@ _FLAWS_THAT_KEEP_A_ROW_READABLE = (
 
 _NO_IMAGE = "A label without a readable image cannot be checked against one."
 _SHAPE = "The result would not have its image's shape."
+NEEDS_RESIZE = "The result would not have its image's shape without --resize."
 _GRID = "The mask's header places it differently from the image's, and the header may be what is right."
 _OWN_GRID = "The mask's header places it in the world and the image's does not, so a turn may falsify it."
 _EXIF = "The image has an EXIF orientation, so loaders differ on which turn is right."
@@ -31,13 +34,18 @@ _ROWS = "Some rows are neither sound boxes nor sound polygons."
 class Obstacles:
     """Checks a turn or a move against the sizes and the headers. Each check returns a sentence, or None."""
 
-    def __init__(self, survey: Survey, findings: Sequence[Finding]) -> None:
+    def __init__(self, survey: Survey, findings: Sequence[Finding], *, resize: bool) -> None:
         self._survey = survey
+        self._resize = resize
         self._off_grid = {finding.path for finding in findings if finding.rule in _GRID_RULES}
         self._corner_boxes = any(finding.rule == "corner-boxes" for finding in findings)
         self.facts: dict[str, LabelFacts] = {
             sample.label: facts for sample, facts in (*survey.masks, *survey.object_labels)
         }
+
+    @cached_property
+    def _new_sizes(self) -> dict[str, Shape]:
+        return new_sizes(self._survey)
 
     def to_turn(self, sample: Sample, turn: Turn) -> str | None:
         facts = self.facts[sample.label]
@@ -49,8 +57,12 @@ class Obstacles:
         if isinstance(facts, ObjectFacts):
             return self._to_turn_rows(facts)
         shape = squeezed(facts.shape)
-        if len(shape) != len(turn.axes) or not _has_shape(turn.shape_after(shape), facts, headers):
+        if len(shape) != len(turn.axes):
             return _SHAPE
+        if not _has_shape(turn.shape_after(shape), facts, headers):
+            size = self._new_sizes.get(sample.label)
+            if reason := self._to_resize(size and turn.shape_after(size), facts, headers):
+                return reason
         if sample.label in self._off_grid or _is_off_grid(facts, headers):
             return _GRID
         if _is_placed(facts.form.grid) and not any(header.grid for header in headers):
@@ -58,6 +70,12 @@ class Obstacles:
         if facts.dtype == "unknown" or (facts.narrowed and facts.file_type != "PNG"):
             return _DEPTH
         return None
+
+    def _to_resize(self, size: Shape | None, facts: LabelFacts, headers: Sequence[ImageFacts]) -> str | None:
+        """Check the size that a mask of another shape than these images would have after `--resize`."""
+        if not size or not _has_shape(size, facts, headers):
+            return _SHAPE
+        return None if self._resize else NEEDS_RESIZE
 
     def _to_turn_rows(self, facts: ObjectFacts) -> str | None:
         if self._survey.config.kpt_shape:
@@ -75,15 +93,17 @@ class Obstacles:
         if isinstance(facts, ObjectFacts):
             return None
         if not _has_shape(facts.shape, facts, headers):
-            return _SHAPE
+            return self._to_resize(self._new_sizes.get(label), facts, headers)
         if _is_off_grid(facts, headers):
             return _GRID
         return None
 
     def fits_as_stored(self, sample: Sample) -> bool:
-        """False for a mask that cannot be sound, since it lacks its image's shape."""
+        """False for a mask that cannot be sound, since it lacks its image's shape at any scale."""
         facts = self.facts[sample.label]
-        return not isinstance(facts, MaskFacts) or _has_shape(facts.shape, facts, self._headers(sample))
+        if not isinstance(facts, MaskFacts) or sample.label in self._new_sizes:
+            return True
+        return _has_shape(facts.shape, facts, self._headers(sample))
 
     def is_unaffected(self, sample: Sample, turn: Turn) -> bool:
         """True for a blank label that a turn would not change, or that has its image's shape already."""

@@ -32,6 +32,34 @@ def follow_offsets(survey: Survey, free: Collection[str]) -> tuple[dict[str, str
     return images, beyond
 
 
+def ends_of_runs(survey: Survey, targets: Mapping[str, Sample]) -> set[str]:
+    """Return the labels that a run displaces, and that have no image to go to.
+
+    `targets` has the sample that each label moves to. The image that such a label would move to is past the
+    end of the split, or has a copy of it already.
+    """
+    offsets = {
+        targets[pair.sample.label].label: misfit.remedies[0].offset
+        for pair, misfit in survey.alignment.misfits
+        if misfit.in_run and pair.sample.label in targets
+    }
+    ordered = _in_order(survey.dataset.samples) if offsets else []
+    ends = set()
+    for pair in survey.alignment.pairs:
+        label = pair.sample.label
+        if label in offsets and label not in targets and (pair.reuses or not pair.judged):
+            order = [sample for sample in ordered if sample.split == pair.sample.split]
+            place = order.index(pair.sample) + offsets[label]
+            if not 0 <= place < len(order) or pair.reuses in order[place].images:
+                ends.add(label)
+    return ends
+
+
+def _in_order(samples: Sequence[Sample]) -> list[Sample]:
+    """Return the samples that have images, in the order of the images' names."""
+    return sorted((one for one in samples if one.images), key=lambda one: natural_order(one.images[0]))
+
+
 def _unjudged_moves(
     pairs: Sequence[Pair], samples: Sequence[Sample], free: Collection[str]
 ) -> Iterator[tuple[str, str | None]]:
@@ -39,7 +67,7 @@ def _unjudged_moves(
     known = [(pair, image) for pair in pairs if (image := _image_by_set_offset(pair))]
     if not known:
         return
-    order = sorted((s for s in samples if s.images), key=lambda sample: natural_order(sample.images[0]))
+    order = _in_order(samples)
     places = {image: place for place, sample in enumerate(order) for image in sample.images}
     offset = _common_offset(known, places)
     if offset is None:

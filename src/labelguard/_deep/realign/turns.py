@@ -9,7 +9,10 @@ from labelguard._model.alignment import Pair, Remedy
 from labelguard._model.turns import Turn
 from labelguard._survey import Survey
 
-MIXED_SET = "The label cannot be judged alone, and no one turn is settled for all of its set."
+MIXED_SET = (
+    "The label cannot be judged alone, and no one turn is settled for all of its set, "
+    "so --faint follow has none to follow."
+)
 
 _Set = tuple[str | None, ...]
 """A split and a folder, a split, or nothing for the whole dataset."""

@@ -71,7 +71,9 @@ class Planner:
             self.findings,
             faint_follow=self.task.faint == FOLLOW,
             following=labels_with([one for one in self.decisions if not one.row.map], REPAIR),
-            staying=labels_with(self.decisions, KEEP, DROP),
+            kept=labels_with(self.decisions, KEEP),
+            dropped=labels_with(self.decisions, DROP),
+            resize=self.task.resize,
         )
 
     @cached_property
@@ -204,8 +206,7 @@ class Planner:
     def _new_sizes(self) -> dict[str, Shape]:
         if not self.task.resize:
             return {}
-        sizes = new_sizes(self.survey).items()
-        return {label: size for label, size in sizes if label not in self.realignment.undone}
+        return new_sizes(realigned_survey(self.survey, self.realignment))
 
     def _outputs(
         self, changes: Changes, sizes: Mapping[str, Shape], drops: Drops, renaming: tuple[str, str] | None

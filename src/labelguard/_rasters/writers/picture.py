@@ -67,7 +67,7 @@ def to_image(pixels: Array, change: Change) -> Image.Image:
 
 
 def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
-    if change.keeps_values and change.turn and change.facts.file_type == "PNG":
+    if change.keeps_values and change.turn and not change.size and change.facts.file_type == "PNG":
         turn_png(original, output, change.turn, upright=change.facts.form.read_as is not None)
         return
     if (rows := negated_rows(original, change)) is not None:
