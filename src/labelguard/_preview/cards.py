@@ -172,7 +172,9 @@ def _reasons(candidate: Candidate) -> Iterator[Reason]:
         more = f" (and {len(rest):,} more)" if rest else ""
         yield Reason(first.rule, first.message + more, first.severity)
     doubtful = candidate.doubtful
-    if doubtful and not _repeats_a_finding(doubtful, candidate.findings):
+    if not doubtful or (candidate.findings and doubtful.suspicion is Suspicion.NONE):
+        return
+    if not _repeats_a_finding(doubtful, candidate.findings):
         yield Reason(doubtful.suspicion.value, doubtful.reason, None)
 
 

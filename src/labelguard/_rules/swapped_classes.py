@@ -36,5 +36,8 @@ RULE = Rule(
     ),
     why="Every value is legal, so nothing crashes, and the model learns to confuse the two classes.",
     example="One batch was exported with another order of classes.",
-    remedy="Look at them (`--deep --report report.html`). `fix --deep` swaps them back.",
+    remedy=(
+        "Look at them (`--deep --report report.html`). `fix --deep` swaps them back, or if they are many, "
+        "`fix --deep --assume swapped`."
+    ),
 )
