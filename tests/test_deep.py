@@ -50,3 +50,16 @@ def test_a_large_plain_jpeg_and_its_png_have_equal_pixels():
     write("data/masks/train/a.png", stripes([0, 1], size=size))
     write("data/images/test/copy.png", Image.open("data/images/train/a.jpg"))
     assert found(scan("data", n_classes=2, deep=True)) == [("split-leak", "copy.png")]
+
+
+@pytest.mark.parametrize("label", ["masks/01.png", "labels/01.txt"])
+def test_an_image_that_is_damaged_inside_is_found(label):
+    is_mask = label.endswith("png")
+    write(f"data/{label}", stripes([0, 1]) if is_mask else "0 0.5 0.5 0.2 0.2\n1 0.3 0.3 0.2 0.2\n")
+    noise = np.random.default_rng(0).integers(0, 256, (*stripes([0]).shape, 3), "uint8")
+    image = write("data/images/01.png", noise)
+    content = bytearray(image.read_bytes())
+    content[len(content) // 2] ^= 0xFF
+    image.write_bytes(content)
+    assert found(scan("data", n_classes=2)) == []
+    assert found(scan("data", n_classes=2, deep=True)) == [("unreadable", "01.png")]

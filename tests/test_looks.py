@@ -57,9 +57,9 @@ def test_so_many_swaps_that_either_side_may_be_right_are_not_undone():
     assert found(report) == swaps_of(numbers)
     assert not any(finding.fits for finding in report.findings)
     assert "--assume=swapped" in report.causes[0].advice
-    fix("data", classes=NAMES, deep=True, out="out")
+    assert not fix("data", classes=NAMES, deep=True, out="out").ok
     assert np.array_equal(Image.open("out/masks/00.png"), exchanged(true_mask(0)))
-    fix("data", classes=NAMES, deep=True, assume="swapped", out="assumed")
+    assert fix("data", classes=NAMES, deep=True, assume="swapped", out="assumed").ok
     for number in range(60):
         assert np.array_equal(Image.open(f"assumed/masks/{number:02}.png"), true_mask(number))
 
@@ -120,6 +120,16 @@ def test_three_classes_that_move_in_a_circle_are_no_swap():
     write_fields({9: lambda mask: (mask + 1) % 3})
     report = deep()
     assert found(report) == [] and first(report, 1).keys() == {"09.png"}
+    assert "1 label is very doubtful: data/masks/09.png" in str(report)
+
+
+def test_two_classes_that_look_swapped_in_a_label_whose_rest_is_wrong_too_are_no_swap():
+    write_fields()
+    picture = picture_of(exchanged(true_mask(9)), 9)
+    picture[true_mask(9) == 0] = picture[true_mask(9) == 1][0]
+    write("data/images/09.png", picture)
+    report = deep()
+    assert found(report) == [] and not report.review[0].fits
 
 
 def test_the_negative_of_an_image_does_not_make_its_mask_inverted():

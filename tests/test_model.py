@@ -57,11 +57,13 @@ def test_features_are_computed_once(kind, monkeypatch):
     assert sum(described) == 24 + 2
 
 
-def test_the_cache_of_features_is_bounded(monkeypatch):
+def test_the_cache_of_features_is_bounded_and_nothing_is_printed(monkeypatch, capsysbinary):
     save_small_model()
+    capsysbinary.readouterr()
     write_fields(count=24)
     monkeypatch.setattr(backbone, "CACHE_BYTES", 60_000)
     scan("data", classes=NAMES, model="model")
+    assert capsysbinary.readouterr() == (b"", b"")
     with closing(sqlite3.connect(cache_folder() / "features.sqlite3")) as database:
         assert 0 < database.execute("SELECT sum(length(body)) FROM entries").fetchone()[0] <= 60_000
 

@@ -11,6 +11,8 @@ from labelguard._model.dataset import Sample
 CELLS = 16
 """An image is described in so many rows and columns of cells."""
 MOST_RANKED = 1000
+DOUBT_OF_A_FINDING = 0.9
+"""Findings lie above this, and all other labels below."""
 SWAPPED_CLASSES = "swapped-classes"
 """The rule that reports each Swap."""
 

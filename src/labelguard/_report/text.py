@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from labelguard._base.wording import counted, escape_ci_command, listed, printable
+from labelguard._base.wording import counted, escape_ci_command, inflected, listed, printable
 from labelguard._model.results import Finding, Inputs, ReportData, locate
+from labelguard._model.review import DOUBT_OF_A_FINDING
 from labelguard._report.screen import WIDTH, Detail, ScreenLayout, fitted
 from labelguard._report.sections import Section, sections, verdict
 from labelguard._rules.offenders import quote
@@ -30,6 +31,8 @@ _SHORTENED = (
 )
 _MOSTLY_NOT_JUDGED = "Most pairs could not be judged. `scan --report report.html` shows labels over images."
 _RANKED = "To look at the most doubtful labels and decide on them, add --report report.html"
+_VERY_DOUBTFUL = 0.65
+"""Few sound labels of real datasets reach this."""
 
 
 def plain(text: str, role: str) -> str:
@@ -56,12 +59,27 @@ def render(report: ReportData, paint: Paint = plain, *, on_one_screen: bool = Tr
 def _closing(report: ReportData, paint: Paint, *, is_shortened: bool) -> Iterator[str]:
     if is_shortened:
         yield paint(_SHORTENED, "dim")
+    else:
+        yield from _very_doubtful(report)
     compared = report._extras.compared
     if report.ok and compared and compared.not_judged > compared.fit:
         yield _MOSTLY_NOT_JUDGED
     elif report.review and not report._extras.deck and not is_shortened:
         yield paint(_RANKED, "dim")
     yield paint(verdict(report), "good" if report.ok else "error")
+
+
+def _very_doubtful(report: ReportData) -> Iterator[str]:
+    """Point to the labels that are no finding, and that a reader of "passed" would want to know of."""
+    named = {finding.path for finding in report.findings}
+    paths = [
+        entry.path
+        for entry in report.review or ()
+        if _VERY_DOUBTFUL <= entry.doubt < DOUBT_OF_A_FINDING and entry.path not in named
+    ]
+    if paths:
+        opening = inflected("# <label is very doubtful:|labels are very doubtful, such as>", len(paths))
+        yield printable(f"{opening} {paths[0]}")
 
 
 def finding_lines(report: ReportData, paint: Paint) -> list[str]:

@@ -1,5 +1,6 @@
 """Adds the measurements of `--deep` to a survey."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
@@ -32,7 +33,8 @@ def measure_deep(store: Storage, survey: Survey, options: Options) -> None:
     if options.model is not None:
         from labelguard._deep.looks.backbone import VisionModel
 
-        model = VisionModel(options.model)
+        with options.progress("loading the model", None):
+            model = VisionModel(options.model)
     needs = {kind for rule in enabled_rules(survey.config) for kind in rule.needs}
     is_reviewed = bool(survey.config.n_classes and survey.headers)
     tables = _class_tables(survey) if is_reviewed else {}
@@ -53,6 +55,8 @@ def measure_deep(store: Storage, survey: Survey, options: Options) -> None:
 
 def _class_tables(survey: Survey) -> ClassTables:
     """Take illegal values as `fix` would repair them, so that one run shows both kinds of fault."""
+    # A survey keeps what it has worked out, such as its flaws, and decoding the images adds to those.
+    survey = dataclasses.replace(survey)
     findings = judge(survey)
     if not needs_reading(findings):
         return class_tables(survey, None)

@@ -4,6 +4,7 @@ import hashlib
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,8 @@ class VisionModel:
         self._torch = torch
         self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         try:
-            self._load(transformers, source, is_folder=is_folder)
+            with _without_progress_bars(transformers.utils.logging):
+                self._load(transformers, source, is_folder=is_folder)
             self.describe(np.zeros((1, 3, SIDE, SIDE), np.uint8))
         # Each kind of model, and each way in which a download fails, has exceptions of its own.
         except Exception as error:
@@ -98,6 +100,18 @@ class VisionModel:
             mixing = np.random.RandomState(0).normal(size=(_MOST_FEATURES, width)) / width**0.5
             described = mixing.astype(np.float32) @ described
         return np.asarray(np.nan_to_num(described).clip(-6e4, 6e4), np.float16)
+
+
+@contextmanager
+def _without_progress_bars(logging: Any) -> Iterator[None]:
+    """Keep `transformers` from drawing its own, which would also show in logs and from Python."""
+    were_shown = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if were_shown:
+            logging.enable_progress_bar()
 
 
 class CachedBackbone:

@@ -17,12 +17,13 @@ _FEWEST_TO_KNOW_A_CLASS = 8
 _LEAST_SEPARATION = 0.1
 """Of at most 2. Classes that are nearer than this look alike."""
 SUSPECT_TURN = 0.35
-CLEAR_TURN = 0.45
-CLEAR_MEAN_TURN = 0.72
 _DEVIATIONS_OF_SWAPPED_SIZES = 1.5
 """If the class that is nearly always the larger is the smaller, that is evidence apart from the looks."""
 MEAN_TURN_IN_A_BATCH = 0.55
 _TURN_WITHOUT_THE_OTHER = 0.75
+_LEAST_REST = 4
+"""In cells. So little of other classes says nothing about a label."""
+_LEAST_SHARE_OF_THE_USUAL_LOOK = 0.4
 
 _Half = tuple[int, int, int]
 """A region of a label, its column, and the column that it looks like."""
@@ -37,6 +38,8 @@ class Suspect(NamedTuple):
     """That of each region, or only of the first where the label has no other."""
     deviations: float
     """How far that is beyond the spread of the other labels."""
+    is_alone: bool
+    """The label's other classes look like themselves."""
 
     @property
     def mean_turn(self) -> float:
@@ -132,13 +135,23 @@ class UsualLooks:
                 continue
             if self._lies_as_usual(evidence, row, halves):
                 continue
-            if _is_circle(turns[row], evidence.regions[row], halves):
-                continue
             deviations = sum(found) * self._separation[own, other] / (self._spreads[own, other] + 1e-3)
             smaller, larger = sorted((own, other), key=evidence.area[row].__getitem__)
             if self._is_usually_larger[smaller, larger]:
                 deviations += _DEVIATIONS_OF_SWAPPED_SIZES
-            yield Suspect(int(positions[row]), (own, other), found, float(deviations))
+            is_alone = self._rest_is_sound(evidence, row, (own, other))
+            yield Suspect(int(positions[row]), (own, other), found, float(deviations), is_alone)
+
+    def _rest_is_sound(self, evidence: Evidence, row: int, pair: tuple[int, int]) -> bool:
+        """True unless most of what a label has of other classes has lost its look too.
+
+        Then the classes are numbered otherwise, or the image is unlike the others, and no swap would mend it.
+        """
+        columns, areas = evidence.regions[row], evidence.region_areas[row]
+        is_other = self._is_known[columns] & (columns != pair[0]) & (columns != pair[1])
+        usual = self._looks[columns, columns] @ (areas * is_other)
+        own = evidence.region_looks[row, np.arange(len(columns)), columns] @ (areas * is_other)
+        return bool(usual < _LEAST_REST or own >= _LEAST_SHARE_OF_THE_USUAL_LOOK * usual)
 
     def _lies_as_usual(self, evidence: Evidence, row: int, halves: Sequence[_Half]) -> bool:
         """True if the places and sizes of the regions speak for the label as it is.
@@ -152,18 +165,6 @@ class UsualLooks:
         usual = weights @ [self._layouts[a, b] for _, a, b in halves]
         _, first, second = halves[0]
         return bool(self._places_differ[first, second] and usual > 0 and own > max(0.5 * usual, 0.25))
-
-
-def _is_circle(turns: Array, columns: Array, halves: Sequence[_Half]) -> bool:
-    """True if a third region looks like one of the two classes, and one of theirs like the third."""
-    pair = halves[0][1:]
-    return any(
-        turns[third, other] >= CLEAR_MEAN_TURN and turns[region, column] >= CLEAR_TURN
-        for third, column in enumerate(columns.tolist())
-        if column not in pair
-        for region, _, _ in halves
-        for other in pair
-    )
 
 
 def _spread(values: Array) -> Array:

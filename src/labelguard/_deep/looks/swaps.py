@@ -5,15 +5,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from labelguard._deep.looks.suspects import (
-    CLEAR_MEAN_TURN,
-    CLEAR_TURN,
-    MEAN_TURN_IN_A_BATCH,
-    SUSPECT_TURN,
-    Suspect,
-)
+from labelguard._deep.looks.suspects import MEAN_TURN_IN_A_BATCH, SUSPECT_TURN, Suspect
 from labelguard._rasters.raster import Array
 
+_CLEAR_TURN = 0.45
+_CLEAR_MEAN_TURN = 0.72
 _CLEAR_DEVIATIONS = 4
 _FEWEST_IN_A_BATCH = 3
 _NEIGHBORS = 3
@@ -26,7 +22,8 @@ def settle(suspects: Sequence[Suspect]) -> list[Suspect]:
     """Return the suspects that the evidence convicts: alone, or together with their batch."""
     by_pair: dict[tuple[int, int], list[Suspect]] = defaultdict(list)
     for suspect in suspects:
-        by_pair[suspect.pair].append(suspect)
+        if suspect.is_alone:
+            by_pair[suspect.pair].append(suspect)
     convicted = []
     for members in by_pair.values():
         clear = {one.example for one in members if _is_clear(one)}
@@ -77,5 +74,5 @@ def is_minority(leaning: Counter[str | None], with_both: Mapping[str | None, flo
 
 def _is_clear(suspect: Suspect) -> bool:
     turns = suspect.turns
-    is_turned = len(turns) == 2 and min(turns) >= CLEAR_TURN and suspect.mean_turn >= CLEAR_MEAN_TURN
+    is_turned = len(turns) == 2 and min(turns) >= _CLEAR_TURN and suspect.mean_turn >= _CLEAR_MEAN_TURN
     return is_turned and suspect.deviations >= _CLEAR_DEVIATIONS

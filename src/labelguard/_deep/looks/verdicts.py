@@ -19,12 +19,10 @@ from labelguard._measure.cpus import default_jobs
 from labelguard._measure.meter import Options
 from labelguard._model.alignment import Pair
 from labelguard._model.config import Config
-from labelguard._model.review import MOST_RANKED, Doubtful, Review, Suspicion, Swap
+from labelguard._model.review import DOUBT_OF_A_FINDING, MOST_RANKED, Doubtful, Review, Suspicion, Swap
 from labelguard._rasters.raster import Array
 
 FEWEST = 20
-_DOUBT_OF_A_FINDING = 0.9
-"""Findings lie above this, and all other labels below."""
 _NOTABLE_DOUBT = 0.3
 _SHARE_OF_A_LARGE_CLASS = 0.02
 _FITS_NOTHING = "its borders lie on no edge of the image, which shows its classes elsewhere"
@@ -118,10 +116,10 @@ class _Tally:
         convicted = settle(self._suspects)
         swapped = {one.example: one for one in convicted}
         unfitting = [i for i in np.flatnonzero(self._fits_nothing).tolist() if i not in swapped]
-        doubts = self._doubts * _DOUBT_OF_A_FINDING
+        doubts = self._doubts * DOUBT_OF_A_FINDING
         accused = [*swapped, *unfitting]
-        doubts[accused] = _DOUBT_OF_A_FINDING + self._doubts[accused] * (1 - _DOUBT_OF_A_FINDING)
-        leaning = {one.example: one for one in self._suspects if one.leans} | swapped
+        doubts[accused] = DOUBT_OF_A_FINDING + self._doubts[accused] * (1 - DOUBT_OF_A_FINDING)
+        leaning = {one.example: one for one in self._suspects if one.leans and one.is_alone} | swapped
         order = np.argsort(-doubts, kind="stable")[:MOST_RANKED].tolist()
         ranked = [*misplaced, *(self._doubtful(i, doubts[i], leaning, wording) for i in order)]
         swaps, contested = self._swaps(convicted)

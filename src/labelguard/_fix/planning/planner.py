@@ -28,7 +28,7 @@ from labelguard._fix.planning.mapping import parse_mapping, with_mapping
 from labelguard._fix.planning.merges import merges_by_name, merges_of, unused_maps
 from labelguard._fix.planning.output_names import OutputLayout, refuse_shared_names
 from labelguard._fix.planning.realigned import realigned_survey
-from labelguard._fix.planning.relabeler import Relabeler, reported_swaps
+from labelguard._fix.planning.relabeler import Relabeler, ask_which_side, reported_swaps
 from labelguard._fix.planning.remaining import left_by, lines_found_again, remaining_errors
 from labelguard._fix.planning.restoring import restorings
 from labelguard._fix.planning.tidying import choose_tidying
@@ -165,7 +165,9 @@ class Planner:
             for target, classes in swaps.items()
             if target.key not in decided and target.sample.label not in oriented
         }
-        return relabeler.done, list(relabeler.undo(undecided))
+        contested = reported_swaps(review.contested if review else (), self.findings)
+        asked = [one for one in contested if one.key not in decided and one.sample.label not in oriented]
+        return relabeler.done, [*relabeler.undo(undecided), *ask_which_side(asked)]
 
     def _drops(self, errors: Sequence[Finding], changes: Changes) -> Drops:
         """Return what the user has decided to leave out and, with --drop, what has errors."""

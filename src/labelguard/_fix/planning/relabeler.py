@@ -17,6 +17,7 @@ from labelguard._fix.planning.label_classes import CannotRelabel, Context, Label
 from labelguard._fix.planning.label_maps import read_map
 from labelguard._fix.relabeling import ClassMove, Relabeling, Relabelings
 from labelguard._model.change import Change
+from labelguard._model.choices import Assumption, Choice
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Finding
 from labelguard._model.review import SWAPPED_CLASSES, Swap
@@ -35,6 +36,24 @@ def reported_swaps(swaps: Iterable[Swap], findings: Sequence[Finding]) -> dict[T
                 target = Target(sample, swap.image, sample.name_of(swap.image))
             found[target] += swap.classes
     return dict(found)
+
+
+def ask_which_side(contested: Collection[Target]) -> Iterator[Doubt]:
+    """Yield the doubt about labels that have two classes the other way round than the rest."""
+    if not contested:
+        return
+    message = inflected(
+        "# <label has|labels have> two classes swapped against the others. They are many, or most of a "
+        "split, so either side may be the wrong one.",
+        len(contested),
+    )
+    choices = [Choice("If these are the wrong ones", flags=[Assumption.SWAPPED.flag])]
+    advice = (
+        "If the others are, run that too, and then exchange the two classes in its result with --map. "
+        "If all are sound, turn `swapped-classes` off."
+    )
+    paths = sorted((one.path for one in contested), key=natural_order)
+    yield Doubt(message, choices, paths, advice, stops_all=False)
 
 
 class Relabeler:
