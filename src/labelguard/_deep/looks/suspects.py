@@ -23,7 +23,9 @@ MEAN_TURN_IN_A_BATCH = 0.55
 _TURN_WITHOUT_THE_OTHER = 0.75
 _LEAST_REST = 4
 """In cells. So little of other classes says nothing about a label."""
-_LEAST_SHARE_OF_THE_USUAL_LOOK = 0.4
+_LEAST_LOOK_AFTER_A_SWAP = 0.5
+_LEAST_LOOK_OF_THE_REST = 0.4
+"""Both are shares of how much a class usually looks like itself."""
 
 _Half = tuple[int, int, int]
 """A region of a label, its column, and the column that it looks like."""
@@ -38,8 +40,8 @@ class Suspect(NamedTuple):
     """That of each region, or only of the first where the label has no other."""
     deviations: float
     """How far that is beyond the spread of the other labels."""
-    is_alone: bool
-    """The label's other classes look like themselves."""
+    would_mend: bool
+    """The swap would leave nothing much wrong with the label."""
 
     @property
     def mean_turn(self) -> float:
@@ -139,19 +141,22 @@ class UsualLooks:
             smaller, larger = sorted((own, other), key=evidence.area[row].__getitem__)
             if self._is_usually_larger[smaller, larger]:
                 deviations += _DEVIATIONS_OF_SWAPPED_SIZES
-            is_alone = self._rest_is_sound(evidence, row, (own, other))
-            yield Suspect(int(positions[row]), (own, other), found, float(deviations), is_alone)
+            would_mend = self._would_mend(evidence, row, halves)
+            yield Suspect(int(positions[row]), (own, other), found, float(deviations), would_mend)
 
-    def _rest_is_sound(self, evidence: Evidence, row: int, pair: tuple[int, int]) -> bool:
-        """True unless most of what a label has of other classes has lost its look too.
+    def _would_mend(self, evidence: Evidence, row: int, halves: Sequence[_Half]) -> bool:
+        """True if after the swap both regions, and the label's rest, would look like their classes.
 
-        Then the classes are numbered otherwise, or the image is unlike the others, and no swap would mend it.
+        If not, the classes are numbered otherwise, or the image is unlike the others.
         """
-        columns, areas = evidence.regions[row], evidence.region_areas[row]
-        is_other = self._is_known[columns] & (columns != pair[0]) & (columns != pair[1])
-        usual = self._looks[columns, columns] @ (areas * is_other)
-        own = evidence.region_looks[row, np.arange(len(columns)), columns] @ (areas * is_other)
-        return bool(usual < _LEAST_REST or own >= _LEAST_SHARE_OF_THE_USUAL_LOOK * usual)
+        columns, areas, looks = evidence.regions[row], evidence.region_areas[row], evidence.region_looks[row]
+        for region, _, other in halves:
+            least = _LEAST_LOOK_AFTER_A_SWAP * self._looks[other, other]
+            if areas[region] >= LEAST_AREA and looks[region, other] < least:
+                return False
+        rest = areas * (self._is_known[columns] & ~np.isin(columns, halves[0][1:]))
+        usual, own = self._looks[columns, columns] @ rest, looks[np.arange(len(columns)), columns] @ rest
+        return bool(usual < _LEAST_REST or own >= _LEAST_LOOK_OF_THE_REST * usual)
 
     def _lies_as_usual(self, evidence: Evidence, row: int, halves: Sequence[_Half]) -> bool:
         """True if the places and sizes of the regions speak for the label as it is.

@@ -22,7 +22,7 @@ def settle(suspects: Sequence[Suspect]) -> list[Suspect]:
     """Return the suspects that the evidence convicts: alone, or together with their batch."""
     by_pair: dict[tuple[int, int], list[Suspect]] = defaultdict(list)
     for suspect in suspects:
-        if suspect.is_alone:
+        if suspect.would_mend:
             by_pair[suspect.pair].append(suspect)
     convicted = []
     for members in by_pair.values():

@@ -119,7 +119,7 @@ class _Tally:
         doubts = self._doubts * DOUBT_OF_A_FINDING
         accused = [*swapped, *unfitting]
         doubts[accused] = DOUBT_OF_A_FINDING + self._doubts[accused] * (1 - DOUBT_OF_A_FINDING)
-        leaning = {one.example: one for one in self._suspects if one.leans and one.is_alone} | swapped
+        leaning = {one.example: one for one in self._suspects if one.leans and one.would_mend} | swapped
         order = np.argsort(-doubts, kind="stable")[:MOST_RANKED].tolist()
         ranked = [*misplaced, *(self._doubtful(i, doubts[i], leaning, wording) for i in order)]
         swaps, contested = self._swaps(convicted)
