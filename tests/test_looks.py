@@ -1,6 +1,7 @@
 """Labels that are legal and untrue: the findings, and the ranking."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -139,6 +140,18 @@ def test_the_negative_of_an_image_does_not_make_its_mask_inverted():
         write(f"data/images/{number:02}.png", (255 - gray if number in BATCH else gray).astype("uint8"))
         write(f"data/masks/{number:02}.png", mask)
     assert found(scan("data", n_classes=2, deep=True)) == []
+
+
+def test_a_negative_that_no_layout_gives_away_is_not_repaired():
+    for number in range(40):
+        coarse = Image.fromarray(np.random.default_rng(number).integers(0, 256, (5, 6), "uint8"))
+        mask = (np.asarray(coarse.resize(SIZE, Image.BICUBIC)) > 127).astype("uint8")
+        gray = np.random.default_rng(number).normal(70, 8, mask.shape) + 110 * mask
+        write(f"data/images/{number:02}.png", (255 - gray if number in (4, 27) else gray).astype("uint8"))
+        write(f"data/masks/{number:02}.png", mask)
+    assert "negative of a gray image" in scan("data", n_classes=2, deep=True).causes[0].message
+    assert not fix("data", n_classes=2, deep=True, out="out").ok
+    assert Path("out/masks/04.png").read_bytes() == Path("data/masks/04.png").read_bytes()
 
 
 def test_a_misaligned_mask_is_reported_as_that_alone():

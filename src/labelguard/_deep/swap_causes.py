@@ -21,14 +21,14 @@ def explain_swaps(survey: Survey, findings: Sequence[Finding], commands: Command
     for swap in (*survey.review.swaps, *survey.review.contested):
         if swap.sample.label in reported:
             by_classes[swap.classes].append(swap.sample.label)
-    contested = {swap.classes for swap in survey.review.contested}
+    objections = {swap.classes: swap.objection for swap in survey.review.contested}
     for classes, labels in sorted(by_classes.items(), key=lambda entry: -len(entry[1])):
         first, second = map(survey.config.class_in_words, classes)
         opening = inflected("In # <label|labels>,", len(labels))
         message = f"{opening} {first} looks like {second} in the other samples, and the reverse."
         advice = _LOOK
-        if classes in contested:
-            message += " They are many, or most of a split, so the other labels may be the swapped ones."
+        if classes in objections:
+            message += f" {objections[classes]}"
             if command := commands.fix(deep=True, also=[Assumption.SWAPPED.flag]):
                 advice += f" If these are the wrong ones:\n  {command}"
         elif command := commands.fix(deep=True):

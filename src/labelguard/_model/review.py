@@ -49,12 +49,14 @@ class Doubtful(Struct, frozen=True, kw_only=True):
 
 
 class Swap(Struct, frozen=True):
-    """Two classes of one label that each look like the other, beyond doubt."""
+    """Two classes of one label that each look like the other."""
 
     sample: Sample
     image: str
     classes: tuple[int, int]
     """Ids as the loss receives them, after the repairs that the values settle. The lower comes first."""
+    objection: str = ""
+    """A sentence on why the label may yet be right."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Review:
     """Up to MOST_RANKED, the most doubtful first."""
     swaps: Sequence[Swap] = ()
     contested: Sequence[Swap] = ()
-    """Swaps of so many labels that the others may be the swapped ones."""
+    """Swaps with an objection, which are undone only if the user says so."""
     unfitting: Sequence[Doubtful] = ()
     """Masks that fit nothing, among masks that fit well."""
     confirmed: frozenset[str] = frozenset()

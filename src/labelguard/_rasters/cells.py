@@ -29,6 +29,11 @@ def describe_cells(picture: Array) -> bytes:
     return np.asarray(np.rint(numbers.clip(0, 1) * 255), np.uint8).tobytes()
 
 
+def is_gray(described: bytes) -> bool:
+    colors = np.frombuffer(described, np.uint8).reshape(NUMBERS_OF_A_CELL, -1)[1:3]
+    return bool(np.abs(colors - 127.5).max() < 2)
+
+
 def _by_cell(combine: np.ufunc, squares: Array) -> Array:
     """Combine the pixels of each cell. Both passes go over whole rows, on which NumPy is quick."""
     for _ in range(2):

@@ -37,7 +37,7 @@ RULE = Rule(
     why="Every value is legal, so nothing crashes, and the model learns to confuse the two classes.",
     example="One batch was exported with another order of classes.",
     remedy=(
-        "Look at them (`--deep --report report.html`). `fix --deep` swaps them back, or if they are many, "
-        "`fix --deep --assume swapped`."
+        "Look at them (`--deep --report report.html`). `fix --deep` swaps them back, and asks if they "
+        "may be the sound ones."
     ),
 )

@@ -21,6 +21,7 @@ _DEVIATIONS_OF_SWAPPED_SIZES = 1.5
 """If the class that is nearly always the larger is the smaller, that is evidence apart from the looks."""
 MEAN_TURN_IN_A_BATCH = 0.55
 _TURN_WITHOUT_THE_OTHER = 0.75
+_CLEAR_LAYOUT = 0.5
 _LEAST_REST = 4
 """In cells. So little of other classes says nothing about a label."""
 _LEAST_LOOK_AFTER_A_SWAP = 0.5
@@ -42,6 +43,8 @@ class Suspect(NamedTuple):
     """How far that is beyond the spread of the other labels."""
     would_mend: bool
     """The swap would leave nothing much wrong with the label."""
+    lies_swapped: bool
+    """The places or the sizes of the regions speak for the swap too."""
 
     @property
     def mean_turn(self) -> float:
@@ -135,14 +138,21 @@ class UsualLooks:
             least = SUSPECT_TURN if len(found) == 2 else _TURN_WITHOUT_THE_OTHER
             if is_repeated or sum(found) / len(found) < least:
                 continue
-            if self._lies_as_usual(evidence, row, halves):
+            layout = self._layout(evidence, row, halves)
+            # Where the regions lie as usual, the image is the odd one, such as a negative among X-rays.
+            if layout > _CLEAR_LAYOUT:
                 continue
             deviations = sum(found) * self._separation[own, other] / (self._spreads[own, other] + 1e-3)
             smaller, larger = sorted((own, other), key=evidence.area[row].__getitem__)
-            if self._is_usually_larger[smaller, larger]:
-                deviations += _DEVIATIONS_OF_SWAPPED_SIZES
-            would_mend = self._would_mend(evidence, row, halves)
-            yield Suspect(int(positions[row]), (own, other), found, float(deviations), would_mend)
+            has_swapped_sizes = bool(self._is_usually_larger[smaller, larger])
+            yield Suspect(
+                int(positions[row]),
+                (own, other),
+                found,
+                float(deviations) + has_swapped_sizes * _DEVIATIONS_OF_SWAPPED_SIZES,
+                would_mend=self._would_mend(evidence, row, halves),
+                lies_swapped=has_swapped_sizes or layout < -_CLEAR_LAYOUT,
+            )
 
     def _would_mend(self, evidence: Evidence, row: int, halves: Sequence[_Half]) -> bool:
         """True if after the swap both regions, and the label's rest, would look like their classes.
@@ -158,18 +168,15 @@ class UsualLooks:
         usual, own = self._looks[columns, columns] @ rest, looks[np.arange(len(columns)), columns] @ rest
         return bool(usual < _LEAST_REST or own >= _LEAST_LOOK_OF_THE_REST * usual)
 
-    def _lies_as_usual(self, evidence: Evidence, row: int, halves: Sequence[_Half]) -> bool:
-        """True if the places and sizes of the regions speak for the label as it is.
-
-        Then the image is the odd one, such as a negative among X-rays.
-        """
+    def _layout(self, evidence: Evidence, row: int, halves: Sequence[_Half]) -> float:
+        """Return about 1 if the regions lie as usual, -1 if in each other's places, or 0 if anywhere."""
         areas = evidence.region_areas[row, [region for region, _, _ in halves]]
         weights = areas / areas.sum()
         layouts = evidence.layout[row]
         own = weights @ [layouts[region, a] - layouts[region, b] for region, a, b in halves]
         usual = weights @ [self._layouts[a, b] for _, a, b in halves]
         _, first, second = halves[0]
-        return bool(self._places_differ[first, second] and usual > 0 and own > max(0.5 * usual, 0.25))
+        return float(own / max(usual, 0.5)) if self._places_differ[first, second] and usual > 0 else 0
 
 
 def _spread(values: Array) -> Array:

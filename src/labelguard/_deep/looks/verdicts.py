@@ -20,6 +20,7 @@ from labelguard._measure.meter import Options
 from labelguard._model.alignment import Pair
 from labelguard._model.config import Config
 from labelguard._model.review import DOUBT_OF_A_FINDING, MOST_RANKED, Doubtful, Review, Suspicion, Swap
+from labelguard._rasters.cells import is_gray
 from labelguard._rasters.raster import Array
 
 FEWEST = 20
@@ -164,21 +165,25 @@ class _Tally:
         )
 
     def _swaps(self, convicted: Sequence[Suspect]) -> tuple[list[Swap], list[Swap]]:
-        """Return the swaps of a minority of the labels, and the others."""
-        is_settled = {pair: self._is_minority(pair) for pair in {one.pair for one in convicted}}
-        swaps: list[Swap] = []
-        contested: list[Swap] = []
+        """Return the swaps against which nothing speaks, and the others."""
+        objections = {pair: self._objection(pair, convicted) for pair in {one.pair for one in convicted}}
+        swaps = []
         for one in convicted:
             example = self._examples[one.example]
             first, second = (self._targets.class_ids[column] for column in one.pair)
-            side = swaps if is_settled[one.pair] else contested
-            side.append(Swap(example.sample, example.image, (first, second)))
-        return swaps, contested
+            swaps.append(Swap(example.sample, example.image, (first, second), objections[one.pair]))
+        return [one for one in swaps if not one.objection], [one for one in swaps if one.objection]
 
-    def _is_minority(self, pair: tuple[int, int]) -> bool:
+    def _objection(self, pair: tuple[int, int], convicted: Sequence[Suspect]) -> str:
         leaning = (one for one in self._suspects if one.pair == pair and one.leans)
         splits = Counter(self._examples[one.example].sample.split for one in leaning)
-        return is_minority(splits, {split: counts[pair] for split, counts in self._together.items()})
+        if not is_minority(splits, {split: counts[pair] for split, counts in self._together.items()}):
+            return "They are many, or most of a split, so the other labels may be the swapped ones."
+        members = [one for one in convicted if one.pair == pair]
+        by_look_alone = (self._examples[one.example] for one in members if not one.lies_swapped)
+        if sum(is_gray(bytes(example.cells)) for example in by_look_alone) > len(members) / 2:
+            return "A sound label on the negative of a gray image would look the same."
+        return ""
 
     def _note(self, wording: Wording) -> str:
         """Name two large classes between which no swap can be seen."""

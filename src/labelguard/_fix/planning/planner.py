@@ -13,7 +13,7 @@ from labelguard._fix.classes.doubts import class_doubts
 from labelguard._fix.classes.origins import Origin
 from labelguard._fix.classes.renumbering import Renumbering, file_of_other_categories, renumber_categories
 from labelguard._fix.classes.translation import Translation
-from labelguard._fix.decisions.matching import Decision
+from labelguard._fix.decisions.matching import Decision, Target
 from labelguard._fix.decisions.settling import decided_drops, labels_with
 from labelguard._fix.decisions.table import DROP, KEEP, REPAIR, VERDICTS
 from labelguard._fix.doubts import Doubt
@@ -160,14 +160,17 @@ class Planner:
         relabeler = Relabeler(context, self.realignment)
         relabeler.follow(self.decisions, swaps)
         decided = {one.target.key for one in self.decisions}
-        undecided = {
-            target: classes
-            for target, classes in swaps.items()
-            if target.key not in decided and target.sample.label not in oriented
-        }
-        contested = reported_swaps(review.contested if review else (), self.findings)
-        asked = [one for one in contested if one.key not in decided and one.sample.label not in oriented]
-        return relabeler.done, [*relabeler.undo(undecided), *ask_which_side(asked)]
+
+        def is_open(target: Target) -> bool:
+            return target.key not in decided and target.sample.label not in oriented
+
+        doubts = list(relabeler.undo({one: classes for one, classes in swaps.items() if is_open(one)}))
+        contested = review.contested if review else ()
+        for objection in dict.fromkeys(swap.objection for swap in contested):
+            alike = reported_swaps((swap for swap in contested if swap.objection == objection), self.findings)
+            if targets := list(filter(is_open, alike)):
+                doubts.append(ask_which_side(targets, objection))
+        return relabeler.done, doubts
 
     def _drops(self, errors: Sequence[Finding], changes: Changes) -> Drops:
         """Return what the user has decided to leave out and, with --drop, what has errors."""

@@ -38,22 +38,16 @@ def reported_swaps(swaps: Iterable[Swap], findings: Sequence[Finding]) -> dict[T
     return dict(found)
 
 
-def ask_which_side(contested: Collection[Target]) -> Iterator[Doubt]:
-    """Yield the doubt about labels that have two classes the other way round than the rest."""
-    if not contested:
-        return
-    message = inflected(
-        "# <label has|labels have> two classes swapped against the others. They are many, or most of a "
-        "split, so either side may be the wrong one.",
-        len(contested),
-    )
+def ask_which_side(contested: Collection[Target], objection: str) -> Doubt:
+    """Return the doubt about labels that have two classes the other way round than the rest."""
+    fact = inflected("# <label has|labels have> two classes swapped against the others.", len(contested))
     choices = [Choice("If these are the wrong ones", flags=[Assumption.SWAPPED.flag])]
     advice = (
         "If the others are, run that too, and then exchange the two classes in its result with --map. "
         "If all are sound, turn `swapped-classes` off."
     )
     paths = sorted((one.path for one in contested), key=natural_order)
-    yield Doubt(message, choices, paths, advice, stops_all=False)
+    return Doubt(f"{fact} {objection}", choices, paths, advice, stops_all=False)
 
 
 class Relabeler:
