@@ -1,6 +1,7 @@
 """Labels that are legal and untrue: the findings, and the ranking."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -57,9 +58,9 @@ def test_so_many_swaps_that_either_side_may_be_right_are_not_undone():
     assert found(report) == swaps_of(numbers)
     assert not any(finding.fits for finding in report.findings)
     assert "--assume=swapped" in report.causes[0].advice
-    fix("data", classes=NAMES, deep=True, out="out")
+    assert not fix("data", classes=NAMES, deep=True, out="out").ok
     assert np.array_equal(Image.open("out/masks/00.png"), exchanged(true_mask(0)))
-    fix("data", classes=NAMES, deep=True, assume="swapped", out="assumed")
+    assert fix("data", classes=NAMES, deep=True, assume="swapped", out="assumed").ok
     for number in range(60):
         assert np.array_equal(Image.open(f"assumed/masks/{number:02}.png"), true_mask(number))
 
@@ -120,6 +121,16 @@ def test_three_classes_that_move_in_a_circle_are_no_swap():
     write_fields({9: lambda mask: (mask + 1) % 3})
     report = deep()
     assert found(report) == [] and first(report, 1).keys() == {"09.png"}
+    assert "1 label is very doubtful: data/masks/09.png" in str(report)
+
+
+def test_two_classes_that_look_swapped_in_a_label_whose_rest_is_wrong_too_are_no_swap():
+    write_fields()
+    picture = picture_of(exchanged(true_mask(9)), 9)
+    picture[true_mask(9) == 0] = picture[true_mask(9) == 1][0]
+    write("data/images/09.png", picture)
+    report = deep()
+    assert found(report) == [] and not report.review[0].fits
 
 
 def test_the_negative_of_an_image_does_not_make_its_mask_inverted():
@@ -129,6 +140,18 @@ def test_the_negative_of_an_image_does_not_make_its_mask_inverted():
         write(f"data/images/{number:02}.png", (255 - gray if number in BATCH else gray).astype("uint8"))
         write(f"data/masks/{number:02}.png", mask)
     assert found(scan("data", n_classes=2, deep=True)) == []
+
+
+def test_a_negative_that_no_layout_gives_away_is_not_repaired():
+    for number in range(40):
+        coarse = Image.fromarray(np.random.default_rng(number).integers(0, 256, (5, 6), "uint8"))
+        mask = (np.asarray(coarse.resize(SIZE, Image.BICUBIC)) > 127).astype("uint8")
+        gray = np.random.default_rng(number).normal(70, 8, mask.shape) + 110 * mask
+        write(f"data/images/{number:02}.png", (255 - gray if number in (4, 27) else gray).astype("uint8"))
+        write(f"data/masks/{number:02}.png", mask)
+    assert "negative of a gray image" in scan("data", n_classes=2, deep=True).causes[0].message
+    assert not fix("data", n_classes=2, deep=True, out="out").ok
+    assert Path("out/masks/04.png").read_bytes() == Path("data/masks/04.png").read_bytes()
 
 
 def test_a_misaligned_mask_is_reported_as_that_alone():

@@ -19,12 +19,11 @@ from labelguard._measure.cpus import default_jobs
 from labelguard._measure.meter import Options
 from labelguard._model.alignment import Pair
 from labelguard._model.config import Config
-from labelguard._model.review import MOST_RANKED, Doubtful, Review, Suspicion, Swap
+from labelguard._model.review import DOUBT_OF_A_FINDING, MOST_RANKED, Doubtful, Review, Suspicion, Swap
+from labelguard._rasters.cells import is_gray
 from labelguard._rasters.raster import Array
 
 FEWEST = 20
-_DOUBT_OF_A_FINDING = 0.9
-"""Findings lie above this, and all other labels below."""
 _NOTABLE_DOUBT = 0.3
 _SHARE_OF_A_LARGE_CLASS = 0.02
 _FITS_NOTHING = "its borders lie on no edge of the image, which shows its classes elsewhere"
@@ -118,10 +117,10 @@ class _Tally:
         convicted = settle(self._suspects)
         swapped = {one.example: one for one in convicted}
         unfitting = [i for i in np.flatnonzero(self._fits_nothing).tolist() if i not in swapped]
-        doubts = self._doubts * _DOUBT_OF_A_FINDING
+        doubts = self._doubts * DOUBT_OF_A_FINDING
         accused = [*swapped, *unfitting]
-        doubts[accused] = _DOUBT_OF_A_FINDING + self._doubts[accused] * (1 - _DOUBT_OF_A_FINDING)
-        leaning = {one.example: one for one in self._suspects if one.leans} | swapped
+        doubts[accused] = DOUBT_OF_A_FINDING + self._doubts[accused] * (1 - DOUBT_OF_A_FINDING)
+        leaning = {one.example: one for one in self._suspects if one.leans and one.would_mend} | swapped
         order = np.argsort(-doubts, kind="stable")[:MOST_RANKED].tolist()
         ranked = [*misplaced, *(self._doubtful(i, doubts[i], leaning, wording) for i in order)]
         swaps, contested = self._swaps(convicted)
@@ -166,21 +165,25 @@ class _Tally:
         )
 
     def _swaps(self, convicted: Sequence[Suspect]) -> tuple[list[Swap], list[Swap]]:
-        """Return the swaps of a minority of the labels, and the others."""
-        is_settled = {pair: self._is_minority(pair) for pair in {one.pair for one in convicted}}
-        swaps: list[Swap] = []
-        contested: list[Swap] = []
+        """Return the swaps against which nothing speaks, and the others."""
+        objections = {pair: self._objection(pair, convicted) for pair in {one.pair for one in convicted}}
+        swaps = []
         for one in convicted:
             example = self._examples[one.example]
             first, second = (self._targets.class_ids[column] for column in one.pair)
-            side = swaps if is_settled[one.pair] else contested
-            side.append(Swap(example.sample, example.image, (first, second)))
-        return swaps, contested
+            swaps.append(Swap(example.sample, example.image, (first, second), objections[one.pair]))
+        return [one for one in swaps if not one.objection], [one for one in swaps if one.objection]
 
-    def _is_minority(self, pair: tuple[int, int]) -> bool:
+    def _objection(self, pair: tuple[int, int], convicted: Sequence[Suspect]) -> str:
         leaning = (one for one in self._suspects if one.pair == pair and one.leans)
         splits = Counter(self._examples[one.example].sample.split for one in leaning)
-        return is_minority(splits, {split: counts[pair] for split, counts in self._together.items()})
+        if not is_minority(splits, {split: counts[pair] for split, counts in self._together.items()}):
+            return "They are many, or most of a split, so the other labels may be the swapped ones."
+        members = [one for one in convicted if one.pair == pair]
+        by_look_alone = (self._examples[one.example] for one in members if not one.lies_swapped)
+        if sum(is_gray(bytes(example.cells)) for example in by_look_alone) > len(members) / 2:
+            return "A sound label on the negative of a gray image would look the same."
+        return ""
 
     def _note(self, wording: Wording) -> str:
         """Name two large classes between which no swap can be seen."""

@@ -13,7 +13,7 @@ from labelguard._fix.classes.doubts import class_doubts
 from labelguard._fix.classes.origins import Origin
 from labelguard._fix.classes.renumbering import Renumbering, file_of_other_categories, renumber_categories
 from labelguard._fix.classes.translation import Translation
-from labelguard._fix.decisions.matching import Decision
+from labelguard._fix.decisions.matching import Decision, Target
 from labelguard._fix.decisions.settling import decided_drops, labels_with
 from labelguard._fix.decisions.table import DROP, KEEP, REPAIR, VERDICTS
 from labelguard._fix.doubts import Doubt
@@ -28,7 +28,7 @@ from labelguard._fix.planning.mapping import parse_mapping, with_mapping
 from labelguard._fix.planning.merges import merges_by_name, merges_of, unused_maps
 from labelguard._fix.planning.output_names import OutputLayout, refuse_shared_names
 from labelguard._fix.planning.realigned import realigned_survey
-from labelguard._fix.planning.relabeler import Relabeler, reported_swaps
+from labelguard._fix.planning.relabeler import Relabeler, ask_which_side, reported_swaps
 from labelguard._fix.planning.remaining import left_by, lines_found_again, remaining_errors
 from labelguard._fix.planning.restoring import restorings
 from labelguard._fix.planning.tidying import choose_tidying
@@ -162,12 +162,17 @@ class Planner:
         relabeler = Relabeler(context, self.realignment)
         relabeler.follow(self.decisions, swaps)
         decided = {one.target.key for one in self.decisions}
-        undecided = {
-            target: classes
-            for target, classes in swaps.items()
-            if target.key not in decided and target.sample.label not in oriented
-        }
-        return relabeler.done, list(relabeler.undo(undecided))
+
+        def is_open(target: Target) -> bool:
+            return target.key not in decided and target.sample.label not in oriented
+
+        doubts = list(relabeler.undo({one: classes for one, classes in swaps.items() if is_open(one)}))
+        contested = review.contested if review else ()
+        for objection in dict.fromkeys(swap.objection for swap in contested):
+            alike = reported_swaps((swap for swap in contested if swap.objection == objection), self.findings)
+            if targets := list(filter(is_open, alike)):
+                doubts.append(ask_which_side(targets, objection))
+        return relabeler.done, doubts
 
     def _drops(self, errors: Sequence[Finding], changes: Changes) -> Drops:
         """Return what the user has decided to leave out and, with --drop, what has errors."""
