@@ -330,3 +330,18 @@ def test_sharp_colors_are_told_from_blended_ones_by_two_masks(project, monkeypat
     )
     assert drafted(project, lambda i: COLORS[ids(i, 4)])["n_classes"] == 4
     assert len(measured) == 2
+
+
+@pytest.mark.parametrize("specks", [[2], [3, 7, 9]])
+def test_specks_beside_gray_levels_are_no_classes(project, specks):
+    def draw(i):
+        mask = levels([0, 128, 255], i)
+        if i < len(specks):
+            mask[0, : 2 if specks == [2] else 40] = specks[i]
+        return mask
+
+    config = drafted(project, draw)
+    assert config["n_classes"] == 3 and "ignore_index" not in config
+    outcome = project.run("fix", "--out", "fixed")
+    assert outcome.status == 1 and "masks/s0.png" in outcome.out.partition("undecided")[2]
+    assert np.array_equal(Image.open("fixed/masks/s9.png"), ids(9, 3))

@@ -120,10 +120,15 @@ def holds_ids(part: Part) -> bool:
     )
 
 
+def are_levels(values: Iterable[Value]) -> bool:
+    """True if the eye tells all these numbers apart as grays."""
+    return all(high - low > SAME_LEVEL for low, high in pairwise(sorted(map(float, values))))
+
+
 def holds_grays(part: Part) -> bool:
     """True for masks with several values beside 0, all of which the eye tells apart."""
-    values = sorted(value for value in {0, *part.unexplained} if not isinstance(value, str))
-    return len(values) > 2 and all(high - low > SAME_LEVEL for low, high in pairwise(values))
+    values = [value for value in {0, *part.unexplained} if not isinstance(value, str)]
+    return len(values) > 2 and are_levels(values)
 
 
 def marks_an_area(facts: LabelFacts) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import count, pairwise, takewhile
 from typing import NamedTuple
 
+from labelguard._meaning.areas import FIRST_LOOK, areas_in, filling_areas, some_masks
 from labelguard._meaning.blending import LARGE_SHARE
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.numbering.black_and_white import looks_black, looks_white
@@ -13,6 +14,7 @@ from labelguard._meaning.numbering.markers import missing_data
 from labelguard._meaning.numbering.readings import duplicate_grays
 from labelguard._meaning.parts import (
     Part,
+    are_levels,
     count_files,
     files_by_value,
     holds_grays,
@@ -67,7 +69,9 @@ def proposed_ids(reading: Interpretation) -> Ids:
     markers = missing_data(reading, parts)
     held: set[Value] = {value for value in pixels_by_value(parts) if not isinstance(value, str)}
     values = (_usual(reading, parts) & held) - duplicate_grays(parts).keys()
-    values |= _rare_class_ids(parts, held - values)
+    rare_ids = _rare_class_ids(parts, held - values)
+    if rare_ids and not _are_traces_among_levels(reading, parts, rare_ids, values):
+        values |= rare_ids
     if reading.of_masks and reading.loader_keeps_values:
         values -= _near_black_and_white(parts, values)
     voids = [void for void in _USUAL_VOIDS if void in values and _is_void(void, parts, values)]
@@ -143,6 +147,17 @@ def _rare_class_ids(parts: Sequence[Part], rare: set[Value]) -> set[Value]:
     return tail if len(tail) >= _LONG_TAIL else {value for value in tail if files[value] >= _LONG_TAIL}
 
 
+def _are_traces_among_levels(
+    reading: Interpretation, parts: Sequence[Part], rare_ids: set[Value], usual: set[Value]
+) -> bool:
+    """True if the usual values are grays, and none of the rare ids fills an area."""
+    if not reading.of_masks or len(usual) < 3 or not are_levels(usual):
+        return False
+    holders = [part for part in parts if not rare_ids.isdisjoint(part.unexplained)]
+    measured = areas_in(reading.survey, some_masks(holders, FIRST_LOOK))
+    return bool(measured) and rare_ids.isdisjoint(filling_areas(measured.values()))
+
+
 def _near_black_and_white(parts: Sequence[Part], values: set[Value]) -> set[Value]:
     """Return the values that count as the black or the white of two classes."""
     white = WHITE if WHITE in values else WHITE_16
@@ -159,10 +174,9 @@ def _is_void(void: int, parts: Sequence[Part], values: set[Value]) -> bool:
     """True if a usual void value stands beside a class other than 0, and not among gray levels."""
     steps = [high - low for low, high in pairwise(sorted(map(float, values)))]
     is_even = max(steps, default=0) - min(steps, default=0) <= ROUNDING
-    are_levels = is_even or min(steps) > SAME_LEVEL
     # Ids times 255 wrap around to 255, 254 and so on.
     is_wrapped = WHITE - 1 in values and WHITE // 2 not in values
-    if void == WHITE and (are_levels or is_wrapped):
+    if void == WHITE and (is_even or are_levels(values) or is_wrapped):
         return False
     foreground = values - {0, *_USUAL_VOIDS}
     return void < 0 or any(

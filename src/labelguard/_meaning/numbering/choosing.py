@@ -81,6 +81,7 @@ def _carry_out(reading: Interpretation, chosen: Numbering) -> None:
         choices = [Choice(chosen.action), *chosen.of_the_loader]
         for part in reading.parts:
             reading.repair([] if part.is_left else [part], chosen.table_for(part), chosen.cause)
+            part.illegal |= part.unexplained.keys() & chosen.strays
         if chosen.applies_to is None and not chosen.own_tables:
             reading.renumbering = {old: int(new) for old, new in chosen.table.items()}
         reading.is_numbered |= chosen.cause != "nodata"

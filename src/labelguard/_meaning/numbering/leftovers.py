@@ -187,9 +187,11 @@ def other_classes(reading: Interpretation) -> Iterator[Numbering]:
         return
     values = ordered(illegal_values(parts))
     ids = proposed_ids(reading)
+    # What only a few of them hold would crowd out what they have in common.
+    common = ordered(usual_values(reading).intersection(values)) or values
     message = (
-        f"{reading.subject(parts)} {listed(values, 8)}, and no usual conversion turns the values into "
-        f"{reading.n_classes} classes. Training fails on {inflected('<it|them>', len(values))}."
+        f"{reading.subject(parts)} {listed(common, 8)}, and no usual conversion turns the values into "
+        f"{reading.n_classes} classes. Training fails on {inflected('<it|them>', len(common))}."
     )
     choices = []
     is_sharp = not any(part.is_soft for part in parts)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from labelguard._base.wording import listed
 from labelguard._formats.class_files import VOID_NAMES
@@ -20,6 +19,7 @@ from labelguard._meaning.numbering.readings import (
 from labelguard._meaning.numbering.vetting import LEAST_EXPECTED, lack_a_common_value
 from labelguard._meaning.parts import (
     Part,
+    are_levels,
     count_files,
     files_by_value,
     holds_grays,
@@ -29,7 +29,7 @@ from labelguard._meaning.parts import (
     room_for_ids,
 )
 from labelguard._model.choices import Assumption, Choice
-from labelguard._model.levels import ROUNDING, SAME_LEVEL, WHITE
+from labelguard._model.levels import ROUNDING, WHITE
 from labelguard._model.value_map import Value
 
 _MOST_PRINTED = 40
@@ -114,9 +114,14 @@ def id_gaps(reading: Interpretation) -> Iterator[Numbering]:
     values, sizable = (
         some - roundings.keys() for some in (usual_values(reading), larger_than_specks(reading.parts))
     )
+    strays = _legal_strays(reading, values)
     # A gray of its own is a class however rare it is, if the config has room for it.
-    with_rare = in_order(reading, values | sizable)
-    table = in_order(reading, values) or (with_rare if _are_levels(list(with_rare)) else {})
+    with_rare = in_order(reading, (values | sizable) - strays)
+    table = (
+        in_order(reading, values - (strays - sizable))
+        or in_order(reading, values - strays)
+        or (with_rare if are_levels(with_rare) else {})
+    )
     ids = list(table)
     table |= {rarer: table[commoner] for rarer, commoner in roundings.items() if commoner in table}
     parts = [part for part in reading.faulty if not part.illegal.isdisjoint(table)]
@@ -129,6 +134,7 @@ def id_gaps(reading: Interpretation) -> Iterator[Numbering]:
     message = f"The {reading.noun}s number their {numbers}. Training fails on {listed(ordered(illegal))}."
     choices = by_map("If each is a class, in the order of yours", table)
     found = Numbering("id-gaps", parts, message, choices, table, "Renumber them in their order")
+    found.strays = strays - table.keys()
     found.objection = _objection_to_order(reading, ids)
     found.of_the_loader = _without_renumbering(parts, table)
     if not found.objection and WHITE in reading.config.ignore_index:
@@ -144,7 +150,7 @@ def _object_to_other_void_marks(
     reading: Interpretation, found: Numbering, ids: Sequence[Value], *, has_white: bool
 ) -> None:
     """Object where the config ignores 255, and the masks may well mark void in another way."""
-    if has_white and ids[1:] and _are_levels([*ids, WHITE]):
+    if has_white and ids[1:] and are_levels([*ids, WHITE]):
         found.objection = "255 is ignored, but looks like one more gray level of a class"
         if len(ids) == 2:
             found.choices = [*found.choices, Choice(f"If {ids[1]} is void", {ids[1]: WHITE, WHITE: 1})]
@@ -168,8 +174,15 @@ def _without_renumbering(parts: Sequence[Part], table: _Table) -> list[Choice]:
     return choices
 
 
-def _are_levels(ids: Sequence[Value]) -> bool:
-    return all(float(high) - float(low) > SAME_LEVEL for low, high in pairwise(ids))
+def _legal_strays(reading: Interpretation, usual: set[Value]) -> set[Value]:
+    """Return the values that are legal by chance: a few masks hold them beside the classes' grays."""
+    files, in_sound = files_by_value(reading.parts), files_by_value(reading.sound)
+    rare = {
+        value
+        for value in usual - {0, *reading.config.ignore_index}
+        if reading.is_legal(value) and files[value] <= reading.few_files and value not in in_sound
+    }
+    return rare if reading.of_masks and are_levels(usual - rare) else set()
 
 
 def _objection_to_order(reading: Interpretation, ids: Sequence[Value]) -> str | None:

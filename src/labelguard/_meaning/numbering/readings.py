@@ -34,6 +34,8 @@ class Numbering:
     rank: Rank = Rank.USUAL
     explains: Sequence[Value] = ()
     """The values that it accounts for, besides those in the table."""
+    strays: Collection[Value] = ()
+    """The legal values that are no class by the table."""
     applies_to: Collection[Part] | None = None
     """The labels that the table is for, if those are not all."""
     own_tables: Mapping[Part, Mapping[Value, Value]] = field(default_factory=dict)
