@@ -20,6 +20,17 @@ def test_ids_that_resizing_invented(method, expected):
     assert found(scan("data", n_classes=8)) == []
 
 
+@pytest.mark.parametrize(("width", "expected"), [(0, [("blended-edges", "thin.png")]), (8, [])])
+def test_a_thin_rim_is_no_blending_where_other_masks_have_a_wide_one(width, expected):
+    def ringed(rim):
+        return np.pad(np.pad(np.full((30, 30), 2, "uint8"), rim, constant_values=1), 17 - rim)
+
+    write("data/thin.png", ringed(1))
+    for i in range(9):
+        write(f"data/{i}.png", np.roll(ringed(width), i, 0))
+    assert found(scan("data", n_classes=3, deep=True)) == expected
+
+
 def test_images_are_decoded():
     write_pair("a", MASK)
     write("data/images/a.jpg", write_photo("whole.jpg").read_bytes()[:-200])

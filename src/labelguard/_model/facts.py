@@ -330,6 +330,8 @@ class EdgeFacts(Record, tag=6, frozen=True):
 
     ramps: int
     steps: int
+    bands: int
+    """How often a wide band of one id lies between the id below it and the id above."""
     sketch: Sketch | None = None
     """None for a mask without borders."""
     grid: ValueGrid | None = None

@@ -21,6 +21,9 @@ from labelguard._rasters.small import take
 from labelguard._rasters.thumbnail import thumbnail_of
 from labelguard._rasters.value_grid import mask_grid
 
+_BAND_PIXELS = 5
+"""Resizing that leaves ramps of single pixels leaves no band of this width."""
+
 
 def image_pixels(file: BinaryIO, request: Request, *questions: Question) -> PixelFacts:
     """Decode an image once, for a digest of its pixels and the answers to the questions."""
@@ -73,11 +76,11 @@ def mask_edges(file: BinaryIO, request: Request) -> EdgeFacts:
 
 
 def edges_of(raster: Raster, *, last_axes: int | None = None) -> EdgeFacts:
-    """Sketch a mask, and count its gradual edges (ramps) and sharp edges (steps).
+    """Sketch a mask, and count its gradual edges (ramps), its sharp edges (steps) and its bands.
 
     They are counted along every axis, or only along so many of the last.
     """
-    counts = [(0, 0)]
+    counts = [(0, 0, 0)]
 
     def counted() -> Iterator[Block]:
         for origin, block in raster.blocks:
@@ -88,16 +91,16 @@ def edges_of(raster: Raster, *, last_axes: int | None = None) -> EdgeFacts:
 
     cuts = list(filter(None, [cut_to_sketch(raster)]))
     views = take(raster, counted(), cuts)
-    ramps, steps = map(sum, zip(*counts))
+    ramps, steps, bands = map(sum, zip(*counts))
     if not cuts:
-        return EdgeFacts(ramps, steps)
+        return EdgeFacts(ramps, steps, bands)
     sides = [len(along) for along, length in zip(cuts[0], raster.shape) if length > 1]
     grid = mask_grid(views[0].reshape(*sides, -1), one_hot=raster.form.one_hot) if len(sides) == 2 else None
-    return EdgeFacts(ramps, steps, sketch_mask(raster, cuts[0], views[0]), grid)
+    return EdgeFacts(ramps, steps, bands, sketch_mask(raster, cuts[0], views[0]), grid)
 
 
-def _count_edges(ids: Array, axis: int) -> tuple[int, int]:
-    """Return the numbers of ramps and of steps along an axis.
+def _count_edges(ids: Array, axis: int) -> tuple[int, int, int]:
+    """Return the numbers of ramps, of steps and of bands along an axis.
 
     A ramp is three strictly monotone neighbors. A step is a, a, b, b with a and b at least 2 apart.
     """
@@ -109,7 +112,18 @@ def _count_edges(ids: Array, axis: int) -> tuple[int, int]:
     before, first, second, after = (flat.take(changes + step * stride, mode="clip") for step in (-1, 0, 1, 2))
     is_ramp = ((first < second) & (second < after)) | ((first > second) & (second > after))
     with np.errstate(invalid="ignore", over="ignore"):
-        is_jump = np.abs(np.subtract(first, second, dtype=np.float64)) >= 2
-    is_step = is_jump & (before == first) & (second == after) & (places > 0)
+        heights = np.abs(np.subtract(first, second, dtype=np.float64))
+    is_step = (heights >= 2) & (before == first) & (second == after) & (places > 0)
     has_room = places < length - 2
-    return int(np.count_nonzero(is_ramp & has_room)), int(np.count_nonzero(is_step & has_room))
+    bands = _count_bands(flat, changes[(heights == 1) & (places < length - 1)], length, stride)
+    return int(np.count_nonzero(is_ramp & has_room)), int(np.count_nonzero(is_step & has_room)), bands
+
+
+def _count_bands(flat: Array, changes: Array, length: int, stride: int) -> int:
+    """Return how often a line goes from a to b and, a band further, on to c. All `changes` are by 1."""
+    lines = changes // (length * stride) * stride + changes % stride
+    order = np.argsort(lines, kind="stable")
+    starts, ends = changes[order[:-1]], changes[order[1:]]
+    goes_on = (flat[starts + stride] == flat[ends]) & (flat[starts] != flat[ends + stride])
+    is_wide = ends - starts >= _BAND_PIXELS * stride
+    return int(np.count_nonzero(goes_on & is_wide & (np.diff(lines[order]) == 0)))
