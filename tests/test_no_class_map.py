@@ -8,6 +8,7 @@ from support import git, stripes, write, write_pair, write_pairs
 from test_own_files import boxes, commands
 
 from labelguard import ScanError, scan
+from labelguard._config.command_lines import CommandLines
 from labelguard._report import FORMATS
 from labelguard._rules import _WITHOUT_A_CLASS_MAP, RULES
 
@@ -125,3 +126,13 @@ def test_labels_that_tell_nothing(project, content):
 
 def test_the_rules_that_need_none_exist():
     assert RULES.keys() >= _WITHOUT_A_CLASS_MAP
+
+
+def test_the_suggested_init_takes_no_flag_that_only_fix_has(project):
+    write_pairs(stripes([0, 1]))
+    assert commands(project.run("fix", "data", "--deep").err) == [["init", "data"]]
+
+
+def test_the_suggested_probe_takes_no_flag_that_only_scan_has():
+    line = CommandLines(["train:make"], None, {}, check_with="probe").check(n_classes=3, read_as="raw")
+    assert line == "labelguard probe train:make --n-classes 3 --set read_as=raw"

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 from labelguard._base.wording import printable
 from labelguard._config.nodes import Node
-from labelguard._config.overrides import from_keywords, to_flags
+from labelguard._config.overrides import CLASS_MAP_FLAGS, OWN_FLAGS, from_keywords, to_flags
 from labelguard._model.choices import Choice
 from labelguard._model.value_map import Value
 
@@ -100,7 +100,7 @@ class CommandLines:
     """A folder that `fix` would accept. None where there is nothing that it could work on."""
     check_with: str = "scan"
     deep: bool = False
-    """Every command gets `--deep`."""
+    """`scan` and `fix` get `--deep`."""
     model: str | None = None
     """With `--deep`, a command gets this `--model`."""
     of_output: bool = False
@@ -126,7 +126,7 @@ class CommandLines:
         kept = dict(self.overrides)
         if config is not None:
             kept = {key: node for key, node in kept.items() if key in _FILE_KEYS}
-        flags = self._deep_flags if self.deep else []
+        flags = self._deep_flags if self.deep and self.check_with == "scan" else []
         return self._line(self.check_with, config or self.config, kept | from_keywords(settings), *flags)
 
     def fix(
@@ -160,7 +160,8 @@ class CommandLines:
         words = ["labelguard", command, *map(as_argument, self.paths)]
         if config:
             words += ["--config", config]
-        return shell_line([*words, *to_flags(overrides), *more])
+        own_flags = CLASS_MAP_FLAGS if command == "probe" else OWN_FLAGS
+        return shell_line([*words, *to_flags(overrides, own_flags), *more])
 
     def after_fix(self, out: str) -> "CommandLines":
         """Return the command lines to suggest once `fix` has written to `out`.

@@ -1,13 +1,14 @@
 """Flags and keyword arguments, in the form that config files take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from labelguard._base.errors import ScanError
 from labelguard._base.secrets import masked_if_url
 from labelguard._config.nodes import Node, from_python, parse_yaml, yaml_scalar
 from labelguard._config.schema import PATH_KEYS
 
-OWN_FLAGS = ("n_classes", "ignore_index", "labels", "images", "read_as", "label_format")
+CLASS_MAP_FLAGS = ("n_classes", "ignore_index")
+OWN_FLAGS = (*CLASS_MAP_FLAGS, "labels", "images", "read_as", "label_format")
 
 
 def from_keywords(settings: Mapping[str, object]) -> dict[str, Node]:
@@ -73,7 +74,7 @@ def _is_bare(spelled: str) -> bool:
     return not spelled.lstrip().startswith(("[", '"', "'"))
 
 
-def to_flags(overrides: Mapping[str, Node]) -> list[str]:
+def to_flags(overrides: Mapping[str, Node], own_flags: Collection[str] = OWN_FLAGS) -> list[str]:
     """Return the command-line words that give these overrides again, for the commands in messages."""
     words = []
     for key, node in overrides.items():
@@ -81,7 +82,7 @@ def to_flags(overrides: Mapping[str, Node]) -> list[str]:
         text = None
         if isinstance(node.value, str) and not Node(node.value, node.where).is_null:
             text = node.value
-        if key in OWN_FLAGS and text:
+        if key in own_flags and text:
             words += [_flag_name(key), text]
         elif key == "ignore_index" and isinstance(node.value, list) and node.value:
             for item in node.value:

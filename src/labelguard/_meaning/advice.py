@@ -33,7 +33,7 @@ def _fallback_command(diagnosis: Diagnosis, reading: Interpretation, commands: C
         return []
     if len(diagnosis.labels) <= reading.few_files and (command := commands.fix(also=["--drop"])):
         return ["To continue without them:", f"  {command}"]
-    return ["To see what the labels hold:", f"  {replace(commands, check_with='stats', deep=False).check()}"]
+    return ["To see what the labels hold:", f"  {replace(commands, check_with='stats').check()}"]
 
 
 def _lines(choice: Choice, reading: Interpretation, commands: CommandLines) -> list[str]:
