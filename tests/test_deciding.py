@@ -80,6 +80,7 @@ def test_keys_decide_and_move_on_and_a_reload_forgets_nothing(opened, ranking):
     # The first key only brings a label into sight.
     browser.press("d")
     assert decisions(browser) == [""] * 5
+    assert "Press D again" in browser.texts("#large .announcement")[0]
     assert browser.texts("#suggestion") == ["Repair: swap rock and tree"]
     assert browser.texts(".card [data-action=repair]") == ["Repair: swap rock and tree", *["Repair…"] * 4]
     browser.press("r", "k", "k", "u", "d")
@@ -222,13 +223,14 @@ def test_a_file_of_many_images_has_a_card_for_each(opened):
     assert browser.texts(".card:first-child .tag") == browser.texts(".card .tag") == ["out-of-bounds"]
 
 
-def test_class_folders_show_their_class(opened):
-    for name in ("ash/a", "ash/b", "öak/c", "öak/d"):
+@pytest.mark.parametrize(("first", "second", "pair"), [("ash", "öak", "0=1"), ("1", "2", "0=id:1")])
+def test_class_folders_show_their_class(opened, first, second, pair):
+    for name in (f"{first}/a", f"{first}/b", f"{second}/c", f"{second}/d"):
         write_photo(f"data/train/{name}.jpg")
     browser = opened("--label-format", "classification")
-    assert browser.texts(".card .legend li") == ["ash", "ash", "öak", "öak"]
+    assert browser.texts(".card .legend li") == [first, first, second, second]
     browser.press("Enter", "r", "ArrowDown", "Enter")
-    assert saved(browser) == [["data/train/ash/a.jpg", "repair", "0=1"]]
+    assert saved(browser) == [[f"data/train/{first}/a.jpg", "repair", pair]]
 
 
 def test_cards_show_the_classes_that_a_decision_refers_to(project):

@@ -353,6 +353,17 @@ def test_a_picture_moves_to_the_folder_of_its_new_class(project):
     assert Path("out/train/dog/1-2.jpg").read_bytes() == Path("data/train/cat/1.jpg").read_bytes()
 
 
+@pytest.mark.parametrize(
+    ("pairs", "folder"), [("1=2,2=1", None), ("name:2=name:1", "1"), ("id:1=id:2", "3"), ("id:1=0", "1")]
+)
+def test_a_number_that_is_an_id_and_another_name_must_be_spelled_out(project, pairs, folder):
+    for name in ("1/a", "2/b", "2/c", "3/d"):
+        write_photo(f"data/train/{name}.jpg")
+    decide(f"data/train/2/b.jpg,repair,{pairs}")
+    said = follow(project, "--label-format", "classification", status=0 if folder else 2)
+    assert os.path.exists(f"out/train/{folder}/b.jpg") if folder else "name:1 or id:1" in said
+
+
 def test_no_class_folder_is_emptied(project):
     for name in ("ant/0", "bee/0", "cat/0", "cat/1"):
         write_photo(f"data/train/{name}.jpg")

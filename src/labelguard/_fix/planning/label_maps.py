@@ -15,6 +15,8 @@ from labelguard._survey.naming import loosely
 from labelguard._survey.palettes import palette_color
 
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
+_AS_ID, _AS_NAME = "id:", "name:"
+"""They say how a number is meant, where it is the id of one class and the name of another."""
 
 
 def read_map(text: str, classes: LabelClasses) -> list[ClassMove]:
@@ -22,7 +24,9 @@ def read_map(text: str, classes: LabelClasses) -> list[ClassMove]:
     pairs = [[side.strip() for side in pair.split("=")] for pair in split_pairs(text.strip(", "))]
     if not all(len(pair) == 2 and all(pair) for pair in pairs):
         raise CannotRelabel(f"write the map as OLD=NEW, such as 1=2,2=1 or van=car, not `{text}`.")
-    _refuse_mixed_numbers([side for pair in pairs for side in pair], classes)
+    sides = [side for pair in pairs for side in pair]
+    _refuse_ids_that_are_names(sides, classes)
+    _refuse_mixed_numbers(sides, classes)
     moves: list[ClassMove] = []
     for old, new in pairs:
         move = ClassMove(_meaning(old, classes), _new_meaning(new, classes))
@@ -30,6 +34,17 @@ def read_map(text: str, classes: LabelClasses) -> list[ClassMove]:
             raise CannotRelabel(f"the map gives {old} two new classes.")
         moves.append(move)
     return moves
+
+
+def _refuse_ids_that_are_names(sides: list[str], classes: LabelClasses) -> None:
+    """Raise CannotRelabel if a number is the id of one class, and the name of another."""
+    for side in filter(_WHOLE_NUMBER.fullmatch, sides):
+        as_id = classes.with_id(int(side))
+        if as_id and any(one.name == side and not is_same_class(one, as_id) for one in classes.choices):
+            raise CannotRelabel(
+                f"{side} is the name of one class, and the id of the class named `{as_id.name}`. Say which "
+                f"you mean for each number in the map: {_AS_NAME}{side} or {_AS_ID}{side}."
+            )
 
 
 def _refuse_mixed_numbers(sides: list[str], classes: LabelClasses) -> None:
@@ -61,8 +76,11 @@ def _new_meaning(side: str, classes: LabelClasses) -> Meaning | None:
 
 
 def _meaning(side: str, classes: LabelClasses) -> Meaning:
-    if _WHOLE_NUMBER.fullmatch(side):
-        if found := _as_id(int(side), classes) or _as_stored(side, classes):
+    if side.startswith(_AS_NAME) and _WHOLE_NUMBER.fullmatch(name := side.removeprefix(_AS_NAME)):
+        return _as_name(name, classes)
+    if _WHOLE_NUMBER.fullmatch(number := side.removeprefix(_AS_ID)):
+        as_stored = _as_stored(side, classes) if side == number else None
+        if found := _as_id(int(number), classes) or as_stored:
             return found
         raise CannotRelabel(f"{side} is no class. The ids are 0 to {(classes.config.n_classes or 1) - 1}.")
     if HEX_COLOR.fullmatch(side) and classes.config.unit == "pixel":

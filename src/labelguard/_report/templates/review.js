@@ -146,6 +146,12 @@
     return /[",;\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
   }
 
+  function spellOut(map) {
+    // `fix` refuses a bare number that is also the name of another class.
+    const isAName = (id) => [...classNames].some(([other, name]) => name === id && other !== id);
+    return map.replace(/[^=,]+/g, (id) => (isAName(id) ? `id:${id}` : id));
+  }
+
   const actions = {
     keep: () => decide("keep"),
     drop: () => decide("drop"),
@@ -179,7 +185,7 @@
     close: () => large.close(),
     save() {
       const decided = cards.filter((card) => card.choice);
-      const rows = [["path", "decision", "map"], ...decided.map(({ path, choice }) => [path, choice.decision, choice.map])];
+      const rows = [["path", "decision", "map"], ...decided.map(({ path, choice }) => [path, choice.decision, spellOut(choice.map)])];
       // Excel needs the byte order mark to read UTF-8.
       const text = `\ufeff${rows.map((row) => `${row.map(csvCell).join(",")}\r\n`).join("")}`;
       const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
@@ -232,8 +238,9 @@
     if ((moves && !isOnACard) || (event.repeat && !moves)) return;
     event.preventDefault();
     // No key decides on a label that is not in sight.
-    if (isOnACard || ["undo", "overlay", "save"].includes(action)) actions[action]();
-    else actions.open();
+    if (isOnACard || ["open", "undo", "overlay", "save"].includes(action)) return actions[action]();
+    actions.open();
+    if (large.open) announce(`That key only opened this label. Press ${event.key.toUpperCase()} again if it is the one you mean.`);
   });
 
   section.addEventListener("focusin", ({ target }) => {
