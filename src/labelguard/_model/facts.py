@@ -311,7 +311,7 @@ class PixelFacts(Record, tag=5, frozen=True):
     blank: bool
     fits: tuple[Fit | None, ...] = ()
     """One for each question of the job. None where the label's axes are not the image's."""
-    edge_signs: bytes = b""
+    edge_signs: Blob | None = None
     """A coarse map of the edges, by which to search for the image that a label belongs to."""
     thumbnail: bytes = b""
     """A thumbnail, by which to search for near copies. Empty if it would show nothing."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from labelguard._base.blob import Blob
 from labelguard._model.facts import Fit, Question
 from labelguard._model.shapes import without
 from labelguard._model.turns import EXIF_TURNS, Turn
@@ -49,7 +50,7 @@ class Answers(NamedTuple):
     fits: tuple[Fit | None, ...]
     picture: Array
     """The image as stored at a small size, or the middle slice of a volume."""
-    edge_signs: bytes
+    edge_signs: Blob
 
 
 def answer_questions(raster: Raster, blocks: Iterable[Block], questions: Sequence[Question]) -> Answers:
@@ -76,7 +77,7 @@ def answer_questions(raster: Raster, blocks: Iterable[Block], questions: Sequenc
         _fit(question, [spectra[view] for view in by_turn]) if by_turn else None
         for question, by_turn in zip(questions, views)
     )
-    return Answers(fits, pictures[overview], np.packbits(coarse_lines(maps[searched]) > 0).tobytes())
+    return Answers(fits, pictures[overview], Blob(np.packbits(coarse_lines(maps[searched]) > 0).tobytes()))
 
 
 def _fit(question: Question, images: Sequence[EdgeMaps]) -> Fit:

@@ -5,6 +5,7 @@ from functools import cache
 
 from msgspec import Struct
 
+from labelguard._base.blob import Blob
 from labelguard._model.alignment import Pair, Remedy
 from labelguard._model.facts import Fit, ImageFacts, Question, Sketch
 from labelguard._model.shapes import Shape, is_mirrored, readings
@@ -26,7 +27,7 @@ class Scene(Struct, frozen=True, gc=False):
 
     path: str
     header: ImageFacts
-    edge_signs: bytes
+    edge_signs: Blob
     split: str | None
 
 

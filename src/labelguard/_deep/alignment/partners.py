@@ -21,7 +21,7 @@ from labelguard._rasters.raster import Array
 from labelguard._rasters.sketches import regions_of
 
 _MOST_SEARCHED = 1000
-_SCENES_AT_ONCE = 2048
+_SCENES_AT_ONCE = 1024
 _CANDIDATES = 3
 _SHARE_OF_A_USUAL_SCORE = 0.75
 _LEAST_COARSE_SCORE = 4.0
@@ -191,5 +191,6 @@ def _coarse_lines(comparison: Comparison) -> Array:
 
 def _edge_signs(scenes: Sequence[Scene]) -> Array:
     """Return the images' coarse edges as rows of 1 and -1."""
-    packed = np.frombuffer(b"".join(scene.edge_signs for scene in scenes), np.uint8)
-    return np.unpackbits(packed.reshape(len(scenes), -1), axis=1).astype(np.float32) * 2 - 1
+    packed = np.frombuffer(b"".join(bytes(scene.edge_signs) for scene in scenes), np.uint8)
+    bits = np.unpackbits(packed.reshape(len(scenes), -1), axis=1).view(np.int8)
+    return (bits * 2 - 1).astype(np.float32)

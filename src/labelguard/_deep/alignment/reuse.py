@@ -54,5 +54,5 @@ def _on_other_scenes(same: Sequence[Comparison], best: Comparison) -> set[Compar
 
 def _agreement(one: Comparison, other: Comparison) -> float:
     """Return the share of their coarse edges on which two images agree."""
-    first, second = (np.frombuffer(each.scene.edge_signs, np.uint8) for each in (one, other))
+    first, second = (np.frombuffer(bytes(each.scene.edge_signs), np.uint8) for each in (one, other))
     return 1 - float(np.unpackbits(first ^ second).mean())
