@@ -160,13 +160,14 @@ class UsualLooks:
         If not, the classes are numbered otherwise, or the image is unlike the others.
         """
         columns, areas, looks = evidence.regions[row], evidence.region_areas[row], evidence.region_looks[row]
-        for region, _, other in halves:
-            least = _LEAST_LOOK_AFTER_A_SWAP * self._looks[other, other]
-            if areas[region] >= LEAST_AREA and looks[region, other] < least:
-                return False
         rest = areas * (self._is_known[columns] & ~np.isin(columns, halves[0][1:]))
         usual, own = self._looks[columns, columns] @ rest, looks[np.arange(len(columns)), columns] @ rest
-        return bool(usual < _LEAST_REST or own >= _LEAST_LOOK_OF_THE_REST * usual)
+        if usual < _LEAST_REST:
+            return True
+        return bool(own >= _LEAST_LOOK_OF_THE_REST * usual) and all(
+            looks[region, other] >= _LEAST_LOOK_AFTER_A_SWAP * self._looks[other, other]
+            for region, _, other in halves
+        )
 
     def _layout(self, evidence: Evidence, row: int, halves: Sequence[_Half]) -> float:
         """Return about 1 if the regions lie as usual, -1 if in each other's places, or 0 if anywhere."""
