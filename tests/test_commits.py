@@ -545,7 +545,7 @@ def test_hashes_are_those_of_dvc(project, fields):
     assert project.run("scan", "--staged").status == 2
 
 
-@pytest.mark.parametrize("cache", ["cache", "../shared"])
+@pytest.mark.parametrize("cache", ["cache", "../team-cache"])
 def test_images_that_leave_dvc_are_found_through_its_cache(project, cache):
     write(".dvc/config", f"[cache]\n    dir = {cache}\n")
     start_dvc(dvc_add, "data")

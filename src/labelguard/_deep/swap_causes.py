@@ -18,10 +18,10 @@ def explain_swaps(survey: Survey, findings: Sequence[Finding], commands: Command
         return
     reported = {finding.path for finding in findings if finding.rule == SWAPPED_CLASSES}
     by_classes: dict[tuple[int, int], list[str]] = defaultdict(list)
-    for swap in (*survey.review.swaps, *survey.review.contested):
+    for swap in survey.review.swaps:
         if swap.sample.label in reported:
             by_classes[swap.classes].append(swap.sample.label)
-    objections = {swap.classes: swap.objection for swap in survey.review.contested}
+    objections = {swap.classes: swap.objection for swap in survey.review.swaps if swap.objection}
     for classes, labels in sorted(by_classes.items(), key=lambda entry: -len(entry[1])):
         first, second = map(survey.config.class_in_words, classes)
         opening = inflected("In # <label|labels>,", len(labels))

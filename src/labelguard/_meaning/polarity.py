@@ -61,7 +61,7 @@ def _inverted_by_evidence(reading: Interpretation, review: Review) -> set[str]:
     """Return the masks whose reported swaps amount to an inversion. `fix` undoes those like any swap."""
     last = reading.n_classes - 1
     swaps = defaultdict(set)
-    for swap in review.swaps if SWAPPED_CLASSES in reading.reported_rules else ():
+    for swap in review.swaps_with() if SWAPPED_CLASSES in reading.reported_rules else ():
         swaps[swap.sample.label].add(swap.classes)
     inversion = {(low, last - low) for low in range(reading.n_classes // 2)}
     return {label for label, its in swaps.items() if its == inversion}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from labelguard._model.dataset import Sample
 
@@ -56,7 +56,7 @@ class Swap(Struct, frozen=True):
     classes: tuple[int, int]
     """Ids as the loss receives them, after the repairs that the values settle. The lower comes first."""
     objection: str = ""
-    """A sentence on why the label may yet be right."""
+    """A sentence on why the label may yet be right. Such a swap is undone only if the user says so."""
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,6 @@ class Review:
     ranked: Sequence[Doubtful] = ()
     """Up to MOST_RANKED, the most doubtful first."""
     swaps: Sequence[Swap] = ()
-    contested: Sequence[Swap] = ()
-    """Swaps with an objection, which are undone only if the user says so."""
     unfitting: Sequence[Doubtful] = ()
     """Masks that fit nothing, among masks that fit well."""
     confirmed: frozenset[str] = frozenset()
@@ -75,6 +73,10 @@ class Review:
     note: str = ""
     """Why looks were not compared, or only in part."""
 
+    def swaps_with(self, objection: str = "") -> list[Swap]:
+        """Return the swaps with this objection, or by default those without any."""
+        return [swap for swap in self.swaps if swap.objection == objection]
+
     def uncontested(self) -> "Review":
         """Return the review in which the labels that are named are taken to be the wrong ones."""
-        return replace(self, swaps=[*self.swaps, *self.contested], contested=())
+        return replace(self, swaps=[structs.replace(swap, objection="") for swap in self.swaps])

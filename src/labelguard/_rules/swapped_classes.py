@@ -11,9 +11,7 @@ def check(survey: Survey) -> Iterator[Flaw]:
         return
     for swap in survey.review.swaps:
         first, second = swap.classes
-        yield _flaw(survey, swap, {"map": [[first, second], [second, first]]})
-    for swap in survey.review.contested:
-        yield _flaw(survey, swap, None)
+        yield _flaw(survey, swap, None if swap.objection else {"map": [[first, second], [second, first]]})
 
 
 def _flaw(survey: Survey, swap: Swap, fits: dict[str, object] | None) -> Flaw:

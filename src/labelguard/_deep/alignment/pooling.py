@@ -93,14 +93,16 @@ def turn_of_most(members: Sequence[Comparison]) -> dict[Comparison, Remedy]:
     }
 
 
+def is_clear_gain(remedy: Remedy, gain: float) -> bool:
+    return remedy.score >= CLEAR and gain >= CLEAR_PREFERENCE
+
+
 def _suits_most(remedies: Mapping[Comparison, Remedy]) -> bool:
     """True if far more labels gain than lose, and some of them clearly."""
     gains = [remedy.score - one.fit.scores[0] for one, remedy in remedies.items()]
     wins = sum(gain > _TIE for gain in gains)
     losses = sum(gain < -_TIE for gain in gains)
-    clear_gains = sum(
-        remedy.score >= CLEAR and gain >= CLEAR_PREFERENCE for remedy, gain in zip(remedies.values(), gains)
-    )
+    clear_gains = sum(map(is_clear_gain, remedies.values(), gains))
     lead_by_chance = math.sqrt(wins + losses)
     return (
         clear_gains >= _FEWEST_CLEAR_GAINS

@@ -5,7 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from labelguard._deep.alignment.comparisons import CLEAR, Comparison
 from labelguard._deep.alignment.partners import Moves, Search
-from labelguard._deep.alignment.pooling import CLEAR_PREFERENCE, FEWEST, LEAST_GAIN_WITH_MOST, explains_all
+from labelguard._deep.alignment.pooling import (
+    CLEAR_PREFERENCE,
+    FEWEST,
+    LEAST_GAIN_WITH_MOST,
+    explains_all,
+    is_clear_gain,
+)
 from labelguard._model.alignment import Misfit, Remedy
 
 _FEWEST_HINTS = 3
@@ -20,14 +26,14 @@ def misfits_in_runs(members: Sequence[Comparison], moves: Moves, search: Search)
         remedy.offset
         for one in members
         for remedy in moves.get(one, ())
-        if _is_clear(remedy, remedy.score - one.own)
+        if is_clear_gain(remedy, remedy.score - one.own)
     )
     found: dict[Comparison, Misfit] = {}
     for offset in (offset for offset, count in hints.most_common() if count >= _FEWEST_HINTS):
         remedies = search.at_offset(members, offset)
         gains = {one: remedy.score - _best_rival(one, offset, moves) for one, remedy in remedies.items()}
         for run in _runs(remedies, gains):
-            clear_gains = sum(_is_clear(remedies[one], gains[one]) for one in run)
+            clear_gains = sum(is_clear_gain(remedies[one], gains[one]) for one in run)
             if clear_gains < FEWEST or not explains_all({one: remedies[one] for one in run}):
                 continue
             for one in run:
@@ -36,10 +42,6 @@ def misfits_in_runs(members: Sequence[Comparison], moves: Moves, search: Search)
                 elif gains[one] >= LEAST_GAIN_WITH_MOST:
                     found.setdefault(one, Misfit((remedies[one],), is_weak=True, in_run=True))
     return found
-
-
-def _is_clear(remedy: Remedy, gain: float) -> bool:
-    return remedy.score >= CLEAR and gain >= CLEAR_PREFERENCE
 
 
 def _best_rival(comparison: Comparison, offset: int, moves: Moves) -> float:
@@ -56,7 +58,7 @@ def _runs(
     undecided: list[Comparison] = []
     loss = 0.0
     for comparison, remedy in remedies.items():
-        if _is_clear(remedy, gains[comparison]):
+        if is_clear_gain(remedy, gains[comparison]):
             run += [*undecided, comparison]
             undecided, loss = [], 0.0
         elif run:

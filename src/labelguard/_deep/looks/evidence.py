@@ -52,16 +52,17 @@ class Evidence(NamedTuple):
 
 
 class Comparer:
-    """Compares shares with looks."""
+    """Compares shares with looks. `usual_shares` has for each hand the mean of the other hands' labels."""
 
-    def __init__(self, targets: Targets) -> None:
+    def __init__(self, targets: Targets, usual_shares: Sequence[Array]) -> None:
         self._rest_is_void = targets.rest_is_void
         self._blur = blur(_SMOOTHING, targets.n_cells)
+        self._log_layouts = [np.log(shares @ self._blur + _FLOOR / 5).T for shares in usual_shares]
         self.own_looks = np.ones((len(targets.class_ids), 1), np.float32)
         """How much each class usually looks like itself. Nothing is expected of one that cannot be seen."""
 
-    def compare(self, shares: Array, looks: Array, usual_shares: Array) -> Evidence:
-        """Return the evidence of arrays of examples, classes and cells, given the mean of other labels."""
+    def compare(self, shares: Array, looks: Array, hand: int) -> Evidence:
+        """Return the evidence of arrays of examples, classes and cells, all of one hand."""
         looks = looks.clip(0, 1)
         if self._rest_is_void:
             shares, looks = _without_void(shares, looks)
@@ -87,7 +88,7 @@ class Comparer:
             regions,
             region_areas,
             region_weights @ looks.swapaxes(1, 2),
-            region_weights @ np.log(usual_shares @ self._blur + _FLOOR / 5).T,
+            region_weights @ self._log_layouts[hand],
             *_worst_spot(shares, looks, (surplus + lack).sum(axis=1)),
         )
 

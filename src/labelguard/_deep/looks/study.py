@@ -48,8 +48,7 @@ class Study:
         reference = [examples[i] for i in self._learned]
         self._features = Features(reference, targets.n_cells, backbone, progress)
         groups = groups_of(len(reference))
-        self._comparer = Comparer(targets)
-        self._usual_shares = _mean_shares_of_other_hands(reference, targets)
+        self._comparer = Comparer(targets, _mean_shares_of_other_hands(reference, targets))
         with progress("learning", None):
             learner = Learner(reference, self._features, targets, threads, has_backbone=backbone is not None)
             trusted = self._learn(learner, groups)
@@ -105,7 +104,7 @@ class Study:
             examples = [self._examples[i] for i in positions[members]]
             looks = self._weights[group] @ self._features.of(examples)
             shares = self._targets.shares(examples)
-            return self._comparer.compare(shares, looks, self._usual_shares[group % FOLDS])
+            return self._comparer.compare(shares, looks, group % FOLDS)
 
         of_batches, order = zip(*batches(groups, self._targets.n_cells))
         parts = self._threads.map(compare, of_batches, order)

@@ -123,12 +123,10 @@ class _Tally:
         leaning = {one.example: one for one in self._suspects if one.leans and one.would_mend} | swapped
         order = np.argsort(-doubts, kind="stable")[:MOST_RANKED].tolist()
         ranked = [*misplaced, *(self._doubtful(i, doubts[i], leaning, wording) for i in order)]
-        swaps, contested = self._swaps(convicted)
         confirmed = (self._examples[i].sample for i in np.flatnonzero(self._is_confirmed).tolist())
         return Review(
             ranked[:MOST_RANKED],
-            swaps,
-            contested,
+            self._swaps(convicted),
             [self._doubtful(i, doubts[i], {}, wording) for i in unfitting],
             frozenset(sample.label for sample in confirmed if not sample.image_names),
             self._note(wording),
@@ -164,15 +162,14 @@ class _Tally:
             class_map=reason.class_map,
         )
 
-    def _swaps(self, convicted: Sequence[Suspect]) -> tuple[list[Swap], list[Swap]]:
-        """Return the swaps against which nothing speaks, and the others."""
+    def _swaps(self, convicted: Sequence[Suspect]) -> list[Swap]:
         objections = {pair: self._objection(pair, convicted) for pair in {one.pair for one in convicted}}
         swaps = []
         for one in convicted:
             example = self._examples[one.example]
             first, second = (self._targets.class_ids[column] for column in one.pair)
             swaps.append(Swap(example.sample, example.image, (first, second), objections[one.pair]))
-        return [one for one in swaps if not one.objection], [one for one in swaps if one.objection]
+        return sorted(swaps, key=lambda swap: bool(swap.objection))
 
     def _objection(self, pair: tuple[int, int], convicted: Sequence[Suspect]) -> str:
         leaning = (one for one in self._suspects if one.pair == pair and one.leans)

@@ -42,7 +42,6 @@ def overrule(survey: Survey, paths: Collection[str]) -> None:
             review,
             ranked=list(filter(stands, review.ranked)),
             swaps=list(filter(stands, review.swaps)),
-            contested=list(filter(stands, review.contested)),
             unfitting=list(filter(stands, review.unfitting)),
         )
 

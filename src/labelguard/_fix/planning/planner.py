@@ -42,6 +42,7 @@ from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.fix_task import FOLLOW, FixTask
 from labelguard._model.results import Finding
+from labelguard._model.review import Review
 from labelguard._model.shapes import Shape
 from labelguard._scan.judge import fitted, judge
 from labelguard._survey import Survey
@@ -157,8 +158,8 @@ class Planner:
 
     def _relabel(self, context: Context, oriented: Collection[str]) -> tuple[Relabelings, list[Doubt]]:
         """Add the decided repairs to the changes, and undo the swaps that the user has said nothing about."""
-        review = self.survey.review
-        swaps = reported_swaps(review.swaps if review else (), self.findings)
+        review = self.survey.review or Review()
+        swaps = reported_swaps(review.swaps_with(), self.findings)
         relabeler = Relabeler(context, self.realignment)
         relabeler.follow(self.decisions, swaps)
         decided = {one.target.key for one in self.decisions}
@@ -167,9 +168,8 @@ class Planner:
             return target.key not in decided and target.sample.label not in oriented
 
         doubts = list(relabeler.undo({one: classes for one, classes in swaps.items() if is_open(one)}))
-        contested = review.contested if review else ()
-        for objection in dict.fromkeys(swap.objection for swap in contested):
-            alike = reported_swaps((swap for swap in contested if swap.objection == objection), self.findings)
+        for objection in dict.fromkeys(swap.objection for swap in review.swaps if swap.objection):
+            alike = reported_swaps(review.swaps_with(objection), self.findings)
             if targets := list(filter(is_open, alike)):
                 doubts.append(ask_which_side(targets, objection))
         return relabeler.done, doubts
