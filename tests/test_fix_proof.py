@@ -1,5 +1,6 @@
 """Bugs are planted in the writers of `fix`. Each leaves a legal dataset, and the proof must refuse it."""
 
+import json
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -89,6 +90,32 @@ def test_a_writer_that_forgets_to_renumber(project, monkeypatch, module, label_f
     assert_refused(project, "an object of `cat`, which would be `dog`", "b", *WHOLE)
 
 
+@pytest.mark.parametrize(
+    ("label_format", "table"),
+    [("voc-xml", {"cat": "0"}), ("coco", {1: 2, 2: 1})],
+    ids=["names", "categories"],
+)
+def test_a_planner_that_renames_classes_unasked(project, monkeypatch, label_format, table):
+    write_objects("b", label_format, lambda i: [(0, 2), (1, 20)])
+    monkeypatch.setattr(planner, "tidy", lambda plan: plan.outputs[0].store(table, "test"))
+    assert_refused(project, "an object of `cat`, which would be", "b")
+
+
+@pytest.mark.parametrize("label_format", ["voc-xml", "labelme", "coco"])
+def test_apply_config_keeps_the_classes_that_labels_name(project, label_format):
+    write_objects("b", label_format, lambda i: [(0, 2), (1, 20)])
+    assert project.run("fix", "b", "--apply-config", "--out", "out").status == 0
+    assert json.loads(Path("out/labelguard-fix.json").read_text())["files"] == []
+
+
+def test_apply_config_moves_the_ids_of_malformed_rows_too(project):
+    write_objects("b", "yolo", lambda i: [(0, 2)])
+    write("b/labels/0.txt", "0 .5 .5 .1 .1\n1 .5 .5 .1\n")
+    flags = ("--n-classes", 2, "--set", "remap={0: 1, 1: 0}", "--apply-config")
+    assert project.run("fix", "b", *flags, "--out", "out").status == 1
+    assert Path("out/labels/0.txt").read_text() == "1 .5 .5 .1 .1\n0 .5 .5 .1\n"
+
+
 def test_a_data_yaml_that_keeps_its_old_names(project, monkeypatch):
     common("cone", "cube")
     yolo("b", ["cube", "cone"])
@@ -148,12 +175,14 @@ def test_a_list_that_differs(project, monkeypatch, name, old, new, words):
 @pytest.mark.parametrize("label_format", FORMATS)
 @pytest.mark.parametrize("last", [(0, 2.6, 2, 22.6, 22), (1, 2, 2, 22, 22)], ids=["chained", "other class"])
 def test_a_removed_box_that_is_no_copy_of_a_kept_one(project, monkeypatch, label_format, last):
-    def all_but_the_first(survey, *_):
-        return {one.label: Tidying({}, frozenset(facts.places[1:])) for one, facts in survey.object_labels}
+    def all_but_the_first(plan):
+        for output in plan.outputs:
+            copies = frozenset(output.facts.places[1:])
+            output.alter(tidying=Tidying({}, copies), dropped=copies)
 
     boxes(label_format, (0, 2, 2, 22, 22), (0, 2.3, 2, 22.3, 22), last)
     write("labelguard.yaml", {"classes": NAMES})
-    monkeypatch.setattr(planner, "choose_tidying", all_but_the_first)
+    monkeypatch.setattr(planner, "tidy", all_but_the_first)
     assert_refused(project, "no copy of one that is kept", "data")
 
 

@@ -50,7 +50,7 @@ def carry_out(whole: WholePlan, out: str, options: Options) -> Written:
             )
             originals = {name: image for image, name in added.images.items()}
             originals |= {name: path for path, name in added.account.lists.items()}
-            originals |= {output.name: output.sample.label for output in whole.outputs}
+            originals |= {output.name: output.label for output in whole.outputs}
             restrict(folder, store, whole.source.paths, originals, whole.layout.base)
     except OSError as error:
         raise ScanError(

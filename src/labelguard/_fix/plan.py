@@ -1,122 +1,114 @@
 """What `fix` will write."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
-from labelguard._deep.realignment import Realignment, Undo
+from labelguard._deep.realignment import Realignment
 from labelguard._fix.classes.origins import Origin
-from labelguard._fix.classes.translation import Meaning, Translation
+from labelguard._fix.classes.translation import Meaning, Translation, meaning_of
 from labelguard._fix.decisions.matching import Decision
-from labelguard._fix.doubts import Doubt
 from labelguard._fix.drops import Drops
-from labelguard._fix.planning.applying import steps_of
+from labelguard._fix.output import Output
 from labelguard._fix.planning.output_names import OutputLayout
-from labelguard._fix.relabeling import Relabelings
-from labelguard._model.change import Change
+from labelguard._model.change import UserMap
+from labelguard._model.choices import Choice
 from labelguard._model.config import Config
-from labelguard._model.dataset import Sample
-from labelguard._model.facts import Facts, LabelFacts, ObjectFacts
 from labelguard._model.fix_task import FixTask
 from labelguard._model.results import Cause, Finding
-from labelguard._model.value_map import Value
+from labelguard._model.value_map import Value, stored_values
 from labelguard._scan.source import Source
+from labelguard._storage import Storage
 from labelguard._survey import Survey
 
 
-@dataclass(frozen=True)
-class Output:
-    """One label to write, changed or as it is."""
+class Doubt(NamedTuple):
+    """What `fix` would have to take for granted, and so leaves to its user."""
 
-    sample: Sample
-    facts: Facts
-    name: str
-    """Relative to the output folder."""
-    change: Change | None
-    undo: Undo | None = None
-
-    @property
-    def data_file(self) -> str | None:
-        """The file that holds the pixels, if the label is a detached header."""
-        return self.facts.form.data_file if isinstance(self.facts, LabelFacts) else None
-
-    @property
-    def place(self) -> Sample:
-        """The sample that it will be: its own, unless it moves to another image."""
-        return self.undo.place if self.undo and self.undo.place else self.sample
-
-    @property
-    def replaces(self) -> str:
-        """The label whose place this one takes: itself, unless it moves. Empty if the image had none."""
-        if self.undo and self.undo.place:
-            return self.undo.replaces
-        return self.sample.label
-
-    def kept_values(self) -> set[Value]:
-        """Return the stored classes of the objects that stay."""
-        facts, change = self.facts, self.change
-        if not isinstance(facts, ObjectFacts):
-            return set()
-        if change is None:
-            return set(facts.stored)
-        kept = {facts.stored[column] for column, place, _ in facts.objects() if place not in change.dropped}
-        return kept - change.left_out
-
-    def written_values(self) -> set[Value]:
-        """Return what is written for those."""
-        table = self.change.table if self.change else {}
-        return {table.get(stored, stored) for stored in self.kept_values()}
+    message: str
+    choices: Sequence[Choice]
+    files: Collection[str] = ()
+    """The labels that are left as they are."""
+    advice: str = ""
+    """What to do where no command helps."""
+    stops_all: bool = True
+    """Nothing is written, since a folder with these files as they are would mix two forms."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plan:
-    """Every label that `fix` will write of one origin, and the errors that will remain."""
+    """What becomes of the labels of one origin. The steps in `planning` fill in the fields with a default."""
 
     origin: Origin
     survey: Survey
+    findings: Sequence[Finding]
     task: FixTask
     layout: OutputLayout
-    outputs: Sequence[Output]
-    causes: Sequence[Cause]
-    remaining: Sequence[Finding]
-    """The errors that no repair addresses."""
+    decisions: Sequence[Decision]
+    outputs: list[Output]
+    """The labels to write: at first all, and in the end without those that are dropped or unplaced."""
+    realignment: Realignment = field(default_factory=Realignment)
+    unplaced: Sequence[Output] = ()
+    """The labels that lose their place and get no other. They are kept apart from the outputs."""
+    translation: Translation | None = None
+    mapped: UserMap = field(default_factory=lambda: UserMap({}, {}, set()))
     unused_maps: Sequence[str] = ()
     """What `--map` names and no label holds."""
     merges: Sequence[str] = ()
     """A sentence for each class that `--map` makes of several."""
-    realignment: Realignment = field(default_factory=Realignment)
-    unplaced: Sequence[Output] = ()
-    """The labels that lose their place and get no other. They are kept apart from the outputs."""
-    drops: Drops = field(default_factory=Drops)
-    unconvertible: Sequence[str] = ()
-    """The labels that cannot take the new form. No folder may mix the two forms, so nothing is written."""
     renaming: tuple[str, str] | None = None
     """A pattern in the labels' names, and its replacement."""
+    causes: Sequence[Cause] = ()
+    remaining: Sequence[Finding] = ()
+    """The errors that no repair addresses."""
     repointed: Mapping[tuple[str, int], str] = field(default_factory=dict)
     """For each line of a list that has another machine's path: the file that it will lead to."""
-    translation: Translation | None = None
-    meanings: Mapping[str, Mapping[Value, Meaning]] = field(default_factory=dict)
-    """For each label whose values are ids or categories, what each stored value is in the source."""
-    decisions: Sequence[Decision] = ()
-    relabelings: Relabelings = field(default_factory=Relabelings)
-    doubts: Sequence[Doubt] = ()
+    drops: Drops = field(default_factory=Drops)
+    doubts: list[Doubt] = field(default_factory=list)
 
-    @cached_property
-    def before_relabeling(self) -> list[Output]:
-        """The outputs, without the changes to the classes of single labels."""
-        earlier = self.relabelings.earlier_changes
-        return [
-            replace(output, change=earlier[output.sample.label]) if output.sample.label in earlier else output
-            for output in self.outputs
-        ]
+    def __post_init__(self) -> None:
+        self.by_label = {output.label: output for output in self.outputs}
+        """Every label, including those that are not written."""
 
     @property
+    def config(self) -> Config:
+        """The config that the source is read under."""
+        return self.survey.config
+
+    @property
+    def store(self) -> Storage:
+        return self.origin.source.store
+
+    @property
+    def unconvertible(self) -> list[str]:
+        return [output.label for output in self.outputs if output.is_unconvertible]
+
+    @cached_property
+    def meanings(self) -> list[tuple[Value, Meaning]]:
+        """Each stored value of any label, with each thing that it is in the source."""
+        tables = {id(output.meanings): output.meanings or {} for output in self.by_label.values()}
+        return list(dict.fromkeys(pair for table in tables.values() for pair in table.items()))
+
+    @cached_property
+    def classes_by_id(self) -> list[Meaning]:
+        """The source's classes, each with the value that stands for it there."""
+        config = self.config
+        values = [next(iter(stored_values([i], config)), i) for i in range(config.n_classes or 0)]
+        classes = (meaning_of(value, class_id, config) for class_id, value in enumerate(values))
+        return [one for one in classes if one.class_id is not None]
+
+    @cached_property
+    def storing_config(self) -> Config:
+        """The config that says what to store for a class."""
+        config = self.translation.target if self.translation else self.config
+        return config.without_loader_steps() if self.task.apply_config else config
+
+    @cached_property
     def written_config(self) -> Config:
-        """The config that the new labels are to be read with."""
-        config = self.origin.target
-        if self.translation is None and self.survey.config.unit == "pixel":
-            # The class map may have come from a class file.
-            config = self.survey.config
+        """The config that goes with the new labels. Labels of objects go on naming their own classes."""
+        # The class map of masks may have come from a class file.
+        config = self.config if self.config.unit == "pixel" and not self.translation else self.origin.target
         config = replace(config, label_format=self.survey.dataset.label_format.name)
         return config.without_loader_steps() if self.task.apply_config else config
 
@@ -125,45 +117,38 @@ class Plan:
         """The file that the written class names were read from."""
         return self.written_config.classes_file or next(iter(self.survey.dataset.class_lists), "")
 
-    def uses_map(self, old: str) -> bool:
-        """False if no label holds this OLD of `--map`, or if it is a name of another source."""
-        is_name = not old.startswith("#") and not old.lstrip("-")[:1].isdigit()
-        return old not in self.unused_maps and (not is_name or old in self.survey.config.names().values())
-
     @property
     def applied_steps(self) -> list[str]:
         """The config keys that the new labels have been through."""
         if not (self.task.apply_config or self.translation):
             return []
-        return [key for key in steps_of(self.survey.config) if key not in steps_of(self.written_config)]
+        return [key for key in self.config.loader_steps() if key not in self.written_config.loader_steps()]
 
     @property
     def new_names(self) -> tuple[str, ...]:
         """The config's class names, where the labels are renumbered to them. Their own lists must follow."""
-        config = self.written_config
         if self.translation or (self.applied_steps and self.origin.target.names()):
-            return tuple(config.names_by_id())
+            return tuple(self.written_config.names_by_id())
         return ()
 
     @cached_property
     def outdated_names(self) -> set[str]:
         """The source's classes that were renamed, or all of them if an id means something else now."""
-        own = self.survey.config.names()
+        own = self.config.names()
         if self.translation:
             is_same = all(self.written_config.class_name(i) == name for i, name in own.items())
             return set() if is_same else set(own.values())
-        tables = (output.change.table for output in self.before_relabeling if output.change)
-        return {old for table in tables for old in table if isinstance(old, str)}
+        changes = filter(None, (output.common_change for output in self.outputs))
+        return {old for change in changes for old in change.table if isinstance(old, str)}
 
-    def totals(self) -> dict[tuple[str, ...], tuple[int, int]]:
-        """Return the numbers of files and of changed pixels or objects, for each chain of repairs."""
-        totals: dict[tuple[str, ...], tuple[int, int]] = {}
-        for change in (output.change for output in self.before_relabeling if output.change):
-            if change.keeps_values:
-                continue
-            files, changed = totals.get(change.repairs, (0, 0))
-            totals[change.repairs] = (files + 1, changed + change.changed)
-        return totals
+    @cached_property
+    def by_repairs(self) -> dict[tuple[str, ...], list[Output]]:
+        """The outputs whose values are repaired, for each chain of repairs."""
+        found: dict[tuple[str, ...], list[Output]] = {}
+        for output in self.outputs:
+            if (change := output.common_change) and change.repairs:
+                found.setdefault(change.repairs, []).append(output)
+        return found
 
 
 @dataclass(frozen=True)
@@ -176,7 +161,7 @@ class WholePlan:
     layout: OutputLayout
     plans: Sequence[Plan]
 
-    @property
+    @cached_property
     def outputs(self) -> list[Output]:
         return [output for plan in self.plans for output in plan.outputs]
 

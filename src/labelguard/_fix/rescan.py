@@ -47,7 +47,7 @@ def kept_paths(whole: WholePlan, out: str) -> set[str]:
     """Return what a scan of the output calls the labels and images that the user has decided to keep."""
     paths = set()
     for plan in whole.plans:
-        names = {output.sample.label: output.name for output in plan.outputs} if plan.decisions else {}
+        names = {output.label: output.name for output in plan.outputs} if plan.decisions else {}
         for sample, image, _ in (one.target for one in plan.decisions if one.row.verdict == KEEP):
             if image:
                 paths.add(join(out, plan.layout.name(image)) if whole.task.with_images else image)
@@ -96,7 +96,7 @@ def survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], opti
 def _with_new_labels(plan: Plan, out: str, unopened: set[str]) -> Dataset:
     dataset = _without_drops(rearranged(plan.survey.dataset, plan.realignment), plan.drops)
     samples = [
-        sample if output.sample.label in unopened else replace_fields(sample, label=join(out, output.name))
+        sample if output.label in unopened else replace_fields(sample, label=join(out, output.name))
         for sample, output in zip(dataset.labeled, plan.outputs, strict=True)
     ]
     return replace(dataset, samples=samples + dataset.unlabeled)

@@ -1,7 +1,7 @@
 """What `fix` does to one label."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from labelguard._model.config import ReadAs
@@ -101,14 +101,6 @@ class Change:
     def none(cls, facts: LabelFacts) -> "Change":
         """Return a change that does nothing yet."""
         return cls((), {}, facts, 0, {}, facts.palette)
-
-    def without(self, classes: frozenset[Value], repair: str) -> "Change":
-        """Return the change that also leaves out the objects of these stored classes."""
-        objects = sum(
-            count for stored, count in zip(self.facts.stored, self.facts.counts) if stored in classes
-        )
-        repairs = tuple(dict.fromkeys([*self.repairs, repair]))
-        return replace(self, repairs=repairs, changed=self.changed + objects, left_out=classes)
 
     @property
     def keeps_values(self) -> bool:

@@ -124,6 +124,10 @@ class Config:
     def is_off(self, rule: str) -> bool:
         return self.rules.get(rule) == "off"
 
+    def loader_steps(self) -> list[str]:
+        """Return the keys by which the config changes stored values on their way to the loss."""
+        return [key for key in LOADER_STEPS if getattr(self, key) != getattr(Config(), key)]
+
     def without_loader_steps(self) -> "Config":
         """Return the config for values that are as the loss receives them."""
         plain = replace(self, **{key: getattr(Config(), key) for key in LOADER_STEPS})

@@ -7,8 +7,7 @@ from labelguard._base.wording import closest, counted, inflected, listed
 from labelguard._fix.classes.origins import Origin
 from labelguard._fix.classes.own_names import Naming
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation
-from labelguard._fix.doubts import Doubt
-from labelguard._fix.plan import Plan
+from labelguard._fix.plan import Doubt, Plan
 from labelguard._model.choices import Choice
 from labelguard._model.config import Config
 from labelguard._model.facts import ObjectFacts
@@ -19,7 +18,7 @@ _MOST_NAMED = 40
 
 
 def class_doubts(plan: Plan) -> Iterator[Doubt]:
-    translation, config, is_merge = plan.translation, plan.survey.config, plan.origin.is_merge
+    translation, config, is_merge = plan.translation, plan.config, plan.origin.is_merge
     if translation:
         occurring = _occurring(plan)
         if doubt := _between_rivals(occurring, translation, plan.origin):
@@ -38,7 +37,7 @@ def _occurring(plan: Plan) -> Counter[Meaning]:
     """Return in how many of the labels to be written each class or value occurs."""
     files: Counter[Meaning] = Counter()
     for output in plan.outputs:
-        if meanings := plan.meanings.get(output.sample.label):
+        if meanings := output.meanings:
             values = output.kept_values() if isinstance(output.facts, ObjectFacts) else meanings
             files.update({meanings[value] for value in values})
     return files
@@ -83,7 +82,7 @@ def _between_rivals(occurring: Counter[Meaning], translation: Translation, origi
     own = origin.naming
     classes = [one for one in occurring if one.class_id is not None and one.value not in translation.by_value]
     ids = sorted({one.class_id for one in occurring if one.class_id is not None})
-    rivals = [rival for rival in translation.rivals if all(map(rival.name, ids))]
+    rivals = [rival for rival in origin.rivals if all(map(rival.name, ids))]
     for rival in rivals:
         for meaning in classes:
             theirs = rival.name(meaning.class_id or 0) or ""

@@ -10,7 +10,6 @@ from msgspec.structs import replace as replace_fields
 from labelguard._base.errors import ScanError
 from labelguard._config.command_lines import CommandLines
 from labelguard._fix.classes.own_names import Naming, OwnClasses, own_classes, with_own_layout
-from labelguard._fix.planning.applying import steps_of
 from labelguard._measure.meter import Options
 from labelguard._model.config import LOADER_STEPS, ClassInfo, Config
 from labelguard._model.results import Finding
@@ -118,7 +117,7 @@ def _origin(source: Source, root: str, own: OwnClasses) -> Origin:
     if own.label_format.classes_by != "id":
         return unchanged
     naming = own.naming
-    if naming is None and is_merge and steps_of(own.config) and target.n_classes:
+    if naming is None and is_merge and own.config.loader_steps() and target.n_classes:
         classes = {i: ClassInfo(target.class_name(i)) for i in range(target.n_classes)}
         naming = Naming(own.config.file or "", classes)
     if naming is None or not target.n_classes or (own.naming and not target.names()):
@@ -127,7 +126,7 @@ def _origin(source: Source, root: str, own: OwnClasses) -> Origin:
     if reading is None:
         return unchanged
     # Merged masks need one palette, whatever their ids.
-    needs_palette = is_merge and own.label_format.unit == "pixel" and not steps_of(target)
+    needs_palette = is_merge and own.label_format.unit == "pixel" and not target.loader_steps()
     if _reads_alike(reading, target) and not own.rivals and not needs_palette:
         return unchanged
     # Advice on its values is in its own numbers, so it is advice to repair this dataset alone.
@@ -138,7 +137,7 @@ def _origin(source: Source, root: str, own: OwnClasses) -> Origin:
 def _reading(source: Source, own: OwnClasses, naming: Naming, target: Config) -> Config | None:
     """Return the config that gives the labels their own names, or None if the user's says more."""
     stated = own.config
-    has_own_steps = bool(set(steps_of(stated)) - source.commands.overrides.keys())
+    has_own_steps = bool(set(stated.loader_steps()) - source.commands.overrides.keys())
     is_whole_config = bool(stated.file) and not (stated.trainer and stated.trainer.file == stated.file)
     if not (has_own_steps or is_whole_config):
         # A list of names does not say how the values are read.

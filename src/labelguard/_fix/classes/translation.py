@@ -1,11 +1,9 @@
 """Says which of the config's classes each class of a source becomes."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Final, Literal, NamedTuple
 
-from labelguard._fix.classes.own_names import Naming
 from labelguard._model.config import Config
 from labelguard._model.value_map import Value
 from labelguard._survey.naming import loosely
@@ -31,6 +29,18 @@ class Meaning(NamedTuple):
         return f"the ignored {self.value}" if self.is_ignored else f"the value {self.value}"
 
 
+def meaning_of(value: Value, received: Value, config: Config) -> Meaning:
+    """Return what a value is that reaches the loss as `received`."""
+    if received in config.ignore_index:
+        return Meaning(value, is_ignored=True)
+    if not isinstance(received, int) or not 0 <= received < (config.n_classes or 0):
+        return Meaning(value)
+    # A class file may leave gaps between its ids.
+    if config.classes and received not in config.classes and not config.names_found:
+        return Meaning(value)
+    return Meaning(value, config.class_name(received), received)
+
+
 @dataclass(frozen=True)
 class Translation:
     """The way from one source's classes to the config's."""
@@ -38,12 +48,9 @@ class Translation:
     file: str
     """It gives the source's names."""
     target: Config
-    rivals: Sequence[Naming] = ()
-    by_value: Mapping[Value, Place] = field(default_factory=dict)
+    by_value: dict[Value, Place] = field(default_factory=dict)
     """What `--map` says of numbers, and of the stand-ins for colors."""
-    by_name: Mapping[str, Place] = field(default_factory=dict)
-    colors: Mapping[int, int] = field(default_factory=dict)
-    """For each packed color in `--map`, a value that stands for it while the masks are repaired."""
+    by_name: dict[str, Place] = field(default_factory=dict)
 
     def asked_for(self, meaning: Meaning) -> Place | None:
         """Return what `--map` makes of it, if anything."""

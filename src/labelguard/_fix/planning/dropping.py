@@ -1,15 +1,16 @@
-"""Decides what `fix --drop` leaves out: the objects, samples and lines of lists that have errors."""
+"""Decides what `fix` leaves out: decided samples and, with --drop, whatever has errors."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, inflected
+from labelguard._fix.decisions.settling import decided_drops
 from labelguard._fix.drops import Drop, Drops
-from labelguard._fix.planning.changes import Changes
+from labelguard._fix.output import Output
+from labelguard._fix.plan import Plan
 from labelguard._formats import optional
-from labelguard._model.change import Change
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Finding, place_of
@@ -21,21 +22,48 @@ from labelguard._survey import Survey
 _SEE_THE_CAUSE = "Such a fault is one of the config or of the export: see its cause."
 
 
-def choose_drops(
-    survey: Survey, errors: Sequence[Finding], changes: Changes, store: Store, *, has_lists: bool
-) -> Drops:
-    """Return what to leave out for these errors. With `has_lists`, lists are written too."""
-    pointers = {
-        one.path for one in errors if one.rule == "unreadable" and _is_unfetched(store, one.path or "")
-    }
-    chooser = _Chooser(survey, store, has_lists)
+def plan_drops(plan: Plan, findings: Sequence[Finding]) -> None:
+    """Choose the drops, and take them out of the plan's changes and of its remaining errors."""
+    plan.drops = decided = Drops(decided_drops(plan.decisions, plan.survey, findings))
+    if decided.entries:
+        _refuse_to_empty_a_split(decided, plan.survey)
+    if plan.task.drop:
+        faulty = _choose_drops(plan, _left_by(decided, plan.remaining))
+        plan.drops = Drops([*decided.entries, *faulty.entries], faulty.refusal)
+    plan.remaining = _left_by(plan.drops, plan.remaining)
+    for label in plan.drops.places.keys() & plan.by_label.keys():
+        plan.by_label[label].drop(plan.drops.places[label])
+    for sample, facts in plan.survey.object_labels:
+        if images := _excluded_images(plan, sample, facts).union(
+            plan.drops.image_names.get(sample.label, ())
+        ):
+            plan.by_label[sample.label].alter(dropped_images=frozenset(images))
+
+
+def _left_by(drops: Drops, errors: Sequence[Finding]) -> list[Finding]:
+    """Return the errors that are in nothing that is left out."""
+    gone = {id(finding) for drop in drops.entries for finding in drop.findings}
+    return [finding for finding in errors if id(finding) not in gone and finding.path not in drops.files]
+
+
+def _excluded_images(plan: Plan, sample: Sample, facts: ObjectFacts) -> set[str]:
+    """Return the images of a label of many that `exclude` takes out, and that the output so lacks."""
+    if not (plan.config.exclude and plan.task.with_images and sample.image_names):
+        return set()
+    missing = {name for flaw in plan.survey.flaws.get("missing-file", ()) for name in flaw.offenders}
+    return {image.name for image in facts.images} - set(sample.image_names) - missing
+
+
+def _choose_drops(plan: Plan, errors: Sequence[Finding]) -> Drops:
+    unreadable = (one.path or "" for one in errors if one.rule == "unreadable")
+    pointers = {path for path in unreadable if _is_unfetched(plan.store, path)}
+    chooser = _Chooser(plan)
     entries = [drop for one in errors if one.path not in pointers for drop in chooser.drops_for(one)]
-    entries += chooser.of_emptied_labels(entries, changes)
-    drops = Drops(_without_repeats(entries))
-    reason = _too_many(drops, survey)
-    if not reason and (split := _emptied_split(drops, survey)):
+    drops = Drops(_without_repeats([*entries, *_of_emptied_labels(plan, entries)]))
+    reason = _too_many(drops, plan.survey)
+    if not reason and (split := _emptied_split(drops, plan.survey)):
         reason = f"no label of the split {split} would be left. {_SEE_THE_CAUSE}"
-    if reason := reason or _emptied_class(drops, survey, changes):
+    if reason := reason or _emptied_class(drops, plan):
         return Drops(refusal=f"--drop leaves out nothing, because {reason}")
     if pointers:
         files = inflected("# <file that is|files that are>", len(pointers))
@@ -50,7 +78,7 @@ def _is_unfetched(store: Store, path: str) -> bool:
     return False
 
 
-def refuse_to_empty_a_split(decided: Drops, survey: Survey) -> None:
+def _refuse_to_empty_a_split(decided: Drops, survey: Survey) -> None:
     if all(sample.label in decided.files for sample in survey.dataset.labeled):
         raise ScanError("the decisions drop every label, so there is nothing to write.")
     if split := _emptied_split(decided, survey):
@@ -87,21 +115,18 @@ def _emptied_split(drops: Drops, survey: Survey) -> str | None:
     return emptied[0] if emptied else None
 
 
-def _emptied_class(drops: Drops, survey: Survey, changes: Changes) -> str | None:
+def _emptied_class(drops: Drops, plan: Plan) -> str | None:
     """Say so if the sound pixels or objects of a class all lie in samples that go for another fault."""
-    if not drops.files:
-        return None
     kept: set[str] = set()
     lost: dict[str, str] = {}
-    for sample, facts in (*survey.masks, *survey.object_labels):
-        meanings = changes.meanings.get(sample.label, {})
-        names = {meaning.name for meaning in meanings.values() if meaning.name}
-        if isinstance(facts, ObjectFacts) and survey.config.traits.classes_by == "name":
-            names = {str(name) for name in facts.stored if survey.ids_by_stored[name] != UNDECLARED}
-        if sample.label not in drops.files:
+    for output in plan.outputs if drops.files else ():
+        names = {meaning.name for meaning in (output.meanings or {}).values() if meaning.name}
+        if isinstance(output.facts, ObjectFacts) and plan.config.traits.classes_by == "name":
+            names = {str(one) for one in output.facts.stored if plan.survey.ids_by_stored[one] != UNDECLARED}
+        if output.label not in drops.files:
             kept |= names
-        elif sample.label not in drops.emptied:
-            lost |= dict.fromkeys(names, sample.label)
+        elif output.label not in drops.emptied:
+            lost |= dict.fromkeys(names, output.label)
     for name in sorted(lost.keys() - kept):
         return (
             f"the class `{name}` would be lost with {lost[name]}. Repair that sample or, to do without the "
@@ -123,46 +148,45 @@ def _without_repeats(entries: list[Drop]) -> list[Drop]:
 
 
 class _Chooser:
-    def __init__(self, survey: Survey, store: Store, has_lists: bool) -> None:
-        self._survey = survey
-        self._store = store
-        self._has_lists = has_lists
-        self._facts = {sample.label: facts for sample, facts in survey.object_labels}
-        self._by_label = {sample.label: sample for sample in survey.dataset.labeled}
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._traits = plan.config.traits
         self._by_image: dict[str, list[Sample]] = defaultdict(list)
-        for sample in survey.dataset.samples:
+        for sample in plan.survey.dataset.samples:
             for image in sample.images:
                 self._by_image[image].append(sample)
         self._ids: dict[str, Counter[Value]] = {}
 
     def drops_for(self, finding: Finding) -> list[Drop]:
-        path = finding.path or ""
-        if sample := self._by_label.get(path):
-            return self._in_label(sample, finding)
+        plan, path = self._plan, finding.path or ""
+        if output := plan.by_label.get(path):
+            # Where most objects of a split are wrong in one way, the others are too, without showing it.
+            if place_of(finding) is not None and finding._reach:
+                return []
+            if self._traits.per_image:
+                return [self._in_label_of_one(output, finding)]
+            return self._in_label_of_many(output, finding)
         if path in self._by_image:
-            return [self._of_image(sample, path, finding) for sample in self._by_image[path]]
-        trainer = self._survey.config.trainer
+            return [_of_image(sample, path, finding) for sample in self._by_image[path]]
+        trainer = plan.config.trainer
         is_in_list = (
             finding.line and finding.rule == "missing-file" and not (trainer and trainer.file == path)
         )
-        if is_in_list and self._has_lists:
-            return [Drop("line", path, [finding], finding.line)]
-        return []
+        return [Drop("line", path, [finding], finding.line)] if is_in_list and plan.task.with_images else []
 
-    def _in_label(self, sample: Sample, finding: Finding) -> list[Drop]:
-        place = place_of(finding)
-        # Where most objects of a split are wrong in one way, the others are too, without showing it.
-        if place is not None and finding._reach:
+    def _in_label_of_one(self, output: Output, finding: Finding) -> Drop:
+        place = place_of(finding) if isinstance(output.facts, ObjectFacts) else None
+        # Facts may know an object by another place than the line of its fault.
+        if place is not None and (object_at := optional(self._traits, "object_at")):
+            with self._plan.store.open(output.label) as file:
+                place = object_at(file, place)
+        return Drop("sample" if place is None else "object", output.label, [finding], place)
+
+    def _in_label_of_many(self, output: Output, finding: Finding) -> list[Drop]:
+        sample, facts = output.sample, output.facts
+        if not isinstance(facts, ObjectFacts):
             return []
-        if self._survey.config.traits.per_image:
-            is_in_object = place is not None and sample.label in self._facts
-            if is_in_object and (place := self._object_at(sample, place or 0)) is not None:
-                return [Drop("object", sample.label, [finding], place)]
-            return [Drop("sample", sample.label, [finding])]
-        facts = self._facts.get(sample.label)
-        if facts is None:
-            return []
-        place = finding.line if self._survey.config.traits.placed_by == "line" else finding.annotation_id
+        place = finding.line if self._traits.placed_by == "line" else finding.annotation_id
         if place is not None:
             # Of two annotations with one id, nothing says which is meant.
             if sample.label not in self._ids:
@@ -170,7 +194,7 @@ class _Chooser:
             is_unique = self._ids[sample.label][place] <= 1
             return [Drop("object", sample.label, [finding], place)] if is_unique else []
         if finding._files and finding._files[0] in sample.images:
-            return [self._of_image(sample, finding._files[0], finding)]
+            return [_of_image(sample, finding._files[0], finding)]
         if finding.rule == "missing-file" and finding._offenders:
             name = finding._offenders[0]
             # One finding stands for all the images of a split that has none.
@@ -178,53 +202,34 @@ class _Chooser:
                 return [Drop("sample", sample.label, [finding], image_name=name)]
         return []
 
-    def _object_at(self, sample: Sample, place: Value) -> Value | None:
-        """Return the place by which facts know the object at a line or an id, or None if none is there."""
-        if find := optional(self._survey.config.traits, "object_at"):
-            with self._store.open(sample.label) as file:
-                found: Value | None = find(file, place)
-                return found
-        return place
 
-    def _of_image(self, sample: Sample, image: str, finding: Finding) -> Drop:
-        if sample.image_names:
-            return Drop("sample", sample.label, [finding], image_name=sample.name_of(image))
-        return Drop("sample", sample.path, [finding], has_label=bool(sample.label))
-
-    def of_emptied_labels(self, entries: list[Drop], changes: Changes) -> list[Drop]:
-        """Return a drop for each image that loses all its objects, and would train as a background."""
-        by_label: dict[str, dict[Value | None, Drop]] = defaultdict(dict)
-        for drop in entries:
-            if drop.kind == "object":
-                by_label[drop.source][drop.place] = drop
-        emptied = []
-        for label, drops in by_label.items():
-            facts = self._facts[label]
-            gone = left_out_places(facts, changes.by_label.get(label)).union(drops)
-            if self._survey.config.traits.per_image:
-                places_by_image = {"": list(drops)} if len(gone) >= _objects_in(facts, drops) else {}
-            else:
-                places_by_image = {name: [at for _, at in its] for name, its in facts.by_image().items()}
-            for name, places in places_by_image.items():
-                findings = [one for place in places if place in drops for one in drops[place].findings]
-                if findings and gone.issuperset(places):
-                    emptied.append(Drop("sample", label, findings, image_name=name, is_emptied=True))
-        return emptied
+def _of_image(sample: Sample, image: str, finding: Finding) -> Drop:
+    return Drop(
+        "sample", sample.path, [finding], image_name=sample.name_of(image), has_label=bool(sample.label)
+    )
 
 
-def left_out_places(facts: ObjectFacts, change: Change | None) -> set[Value | None]:
-    """Return the lines or the ids of the objects that go with their class."""
-    if change is None or not (change.left_out or change.dropped):
-        return set()
-    places = (place for column, place, _ in facts.objects() if facts.stored[column] in change.left_out)
-    return {*places, *change.dropped}
+def _of_emptied_labels(plan: Plan, entries: list[Drop]) -> Iterator[Drop]:
+    """Yield a drop for each image that loses all its objects, and would train as a background."""
+    by_label: dict[str, dict[Value, Drop]] = defaultdict(dict)
+    for drop in entries:
+        if drop.kind == "object" and drop.place is not None:
+            by_label[drop.source][drop.place] = drop
+    for label, drops in by_label.items():
+        output = plan.by_label[label]
+        facts, gone = output.facts, output.gone_places().union(drops)
+        assert isinstance(facts, ObjectFacts)
+        if plan.config.traits.per_image:
+            places_by_image = {"": list(drops)} if len(gone) >= _objects_in(facts, drops) else {}
+        else:
+            places_by_image = {name: [at for _, at in its] for name, its in facts.by_image().items()}
+        for name, places in places_by_image.items():
+            findings = [one for place in places if place in drops for one in drops[place].findings]
+            if findings and gone.issuperset(places):
+                yield Drop("sample", label, findings, image_name=name, is_emptied=True)
 
 
-def _objects_in(facts: ObjectFacts, drops: dict[Value | None, Drop]) -> int:
+def _objects_in(facts: ObjectFacts, drops: dict[Value, Drop]) -> int:
     """Return the number of a label's objects, with those that are too malformed to have been counted."""
-    uncounted = [
-        place
-        for place, drop in drops.items()
-        if place not in facts.places and any(finding.rule == "malformed" for finding in drop.findings)
-    ]
-    return len(facts.places) + len(uncounted)
+    malformed = {place for place, drop in drops.items() if drop.findings[0].rule == "malformed"}
+    return len(facts.places) + len(malformed.difference(facts.places))

@@ -4,11 +4,10 @@ import re
 
 from labelguard._base.wording import did_you_mean
 from labelguard._config.command_lines import split_pairs
-from labelguard._fix.classes.translation import LEFT_OUT, Meaning
-from labelguard._fix.planning.changes import meaning_of
+from labelguard._fix.classes.translation import LEFT_OUT, Meaning, meaning_of
+from labelguard._fix.output import ClassMove
 from labelguard._fix.planning.label_classes import CannotRelabel, LabelClasses, is_same_class, the_only
 from labelguard._fix.planning.mapping import HEX_COLOR
-from labelguard._fix.relabeling import ClassMove
 from labelguard._model.levels import GRAY
 from labelguard._model.value_map import color_table
 from labelguard._survey.naming import loosely
@@ -68,7 +67,7 @@ def _new_meaning(side: str, classes: LabelClasses) -> Meaning | None:
         return meaning
     if config.unit == "image":
         raise CannotRelabel("that would leave the image without a class. To leave it out, write `drop`.")
-    if classes.context.task.to_masks and config.traits.void_name:
+    if classes.plan.task.to_masks and config.traits.void_name:
         return Meaning(config.traits.void_name, is_ignored=True)
     if config.unit == "pixel" and not config.ignore_index:
         raise CannotRelabel("no value is ignored. Give an ignore index first, such as --ignore-index 255.")

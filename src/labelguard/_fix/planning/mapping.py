@@ -8,7 +8,9 @@ from typing import NamedTuple, TypeVar
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import did_you_mean
 from labelguard._config.command_lines import split_pairs
+from labelguard._fix.classes.renumbering import file_of_other_categories
 from labelguard._fix.classes.translation import LEFT_OUT, Place, Translation
+from labelguard._fix.plan import Plan
 from labelguard._model.change import UserMap
 from labelguard._model.config import Config
 from labelguard._model.value_map import Value, plain_float, stands_for, stored_values
@@ -17,7 +19,7 @@ from labelguard._survey.naming import loosely
 
 HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 _FIRST_STAND_IN = 1 << 40
-"""No mask stores this, and no packed color is as large."""
+"""From here on, values stand for the colors in --map while masks are repaired. No mask stores them."""
 
 _Key = TypeVar("_Key")
 _New = TypeVar("_New")
@@ -43,17 +45,35 @@ def pairs_in(words: Sequence[str]) -> Iterator[MapPair]:
             yield MapPair(old, new)
 
 
-def parse_mapping(
-    words: Sequence[str], survey: Survey, foreign: Collection[str], *, to_masks: bool
-) -> UserMap:
-    """Return the mapping in stored values, or raise ScanError. `foreign` names are of other sources."""
-    config = survey.config
-    mapping = UserMap({}, {}, set())
-    for pair in pairs_in(words):
+def read_maps(plan: Plan, foreign: Collection[str]) -> None:
+    """Give the plan its mapping and, if its classes are not the config's, its translation.
+
+    `foreign` names are of other sources.
+    """
+    origin, survey = plan.origin, plan.survey
+    if origin.naming:
+        file, target = origin.naming.file, origin.target
+        own = list(map(survey.config.class_name, survey.config.classes))
+    elif label := file_of_other_categories(survey):
+        roots = survey.dataset.roots
+        file, target = " or ".join(roots) if roots[1:] else label, survey.config
+        own = list({one.name: None for _, facts in survey.object_labels for one in facts.categories})
+    else:
+        _read_stored_values(plan, foreign)
+        return
+    plan.translation = Translation(file, replace(target, label_format=survey.config.label_format))
+    _read_places(plan, plan.translation, own, foreign)
+    # The values that the user speaks of come through the repairs as they are.
+    plan.mapped.values.update((value, value) for value in plan.translation.by_value)
+
+
+def _read_stored_values(plan: Plan, foreign: Collection[str]) -> None:
+    survey, config, mapping = plan.survey, plan.config, plan.mapped
+    for pair in pairs_in(plan.task.maps):
         if config.unit == "image" and pair.new == LEFT_OUT and LEFT_OUT not in config.names().values():
             raise pair.refusal("that would leave images without a class. Leave them out with `exclude`.")
         if config.traits.classes_by == "name":
-            _add_names(mapping, pair, config, to_masks=to_masks)
+            _add_names(mapping, pair, config, to_masks=plan.task.to_masks)
             continue
         pair = MapPair(pair.old.strip(), pair.new.strip())
         if pair.old in foreign and pair.old not in config.names().values():
@@ -71,35 +91,30 @@ def parse_mapping(
         else:
             for old in _stored_for(pair.old, pair, survey):
                 _add(mapping.values, old, new, pair)
-    return mapping
 
 
-def with_mapping(
-    translation: Translation, words: Sequence[str], own: Collection[str], foreign: Collection[str]
-) -> Translation:
-    """Return the translation with what `--map` asks for. OLD is among the source's `own` names."""
-    target = translation.target
-    by_value: dict[Value, Place] = {}
-    by_name: dict[str, Place] = {}
-    colors: dict[int, int] = {}
-    for pair in pairs_in(words):
+def _read_places(
+    plan: Plan, translation: Translation, own: Collection[str], foreign: Collection[str]
+) -> None:
+    """Add what `--map` asks for to the translation. OLD is among the source's `own` names."""
+    target, by_value = translation.target, translation.by_value
+    for pair in pairs_in(plan.task.maps):
         pair = MapPair(pair.old.strip(), pair.new.strip())
         place = _place(pair, target)
         names = [name for name in own if name == pair.old]
         names = names or [name for name in own if loosely(name) == loosely(pair.old)]
         if (color := _color(pair, target)) is not None:
-            _add(by_value, colors.setdefault(color, _FIRST_STAND_IN + color), place, pair)
+            _add(by_value, plan.mapped.colors.setdefault(color, _FIRST_STAND_IN + color), place, pair)
         elif (number := _number(pair.old)) is not None:
             _add(by_value, number, place, pair)
         elif names:
             for name in names:
-                _add(by_name, name, place, pair)
+                _add(translation.by_name, name, place, pair)
         elif loosely(pair.old) not in map(loosely, foreign):
             raise pair.refusal(
                 f"OLD is the source's name, and {translation.file} has no `{pair.old}`."
                 + did_you_mean(pair.old, [*own, *foreign])
             )
-    return replace(translation, by_value=by_value, by_name=by_name, colors=colors)
 
 
 def _add(table: dict[_Key, _New], old: _Key, new: _New, pair: MapPair) -> None:

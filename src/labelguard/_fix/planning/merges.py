@@ -1,13 +1,10 @@
 """What a user should know of a mapping before it is carried out: what it merges, and what it misses."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 from labelguard._base.wording import spelled
-from labelguard._fix.classes.translation import Translation
-from labelguard._fix.planning.changes import Changes
+from labelguard._fix.plan import Plan
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._model.change import UserMap
 from labelguard._model.value_map import UNDECLARED, Value, color_table, stands_for
 from labelguard._survey import Survey
 from labelguard._survey.palettes import shown_colors
@@ -21,46 +18,46 @@ def class_of(stored: Value, survey: Survey) -> int | None:
     return None if decoded == UNDECLARED else stands_for(decoded, survey.config)
 
 
-def merges_of(mapping: UserMap, reading: Interpretation) -> list[str]:
+def mapped_classes(plan: Plan) -> dict[Value, tuple[int | None, int | None]]:
+    """Return for each value and each `#rrggbb` of the mapping the class that it was, and its new one."""
+    survey, declared = plan.survey, color_table(plan.config)
+    moves = {old: (class_of(old, survey), class_of(new, survey)) for old, new in plan.mapped.values.items()}
+    for color, new in plan.mapped.colors.items():
+        moves[f"#{color:06x}"] = declared.get(color), class_of(new, survey)
+    return moves
+
+
+def merges_of(plan: Plan, reading: Interpretation) -> list[str]:
     """Return a sentence for each class that several classes become."""
-    survey, config = reading.survey, reading.config
-    held = {value for part in reading.parts for value in part.group.stored if part.group.channels == 1}
-    declared = color_table(config)
-    moves = [
-        (class_of(old, survey), new) for old, new in mapping.values.items() if old in held | reading.used_maps
-    ]
-    moves += [(declared.get(color), new) for color, new in mapping.colors.items()]
-    sources: dict[int | None, set[int | None]] = defaultdict(set)
-    for source, new in moves:
-        sources[class_of(new, survey)].add(source)
-    moved = {source for source, _ in moves}
-    staying = {class_of(value, survey) for value in held - mapping.values.keys()}
-    staying |= {declared.get(color) for color in _held_colors(reading)} - moved
-    sentences = []
-    for target, its_sources in sources.items():
-        classes = sorted(i for i in its_sources | (staying & {target}) if i in config.trained_classes())
-        if target is not None and target not in config.ignore_index and len(classes) > 1:
-            sentences.append(_sentence(map(config.class_label, classes), config.class_label(target)))
-    return sentences
-
-
-def merges_by_name(changes: Changes, translation: Translation) -> list[str]:
-    """Return a sentence for each of the config's classes that several of the source's become."""
-    sources = defaultdict(set)
-    for meaning in changes.all_meanings():
-        if meaning.name is not None:
-            sources[translation.place_of(meaning)].add(f"`{meaning.name}`")
-    config = translation.target
+    translation = plan.translation
+    config = translation.target if translation else plan.config
+    sources: dict[object, list[str]] = defaultdict(list)
+    if translation:
+        for name, place in sorted(
+            {(one.name, translation.place_of(one)) for _, one in plan.meanings if one.name}, key=str
+        ):
+            sources[place].append(f"`{name}`")
+    elif plan.task.maps:
+        for old, new in sorted(_moves_of_held_classes(plan, reading)):
+            sources[new].append(config.class_label(old))
     return [
-        _sentence(sorted(names), config.class_label(place))
+        f"{', '.join(names[:-1])} and {names[-1]} become one class, {config.class_label(place)}."
         for place, names in sources.items()
         if isinstance(place, int) and place not in config.ignore_index and len(names) > 1
     ]
 
 
-def _sentence(sources: Iterable[str], target: str) -> str:
-    *others, last = sources
-    return f"{', '.join(others)} and {last} become one class, {target}."
+def _moves_of_held_classes(plan: Plan, reading: Interpretation) -> set[tuple[int, int]]:
+    """Return each trained class that some label holds, with each class that it becomes or stays."""
+    held = {value for part in reading.parts for value in part.group.stored if part.group.channels == 1}
+    absent = plan.mapped.values.keys() - held - reading.used_maps
+    moves = {move for old, move in mapped_classes(plan).items() if old not in absent}
+    declared = color_table(plan.config)
+    staying = {declared.get(color) for color in _held_colors(reading)} - {old for old, _ in moves}
+    staying |= {class_of(value, plan.survey) for value in held - plan.mapped.values.keys()}
+    moves |= {(one, one) for one in staying}
+    trained = set(plan.config.trained_classes())
+    return {(old, new) for old, new in moves if old in trained and old is not None and new is not None}
 
 
 def _held_colors(reading: Interpretation) -> set[int]:
@@ -76,15 +73,14 @@ def _held_colors(reading: Interpretation) -> set[int]:
     return colors
 
 
-def unused_maps(
-    mapping: UserMap, reading: Interpretation, translation: Translation | None, changes: Changes
-) -> list[str]:
+def unused_maps(plan: Plan, reading: Interpretation) -> list[str]:
     """Return the values, the names and the colors of the mapping that no label holds."""
+    mapping, translation = plan.mapped, plan.translation
     held = {value for part in reading.parts for value in part.group.stored} | reading.used_maps
     held.update(mapping.colors.values() if translation else ())
     unused = [spelled(old) for old in mapping.values if old not in held]
     if translation:
-        names = {meaning.name for meaning in changes.all_meanings()}
+        names = {meaning.name for _, meaning in plan.meanings}
         unused += [name for name in translation.by_name if name not in names]
     if mapping.colors:
         colors = _held_colors(reading).union(*(shown_colors(part.group) or () for part in reading.parts))

@@ -3,15 +3,13 @@
 import os
 import posixpath
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import closest, listed
 from labelguard._discover.folders import split_of
 from labelguard._discover.tree import walk
 from labelguard._discover.unused_lists import unused_lists
-from labelguard._fix.doubts import Doubt
-from labelguard._fix.plan import Plan
+from labelguard._fix.plan import Doubt, Plan
 from labelguard._fix.planning.mapping import pairs_in
 from labelguard._model.choices import Choice
 from labelguard._model.config import ClassInfo, Config
@@ -29,7 +27,7 @@ _NAMES_OF_BACKGROUNDS = (
 
 def mask_config(plan: Plan) -> tuple[Config, int]:
     """Return the masks' config, and the class of the pixels that no shape covers."""
-    config = plan.survey.config
+    config = plan.config
     classes = [config.classes[i] for i in sorted(config.classes) if i not in config.ignore_index]
     if config.names_found and not plan.survey.dataset.class_lists:
         names = sorted(_names_after_repairs(plan))
@@ -64,30 +62,28 @@ def _background_among(names: Sequence[str], plan: Plan) -> int | None:
 
 def _names_after_repairs(plan: Plan) -> set[str]:
     names = {str(name) for output in plan.outputs for name in output.written_values()}
-    return names - {plan.survey.config.traits.void_name}
+    return names - {plan.config.traits.void_name}
 
 
-def with_names_of_masks(plan: Plan) -> Plan:
-    """Return the plan with each label's path below the folder that holds them all, under its split's."""
+def name_masks(plan: Plan) -> None:
+    """Give each label its path below the folder that holds them all, under its split's."""
     shared = len(os.path.commonprefix([output.name.split("/")[:-1] for output in plan.outputs]))
-    outputs = []
     for output in plan.outputs:
         stem = posixpath.splitext("/".join(output.name.split("/")[shared:]))[0]
         split = output.sample.split
-        if split and split_of(posixpath.dirname(stem), plan.survey.config.unlabeled_splits) != split:
+        if split and split_of(posixpath.dirname(stem), plan.config.unlabeled_splits) != split:
             stem = f"{split}/{stem}"
-        outputs.append(replace(output, name=f"masks/{stem}.png"))
-    return replace(plan, outputs=outputs)
+        output.name = f"masks/{stem}.png"
 
 
-def doubts_on_numbering(plan: Plan, findings: Sequence[Finding]) -> Iterator[Doubt]:
+def doubts_on_numbering(plan: Plan) -> Iterator[Doubt]:
     """Yield what the masks' ids would take for granted. Once drawn, no mask shows a class's name."""
-    config = plan.survey.config
+    config = plan.config
     drawn = _names_after_repairs(plan)
     masks, background = mask_config(plan)
     names = [masks.class_name(class_id) for class_id in masks.classes]
     if config.names_found and not plan.survey.dataset.class_lists:
-        yield from _of_spellings(findings, drawn, names)
+        yield from _of_spellings(plan.findings, drawn, names)
         yield from _of_other_splits(plan, names)
     elif names[background] not in config.names().values() and names[1] not in drawn:
         yield Doubt(
@@ -124,7 +120,7 @@ def _of_other_splits(plan: Plan, names: Sequence[str]) -> Iterator[Doubt]:
         folders = source.store.walk(
             parent, lambda folder: "/" not in folder and bool(split_of(folder))
         ).folders
-        extensions = tuple(f".{extension}" for extension in plan.survey.config.traits.extensions)
+        extensions = tuple(f".{extension}" for extension in plan.config.traits.extensions)
         splits = [
             join(parent, name)
             for name, files in folders.items()
@@ -144,7 +140,7 @@ def _of_other_splits(plan: Plan, names: Sequence[str]) -> Iterator[Doubt]:
 
 def doubts_on_splits(plan: Plan) -> Iterator[Doubt]:
     """Yield a doubt if only lists give the splits. They name the old files, so they cannot come along."""
-    config, source = plan.survey.config, plan.origin.source
+    config, source = plan.config, plan.origin.source
     if any(output.sample.split for output in plan.outputs):
         return
     lists = sorted(

@@ -5,10 +5,9 @@ Pillow gives the indices of a palette and 1 for a set bit, where OpenCV and torc
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from labelguard._fix.plan import Output, Plan
-from labelguard._model.change import Change
+from labelguard._fix.output import Output
+from labelguard._fix.plan import Plan
 from labelguard._model.facts import MaskFacts
 from labelguard._model.levels import GRAY
 from labelguard._survey.palettes import palette_color
@@ -16,27 +15,28 @@ from labelguard._survey.palettes import palette_color
 PLAIN_GRAY = "plain-gray"
 
 
-def with_uniform_storage(plans: Sequence[Plan]) -> list[Plan]:
-    """Return the plans with all masks as plain grays, unless they all show their ids in the same colors."""
+def store_uniformly(plans: Sequence[Plan]) -> None:
+    """Make all masks plain grays, unless they all show their ids in the same colors."""
     outputs = [output for plan in plans for output in _of_ids(plan)]
     is_repaired = any(output.change and output.change.repairs for output in outputs)
-    shown = set().union(*{_shown(output) for output in outputs}) if is_repaired else set()
-    is_alike = len(shown) == len({class_id for class_id, _ in shown})
-    if is_alike or any(plan.written_config.read_as != "raw" for plan in plans):
-        return list(plans)
-    plain = {id(output): _as_plain_gray(output) for output in outputs}
-    return [replace(plan, outputs=[plain.get(id(one), one) for one in plan.outputs]) for plan in plans]
+    if not is_repaired or any(plan.written_config.read_as != "raw" for plan in plans):
+        return
+    shown = list(map(_shown, outputs))
+    pairs = set().union(*shown)
+    if len(pairs) == len({class_id for class_id, _ in pairs}):
+        return
+    for output, own in zip(outputs, shown):
+        if any(color != GRAY * value for value, color in own):
+            if not (output.change and output.change.repairs):
+                output.store({value: value for value, _ in sorted(own)}, PLAIN_GRAY)
+            output.alter(palette=None)
 
 
 def _of_ids(plan: Plan) -> list[Output]:
     """Return the masks that will hold legal ids."""
-    faulty = {finding.path for finding in plan.remaining} | {
-        file for doubt in plan.doubts for file in doubt.files
-    }
-    masks = (
-        one for one in plan.outputs if isinstance(one.facts, MaskFacts) and one.sample.label in plan.meanings
-    )
-    return [output for output in masks if output.sample.label not in faulty]
+    faulty = {finding.path for finding in plan.remaining}.union(*(doubt.files for doubt in plan.doubts))
+    masks = (one for one in plan.outputs if isinstance(one.facts, MaskFacts) and one.meanings is not None)
+    return [output for output in masks if output.label not in faulty]
 
 
 def _shown(output: Output) -> frozenset[tuple[int, int]]:
@@ -54,14 +54,3 @@ def _shown(output: Output) -> frozenset[tuple[int, int]]:
     return frozenset(
         (value, GRAY * value * (factor if is_a_picture and value <= 255 else 1)) for value in ids
     )
-
-
-def _as_plain_gray(output: Output) -> Output:
-    facts = output.facts
-    assert isinstance(facts, MaskFacts)
-    if all(color == GRAY * value for value, color in _shown(output)):
-        return output
-    change = output.change or Change.none(facts)
-    if change.keeps_values:
-        change = replace(change, repairs=(PLAIN_GRAY,), table={value: value for value in facts.stored})
-    return replace(output, change=replace(change, palette=None))

@@ -2,29 +2,44 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
 
 from labelguard._base.text import natural_order
 from labelguard._base.wording import inflected, listed
-from labelguard._deep.realignment import Realignment
 from labelguard._fix.classes.translation import Meaning
-from labelguard._fix.decisions.matching import Decision, Target
+from labelguard._fix.decisions.matching import Target
 from labelguard._fix.decisions.table import DECIDED, REPAIR
-from labelguard._fix.doubts import Doubt
-from labelguard._fix.planning.applying import count_changed
-from labelguard._fix.planning.label_classes import CannotRelabel, Context, LabelClasses, is_same_class
+from labelguard._fix.output import ClassMove, Output, Relabeling
+from labelguard._fix.plan import Doubt, Plan
+from labelguard._fix.planning.label_classes import CannotRelabel, LabelClasses, is_same_class
 from labelguard._fix.planning.label_maps import read_map
-from labelguard._fix.relabeling import ClassMove, Relabeling, Relabelings
+from labelguard._fix.planning.merges import mapped_classes
 from labelguard._model.change import Change
 from labelguard._model.choices import Assumption, Choice
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Finding
-from labelguard._model.review import SWAPPED_CLASSES, Swap
+from labelguard._model.review import SWAPPED_CLASSES, Review, Swap
 from labelguard._model.value_map import Value
 
 
-def reported_swaps(swaps: Iterable[Swap], findings: Sequence[Finding]) -> dict[Target, list[int]]:
+def relabel(plan: Plan, oriented: Collection[str]) -> None:
+    """Add the decided repairs to the changes, and undo the swaps that the user has said nothing about."""
+    review = plan.survey.review or Review()
+    swaps = _reported_swaps(review.swaps_with(), plan.findings)
+    relabeler = Relabeler(plan)
+    relabeler.follow(swaps)
+    decided = {one.target.key for one in plan.decisions}
+
+    def is_open(target: Target) -> bool:
+        return target.key not in decided and target.sample.label not in oriented
+
+    plan.doubts += relabeler.undo({one: classes for one, classes in swaps.items() if is_open(one)})
+    for objection in dict.fromkeys(swap.objection for swap in review.swaps if swap.objection):
+        alike = _reported_swaps(review.swaps_with(objection), plan.findings)
+        if paths := [target.path for target in alike if is_open(target)]:
+            plan.doubts.append(_ask_which_side(paths, objection))
+
+
+def _reported_swaps(swaps: Iterable[Swap], findings: Sequence[Finding]) -> dict[Target, list[int]]:
     """Return the classes that change places in each label or image, two by two."""
     reported = {finding.path for finding in findings if finding.rule == SWAPPED_CLASSES}
     found: dict[Target, list[int]] = defaultdict(list)
@@ -38,41 +53,35 @@ def reported_swaps(swaps: Iterable[Swap], findings: Sequence[Finding]) -> dict[T
     return dict(found)
 
 
-def ask_which_side(contested: Collection[Target], objection: str) -> Doubt:
+def _ask_which_side(paths: Collection[str], objection: str) -> Doubt:
     """Return the doubt about labels that have two classes the other way round than the rest."""
-    fact = inflected("# <label has|labels have> two classes swapped against the others.", len(contested))
+    fact = inflected("# <label has|labels have> two classes swapped against the others.", len(paths))
     choices = [Choice("If these are the wrong ones", flags=[Assumption.SWAPPED.flag])]
     advice = (
         "If the others are, run that too, and then exchange the two classes in its result with --map. "
         "If all are sound, turn `swapped-classes` off."
     )
-    paths = sorted((one.path for one in contested), key=natural_order)
     return Doubt(f"{fact} {objection}", choices, paths, advice, stops_all=False)
 
 
 class Relabeler:
-    """Adds to the context's changes."""
-
-    def __init__(self, context: Context, realignment: Realignment) -> None:
-        self._context = context
-        self._realignment = realignment
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
         self._classes: dict[str, LabelClasses] = {}
         self._objects: dict[str, Mapping[str, Sequence[tuple[Value, Value]]]] = {}
-        self.done = Relabelings()
+        moves = () if plan.translation else mapped_classes(plan).values()
+        self._mapped = {one for old, new in moves if old not in (None, new) for one in (old, new)}
+        """The classes that `--map` has changed already, so that their ids now have two meanings."""
 
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {sample.label: i for i, sample in enumerate(self._context.survey.dataset.labeled)}
-
-    def follow(self, decisions: Sequence[Decision], swaps: Mapping[Target, list[int]]) -> None:
+    def follow(self, swaps: Mapping[Target, list[int]]) -> None:
         """Carry out the decisions to repair, or raise ScanError."""
-        for row, target in decisions:
+        for row, target in self._plan.decisions:
             if row.verdict != REPAIR:
                 continue
             try:
                 if row.map:
                     self._relabel(target, read_map(row.map, self._classes_of(target)), DECIDED)
-                elif target.sample.label not in self._realignment.undone:
+                elif target.sample.label not in self._plan.realignment.undone:
                     self._relabel(target, self._swap(target, swaps.get(target, [])), DECIDED)
             except CannotRelabel as reason:
                 raise row.refusal(f"{target.path} cannot be repaired: {reason}") from None
@@ -90,20 +99,19 @@ class Relabeler:
                 "# <label has|labels have> swapped classes, and cannot be repaired.", len(paths)
             )
             advice = f"{inflected('<This label|Each label>', len(paths))} stays as it is, because {cause}"
-            yield Doubt(message, [], sorted(paths, key=natural_order), advice, stops_all=False)
+            yield Doubt(message, [], paths, advice, stops_all=False)
 
     def _classes_of(self, target: Target) -> LabelClasses:
-        label = target.sample.label
-        if label not in self._classes:
-            facts = self._context.survey.facts[self._positions[label]]
-            self._classes[label] = LabelClasses(self._context, label, facts)
-            if target.image and isinstance(facts, ObjectFacts):
-                self._objects[label] = facts.by_image()
-        return self._classes[label]
+        output = self._plan.by_label[target.sample.label]
+        if output.label not in self._classes:
+            self._classes[output.label] = LabelClasses(self._plan, output)
+            if target.image and isinstance(output.facts, ObjectFacts):
+                self._objects[output.label] = output.facts.by_image()
+        return self._classes[output.label]
 
     def _swap(self, target: Target, class_ids: Sequence[int]) -> list[ClassMove]:
-        label, realignment = target.sample.label, self._realignment
-        if not class_ids and not self._context.task.deep:
+        label, realignment = target.sample.label, self._plan.realignment
+        if not class_ids and not self._plan.task.deep:
             raise CannotRelabel("give a map, or add --deep to apply what its finding says.")
         if not class_ids:
             reason = realignment.declined.get(label, "No finding says how. Give a map, such as 1=2.")
@@ -118,9 +126,9 @@ class Relabeler:
         return [ClassMove(by_id[one], by_id[class_ids[i ^ 1]]) for i, one in enumerate(class_ids)]
 
     def _relabel(self, target: Target, pairs: Sequence[ClassMove], repair: str) -> None:
-        label, classes = target.sample.label, self._classes_of(target)
-        named = {one.class_id for pair in pairs for one in pair if one}
-        if twice := sorted(self._context.mapped_classes & named):
+        output, classes = self._plan.by_label[target.sample.label], self._classes_of(target)
+        named = {one.class_id for pair in pairs for one in pair if one and one.class_id is not None}
+        if twice := sorted(named & self._mapped):
             raise CannotRelabel(
                 f"--map changes {classes.config.class_label(twice[0])} too. Run `fix` without --map first, "
                 "and then with --map on the result."
@@ -136,17 +144,13 @@ class Relabeler:
             held = sorted({in_words(classes.held[stored]) for stored in counts}, key=natural_order)
             raise CannotRelabel(f"the map changes nothing in it. It holds {listed(held, 12) or 'no object'}.")
         values = {stored: classes.value_for(new) if new else None for stored, (_, new) in moves.items()}
-        changes = self._context.changes
-        change = changes.by_label.get(label) or _without_repairs(classes)
         if target.image:
-            change = self._in_image(change, target, values, counts)
+            self._in_image(output, target.image_name, values, repair)
         else:
-            change = _in_label(change, values)
-            self._note_mended(label, classes, moves.keys())
-        changes.by_label[label] = replace(change, repairs=tuple(dict.fromkeys([*change.repairs, repair])))
+            _in_label(output, classes, values, repair)
+        output.change_before_relabeling = classes.change
         left_over = _left_over(classes, counts.keys(), moves)
-        self.done.by_label.setdefault(label, []).append(Relabeling(target, repair, moves, left_over))
-        self.done.earlier_changes[label] = classes.change
+        output.relabelings = [*output.relabelings, Relabeling(target, repair, moves, left_over)]
 
     def _counts(self, target: Target, classes: LabelClasses) -> Mapping[Value, int]:
         """Return the pixels or the objects of each stored value."""
@@ -158,33 +162,36 @@ class Relabeler:
         return dict(zip(classes.facts.stored, classes.facts.counts))
 
     def _in_image(
-        self,
-        change: Change,
-        target: Target,
-        values: Mapping[Value, Value | None],
-        counts: Mapping[Value, int],
-    ) -> Change:
-        assert isinstance(change.facts, ObjectFacts)
-        objects = self._objects[target.sample.label][target.image_name]
-        gone = [place for stored, place in objects if values.get(stored, stored) is None]
-        if any(change.facts.places.count(place) > 1 for place in gone):
+        self, output: Output, image: str, values: Mapping[Value, Value | None], repair: str
+    ) -> None:
+        assert isinstance(output.facts, ObjectFacts)
+        objects = [
+            (stored, place) for stored, place in self._objects[output.label][image] if stored in values
+        ]
+        gone = [place for stored, place in objects if values[stored] is None]
+        if any(output.facts.places.count(place) > 1 for place in gone):
             raise CannotRelabel("an object to leave out shares its id with another. Give each its own id.")
-        table = {stored: new for stored, new in values.items() if new is not None}
-        return replace(
-            change,
-            by_image={**change.by_image, target.image_name: table},
+        change = output.change or Change.none(output.facts)
+        output.alter(
+            repairs=tuple(dict.fromkeys([*change.repairs, repair])),
+            by_image={**change.by_image, image: {old: new for old, new in values.items() if new is not None}},
             dropped=change.dropped.union(gone),
-            changed=change.changed + sum(counts[old] for old in values if change.table.get(old, old) == old),
+            changed=change.changed + sum(change.table.get(stored, stored) == stored for stored, _ in objects),
         )
 
-    def _note_mended(self, label: str, classes: LabelClasses, moved: Collection[Value]) -> None:
-        changes = self._context.changes
-        illegal = {
-            stored for stored, one in classes.held.items() if one.class_id is None and not one.is_ignored
-        }
-        changes.mended_values[label] = {*changes.mended_values.get(label, ()), *moved}
-        if illegal and illegal.issubset(moved):
-            changes.mended.add(label)
+
+def _in_label(
+    output: Output, classes: LabelClasses, values: Mapping[Value, Value | None], repair: str
+) -> None:
+    if output.change is None and classes.config.unit == "pixel":
+        # The mask is written as it is read. One that is read as gray becomes gray.
+        palette = classes.facts.palette if classes.config.read_as == "raw" else None
+        output.alter(table={stored: one.value for stored, one in classes.held.items()}, palette=palette)
+    table = {stored: new for stored, new in values.items() if new is not None}
+    output.store(table, repair, values.keys() - table.keys())
+    output.mended_values = {*output.mended_values, *values}
+    illegal = {stored for stored, one in classes.held.items() if one.class_id is None and not one.is_ignored}
+    output.is_mended |= bool(illegal) and illegal.issubset(values)
 
 
 def in_words(meaning: Meaning | None) -> str:
@@ -207,22 +214,3 @@ def _left_over(
     if is_blank or len(after) < min(len(before), 2):
         return list(after.values())
     return None
-
-
-def _without_repairs(classes: LabelClasses) -> Change:
-    """Return the change that writes a label as it is read. A mask that is read as gray becomes gray."""
-    change = Change.none(classes.facts)
-    if classes.config.unit != "pixel":
-        return change
-    table = {stored: meaning.value for stored, meaning in classes.held.items()}
-    return replace(change, table=table, palette=change.palette if classes.config.read_as == "raw" else None)
-
-
-def _in_label(change: Change, values: Mapping[Value, Value | None]) -> Change:
-    table = {**change.table, **{stored: new for stored, new in values.items() if new is not None}}
-    left_out = change.left_out.difference(values).union(old for old, new in values.items() if new is None)
-    if restoring := change.restoring:
-        new_values = (table.get(level, value) for level, value in zip(restoring.levels, restoring.values))
-        return replace(change, table=table, restoring=restoring._replace(values=tuple(map(int, new_values))))
-    changed = count_changed(change.facts, table, left_out)
-    return replace(change, table=table, left_out=left_out, changed=changed)

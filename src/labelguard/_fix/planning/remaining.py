@@ -2,18 +2,17 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import cache
 
 from labelguard._discover.folders import split_of
 from labelguard._discover.names import endings, stem_of
-from labelguard._fix.classes.translation import Translation
-from labelguard._fix.drops import Drops
-from labelguard._fix.planning.changes import Changes
-from labelguard._fix.planning.dropping import left_out_places
+from labelguard._fix.output import Output
+from labelguard._fix.plan import Plan
 from labelguard._meaning.interpretation import VALUE_RULES
 from labelguard._model.dataset import Sample
+from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Finding, place_of
-from labelguard._model.shapes import Shape
 from labelguard._model.splits import usual_split
 from labelguard._survey import Survey
 
@@ -28,48 +27,45 @@ _OF_BLANK_MASKS = ("single-class", "blank-split", "sparse-split")
 _OF_CLASS_LISTS = ("class-map-mismatch", "category-order")
 
 
-def remaining_errors(
-    findings: Sequence[Finding],
-    changes: Changes,
-    sizes: Mapping[str, Shape],
-    survey: Survey,
-    translation: Translation | None,
-) -> list[Finding]:
-    """Return the errors that the repairs leave."""
+def foresee_errors(plan: Plan, findings: Sequence[Finding]) -> None:
+    """Note the errors that the repairs leave, and the lines of lists that are to lead elsewhere."""
+    survey = plan.survey
     unmendable = {(flaw.path, flaw.line) for flaw in survey.flaws.get("malformed", ()) if not flaw.mendable}
-    left_out = {
-        sample.label: places
-        for sample, facts in survey.object_labels
-        if (places := left_out_places(facts, changes.by_label.get(sample.label)))
-    }
+    gone_places = cache(Output.gone_places)
 
     def is_mended(finding: Finding) -> bool:
-        if translation and finding.rule in _OF_CLASS_LISTS:
+        if plan.translation and finding.rule in _OF_CLASS_LISTS:
             return True
         if finding.path is None:
-            return finding.rule in _OF_BLANK_MASKS and bool(survey.masks and changes.mended)
-        if place_of(finding) in left_out.get(finding.path, ()):
+            is_of_blank_masks = finding.rule in _OF_BLANK_MASKS and bool(survey.masks)
+            return is_of_blank_masks and any(output.is_mended for output in plan.outputs)
+        if finding.rule == "malformed" and (finding.path, finding.line) not in unmendable:
             return True
-        if finding.rule == "malformed":
-            return (finding.path, finding.line) not in unmendable
-        if finding.rule == "size-mismatch":
-            return finding.path in sizes
-        if finding.rule not in _MENDED_WITH_THE_VALUES:
+        output = plan.by_label.get(finding.path)
+        if output is None:
             return False
-        if finding.path in changes.mended or survey.masks or not finding.values:
-            return finding.path in changes.mended
-        # One object may be mended while another of its label is not.
-        offender = finding.values[0]
-        stored = offender.value if offender.stored is None else offender.stored
-        change = changes.by_label.get(finding.path)
-        return stored in changes.mended_values.get(finding.path, ()) or bool(
-            change and stored in change.left_out
-        )
+        return place_of(finding) in gone_places(output) or _is_mended_in(output, finding)
 
-    return [finding for finding in findings if finding.severity == "error" and not is_mended(finding)]
+    errors = [finding for finding in findings if finding.severity == "error" and not is_mended(finding)]
+    plan.repointed = _lines_found_again(errors, survey) if plan.task.with_images else {}
+    plan.remaining = [finding for finding in errors if (finding.path, finding.line) not in plan.repointed]
 
 
-def lines_found_again(errors: Sequence[Finding], survey: Survey) -> dict[tuple[str, int], str]:
+def _is_mended_in(output: Output, finding: Finding) -> bool:
+    change = output.change
+    if finding.rule == "size-mismatch":
+        return bool(change and change.size)
+    if finding.rule not in _MENDED_WITH_THE_VALUES:
+        return False
+    if output.is_mended or not isinstance(output.facts, ObjectFacts) or not finding.values:
+        return output.is_mended
+    # One object may be mended while another of its label is not.
+    offender = finding.values[0]
+    stored = offender.value if offender.stored is None else offender.stored
+    return stored in output.mended_values or bool(change and stored in change.left_out)
+
+
+def _lines_found_again(errors: Sequence[Finding], survey: Survey) -> dict[tuple[str, int], str]:
     """Return the file for each line whose path is missing here, but ends in a folder that only one is called.
 
     A line never leads to a sample of another split than its own.
@@ -102,9 +98,3 @@ def _is_of_one_split(sample: Sample, image: str, list_path: str) -> bool:
     below_root = posixpath.dirname(image.removeprefix(sample.root))
     splits = {sample.split, split_of(below_root), split_of(stem_of(list_path))}
     return len({usual_split(split) for split in splits if split}) <= 1
-
-
-def left_by(drops: Drops, errors: Sequence[Finding]) -> list[Finding]:
-    """Return the errors that are in nothing that is left out."""
-    gone = {id(finding) for drop in drops.entries for finding in drop.findings}
-    return [finding for finding in errors if id(finding) not in gone and finding.path not in drops.files]

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from labelguard._base.text import natural_order
 from labelguard._base.wording import inflected
-from labelguard._fix.doubts import Doubt
+from labelguard._fix.plan import Doubt, Plan
 from labelguard._meaning.areas import Mask, measure
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.levels import AGAIN
@@ -29,8 +28,8 @@ _THIN = "# blended <mask has|masks have> shapes so thin or faint that a class co
 _UNREADABLE = "# blended <mask|masks> could not be read again."
 
 
-def restorings(reading: Interpretation) -> tuple[dict[Mask, Restoring], list[Doubt]]:
-    """Return how to restore each blended mask, and the doubts about the others."""
+def restorings(plan: Plan, reading: Interpretation) -> dict[Mask, Restoring]:
+    """Return how to restore each blended mask. The others go into the plan's doubts."""
     by_levels: dict[tuple[Value, ...], list[Mask]] = defaultdict(list)
     for part in reading.parts:
         if part.is_soft and not part.is_left:
@@ -45,7 +44,8 @@ def restorings(reading: Interpretation) -> tuple[dict[Mask, Restoring], list[Dou
                 declined[reason][mask] = facts
             else:
                 done[mask] = _restoring(mask[0], facts, reading.void_value())
-    return done, [_doubt(reading, reason, masks) for reason, masks in declined.items()]
+    plan.doubts += [_doubt(reading, reason, masks) for reason, masks in declined.items()]
+    return done
 
 
 def _reason_to_ask(part: Part, facts: RestoredFacts) -> str | None:
@@ -76,16 +76,16 @@ def _restoring(part: Part, facts: RestoredFacts, void: int | None) -> Restoring:
 
 
 def _doubt(reading: Interpretation, reason: str, masks: dict[Mask, Facts]) -> Doubt:
-    labels = sorted((label for _, label in masks), key=natural_order)
+    labels = [label for _, label in masks]
     message = inflected(reason, len(labels))
     choices: list[Choice] = []
     if reason == _FOREIGN:
-        areas = {
-            part: facts.foreign for (part, _), facts in masks.items() if isinstance(facts, RestoredFacts)
-        }
-        part, area = max(
-            ((part, area) for part, area in areas.items() if area), key=lambda one: one[1].pixels
-        )
+        areas = [
+            (part, one.foreign)
+            for (part, _), one in masks.items()
+            if isinstance(one, RestoredFacts) and one.foreign
+        ]
+        part, area = max(areas, key=lambda one: one[1].pixels)
         message += f", about {_spelled(area.value, part)}."
         choices += _places_for(reading, part, area.value)
     if reason != _UNREADABLE:

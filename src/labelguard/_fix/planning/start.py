@@ -11,22 +11,21 @@ from labelguard._base.wording import dimensions, listed
 from labelguard._config.textfiles import read_text
 from labelguard._config.trainers import merged
 from labelguard._fix.classes.nearby import manifest_in
-from labelguard._fix.classes.origins import Origin, origins_of, refuse_differing_names
+from labelguard._fix.classes.origins import origins_of, refuse_differing_names
 from labelguard._fix.decisions.matching import match_rows
 from labelguard._fix.decisions.settling import overrule
 from labelguard._fix.decisions.table import REPAIR, read_rows
+from labelguard._fix.output import Output
 from labelguard._fix.plan import Plan, WholePlan
-from labelguard._fix.planning.applying import steps_of
-from labelguard._fix.planning.numbering_of_masks import with_names_of_masks
-from labelguard._fix.planning.one_form import with_uniform_storage
+from labelguard._fix.planning.numbering_of_masks import name_masks
+from labelguard._fix.planning.one_form import store_uniformly
 from labelguard._fix.planning.output_names import OutputLayout, absolute, refuse_shared_names
-from labelguard._fix.planning.planner import Planner
+from labelguard._fix.planning.planner import fill_in
 from labelguard._formats import optional
 from labelguard._measure.meter import Options
 from labelguard._model.choices import Assumption
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.fix_task import COPY, LINK, FixTask
-from labelguard._model.results import Finding
 from labelguard._scan.category_ids import require_settled_ids
 from labelguard._scan.collect import collect
 from labelguard._scan.judge import judge
@@ -55,16 +54,19 @@ def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     plans = []
     for origin, survey, its_findings, its_decisions in zip(origins, surveys, findings, decisions):
         foreign = {name for other in surveys if other is not survey for name in other.config.names().values()}
-        _refuse_misfits(source, origin, survey, task)
+        outputs = list(map(Output, survey.dataset.labeled, survey.facts))
+        plan = Plan(origin, survey, its_findings, task, layout, its_decisions, outputs)
+        _refuse_misfits(plan)
         if task.apply_config:
-            _refuse_to_apply(origin, survey, its_findings)
-        plans.append(Planner(origin, survey, its_findings, task, layout, foreign, its_decisions).plan())
-        _refuse_huge_masks(plans[-1])
-    if task.to_masks:
-        plans = list(map(with_names_of_masks, plans))
-    plans = with_uniform_storage(plans)
+            _refuse_to_apply(plan)
+        fill_in(plan, foreign)
+        _refuse_huge_masks(plan)
+        if task.to_masks:
+            name_masks(plan)
+        plans.append(plan)
+    store_uniformly(plans)
     whole = WholePlan(source, task, layout, plans)
-    refuse_shared_names([(output.sample.label, output.name) for output in whole.outputs])
+    refuse_shared_names([(output.label, output.name) for output in whole.outputs])
     return whole
 
 
@@ -92,9 +94,9 @@ def _refuse_to_mix(source: Source, surveys: Sequence[Survey]) -> None:
         merged(first.traits.merged_by, {file: read_text(source.store, file) for file in files}, {}, ())
 
 
-def _refuse_misfits(source: Source, origin: Origin, survey: Survey, task: FixTask) -> None:
+def _refuse_misfits(plan: Plan) -> None:
     """Raise ScanError for an option that this dataset has no use for."""
-    config = survey.config
+    survey, config, task = plan.survey, plan.config, plan.task
     if task.faint and not task.deep:
         raise ScanError("--faint decides about labels that --deep compares with their images. Add --deep.")
     if task.to_masks and not optional(config.traits, "draw_mask"):
@@ -107,9 +109,9 @@ def _refuse_misfits(source: Source, origin: Origin, survey: Survey, task: FixTas
         )
     if task.with_images and not survey.dataset.whole:
         raise ScanError("--with-images writes a whole dataset. Name its folder, not single files.")
-    if task.with_images == LINK and not source.commands.can_link:
+    if task.with_images == LINK and not plan.origin.source.commands.can_link:
         raise ScanError("images in a zip file or at a URL cannot be linked to. Use --with-images copy.")
-    if config.read_as == "color" and task.maps and not origin.naming:
+    if config.read_as == "color" and task.maps and not plan.origin.naming:
         are_colors = all(pair.strip().startswith("#") for word in task.maps for pair in word.split(","))
         if are_colors != task.apply_config:
             raise ScanError(
@@ -129,23 +131,21 @@ def _refuse_huge_masks(plan: Plan) -> None:
         for size in sizes:
             if math.prod(size) > survey.config.max_pixels:
                 raise ScanError(
-                    f"{output.sample.label} would become a mask of {dimensions(size)}, and `max_pixels` is "
+                    f"{output.label} would become a mask of {dimensions(size)}, and `max_pixels` is "
                     f"{survey.config.max_pixels:,}. Raise that, or leave the sample out with `exclude`."
                 )
 
 
-def _refuse_to_apply(origin: Origin, survey: Survey, findings: Sequence[Finding]) -> None:
-    config = survey.config
-    steps = steps_of(origin.target)
-    if steps and config.traits.classes_by != "id":
+def _refuse_to_apply(plan: Plan) -> None:
+    steps, traits = plan.origin.target.loader_steps(), plan.config.traits
+    if not steps:
+        return
+    if traits.classes_by != "id":
         raise ScanError(
-            f"--apply-config stores ids, and {config.traits.name} files store names or categories. Use --map."
+            f"--apply-config stores ids, and {traits.name} files store names or categories. Use --map."
         )
-    is_applied = any(finding.rule == "double-remap" for finding in findings)
-    if steps and (
-        is_applied
-        or any(manifest_in(origin.source.store, one).get("applied") for one in _folders_around(survey))
-    ):
+    is_applied = any(finding.rule == "double-remap" for finding in plan.findings)
+    if is_applied or any(manifest_in(plan.store, one).get("applied") for one in _folders_around(plan.survey)):
         raise ScanError(
             f"these labels have been through {listed([f'`{key}`' for key in steps])} already, and a second "
             "time would give wrong classes. Check them under a config without that."

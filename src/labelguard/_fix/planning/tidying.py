@@ -2,19 +2,16 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-from labelguard._fix.drops import Drops
-from labelguard._fix.planning.dropping import left_out_places
+from labelguard._fix.plan import Plan
 from labelguard._formats import outlines_by_image
 from labelguard._formats.objects import Outline, area_of, sides_of
-from labelguard._model.change import Change, Sides, Tidying
+from labelguard._model.change import Sides, Tidying
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.request import Request
 from labelguard._model.results import Finding, place_of
 from labelguard._model.value_map import Value
-from labelguard._storage import Store
-from labelguard._survey import Survey
 
 _OF_COPIES = ("duplicate-row", "near-duplicate")
 _OF_THE_FRAME = ("corner-boxes", "size-mismatch", "exif-rotation", "not-normalized", "ambiguous-pair")
@@ -23,18 +20,16 @@ _LEAST_INSIDE = 2 / 3
 """A box with less of its area inside the image may be misplaced, and not merely too large."""
 
 
-def choose_tidying(
-    survey: Survey, findings: Sequence[Finding], changes: Mapping[str, Change], drops: Drops, store: Store
-) -> dict[str, Tidying]:
-    """Return what to clip and to remove in each label."""
+def tidy(plan: Plan) -> None:
+    """Add to the changes what to clip and to remove."""
+    survey, findings = plan.survey, plan.findings
     misframed = {finding.path for finding in findings if finding.rule in _OF_THE_FRAME}
     by_label: dict[str | None, list[Finding]] = defaultdict(list)
     for finding in findings:
         is_leaving = finding.rule == "out-of-bounds" and not finding._reach
         # What --drop takes may be the original of a copy.
-        if is_leaving or (finding.rule in _OF_COPIES and finding.path not in drops.places):
+        if is_leaving or (finding.rule in _OF_COPIES and finding.path not in plan.drops.places):
             by_label[finding.path].append(finding)
-    chosen = {}
     request = Request.for_labels(survey.config, has_room=True)
     for sample, facts in survey.object_labels if by_label else ():
         label = sample.label
@@ -43,14 +38,15 @@ def choose_tidying(
             own = [finding for finding in own if finding.rule in _OF_COPIES]
         if not own:
             continue
-        gone = left_out_places(facts, changes.get(label)).union(drops.places.get(label, ()))
+        output = plan.by_label[label]
+        gone = output.gone_places()
         names = [""] if survey.config.traits.per_image else [image.name for image in facts.images]
-        with store.open(label) as file:
+        with plan.store.open(label) as file:
             by_image = outlines_by_image(survey.config.traits, file, request, names)
         outlines = [one for its in by_image.values() for one in its if one.place not in gone]
         if any(tidying := _tidying(facts, outlines, own)):
-            chosen[label] = tidying
-    return chosen
+            output.alter(tidying=tidying)
+            output.drop(tidying.copies)
 
 
 def _tidying(facts: ObjectFacts, outlines: Sequence[Outline], findings: Sequence[Finding]) -> Tidying:

@@ -8,7 +8,8 @@ from functools import cache
 from labelguard._base.wording import counted, dimensions
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning
 from labelguard._fix.decisions.table import DECIDED
-from labelguard._fix.plan import Output, Plan, WholePlan
+from labelguard._fix.output import Output
+from labelguard._fix.plan import Plan, WholePlan
 from labelguard._meaning.parts import marks_an_area
 from labelguard._model.config import Config
 from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, LabelFacts, ObjectFacts
@@ -38,7 +39,7 @@ def class_differences(whole: WholePlan, after: Survey, out: str) -> Iterator[str
     for plan in whole.plans:
         expected = _Expected(plan)
         for output in plan.outputs:
-            label, path = output.sample.label, join(out, output.name)
+            label, path = output.label, join(out, output.name)
             facts = facts_after.get(path)
             if not isinstance(output.facts, LabelFacts):
                 continue
@@ -99,24 +100,23 @@ class _Expected:
         """Return the values that get other classes in single images. A label of one image calls it ""."""
         return {
             target.image_name: {old: self._name(new) if new else LEFT_OUT for old, (_, new) in moves.items()}
-            for target, _, moves, _ in self._plan.relabelings.by_label.get(output.sample.label, ())
+            for target, _, moves, _ in output.relabelings
         }
 
     def _before_relabeling(self, output: Output) -> _Names | None:
-        if (meanings := self._plan.meanings.get(output.sample.label)) is not None:
-            return self._of_meanings(meanings)
-        facts, change = output.facts, output.change
-        if not isinstance(facts, ObjectFacts) or self._plan.survey.config.traits.classes_by == "id":
+        plan, facts, change = self._plan, output.facts, output.change
+        if output.meanings is not None:
+            return self._of_meanings(output.meanings)
+        if not isinstance(facts, ObjectFacts) or plan.config.traits.classes_by == "id":
             return None
         names = dict(_by_own_words(facts))
-        declared = {category.id: category.name for category in facts.categories}
-        for old, new in change.table.items() if change else ():
-            if not declared:
-                names[old] = (
-                    _IGNORED if new == self._plan.survey.config.traits.void_name else _class(str(new))
-                )
-            elif isinstance(new, int) and new in declared and change and not change.renumbering:
-                names[old] = _class(declared[new])
+        declared: dict[Value, str] = {category.id: category.name for category in facts.categories}
+        # Only the user's word gives a label that names its classes other names.
+        if not declared:
+            for old, new in plan.mapped.values.items():
+                names[old] = _IGNORED if new == plan.config.traits.void_name else _class(str(new))
+        elif change and not change.renumbering and (plan.task.maps or plan.task.assumed):
+            names |= {old: _class(declared[new]) for old, new in change.table.items() if new in declared}
         return names
 
     def _of_meanings(self, meanings: Mapping[Value, Meaning]) -> _Names:
@@ -129,7 +129,7 @@ class _Expected:
         asked = translation.asked_for(meaning) if translation else None
         if asked == LEFT_OUT:
             return LEFT_OUT
-        config = self._plan.written_config if translation else self._plan.survey.config
+        config = self._plan.written_config if translation else self._plan.config
         if isinstance(asked, int):
             return _IGNORED if asked in config.ignore_index else _class(config.class_name(asked))
         if meaning.name is None:
@@ -144,10 +144,11 @@ class _Expected:
         for output in plan.outputs if plan.task.to_masks else ():
             assert isinstance(output.facts, ObjectFacts)
             objects = _objects(output.facts, self.names(output) or {}, output)
-            classes |= dict.fromkeys((name for name, _, _ in objects), output.sample.label)
+            classes |= dict.fromkeys((name for name, _, _ in objects), output.label)
         decided = {drop.source for drop in plan.drops.entries if drop.findings[0].rule == DECIDED}
         for label in plan.drops.files - plan.drops.emptied - decided if plan.survey.masks else ():
-            classes |= dict.fromkeys(self._of_meanings(plan.meanings.get(label, {})).values(), label)
+            if label in plan.by_label and (meanings := plan.by_label[label].meanings):
+                classes |= dict.fromkeys(self._of_meanings(meanings).values(), label)
         return classes
 
 
@@ -292,7 +293,7 @@ def _of_a_blank(plan: Plan, before: LabelFacts, after: LabelFacts) -> str | None
     if after.stored != (0,) or task.maps or task.assumed or task.apply_config or plan.translation:
         return None
     is_plain = before.channels == 1 and not before.palette
-    if is_plain and plan.survey.config.n_classes == 2 and marks_an_area(before):
+    if is_plain and plan.config.n_classes == 2 and marks_an_area(before):
         return "marks something, and would be blank"
     return None
 

@@ -19,19 +19,19 @@ _TOLERANCE = 0.0201
 def copy_differences(whole: WholePlan) -> Iterator[str]:
     """Read the originals. That the kept objects reach the output is proved with the classes."""
     for plan in whole.plans:
-        config = plan.survey.config
+        config = plan.config
         for output in plan.outputs:
             facts, change = output.facts, output.change
             if not (change and change.tidying.copies and isinstance(facts, ObjectFacts)):
                 continue
             names = [""] if config.traits.per_image else [image.name for image in facts.images]
             request = Request.for_labels(config, has_room=True)
-            with whole.source.store.open(output.sample.label) as file:
+            with whole.source.store.open(output.label) as file:
                 by_image = outlines_by_image(config.traits, file, request, names)
             for outlines in by_image.values():
                 for lost in _without_original(outlines, change):
                     yield (
-                        f"{output.sample.label} would lose the object at {lost.place}, "
+                        f"{output.label} would lose the object at {lost.place}, "
                         "which is no copy of one that is kept"
                     )
 

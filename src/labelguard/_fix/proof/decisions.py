@@ -13,8 +13,8 @@ def decision_differences(whole: WholePlan, after: Survey, out: str) -> Iterator[
         return
     found = {(one.label, name) for one in after.dataset.labeled for name in ("", *one.image_names)}
     for plan in whole.plans:
-        outputs = {output.sample.label: output for output in plan.outputs}
-        relabeled = {one.target.key for its in plan.relabelings.by_label.values() for one in its}
+        outputs = {output.label: output for output in plan.outputs}
+        relabeled = {one.target.key for output in plan.outputs for one in output.relabelings}
         for row, target in plan.decisions:
             output = outputs.get(target.sample.label)
             is_there = output and (join(out, output.name), target.image_name) in found

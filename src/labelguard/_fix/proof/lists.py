@@ -47,10 +47,10 @@ def _difference(
     most = len(before) - sum(not all(row) for row in expected)
     fewest = most - _others_that_may_go(before, plan.drops.places.get(path, ()), fates, gone_words)
     is_emptied = before and not after
-    if is_emptied and (plan.drops.places.get(path) or not plan.survey.config.exclude):
+    if is_emptied and (plan.drops.places.get(path) or not plan.config.exclude):
         return "would be empty, because --drop leaves out all that it names"
     # What `exclude` names is in no scan, so its rows cannot be told.
-    if plan.survey.config.exclude and len(after) <= most:
+    if plan.config.exclude and len(after) <= most:
         return None
     if not fewest <= len(after) <= most:
         return f"has {len(before):,} rows, and would have {len(after):,}"

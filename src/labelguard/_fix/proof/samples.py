@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from labelguard._base.wording import listed
-from labelguard._fix.plan import Output, Plan, WholePlan
+from labelguard._fix.output import Output
+from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.output_names import split_of_path
 from labelguard._model.dataset import MissingLabel, Sample
 from labelguard._model.facts import Failure, ImageFacts
@@ -17,7 +18,7 @@ def sample_differences(whole: WholePlan, after: Survey, out: str) -> Iterator[st
     found = {sample.label: sample for sample in after.dataset.labeled}
     by_image = {image: sample for sample in after.dataset.samples for image in sample.images}
     for plan in whole.plans:
-        outputs = {output.sample.label: output for output in plan.outputs}
+        outputs = {output.label: output for output in plan.outputs}
         for sample, facts in zip(plan.survey.dataset.labeled, plan.survey.facts):
             if sample.label in plan.drops.files or sample.label in plan.realignment.unplaced:
                 continue
@@ -91,5 +92,5 @@ def _emptied_splits(whole: WholePlan, after: Survey) -> Iterator[str]:
             if not isinstance(facts, Failure)
         )
         for split in {sample.split for sample in readable}:
-            if split and usual_split(split) not in left and not plan.survey.config.is_unlabeled(split):
+            if split and usual_split(split) not in left and not plan.config.is_unlabeled(split):
                 yield f"the split {split} would have no label"

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from labelguard._base.text import natural_order
 from labelguard._base.wording import counted, inflected, listed, printable
 from labelguard._config.command_lines import CommandLines
 from labelguard._discover.describe import describe_paths
@@ -42,7 +43,7 @@ def render_plan(whole: WholePlan, commands: CommandLines, paint: Paint) -> str:
 
 
 def _what_remains(plan: Plan, paint: Paint) -> Iterator[str]:
-    repaired = {name for repairs in plan.totals() for name in repairs}
+    repaired = {name for repairs in plan.by_repairs for name in repairs}
     if plan.remaining:
         rules = Counter(finding.rule for finding in plan.remaining)
         left = listed([f"{rule} ({count:,})" for rule, count in rules.items()])
@@ -57,9 +58,14 @@ def _what_remains(plan: Plan, paint: Paint) -> Iterator[str]:
 def _unused_maps(whole: WholePlan) -> Iterator[str]:
     named = dict.fromkeys(old for plan in whole.plans for old in plan.unused_maps)
     # A name is unused only in the sources that have it, and a number in all.
-    unused = [old for old in named if not any(plan.uses_map(old) for plan in whole.plans)]
+    unused = [old for old in named if not any(_uses_map(plan, old) for plan in whole.plans)]
     if unused:
         yield printable(f"No label holds {listed(unused)}, which --map names.")
+
+
+def _uses_map(plan: Plan, old: str) -> bool:
+    is_name = not old.startswith("#") and not old.lstrip("-")[:1].isdigit()
+    return old not in plan.unused_maps and (not is_name or old in plan.config.names().values())
 
 
 def _doubt_lines(whole: WholePlan, commands: CommandLines, paint: Paint) -> Iterator[str]:
@@ -68,7 +74,7 @@ def _doubt_lines(whole: WholePlan, commands: CommandLines, paint: Paint) -> Iter
         yield from ["", f"{paint('undecided', 'error')}  {printable(doubt.message)}"]
         # The message says so where it is about all the labels.
         if not 1 < len(doubt.files) == len(whole.outputs):
-            yield from map(indented, doubt.files)
+            yield from map(indented, sorted(doubt.files, key=natural_order))
         advice = [
             f"{choice.condition}:\n  {line}" for choice in doubt.choices if (line := commands.fix_by(choice))
         ]
@@ -103,7 +109,7 @@ def render_result(whole: WholePlan, written: Written, commands: CommandLines, pa
 def _without_doubted_causes(written: Written, whole: WholePlan) -> Report:
     """A scan of the output would explain the labels in doubt again, and by other neighbors than they had."""
     doubted = {file for doubt in whole.doubts for file in doubt.files}
-    paths = {join(written.folder, one.name) for one in whole.outputs if one.sample.label in doubted}
+    paths = {join(written.folder, one.name) for one in whole.outputs if one.label in doubted}
     return replace(
         written.report, causes=tuple(one for one in written.report.causes if not one._paths <= paths)
     )

@@ -18,9 +18,9 @@ def undone_lines(plan: Plan, paint: Paint) -> Iterator[str]:
     moved = []
     for output in plan.outputs:
         if output.undo and output.undo.turn:
-            turned.setdefault(output.undo.turn, []).append(output.sample.label)
+            turned.setdefault(output.undo.turn, []).append(output.label)
         elif output.undo:
-            moved.append(f"{output.sample.label} -> {output.name}")
+            moved.append(f"{output.label} -> {output.name}")
     for turn, labels in turned.items():
         yield f"{paint('repair[turn]', 'label')}  {counted(len(labels), 'label')} {describe_turn(turn)}"
         yield _examples(labels)
@@ -31,7 +31,7 @@ def undone_lines(plan: Plan, paint: Paint) -> Iterator[str]:
     if plan.unplaced:
         heading = "# <label lies|labels lie> past the end of the images, and <is|are> kept in"
         yield f"{paint('unplaced', 'warning')}  {inflected(heading, len(plan.unplaced))} {UNPLACED_FOLDER}/"
-        yield _examples([output.sample.label for output in plan.unplaced])
+        yield _examples([output.label for output in plan.unplaced])
 
 
 def declined_lines(plan: Plan, paint: Paint) -> Iterator[str]:

@@ -26,12 +26,12 @@ def relabeled_lines(plan: Plan, paint: Paint) -> Iterator[str]:
     paths: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     emptied: dict[str, list[str]] = defaultdict(list)
     for output in plan.outputs:
-        for target, repair, moves, left_over in plan.relabelings.by_label.get(output.sample.label, ()):
+        for target, repair, moves, left_over in output.relabelings:
             pairs = {f"{in_words(old)} -> {in_words(new)}" for old, new in moves.values()}
             paths[repair][", ".join(sorted(pairs, key=natural_order))].append(target.path)
             if left_over is not None:
                 emptied[f"only {in_words(left_over[0])}" if left_over else "no class"].append(target.path)
-    noun = "label" if plan.survey.config.traits.per_image else "image"
+    noun = "label" if plan.config.traits.per_image else "image"
     for repair, by_map in paths.items():
         count = counted(sum(map(len, by_map.values())), noun)
         yield f"{paint(f'repair[{repair}]', 'label')}  other classes in {count}"

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from labelguard._base.wording import counted, dimensions, inflected, listed, printable, spelled
-from labelguard._fix.plan import Output, Plan
-from labelguard._fix.planning.applying import steps_of
+from labelguard._fix.output import Output
+from labelguard._fix.plan import Plan
 from labelguard._fix.planning.merges import class_of
 from labelguard._fix.planning.numbering_of_masks import mask_config
 from labelguard._fix.planning.one_form import PLAIN_GRAY
@@ -26,13 +26,14 @@ _MOST_VALUES_OF_ONE_TARGET = 32
 
 def render_changes(plan: Plan, paint: Paint) -> str:
     """Return what each chain of repairs changes, and how many labels are only copied."""
-    unit = plan.survey.config.unit
+    unit = plan.config.unit
     lines = []
-    for repairs, (files, changed) in plan.totals().items():
+    for repairs, outputs in plan.by_repairs.items():
+        changes = [change for output in outputs if (change := output.common_change)]
         tag = paint(f"repair[{', '.join(repairs)}]", "label")
-        lines.append(f"{tag}  {counted(changed, unit)} in {counted(files, 'file')}")
-        outputs = [one for one in plan.before_relabeling if one.change and one.change.repairs == repairs]
-        lines += map(indented, _table(outputs, plan))
+        changed = sum(change.changed for change in changes)
+        lines.append(f"{tag}  {counted(changed, unit)} in {counted(len(changes), 'file')}")
+        lines += map(indented, _table(outputs, changes, plan))
     for sentence in plan.merges:
         lines += labelled("merge", sentence, paint)
     lines += [
@@ -68,7 +69,7 @@ def _whose_names(plan: Plan) -> str:
         return (
             f"The labels in {roots} are read under the names in {own}, and written under those in {config}."
         )
-    if plan.survey.config.names_found:
+    if plan.config.names_found:
         return f"The labels in {roots} keep their own classes."
     return f"The labels in {roots} are read and written under the classes of {config}."
 
@@ -76,7 +77,7 @@ def _whose_names(plan: Plan) -> str:
 def _notes(plan: Plan) -> Iterator[str]:
     if plan.drops.refusal:
         yield plan.drops.refusal
-    steps = [f"`{key}`" for key in steps_of(plan.origin.target)]
+    steps = [f"`{key}`" for key in plan.origin.target.loader_steps()]
     if steps and not plan.task.apply_config:
         were = inflected("<was|were>", len(steps))
         yield f"{listed(steps)} {were} not applied: your loader still does that. Or give --apply-config."
@@ -87,9 +88,8 @@ def _notes(plan: Plan) -> Iterator[str]:
         yield inflected("# <label is|labels are> copied unchanged.", copied)
 
 
-def _table(outputs: Sequence[Output], plan: Plan) -> Iterator[str]:
+def _table(outputs: Sequence[Output], changes: Sequence[Change], plan: Plan) -> Iterator[str]:
     """Yield a line for each value that these labels' changes replace, such as `255 -> 1 (road)`."""
-    changes = [output.change for output in outputs if output.change]
     first = changes[0]
     if first.facts.form.one_hot and not plan.translation:
         yield "the channel that is set -> its number"
@@ -110,7 +110,7 @@ def _table(outputs: Sequence[Output], plan: Plan) -> Iterator[str]:
 def _rows(outputs: Sequence[Output], plan: Plan) -> list[str]:
     sources: dict[str, dict[str, Value]] = defaultdict(dict)
     # Labels of one group share their meanings, so one label for each group is enough.
-    for output in {id(plan.meanings.get(one.sample.label, one)): one for one in outputs}.values():
+    for output in {id(one.meanings or one): one for one in outputs}.values():
         for old, old_words, new_words in _moves(output, plan):
             sources[new_words][old_words] = old
     rows = []
@@ -123,7 +123,7 @@ def _rows(outputs: Sequence[Output], plan: Plan) -> list[str]:
 
 def _moves(output: Output, plan: Plan) -> Iterator[tuple[Value, str, str]]:
     """Yield each stored value that changes, with words for it and for what it becomes."""
-    change = output.change
+    change = output.common_change
     assert change
     channels = _channels_of_keys(change)
     for old in {**change.table, **dict.fromkeys(change.left_out)}:
@@ -147,9 +147,9 @@ def _channels_of_keys(change: Change) -> int:
 
 def _names(old: Value, new: Value, output: Output, plan: Plan) -> tuple[str | None, str | None]:
     """Return the class that a stored value was in its source, if it was any, and the one that it becomes."""
-    config, change = plan.survey.config, output.change
+    config, change = plan.config, output.common_change
     assert change
-    meaning = plan.meanings.get(output.sample.label, {}).get(old)
+    meaning = (output.meanings or {}).get(old)
     if plan.translation and meaning:
         place = plan.translation.place_of(meaning)
         new_name = _name_of(place, plan.translation.target) if isinstance(place, int) else None

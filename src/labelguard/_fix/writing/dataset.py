@@ -43,8 +43,8 @@ def add_dataset_files(whole: WholePlan, folder: Path, out: str, options: Options
     images = (image for plan in whole.plans for image in _kept_images(plan))
     added = Additions({image: whole.layout.name(image) for image in images})
     # An image in a class folder is its own label, and goes where its class says.
-    added.images |= {one.sample.label: one.name for one in whole.outputs if one.sample.class_name}
-    labels = {one.sample.label: one.name for one in whole.outputs}
+    added.images |= {one.label: one.name for one in whole.outputs if one.sample.class_name}
+    labels = {one.label: one.name for one in whole.outputs}
     refuse_shared_names(list((labels | added.images).items()))
 
     jobs = [ImageJob(path, f"{folder}/{name}", how) for path, name in added.images.items()]
@@ -84,7 +84,7 @@ def _kept_images(plan: Plan) -> Iterator[str]:
     """Yield the images of the samples that stay. Those that no loader would open are left behind."""
     for sample in rearranged(plan.survey.dataset, plan.realignment).samples:
         is_spare = not sample.label and sample.missing_label is MissingLabel.ALLOWED
-        is_unused = is_spare and not plan.survey.config.is_unlabeled(sample.split)
+        is_unused = is_spare and not plan.config.is_unlabeled(sample.split)
         if sample.path not in plan.drops.files and not is_unused:
             yield from plan.drops.without_images(sample).images
 

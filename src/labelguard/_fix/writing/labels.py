@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from labelguard._base.errors import ScanError
-from labelguard._fix.plan import Output, Plan
+from labelguard._fix.output import Output
+from labelguard._fix.plan import Plan
 from labelguard._fix.writing.one_file import LabelJob, write_label
 from labelguard._fix.writing.parallel import in_parallel
 from labelguard._fix.writing.texts import encoding_in_doubt, encoding_refusal
@@ -25,13 +26,13 @@ def write_labels(plan: Plan, store: Storage, folder: Path, options: Options) -> 
     written = in_parallel("writing", write_label, jobs, store, options, shapes)
     for output in plan.unplaced:
         if not write_label(store, _job(plan, output, folder)):
-            raise ScanError(f"{output.sample.label} can no longer be opened, so nothing was written.")
+            raise ScanError(f"{output.label} can no longer be opened, so nothing was written.")
     return [job.label for job, is_written in zip(jobs, written) if not is_written]
 
 
 def _job(plan: Plan, output: Output, folder: Path) -> LabelJob:
     return LabelJob(
-        output.sample.label,
+        output.label,
         f"{folder}/{output.name}",
         plan.survey.dataset.label_format,
         output.change,

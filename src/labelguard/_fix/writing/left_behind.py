@@ -45,7 +45,7 @@ class SideFileFilter:
 
     def __init__(self, plan: Plan, trees: Sequence[Tree], fates: Mapping[str, str | None]) -> None:
         self._plan = plan
-        self._store = plan.origin.source.store
+        self._store = plan.store
         self._trees = trees
         self._fates = fates
 
@@ -101,7 +101,7 @@ class SideFileFilter:
     @cached_property
     def _claimed(self) -> set[str]:
         """The files that a format of objects takes for its labels."""
-        config = replace(self._plan.survey.config, label_format=None, labels=None, trainer=None)
+        config = replace(self._plan.config, label_format=None, labels=None, trainer=None)
         claimed: set[str] = set()
         for tree in self._trees:
             for label_format in LABEL_FORMATS.values():
@@ -112,5 +112,5 @@ class SideFileFilter:
 
     @cached_property
     def _changed_files(self) -> set[str]:
-        changed = {output.sample.label for output in self._plan.outputs if output.change or output.undo}
+        changed = {output.label for output in self._plan.outputs if output.change or output.undo}
         return changed | {path for path, name in self._fates.items() if name is None}

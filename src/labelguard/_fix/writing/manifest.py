@@ -6,8 +6,8 @@ from labelguard._base.json_text import dump
 from labelguard._base.version import VERSION
 from labelguard._fix.classes.translation import LEFT_OUT
 from labelguard._fix.drops import Drop
-from labelguard._fix.plan import Output, WholePlan
-from labelguard._fix.planning.applying import steps_of
+from labelguard._fix.output import Output
+from labelguard._fix.plan import WholePlan
 from labelguard._fix.writing.side_files import Account
 from labelguard._model.results import place_of
 
@@ -17,10 +17,10 @@ MANIFEST_VERSION = 1
 def manifest_of(whole: WholePlan, unopened: Sequence[str], account: Account, proved: str) -> str:
     is_converted = whole.task.to_masks
     absent = set(unopened)
-    written = [output for output in whole.outputs if output.sample.label not in absent]
+    written = [output for output in whole.outputs if output.label not in absent]
     with_drops = {drop.source for plan in whole.plans for drop in plan.drops.entries}
     changed = [
-        _entry(one, is_converted, has_drops=one.sample.label in with_drops)
+        _entry(one, is_converted, has_drops=one.label in with_drops)
         for one in written
         if one.change or one.undo or is_converted
     ]
@@ -42,7 +42,7 @@ def manifest_of(whole: WholePlan, unopened: Sequence[str], account: Account, pro
     if whole.task.decisions is not None:
         manifest["decisions"] = {"file": whole.task.decisions, "rows": _decisions(whole)}
     if unplaced := [one for plan in whole.plans for one in plan.unplaced]:
-        manifest["unplaced"] = [{"path": one.name, "source": one.sample.label} for one in unplaced]
+        manifest["unplaced"] = [{"path": one.name, "source": one.label} for one in unplaced]
     if declined := _declined(whole):
         manifest["declined"] = [{"source": label, "reason": declined[label]} for label in sorted(declined)]
     return dump(manifest)
@@ -59,7 +59,12 @@ def _decisions(whole: WholePlan) -> list[dict[str, object]]:
 def _names_of_ids(whole: WholePlan) -> list[str]:
     """Return the name of each stored id, for labels that have no config with them to say it."""
     config = whole.plans[0].written_config
-    if whole.task.with_images or config.traits.classes_by != "id" or not config.names() or steps_of(config):
+    if (
+        whole.task.with_images
+        or config.traits.classes_by != "id"
+        or not config.names()
+        or config.loader_steps()
+    ):
         return []
     return config.names_by_id()
 
@@ -74,7 +79,7 @@ def _declined(whole: WholePlan) -> dict[str, str]:
 def _applied(whole: WholePlan) -> list[str]:
     keys = [key for plan in whole.plans for key in plan.applied_steps]
     if whole.task.apply_config:
-        keys += steps_of(whole.source.config)
+        keys += whole.source.config.loader_steps()
     return list(dict.fromkeys(keys))
 
 
@@ -84,7 +89,7 @@ def _entry(output: Output, is_converted: bool, *, has_drops: bool) -> dict[str, 
     repairs = list(change.repairs) if change else []
     entry: dict[str, object] = {
         "path": output.name,
-        "source": output.sample.label,
+        "source": output.label,
         "repairs": repairs,
         "changed": 0,
         "map": [],

@@ -42,7 +42,7 @@ def write_config(
     if not config.classes:
         given -= {"classes"} if config.n_classes else {"classes", "n_classes"}
     text = render(Draft(".", config, given, [], [], extends=extends, heading=_HEADING))
-    (folder / FILE_NAME).write_bytes(encoded_like(plan.origin.source.store, plan.file_of_names, text))
+    (folder / FILE_NAME).write_bytes(encoded_like(plan.store, plan.file_of_names, text))
 
 
 def write_fitting_config(

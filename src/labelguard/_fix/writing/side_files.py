@@ -52,11 +52,11 @@ class SideFiles:
     ) -> None:
         """`fates` has the name in the output of each label and image, or None if it is dropped."""
         self._plan = plan
-        self.store: Storage = plan.origin.source.store
+        self.store: Storage = plan.store
         self.folder = folder
         self.account = account
         self._out = out
-        self.trees = [walk(self.store, root, plan.survey.config) for root in plan.origin.source.paths]
+        self.trees = [walk(self.store, root, plan.config) for root in plan.origin.source.paths]
         self._excluded = [tree.shown(path) for tree in self.trees for path in paths_of(tree.excluded)]
         self.fates = {**dict.fromkeys(self._excluded), **fates}
         self._filter = SideFileFilter(plan, self.trees, self.fates)
@@ -79,7 +79,7 @@ class SideFiles:
 
     def write(self) -> None:
         for tree in self.trees:
-            known = find_lists(tree, self._plan.survey.config)
+            known = find_lists(tree, self._plan.config)
             self.list_names += map(self.name, known)
             texts = map(tree.shown, paths_of(tree.having(LISTS)))
             for path in () if self._plan.task.to_masks else dict.fromkeys([*known, *texts]):
@@ -169,7 +169,7 @@ class SideFiles:
     @property
     def _has_other_ids(self) -> bool:
         plan = self._plan
-        config = plan.survey.config
+        config = plan.config
         is_renamed = config.traits.classes_by == "name" and plan.task.maps and not config.names_found
         return bool(plan.translation or plan.applied_steps or plan.task.to_masks or is_renamed)
 
@@ -196,7 +196,7 @@ class SideFiles:
         """The files that have gone with their label, perhaps under another name."""
         found: set[str] = set()
         for output in (*self._plan.outputs, *self._plan.unplaced):
-            stem, extension = posixpath.splitext(output.sample.label)
+            stem, extension = posixpath.splitext(output.label)
             found.update(stem + ending for ending in SIDECARS.get(extension.lower(), ()))
             if output.data_file:
                 found.add(posixpath.join(posixpath.dirname(stem), output.data_file))

@@ -4,14 +4,15 @@ import posixpath
 from dataclasses import replace
 from pathlib import Path
 
+from labelguard._fix.palettes import recolored, voc_palette
 from labelguard._fix.plan import Plan
 from labelguard._fix.planning.numbering_of_masks import mask_config
 from labelguard._fix.writing.drawing import DrawingJob, Numbering, write_drawing
 from labelguard._fix.writing.new_config import write_config
 from labelguard._fix.writing.parallel import in_parallel
 from labelguard._measure.meter import Options
-from labelguard._model.colors import voc_color
 from labelguard._model.facts import ObjectFacts
+from labelguard._model.value_map import pack
 from labelguard._storage import Storage
 
 
@@ -19,16 +20,15 @@ def write_as_masks(plan: Plan, store: Storage, folder: Path, options: Options) -
     """Write a mask and an image for each label, and the config for them."""
     config, background = mask_config(plan)
     ids = {config.class_name(class_id): class_id for class_id in config.classes}
-    colors = config.colors()
-    palette = b"".join(bytes(colors.get(index, voc_color(index))) for index in range(256))
+    palette = recolored(voc_palette(), {i: pack(color) for i, color in config.colors().items()})
     numbering = Numbering(ids, background, config.ignore_index[0], palette)
     jobs = []
     for output in plan.outputs:
         image = output.sample.images[0] if output.sample.images else None
         jobs.append(
             DrawingJob(
-                label=output.sample.label,
-                label_format=plan.survey.config.traits,
+                label=output.label,
+                label_format=plan.config.traits,
                 change=output.change,
                 shape=output.facts.shape if isinstance(output.facts, ObjectFacts) else (),
                 image=image,
@@ -40,6 +40,6 @@ def write_as_masks(plan: Plan, store: Storage, folder: Path, options: Options) -
             )
         )
     has_void = in_parallel("drawing", write_drawing, jobs, store, options, {job.shape for job in jobs})
-    if not any(has_void) and not plan.survey.config.ignore_index:
+    if not any(has_void) and not plan.config.ignore_index:
         config = replace(config, ignore_index=())
     write_config(plan, folder, replace(config, labels="masks", images="images"))

@@ -24,7 +24,7 @@ from labelguard._storage import join
 
 def write_splits(plan: Plan, files: SideFiles) -> dict[SplitEntry, str]:
     """Write the lists that the trainer's file names, and return each split's place in the output."""
-    trainer = plan.survey.config.trainer
+    trainer = plan.config.trainer
     if trainer is None or trainer.sources is not None:
         return {}
     splits = TrainerSplits(files.trees[0], trainer)
@@ -79,7 +79,7 @@ def _write_list(
 
 def write_own_file(plan: Plan, files: SideFiles, places: Mapping[SplitEntry, str], out: str) -> str | None:
     """Write the trainer's file of a single dataset, if it is one that lies in it, and return its name."""
-    trainer = plan.survey.config.trainer
+    trainer = plan.config.trainer
     if trainer is None or trainer.sources is not None:
         return None
     gone = [path for path, name in files.fates.items() if name is None]
@@ -88,7 +88,7 @@ def write_own_file(plan: Plan, files: SideFiles, places: Mapping[SplitEntry, str
         {split.written or split.source: place for split, place in places.items()},
         frozenset(posixpath.basename(path) for path in gone if split_extension(path)[1] in SAMPLE_EXTENSIONS),
         len(plan.outputs),
-        bool(plan.survey.config.remap and not plan.written_config.remap),
+        bool(plan.config.remap and not plan.written_config.remap),
         plan.new_names,
     )
     own_name = posixpath.basename(trainer.file)
@@ -129,7 +129,7 @@ def write_merged_file(
     store, plan = whole.source.store, whole.plans[0]
     trainers = [trainer for one in whole.plans if (trainer := one.survey.config.trainer)]
     texts = {trainer.file: read_text(store, trainer.file) for trainer in trainers}
-    config = plan.written_config if plan.written_config.n_classes else plan.survey.config
+    config = plan.written_config if plan.written_config.n_classes else plan.config
     name, text = merged(module, texts, places, config.names_by_id())
     (folder / name).write_bytes(encoded_like(store, plan.file_of_names, text))
     return name
