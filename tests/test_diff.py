@@ -97,8 +97,8 @@ def test_the_same_values_in_other_bytes_are_no_change(project, both):
 
 def test_masks_with_the_same_bytes_are_not_decoded_for_comparing(project, both, monkeypatch):
     compared = []
-    compare = masks._compare
-    monkeypatch.setattr(masks, "_compare", lambda *pair: compared.append(1) or compare(*pair))
+    compare = masks._Comparing._edit
+    monkeypatch.setattr(masks._Comparing, "_edit", lambda *pair: compared.append(1) or compare(*pair))
     edit(train(2), np.flipud)
     assert kinds(diff(project)) == {"changed": 2} and len(compared) == 2
 

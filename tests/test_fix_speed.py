@@ -117,15 +117,15 @@ def test_a_written_png_reads_back_and_is_at_most_a_fifth_larger_than_pillows(nam
 
 @pytest.fixture
 def in_helpers(monkeypatch):
-    """With several jobs, helpers write all files, however few."""
-    monkeypatch.setattr(parallel, "_FILES_WORTH_A_HELPER", 1)
-    monkeypatch.setattr(parallel, "_FIRST_HELPER_LANE", 0)
+    """Helpers write all files, however few."""
+    monkeypatch.setattr(parallel._Writing, "is_isolated", True)
     write_pairs(stripes([0, 0, 255]), 8)
 
 
-def test_helpers_write_the_same_files(in_helpers):
+def test_helpers_write_the_same_files(in_helpers, monkeypatch):
     written = []
     for jobs in (1, 2):
+        monkeypatch.setattr(parallel._Writing, "is_isolated", jobs > 1)
         assert labelguard.fix("data", n_classes=2, with_images="copy", out=f"out{jobs}", jobs=jobs).ok
         written.append({path[4:]: content for path, content in contents(f"out{jobs}").items()})
     assert written[0] == written[1]
@@ -144,7 +144,9 @@ def test_a_failure_in_a_helper_is_named_and_nothing_is_kept(in_helpers, monkeypa
 
 def test_a_helper_that_dies_keeps_nothing(in_helpers, monkeypatch):
     ask = Helper.ask
-    monkeypatch.setattr(Helper, "ask", lambda self, message: self.kill() or ask(self, message))
+    monkeypatch.setattr(
+        Helper, "ask", lambda self, task, message: self.start(task).kill() or ask(self, task, message)
+    )
     with pytest.raises(labelguard.ScanError, match="was stopped"):
         labelguard.fix("data", n_classes=2, out="out", jobs=2)
     assert os.listdir() == ["data"]

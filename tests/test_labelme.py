@@ -316,4 +316,4 @@ def test_a_data_yaml_does_not_hide_the_note(project):
 
 @given(st.lists(st.tuples(*[st.floats() | st.floats(-2000, 2000) | st.floats(1e-6, 1e-3)] * 2), max_size=3))
 def test_points_are_spelled_as_stored_baselines_have_them(points):
-    assert _spelled(points) == repr(points)
+    assert _spelled(points) == repr(points).encode()

@@ -4,14 +4,15 @@ import pytest
 from support import python, stripes, write
 
 from labelguard import scan
-from labelguard._measure import helper, workers
+from labelguard._measure import helper, lanes, workers
+from labelguard._measure.batch import read_batch
 from labelguard._measure.cpus import cpu_quota
 
 
 @pytest.fixture
 def eager(monkeypatch):
     """Helpers start however little there is to do."""
-    monkeypatch.setattr(workers, "_WORTH_A_HELPER_SECONDS", 1e-9)
+    monkeypatch.setattr(lanes, "_WORTH_A_HELPER_SECONDS", 1e-9)
     for i in range(60):
         write(f"data/{i}.bmp", stripes([0, 1, i], size=(700, 700)))
 
@@ -23,14 +24,14 @@ def test_any_number_of_jobs_gives_the_same_report(eager):
 
 def test_a_helper_that_dies_loses_nothing(eager, monkeypatch):
     monkeypatch.setattr(workers, "_pillow_is_altered", lambda: True)
-    measure = helper.Helper.measure
+    ask = helper.Helper.ask
 
-    def fragile(self, store, jobs):
-        if "data/1.bmp" in jobs.paths:
-            self.kill()
-        return measure(self, store, jobs)
+    def fragile(self, task, message):
+        if "data/1.bmp" in read_batch(message).jobs().paths:
+            self.start(task).kill()
+        return ask(self, task, message)
 
-    monkeypatch.setattr(helper.Helper, "measure", fragile)
+    monkeypatch.setattr(helper.Helper, "ask", fragile)
     rules = {f.path: f.rule for f in scan("data", n_classes=2).findings}
     assert rules.pop("data/1.bmp") == "unreadable" and list(rules.values()) == ["out-of-range"] * 58
 

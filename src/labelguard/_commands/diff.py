@@ -36,7 +36,7 @@ class DiffTask(Struct, frozen=True):
 
 
 def run_diff(task: DiffTask, options: Options) -> DiffReport:
-    with ExitStack() as stores:
+    with options.lanes, ExitStack() as stores:
 
         def opened(paths: Sequence[str]) -> Source:
             source = open_source(paths, task.config, task.overrides)

@@ -54,8 +54,9 @@ def run_fix(source: Source, options: Options, task: FixTask, out: str | None) ->
         fix_flags=task.flags(),
         maps=task.maps,
     )
-    plan = plan_repairs(replace_fields(source, commands=commands), task, options)
-    commands = fitted(commands, plan.plans[0].survey)
-    if out is None or plan.is_stopped:
-        return Repair(plan, commands)
-    return Repair(plan, commands, carry_out(plan, out, options))
+    with options.lanes:
+        plan = plan_repairs(replace_fields(source, commands=commands), task, options)
+        commands = fitted(commands, plan.plans[0].survey)
+        if out is None or plan.is_stopped:
+            return Repair(plan, commands)
+        return Repair(plan, commands, carry_out(plan, out, options))

@@ -24,7 +24,8 @@ def run_init(source: Source, options: Options) -> str:
             f"a config cannot name {root}, because of a backslash, a byte that is not UTF-8, or a space or "
             "quote at either end. Rename the folder, or run `labelguard init .` inside it."
         )
-    text = draft_config(source, options)
+    with options.lanes:
+        text = draft_config(source, options)
     write_new(FILE_NAME, text)
     return "\n".join(
         [*_shortened(text), "", f"Wrote {FILE_NAME}. Read it, then run:", "  labelguard scan", ""]

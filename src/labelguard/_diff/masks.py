@@ -3,23 +3,25 @@
 import io
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
+from labelguard._base.progress import Advance
 from labelguard._base.wording import dimensions
 from labelguard._diff.differences import Edit, Item, Move, Received, is_alike
 from labelguard._diff.versions import Version, Versions
 from labelguard._measure.cells import read_cells
 from labelguard._measure.cpus import default_jobs
+from labelguard._measure.helper import Helper, HelperDied
+from labelguard._measure.lanes import Work
 from labelguard._measure.meter import Options
+from labelguard._measure.png_pairs import ValuePairs, count_batch, count_pairs
 from labelguard._model.facts import Facts, Failure, MaskFacts
 from labelguard._model.request import Request, TooLarge, Unreadable
 from labelguard._model.shapes import squeezed
 from labelguard._model.value_map import Status, Value
 from labelguard._rasters.detached import open_sample
 from labelguard._rasters.readers import png_fast
-from labelguard._rasters.readers.png import read_checked
-from labelguard._rasters.readers.png_chunks import Png
 from labelguard._storage import FileProblem
 from labelguard._survey import Survey
 
@@ -31,8 +33,7 @@ READ_ERRORS = (FileProblem, Unreadable, TooLarge, OSError)
 _MOST_MOVES = 4096
 _OTHER = Received("another value", Status.OUT_OF_RANGE)
 _PIXELS_AT_ONCE = 64 << 20
-_PAIRS_AT_ONCE = 128
-_PIXELS_IN_A_TASK = 2 << 20
+_CELLS_AT_ONCE = 128
 
 
 class Pairing(NamedTuple):
@@ -46,9 +47,9 @@ def edits_of_masks(pairings: Sequence[Pairing], versions: Versions, options: Opt
     edits = [_from_facts(pairing, versions) for pairing in pairings]
     to_decode = [i for i, edit in enumerate(edits) if edit is None]
     with options.progress("comparing", len(to_decode)) as advance:
-        for i, edit in zip(to_decode, _from_pixels([pairings[i] for i in to_decode], versions, options)):
+        decoded = _from_pixels([pairings[i] for i in to_decode], versions, options, advance)
+        for i, edit in zip(to_decode, decoded):
             edits[i] = edit
-            advance(1)
     return [edit or Edit() for edit in edits]
 
 
@@ -99,26 +100,19 @@ def _received(facts: MaskFacts, survey: Survey) -> list[Received] | None:
     return [Received(*survey.value_map.apply(value)) for value in facts.decoded or facts.stored]
 
 
-def _from_pixels(pairings: Sequence[Pairing], versions: Versions, options: Options) -> Iterator[Edit]:
-    """Yield the edit of each pair. Decoders and NumPy release the interpreter, so threads do the work."""
+def _from_pixels(
+    pairings: Sequence[Pairing], versions: Versions, options: Options, advance: Advance
+) -> Iterator[Edit]:
     if not pairings:
         return
     facts = (item.facts for pairing in pairings for item in (pairing.old, pairing.new))
     largest = max(math.prod(one.shape) for one in facts if isinstance(one, MaskFacts))
-    threads = max(1, min(options.jobs or default_jobs(), _PIXELS_AT_ONCE // largest))
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for start in range(0, len(pairings), _PAIRS_AT_ONCE):
-            some = pairings[start : start + _PAIRS_AT_ONCE]
-            old = MaskReader(versions.old, [pairing.old.sample.label for pairing in some])
-            new = MaskReader(versions.new, [pairing.new.sample.label for pairing in some])
-            # To hand a small pair to a thread takes about as long as to compare it.
-            step = max(1, min(_PIXELS_IN_A_TASK // largest, len(some) // threads))
-            tasks = [some[at : at + step] for at in range(0, len(some), step)]
-            for future in [pool.submit(_compare_all, task, old, new) for task in tasks]:
-                yield from future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    most_lanes = max(1, min(options.jobs or default_jobs(), _PIXELS_AT_ONCE // largest))
+    are_cells = versions.old.survey.config.from_shards or versions.new.survey.config.from_shards
+    step = _CELLS_AT_ONCE if are_cells else len(pairings)
+    for start in range(0, len(pairings), step):
+        work = _Comparing(pairings[start : start + step], versions)
+        yield from options.lanes.run(work, most_lanes, lambda edits: advance(len(edits)))
 
 
 class MaskReader:
@@ -145,44 +139,70 @@ class MaskReader:
         with self._open(item) as file:
             return mask_of(open_raster(file, request), request, self._version.survey.value_map)
 
-    def png(self, item: Item) -> tuple[Png, dict[Value, Received]] | None:
-        """Return a PNG of one channel, with what the loss gets for each of its values."""
+    def content(self, item: Item) -> bytes:
+        """Return the file's bytes, or none if it cannot be read."""
+        try:
+            with self._open(item) as file:
+                return file.read()
+        except READ_ERRORS:
+            return b""
+
+    def received(self, item: Item) -> dict[Value, Received]:
+        """Return what the loss gets for each of a mask's values."""
         facts = item.facts
-        if not isinstance(facts, MaskFacts) or facts.file_type != "PNG" or facts.channels > 1:
-            return None
-        with self._open(item) as file:
-            checked = read_checked(file, self.request)
+        assert isinstance(facts, MaskFacts)
         values = facts.stored, facts.decoded
         if values not in self._received:
             self._received[values] = dict(zip(facts.stored, _received(facts, self._version.survey) or ()))
-        return checked, self._received[values]
+        return self._received[values]
 
 
-def _compare_all(pairings: Sequence[Pairing], old: MaskReader, new: MaskReader) -> list[Edit]:
-    return [_compare(pairing, old, new) for pairing in pairings]
-
-
-def _compare(pairing: Pairing, old: MaskReader, new: MaskReader) -> Edit:
-    try:
-        return _by_fast_path(pairing, old, new) or _by_arrays(pairing, old, new)
-    except READ_ERRORS as problem:
-        return Edit(None, remark=f"not compared: one of the two {problem}")
-    except MemoryError:
-        return Edit(None, remark="not compared: the two do not fit in this machine's memory")
-
-
-def _by_fast_path(pairing: Pairing, old: MaskReader, new: MaskReader) -> Edit | None:
-    """Compare two plain PNGs without building their pictures, or loading NumPy and Pillow."""
-    if not (was := old.png(pairing.old)) or not (now := new.png(pairing.new)):
-        return None
-    (old_png, before), (new_png, after) = was, now
-    pairs = png_fast.pairs_of_values(old_png, new_png, (old.request, new.request))
-    if pairs is None or any(first not in before or second not in after for first, second, _, _ in pairs):
-        return None
-    assert isinstance(pairing.new.facts, MaskFacts)
-    return _edit_of(
-        (((before[a], after[b]), count, first) for a, b, count, first in pairs), pairing.new.facts
+def _are_plain_pngs(pairing: Pairing) -> bool:
+    return png_fast.AVAILABLE and all(
+        isinstance(facts, MaskFacts) and facts.file_type == "PNG" and facts.channels == 1
+        for facts in (pairing.old.facts, pairing.new.facts)
     )
+
+
+class _Comparing(Work[Edit]):
+    """Helpers count the values of plain PNGs. Decoders and NumPy release the interpreter for the others."""
+
+    def __init__(self, pairings: Sequence[Pairing], versions: Versions) -> None:
+        self._pairings = pairings
+        self._old = MaskReader(versions.old, [pairing.old.sample.label for pairing in pairings])
+        self._new = MaskReader(versions.new, [pairing.new.sample.label for pairing in pairings])
+        self.total = len(pairings)
+        self.task = count_batch if any(map(_are_plain_pngs, pairings)) else None
+
+    def here(self, span: range) -> list[Edit]:
+        return self._edits(span, None)
+
+    def in_helper(self, helper: Helper, span: range) -> list[Edit]:
+        try:
+            return self._edits(span, helper)
+        except HelperDied:
+            return self.here(span)
+
+    def _edits(self, span: range, helper: Helper | None) -> list[Edit]:
+        plain = {i: self._pairings[i] for i in span if _are_plain_pngs(self._pairings[i])}
+        contents = [(self._old.content(one.old), self._new.content(one.new)) for one in plain.values()]
+        counted = dict(zip(plain, count_pairs((self._old.request, self._new.request), contents, helper)))
+        return [self._edit(self._pairings[i], counted.get(i)) for i in span]
+
+    def _edit(self, pairing: Pairing, pairs: ValuePairs | None) -> Edit:
+        if pairs:
+            before, after = self._old.received(pairing.old), self._new.received(pairing.new)
+            # A value is missing only if its file has changed since it was measured.
+            with suppress(KeyError):
+                moves = [((before[was], after[now]), count, first) for was, now, count, first in pairs]
+                assert isinstance(pairing.new.facts, MaskFacts)
+                return _edit_of(moves, pairing.new.facts)
+        try:
+            return _by_arrays(pairing, self._old, self._new)
+        except READ_ERRORS as problem:
+            return Edit(None, remark=f"not compared: one of the two {problem}")
+        except MemoryError:
+            return Edit(None, remark="not compared: the two do not fit in this machine's memory")
 
 
 def _by_arrays(pairing: Pairing, old: MaskReader, new: MaskReader) -> Edit:

@@ -165,7 +165,7 @@ def read_all(file: BinaryIO, request: Request, limit: int = MAX_TEXT_BYTES) -> b
 
 def check_json_depth(content: bytes) -> None:
     """Raise TooLarge for JSON that is nested so deeply that it could overflow a parser's stack."""
-    if b'\\"' in content:
+    if b"\\" in content:
         content = content.replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = content.translate(_ONE_BRACKET, _NOT_STRUCTURE).replace(b'""', b"")
     brackets = b"".join(marks.split(b'"')[::2])

@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Callable
+from functools import lru_cache
 
 import msgspec
 
 from labelguard._base.errors import ScanError
+from labelguard._base.wording import encodable
 from labelguard._measure import codec
+from labelguard._measure.files import measure_files
 from labelguard._model.facts import Facts
 from labelguard._model.jobs import Given, Jobs
 from labelguard._model.request import Request
@@ -26,9 +29,11 @@ class Batch(msgspec.Struct, array_like=True):
     given: list[Given]
     contents: list[bytes]
     redirects: bytes
+    sender: int
+    """Batches of one sender are of one store. Another may have other files at the same paths."""
 
     @classmethod
-    def of(cls, storage: Storage, jobs: Jobs) -> "Batch":
+    def of(cls, storage: Storage, jobs: Jobs, sender: int = 0) -> "Batch":
         return cls(
             os.fsencode(storage.local.base),
             os.fsencode("\0".join(jobs.paths)),
@@ -38,6 +43,7 @@ class Batch(msgspec.Struct, array_like=True):
             list(jobs.given),
             list(jobs.contents),
             storage.redirects(jobs.files()),
+            sender,
         )
 
     def jobs(self) -> Jobs:
@@ -47,6 +53,28 @@ class Batch(msgspec.Struct, array_like=True):
 
 
 read_batch: Callable[[bytes], Batch] = codec.decoder(Batch)
+
+
+def measure_batch(message: bytes) -> bytes:
+    """In a helper, measure an encoded batch and return the reply."""
+    batch = read_batch(message)
+    if batch.request.has_room:
+        from PIL import Image
+
+        Image.MAX_IMAGE_PIXELS = None
+    storage = _storage_of(batch.sender, batch.base)
+    try:
+        storage.adopt(batch.entries)
+        storage.follow(batch.redirects)
+        return codec.encode(measure_files(storage, batch.jobs()))
+    except ScanError as error:
+        return codec.encode(encodable(str(error)))
+
+
+@lru_cache(maxsize=1)
+def _storage_of(sender: int, base: bytes) -> Storage:
+    """Return the storage that keeps a sender's connections and archives from one batch to the next."""
+    return Storage(os.fsdecode(base))
 
 
 def read_reply(reply: bytes) -> list[Facts]:

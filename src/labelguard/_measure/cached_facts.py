@@ -56,6 +56,11 @@ _Jobs = dict[bytes, tuple[bytes, Facts]]
 """By job name: the stamps of the job's files when they were read, and its facts."""
 _decode: Callable[[bytes], _Entry] = codec.decoder(_Entry)
 _decode_column = msgspec.msgpack.decode
+# Imports go down only, so no fact depends on the packages above this one.
+_NOT_MEASURING = {
+    *("__pycache__", "_cli", "_commands", "_deep", "_diff", "_fix", "_meaning"),
+    *("_preview", "_report", "_rules", "_runtime", "_scan"),
+}
 _SHARDS = 64
 # The facts of these kinds take kilobytes each.
 _LARGE_RECORDS = ("pixels", "edges", "outlines")
@@ -75,10 +80,10 @@ class _Shard(NamedTuple):
 
 @once
 def readers_version() -> str:
-    """Return a version that changes with any code of the package, also between two commits of one release."""
+    """Return a version that changes with any code that measuring can reach, also within one release."""
     checksum = 0
     for folder, subfolders, names in os.walk(os.path.dirname(os.path.dirname(__file__))):
-        subfolders[:] = sorted(name for name in subfolders if name != "__pycache__")
+        subfolders[:] = sorted(set(subfolders) - _NOT_MEASURING)
         for name in sorted(names):
             if name.endswith((".py", ".c")):
                 with open(os.path.join(folder, name), "rb", buffering=0) as source:

@@ -126,7 +126,6 @@ class Cluster:
         return int(threads)
 
     def close(self) -> None:
-        self._here.close()
         with suppress(Exception):
             _within(CONNECT_SECONDS, self._client.close)
 

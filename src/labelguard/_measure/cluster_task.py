@@ -5,13 +5,14 @@ import socket
 import threading
 import zlib
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from labelguard._base.errors import ScanError
 from labelguard._base.progress import unwatched
 from labelguard._base.wording import encodable
 from labelguard._measure import codec
 from labelguard._measure.batch import Batch, read_batch
+from labelguard._measure.lanes import Lanes
 from labelguard._measure.workers import Workers
 from labelguard._storage import Storage
 
@@ -45,12 +46,11 @@ def run(files: int, encoded: bytes) -> bytes:
     jobs = batch.jobs()
     try:
         storage = _storage_for(batch)
-        with closing(Workers(storage, 1)) as workers:
-            if fingerprint(storage, jobs.files()) != files:
-                raise ScanError(
-                    f"it does not see the same files around {storage.identity(jobs.paths[0])}. The "
-                    "dataset must lie at one path on every machine, and must not change during the scan."
-                )
-            return codec.encode(workers.measure(jobs, unwatched))
+        if fingerprint(storage, jobs.files()) != files:
+            raise ScanError(
+                f"it does not see the same files around {storage.identity(jobs.paths[0])}. The "
+                "dataset must lie at one path on every machine, and must not change during the scan."
+            )
+        return codec.encode(Workers(storage, Lanes(), 1).measure(jobs, unwatched))
     except ScanError as error:
         return codec.encode(encodable(f"on the Dask worker at {socket.gethostname()}, {error}"))

@@ -1,4 +1,4 @@
-"""A fresh Python process that measures batches of files.
+"""A fresh Python process that runs functions of this package on messages.
 
 Helpers are started, not forked, so they need no `__main__` guard and inherit none of the caller's
 threads, GPU state or Pillow settings. They also keep a decoder's crash away from the caller.
@@ -7,22 +7,24 @@ threads, GPU state or Pillow settings. They also keep a decoder's crash away fro
 import os
 import struct
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO
+from importlib import import_module
+from typing import IO, TYPE_CHECKING
 
-from labelguard._base.errors import ScanError
-from labelguard._base.wording import encodable
-from labelguard._measure import codec
-from labelguard._measure.batch import Batch, read_batch, read_reply
-from labelguard._measure.files import measure_files
-from labelguard._model.facts import Facts
-from labelguard._model.jobs import Jobs
-from labelguard._storage import Storage
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+Task = Callable[[bytes], bytes]
+"""A function at the top level of a module, which turns a message into its reply."""
 
 _LENGTH = struct.Struct("<Q")
 _READY = b"labelguard helper\n"
-_START = "import sys; sys.path[:] = sys.argv[1:]; from {} import serve; serve()"
+# Nothing is collected meanwhile, since all that the imports make stays until the end.
+_START = (
+    f"import gc, sys; gc.disable(); sys.path[:] = sys.argv[2:]; import {__name__} as helper; helper.serve()"
+)
 
 
 class HelperDied(Exception):
@@ -33,8 +35,9 @@ class HelperDied(Exception):
         self.status = status
 
 
-def _send(pipe: IO[bytes], body: bytes) -> None:
-    pipe.write(_LENGTH.pack(len(body)) + body)
+def _send(pipe: IO[bytes], *bodies: bytes) -> None:
+    for body in bodies:
+        pipe.write(_LENGTH.pack(len(body)) + body)
     pipe.flush()
 
 
@@ -50,94 +53,94 @@ def _receive(pipe: IO[bytes]) -> bytes:
 
 
 class Helper:
-    """The calling side of one helper process, which runs the function `serve` of a module."""
+    """The calling side of one helper. Its process is started on first use, and again after it has died."""
 
-    def __init__(self, module: str = __name__) -> None:
-        import subprocess
+    def __init__(self) -> None:
+        self._process: Popen[bytes] | None = None
+        self._is_closed = False
+        self._in_use = threading.RLock()
 
-        if getattr(sys, "frozen", False) or "python" not in os.path.basename(sys.executable or "").lower():
-            raise HelperDied("there is no Python interpreter to start")
-        # The working directory may be the dataset, and nothing in a dataset is ever imported.
-        package_home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-        search_path = [entry for entry in sys.path if entry and entry != os.getcwd()]
-        try:
-            self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-S",
-                    "-W",
-                    "ignore",
-                    "-c",
-                    _START.format(module),
-                    *search_path,
-                    package_home,
-                ],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-            )
-        except OSError as error:
-            raise HelperDied(str(error)) from None
-        assert self._process.stdin and self._process.stdout
-        self._requests, self._replies = self._process.stdin, self._process.stdout
-        if self._replies.readline() != _READY:
-            self.close()
-            raise HelperDied("it did not start")
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
 
-    def measure(self, storage: Storage, jobs: Jobs) -> list[Facts]:
-        return read_reply(self.ask(codec.encode(Batch.of(storage, jobs))))
+    def start(self, task: Task) -> "Popen[bytes]":
+        """Return the process once it is ready. A new one imports the task's module before it is."""
+        with self._in_use:
+            if process := self._process:
+                return process
+            if self._is_closed:
+                raise HelperDied("the command has ended")
+            self._process = process = _new_process(task.__module__)
+            assert process.stdout
+            # Another thread may have closed the helper meanwhile.
+            if self._is_closed or process.stdout.readline() != _READY:
+                self._end(process)
+                raise HelperDied("it did not start")
+            return process
 
-    def ask(self, message: bytes) -> bytes:
-        try:
-            _send(self._requests, message)
-            return _receive(self._replies)
-        except (EOFError, OSError, ValueError):
-            self.close()
-            status = self._process.returncode
-            raise HelperDied(f"it ended with status {status}", status) from None
-
-    def kill(self) -> None:
-        """End the process, from any thread: the one that waits for a reply sees the helper die."""
-        self._process.kill()
+    def ask(self, task: Task, message: bytes) -> bytes:
+        """Return the reply of the task, which runs in the helper."""
+        with self._in_use:
+            process = self.start(task)
+            assert process.stdin and process.stdout
+            try:
+                _send(process.stdin, f"{task.__module__} {task.__name__}".encode(), message)
+                return _receive(process.stdout)
+            except (EOFError, OSError, ValueError):
+                self._end(process)
+                raise HelperDied(f"it ended with status {process.returncode}", process.returncode) from None
 
     def close(self) -> None:
-        self.kill()
-        self._process.wait()
-        for pipe in (self._requests, self._replies):
+        """End the process for good, from any thread: the one that waits for a reply sees the helper die."""
+        self._is_closed = True
+        if process := self._process:
+            self._end(process)
+
+    def _end(self, process: "Popen[bytes]") -> None:
+        self._process = None
+        process.kill()
+        process.wait()
+        for pipe in filter(None, (process.stdin, process.stdout)):
             with suppress(OSError):
                 pipe.close()
 
 
-def answer(reply_to: Callable[[bytes], bytes]) -> None:
-    """In a helper, answer the messages on standard input until it closes."""
+def _new_process(first_module: str) -> "Popen[bytes]":
+    import subprocess
+
+    if getattr(sys, "frozen", False) or "python" not in os.path.basename(sys.executable or "").lower():
+        raise HelperDied("there is no Python interpreter to start")
+    # The working directory may be the dataset, and nothing in a dataset is ever imported.
+    package_home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    search_path = [entry for entry in sys.path if entry and entry != os.getcwd()]
+    try:
+        return subprocess.Popen(
+            [sys.executable, "-S", "-W", "ignore", "-c", _START, first_module, *search_path, package_home],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        )
+    except OSError as error:
+        raise HelperDied(str(error)) from None
+
+
+def serve() -> None:
+    """Answer the messages on standard input until it closes. This is a helper's main function."""
+    import gc
+
     # Replies get a descriptor of their own, out of reach of anything that prints.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    import_module(sys.argv[1])
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
     replies.write(_READY)
     replies.flush()
     with suppress(EOFError):
         while True:
-            _send(replies, reply_to(_receive(sys.stdin.buffer)))
-
-
-def serve() -> None:
-    """Measure batches until no more come. This is a helper's main function."""
-    storage = None
-
-    def reply_to(message: bytes) -> bytes:
-        nonlocal storage
-        batch = read_batch(message)
-        if batch.request.has_room:
-            from PIL import Image
-
-            Image.MAX_IMAGE_PIXELS = None
-        storage = storage or Storage(os.fsdecode(batch.base))
-        try:
-            storage.adopt(batch.entries)
-            storage.follow(batch.redirects)
-            return codec.encode(measure_files(storage, batch.jobs()))
-        except ScanError as error:
-            return codec.encode(encodable(str(error)))
-
-    answer(reply_to)
+            module, name = _receive(sys.stdin.buffer).decode().split()
+            task: Task = getattr(import_module(module), name)
+            _send(replies, task(_receive(sys.stdin.buffer)))

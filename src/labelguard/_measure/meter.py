@@ -4,15 +4,16 @@ import os
 import posixpath
 from array import array
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING, cast
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from labelguard._base.memory import release_freed_memory
 from labelguard._base.progress import Advance, Progress, silent, unwatched
 from labelguard._measure.cpus import default_jobs
+from labelguard._measure.lanes import Lanes
 from labelguard._model.facts import MANY_FILES, Facts, Failure, NeedsCompanion
 from labelguard._model.jobs import Given, Jobs
 from labelguard._model.request import Request
@@ -38,6 +39,8 @@ class Options(Struct, frozen=True):
     shared: "SharedFacts | None" = None
     model: str | None = None
     """For `--deep`: the name or the folder of a vision model that describes the images."""
+    lanes: Lanes = field(default_factory=Lanes)
+    """A command with several steps enters this, so that they share its helpers."""
 
 
 class Meter:
@@ -45,13 +48,16 @@ class Meter:
 
     def __init__(self, store: Storage, options: Options) -> None:
         self._store = store
-        self._lanes = options.jobs
+        self._open = ExitStack()
+        self._lanes = self._open.enter_context(options.lanes)
+        self._most_lanes = options.jobs
         self._shared = options.shared
         self._workers: Workers | Cluster | None = None
         if options.scheduler is not None:
             from labelguard._measure import cluster
 
             self._workers = cluster.Cluster(options.scheduler, store, self._local_workers())
+            self._open.callback(self._workers.close)
         self._cache = None
         self._labels_read: list[Sequence[str]] = []
         # Some Pythons are built without SQLite.
@@ -59,7 +65,7 @@ class Meter:
             if options.cache:
                 from labelguard._measure.cache import Cache
 
-                self._cache = Cache()
+                self._cache = self._open.enter_context(closing(Cache()))
 
     def count_labels_read(self) -> int:
         """Return how many labels the cache could not serve. Most are read once, and a few of them again."""
@@ -68,10 +74,7 @@ class Meter:
         return len(first) + len(again.difference(first)) if again else len(first)
 
     def close(self) -> None:
-        if self._workers:
-            self._workers.close()
-        if self._cache:
-            self._cache.close()
+        self._open.close()
 
     def measure(
         self,
@@ -123,8 +126,8 @@ class Meter:
         if len(jobs) > MANY_FILES:
             release_freed_memory()
         are_cells = self._store.shard_of(jobs.paths[0]) is not None
-        if are_cells and self._lanes is None:
-            self._lanes = min(default_jobs(), _DEFAULT_JOBS_FOR_SHARDS)
+        if are_cells and self._most_lanes is None:
+            self._most_lanes = min(default_jobs(), _DEFAULT_JOBS_FOR_SHARDS)
         if self._workers is None:
             self._workers = self._local_workers()
         if are_cells:
@@ -138,14 +141,13 @@ class Meter:
         if jobs.request.kind != "image":
             return measure_cells(self._store, jobs, workers.measure, advance)
         # To read an image's header costs less than to send the image to another process.
-        with closing(Workers(self._store, 1)) as one_lane:
-            return measure_cells(self._store, jobs, one_lane.measure, advance)
+        return measure_cells(self._store, jobs, Workers(self._store, self._lanes, 1).measure, advance)
 
     def _local_workers(self) -> "Workers":
         """Return workers on this machine. A scan that the cache serves whole never imports them."""
         from labelguard._measure.workers import Workers
 
-        return Workers(self._store, self._lanes or default_jobs())
+        return Workers(self._store, self._lanes, self._most_lanes or default_jobs())
 
 
 def _completed(

@@ -155,6 +155,9 @@ class _Linker:
         same_stem = self._pictures_named_like(label)
         if self._images_are_named and same_stem:
             return same_stem[0]
+        folder = label[: label.rfind("/") + 1]
+        if named and folder + named.name in same_stem:
+            return folder + named.name
         beside = next(
             (path for path in same_stem if posixpath.dirname(path) == posixpath.dirname(label)), None
         )

@@ -17,6 +17,7 @@ from labelguard._base.wording import dimensions, encodable
 from labelguard._formats.labelme.fields import refused_fields
 from labelguard._formats.labelme.shapes import Shape, judge, judge_mask_size
 from labelguard._formats.objects import (
+    Box,
     Collector,
     Complaint,
     Malformed,
@@ -34,6 +35,7 @@ from labelguard._rasters.readers import open_raster, reader_for
 MAX_BYTES = 512 << 20
 # labelme's converters give this name the ignore index, so it is no class.
 IGNORED = "__ignore__"
+_ROUND_BRACKETS = bytes.maketrans(b"[]", b"()")
 
 
 def _loads(content: bytes) -> object:
@@ -140,8 +142,9 @@ def _check_shapes(entries: list[Any], size: tuple[int, ...], found: Collector) -
     """Count the entries of `shapes`, and record their flaws."""
     # Only X-AnyLabeling writes this key.
     is_x_anylabeling = any(isinstance(entry, dict) and "difficult" in entry for entry in entries)
-    first_numbers: dict[str, int] = {}
+    first_numbers: dict[tuple[bytes, str], int] = {}
     sound: list[tuple[int, Shape, int]] = []
+    boxes: list[Box] = []
     for number, entry in enumerate(entries, 1):
         try:
             shape = msgspec.convert(entry, Shape)
@@ -151,39 +154,39 @@ def _check_shapes(entries: list[Any], size: tuple[int, ...], found: Collector) -
             known_by = f"shape {zlib.crc32(ascii(entry).encode()):08x}"
             found.flaw("malformed", message, known_by, annotation_id=number)
             continue
-        name = encodable(shape.label)
-        content = f"({name!a}, {shape.kind!a}, {_spelled(shape.points)}, {shape.mask!a})"
-        checksum = zlib.crc32(content.encode())
+        name, sides = encodable(shape.label), shape.point_sides()
+        content = b"(%a, %a, %b, %a)" % (name, shape.kind, _spelled(shape.points), shape.mask)
+        checksum = zlib.crc32(content)
         if name.strip() and name != IGNORED:
             found.add(name, number, checksum << ROW_FLAG_BITS)
-        complaint = judge(shape, size, is_x_anylabeling=is_x_anylabeling)
-        if not complaint or complaint[0] == "out-of-bounds":
+        complaint = judge(shape, sides, size, is_x_anylabeling)
+        if shape.kind == "mask" and (not complaint or complaint[0] == "out-of-bounds"):
             complaint = _judge_mask(shape) or complaint
-        twin = first_numbers.setdefault(f"{content} {entry.get('group_id')!a}", number)
+        twin = first_numbers.setdefault((content, ascii(entry.get("group_id"))), number)
         if not complaint and twin != number:
             complaint = "duplicate-row", f"repeats shape {twin}"
         if complaint:
             _report(found, number, name, checksum, complaint)
-        if name != IGNORED and (not complaint or complaint[0] == "out-of-bounds"):
+        if sides and name != IGNORED and (not complaint or complaint[0] == "out-of-bounds"):
             sound.append((number, shape, checksum))
+            boxes.append(box_with(*shape.outline_sides(sides)))
 
     def outline_at(position: int) -> Outline:
         number, shape, _ = sound[position]
         return _outline(number, shape, entries[number - 1])
 
-    boxes = [box_with(*shape.sides()) for _, shape, _ in sound]
     for position, complaint in judge_overlaps(boxes, outline_at, "shape"):
         number, shape, checksum = sound[position]
         _report(found, number, encodable(shape.label), checksum, complaint)
 
 
-def _spelled(points: list[tuple[float, float]]) -> str:
+def _spelled(points: list[tuple[float, float]]) -> bytes:
     """Return `repr(points)`, which baselines hold a checksum of. msgspec writes floats five times as fast."""
-    text = msgspec.json.encode(points).decode()
+    text = msgspec.json.encode(points)
     # It spells NaN, infinity, and very large or small numbers in other ways.
-    if not points or "n" in text or "e" in text or "0.0000" in text:
-        return repr(points)
-    return "[(" + text[2:-2].replace("],[", "),(").replace(",", ", ") + ")]"
+    if ord("n") in text or ord("e") in text or text.count(b"0.0000"):
+        return ascii(points).encode()
+    return b"[%b]" % text[1:-1].translate(_ROUND_BRACKETS).replace(b",", b", ")
 
 
 def _report(found: Collector, number: int, name: str, checksum: int, complaint: Complaint) -> None:
@@ -192,8 +195,6 @@ def _report(found: Collector, number: int, name: str, checksum: int, complaint: 
 
 
 def _judge_mask(shape: Shape) -> Complaint | None:
-    if shape.kind != "mask":
-        return None
     if shape.mask is None:
         return "malformed", "is of the type mask, and has no `mask`"
     try:

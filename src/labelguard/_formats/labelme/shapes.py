@@ -53,36 +53,47 @@ class Shape(Struct):
             points = points + points[::-1]
         return [number for point in points for number in point]
 
-    def sides(self) -> Sides:
-        """Return those of the box around the outline."""
-        if self.kind == "circle":
-            return sides_of(self.outline())
-        xs, ys = zip(*self.points)
-        return min(xs), min(ys), max(xs), max(ys)
+    def point_sides(self) -> Sides | None:
+        """Return the sides of the box around the points, or None if there are none, or NaN or infinity."""
+        if not self.points:
+            return None
+        # Sorting floats takes less time than `min` and `max` do.
+        xs, ys = map(sorted, zip(*self.points))
+        if not math.isfinite(sum(xs) + sum(ys)) and not all(map(math.isfinite, xs + ys)):
+            return None
+        return xs[0], ys[0], xs[-1], ys[-1]
+
+    def outline_sides(self, point_sides: Sides) -> Sides:
+        return sides_of(self.outline()) if self.kind == "circle" else point_sides
 
 
-def judge(shape: Shape, size: tuple[int, ...], *, is_x_anylabeling: bool) -> Complaint | None:
-    """Return the first thing that is wrong with a shape. `size` is the image's height and width, if known."""
-    rule = "bad-box" if shape.kind in _BOXES else "bad-polygon"
+def judge(
+    shape: Shape, sides: Sides | None, size: tuple[int, ...], is_x_anylabeling: bool
+) -> Complaint | None:
+    """Return the first thing that is wrong with a shape.
+
+    `sides` are those of its points, and `size` is the image's height and width, if known.
+    """
+    kind, points = shape.kind, shape.points
+    rule = "bad-box" if kind in _BOXES else "bad-polygon"
     if not shape.label.strip():
         return "malformed", "has an empty `label`"
-    if complaint := _judge_count(shape, rule, is_x_anylabeling):
+    if complaint := _judge_count(kind, len(points), rule, is_x_anylabeling):
         return complaint
-    xs, ys = zip(*shape.points)
-    if not all(map(math.isfinite, xs + ys)):
+    if sides is None:
         return rule, "has NaN or infinity in `points`"
-    if _has_no_extent(shape):
-        return rule, f"is a {shape.kind} with no extent, as after a click without a drag"
-    left, top, right, bottom = sides = min(xs), min(ys), max(xs), max(ys)
-    if right <= 1 and bottom <= 1 and min(left, top) >= 0 and len(xs) > 1 and shape.kind != "mask":
+    if _has_no_extent(kind, points):
+        return rule, f"is a {kind} with no extent, as after a click without a drag"
+    left, top, right, bottom = sides
+    if right <= 1 and bottom <= 1 and min(left, top) >= 0 and len(points) > 1 and kind != "mask":
         return rule, "lies within the first pixel: `points` takes pixels, not fractions of the image"
     # A circle's rim may leave the image, so only its center counts.
-    beyond = overshoot((xs[0], ys[0], xs[0], ys[0]) if shape.kind == "circle" else sides, size)
+    beyond = overshoot((*points[0], *points[0]) if kind == "circle" else sides, size)
     if beyond > 1:
         return "out-of-bounds", f"leaves the image by {beyond:.4g} pixels"
     # The box of a mask includes both its corners, so it always has a pixel.
-    if shape.kind in _BOXES and shape.kind != "mask":
-        left, top, right, bottom = shape.sides()
+    if kind in _BOXES and kind != "mask":
+        left, top, right, bottom = shape.outline_sides(sides)
         return judge_size(right - left, bottom - top)
     return None
 
@@ -101,26 +112,25 @@ def judge_mask_size(shape: Shape, size: tuple[int, ...]) -> Complaint | None:
     )
 
 
-def _judge_count(shape: Shape, rule: str, is_x_anylabeling: bool) -> Complaint | None:
+def _judge_count(kind: str, count: int, rule: str, is_x_anylabeling: bool) -> Complaint | None:
     limits = _X_ANYLABELING_POINTS if is_x_anylabeling else _POINTS
-    if shape.kind not in limits:
-        return "malformed", f"has the type `{shape.kind[:40]}`, and labelme knows {', '.join(_POINTS)}"
-    fewest, most = limits[shape.kind]
-    count = len(shape.points)
-    if fewest <= count <= most or (is_x_anylabeling and shape.kind == "rectangle" and count == 4):
+    if kind not in limits:
+        return "malformed", f"has the type `{kind[:40]}`, and labelme knows {', '.join(_POINTS)}"
+    fewest, most = limits[kind]
+    if fewest <= count <= most or (is_x_anylabeling and kind == "rectangle" and count == 4):
         return None
     needed = f"exactly {fewest}" if fewest == most else f"at least {fewest}"
-    return rule, f"is a {shape.kind} of {counted(count, 'point')}, and needs {needed}"
+    return rule, f"is a {kind} of {counted(count, 'point')}, and needs {needed}"
 
 
-def _has_no_extent(shape: Shape) -> bool:
-    if shape.kind in ("point", "points", "mask"):
+def _has_no_extent(kind: str, points: list[tuple[float, float]]) -> bool:
+    if kind in ("point", "points", "mask"):
         return False
-    first = shape.points[0]
-    second = next(filter(first.__ne__, shape.points), None)
-    if second is None or shape.kind in ("line", "linestrip", "circle"):
+    first = points[0]
+    second = next(filter(first.__ne__, points), None)
+    if second is None or kind in ("line", "linestrip", "circle"):
         return second is None
     (x0, y0), (x1, y1) = first, second
-    if shape.kind == "rectangle" and len(shape.points) == 2:
+    if kind == "rectangle" and len(points) == 2:
         return x0 == x1 or y0 == y1
-    return all((x1 - x0) * (y - y0) == (y1 - y0) * (x - x0) for x, y in shape.points)
+    return all((x1 - x0) * (y - y0) == (y1 - y0) * (x - x0) for x, y in points)

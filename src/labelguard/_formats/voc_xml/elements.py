@@ -5,6 +5,7 @@ An element's attributes hold its place, and none of those that the file gives it
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, cast
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -88,7 +89,7 @@ def _explain(error: expat.ExpatError) -> str:
 def _refuse_deep_nesting(root: Element | None) -> None:
     parents = [] if root is None else [root]
     for _ in range(MAX_DEPTH - 1):
-        parents = [child for parent in parents for child in parent if len(child)]
+        parents = list(filter(len, chain.from_iterable(parents)))
         if not parents:
             return
     raise TooLarge(f"is nested deeper than the limit of {MAX_DEPTH} levels")
