@@ -37,7 +37,7 @@ class Planes:
     def __init__(self, png: Png, filtered: bytes) -> None:
         self._png = png
         rows = np.frombuffer(filtered, np.uint8).reshape(png.height, -1)
-        filters, is_zero = rows[:, 0], rows[:, 1:].max(axis=1) == 0
+        filters, is_zero = rows[:, 0], np.bitwise_or.reduce(rows[:, 1:], axis=1) == 0
         is_black = is_zero & (filters == NO_FILTER)
         is_repeat = is_zero & ((filters == UP_FILTER) | (filters == PAETH_FILTER))
         is_repeat[1:] |= is_black[1:] & is_black[:-1]

@@ -100,7 +100,7 @@ def _filtered_rows(pixels: Array, depth: int) -> Array:
     filtered[0, 1:] = rows[0]
     np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
     # Without a filter, black rows are one run of zeros.
-    filtered[rows.max(axis=1) == 0] = NO_FILTER
+    filtered[np.bitwise_or.reduce(rows, axis=1) == 0] = NO_FILTER
     # Specks would show twice, in their own row and in the next.
     if np.count_nonzero(rows) < np.count_nonzero(filtered) - np.count_nonzero(filtered[:, 0]):
         return _unfiltered_rows(rows)
