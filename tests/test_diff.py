@@ -17,6 +17,7 @@ from PIL import Image
 from support import SIZE, encoded, need, scratch, stripes, with_palette, write, write_photo
 
 from labelguard._diff import masks
+from labelguard._measure.helper import Helper
 
 CLASSES = "classes: [sky, road, sidewalk, person]\nignore_index: 255\n"
 SCENE = stripes([0, 1, 1, 2, 3, 255])
@@ -101,6 +102,25 @@ def test_masks_with_the_same_bytes_are_not_decoded_for_comparing(project, both, 
     monkeypatch.setattr(masks._Comparing, "_edit", lambda *pair: compared.append(1) or compare(*pair))
     edit(train(2), np.flipud)
     assert kinds(diff(project)) == {"changed": 2} and len(compared) == 2
+
+
+@pytest.mark.parametrize("dies", [False, True])
+def test_a_helper_compares_masks_alike(project, both, monkeypatch, dies):
+    edit(train(), np.flipud)
+    alone = diff(project, "--jobs", 1)
+    asked = []
+    ask = Helper.ask
+
+    def watched(self, task, message):
+        asked.append(task.__name__)
+        if dies:
+            self.start(task).kill()
+        return ask(self, task, message)
+
+    need("labelguard._rasters._unfilter")
+    monkeypatch.setattr(Helper, "ask", watched)
+    monkeypatch.setattr(masks._Comparing, "is_isolated", True)
+    assert diff(project, "--jobs", 1)["changes"] == alone["changes"] != [] and "count_batch" in asked
 
 
 def test_a_correction_is_counted_and_quiet(project, both):

@@ -79,6 +79,19 @@ def test_it_works_from_any_folder(project, monkeypatch, tmp_path):
     assert kinds(since(project, "HEAD", "project/data", "--n-classes", 3)) == {"changed": 1}
 
 
+def test_a_helper_tells_two_versions_of_one_zip_apart(project, monkeypatch):
+    start()
+    shutil.make_archive("set", "zip", "data")
+    commit()
+    write_pair("s0", stripes([0, 1, 1]))
+    shutil.make_archive("set", "zip", "data")
+    monkeypatch.setattr(workers, "_pillow_is_altered", lambda: True)
+    result = since(project, "HEAD", "set.zip", "--n-classes", 3, "--jobs", 1)
+    assert kinds(result) == {"changed": 1}
+    counts = result["splits"][0]["classes"]
+    assert [one["before"] for one in counts] != [one["after"] for one in counts]
+
+
 def test_helper_processes_read_the_revision_too(project, monkeypatch):
     start()
     write_pair("s0", SWAPPED)
