@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 from support import stripes, write, write_pair, write_pairs, write_photo
 
 from labelguard import Finding, scan
+from labelguard._rasters.raster import resampled
 from labelguard._report import render
 
 HEIGHT, WIDTH = 96, 128
@@ -49,7 +50,9 @@ def overlap(first, second):
 def overlaps(tile):
     """For each picture of a tile, how well the painted areas cover the bright shapes of the image."""
     both = zip(layers(tile, "image"), layers(tile, "areas"))
-    return [overlap(image[..., 0] > 128, areas[..., 3] > 0) for image, areas in both]
+    return [
+        overlap(resampled(image[..., 0], areas.shape[:2]) > 128, areas[..., 3] > 0) for image, areas in both
+    ]
 
 
 def triangles(seed):

@@ -91,15 +91,12 @@ def run_scan(
     if time.monotonic() - started > _SLOW_SECONDS and _misses_the_fast_path(survey, options):
         extras = replace(extras, speed_note=_NO_FAST_PATH)
     if task.previews and has_classes:
-        from labelguard._preview import make_deck, make_previews
+        from labelguard._preview import draw
 
         commands = for_changing_classes(fitted(commands, survey, for_decisions=True), survey.config)
         command = commands.fix(deep=task.deep, also=["--decisions", "decisions.csv"])
-        extras = replace(
-            extras,
-            previews=make_previews(source.store, survey, findings, options.progress),
-            deck=make_deck(source.store, survey, findings, command, options),
-        )
+        previews, deck = draw(source.store, survey, findings, command, options)
+        extras = replace(extras, previews=previews, deck=deck)
     if task.is_last_work:
         # A cycle keeps the records from being freed one by one, which takes a tenth of a cached scan.
         cycle: list[object] = [survey]

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from labelguard._base.wording import spelled
-from labelguard._diff.differences import Difference, Move, Received
+from labelguard._diff.differences import Difference, Move
 from labelguard._model.config import Config
 from labelguard._model.splits import is_training
-from labelguard._model.value_map import Status
+from labelguard._model.value_map import Received, Status
 from labelguard._survey import Survey
 
 KINDS = ("added", "removed", "changed", "moved")

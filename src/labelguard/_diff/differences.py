@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts, MaskFacts
 from labelguard._model.turns import Turn
-from labelguard._model.value_map import Status, Value
+from labelguard._model.value_map import Received, Status, Value
 
 _MANY = 10
 _FEWEST = 3
@@ -25,13 +25,6 @@ def is_bulk_somewhere(splits: Iterable[str | None], sizes: Mapping[str | None, i
     counts = Counter(splits)
     in_a_split = any(is_bulk(count, sizes[split]) for split, count in counts.items())
     return in_a_split or is_bulk(counts.total(), sum(sizes.values()))
-
-
-class Received(NamedTuple):
-    """What the loss gets for a pixel or an object."""
-
-    value: Value
-    status: Status
 
 
 Move = tuple[Received | None, Received | None]

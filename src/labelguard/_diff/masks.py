@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from labelguard._base.wording import dimensions
-from labelguard._diff.differences import Edit, Item, Move, Received, is_alike
+from labelguard._diff.differences import Edit, Item, Move, is_alike
 from labelguard._diff.versions import Version, Versions
 from labelguard._measure.cells import read_cells
 from labelguard._measure.cpus import default_jobs
@@ -15,7 +15,7 @@ from labelguard._measure.meter import Options
 from labelguard._model.facts import Facts, Failure, MaskFacts
 from labelguard._model.request import Request, TooLarge, Unreadable
 from labelguard._model.shapes import squeezed
-from labelguard._model.value_map import Status, Value
+from labelguard._model.value_map import Received, Status, Value
 from labelguard._rasters.detached import open_sample
 from labelguard._rasters.readers import png_fast
 from labelguard._rasters.readers.png import read_checked
@@ -24,7 +24,7 @@ from labelguard._storage import FileProblem
 from labelguard._survey import Survey
 
 if TYPE_CHECKING:
-    from labelguard._diff.received import ReceivedMask
+    from labelguard._rasters.received import ReceivedMask
 
 READ_ERRORS = (FileProblem, Unreadable, TooLarge, OSError)
 # Illegal values can be countless, as in a photo that was saved as a mask.
@@ -137,13 +137,13 @@ class MaskReader:
         return open_sample(self._version.store, item.sample.label) if cell is None else io.BytesIO(cell)
 
     def mask(self, item: Item) -> "ReceivedMask":
-        from labelguard._diff.received import mask_of
         from labelguard._rasters.readers import open_raster
+        from labelguard._rasters.received import mask_of
 
         assert isinstance(item.facts, MaskFacts)
         request = self.request.like(item.facts.form)
         with self._open(item) as file:
-            return mask_of(open_raster(file, request), request, self._version.survey.value_map)
+            return mask_of(open_raster(file, request), request.read_as, self._version.survey.value_map)
 
     def png(self, item: Item) -> tuple[Png, dict[Value, Received]] | None:
         """Return a PNG of one channel, with what the loss gets for each of its values."""

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from labelguard._base.wording import inflected
-from labelguard._diff.differences import Edit, Item, Move, Received, is_alike
+from labelguard._diff.differences import Edit, Item, Move, is_alike
 from labelguard._diff.masks import READ_ERRORS, Pairing, why_not_compared
 from labelguard._diff.versions import Version, Versions
 from labelguard._formats import optional
@@ -18,7 +18,7 @@ from labelguard._measure.meter import Options
 from labelguard._model.change import Sides
 from labelguard._model.facts import Failure, ObjectFacts
 from labelguard._model.request import Request, Unreadable
-from labelguard._model.value_map import UNDECLARED, Status, Value
+from labelguard._model.value_map import UNDECLARED, Received, Status, Value
 
 _LEAST_OVERLAP = 0.5
 _ROUNDING = {True: 1e-4, False: 0.05}

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from labelguard._diff.differences import Received
-from labelguard._diff.received import ReceivedMask
 from labelguard._model.change import Sides
 from labelguard._model.shapes import squeezed
 from labelguard._model.turns import AS_STORED, Turn, all_turns
-from labelguard._model.value_map import Status
+from labelguard._model.value_map import Received, Status
 from labelguard._rasters.raster import Array
+from labelguard._rasters.received import ReceivedMask
 from labelguard._rasters.thumbnail import LAYOUT
 
 _CLEARLY = 4
@@ -47,13 +46,10 @@ def turns_of_mask(old: ReceivedMask, new: ReceivedMask) -> set[Turn]:
 
 
 def _coded(mask: ReceivedMask, codes: dict[Received | None, int]) -> Array:
-    """Return a number for what the loss gets at each pixel. Masks are mostly long runs."""
-    flat = mask.pixels.reshape(-1)
-    starts = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1])
-    received, places = mask.coded(flat[starts])
+    """Return a number for what the loss gets at each pixel."""
+    received, places = mask.coded(mask.pixels.reshape(squeezed(mask.pixels.shape)))
     table = [codes.setdefault(None if one.status is Status.IGNORED else one, len(codes)) for one in received]
-    runs = np.array(table, np.min_scalar_type(len(codes)))[places]
-    return np.repeat(runs, np.diff(starts, append=len(flat))).reshape(squeezed(mask.pixels.shape))
+    return np.array(table, np.min_scalar_type(len(codes))).take(places)
 
 
 def turns_of_boxes(old: Sequence[Sides], new: Sequence[Sides]) -> set[Turn]:

@@ -73,10 +73,6 @@ class Outline(NamedTuple):
     keypoints: Sequence[float] = ()
     """x, y, x, y, ... of those that are labeled."""
 
-    def is_at(self, place: Value | None) -> bool:
-        """True if a finding at this line or id is about this object."""
-        return place is not None and place in (self.place, self.box_place)
-
     @property
     def is_box(self) -> bool:
         """True if the label gives no more of the object's shape than an upright rectangle."""

@@ -143,7 +143,6 @@ class Picture(NamedTuple):
 class Preview(NamedTuple):
     """The pictures that show where a finding is."""
 
-    path: str
     finding: Finding
     pictures: tuple[Picture, ...]
 
@@ -211,8 +210,6 @@ class Deck(NamedTuple):
     """The cards of the HTML report, the most doubtful first."""
 
     cards: tuple[Card, ...]
-    total: int
-    """How many samples there are, shown or not."""
     legend: tuple[Swatch, ...]
     clear_class: int | None
     """The class that is left unpainted."""
@@ -220,7 +217,9 @@ class Deck(NamedTuple):
     """The limit on size or on time left out some of the chosen samples."""
     dataset_key: str
     """Keeps the decisions that a browser stores apart from those on other datasets."""
-    command: str | None
+    total: int = 0
+    """How many samples there are, shown or not."""
+    command: str | None = None
     """Carries out the decisions. None where `fix` cannot write these labels."""
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -25,6 +26,13 @@ class Status(IntEnum):
     NON_INTEGER = 3
     UNKNOWN_COLOR = 4
     UNKNOWN_CLASS = 5
+
+
+class Received(NamedTuple):
+    """What the loss gets for a pixel or an object."""
+
+    value: Value
+    status: Status
 
 
 class ValueMap(Struct, frozen=True):

@@ -3,24 +3,38 @@
 import base64
 import io
 
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from labelguard._model.results import Picture
 
+Frame = tuple[int, int]
+"""The height and width of a picture."""
+
 SIDE = 480
 MARK = (255, 30, 30)
+RING_RADIUS = 14
+_BLANK = (225, 225, 225)
 
 
-def frame_for(height: int, width: int) -> tuple[int, int]:
-    """Return the height and width of a picture of these proportions whose longer side is SIDE."""
-    scale = SIDE / max(height, width)
+def frame_for(height: int, width: int, side: int = SIDE) -> Frame:
+    """Return the height and width of a picture of these proportions with this longer side."""
+    scale = side / max(height, width)
     return max(1, round(height * scale)), max(1, round(width * scale))
 
 
-def fitted(image: Image.Image, method: Image.Resampling = Image.Resampling.NEAREST) -> Image.Image:
-    """Return the image scaled so that its longer side is SIDE."""
-    height, width = frame_for(image.height, image.width)
-    return image.resize((width, height), method)
+def flattened(image: Image.Image | None, frame: Frame, *layers: Image.Image) -> Image.Image:
+    """Return one picture of an image, or of a blank one, under these transparent layers."""
+    result = image.convert("RGB").resize(frame[::-1]) if image else Image.new("RGB", frame[::-1], _BLANK)
+    for layer in layers:
+        rgba = layer.convert("RGBA")
+        result.paste(rgba, mask=rgba)
+    return result
+
+
+def draw_ring(image: Image.Image, x: float, y: float, color: int | str) -> None:
+    """Draw a ring around something that is too small to be seen."""
+    corners = (x - RING_RADIUS, y - RING_RADIUS, x + RING_RADIUS, y + RING_RADIUS)
+    ImageDraw.Draw(image).ellipse(corners, outline=color, width=3)
 
 
 def data_uri(image: Image.Image, file_type: str, **options: object) -> str:

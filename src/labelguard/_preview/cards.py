@@ -3,11 +3,9 @@
 import hashlib
 import math
 import os
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from functools import cache
 from typing import cast
 
 from PIL import Image
@@ -23,15 +21,15 @@ from labelguard._model.results import Card, Deck, Finding, Overlay, Reason, Swat
 from labelguard._model.review import Doubtful, Suspicion
 from labelguard._model.turns import AS_STORED
 from labelguard._preview.budget import CANNOT_DRAW, Budget
-from labelguard._preview.canvas import data_uri, frame_for
-from labelguard._preview.choosing import Candidate, choose, most_doubtful_first
-from labelguard._preview.layers import Label, Move, layer_uri
+from labelguard._preview.canvas import data_uri
+from labelguard._preview.choosing import Candidate, most_doubtful_first
+from labelguard._preview.layers import Label, Move
 from labelguard._preview.masks import MaskLabel, clear_class
-from labelguard._preview.objects import Contents, ObjectLabel, read_contents
-from labelguard._preview.paint import Received
+from labelguard._preview.objects import ObjectLabel, ObjectReader
+from labelguard._preview.paint import Repaired
 from labelguard._preview.repaired import repaired_values
 from labelguard._rules import RULES
-from labelguard._storage import Storage, Store
+from labelguard._storage import Storage
 from labelguard._survey import Survey
 
 MAX_BYTES = 15_000_000
@@ -40,16 +38,15 @@ _SHOWN_REMEDIES = 3
 _JPEG_QUALITY = 75
 _MOST_THREADS = 4
 _PIXELS_AT_ONCE = 16 << 20
-_Repaired = Mapping[str, Received | None]
+_Repaired = Mapping[str, Repaired | None]
 
 
 def make_deck(
-    store: Storage, survey: Survey, findings: Sequence[Finding], command: str | None, options: Options
+    reader: ObjectReader, findings: Sequence[Finding], chosen: Sequence[Candidate], options: Options
 ) -> Deck:
-    """Draw the chosen samples, as far as the budget goes. `command` carries out the decisions."""
-    chosen, total = choose(survey, findings)
+    """Draw the chosen samples, as far as the budget goes."""
+    store, survey = reader.store, reader.survey
     repaired = repaired_values(survey, findings, {one.pair.sample.label for one in chosen})
-    open_label = _label_opener(store, survey, chosen, repaired)
     realignment = realign(survey, findings, faint_follow=True) if survey.alignment.misfits else Realignment()
     budget = Budget(MAX_BYTES, MAX_SECONDS)
     drawn: dict[Candidate, Card] = {}
@@ -57,7 +54,7 @@ def make_deck(
 
     def draw(candidate: Candidate) -> Card | None:
         with suppress(*CANNOT_DRAW):
-            return _card(candidate, open_label(candidate), repaired, realignment)
+            return _card(candidate, _open_label(reader, candidate, repaired), repaired, realignment)
         return None
 
     with ExitStack() as stack, options.progress("drawing", len(chosen)) as advance:
@@ -74,12 +71,10 @@ def make_deck(
                 break
     return Deck(
         cards=tuple(drawn[candidate] for candidate in sorted(drawn, key=most_doubtful_first)),
-        total=total,
         legend=_in_order({swatch for card in drawn.values() for swatch in card.legend}),
         clear_class=clear_class(survey),
         cut_short=tried < len(chosen),
         dataset_key=_dataset_key(survey),
-        command=command,
     )
 
 
@@ -105,33 +100,19 @@ def _dataset_key(survey: Survey) -> str:
     return hashlib.sha256(ascii((roots, names)).encode()).hexdigest()[:16]
 
 
-def _label_opener(
-    store: Store, survey: Survey, chosen: Sequence[Candidate], repaired: _Repaired
-) -> Callable[[Candidate], Label]:
-    """Return the function that reads a chosen label. A label of many images is read once for all of them."""
-    reading = threading.Lock()
-
-    @cache
-    def contents(path: str) -> Contents:
-        pairs = [one.pair for one in chosen if one.pair.sample.label == path]
-        return read_contents(store, survey, pairs[0].sample, {pair.image_name for pair in pairs})
-
-    def open_label(candidate: Candidate) -> Label:
-        pair, facts = candidate.pair, candidate.facts
-        received = repaired.get(pair.sample.label)
-        if isinstance(facts, ObjectFacts):
-            with reading:
-                held = contents(pair.sample.label)
-            return ObjectLabel(store, survey, pair, facts, held, received)
-        return MaskLabel(store, survey, pair, facts, received)
-
-    return open_label
+def _open_label(reader: ObjectReader, candidate: Candidate, repaired: _Repaired) -> Label:
+    pair, facts = candidate.pair, candidate.facts
+    if isinstance(facts, ObjectFacts):
+        return ObjectLabel(reader, pair, facts, repaired.get(pair.sample.label))
+    return MaskLabel(reader.store, reader.survey, pair, facts, repaired.get(pair.sample.label))
 
 
 def _card(candidate: Candidate, label: Label, repaired: _Repaired, realignment: Realignment) -> Card:
     pair, doubtful = candidate.pair, candidate.doubtful
     image = label.backdrop(pair.image, None)
-    notes = [*_notes(pair, realignment), *label.notes]
+    notes = list(label.notes)
+    if pair.misfit and (reason := realignment.declined.get(pair.sample.label)):
+        notes.insert(0, f"`fix` cannot make it fit. {reason}")
     if image is None:
         notes.append("The image cannot be shown." if pair.image else "No image.")
     can_be_named = bool(pair.image or not pair.image_name)
@@ -221,11 +202,6 @@ def _overlays(candidate: Candidate, label: Label, image: Image.Image | None) -> 
         yield Overlay(twin, (picture.height, picture.width), _photo_uri(picture), "", "")
 
 
-def _notes(pair: Pair, realignment: Realignment) -> Iterator[str]:
-    if pair.misfit and (reason := realignment.declined.get(pair.sample.label)):
-        yield f"`fix` cannot make it fit. {reason}"
-
-
 def _move(remedy: Remedy, label: Label) -> Move:
     if remedy.turn:
         return Move(label.in_plane(remedy.turn))
@@ -235,9 +211,9 @@ def _move(remedy: Remedy, label: Label) -> Move:
 
 def _overlay(caption: str, label: Label, image: Image.Image | None, move: Move) -> Overlay:
     """Return the label stretched over the image, as it is when they are compared."""
-    frame = (image.height, image.width) if image else frame_for(*label.size)
-    areas, outlines = label.layers(move, frame)
-    return Overlay(caption, frame, _photo_uri(image) if image else "", layer_uri(areas), layer_uri(outlines))
+    frame = (image.height, image.width) if image else label.size
+    areas, outlines = (data_uri(layer, "PNG") for layer in label.layers(move, frame))
+    return Overlay(caption, frame, _photo_uri(image) if image else "", areas, outlines)
 
 
 def _photo_uri(image: Image.Image) -> str:

@@ -1,19 +1,21 @@
 """Chooses the samples that get a card. The first few are a fair choice too, should time run out."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
+from typing import TypeVar
 
 from labelguard._model.alignment import Pair
 from labelguard._model.facts import ROW_FLAG_BITS, LabelFacts, ObjectFacts
 from labelguard._model.results import Finding, place_of
 from labelguard._model.review import Doubtful
-from labelguard._preview.objects import image_names_by_place
 from labelguard._preview.paint import is_drawable
 from labelguard._rules import RULES
 from labelguard._survey import Survey
 from labelguard._survey.pairs import Pairs
+
+_T = TypeVar("_T")
 
 MAX_CARDS = 200
 _SPREAD_BITS = 8
@@ -41,16 +43,21 @@ class Candidate:
         return (pair.image or pair.image_name) if pair.image_name else pair.sample.label
 
 
-def choose(survey: Survey, findings: Sequence[Finding]) -> tuple[list[Candidate], int]:
-    """Return the samples to draw, and of how many they are chosen.
+def candidates_of(survey: Survey, findings: Sequence[Finding]) -> tuple[list[Candidate], int]:
+    """Return the samples that can be drawn, with their findings, and the number of all samples."""
+    everything = list(_candidates(survey))
+    drawable = [one for one in everything if isinstance(one.facts, ObjectFacts) or is_drawable(one.facts)]
+    _attach_findings(drawable, findings)
+    _mark_urgent(drawable)
+    return drawable, len(everything)
+
+
+def choose(drawable: Sequence[Candidate], survey: Survey) -> list[Candidate]:
+    """Return the samples that get a card.
 
     Urgent findings take turns with the rest, so that one common fault does not crowd out the ranking.
     """
-    everything = list(_candidates(survey))
-    drawable = [one for one in everything if isinstance(one.facts, ObjectFacts) or is_drawable(one.facts)]
     by_path = {one.path: one for one in drawable}
-    _attach_findings(drawable, findings)
-    _mark_urgent(drawable)
     ranked = []
     for doubtful in survey.review.ranked if survey.review else ():
         if (candidate := by_path.get(doubtful.path)) and candidate.pair.sample.label == doubtful.sample.label:
@@ -60,11 +67,11 @@ def choose(survey: Survey, findings: Sequence[Finding]) -> tuple[list[Candidate]
     lesser = _over_faults(one for one in drawable if one.findings and not one.is_urgent)
     spread = _over_splits([one for one in drawable if not one.findings])
     chosen: dict[str, Candidate] = {}
-    for candidate in _alternating(urgent, chain(ranked, _alternating(lesser, spread))):
+    for candidate in alternating(urgent, chain(ranked, alternating(lesser, spread))):
         chosen.setdefault(candidate.path, candidate)
         if len(chosen) == MAX_CARDS:
             break
-    return list(chosen.values()), len(everything)
+    return list(chosen.values())
 
 
 def most_doubtful_first(candidate: Candidate) -> tuple[bool, float, bool, bool, float, str]:
@@ -110,15 +117,16 @@ def _attach_findings(candidates: Sequence[Candidate], findings: Sequence[Finding
     for label in by_label.keys() & by_file.keys():
         first = by_label[label][0]
         if first.pair.image_name and isinstance(first.facts, ObjectFacts):
-            _share_out(by_file[label], by_label[label], image_names_by_place(first.facts))
+            _share_out(by_file[label], by_label[label], first.facts)
         else:
             first.findings += by_file[label]
 
 
-def _share_out(
-    findings: Sequence[Finding], candidates: Sequence[Candidate], names_by_place: Mapping[object, str]
-) -> None:
+def _share_out(findings: Sequence[Finding], candidates: Sequence[Candidate], facts: ObjectFacts) -> None:
     """Give each finding about a label of many images to the image that it concerns, if there is one."""
+    names_by_place: dict[object, str] = {
+        place: name for name, objects in facts.by_image().items() for _, place in objects
+    }
     by_name = {name: one for one in candidates for name in (one.pair.image, one.pair.image_name) if name}
     for finding in findings:
         names = (names_by_place.get(place_of(finding)), *finding._files, *finding._offenders)
@@ -144,7 +152,7 @@ def _over_faults(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
             (one.rule, (one.fits or {}).get("transform")) for one in candidate.findings
         ):
             kinds.setdefault((rule, turn), []).append(candidate)
-    return _alternating(*kinds.values())
+    return alternating(*kinds.values())
 
 
 def _over_splits(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
@@ -156,7 +164,7 @@ def _over_splits(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
     for members in splits.values():
         blank = _spread([one for one in members if one.is_blank])
         orders.append(_with_some(_spread([one for one in members if not one.is_blank]), blank))
-    return _alternating(*orders)
+    return alternating(*orders)
 
 
 def _spread(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -178,5 +186,5 @@ def _with_some(candidates: Sequence[Candidate], blank: Sequence[Candidate]) -> I
     yield from rest
 
 
-def _alternating(*orders: Iterable[Candidate]) -> Iterator[Candidate]:
+def alternating(*orders: Iterable[_T]) -> Iterator[_T]:
     return filter(None, chain.from_iterable(zip_longest(*orders)))

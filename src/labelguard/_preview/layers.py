@@ -1,18 +1,17 @@
 """The two transparent pictures that lie over an image: a label's areas, and its outlines."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from PIL import Image
 
+from labelguard._model.config import Color
 from labelguard._model.results import Swatch
 from labelguard._model.turns import AS_STORED, Turn
-from labelguard._preview.canvas import data_uri
-from labelguard._rasters.raster import Array
+from labelguard._preview.canvas import Frame
+from labelguard._rasters.raster import Array, resampled
 from labelguard._rasters.small import turned
-
-Frame = tuple[int, int]
-"""The height and width of a picture."""
 
 _PALETTE_SIZE = 256
 
@@ -27,6 +26,8 @@ class Move(NamedTuple):
     def pixels(self, pixels: Array) -> Array:
         """Return a plane turned and shifted, with 0 where nothing comes to lie."""
         pixels = turned(pixels, self.turn)
+        if not any(self.shift):
+            return pixels
         height, width = pixels.shape
         down, right = round(self.shift[0] * height), round(self.shift[1] * width)
         padded = np.pad(pixels, [(max(by, 0), max(-by, 0)) for by in (down, right)])
@@ -54,8 +55,8 @@ class Label(Protocol):
     def in_plane(self, turn: Turn) -> Turn:
         """Return what a turn of the whole label does to its shown plane."""
 
-    def layers(self, move: Move, frame: Frame) -> tuple[Image.Image, Image.Image]:
-        """Return its areas and its outlines, in RGBA."""
+    def layers(self, move: Move, proportions: Frame) -> tuple[Image.Image, Image.Image]:
+        """Return its areas and its outlines."""
 
 
 def borders(pixels: Array) -> Array:
@@ -70,21 +71,20 @@ def borders(pixels: Array) -> Array:
     return found
 
 
-def as_numbers(rgba: Array) -> Array:
-    """Return one number for each RGBA pixel. A clear pixel must be all zeros, and gives 0."""
-    return np.ascontiguousarray(rgba, np.uint8).view(np.uint32)[..., 0]
+def as_layer(numbers: Array, colors: Sequence[Color], opacity: int = 255) -> Image.Image:
+    """Return a picture that is clear at 0, and has the first color at 1, the second at 2, and so on."""
+    rgba = np.array([(0, 0, 0, 0), *((*color, opacity) for color in colors)], np.uint8)
+    if len(rgba) > _PALETTE_SIZE:
+        return Image.fromarray(rgba[numbers])
+    # A palette takes a third of the bytes.
+    layer = Image.fromarray(numbers.astype(np.uint8))
+    layer.putpalette(rgba.tobytes(), "RGBA")
+    return layer
 
 
-def as_layer(numbers: Array) -> Image.Image:
-    return Image.fromarray(np.ascontiguousarray(numbers[..., np.newaxis]).view(np.uint8))
-
-
-def layer_uri(layer: Image.Image) -> str:
-    """Return a layer as a PNG. Where its colors fit a palette, that takes a third of the bytes."""
-    counted = layer.getcolors(_PALETTE_SIZE)
-    if counted is None:
-        return data_uri(layer, "PNG")
-    palette = np.sort(as_numbers(np.array([color for _, color in counted])))
-    indexed = Image.fromarray(np.searchsorted(palette, as_numbers(np.asarray(layer))).astype(np.uint8))
-    indexed.putpalette(palette.tobytes(), "RGBA")
-    return data_uri(indexed, "PNG")
+def at_frame(pixels: Array, frame: Frame) -> Array:
+    """Return the pixels at the frame's size. A higher number wins over 0, so thin lines survive."""
+    for axis, (old, new) in enumerate(zip(pixels.shape, frame)):
+        if new < old:
+            pixels = np.maximum.reduceat(pixels, np.arange(new) * old // new, axis)
+    return pixels if pixels.shape == frame else resampled(pixels, frame)

@@ -11,23 +11,21 @@ from labelguard._model.alignment import Pair
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import LabelFacts
 from labelguard._model.request import Request
-from labelguard._model.results import Swatch
-from labelguard._model.shapes import fits, optional_axis
+from labelguard._model.shapes import fits
 from labelguard._model.turns import AS_STORED, EXIF_TURNS, Turn
-from labelguard._preview.layers import Frame, Move, as_layer, as_numbers, borders
-from labelguard._preview.paint import Painted, Received, has_classes, paint, stored_colors
+from labelguard._preview.canvas import SIDE, Frame, frame_for
+from labelguard._preview.layers import Move, as_layer, at_frame, borders
+from labelguard._preview.paint import Repaired, has_classes, paint
 from labelguard._preview.photos import applies_exif, photo
 from labelguard._preview.planes import Plane, plane_through, slice_of
 from labelguard._rasters.detached import open_sample
-from labelguard._rasters.raster import Array, Raster
+from labelguard._rasters.raster import Raster
 from labelguard._rasters.readers import open_raster
 from labelguard._rasters.small import spaced_indices, take
 from labelguard._storage import Store
 from labelguard._survey import Survey
 
 _SLICES_TO_CHOOSE_FROM = 12
-# A compressed mask has thousands of colors, and would be all outlines.
-_MOST_STORED_COLORS = 32
 _NEARLY_BLACK = 24
 
 
@@ -36,14 +34,6 @@ def open_mask(store: Store, survey: Survey, sample: Sample, facts: LabelFacts) -
     """Open a mask in the way that gave its facts."""
     with open_sample(store, sample.label) as file:
         yield open_raster(file, Request.for_labels(survey.config, has_room=True).like(facts.form))
-
-
-def plane_of_highest_value(facts: LabelFacts) -> Plane:
-    """Return a slice that shows something, where the middle one may be empty."""
-    point = tuple(length // 2 for length in facts.shape)
-    if facts.stored:
-        point = facts.unravel(facts.firsts[-1])
-    return plane_through(facts.shape, facts.file_type, point)
 
 
 def clear_class(survey: Survey) -> int | None:
@@ -58,7 +48,7 @@ class MaskLabel:
     """One plane of a mask, in class colors."""
 
     def __init__(
-        self, store: Store, survey: Survey, pair: Pair, facts: LabelFacts, received: Received | None
+        self, store: Store, survey: Survey, pair: Pair, facts: LabelFacts, repaired: Repaired | None
     ) -> None:
         self._store = store
         self._survey = survey
@@ -66,30 +56,28 @@ class MaskLabel:
         planes = _planes_to_choose_from(facts, pair)
         with open_mask(store, survey, pair.sample, facts) as raster:
             views = take(raster, raster.blocks, [plane.cut for plane in planes])
-        parts = [
-            view.reshape(*plane.of(view.shape), *optional_axis(raster.channels))
-            for plane, view in zip(planes, views)
-        ]
+        parts = map(Plane.flat, planes, views)
         plane, part = max(zip(planes, parts), key=lambda both: np.count_nonzero(both[1][1:] != both[1][:-1]))
         self._plane = plane.squeezed()
         self.size = plane.size
-        self.swatches: set[Swatch] = set()
         self.notes = _size_notes(facts, pair, survey)
         if len(self._plane.shape) > 2:
             self.notes.append(f"The slice{plane.caption}.")
-        if received or has_classes(facts.channels, survey):
-            self._pixels = self._in_class_colors(paint(part, raster, survey, received))
+        swatches, places = paint(part, raster, survey, repaired)
+        if repaired or has_classes(facts.channels, survey):
+            self.swatches = set(swatches)
+            clear = clear_class(survey)
+            is_painted = [clear is None or swatch.class_id != clear for swatch in swatches]
         else:
-            self._pixels = _in_stored_colors(part)
+            self.swatches = set()
+            is_painted = [max(swatch.color) >= _NEARLY_BLACK for swatch in swatches]
             self.notes.append("In the mask's own colors, which the legend does not explain.")
-
-    def _in_class_colors(self, painted: Painted) -> Array:
-        swatches, places = painted
-        self.swatches.update(swatches)
-        rgba = np.array([(*swatch.color, 255) for swatch in swatches])
-        if (clear := clear_class(self._survey)) is not None:
-            rgba[[swatch.class_id == clear for swatch in swatches]] = 0
-        return np.asarray(as_numbers(rgba)[places])
+        self._colors = list(dict.fromkeys(swatch.color for swatch in swatches))
+        numbers = [
+            self._colors.index(swatch.color) + 1 if is_shown else 0
+            for swatch, is_shown in zip(swatches, is_painted)
+        ]
+        self._pixels = np.array(numbers, np.min_scalar_type(len(self._colors))).take(places)
 
     def backdrop(self, path: str, turn: Turn | None) -> Image.Image | None:
         plane = self._plane.after(turn) if turn else self._plane
@@ -101,16 +89,18 @@ class MaskLabel:
                 return turn.within_slices(axis)
         return turn
 
-    def layers(self, move: Move, frame: Frame) -> tuple[Image.Image, Image.Image]:
-        pixels = at_frame(move.pixels(self._pixels), frame)
-        return as_layer(pixels), as_layer(pixels * borders(pixels))
+    def layers(self, move: Move, proportions: Frame) -> tuple[Image.Image, Image.Image]:
+        # A small mask is enlarged only by a whole factor, for the sake of thin outlines: browsers scale.
+        longest = min(max(self._pixels.shape), SIDE)
+        pixels = at_frame(move.pixels(self._pixels), frame_for(*proportions, SIDE // longest * longest))
+        return as_layer(pixels, self._colors), as_layer(pixels * borders(pixels), self._colors)
 
 
 def _planes_to_choose_from(facts: LabelFacts, pair: Pair) -> list[Plane]:
     """Return the slices that were compared with the image, or else some from all over a volume."""
     if pair.slice_axis is not None:
         return [slice_of(facts.shape, pair.slice_axis, index) for index in pair.slices]
-    first = plane_of_highest_value(facts)
+    first = plane_through(facts)
     planes = [first]
     for axis, fixed in enumerate(first.place):
         if fixed is not None:
@@ -130,23 +120,3 @@ def _size_notes(facts: LabelFacts, pair: Pair, survey: Survey) -> list[str]:
     if fits(facts.shape, facts.file_type, shape, header.file_type):
         return []
     return [f"The mask is {dimensions(facts.shape)}, stretched here over an image of {dimensions(shape)}."]
-
-
-def _in_stored_colors(part: Array) -> Array:
-    """Return a mask's own colors as numbers, with black left clear."""
-    image = Image.fromarray(stored_colors(part))
-    if image.getcolors(2 * _MOST_STORED_COLORS) is None:
-        image = image.quantize(_MOST_STORED_COLORS, Image.Quantize.FASTOCTREE)
-    rgba = np.array(image.convert("RGBA"))
-    rgba[rgba[..., :3].max(axis=2) < _NEARLY_BLACK] = 0
-    return as_numbers(rgba)
-
-
-def at_frame(pixels: Array, frame: Frame) -> Array:
-    """Return the pixels at the frame's size. A painted pixel wins over a clear one, so thin lines survive."""
-    for axis, length in enumerate(frame):
-        starts = np.arange(length) * pixels.shape[axis] // length
-        if length > pixels.shape[axis]:
-            starts = (2 * np.arange(length) + 1) * pixels.shape[axis] // (2 * length)
-        pixels = np.maximum.reduceat(pixels, starts, axis)
-    return pixels

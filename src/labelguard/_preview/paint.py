@@ -1,27 +1,31 @@
 """Gives each value of a label its color and its entry in the legend."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache, partial
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, cast
 
 import numpy as np
+from PIL import Image
 
 from labelguard._model.colors import class_color
+from labelguard._model.config import Color
 from labelguard._model.facts import LabelFacts
 from labelguard._model.results import Swatch
 from labelguard._model.shapes import can_be_color
-from labelguard._model.value_map import Status, Value
-from labelguard._preview.canvas import MARK
-from labelguard._rasters.decoders import decoder_for
-from labelguard._rasters.histogram import packed_colors, plain_values
-from labelguard._rasters.raster import Array, Raster
+from labelguard._model.value_map import Received, Status, Value, unpack
+from labelguard._preview.canvas import MARK, Frame
+from labelguard._rasters.histogram import packed_colors
+from labelguard._rasters.raster import Array, Raster, resampled
+from labelguard._rasters.received import ReceivedMask, mask_of
 from labelguard._survey import Survey
 
 IGNORED = Swatch("ignored", (0, 0, 0))
 OFFENDING = Swatch("no class", MARK)
 
-Received = Mapping[Value, tuple[Value, Status]]
+Repaired = Mapping[Value, tuple[Value, Status]]
 """What the loss receives for each stored value of a label, once that is repaired."""
+
+# A compressed mask has thousands of colors, and would be all outlines.
+_MOST_STORED_COLORS = 32
 
 
 class Painted(NamedTuple):
@@ -31,13 +35,9 @@ class Painted(NamedTuple):
     places: Array
     """For each pixel, the index of its swatch."""
 
-    @property
-    def colors(self) -> Array:
-        return np.asarray(np.array([swatch.color for swatch in self.swatches], np.uint8)[self.places])
-
-    @property
-    def offending(self) -> Array:
-        return np.asarray(np.array([swatch is OFFENDING for swatch in self.swatches])[self.places])
+    def picture(self, frame: Frame) -> Image.Image:
+        colors = np.array([swatch.color for swatch in self.swatches], np.uint8)
+        return Image.fromarray(colors[resampled(self.places, frame)])
 
 
 def is_drawable(facts: LabelFacts) -> bool:
@@ -62,45 +62,25 @@ def swatch_of(value: Value, status: Status, survey: Survey) -> Swatch:
     return OFFENDING
 
 
-def stored_colors(part: Array) -> Array:
-    """Return the colors of a mask without classes."""
-    if part.shape[-1] > 2:
-        shown = part[..., :3]
-    else:
-        shown = part[..., [0, 0, 0]]
+def paint(part: Array, raster: Raster, survey: Survey, repaired: Repaired | None = None) -> Painted:
+    """Return a part of a mask in the colors of its classes or, if it has none, in its own."""
+    if not repaired and not has_classes(raster.channels, survey):
+        return _in_stored_colors(part)
+    mask = mask_of(raster, survey.config.read_as, survey.value_map, part)
+    if repaired:
+        mask = ReceivedMask(mask.pixels, lambda one: Received(*repaired.get(one, (one, Status.OUT_OF_RANGE))))
+    received, places = mask.coded(mask.pixels)
+    return Painted([swatch_of(*one, survey) for one in received], places)
+
+
+def _in_stored_colors(part: Array) -> Painted:
+    """Return a mask's own colors, as swatches without names."""
+    shown = part[..., :3] if part.shape[-1] > 2 else part[..., [0, 0, 0]]
     # Ids saved as gray would look black.
-    return shown * np.uint8(255 // max(1, int(shown.max())))
-
-
-def paint(part: Array, raster: Raster, survey: Survey, received: Received | None = None) -> Painted:
-    """Look up the pixels of a mask that has classes, or is given them by a repair."""
-    if raster.channels > 1:
-        ids = packed_colors(part).reshape(part.shape[:-1])
-    elif part.dtype == bool:
-        # A true byte may be any number but 0.
-        ids = part.view(np.uint8) != 0
-    else:
-        ids = part
-    stored, places = _distinct(ids.ravel())
-    values: Sequence[Value] = plain_values(stored)
-    if received:
-        swatches = [
-            swatch_of(*received[value], survey) if value in received else OFFENDING for value in values
-        ]
-        return Painted(swatches, places.reshape(ids.shape))
-    read_as = survey.config.read_as
-    decode = decoder_for(
-        read_as, raster.file_type, raster.dtype, raster.channels, raster.palette, raster.gamma
-    )
-    if decode:
-        values = [decode(value) for value in values]
-    # Under a threshold, countless stored values make two classes.
-    look_up = cache(partial(swatch_of, survey=survey))
-    return Painted([look_up(*survey.value_map.apply(value)) for value in values], places.reshape(ids.shape))
-
-
-def _distinct(flat: Array) -> tuple[Array, Array]:
-    """Return the distinct values, and each pixel's index among them. Masks are mostly long runs."""
-    starts = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1])
-    values, places = np.unique(flat[starts], return_inverse=True)
-    return values, np.repeat(places, np.diff(starts, append=len(flat)))
+    image = Image.fromarray(shown * np.uint8(255 // max(1, int(shown.max()))))
+    if image.getcolors(2 * _MOST_STORED_COLORS) is None:
+        image = image.quantize(_MOST_STORED_COLORS, Image.Quantize.FASTOCTREE).convert("RGB")
+    packed = packed_colors(np.asarray(image))
+    colors = np.unique(packed)
+    swatches = [Swatch("", cast(Color, unpack(color))) for color in colors.tolist()]
+    return Painted(swatches, colors.searchsorted(packed))

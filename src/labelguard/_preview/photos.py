@@ -15,15 +15,13 @@ from labelguard._rasters.detached import open_sample
 from labelguard._rasters.raster import Array, Raster
 from labelguard._rasters.readers import open_raster
 from labelguard._rasters.readers.pillow import TURNS
-from labelguard._rasters.small import Cut, single_index, spaced_indices, take
+from labelguard._rasters.small import Cut, single_index, spaced_indices, stretched, take
 from labelguard._storage import Store
 from labelguard._survey import Survey
 
 _FLAT = Plane((0, 0), (None, None))
 """Stands for a label of objects, which has two axes of any length."""
 _LONGEST_AXIS_OF_BANDS = 16
-# Floats mark missing data with NaN, or with the lowest number that they can hold.
-_NO_DATA = 1e30
 
 
 def photo(
@@ -59,10 +57,11 @@ def photo_in(
         shown, fixed = _matching(raster.shape, plane.squeezed(), is_mirrored(label_type, raster.file_type))
         [view] = take(raster, raster.blocks, [_cut(raster.shape, shown, fixed)])
         view = np.moveaxis(view, shown, (0, 1))
-        colors = _as_colors(view.reshape(*view.shape[:2], -1), raster)
         # The rows and the columns were sampled at steps of their own.
-        height, width = frame_for(raster.shape[shown[0]], raster.shape[shown[1]])
-        return Image.fromarray(colors).resize((width, height), Image.Resampling.LANCZOS)
+        size = [raster.shape[axis] for axis in shown]
+        height, width = frame_for(size[0], size[1], min(max(size), SIDE))
+        image = _in_colors(view.reshape(*view.shape[:2], -1), raster)
+        return image.resize((width, height), Image.Resampling.HAMMING)
     return None
 
 
@@ -106,25 +105,12 @@ def _cut(shape: Shape, shown: list[int], fixed: dict[int, int]) -> Cut:
     return tuple(cut)
 
 
-def _as_colors(bands: Array, raster: Raster) -> Array:
-    """Return three bands of bytes: through the palette, or with other types stretched to a byte's range."""
+def _in_colors(bands: Array, raster: Raster) -> Image.Image:
+    """Return the bands in RGB: through the palette, or with other types stretched to a byte's range."""
     if raster.palette and raster.channels == 1:
         colors = np.frombuffer(raster.palette.ljust(768, b"\0"), np.uint8).reshape(-1, 3)
-        return np.asarray(colors.take(bands[..., 0].astype(int), axis=0, mode="clip"))
-    bands = bands[..., :3] if bands.shape[2] >= 3 else bands[..., :1]
+        return Image.fromarray(colors.take(bands[..., 0].astype(int), axis=0, mode="clip"))
+    bands = bands[..., :3] if bands.shape[2] >= 3 else bands[..., [0, 0, 0]]
     if bands.dtype != np.uint8:
-        bands = _stretched(bands)
-    return np.ascontiguousarray(np.broadcast_to(bands, (*bands.shape[:2], 3)))
-
-
-def _stretched(bands: Array) -> Array:
-    with np.errstate(over="ignore", invalid="ignore"):
-        values = bands.astype(np.float32)
-        present = np.abs(values) < _NO_DATA
-    if not present.any():
-        return np.zeros(bands.shape, np.uint8)
-    low, high = np.percentile(values[present], [1, 99])
-    if low == high:
-        low, high = values[present].min(), values[present].max()
-    clipped = np.where(present, values, low).clip(low, high)
-    return np.asarray((clipped - low) / ((high - low) or 1) * 255).astype(np.uint8)
+        bands = (stretched(bands) * 255).astype(np.uint8)
+    return Image.merge("RGB", [Image.fromarray(bands[..., band]) for band in range(3)])

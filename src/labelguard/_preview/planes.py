@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from labelguard._model.facts import LabelFacts
 from labelguard._model.shapes import SLICES_LAST, Shape
 from labelguard._model.turns import Turn
 from labelguard._preview.canvas import SIDE
+from labelguard._rasters.raster import Array
 from labelguard._rasters.small import Cut, single_index, spaced_indices
 
 
@@ -33,6 +35,17 @@ class Plane(NamedTuple):
             spaced_indices(length, SIDE) if fixed is None else single_index(fixed) for length, fixed in along
         )
 
+    def around(self, point: tuple[int, ...], radius: int) -> Cut:
+        """Return its pixels that are near a point."""
+        return tuple(
+            range(max(at - radius, 0), min(at + radius + 1, length)) if fixed is None else single_index(fixed)
+            for at, length, fixed in zip(point, self.shape, self.place)
+        )
+
+    def flat(self, view: Array) -> Array:
+        """Return the pixels of one of its cuts without the axes that are not shown."""
+        return view[tuple(slice(None) if fixed is None else 0 for fixed in self.place)]
+
     @property
     def caption(self) -> str:
         """Words such as ` at [:, :, 12]` for a slice of a volume, and nothing for a flat mask."""
@@ -59,10 +72,13 @@ class Plane(NamedTuple):
         return Plane(turn.shape_after(self.shape), tuple(place))
 
 
-def plane_through(shape: Shape, file_type: str, point: tuple[int, ...]) -> Plane:
-    """Return the slice that holds the point."""
+def plane_through(facts: LabelFacts, point: tuple[int, ...] | None = None) -> Plane:
+    """Return the slice that holds the point, or else the highest value: the middle slice may be empty."""
+    shape = facts.shape
+    if not point:
+        point = facts.unravel(facts.firsts[-1]) if facts.stored else tuple(length // 2 for length in shape)
     axes = list(range(len(shape)))
-    if file_type not in SLICES_LAST:
+    if facts.file_type not in SLICES_LAST:
         axes.reverse()
     shown = sorted(axes, key=lambda axis: shape[axis] == 1)[:2]
     return Plane(shape, tuple(None if axis in shown else index for axis, index in enumerate(point)))

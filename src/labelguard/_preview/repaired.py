@@ -7,18 +7,18 @@ from collections.abc import Collection, Sequence
 
 from labelguard._meaning import interpret
 from labelguard._model.results import Finding
-from labelguard._preview.paint import Received
+from labelguard._preview.paint import Repaired
 from labelguard._survey import Survey
 
 
 def repaired_values(
     survey: Survey, findings: Sequence[Finding], labels: Collection[str]
-) -> dict[str, Received | None]:
+) -> dict[str, Repaired | None]:
     """For those of these labels whose values `fix` changes, return the outcome. None if no table gives it."""
     if not findings or survey.config.traits.classes_by == "number":
         return {}
     reading = interpret(survey, findings)
-    repaired: dict[str, Received | None] = {}
+    repaired: dict[str, Repaired | None] = {}
     for part in reading.parts:
         if not part.steps:
             continue

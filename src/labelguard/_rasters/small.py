@@ -65,7 +65,7 @@ def small_picture(view: Array, shown: tuple[int, int], raster: Raster) -> Array:
     method = Image.Resampling.BOX if min(bands.shape[1:]) > SIDE else Image.Resampling.BILINEAR
     picture = np.empty((len(bands), SIDE, SIDE), np.float32)
     for band, square in zip(bands, picture):
-        levels = band if band.dtype == np.uint8 else _stretched(band)
+        levels = band if band.dtype == np.uint8 else stretched(band)
         if levels.shape != square.shape:
             levels = np.asarray(Image.fromarray(levels).resize((SIDE, SIDE), method))
         square[:] = levels
@@ -74,7 +74,7 @@ def small_picture(view: Array, shown: tuple[int, int], raster: Raster) -> Array:
     return picture
 
 
-def _stretched(band: Array) -> Array:
+def stretched(band: Array) -> Array:
     """Return a band scaled to the range 0 to 1, apart from its few extreme values."""
     # Floats mark missing data with NaN, or with the lowest number that they can hold.
     with np.errstate(over="ignore", invalid="ignore"):

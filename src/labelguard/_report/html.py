@@ -43,6 +43,8 @@ def render_page(template: str, report: ReportData, **more: object) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        # A template is rendered once, and to optimize it takes longer than that.
+        optimized=False,
         finalize=_printable_if_plain,
     )
     environment.filters["prose"] = _prose

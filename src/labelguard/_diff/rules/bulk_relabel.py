@@ -3,11 +3,11 @@ from collections.abc import Iterator, Mapping
 
 from labelguard._base.wording import counted, listed
 from labelguard._diff.comparison import Comparison
-from labelguard._diff.differences import Move, Received
+from labelguard._diff.differences import Move
 from labelguard._diff.rules.class_map import Explained, redefined_ids
 from labelguard._diff.rules.relabeling import SEVERAL, bulk_moves
 from labelguard._model.flaws import Flaw
-from labelguard._model.value_map import Status
+from labelguard._model.value_map import Received, Status
 from labelguard._survey.splits import is_most
 
 _MOST_SENTENCES = 4

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 
 from labelguard._diff.comparison import Comparison
-from labelguard._diff.differences import Difference, Move, Received, is_alike, is_bulk
-from labelguard._model.value_map import Status
+from labelguard._diff.differences import Difference, Move, is_alike, is_bulk
+from labelguard._model.value_map import Received, Status
 
 SEVERAL = Received("several", Status.UNKNOWN_CLASS)
 """The target of a class that is gone from a label, and that no one class has replaced."""
