@@ -37,10 +37,9 @@ def after_writing(monkeypatch, spoil):
     """Lets `spoil` loose on the folder that the writers have filled."""
     write_all = carry_out._write
 
-    def spoiled(whole, folder, *arguments):
-        result = write_all(whole, folder, *arguments)
-        spoil(folder)
-        return result
+    def spoiled(whole, contents, options):
+        write_all(whole, contents, options)
+        spoil(contents.folder)
 
     monkeypatch.setattr(carry_out, "_write", spoiled)
 

@@ -25,8 +25,10 @@ from labelguard._survey import Survey
 _OF_THE_STORED_VALUES = ("converted-twice", "shifted-classes", "inflated-classes", "double-remap")
 
 
-def survey_of_dataset(whole: WholePlan, out: str, options: Options) -> Survey:
-    """Survey the output as `labelguard scan` would."""
+def survey_of_output(whole: WholePlan, out: str, unopened: Collection[str], options: Options) -> Survey:
+    """Survey a whole dataset as `labelguard scan` would, and mere labels with the source's images."""
+    if not whole.task.with_images:
+        return _survey_of_labels(whole, out, unopened, options)
     try:
         survey = collect(
             open_source([out], None, {}, store=whole.source.store), options, deep=whole.task.deep
@@ -74,7 +76,7 @@ def _hidden_by_converting(whole: WholePlan) -> list[Flaw]:
     ]
 
 
-def survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], options: Options) -> Survey:
+def _survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], options: Options) -> Survey:
     """Survey the new labels. Unless they moved, they keep their old images, so flaws of pairing show."""
     dataset = concatenate([_with_new_labels(plan, out, set(unopened)) for plan in whole.plans])
     count = len(whole.outputs) - len(unopened)

@@ -93,7 +93,7 @@ class _Expected:
     def names(self, output: Output) -> _Names | None:
         """Return the classes of a label's values, or None if they are no ids and must stay as they are."""
         names = self._before_relabeling(output)
-        relabeled = self.by_image(output).get("")
+        relabeled = self.by_image(output).get("") if output.relabelings else None
         return {**names, **relabeled} if names and relabeled else names
 
     def by_image(self, output: Output) -> dict[str, _Names]:
@@ -178,8 +178,7 @@ def _difference(
     return (
         _of_shape(output, before, facts)
         or _of_pixels(output, before, expected, facts, names)
-        or _of_places(output, before, expected, facts, names)
-        or (None if classes.by_image(output) else _of_a_blank(plan, before, facts))
+        or (None if output.relabelings else _of_a_blank(plan, before, facts))
     )
 
 
@@ -259,31 +258,24 @@ def _of_pixels(
     output: Output, before: LabelFacts, expected: _Names, after: LabelFacts, names: _Names
 ) -> str | None:
     change = output.change
-    found = _tally(after, names)
+    found, found_at = _tally(after, names)
     if change and change.restoring:
-        wanted = Counter({_IGNORED: change.restoring.far_pixels})
+        wanted, wanted_at = {_IGNORED: change.restoring.far_pixels}, found_at
         for level, pixels in zip(change.restoring.levels, change.restoring.pixels):
-            wanted[expected.get(level, _NO_CLASS)] += pixels
+            name = expected.get(level, _NO_CLASS)
+            wanted[name] = wanted.get(name, 0) + pixels
     else:
-        wanted = _tally(before, expected)
-    unlisted = math.prod(before.shape) - wanted.total()
-    for name in sorted({*wanted, *found}):
+        wanted, wanted_at = _tally(before, expected)
+    unlisted = math.prod(before.shape) - sum(wanted.values())
+    for name in sorted({*wanted, *found}) if wanted != found else ():
+        old, new = wanted.get(name, 0), found.get(name, 0)
         if change and change.size:
-            if bool(wanted[name]) != bool(found[name]) and name.startswith("`") and not unlisted:
-                return f"would {'lose' if wanted[name] else 'gain'} the class {name}"
-        elif after.complete and not wanted[name] <= found[name] <= wanted[name] + unlisted:
-            return f"has {counted(wanted[name], 'pixel')} of {name}, and would have {found[name]:,}"
-    return None
-
-
-def _of_places(
-    output: Output, before: LabelFacts, expected: _Names, after: LabelFacts, names: _Names
-) -> str | None:
-    """Equal counts would hide an exchange of two classes of one size, or a flip."""
-    change = output.change
-    if not before.complete or (change and (change.size or change.turn or change.restoring)):
-        return None
-    if _first_pixels(before, expected) != _first_pixels(after, names):
+            if bool(old) != bool(new) and name.startswith("`") and not unlisted:
+                return f"would {'lose' if old else 'gain'} the class {name}"
+        elif after.complete and not old <= new <= old + unlisted:
+            return f"has {counted(old, 'pixel')} of {name}, and would have {new:,}"
+    # Equal counts would hide an exchange of two classes of one size, or a flip.
+    if wanted_at != found_at and before.complete and not (change and (change.size or change.turn)):
         return "would have its classes in other places"
     return None
 
@@ -298,15 +290,12 @@ def _of_a_blank(plan: Plan, before: LabelFacts, after: LabelFacts) -> str | None
     return None
 
 
-def _tally(facts: LabelFacts, names: _Names) -> Counter[str]:
-    pixels: Counter[str] = Counter()
-    for stored, count in zip(facts.stored, facts.counts):
-        pixels[names[stored]] += count
-    return pixels
-
-
-def _first_pixels(facts: LabelFacts, names: _Names) -> dict[str, int]:
+def _tally(facts: LabelFacts, names: _Names) -> tuple[dict[str, int], dict[str, int]]:
+    """Return the number of each class's pixels, and the place of its first."""
+    pixels: dict[str, int] = {}
     firsts: dict[str, int] = {}
-    for first, stored in sorted(zip(facts.firsts, facts.stored), key=lambda entry: entry[0]):
-        firsts.setdefault(names[stored], first)
-    return firsts
+    for stored, count, first in zip(facts.stored, facts.counts, facts.firsts):
+        name = names[stored]
+        pixels[name] = pixels.get(name, 0) + count
+        firsts[name] = min(firsts.get(name, first), first)
+    return pixels, firsts

@@ -11,6 +11,7 @@ from labelguard._discover.describe import describe_paths
 from labelguard._fix.carry_out import Written
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.report.repairs import render_changes
+from labelguard._fix.writing.contents import Contents
 from labelguard._model.change import MANIFEST
 from labelguard._model.fix_task import LINK
 from labelguard._report import text
@@ -94,7 +95,7 @@ def _why_nothing_is_written(plan: Plan) -> Iterator[str]:
 
 def render_result(whole: WholePlan, written: Written, commands: CommandLines, paint: Paint) -> str:
     """Return what was changed, the scan of the output, how to use it, and last what was proved."""
-    again = replace(commands.after_fix(written.folder), of_output=False)
+    again = replace(commands.after_fix(written.contents.out), of_output=False)
     lines = [render_changes(plan, paint) for plan in whole.plans]
     lines += _unused_maps(whole)
     # A scan cannot see what is in doubt, so its pass would mislead.
@@ -102,31 +103,35 @@ def render_result(whole: WholePlan, written: Written, commands: CommandLines, pa
         lines.append(text.render(_without_doubted_causes(written, whole), paint, on_one_screen=False))
     lines += _doubt_lines(whole, again, paint)
     lines += [""] * bool(whole.doubts)
-    notes = [*_side_files(written), *_next_steps(whole, written, again), *written.added.notes, written.proved]
+    notes = [
+        *_side_files(written.contents),
+        *_next_steps(whole, written, again),
+        *written.contents.notes,
+        written.proved,
+    ]
     return "\n".join([*lines, *map(printable, notes)]) + "\n"
 
 
 def _without_doubted_causes(written: Written, whole: WholePlan) -> Report:
     """A scan of the output would explain the labels in doubt again, and by other neighbors than they had."""
     doubted = {file for doubt in whole.doubts for file in doubt.files}
-    paths = {join(written.folder, one.name) for one in whole.outputs if one.label in doubted}
+    paths = {join(written.contents.out, one.name) for one in whole.outputs if one.label in doubted}
     return replace(
         written.report, causes=tuple(one for one in written.report.causes if not one._paths <= paths)
     )
 
 
-def _side_files(written: Written) -> Iterator[str]:
-    account = written.added.account
+def _side_files(contents: Contents) -> Iterator[str]:
     by_reason = defaultdict(list)
-    for path, reason in account.left_behind.items():
+    for path, reason in contents.left_behind.items():
         by_reason[reason].append(path)
     for reason, paths in by_reason.items():
         yield f"Not copied, because {reason}: {_briefly(paths)}."
-    if account.outdated:
-        names = listed(account.outdated)
+    if contents.outdated:
+        names = listed(contents.outdated)
         yield f"Copied unchanged, with the names of files that were renamed or left out: {names}."
-    if account.with_old_classes:
-        yield f"Still with the source's own class names and ids: {listed(account.with_old_classes)}."
+    if contents.with_old_classes:
+        yield f"Still with the source's own class names and ids: {listed(contents.with_old_classes)}."
 
 
 def _briefly(paths: Sequence[str]) -> str:
@@ -141,7 +146,7 @@ def _briefly(paths: Sequence[str]) -> str:
 
 
 def _next_steps(whole: WholePlan, written: Written, again: CommandLines) -> Iterator[str]:
-    out, outputs, task = written.folder, whole.outputs, whole.task
+    out, outputs, task = written.contents.out, whole.outputs, whole.task
     yield f"Wrote {counted(len(outputs), 'label')} to {out}. {out}/{MANIFEST} lists every change."
     if whole.doubts:
         yield "The labels in doubt are as they were, so this is not ready for training."
@@ -158,7 +163,7 @@ def _next_steps(whole: WholePlan, written: Written, again: CommandLines) -> Iter
         keys = listed([f"`{key}`" for key in steps])
         yield f"They hold what the loss receives. Load them as they are, without {keys}."
     if task.with_images:
-        yield from _how_to_train(whole, out, written.added.trainer_name)
+        yield from _how_to_train(whole, out, written.contents.trainer_name)
     elif again.with_images:
         yield from ["That folder has no images. For a whole dataset to train on:", f"  {again.fix()}"]
     else:

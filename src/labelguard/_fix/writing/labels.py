@@ -10,16 +10,18 @@ from labelguard._fix.writing.parallel import in_parallel
 from labelguard._fix.writing.texts import encoding_in_doubt, encoding_refusal
 from labelguard._measure.meter import Options
 from labelguard._model.facts import LabelFacts
-from labelguard._storage import Storage, Store
 
 
-def write_labels(plan: Plan, store: Storage, folder: Path, options: Options) -> list[str]:
+def write_labels(plan: Plan, folder: Path, options: Options) -> list[str]:
     """Write the labels, and return those that could not be opened."""
     if plan.survey.dataset.class_folders:
         # They are written as images, which may be links.
         return []
-    if any(output.change and output.change.categories for output in plan.outputs):
-        _require_sure_names(plan, store)
+    store = plan.store
+    # Names in a guessed encoding must not go into labels, which are UTF-8.
+    has_names = any(output.change and output.change.categories for output in plan.outputs)
+    if has_names and not "".join(plan.new_names).isascii() and encoding_in_doubt(store, plan.file_of_names):
+        raise encoding_refusal(plan.file_of_names)
     shapes = {output.facts.shape for output in plan.outputs if isinstance(output.facts, LabelFacts)}
     shapes.update(output.change.size for output in plan.outputs if output.change and output.change.size)
     jobs = [_job(plan, output, folder) for output in plan.outputs]
@@ -40,9 +42,3 @@ def _job(plan: Plan, output: Output, folder: Path) -> LabelJob:
         output.undo.data_file if output.undo else None,
         is_realigned=output.undo is not None,
     )
-
-
-def _require_sure_names(plan: Plan, store: Store) -> None:
-    """Raise ScanError if names of a guessed encoding would go into labels, which are UTF-8."""
-    if not "".join(plan.new_names).isascii() and encoding_in_doubt(store, plan.file_of_names):
-        raise encoding_refusal(plan.file_of_names)

@@ -1,22 +1,20 @@
 """The file in which `fix` lists every change. Users keep it, so its fields are a promise."""
 
-from collections.abc import Sequence
-
 from labelguard._base.json_text import dump
 from labelguard._base.version import VERSION
 from labelguard._fix.classes.translation import LEFT_OUT
 from labelguard._fix.drops import Drop
 from labelguard._fix.output import Output
 from labelguard._fix.plan import WholePlan
-from labelguard._fix.writing.side_files import Account
+from labelguard._fix.writing.contents import Contents
 from labelguard._model.results import place_of
 
 MANIFEST_VERSION = 1
 
 
-def manifest_of(whole: WholePlan, unopened: Sequence[str], account: Account, proved: str) -> str:
+def manifest_of(whole: WholePlan, contents: Contents, proved: str) -> str:
     is_converted = whole.task.to_masks
-    absent = set(unopened)
+    absent = set(contents.unopened)
     written = [output for output in whole.outputs if output.label not in absent]
     with_drops = {drop.source for plan in whole.plans for drop in plan.drops.entries}
     changed = [
@@ -32,10 +30,10 @@ def manifest_of(whole: WholePlan, unopened: Sequence[str], account: Account, pro
         "applied": _applied(whole),
         "proved": proved,
         "copied": len(written) - len(changed),
-        "left_out": list(unopened),
+        "left_out": contents.unopened,
         "files": changed,
         "dropped": [dropped_entry(drop) for plan in whole.plans for drop in plan.drops.entries],
-        "left_behind": [{"source": path, "reason": reason} for path, reason in account.left_behind.items()],
+        "left_behind": [{"source": path, "reason": reason} for path, reason in contents.left_behind.items()],
     }
     if names := _names_of_ids(whole):
         manifest["classes"] = names
@@ -43,7 +41,9 @@ def manifest_of(whole: WholePlan, unopened: Sequence[str], account: Account, pro
         manifest["decisions"] = {"file": whole.task.decisions, "rows": _decisions(whole)}
     if unplaced := [one for plan in whole.plans for one in plan.unplaced]:
         manifest["unplaced"] = [{"path": one.name, "source": one.label} for one in unplaced]
-    if declined := _declined(whole):
+    declined = {file: doubt.message for doubt in whole.doubts for file in doubt.files}
+    declined.update(pair for plan in whole.plans for pair in plan.realignment.declined.items())
+    if declined:
         manifest["declined"] = [{"source": label, "reason": declined[label]} for label in sorted(declined)]
     return dump(manifest)
 
@@ -67,13 +67,6 @@ def _names_of_ids(whole: WholePlan) -> list[str]:
     ):
         return []
     return config.names_by_id()
-
-
-def _declined(whole: WholePlan) -> dict[str, str]:
-    declined = {file: doubt.message for doubt in whole.doubts for file in doubt.files}
-    for plan in whole.plans:
-        declined |= plan.realignment.declined
-    return declined
 
 
 def _applied(whole: WholePlan) -> list[str]:

@@ -1,7 +1,7 @@
 """Writes the labelguard.yaml under which the output of `fix` is the dataset that was checked."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from labelguard._base.paths import relative_path
 from labelguard._config.loading import FILE_NAME, load_config
 from labelguard._config.schema import KEYS
 from labelguard._fix.plan import Plan, WholePlan
+from labelguard._fix.writing.contents import Contents
 from labelguard._fix.writing.texts import encoded_like
 from labelguard._measure.meter import Options
 from labelguard._model.config import Config
@@ -45,30 +46,22 @@ def write_config(
     (folder / FILE_NAME).write_bytes(encoded_like(plan.store, plan.file_of_names, text))
 
 
-def write_fitting_config(
-    whole: WholePlan,
-    folder: Path,
-    out: str,
-    images: Mapping[str, str],
-    lists: Sequence[str],
-    trainer_name: str | None,
-) -> None:
-    """Write the config of a whole dataset. `images` has each image's name in it."""
-    config = replace(config_of_output(whole), exclude=(), lists=tuple(dict.fromkeys(lists)))
-    candidates = list(_layouts(config, whole, images))
-    store = whole.source.store
-    if trainer_name:
-        base = load_config(join(out, trainer_name), {}, store, [out], search=False)
-        write_config(whole.plans[0], folder, candidates[whole.is_merge], trainer_name, base)
+def write_fitting_config(whole: WholePlan, contents: Contents) -> None:
+    """Write the config of a whole dataset."""
+    config = replace(config_of_output(whole), exclude=(), lists=tuple(dict.fromkeys(contents.known_lists)))
+    candidates = list(_layouts(config, whole, contents.images))
+    plan, folder, out = whole.plans[0], contents.folder, contents.out
+    if name := contents.trainer_name:
+        base = load_config(join(out, name), {}, plan.store, [out], search=False)
+        write_config(plan, folder, candidates[whole.is_merge], name, base)
     elif config.trainer:
         file = config.trainer.file
-        base = load_config(file, {}, store, [out], search=False)
-        extends = file if "://" in file else relative_path(file, out)
-        write_config(whole.plans[0], folder, candidates[0], extends, base)
+        base = load_config(file, {}, plan.store, [out], search=False)
+        write_config(plan, folder, candidates[0], file if "://" in file else relative_path(file, out), base)
     else:
         for candidate in [*candidates, candidates[0]]:
-            write_config(whole.plans[0], folder, candidate)
-            if is_found_whole(whole, folder, out, images):
+            write_config(plan, folder, candidate)
+            if is_found_whole(whole, contents):
                 return
 
 
@@ -78,26 +71,20 @@ def _layouts(config: Config, whole: WholePlan, images: Mapping[str, str]) -> Ite
     roots = [whole.layout.name(root) for root in roots if whole.layout.holds(root)]
     prefix = "" if roots in ([], ["."]) else f"{roots[0]}/" if len(roots) == 1 else "**/"
     renaming = whole.plans[0].renaming
-
-    def moved(key: str) -> str | None:
-        spelled: str | None = getattr(config, key)
-        if spelled is None:
-            return None
-        if key == "labels" and renaming:
-            spelled = re.sub(*renaming, spelled)
-        return prefix + spelled
-
-    yield replace(config, labels=moved("labels"), images=moved("images"))
+    labels = config.labels and prefix + (re.sub(*renaming, config.labels) if renaming else config.labels)
+    as_given = replace(config, labels=labels, images=config.images and prefix + config.images)
+    yield as_given
     yield replace(config, labels=None, images=None)
-    labels = common_folder([output.name for output in whole.outputs], "")
-    yield replace(config, labels=labels, images=common_folder(list(images.values()), ""))
-    if config.labels:
+    label_folder = common_folder([output.name for output in whole.outputs], "")
+    yield replace(config, labels=label_folder, images=common_folder(list(images.values()), ""))
+    if labels:
         # A repair may have changed the extension.
-        yield replace(config, labels=re.sub(r"\.\w+$", ".*", moved("labels") or ""), images=moved("images"))
+        yield replace(as_given, labels=re.sub(r"\.\w+$", ".*", labels))
 
 
-def is_found_whole(whole: WholePlan, folder: Path, out: str, images: Mapping[str, str]) -> bool:
+def is_found_whole(whole: WholePlan, contents: Contents) -> bool:
     """True if discovery finds exactly the labels that were written, each with its images."""
+    folder, out, images = contents.folder, contents.out, contents.images
     expected = {
         output.name: {images[image] for image in output.place.images if image in images}
         for output in whole.outputs

@@ -2,22 +2,23 @@
 
 import posixpath
 from dataclasses import replace
-from pathlib import Path
 
 from labelguard._fix.palettes import recolored, voc_palette
 from labelguard._fix.plan import Plan
 from labelguard._fix.planning.numbering_of_masks import mask_config
+from labelguard._fix.writing.contents import Contents
 from labelguard._fix.writing.drawing import DrawingJob, Numbering, write_drawing
 from labelguard._fix.writing.new_config import write_config
 from labelguard._fix.writing.parallel import in_parallel
+from labelguard._fix.writing.side_files import SideFiles
 from labelguard._measure.meter import Options
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.value_map import pack
-from labelguard._storage import Storage
 
 
-def write_as_masks(plan: Plan, store: Storage, folder: Path, options: Options) -> None:
-    """Write a mask and an image for each label, and the config for them."""
+def write_as_masks(plan: Plan, contents: Contents, options: Options) -> None:
+    """Write a mask and an image for each label, the config for them, and the notes and licenses."""
+    folder = contents.folder
     config, background = mask_config(plan)
     ids = {config.class_name(class_id): class_id for class_id in config.classes}
     palette = recolored(voc_palette(), {i: pack(color) for i, color in config.colors().items()})
@@ -39,7 +40,9 @@ def write_as_masks(plan: Plan, store: Storage, folder: Path, options: Options) -
                 image_stem=f"{folder}/images/{posixpath.splitext(output.name.removeprefix('masks/'))[0]}",
             )
         )
-    has_void = in_parallel("drawing", write_drawing, jobs, store, options, {job.shape for job in jobs})
+    has_void = in_parallel("drawing", write_drawing, jobs, plan.store, options, {job.shape for job in jobs})
     if not any(has_void) and not plan.config.ignore_index:
         config = replace(config, ignore_index=())
     write_config(plan, folder, replace(config, labels="masks", images="images"))
+    images = {image: image for output in plan.outputs for image in output.sample.images}
+    SideFiles(plan, contents, images).write()

@@ -3,7 +3,6 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from labelguard._config.textfiles import read_text
 from labelguard._config.trainers import merged, relocated
@@ -11,20 +10,21 @@ from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.tree import is_under
-from labelguard._fix.plan import Plan, WholePlan
+from labelguard._fix.plan import WholePlan
 from labelguard._fix.planning.output_names import split_of_path
+from labelguard._fix.writing.contents import Contents
 from labelguard._fix.writing.left_behind import read_side_file
 from labelguard._fix.writing.lists import lines_of
 from labelguard._fix.writing.side_files import SideFiles
 from labelguard._fix.writing.texts import encoded_like
 from labelguard._model.splits import usual_split
-from labelguard._model.trainer import Relocation, SplitEntry, Trainer
+from labelguard._model.trainer import Relocation, SplitEntry
 from labelguard._storage import join
 
 
-def write_splits(plan: Plan, files: SideFiles) -> dict[SplitEntry, str]:
+def write_splits(files: SideFiles) -> dict[SplitEntry, str]:
     """Write the lists that the trainer's file names, and return each split's place in the output."""
-    trainer = plan.config.trainer
+    plan, trainer = files.plan, files.plan.config.trainer
     if trainer is None or trainer.sources is not None:
         return {}
     splits = TrainerSplits(files.trees[0], trainer)
@@ -34,19 +34,17 @@ def write_splits(plan: Plan, files: SideFiles) -> dict[SplitEntry, str]:
         place = splits.locate(split)
         if place and place not in names:
             names[place] = files.name(place)
-            if files.store.kind(place) == "file":
+            if plan.store.kind(place) == "file":
                 images = dict(splits.listed(split, place, FolderIndex(files.trees[0])))
                 images |= {line: image for (path, line), image in plan.repointed.items() if path == place}
                 from_list = plan.origin.is_merge or not trainer.habits.paths_from_working_directory
-                names[place] = _write_list(plan, files, place, images, from_list=from_list)
+                names[place] = _write_list(files, place, images, from_list=from_list)
         if place:
             places[split] = names[place]
     return places
 
 
-def _write_list(
-    plan: Plan, files: SideFiles, path: str, images: Mapping[int, str], *, from_list: bool
-) -> str:
+def _write_list(files: SideFiles, path: str, images: Mapping[int, str], *, from_list: bool) -> str:
     """Write a list whose lines lead to these images, and return its name. `from_list` paths start at `./`."""
     name = files.name(path)
     kept = [new for image in images.values() if (new := files.fates.get(image))]
@@ -62,7 +60,7 @@ def _write_list(
             if image is None:
                 # It names no image of the dataset: one that is excluded, or one that is missing.
                 new = writer.rewritten(path, line, (), is_known=True)
-                is_gone = number in plan.drops.places.get(path, ()) or not (new and new.text)
+                is_gone = number in files.plan.drops.places.get(path, ()) or not (new and new.text)
                 lines.append("" if is_gone else line)
             elif (new_name := files.fates.get(image)) and from_list:
                 relative = posixpath.relpath(new_name, posixpath.dirname(name) or ".")
@@ -77,14 +75,14 @@ def _write_list(
     return name
 
 
-def write_own_file(plan: Plan, files: SideFiles, places: Mapping[SplitEntry, str], out: str) -> str | None:
-    """Write the trainer's file of a single dataset, if it is one that lies in it, and return its name."""
-    trainer = plan.config.trainer
+def write_own_file(files: SideFiles, places: Mapping[SplitEntry, str]) -> None:
+    """Write the trainer's file of a single dataset, if it is one that lies in it."""
+    plan, trainer = files.plan, files.plan.config.trainer
     if trainer is None or trainer.sources is not None:
-        return None
+        return
     gone = [path for path, name in files.fates.items() if name is None]
     relocation = Relocation(
-        out,
+        files.contents.out,
         {split.written or split.source: place for split, place in places.items()},
         frozenset(posixpath.basename(path) for path in gone if split_extension(path)[1] in SAMPLE_EXTENSIONS),
         len(plan.outputs),
@@ -94,48 +92,42 @@ def write_own_file(plan: Plan, files: SideFiles, places: Mapping[SplitEntry, str
     own_name = posixpath.basename(trainer.file)
     # Splits are spelled anew from the top, while cases are found beside the file.
     folder = posixpath.dirname(files.name(trainer.file)) if trainer.cases else ""
-    for name, text in relocated(files.store, trainer.file, relocation).items():
-        if name == own_name and text == read_text(files.store, trainer.file):
-            content = read_side_file(files.store, trainer.file)
+    for name, text in relocated(plan.store, trainer.file, relocation).items():
+        if name == own_name and text == read_text(plan.store, trainer.file):
+            content = read_side_file(plan.store, trainer.file)
         else:
-            content = encoded_like(files.store, _file_of_words(plan, trainer, name), text)
+            own_words = trainer.file if name == own_name else trainer.names_file
+            content = encoded_like(plan.store, plan.file_of_names if plan.new_names else own_words, text)
         files.put(trainer.file, join(folder, name), content)
     files.done |= {trainer.file, trainer.names_file}
-    return join(folder, own_name)
+    files.contents.trainer_name = join(folder, own_name)
 
 
-def _file_of_words(plan: Plan, trainer: Trainer, name: str) -> str:
-    """Return the file whose words the output's file of this name holds."""
-    if plan.new_names:
-        return plan.file_of_names
-    return trainer.file if name == posixpath.basename(trainer.file) else trainer.names_file
-
-
-def splits_by_samples(plan: Plan, root: str, files: SideFiles) -> dict[str, list[str]]:
+def splits_by_samples(files: SideFiles, root: str) -> dict[str, list[str]]:
     """Return each split's images under a PATH, by their new names. Those of no split are under ""."""
     images = defaultdict(list)
-    for sample in plan.survey.dataset.samples:
+    for sample in files.plan.survey.dataset.samples:
         for image in sample.images if sample.root == root else ():
             if name := files.fates.get(image):
-                split = sample.split or files.account.splits.get(image) or split_of_path(root)
+                split = sample.split or files.contents.splits.get(image) or split_of_path(root)
                 images[usual_split(split) if split else ""].append(name)
     return images
 
 
 def write_merged_file(
-    whole: WholePlan, folder: Path, places: Mapping[str, Sequence[str]], module: str
-) -> str:
-    """Write one trainer's file for all the datasets, with the places of each split, and return its name."""
+    whole: WholePlan, contents: Contents, places: Mapping[str, Sequence[str]], module: str
+) -> None:
+    """Write one trainer's file for all the datasets, with the places of each split."""
     store, plan = whole.source.store, whole.plans[0]
     trainers = [trainer for one in whole.plans if (trainer := one.survey.config.trainer)]
     texts = {trainer.file: read_text(store, trainer.file) for trainer in trainers}
     config = plan.written_config if plan.written_config.n_classes else plan.config
     name, text = merged(module, texts, places, config.names_by_id())
-    (folder / name).write_bytes(encoded_like(store, plan.file_of_names, text))
-    return name
+    (contents.folder / name).write_bytes(encoded_like(store, plan.file_of_names, text))
+    contents.trainer_name = name
 
 
-def places_of(images: Mapping[str, Sequence[str]], folder: Path, prefix: str) -> dict[str, list[str]]:
+def places_of(images: Mapping[str, Sequence[str]], files: SideFiles, root: str) -> dict[str, list[str]]:
     """Return the folders of each split. Where splits share a folder, write a list for each instead."""
     folders = {split: {posixpath.dirname(name) for name in names} for split, names in images.items()}
     everywhere = [place for its in folders.values() for place in its]
@@ -146,7 +138,7 @@ def places_of(images: Mapping[str, Sequence[str]], folder: Path, prefix: str) ->
         if are_apart:
             places[split] = sorted(folders[split])
         else:
-            places[split] = [f"{prefix}-{split}.txt"]
+            places[split] = [f"{files.name(root)}/{split}.txt".replace("/", "-")]
             text = "".join(f"./{name}\n" for name in images[split])
-            (folder / places[split][0]).write_text(text, "utf-8", "surrogateescape")
+            (files.contents.folder / places[split][0]).write_text(text, "utf-8", "surrogateescape")
     return places
