@@ -123,6 +123,7 @@ def test_the_style_with_imports():
     [
         [head("num_classes=open('ran', 'w').write('abc')")],
         ["model = _base_.model", "patch(model)"],
+        ["model = _base_.model", "done = Patcher().apply(model)"],
         ["n = 3", "while more(): n += 1", head("num_classes=n")],
         [head("num_classes=len([0] * 10**9)")],
         [head("num_classes=9**9**9")],

@@ -21,10 +21,10 @@ _FILE_KEYS = ("labels", "images", "exclude")
 
 _ON_WINDOWS = os.name == "nt"
 # PowerShell splits a word such as `-1.5=0` at its dot.
-_BARE_ON_WINDOWS = re.compile(r"[\w=-]+|[\w./][\w./:=+-]*")
-_BACKSLASHES_BEFORE_QUOTE = re.compile(r'(\\+)(?="|\Z)')
+_BARE_ON_WINDOWS = r"[\w=-]+|[\w./][\w./:=+-]*"
+_BACKSLASHES_BEFORE_QUOTE = r'(\\+)(?="|\Z)'
 # PowerShell also ends a string at typographic double quotes.
-_SPECIAL_TO_POWERSHELL = re.compile(r"[`\u201c-\u201e]|\$(?=[\w({$?^:])")
+_SPECIAL_TO_POWERSHELL = r"[`\u201c-\u201e]|\$(?=[\w({$?^:])"
 
 
 def shell_line(words: Iterable[str]) -> str:
@@ -36,10 +36,10 @@ def shell_line(words: Iterable[str]) -> str:
 
 def _quote_for_windows(word: str) -> str:
     """Quote a word for both cmd.exe and PowerShell, or for PowerShell where no spelling suits both."""
-    if _BARE_ON_WINDOWS.fullmatch(word):
+    if re.fullmatch(_BARE_ON_WINDOWS, word):
         return word
-    word = _BACKSLASHES_BEFORE_QUOTE.sub(r"\1\1", word).replace('"', '""')
-    word = _SPECIAL_TO_POWERSHELL.sub(r"`\g<0>", word)
+    word = re.sub(_BACKSLASHES_BEFORE_QUOTE, r"\1\1", word).replace('"', '""')
+    word = re.sub(_SPECIAL_TO_POWERSHELL, r"`\g<0>", word)
     pieces = []
     for character in word:
         # Reports escape `##`, which starts a command to some CI runners.

@@ -1,8 +1,9 @@
 """Stacks presets, files and flags into one Config."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import listed
@@ -11,12 +12,11 @@ from labelguard._config.schema import read_setting
 from labelguard._model.config import ClassInfo, Color, Config
 
 
-@dataclass
-class Layer:
+class Layer(Struct):
     """The settings of one source. None clears what lower layers set."""
 
-    values: dict[str, Any] = field(default_factory=dict)
-    places: dict[str, str] = field(default_factory=dict)
+    values: dict[str, Any]
+    places: dict[str, str]
     preset: str | None = None
     rule_places: dict[str, str] = field(default_factory=dict)
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from labelguard._base.errors import ScanError
 from labelguard._base.paths import relative_path
@@ -33,7 +34,7 @@ FILE_NAME = "labelguard.yaml"
 FILE_NAMES = (FILE_NAME, "labelguard.yml")
 
 
-class OwnFile(NamedTuple):
+class OwnFile(Struct, frozen=True):
     """The trainer's file that was found under PATH, if any, and what a report should say of the search."""
 
     file: str | None = None

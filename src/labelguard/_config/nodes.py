@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NoReturn
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import printable
@@ -19,9 +19,6 @@ MAX_DEPTH = 32
 MAX_NODES = 1_000_000
 
 _NULLS = ("", "~", "null", "Null", "NULL")
-_ODD_INDENT = re.compile(r"^[ \t\xa0]+", re.MULTILINE)
-_TAB_INDENT = re.compile(r" *\t\s*[^\s#]")
-_TAB_AFTER_DASH = re.compile(r"^( *-)\t", re.MULTILINE)
 _TAB_PROBLEM = "the line is indented with a tab. Indent it with spaces, like the lines around it."
 
 
@@ -51,14 +48,13 @@ def parse_yaml(text: str, name: str, *, numbered: bool = True, last_wins: bool =
     """
     import yaml
 
-    tabbed = _lines_with_tabs(text)
+    lines = enumerate(text.split("\n"), 1)
+    tabbed = {number for number, line in lines if "\t" in line and re.match(r" *\t\s*[^\s#]", line)}
     # Tabs, and the no-break spaces of text copied from a web page, are meant as indentation.
-    text = _ODD_INDENT.sub(lambda m: m.group().replace("\xa0", " ").expandtabs(4), text)
-    text = text.replace(":\xa0", ": ").replace("-\xa0", "- ")
-    text = _TAB_AFTER_DASH.sub(r"\1 ", text)
+    text = re.sub(r"(?m)^[ \t\xa0]+", lambda indent: indent[0].replace("\xa0", " ").expandtabs(4), text)
+    text = re.sub(r"(?m)^( *-)\t", r"\1 ", text.replace(":\xa0", ": ").replace("-\xa0", "- "))
     try:
-        events = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        return _Builder(iter(events), name, numbered, tabbed, last_wins).document()
+        return _Builder(yaml_events(text), name, numbered, tabbed, last_wins).document()
     except yaml.MarkedYAMLError as error:
         line, problem = _explain(error, text, tabbed)
         where = f"{name}, line {line}" if line and numbered else name
@@ -70,14 +66,13 @@ def parse_yaml(text: str, name: str, *, numbered: bool = True, last_wins: bool =
         raise ScanError(f"{name}: this is not a YAML text file.") from None
 
 
-def _lines_with_tabs(text: str) -> list[int]:
-    """Return the numbers of the lines that are indented with a tab."""
-    if "\t" not in text:
-        return []
-    return [number for number, line in enumerate(text.split("\n"), 1) if _TAB_INDENT.match(line)]
+def yaml_events(text: str) -> Iterator[Any]:
+    import yaml
+
+    return iter(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
 
 
-def _explain(error: Any, text: str, tabbed: list[int]) -> tuple[int | None, str]:
+def _explain(error: Any, text: str, tabbed: set[int]) -> tuple[int | None, str]:
     """Return the line to look at, and what is wrong there, for an error of PyYAML's."""
     mark = error.context_mark or error.problem_mark
     # A block starts many lines above its fault. An open quote or bracket is itself the fault.
@@ -85,54 +80,47 @@ def _explain(error: Any, text: str, tabbed: list[int]) -> tuple[int | None, str]
         mark = error.problem_mark or mark
     line = mark.line + 1 if mark else None
     # A tab that is wider than the spaces around it shows only at the next line that has spaces.
-    if line and (near := [number for number in tabbed if number in (line - 1, line)]):
-        return near[-1], _TAB_PROBLEM
+    if line and (near := tabbed & {line - 1, line}):
+        return max(near), _TAB_PROBLEM
     problem = " ".join(filter(None, [error.problem, error.context])) + "."
     if "{" in text or "*" in text:
         problem += " Put quotes around a pattern or a name with `{`, `*` or `:`."
     return line, problem
 
 
-class _Builder:
+class _Builder(Struct):
     """Builds nodes from PyYAML's events, within the limits on depth and size."""
 
-    def __init__(
-        self, events: Iterator[Any], name: str, numbered: bool, tabbed: list[int], last_wins: bool
-    ) -> None:
-        self._last_wins = last_wins
-        self._tabbed = set(tabbed)
-        self._events = events
-        self._name = name
-        self._numbered = numbered
-        self._anchors: dict[str, Node] = {}
-        self._built = 0
+    events: Iterator[Any]
+    name: str
+    numbered: bool
+    tabbed: set[int]
+    last_wins: bool
+    anchors: dict[str, Node] = field(default_factory=dict)
+    built: int = 0
 
     def document(self) -> Node:
         """Return the only document that is not empty, or a null node if there is none."""
-        found = []
-        for event in self._events:
-            if type(event).__name__ == "DocumentStartEvent":
-                found.append(self._node(next(self._events), 0))
-        found = [node for node in found if not node.is_null]
+        starts = (event for event in self.events if type(event).__name__ == "DocumentStartEvent")
+        documents = [self._node(next(self.events), 0) for _ in starts]
+        found = [node for node in documents if not node.is_null]
         if len(found) > 1:
             found[1].fail("a second YAML document starts here. Remove the `---` above it.")
-        if found:
-            return found[0]
-        return Node("", self._name)
+        return found[0] if found else Node("", self.name)
 
     def _node(self, event: Any, depth: int) -> Node:
         """Return the node that starts with this event, consuming the events of its children."""
-        where = self._name
-        if self._numbered:
-            where = f"{self._name}, line {event.start_mark.line + 1}"
+        where = self.name
+        if self.numbered:
+            where = f"{self.name}, line {event.start_mark.line + 1}"
         kind = type(event).__name__
         if kind == "AliasEvent":
-            if event.anchor not in self._anchors:
+            if event.anchor not in self.anchors:
                 raise ScanError(
                     f"{where}: `*{event.anchor}` is read as a YAML alias, and there is no such anchor. Put "
                     "quotes around a pattern."
                 )
-            return self._anchors[event.anchor]
+            return self.anchors[event.anchor]
         if depth > MAX_DEPTH:
             raise ScanError(f"{where}: nested deeper than the limit of {MAX_DEPTH} levels.")
         if kind == "ScalarEvent":
@@ -144,24 +132,24 @@ class _Builder:
             if kind == "SequenceStartEvent":
                 node = Node(children, where, size=size)
             else:
-                node = Node(_mapping(children, self._last_wins), where, size=size)
-        self._built += 1
-        if max(node.size, self._built) > MAX_NODES:
+                node = Node(_mapping(children, self.last_wins), where, size=size)
+        self.built += 1
+        if max(node.size, self.built) > MAX_NODES:
             node.fail(f"more than the limit of {MAX_NODES:,} values, counting aliases.")
         if event.anchor:
-            self._anchors[event.anchor] = node
+            self.anchors[event.anchor] = node
         return node
 
     def _refuse_joined_entries(self, event: Any) -> None:
         """Raise ScanError where a tab has made a list's entry the second line of the entry before it."""
-        if self._tabbed and not event.style and " - " in event.value:
+        if self.tabbed and not event.style and " - " in event.value:
             for line in range(event.start_mark.line + 2, event.end_mark.line + 2):
-                if line in self._tabbed:
-                    raise ScanError(f"{self._name}, line {line}: this is not valid YAML: {_TAB_PROBLEM}")
+                if line in self.tabbed:
+                    raise ScanError(f"{self.name}, line {line}: this is not valid YAML: {_TAB_PROBLEM}")
 
     def _children(self, depth: int) -> Iterator[Node]:
         """Yield the nodes up to the end of the current list or mapping."""
-        for event in self._events:
+        for event in self.events:
             if type(event).__name__.endswith("EndEvent"):
                 return
             yield self._node(event, depth + 1)
@@ -175,9 +163,7 @@ def _mapping(children: list[Node], last_wins: bool) -> dict[str, Node]:
         if not isinstance(key.value, str):
             key.fail("a key must be a name or a number. Put quotes around a pattern that starts with `{`.")
         if key.value == "<<" and not key.quoted:
-            sources = [value]
-            if isinstance(value.value, list):
-                sources = value.value
+            sources = value.value if isinstance(value.value, list) else [value]
             # Of several sources, the first wins.
             for source in reversed(sources):
                 if not isinstance(source.value, dict):

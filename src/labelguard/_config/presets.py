@@ -4,9 +4,6 @@ from pathlib import Path
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import did_you_mean
-from labelguard._config import scalars
-from labelguard._config.nodes import Node, parse_yaml
-from labelguard._config.schema import read_classes, read_remap
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 
@@ -26,9 +23,7 @@ def preset_names() -> list[str]:
 def find_preset(spelled: str) -> str | None:
     """Return the name of the preset that the user means, in any letter case and with or without .yaml."""
     name = spelled.lower().removesuffix(".yaml").removesuffix(".yml").replace("_", "-")
-    if name in preset_names():
-        return name
-    return None
+    return name if name in preset_names() else None
 
 
 def require_preset(spelled: str, complaint: str) -> str:
@@ -42,20 +37,6 @@ def require_preset(spelled: str, complaint: str) -> str:
 
 def preset_text(name: str) -> str:
     return (_folder() / f"{name}.yaml").read_text(encoding="utf-8")
-
-
-def _setting(name: str, key: str) -> Node:
-    """Return a setting that the preset's own file has."""
-    document = parse_yaml(preset_text(name), f"{name}.yaml (preset)")
-    return scalars.mapping(document, name, "{n_classes: 2}")[key]
-
-
-def preset_class_names(name: str) -> tuple[str, ...]:
-    return tuple(info.name or "" for info in read_classes(_setting(name, "classes"), "classes").values())
-
-
-def preset_remap(name: str) -> dict[int, int]:
-    return read_remap(_setting(name, "remap"), "remap")
 
 
 def preset_summary(name: str) -> str:

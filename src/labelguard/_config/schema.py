@@ -74,7 +74,7 @@ def _colors(node: Node, key: str) -> tuple[Color, ...]:
     return tuple(scalars.color(entry, key) for entry in entries)
 
 
-def read_remap(node: Node, key: str) -> dict[int, int]:
+def _remap(node: Node, key: str) -> dict[int, int]:
     return {old: scalars.integer(new, key) for old, new in scalars.by_integer(node, key, "{7: 0}").items()}
 
 
@@ -120,7 +120,7 @@ KEYS: dict[str, Callable[[Node, str], Any]] = {
     "read_as": lambda node, key: scalars.choice(node, key, get_args(ReadAs)),
     "threshold": scalars.number,
     "reduce_zero_label": scalars.boolean,
-    "remap": read_remap,
+    "remap": _remap,
     "remap_default": scalars.integer,
     "labels": scalars.path,
     "images": scalars.path,

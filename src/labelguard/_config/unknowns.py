@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from labelguard._base.errors import ScanError
 from labelguard._config.layers import Layer
 from labelguard._model.config import Config
@@ -31,19 +33,12 @@ def without_supplied(config: Config, layers: Sequence[Layer], store: Store, path
         supplied.add("root")
     if paths and all(store.kind(path) == "file" for path in paths):
         supplied.add("labels")
-    left = tuple(unknown for unknown in trainer.unknowns if unknown.setting not in supplied)
-    return replace(config, trainer=trainer._replace(unknowns=left))
+    left = {setting: reason for setting, reason in trainer.unknowns.items() if setting not in supplied}
+    return replace(config, trainer=structs.replace(trainer, unknowns=left))
 
 
 def refuse_unknowns(config: Config, only: Collection[str] = tuple(_FLAGS)) -> None:
     """Raise ScanError if one of these settings is still unknown, with the flag for each."""
-    if not config.trainer:
-        return
-    lines = [
-        f"{key.place}: `{key.name}` {reason}. Supply it with {_FLAGS[setting]}."
-        for setting, key, reason in config.trainer.unknowns
-        if setting in only
-    ]
-    if lines:
-        reading = f"{config.trainer.file} was read as a config of {config.trainer.title}."
-        raise ScanError("\n".join([*lines, reading]))
+    if (trainer := config.trainer) and (asked := [one for one in trainer.unknowns if one in only]):
+        lines = [f"{trainer.unknowns[setting]}. Supply it with {_FLAGS[setting]}." for setting in asked]
+        raise ScanError("\n".join([*lines, f"{trainer.file} was read as a config of {trainer.title}."]))

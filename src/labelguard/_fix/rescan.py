@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection
 from dataclasses import replace
 
+from msgspec import structs
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
@@ -83,7 +84,7 @@ def survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], opti
     if any(plan.new_names for plan in whole.plans):
         # The sources' lists of names no longer speak of these labels.
         dataset = replace(dataset, class_lists={})
-        config = replace(config, trainer=config.trainer and config.trainer._replace(names=()))
+        config = replace(config, trainer=config.trainer and structs.replace(config.trainer, names=()))
     source = whole.source
     survey = measure(source, [PathDataset(dataset.with_flaws(_hidden_by_converting(whole)))], config, options)
     if whole.task.deep:

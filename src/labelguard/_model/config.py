@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from msgspec import structs
+
 from labelguard._base.wording import counted
 from labelguard._model.label_formats import LABEL_FORMATS, MASKS, LabelFormat
 from labelguard._model.trainer import Cases, Habits, Trainer
@@ -128,7 +130,7 @@ class Config:
         """Return the config for values that are as the loss receives them."""
         plain = replace(self, **{key: getattr(Config(), key) for key in LOADER_STEPS})
         if self.trainer:
-            return replace(plain, trainer=self.trainer._replace(habits=self.habits.after_loading()))
+            return replace(plain, trainer=structs.replace(self.trainer, habits=self.habits.after_loading()))
         return plain
 
     def with_classes_of(self, other: "Config") -> "Config":

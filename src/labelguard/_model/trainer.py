@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Collection, Mapping
 from enum import Enum
-from typing import NamedTuple
+
+from msgspec import Struct, structs
 
 from labelguard._model.flaws import Flaw
-from labelguard._model.trainer_sources import Key, SampleSources, Unknown
+from labelguard._model.trainer_sources import Key, SampleSources
 
 # The libraries that trainers read with.
 ITK = "SimpleITK"
@@ -18,7 +19,7 @@ HIGH_BYTE = 1
 PALETTE = "palette"
 
 
-class SplitEntry(NamedTuple):
+class SplitEntry(Struct, frozen=True):
     """The entry of a trainer's file that says where a split lies."""
 
     name: str
@@ -31,7 +32,7 @@ class SplitEntry(NamedTuple):
     """What the file says in place of `source`, if that is another machine's path."""
 
 
-class Cases(NamedTuple):
+class Cases(Struct, frozen=True):
     """What a dataset.json promises about the training cases."""
 
     number: int | None
@@ -45,7 +46,7 @@ class Cases(NamedTuple):
     """The reader flips each volume to the usual directions, as its header says."""
 
 
-class Decoder(NamedTuple):
+class Decoder(Struct, frozen=True):
     """What a trainer reads the masks or the images of one split with. It takes pictures, and no arrays."""
 
     split: str
@@ -72,7 +73,7 @@ class ListFault(Enum):
     BACKSLASH = "backslash"
 
 
-class Habits(NamedTuple):
+class Habits(Struct, frozen=True):
     """How a trainer finds and reads its files, where trainers differ."""
 
     image_folders: tuple[str, ...] = ("images",)
@@ -137,10 +138,10 @@ class Habits(NamedTuple):
 
     def after_loading(self) -> "Habits":
         """Return the habits that still apply to targets which the loader has yielded."""
-        return self._replace(kept_byte=None, misread_masks=(), highest_mask_value=None, decoders=())
+        return structs.replace(self, kept_byte=None, misread_masks=(), highest_mask_value=None, decoders=())
 
 
-class SplitMasks(NamedTuple):
+class SplitMasks(Struct, frozen=True):
     """What the masks of a split are like."""
 
     shapes: frozenset[tuple[int, ...]]
@@ -148,19 +149,15 @@ class SplitMasks(NamedTuple):
     """The largest share of a mask that the loss ignores."""
 
 
-def holds_ignored(contents: SplitMasks) -> bool:
-    return contents.most_ignored > 0
-
-
-class ConditionalFlaw(NamedTuple):
+class ConditionalFlaw(Struct, frozen=True):
     """A flaw of a config that does harm only with some labels."""
 
     flaw: Flaw
     split: str
-    is_triggered: Callable[[SplitMasks], bool] = holds_ignored
+    is_triggered: Callable[[SplitMasks], bool]
 
 
-class Relocation(NamedTuple):
+class Relocation(Struct, frozen=True):
     """How a repaired copy of a dataset differs from the one that a trainer's file was written for."""
 
     folder: str
@@ -176,7 +173,7 @@ class Relocation(NamedTuple):
     """Set where the labels were renumbered to another class map."""
 
 
-class Trainer(NamedTuple):
+class Trainer(Struct, frozen=True):
     """What a trainer's own file says beyond the config keys."""
 
     file: str
@@ -195,11 +192,12 @@ class Trainer(NamedTuple):
     sources: SampleSources | None = None
     keys: Mapping[str, Key] = {}
     """For each of our settings that the file can change, the trainer's key."""
-    followers: Mapping[str, tuple[Key, ...]] = {}
+    followers: Mapping[str, Collection[Key]] = {}
     """For each of those settings, the other keys that must agree with it."""
     instead: Mapping[str, str] = {}
     """For a setting that the trainer has no key for, what to do instead."""
-    unknowns: tuple[Unknown, ...] = ()
+    unknowns: Mapping[str, str] = {}
+    """For a setting that the user has to give, why the file does not reveal it."""
     conditional_flaws: tuple[ConditionalFlaw, ...] = ()
     colors: tuple[tuple[int, int, int], ...] = ()
     """The color that each class is shown in. It says nothing of masks that hold ids."""

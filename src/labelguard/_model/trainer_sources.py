@@ -1,7 +1,5 @@
 """Where a trainer's samples are, in a form that all trainers share."""
 
-from typing import NamedTuple
-
 from msgspec import Struct
 
 
@@ -78,12 +76,3 @@ class SampleSources(Struct, frozen=True):
     root: Stated | None = None
     """The folder that PATH replaces."""
     working_folder: str = "."
-
-
-class Unknown(NamedTuple):
-    """A setting that a trainer's file does not reveal, so the user has to give it."""
-
-    setting: str
-    key: Key
-    reason: str
-    """It continues a sentence whose subject is the key."""

@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from labelguard._base.errors import ScanError
 from labelguard._base.text import decode_head
@@ -20,7 +21,7 @@ from labelguard._model.trainer import Relocation
 from labelguard._storage import FileProblem, Store, join
 
 
-class TrainerFormat(NamedTuple):
+class TrainerFormat(Struct, frozen=True):
     """How to recognize a trainer's file without importing its module."""
 
     sign: str

@@ -1,68 +1,54 @@
 """The cfg.yaml of bonnetal's segmentation task."""
 
 from contextlib import suppress
-from typing import NamedTuple
 
 from labelguard._base.wording import listed
 from labelguard._config.layers import Layer
-from labelguard._config.trainers.entries import Entry, NotKnown, Table, read_yaml, top_entry
-from labelguard._config.trainers.paths import under
+from labelguard._config.trainers.entries import Entry, NotKnown, Table, read_yaml
+from labelguard._config.trainers.layouts import Layout
 from labelguard._config.trainers.settings import TrainerSettings
 from labelguard._model.config import ClassInfo, ReadAs
-from labelguard._model.trainer import HIGH_BYTE, Habits
-from labelguard._model.trainer_sources import Endings, Key, SampleSource, Stated
+from labelguard._model.trainer import HIGH_BYTE
 from labelguard._storage import Store
 
+_JPG_OR_PNG = (".jpg", ".png")
 _PICTURES = (".jpg", ".jpeg", ".png")
 
 
-class _Parser(NamedTuple):
-    """How one of bonnetal's parsers finds and reads labels. In its paths, {} stands for the subset."""
+class _Parser(Layout, frozen=True):
+    """How one of bonnetal's parsers finds and reads labels."""
 
-    images: str
-    labels: str
     subsets: tuple[str, ...] = ("train", "val")
-    image_endings: tuple[str, ...] = _PICTURES
-    label_endings: tuple[str, ...] = _PICTURES
-    listing: str = ""
     read_as: ReadAs = "pillow-gray"
-    habits: Habits = Habits()
+    kept_byte: int | None = None
     void_class: int | None = None
     """Every value from this one up becomes this one."""
 
 
 _PARSERS = {
-    "cityscapes": _Parser(
-        "leftImg8bit/{}", "gtFine/{}", image_endings=(".jpg", ".png"), label_endings=("_labelTrainIds.png",)
-    ),
-    "persons": _Parser("{}/img", "{}/lbl", ("train", "valid")),
-    "coco": _Parser(
-        "{}2017", "annotations/panoptic_{}2017_remap", image_endings=(".jpg",), label_endings=(".png",)
-    ),
+    "cityscapes": _Parser("leftImg8bit/{}", "gtFine/{}", "", _JPG_OR_PNG, ("_labelTrainIds.png",)),
+    "persons": _Parser("{}/img", "{}/lbl", "", _PICTURES, _PICTURES, subsets=("train", "valid")),
+    "coco": _Parser("{}2017", "annotations/panoptic_{}2017_remap"),
     "pascal": _Parser(
-        "JPEGImages",
-        "SegmentationClass",
-        image_endings=(".jpg",),
-        label_endings=(".png",),
-        listing="ImageSets/Segmentation/{}.txt",
-        read_as="raw",
-        void_class=21,
+        "JPEGImages", "SegmentationClass", "ImageSets/Segmentation/{}.txt", read_as="raw", void_class=21
     ),
     "mapillary": _Parser(
         "{}/images",
         "{}/instances",
-        ("training", "validation"),
+        image_endings=_PICTURES,
+        label_endings=_PICTURES,
+        subsets=("training", "validation"),
         read_as="raw",
-        habits=Habits(kept_byte=HIGH_BYTE),
+        kept_byte=HIGH_BYTE,
     ),
     # This parser splits one folder by itself.
-    "synthia": _Parser("RGB", "GT", ("train",), (".jpg", ".png"), (".jpg", ".png"), read_as="color"),
+    "synthia": _Parser("RGB", "GT", "", _JPG_OR_PNG, _JPG_OR_PNG, subsets=("train",), read_as="color"),
 }
 
 
 def read(store: Store, file: str, text: str) -> Layer | None:
     """Return the settings in a cfg.yaml, or None if it has no `dataset.labels`."""
-    dataset = top_entry(read_yaml(text, file), file)["dataset"]
+    dataset = read_yaml(text, file)["dataset"]
     labels = dataset["labels"]
     if not isinstance(labels.value, Table) or not labels.value:
         return None
@@ -73,18 +59,17 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     if parser is None:
         settings.own_loader(dataset["name"])
         return settings.layer()
-    settings.habits = parser.habits._replace(turns_images=False)
+    settings.add_habits(kept_byte=parser.kept_byte, turns_images=False)
     if parser.void_class is not None:
         settings.values["remap"] = {i: i for i in range(parser.void_class)}
         settings.values["remap_default"] = parser.void_class
-    if parser.read_as == "color":
-        with settings.needing("read_as"):
+    with settings.needing("read_as"):
+        if parser.read_as == "color":
             _state_colors(settings, labels, dataset["color_map"])
-            settings.values["read_as"] = parser.read_as
-    else:
         settings.values["read_as"] = parser.read_as
+    traits = {"by_position": not parser.listing, "sees_hidden_files": True}
     for split, subset in zip(("train", "val"), parser.subsets):
-        settings.add_source(_source(parser, split, subset, root, dataset["name"].key))
+        settings.sources.append(parser.source(split, subset, root, dataset["name"].key, **traits))
     return settings.layer()
 
 
@@ -116,19 +101,3 @@ def _state_colors(settings: TrainerSettings, labels: Entry, colors: Entry) -> No
         blue, green, red = colors[str(class_id)].color()
         classes[class_id] = ClassInfo(labels[str(class_id)].name(), (red, green, blue))
     settings.values["classes"] = classes
-
-
-def _source(parser: _Parser, split: str, subset: str, root: Stated, name: Key) -> SampleSource:
-    def located(template: str) -> Stated:
-        return Stated(under(root.path, template.format(subset)), root.key)
-
-    return SampleSource(
-        split=split,
-        images=located(parser.images),
-        labels=located(parser.labels),
-        image_endings=Endings(parser.image_endings, name),
-        label_endings=Endings(parser.label_endings, name),
-        listing=located(parser.listing) if parser.listing else None,
-        by_position=not parser.listing,
-        sees_hidden_files=True,
-    )

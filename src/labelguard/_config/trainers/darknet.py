@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from labelguard._config import scalars
@@ -17,7 +18,7 @@ from labelguard._storage import Store
 
 _ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".tiff")
 _COMMENT = re.compile(r"\s(?:[#;]|//).*")
-_PATH_KEYS = ("train", "valid", "names")
+_SPLITS = ("train", "valid")
 _HABITS = Habits(
     image_folders=("images", "JPEGImages"),
     # Darknet's forks differ on `images`.
@@ -33,10 +34,9 @@ _HABITS = Habits(
 def read(store: Store, file: str, text: str) -> Layer | None:
     """Return the settings in a .data file, or None if it names no split."""
     nodes, comment_flaws = _parse(file, text)
-    splits = []
-    for key in ("train", "valid"):
-        if key in nodes:
-            splits.append(SplitEntry(key, scalars.path(nodes[key], key), nodes[key].line))
+    splits = [
+        SplitEntry(key, scalars.path(nodes[key], key), nodes[key].line) for key in _SPLITS if key in nodes
+    ]
     if not splits:
         return None
     home = posixpath.dirname(file) or "."
@@ -45,15 +45,16 @@ def read(store: Store, file: str, text: str) -> Layer | None:
     values["rules"] = {"byte-order-mark": "error"}
     if "classes" in nodes:
         values["n_classes"] = scalars.integer(nodes["classes"], "classes", 1, MAX_CLASSES)
-    names_file = _class_list(store, file, nodes) or ""
-    names, flaws = _class_names(store, file, nodes, values.get("n_classes"))
+    names_file = _class_list(store, file, nodes)
+    names = read_class_list(store, names_file) if names_file else ()
+    flaws = list(_class_list_flaws(file, nodes, names_file, len(names), values.get("n_classes")))
     if names and not flaws:
         values["classes"] = {i: ClassInfo(name) for i, name in enumerate(names)}
     if "train" not in nodes:
         message = "has no `train`, so Darknet does not train on this dataset: add `train = LIST`"
-        flaws += (Flaw(file, message, None, "malformed", ("train",)),)
+        flaws.append(Flaw(file, message, None, "malformed", ("train",)))
     if moved := moved_splits(store, file, splits):
-        flaws += (written_elsewhere(file, moved),)
+        flaws.append(written_elsewhere(file, moved))
     values["trainer"] = Trainer(
         file,
         rebased(splits, moved, home),
@@ -69,14 +70,9 @@ def read(store: Store, file: str, text: str) -> Layer | None:
 def relocated(store: Store, file: str, text: str, relocation: Relocation) -> dict[str, str]:
     """Return the .data file of a copy, and its class list. Darknet's paths start at the working directory."""
     nodes, _ = _parse(file, text)
-    names, _ = _class_names(store, file, nodes, None)
-    places: dict[str, str | None] = {
-        key: relocation.splits.get(scalars.path(nodes[key], key))
-        for key in ("train", "valid")
-        if key in nodes
-    }
+    places = {key: relocation.splits.get(scalars.path(nodes[key], key)) for key in _SPLITS if key in nodes}
     texts = {}
-    if names:
+    if (names_file := _class_list(store, file, nodes)) and (names := read_class_list(store, names_file)):
         places["names"] = class_list = posixpath.basename(scalars.path(nodes["names"], "names"))
         texts[class_list] = "\n".join(relocation.class_names or names) + "\n"
     lines = text.split("\n")
@@ -102,37 +98,29 @@ def _parse(file: str, text: str) -> tuple[dict[str, Node], list[Flaw]]:
         bare = _COMMENT.sub("", value).rstrip()
         if key == "classes":
             bare = re.split("[#;]", bare)[0]
-        elif key in _PATH_KEYS and bare != value:
+        elif key in (*_SPLITS, "names") and bare != value:
             message = f"has a comment after `{key}`, which Darknet reads as part of the path: remove it"
             flaws.append(Flaw(file, message, number, "malformed", (key,)))
         nodes[key] = Node(bare, f"{file}, line {number}", line=number)
     return nodes, flaws
 
 
-def _class_list(store: Store, file: str, nodes: dict[str, Node]) -> str | None:
-    """Return the file that `names` leads to, if it does to any."""
+def _class_list(store: Store, file: str, nodes: dict[str, Node]) -> str:
+    """Return the file that `names` leads to, or ""."""
     if "names" not in nodes:
-        return None
+        return ""
     spelled = scalars.path(nodes["names"], "names")
     places = (store.resolve(spelled), beside(store, file, spelled), *by_ending(store, file, spelled))
-    return next((place for place in places if store.kind(place) == "file"), None)
+    return next((place for place in places if store.kind(place) == "file"), "")
 
 
-def _class_names(
-    store: Store, file: str, nodes: dict[str, Node], n_classes: int | None
-) -> tuple[tuple[str, ...], tuple[Flaw, ...]]:
-    """Return the names in the class list, and a flaw if that list is missing or of another length."""
-    node = nodes.get("names")
-    if not node:
-        return (), ()
-    spelled = scalars.path(node, "names")
-    found = _class_list(store, file, nodes)
-    if not found:
-        absence = f"names the class list {spelled}, which is not there"
-        return (), (missing_file(file, absence, absence, node.line),)
-    names = read_class_list(store, found)
-    if n_classes is not None and len(names) != n_classes:
-        disagreement = f"says {n_classes} classes, but {found} names {len(names)}"
-        flaw = Flaw(file, disagreement, nodes["classes"].line, "class-map-mismatch", (disagreement,))
-        return names, (flaw,)
-    return names, ()
+def _class_list_flaws(
+    file: str, nodes: dict[str, Node], found: str, n_names: int, n_classes: int | None
+) -> Iterator[Flaw]:
+    """Yield a flaw if the class list is missing, or of another length."""
+    if "names" in nodes and not found:
+        absence = f"names the class list {scalars.path(nodes['names'], 'names')}, which is not there"
+        yield missing_file(file, absence, absence, nodes["names"].line)
+    elif found and n_classes not in (None, n_names):
+        disagreement = f"says {n_classes} classes, but {found} names {n_names}"
+        yield Flaw(file, disagreement, nodes["classes"].line, "class-map-mismatch", (disagreement,))

@@ -17,6 +17,13 @@ Place = tuple[str, int | None]
 _YAML_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
+class NotKnown(Exception):
+    """A value that is needed is opaque, missing or of the wrong type."""
+
+    def __init__(self, key: Key, reason: str) -> None:
+        super().__init__(f"{key.place}: `{key.name}` {reason}")
+
+
 class Opaque(Struct, frozen=True):
     """A value that cannot be known without running code."""
 
@@ -26,27 +33,28 @@ class Opaque(Struct, frozen=True):
     name: str = ""
     """The dotted name, if the value is something imported."""
 
+    def reject(self, key: Key) -> NoReturn:
+        """Raise NotKnown for the key that needs this value."""
+        raise NotKnown(Key(key.name, *self.place), self.reason)
+
 
 class Gap(Opaque, frozen=True):
     """Stands in a list for any number of items that are not known."""
 
 
-def gap_in(items: Any) -> Opaque | None:
+def gap_in(items: Any) -> Gap | None:
     """Return why the length of a list is not known, or None if it is."""
-    if isinstance(items, list | tuple):
-        for item in items:
-            if isinstance(item, Gap):
-                return Opaque(item.reason, item.place)
-    return None
+    if not isinstance(items, list | tuple):
+        return None
+    return next((item for item in items if isinstance(item, Gap)), None)
 
 
 class Table(dict[Any, Any]):
     """A mapping that knows where each of its keys was set."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, doubt: Opaque | None = None) -> None:
         self.places: dict[Any, Place] = {}
-        self.doubt: Opaque | None = None
+        self.doubt = doubt
         """If set, the table may have more keys than are known."""
         self.is_inherited = False
 
@@ -54,23 +62,18 @@ class Table(dict[Any, Any]):
         self[key] = value
         self.places[key] = place
 
+    def take_over(self, other: "Table") -> None:
+        """Add the other's keys, also those that are not known."""
+        self.update(other)
+        self.places.update(other.places)
+        self.doubt = self.doubt or other.doubt
+
     def clone(self) -> "Table":
         """Return a shallow copy."""
         table = Table()
-        table.update(self)
-        table.places.update(self.places)
-        table.doubt = self.doubt
+        table.take_over(self)
         table.is_inherited = self.is_inherited
         return table
-
-
-class NotKnown(Exception):
-    """A value that is needed is opaque, missing or of the wrong type."""
-
-    def __init__(self, key: Key, reason: str) -> None:
-        super().__init__(key, reason)
-        self.key = key
-        self.reason = reason
 
 
 class Entry(Struct, frozen=True):
@@ -121,7 +124,7 @@ class Entry(Struct, frozen=True):
     def length(self) -> int:
         """Return the number of items in a list."""
         if gap := gap_in(self.value):
-            Entry(gap, self.key).reject("a list")
+            gap.reject(self.key)
         if not self.is_list:
             self.reject("a list")
         return len(self.value)
@@ -177,7 +180,7 @@ class Entry(Struct, frozen=True):
         """Raise NotKnown, with what stands here instead of the expected value."""
         value = self.value
         if isinstance(value, Opaque):
-            raise NotKnown(Key(self.key.name, *value.place), value.reason)
+            value.reject(self.key)
         if value is None:
             raise NotKnown(self.key, "is not given")
         if isinstance(value, Table):
@@ -189,16 +192,9 @@ class Entry(Struct, frozen=True):
         raise NotKnown(self.key, f"must be {expected}, not {found}")
 
 
-def top_entry(table: Table, file: str) -> Entry:
-    return Entry(table, Key("", file))
-
-
-def read_yaml(text: str, file: str) -> Table:
-    """Return a YAML mapping, typed as PyYAML types it. Its keys stay text. Other documents are empty."""
-    document = _typed(parse_yaml(text, file, last_wins=True), file)
-    if isinstance(document, Table):
-        return document
-    return Table()
+def read_yaml(text: str, file: str) -> Entry:
+    """Return a YAML document, typed as PyYAML types it. Its keys stay text."""
+    return Entry(_typed(parse_yaml(text, file, last_wins=True), file), Key("", file))
 
 
 def _typed(node: Node, file: str) -> Any:

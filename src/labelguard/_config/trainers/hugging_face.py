@@ -10,7 +10,7 @@ from labelguard._base.wording import listed
 from labelguard._config.layers import Layer
 from labelguard._config.textfiles import parse_json, read_text
 from labelguard._config.trainers import MODEL_FILE
-from labelguard._config.trainers.entries import Entry, NotKnown, Table, top_entry
+from labelguard._config.trainers.entries import Entry, NotKnown, Table
 from labelguard._config.trainers.settings import VOID, TrainerSettings, class_count
 from labelguard._model.trainer import Habits
 from labelguard._model.trainer_sources import Key
@@ -32,7 +32,7 @@ _REGION_MODELS = ("maskformer", "mask2former", "oneformer")
 """Their processor turns a label into a mask for each class, and drops the ignored value."""
 _OTHER_TASKS = re.compile(r"For(?:ImageClassification|ObjectDetection|DepthEstimation|MaskedImageModeling)")
 _DEFAULT_COUNT = 2
-_DEEPEST_KEY = 2
+_KEY = re.compile(r'"(\w+)" *:')
 
 
 def read(store: Store, file: str, text: str) -> Layer | None:
@@ -69,36 +69,18 @@ def read(store: Store, file: str, text: str) -> Layer | None:
 def _parse(file: str, text: str) -> Entry:
     # YAML may quote its keys too.
     if not text.lstrip().startswith("{") and not file.lower().endswith(".json"):
-        return top_entry(Table(), file)
-    document = parse_json(text, file)
-    if not isinstance(document, dict):
-        return top_entry(Table(), file)
-    return top_entry(_table(document, file, _key_lines(text), 1), file)
+        return Entry(None, Key("", file))
+    # A backbone's config repeats the model's keys, further indented.
+    lines = sorted(enumerate(text.split("\n"), 1), key=lambda line: len(line[1]) - len(line[1].lstrip()))
+    numbers = {key: number for number, line in reversed(lines) for key in _KEY.findall(line)}
 
+    def as_table(pairs: list[tuple[str, Any]]) -> Table:
+        table = Table()
+        for key, value in pairs:
+            table.put(key, value, (file, numbers.get(key)))
+        return table
 
-def _key_lines(text: str) -> dict[tuple[int, str], int]:
-    """Return the line of each key in valid JSON, by its depth and its name."""
-    lines: dict[tuple[int, str], int] = {}
-    depth, line = 0, 1
-    for token in re.finditer(r'"([^"\\]*(?:\\.[^"\\]*)*)"( *:)?|[{}\n]', text):
-        if token[0] == "\n":
-            line += 1
-        elif token[0] == "{":
-            depth += 1
-        elif token[0] == "}":
-            depth -= 1
-        elif token[2]:
-            lines.setdefault((depth, token[1]), line)
-    return lines
-
-
-def _table(document: dict[str, Any], file: str, lines: dict[tuple[int, str], int], depth: int) -> Table:
-    table = Table()
-    for key, value in document.items():
-        if isinstance(value, dict) and depth < _DEEPEST_KEY:
-            value = _table(value, file, lines, depth + 1)
-        table.put(key, value, (file, lines.get((depth, key))))
-    return table
+    return Entry(parse_json(text, file, object_pairs_hook=as_table), Key("", file))
 
 
 def _image_processor(document: Entry) -> Entry:
@@ -117,7 +99,7 @@ def _find_processor(settings: TrainerSettings, folder: str) -> Entry:
                 return _image_processor(document)
     file = join(folder, _PROCESSOR_FILE)
     settings.notes.append(f"there is no {file}, so `do_reduce_labels` is taken to be false")
-    return Entry(Table(), Key("", file))
+    return Entry(None, Key("", file))
 
 
 def _state_classes(settings: TrainerSettings, model: Entry) -> None:
@@ -176,15 +158,14 @@ def _state_models_ignore_index(settings: TrainerSettings, model: Entry) -> None:
     name = name or next((key for key in _IGNORE_KEYS.values() if model[key].is_given), None)
     if name is None and kind.is_given:
         raise NotKnown(kind.key, f"is {kind.value}, whose ignore index labelguard does not know")
-    ignored = model[name or _SEMANTIC]
-    settings.state("ignore_index", (ignored.integer(VOID),), ignored.key)
+    settings.state_ignored(model[name or _SEMANTIC])
 
 
 def _state_processors_ignore_index(settings: TrainerSettings, processor: Entry) -> None:
     ignored = processor["ignore_index"]
     settings.habits = Habits(classifies_regions=True, reduced_zero=ignored.integer(VOID), reduces_255=True)
     if ignored.is_given:
-        settings.state("ignore_index", (ignored.integer(),), ignored.key)
+        settings.state_ignored(ignored)
         return
     settings.state("ignore_index", (), ignored.key)
     if settings.values.get("reduce_zero_label"):

@@ -3,6 +3,8 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from labelguard._base.wording import listed
 from labelguard._config.trainers.paths import has_drive, is_absolute, shared_folder
 from labelguard._model.flaws import Flaw
@@ -57,7 +59,7 @@ def _ends_like_another(source: str, sources: Sequence[str]) -> bool:
 def rebased(splits: Sequence[SplitEntry], places: dict[SplitEntry, str], base: str) -> tuple[SplitEntry, ...]:
     """Return the splits, with those that have moved spelled from the folder `base`."""
     return tuple(
-        split._replace(source=posixpath.relpath(places[split], base), written=split.source)
+        replace(split, source=posixpath.relpath(places[split], base), written=split.source)
         if split in places
         else split
         for split in splits

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec.structs import replace
 
 from labelguard._base.errors import ScanError
 from labelguard._config.layers import Layer
 from labelguard._config.textfiles import beside, check_base, read_text
-from labelguard._config.trainers.entries import Entry, NotKnown, Table, read_yaml, top_entry
-from labelguard._config.trainers.paths import under, with_slashes
-from labelguard._config.trainers.settings import VOID, TrainerSettings, class_count
+from labelguard._config.trainers.entries import Entry, NotKnown, Table, read_yaml
+from labelguard._config.trainers.layouts import Layout
+from labelguard._config.trainers.paths import with_slashes
+from labelguard._config.trainers.settings import VOID, TrainerSettings
 from labelguard._model.trainer import Decoder, Habits
-from labelguard._model.trainer_sources import Endings, PairLines, SampleSource, Stated
+from labelguard._model.trainer_sources import Key, PairLines, SampleSource, Stated
 from labelguard._storage import Store
 
 _BASE = "_base_"
@@ -39,49 +42,37 @@ _PADDING_STEPS = (
 )
 
 
-class _BuiltIn(NamedTuple):
-    """A dataset type with a fixed class count and layout. In its paths, {} stands for the mode."""
+class _BuiltIn(Layout, frozen=True, kw_only=True):
+    """A dataset type with a fixed class count and layout."""
 
-    n_classes: int
-    images: str = ""
-    labels: str = ""
-    listing: str = ""
-    pairs: PairLines | None = None
-    endings: tuple[str, str] = (".jpg", ".png")
-    depth: int | None = None
+    n_classes: int = 2
     by_position: bool = False
-    long_modes: bool = False
-    """Its folders are named `training` and `validation`."""
-    subtracts_one: bool = False
-    takes_every_file: bool = False
 
 
-_LISTED_PAIRS = _BuiltIn(2, listing="{}_list.txt", pairs=PairLines())
+_ADE20K = _BuiltIn("images/{}", "annotations/{}", depth=0, n_classes=150)
+"""It alone subtracts 1, takes every file for an image, and names its folders by _LONG_MODES."""
+_LISTED_PAIRS = _BuiltIn(listing="{}_list.txt", pairs=PairLines())
 _BUILT_IN = {
     "Cityscapes": _BuiltIn(
-        19,
         "leftImg8bit/{}",
         "gtFine/{}",
-        endings=("_leftImg8bit.png", "_gtFine_labelTrainIds.png"),
+        image_endings=("_leftImg8bit.png",),
+        label_endings=("_gtFine_labelTrainIds.png",),
         depth=1,
+        n_classes=19,
         by_position=True,
     ),
-    "ADE20K": _BuiltIn(
-        150,
-        "images/{}",
-        "annotations/{}",
-        depth=0,
-        long_modes=True,
-        subtracts_one=True,
-        takes_every_file=True,
-    ),
-    "CocoStuff": _BuiltIn(171, "images/{}2017", "annotations/{}2017", depth=0, by_position=True),
+    "ADE20K": _ADE20K,
+    "CocoStuff": _BuiltIn("images/{}2017", "annotations/{}2017", depth=0, n_classes=171, by_position=True),
     "PascalVOC": _BuiltIn(
-        21, "VOC2012/JPEGImages", "VOC2012/SegmentationClass", "VOC2012/ImageSets/Segmentation/{}.txt"
+        "VOC2012/JPEGImages",
+        "VOC2012/SegmentationClass",
+        "VOC2012/ImageSets/Segmentation/{}.txt",
+        n_classes=21,
     ),
-    "PascalContext": _BuiltIn(60, "JPEGImages", "Context", "ImageSets/Segmentation/{}_context.txt"),
-    "MiniDeepGlobeRoadExtraction": _BuiltIn(2, listing="{}.txt", pairs=PairLines("|")),
-    "PPHumanSeg14K": _BuiltIn(2, listing="{}.txt", pairs=PairLines(" ")),
+    "PascalContext": _BuiltIn("JPEGImages", "Context", "ImageSets/Segmentation/{}_context.txt", n_classes=60),
+    "MiniDeepGlobeRoadExtraction": _BuiltIn(listing="{}.txt", pairs=PairLines("|")),
+    "PPHumanSeg14K": _BuiltIn(listing="{}.txt", pairs=PairLines(" ")),
     **dict.fromkeys(("OpticDiscSeg", "CHASEDB1", "DRIVE", "HRF", "STARE"), _LISTED_PAIRS),
 }
 _LONG_MODES = {"train": "training", "val": "validation"}
@@ -89,7 +80,7 @@ _LONG_MODES = {"train": "training", "val": "validation"}
 
 def read(store: Store, file: str, text: str) -> Layer | None:
     """Return the settings in a config and its bases, or None if it has no dataset of PaddleSeg's."""
-    config = top_entry(_with_bases(store, [file], text, []), file)
+    config = Entry(_with_bases(store, [file], text, []), Key("", file))
     datasets = {split: config[f"{split}_dataset"] for split in ("train", "val")}
     datasets = {split: entry for split, entry in datasets.items() if isinstance(entry.value, Table)}
     if not datasets:
@@ -104,8 +95,7 @@ def read(store: Store, file: str, text: str) -> Layer | None:
         _check_required_keys(settings, dataset)
         root = settings.root(dataset["dataset_root"])
         with settings.needing("labels"):
-            for source in _sources(settings, split, dataset, root):
-                settings.add_source(source)
+            settings.sources += _sources(settings, split, dataset, root)
     _check_losses(settings, config["loss"])
     for step in config["train_dataset"]["transforms"].each():
         if step["type"].value in _PADDING_STEPS:
@@ -116,9 +106,9 @@ def read(store: Store, file: str, text: str) -> Layer | None:
 def _with_bases(store: Store, chain: list[str], text: str, loaded: list[str]) -> Table:
     """Return the last file of the chain over its bases, of which the earlier win. `loaded` gets each base."""
     file = chain[-1]
-    config = read_yaml(text, file)
-    bases = top_entry(config, file)[_BASE]
-    config.pop(_BASE, None)
+    document = read_yaml(text, file)
+    config = document.value if isinstance(document.value, Table) else Table()
+    bases = document[_BASE]
     for entry in bases.each():
         where = bases.key.place
         if not isinstance(entry.value, str) or "\0" in entry.value:
@@ -161,22 +151,21 @@ def _state_class_map(settings: TrainerSettings, dataset: Entry, model: Entry) ->
             "set it"
         )
         settings.instead.update(n_classes=advice, ignore_index=advice)
-        if built_in.subtracts_one:
+        if built_in is _ADE20K:
             settings.values["reduce_zero_label"] = True
-            settings.habits = settings.habits._replace(reduces_255=True)
+            settings.add_habits(reduces_255=True)
     else:
         if not _is_generic(dataset):
             settings.own_loader(dataset["type"])
         count = dataset["num_classes"]
         if not count.is_given and model["num_classes"].is_given:
             count = model["num_classes"]
-        with settings.needing("n_classes"):
-            settings.state("n_classes", class_count(count), count.key)
-        with settings.needing("ignore_index"):
-            ignored = dataset["ignore_index"]
-            if not ignored.is_given and not _is_generic(dataset):
-                raise NotKnown(ignored.key, f"is decided by the class {dataset['type'].value}")
-            settings.state("ignore_index", (ignored.integer(VOID),), ignored.key)
+        settings.state_count(count)
+        ignored = dataset["ignore_index"]
+        if ignored.is_given or _is_generic(dataset):
+            settings.state_ignored(ignored)
+        else:
+            settings.unknown("ignore_index", ignored.key, f"is decided by the class {dataset['type'].value}")
     settings.check_agreement(model["num_classes"], "n_classes")
 
 
@@ -190,63 +179,38 @@ def _compare(settings: TrainerSettings, train: Entry, val: Entry) -> None:
     """Record where the dataset for validation disagrees with the one for training."""
     mine, theirs = _built_in(train), _built_in(val)
     if mine and theirs:
-        differs = (mine.n_classes, mine.subtracts_one) != (theirs.n_classes, theirs.subtracts_one)
+        differs = mine.n_classes != theirs.n_classes
     else:
         differs = _is_generic(train) and not _is_generic(val)
     if differs:
         key = val["type"].key
         settings.conflict(key, f"sets `{key.name}` to {val['type'].value}, unlike {train['type'].key}")
-    # Without `mode`, the types read their training split.
-    if theirs and not val["mode"].is_given:
+    if not theirs:
+        settings.check_agreement(val["num_classes"], "n_classes")
+        settings.check_agreement(val["ignore_index"], "ignore_index", VOID)
+    elif not val["mode"].is_given:
+        # Without `mode`, the types read their training split.
         key = val["mode"].key
-        settings.conflict(
-            key, f"lacks `{key.name}`, so the split for validation is never read: set it to val"
-        )
-    if theirs:
-        return
-    settings.check_agreement(val["num_classes"], "n_classes")
-    settings.check_agreement(val["ignore_index"], "ignore_index", VOID)
+        settings.conflict(key, f"lacks `{key.name}`, so validation's split is never read: set it to val")
 
 
 def _sources(settings: TrainerSettings, split: str, dataset: Entry, root: Stated) -> Iterator[SampleSource]:
     mode = dataset["mode"].text(split).lower()
-    built_in = _built_in(dataset)
+    built_in, kind = _built_in(dataset), dataset["type"].key
     if built_in is None:
         listing = dataset[f"{mode}_path"]
         # A separator that is given as null stands for any white space.
         pairs = PairLines(dataset["separator"].text("" if "separator" in dataset.table() else " ") or None)
         path = Stated(settings.path(listing), listing.key)
         yield SampleSource(split=split, images=root, labels=root, listing=path, pairs=pairs)
+    elif built_in is _ADE20K:
+        traits = dict.fromkeys(["takes_every_file", "sees_hidden_files", "replaces_ending_anywhere"], True)
+        yield built_in.source(split, _LONG_MODES.get(mode, mode), root, kind, **traits)
     elif mode == "trainaug":
-        yield _built_in_source(built_in, split, "train", dataset, root)
-        augmented = built_in._replace(labels=f"{built_in.labels}Aug")
-        yield _built_in_source(augmented, split, "aug", dataset, root)
+        yield built_in.source(split, "train", root, kind)
+        yield replace(built_in, labels=f"{built_in.labels}Aug").source(split, "aug", root, kind)
     else:
-        yield _built_in_source(built_in, split, mode, dataset, root)
-
-
-def _built_in_source(built_in: _BuiltIn, split: str, mode: str, dataset: Entry, root: Stated) -> SampleSource:
-    if built_in.long_modes:
-        mode = _LONG_MODES.get(mode, mode)
-
-    def located(template: str) -> Stated:
-        return Stated(under(root.path, template.format(mode)), root.key)
-
-    image_ending, label_ending = built_in.endings
-    return SampleSource(
-        split=split,
-        images=located(built_in.images),
-        labels=located(built_in.labels),
-        image_endings=Endings((image_ending,), dataset["type"].key),
-        label_endings=Endings((label_ending,), dataset["type"].key),
-        listing=located(built_in.listing) if built_in.listing else None,
-        pairs=built_in.pairs,
-        by_position=built_in.by_position,
-        depth=built_in.depth,
-        takes_every_file=built_in.takes_every_file,
-        sees_hidden_files=built_in.takes_every_file,
-        replaces_ending_anywhere=built_in.takes_every_file,
-    )
+        yield built_in.source(split, mode, root, kind, by_position=built_in.by_position)
 
 
 def _check_losses(settings: TrainerSettings, losses: Entry) -> None:

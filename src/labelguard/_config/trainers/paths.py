@@ -31,6 +31,11 @@ def under(root: str, path: str) -> str:
     return join(root, path)
 
 
+def opened_from(store: Store, folder: str, path: str) -> str:
+    """Return what a trainer that is started in the folder opens for the path."""
+    return store.resolve(under(folder, with_slashes(path)))
+
+
 def shared_folder(paths: Sequence[str]) -> str:
     """Return the deepest folder that holds all the paths or is one of them, or "" if there is none."""
     normalized = (path if "://" in path else posixpath.normpath(path) for path in map(with_slashes, paths))

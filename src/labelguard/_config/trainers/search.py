@@ -33,7 +33,7 @@ def configs_for(store: Store, root: str) -> list[str]:
 
 def _fits(trainer: Trainer, its_root: str | None, root: str) -> bool:
     """True if the config describes a whole training, and names this data or, like a model's, none at all."""
-    if trainer.sources is None or any(unknown.setting == "n_classes" for unknown in trainer.unknowns):
+    if trainer.sources is None or "n_classes" in trainer.unknowns:
         return False
     if its_root is None:
         return not trainer.unknowns

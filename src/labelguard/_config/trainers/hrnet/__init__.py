@@ -1,11 +1,10 @@
 """The YAML experiments of HRNet-Semantic-Segmentation."""
 
 from labelguard._config.layers import Layer
-from labelguard._config.presets import preset_remap
-from labelguard._config.trainers.entries import Entry, Table, read_yaml, top_entry
+from labelguard._config.loading import load_preset
+from labelguard._config.trainers.entries import Entry, Table, read_yaml
 from labelguard._config.trainers.hrnet.loader_code import LoaderCode, find_loader_code
-from labelguard._config.trainers.settings import VOID, TrainerSettings, class_count
-from labelguard._model.trainer import Habits
+from labelguard._config.trainers.settings import VOID, TrainerSettings
 from labelguard._model.trainer_sources import Key, PairLines, SampleSource, Stated
 from labelguard._storage import Store
 
@@ -13,8 +12,6 @@ _SIGNS = frozenset(["DATASET", "TRAIN_SET", "NUM_CLASSES"])
 _CITYSCAPES = "cityscapes"
 _CITYSCAPES_CLASSES = 19
 _THROUGH_PALETTE_MODE = ("ade20k", "cocostuff", "lip", "pascal_ctx")
-_HABITS = Habits(turns_images=True)
-_PALETTE_MODE_HABITS = _HABITS._replace(reduces_255=True, misread_masks=("bool", "uint16", "int32"))
 _COCO_IDS = [i for i in range(183) if i not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83, 91)]
 _LISTS = (
     ("train", "TRAIN_SET", "list/cityscapes/train.lst"),
@@ -25,17 +22,13 @@ _LISTS = (
 
 def read(store: Store, file: str, text: str) -> Layer | None:
     """Return the settings in an experiment, or None if it has no `DATASET` section of HRNet's."""
-    config = top_entry(read_yaml(text, file), file)
+    config = read_yaml(text, file)
     dataset = config["DATASET"]
     if not isinstance(dataset.value, Table) or _SIGNS.isdisjoint(dataset.value):
         return None
     settings = TrainerSettings(store, file, "HRNet")
-    with settings.needing("n_classes"):
-        count = dataset["NUM_CLASSES"]
-        settings.state("n_classes", class_count(count, _CITYSCAPES_CLASSES), count.key)
-    with settings.needing("ignore_index"):
-        ignored = config["TRAIN"]["IGNORE_LABEL"]
-        settings.state("ignore_index", (ignored.integer(-1),), ignored.key)
+    settings.state_count(dataset["NUM_CLASSES"], _CITYSCAPES_CLASSES)
+    settings.state_ignored(config["TRAIN"]["IGNORE_LABEL"], -1)
     with settings.needing("read_as"):
         _state_reading(settings, dataset["DATASET"])
     root = settings.root(dataset["ROOT"], "")
@@ -46,9 +39,9 @@ def read(store: Store, file: str, text: str) -> Layer | None:
 
 def _state_reading(settings: TrainerSettings, kind: Entry) -> None:
     name = kind.text(_CITYSCAPES)
-    settings.habits = _HABITS
+    settings.add_habits(turns_images=True)
     if name in _THROUGH_PALETTE_MODE:
-        settings.habits = _PALETTE_MODE_HABITS
+        settings.add_habits(reduces_255=True, misread_masks=("bool", "uint16", "int32"))
         if name == "ade20k" or (name == "pascal_ctx" and settings.n_classes == 59):
             settings.values["reduce_zero_label"] = True
         elif name == "cocostuff":
@@ -59,9 +52,8 @@ def _state_reading(settings: TrainerSettings, kind: Entry) -> None:
         settings.notes.append(f"the loader's `label_mapping` is read from {code.key.place}")
         _state_gray_loader(settings, code)
     elif name == _CITYSCAPES:
-        table = {
-            old: None if new == VOID else new for old, new in preset_remap("cityscapes-labelids").items()
-        }
+        remap = load_preset("cityscapes-labelids").remap
+        table = {old: None if new == VOID else new for old, new in remap.items()}
         code = LoaderCode(table, _CITYSCAPES_CLASSES, Key("label_mapping", "lib/datasets/cityscapes.py"))
         _state_gray_loader(settings, code)
     else:
@@ -70,7 +62,7 @@ def _state_reading(settings: TrainerSettings, kind: Entry) -> None:
 
 def _state_gray_loader(settings: TrainerSettings, code: LoaderCode) -> None:
     """Record the habits of the Cityscapes loader, or of a copy of it."""
-    (ignored,) = settings.values.get("ignore_index", (VOID,))
+    ignored = VOID if settings.ignored is None else settings.ignored
     settings.values["read_as"] = "opencv-gray"
     # The new ids are stored into bytes, so -1 reaches the loss as 255.
     table = {old: (ignored if new is None else new) % 256 for old, new in code.mapping.items()}
@@ -98,9 +90,8 @@ def _state_sources(settings: TrainerSettings, dataset: Entry, root: Stated) -> N
         # The trainer puts no slash between the two.
         listing = Stated(root.path + spelled, entry.key)
         folder = Stated(root.path or ".", root.key)
-        settings.add_source(
-            SampleSource(split=split, images=folder, labels=folder, listing=listing, pairs=pairs)
-        )
+        source = SampleSource(split=split, images=folder, labels=folder, listing=listing, pairs=pairs)
+        settings.sources.append(source)
 
 
 def _without_labels(settings: TrainerSettings, split: str, entry: Entry) -> None:

@@ -4,9 +4,11 @@ import ast
 from typing import NamedTuple
 
 from labelguard._config.textfiles import read_text
-from labelguard._config.trainers.entries import NotKnown
+from labelguard._config.trainers.entries import NotKnown, Table
 from labelguard._config.trainers.paths import working_folders
-from labelguard._config.trainers.python_text import parse_python
+from labelguard._config.trainers.python import parse_python
+from labelguard._config.trainers.python.evaluator import Evaluator, dotted_name
+from labelguard._config.trainers.python.values import UNFOLLOWED, Budget
 from labelguard._model.trainer_sources import Key
 from labelguard._storage import Store, join
 
@@ -48,27 +50,13 @@ def _read(module: ast.Module, file: str) -> LoaderCode:
     return LoaderCode(mapping, _count_weights(assigned.get("class_weights")), key)
 
 
-def _mapping(table: ast.expr | None, key: Key) -> dict[int, int | None]:
-    unknown = NotKnown(key, "cannot be known without running the file")
-    if not isinstance(table, ast.Dict):
-        raise unknown
-    mapping = {}
-    for old_node, new_node in zip(table.keys, table.values):
-        old, new = _integer(old_node), _integer(new_node)
-        is_ignored = "ignore_label" in (getattr(new_node, "id", None), getattr(new_node, "attr", None))
-        if old is None or (new is None and not is_ignored):
-            raise unknown
-        mapping[old] = new
-    return mapping
-
-
-def _integer(node: ast.expr | None) -> int | None:
-    match node:
-        case ast.Constant(value=int() as value):
-            return value
-        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() as value)):
-            return -value
-    return None
+def _mapping(node: ast.expr | None, key: Key) -> dict[int, int | None]:
+    table = Evaluator(key.file, Budget()).value(node) if node else None
+    if isinstance(table, Table) and not table.doubt and all(isinstance(old, int) for old in table):
+        ignored = [old for old, new in table.items() if dotted_name(new) == "ignore_label"]
+        if all(isinstance(new, int) or old in ignored for old, new in table.items()):
+            return {**table, **dict.fromkeys(ignored)}
+    raise NotKnown(key, UNFOLLOWED)
 
 
 def _count_weights(node: ast.expr | None) -> int | None:

@@ -1,7 +1,7 @@
 """The Python configs of mmsegmentation 1.x and 0.x."""
 
 from labelguard._config.layers import Layer
-from labelguard._config.trainers.entries import top_entry
+from labelguard._config.trainers.entries import Entry
 from labelguard._config.trainers.mmseg.datasets import check_options, find_datasets
 from labelguard._config.trainers.mmseg.files import ConfigFiles
 from labelguard._config.trainers.mmseg.geometry import check_geometry
@@ -12,18 +12,17 @@ from labelguard._config.trainers.mmseg.reading import state_reading
 from labelguard._config.trainers.mmseg.sources import state_sources
 from labelguard._config.trainers.mmseg.validation import check_validation
 from labelguard._config.trainers.settings import TrainerSettings
-from labelguard._model.trainer import LOW_BYTE, Habits
+from labelguard._model.trainer import LOW_BYTE
+from labelguard._model.trainer_sources import Key
 from labelguard._storage import Store
-
-_HABITS = Habits(kept_byte=LOW_BYTE)
 
 
 def read(store: Store, file: str, text: str, *, own: bool) -> Layer:
     """Return the settings in a config and its bases. Only the user's `own` may read the environment."""
-    config = top_entry(ConfigFiles(store, own=own).load(file, text), file)
+    config = Entry(ConfigFiles(store, own=own).load(file, text), Key("", file))
     refuse_other_tasks(config["model"])
     settings = TrainerSettings(store, file, "mmsegmentation")
-    settings.habits = _HABITS
+    settings.add_habits(kept_byte=LOW_BYTE)
     datasets = find_datasets(settings, config)
     state_heads(settings, config["model"], datasets)
     check_heads(settings, config, datasets)

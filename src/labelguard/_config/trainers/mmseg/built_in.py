@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from labelguard._config.presets import preset_class_names
+from labelguard._config.loading import load_preset
 
 
 class BuiltIn(NamedTuple):
@@ -20,7 +20,7 @@ class BuiltIn(NamedTuple):
 
     def class_names(self) -> tuple[str, ...]:
         if self.preset:
-            return preset_class_names(self.preset)
+            return tuple(load_preset(self.preset).names_by_id())
         return tuple(filter(None, self.names.split(",")))
 
 

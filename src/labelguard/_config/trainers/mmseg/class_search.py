@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from labelguard._base.paths import absolute_path, spelled_like
 from labelguard._config.trainers.mmseg.files import package_folders
-from labelguard._config.trainers.python_text import MAX_CHARACTERS
+from labelguard._config.trainers.python import MAX_CHARACTERS
 from labelguard._storage import FileProblem, Store, join, read_limited
 from labelguard._storage.base import list_one_level
 

@@ -3,37 +3,32 @@
 import ast
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from labelguard._base.errors import ScanError
 from labelguard._config.textfiles import read_text
-from labelguard._config.trainers.entries import Entry, Opaque, Place
+from labelguard._config.trainers.entries import Entry, Opaque
 from labelguard._config.trainers.mmseg.built_in import BASE_CLASSES, BUILT_IN, KEYWORDS, BuiltIn
 from labelguard._config.trainers.mmseg.class_search import ClassSearch
-from labelguard._config.trainers.mmseg.interpreter import Interpreter
-from labelguard._config.trainers.mmseg.values import Budget
-from labelguard._config.trainers.python_text import parse_python
+from labelguard._config.trainers.python import parse_python
+from labelguard._config.trainers.python.evaluator import dotted_name
+from labelguard._config.trainers.python.interpreter import Interpreter, stored_names
+from labelguard._config.trainers.python.values import Budget
 from labelguard._config.trainers.settings import VOID, TrainerSettings
 from labelguard._model.trainer_sources import Key
 
 OPTIONS = ("img_suffix", "seg_map_suffix", "reduce_zero_label", "ignore_index")
 _MOST_ANCESTORS = 8
+_FINDING_HOOKS = {0: ("load_annotations",), 1: ("load_data_list", "full_init")}
+"""For each version, the methods through which a class can find its files."""
+_READING_HOOKS = {
+    0: ("__getitem__", "prepare_train_img"),
+    1: ("__getitem__", "prepare_data", "get_data_info", "get_label_map"),
+}
+"""Those through which it can change labels."""
 
 
-class _Hooks(NamedTuple):
-    """The methods that one version calls, through which a class can find files or change labels."""
-
-    finding: tuple[str, ...]
-    reading: tuple[str, ...]
-
-
-_HOOKS_1 = _Hooks(
-    ("load_data_list", "full_init"), ("__getitem__", "prepare_data", "get_data_info", "get_label_map")
-)
-_HOOKS_0 = _Hooks(("load_annotations",), ("__getitem__", "prepare_train_img"))
-
-
-@dataclass(frozen=True)
+@dataclass
 class DatasetClass:
     """What a dataset class decides beyond its config."""
 
@@ -62,7 +57,7 @@ class DatasetClasses:
     """Looks up the dataset classes that one config names."""
 
     def __init__(self, settings: TrainerSettings, modules: list[str], *, is_version_0: bool) -> None:
-        self._hooks = _HOOKS_0 if is_version_0 else _HOOKS_1
+        self._version = 0 if is_version_0 else 1
         self._settings = settings
         self._search = ClassSearch(settings.store, settings.file, modules)
         self._budget = Budget()
@@ -99,18 +94,11 @@ class DatasetClasses:
                     return None
                 parent = self.named(parents[0], key, depth + 1)
                 self._settings.notes.append(f"{name} is read from {file}, line {node.lineno}")
-                return _derived(replace(parent, name=name), node, interpreter, self._hooks)
+                derived = replace(parent, name=name, defaults=dict(parent.defaults), fixed=dict(parent.fixed))
+                _read_body(derived, node, interpreter, self._version)
+                return derived
             interpreter.follow(node)
         return None
-
-
-def dotted_name(value: object) -> str:
-    """Return the last part of a `type`, which is text or an imported class, or "" if it is neither."""
-    if isinstance(value, Opaque):
-        value = value.name
-    if isinstance(value, str):
-        return value.rpartition(".")[2]
-    return ""
 
 
 def type_name(entry: Entry) -> str:
@@ -135,94 +123,66 @@ def _built_in(name: str, built_in: BuiltIn, key: Key) -> DatasetClass:
     )
 
 
-def _derived(
-    parent: DatasetClass, definition: ast.ClassDef, interpreter: Interpreter, hooks: _Hooks
-) -> DatasetClass:
-    """Return the parent with what the definition changes."""
-    derived = parent
-    methods = {}
-    for node in definition.body:
-        if isinstance(node, ast.FunctionDef):
-            methods[node.name] = node
-        else:
-            interpreter.follow(node)
+def _read_body(kind: DatasetClass, definition: ast.ClassDef, interpreter: Interpreter, version: int) -> None:
+    """Enter what a class's definition changes into a copy of its parent."""
+    methods = {node.name: node for node in definition.body if isinstance(node, ast.FunctionDef)}
+    assigned = set()
+    for statement in definition.body:
+        if not isinstance(statement, ast.FunctionDef):
+            interpreter.follow(statement)
+            assigned |= stored_names(statement)
     variables = Entry(interpreter.names, Key("", interpreter.file))
-    assigned = {
-        target.id
-        for node in definition.body
-        if not isinstance(node, ast.FunctionDef)
-        for target in ast.walk(node)
-        if isinstance(target, ast.Name) and isinstance(target.ctx, ast.Store)
-    }
     if "METAINFO" in assigned:
-        derived = replace(
-            derived, names=variables["METAINFO"]["classes"], palette=variables["METAINFO"]["palette"]
-        )
+        kind.names, kind.palette = variables["METAINFO"]["classes"], variables["METAINFO"]["palette"]
     elif "CLASSES" in assigned:
-        derived = replace(derived, names=variables["CLASSES"], palette=variables["PALETTE"])
+        kind.names, kind.palette = variables["CLASSES"], variables["PALETTE"]
     # A method may name the classes too.
-    if derived.names.is_given or any(map(_mentions_names, methods.values())):
-        derived = replace(derived, is_nameless=False)
+    if kind.names.is_given or any(map(_mentions_names, methods.values())):
+        kind.is_nameless = False
     for name, method in methods.items():
-        doubt = Opaque(f"names {parent.name}, which has its own `{name}`", interpreter.place(method))
-        if name in hooks.finding:
-            derived = replace(derived, finds_files=doubt)
-        if name in hooks.reading or _sets_label_map(method):
-            derived = replace(derived, changes_labels=doubt)
+        doubt = Opaque(f"names {kind.name}, which has its own `{name}`", interpreter.place(method))
+        if name in _FINDING_HOOKS[version]:
+            kind.finds_files = doubt
+        if name in _READING_HOOKS[version] or any(map(_sets_label_map, ast.walk(method))):
+            kind.changes_labels = doubt
     if "__init__" in methods:
-        derived = _with_constructor(derived, methods["__init__"], interpreter)
-    return derived
+        _read_constructor(kind, methods["__init__"], interpreter)
 
 
 def _mentions_names(method: ast.FunctionDef) -> bool:
     return bool(re.search("metainfo|classes", ast.dump(method), re.IGNORECASE))
 
 
-def _sets_label_map(method: ast.FunctionDef) -> bool:
-    for node in ast.walk(method):
-        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-            if getattr(node.value, "attr", None) == "label_map":
-                return True
-        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) and node.attr == "label_map":
-            return True
-    return False
+def _sets_label_map(node: ast.AST) -> bool:
+    target = node.value if isinstance(node, ast.Subscript) else node
+    return isinstance(getattr(node, "ctx", None), ast.Store) and getattr(target, "attr", "") == "label_map"
 
 
-def _with_constructor(
-    parent: DatasetClass, constructor: ast.FunctionDef, interpreter: Interpreter
-) -> DatasetClass:
-    """Return the class with the defaults and the fixed values that its `__init__` hands to its parent's."""
+def _read_constructor(kind: DatasetClass, constructor: ast.FunctionDef, interpreter: Interpreter) -> None:
+    """Enter the defaults and the fixed values that a class's `__init__` hands to its parent's."""
     parameters = _parameters(constructor.args)
     handed = _handed_to_parent(constructor)
-    defaults, fixed = dict(parent.defaults), dict(parent.fixed)
-    refused = parent.refused - parameters.keys()
+    place = interpreter.place(constructor)
+    kind.refused = kind.refused.difference(parameters)
     for option in OPTIONS:
-        place: Place = interpreter.place(constructor)
         argument = (handed or {}).get(option)
-        is_passed_on = option in parameters and getattr(argument, "id", None) == option
         if handed is None or _is_changed(option, constructor):
-            fixed[option] = Entry(
-                Opaque(f"is decided by the code of {parent.name}", place), Key(option, *place)
-            )
-        elif is_passed_on:
-            default = parameters[option]
-            if default is not None:
-                defaults[option] = interpreter.value(default)
+            doubt = Opaque(f"is decided by the code of {kind.name}", place)
+            kind.fixed[option] = Entry(doubt, Key(option, *place))
+        elif option in parameters and getattr(argument, "id", None) == option:
+            if default := parameters[option]:
+                kind.defaults[option] = interpreter.value(default)
         elif argument is not None:
-            fixed[option] = Entry(interpreter.value(argument), Key(option, *interpreter.place(argument)))
+            kind.fixed[option] = Entry(interpreter.value(argument), Key(option, *interpreter.place(argument)))
             # The key None stands for `**kwargs`.
             if option not in parameters and None in handed:
-                refused |= {option}
+                kind.refused |= {option}
         elif option in parameters:
             # It is taken and never handed on.
-            fixed.setdefault(option, Entry(defaults[option], Key(option, *place)))
-    keywords = None
-    if parent.keywords and _only_hands_on_the_rest(constructor):
-        keywords = parent.keywords | parameters.keys()
-    needs_list = any(name in parameters and parameters[name] is None for name in ("ann_file", "split"))
-    return replace(
-        parent, defaults=defaults, fixed=fixed, refused=refused, keywords=keywords, needs_list=needs_list
-    )
+            kind.fixed.setdefault(option, Entry(kind.defaults[option], Key(option, *place)))
+    if kind.keywords:
+        kind.keywords = kind.keywords.union(parameters) if _only_hands_on_the_rest(constructor) else None
+    kind.needs_list = any(name in parameters and parameters[name] is None for name in ("ann_file", "split"))
 
 
 def _only_hands_on_the_rest(constructor: ast.FunctionDef) -> bool:
@@ -262,12 +222,8 @@ def _is_changed(option: str, constructor: ast.FunctionDef) -> bool:
             case ast.Constant(value=text) | ast.Name(id=text, ctx=ast.Store()) if text == option:
                 return True
             # Keeping a copy of the parameter changes nothing.
-            case ast.Assign(targets=[ast.Attribute(attr=name)]) if (
-                name == option != getattr(node.value, "id", None)
-            ):
+            case ast.Assign([ast.Attribute(attr=name)], value) if name == option != getattr(value, "id", ""):
                 return True
-            case ast.Call(func=ast.Attribute(attr="update")) if option in [
-                word.arg for word in node.keywords
-            ]:
+            case ast.Call(ast.Attribute(attr="update"), _, words) if option in [one.arg for one in words]:
                 return True
     return False

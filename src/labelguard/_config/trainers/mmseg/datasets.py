@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from labelguard._base.wording import listed
-from labelguard._config.trainers.entries import Entry, NotKnown
+from labelguard._config.trainers.entries import Entry
 from labelguard._config.trainers.mmseg.built_in import WRAPPER_KEYWORDS
 from labelguard._config.trainers.mmseg.dataset_classes import DatasetClass, DatasetClasses, type_name
 from labelguard._config.trainers.settings import TrainerSettings
@@ -46,20 +46,13 @@ class ConfiguredDataset:
         return self.kind.palette
 
 
-def is_version_0(config: Entry) -> bool:
-    has_loader = (
-        config["train_dataloader"]["dataset"].is_known or config["val_dataloader"]["dataset"].is_known
-    )
-    return not has_loader and (config["data"]["train"].is_known or config["data"]["val"].is_known)
-
-
 def find_datasets(settings: TrainerSettings, config: Entry) -> list[ConfiguredDataset]:
     """Return the datasets for training, and then those for validation."""
-    is_old = is_version_0(config)
+    splits = {split: config[f"{split}_dataloader"]["dataset"] for split in ("train", "val")}
+    old = {split: config["data"][split] for split in splits}
+    is_old = any(one.is_known for one in old.values()) and not any(one.is_known for one in splits.values())
     if is_old:
-        splits = {split: config["data"][split] for split in ("train", "val")}
-    else:
-        splits = {split: config[f"{split}_dataloader"]["dataset"] for split in ("train", "val")}
+        splits = old
     leaves = [(split, *leaf) for split, top in splits.items() for leaf in _unwrapped(top, ())]
     for top in () if is_old else splits.values():
         _check_wrapper(settings, top)
@@ -67,16 +60,9 @@ def find_datasets(settings: TrainerSettings, config: Entry) -> list[ConfiguredDa
     classes = DatasetClasses(settings, modules, is_version_0=is_old)
     datasets = []
     for split, entry, steps in leaves:
-        try:
-            name = type_name(entry) or entry["type"].text()
-        except NotKnown as problem:
-            settings.unknown("labels", problem.key, problem.reason)
-            if split == "train":
-                settings.unknown("reduce_zero_label", problem.key, problem.reason)
-        else:
-            datasets.append(
-                ConfiguredDataset(split, entry, classes.named(name, entry["type"].key), steps, is_old)
-            )
+        with settings.needing("labels", *(["reduce_zero_label"] if split == "train" else [])):
+            kind = classes.named(type_name(entry) or entry["type"].text(), entry["type"].key)
+            datasets.append(ConfiguredDataset(split, entry, kind, steps, is_old))
     if not leaves:
         settings.unknown("root", splits["train"].key, "is not given")
         settings.unknown("reduce_zero_label", splits["train"].key, "is not given")
@@ -97,10 +83,8 @@ def check_options(settings: TrainerSettings, datasets: Sequence[ConfiguredDatase
                 continue
             opening = f"sets `{given.key.name}`, but {dataset.kind.name} ({fixed.key.place})"
             if name in dataset.kind.refused:
-                settings.conflict(
-                    given.key,
-                    f"{opening} also passes its own value to its parent class, which raises a TypeError",
-                )
+                outcome = "also passes its own value to its parent class, which raises a TypeError"
+                settings.conflict(given.key, f"{opening} {outcome}")
             elif given.value != fixed.value:
                 settings.risk(given.key, f"{opening} does not pass it on, so {fixed.value!r} applies")
 

@@ -10,10 +10,10 @@ from labelguard._base.errors import ScanError
 from labelguard._base.paths import absolute_path
 from labelguard._config.textfiles import beside, check_base, read_text
 from labelguard._config.trainers.entries import Opaque, Place, Table
-from labelguard._config.trainers.mmseg.interpreter import Interpreter
-from labelguard._config.trainers.mmseg.values import Budget, TooCostly, deep_copy, merged, too_large
 from labelguard._config.trainers.paths import with_slashes, working_folders
-from labelguard._config.trainers.python_text import parse_python
+from labelguard._config.trainers.python import parse_python
+from labelguard._config.trainers.python.interpreter import Interpreter
+from labelguard._config.trainers.python.values import UNFOLLOWED, Budget, NotFollowed, deep_copy, merged
 from labelguard._storage import Store, join
 
 _BASE = "_base_"
@@ -71,8 +71,8 @@ class ConfigFiles:
             try:
                 value = merged(value, inherited.get(name, inherited.doubt), self._budget)
                 value = deep_copy(value, self._budget, inherited=True)
-            except TooCostly:
-                value = too_large(own.places[name])
+            except (NotFollowed, RecursionError):
+                value = Opaque(UNFOLLOWED, own.places[name])
             config.put(name, value, own.places[name])
         return config
 
@@ -109,15 +109,13 @@ class ConfigFiles:
                 base = self._load_base(beside(self._store, place[0], with_slashes(spelled)), place)
             if shared := sorted(inherited.keys() & base.keys()):
                 raise ScanError(f"{where}: two bases both set `{shared[0]}`, and the trainer refuses that.")
-            inherited.update(base)
-            inherited.places.update(base.places)
-            inherited.doubt = inherited.doubt or base.doubt
+            inherited.take_over(base)
         return inherited
 
     def _load_base(self, file: str, place: Place) -> Table:
         check_base(self._store, file, self._chain, self._n_files, f"{place[0]}, line {place[1]}")
         if not file.endswith(".py"):
-            return _unread(f"may come from {file}, which is not Python", place)
+            return Table(Opaque(f"may come from {file}, which is not Python", place))
         self._n_files += 1
         return self.load(file, read_text(self._store, file))
 
@@ -128,7 +126,8 @@ class ConfigFiles:
                 file = self._store.resolve(join(home, inner))
                 if self._store.kind(file) == "file":
                     return self._load_base(file, place)
-        return _unread(f"may come from a base in the package {package}, which is not installed here", place)
+        reason = f"may come from a base in the package {package}, which is not installed here"
+        return Table(Opaque(reason, place))
 
     def _import_base(self, node: ast.stmt, interpreter: Interpreter) -> None:
         """Follow one line under `with read_base():`."""
@@ -144,19 +143,10 @@ class ConfigFiles:
         names = interpreter.names
         for alias in node.names:
             if alias.name == "*":
-                names.update(base)
-                names.places.update(base.places)
-                names.doubt = names.doubt or base.doubt
+                names.take_over(base)
             else:
                 value = base.get(alias.name, base.doubt or interpreter.opaque(node))
                 names.put(alias.asname or alias.name, value, base.places.get(alias.name, place))
-
-
-def _unread(reason: str, place: Place) -> Table:
-    """Return a base of which nothing is known."""
-    table = Table()
-    table.doubt = Opaque(reason, place)
-    return table
 
 
 def _declares_bases(node: ast.stmt) -> bool:

@@ -58,7 +58,7 @@ def _check_training(settings: TrainerSettings, before: list[Entry], after: list[
     if _is_resizing(step):
         # A later resizing of both may bring them together again.
         both = list(filter(_is_resizing, after[:1]))
-        settings.conflict_if(partial(_differ, [*before, *both], both), "train", step.key, complaint)
+        settings.conflict(step.key, complaint, partial(_differ, [*before, *both], both))
     else:
         settings.conflict(step.key, complaint)
 
@@ -69,7 +69,7 @@ def _check_validation(settings: TrainerSettings, sizing: list[Entry]) -> None:
             f"has {type_name(sizing[0])} after {LOADER} in `{sizing[0].key.name}`, so validation stops: the "
             f"predictions have the original size, and the labels do not. Put {LOADER} after it"
         )
-        settings.conflict_if(partial(_differ, sizing, []), "val", sizing[0].key, complaint)
+        settings.conflict(sizing[0].key, complaint, partial(_differ, sizing, []), "val")
 
 
 def _differ(steps: list[Entry], others: list[Entry], contents: SplitMasks) -> bool:
@@ -99,7 +99,7 @@ def _check_batches(settings: TrainerSettings, config: Entry, dataset: Configured
     batch = config[f"{dataset.split}_dataloader"]["batch_size"]
     if batch.integer(1) > 1 and set(map(type_name, dataset.steps)) <= KNOWN_STEPS:
         complaint = f"sets `{batch.key.name}` to {batch.value}, and the samples differ in size: {advice}"
-        settings.conflict_if(partial(_vary, dataset.steps, padding), dataset.split, batch.key, complaint)
+        settings.conflict(batch.key, complaint, partial(_vary, dataset.steps, padding), dataset.split)
 
 
 def _vary(steps: Sequence[Entry], padding: Entry | None, contents: SplitMasks) -> bool:

@@ -11,8 +11,8 @@ from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.names import class_names
 from labelguard._config.trainers.mmseg.pipelines import paddings
 from labelguard._config.trainers.mmseg.sizes import smallest_view
-from labelguard._config.trainers.settings import VOID, Condition, TrainerSettings, class_count
-from labelguard._model.trainer import SplitMasks, holds_ignored
+from labelguard._config.trainers.settings import VOID, Condition, TrainerSettings, class_count, holds_ignored
+from labelguard._model.trainer import SplitMasks
 
 _HEADS_OF_OTHER_TASKS = ("bbox_head", "roi_head", "rpn_head", "keypoint_head", "cls_head", "head")
 _DEPTH_HEADS = ("VPDDepthHead",)
@@ -52,14 +52,13 @@ def state_heads(settings: TrainerSettings, model: Entry, datasets: Sequence[Conf
             settings.state("n_classes", _count(settings, head), head["num_classes"].key)
         else:
             _count_names(settings, head, datasets[0])
-    with settings.needing("ignore_index"):
-        settings.state("ignore_index", (head["ignore_index"].integer(VOID),), head["ignore_index"].key)
+    settings.state_ignored(head["ignore_index"])
 
 
 def _count(settings: TrainerSettings, head: Entry) -> int:
     count = class_count(head["num_classes"])
     if type_name(head) in _REGION_HEADS:
-        settings.habits = settings.habits._replace(classifies_regions=True)
+        settings.add_habits(classifies_regions=True)
         return count
     # One output tells 0 from 1.
     return max(count, 2)
@@ -196,7 +195,7 @@ def _check_weights_of_ignored(
                 "mmsegmentation 1.2.2 looks up a weight for that value too, and crashes: remove the weights"
             )
             for condition in conditions:
-                settings.conflict_if(condition, "train", weights.key, complaint)
+                settings.conflict(weights.key, complaint, condition)
 
 
 def _check_ignored_batches(
@@ -213,7 +212,7 @@ def _check_ignored_batches(
             f"makes `{batch.key.name}` 1, and a mask has enough ignored pixels to fill a batch. The loss for "
             "one output crashes on such a batch: use two outputs without `use_sigmoid`"
         )
-        settings.conflict_if(partial(_can_be_all_ignored, dataset.steps), "train", batch.key, complaint)
+        settings.conflict(batch.key, complaint, partial(_can_be_all_ignored, dataset.steps))
 
 
 def _can_be_all_ignored(steps: Sequence[Entry], contents: SplitMasks) -> bool:

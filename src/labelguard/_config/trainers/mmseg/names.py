@@ -7,7 +7,7 @@ from labelguard._base.wording import counted, listed
 from labelguard._config.textfiles import read_class_list
 from labelguard._config.trainers.entries import Entry, NotKnown
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
-from labelguard._config.trainers.paths import under, with_slashes, working_folders
+from labelguard._config.trainers.paths import opened_from, working_folders
 from labelguard._config.trainers.settings import VOID, TrainerSettings
 from labelguard._model.config import Color
 
@@ -21,7 +21,7 @@ def class_names(settings: TrainerSettings, dataset: ConfiguredDataset) -> Entry:
         return given
     store = settings.store
     for folder in working_folders(store, settings.file):
-        file = store.resolve(under(folder, with_slashes(given.text())))
+        file = opened_from(store, folder, given.text())
         if "://" not in file and store.kind(file) == "file":
             return Entry(read_class_list(store, file), given.key)
     raise NotKnown(given.key, f"names the file {given.value}, which is not there")
@@ -30,7 +30,7 @@ def class_names(settings: TrainerSettings, dataset: ConfiguredDataset) -> Entry:
 def label_map(settings: TrainerSettings, dataset: ConfiguredDataset) -> dict[int, int]:
     """Return the ids that change because the config picks or reorders the class's own names."""
     if doubt := dataset.kind.changes_labels:
-        Entry(doubt, dataset.entry["type"].key).reject("known")
+        doubt.reject(dataset.entry["type"].key)
     if not dataset.given_names.is_given or not dataset.kind.names.is_given:
         return {}
     own = [name.strip() for name in dataset.kind.names.texts()]

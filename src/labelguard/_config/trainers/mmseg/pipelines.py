@@ -127,10 +127,8 @@ def _is_padded(steps: Sequence[Entry], padding: Entry, contents: SplitMasks) -> 
 
 def _check_ignore_index(settings: TrainerSettings, dataset: ConfiguredDataset) -> None:
     entry = dataset.option("ignore_index")
-    if "ignore_index" not in settings.values or not isinstance(entry.value, int):
-        return
-    (ignored,) = settings.values["ignore_index"]
-    if entry.value == ignored:
+    ignored = settings.ignored
+    if ignored is None or not isinstance(entry.value, int) or entry.value == ignored:
         return
     head = settings.keys["ignore_index"]
     if entry.value != VOID or dataset.entry["ignore_index"].is_given:

@@ -54,13 +54,12 @@ def _state_decoders(settings: TrainerSettings, dataset: ConfiguredDataset) -> No
         if (name := type_name(step)) in (LOADER, IMAGE_LOADER):
             library = step[_BACKEND].text("pillow" if name == LOADER else "cv2")
             misread = _MISREAD_BY_BACKEND.get(library, ())
-            settings.add_decoder(
-                Decoder(dataset.split, library, name == IMAGE_LOADER, library == "tifffile", misread)
-            )
+            decoder = Decoder(dataset.split, library, name == IMAGE_LOADER, library == "tifffile", misread)
+            settings.add_habits(decoders=(*settings.habits.decoders, decoder))
         if name == IMAGE_LOADER and dataset.split == "train":
             colors = step["color_type"].text("color")
             turns = library in ("cv2", "pillow") and colors in ("color", "grayscale")
-            settings.habits = settings.habits._replace(turns_images=turns)
+            settings.add_habits(turns_images=turns)
 
 
 def _reduction(settings: TrainerSettings, dataset: ConfiguredDataset) -> Entry:

@@ -14,12 +14,11 @@ def state_sources(settings: TrainerSettings, datasets: Sequence[ConfiguredDatase
         root = settings.root(dataset.entry["data_root"], "")
         with settings.needing("labels"):
             if doubt := dataset.kind.finds_files:
-                Entry(doubt, dataset.entry["type"].key).reject("known")
-            for images, labels, listing in _locations(dataset):
-                settings.add_source(_source(settings, dataset, root, images, labels, listing))
+                doubt.reject(dataset.entry["type"].key)
+            settings.sources += [_source(settings, dataset, root, place) for place in _locations(dataset)]
 
 
-def _locations(dataset: ConfiguredDataset) -> list[tuple[Entry, Entry, Entry]]:
+def _locations(dataset: ConfiguredDataset) -> list[tuple[Entry, ...]]:
     """Return each folder of images with its folder of labels and its list. In 0.x, each may be several."""
     entry = dataset.entry
     if not dataset.is_version_0:
@@ -34,17 +33,14 @@ def _locations(dataset: ConfiguredDataset) -> list[tuple[Entry, Entry, Entry]]:
             rows.append(list(column.each()))
         else:
             raise NotKnown(column.key, f"must have {count} entries, like the list beside it")
-    return list(zip(rows[0], rows[1], rows[2]))
+    return list(zip(*rows))
 
 
 def _source(
-    settings: TrainerSettings,
-    dataset: ConfiguredDataset,
-    root: Stated,
-    images: Entry,
-    labels: Entry,
-    listing: Entry,
+    settings: TrainerSettings, dataset: ConfiguredDataset, root: Stated, place: Sequence[Entry]
 ) -> SampleSource:
+    images, labels, listing = place
+
     def located(entry: Entry) -> Stated:
         return Stated(under(root.path, settings.path(entry)) or ".", entry.key)
 

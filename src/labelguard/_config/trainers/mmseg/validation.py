@@ -8,8 +8,7 @@ from labelguard._config.trainers.mmseg.dataset_classes import type_name
 from labelguard._config.trainers.mmseg.datasets import ConfiguredDataset
 from labelguard._config.trainers.mmseg.names import class_names
 from labelguard._config.trainers.mmseg.pipelines import LOADER, lacks_step
-from labelguard._config.trainers.settings import VOID, TrainerSettings, flaw_at
-from labelguard._model.trainer import ConditionalFlaw
+from labelguard._config.trainers.settings import VOID, TrainerSettings, has, holds_ignored
 
 _METRIC = "IoUMetric"
 
@@ -36,18 +35,12 @@ def check_validation(settings: TrainerSettings, config: Entry, datasets: Sequenc
 
 
 def _check_ignore_index(settings: TrainerSettings, entry: Entry) -> None:
-    if "ignore_index" not in settings.values:
+    if settings.ignored is None:
         return
-    (ignored,) = settings.values["ignore_index"]
     settings.follows("ignore_index", entry.key)
-    if entry.integer(VOID) != ignored:
-        complaint = (
-            f"makes `{entry.key.name}` {entry.integer(VOID)}, so validation scores the {ignored} that "
-            f"{settings.keys['ignore_index']} ignores"
-        )
-        settings.conditional_flaws.append(
-            ConditionalFlaw(flaw_at(entry.key, complaint, "config-risk"), "val")
-        )
+    if entry.integer(VOID) != settings.ignored:
+        outcome = f"validation scores the {settings.ignored} that {settings.keys['ignore_index']} ignores"
+        settings.risk(entry.key, f"{has(entry, entry.integer(VOID))}, so {outcome}", holds_ignored, "val")
 
 
 def _check_order(settings: TrainerSettings, train: ConfiguredDataset, val: ConfiguredDataset) -> None:

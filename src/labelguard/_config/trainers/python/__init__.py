@@ -1,4 +1,4 @@
-"""Parses Python text, without running it."""
+"""Works out what Python text means, without running it."""
 
 import ast
 import warnings

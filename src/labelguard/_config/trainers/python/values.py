@@ -5,8 +5,9 @@ from typing import Any
 from labelguard._base.errors import ScanError
 from labelguard._config.trainers.entries import Gap, Opaque, Place, Table
 
-MAX_DEPTH = 40
+UNFOLLOWED = "cannot be known without running the file"
 MAX_LENGTH = 100_000
+_MAX_DEPTH = 40
 _MAX_BITS = 128
 _STEPS_IN_ALL = 2_000_000
 _STEPS_AT_ONCE = 200_000
@@ -14,8 +15,11 @@ _STEPS_ON_DOUBTS = 300_000
 _DELETE = "_delete_"
 
 
-class TooCostly(Exception):
-    """Working a value out would take too much time, memory or depth."""
+class NotFollowed(Exception):
+    """The code is not mirrored, costs too much, or depends on a value that is not known: its `doubt`."""
+
+    def __init__(self, doubt: Opaque | None = None) -> None:
+        self.doubt = doubt
 
 
 class Budget:
@@ -32,7 +36,7 @@ class Budget:
 
     def spend(self, steps: int = 1) -> None:
         if steps > min(self._left, self._left_in_all):
-            raise TooCostly
+            raise NotFollowed
         self._left -= steps
         self._left_in_all -= steps
 
@@ -44,25 +48,21 @@ class Budget:
             raise ScanError(f"{file}, line {line}: this file is too complex to read without running it.")
 
     def admit(self, value: Any) -> Any:
-        """Return a value that was just made, or raise TooCostly if it is too large."""
+        """Return a value that was just made, or raise NotFollowed if it is too large."""
         if isinstance(value, int) and value.bit_length() > _MAX_BITS:
-            raise TooCostly
+            raise NotFollowed
         if isinstance(value, str | list | tuple | dict | range):
             if len(value) > MAX_LENGTH:
-                raise TooCostly
+                raise NotFollowed
             self.spend(len(value))
         return value
-
-
-def too_large(place: Place) -> Opaque:
-    return Opaque("is too large, or nested too deeply, to be read without running the file", place)
 
 
 def deep_copy(value: Any, budget: Budget, *, inherited: bool = False, depth: int = 0) -> Any:
     """Return a copy that shares nothing mutable. With `inherited`, its tables update recursively."""
     budget.spend()
-    if depth > MAX_DEPTH:
-        raise TooCostly
+    if depth > _MAX_DEPTH:
+        raise NotFollowed
     if isinstance(value, Table):
         table = value.clone()
         table.is_inherited |= inherited
@@ -74,13 +74,10 @@ def deep_copy(value: Any, budget: Budget, *, inherited: bool = False, depth: int
     return value
 
 
-def merged(child: Any, base: Any, budget: Budget, depth: int = 0) -> Any:
+def merged(child: Any, base: Any, budget: Budget) -> Any:
     """Return the child's value over the base's: tables merge unless `_delete_` is set, others replace."""
     if not isinstance(child, Table):
         return child
-    if depth > MAX_DEPTH:
-        raise TooCostly
-    result = Table()
     if isinstance(child.get(_DELETE), Opaque):
         base = child[_DELETE]
     elif child.get(_DELETE):
@@ -88,30 +85,23 @@ def merged(child: Any, base: Any, budget: Budget, depth: int = 0) -> Any:
     if child.doubt:
         # The keys that are not known may replace any of the base's.
         base = child.doubt
-    if isinstance(base, Table):
-        result = base.clone()
-    elif isinstance(base, Opaque):
-        result.doubt = base
+    result = base.clone() if isinstance(base, Table) else Table(base if isinstance(base, Opaque) else None)
     budget.spend(1 + len(result) + len(child))
     for key, value in child.items():
         if key != _DELETE:
-            result.put(
-                key, merged(value, result.get(key, result.doubt), budget, depth + 1), child.places[key]
-            )
+            result.put(key, merged(value, result.get(key, result.doubt), budget), child.places[key])
     return result
 
 
-def update(table: Table, other: Table, budget: Budget, depth: int = 0) -> None:
+def update(table: Table, other: Table, budget: Budget) -> None:
     """Update a table in place. An inherited one is a ConfigDict, which updates its inner tables too."""
     budget.spend(len(other))
-    if depth > MAX_DEPTH:
-        raise TooCostly
     if other.doubt:
         table.clear()
         table.doubt = other.doubt
     for key, value in list(other.items()):
         if table.is_inherited and isinstance(value, Table) and isinstance(table.get(key), Table):
-            update(table[key], value, budget, depth + 1)
+            update(table[key], value, budget)
         else:
             table.put(key, value, other.places[key])
 

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from labelguard._config.trainers.entries import Opaque, Table
-from labelguard._config.trainers.mmseg.evaluator import FAILURES, HARMLESS_CALLS, Evaluator
-from labelguard._config.trainers.mmseg.operations import NotFollowed, items_of, known, operate
-from labelguard._config.trainers.mmseg.values import Budget, spoil
-
-_HARMLESS_METHODS = ("get", "keys", "values", "items", "index", "count", "copy", "deepcopy", "format", "join")
+from labelguard._config.trainers.python.evaluator import FAILURES, HARMLESS_CALLS, HARMLESS_METHODS, Evaluator
+from labelguard._config.trainers.python.operations import items_of, known, operate
+from labelguard._config.trainers.python.values import Budget, NotFollowed, spoil
 
 
 class Interpreter(Evaluator):
@@ -24,7 +22,7 @@ class Interpreter(Evaluator):
         self.budget.renew()
         try:
             self._execute(statement)
-        except (*FAILURES, RecursionError) as failure:
+        except FAILURES as failure:
             self._give_up(statement, self.opaque(statement, failure))
         self._give_up_on_own_functions(statement)
 
@@ -95,14 +93,9 @@ class Interpreter(Evaluator):
         if not self._functions or isinstance(statement, ast.FunctionDef | ast.ClassDef):
             return
         for node in ast.walk(statement):
-            if (
-                isinstance(node, ast.Call)
-                and isinstance(node.func, ast.Name)
-                and node.func.id in self._functions
-            ):
+            if isinstance(node, ast.Call) and (function := self._functions.get(getattr(node.func, "id", ""))):
                 doubt = self.opaque(node)
                 self._give_up(node, doubt)
-                function = self._functions[node.func.id]
                 rebinds = any(isinstance(inner, ast.Global) for inner in ast.walk(function))
                 self._give_up(function, doubt, rebinds=rebinds)
 
@@ -110,9 +103,7 @@ class Interpreter(Evaluator):
         """Make opaque the variables that the code sets, and the values that it may change in place."""
         doubt = Opaque(doubt.reason, doubt.place)
         nodes = list(ast.walk(code))
-        stored = {
-            node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)
-        }
+        stored = stored_names(code)
         changed = [part for node in nodes for part in _changed_in_place(node)]
         # A variable that the code sets itself may be another name for anything that the code mentions.
         if any(_root_name(part) in stored for part in changed):
@@ -142,6 +133,12 @@ class Interpreter(Evaluator):
         return value
 
 
+def stored_names(code: ast.AST) -> set[str]:
+    """Return the variables that the code sets or deletes."""
+    names = (node for node in ast.walk(code) if isinstance(node, ast.Name))
+    return {name.id for name in names if not isinstance(name.ctx, ast.Load)}
+
+
 def _changed_in_place(node: ast.AST) -> list[ast.expr]:
     """Return the expressions whose values this one node may change."""
     if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
@@ -152,7 +149,7 @@ def _changed_in_place(node: ast.AST) -> list[ast.expr]:
         return []
     arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
     if isinstance(node.func, ast.Attribute):
-        if node.func.attr in _HARMLESS_METHODS:
+        if node.func.attr in HARMLESS_METHODS:
             return []
         return [node.func.value, *arguments]
     if getattr(node.func, "id", None) in HARMLESS_CALLS:

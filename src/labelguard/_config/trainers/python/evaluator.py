@@ -6,24 +6,31 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from labelguard._config.trainers.entries import Opaque, Place, Table
-from labelguard._config.trainers.mmseg import operations
-from labelguard._config.trainers.mmseg.operations import DependsOn, NotFollowed, items_of, known, plain
-from labelguard._config.trainers.mmseg.values import (
-    MAX_DEPTH,
+from labelguard._config.trainers.python import operations
+from labelguard._config.trainers.python.operations import items_of, known, operate, plain
+from labelguard._config.trainers.python.values import (
+    UNFOLLOWED,
     Budget,
-    TooCostly,
+    NotFollowed,
     deep_copy,
     merged,
     spoil,
-    too_large,
     update,
 )
 
-FAILURES = (NotFollowed, DependsOn, TooCostly, ArithmeticError, LookupError, TypeError, ValueError)
+FAILURES = (NotFollowed, RecursionError, ArithmeticError, LookupError, TypeError, ValueError)
 """What ends the work on one expression or statement. The last four would stop the trainer too."""
 HARMLESS_CALLS = frozenset([*operations.FUNCTIONS, "print", "isinstance", "dict", "deepcopy"])
+HARMLESS_METHODS = ("get", "keys", "values", "items", "index", "count", "copy", "deepcopy", "format", "join")
 _DICTS = ("dict", "ConfigDict", "OrderedDict")
 _LIST_METHODS = ("append", "insert", "pop", "reverse", "clear")
+
+
+def dotted_name(value: object) -> str:
+    """Return the last part of a name, which is text or something imported, or "" if it is neither."""
+    if isinstance(value, Opaque):
+        value = value.name
+    return value.rpartition(".")[2] if isinstance(value, str) else ""
 
 
 class Evaluator:
@@ -34,31 +41,21 @@ class Evaluator:
         self.file = file
         self.budget = budget
         self.names = Table()
-        self._depth = 0
 
     def place(self, node: ast.AST) -> Place:
         return self.file, getattr(node, "lineno", None)
 
     def opaque(self, node: ast.AST, failure: Exception | None = None, name: str = "") -> Opaque:
         """Return the value that stands for a node which could not be worked out."""
-        if isinstance(failure, DependsOn):
-            return failure.opaque
-        if isinstance(failure, TooCostly):
-            return too_large(self.place(node))
-        return Opaque("cannot be known without running the file", self.place(node), name)
+        return getattr(failure, "doubt", None) or Opaque(UNFOLLOWED, self.place(node), name)
 
     def value(self, node: ast.expr) -> Any:
         """Return the node's value. A part that is not known does not spoil the list or table around it."""
-        self._depth += 1
         try:
             self.budget.spend()
-            if self._depth > MAX_DEPTH:
-                raise TooCostly
             return self._evaluate(node)
         except FAILURES as failure:
             return self.opaque(node, failure)
-        finally:
-            self._depth -= 1
 
     def known(self, node: ast.expr) -> Any:
         return known(self.value(node), self.budget)
@@ -93,15 +90,13 @@ class Evaluator:
     def _operation(self, node: ast.expr) -> Any:
         match node:
             case ast.BinOp():
-                return operations.operate(
-                    node.op, [self.value(node.left), self.value(node.right)], self.budget
-                )
+                return operate(node.op, [self.value(node.left), self.value(node.right)], self.budget)
             case ast.UnaryOp():
-                return operations.operate(node.op, [self.value(node.operand)], self.budget)
+                return operate(node.op, [self.value(node.operand)], self.budget)
             case ast.Compare():
                 sides = list(map(self.value, [node.left, *node.comparators]))
                 steps = enumerate(node.ops)
-                return all(operations.operate(symbol, sides[i : i + 2], self.budget) for i, symbol in steps)
+                return all(operate(symbol, sides[i : i + 2], self.budget) for i, symbol in steps)
             case ast.IfExp():
                 return self.value(node.body if self.known(node.test) else node.orelse)
             case ast.BoolOp():
@@ -132,11 +127,8 @@ class Evaluator:
 
     def _absorb(self, table: Table, other: Any, node: ast.AST) -> None:
         """Add the entries of a table or of a list of pairs, as `**other` and `dict(other)` do."""
-        if isinstance(other, Opaque):
-            table.clear()
-            table.doubt = other
-        elif isinstance(other, Table):
-            update(table, other, self.budget)
+        if isinstance(other, Opaque | Table):
+            update(table, Table(other) if isinstance(other, Opaque) else other, self.budget)
         else:
             for key, value in items_of(other, self.budget):
                 table.put(plain(key, self.budget), value, self.place(node))
@@ -148,14 +140,10 @@ class Evaluator:
         return plain(self.value(node), self.budget)
 
     def _item(self, owner: Any, index: Any) -> Any:
-        if isinstance(owner, Table):
-            if index in owner:
-                return owner[index]
-            return known(owner, self.budget)[index]
+        if isinstance(owner, Table) and index in owner:
+            return owner[index]
         item = known(owner, self.budget)[index]
-        if isinstance(index, slice):
-            self.budget.admit(item)
-        return item
+        return self.budget.admit(item) if isinstance(index, slice) else item
 
     def _attribute(self, node: ast.Attribute) -> Any:
         owner = self.value(node.value)
@@ -191,8 +179,6 @@ class Evaluator:
         if not loops:
             yield
             return
-        if len(loops) > MAX_DEPTH:
-            raise TooCostly
         for item in items_of(self.value(loops[0].iter), self.budget):
             self.assign(loops[0].target, item)
             if all(map(self.known, loops[0].ifs)):
@@ -229,9 +215,7 @@ class Evaluator:
             owner = self.value(node.func.value)
             if not isinstance(owner, Opaque):
                 return self._call_method(owner, node.func.attr, node)
-            if not owner.name:
-                raise DependsOn(owner)
-            name = f"{owner.name}.{node.func.attr}"
+            name = owner.name and f"{owner.name}.{node.func.attr}"
         else:
             name = getattr(self.value(node.func), "name", "")
         arguments = self._items(node.args)
@@ -279,19 +263,17 @@ class Evaluator:
             return self._call_list_method(owner, name, self._items(node.args))
         except FAILURES as failure:
             # A call that was not followed may have changed its owner in any way.
-            if name not in ("get", "keys", "values", "items", "index", "count", "copy"):
+            if name not in HARMLESS_METHODS:
                 spoil(owner, self.opaque(node, failure), self.budget)
             raise
 
     def _call_table_method(self, table: Table, name: str, arguments: list[Any], node: ast.Call) -> Any:
-        if name == "update":
-            update(table, self._keywords(node, arguments), self.budget)
-            return None
-        if name == "merge":
-            result = merged(self._keywords(node, arguments), table, self.budget)
-            table.clear()
-            update(table, result, self.budget)
-            return None
+        if name in ("update", "merge"):
+            new = self._keywords(node, arguments)
+            if name == "merge":
+                new = merged(new, table, self.budget)
+                table.clear()
+            return update(table, new, self.budget)
         if name == "copy":
             return self.budget.admit(table.clone())
         if name in ("keys", "values", "items"):

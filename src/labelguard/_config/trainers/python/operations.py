@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from labelguard._config.trainers.entries import Opaque, Table, gap_in
-from labelguard._config.trainers.mmseg.values import MAX_LENGTH, Budget, TooCostly
+from labelguard._config.trainers.python.values import MAX_LENGTH, Budget, NotFollowed
 
 _SCALARS = (str, int, float, type(None))
 _MAX_EXPONENT = 128
@@ -60,27 +60,15 @@ _TEXT_METHODS = ("lower", "upper", "strip", "lstrip", "rstrip", "split", "starts
 FUNCTIONS = frozenset([*_OF_PLAIN_VALUES, *_OF_ITEMS])
 
 
-class NotFollowed(Exception):
-    """The code does something that is not mirrored."""
-
-
-class DependsOn(Exception):
-    """The result depends on a value that is not known."""
-
-    def __init__(self, opaque: Opaque) -> None:
-        super().__init__(opaque)
-        self.opaque = opaque
-
-
 def known(value: Any, budget: Budget) -> Any:
-    """Return the value, or raise DependsOn if it, its keys or its length are not known."""
+    """Return the value, or raise NotFollowed if it, its keys or its length are not known."""
     if isinstance(value, list | tuple):
         budget.spend(len(value) // 16)
     doubt = value.doubt if isinstance(value, Table) else gap_in(value)
     if isinstance(value, Opaque):
         doubt = value
     if doubt:
-        raise DependsOn(Opaque(doubt.reason, doubt.place))
+        raise NotFollowed(Opaque(doubt.reason, doubt.place))
     return value
 
 
@@ -118,21 +106,21 @@ def operate(symbol: ast.AST, operands: Sequence[Any], budget: Budget) -> Any:
 
 
 def _check_growth(kind: type, left: Any, right: Any) -> None:
-    """Raise TooCostly before an operator makes a huge value out of small ones."""
+    """Raise NotFollowed before an operator makes a huge value out of small ones."""
     if kind is ast.Pow and abs(right) > _MAX_EXPONENT:
-        raise TooCostly
+        raise NotFollowed
     if kind is ast.Mod and isinstance(left, str):
         check_template(left)
     if kind is ast.Mult:
         for items, times in ((left, right), (right, left)):
             if isinstance(items, str | list | tuple) and len(items) * operator.index(times) > MAX_LENGTH:
-                raise TooCostly
+                raise NotFollowed
 
 
 def check_template(template: str) -> None:
-    """Raise TooCostly if a format string asks for a very wide field."""
+    """Raise NotFollowed if a format string asks for a very wide field."""
     if _WIDE_FIELD.search(template):
-        raise TooCostly
+        raise NotFollowed
 
 
 def call_function(name: str, arguments: Sequence[Any], budget: Budget) -> Any:
