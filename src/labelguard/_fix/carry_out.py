@@ -1,6 +1,5 @@
 """Writes a plan's files, scans them, and puts them in place once they are proved to be the same dataset."""
 
-import posixpath
 from typing import NamedTuple
 
 from labelguard._base.errors import ScanError
@@ -57,7 +56,7 @@ def _dataset_folders(whole: WholePlan) -> list[str]:
     for plan in whole.plans:
         dataset = plan.survey.dataset
         paths = (*(sample.label for sample in dataset.labeled), *plan.survey.images)
-        folders += [*dataset.roots, *sorted(set(map(posixpath.dirname, paths)) - {""})]
+        folders += [*dataset.roots, *sorted({path.rpartition("/")[0] for path in paths} - {""})]
     return folders
 
 

@@ -17,6 +17,9 @@ PLAIN_GRAY = "plain-gray"
 
 def store_uniformly(plans: Sequence[Plan]) -> None:
     """Make all masks plain grays, unless they all show their ids in the same colors."""
+    masks = (facts for plan in plans for facts in plan.survey.masks.facts)
+    if not any(facts.palette or facts.dtype != "uint8" for facts in masks):
+        return
     outputs = [output for plan in plans for output in _of_ids(plan)]
     is_repaired = any(output.change and output.change.repairs for output in outputs)
     if not is_repaired or any(plan.written_config.read_as != "raw" for plan in plans):

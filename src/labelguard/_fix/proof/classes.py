@@ -292,10 +292,12 @@ def _of_a_blank(plan: Plan, before: LabelFacts, after: LabelFacts) -> str | None
 
 def _tally(facts: LabelFacts, names: _Names) -> tuple[dict[str, int], dict[str, int]]:
     """Return the number of each class's pixels, and the place of its first."""
+    classes = list(map(names.__getitem__, facts.stored))
+    if len(set(classes)) == len(classes):
+        return dict(zip(classes, facts.counts)), dict(zip(classes, facts.firsts))
     pixels: dict[str, int] = {}
     firsts: dict[str, int] = {}
-    for stored, count, first in zip(facts.stored, facts.counts, facts.firsts):
-        name = names[stored]
+    for name, count, first in zip(classes, facts.counts, facts.firsts):
         pixels[name] = pixels.get(name, 0) + count
         firsts[name] = min(firsts.get(name, first), first)
     return pixels, firsts

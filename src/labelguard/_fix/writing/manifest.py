@@ -41,9 +41,7 @@ def manifest_of(whole: WholePlan, contents: Contents, proved: str) -> str:
         manifest["decisions"] = {"file": whole.task.decisions, "rows": _decisions(whole)}
     if unplaced := [one for plan in whole.plans for one in plan.unplaced]:
         manifest["unplaced"] = [{"path": one.name, "source": one.label} for one in unplaced]
-    declined = {file: doubt.message for doubt in whole.doubts for file in doubt.files}
-    declined.update(pair for plan in whole.plans for pair in plan.realignment.declined.items())
-    if declined:
+    if declined := _declined(whole):
         manifest["declined"] = [{"source": label, "reason": declined[label]} for label in sorted(declined)]
     return dump(manifest)
 
@@ -67,6 +65,13 @@ def _names_of_ids(whole: WholePlan) -> list[str]:
     ):
         return []
     return config.names_by_id()
+
+
+def _declined(whole: WholePlan) -> dict[str, str]:
+    declined = {file: doubt.message for doubt in whole.doubts for file in doubt.files}
+    for plan in whole.plans:
+        declined |= plan.realignment.declined
+    return declined
 
 
 def _applied(whole: WholePlan) -> list[str]:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from labelguard._config.loading import load_preset
-from labelguard._config.presets import preset_names
+from labelguard._config.presets import preset_names, preset_text
 from labelguard._discover.patterns import translate
-from labelguard._model.config import ClassInfo
+from labelguard._model.config import ClassInfo, Config
 from labelguard._survey import Survey
 from labelguard._survey.naming import loosely
 from labelguard._survey.remapping import find_double_remap
@@ -18,23 +18,25 @@ _LABELS_PER_FAULTY = 20
 # The share of a preset's classes that must occur, where the paths match its layout.
 _MIN_COVERED = 0.3
 _COMPARED_PATHS = 50
+_LAYOUT = re.compile(r'^labels: "?([^"\s]+)', re.MULTILINE)
 
 
 def fitting_preset(survey: Survey, classes: Mapping[int, ClassInfo]) -> str | None:
     """Return the name of the preset that fits the dataset and its drafted classes best, if any does."""
-    scores = {name: _score(survey, name, classes) for name in preset_names()}
-    best = max(scores, key=scores.__getitem__)
-    if not scores[best]:
+    names = {loosely(info.name) for info in classes.values() if info.name}
+    # Parsing all the presets is slow, and without names only a layout can show one.
+    layouts = (pattern for preset in preset_names() for pattern in _LAYOUT.findall(preset_text(preset)))
+    if not names and not any(_has_layout(survey, pattern) for pattern in layouts):
         return None
-    return best
+    scores = {preset: _score(survey, load_preset(preset), names) for preset in preset_names()}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] else None
 
 
-def _score(survey: Survey, name: str, classes: Mapping[int, ClassInfo]) -> float:
+def _score(survey: Survey, config: Config, names: set[str]) -> float:
     """Return 0 unless the layout or the class names show the preset's dataset. Ids alone could be any's."""
-    config = load_preset(name)
     if config.unit != survey.config.unit:
         return 0
-    names = {loosely(info.name) for info in classes.values() if info.name}
     shared = names & {loosely(config.class_name(class_id)) for class_id in config.classes}
     if len(shared) < _MOST * len(names):
         return 0
