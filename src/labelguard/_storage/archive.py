@@ -4,15 +4,15 @@ import stat
 import struct
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, BinaryIO, Literal
+from typing import TYPE_CHECKING, BinaryIO
 
 from labelguard._base.errors import ScanError
-from labelguard._storage.base import FileProblem, Listing, PastLimit
+from labelguard._storage.base import FileProblem, PastLimit
 from labelguard._storage.index import NameIndex
 from labelguard._storage.local import LocalStore
-from labelguard._storage.ranged import HEADER_BYTES, open_ranged
+from labelguard._storage.ranged import open_ranged
 from labelguard._storage.remote_members import RemoteMembers
 from labelguard._storage.stand_ins import stand_in
 
@@ -67,11 +67,11 @@ def _why_not_a_zip(file: BinaryIO) -> str:
         return stand_in(file.read(_STAND_IN_BYTES)) or "is no whole zip file: it is damaged or cut short"
 
 
-class Archive:
+class Archive(NameIndex[zipfile.ZipInfo]):
     """The members of one local or remote zip file, as paths below the zip file's own path."""
 
     def __init__(self, store: "LocalStore | Remote", path: str) -> None:
-        self._index: NameIndex[zipfile.ZipInfo] = NameIndex(lambda member: not member.file_size)
+        super().__init__(lambda member: not member.file_size)
         # The stamp is taken before reading, so that the next scan notices any change from here on.
         self.stamp = store.stamps([path])[0]
         try:
@@ -85,40 +85,31 @@ class Archive:
             raise ScanError(f"{path} {_why_not_a_zip(self._file)}.") from None
         self._remote_members: RemoteMembers | None = None
         if not isinstance(store, LocalStore):
-            size, fetch = store.ranges(path)
-            self._remote_members = RemoteMembers(self._zip, size, fetch)
+            self._remote_members = RemoteMembers(self._zip, *store.ranges(path))
         self._index_members(path)
 
     def _index_members(self, root: str) -> None:
-        self._index.add_folder(root, root)
+        self.add_folder(root, root)
         for member in self._zip.infolist():
             name = _member_name(member)
-            if self._index.get(f"{root}/{name}"):
-                self._index.add_problem(
-                    root, name, "is in the archive twice, and only one of the two was checked"
-                )
+            if self.get(f"{root}/{name}"):
+                self.add_problem(root, name, "is in the archive twice, and only one of the two was checked")
             if _is_link(member):
-                self._index.mark_dead_link(root, name, _LINK_PROBLEM)
+                self.mark_dead_link(root, name, _LINK_PROBLEM)
             if name and not name.endswith("/"):
-                self._index.add(root, name, member)
+                self.add(root, name, member)
 
     def close(self) -> None:
         # Closing repeats a network error, which was already raised where it happened.
         with suppress(ScanError):
             self._file.close()
 
-    def kind(self, path: str) -> Literal["file", "folder"] | None:
-        return self._index.kind(path)
-
-    def walk(self, root: str, enter: Callable[[str], bool]) -> Listing:
-        return self._index.walk(root, enter)
-
     def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
         """Return the zip file's own stamp for every member."""
         return [self.stamp] * len(paths)
 
     def size(self, path: str) -> int | None:
-        member = self._index.get(path)
+        member = self.get(path)
         return member.file_size if member else None
 
     def open(self, path: str, *, header_only: bool = False) -> BinaryIO:
@@ -143,13 +134,11 @@ class Archive:
                     raise EOFError("it is shorter than the archive says")
             return content
 
-        if header_only:
-            return open_ranged(member.file_size, fetch, HEADER_BYTES)
-        return open_ranged(member.file_size, fetch)
+        return open_ranged(member.file_size, fetch, header_only=header_only)
 
     def _readable_member(self, path: str) -> zipfile.ZipInfo:
         """Return the member at `path`, or raise FileProblem if it is missing or must not be read."""
-        member = self._index.get(path)
+        member = self.get(path)
         if member is None:
             raise FileProblem("is not in the archive")
         if member.flag_bits & _ENCRYPTED_FLAG:

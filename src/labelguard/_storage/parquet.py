@@ -89,12 +89,17 @@ class Shard:
         row, _, column = name.removeprefix("row-").partition(".")
         return int(row), column.replace("%00", "\0").replace("%2F", "/").replace("%25", "%")
 
-    def open_cell(self, row: int, column: str) -> BinaryIO:
+    def open(self, path: str, *, header_only: bool = False) -> BinaryIO:
         """Open one cell, which takes reading its row group up to there. For many cells, use `read`."""
+        row, column = self.place_of(path.rpartition("/")[2])
         (content,) = self.read(column, [row])
         if isinstance(content, FileProblem):
             raise content
         return io.BytesIO(content)
+
+    def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
+        """Return the shard's own stamp for every cell."""
+        return [self.stamp] * len(paths)
 
     def read(self, column: str, rows: Sequence[int]) -> Iterator[Content]:
         """Yield the content of a column's cells. The rows must ascend, and may repeat."""
@@ -135,14 +140,11 @@ class Shard:
     @contextmanager
     def _opened(self) -> Iterator[Any]:
         """Open the shard as pyarrow's ParquetFile."""
-        with _arrow_errors_as_problems():
-            file = self._store.open(self.path, header_only=True)
-        with file, _arrow_errors_as_problems():
+        with _arrow_errors_as_problems(), self._store.open(self.path, header_only=True) as file:
             _check_ends(file)
-            table = _pyarrow_parquet(self.path).ParquetFile(
+            yield _pyarrow_parquet(self.path).ParquetFile(
                 file, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
             )
-            yield table
 
 
 def fields_of_bytes(store: Store, path: str) -> list[str] | None:

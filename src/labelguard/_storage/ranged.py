@@ -35,9 +35,6 @@ class _RangedFile(io.RawIOBase):
     def seekable(self) -> bool:
         return True
 
-    def tell(self) -> int:
-        return self._position
-
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}
         position = origins[whence] + offset
@@ -50,15 +47,12 @@ class _RangedFile(io.RawIOBase):
         position = self._position
         if position >= self._size:
             return 0
-        if position < len(self._head):
-            source = self._head
-            offset = position
-        else:
+        start, source = 0, self._head
+        if position >= len(self._head):
             if not 0 <= position - self._window_start < len(self._window):
                 self._move_window(len(buffer))
-            source = self._window
-            offset = position - self._window_start
-        piece = memoryview(source)[offset : offset + len(buffer)]
+            start, source = self._window_start, self._window
+        piece = memoryview(source)[position - start :][: len(buffer)]
         buffer[: len(piece)] = piece
         self._position += len(piece)
         return len(piece)
@@ -92,9 +86,7 @@ class _RangedFile(io.RawIOBase):
             raise error
 
 
-def open_ranged(size: int, fetch: Fetch, first_bytes: int | None = None) -> BinaryIO:
-    """Open a file of `size` bytes, and fetch its first `first_bytes` at once (by default, a full window)."""
-    head = b""
-    if size:
-        head = fetch(0, min(size, first_bytes or WINDOW_BYTES))
-    return io.BufferedReader(_RangedFile(size, fetch, head))
+def open_ranged(size: int, fetch: Fetch, *, header_only: bool, header_bytes: int = HEADER_BYTES) -> BinaryIO:
+    """Open a file of `size` bytes, and fetch its header or a full window at once."""
+    first_bytes = min(size, header_bytes if header_only else WINDOW_BYTES)
+    return io.BufferedReader(_RangedFile(size, fetch, fetch(0, first_bytes) if size else b""))

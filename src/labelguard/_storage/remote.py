@@ -7,7 +7,7 @@ from typing import BinaryIO, Literal
 from labelguard._storage.base import FileProblem, Listing, RemoteFile
 from labelguard._storage.index import NameIndex
 from labelguard._storage.providers import connect, is_portable
-from labelguard._storage.ranged import HEADER_BYTES, Fetch, open_ranged
+from labelguard._storage.ranged import Fetch, open_ranged
 from labelguard._storage.retry import Absent
 
 _Description = RemoteFile | Literal["folder"] | None
@@ -37,7 +37,7 @@ class Remote:
             if self._index.has_folder(url):
                 self._deep_roots += (url + "/",)
         if not self._is_covered(url):
-            self._described[url] = self._provider.describe(url) or "folder"
+            self._described[url] = self._provider.describe(url)
 
     def adopt(self, url: str, entry: RemoteFile) -> None:
         """Remember an entry that another process has listed."""
@@ -70,7 +70,7 @@ class Remote:
             return entry
         if url not in self._described:
             try:
-                self._described[url] = self._provider.describe(url) or "folder"
+                self._described[url] = self._provider.describe(url)
             except Absent:
                 self._described[url] = None
         return self._described[url]
@@ -78,9 +78,7 @@ class Remote:
     def entry(self, url: str) -> RemoteFile | None:
         """Return the size and version of the file at the URL, or None if there is no such file."""
         found = self._index.get(url) or self._look_up(url)
-        if isinstance(found, RemoteFile):
-            return found
-        return None
+        return found if isinstance(found, RemoteFile) else None
 
     def size(self, path: str) -> int | None:
         entry = self.entry(path)
@@ -88,9 +86,7 @@ class Remote:
 
     def kind(self, path: str) -> Literal["file", "folder"] | None:
         found = self._look_up(path)
-        if isinstance(found, RemoteFile):
-            return "file"
-        return found
+        return "file" if isinstance(found, RemoteFile) else found
 
     def walk(self, root: str, enter: Callable[[str], bool]) -> Listing:
         return self._index.walk(root, enter, self._list_once)
@@ -109,10 +105,7 @@ class Remote:
         return entry.size, partial(self._provider.fetch, path, entry)
 
     def open(self, path: str, *, header_only: bool = False) -> BinaryIO:
-        size, fetch = self.ranges(path)
-        if header_only:
-            return open_ranged(size, fetch, HEADER_BYTES)
-        return open_ranged(size, fetch)
+        return open_ranged(*self.ranges(path), header_only=header_only)
 
     def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
         """Return each file's size and version as its stamp, from what is known already.

@@ -63,13 +63,14 @@ class RemoteMembers:
         def fetch_in_member(low: int, high: int) -> bytes:
             return self._fetch(start + low, start + high)
 
-        first_bytes = 2 * HEADER_BYTES if header_only else None
-        packed = open_ranged(end - start, fetch_in_member, first_bytes)
+        packed = open_ranged(
+            end - start, fetch_in_member, header_only=header_only, header_bytes=2 * HEADER_BYTES
+        )
         signature, name_length, extra_length = _LOCAL_HEADER.unpack(packed.read(_LOCAL_HEADER.size))
         if signature != _LOCAL_SIGNATURE:
             raise zipfile.BadZipFile("its header is not where the archive says")
         packed.seek(name_length + extra_length, io.SEEK_CUR)
         if header_only and member.compress_type == zipfile.ZIP_STORED:
             # ZipExtFile would fetch all of a member to reach its end.
-            return open_ranged(member.file_size, partial(_read_at, packed, packed.tell()), HEADER_BYTES)
+            return open_ranged(member.file_size, partial(_read_at, packed, packed.tell()), header_only=True)
         return cast(IO[bytes], zipfile.ZipExtFile(packed, "r", member))

@@ -74,10 +74,7 @@ class Storage:
         require_plain(path)
         url = normalized(path)
         zip_match = _ZIP.search(url, len(origin_of(url)))
-        if zip_match:
-            self._remote(url).add_root(url[: zip_match.end()], is_file=True)
-        else:
-            self._remote(url).add_root(url, is_file=False)
+        self._remote(url).add_root(url[: zip_match.end()] if zip_match else url, is_file=bool(zip_match))
         return url
 
     def trust_root(self, path: str) -> str:
@@ -132,11 +129,8 @@ class Storage:
 
     def _holder(self, path: str) -> "LocalStore | Remote | Archive":
         """Return the archive that holds the path, or else its remote or local store."""
-        if _ZIP.search(path):
-            archive = self._archives.get(self.container(path))
-            if archive:
-                return archive
-        return self._outer(path)
+        archive = self._archives.get(self.container(path)) if _ZIP.search(path) else None
+        return archive or self._outer(path)
 
     def is_archived(self, path: str) -> bool:
         return bool(self._archives.get(self.container(path)))
@@ -157,29 +151,17 @@ class Storage:
     def walk(self, root: str, enter: Callable[[str], bool]) -> Listing:
         return self._holder(root).walk(root, enter)
 
+    def _reader(self, path: str) -> "LocalStore | Remote | Archive | Shard":
+        return (self.shard_of(path) if self._shards else None) or self._holder(path)
+
     def open(self, path: str, *, header_only: bool = False) -> BinaryIO:
-        if self._shards and (shard := self.shard_of(path)):
-            return shard.open_cell(*shard.place_of(path.rpartition("/")[2]))
-        return self._holder(path).open(path, header_only=header_only)
+        return self._reader(path).open(path, header_only=header_only)
 
     def stamps(self, paths: Sequence[str]) -> list[bytes | None]:
-        if not self._shards:
-            return self._file_stamps(paths)
-        stamps: list[bytes | None] = []
-        for shard, its_paths in itertools.groupby(paths, self.shard_of):
-            if shard:
-                stamps += [shard.stamp for _ in its_paths]
-            else:
-                stamps += self._file_stamps(list(its_paths))
-        return stamps
-
-    def _file_stamps(self, paths: Sequence[str]) -> list[bytes | None]:
-        if not self._remotes and not self._archives:
+        if not (self._remotes or self._archives or self._shards):
             return self.local.stamps(paths)
-        stamps: list[bytes | None] = []
-        for holder, its_paths in itertools.groupby(paths, self._holder):
-            stamps += holder.stamps(list(its_paths))
-        return stamps
+        runs = itertools.groupby(paths, self._reader)
+        return [stamp for reader, its_paths in runs for stamp in reader.stamps(list(its_paths))]
 
     def size(self, path: str) -> int | None:
         """Return the number of bytes in a file, if that is known without reading it."""

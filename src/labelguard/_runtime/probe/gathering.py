@@ -29,15 +29,11 @@ class Gathering:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._samples: list[Sample] = []
-        self._facts: list[Facts] = []
-        self._images: dict[str, Facts] = {}
-        self._edges: dict[str, Facts] = {}
-        self._areas: dict[str, Facts] = {}
+        self._measured: list[MeasuredTarget] = []
         self._pairs = LoadedPairs()
         self._flaws: list[Flaw] = []
         self._unread: set[str] = set()
         self._doubts: dict[str, str] = {}
-        self._one_hot = 0
         self.count = 0
         self.has_masks = False
         self.has_objects = False
@@ -79,15 +75,9 @@ class Gathering:
                 self._doubts.setdefault(f"{name} {rule}", f"not fully checked: `{name}` of {path} {doubt}")
 
     def _add_measured(self, path: str, measured: MeasuredTarget, image: object) -> None:
-        its_images = {f"the image of {path}": measured.image} if measured.image else {}
-        if measured.edges:
-            self._edges[path] = measured.edges
-        self._areas[path] = measured.areas or measured.facts
-        self._one_hot += measured.is_one_hot
         self.has_masks |= measured.is_mask
-        self._facts.append(measured.facts)
-        self._images |= its_images
-        self._samples.append(Sample(path, ".", tuple(its_images)))
+        self._measured.append(measured)
+        self._samples.append(Sample(path, ".", (f"the image of {path}",) if measured.image else ()))
         if measured.image:
             self._pairs.add(self._samples[-1], measured.edges.sketch if measured.edges else None, image)
 
@@ -96,24 +86,26 @@ class Gathering:
         notes = list(self._doubts.values())
         if unread := [f"`{name}`" for name in sorted(self._unread) if name]:
             notes.append(f"not checked: {listed(unread, len(unread))}")
-        if self._one_hot:
+        if one_hot := sum(one.is_one_hot for one in self._measured):
             notes.append(
-                f"{counted(self._one_hot, 'one-hot target')}, checked as class ids. "
+                f"{counted(one_hot, 'one-hot target')}, checked as class ids. "
                 "A loss that takes class ids needs their argmax"
             )
         return notes
 
     def survey(self) -> Survey:
+        pairs = list(zip(self._samples, self._measured))
+        by_path = {sample.label: one for sample, one in pairs}
         survey = Survey(
             self._config,
             Dataset(self._samples, self._flaws, scope=Scope.LOADER),
-            self._facts,
-            self._images,
-            measure_again=lambda labels, _: [self._areas[one] for one in labels],
+            [one.facts for one in self._measured],
+            {sample.images[0]: one.image for sample, one in pairs if one.image},
+            measure_again=lambda labels, _: [by_path[path].areas or by_path[path].facts for path in labels],
         )
         # As in a scan, a mask with illegal values has its finding already.
         legal = (sample.label for group in survey.groups if group.legal for sample, _ in group.members)
-        edges = {path: self._edges[path] for path in legal if path in self._edges}
+        edges: dict[str, Facts] = {path: found for path in legal if (found := by_path[path].edges)}
         survey.deep = {"edges": edges, "sketches": {}}
         survey.alignment = self._pairs.alignment()
         return survey

@@ -12,7 +12,7 @@ from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, Fit, ImageFacts, PixelFacts, Question, Sketch
 from labelguard._model.shapes import fits
 from labelguard._rasters.questions import answer_questions
-from labelguard._rasters.raster import Array, Raster
+from labelguard._rasters.raster import Array
 from labelguard._rasters.tensors import as_array
 from labelguard._runtime.probe.targets import in_memory
 
@@ -20,6 +20,7 @@ from labelguard._runtime.probe.targets import in_memory
 _KEPT_IMAGES = 2000
 _KEPT_BANDS = 3
 _ARRAY = "NumPy"
+_LARGE_BLOCK_BYTES = 16 << 20
 
 
 class LoadedPairs:
@@ -30,6 +31,9 @@ class LoadedPairs:
         self._headers: dict[str, ImageFacts] = {}
         self._pixels: dict[str, Facts] = {}
         self._kept: dict[str, Array] = {}
+        # glibc gives the memory of each comparison back, and takes a third of the time to fetch it again.
+        # It keeps more once a large block has been freed.
+        np.empty(_LARGE_BLOCK_BYTES, np.uint8)
 
     def add(self, sample: Sample, sketch: Sketch | None, image: object) -> None:
         """Compare one target with its image, if that is an array of the target's size."""
@@ -60,9 +64,8 @@ class LoadedPairs:
         if path not in self._kept:
             return ()
         bands = self._kept[path]
-        blocks = [((0, 0), np.moveaxis(bands, 0, -1).squeeze())]
-        raster = Raster(bands.shape[1:], "uint8", "array", blocks, len(bands))
-        return answer_questions(raster, blocks, questions).fits
+        raster = in_memory(np.moveaxis(bands, 0, -1).squeeze(), len(bands))
+        return answer_questions(raster, raster.blocks, questions).fits
 
 
 def _numbers(image: object) -> Array | None:

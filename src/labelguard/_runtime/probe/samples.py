@@ -20,16 +20,9 @@ class LoadedSample(NamedTuple):
 
     index: int  # type: ignore[assignment]  # over tuple.index
     target: Any = None
+    """The whole item, until its target is picked."""
     image: Any = None
     problem: str | None = None
-
-
-class _Fetched(NamedTuple):
-    """One item of a dataset with its index, or the problem that loading it raised."""
-
-    number: int
-    item: Any
-    problem: str | None
 
 
 @dataclass
@@ -38,11 +31,11 @@ class _CatchingDataset:
 
     dataset: Any
 
-    def __getitem__(self, index: int) -> _Fetched:
+    def __getitem__(self, index: int) -> LoadedSample:
         try:
-            return _Fetched(int(index), self.dataset[index], None)
+            return LoadedSample(int(index), self.dataset[index])
         except Exception as error:
-            return _Fetched(int(index), None, f"raised {describe_failure(error)}")
+            return LoadedSample(int(index), problem=f"raised {describe_failure(error)}")
 
 
 @dataclass
@@ -51,19 +44,16 @@ class _CatchingCollate:
 
     collate: Callable[[list[Any]], Any]
 
-    def __call__(self, fetched: list[_Fetched]) -> tuple[list[int], Any, dict[int, str]]:
+    def __call__(self, fetched: list[LoadedSample]) -> tuple[list[int], Any, dict[int, str]]:
         """Return the indices in the batch, the batch, and the problem of each index that is not in it."""
-        problems = {one.number: one.problem for one in fetched if one.problem}
-        loaded = [one for one in fetched if not one.problem]
-        if not loaded:
-            return [], None, problems
-        numbers = [one.number for one in loaded]
+        problems = {one.index: one.problem for one in fetched if one.problem}
+        numbers = [one.index for one in fetched if not one.problem]
+        items = [one.target for one in fetched if not one.problem]
         try:
-            batch = self.collate([one.item for one in loaded])
+            return numbers, self.collate(items) if items else None, problems
         except Exception as error:
             problem = f"is in a batch that cannot be collated: {describe_failure(error)}"
             return [], None, problems | dict.fromkeys(numbers, problem)
-        return numbers, batch, problems
 
 
 class Samples:
@@ -82,10 +72,7 @@ class Samples:
         self._is_loader = self._source_is("DataLoader")
         self.length: int | None = None
         with suppress(TypeError, NotImplementedError):
-            if self._is_loader:
-                self.length = len(source.sampler)
-            else:
-                self.length = len(source)
+            self.length = len(source.sampler if self._is_loader else source)
         if _is_pair_of_stacks(source):
             self._source, self.length = zip(*source), len(source[0])
 
@@ -100,9 +87,7 @@ class Samples:
 
     def describe_target(self) -> str:
         """Return in words which part of a sample is checked."""
-        if not self._route:
-            return "whole samples"
-        return f"target {dotted(self._route)}"
+        return f"target {dotted(self._route)}" if self._route else "whole samples"
 
     def __iter__(self) -> Iterator[LoadedSample]:
         source = self._source
@@ -117,13 +102,8 @@ class Samples:
         return self._by_iteration(batched=False)
 
     def _by_index(self, length: int) -> Iterator[LoadedSample]:
-        dataset = _CatchingDataset(self._source)
-        for number in range(length):
-            fetched = dataset[number]
-            if fetched.problem:
-                yield LoadedSample(number, problem=fetched.problem)
-            else:
-                yield self._pick(number, fetched.item)
+        for item in map(_CatchingDataset(self._source).__getitem__, range(length)):
+            yield item if item.problem else self._pick(item.index, item.target)
 
     def _by_batch_sampler(self) -> Iterator[LoadedSample]:
         """Yield the samples from a copy of the loader that has the same sampler, collation and workers.

@@ -1,5 +1,6 @@
 """Measures a target in memory, and gives the same facts as for a file."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -61,9 +62,7 @@ def measure_target(part: ClassArray, image: object, config: Config) -> MeasuredT
         shape = target.shape[:2]
         channels = target.shape[2]
 
-    def raster() -> Raster:
-        return Raster(shape, target.dtype.name, "array", slabs(target, (0,) * len(shape)), channels)
-
+    raster = partial(in_memory, target, channels)
     value_map = ValueMap.of(config)
     facts = mask_facts(raster(), Request("masks"))
     if not facts.complete and channels == 1:
@@ -84,9 +83,10 @@ def _in_bytes(target: Array, facts: MaskFacts) -> Array:
     return target.astype(np.uint8, copy=False) if fits else target
 
 
-def in_memory(pixels: Array) -> Raster:
-    """Return an array as a raster with one channel."""
-    return Raster(pixels.shape, pixels.dtype.name, "array", slabs(pixels, (0,) * pixels.ndim))
+def in_memory(pixels: Array, channels: int = 1) -> Raster:
+    """Return an array as a raster. Several channels lie along its last axis."""
+    shape = pixels.shape if channels == 1 else pixels.shape[:-1]
+    return Raster(shape, pixels.dtype.name, "array", slabs(pixels, (0,) * len(shape)), channels)
 
 
 def _is_map_of_regions(target: Array) -> bool:
@@ -140,14 +140,9 @@ def _image_facts(shape: tuple[int, ...], image_shape: tuple[int, ...]) -> ImageF
     if len(sides) < 2 or len(image_shape) < 2:
         return None
     height, width = sides[-2:]
-    if _occur_in_order(height, width, image_shape):
+    if height in image_shape and width in image_shape[image_shape.index(height) + 1 :]:
         return ImageFacts(shape)
     has_channels_last = len(image_shape) == 3 and image_shape[-1] <= max(_COLOR_CHANNELS)
     if has_channels_last:
         return ImageFacts(image_shape[:2])
     return ImageFacts(image_shape[-len(sides) :])
-
-
-def _occur_in_order(first: int, second: int, lengths: tuple[int, ...]) -> bool:
-    """True if `lengths` has `first`, and `second` anywhere after it."""
-    return first in lengths and second in lengths[lengths.index(first) + 1 :]

@@ -80,8 +80,7 @@ def _read_log(log: BinaryIO) -> tuple[list[Hit], Hardware, Ending]:
     ending = Ending()
     is_empty = True
     for window in windows(log):
-        if is_empty and window.text.strip():
-            is_empty = False
+        is_empty = is_empty and not window.text.strip()
         _search(window, hits)
         hardware.read(window)
         ending.read(window)

@@ -1,7 +1,7 @@
 """Lists how a commit or the index differs from the working tree, without reading any file."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable
 
 from msgspec import Struct, field
 
@@ -13,6 +13,7 @@ from labelguard._storage.git.repository import Repository
 
 _NO_FILE = "000000"
 _SUBMODULE = "160000"
+_PLAIN_FILE = "H 100"
 _RAW = ("--raw", "-z", "--no-renames", "--no-abbrev")
 
 
@@ -72,23 +73,24 @@ class Differences(Struct):
         names = repository.submodule_names(commit) if submodules else {}
         self.unregistered |= inner.union(submodules) - (submodules.keys() & names.keys())
         for path, its_commit in submodules.items():
-            if submodule := _submodule_at(path):
-                self._add_submodule(submodule, path, its_commit)
+            submodule = _submodule_at(path)
+            if submodule and submodule.commit(its_commit):
+                self.add(submodule, its_commit)
+            elif submodule:
+                self.unfetched[path] = its_commit
             elif path in names and path not in self.tracked:
                 self._restore_submodule(repository.removed_submodule(names[path]), path, its_commit)
 
     def _add_tracked(
-        self,
-        repository: Repository,
-        commit: str | None,
-        entries: list[str],
-        changed: dict[str, list[str]],
+        self, repository: Repository, commit: str | None, entries: list[str], changed: Container[str]
     ) -> dict[str, str]:
         """Record the entries of the index, and return the commit of each submodule among them."""
         prefix = repository.prefix
         self.tracked.update([prefix + entry.partition("\t")[2] for entry in entries])
         submodules = {}
-        for tag, mode, object_id, path in _unusual(entries, prefix):
+        for entry in [entry for entry in entries if not entry.startswith(_PLAIN_FILE)]:
+            record, _, name = entry.partition("\t")
+            (tag, mode, object_id, _), path = record.split(), prefix + name
             if mode == _SUBMODULE:
                 submodules[path] = object_id
             elif mode == LINK_MODE:
@@ -100,12 +102,6 @@ class Differences(Struct):
                 # `assume-unchanged` and `skip-worktree` make git overlook any change.
                 self.restored[path] = _blob(repository, path, object_id, mode, commit, may_be_unchanged=True)
         return submodules
-
-    def _add_submodule(self, submodule: Repository, path: str, commit: str) -> None:
-        if submodule.commit(commit):
-            self.add(submodule, commit)
-        else:
-            self.unfetched[path] = commit
 
     def _restore_submodule(self, stored: Repository | None, path: str, commit: str) -> None:
         if stored and stored.commit(commit):
@@ -153,15 +149,6 @@ def _submodule_at(path: str) -> Repository | None:
 def _by_path(fields: list[str], prefix: str) -> dict[str, list[str]]:
     """Return the two modes, the two ids and the status of each path in a raw diff."""
     return {prefix + name: record[1:].split() for record, name in zip(fields[0::2], fields[1::2])}
-
-
-def _unusual(entries: list[str], prefix: str) -> Iterator[tuple[str, str, str, str]]:
-    """Yield the tag, mode, id and path of the entries that are not plain files."""
-    for entry in entries:
-        if not entry.startswith("H 100"):
-            record, _, name = entry.partition("\t")
-            tag, mode, object_id, _ = record.split()
-            yield tag, mode, object_id, prefix + name
 
 
 def _blob(

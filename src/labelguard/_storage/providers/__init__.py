@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal
 
 from labelguard._base.errors import ScanError
 from labelguard._storage.base import RemoteFile
@@ -51,12 +51,10 @@ class Provider:
         """Return fsspec's details for the URL, in a single try."""
         return self.fs.info(self._fs_path(url), **self._timeout)
 
-    def describe(self, url: str) -> RemoteFile | None:
-        """Return a file's size and version, or None for a folder. Raise Absent if there is neither."""
+    def describe(self, url: str) -> RemoteFile | Literal["folder"]:
+        """Return a file's size and version. Raise Absent if there is neither a file nor a folder."""
         details = with_retries(url, lambda: self._info(url))
-        if details["type"] == "directory":
-            return None
-        return _entry(url, details)
+        return "folder" if details["type"] == "directory" else _entry(url, details)
 
     def list(self, url: str, *, deep: bool) -> Iterator[tuple[str, RemoteFile | None]]:
         """Yield the name, relative to the URL, and the entry of each file in a folder.
