@@ -70,16 +70,20 @@ class Differences(Struct):
                 # Git gives no id for a file that was touched since it last looked.
                 may_be_unchanged = status == "M" and not working_id.strip("0")
                 self.restored[path] = _blob(repository, path, object_id, mode, commit, may_be_unchanged)
-        names = repository.submodule_names(commit) if submodules else {}
-        self.unregistered |= inner.union(submodules) - (submodules.keys() & names.keys())
-        for path, its_commit in submodules.items():
+        self.unregistered |= inner - submodules.keys()
+        if submodules:
+            self._add_submodules(repository, repository.submodule_names(commit), submodules)
+
+    def _add_submodules(self, repository: Repository, names: dict[str, str], commits: dict[str, str]) -> None:
+        self.unregistered |= commits.keys() - names.keys()
+        for path, commit in commits.items():
             submodule = _submodule_at(path)
-            if submodule and submodule.commit(its_commit):
-                self.add(submodule, its_commit)
+            if submodule and submodule.commit(commit):
+                self.add(submodule, commit)
             elif submodule:
-                self.unfetched[path] = its_commit
+                self.unfetched[path] = commit
             elif path in names and path not in self.tracked:
-                self._restore_submodule(repository.removed_submodule(names[path]), path, its_commit)
+                self._restore_submodule(repository.removed_submodule(names[path]), path, commit)
 
     def _add_tracked(
         self, repository: Repository, commit: str | None, entries: list[str], changed: Container[str]
@@ -109,10 +113,7 @@ class Differences(Struct):
                 record, _, name = entry.partition("\t")
                 mode, _, object_id = record.split()
                 if mode != _SUBMODULE:
-                    blob = _blob(
-                        stored, stored.prefix + name, object_id, mode, commit, may_be_unchanged=False
-                    )
-                    self.restored[f"{path}/{name}"] = blob
+                    self.restored[f"{path}/{name}"] = _blob(stored, name, object_id, mode, commit)
 
     def require_fetched(self, submodules: Iterable[str]) -> None:
         """Raise ScanError if there are any of these `unfetched` submodules."""
@@ -152,7 +153,12 @@ def _by_path(fields: list[str], prefix: str) -> dict[str, list[str]]:
 
 
 def _blob(
-    repository: Repository, path: str, object_id: str, mode: str, commit: str | None, may_be_unchanged: bool
+    repository: Repository,
+    path: str,
+    object_id: str,
+    mode: str,
+    commit: str | None,
+    may_be_unchanged: bool = False,
 ) -> Blob:
     name = os.fsencode(path.removeprefix(repository.prefix))
     return Blob(os.fsencode(repository.top), name, object_id, mode, commit or "", may_be_unchanged)
