@@ -17,12 +17,13 @@ PLAIN_GRAY = "plain-gray"
 
 def store_uniformly(plans: Sequence[Plan]) -> None:
     """Make all masks plain grays, unless they all show their ids in the same colors."""
-    masks = (facts for plan in plans for facts in plan.survey.masks.facts)
-    if not any(facts.palette or facts.dtype != "uint8" for facts in masks):
-        return
     outputs = [output for plan in plans for output in _of_ids(plan)]
     is_repaired = any(output.change and output.change.repairs for output in outputs)
-    if not is_repaired or any(plan.written_config.read_as != "raw" for plan in plans):
+    if (
+        not is_repaired
+        or all(map(_is_plain, outputs))
+        or any(plan.written_config.read_as != "raw" for plan in plans)
+    ):
         return
     shown = list(map(_shown, outputs))
     pairs = set().union(*shown)
@@ -40,6 +41,10 @@ def _of_ids(plan: Plan) -> list[Output]:
     faulty = {finding.path for finding in plan.remaining}.union(*(doubt.files for doubt in plan.doubts))
     masks = (one for one in plan.outputs if isinstance(one.facts, MaskFacts) and one.meanings is not None)
     return [output for output in masks if output.label not in faulty]
+
+
+def _is_plain(output: Output) -> bool:
+    return isinstance(output.facts, MaskFacts) and output.facts.dtype == "uint8" and not output.facts.palette
 
 
 def _shown(output: Output) -> frozenset[tuple[int, int]]:
