@@ -256,8 +256,6 @@ class Sketch(Record, frozen=True):
     """The label's own, without axes of length 1."""
     regions: Blob
     """Compressed squares, one for each slice. The commonest value is 0, the next 1, and so on."""
-    detail: int
-    """The number of distinct rows or, if that is less, of distinct columns."""
     slice_axis: int | None = None
     slices: tuple[int, ...] = ()
     boxes: bool = False
@@ -268,8 +266,8 @@ class ValueGrid(Record, frozen=True):
     """A flat label's stored values at a small size."""
 
     values: tuple[Value, ...]
-    numbers: Blob
-    """A compressed square. Each point has the place of its value from 1, or 0 for none of them."""
+    counts: Blob
+    """Compressed: how many points of each cell have none of the values, how many the first, and so on."""
 
 
 class Question(Record, tag="question", frozen=True):

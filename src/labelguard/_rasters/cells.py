@@ -1,31 +1,33 @@
 """Describes each cell of a small picture in a few bytes: its color and its texture."""
 
+from functools import cache
+
 import numpy as np
 
 from labelguard._model.review import CELLS
 from labelguard._rasters.raster import Array
-from labelguard._rasters.small import halved
+from labelguard._rasters.small import Scales, halved
 
 NUMBERS_OF_A_CELL = 10
 
 
-def describe_cells(picture: Array) -> bytes:
-    """Return the numbers of a small picture (bands, rows, columns), each as a square of cells."""
-    gray = picture.mean(axis=0)
-    half_gray = halved(gray)
-    colors = np.stack([halved(picture[0]), halved(picture[-1])]) - half_gray
-    level, color = _means(half_gray), _means(colors)
+def describe_cells(picture: Scales) -> bytes:
+    """Return the numbers of a small picture, each as a square of cells."""
+    gray = halved(picture.gray)
+    bands = np.array([gray, picture.half[0] - gray, picture.half[-1] - gray])
+    means = _means(bands)
+    variances = _means(np.square(bands)) - np.square(means)
+    level, color = means[0], means[1:]
     amounts = [
-        _spread(half_gray[np.newaxis], level[np.newaxis]),
-        _spread(colors, color),
-        *_means(_steps(gray)),
-        _thin_lines(half_gray),
-        level - _by_cell(np.minimum, half_gray),
-        _by_cell(np.maximum, half_gray) - level,
+        *np.sqrt(np.maximum([variances[0], variances[1] + variances[2]], 0)),
+        *_means(_steps(picture.gray)),
+        _thin_lines(gray),
+        level - _by_cell(np.minimum, gray),
+        _by_cell(np.maximum, gray) - level,
     ]
     # Roots leave more of a byte's values to the small amounts, which are the common ones.
     signed_roots = np.sign(color) * np.sqrt(np.abs(color))
-    numbers = np.stack([level, *(0.5 + 0.6 * signed_roots), *np.sqrt(np.maximum(amounts, 0))])
+    numbers = np.array([level, *(0.5 + 0.6 * signed_roots), *np.sqrt(np.maximum(amounts, 0))])
     return np.asarray(np.rint(numbers.clip(0, 1) * 255), np.uint8).tobytes()
 
 
@@ -43,12 +45,15 @@ def _by_cell(combine: np.ufunc, squares: Array) -> Array:
 
 
 def _means(squares: Array) -> Array:
-    return np.asarray(_by_cell(np.add, squares) * (CELLS / squares.shape[-1]) ** 2)
+    weights = _weights(squares.shape[-1])
+    rows = squares.reshape(*squares.shape[:-2], CELLS, -1, squares.shape[-1])
+    return np.asarray(weights[: rows.shape[-2], 0] @ rows @ weights)
 
 
-def _spread(bands: Array, means: Array) -> Array:
-    variances = _means(np.square(bands)) - np.square(means)
-    return np.asarray(np.sqrt(np.maximum(variances.sum(axis=0), 0)))
+@cache
+def _weights(side: int) -> Array:
+    """Return the matrix that gives the mean of each cell along one axis."""
+    return np.eye(CELLS, dtype=np.float32).repeat(side // CELLS, axis=0) * (CELLS / side)
 
 
 def _steps(gray: Array) -> Array:

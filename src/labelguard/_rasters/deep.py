@@ -46,8 +46,8 @@ def image_pixels(file: BinaryIO, request: Request, *questions: Question) -> Pixe
         len(extremes) <= 1,
         answers.fits,
         answers.edge_signs,
-        thumbnail_of(answers.picture),
-        Blob(describe_cells(answers.picture)),
+        thumbnail_of(answers.scales.half),
+        Blob(describe_cells(answers.scales)),
     )
 
 
@@ -55,7 +55,7 @@ def small_image(file: BinaryIO, request: Request) -> SmallPicture:
     """Return the image's first, middle and last band, which for a photograph are its colors."""
     raster = open_raster(file, request)
     picture = answer_questions(raster, raster.blocks, ()).picture
-    return SmallPicture(np.rint(picture[[0, len(picture) // 2, -1]] * 255).astype(np.uint8).tobytes())
+    return SmallPicture(np.rint(picture[[0, len(picture) // 2, -1]]).astype(np.uint8).tobytes())
 
 
 def image_fits(file: BinaryIO, request: Request, *questions: Question) -> PixelFacts:

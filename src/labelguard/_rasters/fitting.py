@@ -3,97 +3,77 @@
 A score is the correlation of their maps, in standard deviations of that correlation over all shifts.
 """
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from labelguard._model.turns import Turn
+from labelguard._model.turns import AS_STORED, Turn
 from labelguard._rasters.edge_maps import EdgeMaps
 from labelguard._rasters.raster import Array
+from labelguard._rasters.small import turned
 
 # In cells, of which a side has 128.
 _TOLERATED_SHIFT = 1
 _SHORTEST_SHIFT = 3
 _LONGEST_SHIFT = 20
 _SHORTEST_SHIFT_IN_PIXELS = 3
+_SHIFTS = np.arange(-_LONGEST_SHIFT - 1, _LONGEST_SHIFT + 2)
+# Slopes have half as many cells, so an odd shift lies between two of them.
+_SHIFTS_OF_SLOPES = np.arange(_SHIFTS[0] // 2, (_SHIFTS[-1] + 1) // 2 + 1)
+_BETWEEN = np.float32(1 - np.abs(_SHIFTS[:, np.newaxis] / 2 - _SHIFTS_OF_SLOPES)).clip(0)
+_UNRIVALED_SCORE = 6.0
 _TINY = 1e-20
 
 
-def spectra(maps: EdgeMaps) -> EdgeMaps:
-    # Scores do not depend on the scale, and without one NumPy would work in double precision.
-    return EdgeMaps(*(np.fft.rfft2(part, norm="ortho") for part in maps))
+class Edges(NamedTuple):
+    """What is compared of an image or a sketch."""
+
+    lines: Array
+    spectra: EdgeMaps
+
+    @classmethod
+    def of(cls, maps: EdgeMaps) -> "Edges":
+        # Without a norm, NumPy would work in double precision.
+        spectra = (np.fft.fft(np.fft.rfft(part, norm="ortho"), axis=-2, norm="ortho") for part in maps)
+        return cls(maps.lines, EdgeMaps(*spectra))
 
 
-def turned_spectra(maps: EdgeMaps, turns: Collection[Turn]) -> dict[Turn, EdgeMaps]:
-    """Return the spectra of the maps after each turn. No turn needs a transform of its own."""
-    plain = spectra(maps)
-    unflipped = {axes: plain if axes == (0, 1) else _transposed(plain) for axes in {t.axes for t in turns}}
-    return {turn: _flipped(unflipped[turn.axes], turn.flipped) for turn in turns}
+class Overlay:
+    """A sketch on an image."""
 
+    def __init__(self, image: Edges, sketch: Edges) -> None:
+        self._image = image
+        self._sketch = sketch
+        self._cross = EdgeMaps(*map(_cross_spectrum, image.spectra, sketch.spectra))
+        self._line_spread, self._slope_spread = map(_spread, self._cross)
 
-def _transposed(plain: EdgeMaps) -> EdgeMaps:
-    """Return the spectra that the transposed slices would give. Directions turn with them."""
-    lines, slopes = map(_transposed_spectrum, (plain.lines, plain.slopes[:, :, ::-1]))
-    lines[:, 0] *= -1
-    return EdgeMaps(lines, slopes)
+    def scores(self, turns: Collection[Turn]) -> Mapping[Turn, float]:
+        """Return the score after each turn of the sketch, without a shift.
 
+        Where the lines fit clearly as stored, and twice as well as after any turn, no turn is a rival.
+        The turns then keep the rough scores of their lines.
+        """
+        scores = {AS_STORED: _score(self._cross, self._line_spread, self._slope_spread)}
+        others = [turn for turn in turns if turn != AS_STORED]
+        as_stored = _at_origin(self._cross.lines).item() / self._line_spread
+        if others and as_stored >= _UNRIVALED_SCORE:
+            fits = _fits_of_lines(self._image.lines, self._sketch.lines, others)
+            if max(fits.values()) / self._line_spread <= as_stored / 2:
+                return scores | {turn: fit / self._line_spread for turn, fit in fits.items()}
+        for turn, spectra in _turned_spectra(self._sketch.spectra, others):
+            cross = EdgeMaps(*map(_cross_spectrum, self._image.spectra, spectra))
+            scores[turn] = _score(cross, *map(_spread, cross))
+        return scores
 
-def _transposed_spectrum(spectrum: Array) -> Array:
-    """Return the real spectrum of a transposed square. The half that is not stored mirrors the other."""
-    stored = spectrum.shape[-1]
-    mirrored = spectrum.take(-np.arange(stored), axis=-2)[..., -2:0:-1].conj()
-    return np.concatenate([spectrum[..., :stored, :], mirrored], axis=-1).swapaxes(-2, -1).copy()
-
-
-def _flipped(unflipped: EdgeMaps, axes: tuple[int, ...]) -> EdgeMaps:
-    """Return the spectra of maps that are flipped along these axes. Directions flip with them."""
-    if not axes:
-        return unflipped
-    line_signs = (1, (-1) ** len(axes))
-    slope_signs = (-1 if 0 in axes else 1, -1 if 1 in axes else 1)
-    lines = _flipped_spectrum(unflipped.lines, axes, line_signs)
-    return EdgeMaps(lines, _flipped_spectrum(unflipped.slopes, axes, slope_signs))
-
-
-def _flipped_spectrum(spectrum: Array, axes: tuple[int, ...], signs: tuple[int, int]) -> Array:
-    side = spectrum.shape[-2]
-    flipped = spectrum.take(-np.arange(side), axis=-2) if len(axes) == 1 else spectrum.copy()
-    if 1 in axes:
-        np.conjugate(flipped, out=flipped)
-    flipped *= _phases(side, axes, signs)
-    return flipped
-
-
-@cache
-def _phases(side: int, axes: tuple[int, ...], signs: tuple[int, int]) -> Array:
-    """Return what moves a reversed square by the one cell that lies between its center and the spectrum's."""
-    frequencies = np.indices((side, side // 2 + 1))[list(axes)].sum(axis=0)
-    return np.asarray(np.multiply.outer(signs, np.exp(2j * np.pi * frequencies / side)), np.complex64)
-
-
-def score(image: EdgeMaps, sketch: EdgeMaps) -> float:
-    """Return the score of two spectra without a shift, which needs no inverse transform."""
-    lines, slopes = _cross_spectra(image, sketch)
-    line_fit, line_variance = _at_origin(lines)
-    slope_fits, slope_variance = _at_origin(slopes)
-    line_score = line_fit / np.sqrt(line_variance + _TINY)
-    slope_score = np.sqrt(np.square(slope_fits).sum() / (slope_variance + _TINY))
-    return float(line_score + slope_score) / 2
-
-
-def scores_by_shift(image: EdgeMaps, sketch: EdgeMaps) -> Array:
-    """Return the score for each shift of the sketch, in a square with no shift at its center."""
-    lines, slopes = (np.fft.irfft2(cross) for cross in _cross_spectra(image, sketch))
-    line_scores = lines / np.sqrt(np.square(lines).mean() + _TINY)
-    energy = np.square(slopes).sum(axis=(0, 1))
-    slope_scores = np.sqrt(energy / (energy.mean() + _TINY))
-    shifts = np.arange(-_LONGEST_SHIFT - 1, _LONGEST_SHIFT + 2)
-    # Slopes have half as many cells, so an odd shift lies between two of them.
-    below, above = shifts // 2, (shifts + 1) // 2
-    between = (slope_scores[below] + slope_scores[above]) / 2
-    between = (between[:, below] + between[:, above]) / 2
-    return np.asarray((line_scores[np.ix_(shifts, shifts)] + between) / 2)
+    def scores_by_shift(self) -> Array:
+        """Return the score for each shift of the sketch, in a square with no shift at its center."""
+        lines = _fits_by_shift(self._cross.lines[0, 0], _SHIFTS)
+        slopes = _fits_by_shift(self._cross.slopes, _SHIFTS_OF_SLOPES)
+        slopes = _BETWEEN @ np.sqrt(np.square(slopes).sum(axis=(0, 1))) @ _BETWEEN.T
+        return np.asarray((lines / self._line_spread + slopes / self._slope_spread) / 2)
 
 
 def best_nearby(by_shift: Array) -> float:
@@ -125,25 +105,79 @@ def _peak_offset(three: Array) -> float:
     return (after - before) / (2 * (2 * middle - before - after))
 
 
-def _cross_spectra(image: EdgeMaps, sketch: EdgeMaps) -> tuple[Array, Array]:
-    """Return the cross spectrum of the lines, and that of the slopes for each band and region."""
-    lines = _sum_of_products(image.lines, sketch.lines.conj())
-    return lines, _sum_of_products(image.slopes[:, :, np.newaxis], sketch.slopes[:, np.newaxis].conj())
+def _fits_of_lines(image: Array, sketch: Array, turns: Collection[Turn]) -> dict[Turn, float]:
+    """Return the correlation after each turn. The image takes its flip, and the sketch its order of axes."""
+    images = {axes: turned(image, Turn((0, 1), axes)).reshape(2, -1) for axes in {t.flipped for t in turns}}
+    sketches = {axes: turned(sketch, Turn(axes)).reshape(2, -1) for axes in {t.axes for t in turns}}
+    fits = {}
+    for turn in turns:
+        cosines, sines = map(float, map(np.dot, images[turn.flipped], sketches[turn.axes]))
+        fits[turn] = (cosines if turn.axes == (0, 1) else -cosines) + sines * (-1) ** len(turn.flipped)
+    return fits
 
 
-def _sum_of_products(first: Array, second: Array) -> Array:
-    """Return the sum of products over the slices and the two directions. `sum` takes twice as long."""
-    total = first[..., 0, :, :] * second[..., 0, :, :]
-    total += first[..., 1, :, :] * second[..., 1, :, :]
-    return np.asarray(total[0] if len(total) == 1 else total.sum(axis=0))
+def _turned_spectra(plain: EdgeMaps, turns: Collection[Turn]) -> Iterator[tuple[Turn, EdgeMaps]]:
+    """Yield the spectra after each turn, none of which needs a transform. Directions turn with the slices."""
+    unflipped = {AS_STORED.axes: plain}
+    if any(turn.axes != AS_STORED.axes for turn in turns):
+        unflipped[1, 0] = EdgeMaps(_transposed(plain.lines), _transposed(plain.slopes[::-1]))
+        unflipped[1, 0].lines[0] *= -1
+    for turn in turns:
+        lines, slopes = unflipped[turn.axes]
+        axes = turn.flipped
+        line_signs = (1, (-1) ** len(axes))
+        slope_signs = (-1 if 0 in axes else 1, -1 if 1 in axes else 1)
+        yield turn, EdgeMaps(_flipped(lines, axes, line_signs), _flipped(slopes, axes, slope_signs))
 
 
-def _at_origin(cross: Array) -> tuple[Array, float]:
-    """Return correlations without a shift, and their summed mean squares over all shifts, to one scale."""
+def _transposed(spectrum: Array) -> Array:
+    """Return the real spectrum of a transposed square. The half that is not stored mirrors the other."""
+    stored = spectrum.shape[-1]
+    mirrored = spectrum.take(-np.arange(stored), axis=-2)[..., -2:0:-1].conj()
+    return np.concatenate([spectrum[..., :stored, :], mirrored], axis=-1).swapaxes(-2, -1).copy()
+
+
+def _flipped(spectrum: Array, axes: tuple[int, ...], signs: tuple[int, int]) -> Array:
+    side = spectrum.shape[-2]
+    if len(axes) == 1:
+        spectrum = spectrum.take(-np.arange(side), axis=-2)
+    return np.asarray((spectrum.conj() if 1 in axes else spectrum) * _phases(side, axes, signs))
+
+
+@cache
+def _phases(side: int, axes: tuple[int, ...], signs: tuple[int, int]) -> Array:
+    """Return what moves a reversed square by the one cell that lies between its center and the spectrum's."""
+    frequencies = np.indices((1, 1, side, side // 2 + 1))[[2 + axis for axis in axes]].sum(axis=0)
+    return np.asarray(np.multiply.outer(signs, np.exp(2j * np.pi * frequencies / side)), np.complex64)
+
+
+def _score(cross: EdgeMaps, line_spread: float, slope_spread: float) -> float:
+    lines, slopes = map(_at_origin, cross)
+    return float(lines.item() / line_spread + math.hypot(*slopes.ravel().tolist()) / slope_spread) / 2
+
+
+def _cross_spectrum(image: Array, sketch: Array) -> Array:
+    """Return one for each band and region, summed over the directions and the slices."""
+    conjugate = sketch.conj()
+    total = image[0, :, np.newaxis] * conjugate[0]
+    total += image[1, :, np.newaxis] * conjugate[1]
+    return np.asarray(total[:, :, 0] if total.shape[2] == 1 else total.sum(axis=2))
+
+
+def _at_origin(cross: Array) -> Array:
     # Each column but the first and the last also stands for its mirror image.
     rim = cross[..., :: cross.shape[-1] - 1]
-    fits = 2 * cross.sum(axis=(-2, -1)) - rim.sum(axis=(-2, -1))
-    return fits.real, 2 * _power(cross) - _power(rim)
+    return np.asarray((2 * cross.sum(axis=(-2, -1)) - rim.sum(axis=(-2, -1))).real)
+
+
+def _fits_by_shift(cross: Array, shifts: Array) -> Array:
+    rows = np.fft.ifft(cross, axis=-2).take(shifts, axis=-2)
+    return np.asarray(np.fft.irfft(rows).take(shifts, axis=-1) * cross.shape[-2] ** 2)
+
+
+def _spread(cross: Array) -> float:
+    """Return the root of the correlations' summed mean squares over all shifts."""
+    return float((2 * _power(cross) - _power(cross[..., :: cross.shape[-1] - 1]) + _TINY) ** 0.5)
 
 
 def _power(spectrum: Array) -> float:

@@ -1,6 +1,6 @@
 """Answers how well sketches fit an image: as they are, turned and shifted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,15 +8,16 @@ import numpy as np
 from labelguard._base.blob import Blob
 from labelguard._model.facts import Fit, Question
 from labelguard._model.shapes import without
-from labelguard._model.turns import EXIF_TURNS, Turn
-from labelguard._rasters import fitting
-from labelguard._rasters.edge_maps import EdgeMaps, coarse_lines, image_maps, sketch_maps
+from labelguard._model.turns import AS_STORED, EXIF_TURNS, Turn
+from labelguard._rasters.edge_maps import EdgeMaps, coarse, image_maps, sketch_maps
+from labelguard._rasters.fitting import Edges, Overlay, best_nearby, best_shift
 from labelguard._rasters.raster import Array, Block, Raster
 from labelguard._rasters.sketches import regions_of
 from labelguard._rasters.small import (
     MOST_BANDS,
     SIDE,
     Cut,
+    Scales,
     single_index,
     small_picture,
     spaced_indices,
@@ -50,6 +51,8 @@ class Answers(NamedTuple):
     fits: tuple[Fit | None, ...]
     picture: Array
     """The image as stored at a small size, or the middle slice of a volume."""
+    scales: Scales
+    """Those of that picture."""
     edge_signs: Blob
 
 
@@ -66,32 +69,39 @@ def answer_questions(raster: Raster, blocks: Iterable[Block], questions: Sequenc
     searched = _View((overview,), questions[0].orientation if questions else 1)
     if views and views[0] and questions[0].sketch.slice_axis is None:
         searched = views[0][0]
-    maps = {}
-    for view in {searched, *needed}:
-        slices = np.stack([pictures[plane] for plane in view.planes])
-        if view.orientation in EXIF_TURNS:
-            slices = turned(slices, EXIF_TURNS[view.orientation])
-        maps[view] = image_maps(slices)
-    spectra = {view: fitting.spectra(maps[view]) for view in needed}
+    scales = {plane: Scales.of(picture) for plane, picture in pictures.items()}
+    maps = {view: _maps_of(view, scales) for view in {searched, *needed}}
+    edges = {view: Edges.of(maps[view]) for view in needed}
     fits = tuple(
-        _fit(question, [spectra[view] for view in by_turn]) if by_turn else None
-        for question, by_turn in zip(questions, views)
+        _fit(question, by_turn, edges) if by_turn else None for question, by_turn in zip(questions, views)
     )
-    return Answers(fits, pictures[overview], Blob(np.packbits(coarse_lines(maps[searched]) > 0).tobytes()))
+    edge_signs = Blob(np.packbits(coarse(maps[searched].lines) > 0).tobytes())
+    return Answers(fits, pictures[overview], scales[overview], edge_signs)
 
 
-def _fit(question: Question, images: Sequence[EdgeMaps]) -> Fit:
-    """Return the fit of a sketch, given the image's spectra for each of its turns."""
+def _maps_of(view: _View, scales: Mapping[_Plane, Scales]) -> EdgeMaps:
+    turn = EXIF_TURNS.get(view.orientation, AS_STORED)
+    by_scale = zip(*(scales[plane] for plane in view.planes))
+    return image_maps(Scales(*(turned(np.stack(slices, axis=-3), turn) for slices in by_scale)))
+
+
+def _fit(question: Question, views: Sequence[_View], edges: Mapping[_View, Edges]) -> Fit:
+    """Return the fit of a sketch, given the image's view for each of its turns."""
     sketch = question.sketch
     shape, turns = sketch.shape, question.turns
     if sketch.slice_axis is not None:
         shape = without(shape, sketch.slice_axis)
         turns = tuple(turn.within_slices(sketch.slice_axis) for turn in turns)
-    spectra = fitting.turned_spectra(sketch_maps(regions_of(sketch)), set(turns))
-    scores = tuple(round(fitting.score(image, spectra[turn]), 2) for image, turn in zip(images, turns))
-    by_shift = fitting.scores_by_shift(images[0], spectra[turns[0]])
-    shift, shifted = fitting.best_shift(by_shift, shape)
-    return Fit(scores, round(fitting.best_nearby(by_shift), 2), shift, round(shifted, 2))
+    borders = Edges.of(sketch_maps(regions_of(sketch)))
+    overlays = {view: Overlay(edges[view], borders) for view in set(views)}
+    by_view = {
+        view: overlay.scores([turn for its_view, turn in zip(views, turns) if its_view == view])
+        for view, overlay in overlays.items()
+    }
+    scores = tuple(round(by_view[view][turn], 2) for view, turn in zip(views, turns))
+    by_shift = overlays[views[0]].scores_by_shift()
+    shift, shifted = best_shift(by_shift, shape)
+    return Fit(scores, round(best_nearby(by_shift), 2), shift, round(shifted, 2))
 
 
 def _overview(shape: tuple[int, ...]) -> _Plane:

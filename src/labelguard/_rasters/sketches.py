@@ -1,5 +1,7 @@
 """Reduces a label to a sketch: its regions on a small square, whatever its values mean."""
 
+from functools import reduce
+
 import numpy as np
 from zlib_ng import zlib_ng
 
@@ -11,8 +13,6 @@ from labelguard._rasters.small import SIDE, Cut, spaced_indices
 
 REGIONS = 8
 """Values beyond so many share the numbers of others."""
-QUICK_LEVEL = 2
-"""Of zlib. The default takes seven times as long, to save a third."""
 
 _SHORTEST_SIDE = 16
 _SAMPLES_ALONG_A_SIDE = 384
@@ -73,12 +73,14 @@ def _slices_with_most_borders(slices: Array) -> list[int]:
 def _ranks(slices: Array) -> Array:
     """Return for each pixel the place of its value by area, below REGIONS. Channels come last."""
     colors, lengths = runs_of(slices.reshape(-1, slices.shape[-1]))
-    colors = colors.astype(np.float64).clip(-1e18, 1e18)
-    colors[np.isnan(colors)] = 0
-    numbers = (colors * np.sqrt(np.arange(colors.shape[1]) + np.pi)).sum(axis=1)
+    numbers = colors[:, 0]
+    if colors.shape[1] > 1 or colors.dtype.kind != "u":
+        colors = colors.astype(np.float64).clip(-1e18, 1e18)
+        colors[np.isnan(colors)] = 0
+        numbers = (colors * np.sqrt(np.arange(colors.shape[1]) + np.pi)).sum(axis=1)
     _, firsts, values = np.unique(numbers, return_index=True, return_inverse=True)
     if len(firsts) > _FEW_VALUES:
-        values = _solid_values(colors[firsts], values, lengths)[values]
+        values = _solid_values(colors[firsts].astype(np.float64), values, lengths)[values]
     by_area = np.argsort(-np.bincount(values, lengths), kind="stable")
     ranks = np.argsort(by_area)
     ranks = np.where(ranks < REGIONS, ranks, ranks % (REGIONS - 1) + 1).astype(np.uint8)
@@ -87,9 +89,8 @@ def _ranks(slices: Array) -> Array:
 
 def runs_of(pixels: Array) -> tuple[Array, Array]:
     """Return the pixel and the length of each run, of which a mask has few. Channels come last."""
-    is_start = np.ones(len(pixels) + 1, bool)
-    np.any(pixels[1:] != pixels[:-1], axis=1, out=is_start[1:-1])
-    starts = np.flatnonzero(is_start)
+    differs = reduce(np.logical_or, (channel[1:] != channel[:-1] for channel in pixels.T))
+    starts = np.concatenate([[0], differs.nonzero()[0] + 1, [len(pixels)]])
     return pixels.take(starts[:-1], axis=0), starts[1:] - starts[:-1]
 
 
@@ -119,19 +120,32 @@ def sketch_of(
     boxes: bool = False,
 ) -> Sketch | None:
     """Return the sketch of slices whose regions are numbered, or None if they have no border."""
-    # Each pass shrinks the rows and transposes. The rarer value wins each cell, so that thin lines survive.
+    # The rarer value wins each cell, so that thin lines survive.
     squares = ranks
-    for length in ranks.shape[1:]:
-        rows = (2 * np.arange(2 * SIDE) + 1) * length // (4 * SIDE)
-        transposed = np.maximum(squares.take(rows[0::2], axis=1), squares.take(rows[1::2], axis=1))
-        squares = transposed.swapaxes(1, 2).copy()
+    for axis in (1, 2):
+        if ranks.shape[axis] != SIDE:
+            taken = (2 * np.arange(2 * SIDE) + 1) * ranks.shape[axis] // (4 * SIDE)
+            squares = np.maximum(squares.take(taken[0::2], axis), squares.take(taken[1::2], axis))
     if squares.min() == squares.max():
         return None
-    detail = min(len(set(lines[0].view(f"V{SIDE}").ravel().tolist())) for lines in (squares, transposed))
-    regions = Blob(zlib_ng.compress(squares.tobytes(), QUICK_LEVEL))
-    return Sketch(shape, regions, detail, slice_axis, slices, boxes)
+    return Sketch(shape, packed(squares), slice_axis, slices, boxes)
+
+
+def packed(numbers: Array) -> Blob:
+    # The default level takes seven times as long, to save a third.
+    return Blob(zlib_ng.compress(numbers.tobytes(), 2))
+
+
+def unpacked(numbers: Blob) -> Array:
+    return np.frombuffer(zlib_ng.decompress(bytes(numbers)), np.uint8)
 
 
 def regions_of(sketch: Sketch) -> Array:
     """Return a sketch's squares, one for each slice."""
-    return np.frombuffer(zlib_ng.decompress(bytes(sketch.regions)), np.uint8).reshape(-1, SIDE, SIDE)
+    return unpacked(sketch.regions).reshape(-1, SIDE, SIDE)
+
+
+def detail_of(sketch: Sketch) -> int:
+    """Return the number of distinct rows or, if that is less, of distinct columns."""
+    square = regions_of(sketch)[0]
+    return min(len(set(map(bytes, lines))) for lines in (square, square.T.copy()))

@@ -1,12 +1,14 @@
 """Takes small views out of a raster of any size, in one pass over its blocks."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from labelguard._model.shapes import optional_axis
-from labelguard._model.turns import Turn
+from labelguard._model.turns import AS_STORED, Turn
 from labelguard._rasters.raster import Array, Block, Raster
 
 SIDE = 256
@@ -50,7 +52,7 @@ def _overlap(indices: range, start: int, length: int) -> tuple[slice, slice]:
 
 
 def small_picture(view: Array, shown: tuple[int, int], raster: Raster) -> Array:
-    """Return a view as squares of SIDE with values from 0 to 1, one for each band.
+    """Return a view as squares of SIDE with levels from 0 to 255, one for each band.
 
     `shown` are the axes of the rows and the columns. What lies along any other counts as bands.
     """
@@ -62,16 +64,12 @@ def small_picture(view: Array, shown: tuple[int, int], raster: Raster) -> Array:
     bands = np.moveaxis(view, shown, (-2, -1))
     bands = bands.reshape(-1, *bands.shape[-2:])
     bands = bands[:: -(-len(bands) // MOST_BANDS)]
-    method = Image.Resampling.BOX if min(bands.shape[1:]) > SIDE else Image.Resampling.BILINEAR
-    picture = np.empty((len(bands), SIDE, SIDE), np.float32)
-    for band, square in zip(bands, picture):
-        levels = band if band.dtype == np.uint8 else stretched(band)
-        if levels.shape != square.shape:
-            levels = np.asarray(Image.fromarray(levels).resize((SIDE, SIDE), method))
-        square[:] = levels
-    if bands.dtype == np.uint8:
-        picture /= 255
-    return picture
+    if bands.dtype != np.uint8:
+        bands = np.array([stretched(band) * 255 for band in bands])
+    if bands.shape[1:] == (SIDE, SIDE):
+        return bands
+    method = Image.Resampling.BOX if min(bands.shape[1:]) >= SIDE else Image.Resampling.BILINEAR
+    return np.array([Image.fromarray(band).resize((SIDE, SIDE), method) for band in bands])
 
 
 def stretched(band: Array) -> Array:
@@ -92,12 +90,31 @@ def stretched(band: Array) -> Array:
 
 def halved(squares: Array) -> Array:
     """Return the mean of each two by two pixels."""
-    rows = squares[..., 0::2, :] + squares[..., 1::2, :]
-    return np.asarray((rows[..., 0::2] + rows[..., 1::2]).astype(np.float32, copy=False) / 4)
+    rows = (squares[..., 0::2, :] + squares[..., 1::2, :]).ravel()
+    sums = (rows[0::2] + rows[1::2]).astype(np.float32, copy=False)
+    sums *= 0.25
+    return np.asarray(sums).reshape(*squares.shape[:-2], squares.shape[-2] // 2, -1)
+
+
+class Scales(NamedTuple):
+    """What is measured of a small picture, in levels from 0 to 1. Only its gray is needed in full detail."""
+
+    gray: Array
+    half: Array
+    """Each band at half the size."""
+
+    @classmethod
+    def of(cls, bands: Array) -> "Scales":
+        # Bytes add up quickest as small integers.
+        bands = bands.astype(np.promote_types(bands.dtype, np.int16), order="C")
+        gray = reduce(np.add, bands).astype(np.float32)
+        return cls(gray * (1 / 255 / len(bands)), halved(bands) * (1 / 255))
 
 
 def turned(squares: Array, turn: Turn) -> Array:
     """Return an array with its last two axes turned."""
+    if turn == AS_STORED:
+        return squares
     if turn.axes != (0, 1):
         squares = squares.swapaxes(-2, -1)
     return np.flip(squares, tuple(axis - 2 for axis in turn.flipped))

@@ -8,7 +8,7 @@ from labelguard._rasters.raster import Array
 
 SIDE = 32
 COLOR_SIDE = 4
-_ROWS_AT_ONCE = 16
+_ROWS_AT_ONCE = 32
 
 LAYOUT = np.dtype(
     [
@@ -26,7 +26,10 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 def thumbnail_of(small: Array) -> bytes:
     """Return the thumbnail of a small picture (bands, rows, columns), or nothing if it is all one gray."""
-    levels = _shrunk(_shrunk(small)) * 255
+    weights = _weights(small.shape[-1])
+    # One large product would wake the threads of BLAS, which then spin on the cores that other files need.
+    rows = small.reshape(-1, _ROWS_AT_ONCE, len(weights)) @ weights
+    levels = weights.T @ rows.reshape(len(small), -1, SIDE) * 255
     gray = np.einsum("b,brc->rc", _LUMA, levels) if len(levels) == 3 else levels.mean(axis=0)
     darkest = gray.min()
     step = (gray.max() - darkest) / 255
@@ -43,22 +46,14 @@ def thumbnail_of(small: Array) -> bytes:
     return record.tobytes()
 
 
-def _shrunk(bands: Array) -> Array:
-    """Return the bands with their rows shortened to SIDE, and then transposed."""
-    # One large product would wake the threads of BLAS, which then spin on the cores that other files need.
-    pieces = bands.reshape(-1, _ROWS_AT_ONCE, bands.shape[-1])
-    shrunk: Array = pieces @ _weights(bands.shape[-1], SIDE)
-    return shrunk.reshape(len(bands), -1, SIDE).swapaxes(1, 2)
-
-
 @cache
-def _weights(length: int, side: int) -> Array:
+def _weights(length: int) -> Array:
     """Return the matrix that shrinks one axis.
 
     Plain averaging would fold fine texture into the cells, and a resized copy has lost that texture.
     """
-    centers = (np.arange(length) + 0.5) * side / length - 0.5
-    weights = np.exp(-2.5 * (centers[:, None] - np.arange(side)) ** 2)
+    centers = (np.arange(length) + 0.5) * SIDE / length - 0.5
+    weights = np.exp(-2.5 * (centers[:, None] - np.arange(SIDE)) ** 2)
     # Denormal numbers are slow to multiply.
     weights[weights < 1e-6] = 0
     normalized: Array = (weights / weights.sum(axis=0)).astype(np.float32)

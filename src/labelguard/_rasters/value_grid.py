@@ -1,20 +1,20 @@
-"""Reduces a label to its stored values at a small size, from which any class map gives shares of cells."""
+"""Reduces a label to the amount of each stored value in each cell, which serves any class map."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from zlib_ng import zlib_ng
 
-from labelguard._base.blob import Blob
 from labelguard._model.facts import ValueGrid
 from labelguard._model.review import CELLS
 from labelguard._model.value_map import Value, plain_float
 from labelguard._rasters.raster import Array, resampled
-from labelguard._rasters.sketches import QUICK_LEVEL, runs_of
+from labelguard._rasters.sketches import packed, runs_of
 
 GRID_SIDE = 8 * CELLS
 MOST_VALUES = 255
 _MOST_PACKED_CHANNELS = 4
+_CELL_ALONG_A_SIDE = np.arange(GRID_SIDE, dtype=np.uint16) * CELLS // GRID_SIDE
+_CELL_OF_A_POINT = (_CELL_ALONG_A_SIDE[:, np.newaxis] * CELLS + _CELL_ALONG_A_SIDE).ravel()
 
 
 def mask_grid(view: Array, *, one_hot: bool) -> ValueGrid | None:
@@ -28,7 +28,8 @@ def mask_grid(view: Array, *, one_hot: bool) -> ValueGrid | None:
         stored = pixels @ 256 ** np.arange(pixels.shape[1], dtype=np.int64)[::-1]
     else:
         return None
-    values, places = np.unique(stored, return_inverse=True)
+    values = np.unique(stored)
+    places = values.searchsorted(stored)
     commonest = np.argsort(-np.bincount(places, lengths), kind="stable")[:MOST_VALUES]
     numbers = np.zeros(len(values), np.uint8)
     numbers[commonest] = np.arange(1, len(commonest) + 1)
@@ -37,9 +38,7 @@ def mask_grid(view: Array, *, one_hot: bool) -> ValueGrid | None:
 
 
 def grid_of(values: Sequence[Value], numbers: Array) -> ValueGrid:
-    return ValueGrid(tuple(values), Blob(zlib_ng.compress(numbers.tobytes(), QUICK_LEVEL)))
-
-
-def numbers_in(grid: ValueGrid) -> Array:
-    """Return the number at each point of the grid, row by row."""
-    return np.frombuffer(zlib_ng.decompress(bytes(grid.numbers)), np.uint8)
+    """Return the grid of a square in which each point has the place of its value from 1, or else 0."""
+    places = numbers.ravel().astype(np.uint16) * CELLS**2 + _CELL_OF_A_POINT
+    counts = np.bincount(places, minlength=(1 + len(values)) * CELLS**2)
+    return ValueGrid(tuple(values), packed(counts.astype(np.uint8)))

@@ -16,9 +16,9 @@ from labelguard._deep.alignment.thresholds import Thresholds
 from labelguard._model.alignment import Remedy
 from labelguard._model.facts import Question
 from labelguard._model.shapes import readings
-from labelguard._rasters.edge_maps import coarse_lines, sketch_maps
+from labelguard._rasters.edge_maps import coarse, sketch_lines
 from labelguard._rasters.raster import Array
-from labelguard._rasters.sketches import regions_of
+from labelguard._rasters.sketches import detail_of, regions_of
 
 _MOST_SEARCHED = 1000
 _SCENES_AT_ONCE = 1024
@@ -31,6 +31,7 @@ _LEAST_GAIN_OF_A_LINK = 6.0
 _LEAST_DETAIL = 16
 _LONGEST_OFFSET = 10
 _SAMPLED_FOR_AN_OFFSET = 40
+_SIGNS_OF_A_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)).reshape(256, 8) * np.float32(2) - 1
 
 Trial = tuple[Comparison, Scene]
 Moves = dict[Comparison, dict[Remedy, bool]]
@@ -129,7 +130,7 @@ class Search:
     def _is_clear(self, comparison: Comparison, image: str, score: float) -> bool:
         """True if a label with some detail fits an image far better than either fits its own partner."""
         gains = [one.gain(score) for one in (comparison, self._owners.get(image)) if one]
-        return comparison.sketch.detail >= _LEAST_DETAIL and min(gains) >= _LEAST_GAIN_OF_A_LINK
+        return min(gains) >= _LEAST_GAIN_OF_A_LINK and detail_of(comparison.sketch) >= _LEAST_DETAIL
 
     def _score_trials(self, trials: Sequence[Trial]) -> list[Remedy]:
         """Compare labels with other images, as they are."""
@@ -159,14 +160,14 @@ def _candidates(suspects: Sequence[Comparison], scenes: Sequence[Scene]) -> Iter
     best: list[list[tuple[float, int]]] = [[] for _ in suspects]
     for start in range(0, len(scenes), _SCENES_AT_ONCE):
         scores = lines @ _edge_signs(scenes[start : start + _SCENES_AT_ONCE]).T
-        # Some of the best may have another size.
-        leaders = np.argsort(-scores, axis=1)[:, : 4 * _CANDIDATES]
-        for row, comparison in enumerate(suspects):
+        for row in np.flatnonzero(scores.max(axis=1) >= least).tolist():
+            # Some of the best may have another size.
+            leaders = np.argsort(-scores[row])[: 4 * _CANDIDATES].tolist()
             best[row] += [
                 (scores[row, column], start + column)
-                for column in leaders[row]
+                for column in leaders
                 if scores[row, column] >= least[row]
-                and _has_matching_size(scenes[start + column], comparison)
+                and _has_matching_size(scenes[start + column], suspects[row])
             ]
             best[row] = sorted(best[row], reverse=True)[:_CANDIDATES]
     for comparison, leading in zip(suspects, best):
@@ -185,12 +186,11 @@ def _coarse_lines(comparison: Comparison) -> Array:
     """Return a label's coarse lines, scaled so that they score about 1 on random signs."""
     regions = regions_of(comparison.sketch)
     middle = len(regions) // 2
-    lines = coarse_lines(sketch_maps(regions[middle : middle + 1]))
+    lines = coarse(sketch_lines(regions[middle : middle + 1]))
     return np.asarray(lines / (np.linalg.norm(lines) or 1), np.float32)
 
 
 def _edge_signs(scenes: Sequence[Scene]) -> Array:
     """Return the images' coarse edges as rows of 1 and -1."""
     packed = np.frombuffer(b"".join(bytes(scene.edge_signs) for scene in scenes), np.uint8)
-    bits = np.unpackbits(packed.reshape(len(scenes), -1), axis=1).view(np.int8)
-    return (bits * 2 - 1).astype(np.float32)
+    return _SIGNS_OF_A_BYTE.take(packed, axis=0).reshape(len(scenes), -1)

@@ -6,6 +6,7 @@ import numpy as np
 
 from labelguard._base.blob import Blob
 from labelguard._deep.alignment.comparisons import CLEAR, Comparison
+from labelguard._rasters.sketches import detail_of
 
 _DETAILED = 24
 _LEAST_DETAIL_OF_SEVERAL_COPIES = 16
@@ -22,14 +23,19 @@ def mark_reused(comparisons: Sequence[Comparison], usual: float) -> None:
     """
     copies: dict[Blob, list[Comparison]] = {}
     for comparison in comparisons:
-        if comparison.sketch.detail >= _LEAST_DETAIL_OF_SEVERAL_COPIES and not comparison.sketch.boxes:
+        if not comparison.sketch.boxes:
             copies.setdefault(comparison.sketch.regions, []).append(comparison)
     for same in (same for same in copies.values() if len(same) > 1):
+        detail = detail_of(same[0].sketch)
+        if detail < _LEAST_DETAIL_OF_SEVERAL_COPIES:
+            continue
         best, second, *_ = sorted(same, key=lambda comparison: -comparison.own)
         on_other_scenes = _on_other_scenes(same, best)
         for comparison in same:
             other = second if comparison is best else best
-            if comparison in on_other_scenes or _fits_far_worse(comparison, other, usual):
+            if comparison in on_other_scenes or (
+                detail >= _DETAILED and _fits_far_worse(comparison, other, usual)
+            ):
                 comparison.pair.reuses = other.scene.path
 
 
@@ -38,7 +44,7 @@ def _fits_far_worse(copy: Comparison, other: Comparison, usual: float) -> bool:
     expected = other.own
     if _agreement(copy, other) < _AGREEMENT_OF_ONE_SCENE:
         expected = max(other.own, usual)
-    return copy.sketch.detail >= _DETAILED and expected >= 2 * CLEAR and copy.own < _SHARE_OF_A_FIT * expected
+    return expected >= 2 * CLEAR and copy.own < _SHARE_OF_A_FIT * expected
 
 
 def _on_other_scenes(same: Sequence[Comparison], best: Comparison) -> set[Comparison]:

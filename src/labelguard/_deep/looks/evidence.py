@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labelguard._deep.looks.examples import REST, Targets
-from labelguard._deep.looks.features import blur
+from labelguard._deep.looks.features import blurred
 from labelguard._rasters.raster import Array
 
 LEAST_AREA = 1.5
@@ -56,8 +56,7 @@ class Comparer:
 
     def __init__(self, targets: Targets, usual_shares: Sequence[Array]) -> None:
         self._rest_is_void = targets.rest_is_void
-        self._blur = blur(_SMOOTHING, targets.n_cells)
-        self._log_layouts = [np.log(shares @ self._blur + _FLOOR / 5).T for shares in usual_shares]
+        self._log_layouts = [np.log(blurred(shares, _SMOOTHING) + _FLOOR / 5).T for shares in usual_shares]
         self.own_looks = np.ones((len(targets.class_ids), 1), np.float32)
         """How much each class usually looks like itself. Nothing is expected of one that cannot be seen."""
 
@@ -66,10 +65,10 @@ class Comparer:
         looks = looks.clip(0, 1)
         if self._rest_is_void:
             shares, looks = _without_void(shares, looks)
-        smooth_shares, smooth_looks = shares @ self._blur, looks @ self._blur
+        smooth_shares, smooth_looks = blurred(shares, _SMOOTHING), blurred(looks, _SMOOTHING)
         surplus = shares * np.log((self.own_looks + _FLOOR) / (smooth_looks + _FLOOR)).clip(0)
         lack = looks * np.log((looks + _FLOOR) / (smooth_shares + _FLOOR)).clip(0)
-        surplus, lack = surplus @ self._blur, lack @ self._blur
+        surplus, lack = blurred(surplus, _SMOOTHING), blurred(lack, _SMOOTHING)
         # Squares leave out the cells that a class only touches.
         weights = np.square(shares)
         pure_area, seen = weights.sum(axis=2), np.square(looks).sum(axis=2)

@@ -14,7 +14,8 @@ from labelguard._model.review import CELLS
 from labelguard._model.turns import AS_STORED, EXIF_TURNS, Turn
 from labelguard._model.value_map import Value
 from labelguard._rasters.raster import Array
-from labelguard._rasters.value_grid import GRID_SIDE, grid_of, numbers_in
+from labelguard._rasters.sketches import unpacked
+from labelguard._rasters.value_grid import GRID_SIDE, grid_of
 from labelguard._survey import Survey
 from labelguard._survey.image_classes import classes_of_images
 
@@ -28,8 +29,6 @@ REST = 0
 # Time and memory grow with the classes, and the rarest have too few labels to be learned.
 _MOST_CLASSES = 1000
 _MOST_CLASSES_OF_CELLS = 255
-_CELL_ALONG_A_SIDE = np.arange(GRID_SIDE) * CELLS // GRID_SIDE
-_CELL_OF_A_POINT = (_CELL_ALONG_A_SIDE[:, np.newaxis] * CELLS + _CELL_ALONG_A_SIDE).ravel()
 
 
 class Example(Struct, frozen=True, gc=False):
@@ -71,8 +70,8 @@ class Targets:
             if self.n_cells == 1:
                 own[columns[-1]] = 1
             else:
-                places = (columns * self.n_cells).take(numbers_in(example.grid)) + _CELL_OF_A_POINT
-                own[:] = np.bincount(places, minlength=own.size).reshape(own.shape)
+                counts = unpacked(example.grid.counts).reshape(len(columns), -1).astype(np.float32)
+                own[:] = (np.arange(len(own))[:, np.newaxis] == columns) @ counts
         # Roots give weight to thin classes, such as cracks, which never fill a cell.
         np.sqrt(shares, out=shares)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
@@ -114,6 +113,6 @@ def _labeled_images(survey: Survey, grids: Grids) -> Iterator[tuple[Sample, str,
             if grid := grids.get((sample.label, image)):
                 yield sample, image, grid
             elif sample.label and image in stored:
-                yield sample, image, ValueGrid((stored[image],), no_objects.numbers)
+                yield sample, image, ValueGrid((stored[image],), no_objects.counts)
             elif not sample.label and sample.missing_label is MissingLabel.BACKGROUND:
                 yield sample, image, no_objects

@@ -5,6 +5,7 @@ kept for each of some groups of examples, and any choice of groups gives a model
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def groups_of(count: int) -> Array:
 def batches(groups: Array, n_cells: int) -> Iterator[tuple[int, Array]]:
     """Yield a group and the positions of a few of its members, until all have been given."""
     size = _WHOLE_IMAGES_AT_ONCE if n_cells == 1 else _AT_ONCE
-    for group in range(_GROUPS):
+    for group in np.unique(groups[groups >= 0]).tolist():
         members = np.flatnonzero(groups == group)
         for start in range(0, len(members), size):
             yield group, members[start : start + size]
@@ -61,9 +62,9 @@ class Learner:
         self._penalties = (_PENALTY_FOR_EACH_CELL, _LEAST_PENALTY)
         if has_backbone:
             self._penalties = (_PENALTY_FOR_EACH_CELL_OF_A_BACKBONE, _LEAST_PENALTY_OF_A_BACKBONE)
-        width = features.of(examples[:1]).shape[1]
-        self._squares = np.zeros((_GROUPS, width, width))
-        self._products = np.zeros((_GROUPS, width, len(targets.class_ids)))
+        width = len(features.of(examples[:1]))
+        self._squares = np.zeros((_GROUPS, width, width), np.float32)
+        self._products = np.zeros((_GROUPS, width, len(targets.class_ids)), np.float32)
         self._trusted = np.zeros(len(examples), bool)
 
     def trust(self, trusted: Array) -> None:
@@ -74,7 +75,7 @@ class Learner:
             for change, chosen in ((np.add, changed & trusted), (np.subtract, changed & ~trusted)):
                 for _, members in batches(np.where(chosen, group, -1), self._targets.n_cells):
                     examples = [self._examples[i] for i in members]
-                    features = np.concatenate(self._features.of(examples), axis=1)
+                    features = self._features.of(examples).reshape(self._squares.shape[1], -1)
                     shares = np.concatenate(self._targets.shares(examples), axis=1)
                     change(self._squares[group], features @ features.T, out=self._squares[group])
                     change(self._products[group], features @ shares.T, out=self._products[group])
@@ -85,21 +86,27 @@ class Learner:
     def by_other_stretches(self) -> list[Array]:
         """Return weights for each group that know nothing of its neighbors, which may share its fault."""
         stretches = np.arange(_GROUPS) // FOLDS
-        weights = self._threads.map(self._solve, (stretches != stretch for stretch in range(FOLDS)))
+        weights = self._solve([stretches != stretch for stretch in range(FOLDS)])
         return [weights[stretch] for stretch in stretches]
 
     def by_other_hands(self) -> list[Array]:
         """Return weights for each group that lean on its neighbors, which tend to show the same scene."""
         stretches, hands = np.divmod(np.arange(_GROUPS), FOLDS)
-        choices = (
-            (hands != hand) * np.where(stretches == stretch, _WEIGHT_OF_OWN_STRETCH, 1)
-            for stretch, hand in zip(stretches, hands)
+        return self._solve(
+            [
+                (hands != hand) * np.where(stretches == stretch, _WEIGHT_OF_OWN_STRETCH, 1)
+                for stretch, hand in zip(stretches, hands)
+            ]
         )
-        return self._threads.map(self._solve, choices)
 
-    def _solve(self, weights_of_groups: Array) -> Array:
-        squares = np.tensordot(weights_of_groups.astype(float), self._squares, 1)
-        products = np.tensordot(weights_of_groups.astype(float), self._products, 1)
+    def _solve(self, choices: Sequence[Array]) -> list[Array]:
+        """Return the weights for each choice, which says how much each group counts."""
         for_each_cell, least = self._penalties
-        squares[np.diag_indices_from(squares)] += max(for_each_cell * squares[-1, -1], least)
-        return np.asarray(np.linalg.solve(squares, products).T, np.float32)
+
+        def solve(squares: Array, products: Array) -> Array:
+            squares[np.diag_indices_from(squares)] += max(for_each_cell * squares[-1, -1], least)
+            return np.linalg.solve(squares, products).T
+
+        add_up = partial(np.tensordot, np.array(choices, np.float32), axes=1)
+        sums = self._threads.map(add_up, [self._squares, self._products])
+        return self._threads.map(solve, *sums)

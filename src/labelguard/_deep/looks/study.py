@@ -102,7 +102,7 @@ class Study:
     def _measure(self, positions: Array, groups: Array) -> Evidence:
         def compare(group: int, members: Array) -> Evidence:
             examples = [self._examples[i] for i in positions[members]]
-            looks = self._weights[group] @ self._features.of(examples)
+            looks = np.tensordot(self._weights[group], self._features.of(examples), 1).swapaxes(0, 1).copy()
             shares = self._targets.shares(examples)
             return self._comparer.compare(shares, looks, group % FOLDS)
 

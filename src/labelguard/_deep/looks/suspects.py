@@ -160,7 +160,8 @@ class UsualLooks:
         If not, the classes are numbered otherwise, or the image is unlike the others.
         """
         columns, areas, looks = evidence.regions[row], evidence.region_areas[row], evidence.region_looks[row]
-        rest = areas * (self._is_known[columns] & ~np.isin(columns, halves[0][1:]))
+        _, first, second = halves[0]
+        rest = areas * (self._is_known[columns] & (columns != first) & (columns != second))
         usual, own = self._looks[columns, columns] @ rest, looks[np.arange(len(columns)), columns] @ rest
         if usual < _LEAST_REST:
             return True

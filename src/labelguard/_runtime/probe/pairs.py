@@ -49,7 +49,7 @@ class LoadedPairs:
             self._headers[path] = header
             self._pixels[path] = PixelFacts(b"", False, answers.fits, answers.edge_signs)
             if sketch.slice_axis is None and len(self._kept) < _KEPT_IMAGES:
-                self._kept[path] = (answers.picture[:_KEPT_BANDS].clip(0, 1) * 255).astype(np.uint8)
+                self._kept[path] = answers.picture[:_KEPT_BANDS].clip(0, 255).astype(np.uint8)
         self._pair_questions.append(PairQuestions(Pair(sample, path), questions))
 
     def alignment(self) -> Alignment:
