@@ -11,7 +11,11 @@ from PIL import Image, ImageDraw, ImageOps
 from support import NeededOnUse, found, write
 
 from labelguard import scan
-from labelguard._model.turns import EXIF_TURNS, FLAT_TURNS, all_turns
+from labelguard._model.turns import AS_STORED, EXIF_TURNS, FLAT_TURNS, all_turns
+from labelguard._rasters import fitting
+from labelguard._rasters.edge_maps import image_maps, sketch_maps
+from labelguard._rasters.fitting import Edges, Overlay
+from labelguard._rasters.small import Scales, turned
 
 nibabel = NeededOnUse("nibabel")
 tifffile = NeededOnUse("tifffile")
@@ -102,6 +106,20 @@ def test_the_named_transform_is_the_one_that_mends_the_mask(name):
     report = deep()
     assert found(report) == [("misaligned-mask", "1.png")]
     assert misfits(report) == {"1.png": {"transform": name}}
+
+
+@pytest.mark.parametrize("rough_from", [0, 99])
+def test_a_turn_scores_about_as_the_turned_mask_would(monkeypatch, rough_from):
+    picture, mask = scene(0, size=(256, 256))
+    image = Edges.of(image_maps(Scales.of(np.moveaxis(picture, -1, 0)[:, np.newaxis])))
+    sketches = {turn: Edges.of(sketch_maps(turned(mask[np.newaxis], turn))) for turn in all_turns(2)}
+    monkeypatch.setattr(fitting, "_UNRIVALED_SCORE", rough_from)
+    scores = Overlay(image, sketches[AS_STORED]).scores(all_turns(2))
+    fits = fitting._fits_of_lines(image.lines, sketches[AS_STORED].lines, all_turns(2))
+    for turn, sketch in sketches.items():
+        exact = Overlay(image, sketch).scores([AS_STORED])[AS_STORED]
+        assert scores[turn] == pytest.approx(exact, abs=0.01 if rough_from else 2.5)
+        assert fits[turn] == pytest.approx(np.vdot(image.lines, sketch.lines), abs=0.01)
 
 
 def test_a_shift_says_how_far_to_move_the_mask():

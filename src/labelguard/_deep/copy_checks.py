@@ -6,20 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from labelguard._model.turns import AS_STORED, FLAT_TURNS
 from labelguard._rasters.raster import Array
+from labelguard._rasters.small import turned
 from labelguard._rasters.thumbnail import LAYOUT, SIDE
 
-# By the number that `_turned` takes.
-_TURNS = (
-    "",
-    "mirrored",
-    "flipped top to bottom",
-    "turned by 180 degrees",
-    "mirrored and turned",
-    "turned by 90 degrees",
-    "turned by 90 degrees",
-    "mirrored and turned",
-)
+_TURNS = {
+    AS_STORED: "",
+    FLAT_TURNS["flip-left-right"]: "mirrored",
+    FLAT_TURNS["flip-top-bottom"]: "flipped top to bottom",
+    FLAT_TURNS["rotate-180"]: "turned by 180 degrees",
+    FLAT_TURNS["transpose"]: "mirrored and turned",
+    FLAT_TURNS["rotate-270"]: "turned by 90 degrees",
+    FLAT_TURNS["rotate-90"]: "turned by 90 degrees",
+    FLAT_TURNS["transverse"]: "mirrored and turned",
+}
 _MAX_GAIN = 1.4
 _MAX_BRIGHTENING = 50
 # The share of a picture's detail by which a copy may differ, over the whole picture.
@@ -63,9 +64,9 @@ def compare(originals: Sequence[Picture], copies: Sequence[Picture]) -> Iterator
     """Yield the index of each pair that is one picture twice, and in words what was done to the copy."""
     old, new = Thumbnails.of(originals), Thumbnails.of(copies)
     turns = _best_turns(old.gray, new.gray)
-    for turn in range(1, len(_TURNS)):
+    for place, turn in enumerate(_TURNS):
         for part in old:
-            part[turns == turn] = _turned(part[turns == turn], turn)
+            part[turns == place] = turned(part[turns == place], turn)
     resized = np.array([sorted(a.shape) != sorted(b.shape) for a, b in zip(originals, copies)])
     sides = np.array([min(_side(a), _side(b)) for a, b in zip(originals, copies)], np.float32)
 
@@ -79,7 +80,7 @@ def compare(originals: Sequence[Picture], copies: Sequence[Picture]) -> Iterator
     grays_fit = _grays_fit(old.gray, new.gray, sides[:, None, None], regridded[:, None, None])
     for pair in np.flatnonzero(mild.ravel() & colors_fit & grays_fit):
         changes = {
-            _TURNS[turns[pair]]: turns[pair] > 0,
+            list(_TURNS.values())[turns[pair]]: turns[pair] > 0,
             "resized": resized[pair],
             # A picture that had hardly any color is not said to have lost it.
             "in gray": is_gray[pair] and not _is_gray(old.color[pair, None] / 2),
@@ -100,21 +101,10 @@ def _side(picture: Picture) -> float:
     return math.sqrt(math.prod(sorted(picture.shape)[-2:]))
 
 
-def _turned(cells: Array, turn: int) -> Array:
-    """Apply one of the eight flips and turns to the last two axes."""
-    if turn & 4:
-        cells = cells.swapaxes(-1, -2)
-    if turn & 2:
-        cells = cells[..., ::-1, :]
-    if turn & 1:
-        cells = cells[..., ::-1]
-    return cells
-
-
 def _best_turns(old: Array, new: Array) -> Array:
-    """Return for each pair the turn that makes the old thumbnail most like the new one."""
+    """Return for each pair the place of the turn that makes the old thumbnail most like the new one."""
     detail = _detail(new)
-    fits = [np.einsum("prc,prc->p", _turned(old, turn), detail) for turn in range(len(_TURNS))]
+    fits = [np.einsum("prc,prc->p", turned(old, turn), detail) for turn in _TURNS]
     turns: Array = np.argmax(fits, axis=0)
     return turns
 

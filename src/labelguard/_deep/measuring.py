@@ -1,13 +1,14 @@
 """Takes the measurements of `--deep`: first of the labels, then of the images with what the labels gave."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 from msgspec.structs import replace
 
 from labelguard._base.progress import Progress
-from labelguard._deep.alignment import PairQuestions, align, by_image
-from labelguard._deep.alignment.comparisons import question_for
+from labelguard._deep.alignment import PairQuestions, align
+from labelguard._deep.alignment.comparisons import by_image, question_for
 from labelguard._formats import optional
 from labelguard._measure.meter import Meter
 from labelguard._model.alignment import Pair
@@ -16,12 +17,10 @@ from labelguard._model.facts import (
     Canvas,
     EdgeFacts,
     Facts,
-    Fit,
     Form,
     ImageFacts,
     ObjectFacts,
     OutlineFacts,
-    PixelFacts,
     Question,
     ValueGrid,
 )
@@ -51,7 +50,7 @@ class DeepMeter:
         with_images = [sample.label for sample, _ in survey.masks if sample.images and compares]
         edges = self._mask_edges({*with_ids, *with_images})
         pair_questions = [*self._masks(edges), *self._objects()] if compares else []
-        questions = by_image([asked for one in pair_questions for asked in one.questions])
+        questions = by_image(asked for one in pair_questions for asked in one.questions)
         pixels = self._images(
             "pixels", "decoding", {path: questions.get(path, ()) for path in survey.headers}
         )
@@ -60,9 +59,8 @@ class DeepMeter:
             deep["edges"] = {path: edges[path] for path in with_ids}
         if compares:
             deep["sketches"] = {path: edges[path] for path in with_images}
-            survey.alignment = align(
-                pair_questions, survey.dataset.samples, survey.headers, pixels, self._ask
-            )
+            ask = partial(self._images, "fits", "comparing")
+            survey.alignment = align(pair_questions, survey.dataset.samples, survey.headers, pixels, ask)
         survey.deep = deep
 
     def _mask_edges(self, labels: set[str]) -> dict[str, Facts]:
@@ -127,15 +125,6 @@ class DeepMeter:
         paths = list(questions)
         with self._progress(title, len(paths)) as advance:
             return dict(zip(paths, self._meter.measure(paths, request, advance, list(questions.values()))))
-
-    def _ask(self, asked: Sequence[tuple[str, Question]]) -> list[Fit | None]:
-        if not asked:
-            return []
-        found = self._images("fits", "comparing", by_image(asked))
-        answers = {
-            path: iter(facts.fits if type(facts) is PixelFacts else ()) for path, facts in found.items()
-        }
-        return [next(answers[image], None) for image, _ in asked]
 
 
 def _may_hold_converted_jpegs(survey: Survey) -> bool:

@@ -10,6 +10,9 @@ from labelguard._model.dataset import Sample
 from labelguard._model.results import Compared
 from labelguard._model.turns import Turn
 
+PairSet = tuple[str | None, ...]
+"""A split and a folder, a split, or nothing for the whole dataset."""
+
 
 class Remedy(Struct, frozen=True):
     """Something that fits better than a label as it is stored: a turn, a shift or another image."""
@@ -68,6 +71,11 @@ class Pair(Struct, gc=False):
     def folder(self) -> str:
         path = self.image if self.image_name else self.sample.label
         return path.rpartition("/")[0]
+
+    @property
+    def sets(self) -> tuple[PairSet, PairSet, PairSet]:
+        """The sets whose labels may share a fault with this one, the narrowest first."""
+        return (self.sample.split, self.folder), (self.sample.split,), ()
 
 
 @dataclass(frozen=True)

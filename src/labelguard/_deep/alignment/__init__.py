@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from labelguard._deep.alignment.comparisons import Ask, Comparison, Scene
+from labelguard._deep.alignment.comparisons import Ask, Comparison, Scene, answers_in
 from labelguard._deep.alignment.verdicts import decide
 from labelguard._model.alignment import Alignment, Pair
 from labelguard._model.dataset import Sample
@@ -17,14 +17,6 @@ class PairQuestions(NamedTuple):
     questions: Sequence[tuple[str, Question]]
 
 
-def by_image(asked: Sequence[tuple[str, Question]]) -> dict[str, tuple[Question, ...]]:
-    """Return the questions about each image, in their order."""
-    questions: dict[str, list[Question]] = {}
-    for image, question in asked:
-        questions.setdefault(image, []).append(question)
-    return {image: tuple(these) for image, these in questions.items()}
-
-
 def align(
     pair_questions: Sequence[PairQuestions],
     samples: Sequence[Sample],
@@ -34,13 +26,12 @@ def align(
 ) -> Alignment:
     """Return the verdicts. `pixels` answers the questions, in the order of `by_image`."""
     scenes = {}
-    answers = {}
     for sample in samples:
         for image in sample.images:
             facts = pixels.get(image)
             if type(facts) is PixelFacts and facts.edge_signs:
                 scenes[image] = Scene(image, headers[image], facts.edge_signs, sample.split)
-                answers[image] = iter(facts.fits)
+    answers = answers_in(pixels)
     comparisons = []
     for pair, questions in pair_questions:
         found = [

@@ -1,13 +1,13 @@
 """A label's fit to its image, which is what the verdicts are drawn from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 
 from msgspec import Struct
 
 from labelguard._base.blob import Blob
 from labelguard._model.alignment import Pair, Remedy
-from labelguard._model.facts import Fit, ImageFacts, Question, Sketch
+from labelguard._model.facts import Facts, Fit, ImageFacts, PixelFacts, Question, Sketch
 from labelguard._model.shapes import Shape, is_mirrored, readings
 from labelguard._model.turns import EXIF_TURNS, Turn, all_turns
 
@@ -18,8 +18,8 @@ LEAST_SCORE_OF_A_TURN = 4.0
 # A sound label that is nearly symmetric, or has similar neighbors, scores well in wrong places too.
 _OWN_WEIGHT = 1.2
 
-Ask = Callable[[Sequence[tuple[str, Question]]], Sequence[Fit | None]]
-"""Gives the fit for each image and question."""
+Ask = Callable[[Mapping[str, tuple[Question, ...]]], Mapping[str, Facts]]
+"""Gives the facts that answer the questions about each image."""
 
 
 class Scene(Struct, frozen=True, gc=False):
@@ -56,6 +56,19 @@ class Comparison(Struct, frozen=True, gc=False, eq=False):
     def gain(self, score: float) -> float:
         """Return by how much a score beats what the label as stored could explain."""
         return score - _OWN_WEIGHT * max(self.own, 0)
+
+
+def by_image(asked: Iterable[tuple[str, Question]]) -> dict[str, tuple[Question, ...]]:
+    """Return the questions about each image, in their order."""
+    questions: dict[str, list[Question]] = {}
+    for image, question in asked:
+        questions.setdefault(image, []).append(question)
+    return {image: tuple(these) for image, these in questions.items()}
+
+
+def answers_in(pixels: Mapping[str, Facts]) -> dict[str, Iterator[Fit | None]]:
+    """Return the fits on each image, in the order of `by_image`."""
+    return {image: iter(facts.fits if type(facts) is PixelFacts else ()) for image, facts in pixels.items()}
 
 
 def question_for(sketch: Sketch, label_type: str, header: ImageFacts, *, upright: bool) -> Question:

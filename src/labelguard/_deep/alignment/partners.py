@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelguard._base.text import natural_order
-from labelguard._deep.alignment.comparisons import CLEAR, Ask, Comparison, Scene
+from labelguard._deep.alignment.comparisons import CLEAR, Ask, Comparison, Scene, answers_in, by_image
 from labelguard._deep.alignment.pooling import FEWEST, explains_all, is_systematic
 from labelguard._deep.alignment.thresholds import Thresholds
 from labelguard._model.alignment import Remedy
@@ -134,14 +134,15 @@ class Search:
 
     def _score_trials(self, trials: Sequence[Trial]) -> list[Remedy]:
         """Compare labels with other images, as they are."""
-        fits = self._ask([(scene.path, self._question(one, scene)) for one, scene in trials])
+        questions = by_image((scene.path, self._question(one, scene)) for one, scene in trials)
+        answers = answers_in(self._ask(questions) if questions else {})
         return [
             Remedy(
-                fit.scores[0] if fit else 0,
+                fit.scores[0] if (fit := next(answers[scene.path], None)) else 0,
                 image=scene.path,
                 offset=self._places[scene.path] - self._places[one.scene.path],
             )
-            for (one, scene), fit in zip(trials, fits)
+            for one, scene in trials
         ]
 
     def _question(self, comparison: Comparison, scene: Scene) -> Question:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean, median_low
 
 from labelguard._deep.alignment.comparisons import CLEAR, LEAST_SCORE_OF_A_TURN, Comparison
-from labelguard._model.alignment import Remedy
+from labelguard._model.alignment import PairSet, Remedy
 from labelguard._model.turns import Turn
 
 FEWEST = 5
@@ -23,6 +23,37 @@ _SHIFT_CELLS = 64
 _LEAST_SHARE_OF_ONE_SHIFT = 0.6
 
 Remedies = dict[Comparison, tuple[Remedy, ...]]
+_Members = tuple[Comparison, ...]
+_ByTurn = Sequence[dict[Comparison, Remedy]]
+"""For each turn that all the labels of a set can take, its remedy for every label."""
+
+
+def pooled(comparisons: Sequence[Comparison]) -> list[list[_Members]]:
+    """Return the folders, the splits and the whole dataset, where they have enough labels to pool."""
+    levels: list[dict[PairSet, list[Comparison]]] = [{}, {}, {}]
+    for comparison in comparisons:
+        for level, key in zip(levels, comparison.pair.sets):
+            level.setdefault(key, []).append(comparison)
+    return [[tuple(members) for members in level.values() if len(members) >= FEWEST] for level in levels]
+
+
+def remedies_of_sets(sets: Sequence[_Members]) -> tuple[Remedies, dict[Comparison, Remedy]]:
+    """Return the remedies that explain a whole set, and the turns that suit most of one.
+
+    The narrowest sets come first. One that is sound is not accused along with a wider one.
+    """
+    of_all: Remedies = {}
+    of_most: dict[Comparison, Remedy] = {}
+    sound: set[Comparison] = set()
+    for members in dict.fromkeys(sets):
+        by_turn = _by_turn(members)
+        remedies = (_common_turn(by_turn) or _common_shift(members)) if sound.isdisjoint(members) else {}
+        of_all |= {one: these for one, these in remedies.items() if len(of_all.get(one, ())) != 1}
+        if not remedies and _fit_best_as_stored(by_turn):
+            sound.update(members)
+        else:
+            of_most |= {one: remedy for one, remedy in _turn_of_most(by_turn).items() if one not in sound}
+    return of_all, of_most
 
 
 def is_systematic(gains: Sequence[float], least_mean: float = _LEAST_MEAN_GAIN) -> bool:
@@ -43,8 +74,15 @@ def is_systematic(gains: Sequence[float], least_mean: float = _LEAST_MEAN_GAIN) 
 
 def explains_all(remedies: Mapping[Comparison, Remedy]) -> bool:
     """True if the remedies are better as a whole, and no label is clearly better without its own."""
-    gains = [remedy.score - comparison.fit.scores[0] for comparison, remedy in remedies.items()]
-    return is_systematic(gains) and not any(_contradicts(*entry) for entry in remedies.items())
+    return is_systematic(_gains(remedies)) and not any(_contradicts(*entry) for entry in remedies.items())
+
+
+def _gains(remedies: Mapping[Comparison, Remedy]) -> list[float]:
+    return [remedy.score - comparison.fit.scores[0] for comparison, remedy in remedies.items()]
+
+
+def _total_score(remedies: Mapping[Comparison, Remedy]) -> float:
+    return sum(remedy.score for remedy in remedies.values())
 
 
 def _contradicts(comparison: Comparison, remedy: Remedy) -> bool:
@@ -54,38 +92,29 @@ def _contradicts(comparison: Comparison, remedy: Remedy) -> bool:
     return as_stored - remedy.score >= CLEAR_PREFERENCE
 
 
-def fits_as_a_set(members: Sequence[Comparison]) -> bool:
-    """True if the labels together fit better as stored than after any one turn."""
-    return all(
-        is_systematic([comparison.fit.scores[0] - remedy.score for comparison, remedy in remedies.items()])
-        for remedies in _by_turn(members).values()
-    )
+def _fit_best_as_stored(by_turn: _ByTurn) -> bool:
+    return all(is_systematic([-gain for gain in _gains(remedies)]) for remedies in by_turn)
 
 
-def common_turn(members: Sequence[Comparison]) -> Remedies:
+def _common_turn(by_turn: _ByTurn) -> Remedies:
     """Return the turn that explains all these labels, with any that does about as well."""
-    by_turn = {turn: remedies for turn, remedies in _by_turn(members).items() if explains_all(remedies)}
-    if not by_turn:
-        return {}
-    best = max(by_turn.values(), key=lambda remedies: sum(remedy.score for remedy in remedies.values()))
+    explaining = list(filter(explains_all, by_turn))
+    best: Mapping[Comparison, Remedy] = max(explaining, key=_total_score, default={})
     for comparison, remedy in best.items():
         if max(comparison.fit.scores) > max(remedy.score + CLEAR_PREFERENCE, LEAST_SCORE_OF_A_TURN):
             return {}
     rivals = [
         remedies
-        for remedies in by_turn.values()
+        for remedies in explaining
         if remedies is not best
-        and not is_systematic([best[one].score - remedies[one].score for one in best if one in remedies], 0)
+        and not is_systematic([best[one].score - remedies[one].score for one in best], 0)
     ]
-    return {one: (best[one], *(remedies[one] for remedies in rivals if one in remedies)) for one in best}
+    return {one: (best[one], *(remedies[one] for remedies in rivals)) for one in best}
 
 
-def turn_of_most(members: Sequence[Comparison]) -> dict[Comparison, Remedy]:
+def _turn_of_most(by_turn: _ByTurn) -> dict[Comparison, Remedy]:
     """Return the labels that lean to a turn which most of them prefer, though some may be sound."""
-    shared = [remedies for remedies in _by_turn(members).values() if _suits_most(remedies)]
-    if not shared:
-        return {}
-    best = max(shared, key=lambda remedies: sum(remedy.score for remedy in remedies.values()))
+    best: Mapping[Comparison, Remedy] = max(filter(_suits_most, by_turn), key=_total_score, default={})
     return {
         one: remedy
         for one, remedy in best.items()
@@ -99,7 +128,7 @@ def is_clear_gain(remedy: Remedy, gain: float) -> bool:
 
 def _suits_most(remedies: Mapping[Comparison, Remedy]) -> bool:
     """True if far more labels gain than lose, and some of them clearly."""
-    gains = [remedy.score - one.fit.scores[0] for one, remedy in remedies.items()]
+    gains = _gains(remedies)
     wins = sum(gain > _TIE for gain in gains)
     losses = sum(gain < -_TIE for gain in gains)
     clear_gains = sum(map(is_clear_gain, remedies.values(), gains))
@@ -111,16 +140,15 @@ def _suits_most(remedies: Mapping[Comparison, Remedy]) -> bool:
     )
 
 
-def _by_turn(members: Sequence[Comparison]) -> dict[Turn | None, dict[Comparison, Remedy]]:
-    """Return the turns that all the labels can take, each with its remedy for every label."""
+def _by_turn(members: Sequence[Comparison]) -> _ByTurn:
     by_turn: dict[Turn | None, dict[Comparison, Remedy]] = {}
     for comparison in members:
         for remedy in comparison.turned():
             by_turn.setdefault(remedy.turn, {})[comparison] = remedy
-    return {turn: remedies for turn, remedies in by_turn.items() if len(remedies) == len(members)}
+    return [remedies for remedies in by_turn.values() if len(remedies) == len(members)]
 
 
-def common_shift(members: Sequence[Comparison]) -> Remedies:
+def _common_shift(members: Sequence[Comparison]) -> Remedies:
     """Return the shift of the labels that agree on one, if most do."""
     shifts = {one: _coarse_shift(one) for one in members}
     row, column = Counter(shifts.values()).most_common(1)[0][0]

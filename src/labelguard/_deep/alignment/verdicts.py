@@ -3,18 +3,11 @@
 A low score alone accuses no label, since many borders cannot be seen. Something else must fit far better.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from labelguard._deep.alignment.comparisons import CLEAR, LEAST_SCORE_OF_A_TURN, Ask, Comparison, Scene
-from labelguard._deep.alignment.partners import Moves, Search
-from labelguard._deep.alignment.pooling import (
-    FEWEST,
-    Remedies,
-    common_shift,
-    common_turn,
-    fits_as_a_set,
-    turn_of_most,
-)
+from labelguard._deep.alignment.partners import Search
+from labelguard._deep.alignment.pooling import pooled, remedies_of_sets
 from labelguard._deep.alignment.reuse import mark_reused
 from labelguard._deep.alignment.runs import misfits_in_runs
 from labelguard._deep.alignment.thresholds import Thresholds, thresholds_for
@@ -36,16 +29,18 @@ def decide(comparisons: Sequence[Comparison], scenes: Sequence[Scene], ask: Ask)
     if not comparisons:
         return
     search = Search(comparisons, scenes, ask)
-    of_sets = _remedies_of_sets(comparisons)
+    folders, splits, dataset = pooled(comparisons)
+    of_sets, of_most = remedies_of_sets([*folders, *splits, *dataset])
     placed: dict[Comparison, Remedy] = {}
-    for members in _grouped(comparisons, by_folder=False):
-        if not any(comparison in of_sets for comparison in members):
+    for members in splits:
+        if of_sets.keys().isdisjoint(members):
             placed |= search.common_offset(members)
     of_sets |= {comparison: (remedy,) for comparison, remedy in placed.items()}
-    of_most = _turns_of_most(comparisons)
     thresholds = thresholds_for(comparisons)
     moves = search.moves(placed, thresholds)
-    of_runs = _misfits_of_runs([one for one in comparisons if one not in of_sets], moves, search)
+    of_runs: dict[Comparison, Misfit] = {}
+    for members in splits:
+        of_runs |= misfits_in_runs([one for one in members if one not in of_sets], moves, search)
     for comparison in comparisons:
         pair = comparison.pair
         remedies = of_sets.get(comparison) or _remedies(comparison, moves.get(comparison, {}), thresholds)
@@ -64,61 +59,11 @@ def decide(comparisons: Sequence[Comparison], scenes: Sequence[Scene], ask: Ask)
     mark_reused(comparisons, thresholds.usual)
 
 
-def _grouped(comparisons: Sequence[Comparison], *, by_folder: bool) -> Iterator[list[Comparison]]:
-    """Yield the comparisons of each split, or of each folder within a split, that has enough to pool."""
-    groups: dict[tuple[str | None, str], list[Comparison]] = {}
-    for comparison in comparisons:
-        folder = comparison.pair.folder if by_folder else ""
-        groups.setdefault((comparison.pair.sample.split, folder), []).append(comparison)
-    return (members for members in groups.values() if len(members) >= FEWEST)
-
-
-def _sets(comparisons: Sequence[Comparison]) -> list[tuple[Comparison, ...]]:
-    """Return each folder, each split and the whole dataset, once and in that order."""
-    sets = [*_grouped(comparisons, by_folder=True), *_grouped(comparisons, by_folder=False), comparisons]
-    return list(dict.fromkeys(map(tuple, sets)))
-
-
-def _turns_of_most(comparisons: Sequence[Comparison]) -> dict[Comparison, Remedy]:
-    """Return the labels that lean to a turn which suits most of their folder, split or dataset."""
-    found: dict[Comparison, Remedy] = {}
-    sound: set[Comparison] = set()
-    for members in _sets(comparisons):
-        if preferred := turn_of_most(members):
-            found |= {one: remedy for one, remedy in preferred.items() if one not in sound}
-        elif fits_as_a_set(members):
-            sound.update(members)
-    return found
-
-
-def _misfits_of_runs(
-    comparisons: Sequence[Comparison], moves: Moves, search: Search
-) -> dict[Comparison, Misfit]:
-    found: dict[Comparison, Misfit] = {}
-    for members in _grouped(comparisons, by_folder=False):
-        found |= misfits_in_runs(members, moves, search)
-    return found
-
-
 def _with_run(alone: Misfit | None, in_run: Misfit) -> Misfit:
     """Return the run's verdict on a label, unless the label alone settles another remedy."""
     if alone and alone.remedy and alone.remedy.image != in_run.remedies[0].image:
         return alone
     return in_run
-
-
-def _remedies_of_sets(comparisons: Sequence[Comparison]) -> Remedies:
-    """Return the remedies that explain a whole folder, split or dataset."""
-    found: Remedies = {}
-    sound: set[Comparison] = set()
-    for members in _sets(comparisons):
-        if not sound.isdisjoint(members):
-            continue
-        if remedies := common_turn(members) or common_shift(members):
-            found |= {one: these for one, these in remedies.items() if len(found.get(one, ())) != 1}
-        elif fits_as_a_set(members):
-            sound.update(members)
-    return found
 
 
 def _remedies(

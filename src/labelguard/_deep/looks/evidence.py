@@ -44,7 +44,7 @@ class Evidence(NamedTuple):
     spot_looks: Array
     """How much that spot looks like each of those two."""
     spot_cells: Array
-    """Packed bits: the cells that differ in the same way."""
+    """True for the cells that differ in the same way."""
 
     @classmethod
     def joined(cls, parts: Sequence["Evidence"], order: Array) -> "Evidence":
@@ -119,4 +119,4 @@ def _worst_spot(shares: Array, looks: Array, badness: Array) -> tuple[Array, Arr
     difference = (gain[examples, apparent] - gain[examples, labeled]) * (shares[examples, labeled] > 0)
     alike = difference >= 0.5 * difference[examples, cell, np.newaxis]
     spot_looks = np.stack([looks[examples, labeled, cell], looks[examples, apparent, cell]], axis=1)
-    return np.stack([cell, labeled, apparent], axis=1), spot_looks, np.packbits(alike, axis=1)
+    return np.stack([cell, labeled, apparent], axis=1), spot_looks, alike

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from labelguard._deep.looks.evidence import Evidence
 from labelguard._deep.looks.examples import REST, Targets
 from labelguard._model.review import CELLS, Suspicion
 from labelguard._rasters.raster import Array
@@ -19,33 +20,27 @@ _LEAST_LOOK = 0.25
 
 
 class Reason(NamedTuple):
+    """The fields of a `Doubtful` that say what is doubted."""
+
     suspicion: Suspicion
-    text: str
+    reason: str
     cells: tuple[int, ...] = ()
     class_map: tuple[tuple[int, int], ...] = ()
 
 
-class Spot(NamedTuple):
-    """Where a label and its image differ most, as `Evidence` has it."""
-
-    cell: int
-    labeled: int
-    apparent: int
-    looks: tuple[float, float]
-    alike: bytes
-    labeled_area: float
-    apparent_area: float
-    """The cells that the label gives to each of the two classes."""
-
-
 class Wording:
-    """Names the columns. `background` is that of what is not marked, if there is one."""
+    """Names the columns. `areas` has that of each in the dataset."""
 
-    def __init__(self, targets: Targets, class_name: Callable[[int], str], background: int | None) -> None:
+    def __init__(self, targets: Targets, class_name: Callable[[int], str], areas: Array) -> None:
         self._class_ids = targets.class_ids
         self._has_cells = targets.n_cells > 1
         self._class_name = class_name
-        self._background = background
+        self._background: int | None = REST
+        """The column of what nobody has marked: around objects, or class 0 where it is most of the masks."""
+        if targets.rest_is_void:
+            largest = int(areas.argmax())
+            is_background = targets.class_ids[largest] == 0 and areas[largest] > areas.sum() / 2
+            self._background = largest if is_background else None
 
     def name(self, column: int) -> str:
         return "background" if column == REST else self._class_name(self._class_ids[column])
@@ -61,20 +56,22 @@ class Wording:
         amount = "more" if is_larger else "less"
         return Reason(Suspicion.UNUSUAL, f"it has far {amount} {self.name(column)} than most labels")
 
-    def of_spot(self, spot: Spot) -> Reason:
-        labeled, apparent = self.name(spot.labeled), self.name(spot.apparent)
-        own_look, other_look = spot.looks
+    def of_spot(self, evidence: Evidence, row: int) -> Reason:
+        """Describe the place where a label and its image differ most."""
+        cell, own, other = evidence.spot[row].tolist()
+        labeled, apparent = self.name(own), self.name(other)
+        own_look, other_look = evidence.spot_looks[row].tolist()
         is_told = other_look >= max(own_look, _LEAST_LOOK)
-        ids = (self._class_ids[spot.labeled], self._class_ids[spot.apparent])
+        ids = (self._class_ids[own], self._class_ids[other])
         if not self._has_cells:
             if is_told:
                 text = f"the image is marked {labeled}, and looks like {apparent}"
                 return Reason(Suspicion.OTHER_CLASS, text, class_map=(ids,))
             return Reason(Suspicion.UNUSUAL, f"the image looks little like the others marked {labeled}")
-        cells = _connected(np.unpackbits(np.frombuffer(spot.alike, np.uint8)), spot.cell)
+        cells = _connected(evidence.spot_cells[row], cell)
         rows, columns = np.divmod(cells, CELLS)
         place = _THIRDS[int((np.mean(rows) + 0.5) * 3 / CELLS)][int((np.mean(columns) + 0.5) * 3 / CELLS)]
-        if spot.labeled == self._background:
+        if own == self._background:
             verb = "looks like" if is_told else "may hold"
             text = f"the region {place} {verb} {apparent}, and is not marked so"
             return Reason(Suspicion.LEFT_OUT, text, cells)
@@ -83,8 +80,8 @@ class Wording:
             return Reason(Suspicion.OTHER_CLASS, f"{region} looks little like {labeled}", cells)
         # A map changes all of a class, so it is offered only where the region is most of it. Where the label
         # has the other class too, the two may be swapped, and a map would merge them for good.
-        is_whole = len(cells) >= 0.7 * spot.labeled_area and REST not in (spot.labeled, spot.apparent)
-        class_map = (ids,) if is_whole and not spot.apparent_area else ()
+        is_whole = len(cells) >= 0.7 * evidence.area[row, own] and REST not in (own, other)
+        class_map = (ids,) if is_whole and not evidence.area[row, other] else ()
         return Reason(Suspicion.OTHER_CLASS, f"{region} looks like {apparent}", cells, class_map)
 
 

@@ -54,6 +54,8 @@ class Study:
             trusted = self._learn(learner, groups)
         self.usual_looks = UsualLooks(self._evidence, trusted)
         self.norms = Norms(self._evidence, fit_scores(reference), trusted, has_cells=targets.n_cells > 1)
+        self.areas: Array = self._evidence.area.sum(axis=0)
+        """How many cells each class has in the examples that were learned from."""
         # The others join the group of the learned example before them.
         before = np.searchsorted(self._learned, np.arange(len(examples)), "right") - 1
         self._groups = groups[before]

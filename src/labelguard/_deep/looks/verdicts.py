@@ -1,15 +1,15 @@
 """Puts the review together: the ranking, and the few findings that the evidence settles."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
 from labelguard._deep.looks.evidence import LEAST_AREA, Evidence
-from labelguard._deep.looks.examples import REST, Example, Targets
+from labelguard._deep.looks.examples import Example, Targets
 from labelguard._deep.looks.features import Backbone
-from labelguard._deep.looks.reasons import Reason, Spot, Wording
+from labelguard._deep.looks.reasons import Reason, Wording
 from labelguard._deep.looks.study import Study, fit_scores
 from labelguard._deep.looks.suspects import Suspect, are_confirmed
 from labelguard._deep.looks.swaps import is_minority, settle
@@ -26,6 +26,7 @@ from labelguard._rasters.raster import Array
 FEWEST = 20
 _NOTABLE_DOUBT = 0.3
 _SHARE_OF_A_LARGE_CLASS = 0.02
+_NO_REASON = Reason(Suspicion.NONE, Suspicion.NONE.value)
 _FITS_NOTHING = "its borders lie on no edge of the image, which shows its classes elsewhere"
 
 
@@ -75,12 +76,11 @@ class _Tally:
         self._fits_nothing = np.zeros(len(examples), bool)
         self._is_confirmed = np.zeros(len(examples), bool)
         self._suspects: list[Suspect] = []
-        self._spots: dict[int, Spot] = {}
-        self._sizes: dict[int, tuple[int, float, bool]] = {}
-        """Where a class's size is the main sign: its column, its area, and whether that is too large."""
+        self._wording = Wording(targets, config.class_in_words, study.areas)
+        self._reasons: dict[int, Reason] = {}
+        """For the examples that are notably doubtful, and may be ranked."""
         self._together: dict[str | None, Array] = {}
         """For each split, how many labels have each two classes."""
-        self._areas = np.zeros(len(targets.class_ids))
 
     def add(self, positions: Array, evidence: Evidence) -> None:
         norms, usual = self._study.norms, self._study.usual_looks
@@ -97,69 +97,43 @@ class _Tally:
         for split in dict.fromkeys(splits):
             own = present[[one == split for one in splits]]
             self._together[split] = self._together.get(split, 0) + own.T @ own
-        self._areas += evidence.area.sum(axis=0)
 
         sizes = norms.sizes(evidence.area)
         is_by_size = 0.5 * signs.size > np.max([signs.surplus, signs.lack, signs.mismatch], axis=0)
-        least = np.sort(self._doubts)[-MOST_RANKED:][0]
-        for row in np.flatnonzero((self._doubts[positions] >= least) | self._fits_nothing[positions]):
-            cell, labeled, apparent = evidence.spot[row].tolist()
-            looks, alike = tuple(evidence.spot_looks[row].tolist()), evidence.spot_cells[row].tobytes()
-            position = int(positions[row])
-            areas = (evidence.area[row, labeled], evidence.area[row, apparent])
-            self._spots[position] = Spot(cell, labeled, apparent, looks, alike, *areas)
-            if is_by_size[row]:
+        least = max(np.sort(self._doubts)[-MOST_RANKED:][0], _NOTABLE_DOUBT / DOUBT_OF_A_FINDING)
+        needs_reason = (self._doubts[positions] >= least) | self._fits_nothing[positions]
+        for row in np.flatnonzero(needs_reason).tolist():
+            reason = self._wording.of_spot(evidence, row)
+            if self._fits_nothing[positions[row]]:
+                reason = Reason(Suspicion.MISFIT, _FITS_NOTHING, reason.cells)
+            elif is_by_size[row]:
                 column = int(np.abs(sizes[row]).argmax())
-                self._sizes[position] = (column, evidence.area[row, column], sizes[row, column] > 0)
+                area = evidence.area[row, column]
+                reason = self._wording.of_size(column, area, is_larger=sizes[row, column] > 0)
+            self._reasons[int(positions[row])] = reason
 
     def review(self, misplaced: Sequence[Doubtful]) -> Review:
-        wording = Wording(self._targets, self._config.class_in_words, self._background())
         convicted = settle(self._suspects)
-        swapped = {one.example: one for one in convicted}
+        swapped = {one.example for one in convicted}
         unfitting = [i for i in np.flatnonzero(self._fits_nothing).tolist() if i not in swapped]
         doubts = self._doubts * DOUBT_OF_A_FINDING
         accused = [*swapped, *unfitting]
         doubts[accused] = DOUBT_OF_A_FINDING + self._doubts[accused] * (1 - DOUBT_OF_A_FINDING)
-        leaning = {one.example: one for one in self._suspects if one.leans and one.would_mend} | swapped
+        leaning = [*(one for one in self._suspects if one.leans and one.would_mend), *convicted]
+        reasons = self._reasons | {one.example: self._wording.of_swap(*one.pair) for one in leaning}
+
+        def doubtful(i: int, reason: Reason) -> Doubtful:
+            example, doubt = self._examples[i], round(float(doubts[i]), 3)
+            return Doubtful(sample=example.sample, image=example.image, doubt=doubt, **reason._asdict())
+
         order = np.argsort(-doubts, kind="stable")[:MOST_RANKED].tolist()
-        ranked = [*misplaced, *(self._doubtful(i, doubts[i], leaning, wording) for i in order)]
         confirmed = (self._examples[i].sample for i in np.flatnonzero(self._is_confirmed).tolist())
         return Review(
-            ranked[:MOST_RANKED],
+            [*misplaced, *(doubtful(i, reasons.get(i, _NO_REASON)) for i in order)][:MOST_RANKED],
             self._swaps(convicted),
-            [self._doubtful(i, doubts[i], {}, wording) for i in unfitting],
+            [doubtful(i, self._reasons[i]) for i in unfitting],
             frozenset(sample.label for sample in confirmed if not sample.image_names),
-            self._note(wording),
-        )
-
-    def _background(self) -> int | None:
-        """Return the column of what nobody has marked: around objects, or class 0 where it is the largest."""
-        if not self._targets.rest_is_void:
-            return REST
-        largest = int(self._areas.argmax())
-        is_first = self._targets.class_ids[largest] == 0
-        return largest if is_first and self._areas[largest] > self._areas.sum() / 2 else None
-
-    def _doubtful(self, i: int, doubt: float, leaning: Mapping[int, Suspect], wording: Wording) -> Doubtful:
-        if i in leaning:
-            reason = wording.of_swap(*leaning[i].pair)
-        elif self._fits_nothing[i]:
-            reason = Reason(Suspicion.MISFIT, _FITS_NOTHING, wording.of_spot(self._spots[i]).cells)
-        elif doubt < _NOTABLE_DOUBT:
-            reason = Reason(Suspicion.NONE, Suspicion.NONE.value)
-        elif i in self._sizes:
-            column, area, is_larger = self._sizes[i]
-            reason = wording.of_size(column, area, is_larger=is_larger)
-        else:
-            reason = wording.of_spot(self._spots[i])
-        return Doubtful(
-            sample=self._examples[i].sample,
-            image=self._examples[i].image,
-            doubt=round(float(doubt), 3),
-            suspicion=reason.suspicion,
-            reason=reason.text,
-            cells=reason.cells,
-            class_map=reason.class_map,
+            self._note(),
         )
 
     def _swaps(self, convicted: Sequence[Suspect]) -> list[Swap]:
@@ -182,9 +156,10 @@ class _Tally:
             return "A sound label on the negative of a gray image would look the same."
         return ""
 
-    def _note(self, wording: Wording) -> str:
+    def _note(self) -> str:
         """Name two large classes between which no swap can be seen."""
-        large = np.flatnonzero(self._areas >= _SHARE_OF_A_LARGE_CLASS * self._areas.sum()).tolist()
+        wording, areas = self._wording, self._study.areas
+        large = np.flatnonzero(areas >= _SHARE_OF_A_LARGE_CLASS * areas.sum()).tolist()
         for first, second in combinations(large, 2):
             if self._study.usual_looks.look_alike(first, second):
                 return (

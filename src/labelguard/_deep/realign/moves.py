@@ -51,8 +51,9 @@ def plan_moves(
     }
     if not images:
         return Realignment()
-    with_set, beyond = follow_offsets(survey, free)
-    images |= with_set
+    following = follow_offsets(survey, free)
+    images |= {label: image for label, image in following.items() if image}
+    beyond = {label for label, image in following.items() if not image}
     owners = {image: sample for sample in survey.dataset.samples for image in sample.images}
     targets = {label: owners[image] for label, image in images.items()}
     faint = (targets.keys() | beyond) - _displaced(targets, settled)
@@ -80,13 +81,9 @@ def plan_moves(
 def _displaced(targets: Mapping[str, Sample], settled: Collection[str]) -> set[str]:
     """Return the settled labels, and those that cannot stay because another takes their image."""
     displaced = set(settled)
-    waiting = [label for label in targets if label in settled]
-    while waiting:
-        label = targets[waiting.pop()].label
-        if label not in displaced:
+    for label in settled:
+        while label in targets and (label := targets[label].label) not in displaced:
             displaced.add(label)
-            if label in targets:
-                waiting.append(label)
     return displaced
 
 

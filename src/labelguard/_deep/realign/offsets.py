@@ -1,7 +1,7 @@
 """Extends a numbering that is off by some places to the labels that could not be judged alone."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from labelguard._base.text import natural_order
 from labelguard._model.alignment import Pair
@@ -11,25 +11,29 @@ from labelguard._survey import Survey
 _NUMBER = re.compile(r"([0-9]{1,18})")
 
 
-def follow_offsets(survey: Survey, free: Collection[str]) -> tuple[dict[str, str], set[str]]:
-    """Return the image of each label that moves with its set, and the labels that fall off its end.
-
-    Only the `free` labels are considered.
-    """
-    by_split: dict[str | None, list[Pair]] = {}
-    for pair in survey.alignment.pairs:
-        by_split.setdefault(pair.sample.split, []).append(pair)
-    images: dict[str, str] = {}
-    beyond: set[str] = set()
-    for split, pairs in by_split.items():
+def follow_offsets(survey: Survey, free: Collection[str]) -> dict[str, str | None]:
+    """Return the image of each unjudged `free` label that moves with its set, or None past its end."""
+    pairs = [pair for pair in survey.alignment.pairs if pair.sample.label in free]
+    known: dict[str | None, list[tuple[Pair, str]]] = {}
+    for pair in pairs:
+        if (misfit := pair.misfit) and misfit.with_set and misfit.remedy and misfit.remedy.image:
+            known.setdefault(pair.sample.split, []).append((pair, misfit.remedy.image))
+    images: dict[str, str | None] = {}
+    for split, moves in known.items():
         samples = [sample for sample in survey.dataset.samples if sample.split == split]
-        free_pairs = [pair for pair in pairs if pair.sample.label in free]
-        for label, image in _unjudged_moves(free_pairs, samples, free):
-            if image:
-                images[label] = image
-            else:
-                beyond.add(label)
-    return images, beyond
+        order = _in_order(samples)
+        places = {image: place for place, sample in enumerate(order) for image in sample.images}
+        offset, *others = {places[new] - places[pair.image] if new in places else None for pair, new in moves}
+        if offset is None or others:
+            continue
+        folders = {(split, pair.folder) for pair, _ in moves}
+        for pair in pairs:
+            if not pair.judged and (pair.sample.split, pair.folder) in folders:
+                place = places[pair.image] + offset
+                images[pair.sample.label] = order[place].images[0] if 0 <= place < len(order) else None
+        steps = {pair.sample.label: order[places[image]].label for pair, image in moves}
+        images |= _orphans(samples, steps, free)
+    return images
 
 
 def ends_of_runs(survey: Survey, targets: Mapping[str, Sample]) -> set[str]:
@@ -58,40 +62,6 @@ def ends_of_runs(survey: Survey, targets: Mapping[str, Sample]) -> set[str]:
 def _in_order(samples: Sequence[Sample]) -> list[Sample]:
     """Return the samples that have images, in the order of the images' names."""
     return sorted((one for one in samples if one.images), key=lambda one: natural_order(one.images[0]))
-
-
-def _unjudged_moves(
-    pairs: Sequence[Pair], samples: Sequence[Sample], free: Collection[str]
-) -> Iterator[tuple[str, str | None]]:
-    """Yield each unjudged label of a split that one offset explains, with its image, or None past the end."""
-    known = [(pair, image) for pair in pairs if (image := _image_by_set_offset(pair))]
-    if not known:
-        return
-    order = _in_order(samples)
-    places = {image: place for place, sample in enumerate(order) for image in sample.images}
-    offset = _common_offset(known, places)
-    if offset is None:
-        return
-    folders = {pair.folder for pair, _ in known}
-    for pair in pairs:
-        if not pair.judged and pair.folder in folders:
-            place = places[pair.image] + offset
-            yield pair.sample.label, order[place].images[0] if 0 <= place < len(order) else None
-    steps = {pair.sample.label: order[places[image]].label for pair, image in known}
-    yield from _orphans(samples, steps, free).items()
-
-
-def _common_offset(known: Sequence[tuple[Pair, str]], places: Mapping[str, int]) -> int | None:
-    """Return by how many places each of these labels is off, if it is the same for all."""
-    offsets = {places[image] - places[pair.image] if image in places else None for pair, image in known}
-    return offsets.pop() if len(offsets) == 1 else None
-
-
-def _image_by_set_offset(pair: Pair) -> str | None:
-    """Return the image that a label belongs to, if an offset of its whole set says so."""
-    if pair.misfit and pair.misfit.with_set and pair.misfit.remedy:
-        return pair.misfit.remedy.image
-    return None
 
 
 def _orphans(samples: Sequence[Sample], steps: Mapping[str, str], free: Collection[str]) -> dict[str, str]:

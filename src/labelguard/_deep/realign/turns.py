@@ -1,11 +1,11 @@
 """Plans the flips and turns: those of single labels, and those that explain a whole set."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from labelguard._deep.realign.obstacles import Obstacles
 from labelguard._deep.realignment import Realignment, Undo
 from labelguard._deep.remedy_words import as_fits
-from labelguard._model.alignment import Pair, Remedy
+from labelguard._model.alignment import Pair, PairSet, Remedy
 from labelguard._model.turns import Turn
 from labelguard._survey import Survey
 
@@ -13,9 +13,6 @@ MIXED_SET = (
     "The label cannot be judged alone, and no one turn is settled for all of its set, "
     "so --faint follow has none to follow."
 )
-
-_Set = tuple[str | None, ...]
-"""A split and a folder, a split, or nothing for the whole dataset."""
 
 
 def plan_turns(
@@ -42,19 +39,22 @@ def _pairs_to_turn(
     survey: Survey, obstacles: Obstacles, decided: Collection[str]
 ) -> Iterator[tuple[Pair, Pair | None, Turn]]:
     """Yield each pair to turn, a pair that shows the turn, and the turn. A mixed set has no such pair."""
+    scored: dict[PairSet, list[Pair]] = {}
+    for pair in survey.alignment.pairs:
+        for key in pair.sets if pair.score is not None else ():
+            scored.setdefault(key, []).append(pair)
+    turns_of_sets = {key: _turn_of_set(pairs, decided) for key, pairs in scored.items()}
     orphans = [Pair(sample, "") for sample in survey.dataset.labeled if not sample.images]
-    verdicts = _verdicts_on_sets(survey, decided)
     for pair in (*survey.alignment.pairs, *orphans):
         if pair.sample.label in decided or pair.sample.label not in obstacles.facts:
             continue
         if turn := _turn_of(pair):
             yield pair, pair, turn
         elif not pair.judged:
-            narrowest = next((key for key in _sets_of(pair) if key in verdicts), None)
-            verdict = None if narrowest is None else verdicts[narrowest]
-            if verdict and not obstacles.is_unaffected(pair.sample, verdict[1]):
+            shown_by, turn = next((turns_of_sets[key] for key in pair.sets if key in scored), (None, None))
+            if turn and not obstacles.is_unaffected(pair.sample, turn):
                 # A label that was compared, and was not given the set's turn, does not follow it unseen.
-                yield pair, verdict[0] if pair.score is None else None, verdict[1]
+                yield pair, shown_by if pair.score is None else None, turn
 
 
 def _turn_of(pair: Pair) -> Turn | None:
@@ -63,30 +63,10 @@ def _turn_of(pair: Pair) -> Turn | None:
     return None
 
 
-def _sets_of(pair: Pair) -> tuple[_Set, ...]:
-    """Return the sets that a pair is in, the narrowest first."""
-    return (pair.sample.split, pair.folder), (pair.sample.split,), ()
-
-
-def _verdicts_on_sets(
-    survey: Survey, decided: Collection[str]
-) -> dict[_Set, tuple[Pair | None, Turn] | None]:
-    """Return for each set with scored pairs the turn that explains it, with one of its pairs if all agree."""
-    members: dict[_Set, list[Pair]] = {}
-    for pair in survey.alignment.pairs:
-        if pair.score is not None:
-            for key in _sets_of(pair):
-                members.setdefault(key, []).append(pair)
-    verdicts: dict[_Set, tuple[Pair | None, Turn] | None] = {}
-    for key, pairs in members.items():
-        turns = [
-            turn
-            for pair in pairs
-            if pair.sample.label not in decided
-            if pair.misfit and pair.misfit.with_set and (turn := _turn_of(pair))
-        ]
-        verdicts[key] = None
-        if turns:
-            is_unanimous = turns.count(turns[0]) == len(pairs)
-            verdicts[key] = pairs[0] if is_unanimous else None, turns[0]
-    return verdicts
+def _turn_of_set(pairs: Sequence[Pair], decided: Collection[str]) -> tuple[Pair | None, Turn | None]:
+    """Return one of the pairs if all of them have the turn that explains their set, and that turn."""
+    with_set = (pair for pair in pairs if pair.misfit and pair.misfit.with_set)
+    turns = [turn for pair in with_set if pair.sample.label not in decided and (turn := _turn_of(pair))]
+    if not turns:
+        return None, None
+    return pairs[0] if turns.count(turns[0]) == len(pairs) else None, turns[0]

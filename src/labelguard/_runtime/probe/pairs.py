@@ -1,11 +1,11 @@
 """Compares each target of a loader with the image of its sample."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
 
-from labelguard._deep.alignment import PairQuestions, align, by_image
+from labelguard._deep.alignment import PairQuestions, align
 from labelguard._deep.alignment.comparisons import question_for
 from labelguard._model.alignment import Alignment, Pair
 from labelguard._model.dataset import Sample
@@ -56,11 +56,10 @@ class LoadedPairs:
         samples = [one.pair.sample for one in self._pair_questions]
         return align(self._pair_questions, samples, self._headers, self._pixels, self._ask)
 
-    def _ask(self, asked: Sequence[tuple[str, Question]]) -> list[Fit | None]:
-        answers = {path: iter(self._fits(path, questions)) for path, questions in by_image(asked).items()}
-        return [next(answers[path], None) for path, _ in asked]
+    def _ask(self, questions: Mapping[str, Sequence[Question]]) -> dict[str, Facts]:
+        return {path: PixelFacts(b"", False, self._fits(path, these)) for path, these in questions.items()}
 
-    def _fits(self, path: str, questions: Sequence[Question]) -> Sequence[Fit | None]:
+    def _fits(self, path: str, questions: Sequence[Question]) -> tuple[Fit | None, ...]:
         if path not in self._kept:
             return ()
         bands = self._kept[path]
