@@ -44,11 +44,7 @@ def plan_moves(
     `staying` has for each label why no other can take its place, as a template for its path.
     """
     free = obstacles.facts.keys() - declined - staying.keys()
-    images = {
-        pair.sample.label: misfit.remedy.image
-        for pair, misfit in survey.alignment.misfits
-        if misfit.remedy and misfit.remedy.image and pair.sample.label in free
-    }
+    images = _images_that_fit(survey, free)
     if not images:
         return Realignment()
     following = follow_offsets(survey, free)
@@ -76,6 +72,14 @@ def plan_moves(
         frozenset(beyond - stopped.keys()),
         frozenset(faint),
     )
+
+
+def _images_that_fit(survey: Survey, free: Collection[str]) -> dict[str, str]:
+    return {
+        pair.sample.label: misfit.remedy.image
+        for pair, misfit in survey.alignment.misfits
+        if misfit.remedy and misfit.remedy.image and pair.sample.label in free
+    }
 
 
 def _displaced(targets: Mapping[str, Sample], settled: Collection[str]) -> set[str]:

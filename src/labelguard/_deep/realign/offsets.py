@@ -1,7 +1,7 @@
 """Extends a numbering that is off by some places to the labels that could not be judged alone."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from labelguard._base.text import natural_order
 from labelguard._model.alignment import Pair
@@ -13,27 +13,40 @@ _NUMBER = re.compile(r"([0-9]{1,18})")
 
 def follow_offsets(survey: Survey, free: Collection[str]) -> dict[str, str | None]:
     """Return the image of each unjudged `free` label that moves with its set, or None past its end."""
-    pairs = [pair for pair in survey.alignment.pairs if pair.sample.label in free]
-    known: dict[str | None, list[tuple[Pair, str]]] = {}
-    for pair in pairs:
-        if (misfit := pair.misfit) and misfit.with_set and misfit.remedy and misfit.remedy.image:
-            known.setdefault(pair.sample.split, []).append((pair, misfit.remedy.image))
+    by_split: dict[str | None, list[Pair]] = {}
+    for pair in survey.alignment.pairs:
+        if pair.sample.label in free:
+            by_split.setdefault(pair.sample.split, []).append(pair)
     images: dict[str, str | None] = {}
-    for split, moves in known.items():
-        samples = [sample for sample in survey.dataset.samples if sample.split == split]
-        order = _in_order(samples)
-        places = {image: place for place, sample in enumerate(order) for image in sample.images}
-        offset, *others = {places[new] - places[pair.image] if new in places else None for pair, new in moves}
-        if offset is None or others:
-            continue
-        folders = {(split, pair.folder) for pair, _ in moves}
-        for pair in pairs:
-            if not pair.judged and (pair.sample.split, pair.folder) in folders:
-                place = places[pair.image] + offset
-                images[pair.sample.label] = order[place].images[0] if 0 <= place < len(order) else None
-        steps = {pair.sample.label: order[places[image]].label for pair, image in moves}
-        images |= _orphans(samples, steps, free)
+    for split, pairs in by_split.items():
+        if moves := [(pair, image) for pair in pairs if (image := _image_by_set_offset(pair))]:
+            samples = [sample for sample in survey.dataset.samples if sample.split == split]
+            images.update(_following(moves, pairs, samples, free))
     return images
+
+
+def _image_by_set_offset(pair: Pair) -> str | None:
+    if pair.misfit and pair.misfit.with_set and pair.misfit.remedy:
+        return pair.misfit.remedy.image
+    return None
+
+
+def _following(
+    moves: Sequence[tuple[Pair, str]], pairs: Sequence[Pair], samples: Sequence[Sample], free: Collection[str]
+) -> Iterator[tuple[str, str | None]]:
+    """Yield the same for one split, if all of its known moves are by as many places."""
+    order = _in_order(samples)
+    places = {image: place for place, sample in enumerate(order) for image in sample.images}
+    offset, *others = {places[new] - places[pair.image] if new in places else None for pair, new in moves}
+    if offset is None or others:
+        return
+    folders = {pair.folder for pair, _ in moves}
+    for pair in pairs:
+        if not pair.judged and pair.folder in folders:
+            place = places[pair.image] + offset
+            yield pair.sample.label, order[place].images[0] if 0 <= place < len(order) else None
+    steps = {pair.sample.label: order[places[image]].label for pair, image in moves}
+    yield from _orphans(samples, steps, free).items()
 
 
 def ends_of_runs(survey: Survey, targets: Mapping[str, Sample]) -> set[str]:
