@@ -9,6 +9,8 @@ from labelguard._rasters.raster import Array
 from labelguard._rasters.small import Scales, halved
 
 NUMBERS_OF_A_CELL = 10
+_NO_COLOR = 128
+"""A whole number, so that rounding errors give a gray picture no pattern of colors."""
 
 
 def describe_cells(picture: Scales) -> bytes:
@@ -27,13 +29,13 @@ def describe_cells(picture: Scales) -> bytes:
     ]
     # Roots leave more of a byte's values to the small amounts, which are the common ones.
     signed_roots = np.sign(color) * np.sqrt(np.abs(color))
-    numbers = np.array([level, *(0.5 + 0.6 * signed_roots), *np.sqrt(np.maximum(amounts, 0))])
+    numbers = np.array([level, *(_NO_COLOR / 255 + 0.6 * signed_roots), *np.sqrt(np.maximum(amounts, 0))])
     return np.asarray(np.rint(numbers.clip(0, 1) * 255), np.uint8).tobytes()
 
 
 def is_gray(described: bytes) -> bool:
     colors = np.frombuffer(described, np.uint8).reshape(NUMBERS_OF_A_CELL, -1)[1:3]
-    return bool(np.abs(colors - 127.5).max() < 2)
+    return bool(np.abs(colors.astype(int) - _NO_COLOR).max() < 2)
 
 
 def _by_cell(combine: np.ufunc, squares: Array) -> Array:
