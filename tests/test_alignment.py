@@ -111,8 +111,8 @@ def test_the_named_transform_is_the_one_that_mends_the_mask(name):
 @pytest.mark.parametrize("rough_from", [0, 99])
 def test_a_turn_scores_about_as_the_turned_mask_would(monkeypatch, rough_from):
     picture, mask = scene(0, size=(256, 256))
-    image = Edges.of(image_maps(Scales.of(np.moveaxis(picture, -1, 0)[:, np.newaxis])))
-    sketches = {turn: Edges.of(sketch_maps(turned(mask[np.newaxis], turn))) for turn in all_turns(2)}
+    image = Edges(image_maps(Scales.of(np.moveaxis(picture, -1, 0)[:, np.newaxis])))
+    sketches = {turn: Edges(sketch_maps(turned(mask[np.newaxis], turn))) for turn in all_turns(2)}
     monkeypatch.setattr(fitting, "_UNRIVALED_SCORE", rough_from)
     scores = Overlay(image, sketches[AS_STORED]).scores(all_turns(2))
     fits = fitting._fits_of_lines(image.lines, sketches[AS_STORED].lines, all_turns(2))

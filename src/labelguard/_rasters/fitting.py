@@ -4,9 +4,8 @@ A score is the correlation of their maps, in standard deviations of that correla
 """
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,20 +24,33 @@ _SHIFTS = np.arange(-_LONGEST_SHIFT - 1, _LONGEST_SHIFT + 2)
 _SHIFTS_OF_SLOPES = np.arange(_SHIFTS[0] // 2, (_SHIFTS[-1] + 1) // 2 + 1)
 _BETWEEN = np.float32(1 - np.abs(_SHIFTS[:, np.newaxis] / 2 - _SHIFTS_OF_SLOPES)).clip(0)
 _UNRIVALED_SCORE = 6.0
+"""Of the lines alone. Chance does not reach it."""
 _TINY = 1e-20
 
 
-class Edges(NamedTuple):
+class Edges:
     """What is compared of an image or a sketch."""
 
-    lines: Array
-    spectra: EdgeMaps
-
-    @classmethod
-    def of(cls, maps: EdgeMaps) -> "Edges":
+    def __init__(self, maps: EdgeMaps) -> None:
+        self.lines = maps.lines
         # Without a norm, NumPy would work in double precision.
         spectra = (np.fft.fft(np.fft.rfft(part, norm="ortho"), axis=-2, norm="ortho") for part in maps)
-        return cls(maps.lines, EdgeMaps(*spectra))
+        self._spectra = {AS_STORED: EdgeMaps(*spectra)}
+
+    def spectra(self, turn: Turn = AS_STORED) -> EdgeMaps:
+        """Return the spectra after a turn, which needs no transform of its own. Directions turn too."""
+        if turn in self._spectra:
+            return self._spectra[turn]
+        if axes := turn.flipped:
+            lines, slopes = self.spectra(Turn(turn.axes))
+            lines = _flipped(lines, axes, (1, (-1) ** len(axes)))
+            slopes = _flipped(slopes, axes, (-1 if 0 in axes else 1, -1 if 1 in axes else 1))
+        else:
+            lines, slopes = self.spectra()
+            lines, slopes = _transposed(lines), _transposed(slopes[::-1])
+            lines[0] *= -1
+        self._spectra[turn] = EdgeMaps(lines, slopes)
+        return self._spectra[turn]
 
 
 class Overlay:
@@ -47,7 +59,7 @@ class Overlay:
     def __init__(self, image: Edges, sketch: Edges) -> None:
         self._image = image
         self._sketch = sketch
-        self._cross = EdgeMaps(*map(_cross_spectrum, image.spectra, sketch.spectra))
+        self._cross = EdgeMaps(*map(_cross_spectrum, image.spectra(), sketch.spectra()))
         self._line_spread, self._slope_spread = map(_spread, self._cross)
 
     def scores(self, turns: Collection[Turn]) -> Mapping[Turn, float]:
@@ -63,8 +75,8 @@ class Overlay:
             fits = _fits_of_lines(self._image.lines, self._sketch.lines, others)
             if max(fits.values()) / self._line_spread <= as_stored / 2:
                 return scores | {turn: fit / self._line_spread for turn, fit in fits.items()}
-        for turn, spectra in _turned_spectra(self._sketch.spectra, others):
-            cross = EdgeMaps(*map(_cross_spectrum, self._image.spectra, spectra))
+        for turn in others:
+            cross = EdgeMaps(*map(_cross_spectrum, self._image.spectra(), self._sketch.spectra(turn)))
             scores[turn] = _score(cross, *map(_spread, cross))
         return scores
 
@@ -114,20 +126,6 @@ def _fits_of_lines(image: Array, sketch: Array, turns: Collection[Turn]) -> dict
         cosines, sines = map(float, map(np.dot, images[turn.flipped], sketches[turn.axes]))
         fits[turn] = (cosines if turn.axes == (0, 1) else -cosines) + sines * (-1) ** len(turn.flipped)
     return fits
-
-
-def _turned_spectra(plain: EdgeMaps, turns: Collection[Turn]) -> Iterator[tuple[Turn, EdgeMaps]]:
-    """Yield the spectra after each turn, none of which needs a transform. Directions turn with the slices."""
-    unflipped = {AS_STORED.axes: plain}
-    if any(turn.axes != AS_STORED.axes for turn in turns):
-        unflipped[1, 0] = EdgeMaps(_transposed(plain.lines), _transposed(plain.slopes[::-1]))
-        unflipped[1, 0].lines[0] *= -1
-    for turn in turns:
-        lines, slopes = unflipped[turn.axes]
-        axes = turn.flipped
-        line_signs = (1, (-1) ** len(axes))
-        slope_signs = (-1 if 0 in axes else 1, -1 if 1 in axes else 1)
-        yield turn, EdgeMaps(_flipped(lines, axes, line_signs), _flipped(slopes, axes, slope_signs))
 
 
 def _transposed(spectrum: Array) -> Array:

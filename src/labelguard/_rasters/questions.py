@@ -71,7 +71,7 @@ def answer_questions(raster: Raster, blocks: Iterable[Block], questions: Sequenc
         searched = views[0][0]
     scales = {plane: Scales.of(picture) for plane, picture in pictures.items()}
     maps = {view: _maps_of(view, scales) for view in {searched, *needed}}
-    edges = {view: Edges.of(maps[view]) for view in needed}
+    edges = {view: Edges(maps[view]) for view in needed}
     fits = tuple(
         _fit(question, by_turn, edges) if by_turn else None for question, by_turn in zip(questions, views)
     )
@@ -92,7 +92,7 @@ def _fit(question: Question, views: Sequence[_View], edges: Mapping[_View, Edges
     if sketch.slice_axis is not None:
         shape = without(shape, sketch.slice_axis)
         turns = tuple(turn.within_slices(sketch.slice_axis) for turn in turns)
-    borders = Edges.of(sketch_maps(regions_of(sketch)))
+    borders = Edges(sketch_maps(regions_of(sketch)))
     overlays = {view: Overlay(edges[view], borders) for view in set(views)}
     by_view = {
         view: overlay.scores([turn for its_view, turn in zip(views, turns) if its_view == view])
