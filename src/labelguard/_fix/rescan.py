@@ -9,7 +9,6 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
 from labelguard._fix.decisions.table import KEEP
-from labelguard._fix.drops import Drops
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.realigned import rearranged
 from labelguard._fix.writing.new_config import config_of_output
@@ -97,18 +96,14 @@ def _survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], opt
 
 
 def _with_new_labels(plan: Plan, out: str, unopened: set[str]) -> Dataset:
-    dataset = _without_drops(rearranged(plan.survey.dataset, plan.realignment), plan.drops)
-    samples = [
-        sample if output.label in unopened else replace_fields(sample, label=join(out, output.name))
-        for sample, output in zip(dataset.labeled, plan.outputs, strict=True)
-    ]
-    return replace(dataset, samples=samples + dataset.unlabeled)
-
-
-def _without_drops(dataset: Dataset, drops: Drops) -> Dataset:
-    if not drops.entries:
-        return dataset
+    dataset, drops = rearranged(plan.survey.dataset, plan.realignment), plan.drops
+    samples = []
+    for output in plan.outputs:
+        label = output.label if output.label in unopened else join(out, output.name)
+        samples.append(replace_fields(drops.without_images(output.place), label=label))
+    samples += [sample for sample in dataset.unlabeled if sample.path not in drops.files]
     settled = {(finding.path, finding.message) for drop in drops.entries for finding in drop.findings}
-    flaws = [flaw for flaw in dataset.flaws if (flaw.path, flaw.message) not in settled]
-    samples = [drops.without_images(one) for one in dataset.samples if one.path not in drops.files]
-    return replace(dataset, samples=samples, flaws=[flaw for flaw in flaws if flaw.path not in drops.files])
+    flaws = [
+        one for one in dataset.flaws if (one.path, one.message) not in settled and one.path not in drops.files
+    ]
+    return replace(dataset, samples=samples, flaws=flaws)

@@ -7,11 +7,7 @@ from labelguard._base.wording import listed
 from labelguard._meaning.areas import Mask, areas_in, filling_areas, has_ramps, most_varied, some_masks
 from labelguard._meaning.color_tables import declared_colors
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.parts import (
-    Part,
-    count_files,
-    label_paths,
-)
+from labelguard._meaning.parts import Part, count_files, label_paths
 from labelguard._model.facts import AreaFacts
 from labelguard._model.levels import SAME_LEVEL, WHITE
 from labelguard._model.value_map import Value

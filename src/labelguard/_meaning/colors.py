@@ -30,24 +30,24 @@ def look_up_colors(reading: Interpretation) -> None:
         parts = _without_display_palettes(reading, parts, table)
     unknown = []
     for part in parts:
-        colors = [_match(part, value, table) for key, value in part.values.items() if key not in part.decided]
-        if None in colors:
+        colors = {
+            key: _match(part, value, table) for key, value in part.values.items() if key not in part.decided
+        }
+        if None in colors.values():
             unknown.append(part)
         elif reading.config.read_as != "color" or reading.applies_config:
-            _take_ids(reading, part, table)
+            _take_ids(reading, part, colors, table)
     report_unknown(reading, unknown, table if is_declared or len(unknown) < len(parts) else {})
 
 
 def _faulty_under_read_as_color(reading: Interpretation, parts: list[Part]) -> list[Part]:
     """Return the parts that are at fault even so. Blended ones can only be repaired as ids."""
     soft = [] if reading.applies_config else [part for part in parts if part.is_soft]
-    message = (
-        f"{reading.subject(soft)} colors that resizing, smoothing or JPEG compression invented along borders."
+    invented = "colors that resizing, smoothing or JPEG compression invented along borders"
+    choice = Choice(
+        "Write ids, and give each border pixel the class of its neighbors", flags=["--apply-config"]
     )
-    choices = [
-        Choice("Write ids, and give each border pixel the class of its neighbors", flags=["--apply-config"])
-    ]
-    reading.report("blended", soft, message, choices)
+    reading.report("blended", soft, f"{reading.subject(soft)} {invented}.", [choice])
     reading.leave(soft)
     return [part for part in parts if part.illegal or (part.is_soft and not part.is_left)]
 
@@ -72,10 +72,8 @@ def _match(part: Part, color: Value, table: _Table) -> int | None:
     return near[0] if len({table[other] for other in near}) == 1 else None
 
 
-def _take_ids(reading: Interpretation, part: Part, table: _Table) -> None:
-    colors = {
-        key: _match(part, value, table) for key, value in part.values.items() if key not in part.decided
-    }
+def _take_ids(reading: Interpretation, part: Part, colors: Mapping[Value, int | None], table: _Table) -> None:
+    """Give each of these keys the id of its color."""
     ids = part.values | {key: table[color] for key, color in colors.items() if color is not None}
     step: str | None = "palette-order" if part.facts.palette else "color-mask"
     if not reading.mapped_colors.keys().isdisjoint(colors.values()):
@@ -162,12 +160,8 @@ def _without_display_palettes(reading: Interpretation, parts: list[Part], table:
     """Report it if all masks share one palette, which may then be only for display. Return the others."""
     palettes = {part.facts.palette for part in reading.parts}
     is_shared = len(palettes) == 1 and None not in palettes and not any(part.steps for part in parts)
-    if (
-        not is_shared
-        or reading.mapped_colors
-        or Assumption.COLORS in reading.assumed
-        or reading.config.read_as == "color"
-    ):
+    is_settled = reading.mapped_colors or Assumption.COLORS in reading.assumed
+    if not is_shared or is_settled or reading.config.read_as == "color":
         return parts
     message = (
         f"{reading.subject(parts, '<gives|give>')} the colors other ids than `classes` does. All share one "

@@ -9,13 +9,7 @@ from labelguard._meaning.areas import filling_areas
 from labelguard._meaning.blending import LARGE_SHARE, Areas, find_blended
 from labelguard._meaning.color_tables import declared_colors
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.parts import (
-    Part,
-    count_files,
-    files_by_value,
-    larger_than_specks,
-    marks_an_area,
-)
+from labelguard._meaning.parts import Part, count_files, files_by_value, larger_than_specks, marks_an_area
 from labelguard._model.choices import Assumption, Choice
 from labelguard._model.facts import AreaFacts
 from labelguard._model.levels import AREA_PIXELS, SAME_LEVEL, WHITE, View, distance, scale_of
@@ -157,11 +151,8 @@ def _take_levels(
         _report_beyond_repair(reading, soft, obstacle)
         return
     # In a blended set, a speck off the levels is what blending left of something small.
-    specked = [
-        part
-        for part in sharp
-        if len(part.illegal - {*levels}) > 0 == len(larger_than_specks([part]) - {*levels})
-    ]
+    off_levels = (part for part in sharp if not part.illegal <= set(levels))
+    specked = [part for part in off_levels if larger_than_specks([part]) <= set(levels)]
     areas = defaultdict(list)
     for (part, _), facts in measured.items():
         areas[part].append(facts)
@@ -222,21 +213,16 @@ def _report_beyond_repair(reading: Interpretation, soft: Sequence[Part], obstacl
         threshold = 0.5 if highest <= SAME_LEVEL else highest // 2
         condition = f"Or, if every value above {threshold:g} is foreground"
         choices = [Choice(condition, flags=["--apply-config"], settings={"threshold": threshold})]
-    advice = (
-        "In the loader, resize and rotate masks with nearest-neighbor."
-        if reading.survey.dataset.probed
-        else AGAIN
-    )
+    advice = AGAIN
+    if reading.survey.dataset.probed:
+        advice = "In the loader, resize and rotate masks with nearest-neighbor."
     reading.report("blended", parts, message, choices, advice)
     reading.leave(parts)
 
 
 def invented_by(parts: Iterable[Part]) -> str:
-    origin = (
-        "JPEG compression"
-        if all(part.facts.lossy for part in parts)
-        else "resizing, smoothing or JPEG compression"
-    )
+    are_lossy = all(part.facts.lossy for part in parts)
+    origin = "JPEG compression" if are_lossy else "resizing, smoothing or JPEG compression"
     return f"values that {origin} invented along class borders"
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from labelguard._model.facts import LabelFacts
-from labelguard._model.levels import AREA_PIXELS, SAME_LEVEL, View
+from labelguard._model.levels import AREA_PIXELS, SAME_LEVEL, WHITE, WHITE_16, View
 from labelguard._model.value_map import Value
 from labelguard._survey.groups import Group
 
@@ -101,10 +101,15 @@ def larger_than_specks(parts: Iterable[Part]) -> set[Value]:
     """Return the unexplained values that are more than a speck in some mask. An object is never one."""
     found: set[Value] = set()
     for part in parts:
+        least = 0 if part.facts.dtype == "text" else AREA_PIXELS
+        # The mean mostly settles it, without a look at each label.
+        found.update(value for value, pixels in part.unexplained.items() if pixels >= least * part.n_files)
         if not found.issuperset(part.unexplained):
-            most = part.most_pixels()
-            is_mask = part.facts.dtype != "text"
-            found.update(value for value in part.unexplained if most[value] >= AREA_PIXELS or not is_mask)
+            found.update(
+                value
+                for value, most in part.most_pixels().items()
+                if most >= least and value in part.unexplained
+            )
     return found
 
 
@@ -113,11 +118,18 @@ def room_for_ids(count: int) -> int:
     return count * _ID_SPREAD * (1 if count < _LONG_LIST else 2)
 
 
+def looks_black(value: Value) -> bool:
+    """True for a value that no eye tells from black, and that a loader which thresholds takes for it."""
+    return value in range(SAME_LEVEL + 1)
+
+
+def looks_white(value: Value) -> bool:
+    return value in range(WHITE - SAME_LEVEL, WHITE + 1) or value == WHITE_16
+
+
 def holds_ids(part: Part) -> bool:
     """True for masks with nothing but values that no eye tells from black, not all of them 0."""
-    return part.unexplained.keys() != {0} and all(
-        value in range(SAME_LEVEL + 1) for value in part.unexplained
-    )
+    return part.unexplained.keys() != {0} and all(map(looks_black, part.unexplained))
 
 
 def are_levels(values: Iterable[Value]) -> bool:

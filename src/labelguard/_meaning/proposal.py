@@ -9,7 +9,6 @@ from typing import NamedTuple
 from labelguard._meaning.areas import FIRST_LOOK, areas_in, filling_areas, some_masks
 from labelguard._meaning.blending import LARGE_SHARE
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.numbering.black_and_white import looks_black, looks_white
 from labelguard._meaning.numbering.markers import missing_data
 from labelguard._meaning.numbering.readings import duplicate_grays
 from labelguard._meaning.parts import (
@@ -20,6 +19,8 @@ from labelguard._meaning.parts import (
     holds_grays,
     holds_ids,
     larger_than_specks,
+    looks_black,
+    looks_white,
     pixels_by_value,
     room_for_ids,
 )
@@ -59,9 +60,8 @@ def is_in_color(reading: Interpretation) -> bool:
     telling = [part for part in reading.parts if part.unexplained.keys() - {0}]
     if not any(part.in_color for part in telling):
         return False
-    return 2 * count_files(
-        part for part in telling if part.in_color or shown_colors(part.group)
-    ) > count_files(telling)
+    colored = [part for part in telling if part.in_color or shown_colors(part.group)]
+    return 2 * count_files(colored) > count_files(telling)
 
 
 def proposed_ids(reading: Interpretation) -> Ids:
@@ -119,11 +119,8 @@ def _usual(reading: Interpretation, parts: Sequence[Part]) -> set[Value]:
     highest = max(ids, default=0)
     are_ids = not in_color and 0 < highest <= max(SAME_LEVEL, room_for_ids(len(ids)))
     # A far value among ids comes from another numbering.
-    usual.update(
-        one
-        for one in _large_values(parts, usual)
-        if not are_ids or one in range(room_for_ids(highest + 1) + 1)
-    )
+    large = _large_values(parts, usual)
+    usual.update(one for one in large if not are_ids or one in range(room_for_ids(highest + 1) + 1))
     return usual if len(usual) > 1 else sizable
 
 

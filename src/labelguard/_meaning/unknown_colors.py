@@ -27,14 +27,10 @@ def report_unknown(reading: Interpretation, parts: Sequence[Part], table: _Table
         choices = _for_further_colors(reading, colors, table)
         advice = "Or give each color its class in `classes`, and list void colors in `ignore_colors`."
     else:
+        cause, message = "color-mask", f"{reading.subject(parts)} colors where class ids belong"
         if all(part.facts.palette for part in parts):
-            cause = "palette-order"
-            message = (
-                f"{reading.subject(parts, '<marks|mark>')} their classes by color, and their indices differ"
-            )
-        else:
-            cause = "color-mask"
-            message = f"{reading.subject(parts)} colors where class ids belong"
+            opening = reading.subject(parts, "<marks|mark>")
+            cause, message = "palette-order", f"{opening} their classes by color, and their indices differ"
         if "palette-shades" in parts[0].steps:
             cause = "palette-shades"
         classes, voids = proposed_colors(reading)

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from itertools import product
 
 from labelguard._base.wording import closest, counted, inflected, listed
 from labelguard._fix.classes.origins import Origin
-from labelguard._fix.classes.own_names import Naming
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation
 from labelguard._fix.plan import Doubt, Plan
 from labelguard._model.choices import Choice
@@ -83,22 +83,20 @@ def _between_rivals(occurring: Counter[Meaning], translation: Translation, origi
     classes = [one for one in occurring if one.class_id is not None and one.value not in translation.by_value]
     ids = sorted({one.class_id for one in occurring if one.class_id is not None})
     rivals = [rival for rival in origin.rivals if all(map(rival.name, ids))]
-    for rival in rivals:
-        for meaning in classes:
-            theirs = rival.name(meaning.class_id or 0) or ""
-            if own and loosely(theirs) != loosely(meaning.name or ""):
-                message = (
-                    f"Class {meaning.class_id} is {meaning} if {own.file} {own.condition}, and `{theirs}` if "
-                    f"{rival.file} {rival.condition}."
-                )
-                choices = [] if origin.is_merge else [_by_numbers(one, ids) for one in (own, *rivals)]
-                advice = (
-                    f"{'Or correct' if choices else 'Correct'} the file that is wrong. "
-                    "If each holds for its own folder, give each folder as a PATH."
-                )
-                return Doubt(message, choices, advice=advice)
+    for rival, meaning in product(rivals, classes):
+        theirs = rival.name(meaning.class_id or 0)
+        if own and loosely(theirs) != loosely(meaning.name or ""):
+            message = (
+                f"Class {meaning.class_id} is {meaning} if {own.file} {own.condition}, and `{theirs}` if "
+                f"{rival.file} {rival.condition}."
+            )
+            choices = [
+                Choice(f"If {naming.file} {naming.condition}", {str(i): naming.name(i) for i in ids})
+                for naming in (() if origin.is_merge else (own, *rivals))
+            ]
+            advice = (
+                f"{'Or correct' if choices else 'Correct'} the file that is wrong. "
+                "If each holds for its own folder, give each folder as a PATH."
+            )
+            return Doubt(message, choices, advice=advice)
     return None
-
-
-def _by_numbers(naming: Naming, ids: list[int]) -> Choice:
-    return Choice(f"If {naming.file} {naming.condition}", {str(i): naming.name(i) or "" for i in ids})

@@ -97,10 +97,8 @@ def _folders_above(store: Storage, root: str) -> Iterator[str]:
 def manifest_in(store: Storage, folder: str) -> dict[str, object]:
     """Return what an earlier `fix` has recorded in the folder, if anything."""
     with suppress(FileProblem, ValueError, RecursionError):
-        if isinstance(
-            found := json.loads(read_limited(store, join(folder, MANIFEST), _MANIFEST_BYTES)), dict
-        ):
-            return found
+        found = json.loads(read_limited(store, join(folder, MANIFEST), _MANIFEST_BYTES))
+        return found if isinstance(found, dict) else {}
     return {}
 
 
@@ -117,8 +115,9 @@ def refuse_inner_datasets(
 ) -> None:
     """Raise ScanError if a folder below PATH is a dataset of its own, which PATH's reading would misname."""
     label_folders = {posixpath.dirname(sample.label) for sample in dataset.labeled}
-    names = {one.file or "": _loose_names(one.classes) for one in configs}
-    names |= {one.path: _loose_names(one.classes) for one in class_files if not one.problem}
+    classes = {one.file or "": one.classes for one in configs}
+    classes |= {one.path: one.classes for one in class_files if not one.problem}
+    names = {file: tuple(loose_names(its).values()) for file, its in classes.items()}
     scopes = {file: scope_of(file, root, label_folders) for file in names}
     inner = sorted(set(scopes.values()) - {root})
     others = _folders_apart(root, inner, label_folders)
@@ -127,7 +126,7 @@ def refuse_inner_datasets(
     # A config also says where its dataset's files are, which only holds if its folder is PATH.
     suspects = [one.file or "" for one in configs] if is_one_dataset else list(names)
     for file in suspects:
-        if scopes[file] != root and names[file] != _loose_names(source.config.classes):
+        if scopes[file] != root and names[file] != tuple(loose_names(source.config.classes).values()):
             paths = [path for path in source.commands.paths if path != root] + inner + others
             raise ScanError(
                 f"{file} gives the labels in {scopes[file]} classes of their own. Name each dataset's own "
@@ -135,8 +134,8 @@ def refuse_inner_datasets(
             )
 
 
-def _loose_names(classes: Mapping[int, ClassInfo]) -> tuple[str, ...]:
-    return tuple(loosely(info.name or "") for info in classes.values())
+def loose_names(classes: Mapping[int, ClassInfo]) -> dict[int, str]:
+    return {class_id: loosely(info.name or "") for class_id, info in classes.items()}
 
 
 def _folders_apart(root: str, inner: Sequence[str], label_folders: Collection[str]) -> list[str]:

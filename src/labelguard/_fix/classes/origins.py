@@ -9,6 +9,7 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
 from labelguard._config.command_lines import CommandLines
+from labelguard._fix.classes.nearby import loose_names
 from labelguard._fix.classes.own_names import Naming, OwnClasses, own_classes, with_own_layout
 from labelguard._measure.meter import Options
 from labelguard._model.config import LOADER_STEPS, ClassInfo, Config
@@ -56,7 +57,9 @@ def _with_shared_names(config: Config, described: Mapping[str, OwnClasses]) -> C
     if not namings or (config.names() and not _renumbers(config)):
         return config
     first = namings[0]
-    if other := next((one for one in namings if _loose_names(one) != _loose_names(first)), None):
+    if other := next(
+        (one for one in namings if loose_names(one.classes) != loose_names(first.classes)), None
+    ):
         if config.names():
             raise ScanError(
                 f"{first.file} and {other.file} number their classes differently, so the `remap` or "
@@ -99,10 +102,6 @@ def _needs_a_config(sources: str, names: Sequence[str]) -> ScanError:
         "common.yaml, and add --config common.yaml:\n"
         f"  classes: {json.dumps(list(distinct.values()), ensure_ascii=False)}"
     )
-
-
-def _loose_names(naming: Naming) -> dict[int, str]:
-    return {class_id: loosely(info.name or "") for class_id, info in naming.classes.items()}
 
 
 def _renumbers(config: Config) -> bool:
@@ -172,7 +171,7 @@ def _with_colors(classes: Mapping[int, ClassInfo], target: Config) -> Mapping[in
 def _require_agreement(naming: Naming, target: Config) -> None:
     """Raise ScanError unless a list names the stored ids, or the received ones, as the config does."""
     ids = {loosely(name): class_id for class_id, name in target.names().items()}
-    wanted = {i: ids[name] for i, name in _loose_names(naming).items() if name in ids}
+    wanted = {i: ids[name] for i, name in loose_names(naming.classes).items() if name in ids}
     received = ValueMap.of(target).apply
     is_of_received = all(own_id == class_id for own_id, class_id in wanted.items())
     if not is_of_received and not all(received(own_id)[0] == class_id for own_id, class_id in wanted.items()):

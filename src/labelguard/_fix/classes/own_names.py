@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from msgspec.structs import replace as replace_fields
@@ -14,6 +14,7 @@ from labelguard._fix.classes.nearby import (
     classes_in_manifest,
     configs_in,
     described_above,
+    loose_names,
     refuse_inner_datasets,
 )
 from labelguard._formats.class_files import (
@@ -45,19 +46,18 @@ class Naming(NamedTuple):
     condition: str = "is right"
     """Ends the words `If FILE`, for a user who has to choose."""
 
-    def name(self, class_id: int) -> str | None:
-        return self.classes.get(class_id, ClassInfo()).name
+    def name(self, class_id: int) -> str:
+        return self.classes.get(class_id, ClassInfo()).name or ""
 
 
-@dataclass(frozen=True)
-class OwnClasses:
+class OwnClasses(NamedTuple):
     """What one PATH says of itself."""
 
     config: Config
     """Its labelguard.yaml over its trainer's file. Without either, it has no `file`."""
     label_format: LabelFormat
-    naming: Naming | None
-    rivals: Sequence[Naming]
+    naming: Naming | None = None
+    rivals: Sequence[Naming] = ()
     """Other files, or another way to count, that give some id another name."""
 
 
@@ -80,7 +80,7 @@ def own_classes(source: Source, root: str, options: Options) -> OwnClasses | Non
     dataset = _dataset(replace_fields(source, paths=(root,), config=provisional), own, class_files, options)
     if dataset.label_format.classes_by != "id":
         # The labels name their own classes.
-        return OwnClasses(own, dataset.label_format, None, ()) if own.file else None
+        return OwnClasses(own, dataset.label_format) if own.file else None
     inner = [config for config in inner if config.label_format in (None, dataset.label_format.name)]
     if not is_stated:
         refuse_inner_datasets(source, root, inner, class_files, dataset)
@@ -90,16 +90,9 @@ def own_classes(source: Source, root: str, options: Options) -> OwnClasses | Non
     namings = _namings(source, own, above.class_files if above else class_files, dataset)
     namings += [Naming(config.classes_file, config.classes) for config in inner]
     if not namings:
-        return OwnClasses(own, dataset.label_format, None, ()) if own.file else None
-    return OwnClasses(
-        own, dataset.label_format, namings[0], _rivals(namings, dataset.label_format, provisional)
-    )
-
-
-def _rivals(namings: Sequence[Naming], label_format: LabelFormat, config: Config) -> list[Naming]:
-    if config.rules.get("class-map-mismatch") == "off":
-        return []
-    return [one for one in namings[1:] if _contradicts(one, namings[0], label_format)]
+        return OwnClasses(own, dataset.label_format) if own.file else None
+    rivals = [] if provisional.is_off("class-map-mismatch") else _rivals(namings, dataset.label_format)
+    return OwnClasses(own, dataset.label_format, namings[0], rivals)
 
 
 def _dataset(source: Source, own: Config, class_files: Sequence[ClassFile], options: Options) -> Dataset:
@@ -216,7 +209,7 @@ def _ways_to_count(found: ClassFile, target: Config) -> list[Naming]:
         return [as_listed]
     shifted = with_background(classes) | background
     from_one = as_listed._replace(classes=shifted, condition="leaves the background out, and counts from 1")
-    is_confirmed = all(loosely(target.class_name(i)) == loosely(from_one.name(i) or "") for i in shifted)
+    is_confirmed = all(loosely(target.class_name(i)) == loosely(from_one.name(i)) for i in shifted)
     if len(classes) == 1 or is_confirmed:
         return [from_one]
     return [from_one, as_listed._replace(condition="counts from 0")]
@@ -230,13 +223,12 @@ def _background_of(config: Config) -> str:
     return config.class_name(0) if _starts_with_background(config) else "background"
 
 
-def _contradicts(rival: Naming, naming: Naming, label_format: LabelFormat) -> bool:
-    """True if the two give an id different names. Beside masks, a list of quite other names is no rival."""
-    known = {loosely(info.name or "") for info in naming.classes.values()}
-    for class_id in rival.classes.keys() & naming.classes.keys():
-        theirs = loosely(rival.name(class_id) or "")
-        if theirs != loosely(naming.name(class_id) or "") and (
-            label_format.unit == "object" or theirs in known
-        ):
-            return True
-    return False
+def _rivals(namings: Sequence[Naming], label_format: LabelFormat) -> list[Naming]:
+    """Return those that contradict the first. Beside masks, a list of quite other names is no rival."""
+    ours = loose_names(namings[0].classes)
+    rivals = []
+    for naming in namings[1:]:
+        differing = {name for i, name in loose_names(naming.classes).items() if ours.get(i, name) != name}
+        if differing and (label_format.unit == "object" or not differing.isdisjoint(ours.values())):
+            rivals.append(naming)
+    return rivals

@@ -68,7 +68,8 @@ class Translation:
             return next((void for void in voids if void == meaning.value), voids[0] if voids else None)
         if meaning.name is None:
             return None
-        ids = self._ids.get(meaning.name) or self._loose_ids.get(loosely(meaning.name), [])
+        alike = self._ids.get(loosely(meaning.name), [])
+        ids = [one for one in alike if self.target.class_name(one) == meaning.name] or alike
         # Of several classes with one name, only the same id can be meant.
         if len(ids) > 1:
             return meaning.class_id if meaning.class_id in ids else None
@@ -76,14 +77,8 @@ class Translation:
 
     @cached_property
     def _ids(self) -> dict[str, list[int]]:
+        """The target's classes by their loose names."""
         ids: dict[str, list[int]] = {}
         for class_id in sorted({*range(self.target.n_classes or 0), *self.target.classes}):
-            ids.setdefault(self.target.class_name(class_id), []).append(class_id)
-        return ids
-
-    @cached_property
-    def _loose_ids(self) -> dict[str, list[int]]:
-        ids: dict[str, list[int]] = {}
-        for name, its_ids in self._ids.items():
-            ids.setdefault(loosely(name), []).extend(its_ids)
+            ids.setdefault(loosely(self.target.class_name(class_id)), []).append(class_id)
         return ids

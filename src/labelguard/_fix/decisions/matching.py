@@ -4,11 +4,12 @@ import os
 import posixpath
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from labelguard._base.wording import did_you_mean, listed
+from labelguard._discover.names import endings
 from labelguard._fix.decisions.table import REPAIR, Row
 from labelguard._fix.planning.output_names import absolute
 from labelguard._model.dataset import Sample
@@ -90,10 +91,11 @@ class _Index:
     def _paths_like(self, written: str) -> list[str]:
         """Return the files that a path may mean: from here, through a link, or from another folder."""
         path = _tidied(written)
-        for kind, spelling in _readings(path):
-            if found := self._by_spelling.get(_key(kind, spelling)):
-                return list(found)
-        return []
+        real = os.path.realpath(os.path.expanduser(path))
+        # The surest reading comes first. An ending must include the dataset's folder.
+        keys = [_key("whole", absolute(path)), _key("whole", absolute(real)), _key("below", path)]
+        keys += [_key("ending", ending) for ending in endings(path)]
+        return next((list(self._by_spelling[key]) for key in keys if key in self._by_spelling), [])
 
     @cached_property
     def _by_spelling(self) -> dict[tuple[str, str], dict[str, None]]:
@@ -113,16 +115,6 @@ class _Index:
                     found[_key("below", below)][path] = None
                     found[_key("ending", f"{posixpath.basename(root)}/{below}")][path] = None
         return found
-
-
-def _readings(path: str) -> Iterator[tuple[str, str]]:
-    """Yield the keys to look a path up by, the surest first. An ending must include the dataset's folder."""
-    yield "whole", absolute(path)
-    yield "whole", absolute(os.path.realpath(os.path.expanduser(path)))
-    yield "below", path
-    parts = path.split("/")
-    for start in range(len(parts)):
-        yield "ending", "/".join(parts[start:])
 
 
 def _key(kind: str, path: str) -> tuple[str, str]:

@@ -107,9 +107,8 @@ def _as_stored(side: str, classes: LabelClasses) -> Meaning | None:
 def _as_color(color: int, classes: LabelClasses) -> Meaning | None:
     declared = color_table(classes.config)
     if color not in declared:
-        return _in_color(color, classes) or (
-            classes.stored_as(color) if classes.facts.channels == 3 else None
-        )
+        as_stored = classes.stored_as(color) if classes.facts.channels == 3 else None
+        return _in_color(color, classes) or as_stored
     class_id = declared[color]
     return _ignored(classes) if class_id is None else meaning_of(class_id, class_id, classes.config)
 

@@ -86,13 +86,11 @@ def doubts_on_numbering(plan: Plan) -> Iterator[Doubt]:
         yield from _of_spellings(plan.findings, drawn, names)
         yield from _of_other_splits(plan, names)
     elif names[background] not in config.names().values() and names[1] not in drawn:
-        yield Doubt(
-            f"No class is called background, and the first, `{names[1]}`, has no shape.",
-            [
-                Choice("If it is the background", {names[background]: names[1]}),
-                Choice("If it is a class like the others", settings={"classes": names}),
-            ],
-        )
+        choices = [
+            Choice("If it is the background", {names[background]: names[1]}),
+            Choice("If it is a class like the others", settings={"classes": names}),
+        ]
+        yield Doubt(f"No class is called background, and the first, `{names[1]}`, has no shape.", choices)
 
 
 def _of_spellings(findings: Sequence[Finding], drawn: set[str], names: Sequence[str]) -> Iterator[Doubt]:
@@ -100,13 +98,11 @@ def _of_spellings(findings: Sequence[Finding], drawn: set[str], names: Sequence[
     usual = {slip: name for slip in sorted(slips) if (name := closest(slip, drawn - slips))}
     if usual:
         pairs = listed([f"`{slip}` and `{name}`" for slip, name in usual.items()], len(usual))
-        yield Doubt(
-            f"Some class names are nearly the same: {pairs}.",
-            [
-                Choice("If each pair is one class", usual),
-                Choice("If they differ", settings={"classes": names}),
-            ],
-        )
+        choices = [
+            Choice("If each pair is one class", usual),
+            Choice("If they differ", settings={"classes": names}),
+        ]
+        yield Doubt(f"Some class names are nearly the same: {pairs}.", choices)
 
 
 def _of_other_splits(plan: Plan, names: Sequence[str]) -> Iterator[Doubt]:
@@ -117,24 +113,20 @@ def _of_other_splits(plan: Plan, names: Sequence[str]) -> Iterator[Doubt]:
         if "://" in root or not split_of(posixpath.basename(place)):
             continue
         parent = source.store.resolve(join(root, ".."))
-        folders = source.store.walk(
-            parent, lambda folder: "/" not in folder and bool(split_of(folder))
-        ).folders
+        listing = plan.store.walk(parent, lambda folder: "/" not in folder and bool(split_of(folder)))
         extensions = tuple(f".{extension}" for extension in plan.config.traits.extensions)
         splits = [
             join(parent, name)
-            for name, files in folders.items()
+            for name, files in listing.folders.items()
             if name and (not files or any(file.endswith(extensions) for file in files))
         ]
         if others := sorted(set(splits) - set(source.paths)):
-            yield Doubt(
-                f"The ids would follow the names in {root} alone, and could mean other classes in "
-                f"{listed(others)}.",
-                [
-                    Choice("To number the splits together", paths=[*source.paths, *others]),
-                    Choice("If these are all the classes", settings={"classes": names}),
-                ],
-            )
+            message = f"The ids would follow the names in {root} alone, and could mean other classes in"
+            choices = [
+                Choice("To number the splits together", paths=[*source.paths, *others]),
+                Choice("If these are all the classes", settings={"classes": names}),
+            ]
+            yield Doubt(f"{message} {listed(others)}.", choices)
             return
 
 
@@ -143,9 +135,8 @@ def doubts_on_splits(plan: Plan) -> Iterator[Doubt]:
     config, source = plan.config, plan.origin.source
     if any(output.sample.split for output in plan.outputs):
         return
-    lists = sorted(
-        {path for root in source.paths for path in unused_lists(walk(source.store, root, config), config)}
-    )
+    trees = (walk(plan.store, root, config) for root in source.paths)
+    lists = sorted({path for tree in trees for path in unused_lists(tree, config)})
     if lists:
         choices = [
             Choice("To write a folder for each split", settings={"lists": lists}),

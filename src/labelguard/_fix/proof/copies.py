@@ -30,10 +30,8 @@ def copy_differences(whole: WholePlan) -> Iterator[str]:
                 by_image = outlines_by_image(config.traits, file, request, names)
             for outlines in by_image.values():
                 for lost in _without_original(outlines, change):
-                    yield (
-                        f"{output.label} would lose the object at {lost.place}, "
-                        "which is no copy of one that is kept"
-                    )
+                    reason = "which is no copy of one that is kept"
+                    yield f"{output.label} would lose the object at {lost.place}, {reason}"
 
 
 def _without_original(outlines: Sequence[Outline], change: Change) -> Iterator[Outline]:
@@ -59,10 +57,10 @@ def _is_among(copy: Outline, sorted_boxes: Sequence[tuple[Sides, Outline]]) -> b
     across, down = _TOLERANCE * (right - left), _TOLERANCE * (bottom - top)
     first = bisect_left(sorted_boxes, left - across, key=_left_side)
     stop = bisect_right(sorted_boxes, left + across, key=_left_side)
-    return any(
-        all(
-            abs(ours - theirs) <= tolerance for ours, theirs, tolerance in zip(box, sides, (across, down) * 2)
+    for sides, other in sorted_boxes[first:stop]:
+        is_near = all(
+            abs(ours - theirs) <= most for ours, theirs, most in zip(box, sides, (across, down) * 2)
         )
-        and other.beyond_box == copy.beyond_box
-        for sides, other in sorted_boxes[first:stop]
-    )
+        if is_near and other.beyond_box == copy.beyond_box:
+            return True
+    return False

@@ -86,11 +86,7 @@ def _of_backgrounds(plan: Plan, by_image: dict[str, Sample], out: str) -> Iterat
 def _emptied_splits(whole: WholePlan, after: Survey) -> Iterator[str]:
     left = {usual_split(sample.split) for sample in after.dataset.labeled if sample.split}
     for plan in whole.plans:
-        readable = (
-            one
-            for one, facts in zip(plan.survey.dataset.labeled, plan.survey.facts)
-            if not isinstance(facts, Failure)
-        )
-        for split in {sample.split for sample in readable}:
+        labels = zip(plan.survey.dataset.labeled, plan.survey.facts)
+        for split in {sample.split for sample, facts in labels if not isinstance(facts, Failure)}:
             if split and usual_split(split) not in left and not plan.config.is_unlabeled(split):
                 yield f"the split {split} would have no label"

@@ -44,15 +44,12 @@ def render_changes(plan: Plan, paint: Paint) -> str:
         *_dropped(plan, paint),
         *_drawn(plan, paint),
     ]
-    if plan.repointed:
-        repointed = inflected(
-            "# <line leads|lines lead> to the file of that folder and name", len(plan.repointed)
-        )
+    if count := len(plan.repointed):
+        repointed = inflected("# <line leads|lines lead> to the file of that folder and name", count)
         lines.append(f"{paint('repair[lists]', 'label')}  {repointed}")
-    if not lines and (plan.remaining or plan.realignment.declined):
-        lines.append("There is nothing that can be repaired.")
-    elif not lines:
-        lines.append("There is nothing to repair.")
+    if not lines:
+        has_faults = plan.remaining or plan.realignment.declined
+        lines.append(f"There is nothing {'that can be repaired' if has_faults else 'to repair'}.")
     lines[:0] = decision_lines(plan, paint)
     lines += declined_lines(plan, paint)
     lines += map(printable, _notes(plan))

@@ -45,7 +45,6 @@ class SideFileFilter:
 
     def __init__(self, plan: Plan, trees: Sequence[Tree], fates: Mapping[str, str | None]) -> None:
         self._plan = plan
-        self._store = plan.store
         self._trees = trees
         self._fates = fates
 
@@ -53,7 +52,7 @@ class SideFileFilter:
         """Return why a file is left behind, or None if it is to be copied."""
         name = posixpath.basename(path)
         extension = split_extension(name)[1]
-        is_large = extension not in LISTS and (self._store.size(path) or 0) > _LARGEST_COPIED
+        is_large = extension not in LISTS and (self._plan.store.size(path) or 0) > _LARGEST_COPIED
         if extension not in _TEXTS or name.startswith(".") or tree.relative(path) in tree.dead_files:
             return UNRELATED
         if path not in self.class_files and (path in self._claimed or self._is_other_export(tree, path)):
@@ -71,7 +70,7 @@ class SideFileFilter:
         is_for_people = extension not in LISTS | _OF_TRAINERS or stem.startswith(("readme", "licen"))
         if is_for_people or not self._plan.translation or not self._plan.outdated_names:
             return False
-        text = loosely(read_side_file(self._store, path).decode(errors="replace"))
+        text = loosely(read_side_file(self._plan.store, path).decode(errors="replace"))
         names = self._plan.outdated_names
         return sum(loosely(name) in text for name in names) >= min(2, len(names))
 
@@ -83,8 +82,8 @@ class SideFileFilter:
         if split_extension(path)[1] not in _OF_TRAINERS:
             return False
         try:
-            text = read_side_file(self._store, path).decode(errors="replace")
-            return trainer_layer(self._store, path, text, named=False) is not None
+            text = read_side_file(self._plan.store, path).decode(errors="replace")
+            return trainer_layer(self._plan.store, path, text, named=False) is not None
         except ScanError:
             return False
 

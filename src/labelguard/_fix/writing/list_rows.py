@@ -3,13 +3,14 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from labelguard._discover.folders import split_of
 from labelguard._discover.names import SAMPLE_EXTENSIONS, core, endings, split_extension
+from labelguard._discover.tree import Tree, paths_of
 from labelguard._fix.planning.output_names import absolute
 from labelguard._model.dataset import Sample
 from labelguard._model.splits import usual_split
@@ -46,17 +47,17 @@ class Mention(NamedTuple):
 class FileIndex:
     """The files under one PATH, by each way in which a list may name them."""
 
-    def __init__(
-        self, root: str, files: Iterable[str], samples: Sequence[Sample], gone: Collection[str]
-    ) -> None:
-        self.root = absolute(root)
-        self.samples = {path: one for one in samples for path in (one.label, *one.images) if path}
-        self._files = [*dict.fromkeys([*self.samples, *files])]
+    def __init__(self, tree: Tree, samples: Sequence[Sample], gone: Collection[str]) -> None:
+        self.root = absolute(tree.root)
+        own = (sample for sample in samples if sample.root == tree.root)
+        self.samples = {path: one for one in own for path in (one.label, *one.images) if path}
+        self._tree = tree
         self._gone = gone
 
     @cached_property
     def by_place(self) -> dict[str, str]:
-        return {absolute(path): path for path in self._files}
+        files = map(self._tree.shown, paths_of(self._tree.with_excluded().files))
+        return {absolute(path): path for path in dict.fromkeys([*self.samples, *files])}
 
     @cached_property
     def by_ending(self) -> dict[str, list[str]]:
@@ -143,9 +144,8 @@ class RowReader:
     def _of_the_split(self, files: Sequence[str]) -> Sequence[str]:
         """Of files with one name, return those of the list's own split if there are any."""
         if len(files) > 1 and self._split and id(files) not in self._narrowed:
-            self._narrowed[id(files)] = [
-                file for file in files if self._split_of(file) == self._split
-            ] or files
+            own = [file for file in files if self._split_of(file) == self._split]
+            self._narrowed[id(files)] = own or files
         return self._narrowed.get(id(files), files)
 
     def _split_of(self, file: str) -> str | None:

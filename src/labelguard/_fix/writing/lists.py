@@ -2,12 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from labelguard._discover.folders import split_of
 from labelguard._discover.list_tables import SAMPLE_HEADING, columns_of_samples, read_table
 from labelguard._discover.names import stem_of
+from labelguard._discover.tree import Tree
 from labelguard._fix.planning.output_names import absolute
 from labelguard._fix.writing.list_rows import (
     FileIndex,
@@ -27,10 +28,9 @@ def lines_of(text: str) -> list[str]:
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
 
 
-@dataclass
-class NewList:
+class NewList(NamedTuple):
     text: str
-    files: set[str] = field(default_factory=set)
+    files: set[str]
     """Those that its rows name."""
 
 
@@ -38,16 +38,10 @@ class ListWriter:
     """Knows the files under one PATH, and where each went."""
 
     def __init__(
-        self,
-        root: str,
-        files: Iterable[str],
-        samples: Sequence[Sample],
-        fates: Mapping[str, str | None],
-        out: str,
+        self, tree: Tree, samples: Sequence[Sample], fates: Mapping[str, str | None], out: str
     ) -> None:
         """`fates` has the name in the output of each sample's file, or None for a file that is gone."""
-        gone = {path for path, name in fates.items() if name is None}
-        self._index = FileIndex(root, files, samples, gone)
+        self._index = FileIndex(tree, samples, {path for path, name in fates.items() if name is None})
         self._samples = self._index.samples
         self._fates = fates
         self._out = out
@@ -61,7 +55,7 @@ class ListWriter:
         split = split_of(stem_of(path)) or split_of(posixpath.basename(posixpath.dirname(path)))
         finder = RowReader(self._index, path, split)
         column = _column_of_bare_names(path, list(rows.values()), finder, is_known=is_known)
-        new = NewList("")
+        listed: set[str] = set()
         of_samples = 0
         for number, line in rows.items():
             mentions = list(finder.mentions(line))
@@ -73,11 +67,10 @@ class ListWriter:
                 lines[number - 1] = ""
             else:
                 lines[number - 1] = self._line(line, mentions)
-                new.files.update(file for files in named if self._is_one_sample(files) for file in files)
+                listed.update(file for files in named if self._is_one_sample(files) for file in files)
         if not is_known and (not of_samples or 2 * of_samples < len(rows)):
             return None
-        new.text = "".join(lines)
-        return new
+        return NewList("".join(lines), listed)
 
     def may_misread(self, path: str, text: str, dropped: Collection[object]) -> bool:
         """True if a row of text in a guessed encoding names no file, and may be one that has to change."""

@@ -38,16 +38,12 @@ class SideFiles:
         self.fates = {**dict.fromkeys(self._excluded), **_fates(plan, images)}
         """The name in the output of each label and image, or None if it is dropped."""
         self._filter = SideFileFilter(plan, self.trees, self.fates)
-        self.lists = {tree.root: self._list_writer(tree) for tree in self.trees}
+        samples = plan.survey.dataset.samples
+        self.lists = {tree.root: ListWriter(tree, samples, self.fates, contents.out) for tree in self.trees}
         self.done: set[str] = set()
         """The side files that have been seen to."""
         self._listed: set[str] = set()
         self._copies: list[str] = []
-
-    def _list_writer(self, tree: Tree) -> ListWriter:
-        files = map(tree.shown, paths_of(tree.with_excluded().files))
-        samples = [sample for sample in self.plan.survey.dataset.samples if sample.root == tree.root]
-        return ListWriter(tree.root, files, samples, self.fates, self.contents.out)
 
     def name(self, path: str) -> str:
         layout = self.plan.layout

@@ -26,20 +26,20 @@ def write_as_masks(plan: Plan, contents: Contents, options: Options) -> None:
     jobs = []
     for output in plan.outputs:
         image = output.sample.images[0] if output.sample.images else None
-        jobs.append(
-            DrawingJob(
-                label=output.label,
-                label_format=plan.config.traits,
-                change=output.change,
-                shape=output.facts.shape if isinstance(output.facts, ObjectFacts) else (),
-                image=image,
-                header=plan.survey.headers.get(image or ""),
-                how=plan.task.with_images,
-                numbering=numbering,
-                mask_target=f"{folder}/{output.name}",
-                image_stem=f"{folder}/images/{posixpath.splitext(output.name.removeprefix('masks/'))[0]}",
-            )
+        stem = posixpath.splitext(output.name.removeprefix("masks/"))[0]
+        job = DrawingJob(
+            label=output.label,
+            label_format=plan.config.traits,
+            change=output.change,
+            shape=output.facts.shape if isinstance(output.facts, ObjectFacts) else (),
+            image=image,
+            header=plan.survey.headers.get(image or ""),
+            how=plan.task.with_images,
+            numbering=numbering,
+            mask_target=f"{folder}/{output.name}",
+            image_stem=f"{folder}/images/{stem}",
         )
+        jobs.append(job)
     has_void = in_parallel("drawing", write_drawing, jobs, plan.store, options, {job.shape for job in jobs})
     if not any(has_void) and not plan.config.ignore_index:
         config = replace(config, ignore_index=())

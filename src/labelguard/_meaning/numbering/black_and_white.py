@@ -4,22 +4,20 @@ from collections.abc import Iterator
 
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.numbering.readings import Numbering, moves
-from labelguard._meaning.parts import Part, count_files, files_by_value, larger_than_specks
+from labelguard._meaning.parts import (
+    Part,
+    count_files,
+    files_by_value,
+    larger_than_specks,
+    looks_black,
+    looks_white,
+)
 from labelguard._model.choices import Choice
-from labelguard._model.levels import SAME_LEVEL, WHITE, WHITE_16
+from labelguard._model.levels import WHITE, WHITE_16
 from labelguard._model.value_map import Value
 
 SILENT_RULES = ("single-class", "foreground-ignored")
 """The rules that report such masks when 255 is ignored, and nothing crashes."""
-
-
-def looks_black(value: Value) -> bool:
-    """True for a value that no eye tells from black, and that a loader which thresholds takes for it."""
-    return value in range(SAME_LEVEL + 1)
-
-
-def looks_white(value: Value) -> bool:
-    return value in range(WHITE - SAME_LEVEL, WHITE + 1) or value == WHITE_16
 
 
 def white_foreground(reading: Interpretation) -> Iterator[Numbering]:
@@ -33,16 +31,11 @@ def white_foreground(reading: Interpretation) -> Iterator[Numbering]:
     if black is None or (black == 1 and 0 not in files_by_value(unread)):
         return
     whites = set(filter(looks_white, files))
-    others = larger_than_specks(parts) - {
-        black,
-        max(whites, key=files.__getitem__, default=WHITE),
-        WHITE,
-        WHITE_16,
-    }
+    commonest_white = max(whites, key=files.__getitem__, default=WHITE)
+    others = larger_than_specks(parts) - {black, commonest_white, WHITE, WHITE_16}
     # What most of these masks hold beside black and white is a class, and white then may be void.
-    if 2 * count_files(part for part in parts if not others.isdisjoint(part.unexplained)) > count_files(
-        parts
-    ):
+    with_others = [part for part in parts if not others.isdisjoint(part.unexplained)]
+    if 2 * count_files(with_others) > count_files(parts):
         return
     plain: dict[Value, Value] = {black: 0} | dict.fromkeys(whites, 1)
     table = dict.fromkeys(filter(looks_black, files), 0) | plain | dict.fromkeys(others & {1}, 1)
@@ -52,7 +45,8 @@ def white_foreground(reading: Interpretation) -> Iterator[Numbering]:
         Choice("If white is the foreground", moves(table)),
         Choice("If it is the background", moves(inverse)),
     ]
-    yield Numbering("binary-255", parts, "", choices, table, applies_to={*parts, *blank})
+    message = f"{reading.subject(parts)} 255, which may mark their foreground or be void."
+    yield Numbering("binary-255", parts, message, choices, table, applies_to={*parts, *blank})
 
 
 def _with_a_faulty_white(reading: Interpretation, parts: list[Part]) -> list[Part]:
@@ -64,8 +58,3 @@ def _with_a_faulty_white(reading: Interpretation, parts: list[Part]) -> list[Par
     if not is_reported and not any(part.steps or part.illegal for part in with_white):
         return []
     return [part for part in with_white if not part.group.is_unlabeled(reading.config)]
-
-
-def message_for(reading: Interpretation, found: Numbering) -> str:
-    """Return the message of a doubt. That of a repair depends on how else the masks were saved."""
-    return f"{reading.subject(found.parts)} 255, which may mark their foreground or be void."

@@ -87,7 +87,7 @@ def _carry_out(reading: Interpretation, chosen: Numbering) -> None:
         reading.is_numbered |= chosen.cause != "nodata"
         reading.renaming = chosen.renaming or reading.renaming
     reading.set_aside(chosen.parts, chosen.explains)
-    if chosen.message:
+    if chosen.action or chosen.table is None:
         reading.report(
             chosen.cause, chosen.parts, chosen.message, choices, chosen.advice, rules=_LEGAL_BUT_WRONG
         )
@@ -95,7 +95,7 @@ def _carry_out(reading: Interpretation, chosen: Numbering) -> None:
 
 def _ask(reading: Interpretation, best: list[Numbering], worse: list[Numbering]) -> None:
     first = best[0]
-    message = first.message or black_and_white.message_for(reading, first)
+    message = first.message
     if objection := next(filter(None, (rival.objection for rival in best)), None):
         message += f" `fix` leaves them alone, because {objection}."
     choices = [choice for rival in (*best, *worse) for choice in (*rival.choices, *rival.of_the_loader)]

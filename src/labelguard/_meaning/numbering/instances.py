@@ -28,11 +28,7 @@ def counted_objects(reading: Interpretation) -> Iterator[Numbering]:
         return
     numbers = _plain_numbers(reading)
     parts = [part for part in reading.faulty if part in numbers]
-    if (
-        not numbers
-        or all(part.illegal == {WHITE} for part in parts)
-        or not _count_without_gaps(reading, numbers)
-    ):
+    if all(part.illegal == {WHITE} for part in parts) or not _count_without_gaps(reading, numbers):
         return
     message = (
         f"{reading.subject(parts, '<seems|seem>')} to hold instance ids, not classes: they count from 1 "
@@ -42,8 +38,7 @@ def counted_objects(reading: Interpretation) -> Iterator[Numbering]:
     if reading.n_classes == 2:
         choices.append(check("or, if the loader takes all objects for one foreground", threshold=0))
     advice = "For semantic segmentation, use the class masks."
-    explained = list(pixels_by_value(parts))
-    yield Numbering("instance-ids", parts, message, choices, explains=explained, advice=advice)
+    yield Numbering("instance-ids", parts, message, choices, explains=pixels_by_value(parts), advice=advice)
 
 
 def may_number_objects(reading: Interpretation) -> bool:
@@ -97,36 +92,27 @@ def class_and_object(reading: Interpretation) -> Iterator[Numbering]:
     limit = max(reading.n_classes + 1, _RAW_CITYSCAPES_IDS)
 
     def class_of(value: Value) -> int | None:
-        if not isinstance(value, int):
-            return None
-        class_id = value // CLASS_STEP
-        return class_id if 0 < class_id < limit else None
+        is_packed = isinstance(value, int) and CLASS_STEP <= value < CLASS_STEP * limit
+        return int(value) // CLASS_STEP if is_packed else None
 
     def is_possible(value: Value) -> bool:
         return value in range(limit) or value == WHITE or class_of(value) is not None
 
-    parts = [
-        part
-        for part in reading.faulty
-        if all(map(is_possible, part.illegal)) and any(map(class_of, part.illegal))
-    ]
+    possible = (part for part in reading.faulty if all(map(is_possible, part.illegal)))
+    parts = [part for part in possible if any(map(class_of, part.illegal))]
+    packed = [int(value) for value in illegal_values(parts) if class_of(value)]
     # Objects are numbered from 0 or 1, while ids that are merely spread out end in anything.
-    firsts = [
-        int(value) for value in illegal_values(parts) if class_of(value) and int(value) % CLASS_STEP == 1
-    ]
-    if reading.of_masks and firsts:
-        example = min(firsts)
-        message = (
-            f"{reading.subject(parts)} instance ids: {example} is object 1 of class {class_of(example)}. "
-            f"{CRASH}"
-        )
-        needed = max(class_of(value) or 0 for value in illegal_values(parts)) + 1
-        more = {"n_classes": needed} if needed > reading.n_classes else {}
-        choice = check(_IF_INSTANCES, label_format=INSTANCES.name, **more)
-        advice = (
-            "For semantic segmentation, use the class masks, such as Cityscapes' *_labelTrainIds.png, and "
-            "name them with --labels."
-        )
-        yield Numbering(
-            "instance-ids", parts, message, [choice], explains=list(pixels_by_value(parts)), advice=advice
-        )
+    example = min((value for value in packed if value % CLASS_STEP == 1), default=None)
+    if not reading.of_masks or example is None:
+        return
+    message = (
+        f"{reading.subject(parts)} instance ids: {example} is object 1 of class {class_of(example)}. {CRASH}"
+    )
+    needed = max(packed) // CLASS_STEP + 1
+    more = {"n_classes": needed} if needed > reading.n_classes else {}
+    choices = [check(_IF_INSTANCES, label_format=INSTANCES.name, **more)]
+    advice = (
+        "For semantic segmentation, use the class masks, such as Cityscapes' *_labelTrainIds.png, and "
+        "name them with --labels."
+    )
+    yield Numbering("instance-ids", parts, message, choices, explains=pixels_by_value(parts), advice=advice)

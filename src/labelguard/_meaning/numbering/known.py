@@ -33,34 +33,26 @@ class _KnownDataset(NamedTuple):
 
 
 _TRAIN_IDS = "_labelTrainIds"
+_LABEL_IDS = r"_labelIds(?=\.\w+$)"
+_END_OF_STEM = rf"(?<!{_TRAIN_IDS})(?=\.\w+$)"
 _KNOWN_DATASETS = (
-    _KnownDataset(
-        "Cityscapes", "cityscapes-labelids", "cityscapes", 19, 7, False, (r"_labelIds(?=\.\w+$)", _TRAIN_IDS)
-    ),
-    _KnownDataset(
-        "COCO-Stuff",
-        "coco-stuff-raw",
-        "coco-stuff",
-        171,
-        0,
-        True,
-        (rf"(?<!{_TRAIN_IDS})(?=\.\w+$)", _TRAIN_IDS),
-    ),
+    _KnownDataset("Cityscapes", "cityscapes-labelids", "cityscapes", 19, 7, False, (_LABEL_IDS, _TRAIN_IDS)),
+    _KnownDataset("COCO-Stuff", "coco-stuff-raw", "coco-stuff", 171, 0, True, (_END_OF_STEM, _TRAIN_IDS)),
 )
 
 
 def renaming_for(config: Config) -> tuple[str, str] | None:
     """Return how a known dataset's files are named once they are converted, if the config does that."""
-    converted = (
-        one for one in _KNOWN_DATASETS if config.remap and config.remap == load_preset(one.raw_preset).remap
-    )
-    return next((known.renaming for known in converted), None)
+    for known in _KNOWN_DATASETS:
+        if config.remap and config.remap == load_preset(known.raw_preset).remap:
+            return known.renaming
+    return None
 
 
 def raw_label_ids(reading: Interpretation) -> Iterator[Numbering]:
-    for known in (
-        _KNOWN_DATASETS if reading.of_masks and reading.loader_keeps_values and reading.faulty else ()
-    ):
+    if not (reading.of_masks and reading.loader_keeps_values and reading.faulty):
+        return
+    for known in _KNOWN_DATASETS:
         # One class more may stand for void.
         if reading.n_classes in (known.n_classes, known.n_classes + 1):
             yield from _as_raw_ids(reading, known, load_preset(known.raw_preset))
@@ -81,9 +73,8 @@ def _as_raw_ids(reading: Interpretation, known: _KnownDataset, preset: Config) -
     partition = partition_by(reading, table)
     suspects = partition.suspects
     has_raw_names = all("_labelIds." in path for path in label_paths(suspects))
-    if (config.names() and 2 * same_names < known.n_classes) or not _are_raw(
-        reading, known, suspects, has_raw_names
-    ):
+    has_other_names = config.names() and 2 * same_names < known.n_classes
+    if has_other_names or not _are_raw(reading, known, suspects, has_raw_names):
         return
     highest = max(raw for raw in preset.remap if raw != WHITE)
     message = (
@@ -92,15 +83,8 @@ def _as_raw_ids(reading: Interpretation, known: _KnownDataset, preset: Config) -
     )
     only_these = Assumption.OWN_NUMBERING in reading.assumed
     choices = [Choice("If only the masks with illegal ids are raw", flags=[Assumption.OWN_NUMBERING.flag])]
-    found = Numbering(
-        "raw-label-ids",
-        suspects,
-        message,
-        choices,
-        table,
-        "Apply the dataset's table to every mask",
-        Rank.DECLARED,
-    )
+    action = "Apply the dataset's table to every mask"
+    found = Numbering("raw-label-ids", suspects, message, choices, table, action, Rank.DECLARED)
     found.applies_to = {*suspects, *([] if only_these else partition.ambiguous)}
     if converted := [] if only_these else partition.converted + _probably_converted(reading, partition):
         others = inflected("# other <mask looks|masks look>", count_files(converted))
@@ -126,11 +110,8 @@ def _are_raw(
     if reading.config.names():
         return len(illegal) + is_widespread >= LEAST_EXPECTED
     pixels = pixels_by_value(suspects)
-    return (
-        len(illegal) >= LEAST_EXPECTED
-        and is_widespread
-        and 2 * pixels[known.most_common] >= max(pixels.values())
-    )
+    has_usual_majority = 2 * pixels[known.most_common] >= max(pixels.values())
+    return len(illegal) >= LEAST_EXPECTED and is_widespread and has_usual_majority
 
 
 def _probably_converted(reading: Interpretation, partition: Partition) -> list[Part]:
@@ -164,5 +145,5 @@ def already_remapped(reading: Interpretation) -> Iterator[Numbering]:
         choices = [choice._replace(settings={}, preset=presets[0]) if presets else choice]
         advice = "Or give the loader the raw files."
     yield Numbering(
-        "already-remapped", parts, message, choices, explains=list(pixels_by_value(parts)), advice=advice
+        "already-remapped", parts, message, choices, explains=pixels_by_value(parts), advice=advice
     )

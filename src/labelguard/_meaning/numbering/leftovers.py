@@ -7,7 +7,6 @@ from itertools import pairwise
 from labelguard._base.wording import inflected, listed
 from labelguard._meaning.areas import FIRST_LOOK, areas_in, filling_areas, some_masks
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.numbering.black_and_white import looks_white
 from labelguard._meaning.numbering.readings import Numbering, Rank, check, moves, usual_values
 from labelguard._meaning.numbering.vetting import LEAST_EXPECTED, lack_a_common_value
 from labelguard._meaning.parts import (
@@ -16,6 +15,7 @@ from labelguard._meaning.parts import (
     files_by_value,
     illegal_values,
     larger_than_specks,
+    looks_white,
     ordered,
 )
 from labelguard._meaning.proposal import proposed_ids
@@ -30,12 +30,7 @@ def blank(reading: Interpretation) -> Iterator[Numbering]:
     parts = reading.faulty
     values = list(illegal_values(parts))
     is_one_value = len(values) == 1 and all(len(part.group.stored) == 1 for part in parts)
-    if (
-        reading.of_masks
-        and reading.survey.dataset.whole
-        and is_one_value
-        and len(parts) == len(reading.parts)
-    ):
+    if reading.of_masks and reading.survey.dataset.whole and is_one_value and parts == reading.parts:
         message = f"{reading.subject(parts)} nothing but {values[0]}. A blank mask cannot be repaired."
         advice = (
             "Export the masks again, with the layer that holds the labels turned on, and look at one of them."
@@ -52,24 +47,18 @@ def foreign_split(reading: Interpretation) -> Iterator[Numbering]:
         for its in (parts, reading.sound)
     )
     clean = [split for split in sound if split not in faulty and not reading.config.is_unlabeled(split)]
-    if (
-        not clean
-        or None in (*faulty, *clean)
-        or faulty.total() < 2
-        or larger_than_specks(parts).isdisjoint(illegal)
-    ):
+    if not clean or None in (*faulty, *clean) or faulty.total() < 2:
         return
     rate = faulty.total() / sum(faulty[split] + sound[split] for split in faulty)
+    is_widespread = rate == 1 or faulty.total() > reading.few_files
     # At that rate, the clean splits should have had some too.
-    if (rate == 1 or faulty.total() > reading.few_files) and rate * sum(
-        sound[split] for split in clean
-    ) >= LEAST_EXPECTED:
+    expected = rate * sum(sound[split] for split in clean)
+    if is_widespread and expected >= LEAST_EXPECTED and not larger_than_specks(parts).isdisjoint(illegal):
         message = (
-            f"The illegal values ({listed(illegal)}) occur only in {listed(sorted(map(str, faulty)))}, "
-            "and never in "
-            f"{listed(sorted(map(str, clean)))}. That points to another export, with another class list, "
-            "so the legal "
-            "ids there may mean other classes too. Training or evaluation fails when it gets there."
+            f"The illegal values ({listed(illegal)}) occur only in {listed(sorted(map(str, faulty)))}, and "
+            f"never in {listed(sorted(map(str, clean)))}. That points to another export, with another class "
+            "list, so the legal ids there may mean other classes too. Training or evaluation fails when it "
+            "gets there."
         )
         advice = "Export all the splits again with one class list."
         yield Numbering("foreign-split", parts, message, [], explains=illegal, advice=advice)
@@ -89,9 +78,8 @@ def more_classes(reading: Interpretation) -> Iterator[Numbering]:
     # In a long tail, as ADE20K has, the last classes are all rare.
     rarest = min(files[class_id] for class_id in range(reading.n_classes))
     is_in_the_tail = len(extra) == 1 and count_files(parts) >= max(LEAST_EXPECTED, rarest / LEAST_EXPECTED)
-    if (count_files(parts) <= reading.few_files and not is_in_the_tail) or not _fill_areas(
-        reading, parts, extra
-    ):
+    is_common = count_files(parts) > reading.few_files or is_in_the_tail
+    if not is_common or not _fill_areas(reading, parts, extra):
         return
     trainer = reading.config.trainer
     key = trainer.keys["n_classes"].name if trainer and "n_classes" in trainer.keys else "n_classes"
@@ -100,9 +88,8 @@ def more_classes(reading: Interpretation) -> Iterator[Numbering]:
         f"{reading.n_classes}. The {reading.noun}s look correct, and training fails on ids from "
         f"{reading.n_classes} up."
     )
-    yield Numbering(
-        "n-classes-too-small", parts, message, list(_ways_to_fit(reading, needed)), explains=extra
-    )
+    choices = list(_ways_to_fit(reading, needed))
+    yield Numbering("n-classes-too-small", parts, message, choices, explains=extra)
 
 
 def _ways_to_fit(reading: Interpretation, needed: int) -> Iterator[Choice]:
@@ -160,11 +147,8 @@ def strays(reading: Interpretation) -> Iterator[Numbering]:
 
 def _places_for(reading: Interpretation, parts: list[Part], values: list[Value]) -> list[Choice]:
     # `--map` takes stored values, and these may be decoded ones.
-    if (
-        not reading.of_masks
-        or len(values) > _MOST_MAPPED
-        or any(part.facts.decoded is not None for part in parts)
-    ):
+    are_decoded = any(part.facts.decoded is not None for part in parts)
+    if not reading.of_masks or len(values) > _MOST_MAPPED or are_decoded:
         return []
     places = {"may be ignored": reading.void_value()}
     taken = {reading.received(value) for part in reading.parts for value in part.values.values()}
@@ -193,26 +177,17 @@ def other_classes(reading: Interpretation) -> Iterator[Numbering]:
         f"{reading.subject(parts)} {listed(common, 8)}, and no usual conversion turns the values into "
         f"{reading.n_classes} classes. Training fails on {inflected('<it|them>', len(common))}."
     )
-    choices = []
-    is_sharp = not any(part.is_soft for part in parts)
-    if (
-        reading.loader_keeps_values
-        and not reading.config.classes
-        and ids.n_classes > max(1, reading.n_classes)
-    ):
+    choices = list(_as_grays(reading, ordered({*ids.classes, *usual_values(reading) & {WHITE}})))
+    may_have_more = reading.loader_keeps_values and not reading.config.classes
+    if may_have_more and ids.n_classes > reading.n_classes:
         condition = f"If there are {ids.n_classes} classes, stored as {listed(ids.classes, 8)}"
         settings = {"n_classes": ids.n_classes} | ({"ignore_index": ids.voids[0]} if ids.voids else {})
-        are_ids = all(value in range(ids.n_classes) for value in ids.classes) and not any(
-            part.steps for part in parts
-        )
+        are_ids = set(ids.classes) <= set(range(ids.n_classes)) and not any(part.steps for part in parts)
         choices.append(Choice(condition, settings=settings, checks_only=are_ids))
+    is_sharp = not any(part.is_soft for part in parts)
     if reading.of_masks and reading.n_classes == 2 and reading.loader_keeps_values and is_sharp:
-        choices.append(
-            Choice(
-                "If every value except 0 is foreground", flags=["--apply-config"], settings={"threshold": 0}
-            )
-        )
-    choices = [*_as_grays(reading, ordered({*ids.classes, *usual_values(reading) & {WHITE}})), *choices]
+        condition = "If every value except 0 is foreground"
+        choices.append(Choice(condition, flags=["--apply-config"], settings={"threshold": 0}))
     advice = "Or say what each value means with --map OLD=NEW."
     yield Numbering("other-classes", parts, message, choices, explains=values, advice=advice)
 

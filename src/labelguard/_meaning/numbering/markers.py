@@ -9,6 +9,7 @@ from labelguard._meaning.numbering.readings import Numbering, check, usual_value
 from labelguard._meaning.parts import (
     Part,
     count_files,
+    files_by_value,
     illegal_values,
     larger_than_specks,
     ordered,
@@ -33,12 +34,15 @@ def missing_data(reading: Interpretation, parts: Sequence[Part]) -> set[Value]:
         elif value == -1 or value in _USUAL_MARKERS:
             holders = [part for part in parts if value in part.illegal]
             beside = pixels_by_value(holders).keys() - {value}
-            # Without the highest class, the ids may have been shifted down.
-            is_below_all = (
-                count_files(holders) > reading.few_files and {0, max(1, reading.n_classes - 1)} <= beside
-            )
-            # Beside nothing but 0, a high value may well be the foreground.
-            if is_below_all if value == -1 else any(one != 0 and reading.is_legal(one) for one in beside):
+            if value == -1:
+                # Without the highest class, the ids may have been shifted down.
+                is_marker = (
+                    count_files(holders) > reading.few_files and {0, max(1, reading.n_classes - 1)} <= beside
+                )
+            else:
+                # Beside nothing but 0, a high value may well be the foreground.
+                is_marker = any(one != 0 and reading.is_legal(one) for one in beside)
+            if is_marker:
                 found.add(value)
     # More than two are the values of some measurement.
     return {value for value in found if value is not None} if len(found) <= 2 else set()
@@ -50,23 +54,16 @@ def nodata(reading: Interpretation) -> Iterator[Numbering]:
         parts = [part for part in reading.faulty if value in part.illegal]
         message = f"{reading.subject(parts)} {value}, which marks missing data. The loss crashes on it."
         if void is None:
-            choices = [
-                Choice("Give the loss an ignore index, and map it there", settings={"ignore_index": WHITE})
-            ]
+            condition = "Give the loss an ignore index, and map it there"
+            choices = [Choice(condition, settings={"ignore_index": WHITE})]
             yield Numbering("nodata", parts, message, choices, explains=[value])
             continue
-        found = Numbering(
-            "nodata",
-            parts,
-            message,
-            [],
-            {value: void},
-            f"Map it to {void}, which is ignored",
-            applies_to=parts,
-        )
+        action = f"Map it to {void}, which is ignored"
+        found = Numbering("nodata", parts, message, [], {value: void}, action, applies_to=set(parts))
         if isinstance(value, int) and reading.loader_keeps_values:
-            remap = {**reading.config.remap, value: reading.received(void)}
-            found.of_the_loader = [check("or, if your loader does that", remap=remap)]
+            found.of_the_loader = [
+                check("or, if your loader does that", remap={value: reading.received(void)})
+            ]
         yield found
 
 
@@ -78,11 +75,9 @@ def void(reading: Interpretation) -> Iterator[Numbering]:
     parts = [part for part in reading.faulty if part.illegal.intersection(voids)]
     if not _is_beside_classes(reading, parts, voids):
         return
-    setting = (
-        f"the ignore index is {listed(config.ignore_index)}"
-        if config.ignore_index
-        else "no ignore index is set"
-    )
+    setting = "no ignore index is set"
+    if config.ignore_index:
+        setting = f"the ignore index is {listed(config.ignore_index)}"
     message = (
         f"{reading.subject(parts)} 255 beside valid classes. "
         f"By convention it marks void pixels, but {setting}, so the loss crashes on it."
@@ -103,20 +98,15 @@ def _is_beside_classes(reading: Interpretation, parts: list[Part], voids: list[V
     if ignore_index and (count_files(parts) <= reading.few_files or sizable.isdisjoint(voids)):
         return False
     usual = usual_values(reading)
-    held = {
+    held = [
         value
-        for value in pixels_by_value(parts)
-        if value in sizable or count_files(parts) <= 2 * _files(parts, value)
-    }
+        for value, files in files_by_value(parts).items()
+        if value in sizable or count_files(parts) <= 2 * files
+    ]
     classes = {reading.received(value) for value in held if reading.is_legal(value)}
     other_illegal = (illegal_values(parts) & usual).difference(voids)
-    return (
-        bool(classes - {0, *ignore_index}) and len(other_illegal) <= len(classes) and WHITE - 1 not in usual
-    )
-
-
-def _files(parts: list[Part], value: Value) -> int:
-    return count_files(part for part in parts if value in part.unexplained)
+    has_foreground = bool(classes - {0, *ignore_index})
+    return has_foreground and len(other_illegal) <= len(classes) and WHITE - 1 not in usual
 
 
 def _ways_to_ignore(reading: Interpretation, voids: list[Value], held: set[Value]) -> list[Choice]:

@@ -111,9 +111,8 @@ def id_gaps(reading: Interpretation) -> Iterator[Numbering]:
     if not reading.faulty or not has_one_numbering(reading):
         return
     roundings = duplicate_grays(reading.parts)
-    values, sizable = (
-        some - roundings.keys() for some in (usual_values(reading), larger_than_specks(reading.parts))
-    )
+    values = usual_values(reading) - roundings.keys()
+    sizable = larger_than_specks(reading.parts) - roundings.keys()
     strays = _legal_strays(reading, values)
     # A gray of its own is a class however rare it is, if the config has room for it.
     with_rare = in_order(reading, (values | sizable) - strays)
@@ -153,13 +152,10 @@ def _object_to_other_void_marks(
     if has_white and ids[1:] and are_levels([*ids, WHITE]):
         found.objection = "255 is ignored, but looks like one more gray level of a class"
         if len(ids) == 2:
-            found.choices = [*found.choices, Choice(f"If {ids[1]} is void", {ids[1]: WHITE, WHITE: 1})]
+            found.choices.append(Choice(f"If {ids[1]} is void", {ids[1]: WHITE, WHITE: 1}))
     elif not has_white and reading.of_masks and (ids[0], ids[-1]) == (0, reading.n_classes):
         found.objection = "255 never occurs, so 0 may be the void of ids that count from 1"
-        found.choices = [
-            *found.choices,
-            check("If it is, and the loader shifts the rest", reduce_zero_label=True),
-        ]
+        found.choices.append(check("If it is, and the loader shifts the rest", reduce_zero_label=True))
 
 
 def _without_renumbering(parts: Sequence[Part], table: _Table) -> list[Choice]:
@@ -188,11 +184,8 @@ def _legal_strays(reading: Interpretation, usual: set[Value]) -> set[Value]:
 def _objection_to_order(reading: Interpretation, ids: Sequence[Value]) -> str | None:
     if reading.config.preset and reading.config.classes:
         return f"the preset {reading.config.preset} gives the ids other meanings"
-    if (
-        ids[-1] == WHITE
-        and any(one != 0 and reading.is_legal(one) for one in ids)
-        and room_for_ids(len(ids)) < WHITE
-    ):
+    has_low_ids = any(one != 0 and reading.is_legal(one) for one in ids)
+    if ids[-1] == WHITE and has_low_ids and room_for_ids(len(ids)) < WHITE:
         return "255 is far above the ids, and may be void or a second value for a class"
     has_own_names = any(facts.categories for _, facts in reading.survey.object_labels)
     if not reading.of_masks and reading.config.names() and not has_own_names:
@@ -200,12 +193,8 @@ def _objection_to_order(reading: Interpretation, ids: Sequence[Value]) -> str | 
         return f"they come from another list of classes, which may {risk}"
     whole = [one for one in ids if isinstance(one, int)]
     step = math.gcd(*whole)
-    if (
-        whole == ids
-        and step > 1
-        and step * (len(ids) - 1) < whole[-1] - whole[0]
-        and whole[-1] < step * room_for_ids(len(ids))
-    ):
+    lacks_steps = whole == ids and step > 1 and step * (len(ids) - 1) < whole[-1] - whole[0]
+    if lacks_steps and whole[-1] < step * room_for_ids(len(ids)):
         return f"the ids go in steps of {step}, and some steps are missing"
     return None
 
@@ -215,9 +204,8 @@ def _is_an_outline(reading: Interpretation, parts: Sequence[Part]) -> bool:
     # An outline lies around something.
     if 2 * count_files(part for part in with_white if len(part.unexplained) > 2) <= count_files(with_white):
         return False
-    borders = [
-        facts.borders for facts in areas_in(reading.survey, some_masks(with_white, FIRST_LOOK)).values()
-    ]
+    measured = areas_in(reading.survey, some_masks(with_white, FIRST_LOOK))
+    borders = [facts.borders for facts in measured.values()]
     return sum(others for _, others in borders) < _OUTLINE * sum(white for white, _ in borders)
 
 

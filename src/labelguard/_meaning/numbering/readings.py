@@ -25,14 +25,14 @@ class Numbering:
     parts: Sequence[Part]
     """The labels that it finds fault with."""
     message: str
-    choices: Sequence[Choice]
+    choices: list[Choice]
     """How a user says that it is right, where it is not chosen by itself."""
     table: Mapping[Value, Value] | None = None
     """The id of each value. None where the labels are right, or beyond repair."""
     action: str = ""
-    """What `fix` does by the table."""
+    """What `fix` does by the table. Without one, `report_steps` words the repair."""
     rank: Rank = Rank.USUAL
-    explains: Sequence[Value] = ()
+    explains: Collection[Value] = ()
     """The values that it accounts for, besides those in the table."""
     strays: Collection[Value] = ()
     """The legal values that are no class by the table."""
@@ -69,12 +69,8 @@ def duplicate_grays(parts: Sequence[Part]) -> dict[Value, Value]:
     found: dict[Value, Value] = {}
     for low in grays:
         rarer, commoner = sorted((low, low + 1), key=files.__getitem__)
-        is_alone = sum(abs(other - low) <= SAME_LEVEL for other in grays) == 2
-        if (
-            files[rarer]
-            and is_alone
-            and not any(part.unexplained.keys() >= {rarer, commoner} for part in parts)
-        ):
+        is_lone_pair = files[rarer] and sum(abs(other - low) <= SAME_LEVEL for other in grays) == 2
+        if is_lone_pair and not any(part.unexplained.keys() >= {rarer, commoner} for part in parts):
             found[rarer] = commoner
     return found
 

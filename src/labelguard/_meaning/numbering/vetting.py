@@ -30,11 +30,9 @@ def objection_to(reading: Interpretation, rival: Numbering) -> str | None:
 
 def _of_class_lists(reading: Interpretation, table: _Table) -> Iterator[str]:
     for sample, facts in reading.survey.object_labels:
-        yield from (
-            f"{sample.label} also declares the category {one.id}"
-            for one in facts.categories
-            if one.id not in table
-        )
+        for category in facts.categories:
+            if category.id not in table:
+                yield f"{sample.label} also declares the category {category.id}"
     id_by_name = {info.name: class_id for class_id, info in reading.config.classes.items()}
     for path, names in reading.survey.dataset.class_lists.items():
         for stored, name in enumerate(names):
@@ -61,10 +59,8 @@ def _of_colors(reading: Interpretation, parts: list[Part], table: _Table) -> Ite
             if isinstance(old, int) and 0 <= old <= WHITE and (palette or not reading.is_legal(old)):
                 color = palette_color(palette, old) if palette else GRAY * old
                 class_id = class_by_color.get(color) if color or not old else None
-                if class_id not in (None, new):
-                    yield (
-                        f"the value {old} has the color of class {reading.config.class_label(class_id or 0)}"
-                    )
+                if class_id is not None and class_id != new:
+                    yield f"the value {old} has the color of class {reading.config.class_label(class_id)}"
 
 
 def _of_splits(parts: list[Part], table: _Table) -> Iterator[str]:
@@ -72,9 +68,8 @@ def _of_splits(parts: list[Part], table: _Table) -> Iterator[str]:
     sizes: Counter[str] = Counter()
     files: dict[str, Counter[Value]] = defaultdict(Counter)
     for part in parts:
-        for split, count in Counter(
-            sample.split for sample in part.group.members.samples if sample.split
-        ).items():
+        splits = Counter(sample.split for sample in part.group.members.samples if sample.split)
+        for split, count in splits.items():
             sizes[split] += count
             files[split].update(dict.fromkeys(part.unexplained.keys() & table.keys(), count))
 
@@ -100,20 +95,14 @@ def _objections_to_exclusive_values(
             seen_with[value].update(part.unexplained)
     is_spread_out = float(max(table, key=float)) >= room_for_ids(len(table))
     for first, second in combinations(ordered(table), 2):
-        if (
-            second in seen_with[first]
-            or table[first] == table[second]
-            or not seen_with[first] & seen_with[second]
-        ):
+        shared = seen_with[first] & seen_with[second]
+        if second in seen_with[first] or table[first] == table[second] or not shared:
             continue
         is_telling = files[first] * files[second] >= LEAST_EXPECTED * count_files(parts)
         # However few they are, masks that share nothing but their background are in two encodings.
-        has_own_classes = (
-            seen_with[first] & seen_with[second] == {0} and len(seen_with[first] | seen_with[second]) > 3
-        )
-        if (is_telling or (is_spread_out and has_own_classes)) and not all(
-            map(reading.is_legal, (first, second))
-        ):
+        has_own_classes = shared == {0} and len(seen_with[first] | seen_with[second]) > 3
+        are_legal = reading.is_legal(first) and reading.is_legal(second)
+        if (is_telling or (is_spread_out and has_own_classes)) and not are_legal:
             yield f"{first} and {second} never share a {reading.noun}, so they may be one class"
 
 

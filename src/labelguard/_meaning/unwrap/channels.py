@@ -83,9 +83,8 @@ def _transparent_twins(part: Part) -> Counter[Value]:
     """Return the fully transparent pixels of each color that is also opaque somewhere."""
     pixels: Counter[Value] = Counter()
     if _has_alpha(part):
-        rows = list(
-            zip(colors_of(part), (int(value) & 0xFF for value in part.group.stored), part.pixels.values())
-        )
+        alphas = (int(value) & 0xFF for value in part.group.stored)
+        rows = list(zip(colors_of(part), alphas, part.pixels.values()))
         opaque = {color for color, alpha, _ in rows if alpha > WHITE // 2}
         for color, alpha, count in rows:
             pixels[color] += count if alpha == 0 and color in opaque else 0

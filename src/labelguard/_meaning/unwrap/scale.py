@@ -52,10 +52,8 @@ def _are_ids_divided_by_255(reading: Interpretation, parts: list[Part]) -> bool:
     ids = {round(value * WHITE) for value in values}
     # A soft mask of 0 to 255 that was divided has values all over.
     are_ids = all(reading.is_legal(one) if reading.n_classes else one < WHITE / 2 for one in ids - {WHITE})
-    is_small = any(_is_fraction(value) and round(value * WHITE) % WHITE for value in values)
-    return (
-        are_ids and is_small and not any(_is_fraction(value) and not round(value * WHITE) for value in values)
-    )
+    of_fractions = {round(value * WHITE) for value in values if _is_fraction(value)}
+    return are_ids and 0 not in of_fractions and any(one % WHITE for one in of_fractions)
 
 
 def _are_nearly_whole_numbers(part: Part) -> bool:

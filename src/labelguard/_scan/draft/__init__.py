@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from os.path import commonprefix
 
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
+from labelguard._base.paths import shared_names
 from labelguard._base.wording import listed
 from labelguard._config.scalars import can_spell_path
 from labelguard._config.schema import KEYS
@@ -114,5 +114,5 @@ def _pin_layout(draft: Draft, source: Source, dataset: Dataset, options: Options
 
 def common_folder(paths: list[str], root: str) -> str | None:
     """Return the folder below the root that holds all the paths, if there is one."""
-    shared = commonprefix([path.split("/")[:-1] for path in paths])
+    shared = shared_names({path.rpartition("/")[0] for path in paths})
     return "/".join(shared).removeprefix(root).strip("/") or None

@@ -157,11 +157,7 @@ def _from_ids(draft: Draft, reading: Interpretation, classes: Classes) -> dict[s
     voids = [*ids.voids, *named_voids]
     if ids.markers and not voids and WHITE not in ids.classes and n_classes <= WHITE:
         voids.append(WHITE)
-    return {
-        "n_classes": n_classes,
-        "ignore_index": tuple(dict.fromkeys(voids)),
-        "classes": classes,
-    }
+    return {"n_classes": n_classes, "ignore_index": tuple(dict.fromkeys(voids)), "classes": classes}
 
 
 def _from_bands(draft: Draft, reading: Interpretation) -> dict[str, Any]:

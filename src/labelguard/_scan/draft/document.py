@@ -16,7 +16,7 @@ _REMARKS = {
     "ignore_index": "must equal your loss's ignore_index",
 }
 _YAML_BOOLEANS = ("yes", "no", "on", "off", "true", "false", "y", "n")
-_NOTE_WIDTH = 110
+_COMMENT = textwrap.TextWrapper(110, initial_indent="# ", subsequent_indent="#   ", break_on_hyphens=False)
 
 
 @dataclass
@@ -56,13 +56,7 @@ def render(draft: Draft) -> str:
             lines.append(_setting_line(draft, key))
     lines += _class_lines(draft)
     for note in (*draft.caveats, *draft.notes):
-        lines += textwrap.wrap(
-            printable(note),
-            _NOTE_WIDTH,
-            initial_indent="# ",
-            subsequent_indent="#   ",
-            break_on_hyphens=False,
-        )
+        lines += _COMMENT.wrap(printable(note))
     return "\n".join(lines) + "\n"
 
 

@@ -47,13 +47,8 @@ def next_step(source: Source, survey: Survey, flags: Sequence[str]) -> NextStep:
     if config and config.colors() and not commands.config and _can_draft(source):
         condition = "Draft a config from these masks, and read it"
         command = replace(source.commands, check_with="init").check()
-    cause = Cause(
-        RULE.name,
-        len(survey.facts),
-        f"{_values(survey)} {meaning}",
-        f"{condition}:\n  {command}",
-        (RULE.name,),
-    )
+    advice = f"{condition}:\n  {command}"
+    cause = Cause(RULE.name, len(survey.facts), f"{_values(survey)} {meaning}", advice, (RULE.name,))
     return NextStep(Finding(RULE.name, "error", None, message), cause, commands)
 
 
