@@ -505,3 +505,27 @@ def test_a_table_of_boxes_with_a_renamed_class_is_named(project):
     )
     common("cat", "animal")
     assert "class names and ids: boxes.csv" in run(project, "a", *WHOLE, "--map", "dog=animal")
+
+
+def test_far_pixels_get_the_nearest_class_where_only_the_source_ignores_any(project):
+    colors = np.array(smoothed(COLORS[scene(0)]))
+    colors[90, 5:15] = (0, 255, 0)
+    classes = [{"name": name, "color": color} for name, color in zip("abc", COLORS.tolist())]
+    masks("b", colors, {"classes": classes, "ignore_index": 255}, size=LARGE)
+    common("c", "b", "a")
+    run(project, "b", *WHOLE)
+    assert np.mean(pixels("out/masks/0.png") == 2 - scene(0)) > 0.99
+
+
+def test_masks_lose_their_palette_for_a_loader_that_converts_to_gray(project):
+    masks("b", with_palette(stripes([0, 1]), COLORS[:2].tolist()), {"classes": ["a", "b"]})
+    common("b", "a", read_as="pillow-gray")
+    run(project, "b", *WHOLE)
+    assert np.array_equal(Image.open("out/masks/0.png").convert("L"), stripes([1, 0]))
+
+
+def test_apply_config_stores_the_grays_that_a_palette_shows(project):
+    grays = [(0, 0, 0), (2, 2, 2), (1, 1, 1)]
+    masks("b", with_palette(stripes([0, 1, 2]), grays), {"n_classes": 3, "read_as": "pillow-gray"})
+    run(project, "b", "--apply-config")
+    assert np.array_equal(pixels("out/masks/0.png"), stripes([0, 2, 1]))

@@ -39,7 +39,7 @@ def _occurring(plan: Plan) -> Counter[Meaning]:
     for output in plan.outputs:
         if meanings := output.meanings:
             values = output.kept_values() if isinstance(output.facts, ObjectFacts) else meanings
-            files.update({meanings[value] for value in values})
+            files.update(dict.fromkeys((meanings[value] for value in values), 1))
     return files
 
 

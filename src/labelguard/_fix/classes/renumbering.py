@@ -95,6 +95,9 @@ class Renumbering:
     def _palette(self, part: Part) -> bytes | None:
         """Return the palette in which each class has the config's color, or else keeps its own."""
         old = part.facts.palette
+        if self._plan.storing_config.read_as != "raw":
+            # Such a loader would get the colors' brightness, and not the ids.
+            return None
         if not old or shown_colors(part.group) is None:
             return old
         is_merge = self._plan.origin.is_merge

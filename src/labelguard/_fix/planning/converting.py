@@ -54,10 +54,13 @@ def _cover_uncounted(
     malformed = {flaw.path for flaw in plan.survey.flaws.get("malformed", ())} if moves else set()
     for output in plan.outputs:
         change = output.change
-        if change and change.restoring and change.restoring.far_value is not None:
-            far = convert(change.restoring.far_value)
-            far_value = far if isinstance(far, int) else change.restoring.values[0]
-            output.alter(restoring=change.restoring._replace(far_value=far_value))
+        restoring = change and change.restoring
+        if (
+            restoring
+            and restoring.far_value is not None
+            and isinstance(far := convert(restoring.far_value), int)
+        ):
+            output.alter(restoring=restoring._replace(far_value=far))
         elif output.label in malformed and not reading.of_masks:
             table = {**moves, **change.table} if change else moves
             output.alter(table=table, repairs=change.repairs if change else (repair,))

@@ -34,6 +34,8 @@ def restorings(plan: Plan, reading: Interpretation) -> dict[Mask, Restoring]:
     for part in reading.parts:
         if part.is_soft and not part.is_left:
             by_levels[tuple(part.values)] += [(part, sample.label) for sample in part.group.members.samples]
+    # The config that the masks are written under may ignore nothing, although their own does.
+    void = reading.void_value() if plan.storing_config.ignore_index else None
     done = {}
     declined: dict[str, dict[Mask, Facts]] = defaultdict(dict)
     for levels, masks in by_levels.items():
@@ -43,7 +45,7 @@ def restorings(plan: Plan, reading: Interpretation) -> dict[Mask, Restoring]:
             elif Assumption.NEAREST not in reading.assumed and (reason := _reason_to_ask(mask[0], facts)):
                 declined[reason][mask] = facts
             else:
-                done[mask] = _restoring(mask[0], facts, reading.void_value())
+                done[mask] = _restoring(mask[0], facts, void)
     plan.doubts += [_doubt(reading, reason, masks) for reason, masks in declined.items()]
     return done
 

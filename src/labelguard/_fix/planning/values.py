@@ -89,7 +89,7 @@ def keeps_values(part: Part, table: Mapping[Value, Value]) -> bool:
         facts.channels == 1 and facts.complete and facts.form.read_as is None
         for facts in part.group.members.facts
     )
-    return are_plain and table == part.values
+    return are_plain and table == (part.values if part.steps else {key: key for key in part.values})
 
 
 def _outcome(part: Part, reading: Interpretation) -> tuple[dict[Value, Value], set[Value]]:
