@@ -54,6 +54,8 @@ class Study:
             trusted = self._learn(learner, groups)
         self.usual_looks = UsualLooks(self._evidence, trusted)
         self.norms = Norms(self._evidence, fit_scores(reference), trusted, has_cells=targets.n_cells > 1)
+        self.areas: Array = self._evidence.area.sum(axis=0)
+        """How many cells each class has in the examples that were learned from."""
         # The others join the group of the learned example before them.
         before = np.searchsorted(self._learned, np.arange(len(examples)), "right") - 1
         self._groups = groups[before]
@@ -102,7 +104,7 @@ class Study:
     def _measure(self, positions: Array, groups: Array) -> Evidence:
         def compare(group: int, members: Array) -> Evidence:
             examples = [self._examples[i] for i in positions[members]]
-            looks = self._weights[group] @ self._features.of(examples)
+            looks = np.tensordot(self._weights[group], self._features.of(examples), 1).swapaxes(0, 1).copy()
             shares = self._targets.shares(examples)
             return self._comparer.compare(shares, looks, group % FOLDS)
 

@@ -11,25 +11,42 @@ from labelguard._survey import Survey
 _NUMBER = re.compile(r"([0-9]{1,18})")
 
 
-def follow_offsets(survey: Survey, free: Collection[str]) -> tuple[dict[str, str], set[str]]:
-    """Return the image of each label that moves with its set, and the labels that fall off its end.
-
-    Only the `free` labels are considered.
-    """
+def follow_offsets(survey: Survey, free: Collection[str]) -> dict[str, str | None]:
+    """Return the image of each unjudged `free` label that moves with its set, or None past its end."""
     by_split: dict[str | None, list[Pair]] = {}
     for pair in survey.alignment.pairs:
-        by_split.setdefault(pair.sample.split, []).append(pair)
-    images: dict[str, str] = {}
-    beyond: set[str] = set()
+        if pair.sample.label in free:
+            by_split.setdefault(pair.sample.split, []).append(pair)
+    images: dict[str, str | None] = {}
     for split, pairs in by_split.items():
-        samples = [sample for sample in survey.dataset.samples if sample.split == split]
-        free_pairs = [pair for pair in pairs if pair.sample.label in free]
-        for label, image in _unjudged_moves(free_pairs, samples, free):
-            if image:
-                images[label] = image
-            else:
-                beyond.add(label)
-    return images, beyond
+        if moves := [(pair, image) for pair in pairs if (image := _image_by_set_offset(pair))]:
+            samples = [sample for sample in survey.dataset.samples if sample.split == split]
+            images.update(_following(moves, pairs, samples, free))
+    return images
+
+
+def _image_by_set_offset(pair: Pair) -> str | None:
+    if pair.misfit and pair.misfit.with_set and pair.misfit.remedy:
+        return pair.misfit.remedy.image
+    return None
+
+
+def _following(
+    moves: Sequence[tuple[Pair, str]], pairs: Sequence[Pair], samples: Sequence[Sample], free: Collection[str]
+) -> Iterator[tuple[str, str | None]]:
+    """Yield the same for one split, if all of its known moves are by as many places."""
+    order = _in_order(samples)
+    places = {image: place for place, sample in enumerate(order) for image in sample.images}
+    offset, *others = {places[new] - places[pair.image] if new in places else None for pair, new in moves}
+    if offset is None or others:
+        return
+    folders = {pair.folder for pair, _ in moves}
+    for pair in pairs:
+        if not pair.judged and pair.folder in folders:
+            place = places[pair.image] + offset
+            yield pair.sample.label, order[place].images[0] if 0 <= place < len(order) else None
+    steps = {pair.sample.label: order[places[image]].label for pair, image in moves}
+    yield from _orphans(samples, steps, free).items()
 
 
 def ends_of_runs(survey: Survey, targets: Mapping[str, Sample]) -> set[str]:
@@ -58,40 +75,6 @@ def ends_of_runs(survey: Survey, targets: Mapping[str, Sample]) -> set[str]:
 def _in_order(samples: Sequence[Sample]) -> list[Sample]:
     """Return the samples that have images, in the order of the images' names."""
     return sorted((one for one in samples if one.images), key=lambda one: natural_order(one.images[0]))
-
-
-def _unjudged_moves(
-    pairs: Sequence[Pair], samples: Sequence[Sample], free: Collection[str]
-) -> Iterator[tuple[str, str | None]]:
-    """Yield each unjudged label of a split that one offset explains, with its image, or None past the end."""
-    known = [(pair, image) for pair in pairs if (image := _image_by_set_offset(pair))]
-    if not known:
-        return
-    order = _in_order(samples)
-    places = {image: place for place, sample in enumerate(order) for image in sample.images}
-    offset = _common_offset(known, places)
-    if offset is None:
-        return
-    folders = {pair.folder for pair, _ in known}
-    for pair in pairs:
-        if not pair.judged and pair.folder in folders:
-            place = places[pair.image] + offset
-            yield pair.sample.label, order[place].images[0] if 0 <= place < len(order) else None
-    steps = {pair.sample.label: order[places[image]].label for pair, image in known}
-    yield from _orphans(samples, steps, free).items()
-
-
-def _common_offset(known: Sequence[tuple[Pair, str]], places: Mapping[str, int]) -> int | None:
-    """Return by how many places each of these labels is off, if it is the same for all."""
-    offsets = {places[image] - places[pair.image] if image in places else None for pair, image in known}
-    return offsets.pop() if len(offsets) == 1 else None
-
-
-def _image_by_set_offset(pair: Pair) -> str | None:
-    """Return the image that a label belongs to, if an offset of its whole set says so."""
-    if pair.misfit and pair.misfit.with_set and pair.misfit.remedy:
-        return pair.misfit.remedy.image
-    return None
 
 
 def _orphans(samples: Sequence[Sample], steps: Mapping[str, str], free: Collection[str]) -> dict[str, str]:
