@@ -53,9 +53,7 @@ def diff(
     tune_process()
     from labelguard._commands.diff import DiffTask, run_diff
     from labelguard._diff.report import render, text
-    from labelguard._scan.outfile import report_files, write_atomically
 
-    files = report_files(reports, DIFF_FORMATS, taken=[flags["baseline"]])
     task = DiffTask(
         paths,
         flags["since"],
@@ -63,8 +61,8 @@ def diff(
         overrides_from(flags),
         strict=flags["strict"],
         deep=flags["deep"],
-        pictures="html" in (output_format, *files.values()),
-        report_files=list(files),
+        reports=reports,
+        output_format=output_format,
         baseline=flags["baseline"],
     )
     review = run_diff(task, options_from(flags))
@@ -72,6 +70,4 @@ def diff(
         emit(text.render(review, painter(color)))
     else:
         emit(render(output_format, review), for_people=False)
-    for file, report_format in files.items():
-        write_atomically(file, render(report_format, review))
     return exit_status(review.report.ok)

@@ -14,9 +14,7 @@ from labelguard._measure.meter import Options
 from labelguard._model.choices import Assumption
 from labelguard._model.fix_task import COPY, FOLLOW, KEEP, LINK, FixTask
 from labelguard._model.label_formats import MASKS
-from labelguard._report import DIFF_FORMATS
 from labelguard._report.report import Report
-from labelguard._scan.outfile import report_files, write_atomically
 from labelguard._scan.source import Source, open_source
 
 if TYPE_CHECKING:
@@ -166,26 +164,12 @@ def diff(
     """Compare two datasets, `diff("v1", "v2")`, or one with its past, `diff("data", since="HEAD")`."""
     from labelguard._commands.diff import DiffTask, run_diff
     from labelguard._commands.results import DiffResult
-    from labelguard._diff.report import render
 
     if since is not None and new is not None:
         raise ScanError("give either two datasets, or one and `since`.")
     paths = [*_paths(old), *_paths(new)]
-    files = report_files(_files(report), DIFF_FORMATS)
-    task = DiffTask(
-        paths,
-        since,
-        _text(config),
-        from_keywords(settings),
-        strict=strict,
-        deep=deep,
-        pictures="html" in files.values(),
-        report_files=list(files),
-    )
-    review = run_diff(task, _options(jobs, cache))
-    for file, report_format in files.items():
-        write_atomically(file, render(report_format, review))
-    return DiffResult(review)
+    task = DiffTask(paths, since, _text(config), from_keywords(settings), strict, deep, _files(report))
+    return DiffResult(run_diff(task, _options(jobs, cache)))
 
 
 @_as_scan_error()

@@ -1,13 +1,11 @@
 """Works out how two versions of a dataset differ in what the loss receives."""
 
-from collections import Counter
 from dataclasses import replace
 
 from labelguard._base.errors import ScanError
-from labelguard._diff.comparison import Comparison, Side
+from labelguard._diff.comparison import Comparison
 from labelguard._diff.contents import Contents
 from labelguard._diff.differences import Difference, Edit, Item
-from labelguard._diff.items import items_of
 from labelguard._diff.masks import Pairing, edits_of_masks
 from labelguard._diff.matching import Matching
 from labelguard._diff.placement import mark_misplaced
@@ -23,9 +21,8 @@ from labelguard._survey.naming import settle_classes
 def compare(versions: Versions, options: Options) -> Comparison:
     _require_one_format(versions)
     versions = _with_one_numbering(versions)
-    old_items, new_items = items_of(versions.old), items_of(versions.new)
     contents = Contents(versions, options)
-    matching = Matching(old_items, new_items, contents)
+    matching = Matching(versions.old.items, versions.new.items, contents)
 
     differences = [Difference(None, item) for item in matching.added]
     differences += [Difference(item, None) for item in matching.removed]
@@ -33,16 +30,12 @@ def compare(versions: Versions, options: Options) -> Comparison:
     newcomers = [one for one in differences if one.old is None or one.image_change in ("added", "replaced")]
     originals = matching.originals([one.item for one in newcomers])
     for difference in newcomers:
-        difference.copy_of = originals.get(id(difference.new))
+        difference.copy_of = originals.get(difference.item)
     # The class of a whole image has no place on it.
-    if versions.new.survey.config.unit != "image":
-        mark_misplaced(differences, old_items, versions, contents)
+    if versions.new.config.unit != "image":
+        mark_misplaced(differences, versions, contents)
     differences.sort(key=lambda difference: difference.item.place)
-    return Comparison(_side(versions.old, old_items), _side(versions.new, new_items), differences)
-
-
-def _side(version: Version, items: list[Item]) -> Side:
-    return Side(version.survey, Counter([item.sample.split for item in items]))
+    return Comparison(versions.old, versions.new, differences)
 
 
 def _require_one_format(versions: Versions) -> None:
@@ -61,14 +54,14 @@ def _with_one_numbering(versions: Versions) -> Versions:
     A scan numbers such names in alphabetical order, in which one new name would shift all the others.
     """
     both = versions.old, versions.new
-    if versions.new.survey.config.traits.classes_by != "name":
+    if versions.new.config.traits.classes_by != "name":
         return versions
     declared = [version for version in both if not _invents_ids(version.survey)]
     if len(declared) == len(both):
         return versions
     names = dict.fromkeys(
         config.class_name(i)
-        for config in (version.survey.config for version in (*declared, *both))
+        for config in (version.config for version in (*declared, *both))
         for i in sorted(config.classes)
     )
     old, new = (_renumbered(one, list(names)) if _invents_ids(one.survey) else one for one in both)
@@ -124,7 +117,7 @@ def _edits(
         )
         if not (has_same_bytes and is_read_alike and _decoded(old) == _decoded(new)):
             pairings[position] = Pairing(old, new, has_same_bytes)
-    if versions.new.survey.config.unit == "pixel":
+    if versions.new.config.unit == "pixel":
         edits = edits_of_masks(list(pairings.values()), versions, options)
     else:
         from labelguard._diff.objects import edits_of_objects

@@ -1,17 +1,14 @@
 """Two versions of a dataset with all that differs between them, as the rules of `diff` read it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from labelguard._base.wording import spelled
 from labelguard._diff.differences import Difference, Move
-from labelguard._model.config import Config
+from labelguard._diff.versions import Version
 from labelguard._model.splits import is_training
-from labelguard._model.value_map import Received, Status
-from labelguard._survey import Survey
 
 KINDS = ("added", "removed", "changed", "moved")
 
@@ -25,50 +22,9 @@ class Transition(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Side:
-    """One of the two versions."""
-
-    survey: Survey
-    sizes: Counter[str | None]
-    """The number of samples in each split."""
-
-    @property
-    def config(self) -> Config:
-        return self.survey.config
-
-    @cached_property
-    def counts(self) -> Mapping[str | None, Counter[int]]:
-        """For each split, the pixels or objects of each class."""
-        counts: dict[str | None, Counter[int]] = defaultdict(Counter)
-        for group in self.survey.groups:
-            for split, pixels in group.pixels_by_split().items():
-                for value, status, count in zip(group.values, group.statuses, pixels):
-                    if status is Status.CLASS:
-                        counts[split][int(value)] += count
-        return counts
-
-    @cached_property
-    def totals(self) -> Counter[int]:
-        return sum(self.counts.values(), Counter())
-
-    def name(self, received: Received | None) -> str:
-        """Return a word for what the loss gets."""
-        if received is None:
-            return "nothing"
-        value, status = received
-        if status is Status.IGNORED:
-            return "ignored"
-        if status is Status.UNKNOWN_COLOR and isinstance(value, int):
-            return f"the color #{value:06x}"
-        if status is not Status.CLASS:
-            return f"{spelled(value)} (no class)"
-        return self.config.class_in_words(int(value))
-
-
-@dataclass(frozen=True)
 class Comparison:
-    old: Side
-    new: Side
+    old: Version
+    new: Version
     differences: Sequence[Difference]
 
     @cached_property
@@ -79,17 +35,15 @@ class Comparison:
         return {kind: counts[kind] for kind in KINDS}
 
     @cached_property
-    def largest_first(self) -> list[int]:
-        """The positions of the differences. Pixels count as a share of their mask, and objects one by one."""
+    def largest_first(self) -> list[Difference]:
+        """Pixels count as a share of their mask, and objects one by one."""
+        in_shares = self.new.config.unit == "pixel"
 
-        def size(position: int) -> tuple[bool, float]:
-            difference = self.differences[position]
-            count = difference.edit.count or 0
-            if self.new.config.unit == "pixel":
-                return bool(difference.copy_of), count / (difference.edit.total or 1)
-            return bool(difference.copy_of), count
+        def size(one: Difference) -> tuple[bool, float]:
+            whole = one.edit.total if in_shares else 1
+            return bool(one.copy_of), (one.edit.count or 0) / (whole or 1)
 
-        return sorted(range(len(self.differences)), key=size, reverse=True)
+        return sorted(self.differences, key=size, reverse=True)
 
     @cached_property
     def splits(self) -> list[str | None]:

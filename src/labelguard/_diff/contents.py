@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from contextlib import closing
 from itertools import dropwhile
 
-from labelguard._diff.differences import Item
-from labelguard._diff.versions import Version, Versions
+from labelguard._diff.differences import Item, shows_something
+from labelguard._diff.versions import Version, Versions, differing_in
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.facts import ROW_FLAG_BITS, DigestFacts, Facts, ObjectFacts, PixelFacts
 from labelguard._model.request import Request
@@ -54,30 +54,36 @@ class Digests:
     def __getitem__(self, path: str) -> Hashable:
         return self._known[path]
 
-    def of_images(self, items: Sequence[Item]) -> list[Hashable | None]:
-        """Return what stands for the images of each item, or None where it has none."""
-        self.take(image for item in items for image in item.images)
-        return [tuple(map(self.__getitem__, item.images)) or None for item in items]
+    def images(self, item: Item) -> Hashable:
+        """Return what stands for an item's images, or None where it has none. They must have been taken."""
+        return tuple(map(self.__getitem__, item.images)) or None
 
-    def of_labels(self, items: Sequence[Item]) -> list[Hashable | None]:
-        """Return what stands for the label of each item, or None where it has none."""
-        if not self.version.survey.config.traits.per_image:
-            return [tuple(sorted(self._checksums(item))) or None for item in items]
-        self.take(item.sample.label for item in items if item.sample.label)
-        return [self._known.get(item.sample.label) for item in items]
-
-    def _checksums(self, item: Item) -> list[int]:
-        """Return a checksum for each object on one image of a label of many."""
+    def label(self, item: Item) -> Hashable:
+        """The same for its label. In a label of many images, its objects' checksums stand for it."""
         label, facts = item.sample.label, item.facts
-        if not isinstance(facts, ObjectFacts):
-            return []
+        if not item.image_name or not isinstance(facts, ObjectFacts):
+            return self._known.get(label)
         if label not in self._objects:
-            by_image: dict[str, list[int]] = defaultdict(list)
-            self._objects[label] = by_image
+            by_image = self._objects[label] = defaultdict[str, list[int]](list)
             names = ["", *(image.name for image in facts.images)]
             for (_, _, mark), checksum in zip(facts.objects(), memoryview(facts.checksum_bytes).cast("I")):
                 by_image[names[mark >> ROW_FLAG_BITS]].append(checksum)
-        return self._objects[label][item.image_name]
+        return tuple(sorted(self._objects[label][item.image_name])) or None
+
+    def content(self, item: Item) -> Hashable:
+        """Know an item by its images or else by its label, unless that is blank like any number of others."""
+        if item.images:
+            return self.images(item)
+        return self.label(item) if shows_something(item) else None
+
+    def take_content(self, items: Iterable[Item], *, with_labels: bool = False) -> None:
+        """Take the digests that `content` needs, and perhaps those of all the labels."""
+        paths: list[str] = []
+        for item in items:
+            paths += item.images
+            if item.sample.label and not item.image_name and (with_labels or not item.images):
+                paths.append(item.sample.label)
+        self.take(paths)
 
 
 class Contents:
@@ -92,7 +98,9 @@ class Contents:
 
     def with_other_bytes(self, pairs: Iterable[PathPair]) -> set[PathPair]:
         pairs = list(pairs)
-        differing = self._versions.differing([old for old, new in pairs if old == new])
+        differing: set[str] = set()
+        if git := self._versions.git:
+            differing = differing_in(git, self._versions.old.store, [old for old, new in pairs if old == new])
         doubtful = [
             (old, new) for old, new in pairs if old != new or old in differing or may_be_detached(old)
         ]

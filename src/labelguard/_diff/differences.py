@@ -1,11 +1,12 @@
 """How one sample differs between two versions of a dataset."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
+from labelguard._discover.names import stem_of
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import Facts, LabelFacts, MaskFacts
 from labelguard._model.turns import Turn
@@ -20,13 +21,6 @@ def is_bulk(count: int, among: int) -> bool:
     return count >= _MANY or (count >= _FEWEST and 2 * count >= among)
 
 
-def is_bulk_somewhere(splits: Iterable[str | None], sizes: Mapping[str | None, int]) -> bool:
-    """The same for the dataset or any one split, given the split of each changed sample."""
-    counts = Counter(splits)
-    in_a_split = any(is_bulk(count, sizes[split]) for split, count in counts.items())
-    return in_a_split or is_bulk(counts.total(), sum(sizes.values()))
-
-
 Move = tuple[Received | None, Received | None]
 """What something was, and what it is. None stands for an object that is not there."""
 
@@ -36,7 +30,7 @@ def is_alike(old: Received | None, new: Received | None) -> bool:
     return old == new or bool(old and new and old.status is new.status is Status.IGNORED)
 
 
-class Item(Struct, gc=False):
+class Item(Struct, gc=False, eq=False):
     """One thing to train on, in one version: a label with its images, or one image of a label of many."""
 
     key: str
@@ -53,6 +47,11 @@ class Item(Struct, gc=False):
         if self.image_name:
             return f"{self.sample.label}: {self.image_name}"
         return self.sample.path
+
+    @property
+    def name(self) -> str:
+        """Its name without folders and extension, and without the hash that each export of Roboflow adds."""
+        return stem_of(self.image_name or self.sample.path).partition(".rf.")[0]
 
 
 def shows_something(item: Item | None) -> bool:
@@ -78,7 +77,6 @@ class Edit(Struct):
     """For a mask, a pixel that differs."""
     places: tuple[frozenset[Value], frozenset[Value]] = (frozenset(), frozenset())
     """The lines or ids of the objects that differ, in the old and in the new label."""
-
     lost_outlines: int = 0
     """The objects that had a shape of their own, and are only boxes now."""
     is_mostly_redrawn: bool = False
@@ -104,7 +102,7 @@ class Misplacement(NamedTuple):
     """Without a turn, what was put in place of what. Samples with the same one count once."""
 
 
-class Difference(Struct):
+class Difference(Struct, eq=False):
     """A sample that is not as it was."""
 
     old: Item | None

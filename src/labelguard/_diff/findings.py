@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from labelguard._diff.comparison import Comparison
-from labelguard._diff.items import Keys
 from labelguard._diff.rules import CHECKS
 from labelguard._diff.rules.class_map import Explained
 from labelguard._diff.versions import Version, Versions
@@ -20,11 +19,11 @@ class _Spelling:
     """Spells one version's paths so that a file is the same in both, even if moved or of another type."""
 
     def __init__(self, version: Version, moved: Mapping[str, str]) -> None:
-        self._keys = Keys(version)
+        self._version = version
         self._moved = moved
 
     def relative(self, path: str) -> str:
-        return split_extension(self._moved.get(path) or self._keys.of(path))[0]
+        return split_extension(self._moved.get(path) or self._version.key_of(path))[0]
 
     def statement(self, finding: Finding) -> tuple[object, ...]:
         """Return all that a finding says, for one whose offender is known by something that has changed."""
@@ -55,7 +54,7 @@ def new_findings(versions: Versions, comparison: Comparison) -> tuple[list[Findi
     findings = judge(versions.new.survey)
     if not findings or not any(map(was_read, versions.new.survey.facts)):
         return findings, 0
-    old_spelling = _Spelling(versions.old, _moved_files(comparison, Keys(versions.new)))
+    old_spelling = _Spelling(versions.old, _moved_files(comparison))
     new_spelling = _Spelling(versions.new, {})
     allowed: dict[str, Counter[BaselineKey]] = {"error": Counter(), "warning": Counter()}
     said: Counter[tuple[object, ...]] = Counter()
@@ -86,12 +85,12 @@ def _not_compared(comparison: Comparison) -> set[str]:
     return {one.item.sample.label for one in comparison.differences if one.edit.count is None}
 
 
-def _moved_files(comparison: Comparison, new_keys: Keys) -> dict[str, str]:
+def _moved_files(comparison: Comparison) -> dict[str, str]:
     moved: dict[str, str] = {}
     for difference in comparison.differences:
         old, new = difference.old, difference.new
         if old and new:
-            moved.update(zip(old.images, map(new_keys.of, new.images)))
+            moved.update(zip(old.images, map(comparison.new.key_of, new.images)))
             if not old.image_name and old.sample.label:
-                moved[old.sample.label] = new_keys.of(new.sample.label)
+                moved[old.sample.label] = comparison.new.key_of(new.sample.label)
     return moved

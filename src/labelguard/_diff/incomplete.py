@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from labelguard._diff.contents import Contents
 from labelguard._diff.differences import Item
-from labelguard._diff.items import items_of
 from labelguard._diff.matching import Matching
 from labelguard._diff.versions import Version, Versions
 from labelguard._measure.meter import Options
@@ -30,7 +29,7 @@ def left_out_files(
 
     What is usual shows in the samples that the commit leaves alone, and best in those of the same split.
     """
-    items = _with_untracked_files(staged, on_disk, options) if on_disk else items_of(staged)
+    items = _with_untracked_files(staged, on_disk, options) if on_disk else staged.items
     changed: list[SampleFile] = []
     unchanged: list[SampleFile] = []
     for parts in (_sample_files(item) for item in items if item.sample.label and item.images):
@@ -58,10 +57,9 @@ def left_out_files(
 
 def _with_untracked_files(staged: Version, on_disk: Version, options: Options) -> list[Item]:
     """Return the staged items, each as it lies on disk."""
-    items = items_of(staged)
-    matching = match(on_disk, items_of(on_disk), staged, items, options)
-    wholes = {item.key: whole for whole, item in matching.pairs}
-    return [wholes.get(item.key, item) for item in items]
+    matching = match(on_disk, on_disk.items, staged, staged.items, options)
+    wholes = {item: whole for whole, item in matching.pairs}
+    return [wholes.get(item, item) for item in staged.items]
 
 
 def _is_hidden_label(part: SampleFile, clone: Clone) -> bool:
@@ -71,8 +69,8 @@ def _is_hidden_label(part: SampleFile, clone: Clone) -> bool:
 
 
 def _of_cloned_samples(parts: Sequence[SampleFile], clone: Clone) -> list[SampleFile]:
-    cloned = {id(part.item) for part in parts if clone.gets(part.path)}
-    return [part for part in parts if id(part.item) in cloned]
+    cloned = {part.item for part in parts if clone.gets(part.path)}
+    return [part for part in parts if part.item in cloned]
 
 
 def missing_file(part: SampleFile, clone: Clone, why_not_meant: str) -> Flaw:
@@ -96,4 +94,4 @@ def _sample_files(item: Item) -> list[SampleFile]:
 def match(
     old: Version, old_items: list[Item], new: Version, new_items: list[Item], options: Options
 ) -> Matching:
-    return Matching(old_items, new_items, Contents(Versions(old, new, "", []), options))
+    return Matching(old_items, new_items, Contents(Versions(old, new), options))

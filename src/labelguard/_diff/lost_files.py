@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from labelguard._base.wording import counted
 from labelguard._diff.differences import Item, shows_something
 from labelguard._diff.incomplete import SampleFile, files_of, match, missing_file
-from labelguard._diff.items import items_of
 from labelguard._diff.versions import Version
 from labelguard._discover.folders import split_of
 from labelguard._discover.names import stem_of
@@ -33,7 +32,7 @@ class LostFiles:
 
     def flaws(self, on_disk: Version | None) -> Iterator[Flaw]:
         """Yield all that is lost. `on_disk` is the dataset with its untracked files, if it has any."""
-        matching = match(self.parent, items_of(self.parent), self.staged, items_of(self.staged), self.options)
+        matching = match(self.parent, self.parent.items, self.staged, self.staged.items, self.options)
         pairs = matching.pairs
         yield from self._parts_of_samples(pairs)
         yield from self._labels_of_kept_images(matching.removed, pairs)
@@ -64,7 +63,7 @@ class LostFiles:
         """
         if not removed:
             return
-        per_image = self.parent.survey.config.traits.per_image
+        per_image = self.parent.config.traits.per_image
 
         def holder(item: Item) -> str:
             return posixpath.dirname(item.sample.label) if per_image else item.sample.label
@@ -104,7 +103,7 @@ class LostFiles:
         clone = self.clone
         unstaged = [
             item
-            for item in items_of(on_disk)
+            for item in on_disk.items
             if not item.sample.is_unused
             and not clone.gets(item.sample.path)
             and clone.absence(item.sample.path) is Absence.UNSTAGED

@@ -48,6 +48,9 @@ class ImageBoxes(NamedTuple):
     size: tuple[int, ...]
     """The image's height and width, in the unit of the corners. Empty if nothing gives them."""
 
+    def rounded(self) -> Hashable:
+        return frozenset(tuple(round(side, 4) for side in box) for box in self.corners)
+
     def in_fractions(self) -> list[Sides]:
         if len(self.size) != 2 or not all(self.size):
             return []
@@ -55,8 +58,8 @@ class ImageBoxes(NamedTuple):
         return [(x0 / width, y0 / height, x1 / width, y1 / height) for x0, y0, x1, y1 in self.corners]
 
 
-def boxes_of(version: Version, items: Sequence[Item]) -> dict[int, ImageBoxes]:
-    """Return the boxes of each item that has some, by its `id`."""
+def boxes_of(version: Version, items: Sequence[Item]) -> dict[Item, ImageBoxes]:
+    """Return the boxes of each item that has some."""
     reader = _Reader(version, items)
     declared = {
         (sample.label, image.name): (image.height, image.width)
@@ -70,7 +73,7 @@ def boxes_of(version: Version, items: Sequence[Item]) -> dict[int, ImageBoxes]:
                 header = version.survey.headers.get(item.images[0]) if item.images else None
                 size = item.facts.shape or declared.get((item.sample.label, item.image_name))
                 size = (1, 1) if objects[0].is_normalized else size or (header.shape if header else ())
-                found[id(item)] = ImageBoxes([one.box for one in objects], size)
+                found[item] = ImageBoxes([one.box for one in objects], size)
     return found
 
 
@@ -104,7 +107,7 @@ class _Reader:
 
     def __init__(self, version: Version, items: Sequence[Item]) -> None:
         self._version = version
-        self._request = Request.for_labels(version.survey.config, has_room=True)
+        self._request = Request.for_labels(version.config, has_room=True)
         self._names: dict[str, set[str]] = defaultdict(set)
         self._waiting: dict[str, dict[str, list[_Object]]] = {}
         for item in items:
@@ -145,7 +148,7 @@ class _Reader:
 
     def embedded_image(self, item: Item) -> bytes | None:
         """Return the image inside a label that has no other."""
-        embedded = optional(self._version.survey.config.traits, "embedded_image")
+        embedded = optional(self._version.config.traits, "embedded_image")
         if embedded is None or item.images or not item.sample.label:
             return None
         with self._version.store.open(item.sample.label) as file:

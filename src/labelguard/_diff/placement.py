@@ -1,24 +1,15 @@
 """Finds the labels that a change has parted from their images, by turning or exchanging one of the two."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from labelguard._diff.contents import Contents
-from labelguard._diff.differences import (
-    Difference,
-    Edit,
-    Item,
-    Misplacement,
-    Move,
-    is_bulk,
-    is_bulk_somewhere,
-    shows_something,
-)
+from labelguard._diff.differences import Difference, Edit, Item, Misplacement, Move, is_bulk, shows_something
 from labelguard._diff.masks import READ_ERRORS, MaskReader
-from labelguard._diff.objects import ImageBoxes, boxes_of
-from labelguard._diff.versions import Versions
+from labelguard._diff.objects import boxes_of
+from labelguard._diff.versions import Version, Versions
 from labelguard._model.facts import MaskFacts
 from labelguard._model.turns import AS_STORED, Turn
 
@@ -28,142 +19,133 @@ _LEAST_CHANGE = 0.1
 """A mask that keeps more of its foreground in place still fits its image, turned or not."""
 _MASKS_AT_ONCE = 128
 
-_Sizes = Mapping[str | None, int]
+_Signs = Mapping[Item, Hashable]
+"""What stands for one part of each item."""
 
 
-class _Replacement(NamedTuple):
-    """What stands for one part of a sample, before and after."""
+class _Change(NamedTuple):
+    """A sample that shows something in both versions."""
 
+    old: Item
+    new: Item
     difference: Difference
-    old: Hashable
-    new: Hashable
-    is_slight: bool = False
+    image_turns: set[Turn]
+    """What may have been done to the image. That is nothing known if it is another picture."""
 
-
-def mark_misplaced(
-    differences: Sequence[Difference], old_items: Sequence[Item], versions: Versions, contents: Contents
-) -> None:
-    """Set `misplacement` on the differences that have one."""
-    pairs = [one for one in differences if one.is_changed and all(map(shows_something, (one.old, one.new)))]
-    sizes = Counter(item.sample.split for item in old_items)
-    if not _are_many(pairs, sizes):
-        return
-    _mark_images(
-        [one for one in pairs if one.edit.count == 0 and one.image_change == "replaced"], sizes, contents
-    )
-    if edited := [one for one in pairs if one.edit.count and _image_turns(one, contents)]:
-        _mark_labels(edited, old_items, sizes, versions, contents)
-
-
-def _are_many(differences: Iterable[Difference], sizes: _Sizes) -> bool:
-    return is_bulk_somewhere((one.old.sample.split for one in differences if one.old), sizes)
-
-
-def _mark_labels(
-    edited: Sequence[Difference],
-    old_items: Sequence[Item],
-    sizes: _Sizes,
-    versions: Versions,
-    contents: Contents,
-) -> None:
-    """Mark the samples whose label is another sample's, or is turned otherwise than its image."""
-    is_of_pixels = versions.new.survey.config.unit == "pixel"
-    labels = _Masks(versions) if is_of_pixels else _Boxes(versions, old_items, edited, sizes)
-    old_signs = {id(item): labels.old_sign(item) for item in old_items}
-    replacements = [
-        _Replacement(
-            one, old_signs[id(one.old)], labels.new_sign(one.item), is_of_pixels and _is_slight(one.edit)
-        )
-        for one in edited
-        if one.old
-    ]
-    _mark_exchanged("label", replacements, set(old_signs.values()), sizes)
-    for one, turns in labels.turns([one for one in edited if one.image_change or not one.misplacement]):
+    def label_is_turned(self, turns: set[Turn]) -> None:
+        """Mark the sample if the image was not turned alike. An empty set of turns says nothing."""
         if turns:
-            is_parted = turns.isdisjoint(_image_turns(one, contents))
-            one.misplacement = Misplacement("label", min(turns)) if is_parted else None
+            is_parted = turns.isdisjoint(self.image_turns)
+            self.difference.misplacement = Misplacement("label", min(turns)) if is_parted else None
 
 
-def _mark_images(replaced: Sequence[Difference], sizes: _Sizes, contents: Contents) -> None:
-    """Mark the samples whose label is as it was, and whose image is turned or is another sample's."""
-    before = contents.old.of_images([one.old for one in replaced if one.old])
-    after = contents.new.of_images([one.item for one in replaced])
-    _mark_exchanged("image", list(map(_Replacement, replaced, before, after)), set(before), sizes)
-    for one in replaced:
-        turns = _image_turns(one, contents)
-        if turns and AS_STORED not in turns and not one.misplacement:
-            one.misplacement = Misplacement("image", min(turns))
+def mark_misplaced(differences: Sequence[Difference], versions: Versions, contents: Contents) -> None:
+    """Set `misplacement` on the differences that have one."""
+    pairs = [
+        (one.old, one.new, one)
+        for one in differences
+        if one.is_changed and one.old and one.new and shows_something(one.old) and shows_something(one.new)
+    ]
+    if not versions.old.is_bulk(old.sample.split for old, _, _ in pairs):
+        return
+    changes = [_Change(old, new, one, _image_turns(old, new, one, contents)) for old, new, one in pairs]
+    replaced = [
+        one for one in changes if (one.difference.edit.count, one.difference.image_change) == (0, "replaced")
+    ]
+    _mark_images(replaced, contents)
+    if edited := [one for one in changes if one.difference.edit.count and one.image_turns]:
+        mark_labels = _mark_masks if versions.new.config.unit == "pixel" else _mark_boxes
+        mark_labels(edited, versions)
 
 
-def _mark_exchanged(
-    part: Literal["label", "image"],
-    replacements: Iterable[_Replacement],
-    former: Container[Hashable],
-    sizes: _Sizes,
-) -> None:
-    """Mark the parts that another sample had before, or that have overwritten many different ones."""
-    by_content = defaultdict(list)
-    for one in replacements:
-        if one.new and one.new != one.old:
-            by_content[one.new].append(one)
-    for content, copies in by_content.items():
-        overwritten = {one.old: one.difference for one in copies if not one.is_slight}
-        if content in former or _are_many(overwritten.values(), sizes):
-            for one in copies:
-                # One label that was copied over nearly the same ones, as in a still scene, counts once.
-                exchange = None if one.is_slight else one.old, content
-                one.difference.misplacement = Misplacement(part, exchange=exchange)
-
-
-def _image_turns(difference: Difference, contents: Contents) -> set[Turn]:
-    """Return what may have been done to the image. That is nothing known if it is another picture."""
-    assert difference.old and difference.new
+def _image_turns(old: Item, new: Item, difference: Difference, contents: Contents) -> set[Turn]:
     if difference.image_change != "replaced":
         return {AS_STORED}
     from labelguard._diff.turns import turns_of_picture
 
-    thumbnails = contents.thumbnails.get((difference.old.images[0], difference.new.images[0]))
+    thumbnails = contents.thumbnails.get((old.images[0], new.images[0]))
     return turns_of_picture(*thumbnails) if thumbnails else set()
 
 
-class _Masks:
-    def __init__(self, versions: Versions) -> None:
-        self._versions = versions
-
-    def old_sign(self, item: Item) -> Hashable:
-        """Return what a mask's regions are known by, under any file type and any numbering."""
-        facts = item.facts
-        if not isinstance(facts, MaskFacts):
-            return None
-        return facts.shape, frozenset(zip(facts.counts, facts.firsts))
-
-    new_sign = old_sign
-
-    def turns(self, edited: Sequence[Difference]) -> Iterator[tuple[Difference, set[Turn]]]:
-        suspects = [one for one in edited if _may_be_turn(one.edit)]
-        renumbered = Counter(map(_renumbering, edited))
-        total = len(self._versions.old.survey.dataset.samples)
-        common = {moves for moves, count in renumbered.items() if moves and is_bulk(count, total)}
-        # Where many masks got the same new numbers, that explains them, and `bulk-relabel` reports it.
-        suspects = [one for one in suspects if _renumbering(one) not in common]
-        for start in range(0, len(suspects), _MASKS_AT_ONCE):
-            from labelguard._diff.turns import turns_of_mask
-
-            some = [(one, one.old, one.item) for one in suspects[start : start + _MASKS_AT_ONCE] if one.old]
-            old = MaskReader(self._versions.old, [was.sample.label for _, was, _ in some])
-            new = MaskReader(self._versions.new, [now.sample.label for _, _, now in some])
-            for one, was, now in some:
-                with suppress(*READ_ERRORS, MemoryError):
-                    yield one, turns_of_mask(old.mask(was), new.mask(now))
+def _mark_images(replaced: Sequence[_Change], contents: Contents) -> None:
+    """Mark the samples whose label is as it was, and whose image is turned or is another sample's."""
+    contents.old.take_content(one.old for one in replaced)
+    contents.new.take_content(one.new for one in replaced)
+    before = {one.old: contents.old.images(one.old) for one in replaced}
+    after = {one.new: contents.new.images(one.new) for one in replaced}
+    _mark_exchanged("image", replaced, before, after, contents.old.version)
+    for _, _, difference, turns in replaced:
+        if turns and AS_STORED not in turns and not difference.misplacement:
+            difference.misplacement = Misplacement("image", min(turns))
 
 
-def _may_be_turn(edit: Edit) -> bool:
+def _mark_exchanged(
+    part: Literal["label", "image"], changes: Iterable[_Change], before: _Signs, after: _Signs, old: Version
+) -> None:
+    """Mark the parts that another sample had before, or that have overwritten many different ones."""
+    former = set(before.values())
+    by_content = defaultdict(list)
+    for one in changes:
+        if (content := after.get(one.new)) and content != before.get(one.old):
+            by_content[content].append(one)
+    for content, copies in by_content.items():
+        # One mask that was copied over nearly the same ones, as in a still scene, counts once.
+        telling = {one.old for one in copies if not _is_slight(one)}
+        overwritten = {before.get(one.old): one.old.sample.split for one in copies if one.old in telling}
+        if content in former or old.is_bulk(overwritten.values()):
+            for one in copies:
+                exchange = before.get(one.old) if one.old in telling else None, content
+                one.difference.misplacement = Misplacement(part, exchange=exchange)
+
+
+def _may_be_turned(one: _Change) -> bool:
+    """False for a label that is another sample's, on an image that is as it was."""
+    return bool(one.difference.image_change) or not one.difference.misplacement
+
+
+def _mark_masks(edited: Sequence[_Change], versions: Versions) -> None:
+    """Mark the samples whose mask is another sample's, or is turned otherwise than its image."""
+    before, after = _regions(versions.old.items), _regions(one.new for one in edited)
+    _mark_exchanged("label", edited, before, after, versions.old)
+    renumberings = {one.new: _renumbering(one.difference) for one in edited if _may_be_turned(one)}
+    total = len(versions.old.survey.dataset.samples)
+    # Where many masks got the same new numbers, that explains them, and `bulk-relabel` reports it.
+    common = {
+        moves for moves, count in Counter(renumberings.values()).items() if moves and is_bulk(count, total)
+    }
+    suspects = [
+        one
+        for one in edited
+        if _may_be_turned(one) and renumberings[one.new] not in common
+        if _keeps_areas(one.difference.edit) and not _is_slight(one)
+    ]
+    for start in range(0, len(suspects), _MASKS_AT_ONCE):
+        from labelguard._diff.turns import turns_of_mask
+
+        some = suspects[start : start + _MASKS_AT_ONCE]
+        old = MaskReader(versions.old, [one.old.sample.label for one in some])
+        new = MaskReader(versions.new, [one.new.sample.label for one in some])
+        for one in some:
+            with suppress(*READ_ERRORS, MemoryError):
+                one.label_is_turned(turns_of_mask(old.mask(one.old), new.mask(one.new)))
+
+
+def _regions(items: Iterable[Item]) -> _Signs:
+    """Return what each mask's regions are known by, under any file type and any numbering."""
+    return {
+        item: (facts.shape, frozenset(zip(facts.counts, facts.firsts)))
+        for item in items
+        if isinstance(facts := item.facts, MaskFacts)
+    }
+
+
+def _keeps_areas(edit: Edit) -> bool:
     """False where the counts alone show a correction, which saves decoding the masks again."""
     drift: Counter[object] = Counter()
     for (old, new), count in edit.changed_moves():
         drift[old] -= count
         drift[new] += count
-    return (+drift).total() <= _MOST_DRIFT * (edit.count or 0) and not _is_slight(edit)
+    return (+drift).total() <= _MOST_DRIFT * (edit.count or 0)
 
 
 def _renumbering(difference: Difference) -> frozenset[Move]:
@@ -174,35 +156,25 @@ def _renumbering(difference: Difference) -> frozenset[Move]:
     return frozenset(move for move, _ in difference.edit.changed_moves())
 
 
-def _is_slight(edit: Edit) -> bool:
+def _is_slight(one: _Change) -> bool:
+    edit = one.difference.edit
     foreground = edit.total - max(edit.moves.values(), default=0)
-    return (edit.count or 0) < _LEAST_CHANGE * foreground
+    return isinstance(one.new.facts, MaskFacts) and (edit.count or 0) < _LEAST_CHANGE * foreground
 
 
-class _Boxes:
-    def __init__(
-        self, versions: Versions, old_items: Sequence[Item], edited: Sequence[Difference], sizes: _Sizes
-    ) -> None:
-        suspects = [one for one in edited if one.edit.is_mostly_redrawn]
-        if not _are_many(suspects, sizes):
-            suspects, old_items = [], []
-        self._old = boxes_of(versions.old, old_items)
-        self._new = boxes_of(versions.new, [one.item for one in suspects])
+def _mark_boxes(edited: Sequence[_Change], versions: Versions) -> None:
+    """Mark the samples whose boxes are another sample's, or are turned otherwise than their image."""
+    suspects = [one for one in edited if one.difference.edit.is_mostly_redrawn]
+    if not versions.old.is_bulk(one.old.sample.split for one in suspects):
+        return
+    from labelguard._diff.turns import turns_of_boxes
 
-    def old_sign(self, item: Item) -> Hashable:
-        return _rounded(self._old.get(id(item)))
-
-    def new_sign(self, item: Item) -> Hashable:
-        return _rounded(self._new.get(id(item)))
-
-    def turns(self, edited: Sequence[Difference]) -> Iterator[tuple[Difference, set[Turn]]]:
-        for one in edited:
-            old, new = self._old.get(id(one.old)), self._new.get(id(one.new))
-            if old and new:
-                from labelguard._diff.turns import turns_of_boxes
-
-                yield one, turns_of_boxes(old.in_fractions(), new.in_fractions())
-
-
-def _rounded(boxes: ImageBoxes | None) -> Hashable:
-    return boxes and frozenset(tuple(round(side, 4) for side in box) for box in boxes.corners)
+    old, new = (
+        boxes_of(versions.old, versions.old.items),
+        boxes_of(versions.new, [one.new for one in suspects]),
+    )
+    before, after = ({item: boxes.rounded() for item, boxes in side.items()} for side in (old, new))
+    _mark_exchanged("label", suspects, before, after, versions.old)
+    for one in filter(_may_be_turned, suspects):
+        if one.old in old and one.new in new:
+            one.label_is_turned(turns_of_boxes(old[one.old].in_fractions(), new[one.new].in_fractions()))

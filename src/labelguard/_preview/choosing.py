@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice, zip_longest
-from typing import TypeVar
+from itertools import chain, islice
 
+from labelguard._base.ordering import alternating
 from labelguard._model.alignment import Pair
 from labelguard._model.facts import ROW_FLAG_BITS, LabelFacts, ObjectFacts
 from labelguard._model.results import Finding, place_of
@@ -14,8 +14,6 @@ from labelguard._preview.paint import is_drawable
 from labelguard._rules import RULES
 from labelguard._survey import Survey
 from labelguard._survey.pairs import Pairs
-
-_T = TypeVar("_T")
 
 MAX_CARDS = 200
 _SPREAD_BITS = 8
@@ -184,7 +182,3 @@ def _with_some(candidates: Sequence[Candidate], blank: Sequence[Candidate]) -> I
         if number % _SHOWN_PER_BLANK == 0:
             yield from islice(rest, 1)
     yield from rest
-
-
-def alternating(*orders: Iterable[_T]) -> Iterator[_T]:
-    return filter(None, chain.from_iterable(zip_longest(*orders)))

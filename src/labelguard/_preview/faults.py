@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from labelguard._base.ordering import alternating
 from labelguard._model.alignment import Pair
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Finding, Picture, Preview, place_of
 from labelguard._preview.bad_pixels import draw_bad_pixels
 from labelguard._preview.budget import CANNOT_DRAW, Budget
 from labelguard._preview.canvas import flattened, frame_for, picture
-from labelguard._preview.choosing import Candidate, alternating
+from labelguard._preview.choosing import Candidate
 from labelguard._preview.layers import Move
 from labelguard._preview.objects import ObjectLabel, ObjectReader
 from labelguard._preview.photos import photo

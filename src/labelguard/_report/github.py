@@ -1,9 +1,8 @@
 """Workflow commands that GitHub Actions turns into annotations, followed by the text report."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import zip_longest
 
+from labelguard._base.ordering import alternating
 from labelguard._base.wording import printable
 from labelguard._model.results import Finding, ReportData
 from labelguard._report import text
@@ -21,21 +20,13 @@ def render(report: ReportData) -> str:
         properties = {"title": f"labelguard: {cause.cause}"}
         lines.append(_command("notice", properties, f"{cause.message}\n{cause.advice}"))
     seen: Counter[str] = Counter()
-    for finding in _round_robin(report):
+    # The rules take turns, so that each gets an annotation.
+    for finding in alternating(*(section.findings[:_PER_LEVEL] for section in sections(report))):
         seen[finding.severity] += 1
         if seen[finding.severity] <= _PER_LEVEL:
             lines.append(_annotation(report, finding))
     lines.append(text.render(report, on_one_screen=False))
     return "\n".join(lines)
-
-
-def _round_robin(report: ReportData) -> Iterator[Finding]:
-    """Yield the first findings of each rule, round-robin, so that every rule gets an annotation."""
-    by_rule = [section.findings[:_PER_LEVEL] for section in sections(report)]
-    for one_of_each in zip_longest(*by_rule):
-        for finding in one_of_each:
-            if finding is not None:
-                yield finding
 
 
 def _annotation(report: ReportData, finding: Finding) -> str:

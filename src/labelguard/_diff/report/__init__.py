@@ -7,6 +7,7 @@ from importlib import import_module
 from labelguard import _report
 from labelguard._base.wording import counted
 from labelguard._diff.comparison import Comparison
+from labelguard._diff.differences import Difference
 from labelguard._model.results import Picture
 from labelguard._report.report import Report
 
@@ -20,8 +21,8 @@ class DiffReport:
     """Of the new version, with only the findings that are new."""
     old: str
     """The old version, in words."""
-    pictures: Sequence[tuple[int, tuple[Picture, ...]]] = ()
-    """By their position among the differences, the largest changes as before, after and difference."""
+    pictures: Sequence[tuple[Difference, tuple[Picture, ...]]] = ()
+    """The largest changes, as before, after and difference."""
 
     @property
     def verdict(self) -> str:

@@ -9,10 +9,7 @@ _ROWS = 200
 
 def render(review: DiffReport) -> str:
     comparison = review.comparison
-    changes = []
-    for position, pictures in review.pictures:
-        difference = comparison.differences[position]
-        changes.append((difference.item.place, describe(difference, comparison), pictures))
+    changes = [(one.item.place, describe(one, comparison), pictures) for one, pictures in review.pictures]
     return render_page(
         "diff.html",
         review.report,

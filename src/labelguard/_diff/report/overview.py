@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import islice
 from typing import NamedTuple
 
+from labelguard._base.ordering import alternating
 from labelguard._base.wording import counted, escape_ci_command, printable
-from labelguard._diff.comparison import KINDS, Comparison, Side
+from labelguard._diff.comparison import KINDS, Comparison
 from labelguard._diff.differences import Difference
 from labelguard._diff.report.class_map import class_map_changes
+from labelguard._diff.versions import Version
 from labelguard._report.tables import aligned
 
 _MOST_SPLITS = 6
@@ -101,7 +103,7 @@ def class_rows(comparison: Comparison) -> Iterator[tuple[str, int | None, int | 
         yield new.class_name(new_id), None, new_id
 
 
-def count_of(side: Side, split: str | None, class_id: int | None) -> int:
+def count_of(side: Version, split: str | None, class_id: int | None) -> int:
     return 0 if class_id is None else side.counts[split][class_id]
 
 
@@ -134,12 +136,8 @@ def _percent(share: float) -> str:
 
 def _samples(comparison: Comparison, most_rows: int) -> Table:
     """Return the largest changes, with some of each kind."""
-    by_kind: dict[str, list[Difference]] = {kind: [] for kind in KINDS}
-    for position in comparison.largest_first:
-        difference = comparison.differences[position]
-        by_kind[difference.kind].append(difference)
-    in_turns = chain.from_iterable(zip_longest(*(its[:most_rows] for its in by_kind.values())))
-    shown = sorted([one for one in in_turns if one][:most_rows], key=lambda one: KINDS.index(one.kind))
+    by_kind = ([one for one in comparison.largest_first if one.kind == kind] for kind in KINDS)
+    shown = sorted(islice(alternating(*by_kind), most_rows), key=lambda one: KINDS.index(one.kind))
     rows = [[one.kind, one.item.place, describe(one, comparison)] for one in shown]
     return Table(
         "Changes", ["change", "sample", ""], rows, (0, 1, 2), len(comparison.differences) - len(rows)

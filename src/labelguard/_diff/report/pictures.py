@@ -1,5 +1,6 @@
 """Pictures of the largest changes: a sample before and after, and where the two differ."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -8,8 +9,9 @@ from PIL import Image
 
 from labelguard._diff.comparison import Comparison
 from labelguard._diff.differences import Difference, Item, is_alike
+from labelguard._diff.versions import Version
 from labelguard._model.alignment import Pair
-from labelguard._model.facts import MaskFacts, ObjectFacts
+from labelguard._model.facts import Failure, MaskFacts, ObjectFacts
 from labelguard._model.request import TooLarge
 from labelguard._model.results import Picture
 from labelguard._model.value_map import Received
@@ -23,10 +25,7 @@ from labelguard._preview.photos import photo
 from labelguard._preview.planes import Plane, plane_through
 from labelguard._rasters.raster import Array, resampled
 from labelguard._rasters.received import mask_of
-from labelguard._storage import Storage
-from labelguard._survey import Survey
 
-_MOST_CHANGES = 12
 _MOST_BYTES = 4 << 20
 _MOST_PIXELS = 1 << 27
 _MOST_VALUES = 1024
@@ -38,8 +37,7 @@ _CAPTIONS = ("Before", "After", "The difference")
 class _Shown(NamedTuple):
     """One version of a sample."""
 
-    store: Storage
-    survey: Survey
+    version: Version
     item: Item
 
     @property
@@ -47,25 +45,23 @@ class _Shown(NamedTuple):
         return Pair(self.item.sample, next(iter(self.item.images), ""), self.item.image_name)
 
 
-def draw_changes(comparison: Comparison, old: Storage, new: Storage) -> list[tuple[int, tuple[Picture, ...]]]:
-    """Return the pictures of the largest changes, each with its position among the differences."""
+def draw_changes(comparison: Comparison) -> Iterator[tuple[Difference, tuple[Picture, ...]]]:
+    """Yield the largest changes with their pictures."""
     budget = Budget(_MOST_BYTES)
-    drawn: list[tuple[int, tuple[Picture, ...]]] = []
-    for position in comparison.largest_first:
-        difference = comparison.differences[position]
-        if len(drawn) == _MOST_CHANGES or budget.is_spent:
-            break
-        if not (difference.old and difference.new and difference.is_changed):
+    draw = _masks if comparison.new.config.unit == "pixel" else _objects
+    for one in comparison.largest_first:
+        if not (one.old and one.new and one.is_changed) or Failure in (
+            type(one.old.facts),
+            type(one.new.facts),
+        ):
             continue
-        before = _Shown(old, comparison.old.survey, difference.old)
-        after = _Shown(new, comparison.new.survey, difference.new)
-        draw = _masks if comparison.new.config.unit == "pixel" else _objects
         with suppress(*CANNOT_DRAW):
-            images = draw(before, after, difference)
+            images = draw(_Shown(comparison.old, one.old), _Shown(comparison.new, one.new), one)
             pictures = tuple(picture(caption, image, "JPEG") for caption, image in zip(_CAPTIONS, images))
-            if pictures and budget.admits(one.uri for one in pictures):
-                drawn.append((position, pictures))
-    return drawn
+            if pictures and budget.admits(shown.uri for shown in pictures):
+                yield one, pictures
+        if budget.is_spent:
+            return
 
 
 def _masks(before: _Shown, after: _Shown, difference: Difference) -> list[Image.Image]:
@@ -80,8 +76,8 @@ def _masks(before: _Shown, after: _Shown, difference: Difference) -> list[Image.
     for shown, facts in ((before, old), (after, new)):
         received, codes = _received(shown, facts, plane)
         coded.append((received, codes))
-        painted = Painted([swatch_of(*one, shown.survey) for one in received], codes).picture(frame)
-        image = photo(shown.store, shown.survey, shown.pair.image, plane, facts.file_type)
+        painted = Painted([swatch_of(*one, shown.version.survey) for one in received], codes).picture(frame)
+        image = photo(shown.version.store, shown.version.survey, shown.pair.image, plane, facts.file_type)
         pictures.append(Image.blend(flattened(image, frame), painted, _OPACITY) if image else painted)
     (was, old_codes), (now, new_codes) = coded
     are_different = np.array([[not is_alike(a, b) for b in now] for a in was])
@@ -91,8 +87,8 @@ def _masks(before: _Shown, after: _Shown, difference: Difference) -> list[Image.
 
 def _received(shown: _Shown, facts: MaskFacts, plane: Plane) -> tuple[list[Received], Array]:
     """Return a plane of a mask in codes. The mask is first brought to the size that the plane refers to."""
-    store, survey, item = shown
-    with open_mask(store, survey, item.sample, facts) as raster:
+    survey = shown.version.survey
+    with open_mask(shown.version.store, survey, shown.item.sample, facts) as raster:
         mask = mask_of(raster, survey.config.read_as, survey.value_map)
     pixels = mask.pixels if mask.pixels.shape == plane.shape else resampled(mask.pixels, plane.shape)
     received, codes = mask.coded(pixels[tuple(slice(None) if at is None else at for at in plane.place)])
@@ -114,4 +110,6 @@ def _objects(before: _Shown, after: _Shown, difference: Difference) -> list[Imag
 
 def _object_label(shown: _Shown) -> ObjectLabel:
     facts = shown.item.facts if isinstance(shown.item.facts, ObjectFacts) else _NO_OBJECTS
-    return ObjectLabel(ObjectReader(shown.store, shown.survey, [shown.pair]), shown.pair, facts)
+    return ObjectLabel(
+        ObjectReader(shown.version.store, shown.version.survey, [shown.pair]), shown.pair, facts
+    )

@@ -3,7 +3,6 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import counted
 from labelguard._diff.comparison import Comparison
-from labelguard._diff.differences import is_bulk_somewhere
 from labelguard._model.flaws import Flaw
 from labelguard._model.turns import TURN_NAMES
 
@@ -15,7 +14,7 @@ def compare(comparison: Comparison) -> Iterator[Flaw]:
         for one in comparison.differences
         if one.misplacement and one.old
     }
-    if not is_bulk_somewhere(splits.values(), comparison.old.sizes):
+    if not comparison.old.is_bulk(splits.values()):
         return
     label = "mask" if comparison.new.config.unit == "pixel" else "label"
     places: dict[tuple[str, bool], list[str]] = {}

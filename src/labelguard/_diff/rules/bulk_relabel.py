@@ -3,7 +3,7 @@ from collections.abc import Iterator, Mapping
 
 from labelguard._base.wording import counted, listed
 from labelguard._diff.comparison import Comparison
-from labelguard._diff.differences import Move
+from labelguard._diff.differences import Difference, Move
 from labelguard._diff.rules.class_map import Explained, redefined_ids
 from labelguard._diff.rules.relabeling import SEVERAL, bulk_moves
 from labelguard._model.flaws import Flaw
@@ -11,6 +11,7 @@ from labelguard._model.value_map import Received, Status
 from labelguard._survey.splits import is_most
 
 _MOST_SENTENCES = 4
+_Shown = Mapping[Move, set[Difference]]
 
 
 def compare(comparison: Comparison) -> Iterator[Flaw]:
@@ -36,7 +37,7 @@ def _is_explained(move: Move, redefined: set[int]) -> bool:
     return any(end and end.value in redefined for end in move)
 
 
-def _sentences(moves: Mapping[Move, set[int]], comparison: Comparison) -> Iterator[str]:
+def _sentences(moves: _Shown, comparison: Comparison) -> Iterator[str]:
     """Yield a sentence for each two classes that changed places, and for each target of the other moves."""
     by_target: dict[Received | None, list[Move]] = defaultdict(list)
     told: set[Move] = set()
@@ -61,7 +62,7 @@ def _target(move: Move, comparison: Comparison) -> str:
     return "other classes" if move[1] == SEVERAL else comparison.names(move)[1]
 
 
-def _renumbering(moves: Mapping[Move, set[int]], comparison: Comparison) -> str:
+def _renumbering(moves: _Shown, comparison: Comparison) -> str:
     """Return one sentence for a mapping of many classes."""
     labels = counted(len(set().union(*moves.values())), comparison.noun)
     ordered = sorted(moves, key=lambda move: (-len(moves[move]), repr(move)))
@@ -77,7 +78,7 @@ def _renumbering(moves: Mapping[Move, set[int]], comparison: Comparison) -> str:
     return f"the classes were mapped to others in {labels}: {pairs}"
 
 
-def _names_alone(moves: Mapping[Move, set[int]], comparison: Comparison) -> Iterator[str]:
+def _names_alone(moves: _Shown, comparison: Comparison) -> Iterator[str]:
     """Yield a sentence if the class map gives one class's name to another, and the labels did not follow."""
     old, new = comparison.old, comparison.new
     followed = {source.value for source, _ in moves if source and source.status is Status.CLASS}

@@ -16,12 +16,12 @@ _EXPLAINED = 0.8
 _FEWEST_CLASSES = 3
 
 
-def bulk_moves(comparison: Comparison) -> dict[Move, set[int]]:
-    """Return each move that is no single correction, with the positions of the differences that show it."""
-    shown_by: dict[Move, set[int]] = defaultdict(set)
-    for position, difference in enumerate(comparison.differences):
+def bulk_moves(comparison: Comparison) -> dict[Move, set[Difference]]:
+    """Return each move that is no single correction, with the differences that show it."""
+    shown_by: dict[Move, set[Difference]] = defaultdict(set)
+    for difference in comparison.differences:
         for move in _wholesale_moves(difference):
-            shown_by[move].add(position)
+            shown_by[move].add(difference)
     bulk = {move: found for move, found in shown_by.items() if _is_many(move, len(found), comparison)}
     # Where every class is rare, a renumbering shows in how many of them it takes whole.
     complete = _complete_moves(comparison) & shown_by.keys()
