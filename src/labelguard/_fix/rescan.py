@@ -26,8 +26,10 @@ from labelguard._survey import Survey
 _OF_THE_STORED_VALUES = ("converted-twice", "shifted-classes", "inflated-classes", "double-remap")
 
 
-def survey_of_dataset(whole: WholePlan, out: str, options: Options) -> Survey:
-    """Survey the output as `labelguard scan` would."""
+def survey_of_output(whole: WholePlan, out: str, unopened: Collection[str], options: Options) -> Survey:
+    """Survey a whole dataset as `labelguard scan` would, and mere labels with the source's images."""
+    if not whole.task.with_images:
+        return _survey_of_labels(whole, out, unopened, options)
     try:
         survey = collect(
             open_source([out], None, {}, store=whole.source.store), options, deep=whole.task.deep
@@ -48,7 +50,7 @@ def kept_paths(whole: WholePlan, out: str) -> set[str]:
     """Return what a scan of the output calls the labels and images that the user has decided to keep."""
     paths = set()
     for plan in whole.plans:
-        names = {output.sample.label: output.name for output in plan.outputs} if plan.decisions else {}
+        names = {output.label: output.name for output in plan.outputs} if plan.decisions else {}
         for sample, image, _ in (one.target for one in plan.decisions if one.row.verdict == KEEP):
             if image:
                 paths.add(join(out, plan.layout.name(image)) if whole.task.with_images else image)
@@ -75,7 +77,7 @@ def _hidden_by_converting(whole: WholePlan) -> list[Flaw]:
     ]
 
 
-def survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], options: Options) -> Survey:
+def _survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], options: Options) -> Survey:
     """Survey the new labels. Unless they moved, they keep their old images, so flaws of pairing show."""
     dataset = concatenate([_with_new_labels(plan, out, set(unopened)) for plan in whole.plans])
     count = len(whole.outputs) - len(unopened)
@@ -97,7 +99,7 @@ def survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], opti
 def _with_new_labels(plan: Plan, out: str, unopened: set[str]) -> Dataset:
     dataset = _without_drops(rearranged(plan.survey.dataset, plan.realignment), plan.drops)
     samples = [
-        sample if output.sample.label in unopened else replace_fields(sample, label=join(out, output.name))
+        sample if output.label in unopened else replace_fields(sample, label=join(out, output.name))
         for sample, output in zip(dataset.labeled, plan.outputs, strict=True)
     ]
     return replace(dataset, samples=samples + dataset.unlabeled)

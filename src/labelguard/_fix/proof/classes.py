@@ -8,7 +8,8 @@ from functools import cache
 from labelguard._base.wording import counted, dimensions
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning
 from labelguard._fix.decisions.table import DECIDED
-from labelguard._fix.plan import Output, Plan, WholePlan
+from labelguard._fix.output import Output
+from labelguard._fix.plan import Plan, WholePlan
 from labelguard._meaning.parts import marks_an_area
 from labelguard._model.config import Config
 from labelguard._model.facts import MALFORMED, POLYGON, ROW_FLAG_BITS, LabelFacts, ObjectFacts
@@ -38,7 +39,7 @@ def class_differences(whole: WholePlan, after: Survey, out: str) -> Iterator[str
     for plan in whole.plans:
         expected = _Expected(plan)
         for output in plan.outputs:
-            label, path = output.sample.label, join(out, output.name)
+            label, path = output.label, join(out, output.name)
             facts = facts_after.get(path)
             if not isinstance(output.facts, LabelFacts):
                 continue
@@ -92,31 +93,30 @@ class _Expected:
     def names(self, output: Output) -> _Names | None:
         """Return the classes of a label's values, or None if they are no ids and must stay as they are."""
         names = self._before_relabeling(output)
-        relabeled = self.by_image(output).get("")
+        relabeled = self.by_image(output).get("") if output.relabelings else None
         return {**names, **relabeled} if names and relabeled else names
 
     def by_image(self, output: Output) -> dict[str, _Names]:
         """Return the values that get other classes in single images. A label of one image calls it ""."""
         return {
             target.image_name: {old: self._name(new) if new else LEFT_OUT for old, (_, new) in moves.items()}
-            for target, _, moves, _ in self._plan.relabelings.by_label.get(output.sample.label, ())
+            for target, _, moves, _ in output.relabelings
         }
 
     def _before_relabeling(self, output: Output) -> _Names | None:
-        if (meanings := self._plan.meanings.get(output.sample.label)) is not None:
-            return self._of_meanings(meanings)
-        facts, change = output.facts, output.change
-        if not isinstance(facts, ObjectFacts) or self._plan.survey.config.traits.classes_by == "id":
+        plan, facts, change = self._plan, output.facts, output.change
+        if output.meanings is not None:
+            return self._of_meanings(output.meanings)
+        if not isinstance(facts, ObjectFacts) or plan.config.traits.classes_by == "id":
             return None
         names = dict(_by_own_words(facts))
-        declared = {category.id: category.name for category in facts.categories}
-        for old, new in change.table.items() if change else ():
-            if not declared:
-                names[old] = (
-                    _IGNORED if new == self._plan.survey.config.traits.void_name else _class(str(new))
-                )
-            elif isinstance(new, int) and new in declared and change and not change.renumbering:
-                names[old] = _class(declared[new])
+        declared: dict[Value, str] = {category.id: category.name for category in facts.categories}
+        # Only the user's word gives a label that names its classes other names.
+        if not declared:
+            for old, new in plan.mapped.values.items():
+                names[old] = _IGNORED if new == plan.config.traits.void_name else _class(str(new))
+        elif change and not change.renumbering and (plan.task.maps or plan.task.assumed):
+            names |= {old: _class(declared[new]) for old, new in change.table.items() if new in declared}
         return names
 
     def _of_meanings(self, meanings: Mapping[Value, Meaning]) -> _Names:
@@ -129,7 +129,7 @@ class _Expected:
         asked = translation.asked_for(meaning) if translation else None
         if asked == LEFT_OUT:
             return LEFT_OUT
-        config = self._plan.written_config if translation else self._plan.survey.config
+        config = self._plan.written_config if translation else self._plan.config
         if isinstance(asked, int):
             return _IGNORED if asked in config.ignore_index else _class(config.class_name(asked))
         if meaning.name is None:
@@ -144,10 +144,11 @@ class _Expected:
         for output in plan.outputs if plan.task.to_masks else ():
             assert isinstance(output.facts, ObjectFacts)
             objects = _objects(output.facts, self.names(output) or {}, output)
-            classes |= dict.fromkeys((name for name, _, _ in objects), output.sample.label)
+            classes |= dict.fromkeys((name for name, _, _ in objects), output.label)
         decided = {drop.source for drop in plan.drops.entries if drop.findings[0].rule == DECIDED}
         for label in plan.drops.files - plan.drops.emptied - decided if plan.survey.masks else ():
-            classes |= dict.fromkeys(self._of_meanings(plan.meanings.get(label, {})).values(), label)
+            if label in plan.by_label and (meanings := plan.by_label[label].meanings):
+                classes |= dict.fromkeys(self._of_meanings(meanings).values(), label)
         return classes
 
 
@@ -177,8 +178,7 @@ def _difference(
     return (
         _of_shape(output, before, facts)
         or _of_pixels(output, before, expected, facts, names)
-        or _of_places(output, before, expected, facts, names)
-        or (None if classes.by_image(output) else _of_a_blank(plan, before, facts))
+        or (None if output.relabelings else _of_a_blank(plan, before, facts))
     )
 
 
@@ -258,31 +258,24 @@ def _of_pixels(
     output: Output, before: LabelFacts, expected: _Names, after: LabelFacts, names: _Names
 ) -> str | None:
     change = output.change
-    found = _tally(after, names)
+    found, found_at = _tally(after, names)
     if change and change.restoring:
-        wanted = Counter({_IGNORED: change.restoring.far_pixels})
+        wanted, wanted_at = {_IGNORED: change.restoring.far_pixels}, found_at
         for level, pixels in zip(change.restoring.levels, change.restoring.pixels):
-            wanted[expected.get(level, _NO_CLASS)] += pixels
+            name = expected.get(level, _NO_CLASS)
+            wanted[name] = wanted.get(name, 0) + pixels
     else:
-        wanted = _tally(before, expected)
-    unlisted = math.prod(before.shape) - wanted.total()
-    for name in sorted({*wanted, *found}):
+        wanted, wanted_at = _tally(before, expected)
+    unlisted = math.prod(before.shape) - sum(wanted.values())
+    for name in sorted({*wanted, *found}) if wanted != found else ():
+        old, new = wanted.get(name, 0), found.get(name, 0)
         if change and change.size:
-            if bool(wanted[name]) != bool(found[name]) and name.startswith("`") and not unlisted:
-                return f"would {'lose' if wanted[name] else 'gain'} the class {name}"
-        elif after.complete and not wanted[name] <= found[name] <= wanted[name] + unlisted:
-            return f"has {counted(wanted[name], 'pixel')} of {name}, and would have {found[name]:,}"
-    return None
-
-
-def _of_places(
-    output: Output, before: LabelFacts, expected: _Names, after: LabelFacts, names: _Names
-) -> str | None:
-    """Equal counts would hide an exchange of two classes of one size, or a flip."""
-    change = output.change
-    if not before.complete or (change and (change.size or change.turn or change.restoring)):
-        return None
-    if _first_pixels(before, expected) != _first_pixels(after, names):
+            if bool(old) != bool(new) and name.startswith("`") and not unlisted:
+                return f"would {'lose' if old else 'gain'} the class {name}"
+        elif after.complete and not old <= new <= old + unlisted:
+            return f"has {counted(old, 'pixel')} of {name}, and would have {new:,}"
+    # Equal counts would hide an exchange of two classes of one size, or a flip.
+    if wanted_at != found_at and before.complete and not (change and (change.size or change.turn)):
         return "would have its classes in other places"
     return None
 
@@ -292,20 +285,19 @@ def _of_a_blank(plan: Plan, before: LabelFacts, after: LabelFacts) -> str | None
     if after.stored != (0,) or task.maps or task.assumed or task.apply_config or plan.translation:
         return None
     is_plain = before.channels == 1 and not before.palette
-    if is_plain and plan.survey.config.n_classes == 2 and marks_an_area(before):
+    if is_plain and plan.config.n_classes == 2 and marks_an_area(before):
         return "marks something, and would be blank"
     return None
 
 
-def _tally(facts: LabelFacts, names: _Names) -> Counter[str]:
-    pixels: Counter[str] = Counter()
-    for stored, count in zip(facts.stored, facts.counts):
-        pixels[names[stored]] += count
-    return pixels
-
-
-def _first_pixels(facts: LabelFacts, names: _Names) -> dict[str, int]:
+def _tally(facts: LabelFacts, names: _Names) -> tuple[dict[str, int], dict[str, int]]:
+    """Return the number of each class's pixels, and the place of its first."""
+    classes = list(map(names.__getitem__, facts.stored))
+    if len(set(classes)) == len(classes):
+        return dict(zip(classes, facts.counts)), dict(zip(classes, facts.firsts))
+    pixels: dict[str, int] = {}
     firsts: dict[str, int] = {}
-    for first, stored in sorted(zip(facts.firsts, facts.stored), key=lambda entry: entry[0]):
-        firsts.setdefault(names[stored], first)
-    return firsts
+    for name, count, first in zip(classes, facts.counts, facts.firsts):
+        pixels[name] = pixels.get(name, 0) + count
+        firsts[name] = min(firsts.get(name, first), first)
+    return pixels, firsts
