@@ -18,7 +18,7 @@ import labelguard
 from labelguard._cli.group import cli
 from labelguard._config.presets import preset_names
 from labelguard._report.manual import markdown
-from labelguard._rules import RULES
+from labelguard._rules import _SUBJECTS, RULES
 
 SCAN = ("scan", "data", "--n-classes", "2")
 
@@ -145,6 +145,8 @@ def test_rules_presets_and_version(project):
 @pytest.mark.parametrize("name", RULES)
 def test_every_rule_has_a_manual(project, name):
     rule = RULES[name]
+    assert rule.name == name
+    assert (rule.check is None) == (_SUBJECTS[name] in ("recorded", "diff"))
     assert all(text.endswith(".") for text in (rule.summary, rule.why, rule.example, rule.remedy))
     assert " ".join(rule.remedy.split()) in " ".join(project.run("rules", name).out.split())
 

@@ -46,3 +46,14 @@ def test_the_library_leaves_the_collector_alone():
 def test_the_collector_runs_again_after_the_command_line_has_loaded(project):
     assert project.run("--help").status == 0
     assert gc.isenabled()
+
+
+def test_a_scan_of_masks_loads_no_rules_of_objects_or_trainers():
+    write_pairs(stripes([0, 1]))
+    unneeded = {
+        f"labelguard._rules.{name}" for name in ("bad_box", "corner_boxes", "config_risk", "reused_mask")
+    }
+    source = (
+        f"import sys, labelguard; labelguard.scan('data', n_classes=2); print({unneeded} & set(sys.modules))"
+    )
+    assert python(source) == "set()\n"

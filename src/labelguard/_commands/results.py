@@ -1,7 +1,6 @@
 """What `fix`, `stats` and `diff` give back in Python. Only the attributes of these are public."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from labelguard._model.results import Finding
@@ -72,24 +71,12 @@ class DiffResult(_Result):
         super().__init__(review.report.ok, lambda paint: text.render(review, paint))
         self._review = review
         self.findings: tuple[Finding, ...] = review.report.findings
+        data = self.to_dict()
+        self.summary: dict[str, int] = data["summary"]
+        self.changes: list[dict[str, Any]] = data["changes"]
+        self.transitions: list[dict[str, Any]] = data["transitions"]
 
     def to_dict(self) -> dict[str, Any]:
         from labelguard._diff.report.json import document_of
 
         return plain_data(document_of(self._review))
-
-    @cached_property
-    def _data(self) -> dict[str, Any]:
-        return self.to_dict()
-
-    @property
-    def summary(self) -> dict[str, int]:
-        return dict(self._data["summary"])
-
-    @property
-    def changes(self) -> list[dict[str, Any]]:
-        return list(self._data["changes"])
-
-    @property
-    def transitions(self) -> list[dict[str, Any]]:
-        return list(self._data["transitions"])

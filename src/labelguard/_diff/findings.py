@@ -10,7 +10,7 @@ from labelguard._diff.rules.class_map import Explained
 from labelguard._diff.versions import Version, Versions
 from labelguard._discover.names import split_extension
 from labelguard._model.results import Finding
-from labelguard._rules import enabled_rules
+from labelguard._rules import RULES, enabled_names
 from labelguard._scan.baseline_entries import BaselineKey, entries, was_read
 from labelguard._scan.judge import findings_of, judge
 
@@ -34,8 +34,8 @@ class _Spelling:
 def findings_of_change(comparison: Comparison) -> list[Finding]:
     survey = comparison.new.survey
     findings = []
-    for rule in enabled_rules(survey.config):
-        flaws = list(CHECKS[rule.name](comparison)) if rule.name in CHECKS else []
+    for name in filter(CHECKS.__contains__, enabled_names(survey.config)):
+        rule, flaws = RULES[name], list(CHECKS[name](comparison))
         for flaw, finding in zip(flaws, findings_of(rule, flaws, survey)):
             if isinstance(flaw, Explained) and rule.name not in survey.config.rules:
                 finding = replace(finding, severity="warning")

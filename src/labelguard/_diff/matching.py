@@ -80,7 +80,6 @@ class Matching:
 
     def originals(self, newcomers: Sequence[Item]) -> dict[Item, Item]:
         """For each of these that is a copy, return the item in another split that it repeats."""
-        digests = self._contents.new
         are_new = set(newcomers)
         paired = [new for _, new in self.pairs] if newcomers else []
         apart = disjoint_splits(item.sample.split for item in (*newcomers, *paired))
@@ -88,26 +87,30 @@ class Matching:
         kept = [item for item in paired if item not in are_new and item.sample.split in apart]
         splits = {item.sample.split for item in added}
         kept = [item for item in kept if splits != {item.sample.split}]
+        return _originals(self._contents.new, added, kept) if added and kept else {}
 
-        def hint(item: Item) -> Hashable:
-            """Return what copies share that takes no reading. Equal labels alone make no copy."""
-            return digests.version.store.size(item.images[0]) if item.images else item.name
 
-        hints = set(map(hint, added)) if kept else set()
-        suspects = [item for item in kept if hints and hint(item) in hints]
-        if not suspects:
-            return {}
-        digests.take_content([*suspects, *added])
-        by_content = defaultdict(list)
-        for item in suspects:
-            if content := digests.content(item):
-                by_content[hint(item), content].append(item)
-        return {
-            item: original
-            for item in added
-            for original in by_content.get((hint(item), digests.content(item)), ())
-            if original.sample.split != item.sample.split
-        }
+def _originals(digests: Digests, added: list[Item], kept: list[Item]) -> dict[Item, Item]:
+    def hint(item: Item) -> Hashable:
+        """Return what copies share that takes no reading. Equal labels alone make no copy."""
+        return digests.version.store.size(item.images[0]) if item.images else item.name
+
+    hints = {item: hint(item) for item in added}
+    wanted = set(hints.values())
+    suspects = {item: its for item in kept if (its := hint(item)) in wanted}
+    if not suspects:
+        return {}
+    digests.take_content([*suspects, *added])
+    by_content = defaultdict(list)
+    for item, its_hint in suspects.items():
+        if content := digests.content(item):
+            by_content[its_hint, content].append(item)
+    return {
+        item: original
+        for item in added
+        for original in by_content.get((hints[item], digests.content(item)), ())
+        if original.sample.split != item.sample.split
+    }
 
 
 def _place(digests: Digests, item: Item) -> Hashable:

@@ -78,10 +78,10 @@ class Version:
         """For each split, the pixels or objects of each class."""
         counts: dict[str | None, Counter[int]] = defaultdict(Counter)
         for group in self.survey.groups:
-            for split, pixels in group.pixels_by_split().items():
-                for value, status, count in zip(group.values, group.statuses, pixels):
-                    if status is Status.CLASS:
-                        counts[split][int(value)] += count
+            for split, labels in group.by_split().items():
+                pixels = group.pixels(labels)
+                for column, class_id in group.classes().items():
+                    counts[split][class_id] += pixels[column]
         return counts
 
     @cached_property

@@ -6,9 +6,8 @@ from labelguard._base.ordering import alternating
 from labelguard._base.wording import printable
 from labelguard._model.results import Finding, ReportData
 from labelguard._report import text
-from labelguard._report.identity import with_cause
 from labelguard._report.repository import from_root, repository_root
-from labelguard._report.sections import sections
+from labelguard._report.sections import sections, with_cause
 
 # GitHub shows ten of each level for a step, and drops the rest.
 _PER_LEVEL = 10

@@ -3,8 +3,8 @@
 from labelguard._base.json_text import encode
 from labelguard._base.wording import printable
 from labelguard._model.results import Finding, ReportData
-from labelguard._report.identity import with_cause
 from labelguard._report.repository import placed
+from labelguard._report.sections import with_cause
 
 _SEVERITIES = {"error": "major", "warning": "minor"}
 

@@ -5,8 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from labelguard._base.wording import printable
 from labelguard._model.results import ReportData, locate
-from labelguard._report.identity import with_cause
-from labelguard._report.sections import verdict
+from labelguard._report.sections import verdict, with_cause
 from labelguard._rules import RULES
 
 

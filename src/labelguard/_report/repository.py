@@ -1,13 +1,13 @@
 """Paths from the repository's root, as code hosts need them wherever the scan was started."""
 
+import hashlib
 import os
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from labelguard._base.paths import relative_path
 from labelguard._model.results import Finding, ReportData
-from labelguard._report.identity import fingerprinted
 
 _WORKSPACE_VARIABLES = ("GITHUB_WORKSPACE", "CI_PROJECT_DIR")
 
@@ -44,14 +44,15 @@ def from_root(path: str, root: str | None) -> str:
 
 
 def placed(report: ReportData) -> Iterator[tuple[Finding, str, str]]:
-    """Yield each finding with its path from the root, and a fingerprint that is the same from any folder."""
+    """Yield each finding with its path from the root, and a fingerprint that is the same from any folder.
+
+    Line numbers and counts are left out of that, so that an edit elsewhere does not make a finding look new.
+    """
     root = repository_root()
     anchor = from_root(report._extras.anchor, root)
-    moved = tuple(
-        replace(finding, path=from_root(finding.path, root)) if finding.path else finding
-        for finding in report.findings
-    )
-    for finding, (at_root, fingerprint) in zip(
-        report.findings, fingerprinted(replace(report, findings=moved))
-    ):
-        yield finding, at_root.path or anchor, fingerprint
+    seen: Counter[str] = Counter()
+    for finding in report.findings:
+        path = finding.path and from_root(finding.path, root)
+        identity = ascii((finding.rule, path, finding._offenders if path else ()))
+        seen[identity] += 1
+        yield finding, path or anchor, hashlib.sha256(f"{identity}{seen[identity]}".encode()).hexdigest()[:32]

@@ -117,3 +117,18 @@ def verdict(report: ReportData) -> str:
             found += " (strict)"
     outcome = "passed" if report.ok else "incomplete" if lacks_only_classes else "failed"
     return f"{outcome}: {found} in {checked}"
+
+
+def with_cause(report: ReportData, finding: Finding) -> str:
+    """Return the finding as a full sentence, followed by its causes.
+
+    This is for report formats that show one finding at a time.
+    """
+    statement = f"{finding.message}."
+    if finding.path:
+        statement = f"{finding.path} {statement}"
+    sentences = [statement]
+    for cause in report.causes:
+        if finding.path in cause._paths and finding.rule in cause._rules:
+            sentences.append(cause.message)
+    return " ".join(sentences)

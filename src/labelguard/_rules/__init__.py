@@ -1,100 +1,109 @@
 """The rules. Each is a pure function from a survey to flaws, with its manual beside it."""
 
+from collections.abc import Iterator, Mapping
 from importlib import import_module
+from typing import Literal
 
 from labelguard._base.wording import did_you_mean
 from labelguard._model.config import Config
-from labelguard._rules import diff_manuals
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 
-# Reports keep this order.
-_MODULES = (
-    "out_of_range",
-    "non_integer",
-    "nan_in_image",
-    "multi_channel",
-    "unknown_color",
-    "altered_value",
-    "palette_mismatch",
-    "unreadable",
-    "too_large",
-    "size_mismatch",
-    "grid_mismatch",
-    "ambiguous_grid",
-    "missing_label",
-    "partly_labeled",
-    "missing_file",
-    "config_conflict",
-    "config_risk",
-    "stale_path",
-    "skipped_image",
-    "ambiguous_pair",
-    "single_class",
-    "no_objects",
-    "double_remap",
-    "converted_twice",
-    "mostly_void",
-    "shifted_classes",
-    "inflated_classes",
-    "blank_split",
-    "sparse_split",
-    "foreground_ignored",
-    "instance_masks",
-    "unused_remap",
-    "untrained_class",
-    "unused_class",
-    "all_ignored",
-    "empty_mask",
-    "binary_instances",
-    "orphan_label",
-    "lossy_format",
-    "exif_rotation",
-    "junk_file",
-    "misaligned_dataset",
-    "misaligned_mask",
-    "reused_mask",
-    "unrelated_mask",
-    "swapped_classes",
-    "blended_edges",
-    "split_leak",
-    "malformed",
-    "region_order",
-    "unknown_class",
-    "class_map_mismatch",
-    "category_order",
-    "unlisted_images",
-    "stray_class",
-    "empty_class",
-    "conflicting_class",
-    "bad_box",
-    "box_target",
-    "bad_polygon",
-    "not_normalized",
-    "corner_boxes",
-    "duplicate_id",
-    "text_id",
-    "wrong_task",
-    "mixed_geometry",
-    "box_before_outline",
-    "odd_corners",
-    "odd_keypoint",
-    "out_of_bounds",
-    "tiny_box",
-    "outline_mismatch",
-    "annotation_field",
-    "background_id",
-    "filename_mismatch",
-    "zero_id",
-    "duplicate_row",
-    "near_duplicate",
-    "two_class_box",
-    "byte_order_mark",
-    "unlabeled_image",
-    "similar_names",
-    "incomplete_commit",
-    "no_class_map",
-)
+_Subject = Literal["any", "objects", "trainer", "sketches", "recorded", "diff"]
+"""What a survey must have for a rule's check to find anything. The last two have no check of their own."""
+
+# Reports keep this order. Each rule is the RULE of the module with its name.
+_SUBJECTS: dict[str, _Subject] = {
+    "out-of-range": "any",
+    "non-integer": "any",
+    "nan-in-image": "recorded",
+    "multi-channel": "any",
+    "unknown-color": "any",
+    "altered-value": "trainer",
+    "palette-mismatch": "any",
+    "unreadable": "recorded",
+    "too-large": "recorded",
+    "size-mismatch": "any",
+    "grid-mismatch": "any",
+    "ambiguous-grid": "any",
+    "missing-label": "any",
+    "partly-labeled": "any",
+    "missing-file": "trainer",
+    "config-conflict": "trainer",
+    "config-risk": "trainer",
+    "stale-path": "recorded",
+    "skipped-image": "trainer",
+    "ambiguous-pair": "recorded",
+    "single-class": "any",
+    "no-objects": "objects",
+    "double-remap": "any",
+    "converted-twice": "any",
+    "mostly-void": "any",
+    "shifted-classes": "any",
+    "inflated-classes": "any",
+    "blank-split": "any",
+    "sparse-split": "any",
+    "foreground-ignored": "any",
+    "instance-masks": "any",
+    "unused-remap": "any",
+    "untrained-class": "any",
+    "unused-class": "any",
+    "all-ignored": "any",
+    "empty-mask": "objects",
+    "binary-instances": "objects",
+    "orphan-label": "any",
+    "lossy-format": "any",
+    "exif-rotation": "any",
+    "junk-file": "any",
+    "misaligned-dataset": "sketches",
+    "misaligned-mask": "sketches",
+    "reused-mask": "sketches",
+    "unrelated-mask": "sketches",
+    "swapped-classes": "sketches",
+    "blended-edges": "any",
+    "split-leak": "any",
+    "malformed": "trainer",
+    "region-order": "recorded",
+    "unknown-class": "objects",
+    "class-map-mismatch": "any",
+    "category-order": "objects",
+    "unlisted-images": "recorded",
+    "stray-class": "recorded",
+    "empty-class": "recorded",
+    "conflicting-class": "objects",
+    "bad-box": "recorded",
+    "box-target": "recorded",
+    "bad-polygon": "recorded",
+    "not-normalized": "recorded",
+    "corner-boxes": "objects",
+    "duplicate-id": "recorded",
+    "text-id": "recorded",
+    "wrong-task": "objects",
+    "mixed-geometry": "objects",
+    "box-before-outline": "recorded",
+    "odd-corners": "recorded",
+    "odd-keypoint": "recorded",
+    "out-of-bounds": "recorded",
+    "tiny-box": "recorded",
+    "outline-mismatch": "objects",
+    "annotation-field": "recorded",
+    "background-id": "objects",
+    "filename-mismatch": "objects",
+    "zero-id": "recorded",
+    "duplicate-row": "recorded",
+    "near-duplicate": "recorded",
+    "two-class-box": "recorded",
+    "byte-order-mark": "recorded",
+    "unlabeled-image": "any",
+    "similar-names": "objects",
+    "incomplete-commit": "recorded",
+    "no-class-map": "recorded",
+    "bulk-relabel": "diff",
+    "bulk-misplace": "diff",
+    "class-lost": "diff",
+    "split-change": "diff",
+    "bulk-removal": "diff",
+}
 # These say the same whatever the classes are, and however the loader turns stored values into them.
 _WITHOUT_A_CLASS_MAP = frozenset(
     [
@@ -109,24 +118,53 @@ _WITHOUT_A_CLASS_MAP = frozenset(
     ]
 )
 
-_SCAN_RULES = [import_module(f"{__name__}.{module}").RULE for module in _MODULES]
-RULES: dict[str, Rule] = {rule.name: rule for rule in (*_SCAN_RULES, *diff_manuals.RULES)}
+
+class _Rules(Mapping[str, Rule]):
+    """Imports a rule when it is asked for, since a scan needs few of them."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[str, Rule] = {}
+
+    def __getitem__(self, name: str) -> Rule:
+        if name not in self._loaded:
+            if _SUBJECTS[name] == "diff":
+                self._loaded |= import_module(f"{__name__}.diff_manuals").BY_NAME
+            else:
+                self._loaded[name] = import_module(f"{__name__}.{name.replace('-', '_')}").RULE
+        return self._loaded[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_SUBJECTS)
+
+    def __len__(self) -> int:
+        return len(_SUBJECTS)
+
+
+RULES = _Rules()
+
+
+def enabled_names(config: Config) -> list[str]:
+    names = [name for name in RULES if not config.is_off(name)]
+    return names if config.n_classes is not None else [name for name in names if name in _WITHOUT_A_CLASS_MAP]
 
 
 def enabled_rules(config: Config) -> list[Rule]:
-    rules = [rule for rule in RULES.values() if not config.is_off(rule.name)]
-    if config.n_classes is None:
-        return [rule for rule in rules if rule.name in _WITHOUT_A_CLASS_MAP]
-    return rules
+    return [RULES[name] for name in enabled_names(config)]
 
 
 def runnable_rules(survey: Survey) -> list[Rule]:
-    """Return the enabled rules that can find anything with the measurements that were made."""
-    return [rule for rule in enabled_rules(survey.config) if rule.runs_in_part or has_needs(rule, survey)]
-
-
-def has_needs(rule: Rule, survey: Survey) -> bool:
-    return survey.deep.keys() >= set(rule.needs)
+    """Return the enabled rules that can find anything in this survey."""
+    has = {
+        "any": True,
+        "objects": bool(survey.object_labels),
+        "trainer": bool(survey.config.trainer),
+        "sketches": "sketches" in survey.deep,
+    }
+    return [
+        RULES[name]
+        for name in enabled_names(survey.config)
+        if has.get(_SUBJECTS[name]) or name in survey.flaws
+    ]
 
 
 def no_such_rule(name: str) -> str:

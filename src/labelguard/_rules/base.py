@@ -20,9 +20,7 @@ class Rule(Struct, frozen=True, kw_only=True):
     spoils: Literal["sample", "object"] | None = None
     """What each flaw of a warning costs training. Where that is most of a split, the flaws are errors."""
     needs: tuple[str, ...] = ()
-    """The measurements of `--deep` without which it does not run."""
-    runs_in_part: bool = False
-    """Without those measurements it still runs, and finds less."""
+    """The measurements of `--deep` without which it finds less, or nothing."""
     headline: str
     """The title of a group of findings. `#` is their number, which also picks a side of `<one|many>`."""
     counts_labels: bool = False

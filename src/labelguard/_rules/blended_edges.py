@@ -37,7 +37,6 @@ RULE = Rule(
     severity="warning",
     check=check,
     needs=("edges",),
-    runs_in_part=True,
     headline="# <mask has|masks have> wrong ids along class borders, probably from resizing",
     summary=(
         "With `--deep`, and in `probe`: valid but wrong ids along class borders, left by interpolation. In "

@@ -28,7 +28,6 @@ RULE = Rule(
     severity="warning",
     check=check,
     needs=("pixels",),
-    runs_in_part=True,
     headline="# <picture has|pictures have> two classes",
     summary=(
         "In classification, one picture in two classes: a copy of its file, or a second row of a list. "

@@ -86,4 +86,4 @@ BULK_REMOVAL = Rule(
     remedy="Restore the files, unless you meant to remove them.",
 )
 
-RULES = (BULK_RELABEL, BULK_MISPLACE, CLASS_LOST, SPLIT_CHANGE, BULK_REMOVAL)
+BY_NAME = {rule.name: rule for rule in (BULK_RELABEL, BULK_MISPLACE, CLASS_LOST, SPLIT_CHANGE, BULK_REMOVAL)}

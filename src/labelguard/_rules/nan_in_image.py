@@ -1,10 +1,30 @@
+from collections.abc import Iterator
+
+from labelguard._base.wording import counted
+from labelguard._model.facts import Failure, NanFacts
+from labelguard._model.flaws import Flaw
+from labelguard._model.request import Request
 from labelguard._model.trainer import ITK
 from labelguard._rules.base import Rule
 from labelguard._rules.nnunet_readers import trainer_library
 from labelguard._survey import Survey
 
 
-def suspects(survey: Survey) -> list[str]:
+def find_nan(survey: Survey) -> Iterator[Flaw]:
+    """Read the images whole. This is no `check`, so that it happens once however often a survey is judged."""
+    images = _suspects(survey)
+    measured = (
+        survey.measure_again(images, Request("nan", max_pixels=survey.config.max_pixels)) if images else ()
+    )
+    for image, facts in zip(images, measured):
+        if type(facts) is Failure:
+            yield Flaw(image, facts.reason, rule=facts.rule)
+        elif type(facts) is NanFacts and facts.count:
+            message = f"holds NaN in {counted(facts.count, 'pixel')}, which nnU-Net refuses"
+            yield Flaw(image, message, rule=RULE.name, offenders=("NaN",))
+
+
+def _suspects(survey: Survey) -> list[str]:
     """Return the labeled images in which the trainer could find NaN."""
     library = trainer_library(survey)
     if library is None or survey.config.is_off(RULE.name):

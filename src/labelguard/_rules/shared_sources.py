@@ -10,7 +10,7 @@ from labelguard._discover.folders import without_splits
 from labelguard._discover.names import stem_of, without_label_suffix
 from labelguard._discover.patterns import compile_pattern
 from labelguard._model.flaws import Flaw
-from labelguard._model.splits import disjoint_splits, is_training
+from labelguard._model.splits import is_training
 from labelguard._rules.copy_names import Families, augmented_copies, exported_copies
 from labelguard._survey import Survey
 from labelguard._survey.splits import is_most
@@ -28,11 +28,8 @@ _Leaks = dict[int, int]
 """For the position of each picture that leaks, that of one from its source in another split."""
 
 
-def source_flaws(survey: Survey) -> Iterator[Flaw]:
+def source_flaws(survey: Survey, apart: set[str]) -> Iterator[Flaw]:
     """Yield one flaw for all the groups that reach into several splits, and one for all the copies."""
-    apart = disjoint_splits({sample.split for sample in survey.dataset.samples})
-    if len(apart) < 2:
-        return
     names = _names_in(survey, apart)
     in_groups: _Leaks = {}
     if pattern := survey.config.group:

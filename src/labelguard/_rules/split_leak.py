@@ -5,7 +5,6 @@ from labelguard._model.facts import PixelFacts
 from labelguard._model.flaws import Flaw
 from labelguard._model.splits import disjoint_splits, is_training
 from labelguard._rules.base import Rule
-from labelguard._rules.shared_sources import source_flaws
 from labelguard._survey import Survey
 
 # A JPEG whose sides are at least this long is decoded at half its size or less.
@@ -13,16 +12,19 @@ _REDUCED_FROM = 512
 
 
 def check(survey: Survey) -> Iterator[Flaw]:
-    yield from source_flaws(survey)
-    yield from _copies(survey)
+    apart = disjoint_splits({sample.split for sample in survey.dataset.samples})
+    if len(apart) > 1:
+        from labelguard._rules.shared_sources import source_flaws
+
+        yield from source_flaws(survey, apart)
+        yield from _copies(survey, apart)
 
 
-def _copies(survey: Survey) -> Iterator[Flaw]:
+def _copies(survey: Survey, apart: set[str]) -> Iterator[Flaw]:
     measured = survey.deep.get("pixels", survey.same_name_copies)
     if not measured:
         return
     splits = {image: sample.split for sample in survey.dataset.samples for image in sample.images}
-    apart = disjoint_splits(splits.values())
     listed_twice = {flaw.path for flaw in survey.flaws.get("split-leak", ())}
 
     def training_first(path: str) -> tuple[bool, str]:
@@ -83,7 +85,6 @@ RULE = Rule(
     severity="warning",
     check=check,
     needs=("pixels",),
-    runs_in_part=True,
     headline="# <image is|images are> in more than one split",
     summary=(
         "The same image in two splits: one file in two lists, an exact copy with the same name, a name such "

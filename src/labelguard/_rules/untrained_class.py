@@ -23,27 +23,44 @@ _EXPORT_ALIKE = (
 _SPELL_ALIKE = "A class of the training split is missing there: give each class one name in all lists"
 
 
+class _Draw:
+    """How many images show each class in some held-out splits, and in those that they are held against."""
+
+    def __init__(self, survey: Survey, trained: list[str], judged: list[str]) -> None:
+        self.trained, self.trained_images = _pooled(survey, trained)
+        self.judged, self.judged_images = _pooled(survey, judged)
+        self.missing = self.judged.keys() - self.trained.keys()
+        self.is_large = self.trained_images >= _IMAGES_PER_CLASS * len(self.trained | self.judged)
+
+    def chance(self, count: int, images: int) -> float:
+        """Return the chance that all the `count` images of a class land among so many, by a fair draw."""
+        return chance_all_among(count, images, self.trained_images + self.judged_images)
+
+    def chance_missing(self, class_id: int) -> float:
+        return len(self.judged) * self.chance(self.judged[class_id], self.judged_images)
+
+
 def check(survey: Survey) -> Iterator[Flaw]:
     training = [name for name in survey.splits if is_training(name)]
-    if not training or not survey.dataset.whole or 2 * survey.faulty_labels > len(survey.facts):
+    if not training or not survey.dataset.whole or is_most(survey.faulty_labels, len(survey.facts)):
         return
-    for others in filter(None, (_held_out(survey), _labeled_test_lists(survey))):
-        yield from _untrained(survey, training, others)
-
-
-def _untrained(survey: Survey, training: list[str], others: list[str]) -> Iterator[Flaw]:
-    renamed = {i for split in others for i in _renamed_classes(survey, training, split)}
-    missing = sorted(renamed.union(_missing_classes(survey, others)))
-    if missing and not blank_splits(survey) and not find_converted_twice(survey):
+    held_out = [name for name in survey.splits if name not in training]
+    for others in filter(None, (held_out, _labeled_test_lists(survey))):
+        draw = _Draw(survey, [name for name in survey.splits if name not in others], others)
+        renamed = {i for split in others for i in _renamed_classes(survey, training, split)}
+        unlikely = (i for i in draw.missing if draw.is_large or draw.chance_missing(i) < _TOO_UNLIKELY)
+        missing = sorted(renamed.union(unlikely if draw.trained else ()))
+        if not missing or blank_splits(survey) or find_converted_twice(survey):
+            continue
         names = listed([survey.config.class_label(class_id) for class_id in missing])
         opening = inflected("# <class occurs|classes occur>", len(missing))
         advice = _SPELL_ALIKE if renamed else _EXPORT_ALIKE
+        spoils_scores = _lacks_a_common_class(draw) or _scores_only(survey, others, frozenset(missing))
         yield Flaw(
             None,
             f"{opening} in {listed(sorted(others))}, but never in {listed(training)}: {names}. {advice}",
             offenders=tuple(f"class {class_id}" for class_id in missing),
-            is_fatal=others == _held_out(survey)
-            and (bool(renamed) or _lacks_a_common_class(survey) or _scores_only(survey, frozenset(missing))),
+            is_fatal=others is held_out and (bool(renamed) or spoils_scores),
         )
 
 
@@ -65,65 +82,36 @@ def _renamed_classes(survey: Survey, training: list[str], split: str) -> list[in
     config = survey.config
     if not _is_listed_by_image(survey) or config.traits.classes_by != "name" or not config.names_found:
         return []
-    trained, trained_images = _pooled(survey, training)
-    judged, judged_images = _pooled(survey, [split])
-    lacking = trained.keys() - judged.keys()
+    draw = _Draw(survey, training, [split])
+    lacking = draw.trained.keys() - draw.judged.keys()
     spellings = {spelling_key(config.class_name(i)) for i in lacking}
 
     def is_significant(count: int, images: int) -> bool:
-        return len(trained) * chance_all_among(count, images, trained_images + judged_images) < _TOO_UNLIKELY
+        return len(draw.trained) * draw.chance(count, images) < _TOO_UNLIKELY
 
-    has_a_gap = any(is_significant(trained[i], trained_images) for i in lacking)
+    has_a_gap = any(is_significant(draw.trained[i], draw.trained_images) for i in lacking)
     return [
         i
-        for i in judged.keys() - trained.keys()
+        for i in draw.missing
         if spelling_key(config.class_name(i)) in spellings
-        or (has_a_gap and is_significant(judged[i], judged_images))
+        or (has_a_gap and is_significant(draw.judged[i], draw.judged_images))
     ]
 
 
-def _lacks_a_common_class(survey: Survey) -> bool:
+def _lacks_a_common_class(draw: _Draw) -> bool:
     """True if a class is common in the held-out splits, and no fair draw leaves it out of a large one."""
-    held_out = _held_out(survey)
-    trained, trained_images = _pooled(survey, [name for name in survey.splits if name not in held_out])
-    judged, judged_images = _pooled(survey, held_out)
-    if trained_images < _IMAGES_PER_CLASS * len(trained | judged):
-        return False
-    total = trained_images + judged_images
-    return any(
-        judged[i] >= _COMMON * judged_images
-        and len(judged) * chance_all_among(judged[i], judged_images, total) < _NO_CHANCE
-        for i in judged.keys() - trained.keys()
-    )
+    common = (i for i in draw.missing if draw.judged[i] >= _COMMON * draw.judged_images)
+    return draw.is_large and any(draw.chance_missing(i) < _NO_CHANCE for i in common)
 
 
-def _scores_only(survey: Survey, missing: frozenset[int]) -> bool:
+def _scores_only(survey: Survey, held_out: list[str], missing: frozenset[int]) -> bool:
     """True if most of the images with a class, in some held-out split, show none but the missing ones."""
-    for split in map(survey.splits.__getitem__, _held_out(survey)):
+    for split in map(survey.all_splits.__getitem__, held_out):
         marked = split.images_beyond(frozenset())
         untrained = marked - split.images_beyond(missing)
         if untrained >= FEWEST_OBJECTS and is_most(untrained, marked):
             return True
     return False
-
-
-def _held_out(survey: Survey) -> list[str]:
-    return [name for name in survey.splits if not is_training(name)]
-
-
-def _missing_classes(survey: Survey, held_out: list[str]) -> list[int]:
-    """Return the classes that only the held-out splits have, less those that chance explains."""
-    trained, trained_images = _pooled(survey, [name for name in survey.splits if name not in held_out])
-    judged, judged_images = _pooled(survey, held_out)
-    if not trained:
-        return []
-    missing = sorted(judged.keys() - trained.keys())
-    if trained_images >= _IMAGES_PER_CLASS * len(trained | judged):
-        return missing
-    total = trained_images + judged_images
-    return [
-        i for i in missing if len(judged) * chance_all_among(judged[i], judged_images, total) < _TOO_UNLIKELY
-    ]
 
 
 def _pooled(survey: Survey, splits: list[str]) -> tuple[Counter[int], int]:

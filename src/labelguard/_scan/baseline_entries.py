@@ -11,7 +11,7 @@ from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
 from labelguard._model.facts import Facts, Failure, ObjectFacts
 from labelguard._model.label_formats import LABEL_EXTENSIONS
 from labelguard._model.results import Finding
-from labelguard._rules import RULES, has_needs, runnable_rules
+from labelguard._rules import RULES, enabled_rules
 from labelguard._survey import Survey
 
 VERSION = 2
@@ -142,9 +142,10 @@ class Coverage:
         dataset = survey.dataset
         self._paths = paths
         self._roots = list(map(paths.folder, dataset.roots))
-        self._not_run = RULES.keys() - {
-            rule.name for rule in runnable_rules(survey) if has_needs(rule, survey)
+        complete = {
+            rule.name for rule in enabled_rules(survey.config) if survey.deep.keys() >= set(rule.needs)
         }
+        self._not_run = RULES.keys() - complete
         if not survey.images:
             self._not_run |= _RULES_OF_PAIRS
         if not dataset.whole:

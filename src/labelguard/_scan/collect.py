@@ -22,9 +22,9 @@ from labelguard._model.facts import MANY_FILES, Facts
 from labelguard._model.request import Request
 from labelguard._model.shapes import holds_planes
 from labelguard._scan.class_file import given_by, own_class_file, with_class_file, with_owners_colors
+from labelguard._scan.copies import measure_class_copies, measure_same_name_copies
 from labelguard._scan.discovery import PathDataset, discover
 from labelguard._scan.nearby_config import with_nearby_config
-from labelguard._scan.same_name_copies import measure_same_name_copies
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
 from labelguard._survey.naming import settle_classes
@@ -65,13 +65,11 @@ def collect(
 
         survey.dataset = survey.dataset.with_flaws(clashes_of_parts(source, survey.config))
     if config.cases:
-        from labelguard._scan.nan_images import find_nan
+        from labelguard._rules.nan_in_image import find_nan
 
-        survey.dataset = survey.dataset.with_flaws(find_nan(source.store, survey, options))
+        survey.dataset = survey.dataset.with_flaws(find_nan(survey))
     if config.unit == "image" and not deep and not config.is_off("conflicting-class"):
-        from labelguard._scan.class_copies import measure_class_copies
-
-        survey.class_copies = measure_class_copies(source.store, survey, options)
+        survey.class_copies = measure_class_copies(source.store, survey)
     if notes := [*survey.config.notes, *source.notes]:
         survey.dataset = survey.dataset.with_notes(notes)
     if deep:
@@ -79,7 +77,7 @@ def collect(
 
         measure_deep(source.store, survey, options)
     elif not config.is_off("split-leak"):
-        survey.same_name_copies = measure_same_name_copies(source.store, survey, options)
+        survey.same_name_copies = measure_same_name_copies(source.store, survey)
     return survey
 
 

@@ -52,7 +52,7 @@ class Survey:
     class_copies: Mapping[str, bytes] = field(default_factory=dict)
     """Without `--deep`: the digests of the images that may have a copy in another class."""
     measure_again: MeasureAgain = _measure_nothing
-    """Reads some labels a second time, for the few questions that their facts cannot answer."""
+    """Reads some files a second time, for the few questions that their facts cannot answer."""
 
     def having(self, kind: type[_Kind]) -> Pairs[_Kind]:
         """Return the samples whose facts are of this type."""

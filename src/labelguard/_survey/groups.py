@@ -36,6 +36,11 @@ class Group(Struct, eq=False):
     members: Pairs[LabelFacts]
 
     @property
+    def first(self) -> LabelFacts:
+        """One member's facts, for what all have in common, such as the palette."""
+        return self.members.facts[0]
+
+    @property
     def legal(self) -> bool:
         """True if every value is a class or is ignored."""
         return self.has_ids and self.status_set <= _LEGAL
@@ -49,20 +54,15 @@ class Group(Struct, eq=False):
         """True if all members lie in `unlabeled_splits`."""
         return all(config.is_unlabeled(sample.split) for sample in self.members.samples)
 
-    def pixels(self) -> Sequence[int]:
-        """Return each stored value's count, summed over all members."""
-        return self._summed(self.members.facts)
-
-    def pixels_by_split(self) -> dict[str | None, Sequence[int]]:
-        return {split: self._summed(labels) for split, labels in self.by_split().items()}
-
     def by_split(self) -> dict[str | None, list[LabelFacts]]:
         labels = defaultdict(list)
         for sample, facts in self.members:
             labels[sample.split].append(facts)
         return labels
 
-    def _summed(self, labels: Sequence[LabelFacts]) -> Sequence[int]:
+    def pixels(self, labels: Sequence[LabelFacts] = ()) -> Sequence[int]:
+        """Return each stored value's count, summed over these members or else over all."""
+        labels = labels or self.members.facts
         if len(labels) == 1:
             return labels[0].counts
         stride = 2 * len(self.stored)
@@ -139,7 +139,7 @@ def colors_in(groups: Iterable[Group]) -> set[int]:
 
 def as_one_channel(group: Group, class_colors: Collection[int], value_map: ValueMap) -> Group | None:
     """Return a group of several channels as one of ids, if it holds plain ids: one-hot, or as grays."""
-    facts = group.members[0][1]
+    facts = group.first
     if group.has_ids or not group.stored or facts.narrowed or not facts.complete:
         return None
     ids = list(group.stored) if facts.form.one_hot else gray_levels(group)

@@ -38,7 +38,7 @@ def palette_color(palette: bytes, index: Value) -> int:
 
 def shown_colors(group: Group) -> list[int] | None:
     """Return the color of each stored index, or None if the palette says nothing about classes."""
-    palette = group.members[0][1].palette
+    palette = group.first.palette
     if not palette or group.channels > 1 or group.decoded != group.stored:
         return None
     colors = [palette_color(palette, index) for index in group.stored]
@@ -52,7 +52,7 @@ def _own_grays(group: Group) -> list[int] | None:
     colors = shown_colors(group)
     if not colors or any(color % GRAY for color in colors):
         return None
-    palette = group.members[0][1].palette or b""
+    palette = group.first.palette or b""
     # Writers pad a palette with black.
     if len(palette.rstrip(b"\0")) > 3 * len(colors):
         return None
@@ -142,9 +142,7 @@ def _color_conflicts(groups: Sequence[Group], declared: Meanings, config: Config
     by_group = {group: meanings for group in groups if (meanings := meanings_of(group))}
     usual = _usual_meanings(by_group, declared)
     foreign_palettes = {
-        group.members[0][1].palette
-        for group, meanings in by_group.items()
-        if meanings.keys() - declared.keys()
+        group.first.palette for group, meanings in by_group.items() if meanings.keys() - declared.keys()
     }
     agreed_colors = {
         color
@@ -156,7 +154,7 @@ def _color_conflicts(groups: Sequence[Group], declared: Meanings, config: Config
     for group, meanings in by_group.items():
         colors = set(shown_colors(group) or ())
         # A blank mask under a palette of other colors is black by chance.
-        by_chance = colors <= {_BLACK, _WHITE} and group.members[0][1].palette in foreign_palettes
+        by_chance = colors <= {_BLACK, _WHITE} and group.first.palette in foreign_palettes
         is_declared = colors <= declared.keys() and not by_chance
         expected = _differences(meanings, declared if is_declared else usual, config)
         is_telling = is_declared or expected.keys() - {_BLACK, _WHITE} or colors <= agreed_colors
@@ -178,13 +176,13 @@ def _split_colors(
     for group, meanings in by_group.items():
         for color in meanings:
             files[color] += len(group.members)
-            palettes[color].add(group.members[0][1].palette)
+            palettes[color].add(group.first.palette)
     n_files = sum(len(group.members) for group in by_group)
     # Black also pads palettes, and stands for indices past their end.
     common = {color for color in files if 2 * files[color] > n_files and shared[color] < 2} - {_BLACK}
     conflicts = {}
     for group, meanings in by_group.items():
-        palette = group.members[0][1].palette
+        palette = group.first.palette
         expected: Meanings = {}
         for color in set(shown_colors(group) or ()) - meanings.keys():
             alike = [other for other in sorted(common) if look_alike(color, other)]

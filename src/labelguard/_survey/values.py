@@ -42,6 +42,6 @@ def count_values(survey: Survey) -> Values:
 def _shown(group: Group) -> list[Shown]:
     if group.has_ids:
         return list(group.values)
-    if group.members[0][1].form.one_hot:
+    if group.first.form.one_hot:
         return [f"channel {value}" for value in group.stored]
     return [unpack(int(value), group.channels) for value in group.stored]
