@@ -3,14 +3,12 @@
 from dataclasses import replace
 
 from labelguard._measure.meter import Options
-from labelguard._model.results import Extras, Summary
 from labelguard._report.report import Report
 from labelguard._rules import RULES
 from labelguard._scan.collect import collect
 from labelguard._scan.judge import build_report, findings_of, judge
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
-from labelguard._survey.inputs import describe_inputs
 from labelguard._survey.stats import Stats, compute_stats
 
 _RULES_OF_READING = ("unreadable", "too-large", "malformed")
@@ -20,7 +18,7 @@ def run_stats(source: Source, options: Options) -> tuple[Report, Stats]:
     """Return the figures, with the report that says whether they can be trusted."""
     survey = collect(source, options, needs_classes=False)
     if survey.config.n_classes is None:
-        return _report_on_reading(survey), compute_stats(survey)
+        return _report_on_reading(survey, source), compute_stats(survey)
     report = build_report(survey, judge(survey), source.commands)
     stats = compute_stats(survey)
     if stats.repeats:
@@ -30,18 +28,10 @@ def run_stats(source: Source, options: Options) -> tuple[Report, Stats]:
     return report, stats
 
 
-def _report_on_reading(survey: Survey) -> Report:
+def _report_on_reading(survey: Survey, source: Source) -> Report:
     """Return a report of what could not be read. Without a class map, no value can be judged."""
     rules = [RULES[name] for name in _RULES_OF_READING]
     findings = [one for rule in rules for one in findings_of(rule, survey.flaws.get(rule.name, ()), survey)]
-    errors = sum(finding.severity == "error" for finding in findings)
-    summary = Summary(len(survey.facts), len(survey.images), errors, len(findings) - errors, survey.cached)
-    inputs = replace(describe_inputs(survey), class_map="no class map, so the values are shown as they are")
-    return Report(
-        tuple(findings),
-        (),
-        (),
-        summary,
-        inputs,
-        _extras=Extras(unit=survey.config.unit, label_noun=survey.config.traits.label_noun),
-    )
+    report = build_report(survey, findings, source.commands)
+    inputs = replace(report._inputs, class_map="no class map, so the values are shown as they are")
+    return replace(report, _inputs=inputs)

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import counted, listed
 from labelguard._model.flaws import Flaw
+from labelguard._rules import converted_twice
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
-from labelguard._survey.converted_twice import find_converted_twice
 from labelguard._survey.remapping import find_double_remap
 from labelguard._survey.splits import is_most, is_small_subset
 from labelguard._survey.void import VOID, MaskPixels, class_pixels, has_much_void, summed
@@ -14,7 +14,7 @@ from labelguard._survey.void import VOID, MaskPixels, class_pixels, has_much_voi
 def check(survey: Survey) -> Iterator[Flaw]:
     if not survey.masks or not survey.dataset.whole or not has_much_void(survey):
         return
-    if find_double_remap(survey) or find_converted_twice(survey):
+    if find_double_remap(survey) or any(converted_twice.check(survey)):
         return
     config = survey.config
     declared = set(config.trained_classes()).difference(config.placeholders)

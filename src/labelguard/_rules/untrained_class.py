@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from labelguard._base.wording import inflected, listed
 from labelguard._model.flaws import Flaw
 from labelguard._model.splits import is_training
+from labelguard._rules import converted_twice
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
 from labelguard._survey.blanks import blank_splits
-from labelguard._survey.converted_twice import find_converted_twice
 from labelguard._survey.naming import spelling_key
 from labelguard._survey.splits import FEWEST_OBJECTS, chance_all_among, is_most
 
@@ -46,22 +46,28 @@ def check(survey: Survey) -> Iterator[Flaw]:
         return
     held_out = [name for name in survey.splits if name not in training]
     for others in filter(None, (held_out, _labeled_test_lists(survey))):
-        draw = _Draw(survey, [name for name in survey.splits if name not in others], others)
-        renamed = {i for split in others for i in _renamed_classes(survey, training, split)}
-        unlikely = (i for i in draw.missing if draw.is_large or draw.chance_missing(i) < _TOO_UNLIKELY)
-        missing = sorted(renamed.union(unlikely if draw.trained else ()))
-        if not missing or blank_splits(survey) or find_converted_twice(survey):
-            continue
-        names = listed([survey.config.class_label(class_id) for class_id in missing])
-        opening = inflected("# <class occurs|classes occur>", len(missing))
-        advice = _SPELL_ALIKE if renamed else _EXPORT_ALIKE
-        spoils_scores = _lacks_a_common_class(draw) or _scores_only(survey, others, frozenset(missing))
-        yield Flaw(
-            None,
-            f"{opening} in {listed(sorted(others))}, but never in {listed(training)}: {names}. {advice}",
-            offenders=tuple(f"class {class_id}" for class_id in missing),
-            is_fatal=others is held_out and (bool(renamed) or spoils_scores),
-        )
+        yield from _untrained(survey, training, others, may_be_fatal=others is held_out)
+
+
+def _untrained(
+    survey: Survey, training: list[str], others: list[str], *, may_be_fatal: bool
+) -> Iterator[Flaw]:
+    draw = _Draw(survey, [name for name in survey.splits if name not in others], others)
+    renamed = {i for split in others for i in _renamed_classes(survey, training, split)}
+    unlikely = (i for i in draw.missing if draw.is_large or draw.chance_missing(i) < _TOO_UNLIKELY)
+    missing = sorted(renamed.union(unlikely if draw.trained else ()))
+    if not missing or blank_splits(survey) or any(converted_twice.check(survey)):
+        return
+    names = listed([survey.config.class_label(class_id) for class_id in missing])
+    opening = inflected("# <class occurs|classes occur>", len(missing))
+    advice = _SPELL_ALIKE if renamed else _EXPORT_ALIKE
+    spoils_scores = _lacks_a_common_class(draw) or _scores_only(survey, others, frozenset(missing))
+    yield Flaw(
+        None,
+        f"{opening} in {listed(sorted(others))}, but never in {listed(training)}: {names}. {advice}",
+        offenders=tuple(f"class {class_id}" for class_id in missing),
+        is_fatal=may_be_fatal and (bool(renamed) or spoils_scores),
+    )
 
 
 def _is_listed_by_image(survey: Survey) -> bool:

@@ -2,10 +2,9 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import inflected, listed
 from labelguard._model.flaws import Flaw
-from labelguard._rules import inflated_classes, no_objects, shifted_classes, single_class
+from labelguard._rules import converted_twice, inflated_classes, no_objects, shifted_classes, single_class
 from labelguard._rules.base import Rule
 from labelguard._survey import Survey
-from labelguard._survey.converted_twice import find_converted_twice
 from labelguard._survey.remapping import find_double_remap
 from labelguard._survey.splits import is_most, is_small_subset
 
@@ -38,8 +37,10 @@ def _is_explained(survey: Survey) -> bool:
         return True
     if not survey.totals.counts and any(no_objects.check(survey)):
         return True
-    twice = find_converted_twice(survey)
-    return bool(find_double_remap(survey) or (twice and twice.everywhere))
+    is_converted_twice = any(
+        flaw.offenders == converted_twice.EVERYWHERE for flaw in converted_twice.check(survey)
+    )
+    return is_converted_twice or bool(find_double_remap(survey))
 
 
 def _explanation(survey: Survey, unused: list[int]) -> str:
