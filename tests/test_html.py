@@ -139,6 +139,14 @@ def test_a_picture_shows_a_limited_number_of_objects(project):
     assert "500 of 600 objects." in tiles(page)[0]
 
 
+def test_only_the_offending_object_is_red(page):
+    write("data/images/a.png", np.zeros((240, 240), "uint8"))
+    write("data/labels/a.txt", "0 .25 .5 .2 .2\n0 .75 .5 0 0\n")
+    [(_, pixels)] = pictures(page("--n-classes", 2))
+    _, columns = np.nonzero(pixels[..., 0].astype(int) - pixels[..., 1] > 150)
+    assert abs(columns.mean() - 360) < 10 and np.ptp(columns) > 20
+
+
 def test_the_worst_come_first_and_a_misfit_is_shown_where_it_would_fit(page, browser):
     shifted = np.roll(rocks(4), (9, -14), (0, 1))
     write_rocks(rocks(0), rocks(1) * 0, rocks(2), np.fliplr(rocks(3)), shifted, rocks(6), rocks(5))

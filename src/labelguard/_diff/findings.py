@@ -1,34 +1,18 @@
 """The findings of a change: those of its own rules, and what a scan finds that it did not find before."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
 from labelguard._diff.comparison import Comparison
 from labelguard._diff.rules import CHECKS
 from labelguard._diff.rules.class_map import Explained
-from labelguard._diff.versions import Version, Versions
+from labelguard._diff.versions import Versions
 from labelguard._discover.names import split_extension
 from labelguard._model.results import Finding
 from labelguard._rules import RULES, enabled_names
 from labelguard._scan.baseline_entries import BaselineKey, entries, was_read
 from labelguard._scan.judge import findings_of, judge
-
-
-class _Spelling:
-    """Spells one version's paths so that a file is the same in both, even if moved or of another type."""
-
-    def __init__(self, version: Version, moved: Mapping[str, str]) -> None:
-        self._version = version
-        self._moved = moved
-
-    def relative(self, path: str) -> str:
-        return split_extension(self._moved.get(path) or self._version.key_of(path))[0]
-
-    def statement(self, finding: Finding) -> tuple[object, ...]:
-        """Return all that a finding says, for one whose offender is known by something that has changed."""
-        place = self.relative(finding.path) if finding.path else None
-        return finding.rule, finding.severity, place, finding.line, finding.message, finding.values
 
 
 def findings_of_change(comparison: Comparison) -> list[Finding]:
@@ -54,21 +38,31 @@ def new_findings(versions: Versions, comparison: Comparison) -> tuple[list[Findi
     findings = judge(versions.new.survey)
     if not findings or not any(map(was_read, versions.new.survey.facts)):
         return findings, 0
-    old_spelling = _Spelling(versions.old, _moved_files(comparison))
-    new_spelling = _Spelling(versions.new, {})
+    moved = _moved_files(comparison)
+
+    # Each spells paths so that a file is the same in both versions, even if moved or of another type.
+    def old_spelling(path: str) -> str:
+        return split_extension(moved.get(path) or versions.old.key_of(path))[0]
+
+    def new_spelling(path: str) -> str:
+        return split_extension(versions.new.key_of(path))[0]
+
     allowed: dict[str, Counter[BaselineKey]] = {"error": Counter(), "warning": Counter()}
     said: Counter[tuple[object, ...]] = Counter()
     for finding in judge(versions.old.survey) if versions.old.survey.facts else ():
-        said[old_spelling.statement(finding)] += 1
+        said[_statement(finding, old_spelling)] += 1
         # A known warning does not excuse the same fault as an error.
         for severity in {finding.severity, "warning"}:
             allowed[severity].update(entries(finding, old_spelling, [""]))
-    unknown = versions.unversioned | _not_compared(comparison)
+    # Where a label's change cannot be seen, its faults may be new ones.
+    unknown = versions.unversioned | {
+        one.item.sample.label for one in comparison.differences if one.edit.count is None
+    }
     new = []
     for finding in findings:
         needed = entries(finding, new_spelling, [""])
         known = allowed[finding.severity]
-        statement = new_spelling.statement(finding)
+        statement = _statement(finding, new_spelling)
         is_same_object = said[statement] > 0 and (finding.line or finding.annotation_id is not None)
         if finding.path in unknown or not (
             is_same_object or all(n <= known[key] for key, n in needed.items())
@@ -80,9 +74,10 @@ def new_findings(versions: Versions, comparison: Comparison) -> tuple[list[Findi
     return new, len(findings) - len(new)
 
 
-def _not_compared(comparison: Comparison) -> set[str]:
-    """Return the labels whose change cannot be seen, so that their faults may be new ones."""
-    return {one.item.sample.label for one in comparison.differences if one.edit.count is None}
+def _statement(finding: Finding, spelling: Callable[[str], str]) -> tuple[object, ...]:
+    """Return all that a finding says, for one whose offender is known by something that has changed."""
+    place = spelling(finding.path) if finding.path else None
+    return finding.rule, finding.severity, place, finding.line, finding.message, finding.values
 
 
 def _moved_files(comparison: Comparison) -> dict[str, str]:

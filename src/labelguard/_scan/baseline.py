@@ -137,7 +137,7 @@ class Baseline:
             roots = self._roots(survey)
             fresh: Counter[BaselineKey] = Counter()
             for finding in findings:
-                fresh.update(entries(finding, self._paths, roots))
+                fresh.update(entries(finding, self._paths.relative, roots))
             renewed = {(key.path, key.rule) for key in fresh}
             coverage = Coverage(survey, self._paths, list(self._known))
             for key, count in self._known.items():
@@ -158,7 +158,7 @@ class Baseline:
         new = []
         seen: set[BaselineKey] = set()
         for finding in findings:
-            spellings = [entries(finding, self._paths, roots)]
+            spellings = [entries(finding, self._paths.relative, roots)]
             if has_version_1:
                 spellings.append(version_1_entries(finding, self._paths))
             seen.update(*spellings)

@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import NamedTuple
 
 from labelguard._base.paths import relative_path
 from labelguard._base.secrets import masked
@@ -44,11 +45,6 @@ class BaselineKey(NamedTuple):
     version: int = VERSION
 
 
-class Spelling(Protocol):
-    def relative(self, path: str) -> str:
-        """Return the path as entries hold it."""
-
-
 class Paths:
     """Spells paths as a baseline does: relative to its own folder."""
 
@@ -82,19 +78,22 @@ class Paths:
         return f"{self.absolute(path)}/".startswith(self.absolute(folder).removesuffix("/") + "/")
 
 
-def entries(finding: Finding, paths: Spelling, roots: list[str]) -> Counter[BaselineKey]:
-    """Return the entries, with their counts, that a baseline needs to hide this finding."""
+def entries(finding: Finding, relative: Callable[[str], str], roots: list[str]) -> Counter[BaselineKey]:
+    """Return the entries, with their counts, that a baseline needs to hide this finding.
+
+    `relative` spells a path as entries hold it.
+    """
     offenders = Counter(map(encodable, finding._identity or finding._offenders))
     # A row's content stands for its values too.
     if finding.line is None or not offenders:
         offenders.update({spelled(entry.value): entry.count for entry in finding.values})
-    files = list(map(paths.relative, finding._files))
+    files = list(map(relative, finding._files))
     if not offenders and not files:
         offenders[_unnamed_offender(finding)] = 1
     needed: Counter[BaselineKey] = Counter()
     if finding.path:
         offenders.update(map(masked, files))
-        places = [paths.relative(finding.path)]
+        places = [relative(finding.path)]
     else:
         needed.update(BaselineKey(file, finding.rule, "") for file in files)
         places = roots
