@@ -64,7 +64,7 @@ def assemble(layout: Layout, tree: Tree, config: Config) -> Dataset:
             images: tuple[str, ...] = (starts[partners[0].folder] + partners[0].name,)
         else:
             images = tuple(map(shown, partners))
-            if images and label not in layout.with_bands:
+            if images and not layout.make_one_sample(label):
                 flaws.append(ambiguous_pair(path, images, "images"))
         its_split = split(label) if layout.captures else splits[label.folder]
         samples.append(Sample(path, root, images, its_split, has_images and not images))

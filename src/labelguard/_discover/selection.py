@@ -95,11 +95,6 @@ def _other_extensions(forms: list[str], candidates: Files) -> str:
     return ""
 
 
-def shared_captures(labels: Selection, images: Selection) -> list[str]:
-    """Return the names that both patterns capture."""
-    return sorted(labels.capture_names() & images.capture_names())
-
-
 def matching(form: str, candidates: Files) -> Selection:
     """Try the setting as a folder, as one file, as a pattern of files, and as a pattern of folders."""
     if files := {folder: names for folder, names in candidates.items() if is_under(folder, form)}:

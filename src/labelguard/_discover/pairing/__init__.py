@@ -10,14 +10,13 @@ from collections.abc import Sequence
 from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS, Candidate, Sampler, candidates_of
 from labelguard._discover.pairing.extent import Extent
 from labelguard._discover.pairing.layout import Layout, layout_by_captures, layout_of
-from labelguard._discover.pairing.links import Linker
 from labelguard._discover.pairing.matching import LabelSet, find_sets
-from labelguard._discover.pairing.offers import offer, readings
+from labelguard._discover.pairing.offers import offer
 from labelguard._discover.pairing.renderings import without_renderings
-from labelguard._discover.pairing.rivals import is_ambiguous, without_losers
+from labelguard._discover.pairing.rivals import readings, without_losers
 from labelguard._discover.pairing.roles import ONLY_NAMES, lone_masks, sides
 from labelguard._discover.pairing.unrelated_sets import without_unrelated_sets
-from labelguard._discover.selection import Selection, shared_captures
+from labelguard._discover.selection import Selection
 from labelguard._discover.tree import Files, Tree
 from labelguard._model.config import Config
 
@@ -26,27 +25,23 @@ def pair_masks(
     tree: Tree, config: Config, rasters: Files, labels: Selection | None, images: Selection | None
 ) -> Layout:
     """Return the layout of masks and images, of which the user may have named either."""
-    if labels and images and _pair_by_captures(labels, images):
-        return layout_by_captures(labels, images)
+    if layout := layout_by_captures(labels, images):
+        return layout
     candidates = candidates_of(rasters, labels, images, Sampler(tree, config))
-    are_files_named = bool(labels and labels.names_files)
-    if not are_files_named:
-        candidates = without_renderings(candidates, config)
+    if labels and labels.names_files:
+        sets, limit = _sets_of_masks(candidates)
+        return layout_of(Extent(sets, [], candidates, limit), labels)
+    candidates = without_renderings(candidates, config)
     sets, limit = _sets_of_masks(candidates)
-    chosen = sets
-    if sets and not are_files_named:
-        chosen = without_losers(without_unrelated_sets(sets))
-
-    def extent_of(reading: list[LabelSet]) -> Extent:
-        return Extent(reading, [one.labels for one in sets if one not in reading], candidates, limit)
-
-    if are_files_named or not is_ambiguous(chosen):
-        return layout_of(extent_of(chosen), labels)
-    extents = list(map(extent_of, readings(chosen)))
+    chosen = without_losers(without_unrelated_sets(sets)) if sets else []
+    choices = readings(chosen)
+    extents = [
+        Extent(reading, [one.labels for one in sets if one not in reading], candidates, limit)
+        for reading in choices or [chosen]
+    ]
     layout = layout_of(extents[0], labels)
-    for extent in extents:
-        with_strays = offer([one.series for one in extent.labels], rasters)
-        layout.choices |= with_strays or offer([one.labels.series for one in extent.chosen], rasters)
+    for reading, extent in zip(choices, extents):
+        layout.choices |= offer(extent.labels, rasters) or offer([one.labels for one in reading], rasters)
     return layout
 
 
@@ -54,31 +49,27 @@ def pair_objects(
     tree: Tree, config: Config, pictures: Files, labels: Selection, images: Selection | None
 ) -> Layout:
     """Return the layout of labels that are no pictures. Trainers find those by the image's very name."""
-    if images and _pair_by_captures(labels, images):
-        return layout_by_captures(labels, images)
-    sampler = Sampler(tree.unread(), config)
-    candidates = candidates_of(pictures, labels, images, sampler, by_kind=False)
+    if layout := layout_by_captures(labels, images):
+        return layout
+    candidates = candidates_of(pictures, labels, images, Sampler(tree.unread(), config), by_kind=False)
     own = [one for one in candidates if one.declared == "label"]
-    others = [one for one in candidates if one.declared != "label" and (one.declared or not images)]
-    # A folder such as `masks` or `previews` holds pictures under the same names.
-    others = [one for one in others if one.declared or one.folder.role in ("image", None) or one.siblings]
-    sets = find_sets(own, others, Linker(learns=False), with_bands=False)
+    others = [one for one in candidates if one.declared == "image"]
+    if not images:
+        # A folder such as `masks` or `previews` holds pictures under the same names.
+        free = (one for one in candidates if not one.declared)
+        others = [one for one in free if one.folder.role in ("image", None) or one.siblings]
+    sets = find_sets(own, others, are_masks=False)
     paired = {one.labels for one in sets}
     sets += [LabelSet(one, []) for one in own if one not in paired]
     return layout_of(Extent(sets, [], others, None), labels, allows_affixes=False)
 
 
-def _pair_by_captures(labels: Selection, images: Selection) -> bool:
-    return bool(set(shared_captures(labels, images)) - {"split"})
-
-
 def _sets_of_masks(candidates: Sequence[Candidate]) -> tuple[list[LabelSet], float]:
     """Return the masks with their images, or else the masks alone, and the roughness that told them."""
-    linker = Linker(learns=True)
     for limit in (*ROUGHNESS_LIMITS, ONLY_NAMES):
         masks, images = sides(candidates, limit)
         if limit == ONLY_NAMES:
             images = [one for one in images if one.hint != "other"]
-        if sets := find_sets(masks, images, linker, with_bands=True):
+        if sets := find_sets(masks, images, are_masks=True):
             return sets, limit
     return [LabelSet(one, []) for one in lone_masks(candidates)], ROUGHNESS_LIMITS[0]

@@ -1,7 +1,7 @@
 """What a series' names hint at, and what a few of its files hold."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median_low
@@ -20,13 +20,12 @@ from labelguard._discover.folders import (
     words_without_roles,
 )
 from labelguard._discover.names import PHOTO_EXTENSIONS, core, marks_a_label, marks_an_image, shape_of
-from labelguard._discover.pairing.links import Link
 from labelguard._discover.pairing.places import places_of
 from labelguard._discover.pairing.series import (
     MOST_KINDS,
     Series,
     SeriesFile,
-    folders_as_series,
+    entries_of,
     kinds_by_name,
     kinds_in,
     spread,
@@ -36,18 +35,20 @@ from labelguard._discover.tree import Files, Tree, subtract
 from labelguard._model.config import Config
 from labelguard._model.facts import Facts, ImageFacts, LookFacts
 from labelguard._model.request import Request
-from labelguard._model.shapes import fits, squeezed
+from labelguard._model.shapes import squeezed
 
 _SIDES: tuple[Role, Role] = ("label", "image")
 _HEADER = Request("image")
 # Figures are at most so many files, and a dataset has so many times more.
 _FIGURE_FILES = 2
 _FIGURE_RATIO = 10
-_FILES_LOOKED_AT = 3
+FILES_LOOKED_AT = 3
 _NAMES_COMPARED = 200
 ROUGHNESS_LIMITS = (0.05, 0.002, 0.35)
 """Masks are rarely rougher than the first. The second finds them beside nearly empty images, and the third
 those that JPEG or resizing has blurred."""
+
+Index = dict[Hashable, tuple[SeriesFile, ...]]
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,8 @@ class Sampler:
 
     def looks(self, entries: Sequence[SeriesFile]) -> list[Facts]:
         config = self.config
-        return self._measure(
-            entries, Request("look", max_pixels=config.max_pixels, array_key=config.array_key)
-        )
+        request = Request("look", max_pixels=config.max_pixels, array_key=config.array_key)
+        return self._measure(entries, request)
 
     def values(self, entries: Sequence[SeriesFile]) -> list[Facts]:
         """Return the facts that a scan takes of these masks."""
@@ -73,30 +73,11 @@ class Sampler:
     def _measure(self, entries: Sequence[SeriesFile], request: Request) -> list[Facts]:
         return self.tree.measure([self.tree.shown(entry.path) for entry in entries], request)
 
-    def sizes_agree(self, link: Link) -> bool:
-        """True unless most of a few labels differ in size from their image. Damage tells nothing."""
-        labels = spread(list(link.pairs), _FILES_LOOKED_AT)
-        images = [link.pairs[label][0] for label in labels]
-        agreeing = sum(map(_may_have_one_size, self.headers(labels), self.headers(images)))
-        return 2 * agreeing > len(labels)
-
-
-def _may_have_one_size(label: Facts, image: Facts) -> bool:
-    if not isinstance(label, ImageFacts) or not isinstance(image, ImageFacts):
-        return True
-    # Either may have an axis of channels, and a turned photo has its sides exchanged.
-    return (
-        fits(label.shape, label.file_type, image.shape, image.file_type)
-        or fits(image.shape, image.file_type, label.shape, label.file_type)
-        or label.shape == image.shape[::-1]
-    )
-
 
 @dataclass(eq=False)
-class Candidate:
+class Candidate(Series):
     """A series that may be labels or images. Its files are read only if a question needs them."""
 
-    series: Series
     folder: Folder
     sampler: Sampler
     group: tuple[str, ...] = ()
@@ -107,26 +88,25 @@ class Candidate:
     """The other series in its folders."""
     has_named_partner: bool = False
     """Its group has both a folder that is named for labels and one that is named for images."""
-
-    def __len__(self) -> int:
-        return len(self.series)
+    indexes: dict[Hashable, Index] = field(default_factory=dict, init=False)
+    """Its files by their keys, for each way to link labels to it that was tried."""
 
     @cached_property
     def split(self) -> str | None:
-        path = self.series.entries[0].folder
+        path = self.entries[0].folder
         return split_of(path, self.sampler.config.unlabeled_splits) or split_in_name(path.rpartition("/")[2])
 
     @cached_property
     def home(self) -> tuple[str, ...]:
         """Its folders down to the one that gives its role, without splits and numbers."""
-        names = self.series.template[: self.folder.depth or None]
+        names = self.template[: self.folder.depth or None]
         return tuple(filter(None, (shape_of(without_splits(name)).strip("# ") for name in names)))
 
     @cached_property
     def affixes(self) -> list[str]:
         """The longest prefix and suffix of its names, unless all the names in its folder have them."""
-        theirs = [{*one.series.prefixes, *one.series.suffixes} for one in self.siblings]
-        longest = [*self.series.prefixes[-1:], *self.series.suffixes[-1:]]
+        theirs = [{*one.prefixes, *one.suffixes} for one in self.siblings]
+        longest = [*self.prefixes[-1:], *self.suffixes[-1:]]
         return [affix for affix in longest if not theirs or not all(affix in its for its in theirs)]
 
     @cached_property
@@ -151,7 +131,7 @@ class Candidate:
     @cached_property
     def folder_words(self) -> frozenset[str]:
         """The words in its folders' names, other than those for a role."""
-        return frozenset(word for name in self.series.template for word in words_without_roles(name))
+        return frozenset(word for name in self.template for word in words_without_roles(name))
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -161,11 +141,10 @@ class Candidate:
     @cached_property
     def marks(self) -> frozenset[tuple[str, str]]:
         """The words of its folders and of its usual affixes other than splits, and its extension."""
-        series = self.series
-        affixes = " ".join([*series.prefixes[-1:], *series.suffixes[-1:]])
-        marks = {("folder", word) for name in series.template for word in without_splits(name).split()}
+        affixes = " ".join([*self.prefixes[-1:], *self.suffixes[-1:]])
+        marks = {("folder", word) for name in self.template for word in without_splits(name).split()}
         marks.update(("name", word) for word in without_splits(affixes).split())
-        return frozenset({*marks, ("extension", series.extension)})
+        return frozenset({*marks, ("extension", self.extension)})
 
     def is_derived(self, beside: "Candidate", *, as_images: bool = False) -> bool:
         """True if a name that `beside` does not share says that it was made from other files."""
@@ -174,7 +153,7 @@ class Candidate:
             return self.folder.second_choice and not wanted
         # The name of a single file is no pattern.
         affixes = self.affixes if self.siblings or len(self) > 1 else []
-        names = {*self.series.template, *affixes} - {*beside.series.template, *beside.affixes}
+        names = {*self.template, *affixes} - {*beside.template, *beside.affixes}
         if as_images:
             names = {name for name in names if not is_original(name)}
         segments = map(read_segment, names)
@@ -187,7 +166,7 @@ class Candidate:
 
     @cached_property
     def _demo_words(self) -> set[str]:
-        return set().union(*map(demo_words, self.series.template))
+        return set().union(*map(demo_words, self.template))
 
     def is_few(self, dataset_size: int) -> bool:
         """True for a file or two, in no place for labels, beside a dataset of so many samples."""
@@ -197,7 +176,7 @@ class Candidate:
 
     @cached_property
     def name_shapes(self) -> list[str]:
-        return [shape_of(core(entry.stem)) for entry in spread(self.series.entries, _NAMES_COMPARED)]
+        return [shape_of(core(entry.stem)) for entry in spread(self.entries, _NAMES_COMPARED)]
 
     def is_like_samples(self, samples: Sequence["Candidate"]) -> bool:
         """True if most of its names differ from some of theirs in nothing but numbers."""
@@ -207,11 +186,9 @@ class Candidate:
     @cached_property
     def roughness(self) -> float | None:
         """That of a typical file. None if none could be read."""
-        looks = self.sampler.looks(spread(self.series.entries, _FILES_LOOKED_AT))
+        looks = self.sampler.looks(spread(self.entries, FILES_LOOKED_AT))
         known = [look.roughness for look in looks if isinstance(look, LookFacts)]
-        if not known:
-            return None
-        return median_low(known)
+        return median_low(known) if known else None
 
     @property
     def is_unknown(self) -> bool:
@@ -226,7 +203,7 @@ class Candidate:
     def is_plain(self, limit: float) -> bool:
         """True if its files are no rougher than the limit. Where none can be read, their type decides."""
         if self.roughness is None:
-            return self.series.extension not in PHOTO_EXTENSIONS
+            return self.extension not in PHOTO_EXTENSIONS
         return self.roughness <= limit
 
     def is_rough(self, limit: float) -> bool:
@@ -235,9 +212,9 @@ class Candidate:
     @cached_property
     def holds_vectors(self) -> bool:
         """True if its files are arrays of one axis, such as tags or features."""
-        if self.series.extension not in ("npy", "mat"):
+        if self.extension not in ("npy", "mat"):
             return False
-        headers = self.sampler.headers(spread(self.series.entries, _FILES_LOOKED_AT))
+        headers = self.sampler.headers(spread(self.entries, FILES_LOOKED_AT))
         return all(isinstance(header, ImageFacts) and _is_vector(header.shape) for header in headers)
 
 
@@ -262,27 +239,31 @@ def candidates_of(
     has_label_folder = any(folder.role == "label" for folder in folders.values())
     candidates = []
     for role, part in parts.items():
-        for whole in folders_as_series(part, places):
-            folder = folders["/".join(whole.template)]
+        by_template: dict[tuple[str, ...], list[SeriesFile]] = defaultdict(list)
+        for path in filter(part.get, part):
+            by_template[places[path].template] += entries_of({path: part[path]}, places[path].case)
+        for template, entries in by_template.items():
+            folder = folders["/".join(template)]
             group = folder.group
             if role and labels and images and labels.folder and images.folder:
-                group = whole.template[(named[role].folder or "").count("/") + 1 :]
-            kinds = _kinds(whole, folder, sampler, has_label_folder=has_label_folder) if by_kind else [whole]
-            candidates += [Candidate(series, folder, sampler, group, role) for series in kinds]
+                group = template[(named[role].folder or "").count("/") + 1 :]
+            whole = Candidate(template, entries, folder, sampler, group, role)
+            candidates += _kinds(whole, has_label_folder=has_label_folder) if by_kind else [whole]
     _set_siblings(candidates)
     return candidates
 
 
-def _kinds(whole: Series, folder: Folder, sampler: Sampler, *, has_label_folder: bool) -> list[Series]:
-    kinds = kinds_in(whole, by_label_word=not has_label_folder or not folder.role)
-    if len(kinds) > 1 or (folder.role and not whole.entries[0].case):
-        return kinds
-    by_name = kinds_by_name(whole)
-    if len(by_name) == 1 or whole.entries[0].case:
+def _kinds(whole: Candidate, *, has_label_folder: bool) -> list[Candidate]:
+    """Return a series for each kind of file in a folder."""
+    role, is_of_cases = whole.folder.role, bool(whole.entries[0].case)
+    kinds = kinds_in(whole.entries, by_label_word=not has_label_folder or not role)
+    if len(kinds) > 1 or (role and not is_of_cases):
+        return [replace(whole, entries=kind) for kind in kinds]
+    by_name = [replace(whole, entries=kind) for kind in kinds_by_name(whole.entries)]
+    if len(by_name) == 1 or is_of_cases:
         return by_name
     # Only contents tell the few files of one case from a few samples.
-    are_plain = {Candidate(series, folder, sampler).is_plain(ROUGHNESS_LIMITS[0]) for series in by_name}
-    return by_name if len(are_plain) > 1 else kinds
+    return by_name if len({one.is_plain(ROUGHNESS_LIMITS[0]) for one in by_name}) > 1 else [whole]
 
 
 def _set_siblings(candidates: Sequence[Candidate]) -> None:
@@ -290,8 +271,8 @@ def _set_siblings(candidates: Sequence[Candidate]) -> None:
     by_template = defaultdict(list)
     roles = defaultdict(set)
     for one in candidates:
-        by_template[one.series.template].append(one)
+        by_template[one.template].append(one)
         roles[one.group].add(one.declared or one.folder.role)
     for one in candidates:
-        one.siblings = [other for other in by_template[one.series.template] if other is not one]
+        one.siblings = [other for other in by_template[one.template] if other is not one]
         one.has_named_partner = roles[one.group].issuperset(_SIDES)

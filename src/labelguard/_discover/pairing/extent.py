@@ -32,7 +32,7 @@ class Extent:
         self.chosen = chosen
         self._limit = limit
         labels = [one.labels for one in chosen]
-        images = list(dict.fromkeys(match.images for one in chosen for match in one.all_matches))
+        images = list(dict.fromkeys(link.images for one in chosen for link in one.all_links))
         self._label_places = SideFolders(labels, images, rejected)
         self._image_places = SideFolders(images, labels, rejected)
         settled = {*labels, *images, *rejected, *(spare for one in chosen for spare in one.spare)}
@@ -53,8 +53,8 @@ class Extent:
         by_parent = defaultdict(list)
         for one in others:
             is_demo = one.is_in_demo_folder(self._label_places.series) or self._label_places.is_derived(one)
-            if len(one) >= FEWEST_SAMPLES and len(one.series.template) > 1 and not is_demo:
-                by_parent[one.series.template[:-1]].append(one)
+            if len(one) >= FEWEST_SAMPLES and len(one.template) > 1 and not is_demo:
+                by_parent[one.template[:-1]].append(one)
         roles: dict[Candidate, Role] = {}
         for pair in (pair for pair in by_parent.values() if len(pair) == 2):
             plain = [one for one in pair if looks_like_masks(one, self._limit)]
@@ -76,7 +76,7 @@ class Extent:
         paired = sum(map(len, places.series))
         if one.hint == "label":
             return len(one) > paired or one.has_named_partner
-        is_example = paired < min(len(one), FEWEST_SAMPLES) and self.chosen[0].matches
+        is_example = paired < min(len(one), FEWEST_SAMPLES) and self.chosen[0].links
         return bool(is_example) and one.hint is None and one.is_plain(self._limit)
 
     def _are_images(self, one: Candidate) -> bool:
@@ -113,7 +113,7 @@ class Extent:
         """True for `part/images` beside a `part/masks` that holds nothing."""
         if one.hint != "image" or one.is_in_demo_folder(self.labels):
             return False
-        return _without_roles(one.series.entries[0].folder) in self._empty_label_folders
+        return _without_roles(one.entries[0].folder) in self._empty_label_folders
 
     @cached_property
     def _empty_label_folders(self) -> set[tuple[str, ...]]:
@@ -130,7 +130,7 @@ class Extent:
 
     @cached_property
     def _groups_without_images(self) -> set[tuple[str, ...]]:
-        paired = {one.labels for one in self.chosen if one.matches}
+        paired = {one.labels for one in self.chosen if one.links}
         return {one.group for one in self.labels if one not in paired}
 
 

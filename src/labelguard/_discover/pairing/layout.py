@@ -15,10 +15,9 @@ from labelguard._discover.names import (
 )
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.extent import Extent
-from labelguard._discover.pairing.links import grouped
 from labelguard._discover.pairing.matching import SHARE_WITH_BAND, LabelSet
-from labelguard._discover.pairing.series import SeriesFile, entries_of, files_of
-from labelguard._discover.selection import Selection, shared_captures
+from labelguard._discover.pairing.series import SeriesFile, entries_of, files_of, grouped
+from labelguard._discover.selection import Selection
 from labelguard._discover.tree import Files
 
 Partners = dict[SeriesFile, tuple[SeriesFile, ...]]
@@ -57,17 +56,26 @@ class Layout:
     def image_files(self) -> Files:
         return files_of(self.images)
 
+    def make_one_sample(self, label: SeriesFile) -> bool:
+        """True if a label's several images are its bands, or scans such as `a_t1` and `a_flair`."""
+        images = self.partners[label]
+        volumes = {image.stem for image in images if image.extension in VOLUME_EXTENSIONS}
+        return label in self.with_bands or len(volumes) == len(images)
 
-def layout_by_captures(labels: Selection, images: Selection) -> Layout:
-    """Return the layout in which files pair when the captures of the user's two patterns are equal."""
-    names = shared_captures(labels, images)
+
+def layout_by_captures(labels: Selection | None, images: Selection | None) -> Layout | None:
+    """Return the layout in which files pair by what the user's two patterns capture, if they name samples."""
+    if not labels or not images:
+        return None
+    names = labels.capture_names() & images.capture_names()
+    if names <= {"split"}:
+        return None
     layout = Layout(entries_of(labels.files), entries_of(images.files), is_named=True)
     layout.captures = captures = labels.captures | images.captures
     index = grouped((tuple(captures[image.path][name] for name in names), image) for image in layout.images)
     for label in layout.labels:
         if found := index.get(tuple(captures[label.path][name] for name in names)):
             layout.partners[label] = found
-    _mark_volumes(layout)
     return layout
 
 
@@ -79,26 +87,25 @@ def layout_of(extent: Extent, named: Selection | None, *, allows_affixes: bool =
     layout.is_in_demo_folder = all(one.labels.is_in_demo_folder(()) for one in extent.chosen)
     for one in extent.chosen:
         layout.partners |= one.pairs
-        if one.bands or any(match.link.is_by_channel for match in one.matches):
+        if one.bands or any(link.is_by_channel for link in one.links):
             _add_bands(layout, one)
             _join_images(layout, one)
     _mark_lost_bands(layout, extent.chosen)
     if layout.images and len(layout.partners) < len(layout.labels):
         _pair_irregular_names(layout, extent, allows_affixes=allows_affixes)
-    _mark_volumes(layout)
     return layout
 
 
 def _in_order(side: Sequence[Candidate]) -> list[SeriesFile]:
     if len(side) == 1:
-        return side[0].series.entries
-    return sorted((entry for one in side for entry in one.series.entries), key=attrgetter("folder", "name"))
+        return side[0].entries
+    return sorted((entry for one in side for entry in one.entries), key=attrgetter("folder", "name"))
 
 
 def _add_bands(layout: Layout, one: LabelSet) -> None:
     """Give each label all its images, and record which lack one that nearly all the others have."""
-    links = [match.link for match in (one.matches[0], *one.bands)]
-    for link in links[1:]:
+    links = [one.links[0], *one.bands]
+    for link in one.bands:
         for label, images in link.pairs.items():
             layout.partners[label] = layout.partners.get(label, ()) + images
     labels = dict.fromkeys(label for link in links for label in link.pairs)
@@ -111,19 +118,19 @@ def _mark_lost_bands(layout: Layout, chosen: Sequence[LabelSet]) -> None:
     """Record the labels of a split that lacks a whole folder of images which another split has."""
     folders_by_home: dict[tuple[str, ...], dict[tuple[str, ...], SeriesFile]] = defaultdict(dict)
     for one in (one for one in chosen if one.bands):
-        for images in (match.images for match in one.all_matches):
-            folders_by_home[one.labels.home][images.home] = images.series.entries[0]
+        for images in (link.images for link in one.all_links):
+            folders_by_home[one.labels.home][images.home] = images.entries[0]
     for one in (one for one in chosen if one.labels.home in folders_by_home):
-        expected, own = folders_by_home[one.labels.home], {match.images.home for match in one.all_matches}
+        expected, own = folders_by_home[one.labels.home], {link.images.home for link in one.all_links}
         if own < expected.keys():
             layout.lacking |= dict.fromkeys(one.pairs, expected[min(expected.keys() - own)])
 
 
 def _join_images(layout: Layout, one: LabelSet) -> None:
     """Record that the bands and channels of a sample are one, with its label or without."""
-    layout.with_bands.update(one.labels.series.entries)
+    layout.with_bands.update(one.labels.entries)
     seen = set()
-    for link in (match.link for match in one.all_matches):
+    for link in one.all_links:
         for label, images in link.pairs.items():
             if len(images) > (len({image.stem for image in images}) if link.is_by_channel else 1):
                 layout.with_bands.discard(label)
@@ -133,26 +140,16 @@ def _join_images(layout: Layout, one: LabelSet) -> None:
             seen.add(sample)
 
 
-def _mark_volumes(layout: Layout) -> None:
-    """Take the scans of one case, such as `a_t1` and `a_flair`, for one sample."""
-    for label, images in layout.partners.items():
-        are_distinct = len(images) > 1 and len({image.stem for image in images}) == len(images)
-        if are_distinct and all(image.extension in VOLUME_EXTENSIONS for image in images):
-            layout.with_bands.add(label)
-
-
 def _pair_irregular_names(layout: Layout, extent: Extent, *, allows_affixes: bool) -> None:
     """Pair the labels that do not follow the pattern of their series, among the images that lie nearest."""
     linked: _LinkedFolders = defaultdict(set)
     for one in extent.chosen:
-        linked[one.labels.series.template].update(match.images.series.template for match in one.matches)
+        linked[one.labels.template].update(link.images.template for link in one.links)
     used = {image for images in layout.partners.values() for image in images}
     for labels in extent.labels:
-        strays = [label for label in labels.series.entries if label not in layout.partners]
-        if strays and (allows_affixes or not linked[labels.series.template]):
-            images = [
-                image for one in _nearest(labels, extent.images, linked) for image in one.series.entries
-            ]
+        strays = [label for label in labels.entries if label not in layout.partners]
+        if strays and (allows_affixes or not linked[labels.template]):
+            images = [image for one in _nearest(labels, extent.images, linked) for image in one.entries]
             by_case = bool(strays[0].case) and all(image.case for image in images)
             layout.partners |= _by_usual_affixes(strays, images, used, by_case=by_case)
 
@@ -161,9 +158,9 @@ def _nearest(labels: Candidate, images: Sequence[Candidate], linked: _LinkedFold
     """Return the images that its folder pairs with, else its group's, else the free ones of its split."""
     taken = set().union(*linked.values())
     return (
-        [one for one in images if one.series.template in linked[labels.series.template]]
+        [one for one in images if one.template in linked[labels.template]]
         or [one for one in images if one.group == labels.group]
-        or [one for one in images if one.split == labels.split and one.series.template not in taken]
+        or [one for one in images if one.split == labels.split and one.template not in taken]
     )
 
 
@@ -183,10 +180,7 @@ def _by_usual_affixes(
         unnumbered = without_number(label.stem)
         if without_label_suffix(unnumbered) != unnumbered:
             stems.append(without_label_suffix(unnumbered))
-        found = [
-            *(by_stem.get(key(label, stem)) for stem in stems),
-            by_core.get(key(label, core(label.stem))),
-        ]
-        if first := next(filter(None, found), None):
-            partners[label] = first
+        exact = next(filter(None, (by_stem.get(key(label, stem)) for stem in stems)), None)
+        if found := exact or by_core.get(key(label, core(label.stem))):
+            partners[label] = found
     return partners

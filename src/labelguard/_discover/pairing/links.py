@@ -1,14 +1,16 @@
 """Learns from two series' names how they pair, in any language."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from typing import Literal, NamedTuple
 
 from labelguard._discover.names import normalized, numbers_in, split_channel
-from labelguard._discover.pairing.series import MOST_KINDS, SEPARATORS, Series, SeriesFile, spread
+from labelguard._discover.pairing.candidates import FILES_LOOKED_AT, Candidate, Index
+from labelguard._discover.pairing.series import MOST_KINDS, SEPARATORS, Series, SeriesFile, grouped, spread
+from labelguard._model.facts import Facts, ImageFacts
+from labelguard._model.shapes import fits
 
 _NAMES_TRIED = 64
 # Pictures that are so many times fewer than the labels pair by their very names, or not at all.
@@ -43,19 +45,15 @@ class NameKey(NamedTuple):
         return middles if self.kept == "middle" else list(map(normalized, middles))
 
 
-_Index = dict[Hashable, tuple[SeriesFile, ...]]
-
-
 @dataclass(eq=False)
 class Link:
     """A series of labels, a series of images, and the keys by which their files pair."""
 
-    labels: Series
-    images: Series
+    labels: Candidate
+    images: Candidate
     label_key: NameKey
     image_key: NameKey
     by_case: bool
-    index: _Index
 
     @property
     def is_exact(self) -> bool:
@@ -74,48 +72,64 @@ class Link:
         found = map(self.index.get, _lookups(labels, self.label_key, self.by_case))
         return {label: images for label, images in zip(labels, found) if images}
 
-
-class Linker:
-    """Links series, and indexes each at most once for each key."""
-
-    def __init__(self, *, learns: bool) -> None:
-        """Unless it `learns`, only equal stems pair."""
-        self._learns = learns
-        self._indexes: dict[tuple[Series, NameKey, bool], _Index] = {}
-
-    def link(self, labels: Series, images: Series) -> Link | None:
-        """Return the plainest way in which at least half of the smaller series pairs, if there is one.
-
-        A looser key that pairs more would hide the few names that are wrong.
-        """
-        for by_case in (True, False):
-            for label_key, image_key in _keys(labels, images) if self._learns else [(NameKey(), NameKey())]:
-                link = Link(
-                    labels, images, label_key, image_key, by_case, self._index(images, image_key, by_case)
-                )
-                if _pairs_enough_files(link):
-                    return link
-            if bool(labels.entries[0].case) == bool(images.entries[0].case):
-                break
-        return None
-
-    def _index(self, series: Series, key: NameKey, by_case: bool) -> _Index:
-        if (series, key, by_case) not in self._indexes:
-            lookups = _lookups(series.entries, key, by_case)
+    @cached_property
+    def index(self) -> Index:
+        """The images by their keys. Other links to the same images share it."""
+        entries, indexes, way = self.images.entries, self.images.indexes, (self.image_key, self.by_case)
+        if way not in indexes:
+            lookups = _lookups(entries, *way)
             # Nearly always each key has one file, and this is much the quicker way to index those.
-            index: _Index = dict(zip(lookups, zip(series.entries)))
-            if len(index) < len(lookups):
-                index = grouped(zip(lookups, series.entries))
-            self._indexes[series, key, by_case] = index
-        return self._indexes[series, key, by_case]
+            indexes[way] = dict(zip(lookups, zip(entries)))
+            if len(indexes[way]) < len(lookups):
+                indexes[way] = grouped(zip(lookups, entries))
+        return indexes[way]
+
+    @cached_property
+    def sizes_agree(self) -> bool:
+        """True unless most of a few labels differ in size from their image. Damage tells nothing."""
+        labels = spread(list(self.pairs), FILES_LOOKED_AT)
+        images = [self.pairs[label][0] for label in labels]
+        headers = self.labels.sampler.headers
+        return 2 * sum(map(_may_have_one_size, headers(labels), headers(images))) > len(labels)
+
+    @property
+    def distance(self) -> tuple[bool, int]:
+        """How little the two have to do with each other, going by their folders."""
+        is_derived = self.images.is_derived(self.labels, as_images=True)
+        if self.labels.template == self.images.template:
+            return is_derived, -1
+        return is_derived, len(self.labels.folder_words ^ self.images.folder_words)
+
+    @property
+    def overlap(self) -> float:
+        """The share of the samples on either side that are on both."""
+        return len(self.pairs) / (len(self.labels) + len(self.index) - len(self.pairs))
 
 
-def grouped(keyed: Iterable[tuple[Hashable, SeriesFile]]) -> _Index:
-    """Return the entries of each key."""
-    groups = defaultdict(list)
-    for key, entry in keyed:
-        groups[key].append(entry)
-    return {key: tuple(entries) for key, entries in groups.items()}
+def find_link(labels: Candidate, images: Candidate, *, only_by_stem: bool) -> Link | None:
+    """Return the plainest way in which at least half of the smaller series pairs, if there is one.
+
+    A looser key that pairs more would hide the few names that are wrong.
+    """
+    for by_case in (True, False):
+        keys = [(NameKey(), NameKey())] if only_by_stem else _keys(labels, images)
+        for label_key, image_key in keys:
+            if _pairs_enough_files(link := Link(labels, images, label_key, image_key, by_case)):
+                return link
+        if bool(labels.entries[0].case) == bool(images.entries[0].case):
+            break
+    return None
+
+
+def _may_have_one_size(label: Facts, image: Facts) -> bool:
+    if not isinstance(label, ImageFacts) or not isinstance(image, ImageFacts):
+        return True
+    # Either may have an axis of channels, and a turned photo has its sides exchanged.
+    return (
+        fits(label.shape, label.file_type, image.shape, image.file_type)
+        or fits(image.shape, image.file_type, label.shape, label.file_type)
+        or label.shape == image.shape[::-1]
+    )
 
 
 def _lookups(entries: Sequence[SeriesFile], key: NameKey, by_case: bool) -> Sequence[Hashable]:
@@ -137,16 +151,9 @@ def _keys(labels: Series, images: Series) -> Iterator[tuple[NameKey, NameKey]]:
     yield from ((NameKey("middle", *ours), NameKey("middle", *theirs)) for ours, theirs in affixes)
     yield from ((NameKey("words", *ours), NameKey("words", *theirs)) for ours, theirs in affixes)
     yield NameKey("numbers"), NameKey("numbers")
-    if (
-        labels.template == images.template
-        and _has_a_folder_each(labels)
-        and len(images) <= MOST_KINDS * len(labels)
-    ):
+    has_a_folder_each = len({entry.folder for entry in labels.entries} - {""}) == len(labels)
+    if has_a_folder_each and labels.template == images.template and len(images) <= MOST_KINDS * len(labels):
         yield NameKey("folder"), NameKey("folder")
-
-
-def _has_a_folder_each(series: Series) -> bool:
-    return len({entry.folder for entry in series.entries} - {""}) == len(series)
 
 
 def _affixes(series: Series) -> list[tuple[str, str]]:

@@ -28,7 +28,7 @@ def without_renderings(candidates: Sequence[Candidate], config: Config) -> list[
 
 
 def _rendering(one: Candidate) -> str:
-    return rendering_of(one.series.entries[0].name)
+    return rendering_of(one.entries[0].name)
 
 
 def _preferred(config: Config) -> list[str]:
@@ -45,11 +45,11 @@ def _preferred(config: Config) -> list[str]:
 
 
 def _is_cityscapes(one: Candidate) -> bool:
-    return any(mark in one.series.entries[0].name for mark in ("_gtFine_", "_gtCoarse_"))
+    return any(mark in one.entries[0].name for mark in ("_gtFine_", "_gtCoarse_"))
 
 
 def _is_converted(plain: Candidate, best: str) -> bool:
     """True if files with plain names have copies in the best rendering beside them."""
-    copies = [entry for one in plain.siblings if _rendering(one) == best for entry in one.series.entries]
+    copies = [entry for one in plain.siblings if _rendering(one) == best for entry in one.entries]
     originals = {entry.stem.rpartition("_")[0] for entry in copies}
-    return any(entry.stem in originals for entry in plain.series.entries)
+    return any(entry.stem in originals for entry in plain.entries)

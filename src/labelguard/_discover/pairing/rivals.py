@@ -1,6 +1,5 @@
 """Settles between sets of masks that pair with the same images."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import permutations
 
@@ -8,52 +7,58 @@ from labelguard._discover.folders import CORRECTION_WORDS
 from labelguard._discover.names import PHOTO_EXTENSIONS, PICTURE_EXTENSIONS
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.matching import LabelSet
-from labelguard._discover.pairing.series import spread
-from labelguard._model.facts import Facts, LookFacts, MaskFacts
+from labelguard._discover.pairing.series import grouped, spread
+from labelguard._model.facts import LookFacts, MaskFacts
 
 _FILES_COMPARED = 5
 _MOST_COPIES_COMPARED = 500
+_MOST_READINGS = 8
 
 
 def without_losers(sets: Sequence[LabelSet]) -> list[LabelSet]:
     """Return the sets that no rival clearly beats."""
-    contests = _contests(sets)
-    wins = {(one, other) for one, other in contests if _beats(one, other)}
+    wins = {(one, other) for one, other in _contests(sets) if _beats(one, other)}
     losers = {loser for winner, loser in wins if (loser, winner) not in wins}
     return [one for one in sets if one not in losers] or list(sets)
 
 
-def is_ambiguous(sets: Sequence[LabelSet]) -> bool:
-    """True if two of the sets could each be the labels of the same images."""
-    return any(
-        not _are_extra_masks(one, other) and not _are_extra_masks(other, one)
-        for one, other in _contests(sets)
-    )
+def readings(sets: Sequence[LabelSet]) -> list[list[LabelSet]]:
+    """Return each way to choose among the rivals, or nothing if no choice is left to make."""
+    contests = _contests(sets)
+    if all(_are_extra_masks(one, other) or _are_extra_masks(other, one) for one, other in contests):
+        return []
+    contested = {one for one, _ in contests}
+    in_order = sorted(sets, key=lambda one: (-len(one.labels), one.labels.entries[0].path))
+    found: list[list[LabelSet]] = []
+    for first in filter(contested.__contains__, in_order):
+        if any(first in reading for reading in found):
+            continue
+        # For all other images, it takes the sets that are named most like the first.
+        reading = [first]
+        for one in sorted(in_order, key=lambda one: len(one.labels.marks ^ first.labels.marks)):
+            if one is not first and not any((one, other) in contests for other in reading):
+                reading.append(one)
+        found.append(reading)
+    found.sort(key=lambda reading: -sum(len(one.labels) for one in reading))
+    return found[:_MOST_READINGS]
 
 
-def _contests(sets: Sequence[LabelSet]) -> list[tuple[LabelSet, LabelSet]]:
-    """Return each two rivals, both ways round."""
-    by_samples = defaultdict(list)
-    for one in sets:
-        for samples in _samples_of(one):
-            by_samples[samples].append(one)
-    pairs = dict.fromkeys(pair for neighbors in by_samples.values() for pair in permutations(neighbors, 2))
-    return [pair for pair in pairs if are_rivals(*pair)]
+def _contests(sets: Sequence[LabelSet]) -> set[tuple[LabelSet, LabelSet]]:
+    """Return each two sets that are masks for the same images, both ways round."""
+    by_samples = grouped((samples, one) for one in sets for samples in _samples_of(one))
+    return {
+        (one, other)
+        for neighbors in by_samples.values()
+        for one, other in permutations(neighbors, 2)
+        if 2 * len(one.label_of.keys() & other.label_of.keys()) >= min(len(one.label_of), len(other.label_of))
+    }
 
 
 def _samples_of(one: LabelSet) -> set[Hashable]:
     """Return the set's series of images or, for masks alone in a folder that is named for them, its group."""
-    if not one.matches and one.labels.folder.role and not one.labels.declared and not one.labels.siblings:
+    if not one.links and one.labels.folder.role and not one.labels.declared and not one.labels.siblings:
         return {one.labels.group}
-    return {match.images for match in one.matches}
-
-
-def are_rivals(one: LabelSet, other: LabelSet) -> bool:
-    """True if the two sets are masks for the same images."""
-    if _samples_of(one).isdisjoint(_samples_of(other)):
-        return False
-    shared = one.label_of.keys() & other.label_of.keys()
-    return 2 * len(shared) >= min(len(one.label_of), len(other.label_of))
+    return {link.images for link in one.links}
 
 
 def _are_extra_masks(few: LabelSet, many: LabelSet) -> bool:
@@ -76,11 +81,12 @@ def _beats(one: LabelSet, other: LabelSet) -> bool:
         return False
     if _are_extra_masks(other, one) or 2 * len(one.label_of) < len(other.label_of):
         return False
-    if 2 * len(other.label_of) < len(one.label_of) or _is_lossy_copy(other, one):
+    if 2 * len(other.label_of) < len(one.label_of):
         return True
-    if masks.series.extension in PICTURE_EXTENSIONS and (
-        _differs_only_in_file_type(rival, masks) or rival.series.extension == "npy"
-    ):
+    is_other_file_type = rival in masks.siblings and rival.affixes == masks.affixes
+    if is_other_file_type and rival.extension in PHOTO_EXTENSIONS and masks.extension not in PHOTO_EXTENSIONS:
+        return True
+    if masks.extension in PICTURE_EXTENSIONS and (is_other_file_type or rival.extension == "npy"):
         return _repeats(other, one)
     return _is_better_named(one, other)
 
@@ -100,48 +106,28 @@ def _likeness_to_preset(one: Candidate) -> int:
     """Return how many of its folders a preset's `labels` names."""
     config = one.sampler.config
     wished = (config.labels or "").split("/") if "labels" in config.preset_keys else []
-    return len(set(wished).intersection(one.series.template))
-
-
-def _differs_only_in_file_type(one: Candidate, other: Candidate) -> bool:
-    """True for files of the same names in one folder, and of another type."""
-    return one in other.siblings and one.affixes == other.affixes
-
-
-def _is_lossy_copy(copy: LabelSet, original: LabelSet) -> bool:
-    is_lossy, other_is_lossy = (one.labels.series.extension in PHOTO_EXTENSIONS for one in (copy, original))
-    return _differs_only_in_file_type(copy.labels, original.labels) and is_lossy and not other_is_lossy
+    return len(set(wished).intersection(one.template))
 
 
 def _repeats(other: LabelSet, one: LabelSet) -> bool:
     """True if the other set is a rendering of the first in other values, or a copy with no mask redrawn."""
     images = [image for image in one.label_of if image in other.label_of]
     few = spread(images, _FILES_COMPARED)
-    if not _have_the_same_regions(one, other, few):
+    regions = _regions(one, few)
+    if not any(regions) or regions != _regions(other, few):
         return False
-    if not _have_the_same_values(one, other, few):
+    if _histograms(one, few) != _histograms(other, few):
         return True
     # A copy is made to be edited, and the edit may be in any one mask.
-    return len(images) <= _MOST_COPIES_COMPARED and _have_the_same_values(one, other, images)
+    return len(images) <= _MOST_COPIES_COMPARED and _histograms(one, images) == _histograms(other, images)
 
 
-def _have_the_same_values(one: LabelSet, other: LabelSet, images: Sequence[Hashable]) -> bool:
-    ours, theirs = (
-        masks.labels.sampler.values([masks.label_of[image] for image in images]) for masks in (one, other)
-    )
-    return list(map(_histogram, ours)) == list(map(_histogram, theirs))
+def _regions(one: LabelSet, images: Sequence[Hashable]) -> list[object]:
+    """Return what the masks of these images show apart from their values. That of a blank one is false."""
+    looks = one.labels.sampler.looks([one.label_of[image] for image in images])
+    return [look.regions for look in looks if isinstance(look, LookFacts)]
 
 
-def _histogram(facts: Facts) -> object:
-    if isinstance(facts, MaskFacts):
-        return facts.shape, facts.stored, facts.table
-    return None
-
-
-def _have_the_same_regions(one: LabelSet, other: LabelSet, images: Sequence[Hashable]) -> bool:
-    """True if the masks of these images differ in nothing but their values, and are not all blank."""
-    regions = []
-    for masks in (one, other):
-        looks = masks.labels.sampler.looks([masks.label_of[image] for image in images])
-        regions.append([look.regions for look in looks if isinstance(look, LookFacts)])
-    return regions[0] == regions[1] and any(regions[0])
+def _histograms(one: LabelSet, images: Sequence[Hashable]) -> list[object]:
+    records = one.labels.sampler.values([one.label_of[image] for image in images])
+    return [(its.shape, its.stored, its.table) if isinstance(its, MaskFacts) else None for its in records]

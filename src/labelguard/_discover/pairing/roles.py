@@ -71,11 +71,11 @@ def _have_named_images(unnamed: Sequence[Candidate], candidates: Sequence[Candid
 
 def _lie_among_images(candidates: Sequence[Candidate]) -> bool:
     """True if the folders that hold them all are named for images."""
-    roles = [read_segment(name).role for name in commonprefix([one.series.template for one in candidates])]
+    roles = [read_segment(name).role for name in commonprefix([one.template for one in candidates])]
     return next(filter(None, reversed(roles)), None) == "image"
 
 
 def are_photographs(one: Candidate) -> bool:
-    if one.hint == "label" or one.has_many_siblings or one.series.extension not in PICTURE_EXTENSIONS:
+    if one.hint == "label" or one.has_many_siblings or one.extension not in PICTURE_EXTENSIONS:
         return False
     return one.roughness is not None and one.is_rough(_PHOTO_ROUGHNESS)

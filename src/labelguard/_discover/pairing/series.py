@@ -6,7 +6,7 @@ therefore stays with its neighbors, where it becomes a finding.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -31,7 +31,6 @@ from labelguard._discover.names import (
     without_number,
     word_starts,
 )
-from labelguard._discover.pairing.places import Place
 from labelguard._discover.tree import Files
 
 # A sample has at most so many files in one folder, and an affix at most so many words.
@@ -64,6 +63,9 @@ class SeriesFile(Struct, frozen=True, eq=False, gc=False):
         if self.folder:
             return f"{self.folder}/{self.name}"
         return self.name
+
+
+_Kinds = list[list[SeriesFile]]
 
 
 @dataclass(eq=False)
@@ -131,46 +133,46 @@ def entries_of(files: Files, case: tuple[str, ...] = ()) -> list[SeriesFile]:
     return entries
 
 
-def folders_as_series(files: Files, places: Mapping[str, Place]) -> list[Series]:
-    """Return one series for each folder, or for the same folder of all cases."""
-    by_template: dict[tuple[str, ...], list[SeriesFile]] = defaultdict(list)
-    for folder, names in files.items():
-        template, case = places[folder]
-        by_template[template] += entries_of({folder: names}, case)
-    return [Series(template, entries) for template, entries in by_template.items() if entries]
+def grouped(keyed: Iterable[tuple[Hashable, _Item]]) -> dict[Hashable, tuple[_Item, ...]]:
+    """Return the items of each key."""
+    groups = defaultdict(list)
+    for key, item in keyed:
+        groups[key].append(item)
+    return {key: tuple(items) for key, items in groups.items()}
 
 
-def kinds_in(folder: Series, *, by_label_word: bool) -> list[Series]:
-    """Return a series for each kind of file. Each file is in exactly one.
+def kinds_in(entries: list[SeriesFile], *, by_label_word: bool) -> _Kinds:
+    """Return a folder's files by their kind. Each file is in exactly one.
 
     With `by_label_word`, a word such as `mask` sets a file apart, however few have it.
     """
-    kinds = _by_label_word(folder.entries) if by_label_word else [folder.entries]
+    kinds = _by_label_word(entries) if by_label_word else [entries]
     for separate in (_by_rendering, _by_suffix, _by_prefix, _by_words):
         kinds = [part for kind in kinds for part in separate(kind)]
-    return [Series(folder.template, kind) for kind in kinds if kind]
+    return kinds
 
 
-def kinds_by_name(folder: Series) -> list[Series]:
-    """Return a series for each name, if each case has the same few, such as scan.png and outline.png."""
-    surveyed = _surveyed(folder.entries)
+def kinds_by_name(entries: list[SeriesFile]) -> _Kinds:
+    """Return the files of each name, if each case has the same few, such as scan.png and outline.png."""
+    surveyed = _surveyed(entries)
     counts = Counter(entry.name for entry in surveyed)
     recurring = [entry for entry in surveyed if counts[entry.name] > 1 or not entry.case]
     if 2 * sum(len(numbers_in(entry.stem)) <= _BAND_DIGITS for entry in recurring) <= len(surveyed):
-        return [folder]
-    return [Series(folder.template, kind) for kind in _separated(folder.entries, _cut_all) if kind]
+        return [entries]
+    return _separated(entries, _cut_all)
 
 
-def _by_rendering(entries: list[SeriesFile]) -> list[list[SeriesFile]]:
+def _by(kind_of: Callable[[SeriesFile], Hashable], entries: list[SeriesFile]) -> _Kinds:
+    return list(map(list, grouped(zip(map(kind_of, entries), entries)).values()))
+
+
+def _by_rendering(entries: list[SeriesFile]) -> _Kinds:
     if not may_hold_renderings([entry.name for entry in entries]):
         return [entries]
-    kinds = defaultdict(list)
-    for entry in entries:
-        kinds[rendering_of(entry.name)].append(entry)
-    return list(kinds.values())
+    return _by(lambda entry: rendering_of(entry.name), entries)
 
 
-def _by_label_word(entries: list[SeriesFile]) -> list[list[SeriesFile]]:
+def _by_label_word(entries: list[SeriesFile]) -> _Kinds:
     patterns = without_digits([entry.stem for entry in entries])
     marked = set(filter(_is_marked, set(patterns)))
     labels = [entry for entry, pattern in zip(entries, patterns) if pattern in marked]
@@ -236,27 +238,28 @@ def _surveyed(entries: list[SeriesFile]) -> list[SeriesFile]:
     return [entry for start in starts for entry in entries[start : start + _STRETCH]]
 
 
-def _by_suffix(entries: list[SeriesFile]) -> list[list[SeriesFile]]:
+def _by_suffix(entries: list[SeriesFile]) -> _Kinds:
     tags = _parallel_tags(_surveyed(entries), _cut_suffixes)
     if not 2 <= len(tags) <= MOST_KINDS:
         return [entries]
     longest_first = sorted(tags, key=lambda tag: -len(tag.affix))
-    kinds: dict[_Tag | None, list[SeriesFile]] = defaultdict(list)
-    for entry in entries:
-        fitting = (
-            t for t in longest_first if t.extension == entry.extension and entry.stem.endswith(t.affix)
-        )
-        kinds[next(fitting, None)].append(entry)
-    return list(kinds.values())
+
+    def tag_of(entry: SeriesFile) -> _Tag | None:
+        for tag in longest_first:
+            if tag.extension == entry.extension and entry.stem.endswith(tag.affix):
+                return tag
+        return None
+
+    return _by(tag_of, entries)
 
 
-def _by_prefix(entries: list[SeriesFile]) -> list[list[SeriesFile]]:
+def _by_prefix(entries: list[SeriesFile]) -> _Kinds:
     if _vary_among_few(entries, lambda stem: shape_of(stem).partition("#")[0]):
         return _separated(entries, _cut_prefixes)
     return [entries]
 
 
-def _by_words(entries: list[SeriesFile]) -> list[list[SeriesFile]]:
+def _by_words(entries: list[SeriesFile]) -> _Kinds:
     if _vary_among_few(entries, shape_of):
         return _separated(entries, _cut_words)
     return [entries]
@@ -269,18 +272,18 @@ def _vary_among_few(entries: list[SeriesFile], part: Callable[[str], str]) -> bo
     return 2 <= len({part(entry.stem) for entry in _surveyed(entries)}) <= MOST_KINDS
 
 
-def _separated(entries: list[SeriesFile], cuts: _Cuts) -> list[list[SeriesFile]]:
+def _separated(entries: list[SeriesFile], cuts: _Cuts) -> _Kinds:
     """Return the entries by kind, or as one list if this way to cut their names shows no kinds."""
     if len({shape_of(entry.name) for entry in _surveyed(entries)}) == 1:
         return [entries]
     tags = _parallel_tags(entries, cuts)
     if not 2 <= len(tags) <= MOST_KINDS:
         return [entries]
-    kinds: dict[_Tag | None, list[SeriesFile]] = defaultdict(list)
-    for entry in entries:
-        fitting = [tag for _, tag in cuts(entry) if tag in tags]
-        kinds[fitting[-1] if fitting else None].append(entry)
-    return list(kinds.values())
+
+    def longest_tag(entry: SeriesFile) -> tuple[_Tag, ...]:
+        return tuple(tag for _, tag in cuts(entry) if tag in tags)[-1:]
+
+    return _by(longest_tag, entries)
 
 
 def _parallel_tags(entries: list[SeriesFile], cuts: _Cuts) -> set[_Tag]:

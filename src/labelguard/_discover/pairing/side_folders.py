@@ -23,8 +23,8 @@ class SideFolders:
     ) -> None:
         self.series = series
         self._homes = {one.home for one in series}
-        templates = {one.series.template for one in series}
-        self._parents = {one.series.template[:-1] for one in series if one.split} - templates
+        templates = {one.template for one in series}
+        self._parents = {one.template[:-1] for one in series if one.split} - templates
         self._tops = {template[0] for template in templates if len(template) > 1}
         self._rejected_homes = {one.home for one in rejected}
         self._splits: dict[tuple[str, ...], set[str | None]] = defaultdict(set)
@@ -50,7 +50,7 @@ class SideFolders:
         """True for the same folder in any split. Files beside the splits must be named like samples."""
         if one.home not in self._homes:
             return False
-        return bool(one.split) or one.series.template not in self._parents or one.is_like_samples(self.series)
+        return bool(one.split) or one.template not in self._parents or one.is_like_samples(self.series)
 
     def is_derived(self, one: Candidate) -> bool:
         return all(one.is_derived(other) for other in self.series)
@@ -66,7 +66,7 @@ class SideFolders:
         known = [names for names in known if len(names) > 1 or not names.isdisjoint(self._shared_names)]
         if not known:
             return False
-        is_inside = not self._tops.isdisjoint(one.series.template[:1])
+        is_inside = not self._tops.isdisjoint(one.template[:1])
         if is_inside or one.split or any(len(names) > 1 for names in known):
             return one.is_like_samples(self.series) or _are_uniform(one)
         # At the top of a project, any folder is a neighbor of the only part.
@@ -75,7 +75,7 @@ class SideFolders:
 
 
 def _above_split(one: Candidate) -> tuple[str, ...] | None:
-    template = one.series.template
+    template = one.template
     return next((template[:depth] for depth, name in enumerate(template) if read_segment(name).split), None)
 
 
@@ -83,13 +83,13 @@ def _with_one_name_open(one: Candidate) -> list[tuple[str, tuple[object, ...]]]:
     """Return each name that tells a series' part, with what another part's series would have in common."""
     # Unpacking a zip file often repeats a folder.
     names = tuple(dict.fromkeys(one.group))
-    depth = len(dict.fromkeys(one.series.template))
+    depth = len(dict.fromkeys(one.template))
     return [(name, (names[:i], names[i + 1 :], depth, one.folder.role)) for i, name in enumerate(names)]
 
 
 def _are_uniform(one: Candidate) -> bool:
     """True for many pictures, or for several of which most share a pattern of names or a size."""
-    entries = one.series.entries
+    entries = one.entries
     if not 1 < len(entries) < _MANY_PICTURES:
         return len(entries) > 1
     if _most_are_equal([shape_of(entry.stem) for entry in entries]):

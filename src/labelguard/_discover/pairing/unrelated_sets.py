@@ -29,18 +29,18 @@ def without_unrelated_sets(sets: Sequence[LabelSet]) -> list[LabelSet]:
 def _is_output(one: LabelSet, sets: Sequence[LabelSet]) -> bool:
     """True if the names say so, or if the masks lie among what a program saved beside them."""
     masks = one.labels
-    if "runs" in masks.series.template:
+    if "runs" in masks.template:
         return True
-    if not one.matches:
+    if not one.links:
         return any(masks.is_derived(other.labels) and not other.labels.is_derived(masks) for other in sets)
-    images = one.matches[0].images
+    images = one.links[0].images
     if masks.is_derived(images):
         return True
     if images not in masks.siblings:
         return False
     if masks.folder_words & AUGMENTATION_WORDS:
         return 2 * sum(bool(_GENERATED_STEM.fullmatch(mask.stem)) for mask in one.pairs) > len(one.pairs)
-    is_in_output = any(map(is_derived, masks.series.template)) or masks.folder.role == "other"
+    is_in_output = any(map(is_derived, masks.template)) or masks.folder.role == "other"
     return is_in_output and images.is_derived(masks)
 
 
@@ -50,9 +50,9 @@ def _is_demo(masks: Candidate, largest: Candidate) -> bool:
         return False
     if masks.is_in_demo_folder([largest]):
         return 2 * len(masks) <= len(largest)
-    is_as_deep = len(masks.series.template) == len(largest.series.template)
-    top = masks.series.template[:-1][:1]
-    lies_apart = bool(top) and not is_as_deep and top != largest.series.template[:1]
+    is_as_deep = len(masks.template) == len(largest.template)
+    top = masks.template[:-1][:1]
+    lies_apart = bool(top) and not is_as_deep and top != largest.template[:1]
     # The one sample that came with a project's template lies in a folder that is named for masks too.
     if lies_apart and not masks.split and len(masks) == 1 and len(largest) >= _DATASET_RATIO:
         return True

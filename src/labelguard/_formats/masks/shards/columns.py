@@ -9,7 +9,7 @@ from typing import NamedTuple
 from labelguard._discover.folders import Folder, Role, read_segment
 from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS, Candidate, Sampler
 from labelguard._discover.pairing.roles import sides
-from labelguard._discover.pairing.series import Series, SeriesFile, spread
+from labelguard._discover.pairing.series import SeriesFile, spread
 from labelguard._discover.tree import Tree
 from labelguard._model.config import Config
 from labelguard._model.request import Unreadable
@@ -93,7 +93,7 @@ def _candidate(column: str, shards: Sequence[Shard], sampler: Sampler, declared:
         for row in range(min(shard.rows, _ROWS_LOOKED_AT))
     ]
     entries = [SeriesFile(folder, name, "", "", ()) for folder, name in map(posixpath.split, cells)]
-    return Candidate(Series((column,), entries), Folder(column, role_of(column), ()), sampler, (), declared)
+    return Candidate((column,), entries, Folder(column, role_of(column), ()), sampler, (), declared)
 
 
 def _path_if_only_paths(column: str, shards: Sequence[Shard]) -> str | None:
