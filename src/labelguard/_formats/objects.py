@@ -73,10 +73,6 @@ class Outline(NamedTuple):
     keypoints: Sequence[float] = ()
     """x, y, x, y, ... of those that are labeled."""
 
-    def is_at(self, place: Value | None) -> bool:
-        """True if a finding at this line or id is about this object."""
-        return place is not None and place in (self.place, self.box_place)
-
     @property
     def is_box(self) -> bool:
         """True if the label gives no more of the object's shape than an upright rectangle."""
@@ -165,7 +161,7 @@ def read_all(file: BinaryIO, request: Request, limit: int = MAX_TEXT_BYTES) -> b
 
 def check_json_depth(content: bytes) -> None:
     """Raise TooLarge for JSON that is nested so deeply that it could overflow a parser's stack."""
-    if b'\\"' in content:
+    if b"\\" in content:
         content = content.replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = content.translate(_ONE_BRACKET, _NOT_STRUCTURE).replace(b'""', b"")
     brackets = b"".join(marks.split(b'"')[::2])
