@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from labelguard._base.paths import shared_names
 from labelguard._discover.names import split_extension
-from labelguard._discover.tree import Files, Tree, count
+from labelguard._discover.tree import Files, Tree, by_folder, count
 from labelguard._storage import join
 
 # Alternatives are spelled out as {a,b,c} up to this number, and below this length. Others become `*`.
@@ -24,11 +24,7 @@ def describe(files: Files, tree: Tree | None) -> list[str]:
 
 def describe_paths(paths: Iterable[str]) -> list[str]:
     """Return the patterns for a list of paths, as `describe` does."""
-    files: Files = {}
-    for path in paths:
-        folder, _, name = path.rpartition("/")
-        files.setdefault(folder, []).append(name)
-    return describe(files, None)
+    return describe(by_folder(paths), None)
 
 
 def describe_left_out(files: Files, tree: Tree) -> list[str]:

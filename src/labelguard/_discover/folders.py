@@ -66,14 +66,14 @@ _ROLE_WORDS = _LABELS | _VAGUE_LABELS | _IMAGES | _COLORED | _OTHERS | _FILLERS
 # The folders of well-known datasets: their role, and whether they are a second choice.
 _KNOWN: dict[str, tuple[Role, bool]] = {
     "leftimg8bit": ("image", False),
-    "rightimg8bit": ("other", False),
+    "rightimg8bit": ("other", True),
     "gtfine": ("label", False),
     "gtcoarse": ("label", True),
     "segmentationclass": ("label", False),
     "segmentationclassaug": ("label", False),
     "segmentationclassraw": ("label", False),
     "segmentationclasspng": ("label", False),
-    "segmentationobject": ("other", False),
+    "segmentationobject": ("other", True),
 }
 # A word in capitals, a word in lower or title case, a number, or a run of other letters.
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
@@ -90,7 +90,7 @@ class Segment:
     """The name without the words that give its role: `train` for `train_masks`."""
     split: str | None
     second_choice: bool = False
-    colored: bool = False
+    """It names other files than images and labels, or labels that are coarse or rendered."""
 
 
 @lru_cache(maxsize=1 << 15)
@@ -106,11 +106,8 @@ def read_segment(name: str) -> Segment:
     split = _split_among(rest, role)
     if role is None and split is None:
         return Segment(None, name, None)
-    if role != "label":
-        return Segment(role, "".join(rest), split)
-    colored = bool(words & _COLORED)
-    second_choice = colored or bool(words & _OTHERS)
-    return Segment(role, "".join(rest), split, second_choice, colored)
+    second_choice = role == "other" or (role == "label" and bool(words & (_COLORED | _OTHERS)))
+    return Segment(role, "".join(rest), split, second_choice)
 
 
 def _tokens(name: str) -> list[str]:
@@ -147,6 +144,10 @@ def is_predicted(name: str) -> bool:
 def is_original(name: str) -> bool:
     """True if the name says `original`: for masks an earlier form, but for images the usual one."""
     return not _ORIGINAL.isdisjoint(_tokens(name))
+
+
+def is_colored(name: str) -> bool:
+    return not _COLORED.isdisjoint(_tokens(name))
 
 
 def demo_words(name: str) -> set[str]:
@@ -195,13 +196,9 @@ def split_of(folder: str, declared: tuple[str, ...] = ()) -> str | None:
             if name == split or _spells_split(segment, split):
                 return split
     # A name that is only a split comes first: the split of `test_data/train` is train.
-    for name, segment in segments:
-        if name.lower() == segment.split:
-            return segment.split
-    for _, segment in segments:
-        if segment.split:
-            return segment.split
-    return None
+    plain = [segment for name, segment in segments if name.lower() == segment.split]
+    named = plain or [segment for _, segment in segments if segment.split]
+    return named[0].split if named else None
 
 
 def _spells_split(segment: Segment, split: str) -> bool:
@@ -226,6 +223,12 @@ def split_in_name(name: str) -> str | None:
     return next((word for word in map(str.lower, _TOKEN.findall(name)) if word in SPLIT_WORDS), None)
 
 
+def split_of_file(path: str, declared: tuple[str, ...]) -> str | None:
+    """Return the split of a file that stands for many samples: that in its name, or else its folder's."""
+    folder, _, name = path.rpartition("/")
+    return split_in_name(name) or split_of(folder, declared)
+
+
 @dataclass(frozen=True)
 class Folder:
     """What a folder's whole path says."""
@@ -236,8 +239,6 @@ class Folder:
     """Equal for an image folder and its label folder: `train/images` and `masks/train` both give train."""
     depth: int = 0
     """How many leading segments it takes to tell the role."""
-    second_choice: bool = False
-    colored: bool = False
 
 
 def read_folders(paths: Sequence[str]) -> dict[str, Folder]:
@@ -259,35 +260,15 @@ def read_folders(paths: Sequence[str]) -> dict[str, Folder]:
 def _read_folder(path: str, names: list[str], shared: int, forks: set[tuple[str, ...]]) -> Folder:
     """Return what one path says, skipping its first `shared` names."""
     segments = [read_segment(name) for name in names]
-    deciding = _deciding_positions(names, segments, shared, forks)
-    if not deciding:
-        return Folder(path, None, tuple(segment.rest for segment in segments[shared:]))
-    group = []
-    for i in range(shared, len(names)):
-        if i in deciding or not segments[i].role:
-            group.append(segments[i].rest)
-        else:
-            group.append(names[i])
-    return Folder(
-        path,
-        role=segments[deciding[0]].role,
-        group=tuple(filter(None, group)),
-        depth=deciding[-1] + 1,
-        second_choice=any(segments[i].second_choice or segments[i].role == "other" for i in deciding),
-        colored=any(segments[i].colored for i in deciding),
-    )
-
-
-def _deciding_positions(
-    names: list[str], segments: list[Segment], shared: int, forks: set[tuple[str, ...]]
-) -> list[int]:
-    """Return the position of the name that gives the role, then of later names that are only role words."""
     with_role = [i for i in range(shared, len(names)) if segments[i].role]
     if not with_role:
-        return []
-    if known := [i for i in with_role if names[i].lower() in _KNOWN and segments[i].role == "label"]:
-        with_role = [i for i in with_role if i >= known[0]]
+        return Folder(path, None, tuple(segment.rest for segment in segments[shared:]))
+    known = [i for i in with_role if names[i].lower() in _KNOWN and segments[i].role == "label"]
+    first = (known or with_role)[0]
     # In `masks/img_01` the first name decides, but in `gt_set/images` beside `gt_set/masks` the last.
-    below_forks = [i for i in with_role if tuple(names[:i]) in forks]
-    decider = max(below_forks, default=with_role[0])
-    return [decider, *(i for i in with_role if i > decider and not segments[i].rest)]
+    decider = max([first, *(i for i in with_role if tuple(names[:i]) in forks)])
+    # Later names that are only role words go with it.
+    deciding = [decider, *(i for i in with_role if i > decider and not segments[i].rest)]
+    kept_whole = set(with_role).difference(deciding)
+    group = (names[i] if i in kept_whole else segments[i].rest for i in range(shared, len(names)))
+    return Folder(path, segments[decider].role, tuple(filter(None, group)), deciding[-1] + 1)

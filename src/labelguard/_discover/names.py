@@ -62,9 +62,8 @@ _OTHER_RENDERINGS = (
     "viz",
     "overlay",
 )
-_RENDERING = re.compile(
-    rf"_({'|'.join(ID_RENDERINGS + COLOR_RENDERINGS + _OTHER_RENDERINGS)})\.\w+$", re.IGNORECASE
-)
+_RENDERINGS = ID_RENDERINGS + COLOR_RENDERINGS + _OTHER_RENDERINGS
+_RENDERING = re.compile(rf"_({'|'.join(_RENDERINGS)})\.\w+$", re.IGNORECASE)
 
 
 @cache
@@ -97,6 +96,15 @@ def shared_extension(names: Sequence[str]) -> str | None:
         return None
     ending = names[0][-len(extension) - 1 :]
     return extension if "/".join([*names, ""]).count(f"{ending}/") == len(names) else None
+
+
+def by_extension(names: list[str]) -> dict[str, list[str]]:
+    if extension := shared_extension(names):
+        return {extension: names}
+    found: dict[str, list[str]] = {}
+    for name in names:
+        found.setdefault(split_extension(name)[1], []).append(name)
+    return found
 
 
 def stems_of(names: Sequence[str]) -> list[str]:
@@ -143,17 +151,13 @@ def core(stem: str) -> str:
 def may_hold_renderings(names: Sequence[str]) -> bool:
     """False if no name has a rendering, which this tells without a look at each."""
     joined = "/".join(names).lower()
-    return any(f"_{ending}." in joined for ending in ID_RENDERINGS + COLOR_RENDERINGS + _OTHER_RENDERINGS)
+    return any(f"_{ending}." in joined for ending in _RENDERINGS)
 
 
 def rendering_of(name: str) -> str:
     """Return the rendering that a file's name ends with, such as `labelids`, or "" for a plain name."""
-    if "_" not in name:
-        return ""
     match = _RENDERING.search(name)
-    if not match:
-        return ""
-    return match[1].lower()
+    return match[1].lower() if match else ""
 
 
 def is_junk(name: str) -> bool:

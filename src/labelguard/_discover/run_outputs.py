@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from labelguard._discover.folders import is_predicted, roles_in
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension
-from labelguard._discover.tree import Tree, is_under, subtract
+from labelguard._discover.tree import Files, Tree, is_under, subtract
 
 # Ultralytics names the folder for the task, and YOLOv5 for the script.
 _OUTPUT = re.compile(
@@ -65,8 +65,5 @@ def without_outputs(
         if top := next((top for top in folders if is_under(folder, top)), None):
             dropped[folder] = names
             skipped[top] = what
-    kept = subtract({folder: tree.files[folder] for folder in dropped}, dropped)
-    files = {
-        folder: kept.get(folder, []) if folder in dropped else names for folder, names in tree.files.items()
-    }
-    return replace(tree, files=files, skipped=skipped)
+    emptied: Files = {folder: [] for folder in tree.files}
+    return replace(tree, files=emptied | subtract(tree.files, dropped), skipped=skipped)

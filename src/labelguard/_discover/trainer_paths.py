@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -36,7 +36,8 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     claimed = list(tree.shown_paths(labels))
     pictures = index.pictures_under(tree.root, config, PICTURE_EXTENSIONS | habits.image_extensions)
     own_images = set(pictures).difference(claimed)
-    claimed, foreign = _own_and_foreign(claimed, trainer)
+    foreign = {label for label in claimed if not is_under(label, trainer.extent)} if trainer.extent else set()
+    claimed = [label for label in claimed if label not in foreign]
     pairs = _Pairs(tree.store, LabelPaths(tree, index, habits), splits.spelled, config)
     unpaired = [image for image in named if not pairs.add(image)]
     left_out = pairs.add_unnamed(sorted(own_images.difference(named)), foreign)
@@ -50,8 +51,7 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     flaws = [*splits.flaws, *pairs.flaws]
     flaws += [Flaw(image, unseen[image], rule="skipped-image") for image in sorted(unseen.keys() - left_out)]
     flaws += [ambiguous_pair(s.label, s.images, "images") for s in samples if len(s.images) > 1]
-    notes = [*trainer.notes, *_notes(tree, trainer, named), *_notes_on_unused(samples)]
-    notes += _notes_on_foreign(foreign, trainer)
+    notes = [*trainer.notes, *_notes(tree, trainer, named, samples, foreign)]
     if lone and not pairs.images_of:
         notes.append(f"the trainer looks for the label of {lone[0]} at {pairs.sought(lone[0])}")
     unlabeled = [lone_image(image, tree.root, named[image], config) for image in lone]
@@ -62,22 +62,6 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
         left_out=describe_paths(sorted(left_out)),
         notes=notes,
     )
-
-
-def _own_and_foreign(labels: list[str], trainer: Trainer) -> tuple[list[str], set[str]]:
-    """Return the labels that the trainer's file speaks for, and the others."""
-    if not trainer.extent:
-        return labels, set()
-    prefix = f"{trainer.extent}/"
-    foreign = {label for label in labels if not label.startswith(prefix)}
-    return [label for label in labels if label not in foreign], foreign
-
-
-def _notes_on_foreign(labels: set[str], trainer: Trainer) -> list[str]:
-    if not labels:
-        return []
-    others = listed(describe_paths(sorted(labels)), 2)
-    return [f"not checked, because {trainer.file} describes only {trainer.extent}: {others}"]
 
 
 def _needing_labels(images: Iterable[str], unseen: Collection[str], config: Config) -> list[str]:
@@ -196,12 +180,6 @@ def _labeled_samples(
     return [found[path] for path in sorted(found)]
 
 
-def _notes_on_unused(samples: Iterable[Sample]) -> list[str]:
-    if count := sum(sample.is_unused for sample in samples):
-        return [inflected("# <label|labels> in no split <is|are> checked, but not counted", count)]
-    return []
-
-
 def label_not_found(image: str, label: str, sought: str, config: Config) -> Flaw:
     """Return the flaw of an image whose label is not where, or not named as, the trainer looks for it."""
     fate = "is skipped" if config.unit == "pixel" else "trains as background"
@@ -242,11 +220,16 @@ def _lies_near(label: str, image: str, sought: str) -> bool:
     )
 
 
-def _notes(tree: Tree, trainer: Trainer, images: Iterable[str]) -> list[str]:
-    """Say so if the trainer's file lies under PATH, but leads the trainer to another copy of the data."""
+def _notes(
+    tree: Tree, trainer: Trainer, images: Iterable[str], samples: Iterable[Sample], foreign: set[str]
+) -> Iterator[str]:
+    """Yield what the trainer reads in place of the files under PATH, and which of those it does not read."""
     base = trainer.bases[0]
-    if trainer.habits.paths_from_working_directory or tree.holds(base) or is_under(tree.root, base):
-        return []
-    if tree.holds(trainer.file) and all(map(tree.holds, images)):
-        return [f"`path` in {trainer.file} leads to {base}, which the trainer reads instead"]
-    return []
+    is_here = trainer.habits.paths_from_working_directory or tree.holds(base) or is_under(tree.root, base)
+    if not is_here and tree.holds(trainer.file) and all(map(tree.holds, images)):
+        yield f"`path` in {trainer.file} leads to {base}, which the trainer reads instead"
+    if unused := sum(sample.is_unused for sample in samples):
+        yield inflected("# <label|labels> in no split <is|are> checked, but not counted", unused)
+    if foreign:
+        others = listed(describe_paths(sorted(foreign)), 2)
+        yield f"not checked, because {trainer.file} describes only {trainer.extent}: {others}"

@@ -1,7 +1,6 @@
 """One walk of a PATH, with junk, tool folders and exclusions set aside."""
 
 import posixpath
-import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
@@ -12,7 +11,7 @@ from itertools import chain
 from labelguard._base.errors import ScanError
 from labelguard._base.text import decode_head
 from labelguard._discover.exclusions import Exclusions
-from labelguard._discover.names import is_junk, junk_among, shared_extension, split_extension
+from labelguard._discover.names import by_extension, is_junk, junk_among
 from labelguard._discover.skipped import may_be_a_folder, may_hold_samples
 from labelguard._model.change import INCOMPLETE
 from labelguard._model.config import Config
@@ -103,35 +102,17 @@ class Tree:
     def having(self, extensions: Collection[str]) -> Files:
         """Return the files with one of these extensions."""
         found = {}
-        for folder, present in self._distinct_extensions.items():
-            names = self.files[folder]
-            if present.isdisjoint(extensions):
-                continue
-            if present.issubset(extensions):
-                found[folder] = list(names)
-            else:
-                pairs = zip(names, self._extensions(folder))
-                found[folder] = [name for name, extension in pairs if extension in extensions]
+        for folder, present in self._by_extension.items():
+            if parts := [names for extension, names in present.items() if extension in extensions]:
+                found[folder] = list(parts[0]) if len(parts) == 1 else sorted(chain(*parts))
         return found
 
     def has_any(self, extensions: Collection[str]) -> bool:
-        return any(not present.isdisjoint(extensions) for present in self._distinct_extensions.values())
+        return any(not present.keys().isdisjoint(extensions) for present in self._by_extension.values())
 
     @cached_property
-    def _distinct_extensions(self) -> dict[str, set[str]]:
-        """Most folders hold one type of file, so this settles most questions without a look at each name."""
-        shared = {folder: shared_extension(names) for folder, names in self.files.items()}
-        return {folder: {one} if one else set(self._extensions(folder)) for folder, one in shared.items()}
-
-    def _extensions(self, folder: str) -> list[str]:
-        if folder not in self._mixed_extensions:
-            names = self.files[folder]
-            self._mixed_extensions[folder] = [sys.intern(split_extension(name)[1]) for name in names]
-        return self._mixed_extensions[folder]
-
-    @cached_property
-    def _mixed_extensions(self) -> Files:
-        return {}
+    def _by_extension(self) -> dict[str, Files]:
+        return {folder: by_extension(names) for folder, names in self.files.items()}
 
     def empty_folders(self) -> list[str]:
         """Return the folders with nothing below them, not even what is excluded or could not be listed."""
@@ -152,7 +133,7 @@ class Tree:
     def with_excluded(self) -> "Tree":
         """Return the tree as it would be without `exclude`."""
         folders = sorted(self.files.keys() | self.excluded.keys())
-        files = {f: self.files.get(f, []) + self.excluded.get(f, []) for f in folders}
+        files = {f: sorted(self.files.get(f, []) + self.excluded.get(f, [])) for f in folders}
         return replace(self, files=files, excluded={})
 
 
@@ -292,6 +273,6 @@ def paths_of(files: Files) -> list[str]:
 def by_folder(paths: Iterable[str]) -> Files:
     files: Files = {}
     for path in paths:
-        folder, name = posixpath.split(path)
-        files.setdefault(folder, []).append(name)
+        folder, slash, name = path.rpartition("/")
+        files.setdefault(folder or slash, []).append(name)
     return files

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from labelguard._discover.names import PHOTO_EXTENSIONS, shared_extension, split_extension
+from labelguard._discover.names import PHOTO_EXTENSIONS, by_extension
 from labelguard._discover.selection import Selection
 from labelguard._discover.tree import Files, count
 from labelguard._model.label_formats import LabelFormat
@@ -69,14 +69,13 @@ def claim_as_named(selection: Selection, reason: str) -> Claim:
 
 def are_photos(files: Files) -> bool:
     """True if all the files are of a lossy type that cameras write."""
-    return all(_count_photos(names) == len(names) for names in files.values())
+    return _count_photos(files) == count(files)
 
 
 def are_mostly_photos(files: Files) -> bool:
-    return 2 * sum(map(_count_photos, files.values())) > count(files)
+    return 2 * _count_photos(files) > count(files)
 
 
-def _count_photos(names: list[str]) -> int:
-    if extension := shared_extension(names):
-        return len(names) if extension in PHOTO_EXTENSIONS else 0
-    return sum(split_extension(name)[1] in PHOTO_EXTENSIONS for name in names)
+def _count_photos(files: Files) -> int:
+    parts = (part for names in files.values() for part in by_extension(names).items())
+    return sum(len(names) for extension, names in parts if extension in PHOTO_EXTENSIONS)

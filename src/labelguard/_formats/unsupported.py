@@ -3,12 +3,18 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 
 from labelguard._base.errors import ScanError
 from labelguard._discover.folders import roles_in
-from labelguard._discover.names import PHOTO_EXTENSIONS, marks_a_label, split_extension
+from labelguard._discover.names import (
+    PHOTO_EXTENSIONS,
+    SAMPLE_EXTENSIONS,
+    by_extension,
+    marks_a_label,
+    split_extension,
+)
+from labelguard._discover.run_outputs import without_outputs
 from labelguard._discover.tree import Files, Tree, paths_of, peek, peek_text, subtract
 from labelguard._formats.unsupported_kinds import (
     KINDS,
@@ -88,14 +94,11 @@ def refuse_unsupported(tree: Tree, labels: Files) -> None:
 def unsupported_files(tree: Tree, labels: Files) -> dict[Unsupported, str]:
     """Return a file of each such format under the root, other than these labels, in the table's order."""
     found: dict[Unsupported, str] = {}
-    candidates = subtract(tree.having(_EXTENSIONS), labels)
-    texts: Files = {}
-    for folder, names in candidates.items():
+    for folder, names in subtract(tree.having(_EXTENSIONS - TEXT_EXTENSIONS), labels).items():
         for name in names:
-            if split_extension(name)[1] in TEXT_EXTENSIONS:
-                texts.setdefault(folder, []).append(name)
-            elif kind := kind_of(name, ""):
+            if kind := kind_of(name, ""):
                 found.setdefault(kind, join(folder, name))
+    texts = subtract(tree.having(TEXT_EXTENSIONS), labels)
     for path in islice(_files_to_peek_at(texts), _PEEKED_IN_A_SEARCH):
         if kind := kind_of_file(tree, path):
             found.setdefault(kind, path)
@@ -106,15 +109,13 @@ def _files_to_peek_at(texts: Files) -> Iterator[str]:
     """Yield a few files of each extension in each folder. Of many like folders, a few will do."""
     seen: Counter[tuple[int, str, frozenset[str]]] = Counter()
     for folder in sorted(texts, key=_search_order):
-        by_extension: Files = {}
-        for name in texts[folder]:
-            by_extension.setdefault(split_extension(name)[1], []).append(name)
+        by_type = by_extension(texts[folder])
         # Folders below the top that hold the same types are most likely cities, cases or videos.
-        likeness = folder.count("/"), folder.partition("/")[0], frozenset(by_extension)
+        likeness = folder.count("/"), folder.partition("/")[0], frozenset(by_type)
         seen[likeness] += 1
         if seen[likeness] > _PEEKED_SIBLING_FOLDERS and "label" not in roles_in(posixpath.basename(folder)):
             continue
-        for names in by_extension.values():
+        for names in by_type.values():
             chosen = names if len(names) <= _FEW_FILES else _spread(names, _PEEKED_OF_MANY)
             yield from (join(folder, name) for name in chosen)
 
@@ -157,17 +158,9 @@ def _are_named_as_masks(pictures: Files, other_label: str) -> bool:
 
 def without_panoptic_pictures(tree: Tree) -> Tree:
     """Return the tree without the pictures of COCO panoptic files, which number segments, not classes."""
-    dropped = {}
-    for folder, names in tree.files.items():
-        parent, name = posixpath.split(folder)
-        if "panoptic" not in name.lower() or not names or f"{name}.json" not in tree.files.get(parent, ()):
-            continue
-        if kind_of_file(tree, f"{folder}.json") is PANOPTIC:
-            dropped[folder] = f"the pictures of {PANOPTIC.name}"
-    if not dropped:
-        return tree
-    files = {folder: names for folder, names in tree.files.items() if folder not in dropped}
-    return replace(tree, files=files, skipped=tree.skipped | dropped)
+    named = (folder for folder in tree.files if "panoptic" in posixpath.basename(folder).lower())
+    folders = [folder for folder in named if kind_of_file(tree, f"{folder}.json") is PANOPTIC]
+    return without_outputs(tree, folders, SAMPLE_EXTENSIONS, f"the pictures of {PANOPTIC.name}")
 
 
 def unsupported_beside(labels: Files, tree: Tree) -> Files:

@@ -10,6 +10,7 @@ from labelguard._discover.folders import (
     Folder,
     Role,
     demo_words,
+    is_colored,
     is_derived,
     is_original,
     read_folders,
@@ -148,16 +149,14 @@ class Candidate(Series):
 
     def is_derived(self, beside: "Candidate", *, as_images: bool = False) -> bool:
         """True if a name that `beside` does not share says that it was made from other files."""
-        if self.folder.role == "label" and self.folder.second_choice != beside.folder.second_choice:
-            wanted = self.folder.colored and self.sampler.config.read_as == "color"
-            return self.folder.second_choice and not wanted
         # The name of a single file is no pattern.
         affixes = self.affixes if self.siblings or len(self) > 1 else []
         names = {*self.template, *affixes} - {*beside.template, *beside.affixes}
         if as_images:
             names = {name for name in names if not is_original(name)}
-        segments = map(read_segment, names)
-        return any(map(is_derived, names)) or any(s.role == "other" or s.second_choice for s in segments)
+        elif self.folder.role == "label" and self.sampler.config.read_as == "color":
+            names = {name for name in names if not is_colored(name)}
+        return any(is_derived(name) or read_segment(name).second_choice for name in names)
 
     def is_in_demo_folder(self, samples: Sequence["Candidate"]) -> bool:
         """True if its folders have a word such as `docs`, `demo` or `results` that the samples lack."""

@@ -5,7 +5,7 @@ from statistics import median_low
 
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe_left_out
-from labelguard._discover.folders import roles_in, without_splits
+from labelguard._discover.folders import roles_in, split_of_file, without_splits
 from labelguard._discover.names import PICTURE_EXTENSIONS, stem_of, stems_of
 from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS
 from labelguard._discover.selection import select_own
@@ -13,7 +13,6 @@ from labelguard._discover.tree import Files, Tree, by_folder, count, paths_of, p
 from labelguard._formats.claims import NO_CLAIM, Claim, Strength, are_mostly_photos
 from labelguard._formats.classification.folders import FolderClaim
 from labelguard._formats.classification.layouts import best_layout, is_hidden_or_demo
-from labelguard._formats.classification.lists import split_of_list
 from labelguard._formats.classification.plausibility import (
     are_surely_classes,
     class_file_of_others,
@@ -73,17 +72,25 @@ def _claim_lists(tree: Tree, config: Config, pictures: Files, *, is_set: bool) -
     is_sure = sure and (named or _name_some_of(chosen, pictures))
     paths = sorted({*chosen, *_of_other_splits(list(chosen), texts, config)})
     chosen = {path: tables[path] for path in paths if path in tables}
-    found = _claim_of_tables(tree, chosen, Strength.LAST_RESORT if is_sure else Strength.NONE)
-    reason = found.reason if is_sure else found.reason + _note_on_unmatched_names(chosen, pictures)
-    return replace(found, files=by_folder(paths), reason=reason)
+    reason = f"lists of images with their classes ({listed(list(map(tree.shown, chosen)), 2)})"
+    if not is_sure:
+        reason += _note_on_unmatched_names(chosen, pictures)
+    by_kind = {table.has_ids: tree.shown(path) for path, table in chosen.items()}
+    error = None
+    if len(by_kind) > 1:
+        error = f"{by_kind[True]} has class ids, and {by_kind[False]} names. Choose lists with --labels."
+    strength = Strength.LAST_RESORT if is_sure else Strength.NONE
+    variant = CLASSIFICATION if True in by_kind else LISTS_OF_NAMES
+    return Claim(by_folder(paths), strength, reason, error=error, variant=variant)
 
 
 def _of_other_splits(lists: list[str], texts: Files, config: Config) -> list[str]:
     """Return the files named like these lists but for their split. They are lists, however broken."""
-    splits = {without_splits(path): split for path in lists if (split := split_of_list(path, config))}
+    declared = config.unlabeled_splits
+    splits = {without_splits(path): split for path in lists if (split := split_of_file(path, declared))}
     found = []
     for path in paths_of(texts):
-        split, other = split_of_list(path, config), splits.get(without_splits(path))
+        split, other = split_of_file(path, declared), splits.get(without_splits(path))
         if split and other and not config.is_unlabeled(split) and not holds(other, split):
             found.append(path)
     return found
@@ -119,16 +126,6 @@ def _tables_in(tree: Tree, texts: Files) -> dict[str, ClassTable]:
 def _name_some_of(tables: dict[str, ClassTable], pictures: Files) -> bool:
     wanted = {stem_of(name) for table in tables.values() for name in table.first_names}
     return any(not wanted.isdisjoint(stems_of(names)) for names in pictures.values())
-
-
-def _claim_of_tables(tree: Tree, chosen: dict[str, ClassTable], strength: Strength) -> Claim:
-    by_kind = {table.has_ids: tree.shown(path) for path, table in chosen.items()}
-    error = None
-    if len(by_kind) > 1:
-        error = f"{by_kind[True]} has class ids, and {by_kind[False]} names. Choose lists with --labels."
-    reason = f"lists of images with their classes ({listed(list(map(tree.shown, chosen)), 2)})"
-    variant = CLASSIFICATION if True in by_kind else LISTS_OF_NAMES
-    return Claim(by_folder(chosen), strength, reason, error=error, variant=variant)
 
 
 def _claim_folders(tree: Tree, config: Config, pictures: Files, *, is_set: bool) -> Claim:
@@ -186,16 +183,9 @@ def _by_names_and_looks(tree: Tree, config: Config, own: Claim, masks: Claim, fi
     are_rough = roughness > _BLURRED_MASK_ROUGHNESS
     if (is_named and "image" in _roles(masks.samples)) or (not are_rough and (is_named or are_paired)):
         return None
-    # Masks are hardly ever kept as JPEG files under no telling name and without images.
-    if own.strength and not are_paired and not is_named and are_mostly_photos(files):
-        return own
-    return _verdict(tree, own, roughness, are_paired=are_paired)
-
-
-def _verdict(tree: Tree, own: Claim, roughness: float, *, are_paired: bool) -> Claim | None:
-    """Return the claim to pictures that nothing but their looks or their pairing makes masks of."""
     layout = own.layout if isinstance(own, FolderClaim) else None
-    if own.strength and not are_paired and (layout is None or roughness > _BLURRED_MASK_ROUGHNESS):
+    # Masks are hardly ever kept as JPEG files under no telling name and without images.
+    if own.strength and not are_paired and (are_rough or layout is None or are_mostly_photos(files)):
         return own
     if roughness <= _MASK_ROUGHNESS and not (layout and splits_agree(layout)):
         return None

@@ -1,13 +1,12 @@
 """Turns lists of images and their classes into samples, and finds those images."""
 
-import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 
 from msgspec.structs import replace as replace_fields
 
 from labelguard._discover.describe import describe
-from labelguard._discover.folders import split_in_name, split_of
+from labelguard._discover.folders import split_of_file
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension, stems_of
 from labelguard._discover.tree import Tree, paths_of
 from labelguard._formats.claims import Claim
@@ -19,14 +18,9 @@ from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, ObjectFacts
 
 
-def split_of_list(path: str, config: Config) -> str | None:
-    folder, name = posixpath.split(path)
-    return split_in_name(name) or split_of(folder, config.unlabeled_splits)
-
-
 def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
-    paths = paths_of(claim.files)
-    samples = [Sample(tree.shown(path), tree.root, split=split_of_list(path, config)) for path in paths]
+    splits = {path: split_of_file(path, config.unlabeled_splits) for path in paths_of(claim.files)}
+    samples = [Sample(tree.shown(path), tree.root, split=split) for path, split in splits.items()]
     dataset = Dataset(samples).described(labels=describe(claim.files, tree))
     file = None if config.n_classes else find_class_file(tree, dataset)
     if file and file.names:

@@ -20,7 +20,8 @@ MAX_BYTES = 8 << 30
 _PEEKED_BYTES = 1 << 16
 Id = int | float | str
 
-_PYTHON_CONSTANTS = re.compile(rb'("(?:[^"\\]|\\.)*")|-?Infinity|NaN')
+PYTHON_CONSTANTS = re.compile(rb'("(?:[^"\\]|\\.)*")|-?Infinity|NaN')
+"""NaN and Infinity, which Python writes and reads but JSON lacks. Group 1 is a string to pass over."""
 
 
 class Rle(Struct, gc=False):
@@ -64,8 +65,7 @@ class Image(Struct, gc=False):
     @property
     def name(self) -> str:
         """The image's file name, without the secrets of a URL."""
-        # `fix` also asks for the names of malformed entries, which may be numbers.
-        return masked(str(self.file_name or "")) or _folder_and_name(masked(self.coco_url or ""))
+        return masked(self.file_name or "") or _folder_and_name(masked(self.coco_url or ""))
 
     @property
     def unmasked_name(self) -> str:
@@ -104,11 +104,6 @@ def as_utf8(content: bytes) -> bytes:
     return content.decode(encoding, "replace").encode()
 
 
-def without_constants(content: bytes) -> bytes:
-    """Replace NaN and Infinity, which Python writes and reads but JSON lacks, with null."""
-    return _PYTHON_CONSTANTS.sub(lambda match: match[1] or b"null", content)
-
-
 def parse(content: bytes) -> Document:
     """Return the file's three lists, or raise Malformed."""
     if not content:
@@ -125,7 +120,8 @@ def parse(content: bytes) -> Document:
         except msgspec.DecodeError:
             if b"NaN" not in content and b"Infinity" not in content:
                 raise
-            return msgspec.json.decode(without_constants(content), type=Document)
+            with_nulls = PYTHON_CONSTANTS.sub(lambda match: match[1] or b"null", content)
+            return msgspec.json.decode(with_nulls, type=Document)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise _explained(content, str(error)) from None
 

@@ -4,12 +4,12 @@ import posixpath
 import re
 
 from labelguard._discover.describe import describe
-from labelguard._discover.folders import read_segment, split_in_name, split_of
+from labelguard._discover.folders import read_segment, split_of_file
 from labelguard._discover.names import PICTURE_EXTENSIONS
 from labelguard._discover.selection import select
-from labelguard._discover.tree import Files, Tree, peek_text
+from labelguard._discover.tree import Files, Tree, paths_of, peek_text, subtract
 from labelguard._formats.claims import NO_CLAIM, Claim, Strength, claim_as_named
-from labelguard._formats.unsupported import PEEKED_BYTES
+from labelguard._formats.unsupported import PEEKED_BYTES, kind_of_file
 from labelguard._formats.unsupported_kinds import kind_of
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
@@ -29,9 +29,7 @@ _PEEKED_FILES = 50
 
 def claim(tree: Tree, config: Config) -> Claim:
     files = tree.having(["json"])
-    if not files:
-        return NO_CLAIM
-    named = select("labels", config, tree, files)
+    named = select("labels", config, tree, files) if files else None
     if named and named.error:
         return claim_as_named(named, _REASON)
     found: Files = {}
@@ -83,16 +81,14 @@ def _may_be_coco(head: str) -> bool:
 
 
 def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
-    samples, left_out = [], []
+    samples = [
+        Sample(tree.shown(path), tree.root, split=split_of_file(path, config.unlabeled_splits))
+        for path in paths_of(claim.files)
+    ]
     json_files = tree.having(["json"])
-    for folder, names in claim.files.items():
-        for name in names:
-            split = split_in_name(name) or split_of(folder, config.unlabeled_splits)
-            samples.append(Sample(tree.shown(join(folder, name)), tree.root, split=split))
-        for name in json_files[folder][:_PEEKED_FILES]:
-            if name not in names:
-                kind = kind_of(name, peek_text(tree, join(folder, name), PEEKED_BYTES))
-                left_out.append(
-                    f"{tree.shown(join(folder, name))} ({kind.name if kind else 'no COCO labels'})"
-                )
+    beside = {folder: json_files[folder][:_PEEKED_FILES] for folder in claim.files}
+    left_out = []
+    for path in paths_of(subtract(beside, claim.files)):
+        kind = kind_of_file(tree, path)
+        left_out.append(f"{tree.shown(path)} ({kind.name if kind else 'no COCO labels'})")
     return Dataset(samples).described(labels=describe(claim.files, tree), left_out=left_out)

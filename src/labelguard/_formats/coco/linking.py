@@ -1,10 +1,10 @@
 """Finds the images that COCO files name. A name is looked up in the listing, and never opened."""
 
 import posixpath
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from msgspec.structs import replace as replace_fields
 
@@ -41,10 +41,9 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
             notes.append(f"{sample.label} lists only images, without annotations")
         base = linker.base_folder(sample, names)
         if by_name := linker.by_name(sample, names, base):
-            sample = linker.with_images(sample, names, base, by_name)
             notes.append(f"the paths in {sample.label} do not exist here, so its images were found by name")
-        elif base is not None:
-            sample = linker.with_images(sample, names, base)
+        if by_name or base is not None:
+            sample = linker.with_images(sample, names, base or ".", by_name)
         elif names and isinstance(record, ObjectFacts):
             without_images.append((sample, names, record.names_checksum))
         samples.append(sample)
@@ -52,16 +51,19 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
     images = dataset.image_paths()
     used = {posixpath.dirname(image) or "." for image in images}
     for sample, names, checksum in without_images:
-        if folders := linker.likely_folders(sample, names, used):
+        folders = linker.likely_folders(sample, names, used)
+        if folders or (used and linker.needs_images(sample, names)):
             linker.report_none_found(sample, names, checksum, folders)
-        elif used and linker.needs_images(sample, names):
-            linker.report_none_found(sample, names, checksum, [])
         elif used:
             notes.append(f"the images of {sample.label} are not here, so it is checked alone")
     # A picture that a label has lost is reported as that.
     if not without_images and not any(flaw.rule == "missing-file" for flaw in linker.flaws):
         linker.report_splits_without_labels(used)
     return dataset.with_flaws(linker.flaws).with_notes(notes).described(images=describe_paths(images))
+
+
+def _joined(base: str, name: str) -> str:
+    return join(base, name) if "://" in base else posixpath.normpath(posixpath.join(base, name))
 
 
 class _Linker:
@@ -78,7 +80,6 @@ class _Linker:
         self._pictures = {tree.shown(folder): set(names) for folder, names in pictures.items()}
         self._excluded = {name for names in tree.excluded.values() for name in names}
         self._memberships = Memberships()
-        self._by_spelling: dict[str, dict[str, str]] = {}
         self.flaws: list[Flaw] = []
 
     def report_splits_without_labels(self, used: set[str]) -> None:
@@ -102,32 +103,18 @@ class _Linker:
         """Return the path of the picture that a name means, taken from the folder `base`."""
         if "/" not in name:
             return join(base, name) if name in self._pictures.get(base, ()) else None
-        path = join(base, name) if "://" in base else posixpath.normpath(posixpath.join(base, name))
-        folder, file = posixpath.split(path)
+        folder, file = posixpath.split(path := _joined(base, name))
         return path if file in self._pictures.get(folder or ".", ()) else None
 
-    def _spellings(self, folder: str) -> dict[str, str]:
-        """Return a folder's pictures by their loose names."""
-        if folder not in self._by_spelling:
-            self._by_spelling[folder] = {
-                loose_path(file): file for file in sorted(self._pictures.get(folder, ()))
-            }
-        return self._by_spelling[folder]
+    @cached_property
+    def _by_loose_path(self) -> dict[str, str]:
+        paths = sorted(join(folder, file) for folder, files in self._pictures.items() for file in files)
+        return {loose_path(path): path for path in paths}
 
-    def _find_loosely(self, base: str, name: str) -> str | None:
-        """Return the picture that a name means if slashes, case and the form of accents do not count."""
-        subfolder, file = posixpath.split(name.replace("\\", "/"))
-        for form in ("NFC", "NFD"):
-            folder = join(base, unicodedata.normalize(form, subfolder))
-            if "://" not in base:
-                folder = posixpath.normpath(folder)
-            if found := self._spellings(folder).get(loose_path(file)):
-                return join(folder, found)
-        return None
-
-    def _opens_under_another_spelling(self, base: str, name: str) -> bool:
-        """True if this file system opens a picture under another spelling of its name, as macOS does."""
-        return bool(self._find_loosely(base, name)) and self._tree.store.kind(join(base, name)) == "file"
+    def _find_otherwise_spelled(self, base: str, name: str) -> str | None:
+        """Return the picture that this file system opens under another spelling, as macOS does."""
+        path = self._by_loose_path.get(loose_path(_joined(base, name.replace("\\", "/"))))
+        return path if path and self._tree.store.kind(join(base, name)) == "file" else None
 
     def base_folder(self, sample: Sample, names: Sequence[str]) -> str | None:
         """Return the folder that the names are relative to, or None if no folder holds any of them.
@@ -139,16 +126,12 @@ class _Linker:
         for name in names[:: max(1, len(names) // _VOTING_NAMES)]:
             subfolder, file = posixpath.split(posixpath.normpath(name.replace("\\", "/")))
             for folder, held in self._pictures.items():
-                if file in held and (
-                    not subfolder or f"/{folder}".endswith(f"/{subfolder}") or folder == subfolder
-                ):
+                if file in held and (not subfolder or f"/{folder}".endswith(f"/{subfolder}")):
                     votes[folder.removesuffix(subfolder).rstrip("/") or "."] += 1
             if subfolder.startswith("..") and self._find(home, name):
                 votes[home] += 1
         if names and not votes:
-            votes.update(
-                folder for folder in self._pictures if self._opens_under_another_spelling(folder, names[0])
-            )
+            votes.update(one for one in self._pictures if self._find_otherwise_spelled(one, names[0]))
 
         def rank(base: str) -> tuple[bool, bool, int, int]:
             shared_folders = len(shared_names([base, home]))
@@ -163,32 +146,24 @@ class _Linker:
         own = {f: held for f, held in self._pictures.items() if self._split_of(f) == sample.split}
         return images_by_name(names, own or self._pictures)
 
-    def with_images(
-        self, sample: Sample, names: Sequence[str], base: str | None, by_name: dict[str, str] | None = None
-    ) -> Sample:
+    def with_images(self, sample: Sample, names: Sequence[str], base: str, by_name: dict[str, str]) -> Sample:
         """Return the sample with the images that are there, and report the others."""
         found = {}
         for name in names:
-            path = by_name.get(name) if by_name else self._open(base or ".", name)
+            if by_name:
+                path = by_name.get(name)
+            else:
+                path = self._find(base, name) or self._find_otherwise_spelled(base, name)
             if path:
                 found[name] = path
                 if sample.split and (earlier := self._memberships.add(path, sample.split)):
                     self.flaws.append(listed_twice(path, earlier, sample.split))
             elif posixpath.basename(name) not in self._excluded:
                 place = self._config.images if by_name else base
-                message = f"names the image {name}, which is not in {place}{self._where(base or '.', name)}"
+                where = self._misplaced.hint(name, join(base, name))
+                message = f"names the image {name}, which is not in {place}{where}"
                 self.flaws.append(missing_file(sample.label, name, message))
         return replace_fields(sample, images=tuple(found.values()), image_names=tuple(found))
-
-    def _open(self, base: str, name: str) -> str | None:
-        """Return the picture that this file system opens under the name."""
-        path = self._find(base, name)
-        if path is None and self._opens_under_another_spelling(base, name):
-            return self._find_loosely(base, name)
-        return path
-
-    def _where(self, base: str, name: str) -> str:
-        return self._misplaced.hint(name, join(base, name))
 
     def needs_images(self, sample: Sample, names: Sequence[str]) -> bool:
         """True unless the user has set this label's images aside, or nothing trains on its split."""
@@ -230,7 +205,7 @@ class _Linker:
                 "while those of other files are"
             )
             base = posixpath.dirname(sample.label)
-        message += self._where(base, example)
+        message += self._misplaced.hint(example, join(base, example))
         by_name = (f for f in folders if images_by_name(names, {f: self._pictures[f]}))
         if not self._images_are_named and (folder := next(by_name, None)):
             flag = shell_line(["--images", as_argument(self._tree.relative(folder) or ".")])

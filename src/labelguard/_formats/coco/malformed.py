@@ -15,7 +15,7 @@ def report_malformed(
 ) -> Value | None:
     """Record the flaw of an entry, and return its id if that much can be read."""
     its_id = _salvage_id(raw)
-    which = _which(noun, its_id, position)
+    which = f"the {noun} at position {position}" if its_id is None else f"{noun} {its_id}"
     content = b"".join(bytes(raw).split())
     found.flaw(
         "bad-polygon" if "$.segmentation" in str(error) else "malformed",
@@ -25,12 +25,6 @@ def report_malformed(
         identity=f"{noun} {checksum(content)}",
     )
     return its_id
-
-
-def _which(noun: str, its_id: Value | None, position: int) -> str:
-    if its_id is None:
-        return f"the {noun} at position {position}"
-    return f"{noun} {its_id}"
 
 
 def _salvage_id(raw: msgspec.Raw) -> Value | None:

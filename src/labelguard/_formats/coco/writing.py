@@ -1,164 +1,129 @@
 """COCO files. Category ids and boxes change and entries are left out. Every other value keeps its text."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
 import msgspec
 from msgspec import Raw
 
-from labelguard._formats.coco.document import Image, as_utf8, without_constants
+from labelguard._formats.coco.document import PYTHON_CONSTANTS, Id, Image, as_utf8, plain_id
 from labelguard._model.change import Change, NewCategory, Sides
 from labelguard._model.value_map import Value, plain_float
+
+_Fields = dict[str, Raw]
+_decode_fields = msgspec.json.Decoder(_Fields).decode
+_decode_id = msgspec.json.Decoder(Id).decode
+# msgspec refuses NaN and Infinity, so they pass through as strings that start with a NUL.
+_QUOTED_CONSTANT = re.compile(rb'"\\u0000(-?Infinity|NaN)"')
 
 
 def rewrite(original: BinaryIO, output: BinaryIO, change: Change) -> None:
     content = as_utf8(original.read())
+    try:
+        document = _decode_fields(content)
+    except msgspec.DecodeError:
+        quoted = PYTHON_CONSTANTS.sub(lambda match: match[1] or b'"\\u0000%s"' % match[0], content)
+        output.write(_QUOTED_CONSTANT.sub(rb"\1", _rewritten(_decode_fields(quoted), change)))
+    else:
+        output.write(_rewritten(document, change))
+
+
+def _rewritten(document: _Fields, change: Change) -> bytes:
+    images, annotations, categories = (
+        msgspec.json.decode(document.get(key, b"null"), type=list[Raw] | None) or []
+        for key in ("images", "annotations", "categories")
+    )
     moves = {old: new for old, new in change.table.items() if old != new}
-    document = _top_level(content)
-    if change.dropped or change.dropped_images or change.left_out:
-        _leave_out(document, change)
-    if isinstance(annotations := document.get("annotations"), list):
-        if clipped := change.tidying.clipped:
-            annotations = [_with_box(entry, clipped) for entry in annotations]
-        own_moves = _moves_by_image_id(document, change, moves)
-        document["annotations"] = [
-            _moved(entry, "category_id", own_moves.get(repr(_identity(entry).image_id), moves))
-            if own_moves
-            else _moved(entry, "category_id", moves)
-            for entry in annotations
-        ]
-    if isinstance(categories := document.get("categories"), list):
-        if change.categories:
-            document["categories"] = _replaced(categories, change.categories)
-        else:
-            moved = _moved_categories(change, moves)
-            document["categories"] = [_moved(entry, "id", moved) for entry in categories]
-    output.write(msgspec.json.encode(document))
-
-
-def _moves_by_image_id(
-    document: Mapping[str, Raw | list[Raw]], change: Change, moves: Mapping[Value, Value]
-) -> dict[str, Mapping[Value, Value]]:
-    """Return the moves of the images that have some of their own, by the `repr` of the image's id."""
-    images = document.get("images")
-    if not change.by_image or not isinstance(images, list):
-        return {}
-    return {
-        repr(image.id): {**moves, **change.by_image[image.name]}
-        for image in map(_identity, images)
-        if image.name in change.by_image
+    names: dict[Value, str] = {}
+    if change.dropped_images or change.by_image:
+        names = {_value(entry, "id"): _name(entry) for entry in map(_fields, images)}
+        images = [entry for entry in images if _name(_fields(entry)) not in change.dropped_images]
+    lists = {
+        "images": images,
+        "annotations": list(_annotations(annotations, names, change, moves)),
+        "categories": _replaced(categories, change.categories)
+        or _moved_categories(categories, change, moves),
     }
+    return msgspec.json.encode(
+        {key: lists[key] if key in lists and raw != Raw(b"null") else raw for key, raw in document.items()}
+    )
 
 
-def _with_box(entry: Raw, clipped: Mapping[Value, Sides]) -> Raw:
-    """Return the annotation with its new box, if it has one. An `area` that is the box's own follows it."""
-    its_id = _identity(entry).id
-    if not isinstance(its_id, int | float | str) or its_id not in clipped:
-        return entry
-    fields = json.loads(bytes(entry))
-    left, top, right, bottom = clipped[its_id]
-    old = fields["bbox"]
-    fields["bbox"] = [plain_float(round(float(n), 6)) for n in (left, top, right - left, bottom - top)]
-    area = fields.get("area")
-    if not fields.get("segmentation") and isinstance(area, int | float) and abs(area - old[2] * old[3]) <= 1:
-        fields["area"] = round((right - left) * (bottom - top), 6)
-    return Raw(json.dumps(fields))
+def _annotations(
+    entries: list[Raw], names: Mapping[Value, str], change: Change, moves: Mapping[Value, Value]
+) -> Iterator[Raw]:
+    """Yield the annotations that stay, with their new values. `names` are those of the images, by id."""
+    for entry in entries:
+        fields = _fields(entry)
+        its_id, category = _value(fields, "id"), _value(fields, "category_id")
+        image = names.get(_value(fields, "image_id"), "") if names else ""
+        if its_id in change.dropped or image in change.dropped_images or category in change.left_out:
+            continue
+        new: dict[str, object] = {}
+        if its_id in change.tidying.clipped:
+            new = _clipped(json.loads(bytes(entry)), change.tidying.clipped[its_id])
+        if category in (own_moves := change.by_image.get(image, {})):
+            new["category_id"] = own_moves[category]
+        elif category in moves:
+            new["category_id"] = moves[category]
+        yield Raw(msgspec.json.encode(fields | new)) if new else entry
 
 
-def _moved_categories(change: Change, moves: Mapping[Value, Value]) -> Mapping[Value, Value]:
+def _clipped(annotation: dict[str, Any], sides: Sides) -> dict[str, object]:
+    """Return the new fields of an annotation with a new box. An `area` that is the box's own follows it."""
+    left, top, right, bottom = sides
+    box = [plain_float(round(float(n), 6)) for n in (left, top, right - left, bottom - top)]
+    area, (_, _, width, height) = annotation.get("area"), annotation["bbox"]
+    if (
+        not annotation.get("segmentation")
+        and isinstance(area, int | float)
+        and abs(area - width * height) <= 1
+    ):
+        return {"bbox": box, "area": round((right - left) * (bottom - top), 6)}
+    return {"bbox": box}
+
+
+def _moved_categories(entries: list[Raw], change: Change, moves: Mapping[Value, Value]) -> list[object]:
     """A mapping onto a declared category merges into it. One onto a new id moves the category there."""
     declared = {category for category, _, _ in getattr(change.facts, "categories", ())}
     targets = list(moves.values())
-    return change.renumbering or {
+    moved: Mapping[Value, Value] = change.renumbering or {
         old: new for old, new in moves.items() if new not in declared and targets.count(new) == 1
     }
+    ids = [_value(_fields(entry), "id") for entry in entries]
+    return [
+        _fields(entry) | {"id": moved[old]} if old in moved else entry for entry, old in zip(entries, ids)
+    ]
 
 
-def _replaced(entries: list[Raw], categories: Sequence[NewCategory]) -> list[Raw]:
+def _replaced(entries: list[Raw], categories: Sequence[NewCategory]) -> list[object]:
     """Return the new categories, each with the further fields of its old entry, such as its keypoints."""
-    old_entries = {
-        _identity(entry).id: entry for entry in entries if isinstance(_identity(entry).id, int | float)
-    }
-    replaced = []
-    for category in categories:
-        fields = json.loads(bytes(old_entries[category.old_id])) if category.old_id in old_entries else {}
-        replaced.append(Raw(json.dumps({**fields, "id": category.id, "name": category.name})))
-    return replaced
+    old: dict[Value | None, _Fields] = {_value(one, "id"): one for one in map(_fields, entries)}
+    # With escapes, a name reads the same in any encoding that a loader opens the file with.
+    return [
+        {**old.get(one.old_id, {}), "id": one.id, "name": Raw(json.dumps(one.name))} for one in categories
+    ]
 
 
-class _Identity(msgspec.Struct):
-    """What an image or an annotation is known by, however malformed the rest of it is."""
-
-    id: Any = None
-    image_id: Any = None
-    category_id: Any = None
-    file_name: Any = None
-    coco_url: Any = None
-
-    @property
-    def name(self) -> str:
-        """The name by which facts know an image."""
-        return Image(0, 0, 0, self.file_name, self.coco_url).name
-
-
-def _identity(entry: Raw) -> _Identity:
+def _fields(entry: Raw) -> _Fields:
+    """Return an entry's fields, or none if it is no object."""
     try:
-        return msgspec.json.decode(without_constants(bytes(entry)), type=_Identity)
+        return _decode_fields(entry)
     except msgspec.DecodeError:
-        return _Identity()
+        return {}
 
 
-def _leave_out(document: dict[str, Raw | list[Raw]], change: Change) -> None:
-    images, annotations = document.get("images"), document.get("annotations")
-    gone = []
-    if isinstance(images, list):
-        kept = []
-        for entry in images:
-            image = _identity(entry)
-            if image.name in change.dropped_images:
-                gone.append(image.id)
-            else:
-                kept.append(entry)
-        document["images"] = kept
-    if isinstance(annotations, list):
-        dropped_ids, dropped_images = set(map(repr, change.dropped)), set(map(repr, gone))
-        # A malformed id may be a list, which no set could be asked for.
-        left_out = list(change.left_out)
-        document["annotations"] = [
-            entry
-            for entry, annotation in zip(annotations, map(_identity, annotations))
-            if repr(annotation.id) not in dropped_ids and repr(annotation.image_id) not in dropped_images
-            if annotation.category_id not in left_out
-        ]
-
-
-def _top_level(content: bytes) -> dict[str, Raw | list[Raw]]:
-    """Split the document into its fields, and the three lists that change into their entries."""
-    lists = ("annotations", "categories", "images")
+def _value(fields: _Fields, key: str) -> Value:
+    """Return an id as facts hold it. One that is absent or malformed becomes NaN, which equals nothing."""
     try:
-        fields = msgspec.json.decode(content, type=dict[str, Raw])
-        return {
-            key: msgspec.json.decode(raw, type=list[Raw]) if key in lists else raw
-            for key, raw in fields.items()
-        }
-    except msgspec.DecodeError:
-        # Only Python's own parser keeps NaN and Infinity.
-        return {
-            key: [Raw(json.dumps(item)) for item in value]
-            if key in lists and value
-            else Raw(json.dumps(value))
-            for key, value in json.loads(content).items()
-        }
+        return plain_id(_decode_id(fields[key]))
+    except (KeyError, msgspec.DecodeError):
+        return float("nan")
 
 
-def _moved(entry: Raw, field: str, table: Mapping[Value, Value]) -> Raw:
-    """Return the entry with the value of `field` looked up in the table."""
-    try:
-        fields = msgspec.json.decode(entry, type=dict[str, Raw])
-        return Raw(msgspec.json.encode({**fields, field: table[msgspec.json.decode(fields[field])]}))
-    except (KeyError, TypeError, msgspec.ValidationError):
-        return entry
-    except msgspec.DecodeError:
-        plain = json.loads(bytes(entry))
-        return Raw(json.dumps({**plain, field: table[plain[field]]})) if plain.get(field) in table else entry
+def _name(image: _Fields) -> str:
+    """Return the name by which facts know an image."""
+    texts = (_value(image, key) for key in ("file_name", "coco_url"))
+    return Image(0, 0, 0, *(text if isinstance(text, str) else None for text in texts)).name
