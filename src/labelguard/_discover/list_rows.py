@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from labelguard._base.paths import absolute_path, shared_names
@@ -17,13 +18,8 @@ from labelguard._discover.list_tables import (
     cells_of,
     is_path,
 )
-from labelguard._discover.names import (
-    PHOTO_EXTENSIONS,
-    endings,
-    marks_a_label,
-    split_extension,
-)
-from labelguard._discover.tree import Tree
+from labelguard._discover.names import PHOTO_EXTENSIONS, endings, marks_a_label, split_extension
+from labelguard._discover.tree import Tree, grouped
 from labelguard._storage import join
 
 _SEPARATORS = re.compile(r"""[\s;,|"']+""")
@@ -55,8 +51,7 @@ def read_rows(lines: Sequence[tuple[int, str]], list_path: str, tree: Tree) -> l
     finder = _Finder(tree, list_path)
     split_lines = [_paths_in(line, finder) for _, line in lines]
     several = [names for names, _ in split_lines if names]
-    finder.shared_folders = _shared_folders(name for names in several for name in names)
-    finder.old_root = _root_among(finder.shared_folders)
+    finder.learn_root(name for names in several for name in names)
     label_column = _label_column(several)
     rows = []
     for (number, line), (names, spaced_name) in zip(lines, split_lines):
@@ -128,21 +123,10 @@ def _name_ending(words: list[str], finder: "_Finder") -> str:
     return next(filter(finder.knows_name, readings), words[-1])
 
 
-def _shared_folders(names: Iterable[str]) -> list[str]:
-    """Return the folders that all the paths start with."""
-    one_for_each_folder = {name.rpartition("/")[0]: name for name in names}
-    return shared_names(map(_folder_of, one_for_each_folder.values()))
-
-
-def _root_among(folders: Sequence[str]) -> str:
-    """Return the path of these folders, up to the first that names a split or a role."""
-    root = []
-    for name in folders:
-        segment = read_segment(name)
-        if segment.split or (segment.role and not segment.rest):
-            break
-        root.append(name)
-    return "/".join(root)
+def _names_a_part(name: str) -> bool:
+    """True for the name of a split, or one that is only a role."""
+    segment = read_segment(name)
+    return bool(segment.split or (segment.role and not segment.rest))
 
 
 def _folder_of(name: str) -> str:
@@ -186,13 +170,13 @@ class _Finder:
 
     def __init__(self, tree: Tree, list_path: str) -> None:
         self._tree = tree
-        self.shared_folders: list[str] = []
-        self.old_root = ""
+        self._shared_folders: list[str] = []
+        self._old_root = ""
         self._bases = [""]
         if tree.holds(list_path):
             above = tree.relative(list_path).split("/")[:-1]
             self._bases = ["/".join(above[:depth]) for depth in range(len(above), -1, -1)]
-        self._meanings: dict[str, set[str]] = {}
+        self._meanings: dict[str, Collection[str]] = {}
 
     @cached_property
     def _files(self) -> dict[str, set[str]]:
@@ -200,20 +184,18 @@ class _Finder:
         return {folder: set(names) for folder, names in self._tree.with_excluded().files.items()}
 
     @cached_property
-    def _folders_by_file(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for folder, names in self._files.items():
-            for name in names:
-                found[name].append(folder)
-        return found
+    def _folders_by_file(self) -> dict[str, tuple[str, ...]]:
+        return grouped((name, folder) for folder, names in self._files.items() for name in names)
 
     @cached_property
-    def _folders_by_ending(self) -> dict[str, set[str]]:
-        found = defaultdict(set)
-        for folder in self._files:
-            for ending in endings(folder):
-                found[ending].add(folder)
-        return found
+    def _folders_by_ending(self) -> dict[str, tuple[str, ...]]:
+        return grouped((ending, folder) for folder in self._files for ending in endings(folder))
+
+    def learn_root(self, paths: Iterable[str]) -> None:
+        """Note the folders that all the paths start with. Those above any split or role are their root."""
+        one_for_each_folder = {path.rpartition("/")[0]: path for path in paths}
+        self._shared_folders = shared_names(map(_folder_of, one_for_each_folder.values()))
+        self._old_root = "/".join(takewhile(lambda name: not _names_a_part(name), self._shared_folders))
 
     def knows_name(self, path: str) -> bool:
         """True if a file in any folder has this path's name."""
@@ -229,8 +211,8 @@ class _Finder:
         spelled, _, name = path.rpartition("/")
         if spelled not in self._meanings:
             self._meanings[spelled] = self._folders_meant(_folder_of(path))
-        folders: Iterable[str] = self._meanings[spelled]
-        if not folders and _folder_of(path) in ("", self.old_root):
+        folders = self._meanings[spelled]
+        if not folders and _folder_of(path) in ("", self._old_root):
             folders = self._folders_by_file.get(name, ())
         files = [join(folder, name) for folder in folders if name in self._files[folder]]
         return tuple(sorted(files))
@@ -241,7 +223,7 @@ class _Finder:
         places = ["" if place == "." else place for place in places]
         return [place for place in places if place in self._files]
 
-    def _folders_meant(self, folder: str) -> set[str]:
+    def _folders_meant(self, folder: str) -> Collection[str]:
         """Return the folders that a path's folder may be. Where it exists as spelled, no other counts."""
         if not folder:
             return set()
@@ -253,7 +235,7 @@ class _Finder:
         if folder.startswith(own_root) and folder.removeprefix(own_root) in self._files:
             return {folder.removeprefix(own_root)}
         # Only folders that every path starts with can be the root of another machine.
-        for ending in endings(folder)[: len(self.shared_folders) + 1]:
+        for ending in endings(folder)[: len(self._shared_folders) + 1]:
             if ending in self._files:
                 return {ending}
-        return self._folders_by_ending.get(folder.removeprefix(self.old_root + "/"), set())
+        return self._folders_by_ending.get(folder.removeprefix(self._old_root + "/"), set())

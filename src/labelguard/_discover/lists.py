@@ -51,6 +51,7 @@ class _Used(NamedTuple):
     """A list that was read."""
 
     path: str
+    split: str | None
     entries: int
     has_pairs: bool
 
@@ -74,7 +75,6 @@ class Lists:
         self._needed: set[str] = set()
         self._pairs: list[ListedPair] = []
         self._used: list[_Used] = []
-        self._empty: dict[str, str] = {}
         self.flaws: list[Flaw] = []
         self.entries = 0
         # A list that joins two splits must not name the split of its samples.
@@ -100,11 +100,6 @@ class Lists:
     def _has_images(self) -> bool:
         return any(sample.images for sample in self._dataset.samples)
 
-    @property
-    def _goes_without_images(self) -> bool:
-        """True if there is no image at all, and the lists are not ones that the user has asked to check."""
-        return not self._has_images and not self._config.lists
-
     @cached_property
     def _taken(self) -> set[str]:
         """The files of the pairs, none of which is what an orphan lacks."""
@@ -122,10 +117,8 @@ class Lists:
         rows = named + rows[table.first_entry :]
         column = self._name_column(table, rows)
         self.entries += len(rows)
-        if split and not rows:
-            self._empty[path] = split
         has_pairs = 2 * sum(row.has_label for row in rows) > len(rows)
-        self._used.append(_Used(path, len(rows), has_pairs))
+        self._used.append(_Used(path, split, len(rows), has_pairs))
         if "ImageSets" in path.split("/")[-3:] and not self._config.trainer:
             self._report_extensions(path, rows)
         needs_masks = has_pairs and self._config.traits.is_mask and not self._config.is_unlabeled(split)
@@ -204,11 +197,10 @@ class Lists:
             )
             self.flaws.append(Flaw(path, message, row.number, "malformed", (row.spaced_name,)))
         image = self._choose(row.cells[0], self._by_image, split)
-        label = None
-        if row.has_label:
-            label = self._choose(row.cells[1], self._by_label, split)
+        label = self._choose(row.cells[1], self._by_label, split) if row.has_label else None
         absent = [cell for cell in row.cells if not cell.files]
-        if label and not row.cells[0].files and self._goes_without_images:
+        # Masks may be checked without any images, unless the user has asked to check the lists.
+        if label and not row.cells[0].files and not self._has_images and not self._config.lists:
             self._note(self._by_label[label], split)
             return
         if image and label:
@@ -295,10 +287,9 @@ class Lists:
                 sample = replace_fields(sample, missing_label=self._meaning_of_no_label(sample))
             samples.append(sample)
         # Some trainers draw their own validation split from `trainval`.
-        has_trainval = any(
-            is_trainval(stem_of(one.path)) for one in self._used if one.path not in self._empty
-        )
-        empty = {path: split for path, split in self._empty.items() if is_training(split) or not has_trainval}
+        has_trainval = any(is_trainval(one.split) and one.entries for one in self._used)
+        needed = (one for one in self._used if is_training(one.split) or not has_trainval)
+        empty = {one.path: one.split for one in needed if one.split and not one.entries}
         return replace(dataset, samples=samples).with_empty_places(empty)
 
     def _meaning_of_no_label(self, sample: Sample) -> MissingLabel:
@@ -325,7 +316,7 @@ def _describe(used: Sequence[_Used]) -> str:
             lengths = [f"{stem_of(one.path)} {one.entries:,}" for one in group]
             parts.append(f"{pattern} ({listed(lengths, 4)})")
         else:
-            path, entries, has_pairs = group[0]
+            path, _, entries, has_pairs = group[0]
             length = counted(entries, "pair") if has_pairs else counted(entries, "entry", "entries")
             parts.append(f"{path} ({length})")
     return listed(parts, 2)

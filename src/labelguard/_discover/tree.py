@@ -1,12 +1,14 @@
 """One walk of a PATH, with junk, tool folders and exclusions set aside."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
+from typing import TypeVar
 
 from labelguard._base.errors import ScanError
 from labelguard._base.text import decode_head
@@ -22,6 +24,8 @@ from labelguard._storage.base import MAX_DEPTH, TOO_DEEP, as_prefix
 
 Files = dict[str, list[str]]
 """File names by folder, relative to the root."""
+_Key = TypeVar("_Key")
+_Item = TypeVar("_Item")
 
 _JUNK_FOLDERS = (".ipynb_checkpoints", "__MACOSX")
 # Tools keep their own files here, but people also put datasets there.
@@ -268,6 +272,14 @@ def is_in_tool_folder(path: str) -> bool:
 
 def paths_of(files: Files) -> list[str]:
     return [join(folder, name) for folder, names in files.items() for name in names]
+
+
+def grouped(keyed: Iterable[tuple[_Key, _Item]]) -> dict[_Key, tuple[_Item, ...]]:
+    """Return the items of each key."""
+    groups = defaultdict(list)
+    for key, item in keyed:
+        groups[key].append(item)
+    return {key: tuple(items) for key, items in groups.items()}
 
 
 def by_folder(paths: Iterable[str]) -> Files:

@@ -41,6 +41,7 @@ _HEADINGS = {
     "color": ("color", "colour", "rgb", "hex"),
 }
 """For each column of a table, the headings that it may have."""
+_COLUMNS = {heading: column for column, headings in _HEADINGS.items() for heading in headings}
 _COLUMNS_WITHOUT_HEADER = {"name": 0, "r": 1, "g": 2, "b": 3}
 
 
@@ -106,9 +107,7 @@ def read_names(text: str) -> Classes:
     classes = []
     for line in _without_numbers(_content_lines(text)):
         if cvat := _CVAT_LINE.fullmatch(line):
-            color = None
-            if cvat["color"]:
-                color = _parse_color([cvat["color"]])
+            color = _parse_color([cvat["color"]]) if cvat["color"] else None
             classes.append(ClassInfo(cvat["name"], color))
         elif "::" in text:
             raise ValueError(f"`{masked(line)[:60]}` is not in CVAT's form, NAME:R,G,B::")
@@ -133,11 +132,11 @@ def _read_table(text: str) -> Classes:
         cells = {column: row[index] for column, index in columns.items() if index < len(row) and row[index]}
         if "name" not in cells or len(cells) == 1:
             raise ValueError(f"the row `{', '.join(row)}` is incomplete")
-        class_id = len(classes)
+        # Separate channels win over a color column.
+        channels = [cells[column] for column in ("r", "g", "b", "color") if column in cells][:3]
         try:
-            if "id" in columns:
-                class_id = _parse_integer(cells.get("id", ""))
-            color = _color_in(cells)
+            class_id = _parse_integer(cells.get("id", "")) if "id" in columns else len(classes)
+            color = _parse_color(channels) if channels else None
         except ValueError as error:
             raise ValueError(f"in the row of `{cells['name']}`, {error}") from None
         if class_id in classes:
@@ -150,44 +149,18 @@ def _parse_rows(text: str) -> list[_Row]:
     """Return the rows that are not blank, split by the delimiter that splits the most of them."""
     lines = [line + "\n" for line in _content_lines(text) if not line.lower().startswith("sep=")]
     tables = [list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in _DELIMITERS]
-    rows = []
-    for row in max(tables, key=_count_split_rows):
-        cells = [cell.strip() for cell in row]
-        if any(cells):
-            rows.append(cells)
-    return rows
-
-
-def _count_split_rows(rows: list[_Row]) -> int:
-    return len([row for row in rows if len(row) > 1])
+    table = max(tables, key=lambda rows: sum(len(row) > 1 for row in rows))
+    return list(filter(any, ([cell.strip() for cell in row] for row in table)))
 
 
 def _split_off_header(rows: list[_Row]) -> tuple[dict[str, int], list[_Row]]:
     """Return the index of each known column, and the rows below the header that do not repeat it."""
     for number, row in enumerate(rows):
-        columns = _columns_named_in(row)
+        headings = enumerate(map(letters_and_digits, row))
+        columns = {_COLUMNS[heading]: index for index, heading in headings if heading in _COLUMNS}
         if "name" in columns and len(columns) > 1:
             return columns, [other for other in rows[number + 1 :] if other != row]
     return _COLUMNS_WITHOUT_HEADER, rows
-
-
-def _columns_named_in(row: _Row) -> dict[str, int]:
-    """Return the index of each column whose heading stands in this row."""
-    columns = {}
-    for index, cell in enumerate(row):
-        heading = letters_and_digits(cell)
-        for column, headings in _HEADINGS.items():
-            if heading in headings:
-                columns[column] = index
-    return columns
-
-
-def _color_in(cells: dict[str, str]) -> Color | None:
-    """Return the color that a row's filled cells give, if any. Separate channels win over a color column."""
-    parts = [cells[column] for column in ("r", "g", "b", "color") if column in cells]
-    if not parts:
-        return None
-    return _parse_color(parts[:3])
 
 
 def _read_json(text: str) -> Classes:

@@ -16,9 +16,9 @@ from labelguard._discover.names import (
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.extent import Extent
 from labelguard._discover.pairing.matching import SHARE_WITH_BAND, LabelSet
-from labelguard._discover.pairing.series import SeriesFile, entries_of, files_of, grouped
+from labelguard._discover.pairing.series import SeriesFile, entries_of, files_of
 from labelguard._discover.selection import Selection
-from labelguard._discover.tree import Files
+from labelguard._discover.tree import Files, grouped
 
 Partners = dict[SeriesFile, tuple[SeriesFile, ...]]
 _LinkedFolders = dict[tuple[str, ...], set[tuple[str, ...]]]

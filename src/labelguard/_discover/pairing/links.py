@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 from labelguard._discover.names import normalized, numbers_in, split_channel
 from labelguard._discover.pairing.candidates import FILES_LOOKED_AT, Candidate, Index
-from labelguard._discover.pairing.series import MOST_KINDS, SEPARATORS, Series, SeriesFile, grouped, spread
+from labelguard._discover.pairing.series import MOST_KINDS, SEPARATORS, Series, SeriesFile, spread
+from labelguard._discover.tree import grouped
 from labelguard._model.facts import Facts, ImageFacts
 from labelguard._model.shapes import fits
 

@@ -9,7 +9,8 @@ from labelguard._discover.folders import AUGMENTATION_WORDS, INFRARED_WORDS, RES
 from labelguard._discover.names import core
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.links import Link, find_link
-from labelguard._discover.pairing.series import SeriesFile, grouped
+from labelguard._discover.pairing.series import SeriesFile
+from labelguard._discover.tree import grouped
 from labelguard._model.splits import holds, purpose_of
 
 SHARE_WITH_BAND = 0.85
@@ -64,7 +65,7 @@ def find_sets(labels: Sequence[Candidate], images: Sequence[Candidate], *, are_m
     ranked = {}
     for one, links in grouped((link.labels, link) for link in _without_other_parts(found)).items():
         ranked[one] = _ranked(links)
-        sets.append(LabelSet(links[0].labels, _complementary(ranked[one])))
+        sets.append(LabelSet(one, _complementary(ranked[one])))
     taken = {link.images for one in sets for link in one.links}
     for its_set in sets:
         best = its_set.links[0]

@@ -7,7 +7,8 @@ from labelguard._discover.folders import CORRECTION_WORDS
 from labelguard._discover.names import PHOTO_EXTENSIONS, PICTURE_EXTENSIONS
 from labelguard._discover.pairing.candidates import Candidate
 from labelguard._discover.pairing.matching import LabelSet
-from labelguard._discover.pairing.series import grouped, spread
+from labelguard._discover.pairing.series import spread
+from labelguard._discover.tree import grouped
 from labelguard._model.facts import LookFacts, MaskFacts
 
 _FILES_COMPARED = 5

@@ -31,7 +31,7 @@ from labelguard._discover.names import (
     without_number,
     word_starts,
 )
-from labelguard._discover.tree import Files
+from labelguard._discover.tree import Files, grouped
 
 # A sample has at most so many files in one folder, and an affix at most so many words.
 MOST_KINDS = 16
@@ -131,14 +131,6 @@ def entries_of(files: Files, case: tuple[str, ...] = ()) -> list[SeriesFile]:
         else:
             entries += [SeriesFile(folder, name, *split_extension(name), case) for name in names]
     return entries
-
-
-def grouped(keyed: Iterable[tuple[Hashable, _Item]]) -> dict[Hashable, tuple[_Item, ...]]:
-    """Return the items of each key."""
-    groups = defaultdict(list)
-    for key, item in keyed:
-        groups[key].append(item)
-    return {key: tuple(items) for key, items in groups.items()}
 
 
 def kinds_in(entries: list[SeriesFile], *, by_label_word: bool) -> _Kinds:

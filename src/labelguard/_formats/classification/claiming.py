@@ -73,15 +73,15 @@ def _claim_lists(tree: Tree, config: Config, pictures: Files, *, is_set: bool) -
     paths = sorted({*chosen, *_of_other_splits(list(chosen), texts, config)})
     chosen = {path: tables[path] for path in paths if path in tables}
     reason = f"lists of images with their classes ({listed(list(map(tree.shown, chosen)), 2)})"
-    if not is_sure:
-        reason += _note_on_unmatched_names(chosen, pictures)
     by_kind = {table.has_ids: tree.shown(path) for path, table in chosen.items()}
     error = None
     if len(by_kind) > 1:
         error = f"{by_kind[True]} has class ids, and {by_kind[False]} names. Choose lists with --labels."
-    strength = Strength.LAST_RESORT if is_sure else Strength.NONE
     variant = CLASSIFICATION if True in by_kind else LISTS_OF_NAMES
-    return Claim(by_folder(paths), strength, reason, error=error, variant=variant)
+    found = Claim(by_folder(paths), Strength.LAST_RESORT, reason, error=error, variant=variant)
+    if is_sure:
+        return found
+    return replace(found, strength=Strength.NONE, reason=reason + _note_on_unmatched_names(chosen, pictures))
 
 
 def _of_other_splits(lists: list[str], texts: Files, config: Config) -> list[str]:

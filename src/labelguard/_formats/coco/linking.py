@@ -33,19 +33,16 @@ _VOTING_NAMES = 200
 def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -> Dataset:
     linker = _Linker(tree, config)
     samples = []
-    notes = []
     without_images: list[tuple[Sample, list[str], str]] = []
     for sample, record in zip(dataset.labeled, facts):
-        names = [image.name for image in record.images] if isinstance(record, ObjectFacts) else []
         if sample.split is None and lists_images_alone(record):
-            notes.append(f"{sample.label} lists only images, without annotations")
-        base = linker.base_folder(sample, names)
-        if by_name := linker.by_name(sample, names, base):
-            notes.append(f"the paths in {sample.label} do not exist here, so its images were found by name")
-        if by_name or base is not None:
-            sample = linker.with_images(sample, names, base or ".", by_name)
-        elif names and isinstance(record, ObjectFacts):
-            without_images.append((sample, names, record.names_checksum))
+            linker.notes.append(f"{sample.label} lists only images, without annotations")
+        if isinstance(record, ObjectFacts) and record.images:
+            names = [image.name for image in record.images]
+            if linked := linker.with_images(sample, names):
+                sample = linked
+            else:
+                without_images.append((sample, names, record.names_checksum))
         samples.append(sample)
     dataset = replace(dataset, samples=samples)
     images = dataset.image_paths()
@@ -55,11 +52,11 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
         if folders or (used and linker.needs_images(sample, names)):
             linker.report_none_found(sample, names, checksum, folders)
         elif used:
-            notes.append(f"the images of {sample.label} are not here, so it is checked alone")
+            linker.notes.append(f"the images of {sample.label} are not here, so it is checked alone")
     # A picture that a label has lost is reported as that.
     if not without_images and not any(flaw.rule == "missing-file" for flaw in linker.flaws):
         linker.report_splits_without_labels(used)
-    return dataset.with_flaws(linker.flaws).with_notes(notes).described(images=describe_paths(images))
+    return dataset.with_flaws(linker.flaws).with_notes(linker.notes).described(images=describe_paths(images))
 
 
 def _joined(base: str, name: str) -> str:
@@ -81,6 +78,7 @@ class _Linker:
         self._excluded = {name for names in tree.excluded.values() for name in names}
         self._memberships = Memberships()
         self.flaws: list[Flaw] = []
+        self.notes: list[str] = []
 
     def report_splits_without_labels(self, used: set[str]) -> None:
         """Record each folder that lies like the used ones, and is of a split that no label has images of."""
@@ -116,7 +114,7 @@ class _Linker:
         path = self._by_loose_path.get(loose_path(_joined(base, name.replace("\\", "/"))))
         return path if path and self._tree.store.kind(join(base, name)) == "file" else None
 
-    def base_folder(self, sample: Sample, names: Sequence[str]) -> str | None:
+    def _base_folder(self, sample: Sample, names: Sequence[str]) -> str | None:
         """Return the folder that the names are relative to, or None if no folder holds any of them.
 
         Splits and datasets reuse names, so the label's own folder and split come first, and then the nearest.
@@ -130,7 +128,7 @@ class _Linker:
                     votes[folder.removesuffix(subfolder).rstrip("/") or "."] += 1
             if subfolder.startswith("..") and self._find(home, name):
                 votes[home] += 1
-        if names and not votes:
+        if not votes:
             votes.update(one for one in self._pictures if self._find_otherwise_spelled(one, names[0]))
 
         def rank(base: str) -> tuple[bool, bool, int, int]:
@@ -139,15 +137,22 @@ class _Linker:
 
         return max(votes, key=rank, default=None)
 
-    def by_name(self, sample: Sample, names: Sequence[str], base: str | None) -> dict[str, str]:
+    def _by_name(self, sample: Sample, names: Sequence[str], base: str | None) -> dict[str, str]:
         """Return the pictures of these names, if the user has said where the images are and no path works."""
         if not self._images_are_named or (base is not None and any(self._find(base, n) for n in names)):
             return {}
         own = {f: held for f, held in self._pictures.items() if self._split_of(f) == sample.split}
         return images_by_name(names, own or self._pictures)
 
-    def with_images(self, sample: Sample, names: Sequence[str], base: str, by_name: dict[str, str]) -> Sample:
-        """Return the sample with the images that are there, and report the others."""
+    def with_images(self, sample: Sample, names: Sequence[str]) -> Sample | None:
+        """Return the sample with the images that are there, and report the others. None if none is there."""
+        base = self._base_folder(sample, names)
+        if by_name := self._by_name(sample, names, base):
+            note = f"the paths in {sample.label} do not exist here, so its images were found by name"
+            self.notes.append(note)
+        elif base is None:
+            return None
+        base = base or "."
         found = {}
         for name in names:
             if by_name:

@@ -1,15 +1,14 @@
 """Finds masks and their images in the columns of Parquet shards, as Hugging Face's `datasets` writes them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 
 from labelguard._base.errors import Ambiguity, ScanError
 from labelguard._base.wording import counted, did_you_mean, listed
 from labelguard._discover.describe import describe_paths
 from labelguard._discover.tree import Tree, paths_of
 from labelguard._formats.masks.shards.cards import Cards
-from labelguard._formats.masks.shards.columns import Roles, choose_roles, named_column, picture_columns
+from labelguard._formats.masks.shards.columns import Table, named_column, picture_columns, with_roles
 from labelguard._formats.masks.shards.decoding import decoding_of
 from labelguard._formats.masks.shards.names import home_of, missing_shards, series_of
 from labelguard._formats.masks.shards.rows import ShardRows
@@ -20,15 +19,6 @@ from labelguard._storage import FileProblem, PastLimit
 from labelguard._storage.parquet import Shard
 
 _ONLY_COLUMNS = " For shards, --labels names a column. To scan only some shards, give those as PATH."
-
-
-@dataclass
-class _Table:
-    """Shards with the same columns of pictures."""
-
-    columns: tuple[str, ...]
-    shards: list[Shard]
-    roles: Roles = field(default_factory=lambda: Roles([], []))
 
 
 class Shards:
@@ -53,11 +43,8 @@ class Shards:
                 by_columns[picture_columns(shard)].append(shard)
             else:
                 self._empty.append(shard)
-        self._tables = [
-            _Table(columns, shards, choose_roles(columns, shards, tree, config))
-            for columns, shards in by_columns.items()
-        ]
-        self._labeled = [table for table in self._tables if table.roles.labels]
+        self._tables = [with_roles(*pair, tree, config) for pair in by_columns.items()]
+        self._labeled = [table for table in self._tables if table.labels]
 
     @property
     def has_masks(self) -> bool:
@@ -102,19 +89,19 @@ class Shards:
 
         Raises Ambiguity if several columns could be the labels.
         """
-        self._refuse_paths()
-        self._require_known_images()
+        for table in self._labeled:
+            self._require_pictures(table)
         self._require_one_choice()
         samples: list[Sample] = []
         labels, images, left_out = [], [], []
         for table in self._labeled:
-            (label,) = table.roles.labels
+            (label,) = table.labels
             for shard in table.shards:
-                samples += self._rows.samples(shard, label, table.roles.images)
+                samples += self._rows.samples(shard, label, table.images)
             labels.append(_describe(table.shards, [label]))
-            if table.roles.images:
-                images.append(_describe(table.shards, table.roles.images))
-            accounted_for = (label, *table.roles.images, *table.roles.only_paths)
+            if table.images:
+                images.append(_describe(table.shards, table.images))
+            accounted_for = (label, *table.images, *table.only_paths)
             others = [name for name in table.columns if name not in accounted_for]
             if others := others + table.shards[0].nested:
                 left_out.append(_describe(table.shards, others))
@@ -128,7 +115,7 @@ class Shards:
             else:
                 message = f"has no column of masks, though the shards beside it have {self._label_names()}"
                 flaws.append(Flaw(shard.path, message, rule="missing-label", offenders=("column",)))
-        label_columns = {shard: table.roles.labels[0] for table in self._labeled for shard in table.shards}
+        label_columns = {shard: table.labels[0] for table in self._labeled for shard in table.shards}
         decoding = decoding_of(label_columns, Cards(self._tree), self._config)
         description = Description(
             labels, images, left_out + describe_paths(unrelated), decoding.notes + self._notes()
@@ -158,34 +145,30 @@ class Shards:
                 message = f"has no rows, so the split {split} is empty and `load_dataset` fails"
                 yield Flaw(shard.path, message, rule="unreadable", offenders=("no rows",))
 
-    def _refuse_paths(self) -> None:
-        """Raise ScanError if the masks are not in the shards. Such a dataset may well be sound."""
-        for table in self._labeled:
-            if table.roles.only_paths.keys() >= set(table.roles.labels):
-                name = table.roles.labels[0]
-                raise ScanError(
-                    f"the column {name} of {_place(table.shards)} holds only paths, such as "
-                    f"{table.roles.only_paths[name]}, and no pictures. Scan the folder of those files."
-                )
-
-    def _require_known_images(self) -> None:
-        """Raise ScanError if `images` names no column."""
+    def _require_pictures(self, table: Table) -> None:
+        """Raise ScanError if the masks are not in the shards, or if `images` names no other column."""
+        # Such a dataset may well be sound.
+        if table.only_paths.keys() >= set(table.labels):
+            name = table.labels[0]
+            raise ScanError(
+                f"the column {name} of {_place(table.shards)} holds only paths, such as "
+                f"{table.only_paths[name]}, and no pictures. Scan the folder of those files."
+            )
         wanted = named_column("images", self._config)
-        for table in self._labeled:
-            if wanted and (wanted not in table.columns or [wanted] == table.roles.labels):
-                others = [name for name in table.columns if [name] != table.roles.labels]
-                raise ScanError(
-                    f"`images` is {wanted}, but {_place(table.shards)} has no such column of pictures beside "
-                    f"its masks. It has {listed(others, 10) or 'none'}."
-                )
+        others = [name for name in table.columns if [name] != table.labels]
+        if wanted and wanted not in others:
+            raise ScanError(
+                f"`images` is {wanted}, but {_place(table.shards)} has no such column of pictures beside "
+                f"its masks. It has {listed(others, 10) or 'none'}."
+            )
 
     def _require_one_choice(self) -> None:
         """Raise Ambiguity if several columns could be the labels."""
-        if all(len(table.roles.labels) == 1 for table in self._labeled):
+        if all(len(table.labels) == 1 for table in self._labeled):
             return
         choices: dict[str, int] = defaultdict(int)
         for table in self._labeled:
-            for name in table.roles.labels:
+            for name in table.labels:
                 choices[name] += sum(shard.rows for shard in table.shards)
         raise Ambiguity(self._tree.root, dict(choices))
 
@@ -195,9 +178,9 @@ class Shards:
         images_at: dict[tuple[str, ...], set[str]] = defaultdict(set)
         for table in self._labeled:
             for shard in table.shards:
-                images_at[home_of(shard.path)].update(table.roles.images)
+                images_at[home_of(shard.path)].update(table.images)
         for table in self._tables:
-            if table.roles.labels:
+            if table.labels:
                 continue
             for shard in table.shards:
                 columns = [name for name in table.columns if name in images_at[home_of(shard.path)]]
@@ -205,13 +188,13 @@ class Shards:
                 yield shard, columns if is_related else None
 
     def _label_names(self) -> str:
-        return listed(list(dict.fromkeys(table.roles.labels[0] for table in self._labeled)))
+        return listed(list(dict.fromkeys(table.labels[0] for table in self._labeled)))
 
     def _notes(self) -> list[str]:
         notes = [
             f"not checked: the column {name} of {_place(table.shards)} holds only paths, such as {path}"
             for table in self._labeled
-            for name, path in table.roles.only_paths.items()
+            for name, path in table.only_paths.items()
         ]
         if self._rows.excluded:
             notes.append(f"{counted(self._rows.excluded, 'row')} excluded by the config")
@@ -226,7 +209,7 @@ def _place(shards: Iterable[Shard]) -> str:
     return listed([pattern.rpartition(" (")[0] for pattern in patterns], 2)
 
 
-def _describe(shards: list[Shard], columns: list[str]) -> str:
+def _describe(shards: Sequence[Shard], columns: list[str]) -> str:
     noun = "column" if len(columns) == 1 else "columns"
     rows = counted(sum(shard.rows for shard in shards), "row")
     return f"{noun} {listed(columns)} of {_place(shards)} ({rows})"

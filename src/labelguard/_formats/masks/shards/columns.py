@@ -22,9 +22,11 @@ _ROWS_SNIFFED = 16
 _IMAGE_COLUMNS = ("pixel_values",)
 
 
-class Roles(NamedTuple):
-    """The columns to check."""
+class Table(NamedTuple):
+    """Shards with the same columns of pictures, and those of the columns that are to be checked."""
 
+    columns: Sequence[str]
+    shards: Sequence[Shard]
     labels: list[str]
     """Several if the user must choose, and none if nothing looks like masks."""
     images: list[str]
@@ -62,18 +64,18 @@ def named_column(key: str, config: Config) -> str | None:
     return getattr(config, key) if config.is_given(key) else None
 
 
-def choose_roles(columns: Sequence[str], shards: Sequence[Shard], tree: Tree, config: Config) -> Roles:
-    """Return the roles of the columns that these shards share."""
+def with_roles(columns: Sequence[str], shards: Sequence[Shard], tree: Tree, config: Config) -> Table:
+    """Return the table of these shards, with the roles of the columns that they share."""
     label, image = named_column("labels", config), named_column("images", config)
     if label and label not in columns:
-        return Roles([], [])
+        return Table(columns, shards, [], [])
     declared: dict[str | None, Role] = {image: "image", label: "label"}
     sampler = Sampler(tree, config)
     candidates = [_candidate(name, shards, sampler, declared.get(name)) for name in columns]
     unread = [name for name, one in zip(columns, candidates) if one.roughness is None]
     only_paths = {name: path for name in unread if (path := _path_if_only_paths(name, shards))}
     labels, images = _sides(candidates)
-    return Roles(labels, [name for name in images if name not in only_paths], only_paths)
+    return Table(columns, shards, labels, [name for name in images if name not in only_paths], only_paths)
 
 
 def _sides(candidates: Sequence[Candidate]) -> tuple[list[str], list[str]]:
