@@ -149,3 +149,49 @@ def test_many_entries_match_as_each_would_alone(entries, paths):
 
     for path in paths:
         assert exclusions.covers(path) == any(matches(entry, path) for entry in entries)
+
+
+def write_objects(kind, top):
+    """Write three samples in each of two splits, which have the same names."""
+    for split in ("train", "val"):
+        for i in range(3):
+            write_photo(f"{top}/images/{split}/{i}.jpg")
+            if kind != "coco":
+                write(f"{top}/labels/{split}/{i}.txt", "0 .5 .5 .4 .4\n")
+        if kind == "coco":
+            box = {"category_id": 1, "bbox": [2, 2, 9, 9], "area": 81, "iscrowd": 0}
+            document = {
+                "images": [{"id": i, "file_name": f"{i}.jpg", "width": 40, "height": 24} for i in range(3)],
+                "annotations": [{"id": i + 1, "image_id": i, **box} for i in range(3)],
+                "categories": [{"id": 1, "name": "cell"}],
+            }
+            write(f"{top}/annotations/{split}.json", document)
+    if kind == "trainer":
+        write(f"{top}/data.yaml", "train: images/train\nval: images/val\nnames: [cell]")
+    else:
+        write(f"{top}/classes.txt", "cell")
+
+
+@pytest.mark.parametrize("kind", ["yolo", "trainer", "coco"])
+@pytest.mark.parametrize("excluded", ["old", "images/train/1.jpg", "labels/train/1.txt"])
+def test_an_excluded_file_stands_only_for_its_own_partner(kind, excluded):
+    write_objects(kind, "data")
+    if excluded == "old":
+        write_objects(kind, "data/old")
+    assert found(scan("data", exclude=[excluded])) == []
+    os.remove("data/images/val/1.jpg")
+    lost = ("missing-file", "val.json") if kind == "coco" else ("orphan-label", "1.txt")
+    assert found(scan("data", exclude=[excluded])) == [lost]
+
+
+@pytest.mark.parametrize("label", ["labels/{}.txt", "masks/{}.png"])
+def test_an_excluded_second_set_makes_up_for_no_lost_label(label):
+    for i in range(4):
+        write_photo(f"data/images/{i}.jpg")
+        for path in (label, label.replace("/", "_v2/")):
+            write(
+                f"data/{path.format(i)}", GOOD if label.endswith("png") else "0 .5 .5 .4 .4\n1 .2 .2 .1 .1\n"
+            )
+    os.remove(f"data/{label.format(1)}")
+    ((rule, _),) = found(scan("data", n_classes=2, exclude=["*_v2"]))
+    assert rule in ("missing-label", "unlabeled-image")

@@ -1,7 +1,7 @@
 """Turns a layout into samples, and settles what their missing labels mean."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -9,7 +9,6 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._base.wording import listed
 from labelguard._discover.folders import read_segment, split_of
-from labelguard._discover.names import split_extension, stem_of
 from labelguard._discover.pairing.layout import Layout
 from labelguard._discover.pairing.series import SeriesFile
 from labelguard._discover.tree import Tree, is_under
@@ -109,10 +108,25 @@ def with_backgrounds(dataset: Dataset) -> Dataset:
     return replace(dataset, samples=samples)
 
 
-def without_excluded_partners(dataset: Dataset, tree: Tree) -> Dataset:
-    """Drop the unpaired files that share their stem with an excluded one."""
-    gone = {split_extension(name)[0] for names in tree.excluded.values() for name in names}
-    if not gone:
+def without_excluded_partners(dataset: Dataset, tree: Tree, pair: Callable[[Tree], Layout]) -> Dataset:
+    """Drop the files whose partner is excluded.
+
+    Excluded files take no part in detection, so it takes a second pairing with them to tell.
+    """
+    if not tree.excluded or all(sample.label and sample.images for sample in dataset.samples):
         return dataset
-    kept = [s for s in dataset.samples if (s.label and s.images) or stem_of(s.path) not in gone]
+    partners = pair(tree.with_excluded()).partners
+    labeled = {image for sample in dataset.labeled for image in sample.images}
+    # An excluded folder of other labels for the same images is a copy, which makes up for no lost label.
+    second_sets = {
+        label.folder for label, images in partners.items() if tree.shown(images[0].path) in labeled
+    }
+    copies = {folder for folder in second_sets if not tree.files.get(folder)}
+    paired = (file for label in partners if label.folder not in copies for file in (label, *partners[label]))
+    return without_lone_files(dataset, {tree.shown(file.path) for file in paired})
+
+
+def without_lone_files(dataset: Dataset, paths: Collection[str]) -> Dataset:
+    """Return the dataset without those of these files that have no partner in it."""
+    kept = [one for one in dataset.samples if (one.label and one.images) or one.path not in paths]
     return replace(dataset, samples=kept)

@@ -12,7 +12,7 @@ from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.folders import read_segment, split_of
 from labelguard._discover.label_paths import LabelPaths
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension, stem_of, without_label_suffix
-from labelguard._discover.samples import ambiguous_pair, lone_image, without_excluded_partners
+from labelguard._discover.samples import ambiguous_pair, lone_image, without_lone_files
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.tree import Files, Tree, is_in_tool_folder, is_under
 from labelguard._model.config import Config
@@ -36,9 +36,10 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     claimed = list(tree.shown_paths(labels))
     pictures = index.pictures_under(tree.root, config, PICTURE_EXTENSIONS | habits.image_extensions)
     own_images = set(pictures).difference(claimed)
-    foreign = {label for label in claimed if not is_under(label, trainer.extent)} if trainer.extent else set()
+    foreign = {label for label in claimed if not is_under(label, trainer.extent)}
     claimed = [label for label in claimed if label not in foreign]
-    pairs = _Pairs(tree.store, LabelPaths(tree, index, habits), splits.spelled, config)
+    paths = LabelPaths(tree, index, habits)
+    pairs = _Pairs(tree.store, paths, splits.spelled, config)
     unpaired = [image for image in named if not pairs.add(image)]
     left_out = pairs.add_unnamed(sorted(own_images.difference(named)), foreign)
     if claimed and pairs.images_of and not own_images and not any(map(tree.holds, pairs.images_of)):
@@ -55,13 +56,22 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     if lone and not pairs.images_of:
         notes.append(f"the trainer looks for the label of {lone[0]} at {pairs.sought(lone[0])}")
     unlabeled = [lone_image(image, tree.root, named[image], config) for image in lone]
-    dataset = without_excluded_partners(Dataset(samples + unlabeled, flaws), tree)
+    dataset = Dataset(samples + unlabeled, flaws)
+    if index.excluded:
+        dataset = without_lone_files(dataset, _partners_of(index.excluded, lone, paths))
     return dataset.described(
         labels=describe_paths(sample.label for sample in samples),
         images=describe_paths(dataset.image_paths()),
         left_out=describe_paths(sorted(left_out)),
         notes=notes,
     )
+
+
+def _partners_of(excluded: Collection[str], lone_images: Iterable[str], paths: LabelPaths) -> set[str]:
+    """Return the labels of the excluded images, and those of the lone images whose label is excluded."""
+    stems = {split_extension(path)[0] for path in excluded}
+    images = {image for image in lone_images if split_extension(paths.sought(image))[0] in stems}
+    return images.union(label for path in excluded if (label := paths.find(path)[0]))
 
 
 def _needing_labels(images: Iterable[str], unseen: Collection[str], config: Config) -> list[str]:

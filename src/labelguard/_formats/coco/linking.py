@@ -75,7 +75,8 @@ class _Linker:
         self._images_are_named = config.is_given("images")
         self._misplaced = MisplacedFiles(tree)
         self._pictures = {tree.shown(folder): set(names) for folder, names in pictures.items()}
-        self._excluded = {name for names in tree.excluded.values() for name in names}
+        self._excluded = set(tree.shown_paths(tree.excluded))
+        self._excluded_names = set(map(posixpath.basename, self._excluded))
         self._memberships = Memberships()
         self.flaws: list[Flaw] = []
         self.notes: list[str] = []
@@ -157,13 +158,15 @@ class _Linker:
         for name in names:
             if by_name:
                 path = by_name.get(name)
+                is_excluded = not path and posixpath.basename(name) in self._excluded_names
             else:
                 path = self._find(base, name) or self._find_otherwise_spelled(base, name)
+                is_excluded = not path and _joined(base, name) in self._excluded
             if path:
                 found[name] = path
                 if sample.split and (earlier := self._memberships.add(path, sample.split)):
                     self.flaws.append(listed_twice(path, earlier, sample.split))
-            elif posixpath.basename(name) not in self._excluded:
+            elif not is_excluded:
                 place = self._config.images if by_name else base
                 where = self._misplaced.hint(name, join(base, name))
                 message = f"names the image {name}, which is not in {place}{where}"
@@ -177,7 +180,7 @@ class _Linker:
         # `images` may name one split's folder, or pass over the folder that these are in.
         if self._images_are_named and (split_of(self._config.images or "") or self._misplaced.find(names[0])):
             return False
-        return self._excluded.isdisjoint(map(posixpath.basename, names))
+        return self._excluded_names.isdisjoint(map(posixpath.basename, names))
 
     def likely_folders(self, sample: Sample, names: Sequence[str], used: set[str]) -> list[str]:
         """Return the folders that seem meant to hold a label's images, although none of those is there."""

@@ -1,6 +1,6 @@
 """Finds segmentation masks and their images."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from labelguard._base.errors import Ambiguity, ScanError
 from labelguard._base.wording import listed
@@ -9,7 +9,7 @@ from labelguard._discover.folders import is_predicted, roles_in
 from labelguard._discover.lists import Lists, find_lists
 from labelguard._discover.names import PICTURE_EXTENSIONS, SAMPLE_EXTENSIONS
 from labelguard._discover.pairing.layout import Layout
-from labelguard._discover.samples import assemble
+from labelguard._discover.samples import assemble, without_excluded_partners
 from labelguard._discover.selection import select
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.trainer_paths import pair_as_the_trainer_does
@@ -104,8 +104,7 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     if config.labels is None:
         _refuse_predictions(masks, tree)
     dataset = assemble(layout, tree, config)
-    if tree.excluded:
-        dataset = _without_excluded_partners(dataset, tree, config)
+    dataset = without_excluded_partners(dataset, tree, lambda whole: sort_and_pair(whole, config))
     if config.lists:
         dataset = _with_lists(dataset, tree, config)
     else:
@@ -157,18 +156,3 @@ def _with_trainer(dataset: Dataset, tree: Tree, config: Config) -> Dataset:
     for split in trainer.splits:
         splits.locate(split)
     return dataset.with_flaws(splits.flaws)
-
-
-def _without_excluded_partners(dataset: Dataset, tree: Tree, config: Config) -> Dataset:
-    """Drop the files whose partner is excluded.
-
-    Excluded files take no part in detection, so it takes a second pairing with them to tell.
-    """
-    if all(sample.label and sample.images for sample in dataset.samples):
-        return dataset
-    layout = sort_and_pair(tree.with_excluded(), config)
-    paired = {
-        tree.shown(entry.path) for label, images in layout.partners.items() for entry in (label, *images)
-    }
-    kept = [s for s in dataset.samples if (s.label and s.images) or s.path not in paired]
-    return replace(dataset, samples=kept)

@@ -45,7 +45,7 @@ def _is_an_export(tree: Tree, folder: str, name: str) -> bool:
 
 
 def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
-    dataset = pair_with_images(tree, config, claim.files)
+    dataset = pair_with_images(tree, config, claim.files, "xml")
     if config.lists:
         return with_backgrounds(dataset)
     entries = 0

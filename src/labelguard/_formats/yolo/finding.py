@@ -109,7 +109,7 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     if config.trainer and config.trainer.splits and not config.labels:
         dataset = pair_as_the_trainer_does(tree, config, config.trainer, claim.files)
     if dataset is None:
-        dataset = pair_with_images(tree, config, claim.files)
+        dataset = pair_with_images(tree, config, claim.files, "txt")
         if not config.labels:
             dataset = dataset.with_flaws(_other_extensions(dataset, config))
     return _with_class_lists(with_backgrounds(dataset), tree, config)
