@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import NamedTuple
 
 from labelguard._base.paths import relative_path
 from labelguard._base.secrets import masked
@@ -11,7 +12,7 @@ from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension
 from labelguard._model.facts import Facts, Failure, ObjectFacts
 from labelguard._model.label_formats import LABEL_EXTENSIONS
 from labelguard._model.results import Finding
-from labelguard._rules import RULES, has_needs, runnable_rules
+from labelguard._rules import RULES, enabled_rules
 from labelguard._survey import Survey
 
 VERSION = 2
@@ -42,11 +43,6 @@ class BaselineKey(NamedTuple):
     rule: str
     what: str
     version: int = VERSION
-
-
-class Spelling(Protocol):
-    def relative(self, path: str) -> str:
-        """Return the path as entries hold it."""
 
 
 class Paths:
@@ -82,19 +78,22 @@ class Paths:
         return f"{self.absolute(path)}/".startswith(self.absolute(folder).removesuffix("/") + "/")
 
 
-def entries(finding: Finding, paths: Spelling, roots: list[str]) -> Counter[BaselineKey]:
-    """Return the entries, with their counts, that a baseline needs to hide this finding."""
+def entries(finding: Finding, relative: Callable[[str], str], roots: list[str]) -> Counter[BaselineKey]:
+    """Return the entries, with their counts, that a baseline needs to hide this finding.
+
+    `relative` spells a path as entries hold it.
+    """
     offenders = Counter(map(encodable, finding._identity or finding._offenders))
     # A row's content stands for its values too.
     if finding.line is None or not offenders:
         offenders.update({spelled(entry.value): entry.count for entry in finding.values})
-    files = list(map(paths.relative, finding._files))
+    files = list(map(relative, finding._files))
     if not offenders and not files:
         offenders[_unnamed_offender(finding)] = 1
     needed: Counter[BaselineKey] = Counter()
     if finding.path:
         offenders.update(map(masked, files))
-        places = [paths.relative(finding.path)]
+        places = [relative(finding.path)]
     else:
         needed.update(BaselineKey(file, finding.rule, "") for file in files)
         places = roots
@@ -142,9 +141,10 @@ class Coverage:
         dataset = survey.dataset
         self._paths = paths
         self._roots = list(map(paths.folder, dataset.roots))
-        self._not_run = RULES.keys() - {
-            rule.name for rule in runnable_rules(survey) if has_needs(rule, survey)
+        complete = {
+            rule.name for rule in enabled_rules(survey.config) if survey.deep.keys() >= set(rule.needs)
         }
+        self._not_run = RULES.keys() - complete
         if not survey.images:
             self._not_run |= _RULES_OF_PAIRS
         if not dataset.whole:

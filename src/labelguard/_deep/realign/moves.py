@@ -44,15 +44,12 @@ def plan_moves(
     `staying` has for each label why no other can take its place, as a template for its path.
     """
     free = obstacles.facts.keys() - declined - staying.keys()
-    images = {
-        pair.sample.label: misfit.remedy.image
-        for pair, misfit in survey.alignment.misfits
-        if misfit.remedy and misfit.remedy.image and pair.sample.label in free
-    }
+    images = _images_that_fit(survey, free)
     if not images:
         return Realignment()
-    with_set, beyond = follow_offsets(survey, free)
-    images |= with_set
+    following = follow_offsets(survey, free)
+    images |= {label: image for label, image in following.items() if image}
+    beyond = {label for label, image in following.items() if not image}
     owners = {image: sample for sample in survey.dataset.samples for image in sample.images}
     targets = {label: owners[image] for label, image in images.items()}
     faint = (targets.keys() | beyond) - _displaced(targets, settled)
@@ -77,16 +74,20 @@ def plan_moves(
     )
 
 
+def _images_that_fit(survey: Survey, free: Collection[str]) -> dict[str, str]:
+    return {
+        pair.sample.label: misfit.remedy.image
+        for pair, misfit in survey.alignment.misfits
+        if misfit.remedy and misfit.remedy.image and pair.sample.label in free
+    }
+
+
 def _displaced(targets: Mapping[str, Sample], settled: Collection[str]) -> set[str]:
     """Return the settled labels, and those that cannot stay because another takes their image."""
     displaced = set(settled)
-    waiting = [label for label in targets if label in settled]
-    while waiting:
-        label = targets[waiting.pop()].label
-        if label not in displaced:
+    for label in settled:
+        while label in targets and (label := targets[label].label) not in displaced:
             displaced.add(label)
-            if label in targets:
-                waiting.append(label)
     return displaced
 
 
