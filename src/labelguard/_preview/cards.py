@@ -3,6 +3,7 @@
 import hashlib
 import math
 import os
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -212,7 +213,10 @@ def _move(remedy: Remedy, label: Label) -> Move:
 def _overlay(caption: str, label: Label, image: Image.Image | None, move: Move) -> Overlay:
     """Return the label stretched over the image, as it is when they are compared."""
     frame = (image.height, image.width) if image else label.size
-    areas, outlines = (data_uri(layer, "PNG") for layer in label.layers(move, frame))
+    # Layers are runs of a few colors. A search for runs alone packs them as well, in a third of the time.
+    areas, outlines = (
+        data_uri(layer, "PNG", compress_type=zlib.Z_RLE) for layer in label.layers(move, frame)
+    )
     return Overlay(caption, frame, _photo_uri(image) if image else "", areas, outlines)
 
 
