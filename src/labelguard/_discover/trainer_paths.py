@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.folders import read_segment, split_of
 from labelguard._discover.label_paths import LabelPaths
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension, stem_of, without_label_suffix
-from labelguard._discover.samples import ambiguous_pair, lone_image, without_excluded_partners
+from labelguard._discover.samples import ambiguous_pair, lone_image, without_lone_files
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.tree import Files, Tree, is_in_tool_folder, is_under
 from labelguard._model.config import Config
@@ -36,8 +36,10 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     claimed = list(tree.shown_paths(labels))
     pictures = index.pictures_under(tree.root, config, PICTURE_EXTENSIONS | habits.image_extensions)
     own_images = set(pictures).difference(claimed)
-    claimed, foreign = _own_and_foreign(claimed, trainer)
-    pairs = _Pairs(tree.store, LabelPaths(tree, index, habits), splits.spelled, config)
+    foreign = {label for label in claimed if not is_under(label, trainer.extent)}
+    claimed = [label for label in claimed if label not in foreign]
+    paths = LabelPaths(tree, index, habits)
+    pairs = _Pairs(tree.store, paths, splits.spelled, config)
     unpaired = [image for image in named if not pairs.add(image)]
     left_out = pairs.add_unnamed(sorted(own_images.difference(named)), foreign)
     if claimed and pairs.images_of and not own_images and not any(map(tree.holds, pairs.images_of)):
@@ -50,12 +52,13 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     flaws = [*splits.flaws, *pairs.flaws]
     flaws += [Flaw(image, unseen[image], rule="skipped-image") for image in sorted(unseen.keys() - left_out)]
     flaws += [ambiguous_pair(s.label, s.images, "images") for s in samples if len(s.images) > 1]
-    notes = [*trainer.notes, *_notes(tree, trainer, named), *_notes_on_unused(samples)]
-    notes += _notes_on_foreign(foreign, trainer)
+    notes = [*trainer.notes, *_notes(tree, trainer, named, samples, foreign)]
     if lone and not pairs.images_of:
         notes.append(f"the trainer looks for the label of {lone[0]} at {pairs.sought(lone[0])}")
     unlabeled = [lone_image(image, tree.root, named[image], config) for image in lone]
-    dataset = without_excluded_partners(Dataset(samples + unlabeled, flaws), tree)
+    dataset = Dataset(samples + unlabeled, flaws)
+    if index.excluded:
+        dataset = without_lone_files(dataset, _partners_of(index.excluded, lone, paths))
     return dataset.described(
         labels=describe_paths(sample.label for sample in samples),
         images=describe_paths(dataset.image_paths()),
@@ -64,20 +67,11 @@ def pair_as_the_trainer_does(tree: Tree, config: Config, trainer: Trainer, label
     )
 
 
-def _own_and_foreign(labels: list[str], trainer: Trainer) -> tuple[list[str], set[str]]:
-    """Return the labels that the trainer's file speaks for, and the others."""
-    if not trainer.extent:
-        return labels, set()
-    prefix = f"{trainer.extent}/"
-    foreign = {label for label in labels if not label.startswith(prefix)}
-    return [label for label in labels if label not in foreign], foreign
-
-
-def _notes_on_foreign(labels: set[str], trainer: Trainer) -> list[str]:
-    if not labels:
-        return []
-    others = listed(describe_paths(sorted(labels)), 2)
-    return [f"not checked, because {trainer.file} describes only {trainer.extent}: {others}"]
+def _partners_of(excluded: Collection[str], lone_images: Iterable[str], paths: LabelPaths) -> set[str]:
+    """Return the labels of the excluded images, and those of the lone images whose label is excluded."""
+    stems = {split_extension(path)[0] for path in excluded}
+    images = {image for image in lone_images if split_extension(paths.sought(image))[0] in stems}
+    return images.union(label for path in excluded if (label := paths.find(path)[0]))
 
 
 def _needing_labels(images: Iterable[str], unseen: Collection[str], config: Config) -> list[str]:
@@ -196,12 +190,6 @@ def _labeled_samples(
     return [found[path] for path in sorted(found)]
 
 
-def _notes_on_unused(samples: Iterable[Sample]) -> list[str]:
-    if count := sum(sample.is_unused for sample in samples):
-        return [inflected("# <label|labels> in no split <is|are> checked, but not counted", count)]
-    return []
-
-
 def label_not_found(image: str, label: str, sought: str, config: Config) -> Flaw:
     """Return the flaw of an image whose label is not where, or not named as, the trainer looks for it."""
     fate = "is skipped" if config.unit == "pixel" else "trains as background"
@@ -242,11 +230,16 @@ def _lies_near(label: str, image: str, sought: str) -> bool:
     )
 
 
-def _notes(tree: Tree, trainer: Trainer, images: Iterable[str]) -> list[str]:
-    """Say so if the trainer's file lies under PATH, but leads the trainer to another copy of the data."""
+def _notes(
+    tree: Tree, trainer: Trainer, images: Iterable[str], samples: Iterable[Sample], foreign: set[str]
+) -> Iterator[str]:
+    """Yield what the trainer reads in place of the files under PATH, and which of those it does not read."""
     base = trainer.bases[0]
-    if trainer.habits.paths_from_working_directory or tree.holds(base) or is_under(tree.root, base):
-        return []
-    if tree.holds(trainer.file) and all(map(tree.holds, images)):
-        return [f"`path` in {trainer.file} leads to {base}, which the trainer reads instead"]
-    return []
+    is_here = trainer.habits.paths_from_working_directory or tree.holds(base) or is_under(tree.root, base)
+    if not is_here and tree.holds(trainer.file) and all(map(tree.holds, images)):
+        yield f"`path` in {trainer.file} leads to {base}, which the trainer reads instead"
+    if unused := sum(sample.is_unused for sample in samples):
+        yield inflected("# <label|labels> in no split <is|are> checked, but not counted", unused)
+    if foreign:
+        others = listed(describe_paths(sorted(foreign)), 2)
+        yield f"not checked, because {trainer.file} describes only {trainer.extent}: {others}"
