@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import pytest
 from hypothesis import given
@@ -195,3 +196,17 @@ def test_an_excluded_second_set_makes_up_for_no_lost_label(label):
     os.remove(f"data/{label.format(1)}")
     ((rule, _),) = found(scan("data", n_classes=2, exclude=["*_v2"]))
     assert rule in ("missing-label", "unlabeled-image")
+
+
+@pytest.mark.parametrize("excluded", ["old", "s2.*"])
+def test_an_excluded_copy_does_not_explain_a_listed_sample_that_is_gone(excluded):
+    write_pairs(GOOD, 4)
+    write("data/train.txt", "s0\ns1\ns2\ns3\n")
+    if excluded == "old":
+        for folder in ("images", "masks"):
+            shutil.copytree(f"data/{folder}", f"data/old/{folder}")
+    settings = {"n_classes": 2, "lists": ["train.txt"], "exclude": [excluded]}
+    assert found(scan("data", **settings)) == []
+    os.remove("data/images/s1.jpg")
+    os.remove("data/masks/s1.png")
+    assert found(scan("data", **settings)) == [("missing-file", "train.txt")]

@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from os.path import commonprefix
 from typing import Literal
+
+from msgspec import Struct
 
 from labelguard._base.text import letters_and_digits
 from labelguard._model.splits import SPLIT_WORDS
@@ -81,8 +82,7 @@ _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
 _JOINED = re.compile(f"({'|'.join(sorted(SPLIT_WORDS))})({'|'.join(sorted(_LABELS | _IMAGES))})")
 
 
-@dataclass(frozen=True)
-class Segment:
+class Segment(Struct, frozen=True):
     """What one name in a folder's path says."""
 
     role: Role | None
@@ -229,8 +229,7 @@ def split_of_file(path: str, declared: tuple[str, ...]) -> str | None:
     return split_in_name(name) or split_of(folder, declared)
 
 
-@dataclass(frozen=True)
-class Folder:
+class Folder(Struct, frozen=True):
     """What a folder's whole path says."""
 
     path: str

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace as replace_fields
@@ -67,7 +68,10 @@ class Lists:
         self._tree = tree
         self._folder = tree.shown(scope) if scope else ""
         self._excluded = {
-            core(split_extension(name)[0]) for names in tree.excluded.values() for name in names
+            core(split_extension(name)[0])
+            for folder, names in tree.excluded.items()
+            if not _is_a_copy(folder, tree)
+            for name in names
         }
         self._misplaced = MisplacedFiles(tree, NAMED_EXTENSIONS, labels_too=True)
         self._splits: dict[str, str] = {}
@@ -371,3 +375,10 @@ def _has_other_roots(folders: list[str], path: str) -> bool:
     """Whether the entry's folder may be this file's under another name, and not another split's."""
     theirs, ours = split_of(folders[0]), split_of(posixpath.basename(posixpath.dirname(path)))
     return not (theirs and ours and theirs != ours)
+
+
+def _is_a_copy(excluded: str, tree: Tree) -> bool:
+    """True for a folder such as old/masks beside masks, whose files do not explain why a sample is gone."""
+    parts = excluded.split("/")
+    originals = (tree.files.get("/".join(parts[start:]), ()) for start in range(1, len(parts)))
+    return not set(tree.excluded[excluded]).isdisjoint(chain.from_iterable(originals))

@@ -2,7 +2,8 @@
 
 import posixpath
 from collections import Counter
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import did_you_mean, listed
@@ -14,14 +15,13 @@ from labelguard._storage import join
 from labelguard._storage.urls import require_plain
 
 
-@dataclass
-class Selection:
+class Selection(Struct):
     """The files that one setting matches."""
 
     files: Files
     folder: str | None = None
     """Set when the setting is a plain folder."""
-    captures: dict[str, dict[str, str]] = field(default_factory=dict)
+    captures: dict[str, dict[str, str]] = {}
     """By file, when the setting is a pattern of files."""
     of_folders: bool = False
     """The setting is a pattern of folders."""

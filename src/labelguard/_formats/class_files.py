@@ -5,7 +5,9 @@ import json
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from labelguard._base.errors import ScanError
 from labelguard._base.secrets import masked
@@ -45,8 +47,7 @@ _COLUMNS = {heading: column for column, headings in _HEADINGS.items() for headin
 _COLUMNS_WITHOUT_HEADER = {"name": 0, "r": 1, "g": 2, "b": 3}
 
 
-@dataclass
-class ClassFile:
+class ClassFile(Struct):
     """A file that names classes, and what was read from it."""
 
     path: str

@@ -1,12 +1,24 @@
 """The one record of something that is wrong with a file."""
 
 import zlib
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from labelguard._base.secrets import masked, may_hold_secret
-from labelguard._model.results import ValueCount
+
+Shown = int | float | str | tuple[int, ...]
+"""A value as users see it: a number, "nan", "inf" or "-inf", or a color."""
+
+
+class ValueCount(NamedTuple):
+    """One offending value of a label."""
+
+    value: Shown
+    count: int  # type: ignore[assignment]  # named as in JSON, over tuple.count
+    first: tuple[int, ...] | None = None
+    stored: Shown | None = None
 
 
 class Flaw(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):

@@ -7,21 +7,11 @@ from typing import Literal, NamedTuple
 
 from labelguard._base.errors import LabelError
 from labelguard._base.wording import counted, printable
+from labelguard._model.flaws import ValueCount
 
 Severity = Literal["error", "warning"]
-Shown = int | float | str | tuple[int, ...]
-"""A value as users see it: a number, "nan", "inf" or "-inf", or a color."""
 
 _QUOTED_ERRORS = 5
-
-
-class ValueCount(NamedTuple):
-    """One offending value of a label."""
-
-    value: Shown
-    count: int  # type: ignore[assignment]  # named as in JSON, over tuple.count
-    first: tuple[int, ...] | None = None
-    stored: Shown | None = None
 
 
 @dataclass(frozen=True, slots=True)

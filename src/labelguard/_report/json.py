@@ -3,7 +3,8 @@
 from dataclasses import asdict
 
 from labelguard._base.json_text import dump
-from labelguard._model.results import Finding, ReportData, ReviewEntry, ValueCount
+from labelguard._model.flaws import ValueCount
+from labelguard._model.results import Finding, ReportData, ReviewEntry
 
 VERSION = 1
 

@@ -6,8 +6,7 @@ from msgspec.structs import replace
 
 from labelguard._model.dataset import Sample
 from labelguard._model.facts import MALFORMED, ROW_FLAG_BITS, ObjectFacts
-from labelguard._model.flaws import Flaw
-from labelguard._model.results import ValueCount
+from labelguard._model.flaws import Flaw, ValueCount
 from labelguard._model.value_map import Status, Value
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group

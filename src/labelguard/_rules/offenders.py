@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from labelguard._base.wording import position, spelled
 from labelguard._model.facts import LabelFacts
-from labelguard._model.flaws import Flaw
-from labelguard._model.results import Shown, ValueCount
+from labelguard._model.flaws import Flaw, Shown, ValueCount
 from labelguard._model.value_map import Status, Value, unpack
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group

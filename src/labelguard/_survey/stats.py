@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from statistics import median
 
-from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts
+from labelguard._model.facts import ROW_FLAG_BITS, LabelFacts, ObjectFacts
 from labelguard._model.splits import is_training, training_splits
 from labelguard._model.value_map import Status, Value
 from labelguard._survey import Survey
+from labelguard._survey.groups import Group
 from labelguard._survey.loaded import as_loaded
 from labelguard._survey.values import Values, count_values
 
@@ -36,9 +37,9 @@ class Frequencies:
     def absorb(self, other: "Frequencies") -> None:
         """Add the other's numbers to these."""
         self.labels += other.labels
-        self.counts += other.counts
-        self.files += other.files
-        self.exposure += other.exposure
+        self.counts.update(other.counts)
+        self.files.update(other.files)
+        self.exposure.update(other.exposure)
         self.ignored += other.ignored
         self.total += other.total
 
@@ -110,27 +111,33 @@ def _identities(facts: ObjectFacts) -> set[tuple[str, Value, Value]]:
     }
 
 
+def _frequencies_in(group: Group, labels: list[LabelFacts]) -> Frequencies:
+    """Return the frequencies in some labels of a group, which all hold the same values."""
+    totals: list[int] = list(map(sum, zip(*(facts.counts for facts in labels))))
+    found = Frequencies(len(labels))
+    for value, status, count in zip(group.values, group.statuses, totals):
+        found.total += count
+        if status is Status.CLASS:
+            found.counts[int(value)] += count
+            found.files[int(value)] = len(labels)
+            found.exposure[int(value)] = sum(totals)
+        elif status is Status.IGNORED:
+            found.ignored += count
+    if not group.has_ids:
+        found.total += sum(math.prod(facts.shape) for facts in labels)
+    return found
+
+
 def _frequencies_by_split(survey: Survey, repeats: dict[str, str]) -> dict[str, Frequencies]:
     """Return each split's frequencies, with the training splits first."""
     by_split: dict[str, Frequencies] = defaultdict(Frequencies)
     for group in as_loaded(survey.groups, survey.config):
+        labels: dict[str, list[LabelFacts]] = defaultdict(list)
         for sample, facts in group.members:
-            if sample.label in repeats:
-                continue
-            split = by_split[sample.split or NO_SPLIT]
-            own: Counter[int] = Counter()
-            for value, status, count in zip(group.values, group.statuses, facts.counts):
-                split.total += count
-                if status is Status.CLASS:
-                    own[int(value)] += count
-                elif status is Status.IGNORED:
-                    split.ignored += count
-            if not group.has_ids:
-                split.total += math.prod(facts.shape)
-            split.labels += 1
-            split.counts.update(own)
-            split.files.update(own.keys())
-            split.exposure.update(dict.fromkeys(own, sum(facts.counts)))
+            if sample.label not in repeats:
+                labels[sample.split or NO_SPLIT].append(facts)
+        for name, its_labels in labels.items():
+            by_split[name].absorb(_frequencies_in(group, its_labels))
     names = sorted(by_split, key=lambda name: (not is_training(name), name))
     return {name: by_split[name] for name in names}
 

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from labelguard._model.facts import MaskFacts
-from labelguard._model.results import Shown
+from labelguard._model.flaws import Shown
 from labelguard._model.value_map import unpack
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from statistics import median_low
 
 from labelguard._discover.folders import (
     Folder,
@@ -186,8 +185,9 @@ class Candidate(Series):
     def roughness(self) -> float | None:
         """That of a typical file. None if none could be read."""
         looks = self.sampler.looks(spread(self.entries, FILES_LOOKED_AT))
-        known = [look.roughness for look in looks if isinstance(look, LookFacts)]
-        return median_low(known) if known else None
+        known = sorted(look.roughness for look in looks if isinstance(look, LookFacts))
+        # The lower median. To import `statistics` would add a fiftieth to a small scan.
+        return known[(len(known) - 1) // 2] if known else None
 
     @property
     def is_unknown(self) -> bool:

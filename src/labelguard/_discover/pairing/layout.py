@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
+
+from msgspec import Struct
 
 from labelguard._discover.names import (
     VOLUME_EXTENSIONS,
@@ -25,27 +26,26 @@ _LinkedFolders = dict[tuple[str, ...], set[tuple[str, ...]]]
 """The templates of the images, by the template of their labels."""
 
 
-@dataclass
-class Layout:
+class Layout(Struct, dict=True):
     """Labels and images, and which images belong to each label."""
 
     labels: Sequence[SeriesFile] = ()
     images: Sequence[SeriesFile] = ()
-    partners: Partners = field(default_factory=dict)
+    partners: Partners = {}
     """The images of each label that has some."""
-    with_bands: set[SeriesFile] = field(default_factory=set)
+    with_bands: set[SeriesFile] = set()
     """The labels whose several images make one sample."""
-    lacking: dict[SeriesFile, SeriesFile] = field(default_factory=dict)
+    lacking: dict[SeriesFile, SeriesFile] = {}
     """The labels that lack one of those images, each with such an image of another sample."""
-    further_bands: set[SeriesFile] = field(default_factory=set)
+    further_bands: set[SeriesFile] = set()
     """Images without a label, for whose sample another image stands."""
-    captures: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    captures: Mapping[str, Mapping[str, str]] = {}
     """What the user's patterns have captured, by path."""
     is_named: bool = False
     """The names say that the labels are labels."""
     is_in_demo_folder: bool = False
     """All the labels that pair lie in folders for examples or for a program's output."""
-    choices: dict[str, int] = field(default_factory=dict)
+    choices: dict[str, int] = {}
     """If several sets could be the labels: a value of `labels` for each, with its number of files."""
 
     @cached_property

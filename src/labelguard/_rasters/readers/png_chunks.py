@@ -7,8 +7,9 @@ import io
 import math
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import BinaryIO
+
+from msgspec import Struct
 
 # As quick as libdeflate on masks, and unlike libdeflate it refuses exactly the streams that Pillow does.
 from zlib_ng import zlib_ng as zlib
@@ -47,8 +48,7 @@ _FILTER_TYPES = bytes(range(5))
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"tRNS")
 
 
-@dataclass(slots=True)
-class Png:
+class Png(Struct):
     """A PNG's header, and what its other chunks hold."""
 
     width: int
@@ -61,9 +61,9 @@ class Png:
     gamma: int | None = None
     odd_transparency: bool = False
     """A tRNS chunk is misplaced, or has the wrong length."""
-    data: list[memoryview] = field(default_factory=list)
+    data: list[memoryview] = []
     """The bodies of the IDAT chunks."""
-    essentials: list[memoryview] = field(default_factory=list)
+    essentials: list[memoryview] = []
     """The whole chunks that bear on the pixels."""
 
     @property

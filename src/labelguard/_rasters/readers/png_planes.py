@@ -54,7 +54,8 @@ class Planes:
             rows[:, 1:] = self._distinct[:, 1 + channel :: channels]
         with pillow.decoding():
             plane = Image.frombytes("L", (width, len(rows)), zlib_ng.compress(rows.data, 0), "zip", "L")
-        return np.frombuffer(plane.tobytes().translate(table), np.uint8).reshape(-1, width)
+        pixels = plane.tobytes()
+        return np.frombuffer(pixels.translate(table) if table else pixels, np.uint8).reshape(-1, width)
 
     def with_repeats(self, distinct_rows: Array) -> Array:
         return np.asarray(distinct_rows.take(self._row_numbers, axis=0))
