@@ -96,6 +96,15 @@ def test_keys_decide_and_move_on_and_a_reload_forgets_nothing(opened, ranking):
     ]
 
 
+def test_a_reload_forgets_nothing_where_the_storage_has_kept_nothing(opened):
+    write_masks("a", "b", "c")
+    browser = opened()
+    browser.press("Enter", "k", "d", "u")
+    browser.value("localStorage.clear()")
+    browser.reload()
+    assert decisions(browser) == ["keep", "", ""]
+
+
 def test_buttons_do_what_keys_do(opened):
     write_masks("a", "b")
     browser = opened()

@@ -31,7 +31,27 @@
       for (const card of cards) card.choice = JSON.parse(storage.getItem(storageKey(card)));
     });
     cards.forEach(showChoice);
+    backUp();
     refresh();
+  }
+
+  // On a busy machine, Chromium may give a local file an empty storage that keeps nothing. The tab's history
+  // outlasts a reload even then, so it has a copy.
+  function backUp() {
+    const entries = cards.filter((card) => card.choice).map((card) => [storageKey(card), JSON.stringify(card.choice)]);
+    try {
+      history.replaceState(entries, "");
+    } catch {
+      // Browsers limit how often this may change. The next decision copies all of them again.
+    }
+  }
+
+  function restore() {
+    withStorage((storage) => {
+      for (const [key, choice] of history.state ?? []) {
+        if (storage.getItem(key) === null) storage.setItem(key, choice);
+      }
+    });
   }
 
   function setChoice(card, choice) {
@@ -40,6 +60,7 @@
     withStorage((storage) =>
       choice ? storage.setItem(storageKey(card), JSON.stringify(choice)) : storage.removeItem(storageKey(card)));
     showChoice(card);
+    backUp();
   }
 
   // Showing.
@@ -258,6 +279,7 @@
     refresh();
   };
   addEventListener("storage", load);
+  addEventListener("popstate", backUp);
   addEventListener("beforeunload", (event) => {
     if (isUnsaved && !forgetful.hidden) event.preventDefault();
   });
@@ -269,9 +291,9 @@
     repair.disabled = !canRepair(card);
     repair.classList.toggle("suggested", card.suggestion !== null);
   }
-  // On a busy machine, Chromium may give a local file an empty storage that keeps nothing, if it asks before
-  // its first frame.
+  // The empty storage is likelier if the page asks before its first frame.
   requestAnimationFrame(() => {
+    restore();
     load();
     section.classList.add("ready");
   });
