@@ -15,6 +15,8 @@ HEAVY_BUDGET = 1 << 30
 
 _BATCH_SECONDS = 0.04
 _MAX_BATCH = 1024
+_SECONDS_BETWEEN_PAUSES = 0.005
+_PAUSE_SECONDS = 1e-5
 _WORTH_A_HELPER_SECONDS = 0.15
 _ITEMS_WORTH_A_HELPER = 2000
 """However small, so many files take longer than a helper does to start."""
@@ -147,7 +149,13 @@ class Lanes:
             started = time.perf_counter()
             report((span.start, work.in_helper(helper, span) if has_helper else work.here(span)))
             pace = (time.perf_counter() - started) / len(span)
-            size = min(_MAX_BATCH, 4 * size, 1 + int(_BATCH_SECONDS / max(pace, 1e-7)))
+            seconds = _BATCH_SECONDS
+            if not has_helper and self._count_running():
+                # A thread that reads small files drops the interpreter's lock too briefly for any other to
+                # take it. Without a pause, the lanes that feed the helpers would wait, and the helpers idle.
+                seconds = _SECONDS_BETWEEN_PAUSES
+                time.sleep(_PAUSE_SECONDS)
+            size = min(_MAX_BATCH, 4 * size, 1 + int(seconds / max(pace, 1e-7)))
 
 
 def _has_started(helper: Helper, work: Work[_Result]) -> bool:
