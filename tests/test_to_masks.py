@@ -170,3 +170,34 @@ def test_splits_that_only_lists_give_are_a_question(project):
     assert project.run(*by_lists).status == 0 and {"masks/train/a.png", "masks/val/b.png"} <= set(files())
     shutil.rmtree("out")
     assert project.run(*without).status == 0 and "masks/a.png" in files()
+
+
+@pytest.mark.parametrize(
+    ("classes", "ignored", "kept"),
+    [
+        (["_background_", "crop", "weed"], 0, 0),
+        (["_background_", "crop", "weed"], 1, 1),
+        (["crop", "weed"], 1, 2),
+        (["crop", "weed"], 2, 255),
+        ({0: "_background_", 1: "crop", 255: "weed"}, 255, 255),
+    ],
+)
+def test_an_ignored_class_stays_ignored(project, classes, ignored, kept):
+    annotate("a", ("crop", "rectangle", BOX), ("weed", "rectangle", [[20, 2], [30, 10]]))
+    write("data/labelguard.yaml", {"classes": classes, "ignore_index": ignored})
+    said = run(project, "data", "--to", "masks")
+    assert f"ignore_index: {kept}\n" in Path("out/labelguard.yaml").read_text()
+    assert pixels("out/masks/a.png")[5, [0, 5, 25]].tolist() == [0, 1, 255 if ignored == 255 else 2]
+    assert ("in place of" in said) == (ignored != kept)
+
+
+def test_an_ignored_0_may_be_the_first_class_or_the_new_background(project):
+    annotate("a", ("crop", "rectangle", BOX), ("weed", "rectangle", [[20, 2], [30, 10]]))
+    write("data/labelguard.yaml", {"classes": ["crop", "weed"], "ignore_index": 0})
+    said = run(project, "data", "--to", "masks", status=1)
+    assert not Path("out").exists()
+    for ignored, command in enumerate(commands(said)):
+        assert project.run(*command).status == 0
+        assert f"ignore_index: {ignored}\n" in Path("out/labelguard.yaml").read_text()
+        shutil.rmtree("out")
+    assert ignored == 1

@@ -28,7 +28,9 @@ _NAMES_OF_BACKGROUNDS = (
 def mask_config(plan: Plan) -> tuple[Config, int]:
     """Return the masks' config, and the class of the pixels that no shape covers."""
     config = plan.config
-    classes = [config.classes[i] for i in sorted(config.classes) if i not in config.ignore_index]
+    # An ignored class among the others keeps its place, and so do those after it.
+    voids = [i for i in config.ignore_index if i not in range(config.n_classes or 0)]
+    classes = [config.classes[i] for i in sorted(config.classes) if i not in voids]
     if config.names_found and not plan.survey.dataset.class_lists:
         names = sorted(_names_after_repairs(plan))
         if (first := _background_among(names, plan)) is not None:
@@ -39,18 +41,24 @@ def mask_config(plan: Plan) -> tuple[Config, int]:
         classes, background = [_BACKGROUND, *classes], 0
     if len(classes) < 2:
         raise ScanError("these files hold no shape with a class, so every mask would be blank.")
-    usual = 255 if len(classes) <= 255 else 65535
-    void = next((value for value in config.ignore_index if len(classes) <= value <= 65535), usual)
     masks = Config(
         label_format=MASKS.name,
         n_classes=len(classes),
         classes=dict(enumerate(classes)),
-        ignore_index=(void,),
+        ignore_index=_ignored_among(classes, config),
         unlabeled_splits=config.unlabeled_splits,
         max_pixels=config.max_pixels,
         rules=config.rules,
     )
     return masks, background
+
+
+def _ignored_among(classes: Sequence[ClassInfo], config: Config) -> tuple[int, ...]:
+    """Return the masks' ignore indices: the new ids of the ignored classes, and the config's free values."""
+    own = [i for i in config.ignore_index if i in range(config.n_classes or 0)]
+    ignored = [i for i, info in enumerate(classes) if info.name in list(map(config.class_name, own))]
+    ignored += [value for value in config.ignore_index if value not in own and len(classes) <= value <= 65535]
+    return tuple(ignored) or (255 if len(classes) <= 255 else 65535,)
 
 
 def _background_among(names: Sequence[str], plan: Plan) -> int | None:
@@ -82,7 +90,13 @@ def doubts_on_numbering(plan: Plan) -> Iterator[Doubt]:
     drawn = _names_after_repairs(plan)
     masks, background = mask_config(plan)
     names = [masks.class_name(class_id) for class_id in masks.classes]
-    if config.names_found and not plan.survey.dataset.class_lists:
+    if 0 in config.ignore_index and (own := config.class_name(0)) != names[0]:
+        choices = [Choice(f"If `{names[0]}` is ignored", settings={"classes": names})]
+        if own in names:
+            settings = {"classes": names, "ignore_index": list(masks.ignore_index)}
+            choices.append(Choice(f"If `{own}` is", settings=settings))
+        yield Doubt(f"Class 0 is ignored. That is `{own}` now, and `{names[0]}` in the masks.", choices)
+    elif config.names_found and not plan.survey.dataset.class_lists:
         yield from _of_spellings(plan.findings, drawn, names)
         yield from _of_other_splits(plan, names)
     elif names[background] not in config.names().values() and names[1] not in drawn:

@@ -141,10 +141,11 @@ class _Expected:
         """Return the classes of drawn shapes and of dropped masks, each with a label."""
         plan = self._plan
         classes: dict[str, str] = {}
+        voids = {_class(plan.config.class_name(void)) for void in plan.config.ignore_index}
         for output in plan.outputs if plan.task.to_masks else ():
             assert isinstance(output.facts, ObjectFacts)
             objects = _objects(output.facts, self.names(output) or {}, output)
-            classes |= dict.fromkeys((name for name, _, _ in objects), output.label)
+            classes |= dict.fromkeys((name for name, _, _ in objects if name not in voids), output.label)
         decided = {drop.source for drop in plan.drops.entries if drop.findings[0].rule == DECIDED}
         for label in plan.drops.files - plan.drops.emptied - decided if plan.survey.masks else ():
             if label in plan.by_label and (meanings := plan.by_label[label].meanings):

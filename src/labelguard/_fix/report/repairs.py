@@ -223,7 +223,11 @@ def _drawn(plan: Plan, paint: Paint) -> Iterator[str]:
         yield f"{paint('repair[--to masks]', 'label')}  {counted(len(plan.outputs), 'mask')}, with these ids"
         for class_id in config.classes:
             remark = ", wherever there is no shape" if class_id == background else ""
+            remark += " (ignored)" if class_id in config.ignore_index else ""
             yield indented(f"{config.class_name(class_id)} -> {class_id}{remark}")
+        if plan.config.ignore_index not in ((), config.ignore_index):
+            old, new = listed(plan.config.ignore_index), listed(config.ignore_index)
+            yield f"The masks' ignore index is {new}, in place of {old}."
         if without := len(plan.survey.dataset.unlabeled):
             yield inflected(
                 "# <image has no label file, and is|images have no label file, and are> left out.", without

@@ -20,7 +20,8 @@ def write_as_masks(plan: Plan, contents: Contents, options: Options) -> None:
     """Write a mask and an image for each label, the config for them, and the notes and licenses."""
     folder = contents.folder
     config, background = mask_config(plan)
-    ids = {config.class_name(class_id): class_id for class_id in config.classes}
+    ids = dict.fromkeys(map(plan.config.class_name, plan.config.ignore_index), config.ignore_index[0])
+    ids |= {config.class_name(class_id): class_id for class_id in config.classes}
     palette = recolored(voc_palette(), {i: pack(color) for i, color in config.colors().items()})
     numbering = Numbering(ids, background, config.ignore_index[0], palette)
     jobs = []
