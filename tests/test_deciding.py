@@ -89,10 +89,10 @@ def test_keys_decide_and_move_on_and_a_reload_forgets_nothing(opened, ranking):
     browser.reload()
     assert decisions(browser) == ["repair", "keep", "drop", "repair", ""]
     assert saved(browser) == [
-        ["data/masks/e.png", "repair", "1=2,2=1"],
+        ["data/masks/e.png", "repair", "id:1=id:2,id:2=id:1"],
         ["data/masks/d.png", "keep", ""],
         ["data/masks/c.png", "drop", ""],
-        ["data/masks/b.png", "repair", "1=0,0=1"],
+        ["data/masks/b.png", "repair", "id:1=id:0,id:0=id:1"],
     ]
 
 
@@ -232,14 +232,14 @@ def test_a_file_of_many_images_has_a_card_for_each(opened):
     assert browser.texts(".card:first-child .tag") == browser.texts(".card .tag") == ["out-of-bounds"]
 
 
-@pytest.mark.parametrize(("first", "second", "pair"), [("ash", "öak", "0=1"), ("1", "2", "0=id:1")])
-def test_class_folders_show_their_class(opened, first, second, pair):
+@pytest.mark.parametrize(("first", "second"), [("ash", "öak"), ("1", "2")])
+def test_class_folders_show_their_class(opened, first, second):
     for name in (f"{first}/a", f"{first}/b", f"{second}/c", f"{second}/d"):
         write_photo(f"data/train/{name}.jpg")
     browser = opened("--label-format", "classification")
     assert browser.texts(".card .legend li") == [first, first, second, second]
     browser.press("Enter", "r", "ArrowDown", "Enter")
-    assert saved(browser) == [[f"data/train/{first}/a.jpg", "repair", pair]]
+    assert saved(browser) == [[f"data/train/{first}/a.jpg", "repair", "id:0=id:1"]]
 
 
 def test_cards_show_the_classes_that_a_decision_refers_to(project):
@@ -317,7 +317,7 @@ def test_the_command_on_the_page_carries_out_what_was_saved(project, opened, kin
         browser.press(key)
     browser.click('.card[aria-label*="/0."] [data-action=repair]')
     browser.press("t", "Enter")
-    assert sorted(row[1:] for row in saved(browser)) == [["drop", ""], ["keep", ""], ["repair", "0=2"]]
+    assert sorted(row[1:] for row in saved(browser)) == [["drop", ""], ["keep", ""], ["repair", "id:0=id:2"]]
     run_the_command(project, browser)
     each = stripes([0]).size if kind in ("masks", "colors") else 1
     assert counts(labelguard.scan("fixed")) == {0: each, 1: each, 2: 2 * each}

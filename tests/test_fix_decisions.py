@@ -260,10 +260,13 @@ def test_yolo(project):
     assert Path("out/labels/b.txt").read_text() == "1 .2 .2 .2 .2\n"
 
 
-def test_a_map_is_in_the_ids_of_the_source_where_labels_are_renumbered_by_name(project):
+@pytest.mark.parametrize("pair", ["id:1=id:0", "dog=cat", "1=cat"])
+def test_a_map_is_in_the_classes_of_the_source_where_labels_are_renumbered_by_name(project, pair):
     yolo()
     write("common.yaml", "classes: [bird, dog, cat]")
     decide("data/labels/a.txt,repair,1=0")
+    assert "0 is `cat` in data/" in follow(project, "--config", "common.yaml", status=2)
+    decide(f"data/labels/a.txt,repair,{pair}")
     follow(project, "--config", "common.yaml")
     assert [Path(f"out/labels/{stem}.txt").read_text()[::14] for stem in "ab"] == ["22", "21"]
 
@@ -287,7 +290,9 @@ def coco():
 def test_coco_changes_single_images(project, names, cat, dog):
     coco()
     flags = ["--config", write("common.yaml", f"classes: {names}")] if names else []
-    decide('data/images/a.jpg,repair,"0=1,1=0"', "b.jpg,repair,cat=ignore", "data/images/c.jpg,drop,")
+    decide(
+        'data/images/a.jpg,repair,"id:0=dog,id:1=cat"', "b.jpg,repair,cat=ignore", "data/images/c.jpg,drop,"
+    )
     follow(project, "--with-images", "copy", *flags)
     document = json.loads(Path("out/labels.json").read_text())
     found = [(one["image_id"], one["category_id"]) for one in document["annotations"]]

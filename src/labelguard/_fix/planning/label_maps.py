@@ -15,7 +15,7 @@ from labelguard._survey.palettes import palette_color
 
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
 _AS_ID, _AS_NAME = "id:", "name:"
-"""They say how a number is meant, where it is the id of one class and the name of another."""
+"""They say that a number is a class's id or its name in the source, where it could be another class too."""
 
 
 def read_map(text: str, classes: LabelClasses) -> list[ClassMove]:
@@ -26,6 +26,7 @@ def read_map(text: str, classes: LabelClasses) -> list[ClassMove]:
     sides = [side for pair in pairs for side in pair]
     _refuse_ids_that_are_names(sides, classes)
     _refuse_mixed_numbers(sides, classes)
+    _refuse_renumbered_ids(sides, classes)
     moves: list[ClassMove] = []
     for old, new in pairs:
         move = ClassMove(_meaning(old, classes), _new_meaning(new, classes))
@@ -55,6 +56,22 @@ def _refuse_mixed_numbers(sides: list[str], classes: LabelClasses) -> None:
         if as_id and stored and not is_same_class(as_id, stored) and (has_stored or as_id.is_ignored):
             raise CannotRelabel(
                 f"{side} is {as_id} as a class id, and {stored} as a stored value. Write class ids or names."
+            )
+
+
+def _refuse_renumbered_ids(sides: list[str], classes: LabelClasses) -> None:
+    """Raise CannotRelabel if a number is one class in the source, and another in what is written."""
+    translation = classes.plan.translation
+    if translation is None:
+        return
+    target = translation.target
+    for side in filter(_WHOLE_NUMBER.fullmatch, sides):
+        own, written = _meaning(side, classes), meaning_of(int(side), int(side), target)
+        is_same = translation.place_of(own) == int(side) or (own.is_ignored and written.is_ignored)
+        if (written.name or written.is_ignored) and not is_same:
+            raise CannotRelabel(
+                f"{side} is {own} in {translation.file}, and {written} in {target.origin}. Write the "
+                f"source's class names, or its ids as {_AS_ID}{side}."
             )
 
 

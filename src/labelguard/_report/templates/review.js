@@ -168,9 +168,8 @@
   }
 
   function spellOut(map) {
-    // `fix` refuses a bare number that is also the name of another class.
-    const isAName = (id) => [...classNames].some(([other, name]) => name === id && other !== id);
-    return map.replace(/[^=,]+/g, (id) => (isAName(id) ? `id:${id}` : id));
+    // A bare number could also be a class's name, or its id after a renumbering.
+    return map.replace(/[^=,]+/g, (id) => (classNames.has(id) && /^-?\d+$/.test(id) ? `id:${id}` : id));
   }
 
   const actions = {
