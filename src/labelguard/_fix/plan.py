@@ -16,7 +16,7 @@ from labelguard._model.change import UserMap
 from labelguard._model.choices import Choice
 from labelguard._model.config import Config
 from labelguard._model.fix_task import FixTask
-from labelguard._model.results import Cause, Finding
+from labelguard._model.results import Cause, Finding, place_of
 from labelguard._model.value_map import Value, stored_values
 from labelguard._scan.source import Source
 from labelguard._storage import Storage
@@ -83,6 +83,15 @@ class Plan:
     @property
     def unconvertible(self) -> list[str]:
         return [output.label for output in self.outputs if output.is_unconvertible]
+
+    @property
+    def droppable(self) -> list[Finding]:
+        """The errors that --drop may act on. A label in doubt goes only whole, and with all of its doubt."""
+        going: set[str | None] = set(self.drops.files)
+        if self.config.traits.per_image:
+            going.update(finding.path for finding in self.remaining if place_of(finding) is None)
+        staying = {file for doubt in self.doubts if not going.issuperset(doubt.files) for file in doubt.files}
+        return [finding for finding in self.remaining if finding.path not in staying]
 
     @cached_property
     def meanings(self) -> list[tuple[Value, Meaning]]:

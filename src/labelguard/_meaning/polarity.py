@@ -4,7 +4,7 @@ Sound masks are often mostly white, so their share alone shows nothing. But the 
 lies along the rim, so a mask is in doubt if both its rim and its share stand apart from all the others'.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from itertools import pairwise
 from operator import mul
@@ -13,12 +13,13 @@ from statistics import median, median_low
 from labelguard._base.wording import listed
 from labelguard._meaning.areas import Mask, measure, some_masks
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._meaning.parts import Part, label_paths
+from labelguard._meaning.parts import Part, label_paths, looks_white
 from labelguard._model.choices import Assumption, Choice
 from labelguard._model.facts import RimFacts
 from labelguard._model.levels import WHITE
 from labelguard._model.request import Request
 from labelguard._model.review import SWAPPED_CLASSES, Review
+from labelguard._model.value_map import Value
 
 _RIM_GAP = 0.4
 """In 38 real datasets, no sound masks were this far from all the others in how white their rims are."""
@@ -27,9 +28,10 @@ _COMPARED = 200
 
 def find_inverted(reading: Interpretation, decided: Collection[str]) -> None:
     """Invert masks as the user has assumed, or ask about those that neither they nor their images settle."""
-    if not reading.of_masks or not reading.loader_keeps_values or Assumption.NOT_INVERTED in reading.assumed:
+    writes_classes = reading.loader_keeps_values or reading.applies_config
+    if not reading.of_masks or not writes_classes or Assumption.NOT_INVERTED in reading.assumed:
         return
-    parts = [part for part in reading.parts if _is_gray_and_legal(part, reading.n_classes)]
+    parts = [part for part in reading.parts if _is_gray_and_legal(reading, part)]
     if not any(_last_class_was_white(reading, part) for part in parts):
         return
     review = reading.survey.review or Review()
@@ -37,13 +39,13 @@ def find_inverted(reading: Interpretation, decided: Collection[str]) -> None:
     swapped = _inverted_by_evidence(reading, review)
     unsettled = suspects.difference(swapped, decided)
     if Assumption.INVERTED in reading.assumed and unsettled:
-        _invert(_parts_of(reading, parts, unsettled), reading.n_classes)
+        _invert(reading, _parts_of(reading, parts, unsettled))
         reading.oriented = unsettled
     elif Assumption.REST_INVERTED in reading.assumed and (suspects or swapped):
-        filled = [part for part in parts if any(_shares(part, reading.n_classes).values())]
+        filled = [part for part in parts if any(_shares(reading, part).values())]
         reading.oriented = set(label_paths(parts))
         rest = reading.oriented.difference(suspects, swapped, decided)
-        _invert(_parts_of(reading, filled, rest), reading.n_classes)
+        _invert(reading, _parts_of(reading, filled, rest))
     elif odd := _parts_of(reading, parts, unsettled):
         message = (
             f"{reading.subject(odd, '<looks|look>')} like the inverse of the others, with foreground and "
@@ -72,24 +74,32 @@ def _parts_of(reading: Interpretation, parts: list[Part], labels: set[str]) -> l
     return [reading.split_off(part, labels) for part in parts if not labels.isdisjoint(label_paths([part]))]
 
 
-def _is_gray_and_legal(part: Part, n_classes: int) -> bool:
-    is_gray = part.view != "color" and not part.is_left and not part.true_ids
-    return is_gray and bool(part.values) and all(value in range(n_classes) for value in part.values.values())
+def _classes(reading: Interpretation, part: Part) -> dict[Value, Value]:
+    """Return what the loss receives for each of the part's keys."""
+    return {key: reading.outcome_of(part, key)[0] for key in part.values}
+
+
+def _is_gray_and_legal(reading: Interpretation, part: Part) -> bool:
+    is_gray = part.view != "color" and not part.is_left and not part.true_ids and bool(part.values)
+    return is_gray and all(one in range(reading.n_classes) for one in _classes(reading, part).values())
 
 
 def _last_class_was_white(reading: Interpretation, part: Part) -> bool:
-    """True if a repair makes the last class of what was white. Only such masks get inverted by accident."""
+    """True if white becomes the last class, by a repair or the loader. Only such masks get inverted."""
     last = reading.n_classes - 1
+    if any(looks_white(value) and reading.received(value) == last != value for value in part.values.values()):
+        return True
     if last == 1 and ({"binary-255", "blended"} & {*part.steps}) and "id-gaps" not in part.steps:
         return True
     is_white = WHITE in reading.used_maps or reading.renumbering.get(WHITE) == last
     return bool(part.steps) and is_white and part.values.get(WHITE, last) == last
 
 
-def _shares(part: Part, n_classes: int) -> dict[Mask, float]:
+def _shares(reading: Interpretation, part: Part) -> dict[Mask, float]:
     """Return how bright each mask is on average, from 0 to 1."""
+    n_classes = reading.n_classes
     if part.shades is None:
-        brightness = [int(value) / (n_classes - 1) for value in part.values.values()]
+        brightness = [int(one) / (n_classes - 1) for one in _classes(reading, part).values()]
     else:
         white = max(map(float, part.values))
         brightness = [
@@ -103,9 +113,7 @@ def _shares(part: Part, n_classes: int) -> dict[Mask, float]:
 
 
 def _suspects(reading: Interpretation, parts: list[Part]) -> list[Mask]:
-    shares = {
-        mask: share for part in parts for mask, share in _shares(part, reading.n_classes).items() if share
-    }
+    shares = {mask: share for part in parts for mask, share in _shares(reading, part).items() if share}
     usual = median_low(shares.values() or [0])
     # Inverting brings only those nearer to the rest that lie on the other side of a half.
     opposite = {mask: None for mask, share in shares.items() if (share - 0.5) * (usual - 0.5) < 0}
@@ -129,8 +137,15 @@ def _across_a_gap(rims: Mapping[Mask, float], usual: float) -> set[Mask]:
     return set()
 
 
-def _invert(parts: list[Part], n_classes: int) -> None:
+def _invert(reading: Interpretation, parts: list[Part]) -> None:
+    # A loader's step may stand between a value and its class, so each class takes its commonest value.
+    pixels: Counter[Value] = Counter()
+    for part in reading.parts:
+        for key, value in part.values.items() if _is_gray_and_legal(reading, part) else ():
+            pixels[value] += part.pixels[key]
+    value_of = {reading.received(value): value for value, _ in reversed(pixels.most_common())}
     for part in parts:
-        part.values = {key: n_classes - 1 - int(value) for key, value in part.values.items()}
+        inverse = {key: reading.n_classes - 1 - int(one) for key, one in _classes(reading, part).items()}
+        part.values = {key: value_of.get(one, one) for key, one in inverse.items()}
         part.decided.update(part.values)
         part.steps.append("inverted")

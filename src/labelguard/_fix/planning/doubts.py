@@ -2,12 +2,21 @@
 
 from collections.abc import Iterator
 
-from labelguard._base.wording import inflected
+from labelguard._base.wording import inflected, listed
 from labelguard._fix.plan import Doubt, Plan
 from labelguard._fix.planning.numbering_of_masks import doubts_on_numbering, doubts_on_splits
+from labelguard._fix.planning.remaining import classes_after
+from labelguard._meaning.erasing import erasures
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._model.choices import Choice
 from labelguard._model.fix_task import FOLLOW, KEEP
+from labelguard._model.results import Finding
+from labelguard._rules import RULES
+
+_GENTLER_STEPS = {
+    "read_as": ("If the stored values are the classes", "raw"),
+    "threshold": ("If every value above 0 is foreground", 0),
+}
 
 
 def value_doubts(reading: Interpretation) -> Iterator[Doubt]:
@@ -27,20 +36,48 @@ def repair_doubts(plan: Plan) -> Iterator[Doubt]:
             Choice("If these are sound", flags=["--faint", KEEP]),
         ]
         yield Doubt(inflected(message, len(faint)), choices, faint, stops_all=False)
-    if "threshold" in plan.applied_steps:
-        yield from _of_a_threshold(plan)
+    yield from list(_of_erasures(plan)) or _of_a_merge(plan)
     if plan.task.to_masks and not plan.unconvertible:
         yield from doubts_on_numbering(plan)
         yield from doubts_on_splits(plan)
 
 
-def _of_a_threshold(plan: Plan) -> Iterator[Doubt]:
-    erased = {finding.path for finding in plan.findings if finding.rule == "foreground-ignored"}
-    if labels := [output.label for output in plan.outputs if output.label in erased]:
-        message = inflected("# <mask has|masks have> a foreground that `threshold` would erase.", len(labels))
-        rules = {**plan.config.rules, "foreground-ignored": "off"}
-        choices = [
-            Choice("If every value above 0 is foreground", settings={"threshold": 0}),
-            Choice("If these masks are blank", settings={"rules": rules}),
-        ]
-        yield Doubt(message, choices, labels)
+def _of_erasures(plan: Plan) -> Iterator[Doubt]:
+    """Yield a doubt for each step of the loader that would leave masks blank for good."""
+    config = plan.config
+    if config.unit != "pixel" or config.rules.get("foreground-ignored") == "off":
+        return
+    rewritten = (output for output in plan.outputs if output.change and not output.change.keeps_values)
+    blank = {output.label for output in rewritten if len(classes_after(plan, output)) == 1}
+    erased = [one for one in erasures(plan.survey) if one.sample.label in blank] if blank else []
+    for step, (condition, value) in _GENTLER_STEPS.items():
+        labels = [one.sample.label for one in erased if one.step == step]
+        if not labels:
+            continue
+        message = inflected(f"# <mask has|masks have> a foreground that `{step}` would erase.", len(labels))
+        rules = {**config.rules, "foreground-ignored": "off"}
+        choices = [Choice("If these masks are blank", settings={"rules": rules})]
+        if plan.origin.is_merge and plan.translation:
+            # A setting on the command line would hold for the other datasets too.
+            advice = f"{condition}, set `{step}: {value}` in {plan.translation.file}."
+            yield Doubt(message, choices, labels, advice)
+        else:
+            yield Doubt(message, [Choice(condition, settings={step: value}), *choices], labels)
+
+
+def _of_a_merge(plan: Plan) -> Iterator[Doubt]:
+    """Yield a doubt for each error of a whole source or split, which no scan sees among the others' files."""
+    if not plan.origin.is_merge:
+        return
+    config, roots = plan.config, plan.survey.dataset.roots
+    by_rule: dict[str, Finding] = {}
+    for finding in plan.remaining:
+        rule = finding.rule
+        is_raised = RULES[rule].severity != "error" and rule not in (*config.rules, *config.traits.errors)
+        if finding.path is None or is_raised:
+            by_rule.setdefault(rule, finding)
+    for rule, finding in by_rule.items():
+        message = f"The merge could hide the error `{rule}` of {listed(roots)}: "
+        message += " ".join(filter(None, [finding.path, finding.message]))
+        choices = [Choice("If that is intended", settings={"rules": {**config.rules, rule: "warning"}})]
+        yield Doubt(f"{message}.", choices, advice=f"Otherwise mend that first. {RULES[rule].remedy}")

@@ -28,7 +28,7 @@ def plan_drops(plan: Plan, findings: Sequence[Finding]) -> None:
     if decided.entries:
         _refuse_to_empty_a_split(decided, plan.survey)
     if plan.task.drop:
-        faulty = _choose_drops(plan, _left_by(decided, plan.remaining))
+        faulty = _choose_drops(plan, _left_by(decided, plan.droppable))
         plan.drops = Drops([*decided.entries, *faulty.entries], faulty.refusal)
     plan.remaining = _left_by(plan.drops, plan.remaining)
     for label in plan.drops.places.keys() & plan.by_label.keys():

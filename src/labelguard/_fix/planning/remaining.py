@@ -7,6 +7,7 @@ from functools import cache
 
 from labelguard._discover.folders import split_of
 from labelguard._discover.names import endings, stem_of
+from labelguard._fix.classes.translation import meaning_of
 from labelguard._fix.output import Output
 from labelguard._fix.plan import Plan
 from labelguard._meaning.interpretation import VALUE_RULES
@@ -38,7 +39,7 @@ def foresee_errors(plan: Plan, findings: Sequence[Finding]) -> None:
             return True
         if finding.path is None:
             is_of_blank_masks = finding.rule in _OF_BLANK_MASKS and bool(survey.masks)
-            return is_of_blank_masks and any(output.is_mended for output in plan.outputs)
+            return is_of_blank_masks and _uncovers_a_class(plan)
         if finding.rule == "malformed" and (finding.path, finding.line) not in unmendable:
             return True
         output = plan.by_label.get(finding.path)
@@ -49,6 +50,26 @@ def foresee_errors(plan: Plan, findings: Sequence[Finding]) -> None:
     errors = [finding for finding in findings if finding.severity == "error" and not is_mended(finding)]
     plan.repointed = _lines_found_again(errors, survey) if plan.task.with_images else {}
     plan.remaining = [finding for finding in errors if (finding.path, finding.line) not in plan.repointed]
+
+
+def classes_after(plan: Plan, output: Output) -> set[object]:
+    """Return the classes of a label of ids once it is repaired, with None for what is of no class."""
+    meanings = (output.meanings or {}).values()
+    if plan.translation:
+        return set(map(plan.translation.place_of, meanings))
+    return {meaning.class_id for meaning in meanings}
+
+
+def _uncovers_a_class(plan: Plan) -> bool:
+    """True if some mask gets a class that the loss did not see in it. A mere renumbering gives none."""
+    translation = plan.translation
+    for group in plan.survey.groups:
+        seen = {meaning_of(value, value, plan.config) for value in group.values}
+        before = {translation.place_of(one) if translation else one.class_id for one in seen}
+        outputs = (plan.by_label[sample.label] for sample in group.members.samples)
+        if any(output.is_mended and classes_after(plan, output) - before for output in outputs):
+            return True
+    return False
 
 
 def _is_mended_in(output: Output, finding: Finding) -> bool:

@@ -83,12 +83,12 @@ def _doubt_lines(whole: WholePlan, commands: CommandLines, paint: Paint) -> Iter
 
 
 def _why_nothing_is_written(plan: Plan) -> Iterator[str]:
-    if not plan.unconvertible:
+    blocked = set(plan.unconvertible)
+    findings = [finding for finding in plan.remaining if finding.path in blocked]
+    if not findings and not blocked.difference(*(doubt.files for doubt in plan.doubts)):
         return
     labels = inflected("# <label|labels>", len(plan.unconvertible))
     yield from ["", f"{labels} cannot be converted, and a folder must not mix two forms:"]
-    blocked = set(plan.unconvertible)
-    findings = [finding for finding in plan.remaining if finding.path in blocked]
     yield from (indented(str(one)) for one in (findings or plan.unconvertible)[:_EXAMPLES])
     yield "Correct that, or give --map. --drop leaves out what cannot be repaired."
 
@@ -149,7 +149,7 @@ def _next_steps(whole: WholePlan, written: Written, again: CommandLines) -> Iter
     out, outputs, task = written.contents.out, whole.outputs, whole.task
     yield f"Wrote {counted(len(outputs), 'label')} to {out}. {out}/{MANIFEST} lists every change."
     if whole.doubts:
-        yield "The labels in doubt are as they were, so this is not ready for training."
+        yield "What is in doubt is as it was, so this is not ready for training."
     elif not written.report.ok:
         yield "Errors remain in them, so they are not ready for training."
         if not task.drop:
