@@ -179,6 +179,61 @@ def test_darknet_gets_its_files(project):
     assert found(scan("out")) == [] and "backup = b/" in Path("out/obj.data").read_text()
 
 
+DATA_YAML = "train: train/images\nval: valid/images\nnc: 2\nnames: [cone, cube]\n"
+
+
+@pytest.mark.parametrize("own", ["data.yaml", "classes.txt"])
+@pytest.mark.parametrize(
+    ("flags", "names"),
+    [
+        ("--n-classes 3", ["cone", "cube", "2"]),
+        ("--n-classes 1 --map 0=ignore,1=0", ["cube"]),
+        ("--n-classes 1 --map 1=0", ["0"]),
+        ("--n-classes 2 --map 0=1,1=0", ["cone", "cube"]),
+    ],
+)
+def test_names_follow_another_count(project, own, flags, names):
+    yolo_delivery()
+    write(f"data/{own}", DATA_YAML if own == "data.yaml" else "cone\ncube\n")
+    whole(project, *flags.split())
+    text = Path("out", own).read_text()
+    if own == "data.yaml":
+        assert (yaml.safe_load(text)["nc"], yaml.safe_load(text)["names"]) == (len(names), names)
+    else:
+        assert text.split() == names
+
+
+def test_a_list_beside_named_objects_gets_the_order_of_the_config(project):
+    write_objects("data", "voc-xml", lambda i: [(0, 2), (1, 20)])
+    write("data/classes.txt", "cat\ndog\n")
+    write("other.yaml", "classes: [dog, cat]\n")
+    assert "classes.txt are now dog" in whole(project, "-c", "other.yaml").out
+    assert Path("out/classes.txt").read_text() == "dog\ncat\n"
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"), [("--ignore-index 255", 1), ("--ignore-index 2 --n-classes 2", 0)]
+)
+def test_nnunet_ignores_only_the_id_after_its_classes(project, flags, status):
+    for case in range(4):
+        save(f"data/labelsTr/c_{case}.nii.gz", volume([0, 1, 2]))
+        save(f"data/imagesTr/c_{case}_0000.nii.gz", volume([-5, 90 + case], "int16"))
+    settings = {"channel_names": {"0": "T1"}, "file_ending": ".nii.gz", "numTraining": 4}
+    write("data/dataset.json", settings | {"labels": {"background": 0, "a": 1, "void": 2}})
+    mapping = ["--map", "void=ignore"] * status
+    outcome = project.run("fix", "data", *flags.split(), *mapping, "--with-images", "link", "--out", "out")
+    assert outcome.status == status and ("Give your trainer" in outcome.out) == (not status)
+    assert scan("out", config="out/dataset.json").ok == (not status)
+
+
+def test_a_data_yaml_that_has_lost_a_split_is_no_pass(project):
+    yolo_delivery()
+    write("data/data.yaml", DATA_YAML)
+    part = ["--labels", "train/labels", "--images", "train/images"]
+    outcome = project.run("fix", "data", *part, "--with-images", "link", "--out", "out")
+    assert outcome.status == 1 and "names the val split" in outcome.out
+
+
 def test_nnunet_loses_a_case_with_all_its_channels(project):
     for case in range(4):
         save(f"data/labelsTr/c_{case}.nii.gz", volume([0, 1]))

@@ -6,7 +6,7 @@ from labelguard._base.errors import ScanError
 from labelguard._fix.decisions.settling import overrule
 from labelguard._fix.plan import WholePlan
 from labelguard._fix.proof import prove
-from labelguard._fix.rescan import kept_paths, survey_of_output
+from labelguard._fix.rescan import kept_paths, survey_of_output, trainer_conflicts
 from labelguard._fix.writing.contents import Contents
 from labelguard._fix.writing.labels import write_labels
 from labelguard._fix.writing.manifest import manifest_of
@@ -38,7 +38,9 @@ def carry_out(whole: WholePlan, out: str, options: Options) -> Written:
             survey = survey_of_output(whole, shown, contents.unopened, options)
             proved = prove(whole, survey, shown, contents.lists)
             overrule(survey, kept_paths(whole, shown))
-            report = build_report(survey, judge(survey), whole.source.commands.after_fix(shown))
+            findings = judge(survey)
+            findings += trainer_conflicts(whole, survey, findings, contents, options)
+            report = build_report(survey, findings, whole.source.commands.after_fix(shown))
             (folder / MANIFEST).write_text(manifest_of(whole, contents, proved), encoding="utf-8")
             originals = {name: path for path, name in (contents.images | contents.lists).items()}
             originals |= {output.name: output.label for output in whole.outputs}

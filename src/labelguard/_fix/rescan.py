@@ -1,28 +1,44 @@
 """Surveys what `fix` has written."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from msgspec import structs
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
+from labelguard._base.wording import counted, listed
 from labelguard._fix.decisions.table import KEEP
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.realigned import rearranged
-from labelguard._fix.writing.new_config import config_of_output
+from labelguard._fix.writing.contents import Contents
+from labelguard._fix.writing.new_config import config_of_output, own_settings
 from labelguard._measure.meter import Options
+from labelguard._model.config import LOADER_STEPS
 from labelguard._model.dataset import Dataset, concatenate
 from labelguard._model.flaws import Flaw
+from labelguard._model.results import Finding
+from labelguard._rules import RULES
 from labelguard._scan.collect import collect, measure
 from labelguard._scan.discovery import PathDataset
+from labelguard._scan.judge import findings_of, judge
 from labelguard._scan.source import open_source
 from labelguard._storage import join
 from labelguard._survey import Survey
 
 # These need the config that the values were stored under, so they cannot show once the values are converted.
 _OF_THE_STORED_VALUES = ("converted-twice", "shifted-classes", "inflated-classes", "double-remap")
+# A trainer takes these from its own file, whatever labelguard.yaml says.
+_OF_THE_TRAINER = (
+    "n_classes",
+    "ignore_index",
+    *LOADER_STEPS,
+    "label_format",
+    "kpt_shape",
+    "labels",
+    "images",
+)
 
 
 def survey_of_output(whole: WholePlan, out: str, unopened: Collection[str], options: Options) -> Survey:
@@ -43,6 +59,37 @@ def survey_of_output(whole: WholePlan, out: str, unopened: Collection[str], opti
     ]
     survey.dataset = survey.dataset.with_flaws([*absent, *_hidden_by_converting(whole)])
     return survey
+
+
+def trainer_conflicts(
+    whole: WholePlan, after: Survey, findings: Sequence[Finding], contents: Contents, options: Options
+) -> list[Finding]:
+    """Return an error if the trainer's file has faults that the labelguard.yaml over it hides."""
+    out, rule = contents.out, RULES["config-conflict"]
+    if not contents.trainer_name or after.config.is_off(rule.name):
+        return []
+    file = join(out, contents.trainer_name)
+    own = own_settings(whole.plans[0], file, [out])
+    differing = [key for key in _OF_THE_TRAINER if getattr(own, key) != getattr(after.config, key)]
+    if not differing:
+        return []
+    config = replace(after.config, **{key: getattr(own, key) for key in (*differing, "classes", "lists")})
+    source = structs.replace(open_source([out], None, {}, store=whole.source.store), config=config)
+    known = {(one.rule, one.path, one.line) for one in findings}
+    try:
+        found = judge(collect(source, options, deep=False))
+        errors = [
+            one for one in found if one.severity == "error" and (one.rule, one.path, one.line) not in known
+        ]
+        fault = errors and f"{counted(len(errors), 'error')}, such as: {errors[0]}"
+    except ScanError as error:
+        fault = f"this: {str(error).splitlines()[0]}"
+    if not fault:
+        return []
+    keys = listed([f"`{key}`" for key in differing])
+    message = f"does not fit the new labels, and differs from your settings in {keys}"
+    message += f". Under this file alone, a scan finds {fault}"
+    return findings_of(rule, [Flaw(file, message)], after)
 
 
 def kept_paths(whole: WholePlan, out: str) -> set[str]:

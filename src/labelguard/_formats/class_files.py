@@ -207,11 +207,6 @@ def find_class_file(tree: Tree, dataset: Dataset) -> ClassFile | None:
     return replace(best, problem=best.problem or too_few(agreeing, dataset))
 
 
-def class_files_in(tree: Tree) -> list[str]:
-    """Return every file that is named like a class file."""
-    return list(_readers_by_file(tree))
-
-
 def _readers_by_file(tree: Tree) -> dict[str, Callable[[str], Classes]]:
     files = tree.having(_EXTENSIONS)
     readers: dict[str, Callable[[str], Classes]] = {}

@@ -170,7 +170,8 @@ class Relocation(Struct, frozen=True):
     is_converted: bool
     """The labels hold what the loss receives."""
     class_names: tuple[str, ...] = ()
-    """Set where the labels were renumbered to another class map."""
+    """Set where the copy has another class map."""
+    ignore_index: tuple[int, ...] = ()
 
 
 class Trainer(Struct, frozen=True):

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 
 from labelguard._base.wording import counted, dimensions
@@ -33,11 +34,12 @@ def _class(name: str) -> str:
 
 def class_differences(whole: WholePlan, after: Survey, out: str) -> Iterator[str]:
     facts_after = dict(zip((sample.label for sample in after.dataset.labeled), after.facts))
-    names_after = _names_in_output(after)
+    by_id = all(map(_only_counts_classes, whole.plans))
+    names_after = _names_in_output(after, replace(after.config, classes={}) if by_id else after.config)
     classes_before: dict[str, str] = {}
     classes_after = {name for names in names_after.values() for name in names.values()}
     for plan in whole.plans:
-        expected = _Expected(plan)
+        expected = _Expected(plan, by_id=by_id)
         for output in plan.outputs:
             label, path = output.label, join(out, output.name)
             facts = facts_after.get(path)
@@ -53,9 +55,15 @@ def class_differences(whole: WholePlan, after: Survey, out: str) -> Iterator[str
         yield f"the class {name} of {classes_before[name]} would occur nowhere"
 
 
-def _names_in_output(survey: Survey) -> dict[str, _Names]:
+def _only_counts_classes(plan: Plan) -> bool:
+    """True if the user's config names no classes, so that a file's names may follow `--map`."""
+    config = plan.written_config
+    is_counted = bool(config.n_classes) and not config.names()
+    return is_counted and plan.config.traits.classes_by == "id" and not plan.translation
+
+
+def _names_in_output(survey: Survey, config: Config) -> dict[str, _Names]:
     """Return what each label's values are under the output's own files. Raw colors are nothing."""
-    config = survey.config
     found: dict[str, _Names] = {}
     for group in survey.groups:
         if group.has_ids:
@@ -86,8 +94,9 @@ def _by_own_words(facts: ObjectFacts) -> _Names:
 class _Expected:
     """What the source's values have to be in the output: what they were, or what the user has asked for."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, *, by_id: bool) -> None:
         self._plan = plan
+        self._by_id = by_id
         self._by_table: dict[int, _Names] = {}
 
     def names(self, output: Output) -> _Names | None:
@@ -134,6 +143,8 @@ class _Expected:
             return _IGNORED if asked in config.ignore_index else _class(config.class_name(asked))
         if meaning.name is None:
             return _IGNORED if meaning.is_ignored else _NO_CLASS
+        if self._by_id and meaning.class_id is not None:
+            return _class(str(meaning.class_id))
         voids = [_class(config.class_name(void)) for void in config.ignore_index if void in config.classes]
         return _IGNORED if translation and _class(meaning.name) in voids else _class(meaning.name)
 

@@ -150,6 +150,8 @@ def _next_steps(whole: WholePlan, written: Written, again: CommandLines) -> Iter
     yield f"Wrote {counted(len(outputs), 'label')} to {out}. {out}/{MANIFEST} lists every change."
     if whole.doubts:
         yield "The labels in doubt are as they were, so this is not ready for training."
+    elif any(one.rule == "config-conflict" and one.severity == "error" for one in written.report.findings):
+        yield "Do not train yet. Correct the trainer's file, or run `fix` again with that file's settings."
     elif not written.report.ok:
         yield "Errors remain in them, so they are not ready for training."
         if not task.drop:

@@ -12,9 +12,10 @@ from labelguard._discover.names import split_extension
 from labelguard._discover.tree import Tree, paths_of, subtract
 from labelguard._fix.plan import Plan
 from labelguard._formats import module_of
-from labelguard._formats.class_files import class_files_in
+from labelguard._formats.class_files import ClassFile, read_class_files
 from labelguard._formats.masks.name_files import NAME_FILE
 from labelguard._formats.unsupported import kind_of_file
+from labelguard._model.config import ClassInfo
 from labelguard._model.label_formats import LABEL_FORMATS
 from labelguard._storage import FileProblem, Storage, read_limited
 from labelguard._survey.naming import loosely
@@ -88,13 +89,15 @@ class SideFileFilter:
             return False
 
     @cached_property
-    def class_files(self) -> set[str]:
-        files = {*self._plan.survey.dataset.class_lists}
+    def class_files(self) -> dict[str, ClassFile]:
+        files = {}
         for tree in self._trees:
-            files.update(class_files_in(tree))
-            files.update(
-                tree.shown(path) for path in paths_of(tree.having(["txt"])) if path.endswith(NAME_FILE)
-            )
+            for path in map(tree.shown, paths_of(tree.having(["txt"]))):
+                if path.endswith(NAME_FILE):
+                    files[path] = ClassFile(path, {}, "it is read with the masks")
+            files |= {file.path: file for file in read_class_files(tree)}
+        for path, names in self._plan.survey.dataset.class_lists.items():
+            files[path] = ClassFile(path, dict(enumerate(map(ClassInfo, names))))
         return files
 
     @cached_property

@@ -1,7 +1,7 @@
 """Writes the labelguard.yaml under which the output of `fix` is the dataset that was checked."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,6 +32,11 @@ def config_of_output(whole: WholePlan) -> Config:
     return replace(configs[0], trainer=None, unlabeled_splits=unlabeled)
 
 
+def own_settings(plan: Plan, file: str, paths: Sequence[str]) -> Config:
+    """Return what a trainer's file says by itself, without flags or a labelguard.yaml."""
+    return load_config(file, {}, plan.store, paths, search=False)
+
+
 def write_config(
     plan: Plan, folder: Path, config: Config, extends: str | None = None, base: Config | None = None
 ) -> None:
@@ -52,11 +57,11 @@ def write_fitting_config(whole: WholePlan, contents: Contents) -> None:
     candidates = list(_layouts(config, whole, contents.images))
     plan, folder, out = whole.plans[0], contents.folder, contents.out
     if name := contents.trainer_name:
-        base = load_config(join(out, name), {}, plan.store, [out], search=False)
+        base = own_settings(plan, join(out, name), [out])
         write_config(plan, folder, candidates[whole.is_merge], name, base)
     elif config.trainer:
         file = config.trainer.file
-        base = load_config(file, {}, plan.store, [out], search=False)
+        base = own_settings(plan, file, [out])
         write_config(plan, folder, candidates[0], file if "://" in file else relative_path(file, out), base)
     else:
         for candidate in [*candidates, candidates[0]]:

@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from labelguard._base.text import decode_text, detect_encoding, guessed_encoding
+from labelguard._base.wording import listed
 from labelguard._config.loading import FILE_NAMES
 from labelguard._discover.folders import split_of
 from labelguard._discover.list_files import MAX_BYTES
@@ -13,6 +14,7 @@ from labelguard._discover.lists import find_lists
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension, stem_of
 from labelguard._discover.tree import Tree, paths_of, walk
 from labelguard._fix.plan import Plan
+from labelguard._fix.writing.class_names import names_for_class_file
 from labelguard._fix.writing.contents import Contents
 from labelguard._fix.writing.left_behind import EXCLUDED, LISTS, OUT_OF_DATE, SideFileFilter, read_side_file
 from labelguard._fix.writing.lists import ListWriter
@@ -76,6 +78,11 @@ class SideFiles:
             file.write(content)
         self.done.add(path)
 
+    def note_names(self, name: str, names: Sequence[str]) -> None:
+        """Tell the user of a file's new class names, unless the plan has shown them."""
+        if names and not self.plan.new_names:
+            self.contents.notes.append(f"The classes in {name} are now {listed(names)}.")
+
     def rewrite_list(self, path: str, name: str, edit: Callable[[str], str | None]) -> None:
         """Write a list as `edit` changes its text, unless that gives None. What stays keeps its bytes."""
         content = read_side_file(self.plan.store, path)
@@ -123,8 +130,8 @@ class SideFiles:
             put_image(
                 self.plan.store, ImageJob(path, f"{self.contents.folder}/{name}", self.plan.task.with_images)
             )
-        elif path in self._filter.class_files and self._has_other_ids:
-            self._write_class_file(path, name)
+        elif (names := self._new_names(path)) is not None:
+            self._write_class_file(path, name, names)
         elif reason := self._filter.reason(tree, path):
             self.contents.left_behind[path] = reason
         elif self.plan.task.to_masks and self._is_a_list(tree, path):
@@ -133,20 +140,18 @@ class SideFiles:
             self.put(path, name, read_side_file(self.plan.store, path))
             self._copies.append(name)
 
-    @property
-    def _has_other_ids(self) -> bool:
-        plan, config = self.plan, self.plan.config
-        is_renamed = config.traits.classes_by == "name" and plan.task.maps and not config.names_found
-        return bool(plan.translation or plan.applied_steps or plan.task.to_masks or is_renamed)
+    def _new_names(self, path: str) -> tuple[str, ...] | None:
+        file = self._filter.class_files.get(path)
+        return names_for_class_file(self.plan, file) if file else None
 
-    def _write_class_file(self, path: str, name: str) -> None:
-        """Give a plain list of names the config's. A table's other columns cannot be known."""
-        names = self.plan.new_names
+    def _write_class_file(self, path: str, name: str, names: Sequence[str]) -> None:
+        """Give a plain list these names. A table's other columns cannot be known."""
         is_table = _COLUMNS.search(decode_text(read_side_file(self.plan.store, path)))
         is_plain = split_extension(path)[1] != "json" and not is_table
         if names and is_plain and posixpath.basename(path) != NAME_FILE:
             text = "".join(f"{one}\n" for one in names)
             self.put(path, name, encoded_like(self.plan.store, self.plan.file_of_names, text))
+            self.note_names(name, names)
         else:
             self.contents.left_behind[path] = OUT_OF_DATE
 

@@ -12,9 +12,11 @@ from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.tree import is_under
 from labelguard._fix.plan import WholePlan
 from labelguard._fix.planning.output_names import split_of_path
+from labelguard._fix.writing.class_names import names_for_trainer
 from labelguard._fix.writing.contents import Contents
 from labelguard._fix.writing.left_behind import read_side_file
 from labelguard._fix.writing.lists import lines_of
+from labelguard._fix.writing.new_config import own_settings
 from labelguard._fix.writing.side_files import SideFiles
 from labelguard._fix.writing.texts import encoded_like
 from labelguard._model.splits import usual_split
@@ -81,13 +83,15 @@ def write_own_file(files: SideFiles, places: Mapping[SplitEntry, str]) -> None:
     if trainer is None or trainer.sources is not None:
         return
     gone = [path for path, name in files.fates.items() if name is None]
+    names = names_for_trainer(plan, own_settings(plan, trainer.file, plan.origin.source.paths))
     relocation = Relocation(
         files.contents.out,
         {split.written or split.source: place for split, place in places.items()},
         frozenset(posixpath.basename(path) for path in gone if split_extension(path)[1] in SAMPLE_EXTENSIONS),
         len(plan.outputs),
         bool(plan.config.remap and not plan.written_config.remap),
-        plan.new_names,
+        names,
+        plan.written_config.ignore_index,
     )
     own_name = posixpath.basename(trainer.file)
     # Splits are spelled anew from the top, while cases are found beside the file.
@@ -101,6 +105,7 @@ def write_own_file(files: SideFiles, places: Mapping[SplitEntry, str]) -> None:
         files.put(trainer.file, join(folder, name), content)
     files.done |= {trainer.file, trainer.names_file}
     files.contents.trainer_name = join(folder, own_name)
+    files.note_names(files.contents.trainer_name, names)
 
 
 def splits_by_samples(files: SideFiles, root: str) -> dict[str, list[str]]:

@@ -25,14 +25,15 @@ def relocated(store: Store, file: str, text: str, relocation: Relocation) -> dic
     if "numTraining" in document and relocation.gone:
         document["numTraining"] = relocation.n_labels
     if relocation.class_names:
-        document["labels"] = _renamed_labels(file, document["labels"], relocation.class_names)
+        document["labels"] = _renamed_labels(file, document["labels"], relocation)
     if document != json.loads(text):
         text = json.dumps(document, indent=4, ensure_ascii=False) + "\n"
     return {posixpath.basename(file): text}
 
 
-def _renamed_labels(file: str, labels: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+def _renamed_labels(file: str, labels: dict[str, Any], relocation: Relocation) -> dict[str, Any]:
     """Return `labels` for other classes, in the form that it has."""
+    names = relocation.class_names
     if all(key.strip().isdecimal() for key in labels):
         return {str(class_id): name for class_id, name in enumerate(names)}
     if any(isinstance(ids, list) and len(ids) > 1 for ids in labels.values()):
@@ -40,4 +41,6 @@ def _renamed_labels(file: str, labels: dict[str, Any], names: tuple[str, ...]) -
             f"{file} has regions, which `fix` cannot give other classes. Leave --with-images out."
         )
     renamed = {name: class_id for class_id, name in enumerate(names)}
-    return renamed | {"ignore": len(names)} if "ignore" in labels else renamed
+    # nnU-Net can ignore only the id after the last class.
+    ignores = "ignore" in labels or len(names) in relocation.ignore_index
+    return renamed | {"ignore": len(names)} if ignores else renamed
