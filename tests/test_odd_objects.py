@@ -250,6 +250,7 @@ def test_the_proof_refuses_to_lose_an_outline_beside_another(project, monkeypatc
         "labelguard._formats.yolo.reading.judge_overlaps",
         lambda boxes, *_: [(1, ("near-duplicate", "nearly repeats line 1"))] * (len(boxes) - 1),
     )
+    monkeypatch.setattr("labelguard._fix.planning.tidying._copies", lambda _, reported, __: reported)
     outcome = project.run("fix", "data", "--jobs", "1", "--out", "out")
     assert outcome.status and "no copy of one that is kept" in outcome.out + outcome.err
 
@@ -335,7 +336,22 @@ def test_fix_leaves_one_of_a_heap(project, label_format):
 @pytest.mark.parametrize("left", [30, 30.1])
 def test_fix_removes_the_copy_of_a_box_that_it_clips(project, label_format, left):
     kept = fixed_outlines(project, label_format, [(0, 30, 4, 44, 10), (0, left, 4, 44, 10)])
-    assert kept == [pytest.approx((0, 30, 4, 40, 10), abs=0.001)]
+    assert kept == [pytest.approx((0, left if label_format == "labelme" else 30, 4, 40, 10), abs=0.001)]
+
+
+def test_fix_keeps_the_labelme_copy_that_is_drawn_on_top(project):
+    line, road = (0, 8, 2, 12, 22), (1, 2, 2, 30, 22)
+    kept = fixed_outlines(project, "labelme", [line, road, line, road, line])
+    assert kept == [road, line]
+
+
+@pytest.mark.parametrize("label_format", FORMATS)
+def test_fix_removes_copies_beside_a_dropped_object(project, label_format):
+    twice = [(0, 2, 2, 22, 22)] * 2
+    boxes(label_format, *twice, (1, 3, 3, 9, 9), (1, 30, 4, 30, 10))
+    write("labelguard.yaml", {"classes": NAMES})
+    outcome = project.run("fix", "data", "--drop", "--out", "out", "--with-images", "copy")
+    assert outcome.status == 0 and "1 repeated object" in outcome.out and found(scan("out")) == []
 
 
 def test_fix_keeps_what_a_rule_that_is_off_would_find(project):

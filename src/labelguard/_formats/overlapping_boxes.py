@@ -1,7 +1,6 @@
 """Finds the objects of one image that lie on top of each other, in any format."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from itertools import chain
 
 from labelguard._formats.objects import Box, Complaint, Outline
@@ -41,39 +40,48 @@ def judge_overlaps(
 ) -> Iterator[tuple[int, Complaint]]:
     """Yield the position of each object that lies on an earlier one, with the complaint.
 
-    A near copy is one of an object that is no copy itself, so removing all the copies loses no object.
     `outline_at` is asked only where boxes are close. `naming` stands before an object's place in a message.
     """
     close = sorted(set(chain.from_iterable(close_pairs(boxes))))
     if not close:
         return
-    outline_at = cache(outline_at)
-    copies: dict[int, Complaint] = {}
-    rivals: dict[int, Complaint] = {}
+    outlines = list(map(outline_at, close))
+    for i, (rule, earlier) in sorted(find_repeats(outlines, [boxes[at] for at in close]).items()):
+        message = f"repeats {naming} {earlier.place}"
+        if rule == "near-duplicate":
+            message = f"nearly {message}"
+        elif rule == "two-class-box":
+            message += f" with the class `{outlines[i].stored!s:.40}` in place of `{earlier.stored!s:.40}`"
+        yield close[i], (rule, message)
+
+
+def find_repeats(outlines: Sequence[Outline], boxes: Sequence[Box]) -> dict[int, tuple[str, Outline]]:
+    """Return for the position of each object that lies on an earlier one the rule, and that object.
+
+    A near copy is one of an object that is no copy itself, so removing all the copies loses no object.
+    """
+    copies: dict[int, tuple[str, Outline]] = {}
+    rivals: dict[int, tuple[str, Outline]] = {}
     # Exact copies go first, because a heap of them would hide the box's other neighbors.
     originals: dict[str, int] = {}
-    for position in close:
-        content = repr(outline_at(position)._replace(place=0, box_place=None))
+    for position, outline in enumerate(outlines):
+        content = repr(outline._replace(place=0, box_place=None))
         if (original := originals.setdefault(content, position)) != position:
-            copies[position] = "duplicate-row", f"repeats {naming} {outline_at(original).place}"
+            copies[position] = "duplicate-row", outlines[original]
     distinct = list(originals.values())
     for pair in sorted(close_pairs([boxes[position] for position in distinct])):
         first, second = distinct[pair[0]], distinct[pair[1]]
-        if second in copies:
-            continue
-        earlier, later = outline_at(first), outline_at(second)
+        earlier, later = outlines[first], outlines[second]
         # Only a plain box has play: thin outlines can lie in one box and share no pixel.
-        if earlier.beyond_box != later.beyond_box:
+        if second in copies or earlier.beyond_box != later.beyond_box:
             continue
-        name = f"{naming} {earlier.place}"
         if earlier.stored != later.stored:
-            classes = f"`{later.stored!s:.40}` in place of `{earlier.stored!s:.40}`"
-            rivals.setdefault(second, ("two-class-box", f"repeats {name} with the class {classes}"))
+            rivals.setdefault(second, ("two-class-box", earlier))
         elif _numbers(earlier) == _numbers(later):
-            copies[second] = "duplicate-row", f"repeats {name}"
+            copies[second] = "duplicate-row", earlier
         elif first not in copies:
-            copies[second] = "near-duplicate", f"nearly repeats {name}"
-    yield from sorted((rivals | copies).items())
+            copies[second] = "near-duplicate", earlier
+    return rivals | copies
 
 
 def _numbers(outline: Outline) -> list[float]:

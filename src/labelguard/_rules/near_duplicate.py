@@ -10,5 +10,5 @@ RULE = Rule(
     ),
     why="Trainers drop only exact copies. The model matches one of the two, and the other scores as a miss.",
     example="A model's suggestions were accepted on top of the boxes that were there.",
-    remedy="Remove the copy. `labelguard fix` keeps the first of the two.",
+    remedy="Remove the copy. `labelguard fix` does that.",
 )

@@ -2,12 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from labelguard._fix.plan import Plan
-from labelguard._formats import outlines_by_image
-from labelguard._formats.objects import Outline, area_of, sides_of
+from labelguard._formats import optional, outlines_by_image
+from labelguard._formats.objects import Outline, area_of, box_with, sides_of
+from labelguard._formats.overlapping_boxes import find_repeats
 from labelguard._model.change import Sides, Tidying
+from labelguard._model.config import Config
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.request import Request
 from labelguard._model.results import Finding, place_of
@@ -27,8 +29,7 @@ def tidy(plan: Plan) -> None:
     by_label: dict[str | None, list[Finding]] = defaultdict(list)
     for finding in findings:
         is_leaving = finding.rule == "out-of-bounds" and not finding._reach
-        # What --drop takes may be the original of a copy.
-        if is_leaving or (finding.rule in _OF_COPIES and finding.path not in plan.drops.places):
+        if is_leaving or finding.rule in _OF_COPIES:
             by_label[finding.path].append(finding)
     request = Request.for_labels(survey.config, has_room=True)
     for sample, facts in survey.object_labels if by_label else ():
@@ -43,20 +44,46 @@ def tidy(plan: Plan) -> None:
         names = [""] if survey.config.traits.per_image else [image.name for image in facts.images]
         with plan.store.open(label) as file:
             by_image = outlines_by_image(survey.config.traits, file, request, names)
-        outlines = [one for its in by_image.values() for one in its if one.place not in gone]
-        if any(tidying := _tidying(facts, outlines, own)):
+        staying = [[one for one in its if one.place not in gone] for its in by_image.values()]
+        if any(tidying := _tidying(facts, staying, own, survey.config)):
             output.alter(tidying=tidying)
             output.drop(tidying.copies)
 
 
-def _tidying(facts: ObjectFacts, outlines: Sequence[Outline], findings: Sequence[Finding]) -> Tidying:
+def _tidying(
+    facts: ObjectFacts, by_image: Sequence[Sequence[Outline]], findings: Sequence[Finding], config: Config
+) -> Tidying:
     # Objects that share a line or an id cannot be told apart.
     uses = Counter(facts.places)
-    by_place = {one.box_place or one.place: one for one in outlines if uses[one.place] == 1}
+    by_place = {one.box_place or one.place: one for its in by_image for one in its if uses[one.place] == 1}
     named = [(one.rule, by_place[place]) for one in findings if (place := place_of(one)) in by_place]
-    copies = frozenset(outline.place for rule, outline in named if rule in _OF_COPIES)
-    leaving = [outline for _, outline in named if outline.has_box and outline.place not in copies]
+    reported = {outline.place for rule, outline in named if rule in _OF_COPIES}
+    copies = frozenset(
+        place for its in by_image for place in _copies(its, reported, config) if uses[place] == 1
+    )
+    leaving = [
+        one for rule, one in named if rule not in _OF_COPIES and one.has_box and one.place not in copies
+    ]
     return Tidying(dict(_clipped(facts, leaving)), copies)
+
+
+def _copies(outlines: Sequence[Outline], reported: Set[Value], config: Config) -> Iterator[Value]:
+    """Yield the places of one image's copies. They are found anew, since --drop may take an original."""
+    if reported.isdisjoint(one.place for one in outlines):
+        return
+    outlines = [one for one in outlines if one.points and math.isfinite(sum(one.points))]
+    # Later shapes are drawn over earlier ones, so only the last of its copies shows in a mask.
+    if optional(config.traits, "draw_mask"):
+        outlines.reverse()
+    boxes = [box_with(*sides_of(one.points)) for one in outlines]
+    for position, (rule, original) in find_repeats(outlines, boxes).items():
+        place = outlines[position].place
+        if (
+            rule in _OF_COPIES
+            and not config.is_off(rule)
+            and not reported.isdisjoint([place, original.place])
+        ):
+            yield place
 
 
 def _clipped(facts: ObjectFacts, outlines: Sequence[Outline]) -> Iterator[tuple[Value, Sides]]:
