@@ -296,3 +296,24 @@ def test_lists_that_lie_together_share_one_pattern():
     write("data/splits/val.txt", "s3\n")
     report = scan("data", n_classes=2, lists=["splits/*.txt"])
     assert "lists used: data/splits/*.txt (train 3, val 1)\n" in str(report)
+
+
+@pytest.mark.parametrize(
+    ("train", "val", "expected"),
+    [
+        ("abc", "d", {"train": 3, "val": 1}),
+        ("a", "d", {"train": 1, "val": 1, "other": 2}),
+        ("ab", "cd", {"train": 2, "val": 2}),
+        ("", "d", {"val": 1, "other": 3}),
+    ],
+)
+def test_lists_decide_the_splits_and_not_folders(project, train, val, expected):
+    for name in ("train/a", "train/b", "train/c", "val/d"):
+        write_photo(f"data/images/{name}.jpg")
+        write(f"data/masks/{name}.png", MASK)
+    write("data/train.txt", "\n".join(train))
+    write("data/val.txt", "\n".join(val))
+    write("labelguard.yaml", "root: data\nn_classes: 2\nlists: [train.txt, val.txt]\n")
+    splits = project.run("stats", "--format", "json").json["splits"]
+    assert {split["split"]: split["labels"] for split in splits} == expected
+    assert [finding.rule for finding in scan().findings] == ([] if train else ["blank-split"])

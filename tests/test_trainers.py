@@ -346,3 +346,27 @@ def test_a_training_config_in_the_dataset_does_not_apply_by_itself():
     write_pairs(MASK)
     write("data/paddle.yml", PADDLE.replace("2", "9"))
     assert found(scan("data", n_classes=2)) == []
+
+
+@pytest.mark.parametrize("ending", ["", "_mask", "_pseudo"])
+@pytest.mark.parametrize(
+    ("masks", "expected"),
+    [
+        ("0123", []),
+        ("1230", [("ambiguous-pair", line) for line in (1, 2, 3, 4)]),
+        ("0113", [("ambiguous-pair", 3)]),
+    ],
+)
+def test_a_trainers_rows_are_held_against_the_names(ending, masks, expected):
+    for i in range(4):
+        write_photo(f"data/images/s{i}.jpg")
+        for other in {"", ending}:
+            write(f"data/masks/s{i}{other}.png", stripes([0, 1]))
+    rows = "".join(f"images/s{i}.jpg masks/s{mask}{ending}.png\n" for i, mask in enumerate(masks))
+    assert [(one.rule, one.line) for one in scan(config=paddle(listing=rows)).findings] == expected
+
+
+def test_a_trainers_row_with_its_mask_for_an_image():
+    write_pairs(stripes([0, 1]))
+    rows = "images/s0.jpg masks/s0.png\nmasks/s1.png masks/s1.png\n"
+    assert [(one.rule, one.line) for one in scan(config=paddle(listing=rows)).findings] == [("malformed", 2)]

@@ -43,8 +43,11 @@ def good():
         ('<?xml version="1.0" encoding="gbk"?>' + xml(), "malformed", 1, "encoding"),
         ("<annotation>" + "<a>" * 10**5, "too-large", None, "nested"),
         (b"", "unreadable", None, "empty"),
+        (xml().replace("<annotation>", '<annotation xmlns="urn:a">'), "malformed", 1, "`xmlns`"),
+        (xml().replace("<object>", '<object xmlns="urn:a">'), "malformed", 3, "`xmlns`"),
+        (xml().replace("<object>", '<object xsi:nil="true">'), "malformed", 3, "not declared"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_a_bad_file(content, rule, line, said):
     sample("bad", content)
@@ -67,8 +70,9 @@ def test_forms_that_parsers_accept_are_clean():
         [xml().encode("utf-16"), xml().encode("utf-8-sig"), xml("<![CDATA[cat]]>", (" 1 ", "1e0", 9, 9))]
     ):
         sample(str(i), content)
+    sample("3", xml().replace("<annotation>", '<annotation xmlns:xsi="urn:a" xsi:nil="true">'))
     report = scan("data", classes=["cat"])
-    assert found(report) == [] and counts(report) == {0: 9}
+    assert found(report) == [] and counts(report) == {0: 10}
 
 
 def test_without_a_class_list_near_duplicates_are_pointed_out(project):

@@ -25,7 +25,7 @@ from labelguard._discover.tree import Tree, is_under, paths_of
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, MissingLabel, Sample
 from labelguard._model.flaws import Flaw, missing_file
-from labelguard._model.splits import Memberships, is_training, is_trainval
+from labelguard._model.splits import Memberships, Split, holds, is_training, is_trainval, purpose_of
 from labelguard._storage import FileProblem, join
 
 _FEWEST_JOINED_LABELS = 3
@@ -283,10 +283,12 @@ class Lists:
             return dataset
         dataset = paired_as_listed(dataset, self._pairs).with_notes([f"lists used: {_describe(self._used)}"])
         dataset = dataset.described(lists=[*dataset.description.lists, *(one.path for one in self._used)])
+        labeled_lists = (one for one in self._used if not self._config.is_unlabeled(one.split))
+        with_lists = {(purpose_of(one.split), self._dataset_around(one.path)) for one in labeled_lists}
         samples = []
         for sample in dataset.samples:
-            if sample.split is None and sample.path in self._splits:
-                sample = replace_fields(sample, split=self._splits[sample.path])
+            if (split := self._split_of(sample, with_lists)) != sample.split:
+                sample = replace_fields(sample, split=split)
             if not sample.label and is_under(sample.path, self._folder):
                 sample = replace_fields(sample, missing_label=self._meaning_of_no_label(sample))
             samples.append(sample)
@@ -295,6 +297,25 @@ class Lists:
         needed = (one for one in self._used if is_training(one.split) or not has_trainval)
         empty = {one.path: one.split for one in needed if one.split and not one.entries}
         return replace(dataset, samples=samples).with_empty_places(empty)
+
+    def _dataset_around(self, list_path: str) -> str:
+        """Return the nearest folder above a list that holds samples. It says nothing of those elsewhere."""
+        folder = list_path.rpartition("/")[0]
+        while folder and not any(is_under(sample.path, folder) for sample in self._dataset.samples):
+            folder = folder.rpartition("/")[0]
+        return folder
+
+    def _split_of(self, sample: Sample, with_lists: set[tuple[Split | None, str]]) -> str | None:
+        """Return the split that the lists give a sample. Its folder decides only where they say nothing."""
+        by_folder, by_list = sample.split, self._splits.get(sample.path)
+        if by_folder is None or not is_under(sample.path, self._folder):
+            return by_folder or by_list
+        purpose = purpose_of(by_folder)
+        if by_list is None:
+            has_list = any(purpose is its and is_under(sample.path, folder) for its, folder in with_lists)
+            is_passed_over = purpose and has_list and sample.path not in self._needed
+            return None if is_passed_over else by_folder
+        return by_folder if purpose is purpose_of(by_list) or holds(by_list, by_folder) else by_list
 
     def _meaning_of_no_label(self, sample: Sample) -> MissingLabel:
         if sample.path in self._needed:

@@ -140,8 +140,8 @@ def _by_position(
 ) -> list[TrainerPair]:
     """Pair by position, and record a conflict where the counts or the names show that this goes wrong."""
     key = source.labels.key
-    image_names = _bare_names(images)
-    label_names = _bare_names(labels)
+    image_names = bare_names(images)
+    label_names = bare_names(labels)
     own_labels = dict(zip(label_names, labels))
     names_tell = len(own_labels) == len(labels) and 2 * len(own_labels.keys() & image_names) > len(images)
     problems = []
@@ -162,7 +162,7 @@ def _by_position(
     return [TrainerPair(image, label, source.split, key) for image, label in pairs]
 
 
-def _bare_names(paths: Sequence[str]) -> list[str]:
+def bare_names(paths: Sequence[str]) -> list[str]:
     """Return the file names without their extensions, and without the words that all of them end in."""
     words = [split_extension(posixpath.basename(path))[0].split("_") for path in paths]
     shared = len(posixpath.commonprefix([its_words[:0:-1] for its_words in words]))

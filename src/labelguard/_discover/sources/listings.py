@@ -1,12 +1,16 @@
 """Reads a trainer's list of samples as strictly as the trainer does."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
 
 from labelguard._base.wording import counted
 from labelguard._discover.list_files import read_list
-from labelguard._discover.sources.folders import matching_files
+from labelguard._discover.listed_pairs import ListedPair, paired_as_listed
+from labelguard._discover.names import core, stem_of
+from labelguard._discover.sources.folders import bare_names, matching_files
 from labelguard._discover.sources.search import SourceSearch, TrainerPair
+from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.trainer import ListFault
 from labelguard._model.trainer_sources import Endings, PairLines, SampleSource, Stated
@@ -33,18 +37,59 @@ def pair_listed(search: SourceSearch, source: SampleSource, listing: Stated) -> 
     else:
         named = _complete_names(search, source, lines, image_folder, label_folder)
     pairs = []
+    rows = []
     for number, image_name, label_name in named:
         image, has_image = search.find(image_folder, image_name)
         label, has_label = search.find(label_folder, label_name)
         if has_label:
             pairs.append(TrainerPair(image if has_image else "", label, source.split, listing.key))
-        if (has_image and has_label) or search.is_excluded(image, label):
+        if search.is_excluded(image, label):
+            continue
+        if has_image and has_label:
+            rows.append(ListedPair(image, label, file, number))
             continue
         absent, key = (label, source.labels.key) if has_image else (image, source.images.key)
         message = f"names {absent}, which is not there. The folder comes from {key}"
         search.flaws.append(missing_file(file, label_name if has_image else image_name, message, number))
     _record_unlisted(search, source, pairs)
+    if source.pairs and not search.config.is_unlabeled(source.split):
+        search.flaws += _doubtful_rows(rows, search)
     return pairs
+
+
+def _doubtful_rows(rows: list[ListedPair], search: SourceSearch) -> list[Flaw]:
+    """Return the flaws of the rows that the trainer can follow, but that pair the wrong files."""
+    listed_labels = {row.label for row in rows}
+    flaws = [
+        Flaw(file, f"has the label {image} in the column of the images", line, "malformed", (image,))
+        for image, _, file, line in rows
+        if image in listed_labels
+    ]
+    rows = [row for row in rows if row.image not in listed_labels]
+    if rows:
+        flaws += paired_as_listed(_paired_by_name(rows, search), rows).flaws
+    return flaws
+
+
+def _paired_by_name(rows: list[ListedPair], search: SourceSearch) -> Dataset:
+    """Pair the images of the rows by name: with their labels, and with those beside them that end alike."""
+    images = list(dict.fromkeys(row.image for row in rows))
+    images_named: dict[str, list[str]] = defaultdict(list)
+    for image, name in zip(images, bare_names(images)):
+        images_named[core(name)].append(image)
+    labels = list(dict.fromkeys(row.label for row in rows))
+    names = dict(zip(labels, bare_names(labels)))
+    ending = stem_of(labels[0]).removeprefix(names[labels[0]])
+    folders = set(map(posixpath.dirname, labels))
+    for label in sorted(search.unlisted.difference(labels)):
+        name = stem_of(label).removesuffix(ending)
+        is_alike = posixpath.dirname(label) in folders and stem_of(label).endswith(ending)
+        if is_alike and core(name) in images_named:
+            names[label] = name
+    same_name = {name: tuple(its_images) for name, its_images in images_named.items()}
+    return Dataset(
+        [Sample(label, search.root, same_name.get(core(name), ())) for label, name in names.items()]
+    )
 
 
 def _entries(search: SourceSearch, file: str, listing: Stated) -> list[_Line]:

@@ -36,7 +36,8 @@ def span_of(element: Element) -> tuple[int, int]:
 
 def parse(content: bytes, *, with_spans: bool = False) -> Element:
     """Return the <annotation> element, or raise Malformed."""
-    parser = expat.ParserCreate()
+    # ElementTree, which loaders use, knows namespaces too, and stops at a prefix that is not declared.
+    parser = expat.ParserCreate(namespace_separator="}")
     builder: Any = TreeBuilder()
 
     def start(tag: str, attributes: object) -> None:
@@ -51,12 +52,18 @@ def parse(content: bytes, *, with_spans: bool = False) -> Element:
     def refuse(*details: object) -> None:
         raise Malformed("declares XML entities, which are never expanded", parser.CurrentLineNumber)
 
+    def refuse_namespace(prefix: str | None, address: str | None) -> None:
+        if address and not prefix:
+            message = "has an `xmlns` attribute, under which loaders find none of its tags: remove that"
+            raise Malformed(message, parser.CurrentLineNumber)
+
     parser.buffer_text = True
     # Each call of a Python function costs more than the parsing itself.
     parser.StartElementHandler = start_span if with_spans else start
     parser.EndElementHandler = end_span if with_spans else builder.end
     parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse
+    parser.StartNamespaceDeclHandler = refuse_namespace
     try:
         parser.Parse(content, True)
     except expat.ExpatError as error:
@@ -69,7 +76,7 @@ def parse(content: bytes, *, with_spans: bool = False) -> Element:
     finally:
         # The parser and its handlers refer to each other, and would stay until the next collection.
         parser.StartElementHandler = parser.EndElementHandler = None
-        parser.EntityDeclHandler = parser.SkippedEntityHandler = None
+        parser.EntityDeclHandler = parser.SkippedEntityHandler = parser.StartNamespaceDeclHandler = None
     root: Element = builder.close()
     _refuse_deep_nesting(root)
     if root.tag != "annotation":
@@ -83,6 +90,8 @@ def _explain(error: expat.ExpatError) -> str:
         return "it ends before its closing tag"
     if said == expat.errors.XML_ERROR_INVALID_TOKEN:
         return f"column {error.offset + 1} has a bare & or <, or text that is not UTF-8"
+    if said == expat.errors.XML_ERROR_UNBOUND_PREFIX:
+        return "a name has a prefix, such as `xsi:`, that is not declared"
     return said
 
 
