@@ -177,4 +177,4 @@ def test_objects_on_one_line_are_repaired_one_by_one(project):
     ]
     assert project.run("fix", "data", "--drop", "--with-images", "copy", "--out", "out").status == 0
     clipped = xml(box=(25, 1, 40, 9))
-    assert Path("out/Annotations/a.xml").read_text() == on_one_line(first, faulty[0], clipped, last)
+    assert Path("out/Annotations/a.xml").read_text() == on_one_line(first, clipped, last)
