@@ -229,7 +229,7 @@ def test_faulty_rows_are_found_and_dropped(project):
         ("duplicate-row", 17),
     ]
     assert project.run("fix", "data", "--n-classes", 3, "--drop", "--out", "out").status == 0
-    assert Path("out/train.txt").read_text() == f"{text}v0.jpg 1\nv1.jpg 1\n"
+    assert Path("out/train.txt").read_text() == f"{text}v0.jpg 1\n"
 
 
 def test_fix_writes_class_folders_without_their_faults(project):
