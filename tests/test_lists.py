@@ -317,3 +317,33 @@ def test_lists_decide_the_splits_and_not_folders(project, train, val, expected):
     splits = project.run("stats", "--format", "json").json["splits"]
     assert {split["split"]: split["labels"] for split in splits} == expected
     assert [finding.rule for finding in scan().findings] == ([] if train else ["blank-split"])
+
+
+@pytest.mark.parametrize("row", ["{}", "images/{0}.jpg masks/{0}.png"])
+def test_a_test_split_is_absent_or_whole(row):
+    write_pairs(MASK)
+    write("data/train.txt", rows())
+    write("data/test.txt", "\n".join(map(row.format, "ab")))
+    settings = {"n_classes": 2, "lists": ["train.txt", "test.txt"]}
+    assert found(scan("data", **settings)) == []
+    write_pair("a", MASK)
+    assert [(one.rule, one.line) for one in scan("data", **settings).findings] == [("missing-file", 2)]
+
+
+def test_a_name_with_a_space_is_not_taken_for_its_first_word():
+    write_pairs(MASK)
+    assert check(rows("s{0}") + "s1 (2)\n") == [("missing-file", 5)]
+    assert check(rows("s{0} 1")) == []
+
+
+def test_another_splits_namesake_does_not_stand_in():
+    for name in ("train/0", "train/1", "val/0", "val/1", "val/2"):
+        write_photo(f"data/images/{name}.jpg")
+        write(f"data/masks/{name}.png", MASK)
+    assert check("0\n1\n2\n") == [("missing-file", 3)]
+
+
+def test_lists_in_image_sets_that_are_not_read_get_a_note(project):
+    write_pairs(MASK)
+    write("data/ImageSets/train.txt", rows("s{0}"))
+    assert "lists not used: data/ImageSets/train.txt" in project.run("scan", "data", "--n-classes", 2).out

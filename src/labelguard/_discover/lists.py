@@ -14,11 +14,12 @@ from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, listed
 from labelguard._discover.folders import split_of
 from labelguard._discover.list_files import read_list
+from labelguard._discover.list_index import SampleIndex, sample_stem
 from labelguard._discover.list_rows import Cell, ListRow, names_if_joined, read_rows
-from labelguard._discover.list_tables import DELIMITERS, ROWS_THAT_VOTE, ListTable, cells_of, read_table
+from labelguard._discover.list_tables import ROWS_THAT_VOTE, ListTable, read_table
 from labelguard._discover.listed_pairs import ListedPair, paired_as_listed
 from labelguard._discover.misplaced_files import NAMED_EXTENSIONS, MisplacedFiles
-from labelguard._discover.names import SAMPLE_EXTENSIONS, core, split_extension, stem_of
+from labelguard._discover.names import core, split_extension, stem_of
 from labelguard._discover.patterns import compile_pattern, is_pattern
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under, paths_of
@@ -81,6 +82,8 @@ class Lists:
         self._used: list[_Used] = []
         self.flaws: list[Flaw] = []
         self.entries = 0
+        self._spaces_end_names = self._may_be_absent = False
+        """Both are of the list that is being matched."""
         # A list that joins two splits must not name the split of its samples.
         for path in sorted(dict.fromkeys(paths), key=lambda path: is_trainval(split_of(stem_of(path)))):
             try:
@@ -89,8 +92,10 @@ class Lists:
                 self.flaws.append(Flaw(path, str(problem), rule="unreadable"))
 
     @cached_property
-    def _index(self) -> "_Index":
-        return _Index([sample for sample in self._dataset.samples if is_under(sample.path, self._folder)])
+    def _index(self) -> SampleIndex:
+        return SampleIndex(
+            [sample for sample in self._dataset.samples if is_under(sample.path, self._folder)]
+        )
 
     @cached_property
     def _by_label(self) -> dict[str, Sample]:
@@ -126,6 +131,14 @@ class Lists:
         if "ImageSets" in path.split("/")[-3:] and not self._config.trainer:
             self._report_extensions(path, rows)
         needs_masks = has_pairs and self._config.traits.is_mask and not self._config.is_unlabeled(split)
+        # Names hold spaces too, so only a list whose rows mostly go on after one has columns there.
+        spaced = sum(" " in row.line and not self._index.has(row.line) for row in rows)
+        self._spaces_end_names = 2 * spaced > len(rows)
+        # An unlabeled split need not be there at all, but one that is there must be whole.
+        self._may_be_absent = self._config.is_unlabeled(split) and not any(
+            self._index.find(row.cells[0].name if row.cells else _name_in(row, table, column), split)[1]
+            for row in rows
+        )
         for row in rows:
             if self._holds_second_pair(row) or self._name_many_labels(names_if_joined(row, len(rows) == 1)):
                 message = "holds several samples, and loaders take one from each line: add the line breaks"
@@ -139,9 +152,9 @@ class Lists:
     def _report_extensions(self, path: str, rows: Sequence[ListRow]) -> None:
         """Report the first name with an extension in a list of PASCAL VOC, whose loaders append their own."""
         for row in rows:
-            if "/" in row.line or _stem(row.line) == row.line:
+            if "/" in row.line or sample_stem(row.line) == row.line:
                 continue
-            if any(stem_of(one.path) == _stem(row.line) for one in self._index.find(row.line, None)[1]):
+            if any(stem_of(one.path) == sample_stem(row.line) for one in self._index.find(row.line, None)[1]):
                 message = f"names {row.line}, and VOC loaders append the extension: write names without it"
                 self.flaws.append(Flaw(path, message, row.number, "stale-path", ("extensions",)))
                 return
@@ -178,13 +191,13 @@ class Lists:
 
     def _match_name(self, path: str, number: int, line: str, split: str | None) -> bool:
         """Match an entry by its stem. Return True if it names a label."""
-        name, found = self._index.find(line, split)
+        name, found = self._index.find(line, split, at_spaces=self._spaces_end_names)
         for sample in found:
             self._note(sample, split)
         if any(sample.orphan for sample in found):
             message = f"names {name}, which has no image{self._misplaced.hint(name, None, self._taken)}"
             self.flaws.append(missing_file(path, name, message, number))
-        if not (found or self._config.is_unlabeled(split) or core(_stem(name)) in self._excluded):
+        if not (found or self._may_be_absent or core(sample_stem(name)) in self._excluded):
             absence = "is not in the dataset" if self._has_images else "has no label"
             message = f"names {name}, which {absence}{self._misplaced.hint(name)}"
             self.flaws.append(missing_file(path, name, message, number))
@@ -216,10 +229,13 @@ class Lists:
             self.flaws.append(Flaw(path, problem, row.number, "malformed", (row.cells[0].name,)))
         else:
             self._match_name(path, row.number, row.cells[0].name, split)
-        if absent and not self._config.is_unlabeled(split):
-            self._report_absent(path, row, absent)
+        self._report_absent(path, row, absent, split)
 
-    def _report_absent(self, path: str, row: ListRow, absent: list[Cell]) -> None:
+    def _report_absent(self, path: str, row: ListRow, absent: list[Cell], split: str | None) -> None:
+        if self._config.is_unlabeled(split):
+            absent = [cell for cell in absent if cell is row.cells[0] and not self._may_be_absent]
+        if not absent:
+            return
         names = " and ".join(cell.name for cell in absent[:2])
         verb = "is" if len(absent) == 1 else "are"
         present = {self._tree.shown(file) for cell in row.cells for file in cell.files}
@@ -241,7 +257,7 @@ class Lists:
         if image is None or not row.has_label:
             return absent
         sample, named_label = self._by_image[image], row.cells[1]
-        has_same_name = core(_stem(named_label.name)) == core(_stem(image))
+        has_same_name = core(sample_stem(named_label.name)) == core(sample_stem(image))
         if sample.label or has_same_name:
             self._note(sample, split)
         if not sample.label and has_same_name:
@@ -345,57 +361,6 @@ def _describe(used: Sequence[_Used]) -> str:
             length = counted(entries, "pair") if has_pairs else counted(entries, "entry", "entries")
             parts.append(f"{path} ({length})")
     return listed(parts, 2)
-
-
-def _stem(path: str) -> str:
-    name = path.rpartition("/")[2]
-    stem, extension = split_extension(name)
-    return stem if extension in SAMPLE_EXTENSIONS else name
-
-
-class _Index:
-    """Samples by the stems of their files."""
-
-    def __init__(self, samples: Sequence[Sample]) -> None:
-        self._by_stem: dict[str, list[tuple[str, Sample]]] = defaultdict(list)
-        for sample in samples:
-            for path in dict.fromkeys((sample.path, *sample.images)):
-                for stem in {_stem(path), core(_stem(path)), stem_of(path)}:
-                    self._by_stem[stem].append((path, sample))
-
-    def find(self, line: str, split: str | None) -> tuple[str, list[Sample]]:
-        """Return the name that a line gives, and its samples. Names may hold spaces, and lines columns."""
-        readings = [line]
-        for delimiter in f"{DELIMITERS} ":
-            if delimiter in line or line[0] == '"':
-                readings.append(cells_of(line, delimiter)[0] or line)
-        for name in readings:
-            if candidates := self._by_stem.get(_stem(name)):
-                return name, _closest(name, candidates, split)
-        return readings[min(1, len(readings) - 1)][:200], []
-
-
-def _closest(name: str, candidates: list[tuple[str, Sample]], split: str | None) -> list[Sample]:
-    """Return the candidates whose folders end most like the name's.
-
-    Lists keep the paths of the machine that wrote them, so the start of a path says nothing.
-    """
-    folders = [folder for folder in name.split("/")[:-1] if folder != "."][::-1]
-
-    def score(candidate: tuple[str, Sample]) -> tuple[int, bool]:
-        path, sample = candidate
-        return len(posixpath.commonprefix([folders, path.split("/")[-2::-1]])), sample.split == split
-
-    best = max(map(score, candidates))
-    if folders and not best[0] and not any(_has_other_roots(folders, path) for path, _ in candidates):
-        return []
-    return [candidate[1] for candidate in candidates if score(candidate) == best]
-
-
-def _has_other_roots(folders: list[str], path: str) -> bool:
-    """Whether the entry's folder may be this file's under another name, and not another split's."""
-    theirs, ours = split_of(folders[0]), split_of(posixpath.basename(posixpath.dirname(path)))
-    return not (theirs and ours and theirs != ours)
 
 
 def _is_a_copy(excluded: str, tree: Tree) -> bool:

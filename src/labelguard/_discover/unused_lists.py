@@ -10,6 +10,7 @@ from labelguard._config.command_lines import shell_line
 from labelguard._discover.lists import find_lists
 from labelguard._discover.tree import Tree, paths_of, peek
 from labelguard._model.config import Config
+from labelguard._model.dataset import Dataset
 from labelguard._model.splits import SPLIT_WORDS
 
 # dev.txt and eval.txt are as often a project's requirements or scores.
@@ -17,15 +18,16 @@ _LIST_WORDS = "|".join(sorted(SPLIT_WORDS - {"dev", "eval"}))
 _LIST_NAME = re.compile(rf"({_LIST_WORDS})([_-]?list)?\.(txt|lst|csv)", re.I)
 
 
-def unused_lists(tree: Tree, config: Config) -> list[str]:
+def unused_lists(tree: Tree, config: Config, *, in_image_sets: bool = False) -> list[str]:
     """Return the files that are named like a split's list, and that the config does not name."""
-    # A trainer's config says which lists count, and VOC's are found without being named.
+    # A trainer's config says which lists count.
     if config.trainer:
         return []
     candidates = [
         path
         for path in sorted(paths_of(tree.having(["txt", "lst", "csv"])))
-        if _LIST_NAME.fullmatch(posixpath.basename(path)) and "ImageSets" not in path.split("/")
+        if _LIST_NAME.fullmatch(posixpath.basename(path))
+        and (in_image_sets or "ImageSets" not in path.split("/"))
     ]
     if not candidates:
         return []
@@ -34,9 +36,10 @@ def unused_lists(tree: Tree, config: Config) -> list[str]:
     return [path for path in unused if peek(tree, path, 64).strip()]
 
 
-def notes_on_unused_lists(tree: Tree, config: Config) -> list[str]:
+def notes_on_unused_lists(tree: Tree, config: Config, dataset: Dataset) -> list[str]:
     """Return a note that names the unused lists and the flag that uses them, or nothing."""
-    unused = unused_lists(tree, config)
+    # VOC's lists are found without being named. Beside those that were, the others are for other tasks.
+    unused = unused_lists(tree, config, in_image_sets=not dataset.description.lists)
     if not unused:
         return []
     # Lists in other folders are usually other folds of the same samples.

@@ -109,7 +109,7 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
         dataset = _with_lists(dataset, tree, config)
     else:
         dataset = excuse_detection_images(dataset, masks, tree, config)
-    dataset = dataset.with_notes(notes_on_unused_lists(tree, config))
+    dataset = dataset.with_notes(notes_on_unused_lists(tree, config, dataset))
     left_out = describe_left_out(subtract(rasters_in(tree), masks, images), tree)
     for place in describe(unsupported_beside(masks, tree), tree):
         left_out.append(f"{place}, which are not supported")
