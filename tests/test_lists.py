@@ -347,3 +347,20 @@ def test_lists_in_image_sets_that_are_not_read_get_a_note(project):
     write_pairs(MASK)
     write("data/ImageSets/train.txt", rows("s{0}"))
     assert "lists not used: data/ImageSets/train.txt" in project.run("scan", "data", "--n-classes", 2).out
+
+
+@pytest.mark.parametrize(
+    ("masks", "expected"),
+    [
+        ("0123", []),
+        ("0110", []),
+        ("0132", [("ambiguous-pair", 4), ("ambiguous-pair", 5)]),
+        ("0129", [("missing-file", 5)]),
+    ],
+)
+def test_a_column_of_the_masks_stems(masks, expected):
+    for i in range(4):
+        write_pair(str(i), MASK)
+    write("data/train.csv", "image,mask\n" + "".join(f"{i},{mask}\n" for i, mask in enumerate(masks)))
+    findings = scan("data", n_classes=2, lists=["train.csv"]).findings
+    assert [(one.rule, one.line) for one in findings] == expected

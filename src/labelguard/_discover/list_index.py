@@ -69,7 +69,7 @@ def _closest(name: str, candidates: list[tuple[str, Sample]], split: str | None)
     best = max(map(score, candidates))
     if folders and not best[0] and not any(_has_other_roots(folders, path) for path, _ in candidates):
         return []
-    return [candidate[1] for candidate in candidates if score(candidate) == best]
+    return list(dict.fromkeys(candidate[1] for candidate in candidates if score(candidate) == best))
 
 
 def _has_other_roots(folders: list[str], path: str) -> bool:

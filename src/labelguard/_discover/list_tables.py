@@ -19,6 +19,7 @@ _SEP_LINE = re.compile(r'"?sep=.?"?[,;]*', re.I)
 _COLUMN_NAME = re.compile(
     r"(?:(?:image|img|mask|label|file|sample|case|name|path|id|stem|split)s?[\W_]*)+", re.I
 )
+_MASK_HEADING = re.compile(r"masks?[ _-]?(name|id|path)?", re.I)
 _VAGUE_HEADING = re.compile(r"name|id", re.I)
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.I)
 _CODE = re.compile(r"\S*[\d/]\S*")
@@ -35,6 +36,8 @@ class ListTable(NamedTuple):
     """Above this row are only a `sep=` line, titles, the header and units."""
     name_columns: tuple[int, ...] = ()
     """The columns that seem to name the samples, the likeliest first."""
+    mask_column: int | None = None
+    """The column that is headed like one of masks."""
 
     def cell(self, line: str, column: int) -> str:
         return "".join(cells_of(line, self.delimiter)[column : column + 1])
@@ -88,7 +91,9 @@ def read_table(lines: Sequence[str], path: str) -> ListTable:
     name_columns = (*columns_of_samples(rows[header]), *of_paths)
     name_column = next(iter(name_columns), 0)
     units = takewhile(lambda row: _continues_header(row, name_column), rows[header + 1 :])
-    return ListTable(delimiter, start + header, start + header + 1 + len(list(units)), name_columns)
+    first_entry = start + header + 1 + len(list(units))
+    mask_column = next((i for i, cell in enumerate(rows[header]) if _MASK_HEADING.fullmatch(cell)), None)
+    return ListTable(delimiter, start + header, first_entry, name_columns, mask_column)
 
 
 def _header(rows: Sequence[Sequence[str]], *, is_table: bool) -> int | None:

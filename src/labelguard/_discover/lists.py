@@ -30,6 +30,7 @@ from labelguard._model.splits import Memberships, Split, holds, is_training, is_
 from labelguard._storage import FileProblem, join
 
 _FEWEST_JOINED_LABELS = 3
+_MOST_FLAG_VALUES = 2
 
 
 def find_lists(tree: Tree, config: Config) -> list[str]:
@@ -148,6 +149,30 @@ class Lists:
             elif self._match_name(path, row.number, _name_in(row, table, column), split) and needs_masks:
                 message = "does not name both an image and a mask, as the other rows do"
                 self.flaws.append(Flaw(path, message, row.number, "malformed", (row.line[:200],)))
+        self._match_mask_column(path, rows, table, column, split)
+
+    def _match_mask_column(
+        self, path: str, rows: Sequence[ListRow], table: ListTable, column: int, split: str | None
+    ) -> None:
+        """Pair the rows that name their mask by its stem, in a column of its own."""
+        needs_masks = self._config.traits.is_mask and not self._config.is_unlabeled(split)
+        if table.mask_column is None or table.mask_column == column or not needs_masks:
+            return
+        rows = [row for row in rows if not row.cells]
+        names = {row.number: table.cell(row.line, table.mask_column) for row in rows}
+        masks = {name: self._index.find(name, split)[1] for name in filter(None, names.values())}
+        # Under this heading, a column may also say whether there is a mask, or hold it as a code.
+        if sum(map(bool, masks.values())) <= max(len(rows) / 2, _MOST_FLAG_VALUES):
+            return
+        for row in rows:
+            name, samples = names[row.number], self._index.find(_name_in(row, table, column), split)[1]
+            if len(samples) != 1 or not samples[0].images or not name:
+                continue
+            if not masks[name] and core(name) not in self._excluded:
+                message = f"names the mask {name}, which is not in the dataset"
+                self.flaws.append(missing_file(path, name, message, row.number))
+            elif len(masks[name]) == 1 and masks[name][0].label:
+                self._pairs.append(ListedPair(samples[0].images[0], masks[name][0].label, path, row.number))
 
     def _report_extensions(self, path: str, rows: Sequence[ListRow]) -> None:
         """Report the first name with an extension in a list of PASCAL VOC, whose loaders append their own."""
