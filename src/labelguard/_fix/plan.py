@@ -52,7 +52,7 @@ class Plan:
     unplaced: Sequence[Output] = ()
     """The labels that lose their place and get no other. They are kept apart from the outputs."""
     translation: Translation | None = None
-    mapped: UserMap = field(default_factory=lambda: UserMap({}, {}, set()))
+    mapped: UserMap = field(default_factory=lambda: UserMap({}, {}, set(), {}))
     unused_maps: Sequence[str] = ()
     """What `--map` names and no label holds."""
     merges: Sequence[str] = ()

@@ -12,7 +12,7 @@ from labelguard._meaning.advice import as_cause
 from labelguard._meaning.colors import look_up_colors
 from labelguard._meaning.interpretation import VALUE_RULES, Interpretation
 from labelguard._meaning.levels import find_levels
-from labelguard._meaning.mapping import map_colors, map_values
+from labelguard._meaning.mapping import follow_categories, map_classes, map_colors, map_values
 from labelguard._meaning.numbering.choosing import number
 from labelguard._meaning.objects import read_spellings
 from labelguard._meaning.polarity import find_inverted
@@ -52,7 +52,7 @@ def interpret(
     """
     reading = Interpretation(survey, {finding.rule for finding in findings}, assumed)
     reading.applies_config = applies_config
-    mapping = mapping or UserMap({}, {}, set())
+    mapping = mapping or UserMap({}, {}, set(), {})
     reading.mapped_colors = mapping.colors
     if reading.of_masks:
         unwrap(reading)
@@ -64,8 +64,10 @@ def interpret(
     map_values(reading, mapping.values)
     read_spellings(reading)
     number(reading)
+    follow_categories(reading)
     find_inverted(reading, decided)
     report_steps(reading)
+    map_classes(reading, mapping.classes)
     return reading
 
 

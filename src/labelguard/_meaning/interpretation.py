@@ -61,6 +61,8 @@ class Interpretation:
         """The user's value for each packed color. It takes the place of any declared one."""
         self.used_maps: set[Value] = set()
         """The values that the user's mapping has applied to."""
+        self.held_classes: set[int] = set()
+        """If the user's mapping names classes: all that the labels held before it."""
         self.renumbering: Mapping[Value, int] = {}
         """A repair of the whole numbering, which also covers ids that no label holds."""
         self.is_numbered = False

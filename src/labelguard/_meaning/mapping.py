@@ -1,9 +1,9 @@
-"""Applies the user's own `--map`, which goes before any repair."""
+"""Applies the user's own `--map`: values and colors before any repair, and named classes after all."""
 
 from collections.abc import Mapping
 
 from labelguard._meaning.interpretation import MAPPED, Interpretation
-from labelguard._model.value_map import Value
+from labelguard._model.value_map import Status, Value
 from labelguard._survey.palettes import shown_colors
 
 
@@ -30,7 +30,31 @@ def map_values(reading: Interpretation, mapping: Mapping[Value, Value]) -> None:
         elif not part.steps:
             continue
         reading.used_maps |= mapping.keys() & part.unexplained.keys()
+        part.mapped = {key for key, value in part.values.items() if value in mapping}
         reading.repair([part], mapping, MAPPED)
         # Names and category ids are not what the loss sees, so they are no evidence.
         if not reading.of_masks and part.group.decoded != part.group.stored:
             reading.set_aside([part], list(part.unexplained))
+
+
+def follow_categories(reading: Interpretation) -> None:
+    """Keep what the user has mapped with its category, if a repair has given that another id."""
+    for part in reading.parts if reading.config.traits.classes_by == "category" else ():
+        for key in part.mapped:
+            part.values[key] = reading.renumbering.get(part.values[key], part.values[key])
+
+
+def map_classes(reading: Interpretation, mapping: Mapping[int, int | None]) -> None:
+    """Change the classes that the user has named. Only the repairs tell which values those are."""
+    for part in reading.parts if mapping else ():
+        if part.is_left or part.in_color:
+            continue
+        for key, value in part.values.items():
+            class_id, status = reading.outcome_of(part, key)
+            if status > Status.IGNORED or key in part.mapped:
+                continue
+            reading.held_classes.add(int(class_id))
+            new = mapping.get(int(class_id))
+            if new is not None and new != value:
+                part.values[key] = new
+                part.steps += [] if MAPPED in part.steps else [MAPPED]

@@ -30,6 +30,8 @@ class Part:
     """The causes whose repairs have changed its values, in order."""
     decided: set[Value] = field(default_factory=set)
     """The keys whose values are final."""
+    mapped: set[Value] = field(default_factory=set)
+    """Those of them that the user's mapping has given as numbers."""
     unexplained: dict[Value, int] = field(default_factory=dict)
     """The other values that occur, with their pixels, less those that a cause has taken."""
     illegal: set[Value] = field(default_factory=set)

@@ -19,6 +19,8 @@ class UserMap(NamedTuple):
     """By packed color."""
     left_out: set[Value]
     """The stored classes whose objects are to be left out."""
+    classes: dict[int, int | None]
+    """By the id of a class that the user has named, however it is stored. None leaves its objects out."""
 
 
 class NewCategory(NamedTuple):

@@ -5,23 +5,23 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import product
 
 from labelguard._base.wording import closest, counted, inflected, listed
-from labelguard._fix.classes.origins import Origin
 from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation
 from labelguard._fix.plan import Doubt, Plan
 from labelguard._model.choices import Choice
 from labelguard._model.config import Config
 from labelguard._model.facts import ObjectFacts
-from labelguard._model.value_map import UNDECLARED
+from labelguard._model.value_map import UNDECLARED, Value
 from labelguard._survey.naming import loosely
 
 _MOST_NAMED = 40
 
 
-def class_doubts(plan: Plan) -> Iterator[Doubt]:
+def class_doubts(plan: Plan, renumbered: Collection[Value]) -> Iterator[Doubt]:
+    """`renumbered` are the stored ids that a repair changes."""
     translation, config, is_merge = plan.translation, plan.config, plan.origin.is_merge
     if translation:
         occurring = _occurring(plan)
-        if doubt := _between_rivals(occurring, translation, plan.origin):
+        if doubt := _between_rivals(occurring, translation, plan, renumbered):
             yield doubt
         elif placeless := {one: n for one, n in occurring.items() if translation.place_of(one) is None}:
             yield _without_place(placeless, translation.file, translation.target, is_merge=is_merge)
@@ -77,9 +77,21 @@ def _places_to_offer(meanings: Collection[Meaning], target: Config, *, is_merge:
     return choices
 
 
-def _between_rivals(occurring: Counter[Meaning], translation: Translation, origin: Origin) -> Doubt | None:
+def _ids_by_old(plan: Plan, renumbered: Collection[Value]) -> dict[str, int]:
+    """Return each class's id by the number that `--map` takes for it, which no repair has renumbered."""
+    pairs = {
+        (one.class_id, str(stored if stored in renumbered else one.value))
+        for stored, one in plan.meanings
+        if one.class_id is not None
+    }
+    return {old: class_id for class_id, old in sorted(pairs)}
+
+
+def _between_rivals(
+    occurring: Counter[Meaning], translation: Translation, plan: Plan, renumbered: Collection[Value]
+) -> Doubt | None:
     """Return the doubt if another reading has a name for every class that occurs, and not the same one."""
-    own = origin.naming
+    origin, own = plan.origin, plan.origin.naming
     classes = [one for one in occurring if one.class_id is not None and one.value not in translation.by_value]
     ids = sorted({one.class_id for one in occurring if one.class_id is not None})
     rivals = [rival for rival in origin.rivals if all(map(rival.name, ids))]
@@ -90,9 +102,10 @@ def _between_rivals(occurring: Counter[Meaning], translation: Translation, origi
                 f"Class {meaning.class_id} is {meaning} if {own.file} {own.condition}, and `{theirs}` if "
                 f"{rival.file} {rival.condition}."
             )
+            olds = _ids_by_old(plan, renumbered)
             choices = [
-                Choice(f"If {naming.file} {naming.condition}", {str(i): naming.name(i) for i in ids})
-                for naming in (() if origin.is_merge else (own, *rivals))
+                Choice(f"If {one.file} {one.condition}", {old: one.name(i) for old, i in olds.items()})
+                for one in (() if origin.is_merge else (own, *rivals))
             ]
             advice = (
                 f"{'Or correct' if choices else 'Correct'} the file that is wrong. "

@@ -10,11 +10,17 @@ from msgspec.structs import replace as replace_fields
 from labelguard._base.errors import ScanError
 from labelguard._config.command_lines import CommandLines
 from labelguard._fix.classes.nearby import loose_names
-from labelguard._fix.classes.own_names import Naming, OwnClasses, own_classes, with_own_layout
+from labelguard._fix.classes.own_names import (
+    Naming,
+    OwnClasses,
+    own_classes,
+    renumbers,
+    require_agreement,
+    with_own_layout,
+)
 from labelguard._measure.meter import Options
 from labelguard._model.config import LOADER_STEPS, ClassInfo, Config
 from labelguard._model.results import Finding
-from labelguard._model.value_map import ValueMap
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
 from labelguard._survey.naming import loosely
@@ -54,7 +60,7 @@ def origins_of(source: Source, options: Options) -> list[Origin]:
 def _with_shared_names(config: Config, described: Mapping[str, OwnClasses]) -> Config:
     """Return the config of a merge. Raise ScanError if the datasets differ, and it cannot settle that."""
     namings = [own.naming for own in described.values() if own.naming]
-    if not namings or (config.names() and not _renumbers(config)):
+    if not namings or (config.names() and not renumbers(config)):
         return config
     first = namings[0]
     if other := next(
@@ -104,10 +110,6 @@ def _needs_a_config(sources: str, names: Sequence[str]) -> ScanError:
     )
 
 
-def _renumbers(config: Config) -> bool:
-    return bool(config.remap or config.reduce_zero_label)
-
-
 def _origin(source: Source, root: str, own: OwnClasses) -> Origin:
     is_merge = len(source.paths) > 1
     target = with_own_layout(source, root, own.config)
@@ -140,9 +142,9 @@ def _reading(source: Source, own: OwnClasses, naming: Naming, target: Config) ->
     is_whole_config = bool(stated.file) and not (stated.trainer and stated.trainer.file == stated.file)
     if not (has_own_steps or is_whole_config):
         # A list of names does not say how the values are read.
-        if _renumbers(target):
-            _require_agreement(naming, target)
-        if _renumbers(target) or target.read_as == "color":
+        if renumbers(target):
+            require_agreement(naming, target)
+        if renumbers(target) or target.read_as == "color":
             return None
         stated = replace(stated, **{key: getattr(target, key) for key in LOADER_STEPS})
     count = max(i for i in naming.classes if i not in stated.ignore_index) + 1
@@ -166,20 +168,6 @@ def _with_colors(classes: Mapping[int, ClassInfo], target: Config) -> Mapping[in
         return classes
     colors = {loosely(target.class_name(i)): color for i, color in target.colors().items()}
     return {i: ClassInfo(one.name, colors.get(loosely(one.name or ""))) for i, one in classes.items()}
-
-
-def _require_agreement(naming: Naming, target: Config) -> None:
-    """Raise ScanError unless a list names the stored ids, or the received ones, as the config does."""
-    ids = {loosely(name): class_id for class_id, name in target.names().items()}
-    wanted = {i: ids[name] for i, name in loose_names(naming.classes).items() if name in ids}
-    received = ValueMap.of(target).apply
-    is_of_received = all(own_id == class_id for own_id, class_id in wanted.items())
-    if not is_of_received and not all(received(own_id)[0] == class_id for own_id, class_id in wanted.items()):
-        raise ScanError(
-            f"{naming.file} has the classes in another order than {target.origin}, which also renumbers "
-            "them. If that file is right, give a config without `remap` and `reduce_zero_label`. If it is "
-            "out of date, leave it out with `exclude`."
-        )
 
 
 def _reads_alike(reading: Config, target: Config) -> bool:

@@ -29,6 +29,7 @@ from labelguard._model.change import MANIFEST
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.label_formats import LABEL_FORMATS, LabelFormat
+from labelguard._model.value_map import ValueMap
 from labelguard._scan.collect import find_parts
 from labelguard._scan.source import Source
 from labelguard._storage import join
@@ -91,7 +92,7 @@ def own_classes(source: Source, root: str, options: Options) -> OwnClasses | Non
     namings += [Naming(config.classes_file, config.classes) for config in inner]
     if not namings:
         return OwnClasses(own, dataset.label_format) if own.file else None
-    rivals = [] if provisional.is_off("class-map-mismatch") else _rivals(namings, dataset.label_format)
+    rivals = [] if provisional.is_off("class-map-mismatch") else _rivals(namings, own, dataset.label_format)
     return OwnClasses(own, dataset.label_format, namings[0], rivals)
 
 
@@ -223,12 +224,34 @@ def _background_of(config: Config) -> str:
     return config.class_name(0) if _starts_with_background(config) else "background"
 
 
-def _rivals(namings: Sequence[Naming], label_format: LabelFormat) -> list[Naming]:
+def renumbers(config: Config) -> bool:
+    return bool(config.remap or config.reduce_zero_label)
+
+
+def require_agreement(naming: Naming, target: Config) -> None:
+    """Raise ScanError unless a list names the stored ids, or the received ones, as the config does."""
+    ids = {loosely(name): class_id for class_id, name in target.names().items()}
+    wanted = {i: ids[name] for i, name in loose_names(naming.classes).items() if name in ids}
+    received = ValueMap.of(target).apply
+    is_of_received = all(own_id == class_id for own_id, class_id in wanted.items())
+    if not is_of_received and not all(received(own_id)[0] == class_id for own_id, class_id in wanted.items()):
+        raise ScanError(
+            f"{naming.file} has the classes in another order than {target.origin}, which also renumbers "
+            "them. If that file is right, give a config without `remap` and `reduce_zero_label`. If it is "
+            "out of date, leave it out with `exclude`."
+        )
+
+
+def _rivals(namings: Sequence[Naming], own: Config, label_format: LabelFormat) -> list[Naming]:
     """Return those that contradict the first. Beside masks, a list of quite other names is no rival."""
     ours = loose_names(namings[0].classes)
     rivals = []
     for naming in namings[1:]:
         differing = {name for i, name in loose_names(naming.classes).items() if ours.get(i, name) != name}
         if differing and (label_format.unit == "object" or not differing.isdisjoint(ours.values())):
-            rivals.append(naming)
+            if renumbers(own) and namings[0].classes is own.classes:
+                # The config names what the loss receives, and a list may name what is stored.
+                require_agreement(naming, own)
+            else:
+                rivals.append(naming)
     return rivals

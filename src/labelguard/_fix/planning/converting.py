@@ -8,7 +8,7 @@ from labelguard._fix.planning.values import keeps_values, new_palette
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import Part
 from labelguard._model.change import Loader
-from labelguard._model.value_map import Status, Value
+from labelguard._model.value_map import Status, Value, stands_for
 
 _APPLIED = "--apply-config"
 
@@ -43,13 +43,20 @@ def _apply_config(plan: Plan, part: Part, reading: Interpretation) -> None:
             output.alter(palette=palette, loader=loader)
 
 
+def _after_named_classes(value: Value, plan: Plan) -> Value:
+    class_id = stands_for(value, plan.config) if plan.mapped.classes else None
+    new = None if class_id is None else plan.mapped.classes.get(class_id)
+    return value if new is None else new
+
+
 def _cover_uncounted(
     plan: Plan, reading: Interpretation, repair: str, convert: Callable[[Value], Value | None]
 ) -> None:
     """Convert what no facts count: the ids in malformed rows, and the pixels that no level explains."""
-    repairs = {**reading.renumbering, **plan.mapped.values}
-    ids = (*range(reading.n_classes), *plan.config.remap, *repairs)
-    new_ids = {old: convert(repairs.get(old, old)) for old in ids}
+    ids = (*range(reading.n_classes), *plan.config.remap, *reading.renumbering, *plan.mapped.values)
+    repairs = {old: _after_named_classes(reading.renumbering.get(old, old), plan) for old in ids}
+    repairs |= plan.mapped.values
+    new_ids = {old: convert(repairs[old]) for old in ids}
     moves = {old: new for old, new in new_ids.items() if isinstance(new, int) and new != old}
     malformed = {flaw.path for flaw in plan.survey.flaws.get("malformed", ())} if moves else set()
     for output in plan.outputs:

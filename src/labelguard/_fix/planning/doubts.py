@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import inflected, listed
 from labelguard._fix.plan import Doubt, Plan
+from labelguard._fix.planning.mapping import NAMES_LAST
 from labelguard._fix.planning.numbering_of_masks import doubts_on_numbering, doubts_on_splits
 from labelguard._fix.planning.remaining import classes_after
 from labelguard._meaning.erasing import erasures
@@ -13,16 +14,22 @@ from labelguard._model.fix_task import FOLLOW, KEEP
 from labelguard._model.results import Finding
 from labelguard._rules import RULES
 
+_OPEN_NUMBERINGS = ("n-classes-too-small", "other-classes", "foreign-split")
+"""Under these causes, even a legal value may be another class than the config says."""
 _GENTLER_STEPS = {
     "read_as": ("If the stored values are the classes", "raw"),
     "threshold": ("If every value above 0 is foreground", 0),
 }
 
 
-def value_doubts(reading: Interpretation) -> Iterator[Doubt]:
+def value_doubts(plan: Plan, reading: Interpretation) -> Iterator[Doubt]:
     for one in reading.diagnoses:
-        if one.is_doubt:
-            choices = [choice for choice in one.choices if not choice.preset]
+        choices = [choice for choice in one.choices if not choice.preset]
+        if plan.mapped.classes and (one.is_doubt or one.cause in _OPEN_NUMBERINGS):
+            message = f"--map names a class, and it is not settled how that is stored. {one.message}"
+            choices = [choice for choice in choices if one.is_doubt and not choice.maps]
+            yield Doubt(message, choices, one.labels, f"To settle that, {NAMES_LAST}")
+        elif one.is_doubt:
             yield Doubt(one.message, choices, one.labels, one.advice, stops_all=False)
 
 

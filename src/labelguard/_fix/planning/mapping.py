@@ -11,6 +11,7 @@ from labelguard._config.command_lines import split_pairs
 from labelguard._fix.classes.renumbering import file_of_other_categories
 from labelguard._fix.classes.translation import LEFT_OUT, Place, Translation
 from labelguard._fix.plan import Plan
+from labelguard._meaning.interpretation import Interpretation
 from labelguard._model.change import UserMap
 from labelguard._model.config import Config
 from labelguard._model.value_map import Value, plain_float, stands_for, stored_values
@@ -20,6 +21,8 @@ from labelguard._survey.naming import loosely
 HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 _FIRST_STAND_IN = 1 << 40
 """From here on, values stand for the colors in --map while masks are repaired. No mask stores them."""
+
+NAMES_LAST = "run `fix` without the class names in --map, and then with them on the result."
 
 _Key = TypeVar("_Key")
 _New = TypeVar("_New")
@@ -78,19 +81,37 @@ def _read_stored_values(plan: Plan, foreign: Collection[str]) -> None:
         pair = MapPair(pair.old.strip(), pair.new.strip())
         if pair.old in foreign and pair.old not in config.names().values():
             continue
-        if _leaves_out(pair, config):
-            for old in _stored_for(pair.old, pair, survey):
-                _add(mapping.values, old, old, pair)
-                mapping.left_out.add(old)
-            continue
-        new = _stored_for(pair.new, pair, survey)[0]
-        if not isinstance(new, int):
+        new = None if _leaves_out(pair, config) else _stored_for(pair.new, pair, survey)
+        if not isinstance(new, int | None):
             raise pair.refusal("write it as OLD=NEW with a whole NEW, such as --map 255=1.")
-        if (color := _color(pair, config)) is not None:
+        if new is not None and (color := _color(pair, config)) is not None:
             _add(mapping.colors, color, new, pair)
+        elif config.traits.classes_by == "id" and _number(pair.old) is None:
+            for class_id in _class_ids(pair.old, pair, config):
+                _add(mapping.classes, class_id, new, pair)
         else:
-            for old in _stored_for(pair.old, pair, survey):
-                _add(mapping.values, old, new, pair)
+            old = _stored_for(pair.old, pair, survey)
+            _add(mapping.values, old, old if new is None else new, pair)
+            if new is None:
+                mapping.left_out.add(old)
+    if mapping.classes:
+        _refuse_chains(mapping, config)
+
+
+def _refuse_chains(mapping: UserMap, config: Config) -> None:
+    """Raise ScanError if a value or a color leaves or enters a class that another pair changes by name."""
+    for old, value in mapping.values.items():
+        class_id, asked = stands_for(old, config), None if old in mapping.left_out else value
+        if class_id is not None and mapping.classes.get(class_id, asked) != asked:
+            raise ScanError(f"--map gives {config.class_label(class_id)} two new values.")
+    kept = [new for old, new in mapping.values.items() if old not in mapping.left_out]
+    for new in (*kept, *mapping.colors.values()):
+        class_id = stands_for(new, config)
+        if class_id is not None and mapping.classes.get(class_id, new) != new:
+            raise ScanError(
+                f"--map gives a value the class {config.class_label(class_id)}, and changes that class by "
+                f"its name too. Write every OLD as it is stored, or {NAMES_LAST}"
+            )
 
 
 def _read_places(
@@ -117,6 +138,19 @@ def _read_places(
             )
 
 
+def refuse_numbers_of_two_classes(plan: Plan, reading: Interpretation) -> None:
+    """Raise ScanError if a repair gives a number of the translation to the labels of another class."""
+    if not plan.translation or plan.config.traits.classes_by != "id":
+        return
+    for old, new in reading.renumbering.items():
+        is_held = any(old in part.values and old not in part.mapped for part in reading.parts)
+        if is_held and new in plan.translation.by_value and reading.renumbering.get(new, new) != new:
+            raise ScanError(
+                f"--map names {new}, which is one class as it is stored, and another once {old} is repaired "
+                f"to {new}. Give OLD as a class name of {plan.translation.file}."
+            )
+
+
 def _add(table: dict[_Key, _New], old: _Key, new: _New, pair: MapPair) -> None:
     if table.setdefault(old, new) != new:
         raise ScanError(f"--map gives {pair.old} two new values.")
@@ -138,6 +172,8 @@ def _add_names(mapping: UserMap, pair: MapPair, config: Config, *, to_masks: boo
         new = pair.old
         mapping.left_out.add(pair.old)
     elif not config.names_found and new != config.traits.void_name:
+        if new.isdecimal() and new not in config.names().values():
+            new = config.names().get(int(new), new)
         _class_ids(new, pair, config)
     _add(mapping.values, pair.old, new, pair)
 
@@ -181,23 +217,28 @@ def _class_ids(name: str, pair: MapPair, config: Config) -> list[int]:
         ids = list(config.ignore_index)
     if not ids:
         names = [config.class_name(class_id) for class_id in config.classes]
-        hint = did_you_mean(name, names) if names else " The config names no classes: give numbers."
+        if not names and name != LEFT_OUT:
+            raise pair.refusal(
+                "the config names no classes, and another --n-classes sets a dataset's own names aside. Give "
+                "numbers, or list the classes to write under `classes` in a file, and name it with --config."
+            )
+        hint = did_you_mean(name, names)
         if name == LEFT_OUT:
             hint = " Give an ignore index first, such as --ignore-index 255."
         raise pair.refusal(f"no class is named `{name}`.{hint}")
     return ids
 
 
-def _stored_for(side: str, pair: MapPair, survey: Survey) -> list[Value]:
-    """Return the values that labels store for one side of a pair, with the plainest first."""
+def _stored_for(side: str, pair: MapPair, survey: Survey) -> Value:
+    """Return the plainest value that labels store for one side of a pair."""
     if (number := _number(side)) is not None:
-        return [number]
+        return number
     if survey.config.traits.classes_by == "category":
-        return [_category_id(side, pair, survey)]
+        return _category_id(side, pair, survey)
     found = stored_values(_class_ids(side, pair, survey.config), survey.config)
     if not found:
         raise pair.refusal(f"under this config, no stored value becomes `{side}`.")
-    return list(found)
+    return found[0]
 
 
 def _category_id(name: str, pair: MapPair, survey: Survey) -> int:

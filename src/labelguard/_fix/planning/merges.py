@@ -24,6 +24,11 @@ def mapped_classes(plan: Plan) -> dict[Value, tuple[int | None, int | None]]:
     moves = {old: (class_of(old, survey), class_of(new, survey)) for old, new in plan.mapped.values.items()}
     for color, new in plan.mapped.colors.items():
         moves[f"#{color:06x}"] = declared.get(color), class_of(new, survey)
+    for class_id, stored in plan.mapped.classes.items():
+        moves[plan.config.class_name(class_id)] = (
+            class_id,
+            None if stored is None else class_of(stored, survey),
+        )
     return moves
 
 
@@ -51,10 +56,13 @@ def _moves_of_held_classes(plan: Plan, reading: Interpretation) -> set[tuple[int
     """Return each trained class that some label holds, with each class that it becomes or stays."""
     held = {value for part in reading.parts for value in part.group.stored if part.group.channels == 1}
     absent = plan.mapped.values.keys() - held - reading.used_maps
+    absent |= set(map(plan.config.class_name, plan.mapped.classes.keys() - reading.held_classes))
     moves = {move for old, move in mapped_classes(plan).items() if old not in absent}
     declared = color_table(plan.config)
     staying = {declared.get(color) for color in _held_colors(reading)} - {old for old, _ in moves}
     staying |= {class_of(value, plan.survey) for value in held - plan.mapped.values.keys()}
+    if plan.mapped.classes:
+        staying = set(reading.held_classes - plan.mapped.classes.keys())
     moves |= {(one, one) for one in staying}
     trained = set(plan.config.trained_classes())
     return {(old, new) for old, new in moves if old in trained and old is not None and new is not None}
@@ -79,6 +87,7 @@ def unused_maps(plan: Plan, reading: Interpretation) -> list[str]:
     held = {value for part in reading.parts for value in part.group.stored} | reading.used_maps
     held.update(mapping.colors.values() if translation else ())
     unused = [spelled(old) for old in mapping.values if old not in held]
+    unused += [plan.config.class_name(one) for one in mapping.classes if one not in reading.held_classes]
     if translation:
         names = {meaning.name for _, meaning in plan.meanings}
         unused += [name for name in translation.by_name if name not in names]

@@ -17,7 +17,7 @@ from labelguard._fix.planning.class_folders import give_free_names, refuse_to_em
 from labelguard._fix.planning.converting import convert_ids
 from labelguard._fix.planning.doubts import repair_doubts, value_doubts
 from labelguard._fix.planning.dropping import plan_drops
-from labelguard._fix.planning.mapping import read_maps
+from labelguard._fix.planning.mapping import read_maps, refuse_numbers_of_two_classes
 from labelguard._fix.planning.merges import merges_of, unused_maps
 from labelguard._fix.planning.realigned import realigned_survey
 from labelguard._fix.planning.relabeler import relabel
@@ -57,7 +57,7 @@ def fill_in(plan: Plan, foreign_names: Collection[str]) -> None:
         for output in plan.outputs:
             output.is_unconvertible = output.label in faulty
     plan.doubts = [doubt for doubt in plan.doubts if not plan.drops.files.issuperset(doubt.files)]
-    plan.doubts += [*class_doubts(plan), *repair_doubts(plan)]
+    plan.doubts += [*class_doubts(plan, reading.renumbering), *repair_doubts(plan)]
 
 
 def _realign(plan: Plan) -> Sequence[Finding]:
@@ -89,6 +89,7 @@ def _change_classes(plan: Plan) -> Interpretation:
         applies_config=plan.task.apply_config or bool(translation),
         decided=labels_with(plan.decisions, *VERDICTS),
     )
+    refuse_numbers_of_two_classes(plan, reading)
     if translation and classes_by == "category":
         # The names say all that the causes could find out about the ids.
         renumber_categories(plan, translation)
@@ -98,7 +99,7 @@ def _change_classes(plan: Plan) -> Interpretation:
     if classes_by == "id":
         convert_ids(plan, reading)
     leave_out_classes(plan)
-    plan.doubts += value_doubts(reading)
+    plan.doubts += value_doubts(plan, reading)
     relabel(plan, reading.oriented)
     plan.renaming = reading.renaming or (renaming_for(plan.config) if reading.applies_config else None)
     plan.unused_maps, plan.merges = unused_maps(plan, reading), merges_of(plan, reading)

@@ -30,9 +30,14 @@ def repair_values(plan: Plan, reading: Interpretation) -> None:
 
 
 def leave_out_classes(plan: Plan) -> None:
-    for sample, facts in plan.survey.object_labels if plan.mapped.left_out else ():
-        if left_out := plan.mapped.left_out.intersection(facts.stored):
-            plan.by_label[sample.label].store({}, MAPPED, left_out)
+    mapping = plan.mapped
+    named = {class_id for class_id, new in mapping.classes.items() if new is None}
+    for sample, facts in plan.survey.object_labels if mapping.left_out or named else ():
+        output = plan.by_label[sample.label]
+        left_out = mapping.left_out.intersection(facts.stored)
+        left_out.update(stored for stored, one in (output.meanings or {}).items() if one.class_id in named)
+        if left_out:
+            output.store({}, MAPPED, left_out)
 
 
 def _is_read(part: Part, reading: Interpretation) -> bool:

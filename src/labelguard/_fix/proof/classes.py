@@ -126,6 +126,10 @@ class _Expected:
                 names[old] = _IGNORED if new == plan.config.traits.void_name else _class(str(new))
         elif change and not change.renumbering and (plan.task.maps or plan.task.assumed):
             names |= {old: _class(declared[new]) for old, new in change.table.items() if new in declared}
+        elif change:
+            names |= {
+                old: _class(declared[new]) for old, new in plan.mapped.values.items() if new in declared
+            }
         return names
 
     def _of_meanings(self, meanings: Mapping[Value, Meaning]) -> _Names:

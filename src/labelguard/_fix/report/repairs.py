@@ -155,7 +155,8 @@ def _names(old: Value, new: Value, output: Output, plan: Plan) -> tuple[str | No
         declared: dict[Value, str] = {one.id: one.name for one in change.facts.categories}
         # A renumbering takes the categories along.
         old_name = declared.get(old)
-        return old_name, old_name if change.renumbering else declared.get(new, old_name)
+        category = plan.mapped.values.get(old, old) if change.renumbering else new
+        return old_name, declared.get(category, old_name)
     if meaning is None:
         return None, None
     new_name = "ignored" if meaning.is_ignored else meaning.name
