@@ -100,6 +100,12 @@ class Plan:
         return list(dict.fromkeys(pair for table in tables.values() for pair in table.items()))
 
     @cached_property
+    def final_classes(self) -> set[tuple[Value, int | None]]:
+        """Each stored id with the class that it is after all changes, or None if it is none or left out."""
+        left_out = self.mapped.left_out
+        return {(stored, None if stored in left_out else one.class_id) for stored, one in self.meanings}
+
+    @cached_property
     def classes_by_id(self) -> list[Meaning]:
         """The source's classes, each with the value that stands for it there."""
         config = self.config

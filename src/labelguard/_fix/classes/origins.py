@@ -148,6 +148,11 @@ def _reading(source: Source, own: OwnClasses, naming: Naming, target: Config) ->
     count = max(i for i in naming.classes if i not in stated.ignore_index) + 1
     if naming.classes is stated.classes:
         count = stated.n_classes or count
+    elif _renumbers(stated) and stated.n_classes not in (None, count):
+        raise ScanError(
+            f"{naming.file} names {count} classes, and {stated.file} renumbers them to {stated.n_classes} "
+            f"without naming those. Add their names to {stated.file}, as `classes: [first, second]`."
+        )
     free = [value for value in target.ignore_index if not 0 <= value < count]
     stated = replace(
         stated,

@@ -140,6 +140,34 @@ def file_of_other_categories(survey: Survey) -> str | None:
     return None
 
 
+def needs_names(file: str, reason: str) -> ScanError:
+    """Return the refusal to guess what the classes of a file are called once they have other ids."""
+    return ScanError(
+        f"the classes of {file} would get other ids, and their names cannot follow: {reason}. List the "
+        "new classes in their order in a file such as new.yaml, as `classes: [first, second]`, and give "
+        "--config new.yaml in place of --n-classes. Classes are then matched by name, so only those that "
+        "go or merge need --map."
+    )
+
+
+def refuse_to_shift_categories(plan: Plan) -> None:
+    """Raise ScanError if `--map` renumbers categories, whose objects would so get each other's names."""
+    config, mapped = plan.config, plan.mapped
+    moves = {old: new for old, new in mapped.values.items() if old != new}
+    labels = plan.survey.object_labels if moves and not plan.translation else []
+    staying = {value for _, facts in labels for value in facts.stored} - moves.keys() - mapped.left_out
+    for sample, facts in labels:
+        names: dict[Value, str] = {one.id: one.name for one in facts.categories}
+        count = max(class_ids(facts, config).values(), default=0) + 1
+        is_recounted = config.names_found and config.n_classes != count
+        for old, new in moves.items():
+            # A category that is mapped onto a new id moves there, and takes its name along.
+            is_gone = moves.get(new, new) not in names
+            if old in names and new in names and new not in staying and (is_recounted or is_gone):
+                reason = f"--map {old}={new} would call `{names[old]}` `{names[new]}`"
+                raise needs_names(sample.label, reason)
+
+
 def renumber_categories(plan: Plan, translation: Translation) -> None:
     """Give each label the config's classes for its own list of them."""
     target = translation.target

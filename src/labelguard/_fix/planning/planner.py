@@ -9,7 +9,7 @@ from msgspec.structs import replace as replace_fields
 from labelguard._deep.realignment import UNPLACED_FOLDER
 from labelguard._deep.sizes import explain_sizes, new_sizes
 from labelguard._fix.classes.doubts import class_doubts
-from labelguard._fix.classes.renumbering import renumber_categories
+from labelguard._fix.classes.renumbering import refuse_to_shift_categories, renumber_categories
 from labelguard._fix.decisions.settling import labels_with
 from labelguard._fix.decisions.table import DROP, KEEP, REPAIR, VERDICTS
 from labelguard._fix.plan import Plan
@@ -42,6 +42,7 @@ def fill_in(plan: Plan, foreign_names: Collection[str]) -> None:
     """
     findings = _realign(plan) if plan.task.deep else plan.findings
     read_maps(plan, foreign_names)
+    refuse_to_shift_categories(plan)
     reading = _change_classes(plan)
     _change_shapes(plan)
     foresee_errors(plan, findings)

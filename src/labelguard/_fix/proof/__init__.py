@@ -12,6 +12,7 @@ from labelguard._fix.proof.classes import class_differences
 from labelguard._fix.proof.copies import copy_differences
 from labelguard._fix.proof.decisions import decision_differences
 from labelguard._fix.proof.lists import list_differences
+from labelguard._fix.proof.names import name_differences
 from labelguard._fix.proof.samples import sample_differences
 from labelguard._survey import Survey
 
@@ -23,6 +24,7 @@ def prove(whole: WholePlan, after: Survey, out: str, lists: Mapping[str, str]) -
     differences = list(sample_differences(whole, after, out)) or [
         *decision_differences(whole, after, out),
         *class_differences(whole, after, out),
+        *name_differences(whole, after, out),
         *copy_differences(whole),
         *list_differences(whole, out, lists),
     ]

@@ -156,7 +156,9 @@ def _names(old: Value, new: Value, output: Output, plan: Plan) -> tuple[str | No
         # A renumbering takes the categories along.
         old_name = declared.get(old)
         return old_name, old_name if change.renumbering else declared.get(new, old_name)
-    if meaning is None:
+    # A list of another length no longer says what the new ids are called.
+    lists = plan.survey.dataset.class_lists.values() if config.names_found else ()
+    if meaning is None or any(len(names) != config.n_classes for names in lists):
         return None, None
     new_name = "ignored" if meaning.is_ignored else meaning.name
     if _channels_of_keys(change) > 1:

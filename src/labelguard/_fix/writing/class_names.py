@@ -1,11 +1,13 @@
 """Decides what a trainer's file or a class file has to call the classes of the new labels."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 
+from labelguard._fix.classes.renumbering import needs_names
 from labelguard._fix.plan import Plan
 from labelguard._formats.class_files import ClassFile, has_background
 from labelguard._model.config import ClassInfo, Config
+from labelguard._model.value_map import Value, ValueMap
 from labelguard._survey.naming import loosely
 
 
@@ -14,20 +16,23 @@ def names_for_trainer(plan: Plan, own: Config) -> tuple[str, ...]:
     config = plan.written_config
     if plan.new_names:
         return plan.new_names
+    if config.n_classes in (None, own.n_classes):
+        return ()
     # Where the user's loader renumbers, the file goes on describing the stored ids.
     is_read_alike = (config.remap, config.reduce_zero_label) == (own.remap, own.reduce_zero_label)
-    if config.n_classes in (None, own.n_classes) or not is_read_alike:
-        return ()
-    return _followed(plan, own.names())
+    return _followed(plan, own, own.origin) if is_read_alike or plan.applied_steps else ()
 
 
 def names_for_class_file(plan: Plan, file: ClassFile) -> tuple[str, ...] | None:
     """Return the new names of a class file. None means that it is still true, and () that none are known."""
     config = plan.config
     is_renamed = config.traits.classes_by == "name" and plan.task.maps and not config.names_found
-    if plan.translation or plan.applied_steps or plan.task.to_masks or is_renamed:
-        return plan.new_names
     config, is_judged = plan.written_config, file.path in plan.survey.dataset.class_lists
+    is_recounted = is_judged and config.n_classes not in (None, len(file.classes))
+    if plan.new_names or (plan.applied_steps and not is_recounted) or plan.task.to_masks or is_renamed:
+        return plan.new_names
+    if plan.config.traits.classes_by == "name" and not (file.problem or is_judged or config.names()):
+        return _renamed(plan, file.names)
     if file.problem or not config.n_classes or config.remap or config.reduce_zero_label:
         return None
     if plan.config.traits.classes_by != "id":
@@ -37,9 +42,11 @@ def names_for_class_file(plan: Plan, file: ClassFile) -> tuple[str, ...] | None:
     if len(file.classes) == config.n_classes:
         return None
     if is_judged:
-        return _followed(plan, dict(enumerate(file.names)))
+        return _followed(plan, Config(n_classes=len(file.classes), classes=file.classes), file.path)
     # Beside masks, a list may leave the background out, so its names cannot be followed.
-    is_moved = not config.names() and not file.classes.keys().isdisjoint(plan.mapped.values)
+    is_moved = not config.names() and any(
+        old in file.classes and old != new for old, new in plan.final_classes
+    )
     return () if is_moved else None
 
 
@@ -49,18 +56,62 @@ def _listed(classes: Mapping[int, ClassInfo]) -> list[str]:
     return [loosely(one.name or "") for one in real]
 
 
-def _followed(plan: Plan, old_names: Mapping[int, str]) -> tuple[str, ...]:
-    """Return the config's names or, if it only counts its classes, the old ones where `--map` takes them.
+def _renamed(plan: Plan, names: Sequence[str]) -> tuple[str, ...] | None:
+    """Return a list with the names that `--map` brings in. All other classes keep their places."""
+    new_names, asked = list(names), plan.mapped.values
+    for old, new in asked.items():
+        if new in new_names or new in (old, plan.config.traits.void_name):
+            continue
+        if old in new_names and old not in asked.values():
+            new_names[new_names.index(str(old))] = str(new)
+        else:
+            new_names.append(str(new))
+    return None if new_names == list(names) else tuple(new_names)
 
-    A class that is new, or made of several, is called by its id.
+
+def _followed(plan: Plan, own: Config, file: str) -> tuple[str, ...]:
+    """Return the config's names or, if it only counts its classes, each name of `own` where its labels went.
+
+    A class that is new, or made of several, is called by its id. Raise ScanError if the names are in doubt.
     """
-    config, mapped = plan.written_config, plan.mapped
-    if config.names():
+    config = plan.written_config
+    if config.names() and not config.names_found:
         return tuple(config.names_by_id())
-    sources: dict[object, list[str]] = defaultdict(list)
-    # Behind a loader's mapping, the numbers in `--map` are no class ids.
-    if not (config.remap and mapped.values):
-        for old_id in old_names.keys() - mapped.left_out:
-            sources[mapped.values.get(old_id, old_id)].append(old_names[old_id])
-    ids = range(config.n_classes or 0)
-    return tuple(sources[i][0] if len(sources[i]) == 1 else str(i) for i in ids)
+    own_id = ValueMap.of(own).apply
+    moves = {(own_id(stored)[0], new) for stored, new in plan.final_classes}
+    held = {old for old, _ in moves}
+    if reason := _doubt(plan, own, moves):
+        raise needs_names(file, reason)
+    sources: dict[Value | None, list[str]] = defaultdict(list)
+    for old, name in own.names().items():
+        for new in (new for one, new in moves if one == old):
+            sources[new].append(name)
+    for old in sorted(own.names().keys() - held - plan.mapped.left_out):
+        # A class without labels takes only a place that has none either.
+        new = plan.survey.id_map.apply(plan.mapped.values.get(old, old))[0]
+        if all(new != taken for _, taken in moves):
+            sources[new].append(own.class_name(old))
+    if config.unit == "pixel" and (0, 0) in moves and has_background(own.classes):
+        sources[0] = [own.class_name(0)]
+    return tuple(sources[i][0] if len(sources[i]) == 1 else str(i) for i in range(config.n_classes or 0))
+
+
+def _doubt(plan: Plan, own: Config, moves: Collection[tuple[Value, int | None]]) -> str | None:
+    """Return why the names of `own` cannot follow these moves from its ids to the new ones, if so."""
+    held = {old for old, _ in moves}
+    unnamed = held - {*range(own.n_classes or 0), *own.ignore_index, *plan.config.ignore_index}
+    if own.n_classes in unnamed and 0 not in held:
+        return "the labels seem to count from 1, and the names count from 0"
+    if all(new in (None, old) for old, new in moves):
+        return None
+    if plan.origin.is_merge:
+        return "each dataset of a merge is renumbered by itself"
+    if unnamed:
+        return f"it has no name for the {min(unnamed)} that the labels hold"
+    if len(moves) > len(held):
+        return "one of its classes becomes several"
+    final, asked = dict(plan.final_classes), plan.mapped.values
+    for old, new in asked.items():
+        if old in final and new in final and new not in asked and final[old] != final[new]:
+            return f"a repair moves the class {new}, so --map {old}={new} has two readings"
+    return None

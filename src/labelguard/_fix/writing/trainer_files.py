@@ -127,7 +127,11 @@ def write_merged_file(
     trainers = [trainer for one in whole.plans if (trainer := one.survey.config.trainer)]
     texts = {trainer.file: read_text(store, trainer.file) for trainer in trainers}
     config = plan.written_config if plan.written_config.n_classes else plan.config
-    name, text = merged(module, texts, places, config.names_by_id())
+    names: Sequence[str] = config.names_by_id()
+    for one in () if config.names() else whole.plans:
+        if trainer := one.config.trainer:
+            names = names_for_trainer(one, own_settings(one, trainer.file, one.origin.source.paths)) or names
+    name, text = merged(module, texts, places, names)
     (contents.folder / name).write_bytes(encoded_like(store, plan.file_of_names, text))
     contents.trainer_name = name
 

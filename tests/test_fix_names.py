@@ -1,0 +1,147 @@
+"""Whatever gives classes other ids, `fix` writes each label's own name beside it, or refuses."""
+
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from PIL import Image
+from support import SIZE, write
+from test_diff import write_objects
+
+NAMES = ["background", "cone", "cube", "ball"]
+KINDS = ["data.yaml", "classes.txt", "dataset.json", "coco"]
+WAYS = ["drop", "drop-and-shift", "merge", "remap", "reduce", "grow", "one-based"]
+SEEDS = range(2)
+SAMPLES = range(8)
+
+
+def write_dataset(kind, first):
+    """Sample `i` holds the class `i % 4`, stored as that plus `first`. A mask has it in its corner."""
+    ids = [i % 4 + first for i in SAMPLES]
+    for i, stored in enumerate(ids):
+        picture = np.full((*SIZE, 3), 20 * i, "uint8")
+        if kind == "dataset.json":
+            mask = np.full(SIZE, first, "uint8")
+            mask[: 8 + i, :12] = stored
+            write(f"data/labelsTr/s{i}.png", mask)
+            write(f"data/imagesTr/s{i}_0000.png", picture[..., 0])
+        else:
+            write(f"data/images/s{i}.png", picture)
+            if kind != "coco":
+                write(f"data/labels/s{i}.txt", f"{stored} .5 .5 .2 .{i + 1}\n")
+    box = {"bbox": [2, 2, 8, 8], "area": 64, "iscrowd": 0}
+    own_files = {
+        "data.yaml": f"train: images\nval: images\nnames: {NAMES}\n",
+        "classes.txt": "\n".join(NAMES),
+        "dataset.json": {
+            "channel_names": {"0": "gray"},
+            "labels": {name: i for i, name in enumerate(NAMES)},
+            "numTraining": len(ids),
+            "file_ending": ".png",
+        },
+        "coco": {
+            "images": [{"id": i, "file_name": f"s{i}.png", "width": 40, "height": 24} for i in SAMPLES],
+            "annotations": [{"id": i + 1, "image_id": i, "category_id": ids[i], **box} for i in SAMPLES],
+            "categories": [{"id": i + first, "name": name} for i, name in enumerate(NAMES)],
+        },
+    }
+    write("data/annotations.json" if kind == "coco" else f"data/{kind}", own_files[kind])
+
+
+def written_names(kind):
+    """Return what the output calls the class of each sample that still has one."""
+    if kind == "coco":
+        document = json.loads(Path("out/annotations.json").read_text())
+        names = {one["id"]: one["name"] for one in document["categories"]}
+        assert len(names) == len(document["categories"])
+        return {one["image_id"]: names[one["category_id"]] for one in document["annotations"]}
+    text = Path("out", kind).read_text()
+    if kind == "dataset.json":
+        names = {i: name for name, i in json.loads(text)["labels"].items()}
+        ids = {i: Image.open(f"out/labelsTr/s{i}.png").getpixel((0, 0)) for i in SAMPLES}
+    else:
+        names = dict(enumerate(yaml.safe_load(text)["names"] if kind == "data.yaml" else text.split()))
+        rows = {i: Path(f"out/labels/s{i}.txt").read_text().split() for i in SAMPLES}
+        ids = {i: int(row[0]) for i, row in rows.items() if row}
+    return {i: names[stored] for i, stored in ids.items() if stored in names}
+
+
+def request(way, first, gone, into):
+    """Return the flags, and the classes that they merge."""
+    kept = [i for i in range(4) if i != gone]
+    closed = {old + first: new + first for new, old in enumerate(kept)}
+    leave_out = f"{gone + first}=ignore"
+    shifts = [f"{old}={new}" for old, new in closed.items() if old != new]
+    remap = closed | {gone + first: closed[into + first]}
+    flags = {
+        "drop": ["--map", leave_out],
+        "drop-and-shift": ["--map", ",".join([leave_out, *shifts])],
+        "merge": ["--map", f"{gone + first}={into + first}"],
+        "remap": ["--set", f"remap={remap}", "--apply-config"],
+        "reduce": ["--set", "reduce_zero_label=true", "--ignore-index", 255, "--apply-config"],
+        "grow": [],
+    }[way]
+    merged = {gone, into} if way in ("merge", "remap") else set()
+    return ["--n-classes", 5 if way == "grow" else 3, *flags], merged
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("kind", KINDS)
+def test_names_stay_with_their_labels(project, kind, way, seed):
+    chance = random.Random(f"{kind} {way} {seed}")
+    first = int(way == "one-based" or kind == "coco")
+    way = chance.choice(WAYS[:4]) if way == "one-based" else way
+    flags, merged = request(way, first, *chance.sample(range(4), 2))
+    if kind == "dataset.json" and way.startswith("drop"):
+        flags += ["--ignore-index", 255]
+    write_dataset(kind, first)
+    outcome = project.run("fix", "data", *flags, "--with-images", "link", "--out", "out")
+    assert "fault of labelguard" not in outcome.err
+    if not Path("out").exists():
+        assert outcome.status and (first or way not in ("drop-and-shift", "remap", "grow"))
+        return
+    for sample, name in written_names(kind).items():
+        allowed = {NAMES[i] for i in merged} | {"0", "1", "2"} if sample % 4 in merged else set()
+        assert name in {NAMES[sample % 4], *allowed}, flags
+
+
+def test_a_merge_into_a_class_that_a_repair_moves_is_refused(project):
+    write_dataset("data.yaml", 0)
+    outcome = project.run(
+        "fix", "data", "--n-classes", 3, "--map", "0=2", "--with-images", "link", "--out", "out"
+    )
+    assert outcome.status == 2 and "two readings" in outcome.err
+
+
+def test_shifted_categories_take_a_config(project):
+    write_dataset("coco", 1)
+    out = ["--with-images", "link", "--out", "out"]
+    refused = project.run("fix", "data", "--n-classes", 3, "--map", "1=ignore,2=1,3=2,4=3", *out)
+    assert refused.status == 2 and "--config new.yaml" in refused.err
+    write("new.yaml", f"classes: {NAMES[1:]}")
+    assert project.run("fix", "data", "--config", "new.yaml", "--map", "1=ignore", *out).status == 0
+    assert written_names("coco") == {i: NAMES[i % 4] for i in SAMPLES if i % 4}
+
+
+def test_a_merge_does_not_take_stored_names_for_renumbered_ones(project):
+    write_dataset("data.yaml", 0)
+    write("data/labelguard.yaml", "n_classes: 3\nremap: {1: 0, 2: 1, 3: 2}\n")
+    write_objects("other", "yolo", lambda i: [(0, 2), (1, 20)])
+    write("new.yaml", f"classes: {[*NAMES, 'cat', 'dog']}")
+    outcome = project.run("fix", "data", "other", "--config", "new.yaml", "--out", "out")
+    assert outcome.status == 2 and "without naming those" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("pairs", "names"),
+    [("cat=lynx", "lynx dog"), ("cat=dog", "cat dog"), ("cat=dog,dog=wolf", "cat dog wolf")],
+)
+def test_a_list_beside_named_objects_gets_the_new_names(project, pairs, names):
+    write_objects("data", "voc-xml", lambda i: [(0, 2), (1, 20)])
+    write("data/classes.txt", "cat\ndog\n")
+    project.run("fix", "data", "--map", pairs, "--with-images", "link", "--out", "out")
+    assert Path("out/classes.txt").read_text().split() == names.split()
