@@ -154,7 +154,9 @@ def refuse_to_shift_categories(plan: Plan) -> None:
     """Raise ScanError if `--map` renumbers categories, whose objects would so get each other's names."""
     config, mapped = plan.config, plan.mapped
     moves = {old: new for old, new in mapped.values.items() if old != new}
-    labels = plan.survey.object_labels if moves and not plan.translation else []
+    if plan.translation or not moves or config.traits.classes_by != "category":
+        return
+    labels = plan.survey.object_labels
     staying = {value for _, facts in labels for value in facts.stored} - moves.keys() - mapped.left_out
     for sample, facts in labels:
         names: dict[Value, str] = {one.id: one.name for one in facts.categories}

@@ -25,29 +25,31 @@ def names_for_trainer(plan: Plan, own: Config) -> tuple[str, ...]:
 
 def names_for_class_file(plan: Plan, file: ClassFile) -> tuple[str, ...] | None:
     """Return the new names of a class file. None means that it is still true, and () that none are known."""
-    config = plan.config
-    is_renamed = config.traits.classes_by == "name" and plan.task.maps and not config.names_found
     config, is_judged = plan.written_config, file.path in plan.survey.dataset.class_lists
-    is_recounted = is_judged and config.n_classes not in (None, len(file.classes))
-    if plan.new_names or (plan.applied_steps and not is_recounted) or plan.task.to_masks or is_renamed:
+    is_recounted = config.n_classes not in (None, len(file.classes))
+    if plan.new_names or plan.task.to_masks or (plan.applied_steps and not (is_judged and is_recounted)):
         return plan.new_names
-    if plan.config.traits.classes_by == "name" and not (file.problem or is_judged or config.names()):
-        return _renamed(plan, file.names)
-    if file.problem or not config.n_classes or config.remap or config.reduce_zero_label:
-        return None
     if plan.config.traits.classes_by != "id":
-        # The labels hold names, so only this file tells a converter their ids.
-        is_true = is_judged or not config.names() or _listed(file.classes) == _listed(config.classes)
-        return None if is_true else tuple(config.names_by_id())
-    if len(file.classes) == config.n_classes:
+        return _beside_names(plan, file, is_judged=is_judged)
+    if file.problem or not is_recounted or config.remap or config.reduce_zero_label:
         return None
     if is_judged:
         return _followed(plan, Config(n_classes=len(file.classes), classes=file.classes), file.path)
     # Beside masks, a list may leave the background out, so its names cannot be followed.
-    is_moved = not config.names() and any(
-        old in file.classes and old != new for old, new in plan.final_classes
-    )
-    return () if is_moved else None
+    is_moved = any(old in file.classes and old != new for old, new in plan.final_classes)
+    return () if is_moved and not config.names() else None
+
+
+def _beside_names(plan: Plan, file: ClassFile, *, is_judged: bool) -> tuple[str, ...] | None:
+    """The labels hold names, so only this file tells a converter their ids."""
+    config, by_name = plan.written_config, plan.config.traits.classes_by == "name"
+    if by_name and plan.task.maps and not plan.config.names_found:
+        return ()
+    if file.problem or is_judged or config.remap or config.reduce_zero_label:
+        return None
+    if not config.names():
+        return _renamed(plan, file.names) if by_name else None
+    return None if _listed(file.classes) == _listed(config.classes) else tuple(config.names_by_id())
 
 
 def _listed(classes: Mapping[int, ClassInfo]) -> list[str]:
@@ -88,9 +90,9 @@ def _followed(plan: Plan, own: Config, file: str) -> tuple[str, ...]:
             sources[new].append(name)
     for old in sorted(own.names().keys() - held - plan.mapped.left_out):
         # A class without labels takes only a place that has none either.
-        new = plan.survey.id_map.apply(plan.mapped.values.get(old, old))[0]
-        if all(new != taken for _, taken in moves):
-            sources[new].append(own.class_name(old))
+        place = plan.survey.id_map.apply(plan.mapped.values.get(old, old))[0]
+        if all(place != taken for _, taken in moves):
+            sources[place].append(own.class_name(old))
     if config.unit == "pixel" and (0, 0) in moves and has_background(own.classes):
         sources[0] = [own.class_name(0)]
     return tuple(sources[i][0] if len(sources[i]) == 1 else str(i) for i in range(config.n_classes or 0))
