@@ -111,9 +111,7 @@ def test_names_stay_with_their_labels(project, kind, way, seed):
 
 def test_a_merge_into_a_class_that_a_repair_moves_is_refused(project):
     write_dataset("data.yaml", 0)
-    outcome = project.run(
-        "fix", "data", "--n-classes", 3, "--map", "0=2", "--with-images", "link", "--out", "out"
-    )
+    outcome = project.run("fix", "data", "--n-classes", 3, "--map", "0=2", "--out", "out")
     assert outcome.status == 2 and "two readings" in outcome.err
 
 
@@ -122,6 +120,7 @@ def test_shifted_categories_take_a_config(project):
     out = ["--with-images", "link", "--out", "out"]
     refused = project.run("fix", "data", "--n-classes", 3, "--map", "1=ignore,2=1,3=2,4=3", *out)
     assert refused.status == 2 and "--config new.yaml" in refused.err
+    assert project.run("fix", "data", "--map", "1=ignore,2=1,3=2,4=3", *out).status == 2
     write("new.yaml", f"classes: {NAMES[1:]}")
     assert project.run("fix", "data", "--config", "new.yaml", "--map", "1=ignore", *out).status == 0
     assert written_names("coco") == {i: NAMES[i % 4] for i in SAMPLES if i % 4}

@@ -164,7 +164,7 @@ def refuse_to_shift_categories(plan: Plan) -> None:
         is_recounted = config.names_found and config.n_classes != count
         for old, new in moves.items():
             # A category that is mapped onto a new id moves there, and takes its name along.
-            is_gone = moves.get(new, new) not in names
+            is_gone = moves.get(new, new) not in names or (config.names_found and new in mapped.left_out)
             if old in names and new in names and new not in staying and (is_recounted or is_gone):
                 reason = f"--map {old}={new} would call `{names[old]}` `{names[new]}`"
                 raise needs_names(sample.label, reason)

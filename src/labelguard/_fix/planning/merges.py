@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from labelguard._base.errors import ScanError
 from labelguard._base.wording import spelled
 from labelguard._fix.plan import Plan
 from labelguard._meaning.interpretation import Interpretation
@@ -47,10 +48,22 @@ def merges_of(plan: Plan, reading: Interpretation) -> list[str]:
     ]
 
 
+def refuse_unclear_merges(plan: Plan, count: int | None) -> None:
+    """Raise ScanError if `--map` joins one of `count` classes to an id that a repair gives to another."""
+    final, asked = dict(plan.final_classes), plan.mapped.values
+    for old, new in () if plan.translation else asked.items():
+        is_moved = new not in asked and final.get(new) not in (None, final.get(old))
+        if is_moved and old in final and old in range(count or 0):
+            raise ScanError(
+                f"--map {old}={new} has two readings, since a repair makes {final[new]} of the stored {new}. "
+                "Give every stored id its final one in --map."
+            )
+
+
 def _moves_of_held_classes(plan: Plan, reading: Interpretation) -> set[tuple[int, int]]:
     """Return each trained class that some label holds, with each class that it becomes or stays."""
     held = {value for part in reading.parts for value in part.group.stored if part.group.channels == 1}
-    absent = plan.mapped.values.keys() - held - reading.used_maps
+    absent = (plan.mapped.values.keys() - held - reading.used_maps) | plan.mapped.left_out
     moves = {move for old, move in mapped_classes(plan).items() if old not in absent}
     declared = color_table(plan.config)
     staying = {declared.get(color) for color in _held_colors(reading)} - {old for old, _ in moves}

@@ -18,7 +18,7 @@ from labelguard._fix.planning.converting import convert_ids
 from labelguard._fix.planning.doubts import repair_doubts, value_doubts
 from labelguard._fix.planning.dropping import plan_drops
 from labelguard._fix.planning.mapping import read_maps
-from labelguard._fix.planning.merges import merges_of, unused_maps
+from labelguard._fix.planning.merges import merges_of, refuse_unclear_merges, unused_maps
 from labelguard._fix.planning.realigned import realigned_survey
 from labelguard._fix.planning.relabeler import relabel
 from labelguard._fix.planning.remaining import foresee_errors
@@ -44,6 +44,7 @@ def fill_in(plan: Plan, foreign_names: Collection[str]) -> None:
     read_maps(plan, foreign_names)
     refuse_to_shift_categories(plan)
     reading = _change_classes(plan)
+    refuse_unclear_merges(plan, plan.config.n_classes)
     _change_shapes(plan)
     foresee_errors(plan, findings)
     commands = fitted(plan.origin.source.commands, plan.survey)

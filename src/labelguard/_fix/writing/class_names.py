@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from labelguard._fix.classes.renumbering import needs_names
 from labelguard._fix.plan import Plan
+from labelguard._fix.planning.merges import refuse_unclear_merges
 from labelguard._formats.class_files import ClassFile, has_background
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.value_map import Value, ValueMap
@@ -112,8 +113,5 @@ def _doubt(plan: Plan, own: Config, moves: Collection[tuple[Value, int | None]])
         return f"it has no name for the {min(unnamed)} that the labels hold"
     if len(moves) > len(held):
         return "one of its classes becomes several"
-    final, asked = dict(plan.final_classes), plan.mapped.values
-    for old, new in asked.items():
-        if old in final and new in final and new not in asked and final[old] != final[new]:
-            return f"a repair moves the class {new}, so --map {old}={new} has two readings"
+    refuse_unclear_merges(plan, own.n_classes)
     return None
