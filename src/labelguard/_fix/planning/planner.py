@@ -9,7 +9,7 @@ from msgspec.structs import replace as replace_fields
 from labelguard._deep.realignment import UNPLACED_FOLDER
 from labelguard._deep.sizes import explain_sizes, new_sizes
 from labelguard._fix.classes.doubts import class_doubts
-from labelguard._fix.classes.renumbering import renumber_categories
+from labelguard._fix.classes.renumbering import refuse_to_shift_categories, renumber_categories
 from labelguard._fix.decisions.settling import labels_with
 from labelguard._fix.decisions.table import DROP, KEEP, REPAIR, VERDICTS
 from labelguard._fix.plan import Plan
@@ -18,7 +18,7 @@ from labelguard._fix.planning.converting import convert_ids
 from labelguard._fix.planning.doubts import repair_doubts, value_doubts
 from labelguard._fix.planning.dropping import plan_drops
 from labelguard._fix.planning.mapping import read_maps, refuse_numbers_of_two_classes
-from labelguard._fix.planning.merges import merges_of, unused_maps
+from labelguard._fix.planning.merges import merges_of, refuse_unclear_merges, unused_maps
 from labelguard._fix.planning.realigned import realigned_survey
 from labelguard._fix.planning.relabeler import relabel
 from labelguard._fix.planning.remaining import foresee_errors
@@ -42,7 +42,9 @@ def fill_in(plan: Plan, foreign_names: Collection[str]) -> None:
     """
     findings = _realign(plan) if plan.task.deep else plan.findings
     read_maps(plan, foreign_names)
+    refuse_to_shift_categories(plan)
     reading = _change_classes(plan)
+    refuse_unclear_merges(plan, plan.config.n_classes)
     _change_shapes(plan)
     foresee_errors(plan, findings)
     commands = fitted(plan.origin.source.commands, plan.survey)
