@@ -14,7 +14,7 @@ from test_diff import write_objects
 NAMES = ["background", "cone", "cube", "ball"]
 KINDS = ["data.yaml", "classes.txt", "dataset.json", "coco"]
 WAYS = ["drop", "drop-and-shift", "merge", "remap", "reduce", "grow", "one-based"]
-SEEDS = range(2)
+SEEDS = range(3)
 SAMPLES = range(8)
 
 

@@ -102,6 +102,11 @@ def _followed(plan: Plan, own: Config, file: str) -> tuple[str, ...]:
 def _doubt(plan: Plan, own: Config, moves: Collection[tuple[Value, int | None]]) -> str | None:
     """Return why the names of `own` cannot follow these moves from its ids to the new ones, if so."""
     held = {old for old, _ in moves}
+    if len(moves) > len(held):
+        return "one of its classes becomes several"
+    # Labels in doubt have no final class.
+    own_id = ValueMap.of(own).apply
+    held.update(own_id(value)[0] for _, facts in plan.survey.object_labels for value in facts.stored)
     unnamed = held - {*range(own.n_classes or 0), *own.ignore_index, *plan.config.ignore_index}
     if own.n_classes in unnamed and 0 not in held:
         return "the labels seem to count from 1, and the names count from 0"
@@ -111,7 +116,5 @@ def _doubt(plan: Plan, own: Config, moves: Collection[tuple[Value, int | None]])
         return "each dataset of a merge is renumbered by itself"
     if unnamed:
         return f"it has no name for the {min(unnamed)} that the labels hold"
-    if len(moves) > len(held):
-        return "one of its classes becomes several"
     refuse_unclear_merges(plan, own.n_classes)
     return None
