@@ -8,8 +8,6 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from msgspec.structs import replace as replace_fields
-
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, listed
 from labelguard._discover.folders import split_of
@@ -18,15 +16,16 @@ from labelguard._discover.list_index import SampleIndex, sample_stem
 from labelguard._discover.list_rows import Cell, ListRow, names_if_joined, read_rows
 from labelguard._discover.list_tables import ROWS_THAT_VOTE, ListTable, read_table
 from labelguard._discover.listed_pairs import ListedPair, paired_as_listed
+from labelguard._discover.listed_samples import ListedSamples
 from labelguard._discover.misplaced_files import NAMED_EXTENSIONS, MisplacedFiles
 from labelguard._discover.names import core, split_extension, stem_of
 from labelguard._discover.patterns import compile_pattern, is_pattern
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under, paths_of
 from labelguard._model.config import Config
-from labelguard._model.dataset import Dataset, MissingLabel, Sample
+from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.flaws import Flaw, missing_file
-from labelguard._model.splits import Memberships, Split, holds, is_training, is_trainval, purpose_of
+from labelguard._model.splits import Memberships, is_training, is_trainval
 from labelguard._storage import FileProblem, join
 
 _FEWEST_JOINED_LABELS = 3
@@ -57,6 +56,9 @@ class _Used(NamedTuple):
     split: str | None
     entries: int
     has_pairs: bool
+    spaces_end_names: bool
+    may_be_absent: bool
+    """Its entries need not be in the dataset."""
 
 
 class Lists:
@@ -76,15 +78,12 @@ class Lists:
             for name in names
         }
         self._misplaced = MisplacedFiles(tree, NAMED_EXTENSIONS, labels_too=True)
-        self._splits: dict[str, str] = {}
+        self._listed = ListedSamples(self._folder)
         self._memberships = Memberships()
-        self._needed: set[str] = set()
         self._pairs: list[ListedPair] = []
         self._used: list[_Used] = []
         self.flaws: list[Flaw] = []
         self.entries = 0
-        self._spaces_end_names = self._may_be_absent = False
-        """Both are of the list that is being matched."""
         # A list that joins two splits must not name the split of its samples.
         for path in sorted(dict.fromkeys(paths), key=lambda path: is_trainval(split_of(stem_of(path)))):
             try:
@@ -128,25 +127,25 @@ class Lists:
         column = self._name_column(table, rows)
         self.entries += len(rows)
         has_pairs = 2 * sum(row.has_label for row in rows) > len(rows)
-        self._used.append(_Used(path, split, len(rows), has_pairs))
         if "ImageSets" in path.split("/")[-3:] and not self._config.trainer:
             self._report_extensions(path, rows)
         needs_masks = has_pairs and self._config.traits.is_mask and not self._config.is_unlabeled(split)
         # Names hold spaces too, so only a list whose rows mostly go on after one has columns there.
         spaced = sum(" " in row.line and not self._index.has(row.line) for row in rows)
-        self._spaces_end_names = 2 * spaced > len(rows)
         # An unlabeled split need not be there at all, but one that is there must be whole.
-        self._may_be_absent = self._config.is_unlabeled(split) and not any(
+        may_be_absent = self._config.is_unlabeled(split) and not any(
             self._index.find(row.cells[0].name if row.cells else _name_in(row, table, column), split)[1]
             for row in rows
         )
+        used = _Used(path, split, len(rows), has_pairs, 2 * spaced > len(rows), may_be_absent)
+        self._used.append(used)
         for row in rows:
             if self._holds_second_pair(row) or self._name_many_labels(names_if_joined(row, len(rows) == 1)):
                 message = "holds several samples, and loaders take one from each line: add the line breaks"
                 self.flaws.append(Flaw(path, message, row.number, "malformed", (row.line[:200],)))
             elif row.cells:
-                self._match_paths(path, row, split)
-            elif self._match_name(path, row.number, _name_in(row, table, column), split) and needs_masks:
+                self._match_paths(used, row)
+            elif self._match_name(used, row.number, _name_in(row, table, column)) and needs_masks:
                 message = "does not name both an image and a mask, as the other rows do"
                 self.flaws.append(Flaw(path, message, row.number, "malformed", (row.line[:200],)))
         self._match_mask_column(path, rows, table, column, split)
@@ -214,22 +213,24 @@ class Lists:
                 return True
         return False
 
-    def _match_name(self, path: str, number: int, line: str, split: str | None) -> bool:
+    def _match_name(self, used: _Used, number: int, line: str) -> bool:
         """Match an entry by its stem. Return True if it names a label."""
-        name, found = self._index.find(line, split, at_spaces=self._spaces_end_names)
+        path, split = used.path, used.split
+        name, found = self._index.find(line, split, at_spaces=used.spaces_end_names)
         for sample in found:
             self._note(sample, split)
         if any(sample.orphan for sample in found):
             message = f"names {name}, which has no image{self._misplaced.hint(name, None, self._taken)}"
             self.flaws.append(missing_file(path, name, message, number))
-        if not (found or self._may_be_absent or core(sample_stem(name)) in self._excluded):
+        if not (found or used.may_be_absent or core(sample_stem(name)) in self._excluded):
             absence = "is not in the dataset" if self._has_images else "has no label"
             message = f"names {name}, which {absence}{self._misplaced.hint(name)}"
             self.flaws.append(missing_file(path, name, message, number))
         return any(sample.label for sample in found)
 
-    def _match_paths(self, path: str, row: ListRow, split: str | None) -> None:
+    def _match_paths(self, used: _Used, row: ListRow) -> None:
         """Match a row of several paths, each of which must exist as it is spelled."""
+        path, split = used.path, used.split
         if any(cell.files and self._excluded_files.issuperset(cell.files) for cell in row.cells):
             return
         if row.spaced_name:
@@ -253,12 +254,12 @@ class Lists:
         elif problem := self._wrong_column(row, image, label, split):
             self.flaws.append(Flaw(path, problem, row.number, "malformed", (row.cells[0].name,)))
         else:
-            self._match_name(path, row.number, row.cells[0].name, split)
-        self._report_absent(path, row, absent, split)
+            self._match_name(used, row.number, row.cells[0].name)
+        self._report_absent(used, row, absent)
 
-    def _report_absent(self, path: str, row: ListRow, absent: list[Cell], split: str | None) -> None:
-        if self._config.is_unlabeled(split):
-            absent = [cell for cell in absent if cell is row.cells[0] and not self._may_be_absent]
+    def _report_absent(self, used: _Used, row: ListRow, absent: list[Cell]) -> None:
+        if self._config.is_unlabeled(used.split):
+            absent = [cell for cell in absent if cell is row.cells[0] and not used.may_be_absent]
         if not absent:
             return
         names = " and ".join(cell.name for cell in absent[:2])
@@ -268,7 +269,7 @@ class Lists:
         if not where and present and not self._has_images:
             where = ": no image at all was found"
         message = f"names {names}, which {verb} not in the dataset{where}"
-        self.flaws.append(missing_file(path, absent[0].name, message, row.number))
+        self.flaws.append(missing_file(used.path, absent[0].name, message, row.number))
 
     def _choose(self, cell: Cell, side: dict[str, Sample], split: str | None) -> str | None:
         """Return the file of this side that a cell names. Of several, take that of the list's split."""
@@ -309,10 +310,10 @@ class Lists:
     def _note(self, sample: Sample, split: str | None, image: str | None = None) -> None:
         """Record that a list of this split names the sample, perhaps with the image that it pairs."""
         if not self._config.is_unlabeled(split):
-            self._needed.add(sample.path)
+            self._listed.needed.add(sample.path)
         if split is None:
             return
-        self._splits.setdefault(sample.path, split)
+        self._listed.splits.setdefault(sample.path, split)
         image = image or next(iter(sample.images), sample.label)
         if earlier := self._memberships.add(image, split):
             self.flaws.append(listed_twice(image, earlier, split))
@@ -324,46 +325,15 @@ class Lists:
             return dataset
         dataset = paired_as_listed(dataset, self._pairs).with_notes([f"lists used: {_describe(self._used)}"])
         dataset = dataset.described(lists=[*dataset.description.lists, *(one.path for one in self._used)])
-        labeled_lists = (one for one in self._used if not self._config.is_unlabeled(one.split))
-        with_lists = {(purpose_of(one.split), self._dataset_around(one.path)) for one in labeled_lists}
-        samples = []
-        for sample in dataset.samples:
-            if (split := self._split_of(sample, with_lists)) != sample.split:
-                sample = replace_fields(sample, split=split)
-            if not sample.label and is_under(sample.path, self._folder):
-                sample = replace_fields(sample, missing_label=self._meaning_of_no_label(sample))
-            samples.append(sample)
+        labeled_lists = {
+            one.path: one.split for one in self._used if not self._config.is_unlabeled(one.split)
+        }
+        samples = self._listed.applied(dataset.samples, labeled_lists, self._dataset.samples)
         # Some trainers draw their own validation split from `trainval`.
         has_trainval = any(is_trainval(one.split) and one.entries for one in self._used)
         needed = (one for one in self._used if is_training(one.split) or not has_trainval)
         empty = {one.path: one.split for one in needed if one.split and not one.entries}
         return replace(dataset, samples=samples).with_empty_places(empty)
-
-    def _dataset_around(self, list_path: str) -> str:
-        """Return the nearest folder above a list that holds samples. It says nothing of those elsewhere."""
-        folder = list_path.rpartition("/")[0]
-        while folder and not any(is_under(sample.path, folder) for sample in self._dataset.samples):
-            folder = folder.rpartition("/")[0]
-        return folder
-
-    def _split_of(self, sample: Sample, with_lists: set[tuple[Split | None, str]]) -> str | None:
-        """Return the split that the lists give a sample. Its folder decides only where they say nothing."""
-        by_folder, by_list = sample.split, self._splits.get(sample.path)
-        if by_folder is None or not is_under(sample.path, self._folder):
-            return by_folder or by_list
-        purpose = purpose_of(by_folder)
-        if by_list is None:
-            has_list = any(purpose is its and is_under(sample.path, folder) for its, folder in with_lists)
-            is_passed_over = purpose and has_list and sample.path not in self._needed
-            return None if is_passed_over else by_folder
-        return by_folder if purpose is purpose_of(by_list) or holds(by_list, by_folder) else by_list
-
-    def _meaning_of_no_label(self, sample: Sample) -> MissingLabel:
-        if sample.path in self._needed:
-            return MissingLabel.ERROR
-        if sample.path in self._splits:
-            return MissingLabel.UNLABELED_SPLIT
-        return MissingLabel.ALLOWED
 
 
 def _name_in(row: ListRow, table: ListTable, column: int) -> str:
@@ -382,9 +352,11 @@ def _describe(used: Sequence[_Used]) -> str:
             lengths = [f"{stem_of(one.path)} {one.entries:,}" for one in group]
             parts.append(f"{pattern} ({listed(lengths, 4)})")
         else:
-            path, _, entries, has_pairs = group[0]
-            length = counted(entries, "pair") if has_pairs else counted(entries, "entry", "entries")
-            parts.append(f"{path} ({length})")
+            (only,) = group
+            length = (
+                counted(only.entries, "pair") if only.has_pairs else counted(only.entries, "entry", "entries")
+            )
+            parts.append(f"{only.path} ({length})")
     return listed(parts, 2)
 
 

@@ -108,6 +108,11 @@ class Config:
         return self.traits.unit
 
     @property
+    def renumbers(self) -> bool:
+        """True if the loader gives stored ids other numbers."""
+        return bool(self.remap or self.reduce_zero_label)
+
+    @property
     def habits(self) -> Habits:
         """The habits of the trainer, or the usual ones if the config is no trainer's."""
         if self.trainer:

@@ -13,7 +13,7 @@ from labelguard._survey.naming import loosely
 
 def clashes_of_parts(source: Source, config: Config) -> Iterator[Flaw]:
     """Yield a flaw for each PATH whose own config gives a class another id than the rest are read with."""
-    if config.remap or config.reduce_zero_label or config.traits.classes_by != "id":
+    if config.renumbers or config.traits.classes_by != "id":
         return
     own_configs = list(_own_configs(source))
     references = [one for one in (config, *own_configs) if one.classes]
@@ -35,9 +35,5 @@ def _own_configs(source: Source) -> Iterator[Config]:
     for root in source.paths:
         with suppress(ScanError):
             own = load_config(None, {}, source.store, [root], search=True)
-            if (
-                own.classes
-                and (own.file or "").startswith(f"{root}/")
-                and not (own.remap or own.reduce_zero_label)
-            ):
+            if own.classes and (own.file or "").startswith(f"{root}/") and not own.renumbers:
                 yield own

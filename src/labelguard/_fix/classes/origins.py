@@ -14,7 +14,6 @@ from labelguard._fix.classes.own_names import (
     Naming,
     OwnClasses,
     own_classes,
-    renumbers,
     require_agreement,
     with_own_layout,
 )
@@ -60,7 +59,7 @@ def origins_of(source: Source, options: Options) -> list[Origin]:
 def _with_shared_names(config: Config, described: Mapping[str, OwnClasses]) -> Config:
     """Return the config of a merge. Raise ScanError if the datasets differ, and it cannot settle that."""
     namings = [own.naming for own in described.values() if own.naming]
-    if not namings or (config.names() and not renumbers(config)):
+    if not namings or (config.names() and not config.renumbers):
         return config
     first = namings[0]
     if other := next(
@@ -142,15 +141,15 @@ def _reading(source: Source, own: OwnClasses, naming: Naming, target: Config) ->
     is_whole_config = bool(stated.file) and not (stated.trainer and stated.trainer.file == stated.file)
     if not (has_own_steps or is_whole_config):
         # A list of names does not say how the values are read.
-        if renumbers(target):
+        if target.renumbers:
             require_agreement(naming, target)
-        if renumbers(target) or target.read_as == "color":
+        if target.renumbers or target.read_as == "color":
             return None
         stated = replace(stated, **{key: getattr(target, key) for key in LOADER_STEPS})
     count = max(i for i in naming.classes if i not in stated.ignore_index) + 1
     if naming.classes is stated.classes:
         count = stated.n_classes or count
-    elif renumbers(stated) and stated.n_classes not in (None, count):
+    elif stated.renumbers and stated.n_classes not in (None, count):
         raise ScanError(
             f"{naming.file} names {count} classes, and {stated.file} renumbers them to {stated.n_classes} "
             f"without naming those. Add their names to {stated.file}, as `classes: [first, second]`."

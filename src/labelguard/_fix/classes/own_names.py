@@ -224,10 +224,6 @@ def _background_of(config: Config) -> str:
     return config.class_name(0) if _starts_with_background(config) else "background"
 
 
-def renumbers(config: Config) -> bool:
-    return bool(config.remap or config.reduce_zero_label)
-
-
 def require_agreement(naming: Naming, target: Config) -> None:
     """Raise ScanError unless a list names the stored ids, or the received ones, as the config does."""
     ids = {loosely(name): class_id for class_id, name in target.names().items()}
@@ -249,7 +245,7 @@ def _rivals(namings: Sequence[Naming], own: Config, label_format: LabelFormat) -
     for naming in namings[1:]:
         differing = {name for i, name in loose_names(naming.classes).items() if ours.get(i, name) != name}
         if differing and (label_format.unit == "object" or not differing.isdisjoint(ours.values())):
-            if renumbers(own) and namings[0].classes is own.classes:
+            if own.renumbers and namings[0].classes is own.classes:
                 # The config names what the loss receives, and a list may name what is stored.
                 require_agreement(naming, own)
             else:

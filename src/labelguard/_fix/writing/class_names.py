@@ -32,7 +32,7 @@ def names_for_class_file(plan: Plan, file: ClassFile) -> tuple[str, ...] | None:
         return plan.new_names
     if plan.config.traits.classes_by != "id":
         return _beside_names(plan, file, is_judged=is_judged)
-    if file.problem or not is_recounted or config.remap or config.reduce_zero_label:
+    if file.problem or not is_recounted or config.renumbers:
         return None
     if is_judged:
         return _followed(plan, Config(n_classes=len(file.classes), classes=file.classes), file.path)
@@ -46,7 +46,7 @@ def _beside_names(plan: Plan, file: ClassFile, *, is_judged: bool) -> tuple[str,
     config, by_name = plan.written_config, plan.config.traits.classes_by == "name"
     if by_name and plan.task.maps and not plan.config.names_found:
         return ()
-    if file.problem or is_judged or config.remap or config.reduce_zero_label:
+    if file.problem or is_judged or config.renumbers:
         return None
     if not config.names():
         return _renamed(plan, file.names) if by_name else None
