@@ -6,6 +6,7 @@ import pytest
 from support import need, write
 
 import labelguard
+from labelguard._measure.helper import Helper, HelperDied
 
 PRELUDE = """
 import numpy as np
@@ -266,3 +267,25 @@ def test_a_target_without_classes_does_not_pass(probe, target):
 def test_python_gets_calls_for_advice():
     report = labelguard.probe([np.arange(5).repeat(40).reshape(10, 20)] * 8, n_classes=4)
     assert "labelguard.probe(..., n_classes=5)" in str(report)
+
+
+@pytest.mark.parametrize("helper", ["works", "dies"])
+def test_helpers_compare_each_image_as_it_was_when_yielded(monkeypatch, helper):
+    def samples():
+        image = np.empty((3, 64, 64), np.float32)
+        for number in range(24):
+            mask = np.random.default_rng(number).integers(0, 4, (6, 6)).repeat(11, 0).repeat(11, 1)[:64, :64]
+            image[:] = np.rot90(mask) if number == 7 else mask
+            yield image, mask
+
+    def ask(self, task, message):
+        raise HelperDied("it was stopped")
+
+    # One lane, which asks its helper for everything.
+    monkeypatch.setattr("labelguard._runtime.probe.pairs.default_jobs", lambda: 1)
+    monkeypatch.setattr("labelguard._runtime.probe.pairs._WAITING_BYTES", 1 << 20)
+    monkeypatch.setattr("labelguard._runtime.comparing.Comparing.is_isolated", True)
+    if helper == "dies":
+        monkeypatch.setattr(Helper, "ask", ask)
+    report = labelguard.probe(samples(), n_classes=4)
+    assert [(finding.rule, finding.sample) for finding in report.findings] == [("misaligned-mask", 7)]

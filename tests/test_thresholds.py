@@ -13,7 +13,7 @@ from support import stripes, write
 
 from labelguard import scan
 from labelguard._rasters.areas import areas_of
-from labelguard._runtime.probe.targets import in_memory
+from labelguard._runtime.comparing import in_memory
 
 SIZE = (100, 100)
 NO_CLASS = "an area that is of no class"

@@ -7,6 +7,7 @@ from labelguard._base.errors import ScanError
 from labelguard._base.progress import Progress
 from labelguard._config.command_lines import CommandLines
 from labelguard._config.unknowns import refuse_unknowns
+from labelguard._measure.lanes import Lanes
 from labelguard._model.config import Config
 from labelguard._model.label_formats import MASKS
 from labelguard._model.results import Finding
@@ -35,15 +36,16 @@ def probe(
     samples: Samples, config: Config, limit: int | None, commands: CommandLines, progress: Progress
 ) -> Report:
     """Check the first `limit` samples, or all. `commands` names the loader as its first path."""
-    gathering = Gathering(config)
-    with progress("probing", min(filter(None, [limit, samples.length]), default=None)) as advance:
+    total = min(filter(None, [limit, samples.length]), default=None)
+    with Lanes() as lanes, progress("probing", total) as advance:
+        gathering = Gathering(config, lanes)
         for loaded in islice(samples, limit):
             gathering.add(loaded, samples.route)
             advance(1)
+        if not gathering.count:
+            raise ScanError(f"{commands.paths[0]} yields no samples.")
+        survey = gathering.survey()
     seen = gathering.count
-    if not seen:
-        raise ScanError(f"{commands.paths[0]} yields no samples.")
-    survey = gathering.survey()
     notes = [*gathering.notes(), *samples.notes]
     findings = judge(survey)
     if not gathering.has_masks:

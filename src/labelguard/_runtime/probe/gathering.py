@@ -1,6 +1,7 @@
 """Gathers what a loader yields into a survey, as if each array of classes were a file named `sample N`."""
 
 from labelguard._base.wording import counted, listed
+from labelguard._measure.lanes import Lanes
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample, Scope
 from labelguard._model.facts import Facts, Failure
@@ -26,11 +27,11 @@ def sample_and_part(path: str) -> tuple[int, str]:
 class Gathering:
     """Measures samples as they come, and keeps only their facts."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, lanes: Lanes) -> None:
         self._config = config
         self._samples: list[Sample] = []
         self._measured: list[MeasuredTarget] = []
-        self._pairs = LoadedPairs()
+        self._pairs = LoadedPairs(lanes)
         self._flaws: list[Flaw] = []
         self._unread: set[str] = set()
         self._doubts: dict[str, str] = {}

@@ -12,8 +12,9 @@ from labelguard._model.value_map import Status, ValueMap
 from labelguard._rasters.areas import areas_of
 from labelguard._rasters.deep import edges_of
 from labelguard._rasters.mask_facts import mask_facts
-from labelguard._rasters.raster import Array, Raster, slabs
+from labelguard._rasters.raster import Array
 from labelguard._rasters.tensors import as_array
+from labelguard._runtime.comparing import in_memory
 from labelguard._runtime.containers import shape_of
 from labelguard._runtime.structure import ClassArray
 
@@ -81,12 +82,6 @@ def _in_bytes(target: Array, facts: MaskFacts) -> Array:
     """Return the target as bytes if those hold each of its values. They are far quicker to go through."""
     fits = facts.complete and all(type(value) is int and 0 <= value <= 255 for value in facts.stored)
     return target.astype(np.uint8, copy=False) if fits else target
-
-
-def in_memory(pixels: Array, channels: int = 1) -> Raster:
-    """Return an array as a raster. Several channels lie along its last axis."""
-    shape = pixels.shape if channels == 1 else pixels.shape[:-1]
-    return Raster(shape, pixels.dtype.name, "array", slabs(pixels, (0,) * len(shape)), channels)
 
 
 def _is_map_of_regions(target: Array) -> bool:
