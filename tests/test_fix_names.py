@@ -2,13 +2,14 @@
 
 import json
 import random
+import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
 from PIL import Image
-from support import SIZE, write
+from support import SIZE, stripes, write, write_pairs
 from test_diff import write_objects
 
 NAMES = ["background", "cone", "cube", "ball"]
@@ -144,3 +145,62 @@ def test_a_list_beside_named_objects_gets_the_new_names(project, pairs, names):
     write("data/classes.txt", "cat\ndog\n")
     project.run("fix", "data", "--map", pairs, "--with-images", "link", "--out", "out")
     assert Path("out/classes.txt").read_text().split() == names.split()
+
+
+@pytest.mark.parametrize("pairs", ["4=ignore", "4=3", "4=cube", "4=ignore,1=0", "4=ignore,9=ignore"])
+@pytest.mark.parametrize("config", [False, True])
+def test_a_map_of_the_highest_id_asks_about_the_others(project, pairs, config):
+    names = ["cup", *NAMES[1:]]
+    write_dataset("classes.txt", 1)
+    write("data/classes.txt", "\n".join(names))
+    for i in range(1, 8, 2) if "9" in pairs else ():
+        with open(f"data/labels/s{i}.txt", "a") as file:
+            file.write("9 .1 .1 .1 .1\n")
+    flags = ["--map", pairs, "--with-images", "link", "--out", "out"]
+    if config:
+        write("new.yaml", f"classes: {names[::-1]}")
+        flags += ["--config", "new.yaml"]
+    asked = project.run("fix", "data", *flags)
+    assert asked.status == 1 and not Path("out").exists()
+    command = asked.out.partition("If they are misnumbered:")[2].strip().splitlines()[0]
+    assert project.run(*shlex.split(command)[1:]).status == 0
+    written = written_names("classes.txt")
+    assert all(written[i] == names[i % 4] for i in SAMPLES if i % 4 in (1, 2))
+
+
+def test_a_map_that_fills_the_classes_is_a_numbering_of_its_own(project):
+    write_dataset("dataset.json", 1)
+    assert project.run("fix", "data", "--map", "4=0", "--with-images", "link", "--out", "out").status == 0
+    assert written_names("dataset.json") == {i: NAMES[(i + 1) % 4] for i in SAMPLES}
+
+
+@pytest.mark.parametrize(("listed", "names"), [(NAMES, None), (NAMES[1:], NAMES[1:])])
+def test_a_class_file_under_reduce_zero_label(project, listed, names):
+    write_pairs(stripes(range(4)))
+    write("data/classes.txt", "\n".join(listed))
+    reduced = ["--set", "reduce_zero_label=true", "--ignore-index", 255, "--apply-config"]
+    outcome = project.run("fix", "data", *reduced, "--with-images", "link", "--out", "out")
+    if names is None:
+        assert outcome.status == 2 and "may name the stored values" in outcome.err
+    else:
+        assert list(yaml.safe_load(Path("out/labelguard.yaml").read_text())["classes"].values()) == names
+
+
+@pytest.mark.parametrize("flags", [["--n-classes", 2, "--map", "1=2,2=1,3=1"], ["--config", "new.yaml"]])
+def test_a_list_of_stored_values_is_not_kept_when_they_change(project, flags):
+    write_pairs(stripes(range(4)))
+    write("data/classes.txt", "\n".join(NAMES))
+    reduced = "reduce_zero_label: true\nignore_index: 255\n"
+    write("data/labelguard.yaml", f"{reduced}classes: {NAMES[1:]}")
+    write("new.yaml", f"{reduced}classes: {NAMES[:0:-1]}")
+    outcome = project.run("fix", "data", *flags, "--with-images", "link", "--out", "out")
+    assert outcome.status == 0 and "originals only: data/classes.txt" in outcome.out
+    assert not Path("out/classes.txt").exists()
+
+
+@pytest.mark.parametrize(("flags", "names"), [(["--n-classes", 1], ["dog"]), ([], ["cat", "dog"])])
+def test_a_list_beside_names_loses_a_class_only_with_the_count(project, flags, names):
+    write_objects("data", "voc-xml", lambda i: [(0, 2), (1, 20)])
+    write("data/classes.txt", "cat\ndog\n")
+    project.run("fix", "data", *flags, "--map", "cat=ignore", "--with-images", "link", "--out", "out")
+    assert Path("out/classes.txt").read_text().split() == names

@@ -72,8 +72,13 @@ def _with_shared_names(config: Config, described: Mapping[str, OwnClasses]) -> C
             )
         names = [info.name or "" for naming in namings for info in naming.classes.values()]
         raise _needs_a_config(f"{first.file} and {other.file}", names)
+    return config if config.classes or config.renumbers else _with_names_of(first, config, described)
+
+
+def _with_names_of(first: Naming, config: Config, described: Mapping[str, OwnClasses]) -> Config:
+    """Return the config with the names on which the datasets agree, unless it has another count."""
     count = max(first.classes) + 1
-    if config.classes or config.n_classes not in (None, count):
+    if config.n_classes not in (None, count):
         return config
     own = next(own for own in described.values() if own.naming)
     stated = own.config if own.config.classes else replace(config, n_classes=count, classes=first.classes)

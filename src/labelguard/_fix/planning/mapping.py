@@ -11,7 +11,6 @@ from labelguard._config.command_lines import split_pairs
 from labelguard._fix.classes.renumbering import file_of_other_categories
 from labelguard._fix.classes.translation import LEFT_OUT, Place, Translation
 from labelguard._fix.plan import Plan
-from labelguard._meaning.interpretation import Interpretation
 from labelguard._model.change import UserMap
 from labelguard._model.config import Config
 from labelguard._model.value_map import Value, plain_float, stands_for, stored_values
@@ -135,19 +134,6 @@ def _read_places(
             raise pair.refusal(
                 f"OLD is the source's name, and {translation.file} has no `{pair.old}`."
                 + did_you_mean(pair.old, [*own, *foreign])
-            )
-
-
-def refuse_numbers_of_two_classes(plan: Plan, reading: Interpretation) -> None:
-    """Raise ScanError if a repair gives a number of the translation to the labels of another class."""
-    if not plan.translation or plan.config.traits.classes_by != "id":
-        return
-    for old, new in reading.renumbering.items():
-        is_held = any(old in part.values and old not in part.mapped for part in reading.parts)
-        if is_held and new in plan.translation.by_value and reading.renumbering.get(new, new) != new:
-            raise ScanError(
-                f"--map names {new}, which is one class as it is stored, and another once {old} is repaired "
-                f"to {new}. Give OLD as a class name of {plan.translation.file}."
             )
 
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from labelguard._base.errors import ScanError
 from labelguard._base.wording import spelled
 from labelguard._fix.plan import Plan
 from labelguard._meaning.interpretation import Interpretation
@@ -51,18 +50,6 @@ def merges_of(plan: Plan, reading: Interpretation) -> list[str]:
         for place, names in sources.items()
         if isinstance(place, int) and place not in config.ignore_index and len(names) > 1
     ]
-
-
-def refuse_unclear_merges(plan: Plan, count: int | None) -> None:
-    """Raise ScanError if `--map` joins one of `count` classes to an id that a repair gives to another."""
-    final, asked = dict(plan.final_classes), plan.mapped.values
-    for old, new in () if plan.translation else asked.items():
-        is_moved = new not in asked and final.get(new) not in (None, final.get(old))
-        if is_moved and old in final and old in range(count or 0):
-            raise ScanError(
-                f"--map {old}={new} has two readings, since a repair makes {final[new]} of the stored {new}. "
-                "Give every stored id its final one in --map."
-            )
 
 
 def _moves_of_held_classes(plan: Plan, reading: Interpretation) -> set[tuple[int, int]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
 from msgspec.structs import replace as replace_fields
 
@@ -17,8 +18,13 @@ from labelguard._fix.planning.class_folders import give_free_names, refuse_to_em
 from labelguard._fix.planning.converting import convert_ids
 from labelguard._fix.planning.doubts import repair_doubts, value_doubts
 from labelguard._fix.planning.dropping import plan_drops
-from labelguard._fix.planning.mapping import read_maps, refuse_numbers_of_two_classes
-from labelguard._fix.planning.merges import merges_of, refuse_unclear_merges, unused_maps
+from labelguard._fix.planning.mapped_numbers import (
+    doubts_on_other_ids,
+    refuse_numbers_of_two_classes,
+    refuse_unclear_merges,
+)
+from labelguard._fix.planning.mapping import read_maps
+from labelguard._fix.planning.merges import merges_of, unused_maps
 from labelguard._fix.planning.realigned import realigned_survey
 from labelguard._fix.planning.relabeler import relabel
 from labelguard._fix.planning.remaining import foresee_errors
@@ -58,7 +64,8 @@ def fill_in(plan: Plan, foreign_names: Collection[str]) -> None:
         faulty = {finding.path for finding in plan.remaining}
         for output in plan.outputs:
             output.is_unconvertible = output.label in faulty
-    plan.doubts = [doubt for doubt in plan.doubts if not plan.drops.files.issuperset(doubt.files)]
+    # A doubt about single labels goes with them.
+    plan.doubts = [one for one in plan.doubts if not (one.files and plan.drops.files.issuperset(one.files))]
     plan.doubts += [*class_doubts(plan, reading.renumbering), *repair_doubts(plan)]
 
 
@@ -83,15 +90,17 @@ def _realign(plan: Plan) -> Sequence[Finding]:
 def _change_classes(plan: Plan) -> Interpretation:
     """Plan all changes of values, and return the reading that they rest on."""
     translation, classes_by = plan.translation, plan.config.traits.classes_by
-    reading = interpret(
+    read = partial(
+        interpret,
         plan.survey,
         plan.findings,
-        plan.mapped,
         assumed=plan.task.assumed,
         applies_config=plan.task.apply_config or bool(translation),
         decided=labels_with(plan.decisions, *VERDICTS),
     )
+    reading = read(plan.mapped)
     refuse_numbers_of_two_classes(plan, reading)
+    plan.doubts += doubts_on_other_ids(plan, reading, read)
     if translation and classes_by == "category":
         # The names say all that the causes could find out about the ids.
         renumber_categories(plan, translation)

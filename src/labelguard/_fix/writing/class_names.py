@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from labelguard._fix.classes.renumbering import needs_names
 from labelguard._fix.plan import Plan
-from labelguard._fix.planning.merges import refuse_unclear_merges
+from labelguard._fix.planning.mapped_numbers import refuse_unclear_merges
 from labelguard._formats.class_files import ClassFile, has_background
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.value_map import Value, ValueMap
@@ -28,16 +28,20 @@ def names_for_class_file(plan: Plan, file: ClassFile) -> tuple[str, ...] | None:
     """Return the new names of a class file. None means that it is still true, and () that none are known."""
     config, is_judged = plan.written_config, file.path in plan.survey.dataset.class_lists
     is_recounted = config.n_classes not in (None, len(file.classes))
+    if plan.new_names and config.renumbers:
+        # The file may name the stored ids, and the new names are of those that the loss receives.
+        return ()
     if plan.new_names or plan.task.to_masks or (plan.applied_steps and not (is_judged and is_recounted)):
         return plan.new_names
     if plan.config.traits.classes_by != "id":
         return _beside_names(plan, file, is_judged=is_judged)
-    if file.problem or not is_recounted or config.renumbers:
+    if file.problem or not is_recounted:
         return None
-    if is_judged:
+    if is_judged and not config.renumbers:
         return _followed(plan, Config(n_classes=len(file.classes), classes=file.classes), file.path)
-    # Beside masks, a list may leave the background out, so its names cannot be followed.
-    is_moved = any(old in file.classes and old != new for old, new in plan.final_classes)
+    # A list may leave the background out, or name the stored ids, so its names cannot be followed.
+    ids = {*file.classes, len(file.classes)}
+    is_moved = any(old in ids and old != meaning.value for old, meaning in plan.meanings)
     return () if is_moved and not config.names() else None
 
 
@@ -60,7 +64,7 @@ def _listed(classes: Mapping[int, ClassInfo]) -> list[str]:
 
 
 def _renamed(plan: Plan, names: Sequence[str]) -> tuple[str, ...] | None:
-    """Return a list with the names that `--map` brings in. All other classes keep their places."""
+    """Return a list with the names that `--map` brings in. A name goes only if the config has no room."""
     new_names, asked = list(names), plan.mapped.values
     for old, new in asked.items():
         if new in new_names or new in (old, plan.config.traits.void_name):
@@ -69,7 +73,17 @@ def _renamed(plan: Plan, names: Sequence[str]) -> tuple[str, ...] | None:
             new_names[new_names.index(str(old))] = str(new)
         else:
             new_names.append(str(new))
+    gone = (asked.keys() - asked.values()) | plan.mapped.left_out
+    if gone.intersection(new_names) and _are_too_many(new_names, plan.written_config):
+        new_names = [name for name in new_names if name not in gone]
+        if _are_too_many(new_names, plan.written_config):
+            return ()
     return None if new_names == list(names) else tuple(new_names)
+
+
+def _are_too_many(names: Sequence[str], config: Config) -> bool:
+    classes = _listed(dict(enumerate(map(ClassInfo, names))))
+    return config.n_classes is not None and len(classes) > config.n_classes
 
 
 def _followed(plan: Plan, own: Config, file: str) -> tuple[str, ...]:

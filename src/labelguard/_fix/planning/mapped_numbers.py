@@ -1,0 +1,99 @@
+"""Finds the numbers in `--map` that have two readings, because a repair renumbers the stored ids."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from labelguard._base.errors import ScanError
+from labelguard._base.wording import listed
+from labelguard._fix.classes.translation import LEFT_OUT, meaning_of
+from labelguard._fix.plan import Doubt, Plan
+from labelguard._meaning.interpretation import Interpretation
+from labelguard._meaning.parts import ordered
+from labelguard._model.change import UserMap
+from labelguard._model.choices import Choice
+from labelguard._model.value_map import Value
+
+
+def doubts_on_other_ids(
+    plan: Plan, reading: Interpretation, read: Callable[[UserMap], Interpretation]
+) -> Iterator[Doubt]:
+    """Yield a doubt if `--map` takes away the very id that shows the others to be misnumbered."""
+    if plan.config.traits.classes_by != "id" or not any(part.mapped for part in reading.parts):
+        return
+    untouched = {value for part in reading.sound for value in part.unexplained} - {*plan.config.ignore_index}
+    repaired = _read_with_ids_unmapped(plan, read) if untouched else reading
+    repair = repaired.renumbering
+    moves = {old: repair[old] for old in ordered(untouched) if repair.get(old, old) != old}
+    # A map that fills the same classes as the repair is a whole numbering of its own.
+    is_whole = not plan.translation and _classes(reading, plan) == _classes(repaired, plan)
+    if not moves or is_whole:
+        return
+    changes = listed([f"{old} to {new}" for old, new in moves.items()], 8)
+    message = (
+        f"The ids seem misnumbered, and `fix` would change {changes}. But --map changes the id that shows "
+        "it, and does not say what becomes of these."
+    )
+    tables = {"If they are misnumbered": moves, "If they are right": {old: int(old) for old in moves}}
+    choices = [Choice(words, maps) for words, table in tables.items() if (maps := _as_maps(table, plan))]
+    advice = "Or give OLD as a class name, which leaves the repair in force." if plan.config.names() else ""
+    yield Doubt(message, choices, advice=advice)
+
+
+def _read_with_ids_unmapped(plan: Plan, read: Callable[[UserMap], Interpretation]) -> Interpretation:
+    """Return the reading without `--map` or, if strays then hide the numbering, with only those mapped."""
+    reading = read(plan.mapped._replace(values={}))
+    ids = range(reading.n_classes + 1)
+    strays = {old: new for old, new in plan.mapped.values.items() if old not in ids}
+    if reading.renumbering or len(strays) in (0, len(plan.mapped.values)):
+        return reading
+    return read(plan.mapped._replace(values=strays))
+
+
+def _classes(reading: Interpretation, plan: Plan) -> set[Value]:
+    """Return the values that the labels hold after a reading."""
+    left_out = plan.mapped.left_out
+    return {
+        value
+        for part in reading.parts
+        for key, value in part.values.items()
+        if not (key in part.mapped and key in left_out)
+    }
+
+
+def _as_maps(class_ids: Mapping[Value, int], plan: Plan) -> Mapping[Value, Value]:
+    """Return the pairs of `--map` that give stored ids these classes of the source, if there are any."""
+    if not plan.translation:
+        return class_ids
+    maps: dict[Value, Value] = {}
+    for old, class_id in class_ids.items():
+        meaning = meaning_of(old, class_id, plan.config)
+        place = plan.translation.place_of(meaning)
+        # In a merge, a number would hold for the other datasets too.
+        if place is None or plan.origin.is_merge:
+            return {}
+        maps[old] = LEFT_OUT if place == LEFT_OUT else plan.translation.target.class_name(place)
+    return maps
+
+
+def refuse_numbers_of_two_classes(plan: Plan, reading: Interpretation) -> None:
+    """Raise ScanError if a repair gives a number of the translation to the labels of another class."""
+    if not plan.translation or plan.config.traits.classes_by != "id":
+        return
+    for old, new in reading.renumbering.items():
+        is_held = any(old in part.values and old not in part.mapped for part in reading.parts)
+        if is_held and new in plan.translation.by_value and reading.renumbering.get(new, new) != new:
+            raise ScanError(
+                f"--map names {new}, which is one class as it is stored, and another once {old} is repaired "
+                f"to {new}. Give OLD as a class name of {plan.translation.file}."
+            )
+
+
+def refuse_unclear_merges(plan: Plan, count: int | None) -> None:
+    """Raise ScanError if `--map` joins one of `count` classes to an id that a repair gives to another."""
+    final, asked = dict(plan.final_classes), plan.mapped.values
+    for old, new in () if plan.translation else asked.items():
+        is_moved = new not in asked and final.get(new) not in (None, final.get(old))
+        if is_moved and old in final and old in range(count or 0):
+            raise ScanError(
+                f"--map {old}={new} has two readings, since a repair makes {final[new]} of the stored {new}. "
+                "Give every stored id its final one in --map."
+            )
