@@ -1,64 +1,31 @@
-"""Sample lists, such as splits/train.txt: which samples need a label, their splits and their pairs."""
+"""Matches the entries of sample lists, such as splits/train.txt, with the samples that they name."""
 
 import posixpath
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
-from labelguard._base.errors import ScanError
-from labelguard._base.wording import counted, listed
 from labelguard._discover.folders import split_of
 from labelguard._discover.list_files import read_list
 from labelguard._discover.list_index import SampleIndex, sample_stem
+from labelguard._discover.list_notes import UsedList, note_on_used_lists
 from labelguard._discover.list_rows import Cell, ListRow, names_if_joined, read_rows
 from labelguard._discover.list_tables import ROWS_THAT_VOTE, ListTable, read_table
 from labelguard._discover.listed_pairs import ListedPair, paired_as_listed
 from labelguard._discover.listed_samples import ListedSamples
 from labelguard._discover.misplaced_files import NAMED_EXTENSIONS, MisplacedFiles
 from labelguard._discover.names import core, split_extension, stem_of
-from labelguard._discover.patterns import compile_pattern, is_pattern
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under, paths_of
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.splits import Memberships, is_training, is_trainval
-from labelguard._storage import FileProblem, join
+from labelguard._storage import FileProblem
 
 _FEWEST_JOINED_LABELS = 3
 _MOST_FLAG_VALUES = 2
-
-
-def find_lists(tree: Tree, config: Config) -> list[str]:
-    """Return the files that `lists` names."""
-    found = []
-    for spelled in config.lists:
-        if is_pattern(spelled):
-            pattern = compile_pattern(spelled)
-            matches = [tree.shown(path) for path in paths_of(tree.files) if pattern.fullmatch(path)]
-        else:
-            places = [tree.shown(spelled), join(posixpath.dirname(config.file or ""), spelled), spelled]
-            existing = [path for path in map(tree.store.resolve, places) if tree.store.kind(path) == "file"]
-            matches = existing[:1]
-        if not matches:
-            raise ScanError(f"`lists` names `{spelled}`, but there is no such file under {tree.root}.")
-        found += matches
-    return found
-
-
-class _Used(NamedTuple):
-    """A list that was read."""
-
-    path: str
-    split: str | None
-    entries: int
-    has_pairs: bool
-    spaces_end_names: bool
-    may_be_absent: bool
-    """Its entries need not be in the dataset."""
 
 
 class Lists:
@@ -81,7 +48,7 @@ class Lists:
         self._listed = ListedSamples(self._folder)
         self._memberships = Memberships()
         self._pairs: list[ListedPair] = []
-        self._used: list[_Used] = []
+        self._used: list[UsedList] = []
         self.flaws: list[Flaw] = []
         self.entries = 0
         # A list that joins two splits must not name the split of its samples.
@@ -137,7 +104,7 @@ class Lists:
             self._index.find(row.cells[0].name if row.cells else _name_in(row, table, column), split)[1]
             for row in rows
         )
-        used = _Used(path, split, len(rows), has_pairs, 2 * spaced > len(rows), may_be_absent)
+        used = UsedList(path, split, len(rows), has_pairs, 2 * spaced > len(rows), may_be_absent)
         self._used.append(used)
         for row in rows:
             if self._holds_second_pair(row) or self._name_many_labels(names_if_joined(row, len(rows) == 1)):
@@ -213,7 +180,7 @@ class Lists:
                 return True
         return False
 
-    def _match_name(self, used: _Used, number: int, line: str) -> bool:
+    def _match_name(self, used: UsedList, number: int, line: str) -> bool:
         """Match an entry by its stem. Return True if it names a label."""
         path, split = used.path, used.split
         name, found = self._index.find(line, split, at_spaces=used.spaces_end_names)
@@ -228,7 +195,7 @@ class Lists:
             self.flaws.append(missing_file(path, name, message, number))
         return any(sample.label for sample in found)
 
-    def _match_paths(self, used: _Used, row: ListRow) -> None:
+    def _match_paths(self, used: UsedList, row: ListRow) -> None:
         """Match a row of several paths, each of which must exist as it is spelled."""
         path, split = used.path, used.split
         if any(cell.files and self._excluded_files.issuperset(cell.files) for cell in row.cells):
@@ -257,7 +224,7 @@ class Lists:
             self._match_name(used, row.number, row.cells[0].name)
         self._report_absent(used, row, absent)
 
-    def _report_absent(self, used: _Used, row: ListRow, absent: list[Cell]) -> None:
+    def _report_absent(self, used: UsedList, row: ListRow, absent: list[Cell]) -> None:
         if self._config.is_unlabeled(used.split):
             absent = [cell for cell in absent if cell is row.cells[0] and not used.may_be_absent]
         if not absent:
@@ -323,7 +290,7 @@ class Lists:
         dataset = self._dataset.with_flaws(self.flaws)
         if not self.entries:
             return dataset
-        dataset = paired_as_listed(dataset, self._pairs).with_notes([f"lists used: {_describe(self._used)}"])
+        dataset = paired_as_listed(dataset, self._pairs).with_notes([note_on_used_lists(self._used)])
         dataset = dataset.described(lists=[*dataset.description.lists, *(one.path for one in self._used)])
         labeled_lists = {
             one.path: one.split for one in self._used if not self._config.is_unlabeled(one.split)
@@ -339,25 +306,6 @@ class Lists:
 def _name_in(row: ListRow, table: ListTable, column: int) -> str:
     """Return the part of a row that starts with its sample's name."""
     return (column and table.cell(row.line, column)) or row.line
-
-
-def _describe(used: Sequence[_Used]) -> str:
-    """Name the lists with their lengths. Lists that lie together share one pattern."""
-    together: dict[str, list[_Used]] = defaultdict(list)
-    for one in used:
-        together[join(posixpath.dirname(one.path), "*" + posixpath.splitext(one.path)[1])].append(one)
-    parts = []
-    for pattern, group in together.items():
-        if len(group) > 1:
-            lengths = [f"{stem_of(one.path)} {one.entries:,}" for one in group]
-            parts.append(f"{pattern} ({listed(lengths, 4)})")
-        else:
-            (only,) = group
-            length = (
-                counted(only.entries, "pair") if only.has_pairs else counted(only.entries, "entry", "entries")
-            )
-            parts.append(f"{only.path} ({length})")
-    return listed(parts, 2)
 
 
 def _is_a_copy(excluded: str, tree: Tree) -> bool:

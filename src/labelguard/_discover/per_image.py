@@ -1,7 +1,8 @@
 """Pairs images with label files that are no pictures, one for each image."""
 
 from labelguard._discover.describe import describe, describe_left_out
-from labelguard._discover.lists import Lists, find_lists
+from labelguard._discover.list_paths import find_lists
+from labelguard._discover.lists import Lists
 from labelguard._discover.names import PICTURE_EXTENSIONS
 from labelguard._discover.pairing import pair_objects
 from labelguard._discover.pairing.layout import Layout

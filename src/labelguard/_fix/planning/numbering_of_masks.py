@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import closest, listed
 from labelguard._discover.folders import split_of
+from labelguard._discover.list_paths import unused_lists
 from labelguard._discover.tree import walk
-from labelguard._discover.unused_lists import unused_lists
 from labelguard._fix.plan import Doubt, Plan
 from labelguard._fix.planning.mapping import pairs_in
 from labelguard._model.choices import Choice

@@ -10,7 +10,7 @@ from labelguard._base.wording import listed
 from labelguard._config.loading import FILE_NAMES
 from labelguard._discover.folders import split_of
 from labelguard._discover.list_files import MAX_BYTES
-from labelguard._discover.lists import find_lists
+from labelguard._discover.list_paths import find_lists
 from labelguard._discover.names import SAMPLE_EXTENSIONS, split_extension, stem_of
 from labelguard._discover.tree import Tree, paths_of, walk
 from labelguard._fix.plan import Plan

@@ -12,7 +12,8 @@ from labelguard._base.wording import listed
 from labelguard._discover.describe import describe, describe_left_out, describe_paths
 from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.folders import split_of, with_split_open
-from labelguard._discover.lists import Lists, find_lists
+from labelguard._discover.list_paths import find_lists
+from labelguard._discover.lists import Lists
 from labelguard._discover.misplaced_files import MisplacedFiles
 from labelguard._discover.names import PICTURE_EXTENSIONS, split_extension, stem_of
 from labelguard._discover.samples import ambiguous_pair, lone_image, with_backgrounds

@@ -6,7 +6,9 @@ from labelguard._base.errors import Ambiguity, ScanError
 from labelguard._base.wording import listed
 from labelguard._discover.describe import describe, describe_left_out
 from labelguard._discover.folders import is_predicted, roles_in
-from labelguard._discover.lists import Lists, find_lists
+from labelguard._discover.list_notes import notes_on_unused_lists
+from labelguard._discover.list_paths import find_lists
+from labelguard._discover.lists import Lists
 from labelguard._discover.names import PICTURE_EXTENSIONS, SAMPLE_EXTENSIONS
 from labelguard._discover.pairing.layout import Layout
 from labelguard._discover.samples import assemble, without_excluded_partners
@@ -14,7 +16,6 @@ from labelguard._discover.selection import select
 from labelguard._discover.splits import TrainerSplits
 from labelguard._discover.trainer_paths import pair_as_the_trainer_does
 from labelguard._discover.tree import Files, Tree, subtract
-from labelguard._discover.unused_lists import notes_on_unused_lists
 from labelguard._formats.claims import Claim, Strength, are_mostly_photos, are_photos
 from labelguard._formats.masks.name_files import with_name_files
 from labelguard._formats.masks.sorting import rasters_in, sort_and_pair

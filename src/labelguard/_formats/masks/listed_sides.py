@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from labelguard._base.errors import ScanError
 from labelguard._discover.list_files import read_list
+from labelguard._discover.list_paths import find_lists
 from labelguard._discover.list_rows import read_rows
-from labelguard._discover.lists import find_lists
 from labelguard._discover.tree import Files, Tree, by_folder, paths_of
 from labelguard._model.config import Config
 from labelguard._storage import FileProblem
