@@ -35,15 +35,18 @@ def as_read(content, request):
     st.sampled_from(["\n", "\r\n", "\r", "\n\n", " \n"]),
     st.booleans(),
     st.booleans(),
+    st.sampled_from([(), (2, 3), (640, 20)]),
 )
-def test_plain_boxes_have_the_full_readers_facts(lines, ending, repeats, is_darknet):
+def test_plain_boxes_have_the_full_readers_facts(lines, ending, repeats, is_darknet, image_shape):
     content = "".join(line + ending for line in lines + lines[:repeats]).encode()
-    request = Request("yolo", plain_boxes=is_darknet)
+    request = Request("yolo", plain_boxes=is_darknet, image_shape=image_shape)
     assert yolo.read_plain(content, request) in (None, as_read(content, request))
 
 
-def test_an_ordinary_label_takes_the_shortcut():
-    content, request = b"3 0.5 0.5 0.2 0.1\n0 0.1 0.9 0.2 0.2\n3 0.7 0.7 0.5 0.5", Request("yolo")
+@pytest.mark.parametrize("image_shape", [(), (6, 6)])
+def test_an_ordinary_label_takes_the_shortcut(image_shape):
+    content = b"3 0.5 0.5 0.2 0.1\n0 0.1 0.9 0.2 0.2\n3 0.7 0.7 0.5 0.5"
+    request = Request("yolo", image_shape=image_shape)
     assert yolo.read_plain(content, request) == as_read(content, request)
 
 

@@ -91,10 +91,16 @@ def _tallies(survey: Survey) -> tuple[_Tally, dict[str | None, _Tally]]:
     """Return what all labels outside `unlabeled_splits` hold, and what those of each split do."""
     by_split: dict[str | None, _Tally] = defaultdict(_Tally)
     per_image = survey.config.traits.per_image
+    # With many classes nearly each label is a group, so those that are tallied alike are joined.
+    alike = defaultdict(list)
     for group in survey.groups:
-        ignored_columns = [column for column, status in enumerate(group.statuses) if status is Status.IGNORED]
-        for split, labels in group.by_split().items():
-            _add(by_split[split], cast(list[ObjectFacts], labels), ignored_columns, per_image)
+        ignored_columns: tuple[int, ...] = ()
+        if Status.IGNORED in group.status_set:
+            ignored_columns = tuple(i for i, status in enumerate(group.statuses) if status is Status.IGNORED)
+        for sample, facts in group.members:
+            alike[sample.split, ignored_columns].append(facts)
+    for (split, ignored_columns), labels in alike.items():
+        _add(by_split[split], cast(list[ObjectFacts], labels), ignored_columns, per_image)
     for sample in survey.dataset.unlabeled:
         if sample.missing_label is MissingLabel.BACKGROUND and sample.split in by_split:
             by_split[sample.split].images += 1
@@ -121,7 +127,7 @@ def _why_skipped(survey: Survey, split: str | None) -> str:
     return ", or ".join(reasons)
 
 
-def _add(tally: _Tally, labels: list[ObjectFacts], ignored_columns: list[int], per_image: bool) -> None:
+def _add(tally: _Tally, labels: list[ObjectFacts], ignored_columns: tuple[int, ...], per_image: bool) -> None:
     objects = [len(facts.places) for facts in labels]
     images = [1] * len(labels) if per_image else [len(facts.images) for facts in labels]
     left_out = [facts.skipped for facts in labels]

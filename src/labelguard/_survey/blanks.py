@@ -103,7 +103,7 @@ def masks_are_fully_labeled(survey: Survey) -> bool:
     binary = _binary_classes(survey)
     intact, masks, rich_masks = [], 0, 0
     for group in survey.groups:
-        shown = set(group.classes().values())
+        shown = group.class_ids()
         if len(shown) > 1 and shown != binary:
             intact.append(group)
             masks += len(group.members)
@@ -122,7 +122,7 @@ def count_copies(survey: Survey) -> dict[str, list[int]]:
     """
     copies: dict[str, Counter[object]] = {name: Counter() for name in survey.splits}
     for group in survey.groups:
-        if len(set(group.classes().values())) > 1:
+        if len(group.class_ids()) > 1:
             for split, masks in group.by_split().items():
                 if split in copies:
                     copies[split].update([(group, facts.table) for facts in masks])

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
+from typing import cast
 
 from msgspec import Struct, field
 
@@ -13,6 +14,7 @@ from labelguard._model.value_map import Status, Value, ValueMap, pack, unpack
 from labelguard._survey.pairs import Pairs
 
 _LEGAL = frozenset([Status.CLASS, Status.IGNORED])
+_ONLY_CLASSES = frozenset([Status.CLASS])
 
 _RARE = 0.05
 """A fault of the config or of an export touches a larger share of the files than this, and a slip fewer."""
@@ -21,7 +23,7 @@ _HANDFUL, _RARE_AMONG_FEW = 3, 0.2
 _SUMMED_AT_ONCE = 10_000
 
 
-class Group(Struct, eq=False):
+class Group(Struct, eq=False, gc=False):
     """Labels that store the same values, with what the class map makes of each value."""
 
     stored: tuple[Value, ...]
@@ -49,6 +51,11 @@ class Group(Struct, eq=False):
         """Return the class id of each column of `stored` that has one."""
         columns = enumerate(zip(self.values, self.statuses))
         return {column: int(value) for column, (value, status) in columns if status is Status.CLASS}
+
+    def class_ids(self) -> frozenset[int]:
+        if self.status_set == _ONLY_CLASSES:
+            return frozenset(cast(tuple[int, ...], self.values))
+        return frozenset(self.classes().values())
 
     def is_unlabeled(self, config: Config) -> bool:
         """True if all members lie in `unlabeled_splits`."""
@@ -81,8 +88,7 @@ def group_labels(
     labels: Iterable[tuple[Sample, LabelFacts]], config: Config, value_map: ValueMap
 ) -> list[Group]:
     """Group the labels by their values, and apply the class map once for each group."""
-    apply = cache(value_map.apply)
-    columns: dict[object, tuple[list[Sample], list[LabelFacts]]] = defaultdict(lambda: ([], []))
+    columns: dict[object, tuple[list[Sample], list[LabelFacts]]] = {}
     for sample, facts in labels:
         key = (
             facts.stored,
@@ -96,9 +102,13 @@ def group_labels(
             facts.form.binary_bands,
             facts.palette,
         )
-        samples, records = columns[key]
+        samples, records = columns.setdefault(key, ([], []))
         samples.append(sample)
         records.append(facts)
+    apply = cache(value_map.apply)
+    # With many classes nearly each label is a group, but most hold only ids that stay as they are.
+    unchanged: set[Value] = set()
+    all_classes = cache(lambda count: (Status.CLASS,) * count)
     groups = []
     for samples, records in columns.values():
         facts = records[0]
@@ -106,13 +116,17 @@ def group_labels(
         has_ids = facts.channels == 1 or config.read_as != "raw"
         values: tuple[Value, ...] = ()
         statuses: tuple[Status, ...] = ()
-        if has_ids and decoded:
+        status_set: frozenset[Status] = frozenset()
+        if has_ids and decoded and unchanged.issuperset(decoded):
+            values, statuses, status_set = decoded, all_classes(len(decoded)), _ONLY_CLASSES
+        elif has_ids and decoded:
             values, statuses = zip(*map(apply, decoded))
+            status_set = frozenset(statuses)
+            if status_set == _ONLY_CLASSES and values == decoded:
+                unchanged.update(decoded)
         members = Pairs(samples, records)
         groups.append(
-            Group(
-                facts.stored, decoded, values, statuses, frozenset(statuses), facts.channels, has_ids, members
-            )
+            Group(facts.stored, decoded, values, statuses, status_set, facts.channels, has_ids, members)
         )
     return groups
 
@@ -160,18 +174,20 @@ class Totals(Struct):
 
 
 def class_totals(groups: Iterable[Group]) -> Totals:
-    totals = Totals()
+    # Adding to a Counter takes three times as long.
+    counts: dict[int, int] = defaultdict(int)
+    files: dict[int, int] = defaultdict(int)
     for group in groups:
-        if Status.CLASS not in group.status_set:
+        class_ids = group.class_ids()
+        if not class_ids:
             continue
-        present = set()
         for value, status, count in zip(group.values, group.statuses, group.pixels()):
-            if status is Status.CLASS and isinstance(value, int):
-                totals.counts[value] += count
-                present.add(value)
-        for value in present:
-            totals.files[value] += len(group.members)
-    return totals
+            if status in _ONLY_CLASSES and isinstance(value, int):
+                counts[value] += count
+        members = len(group.members.facts)
+        for class_id in class_ids:
+            files[class_id] += members
+    return Totals(Counter(counts), Counter(files))
 
 
 def few_files_among(total: int) -> int:

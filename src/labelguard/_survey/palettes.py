@@ -125,7 +125,7 @@ def _usual_meanings(by_group: Mapping[Group, Meanings], declared: Meanings) -> M
 
 def find_conflicts(groups: Sequence[Group], config: Config) -> dict[Group, Conflict]:
     """Return the groups that disagree with `classes` or, where that does not settle it, with most masks."""
-    if config.read_as == "color":
+    if config.read_as == "color" or not any(group.first.palette for group in groups):
         return {}
     declared = declared_meanings(config)
     grays = {

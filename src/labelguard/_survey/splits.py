@@ -30,7 +30,7 @@ class SplitCounts(Struct):
 
     def images_beyond(self, plain: frozenset[int]) -> int:
         """Return how many images show a class other than these."""
-        return sum(images for classes, images in self.by_classes.items() if classes - plain)
+        return sum(images for classes, images in self.by_classes.items() if not classes <= plain)
 
     def images_by_class(self) -> Counter[int]:
         counts: Counter[int] = Counter()
@@ -53,24 +53,26 @@ def count_splits(
     groups: Iterable[Group], unlabeled: Iterable[Sample], config: Config
 ) -> dict[str | None, SplitCounts]:
     """Return the counts of each split, and under None those of the labels in no split."""
-    splits: dict[str | None, SplitCounts] = defaultdict(SplitCounts)
+    per_image = config.traits.per_image
+    images: dict[str | None, list[frozenset[int]]] = defaultdict(list)
     for group in groups:
         if not group.has_ids:
             continue
-        classes = group.classes()
-        if config.traits.per_image:
-            shown = frozenset(classes.values())
-            for split, images in Counter([sample.split for sample, _ in group.members]).items():
-                splits[split].by_classes[shown] += images
+        if per_image:
+            shown = group.class_ids()
+            for sample in group.members.samples:
+                images[sample.split].append(shown)
             continue
+        classes = group.classes()
         for sample, facts in group.members:
             # A file in no split and without objects may be a mere list of images.
             if isinstance(facts, ObjectFacts) and (sample.split or facts.places):
-                splits[sample.split].by_classes.update(_classes_by_image(facts, classes))
+                images[sample.split] += _classes_by_image(facts, classes)
+    splits = {split: SplitCounts(Counter(its)) for split, its in images.items()}
     for sample in unlabeled:
         if sample.missing_label is MissingLabel.BACKGROUND and sample.split in splits:
             splits[sample.split].without_label += 1
-    return dict(splits)
+    return splits
 
 
 def _classes_by_image(facts: ObjectFacts, classes: dict[int, int]) -> Iterator[frozenset[int]]:

@@ -26,11 +26,15 @@ def judge_plausibility(numbers: Sequence[float], box: Box, request: Request) -> 
     """Return what is odd about a sound row, if anything."""
     if is_outline(numbers, request):
         return _judge_start(numbers[1:], box) or _judge_corners(numbers[1:], box, request.task)
-    if request.image_shape:
-        height, width = request.image_shape
-        if complaint := judge_size(box[2] * width, box[3] * height):
-            return complaint
+    if request.image_shape and (complaint := judge_pixels(box, request.image_shape)):
+        return complaint
     return judge_places(numbers[5:], request.keypoints[1], box) if request.keypoints else None
+
+
+def judge_pixels(box: Box, image_shape: tuple[int, ...]) -> Complaint | None:
+    """Complain of a box that is less than a pixel wide or high."""
+    height, width = image_shape
+    return judge_size(box[2] * width, box[3] * height)
 
 
 def _judge_start(points: Sequence[float], box: Box) -> Complaint | None:

@@ -3,9 +3,13 @@
 import zlib
 from array import array
 
+from labelguard._formats.objects import Box, Collector
 from labelguard._formats.overlapping_boxes import close_pairs
 from labelguard._formats.yolo.geometry import CORNER, HIGH
+from labelguard._formats.yolo.odd_rows import judge_pixels
+from labelguard._formats.yolo.reading import report_row
 from labelguard._model.facts import ROW_FLAG_BITS, ObjectFacts, as_table
+from labelguard._model.flaws import Flaw
 from labelguard._model.request import Request
 
 _ROUNDING = 0.01
@@ -14,7 +18,7 @@ _CHARACTERS = b"0123456789. \r\n"
 
 def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
     """Return the facts of a label whose rows are each an integer and a box that lies within the image."""
-    if request.keypoints or request.image_shape or content.translate(None, _CHARACTERS):
+    if request.keypoints or content.translate(None, _CHARACTERS):
         return None
     columns: dict[int, int] = {}
     counts: list[int] = []
@@ -22,7 +26,8 @@ def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
     boxes = []
     no_corner_and_size = no_two_corners = 0
     heights, widths = [1.0], [1.0]
-    for row in content.splitlines():
+    rows = content.splitlines()
+    for row in rows:
         try:
             first, second, third, fourth, fifth = row.split(b" ")
             class_id = int(first)
@@ -57,7 +62,16 @@ def read_plain(content: bytes, request: Request) -> ObjectFacts | None:
         as_table(counts),
         object_bytes=array("q", objects).tobytes(),
         places=tuple(range(1, len(boxes) + 1)),
+        flaws=_tiny_boxes(rows, boxes, request.image_shape) if request.image_shape else (),
         corner_misfits=(no_corner_and_size, no_two_corners),
         least_sides=(min(heights), min(widths)),
         row_kinds=(len(boxes), 0, 0),
     )
+
+
+def _tiny_boxes(rows: list[bytes], boxes: list[Box], image_shape: tuple[int, ...]) -> tuple[Flaw, ...]:
+    found = Collector()
+    for line, (row, box) in enumerate(zip(rows, boxes), 1):
+        if complaint := judge_pixels(box, image_shape):
+            report_row(found, complaint, row, line)
+    return tuple(found.flaws)

@@ -87,7 +87,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         content = _content(row)
         complaint = judge(numbers, request.keypoints)
         if complaint:
-            _report(found, complaint, content, line)
+            report_row(found, complaint, content, line)
             # The first number of a malformed row may be anything, such as a count or a coordinate.
             if complaint[0] == "malformed":
                 continue
@@ -96,7 +96,7 @@ def read(file: BinaryIO, request: Request) -> ObjectFacts:
         if not complaint or line in leaving:
             first_line = first_lines.setdefault(tuple(numbers), line)
             if first_line != line:
-                _report(found, ("duplicate-row", f"repeats line {first_line}"), content, line)
+                report_row(found, ("duplicate-row", f"repeats line {first_line}"), content, line)
         found.blank_poses += _is_blank_pose(numbers, request.keypoints)
         flags = 0
         if is_outline(numbers, request):
@@ -138,7 +138,7 @@ def _report_odd_rows(
     texts = text.splitlines()
     for i, complaint in complaints:
         if complaint:
-            _report(found, complaint, _content(texts[lines[i] - 1]), lines[i])
+            report_row(found, complaint, _content(texts[lines[i] - 1]), lines[i])
 
 
 def _is_blank_pose(numbers: list[float], keypoints: tuple[int, int] | None) -> bool:
@@ -151,7 +151,7 @@ def _content(row: str) -> bytes:
     return " ".join(row.split()).encode(errors="backslashreplace")
 
 
-def _report(
+def report_row(
     found: Collector, complaint: Complaint, content: bytes, line: int, mendable: bool = False
 ) -> None:
     """Record a row's flaw. A baseline knows a row by its text, and a long one by its start and a checksum."""
@@ -172,7 +172,7 @@ def _add_unreadable_row(found: Collector, line: int, row: str, request: Request)
         message = _why_not_numbers(row, repair)
     else:
         message, repair = _not_a_plain_box(row, numbers)
-    _report(found, ("malformed", message), content, line, mendable=repair is not None)
+    report_row(found, ("malformed", message), content, line, mendable=repair is not None)
     if repair and (numbers := numbers_in(repair.row)):
         complaint = judge(numbers, request.keypoints)
         if not complaint or complaint[0] not in ("malformed", "not-normalized"):
