@@ -49,7 +49,7 @@ def run_diff(task: DiffTask, options: Options) -> DiffReport:
             "  labelguard diff OLD NEW\n"
             "  labelguard diff --since HEAD [PATH]"
         )
-    with ExitStack() as stores:
+    with ExitStack() as stores, options.lanes:
 
         def opened(paths: Sequence[str]) -> Source:
             source = open_source(paths, task.config, task.overrides)

@@ -57,6 +57,7 @@ class Helper:
 
     def __init__(self) -> None:
         self._process: Popen[bytes] | None = None
+        self._is_ready = False
         self._is_closed = False
         self._in_use = threading.RLock()
 
@@ -64,19 +65,27 @@ class Helper:
     def is_running(self) -> bool:
         return self._process is not None
 
-    def start(self, task: Task) -> "Popen[bytes]":
-        """Return the process once it is ready. A new one imports the task's module before it is."""
+    def launch(self, first_module: str) -> "Popen[bytes]":
+        """Return the process without waiting for it. A new one imports this module before it is ready."""
         with self._in_use:
             if process := self._process:
                 return process
             if self._is_closed:
                 raise HelperDied("the command has ended")
-            self._process = process = _new_process(task.__module__)
+            self._is_ready = False
+            self._process = process = _new_process(first_module)
+            return process
+
+    def start(self, task: Task) -> "Popen[bytes]":
+        """Return the process once it is ready."""
+        with self._in_use:
+            process = self.launch(task.__module__)
             assert process.stdout
             # Another thread may have closed the helper meanwhile.
-            if self._is_closed or process.stdout.readline() != _READY:
+            if not self._is_ready and (self._is_closed or process.stdout.readline() != _READY):
                 self._end(process)
                 raise HelperDied("it did not start")
+            self._is_ready = True
             return process
 
     def ask(self, task: Task, message: bytes) -> bytes:

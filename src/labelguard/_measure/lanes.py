@@ -5,6 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 from labelguard._base.errors import ScanError
@@ -86,6 +87,12 @@ class Lanes:
         self._users -= 1
         while self._helpers and not self._users:
             self._helpers.popitem()[1].close()
+
+    def expect(self, items: int, module: str) -> None:
+        """Launch a helper that imports the module, if so many items will need one. It starts meanwhile."""
+        if items >= _ITEMS_WORTH_A_HELPER:
+            with suppress(HelperDied):
+                self._helpers[1].launch(module)
 
     def run(
         self, work: Work[_Result], most_lanes: int, on_batch: Callable[[Sequence[_Result]], object]

@@ -42,6 +42,11 @@ class Options(Struct, frozen=True):
     lanes: Lanes = field(default_factory=Lanes)
     """A command with several steps enters this, so that they share its helpers."""
 
+    def expect_files(self, count: int) -> None:
+        """Let a helper start while the caller finds out what to measure of so many files."""
+        if self.scheduler is None and (self.jobs or default_jobs()) > 1:
+            self.lanes.expect(count, "labelguard._measure.batch")
+
 
 class Meter:
     """Measures files on this machine or on a cluster, with the cache in front."""

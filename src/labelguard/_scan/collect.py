@@ -13,7 +13,7 @@ from labelguard._base.memory import release_freed_memory
 from labelguard._base.wording import counted
 from labelguard._config.command_lines import CommandLines, shell_line
 from labelguard._config.layers import require_colors
-from labelguard._discover.tree import walk_and_keep
+from labelguard._discover.tree import count, walk_and_keep
 from labelguard._formats import Measured, optional
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.config import Config
@@ -50,12 +50,15 @@ def collect(
         and source.store.kind(source.paths[0]) == "folder"
     ):
         walk_and_keep(source.store, source.paths[0], source.config)
-    parts = find_parts(source, options)
-    if to_rewrite:
-        _refuse_to_rewrite(source, parts[0])
-    config, notes = _with_class_map(source, parts, is_needed=needs_classes)
-    parts[0] = replace(parts[0], dataset=parts[0].dataset.with_notes(notes))
-    survey = measure(source, parts, config, options)
+    with options.lanes:
+        if not source.store.is_remote:
+            options.expect_files(sum(count(tree.files) for tree in source.store.kept_walks.values()))
+        parts = find_parts(source, options)
+        if to_rewrite:
+            _refuse_to_rewrite(source, parts[0])
+        config, notes = _with_class_map(source, parts, is_needed=needs_classes)
+        parts[0] = replace(parts[0], dataset=parts[0].dataset.with_notes(notes))
+        survey = measure(source, parts, config, options)
     if config.habits.takes_class_planes:
         _refuse_class_planes(survey)
     if config.unit == "pixel" and not config.classes and survey.dataset.description.class_files:

@@ -12,13 +12,3 @@ def with_tifffile() -> Any:
     except ImportError:
         return None
     return tiff_tifffile
-
-
-@cache
-def lzw_decoder() -> Any:
-    """Return the function that tifffile decodes LZW with, or None if imagecodecs is not installed."""
-    try:
-        from imagecodecs import lzw_decode
-    except ImportError:
-        return None
-    return lzw_decode

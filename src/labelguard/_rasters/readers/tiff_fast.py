@@ -6,8 +6,8 @@ from typing import Any, BinaryIO
 from zlib_ng import zlib_ng as zlib
 
 from labelguard._model.facts import Form, MaskFacts
-from labelguard._model.request import Request
-from labelguard._rasters.readers import png_fast, tiff_extra, tiff_tags
+from labelguard._model.request import Request, TooLarge, Unreadable
+from labelguard._rasters.readers import png_fast, tiff_tags
 from labelguard._rasters.readers.tiff_tags import HEIGHT, WIDTH
 
 _MAX_PIXELS = 1 << 22
@@ -40,7 +40,7 @@ def measure(file: BinaryIO, request: Request) -> MaskFacts | None:
             return None
         tally = png_fast.count_bytes(_pixels(file, tags))
     # Whatever is odd about a file, the full reader names.
-    except (LookupError, TypeError, ValueError, RuntimeError, struct.error, zlib.error):  # type: ignore[misc]
+    except (LookupError, TypeError, ValueError, Unreadable, TooLarge, struct.error, zlib.error):  # type: ignore[misc]
         return None
     if tally is None:
         return None
@@ -101,20 +101,28 @@ def _pixels(file: BinaryIO, tags: dict[int, Any]) -> bytes:
             raise ValueError
         file.seek(offset)
         stored = file.read(length)
-        strips.append(_decoded(stored, compression, size + 1))
-        if (len(stored), len(strips[-1])) != (length, size):
+        if len(stored) != length:
             raise ValueError
-    return b"".join(strips)
+        if compression != _LZW:
+            strips.append(_decoded(stored, compression, size))
+    return _by_pillow(file) if compression == _LZW else b"".join(strips)
 
 
-def _decoded(strip: bytes, compression: int, limit: int) -> bytes:
-    if compression == _UNCOMPRESSED:
-        return strip
-    if compression == _LZW and (lzw_decode := tiff_extra.lzw_decoder()):
-        return bytes(lzw_decode(strip, out=limit))
+def _by_pillow(file: BinaryIO) -> bytes:
+    """Return the pixels as libtiff decodes them. It is the quickest at LZW, and fails on a short strip."""
+    from labelguard._rasters.readers import pillow
+
+    file.seek(0)
+    with pillow.decoding():
+        return pillow.open_image(file).tobytes()
+
+
+def _decoded(strip: bytes, compression: int, size: int) -> bytes:
+    is_whole = compression == _UNCOMPRESSED
     if compression in _DEFLATE:
         stream = zlib.decompressobj()
-        pixels: bytes = stream.decompress(strip, limit)
-        if stream.eof:
-            return pixels
-    raise ValueError
+        strip = stream.decompress(strip, size + 1)
+        is_whole = stream.eof
+    if not is_whole or len(strip) != size:
+        raise ValueError
+    return strip
