@@ -265,3 +265,10 @@ def test_boxes_that_state_their_layout():
     boxes.format = SimpleNamespace(name="XYXY")
     with pytest.raises(LabelError, match="positive width"):
         guarded(None, made)
+
+
+def test_a_cuda_graph_is_not_interrupted(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: True)
+    with pytest.warns(UserWarning, match="CUDA graph"):
+        guard(lambda output, target: 0)(torch.zeros(2, 3), torch.tensor([0, 7]))

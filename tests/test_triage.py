@@ -279,3 +279,23 @@ def test_errors_of_trainers(log, verdict, advice):
 def test_errors_are_known_by_their_kind(log, verdict, advice):
     result = judge(log)
     assert result.verdict == verdict and advice in result.advice
+
+
+GATHER = '`idx_dim >= 0 && idx_dim < index_size && "scatter gather kernel index out of bounds"`'
+
+
+@pytest.mark.parametrize(
+    ("assertion", "source", "verdict", "words"),
+    [
+        (GATHER, "hidden = embedding(tokens)", "undetermined", "a token id"),
+        (GATHER, "picked = scores.gather(1, target)", "labels", "as an index"),
+        ("`index out of bounds: 0 <= tmp3 < 5`", "criterion(out, target)", "labels", "as an index"),
+        ("`index out of bounds: 0 <= tmp3 < 5`", "model(x)", "undetermined", "past the end"),
+        ("`stride > 0`", "model(x)", "undetermined", "does not know"),
+    ],
+)
+def test_a_kernels_own_line_is_shown_and_is_no_context(assertion, source, verdict, words):
+    kernel = f"Kernel.cu:163: operator(): block: [4,0,0], thread: [69,0,0] Assertion {assertion} failed."
+    result = judge(f"{kernel}\nTraceback (most recent call last):\n    {source}\n{DEVICE_ASSERT}\n")
+    assert result.verdict == verdict and words in result.reason
+    assert result.evidence[0].number == 1

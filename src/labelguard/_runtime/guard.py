@@ -70,6 +70,10 @@ class BatchCheck:
         output, target = _output_and_target(args, kwargs)
         kind = _kind_of(loss)
         subject = f"The target of batch {batch}"
+        if _is_recording_a_graph():
+            remedy = "Call labelguard.check_target() before each replay."
+            self._say_once("graph", f"{subject} is not checked: a CUDA graph cannot stop for that. {remedy}")
+            return
         ignored = self._ignored(kind, loss, args, kwargs)
         if kind != "other":
             any_left = self._check_for_pytorch(kind, output, target, ignored, subject)
@@ -188,6 +192,11 @@ class BatchCheck:
             default = _DEFAULT_IGNORE_INDEX
         from_loss = getattr(loss, "ignore_index", default)
         return ignore_indices(kwargs.get("ignore_index", from_loss))
+
+
+def _is_recording_a_graph() -> bool:
+    is_in_use = torch.cuda.is_initialized()  # type: ignore[no-untyped-call]
+    return bool(is_in_use and torch.cuda.is_current_stream_capturing())
 
 
 def _named(subject: str, route: Route) -> str:

@@ -53,6 +53,8 @@ def _compiled(text: str) -> tuple[list[bytes], re.Pattern[bytes]]:
     pattern = _BETWEEN_WORDS.join(_PLACEHOLDERS.get(token, token.encode()) for token in tokens)
     if text.endswith("'"):
         pattern += rb"(?!\w)"
+    elif text.endswith("("):
+        pattern += rb"_?\("
     words = sorted((token.encode() for token in tokens if token.isalnum()), key=len, reverse=True)
     return words, re.compile(pattern, re.DOTALL)
 

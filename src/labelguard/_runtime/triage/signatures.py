@@ -2,7 +2,7 @@
 
 A text matches in any letter case, and with any punctuation or line breaks between its words.
 `{value}`, `{classes}` and `{negative}` take numbers, and `...` skips a short stretch. A name in quotes at the
-end of a text matches only as a whole.
+end of a text matches only as a whole, and a name before a final `(` only as a call.
 """
 
 from enum import IntEnum
@@ -52,6 +52,7 @@ SIGNATURES = (
             "t >= 0 && t < n_classes",
             "cur_target >= 0 && cur_target < n_classes",
             "Target {value} is out of bounds",
+            "target_k >= 0 && target_k < dim",
             "device-side assert triggered at ... ClassNLLCriterion",
             "Class values must be smaller than num_classes",
             "Class values must be non-negative",
@@ -291,8 +292,23 @@ SIGNATURES = (
             "index {value} is out of bounds for dimension",
             "idx_dim >= 0 && idx_dim < index_size",
             "Invalid index in scatter",
+            # A kernel of torch.compile's.
+            "Assertion `index out of bounds: 0 <=",
         ),
         needs_context=True,
+    ),
+    Signature(
+        "undetermined",
+        Weight.LIKELY,
+        "A kernel got an index past the end of a tensor. That may be a label, a token id or any other index.",
+        ("thread ... index out of bounds ... failed",),
+        is_device_assert=True,
+    ),
+    Signature(
+        "not-labels",
+        Weight.ASSERTED,
+        "Sampling got probabilities that are NaN, infinite or negative.",
+        ("probability tensor contains either `inf`, `nan` or element < 0",),
     ),
     Signature(
         "not-labels",
@@ -323,9 +339,14 @@ SIGNATURES = (
             "Expected more than 1 value per channel",
             # Only as an exception: mmengine prints the same sizes for a new head, and goes on.
             "RuntimeError: Error(s) in loading state_dict",
-            "Expected all tensors to be on the same device",
             "and weight type ... should be the same",
         ),
+    ),
+    Signature(
+        "not-labels",
+        Weight.STATED,
+        "A tensor was not moved to the model's device.",
+        ("Expected all tensors to be on the same device",),
     ),
     Signature(
         "not-labels",
@@ -392,6 +413,13 @@ SIGNATURES = (
             "CUBLAS_STATUS_ALLOC_FAILED",
             "CUDNN_STATUS_ALLOC_FAILED",
         ),
+    ),
+    Signature(
+        "undetermined",
+        Weight.SYMPTOM,
+        "A kernel failed an assertion that labelguard does not know.",
+        ("thread ... Assertion ... failed",),
+        is_device_assert=True,
     ),
     Signature(
         "undetermined",
