@@ -12,7 +12,7 @@ from labelguard._base.wording import inflected
 from labelguard._config.nodes import Node
 from labelguard._diff.compare import compare
 from labelguard._diff.findings import findings_of_change, new_findings
-from labelguard._diff.opening import of_folders, since
+from labelguard._diff.opening import of_folders
 from labelguard._diff.report import DiffReport, render
 from labelguard._diff.versions import Versions
 from labelguard._measure.meter import Options
@@ -59,6 +59,8 @@ def run_diff(task: DiffTask, options: Options) -> DiffReport:
         if task.since is None:
             both = of_folders(opened(task.paths[:1]), opened(task.paths[1:]), options, deep=task.deep)
         else:
+            from labelguard._diff.revision import since
+
             both = since(opened(task.paths), task.since, options, deep=task.deep)
         stores.callback(both.old.store.close)
         for version in (both.old, both.new):

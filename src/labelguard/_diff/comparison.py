@@ -58,7 +58,7 @@ class Comparison:
         samples: Counter[Move] = Counter()
         for difference in self.differences:
             if not difference.edit.is_estimate:
-                for move, count in difference.edit.changed_moves():
+                for move, count in difference.edit.changed_moves.items():
                     amounts[move] += count
                     samples[move] += 1
         return [Transition(move, amount, samples[move]) for move, amount in amounts.most_common()]

@@ -12,7 +12,6 @@ from labelguard._model.facts import ROW_FLAG_BITS, DigestFacts, Facts, ObjectFac
 from labelguard._model.request import Request
 from labelguard._rasters.detached import may_be_detached
 from labelguard._storage import FileProblem
-from labelguard._storage.git.blobs import NotFetched
 
 PathPair = tuple[str, str]
 
@@ -43,6 +42,8 @@ class Digests:
 
     def _without_reading(self, path: str) -> Hashable:
         """Return the digest that a pointer gives, or else something that is equal to no other digest."""
+        from labelguard._storage.git.blobs import NotFetched
+
         try:
             self.version.store.open(path).close()
         except NotFetched as problem:

@@ -1,7 +1,8 @@
 """How one sample differs between two versions of a dataset."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Mapping
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
@@ -62,7 +63,7 @@ def shows_something(item: Item | None) -> bool:
     return isinstance(facts, LabelFacts) and bool(facts.stored)
 
 
-class Edit(Struct):
+class Edit(Struct, dict=True):
     """What became of the pixels or the objects of one label."""
 
     count: int | None = 0
@@ -89,8 +90,9 @@ class Edit(Struct):
         after = {new for _, new in self.moves}
         return after == {None} or (len(after) == 1 < len(before) and not any(self.places))
 
-    def changed_moves(self) -> Iterator[tuple[Move, int]]:
-        return ((move, count) for move, count in self.moves.items() if not is_alike(*move))
+    @cached_property
+    def changed_moves(self) -> Mapping[Move, int]:
+        return {move: count for move, count in self.moves.items() if not is_alike(*move)}
 
 
 class Misplacement(NamedTuple):

@@ -142,7 +142,7 @@ def _regions(items: Iterable[Item]) -> _Signs:
 def _keeps_areas(edit: Edit) -> bool:
     """False where the counts alone show a correction, which saves decoding the masks again."""
     drift: Counter[object] = Counter()
-    for (old, new), count in edit.changed_moves():
+    for (old, new), count in edit.changed_moves.items():
         drift[old] -= count
         drift[new] += count
     return (+drift).total() <= _MOST_DRIFT * (edit.count or 0)
@@ -153,7 +153,7 @@ def _renumbering(difference: Difference) -> frozenset[Move]:
     moves = difference.edit.moves
     if difference.image_change or len({old for old, _ in moves}) < len(moves):
         return frozenset()
-    return frozenset(move for move, _ in difference.edit.changed_moves())
+    return frozenset(difference.edit.changed_moves)
 
 
 def _is_slight(one: _Change) -> bool:

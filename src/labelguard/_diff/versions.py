@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from labelguard._base.wording import spelled
 from labelguard._diff.differences import Item, is_bulk
@@ -12,8 +13,10 @@ from labelguard._model.dataset import MissingLabel
 from labelguard._model.value_map import Received, Status
 from labelguard._scan.source import Source
 from labelguard._storage import Storage
-from labelguard._storage.git.store import GitStore
 from labelguard._survey import Survey
+
+if TYPE_CHECKING:
+    from labelguard._storage.git.store import GitStore
 
 
 @dataclass
@@ -109,12 +112,12 @@ class Versions:
     title: str = ""
     """The old version, in words."""
     notes: Sequence[str] = ()
-    git: GitStore | None = None
+    git: "GitStore | None" = None
     unversioned: frozenset[str] = frozenset()
     """The labels of which git has no history, so that nothing is known of their old state."""
 
 
-def differing_in(git: GitStore, store: Storage, paths: Sequence[str]) -> set[str]:
+def differing_in(git: "GitStore", store: Storage, paths: Sequence[str]) -> set[str]:
     """Of paths that a revision and the working tree both have, return those that may differ in content."""
     containers = store.containers(paths)
     found = git.differing(containers)

@@ -159,7 +159,7 @@ def describe(difference: Difference, comparison: Comparison) -> str:
         amount = f"{counted(edit.count, unit)} ({_percent(edit.count / edit.total)})"
         if unit != "pixel":
             amount = f"{edit.count:,} of {counted(edit.total, unit)}"
-        moves = Counter(dict(edit.changed_moves()))
+        moves = Counter(edit.changed_moves)
         for move, count in moves.most_common(1):
             if 2 * count >= edit.count:
                 amount += f", {'' if count == edit.count else 'mostly '}{' -> '.join(comparison.names(move))}"

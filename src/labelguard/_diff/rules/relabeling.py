@@ -62,7 +62,7 @@ def _wholesale_moves(difference: Difference) -> list[Move]:
     if difference.misplacement:
         return []
     edit = difference.edit
-    changed = dict(edit.changed_moves())
+    changed = edit.changed_moves
     before: Counter[Received | None] = Counter()
     for (old, _), count in edit.moves.items():
         before[old] += count
