@@ -210,3 +210,22 @@ def test_an_excluded_copy_does_not_explain_a_listed_sample_that_is_gone(excluded
     os.remove("data/images/s1.jpg")
     os.remove("data/masks/s1.png")
     assert found(scan("data", **settings)) == [("missing-file", "train.txt")]
+
+
+def test_an_excluded_image_of_a_mask_of_objects():
+    for i in range(3):
+        write_photo(f"data/JPEGImages/{i}.jpg")
+        write(f"data/SegmentationClass/{i}.png", GOOD)
+        write(f"data/SegmentationObject/{i}.png", GOOD)
+    assert found(scan("data", label_format="instances", exclude=["1.jpg"])) == []
+
+
+def test_an_excluded_band_is_not_lost():
+    for i in range(16):
+        write_photo(f"data/images/{i}.png")
+        write_photo(f"data/images/{i}_nir.png")
+        write(f"data/masks/{i}.png", GOOD)
+    assert found(scan("data", n_classes=2, exclude=["4_nir.png"])) == []
+    shutil.copytree("data/images", "data/old/images")
+    os.remove("data/images/5_nir.png")
+    assert found(scan("data", n_classes=2, exclude=["4_nir.png", "old"])) == [("missing-file", "5.png")]

@@ -113,9 +113,11 @@ def without_excluded_partners(dataset: Dataset, tree: Tree, pair: Callable[[Tree
 
     Excluded files take no part in detection, so it takes a second pairing with them to tell.
     """
-    if not tree.excluded or all(sample.label and sample.images for sample in dataset.samples):
+    if not tree.excluded or (not dataset.flaws and all(one.label and one.images for one in dataset.samples)):
         return dataset
-    partners = pair(tree.with_excluded()).partners
+    whole = pair(tree.with_excluded())
+    partners = whole.partners
+    dataset = _without_excluded_bands(dataset, tree, whole)
     labeled = {image for sample in dataset.labeled for image in sample.images}
     # An excluded folder of other labels for the same images is a copy, which makes up for no lost label.
     second_sets = {
@@ -124,6 +126,13 @@ def without_excluded_partners(dataset: Dataset, tree: Tree, pair: Callable[[Tree
     copies = {folder for folder in second_sets if not tree.files.get(folder)}
     paired = (file for label in partners if label.folder not in copies for file in (label, *partners[label]))
     return without_lone_files(dataset, {tree.shown(file.path) for file in paired})
+
+
+def _without_excluded_bands(dataset: Dataset, tree: Tree, whole: Layout) -> Dataset:
+    """Drop the flaws of the labels that lack an image only because it is excluded."""
+    complete = {tree.shown(label.path) for label in whole.with_bands if label not in whole.lacking}
+    flaws = [flaw for flaw in dataset.flaws if flaw.rule != "missing-file" or flaw.path not in complete]
+    return replace(dataset, flaws=flaws)
 
 
 def without_lone_files(dataset: Dataset, paths: Collection[str]) -> Dataset:

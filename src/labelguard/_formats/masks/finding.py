@@ -1,6 +1,7 @@
 """Finds segmentation masks and their images."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from labelguard._base.errors import Ambiguity, ScanError
 from labelguard._base.wording import listed
@@ -35,6 +36,8 @@ class _MaskClaim(Claim):
     """Claiming masks takes pairing them, which `find` need not do again."""
 
     layout: Layout = field(kw_only=True)
+    config: Config = field(kw_only=True)
+    """The one that gave the layout. A format may have named the labels in it."""
 
 
 def _pairing_trainer(config: Config) -> Trainer | None:
@@ -61,7 +64,9 @@ def _claim_by_sorting(tree: Tree, config: Config) -> Claim:
     doubtful = masks if not is_declared and (not layout.images or are_photos(masks)) else {}
     strength = Strength.CONVINCING if is_declared and masks else _strength(layout)
     pictures = layout.image_files if layout.partners and strength is not Strength.LAST_RESORT else None
-    return _MaskClaim(masks, strength, _REASON, doubtful, None, bool(layout.images), pictures, layout=layout)
+    return _MaskClaim(
+        masks, strength, _REASON, doubtful, None, bool(layout.images), pictures, layout=layout, config=config
+    )
 
 
 def _strength(layout: Layout) -> Strength:
@@ -105,7 +110,7 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     if config.labels is None:
         _refuse_predictions(masks, tree)
     dataset = assemble(layout, tree, config)
-    dataset = without_excluded_partners(dataset, tree, lambda whole: sort_and_pair(whole, config))
+    dataset = without_excluded_partners(dataset, tree, partial(sort_and_pair, config=claim.config))
     if config.lists:
         dataset = _with_lists(dataset, tree, config)
     else:
