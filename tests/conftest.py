@@ -5,6 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support import Project
 
+from labelguard._rules import enabled_rules, runnable_rules
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -27,6 +29,20 @@ def project(tmp_path, monkeypatch, capsysbinary):
             monkeypatch.delenv(name)
     monkeypatch.setenv("LABELGUARD_CACHE_DIR", str(tmp_path / "cache"))
     return Project(root, monkeypatch, capsysbinary)
+
+
+@pytest.fixture(autouse=True)
+def skipped_rules_find_nothing(monkeypatch):
+    """Prove the table of subjects on every dataset that a test judges: a check that it skips is silent."""
+
+    def proved(survey):
+        runnable = runnable_rules(survey)
+        for rule in enabled_rules(survey.config):
+            if rule.check and rule not in runnable and any(rule.check(survey)):
+                pytest.fail(f"`{rule.name}` has the wrong subject in _rules/__init__.py")
+        return runnable
+
+    monkeypatch.setattr("labelguard._scan.judge.runnable_rules", proved)
 
 
 @pytest.fixture
