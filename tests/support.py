@@ -23,6 +23,7 @@ from labelguard._cli import main
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND = [sys.executable, "-m", "labelguard"]
 SIZE = (24, 40)
+VOC_SIZE = "<size><width>40</width><height>24</height></size>"
 
 
 def _unavailable(what):

@@ -178,7 +178,10 @@ def test_overviews_are_no_pages_and_empty_tiles_are_nodata(monkeypatch):
 def test_bands_are_channels_in_a_label_and_fine_in_an_image(planar):
     bands = np.stack([stripes([0, 1], "uint16")] * 10, -1 if planar == "contig" else 0)
     for name in ("images/a", "images/b", "masks/b"):
-        tifffile.imwrite(write(f"data/{name}.tif", b""), bands, photometric="minisblack", planarconfig=planar)
+        pixels = bands if name == "masks/b" else 1 - bands
+        tifffile.imwrite(
+            write(f"data/{name}.tif", b""), pixels, photometric="minisblack", planarconfig=planar
+        )
     tifffile.imwrite("data/masks/a.tif", stripes([0, 1]), extratags=geo_tags(nodata=0))
     assert found(scan("data", n_classes=2, deep=True)) == [("multi-channel", "b.tif")]
 
@@ -251,7 +254,7 @@ def test_channels_never_pass_as_a_volume(kind):
 
 
 def test_an_rgb_array_beside_an_rgb_array_is_still_in_doubt():
-    save("data/images/a.npy", LAYERED["rgb"])
+    save("data/images/a.npy", LAYERED["rgb"][::-1])
     save("data/masks/a.npy", LAYERED["rgb"])
     assert found(scan("data", n_classes=6)) == [("multi-channel", "a.npy")]
     assert found(scan("data", n_classes=6, read_as="pillow-gray", channel_axis="last")) == []

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import (
     FAULTY_DATASETS,
+    VOC_SIZE,
     found,
     scratch,
     stripes,
@@ -19,7 +20,7 @@ from labelguard import ScanError, scan
 
 ROW = "0 .5 .5 .2 .2\n"
 BOX = "<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax></bndbox>"
-XML = f"<annotation><object><name>cat</name>{BOX}</object></annotation>"
+XML = f"<annotation>{VOC_SIZE}<object><name>cat</name>{BOX}</object></annotation>"
 WORDS = [
     "mask",
     "masks",

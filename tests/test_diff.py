@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from support import SIZE, encoded, need, scratch, stripes, with_palette, write, write_photo
+from support import SIZE, VOC_SIZE, encoded, need, scratch, stripes, with_palette, write, write_photo
 
 from labelguard._diff import masks
 from labelguard._measure.helper import Helper
@@ -411,7 +411,8 @@ def write_objects(root, label_format, objects_of):
                 f"<object><name>{names[c]}</name>{box.format(x, x + 8)}</object>" for c, x in objects
             )
             write(
-                f"{root}/Annotations/{i}.xml", f"<annotation><filename>{i}.png</filename>{body}</annotation>"
+                f"{root}/Annotations/{i}.xml",
+                f"<annotation><filename>{i}.png</filename>{VOC_SIZE}{body}</annotation>",
             )
         elif label_format == "labelme":
             shapes = [

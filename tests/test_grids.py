@@ -69,9 +69,9 @@ def affine(x=1.0, spacing=0.703125, shear=0.0, turn=0.0):
     return matrix
 
 
-def save_nifti(name, sform=None, qform=None, codes=(1, 1), pixdim=None, units=2):
+def save_nifti(name, sform=None, qform=None, codes=(1, 1), pixdim=None, units=2, seed=0):
     """Byte by byte, since nibabel would bring the header's parts into line."""
-    pixels = volume([0, 1])
+    pixels = volume([0, 1], seed=seed)
     header = nibabel.Nifti1Header()
     header.set_data_shape(pixels.shape)
     header.set_data_dtype("uint8")
@@ -134,8 +134,8 @@ def test_the_library_that_reads_decides(label, alone, by_itk, by_nibabel):
 
 
 def test_nnunet_turns_to_nibabel_if_simpleitk_refuses_the_first_image():
-    for name in ("imagesTr/a_0000", "labelsTr/a"):
-        save_nifti(f"data/{name}.nii.gz", affine(shear=0.1), codes=(2, 0))
+    for seed, name in enumerate(("imagesTr/a_0000", "labelsTr/a")):
+        save_nifti(f"data/{name}.nii.gz", affine(shear=0.1), codes=(2, 0), seed=seed)
     write_dataset_json()
     assert found(scan("data")) == []
 

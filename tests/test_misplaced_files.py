@@ -1,7 +1,7 @@
 """When a named file is not there, the finding says where it is."""
 
 import pytest
-from support import found, stripes, write, write_pairs, write_photo
+from support import VOC_SIZE, found, stripes, write, write_pairs, write_photo
 
 from labelguard import ScanError, scan
 
@@ -21,7 +21,8 @@ def coco(*names):
 
 
 def xml(name):
-    return f"<annotation><filename>{name}</filename><object><name>cat</name>{BOX}</object></annotation>"
+    cat = f"<object><name>cat</name>{BOX}</object>"
+    return f"<annotation>{VOC_SIZE}<filename>{name}</filename>{cat}</annotation>"
 
 
 def messages(report, rule="missing-file"):

@@ -82,8 +82,8 @@ def test_a_label_without_a_case_is_not_counted():
 
 def test_a_case_in_a_subfolder_is_never_read():
     version_2()
-    for name in ("labelsTr/more/new", "imagesTr/more/new_0000", "imagesTr/more/new_0001"):
-        save(f"data/{name}.nii.gz", volume([0, 1]))
+    for seed, name in enumerate(("labelsTr/more/new", "imagesTr/more/new_0000", "imagesTr/more/new_0001")):
+        save(f"data/{name}.nii.gz", volume([0, 1], seed=seed))
     assert found(scan("data")) == [("malformed", "new.nii.gz")]
 
 
@@ -133,8 +133,8 @@ def test_a_background_in_quotes_counts_as_a_region():
 
 
 def test_the_spacing_files_of_tiff_volumes_must_agree():
-    for name in ("labelsTr/a", "imagesTr/a_0000"):
-        save(f"data/{name}.tiff", volume([0, 1, 2]))
+    for seed, name in enumerate(("labelsTr/a", "imagesTr/a_0000")):
+        save(f"data/{name}.tiff", volume([0, 1, 2], seed=seed))
     write("data/dataset.json", V2 | {"channel_names": {"0": "CT"}, "numTraining": 1, "file_ending": ".tiff"})
     write("data/imagesTr/a.json", {"spacing": [2, 1, 1]})
     assert found(scan("data")) == [("grid-mismatch", "a.tiff")]
@@ -199,8 +199,8 @@ def test_one_color_picture_holds_three_channels():
 
 
 def test_cases_that_the_file_lists_may_lie_anywhere():
-    for name in ("elsewhere/t1", "elsewhere/t2", "data/x/truth"):
-        save(f"{name}.nii.gz", volume([0, 1, 2]))
+    for seed, name in enumerate(("elsewhere/t1", "elsewhere/t2", "data/x/truth")):
+        save(f"{name}.nii.gz", volume([0, 1, 2], seed=seed))
     case = {"images": ["../elsewhere/t1.nii.gz", "../elsewhere/t2.nii.gz"], "label": "x/truth.nii.gz"}
     write("data/dataset.json", V2 | {"numTraining": 1, "dataset": {"a": case}})
     report = scan("data")
@@ -299,10 +299,10 @@ def test_channels_are_counted_once_decoded(depths, names, sound, ending):
 @pytest.mark.parametrize("ending", [".png", ".bmp", ".tif"])
 def test_a_palette_is_expanded_except_in_a_tiff(ending):
     pictures([1], "g", ending)
-    indexed = with_palette(stripes([0, 1, 2]), [(0, 0, 0), (128, 0, 0), (0, 128, 0)])
+    colors = [(0, 0, 0), (128, 0, 0), (0, 128, 0)]
     names = [f"a_0000{ending}", f"a{ending}"]
-    for folder, name in zip(("imagesTr", "labelsTr"), names):
-        write(f"data/{folder}/{name}", indexed)
+    for folder, name, values in zip(("imagesTr", "labelsTr"), names, ([2, 1, 0], [0, 1, 2])):
+        write(f"data/{folder}/{name}", with_palette(stripes(values), colors))
     assert found(scan("data")) == (
         [] if ending == ".tif" else [("malformed", name) for name in sorted(names)]
     )
@@ -334,8 +334,8 @@ def test_regions_must_be_painted_with_their_own_ids(regions, order, wrong):
 
 
 def test_listed_paths_may_hold_variables_and_must_name_each_channel(monkeypatch):
-    for name in ("elsewhere/t1", "data/x/truth"):
-        save(f"{name}.nii.gz", volume([0, 1, 2]))
+    for seed, name in enumerate(("elsewhere/t1", "data/x/truth")):
+        save(f"{name}.nii.gz", volume([0, 1, 2], seed=seed))
     case = {"images": ["$SCANS/t1.nii.gz"], "label": "x/truth.nii.gz"}
     document = V2 | {"numTraining": 1, "dataset": {"a": case}}
     write("data/dataset.json", document)

@@ -1,5 +1,5 @@
 import pytest
-from support import found, write
+from support import VOC_SIZE, found, write
 
 from labelguard import scan
 
@@ -60,8 +60,11 @@ def test_files_that_are_named_say_nothing_of_their_dataset():
 @pytest.mark.parametrize(
     ("extension", "content"),
     [
-        ("xml", "<annotation></annotation>"),
-        ("xml", f"<annotation><object><name>a</name><difficult>1</difficult>{BOX}</object></annotation>"),
+        ("xml", f"<annotation>{VOC_SIZE}</annotation>"),
+        (
+            "xml",
+            f"<annotation>{VOC_SIZE}<object><name>a</name><difficult>1</difficult>{BOX}</object></annotation>",
+        ),
         ("json", {"version": "5", "flags": {}, "shapes": [], "imagePath": "a.jpg", "imageData": None}),
     ],
     ids=range(3),

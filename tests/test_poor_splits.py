@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import stripes, write, write_photo
+from support import VOC_SIZE, stripes, write, write_photo
 
 from labelguard import scan
 
@@ -54,7 +54,7 @@ def voc(split, images, box=(4, 4, 12, 12)):
 
     for i, classes in enumerate(images):
         objects = "".join(map(entry, classes))
-        write(f"data/Annotations/{split}{i}.xml", f"<annotation>{objects}</annotation>")
+        write(f"data/Annotations/{split}{i}.xml", f"<annotation>{VOC_SIZE}{objects}</annotation>")
     write(f"data/ImageSets/Main/{split}.txt", "".join(f"{split}{i}\n" for i in range(len(images))))
 
 
@@ -283,12 +283,6 @@ def test_keypoints_that_are_all_absent(label_format, visibility, expected):
     for i in range(6):
         write(f"data/labels/{i}.txt", f"0 .5 .5 .2 .2 0 0 0 .5 .5 {visibility}\n")
     assert levels(n_classes=1, kpt_shape=[2, 3]) == expected
-
-
-def test_a_voc_list_with_extensions():
-    voc("train", singles(3))
-    write("data/ImageSets/Main/train.txt", "train0.jpg\ntrain1.jpg\ntrain2.jpg\n")
-    assert levels() == [("stale-path", "warning")]
 
 
 @pytest.mark.parametrize(

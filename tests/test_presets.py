@@ -1,7 +1,7 @@
 """Each preset on a small copy of its dataset's own layout, with the test split and sibling files."""
 
 import pytest
-from support import found, stripes, with_palette, write, write_photo
+from support import VOC_SIZE, found, stripes, with_palette, write, write_photo
 
 from labelguard import scan
 from labelguard._config.loading import load_preset
@@ -45,7 +45,7 @@ def voc():
     base = "data/VOCdevkit/VOC2012"
     for stem in ("2007_1", "2007_2", "2008_boxes"):
         write_photo(f"{base}/JPEGImages/{stem}.jpg")
-        write(f"{base}/Annotations/{stem}.xml", "<annotation/>")
+        write(f"{base}/Annotations/{stem}.xml", f"<annotation>{VOC_SIZE}</annotation>")
     for split, stem in (("train", "2007_1"), ("val", "2007_2")):
         write(f"{base}/SegmentationClass/{stem}.png", with_palette(stripes([*range(21), 255]), range(66)))
         write(f"{base}/SegmentationObject/{stem}.png", with_palette(stripes([0, 38]), range(120)))
@@ -113,7 +113,7 @@ def voc_detection():
         f"<object><name>{c.name}</name>{box.format(i + 1)}{part}</object>"
         for i, c in load_preset("voc-detection").classes.items()
     )
-    xml = f"<annotation>{''.join(objects)}</annotation>"
+    xml = f"<annotation>{VOC_SIZE}{''.join(objects)}</annotation>"
     for stem in ("2007_1", "2007_2", "2008_boxes"):
         write(f"data/VOCdevkit/VOC2012/Annotations/{stem}.xml", xml)
     write("data/VOCdevkit/VOC2012/ImageSets/Main/train.txt", "2008_boxes\n")

@@ -4,7 +4,7 @@ import io
 import tarfile
 
 import pytest
-from support import found, stripes, write, write_pairs, write_photo
+from support import VOC_SIZE, found, stripes, write, write_pairs, write_photo
 
 from labelguard import ScanError, scan
 
@@ -16,7 +16,7 @@ CVAT = (
     '<?xml version="1.0"?>\n<annotations>\n <version>1.1</version><image id="0" name="a.png"/></annotations>'
 )
 XML = (
-    "<annotation><object><name>cat</name>"
+    f"<annotation>{VOC_SIZE}<object><name>cat</name>"
     "<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax></bndbox></object></annotation>"
 )
 SHAPE = {"label": "cat", "coordinates": {"x": 5, "y": 5, "width": 2, "height": 2}}

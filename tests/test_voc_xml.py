@@ -97,6 +97,11 @@ def test_an_image_without_xml_is_an_error_only_when_listed():
     assert found(scan("data")) == [("missing-label", "alone.jpg")]
 
 
+def test_the_only_list_is_empty():
+    write("data/ImageSets/Main/train.txt", "")
+    assert found(scan("data")) == [("blank-split", "")]
+
+
 def test_masks_come_first_and_the_boxes_are_mentioned():
     write("data/SegmentationClass/good0.png", stripes([0, 1]))
     report = scan("data", n_classes=2)
@@ -178,3 +183,49 @@ def test_objects_on_one_line_are_repaired_one_by_one(project):
     assert project.run("fix", "data", "--drop", "--with-images", "copy", "--out", "out").status == 0
     clipped = xml(box=(25, 1, 40, 9))
     assert Path("out/Annotations/a.xml").read_text() == on_one_line(first, clipped, last)
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("good0.jpg\ngood1.jpg", "stale-path"),
+        ("good0\ngood1.xml", "stale-path"),
+        ("JPEGImages/good0", "stale-path"),
+        ('"good0"', "stale-path"),
+        ("good0,\ngood1,", "stale-path"),
+        ("\ufeffgood0", "malformed"),
+        ("good0\n\ufeffgood1", "malformed"),
+        ("good0".encode("utf-16"), "malformed"),
+        ("good0 \r\n good1\r\n\r\n", None),
+        ("good0  1\ngood1 -1", None),
+    ],
+)
+def test_a_list_is_read_as_the_loaders_read_it(text, rule):
+    write("data/ImageSets/Main/train.txt", text)
+    report = scan("data")
+    assert found(report) == ([(rule, "train.txt")] if rule else []) and report.ok == (not rule)
+
+
+@pytest.mark.parametrize(
+    ("content", "passes"), [(xml().replace("size>", "extent>"), True), (xml(width="40.0"), False)]
+)
+def test_a_size_that_some_loaders_stop_at(content, passes):
+    sample("bad", content)
+    report = scan("data")
+    assert found(report) == [("annotation-field", "bad.xml")] and report.ok == passes
+
+
+@pytest.mark.parametrize("row", ["{0}", "/JPEGImages/{0}.jpg /SegmentationClassAug/{0}.png"])
+def test_the_augmented_list_beside_the_plain_masks(row):
+    def missing(*names):
+        write("data/ImageSets/Segmentation/train_aug.txt", "\n".join(map(row.format, names)))
+        report = scan("data", n_classes=2, labels="SegmentationClass")
+        assert "SegmentationClassAug, which were not checked" in str(report)
+        return [(finding.rule, finding.line) for finding in report.findings]
+
+    write("data/SegmentationClass/good0.png", stripes([0, 1]))
+    write("data/ImageSets/Segmentation/train.txt", "good0")
+    assert missing("good0", "good1") == []
+    assert missing("good0", "gone") == [("missing-file", 2)]
+    write("data/SegmentationClassAug/good1.png", stripes([0, 1]))
+    assert missing("good0", "good1") == [("missing-file", 1)]

@@ -18,6 +18,7 @@ from labelguard._discover.misplaced_files import NAMED_EXTENSIONS, MisplacedFile
 from labelguard._discover.names import core, split_extension, stem_of
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under, paths_of
+from labelguard._discover.voc_entries import VOC_FAULTS, misspelled_entries
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.flaws import Flaw, missing_file
@@ -54,7 +55,9 @@ class Lists:
         # A list that joins two splits must not name the split of its samples.
         for path in sorted(dict.fromkeys(paths), key=lambda path: is_trainval(split_of(stem_of(path)))):
             try:
-                self._match(path, read_rows(read_list(tree.store, path).lines, path, tree))
+                lines, faults = read_list(tree.store, path, VOC_FAULTS if self._is_for_voc(path) else ())
+                self.flaws += faults
+                self._match(path, read_rows(lines, path, tree))
             except FileProblem as problem:
                 self.flaws.append(Flaw(path, str(problem), rule="unreadable"))
 
@@ -85,6 +88,10 @@ class Lists:
     def _excluded_files(self) -> set[str]:
         return set(paths_of(self._tree.excluded))
 
+    def _is_for_voc(self, path: str) -> bool:
+        """True for a list that the loaders of PASCAL VOC read, unless a trainer's file names another."""
+        return "ImageSets" in path.split("/")[-3:] and path.endswith(".txt") and not self._config.trainer
+
     def _match(self, path: str, rows: list[ListRow]) -> None:
         split = split_of(stem_of(path), self._config.unlabeled_splits)
         table = read_table([row.line for row in rows[:ROWS_THAT_VOTE]], path)
@@ -94,8 +101,8 @@ class Lists:
         column = self._name_column(table, rows)
         self.entries += len(rows)
         has_pairs = 2 * sum(row.has_label for row in rows) > len(rows)
-        if "ImageSets" in path.split("/")[-3:] and not self._config.trainer:
-            self._report_extensions(path, rows)
+        if self._is_for_voc(path):
+            self.flaws += misspelled_entries(path, rows, self._index)
         needs_masks = has_pairs and self._config.traits.is_mask and not self._config.is_unlabeled(split)
         # Names hold spaces too, so only a list whose rows mostly go on after one has columns there.
         spaced = sum(" " in row.line and not self._index.has(row.line) for row in rows)
@@ -139,16 +146,6 @@ class Lists:
                 self.flaws.append(missing_file(path, name, message, row.number))
             elif len(masks[name]) == 1 and masks[name][0].label:
                 self._pairs.append(ListedPair(samples[0].images[0], masks[name][0].label, path, row.number))
-
-    def _report_extensions(self, path: str, rows: Sequence[ListRow]) -> None:
-        """Report the first name with an extension in a list of PASCAL VOC, whose loaders append their own."""
-        for row in rows:
-            if "/" in row.line or sample_stem(row.line) == row.line:
-                continue
-            if any(stem_of(one.path) == sample_stem(row.line) for one in self._index.find(row.line, None)[1]):
-                message = f"names {row.line}, and VOC loaders append the extension: write names without it"
-                self.flaws.append(Flaw(path, message, row.number, "stale-path", ("extensions",)))
-                return
 
     def _name_column(self, table: ListTable, rows: Sequence[ListRow]) -> int:
         """Return the likeliest column in which the rows of a single path or name do name samples."""
@@ -287,7 +284,7 @@ class Lists:
 
     def apply(self) -> Dataset:
         """Return the dataset with the lists' pairs, splits and flaws. Only listed images need a label."""
-        dataset = self._dataset.with_flaws(self.flaws)
+        dataset = self._dataset.with_flaws(self.flaws).with_empty_places(self._empty_lists())
         if not self.entries:
             return dataset
         dataset = paired_as_listed(dataset, self._pairs).with_notes([note_on_used_lists(self._used)])
@@ -296,11 +293,14 @@ class Lists:
             one.path: one.split for one in self._used if not self._config.is_unlabeled(one.split)
         }
         samples = self._listed.applied(dataset.samples, labeled_lists, self._dataset.samples)
+        return replace(dataset, samples=samples)
+
+    def _empty_lists(self) -> dict[str, str]:
+        """Return the split of each list that training needs, and that names nothing."""
         # Some trainers draw their own validation split from `trainval`.
         has_trainval = any(is_trainval(one.split) and one.entries for one in self._used)
         needed = (one for one in self._used if is_training(one.split) or not has_trainval)
-        empty = {one.path: one.split for one in needed if one.split and not one.entries}
-        return replace(dataset, samples=samples).with_empty_places(empty)
+        return {one.path: one.split for one in needed if one.split and not one.entries}
 
 
 def _name_in(row: ListRow, table: ListTable, column: int) -> str:

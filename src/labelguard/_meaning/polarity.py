@@ -20,6 +20,7 @@ from labelguard._model.levels import WHITE
 from labelguard._model.request import Request
 from labelguard._model.review import SWAPPED_CLASSES, Review
 from labelguard._model.value_map import Value
+from labelguard._survey import Survey
 
 _RIM_GAP = 0.4
 """In 38 real datasets, no sound masks were this far from all the others in how white their rims are."""
@@ -31,8 +32,8 @@ def find_inverted(reading: Interpretation, decided: Collection[str]) -> None:
     writes_classes = reading.loader_keeps_values or reading.applies_config
     if not reading.of_masks or not writes_classes or Assumption.NOT_INVERTED in reading.assumed:
         return
-    parts = [part for part in reading.parts if _is_gray_and_legal(reading, part)]
-    if not any(_last_class_was_white(reading, part) for part in parts):
+    parts = _invertible_parts(reading)
+    if not parts:
         return
     review = reading.survey.review or Review()
     suspects = {label for _, label in _suspects(reading, parts)} - review.confirmed
@@ -57,6 +58,18 @@ def find_inverted(reading: Interpretation, decided: Collection[str]) -> None:
             Choice("If all are sound", flags=[Assumption.NOT_INVERTED.flag]),
         ]
         reading.report("inverted", odd, message, choices, is_doubt=True)
+
+
+def masks_that_look_inverted(survey: Survey) -> list[str]:
+    """Return the masks in doubt among those that are legal as they are stored."""
+    reading = Interpretation(survey, (), ())
+    parts = _invertible_parts(reading)
+    return [label for _, label in _suspects(reading, parts)]
+
+
+def _invertible_parts(reading: Interpretation) -> list[Part]:
+    parts = [part for part in reading.parts if _is_gray_and_legal(reading, part)]
+    return parts if any(_last_class_was_white(reading, part) for part in parts) else []
 
 
 def _inverted_by_evidence(reading: Interpretation, review: Review) -> set[str]:

@@ -5,13 +5,14 @@ RULE = Rule(
     severity="warning",
     headline="# <path|paths> will not be found by the trainer",
     summary=(
-        "A path in a trainer's config that works only from another folder or machine, or a missing test "
-        "split."
+        "A path in a trainer's config that works only from another folder or machine, a missing test "
+        "split, or an entry of VOC's `ImageSets` that is more than a bare name."
     ),
     why=(
         "labelguard found the data, but the trainer looks in fewer places, and stops if you run it from "
         "here. This is an error for `train` and `val`, unless the path may be meant for another machine. "
-        "Without its test split, training runs and testing fails."
+        "Without its test split, training runs and testing fails. VOC loaders paste each entry into a path, "
+        "so `a.jpg` in place of `a` is always an error."
     ),
     example="`path: /content/dataset` is left over from a notebook.",
     remedy=(

@@ -22,7 +22,7 @@ from labelguard._model.facts import MANY_FILES, Facts
 from labelguard._model.request import Request
 from labelguard._model.shapes import holds_planes
 from labelguard._scan.class_file import given_by, own_class_file, with_class_file, with_owners_colors
-from labelguard._scan.copies import measure_class_copies, measure_same_name_copies
+from labelguard._scan.copies import find_masks_as_images, measure_class_copies, measure_same_name_copies
 from labelguard._scan.discovery import PathDataset, discover
 from labelguard._scan.nearby_config import with_nearby_config
 from labelguard._scan.source import Source
@@ -71,6 +71,8 @@ def collect(
         from labelguard._rules.nan_in_image import find_nan
 
         survey.dataset = survey.dataset.with_flaws(find_nan(survey))
+    if config.traits.is_mask and not config.is_off("mask-as-image"):
+        survey.dataset = survey.dataset.with_flaws(find_masks_as_images(source.store, survey))
     if config.unit == "image" and not deep and not config.is_off("conflicting-class"):
         survey.class_copies = measure_class_copies(source.store, survey)
     if notes := [*survey.config.notes, *source.notes]:

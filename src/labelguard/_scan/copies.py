@@ -1,10 +1,12 @@
-"""Finds the images with a copy in another split or class. Each step reads more, of fewer of them."""
+"""Finds the images that copy their mask, or one of another split or class. Each step reads more of fewer."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
-from labelguard._model.facts import DigestFacts, Facts, PixelFacts
+from labelguard._model.facts import DigestFacts, Facts, ImageFacts, LabelFacts, ObjectFacts, PixelFacts
+from labelguard._model.flaws import Flaw
 from labelguard._model.request import Request
 from labelguard._model.splits import disjoint_splits
 from labelguard._storage import Storage
@@ -48,12 +50,44 @@ def measure_class_copies(store: Storage, survey: Survey) -> dict[str, bytes]:
     return _digests(survey, paths)
 
 
+def find_masks_as_images(store: Storage, survey: Survey) -> list[Flaw]:
+    """Return a flaw for each image that has the bytes of its own mask."""
+    headers = survey.headers
+    pairs = [
+        (image, sample.label)
+        for sample, facts in survey.masks or survey.object_labels
+        for image in sample.images
+        if image in headers and _may_be_one_file(headers[image], facts) and image != sample.label
+    ]
+    pairs = [(image, mask) for image, mask in pairs if store.size(image) == store.size(mask)]
+    for kind in ("middle", "digest"):
+        digests = _digests(survey, list(dict.fromkeys(chain.from_iterable(pairs))), kind)
+        pairs = [
+            (image, mask) for image, mask in pairs if image in digests and digests[image] == digests.get(mask)
+        ]
+    return [
+        Flaw(image, f"is a copy of its mask, {mask}", rule="mask-as-image", files=(mask,))
+        for image, mask in pairs
+    ]
+
+
+def _may_be_one_file(header: ImageFacts, mask: LabelFacts) -> bool:
+    """False for a blank mask, and where what has been read of the two tells them apart."""
+    if type(mask) is ObjectFacts:
+        return bool(mask.stored) and not header.is_jpeg
+    if header.is_jpeg and not mask.lossy:
+        return False
+    # A header counts a palette's three channels, and a reader that converts leaves fewer than the file has.
+    has_fewer_channels = mask.channels < header.channels and not mask.palette and not mask.form.read_as
+    return len(mask.stored) != 1 and not has_fewer_channels
+
+
 def _name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def _digests(survey: Survey, paths: Sequence[str]) -> dict[str, bytes]:
-    measured = survey.measure_again(paths, Request("digest")) if paths else ()
+def _digests(survey: Survey, paths: Sequence[str], kind: str = "digest") -> dict[str, bytes]:
+    measured = survey.measure_again(paths, Request(kind)) if paths else ()
     return {path: facts.digest for path, facts in zip(paths, measured) if type(facts) is DigestFacts}
 
 

@@ -3,13 +3,20 @@
 import posixpath
 from dataclasses import replace
 
+from labelguard._discover.list_files import read_list
+from labelguard._discover.list_index import sample_stem
+from labelguard._discover.list_rows import read_rows
 from labelguard._discover.lists import Lists
 from labelguard._discover.names import split_extension, stem_of
 from labelguard._discover.samples import excused
 from labelguard._discover.tree import Files, Tree, is_under
+from labelguard._discover.voc_entries import VOC_FAULTS
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
-from labelguard._storage import join
+from labelguard._model.flaws import Flaw, missing_file
+from labelguard._storage import FileProblem, join
+
+_AUGMENTED_MASKS = "SegmentationClassAug"
 
 
 def excuse_detection_images(dataset: Dataset, labels: Files, tree: Tree, config: Config) -> Dataset:
@@ -22,14 +29,34 @@ def excuse_detection_images(dataset: Dataset, labels: Files, tree: Tree, config:
         paths = [
             tree.shown(join(list_folder, file))
             for file in tree.files.get(list_folder, ())
-            # The augmented lists name SBD's masks, which lie in SegmentationClassAug.
-            if file.endswith(".txt") and ("aug" not in file.lower() or name != "SegmentationClass")
+            if file.endswith(".txt")
         ]
-        lists = Lists(dataset, paths, tree, config, base)
+        # The augmented lists name SBD's masks, which are not the ones that are checked.
+        augmented = [one for one in paths if name == "SegmentationClass" and "aug" in stem_of(one).lower()]
+        lists = Lists(dataset, [path for path in paths if path not in augmented], tree, config, base)
         dataset = lists.apply()
+        for path in augmented:
+            dataset = _with_augmented_list(dataset, path, tree, base)
         if not lists.entries:
             dataset = _excuse_annotated(dataset, tree, base)
     return dataset
+
+
+def _with_augmented_list(dataset: Dataset, path: str, tree: Tree, base: str) -> Dataset:
+    """Report the entries that lack a file. A folder that is absent altogether is not trained on here."""
+    try:
+        lines, flaws = read_list(tree.store, path, VOC_FAULTS)
+    except FileProblem as problem:
+        return dataset.with_flaws([Flaw(path, str(problem), rule="unreadable")])
+    files = tree.with_excluded().files
+    folders = [join(base, name) for name in ("JPEGImages", _AUGMENTED_MASKS)]
+    stems = {folder: set(map(stem_of, files[folder])) for folder in folders if files.get(folder)}
+    for row in read_rows(lines, path, tree):
+        name = sample_stem(row.cells[0].name) if row.cells else row.line
+        if lacking := [tree.shown(folder) for folder, held in stems.items() if name not in held]:
+            flaws.append(missing_file(path, name, f"names {name}, which is not in {lacking[0]}", row.number))
+    note = f"{path} is for the masks in {_AUGMENTED_MASKS}, which were not checked"
+    return dataset.with_flaws(flaws).with_notes([note])
 
 
 def _excuse_annotated(dataset: Dataset, tree: Tree, base: str) -> Dataset:

@@ -30,6 +30,7 @@ from labelguard._model.request import Request, Unreadable
 from labelguard._model.value_map import Value
 
 SIDES = ("xmin", "ymin", "xmax", "ymax")
+_LENGTHS = ("height", "width")
 
 
 def _numbers(parent: Element, group: str, tags: tuple[str, ...]) -> list[float]:
@@ -57,15 +58,25 @@ def _numbers(parent: Element, group: str, tags: tuple[str, ...]) -> list[float]:
 
 def _size(root: Element, found: Collector) -> tuple[int, ...]:
     """Return the height and width that the file gives its image, or nothing."""
-    if root.find("size") is None:
+    size = root.find("size")
+    if size is None:
+        message = (
+            "has no <size>, which Detectron2 and converters to YOLO need, and by which boxes are checked"
+        )
+        found.flaw("annotation-field", message, "no size", line=line_of(root))
         return ()
     try:
-        return tuple(map(round, _numbers(root, "size", ("height", "width"))))
+        sides = _numbers(root, "size", _LENGTHS)
     except Malformed as error:
-        found.flaw(
-            "malformed", error.message, line=error.line, identity=f"size {_checksum(root.find('size'))}"
-        )
+        found.flaw("malformed", error.message, line=error.line, identity=f"size {_checksum(size)}")
         return ()
+    for tag in _LENGTHS:
+        text = size.findtext(tag, "").strip()
+        if not text.lstrip("+-").isdecimal():
+            message = f"has `{text[:40]}` in <{tag}>, which loaders read with int(): write a whole number"
+            found.flaw("annotation-field", message, "size no integer", line=line_of(size), is_fatal=True)
+            break
+    return tuple(map(round, sides))
 
 
 def read(file: BinaryIO, request: Request) -> ObjectFacts:
