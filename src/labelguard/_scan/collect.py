@@ -71,8 +71,7 @@ def collect(
         from labelguard._rules.nan_in_image import find_nan
 
         survey.dataset = survey.dataset.with_flaws(find_nan(survey))
-    if config.traits.is_mask and not config.is_off("mask-as-image"):
-        survey.dataset = survey.dataset.with_flaws(find_masks_as_images(source.store, survey))
+    survey.dataset = survey.dataset.with_flaws(find_masks_as_images(source.store, survey))
     if config.unit == "image" and not deep and not config.is_off("conflicting-class"):
         survey.class_copies = measure_class_copies(source.store, survey)
     if notes := [*survey.config.notes, *source.notes]:

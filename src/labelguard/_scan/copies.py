@@ -52,6 +52,8 @@ def measure_class_copies(store: Storage, survey: Survey) -> dict[str, bytes]:
 
 def find_masks_as_images(store: Storage, survey: Survey) -> list[Flaw]:
     """Return a flaw for each image that has the bytes of its own mask."""
+    if not survey.config.traits.is_mask or survey.config.is_off("mask-as-image"):
+        return []
     headers = survey.headers
     pairs = [
         (image, sample.label)
