@@ -229,3 +229,16 @@ def test_an_excluded_band_is_not_lost():
     shutil.copytree("data/images", "data/old/images")
     os.remove("data/images/5_nir.png")
     assert found(scan("data", n_classes=2, exclude=["4_nir.png", "old"])) == [("missing-file", "5.png")]
+
+
+def test_coco_does_not_take_another_splits_images_for_excluded_ones():
+    write_objects("coco", "data")
+    assert found(scan("data", exclude=["images/val"])) == []
+
+
+def test_coco_knows_an_excluded_image_behind_a_windows_path():
+    write_objects("coco", "data")
+    with open("data/annotations/val.json") as file:
+        text = file.read().replace('"file_name": "', '"file_name": "C:\\\\up\\\\')
+    write("data/annotations/val.json", text)
+    assert found(scan("data", images="images", exclude=["images/val/1.jpg"])) == []

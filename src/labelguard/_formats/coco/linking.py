@@ -63,6 +63,10 @@ def _joined(base: str, name: str) -> str:
     return join(base, name) if "://" in base else posixpath.normpath(posixpath.join(base, name))
 
 
+def _file_name(name: str) -> str:
+    return posixpath.basename(name.replace("\\", "/"))
+
+
 class _Linker:
     """Looks the names of images up among the pictures under one PATH, and collects the flaws."""
 
@@ -148,6 +152,9 @@ class _Linker:
     def with_images(self, sample: Sample, names: Sequence[str]) -> Sample | None:
         """Return the sample with the images that are there, and report the others. None if none is there."""
         base = self._base_folder(sample, names)
+        # Another split's pictures may have the same names.
+        if (base is None or self._split_of(base)) and self._is_split_excluded(sample.split, names):
+            return sample
         if by_name := self._by_name(sample, names, base):
             note = f"the paths in {sample.label} do not exist here, so its images were found by name"
             self.notes.append(note)
@@ -158,7 +165,7 @@ class _Linker:
         for name in names:
             if by_name:
                 path = by_name.get(name)
-                is_excluded = not path and posixpath.basename(name) in self._excluded_names
+                is_excluded = not path and _file_name(name) in self._excluded_names
             else:
                 path = self._find(base, name) or self._find_otherwise_spelled(base, name)
                 is_excluded = not path and _joined(base, name) in self._excluded
@@ -173,6 +180,14 @@ class _Linker:
                 self.flaws.append(missing_file(sample.label, name, message))
         return replace_fields(sample, images=tuple(found.values()), image_names=tuple(found))
 
+    def _is_split_excluded(self, split: str | None, names: Sequence[str]) -> bool:
+        """True if no picture of the split is left, and these are among its excluded ones."""
+        if not self._excluded or not split or split in map(self._split_of, self._pictures):
+            return False
+        folders = self._tree.excluded.items()
+        excluded = {name for folder, held in folders if split_of(folder) == split for name in held}
+        return excluded.issuperset(map(_file_name, names))
+
     def needs_images(self, sample: Sample, names: Sequence[str]) -> bool:
         """True unless the user has set this label's images aside, or nothing trains on its split."""
         if self._config.is_unlabeled(sample.split):
@@ -180,7 +195,7 @@ class _Linker:
         # `images` may name one split's folder, or pass over the folder that these are in.
         if self._images_are_named and (split_of(self._config.images or "") or self._misplaced.find(names[0])):
             return False
-        return self._excluded_names.isdisjoint(map(posixpath.basename, names))
+        return self._excluded_names.isdisjoint(map(_file_name, names))
 
     def likely_folders(self, sample: Sample, names: Sequence[str], used: set[str]) -> list[str]:
         """Return the folders that seem meant to hold a label's images, although none of those is there."""
