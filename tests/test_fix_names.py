@@ -70,6 +70,11 @@ def written_names(kind):
     return {i: names[stored] for i, stored in ids.items() if stored in names}
 
 
+def run_printed(project, outcome, condition):
+    command = outcome.out.partition(condition)[2].strip().splitlines()[0]
+    return project.run(*shlex.split(command)[1:])
+
+
 def request(way, first, gone, into):
     """Return the flags, and the classes that they merge."""
     kept = [i for i in range(4) if i != gone]
@@ -147,7 +152,7 @@ def test_a_list_beside_named_objects_gets_the_new_names(project, pairs, names):
     assert Path("out/classes.txt").read_text().split() == names.split()
 
 
-@pytest.mark.parametrize("pairs", ["4=ignore", "4=3", "4=cube", "4=ignore,1=0", "4=ignore,9=ignore"])
+@pytest.mark.parametrize("pairs", ["4=ignore", "4=0", "4=3", "4=cube", "4=ignore,1=0", "4=ignore,9=ignore"])
 @pytest.mark.parametrize("config", [False, True])
 def test_a_map_of_the_highest_id_asks_about_the_others(project, pairs, config):
     names = ["cup", *NAMES[1:]]
@@ -162,16 +167,73 @@ def test_a_map_of_the_highest_id_asks_about_the_others(project, pairs, config):
         flags += ["--config", "new.yaml"]
     asked = project.run("fix", "data", *flags)
     assert asked.status == 1 and not Path("out").exists()
-    command = asked.out.partition("If they are misnumbered:")[2].strip().splitlines()[0]
-    assert project.run(*shlex.split(command)[1:]).status == 0
+    assert run_printed(project, asked, "If they are misnumbered:").status == 0
     written = written_names("classes.txt")
     assert all(written[i] == names[i % 4] for i in SAMPLES if i % 4 in (1, 2))
 
 
-def test_a_map_that_fills_the_classes_is_a_numbering_of_its_own(project):
-    write_dataset("dataset.json", 1)
-    assert project.run("fix", "data", "--map", "4=0", "--with-images", "link", "--out", "out").status == 0
-    assert written_names("dataset.json") == {i: NAMES[(i + 1) % 4] for i in SAMPLES}
+@pytest.mark.parametrize("kind", KINDS[:3])
+@pytest.mark.parametrize(
+    ("pairs", "kept"),
+    [("1=0,2=1,3=2", (2, 3)), ("cone=0,cube=1,ball=2", (2, 3)), ("cone=2,cube=1", (1, 2, 3))],
+)
+def test_a_number_that_renumbers_a_class_asks_about_its_name(project, kind, pairs, kept):
+    write_dataset(kind, 0)
+    asked = project.run("fix", "data", "--map", pairs, "--with-images", "link", "--out", "out")
+    assert asked.status == 1 and not Path("out").exists()
+    assert run_printed(project, asked, "If the names go with their labels:").status == 0
+    written = written_names(kind)
+    assert all(written[i] == NAMES[i % 4] for i in SAMPLES if i % 4 in kept)
+
+
+@pytest.mark.parametrize("pairs", ["1=2,2=1", "cone=cube,cube=cone"])
+def test_a_swap_keeps_the_names(project, pairs):
+    write_dataset("data.yaml", 0)
+    assert project.run("fix", "data", "--map", pairs, "--with-images", "link", "--out", "out").status == 0
+    assert written_names("data.yaml") == {i: NAMES[(0, 2, 1, 3)[i % 4]] for i in SAMPLES}
+
+
+def test_a_class_that_takes_the_place_of_one_left_out_stays(project):
+    write_dataset("data.yaml", 0)
+    project.run("fix", "data", "--map", "cone=ignore,cube=cone", "--with-images", "link", "--out", "out")
+    assert written_names("data.yaml") == {i: NAMES[(0, 0, 1, 3)[i % 4]] for i in SAMPLES if i % 4 != 1}
+
+
+def test_the_id_of_a_color_is_not_mapped_again(project):
+    write_pairs(stripes([(0, 0, 0), (200, 0, 0), (0, 0, 200)]))
+    project.run("fix", "data", "--n-classes", 3, "--map", "#000000=0,#c80000=1,#0000c8=2,2=1", "--out", "out")
+    assert np.array_equal(Image.open("out/masks/s0.png"), stripes([0, 1, 2]))
+
+
+def test_a_number_for_a_named_class_is_refused_under_a_loader_that_renumbers(project):
+    write_pairs(stripes(range(5)))
+    write("labelguard.yaml", f"classes: {NAMES}\nreduce_zero_label: true\nignore_index: 255")
+    outcome = project.run("fix", "data", "--map", "cone=0", "--apply-config", "--out", "out")
+    assert outcome.status == 2 and "Give NEW as a class name" in outcome.err
+
+
+def test_the_command_for_a_loader_that_shifts_keeps_the_count_of_a_class_file(project):
+    write_pairs(stripes([1, 2, 3, 4]))
+    write("data/classes.txt", "\n".join(NAMES))
+    scanned = project.run("scan", "data", "--ignore-index", 255)
+    assert run_printed(project, scanned, "if your loader does that:").status == 0
+
+
+def test_numbers_are_names_too(project):
+    write_dataset("data.yaml", 0)
+    write("data/data.yaml", "train: images\nval: images\nnames: ['3', '0', '1', '2']")
+    write("new.yaml", "classes: ['0', '1', '2', '3']")
+    assert "class-map-mismatch" in project.run("scan", "data", "-c", "new.yaml").out
+    assert project.run("fix", "data", "-c", "new.yaml", "--with-images", "link", "--out", "out").status == 0
+    assert written_names("data.yaml") == {i: "3012"[i % 4] for i in SAMPLES}
+    assert Path("out/labels/s0.txt").read_text().startswith("3 ")
+
+
+@pytest.mark.parametrize(("pairs", "status"), [("cat=1,dog=2", 0), ("cat=2,dog=1", 2), ("cat=lion", 2)])
+def test_masks_take_their_ids_from_the_list_of_names(project, pairs, status):
+    write_objects("data", "labelme", lambda i: [(0, 2), (1, 20)])
+    write("data/labels.txt", "__ignore__\n_background_\ncat\ndog\n")
+    assert project.run("fix", "data", "--to", "masks", "--map", pairs, "--out", "out").status == status
 
 
 @pytest.mark.parametrize(("listed", "names"), [(NAMES, None), (NAMES[1:], NAMES[1:])])

@@ -187,6 +187,10 @@ READERS: dict[str, Callable[[str], Classes]] = {
 _EXTENSIONS = ("txt", "csv", "tsv", "json", "names", "labels")
 
 
+def is_class_file(path: str) -> bool:
+    return any(re.fullmatch(pattern, posixpath.basename(path), re.IGNORECASE) for pattern in READERS)
+
+
 def read_class_files(tree: Tree) -> Iterator[ClassFile]:
     """Read each class file: in the order of the patterns in READERS, and the nearest to the root first."""
     for path, read in _readers_by_file(tree).items():

@@ -81,6 +81,7 @@ def _take_ids(reading: Interpretation, part: Part, colors: Mapping[Value, int | 
     elif "palette-shades" in part.steps:
         step = None
     part.in_color, part.true_ids = False, True
+    part.mapped_colors = {key for key, color in colors.items() if color in reading.mapped_colors}
     reading.take_values(part, ids.values(), step)
     if part.facts.palette and not part.is_soft and all(key == value for key, value in ids.items()):
         part.steps.clear()

@@ -8,6 +8,7 @@ from functools import cache
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.wording import inflected
+from labelguard._formats.class_files import is_class_file
 from labelguard._meaning.parts import Part, count_files, label_paths
 from labelguard._model.choices import Assumption, Choice
 from labelguard._model.config import Config
@@ -185,9 +186,17 @@ class Interpretation:
         labels = frozenset(label_paths(parts))
         if labels:
             all_rules = (*Diagnosis.rules, *rules)
+            choices = list(map(self._with_class_count, choices))
             self.diagnoses.append(Diagnosis(cause, labels, message, choices, advice, all_rules, is_doubt))
         if is_doubt:
             self.leave(parts)
+
+    def _with_class_count(self, choice: Choice) -> Choice:
+        """Under a loader that renumbers, a class file may no longer give the classes."""
+        renumbers = choice.settings.get("remap") or choice.settings.get("reduce_zero_label")
+        if renumbers and is_class_file(self.config.classes_file):
+            return choice._replace(settings={"n_classes": self.n_classes, **choice.settings})
+        return choice
 
     @property
     def noun(self) -> str:

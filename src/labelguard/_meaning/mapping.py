@@ -29,8 +29,10 @@ def map_values(reading: Interpretation, mapping: Mapping[Value, Value]) -> None:
             reading.take_values(part, part.group.stored, None)
         elif not part.steps:
             continue
-        reading.used_maps |= mapping.keys() & part.unexplained.keys()
-        part.mapped = {key for key, value in part.values.items() if value in mapping}
+        # All pairs apply at once, so the id that one gives a color is no OLD of another.
+        part.decided |= {key for key in part.mapped_colors if part.values[key] in mapping}
+        part.mapped = {key for key, value in part.values.items() if value in mapping} - part.mapped_colors
+        reading.used_maps |= {part.values[key] for key in part.mapped} & part.unexplained.keys()
         reading.repair([part], mapping, MAPPED)
         # Names and category ids are not what the loss sees, so they are no evidence.
         if not reading.of_masks and part.group.decoded != part.group.stored:
@@ -54,7 +56,9 @@ def map_classes(reading: Interpretation, mapping: Mapping[int, int | None]) -> N
             if status > Status.IGNORED or key in part.mapped:
                 continue
             reading.held_classes.add(int(class_id))
-            new = mapping.get(int(class_id))
-            if new is not None and new != value:
+            new = mapping.get(int(class_id), value)
+            if new is None:
+                part.left_out.add(key)
+            elif new != value:
                 part.values[key] = new
                 part.steps += [] if MAPPED in part.steps else [MAPPED]

@@ -32,6 +32,10 @@ class Part:
     """The keys whose values are final."""
     mapped: set[Value] = field(default_factory=set)
     """Those of them that the user's mapping has given as numbers."""
+    mapped_colors: set[Value] = field(default_factory=set)
+    """The keys that the user's mapping has given an id by their color."""
+    left_out: set[Value] = field(default_factory=set)
+    """The keys whose objects the user's mapping leaves out by the name of their class."""
     unexplained: dict[Value, int] = field(default_factory=dict)
     """The other values that occur, with their pixels, less those that a cause has taken."""
     illegal: set[Value] = field(default_factory=set)

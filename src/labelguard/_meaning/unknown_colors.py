@@ -1,9 +1,11 @@
 """Reports the colors that have no id, with commands that give them one."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from labelguard._base.wording import inflected, listed, spelled
+from labelguard._formats.class_files import COLOR_FILE
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import Part, count_files, pixels_by_value
 from labelguard._meaning.proposal import proposed_colors
@@ -37,6 +39,8 @@ def report_unknown(reading: Interpretation, parts: Sequence[Part], table: _Table
         colors = classes or colors
         choices = _for_all_colors(reading, classes, voids)
         files = reading.survey.dataset.description.class_files
+        if any(COLOR_FILE.fullmatch(posixpath.basename(file)) for file in files):
+            choices = _with_the_files_order(choices)
         advice = f"{files[0]} may say which class has which color. " if files else ""
         advice += "`labelguard init` drafts a config with these colors, in which you can put them in order."
     message += f": {listed(list(map(spelled_color, colors)), 6)}."
@@ -72,6 +76,16 @@ def _for_all_colors(reading: Interpretation, classes: Sequence[int], voids: Sequ
         settings["n_classes"] = len(classes)
         condition = f"If there are {len(classes)} classes, in this order"
     return [Choice(condition, maps, flags_for_colors(reading), settings)]
+
+
+def _with_the_files_order(choices: list[Choice]) -> list[Choice]:
+    """Under another count a table of colors may apply, whose names would not fit an order of ours."""
+    return [
+        Choice(f"If there are {count} classes", settings=one.settings, flags=one.flags)
+        if (count := one.settings.get("n_classes"))
+        else one
+        for one in choices
+    ]
 
 
 def flags_for_colors(reading: Interpretation) -> list[str]:

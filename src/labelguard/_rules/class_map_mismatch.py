@@ -77,11 +77,12 @@ def _first_clash(ours: _Names, theirs: _Names, *, from_preset: bool) -> int | No
     allow_other_spellings = from_preset and (len(theirs) < _FEW_NAMES or 2 * shared > len(theirs))
     for class_id, name in sorted(theirs.items()):
         our_name = ours.get(class_id)
-        if our_name is not None and loosely(our_name) in (loosely(name), str(class_id)):
+        if our_name is not None and loosely(our_name) == loosely(name):
             continue
         if loosely(name) in known:
             return class_id
-        if our_name is not None and not allow_other_spellings and name != str(class_id):
+        # A class that is called by its id has no name to clash with.
+        if our_name is not None and not allow_other_spellings and str(class_id) not in (name, our_name):
             return class_id
     return None
 

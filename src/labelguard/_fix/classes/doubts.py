@@ -18,19 +18,19 @@ _MOST_NAMED = 40
 
 def class_doubts(plan: Plan, renumbered: Collection[Value]) -> Iterator[Doubt]:
     """`renumbered` are the stored ids that a repair changes."""
-    translation, config, is_merge = plan.translation, plan.config, plan.origin.is_merge
+    translation, config = plan.translation, plan.config
     if translation:
         occurring = _occurring(plan)
         if doubt := _between_rivals(occurring, translation, plan, renumbered):
             yield doubt
         elif placeless := {one: n for one, n in occurring.items() if translation.place_of(one) is None}:
-            yield _without_place(placeless, translation.file, translation.target, is_merge=is_merge)
+            yield _without_place(placeless, translation.file, translation.target, plan)
     elif config.traits.classes_by == "name" and not config.names_found:
         names = Counter(name for output in plan.outputs for name in output.written_values())
         ids = plan.survey.ids_by_stored
         unknown = {Meaning(name, str(name)): n for name, n in names.items() if ids.get(name) == UNDECLARED}
         if unknown and config.rules.get("unknown-class", "error") == "error":
-            yield _without_place(unknown, "", config, is_merge=is_merge)
+            yield _without_place(unknown, "", config, plan)
 
 
 def _occurring(plan: Plan) -> Counter[Meaning]:
@@ -43,7 +43,7 @@ def _occurring(plan: Plan) -> Counter[Meaning]:
     return files
 
 
-def _without_place(files: Mapping[Meaning, int], own_file: str, target: Config, *, is_merge: bool) -> Doubt:
+def _without_place(files: Mapping[Meaning, int], own_file: str, target: Config, plan: Plan) -> Doubt:
     by_words: dict[str, int] = Counter()
     for meaning, count in files.items():
         by_words[str(meaning)] += count
@@ -54,16 +54,18 @@ def _without_place(files: Mapping[Meaning, int], own_file: str, target: Config, 
     advice = "Or add what is missing to `classes`, or give it a class with --map OLD=NEW."
     if own_file:
         advice += f" If {own_file} is out of date, correct it."
-    return Doubt(message, _places_to_offer(files.keys(), target, is_merge=is_merge), advice=advice)
+    return Doubt(message, _places_to_offer(files.keys(), target, plan), advice=advice)
 
 
-def _places_to_offer(meanings: Collection[Meaning], target: Config, *, is_merge: bool) -> list[Choice]:
+def _places_to_offer(meanings: Collection[Meaning], target: Config, plan: Plan) -> list[Choice]:
     settings = {} if target.ignore_index or target.unit != "pixel" else {"ignore_index": 255}
     classes = [one for one in meanings if not one.is_ignored]
     if not classes:
         return [Choice("To keep ignored pixels ignored", settings=settings)] if settings else []
     # In a merge, a number in --map would hold for the other datasets too.
-    olds = list(dict.fromkeys(one.name or str(one.value) for one in classes if one.name or not is_merge))
+    olds = list(
+        dict.fromkeys(one.name or str(one.value) for one in classes if one.name or not plan.origin.is_merge)
+    )
     del olds[_MOST_NAMED:]
     choices = []
     alike = {old: name for old in olds if (name := closest(old, target.names().values()))}
@@ -72,7 +74,7 @@ def _places_to_offer(meanings: Collection[Meaning], target: Config, *, is_merge:
     if olds:
         action = "To leave these objects out" if target.unit == "object" else "To ignore these pixels"
         choices.append(Choice(action, dict.fromkeys(olds, LEFT_OUT), settings=settings))
-    if any(one.name is None for one in classes):
+    if any(one.name is None for one in classes) and not plan.task.drop:
         choices.append(Choice("To leave out what has a value without a class", flags=["--drop"]))
     return choices
 

@@ -43,7 +43,7 @@ class Origin:
 def origins_of(source: Source, options: Options) -> list[Origin]:
     """Return the parts of the work that are read apart, in the order of the PATHs."""
     is_merge = len(source.paths) > 1
-    if not is_merge and not source.config.names():
+    if not is_merge and not any(info.name for info in source.config.classes.values()):
         return [Origin(source, source.config)]
     described = {root: own for root in source.paths if (own := own_classes(source, root, options))}
     if is_merge:
@@ -125,7 +125,7 @@ def _origin(source: Source, root: str, own: OwnClasses) -> Origin:
     if naming is None and is_merge and own.config.loader_steps() and target.n_classes:
         classes = {i: ClassInfo(target.class_name(i)) for i in range(target.n_classes)}
         naming = Naming(own.config.file or "", classes)
-    if naming is None or not target.n_classes or (own.naming and not target.names()):
+    if naming is None or not target.n_classes or (own.naming and not _can_match(naming, target)):
         return unchanged
     reading = _reading(source, own, naming, target)
     if reading is None:
@@ -137,6 +137,12 @@ def _origin(source: Source, root: str, own: OwnClasses) -> Origin:
     # Advice on its values is in its own numbers, so it is advice to repair this dataset alone.
     commands = CommandLines((root,), None, {}, source.commands.out, can_link=source.commands.can_link)
     return Origin(Source(source.store, (root,), reading, commands), target, naming, own.rivals)
+
+
+def _can_match(naming: Naming, target: Config) -> bool:
+    """False if the config calls its classes by their ids, unless those numbers are the source's names."""
+    numbers = {info.name for info in target.classes.values()}
+    return bool(target.names()) or all(info.name in numbers for info in naming.classes.values())
 
 
 def _reading(source: Source, own: OwnClasses, naming: Naming, target: Config) -> Config | None:

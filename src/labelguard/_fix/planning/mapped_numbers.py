@@ -20,12 +20,9 @@ def doubts_on_other_ids(
     if plan.config.traits.classes_by != "id" or not any(part.mapped for part in reading.parts):
         return
     untouched = {value for part in reading.sound for value in part.unexplained} - {*plan.config.ignore_index}
-    repaired = _read_with_ids_unmapped(plan, read) if untouched else reading
-    repair = repaired.renumbering
+    repair = _read_with_ids_unmapped(plan, read).renumbering if untouched else {}
     moves = {old: repair[old] for old in ordered(untouched) if repair.get(old, old) != old}
-    # A map that fills the same classes as the repair is a whole numbering of its own.
-    is_whole = not plan.translation and _classes(reading, plan) == _classes(repaired, plan)
-    if not moves or is_whole:
+    if not moves:
         return
     changes = listed([f"{old} to {new}" for old, new in moves.items()], 8)
     message = (
@@ -46,17 +43,6 @@ def _read_with_ids_unmapped(plan: Plan, read: Callable[[UserMap], Interpretation
     if reading.renumbering or len(strays) in (0, len(plan.mapped.values)):
         return reading
     return read(plan.mapped._replace(values=strays))
-
-
-def _classes(reading: Interpretation, plan: Plan) -> set[Value]:
-    """Return the values that the labels hold after a reading."""
-    left_out = plan.mapped.left_out
-    return {
-        value
-        for part in reading.parts
-        for key, value in part.values.items()
-        if not (key in part.mapped and key in left_out)
-    }
 
 
 def _as_maps(class_ids: Mapping[Value, int], plan: Plan) -> Mapping[Value, Value]:

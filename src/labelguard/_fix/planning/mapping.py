@@ -22,6 +22,9 @@ _FIRST_STAND_IN = 1 << 40
 """From here on, values stand for the colors in --map while masks are repaired. No mask stores them."""
 
 NAMES_LAST = "run `fix` without the class names in --map, and then with them on the result."
+NEW_ORDER = (
+    "list the classes in their new order in a file, and give that as --config in place of the numbers."
+)
 
 _Key = TypeVar("_Key")
 _New = TypeVar("_New")
@@ -75,7 +78,7 @@ def _read_stored_values(plan: Plan, foreign: Collection[str]) -> None:
         if config.unit == "image" and pair.new == LEFT_OUT and LEFT_OUT not in config.names().values():
             raise pair.refusal("that would leave images without a class. Leave them out with `exclude`.")
         if config.traits.classes_by == "name":
-            _add_names(mapping, pair, config, to_masks=plan.task.to_masks)
+            _add_names(plan, pair)
             continue
         pair = MapPair(pair.old.strip(), pair.new.strip())
         if pair.old in foreign and pair.old not in config.names().values():
@@ -86,6 +89,7 @@ def _read_stored_values(plan: Plan, foreign: Collection[str]) -> None:
         if new is not None and (color := _color(pair, config)) is not None:
             _add(mapping.colors, color, new, pair)
         elif config.traits.classes_by == "id" and _number(pair.old) is None:
+            _refuse_unclear_number(pair, config)
             for class_id in _class_ids(pair.old, pair, config):
                 _add(mapping.classes, class_id, new, pair)
         else:
@@ -95,6 +99,16 @@ def _read_stored_values(plan: Plan, foreign: Collection[str]) -> None:
                 mapping.left_out.add(old)
     if mapping.classes:
         _refuse_chains(mapping, config)
+
+
+def _refuse_unclear_number(pair: MapPair, config: Config) -> None:
+    """Raise ScanError if a named class is given a number that the loader would change."""
+    number = _number(pair.new)
+    if config.renumbers and number is not None and stands_for(number, config) != number:
+        raise pair.refusal(
+            f"the loader renumbers, so {number} may be the value to store or the class for the loss. Give "
+            f"NEW as a class name. To renumber the classes, {NEW_ORDER}"
+        )
 
 
 def _refuse_chains(mapping: UserMap, config: Config) -> None:
@@ -147,9 +161,11 @@ def _leaves_out(pair: MapPair, config: Config) -> bool:
     return config.unit == "object" and pair.new == LEFT_OUT and LEFT_OUT not in config.names().values()
 
 
-def _add_names(mapping: UserMap, pair: MapPair, config: Config, *, to_masks: bool) -> None:
+def _add_names(plan: Plan, pair: MapPair) -> None:
     """Add a pair for labels that store names. Spaces count, since the files may hold a stray one."""
-    new = pair.new
+    mapping, config, to_masks, new = plan.mapped, plan.config, plan.task.to_masks, pair.new
+    # Masks take their ids from the dataset's list, if it has one.
+    are_listed = not config.names_found or (to_masks and plan.survey.dataset.class_lists)
     if config.traits.placed_by == "path" and (not new or new.startswith(".") or {"/", "\\"} & set(new)):
         raise pair.refusal("NEW must be a plain name for a folder.")
     if _leaves_out(pair, config) and to_masks and config.traits.void_name:
@@ -157,9 +173,13 @@ def _add_names(mapping: UserMap, pair: MapPair, config: Config, *, to_masks: boo
     elif _leaves_out(pair, config):
         new = pair.old
         mapping.left_out.add(pair.old)
-    elif not config.names_found and new != config.traits.void_name:
+    elif are_listed and new != config.traits.void_name:
         if new.isdecimal() and new not in config.names().values():
             new = config.names().get(int(new), new)
+            if new != pair.old and any(one.old == new != one.new for one in pairs_in(plan.task.maps)):
+                raise pair.refusal(
+                    f"that id is called `{new}`. If that is meant, write the name. Otherwise {NEW_ORDER}"
+                )
         _class_ids(new, pair, config)
     _add(mapping.values, pair.old, new, pair)
 

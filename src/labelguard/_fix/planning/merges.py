@@ -43,7 +43,7 @@ def merges_of(plan: Plan, reading: Interpretation) -> list[str]:
         ):
             sources[place].append(f"`{name}`")
     elif plan.task.maps:
-        for old, new in sorted(_moves_of_held_classes(plan, reading)):
+        for old, new in sorted(moves_of_held_classes(plan, reading)):
             sources[new].append(config.class_label(old))
     return [
         f"{', '.join(names[:-1])} and {names[-1]} become one class, {config.class_label(place)}."
@@ -52,7 +52,7 @@ def merges_of(plan: Plan, reading: Interpretation) -> list[str]:
     ]
 
 
-def _moves_of_held_classes(plan: Plan, reading: Interpretation) -> set[tuple[int, int]]:
+def moves_of_held_classes(plan: Plan, reading: Interpretation) -> set[tuple[int, int]]:
     """Return each trained class that some label holds, with each class that it becomes or stays."""
     held = {value for part in reading.parts for value in part.group.stored if part.group.channels == 1}
     absent = (plan.mapped.values.keys() - held - reading.used_maps) | plan.mapped.left_out

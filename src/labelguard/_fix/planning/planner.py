@@ -28,6 +28,7 @@ from labelguard._fix.planning.merges import merges_of, unused_maps
 from labelguard._fix.planning.realigned import realigned_survey
 from labelguard._fix.planning.relabeler import relabel
 from labelguard._fix.planning.remaining import foresee_errors
+from labelguard._fix.planning.shifted_names import doubts_on_shifted_names
 from labelguard._fix.planning.tidying import tidy
 from labelguard._fix.planning.values import leave_out_classes, repair_values
 from labelguard._formats import optional
@@ -109,8 +110,9 @@ def _change_classes(plan: Plan) -> Interpretation:
         repair_values(plan, reading)
     if classes_by == "id":
         convert_ids(plan, reading)
-    leave_out_classes(plan)
+    leave_out_classes(plan, reading)
     plan.doubts += value_doubts(plan, reading)
+    plan.doubts += doubts_on_shifted_names(plan, reading)
     relabel(plan, reading.oriented)
     plan.renaming = reading.renaming or (renaming_for(plan.config) if reading.applies_config else None)
     plan.unused_maps, plan.merges = unused_maps(plan, reading), merges_of(plan, reading)

@@ -29,15 +29,11 @@ def repair_values(plan: Plan, reading: Interpretation) -> None:
             _repair(plan, part, reading, mendable)
 
 
-def leave_out_classes(plan: Plan) -> None:
-    mapping = plan.mapped
-    named = {class_id for class_id, new in mapping.classes.items() if new is None}
-    for sample, facts in plan.survey.object_labels if mapping.left_out or named else ():
-        output = plan.by_label[sample.label]
-        left_out = mapping.left_out.intersection(facts.stored)
-        left_out.update(stored for stored, one in (output.meanings or {}).items() if one.class_id in named)
-        if left_out:
-            output.store({}, MAPPED, left_out)
+def leave_out_classes(plan: Plan, reading: Interpretation) -> None:
+    for part in reading.parts:
+        left_out = part.left_out | plan.mapped.left_out.intersection(part.group.stored)
+        for sample in part.group.members.samples if left_out else ():
+            plan.by_label[sample.label].store({}, MAPPED, left_out)
 
 
 def _is_read(part: Part, reading: Interpretation) -> bool:
