@@ -3,6 +3,7 @@
 import json
 import random
 import shlex
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -152,8 +153,13 @@ def test_a_list_beside_named_objects_gets_the_new_names(project, pairs, names):
     assert Path("out/classes.txt").read_text().split() == names.split()
 
 
-@pytest.mark.parametrize("pairs", ["4=ignore", "4=0", "4=3", "4=cube", "4=ignore,1=0", "4=ignore,9=ignore"])
-@pytest.mark.parametrize("config", [False, True])
+@pytest.mark.parametrize(
+    ("pairs", "config"),
+    [
+        *product(["4=ignore", "4=cube", "4=ignore,9=ignore"], [False, True]),
+        *product(["4=0", "4=3", "4=ignore,1=0"], [False]),
+    ],
+)
 def test_a_map_of_the_highest_id_asks_about_the_others(project, pairs, config):
     names = ["cup", *NAMES[1:]]
     write_dataset("classes.txt", 1)
@@ -236,16 +242,12 @@ def test_masks_take_their_ids_from_the_list_of_names(project, pairs, status):
     assert project.run("fix", "data", "--to", "masks", "--map", pairs, "--out", "out").status == status
 
 
-@pytest.mark.parametrize(("listed", "names"), [(NAMES, None), (NAMES[1:], NAMES[1:])])
-def test_a_class_file_under_reduce_zero_label(project, listed, names):
+@pytest.mark.parametrize("step", ["reduce_zero_label=true", "remap={0: 255, 1: 0, 2: 1, 3: 2}"])
+def test_a_class_file_gives_no_classes_under_a_loader_that_renumbers(project, step):
     write_pairs(stripes(range(4)))
-    write("data/classes.txt", "\n".join(listed))
-    reduced = ["--set", "reduce_zero_label=true", "--ignore-index", 255, "--apply-config"]
-    outcome = project.run("fix", "data", *reduced, "--with-images", "link", "--out", "out")
-    if names is None:
-        assert outcome.status == 2 and "may name the stored values" in outcome.err
-    else:
-        assert list(yaml.safe_load(Path("out/labelguard.yaml").read_text())["classes"].values()) == names
+    write("data/classes.txt", "\n".join(["unknown", *NAMES[1:]]))
+    outcome = project.run("fix", "data", "--set", step, "--ignore-index", 255, "--apply-config")
+    assert outcome.status == 2 and "may name the stored values" in outcome.err
 
 
 @pytest.mark.parametrize("flags", [["--n-classes", 2, "--map", "1=2,2=1,3=1"], ["--config", "new.yaml"]])
@@ -266,3 +268,51 @@ def test_a_list_beside_names_loses_a_class_only_with_the_count(project, flags, n
     write("data/classes.txt", "cat\ndog\n")
     project.run("fix", "data", *flags, "--map", "cat=ignore", "--with-images", "link", "--out", "out")
     assert Path("out/classes.txt").read_text().split() == names
+
+
+@pytest.mark.parametrize(("ids", "status"), [([0, 1, 2], 1), ([0, 1, 2, 3], 0)])
+def test_the_ids_tell_whether_a_list_leaves_the_background_out(project, ids, status):
+    write_pairs(stripes(ids))
+    write("data/classes.txt", "\n".join(NAMES[1:]))
+    write("new.yaml", f"classes: {NAMES}")
+    outcome = project.run("fix", "data", "-c", "new.yaml", "--out", "out")
+    assert outcome.status == status
+    if status:
+        assert run_printed(project, outcome, "counts from 0:").status == 0
+    assert np.unique(Image.open("out/masks/s0.png")).tolist() == ([1, 2, 3] if status else ids)
+
+
+def test_a_number_of_two_numberings_is_refused(project):
+    write_dataset("data.yaml", 0)
+    write("new.yaml", "classes: [background, cube, ball]")
+    refused = project.run("fix", "data", "-c", "new.yaml", "--map", "1=2")
+    assert refused.status == 2 and "2 is `cube` in data/data.yaml, and `ball` in" in refused.err
+    assert project.run("fix", "data", "-c", "new.yaml", "--map", "1=0,2=1,3=2").status == 0
+
+
+@pytest.mark.parametrize(("old", "gone"), [("3", None), ("name:3", 2), ("id:3", 3)])
+def test_a_number_that_is_a_name_too_says_which_it_is(project, old, gone):
+    write_dataset("data.yaml", 0)
+    write("data/data.yaml", "train: images\nval: images\nnames: ['1', '2', '3', '4']")
+    outcome = project.run("fix", "data", "--map", f"{old}=ignore", "--with-images", "link", "--out", "out")
+    if gone is None:
+        assert outcome.status == 2 and "name:3 or id:3" in outcome.err
+    else:
+        assert written_names("data.yaml").keys() == {i for i in SAMPLES if i % 4 != gone}
+
+
+@pytest.mark.parametrize("kind", KINDS[:3])
+def test_names_in_a_map_give_the_classes_of_a_lower_count(project, kind):
+    write_dataset(kind, 0)
+    flags = ["--n-classes", 3, "--map", "cone=ball", "--with-images", "link", "--out", "out"]
+    assert project.run("fix", "data", *flags).status == 0
+    assert written_names(kind) == {i: NAMES[(0, 3, 2, 3)[i % 4]] for i in SAMPLES}
+
+
+def test_a_color_without_a_place_is_a_question(project):
+    write_pairs(stripes([(0, 0, 0), (200, 0, 0)]))
+    classes = [{"name": "soil", "color": [0, 0, 0]}, {"name": "crop", "color": [200, 0, 0]}]
+    write("data/labelguard.yaml", {"classes": classes})
+    write("new.yaml", "classes: [soil, maize]")
+    outcome = project.run("fix", "data", "-c", "new.yaml")
+    assert outcome.status == 1 and "`crop` (4 files) of data/labelguard.yaml has no place" in outcome.out

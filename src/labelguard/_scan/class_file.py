@@ -5,10 +5,8 @@ from dataclasses import replace
 from labelguard._config.loading import overridden
 from labelguard._discover.tree import Tree, by_folder, walk
 from labelguard._formats.class_files import (
-    Classes,
     ClassFile,
     find_class_file,
-    has_background,
     lacks_background,
     split_off_voids,
     with_background,
@@ -49,7 +47,9 @@ def with_class_file(source: Source, config: Config, found: ClassFile | None) -> 
         classes = with_background(classes)
     if len(classes) < 2:
         return config, [f"{found.path} was not used: it names too few classes"]
-    if step := _step_in_doubt(classes, config):
+    # Its first row may name the 0 that is dropped, as in ADE20K, or the first class, as in LoveDA.
+    if config.read_as != "color" and (config.remap or (config.reduce_zero_label and not config.n_classes)):
+        step = "remap" if config.remap else "reduce_zero_label"
         reason = f"it may name the stored values, or what `{step}` makes of them"
         return config, [f"{found.path} was not used: {reason}"]
     if config.n_classes not in (None, len(classes)):
@@ -62,19 +62,6 @@ def with_class_file(source: Source, config: Config, found: ClassFile | None) -> 
         ignore_index=config.ignore_index or tuple(voids),
     )
     return given_by(found.path, source, config), []
-
-
-def _step_in_doubt(classes: Classes, config: Config) -> str | None:
-    """Return the key that renumbers the stored values, if the file may be of before it as well as after."""
-    if config.read_as == "color":
-        return None
-    if config.remap:
-        return "remap"
-    # ADE20K's background is the 0 that is dropped, and LoveDA's is a class.
-    starts_with_background = has_background({0: next(iter(classes.values()))})
-    if config.reduce_zero_label and starts_with_background and config.n_classes is None:
-        return "reduce_zero_label"
-    return None
 
 
 def with_owners_colors(source: Source, survey: Survey) -> Survey:

@@ -1,11 +1,11 @@
 """The classes that have no place in the config, and those on which a source's own files disagree."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product
 
 from labelguard._base.wording import closest, counted, inflected, listed
-from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation
+from labelguard._fix.classes.translation import LEFT_OUT, Meaning, Translation, as_name
 from labelguard._fix.plan import Doubt, Plan
 from labelguard._model.choices import Choice
 from labelguard._model.config import Config
@@ -51,10 +51,12 @@ def _without_place(files: Mapping[Meaning, int], own_file: str, target: Config, 
     of_file = f" of {own_file}" if own_file else ""
     has = inflected("<has|have>", len(by_words))
     message = f"{shown}{of_file} {has} no place among the classes of {target.classes_file or target.origin}."
-    advice = "Or add what is missing to `classes`, or give it a class with --map OLD=NEW."
+    choices = _places_to_offer(files.keys(), target, plan)
+    advice = f"{'Or add' if choices else 'Add'} what is missing to `classes`, "
+    advice += "or give it a class with --map OLD=NEW."
     if own_file:
         advice += f" If {own_file} is out of date, correct it."
-    return Doubt(message, _places_to_offer(files.keys(), target, plan), advice=advice)
+    return Doubt(message, choices, advice=advice)
 
 
 def _places_to_offer(meanings: Collection[Meaning], target: Config, plan: Plan) -> list[Choice]:
@@ -62,21 +64,24 @@ def _places_to_offer(meanings: Collection[Meaning], target: Config, plan: Plan) 
     classes = [one for one in meanings if not one.is_ignored]
     if not classes:
         return [Choice("To keep ignored pixels ignored", settings=settings)] if settings else []
-    # In a merge, a number in --map would hold for the other datasets too.
-    olds = list(
-        dict.fromkeys(one.name or str(one.value) for one in classes if one.name or not plan.origin.is_merge)
-    )
-    del olds[_MOST_NAMED:]
+    olds = _olds_for(classes, plan)
     choices = []
-    alike = {old: name for old in olds if (name := closest(old, target.names().values()))}
+    alike = {old: as_name(name) for old in olds if (name := closest(old, target.names().values()))}
     if olds and len(alike) == len(olds):
         choices.append(Choice("If only the spelling differs", alike))
-    if olds:
+    if olds and target.unit != "image":
         action = "To leave these objects out" if target.unit == "object" else "To ignore these pixels"
         choices.append(Choice(action, dict.fromkeys(olds, LEFT_OUT), settings=settings))
     if any(one.name is None for one in classes) and not plan.task.drop:
         choices.append(Choice("To leave out what has a value without a class", flags=["--drop"]))
     return choices
+
+
+def _olds_for(classes: Sequence[Meaning], plan: Plan) -> list[str]:
+    """Return what `--map` calls each. In a merge, a number would hold for the other datasets too."""
+    usable = (one for one in classes if one.name or not plan.origin.is_merge)
+    olds = dict.fromkeys(as_name(one.name) if one.name else str(one.value) for one in usable)
+    return list(olds)[:_MOST_NAMED]
 
 
 def _ids_by_old(plan: Plan, renumbered: Collection[Value]) -> dict[str, int]:
@@ -106,12 +111,14 @@ def _between_rivals(
             )
             olds = _ids_by_old(plan, renumbered)
             choices = [
-                Choice(f"If {one.file} {one.condition}", {old: one.name(i) for old, i in olds.items()})
+                Choice(
+                    f"If {one.file} {one.condition}", {old: as_name(one.name(i)) for old, i in olds.items()}
+                )
                 for one in (() if origin.is_merge else (own, *rivals))
             ]
-            advice = (
-                f"{'Or correct' if choices else 'Correct'} the file that is wrong. "
-                "If each holds for its own folder, give each folder as a PATH."
-            )
+            advice = "correct the file that is wrong. If each holds for its own folder, give each as a PATH."
+            if own.file == rival.file:
+                advice = "give that dataset a labelguard.yaml whose `classes` name every id, from 0."
+            advice = f"Or {advice}" if choices else advice[0].upper() + advice[1:]
             return Doubt(message, choices, advice=advice)
     return None

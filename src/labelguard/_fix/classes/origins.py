@@ -8,7 +8,7 @@ from itertools import chain
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
-from labelguard._config.command_lines import CommandLines
+from labelguard._config.command_lines import CommandLines, split_pairs
 from labelguard._fix.classes.nearby import loose_names
 from labelguard._fix.classes.own_names import (
     Naming,
@@ -40,9 +40,11 @@ class Origin:
     """The user has given several PATHs."""
 
 
-def origins_of(source: Source, options: Options) -> list[Origin]:
+def origins_of(source: Source, options: Options, maps: Sequence[str]) -> list[Origin]:
     """Return the parts of the work that are read apart, in the order of the PATHs."""
     is_merge = len(source.paths) > 1
+    if not is_merge and maps and source.config.n_classes and not source.config.classes:
+        source = replace_fields(source, config=_with_remaining_names(source, options, maps))
     if not is_merge and not any(info.name for info in source.config.classes.values()):
         return [Origin(source, source.config)]
     described = {root: own for root in source.paths if (own := own_classes(source, root, options))}
@@ -54,6 +56,26 @@ def origins_of(source: Source, options: Options) -> list[Origin]:
         origins.append(Origin(replace_fields(source, paths=others, config=config), config))
     origins.sort(key=lambda origin: source.paths.index(origin.source.paths[0]))
     return [replace(origin, is_merge=is_merge) for origin in origins]
+
+
+def _with_remaining_names(source: Source, options: Options, maps: Sequence[str]) -> Config:
+    """Return the config with the dataset's own classes that `--map` leaves by name, if it counts as many."""
+    config = source.config
+    pairs = [pair.partition("=") for word in maps for pair in split_pairs(word)]
+    moves = {old.strip(): new.strip() for old, _, new in pairs}
+    if config.renumbers or not all(_is_name(side) for pair in moves.items() for side in pair):
+        return config
+    own = own_classes(source, source.paths[0], options)
+    if not own or not own.naming or own.rivals:
+        return config
+    kept = [one for one in own.naming.classes.values() if one.name not in moves or one.name in moves.values()]
+    if len(kept) != config.n_classes or len(kept) == len(own.naming.classes):
+        return config
+    return replace(config, classes=dict(enumerate(kept)), origin=f"{own.naming.file} that --map leaves")
+
+
+def _is_name(side: str) -> bool:
+    return not side.startswith("#") and any(map(str.isalpha, side))
 
 
 def _with_shared_names(config: Config, described: Mapping[str, OwnClasses]) -> Config:

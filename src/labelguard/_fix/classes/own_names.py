@@ -210,8 +210,7 @@ def _ways_to_count(found: ClassFile, target: Config) -> list[Naming]:
         return [as_listed]
     shifted = with_background(classes) | background
     from_one = as_listed._replace(classes=shifted, condition="leaves the background out, and counts from 1")
-    is_confirmed = all(loosely(target.class_name(i)) == loosely(from_one.name(i)) for i in shifted)
-    if len(classes) == 1 or is_confirmed:
+    if len(classes) == 1:
         return [from_one]
     return [from_one, as_listed._replace(condition="counts from 0")]
 

@@ -9,6 +9,8 @@ from labelguard._model.value_map import Value
 from labelguard._survey.naming import loosely
 
 LEFT_OUT: Final = "ignore"
+AS_ID, AS_NAME = "id:", "name:"
+"""They say that a number is a class's id or its name, where it could be another class too."""
 
 Place = int | Literal["ignore"]
 """A class or an ignore index of the config, or LEFT_OUT for objects."""
@@ -27,6 +29,11 @@ class Meaning(NamedTuple):
         if self.name is not None:
             return f"`{self.name}`"
         return f"the ignored {self.value}" if self.is_ignored else f"the value {self.value}"
+
+
+def as_name(name: str) -> str:
+    """Return a class name as `--map` takes it."""
+    return AS_NAME + name if name.isdecimal() else name
 
 
 def meaning_of(value: Value, received: Value, config: Config) -> Meaning:

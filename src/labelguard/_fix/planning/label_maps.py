@@ -4,7 +4,7 @@ import re
 
 from labelguard._base.wording import did_you_mean
 from labelguard._config.command_lines import split_pairs
-from labelguard._fix.classes.translation import LEFT_OUT, Meaning, meaning_of
+from labelguard._fix.classes.translation import AS_ID, AS_NAME, LEFT_OUT, Meaning, meaning_of
 from labelguard._fix.output import ClassMove
 from labelguard._fix.planning.label_classes import CannotRelabel, LabelClasses, is_same_class, the_only
 from labelguard._fix.planning.mapping import HEX_COLOR
@@ -14,8 +14,6 @@ from labelguard._survey.naming import loosely
 from labelguard._survey.palettes import palette_color
 
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
-_AS_ID, _AS_NAME = "id:", "name:"
-"""They say that a number is a class's id or its name in the source, where it could be another class too."""
 
 
 def read_map(text: str, classes: LabelClasses) -> list[ClassMove]:
@@ -43,7 +41,7 @@ def _refuse_ids_that_are_names(sides: list[str], classes: LabelClasses) -> None:
         if as_id and any(one.name == side and not is_same_class(one, as_id) for one in classes.choices):
             raise CannotRelabel(
                 f"{side} is the name of one class, and the id of the class named `{as_id.name}`. Say which "
-                f"you mean for each number in the map: {_AS_NAME}{side} or {_AS_ID}{side}."
+                f"you mean for each number in the map: {AS_NAME}{side} or {AS_ID}{side}."
             )
 
 
@@ -71,7 +69,7 @@ def _refuse_renumbered_ids(sides: list[str], classes: LabelClasses) -> None:
         if (written.name or written.is_ignored) and not is_same:
             raise CannotRelabel(
                 f"{side} is {own} in {translation.file}, and {written} in {target.origin}. Write the "
-                f"source's class names, or its ids as {_AS_ID}{side}."
+                f"source's class names, or its ids as {AS_ID}{side}."
             )
 
 
@@ -92,9 +90,9 @@ def _new_meaning(side: str, classes: LabelClasses) -> Meaning | None:
 
 
 def _meaning(side: str, classes: LabelClasses) -> Meaning:
-    if side.startswith(_AS_NAME) and _WHOLE_NUMBER.fullmatch(name := side.removeprefix(_AS_NAME)):
+    if side.startswith(AS_NAME) and _WHOLE_NUMBER.fullmatch(name := side.removeprefix(AS_NAME)):
         return _as_name(name, classes)
-    if _WHOLE_NUMBER.fullmatch(number := side.removeprefix(_AS_ID)):
+    if _WHOLE_NUMBER.fullmatch(number := side.removeprefix(AS_ID)):
         as_stored = _as_stored(side, classes) if side == number else None
         if found := _as_id(int(number), classes) or as_stored:
             return found

@@ -1,16 +1,49 @@
-"""Finds the numbers in `--map` that have two readings, because a repair renumbers the stored ids."""
+"""Finds the numbers in `--map` that have two readings, because there are two numberings."""
 
 from collections.abc import Callable, Iterator, Mapping
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import listed
-from labelguard._fix.classes.translation import LEFT_OUT, meaning_of
+from labelguard._fix.classes.translation import AS_ID, AS_NAME, LEFT_OUT, as_name, meaning_of
 from labelguard._fix.plan import Doubt, Plan
+from labelguard._fix.planning.mapping import pairs_in
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import ordered
 from labelguard._model.change import UserMap
 from labelguard._model.choices import Choice
 from labelguard._model.value_map import Value
+from labelguard._survey.naming import loosely
+
+
+def refuse_unclear_numbers(plan: Plan) -> None:
+    """Raise ScanError for a number that is one class as it is stored, and another otherwise."""
+    if not plan.task.maps or plan.config.traits.classes_by == "name":
+        return
+    own, translation = _own_names(plan), plan.translation
+    # A map that takes in an illegal id speaks of ids.
+    held = {value for group in plan.survey.groups for value in group.stored}
+    is_of_ids = any(old in held and str(old) not in own for old in plan.mapped.values)
+    for pair in pairs_in(plan.task.maps):
+        old, new = pair.old.strip(), pair.new.strip()
+        for side in () if is_of_ids else (old,) if translation else (old, new):
+            if side.isdecimal() and side in own.values() and own.get(side) != side:
+                raise pair.refusal(f"{side} is a class's name too. Write {AS_NAME}{side} or {AS_ID}{side}.")
+        place = translation.by_value.get(int(old)) if translation and old.isdecimal() else None
+        if translation and isinstance(place, int) and new in own:
+            written = translation.target.class_name(place)
+            if loosely(written) not in (loosely(own[new]), loosely(own.get(old, ""))):
+                raise pair.refusal(
+                    f"{new} is `{own[new]}` in {translation.file}, and `{written}` in "
+                    f"{translation.target.origin}. Give NEW as a class name."
+                )
+
+
+def _own_names(plan: Plan) -> dict[str, str]:
+    """Return the source's name for each id that it may store."""
+    config = plan.config
+    if config.traits.classes_by == "category":
+        return {str(one.id): one.name for _, facts in plan.survey.object_labels for one in facts.categories}
+    return {str(one.value): one.name or "" for one in plan.classes_by_id}
 
 
 def doubts_on_other_ids(
@@ -56,7 +89,7 @@ def _as_maps(class_ids: Mapping[Value, int], plan: Plan) -> Mapping[Value, Value
         # In a merge, a number would hold for the other datasets too.
         if place is None or plan.origin.is_merge:
             return {}
-        maps[old] = LEFT_OUT if place == LEFT_OUT else plan.translation.target.class_name(place)
+        maps[old] = LEFT_OUT if place == LEFT_OUT else as_name(plan.translation.target.class_name(place))
     return maps
 
 

@@ -9,7 +9,7 @@ from labelguard._base.errors import ScanError
 from labelguard._base.wording import did_you_mean
 from labelguard._config.command_lines import split_pairs
 from labelguard._fix.classes.renumbering import file_of_other_categories
-from labelguard._fix.classes.translation import LEFT_OUT, Place, Translation
+from labelguard._fix.classes.translation import AS_ID, AS_NAME, LEFT_OUT, Place, Translation
 from labelguard._fix.plan import Plan
 from labelguard._model.change import UserMap
 from labelguard._model.config import Config
@@ -94,6 +94,8 @@ def _read_stored_values(plan: Plan, foreign: Collection[str]) -> None:
                 _add(mapping.classes, class_id, new, pair)
         else:
             old = _stored_for(pair.old, pair, survey)
+            if plan.task.apply_config and stands_for(old, config) in config.names():
+                _refuse_unclear_number(pair, config)
             _add(mapping.values, old, old if new is None else new, pair)
             if new is None:
                 mapping.left_out.add(old)
@@ -102,7 +104,7 @@ def _read_stored_values(plan: Plan, foreign: Collection[str]) -> None:
 
 
 def _refuse_unclear_number(pair: MapPair, config: Config) -> None:
-    """Raise ScanError if a named class is given a number that the loader would change."""
+    """Raise ScanError if a class is given a number that the loader would change."""
     number = _number(pair.new)
     if config.renumbers and number is not None and stands_for(number, config) != number:
         raise pair.refusal(
@@ -135,7 +137,7 @@ def _read_places(
     for pair in pairs_in(plan.task.maps):
         pair = MapPair(pair.old.strip(), pair.new.strip())
         place = _place(pair, target)
-        names = [name for name in own if name == pair.old]
+        names = [name for name in own if name == _unmarked(pair.old)]
         names = names or [name for name in own if loosely(name) == loosely(pair.old)]
         if (color := _color(pair, target)) is not None:
             _add(by_value, plan.mapped.colors.setdefault(color, _FIRST_STAND_IN + color), place, pair)
@@ -193,10 +195,16 @@ def _color(pair: MapPair, config: Config) -> int | None:
 
 
 def _number(text: str) -> Value | None:
+    text = text.removeprefix(AS_ID)
     try:
         return int(text) if text.lstrip("-").isdigit() else plain_float(float(text))
     except ValueError:
         return None
+
+
+def _unmarked(name: str) -> str:
+    number = name.removeprefix(AS_NAME)
+    return number if number.isdecimal() else name
 
 
 def _place(pair: MapPair, config: Config) -> Place:
@@ -216,6 +224,7 @@ def _place(pair: MapPair, config: Config) -> Place:
 
 def _class_ids(name: str, pair: MapPair, config: Config) -> list[int]:
     """Return the id of the class of this name, or the ignore indices."""
+    name = _unmarked(name)
     ids = [class_id for class_id in config.classes if config.class_name(class_id) == name]
     if len(ids) > 1:
         raise pair.refusal(f"the classes {ids[0]} and {ids[1]} are both `{name}`. Give the id.")
@@ -249,6 +258,7 @@ def _stored_for(side: str, pair: MapPair, survey: Survey) -> Value:
 
 def _category_id(name: str, pair: MapPair, survey: Survey) -> int:
     categories = {category for _, facts in survey.object_labels for category in facts.categories}
+    name = _unmarked(name)
     named = [category for category in categories if category.name == name]
     if not named:
         raise pair.refusal(

@@ -22,6 +22,7 @@ from labelguard._fix.planning.mapped_numbers import (
     doubts_on_other_ids,
     refuse_numbers_of_two_classes,
     refuse_unclear_merges,
+    refuse_unclear_numbers,
 )
 from labelguard._fix.planning.mapping import read_maps
 from labelguard._fix.planning.merges import merges_of, unused_maps
@@ -49,6 +50,7 @@ def fill_in(plan: Plan, foreign_names: Collection[str]) -> None:
     """
     findings = _realign(plan) if plan.task.deep else plan.findings
     read_maps(plan, foreign_names)
+    refuse_unclear_numbers(plan)
     refuse_to_shift_categories(plan)
     reading = _change_classes(plan)
     refuse_unclear_merges(plan, plan.config.n_classes)
@@ -147,7 +149,8 @@ def _name_outputs(plan: Plan) -> None:
         output.name = plan.layout.name(output.place.label)
         if plan.renaming:
             output.name = re.sub(*plan.renaming, output.name)
-        if output.change and output_name:
+        # A label with a class that has no place is not written, and its doubt says why.
+        if output.change and output_name and (output.is_mended or not plan.translation):
             output.name = output_name(output.label, output.name, output.change)
     if plan.survey.dataset.class_folders:
         give_free_names(plan.outputs)

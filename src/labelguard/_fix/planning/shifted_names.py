@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from labelguard._fix.classes.translation import as_name
 from labelguard._fix.plan import Doubt, Plan
 from labelguard._fix.planning.mapping import NEW_ORDER, pairs_in
 from labelguard._fix.planning.merges import class_of, moves_of_held_classes
@@ -26,10 +27,11 @@ def doubts_on_shifted_names(plan: Plan, reading: Interpretation) -> Iterator[Dou
     message = (
         f"--map gives `{config.class_name(old)}` the id {new}, which is called `{config.class_name(new)}`."
     )
-    renamed = Choice("If the labels take those names", {k: config.class_name(i) for k, i in numbered.items()})
+    maps = {key: as_name(config.class_name(class_id)) for key, class_id in numbered.items()}
+    renamed = Choice("If the labels take those names", maps)
     names = _following_names({move for move in moves if move[1] not in config.ignore_index}, config)
     if names and max(numbered.values()) < len(names):
-        maps = {key: names[class_id] for key, class_id in numbered.items()}
+        maps = {key: as_name(names[class_id]) for key, class_id in numbered.items()}
         kept = Choice("If the names go with their labels", maps, settings={"classes": names})
         yield Doubt(message, [kept, renamed])
     else:
@@ -46,19 +48,19 @@ def _keeps_names_at_their_ids(plan: Plan) -> bool:
 
 
 def _classes_given_by_number(plan: Plan) -> dict[str, int]:
-    """Return the class that each OLD becomes, where NEW is a number that is not also a name."""
-    names, trained = plan.config.names().values(), plan.config.trained_classes()
+    """Return the class that each OLD becomes, where NEW is a number and the class has a name."""
+    trained = plan.config.trained_classes()
     found = {}
     for pair in pairs_in(plan.task.maps):
         new = pair.new.strip()
-        class_id = class_of(int(new), plan.survey) if new.isdecimal() and new not in names else None
+        class_id = class_of(int(new), plan.survey) if new.isdecimal() else None
         if class_id is not None and class_id in trained and class_id in plan.config.names():
             found[pair.old.strip()] = class_id
     return found
 
 
 def _shifts(plan: Plan, reading: Interpretation, moves: Collection[_Move]) -> Iterator[_Move]:
-    """Yield the moves into a class whose own labels have all gone, unless they look like a correction.
+    """Yield the moves into a class that keeps no labels of its own, unless they look like a correction.
 
     Ids that change places are one, and so are those that move down to make room for an illegal one.
     """
@@ -70,7 +72,7 @@ def _shifts(plan: Plan, reading: Interpretation, moves: Collection[_Move]) -> It
     makes_room = len(filled) == len(held) and not illegal.isdisjoint(reading.used_maps)
     for old, new in sorted(moves):
         is_renumbered = old in mapped.classes or not (old in filled or makes_room)
-        if is_renumbered and new in held and (new, new) not in moves:
+        if is_renumbered and (new, new) not in moves:
             yield old, new
 
 

@@ -35,7 +35,7 @@ from labelguard._survey import Survey
 
 def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     rows = [] if task.decisions is None else read_rows(source.store, task.decisions)
-    origins = origins_of(source, options)
+    origins = origins_of(source, options, task.maps)
     surveys = [collect(origin.source, options, deep=task.deep, to_rewrite=True) for origin in origins]
     _refuse_to_mix(source, surveys)
     if surveys[0].dataset.class_folders and not task.with_images:
