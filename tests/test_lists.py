@@ -1,5 +1,6 @@
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -26,10 +27,8 @@ def check(text, **settings):
         rows(),
         rows("./images/s{0}.jpg\t./masks/s{0}.png"),
         rows("data/images/s{0}.jpg  data/masks/s{0}.png 3"),
-        rows("/old/home/images/s{0}.jpg;/old/home/masks/s{0}.png"),
-        rows("C:\\set\\images\\s{0}.jpg C:\\set\\masks\\s{0}.png"),
+        rows("/images/s{0}.jpg;/masks/s{0}.png"),
         rows("s{0}.jpg s{0}.png"),
-        rows("/old/test/set/images/s{0}.jpg /old/test/set/masks/s{0}.png"),
         rows("s{0}.jpg,images/s{0}.jpg"),
         rows().replace("\n", "\r"),
         rows("{0} images/s{0}.jpg masks/s{0}.png"),
@@ -41,6 +40,74 @@ def check(text, **settings):
 def test_sound_lists_are_quiet(text):
     write_pairs(MASK)
     assert check(text) == []
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "/old/home/images/s{0}.jpg;/old/home/masks/s{0}.png",
+        "/old/test/set/images/s{0}.jpg /old/test/set/masks/s{0}.png",
+        "/old/home/images/s{0}.jpg",
+        "C:\\set\\images\\s{0}.jpg C:\\set\\masks\\s{0}.png",
+        pytest.param(
+            "images\\s{0}.jpg,masks\\s{0}.png",
+            marks=pytest.mark.skipif(os.name == "nt", reason="right there"),
+        ),
+    ],
+)
+def test_paths_of_another_machine_get_one_warning(row):
+    write_pairs(MASK)
+    assert check(rows(row)) == [("stale-path", 1)]
+    assert scan("data", n_classes=2, lists=["train.txt"]).ok
+
+
+@pytest.mark.parametrize("root", ["data", "copy"])
+def test_absolute_paths_that_are_there_are_quiet(root):
+    write_pairs(MASK)
+    shutil.copytree("data", "copy")
+    top = Path(root).absolute().as_posix()
+    assert check(rows(top + "/images/s{0}.jpg," + top + "/masks/s{0}.png")) == []
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "lines"),
+    [
+        ("image,mask", "masks/s{0}.png,images/s{0}.jpg", [2]),
+        ("image,label", "masks/s{0}.png,images/s{0}.jpg", [2]),
+        ("mask,image", "masks/s{0}.png,images/s{0}.jpg", []),
+        ("image,mask", "images/s{0}.jpg,", [2, 3, 4, 5]),
+        ("image,mask", "images/s{0}.jpg,nan", [2, 3, 4, 5]),
+        ("image,mask", "images/s{0}.jpg,1 5 9 2", []),
+    ],
+)
+def test_columns_hold_what_their_headings_say(header, row, lines):
+    write_pairs(MASK)
+    assert check(f"{header}\n{rows(row)}") == [("malformed", line) for line in lines]
+
+
+@pytest.mark.parametrize(("listed", "expected"), [(2, [("unlisted-images", "train.txt")]), (5, [])])
+def test_a_list_that_is_cut_off(listed, expected):
+    for i in range(10):
+        write_pair(f"s{i}", MASK)
+    assert check("".join(f"s{i}\n" for i in range(listed))) == expected
+
+
+@pytest.mark.parametrize(("excluded", "is_said"), [("train", True), ("val", False)])
+def test_a_note_says_that_no_training_sample_is_left(excluded, is_said):
+    for name in ("train/a", "val/b"):
+        write_photo(f"data/images/{name}.jpg")
+        write(f"data/masks/{name}.png", MASK)
+    report = scan("data", n_classes=2, exclude=[excluded])
+    assert report.ok and ("No training sample is left" in str(report)) == is_said
+
+
+@pytest.mark.parametrize("folder", ["ImageSets", "ImageSets/Main"])
+def test_no_voc_loader_reads_the_lists_of_yolo_labels(folder):
+    for i in range(4):
+        write_photo(f"data/images/s{i}.jpg")
+        write(f"data/labels/s{i}.txt", "0 .5 .5 .2 .2")
+    write(f"data/{folder}/train.txt", rows("images/s{0}.jpg"))
+    assert found(scan("data", n_classes=1, lists=[f"{folder}/train.txt"])) == []
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def test_without_a_class_list_near_duplicates_are_pointed_out(project):
 def test_an_image_without_xml_is_an_error_only_when_listed():
     write_photo("data/JPEGImages/alone.jpg")
     assert found(scan("data")) == [("unlabeled-image", "")]
-    write("data/ImageSets/Main/train.txt", "good0\nalone\n")
+    write("data/ImageSets/Main/train.txt", "good0\ngood1\nalone\n")
     assert found(scan("data")) == [("missing-label", "alone.jpg")]
 
 
@@ -196,14 +196,69 @@ def test_objects_on_one_line_are_repaired_one_by_one(project):
         ("\ufeffgood0", "malformed"),
         ("good0\n\ufeffgood1", "malformed"),
         ("good0".encode("utf-16"), "malformed"),
-        ("good0 \r\n good1\r\n\r\n", None),
+        ("good0\n\ngood1", "malformed"),
+        ("filename\ngood0", "missing-file"),
+        ("# a remark\ngood0", "missing-file"),
+        ("good0 \r\n good1\r\n", None),
         ("good0  1\ngood1 -1", None),
     ],
 )
 def test_a_list_is_read_as_the_loaders_read_it(text, rule):
     write("data/ImageSets/Main/train.txt", text)
+    write("data/ImageSets/Main/val.txt", "good2\ngood3")
     report = scan("data")
     assert found(report) == ([(rule, "train.txt")] if rule else []) and report.ok == (not rule)
+
+
+NAMES = "".join(f"good{i}\n" for i in range(6))
+
+
+def test_an_empty_last_line_is_a_warning():
+    write("data/ImageSets/Main/train.txt", NAMES + "\n")
+    report = scan("data")
+    assert found(report) == [("stale-path", "train.txt")] and report.ok
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("JPEGImages/good1.jpg", "JPEGImages/new/good1.jpg"),
+        ("JPEGImages/good1.jpg", "JPEGImages/good1.jpeg"),
+        ("Annotations/good1.xml", "Annotations/good1.XML"),
+    ],
+)
+def test_a_file_unlike_the_rest(old, new):
+    write("data/ImageSets/Main/train.txt", NAMES.replace("good1\n", ""))
+    write("data/ImageSets/Main/val.txt", "good1")
+    write(f"data/{new}", Path("data", old).read_bytes())
+    Path("data", old).unlink()
+    report = scan("data")
+    assert found(report) == [("stale-path", "val.txt")] and not report.ok
+    assert f"look for data/{old}" in report.findings[0].message
+
+
+def test_another_extension_for_all_the_images():
+    write("data/ImageSets/Main/train.txt", NAMES)
+    for image in Path("data/JPEGImages").iterdir():
+        image.rename(image.with_suffix(".jpeg"))
+    assert found(scan("data")) == []
+
+
+@pytest.mark.parametrize("entry", ["{}", "JPEGImages/{}.jpg"])
+def test_lists_directly_in_image_sets(entry):
+    def findings(**lists):
+        for split, names in lists.items():
+            write(f"data/ImageSets/{split}.txt", "\n".join(entry.format(f"good{i}") for i in names))
+        return [finding.rule for finding in scan("data").findings]
+
+    assert findings(train="0123", val="4", test="5", trainval="45") == []
+    assert findings(train="01239") == ["missing-file"]
+    assert findings(train="01234") == ["split-leak"]
+
+
+def test_a_note_names_the_lists_that_were_not_used():
+    write("data/splits/train.txt", NAMES)
+    assert "lists not used: data/splits/train.txt" in str(scan("data"))
 
 
 @pytest.mark.parametrize(

@@ -89,8 +89,11 @@ def _faults_in(written: Sequence[str], entries: Collection[int]) -> Iterator[tup
             yield number, ListFault.BACKSLASH
 
 
+def first_of_lines(count: int) -> str:
+    """Return the end of a message that stands for this many lines."""
+    return f" (the first of {count:,} such lines)" if count > 1 else ""
+
+
 def _flaw(path: str, fault: ListFault, numbers: Sequence[int]) -> Flaw:
-    message = _MESSAGES[fault]
-    if len(numbers) > 1:
-        message += f" (the first of {len(numbers):,} such lines)"
+    message = _MESSAGES[fault] + first_of_lines(len(numbers))
     return Flaw(path, message, min(numbers, default=None), "malformed", (fault.value,))

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ _SEP_LINE = re.compile(r'"?sep=.?"?[,;]*', re.I)
 _COLUMN_NAME = re.compile(
     r"(?:(?:image|img|mask|label|file|sample|case|name|path|id|stem|split)s?[\W_]*)+", re.I
 )
+_IMAGE_HEADING = re.compile(r"(image|img)s?([ _-]?path)?", re.I)
 _MASK_HEADING = re.compile(r"masks?[ _-]?(name|id|path)?", re.I)
 _VAGUE_HEADING = re.compile(r"name|id", re.I)
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.I)
@@ -38,9 +39,17 @@ class ListTable(NamedTuple):
     """The columns that seem to name the samples, the likeliest first."""
     mask_column: int | None = None
     """The column that is headed like one of masks."""
+    image_column: int | None = None
 
     def cell(self, line: str, column: int) -> str:
         return "".join(cells_of(line, self.delimiter)[column : column + 1])
+
+    def is_for_mask_files(self, lines: Iterable[str]) -> bool:
+        """True if there is a column of masks, and whatever it holds is a path."""
+        if self.mask_column is None:
+            return False
+        cells = (self.cell(line, self.mask_column) for line in lines)
+        return all(is_path(cell) or _NO_VALUE.fullmatch(cell) for cell in cells)
 
 
 def cells_of(line: str, delimiter: str | None) -> list[str]:
@@ -93,7 +102,8 @@ def read_table(lines: Sequence[str], path: str) -> ListTable:
     units = takewhile(lambda row: _continues_header(row, name_column), rows[header + 1 :])
     first_entry = start + header + 1 + len(list(units))
     mask_column = next((i for i, cell in enumerate(rows[header]) if _MASK_HEADING.fullmatch(cell)), None)
-    return ListTable(delimiter, start + header, first_entry, name_columns, mask_column)
+    image_column = next((i for i, cell in enumerate(rows[header]) if _IMAGE_HEADING.fullmatch(cell)), None)
+    return ListTable(delimiter, start + header, first_entry, name_columns, mask_column, image_column)
 
 
 def _header(rows: Sequence[Sequence[str]], *, is_table: bool) -> int | None:

@@ -1,12 +1,16 @@
 """What follows for a sample from the lists that name it: its split, and whether it needs a label."""
 
-from collections.abc import Mapping, Sequence
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from labelguard._discover.list_notes import UsedList
+from labelguard._discover.pairing.side_folders import FEWEST_SAMPLES
 from labelguard._discover.tree import is_under
 from labelguard._model.dataset import MissingLabel, Sample
-from labelguard._model.splits import Split, holds, purpose_of
+from labelguard._model.flaws import Flaw
+from labelguard._model.splits import Split, holds, is_training, purpose_of
 
 
 class ListedSamples:
@@ -34,6 +38,24 @@ class ListedSamples:
                 sample = replace(sample, missing_label=self._meaning_of_no_label(sample))
             settled.append(sample)
         return settled
+
+    def cut_off(self, labeled: Sequence[Sample], lists: Sequence[UsedList]) -> Iterator[Flaw]:
+        """Yield a flaw if more labels are in no list than the lists for training name."""
+        training = [one for one in lists if is_training(one.split) and one.entries]
+        named = self.needed.union(self.splits)
+        folders = {posixpath.dirname(path) for path in named}
+        unlisted = [
+            sample.label
+            for sample in labeled
+            if sample.label not in named and not sample.split and posixpath.dirname(sample.label) in folders
+        ]
+        trained = sum(one.entries for one in training)
+        if trained and len(unlisted) > trained and len(unlisted) >= FEWEST_SAMPLES:
+            message = (
+                f"may be cut off: it names {training[0].entries:,}, and {len(unlisted):,} labels are in no "
+                f"list, such as {unlisted[0]}"
+            )
+            yield Flaw(training[0].path, message, rule="unlisted-images")
 
     def _split_of(self, sample: Sample, with_lists: set[tuple[Split | None, str]]) -> str | None:
         """Return the split that the lists give a sample. Its folder decides only where they say nothing."""

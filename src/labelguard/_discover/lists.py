@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain
 
 from labelguard._discover.folders import split_of
+from labelguard._discover.list_columns import swapped_columns, unusable_paths
 from labelguard._discover.list_files import read_list
 from labelguard._discover.list_index import SampleIndex, sample_stem
 from labelguard._discover.list_notes import UsedList, note_on_used_lists
@@ -18,11 +19,12 @@ from labelguard._discover.misplaced_files import NAMED_EXTENSIONS, MisplacedFile
 from labelguard._discover.names import core, split_extension, stem_of
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under, paths_of
-from labelguard._discover.voc_entries import VOC_FAULTS, misspelled_entries
+from labelguard._discover.voc_entries import is_for_voc, read_voc_list, unopened_entries
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.flaws import Flaw, missing_file
 from labelguard._model.splits import Memberships, is_training, is_trainval
+from labelguard._model.trainer import ListFault
 from labelguard._storage import FileProblem
 
 _FEWEST_JOINED_LABELS = 3
@@ -50,16 +52,20 @@ class Lists:
         self._memberships = Memberships()
         self._pairs: list[ListedPair] = []
         self._used: list[UsedList] = []
+        self._voc_rows: dict[str, list[ListRow]] = {}
         self.flaws: list[Flaw] = []
         self.entries = 0
         # A list that joins two splits must not name the split of its samples.
         for path in sorted(dict.fromkeys(paths), key=lambda path: is_trainval(split_of(stem_of(path)))):
             try:
-                lines, faults = read_list(tree.store, path, VOC_FAULTS if self._is_for_voc(path) else ())
-                self.flaws += faults
-                self._match(path, read_rows(lines, path, tree))
+                if is_for_voc(path, dataset, config):
+                    self._read_for_voc(path)
+                else:
+                    self._read_as_table(path)
             except FileProblem as problem:
                 self.flaws.append(Flaw(path, str(problem), rule="unreadable"))
+        if self._voc_rows:
+            self.flaws += unopened_entries(self._voc_rows, self._index)
 
     @cached_property
     def _index(self) -> SampleIndex:
@@ -88,22 +94,33 @@ class Lists:
     def _excluded_files(self) -> set[str]:
         return set(paths_of(self._tree.excluded))
 
-    def _is_for_voc(self, path: str) -> bool:
-        """True for a list that the loaders of PASCAL VOC read, unless a trainer's file names another."""
-        return "ImageSets" in path.split("/")[-3:] and path.endswith(".txt") and not self._config.trainer
+    def _read_for_voc(self, path: str) -> None:
+        lines, faults = read_voc_list(self._tree.store, path)
+        self.flaws += faults
+        self._voc_rows[path] = read_rows(lines, path, self._tree)
+        self._match(path, self._voc_rows[path], ListTable())
 
-    def _match(self, path: str, rows: list[ListRow]) -> None:
-        split = split_of(stem_of(path), self._config.unlabeled_splits)
+    def _read_as_table(self, path: str) -> None:
+        lines, backslashes = read_list(self._tree.store, path, [ListFault.BACKSLASH])
+        rows = read_rows(lines, path, self._tree)
         table = read_table([row.line for row in rows[:ROWS_THAT_VOTE]], path)
+        earlier_flaws = len(self.flaws)
+        self._match(path, rows, table)
+        # These take the files of each row to have been found, and told apart.
+        if len(self.flaws) == earlier_flaws:
+            self.flaws += swapped_columns(path, rows, table)
+            self.flaws += unusable_paths(path, rows, table, backslashes, self._tree)
+
+    def _match(self, path: str, rows: list[ListRow], table: ListTable) -> None:
+        split = split_of(stem_of(path), self._config.unlabeled_splits)
         # A sample may be called `image`.
         named = [row for row in rows[: table.first_entry] if self._index.find(row.line, split)[1]]
         rows = named + rows[table.first_entry :]
         column = self._name_column(table, rows)
         self.entries += len(rows)
         has_pairs = 2 * sum(row.has_label for row in rows) > len(rows)
-        if self._is_for_voc(path):
-            self.flaws += misspelled_entries(path, rows, self._index)
-        needs_masks = has_pairs and self._config.traits.is_mask and not self._config.is_unlabeled(split)
+        names_masks = has_pairs or table.is_for_mask_files(row.line for row in rows)
+        needs_masks = names_masks and self._config.traits.is_mask and not self._config.is_unlabeled(split)
         # Names hold spaces too, so only a list whose rows mostly go on after one has columns there.
         spaced = sum(" " in row.line and not self._index.has(row.line) for row in rows)
         # An unlabeled split need not be there at all, but one that is there must be whole.
@@ -120,7 +137,8 @@ class Lists:
             elif row.cells:
                 self._match_paths(used, row)
             elif self._match_name(used, row.number, _name_in(row, table, column)) and needs_masks:
-                message = "does not name both an image and a mask, as the other rows do"
+                message = "does not name both an image and a mask"
+                message += ", as the other rows do" if has_pairs else ", as the header says"
                 self.flaws.append(Flaw(path, message, row.number, "malformed", (row.line[:200],)))
         self._match_mask_column(path, rows, table, column, split)
 
@@ -293,7 +311,11 @@ class Lists:
             one.path: one.split for one in self._used if not self._config.is_unlabeled(one.split)
         }
         samples = self._listed.applied(dataset.samples, labeled_lists, self._dataset.samples)
-        return replace(dataset, samples=samples)
+        dataset = replace(dataset, samples=samples)
+        # A list with faults names fewer samples for that reason.
+        if any(flaw.rule in ("missing-file", "malformed", "unreadable") for flaw in self.flaws):
+            return dataset
+        return dataset.with_flaws(self._listed.cut_off(dataset.labeled, self._used))
 
     def _empty_lists(self) -> dict[str, str]:
         """Return the split of each list that training needs, and that names nothing."""

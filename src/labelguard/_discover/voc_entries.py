@@ -1,35 +1,100 @@
 """What the loaders of PASCAL VOC need of a list. They paste each line into a path, and add the extension."""
 
+import os
+import posixpath
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
+from labelguard._discover.list_files import ListFile, first_of_lines, read_list
 from labelguard._discover.list_index import SampleIndex, sample_stem
 from labelguard._discover.list_rows import ListRow
 from labelguard._discover.names import split_extension, stem_of
+from labelguard._model.config import Config
+from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer import ListFault
+from labelguard._storage import Store
 
-VOC_FAULTS = frozenset([ListFault.ENCODING, ListFault.BYTE_ORDER_MARK, ListFault.INVISIBLE])
-"""Those that all of them stop at. Detectron2 skips empty lines and remarks."""
-
+_FAULTS = frozenset(ListFault) - {ListFault.PADDING, ListFault.BACKSLASH}
 # The list of one class says after each name whether the image shows it.
 _CLASS_FLAG = re.compile(r"\s+(-1|0|1)$")
 
 
-def misspelled_entries(path: str, rows: Sequence[ListRow], index: SampleIndex) -> list[Flaw]:
-    """Return one flaw for the entries that name a sample, and hold more than the loaders can paste."""
-    wrong = []
-    for row in rows:
-        samples = [] if row.cells else index.find(row.line, None)[1]
-        entry = _CLASS_FLAG.sub("", row.line)
-        files = ([*one.images[:1], one.path] for one in samples)
-        if samples and not any(all(entry in split_extension(file)[0] for file in its) for its in files):
-            wrong.append((row, stem_of((*samples[0].images, samples[0].path)[0])))
-    if not wrong:
-        return []
-    row, stem = wrong[0]
+def is_for_voc(path: str, dataset: Dataset, config: Config) -> bool:
+    """True for a list where these loaders look, beside labels that they read. A trainer's file overrules."""
+    if config.trainer or path.split("/")[-3:-2] != ["ImageSets"] or not path.endswith(".txt"):
+        return False
+    return not any(split_extension(sample.label)[1] in ("txt", "json") for sample in dataset.labeled)
+
+
+def read_voc_list(store: Store, path: str) -> ListFile:
+    """Return a list's lines, and the faults that torchvision and the loaders of OpenMMLab stop at."""
+    lines, faults = read_list(store, path, _FAULTS)
+    flaws = []
+    for flaw in faults if lines else ():
+        # Empty lines at the end are no error, since many loaders strip the text as a whole.
+        if flaw.line and flaw.line > lines[-1][0]:
+            message = "ends with an empty line, which torchvision takes for a sample: remove it"
+            flaw = replace(flaw, rule="stale-path", message=message)
+        flaws.append(flaw)
+    return ListFile(lines, flaws)
+
+
+def unopened_entries(lists: Mapping[str, Sequence[ListRow]], index: SampleIndex) -> list[Flaw]:
+    """Return the flaws of the entries that name a sample, and do not lead the loaders to its files."""
+    flaws = []
+    pasted: dict[str, list[tuple[str, ListRow, str, Sample]]] = {}
+    for path, rows in lists.items():
+        misspelled = []
+        for row in rows:
+            samples = [] if row.cells else index.find(row.line, None)[1]
+            entry = _CLASS_FLAG.sub("", row.line)
+            if named := [sample for sample in samples if _holds_entry(sample, entry)]:
+                # Of namesakes, the loaders take the one nearest to the list.
+                sample = max(named, key=lambda one: len(posixpath.commonprefix([one.path, path])))
+                pasted.setdefault(posixpath.dirname(path), []).append((path, row, entry, sample))
+            elif samples:
+                misspelled.append((row, samples[0]))
+        if misspelled:
+            flaws.append(_misspelled(path, *misspelled[0], len(misspelled)))
+    for entries in pasted.values():
+        images = [(path, row, entry, one.images[0]) for path, row, entry, one in entries if one.images]
+        # Other layouts have loaders of their own, which may search.
+        if any(posixpath.dirname(image).endswith("JPEGImages") for *_, image in images):
+            labels = [(path, row, entry, one.label) for path, row, entry, one in entries if one.label]
+            flaws += _unlike_the_rest(images) + _unlike_the_rest(labels)
+    return flaws
+
+
+def _holds_entry(sample: Sample, entry: str) -> bool:
+    return all(entry in split_extension(file)[0] for file in (*sample.images[:1], sample.path))
+
+
+def _misspelled(path: str, row: ListRow, sample: Sample, lines: int) -> Flaw:
+    stem = stem_of((*sample.images, sample.path)[0])
     message = f"names {row.line[:200]}, and VOC loaders add the folder and the extension: write {stem}"
-    if len(wrong) > 1:
-        message += f" (the first of {len(wrong):,} such lines)"
     offender = "extensions" if sample_stem(row.line) != row.line else "names"
-    return [Flaw(path, message, row.number, "stale-path", (offender,), is_fatal=True)]
+    return Flaw(path, message + first_of_lines(lines), row.number, "stale-path", (offender,), is_fatal=True)
+
+
+def _unlike_the_rest(entries: Sequence[tuple[str, ListRow, str, str]]) -> list[Flaw]:
+    """Return a flaw for each file whose folder or ending is not the usual one. A loader knows one of each."""
+    if not entries:
+        return []
+    before, after = Counter(_form(entry, file) for _, _, entry, file in entries).most_common(1)[0][0]
+    flaws: dict[str, Flaw] = {}
+    for path, row, entry, file in entries:
+        sought = before + entry + after
+        if file not in flaws and os.path.normcase(file) != os.path.normcase(sought):
+            message = f"names {entry}, so VOC loaders look for {sought}, but the file is {file}"
+            flaws[file] = Flaw(path, message, row.number, "stale-path", (entry,), is_fatal=True)
+    return list(flaws.values())
+
+
+def _form(entry: str, file: str) -> tuple[str, str]:
+    """Return what stands before and after an entry in the path of its file."""
+    start = split_extension(file)[0].rfind(entry)
+    return file[:start], file[start + len(entry) :]

@@ -30,6 +30,7 @@ from labelguard._model.dataset import Dataset, Description, Sample, Scope
 from labelguard._model.facts import Facts
 from labelguard._model.flaws import Flaw
 from labelguard._model.label_formats import LABEL_EXTENSIONS
+from labelguard._model.splits import Split, purpose_of
 from labelguard._scan.empty_folders import empty_split_folders
 from labelguard._storage import Storage
 
@@ -185,7 +186,11 @@ def _from_folder(store: Storage, root: str, config: Config, measure: Measure) ->
 def _with_remarks(dataset: Dataset, tree: Tree, problems: dict[str, str], notes: list[str]) -> Dataset:
     """Return the dataset with its root, and with what the walk has skipped or could not read."""
     if tree.excluded:
-        notes = [*notes, f"{counted(count(tree.excluded), 'file')} excluded by the config"]
+        note = f"{counted(count(tree.excluded), 'file')} excluded by the config"
+        purposes = {purpose_of(sample.split) for sample in dataset.samples}
+        if purposes and purposes <= {Split.VAL, Split.TEST}:
+            note += ". No training sample is left, so none was checked"
+        notes = [*notes, note]
     unread = (Flaw(tree.shown(path), reason, rule="unreadable") for path, reason in problems.items())
     dataset = dataset.with_flaws(unread).with_notes(notes)
     dataset = dataset.described(

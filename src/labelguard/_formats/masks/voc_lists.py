@@ -3,14 +3,13 @@
 import posixpath
 from dataclasses import replace
 
-from labelguard._discover.list_files import read_list
 from labelguard._discover.list_index import sample_stem
 from labelguard._discover.list_rows import read_rows
 from labelguard._discover.lists import Lists
 from labelguard._discover.names import split_extension, stem_of
 from labelguard._discover.samples import excused
 from labelguard._discover.tree import Files, Tree, is_under
-from labelguard._discover.voc_entries import VOC_FAULTS
+from labelguard._discover.voc_entries import read_voc_list
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.flaws import Flaw, missing_file
@@ -45,7 +44,7 @@ def excuse_detection_images(dataset: Dataset, labels: Files, tree: Tree, config:
 def _with_augmented_list(dataset: Dataset, path: str, tree: Tree, base: str) -> Dataset:
     """Report the entries that lack a file. A folder that is absent altogether is not trained on here."""
     try:
-        lines, flaws = read_list(tree.store, path, VOC_FAULTS)
+        lines, flaws = read_voc_list(tree.store, path)
     except FileProblem as problem:
         return dataset.with_flaws([Flaw(path, str(problem), rule="unreadable")])
     files = tree.with_excluded().files

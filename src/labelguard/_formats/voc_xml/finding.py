@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from labelguard._discover.list_notes import notes_on_unused_lists
 from labelguard._discover.lists import Lists
 from labelguard._discover.misplaced_files import with_lost_images
 from labelguard._discover.per_image import pair_with_images
@@ -50,13 +51,26 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
         return with_backgrounds(dataset)
     entries = 0
     for base in sorted({posixpath.dirname(folder) for folder in claim.files}):
-        folder = join(base, "ImageSets/Main")
-        paths = [tree.shown(join(folder, name)) for name in _LISTS if name in tree.files.get(folder, ())]
-        lists = Lists(dataset, paths, tree, config, base)
+        lists = Lists(dataset, _lists_under(base, tree), tree, config, base)
         dataset = lists.apply()
         entries += lists.entries
     # A loader opens the XML of every listed image, so none of those is a background.
-    return dataset if entries else with_backgrounds(dataset)
+    if entries or not dataset.labeled:
+        return dataset
+    return with_backgrounds(dataset).with_notes(notes_on_unused_lists(tree, config, dataset))
+
+
+def _lists_under(base: str, tree: Tree) -> list[str]:
+    """Return the lists in ImageSets/Main, or else those directly in ImageSets."""
+    folder = join(base, "ImageSets/Main")
+    names = [name for name in _LISTS if name in tree.files.get(folder, ())]
+    if not names:
+        folder = join(base, "ImageSets")
+        names = [name for name in _LISTS if name in tree.files.get(folder, ())]
+        # The script that YOLO's tutorials write these with puts val and test into `trainval`.
+        if "train.txt" in names:
+            names = [name for name in names if name != "trainval.txt"]
+    return [tree.shown(join(folder, name)) for name in names]
 
 
 def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -> Dataset:
