@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import yaml
 from PIL import Image
-from support import SIZE, stripes, write, write_pairs
+from support import SIZE, stripes, with_palette, write, write_pairs
 from test_diff import write_objects
 
 NAMES = ["background", "cone", "cube", "ball"]
@@ -316,3 +316,48 @@ def test_a_color_without_a_place_is_a_question(project):
     write("new.yaml", "classes: [soil, maize]")
     outcome = project.run("fix", "data", "-c", "new.yaml")
     assert outcome.status == 1 and "`crop` (4 files) of data/labelguard.yaml has no place" in outcome.out
+
+
+@pytest.mark.parametrize(
+    "flags", [["--map", "3=cube"], ["-c", "new.yaml"], ["-c", "new.yaml", "--map", "0=ignore"]]
+)
+@pytest.mark.parametrize("file", ["classes.txt", "id2label.json"])
+def test_a_list_that_is_one_row_short_names_no_class(project, flags, file):
+    write_pairs(stripes(range(4)))
+    write(f"data/{file}", "\n".join(NAMES[1:]) if file == "classes.txt" else dict(enumerate(NAMES[1:], 1)))
+    write("new.yaml", f"classes: {NAMES[:0:-1]}\nignore_index: 255")
+    outcome = project.run("fix", "data", *flags, "--out", "out")
+    if file == "id2label.json" and "-c" in flags:
+        assert outcome.status == (0 if "--map" in flags else 1)
+    else:
+        assert outcome.status == 2
+        write("data/labelguard.yaml", outcome.err.splitlines()[1])
+        outcome = project.run("fix", "data", *flags, "--out", "out")
+    if outcome.status == 0:
+        expected = [255, 2, 1, 0] if "-c" in flags else [0, 1, 2, 2]
+        assert np.array_equal(Image.open("out/masks/s0.png"), stripes(expected))
+
+
+def test_a_number_does_not_also_take_the_ids_that_a_repair_moves_there(project):
+    write_pairs(stripes(range(4)))
+    write("data/labelguard.yaml", f"classes: {NAMES[1:]}")
+    write("new.yaml", f"classes: {NAMES[:0:-1]}\nignore_index: 255")
+    outcome = project.run("fix", "data", "-c", "new.yaml", "--map", "0=ignore")
+    assert outcome.status == 2 and "once 1 is repaired" in outcome.err
+
+
+@pytest.mark.parametrize("olds", [["#c80000", "#00c800", "#0000c8"], [60, 120, 180]])
+def test_colors_and_grays_that_renumber_a_class_ask_too(project, olds):
+    colors = [(0, 0, 0), (200, 0, 0), (0, 200, 0), (0, 0, 200)]
+    write_pairs(stripes([0, *olds]) if olds[0] == 60 else with_palette(stripes(range(4)), colors))
+    write("data/classes.txt", "\n".join(NAMES))
+    outcome = project.run("fix", "data", "--map", ",".join(f"{old}={new}" for new, old in enumerate(olds)))
+    assert outcome.status == 1 and "gives `ball` the id 2" in outcome.out
+    assert outcome.out.count("become one class") == 1
+
+
+def test_a_table_of_ids_that_are_gone_is_not_copied(project):
+    write_pairs(stripes([0, 60, 120]))
+    write("data/classes.csv", "id,name\n0,background\n60,cone\n120,cube\n")
+    assert project.run("fix", "data", "--with-images", "link", "--out", "out").status == 0
+    assert not Path("out/classes.csv").exists()

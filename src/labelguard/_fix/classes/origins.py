@@ -69,6 +69,8 @@ def _with_remaining_names(source: Source, options: Options, maps: Sequence[str])
     if not own or not own.naming or own.rivals:
         return config
     kept = [one for one in own.naming.classes.values() if one.name not in moves or one.name in moves.values()]
+    if len(own.naming.classes) == config.n_classes and own.label_format.unit == "pixel":
+        return replace(config, classes=own.naming.classes, classes_file=own.naming.file)
     if len(kept) != config.n_classes or len(kept) == len(own.naming.classes):
         return config
     return replace(config, classes=dict(enumerate(kept)), origin=f"{own.naming.file} that --map leaves")

@@ -117,7 +117,7 @@ def _namings(source: Source, own: Config, class_files: Sequence[ClassFile], data
     """Return what each of the dataset's files says, the one that a scan would follow first."""
     stated = [Naming(own.classes_file, own.classes)] if _has_names(own.classes, source.config) else []
     if dataset.label_format.unit == "pixel":
-        listed = list(_of_masks(class_files, source, is_stated=bool(stated)))
+        listed = list(_of_masks(class_files, source, own.classes if stated else {}))
     else:
         listed = list(_of_objects(own, dataset))
         if not stated and not listed:
@@ -183,10 +183,12 @@ def _of_objects(own: Config, dataset: Dataset) -> Iterator[Naming]:
         yield Naming(file, dict(enumerate(map(ClassInfo, names))))
 
 
-def _of_masks(class_files: Sequence[ClassFile], source: Source, *, is_stated: bool) -> Iterator[Naming]:
-    """Yield what the class files say. With `is_stated`, a config in the dataset has named the classes."""
+def _of_masks(
+    class_files: Sequence[ClassFile], source: Source, stated: Mapping[int, ClassInfo]
+) -> Iterator[Naming]:
+    """Yield what the class files say. `stated` are the classes of a config in the dataset, if it has any."""
     for number, found in enumerate(class_files):
-        decides = not is_stated and number == 0
+        decides = not stated and number == 0
         if found.problem and decides and len(source.paths) > 1:
             raise ScanError(
                 f"{found.path} cannot be read: {found.problem}. Correct it or, if it does not name this "
@@ -194,7 +196,8 @@ def _of_masks(class_files: Sequence[ClassFile], source: Source, *, is_stated: bo
             )
         # The rows of a table of colors may stand in any order, so it contradicts no other file.
         if not found.problem and (decides or not found.has_colors):
-            yield from _ways_to_count(found, source.config)[: 1 if is_stated else None]
+            counted_for = replace(source.config, classes=stated) if stated else source.config
+            yield from _ways_to_count(found, counted_for)[: 1 if stated else None]
 
 
 def _ways_to_count(found: ClassFile, target: Config) -> list[Naming]:

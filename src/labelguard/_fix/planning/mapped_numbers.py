@@ -29,7 +29,7 @@ def refuse_unclear_numbers(plan: Plan) -> None:
             if side.isdecimal() and side in own.values() and own.get(side) != side:
                 raise pair.refusal(f"{side} is a class's name too. Write {AS_NAME}{side} or {AS_ID}{side}.")
         place = translation.by_value.get(int(old)) if translation and old.isdecimal() else None
-        if translation and isinstance(place, int) and new in own:
+        if translation and isinstance(place, int) and own.get(new):
             written = translation.target.class_name(place)
             if loosely(written) not in (loosely(own[new]), loosely(own.get(old, ""))):
                 raise pair.refusal(
@@ -43,17 +43,17 @@ def _own_names(plan: Plan) -> dict[str, str]:
     config = plan.config
     if config.traits.classes_by == "category":
         return {str(one.id): one.name for _, facts in plan.survey.object_labels for one in facts.categories}
-    return {str(one.value): one.name or "" for one in plan.classes_by_id}
+    return {str(one.value): config.names().get(one.class_id or 0, "") for one in plan.classes_by_id}
 
 
 def doubts_on_other_ids(
-    plan: Plan, reading: Interpretation, read: Callable[[UserMap], Interpretation]
+    plan: Plan, reading: Interpretation, unmapped: Interpretation, read: Callable[[UserMap], Interpretation]
 ) -> Iterator[Doubt]:
     """Yield a doubt if `--map` takes away the very id that shows the others to be misnumbered."""
     if plan.config.traits.classes_by != "id" or not any(part.mapped for part in reading.parts):
         return
     untouched = {value for part in reading.sound for value in part.unexplained} - {*plan.config.ignore_index}
-    repair = _read_with_ids_unmapped(plan, read).renumbering if untouched else {}
+    repair = unmapped.renumbering or (_repair_without_strays(plan, read) if untouched else {})
     moves = {old: repair[old] for old in ordered(untouched) if repair.get(old, old) != old}
     if not moves:
         return
@@ -68,20 +68,20 @@ def doubts_on_other_ids(
     yield Doubt(message, choices, advice=advice)
 
 
-def _read_with_ids_unmapped(plan: Plan, read: Callable[[UserMap], Interpretation]) -> Interpretation:
-    """Return the reading without `--map` or, if strays then hide the numbering, with only those mapped."""
-    reading = read(plan.mapped._replace(values={}))
-    ids = range(reading.n_classes + 1)
+def _repair_without_strays(plan: Plan, read: Callable[[UserMap], Interpretation]) -> Mapping[Value, int]:
+    """Return the renumbering that shows once only the values beyond the ids are mapped."""
+    ids = range((plan.config.n_classes or 0) + 1)
     strays = {old: new for old, new in plan.mapped.values.items() if old not in ids}
-    if reading.renumbering or len(strays) in (0, len(plan.mapped.values)):
-        return reading
-    return read(plan.mapped._replace(values=strays))
+    if len(strays) in (0, len(plan.mapped.values)):
+        return {}
+    return read(plan.mapped._replace(values=strays)).renumbering
 
 
 def _as_maps(class_ids: Mapping[Value, int], plan: Plan) -> Mapping[Value, Value]:
     """Return the pairs of `--map` that give stored ids these classes of the source, if there are any."""
     if not plan.translation:
-        return class_ids
+        names = plan.config.names()
+        return {old: as_name(names[i]) if i in names else i for old, i in class_ids.items()}
     maps: dict[Value, Value] = {}
     for old, class_id in class_ids.items():
         meaning = meaning_of(old, class_id, plan.config)
@@ -99,7 +99,8 @@ def refuse_numbers_of_two_classes(plan: Plan, reading: Interpretation) -> None:
         return
     for old, new in reading.renumbering.items():
         is_held = any(old in part.values and old not in part.mapped for part in reading.parts)
-        if is_held and new in plan.translation.by_value and reading.renumbering.get(new, new) != new:
+        is_stored = new in reading.renumbering or any(new in part.mapped for part in reading.parts)
+        if is_held and old != new and new in plan.translation.by_value and is_stored:
             raise ScanError(
                 f"--map names {new}, which is one class as it is stored, and another once {old} is repaired "
                 f"to {new}. Give OLD as a class name of {plan.translation.file}."

@@ -1,13 +1,26 @@
 """What a user should know of a mapping before it is carried out: what it merges, and what it misses."""
 
 from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
 
 from labelguard._base.wording import spelled
 from labelguard._fix.plan import Plan
 from labelguard._meaning.interpretation import Interpretation
-from labelguard._model.value_map import UNDECLARED, Value, color_table, stands_for
+from labelguard._meaning.parts import Part, label_paths
+from labelguard._model.value_map import UNDECLARED, Status, Value, color_table, stands_for
 from labelguard._survey import Survey
 from labelguard._survey.palettes import shown_colors
+
+
+class MappedClass(NamedTuple):
+    """A class or an ignore index, and the one that its labels get."""
+
+    old: int | None
+    """None for a value that is neither."""
+    new: int
+    is_settled: bool
+    """No doubt is open about `old`."""
 
 
 def class_of(stored: Value, survey: Survey) -> int | None:
@@ -32,7 +45,7 @@ def mapped_classes(plan: Plan) -> dict[Value, tuple[int | None, int | None]]:
     return moves
 
 
-def merges_of(plan: Plan, reading: Interpretation) -> list[str]:
+def merges_of(plan: Plan, moves: Collection[MappedClass]) -> list[str]:
     """Return a sentence for each class that several classes become."""
     translation = plan.translation
     config = translation.target if translation else plan.config
@@ -42,8 +55,9 @@ def merges_of(plan: Plan, reading: Interpretation) -> list[str]:
             {(one.name, translation.place_of(one)) for _, one in plan.meanings if one.name}, key=str
         ):
             sources[place].append(f"`{name}`")
-    elif plan.task.maps:
-        for old, new in sorted(moves_of_held_classes(plan, reading)):
+    else:
+        trained = config.trained_classes()
+        for old, new in sorted({(old, new) for old, new, _ in moves if old is not None and old in trained}):
             sources[new].append(config.class_label(old))
     return [
         f"{', '.join(names[:-1])} and {names[-1]} become one class, {config.class_label(place)}."
@@ -52,20 +66,28 @@ def merges_of(plan: Plan, reading: Interpretation) -> list[str]:
     ]
 
 
-def moves_of_held_classes(plan: Plan, reading: Interpretation) -> set[tuple[int, int]]:
-    """Return each trained class that some label holds, with each class that it becomes or stays."""
-    held = {value for part in reading.parts for value in part.group.stored if part.group.channels == 1}
-    absent = (plan.mapped.values.keys() - held - reading.used_maps) | plan.mapped.left_out
-    absent |= set(map(plan.config.class_name, plan.mapped.classes.keys() - reading.held_classes))
-    moves = {move for old, move in mapped_classes(plan).items() if old not in absent}
-    declared = color_table(plan.config)
-    staying = {declared.get(color) for color in _held_colors(reading)} - {old for old, _ in moves}
-    staying |= {class_of(value, plan.survey) for value in held - plan.mapped.values.keys()}
-    if plan.mapped.classes:
-        staying = set(reading.held_classes - plan.mapped.classes.keys())
-    moves |= {(one, one) for one in staying}
-    trained = set(plan.config.trained_classes())
-    return {(old, new) for old, new in moves if old in trained and old is not None and new is not None}
+def classes_after_map(plan: Plan, reading: Interpretation, unmapped: Interpretation) -> set[MappedClass]:
+    """Return what `--map` makes of each class that some label holds. `unmapped` is the reading without it."""
+    mapped, survey = plan.mapped, plan.survey
+    if plan.config.traits.classes_by != "id":
+        held = {value for group in survey.groups for value in group.stored} - mapped.left_out
+        pairs = ((class_of(old, survey), class_of(mapped.values.get(old, old), survey)) for old in held)
+        return {MappedClass(old, new, True) for old, new in pairs if new is not None}
+    before = {label: part for part in unmapped.parts for label in label_paths([part])}
+    moves = set()
+    for part in reading.parts:
+        earlier = before[next(label_paths([part]))]
+        for key in part.values.keys() - part.left_out - mapped.left_out:
+            if (new := _class_for(key, part, reading)) is not None:
+                moves.add(MappedClass(_class_for(key, earlier, unmapped), new, not earlier.is_left))
+    return moves
+
+
+def _class_for(key: Value, part: Part, reading: Interpretation) -> int | None:
+    if key not in part.values or (part.in_color and reading.config.read_as != "color"):
+        return None
+    class_id, status = reading.outcome_of(part, key)
+    return int(class_id) if status <= Status.IGNORED else None
 
 
 def _held_colors(reading: Interpretation) -> set[int]:

@@ -10,6 +10,7 @@ from msgspec.structs import replace as replace_fields
 from labelguard._deep.realignment import UNPLACED_FOLDER
 from labelguard._deep.sizes import explain_sizes, new_sizes
 from labelguard._fix.classes.doubts import class_doubts
+from labelguard._fix.classes.missing_row import refuse_list_that_may_lack_a_row
 from labelguard._fix.classes.renumbering import refuse_to_shift_categories, renumber_categories
 from labelguard._fix.decisions.settling import labels_with
 from labelguard._fix.decisions.table import DROP, KEEP, REPAIR, VERDICTS
@@ -25,7 +26,7 @@ from labelguard._fix.planning.mapped_numbers import (
     refuse_unclear_numbers,
 )
 from labelguard._fix.planning.mapping import read_maps
-from labelguard._fix.planning.merges import merges_of, unused_maps
+from labelguard._fix.planning.merges import classes_after_map, merges_of, unused_maps
 from labelguard._fix.planning.realigned import realigned_survey
 from labelguard._fix.planning.relabeler import relabel
 from labelguard._fix.planning.remaining import foresee_errors
@@ -102,8 +103,11 @@ def _change_classes(plan: Plan) -> Interpretation:
         decided=labels_with(plan.decisions, *VERDICTS),
     )
     reading = read(plan.mapped)
+    unmapped = read() if plan.task.maps else reading
+    moves = classes_after_map(plan, reading, unmapped) if plan.task.maps and not translation else set()
+    refuse_list_that_may_lack_a_row(plan, reading)
     refuse_numbers_of_two_classes(plan, reading)
-    plan.doubts += doubts_on_other_ids(plan, reading, read)
+    plan.doubts += doubts_on_other_ids(plan, reading, unmapped, read)
     if translation and classes_by == "category":
         # The names say all that the causes could find out about the ids.
         renumber_categories(plan, translation)
@@ -114,10 +118,10 @@ def _change_classes(plan: Plan) -> Interpretation:
         convert_ids(plan, reading)
     leave_out_classes(plan, reading)
     plan.doubts += value_doubts(plan, reading)
-    plan.doubts += doubts_on_shifted_names(plan, reading)
+    plan.doubts += doubts_on_shifted_names(plan, moves)
     relabel(plan, reading.oriented)
     plan.renaming = reading.renaming or (renaming_for(plan.config) if reading.applies_config else None)
-    plan.unused_maps, plan.merges = unused_maps(plan, reading), merges_of(plan, reading)
+    plan.unused_maps, plan.merges = unused_maps(plan, reading), merges_of(plan, moves)
     return reading
 
 

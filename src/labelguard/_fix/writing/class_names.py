@@ -35,13 +35,21 @@ def names_for_class_file(plan: Plan, file: ClassFile) -> tuple[str, ...] | None:
         return plan.new_names
     if plan.config.traits.classes_by != "id":
         return _beside_names(plan, file, is_judged=is_judged)
-    if file.problem or not is_recounted:
+    return None if file.problem else _beside_ids(plan, file, is_judged=is_judged)
+
+
+def _beside_ids(plan: Plan, file: ClassFile, *, is_judged: bool) -> tuple[str, ...] | None:
+    config = plan.written_config
+    moved = {old for old, meaning in plan.meanings if old != meaning.value}
+    if not file.names and not moved.isdisjoint(file.classes):
+        # Its own ids have gaps or start above 0, and the masks no longer hold them.
+        return ()
+    if config.n_classes in (None, len(file.classes)):
         return None
     if is_judged and not config.renumbers:
         return _followed(plan, Config(n_classes=len(file.classes), classes=file.classes), file.path)
     # A list may leave the background out, or name the stored ids, so its names cannot be followed.
-    ids = {*file.classes, len(file.classes)}
-    is_moved = any(old in ids and old != meaning.value for old, meaning in plan.meanings)
+    is_moved = plan.mapped.colors or not moved.isdisjoint([*file.classes, len(file.classes)])
     return () if is_moved and not config.names() else None
 
 
