@@ -361,3 +361,13 @@ def test_a_table_of_ids_that_are_gone_is_not_copied(project):
     write("data/classes.csv", "id,name\n0,background\n60,cone\n120,cube\n")
     assert project.run("fix", "data", "--with-images", "link", "--out", "out").status == 0
     assert not Path("out/classes.csv").exists()
+
+
+@pytest.mark.parametrize("kind", ["classes.txt", "dataset.json"])
+def test_a_swap_of_stored_ids_does_not_mix_with_their_repair(project, kind):
+    write_dataset(kind, 1)
+    if kind == "classes.txt":
+        write("data/classes.txt", "\n".join(["cup", *NAMES[1:]]))
+    outcome = project.run("fix", "data", "--map", "2=3,3=2", "--out", "out")
+    assert outcome.status and not Path("out").exists()
+    assert "--map 1=0" not in outcome.out

@@ -1,14 +1,13 @@
 """Refuses to go by the names of a class file that the masks show to be one row short."""
 
 import json
-import posixpath
 
 from labelguard._base.errors import ScanError
 from labelguard._config.loading import FILE_NAME
-from labelguard._discover.tree import Tree
 from labelguard._fix.plan import Plan
-from labelguard._formats.class_files import has_background, read_class_files, split_off_voids
+from labelguard._formats.class_files import ClassFile, has_background, is_class_file, split_off_voids
 from labelguard._meaning.interpretation import Interpretation
+from labelguard._scan.class_file import own_class_file
 from labelguard._storage import join
 
 
@@ -20,19 +19,25 @@ def refuse_list_that_may_lack_a_row(plan: Plan, reading: Interpretation) -> None
     # With 0 mapped away, the repair of one-based ids has given each name its labels.
     if not plan.translation and reading.renumbering.get(1) == 0:
         return
-    folder, name = posixpath.split(config.classes_file)
-    file = next(read_class_files(Tree(plan.store, folder or ".", {"": [name]})), None)
-    if file is None or file.problem or file.has_colors:
-        return
-    with_zero = _masks_with(0, reading)
     has_one_more = count not in config.ignore_index and _masks_with(count, reading) > reading.few_files
-    counts_from_one = 0 not in split_off_voids(file.classes)[0]
-    if with_zero and (has_one_more or counts_from_one):
-        void = "" if counts_from_one else f"\nIf {count} is void, add --ignore-index {count}."
+    may_be_from_file = is_class_file(config.classes_file) or (has_one_more and not config.classes)
+    if not may_be_from_file or not _masks_with(0, reading):
+        return
+    if file := own_class_file(plan.origin.source, plan.survey.dataset):
+        _refuse_if_short(file, plan, has_one_more=has_one_more)
+
+
+def _refuse_if_short(file: ClassFile, plan: Plan, *, has_one_more: bool) -> None:
+    classes, count = split_off_voids(file.classes)[0], plan.config.n_classes
+    if file.problem or file.has_colors or len(classes) != count or has_background(classes):
+        return
+    if has_one_more or 0 not in classes:
+        names = ["background", *(one.name for one in classes.values())]
+        void = f"\nIf {count} is void, add --ignore-index {count}." if 0 in classes else ""
         raise ScanError(
-            f"{config.classes_file} has no name for one of the ids in the masks. If that is 0, the "
-            f"background, write this into {join(plan.origin.source.paths[0], FILE_NAME)}:\n"
-            f"  classes: {json.dumps(['background', *config.names_by_id()], ensure_ascii=False)}{void}"
+            f"{file.path} has no name for one of the ids in the masks. If that is 0, the background, write "
+            f"this into {join(plan.origin.source.paths[0], FILE_NAME)}:\n"
+            f"  classes: {json.dumps(names, ensure_ascii=False)}{void}"
         )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from labelguard._base.wording import inflected, listed
 from labelguard._fix.plan import Doubt, Plan
 from labelguard._fix.planning.mapping import NAMES_LAST
+from labelguard._fix.planning.merges import mapped_classes
 from labelguard._fix.planning.numbering_of_masks import doubts_on_numbering, doubts_on_splits
 from labelguard._fix.planning.remaining import classes_after
 from labelguard._meaning.erasing import erasures
@@ -16,6 +17,7 @@ from labelguard._rules import RULES
 
 _OPEN_NUMBERINGS = ("n-classes-too-small", "other-classes", "foreign-split")
 """Under these causes, even a legal value may be another class than the config says."""
+_RENUMBERINGS = ("one-based", "id-gaps")
 _GENTLER_STEPS = {
     "read_as": ("If the stored values are the classes", "raw"),
     "threshold": ("If every value above 0 is foreground", 0),
@@ -29,8 +31,19 @@ def value_doubts(plan: Plan, reading: Interpretation) -> Iterator[Doubt]:
             message = f"--map names a class, and it is not settled how that is stored. {one.message}"
             choices = [choice for choice in choices if one.is_doubt and not choice.maps]
             yield Doubt(message, choices, one.labels, f"To settle that, {NAMES_LAST}")
+        elif one.is_doubt and one.cause in _RENUMBERINGS and _moves_a_class(plan):
+            # The pairs of a renumbering would mix with the user's, which may be meant in the stored ids.
+            advice = "Run `fix` without --map, and then with it on the result. Or map every stored id."
+            yield Doubt(one.message, [choice for choice in choices if not choice.maps], one.labels, advice)
         elif one.is_doubt:
             yield Doubt(one.message, choices, one.labels, one.advice, stops_all=False)
+
+
+def _moves_a_class(plan: Plan) -> bool:
+    """True if `--map` takes labels from one class to another by number or by color."""
+    trained = set(plan.config.trained_classes())
+    moves = mapped_classes(plan).values()
+    return bool(plan.mapped.colors) or any(old != new and {old, new} <= trained for old, new in moves)
 
 
 def repair_doubts(plan: Plan) -> Iterator[Doubt]:

@@ -107,13 +107,16 @@ def refuse_numbers_of_two_classes(plan: Plan, reading: Interpretation) -> None:
             )
 
 
-def refuse_unclear_merges(plan: Plan, count: int | None) -> None:
-    """Raise ScanError if `--map` joins one of `count` classes to an id that a repair gives to another."""
+def refuse_unclear_merges(plan: Plan, count: int | None, repair: Mapping[Value, int]) -> None:
+    """Raise ScanError if `--map` gives one of `count` classes an id that a repair gives to another."""
     final, asked = dict(plan.final_classes), plan.mapped.values
+    repairs_others = any(repair.get(old, old) != old for old in final.keys() - asked.keys())
     for old, new in () if plan.translation else asked.items():
-        is_moved = new not in asked and final.get(new) not in (None, final.get(old))
+        # Pairs that only move ids among themselves are clear, unless the repair moves others in between.
+        is_clear = new in asked and (not repairs_others or repair.get(old) == new)
+        is_moved = not is_clear and final.get(new) not in (None, final.get(old))
         if is_moved and old in final and old in range(count or 0):
             raise ScanError(
-                f"--map {old}={new} has two readings, since a repair makes {final[new]} of the stored {new}. "
-                "Give every stored id its final one in --map."
+                f"--map {old}={new} has two readings, since a repair renumbers the stored ids. Give every "
+                "stored id its final one in --map, or give class names."
             )

@@ -54,7 +54,7 @@ def fill_in(plan: Plan, foreign_names: Collection[str]) -> None:
     refuse_unclear_numbers(plan)
     refuse_to_shift_categories(plan)
     reading = _change_classes(plan)
-    refuse_unclear_merges(plan, plan.config.n_classes)
+    refuse_unclear_merges(plan, plan.config.n_classes, reading.renumbering)
     _change_shapes(plan)
     foresee_errors(plan, findings)
     commands = fitted(plan.origin.source.commands, plan.survey)

@@ -138,5 +138,5 @@ def _doubt(plan: Plan, own: Config, moves: Collection[tuple[Value, int | None]])
         return "each dataset of a merge is renumbered by itself"
     if unnamed:
         return f"it has no name for the {min(unnamed)} that the labels hold"
-    refuse_unclear_merges(plan, own.n_classes)
+    refuse_unclear_merges(plan, own.n_classes, {})
     return None
