@@ -648,3 +648,13 @@ def test_old_faults_stay_old_under_another_file_type_or_class_name(project):
     for name in ("RBC", "rbc"):
         write(f"{name}/a.xml", f"<annotation><object><name>{name}</name>{box}</object></annotation>")
     assert project.run("diff", "RBC", "rbc").status == 0
+
+
+def test_classes_that_changed_places_in_one_small_split(project, both):
+    edit(Path("new/masks/val").iterdir(), mapped({1: 2, 2: 1}))
+    assert [rule for rule, _ in said(diff(project))] == ["bulk-relabel"]
+
+
+def test_an_exclusion_that_applies_to_both_versions_is_named(project, both):
+    write("shared.yaml", CLASSES + "exclude: [train]\n")
+    assert "what it excludes is not compared" in json.dumps(diff(project, "--config", "shared.yaml"))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import write
+from support import write, write_photo
 from test_diff import diff, edit, said
 
 SIDE = 48
@@ -133,6 +133,24 @@ class TestPlacement:
     def test_corrections_pass(self, project, label_format, boxes):
         write_label("new", label_format, boxes)
         assert self.found(project) == []
+
+
+@pytest.mark.parametrize("label_format", ["yolo", "coco"])
+@pytest.mark.parametrize(("factor", "rules"), [(0.25, ["bulk-misplace"]), (0.9, [])])
+def test_boxes_that_were_all_scaled(project, label_format, factor, rules):
+    def scaled(i):
+        left, top, right, bottom = corners(i)
+        return left, top, left + factor * (right - left), top + factor * (bottom - top)
+
+    for i in ALL:
+        write_photo(f"old/images/{i}.png", (SIDE, SIDE))
+    write_label("old", label_format, corners)
+    write("old/labelguard.yaml", "classes: [sky, cat]\n")
+    shutil.copytree("old", "new")
+    write_label("new", label_format, scaled)
+    findings = said(diff(project))
+    assert [rule for rule, _ in findings] == rules
+    assert all("0.25 times as wide" in message for _, message in findings)
 
 
 def test_one_mask_over_nearly_the_same_ones_passes(project):

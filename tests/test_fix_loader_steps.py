@@ -76,6 +76,13 @@ def test_inverted_masks_are_seen_behind_a_step_of_the_loader(project, settings, 
     assert np.array_equal(*written) and written[0][10, 12] == (flags != WHOLE)
 
 
+def test_masks_that_a_threshold_fills_are_asked_about(project):
+    source("a", [square(1) + 1, *[square(255)] * 5], threshold=0)
+    said = run(project, "a", "--apply-config", status=1)
+    assert "1 mask has a background that `threshold` would erase" in said and not Path("out").exists()
+    follow(project, said, 0)
+
+
 def test_drop_takes_no_object_out_of_a_label_in_doubt(project):
     for i in range(24):
         write_photo(f"a/images/{i}.jpg")

@@ -102,6 +102,8 @@ class Misplacement(NamedTuple):
     turn: Turn | None = None
     exchange: Hashable = None
     """Without a turn, what was put in place of what. Samples with the same one count once."""
+    scale: tuple[float, float] | None = None
+    """The factors by which the boxes' widths and heights were multiplied."""
 
 
 class Difference(Struct, eq=False):

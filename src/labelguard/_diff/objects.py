@@ -20,7 +20,8 @@ from labelguard._model.facts import Failure, ObjectFacts
 from labelguard._model.request import Request, Unreadable
 from labelguard._model.value_map import UNDECLARED, Received, Status, Value
 
-_LEAST_OVERLAP = 0.5
+LEAST_OVERLAP = 0.5
+"""Two boxes with a smaller intersection over union are not of one object."""
 _ROUNDING = {True: 1e-4, False: 0.05}
 """By so much a coordinate may differ when it is saved again: as a part of the image, and in pixels."""
 _MOST_OVERLAPS = 1_000_000
@@ -265,5 +266,5 @@ def _overlaps(old: list[_Object], new: list[_Object]) -> Iterator[tuple[float, b
                 continue
             shared = width * max(0, min(bottom, now.box[3]) - max(top, now.box[1]))
             union = area_of(was.box) + area_of(now.box) - shared
-            if shared and math.isfinite(union) and shared >= _LEAST_OVERLAP * union:
+            if shared and math.isfinite(union) and shared >= LEAST_OVERLAP * union:
                 yield shared / union, was.received == now.received, i, j

@@ -15,6 +15,9 @@ def of_folders(old: Source, new: Source, options: Options, *, deep: bool) -> Ver
     notes: list[str] = []
     new_version = Version(new, collect(new, options, deep=deep))
     old_version = survey_old(old, new, options, notes, deep=deep)
+    config = new_version.config
+    if config.exclude and config.file and config.file == old_version.config.file:
+        notes.append(f"both versions are read with {config.file}, so what it excludes is not compared")
     return Versions(old_version, new_version, listed(old.paths), notes)
 
 

@@ -1,4 +1,4 @@
-"""Finds the labels that a change has parted from their images, by turning or exchanging one of the two."""
+"""Finds the labels that a change has parted from their images, by turning, scaling or exchanging one."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -9,6 +9,7 @@ from labelguard._diff.contents import Contents
 from labelguard._diff.differences import Difference, Edit, Item, Misplacement, Move, is_bulk, shows_something
 from labelguard._diff.masks import READ_ERRORS, MaskReader
 from labelguard._diff.objects import boxes_of
+from labelguard._diff.scales import common_scale
 from labelguard._diff.versions import Version, Versions
 from labelguard._model.facts import MaskFacts
 from labelguard._model.turns import AS_STORED, Turn
@@ -163,7 +164,7 @@ def _is_slight(one: _Change) -> bool:
 
 
 def _mark_boxes(edited: Sequence[_Change], versions: Versions) -> None:
-    """Mark the samples whose boxes are another sample's, or are turned otherwise than their image."""
+    """Mark the samples whose boxes are another sample's, or are turned or scaled unlike their image."""
     suspects = [one for one in edited if one.difference.edit.is_mostly_redrawn]
     if not versions.old.is_bulk(one.old.sample.split for one in suspects):
         return
@@ -175,6 +176,13 @@ def _mark_boxes(edited: Sequence[_Change], versions: Versions) -> None:
     )
     before, after = ({item: boxes.rounded() for item, boxes in side.items()} for side in (old, new))
     _mark_exchanged("label", suspects, before, after, versions.old)
+    upright = {}
     for one in filter(_may_be_turned, suspects):
         if one.old in old and one.new in new:
-            one.label_is_turned(turns_of_boxes(old[one.old].in_fractions(), new[one.new].in_fractions()))
+            boxes = old[one.old].in_fractions(), new[one.new].in_fractions()
+            one.label_is_turned(turns_of_boxes(*boxes))
+            if AS_STORED in one.image_turns and not one.difference.misplacement:
+                upright[one.difference] = boxes
+    for difference, scale in zip(upright, common_scale(list(upright.values()))):
+        if scale:
+            difference.misplacement = Misplacement("label", scale=scale)

@@ -1,12 +1,13 @@
 """Finds the masks whose drawing a step of the loader wipes out."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from labelguard._base.wording import listed
 from labelguard._meaning.areas import drawn_values
 from labelguard._meaning.parts import marks_an_area
 from labelguard._model.dataset import Sample
+from labelguard._model.value_map import Value
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group
 
@@ -16,14 +17,17 @@ class Erasure(NamedTuple):
     step: str
     """The config's key."""
     message: str
+    fills: bool = False
+    """The step leaves nothing but foreground. Otherwise it leaves none."""
 
 
 def erasures(survey: Survey) -> list[Erasure]:
-    """Return the masks of labeled splits that lose their foreground to `read_as` or `threshold`."""
+    """Return the masks of labeled splits that lose their drawing to `read_as` or `threshold`."""
     config = survey.config
     found = list(_by_decoding(survey))
     if config.threshold is not None:
         found += _by_threshold(survey, config.threshold)
+        found += _filled_by_threshold(survey, config.threshold)
     # A mask that both steps erase is reported for the first.
     firsts = {one.sample.label: one for one in reversed(found)}
     return [one for one in firsts.values() if not config.is_unlabeled(one.sample.split)]
@@ -60,3 +64,32 @@ def _by_threshold(survey: Survey, threshold: float) -> Iterator[Erasure]:
                 "of it background"
             )
             yield Erasure(sample, "threshold", message + "; other masks have values above that" * bool(kept))
+
+
+def _filled_by_threshold(survey: Survey, threshold: float) -> Iterator[Erasure]:
+    """Yield the masks that were drawn on a gray which `threshold` makes foreground."""
+    groups = [group for group in survey.groups if group.has_ids]
+    high = [group for group in groups if 0 not in group.values and _has_dark_and_bright(group.decoded)]
+    if not high:
+        return
+    kept = [group for group in groups if 0 in group.values]
+    foregrounds = [
+        {value for value in values if float(value) > threshold}
+        for _, values in drawn_values(survey, kept, only_some=True)
+    ]
+    # Where the threshold merges several classes or objects, those may well cover a whole mask.
+    if any(len(values) > 1 for values in foregrounds):
+        return
+    foreground = set().union(*foregrounds)
+    for sample, values in drawn_values(survey, high):
+        if _has_dark_and_bright(values) and not foreground.issuperset(values):
+            message = (
+                f"holds only {listed(sorted(values, key=float))}, so `threshold: {threshold:g}` makes all "
+                "of it foreground"
+            )
+            yield Erasure(sample, "threshold", message, fills=True)
+
+
+def _has_dark_and_bright(values: Collection[Value]) -> bool:
+    """True if the lowest value is no nearer to the highest than to black, unlike noise in a foreground."""
+    return len(values) > 1 and 0 < 2 * min(map(float, values)) <= max(map(float, values))

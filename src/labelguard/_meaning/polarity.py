@@ -1,4 +1,4 @@
-"""Finds the few gray masks that look like the inverse of all the others.
+"""Finds the gray masks that look like the inverse of all the others.
 
 Sound masks are often mostly white, so their share alone shows nothing. But the background nearly always
 lies along the rim, so a mask is in doubt if both its rim and its share stand apart from all the others'.
@@ -21,6 +21,8 @@ from labelguard._model.request import Request
 from labelguard._model.review import SWAPPED_CLASSES, Review
 from labelguard._model.value_map import Value
 from labelguard._survey import Survey
+from labelguard._survey.blanks import is_beyond_chance
+from labelguard._survey.splits import chance_at_most
 
 _RIM_GAP = 0.4
 """In 38 real datasets, no sound masks were this far from all the others in how white their rims are."""
@@ -36,7 +38,7 @@ def find_inverted(reading: Interpretation, decided: Collection[str]) -> None:
     if not parts:
         return
     review = reading.survey.review or Review()
-    suspects = {label for _, label in _suspects(reading, parts)} - review.confirmed
+    suspects = {label for _, label in _suspects(reading, parts)}
     swapped = _inverted_by_evidence(reading, review)
     unsettled = suspects.difference(swapped, decided)
     if Assumption.INVERTED in reading.assumed and unsettled:
@@ -64,7 +66,7 @@ def masks_that_look_inverted(survey: Survey) -> list[str]:
     """Return the masks in doubt among those that are legal as they are stored."""
     reading = Interpretation(survey, (), ())
     parts = _invertible_parts(reading)
-    return [label for _, label in _suspects(reading, parts)]
+    return sorted(label for _, label in _suspects(reading, parts))
 
 
 def _invertible_parts(reading: Interpretation) -> list[Part]:
@@ -125,22 +127,45 @@ def _shares(reading: Interpretation, part: Part) -> dict[Mask, float]:
     }
 
 
-def _suspects(reading: Interpretation, parts: list[Part]) -> list[Mask]:
+def _suspects(reading: Interpretation, parts: list[Part]) -> set[Mask]:
+    """Return the masks that stand apart, less those that `--deep` has confirmed."""
     shares = {mask: share for part in parts for mask, share in _shares(reading, part).items() if share}
-    usual = median_low(shares.values() or [0])
     # Inverting brings only those nearer to the rest that lie on the other side of a half.
-    opposite = {mask: None for mask, share in shares.items() if (share - 0.5) * (usual - 0.5) < 0}
+    opposite = _across_a_half(shares, median_low(shares.values() or [0]))
     if not opposite:
-        return []
-    masks = [mask for mask in dict.fromkeys([*opposite, *some_masks(parts, _COMPARED)]) if mask in shares]
-    measured = measure(reading.survey, masks, Request("rim"))
-    rims = {mask: facts.white for mask, facts in measured.items() if isinstance(facts, RimFacts)}
+        return set()
+    compared = opposite.union(some_masks(parts, _COMPARED))
+    rims = _rims(reading.survey, [mask for mask in shares if mask in compared])
     usual_rim = median([rim for mask, rim in rims.items() if mask not in opposite] or [0])
     # Scenes of several classes have no background, so there the usual rim must be all of one kind.
     if reading.n_classes > 2 and usual_rim not in (0, 1):
-        return []
+        return set()
+    confirmed = (reading.survey.review or Review()).confirmed
+    unconfirmed = {(part, label) for part, label in opposite if label not in confirmed}
+    if _across_a_half(rims, usual_rim) == opposite and _are_whole_splits(parts, opposite, shares):
+        # The splits show which masks belong together, so the rims need no wide gap. So many masks teach
+        # `--deep` their own look, so it clears them only all together.
+        return opposite if unconfirmed else set()
     apart = _across_a_gap(rims, usual_rim)
-    return [mask for mask in opposite if mask in apart] if apart <= opposite.keys() else []
+    return apart & unconfirmed if apart <= opposite else set()
+
+
+def _rims(survey: Survey, masks: list[Mask]) -> dict[Mask, float]:
+    measured = measure(survey, masks, Request("rim"))
+    return {mask: facts.white for mask, facts in measured.items() if isinstance(facts, RimFacts)}
+
+
+def _are_whole_splits(parts: list[Part], some: Collection[Mask], masks: Collection[Mask]) -> bool:
+    """True if some of the masks are all those of their splits, and too many for that to be chance."""
+    splits = {(part, sample.label): sample.split for part in parts for sample in part.group.members.samples}
+    theirs = {splits[mask] for mask in some}
+    if sum(splits[mask] in theirs for mask in masks) > len(some):
+        return False
+    return is_beyond_chance(len(some), chance_at_most(0, len(masks) - len(some), len(some), len(masks)))
+
+
+def _across_a_half(shares: Mapping[Mask, float], usual: float) -> set[Mask]:
+    return {mask for mask, share in shares.items() if (share - 0.5) * (usual - 0.5) < 0}
 
 
 def _across_a_gap(rims: Mapping[Mask, float], usual: float) -> set[Mask]:

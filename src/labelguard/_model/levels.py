@@ -22,6 +22,10 @@ SAME_LEVEL = 24
 """On a scale to 255, the eye hardly tells values this close apart, and good JPEG noise stays within it."""
 CLOSE = 12
 """Inside an area, noise keeps a pixel this close to its level and to its neighbors."""
+COMMON_VALUES = 8
+"""The values of a picture other than so many of its commonest are rare, and make it rough."""
+PHOTO_ROUGHNESS = 0.5
+"""Most photographs are rougher than this. Only a mask that is blurred or noisy all over is too."""
 
 
 def scale_of(values: Collection[Value], view: View) -> float:

@@ -1,4 +1,4 @@
-"""A quick look at a file, which tells a mask from a photograph. It may choose a layout, never a verdict."""
+"""A quick look at a file, which tells a mask from a photograph. It never lets a file pass."""
 
 import zlib
 from itertools import islice
@@ -7,13 +7,13 @@ from typing import BinaryIO
 import numpy as np
 
 from labelguard._model.facts import LookFacts
+from labelguard._model.levels import COMMON_VALUES
 from labelguard._model.request import Request
 from labelguard._rasters.raster import Array
 from labelguard._rasters.readers import open_raster
 
 _MOST_BLOCKS = 16
 _PIXELS_PER_BLOCK = 1 << 15
-_COMMON_VALUES = 8
 # A mask may scatter its classes in any way, and no photograph has so few values.
 _FEW_VALUES = 24
 
@@ -24,7 +24,7 @@ def measure_roughness(file: BinaryIO, request: Request) -> LookFacts:
     blocks = [_some_rows(block, raster.channels) for _, block in islice(raster.blocks, _MOST_BLOCKS)]
     values = np.concatenate([rows.ravel() for rows in blocks])
     counts = np.sort(np.unique(values, return_counts=True)[1])[::-1]
-    rare = counts[_COMMON_VALUES:].sum() / len(values)
+    rare = counts[COMMON_VALUES:].sum() / len(values)
     changes = sum(np.count_nonzero(rows[:, 1:] != rows[:, :-1]) for rows in blocks) / len(values)
     roughness = min(rare, changes)
     if len(counts) <= _FEW_VALUES:

@@ -9,6 +9,8 @@ from labelguard._rasters.raster import Array
 SIDE = 32
 COLOR_SIDE = 4
 _ROWS_AT_ONCE = 32
+_SAVED_AGAIN = 0.02
+"""Rounding and JPEG move no cell by more than this share of a thumbnail's contrast."""
 
 LAYOUT = np.dtype(
     [
@@ -44,6 +46,18 @@ def thumbnail_of(small: Array) -> bytes:
     record["step"] = step
     record["gray"] = np.rint((gray - darkest) / step)
     return record.tobytes()
+
+
+def have_same_grays(first: bytes, second: bytes) -> bool:
+    """True if two thumbnails are of one picture, at the same brightness and contrast."""
+    records = (np.frombuffer(thumbnail, LAYOUT)[0] for thumbnail in (first, second))
+    ours, theirs = (record["darkest"] + record["step"] * record["gray"] for record in records)
+    return bool(np.abs(ours - theirs).max() <= _SAVED_AGAIN * np.ptp(ours))
+
+
+def flat_share(thumbnail: bytes) -> float:
+    """Return the share of a thumbnail's cells that have its commonest gray."""
+    return float(np.bincount(np.frombuffer(thumbnail, LAYOUT)["gray"].ravel()).max() / SIDE**2)
 
 
 @cache

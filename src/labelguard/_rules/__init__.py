@@ -35,6 +35,7 @@ _SUBJECTS: dict[str, _Subject] = {
     "skipped-image": "trainer",
     "ambiguous-pair": "recorded",
     "mask-as-image": "recorded",
+    "photo-as-mask": "recorded",
     "single-class": "any",
     "no-objects": "objects",
     "double-remap": "any",

@@ -31,7 +31,8 @@ BULK_MISPLACE = Rule(
     headline="labels no longer match their images",
     summary=(
         "In `diff`: many labels were flipped, rotated or replaced by those of other samples while their "
-        "images were not, or the reverse. This includes one file that was copied over many others."
+        "images were not, or the reverse. This includes one file that was copied over many others, and "
+        "boxes that were all scaled alike, to under half or over twice their area."
     ),
     why=(
         "Every label stays legal and the class shares stay the same, but the labels no longer match the "

@@ -57,17 +57,18 @@ RULE = Rule(
     headline="# <mask loses its|masks lose their> foreground",
     summary=(
         "With two classes and 255 ignored: masks of only 0 and 255, among masks of 0 and 1. With "
-        "`threshold`: masks whose foreground does not exceed it. With `read_as`: masks whose values all "
-        "become one. An error if half of the masks with a foreground lose it."
+        "`threshold`: masks whose foreground does not exceed it, or whose background does. With `read_as`: "
+        "masks whose values all become one. An error if half of the masks with a foreground lose it."
     ),
     why=(
-        "The loss skips every foreground pixel of those masks or takes it for background, so they teach the "
-        "model nothing but background."
+        "The loss skips every foreground pixel of those masks or cannot tell it from the background, so "
+        "they teach the model only one class."
     ),
     example="Half of the masks came from a tool that saves the foreground as white.",
     remedy=(
         "Where 255 is ignored, change it to 1 in those masks. Where a threshold is too high for them, lower "
         "it in your loader and in the config: 0 fits masks of 0 and 1 as well as those of 0 and 255. "
+        "Where it is too low, save them with a background of 0. "
         "Where `read_as` loses it, save those masks as 8-bit gray, or load them as they are stored."
     ),
 )

@@ -18,12 +18,10 @@ def check(survey: Survey) -> Iterator[Flaw]:
         return
     from labelguard._meaning.polarity import masks_that_look_inverted
 
-    settled: set[str] = set()
-    if review := survey.review:
-        swaps = () if config.is_off(SWAPPED_CLASSES) else review.swaps
-        settled.update(review.confirmed, (swap.sample.label for swap in swaps))
+    swaps = survey.review.swaps if survey.review and not config.is_off(SWAPPED_CLASSES) else ()
+    swapped = {swap.sample.label for swap in swaps}
     for label in masks_that_look_inverted(survey):
-        if label not in settled:
+        if label not in swapped:
             yield Flaw(label, "seems to have foreground and background exchanged, by its rim and its area")
 
 
@@ -31,10 +29,11 @@ RULE = Rule(
     name="inverted-mask",
     severity="warning",
     check=check,
+    spoils="sample",
     headline="# <mask looks|masks look> like the inverse of the others",
     summary=(
-        "With a `threshold` or `remap` that makes white a class: a few masks that are mostly white, up to "
-        "their rims, among mostly black ones, or the other way round."
+        "With a `threshold` or `remap` that makes white a class: masks that are mostly white, up to their "
+        "rims, among mostly black ones, or the other way round. An error if they are most of a split."
     ),
     why="Every value is legal, so nothing crashes, and those masks teach the model the opposite.",
     example="One batch was drawn in black on white.",

@@ -24,6 +24,7 @@ from labelguard._model.shapes import holds_planes
 from labelguard._scan.class_file import given_by, own_class_file, with_class_file, with_owners_colors
 from labelguard._scan.copies import find_masks_as_images, measure_class_copies, measure_same_name_copies
 from labelguard._scan.discovery import PathDataset, discover
+from labelguard._scan.mixups import find_photos_as_masks, find_resaved_masks
 from labelguard._scan.nearby_config import with_nearby_config
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
@@ -72,6 +73,7 @@ def collect(
 
         survey.dataset = survey.dataset.with_flaws(find_nan(survey))
     survey.dataset = survey.dataset.with_flaws(find_masks_as_images(source.store, survey))
+    survey.dataset = survey.dataset.with_flaws(find_photos_as_masks(survey))
     if config.unit == "image" and not deep and not config.is_off("conflicting-class"):
         survey.class_copies = measure_class_copies(source.store, survey)
     if notes := [*survey.config.notes, *source.notes]:
@@ -80,6 +82,7 @@ def collect(
         from labelguard._scan.deep import measure_deep
 
         measure_deep(source.store, survey, options)
+        survey.dataset = survey.dataset.with_flaws(find_resaved_masks(survey))
     elif not config.is_off("split-leak"):
         survey.same_name_copies = measure_same_name_copies(source.store, survey)
     return survey

@@ -139,7 +139,10 @@ def blank_splits(survey: Survey) -> list[Blanks]:
         one
         for one in count_blanks(survey)
         if one.images and not one.marked
-        if one.split in training
-        or not one.split
-        or (one.images >= _FEWEST_IMAGES and one.chance < _TOO_UNLIKELY)
+        if one.split in training or not one.split or is_beyond_chance(one.images, one.chance)
     ]
+
+
+def is_beyond_chance(images: int, chance: float) -> bool:
+    """True if a fair draw does not explain what all these images of a split have in common."""
+    return images >= _FEWEST_IMAGES and chance < _TOO_UNLIKELY

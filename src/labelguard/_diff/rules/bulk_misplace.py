@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from labelguard._base.wording import counted
 from labelguard._diff.comparison import Comparison
+from labelguard._diff.scales import Scale
 from labelguard._model.flaws import Flaw
 from labelguard._model.turns import TURN_NAMES
 
@@ -17,13 +18,15 @@ def compare(comparison: Comparison) -> Iterator[Flaw]:
     if not comparison.old.is_bulk(splits.values()):
         return
     label = "mask" if comparison.new.config.unit == "pixel" else "label"
-    places: dict[tuple[str, bool], list[str]] = {}
-    for misplacement, place in found:
-        places.setdefault((misplacement.part, misplacement.turn is None), []).append(place)
-    for (part, is_exchanged), its_places in places.items():
+    places: dict[tuple[str, bool, Scale | None], list[str]] = {}
+    for how, place in found:
+        places.setdefault((how.part, how.turn is not None, how.scale), []).append(place)
+    for (part, is_turned, scale), its_places in places.items():
         moved, other = (label, "image") if part == "label" else ("image", label)
         what = "replaced by that of another sample"
-        if not is_exchanged:
+        if scale:
+            what = f"scaled (its boxes are {scale[0]:.2g} times as wide and {scale[1]:.2g} times as high)"
+        elif is_turned:
             turns = Counter(one.turn for one, _ in found if one.turn and one.part == part)
             name = TURN_NAMES.get(turns.most_common(1)[0][0])
             what = f"mirrored or turned{f' ({name})' if name else ''}"

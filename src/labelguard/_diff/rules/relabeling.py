@@ -22,7 +22,7 @@ def bulk_moves(comparison: Comparison) -> dict[Move, set[Difference]]:
     for difference in comparison.differences:
         for move in _wholesale_moves(difference):
             shown_by[move].add(difference)
-    bulk = {move: found for move, found in shown_by.items() if _is_many(move, len(found), comparison)}
+    bulk = {move: found for move, found in shown_by.items() if _is_many(move, found, comparison)}
     # Where every class is rare, a renumbering shows in how many of them it takes whole.
     complete = _complete_moves(comparison) & shown_by.keys()
     if len(complete) >= _FEWEST_CLASSES:
@@ -49,12 +49,14 @@ def _complete_moves(comparison: Comparison) -> set[Move]:
     }
 
 
-def _is_many(move: Move, labels: int, comparison: Comparison) -> bool:
+def _is_many(move: Move, found: set[Difference], comparison: Comparison) -> bool:
+    """True if these labels are many for a split, or among all that hold the class."""
     source = move[0]
     holders = comparison.old.sizes.total()
     if source and source.status is Status.CLASS and comparison.old.config.traits.per_image:
         holders = comparison.old.survey.totals.files[int(source.value)]
-    return is_bulk(labels, holders)
+    splits = (one.old.sample.split for one in found if one.old)
+    return is_bulk(len(found), holders) or comparison.old.is_bulk(splits)
 
 
 def _wholesale_moves(difference: Difference) -> list[Move]:

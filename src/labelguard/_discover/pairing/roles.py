@@ -6,11 +6,10 @@ from os.path import commonprefix
 from labelguard._discover.folders import read_segment
 from labelguard._discover.names import PICTURE_EXTENSIONS
 from labelguard._discover.pairing.candidates import Candidate
+from labelguard._model.levels import PHOTO_ROUGHNESS
 
 ONLY_NAMES = -1
 """The limit under which nothing is plain, for images that are as plain as their masks."""
-# Even blurred masks are far plainer than this.
-_PHOTO_ROUGHNESS = 0.5
 # Fewer photographs are checked as masks, which says what is wrong with each.
 _FEWEST_PHOTOS = 3
 
@@ -78,4 +77,4 @@ def _lie_among_images(candidates: Sequence[Candidate]) -> bool:
 def are_photographs(one: Candidate) -> bool:
     if one.hint == "label" or one.has_many_siblings or one.extension not in PICTURE_EXTENSIONS:
         return False
-    return one.roughness is not None and one.is_rough(_PHOTO_ROUGHNESS)
+    return one.roughness is not None and one.is_rough(PHOTO_ROUGHNESS)

@@ -7,7 +7,7 @@ from labelguard._fix.plan import Doubt, Plan
 from labelguard._fix.planning.mapping import NAMES_LAST
 from labelguard._fix.planning.numbering_of_masks import doubts_on_numbering, doubts_on_splits
 from labelguard._fix.planning.remaining import classes_after
-from labelguard._meaning.erasing import erasures
+from labelguard._meaning.erasing import Erasure, erasures
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._model.choices import Choice
 from labelguard._model.fix_task import FOLLOW, KEEP
@@ -57,12 +57,20 @@ def _of_erasures(plan: Plan) -> Iterator[Doubt]:
     rewritten = (output for output in plan.outputs if output.change and not output.change.keeps_values)
     blank = {output.label for output in rewritten if len(classes_after(plan, output)) == 1}
     erased = [one for one in erasures(plan.survey) if one.sample.label in blank] if blank else []
+    yield from _of_erased(plan, erased)
+
+
+def _of_erased(plan: Plan, erased: list[Erasure]) -> Iterator[Doubt]:
+    rules = {**plan.config.rules, "foreground-ignored": "off"}
+    if filled := [one.sample.label for one in erased if one.fills]:
+        message = inflected("# <mask has|masks have> a background that `threshold` would erase.", len(filled))
+        choices = [Choice("If these masks are all foreground", settings={"rules": rules})]
+        yield Doubt(message, choices, filled, "Otherwise, save them with a background of 0.")
     for step, (condition, value) in _GENTLER_STEPS.items():
-        labels = [one.sample.label for one in erased if one.step == step]
+        labels = [one.sample.label for one in erased if one.step == step and not one.fills]
         if not labels:
             continue
         message = inflected(f"# <mask has|masks have> a foreground that `{step}` would erase.", len(labels))
-        rules = {**config.rules, "foreground-ignored": "off"}
         choices = [Choice("If these masks are blank", settings={"rules": rules})]
         if plan.origin.is_merge and plan.translation:
             # A setting on the command line would hold for the other datasets too.
