@@ -108,6 +108,10 @@ def test_soft_masks_and_unsure_predictions_are_no_photographs():
     noise = np.random.default_rng(0).integers(0, 120, SIZE, "uint8")
     write_split("train", [blurred, 130 * SQUARE + noise])
     assert found(scan("data", n_classes=2, threshold=127)) == []
+    drawing = np.zeros(SIZE, "uint8")
+    drawing[0] = np.arange(SIZE[1])
+    write("data/images/train/train1.png", drawing)
+    assert found(scan("data", n_classes=2, threshold=127)) == []
 
 
 @pytest.mark.parametrize("count", [1, 6])

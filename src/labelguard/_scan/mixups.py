@@ -5,6 +5,7 @@ No look at a mask alone tells a photograph from an unsure probability map, so ea
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import filterfalse
 
 from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS
 from labelguard._model.facts import Facts, LookFacts, MaskFacts, PixelFacts
@@ -84,17 +85,34 @@ def _rare_share(facts: MaskFacts) -> float:
 
 
 def _photos_among(survey: Survey, pairs: Sequence[_Pair]) -> Iterator[Flaw]:
-    looks = _measure(survey, [path for pair in pairs for path in pair], "look")
-    roughness = {path: facts.roughness for path, facts in looks.items() if type(facts) is LookFacts}
-    others = []
-    for image, mask in pairs:
-        if roughness.get(mask, 0) > PHOTO_ROUGHNESS and roughness.get(image, 1) <= ROUGHNESS_LIMITS[0]:
-            message = f"looks like a photograph, and its image {image} like a mask"
-            yield Flaw(mask, message, rule="photo-as-mask", files=(image,))
-        else:
-            others.append((image, mask))
+    exchanged = _exchanged(survey, pairs)
+    for image, mask in exchanged:
+        message = f"looks like a photograph, and its image {image} like a mask"
+        yield Flaw(mask, message, rule="photo-as-mask", files=(image,))
+    others = list(filterfalse(set(exchanged).__contains__, pairs))
     for image, mask in _showing_the_same(survey, others):
         yield Flaw(mask, f"is a copy of its image, {image}", rule="photo-as-mask", files=(image,))
+
+
+def _exchanged(survey: Survey, pairs: Sequence[_Pair]) -> list[_Pair]:
+    """Return the pairs whose mask can only be the image, and whose image can be the mask."""
+    looks = _measure(survey, [path for pair in pairs for path in pair], "look")
+    roughness = {path: facts.roughness for path, facts in looks.items() if type(facts) is LookFacts}
+    suspects = [
+        (image, mask)
+        for image, mask in pairs
+        if roughness.get(mask, 0) > PHOTO_ROUGHNESS and roughness.get(image, 1) <= ROUGHNESS_LIMITS[0]
+    ]
+    # A drawing with a noisy probability map looks the same. But the drawing has many values, and the map
+    # has no colors.
+    colorful = {sample.label for sample, facts in survey.masks if facts.channels > 2 and not facts.complete}
+    as_masks = _measure(survey, [image for image, mask in suspects if mask not in colorful], "masks")
+    sharp = {
+        image
+        for image, facts in as_masks.items()
+        if type(facts) is MaskFacts and 0 < len(facts.stored) <= COMMON_VALUES
+    }
+    return [(image, mask) for image, mask in suspects if mask in colorful or image in sharp]
 
 
 def _showing_the_same(survey: Survey, pairs: Sequence[_Pair]) -> list[_Pair]:
