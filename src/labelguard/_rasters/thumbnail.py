@@ -10,7 +10,7 @@ SIDE = 32
 COLOR_SIDE = 4
 _ROWS_AT_ONCE = 32
 _SAVED_AGAIN = 0.02
-"""Rounding and JPEG move no cell by more than this share of a thumbnail's contrast."""
+"""Making a picture gray moves no cell by more than this share of its contrast, and JPEG mostly does not."""
 
 LAYOUT = np.dtype(
     [
