@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import yaml
 from PIL import Image
-from support import SIZE, stripes, with_palette, write, write_pairs
+from support import SIZE, stripes, with_palette, write, write_pairs, write_photo
 from test_diff import write_objects
 
 NAMES = ["background", "cone", "cube", "ball"]
@@ -371,3 +371,38 @@ def test_a_swap_of_stored_ids_does_not_mix_with_their_repair(project, kind):
     outcome = project.run("fix", "data", "--map", "2=3,3=2", "--out", "out")
     assert outcome.status and not Path("out").exists()
     assert "--map 1=0" not in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("file", "ids"), [("id2label.json", [0, 1, 2]), ("id2label.json", [0, 1, 3]), ("classes.txt", [0, 1, 3])]
+)
+def test_a_class_that_never_occurs_does_not_hide_a_missing_row(project, file, ids):
+    write_pairs(stripes(ids))
+    write(f"data/{file}", "\n".join(NAMES[1:]) if file == "classes.txt" else dict(enumerate(NAMES[1:], 1)))
+    outcome = project.run("fix", "data", "--with-images", "link", "--out", "out")
+    assert outcome.status == 2 and "has no name for one of the ids" in outcome.err
+
+
+def test_names_that_are_numbers_count_under_another_count(project):
+    write_dataset("data.yaml", 0)
+    write("data/data.yaml", "train: images\nval: images\nnames: ['1', '2', '3', '4']")
+    flags = ["--n-classes", 3, "--with-images", "link", "--out", "out"]
+    assert project.run("fix", "data", "--map", "1=ignore", *flags).status == 2
+    assert project.run("fix", "data", "--map", "name:1=ignore", *flags).status == 0
+    assert written_names("data.yaml") == {i: "1234"[i % 4] for i in SAMPLES if i % 4}
+
+
+def test_a_question_about_ids_prints_the_names_of_the_config(project):
+    write_dataset("data.yaml", 15)
+    write("new.yaml", f"classes: {NAMES[::-1]}")
+    asked = project.run("fix", "data", "-c", "new.yaml", "--with-images", "link", "--out", "out")
+    assert run_printed(project, asked, "in the order of yours:").status == 0
+    assert written_names("data.yaml") == {i: NAMES[i % 4] for i in SAMPLES}
+
+
+def test_a_list_of_class_folders_stays_sorted(project):
+    for name, i in product(["ant", "bee", "cat"], range(6)):
+        write_photo(f"data/train/{name}/{name}{i}.jpg")
+    write("data/classes.txt", "ant\nbee\ncat\n")
+    assert project.run("fix", "data", "--map", "ant=wasp", "--out", "out").status == 0
+    assert Path("out/classes.txt").read_text().split() == ["bee", "cat", "wasp"]

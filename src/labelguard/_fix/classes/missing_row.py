@@ -12,14 +12,17 @@ from labelguard._storage import join
 
 
 def refuse_list_that_may_lack_a_row(plan: Plan, reading: Interpretation) -> None:
-    """Raise ScanError if classes are to change while it is open whether 0 is the file's first class."""
+    """Raise ScanError if it is open whether 0 is the file's first class."""
     config, count = plan.config, reading.n_classes
-    if config.unit != "pixel" or has_background(config.classes) or not (plan.task.maps or plan.translation):
+    if config.unit != "pixel" or has_background(config.classes):
         return
     # With 0 mapped away, the repair of one-based ids has given each name its labels.
     if not plan.translation and reading.renumbering.get(1) == 0:
         return
-    has_one_more = count not in config.ignore_index and _masks_with(count, reading) > reading.few_files
+    # As long as no class changes, one id more is an error whose cause says what to do.
+    changes_classes = plan.task.maps or plan.translation or reading.renumbering
+    is_held = count not in config.ignore_index and _masks_with(count, reading) > reading.few_files
+    has_one_more = bool(changes_classes) and is_held
     may_be_from_file = is_class_file(config.classes_file) or (has_one_more and not config.classes)
     if not may_be_from_file or not _masks_with(0, reading):
         return

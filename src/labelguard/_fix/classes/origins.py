@@ -17,6 +17,7 @@ from labelguard._fix.classes.own_names import (
     require_agreement,
     with_own_layout,
 )
+from labelguard._fix.classes.translation import AS_NAME, LEFT_OUT
 from labelguard._measure.meter import Options
 from labelguard._model.config import LOADER_STEPS, ClassInfo, Config
 from labelguard._model.results import Finding
@@ -60,20 +61,28 @@ def origins_of(source: Source, options: Options, maps: Sequence[str]) -> list[Or
 
 def _with_remaining_names(source: Source, options: Options, maps: Sequence[str]) -> Config:
     """Return the config with the dataset's own classes that `--map` leaves by name, if it counts as many."""
-    config = source.config
-    pairs = [pair.partition("=") for word in maps for pair in split_pairs(word)]
-    moves = {old.strip(): new.strip() for old, _, new in pairs}
-    if config.renumbers or not all(_is_name(side) for pair in moves.items() for side in pair):
+    config, gone = source.config, _names_that_go(maps)
+    if config.renumbers or gone is None:
         return config
     own = own_classes(source, source.paths[0], options)
     if not own or not own.naming or own.rivals:
         return config
-    kept = [one for one in own.naming.classes.values() if one.name not in moves or one.name in moves.values()]
+    kept = [one for one in own.naming.classes.values() if one.name not in gone]
     if len(own.naming.classes) == config.n_classes and own.label_format.unit == "pixel":
         return replace(config, classes=own.naming.classes, classes_file=own.naming.file)
     if len(kept) != config.n_classes or len(kept) == len(own.naming.classes):
         return config
     return replace(config, classes=dict(enumerate(kept)), origin=f"{own.naming.file} that --map leaves")
+
+
+def _names_that_go(maps: Sequence[str]) -> set[str] | None:
+    """Return the classes that `--map` empties by name, or None if it names none or gives any number."""
+    pairs = [pair.partition("=") for word in maps for pair in split_pairs(word)]
+    olds, news = {old.strip() for old, _, _ in pairs}, {new.strip() for _, _, new in pairs}
+    named = set(filter(_is_name, olds))
+    if not all(map(_is_name, news)) or not (named or news - {LEFT_OUT}):
+        return None
+    return {old.removeprefix(AS_NAME) for old in named - news}
 
 
 def _is_name(side: str) -> bool:

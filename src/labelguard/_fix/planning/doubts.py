@@ -1,9 +1,10 @@
 """Finds what a repair would take for granted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from labelguard._base.wording import inflected, listed
 from labelguard._fix.plan import Doubt, Plan
+from labelguard._fix.planning.mapped_numbers import as_maps
 from labelguard._fix.planning.mapping import NAMES_LAST
 from labelguard._fix.planning.merges import mapped_classes
 from labelguard._fix.planning.numbering_of_masks import doubts_on_numbering, doubts_on_splits
@@ -18,6 +19,7 @@ from labelguard._rules import RULES
 _OPEN_NUMBERINGS = ("n-classes-too-small", "other-classes", "foreign-split")
 """Under these causes, even a legal value may be another class than the config says."""
 _RENUMBERINGS = ("one-based", "id-gaps")
+_OF_THE_NUMBERING = ("n_classes", "remap", "reduce_zero_label")
 _GENTLER_STEPS = {
     "read_as": ("If the stored values are the classes", "raw"),
     "threshold": ("If every value above 0 is foreground", 0),
@@ -27,6 +29,8 @@ _GENTLER_STEPS = {
 def value_doubts(plan: Plan, reading: Interpretation) -> Iterator[Doubt]:
     for one in reading.diagnoses:
         choices = [choice for choice in one.choices if not choice.preset]
+        if plan.translation:
+            choices = list(_for_the_target(choices, plan))
         if plan.mapped.classes and (one.is_doubt or one.cause in _OPEN_NUMBERINGS):
             message = f"--map names a class, and it is not settled how that is stored. {one.message}"
             choices = [choice for choice in choices if one.is_doubt and not choice.maps]
@@ -37,6 +41,14 @@ def value_doubts(plan: Plan, reading: Interpretation) -> Iterator[Doubt]:
             yield Doubt(one.message, [choice for choice in choices if not choice.maps], one.labels, advice)
         elif one.is_doubt:
             yield Doubt(one.message, choices, one.labels, one.advice, stops_all=False)
+
+
+def _for_the_target(choices: Iterable[Choice], plan: Plan) -> Iterator[Choice]:
+    """Yield the choices in the words of the user's config. They were made in the ids of the source."""
+    for choice in choices:
+        maps = as_maps(choice.maps, plan)
+        if len(maps) == len(choice.maps) and choice.settings.keys().isdisjoint(_OF_THE_NUMBERING):
+            yield choice._replace(maps=maps)
 
 
 def _moves_a_class(plan: Plan) -> bool:

@@ -43,6 +43,9 @@ def _own_names(plan: Plan) -> dict[str, str]:
     config = plan.config
     if config.traits.classes_by == "category":
         return {str(one.id): one.name for _, facts in plan.survey.object_labels for one in facts.categories}
+    # Another count sets the names aside, and the user still knows the classes by them.
+    if not config.names() and config.trainer:
+        return {str(class_id): name for class_id, name in enumerate(config.trainer.names)}
     return {str(one.value): config.names().get(one.class_id or 0, "") for one in plan.classes_by_id}
 
 
@@ -63,7 +66,7 @@ def doubts_on_other_ids(
         "it, and does not say what becomes of these."
     )
     tables = {"If they are misnumbered": moves, "If they are right": {old: int(old) for old in moves}}
-    choices = [Choice(words, maps) for words, table in tables.items() if (maps := _as_maps(table, plan))]
+    choices = [Choice(words, maps) for words, table in tables.items() if (maps := as_maps(table, plan))]
     advice = "Or give OLD as a class name, which leaves the repair in force." if plan.config.names() else ""
     yield Doubt(message, choices, advice=advice)
 
@@ -77,7 +80,7 @@ def _repair_without_strays(plan: Plan, read: Callable[[UserMap], Interpretation]
     return read(plan.mapped._replace(values=strays)).renumbering
 
 
-def _as_maps(class_ids: Mapping[Value, int], plan: Plan) -> Mapping[Value, Value]:
+def as_maps(class_ids: Mapping[Value, int], plan: Plan) -> Mapping[Value, Value]:
     """Return the pairs of `--map` that give stored ids these classes of the source, if there are any."""
     if not plan.translation:
         names = plan.config.names()
@@ -89,7 +92,9 @@ def _as_maps(class_ids: Mapping[Value, int], plan: Plan) -> Mapping[Value, Value
         # In a merge, a number would hold for the other datasets too.
         if place is None or plan.origin.is_merge:
             return {}
-        maps[old] = LEFT_OUT if place == LEFT_OUT else as_name(plan.translation.target.class_name(place))
+        target = plan.translation.target
+        is_class = place != LEFT_OUT and place not in target.ignore_index
+        maps[old] = as_name(target.class_name(int(place))) if is_class else LEFT_OUT
     return maps
 
 

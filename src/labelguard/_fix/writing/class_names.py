@@ -82,7 +82,10 @@ def _renamed(plan: Plan, names: Sequence[str]) -> tuple[str, ...] | None:
         else:
             new_names.append(str(new))
     gone = (asked.keys() - asked.values()) | plan.mapped.left_out
-    if gone.intersection(new_names) and _are_too_many(new_names, plan.written_config):
+    if plan.survey.dataset.class_folders and list(names) == sorted(names):
+        # The ids of folders are their places in sorted order.
+        new_names = sorted(name for name in new_names if name not in gone)
+    elif gone.intersection(new_names) and _are_too_many(new_names, plan.written_config):
         new_names = [name for name in new_names if name not in gone]
         if _are_too_many(new_names, plan.written_config):
             return ()
