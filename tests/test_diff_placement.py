@@ -1,5 +1,6 @@
 """`diff`: labels that were turned or exchanged, with or without their images."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -58,6 +59,19 @@ def exchange_images():
         shutil.copy(f"old/images/{(i + 1) % COUNT}.png", f"new/images/{i}.png")
 
 
+def enlarge(label_format, *, with_boxes=True):
+    """Make the new version's images half as wide again, and its labels with them."""
+    for path in [*images(), *Path("new/masks").glob("*")]:
+        write(str(path), Image.open(path).resize((SIDE * 3 // 2, SIDE), Image.Resampling.NEAREST))
+    if label_format == "coco":
+        label = json.loads(Path("new/all.json").read_text())
+        for image in label["images"]:
+            image["width"] = SIDE * 3 // 2
+        for one in label["annotations"] * with_boxes:
+            one.update(bbox=np.multiply(one["bbox"], [1.5, 1, 1.5, 1]).tolist(), area=1.5 * one["area"])
+        write("new/all.json", label)
+
+
 @pytest.mark.parametrize("label_format", ["masks", "yolo", "coco"])
 class TestPlacement:
     @pytest.fixture(autouse=True)
@@ -97,6 +111,29 @@ class TestPlacement:
         assert self.found(project) == [("bulk-misplace", "mirrored or turned (flip-top-bottom)")]
         exchange_images()
         assert self.found(project) == [("bulk-misplace", "replaced by that of another sample")]
+
+    @pytest.mark.parametrize(
+        ("boxes", "change_images", "words"),
+        [
+            (corners, list, None),
+            (mirrored, lambda: edit(images(), np.fliplr), None),
+            (lambda i: corners((i + 1) % COUNT), exchange_images, None),
+            (mirrored, list, "mirrored or turned (flip-left-right)"),
+            (corners, lambda: edit(images(), np.flipud), "mirrored or turned (flip-top-bottom)"),
+            (lambda i: corners((i + 5) % COUNT), list, "replaced by that of another sample"),
+            (corners, exchange_images, "replaced by that of another sample"),
+        ],
+    )
+    def test_under_a_resize(self, project, label_format, boxes, change_images, words):
+        write_label("new", label_format, boxes)
+        change_images()
+        enlarge(label_format)
+        assert self.found(project) == ([("bulk-misplace", words)] if words else [])
+
+    def test_boxes_in_pixels_that_were_not_resized(self, project, label_format):
+        enlarge(label_format, with_boxes=False)
+        words = "scaled (its boxes are 0.67 times as wide and 1 times as high)"
+        assert self.found(project) == [("bulk-misplace", words)] * (label_format == "coco")
 
     def test_one_image_over_all(self, project):
         for path in images():
@@ -151,6 +188,17 @@ def test_boxes_that_were_all_scaled(project, label_format, factor, rules):
     findings = said(diff(project))
     assert [rule for rule, _ in findings] == rules
     assert all("0.25 times as wide" in message for _, message in findings)
+
+
+def test_masks_that_were_saved_over_their_images(project):
+    for i in ALL:
+        write_photo(f"old/images/{i}.jpg", (SIDE, SIDE))
+    write_label("old", "masks", corners)
+    edit(Path("old/masks").iterdir(), lambda mask: mask * 255)
+    shutil.copytree("old", "new")
+    Image.open("new/masks/3.png").save("new/images/3.jpg", quality=95)
+    findings = said(diff(project, "--n-classes", 2, "--set", "threshold=127"))
+    assert [rule for rule, _ in findings] == ["mask-as-image"]
 
 
 def test_one_mask_over_nearly_the_same_ones_passes(project):

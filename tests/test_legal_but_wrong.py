@@ -103,6 +103,15 @@ def test_photographs_behind_a_threshold(count, is_exchanged):
     assert found(report) == [("photo-as-mask", f"train{i}.png") for i in range(count)]
 
 
+def test_a_mask_that_became_a_jpeg_when_it_changed_places_with_its_image():
+    write_split("train", [255 * SQUARE] * 6)
+    image = "data/images/train/train0.png"
+    write("data/masks/train/train0.png", np.array(Image.open(image).convert("L")))
+    Image.fromarray(255 * SQUARE).save(image, "JPEG")
+    report = scan("data", n_classes=2, threshold=127)
+    assert found(report) == [("photo-as-mask", "train0.png")]
+
+
 def test_soft_masks_and_unsure_predictions_are_no_photographs():
     blurred = np.array(Image.fromarray(255 * SQUARE).filter(ImageFilter.GaussianBlur(3)))
     noise = np.random.default_rng(0).integers(0, 120, SIZE, "uint8")

@@ -14,6 +14,7 @@ from labelguard._measure.meter import Options
 from labelguard._model.config import ClassInfo
 from labelguard._model.facts import LabelFacts, MaskFacts
 from labelguard._model.request import Request
+from labelguard._scan.mixups import find_resaved_masks
 from labelguard._survey import Survey
 from labelguard._survey.naming import settle_classes
 
@@ -34,6 +35,10 @@ def compare(versions: Versions, options: Options) -> Comparison:
     # The class of a whole image has no place on it.
     if versions.new.config.unit != "image":
         mark_misplaced(differences, versions, contents)
+    if contents.thumbnails:
+        survey = versions.new.survey
+        replaced = {new: thumbnail for (_, new), (_, thumbnail) in contents.thumbnails.items() if thumbnail}
+        survey.dataset = survey.dataset.with_flaws(find_resaved_masks(survey, replaced))
     differences.sort(key=lambda difference: difference.item.place)
     return Comparison(versions.old, versions.new, differences)
 

@@ -34,6 +34,11 @@ class Digests:
         ):
             return meter.measure(paths, request, advance)
 
+    def thumbnails(self, items: Sequence[Item], part: str) -> list[bytes]:
+        paths = [item.images[0] if part == "image" else item.sample.label for item in items]
+        measured = self.measure(paths, Request("pixels", max_pixels=self.version.config.max_pixels))
+        return [facts.thumbnail if type(facts) is PixelFacts else b"" for facts in measured]
+
     def take(self, paths: Iterable[str]) -> None:
         """Make the digests of these files known."""
         wanted = [path for path in dict.fromkeys(paths) if path not in self._known]
@@ -96,6 +101,7 @@ class Contents:
         self.new = Digests(versions.new, options)
         self.thumbnails: dict[PathPair, tuple[bytes, bytes]] = {}
         """Those of the images of one size that `with_other_pixels` has found to differ."""
+        self.resized: set[PathPair] = set()
 
     def with_other_bytes(self, pairs: Iterable[PathPair]) -> set[PathPair]:
         pairs = list(pairs)
@@ -121,13 +127,14 @@ class Contents:
         """Return the pairs of images that differ as they are decoded, or that cannot be decoded."""
         different = self.with_other_bytes(pairs)
         old_headers, new_headers = self._versions.old.survey.headers, self._versions.new.survey.headers
-        alike = sorted(
-            (old, new)
-            for old, new in different
-            if (was := old_headers.get(old))
-            and (now := new_headers.get(new))
-            and (was.shape, was.orientation) == (now.shape, now.orientation)
-        )
+        alike = []
+        for old, new in sorted(different):
+            was, now = old_headers.get(old), new_headers.get(new)
+            if was and now and was.orientation == now.orientation:
+                if was.shape == now.shape:
+                    alike.append((old, new))
+                else:
+                    self.resized.add((old, new))
         request = Request("pixels", max_pixels=self._versions.new.survey.config.max_pixels)
         before = self.old.measure([old for old, _ in alike], request)
         after = self.new.measure([new for _, new in alike], request)

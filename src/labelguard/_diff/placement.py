@@ -11,6 +11,7 @@ from labelguard._diff.masks import READ_ERRORS, MaskReader
 from labelguard._diff.objects import boxes_of
 from labelguard._diff.scales import common_scale
 from labelguard._diff.versions import Version, Versions
+from labelguard._model.change import Sides
 from labelguard._model.facts import MaskFacts
 from labelguard._model.turns import AS_STORED, Turn
 
@@ -19,6 +20,8 @@ _MOST_DRIFT = 0.25
 _LEAST_CHANGE = 0.1
 """A mask that keeps more of its foreground in place still fits its image, turned or not."""
 _MASKS_AT_ONCE = 128
+_SAME_IMAGE, _SAME_LABEL = 0.01, 0.05
+"""The misfit of thumbnails that a resize leaves. Thin labels suffer most. A crop by a tenth leaves more."""
 
 _Signs = Mapping[Item, Hashable]
 """What stands for one part of each item."""
@@ -57,6 +60,43 @@ def mark_misplaced(differences: Sequence[Difference], versions: Versions, conten
     if edited := [one for one in changes if one.difference.edit.count and one.image_turns]:
         mark_labels = _mark_masks if versions.new.config.unit == "pixel" else _mark_boxes
         mark_labels(edited, versions)
+    _mark_resized([one for one in changes if _is_resized(one, contents)], contents)
+
+
+def _is_resized(one: _Change, contents: Contents) -> bool:
+    """True if a sample's image has another size, and nothing else explains the change."""
+    return (*one.old.images[:1], *one.new.images[:1]) in contents.resized and not one.difference.misplacement
+
+
+def _mark_resized(changes: Sequence[_Change], contents: Contents) -> None:
+    """Mark the samples that were parted under a resize, after which only thumbnails are alike."""
+    if not contents.old.version.is_bulk(one.old.sample.split for one in changes):
+        return
+    from labelguard._diff.turns import Pictures, gray_of, gray_of_boxes
+
+    sides = (contents.old, [one.old for one in changes]), (contents.new, [one.new for one in changes])
+    before, after = (list(map(gray_of, files.thumbnails(items, "image"))) for files, items in sides)
+    images = Pictures(before, after, _SAME_IMAGE)
+    # Some plain pictures look as they did even after a crop, so it takes most of them.
+    if 2 * (len(images.kept) + len(images.donors)) <= len(changes):
+        return
+    scales = {}
+    if contents.new.version.config.unit == "pixel":
+        before, after = (list(map(gray_of, files.thumbnails(items, "label"))) for files, items in sides)
+        labels = Pictures(before, after, _SAME_LABEL)
+    else:
+        old, new = (_fractions(files.version, items) for files, items in sides)
+        labels = Pictures(list(map(gray_of_boxes, old)), list(map(gray_of_boxes, new)), _SAME_LABEL)
+        upright = [i for i, turns in images.kept.items() if AS_STORED in turns and i not in labels.donors]
+        scales = dict(zip(upright, common_scale([(old[i], new[i]) for i in upright], has_same_view=True)))
+    for i, one in enumerate(changes):
+        scaled = Misplacement("label", scale=scales[i]) if scales.get(i) else None
+        one.difference.misplacement = images.parted_from(labels, i) or scaled
+
+
+def _fractions(version: Version, items: Sequence[Item]) -> list[list[Sides]]:
+    found = boxes_of(version, items)
+    return [found[item].in_fractions() if item in found else [] for item in items]
 
 
 def _image_turns(old: Item, new: Item, difference: Difference, contents: Contents) -> set[Turn]:

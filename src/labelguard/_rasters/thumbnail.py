@@ -9,8 +9,9 @@ from labelguard._rasters.raster import Array
 SIDE = 32
 COLOR_SIDE = 4
 _ROWS_AT_ONCE = 32
-_SAVED_AGAIN = 0.02
-"""Making a picture gray moves no cell by more than this share of its contrast, and JPEG mostly does not."""
+_MOST_LEVELS = 5
+_MOST_OF_CONTRAST = 0.1
+"""JPEG moves a cell by no more than so many levels, and than this share of a faint thumbnail's contrast."""
 
 LAYOUT = np.dtype(
     [
@@ -52,7 +53,7 @@ def have_same_grays(first: bytes, second: bytes) -> bool:
     """True if two thumbnails are of one picture, at the same brightness and contrast."""
     records = (np.frombuffer(thumbnail, LAYOUT)[0] for thumbnail in (first, second))
     ours, theirs = (record["darkest"] + record["step"] * record["gray"] for record in records)
-    return bool(np.abs(ours - theirs).max() <= _SAVED_AGAIN * np.ptp(ours))
+    return bool(np.abs(ours - theirs).max() <= min(_MOST_LEVELS, _MOST_OF_CONTRAST * np.ptp(ours)))
 
 
 def flat_share(thumbnail: bytes) -> float:

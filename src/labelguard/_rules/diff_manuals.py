@@ -32,7 +32,8 @@ BULK_MISPLACE = Rule(
     summary=(
         "In `diff`: many labels were flipped, rotated or replaced by those of other samples while their "
         "images were not, or the reverse. This includes one file that was copied over many others, and "
-        "boxes that were all scaled alike, to under half or over twice their area."
+        "boxes that were all scaled alike, to under half or over twice their area, or that did not follow "
+        "their images to another size."
     ),
     why=(
         "Every label stays legal and the class shares stay the same, but the labels no longer match the "

@@ -10,7 +10,7 @@ from itertools import filterfalse
 from labelguard._discover.pairing.candidates import ROUGHNESS_LIMITS
 from labelguard._model.facts import Facts, LookFacts, MaskFacts, PixelFacts
 from labelguard._model.flaws import Flaw
-from labelguard._model.levels import COMMON_VALUES, PHOTO_ROUGHNESS
+from labelguard._model.levels import COMMON_VALUES, PHOTO_ROUGHNESS, SAME_LEVEL
 from labelguard._model.request import Request
 from labelguard._survey import Survey
 
@@ -35,13 +35,14 @@ def find_photos_as_masks(survey: Survey) -> list[Flaw]:
     return list(_likeliest_first(survey, suspects, partial(_photos_among, survey)))
 
 
-def find_resaved_masks(survey: Survey) -> list[Flaw]:
-    """Return a flaw for each image that shows just what its mask does. It needs the facts of `--deep`."""
+def find_resaved_masks(survey: Survey, thumbnails: Mapping[str, bytes] | None = None) -> list[Flaw]:
+    """Return a flaw for each image that shows just what its mask does: of these, or of those of `--deep`."""
     if not survey.masks or survey.config.is_off("mask-as-image"):
         return []
     from labelguard._rasters.thumbnail import flat_share
 
-    thumbnails = _thumbnails(survey.deep["pixels"])
+    if thumbnails is None:
+        thumbnails = _thumbnails(survey.deep["pixels"])
     suspects = {
         (image, sample.label): flat_share(thumbnails[image])
         for sample in survey.masks.samples
@@ -101,18 +102,27 @@ def _exchanged(survey: Survey, pairs: Sequence[_Pair]) -> list[_Pair]:
     suspects = [
         (image, mask)
         for image, mask in pairs
-        if roughness.get(mask, 0) > PHOTO_ROUGHNESS and roughness.get(image, 1) <= ROUGHNESS_LIMITS[0]
+        if roughness.get(mask, 0) > PHOTO_ROUGHNESS and roughness.get(image, 1) <= ROUGHNESS_LIMITS[-1]
     ]
     # A drawing with a noisy probability map looks the same. But the drawing has many values, and the map
     # has no colors.
     colorful = {sample.label for sample, facts in survey.masks if facts.channels > 2 and not facts.complete}
-    as_masks = _measure(survey, [image for image, mask in suspects if mask not in colorful], "masks")
-    sharp = {
-        image
-        for image, facts in as_masks.items()
-        if type(facts) is MaskFacts and 0 < len(facts.stored) <= COMMON_VALUES
-    }
-    return [(image, mask) for image, mask in suspects if mask in colorful or image in sharp]
+    sure = {image for image, mask in suspects if mask in colorful and roughness[image] <= ROUGHNESS_LIMITS[0]}
+    as_masks = _measure(survey, [image for image, _ in suspects if image not in sure], "masks")
+    return [(image, mask) for image, mask in suspects if image in sure or _is_sharp(as_masks[image])]
+
+
+def _is_sharp(facts: Facts) -> bool:
+    """True for a picture of few values, or of black and white with the noise of JPEG or a soft rim."""
+    if type(facts) is not MaskFacts:
+        return False
+    if len(facts.stored) <= COMMON_VALUES or facts.dtype != "uint8":
+        return 0 < len(facts.stored) <= COMMON_VALUES
+    # The lowest byte of a packed gray is its level.
+    levels = [(int(value) % 256, count) for value, count in zip(facts.stored, facts.counts)]
+    black = sum(count for level, count in levels if level <= SAME_LEVEL)
+    white = sum(count for level, count in levels if level >= 255 - SAME_LEVEL)
+    return sum(facts.counts) - black - white < min(black, white)
 
 
 def _showing_the_same(survey: Survey, pairs: Sequence[_Pair]) -> list[_Pair]:
