@@ -8,7 +8,7 @@ from itertools import chain
 from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
-from labelguard._config.command_lines import CommandLines, split_pairs
+from labelguard._config.command_lines import CommandLines
 from labelguard._fix.classes.nearby import loose_names
 from labelguard._fix.classes.own_names import (
     Naming,
@@ -17,7 +17,7 @@ from labelguard._fix.classes.own_names import (
     require_agreement,
     with_own_layout,
 )
-from labelguard._fix.classes.translation import AS_NAME, LEFT_OUT
+from labelguard._fix.classes.remaining_names import with_remaining_names
 from labelguard._measure.meter import Options
 from labelguard._model.config import LOADER_STEPS, ClassInfo, Config
 from labelguard._model.results import Finding
@@ -45,7 +45,7 @@ def origins_of(source: Source, options: Options, maps: Sequence[str]) -> list[Or
     """Return the parts of the work that are read apart, in the order of the PATHs."""
     is_merge = len(source.paths) > 1
     if not is_merge and maps and source.config.n_classes and not source.config.classes:
-        source = replace_fields(source, config=_with_remaining_names(source, options, maps))
+        source = replace_fields(source, config=with_remaining_names(source, options, maps))
     if not is_merge and not any(info.name for info in source.config.classes.values()):
         return [Origin(source, source.config)]
     described = {root: own for root in source.paths if (own := own_classes(source, root, options))}
@@ -57,36 +57,6 @@ def origins_of(source: Source, options: Options, maps: Sequence[str]) -> list[Or
         origins.append(Origin(replace_fields(source, paths=others, config=config), config))
     origins.sort(key=lambda origin: source.paths.index(origin.source.paths[0]))
     return [replace(origin, is_merge=is_merge) for origin in origins]
-
-
-def _with_remaining_names(source: Source, options: Options, maps: Sequence[str]) -> Config:
-    """Return the config with the dataset's own classes that `--map` leaves by name, if it counts as many."""
-    config, gone = source.config, _names_that_go(maps)
-    if config.renumbers or gone is None:
-        return config
-    own = own_classes(source, source.paths[0], options)
-    if not own or not own.naming or own.rivals:
-        return config
-    kept = [one for one in own.naming.classes.values() if one.name not in gone]
-    if len(own.naming.classes) == config.n_classes and own.label_format.unit == "pixel":
-        return replace(config, classes=own.naming.classes, classes_file=own.naming.file)
-    if len(kept) != config.n_classes or len(kept) == len(own.naming.classes):
-        return config
-    return replace(config, classes=dict(enumerate(kept)), origin=f"{own.naming.file} that --map leaves")
-
-
-def _names_that_go(maps: Sequence[str]) -> set[str] | None:
-    """Return the classes that `--map` empties by name, or None if it names none or gives any number."""
-    pairs = [pair.partition("=") for word in maps for pair in split_pairs(word)]
-    olds, news = {old.strip() for old, _, _ in pairs}, {new.strip() for _, _, new in pairs}
-    named = set(filter(_is_name, olds))
-    if not all(map(_is_name, news)) or not (named or news - {LEFT_OUT}):
-        return None
-    return {old.removeprefix(AS_NAME) for old in named - news}
-
-
-def _is_name(side: str) -> bool:
-    return not side.startswith("#") and any(map(str.isalpha, side))
 
 
 def _with_shared_names(config: Config, described: Mapping[str, OwnClasses]) -> Config:
