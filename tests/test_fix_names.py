@@ -406,3 +406,9 @@ def test_a_list_of_class_folders_stays_sorted(project):
     write("data/classes.txt", "ant\nbee\ncat\n")
     assert project.run("fix", "data", "--map", "ant=wasp", "--out", "out").status == 0
     assert Path("out/classes.txt").read_text().split() == ["bee", "cat", "wasp"]
+
+
+def test_two_categories_do_not_share_a_new_id(project):
+    write_dataset("coco", 1)
+    outcome = project.run("fix", "data", "--map", "2=9,3=9", "--out", "out")
+    assert outcome.status == 2 and "would both name the new id 9" in outcome.err

@@ -20,6 +20,8 @@ _MOST_DRIFT = 0.25
 _LEAST_CHANGE = 0.1
 """A mask that keeps more of its foreground in place still fits its image, turned or not."""
 _MASKS_AT_ONCE = 128
+_RESIZED_AT_ONCE = 5000
+"""Each of these may be held against every other, so this bounds the time and the memory."""
 _SAME_IMAGE, _SAME_LABEL = 0.01, 0.05
 """The misfit of thumbnails that a resize leaves. Thin labels suffer most. A crop by a tenth leaves more."""
 
@@ -60,7 +62,9 @@ def mark_misplaced(differences: Sequence[Difference], versions: Versions, conten
     if edited := [one for one in changes if one.difference.edit.count and one.image_turns]:
         mark_labels = _mark_masks if versions.new.config.unit == "pixel" else _mark_boxes
         mark_labels(edited, versions)
-    _mark_resized([one for one in changes if _is_resized(one, contents)], contents)
+    resized = [one for one in changes if _is_resized(one, contents)]
+    for start in range(0, len(resized), _RESIZED_AT_ONCE):
+        _mark_resized(resized[start : start + _RESIZED_AT_ONCE], contents)
 
 
 def _is_resized(one: _Change, contents: Contents) -> bool:

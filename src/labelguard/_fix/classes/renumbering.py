@@ -162,12 +162,20 @@ def refuse_to_shift_categories(plan: Plan) -> None:
         names: dict[Value, str] = {one.id: one.name for one in facts.categories}
         count = max(class_ids(facts, config).values(), default=0) + 1
         is_recounted = config.names_found and config.n_classes != count
+        _refuse_merge_without_a_name(moves, names, sample.label)
         for old, new in moves.items():
             # A category that is mapped onto a new id moves there, and takes its name along.
             is_gone = moves.get(new, new) not in names or (config.names_found and new in mapped.left_out)
             if old in names and new in names and new not in staying and (is_recounted or is_gone):
                 reason = f"--map {old}={new} would call `{names[old]}` `{names[new]}`"
                 raise needs_names(sample.label, reason)
+
+
+def _refuse_merge_without_a_name(moves: Mapping[Value, Value], names: Mapping[Value, str], file: str) -> None:
+    firsts: dict[Value, Value] = {}
+    for old, new in moves.items():
+        if old in names and new not in names and (first := firsts.setdefault(new, old)) != old:
+            raise needs_names(file, f"`{names[first]}` and `{names[old]}` would both name the new id {new}")
 
 
 def renumber_categories(plan: Plan, translation: Translation) -> None:
