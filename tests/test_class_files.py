@@ -116,3 +116,20 @@ def test_names_without_colors_are_not_said_to_be_used(project):
     write("data/classes.txt", "void\nred\nblue\n")
     draft = project.run("init", "data").out
     assert "classes.txt was not used" in draft and "come from" not in draft
+
+
+@pytest.mark.parametrize(
+    ("other", "passes"),
+    [
+        ("background\ncat\ndog\n", True),
+        ("cat\ndog\n", True),
+        ("day\nnight\n", True),
+        ("cat\nbackground\ndog\n", False),
+        ("dog\ncat\n", False),
+    ],
+)
+def test_two_class_files_beside_masks_must_agree(other, passes):
+    write_pairs(stripes([0, 1, 2]))
+    write("data/class_names.txt", "_background_\ncat\ndog\n")
+    write("data/classes.txt", other)
+    assert found(scan("data")) == ([] if passes else [("class-map-mismatch", "classes.txt")])

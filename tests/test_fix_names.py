@@ -149,6 +149,7 @@ def test_a_merge_does_not_take_stored_names_for_renumbered_ones(project):
 def test_a_list_beside_named_objects_gets_the_new_names(project, pairs, names):
     write_objects("data", "voc-xml", lambda i: [(0, 2), (1, 20)])
     write("data/classes.txt", "cat\ndog\n")
+    assert project.run("fix", "data", "--map", pairs, "--out", "labels").status == 0
     project.run("fix", "data", "--map", pairs, "--with-images", "link", "--out", "out")
     assert Path("out/classes.txt").read_text().split() == names.split()
 

@@ -431,3 +431,22 @@ def test_a_column_of_the_masks_stems(masks, expected):
     write("data/train.csv", "image,mask\n" + "".join(f"{i},{mask}\n" for i, mask in enumerate(masks)))
     findings = scan("data", n_classes=2, lists=["train.csv"]).findings
     assert [(one.rule, one.line) for one in findings] == expected
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "end", "lines"),
+    [
+        (",", ";", "", [3]),
+        (",", ", ", "", [3]),
+        (", ", ";", "", [3]),
+        (",", ",", ",\n,\n", [6]),
+        (", ", ", ", "", []),
+        (", ", ",", "# a remark\n", []),
+        ("\t", " ", "", []),
+    ],
+)
+def test_rows_that_a_reader_of_tables_misreads(usual, odd, end, lines):
+    write_pairs(MASK)
+    row = "images/s{0}.jpg|masks/s{0}.png"
+    text = f"image{usual}mask\n" + rows(row.replace("|", usual), s1=row.replace("|", odd)) + end
+    assert check(text) == [("malformed", line) for line in lines]

@@ -284,3 +284,60 @@ def test_the_augmented_list_beside_the_plain_masks(row):
     assert missing("good0", "gone") == [("missing-file", 2)]
     write("data/SegmentationClassAug/good1.png", stripes([0, 1]))
     assert missing("good0", "good1") == [("missing-file", 1)]
+
+
+@pytest.mark.parametrize(
+    ("content", "passes"),
+    [
+        ("cat\ndog\n", True),
+        ("BACKGROUND\ncat\ndog\n", True),
+        ("cat, dog", True),
+        ("0 cat\n1 dog\n", True),
+        ("good0.jpg\ngood1.jpg\n", True),
+        ("cat\n", False),
+        ("cat\nDog\n", False),
+    ],
+)
+def test_names_are_held_to_a_class_file(content, passes):
+    sample("other", xml("dog"))
+    write("data/labels.txt", content)
+    assert found(scan("data", rules={"unused-class": "off"})) == (
+        [] if passes else [("unknown-class", "other.xml")]
+    )
+    assert found(scan("data", classes=["cat", "dog"])) == []
+
+
+def test_a_class_file_with_more_names_than_the_model_has():
+    write("data/labels.txt", "BACKGROUND\ncat\n")
+    report = scan("data", n_classes=1)
+    assert found(report) == [] and "labels.txt was not used: it names 2 classes" in str(report)
+
+
+@pytest.mark.parametrize(("kept", "passes"), [(0, False), (2, False), (5, True), (6, True)])
+def test_a_trainval_that_lacks_most_of_train(kept, passes):
+    write("data/ImageSets/Main/train.txt", NAMES)
+    write("data/ImageSets/Main/trainval.txt", "\n".join(NAMES.split()[:kept]))
+    report = scan("data")
+    assert found(report) == ([] if passes else [("unlisted-images", "trainval.txt")]) and report.ok == passes
+
+
+def test_a_list_on_one_line_is_one_fault():
+    write("data/ImageSets/Main/train.txt", " ".join(NAMES.split()))
+    write("data/ImageSets/Main/trainval.txt", NAMES)
+    assert found(scan("data")) == [("malformed", "train.txt")]
+
+
+@pytest.mark.parametrize(
+    ("mask", "passes"),
+    [
+        ("SegmentationClass/{}.png", True),
+        ("SegmentationClass/{}_mask.png", False),
+        ("masks/{}_mask.png", True),
+    ],
+)
+def test_masks_with_a_suffix_where_loaders_add_none(mask, passes):
+    for name in NAMES.split():
+        write("data/" + mask.format(name), stripes([0, 1]))
+    write("data/ImageSets/Segmentation/train.txt", NAMES)
+    report = scan("data", n_classes=2, label_format="masks")
+    assert set(found(report)) == (set() if passes else {("stale-path", "train.txt")}) and report.ok == passes

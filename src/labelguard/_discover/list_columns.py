@@ -1,5 +1,6 @@
 """Finds the columns of a list that a scan can follow, and that a loader cannot use as written."""
 
+import csv
 import posixpath
 from collections.abc import Iterator, Sequence
 
@@ -31,6 +32,30 @@ def swapped_columns(path: str, rows: Sequence[ListRow], table: ListTable) -> Ite
         number, message = swapped[0]
         message += f": swap the headings{first_of_lines(len(swapped))}"
         yield Flaw(path, message, number, "malformed", ("swapped columns",))
+
+
+def misread_rows(
+    path: str, lines: Sequence[tuple[int, str]], rows: Sequence[ListRow], table: ListTable
+) -> Iterator[Flaw]:
+    """Yield one flaw for a table's rows of bare commas, and one for those that are split unlike the rest."""
+    # A text file with tabs may be split at any white space.
+    if not rows or not table.delimiter or (table.delimiter == "\t" and path.endswith(".txt")):
+        return
+    if empty := [number for number, line in lines if number > rows[0].number and not line.strip(",;")]:
+        message = "has a row of empty cells, which loaders take for a sample: remove it"
+        yield Flaw(path, message + first_of_lines(len(empty)), empty[0], "malformed", ("empty rows",))
+    rows = [row for row in rows if row.cells]
+    for skips_spaces in (False, True):
+        misread = []
+        for row in rows:
+            cells = next(csv.reader([row.line], delimiter=table.delimiter, skipinitialspace=skips_spaces))
+            if lost := [cell.name for cell in row.cells if cell.name not in cells]:
+                misread.append((row.number, lost[0]))
+        if 0 < 2 * len(misread) <= len(rows):
+            number, name = misread[0]
+            message = f"separates its columns unlike the other rows, so loaders misread {name}"
+            yield Flaw(path, message + first_of_lines(len(misread)), number, "malformed", ("separators",))
+            return
 
 
 def unusable_paths(

@@ -52,14 +52,19 @@ def read_list(store: Store, path: str, stops_at: Collection[ListFault] = ()) -> 
     lines = []
     for number, raw in enumerate(written, 1):
         line = _stripped(raw).replace("\\", "/")
-        is_remark = line.startswith("#") or not line.strip(",;")
-        if line and (not is_remark or ListFault.REMARK in stops_at):
+        if line and (not is_remark(line) or ListFault.REMARK in stops_at):
             lines.append((number, masked_if_url(line)))
     places: dict[ListFault, list[int]] = defaultdict(list)
-    for number, fault in _faults_in(written, {number for number, _ in lines}) if stops_at else ():
+    entries = {number for number, line in lines if not is_remark(line)}
+    for number, fault in _faults_in(written, entries) if stops_at else ():
         places[fault].append(number)
     flaws += [_flaw(path, fault, numbers) for fault, numbers in places.items() if fault in stops_at]
     return ListFile(lines, flaws)
+
+
+def is_remark(line: str) -> bool:
+    """True for a comment, or a row of bare commas."""
+    return line.startswith("#") or not line.strip(",;")
 
 
 def _plain_utf8(data: bytes) -> str | None:

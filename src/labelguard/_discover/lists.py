@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import chain
 
 from labelguard._discover.folders import split_of
-from labelguard._discover.list_columns import swapped_columns, unusable_paths
-from labelguard._discover.list_files import read_list
+from labelguard._discover.list_columns import misread_rows, swapped_columns, unusable_paths
+from labelguard._discover.list_files import is_remark, read_list
 from labelguard._discover.list_index import SampleIndex, sample_stem
 from labelguard._discover.list_notes import UsedList, note_on_used_lists
 from labelguard._discover.list_rows import Cell, ListRow, names_if_joined, read_rows
@@ -19,7 +19,7 @@ from labelguard._discover.misplaced_files import NAMED_EXTENSIONS, MisplacedFile
 from labelguard._discover.names import core, split_extension, stem_of
 from labelguard._discover.samples import listed_twice
 from labelguard._discover.tree import Tree, is_under, paths_of
-from labelguard._discover.voc_entries import is_for_voc, read_voc_list, unopened_entries
+from labelguard._discover.voc_entries import is_for_voc, read_voc_list, stale_trainval, unopened_entries
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.flaws import Flaw, missing_file
@@ -66,6 +66,10 @@ class Lists:
                 self.flaws.append(Flaw(path, str(problem), rule="unreadable"))
         if self._voc_rows:
             self.flaws += unopened_entries(self._voc_rows, self._index)
+            # A list with faults names fewer samples for that reason.
+            faulty = {flaw.path for flaw in self.flaws if flaw.is_fatal or flaw.rule != "stale-path"}
+            sound = {path: rows for path, rows in self._voc_rows.items() if path not in faulty}
+            self.flaws += stale_trainval(sound, self._index)
 
     @cached_property
     def _index(self) -> SampleIndex:
@@ -97,18 +101,22 @@ class Lists:
     def _read_for_voc(self, path: str) -> None:
         lines, faults = read_voc_list(self._tree.store, path)
         self.flaws += faults
-        self._voc_rows[path] = read_rows(lines, path, self._tree)
-        self._match(path, self._voc_rows[path], ListTable())
+        rows = read_rows(lines, path, self._tree)
+        earlier_flaws = len(self.flaws)
+        self._match(path, rows, ListTable())
+        malformed = {flaw.line for flaw in self.flaws[earlier_flaws:] if flaw.rule == "malformed"}
+        self._voc_rows[path] = [row for row in rows if row.number not in malformed]
 
     def _read_as_table(self, path: str) -> None:
-        lines, backslashes = read_list(self._tree.store, path, [ListFault.BACKSLASH])
-        rows = read_rows(lines, path, self._tree)
+        lines, backslashes = read_list(self._tree.store, path, [ListFault.BACKSLASH, ListFault.REMARK])
+        rows = read_rows([(number, line) for number, line in lines if not is_remark(line)], path, self._tree)
         table = read_table([row.line for row in rows[:ROWS_THAT_VOTE]], path)
         earlier_flaws = len(self.flaws)
         self._match(path, rows, table)
         # These take the files of each row to have been found, and told apart.
         if len(self.flaws) == earlier_flaws:
             self.flaws += swapped_columns(path, rows, table)
+            self.flaws += misread_rows(path, lines, rows[table.first_entry :], table)
             self.flaws += unusable_paths(path, rows, table, backslashes, self._tree)
 
     def _match(self, path: str, rows: list[ListRow], table: ListTable) -> None:

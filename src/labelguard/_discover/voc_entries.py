@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -16,9 +16,10 @@ from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.flaws import Flaw
 from labelguard._model.trainer import ListFault
-from labelguard._storage import Store
+from labelguard._storage import Store, join
 
 _FAULTS = frozenset(ListFault) - {ListFault.PADDING, ListFault.BACKSLASH}
+_OWN_FOLDERS = ("JPEGImages", "Annotations", "SegmentationClass")
 # The list of one class says after each name whether the image shows it.
 _CLASS_FLAG = re.compile(r"\s+(-1|0|1)$")
 
@@ -69,6 +70,21 @@ def unopened_entries(lists: Mapping[str, Sequence[ListRow]], index: SampleIndex)
     return flaws
 
 
+def stale_trainval(lists: Mapping[str, Sequence[ListRow]], index: SampleIndex) -> Iterator[Flaw]:
+    """Yield a flaw for each trainval.txt that lacks most of the train.txt beside it."""
+    for path, rows in lists.items():
+        if posixpath.basename(path) != "trainval.txt":
+            continue
+        trained = {row.line for row in lists.get(join(posixpath.dirname(path), "train.txt"), ())}
+        lacking = sorted(filter(index.has, trained - {row.line for row in rows}))
+        if 2 * len(lacking) > len(trained):
+            message = (
+                f"lacks {len(lacking):,} of the {len(trained):,} entries of train.txt, such as {lacking[0]}, "
+                "and many VOC trainers train on it. If yours does not, delete it"
+            )
+            yield Flaw(path, message, rule="unlisted-images", is_fatal=True)
+
+
 def _holds_entry(sample: Sample, entry: str) -> bool:
     return all(entry in split_extension(file)[0] for file in (*sample.images[:1], sample.path))
 
@@ -85,6 +101,9 @@ def _unlike_the_rest(entries: Sequence[tuple[str, ListRow, str, str]]) -> list[F
     if not entries:
         return []
     before, after = Counter(_form(entry, file) for _, _, entry, file in entries).most_common(1)[0][0]
+    # In VOC's own folders, loaders add nothing to an entry but the extension.
+    if posixpath.basename(folder := posixpath.dirname(before)) in _OWN_FOLDERS:
+        before, after = folder + "/", after[after.rfind(".") :]
     flaws: dict[str, Flaw] = {}
     for path, row, entry, file in entries:
         sought = before + entry + after

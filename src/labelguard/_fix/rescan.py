@@ -12,6 +12,7 @@ from labelguard._base.wording import counted, listed
 from labelguard._fix.decisions.table import KEEP
 from labelguard._fix.plan import Plan, WholePlan
 from labelguard._fix.planning.realigned import rearranged
+from labelguard._fix.writing.class_names import renamed_lists
 from labelguard._fix.writing.contents import Contents
 from labelguard._fix.writing.new_config import config_of_output, own_settings
 from labelguard._measure.meter import Options
@@ -129,6 +130,8 @@ def _survey_of_labels(whole: WholePlan, out: str, unopened: Collection[str], opt
     count = len(whole.outputs) - len(unopened)
     dataset = dataset.described(labels=[f"{out}{os.sep} ({count:,})"], left_out=[], junk=[])
     config = config_of_output(whole)
+    for plan in whole.plans:
+        dataset = replace(dataset, class_lists={**dataset.class_lists, **renamed_lists(plan)})
     if any(plan.new_names for plan in whole.plans):
         # The sources' lists of names no longer speak of these labels.
         dataset = replace(dataset, class_lists={})

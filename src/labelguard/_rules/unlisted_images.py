@@ -6,7 +6,8 @@ RULE = Rule(
     headline="# <list leaves|lists leave> out most images",
     summary=(
         "More labels are in no list than the lists for training name. In classification, most pictures in a "
-        "list's own image folder are in no list."
+        "list's own image folder are in no list. An error for a trainval.txt in VOC's `ImageSets` that "
+        "lacks most of train.txt."
     ),
     why="The model is trained or scored on a small part of the data, which may lack whole classes.",
     example="A download of `train.csv` broke off after 200 of 5,000 rows.",

@@ -21,7 +21,13 @@ from labelguard._model.dataset import Dataset, concatenate
 from labelguard._model.facts import MANY_FILES, Facts
 from labelguard._model.request import Request
 from labelguard._model.shapes import holds_planes
-from labelguard._scan.class_file import given_by, own_class_file, with_class_file, with_owners_colors
+from labelguard._scan.class_file import (
+    given_by,
+    own_class_file,
+    rival_class_files,
+    with_class_file,
+    with_owners_colors,
+)
 from labelguard._scan.copies import find_masks_as_images, measure_class_copies, measure_same_name_copies
 from labelguard._scan.discovery import PathDataset, discover
 from labelguard._scan.mixups import find_photos_as_masks, find_resaved_masks
@@ -57,8 +63,8 @@ def collect(
         parts = find_parts(source, options)
         if to_rewrite:
             _refuse_to_rewrite(source, parts[0])
-        config, notes = _with_class_map(source, parts, is_needed=needs_classes)
-        parts[0] = replace(parts[0], dataset=parts[0].dataset.with_notes(notes))
+        config, dataset = _with_class_map(source, parts, is_needed=needs_classes)
+        parts[0] = replace(parts[0], dataset=dataset)
         survey = measure(source, parts, config, options)
     if config.habits.takes_class_planes:
         _refuse_class_planes(survey)
@@ -110,14 +116,16 @@ def _lacks_classes(config: Config) -> bool:
 
 def _with_class_map(
     source: Source, parts: Sequence[PathDataset], *, is_needed: bool
-) -> tuple[Config, list[str]]:
-    """Return the config with the format and the class file that were found, and any note on that file."""
+) -> tuple[Config, Dataset]:
+    """Return the config with the format and class file found, and the first part with what they add to it."""
     dataset = parts[0].dataset
     config = replace(source.config, label_format=dataset.label_format.name, variant=dataset.label_format)
-    notes: list[str] = []
     if _lacks_classes(config) and config.unit == "pixel":
         config, notes = with_class_file(source, config, own_class_file(source, dataset))
         require_colors(config, "; ".join([config.origin, *notes]))
+        dataset = dataset.with_notes(notes)
+        if config.classes_file != source.config.classes_file:
+            dataset = dataset.with_flaws(rival_class_files(source, config, dataset))
     lists = [file for part in parts for file in part.dataset.class_lists]
     if lists and not config.classes:
         config = given_by(lists[0], source, config)
@@ -127,8 +135,8 @@ def _with_class_map(
         # A large tree takes much memory, and no class file is looked for any more.
         source.store.kept_walks.clear()
     elif is_needed:
-        raise _no_class_map(source, dataset.with_notes(notes))
-    return config, notes
+        raise _no_class_map(source, dataset)
+    return config, dataset
 
 
 def _refuse_class_planes(survey: Survey) -> None:

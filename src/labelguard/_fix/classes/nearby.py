@@ -3,7 +3,7 @@
 import json
 import os
 import posixpath
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -20,10 +20,10 @@ from labelguard._formats.class_scopes import is_part, scope_of
 from labelguard._model.change import MANIFEST
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.dataset import Dataset
+from labelguard._scan.class_file import loose_names
 from labelguard._scan.source import Source
 from labelguard._storage import FileProblem, Storage, join, read_limited
 from labelguard._storage.base import names_in
-from labelguard._survey.naming import loosely
 
 _MANIFEST_BYTES = 1 << 30
 # A folder with more has a file for each sample.
@@ -132,10 +132,6 @@ def refuse_inner_datasets(
                 f"{file} gives the labels in {scopes[file]} classes of their own. Name each dataset's own "
                 f"folder, so that they are read under those:\n  {replace(source.commands, paths=paths).fix()}"
             )
-
-
-def loose_names(classes: Mapping[int, ClassInfo]) -> dict[int, str]:
-    return {class_id: loosely(info.name or "") for class_id, info in classes.items()}
 
 
 def _folders_apart(root: str, inner: Sequence[str], label_folders: Collection[str]) -> list[str]:

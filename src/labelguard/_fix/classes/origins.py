@@ -9,9 +9,7 @@ from msgspec.structs import replace as replace_fields
 
 from labelguard._base.errors import ScanError
 from labelguard._config.command_lines import CommandLines
-from labelguard._fix.classes.nearby import loose_names
 from labelguard._fix.classes.own_names import (
-    Naming,
     OwnClasses,
     own_classes,
     require_agreement,
@@ -21,6 +19,7 @@ from labelguard._fix.classes.remaining_names import with_remaining_names
 from labelguard._measure.meter import Options
 from labelguard._model.config import LOADER_STEPS, ClassInfo, Config
 from labelguard._model.results import Finding
+from labelguard._scan.class_file import Naming, loose_names
 from labelguard._scan.source import Source
 from labelguard._survey import Survey
 from labelguard._survey.naming import loosely

@@ -14,41 +14,24 @@ from labelguard._fix.classes.nearby import (
     classes_in_manifest,
     configs_in,
     described_above,
-    loose_names,
     refuse_inner_datasets,
 )
 from labelguard._formats.class_files import (
     ClassFile,
-    has_background,
     read_class_files,
-    split_off_voids,
-    with_background,
 )
 from labelguard._measure.meter import Options
-from labelguard._model.change import MANIFEST
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.dataset import Dataset
 from labelguard._model.label_formats import LABEL_FORMATS, LabelFormat
 from labelguard._model.value_map import ValueMap
+from labelguard._scan.class_file import Naming, contradictions, loose_names, ways_to_count
 from labelguard._scan.collect import find_parts
 from labelguard._scan.source import Source
 from labelguard._storage import join
 from labelguard._survey.naming import loosely
 
 _FLAGS_OF_THE_OUTPUT = ("n_classes", "classes", "ignore_index")
-
-
-class Naming(NamedTuple):
-    """One file's word on which id is which class."""
-
-    file: str
-    classes: Mapping[int, ClassInfo]
-    voids: tuple[int, ...] = ()
-    condition: str = "is right"
-    """Ends the words `If FILE`, for a user who has to choose."""
-
-    def name(self, class_id: int) -> str:
-        return self.classes.get(class_id, ClassInfo()).name or ""
 
 
 class OwnClasses(NamedTuple):
@@ -197,33 +180,7 @@ def _of_masks(
         # The rows of a table of colors may stand in any order, so it contradicts no other file.
         if not found.problem and (decides or not found.has_colors):
             counted_for = replace(source.config, classes=stated) if stated else source.config
-            yield from _ways_to_count(found, counted_for)[: 1 if stated else None]
-
-
-def _ways_to_count(found: ClassFile, target: Config) -> list[Naming]:
-    """Return the readings of a class file. A list may leave the background out, and then counts from 1."""
-    classes, voids = split_off_voids(found.classes)
-    as_listed = Naming(found.path, classes, tuple(voids))
-    background = {0: ClassInfo(_background_of(target))}
-    if not classes or has_background(classes) or found.path.endswith(MANIFEST):
-        return [as_listed]
-    if 0 not in classes:
-        return [as_listed._replace(classes=background | classes)]
-    if len(classes) > 1 and (found.has_colors or not _starts_with_background(target)):
-        return [as_listed]
-    shifted = with_background(classes) | background
-    from_one = as_listed._replace(classes=shifted, condition="leaves the background out, and counts from 1")
-    if len(classes) == 1:
-        return [from_one]
-    return [from_one, as_listed._replace(condition="counts from 0")]
-
-
-def _starts_with_background(config: Config) -> bool:
-    return has_background({0: config.classes.get(0, ClassInfo())})
-
-
-def _background_of(config: Config) -> str:
-    return config.class_name(0) if _starts_with_background(config) else "background"
+            yield from ways_to_count(found, counted_for)[: 1 if stated else None]
 
 
 def require_agreement(naming: Naming, target: Config) -> None:
@@ -241,12 +198,10 @@ def require_agreement(naming: Naming, target: Config) -> None:
 
 
 def _rivals(namings: Sequence[Naming], own: Config, label_format: LabelFormat) -> list[Naming]:
-    """Return those that contradict the first. Beside masks, a list of quite other names is no rival."""
-    ours = loose_names(namings[0].classes)
+    """Return those that contradict the first."""
     rivals = []
     for naming in namings[1:]:
-        differing = {name for i, name in loose_names(naming.classes).items() if ours.get(i, name) != name}
-        if differing and (label_format.unit == "object" or not differing.isdisjoint(ours.values())):
+        if contradictions(naming, namings[0], label_format.unit):
             if own.renumbers and namings[0].classes is own.classes:
                 # The config names what the loss receives, and a list may name what is stored.
                 require_agreement(naming, own)

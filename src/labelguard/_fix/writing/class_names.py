@@ -58,11 +58,21 @@ def _beside_names(plan: Plan, file: ClassFile, *, is_judged: bool) -> tuple[str,
     config, by_name = plan.written_config, plan.config.traits.classes_by == "name"
     if by_name and plan.task.maps and not plan.config.names_found:
         return ()
-    if file.problem or is_judged or config.renumbers:
+    if is_judged:
+        return renamed_lists(plan).get(file.path)
+    if file.problem or config.renumbers:
         return None
     if not config.names():
         return _renamed(plan, file.names) if by_name else None
     return None if _listed(file.classes) == _listed(config.classes) else tuple(config.names_by_id())
+
+
+def renamed_lists(plan: Plan) -> dict[str, tuple[str, ...]]:
+    """Return the new names of the lists that the labels' names are held to, where `--map` brings any in."""
+    if plan.config.traits.classes_by != "name" or plan.task.to_masks:
+        return {}
+    lists = plan.survey.dataset.class_lists
+    return {path: new for path, names in lists.items() if (new := _renamed(plan, names))}
 
 
 def _listed(classes: Mapping[int, ClassInfo]) -> list[str]:

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from msgspec.structs import replace as replace_fields
 
-from labelguard._base.wording import listed
 from labelguard._discover.describe import describe, describe_left_out, describe_paths
 from labelguard._discover.folder_index import FolderIndex
 from labelguard._discover.folders import split_of, with_split_open
@@ -20,7 +19,7 @@ from labelguard._discover.samples import ambiguous_pair, lone_image, with_backgr
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Tree, by_folder, paths_of, peek_text, subtract
 from labelguard._formats.claims import NO_CLAIM, Claim, Strength, claim_as_named, claim_of
-from labelguard._formats.labelme.class_lists import find_class_lists
+from labelguard._formats.name_lists import with_name_lists
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset, Sample
 from labelguard._model.facts import Facts, NamedImage, ObjectFacts
@@ -113,13 +112,7 @@ def link(tree: Tree, config: Config, dataset: Dataset, facts: Sequence[Facts]) -
     if embedded := linker.embedded_only:
         places.append(f"inside the labels ({embedded:,})")
     dataset = with_backgrounds(dataset).described(images=places, left_out=left_out)
-    # Names are what the labels store, so only one list's order can matter, and the config's comes first.
-    if config.classes:
-        return dataset
-    class_lists = find_class_lists(tree, linker.index, [sample.label for sample in samples])
-    if class_lists:
-        dataset = dataset.with_notes([f"the class names are those in {listed(list(class_lists), 2)}"])
-    return replace(dataset, class_lists=class_lists)
+    return with_name_lists(dataset, tree, config)
 
 
 def _shared_images(samples: Sequence[Sample]) -> list[Flaw]:
@@ -139,7 +132,7 @@ class _Linker:
     def __init__(self, tree: Tree, config: Config) -> None:
         self._tree = tree
         self._config = config
-        self.index = FolderIndex(tree)
+        self._index = FolderIndex(tree)
         self._misplaced = MisplacedFiles(tree)
         pictures = tree.having(PICTURE_EXTENSIONS)
         named = select("images", config, tree, pictures)
@@ -174,7 +167,7 @@ class _Linker:
             return found
         if exists:
             return path
-        if path not in self.index.excluded:
+        if path not in self._index.excluded:
             self._report_missing(label, named.name, path, same_stem)
         return beside
 
@@ -201,7 +194,7 @@ class _Linker:
         folder, name = posixpath.split(path)
         if split_extension(name)[1] not in PICTURE_EXTENSIONS or not self._tree.worth_trying([path]):
             return False
-        return name in self.index.names(folder or ".")
+        return name in self._index.names(folder or ".")
 
     def _report_missing(self, label: str, name: str, sought: str, same_stem: list[str]) -> None:
         message = f"names the image {name}, which is not there"
@@ -220,7 +213,7 @@ class _Linker:
         if used.issuperset(self._pictures):
             return []
         places = {self._place_of(image) for image in used}
-        explained = {stem_of(path) for path in self.index.excluded}
+        explained = {stem_of(path) for path in self._index.excluded}
         explained |= {stem_of(sample.label) for sample in samples}
         return [
             lone_image(path, self._tree.root, self._split_of(path), self._config)

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from labelguard._discover.list_notes import notes_on_unused_lists
 from labelguard._discover.lists import Lists
@@ -12,6 +13,8 @@ from labelguard._discover.samples import with_backgrounds
 from labelguard._discover.selection import select
 from labelguard._discover.tree import Tree, peek_text
 from labelguard._formats.claims import Claim, Strength, claim_as_named, claim_of
+from labelguard._formats.class_files import read_names
+from labelguard._formats.name_lists import with_name_lists
 from labelguard._formats.unsupported import kind_of_file
 from labelguard._model.config import Config
 from labelguard._model.dataset import Dataset
@@ -47,6 +50,7 @@ def _is_an_export(tree: Tree, folder: str, name: str) -> bool:
 
 def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     dataset = pair_with_images(tree, config, claim.files, "xml")
+    dataset = with_name_lists(dataset, tree, config, partial(_class_names, most=config.n_classes))
     if config.lists:
         return with_backgrounds(dataset)
     entries = 0
@@ -58,6 +62,14 @@ def find(tree: Tree, config: Config, claim: Claim) -> Dataset:
     if entries or not dataset.labeled:
         return dataset
     return with_backgrounds(dataset).with_notes(notes_on_unused_lists(tree, config, dataset))
+
+
+def _class_names(lines: Sequence[str], most: int | None) -> list[str]:
+    """Return the names in a class file, which may have them all on one line."""
+    classes = read_names("\n".join(lines[0].split(",") if len(lines) == 1 else lines))
+    if most and len(classes) > most:
+        raise ValueError(f"it names {len(classes):,} classes")
+    return [info.name or "" for info in classes.values()]
 
 
 def _lists_under(base: str, tree: Tree) -> list[str]:
