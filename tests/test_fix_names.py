@@ -289,6 +289,7 @@ def test_a_number_of_two_numberings_is_refused(project):
     refused = project.run("fix", "data", "-c", "new.yaml", "--map", "1=2")
     assert refused.status == 2 and "2 is `cube` in data/data.yaml, and `ball` in" in refused.err
     assert project.run("fix", "data", "-c", "new.yaml", "--map", "1=0,2=1,3=2").status == 0
+    assert project.run("fix", "data", "-c", "new.yaml", "--map", "1=1").status == 0
 
 
 @pytest.mark.parametrize(("old", "gone"), [("3", None), ("name:3", 2), ("id:3", 3)])

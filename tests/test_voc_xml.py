@@ -321,6 +321,13 @@ def test_a_trainval_that_lacks_most_of_train(kept, passes):
     assert found(report) == ([] if passes else [("unlisted-images", "trainval.txt")]) and report.ok == passes
 
 
+def test_a_trainval_of_other_samples_only_warns():
+    write("data/ImageSets/Main/train.txt", "\n".join(NAMES.split()[:-1]))
+    write("data/ImageSets/Main/trainval.txt", NAMES.split()[-1])
+    report = scan("data")
+    assert found(report) == [("unlisted-images", "trainval.txt")] and report.ok
+
+
 def test_a_list_on_one_line_is_one_fault():
     write("data/ImageSets/Main/train.txt", " ".join(NAMES.split()))
     write("data/ImageSets/Main/trainval.txt", NAMES)

@@ -82,7 +82,9 @@ def stale_trainval(lists: Mapping[str, Sequence[ListRow]], index: SampleIndex) -
                 f"lacks {len(lacking):,} of the {len(trained):,} entries of train.txt, such as {lacking[0]}, "
                 "and many VOC trainers train on it. If yours does not, delete it"
             )
-            yield Flaw(path, message, rule="unlisted-images", is_fatal=True)
+            # The script of YOLO's tutorials puts val and test there, and YOLO never reads the list.
+            is_of_other_splits = bool(rows) and trained.isdisjoint(row.line for row in rows)
+            yield Flaw(path, message, rule="unlisted-images", is_fatal=not is_of_other_splits)
 
 
 def _holds_entry(sample: Sample, entry: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import listed
-from labelguard._fix.classes.translation import AS_ID, AS_NAME, LEFT_OUT, as_name, meaning_of
+from labelguard._fix.classes.translation import AS_ID, AS_NAME, LEFT_OUT, Meaning, as_name, meaning_of
 from labelguard._fix.plan import Doubt, Plan
 from labelguard._fix.planning.mapping import pairs_in
 from labelguard._meaning.interpretation import Interpretation
@@ -31,7 +31,8 @@ def refuse_unclear_numbers(plan: Plan) -> None:
         place = translation.by_value.get(int(old)) if translation and old.isdecimal() else None
         if translation and isinstance(place, int) and own.get(new):
             written = translation.target.class_name(place)
-            if loosely(written) not in (loosely(own[new]), loosely(own.get(old, ""))):
+            other_place = translation.place_of(Meaning(int(new), own[new]))
+            if other_place not in (None, LEFT_OUT, place) and loosely(written) != loosely(own.get(old, "")):
                 raise pair.refusal(
                     f"{new} is `{own[new]}` in {translation.file}, and `{written}` in "
                     f"{translation.target.origin}. Give NEW as a class name."
