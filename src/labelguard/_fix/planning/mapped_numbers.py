@@ -4,9 +4,17 @@ from collections.abc import Callable, Iterator, Mapping
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import listed
-from labelguard._fix.classes.translation import AS_ID, AS_NAME, LEFT_OUT, Meaning, as_name, meaning_of
+from labelguard._fix.classes.translation import (
+    AS_ID,
+    AS_NAME,
+    LEFT_OUT,
+    Meaning,
+    Translation,
+    as_name,
+    meaning_of,
+)
 from labelguard._fix.plan import Doubt, Plan
-from labelguard._fix.planning.mapping import pairs_in
+from labelguard._fix.planning.mapping import MapPair, pairs_in
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import ordered
 from labelguard._model.change import UserMap
@@ -28,15 +36,22 @@ def refuse_unclear_numbers(plan: Plan) -> None:
         for side in () if is_of_ids else (old,) if translation else (old, new):
             if side.isdecimal() and side in own.values() and own.get(side) != side:
                 raise pair.refusal(f"{side} is a class's name too. Write {AS_NAME}{side} or {AS_ID}{side}.")
-        place = translation.by_value.get(int(old)) if translation and old.isdecimal() else None
-        if translation and isinstance(place, int) and own.get(new):
-            written = translation.target.class_name(place)
-            other_place = translation.place_of(Meaning(int(new), own[new]))
-            if other_place not in (None, LEFT_OUT, place) and loosely(written) != loosely(own.get(old, "")):
-                raise pair.refusal(
-                    f"{new} is `{own[new]}` in {translation.file}, and `{written}` in "
-                    f"{translation.target.origin}. Give NEW as a class name."
-                )
+        if translation and old.isdecimal() and own.get(new):
+            _refuse_id_of_both(MapPair(old, new), own, translation)
+
+
+def _refuse_id_of_both(pair: MapPair, own: Mapping[str, str], translation: Translation) -> None:
+    """Raise ScanError if NEW leads to one class as an id of the source, and to another as the config's."""
+    place = translation.by_value[int(pair.old)]
+    other_place = translation.place_of(Meaning(int(pair.new), own[pair.new]))
+    if place == LEFT_OUT or other_place in (None, LEFT_OUT, place):
+        return
+    written = translation.target.class_name(int(place))
+    if loosely(written) != loosely(own.get(pair.old, "")):
+        raise pair.refusal(
+            f"{pair.new} is `{own[pair.new]}` in {translation.file}, and `{written}` in "
+            f"{translation.target.origin}. Give NEW as a class name."
+        )
 
 
 def _own_names(plan: Plan) -> dict[str, str]:
