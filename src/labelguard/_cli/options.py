@@ -166,8 +166,8 @@ def tune_process() -> None:
     # Libraries warn of harmless metadata, and log each fault that is then retried or reported.
     warnings.simplefilter("ignore")
     logging.disable()
-    # Records hold no cycles.
-    gc.set_threshold(200_000)
+    # Records hold no cycles, and each collection walks all the new ones.
+    gc.set_threshold(1_000_000)
 
 
 def options_from(flags: dict[str, Any]) -> "Options":

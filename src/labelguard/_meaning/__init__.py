@@ -10,7 +10,7 @@ from dataclasses import replace
 from labelguard._config.command_lines import CommandLines
 from labelguard._meaning.advice import as_cause
 from labelguard._meaning.colors import look_up_colors
-from labelguard._meaning.interpretation import VALUE_RULES, Interpretation
+from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.levels import find_levels
 from labelguard._meaning.mapping import follow_categories, map_classes, map_colors, map_values
 from labelguard._meaning.numbering.choosing import number
@@ -20,21 +20,9 @@ from labelguard._meaning.steps import report_steps
 from labelguard._meaning.unwrap import unwrap
 from labelguard._model.change import UserMap
 from labelguard._model.choices import Assumption
+from labelguard._model.explainable import EXPLAINABLE_RULES
 from labelguard._model.results import Cause, Finding
 from labelguard._survey import Survey
-
-_EXPLAINABLE_RULES = frozenset(
-    [
-        *VALUE_RULES,
-        "multi-channel",
-        "palette-mismatch",
-        "malformed",
-        "unknown-class",
-        "single-class",
-        "double-remap",
-        "foreground-ignored",
-    ]
-)
 
 
 def interpret(
@@ -80,14 +68,9 @@ def without_a_class_map(survey: Survey) -> Interpretation:
     return reading
 
 
-def needs_reading(findings: Sequence[Finding]) -> bool:
-    """True if the values may mean something other than the config says."""
-    return any(finding.rule in _EXPLAINABLE_RULES for finding in findings)
-
-
 def explain(survey: Survey, findings: Sequence[Finding], commands: CommandLines) -> list[Cause]:
     """Return the causes behind these findings."""
-    paths = {finding.path for finding in findings if finding.rule in _EXPLAINABLE_RULES}
+    paths = {finding.path for finding in findings if finding.rule in EXPLAINABLE_RULES}
     # The class in an object's number has no other reading.
     if not paths or survey.config.traits.classes_by == "number":
         return []

@@ -12,12 +12,12 @@ from labelguard._formats.class_files import is_class_file
 from labelguard._meaning.parts import Part, count_files, label_paths
 from labelguard._model.choices import Assumption, Choice
 from labelguard._model.config import Config
+from labelguard._model.explainable import VALUE_RULES
 from labelguard._model.trainer import HIGH_BYTE
 from labelguard._model.value_map import UNDECLARED, Status, Value
 from labelguard._survey import Survey
 from labelguard._survey.groups import Group, few_files_among
 
-VALUE_RULES = ("out-of-range", "non-integer", "unknown-color")
 CRASH = "The loss crashes on them."
 MAPPED = "--map"
 _SAFELY_DECODED_DTYPES = ("uint8", "bool", "text")

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 # With more helpers beside pyarrow and its buffers, a scan would take over 500 MB.
 _DEFAULT_JOBS_FOR_SHARDS = 4
+_COST_OF_DECODING = 40
+"""`--deep` takes at least so many times as long for a pair as a plain scan."""
 
 
 class Options(Struct, frozen=True):
@@ -42,9 +44,13 @@ class Options(Struct, frozen=True):
     lanes: Lanes = field(default_factory=Lanes)
     """A command with several steps enters this, so that they share its helpers."""
 
-    def expect_files(self, count: int) -> None:
+    def expect_files(self, count: int, *, deep: bool = False) -> None:
         """Let a helper start while the caller finds out what to measure of so many files."""
-        if self.scheduler is None and (self.jobs or default_jobs()) > 1:
+        if self.scheduler is not None or (self.jobs or default_jobs()) == 1:
+            return
+        if deep:
+            self.lanes.expect(count * _COST_OF_DECODING, "labelguard._rasters.deep")
+        else:
             self.lanes.expect(count, "labelguard._measure.batch")
 
 

@@ -56,6 +56,11 @@ def have_same_grays(first: bytes, second: bytes) -> bool:
     return bool(np.abs(ours - theirs).max() <= min(_MOST_LEVELS, _MOST_OF_CONTRAST * np.ptp(ours)))
 
 
+def mean_level(thumbnail: bytes) -> float:
+    record = np.frombuffer(thumbnail, LAYOUT)[0]
+    return float(record["darkest"] + record["step"] * record["gray"].mean())
+
+
 def flat_share(thumbnail: bytes) -> float:
     """Return the share of a thumbnail's cells that have its commonest gray."""
     return float(np.bincount(np.frombuffer(thumbnail, LAYOUT)["gray"].ravel()).max() / SIDE**2)

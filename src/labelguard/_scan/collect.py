@@ -85,9 +85,11 @@ def collect(
     if notes := [*survey.config.notes, *source.notes]:
         survey.dataset = survey.dataset.with_notes(notes)
     if deep:
-        from labelguard._scan.deep import measure_deep
+        with options.lanes:
+            options.expect_files(len(survey.headers), deep=True)
+            from labelguard._scan.deep import measure_deep
 
-        measure_deep(source.store, survey, options)
+            measure_deep(source.store, survey, options)
         survey.dataset = survey.dataset.with_flaws(find_resaved_masks(survey))
     elif not config.is_off("split-leak"):
         survey.same_name_copies = measure_same_name_copies(source.store, survey)

@@ -11,10 +11,11 @@ from labelguard._deep.looks.examples import ClassTables, find_examples
 from labelguard._deep.looks.features import Backbone
 from labelguard._deep.looks.verdicts import review
 from labelguard._deep.measuring import DeepMeter
-from labelguard._meaning import interpret, needs_reading
+from labelguard._meaning import interpret
 from labelguard._meaning.class_tables import class_tables
 from labelguard._measure.meter import Meter, Options
 from labelguard._model.choices import Assumption
+from labelguard._model.explainable import needs_reading
 from labelguard._model.facts import Facts
 from labelguard._model.request import Request
 from labelguard._rasters.small import SIDE

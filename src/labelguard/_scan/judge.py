@@ -6,6 +6,7 @@ from dataclasses import replace
 from labelguard._config.command_lines import CommandLines
 from labelguard._formats import optional
 from labelguard._model.config import Config
+from labelguard._model.explainable import needs_reading
 from labelguard._model.fix_task import COPY, LINK
 from labelguard._model.flaws import Flaw
 from labelguard._model.results import Cause, ClassCount, Extras, Finding, Severity, Summary
@@ -122,7 +123,7 @@ def build_report(
     summary = Summary(len(survey.facts), len(survey.images), errors, len(findings) - errors, survey.cached)
     causes: tuple[Cause, ...] = ()
     commands = fitted(commands, survey)
-    if findings:
+    if needs_reading(findings):
         from labelguard._meaning import explain
 
         causes = tuple(explain(survey, findings, commands))

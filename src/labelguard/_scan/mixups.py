@@ -50,11 +50,25 @@ def find_resaved_masks(survey: Survey, thumbnails: Mapping[str, bytes] | None = 
         if image in thumbnails
     }
 
+    masks = {sample.label: facts for sample, facts in survey.masks}
+
     def copies_among(pairs: Sequence[_Pair]) -> Iterator[Flaw]:
+        # The facts spare most masks from being decoded.
+        pairs = [(image, mask) for image, mask in pairs if _may_show(thumbnails[image], masks[mask])]
         for image, mask in _showing_the_same(survey, pairs):
             yield Flaw(image, f"is a copy of its mask, {mask}", rule="mask-as-image", files=(mask,))
 
     return list(_likeliest_first(survey, suspects, copies_among))
+
+
+def _may_show(thumbnail: bytes, mask: MaskFacts) -> bool:
+    """False if a mask of plain grays is, on the whole, much brighter or darker than a picture."""
+    from labelguard._rasters.thumbnail import mean_level
+
+    if (mask.channels, mask.dtype, len(mask.shape)) != (1, "uint8", 2) or mask.palette or not mask.complete:
+        return True
+    mean = sum(int(value) * count for value, count in zip(mask.stored, mask.counts)) / sum(mask.counts)
+    return abs(mean - mean_level(thumbnail)) <= SAME_LEVEL
 
 
 def _likeliest_first(

@@ -10,8 +10,8 @@ from labelguard._discover.names import endings, stem_of
 from labelguard._fix.classes.translation import meaning_of
 from labelguard._fix.output import Output
 from labelguard._fix.plan import Plan
-from labelguard._meaning.interpretation import VALUE_RULES
 from labelguard._model.dataset import Sample
+from labelguard._model.explainable import VALUE_RULES
 from labelguard._model.facts import ObjectFacts
 from labelguard._model.results import Finding, place_of
 from labelguard._model.splits import usual_split

@@ -1,6 +1,7 @@
 """The fields that hold no label, and for which labelme's newer releases still refuse a whole file."""
 
 from collections.abc import Iterator
+from types import NoneType
 from typing import Any
 
 _FLAGS = "`flags` that are not an object of names with true or false"
@@ -25,7 +26,7 @@ def _faults(shape: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "shape_type", "no `shape_type`"
     if not _are_flags(shape.get("flags")):
         yield "flags", _FLAGS
-    if not isinstance(shape.get("description"), str | None):
+    if not isinstance(shape.get("description"), (str, NoneType)):
         yield "description", "a `description` that is not text"
     if shape.get("group_id") is not None and type(shape["group_id"]) is not int:
         yield "group_id", "a `group_id` that is not an integer"

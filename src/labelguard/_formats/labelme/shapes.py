@@ -133,4 +133,5 @@ def _has_no_extent(kind: str, points: list[tuple[float, float]]) -> bool:
     (x0, y0), (x1, y1) = first, second
     if kind == "rectangle" and len(points) == 2:
         return x0 == x1 or y0 == y1
-    return all((x1 - x0) * (y - y0) == (y1 - y0) * (x - x0) for x, y in points)
+    # The last point is the likeliest to lie off the line through the first two.
+    return all((x1 - x0) * (y - y0) == (y1 - y0) * (x - x0) for x, y in reversed(points))
