@@ -184,7 +184,7 @@ class Collector:
     def __init__(self) -> None:
         self.flaws: list[Flaw] = []
         self._columns: dict[Value, int] = {}
-        self._counts = array("q")
+        self._counts: list[int] = []
         self._objects = array("q")
         self._places: list[Value] = []
         self.checksums = array("I")
@@ -196,11 +196,13 @@ class Collector:
 
     def add(self, stored: Value, place: Value, mark: int) -> None:
         """Count one object of the class `stored`."""
-        column = self._columns.setdefault(stored, len(self._columns))
-        if column == len(self._counts):
+        column = self._columns.get(stored)
+        if column is None:
+            column = self._columns[stored] = len(self._counts)
             self._counts.append(0)
         self._counts[column] += 1
-        self._objects.extend((column, mark))
+        self._objects.append(column)
+        self._objects.append(mark)
         self._places.append(place)
 
     def flaw(

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -125,11 +125,12 @@ def _from_names(config: Config, records: Iterable[ObjectFacts]) -> tuple[Config,
     """Return the config, with the names that occur if it declares none, and the class id of each name."""
     beyond: dict[Value, int] = {}
     if not config.classes:
-        counts: Counter[Value] = Counter()
+        counts: dict[Value, int] = defaultdict(int)
         for record in records:
-            counts.update(dict(zip(record.stored, record.counts)))
+            for stored, count in zip(record.stored, record.counts):
+                counts[stored] += count
         # With too many names for `n_classes`, the rarest are the likely slips.
-        by_count = [str(name) for name, _ in counts.most_common()]
+        by_count = [str(name) for name, _ in Counter(counts).most_common()]
         room = config.n_classes or len(by_count)
         config = _with_names(config, dict(enumerate(sorted(by_count[:room]))))
         beyond = {name: room + i for i, name in enumerate(by_count[room:])}

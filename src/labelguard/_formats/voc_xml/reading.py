@@ -40,20 +40,23 @@ def _numbers(parent: Element, group: str, tags: tuple[str, ...]) -> list[float]:
         raise Malformed(f"has no <{group}>", line_of(parent))
     numbers = []
     for tag in tags:
-        element = holder.find(tag)
-        if element is None:
-            raise Malformed(f"has no <{tag}>", line_of(parent))
-        text = element.text or ""
         try:
-            if not math.isfinite(number := float(text)):
-                raise ValueError
+            number = float(holder.findtext(tag, ""))
         except ValueError:
-            slip = "which has a decimal comma" if "," in text else "which is no number"
-            raise Malformed(
-                f"has `{masked(text.strip())[:40]}` in <{tag}>, {slip}", line_of(element)
-            ) from None
+            number = math.nan
+        if not math.isfinite(number):
+            raise _no_number(parent, holder, tag)
         numbers.append(number)
     return numbers
+
+
+def _no_number(parent: Element, holder: Element, tag: str) -> Malformed:
+    element = holder.find(tag)
+    if element is None:
+        return Malformed(f"has no <{tag}>", line_of(parent))
+    text = element.text or ""
+    slip = "which has a decimal comma" if "," in text else "which is no number"
+    return Malformed(f"has `{masked(text.strip())[:40]}` in <{tag}>, {slip}", line_of(element))
 
 
 def _size(root: Element, found: Collector) -> tuple[int, ...]:
