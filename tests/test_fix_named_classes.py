@@ -131,7 +131,7 @@ def test_a_number_that_a_repair_gives_to_another_class(project):
 
 def test_a_count_in_place_of_the_names(project):
     yolo("d", NAMES)
-    assert "--config" in run(project, "d", "--map", "cone=ignore", "--n-classes", "4", status=2)
+    assert "--config" in run(project, "d", "--map", "cone=ignore", "--n-classes", "1", status=2)
     common("cube", "ball")
     run(project, "d", "--map", "cone=ignore", "-c", "common.yaml", *LINKED)
     assert box_names(LABEL) == ["cube", "ball"]

@@ -13,6 +13,8 @@ from PIL import Image
 from support import SIZE, stripes, with_palette, write, write_pairs, write_photo
 from test_diff import write_objects
 
+from labelguard import scan
+
 NAMES = ["background", "cone", "cube", "ball"]
 KINDS = ["data.yaml", "classes.txt", "dataset.json", "coco"]
 WAYS = ["drop", "drop-and-shift", "merge", "remap", "reduce", "grow", "one-based"]
@@ -414,3 +416,42 @@ def test_two_categories_do_not_share_a_new_id(project):
     write_dataset("coco", 1)
     outcome = project.run("fix", "data", "--map", "2=9,3=9", "--out", "out")
     assert outcome.status == 2 and "would both name the new id 9" in outcome.err
+
+
+@pytest.mark.parametrize("label_format", ["labelme", "coco"])
+def test_a_lower_count_never_costs_the_last_declared_class(project, label_format):
+    write_objects("data", label_format, lambda i: [(0, 2), (0, 11), (1, 20)])
+    write("data/labels.txt", "cat\ndog\n")
+    assert "a whole class may go" in project.run("fix", "data", "--n-classes", 1, "--drop").out
+    flags = ["--n-classes", 1, "--map", "cat=ignore", "--drop", "--with-images", "link", "--out", "out"]
+    assert project.run("fix", "data", *flags).status == 0
+    assert [(one.name, one.count) for one in scan("out").classes] == [("dog", 12)]
+
+
+@pytest.mark.parametrize(
+    ("flags", "names"),
+    [
+        (["--map", "cat=kitten"], ["kitten", "dog"]),
+        (["--map", "cta=kitten"], ["cat", "dog"]),
+    ],
+)
+def test_a_rewritten_list_keeps_labelmes_first_line(project, flags, names):
+    write_objects("data", "labelme", lambda i: [(0, 2), (1, 20)])
+    write("data/labels.txt", "__ignore__\n_background_\ncat\ndog\n")
+    project.run("fix", "data", *flags, "--with-images", "link", "--out", "out")
+    assert Path("out/labels.txt").read_text().split() == ["__ignore__", "_background_", *names]
+
+
+def test_a_name_that_is_left_out_and_taken_again_stays_in_the_list(project):
+    write_objects("data", "voc-xml", lambda i: [(0, 2), (1, 20)])
+    write("data/classes.txt", "cat\ndog\n")
+    flags = ["--n-classes", 1, "--map", "cat=dog,dog=ignore", "--with-images", "link", "--out", "out"]
+    assert project.run("fix", "data", *flags).status == 0
+    assert Path("out/classes.txt").read_text().split() == ["dog"]
+
+
+def test_names_in_a_map_keep_their_ids_under_a_higher_count(project):
+    write_dataset("classes.txt", 0)
+    flags = ["--n-classes", 5, "--map", "cone=cube,cube=ball", "--with-images", "link", "--out", "out"]
+    assert project.run("fix", "data", *flags).status == 0
+    assert written_names("classes.txt") == {i: NAMES[(0, 2, 3, 3)[i % 4]] for i in SAMPLES}

@@ -7,8 +7,9 @@ from labelguard._config.command_lines import split_pairs
 from labelguard._fix.classes.own_names import own_classes
 from labelguard._fix.classes.translation import AS_NAME, LEFT_OUT
 from labelguard._measure.meter import Options
-from labelguard._model.config import Config
+from labelguard._model.config import ClassInfo, Config
 from labelguard._scan.source import Source
+from labelguard._survey import Survey
 
 
 def with_remaining_names(source: Source, options: Options, maps: Sequence[str]) -> Config:
@@ -23,15 +24,48 @@ def with_remaining_names(source: Source, options: Options, maps: Sequence[str]) 
     kept = [one for one in listed if one.name not in gone]
     if len(listed) == config.n_classes and own.label_format.unit == "pixel":
         return replace(config, classes=dict(enumerate(listed)), classes_file=own.naming.file)
+    if len(listed) < (config.n_classes or 0) and own.label_format.unit == "object":
+        further = [ClassInfo(str(i)) for i in range(len(listed), config.n_classes or 0)]
+        return replace(config, classes=dict(enumerate(listed + further)), classes_file=own.naming.file)
     if len(kept) != config.n_classes or len(kept) == len(listed):
         return config
     return replace(config, classes=dict(enumerate(kept)), origin=f"{own.naming.file} that --map leaves")
 
 
+def declared_names(survey: Survey) -> list[str]:
+    """Return the classes that the list or the categories of labels with names declare, whatever the count."""
+    config = survey.config
+    if not config.names_found or config.traits.classes_by == "id" or survey.dataset.class_folders:
+        return []
+    categories = (one for _, facts in survey.object_labels for one in facts.categories if not one.is_parent)
+    names = dict.fromkeys(one.name for one in sorted(set(categories), key=lambda one: one.id))
+    return list(names or survey.dataset.stated_names)
+
+
+def with_remaining_declared_names(source: Source, survey: Survey, maps: Sequence[str]) -> Config | None:
+    """The same for labels that name their classes, which show only once they are read. None if it fails."""
+    config, declared, gone = source.config, declared_names(survey), _names_that_go(maps)
+    if gone is None or source.paths[1:] or config.classes or not 0 < (config.n_classes or 0) < len(declared):
+        return None
+    new_names = {old: new for old, new in _pairs(maps) if new not in (*declared, LEFT_OUT)}
+    renamed = (new_names.get(name, name) for name in declared)
+    kept = [name for name in dict.fromkeys(renamed) if name not in gone]
+    if len(kept) != config.n_classes:
+        return None
+    return replace(
+        config, classes=dict(enumerate(map(ClassInfo, kept))), origin="the dataset that --map leaves"
+    )
+
+
+def _pairs(maps: Sequence[str]) -> list[tuple[str, str]]:
+    sides = (pair.partition("=") for word in maps for pair in split_pairs(word))
+    return [(old.strip(), new.strip()) for old, _, new in sides]
+
+
 def _names_that_go(maps: Sequence[str]) -> set[str] | None:
     """Return the classes that `--map` empties by name, or None if it names none or gives any number."""
-    pairs = [pair.partition("=") for word in maps for pair in split_pairs(word)]
-    olds, news = {old.strip() for old, _, _ in pairs}, {new.strip() for _, _, new in pairs}
+    pairs = _pairs(maps)
+    olds, news = {old for old, _ in pairs}, {new for _, new in pairs}
     named = set(filter(_is_name, olds))
     if not all(map(_is_name, news)) or not (named or news - {LEFT_OUT}):
         return None

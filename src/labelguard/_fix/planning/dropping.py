@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import counted, inflected
+from labelguard._fix.classes.remaining_names import declared_names
 from labelguard._fix.decisions.settling import decided_drops
 from labelguard._fix.drops import Drop, Drops
 from labelguard._fix.output import Output
@@ -63,7 +64,7 @@ def _choose_drops(plan: Plan, errors: Sequence[Finding]) -> Drops:
     reason = _too_many(drops, plan.survey)
     if not reason and (split := _emptied_split(drops, plan.survey)):
         reason = f"no label of the split {split} would be left. {_SEE_THE_CAUSE}"
-    if reason := reason or _emptied_class(drops, plan):
+    if reason := reason or _emptied_class(drops, plan) or _uncounted_class(drops, plan.survey):
         return Drops(refusal=f"--drop leaves out nothing, because {reason}")
     if pointers:
         files = inflected("# <file that is|files that are>", len(pointers))
@@ -113,6 +114,17 @@ def _emptied_split(drops: Drops, survey: Survey) -> str | None:
             kept.add(sample.split)
     emptied = sorted(split for split in lost - kept if split and not survey.config.is_unlabeled(split))
     return emptied[0] if emptied else None
+
+
+def _uncounted_class(drops: Drops, survey: Survey) -> str | None:
+    """Say so if objects would go while the config has no room for all that the dataset declares."""
+    declared, count = declared_names(survey), survey.config.n_classes or 0
+    if len(declared) <= count or not any(drop.kind == "object" for drop in drops.entries):
+        return None
+    return (
+        f"the dataset declares {len(declared)} classes and `n_classes` is {count}, so a whole class may go. "
+        "Name the one to leave out, as in --map NAME=ignore."
+    )
 
 
 def _emptied_class(drops: Drops, plan: Plan) -> str | None:

@@ -12,7 +12,8 @@ from labelguard._config.textfiles import read_text
 from labelguard._config.trainers import merged
 from labelguard._fix.classes.nearby import manifest_in
 from labelguard._fix.classes.origins import origins_of, refuse_differing_names
-from labelguard._fix.decisions.matching import match_rows
+from labelguard._fix.classes.remaining_names import with_remaining_declared_names
+from labelguard._fix.decisions.matching import Decision, match_rows
 from labelguard._fix.decisions.settling import overrule
 from labelguard._fix.decisions.table import REPAIR, read_rows
 from labelguard._fix.output import Output
@@ -37,6 +38,8 @@ def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     rows = [] if task.decisions is None else read_rows(source.store, task.decisions)
     origins = origins_of(source, options, task.maps)
     surveys = [collect(origin.source, options, deep=task.deep, to_rewrite=True) for origin in origins]
+    if named := with_remaining_declared_names(source, surveys[0], task.maps):
+        return plan_repairs(replace_fields(source, config=named), task, options)
     _refuse_to_mix(source, surveys)
     if surveys[0].dataset.class_folders and not task.with_images:
         # The images are the labels.
@@ -45,9 +48,7 @@ def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     layout = _layout(surveys, task)
     decisions = match_rows(rows, surveys)
     for survey, its in zip(surveys, decisions):
-        overrule(survey, {one.target.path for one in its if one.row.verdict != REPAIR})
-        if survey.review and Assumption.SWAPPED in task.assumed:
-            survey.review = survey.review.uncontested()
+        _settle_review(survey, its, task)
     findings = list(map(judge, surveys))
     if len(source.paths) > 1:
         refuse_differing_names(surveys, [finding for its in findings for finding in its])
@@ -68,6 +69,13 @@ def plan_repairs(source: Source, task: FixTask, options: Options) -> WholePlan:
     whole = WholePlan(source, task, layout, plans)
     refuse_shared_names([(output.label, output.name) for output in whole.outputs])
     return whole
+
+
+def _settle_review(survey: Survey, decisions: Sequence[Decision], task: FixTask) -> None:
+    """Let the user's decisions and assumptions overrule what `--deep` has found."""
+    overrule(survey, {one.target.path for one in decisions if one.row.verdict != REPAIR})
+    if survey.review and Assumption.SWAPPED in task.assumed:
+        survey.review = survey.review.uncontested()
 
 
 def _layout(surveys: Sequence[Survey], task: FixTask) -> OutputLayout:

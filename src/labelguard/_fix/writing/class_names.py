@@ -83,28 +83,30 @@ def _listed(classes: Mapping[int, ClassInfo]) -> list[str]:
 
 def _renamed(plan: Plan, names: Sequence[str]) -> tuple[str, ...] | None:
     """Return a list with the names that `--map` brings in. A name goes only if the config has no room."""
+    new_names, asked = _with_new_names(plan, names), plan.mapped.values
+    gone = asked.keys() - {new for old, new in asked.items() if old not in plan.mapped.left_out}
+    if plan.survey.dataset.class_folders and list(names) == sorted(names):
+        # The ids of folders are their places in sorted order.
+        new_names = sorted(name for name in new_names if name not in gone)
+    elif (count := plan.written_config.n_classes) and len(new_names) > count and gone.intersection(new_names):
+        new_names = [name for name in new_names if name not in gone]
+        # The count may leave the background out.
+        if len(_listed(dict(enumerate(map(ClassInfo, new_names))))) > count:
+            return ()
+    return None if new_names == list(names) else tuple(new_names)
+
+
+def _with_new_names(plan: Plan, names: Sequence[str]) -> list[str]:
     new_names, asked = list(names), plan.mapped.values
     for old, new in asked.items():
-        if new in new_names or new in (old, plan.config.traits.void_name):
+        is_unknown = old not in names and old not in plan.survey.ids_by_stored
+        if is_unknown or new in new_names or new in (old, plan.config.traits.void_name):
             continue
         if old in new_names and old not in asked.values():
             new_names[new_names.index(str(old))] = str(new)
         else:
             new_names.append(str(new))
-    gone = (asked.keys() - asked.values()) | plan.mapped.left_out
-    if plan.survey.dataset.class_folders and list(names) == sorted(names):
-        # The ids of folders are their places in sorted order.
-        new_names = sorted(name for name in new_names if name not in gone)
-    elif gone.intersection(new_names) and _are_too_many(new_names, plan.written_config):
-        new_names = [name for name in new_names if name not in gone]
-        if _are_too_many(new_names, plan.written_config):
-            return ()
-    return None if new_names == list(names) else tuple(new_names)
-
-
-def _are_too_many(names: Sequence[str], config: Config) -> bool:
-    classes = _listed(dict(enumerate(map(ClassInfo, names))))
-    return config.n_classes is not None and len(classes) > config.n_classes
+    return new_names
 
 
 def _followed(plan: Plan, own: Config, file: str) -> tuple[str, ...]:

@@ -25,6 +25,7 @@ from labelguard._formats.masks.name_files import NAME_FILE
 from labelguard._model.change import MANIFEST
 from labelguard._model.splits import is_trainval
 
+_LABELME_VOID = "__ignore__"
 _COLUMNS = re.compile(r"[,;:\t]|^\d+ ", re.MULTILINE)
 
 
@@ -146,10 +147,12 @@ class SideFiles:
 
     def _write_class_file(self, path: str, name: str, names: Sequence[str]) -> None:
         """Give a plain list these names. A table's other columns cannot be known."""
-        is_table = _COLUMNS.search(decode_text(read_side_file(self.plan.store, path)))
-        is_plain = split_extension(path)[1] != "json" and not is_table
+        old_text = decode_text(read_side_file(self.plan.store, path))
+        is_plain = split_extension(path)[1] != "json" and not _COLUMNS.search(old_text)
         if names and is_plain and posixpath.basename(path) != NAME_FILE:
-            text = "".join(f"{one}\n" for one in names)
+            # labelme's converters insist on this first line, which is no class.
+            heading = [_LABELME_VOID] if old_text.split()[:1] == [_LABELME_VOID] else []
+            text = "".join(f"{one}\n" for one in (*heading, *names))
             self.put(path, name, encoded_like(self.plan.store, self.plan.file_of_names, text))
             self.note_names(name, names)
         else:
