@@ -34,7 +34,6 @@ _MOST_MOVES = 4096
 _OTHER = Received("another value", Status.OUT_OF_RANGE)
 _PIXELS_AT_ONCE = 64 << 20
 _CELLS_AT_ONCE = 128
-_SMALL_BYTES = 64 << 10
 
 
 class Pairing(NamedTuple):
@@ -143,8 +142,11 @@ class MaskReader:
     def content(self, item: Item) -> bytes:
         """Return the file's bytes, or none if it cannot be read."""
         store = self._version.store
-        is_plain = store.local.reads_directly and not (store.is_remote or self._cells)
-        if is_plain and (content := store.local.read_small(item.sample.label, _SMALL_BYTES)):
+        if (
+            store.reads_directly
+            and not self._cells
+            and (content := store.local.read_small(item.sample.label))
+        ):
             return content
         try:
             with self._open(item) as file:

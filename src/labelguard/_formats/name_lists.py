@@ -13,7 +13,7 @@ from labelguard._model.dataset import Dataset
 from labelguard._storage import join
 
 _NAMES = ("labels.txt", "classes.txt", "class_names.txt")
-_IGNORED, _BACKGROUND = "__ignore__", "_background_"
+IGNORED, _BACKGROUND = "__ignore__", "_background_"
 
 
 def with_name_lists(
@@ -35,11 +35,11 @@ def with_name_lists(
                 break
             lines = read_class_list(tree.store, path)
             # Outside PATH, a list may belong to anything, unless it starts as labelme's do.
-            if not is_inside and lines[:1] not in ((_IGNORED,), (_BACKGROUND,)):
+            if not is_inside and lines[:1] not in ((IGNORED,), (_BACKGROUND,)):
                 continue
             try:
                 # labelme's converters give `__ignore__` the id -1.
-                if names := tuple(name for name in parse(lines) if name != _IGNORED):
+                if names := tuple(name for name in parse(lines) if name != IGNORED):
                     lists[path] = names
                     break
             except ValueError as error:

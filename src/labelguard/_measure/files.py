@@ -26,7 +26,6 @@ bytes(30 << 20)
 
 REQUESTS_IN_FLIGHT = 32
 _HEADER_BYTES = 4 << 10
-_SMALL_BYTES = 64 << 10
 _OPEN = nullcontext()
 
 
@@ -77,7 +76,7 @@ def _shortcut(storage: Storage, request: Request) -> Callable[[str], Facts | Non
     read_plain = optional(label_format, "read_plain") if label_format else None
 
     def read(path: str) -> Facts | None:
-        content = store.read_small(path, _SMALL_BYTES)
+        content = store.read_small(path)
         facts: Facts | None = read_plain(content, request) if content and read_plain else None
         if facts or not content or may_be_detached(path):
             return facts
@@ -95,7 +94,7 @@ def measure_files(storage: Storage, jobs: Jobs) -> list[Facts]:
             measure_file(storage, path, request, given=given, content=held) for path, given, held in cells
         ]
     work = zip(jobs.paths, jobs.companions or repeat(()), jobs.given or repeat(()))
-    is_plain = storage.local.reads_directly and not (storage.is_remote or jobs.companions or jobs.given)
+    is_plain = storage.reads_directly and not (jobs.companions or jobs.given)
     if is_plain and (shortcut := _shortcut(storage, request)):
         return [shortcut(path) or measure_file(storage, path, request) for path in jobs.paths]
     if not storage.is_remote or len(jobs) < 2:

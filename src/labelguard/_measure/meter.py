@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 # With more helpers beside pyarrow and its buffers, a scan would take over 500 MB.
 _DEFAULT_JOBS_FOR_SHARDS = 4
 _COST_OF_DECODING = 40
-"""`--deep` takes at least so many times as long for a pair as a plain scan."""
+"""`--deep` takes about so many times as long for a small pair as a plain scan."""
 
 
 class Options(Struct, frozen=True):

@@ -51,14 +51,17 @@ def thumbnail_of(small: Array) -> bytes:
 
 def have_same_grays(first: bytes, second: bytes) -> bool:
     """True if two thumbnails are of one picture, at the same brightness and contrast."""
-    records = (np.frombuffer(thumbnail, LAYOUT)[0] for thumbnail in (first, second))
-    ours, theirs = (record["darkest"] + record["step"] * record["gray"] for record in records)
+    ours, theirs = _levels(first), _levels(second)
     return bool(np.abs(ours - theirs).max() <= min(_MOST_LEVELS, _MOST_OF_CONTRAST * np.ptp(ours)))
 
 
 def mean_level(thumbnail: bytes) -> float:
+    return float(_levels(thumbnail).mean())
+
+
+def _levels(thumbnail: bytes) -> Array:
     record = np.frombuffer(thumbnail, LAYOUT)[0]
-    return float(record["darkest"] + record["step"] * record["gray"].mean())
+    return np.asarray(record["darkest"] + record["step"] * record["gray"])
 
 
 def flat_share(thumbnail: bytes) -> float:

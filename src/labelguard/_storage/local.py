@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Without O_NONBLOCK, opening a named pipe waits forever for a writer.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_SMALL_BYTES = 64 << 10
 _BUFFER_BYTES = 16 << 10
 
 SETTLED_SECONDS = 2.0
@@ -112,14 +113,14 @@ class LocalStore:
         finally:
             os.close(descriptor)
 
-    def read_small(self, path: str, limit: int) -> bytes:
+    def read_small(self, path: str) -> bytes:
         """Return a file's bytes with the least work, or none if it is longer or must be opened properly."""
         try:
             descriptor = os.open(self.absolute(path), _OPEN_FLAGS)
         except OSError:
             return b""
         try:
-            content = os.read(descriptor, limit)
+            content = os.read(descriptor, _SMALL_BYTES)
             return b"" if os.read(descriptor, 1) else content
         except OSError:
             return b""

@@ -169,6 +169,11 @@ class Storage:
             return None
         return self._holder(path).size(path)
 
+    @property
+    def reads_directly(self) -> bool:
+        """True if `local` may be asked for a file's bytes first, which takes the least work."""
+        return self.local.reads_directly and not self.is_remote
+
     def inode(self, path: str) -> Hashable | None:
         """Return what all the paths of one plain local file share, or None for any other file."""
         if type(self._holder(path)) is not LocalStore:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from labelguard._config.command_lines import split_pairs
 from labelguard._fix.classes.own_names import own_classes
 from labelguard._fix.classes.translation import AS_NAME, LEFT_OUT
+from labelguard._fix.map_pairs import pairs_in
 from labelguard._measure.meter import Options
 from labelguard._model.config import ClassInfo, Config
 from labelguard._scan.source import Source
@@ -44,8 +44,11 @@ def declared_names(survey: Survey) -> list[str]:
 
 def with_remaining_declared_names(source: Source, survey: Survey, maps: Sequence[str]) -> Config | None:
     """The same for labels that name their classes, which show only once they are read. None if it fails."""
-    config, declared, gone = source.config, declared_names(survey), _names_that_go(maps)
-    if gone is None or source.paths[1:] or config.classes or not 0 < (config.n_classes or 0) < len(declared):
+    config, gone = source.config, _names_that_go(maps)
+    if gone is None or source.paths[1:] or config.classes or not config.n_classes:
+        return None
+    declared = declared_names(survey)
+    if len(declared) <= config.n_classes:
         return None
     new_names = {old: new for old, new in _pairs(maps) if new not in (*declared, LEFT_OUT)}
     renamed = (new_names.get(name, name) for name in declared)
@@ -58,8 +61,7 @@ def with_remaining_declared_names(source: Source, survey: Survey, maps: Sequence
 
 
 def _pairs(maps: Sequence[str]) -> list[tuple[str, str]]:
-    sides = (pair.partition("=") for word in maps for pair in split_pairs(word))
-    return [(old.strip(), new.strip()) for old, _, new in sides]
+    return [(pair.old.strip(), pair.new.strip()) for pair in pairs_in(maps)]
 
 
 def _names_that_go(maps: Sequence[str]) -> set[str] | None:

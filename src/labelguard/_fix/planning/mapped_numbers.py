@@ -13,8 +13,8 @@ from labelguard._fix.classes.translation import (
     as_name,
     meaning_of,
 )
+from labelguard._fix.map_pairs import MapPair, pairs_in
 from labelguard._fix.plan import Doubt, Plan
-from labelguard._fix.planning.mapping import MapPair, pairs_in
 from labelguard._meaning.interpretation import Interpretation
 from labelguard._meaning.parts import ordered
 from labelguard._model.change import UserMap

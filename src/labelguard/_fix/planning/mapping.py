@@ -1,15 +1,15 @@
 """Reads the values of `--map`: numbers, colors and the names of classes."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from labelguard._base.errors import ScanError
 from labelguard._base.wording import did_you_mean
-from labelguard._config.command_lines import split_pairs
 from labelguard._fix.classes.renumbering import file_of_other_categories
 from labelguard._fix.classes.translation import AS_ID, AS_NAME, LEFT_OUT, Place, Translation
+from labelguard._fix.map_pairs import MapPair, pairs_in
 from labelguard._fix.plan import Plan
 from labelguard._model.change import UserMap
 from labelguard._model.config import Config
@@ -28,26 +28,6 @@ NEW_ORDER = (
 
 _Key = TypeVar("_Key")
 _New = TypeVar("_New")
-
-
-class MapPair(NamedTuple):
-    old: str
-    new: str
-
-    def refusal(self, reason: str) -> ScanError:
-        return ScanError(f"--map {self.old}={self.new}: {reason}")
-
-
-def pairs_in(words: Sequence[str]) -> Iterator[MapPair]:
-    for word in words:
-        for part in split_pairs(word):
-            old, _, new = part.partition("=")
-            if not old.strip() or not new.strip():
-                raise ScanError(
-                    f'--map {part}: write it as OLD=NEW, such as --map 255=1, --map "#ff0000=car" or '
-                    "--map van=car."
-                )
-            yield MapPair(old, new)
 
 
 def read_maps(plan: Plan, foreign: Collection[str]) -> None:

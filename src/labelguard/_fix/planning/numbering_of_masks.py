@@ -9,8 +9,8 @@ from labelguard._base.wording import closest, listed
 from labelguard._discover.folders import split_of
 from labelguard._discover.list_paths import unused_lists
 from labelguard._discover.tree import walk
+from labelguard._fix.map_pairs import pairs_in
 from labelguard._fix.plan import Doubt, Plan
-from labelguard._fix.planning.mapping import pairs_in
 from labelguard._model.choices import Choice
 from labelguard._model.config import ClassInfo, Config
 from labelguard._model.label_formats import MASKS

@@ -103,7 +103,7 @@ def _change_classes(plan: Plan) -> Interpretation:
         decided=labels_with(plan.decisions, *VERDICTS),
     )
     reading = read(plan.mapped)
-    unmapped = read() if plan.task.maps else reading
+    unmapped = read() if plan.task.maps and classes_by == "id" else reading
     moves = classes_after_map(plan, reading, unmapped) if plan.task.maps and not translation else set()
     refuse_list_that_may_lack_a_row(plan, reading)
     refuse_numbers_of_two_classes(plan, reading)

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from labelguard._fix.classes.translation import as_name
+from labelguard._fix.map_pairs import pairs_in
 from labelguard._fix.plan import Doubt, Plan
-from labelguard._fix.planning.mapping import NEW_ORDER, pairs_in
+from labelguard._fix.planning.mapping import NEW_ORDER
 from labelguard._fix.planning.merges import MappedClass, class_of
 from labelguard._model.choices import Choice
 from labelguard._model.config import Config

@@ -22,10 +22,10 @@ from labelguard._fix.writing.one_file import SIDECARS, ImageJob, create, put_ima
 from labelguard._fix.writing.stale import note_old_classes, note_old_files
 from labelguard._fix.writing.texts import encoded_like, encoding_refusal
 from labelguard._formats.masks.name_files import NAME_FILE
+from labelguard._formats.name_lists import IGNORED
 from labelguard._model.change import MANIFEST
 from labelguard._model.splits import is_trainval
 
-_LABELME_VOID = "__ignore__"
 _COLUMNS = re.compile(r"[,;:\t]|^\d+ ", re.MULTILINE)
 
 
@@ -151,7 +151,7 @@ class SideFiles:
         is_plain = split_extension(path)[1] != "json" and not _COLUMNS.search(old_text)
         if names and is_plain and posixpath.basename(path) != NAME_FILE:
             # labelme's converters insist on this first line, which is no class.
-            heading = [_LABELME_VOID] if old_text.split()[:1] == [_LABELME_VOID] else []
+            heading = [IGNORED] if old_text.split()[:1] == [IGNORED] else []
             text = "".join(f"{one}\n" for one in (*heading, *names))
             self.put(path, name, encoded_like(self.plan.store, self.plan.file_of_names, text))
             self.note_names(name, names)

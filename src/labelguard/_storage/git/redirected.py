@@ -39,6 +39,6 @@ class RedirectedStore(LocalStore):
             super().read_ends(os.fsdecode(target), first, last) if isinstance(target, bytes) else (b"", b"")
         )
 
-    def read_small(self, path: str, limit: int) -> bytes:
+    def read_small(self, path: str) -> bytes:
         target = self.targets.get(os.fsencode(path))
-        return super().read_small(os.fsdecode(target), limit) if isinstance(target, bytes) else b""
+        return super().read_small(os.fsdecode(target)) if isinstance(target, bytes) else b""
